@@ -1,0 +1,39 @@
+// The command runs from a bundle, because loading its dependencies file by file costs every run about
+// 400 ms. Splitting keeps each command's imports lazy. Programs import tsc's output instead.
+import { readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { build } from 'esbuild';
+
+const outdir = 'dist/bundle';
+rmSync(outdir, { recursive: true, force: true });
+
+const { metafile } = await build({
+  entryPoints: ['lib/cli/main.ts'],
+  outdir,
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20.19',
+  minifySyntax: true,
+  legalComments: 'none',
+  metafile: true,
+  // CommonJS dependencies call require() for Node's own modules.
+  banner: {
+    js: "import { createRequire as bundleRequire } from 'node:module'; const require = bundleRequire(import.meta.url);",
+  },
+});
+
+const packages = new Set(
+  Object.keys(metafile.inputs).flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []),
+);
+const notices = [...packages].sort().map((folder) => {
+  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
+  const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+  return `${name} ${version} (${license})\n\n${file ? readFileSync(`${folder}/${file}`, 'utf8') : ''}`;
+});
+writeFileSync(`${outdir}/THIRD-PARTY-LICENSES.txt`, notices.join('\n\n'));
+
+if (process.argv.includes('--schema')) {
+  const { profileJsonSchema } = await import('./dist/discover/profileSchema.js');
+  writeFileSync('shards/profile.schema.json', `${JSON.stringify(profileJsonSchema(), null, 2)}\n`);
+}
