@@ -1,0 +1,45 @@
+export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, [T, ...T[]]> {
+  const groups = new Map<K, [T, ...T[]]>();
+  for (const item of items) addToGroup(groups, keyOf(item), item);
+  return groups;
+}
+
+export function addToGroup<T, K>(groups: Map<K, T[]>, key: K, item: T): void {
+  const group = groups.get(key);
+  if (group) group.push(item);
+  else groups.set(key, [item]);
+}
+
+export function sum<T>(items: Iterable<T>, amountOf: (item: T) => number): number {
+  let total = 0;
+  for (const item of items) total += amountOf(item);
+  return total;
+}
+
+/** The first item with the greatest amount. */
+export function greatest<T>(items: Iterable<T>, amountOf: (item: T) => number): T | undefined {
+  let best: T | undefined;
+  let bestAmount = -Infinity;
+  for (const item of items) {
+    const amount = amountOf(item);
+    if (amount > bestAmount) [best, bestAmount] = [item, amount];
+  }
+  return best;
+}
+
+export function unique<T>(items: Iterable<T>): T[] {
+  return [...new Set(items)];
+}
+
+export function chunks<T>(items: readonly T[], size: number): T[][] {
+  const result: T[][] = [];
+  for (let start = 0; start < items.length; start += size) result.push(items.slice(start, start + size));
+  return result;
+}
+
+/** The starting items and everything that `next` leads to from them. */
+export function reachable<T>(start: Iterable<T>, next: (item: T) => Iterable<T>): Set<T> {
+  const found = new Set(start);
+  for (const item of found) for (const other of next(item)) found.add(other);
+  return found;
+}

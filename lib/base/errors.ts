@@ -1,0 +1,35 @@
+export const ExitCode = { passed: 0, failed: 1, usage: 2, setup: 3, unproven: 4, bug: 70 } as const;
+
+/** A problem that the user can mend. It is shown as its message, with no stack trace. */
+export class ExpectedError extends Error {
+  constructor(
+    message: string,
+    readonly exitCode: number,
+  ) {
+    super(message);
+  }
+}
+
+/** A bad flag, variable, profile or input file. */
+export class UsageError extends ExpectedError {
+  constructor(message: string) {
+    super(message, ExitCode.usage);
+  }
+}
+
+/** The machine or the prefix is not fit to run the tests. */
+export class SetupError extends ExpectedError {
+  constructor(message: string) {
+    super(message, ExitCode.setup);
+  }
+}
+
+export function errorCode(error: unknown): string | undefined {
+  return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+}
+
+/** The cause in words: "permission denied" for "EACCES: permission denied, open '/x'". */
+export function describeError(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  return /^E[A-Z]+: ([^,]+)/.exec(error.message)?.[1] ?? error.message;
+}

@@ -1,0 +1,95 @@
+import * as fs from 'node:fs';
+import { delimiter, resolve } from 'node:path';
+import { formatBytes } from '../text/phrases.js';
+import { UsageError, describeError } from './errors.js';
+
+/** Like `stat`, but anything that cannot be reached counts as absent. */
+export function statIfAny(path: string): fs.Stats | undefined {
+  try {
+    return fs.statSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+export function isDirectory(path: string): boolean {
+  return statIfAny(path)?.isDirectory() ?? false;
+}
+
+export function isFile(path: string): boolean {
+  return statIfAny(path)?.isFile() ?? false;
+}
+
+export function canAccess(path: string, mode: number): boolean {
+  try {
+    fs.accessSync(path, mode);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export function isExecutable(path: string): boolean {
+  return isFile(path) && canAccess(path, fs.constants.X_OK);
+}
+
+export function findOnPath(name: string, searchPath: string | undefined): string | undefined {
+  return (searchPath ?? '')
+    .split(delimiter)
+    .filter(Boolean)
+    .map((folder) => resolve(folder, name))
+    .find(isExecutable);
+}
+
+export function readIfAny(path: string): string | undefined {
+  try {
+    return fs.readFileSync(path, 'utf8');
+  } catch {
+    return undefined;
+  }
+}
+
+export function isInside(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
+}
+
+/** A file piece by piece, so that its size does not matter. Each piece is valid until the next is read. */
+export function* readChunks(path: string, size = 256 * 1024): Generator<Buffer> {
+  const descriptor = fs.openSync(path, 'r');
+  try {
+    const buffer = Buffer.allocUnsafe(size);
+    for (let length; (length = fs.readSync(descriptor, buffer)) > 0;) yield buffer.subarray(0, length);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+/** Text that a user wrote, whichever editor saved it: no BOM, LF line ends, UTF-16 decoded. */
+export function readUserFile(path: string, description: string, mostBytes: number): string {
+  const pieces: Buffer[] = [];
+  let size = 0;
+  try {
+    for (const chunk of readChunks(path, 64 * 1024)) {
+      if ((size += chunk.length) > mostBytes)
+        throw new Error(`it is over the limit of ${formatBytes(mostBytes)}`);
+      pieces.push(Buffer.from(chunk));
+    }
+  } catch (error) {
+    throw new UsageError(`cannot read ${description} ${path}: ${describeError(error)}`);
+  }
+  const bytes = Buffer.concat(pieces);
+  const mark = bytes.toString('hex', 0, 2);
+  const encoding = mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8';
+  return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
+}
+
+/** Readers see the old file or the whole new one, never a part. */
+export function replaceFile(path: string, text: string): void {
+  const temporary = `${path}.${process.pid}.tmp`;
+  try {
+    fs.writeFileSync(temporary, text);
+    fs.renameSync(temporary, path);
+  } finally {
+    fs.rmSync(temporary, { force: true });
+  }
+}

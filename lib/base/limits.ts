@@ -1,0 +1,15 @@
+const MiB = 1024 * 1024;
+
+/** Sizes beyond which input is refused. docs/reference.md states them. */
+export const limits = {
+  shards: 10_000,
+  retries: 100,
+  parallel: 1024,
+  /** Node's timers overflow after 24 days. */
+  durationSeconds: 20 * 24 * 3600,
+  profileBytes: 1 * MiB,
+  ignoreListBytes: 16 * MiB,
+  timingsBytes: 64 * MiB,
+  listingBytes: 256 * MiB,
+  recordLineBytes: 16 * MiB,
+} as const;

@@ -1,0 +1,12 @@
+import { readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+/** This file is two folders deep both in tsc's output and in the bundle. */
+export const packageRoot = resolve(fileURLToPath(new URL('../..', import.meta.url)));
+
+export const commandPath = join(packageRoot, 'bin', 'rocm-ctest.js');
+
+export const packageVersion = (
+  JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8')) as { version: string }
+).version;

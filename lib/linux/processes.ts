@@ -1,0 +1,136 @@
+// Finds and ends the processes that descend from ours, through /proc.
+import { readdirSync, readlinkSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { groupBy, reachable } from '../base/collections.js';
+import { readIfAny } from '../base/files.js';
+
+/** Children get a marker file on this descriptor, which is high enough not to be in a test's way. */
+export const MARKER_DESCRIPTOR = 19;
+
+/**
+ * What a process inherits from us. Each mark alone can be shed (`env -i`, closing descriptors, `setsid`),
+ * so a process is ours if it bears any of them, or is a child or session mate of one that does.
+ */
+export interface Marks {
+  /** Text that starts one of its environment entries. */
+  variable: string;
+  /** Start of the path that is open on `MARKER_DESCRIPTOR`. */
+  file?: string;
+  session?: number;
+  /** A session that holds other work of ours, so that membership proves nothing. */
+  sharedSession?: number;
+}
+
+export interface EndedProcess {
+  pid: number;
+  command: string;
+}
+
+interface ProcessEntry {
+  pid: number;
+  parent: number;
+  session: number;
+  startTicks: string;
+}
+
+const GRACE_MS = 2000;
+/** A process stuck in the GPU driver survives even SIGKILL, and must not hold us up. */
+const GIVE_UP_MS = 3500;
+
+/** Sends SIGTERM, then SIGKILL, until no marked process is left. Returns those that it found. */
+export async function endProcesses(marks: Marks): Promise<EndedProcess[]> {
+  const ended = new Map<number, EndedProcess>();
+  const known = new Set<string>();
+  const started = performance.now();
+  for (let elapsed = 0; elapsed < GIVE_UP_MS; elapsed = performance.now() - started) {
+    const alive = findMarked(marks, known);
+    if (alive.length === 0) break;
+    for (const entry of alive) {
+      if (!ended.has(entry.pid)) {
+        ended.set(entry.pid, { pid: entry.pid, command: commandOf(entry.pid) });
+        known.add(identityOf(entry));
+        send(entry.pid, 'SIGTERM');
+      }
+      if (elapsed >= GRACE_MS) send(entry.pid, 'SIGKILL');
+    }
+    await sleep(20);
+  }
+  return [...ended.values()];
+}
+
+/** Tells a live process from a later one with the same id; undefined once it has ended. */
+export function processIdentity(pid: number): string | undefined {
+  const entry = readEntry(pid);
+  return entry && identityOf(entry);
+}
+
+/** Equal for two processes exactly when each can look the other up by its id. */
+export function processNamespace(): string {
+  return [
+    hostname(),
+    readIfAny('/proc/sys/kernel/random/boot_id')?.trim(),
+    readLink('/proc/self/ns/pid'),
+  ].join(' ');
+}
+
+function findMarked(marks: Marks, known: ReadonlySet<string>): ProcessEntry[] {
+  const ownSession = readEntry(process.pid)?.session;
+  const entries = readdirSync('/proc')
+    .flatMap((name) => (/^\d+$/.test(name) ? (readEntry(Number(name)) ?? []) : []))
+    // Our children lead sessions of their own. Session 0 is the kernel's, or lies outside this container.
+    .filter((entry) => entry.session !== ownSession && entry.session !== 0);
+  const marked = entries.filter((entry) => known.has(identityOf(entry)) || bearsMark(entry, marks));
+  const children = groupBy(entries, (entry) => entry.parent);
+  const sessions = groupBy(entries, (entry) => entry.session);
+  if (marks.sharedSession !== undefined) sessions.delete(marks.sharedSession);
+  return [
+    ...reachable(marked, (entry) => [
+      ...(children.get(entry.pid) ?? []),
+      ...(sessions.get(entry.session) ?? []),
+    ]),
+  ];
+}
+
+function bearsMark({ pid, session }: ProcessEntry, marks: Marks): boolean {
+  return (
+    session === marks.session ||
+    `\0${readIfAny(`/proc/${pid}/environ`) ?? ''}`.includes(`\0${marks.variable}`) ||
+    (marks.file !== undefined && readLink(`/proc/${pid}/fd/${MARKER_DESCRIPTOR}`).startsWith(marks.file))
+  );
+}
+
+function readEntry(pid: number): ProcessEntry | undefined {
+  const stat = readIfAny(`/proc/${pid}/stat`);
+  if (stat === undefined) return undefined;
+  // The program's name comes in brackets and may itself hold spaces and brackets.
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  // A zombie is dead, unless it is only the first of several threads.
+  if (fields[0] === 'Z' && fields[17] === '1') return undefined;
+  return { pid, parent: Number(fields[1]), session: Number(fields[3]), startTicks: fields[19] ?? '' };
+}
+
+function identityOf(entry: ProcessEntry): string {
+  return `${entry.pid}@${entry.startTicks}`;
+}
+
+/** Only the program: its arguments may hold secrets, and this goes into the record. */
+function commandOf(pid: number): string {
+  return readIfAny(`/proc/${pid}/comm`)?.trim() ?? '';
+}
+
+function readLink(path: string): string {
+  try {
+    return readlinkSync(path);
+  } catch {
+    return '';
+  }
+}
+
+function send(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(pid, signal);
+  } catch {
+    // It ended by itself in the meantime.
+  }
+}

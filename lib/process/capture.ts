@@ -1,0 +1,57 @@
+import type { Readable } from 'node:stream';
+import { formatDuration } from '../text/duration.js';
+import { formatBytes } from '../text/phrases.js';
+import { quoteWords } from '../text/printable.js';
+import { type Command, type Supervisor, describeExit } from './supervisor.js';
+
+export interface Captured {
+  stdout: string;
+  stderr: string;
+  exitCode?: number;
+  /** What went wrong, to follow the program's name: "exited with code 2". Undefined on success. */
+  failure?: string;
+  /** The failure, followed by what the program said. */
+  complaint: string;
+}
+
+export interface Bounds {
+  seconds: number;
+  /** For each of stdout and stderr. */
+  bytes?: number;
+}
+
+/** Runs a program to its end, within bounds. Throws only when the supervisor's signal stops it. */
+export async function capture(
+  supervisor: Supervisor,
+  command: Command,
+  { seconds, bytes = 16 * 1024 * 1024 }: Bounds,
+): Promise<Captured> {
+  const child = supervisor.start(command);
+  let failure: string | undefined;
+  const abandon = (reason: string): void => {
+    failure ??= reason;
+    child.kill();
+  };
+  const timer = setTimeout(abandon, seconds * 1000, `did not finish within ${formatDuration(seconds)}`);
+  const collect = async (stream: Readable): Promise<string> => {
+    const pieces: Buffer[] = [];
+    let size = 0;
+    for await (const chunk of stream as AsyncIterable<Buffer>) {
+      if ((size += chunk.length) <= bytes) pieces.push(chunk);
+      else abandon(`printed more than the limit of ${formatBytes(bytes)}`);
+    }
+    return Buffer.concat(size <= bytes ? pieces : pieces.slice(0, 1)).toString();
+  };
+  const [stdout, stderr, exit] = await Promise.all([
+    collect(child.stdout),
+    collect(child.stderr),
+    child.exit,
+  ]).finally(() => clearTimeout(timer));
+  supervisor.signal.throwIfAborted();
+
+  const { exitCode } = exit;
+  if (exitCode !== 0) failure ??= describeExit(exit);
+  const words = stderr.trim() || stdout.slice(-20_000).trim();
+  const complaint = `${failure ?? 'succeeded'}${words ? `:\n${quoteWords(words)}` : ''}`;
+  return { stdout, stderr, exitCode, failure, complaint };
+}

@@ -1,0 +1,161 @@
+// Starts every child process, and sees to it that none of them, nor any scratch file, outlives the command.
+import { randomBytes } from 'node:crypto';
+import { closeSync, mkdirSync, mkdtempSync, openSync, realpathSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { type Options, execa } from 'execa';
+import { SetupError, describeError } from '../base/errors.js';
+import type { Environment } from '../base/inputs.js';
+import { type EndedProcess, MARKER_DESCRIPTOR, endProcesses } from '../linux/processes.js';
+import { type Remains, removeRemains } from './remains.js';
+import { startWatchdog } from './watchdog.js';
+
+export interface Command {
+  file: string;
+  args: readonly string[];
+  env: Environment;
+  cwd?: string;
+}
+
+export interface Exit {
+  exitCode?: number;
+  signal?: string;
+  /** Why the program could not be started. */
+  startError?: string;
+  /** What it left running, and we then ended. */
+  leaked: EndedProcess[];
+}
+
+export interface Child {
+  stdout: Readable;
+  stderr: Readable;
+  /** Resolves when the program and everything that it started are gone. */
+  exit: Promise<Exit>;
+  kill(): void;
+  /** Ends the descendants whose `partVariable` is `part`, and leaves the rest running. */
+  endPart(part: string): Promise<EndedProcess[]>;
+}
+
+/** How long to wait for a pipe that a process out of our reach holds open. */
+const PIPE_GRACE_MS = 1000;
+
+export class Supervisor {
+  private readonly id = randomBytes(8).toString('hex').toUpperCase();
+  /** The id is in the names, so that a rocm-ctest inside a test keeps the marks of the outer one too. */
+  private readonly childVariable = `ROCM_CTEST_RUN_${this.id}`;
+  readonly partVariable = `ROCM_CTEST_PART_${this.id}`;
+  private active?: Remains & { dismissWatchdog: () => Promise<void> };
+  private serial = 0;
+
+  /** When `signal` aborts, every child is killed. */
+  constructor(readonly signal: AbortSignal) {}
+
+  /** A new empty folder, removed by `close`. */
+  makeScratch(label: string): string {
+    const folder = join(this.activate().scratch, `${label}-${++this.serial}`);
+    mkdirSync(folder);
+    return folder;
+  }
+
+  start({ file, args, env, cwd }: Command): Child {
+    this.signal.throwIfAborted();
+    const serial = `${++this.serial}.`;
+    const marker = join(this.activate().scratch, `marker-${serial}`);
+    const descriptor = openSync(marker, 'a');
+    const unused = Array<'ignore'>(MARKER_DESCRIPTOR - 3).fill('ignore');
+    const subprocess = execa(file, args, {
+      cwd,
+      env: { ...env, [this.childVariable]: serial },
+      extendEnv: false,
+      // Its own session keeps a terminal's Ctrl-C from reaching the tests before we have noted it.
+      detached: true,
+      buffer: false,
+      reject: false,
+      // execa's types allow only the descriptors up to 9 here.
+      stdio: ['ignore', 'pipe', 'pipe', ...unused, descriptor] as unknown as Options['stdio'],
+    });
+    closeSync(descriptor);
+    const { stdout, stderr, pid } = subprocess;
+    if (!stdout || !stderr) throw new Error('a piped child has no streams');
+
+    const kill = (): void => void subprocess.kill('SIGKILL');
+    this.signal.addEventListener('abort', kill);
+    // execa's promise also waits for the pipes, which a leaked process may hold open.
+    const exited = new Promise<Omit<Exit, 'leaked'>>((resolve) => {
+      subprocess.once('exit', (code, signal) =>
+        resolve({ exitCode: code ?? undefined, signal: signal ?? undefined }),
+      );
+      if (pid === undefined)
+        void subprocess.then((result) => resolve({ startError: result.originalMessage }));
+    });
+    const exit = exited.then(async (status) => {
+      this.signal.removeEventListener('abort', kill);
+      const leaked = await endProcesses({
+        variable: `${this.childVariable}=${serial}`,
+        file: marker,
+        session: pid,
+      });
+      for (const stream of [stdout, stderr]) endWhenIdle(stream);
+      return { ...status, leaked };
+    });
+    const endPart = (part: string): Promise<EndedProcess[]> =>
+      endProcesses({ variable: `${this.partVariable}=${part}\0`, sharedSession: pid });
+    return { stdout, stderr, exit, kill, endPart };
+  }
+
+  async close(): Promise<void> {
+    const active = this.active;
+    if (!active) return;
+    this.active = undefined;
+    try {
+      await removeRemains(active);
+    } finally {
+      await active.dismissWatchdog();
+    }
+  }
+
+  private activate(): Remains {
+    if (!this.active) {
+      const scratch = createScratchRoot();
+      const remains = {
+        scratch,
+        marks: { variable: `${this.childVariable}=`, file: join(scratch, 'marker-') },
+      };
+      this.active = { ...remains, dismissWatchdog: startWatchdog(remains) };
+    }
+    return this.active;
+  }
+}
+
+/** To follow the program's name. */
+export function describeExit({ exitCode, signal, startError }: Exit): string {
+  if (startError !== undefined) return `could not be started (${startError})`;
+  return signal ? `was killed by ${signal}` : `exited with code ${exitCode ?? 'unknown'}`;
+}
+
+function createScratchRoot(): string {
+  try {
+    return realpathSync(mkdtempSync(join(tmpdir(), 'rocm-ctest-')));
+  } catch (error) {
+    throw new SetupError(
+      `cannot create a scratch folder in ${tmpdir()}: ${describeError(error)}. Set TMPDIR to a writable folder.`,
+    );
+  }
+}
+
+/** Ends a stream once its reader has caught up and still no end has come. */
+function endWhenIdle(stream: Readable): void {
+  if (stream.readableEnded || stream.destroyed) return;
+  let wasIdle = false;
+  const timer = setInterval(() => {
+    const idle = stream.readableLength === 0;
+    if (idle && wasIdle) {
+      stream.push(null);
+      stream.once('end', () => stream.destroy());
+      clearInterval(timer);
+    }
+    wasIdle = idle;
+  }, PIPE_GRACE_MS / 2);
+  stream.once('close', () => clearInterval(timer));
+}

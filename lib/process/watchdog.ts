@@ -1,0 +1,28 @@
+// Cleans up after a runner that was killed and so could not do it itself.
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { execa } from 'execa';
+import { packageRoot } from '../base/package.js';
+import type { Remains } from './remains.js';
+
+const REAPER =
+  'const [, module, remains] = process.argv; import(module).then((m) => m.removeRemains(JSON.parse(remains)))';
+
+/**
+ * Starts a shell that waits on a pipe from us, and returns the function that dismisses it. If the pipe closes
+ * without that word we are dead, and only then does the shell pay for starting Node.
+ */
+export function startWatchdog(remains: Remains): () => Promise<void> {
+  const module = pathToFileURL(join(packageRoot, 'dist', 'process', 'remains.js')).href;
+  // Schedulers signal every process of a job, and the watchdog has to outlast the runner.
+  const script = 'trap "" INT TERM HUP; read -r word || exec "$@"';
+  const shell = execa(
+    '/bin/sh',
+    ['-c', script, 'rocm-ctest-watchdog', process.execPath, '-e', REAPER, module, JSON.stringify(remains)],
+    { cwd: '/', detached: true, stdio: ['pipe', 'ignore', 'ignore'], reject: false },
+  );
+  return async () => {
+    shell.stdin.end('done\n');
+    await shell;
+  };
+}

@@ -1,0 +1,31 @@
+import { printableLine, spellOut } from './printable.js';
+
+const NOT_XML = /[^\t\n\r\x20-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
+const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' };
+
+/** Element content for XML or HTML. Characters that XML cannot hold at all are spelled out. */
+export function escapeXmlText(text: string): string {
+  return text.replace(NOT_XML, spellOut).replace(/[&<>"\r]/g, entity);
+}
+
+/** Parsers turn a raw tab or line break in an attribute into a space, so those become references. */
+export function escapeXmlAttribute(text: string): string {
+  return escapeXmlText(text).replace(/[\t\n]/g, entity);
+}
+
+/** Literal text on one line of Markdown, also inside a table cell. */
+export function escapeMarkdown(text: string): string {
+  return printableLine(text).replace(/[&<>\\`*_[\]|~#!$@:]/g, entity);
+}
+
+/** A code block whose fence is longer than any in `text`. */
+export function fenceMarkdown(text: string): string {
+  let longest = 2;
+  for (const [run] of text.matchAll(/`+/g)) longest = Math.max(longest, run.length);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}text\n${text.trimEnd()}\n${fence}`;
+}
+
+function entity(character: string): string {
+  return ENTITIES[character] ?? `&#${character.charCodeAt(0)};`;
+}

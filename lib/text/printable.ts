@@ -1,0 +1,37 @@
+// Test names and output are untrusted. These functions make them inert for a terminal or a CI log.
+
+const COLOUR_CODES = /\x1b\[[0-9;]*[mK]/g;
+const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]/g;
+
+/** Text of any number of lines, with colours dropped and other control characters spelled out. */
+export function printableBlock(text: string): string {
+  return text.replace(COLOUR_CODES, '').replace(/\r\n?/g, '\n').replace(CONTROLS, spellOut);
+}
+
+/** A name or message on one line, which no CI system takes for a log command. */
+export function printableLine(text: string): string {
+  return text
+    .replace(/[\n\r\t]/g, (space) => JSON.stringify(space).slice(1, -1))
+    .replace(CONTROLS, spellOut)
+    .replace(/(?<=##(vso)?)\[|(?<=^\s*):(?=:)/g, spellOut);
+}
+
+export function spellOut(character: string): string {
+  const code = character.charCodeAt(0);
+  return code < 0x100
+    ? `\\x${code.toString(16).padStart(2, '0')}`
+    : `\\u${code.toString(16).padStart(4, '0')}`;
+}
+
+export function truncate(text: string, most: number): string {
+  return text.length <= most ? text : `${text.slice(0, most - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+}
+
+/** Another program's words, set off from ours and cut to their last lines. */
+export function quoteWords(words: string, mostLines = 30): string {
+  const lines = printableBlock(words.slice(-20_000)).trim().split('\n');
+  return lines
+    .slice(-mostLines)
+    .map((line) => `  | ${truncate(line, 500)}`.trimEnd())
+    .join('\n');
+}
