@@ -1,0 +1,99 @@
+// Turns the test folders of a prefix into components, so that each test belongs to one.
+import { realpathSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import { groupBy, reachable } from '../base/collections.js';
+import type { Log } from '../base/inputs.js';
+import { listSome } from '../text/phrases.js';
+import { type Links, findTestFolders, isPayload, readLinks } from './payloads.js';
+import { type Profile, type Profiles, normalizeName } from './profiles.js';
+
+export interface Located {
+  name: string;
+  /** A real path. */
+  payload: string;
+  profile?: Profile;
+  /** The payload is not where discovery would look, so a command that reruns its tests must name it. */
+  named?: boolean;
+}
+
+/** Where the profile's payload for this tier would be. */
+export function expectedPayload(profile: Profile, prefix: string, tier: string): string | undefined {
+  const path = new Map(Object.entries(profile.payloadByTier ?? {})).get(tier) ?? profile.payload;
+  return path === undefined ? undefined : join(prefix, path);
+}
+
+/** Every place that a profile speaks for, relative to the prefix. */
+export function placesOf(profile: Profile): string[] {
+  return [profile.payload ?? [], Object.values(profile.payloadByTier ?? {}), profile.repeatedBy ?? []].flat();
+}
+
+/** The components of a prefix: those that were `placed` by their profiles, and all that is left over. */
+export function discoverPool(
+  prefix: string,
+  placed: readonly Located[],
+  profiles: Profiles,
+  log: Log,
+): Located[] {
+  const { folders, unreadable } = findTestFolders(prefix);
+  if (unreadable.length > 0) log.warn(`cannot look for payloads in ${listSome(unreadable, 3)}: not readable`);
+
+  const claimed = new Set([
+    ...placed.map(({ payload }) => payload),
+    ...realPayloads(
+      placed.flatMap(({ profile }) => (profile ? placesOf(profile) : [])).map((p) => join(prefix, p)),
+    ),
+  ]);
+  const free = topFolders(prefix, folders, claimed);
+  const taken = new Set(placed.map(({ name }) => name));
+  const byName = groupBy(free, ([, shown]) => normalizeName(basename(shown)));
+  const discovered = [...byName].flatMap(([key, rivals]) =>
+    rivals.map(([payload, shown]): Located => {
+      if (rivals.length > 1 || taken.has(key)) return { name: relative(prefix, shown), payload };
+      const profile = profiles.get(key);
+      return { name: profile?.name ?? basename(shown), payload, profile };
+    }),
+  );
+  return [...placed, ...discovered];
+}
+
+/** The folders that neither a profile nor another payload accounts for. */
+function topFolders(
+  prefix: string,
+  folders: ReadonlyMap<string, string>,
+  claimed: ReadonlySet<string>,
+): [string, string][] {
+  if ([...folders.keys()].every((folder) => claimed.has(folder))) return [];
+  const known = new Map<string, Links>();
+  const linksOf = (folder: string): Links => {
+    let links = known.get(folder);
+    if (!links) {
+      const { targets, onlyLinks } = readLinks(folder);
+      known.set(folder, (links = { targets: realPayloads(targets), onlyLinks }));
+    }
+    return links;
+  };
+  const below = (folder: string): Set<string> =>
+    reachable(linksOf(folder).targets, (next) => linksOf(next).targets);
+
+  // A dispatcher hands out other payloads, which keep their own names and profiles.
+  const isDispatcher = (folder: string, shown: string): boolean =>
+    dirname(shown) === prefix || [...below(folder)].some((next) => claimed.has(next));
+  const isSpent = (folder: string, shown: string): boolean =>
+    isDispatcher(folder, shown) &&
+    linksOf(folder).onlyLinks &&
+    linksOf(folder).targets.every((next) => folders.has(next) || claimed.has(next));
+
+  const owners = [
+    ...claimed,
+    ...[...folders].filter(([f, shown]) => !isDispatcher(f, shown)).map(([f]) => f),
+  ];
+  // Folders that lead to each other stay, so that ctest's complaint is seen.
+  const owned = new Set(owners.flatMap((owner) => (below(owner).has(owner) ? [] : [...below(owner)])));
+  return [...folders].filter(
+    ([folder, shown]) => !claimed.has(folder) && !owned.has(folder) && !isSpent(folder, shown),
+  );
+}
+
+function realPayloads(paths: readonly string[]): string[] {
+  return paths.filter(isPayload).map((path) => realpathSync(path));
+}

@@ -1,0 +1,24 @@
+/** `gfx90a`, or `gfx94X` for a family; undefined for anything else. */
+export function normalizeArch(text: string): string | undefined {
+  const arch = text.trim().toLowerCase();
+  return /^gfx[0-9][0-9a-f]*x?$/.test(arch) ? arch.replace(/(?<=.{4})x$/, 'X') : undefined;
+}
+
+/** The first architecture in a value such as `gfx94X-dcgpu;gfx110X-all`. */
+export function firstArchIn(families: string): string | undefined {
+  return normalizeArch(/gfx[0-9][0-9a-f]*x?/i.exec(families)?.[0] ?? '');
+}
+
+/** Whether `arch` is the wanted architecture or belongs to the wanted family. */
+export function archMatches(wanted: string, arch: string): boolean {
+  const pattern = normalizeArch(wanted) ?? wanted;
+  return pattern.endsWith('X') ? arch.startsWith(pattern.slice(0, -1)) : arch === pattern;
+}
+
+/** From the closest name to the widest: gfx1151, gfx115X, gfx11X. */
+export function archFallbacks(arch: string): string[] {
+  const names = [arch];
+  for (let length = arch.length - 1; length >= 'gfx11'.length; length--)
+    names.push(`${arch.slice(0, length)}X`);
+  return names;
+}

@@ -1,0 +1,44 @@
+// The changes that every component gets.
+import { join } from 'node:path';
+import { isDirectory } from '../base/files.js';
+import type { Environment } from '../base/inputs.js';
+import { type Change, prependPaths } from './changes.js';
+import { resolveConflicts } from './visibility.js';
+
+const LIBRARY_FOLDERS = ['lib', 'lib64', 'lib/rocm_sysdeps/lib', 'lib64/rocm_sysdeps/lib'];
+
+const SLICE_VARIABLE = /^GTEST_(SHARD_INDEX|TOTAL_SHARDS|SHARD_STATUS_FILE)$/;
+const CTEST_VARIABLE =
+  /^(CTEST_(PARALLEL_LEVEL|OUTPUT_ON_FAILURE|NO_TESTS_ACTION|PROGRESS_OUTPUT|RESOURCE_GROUP_.*)|CLICOLOR_FORCE|MAKEFLAGS)$/;
+
+export function commonChanges(prefix: string | undefined, env: Environment): Change[] {
+  return [
+    ...(prefix === undefined ? [] : prefixChanges(prefix)),
+    ...resolveConflicts(env),
+    ...clearInherited(env),
+  ];
+}
+
+export function libraryFolders(prefix: string): string[] {
+  return LIBRARY_FOLDERS.map((folder) => join(prefix, folder)).filter(isDirectory);
+}
+
+function prefixChanges(prefix: string): Change[] {
+  return [
+    { action: 'set', name: 'ROCM_PATH', value: prefix },
+    ...prependPaths('PATH', [join(prefix, 'bin')]),
+    ...prependPaths('LD_LIBRARY_PATH', libraryFolders(prefix)),
+  ];
+}
+
+function clearInherited(env: Environment): Change[] {
+  return Object.keys(env)
+    .sort()
+    .flatMap((name): Change[] => {
+      if (SLICE_VARIABLE.test(name))
+        return [{ action: 'unset', name, reason: 'it would drop GoogleTest cases' }];
+      return CTEST_VARIABLE.test(name)
+        ? [{ action: 'unset', name, reason: 'it changes how ctest runs' }]
+        : [];
+    });
+}

@@ -1,0 +1,3 @@
+# yaml-language-server: $schema=profile.schema.json
+# Every shard runs every entry, and GoogleTest divides the cases.
+split: slices

@@ -1,0 +1,3 @@
+# yaml-language-server: $schema=profile.schema.json
+extends: _googletest
+payload: bin/hipfft

@@ -1,0 +1,3 @@
+# yaml-language-server: $schema=profile.schema.json
+payload: bin/rocshmem
+multiGpu: true
