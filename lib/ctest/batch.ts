@@ -1,0 +1,160 @@
+// Runs one ctest process on an exact set of tests.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { SetupError } from '../base/errors.js';
+import type { EndedProcess } from '../linux/processes.js';
+import type { Child, Exit, Supervisor } from '../process/supervisor.js';
+import { flagWords } from '../text/shell.js';
+import { Complaints } from './complaints.js';
+import { readExitValues } from './exitValues.js';
+import type { ListedTest } from './listing.js';
+import { type CtestEvent, OutputParser, paddingFor } from './outputParser.js';
+import { type Overlay, type Target, makeEntryFolder, targetArguments, writeEntryFile } from './scratch.js';
+
+export interface BatchTest {
+  test: ListedTest;
+  timeoutSeconds: number;
+  /** Variables for this test alone. They win over the payload's. */
+  variables?: Readonly<Record<string, string>>;
+  /** With `parallel`, ctest starts the costliest tests first. */
+  cost?: number;
+}
+
+export interface Batch extends Target {
+  /** Every test that is to run, fixtures included. */
+  tests: readonly BatchTest[];
+  parallel?: number;
+  resourceSpecFile?: string;
+}
+
+export type BatchEvent =
+  | { kind: 'launch'; command: string[]; cwd: string }
+  | Exclude<CtestEvent, { kind: 'renumbered' }>
+  /** What a test that timed out left running. */
+  | { kind: 'leak'; test: ListedTest; processes: EndedProcess[] };
+
+export interface BatchEnd extends Exit {
+  /** What ctest wrote to stderr, other than about single tests. */
+  complaints: string;
+  /** The non-zero exit codes behind passes that a pattern decided. */
+  hiddenExitCodes: Map<ListedTest, number>;
+}
+
+/** Listening holds ctest up, so a slow listener makes no output pile up in memory. */
+export type BatchListener = (event: BatchEvent) => Promise<void> | void;
+
+export async function runBatch(
+  batch: Batch,
+  supervisor: Supervisor,
+  listen: BatchListener,
+): Promise<BatchEnd> {
+  // ctest takes an empty set of numbers to mean every test.
+  if (batch.tests.length === 0) throw new Error('a batch needs at least one test');
+  const tests = batch.tests.map(({ test }) => test);
+  const byIndex = new Map(tests.map((test) => [test.index, test]));
+  const padding = paddingFor(tests);
+  const judgedByPattern = (test: ListedTest): boolean => test.passPatterns.length > 0 && !test.willFail;
+
+  const cwd = makeEntryFolder(supervisor, batch.payload);
+  const indexFile = join(cwd, 'tests.txt');
+  writeEntryFile(cwd, batch.payload, overlayOf(batch, supervisor.partVariable));
+  // Without the final line break, ctest drops the last digit.
+  writeFileSync(indexFile, `0,0,0,${[...byIndex.keys()].sort((a, b) => a - b).join(',')}\n`);
+  const args = [
+    ...['-V', '-I', indexFile, '--max-width', String(padding.width)],
+    ...flagWords(
+      '--timeout',
+      Math.ceil(batch.tests.reduce((most, test) => Math.max(most, test.timeoutSeconds), 0)),
+    ),
+    ...flagWords('--parallel', (batch.parallel ?? 1) > 1 ? batch.parallel : undefined),
+    ...flagWords('--resource-spec-file', batch.resourceSpecFile),
+    ...targetArguments(batch),
+    // Only dashboard mode records the exit code behind such a pass. Being interactive keeps it from telling
+    // the tests that they are on a dashboard.
+    ...(tests.some(judgedByPattern)
+      ? ['-T', 'Test', '--interactive-debug-mode', '1', '--no-compress-output']
+      : []),
+  ];
+  await listen({ kind: 'launch', command: [batch.ctest.file, ...args], cwd });
+
+  const child = supervisor.start({ file: batch.ctest.file, args, env: batch.env, cwd });
+  const complaints = new Complaints(child.stderr);
+  const parser = new OutputParser((index) => byIndex.get(index), padding);
+  const finished: ListedTest[] = [];
+  const passedByPattern = new Set<ListedTest>();
+  try {
+    for await (const chunk of child.stdout as AsyncIterable<Buffer>) {
+      for (const event of parser.feed(chunk)) {
+        if (event.kind === 'renumbered') throw renumbered(batch.payload, event.test, event.found);
+        if (event.kind === 'result') {
+          finished.push(event.test);
+          if (event.status === 'passed' && judgedByPattern(event.test)) passedByPattern.add(event.test);
+          if (event.status === 'not-run') event.detail = await explainRefusal(event.detail, complaints);
+        }
+        await listen(event);
+        if (event.kind === 'result' && event.status === 'timeout')
+          await endLeftovers(event.test, tests, child, listen);
+      }
+    }
+  } catch (error) {
+    child.kill();
+    await child.exit;
+    throw error;
+  }
+  const exit = await child.exit;
+  const exitValues =
+    passedByPattern.size > 0 && exit.signal === undefined ? readExitValues(cwd, finished) : [];
+  return {
+    ...exit,
+    complaints: await complaints.rest(),
+    hiddenExitCodes: new Map(exitValues.filter(([test]) => passedByPattern.has(test))),
+  };
+}
+
+function overlayOf(batch: Batch, partVariable: string): Overlay {
+  return new Map(
+    batch.tests.map(({ test, timeoutSeconds, variables, cost }) => {
+      const settings = Object.entries({ ...variables, [partVariable]: String(test.index) });
+      const properties = {
+        // ctest's own --timeout loses to a TIMEOUT property, even to one of 0.
+        TIMEOUT: timeoutSeconds.toFixed(3),
+        ENVIRONMENT_MODIFICATION: settings.map(([name, value]) => `${name}=set:${value}`),
+        ...(test.relativeDirectory && { WORKING_DIRECTORY: test.workingDirectory }),
+        ...(cost !== undefined && { COST: cost.toFixed(3) }),
+      };
+      return [test.name, properties];
+    }),
+  );
+}
+
+async function explainRefusal(
+  detail: string | undefined,
+  complaints: Complaints,
+): Promise<string | undefined> {
+  if (detail?.startsWith('Failed test dependencies:')) return detail.replace(/^[^:]*/, 'its fixture failed');
+  // The reason went to stderr before the result went to stdout. Two turns let the event loop poll for it.
+  await nextTurn();
+  await nextTurn();
+  return complaints.nextRefusal() ?? detail;
+}
+
+/** ctest kills a test's process tree, but not what has left the tree, and that would keep hold of the GPU. */
+async function endLeftovers(
+  test: ListedTest,
+  tests: readonly ListedTest[],
+  child: Child,
+  listen: BatchListener,
+): Promise<void> {
+  // Tests of one name get one mark between them, and the other may be running now.
+  if (tests.some((other) => other !== test && other.name === test.name)) return;
+  const processes = await child.endPart(String(test.index));
+  if (processes.length > 0) await listen({ kind: 'leak', test, processes });
+}
+
+function renumbered(payload: string, test: ListedTest, found: string): SetupError {
+  return new SetupError(
+    `the payload ${payload} changed between loads: test ${test.index} was "${test.name}" and is now "${found}". ` +
+      'It must define the same tests in the same order every time.',
+  );
+}

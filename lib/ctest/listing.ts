@@ -1,0 +1,166 @@
+// Asks ctest which tests a payload holds, and under which numbers.
+import { isAbsolute, join, resolve } from 'node:path';
+import { SetupError } from '../base/errors.js';
+import { readIfAny } from '../base/files.js';
+import { limits } from '../base/limits.js';
+import { capture } from '../process/capture.js';
+import type { Supervisor } from '../process/supervisor.js';
+import { quoteWords } from '../text/printable.js';
+import { type Target, makeEntryFolder, targetArguments, writeEntryFile } from './scratch.js';
+
+export interface ListedTest {
+  /** ctest's number. It differs between builds, so it never leaves this process. */
+  index: number;
+  name: string;
+  /** Undefined when ctest cannot find the program. */
+  command?: readonly string[];
+  workingDirectory: string;
+  /** The payload gave it as a relative path, which ctest would resolve against our scratch folder. */
+  relativeDirectory: boolean;
+  labels: readonly string[];
+  /** Includes the edges that ctest derives from fixtures. */
+  depends: readonly string[];
+  fixturesRequired: readonly string[];
+  fixturesSetup: readonly string[];
+  fixturesCleanup: readonly string[];
+  resourceLocks: readonly string[];
+  /** The `ENVIRONMENT` and `ENVIRONMENT_MODIFICATION` entries. */
+  environment: readonly string[];
+  environmentModifications: readonly string[];
+  passPatterns: readonly string[];
+  /** How many GPU slots its resource groups ask for. */
+  gpuSlots: number;
+  generatesResourceSpec: boolean;
+  timeout?: number;
+  disabled: boolean;
+  willFail: boolean;
+  runSerial: boolean;
+}
+
+export interface Listing {
+  tests: ListedTest[];
+  /** Names of the tests that exist only in another configuration of a multi-config build. */
+  unavailable: string[];
+  /** How long ctest took to load the payload. Every batch pays this again. */
+  loadSeconds: number;
+}
+
+interface JsonTest {
+  name: string;
+  command?: string[];
+  properties?: { name: string; value: unknown }[];
+}
+
+const NONE: readonly string[] = [];
+
+export async function listTests(target: Target, supervisor: Supervisor, seconds: number): Promise<Listing> {
+  const folder = makeEntryFolder(supervisor, target.payload);
+  writeEntryFile(folder, target.payload);
+  const ask = async (...args: string[]): Promise<string> => {
+    const command = {
+      file: target.ctest.file,
+      args: [...args, ...targetArguments(target)],
+      env: target.env,
+      cwd: folder,
+    };
+    const result = await capture(supervisor, command, { seconds, bytes: limits.listingBytes });
+    if (result.failure === undefined) return result.stdout;
+    const remedy = result.failure.startsWith('did not finish')
+      ? '\nIf it needs longer, raise --list-timeout.'
+      : '';
+    throw new SetupError(`cannot load the payload ${target.payload}: ctest ${result.complaint}${remedy}`);
+  };
+
+  const started = performance.now();
+  const logFile = join(folder, 'listing.log');
+  const entries = parseJson(await ask('--show-only=json-v1', '--output-log', logFile), target.payload);
+  const loadSeconds = (performance.now() - started) / 1000;
+
+  // The JSON has no numbers, and omits tests that use one up. The log has a line for every add_test(), so a
+  // second load of the payload is needed only when the two counts differ.
+  const added = readIfAny(logFile)?.match(/^Add test: /gm)?.length ?? 0;
+  const { indices, unavailable } =
+    added === entries.length
+      ? { indices: entries.map((_, position) => position + 1), unavailable: [] }
+      : parseNumbers(await ask('-N', '-V'), entries);
+  if (indices.length !== entries.length) {
+    throw new SetupError(
+      `cannot load the payload ${target.payload}: ctest listed ${entries.length} tests and then ${indices.length}`,
+    );
+  }
+  const tests = entries.map((entry, position) => describe(entry, indices[position] ?? 0, target.payload));
+  return { tests, unavailable, loadSeconds };
+}
+
+export function countLineBreaks(text: string): number {
+  return text.includes('\n') ? text.split('\n').length - 1 : 0;
+}
+
+function parseJson(stdout: string, payload: string): JsonTest[] {
+  // What the payload's own code prints comes before the document.
+  const start = stdout.lastIndexOf('{\n  "backtraceGraph"');
+  try {
+    if (start >= 0) return (JSON.parse(stdout.slice(start)) as { tests: JsonTest[] }).tests;
+  } catch {
+    // Reported below, with what was printed.
+  }
+  throw new SetupError(
+    `cannot load the payload ${payload}: ctest printed no list of tests:\n${quoteWords(stdout)}`,
+  );
+}
+
+function parseNumbers(
+  text: string,
+  entries: readonly JsonTest[],
+): { indices: number[]; unavailable: string[] } {
+  const indices: number[] = [];
+  const unavailable: string[] = [];
+  const lines = text.split('\n');
+  let notAvailable: string | undefined;
+  for (let at = 0; at < lines.length; at++) {
+    const line = lines[at] ?? '';
+    notAvailable = /^(\d+): Test command: NOT_AVAILABLE$/.exec(line)?.[1] ?? notAvailable;
+    const [, index, name = ''] = /^ {2}Test +#(\d+): (.*)$/s.exec(line) ?? [];
+    if (index === undefined) continue;
+    if (index === notAvailable) unavailable.push(name);
+    else {
+      at += countLineBreaks(entries[indices.length]?.name ?? '');
+      indices.push(Number(index));
+    }
+  }
+  return { indices, unavailable };
+}
+
+function describe(entry: JsonTest, index: number, payload: string): ListedTest {
+  const properties = new Map(entry.properties?.map(({ name, value }) => [name, value]));
+  const list = (name: string): readonly string[] => (properties.get(name) as string[] | undefined) ?? NONE;
+  const directory = (properties.get('WORKING_DIRECTORY') as string | undefined) ?? payload;
+  const timeout = Number(properties.get('TIMEOUT'));
+  const groups = (properties.get('RESOURCE_GROUPS') ?? []) as {
+    requirements: { '.type': string; slots: number }[];
+  }[];
+  return {
+    index,
+    name: entry.name,
+    command: entry.command,
+    workingDirectory: isAbsolute(directory) ? directory : resolve(payload, directory),
+    relativeDirectory: !isAbsolute(directory),
+    labels: list('LABELS'),
+    depends: list('DEPENDS'),
+    fixturesRequired: list('FIXTURES_REQUIRED'),
+    fixturesSetup: list('FIXTURES_SETUP'),
+    fixturesCleanup: list('FIXTURES_CLEANUP'),
+    resourceLocks: list('RESOURCE_LOCK'),
+    environment: list('ENVIRONMENT'),
+    environmentModifications: list('ENVIRONMENT_MODIFICATION'),
+    passPatterns: list('PASS_REGULAR_EXPRESSION'),
+    gpuSlots: groups
+      .flatMap(({ requirements }) => requirements)
+      .reduce((slots, need) => slots + (/^(gpu|gfx)/i.test(need['.type']) ? need.slots : 0), 0),
+    generatesResourceSpec: properties.has('GENERATED_RESOURCE_SPEC_FILE'),
+    timeout: timeout > 0 ? timeout : undefined,
+    disabled: properties.get('DISABLED') === true,
+    willFail: properties.get('WILL_FAIL') === true,
+    runSerial: properties.get('RUN_SERIAL') === true,
+  };
+}

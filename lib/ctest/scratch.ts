@@ -1,0 +1,65 @@
+// ctest writes Testing/ into the folder where it starts, so it starts in one that only points at the payload.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { isFile, readIfAny } from '../base/files.js';
+import type { Environment } from '../base/inputs.js';
+import { TEST_FILE } from '../discover/payloads.js';
+import type { Supervisor } from '../process/supervisor.js';
+import { flagWords } from '../text/shell.js';
+import type { Ctest } from './executable.js';
+
+/** A payload, and what it takes to load it. */
+export interface Target {
+  ctest: Ctest;
+  payload: string;
+  env: Environment;
+  /** The configuration of a multi-config build tree. */
+  buildConfig?: string;
+}
+
+/** Properties to set on top of the payload's, by test name. A list is a CMake list. */
+export type Overlay = ReadonlyMap<string, Readonly<Record<string, string | readonly string[]>>>;
+
+export function makeEntryFolder(supervisor: Supervisor, payload: string): string {
+  const folder = supervisor.makeScratch('ctest');
+  for (const name of ['CTestCustom.cmake', 'CTestCustom.ctest']) {
+    const custom = join(payload, name);
+    if (isFile(custom)) writeFileSync(join(folder, name), `include(${quoteCmake(custom)})\n`);
+  }
+  return folder;
+}
+
+export function writeEntryFile(folder: string, payload: string, overlay: Overlay = new Map()): void {
+  // Unlike include(), subdirs() keeps the tests' working directories and relative commands.
+  const lines = [`subdirs(${quoteCmake(payload)})`];
+  for (const [name, properties] of overlay) {
+    const words = Object.entries(properties).map(([key, value]) => {
+      const text =
+        typeof value === 'string' ? value : value.map((item) => item.replaceAll(';', '\\;')).join(';');
+      return `${key} ${quoteCmake(text)}`;
+    });
+    // A test of this name would end the list of names, and no quoting prevents that.
+    if (name !== 'PROPERTIES')
+      lines.push(`set_tests_properties(${quoteCmake(name)} PROPERTIES ${words.join(' ')})`);
+  }
+  writeFileSync(join(folder, TEST_FILE), `${lines.join('\n')}\n`);
+}
+
+export function targetArguments(target: Target): string[] {
+  return flagWords('--build-config', target.buildConfig);
+}
+
+/** A build tree's default time-out. The file itself is not forwarded: its BuildDirectory would redirect ctest. */
+export function readDartTimeout(payload: string): number | undefined {
+  const seconds = Number(
+    /^TimeOut: *([\d.]+)/m.exec(readIfAny(join(payload, 'DartConfiguration.tcl')) ?? '')?.[1],
+  );
+  return seconds > 0 ? seconds : undefined;
+}
+
+function quoteCmake(text: string): string {
+  return `"${text
+    .replace(/[\\"$@]/g, '\\$&')
+    .replaceAll('\r', '\\r')
+    .replaceAll('\n', '\\n')}"`;
+}
