@@ -1,0 +1,31 @@
+import { type Plan, type Workload, planShards, slowestSeconds } from './shards.js';
+import type { Estimate } from './timings.js';
+
+/** GitHub's matrix holds no more, and beyond it a shard's own start-up outweighs the gain. */
+export const MOST_CHOSEN_SHARDS = 256;
+
+/** The plan with the fewest shards that meets the target, or else that comes within 1% of the best possible. */
+export function planForDuration(workload: Workload, targetSeconds: number, estimate: Estimate): Plan {
+  const plans = new Map<number, Plan>();
+  const planFor = (total: number): Plan => {
+    const plan = plans.get(total) ?? planShards(workload, total, estimate);
+    plans.set(total, plan);
+    return plan;
+  };
+  const most =
+    workload.sliced.length > 0
+      ? MOST_CHOSEN_SHARDS
+      : Math.min(MOST_CHOSEN_SHARDS, workload.dealt.length || 1);
+  const shortest = slowestSeconds(planFor(most));
+  const goal = shortest <= targetSeconds ? targetSeconds : shortest * 1.01;
+
+  // No fewer shards can do, and usually that many or one more suffice, so the steps start small.
+  let tooFew = Math.min(most, Math.ceil(slowestSeconds(planFor(1)) / goal) || 1) - 1;
+  let enough = most;
+  for (let step = 1; enough - tooFew > 1; step *= 2) {
+    const total = Math.min(tooFew + step, Math.floor((tooFew + enough) / 2));
+    if (slowestSeconds(planFor(total)) <= goal) enough = total;
+    else tooFew = total;
+  }
+  return planFor(enough);
+}

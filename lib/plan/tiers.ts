@@ -1,0 +1,90 @@
+// Which tests a tier holds on a GPU architecture.
+import { unique } from '../base/collections.js';
+import type { ProfileData, TierRule } from '../discover/profileSchema.js';
+import { archFallbacks, normalizeArch } from '../environment/architecture.js';
+import { type Test, matches } from './tests.js';
+
+export const DEFAULT_TIER = 'full';
+export const ALL_TIERS = 'all';
+const STANDARD_TIERS = ['quick', 'standard', 'comprehensive', 'full'].flatMap((tier) => [
+  tier,
+  `ffm-${tier}`,
+]);
+const VARIANT_LABEL = 'ex_gpu_';
+
+export function knownTiers(profiles: readonly ProfileData[]): string[] {
+  const named = profiles.flatMap(({ tiers, payloadByTier }) => Object.keys({ ...tiers, ...payloadByTier }));
+  return unique([...STANDARD_TIERS, ...named]);
+}
+
+/** Why a test is left out, or undefined if it is in. */
+export type Sieve = (test: Test) => string | undefined;
+
+export class Tiers {
+  private readonly known: string[];
+  private readonly labels: ReadonlySet<string>;
+  /** The payload's own labels decide. */
+  readonly byLabel: boolean;
+
+  constructor(
+    private readonly tests: readonly Test[],
+    private readonly profile: ProfileData,
+  ) {
+    this.known = knownTiers([profile]);
+    this.labels = new Set(tests.flatMap((test) => test.labels));
+    const labelled = this.known.some((tier) => this.labels.has(tier));
+    this.byLabel = profile.tierLabels === 'expected' || (profile.tierLabels !== 'ignored' && labelled);
+  }
+
+  /** The tiers that hold a test on some GPU. */
+  existing(): string[] {
+    return this.known.filter((tier) => this.tests.some(this.membership(tier)));
+  }
+
+  untiered(): Test[] {
+    const memberships = this.known.map((tier) => this.membership(tier));
+    return this.tests.filter((test) => !memberships.some((isMember) => isMember(test)));
+  }
+
+  /** The profile's rule, where that and not the labels decides. */
+  ruleFor(tier: string): TierRule | undefined {
+    if (tier === ALL_TIERS) return 'everything';
+    const own = new Map(Object.entries(this.profile.tiers ?? {})).get(tier);
+    // A tier that only the profile knows has no labels to lose against.
+    if (this.byLabel) return STANDARD_TIERS.includes(tier) || this.labels.has(tier) ? undefined : own;
+    return own ?? this.profile.otherTiers ?? (tier === DEFAULT_TIER ? 'everything' : undefined);
+  }
+
+  sieve(tier: string, arch: string | undefined): Sieve {
+    const isMember = this.membership(tier);
+    const offered = new Set(this.tests.filter(isMember).flatMap(variantsOf));
+    const variant = arch === undefined ? undefined : archFallbacks(arch).find((name) => offered.has(name));
+    const excludeLabels = [`${tier}_exclude`, `${tier}_therock_ci_exclude`];
+    return (test) => {
+      if (!isMember(test)) return `not in tier ${tier}`;
+      const label = excludeLabels.find((name) => test.labels.includes(name));
+      if (label !== undefined) return `labelled ${label}`;
+      const variants = variantsOf(test);
+      if (variant !== undefined && variants.includes(variant)) return undefined;
+      if (variants.length > 0)
+        return `a variant for ${variants.join(', ')}, not chosen for ${arch ?? 'an unknown GPU'}`;
+      // A variant stands in for the plain entries of its own tier only.
+      return variant !== undefined && this.labels.has(tier)
+        ? `replaced by the ${VARIANT_LABEL}${variant} variant`
+        : undefined;
+    };
+  }
+
+  private membership(tier: string): (test: Test) => boolean {
+    const rule = this.ruleFor(tier);
+    if (rule === undefined) return (test) => this.byLabel && test.labels.includes(tier);
+    return (test) => rule === 'everything' || matches(rule, test);
+  }
+}
+
+function variantsOf({ labels }: Test): string[] {
+  return labels
+    .filter((label) => label.startsWith(VARIANT_LABEL))
+    .map((label) => label.slice(VARIANT_LABEL.length))
+    .map((name) => normalizeArch(name) ?? name);
+}

@@ -1,0 +1,133 @@
+// Finds out where the tests are and what they will run with, before any payload is loaded.
+import { unique } from '../base/collections.js';
+import { UsageError } from '../base/errors.js';
+import { type Environment, type Log, type Sourced, readVariable } from '../base/inputs.js';
+import { locateComponents } from '../discover/components.js';
+import type { Located } from '../discover/pool.js';
+import type { ProfileData } from '../discover/profileSchema.js';
+import { Profiles, normalizeName } from '../discover/profiles.js';
+import { archMatches, firstArchIn } from '../environment/architecture.js';
+import { type Change, applyChanges } from '../environment/changes.js';
+import { commonChanges } from '../environment/common.js';
+import { holds } from '../environment/conditions.js';
+import { type Allocation, describeGpus, detectGpus } from '../environment/gpus.js';
+import { profileChanges } from '../environment/profileChanges.js';
+import type { Filters } from '../plan/select.js';
+import { ALL_TIERS, DEFAULT_TIER, knownTiers } from '../plan/tiers.js';
+import type { Context } from '../process/context.js';
+import { parseDuration } from '../text/duration.js';
+import { suggestNearest } from '../text/phrases.js';
+
+/** Which tests the user wants: the selection flags and their variables. */
+export interface Request {
+  components: readonly Sourced<string>[];
+  prefix?: Sourced<string>;
+  ctestDir?: Sourced<string>;
+  /** Absolute paths. */
+  profileFolders: readonly string[];
+  tier?: Sourced<string>;
+  /** Normalised. Without it, the architecture is detected. */
+  arch?: Sourced<string>;
+  buildConfig?: string;
+  filters: Filters;
+  /** The limit for loading a payload, and for its resource spec generator. */
+  listSeconds: number;
+}
+
+export interface Component extends Located {
+  /** The profile with its conditions settled, or the generic rules. */
+  rules: Omit<ProfileData, 'timeout'> & { timeoutSeconds?: number };
+  /** Everything that we change in the inherited environment, in order. */
+  changes: readonly Change[];
+  env: Environment;
+}
+
+export interface Setup {
+  request: Request;
+  prefix?: string;
+  tier: string;
+  arch?: string;
+  allocation: Allocation;
+  /** The changes that all components share, and the environment that they give. */
+  changes: readonly Change[];
+  env: Environment;
+  components: Component[];
+}
+
+export async function setUp(request: Request, context: Context): Promise<Setup> {
+  const { log, supervisor } = context;
+  const profiles = new Profiles(request.profileFolders);
+  const tier = request.tier ? checkTier(request.tier, profiles) : DEFAULT_TIER;
+  const { prefix, components: located } = locateComponents({ ...request, tier }, profiles, context.env, log);
+  const changes = commonChanges(prefix, context.env);
+  const env = applyChanges(context.env, changes);
+  const allocation = await detectGpus(env, context);
+  const arch = request.arch?.value ?? allocation.gpus[0]?.arch;
+
+  const components: Component[] = [];
+  for (const component of located) {
+    const circumstances = { prefix, payload: component.payload, arch, env };
+    const { timeout, exclude = [], ...rest }: ProfileData = component.profile ?? {};
+    const limit = Array.isArray(timeout)
+      ? timeout.find(({ when }) => holds(when, circumstances))?.limit
+      : timeout;
+    const own = await profileChanges(rest.environment ?? [], circumstances, supervisor);
+    const rules = {
+      ...rest,
+      timeoutSeconds: limit === undefined ? undefined : parseDuration(String(limit)),
+      exclude: exclude.filter(
+        (rule) => holds({ arch: rule.arch }, circumstances) && holds(rule.when, circumstances),
+      ),
+    };
+    components.push({ ...component, rules, changes: [...changes, ...own], env: applyChanges(env, own) });
+  }
+  return { request, prefix, tier, arch, allocation, changes, env, components };
+}
+
+/** Tells the user what we dropped from their environment, and what in it looks wrong. */
+export function logEnvironment(setup: Setup, { env, log }: Context): void {
+  for (const change of setup.changes) {
+    if (change.action !== 'unset') continue;
+    log.info(
+      { variable: change.name },
+      `dropping ${change.name}=${env[change.name] ?? ''}: ${change.reason}`,
+    );
+  }
+  const filter = readVariable(env, 'GTEST_FILTER');
+  if (filter)
+    log.warn(`GTEST_FILTER=${filter.value} is inherited, so GoogleTest may run only some of its cases`);
+  warnAboutArchitecture(setup, env, log);
+}
+
+function warnAboutArchitecture(
+  { request, allocation: { gpus }, arch }: Setup,
+  env: Environment,
+  log: Log,
+): void {
+  const present = unique(gpus.flatMap((gpu) => gpu.arch ?? []));
+  const families = readVariable(env, 'AMDGPU_FAMILIES');
+  const claims = [request.arch, families && { source: families.source, value: firstArchIn(families.value) }];
+  for (const [source, value] of new Map(claims.map((claim) => [claim?.source, claim?.value]))) {
+    if (value === undefined || present.length === 0 || present.some((found) => archMatches(value, found)))
+      continue;
+    log.warn(
+      `${source ?? ''} says ${value}, but this job has ${describeGpus(gpus)}; selecting tests for ${arch ?? value}`,
+    );
+  }
+  if (!request.arch && present.length > 1) {
+    log.warn(
+      `this job has ${describeGpus(gpus)}; selecting tests for the first, ${arch ?? 'of unknown architecture'}`,
+    );
+  }
+}
+
+function checkTier({ value, source }: Sourced<string>, profiles: Profiles): string {
+  const tier = normalizeName(value);
+  // Reading every profile is only worth it for a name that is not a standard one.
+  if (tier === ALL_TIERS || knownTiers([]).includes(tier)) return tier;
+  const known = [...knownTiers(profiles.all()), ALL_TIERS];
+  if (known.includes(tier)) return tier;
+  throw new UsageError(
+    `${source}: unknown tier "${value.trim()}".${suggestNearest(tier, known)} The tiers are ${known.join(', ')}.`,
+  );
+}

@@ -1,0 +1,54 @@
+// Turns a suite's selection into what the planner divides.
+import { ExitCode, ExpectedError } from '../base/errors.js';
+import type { Workload } from '../plan/shards.js';
+import type { Test } from '../plan/tests.js';
+import { type Unit, formUnits } from '../plan/units.js';
+import { count, listSome, suggestNearest } from '../text/phrases.js';
+import type { LoadedComponent, Suite } from './load.js';
+
+export function workloadOf({ components }: Suite): Workload {
+  const workload = { dealt: [] as Unit[], sliced: [] as Unit[] };
+  for (const component of components) {
+    for (const unit of formUnits(component.selected, component.relations, true)) {
+      (isSliced(unit, component) ? workload.sliced : workload.dealt).push(unit);
+    }
+  }
+  return workload;
+}
+
+/** Why the selection proves nothing: it is empty, or `--test` names a test that does not exist. */
+export function selectionGaps({ components, request }: Suite): string[] {
+  const known = new Set(components.flatMap(({ tests }) => tests.map(({ name }) => name)));
+  const gaps = [...request.filters.names]
+    .filter((name) => !known.has(name))
+    .map((name) => `--test: no test is named "${name}".${suggestNearest(name, known)}`);
+  if (gaps.length > 0 || components.some(({ selected }) => selected.length > 0)) return gaps;
+  const reasons = components.map(
+    (component) => `${component.name}: ${explainEmpty(component, request.filters.names)}`,
+  );
+  return [`no test matched. ${reasons.join('\n')}`];
+}
+
+export function requireSelection(suite: Suite): void {
+  const gaps = selectionGaps(suite);
+  if (gaps.length > 0) throw new ExpectedError(gaps.join('\n'), ExitCode.unproven);
+}
+
+function isSliced({ tests }: Unit, { rules }: LoadedComponent): boolean {
+  // An entry that the payload has already sliced would repeat its cases if we sliced it again.
+  const slicesItself = (test: Test): boolean =>
+    [...test.environment, ...test.environmentModifications].some((entry) =>
+      entry.startsWith('GTEST_TOTAL_SHARDS='),
+    );
+  return rules.split === 'slices' && !tests.some(slicesItself) && !tests.every((test) => test.disabled);
+}
+
+function explainEmpty({ emptyTier, leftOut }: LoadedComponent, names: ReadonlySet<string>): string {
+  const named = [...leftOut].filter(([test]) => names.has(test.name));
+  if (named.length > 0)
+    return listSome(
+      named.map(([test, reason]) => `"${test.name}" is left out (${reason})`),
+      3,
+    );
+  return emptyTier ?? `the filters leave none of its ${count(leftOut.size, 'test')}; "list --why" tells why`;
+}
