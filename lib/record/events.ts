@@ -1,0 +1,174 @@
+// The events of a record, one JSON object a line. docs/formats.md describes them for users.
+// A released field keeps its name and meaning. New fields are optional, so that older records still open.
+import * as z from 'zod';
+
+export const RECORD_FILE = 'events.jsonl';
+export const RECORD_VERSION = 1;
+
+const whole = z.int().min(0);
+const testId = { component: z.string(), name: z.string(), occurrence: whole.optional() };
+const slice = z.object({ index: whole, total: z.int().min(1) });
+
+/** `at` is in milliseconds since 1970. */
+function event<T extends string, S extends z.ZodRawShape>(
+  type: T,
+  shape: S,
+): z.ZodObject<{ type: z.ZodLiteral<T>; at: z.ZodNumber } & S> {
+  return z.object({ type: z.literal(type), at: z.number(), ...shape });
+}
+
+const change = z.discriminatedUnion('action', [
+  z.object({ action: z.enum(['set', 'prepend']), name: z.string(), value: z.string() }),
+  z.object({ action: z.literal('unset'), name: z.string(), reason: z.string() }),
+]);
+
+const runStarted = event('run-started', {
+  version: z.literal(RECORD_VERSION),
+  runId: z.string(),
+  runner: z.string(),
+  host: z.string(),
+  shard: z.object({ index: z.int().min(1), total: z.int().min(1) }),
+  tier: z.string(),
+  arch: z.string().optional(),
+  prefix: z.string().optional(),
+  rocmVersion: z.string().optional(),
+  ctestVersion: z.string(),
+  gpus: z.array(z.object({ index: whole, arch: z.string().optional() })),
+  components: z.array(
+    z.object({
+      name: z.string(),
+      payload: z.string(),
+      /** The user named the payload's folder. */
+      named: z.boolean().optional(),
+      changes: z.array(change),
+    }),
+  ),
+  strict: z.boolean(),
+  allowSkipped: z.boolean(),
+  /** How this command was started, and the flags that a rerun of one test must repeat. */
+  launcher: z.array(z.string()),
+  flags: z.array(z.string()),
+});
+
+const planned = event('planned', {
+  fingerprint: z.string(),
+  selectionDigest: z.string(),
+  timingsDigest: z.string().optional(),
+  /** For `--rerun`: the fingerprints of the plans whose failures this one repeats. */
+  rerunOf: z.array(z.string()).optional(),
+  lanes: whole,
+  /** This shard's sliced tests that its lanes divide further, each into `lanes` slices. */
+  split: z.array(z.object(testId)),
+  /** Why the selection proves nothing, whatever passes. */
+  gaps: z.array(z.string()),
+  components: z.array(
+    z.object({
+      name: z.string(),
+      selected: whole,
+      leftOut: whole,
+      untiered: whole,
+      emptyTier: z.string().optional(),
+    }),
+  ),
+});
+
+/** A piece of the whole plan. Every shard records all of it, so that any one can name what another missed. */
+const planPart = event('plan-part', {
+  fingerprint: z.string(),
+  /** `every` shard runs these, each with its own slice unless the test is `repeated`. */
+  shard: z.union([z.int().min(1), z.literal('every')]),
+  component: z.string(),
+  tests: z.array(
+    z.object({
+      name: z.string(),
+      occurrence: whole.optional(),
+      slice: slice.optional(),
+      /** It runs in every shard that needs it. */
+      repeated: z.boolean().optional(),
+      /** It sets up or cleans up, so its passing proves nothing. */
+      fixture: z.boolean().optional(),
+    }),
+  ),
+});
+
+const batchStarted = event('batch-started', {
+  batch: whole,
+  component: z.string(),
+  lane: whole,
+  command: z.array(z.string()),
+});
+
+const execution = { ...testId, slice: slice.optional(), batch: whole };
+
+const testStarted = event('test-started', {
+  ...execution,
+  attempt: z.int().min(1),
+  /** From 1. Lane 0 has all GPUs of the job. */
+  lane: whole,
+  gpus: z.array(whole),
+  /** Relative to the record's folder. */
+  log: z.string(),
+});
+
+const testFinished = event('test-finished', {
+  ...execution,
+  status: z.enum(['passed', 'failed', 'timeout', 'crashed', 'not-run', 'skipped', 'disabled', 'interrupted']),
+  seconds: z.number().min(0),
+  cause: z.string().optional(),
+  /** The head and tail of the log, unless the test passed. */
+  output: z.string().optional(),
+  cases: z.object({ ran: whole, passed: whole, skipped: whole, failed: whole }).optional(),
+  /** It was given a slice and ran whole. */
+  ignoredSlice: z.boolean().optional(),
+});
+
+/** Follows a pass, once the batch has ended and ctest has told the exit code. */
+const testSuspected = event('test-suspected', {
+  ...execution,
+  exitCode: z.int(),
+  pattern: z.string().optional(),
+  line: z.string().optional(),
+  output: z.string().optional(),
+});
+
+const processesEnded = event('processes-ended', {
+  processes: z.array(z.object({ pid: whole, command: z.string() })),
+  component: z.string(),
+  name: z.string().optional(),
+});
+
+/** ctest ended without running some of its tests. */
+const batchAbandoned = event('batch-abandoned', { batch: whole, component: z.string(), message: z.string() });
+
+const runStopped = event('run-stopped', {
+  reason: z.enum(['signal', 'deadline', 'max-failures', 'error']),
+  message: z.string(),
+  exitCode: whole,
+});
+
+const runFinished = event('run-finished', { exitCode: whole });
+
+export const eventSchema = z.discriminatedUnion('type', [
+  runStarted,
+  planned,
+  planPart,
+  batchStarted,
+  testStarted,
+  testFinished,
+  testSuspected,
+  processesEnded,
+  batchAbandoned,
+  runStopped,
+  runFinished,
+]);
+
+export type RecordEvent = z.infer<typeof eventSchema>;
+export type EventOf<T extends RecordEvent['type']> = Extract<RecordEvent, { type: T }>;
+/** An event before it is given its time. */
+export type NewEvent = { [T in RecordEvent['type']]: Omit<EventOf<T>, 'at'> }[RecordEvent['type']];
+export type Status = EventOf<'test-finished'>['status'];
+export type Cases = NonNullable<EventOf<'test-finished'>['cases']>;
+
+export function isFailure(status: string): boolean {
+  return status === 'failed' || status === 'timeout' || status === 'crashed' || status === 'not-run';
+}

@@ -1,0 +1,82 @@
+// Sorts records by the plan that they ran.
+import { groupBy } from '../base/collections.js';
+import { listSome } from '../text/phrases.js';
+import type { EventOf } from './events.js';
+import type { RunRecord } from './runRecord.js';
+
+/** The records of one plan, oldest first. */
+export interface PlanGroup {
+  records: [RunRecord, ...RunRecord[]];
+  /** Records of `--rerun` that add attempts to these. */
+  reruns: RunRecord[];
+}
+
+/** `records` must be oldest first. */
+export function groupRecords(records: readonly RunRecord[]): PlanGroup[] {
+  const groupsOf = (members: readonly RunRecord[]): PlanGroup[] =>
+    [
+      ...groupBy(members, (record) => `${scopeOf(record)}\0${record.planned?.fingerprint ?? ''}`).values(),
+    ].map((same) => ({ records: same, reruns: [] }));
+  const groups = groupsOf(records.filter(({ planned }) => planned && !planned.rerunOf));
+
+  const strays: RunRecord[] = [];
+  for (const record of records) {
+    const { planned } = record;
+    if (!planned) {
+      // It ended before it had a plan. It is an attempt at whichever plan was asked for in the same way.
+      const group = groups.findLast(({ records: [first] }) => scopeOf(first) === scopeOf(record));
+      if (group) group.records.push(record);
+      else strays.push(record);
+    } else if (planned.rerunOf) {
+      const originals = groups.filter(({ records: [first] }) => isRerunOf(record, first));
+      for (const group of originals) group.reruns.push(record);
+      if (originals.length === 0) strays.push(record);
+    }
+  }
+  for (const group of groups) group.records.sort((a, b) => a.header.at - b.header.at);
+  return [...groups, ...groupsOf(strays)];
+}
+
+export function planOf({ records }: PlanGroup): RunRecord | undefined {
+  return records.findLast(({ planned }) => planned);
+}
+
+export function titleOf({ components, tier, arch }: EventOf<'run-started'>): string {
+  const names = components.map(({ name }) => name);
+  return `${listSome(names, 3)} (${tier}${arch === undefined ? '' : `, ${arch}`})`;
+}
+
+/** The likely reason why two runs that were meant as shards of one plan are not; undefined if they are unrelated. */
+export function explainDifference(ours: RunRecord, theirs: RunRecord): string | undefined {
+  const [a, b] = [ours.header, theirs.header];
+  const names = new Set(a.components.map(({ name }) => name));
+  if (!ours.planned || !theirs.planned || !b.components.some(({ name }) => names.has(name))) return undefined;
+  if (a.shard.total !== b.shard.total) return `the number of shards (${b.shard.total}, not ${a.shard.total})`;
+  if (a.arch !== b.arch) return `the architecture (${b.arch ?? 'none'}, not ${a.arch ?? 'none'})`;
+  if (a.tier !== b.tier) return `the selection (tier ${b.tier}, not ${a.tier})`;
+  if (ours.planned.selectionDigest !== theirs.planned.selectionDigest || scopeOf(ours) !== scopeOf(theirs)) {
+    return 'the selection (other filters, profiles or installed tests)';
+  }
+  if (ours.planned.timingsDigest !== theirs.planned.timingsDigest)
+    return 'the timings (not the same --timings file)';
+  return a.runner === b.runner
+    ? "the payloads' dependencies"
+    : `the version of rocm-ctest (${b.runner}, not ${a.runner})`;
+}
+
+function isRerunOf(rerun: RunRecord, original: RunRecord): boolean {
+  return (
+    (rerun.planned?.rerunOf?.includes(original.planned?.fingerprint ?? '') ?? false) &&
+    rerun.header.tier === original.header.tier &&
+    rerun.header.arch === original.header.arch
+  );
+}
+
+function scopeOf({ header }: RunRecord): string {
+  return JSON.stringify([
+    header.components.map(({ name }) => name),
+    header.tier,
+    header.arch,
+    header.shard.total,
+  ]);
+}

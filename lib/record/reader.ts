@@ -1,0 +1,100 @@
+import { dirname } from 'node:path';
+import { ExitCode, ExpectedError, UsageError, describeError } from '../base/errors.js';
+import { readChunks } from '../base/files.js';
+import { limits } from '../base/limits.js';
+import { formatBytes } from '../text/phrases.js';
+import { type EventOf, RECORD_VERSION, type RecordEvent, eventSchema } from './events.js';
+import { RunRecord } from './runRecord.js';
+
+/** The plans read so far, by fingerprint. Sharing one keeps a merge from parsing it once for every shard. */
+export type PlanCache = Map<string, EventOf<'plan-part'>[]>;
+
+const KNOWN_TYPES: ReadonlySet<unknown> = new Set(
+  eventSchema.options.map((option) => option.shape.type.value),
+);
+const PLAN_PART_START = /^\{"type":"plan-part","at":\d+,"fingerprint":"(\w+)"/;
+
+/** Throws an `ExpectedError` that names the file if it is empty, foreign, damaged or newer. */
+export function readRecord(file: string, plans: PlanCache = new Map()): RunRecord {
+  let record: RunRecord | undefined;
+  let lineNumber = 1;
+  try {
+    for (const { bytes, complete } of readLines(file)) {
+      const isKnownPlan = plans.has(PLAN_PART_START.exec(bytes.toString('latin1', 0, 100))?.[1] ?? '');
+      const text = record && isKnownPlan ? '' : bytes.toString().trim();
+      const value = parseJson(text);
+      // A kill can tear the last line. Any other line that does not parse is damage.
+      const isTorn = !complete && value === undefined && (record !== undefined || text.startsWith('{"type"'));
+      if (text !== '' && !isTorn) {
+        if (!record) record = new RunRecord(dirname(file), readHeader(value, file));
+        else if (value === undefined) throw new RangeError('not JSON');
+        else if (KNOWN_TYPES.has(value.type)) record.apply(checkEvent(value));
+      }
+      lineNumber++;
+    }
+  } catch (error) {
+    if (error instanceof ExpectedError) throw error;
+    if (error instanceof RangeError)
+      throw new UsageError(`${file}:${lineNumber}: the record is damaged: ${error.message}`);
+    throw new UsageError(`cannot read ${file}: ${describeError(error)}`);
+  }
+  if (!record)
+    throw new ExpectedError(`${file} is empty: its run ended before it recorded anything`, ExitCode.unproven);
+
+  // The "planned" event follows the last part, so a plan that has it is whole.
+  if (record.planned) {
+    record.planParts = plans.get(record.planned.fingerprint) ?? record.planParts;
+    plans.set(record.planned.fingerprint, record.planParts);
+  }
+  return record;
+}
+
+function readHeader(value: Record<string, unknown> | undefined, file: string): EventOf<'run-started'> {
+  if (typeof value?.version === 'number' && value.version > RECORD_VERSION) {
+    throw new UsageError(
+      `${file} is a record of version ${value.version}, newer than the version ${RECORD_VERSION} that this ` +
+        'rocm-ctest reads. Upgrade rocm-ctest.',
+    );
+  }
+  if (value?.type !== 'run-started' || !('runId' in value))
+    throw new UsageError(`${file} is not a rocm-ctest record`);
+  const header = checkEvent(value) as EventOf<'run-started'>;
+  if (header.shard.index > header.shard.total || header.shard.total > limits.shards) {
+    throw new RangeError(`there is no shard ${header.shard.index}/${header.shard.total}`);
+  }
+  return header;
+}
+
+function checkEvent(value: Record<string, unknown>): RecordEvent {
+  const { data, error } = eventSchema.safeParse(value);
+  if (data) return data;
+  throw new RangeError(`${error.issues[0]?.path.join('.') ?? ''}: ${error.issues[0]?.message ?? 'invalid'}`);
+}
+
+function parseJson(text: string): Record<string, unknown> | undefined {
+  if (!text.startsWith('{')) return undefined;
+  try {
+    return JSON.parse(text) as Record<string, unknown>;
+  } catch {
+    return undefined;
+  }
+}
+
+function* readLines(file: string): Generator<{ bytes: Buffer; complete: boolean }> {
+  let pieces: Buffer[] = [];
+  let size = 0;
+  const grow = (piece: Buffer): Buffer => {
+    if ((size += piece.length) <= limits.recordLineBytes) return piece;
+    throw new RangeError(`the line is over the limit of ${formatBytes(limits.recordLineBytes)}`);
+  };
+  for (const chunk of readChunks(file)) {
+    let start = 0;
+    for (let end; (end = chunk.indexOf(0x0a, start)) >= 0; start = end + 1) {
+      const piece = grow(chunk.subarray(start, end));
+      yield { bytes: pieces.length > 0 ? Buffer.concat([...pieces, piece]) : piece, complete: true };
+      [pieces, size] = [[], 0];
+    }
+    if (start < chunk.length) pieces.push(Buffer.from(grow(chunk.subarray(start))));
+  }
+  if (pieces.length > 0) yield { bytes: Buffer.concat(pieces), complete: false };
+}

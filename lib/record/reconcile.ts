@@ -1,0 +1,184 @@
+// Sets what a plan promised against what its records report.
+import { addToGroup, greatest, groupBy, sum } from '../base/collections.js';
+import { type Slice, type TestId, compareTests, idOf, keyOf, splitSlice } from '../plan/tests.js';
+import { type Cases, type EventOf, isFailure } from './events.js';
+import {
+  OUTCOMES,
+  type Outcome,
+  type Part,
+  type ShardResult,
+  type TestResult,
+  hasNoResult,
+} from './model.js';
+import type { Execution, RunRecord } from './runRecord.js';
+
+interface Owed extends TestId {
+  shard: ShardResult;
+  slice?: Slice;
+  fixture: boolean;
+  repeated: boolean;
+  /** From attempts of the shard that a later one has superseded. */
+  earlier: Execution[];
+  current: Execution[];
+}
+
+export function reconcile(
+  plan: RunRecord,
+  shards: readonly ShardResult[],
+  reruns: readonly RunRecord[],
+): TestResult[] {
+  const parts = groupBy(plan.planParts, ({ shard }) => shard);
+  const owed = shards.flatMap((shard) => {
+    const planned = [...(parts.get(shard.index) ?? []), ...(parts.get('every') ?? [])];
+    return collect(owedBy(shard, planned, plan.header.shard.total), shard);
+  });
+  if (reruns.length > 0) addReruns(owed, reruns);
+  return [...groupBy(owed, (item) => keyOf(item)).values()].map(summarize).sort(compareTests);
+}
+
+function owedBy(
+  shard: ShardResult,
+  planned: readonly EventOf<'plan-part'>[],
+  total: number,
+): Map<string, Owed> {
+  const { split = [], lanes = 1 } = shard.attempts.at(-1)?.planned ?? {};
+  const splitKeys = new Set(split.map((test) => keyOf(test)));
+  const owed = new Map<string, Owed>();
+  for (const { component, tests, shard: owner } of planned) {
+    for (const { name, occurrence, slice: fixed, fixture = false, repeated = false } of tests) {
+      const id = { component, name, occurrence };
+      const own = owner === 'every' && !repeated ? { index: shard.index - 1, total } : undefined;
+      for (const slice of own && splitKeys.has(keyOf(id)) ? splitSlice(own, lanes) : [own ?? fixed]) {
+        owed.set(keyOf(id, slice), {
+          component,
+          name,
+          occurrence,
+          shard,
+          slice,
+          fixture,
+          repeated,
+          earlier: [],
+          current: [],
+        });
+      }
+    }
+  }
+  return owed;
+}
+
+function collect(owed: Map<string, Owed>, shard: ShardResult): Owed[] {
+  const items = [...owed.values()];
+  const latest = shard.attempts.at(-1);
+  for (const execution of latest?.executions ?? [])
+    owed.get(keyOf(execution, execution.slice))?.current.push(execution);
+  if (shard.attempts.length > 1) {
+    // An earlier attempt may have had another number of lanes, and so other slices.
+    const byTest = groupBy(items, (item) => keyOf(item));
+    for (const execution of shard.attempts.slice(0, -1).flatMap(({ executions }) => executions)) {
+      (owed.get(keyOf(execution, execution.slice)) ?? byTest.get(keyOf(execution))?.[0])?.earlier.push(
+        execution,
+      );
+    }
+  }
+  return items;
+}
+
+function addReruns(owed: readonly Owed[], reruns: readonly RunRecord[]): void {
+  const byKey = new Map<string, Owed[]>();
+  for (const item of owed) addToGroup(byKey, keyOf(item, item.slice), item);
+  for (const rerun of reruns) {
+    for (const [key, executions] of groupBy(rerun.executions, (execution) =>
+      keyOf(execution, execution.slice),
+    )) {
+      // A fixture is owed by several shards. Its rerun speaks for those where it still has to pass.
+      const candidates = byKey.get(key) ?? [];
+      const open = candidates.filter((item) => needsRerun(judge(item).outcome));
+      for (const item of open.length > 0 ? open : candidates.slice(0, 1)) {
+        const superseded =
+          rerun.header.at < (item.shard.attempts.at(-1)?.header.at ?? 0) && item.shard.attempts.length > 1;
+        (superseded ? item.earlier : item.current).push(...executions);
+      }
+    }
+  }
+}
+
+export function needsRerun(outcome: Outcome): boolean {
+  return isFailure(outcome) || hasNoResult(outcome);
+}
+
+function summarize(items: [Owed, ...Owed[]]): TestResult {
+  const [first] = items;
+  const parts = items.map(judge);
+  const worst = worstOf(parts, ({ outcome }) => outcome) as Part;
+  const counted = (first.repeated ? [worst] : parts).flatMap(({ deciding }) => deciding ?? []);
+  return {
+    ...idOf(first),
+    outcome: worst.outcome,
+    fixture: first.fixture,
+    parts,
+    worst,
+    seconds: sum(counted, ({ seconds }) => seconds),
+    cases: sumCases(counted.flatMap(({ cases }) => cases ?? [])),
+  };
+}
+
+function judge({ shard, slice, earlier, current }: Owed): Part {
+  const part = { shard: shard.index, slice, executions: [...earlier, ...current] };
+  const past = attemptsIn(earlier);
+  const present = attemptsIn(current);
+  const concluded = present.filter(({ status }) => status !== 'interrupted');
+  // Skipping a test does not mend it, so its last failure stands.
+  const decisive = concluded.filter(({ status }) => status === 'passed' || isFailure(status));
+  const deciding = decisive.at(-1) ?? concluded.at(-1) ?? present.at(-1);
+  if (!deciding) {
+    const explanation =
+      shard.state === 'missing' ? `shard ${shard.index} left no record` : 'it never started';
+    return { ...part, outcome: 'missing', explanation };
+  }
+
+  const attempts = [...past, ...present].filter(({ status }) => status === 'passed' || isFailure(status));
+  const failures = attempts.filter(({ status }) => isFailure(status)).length;
+  if (deciding.status !== 'passed') {
+    const tally =
+      failures < attempts.length
+        ? `${failures} of ${attempts.length}`
+        : failures === 2
+          ? 'both'
+          : `all ${failures}`;
+    const history =
+      isFailure(deciding.status) && attempts.length > 1 ? `failed on ${tally} attempts` : undefined;
+    const explanation = [deciding.cause, history].filter(Boolean).join('; ') || undefined;
+    return { ...part, outcome: deciding.status, deciding, explanation };
+  }
+  if (deciding.suspicion !== undefined)
+    return { ...part, outcome: 'suspicious', deciding, explanation: deciding.suspicion };
+  if (failures === 0) return { ...part, outcome: 'passed', deciding };
+  return {
+    ...part,
+    outcome: 'flaky',
+    deciding,
+    explanation: `flaky: it failed on ${failures} of ${attempts.length} attempts`,
+  };
+}
+
+/** One execution for each attempt. A fixture runs in many batches of one attempt, and its worst run counts. */
+function attemptsIn(executions: readonly Execution[]): readonly Execution[] {
+  if (executions.length < 2) return executions;
+  return [...groupBy(executions, ({ record }) => record).values()].flatMap((ofRecord) =>
+    [...groupBy(ofRecord, ({ attempt }) => attempt)]
+      .sort(([a], [b]) => a - b)
+      .flatMap(
+        ([, same]) => worstOf(same, ({ status, suspicion }) => (suspicion ? 'suspicious' : status)) ?? [],
+      ),
+  );
+}
+
+function worstOf<T>(items: readonly T[], outcomeOf: (item: T) => Outcome): T | undefined {
+  return greatest(items, (item) => -OUTCOMES.indexOf(outcomeOf(item)));
+}
+
+export function sumCases(all: readonly Cases[]): Cases | undefined {
+  if (all.length < 2) return all[0];
+  const total = (kind: keyof Cases): number => sum(all, (cases) => cases[kind]);
+  return { ran: total('ran'), passed: total('passed'), skipped: total('skipped'), failed: total('failed') };
+}

@@ -1,0 +1,49 @@
+import { closeSync, openSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describeError } from '../base/errors.js';
+import { limits } from '../base/limits.js';
+import { Stop } from '../base/stop.js';
+import { formatBytes } from '../text/phrases.js';
+import { RECORD_FILE, type RecordEvent } from './events.js';
+
+/** Appends each event with a synchronous write of its own, so that even SIGKILL loses at most the last line. */
+export class RecordWriter {
+  private readonly path: string;
+  private descriptor?: number;
+
+  constructor(folder: string) {
+    this.path = join(folder, RECORD_FILE);
+    try {
+      this.descriptor = openSync(this.path, 'wx');
+    } catch (error) {
+      throw writeFailure(this.path, error);
+    }
+  }
+
+  /** Throws a `Stop` once. After that it writes nothing, so that a torn line stays the last. */
+  write(event: RecordEvent): void {
+    if (this.descriptor === undefined) return;
+    try {
+      const line = Buffer.from(`${JSON.stringify(event)}\n`);
+      if (line.length > limits.recordLineBytes) {
+        throw new Error(
+          `a ${event.type} event is over the limit of ${formatBytes(limits.recordLineBytes)} a line`,
+        );
+      }
+      writeFileSync(this.descriptor, line);
+    } catch (error) {
+      this.close();
+      throw writeFailure(this.path, error);
+    }
+  }
+
+  close(): void {
+    const descriptor = this.descriptor;
+    this.descriptor = undefined;
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+}
+
+export function writeFailure(path: string, error: unknown): Stop {
+  return new Stop('error', `cannot write ${path}: ${describeError(error)}`);
+}

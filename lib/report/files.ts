@@ -1,0 +1,76 @@
+// The report files of an output folder.
+import { join } from 'node:path';
+import { describeError } from '../base/errors.js';
+import { isFile, readChunks, readUserFile, replaceFile } from '../base/files.js';
+import { type Environment, type Log, readVariable } from '../base/inputs.js';
+import { limits } from '../base/limits.js';
+import { type Timings, formatTimings, parseTimings } from '../plan/timings.js';
+import type { Report } from '../record/model.js';
+import { annotate, appendStepSummary } from './github.js';
+import { HTML_MARK, renderHtml } from './html/render.js';
+import { SUMMARY_MARK, renderSummary } from './json.js';
+import { JUNIT_MARK, renderJunit } from './junit.js';
+import type { Terminal } from './terminal.js';
+import { measurementsOf, updateTimings } from './timings.js';
+
+export const TIMINGS_FILE = 'timings.json';
+
+/** Each has a mark near its start, which tells our file from a user's of the same name. */
+export const REPORT_FILES = [
+  { name: 'junit.xml', mark: JUNIT_MARK, render: renderJunit },
+  { name: 'summary.json', mark: SUMMARY_MARK, render: renderSummary },
+  { name: 'report.html', mark: HTML_MARK, render: renderHtml },
+] as const;
+
+export function bearsMark(path: string, mark: string): boolean {
+  if (!isFile(path)) return false;
+  for (const chunk of readChunks(path, 1024)) return chunk.includes(mark);
+  return false;
+}
+
+export function readTimingsFile(file: string): Timings {
+  return parseTimings(readUserFile(file, 'the timings file', limits.timingsBytes), file);
+}
+
+export interface Destination {
+  folder: string;
+  /** What timings.json starts from when the folder has none. */
+  timings?: Timings;
+  /** Other shards still have to plan with the folder's timings.json. */
+  keepTimings?: boolean;
+}
+
+/** Writes every report. One that fails is logged, and does not stop the others. */
+export function writeReports(report: Report, { folder, timings, keepTimings }: Destination, log: Log): void {
+  const write = (name: string, render: (path: string) => string): void => {
+    const path = join(folder, name);
+    attempt(`write ${path}`, log, () => replaceFile(path, render(path)));
+  };
+  for (const { name, mark, render } of REPORT_FILES) {
+    write(name, (path) => {
+      if (isFile(path) && !bearsMark(path, mark))
+        throw new Error('a file that rocm-ctest did not write is in the way');
+      return render(report, folder);
+    });
+  }
+  if (keepTimings) return;
+  write(TIMINGS_FILE, (path) =>
+    formatTimings(updateTimings(isFile(path) ? readTimingsFile(path) : timings, measurementsOf(report))),
+  );
+}
+
+export function reportToGitHub(report: Report, terminal: Terminal, env: Environment, log: Log): void {
+  if (!terminal.onGitHub) return;
+  attempt('write the annotations', log, () => annotate(terminal, report));
+  const file = readVariable(env, 'GITHUB_STEP_SUMMARY')?.value;
+  if (file !== undefined)
+    attempt(`write the step summary ${file}`, log, () => appendStepSummary(file, report));
+}
+
+function attempt(what: string, log: Log, work: () => void): void {
+  try {
+    work();
+  } catch (error) {
+    log.error(`cannot ${what}: ${describeError(error)}`);
+  }
+}

@@ -1,0 +1,90 @@
+// The words and groupings that all reports share.
+import { isFailure } from '../record/events.js';
+import {
+  type Counts,
+  OUTCOMES,
+  type Outcome,
+  type Part,
+  type Report,
+  type SuiteResult,
+  type TestResult,
+  displayName,
+  isDoubtful,
+} from '../record/model.js';
+import { count } from '../text/phrases.js';
+import { flagWords, shellCommand } from '../text/shell.js';
+
+export const OUTCOME_WORDS: Record<Outcome, string> = {
+  passed: 'passed',
+  failed: 'failed',
+  timeout: 'timed out',
+  crashed: 'crashed',
+  'not-run': 'could not start',
+  flaky: 'flaky',
+  suspicious: 'suspicious',
+  interrupted: 'interrupted',
+  missing: 'with no result',
+  skipped: 'skipped',
+  disabled: 'disabled',
+};
+
+/** `12 tests: 10 passed, 2 failed` */
+export function describeCounts(counts: Counts): string {
+  const order = ['passed' as const, ...OUTCOMES.filter((outcome) => outcome !== 'passed')];
+  const total = order.reduce((tests, outcome) => tests + counts[outcome], 0);
+  const details = order
+    .filter((outcome) => counts[outcome] > 0)
+    .map((o) => `${counts[o]} ${OUTCOME_WORDS[o]}`);
+  return total === 0 ? 'no tests' : `${count(total, 'test')}: ${details.join(', ')}`;
+}
+
+/** A part that a person should look at. */
+export interface Finding {
+  suite: SuiteResult;
+  test: TestResult;
+  part: Part;
+  /** The name, with its component where there are several. */
+  label: string;
+}
+
+/** The failures, and after them the flaky and suspicious passes. */
+export function findingsOf(report: Report): Finding[] {
+  const findings = report.suites.flatMap((suite) =>
+    suite.tests.flatMap((test) =>
+      test.parts
+        .filter(({ outcome }) => isFailure(outcome) || isDoubtful(outcome))
+        .map((part) => {
+          const where =
+            report.suites.length > 1 || suite.header.components.length > 1 ? `${test.component}: ` : '';
+          return { suite, test, part, label: `${where}${displayName(test, part.slice)}` };
+        }),
+    ),
+  );
+  return findings.sort((a, b) => Number(isDoubtful(a.part.outcome)) - Number(isDoubtful(b.part.outcome)));
+}
+
+/** The output that explains the outcome. For a flaky test that is its last failure's. */
+export function tellingOutput({ outcome, deciding, executions }: Part): string | undefined {
+  return (outcome === 'flaky' ? executions.findLast(({ status }) => isFailure(status)) : deciding)?.output;
+}
+
+/** One command that runs exactly this test, or this slice of it, as it was run. */
+export function reproduceCommand(suite: SuiteResult, test: TestResult, { slice, deciding }: Part): string {
+  const { launcher, prefix, tier, arch, components, flags } = deciding?.record.header ?? suite.header;
+  const component = components.find(({ name }) => name === test.component);
+  return shellCommand([
+    ...launcher,
+    'run',
+    // A component is named even beside --ctest-dir, to override TEST_COMPONENT in the shell that it is pasted into.
+    test.component.startsWith('-') ? ` ${test.component}` : test.component,
+    ...flagWords('--rocm-path', prefix),
+    ...flagWords('--ctest-dir', component?.named ? component.payload : undefined),
+    ...flagWords('--test-type', tier),
+    ...flagWords('--gpu-arch', arch),
+    ...flags,
+    // Shard K of N runs slice K of N of a sliced test.
+    ...flagWords('--shard', slice ? `${slice.index + 1}/${slice.total}` : '1/1'),
+    ...flagWords('--test', test.name),
+    ...flagWords('--occurrence', test.occurrence),
+  ]);
+}
