@@ -1,0 +1,86 @@
+// Checked access to the parsed command line. Every error names the flag.
+import { UsageError, describeError } from '../base/errors.js';
+import type { Sourced } from '../base/inputs.js';
+import { limits } from '../base/limits.js';
+import { parseDuration } from '../text/duration.js';
+import { suggestNearest } from '../text/phrases.js';
+
+export class Flags {
+  constructor(private readonly values: Readonly<Record<string, unknown>>) {}
+
+  /** Every value of a repeatable flag or a positional argument, or with `--` the words after that. */
+  texts(name: string): string[] {
+    return [this.values[name] ?? []].flat().map((value: unknown) => {
+      if (typeof value !== 'string' || value.trim() === '') {
+        throw new UsageError(
+          `${name === '--' ? 'an argument after --' : `--${name}`} needs a value that is not blank`,
+        );
+      }
+      return value;
+    });
+  }
+
+  /** Of a flag that is given twice, the last counts. */
+  text(name: string): string | undefined {
+    return this.texts(name).at(-1);
+  }
+
+  sourced(name: string): Sourced<string> | undefined {
+    const value = this.text(name);
+    return value === undefined ? undefined : { value, source: `--${name}` };
+  }
+
+  switch(name: string, byDefault = false): boolean {
+    return typeof this.values[name] === 'boolean' ? this.values[name] : byDefault;
+  }
+
+  choice<T extends string>(name: string, choices: readonly T[]): T | undefined {
+    const text = this.text(name);
+    const chosen = choices.find((choice) => choice === text?.trim().toLowerCase());
+    if (text === undefined || chosen) return chosen;
+    throw new UsageError(
+      `--${name}: expected one of ${choices.join(', ')}, got "${text}".${suggestNearest(text, choices)}`,
+    );
+  }
+
+  whole(name: string, least: number, most = Number.MAX_SAFE_INTEGER): number | undefined {
+    const given = this.sourced(name);
+    return given && parseWhole(given, least, most);
+  }
+
+  /** In seconds. */
+  duration(name: string): number | undefined {
+    const text = this.text(name);
+    if (text === undefined) return undefined;
+    const seconds = parseDuration(text) ?? 0;
+    if (seconds >= 0.001 && seconds <= limits.durationSeconds) return seconds;
+    const most = limits.durationSeconds / 3600;
+    throw new UsageError(
+      `--${name}: expected a duration such as 90, 90s, 45m or 2h, above 0 and up to ${most}h, got "${text}"`,
+    );
+  }
+
+  /** `shown` is the spelling that users know the flag by. */
+  regexes(name: string, shown: string): RegExp[] {
+    return this.texts(name).map((source) => {
+      try {
+        return new RegExp(source);
+      } catch (error) {
+        throw new UsageError(
+          `${shown}: ${describeError(error)}. Use JavaScript syntax, or --test for an exact name.`,
+        );
+      }
+    });
+  }
+}
+
+export function parseWhole(
+  { value, source }: Sourced<string>,
+  least: number,
+  most = Number.MAX_SAFE_INTEGER,
+): number {
+  const number = /^\d+$/.test(value.trim()) ? Number(value) : NaN;
+  if (number >= least && number <= most) return number;
+  const range = most === Number.MAX_SAFE_INTEGER ? `of ${least} or more` : `from ${least} to ${most}`;
+  throw new UsageError(`${source}: expected a whole number ${range}, got "${value}"`);
+}

@@ -1,0 +1,29 @@
+import { pino } from 'pino';
+import type { Log } from '../base/inputs.js';
+import type { Terminal } from '../report/terminal.js';
+import { printableLine } from '../text/printable.js';
+
+export const LOG_FORMATS = ['text', 'json'] as const;
+export const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const;
+
+const LEVEL_WORDS: Record<number, string> = { 40: 'warning: ', 50: 'error: ' };
+
+export function createLogger(
+  terminal: Terminal,
+  format: (typeof LOG_FORMATS)[number] = 'text',
+  level: (typeof LOG_LEVELS)[number] = 'info',
+): Log {
+  const render = format === 'json' ? disarm : toText;
+  return pino({ level, base: undefined }, { write: (line) => terminal.printDiagnostic(render(line)) });
+}
+
+function toText(line: string): string {
+  const { level, msg } = JSON.parse(line) as { level: number; msg: string };
+  const lines = msg.split('\n').map(printableLine);
+  return `rocm-ctest: ${LEVEL_WORDS[level] ?? ''}${lines.join('\n')}`;
+}
+
+/** The same JSON, without the sequence that a CI log obeys anywhere in a line. */
+function disarm(line: string): string {
+  return line.trimEnd().replace(/(?<=##(vso)?)\[/g, '\\u005b');
+}

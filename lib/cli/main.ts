@@ -1,0 +1,92 @@
+import yargs, { type Argv } from 'yargs';
+import { UsageError } from '../base/errors.js';
+import { packageVersion } from '../base/package.js';
+import { suggestNearest } from '../text/phrases.js';
+import { COMMANDS, nameOf } from './commands.js';
+import type { Parsed } from './invocation.js';
+import { type CommandSpec, type FlagGroups, valueFlag } from './spec.js';
+
+const COMMON_FLAGS: FlagGroups = {
+  'Diagnostics:': {
+    'log-format': valueFlag('text or json, on stderr [default: text]'),
+    'log-level': valueFlag('debug, info, warn or error [default: info]'),
+  },
+};
+
+const EXIT_CODES =
+  'Exit codes: 0 passed, 1 a test failed, 2 bad usage, 3 the set-up is not fit, 4 unproven, 128+n stopped by signal n.';
+
+/** Runs the command line and returns the exit code. */
+export async function main(): Promise<number> {
+  const args = process.argv.slice(2);
+  const parsed = parse(args);
+  if (!parsed) return 0;
+  const { invoke } = await import('./invocation.js');
+  return invoke(parsed, args);
+}
+
+/** Undefined when yargs has answered by itself, as for --help. */
+function parse(args: string[]): Parsed | UsageError | undefined {
+  let parsed: Parsed | undefined;
+  let current = COMMANDS[0];
+  const parser = yargs(args)
+    .scriptName('rocm-ctest')
+    .locale('en')
+    .parserConfiguration({
+      'camel-case-expansion': false,
+      'dot-notation': false,
+      'parse-numbers': false,
+      'parse-positional-numbers': false,
+      'populate--': true,
+      'short-option-groups': false,
+    })
+    .version(packageVersion)
+    .alias('help', 'h')
+    .strict()
+    .exitProcess(false)
+    .wrap(Math.min(120, process.stdout.columns || 120))
+    .epilogue(EXIT_CODES)
+    .fail((message) => {
+      throw new UsageError(explain(message, current));
+    });
+  for (const spec of COMMANDS) {
+    const usages = spec === COMMANDS[0] ? [spec.usage, '$0'] : spec.usage;
+    parser.command(
+      usages,
+      spec.describe,
+      (command) => describe(command, (current = spec)),
+      (values) => void (parsed = { spec, values }),
+    );
+  }
+  try {
+    parser.parseSync();
+  } catch (error) {
+    if (error instanceof UsageError) return error;
+    throw error;
+  }
+  return parsed;
+}
+
+function describe(command: Argv, { positional, flags, examples }: CommandSpec): void {
+  if (positional) command.positional(positional.name, { type: 'string', describe: positional.describe });
+  for (const [heading, options] of Object.entries({ ...flags, ...COMMON_FLAGS })) {
+    command.options(options).group(Object.keys(options), heading);
+  }
+  for (const [line, purpose] of examples) command.example(`$0 ${line}`, purpose);
+}
+
+function explain(message: string, spec: CommandSpec): string {
+  const help = `See rocm-ctest ${nameOf(spec)} --help.`;
+  const dashed = (flag: string): string => `${flag.length > 1 ? '--' : '-'}${flag}`;
+  const unknown = /^Unknown arguments?: ([^,]*)/.exec(message)?.[1];
+  if (unknown !== undefined) {
+    const known = Object.values({ ...spec.flags, ...COMMON_FLAGS }).flatMap((options) =>
+      Object.keys(options),
+    );
+    return `unknown flag or argument ${dashed(unknown)}.${suggestNearest(dashed(unknown), known.map(dashed))} ${help}`;
+  }
+  const bare = /^Not enough arguments following: (.*)/.exec(message)?.[1];
+  if (bare !== undefined)
+    return `${dashed(bare)} needs a value; join one that starts with a dash to it with "=". ${help}`;
+  return `${message.startsWith('Not enough non-option') ? `usage: rocm-ctest ${spec.usage}` : message}. ${help}`;
+}

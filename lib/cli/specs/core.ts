@@ -1,0 +1,94 @@
+import { type CommandSpec, switchFlag, valueFlag } from '../spec.js';
+import { componentArgument, jsonFlag, runFlags, selectionFlags, shardFlags, verdictFlags } from './shared.js';
+
+export const runSpec: CommandSpec = {
+  usage: 'run [component..]',
+  describe: 'Run one shard of the selected tests',
+  positional: componentArgument,
+  flags: { ...selectionFlags, ...shardFlags, ...runFlags },
+  examples: [
+    ['--shard 2/4', 'The second of four shards of everything installed'],
+    ['rocblas --test-type quick --gpus all', 'One quick suite, on every GPU of the box'],
+    ['--ctest-dir build -R gemm', 'Some tests of a CMake build tree'],
+    ['--rerun results', 'Only what failed or never ran'],
+  ],
+  load: () => import('../run.js'),
+};
+
+export const listSpec: CommandSpec = {
+  usage: 'list [component..]',
+  describe: 'Show components, tiers and tests',
+  positional: componentArgument,
+  flags: {
+    ...selectionFlags,
+    ...shardFlags,
+    'Output:': { why: switchFlag('Also show each test that is left out, and why'), ...jsonFlag },
+  },
+  examples: [
+    ['list', 'Everything installed'],
+    ['list miopen --test-type quick --why', 'One tier, and why the other tests are not in it'],
+  ],
+  load: () => import('../list.js'),
+};
+
+export const planSpec: CommandSpec = {
+  usage: 'plan [component..]',
+  describe: 'Show which shard holds which test',
+  positional: componentArgument,
+  flags: {
+    ...selectionFlags,
+    'Sharding:': {
+      ...shardFlags['Sharding:'],
+      'target-duration': valueFlag(
+        'Choose the fewest shards that each take at most this long; needs --timings',
+      ),
+    },
+    'Output:': { format: valueFlag('text, json or github-matrix [default: text]'), ...jsonFlag },
+  },
+  examples: [
+    ['plan --shards 4', 'Four shards, balanced by count'],
+    ['plan --timings timings.json --target-duration 30m', 'As many shards as it takes'],
+    ['plan --shards 4 --format github-matrix', 'A matrix for fromJSON'],
+  ],
+  load: () => import('../plan.js'),
+};
+
+export const envSpec: CommandSpec = {
+  usage: 'env [component..]',
+  describe: 'Print our changes to the environment, for a shell',
+  positional: componentArgument,
+  flags: { ...selectionFlags, ...shardFlags },
+  examples: [['env hip-tests > env.sh', 'Source it to run a test program by hand']],
+  load: () => import('../env.js'),
+};
+
+export const mergeSpec: CommandSpec = {
+  usage: 'merge <dir..>',
+  describe: 'Give one verdict on the records below the folders',
+  positional: { name: 'dir', describe: 'Folders that hold the results of shards' },
+  flags: {
+    'Results:': {
+      'output-dir': valueFlag('For the reports [default: new, below ./rocm-ctest-results]', 'o'),
+      timings: valueFlag('Start the new timings.json from this file'),
+      ...verdictFlags,
+    },
+  },
+  examples: [['merge shards --output-dir report', 'Exit 0 only if every shard is there and passed']],
+  load: () => import('../merge.js'),
+};
+
+export const importTimingsSpec: CommandSpec = {
+  usage: 'import-timings <file..>',
+  describe: 'Make a timings file from CTestCostData.txt or JUnit files',
+  positional: { name: 'file', describe: 'CTestCostData.txt, JUnit or timings files' },
+  flags: {
+    'Results:': {
+      component: valueFlag('The component that the files are about [TEST_COMPONENT]'),
+      output: valueFlag('The timings file to create or update [default: print it]', 'o'),
+    },
+  },
+  examples: [
+    ['import-timings CTestCostData.txt --component rocprim -o timings.json', 'Balance the first run'],
+  ],
+  load: () => import('../importTimings.js'),
+};

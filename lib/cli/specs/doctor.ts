@@ -1,0 +1,3 @@
+import type { CommandSpec } from '../spec.js';
+
+export const doctorSpecs: readonly CommandSpec[] = [];

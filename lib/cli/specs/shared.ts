@@ -1,0 +1,68 @@
+// The flags that several commands take.
+import { type FlagGroups, switchFlag, valueFlag } from '../spec.js';
+
+export const componentArgument = {
+  name: 'component',
+  describe: 'Components by name [TEST_COMPONENT; default: every payload found]',
+};
+
+export const selectionFlags = {
+  'Where the tests are:': {
+    'rocm-path': valueFlag('The ROCm prefix [parent of THEROCK_BIN_DIR, ROCM_PATH]'),
+    'ctest-dir': valueFlag('One payload, or any CMake build tree', 'test-dir'),
+    profiles: valueFlag('A folder of profiles that add to or replace the shipped ones (repeatable)'),
+    'build-config': valueFlag('The configuration of a multi-config build tree', 'C'),
+    'list-timeout': valueFlag('The limit for loading a payload [default: 5m]'),
+  },
+  'Which tests:': {
+    'test-type': valueFlag(
+      'The tier: quick, standard, comprehensive, full or all [TEST_TYPE; default: full]',
+    ),
+    'gpu-arch': valueFlag('Select for this architecture [AMDGPU_FAMILIES; default: detected]'),
+    test: valueFlag('Only the test of exactly this name (repeatable)'),
+    occurrence: valueFlag('With --test: which of several tests of that name, from 1'),
+    'tests-regex': valueFlag('Only names that match this JavaScript regex', 'R'),
+    'exclude-regex': valueFlag('No names that match', 'E'),
+    'label-regex': valueFlag('Only tests with a label that matches', 'L'),
+    'label-exclude': valueFlag('No tests with a label that matches', 'LE'),
+    'exclude-from': valueFlag('A file of exact names to leave out, one a line (repeatable)'),
+  },
+} satisfies FlagGroups;
+
+export const shardFlags = {
+  'Sharding:': {
+    shard: valueFlag(
+      'K/N with K from 1, or auto to ask the CI system [SHARD_INDEX, TOTAL_SHARDS; default: 1/1]',
+    ),
+    shards: valueFlag('The number of shards'),
+    timings: valueFlag('Balance by the durations in this file; every shard needs the same one'),
+  },
+} satisfies FlagGroups;
+
+export const verdictFlags = {
+  strict: switchFlag('Flaky and suspicious passes exit 1'),
+  'allow-skipped': switchFlag('Exit 0 even if every test was skipped'),
+};
+
+export const runFlags = {
+  'Running:': {
+    gpus: valueFlag('Run one lane on each of N GPUs, or on all'),
+    parallel: valueFlag('Tests at a time in each lane [default: the profile’s, else 1]', 'j'),
+    'require-gpu': switchFlag('Exit 3 if the job has no GPU'),
+    timeout: valueFlag('For each test, such as 90, 45m or 2h; overrides the payload’s'),
+    deadline: valueFlag('Stop the whole run cleanly after this long'),
+    retries: valueFlag('Run a failed test up to N more times [default: 0]'),
+    'max-failures': valueFlag('Stop after N tests have failed'),
+    rerun: valueFlag('Run only what failed or never ran in the records below this folder (repeatable)'),
+  },
+  'Results:': {
+    'output-dir': valueFlag(
+      'For the record, reports and logs [default: new, below ./rocm-ctest-results]',
+      'o',
+    ),
+    ...verdictFlags,
+    verbose: switchFlag('Stream the output of every test', 'V'),
+  },
+} satisfies FlagGroups;
+
+export const jsonFlag = { json: switchFlag('Print JSON') };

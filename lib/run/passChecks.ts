@@ -1,0 +1,60 @@
+// Looks behind a pass that ctest has granted.
+import { StringDecoder } from 'node:string_decoder';
+import fastGlob from 'fast-glob';
+import { isFile, readChunks } from '../base/files.js';
+import { translatePattern } from '../ctest/pattern.js';
+import { type Test, matches } from '../plan/tests.js';
+import type { Component } from '../suite/setup.js';
+
+const SHOWN_AROUND_MATCH = 150;
+
+export function expectedOutputs(test: Test, { rules }: Component): string[] {
+  return rules.outputs?.flatMap((rule) => (matches(rule, test) ? rule.files : [])) ?? [];
+}
+
+/**
+ * Notes the state of the files, and returns a function that names those not written since. Comparing states
+ * and not times holds also where a file server's clock differs from ours.
+ */
+export function watchOutputs(patterns: readonly string[], cwd: string): () => string[] {
+  const statesOf = (pattern: string): string[] =>
+    fastGlob
+      .sync(
+        pattern
+          .split('*')
+          .map((part) => part && fastGlob.escapePath(part))
+          .join('*'),
+        {
+          cwd,
+          dot: true,
+          stats: true,
+          onlyFiles: false,
+          suppressErrors: true,
+        },
+      )
+      .map(({ path, stats }) => [path, stats?.ino, stats?.ctimeMs, stats?.size].join('\0'));
+  const before = new Set(patterns.flatMap(statesOf));
+  return () => patterns.filter((pattern) => statesOf(pattern).every((state) => before.has(state)));
+}
+
+/** Which pass pattern the log matches, and the line on which it does. */
+export function findMatch(log: string, patterns: readonly string[]): { pattern?: string; line?: string } {
+  const expressions = patterns.map((pattern) => ({ pattern, expression: translatePattern(pattern) }));
+  const decoder = new StringDecoder();
+  let carried = '';
+  // Small pieces, because a pattern that starts with ".*" takes quadratic time.
+  for (const chunk of isFile(log) ? readChunks(log, 8 * 1024) : []) {
+    const text = carried + decoder.write(chunk);
+    for (const { pattern, expression } of expressions) {
+      const lines = expression?.test(text) ? text.split('\n') : [];
+      const line =
+        lines.find((candidate) => expression?.test(candidate)) ??
+        expression?.exec(text)?.[0].trim().split('\n')[0];
+      if (line === undefined) continue;
+      const start = Math.max(0, line.search(expression ?? '') - SHOWN_AROUND_MATCH);
+      return { pattern, line: line.slice(start, start + 3 * SHOWN_AROUND_MATCH).trim() };
+    }
+    carried = text.slice(-1024);
+  }
+  return { pattern: patterns.length === 1 ? patterns[0] : undefined };
+}

@@ -1,0 +1,240 @@
+// Runs one batch, and turns what ctest reports into logs and events.
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isFile } from '../base/files.js';
+import { stopOf, untilStopped } from '../base/stop.js';
+import { type Batch, type BatchEnd, type BatchEvent, runBatch } from '../ctest/batch.js';
+import type { ListedTest } from '../ctest/listing.js';
+import { applyChanges } from '../environment/changes.js';
+import type { EndedProcess } from '../linux/processes.js';
+import { type Slice, type Test, idOf } from '../plan/tests.js';
+import type { Context } from '../process/context.js';
+import { describeExit } from '../process/supervisor.js';
+import { type Status, isFailure } from '../record/events.js';
+import type { Execution } from '../record/runRecord.js';
+import type { LoadedComponent } from '../suite/load.js';
+import { formatDuration } from '../text/duration.js';
+import { count } from '../text/phrases.js';
+import { truncate } from '../text/printable.js';
+import { shellCommand } from '../text/shell.js';
+import { CaseCounter, sliceVariables } from './googletest.js';
+import type { Lane } from './lanes.js';
+import type { Logs, TestLog } from './logs.js';
+import { expectedOutputs, findMatch, watchOutputs } from './passChecks.js';
+import type { Recorder } from './recorder.js';
+import type { Timeout } from './timeouts.js';
+
+/** What all batches of a run share. */
+export interface Bookkeeping extends Context {
+  recorder: Recorder;
+  logs: Logs;
+  /** Resolves when the console can take more output. */
+  drained: () => Promise<unknown> | undefined;
+}
+
+export interface BatchOrder extends Pick<Batch, 'parallel' | 'resourceSpecFile'> {
+  number: number;
+  component: LoadedComponent;
+  lane: Lane;
+  attempt: number;
+  tests: readonly Test[];
+  sliceOf: (test: Test) => Slice | undefined;
+  timeoutOf: (test: Test) => Timeout;
+  costOf?: (test: Test) => number;
+  onResult: (test: Test, status: Status) => void;
+}
+
+interface Started {
+  test: Test;
+  execution: Execution;
+  log: TestLog;
+  counter: CaseCounter;
+}
+
+/** A scheduler signals every process of a job at once. A death by signal waits this long for ours to arrive. */
+const SIGNAL_WAIT_MS = 500;
+const OUTSIDE_SIGNALS = /terminated|killed|interrupt|SIG(TERM|HUP|INT|KILL)/i;
+
+export class RecordedBatch {
+  private readonly running = new Map<ListedTest, Started>();
+  private readonly passed = new Map<ListedTest, Started>();
+  private readonly unwrittenOutputs = new Map<Test, () => string[]>();
+  private statusFolder?: string;
+
+  constructor(
+    private readonly order: BatchOrder,
+    private readonly books: Bookkeeping,
+  ) {}
+
+  /** Every test that starts gets a result, also when ctest dies, the run is stopped or this throws. */
+  async run(): Promise<BatchEnd> {
+    const { supervisor } = this.books;
+    try {
+      const end = await runBatch(this.describe(), supervisor, (event) => this.listen(event));
+      await this.awaitSignal(end.signal);
+      if (!supervisor.signal.aborted)
+        this.finishRunning('crashed', `ctest ${describeExit(end)} while this test ran`);
+      for (const [test, exitCode] of end.hiddenExitCodes) this.suspect(test, exitCode);
+      // What a stop cut short has not leaked.
+      if (!supervisor.signal.aborted && !end.signal) this.reportLeak(end.leaked);
+      return end;
+    } finally {
+      this.finishRunning('interrupted', stopOf(supervisor.signal)?.message ?? 'the run ended on an error');
+    }
+  }
+
+  private describe(): Batch {
+    const { component, lane, tests, sliceOf, timeoutOf, costOf, parallel, resourceSpecFile } = this.order;
+    for (const test of tests) {
+      const outputs = expectedOutputs(test, component);
+      if (outputs.length > 0) this.unwrittenOutputs.set(test, watchOutputs(outputs, test.workingDirectory));
+    }
+    return {
+      ...component.target,
+      env: applyChanges(component.env, lane.changes),
+      parallel,
+      resourceSpecFile,
+      tests: tests.map((test) => {
+        const slice = sliceOf(test);
+        const variables = slice && sliceVariables(slice, this.statusFile(test));
+        return { test, timeoutSeconds: timeoutOf(test).seconds, variables, cost: costOf?.(test) };
+      }),
+    };
+  }
+
+  private listen(event: BatchEvent): Promise<void> | undefined {
+    const { recorder, log, supervisor } = this.books;
+    const { number: batch, component, lane } = this.order;
+    if (event.kind === 'launch') {
+      recorder.emit({
+        type: 'batch-started',
+        batch,
+        component: component.name,
+        lane: lane.number,
+        command: event.command,
+      });
+      // With lanes there are many batches, which differ only in their scratch folder.
+      log[lane.number > 0 && batch > 1 ? 'debug' : 'info'](
+        { component: component.name, cwd: event.cwd },
+        `running ${count(this.order.tests.length, 'test')} of ${component.payload}: ${shellCommand(event.command)}`,
+      );
+      return undefined;
+    }
+    if (event.kind === 'leak') this.reportLeak(event.processes, event.test.name);
+    else if (event.kind === 'start') this.start(event.test as Test);
+    const started = this.running.get(event.test);
+    if (started && event.kind === 'result') return this.conclude(started, event);
+    if (!started || event.kind !== 'output') return undefined;
+    started.log.append(event.bytes);
+    started.counter.feed(event.bytes);
+    recorder.output(started.execution, event.bytes);
+    const drained = this.books.drained();
+    return drained && untilStopped(drained, supervisor.signal);
+  }
+
+  private start(test: Test): void {
+    const { attempt, lane } = this.order;
+    const log = this.books.logs.create(test, this.order.sliceOf(test));
+    const fields = { ...this.identify(test), attempt, lane: lane.number, gpus: lane.gpus, log: log.relative };
+    const execution = this.books.recorder.emit({ type: 'test-started', ...fields }) as Execution;
+    this.running.set(test, { test, execution, log, counter: new CaseCounter() });
+  }
+
+  private async conclude(
+    started: Started,
+    { status, seconds, detail }: Extract<BatchEvent, { kind: 'result' }>,
+  ): Promise<void> {
+    const { test, counter } = started;
+    if (status === 'crashed') await this.awaitSignal(detail);
+    const stop = stopOf(this.books.supervisor.signal);
+    const unwritten = status === 'passed' ? (this.unwrittenOutputs.get(test)?.() ?? []) : [];
+    if (stop?.reason === 'signal' && isFailure(status))
+      this.finish(started, 'interrupted', seconds, stop.message);
+    else if (unwritten.length > 0)
+      this.finish(started, 'failed', seconds, `it passed but did not write ${unwritten.join(', ')}`);
+    else if (status === 'timeout') {
+      const timeout = this.order.timeoutOf(test);
+      this.finish(
+        started,
+        status,
+        seconds,
+        `timed out after ${formatDuration(timeout.seconds)}, the limit from ${timeout.source}`,
+      );
+    } else if (status === 'failed' && detail === undefined) {
+      const failedCases = counter.cases?.failed
+        ? `${count(counter.cases.failed, 'GoogleTest case')} failed`
+        : undefined;
+      this.finish(
+        started,
+        status,
+        seconds,
+        test.willFail
+          ? 'it succeeded, but is marked WILL_FAIL'
+          : (failedCases ?? 'it exited with a non-zero code'),
+      );
+    } else this.finish(started, status, seconds, detail);
+  }
+
+  private finish(started: Started, status: Status, seconds: number, cause: string | undefined): void {
+    const { test, log, counter } = started;
+    this.running.delete(test);
+    log.close();
+    if (status === 'passed' && test.passPatterns.length > 0) this.passed.set(test, started);
+    const isSliced = (this.order.sliceOf(test)?.total ?? 1) > 1;
+    const ignoredSlice = isSliced && status === 'passed' && !isFile(this.statusFile(test));
+    this.books.recorder.emit({
+      type: 'test-finished',
+      ...this.identify(test),
+      status,
+      seconds,
+      cause: cause && truncate(cause, 2000),
+      output: status === 'passed' ? undefined : this.books.logs.excerpt(log),
+      cases: counter.cases,
+      ignoredSlice: ignoredSlice || undefined,
+    });
+    if (ignoredSlice)
+      this.books.log.warn(`${test.name} ignores GTEST_SHARD_INDEX, so every slice runs it whole`);
+    this.order.onResult(test, status);
+  }
+
+  private finishRunning(status: Status, cause: string): void {
+    for (const started of [...this.running.values()]) {
+      this.finish(started, status, (Date.now() - started.execution.startedAt) / 1000, cause);
+    }
+  }
+
+  private suspect(listed: ListedTest, exitCode: number): void {
+    const started = this.passed.get(listed);
+    if (!started) return;
+    const { test, log } = started;
+    const match = findMatch(log.path, test.passPatterns);
+    const output = this.books.logs.excerpt(log);
+    this.books.recorder.emit({ type: 'test-suspected', ...this.identify(test), exitCode, ...match, output });
+  }
+
+  private reportLeak(processes: EndedProcess[], name?: string): void {
+    if (processes.length === 0) return;
+    this.books.recorder.emit({
+      type: 'processes-ended',
+      processes,
+      component: this.order.component.name,
+      name,
+    });
+  }
+
+  private async awaitSignal(cause: string | undefined): Promise<void> {
+    const { signal } = this.books.supervisor;
+    if (OUTSIDE_SIGNALS.test(cause ?? ''))
+      await sleep(SIGNAL_WAIT_MS, undefined, { signal }).catch(() => undefined);
+  }
+
+  private identify(test: Test): ReturnType<typeof idOf> & { slice?: Slice; batch: number } {
+    return { ...idOf(test), slice: this.order.sliceOf(test), batch: this.order.number };
+  }
+
+  /** Namesakes get one overlay between them, and so one file. */
+  private statusFile(test: Test): string {
+    this.statusFolder ??= this.books.supervisor.makeScratch('slices');
+    return join(this.statusFolder, String(this.order.component.relations.named(test.name)[0]?.index));
+  }
+}

@@ -1,0 +1,22 @@
+import { readDartTimeout } from '../ctest/scratch.js';
+import type { Test } from '../plan/tests.js';
+import type { Component } from '../suite/setup.js';
+
+const DEFAULT_SECONDS = 2 * 3600;
+
+export interface Timeout {
+  seconds: number;
+  source: string;
+}
+
+/** Every test has a time-out: the flag's, else the payload's, else the profile's, else two hours. */
+export function timeoutsFor(component: Component, flagSeconds: number | undefined): (test: Test) => Timeout {
+  const from = (seconds: number | undefined, source: string): Timeout | undefined =>
+    seconds === undefined ? undefined : { seconds, source };
+  const fallback = from(readDartTimeout(component.payload), "the payload's DartConfiguration.tcl") ??
+    from(component.rules.timeoutSeconds, `the profile ${component.name}`) ?? {
+      seconds: DEFAULT_SECONDS,
+      source: 'the default',
+    };
+  return (test) => from(flagSeconds, '--timeout') ?? from(test.timeout, "the payload's TIMEOUT") ?? fallback;
+}
