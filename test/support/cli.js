@@ -1,0 +1,55 @@
+// Runs the real command, in an environment that holds nothing of the developer's or the CI job's.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { execa } from 'execa';
+
+export const root = fileURLToPath(new URL('../..', import.meta.url)).replace(/\/$/, '');
+export const bin = join(root, 'bin/rocm-ctest.js');
+export const examplePrefix = join(root, 'docs/example');
+
+/** No GPU, whatever the machine has. */
+export const cleanEnv = { PATH: process.env.PATH, ROCM_CTEST_SYSTEM_ROOT: '/nonexistent' };
+
+/** An execa subprocess that never rejects. */
+export function rocmCtest(args, { env, ...options } = {}) {
+  return execa(process.execPath, [bin, ...args], {
+    env: { ...cleanEnv, ...env },
+    extendEnv: false,
+    reject: false,
+    stdin: 'ignore',
+    ...options,
+  });
+}
+
+export function readJson(...path) {
+  return JSON.parse(readFileSync(join(...path), 'utf8'));
+}
+
+export function readEvents(folder, type) {
+  const lines = readFileSync(join(folder, 'events.jsonl'), 'utf8').split('\n').slice(0, -1);
+  return lines.map((line) => JSON.parse(line)).filter((event) => type === undefined || event.type === type);
+}
+
+/** Each test's outcome by name, from summary.json. */
+export function readOutcomes(folder) {
+  const tests = readJson(folder, 'summary.json').suites.flatMap((suite) => suite.tests);
+  return Object.fromEntries(tests.map(({ name, outcome }) => [name, outcome]));
+}
+
+export async function waitFor(condition, what = String(condition)) {
+  for (let waited = 0; waited < 60_000; waited += 25) {
+    if (await condition()) return;
+    await sleep(25);
+  }
+  throw new Error(`gave up waiting for ${what}`);
+}
+
+export function isAlive(pid) {
+  try {
+    return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  } catch {
+    return false;
+  }
+}
