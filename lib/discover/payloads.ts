@@ -64,7 +64,7 @@ export function findTestFolders(prefix: string): Found {
 }
 
 export interface Links {
-  /** The absolute targets of the `subdirs()` lines that ctest is sure to follow. Some may not exist. */
+  /** The absolute folders of the `subdirs()` and `include()` lines that ctest is sure to follow. Some may not exist. */
   targets: string[];
   /** The file holds nothing but those lines, and so no tests of its own. */
   onlyLinks: boolean;
@@ -72,6 +72,7 @@ export interface Links {
 
 const LINK =
   /^\s*(?:subdirs|add_subdirectory)\s*\(((?:\s*(?:"[^"$\\;]*"|[^\s"$\\;()#[]+(?=[\s)])))*)\s*\)\s*(?:#.*)?$/i;
+const INCLUDE = /^\s*include\s*\(\s*"?([^"$\\;()]+)\/CTestTestfile\.cmake"?\s*\)\s*$/;
 const OPENS_BLOCK = /^\s*(?:if|foreach|while|function|macro)\s*\(/i;
 const CLOSES_BLOCK = /^\s*end(?:if|foreach|while|function|macro)\s*\(/i;
 
@@ -89,7 +90,8 @@ export function readLinks(folder: string): Links {
     if (/^\s*return\s*\(/i.test(line)) return { ...links, onlyLinks: false };
     if (OPENS_BLOCK.test(line)) depth++;
     else if (CLOSES_BLOCK.test(line)) depth--;
-    const words = depth === 0 ? LINK.exec(line)?.[1] : undefined;
+    const words =
+      depth === 0 ? (LINK.exec(line)?.[1] ?? INCLUDE.exec(line)?.[1]?.replace(/.+/, '"$&"')) : undefined;
     if (words === undefined) links.onlyLinks = false;
     for (const [word] of words?.matchAll(/"[^"]*"|\S+/g) ?? []) {
       links.targets.push(resolve(folder, word.replaceAll('"', '')));

@@ -4,6 +4,7 @@ import * as z from 'zod';
 
 export const RECORD_FILE = 'events.jsonl';
 export const RECORD_VERSION = 1;
+export const RECORD_START = '{"type":"run-started"';
 
 const whole = z.int().min(0);
 const testId = { component: z.string(), name: z.string(), occurrence: whole.optional() };
@@ -75,6 +76,9 @@ const planned = event('planned', {
 /** A piece of the whole plan. Every shard records all of it, so that any one can name what another missed. */
 const planPart = event('plan-part', {
   fingerprint: z.string(),
+  /** From 1. */
+  part: whole,
+  of: whole,
   /** `every` shard runs these, each with its own slice unless the test is `repeated`. */
   shard: z.union([z.int().min(1), z.literal('every')]),
   component: z.string(),

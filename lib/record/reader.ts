@@ -3,7 +3,7 @@ import { ExitCode, ExpectedError, UsageError, describeError } from '../base/erro
 import { readChunks } from '../base/files.js';
 import { limits } from '../base/limits.js';
 import { formatBytes } from '../text/phrases.js';
-import { type EventOf, RECORD_VERSION, type RecordEvent, eventSchema } from './events.js';
+import { type EventOf, RECORD_START, RECORD_VERSION, type RecordEvent, eventSchema } from './events.js';
 import { RunRecord } from './runRecord.js';
 
 /** The plans read so far, by fingerprint. Sharing one keeps a merge from parsing it once for every shard. */
@@ -24,7 +24,10 @@ export function readRecord(file: string, plans: PlanCache = new Map()): RunRecor
       const text = record && isKnownPlan ? '' : bytes.toString().trim();
       const value = parseJson(text);
       // A kill can tear the last line. Any other line that does not parse is damage.
-      const isTorn = !complete && value === undefined && (record !== undefined || text.startsWith('{"type"'));
+      const isTorn =
+        !complete &&
+        value === undefined &&
+        (record !== undefined || RECORD_START.startsWith(text.slice(0, RECORD_START.length)));
       if (text !== '' && !isTorn) {
         if (!record) record = new RunRecord(dirname(file), readHeader(value, file));
         else if (value === undefined) throw new RangeError('not JSON');
@@ -41,12 +44,22 @@ export function readRecord(file: string, plans: PlanCache = new Map()): RunRecor
   if (!record)
     throw new ExpectedError(`${file} is empty: its run ended before it recorded anything`, ExitCode.unproven);
 
-  // The "planned" event follows the last part, so a plan that has it is whole.
   if (record.planned) {
-    record.planParts = plans.get(record.planned.fingerprint) ?? record.planParts;
-    plans.set(record.planned.fingerprint, record.planParts);
+    const { fingerprint } = record.planned;
+    record.planParts = plans.get(fingerprint) ?? record.planParts;
+    // With a part lost, its tests would not be missed.
+    if (!isWholePlan(record.planParts, record.planned)) {
+      throw new UsageError(`${file}: the record is damaged: a part of its plan is missing`);
+    }
+    plans.set(fingerprint, record.planParts);
   }
   return record;
+}
+
+function isWholePlan(parts: readonly EventOf<'plan-part'>[], { gaps }: EventOf<'planned'>): boolean {
+  // A plan is empty only with a reason.
+  if (parts.length === 0) return gaps.length > 0;
+  return parts.every(({ part, of }, position) => part === position + 1 && of === parts.length);
 }
 
 function readHeader(value: Record<string, unknown> | undefined, file: string): EventOf<'run-started'> {

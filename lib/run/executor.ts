@@ -137,6 +137,7 @@ export class Executor {
     for (let tests = all, fruitless = 0; !this.isStopped();) {
       const number = ++this.batches;
       const before = pending.size;
+      const crashed = new Set<Test>();
       const order = {
         ...{ number, component, lane, attempt, tests, parallel },
         resourceSpecFile: this.resourceSpecs.get(`${lane.number} ${component.name}`),
@@ -145,6 +146,7 @@ export class Executor {
         costOf: parallel > 1 ? this.options.estimate : undefined,
         onResult: (test: Test, status: Status) => {
           pending.delete(test);
+          if (status === 'crashed') crashed.add(test);
           onResult(test, status);
         },
       };
@@ -153,14 +155,20 @@ export class Executor {
       fruitless = pending.size < before ? 0 : fruitless + 1;
       // ctest that ends of its own accord would do the same again. One that was killed gets a second chance.
       if (fruitless > (end.signal ? 1 : 0)) {
-        const message = explainAbandonment(end, pending.size);
+        // Where a fixture takes ctest down with it, the tests that do not need it can still run.
+        const doomed = formUnits([...pending], component.relations)
+          .filter(({ fixtures }) => fixtures.some((fixture) => crashed.has(fixture)))
+          .flatMap((unit) => membersOf([unit]).filter((test) => pending.has(test)));
+        const abandoned = doomed.length > 0 ? unique(doomed) : [...pending];
+        const message = explainAbandonment(end, abandoned.length);
         this.books.recorder.emit({
           type: 'batch-abandoned',
           batch: number,
           component: component.name,
           message,
         });
-        return;
+        for (const test of abandoned) pending.delete(test);
+        if (pending.size === 0) return;
       }
       tests = this.withFixtures(assignment, [...pending]);
     }

@@ -3,7 +3,7 @@ import * as fs from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { ExpectedError, UsageError, describeError, errorCode } from '../base/errors.js';
 import { isFile, isInside, statIfAny } from '../base/files.js';
-import { RECORD_FILE } from '../record/events.js';
+import { RECORD_FILE, RECORD_START } from '../record/events.js';
 import { readRecord } from '../record/reader.js';
 import { REPORT_FILES, bearsMark } from '../report/files.js';
 import { lockFolder } from './folderLock.js';
@@ -52,7 +52,7 @@ function setAside(folder: string): string | undefined {
   const record = join(folder, RECORD_FILE);
   // A run that was killed at once leaves an empty record.
   if (isFile(record) && statIfAny(record)?.size === 0) fs.rmSync(record);
-  const files = [{ name: RECORD_FILE, mark: '{"type":"run-started"' }, ...REPORT_FILES]
+  const files = [{ name: RECORD_FILE, mark: RECORD_START }, ...REPORT_FILES]
     .map(({ name, mark }) => ({ path: join(folder, name), mark }))
     .filter(({ path }) => isFile(path));
   const foreign = files.find(({ path, mark }) => !bearsMark(path, mark));

@@ -19,7 +19,7 @@ export function planPartEvents(
     ...plan.shards.map(({ index, dealt }): [number, Work[]] => [index, dealt]),
   ];
   const areTests = byName && owners.every(([, work]) => work.every(({ tests }) => tests.every(isFixture)));
-  return owners.flatMap(([shard, work]) => {
+  const parts = owners.flatMap(([shard, work]) => {
     const byComponent = groupBy(assignmentsOf(work), ({ test }) => test.component);
     return components.flatMap(({ name: component }) =>
       chunks(byComponent.get(component) ?? [], TESTS_PER_EVENT).map((assignments) => ({
@@ -37,4 +37,5 @@ export function planPartEvents(
       })),
     );
   });
+  return parts.map((part, position) => ({ ...part, part: position + 1, of: parts.length }));
 }
