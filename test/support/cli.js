@@ -12,9 +12,12 @@ export const examplePrefix = join(root, 'docs/example');
 /** No GPU, whatever the machine has. */
 export const cleanEnv = { PATH: process.env.PATH, ROCM_CTEST_SYSTEM_ROOT: '/nonexistent' };
 
+/** tap slips its loader into every child through NODE_OPTIONS, which slows the command and handles its signals. */
+export const command = ['/usr/bin/env', '-u', 'NODE_OPTIONS', process.execPath, bin];
+
 /** An execa subprocess that never rejects. */
 export function rocmCtest(args, { env, ...options } = {}) {
-  return execa(process.execPath, [bin, ...args], {
+  return execa(command[0], [...command.slice(1), ...args], {
     env: { ...cleanEnv, ...env },
     extendEnv: false,
     reject: false,

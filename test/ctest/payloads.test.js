@@ -1,0 +1,140 @@
+// The quirks of ctest that a payload can bring out.
+import { readdirSync } from 'node:fs';
+import t from 'tap';
+import { readEvents, readOutcomes } from '../support/cli.js';
+import { Sandbox, cmakeFor } from '../support/sandbox.js';
+
+t.test('a test that is not available uses up a number without shifting the others', async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin/p', ['a', { name: 'other', command: ['NOT_AVAILABLE'] }, 'two\nlines', 'c', 'd']);
+  const result = await box.run(['--test', 'c']);
+  t.match(result, {
+    exitCode: 0,
+    stderr: /leaving out 1 test that only another build configuration has \(other\)/,
+  });
+  t.same(box.ran(), ['c']);
+});
+
+t.test('--build-config chooses among the tests of a multi-config tree', async (t) => {
+  const box = new Sandbox(t);
+  box.payload(
+    'bin/p',
+    [],
+    `if(CTEST_CONFIGURATION_TYPE STREQUAL Debug)\n${cmakeFor(['a'])}else()\nadd_test(a NOT_AVAILABLE)\nendif()`,
+  );
+  t.equal((await box.run()).exitCode, 4);
+  t.equal((await box.run(['-C', 'Debug'])).exitCode, 0);
+  t.same(box.ran(), ['a']);
+});
+
+t.test(
+  'working directories, relative commands and includes are as in place, and nothing is written',
+  async (t) => {
+    const box = new Sandbox(t);
+    box.script('rocm/bin/tool', 'pwd > "$BOX/tool"');
+    box.write('rocm/bin/p/sub/keep', '');
+    box.write('rocm/bin/p/more.cmake', cmakeFor(['included']));
+    const payload = box.payload(
+      'bin/p',
+      [
+        { name: 'up', command: ['../tool'] },
+        { name: 'relative', sh: 'pwd > "$BOX/relative"', WORKING_DIRECTORY: 'sub' },
+      ],
+      'include(more.cmake)\nexecute_process(COMMAND echo "{ noise")\n',
+    );
+    t.equal((await box.run()).exitCode, 0);
+    t.same([box.read('tool'), box.read('relative')], [`${payload}\n`, `${payload}/sub\n`]);
+    t.same(box.ran().sort(), ['included', 'relative']);
+    t.same(readdirSync(payload).sort(), ['CTestTestfile.cmake', 'more.cmake', 'sub']);
+    t.same(readdirSync(box.path('tmp')), [], 'no scratch folder is left');
+  },
+);
+
+t.test("the payload's CTestCustom.cmake still applies", async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin/p', ['a', 'ignored', 'c']);
+  box.write('rocm/bin/p/CTestCustom.cmake', 'set(CTEST_CUSTOM_TESTS_IGNORE ignored)');
+  t.equal((await box.run()).exitCode, 0);
+  t.same(box.ran(), ['a', 'c']);
+});
+
+t.test('each kind of result is told apart and has its cause', async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin/p', [
+    { name: 'fails', sh: 'exit 3' },
+    { name: 'expected', sh: 'exit 3', WILL_FAIL: 'ON' },
+    { name: 'crashes', sh: 'kill -SEGV $$' },
+    { name: 'skips', sh: 'exit 77', SKIP_RETURN_CODE: 77 },
+    { name: 'off', DISABLED: 'ON' },
+    { name: 'absent', command: ['/no/such/program'] },
+    { name: 'homeless', WORKING_DIRECTORY: '/no/such/folder' },
+    { name: 'setup', sh: 'exit 1', FIXTURES_SETUP: 'f' },
+    { name: 'orphan', FIXTURES_REQUIRED: 'f' },
+  ]);
+  const { exitCode, out } = await box.run();
+  t.equal(exitCode, 1);
+  t.same(readOutcomes(out), {
+    ...{ fails: 'failed', expected: 'passed', crashes: 'crashed', skips: 'skipped', off: 'disabled' },
+    ...{ absent: 'not-run', homeless: 'not-run', setup: 'failed', orphan: 'not-run' },
+  });
+  t.match(Object.fromEntries(readEvents(out, 'test-finished').map(({ name, cause }) => [name, cause])), {
+    crashes: /SegFault/,
+    absent: /Unable to find executable: \/no\/such\/program/,
+    homeless: /working directory.*\/no\/such\/folder/,
+    orphan: /its fixture failed: setup/,
+  });
+});
+
+t.test('a dependency cycle runs nothing, and is not green', async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin/p', [
+    { name: 'a', DEPENDS: 'b' },
+    { name: 'b', DEPENDS: 'a' },
+  ]);
+  t.match(await box.run(), { exitCode: 4, stdout: /without running 2 tests:\n.*a cycle exists/ });
+});
+
+t.test('a payload that numbers its tests differently on each load is refused', async (t) => {
+  const box = new Sandbox(t);
+  const flag = box.path('loaded');
+  box.payload(
+    'bin/p',
+    [],
+    `if(EXISTS ${flag})\n${cmakeFor(['b', 'a'])}else()\n${cmakeFor(['a', 'b'])}endif()\nfile(TOUCH ${flag})`,
+  );
+  t.match(await box.run(['--test', 'a']), { exitCode: 3, stderr: /changed between loads/ });
+});
+
+t.test('a payload that fails or hangs while loading is exit 3, with its words', async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin/broken', [], 'message(FATAL_ERROR "no license server")');
+  box.payload('bin/hung', [], 'message("probing the GPU")\nexecute_process(COMMAND sleep 600)');
+  t.match(await box.run(['broken']), { exitCode: 3, stderr: /cannot load the payload[^]*no license server/ });
+  t.match(await box.run(['hung', '--list-timeout', '3']), {
+    exitCode: 3,
+    stderr: /did not finish within 3s:\n.*probing the GPU/,
+  });
+});
+
+t.test('resource specs', async (t) => {
+  const box = new Sandbox(t);
+  const sh = 'echo "$CTEST_RESOURCE_GROUP_0_GPUS" > "$BOX/given"';
+  const payload = box.payload('bin/hipcub', [{ name: 'a', RESOURCE_GROUPS: 'gpus:1', sh }]);
+  const generator = (body) => box.script('rocm/bin/hipcub/generate_resource_spec', body);
+
+  generator(`echo '{"version":{"major":1,"minor":0},"local":[{"gpus":[{"id":"7"}]}]}' > "$1"`);
+  t.equal((await box.run()).exitCode, 0);
+  t.equal(box.read('given'), 'id:7,slots:1\n');
+  t.same(readdirSync(payload).sort(), ['CTestTestfile.cmake', 'generate_resource_spec']);
+
+  generator(': > "$1"');
+  t.match(await box.run(), { exitCode: 3, stderr: /left its output file empty/ });
+  generator('echo hipErrorNoDevice >&2; exit 1');
+  t.match(await box.run(), { exitCode: 3, stderr: /exited with code 1:\n.*hipErrorNoDevice/ });
+  generator('sleep 600');
+  t.match(await box.run(['--list-timeout', '3']), {
+    exitCode: 3,
+    stderr: /generate_resource_spec did not finish/,
+  });
+  t.same(box.ran(), ['a']);
+});

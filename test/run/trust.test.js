@@ -1,0 +1,87 @@
+// Retries, and the passes that cannot be trusted.
+import t from 'tap';
+import { readEvents, readOutcomes } from '../support/cli.js';
+import { Sandbox } from '../support/sandbox.js';
+
+const FLAKY =
+  'if [ -e "$BOX/$0" ]; then rm "$BOX/$0"; echo second; else touch "$BOX/$0"; echo first; exit 1; fi';
+
+t.test('retries rerun only the failures, with their fixtures and dependencies', async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin/p', [
+    { name: 'up', FIXTURES_SETUP: 'f' },
+    'before',
+    { name: 'flaky', sh: FLAKY, DEPENDS: 'before', FIXTURES_REQUIRED: 'f' },
+    { name: 'sound', FIXTURES_REQUIRED: 'f' },
+    { name: 'down', FIXTURES_CLEANUP: 'f' },
+    { name: 'broken', sh: 'exit 1' },
+  ]);
+  const { exitCode, out, stdout } = await box.run(['--retries', '2'], { out: 'out' });
+  t.equal(exitCode, 1);
+  t.same(box.ran().slice(6), ['up', 'before', 'flaky', 'down', 'broken', 'broken']);
+  t.match(readOutcomes(out), { flaky: 'flaky', broken: 'failed', before: 'passed' });
+  t.match(stdout, /FAIL broken - .*failed on all 3 attempts/);
+  t.same([box.read('out/logs/p.flaky.log'), box.read('out/logs/p.flaky~2.log')], ['first\n', 'second\n']);
+  t.match(box.read('out/junit.xml'), /<flakyFailure[^>]*><system-out>first/);
+  t.equal(box.read('out/junit.xml').match(/<rerunFailure/g).length, 2);
+
+  t.equal((await box.run(['-E', 'broken', '--retries', '1'])).exitCode, 0);
+  t.equal((await box.run(['-E', 'broken', '--retries', '1', '--strict'])).exitCode, 1);
+  t.equal((await box.run(['-E', 'broken'])).exitCode, 1, 'off by default');
+});
+
+t.test('a flaky set-up is retried with the tests that it held back', async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin/p', [
+    { name: 'up', sh: FLAKY, FIXTURES_SETUP: 'f' },
+    { name: 'user', FIXTURES_REQUIRED: 'f' },
+  ]);
+  t.equal((await box.run(['--retries', '1'])).exitCode, 0);
+  t.same(box.ran(), ['up', 'up', 'user']);
+});
+
+t.test('a failure is not mended by being skipped on the retry', async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin/p', ['ok', { name: 'a', sh: `${FLAKY}; exit 77`, SKIP_RETURN_CODE: 77 }]);
+  t.equal((await box.run(['--retries', '1'])).exitCode, 1);
+});
+
+t.test('a pattern that hides an exit code makes the pass suspicious', async (t) => {
+  const box = new Sandbox(t);
+  const forged = '<CTestMeasurement type=\\"text/string\\" name=\\"Exit Value\\">9</CTestMeasurement>';
+  box.payload('bin/p', [
+    { name: 'honest', sh: `echo "profile.0 written ${forged}"`, PASS_REGULAR_EXPRESSION: 'profile.0' },
+    { name: 'absent', command: ['true'], DISABLED: 'ON' },
+    {
+      name: 'liar',
+      sh: 'echo start; echo "Could not open profile.0.0.0"; exit 2',
+      PASS_REGULAR_EXPRESSION: ['nope', 'profile.0'],
+    },
+    { name: 'inverted', sh: 'exit 2', PASS_REGULAR_EXPRESSION: 'absent', WILL_FAIL: 'ON' },
+  ]);
+  const result = await box.run();
+  t.match(result, {
+    exitCode: 0,
+    stdout: /liar - it exited with code 2 .*"profile.0", which matched: Could not open profile.0.0.0\n/,
+  });
+  t.same(readOutcomes(result.out), {
+    honest: 'passed',
+    absent: 'disabled',
+    liar: 'suspicious',
+    inverted: 'passed',
+  });
+  t.equal((await box.run(['--strict'])).exitCode, 1);
+  t.equal((await box.run(['merge', result.out, '--strict'])).exitCode, 1);
+});
+
+t.test('a pass without the files that the profile expects fails', async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin/p', [{ name: 'a_writes', sh: 'echo x > "out (1).csv"' }, 'b_finds_it_stale', 'c_exempt']);
+  box.write('profiles/p.yaml', 'outputs: [{matches: ["^[ab]_"], files: ["out (*).csv"]}]');
+  for (const round of ['new', 'already there']) {
+    const { exitCode, out } = await box.run(['--profiles', 'profiles']);
+    t.equal(exitCode, 1, round);
+    t.same(readOutcomes(out), { a_writes: 'passed', b_finds_it_stale: 'failed', c_exempt: 'passed' });
+    t.match(readEvents(out, 'test-finished')[1].cause, 'did not write out (*).csv');
+  }
+});
