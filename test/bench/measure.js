@@ -1,0 +1,88 @@
+// Times whole commands, and collects the rows of the table.
+import { readFileSync } from 'node:fs';
+import { execa } from 'execa';
+import { bin, cleanEnv } from '../support/cli.js';
+import { Sandbox } from '../support/sandbox.js';
+
+export const rows = [];
+
+/** `limit` is the target that `value` must not exceed, if there is one. */
+export function note(what, value, unit, limit) {
+  const figure = (number) => `${Number(number.toPrecision(4))}${unit}`;
+  const verdict = limit === undefined ? '' : `${value <= limit ? 'within' : 'MISSES'} ${figure(limit)}`;
+  rows.push({ missed: value > limit });
+  console.log(`${what.padEnd(78)} ${figure(value).padStart(10)}  ${verdict}`.trimEnd());
+}
+
+export async function withSandbox(work) {
+  let remove;
+  try {
+    await work(new Sandbox({ teardown: (teardown) => (remove = teardown) }));
+  } finally {
+    remove();
+  }
+}
+
+/** Wall seconds of a command. Its output goes through a pipe, as in CI. */
+export async function time(box, file, args, { exitCode = 0, cwd = box.dir } = {}) {
+  const started = performance.now();
+  const child = execa(file, args, {
+    cwd,
+    env: { ...cleanEnv, ...box.env },
+    extendEnv: false,
+    reject: false,
+    stdin: 'ignore',
+    buffer: { stdout: false },
+  });
+  let printed = 0;
+  child.stdout.on('data', (chunk) => (printed += chunk.length));
+  const result = await child;
+  if (result.exitCode !== exitCode)
+    throw new Error(`${result.command} exited ${result.exitCode}:\n${result.stderr}`);
+  return { seconds: (performance.now() - started) / 1000, printed: printed + result.stderr.length };
+}
+
+export const timeOurs = (box, args, options) => time(box, process.execPath, [bin, ...args], options);
+
+/** Also the CPU time and peak memory of our own process, without its children's. */
+export async function profileOurs(box, args, options) {
+  const file = box.path('usage.json');
+  const hook = `process.on('exit', () => require('fs').writeFileSync(${JSON.stringify(file)}, JSON.stringify(process.resourceUsage())))`;
+  const result = await time(
+    box,
+    process.execPath,
+    ['--require', box.write('usage.cjs', hook), bin, ...args],
+    options,
+  );
+  const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(readFileSync(file, 'utf8'));
+  return { ...result, cpuSeconds: (userCPUTime + systemCPUTime) / 1e6, megabytes: (maxRSS * 1024) / 1e6 };
+}
+
+/** The median seconds of each command, run in turns so that a busy moment hits them alike. */
+export async function medians(rounds, ...commands) {
+  const samples = commands.map(() => []);
+  for (let round = 0; round < rounds; round++) {
+    for (const [position, command] of commands.entries()) samples[position].push((await command()).seconds);
+  }
+  return samples.map((seconds) => seconds.sort((a, b) => a - b)[rounds >> 1]);
+}
+
+/** Numbers from 0 to 1, the same for a seed on every machine. */
+export function random(seed) {
+  let state = Math.imul(seed, 0x9e3779b1) | 1;
+  return () => {
+    state ^= state << 13;
+    state ^= state >>> 17;
+    state ^= state << 5;
+    return ((state >>> 0) + 0.5) / 2 ** 32;
+  };
+}
+
+/** Log-normal: most are short, and a few are far longer. */
+export function heavyTailed(length, draw, sigma) {
+  return Array.from({ length }, () =>
+    Math.exp(sigma * Math.sqrt(-2 * Math.log(draw())) * Math.cos(2 * Math.PI * draw())),
+  );
+}
+
+export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
