@@ -23,6 +23,19 @@ const { metafile } = await build({
   },
 });
 
+// The script and styles that every report.html holds. The bundle and tsc's output both read them from here.
+await build({
+  entryPoints: [
+    { in: 'lib/report/html/browser/main.ts', out: 'page' },
+    { in: 'lib/report/html/browser/styles/page.css', out: 'page' },
+  ],
+  outdir: 'dist/page',
+  bundle: true,
+  minify: true,
+  format: 'iife',
+  target: ['chrome111', 'firefox121', 'safari16.4'],
+});
+
 const packages = new Set(
   Object.keys(metafile.inputs).flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []),
 );

@@ -63,4 +63,17 @@ export default defineConfig(
     },
   },
   importsRunOneWay,
+  {
+    files: ['lib/report/html/browser/**'],
+    languageOptions: { globals: globals.browser },
+    rules: {
+      'no-restricted-properties': [
+        'error',
+        ...['innerHTML', 'outerHTML', 'insertAdjacentHTML'].map((property) => ({
+          property,
+          message: 'Names and output are untrusted: make elements with dom.ts.',
+        })),
+      ],
+    },
+  },
 );

@@ -1,11 +1,78 @@
+// report.html: one file with the data, and the script and styles that the build makes of browser/.
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { packageRoot } from '../../base/package.js';
 import type { Report } from '../../record/model.js';
 import { escapeXmlText } from '../../text/markup.js';
-import { describeCounts } from '../wording.js';
+import { printableLine, truncate } from '../../text/printable.js';
+import { OUTCOME_WORDS, describeCounts, findingsOf } from '../wording.js';
+import { DATA_ID } from './data.js';
+import { embedJson } from './embed.js';
+import { packReport } from './pack.js';
 
 export const HTML_MARK = '<meta name="generator" content="rocm-ctest">';
 
+const MOST_PLAIN_LINES = 50;
+
 /** `folder` is where the page will lie. */
 export function renderHtml(report: Report, folder: string): string {
-  const text = escapeXmlText(`${report.verdict}: ${describeCounts(report.counts)} (${folder})`);
-  return `<!doctype html>\n<meta charset="utf-8">\n${HTML_MARK}\n<title>rocm-ctest</title>\n<p>${text}</p>\n`;
+  const script = readAsset('page.js');
+  const style = readAsset('page.css');
+  const policy = [
+    "default-src 'none'",
+    `script-src ${hashSource(script)}`,
+    `style-src ${hashSource(style)}`,
+    // For the empty icon, without which a browser asks the server for one.
+    'img-src data:',
+    "base-uri 'none'",
+    "form-action 'none'",
+  ].join('; ');
+  const headline = `${report.verdict.toUpperCase()}: ${describeCounts(report.counts)}`;
+  return `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+${HTML_MARK}
+<meta http-equiv="Content-Security-Policy" content="${policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${headline} - rocm-ctest</title>
+<link rel="icon" href="data:,">
+<style>${style}</style>
+</head>
+<body>
+${renderPlainSummary(report, headline)}
+<script type="application/json" id="${DATA_ID}">${embedJson(packReport(report, folder))}</script>
+<script>${script}</script>
+</body>
+</html>
+`;
+}
+
+/** What shows until the script replaces it. Some artifact servers, Jenkins for one, never let it run. */
+function renderPlainSummary(report: Report, headline: string): string {
+  const findings = findingsOf(report);
+  const list = (lines: readonly string[], total = lines.length): string => {
+    const items = lines
+      .slice(0, MOST_PLAIN_LINES)
+      .map((line) => `<li>${escapeXmlText(printableLine(truncate(line, 1000)))}</li>`);
+    if (total > items.length) items.push(`<li>and ${total - items.length} more</li>`);
+    return total === 0 ? '' : `<ul>${items.join('')}</ul>`;
+  };
+  const failures = findings
+    .slice(0, MOST_PLAIN_LINES)
+    .map(({ label, part }) => `${OUTCOME_WORDS[part.outcome]}: ${label}`);
+  return `<main class="plain">
+<h1>${headline}</h1>
+${list(report.problems)}${list(failures, findings.length)}
+<p>The full report needs JavaScript. If this server blocks it, download the file and open it.</p>
+</main>`;
+}
+
+function readAsset(name: string): string {
+  return readFileSync(join(packageRoot, 'dist', 'page', name), 'utf8');
+}
+
+function hashSource(content: string): string {
+  return `'sha256-${createHash('sha256').update(content).digest('base64')}'`;
 }

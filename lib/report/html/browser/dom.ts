@@ -1,0 +1,85 @@
+// The only ways in which the page makes elements. A string always becomes a text node, never markup.
+import { formatNumber } from './format.js';
+
+export type Child = Node | string | false | undefined;
+type Attributes = Record<string, string | number | boolean | undefined>;
+
+/** `attributes` may be just a class. */
+export function element<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  attributes: Attributes | string = {},
+  ...children: Child[]
+): HTMLElementTagNameMap[Tag] {
+  const node = document.createElement(tag);
+  setAttributes(node, typeof attributes === 'string' ? { class: attributes || undefined } : attributes);
+  for (const child of children) if (child !== false && child !== undefined) node.append(child);
+  return node;
+}
+
+export function shape(tag: 'svg' | 'path', attributes: Attributes): SVGElement {
+  const node = document.createElementNS('http://www.w3.org/2000/svg', tag);
+  setAttributes(node, attributes);
+  return node;
+}
+
+export function button(attributes: Attributes | string, act: () => void, ...children: Child[]): HTMLElement {
+  const node = element('button', attributes, ...children);
+  node.addEventListener('click', act);
+  return node;
+}
+
+export function checkbox(label: string, change: (on: boolean) => void): [HTMLElement, HTMLInputElement] {
+  const input = element('input', { type: 'checkbox' });
+  input.addEventListener('change', () => change(input.checked));
+  return [element('label', 'check', input, label), input];
+}
+
+export function section(id: string, title: string, aside: Child, ...children: Child[]): HTMLElement {
+  const heading = element('h2', { id: `${id}-title`, tabindex: -1 }, title);
+  const head = element('div', 'heading', heading, aside);
+  return element('section', { id, 'aria-labelledby': heading.id }, head, ...children);
+}
+
+/** Its body is made when it is first opened. */
+export function disclosure(kind: string, summary: Child[], body: () => Node, open = false): HTMLElement {
+  const node = element('details', { class: kind, open }, element('summary', {}, ...summary));
+  const fill = (): void => {
+    if (node.childElementCount === 1) node.append(body());
+  };
+  if (open) fill();
+  node.addEventListener('toggle', fill);
+  return node;
+}
+
+/** The first items and a button for more, so that the document stays small however long the list is. */
+export function pagedList<T>(
+  items: readonly T[],
+  first: number,
+  render: (item: T, position: number) => HTMLElement,
+): HTMLElement {
+  const step = 100;
+  const rows = element('div', 'rows');
+  const extend = (by: number): HTMLElement | undefined => {
+    const from = rows.childElementCount;
+    const added = items.slice(from, from + by).map((item, offset) => render(item, from + offset));
+    rows.append(...added);
+    const left = items.length - rows.childElementCount;
+    more.hidden = left === 0;
+    more.textContent = left > step ? `Show ${step} more of ${formatNumber(left)}` : `Show ${left} more`;
+    return added[0];
+  };
+  const more = button('more', () => extend(step)?.querySelector<HTMLElement>('summary, a')?.focus());
+  extend(first);
+  return element('div', 'list', rows, more);
+}
+
+/** The policy forbids `style` attributes, but not this. */
+export function place<T extends HTMLElement>(node: T, shares: Record<string, number>): T {
+  for (const [property, share] of Object.entries(shares)) node.style.setProperty(property, `${share * 100}%`);
+  return node;
+}
+
+function setAttributes(node: Element, attributes: Attributes): void {
+  for (const [name, value] of Object.entries(attributes))
+    if (value !== undefined && value !== false) node.setAttribute(name, value === true ? '' : String(value));
+}

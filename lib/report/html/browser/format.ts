@@ -1,0 +1,38 @@
+import type { PageCases, PageRecord } from '../data.js';
+
+const NUMBERS = new Intl.NumberFormat('en');
+
+export function formatNumber(amount: number): string {
+  return NUMBERS.format(amount);
+}
+
+/** `50,000 tests` */
+export function formatCount(amount: number, noun: string): string {
+  return `${formatNumber(amount)} ${noun}${amount === 1 ? '' : 's'}`;
+}
+
+/** In UTC, like the logs of CI systems. */
+export function formatMoment(milliseconds: number): string | undefined {
+  const date = new Date(milliseconds);
+  return Number.isNaN(date.getTime())
+    ? undefined
+    : `${date.toISOString().slice(0, 16).replace('T', ' ')} UTC`;
+}
+
+export function describeCases({ ran, failed, skipped }: PageCases): string {
+  const exceptions = [
+    failed > 0 && `${formatNumber(failed)} failed`,
+    skipped > 0 && `${formatNumber(skipped)} skipped`,
+  ].filter(Boolean);
+  return `${formatCount(ran, 'GoogleTest case')}${exceptions.length > 0 ? ` (${exceptions.join(', ')})` : ''}`;
+}
+
+export function describeLane({ lanes }: PageRecord, lane: number): string {
+  const gpus = lanes[lane] ?? [];
+  if (gpus.length === 0) return 'no GPU';
+  return gpus.length === 1 ? `GPU ${gpus.join()}` : `all ${gpus.length} GPUs`;
+}
+
+export function joinFacts(...facts: (string | false | undefined)[]): string {
+  return facts.filter(Boolean).join(' · ');
+}

@@ -1,0 +1,130 @@
+// The page's data with names for its tuples, and references for its positions.
+import { printableLine } from '../../../text/printable.js';
+import type {
+  ExecutionNotes,
+  PageCases,
+  PageData,
+  PageExecution,
+  PageOutcome,
+  PagePart,
+  PageRecord,
+  PageSuite,
+  PageTest,
+} from '../data.js';
+
+export interface Results extends Omit<PageData, 'suites' | 'texts'> {
+  suites: Suite[];
+  /** Of all suites, the worst first. */
+  tests: Test[];
+}
+
+export interface Suite extends Omit<PageSuite, 'tests'> {
+  tests: Test[];
+}
+
+export interface Test {
+  suite: Suite;
+  name: string;
+  component: string;
+  /** The component or suite, where the report has several. */
+  origin?: string;
+  outcome: PageOutcome;
+  /** Lower is worse. */
+  rank: number;
+  seconds: number;
+  fixture?: boolean;
+  cases?: PageCases;
+  /** The worst first. */
+  parts: Part[];
+}
+
+export interface Part {
+  shard: number;
+  outcome: PageOutcome;
+  slice?: string;
+  explanation?: string;
+  command?: string;
+  executions: Execution[];
+}
+
+export interface Execution extends Omit<ExecutionNotes, 'cause'> {
+  test: Test;
+  record: PageRecord;
+  lane: number;
+  start: number;
+  seconds: number;
+  outcome: PageOutcome;
+  log: string;
+  cause?: string;
+}
+
+export function unpack({ texts, suites: packed, ...data }: PageData): Results {
+  const lines = texts.map(printableLine);
+  const line = (position: number | undefined): string | undefined =>
+    position === undefined ? undefined : lines[position];
+
+  const unpackExecution = (test: Test, slice: string | undefined, execution: PageExecution): Execution => {
+    const [record, lane, start, seconds, outcome, log, notes] = execution;
+    return {
+      test,
+      record: at(test.suite.records, record),
+      lane,
+      start,
+      seconds,
+      outcome: at(data.outcomes, outcome),
+      log,
+      slice: notes?.slice ?? slice,
+      cause: line(notes?.cause),
+      cases: notes?.cases,
+      output: notes?.output,
+      cut: notes?.cut,
+    };
+  };
+  const unpackPart = (test: Test, [shard, outcome, executions, notes]: PagePart): Part => ({
+    shard,
+    outcome: at(data.outcomes, outcome),
+    slice: notes?.slice,
+    explanation: line(notes?.explanation),
+    command: notes?.command && at(texts, notes.command[0]) + notes.command[1],
+    executions: executions.map((execution) => unpackExecution(test, notes?.slice, execution)),
+  });
+  const unpackTest = (suite: Suite, [name, component, rank, seconds, parts, notes]: PageTest): Test => {
+    const test: Test = {
+      suite,
+      name: printableLine(name),
+      component: at(lines, component),
+      origin: undefined,
+      outcome: at(data.outcomes, rank),
+      rank,
+      seconds,
+      fixture: notes?.fixture,
+      cases: notes?.cases,
+      parts: [],
+    };
+    test.parts = parts.sort((a, b) => a[1] - b[1]).map((part) => unpackPart(test, part));
+    return test;
+  };
+
+  const suites = packed.map(({ tests, title, ...rest }) => {
+    const suite: Suite = { ...rest, title: printableLine(title), tests: [] };
+    for (const record of suite.records) record.host = printableLine(record.host);
+    suite.tests = tests.map((test) => unpackTest(suite, test));
+    const isPool = suite.tests.some(({ component }) => component !== suite.tests[0]?.component);
+    // A title is its components and then, in brackets, its tier and architecture.
+    const scope = packed.length > 1 ? suite.title.slice(suite.title.lastIndexOf(' (')) : '';
+    if (isPool || packed.length > 1) for (const test of suite.tests) test.origin = test.component + scope;
+    return suite;
+  });
+  return { ...data, suites, tests: suites.flatMap(({ tests }) => tests).sort((a, b) => a.rank - b.rank) };
+}
+
+/** It failed, is in doubt, or was running when its shard ended. */
+export function needsAttention({ outcome }: Part): boolean {
+  return outcome.tone === 'bad' || outcome.tone === 'doubt' || outcome.name === 'interrupted';
+}
+
+function at<T>(items: readonly T[], position: number): T {
+  const item = items[position];
+  if (item === undefined) throw new RangeError('the data in this report is damaged');
+  return item;
+}

@@ -1,0 +1,31 @@
+// Each suite's own verdict, and what it ran on.
+import { groupBy } from '../../../base/collections.js';
+import { printableLine } from '../../../text/printable.js';
+import { element, section } from './dom.js';
+import { describeCases, formatNumber, joinFacts } from './format.js';
+import { verdictBadge } from './header.js';
+import type { Results, Suite } from './model.js';
+
+export function renderSuites({ suites }: Results): HTMLElement | undefined {
+  if (suites.length === 0) return undefined;
+  return section('suites', suites.length > 1 ? 'Suites' : 'Suite', undefined, ...suites.map(renderSuite));
+}
+
+function renderSuite({ title, verdict, facts, tests }: Suite): HTMLElement {
+  const counts = [...groupBy(tests, ({ rank }) => rank)]
+    .sort(([a], [b]) => a - b)
+    .map(([, alike]) => `${formatNumber(alike.length)} ${alike[0].outcome.words}`);
+  const cases = { ran: 0, passed: 0, skipped: 0, failed: 0 };
+  for (const test of tests)
+    for (const kind of ['ran', 'skipped', 'failed'] as const) cases[kind] += test.cases?.[kind] ?? 0;
+  const entries = facts.map(([label, value]) =>
+    element('div', {}, element('dt', {}, label), element('dd', {}, printableLine(value))),
+  );
+  return element(
+    'div',
+    'card suite',
+    element('h3', {}, verdictBadge(verdict), ' ', title),
+    element('p', 'muted', joinFacts(counts.join(', '), cases.ran > 0 && describeCases(cases))),
+    element('dl', {}, ...entries),
+  );
+}

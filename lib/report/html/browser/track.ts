@@ -1,0 +1,70 @@
+// The bars of one record's lanes. A lane is a few SVG paths and not an element per test, which keeps it quick.
+import { groupBy } from '../../../base/collections.js';
+import type { PageRecord } from '../data.js';
+import { element, place, shape } from './dom.js';
+import { describeLane } from './format.js';
+import { type Row, makeInspectable } from './inspector.js';
+import type { Lane } from './lanes.js';
+
+/** A bar that takes this share of the axis has room for its name. */
+const NAMED_SHARE = 0.07;
+const MOST_NAMED_ROWS = 8;
+/** Later ones are drawn over earlier ones. */
+const LAYERS = ['idle', 'good', 'good odd', 'doubt', 'open', 'bad'];
+
+/** `span` is the length of the axis, in seconds. */
+export function renderLanes(record: PageRecord, lanes: readonly Lane[], span: number): HTMLElement {
+  const rows: Row[] = [];
+  const nodes = lanes.map((lane) => {
+    const track = renderTrack(record, lane, span);
+    const height = 1 / lane.rows.length;
+    rows.push(...lane.rows.map((executions, index) => ({ track, executions, top: index * height, height })));
+    const busy = Math.min(100, Math.round((100 * lane.busySeconds) / (record.seconds || 1)));
+    return element(
+      'div',
+      'lane',
+      element('span', 'gpu', describeLane(record, lane.number)),
+      track,
+      element('span', 'busy', `${busy}% busy`),
+    );
+  });
+  const node = element('div', 'lanes', ...nodes);
+  if (rows.length === 0) node.append(element('p', 'muted', 'No test started.'));
+  else makeInspectable(node, record.label, rows, span);
+  return node;
+}
+
+function renderTrack(record: PageRecord, { rows }: Lane, span: number): HTMLElement {
+  const bars = rows.flatMap((row, top) =>
+    row.map((execution, position) => {
+      const { tone } = execution.outcome;
+      // Two shades tell neighbours apart where a gap would be too thin to see.
+      return { execution, top, layer: tone === 'good' && position % 2 === 1 ? 'good odd' : tone };
+    }),
+  );
+  const picture = shape('svg', {
+    viewBox: `0 0 ${span} ${rows.length}`,
+    preserveAspectRatio: 'none',
+    'aria-hidden': 'true',
+  });
+  const layers = groupBy(bars, ({ layer }) => layer);
+  for (const layer of LAYERS) {
+    const outlines = layers
+      .get(layer)
+      ?.map(({ execution: { start, seconds }, top }) => `M${start} ${top + 0.04}h${seconds}v.92H${start}z`);
+    if (outlines) picture.append(shape('path', { class: layer, d: outlines.join('') }));
+  }
+  const names = bars
+    .filter(({ execution }) => rows.length <= MOST_NAMED_ROWS && execution.seconds >= span * NAMED_SHARE)
+    .map(({ execution: { test, start, seconds, outcome }, top }) =>
+      place(element('span', `bar-name ${outcome.tone}`, test.name), {
+        left: start / span,
+        width: seconds / span,
+        top: top / rows.length,
+      }),
+    );
+  const extent = place(element('span', 'extent'), { width: record.seconds / span });
+  const track = element('div', 'track', extent, picture, ...names);
+  track.style.setProperty('--rows', String(Math.min(rows.length, MOST_NAMED_ROWS)));
+  return track;
+}

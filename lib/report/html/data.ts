@@ -1,0 +1,105 @@
+// What the page is given, as JSON. It imports nothing, because both Node and the browser compile it.
+// Whatever there is one of per test is a tuple: field names would double the size of a large report.
+
+/** The id of the element that holds the JSON. */
+export const DATA_ID = 'report-data';
+
+/** `open` has no result, and `idle` was skipped or disabled. */
+export type Tone = 'bad' | 'open' | 'doubt' | 'good' | 'idle';
+
+export interface PageData {
+  verdict: 'passed' | 'failed' | 'unproven';
+  exitCode: number;
+  problems: string[];
+  notices: string[];
+  /** From the worst to the best. Outcomes elsewhere are positions in this list. */
+  outcomes: PageOutcome[];
+  /** Texts that many tests share. Components, causes and explanations are positions in this list. */
+  texts: string[];
+  suites: PageSuite[];
+  /** How many outputs gave way to the bound on the page's size. */
+  outputs: { shortened: number; dropped: number };
+}
+
+export interface PageOutcome {
+  name: string;
+  words: string;
+  tone: Tone;
+  tests: number;
+}
+
+export interface PageSuite {
+  title: string;
+  verdict: PageData['verdict'];
+  strict: boolean;
+  totalShards: number;
+  /** Labels and values: the prefix, the versions, the plan. */
+  facts: [string, string][];
+  missingShards: number[];
+  /** By shard and oldest first, then the reruns. */
+  records: PageRecord[];
+  tests: PageTest[];
+}
+
+export interface PageRecord {
+  /** `Shard 2`, `Shard 2, attempt 1` or `Rerun 1` */
+  label: string;
+  shard: number;
+  role: 'current' | 'superseded' | 'rerun';
+  state: 'finished' | 'stopped' | 'killed';
+  host: string;
+  /** Milliseconds since 1970. */
+  startedAt: number;
+  seconds: number;
+  /** From the page's folder. */
+  folder: string;
+  /** The GPUs of each lane that ran a test. Lane 0 has the whole allocation. */
+  lanes: Record<number, readonly number[]>;
+}
+
+export interface PageCases {
+  ran: number;
+  passed: number;
+  skipped: number;
+  failed: number;
+}
+
+export type PageTest = [
+  name: string,
+  component: number,
+  outcome: number,
+  seconds: number,
+  parts: PagePart[],
+  notes?: { fixture?: boolean; cases?: PageCases },
+];
+
+export type PagePart = [shard: number, outcome: number, executions: PageExecution[], notes?: PartNotes];
+
+export interface PartNotes {
+  /** `2/8` */
+  slice?: string;
+  explanation?: number;
+  /** The start, which tests share, and the rest. */
+  command?: [number, string];
+}
+
+export type PageExecution = [
+  record: number,
+  lane: number,
+  /** Seconds from the start of the record. */
+  start: number,
+  seconds: number,
+  outcome: number,
+  /** From the record's folder. */
+  log: string,
+  notes?: ExecutionNotes,
+];
+
+export interface ExecutionNotes {
+  /** Only where it is not the part's: an earlier attempt of the shard may have had other slices. */
+  slice?: string;
+  cause?: number;
+  cases?: PageCases;
+  output?: string;
+  cut?: 'shortened' | 'dropped';
+}

@@ -1,0 +1,54 @@
+// A suite's records, as the rows of the page's timeline.
+import { relative } from 'node:path';
+import { unique } from '../../base/collections.js';
+import type { SuiteResult } from '../../record/model.js';
+import type { RunRecord } from '../../record/runRecord.js';
+import type { PageRecord } from './data.js';
+
+/** In the order of the page. `folder` is where the page will lie. */
+export function packRecords({ shards, reruns }: SuiteResult, folder: string): Map<RunRecord, PageRecord> {
+  const packed = new Map<RunRecord, PageRecord>();
+  const add = (record: RunRecord, label: string, role: PageRecord['role'], state = stateOf(record)): void => {
+    const { shard, host, at } = record.header;
+    const lanes: PageRecord['lanes'] = {};
+    for (const { lane, gpus } of record.executions) lanes[lane] = gpus;
+    packed.set(record, {
+      ...{ label, shard: shard.index, role, state, host, lanes },
+      startedAt: at,
+      seconds: Math.max(0, record.lastAt - at) / 1000,
+      folder: relative(folder, record.folder),
+    });
+  };
+  for (const { index, state, attempts } of shards) {
+    for (const [position, record] of attempts.entries()) {
+      const label = `Shard ${index}${attempts.length > 1 ? `, attempt ${position + 1}` : ''}`;
+      if (position < attempts.length - 1) add(record, label, 'superseded');
+      // A run's own record may not have its end yet, so the verdict's word on the shard counts.
+      else if (state !== 'missing') add(record, label, 'current', state);
+    }
+  }
+  for (const [position, record] of reruns.entries())
+    add(record, reruns.length > 1 ? `Rerun ${position + 1}` : 'Rerun', 'rerun');
+  return packed;
+}
+
+/** What the suite ran on. Its shards may differ in prefix and versions. */
+export function factsOf({ header, planned }: SuiteResult, records: readonly RunRecord[]): [string, string][] {
+  const across = (read: (of: RunRecord['header']) => string | undefined): string =>
+    unique(records.flatMap((record) => read(record.header) ?? [])).join(', ');
+  const facts: [string, string][] = [
+    ['Components', header.components.map(({ name }) => name).join(', ')],
+    ['Tier', header.tier],
+    ['Architecture', header.arch ?? ''],
+    ['ROCm', across(({ rocmVersion }) => rocmVersion)],
+    ['Prefix', across(({ prefix }) => prefix)],
+    ['ctest', across(({ ctestVersion }) => ctestVersion)],
+    ['rocm-ctest', across(({ runner }) => runner)],
+    ['Plan', planned?.fingerprint ?? ''],
+  ];
+  return facts.filter(([, value]) => value !== '');
+}
+
+function stateOf({ finished, stopped }: RunRecord): PageRecord['state'] {
+  return !finished ? 'killed' : stopped ? 'stopped' : 'finished';
+}
