@@ -1,8 +1,10 @@
 // What the page is given, as JSON. It imports nothing, because both Node and the browser compile it.
 // Whatever there is one of per test is a tuple: field names would double the size of a large report.
 
-/** The id of the element that holds the JSON. */
+/** The id of the element that holds the `PageData`. */
 export const DATA_ID = 'report-data';
+/** The id of the element that holds every suite's `PageTest`s, the worst first. */
+export const TESTS_ID = 'report-tests';
 
 /** `open` has no result, and `idle` was skipped or disabled. */
 export type Tone = 'bad' | 'open' | 'doubt' | 'good' | 'idle';
@@ -38,7 +40,6 @@ export interface PageSuite {
   missingShards: number[];
   /** By shard and oldest first, then the reruns. */
   records: PageRecord[];
-  tests: PageTest[];
 }
 
 export interface PageRecord {
@@ -65,10 +66,12 @@ export interface PageCases {
 }
 
 export type PageTest = [
+  suite: number,
   name: string,
   component: number,
   outcome: number,
   seconds: number,
+  /** The worst first. */
   parts: PagePart[],
   notes?: { fixture?: boolean; cases?: PageCases },
 ];

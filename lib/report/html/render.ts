@@ -3,12 +3,13 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { packageRoot } from '../../base/package.js';
-import type { Report } from '../../record/model.js';
+import { isFailure } from '../../record/events.js';
+import { type Report, type TestResult, displayName, isDoubtful } from '../../record/model.js';
 import { escapeXmlText } from '../../text/markup.js';
 import { printableLine, truncate } from '../../text/printable.js';
-import { OUTCOME_WORDS, describeCounts, findingsOf } from '../wording.js';
-import { DATA_ID } from './data.js';
-import { embedJson } from './embed.js';
+import { OUTCOME_WORDS, describeCounts } from '../wording.js';
+import { DATA_ID, TESTS_ID } from './data.js';
+
 import { packReport } from './pack.js';
 
 export const HTML_MARK = '<meta name="generator" content="rocm-ctest">';
@@ -28,6 +29,7 @@ export function renderHtml(report: Report, folder: string): string {
     "base-uri 'none'",
     "form-action 'none'",
   ].join('; ');
+  const { data, tests } = packReport(report, folder);
   const headline = `${report.verdict.toUpperCase()}: ${describeCounts(report.counts)}`;
   return `<!doctype html>
 <html lang="en">
@@ -42,7 +44,8 @@ ${HTML_MARK}
 </head>
 <body>
 ${renderPlainSummary(report, headline)}
-<script type="application/json" id="${DATA_ID}">${embedJson(packReport(report, folder))}</script>
+<script type="application/json" id="${DATA_ID}">${data}</script>
+<script type="application/json" id="${TESTS_ID}">${tests}</script>
 <script>${script}</script>
 </body>
 </html>
@@ -51,20 +54,21 @@ ${renderPlainSummary(report, headline)}
 
 /** What shows until the script replaces it. Some artifact servers, Jenkins for one, never let it run. */
 function renderPlainSummary(report: Report, headline: string): string {
-  const findings = findingsOf(report);
-  const list = (lines: readonly string[], total = lines.length): string => {
-    const items = lines
+  const wanted = ({ outcome }: TestResult): boolean => isFailure(outcome) || isDoubtful(outcome);
+  const list = <T>(items: readonly T[], describe: (item: T) => string): string => {
+    const lines = items
       .slice(0, MOST_PLAIN_LINES)
-      .map((line) => `<li>${escapeXmlText(printableLine(truncate(line, 1000)))}</li>`);
-    if (total > items.length) items.push(`<li>and ${total - items.length} more</li>`);
-    return total === 0 ? '' : `<ul>${items.join('')}</ul>`;
+      .map((item) => `<li>${escapeXmlText(printableLine(truncate(describe(item), 1000)))}</li>`);
+    if (items.length > lines.length) lines.push(`<li>and ${items.length - lines.length} more</li>`);
+    return lines.length === 0 ? '' : `<ul>${lines.join('')}</ul>`;
   };
-  const failures = findings
-    .slice(0, MOST_PLAIN_LINES)
-    .map(({ label, part }) => `${OUTCOME_WORDS[part.outcome]}: ${label}`);
+  const failures = list(
+    report.suites.flatMap(({ tests }) => tests.filter(wanted)),
+    (test) => `${test.component}: ${displayName(test)} (${OUTCOME_WORDS[test.outcome]})`,
+  );
   return `<main class="plain">
 <h1>${headline}</h1>
-${list(report.problems)}${list(failures, findings.length)}
+${list(report.problems, String)}${failures}
 <p>The full report needs JavaScript. If this server blocks it, download the file and open it.</p>
 </main>`;
 }

@@ -2,7 +2,9 @@ import { button, element } from './dom.js';
 
 /** The command that reproduces a result, with a button that copies it. */
 export function renderCommand(command: string): HTMLElement {
-  const code = element('code', {}, command);
+  // Words are kept whole, because a line that breaks after `--` reads as another command.
+  const code = element('code');
+  for (const word of command.split(/( )/)) code.append(word === ' ' ? word : element('span', {}, word));
   const copy = async (): Promise<void> => {
     try {
       await navigator.clipboard.writeText(command);

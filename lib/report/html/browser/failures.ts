@@ -16,6 +16,6 @@ export function renderFailures({ tests }: Results): HTMLElement | undefined {
     'failures',
     failed > 0 ? 'Failures' : 'To look at',
     element('span', 'muted', amount),
-    pagedList(found, 15, (test, position) => renderTestRow(test, position === 0)),
+    pagedList(found, 10, (test, position) => renderTestRow(test, position === 0)),
   );
 }

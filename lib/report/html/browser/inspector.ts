@@ -23,14 +23,20 @@ export function makeInspectable(node: HTMLElement, label: string, rows: readonly
   let picked: { row: Row; execution: Execution } | undefined;
   const pick = (row?: Row, execution?: Execution): void => {
     picked = row && execution && { row, execution };
-    if (picked) return point(picked.row, picked.execution, span);
+    if (picked) {
+      point(picked.row, picked.execution, span);
+      return;
+    }
     cursor.remove();
     tooltip.replaceChildren();
   };
   const pickAt = ({ clientX, clientY, target }: MouseEvent): void => {
     const own = rows.filter(({ track }) => target instanceof Node && track.contains(target));
     const box = own[0]?.track.getBoundingClientRect();
-    if (!box) return pick();
+    if (!box) {
+      pick();
+      return;
+    }
     const row = own[Math.floor(((clientY - box.top) / box.height) * own.length)];
     const time = ((clientX - box.left) / box.width) * span;
     const execution = nearest(row, time);

@@ -18,7 +18,7 @@ export interface Results extends Omit<PageData, 'suites' | 'texts'> {
   tests: Test[];
 }
 
-export interface Suite extends Omit<PageSuite, 'tests'> {
+export interface Suite extends PageSuite {
   tests: Test[];
 }
 
@@ -29,8 +29,7 @@ export interface Test {
   /** The component or suite, where the report has several. */
   origin?: string;
   outcome: PageOutcome;
-  /** Lower is worse. */
-  rank: number;
+
   seconds: number;
   fixture?: boolean;
   cases?: PageCases;
@@ -58,7 +57,8 @@ export interface Execution extends Omit<ExecutionNotes, 'cause'> {
   cause?: string;
 }
 
-export function unpack({ texts, suites: packed, ...data }: PageData): Results {
+export function unpack({ texts, suites: packed, ...data }: PageData, packedTests: PageTest[]): Results {
+  const suites = packed.map((suite): Suite => ({ ...suite, title: printableLine(suite.title), tests: [] }));
   const lines = texts.map(printableLine);
   const line = (position: number | undefined): string | undefined =>
     position === undefined ? undefined : lines[position];
@@ -88,34 +88,33 @@ export function unpack({ texts, suites: packed, ...data }: PageData): Results {
     command: notes?.command && at(texts, notes.command[0]) + notes.command[1],
     executions: executions.map((execution) => unpackExecution(test, notes?.slice, execution)),
   });
-  const unpackTest = (suite: Suite, [name, component, rank, seconds, parts, notes]: PageTest): Test => {
+  const unpackTest = ([owner, name, component, outcome, seconds, parts, notes]: PageTest): Test => {
+    const suite = at(suites, owner);
     const test: Test = {
       suite,
       name: printableLine(name),
       component: at(lines, component),
       origin: undefined,
-      outcome: at(data.outcomes, rank),
-      rank,
+      outcome: at(data.outcomes, outcome),
       seconds,
       fixture: notes?.fixture,
       cases: notes?.cases,
       parts: [],
     };
-    test.parts = parts.sort((a, b) => a[1] - b[1]).map((part) => unpackPart(test, part));
+    test.parts = parts.map((part) => unpackPart(test, part));
+    suite.tests.push(test);
     return test;
   };
 
-  const suites = packed.map(({ tests, title, ...rest }) => {
-    const suite: Suite = { ...rest, title: printableLine(title), tests: [] };
-    for (const record of suite.records) record.host = printableLine(record.host);
-    suite.tests = tests.map((test) => unpackTest(suite, test));
-    const isPool = suite.tests.some(({ component }) => component !== suite.tests[0]?.component);
+  const tests = packedTests.map(unpackTest);
+  for (const { records, tests: own, title } of suites) {
+    for (const record of records) record.host = printableLine(record.host);
+    const isPool = own.some(({ component }) => component !== own[0]?.component);
     // A title is its components and then, in brackets, its tier and architecture.
-    const scope = packed.length > 1 ? suite.title.slice(suite.title.lastIndexOf(' (')) : '';
-    if (isPool || packed.length > 1) for (const test of suite.tests) test.origin = test.component + scope;
-    return suite;
-  });
-  return { ...data, suites, tests: suites.flatMap(({ tests }) => tests).sort((a, b) => a.rank - b.rank) };
+    const scope = suites.length > 1 ? title.slice(title.lastIndexOf(' (')) : '';
+    if (isPool || suites.length > 1) for (const test of own) test.origin = test.component + scope;
+  }
+  return { ...data, suites, tests };
 }
 
 /** It failed, is in doubt, or was running when its shard ended. */

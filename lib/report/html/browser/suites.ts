@@ -12,9 +12,9 @@ export function renderSuites({ suites }: Results): HTMLElement | undefined {
 }
 
 function renderSuite({ title, verdict, facts, tests }: Suite): HTMLElement {
-  const counts = [...groupBy(tests, ({ rank }) => rank)]
-    .sort(([a], [b]) => a - b)
-    .map(([, alike]) => `${formatNumber(alike.length)} ${alike[0].outcome.words}`);
+  const counts = [...groupBy(tests, ({ outcome }) => outcome)].map(
+    ([{ words }, alike]) => `${formatNumber(alike.length)} ${words}`,
+  );
   const cases = { ran: 0, passed: 0, skipped: 0, failed: 0 };
   for (const test of tests)
     for (const kind of ['ran', 'skipped', 'failed'] as const) cases[kind] += test.cases?.[kind] ?? 0;

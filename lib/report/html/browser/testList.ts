@@ -95,7 +95,10 @@ export function createTestList(results: Results): TestList {
     jumpTo(node.querySelector('h2') ?? node);
   };
   const readAddress = (): void => {
-    if (location.hash.length > 1) return show(parseFilter(location.hash));
+    if (location.hash.length > 1) {
+      show(parseFilter(location.hash));
+      return;
+    }
     filter = NO_FILTER;
     refresh();
   };

@@ -81,8 +81,10 @@ function renderDetail({ parts, cases }: Test): HTMLElement {
 function renderPart({ command, executions, explanation }: Part): HTMLElement {
   const telling = executions.findLast(({ output, cut }) => output !== undefined || cut !== undefined);
   const attempts = pagedList(executions, 12, (execution, position) => {
-    const title = executions.length > 1 ? `Run ${position + 1}` : undefined;
-    return renderExecution(execution, title, execution === telling);
+    const { test, cause } = execution;
+    const title = executions.length > 1 && `${test.fixture ? 'Run' : 'Attempt'} ${position + 1}`;
+    const lead = joinFacts(title, (executions.length > 1 || cause !== explanation) && cause);
+    return renderExecution(execution, lead, execution === telling);
   });
   return element(
     'div',
@@ -92,11 +94,10 @@ function renderPart({ command, executions, explanation }: Part): HTMLElement {
   );
 }
 
-function renderExecution(execution: Execution, title: string | undefined, open: boolean): HTMLElement {
-  const { outcome, record, lane, slice, cause, cases, seconds, output, cut } = execution;
+function renderExecution(execution: Execution, lead: string, open: boolean): HTMLElement {
+  const { outcome, record, lane, slice, cases, seconds, output, cut } = execution;
   const facts = joinFacts(
-    title,
-    cause,
+    lead,
     cases && describeCases(cases),
     slice !== undefined && `slice ${slice}`,
     `${record.label} on ${record.host}`,

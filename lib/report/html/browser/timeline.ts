@@ -14,6 +14,8 @@ import { renderLanes } from './track.js';
 
 /** With more lanes than this, the timeline starts compact, so that the shards can be compared at a glance. */
 const MOST_ROOMY_LANES = 40;
+/** A later tick would have no room for its label. */
+const LAST_TICK_SHARE = 0.94;
 const TICK_SECONDS = [
   0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600,
 ];
@@ -103,7 +105,7 @@ function describeBalance(current: readonly PageRecord[], lanes: Map<PageRecord, 
 
 function renderAxis(span: number): HTMLElement {
   const step = TICK_SECONDS.find((seconds) => seconds >= span / 6) ?? Math.ceil(span / 6 / 3600) * 3600;
-  const ticks = Array.from({ length: Math.floor(span / step) + 1 }, (_, index) =>
+  const ticks = Array.from({ length: Math.floor((span * LAST_TICK_SHARE) / step) + 1 }, (_, index) =>
     place(element('span', {}, formatDuration(index * step)), { left: (index * step) / span }),
   );
   const axis = element('div', 'lane', element('span', 'gpu'), element('div', 'axis', ...ticks));

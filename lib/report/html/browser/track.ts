@@ -51,7 +51,7 @@ function renderTrack(record: PageRecord, { rows }: Lane, span: number): HTMLElem
   for (const layer of LAYERS) {
     const outlines = layers
       .get(layer)
-      ?.map(({ execution: { start, seconds }, top }) => `M${start} ${top + 0.04}h${seconds}v.92H${start}z`);
+      ?.map(({ execution: { start, seconds }, top }) => `M${start} ${top}h${seconds}v1H${start}z`);
     if (outlines) picture.append(shape('path', { class: layer, d: outlines.join('') }));
   }
   const names = bars
