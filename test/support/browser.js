@@ -1,0 +1,39 @@
+// Opens reports in the system's Chromium, offline.
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { chromium } from 'playwright-core';
+import { requireTool } from './tools.js';
+
+export function launchChromium() {
+  return chromium.launch({
+    executablePath: requireTool('chromium', 'Install the chromium package'),
+    args: [
+      '--disable-gpu',
+      '--disable-quic',
+      '--disable-background-networking',
+      '--disable-component-update',
+    ],
+  });
+}
+
+/** The report in a folder. `complaints` collects what a sound page never causes: errors, alerts and requests. */
+export async function openReport(t, browser, folder, { hash = '', ...options } = {}) {
+  const context = await browser.newContext({
+    offline: true,
+    viewport: { width: 1200, height: 900 },
+    ...options,
+  });
+  t.teardown(() => context.close());
+  const page = await context.newPage();
+  const url = pathToFileURL(join(folder, 'report.html')).href;
+  const complaints = [];
+  page.on('pageerror', (error) => complaints.push(error.message));
+  page.on('console', (message) => complaints.push(message.text()));
+  page.on('request', (request) => request.url().startsWith(url) || complaints.push(request.url()));
+  page.on('dialog', (dialog) => {
+    complaints.push(dialog.message());
+    return dialog.dismiss();
+  });
+  await page.goto(url + hash);
+  return { page, complaints };
+}
