@@ -33,7 +33,8 @@ await build({
   bundle: true,
   minify: true,
   format: 'iife',
-  target: ['chrome111', 'firefox121', 'safari16.4'],
+  // The first versions with both light-dark() and :has().
+  target: ['chrome123', 'firefox121', 'safari17.5'],
 });
 
 const packages = new Set(

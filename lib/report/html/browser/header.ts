@@ -72,7 +72,7 @@ export function renderMessages({ verdict, problems, notices, outputs, suites }: 
     const attributes = { id, class: `messages ${tone}`, 'aria-label': title };
     return texts.length === 0 ? [] : [element('section', attributes, element('h2', {}, title), list)];
   };
-  const title = verdict === 'unproven' ? 'Why this is unproven' : 'The results are also incomplete';
+  const title = verdict === 'unproven' ? 'Why this is unproven' : 'Also unproven';
   return [...box('problems', 'open', title, problems), ...box('notices', 'idle', 'Notices', notes)];
 }
 
