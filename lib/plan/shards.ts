@@ -12,7 +12,7 @@ export interface Work extends Unit {
   slice?: Slice;
 }
 
-/** What is to be divided. */
+/** What is to be divided, in an order that is the same on every host. */
 export interface Workload {
   /** Each goes to one shard. */
   dealt: readonly Work[];
@@ -79,7 +79,7 @@ export function planShards({ dealt, sliced }: Workload, total: number, estimate:
   const longest = greatest(items, fullWeight);
   const isLimit = longest && total > 1 && fullWeight(longest) >= Math.min(lowerBound, heaviestLoad(bins));
   return {
-    ...digests(shards, sliced),
+    ...digests({ dealt, sliced }, shards),
     shards,
     sliced,
     lowerBoundSeconds: (base + toll + lowerBound) / 1000,
@@ -115,21 +115,17 @@ export function assignmentsOf(work: readonly Work[]): Assignment[] {
 }
 
 function digests(
+  { dealt, sliced }: Workload,
   shards: readonly PlannedShard[],
-  sliced: readonly Unit[],
 ): Pick<Plan, 'fingerprint' | 'selectionDigest'> {
-  const keysOf = (work: readonly Work[]): string[] =>
-    work.flatMap(({ tests, fixtures, slice }) => [
-      ...tests.map((t) => keyOf(t, slice)),
-      ...fixtures.map((t) => keyOf(t)),
-    ]);
-  const canonical = (keys: string[]): string[] => [...new Set(keys)].sort();
-  const digest = (value: unknown): string =>
-    createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 16);
-  const slicedKeys = canonical(keysOf(sliced));
-  const dealtKeys = shards.map(({ dealt }) => canonical(keysOf(dealt)));
-  return {
-    fingerprint: digest([slicedKeys, dealtKeys]),
-    selectionDigest: digest([slicedKeys, canonical(dealtKeys.flat())]),
-  };
+  const digest = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 16);
+  const describe = ({ tests, fixtures, slice }: Work): string =>
+    [tests.map((test) => keyOf(test, slice)), fixtures.map((test) => keyOf(test))]
+      .map((keys) => `${keys.length}\0${keys.join('\0')}`)
+      .join('\0');
+  const selectionDigest = digest([sliced.length, ...sliced.map(describe), ...dealt.map(describe)].join('\0'));
+  const homes = new Map<Work, number>();
+  for (const shard of shards) for (const work of shard.dealt) homes.set(work, shard.index);
+  const division = dealt.map((work) => homes.get(work)).join();
+  return { fingerprint: digest(`${selectionDigest} ${shards.length} ${division}`), selectionDigest };
 }

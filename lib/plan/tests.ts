@@ -26,7 +26,7 @@ export interface Shard {
 }
 
 export function identify(component: string, listed: readonly ListedTest[], prefix = ''): Test[] {
-  const tests = listed.map((test): Test => ({ ...test, component, occurrence: undefined }));
+  const tests = listed.map((test): Test => ({ component, occurrence: undefined, ...test }));
   // Namesakes are numbered by what they run, since their order differs between builds.
   const signature = (test: Test): string =>
     JSON.stringify([test.command, test.workingDirectory, test.labels, test.environment]).replaceAll(

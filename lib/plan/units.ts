@@ -1,5 +1,5 @@
 // Groups tests by ctest's DEPENDS and fixture rules.
-import { addToGroup, groupBy, reachable } from '../base/collections.js';
+import { addToGroup, groupBy, reachable, unique } from '../base/collections.js';
 import { type Test, compareTests, isFixture } from './tests.js';
 
 /** Tests that must run in one batch. */
@@ -53,65 +53,82 @@ export class Relations {
 
 /** Units in an order that does not depend on the listing's. Each selected test is in one, or is a fixture of some. */
 export function formUnits(selected: readonly Test[], relations: Relations, joinNamesakes = false): Unit[] {
-  const chosen = new Set(selected);
-  // A test that DEPENDS on a selected fixture gets that fixture, as if it had required it.
-  const needs = (test: Test): Test[] => {
-    const awaited = test.fixturesCleanup.length > 0 ? [] : relations.dependencies(test);
-    const fixtures = awaited.filter((other) => chosen.has(other) && isFixture(other));
-    const cleanups = relations
-      .serving(fixtures.flatMap((other) => other.fixturesSetup))
-      .filter((o) => chosen.has(o));
-    return [...relations.required(test), ...fixtures, ...cleanups];
-  };
-  const fixturesOf = (tests: readonly Test[]): Set<Test> => reachable(tests.flatMap(needs), needs);
+  const needsOf = needsAmong(new Set(selected), relations);
+  const repeated = new Set<Test>();
+  for (const needs of new Set(selected.filter((test) => !isFixture(test)).map(needsOf))) {
+    for (const fixture of needs.fixtures) repeated.add(fixture);
+  }
 
-  const repeated = fixturesOf(selected.filter((test) => !isFixture(test)));
   const own = selected.filter((test) => !repeated.has(test)).sort(compareTests);
-  const groups = new DisjointSets(own);
+  const isOwn = new Set(own);
+  const groups = new DisjointSets<Test>();
   for (const test of own) {
-    // What a set-up DEPENDS on runs only once, so everything that needs the set-up has to stay with it.
-    const setups = [...fixturesOf([test])].filter((fixture) => fixture.fixturesCleanup.length === 0);
-    for (const other of [test, ...setups].flatMap((member) => relations.dependencies(member)))
-      groups.join(test, other);
-    for (const other of relations.required(test)) groups.join(test, other);
+    for (const other of needsOf(test).companions) if (isOwn.has(other)) groups.join(test, other);
     // Hosts could number namesakes differently. In one shard, each runs once whatever its number.
     if (joinNamesakes && test.occurrence !== undefined) {
-      groups.join(test, relations.named(test.name).find((other) => groups.has(other)) ?? test);
+      groups.join(test, relations.named(test.name).find((other) => isOwn.has(other)) ?? test);
     }
   }
-  return [...groupBy(own, (test) => groups.find(test)).values()].map((tests) => ({
-    tests,
-    fixtures: [...fixturesOf(tests)]
-      .filter((fixture) => groups.find(fixture) !== groups.find(tests[0]))
-      .sort(compareTests),
-  }));
+  return [...groupBy(own, (test) => groups.find(test)).values()].map((tests) => {
+    const fixtures =
+      tests.length === 1
+        ? needsOf(tests[0]).fixtures
+        : unique(tests.flatMap((test) => needsOf(test).fixtures)).sort(compareTests);
+    return { tests, fixtures: fixtures.filter((fixture) => !isOwn.has(fixture)) };
+  });
+}
+
+interface Needs {
+  /** Sorted. */
+  fixtures: readonly Test[];
+  /** What must share a batch with the test, unless it can be repeated. */
+  companions: readonly Test[];
+}
+
+const NO_NEEDS: Needs = { fixtures: [], companions: [] };
+
+function needsAmong(chosen: ReadonlySet<Test>, relations: Relations): (test: Test) => Needs {
+  // A test that DEPENDS on a selected fixture gets that fixture, as if it had required it.
+  const directFixtures = (test: Test): Test[] => {
+    const awaited = test.fixturesCleanup.length > 0 ? [] : relations.dependencies(test);
+    const fixtures = awaited.filter((other) => chosen.has(other) && isFixture(other));
+    const siblings = relations.serving(fixtures.flatMap((other) => other.fixturesSetup));
+    return [...relations.required(test), ...fixtures, ...siblings.filter((other) => chosen.has(other))];
+  };
+  // Thousands of tests may have the same needs.
+  const known = new Map<string, Needs>();
+  return (test) => {
+    if (test.depends.length + test.fixturesRequired.length === 0) return NO_NEEDS;
+    const key = JSON.stringify([test.depends, test.fixturesRequired, test.fixturesCleanup, test.disabled]);
+    let needs = known.get(key);
+    if (!needs) {
+      const fixtures = [...reachable(directFixtures(test), directFixtures)].sort(compareTests);
+      // What a set-up DEPENDS on runs only once, so everything that needs the set-up has to stay with it.
+      const setups = fixtures.filter((fixture) => fixture.fixturesCleanup.length === 0);
+      const awaited = [test, ...setups].flatMap((member) => relations.dependencies(member));
+      known.set(key, (needs = { fixtures, companions: [...awaited, ...fixtures] }));
+    }
+    return needs;
+  };
 }
 
 export function membersOf(units: readonly Unit[]): Test[] {
-  return [...new Set(units.flatMap(({ tests, fixtures }) => [...tests, ...fixtures]))];
+  return unique(units.flatMap(({ tests, fixtures }) => [...tests, ...fixtures]));
 }
 
 class DisjointSets<T> {
-  private readonly parents: Map<T, T>;
-
-  constructor(members: readonly T[]) {
-    this.parents = new Map(members.map((member) => [member, member]));
-  }
-
-  has(member: T): boolean {
-    return this.parents.has(member);
-  }
+  private readonly parents = new Map<T, T>();
 
   find(member: T): T {
     let current = member;
-    for (let parent; (parent = this.parents.get(current) ?? current) !== current; current = parent) {
+    for (let parent; (parent = this.parents.get(current)) !== undefined; current = parent) {
       this.parents.set(current, this.parents.get(parent) ?? parent);
     }
     return current;
   }
 
-  /** Does nothing for an outsider. */
   join(a: T, b: T): void {
-    if (this.has(a) && this.has(b)) this.parents.set(this.find(a), this.find(b));
+    const [one, other] = [this.find(a), this.find(b)];
+    if (one !== other) this.parents.set(one, other);
   }
 }

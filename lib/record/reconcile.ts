@@ -1,15 +1,9 @@
 // Sets what a plan promised against what its records report.
-import { addToGroup, greatest, groupBy, sum } from '../base/collections.js';
-import { type Slice, type TestId, compareTests, idOf, keyOf, splitSlice } from '../plan/tests.js';
+import { addToGroup, groupBy, sum } from '../base/collections.js';
+import { type Slice, type TestId, compareTests, keyOf, splitSlice } from '../plan/tests.js';
+import { judgeAttempts, worstOf } from './attempts.js';
 import { type Cases, type EventOf, isFailure } from './events.js';
-import {
-  OUTCOMES,
-  type Outcome,
-  type Part,
-  type ShardResult,
-  type TestResult,
-  hasNoResult,
-} from './model.js';
+import { type Outcome, type Part, type ShardResult, type TestResult, hasNoResult } from './model.js';
 import type { Execution, RunRecord } from './runRecord.js';
 
 interface Owed extends TestId {
@@ -112,7 +106,10 @@ function summarize(items: [Owed, ...Owed[]]): TestResult {
   const worst = worstOf(parts, ({ outcome }) => outcome) as Part;
   const counted = (first.repeated ? [worst] : parts).flatMap(({ deciding }) => deciding ?? []);
   return {
-    ...idOf(first),
+    // Spelt out: a leading spread gives each object a hidden class of its own, which is costly at this scale.
+    component: first.component,
+    name: first.name,
+    occurrence: first.occurrence,
     outcome: worst.outcome,
     fixture: first.fixture,
     parts,
@@ -123,58 +120,11 @@ function summarize(items: [Owed, ...Owed[]]): TestResult {
 }
 
 function judge({ shard, slice, earlier, current }: Owed): Part {
-  const part = { shard: shard.index, slice, executions: [...earlier, ...current] };
-  const past = attemptsIn(earlier);
-  const present = attemptsIn(current);
-  const concluded = present.filter(({ status }) => status !== 'interrupted');
-  // Skipping a test does not mend it, so its last failure stands.
-  const decisive = concluded.filter(({ status }) => status === 'passed' || isFailure(status));
-  const deciding = decisive.at(-1) ?? concluded.at(-1) ?? present.at(-1);
-  if (!deciding) {
-    const explanation =
-      shard.state === 'missing' ? `shard ${shard.index} left no record` : 'it never started';
-    return { ...part, outcome: 'missing', explanation };
-  }
-
-  const attempts = [...past, ...present].filter(({ status }) => status === 'passed' || isFailure(status));
-  const failures = attempts.filter(({ status }) => isFailure(status)).length;
-  if (deciding.status !== 'passed') {
-    const tally =
-      failures < attempts.length
-        ? `${failures} of ${attempts.length}`
-        : failures === 2
-          ? 'both'
-          : `all ${failures}`;
-    const history =
-      isFailure(deciding.status) && attempts.length > 1 ? `failed on ${tally} attempts` : undefined;
-    const explanation = [deciding.cause, history].filter(Boolean).join('; ') || undefined;
-    return { ...part, outcome: deciding.status, deciding, explanation };
-  }
-  if (deciding.suspicion !== undefined)
-    return { ...part, outcome: 'suspicious', deciding, explanation: deciding.suspicion };
-  if (failures === 0) return { ...part, outcome: 'passed', deciding };
-  return {
-    ...part,
-    outcome: 'flaky',
-    deciding,
-    explanation: `flaky: it failed on ${failures} of ${attempts.length} attempts`,
+  const { outcome, deciding, explanation } = judgeAttempts(earlier, current) ?? {
+    outcome: 'missing',
+    explanation: shard.state === 'missing' ? `shard ${shard.index} left no record` : 'it never started',
   };
-}
-
-/** One execution for each attempt. A fixture runs in many batches of one attempt, and its worst run counts. */
-function attemptsIn(executions: readonly Execution[]): readonly Execution[] {
-  if (executions.length < 2) return executions;
-  return [...groupBy(executions, ({ record }) => record).values()].flatMap((ofRecord) =>
-    [...groupBy(ofRecord, ({ attempt }) => attempt)]
-      .sort(([a], [b]) => a - b)
-      .flatMap(
-        ([, same]) => worstOf(same, ({ status, suspicion }) => (suspicion ? 'suspicious' : status)) ?? [],
-      ),
-  );
-}
-
-function worstOf<T>(items: readonly T[], outcomeOf: (item: T) => Outcome): T | undefined {
-  return greatest(items, (item) => -OUTCOMES.indexOf(outcomeOf(item)));
+  return { shard: shard.index, slice, outcome, executions: [...earlier, ...current], deciding, explanation };
 }
 
 export function sumCases(all: readonly Cases[]): Cases | undefined {

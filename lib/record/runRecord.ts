@@ -86,12 +86,18 @@ export class RunRecord {
     const { component, name, occurrence, slice, attempt, lane, gpus } = event;
     const execution: Execution = {
       record: this,
-      ...{ component, name, occurrence, slice, attempt, lane, gpus },
+      component,
+      name,
+      occurrence,
+      slice,
+      attempt,
+      lane,
+      gpus,
       startedAt: event.at,
       log: join(this.folder, event.log),
       status: 'interrupted',
       seconds: 0,
-      cause: 'it was running when the record ends',
+      cause: 'the record ends before its result',
     };
     this.executions.push(execution);
     this.byBatch.set(`${event.batch}\0${keyOf(event)}`, execution);

@@ -1,0 +1,57 @@
+// What several runs of one test add up to.
+import { greatest, groupBy } from '../base/collections.js';
+import { isFailure } from './events.js';
+import { OUTCOMES, type Outcome, type Part } from './model.js';
+import type { Execution } from './runRecord.js';
+
+type Judgement = Pick<Part, 'outcome' | 'deciding' | 'explanation'>;
+
+/** `current` decides, and `earlier` only tells whether a pass is flaky. Undefined if `current` is empty. */
+export function judgeAttempts(
+  earlier: readonly Execution[],
+  current: readonly Execution[],
+): Judgement | undefined {
+  const present = attemptsIn(current);
+  // Skipping or interrupting a test does not mend it, so its last failure stands.
+  const deciding =
+    present.findLast(isDecisive) ??
+    present.findLast(({ status }) => status !== 'interrupted') ??
+    present.at(-1);
+  if (!deciding) return undefined;
+
+  const attempts = [...attemptsIn(earlier), ...present].filter(isDecisive);
+  const failures = attempts.filter(({ status }) => isFailure(status)).length;
+  if (deciding.status !== 'passed') {
+    const history = isFailure(deciding.status) && attempts.length > 1 && tally(failures, attempts.length);
+    const explanation = [deciding.cause, history].filter(Boolean).join('; ') || undefined;
+    return { outcome: deciding.status, deciding, explanation };
+  }
+  if (deciding.suspicion !== undefined)
+    return { outcome: 'suspicious', deciding, explanation: deciding.suspicion };
+  if (failures === 0) return { outcome: 'passed', deciding, explanation: undefined };
+  return { outcome: 'flaky', deciding, explanation: `flaky: it ${tally(failures, attempts.length)}` };
+}
+
+export function worstOf<T>(items: readonly T[], outcomeOf: (item: T) => Outcome): T | undefined {
+  return greatest(items, (item) => -OUTCOMES.indexOf(outcomeOf(item)));
+}
+
+function isDecisive({ status }: Execution): boolean {
+  return status === 'passed' || isFailure(status);
+}
+
+function tally(failures: number, attempts: number): string {
+  if (failures < attempts) return `failed on ${failures} of ${attempts} attempts`;
+  return `failed on ${attempts === 2 ? 'both' : `all ${attempts}`} attempts`;
+}
+
+/** One execution for each attempt. A fixture runs in many batches of one attempt, and its worst run counts. */
+function attemptsIn(executions: readonly Execution[]): readonly Execution[] {
+  if (executions.length < 2) return executions;
+  const outcomeOf = ({ status, suspicion }: Execution): Outcome => (suspicion ? 'suspicious' : status);
+  return [...groupBy(executions, ({ record }) => record).values()].flatMap((ofRecord) =>
+    [...groupBy(ofRecord, ({ attempt }) => attempt)]
+      .sort(([a], [b]) => a - b)
+      .flatMap(([, same]) => worstOf(same, outcomeOf) ?? []),
+  );
+}
