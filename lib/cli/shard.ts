@@ -3,6 +3,7 @@ import { UsageError } from '../base/errors.js';
 import { type Sourced, readVariable } from '../base/inputs.js';
 import { limits } from '../base/limits.js';
 import type { Shard } from '../plan/tests.js';
+import { detectShard } from './autoShard.js';
 import { parseWhole } from './flags.js';
 import type { Invocation } from './invocation.js';
 
@@ -11,6 +12,7 @@ export function readShard({ flags, env }: Invocation): Shard {
   const shards = flags.sourced('shards');
   if (flag === undefined)
     return combine(readVariable(env, 'SHARD_INDEX'), shards ?? readVariable(env, 'TOTAL_SHARDS'));
+  if (flag.toLowerCase() === 'auto') return detectShard(env, shards && parseTotal(shards));
 
   const [, index, total] = /^(\d+)(?:\/(\d+))?$/.exec(flag) ?? [];
   if (index === undefined) throw new UsageError(`--shard: expected K/N such as 2/4, or auto, got "${flag}"`);
