@@ -1,0 +1,108 @@
+// What `submit` finds out on this machine, so that no task waits in the queue only to fail.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { UsageError } from '../base/errors.js';
+import { isFile } from '../base/files.js';
+import { type Sourced, readVariable } from '../base/inputs.js';
+import { commandPath } from '../base/package.js';
+import { whyNodeLocal } from '../cluster/storage.js';
+import type { FlagValues } from '../cluster/submission.js';
+import { readMounts } from '../linux/mounts.js';
+import { planShards, workOf } from '../plan/shards.js';
+import { estimator } from '../plan/timings.js';
+import { requireSelection, workloadOf } from '../suite/workload.js';
+import { count } from '../text/phrases.js';
+import { Flags } from './flags.js';
+import { type FrozenFile, flagsForFiles } from './forwarding.js';
+import type { Invocation } from './invocation.js';
+import { loadRequested, readRequest } from './request.js';
+import { readRunOptions } from './runOptions.js';
+import type { Target } from './submitTarget.js';
+
+export interface Checked {
+  /** What variables and defaults chose here, as flags: a task may get another environment. */
+  pinned: FlagValues;
+  /** Equal for two submissions whose shards can be merged. Undefined if the tests were not loaded. */
+  plan?: string;
+  /** Payloads that lie where the user said, and so perhaps outside of the prefix. */
+  payloads: string[];
+  deadlineSeconds?: number;
+}
+
+export async function checkSubmission(
+  { submission, only }: Target,
+  frozen: readonly FrozenFile[],
+  invocation: Invocation,
+): Promise<Checked> {
+  // A pipe gives its text only once.
+  const rereadable = ({ path, name, text }: FrozenFile): string => {
+    if (isFile(path)) return path;
+    const copy = join(invocation.supervisor.makeScratch('input'), name);
+    writeFileSync(copy, text);
+    return copy;
+  };
+  const flags = new Flags({ ...submission.runFlags, ...flagsForFiles(frozen, rereadable) });
+  const load = invocation.flags.switch('check', !only || submission.plan !== undefined);
+  const checked = await checkRun({ ...invocation, flags }, submission.shards, load);
+  if (checked.plan !== undefined && submission.plan !== undefined && checked.plan !== submission.plan) {
+    throw new UsageError(
+      `--shard: the plan is now ${checked.plan}, but that of the other shards is ${submission.plan}. ` +
+        'Undo the change to the selection or to the installed tests, or submit all shards into a new --output-dir.',
+    );
+  }
+  return checked;
+}
+
+/** The invocation's flags are those of the tasks. Without `load`, only they are checked. */
+async function checkRun(invocation: Invocation, total: number, load: boolean): Promise<Checked> {
+  const { log } = invocation;
+  const { timings, deadlineSeconds } = readRunOptions(invocation);
+  const request = readRequest(invocation);
+  const pin = (flag: string, settings: readonly (Sourced<string> | undefined)[]): FlagValues => {
+    const values = settings.flatMap((setting) => setting?.value.trim() ?? []);
+    return values.length > 0 ? { [flag]: values } : {};
+  };
+  // An architecture that was detected is not pinned: the GPU of a login node says nothing about the others.
+  const pinned = {
+    ...pin('component', request.components),
+    ...pin('test-type', [request.tier]),
+    ...pin('gpu-arch', [request.arch]),
+  };
+  if (!request.arch)
+    log.info('each task selects tests for its own GPU. If the nodes have different ones, pass --gpu-arch.');
+  if (!load) return { pinned, payloads: [], deadlineSeconds };
+
+  const suite = await loadRequested(invocation, request);
+  requireSelection(suite);
+  const plan = planShards(workloadOf(suite), total, estimator(timings));
+  const idle = plan.shards.filter(({ index }) => workOf(plan, index).length === 0).length;
+  if (idle > 0) log.warn(`--shards: ${idle} of ${count(total, 'shard')} will have no test to run`);
+  const { prefix, tier, components } = suite;
+  return {
+    pinned: { ...pinned, 'test-type': [tier], ...(prefix === undefined ? {} : { 'rocm-path': [prefix] }) },
+    plan: `${plan.fingerprint} (${tier}, ${request.arch?.value ?? 'any GPU'})`,
+    payloads: components.filter(({ named }) => named).map(({ payload }) => payload),
+    deadlineSeconds,
+  };
+}
+
+export function warnAboutLocalStorage(
+  { prefix, payloads, output }: { prefix?: string; payloads: readonly string[]; output: string },
+  { env, log }: Invocation,
+): void {
+  const mounts = readMounts(readVariable(env, 'ROCM_CTEST_SYSTEM_ROOT')?.value ?? '/');
+  const places = [
+    ['the prefix', prefix],
+    ...payloads.map((payload) => ['the payload', payload] as const),
+    ['the runner', commandPath],
+    ['Node.js', process.execPath],
+    ['the output folder', output],
+  ] as const;
+  for (const [what, path = ''] of places) {
+    const why = path === '' ? undefined : whyNodeLocal(path, mounts);
+    if (why === undefined) continue;
+    log.warn(
+      `${what} ${path} is on node-local storage (${why}), which other nodes cannot see. Put it on a shared file system.`,
+    );
+  }
+}

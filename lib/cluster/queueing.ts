@@ -1,0 +1,81 @@
+// Queues a job array and the merge job that follows it: both, or neither.
+import { unique } from '../base/collections.js';
+import { SetupError, UsageError, describeError } from '../base/errors.js';
+import { shellCommand } from '../text/shell.js';
+import { placementFlags } from './sbatchFlags.js';
+import { type Order, mergeScript, sbatchArguments, taskScript } from './scripts.js';
+import { type Slurm, type SlurmContext, type SlurmJob, where } from './slurm.js';
+import { type Round, writeInput } from './submission.js';
+
+const GPU_DEFAULTS = /^SBATCH_(GRES|GPU|EXCLUSIVE|\w+_PER_GPU)/;
+
+/** `earlier` are the ids of jobs that the merge must wait for as well. */
+export async function queue(order: Order, earlier: readonly string[], context: SlurmContext): Promise<Round> {
+  const { slurm, log, signal } = context;
+  const [task, merge] = [taskScript(order), mergeScript(order)];
+  for (const { path, text } of [task, merge]) writeInput(path, text);
+  const array = await slurm.submit(sbatchArguments(task, order.sbatchFlags));
+
+  const after = [...where([array]), dependencyOn([array.id, ...earlier])];
+  const submitMerge = (flags: readonly string[], withheld?: RegExp): Promise<SlurmJob> =>
+    slurm.submit(sbatchArguments(merge, [...flags, ...after]), withheld);
+  try {
+    signal.throwIfAborted();
+    const job = await submitMerge(placementFlags(order.sbatchFlags), GPU_DEFAULTS).catch((error: unknown) => {
+      // Some partitions take no job that asks for no GPU.
+      log.info(`asking for a task's resources for the merge job, as without them ${describeError(error)}`);
+      return submitMerge(order.sbatchFlags);
+    });
+    return { array, merge: job };
+  } catch (error) {
+    await withdraw([array], context);
+    signal.throwIfAborted();
+    throw new SetupError(`cannot queue the merge job: ${describeError(error)}`);
+  }
+}
+
+/** What `queue` would do, to be read. */
+export function describeOrder(order: Order): string {
+  const mergeFlags = [...placementFlags(order.sbatchFlags), dependencyOn(['ARRAY_JOB_ID'])];
+  const jobs = [
+    [taskScript(order), order.sbatchFlags],
+    [mergeScript(order), mergeFlags],
+  ] as const;
+  return jobs
+    .map(
+      ([script, flags]) => `# ${shellCommand(['sbatch', ...sbatchArguments(script, flags)])}\n${script.text}`,
+    )
+    .join('\n')
+    .trimEnd();
+}
+
+/** The ids of the earlier jobs that have not ended. Throws if one of them is a shard that is to be resubmitted. */
+export async function unfinishedJobs(
+  rounds: readonly Round[],
+  shards: readonly number[],
+  slurm: Slurm,
+): Promise<string[]> {
+  const entries = await slurm.query(rounds.flatMap(({ array, merge }) => [array, merge]));
+  const open = entries.filter(({ ended }) => !ended);
+  const busy = open.find(({ task }) => task !== undefined && shards.includes(task));
+  if (busy?.task !== undefined) {
+    throw new UsageError(
+      `--shard ${busy.task} is still ${busy.state.toLowerCase()}. Wait for it, or run: scancel ${busy.id}_${busy.task}`,
+    );
+  }
+  return unique(open.map(({ id }) => id));
+}
+
+/** Cancels the jobs, or else tells the user how to. */
+export async function withdraw(jobs: readonly SlurmJob[], { slurm, log }: SlurmContext): Promise<void> {
+  const ids = jobs.map(({ id }) => id);
+  // The command is in the message beforehand, since after a signal we may not live to see scancel's answer.
+  log.warn(`cancelling what was submitted: ${shellCommand(['scancel', ...where(jobs), ...ids])}`);
+  await slurm
+    .cancel(jobs)
+    .catch((error: unknown) => log.error(`the jobs may still be queued: ${describeError(error)}`));
+}
+
+function dependencyOn(ids: readonly string[]): string {
+  return `--dependency=afterany:${ids.join(':')}`;
+}

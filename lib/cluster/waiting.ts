@@ -1,0 +1,94 @@
+// Follows the jobs of a submission until they have ended.
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { unique } from '../base/collections.js';
+import { SetupError, describeError } from '../base/errors.js';
+import { isFile, readIfAny } from '../base/files.js';
+import type { Log } from '../base/inputs.js';
+import { untilStopped } from '../base/stop.js';
+import { RECORD_FILE } from '../record/events.js';
+import { count, listSome } from '../text/phrases.js';
+import { quoteWords } from '../text/printable.js';
+import type { Order } from './scripts.js';
+import type { QueueEntry, SlurmContext } from './slurm.js';
+import { type Round, SubmissionFolder } from './submission.js';
+
+const POLL_MS = { least: 1000, most: 30_000 };
+/** A controller that restarts is no reason to give up on hours of tests. */
+const OUTAGE_MS = 15 * 60_000;
+const MOST_LOGS_SHOWN = 3;
+
+/** Logs each change of state. Throws the signal's reason when it aborts. */
+export async function waitForRound(
+  { array, merge }: Round,
+  order: Order,
+  { slurm, log, signal }: SlurmContext,
+): Promise<void> {
+  const startedAt = Date.now();
+  const reported = new Set<number>();
+  let failingSince: number | undefined;
+  let shown = '';
+  for (;;) {
+    signal.throwIfAborted();
+    const entries = await abortable(slurm.query([array, merge]), signal).catch((error: unknown) => {
+      signal.throwIfAborted();
+      if (failingSince === undefined) log.warn(`still waiting, although ${describeError(error)}`);
+      if (Date.now() - (failingSince ??= Date.now()) < OUTAGE_MS) return undefined;
+      throw new SetupError(
+        `leaving the jobs ${array.id} and ${merge.id} to themselves: ${describeError(error)}`,
+      );
+    });
+    if (entries) {
+      failingSince = undefined;
+      for (const { task, state, ended } of entries) {
+        if (task === undefined || !ended || reported.has(task)) continue;
+        reported.add(task);
+        log.info({ shard: task, state }, `shard ${task}/${order.total} ended: ${state}`);
+      }
+      const open = entries.filter(({ ended }) => !ended);
+      if (open.length === 0) return;
+      const status = describeQueue(open, array.id, shardsOf(order).length);
+      if (status !== shown) log.info((shown = status));
+    }
+    // Every question costs the controller, which all users share, so long jobs are asked about less often.
+    const pause = Math.min(POLL_MS.most, Math.max(POLL_MS.least, (Date.now() - startedAt) / 20));
+    await sleep(pause, undefined, { signal }).catch(() => signal.throwIfAborted());
+  }
+}
+
+/** A task that fails in its set-up leaves no record, and only its log can say why. */
+export function explainSilentShards(order: Order, log: Log): void {
+  const { shards, slurm } = order.folder;
+  const silent = shardsOf(order).filter((shard) => !isFile(join(shards, String(shard), RECORD_FILE)));
+  for (const shard of silent.slice(0, MOST_LOGS_SHOWN)) {
+    const path = join(slurm, SubmissionFolder.logName(shard));
+    const words = readIfAny(path)?.trim();
+    log.warn(
+      `shard ${shard}/${order.total} left no record` +
+        (words
+          ? `. ${path} ends with:\n${quoteWords(words, 10)}`
+          : ' and no log: it did not start, or its node cannot see the output folder'),
+    );
+  }
+}
+
+function describeQueue(open: readonly QueueEntry[], arrayId: string, shards: number): string {
+  const tasks = open.filter(({ id }) => id === arrayId);
+  const pending = (tasks.length > 0 ? tasks : open).filter(({ state }) => state === 'PENDING');
+  const reasons = unique(pending.map(({ reason }) => reason)).filter((reason) => reason !== 'None');
+  const why = reasons.length > 0 ? ` (${listSome(reasons, 3)})` : '';
+  const ended = `${shards - tasks.length} of ${count(shards, 'shard')} ended`;
+  return tasks.length > 0
+    ? `${ended}, ${tasks.length - pending.length} running, ${pending.length} pending${why}`
+    : `${ended}, the merge is ${pending.length > 0 ? `pending${why}` : 'running'}`;
+}
+
+function shardsOf({ only, total }: Order): readonly number[] {
+  return only ?? Array.from({ length: total }, (_, position) => position + 1);
+}
+
+async function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  await untilStopped(work, signal);
+  signal.throwIfAborted();
+  return work;
+}
