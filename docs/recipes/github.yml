@@ -1,0 +1,109 @@
+# Copy to .github/workflows/rocm-tests.yml. The repository's package.json must depend on rocm-ctest.
+# The GPU runners need ROCm with its tests, and ctest. Put their label in the repository variable GPU_RUNNER.
+name: ROCm tests
+
+on:
+  workflow_dispatch:
+  schedule:
+    - cron: '0 3 * * *'
+
+permissions:
+  contents: read
+
+env:
+  TEST_TYPE: full
+
+jobs:
+  plan:
+    # Planning lists the tests, so it needs the prefix.
+    runs-on: ${{ vars.GPU_RUNNER || 'self-hosted' }}
+    outputs:
+      matrix: ${{ steps.plan.outputs.matrix }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
+      - run: npm ci && echo "$PWD/node_modules/.bin" >> "$GITHUB_PATH"
+      # Only this job reads the cache. Another run may update it at any time, and shards that plan with
+      # different timings do not fit together.
+      - uses: actions/cache/restore@v4
+        with:
+          path: timings.json
+          key: rocm-ctest-timings-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: rocm-ctest-timings-
+      - id: plan
+        # Once there are timings, --target-duration 30m can take the place of --shards 4.
+        run: |
+          test -f timings.json || echo '{"version":1,"seconds":{}}' > timings.json
+          matrix=$(rocm-ctest plan --shards 4 --timings timings.json --format github-matrix)
+          echo "matrix=$matrix" >> "$GITHUB_OUTPUT"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: timings
+          path: timings.json
+          overwrite: true
+
+  test:
+    name: Shard ${{ matrix.shard }}
+    needs: plan
+    runs-on: ${{ vars.GPU_RUNNER || 'self-hosted' }}
+    timeout-minutes: 120
+    strategy:
+      fail-fast: false
+      matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
+      - run: npm ci && echo "$PWD/node_modules/.bin" >> "$GITHUB_PATH"
+      - uses: actions/download-artifact@v5
+        with:
+          name: timings
+      # With exec, a cancellation reaches rocm-ctest and not only the shell.
+      - run: exec rocm-ctest run --shard "$SHARD" --timings timings.json --require-gpu --deadline 110m --output-dir results
+        env:
+          SHARD: ${{ matrix.shard }}
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: shard-${{ matrix.index }}
+          path: results
+          overwrite: true
+
+  # Make this the required check: it also fails when a shard is missing.
+  merge:
+    needs: [plan, test]
+    if: always()
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
+      - run: npm ci && echo "$PWD/node_modules/.bin" >> "$GITHUB_PATH"
+      - uses: actions/download-artifact@v5
+        with:
+          name: timings
+      - uses: actions/download-artifact@v5
+        with:
+          pattern: shard-*
+          path: shards
+      - run: |
+          mkdir -p shards
+          rocm-ctest merge shards --timings timings.json --output-dir report
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: report
+          path: report
+          overwrite: true
+      - id: timings
+        if: always() && hashFiles('report/timings.json') != ''
+        run: cp report/timings.json timings.json
+      - if: always() && steps.timings.outcome == 'success'
+        uses: actions/cache/save@v4
+        with:
+          path: timings.json
+          key: rocm-ctest-timings-${{ github.run_id }}-${{ github.run_attempt }}
