@@ -1,8 +1,8 @@
 // Finds the folders that hold a CTestTestfile.cmake, and which of them lead to others.
 import { type Dirent, readdirSync, realpathSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import fastGlob from 'fast-glob';
 import { isDirectory, isFile, isInside, readIfAny } from '../base/files.js';
+import { glob } from '../base/glob.js';
 
 export const TEST_FILE = 'CTestTestfile.cmake';
 export const SEARCH_FOLDERS = ['bin', 'libexec', 'share', 'tests'];
@@ -47,16 +47,13 @@ export function findTestFolders(prefix: string): Found {
     if (!isDirectory(start)) continue;
     const root = realpathSync(start);
     if (isInside(prefix, root)) continue;
-    const files = fastGlob.sync(`**/${TEST_FILE}`, {
-      cwd: root,
-      dot: true,
-      onlyFiles: false,
+    const files = glob(root, `**/${TEST_FILE}`, {
       followSymbolicLinks: false,
       // An installed copy of this package holds an example prefix.
       ignore: ['**/node_modules/**'],
-      fs: { readdirSync: readFolder(root, start) as unknown as fastGlob.FileSystemAdapter['readdirSync'] },
+      readFolder: readFolder(root, start),
     });
-    for (const folder of files.map((file) => dirname(file)).sort()) {
+    for (const folder of files.map((file) => dirname(file))) {
       if (isPayload(join(root, folder))) found.folders.set(join(root, folder), join(start, folder));
     }
   }

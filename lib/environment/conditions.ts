@@ -1,9 +1,9 @@
 // Evaluates a profile's placeholders and conditions.
 import { machine } from 'node:os';
 import { basename, dirname } from 'node:path';
-import fastGlob from 'fast-glob';
 import { SetupError } from '../base/errors.js';
 import { statIfAny } from '../base/files.js';
+import { expandWildcards } from '../base/glob.js';
 import { type Environment, readVariable } from '../base/inputs.js';
 import type { Condition } from '../discover/profileSchema.js';
 import { archMatches } from './architecture.js';
@@ -26,12 +26,8 @@ export function holds(condition: Condition | undefined, circumstances: Circumsta
   );
 }
 
-export function expand(
-  template: string,
-  circumstances: Circumstances,
-  escape = (text: string): string => text,
-): string {
-  return template.replace(/\{(\w+)\}/g, (_, name: string) => escape(valueOf(name, circumstances)));
+export function expand(template: string, circumstances: Circumstances): string {
+  return template.replace(/\{(\w+)\}/g, (_, name: string) => valueOf(name, circumstances));
 }
 
 export function existingPaths(template: string, circumstances: Circumstances): string[] {
@@ -39,10 +35,11 @@ export function existingPaths(template: string, circumstances: Circumstances): s
     return existingPaths(template.slice(0, -3), circumstances).map((path) => dirname(path));
   if (!template.includes('*')) return [expand(template, circumstances)].filter((path) => statIfAny(path));
   // The fixed start is kept out of the pattern, since a prefix may hold any glob character.
-  const split = template.lastIndexOf('/', template.indexOf('*'));
-  const cwd = expand(template.slice(0, split + 1), circumstances) || '.';
-  const pattern = expand(template.slice(split + 1), circumstances, fastGlob.escapePath);
-  return fastGlob.sync(pattern, { cwd, absolute: true, onlyFiles: false, suppressErrors: true }).sort();
+  const split = template.lastIndexOf('/', template.indexOf('*')) + 1;
+  return expandWildcards(
+    expand(template.slice(0, split), circumstances),
+    expand(template.slice(split), circumstances),
+  );
 }
 
 function valueOf(name: string, { prefix, payload, env }: Circumstances): string {

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
-import fastGlob from 'fast-glob';
 import { greatest, groupBy } from '../base/collections.js';
 import { ExpectedError, UsageError, describeError } from '../base/errors.js';
 import { isDirectory, isFile } from '../base/files.js';
+import { type GlobOptions, glob } from '../base/glob.js';
 import { RECORD_FILE } from './events.js';
 import { type PlanCache, readRecord } from './reader.js';
 import type { RunRecord } from './runRecord.js';
@@ -38,8 +38,8 @@ function recordFilesBelow(place: string): string[] {
   if (!isDirectory(place))
     throw new UsageError(`${resolve(place)} does not exist. Name a folder that holds results.`);
   // Links are followed only to a small depth, since they may loop.
-  const search = (options: fastGlob.Options): string[] =>
-    fastGlob.sync(`**/${RECORD_FILE}`, { cwd: place, dot: true, ignore: ['**/node_modules/**'], ...options });
+  const search = (options: GlobOptions): string[] =>
+    glob(place, `**/${RECORD_FILE}`, { ignore: ['**/node_modules/**'], ...options });
   try {
     const files = [...search({ followSymbolicLinks: false }), ...search({ deep: 3, suppressErrors: true })];
     return files.sort().map((file) => resolve(place, file));

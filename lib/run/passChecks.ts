@@ -1,7 +1,7 @@
 // Looks behind a pass that ctest has granted.
 import { StringDecoder } from 'node:string_decoder';
-import fastGlob from 'fast-glob';
-import { isFile, readChunks } from '../base/files.js';
+import { isFile, readChunks, statIfAny } from '../base/files.js';
+import { expandWildcards } from '../base/glob.js';
 import { translatePattern } from '../ctest/pattern.js';
 import { type Test, matches } from '../plan/tests.js';
 import type { Component } from '../suite/setup.js';
@@ -18,21 +18,10 @@ export function expectedOutputs(test: Test, { rules }: Component): string[] {
  */
 export function watchOutputs(patterns: readonly string[], cwd: string): () => string[] {
   const statesOf = (pattern: string): string[] =>
-    fastGlob
-      .sync(
-        pattern
-          .split('*')
-          .map((part) => part && fastGlob.escapePath(part))
-          .join('*'),
-        {
-          cwd,
-          dot: true,
-          stats: true,
-          onlyFiles: false,
-          suppressErrors: true,
-        },
-      )
-      .map(({ path, stats }) => [path, stats?.ino, stats?.ctimeMs, stats?.size].join('\0'));
+    expandWildcards(cwd, pattern).flatMap((path) => {
+      const stats = statIfAny(path);
+      return stats ? [path, stats.ino, stats.ctimeMs, stats.size].join('\0') : [];
+    });
   const before = new Set(patterns.flatMap(statesOf));
   return () => patterns.filter((pattern) => statesOf(pattern).every((state) => before.has(state)));
 }

@@ -61,6 +61,15 @@ t.test('it follows symbolic links without looping or counting twice', async (t) 
   t.same(await poolOf(box, ['--rocm-path', 'current (1)*']), { linked: ['b'], real: ['a'] });
 });
 
+t.test('a prefix and a results folder may hold any character', async (t) => {
+  const box = new Sandbox(t);
+  const odd = 'a\\b [c] {d,e} *!;"$x';
+  box.write(`${odd}/bin/p/CTestTestfile.cmake`, cmakeFor(['a']));
+  box.write(`${odd}/lib/keep`, '');
+  t.equal((await box.run(['--rocm-path', odd], { out: `${odd}/out` })).exitCode, 0);
+  t.equal((await box.run(['merge', odd])).exitCode, 0);
+});
+
 t.test(
   'the prefix comes from the flag, THEROCK_BIN_DIR, ROCM_PATH or the payload, in that order',
   async (t) => {
