@@ -1,0 +1,129 @@
+// Sorts the tests of two runs by what became of them.
+import { ExitCode } from '../../base/errors.js';
+import { isFailure } from '../../record/events.js';
+import { type Outcome, type SuiteResult, hasNoResult, isDoubtful } from '../../record/model.js';
+import { count, listSome } from '../../text/phrases.js';
+import { type Difference, findDifferences } from './machines.js';
+import { type Pair, type Rename, pairTests, renameBetween } from './pairs.js';
+import type { Entry, Side, Sides } from './sides.js';
+
+export const CATEGORIES = [
+  'newlyFailing',
+  'fixed',
+  'stillFailing',
+  'newlyDoubtful',
+  'newlySkipped',
+  'noLongerSkipped',
+  'added',
+  'removed',
+  'slower',
+  'uncompared',
+] as const;
+export type Category = (typeof CATEGORIES)[number];
+
+/** A test is much slower when it is so by both measures. */
+export interface Slower {
+  factor: number;
+  seconds: number;
+}
+
+export interface Comparison extends Sides {
+  exitCode: number;
+  tests: Record<Category, Pair[]>;
+  unchanged: number;
+  differences: Difference[];
+  /** Why the comparison is incomplete. */
+  problems: string[];
+}
+
+type Standing = 'passing' | 'doubtful' | 'failing' | 'skipped' | 'absent' | 'unknown';
+
+export function compareSides(sides: Sides, slower: Slower): Comparison {
+  const rename = renameBetween(sides);
+  const lost = lostSuites(sides, rename);
+  const unknownBefore = unknownComponents(sides.before, rename);
+  const unknownAfter = unknownComponents(sides.after, (name) => name);
+  const isLost = ({ before }: Pair): boolean => before !== undefined && lost.includes(before.suite);
+
+  const tests = Object.fromEntries(CATEGORIES.map((name) => [name, [] as Pair[]])) as Comparison['tests'];
+  let unchanged = 0;
+  for (const pair of pairTests(sides, rename)) {
+    const categories = categorize(
+      standingOf(pair.before, unknownBefore(pair.component)),
+      standingOf(pair.after, unknownAfter(pair.component) || isLost(pair)),
+    );
+    if (isSlower(pair, slower)) categories.push('slower');
+    for (const category of categories) tests[category].push(pair);
+    if (categories.length === 0) unchanged++;
+  }
+
+  const problems = [
+    ...sides.before.problems.map((problem) => `before: ${problem}`),
+    ...sides.after.problems.map((problem) => `after: ${problem}`),
+  ];
+  if (lost.length > 0) problems.push(`after: no record of ${listSome(lost.map(({ title }) => title))}`);
+  if (problems.length === 0 && tests.uncompared.length > 0) {
+    const amount = count(tests.uncompared.length, 'test has', 'tests have');
+    problems.push(`${amount} a result on one side only. Compare folders that hold all shards.`);
+  }
+  const incomplete = problems.length > 0 ? ExitCode.unproven : ExitCode.passed;
+  const exitCode = tests.newlyFailing.length > 0 ? ExitCode.failed : incomplete;
+  return { ...sides, exitCode, tests, unchanged, differences: findDifferences(sides, rename), problems };
+}
+
+/** ctest passes a GoogleTest binary that skips every case. */
+export function outcomeOf({ test: { outcome, cases } }: Entry): Outcome {
+  return outcome === 'passed' && cases && cases.ran > 0 && cases.ran === cases.skipped ? 'skipped' : outcome;
+}
+
+function standingOf(entry: Entry | undefined, mayBePlanned: boolean): Standing {
+  if (!entry) return mayBePlanned ? 'unknown' : 'absent';
+  const outcome = outcomeOf(entry);
+  if (isFailure(outcome)) return 'failing';
+  if (hasNoResult(outcome)) return 'unknown';
+  if (isDoubtful(outcome)) return entry.suite.strict ? 'failing' : 'doubtful';
+  return outcome === 'passed' ? 'passing' : 'skipped';
+}
+
+function categorize(before: Standing, after: Standing): Category[] {
+  if (before === 'absent') return after === 'failing' ? ['newlyFailing', 'added'] : ['added'];
+  if (after === 'absent') return ['removed'];
+  if (before === 'unknown' || after === 'unknown') return ['uncompared'];
+  if (after === 'failing') return [before === 'failing' ? 'stillFailing' : 'newlyFailing'];
+  if (before === after) return [];
+  if (after === 'skipped') return ['newlySkipped'];
+  if (after === 'doubtful') return ['newlyDoubtful'];
+  if (before === 'doubtful') return [];
+  return [before === 'failing' ? 'fixed' : 'noLongerSkipped'];
+}
+
+/** Only passes are timed: a failure or a skip may have ended early. */
+function isSlower({ before, after }: Pair, { factor, seconds }: Slower): boolean {
+  const ranThrough = (entry: Entry): boolean =>
+    outcomeOf(entry) === 'passed' || entry.test.outcome === 'flaky';
+  if (!before || !after || !ranThrough(before) || !ranThrough(after)) return false;
+  return after.test.seconds >= Math.max(before.test.seconds * factor, before.test.seconds + seconds);
+}
+
+/** Tells for which components the side has no whole plan, so that the absence of a test says nothing. */
+function unknownComponents(side: Side, rename: Rename): (component: string) => boolean {
+  const names = side.suites
+    .filter(({ planned }) => !planned || planned.rerunOf)
+    .flatMap(({ header }) => header.components.map(({ name }) => rename(name)));
+  return (component) => side.hasUnreadRecords || names.includes(component);
+}
+
+/** Runs of BEFORE that AFTER has nothing of, as when a job's results were never uploaded. */
+function lostSuites({ before, after }: Sides, rename: Rename): SuiteResult[] {
+  const related = (older: SuiteResult, newer: SuiteResult): boolean =>
+    older.header.components.some(({ name }) => newer.header.components.some((c) => c.name === rename(name)));
+  const alike = ({ header: a }: SuiteResult, { header: b }: SuiteResult): boolean =>
+    a.tier === b.tier && a.arch === b.arch;
+  return before.suites.filter((suite) => {
+    const heirs = after.suites.filter((newer) => related(suite, newer));
+    const hasSiblings = before.suites.some(
+      (other) => !alike(suite, other) && heirs.some((h) => related(other, h)),
+    );
+    return !heirs.some((heir) => !hasSiblings || alike(suite, heir));
+  });
+}

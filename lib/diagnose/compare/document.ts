@@ -1,0 +1,66 @@
+// A report as a list of blocks, so that its text and its Markdown cannot say different things.
+import { escapeMarkdown, fenceMarkdown } from '../../text/markup.js';
+import { printableBlock, printableLine, quoteWords } from '../../text/printable.js';
+
+export const FORMATS = ['text', 'markdown', 'json'] as const;
+export type Format = (typeof FORMATS)[number];
+
+type Row = readonly string[];
+
+/** Every string is raw. It is escaped here. */
+export type Block =
+  | { kind: 'paragraph'; text: string }
+  | { kind: 'list'; title: string; items: readonly string[] }
+  | { kind: 'table'; title: string; head: Row; rows: readonly Row[] }
+  | { kind: 'output'; title: string; text: string };
+
+/** One long name must not push every other row apart. */
+const WIDEST_COLUMN = 60;
+
+/** Lists and tables with nothing in them are left out. */
+export function renderBlocks(blocks: readonly Block[], format: Exclude<Format, 'json'>): string {
+  return blocks
+    .filter((block) => block.kind !== 'list' || block.items.length > 0)
+    .filter((block) => block.kind !== 'table' || block.rows.length > 0)
+    .map(format === 'text' ? toText : toMarkdown)
+    .join('\n\n');
+}
+
+/** JSON that holds nothing which a terminal or a CI log would obey. */
+export function renderJson(value: object): string {
+  return JSON.stringify(value, null, 2).replace(
+    /[\x7f-\x9f\u2028-\u202e\u2066-\u2069]|(?<=##(vso)?)\[/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+function toText(block: Block): string {
+  if (block.kind === 'paragraph') return printableLine(block.text);
+  const lines =
+    block.kind === 'table'
+      ? align([block.head, ...block.rows])
+      : block.kind === 'list'
+        ? block.items.map((item) => `  - ${item}`)
+        : quoteWords(block.text).split('\n');
+  return [`${block.title}:`, ...lines].map(printableLine).join('\n');
+}
+
+function align(table: readonly Row[]): string[] {
+  const rows = table.map((row) => row.map(printableLine));
+  const widths = (rows[0] ?? []).map((_, column) =>
+    rows.reduce((width, row) => Math.max(width, Math.min(row[column]?.length ?? 0, WIDEST_COLUMN)), 0),
+  );
+  return rows.map((row) => `  ${row.map((cell, at) => cell.padEnd(widths[at] ?? 0)).join('  ')}`.trimEnd());
+}
+
+function toMarkdown(block: Block): string {
+  if (block.kind === 'paragraph') return escapeMarkdown(block.text);
+  const line = (row: Row): string => `| ${row.map(escapeMarkdown).join(' | ')} |`;
+  const lines =
+    block.kind === 'table'
+      ? [block.head, block.head.map(() => '---'), ...block.rows].map(line)
+      : block.kind === 'list'
+        ? block.items.map((item) => `- ${escapeMarkdown(item)}`)
+        : [fenceMarkdown(printableBlock(block.text).split('\n').map(printableLine).join('\n'))];
+  return [`### ${escapeMarkdown(block.title)}`, '', ...lines].join('\n');
+}

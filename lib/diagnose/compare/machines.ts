@@ -1,0 +1,101 @@
+// What differed between the machines of two runs, as far as their records tell.
+import { addToGroup, groupBy, unique } from '../../base/collections.js';
+import type { Change } from '../../environment/changes.js';
+import type { EventOf } from '../../record/events.js';
+import { compareText } from '../../text/order.js';
+import { shellCommand } from '../../text/shell.js';
+import type { Rename } from './pairs.js';
+import type { Side, Sides } from './sides.js';
+
+type Header = EventOf<'run-started'>;
+
+export interface Difference {
+  what: string;
+  /** For a variable that differs only for some components. */
+  components?: string[];
+  /** Each value that some record of the side has. */
+  before: string[];
+  after: string[];
+}
+
+const FACTS: Record<string, (header: Header) => string | undefined> = {
+  'ROCm version': ({ rocmVersion }) => rocmVersion,
+  GPU: ({ gpus }) =>
+    [...groupBy(gpus, ({ arch }) => arch ?? 'unknown')]
+      .map(([arch, same]) => `${same.length} x ${arch}`)
+      .sort()
+      .join(' + '),
+  architecture: ({ arch }) => arch,
+  tier: ({ tier }) => tier,
+  flags: ({ flags }) => shellCommand(flags),
+  ctest: ({ ctestVersion }) => ctestVersion,
+  'rocm-ctest': ({ runner }) => runner,
+  host: ({ host }) => host,
+  prefix: ({ prefix }) => prefix,
+};
+
+export function findDifferences(sides: Sides, rename: Rename): Difference[] {
+  const facts = Object.entries(FACTS).map(([what, read]) => {
+    const valuesOf = ({ records }: Side): string[] => distinct(records.map(({ header }) => read(header)));
+    return { what, before: valuesOf(sides.before), after: valuesOf(sides.after) };
+  });
+  return [...facts.filter(differs), ...variableDifferences(sides, rename)];
+}
+
+function variableDifferences(sides: Sides, rename: Rename): Difference[] {
+  const before = environmentsOf(sides.before, rename);
+  const after = environmentsOf(sides.after, (name) => name);
+  const shared = [...before.keys()].filter((component) => after.has(component));
+  const found = shared.flatMap((component) => {
+    const [older = [], newer = []] = [before.get(component), after.get(component)];
+    return distinct([...older, ...newer].flatMap((variables) => [...variables.keys()])).map((name) => ({
+      component,
+      difference: {
+        what: `$${name}`,
+        before: distinct(older.map((variables) => variables.get(name))),
+        after: distinct(newer.map((variables) => variables.get(name))),
+      },
+    }));
+  });
+  return [...groupBy(found, ({ difference }) => JSON.stringify(difference)).values()]
+    .map((same) => ({
+      ...same[0].difference,
+      components: same.length < shared.length ? same.map(({ component }) => component) : undefined,
+    }))
+    .filter(differs);
+}
+
+/** For each component, what each of its records did to each variable. */
+function environmentsOf({ records }: Side, rename: Rename): Map<string, Map<string, string>[]> {
+  const environments = new Map<string, Map<string, string>[]>();
+  for (const { header } of records) {
+    for (const { name, payload, changes } of header.components) {
+      const places = { '{payload}': payload, '{prefix}': header.prefix };
+      const variables = new Map<string, string>();
+      for (const change of changes)
+        variables.set(change.name, describe(change, variables.get(change.name), places));
+      addToGroup(environments, rename(name), variables);
+    }
+  }
+  return environments;
+}
+
+/** The variable after the change. Paths are told relative to `places`, which differ as a matter of course. */
+function describe(change: Change, earlier = '…', places: Record<string, string | undefined>): string {
+  if (change.action === 'unset') return '(dropped)';
+  const shorten = (path: string): string => {
+    for (const [name, place] of Object.entries(places))
+      if (place !== undefined && `${path}/`.startsWith(`${place}/`)) return name + path.slice(place.length);
+    return path;
+  };
+  const value = change.value.split(':').map(shorten).join(':');
+  return change.action === 'set' ? value || '(empty)' : `${value}:${earlier}`;
+}
+
+function distinct(values: readonly (string | undefined)[]): string[] {
+  return unique(values.flatMap((value) => value || [])).sort(compareText);
+}
+
+function differs({ before, after }: Difference): boolean {
+  return JSON.stringify(before) !== JSON.stringify(after);
+}

@@ -1,0 +1,88 @@
+// Reads the two result folders, and settles what each of them owes.
+import { unique } from '../../base/collections.js';
+import { ExitCode, ExpectedError } from '../../base/errors.js';
+import { type Shard, keyOf } from '../../plan/tests.js';
+import { RECORD_FILE } from '../../record/events.js';
+import { findRecords } from '../../record/find.js';
+import { type SuiteResult, type TestResult, hasNoResult } from '../../record/model.js';
+import { reconcile } from '../../record/reconcile.js';
+import type { RunRecord } from '../../record/runRecord.js';
+import { type Policy, judgeRecords, judgeRun } from '../../record/verdict.js';
+
+export interface Entry {
+  suite: SuiteResult;
+  test: TestResult;
+  /** False for a test of another shard, when one shard is compared with its like. */
+  owed: boolean;
+}
+
+export interface Side {
+  folder: string;
+  records: RunRecord[];
+  suites: SuiteResult[];
+  entries: Entry[];
+  /** Why it is incomplete. */
+  problems: string[];
+  /** Some records could not be read, so any test may have been in its plan. */
+  hasUnreadRecords: boolean;
+}
+
+export interface Sides {
+  before: Side;
+  after: Side;
+  /** Set when both folders hold this one shard and no other. */
+  shard?: Shard;
+}
+
+export function readSides(beforeFolder: string, afterFolder: string, policy: Policy): Sides {
+  const [before, after] = [readSide(beforeFolder, policy), readSide(afterFolder, policy)];
+  const shards = [before, after].flatMap(({ suites }) =>
+    suites.flatMap(({ shards: all }) =>
+      all.filter(({ state }) => state !== 'missing').map(({ index }) => ({ index, total: all.length })),
+    ),
+  );
+  // Two folders that lack the same one of several shards are more likely a broken node than a choice.
+  const [shard] = shards;
+  const isOneShard = unique(shards.map(({ index, total }) => `${index}/${total}`)).length === 1;
+  if (!shard || !isOneShard || shard.total === 1 || before.hasUnreadRecords || after.hasUnreadRecords)
+    return { before, after };
+  return { before: narrow(before, shard, policy), after: narrow(after, shard, policy), shard };
+}
+
+function readSide(folder: string, policy: Policy): Side {
+  const { records, rejected } = findRecords([folder]);
+  const refusal = rejected.find(({ exitCode }) => records.length === 0 || exitCode === ExitCode.usage);
+  if (refusal) throw refusal;
+  if (records.length === 0) {
+    throw new ExpectedError(
+      `there is no record (${RECORD_FILE}) below ${folder}. Name the --output-dir of a run, or a folder above several.`,
+      ExitCode.unproven,
+    );
+  }
+  const { suites, problems } = judgeRecords(records, rejected, policy);
+  const entries = suites.flatMap((suite) => suite.tests.map((test) => ({ suite, test, owed: true })));
+  return { folder, records, suites, entries, problems, hasUnreadRecords: rejected.length > 0 };
+}
+
+/** The side as if its plans had asked for this shard alone. */
+function narrow(side: Side, { index, total }: Shard, policy: Policy): Side {
+  const entries: Entry[] = [];
+  const problems: string[] = [];
+  for (const suite of side.suites) {
+    const shard = suite.shards[index - 1];
+    const latest = shard?.attempts.at(-1);
+    const plan = shard?.attempts.findLast(({ planned }) => planned);
+    const tests = shard && plan ? reconcile(plan, [shard], suite.reruns) : [];
+    const owed = new Map(tests.map((test) => [keyOf(test), test]));
+    for (const test of suite.tests)
+      entries.push({ suite, test: owed.get(keyOf(test)) ?? test, owed: owed.has(keyOf(test)) });
+
+    const isOpen = tests.some(({ parts }) => parts.some(({ outcome }) => hasNoResult(outcome)));
+    if (!latest || (suite.reruns.length > 0 && !isOpen)) continue;
+    if (!latest.finished) problems.push(`shard ${index}/${total} was killed or is still running`);
+    // judgeRun takes its policy from the record.
+    latest.header.allowSkipped ||= policy.allowSkipped === true;
+    problems.push(...judgeRun(latest).problems);
+  }
+  return { ...side, entries, problems };
+}
