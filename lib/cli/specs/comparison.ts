@@ -1,3 +1,61 @@
-import type { CommandSpec } from '../spec.js';
+import { type CommandSpec, type FlagGroups, valueFlag } from '../spec.js';
+import { componentArgument, jsonFlag, selectionFlags, verdictFlags } from './shared.js';
 
-export const comparisonSpecs: readonly CommandSpec[] = [];
+const outputFlags = {
+  'Output:': { format: valueFlag('text, markdown or json [default: text]'), ...jsonFlag },
+} satisfies FlagGroups;
+
+const compareSpec: CommandSpec = {
+  usage: 'compare <before> <after>',
+  describe: 'List what changed between two result folders',
+  flags: {
+    'Judging:': {
+      'slower-factor': valueFlag('A much slower test takes at least this many times as long [default: 2]'),
+      'slower-by': valueFlag('It also takes at least this much longer [default: 1s]'),
+      ...verdictFlags,
+    },
+    ...outputFlags,
+  },
+  examples: [
+    ['compare monday tuesday', 'Exit 1 on a new failure, and 4 if either side is incomplete'],
+    ['compare main branch --format markdown', 'For a comment on a pull request'],
+  ],
+  load: () => import('../compare.js'),
+};
+
+const { 'Where the tests are:': where, 'Which tests:': which } = selectionFlags;
+
+const isolateSpec: CommandSpec = {
+  usage: 'isolate [component..]',
+  describe: 'Find the library that broke a test',
+  positional: componentArgument,
+  flags: {
+    'What to examine:': {
+      good: valueFlag('The prefix on which the test passes'),
+      bad: valueFlag('The prefix on which it fails'),
+      test: valueFlag('The exact name of the test'),
+      occurrence: which.occurrence,
+      'test-type': valueFlag('The tier to look in [default: all]'),
+      'gpu-arch': which['gpu-arch'],
+      'ctest-dir': valueFlag('One payload to run on both prefixes [default: each one’s own]', 'test-dir'),
+      profiles: where.profiles,
+      'build-config': where['build-config'],
+      'list-timeout': where['list-timeout'],
+    },
+    'Running:': {
+      repeat: valueFlag('Run each trial N times, and stop if the runs disagree [default: 1]'),
+      timeout: valueFlag('For each run of a test, such as 90, 45m or 2h; a time-out is a failure'),
+    },
+    ...outputFlags,
+  },
+  examples: [
+    [
+      'isolate --good rocm-old --bad rocm-new --test Unit_hipMemcpy',
+      'Swap libraries until the cause is left',
+    ],
+    ['isolate rocblas --good a --bad b --test gemm --repeat 3', 'Guard against a flaky test'],
+  ],
+  load: () => import('../isolate.js'),
+};
+
+export const comparisonSpecs: readonly CommandSpec[] = [compareSpec, isolateSpec];

@@ -1,0 +1,161 @@
+// Runs trials, and lets only those count for which the loader proves the mix.
+import type { Context } from '../../process/context.js';
+import { listSome } from '../../text/phrases.js';
+import { type Launch, type Run, launch } from './launch.js';
+import { Catalogue } from './libraries.js';
+import { DeadEnd, type Purpose, type Trial } from './model.js';
+import { type Mix, prove } from './proof.js';
+import { SIDES, type Side, type Stacks } from './stack.js';
+import { Swapper } from './swap.js';
+import { describeMix, describeResult, describeRun } from './wording.js';
+
+export interface BenchOptions {
+  repeat: number;
+  timeoutSeconds?: number;
+}
+
+export class Bench {
+  readonly trials: Trial[] = [];
+  private readonly swappers: Record<Side, Swapper>;
+  private readonly baselines: Partial<Record<Side, Trial>> = {};
+
+  private constructor(
+    readonly catalogue: Catalogue,
+    private readonly stacks: Stacks,
+    private readonly options: BenchOptions,
+    private readonly context: Context,
+  ) {
+    const swapperFor = (side: Side): Swapper => new Swapper(stacks[side], catalogue, context.supervisor);
+    this.swappers = { good: swapperFor('good'), bad: swapperFor('bad') };
+  }
+
+  /** Runs the test on each prefix as it is, to learn what it loads. */
+  static async survey(stacks: Stacks, options: BenchOptions, context: Context): Promise<Bench> {
+    const runOn = (side: Side): Promise<Trial['runs']> => {
+      context.log.info(`running ${stacks[side].test.name} on the ${side} prefix ${stacks[side].prefix}`);
+      return repeatRun(options.repeat, () => launch(stacks[side], options, context.supervisor));
+    };
+    const runs = { good: await runOn('good'), bad: await runOn('bad') };
+    const catalogue = new Catalogue(
+      { good: stacks.good.prefix, bad: stacks.bad.prefix },
+      { good: runs.good.flatMap(({ loads }) => loads), bad: runs.bad.flatMap(({ loads }) => loads) },
+    );
+    const bench = new Bench(catalogue, stacks, options, context);
+    for (const base of SIDES) bench.note({ base, swapped: [], purpose: 'baseline', runs: runs[base] });
+    return bench;
+  }
+
+  /** The side with its own libraries. A program that was linked against the other prefix needs a swap even for that. */
+  async baseline(base: Side): Promise<Trial> {
+    const first = this.trials.find((trial) => trial.base === base);
+    return (this.baselines[base] ??= await this.settle({ base, swapped: [] }, 'baseline', first));
+  }
+
+  /** A counted trial of the mix. Only a confirmation repeats one that there is already. */
+  async run(mix: Mix, purpose: Purpose = 'search'): Promise<Trial> {
+    const isSame = ({ base, swapped, flaw }: Trial): boolean =>
+      flaw === undefined &&
+      base === mix.base &&
+      swapped.length === mix.swapped.length &&
+      swapped.every((library) => mix.swapped.includes(library));
+    const earlier = this.trials.find(isSame);
+    if (earlier && purpose !== 'confirm') return earlier;
+    const trial = await this.settle(mix, purpose);
+    if (earlier && earlier.runs[0].verdict !== trial.runs[0].verdict) throw flaky(mix);
+    return trial;
+  }
+
+  private async settle(mix: Mix, purpose: Purpose, first?: Trial): Promise<Trial> {
+    let trial = first ?? (await this.attempt(mix, purpose));
+    while (trial.strays.size > 0) {
+      await this.strengthen(trial);
+      trial = await this.attempt(mix, purpose);
+    }
+    const odd = trial.runs.find(({ verdict }) => verdict === undefined);
+    if (odd) {
+      throw new DeadEnd(
+        'no-verdict',
+        `The test neither passed nor failed on ${describeMix(mix)}: ${describeRun(odd)}. There is no verdict to follow.`,
+      );
+    }
+    if (trial.runs.some(({ verdict }) => verdict !== trial.runs[0].verdict)) throw flaky(mix);
+    if (trial.flaw !== undefined) {
+      throw new DeadEnd(
+        'unproven',
+        `The loader left no trace on ${describeMix(mix)}, so nothing can be proved. The test must start a dynamically linked glibc program that is not setuid.`,
+      );
+    }
+    return trial;
+  }
+
+  /** Finds stronger means of swapping which, with nothing swapped, leave the side's verdict as it was. */
+  private async strengthen(failed: Trial): Promise<void> {
+    const { base } = failed;
+    const expected = this.baselines[base]?.runs[0].verdict;
+    for (let last = failed; ;) {
+      if (!this.swappers[base].escalate([...last.strays.keys()])) {
+        throw new DeadEnd(
+          'unproven',
+          `The loader could not be made to use the intended ${listSome([...failed.strays.keys()].map(({ name }) => name))} on ${describeMix(failed)}. ` +
+            `Neither the library path nor a preload did it, and with a private mount: ${last.flaw ?? ''}. ` +
+            'Mounts need unshare from util-linux 2.35 and the right to create user namespaces.',
+        );
+      }
+      if (expected === undefined) return;
+      last = await this.attempt({ base, swapped: [] }, 'control');
+      if (last.runs.some(({ verdict }) => verdict !== expected))
+        last.flaw ??= 'the verdict changed with nothing swapped';
+      if (last.flaw === undefined) return;
+    }
+  }
+
+  private async attempt(mix: Mix, purpose: Purpose): Promise<Trial> {
+    const swapper = this.swappers[mix.base];
+    let covers: Launch['covers'];
+    const runs = await repeatRun(this.options.repeat, () => {
+      // A new mirror for each run, since a test may write into it.
+      const how = { ...this.options, ...swapper.arrange(mix) };
+      covers = how.covers;
+      return launch(this.stacks[mix.base], how, this.context.supervisor);
+    });
+    return this.note({ ...mix, purpose, method: swapper.method, runs }, covers);
+  }
+
+  private note(facts: Omit<Trial, 'loaded' | 'strays'>, covers?: Launch['covers']): Trial {
+    const loads = facts.runs.flatMap((run) => run.loads);
+    const trial: Trial = { ...facts, ...prove(loads, facts, this.catalogue, covers) };
+    trial.flaw = flawOf(trial);
+    this.trials.push(trial);
+    const doubt = trial.flaw === undefined ? '' : `; not counted: ${trial.flaw}`;
+    this.context.log.info(
+      `trial ${this.trials.length}: ${describeMix(trial)}: ${describeResult(trial)}${doubt}`,
+    );
+    return trial;
+  }
+}
+
+async function repeatRun(times: number, runOnce: () => Promise<Run>): Promise<Trial['runs']> {
+  const runs: Trial['runs'] = [await runOnce()];
+  while (runs.length < times && runs.every(({ verdict }) => verdict && verdict === runs[0].verdict))
+    runs.push(await runOnce());
+  return runs;
+}
+
+function flawOf({ runs, strays }: Trial): string | undefined {
+  if (strays.size > 0)
+    return `the wrong ${listSome(
+      [...strays.keys()].map(({ name }) => name),
+      3,
+    )} was loaded`;
+  const odd = runs.find(({ verdict }) => verdict === undefined);
+  if (odd) return describeRun(odd);
+  if (runs.some(({ verdict }) => verdict !== runs[0].verdict)) return 'the runs disagree';
+  return runs.every(({ traced }) => traced) ? undefined : 'the loader left no trace';
+}
+
+function flaky(mix: Mix): DeadEnd {
+  return new DeadEnd(
+    'flaky',
+    `The test is flaky: it both passed and failed on ${describeMix(mix)}. A search needs a test whose verdict is steady.`,
+  );
+}

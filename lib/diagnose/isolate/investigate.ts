@@ -1,0 +1,151 @@
+// Decides which trials to run, and what they show.
+import { isInside } from '../../base/files.js';
+import { readDynamicElf } from '../../linux/elf.js';
+import type { Context } from '../../process/context.js';
+import { count, listSome } from '../../text/phrases.js';
+import { Bench, type BenchOptions } from './bench.js';
+import { minimize } from './bisect.js';
+import type { Library } from './libraries.js';
+import { DeadEnd, type Finding, type Investigation, type Purpose, type Trial } from './model.js';
+import { SIDES, type Side, type Stack, type Stacks, opposite } from './stack.js';
+import { describeMix, namesOf } from './wording.js';
+
+export async function investigate(
+  stacks: Stacks,
+  options: BenchOptions,
+  context: Context,
+): Promise<Investigation> {
+  const bench = await Bench.survey(stacks, options, context);
+  const finding = await search(bench, stacks).catch((error: unknown): Finding => {
+    if (error instanceof DeadEnd) return { conclusion: error.conclusion, message: error.message };
+    throw error;
+  });
+  return { ...finding, stacks, libraries: bench.catalogue.libraries, trials: bench.trials };
+}
+
+async function search(bench: Bench, stacks: Stacks): Promise<Finding> {
+  const baselines = [await bench.baseline('good'), await bench.baseline('bad')];
+  checkPremise(baselines.map(passes));
+  const candidates = bench.catalogue.libraries.filter(({ differs }) => differs);
+  if (candidates.length === 0) return blameTest(bench, stacks, baselines);
+
+  const whole: Trial[] = [];
+  for (const base of SIDES) whole.push(await bench.run({ base, swapped: candidates }));
+  const directions = whole.filter(isFlipped).map(({ base }) => base);
+  const [direction] = directions;
+  if (direction === undefined) return blameTest(bench, stacks, whole);
+
+  const flips = async (
+    bases: readonly Side[],
+    swapped: readonly Library[],
+    purpose?: Purpose,
+  ): Promise<boolean> => {
+    for (const base of bases) if (!isFlipped(await bench.run({ base, swapped }, purpose))) return false;
+    return true;
+  };
+  // Asking for both directions at every step keeps a library that merely does not fit its new neighbours from
+  // being blamed, and finds all of several libraries that each break the test.
+  const found = await minimize(candidates, (subset) => flips(directions, subset));
+  if (await flips(SIDES, found, 'confirm')) return blameLibraries(bench, found);
+  return {
+    conclusion: 'one-direction',
+    suspects: found,
+    message:
+      `Not confirmed: the verdict flips on ${describeMix({ base: direction, swapped: found })}, but not on ` +
+      `${describeMix({ base: opposite(direction), swapped: found })}. The test binary or other files of the prefix have a part in it.`,
+  };
+}
+
+function passes({ runs }: Trial): boolean {
+  return runs[0].verdict === 'pass';
+}
+
+function isFlipped(trial: Trial): boolean {
+  return passes(trial) === (trial.base === 'bad');
+}
+
+function checkPremise([onGood, onBad]: boolean[]): void {
+  if (onGood && onBad)
+    throw new DeadEnd(
+      'passes-on-both',
+      'The test passes on both prefixes. If it fails only now and then, it is flaky; --repeat shows that.',
+    );
+  if (!onGood && !onBad)
+    throw new DeadEnd(
+      'fails-on-both',
+      'The test fails on both prefixes. Give --good a prefix on which it passes.',
+    );
+  if (!onGood)
+    throw new DeadEnd(
+      'reversed',
+      'The test fails on the good prefix and passes on the bad one. Exchange --good and --bad.',
+    );
+}
+
+async function blameLibraries(bench: Bench, culprits: readonly Library[]): Promise<Finding> {
+  const broken = await bench.run({ base: 'good', swapped: culprits });
+  const mended = await bench.run({ base: 'bad', swapped: culprits });
+  const unseen = culprits.filter((library) => !broken.loaded.has(library) && !mended.loaded.has(library));
+  if (unseen.length > 0) {
+    throw new DeadEnd(
+      'unproven',
+      `The verdict flips with ${listSome(namesOf(unseen))}, but the loader was not seen to load the swapped file. Check that the test passes LD_DEBUG on to its programs.`,
+    );
+  }
+  const alone: Library[] = [];
+  for (const library of culprits)
+    if (!passes(await bench.run({ base: 'good', swapped: [library] }))) alone.push(library);
+
+  const names = namesOf(culprits).join(', ');
+  const several = culprits.length > 1;
+  const sentences = [
+    `The ${several ? 'culprits are' : 'culprit is'} ${names}.`,
+    `The good prefix fails with the bad ${several ? 'copies' : 'copy'}, and the bad prefix passes with the good.`,
+  ];
+  if (several && alone.length === 0) sentences.push('None fails alone: they only fail together.');
+  else if (several) sentences.push(`Enough alone to break it: ${namesOf(alone).join('; ')}.`);
+  const guests = SIDES.flatMap((base) => bench.catalogue.companions(base, culprits));
+  if (guests.length > 0)
+    sentences.push(
+      `That includes ${listSome(namesOf(guests))}, which only one prefix has and which had to come along.`,
+    );
+  return { conclusion: 'libraries', culprits, message: sentences.join(' ') };
+}
+
+/** `trials` have every library swapped that can be, and kept their verdicts. */
+async function blameTest(bench: Bench, stacks: Stacks, trials: readonly Trial[]): Promise<Finding> {
+  const { libraries } = bench.catalogue;
+  const fixed = trials.flatMap(({ base, loaded }) =>
+    [...loaded.keys()].filter((library) => !library[opposite(base)]).map(({ name }) => `${name} (${base})`),
+  );
+  if (fixed.length > 0) {
+    return {
+      conclusion: 'unproven',
+      message: `No swap flips the verdict. It follows the test binary, or a library that only one prefix has and that cannot be swapped: ${listSome(fixed)}.`,
+    };
+  }
+  if (libraries.length === 0 && !SIDES.every((side) => runsOwnProgram(stacks[side]))) {
+    return {
+      conclusion: 'unproven',
+      message:
+        'The loader saw no library of either prefix. The verdict follows the test’s own files and no library, unless the test hides its programs from the loader’s trace by clearing LD_DEBUG.',
+    };
+  }
+  // In the other order, so that a test which fails on every second run does not pass for a steady one.
+  for (const { base, swapped } of trials.toReversed()) await bench.run({ base, swapped }, 'confirm');
+  const differing = libraries.filter(({ differs }) => differs).length;
+  const evidence =
+    differing === 0
+      ? 'no library that it loads differs between the prefixes'
+      : `swapping the ${count(differing, 'library that differs', 'libraries that differ')} changes nothing in either direction`;
+  return {
+    conclusion: 'test-binary',
+    message: `The verdict follows the test binary and no library: ${evidence}. Look at the test’s program, its scripts and the data that it reads.`,
+  };
+}
+
+/** With no driver in between, nothing can have kept the trace from the program. */
+function runsOwnProgram({ test: { command: [program = ''] = [] }, prefix, component }: Stack): boolean {
+  const isOwn = isInside(program, prefix) || isInside(program, component.payload);
+  return isOwn && readDynamicElf(program) !== undefined;
+}

@@ -1,0 +1,103 @@
+// Runs the test once, with its fixtures, under the loader's trace.
+import { rmSync, writeFileSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
+import { runBatch } from '../../ctest/batch.js';
+import type { ListedTest } from '../../ctest/listing.js';
+import type { CtestStatus } from '../../ctest/outputParser.js';
+import { coveringScript } from '../../linux/loaderMounts.js';
+import { type Load, readTraces, traceVariables } from '../../linux/loaderTrace.js';
+import { type Supervisor, describeExit } from '../../process/supervisor.js';
+import { isFailure } from '../../record/events.js';
+import { CaseCounter } from '../../run/googletest.js';
+import { expectedOutputs, watchOutputs } from '../../run/passChecks.js';
+import { timeoutsFor } from '../../run/timeouts.js';
+import type { Stack } from './stack.js';
+
+export interface Launch {
+  timeoutSeconds?: number;
+  variablesOf?: (test: ListedTest) => Record<string, string>;
+  /** Files to hide, each behind another. */
+  covers?: ReadonlyMap<string, string>;
+}
+
+export interface Run {
+  /** Absent when ctest gave no result. */
+  status?: CtestStatus;
+  /** Absent when the run says nothing about the test, as when it was skipped. */
+  verdict?: 'pass' | 'fail';
+  detail?: string;
+  /** The end of what the test, or its failed fixture, printed. */
+  output: string;
+  /** With absolute paths. */
+  loads: Load[];
+  /** The process that decided the verdict was traced. */
+  traced: boolean;
+}
+
+const OUTPUT_BYTES = 2000;
+
+export async function launch(stack: Stack, how: Launch, supervisor: Supervisor): Promise<Run> {
+  const { component, test, members, resourceSpecFile } = stack;
+  const timeoutOf = timeoutsFor(component, how.timeoutSeconds);
+  // Namesakes get one set of variables between them, and so one folder.
+  const folders = new Map(members.map(({ name }) => [name, supervisor.makeScratch('trace')]));
+  const folderOf = ({ name }: ListedTest): string => folders.get(name) ?? '';
+  const tests = members.map((member) => ({
+    test: member,
+    timeoutSeconds: timeoutOf(member).seconds,
+    variables: { ...how.variablesOf?.(member), ...traceVariables(folderOf(member)) },
+  }));
+  let { ctest } = component.target;
+  if (how.covers) {
+    const file = join(supervisor.makeScratch('covers'), 'ctest');
+    writeFileSync(file, coveringScript(ctest.file, how.covers), { mode: 0o700 });
+    ctest = { ...ctest, file };
+  }
+
+  const unwritten = watchOutputs(expectedOutputs(test, component), test.workingDirectory);
+  const counter = new CaseCounter();
+  const outputs = new Map<ListedTest, Buffer>();
+  const results = new Map<ListedTest, Pick<Run, 'status' | 'detail'>>();
+  const end = await runBatch({ ...component.target, ctest, tests, resourceSpecFile }, supervisor, (event) => {
+    if (event.kind === 'output') {
+      if (event.test === test) counter.feed(event.bytes);
+      const earlier = outputs.get(event.test) ?? Buffer.alloc(0);
+      outputs.set(event.test, Buffer.concat([earlier, event.bytes]).subarray(-OUTPUT_BYTES));
+    } else if (event.kind === 'result') {
+      const isPass = event.test === test && event.status === 'passed';
+      results.set(event.test, isPass ? checkPass(counter, unwritten()) : event);
+    }
+  });
+  supervisor.signal.throwIfAborted();
+
+  const { status, detail } = results.get(test) ?? { detail: end.complaints || `ctest ${describeExit(end)}` };
+  const hasFailed = (member: ListedTest): boolean => {
+    const own = results.get(member)?.status ?? 'not-run';
+    return own !== 'not-run' && isFailure(own);
+  };
+  // A library that breaks the set-up has broken the test.
+  const brokenSetup = members.find((member) => member.fixturesSetup.length > 0 && hasFailed(member));
+  const decider = status === 'not-run' ? (brokenSetup ?? test) : test;
+  const traces = new Map(members.map((member) => [member, loadsOf(member, folderOf(member))]));
+  for (const folder of folders.values()) rmSync(folder, { recursive: true, force: true });
+  return {
+    ...{ status, detail },
+    verdict: status === 'passed' ? 'pass' : hasFailed(decider) ? 'fail' : undefined,
+    output: outputs.get(decider)?.toString() ?? '',
+    loads: [...traces.values()].flat(),
+    traced: (traces.get(decider)?.length ?? 0) > 0,
+  };
+}
+
+function checkPass({ cases }: CaseCounter, unwritten: readonly string[]): Pick<Run, 'status' | 'detail'> {
+  if (unwritten.length > 0) return { status: 'failed', detail: `it did not write ${unwritten.join(', ')}` };
+  const isEmpty = cases !== undefined && cases.ran === cases.skipped;
+  return isEmpty ? { status: 'skipped', detail: 'no GoogleTest case ran' } : { status: 'passed' };
+}
+
+function loadsOf({ workingDirectory }: ListedTest, folder: string): Load[] {
+  return readTraces(folder).map(({ path, by }) => ({
+    path: isAbsolute(path) ? path : `${workingDirectory}/${path}`,
+    by,
+  }));
+}

@@ -1,0 +1,123 @@
+// The libraries that the test was seen to load, each with its counterpart in the other prefix.
+import { createHash } from 'node:crypto';
+import { statSync } from 'node:fs';
+import { basename, dirname, join, normalize, relative } from 'node:path';
+import { addToGroup, greatest, reachable } from '../../base/collections.js';
+import { SetupError, describeError } from '../../base/errors.js';
+import { isFile, isInside, readChunks } from '../../base/files.js';
+import { libraryFolders } from '../../environment/common.js';
+import { readDynamicElf } from '../../linux/elf.js';
+import type { Load } from '../../linux/loaderTrace.js';
+import { realPathIfAny } from './paths.js';
+import { SIDES, type Side, opposite } from './stack.js';
+
+export interface Copy {
+  /** A real path. */
+  file: string;
+  /** Where the loader finds it, relative to the prefix. Absent when the side takes it from the system. */
+  place?: string;
+}
+
+export interface Library extends Partial<Record<Side, Copy>> {
+  /** The soname, or else the name of the file. */
+  name: string;
+  /** Both sides have it, and not with the same bytes. */
+  differs: boolean;
+}
+
+export class Catalogue {
+  /** In the order of loading. */
+  readonly libraries: Library[] = [];
+  private readonly byFile = new Map<string, Library>();
+  private readonly needs = new Map<Library, Library[]>();
+
+  /** `survey` is what each side loaded when it was left to itself. */
+  constructor(
+    private readonly prefixes: Record<Side, string>,
+    private readonly survey: Record<Side, readonly Load[]>,
+  ) {
+    const loads = [...survey.bad, ...survey.good];
+    for (const { path } of loads) this.identify(path);
+    for (const { path, by } of loads) {
+      const [asker, library] = [by, path].map((file) => this.byFile.get(realPathIfAny(file ?? '') ?? ''));
+      if (asker && library) addToGroup(this.needs, asker, library);
+    }
+  }
+
+  /** The library that a loaded path stands for; undefined for one that neither prefix has a part in. */
+  identify(path: string): Library | undefined {
+    const file = realPathIfAny(path);
+    if (file === undefined) return undefined;
+    return this.byFile.get(file) ?? this.add(path, file);
+  }
+
+  /** Whether the side loaded this file when it was left to itself. */
+  isUsual(side: Side, file: string): boolean {
+    return this.survey[side].some(({ path }) => realPathIfAny(path) === file);
+  }
+
+  /** The libraries that `swapped` need and `base` has no copy of, so that they have to come along. */
+  companions(base: Side, swapped: readonly Library[]): Library[] {
+    const lacking = (library: Library): Library[] =>
+      (this.needs.get(library) ?? []).filter((need) => !need[base]);
+    return [...reachable(swapped.flatMap(lacking), lacking)];
+  }
+
+  private add(path: string, file: string): Library | undefined {
+    const spellings = [join(realPathIfAny(dirname(path)) ?? '', basename(path)), normalize(path), file];
+    const [home] = spellings.flatMap((spelling) => {
+      // One prefix may lie inside the other.
+      const holders = SIDES.filter((side) => isInside(spelling, this.prefixes[side]));
+      const side = greatest(holders, (holder) => this.prefixes[holder].length);
+      return side ? [{ side, place: relative(this.prefixes[side], spelling) }] : [];
+    });
+    if (!home) return undefined;
+
+    const { side, place } = home;
+    const soname = readDynamicElf(file)?.soname ?? basename(path);
+    const counterpart = this.findCounterpart(opposite(side), place, [soname, basename(path)]);
+    const library: Library = {
+      name: this.libraries.some(({ name }) => name === soname) ? place : soname,
+      differs: counterpart !== undefined && !haveSameBytes(file, counterpart.file),
+      [side]: { file, place },
+      [opposite(side)]: counterpart,
+    };
+    this.libraries.push(library);
+    for (const copy of [file, counterpart?.file ?? file]) this.byFile.set(copy, library);
+    return library;
+  }
+
+  /** Looks in the same folder, then among what the side loaded, then on its library path. */
+  private findCounterpart(side: Side, place: string, names: readonly string[]): Copy | undefined {
+    const prefix = this.prefixes[side];
+    const inFolder = (folder: string): string[] => names.map((name) => join(folder, name));
+    const loaded = this.survey[side]
+      .filter(({ path }) => names.includes(basename(path)))
+      .map(({ path }) => join(realPathIfAny(dirname(path)) ?? '', basename(path)))
+      .filter((path) => isInside(path, prefix) || !isInside(path, this.prefixes[opposite(side)]));
+    const paths = [
+      ...inFolder(join(prefix, dirname(place))),
+      ...loaded,
+      ...libraryFolders(prefix).flatMap(inFolder),
+    ];
+    for (const path of paths.filter(isFile)) {
+      const file = realPathIfAny(path);
+      if (file !== undefined && !this.byFile.has(file))
+        return { file, place: isInside(path, prefix) ? relative(prefix, path) : undefined };
+    }
+    return undefined;
+  }
+}
+
+function haveSameBytes(a: string, b: string): boolean {
+  const digest = (file: string): string => {
+    const hash = createHash('sha256');
+    for (const chunk of readChunks(file)) hash.update(chunk);
+    return hash.digest('hex');
+  };
+  try {
+    return a === b || (statSync(a).size === statSync(b).size && digest(a) === digest(b));
+  } catch (error) {
+    throw new SetupError(`cannot compare ${a} with ${b}: ${describeError(error)}. Both must be readable.`);
+  }
+}

@@ -1,0 +1,55 @@
+// What an investigation finds.
+import type { Run } from './launch.js';
+import type { Library } from './libraries.js';
+import type { Mix, Proof } from './proof.js';
+import type { Stacks } from './stack.js';
+import type { Method } from './swap.js';
+
+export type Purpose = 'baseline' | 'control' | 'search' | 'confirm';
+
+/** One mix of the two prefixes, run as often as `--repeat` asks, or until a run disagrees or cannot be counted. */
+export interface Trial extends Mix, Proof {
+  purpose: Purpose;
+  /** Absent when the prefix ran as it is. */
+  method?: Method;
+  runs: [Run, ...Run[]];
+  /** Why the trial is not counted. */
+  flaw?: string;
+}
+
+export type Conclusion =
+  | 'libraries'
+  | 'test-binary'
+  | 'one-direction'
+  | 'flaky'
+  | 'passes-on-both'
+  | 'fails-on-both'
+  | 'reversed'
+  | 'no-verdict'
+  | 'unproven';
+
+export interface Finding {
+  conclusion: Conclusion;
+  /** The conclusion in whole sentences, with what to do next. */
+  message: string;
+  /** Confirmed in both directions. */
+  culprits?: readonly Library[];
+  /** These flip the verdict in one direction only. */
+  suspects?: readonly Library[];
+}
+
+export interface Investigation extends Finding {
+  stacks: Stacks;
+  libraries: readonly Library[];
+  trials: readonly Trial[];
+}
+
+/** Ends the search early. The trials so far are still reported. */
+export class DeadEnd extends Error {
+  constructor(
+    readonly conclusion: Conclusion,
+    message: string,
+  ) {
+    super(message);
+  }
+}

@@ -1,0 +1,116 @@
+// An investigation for a bug report, and for scripts.
+import { ExitCode } from '../../base/errors.js';
+import { readRocmVersion } from '../../discover/prefix.js';
+import { idOf } from '../../plan/tests.js';
+import { displayName } from '../../record/model.js';
+import { count, listSome } from '../../text/phrases.js';
+import type { Block } from '../compare/document.js';
+import type { Investigation, Trial } from './model.js';
+import { SIDES, type Side, opposite } from './stack.js';
+import { describeResult, namesOf } from './wording.js';
+
+export function exitCodeOf({ conclusion }: Investigation): number {
+  return conclusion === 'libraries' || conclusion === 'test-binary' ? ExitCode.passed : ExitCode.unproven;
+}
+
+export function investigationBlocks(investigation: Investigation): Block[] {
+  const { stacks, libraries, trials, message, culprits, suspects } = investigation;
+  const differing = libraries.filter(({ differs }) => differs);
+  const onlyIn = (side: Side): string[] => {
+    const names = namesOf(libraries.filter((library) => !library[opposite(side)]));
+    return names.length > 0 ? [`only in the ${side} prefix: ${names.join(', ')}`] : [];
+  };
+  const failure = trials.findLast(({ runs, flaw }) => flaw === undefined && runs[0].verdict === 'fail');
+  const output = failure?.runs[0].output.trim();
+  return [
+    {
+      kind: 'list',
+      title: `Test ${displayName(stacks.bad.test)} of ${stacks.bad.component.name}`,
+      items: [
+        ...SIDES.map((side) => {
+          const version = readRocmVersion(stacks[side].prefix);
+          return `${side}: ${stacks[side].prefix}${version === undefined ? '' : ` (ROCm ${version})`}`;
+        }),
+        `it loads ${count(libraries.length, 'library', 'libraries')} of the prefixes; different: ${namesOf(differing).join(', ') || 'none'}`,
+        ...SIDES.flatMap(onlyIn),
+      ],
+    },
+    {
+      kind: 'table',
+      title: 'Trials',
+      head: ['Trial', 'Purpose', 'Test from', 'Swapped in', 'By', 'Result', 'Loader'],
+      rows: trials.map((trial, position) => [
+        String(position + 1),
+        trial.purpose,
+        trial.base,
+        describeSwap(trial, differing.length),
+        trial.method ?? '-',
+        describeResult(trial),
+        describeProof(trial),
+      ]),
+    },
+    ...(failure && output
+      ? [
+          {
+            kind: 'output' as const,
+            title: `End of the output of trial ${trials.indexOf(failure) + 1}`,
+            text: output,
+          },
+        ]
+      : []),
+    {
+      kind: 'table',
+      title: culprits ? 'Culprits' : 'Suspects',
+      head: ['Library', 'Good', 'Bad'],
+      rows: (culprits ?? suspects ?? []).map(({ name, good, bad }) => [
+        name,
+        good?.file ?? '',
+        bad?.file ?? '',
+      ]),
+    },
+    { kind: 'paragraph', text: message },
+  ];
+}
+
+/** The fields are a public contract, so they are spelt out here and not passed through. */
+export function investigationJson(investigation: Investigation): object {
+  const { stacks, conclusion, message, culprits = [], suspects = [], libraries, trials } = investigation;
+  const side = (name: Side): object => ({
+    prefix: stacks[name].prefix,
+    rocmVersion: readRocmVersion(stacks[name].prefix),
+  });
+  const files = (proved: Trial['loaded']): object =>
+    Object.fromEntries([...proved].map(([{ name }, file]) => [name, file]));
+  return {
+    version: 1,
+    ...{ conclusion, exitCode: exitCodeOf(investigation), message },
+    ...{ culprits: namesOf(culprits).sort(), suspects: namesOf(suspects).sort() },
+    ...{ test: idOf(stacks.bad.test), good: side('good'), bad: side('bad') },
+    libraries: libraries.map(({ name, differs, good, bad }) => ({
+      ...{ name, differs },
+      ...{ good: good?.file ?? null, bad: bad?.file ?? null },
+    })),
+    trials: trials.map(({ purpose, base, swapped, method, runs, flaw, loaded, strays }) => ({
+      ...{ purpose, base, swapped: namesOf(swapped), method: method ?? null },
+      results: runs.map(({ status }) => status ?? 'missing'),
+      ...{ counted: flaw === undefined, flaw, loaded: files(loaded), strays: files(strays) },
+    })),
+  };
+}
+
+function describeSwap({ base, swapped }: Trial, differing: number): string {
+  if (swapped.length === 0) return 'nothing';
+  const isAll = swapped.length === differing && differing > 2;
+  return isAll ? `all ${differing} ${opposite(base)}` : `${opposite(base)} ${namesOf(swapped).join(', ')}`;
+}
+
+function describeProof({ base, swapped, loaded, flaw }: Trial): string {
+  if (flaw !== undefined) return `not counted: ${flaw}`;
+  const idle = namesOf(swapped.filter((library) => !loaded.has(library)));
+  const guests = namesOf([...loaded.keys()].filter((library) => !library[base]));
+  return [
+    'proved',
+    ...(idle.length > 0 ? [`never loaded ${listSome(idle, 3)}`] : []),
+    ...(guests.length > 0 ? [`with ${opposite(base)} ${listSome(guests, 3)}`] : []),
+  ].join('; ');
+}

@@ -1,0 +1,60 @@
+// One prefix, with the test to examine and all that has to run with it.
+import { reachable, unique } from '../../base/collections.js';
+import { ExitCode, ExpectedError, UsageError } from '../../base/errors.js';
+import { generateResourceSpec } from '../../ctest/resourceSpec.js';
+import type { Test } from '../../plan/tests.js';
+import type { Supervisor } from '../../process/supervisor.js';
+import type { LoadedComponent, Suite } from '../../suite/load.js';
+import { selectionGaps } from '../../suite/workload.js';
+import { listSome } from '../../text/phrases.js';
+
+export const SIDES = ['good', 'bad'] as const;
+export type Side = (typeof SIDES)[number];
+
+export interface Stack {
+  side: Side;
+  prefix: string;
+  component: LoadedComponent;
+  test: Test;
+  /** The test, its fixtures, and what they depend on. */
+  members: Test[];
+  resourceSpecFile?: string;
+}
+
+export type Stacks = Record<Side, Stack>;
+
+export function opposite(side: Side): Side {
+  return side === 'good' ? 'bad' : 'good';
+}
+
+export async function formStack(side: Side, suite: Suite, supervisor: Supervisor): Promise<Stack> {
+  const found = suite.components.flatMap((component) =>
+    component.selected.map((test) => ({ component, test })),
+  );
+  const [first, second] = found;
+  if (!first || suite.prefix === undefined)
+    throw new ExpectedError(`in the --${side} prefix: ${selectionGaps(suite).join('\n')}`, ExitCode.unproven);
+  const { component, test } = first;
+  if (second) {
+    const owners = unique(found.map((entry) => entry.component.name));
+    const remedy =
+      owners.length > 1 ? `Name one component: ${listSome(owners)}.` : 'Choose one with --occurrence.';
+    throw new UsageError(
+      `--test: the --${side} prefix has ${found.length} tests named "${test.name}". ${remedy}`,
+    );
+  }
+
+  const { relations } = component;
+  const members = [
+    ...reachable([test], (member) => [
+      ...relations.required(member),
+      ...relations.dependencies(member),
+      ...relations.serving(member.fixturesSetup),
+    ]),
+  ];
+  // ctest runs nothing when it is given a spec and a test that generates one.
+  const resourceSpecFile = component.tests.some(({ generatesResourceSpec }) => generatesResourceSpec)
+    ? undefined
+    : await generateResourceSpec(component.target, supervisor, suite.request.listSeconds);
+  return { side, prefix: suite.prefix, component, test, members, resourceSpecFile };
+}

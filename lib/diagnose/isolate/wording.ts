@@ -1,0 +1,32 @@
+// The words that the log and the report share.
+import { groupBy } from '../../base/collections.js';
+import { OUTCOME_WORDS } from '../../report/wording.js';
+import { listSome } from '../../text/phrases.js';
+import { truncate } from '../../text/printable.js';
+import type { Run } from './launch.js';
+import type { Library } from './libraries.js';
+import type { Trial } from './model.js';
+import type { Mix } from './proof.js';
+import { opposite } from './stack.js';
+
+export function namesOf(libraries: Iterable<Library>): string[] {
+  return [...libraries].map(({ name }) => name);
+}
+
+/** `the good prefix with the bad libx.so.1` */
+export function describeMix({ base, swapped }: Mix): string {
+  const guests = swapped.length > 0 ? ` with the ${opposite(base)} ${listSome(namesOf(swapped), 4)}` : '';
+  return `the ${base} prefix${guests}`;
+}
+
+export function describeRun({ status, detail }: Run): string {
+  const word = status ? OUTCOME_WORDS[status] : 'no result';
+  return detail ? `${word} (${truncate(detail.trim(), 200)})` : word;
+}
+
+/** `passed`, or over several runs `passed x2, failed` */
+export function describeResult({ runs }: Trial): string {
+  return [...groupBy(runs, ({ status }) => (status ? OUTCOME_WORDS[status] : 'no result'))]
+    .map(([word, same]) => (same.length > 1 ? `${word} x${same.length}` : word))
+    .join(', ');
+}
