@@ -1,6 +1,7 @@
 import { cpSync, readFileSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { readEvents } from '../support/cli.js';
 import { Sandbox, cmakeFor } from '../support/sandbox.js';
 
 const failing = (name) => ({ name, sh: 'exit 1' });
@@ -8,9 +9,16 @@ const skipping = (name) => ({ name, sh: 'exit 77', SKIP_RETURN_CODE: 77 });
 const flaky = (name) => ({ name, sh: 'rm "$BOX/flag" || { touch "$BOX/flag"; exit 1; }' });
 const COMPARE = ['compare', 'before', 'after'];
 
-function record(box, out, tests, args = [], options = {}) {
+/** Each test is on record with its COST as its seconds, so that nothing depends on this machine's speed. */
+async function record(box, out, tests, args = [], options = {}) {
   box.payload('bin/suite', tests);
-  return box.run(args, { out, ...options });
+  const result = await box.run(args, { out, ...options });
+  const secondsOf = ({ name }) => tests.find((test) => test.name === name)?.COST ?? 10;
+  const events = readEvents(result.out).map((event) =>
+    'seconds' in event ? { ...event, seconds: secondsOf(event) } : event,
+  );
+  box.write(`${out}/events.jsonl`, events.map((event) => `${JSON.stringify(event)}\n`).join(''));
+  return result;
 }
 
 /** The names in each list that has any. */
@@ -29,7 +37,7 @@ t.test('every kind of change', async (t) => {
   const box = new Sandbox(t);
   const cases = '[==========] 2 tests from 1 test suite ran.\n[  SKIPPED ] 2 tests, listed below';
   await record(box, 'before', [
-    ...['same', 'breaks', 'hides', 'empties', 'gone', 'slows'],
+    ...['same', 'breaks', 'hides', 'empties', 'gone', 'slows', 'drifts', { name: 'blinks', COST: 0.01 }],
     ...['mended', 'broken', 'dodges', 'wobbles'].map(failing),
     skipping('wakes'),
   ]);
@@ -38,11 +46,13 @@ t.test('every kind of change', async (t) => {
     ...['breaks', 'broken', 'stillborn'].map(failing),
     ...['hides', 'dodges'].map(skipping),
     { name: 'empties', sh: `echo "${cases}"` },
-    { name: 'slows', sh: 'sleep 3' },
+    { name: 'slows', COST: 20 },
+    { name: 'drifts', COST: 19 },
+    { name: 'blinks', COST: 0.5 },
   ];
   await record(box, 'after', after, ['--retries', '1']);
   const result = await box.json(COMPARE);
-  t.hasStrict(result, { version: 1, verdict: 'failed', exitCode: 1, unchanged: 1 });
+  t.hasStrict(result, { version: 1, verdict: 'failed', exitCode: 1, unchanged: 3 });
   t.same(listsOf(result), {
     newlyFailing: ['breaks', 'stillborn'],
     fixed: ['mended'],
@@ -54,7 +64,8 @@ t.test('every kind of change', async (t) => {
     removed: ['gone'],
     slower: ['slows'],
   });
-  t.same((await box.json([...COMPARE, '--slower-by', '1h'])).slower, []);
+  const keener = await box.json([...COMPARE, '--slower-factor', '1.5', '--slower-by', '0.1']);
+  t.same(listsOf(keener).slower, ['blinks', 'drifts', 'slows']);
   t.same(listsOf(await box.json([...COMPARE, '--strict'])).stillFailing, ['broken', 'wobbles']);
   t.match(await box.cli(COMPARE), {
     exitCode: 1,

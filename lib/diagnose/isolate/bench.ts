@@ -7,7 +7,7 @@ import { DeadEnd, type Purpose, type Trial } from './model.js';
 import { type Mix, prove } from './proof.js';
 import { SIDES, type Side, type Stacks } from './stack.js';
 import { Swapper } from './swap.js';
-import { describeMix, describeResult, describeRun } from './wording.js';
+import { describeMix, describeResult, describeRun, namesOf } from './wording.js';
 
 export interface BenchOptions {
   repeat: number;
@@ -96,7 +96,7 @@ export class Bench {
       if (!this.swappers[base].escalate([...last.strays.keys()])) {
         throw new DeadEnd(
           'unproven',
-          `The loader could not be made to use the intended ${listSome([...failed.strays.keys()].map(({ name }) => name))} on ${describeMix(failed)}. ` +
+          `The loader could not be made to use the intended ${listSome(namesOf(failed.strays.keys()))} on ${describeMix(failed)}. ` +
             `Neither the library path nor a preload did it, and with a private mount: ${last.flaw ?? ''}. ` +
             'Mounts need unshare from util-linux 2.35 and the right to create user namespaces.',
         );
@@ -142,11 +142,7 @@ async function repeatRun(times: number, runOnce: () => Promise<Run>): Promise<Tr
 }
 
 function flawOf({ runs, strays }: Trial): string | undefined {
-  if (strays.size > 0)
-    return `the wrong ${listSome(
-      [...strays.keys()].map(({ name }) => name),
-      3,
-    )} was loaded`;
+  if (strays.size > 0) return `loaded the wrong ${listSome(namesOf(strays.keys()), 1)}`;
   const odd = runs.find(({ verdict }) => verdict === undefined);
   if (odd) return describeRun(odd);
   if (runs.some(({ verdict }) => verdict !== runs[0].verdict)) return 'the runs disagree';

@@ -1,5 +1,7 @@
 // An investigation for a bug report, and for scripts.
+import { relative } from 'node:path';
 import { ExitCode } from '../../base/errors.js';
+import { isInside } from '../../base/files.js';
 import { readRocmVersion } from '../../discover/prefix.js';
 import { idOf } from '../../plan/tests.js';
 import { displayName } from '../../record/model.js';
@@ -62,10 +64,9 @@ export function investigationBlocks(investigation: Investigation): Block[] {
       kind: 'table',
       title: culprits ? 'Culprits' : 'Suspects',
       head: ['Library', 'Good', 'Bad'],
-      rows: (culprits ?? suspects ?? []).map(({ name, good, bad }) => [
-        name,
-        good?.file ?? '',
-        bad?.file ?? '',
+      rows: (culprits ?? suspects ?? []).map((library) => [
+        library.name,
+        ...SIDES.map((side) => fileIn(stacks[side].prefix, library[side]?.file)),
       ]),
     },
     { kind: 'paragraph', text: message },
@@ -96,6 +97,10 @@ export function investigationJson(investigation: Investigation): object {
       ...{ counted: flaw === undefined, flaw, loaded: files(loaded), strays: files(strays) },
     })),
   };
+}
+
+function fileIn(prefix: string, file = ''): string {
+  return isInside(file, prefix) ? relative(prefix, file) : file;
 }
 
 function describeSwap({ base, swapped }: Trial, differing: number): string {
