@@ -1,6 +1,12 @@
 # yaml-language-server: $schema=profile.schema.json
 payload: libexec/rocprofiler-compute
 payloadVariable: ROCPROFILER_COMPUTE_TEST_DIR
+requires:
+  python:
+    minimum: '3.10'
+    # A frozen build has neither.
+    requirementFiles: [requirements.txt, requirements-test.txt]
+writesToPayload: true
 exclude:
   - contains: [test_profile_live_attach_detach]
     reason: live attach and detach is not run in CI

@@ -5,6 +5,7 @@ import { type Sourced, readVariable } from '../base/inputs.js';
 import { findCtest } from '../ctest/executable.js';
 import { readIgnoreLists } from '../discover/ignoreList.js';
 import { firstArchIn, normalizeArch } from '../environment/architecture.js';
+import { resolveCandidate } from '../environment/pythonChoice.js';
 import type { Filters } from '../plan/select.js';
 import type { Timings } from '../plan/timings.js';
 import { readTimingsFile } from '../report/files.js';
@@ -28,6 +29,8 @@ export function readRequest({ flags, env }: Invocation): Request {
     tier: flags.sourced('test-type') ?? readVariable(env, 'TEST_TYPE'),
     arch: readArch(flags.sourced('gpu-arch'), readVariable(env, 'AMDGPU_FAMILIES')),
     buildConfig: flags.text('build-config'),
+    pythons: flags.texts('python').map((given) => resolveCandidate(given, env)),
+    preflight: flags.switch('preflight'),
     filters: readFilters(flags),
     listSeconds: flags.duration('list-timeout') ?? DEFAULT_LIST_SECONDS,
   };

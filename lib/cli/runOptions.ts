@@ -40,6 +40,8 @@ export function flagsToRepeat(flags: Flags, request: Request): string[] {
   return [
     ...request.profileFolders.flatMap((folder) => flagWords('--profiles', resolve(folder))),
     ...flagWords('--build-config', request.buildConfig),
+    ...(request.pythons ?? []).flatMap((python) => flagWords('--python', python)),
+    ...(request.preflight ? [] : ['--no-preflight']),
     ...flagWords('--timeout', flags.text('timeout')),
     ...(flags.switch('strict') ? ['--strict'] : []),
   ];

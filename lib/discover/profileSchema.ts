@@ -82,6 +82,31 @@ const exclusion = z
 
 const tierRule = z.union([z.literal('everything'), matcher]);
 
+export const MPI_IMPLEMENTATIONS = ['openmpi', 'mpich', 'mvapich', 'intel'] as const;
+
+const VERSION_HINT = "expected a version in quotes, such as '3.10' (without them YAML reads 3.10 as 3.1)";
+
+const pythonNeeds = z
+  .strictObject({
+    minimum: z
+      .string(VERSION_HINT)
+      .regex(/^\d+(\.\d+){0,2}$/, "expected one to three numbers, such as '3.10' or '3.10.4'")
+      .describe('The oldest version that will do, in quotes.'),
+    requirementFiles: z
+      .array(word.refine((path) => !path.startsWith('/'), 'give a path relative to the payload'))
+      .min(1)
+      .describe('pip requirement files in the payload. A payload with none of them has nothing to meet.'),
+  })
+  .partial();
+
+const mpiNeeds = z
+  .strictObject({
+    wrapper: word.describe('The compiler wrapper, by name or absolute path. The default is mpicc.'),
+    launcher: word.describe('The launcher, by name or absolute path. The default is mpirun.'),
+    implementation: z.enum(MPI_IMPLEMENTATIONS).describe('The one that the wrapper must report.'),
+  })
+  .partial();
+
 export const profileSchema = z
   .strictObject({
     version: z.literal(PROFILE_VERSION).describe('The version of this format.'),
@@ -102,6 +127,16 @@ export const profileSchema = z
     serial: z.boolean().describe('Run one test at a time, with nothing beside it.'),
     multiGpu: z.union([z.boolean(), matcher]).describe('Tests that run alone, with all GPUs of the job.'),
     needsGpu: z.boolean().describe('False silences the warning that there is no GPU.'),
+    requires: z
+      .strictObject({
+        python: pythonNeeds.describe('What the tests’ python3 must be and have.'),
+        mpi: z
+          .union([z.literal(true), mpiNeeds], 'expected true, or wrapper, launcher or implementation')
+          .describe('A compiler wrapper and a launcher of one MPI implementation.'),
+      })
+      .partial()
+      .describe('Preconditions. run checks them before it loads the payload.'),
+    writesToPayload: z.boolean().describe('The tests write into the payload, so doctor wants it writable.'),
     tierLabels: z
       .enum(['optional', 'expected', 'ignored'])
       .describe('Whether the payload’s tier labels are used if present, required, or never used.'),
@@ -120,6 +155,7 @@ export const profileSchema = z
 export type ProfileData = z.infer<typeof profileSchema>;
 export type Condition = z.infer<typeof condition>;
 export type Matcher = z.infer<typeof matcher>;
+export type MpiNeeds = z.infer<typeof mpiNeeds>;
 export type TierRule = z.infer<typeof tierRule>;
 export type EnvironmentRule = z.infer<typeof environmentRule>;
 

@@ -1,6 +1,6 @@
 // Turns what earlier records left undone into a request and a workload.
 import { groupBy, unique } from '../base/collections.js';
-import { isDirectory } from '../base/files.js';
+import { isDirectory, isExecutable } from '../base/files.js';
 import { type Environment, readVariable } from '../base/inputs.js';
 import type { Work, Workload } from '../plan/shards.js';
 import { isFixture, keyOf } from '../plan/tests.js';
@@ -33,6 +33,7 @@ export function requestForRerun(request: Request, { headers, tests }: Leftovers,
     profileFolders:
       request.profileFolders.length > 0 ? request.profileFolders : valuesOf('--profiles').filter(isDirectory),
     buildConfig: request.buildConfig ?? valuesOf('--build-config')[0],
+    pythons: request.pythons?.length ? request.pythons : valuesOf('--python').filter(isExecutable),
     tier: recorded(header.tier),
     arch: recorded(header.arch),
   };

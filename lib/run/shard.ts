@@ -18,6 +18,7 @@ import { ConsoleListener } from '../report/console.js';
 import { type Forecast, Progress } from '../report/progress.js';
 import type { Terminal } from '../report/terminal.js';
 import { type Suite, loadSuite } from '../suite/load.js';
+import { requirePreconditions } from '../suite/preflight.js';
 import type { Setup } from '../suite/setup.js';
 import { selectionGaps, workloadOf } from '../suite/workload.js';
 import { formatDuration } from '../text/duration.js';
@@ -105,6 +106,8 @@ async function planAndRun(
   const pinned = pinnedLanes(setup.allocation, options.gpus);
   if (absence && setup.components.some(({ rules }) => rules.needsGpu !== false))
     log.warn(`no GPU: ${absence.message}`);
+
+  if (setup.request.preflight) await requirePreconditions(setup, context);
 
   const suite = await loadSuite(setup, ctest, context);
   const { workload, gaps } = leftovers

@@ -1,6 +1,6 @@
 // Finds out where the tests are and what they will run with, before any payload is loaded.
 import { unique } from '../base/collections.js';
-import { UsageError } from '../base/errors.js';
+import { SetupError, UsageError } from '../base/errors.js';
 import { type Environment, type Log, type Sourced, readVariable } from '../base/inputs.js';
 import { locateComponents } from '../discover/components.js';
 import type { Located } from '../discover/pool.js';
@@ -12,6 +12,8 @@ import { commonChanges } from '../environment/common.js';
 import { holds } from '../environment/conditions.js';
 import { type Allocation, describeGpus, detectGpus } from '../environment/gpus.js';
 import { profileChanges } from '../environment/profileChanges.js';
+import { type PythonChoice, PythonChooser } from '../environment/pythonChoice.js';
+import { exposePython } from '../environment/pythonPath.js';
 import type { Filters } from '../plan/select.js';
 import { ALL_TIERS, DEFAULT_TIER, knownTiers } from '../plan/tiers.js';
 import type { Context } from '../process/context.js';
@@ -29,6 +31,10 @@ export interface Request {
   /** Normalised. Without it, the architecture is detected. */
   arch?: Sourced<string>;
   buildConfig?: string;
+  /** Candidates for the tests' `python3`, in order of preference. */
+  pythons?: readonly string[];
+  /** The preconditions will be checked after the set-up, which leaves unfit `pythons` for that check to report. */
+  preflight?: boolean;
   filters: Filters;
   /** The limit for loading a payload, and for its resource spec generator. */
   listSeconds: number;
@@ -40,6 +46,8 @@ export interface Component extends Located {
   /** Everything that we change in the inherited environment, in order. */
   changes: readonly Change[];
   env: Environment;
+  /** What became of `--python`. */
+  python?: PythonChoice;
 }
 
 export interface Setup {
@@ -54,34 +62,75 @@ export interface Setup {
   components: Component[];
 }
 
-export async function setUp(request: Request, context: Context): Promise<Setup> {
-  const { log, supervisor } = context;
+/** With `onUnfit`, a component whose environment cannot be built is left out, and the others go on. */
+export async function setUp(
+  request: Request,
+  context: Context,
+  onUnfit?: (component: Located, error: SetupError) => void,
+): Promise<Setup> {
   const profiles = new Profiles(request.profileFolders);
   const tier = request.tier ? checkTier(request.tier, profiles) : DEFAULT_TIER;
-  const { prefix, components: located } = locateComponents({ ...request, tier }, profiles, context.env, log);
+  const { prefix, components: located } = locateComponents(
+    { ...request, tier },
+    profiles,
+    context.env,
+    context.log,
+  );
   const changes = commonChanges(prefix, context.env);
   const env = applyChanges(context.env, changes);
   const allocation = await detectGpus(env, context);
   const arch = request.arch?.value ?? allocation.gpus[0]?.arch;
 
-  const components: Component[] = [];
-  for (const component of located) {
-    const circumstances = { prefix, payload: component.payload, arch, env };
-    const { timeout, exclude = [], ...rest }: ProfileData = component.profile ?? {};
-    const limit = Array.isArray(timeout)
-      ? timeout.find(({ when }) => holds(when, circumstances))?.limit
-      : timeout;
-    const own = await profileChanges(rest.environment ?? [], circumstances, supervisor);
-    const rules = {
-      ...rest,
-      timeoutSeconds: limit === undefined ? undefined : parseDuration(String(limit)),
-      exclude: exclude.filter(
-        (rule) => holds({ arch: rule.arch }, circumstances) && holds(rule.when, circumstances),
-      ),
-    };
-    components.push({ ...component, rules, changes: [...changes, ...own], env: applyChanges(env, own) });
+  const setup: Setup = { request, prefix, tier, arch, allocation, changes, env, components: [] };
+  const chooser = request.pythons?.length ? new PythonChooser(request.pythons, context) : undefined;
+  for (const place of located) {
+    try {
+      const component = await applyProfile(place, setup, context);
+      setup.components.push(chooser ? await applyPython(component, chooser, request, context) : component);
+    } catch (error) {
+      if (!onUnfit || !(error instanceof SetupError)) throw error;
+      onUnfit(place, error);
+    }
   }
-  return { request, prefix, tier, arch, allocation, changes, env, components };
+  return setup;
+}
+
+async function applyProfile(
+  component: Located,
+  { prefix, arch, changes, env }: Setup,
+  { supervisor }: Context,
+): Promise<Component> {
+  const circumstances = { prefix, payload: component.payload, arch, env };
+  const { timeout, exclude = [], ...rest }: ProfileData = component.profile ?? {};
+  const limit = Array.isArray(timeout)
+    ? timeout.find(({ when }) => holds(when, circumstances))?.limit
+    : timeout;
+  const own = await profileChanges(rest.environment ?? [], circumstances, supervisor);
+  const rules = {
+    ...rest,
+    timeoutSeconds: limit === undefined ? undefined : parseDuration(String(limit)),
+    exclude: exclude.filter(
+      (rule) => holds({ arch: rule.arch }, circumstances) && holds(rule.when, circumstances),
+    ),
+  };
+  return { ...component, rules, changes: [...changes, ...own], env: applyChanges(env, own) };
+}
+
+async function applyPython(
+  component: Component,
+  chooser: PythonChooser,
+  { preflight }: Request,
+  { env, log }: Context,
+): Promise<Component> {
+  const python = await chooser.choose(component.rules.requires?.python?.minimum, component.env);
+  const { file, misfit } = python;
+  if (misfit !== undefined && !preflight) {
+    if (file === undefined)
+      throw new SetupError(`${misfit}\nPass --python the path of an interpreter that starts.`);
+    log.warn(`${component.name}: ${misfit}\nGoing on with ${file}.`);
+  }
+  const changes = file === undefined ? component.changes : exposePython(file, env, component.changes);
+  return { ...component, python, changes, env: applyChanges(env, changes) };
 }
 
 /** Tells the user what we dropped from their environment, and what in it looks wrong. */

@@ -12,6 +12,9 @@ export const selectionFlags = {
     'ctest-dir': valueFlag('One payload, or any CMake build tree', 'test-dir'),
     profiles: valueFlag('A folder of profiles that add to or replace the shipped ones (repeatable)'),
     'build-config': valueFlag('The configuration of a multi-config build tree', 'C'),
+    python: valueFlag(
+      'A candidate for the tests’ python3; the first that is new enough is taken (repeatable)',
+    ),
     'list-timeout': valueFlag('The limit for loading a payload [default: 5m]'),
   },
   'Which tests:': {
@@ -49,6 +52,10 @@ export const runFlags = {
     gpus: valueFlag('Run one lane on each of N GPUs, or on all'),
     parallel: valueFlag('Tests at a time in each lane [default: the profile’s, else 1]', 'j'),
     'require-gpu': switchFlag('Exit 3 if the job has no GPU'),
+    preflight: {
+      ...switchFlag('Check the profile’s requirements first; --no-preflight opts out'),
+      default: true,
+    },
     timeout: valueFlag('For each test, such as 90, 45m or 2h; overrides the payload’s'),
     deadline: valueFlag('Stop the whole run cleanly after this long'),
     retries: valueFlag('Run a failed test up to N more times [default: 0]'),

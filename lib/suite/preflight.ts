@@ -1,0 +1,43 @@
+// The profiles' cheap checks, made before any payload is loaded.
+import { SetupError } from '../base/errors.js';
+import type { Context } from '../process/context.js';
+import type { Supervisor } from '../process/supervisor.js';
+import { type Observation, isFinding } from './finding.js';
+import { checkMpi } from './mpi.js';
+import { checkDefaultPython, checkPythonChoice, pythonDemandOf } from './pythonNeeds.js';
+import type { Component, Setup } from './setup.js';
+
+/** Throws with every unmet precondition. What cannot be judged is only said. */
+export async function requirePreconditions(
+  { components }: Setup,
+  { supervisor, log }: Context,
+): Promise<void> {
+  const results = await Promise.all(
+    components.map(async (component) => {
+      const observations = await Promise.all([
+        checkPythonNeeds(component, supervisor),
+        checkMpi(component, supervisor),
+      ]);
+      return observations
+        .flat()
+        .filter(isFinding)
+        .map((finding) => ({ component: component.name, ...finding }));
+    }),
+  );
+  const unmet: string[] = [];
+  for (const { component, severity, cause, remedy } of results.flat()) {
+    if (severity === 'error') unmet.push(`${component}: ${cause}\n${remedy}`);
+    else log.warn({ component }, `${component}: ${cause}\n${remedy}`);
+  }
+  if (unmet.length > 0)
+    throw new SetupError(
+      `unmet precondition: ${unmet.join('\n')}\nNo test was run. --no-preflight skips these checks.`,
+    );
+}
+
+async function checkPythonNeeds(component: Component, supervisor: Supervisor): Promise<Observation[]> {
+  const misfit = checkPythonChoice(component);
+  if (misfit) return [misfit];
+  const demand = pythonDemandOf(component);
+  return demand && !demand.waived ? checkDefaultPython(component, demand, supervisor) : [];
+}
