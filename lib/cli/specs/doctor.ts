@@ -1,3 +1,19 @@
-import type { CommandSpec } from '../spec.js';
+import { type CommandSpec, switchFlag } from '../spec.js';
+import { componentArgument, jsonFlag, selectionFlags } from './shared.js';
 
-export const doctorSpecs: readonly CommandSpec[] = [];
+export const doctorSpecs: readonly CommandSpec[] = [
+  {
+    usage: 'doctor [component..]',
+    describe: 'Check the machine, the prefix and its payloads, and run no test',
+    positional: componentArgument,
+    flags: {
+      ...selectionFlags,
+      'Results:': { 'require-gpu': switchFlag('Having no GPU driver is an error too'), ...jsonFlag },
+    },
+    examples: [
+      ['doctor', 'Everything installed; errors exit 3, and warnings do not'],
+      ['doctor --ctest-dir build --python .venv/bin/python --json', 'One build tree, for a script'],
+    ],
+    load: () => import('../doctor.js'),
+  },
+];

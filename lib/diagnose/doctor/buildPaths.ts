@@ -1,0 +1,61 @@
+// Paths of the build machine that do not keep a test from starting, but may keep it from working.
+import { dirname, join } from 'node:path';
+import { isFile, isInside, statIfAny } from '../../base/files.js';
+import { type Finding, warningFinding } from '../../suite/finding.js';
+import type { Launch } from './launches.js';
+import type { Site } from './site.js';
+import { tally } from './tally.js';
+
+/** An absolute path as a word, as an option's value or in a list. */
+const PATH_IN_TEXT = /(?<=^|[=:;,\s"']|^-[A-Za-z])(?:\/[\w.+@-]+){2,}/g;
+
+export function checkBuildPaths(launches: readonly Launch[], site: Site): Finding[] {
+  const examples = new Map<string, string>();
+  const absent = remembering((path) => {
+    const root = site.isTransient(path) ? undefined : site.absentRoot(path);
+    if (root === undefined) return [];
+    if (!examples.has(root)) examples.set(root, path);
+    return [
+      warningFinding(
+        'build-path',
+        `arguments or variables name paths below ${root}, which does not exist, such as ${examples.get(root) ?? path}`,
+        `If they are baked in from the build machine, install tests that use relative paths, or make ${root} lead to the same files here.`,
+      ),
+    ];
+  });
+  const foreign = remembering((path) => {
+    if (!path.startsWith('/') || site.owns(path) || !statIfAny(path)) return [];
+    const tree = site.otherInstall(path) ?? buildTreeAround(path);
+    if (tree === undefined || isInside(site.component.payload, tree)) return [];
+    return [
+      warningFinding(
+        'build-path',
+        `programs or working directories lie in ${tree}, another install or build tree, so that is what gets tested`,
+        'Install tests that use relative paths.',
+      ),
+    ];
+  });
+  return tally(launches, ({ test, program = '', args }) => {
+    const texts = [
+      ...(test.command?.slice(1) ?? args),
+      ...test.environment,
+      ...test.environmentModifications,
+    ];
+    const paths = texts.flatMap((text) => text.match(PATH_IN_TEXT) ?? []).filter((path) => path !== program);
+    return [...paths.flatMap(absent), ...foreign(program), ...foreign(test.workingDirectory)];
+  });
+}
+
+function buildTreeAround(path: string): string | undefined {
+  if (path === '/') return undefined;
+  return isFile(join(path, 'CMakeCache.txt')) ? path : buildTreeAround(dirname(path));
+}
+
+function remembering(check: (path: string) => Finding[]): (path: string) => Finding[] {
+  const known = new Map<string, Finding[]>();
+  return (path) => {
+    const findings = known.get(path) ?? check(path);
+    known.set(path, findings);
+    return findings;
+  };
+}

@@ -1,0 +1,113 @@
+// Whether ctest will be able to start each test.
+import { basename, resolve } from 'node:path';
+import { groupBy } from '../../base/collections.js';
+import { isDirectory, isExecutable, isFile, statIfAny } from '../../base/files.js';
+import { type Finding, errorFinding, warningFinding } from '../../suite/finding.js';
+import { shellCommand } from '../../text/shell.js';
+import { type Launch, locate } from './launches.js';
+import type { Site } from './site.js';
+import { tally } from './tally.js';
+
+const RUNS_SCRIPTS = /^((ba|da|z)?sh|perl|python[\d.]*)$/;
+const BUILDS = /^(cmake|g?make|ninja)$/;
+
+/** Makes the finding for a path that does not exist. */
+type Absent = (what: 'working directory' | 'program' | 'script', path: string) => Finding;
+
+export function checkCommands(launches: readonly Launch[], site: Site): Finding[] {
+  const byName = groupBy(launches, ({ test }) => test.name);
+  return tally(launches, (launch) => {
+    const { workingDirectory, depends } = launch.test;
+    const absent: Absent = (what, path) =>
+      judgeAbsence(
+        what,
+        path,
+        depends.flatMap((name) => byName.get(name) ?? []),
+        site,
+      );
+    const inPlace = isDirectory(workingDirectory);
+    return [
+      inPlace ? undefined : absent('working directory', workingDirectory),
+      // A program that should be in the missing folder is not a second problem.
+      inPlace || !launch.program?.startsWith(`${workingDirectory}/`)
+        ? checkProgram(launch, site, absent)
+        : undefined,
+      inPlace ? checkScript(launch, absent) : undefined,
+    ].filter((finding) => finding !== undefined);
+  });
+}
+
+function checkProgram(launch: Launch, site: Site, absent: Absent): Finding | undefined {
+  const { program, interpreter, test, variables } = launch;
+  if (program === undefined)
+    return errorFinding(
+      'command',
+      'ctest cannot find the program',
+      'Run "ctest -N -V" in the payload to see where it looks.',
+    );
+  if (!program.includes('/')) {
+    const remedy = program.endsWith('_NOT_BUILT')
+      ? 'Build that target.'
+      : 'Install it, or put its folder on PATH.';
+    return errorFinding(
+      'command',
+      `the program ${program} is neither on PATH nor in the working directory`,
+      remedy,
+    );
+  }
+  if (!statIfAny(program)) return absent('program', program);
+  if (!isFile(program))
+    return errorFinding('command', `the program ${program} is not a file`, 'Correct the test’s command.');
+  if (!isExecutable(program)) {
+    const remedy = `Run ${shellCommand(['chmod', '+x', program])}, and see that its file system is not mounted noexec.`;
+    return errorFinding('command', `the program ${program} is not executable`, remedy);
+  }
+  if (interpreter === undefined) return undefined;
+  if (interpreter.endsWith('\r'))
+    return errorFinding(
+      'command',
+      `the script ${program} has Windows line ends`,
+      'Convert it with dos2unix.',
+    );
+  if (
+    isExecutable(locate(interpreter, test.workingDirectory, variables.PATH ?? site.component.env.PATH) ?? '')
+  )
+    return undefined;
+  const cause = `the #! line of ${program} names ${interpreter}, which is not on this machine`;
+  return errorFinding('command', cause, 'Install that interpreter, or correct the line.');
+}
+
+function checkScript(launch: Launch, absent: Absent): Finding | undefined {
+  const {
+    program = '',
+    args: [script],
+    test,
+  } = launch;
+  if (!RUNS_SCRIPTS.test(basename(program)) || !script || /^[-+]/.test(script)) return undefined;
+  const path = resolve(test.workingDirectory, script);
+  return statIfAny(path) ? undefined : absent('script', path);
+}
+
+function judgeAbsence(
+  what: Parameters<Absent>[0],
+  path: string,
+  earlier: readonly Launch[],
+  site: Site,
+): Finding {
+  const check = what === 'working directory' ? 'working-directory' : 'command';
+  const cause = `the ${what} ${path} does not exist`;
+  // Any set-up may make a folder. But a fixture that all tests require must not excuse every missing program.
+  const mayCreate = ({ program = '', args }: Launch): boolean =>
+    check === 'working-directory' ||
+    BUILDS.test(basename(program)) ||
+    args.some((word) => word.includes(basename(path)));
+  if ((site.owns(path) || site.isTransient(path)) && earlier.some(mayCreate))
+    return warningFinding(check, cause, 'Install it, unless a test that runs earlier creates it.');
+  const root = site.absentRoot(path);
+  if (root === undefined) return errorFinding(check, cause, 'Install or build the package that holds it.');
+  return errorFinding(
+    'build-path',
+    `${cause}; the path looks baked in from the build machine`,
+    `Install tests that use relative paths, or make ${root} lead to the same files here.`,
+  );
+}

@@ -1,0 +1,34 @@
+// DEPENDS orders tests, but ctest selects nothing because of it.
+import type { Test } from '../../plan/tests.js';
+import { type Finding, warningFinding } from '../../suite/finding.js';
+import type { LoadedComponent } from '../../suite/load.js';
+import { tally } from './tally.js';
+
+/** `running` holds the selected tests and the fixtures that ctest adds to them. */
+export function checkDepends({ relations, leftOut }: LoadedComponent, running: ReadonlySet<Test>): Finding[] {
+  const tests = [...running].filter(({ disabled, depends }) => !disabled && depends.length > 0);
+  return tally(
+    tests.map((test) => ({ test })),
+    ({ test }) => [
+      ...test.depends
+        .filter((name) => relations.named(name).length === 0)
+        .map((name) =>
+          warningFinding(
+            'depends',
+            `DEPENDS names ${JSON.stringify(name)}, and there is no such test`,
+            'Correct the name, or install that test.',
+          ),
+        ),
+      // A clean-up only has to come last; it needs nothing of the tests before it.
+      ...(test.fixturesCleanup.length > 0 ? [] : relations.dependencies(test))
+        .filter((other) => !running.has(other))
+        .map((other) =>
+          warningFinding(
+            'depends',
+            `DEPENDS names ${JSON.stringify(other.name)}, which is not selected (${leftOut.get(other) ?? 'left out'})`,
+            'Select it too, or make it a fixture, which ctest adds by itself.',
+          ),
+        ),
+    ],
+  );
+}

@@ -1,0 +1,149 @@
+// Runs every check. A step that fails becomes a finding, and the steps that do not need it go on.
+import { reachable } from '../../base/collections.js';
+import { SetupError } from '../../base/errors.js';
+import { type Ctest, findCtest } from '../../ctest/executable.js';
+import { readRocmVersion } from '../../discover/prefix.js';
+import { detectGpus } from '../../environment/gpus.js';
+import { applyChanges } from '../../environment/changes.js';
+import { commonChanges } from '../../environment/common.js';
+import { compareTests } from '../../plan/tests.js';
+import type { Context } from '../../process/context.js';
+import { type Check, type Finding, type Observation, errorFinding, fact } from '../../suite/finding.js';
+import { type LoadedComponent, loadSuite } from '../../suite/load.js';
+import { checkMpi } from '../../suite/mpi.js';
+import { type Component, type Request, type Setup, setUp } from '../../suite/setup.js';
+import { selectionGaps } from '../../suite/workload.js';
+import { count } from '../../text/phrases.js';
+import { checkBuildPaths } from './buildPaths.js';
+import { checkCommands } from './commands.js';
+import { checkDepends } from './depends.js';
+import { checkSubdirs, checkWritable } from './folders.js';
+import { type Launch, launchesOf, mpiLaunchers } from './launches.js';
+import { checkLibraries } from './libraries.js';
+import { checkGpus, checkSettings } from './machine.js';
+import { checkPassPatterns } from './patterns.js';
+import { checkInterpreters } from './python.js';
+import { Site } from './site.js';
+
+export interface Section {
+  /** Absent for the machine and the prefix. */
+  component?: { name: string; payload: string };
+  observations: Observation[];
+}
+
+export interface Diagnosis {
+  prefix?: string;
+  sections: Section[];
+}
+
+export async function examine(request: Request, requireGpu: boolean, context: Context): Promise<Diagnosis> {
+  const machine: Observation[] = [];
+  const sections: Section[] = [{ observations: machine }];
+  const setup = await orFinding('prefix', 'Pass --rocm-path or --ctest-dir.', machine, () =>
+    setUp({ ...request, preflight: true }, context, (component, { message }) => {
+      const remedy = 'Install what the profile’s environment needs, or correct the profile.';
+      sections.push({ component, observations: [findingOf('environment', message, remedy)] });
+    }),
+  );
+  const prefix = setup?.prefix;
+  if (prefix !== undefined) {
+    const version = readRocmVersion(prefix);
+    machine.push(fact('prefix', `${prefix}${version === undefined ? '' : ` (ROCm ${version})`}`));
+  }
+
+  const env = setup?.env ?? applyChanges(context.env, commonChanges(undefined, context.env));
+  const ctest = await orFinding('ctest', 'Repair it, or put another ctest first on PATH.', machine, () =>
+    findCtest(env, context.supervisor),
+  );
+  if (ctest) machine.push(fact('ctest', `${ctest.file} is version ${ctest.version}`));
+  const needed = setup?.components.some(({ rules }) => rules.needsGpu !== false) ?? true;
+  const allocation = setup?.allocation ?? (await detectGpus(env, context));
+  machine.push(...checkGpus(allocation, context.env, { needed, required: requireGpu }));
+  if (!setup) return { sections };
+  machine.push(...checkSettings(setup, context));
+
+  const components: LoadedComponent[] = [];
+  for (const component of setup.components) {
+    const observations: Observation[] = [];
+    sections.push({ component, observations });
+    const loaded = ctest && (await load(component, { setup, ctest, observations }, context));
+    if (loaded) components.push(loaded);
+    observations.push(...(await checkComponent(component, loaded, setup, context)));
+  }
+  // A test that seems to be absent may be in a payload that did not load.
+  if (components.length === sections.length - 1) {
+    for (const gap of selectionGaps({ ...setup, components }))
+      machine.push(
+        errorFinding('selection', gap, 'Change the tier or the filters; "list --why" shows their effect.'),
+      );
+  }
+  return { prefix, sections };
+}
+
+async function load(
+  component: Component,
+  { setup, ctest, observations }: { setup: Setup; ctest: Ctest; observations: Observation[] },
+  context: Context,
+): Promise<LoadedComponent | undefined> {
+  const remedy = 'Correct what ctest complains of, or install the payload again.';
+  const suite = await orFinding('payload', remedy, observations, () =>
+    loadSuite({ ...setup, components: [component] }, ctest, context),
+  );
+  const [loaded] = suite?.components ?? [];
+  if (loaded)
+    observations.push(
+      fact(
+        'payload',
+        `${loaded.selected.length} of ${count(loaded.tests.length, 'test')} selected (${setup.tier})`,
+      ),
+    );
+  return loaded;
+}
+
+/** Without a listing there are no tests to look at, but the payload's files and the profile's needs remain. */
+async function checkComponent(
+  component: Component,
+  loaded: LoadedComponent | undefined,
+  { prefix, request }: Setup,
+  { supervisor }: Context,
+): Promise<Observation[]> {
+  const site = new Site(component, prefix);
+  const running = reachable(loaded?.selected ?? [], (test) => loaded?.relations.required(test) ?? []);
+  const tests = [...running].filter(({ disabled }) => !disabled).sort(compareTests);
+  const launches: Launch[] = loaded ? await launchesOf(tests, loaded, supervisor, request.listSeconds) : [];
+  const probed = await Promise.all([
+    checkLibraries(launches, site, supervisor),
+    checkInterpreters(component, launches, supervisor),
+    checkMpi(component, supervisor, mpiLaunchers(launches)),
+  ]);
+  return [
+    ...checkSubdirs(component.payload),
+    ...checkCommands(launches, site),
+    ...checkBuildPaths(launches, site),
+    ...checkWritable(component, tests),
+    ...probed.flat(),
+    ...checkPassPatterns(tests),
+    ...(loaded ? checkDepends(loaded, running) : []),
+  ];
+}
+
+async function orFinding<T>(
+  check: Check,
+  remedy: string,
+  observations: Observation[],
+  step: () => Promise<T>,
+): Promise<T | undefined> {
+  try {
+    return await step();
+  } catch (error) {
+    if (!(error instanceof SetupError)) throw error;
+    observations.push(findingOf(check, error.message, remedy));
+    return undefined;
+  }
+}
+
+/** Most set-up errors of one line end in their own remedy. */
+function findingOf(check: Check, message: string, otherwise: string): Finding {
+  const [, cause = message, remedy = otherwise] = /^(.*)\. ([A-Z].*\.)$/.exec(message) ?? [];
+  return errorFinding(check, cause, remedy);
+}

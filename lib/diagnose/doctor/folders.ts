@@ -1,0 +1,70 @@
+// The payload's folders: those that it points at, and those that its tests write into.
+import { constants, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { groupBy, reachable, unique } from '../../base/collections.js';
+import { canAccess, isDirectory, isInside } from '../../base/files.js';
+import { TEST_FILE, isPayload, readLinks } from '../../discover/payloads.js';
+import type { Test } from '../../plan/tests.js';
+import { expectedOutputs } from '../../run/passChecks.js';
+import { type Finding, errorFinding, warningFinding } from '../../suite/finding.js';
+import type { Component } from '../../suite/setup.js';
+import { listSome } from '../../text/phrases.js';
+
+const MAKE_WRITABLE =
+  'Copy the prefix to a writable place and pass that as --rocm-path, or give this user write access.';
+
+export function checkSubdirs(payload: string): Finding[] {
+  const findings: Finding[] = [];
+  reachable([payload], (folder) => {
+    const { targets } = readLinks(folder);
+    const dangling = targets.filter((target) => !isPayload(target));
+    if (dangling.length > 0) {
+      findings.push(
+        warningFinding(
+          'subdirs',
+          `subdirs() in ${join(folder, TEST_FILE)} leads to no test file in ${listSome(dangling)}; ctest passes over that in silence`,
+          'Install the tests that belong there, or remove the line if there are none.',
+        ),
+      );
+    }
+    return targets.filter(isPayload).map((target) => realpathSync(target));
+  });
+  return findings;
+}
+
+/** That a test writes is certain only where the profile says so, by `writesToPayload` or `outputs`. */
+export function checkWritable(component: Component, tests: readonly Test[]): Finding[] {
+  const { payload, rules } = component;
+  if (rules.writesToPayload && isReadOnly(payload))
+    return [errorFinding('read-only', `${payload} is read-only, and its tests write into it`, MAKE_WRITABLE)];
+
+  const byFolder = groupBy(tests, ({ workingDirectory }) => workingDirectory);
+  const confined = [...byFolder].flatMap(([folder, same]) => (isReadOnly(folder) ? same : []));
+  const inPayload = ({ workingDirectory }: Test): boolean => isInside(workingDirectory, payload);
+  const writers = confined.filter(
+    (test) =>
+      (rules.writesToPayload === true && inPayload(test)) || expectedOutputs(test, component).length > 0,
+  );
+  if (writers.length > 0) return [confinement('error', writers, 'tests write there', MAKE_WRITABLE)];
+
+  const unknown = rules.writesToPayload === undefined ? confined.filter(inPayload) : [];
+  const remedy = `${MAKE_WRITABLE} If they write nothing, say "writesToPayload: false" in the profile.`;
+  return unknown.length > 0
+    ? [confinement('warning', unknown, 'tests that write a file there will fail', remedy)]
+    : [];
+}
+
+function confinement(
+  severity: Finding['severity'],
+  tests: readonly Test[],
+  effect: string,
+  remedy: string,
+): Finding {
+  const folders = unique(tests.map(({ workingDirectory }) => workingDirectory));
+  const cause = `${listSome(folders, 3)} ${folders.length === 1 ? 'is' : 'are'} read-only, and ${effect}`;
+  return { severity, check: 'read-only', cause, remedy, tests: tests.map(({ name }) => name) };
+}
+
+function isReadOnly(folder: string): boolean {
+  return isDirectory(folder) && !canAccess(folder, constants.W_OK);
+}

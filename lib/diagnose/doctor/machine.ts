@@ -1,0 +1,76 @@
+// The GPUs, and the inherited variables that bear on every component.
+import type { Environment } from '../../base/inputs.js';
+import { applyChanges } from '../../environment/changes.js';
+import { type Allocation, describeGpus } from '../../environment/gpus.js';
+import { resolveConflicts } from '../../environment/visibility.js';
+import type { Context } from '../../process/context.js';
+import { type Finding, type Observation, errorFinding, fact, warningFinding } from '../../suite/finding.js';
+import { type Setup, logEnvironment } from '../../suite/setup.js';
+import { count } from '../../text/phrases.js';
+
+const REMEDIES: Record<NonNullable<Allocation['absence']>['kind'], string> = {
+  'no-driver': 'Load the amdgpu driver, or use a machine with an AMD GPU.',
+  'no-permission':
+    'Run "sudo usermod -aG render,video $USER" and log in again; in a container, use --group-add.',
+  'no-device': 'Give this job a GPU; a container needs --device /dev/kfd --device /dev/dri.',
+  masked: 'Unset that variable, or list GPUs that exist; each filter numbers them from 0.',
+};
+
+/** A machine with no driver may be meant for tests that need none. One whose GPUs are out of reach is broken. */
+export function checkGpus(
+  { gpus, absence }: Allocation,
+  inherited: Environment,
+  { needed, required }: { needed: boolean; required: boolean },
+): Observation[] {
+  const conflicts = resolveConflicts(inherited);
+  const dropped = conflicts.flatMap((change) =>
+    change.action === 'unset'
+      ? warningFinding(
+          'gpu',
+          `${change.name}=${inherited[change.name] ?? ''} is dropped for the tests: ${change.reason}`,
+          `Unset ${change.name}, so that programs started by hand see the same GPUs.`,
+        )
+      : [],
+  );
+  if (!absence)
+    return [
+      fact('gpu', describeGpus(gpus)),
+      ...dropped,
+      ...checkFilter(gpus.length, applyChanges(inherited, conflicts)),
+    ];
+  if (!needed && !required) return [fact('gpu', 'no GPU, and none is needed'), ...dropped];
+  const finding = required || absence.kind !== 'no-driver' ? errorFinding : warningFinding;
+  return [finding('gpu', `no GPU: ${absence.message}`, REMEDIES[absence.kind]), ...dropped];
+}
+
+/** The runtimes stop at an entry that they cannot use, and say nothing. */
+function checkFilter(visible: number, env: Environment): Finding[] {
+  const name = ['HIP_VISIBLE_DEVICES', 'CUDA_VISIBLE_DEVICES', 'ROCR_VISIBLE_DEVICES'].find(
+    (filter) => env[filter] !== undefined,
+  );
+  const list = (name && env[name]) ?? '';
+  const listed = list.split(',').filter(Boolean).length;
+  if (listed <= visible) return [];
+  const cause = `${name ?? ''}=${list} has ${listed} entries, but leaves ${count(visible, 'GPU')}`;
+  return [
+    warningFinding(
+      'gpu',
+      cause,
+      'List each GPU once, and only those that exist; each filter numbers them from 0.',
+    ),
+  ];
+}
+
+/** What `run` would warn of as it starts. */
+export function checkSettings(setup: Setup, context: Context): Finding[] {
+  const findings: Finding[] = [];
+  const warn = (first: string | object, second = ''): void => {
+    const cause = typeof first === 'string' ? first : second;
+    findings.push(
+      warningFinding('environment', cause, 'If that is not meant, correct the variable or pass --gpu-arch.'),
+    );
+  };
+  const ignore = (): void => undefined;
+  logEnvironment(setup, { ...context, log: { debug: ignore, info: ignore, warn, error: warn } });
+  return findings;
+}

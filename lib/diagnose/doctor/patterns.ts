@@ -1,0 +1,94 @@
+// Finds pass patterns that prove little. ctest passes a test when any one matches, whatever its exit code.
+import { translatePattern } from '../../ctest/pattern.js';
+import type { Test } from '../../plan/tests.js';
+import { type Finding, warningFinding } from '../../suite/finding.js';
+import { listSome } from '../../text/phrases.js';
+import { truncate } from '../../text/printable.js';
+import { tally } from './tally.js';
+
+/**
+ * Scraps that turn up in any log, a failure's too. They are short, so that no pattern can backtrack for long,
+ * and padded, so that a pattern anchored to the whole output matches none.
+ */
+const SCRAPS = [
+  ...Array.from({ length: 95 }, (_, at) => String.fromCharCode(32 + at)),
+  ...Array.from({ length: 91 }, (_, at) => String(10 + at)),
+  ...[
+    '0.0',
+    '1.0',
+    '0x',
+    '==',
+    '--',
+    ': ',
+    '...',
+    'gfx',
+    'GPU',
+    'the',
+    'and',
+    'for',
+    'not',
+    'in',
+    'is',
+    'of',
+    'to',
+    'on',
+    'at',
+  ],
+].map((scrap) => `~ ${scrap} ~\n`);
+
+export function checkPassPatterns(tests: readonly Test[]): Finding[] {
+  const known = new Map<string, Finding[]>();
+  return tally(
+    tests.map((test) => ({ test })),
+    ({ test: { passPatterns } }) => {
+      const key = JSON.stringify(passPatterns);
+      const findings = known.get(key) ?? judge(passPatterns);
+      known.set(key, findings);
+      return findings;
+    },
+  );
+}
+
+function judge(patterns: readonly string[]): Finding[] {
+  const opening = patterns.findIndex((pattern) => /^'[^']*$/.test(pattern));
+  if (opening >= 0) {
+    const pieces = patterns.slice(opening);
+    const fate =
+      pieces.length > 1
+        ? `fell apart into the alternatives ${listSome(pieces.map(show))}, and any one passes the test`
+        : `was cut short, to ${pieces.map(show).join('')}`;
+    return [
+      warningFinding(
+        'pass-pattern',
+        `a single-quoted pass pattern ${fate}`,
+        'Use double quotes: single ones mean nothing to CMake.',
+      ),
+    ];
+  }
+  return patterns.flatMap((pattern) => {
+    const expression = translatePattern(pattern);
+    if (!expression) {
+      const cause = `the pass pattern ${show(pattern)} is not a valid regular expression`;
+      return [
+        warningFinding(
+          'pass-pattern',
+          cause,
+          'Put a backslash before each special character that is meant literally.',
+        ),
+      ];
+    }
+    if (!SCRAPS.some((scrap) => expression.test(scrap))) return [];
+    const cause = `the pass pattern ${show(pattern)} would match almost any output, and it overrides the exit code`;
+    return [
+      warningFinding(
+        'pass-pattern',
+        cause,
+        'Match a phrase that only a success prints, or drop PASS_REGULAR_EXPRESSION.',
+      ),
+    ];
+  });
+}
+
+function show(pattern: string): string {
+  return JSON.stringify(truncate(pattern, 200));
+}

@@ -1,0 +1,25 @@
+// What the first bytes of a program say about how it starts.
+import { basename } from 'node:path';
+import { isFile, readChunks } from '../../base/files.js';
+
+export interface ProgramFile {
+  isElf: boolean;
+  /** What its `#!` line names: a path, or after `env` a name to look for on PATH. */
+  interpreter?: string;
+}
+
+export function readProgramFile(path: string): ProgramFile {
+  let head = '';
+  try {
+    // Opening anything but a plain file could block.
+    const [chunk] = isFile(path) ? readChunks(path, 256) : [];
+    head = chunk?.toString() ?? '';
+  } catch {
+    // A program can be executable without being readable.
+  }
+  // The kernel splits at spaces and tabs only, so a carriage return is part of the name.
+  const [first, ...rest] = /^#!([^\n]*)/.exec(head)?.[1]?.match(/[^ \t]+/g) ?? [];
+  const viaEnv = first !== undefined && basename(first) === 'env';
+  const interpreter = viaEnv ? rest.find((word) => !/^-|=/.test(word)) : first;
+  return { isElf: head.startsWith('\x7fELF'), interpreter };
+}

@@ -1,0 +1,71 @@
+// A diagnosis for people, and for scripts.
+import { groupBy } from '../../base/collections.js';
+import type { Terminal } from '../../report/terminal.js';
+import { type Finding, type Observation, isFinding } from '../../suite/finding.js';
+import { count, listSome } from '../../text/phrases.js';
+import { printableLine, truncate } from '../../text/printable.js';
+import type { Diagnosis, Section } from './examine.js';
+
+const VERSION = 1;
+/** Of one check and severity in one component. The JSON has them all. */
+const MOST_SHOWN = 10;
+const COLOURS = { ok: 'green', warning: 'yellow', error: 'red' } as const;
+const INDENT = ' '.repeat(11);
+
+export function countFindings({ sections }: Diagnosis, wanted: Finding['severity']): number {
+  return sections.flatMap(({ observations }) => observations).filter(({ severity }) => severity === wanted)
+    .length;
+}
+
+export function diagnosisToJson(diagnosis: Diagnosis): string {
+  const all = diagnosis.sections.flatMap(({ component, observations }) =>
+    observations.map((observation) => ({ component: component?.name, ...observation })),
+  );
+  const document = {
+    version: VERSION,
+    prefix: diagnosis.prefix,
+    errors: countFindings(diagnosis, 'error'),
+    warnings: countFindings(diagnosis, 'warning'),
+    findings: all.filter(isFinding),
+    facts: all.flatMap((entry) => (entry.severity === 'ok' ? [{ ...entry, severity: undefined }] : [])),
+  };
+  // A CI log obeys this sequence anywhere in a line.
+  return JSON.stringify(document, null, 2).replace(/(?<=##(vso)?)\[/g, '\\u005b');
+}
+
+export function diagnosisToText(diagnosis: Diagnosis, terminal: Terminal): string {
+  const totals = (['error', 'warning'] as const).map((severity) =>
+    count(countFindings(diagnosis, severity), severity),
+  );
+  const sections = diagnosis.sections.map((section) => sectionToText(section, terminal));
+  return [...sections, `${totals.join(', ')}. No test was run.`].join('\n\n');
+}
+
+function sectionToText({ component, observations }: Section, terminal: Terminal): string {
+  const heading = component ? `${component.name} (${component.payload})` : 'machine';
+  const lines = [terminal.paint('bold', printableLine(heading))];
+  for (const same of groupBy(observations, ({ check, severity }) => `${check} ${severity}`).values()) {
+    for (const observation of same.slice(0, MOST_SHOWN)) {
+      const { severity, check } = observation;
+      const text = linesOf(observation).map(printableLine).join(`\n${INDENT}`);
+      lines.push(`  ${terminal.paint(COLOURS[severity], severity.padEnd(7))}  ${check}: ${text}`);
+    }
+    if (same.length > MOST_SHOWN)
+      lines.push(`${INDENT}and ${same.length - MOST_SHOWN} more like these; --json lists them all`);
+  }
+  return lines.join('\n');
+}
+
+function linesOf(observation: Observation): string[] {
+  if (!isFinding(observation)) return [observation.text];
+  const { cause, remedy, tests = [] } = observation;
+  const names = listSome(
+    tests.map((name) => truncate(name, 100)),
+    3,
+  );
+  return [
+    ...cause.split('\n'),
+    ...(tests.length > 0 ? [`${count(tests.length, 'test')}: ${names}`] : []),
+    `remedy: ${remedy}`,
+  ];
+}

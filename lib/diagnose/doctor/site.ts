@@ -1,0 +1,68 @@
+// Tells the paths that belong to this install from those of another install or another machine.
+import { realpathSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, delimiter, dirname, join } from 'node:path';
+import { isDirectory, isFile, isInside, statIfAny } from '../../base/files.js';
+import type { Component } from '../../suite/setup.js';
+
+/** What is missing below these is made at run time. */
+const TRANSIENT = ['/tmp', '/var/tmp', '/dev', '/proc', '/sys', '/run'];
+
+export class Site {
+  private readonly own: string[];
+  private readonly installs = new Map<string, string | undefined>();
+
+  constructor(
+    readonly component: Component,
+    readonly prefix: string | undefined,
+  ) {
+    // A profile may point outside the prefix on purpose.
+    const added = component.changes.flatMap((change) =>
+      change.action === 'prepend' && change.name === 'LD_LIBRARY_PATH' ? change.value.split(delimiter) : [],
+    );
+    this.own = [component.payload, ...(prefix === undefined ? [] : [prefix]), ...added];
+  }
+
+  owns(path: string): boolean {
+    return this.own.some((folder) => isInside(path, folder) || isInside(realPathIfAny(path), folder));
+  }
+
+  isTransient(path: string): boolean {
+    return [...TRANSIENT, tmpdir()].some((folder) => isInside(path, folder));
+  }
+
+  /** For a path outside this install whose very folder is absent: the first part of it that is. */
+  absentRoot(path: string): string | undefined {
+    if (statIfAny(dirname(path)) || this.owns(path)) return undefined;
+    let root = dirname(path);
+    while (!statIfAny(dirname(root))) root = dirname(root);
+    return root;
+  }
+
+  /** The other ROCm install that an existing path lies in. */
+  otherInstall(path: string): string | undefined {
+    return this.prefix === undefined || this.owns(path)
+      ? undefined
+      : this.installAround(dirname(realPathIfAny(path)));
+  }
+
+  private installAround(folder: string): string | undefined {
+    if (this.own.some((own) => isInside(own, folder)) && !isFile(join(folder, '.info/version')))
+      return undefined;
+    if (folder === '/') return undefined;
+    if (!this.installs.has(folder))
+      this.installs.set(folder, isInstall(folder) ? folder : this.installAround(dirname(folder)));
+    return this.installs.get(folder);
+  }
+}
+
+export function realPathIfAny(path: string): string {
+  return statIfAny(path) ? realpathSync.native(path) : path;
+}
+
+function isInstall(folder: string): boolean {
+  // A distribution's ROCm shares /usr with everything else.
+  if (folder === '/usr' || folder === '/usr/local') return false;
+  if (isFile(join(folder, '.info/version'))) return true;
+  return /^rocm(-[\d.]+)?$/.test(basename(folder)) && isDirectory(join(folder, 'lib'));
+}
