@@ -1,6 +1,7 @@
 import { UsageError } from '../base/errors.js';
 import { compareSides } from '../diagnose/compare/changes.js';
-import { FORMATS, type Format, renderBlocks, renderJson } from '../diagnose/compare/document.js';
+import { FORMATS, type Format, renderBlocks } from '../text/document.js';
+import { printableJson } from '../text/printable.js';
 import { comparisonBlocks, comparisonJson } from '../diagnose/compare/report.js';
 import { readSides } from '../diagnose/compare/sides.js';
 import type { Flags } from './flags.js';
@@ -14,7 +15,7 @@ export function execute({ flags, terminal }: Invocation): number {
   const comparison = compareSides(sides, slower);
   terminal.print(
     format === 'json'
-      ? renderJson(comparisonJson(comparison))
+      ? printableJson(comparisonJson(comparison))
       : renderBlocks(comparisonBlocks(comparison), format),
   );
   return comparison.exitCode;

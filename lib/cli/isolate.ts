@@ -1,7 +1,8 @@
 import { UsageError } from '../base/errors.js';
 import type { Sourced } from '../base/inputs.js';
 import { limits } from '../base/limits.js';
-import { renderBlocks, renderJson } from '../diagnose/compare/document.js';
+import { renderBlocks } from '../text/document.js';
+import { printableJson } from '../text/printable.js';
 import { investigate } from '../diagnose/isolate/investigate.js';
 import { exitCodeOf, investigationBlocks, investigationJson } from '../diagnose/isolate/report.js';
 import { type Side, type Stack, formStack } from '../diagnose/isolate/stack.js';
@@ -35,7 +36,7 @@ export async function execute(invocation: Invocation): Promise<number> {
   const investigation = await investigate(stacks, options, invocation);
   terminal.print(
     format === 'json'
-      ? renderJson(investigationJson(investigation))
+      ? printableJson(investigationJson(investigation))
       : renderBlocks(investigationBlocks(investigation), format),
   );
   return exitCodeOf(investigation);

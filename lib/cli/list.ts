@@ -6,7 +6,7 @@ import { displayName } from '../record/model.js';
 import type { LoadedComponent, Suite } from '../suite/load.js';
 import { requireSelection, workloadOf } from '../suite/workload.js';
 import { count } from '../text/phrases.js';
-import { printableLine } from '../text/printable.js';
+import { printableJson, printableLine } from '../text/printable.js';
 import type { Invocation } from './invocation.js';
 import { loadRequested, readTimings } from './request.js';
 import { readShard } from './shard.js';
@@ -28,7 +28,7 @@ export async function execute(invocation: Invocation): Promise<number> {
   return ExitCode.passed;
 
   function show(shown: Suite): void {
-    if (flags.switch('json')) terminal.print(JSON.stringify(toJson(shown), null, 2));
+    if (flags.switch('json')) terminal.print(printableJson(toJson(shown)));
     else
       terminal.print(
         shown.components.map((component) => toText(component, shown, flags.switch('why'))).join('\n\n'),

@@ -1,7 +1,7 @@
 import { pino } from 'pino';
 import type { Log } from '../base/inputs.js';
 import type { Terminal } from '../report/terminal.js';
-import { printableLine } from '../text/printable.js';
+import { printableJson, printableLine } from '../text/printable.js';
 
 export const LOG_FORMATS = ['text', 'json'] as const;
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const;
@@ -13,7 +13,7 @@ export function createLogger(
   format: (typeof LOG_FORMATS)[number] = 'text',
   level: (typeof LOG_LEVELS)[number] = 'info',
 ): Log {
-  const render = format === 'json' ? disarm : toText;
+  const render = format === 'json' ? toJson : toText;
   return pino({ level, base: undefined }, { write: (line) => terminal.printDiagnostic(render(line)) });
 }
 
@@ -23,7 +23,6 @@ function toText(line: string): string {
   return `rocm-ctest: ${LEVEL_WORDS[level] ?? ''}${lines.join('\n')}`;
 }
 
-/** The same JSON, without the sequence that a CI log obeys anywhere in a line. */
-function disarm(line: string): string {
-  return line.trimEnd().replace(/(?<=##(vso)?)\[/g, '\\u005b');
+function toJson(line: string): string {
+  return printableJson(JSON.parse(line) as object, 0);
 }

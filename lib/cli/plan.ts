@@ -7,7 +7,7 @@ import { displayName } from '../record/model.js';
 import { requireSelection, workloadOf } from '../suite/workload.js';
 import { formatDuration } from '../text/duration.js';
 import { count } from '../text/phrases.js';
-import { printableLine } from '../text/printable.js';
+import { printableJson, printableLine } from '../text/printable.js';
 import type { Invocation } from './invocation.js';
 import { loadRequested, readTimings } from './request.js';
 import { readShardCount } from './shard.js';
@@ -54,7 +54,7 @@ export async function execute(invocation: Invocation): Promise<number> {
   }
 
   if (format === 'github-matrix') terminal.print(JSON.stringify(toMatrix(plan)));
-  else if (format === 'json') terminal.print(JSON.stringify(toJson(plan, timings !== undefined), null, 2));
+  else if (format === 'json') terminal.print(printableJson(toJson(plan, timings !== undefined)));
   else terminal.print(toText(plan, timings && estimate, suite.components.length > 1));
   return ExitCode.passed;
 }

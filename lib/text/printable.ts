@@ -16,6 +16,14 @@ export function printableLine(text: string): string {
     .replace(/(?<=##(vso)?)\[|(?<=^\s*):(?=:)/g, spellOut);
 }
 
+/** The same JSON value, with nothing in its text that a terminal or a CI log would obey. */
+export function printableJson(value: object, indent = 2): string {
+  return JSON.stringify(value, null, indent).replace(
+    /[\x7f-\x9f\u2028-\u202e\u2066-\u2069]|(?<=##(vso)?)\[/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
 export function spellOut(character: string): string {
   const code = character.charCodeAt(0);
   return code < 0x100

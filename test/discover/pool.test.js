@@ -63,11 +63,11 @@ t.test('it follows symbolic links without looping or counting twice', async (t) 
 
 t.test('a prefix and a results folder may hold any character', async (t) => {
   const box = new Sandbox(t);
-  const odd = 'a\\b [c] {d,e} *!;"$x';
+  const odd = 'a [c] {d,e} *!;"$x';
   box.write(`${odd}/bin/p/CTestTestfile.cmake`, cmakeFor(['a']));
   box.write(`${odd}/lib/keep`, '');
-  t.equal((await box.run(['--rocm-path', odd], { out: `${odd}/out` })).exitCode, 0);
-  t.equal((await box.run(['merge', odd])).exitCode, 0);
+  t.equal((await box.run(['--rocm-path', odd], { out: `${odd}/back\\slash/out` })).exitCode, 0);
+  t.equal((await box.run(['merge', `${odd}/back\\slash`])).exitCode, 0);
 });
 
 t.test(

@@ -17,6 +17,8 @@ export function writeShards(folder, shards, { component = 'blas', arch = 'gfx942
       type: 'plan-part',
       at: START,
       fingerprint,
+      part: position + 1,
+      of: shards.length,
       shard: position + 1,
       component,
       tests: planned,

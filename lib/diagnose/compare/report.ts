@@ -7,7 +7,7 @@ import { formatDuration } from '../../text/duration.js';
 import { listSome } from '../../text/phrases.js';
 import { truncate } from '../../text/printable.js';
 import { CATEGORIES, type Category, type Comparison, outcomeOf } from './changes.js';
-import type { Block } from './document.js';
+import type { Block } from '../../text/document.js';
 import type { Pair } from './pairs.js';
 import type { Entry, Side } from './sides.js';
 

@@ -3,7 +3,7 @@ import { groupBy } from '../../base/collections.js';
 import type { Terminal } from '../../report/terminal.js';
 import { type Finding, type Observation, isFinding } from '../../suite/finding.js';
 import { count, listSome } from '../../text/phrases.js';
-import { printableLine, truncate } from '../../text/printable.js';
+import { printableJson, printableLine, truncate } from '../../text/printable.js';
 import type { Diagnosis, Section } from './examine.js';
 
 const VERSION = 1;
@@ -30,7 +30,7 @@ export function diagnosisToJson(diagnosis: Diagnosis): string {
     facts: all.flatMap((entry) => (entry.severity === 'ok' ? [{ ...entry, severity: undefined }] : [])),
   };
   // A CI log obeys this sequence anywhere in a line.
-  return JSON.stringify(document, null, 2).replace(/(?<=##(vso)?)\[/g, '\\u005b');
+  return printableJson(document);
 }
 
 export function diagnosisToText(diagnosis: Diagnosis, terminal: Terminal): string {

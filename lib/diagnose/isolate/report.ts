@@ -6,7 +6,7 @@ import { readRocmVersion } from '../../discover/prefix.js';
 import { idOf } from '../../plan/tests.js';
 import { displayName } from '../../record/model.js';
 import { count, listSome } from '../../text/phrases.js';
-import type { Block } from '../compare/document.js';
+import type { Block } from '../../text/document.js';
 import type { Investigation, Trial } from './model.js';
 import { SIDES, type Side, opposite } from './stack.js';
 import { describeResult, namesOf } from './wording.js';

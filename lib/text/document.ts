@@ -1,6 +1,6 @@
 // A report as a list of blocks, so that its text and its Markdown cannot say different things.
-import { escapeMarkdown, fenceMarkdown } from '../../text/markup.js';
-import { printableBlock, printableLine, quoteWords } from '../../text/printable.js';
+import { escapeMarkdown, fenceMarkdown } from './markup.js';
+import { printableBlock, printableLine, quoteWords } from './printable.js';
 
 export const FORMATS = ['text', 'markdown', 'json'] as const;
 export type Format = (typeof FORMATS)[number];
@@ -24,14 +24,6 @@ export function renderBlocks(blocks: readonly Block[], format: Exclude<Format, '
     .filter((block) => block.kind !== 'table' || block.rows.length > 0)
     .map(format === 'text' ? toText : toMarkdown)
     .join('\n\n');
-}
-
-/** JSON that holds nothing which a terminal or a CI log would obey. */
-export function renderJson(value: object): string {
-  return JSON.stringify(value, null, 2).replace(
-    /[\x7f-\x9f\u2028-\u202e\u2066-\u2069]|(?<=##(vso)?)\[/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
 }
 
 function toText(block: Block): string {
