@@ -1,6 +1,6 @@
 // The folder of a submission, and the file in it that lets a shard be submitted again in the same way.
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { UsageError, describeError } from '../base/errors.js';
 import { isFile, readUserFile, replaceFile } from '../base/files.js';
 import { limits } from '../base/limits.js';
