@@ -73,12 +73,15 @@ export async function listTests(target: Target, supervisor: Supervisor, seconds:
 
   const started = performance.now();
   const logFile = join(folder, 'listing.log');
-  const entries = parseJson(await ask('--show-only=json-v1', '--output-log', logFile), target.payload);
+  const entries = parseJson(
+    await ask('--show-only=json-v1', '--debug', '--output-log', logFile),
+    target.payload,
+  );
   const loadSeconds = (performance.now() - started) / 1000;
 
-  // The JSON has no numbers, and omits tests that use one up. The log has a line for every add_test(), so a
+  // The JSON has no numbers, and omits tests that use one up. The debug log has a line for every add_test(), so a
   // second load of the payload is needed only when the two counts differ.
-  const added = readIfAny(logFile)?.match(/^Add test: /gm)?.length ?? 0;
+  const added = readIfAny(logFile)?.match(/Add test: /g)?.length ?? 0;
   const { indices, unavailable } =
     added === entries.length
       ? { indices: entries.map((_, position) => position + 1), unavailable: [] }

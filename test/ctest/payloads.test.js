@@ -15,6 +15,13 @@ t.test('a test that is not available uses up a number without shifting the other
   t.same(box.ran(), ['c']);
 });
 
+t.test('listing loads an ordinary payload only once', async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin/p', ['a', 'b'], `file(APPEND ${box.path('loads')} x)`);
+  t.same(await box.selected(), ['a', 'b']);
+  t.equal(box.read('loads'), 'x');
+});
+
 t.test('--build-config chooses among the tests of a multi-config tree', async (t) => {
   const box = new Sandbox(t);
   box.payload(
