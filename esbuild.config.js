@@ -1,10 +1,27 @@
 // The command runs from a bundle, because loading its dependencies file by file costs every run about
 // 400 ms. Splitting keeps each command's imports lazy. Programs import tsc's output instead.
 import { readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { relative, resolve } from 'node:path';
 import { build } from 'esbuild';
 
 const outdir = 'dist/bundle';
 rmSync(outdir, { recursive: true, force: true });
+
+// Loading string-width builds Unicode tables for 30 ms, and yargs measures nothing but our ASCII help.
+const lazyStringWidth = {
+  name: 'lazy-string-width',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^string-width$/, namespace: 'file' }, ({ resolveDir }) => ({
+      path: relative('.', resolveDir),
+      namespace: 'lazy',
+    }));
+    onLoad({ filter: /./, namespace: 'lazy' }, ({ path }) => ({
+      resolveDir: resolve(path),
+      contents: `export default (text, options) =>
+        /^[ -~]*$/.test(text) ? (text?.length ?? 0) : require('string-width').default(text, options)`,
+    }));
+  },
+};
 
 const { metafile } = await build({
   entryPoints: ['lib/cli/main.ts'],
@@ -17,6 +34,7 @@ const { metafile } = await build({
   minifySyntax: true,
   legalComments: 'none',
   metafile: true,
+  plugins: [lazyStringWidth],
   // CommonJS dependencies call require() for Node's own modules.
   banner: {
     js: "import { createRequire as bundleRequire } from 'node:module'; const require = bundleRequire(import.meta.url);",
@@ -38,7 +56,9 @@ await build({
 });
 
 const packages = new Set(
-  Object.keys(metafile.inputs).flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []),
+  Object.keys(metafile.inputs).flatMap(
+    (file) => /^(?!lazy:).*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? [],
+  ),
 );
 const notices = [...packages].sort().map((folder) => {
   const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));

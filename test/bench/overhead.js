@@ -41,7 +41,7 @@ export const shard = () =>
       emptyTests(5000).map((test) => ({ ...test, LABELS: 'full' })),
     );
     const [bare, ours] = await medians(
-      5,
+      15,
       () => timeScript(box, payload, 2, 4),
       () => timeOurs(box, ['--shard', '2/4']),
     );
