@@ -10,7 +10,7 @@ import type { Filters } from '../plan/select.js';
 import type { Timings } from '../plan/timings.js';
 import { readTimingsFile } from '../report/files.js';
 import { type Suite, loadSuite } from '../suite/load.js';
-import { type Request, setUp } from '../suite/setup.js';
+import { type Request, setUp, warnAboutArchitecture } from '../suite/setup.js';
 import type { Flags } from './flags.js';
 import type { Invocation } from './invocation.js';
 
@@ -42,6 +42,7 @@ export async function loadRequested(
   request = readRequest(invocation),
 ): Promise<Suite> {
   const setup = await setUp(request, invocation);
+  warnAboutArchitecture(setup, invocation);
   return loadSuite(setup, await findCtest(setup.env, invocation.supervisor), invocation);
 }
 

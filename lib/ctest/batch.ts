@@ -19,6 +19,8 @@ export interface BatchTest {
   variables?: Readonly<Record<string, string>>;
   /** With `parallel`, ctest starts the costliest tests first. */
   cost?: number;
+  /** With `parallel`, nothing runs beside it. */
+  alone?: boolean;
 }
 
 export interface Batch extends Target {
@@ -114,7 +116,7 @@ export async function runBatch(
 
 function overlayOf(batch: Batch, partVariable: string): Overlay {
   return new Map(
-    batch.tests.map(({ test, timeoutSeconds, variables, cost }) => {
+    batch.tests.map(({ test, timeoutSeconds, variables, cost, alone }) => {
       const settings = Object.entries({ ...variables, [partVariable]: String(test.index) });
       const properties = {
         // ctest's own --timeout loses to a TIMEOUT property, even to one of 0.
@@ -122,6 +124,7 @@ function overlayOf(batch: Batch, partVariable: string): Overlay {
         ENVIRONMENT_MODIFICATION: settings.map(([name, value]) => `${name}=set:${value}`),
         ...(test.relativeDirectory && { WORKING_DIRECTORY: test.workingDirectory }),
         ...(cost !== undefined && { COST: cost.toFixed(3) }),
+        ...(alone && { RUN_SERIAL: 'ON' }),
       };
       return [test.name, properties];
     }),

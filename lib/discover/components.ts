@@ -70,6 +70,13 @@ export function locateComponents(
     );
   };
   const components = names.length === 0 ? found : unique(wanted.components.map(pick));
+  for (const { name, payload, profile, named } of components) {
+    const expected = profile && prefix && !named && expectedPayload(profile, prefix, wanted.tier);
+    if (expected && !isPayload(expected))
+      log.warn(
+        `${name}: there is no payload in ${expected}, where its profile expects one; using ${payload}`,
+      );
+  }
   return { prefix, components: components.toSorted((a, b) => compareText(a.name, b.name)) };
 }
 

@@ -53,7 +53,10 @@ export function discoverPool(
       return { name: profile?.name ?? basename(shown), payload, profile };
     }),
   );
-  return [...placed, ...discovered];
+  const repeats = new Set(
+    realPayloads(discovered.flatMap(({ profile }) => profile?.repeatedBy ?? []).map((p) => join(prefix, p))),
+  );
+  return [...placed, ...discovered.filter(({ payload }) => !repeats.has(payload))];
 }
 
 /** The folders that neither a profile nor another payload accounts for. */

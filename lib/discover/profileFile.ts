@@ -17,7 +17,7 @@ export interface ProfileFile {
 export function readProfileFile(file: string): ProfileFile {
   const lineCounter = new LineCounter();
   const text = readUserFile(file, 'the profile', limits.profileBytes);
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, logLevel: 'silent' });
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, logLevel: 'error' });
   const errorOnLine = (offset: number, message: string): UsageError =>
     new UsageError(`bad profile ${file}:${lineCounter.linePos(offset).line}: ${message}`);
   const errorAt: ProfileFile['errorAt'] = (path, message) =>
@@ -26,7 +26,10 @@ export function readProfileFile(file: string): ProfileFile {
   const [syntaxError] = document.errors;
   if (syntaxError) {
     const line = text.split('\n')[lineCounter.linePos(syntaxError.pos[0]).line - 1]?.trim().slice(0, 80);
-    throw errorOnLine(syntaxError.pos[0], `${syntaxError.message}${line ? `, at "${line}"` : ''}`);
+    throw errorOnLine(
+      syntaxError.pos[0],
+      `${syntaxError.code === 'MULTIPLE_DOCS' ? 'a profile is one YAML document' : syntaxError.message}${line ? `, at "${line}"` : ''}`,
+    );
   }
   const version = document.get('version');
   if (typeof version === 'number' && version > PROFILE_VERSION) {

@@ -22,10 +22,11 @@ const variableName = z.string().regex(/^[A-Za-z_]\w*$/, 'not a variable name');
 const arch = z.string().regex(/^gfx[0-9a-f]+x?$/i, 'expected an architecture such as gfx942 or gfx94X');
 const regex = word.refine(isRegex, 'not a JavaScript regular expression');
 
-const duration = z.union([z.number(), z.string()]).refine((value) => {
+const DURATION_HINT = 'expected a duration such as 90, 90s, 45m or 2h';
+const duration = z.union([z.number(DURATION_HINT), z.string()]).refine((value) => {
   const seconds = parseDuration(String(value)) ?? 0;
   return seconds > 0 && seconds <= limits.durationSeconds;
-}, 'expected a duration such as 90, 90s, 45m or 2h');
+}, DURATION_HINT);
 
 const condition = z
   .strictObject({
@@ -80,7 +81,10 @@ const exclusion = z
   })
   .refine((value) => namesTests(value) || 'except' in value, NO_MATCHER);
 
-const tierRule = z.union([z.literal('everything'), matcher]);
+const tierRule = z.union([
+  z.literal('everything', 'expected everything, or names, contains, matches or labels'),
+  matcher,
+]);
 
 export const MPI_IMPLEMENTATIONS = ['openmpi', 'mpich', 'mvapich', 'intel'] as const;
 

@@ -1,13 +1,15 @@
 // The changes that every component gets.
 import { join } from 'node:path';
 import { isDirectory } from '../base/files.js';
-import type { Environment } from '../base/inputs.js';
+import { type Environment, readVariable } from '../base/inputs.js';
 import { type Change, prependPaths } from './changes.js';
 import { resolveConflicts } from './visibility.js';
 
 const LIBRARY_FOLDERS = ['lib', 'lib64', 'lib/rocm_sysdeps/lib', 'lib64/rocm_sysdeps/lib'];
 
 const SLICE_VARIABLE = /^GTEST_(SHARD_INDEX|TOTAL_SHARDS|SHARD_STATUS_FILE)$/;
+/** In the order in which GoogleTest reads them. */
+const FILTER_VARIABLES = ['GTEST_FILTER', 'TESTBRIDGE_TEST_ONLY'];
 const CTEST_VARIABLE =
   /^(CTEST_(PARALLEL_LEVEL|OUTPUT_ON_FAILURE|NO_TESTS_ACTION|PROGRESS_OUTPUT|RESOURCE_GROUP_.*)|CLICOLOR_FORCE|MAKEFLAGS)$/;
 
@@ -17,6 +19,12 @@ export function commonChanges(prefix: string | undefined, env: Environment): Cha
     ...resolveConflicts(env),
     ...clearInherited(env),
   ];
+}
+
+/** The setting that limits GoogleTest to some cases, as `NAME=value`. */
+export function caseFilterOf(env: Environment): string | undefined {
+  const [filter] = FILTER_VARIABLES.flatMap((name) => readVariable(env, name) ?? []);
+  return filter && `${filter.source}=${filter.value}`;
 }
 
 export function libraryFolders(prefix: string): string[] {
@@ -35,7 +43,8 @@ function clearInherited(env: Environment): Change[] {
   return Object.keys(env)
     .sort()
     .flatMap((name): Change[] => {
-      if (SLICE_VARIABLE.test(name))
+      // To GoogleTest, a blank filter matches no case.
+      if (SLICE_VARIABLE.test(name) || (FILTER_VARIABLES.includes(name) && !readVariable(env, name)))
         return [{ action: 'unset', name, reason: 'it would drop GoogleTest cases' }];
       return CTEST_VARIABLE.test(name)
         ? [{ action: 'unset', name, reason: 'it changes how ctest runs' }]

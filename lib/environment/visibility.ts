@@ -19,6 +19,12 @@ export interface Visible {
   maskedBy?: string;
 }
 
+/** Whether a `NAME=value` of a test's own, or its `NAME=set:value`, picks other GPUs than a lane's one. */
+export function undoesPin(setting: string): boolean {
+  const [, name, value] = /^(\w+)=(?:set:)?(.*)$/s.exec(setting) ?? [];
+  return name === ROCR || ((name === HIP || name === CUDA || name === ORDINAL) && /[1-9]/.test(value ?? ''));
+}
+
 /** The filters nest, and each numbers from 0 what the one before it let through. */
 export function visibleGpus(devices: readonly Device[], env: Environment): Visible {
   let gpus = devices.map((device, index): Gpu => ({ ...device, index }));

@@ -1,4 +1,5 @@
 // Which tests of a component are to run, and why the others are not.
+import { type IgnoredName, findIgnored } from '../discover/ignoreList.js';
 import type { Matcher, ProfileData } from '../discover/profileSchema.js';
 import { type Test, isFixture, matches } from './tests.js';
 import { type Sieve, Tiers } from './tiers.js';
@@ -13,8 +14,7 @@ export interface Filters {
   /** As in ctest, each of these must match one of the test's labels. */
   labels: readonly RegExp[];
   excludeLabels: readonly RegExp[];
-  /** Names from ignore lists, with the place that lists each. */
-  ignored: ReadonlyMap<string, string>;
+  ignored: readonly IgnoredName[];
 }
 
 export interface Criteria {
@@ -47,7 +47,7 @@ export function select(
   const tiers = new Tiers(tests, profile);
   const byTier = tiers.sieve(tier, arch);
   const byProfile = profileSieve(profile.exclude ?? []);
-  const byFilters = filterSieve(filters);
+  const byFilters = filterSieve(filters, tests);
 
   const selected: Test[] = [];
   const leftOut = new Map<Test, string>();
@@ -73,7 +73,7 @@ export function select(
     selected,
     leftOut,
     tiers: existing,
-    untiered: tiers.untiered().filter((test) => !isFixture(test)).length,
+    untiered: tiers.untiered().filter((test) => !isFixture(test) && byProfile(test) === undefined).length,
     emptyTier: inTier > 0 ? undefined : explainEmptyTier(tier, existing, leftOut, profile),
     idlePatterns: matchers.flatMap((matcher) => idlePatterns(matcher, tests)),
   };
@@ -91,19 +91,18 @@ function profileSieve(exclusions: readonly Exclusion[]): Sieve {
   };
 }
 
-function filterSieve({
-  names,
-  occurrence,
-  include,
-  exclude,
-  labels,
-  excludeLabels,
-  ignored,
-}: Filters): Sieve {
+function filterSieve(
+  { names, occurrence, include, exclude, labels, excludeLabels, ignored }: Filters,
+  tests: readonly Test[],
+): Sieve {
+  const places = findIgnored(
+    ignored,
+    tests.map(({ name }) => name),
+  );
   return (test) => {
     const inName = (pattern: RegExp): boolean => pattern.test(test.name);
     const inLabels = (pattern: RegExp): boolean => test.labels.some((label) => pattern.test(label));
-    const place = ignored.get(test.name);
+    const place = places.get(test.name);
     if (place !== undefined) return `listed in ${place}`;
     if (names.size > 0 && !names.has(test.name)) return 'not named by --test';
     if (occurrence !== undefined && (test.occurrence ?? 1) !== occurrence)

@@ -66,6 +66,10 @@ export function isFixture(test: ListedTest): boolean {
   return test.fixturesSetup.length > 0 || test.fixturesCleanup.length > 0;
 }
 
+export function isJudgedByExitCode(test: ListedTest): boolean {
+  return !test.willFail && test.passPatterns.length === 0;
+}
+
 export function matches(matcher: Matcher, { name, labels }: ListedTest): boolean {
   return (
     (matcher.names?.includes(name) ?? false) ||

@@ -69,7 +69,7 @@ export class Tiers {
       if (variants.length > 0)
         return `a variant for ${variants.join(', ')}, not chosen for ${arch ?? 'an unknown GPU'}`;
       // A variant stands in for the plain entries of its own tier only.
-      return variant !== undefined && this.labels.has(tier)
+      return variant !== undefined && tier !== ALL_TIERS && this.labels.has(tier)
         ? `replaced by the ${VARIANT_LABEL}${variant} variant`
         : undefined;
     };

@@ -1,4 +1,4 @@
-// The events of a record, one JSON object a line. docs/formats.md describes them for users.
+// The events of a record, one JSON object a line. docs/reference.md describes them for users.
 // A released field keeps its name and meaning. New fields are optional, so that older records still open.
 import * as z from 'zod';
 
@@ -44,6 +44,8 @@ const runStarted = event('run-started', {
       changes: z.array(change),
     }),
   ),
+  /** The inherited variable that limits GoogleTest to some cases, as `NAME=value`. */
+  caseFilter: z.string().optional(),
   strict: z.boolean(),
   allowSkipped: z.boolean(),
   /** How this command was started, and the flags that a rerun of one test must repeat. */
@@ -119,7 +121,9 @@ const testFinished = event('test-finished', {
   status: z.enum(['passed', 'failed', 'timeout', 'crashed', 'not-run', 'skipped', 'disabled', 'interrupted']),
   seconds: z.number().min(0),
   cause: z.string().optional(),
-  /** The head and tail of the log, unless the test passed. */
+  /** Why the pass cannot be trusted. */
+  suspicion: z.string().optional(),
+  /** The head and tail of the log, unless the test passed beyond doubt. */
   output: z.string().optional(),
   cases: z.object({ ran: whole, passed: whole, skipped: whole, failed: whole }).optional(),
   /** It was given a slice and ran whole. */

@@ -34,11 +34,17 @@ export function weighEvidence(results: readonly TestResult[], scope: Scope): Fin
     return notice(`nothing ran: every test${scope.shard ? ' of this shard' : ''} is DISABLED`);
   if (!enabled.some(provesSomething)) return explainNothing(enabled, scope, '');
 
-  // A GoogleTest component that ran nothing must not hide behind the other components of a pool.
-  const sliced = enabled.filter(({ worst }) => worst.slice);
-  const findings = [...groupBy(sliced, ({ component }) => component)]
-    .filter(([, own]) => !own.some(provesSomething))
-    .map(([component, own]) => explainNothing(own, scope, `${component}: `));
+  const findings = [...groupBy(enabled, ({ component }) => component)].flatMap(([component, own]) => {
+    // A GoogleTest component that ran nothing must not hide behind a script of its own, or behind a pool.
+    const counted = own.filter(({ cases }) => cases);
+    const isSliced = own.some(({ worst }) => worst.slice);
+    const witnesses = isSliced && counted.length > 0 ? counted : own;
+    if (witnesses.some(provesSomething)) return [];
+    if (isSliced) return explainNothing(witnesses, scope, `${component}: `);
+    return scope.shard
+      ? []
+      : { problems: [], notices: [`${component}: no test passed; all were skipped or ran no case`] };
+  });
   return {
     problems: findings.flatMap(({ problems }) => problems),
     notices: findings.flatMap(({ notices }) => notices),

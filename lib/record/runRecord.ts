@@ -52,8 +52,8 @@ export class RunRecord {
       case 'test-started':
         return this.start(event);
       case 'test-finished': {
-        const { status, seconds, cause, output, cases, ignoredSlice } = event;
-        return this.amend(event, { status, seconds, cause, output, cases, ignoredSlice });
+        const { status, seconds, cause, suspicion, output, cases, ignoredSlice } = event;
+        return this.amend(event, { status, seconds, cause, suspicion, output, cases, ignoredSlice });
       }
       case 'test-suspected':
         return this.amend(event, { suspicion: describeSuspicion(event), output: event.output });

@@ -1,6 +1,7 @@
 // The one place where records become a verdict, for a run and for a merge alike.
 import { groupBy, unique } from '../base/collections.js';
 import { ExitCode, ExpectedError } from '../base/errors.js';
+import { ALL_TIERS } from '../plan/tiers.js';
 import { compareText } from '../text/order.js';
 import { count, listSome } from '../text/phrases.js';
 import { RECORD_FILE, isFailure } from './events.js';
@@ -115,6 +116,7 @@ function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Policy): Su
   const problems = [
     ...unique(latest.flatMap(({ planned }) => planned?.gaps ?? [])),
     ...gapsIn(group, shards, tests),
+    ...unequalFilters([...latest, ...group.reruns], tests),
   ];
   const notices = noticesOf(plan, latest, tests);
   if (plan && !failed && problems.length === 0) {
@@ -177,6 +179,14 @@ function gapsIn(group: PlanGroup, shards: readonly ShardResult[], tests: readonl
   return gaps;
 }
 
+/** Slices add up to a whole only if every one of them was cut from the same cases. */
+function unequalFilters(records: readonly RunRecord[], tests: readonly TestResult[]): string[] {
+  const filters = unique(records.map(({ header }) => header.caseFilter ?? 'no filter'));
+  return filters.length > 1 && tests.some(({ cases }) => cases)
+    ? [`the shards did not select the same GoogleTest cases: they ran with ${listSome(filters)}`]
+    : [];
+}
+
 /** Points at records that would fill this plan's missing shards, had they not run another plan. */
 function otherPlans(
   group: PlanGroup,
@@ -208,11 +218,13 @@ function noticesOf(
   for (const { name, untiered, emptyTier } of plan?.planned?.components ?? []) {
     if (emptyTier !== undefined && plan?.planned?.gaps.length === 0)
       notices.push(`${name} ran nothing: ${emptyTier}`);
-    if (untiered > 0)
+    if (untiered > 0 && plan?.header.tier !== ALL_TIERS)
       notices.push(
         `${name}: ${count(untiered, 'test is', 'tests are')} in no tier; --test-type all runs them`,
       );
   }
+  for (const filter of unique(latest.flatMap(({ header }) => header.caseFilter ?? [])))
+    notices.push(`${filter} was inherited, so GoogleTest may have run only some of its cases`);
   const unsliced = tests.filter(({ parts }) => parts.some(({ deciding }) => deciding?.ignoredSlice));
   if (unsliced.length > 0) {
     notices.push(

@@ -67,8 +67,9 @@ export class ConsoleListener implements Listener {
     } else {
       if (this.decoders.get(execution)?.partial) this.output(execution, Buffer.from('\n'));
       this.decoders.delete(execution);
-      this.printResult(execution.status, execution, execution.cause);
-      const explains = isFailure(execution.status) || execution.status === 'interrupted';
+      const { status, cause, suspicion } = execution;
+      this.printResult(suspicion ? 'suspicious' : status, execution, suspicion ?? cause);
+      const explains = isFailure(status) || status === 'interrupted';
       if (explains && !this.verbose) printOutput(terminal, labelOf(execution), execution.output);
     }
   }

@@ -11,7 +11,7 @@ import { HTML_MARK, renderHtml } from './html/render.js';
 import { SUMMARY_MARK, renderSummary } from './json.js';
 import { JUNIT_MARK, renderJunit } from './junit.js';
 import type { Terminal } from './terminal.js';
-import { measurementsOf, updateTimings } from './timings.js';
+import { combineTimings, measurementsOf, updateTimings } from './timings.js';
 
 export const TIMINGS_FILE = 'timings.json';
 
@@ -34,7 +34,7 @@ export function readTimingsFile(file: string): Timings {
 
 export interface Destination {
   folder: string;
-  /** What timings.json starts from when the folder has none. */
+  /** What timings.json starts from. The folder's own adds the tests that this lacks. */
   timings?: Timings;
   /** Other shards still have to plan with the folder's timings.json. */
   keepTimings?: boolean;
@@ -54,9 +54,10 @@ export function writeReports(report: Report, { folder, timings, keepTimings }: D
     });
   }
   if (keepTimings) return;
-  write(TIMINGS_FILE, (path) =>
-    formatTimings(updateTimings(isFile(path) ? readTimingsFile(path) : timings, measurementsOf(report))),
-  );
+  write(TIMINGS_FILE, (path) => {
+    const stored = combineTimings(isFile(path) ? readTimingsFile(path) : undefined, timings);
+    return formatTimings(updateTimings(stored, measurementsOf(report)));
+  });
 }
 
 export function reportToGitHub(report: Report, terminal: Terminal, env: Environment, log: Log): void {

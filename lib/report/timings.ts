@@ -10,7 +10,7 @@ export interface Measurement {
   component: string;
   name: string;
   seconds: number;
-  /** From a run that failed, which may have ended early. It is better than nothing, but replaces nothing. */
+  /** From a run that failed, and so may have ended early, or that lacks a slice. It is better than nothing, but replaces nothing. */
   doubtful?: boolean;
 }
 
@@ -18,11 +18,19 @@ export function measurementsOf(report: Report): Measurement[] {
   return report.suites.flatMap(({ tests }) => tests.flatMap((test) => measure(test) ?? []));
 }
 
+/** A copy of them all in one, where the later win. */
+export function combineTimings(...all: (Timings | undefined)[]): Timings {
+  const combined: Timings = new Map();
+  for (const [component, times] of all.flatMap((timings) => [...(timings ?? [])])) {
+    const into = timesOf(combined, component);
+    for (const [name, seconds] of times) into.set(name, seconds);
+  }
+  return combined;
+}
+
 /** A copy of `stored`, moved towards the measurements. Tests that were not measured keep their time. */
 export function updateTimings(stored: Timings | undefined, measurements: readonly Measurement[]): Timings {
-  const updated: Timings = new Map(
-    [...(stored ?? [])].map(([component, times]) => [component, new Map(times)]),
-  );
+  const updated = combineTimings(stored);
   for (const [component, ofComponent] of groupBy(measurements, (measurement) => measurement.component)) {
     const before = stored && findTimes(stored, component);
     const times = timesOf(updated, component);
@@ -38,20 +46,18 @@ export function updateTimings(stored: Timings | undefined, measurements: readonl
   return updated;
 }
 
-function measure({ component, name, parts }: TestResult): Measurement | undefined {
+function measure({ component, name, parts, cases }: TestResult): Measurement | undefined {
   const executions = parts.flatMap(({ deciding }) => deciding ?? []);
-  const allSkipped =
-    executions.every(({ cases }) => cases && cases.ran === cases.skipped) &&
-    executions.some(({ cases }) => cases?.skipped);
-  const passed = executions.filter(({ status }) => status === 'passed');
-  const used = passed.length > 0 ? passed : executions.filter(({ status }) => status === 'failed');
-  if (used.length === 0 || allSkipped) return undefined;
+  // The slices that get to their end are the quick ones, and say nothing about one that did not.
+  const isCutShort = executions.some(({ status }) => status !== 'passed' && status !== 'failed');
+  if (executions.length === 0 || isCutShort) return undefined;
   // A sliced test takes the time of all its slices. Those that ran elsewhere are taken to be like these.
-  const share = sum(used, ({ slice }) => 1 / (slice?.total ?? 1));
+  const share = sum(executions, ({ slice, ignoredSlice }) => (ignoredSlice ? 1 : 1 / (slice?.total ?? 1)));
+  if (cases && cases.ran === cases.skipped && (cases.skipped > 0 || share < 0.999)) return undefined;
   return {
     component,
     name,
-    seconds: sum(used, ({ seconds }) => seconds) / share,
-    doubtful: passed.length === 0,
+    seconds: sum(executions, ({ seconds }) => seconds) / share,
+    doubtful: executions.length < parts.length || executions.some(({ status }) => status === 'failed'),
   };
 }

@@ -1,4 +1,4 @@
-// GoogleTest's sharding protocol, and its closing counts.
+// GoogleTest's sharding protocol, and its counts.
 import type { Slice } from '../plan/tests.js';
 import type { Cases } from '../record/events.js';
 
@@ -9,7 +9,7 @@ export function sliceVariables({ index, total }: Slice, statusFile?: string): Re
 }
 
 const COUNT_LINE =
-  /\[(?:==========\] (?:\x1b\[m)?(\d+) tests? from \d+ test (?:suite|case)s? ran\.|( {2}PASSED {2}| {2}SKIPPED | {2}FAILED {2})\] (?:\x1b\[m)?(\d+) tests?[.,])/g;
+  /\[(?:==========\] (?:\x1b\[m)?(Running )?(\d+) tests? from \d+ test (?:suite|case)s?(?: ran)?\.|( {2}PASSED {2}| {2}SKIPPED | {2}FAILED {2})\] (?:\x1b\[m)?(\d+) tests?[.,])/g;
 const LONGEST_COUNT_LINE = 100;
 
 /** Adds up the closing counts in a test's output. A driver script may run several binaries. */
@@ -17,6 +17,13 @@ export class CaseCounter {
   /** Undefined until GoogleTest has printed a count. */
   cases?: Cases;
   private carried = '';
+  private readonly runs = { begun: 0, counted: 0, summarized: 0 };
+
+  /** A binary announced its cases and never gave their results, as when one of them calls exit(). */
+  get endedEarly(): boolean {
+    const { begun, counted, summarized } = this.runs;
+    return begun > Math.max(counted, summarized);
+  }
 
   feed(bytes: Buffer): void {
     // Most of a flood holds no bracket, and is not worth decoding.
@@ -27,10 +34,16 @@ export class CaseCounter {
     const text = this.carried + bytes.toString('latin1');
     let consumed = 0;
     for (const match of text.matchAll(COUNT_LINE)) {
-      const [line, ran, kind, amount] = match;
-      if (ran !== undefined)
+      const [line, opening, ran, label, amount] = match;
+      const kind = label?.trim().toLowerCase() as keyof Cases | undefined;
+      if (opening !== undefined) this.runs.begun++;
+      else if (kind === undefined) {
+        this.runs.counted++;
         (this.cases ??= { ran: 0, passed: 0, skipped: 0, failed: 0 }).ran += toCount(ran);
-      else if (this.cases) this.cases[kind?.trim().toLowerCase() as keyof Cases] += toCount(amount);
+      } else {
+        if (kind === 'passed') this.runs.summarized++;
+        if (this.cases) this.cases[kind] += toCount(amount);
+      }
       consumed = match.index + line.length;
     }
     this.carried = text.slice(Math.max(consumed, text.length - LONGEST_COUNT_LINE));

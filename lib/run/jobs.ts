@@ -1,12 +1,13 @@
 // Cuts a shard's work into the pieces that lanes take.
 import { chunks, groupBy, sum, unique } from '../base/collections.js';
 import { limits } from '../base/limits.js';
+import { undoesPin } from '../environment/visibility.js';
 import type { Work } from '../plan/shards.js';
 import { type Slice, type Test, matches, splitSlice } from '../plan/tests.js';
 import type { Estimate } from '../plan/timings.js';
 import { type Unit, formUnits, membersOf } from '../plan/units.js';
 import type { LoadedComponent } from '../suite/load.js';
-import { expectedOutputs } from './passChecks.js';
+import { expectedOutputs, outputLocks } from './passChecks.js';
 
 export interface Job {
   component: LoadedComponent;
@@ -53,8 +54,8 @@ export function formJobs(
         const own = needsOwnBatch(members, component) ? `\0${position}` : '';
         return {
           unit,
-          locks: locksOf(members),
-          exclusive: members.some((test) => isExclusive(test, component)),
+          locks: locksOf(members, component),
+          exclusive: members.some((test) => runsAlone(test, component) || choosesGpus(test)),
           own,
         };
       });
@@ -103,9 +104,10 @@ function secondsOf(units: readonly Unit[], slice: Slice | undefined, estimate: E
 }
 
 /** A fixture's name means something only in its payload. A lock's may stand for a device or a port. */
-function locksOf(tests: readonly Test[]): string[] {
+function locksOf(tests: readonly Test[], component: LoadedComponent): string[] {
   const locks = tests.flatMap((test) => [
     ...test.resourceLocks.map((lock) => `lock\0${lock}`),
+    ...outputLocks(test, component),
     ...[...test.fixturesRequired, ...test.fixturesSetup, ...test.fixturesCleanup].map(
       (name) => `${test.component}\0\0${name}`,
     ),
@@ -113,7 +115,12 @@ function locksOf(tests: readonly Test[]): string[] {
   return unique(locks).sort();
 }
 
-function isExclusive(test: Test, { rules: { serial, multiGpu } }: LoadedComponent): boolean {
+/** A lane of one GPU would either lose its pin to such a setting, or be left with no GPU. */
+function choosesGpus({ environment, environmentModifications }: Test): boolean {
+  return [...environment, ...environmentModifications].some(undoesPin);
+}
+
+export function runsAlone(test: Test, { rules: { serial, multiGpu } }: LoadedComponent): boolean {
   const byProfile = typeof multiGpu === 'object' ? matches(multiGpu, test) : multiGpu;
   return serial === true || byProfile === true || test.runSerial || test.gpuSlots > 1;
 }

@@ -1,4 +1,5 @@
 // Looks behind a pass that ctest has granted.
+import { resolve } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import { isFile, readChunks, statIfAny } from '../base/files.js';
 import { expandWildcards } from '../base/glob.js';
@@ -10,6 +11,15 @@ const SHOWN_AROUND_MATCH = 150;
 
 export function expectedOutputs(test: Test, { rules }: Component): string[] {
   return rules.outputs?.flatMap((rule) => (matches(rule, test) ? rule.files : [])) ?? [];
+}
+
+/** Keeps a test on another lane from writing the file that this one is to be judged by. */
+export function outputLocks(test: Test, component: Component): string[] {
+  // A wildcard can match any other rule's file.
+  const overlap = component.rules.outputs?.some(({ files }) => files.some((file) => file.includes('*')));
+  return expectedOutputs(test, component).map(
+    (file) => `output\0${overlap ? component.payload : resolve(test.workingDirectory, file)}`,
+  );
 }
 
 /**

@@ -13,6 +13,7 @@ export interface QueueOptions {
 const SHARE_PER_BATCH = 1 / 3;
 /** Every batch loads the payload again. Smaller than this many loads, it would spend too much of its time on that. */
 const LEAST_LOADS_PER_BATCH = 5;
+const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
 export class Queue {
   private waiting: Job[];
@@ -24,7 +25,7 @@ export class Queue {
     jobs: readonly Job[],
     private readonly options: QueueOptions,
   ) {
-    this.waiting = options.lanes > 1 ? jobs.toSorted((a, b) => b.seconds - a.seconds) : [...jobs];
+    this.waiting = options.lanes > 1 ? mostUrgentFirst(jobs) : [...jobs];
     this.secondsLeft = sum(jobs, ({ seconds }) => seconds);
   }
 
@@ -69,4 +70,20 @@ export class Queue {
     for (const { locks } of batch) for (const lock of locks) this.held.add(lock);
     return batch;
   }
+}
+
+/** The longest first, where a job with a lock counts for all that have to wait on that lock. */
+function mostUrgentFirst(jobs: readonly Job[]): Job[] {
+  const chains = new Map<string, number>();
+  for (const { locks, seconds } of jobs)
+    for (const lock of locks) chains.set(lock, (chains.get(lock) ?? 0) + seconds);
+  return jobs
+    .map((job, position) => ({
+      job,
+      urgency: job.locks.reduce((most, lock) => Math.max(most, chains.get(lock) ?? 0), job.seconds),
+      // Neighbours by name are often alike. Without timings, scattering them keeps the slow ones out of one batch.
+      scatter: (position * GOLDEN_RATIO) % 1,
+    }))
+    .sort((a, b) => b.urgency - a.urgency || a.scatter - b.scatter)
+    .map(({ job }) => job);
 }

@@ -13,11 +13,12 @@ import { describeExit } from '../process/supervisor.js';
 import { type Status, isFailure } from '../record/events.js';
 import type { Execution } from '../record/runRecord.js';
 import type { LoadedComponent } from '../suite/load.js';
-import { formatDuration } from '../text/duration.js';
 import { count } from '../text/phrases.js';
 import { truncate } from '../text/printable.js';
 import { shellCommand } from '../text/shell.js';
+import { explainFailure, explainTimeout, findDoubt, findFlaw } from './causes.js';
 import { CaseCounter, sliceVariables } from './googletest.js';
+import { runsAlone } from './jobs.js';
 import type { Lane } from './lanes.js';
 import type { Logs, TestLog } from './logs.js';
 import { expectedOutputs, findMatch, watchOutputs } from './passChecks.js';
@@ -97,7 +98,8 @@ export class RecordedBatch {
       tests: tests.map((test) => {
         const slice = sliceOf(test);
         const variables = slice && sliceVariables(slice, this.statusFile(test));
-        return { test, timeoutSeconds: timeoutOf(test).seconds, variables, cost: costOf?.(test) };
+        const alone = (parallel ?? 1) > 1 && runsAlone(test, component);
+        return { test, timeoutSeconds: timeoutOf(test).seconds, variables, cost: costOf?.(test), alone };
       }),
     };
   }
@@ -147,32 +149,19 @@ export class RecordedBatch {
     const { test, counter } = started;
     if (status === 'crashed') await this.awaitSignal(detail);
     const stop = stopOf(this.books.supervisor.signal);
-    const unwritten = status === 'passed' ? (this.unwrittenOutputs.get(test)?.() ?? []) : [];
-    if (stop?.reason === 'signal' && isFailure(status))
+    const flaw = status === 'passed' ? findFlaw(test, counter, this.unwrittenOutputs.get(test)) : undefined;
+    if (stop?.reason === 'signal' && (isFailure(status) || flaw !== undefined))
       this.finish(started, 'interrupted', seconds, stop.message);
-    else if (unwritten.length > 0)
-      this.finish(started, 'failed', seconds, `it passed but did not write ${unwritten.join(', ')}`);
-    else if (status === 'timeout') {
-      const timeout = this.order.timeoutOf(test);
+    else if (flaw !== undefined) this.finish(started, 'failed', seconds, flaw);
+    else if (status === 'timeout')
+      this.finish(started, status, seconds, explainTimeout(this.order.timeoutOf(test)));
+    else
       this.finish(
         started,
         status,
         seconds,
-        `timed out after ${formatDuration(timeout.seconds)}, the limit from ${timeout.source}`,
+        detail ?? (status === 'failed' ? explainFailure(test, counter) : undefined),
       );
-    } else if (status === 'failed' && detail === undefined) {
-      const failedCases = counter.cases?.failed
-        ? `${count(counter.cases.failed, 'GoogleTest case')} failed`
-        : undefined;
-      this.finish(
-        started,
-        status,
-        seconds,
-        test.willFail
-          ? 'it succeeded, but is marked WILL_FAIL'
-          : (failedCases ?? 'it exited with a non-zero code'),
-      );
-    } else this.finish(started, status, seconds, detail);
   }
 
   private finish(started: Started, status: Status, seconds: number, cause: string | undefined): void {
@@ -182,13 +171,15 @@ export class RecordedBatch {
     if (status === 'passed' && test.passPatterns.length > 0) this.passed.set(test, started);
     const isSliced = (this.order.sliceOf(test)?.total ?? 1) > 1;
     const ignoredSlice = isSliced && status === 'passed' && !isFile(this.statusFile(test));
+    const suspicion = status === 'passed' ? findDoubt(test, counter) : undefined;
     this.books.recorder.emit({
       type: 'test-finished',
       ...this.identify(test),
       status,
       seconds,
       cause: cause && truncate(cause, 2000),
-      output: status === 'passed' ? undefined : this.books.logs.excerpt(log),
+      suspicion,
+      output: status === 'passed' && !suspicion ? undefined : this.books.logs.excerpt(log),
       cases: counter.cases,
       ignoredSlice: ignoredSlice || undefined,
     });

@@ -6,6 +6,7 @@ import { packageVersion } from '../base/package.js';
 import { Stop } from '../base/stop.js';
 import type { Ctest } from '../ctest/executable.js';
 import { readRocmVersion } from '../discover/prefix.js';
+import { caseFilterOf } from '../environment/common.js';
 import { type Plan, assignmentsOf, planShards, workOf } from '../plan/shards.js';
 import { type Shard, idOf, keyOf } from '../plan/tests.js';
 import { type Estimate, type Timings, digestTimings, estimator } from '../plan/timings.js';
@@ -107,6 +108,9 @@ async function planAndRun(
   if (absence && setup.components.some(({ rules }) => rules.needsGpu !== false))
     log.warn(`no GPU: ${absence.message}`);
 
+  for (const { name, rules } of (options.parallel ?? 1) > 1 ? setup.components : [])
+    if (rules.serial) log.info(`${name}: its profile says serial, so --parallel does not apply`);
+
   if (setup.request.preflight) await requirePreconditions(setup, context);
 
   const suite = await loadSuite(setup, ctest, context);
@@ -183,6 +187,7 @@ function headerOf(
       named,
       changes: [...changes],
     })),
+    caseFilter: caseFilterOf(setup.env),
     ...{ strict, allowSkipped, launcher, flags },
   };
 }

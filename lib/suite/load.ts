@@ -46,6 +46,7 @@ export async function loadSuite(setup: Setup, ctest: Ctest, { supervisor, log }:
     });
   }
   if (components.length > 1) leaveOutBorrowedTests(components);
+  if (request.components.length === 0) leaveOutSharedTests(components);
   for (const component of components) warnAbout(component, log);
   return { ...setup, components };
 }
@@ -70,13 +71,26 @@ function leaveOutBorrowedTests(components: readonly LoadedComponent[]): void {
       if (owner) borrowed.set(test, owner.component.name);
     }
   }
-  for (const component of components) {
-    for (const test of component.tests) {
-      const owner = borrowed.get(test);
-      if (owner !== undefined) component.leftOut.set(test, `belongs to ${owner}`);
+  for (const component of components) handOver(component, (test) => borrowed.get(test));
+}
+
+/** Two profiles may describe one payload. In a pool, a test that both select belongs to the first. */
+function leaveOutSharedTests(components: readonly LoadedComponent[]): void {
+  for (const rivals of groupBy(components, ({ payload }) => payload).values()) {
+    const owners = new Map<number, string>();
+    for (const component of rivals.length > 1 ? rivals : []) {
+      handOver(component, ({ index }) => owners.get(index));
+      for (const { index } of component.selected) owners.set(index, component.name);
     }
-    component.selected = component.selected.filter((test) => !borrowed.has(test));
   }
+}
+
+function handOver(component: LoadedComponent, ownerOf: (test: Test) => string | undefined): void {
+  for (const test of component.tests) {
+    const owner = ownerOf(test);
+    if (owner !== undefined) component.leftOut.set(test, `belongs to ${owner}`);
+  }
+  component.selected = component.selected.filter((test) => ownerOf(test) === undefined);
 }
 
 /** Whether the two entries are one test, which lives in `owner` and is only reached from `borrower`. */

@@ -1,14 +1,14 @@
 // Finds out where the tests are and what they will run with, before any payload is loaded.
 import { unique } from '../base/collections.js';
 import { SetupError, UsageError } from '../base/errors.js';
-import { type Environment, type Log, type Sourced, readVariable } from '../base/inputs.js';
+import { type Environment, type Sourced, readVariable } from '../base/inputs.js';
 import { locateComponents } from '../discover/components.js';
 import type { Located } from '../discover/pool.js';
 import type { ProfileData } from '../discover/profileSchema.js';
 import { Profiles, normalizeName } from '../discover/profiles.js';
 import { archMatches, firstArchIn } from '../environment/architecture.js';
 import { type Change, applyChanges } from '../environment/changes.js';
-import { commonChanges } from '../environment/common.js';
+import { caseFilterOf, commonChanges } from '../environment/common.js';
 import { holds } from '../environment/conditions.js';
 import { type Allocation, describeGpus, detectGpus } from '../environment/gpus.js';
 import { profileChanges } from '../environment/profileChanges.js';
@@ -142,16 +142,14 @@ export function logEnvironment(setup: Setup, { env, log }: Context): void {
       `dropping ${change.name}=${env[change.name] ?? ''}: ${change.reason}`,
     );
   }
-  const filter = readVariable(env, 'GTEST_FILTER');
-  if (filter)
-    log.warn(`GTEST_FILTER=${filter.value} is inherited, so GoogleTest may run only some of its cases`);
-  warnAboutArchitecture(setup, env, log);
+  const filter = caseFilterOf(env);
+  if (filter !== undefined) log.warn(`${filter} is inherited, so GoogleTest may run only some of its cases`);
+  warnAboutArchitecture(setup, { env, log });
 }
 
-function warnAboutArchitecture(
+export function warnAboutArchitecture(
   { request, allocation: { gpus }, arch }: Setup,
-  env: Environment,
-  log: Log,
+  { env, log }: Pick<Context, 'env' | 'log'>,
 ): void {
   const present = unique(gpus.flatMap((gpu) => gpu.arch ?? []));
   const families = readVariable(env, 'AMDGPU_FAMILIES');

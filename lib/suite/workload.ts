@@ -1,7 +1,7 @@
 // Turns a suite's selection into what the planner divides.
 import { ExitCode, ExpectedError } from '../base/errors.js';
 import type { Workload } from '../plan/shards.js';
-import type { Test } from '../plan/tests.js';
+import { type Test, isJudgedByExitCode } from '../plan/tests.js';
 import { type Unit, formUnits } from '../plan/units.js';
 import { count, listSome, suggestNearest } from '../text/phrases.js';
 import type { LoadedComponent, Suite } from './load.js';
@@ -37,10 +37,12 @@ export function requireSelection(suite: Suite): void {
 function isSliced({ tests }: Unit, { rules }: LoadedComponent): boolean {
   // An entry that the payload has already sliced would repeat its cases if we sliced it again.
   const slicesItself = (test: Test): boolean =>
-    [...test.environment, ...test.environmentModifications].some((entry) =>
-      entry.startsWith('GTEST_TOTAL_SHARDS='),
+    [...test.environment, ...test.environmentModifications, ...(test.command ?? [])].some((text) =>
+      text.includes('GTEST_TOTAL_SHARDS='),
     );
-  return rules.split === 'slices' && !tests.some(slicesItself) && !tests.every((test) => test.disabled);
+  // WILL_FAIL and a pass pattern describe the whole binary, and need not hold for a slice of it.
+  const canBeSliced = (test: Test): boolean => isJudgedByExitCode(test) && !slicesItself(test);
+  return rules.split === 'slices' && tests.every(canBeSliced) && !tests.every((test) => test.disabled);
 }
 
 function explainEmpty({ emptyTier, leftOut }: LoadedComponent, names: ReadonlySet<string>): string {

@@ -30,6 +30,9 @@ t.test('a bad profile names its file, line and key', async (t) => {
     ['extends: p', /p.yaml:1: extends: "p" leads back/],
     ['version: 2', /p.yaml:1: version: version 2 is newer/],
     ['- a list', /p.yaml:1: top level/],
+    ['timeout: 5\n---\nserial: true', /p.yaml:2: a profile is one YAML document/],
+    ['timeout: true', /p.yaml:1: timeout: expected a duration/],
+    ['tiers: {quick: [a]}', /tiers.quick: expected everything, or names/],
     [`# ${'x'.repeat(2 ** 20)}`, /p.yaml: it is over the limit of 1 MiB/],
   ];
   for (const [text, message] of cases) {
@@ -84,3 +87,39 @@ t.test(
     }
   },
 );
+
+t.test('a line of an ignore list means one test', async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin/p', ['c', 'c #1', 'c #2']);
+  box.write('ignored.txt', 'c #1\nc #2 # hangs\n');
+  t.same(await box.selected(['--exclude-from', 'ignored.txt']), ['c']);
+});
+
+t.test('two profiles of one payload run its tests once in a pool', async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin/hipblas', ['a']);
+  box.write('profiles/mine.yaml', 'extends: hipblas');
+  t.same(await box.selected(['--profiles', 'profiles']), ['a']);
+  t.same(await box.selected(['mine', '--profiles', 'profiles']), ['a']);
+});
+
+t.test('a payload that is not where its profile expects it gets a warning', async (t) => {
+  const box = new Sandbox(t);
+  box.payload('share/samples/hipblas', ['a']);
+  t.match(await box.cli(['list', 'hipblas']), {
+    exitCode: 0,
+    stderr: /warning: hipblas: there is no payload in \S+bin\/hipblas, .* using \S+samples\/hipblas/,
+  });
+  for (const path of ['bin/rocwmma', 'bin/rocwmma/smoke'])
+    box.payload(path, [{ name: 'w', LABELS: 'quick' }]);
+  t.same(await box.selected(['--test-type', 'quick']), ['w']);
+});
+
+t.test('a label named all does not change what the tier all holds', async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin/p', [
+    { name: 'a', LABELS: 'all' },
+    { name: 'b', LABELS: 'ex_gpu_gfx90a' },
+  ]);
+  t.same(await box.selected(['--test-type', 'all', '--gpu-arch', 'gfx90a']), ['a', 'b']);
+});

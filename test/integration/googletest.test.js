@@ -14,6 +14,8 @@ TEST_P(Cases, Runs) {
   if (std::getenv("SKIP_ALL")) GTEST_SKIP();
   const std::string name = std::string(std::getenv("ENTRY")) + ":" + std::to_string(GetParam());
   std::ofstream(std::getenv("RAN"), std::ios::app) << name + '\\0';
+  const char* exiting = std::getenv("EXITING");
+  if (exiting && name == exiting) std::exit(0);
   const char* failing = std::getenv("FAILING");
   EXPECT_FALSE(failing && name == failing);
 }
@@ -129,4 +131,62 @@ t.test('cases that are all skipped prove nothing', async (t) => {
   t.equal((await box.run(['rocblas', '--allow-skipped'], { env })).exitCode, 0);
   await runShards(box, 2, undefined, env);
   t.equal((await box.run(['merge', 'shards'])).exitCode, 4);
+});
+
+t.test('a script beside them does not make up for cases that were all skipped', async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin/rocprim', [{ name: 'cases', command: [binary] }, 'script']);
+  t.match(await box.run([], { env: { SKIP_ALL: '1' } }), {
+    exitCode: 4,
+    stdout: /rocprim: everything that ran was skipped/,
+  });
+});
+
+t.test('a binary that exits 0 before its last case has failed', async (t) => {
+  const { box } = install(t, 1);
+  t.match(await box.run([], { env: { EXITING: 'e0:3' } }), {
+    exitCode: 1,
+    stdout: /e0.* - it exited with code 0 before GoogleTest had run all its cases/,
+  });
+});
+
+t.test('a driver that hides a failed case is suspicious', async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin/rocblas', [{ name: 'driver', sh: `ENTRY=e FAILING=e:1 ${binary}; true` }]);
+  const stdout = /SUSPICIOUS.* it exited with code 0 although 1 GoogleTest case failed/;
+  t.match(await box.run(), { exitCode: 0, stdout });
+  t.match(await box.run(['--strict']), { exitCode: 1, stdout });
+});
+
+t.test('an inherited filter is noted by merge, and must be the same in every shard', async (t) => {
+  const { box, cases } = install(t, 1);
+  await runShards(box, 2, undefined, { GTEST_FILTER: '' });
+  t.same(box.ran().sort(), cases, 'a blank one is dropped');
+  await runShards(box, 2, undefined, { TESTBRIDGE_TEST_ONLY: '*1' });
+  t.match(await box.run(['merge', 'shards']), {
+    exitCode: 0,
+    stdout: /TESTBRIDGE_TEST_ONLY=\*1 was inherited/,
+  });
+  await box.run(['rocblas', '--shard', '2/2'], { out: 'shards/2' });
+  t.match(await box.run(['merge', 'shards']), {
+    exitCode: 4,
+    stdout: /did not select the same GoogleTest cases/,
+  });
+});
+
+t.test('entries that describe a whole binary, or slice it themselves, are not sliced', async (t) => {
+  const box = new Sandbox(t);
+  box.gpus(Array(3).fill(90402));
+  const entry = (...settings) => ['env', ...settings, binary];
+  box.payload('bin/rocblas', [
+    { name: 'fails', command: entry('ENTRY=f', 'FAILING=f:0'), WILL_FAIL: 'ON' },
+    { name: 'pattern', command: entry('ENTRY=p'), PASS_REGULAR_EXPRESSION: 'Runs/59' },
+    ...[0, 1].map((k) => ({
+      name: `half${k}`,
+      command: entry('ENTRY=h', 'GTEST_TOTAL_SHARDS=2', `GTEST_SHARD_INDEX=${k}`),
+    })),
+  ]);
+  t.match(await runShards(box, 2, () => ['--gpus', 'all']), [{ exitCode: 0 }, { exitCode: 0 }]);
+  const ran = box.ran();
+  t.same([ran.length, new Set(ran).size], [180, 180]);
 });

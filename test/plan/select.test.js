@@ -10,7 +10,7 @@ const NO_FILTERS = {
   exclude: [],
   labels: [],
   excludeLabels: [],
-  ignored: new Map(),
+  ignored: [],
 };
 
 /** Each test is named by its labels. */

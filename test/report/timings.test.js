@@ -98,3 +98,29 @@ t.test("import-timings reads ctest's cost data and JUnit, and ours", async (t) =
   await into('ctest.xml', '--component', 'p');
   t.same(Object.keys(readJson(box.dir, 'kept.json').seconds), ['p', 'q']);
 });
+
+t.test('an entry keeps its time when one of its slices does not pass', async (t) => {
+  const box = new Sandbox(t);
+  box.gpus([90402, 90402]);
+  box.payload('bin/rocblas', [
+    { name: 'hangs', sh: '[ $GTEST_SHARD_INDEX = 1 ] || sleep 600', TIMEOUT: 1 },
+    { name: 'fails', sh: '[ $GTEST_SHARD_INDEX = 1 ]' },
+  ]);
+  const stored = { rocblas: { fails: 600, hangs: 600 } };
+  box.write('start.json', timingsOf(stored));
+  const { out } = await box.run(['--gpus', '2', '--timings', 'start.json']);
+  t.same(readJson(out, 'timings.json').seconds, stored);
+});
+
+t.test("--timings wins over the output folder's file, so merging again changes nothing", async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin/p', ['a']);
+  await box.run([], { out: 'run' });
+  box.write('start.json', timingsOf({ p: { a: 100 } }));
+  box.write('merged/timings.json', timingsOf({ p: { a: 8, other: 7 } }));
+  for (const round of [1, 2]) {
+    const { out } = await box.run(['merge', 'run', '--timings', 'start.json'], { out: 'merged' });
+    const { a, other } = readJson(out, 'timings.json').seconds.p;
+    t.same([Math.floor(a / 10), other], [5, 7], `round ${round}`);
+  }
+});

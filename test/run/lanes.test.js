@@ -104,3 +104,54 @@ t.test('retries, the deadline and clean-up work on lanes', async (t) => {
   t.same(readOutcomes(out), { flaky: 'flaky', hang1: 'interrupted', hang2: 'interrupted' });
   t.same(box.read('pids').trim().split('\n').map(isAlive), [false, false]);
 });
+
+t.test('multi-GPU tests run alone under --parallel too', async (t) => {
+  const box = machine(t, 2);
+  box.payload('share/hip/catch_tests', [
+    ...['a', 'b'].map((name) => ({ name, sh: hold('all'), LABELS: 'multigpu' })),
+    { name: 'groups', sh: hold('all'), RESOURCE_GROUPS: '2,gpus:1' },
+  ]);
+  t.equal((await box.run(['--parallel', '3'])).exitCode, 0);
+});
+
+t.test('a test that picks its own GPUs is not pinned', async (t) => {
+  const box = machine(t, 2);
+  const settings = {
+    rocr: 'ROCR_VISIBLE_DEVICES=0',
+    second: 'HIP_VISIBLE_DEVICES=1',
+    first: 'HIP_VISIBLE_DEVICES=0',
+  };
+  box.payload(
+    'bin/p',
+    Object.entries(settings).map(([name, ENVIRONMENT]) => ({ name, ENVIRONMENT })),
+  );
+  const started = readEvents((await box.run(['--gpus', '2'])).out, 'test-started');
+  t.same(Object.fromEntries(started.map(({ name, gpus }) => [name, gpus.length])), {
+    first: 1,
+    rocr: 2,
+    second: 2,
+  });
+});
+
+t.test('a chain of locked tests starts first, and neighbours by name are scattered', async (t) => {
+  const box = machine(t, 2);
+  const free = Array.from({ length: 48 }, (_, n) => `free_${10 + n}`);
+  const locked = ['x', 'y', 'z'].map((name) => ({ name, RESOURCE_LOCK: ['shared', name] }));
+  box.payload('bin/p', [...free, ...locked]);
+  const started = readEvents((await box.run(['--gpus', '2'])).out, 'test-started');
+  const batchesOf = (names) =>
+    new Set(started.filter(({ name }) => names.includes(name)).map(({ batch }) => batch));
+  t.same([...batchesOf(['x', 'y', 'z'])], [1]);
+  t.ok(batchesOf(free.slice(0, 4)).size > 1);
+});
+
+t.test("a file that another lane writes is not this test's output", async (t) => {
+  const box = machine(t, 2);
+  box.payload('bin/p', [
+    { name: 'writes', sh: 'sleep 0.3; touch "$BOX/out.json"' },
+    { name: 'idles', sh: 'sleep 1' },
+  ]);
+  box.write('profiles/p.yaml', `outputs: [{names: [writes, idles], files: ["${box.path('out.json')}"]}]`);
+  const { out } = await box.run(['--gpus', '2', '--profiles', 'profiles']);
+  t.same(readOutcomes(out), { idles: 'failed', writes: 'passed' });
+});

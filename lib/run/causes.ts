@@ -1,0 +1,38 @@
+// What there is to say about a result beyond ctest's one word.
+import { type Test, isJudgedByExitCode } from '../plan/tests.js';
+import { formatDuration } from '../text/duration.js';
+import { count } from '../text/phrases.js';
+import type { CaseCounter } from './googletest.js';
+import type { Timeout } from './timeouts.js';
+
+export function explainTimeout({ seconds, source }: Timeout): string {
+  return `timed out after ${formatDuration(seconds)}, the limit from ${source}`;
+}
+
+export function explainFailure(test: Test, counter: CaseCounter): string {
+  if (test.willFail) return 'it succeeded, but is marked WILL_FAIL';
+  return failedCases(counter) ?? 'it exited with a non-zero code';
+}
+
+/** Why a test that ctest has passed fails all the same. */
+export function findFlaw(
+  test: Test,
+  counter: CaseCounter,
+  unwrittenOutputs?: () => string[],
+): string | undefined {
+  const unwritten = unwrittenOutputs?.() ?? [];
+  if (unwritten.length > 0) return `it passed but did not write ${unwritten.join(', ')}`;
+  return counter.endedEarly && isJudgedByExitCode(test)
+    ? 'it exited with code 0 before GoogleTest had run all its cases'
+    : undefined;
+}
+
+/** Why a pass cannot be trusted. A driver may have retried the cases, so this is no failure. */
+export function findDoubt(test: Test, counter: CaseCounter): string | undefined {
+  const failed = isJudgedByExitCode(test) ? failedCases(counter) : undefined;
+  return failed && `it exited with code 0 although ${failed}`;
+}
+
+function failedCases({ cases }: CaseCounter): string | undefined {
+  return cases?.failed ? `${count(cases.failed, 'GoogleTest case')} failed` : undefined;
+}
