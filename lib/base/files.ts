@@ -1,5 +1,5 @@
 import * as fs from 'node:fs';
-import { delimiter, resolve } from 'node:path';
+import { delimiter, dirname, resolve } from 'node:path';
 import { formatBytes } from '../text/phrases.js';
 import { UsageError, describeError } from './errors.js';
 
@@ -81,6 +81,18 @@ export function readUserFile(path: string, description: string, mostBytes: numbe
   const mark = bytes.toString('hex', 0, 2);
   const encoding = mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8';
   return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
+}
+
+/** Like `mkdir -p`. Node's own never returns for a path below /proc. */
+export function makeFolder(path: string, mode?: number): void {
+  if (isDirectory(path)) return;
+  if (!statIfAny(dirname(path))) makeFolder(dirname(path), mode);
+  try {
+    fs.mkdirSync(path, { mode });
+  } catch (error) {
+    // Another shard may have been quicker.
+    if (!isDirectory(path)) throw error;
+  }
 }
 
 /** Readers see the old file or the whole new one, never a part. */

@@ -11,6 +11,11 @@ export class Stop extends ExpectedError {
   ) {
     super(message, exitCode);
   }
+
+  /** Names what was under way, where that is not a test. */
+  interrupts(activity: string): void {
+    this.message += ` while ${activity}`;
+  }
 }
 
 export function stopOf(signal: AbortSignal): Stop | undefined {

@@ -1,5 +1,5 @@
 // What surrounds every command: diagnostics, signals, clean-up, and turning an error into an exit code.
-import { constants } from 'node:os';
+import { constants, tmpdir } from 'node:os';
 import { ExitCode, ExpectedError, UsageError, describeError, errorCode } from '../base/errors.js';
 import type { Log } from '../base/inputs.js';
 import { Stop, stopOf, untilStopped } from '../base/stop.js';
@@ -29,7 +29,7 @@ export async function invoke(parsed: Parsed | UsageError, args: readonly string[
   // A command line that does not parse still gets its error in the format that it asks for.
   let log = createLogger(terminal, /(^| )--log-format[= ]json( |$)/.test(args.join(' ')) ? 'json' : 'text');
   const controller = new AbortController();
-  const stop = (reason: unknown): void => controller.abort(reason);
+  const stop = (reason: unknown): void => controller.abort(explainFullDisk(reason));
   const supervisor = new Supervisor(controller.signal);
   const interruption = watchSignals(stop);
   terminal.onFailure = (error) => stop(new Stop('error', stdoutProblem(error)));
@@ -47,13 +47,16 @@ export async function invoke(parsed: Parsed | UsageError, args: readonly string[
     const { execute } = await parsed.spec.load();
     exitCode = await execute({ flags, env, log, terminal, supervisor, stop });
   } catch (error) {
-    exitCode = report(error, log);
+    exitCode = report(explainFullDisk(error), log);
   }
   await supervisor
     .close()
     .catch((error: unknown) => log.warn(`cannot remove the scratch folder: ${describeError(error)}`));
 
   const wasStopped = stopOf(controller.signal)?.reason === 'error';
+  // A reader that has stopped reading must not hold us past the deadline.
+  if (stopOf(controller.signal)?.reason === 'deadline')
+    setTimeout(() => process.exit(exitCode), LAST_RESORT_MS).unref();
   await untilStopped(terminal.flush(), interruption);
   if (terminal.failure && !wasStopped) {
     log.error(stdoutProblem(terminal.failure));
@@ -76,6 +79,15 @@ function watchSignals(stop: (reason: Stop) => void): AbortSignal {
     });
   }
   return interruption.signal;
+}
+
+/** Writes to the output folder name their own failures, so one that gets here was to a scratch file. */
+function explainFullDisk(error: unknown): unknown {
+  if (!['ENOSPC', 'EDQUOT', 'EFBIG'].includes(errorCode(error) ?? '')) return error;
+  return new Stop(
+    'error',
+    `cannot write a scratch file in ${tmpdir()}: ${describeError(error)}. Set TMPDIR to a folder with room.`,
+  );
 }
 
 function stdoutProblem(error: Error): string {

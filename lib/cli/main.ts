@@ -29,7 +29,10 @@ export async function main(): Promise<number> {
 function parse(args: string[]): Parsed | UsageError | undefined {
   let parsed: Parsed | undefined;
   let current = COMMANDS[0];
-  const parser = yargs(args)
+  const end = args.includes('--') ? args.indexOf('--') : args.length;
+  // ctest's users write -j8.
+  const words = args.map((word, at) => (at < end ? word.replace(/^-j(?=\d+$)/, '-j=') : word));
+  const parser = yargs(words)
     .scriptName('rocm-ctest')
     .locale('en')
     .parserConfiguration({
@@ -64,7 +67,17 @@ function parse(args: string[]): Parsed | UsageError | undefined {
     if (error instanceof UsageError) return error;
     throw error;
   }
-  return parsed;
+  return (parsed && misusedSwitch(parsed.spec, args.slice(0, end))) ?? parsed;
+}
+
+/** yargs would take `--strict=1` as false. */
+function misusedSwitch({ flags }: CommandSpec, args: readonly string[]): UsageError | undefined {
+  for (const word of args) {
+    const [, name = '', value] = /^--([\w-]+)=(?!(?:true|false)$)(.*)/s.exec(word) ?? [];
+    if (Object.values(flags).some((options) => options[name]?.type === 'boolean'))
+      return new UsageError(`--${name} takes no value, got "${value ?? ''}"`);
+  }
+  return undefined;
 }
 
 function describe(command: Argv, { positional, flags, examples }: CommandSpec): void {

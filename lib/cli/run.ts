@@ -5,11 +5,12 @@ import { findCtest } from '../ctest/executable.js';
 import { readRocmVersion } from '../discover/prefix.js';
 import { normalizeName } from '../discover/profiles.js';
 import { describeGpus } from '../environment/gpus.js';
-import { findLeftovers } from '../record/leftovers.js';
+import type { Shard } from '../plan/tests.js';
+import { type Leftovers, findLeftovers } from '../record/leftovers.js';
 import type { Report } from '../record/model.js';
 import { TIMINGS_FILE, reportToGitHub, writeReports } from '../report/files.js';
 import { printSummary } from '../report/summary.js';
-import { claimOutputFolder } from '../run/outputFolder.js';
+import { RESULTS_FOLDER, claimOutputFolder, createOutputFolder } from '../run/outputFolder.js';
 import { requestForRerun } from '../run/rerun.js';
 import { type ShardOptions, type Stage, runShard } from '../run/shard.js';
 import { type Request, type Setup, logEnvironment, setUp } from '../suite/setup.js';
@@ -18,46 +19,58 @@ import { suggestNearest } from '../text/phrases.js';
 import { COMMANDS, nameOf } from './commands.js';
 import type { Invocation } from './invocation.js';
 import { readRequest } from './request.js';
-import { flagsToRepeat, readRunOptions } from './runOptions.js';
+import { flagsToRepeat, readRunOptions, withRecordedOptions } from './runOptions.js';
 import { readShard } from './shard.js';
 
 export async function execute(invocation: Invocation): Promise<number> {
   const { flags, env, log, terminal, supervisor } = invocation;
   const shard = readShard(invocation);
-  const { deadlineSeconds, ...runOptions } = readRunOptions(invocation);
+  const { deadlineSeconds, ...given } = readRunOptions(invocation);
   let request = readRequest(invocation);
   const outputDir = flags.text('output-dir');
   if (deadlineSeconds !== undefined) armDeadline(deadlineSeconds, invocation);
 
-  const reruns = flags.texts('rerun');
-  const choice = {
-    shard,
-    tier: request.tier && normalizeName(request.tier.value),
-    arch: request.arch?.value,
-    components: request.components.map(({ value }) => normalizeName(value)),
-  };
-  const leftovers = reruns.length > 0 ? findLeftovers(reruns, choice) : undefined;
+  const label = `shard-${shard.index}-of-${shard.total}`;
+  const leftovers = readLeftovers(invocation, request, shard);
   if (leftovers?.tests.length === 0) {
+    // The merge that follows will name this folder.
+    if (outputDir !== undefined) createOutputFolder(outputDir, label);
+    if (leftovers.beyondRepair[0]) throw leftovers.beyondRepair[0];
     terminal.print('Nothing to rerun: no test in those records failed or is without a result.');
     return ExitCode.passed;
   }
+  for (const { message } of leftovers?.beyondRepair ?? []) log.warn(message);
   if (leftovers) request = requestForRerun(request, leftovers, env);
 
   const setup = await setUpOrSuggest(request, invocation);
   const ctest = await findCtest(setup.env, supervisor);
-  const folder = claimOutputFolder(outputDir, `shard-${shard.index}-of-${shard.total}`);
+  const folder = claimOutputFolder(outputDir, label);
   try {
     const stage = { setup, ctest, folder: folder.path };
     logBanner(stage, invocation);
     if (folder.earlierAttempt !== undefined)
       log.info(`the earlier attempt is now in ${folder.earlierAttempt}`);
-    const options = { ...runOptions, shard, leftovers, flags: flagsToRepeat(flags, request) };
+    const runOptions = withRecordedOptions(given, leftovers?.headers[0]);
+    const options = { ...runOptions, shard, leftovers, flags: flagsToRepeat(runOptions, request) };
     const report = await runShard(stage, options, invocation);
     present(report, folder.path, options, invocation);
     return report.exitCode;
   } finally {
     folder.release();
   }
+}
+
+function readLeftovers({ flags }: Invocation, request: Request, shard: Shard): Leftovers | undefined {
+  const places = flags.texts('rerun');
+  if (places.length === 0) return undefined;
+  return findLeftovers(places, {
+    shard,
+    tier: request.tier && normalizeName(request.tier.value),
+    arch: request.arch?.value,
+    components: request.components.map(({ value }) => normalizeName(value)),
+    strict: flags.switch('strict'),
+    outputFolder: flags.text('output-dir') ?? RESULTS_FOLDER,
+  });
 }
 
 /** The deadline counts from the start of the process, which is what a CI step's limit sees. */

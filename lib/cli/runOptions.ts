@@ -5,10 +5,12 @@ import { findOnPath } from '../base/files.js';
 import type { Environment } from '../base/inputs.js';
 import { limits } from '../base/limits.js';
 import { commandPath } from '../base/package.js';
+import { type EventOf, recordedValues } from '../record/events.js';
 import type { ShardOptions } from '../run/shard.js';
 import type { Request } from '../suite/setup.js';
+import { parseDuration } from '../text/duration.js';
 import { flagWords } from '../text/shell.js';
-import { type Flags, parseWhole } from './flags.js';
+import { parseWhole } from './flags.js';
 import type { Invocation } from './invocation.js';
 import { readTimings } from './request.js';
 
@@ -35,15 +37,29 @@ export function readRunOptions({ flags, env }: Invocation): RunOptions {
   };
 }
 
+/** A rerun under looser rules would turn a test that always times out into a flaky one. */
+export function withRecordedOptions(
+  given: RunOptions,
+  header: EventOf<'run-started'> | undefined,
+): RunOptions {
+  if (!header) return given;
+  const [timeout = ''] = recordedValues(header, '--timeout');
+  return {
+    ...given,
+    timeoutSeconds: given.timeoutSeconds ?? parseDuration(timeout),
+    strict: given.strict || header.strict,
+  };
+}
+
 /** The flags that shape how one test runs, so that the command to reproduce it must repeat them. */
-export function flagsToRepeat(flags: Flags, request: Request): string[] {
+export function flagsToRepeat({ timeoutSeconds, strict }: RunOptions, request: Request): string[] {
   return [
     ...request.profileFolders.flatMap((folder) => flagWords('--profiles', resolve(folder))),
     ...flagWords('--build-config', request.buildConfig),
     ...(request.pythons ?? []).flatMap((python) => flagWords('--python', python)),
     ...(request.preflight ? [] : ['--no-preflight']),
-    ...flagWords('--timeout', flags.text('timeout')),
-    ...(flags.switch('strict') ? ['--strict'] : []),
+    ...flagWords('--timeout', timeoutSeconds),
+    ...(strict ? ['--strict'] : []),
   ];
 }
 

@@ -21,6 +21,8 @@ export interface BatchTest {
   cost?: number;
   /** With `parallel`, nothing runs beside it. */
   alone?: boolean;
+  /** The limit also replaces that of `TIMEOUT_AFTER_MATCH`. */
+  strictTimeout?: boolean;
 }
 
 export interface Batch extends Target {
@@ -39,12 +41,19 @@ export type BatchEvent =
 export interface BatchEnd extends Exit {
   /** What ctest wrote to stderr, other than about single tests. */
   complaints: string;
-  /** The non-zero exit codes behind passes that a pattern decided. */
-  hiddenExitCodes: Map<ListedTest, number>;
+  /** The non-zero exit codes behind passes that a pattern decided. Absent when ctest did not get to tell. */
+  hiddenExitCodes?: Map<ListedTest, number>;
 }
 
 /** Listening holds ctest up, so a slow listener makes no output pile up in memory. */
 export type BatchListener = (event: BatchEvent) => Promise<void> | void;
+
+/** In dashboard mode ctest 4 sets these even when told to be interactive, and a test may act on them. */
+const DASHBOARD_VARIABLES = ['DART_TEST_FROM_DART', 'DASHBOARD_TEST_FROM_CTEST'];
+
+export function judgedByPattern(test: ListedTest): boolean {
+  return test.passPatterns.length > 0 && !test.willFail;
+}
 
 export async function runBatch(
   batch: Batch,
@@ -56,11 +65,11 @@ export async function runBatch(
   const tests = batch.tests.map(({ test }) => test);
   const byIndex = new Map(tests.map((test) => [test.index, test]));
   const padding = paddingFor(tests);
-  const judgedByPattern = (test: ListedTest): boolean => test.passPatterns.length > 0 && !test.willFail;
+  const onDashboard = tests.some(judgedByPattern);
 
-  const cwd = makeEntryFolder(supervisor, batch.payload);
+  const cwd = makeEntryFolder(supervisor, batch.payload, true);
   const indexFile = join(cwd, 'tests.txt');
-  writeEntryFile(cwd, batch.payload, overlayOf(batch, supervisor.partVariable));
+  writeEntryFile(cwd, batch.payload, overlayOf(batch, supervisor.partVariable, onDashboard));
   // Without the final line break, ctest drops the last digit.
   writeFileSync(indexFile, `0,0,0,${[...byIndex.keys()].sort((a, b) => a - b).join(',')}\n`);
   const args = [
@@ -72,11 +81,8 @@ export async function runBatch(
     ...flagWords('--parallel', (batch.parallel ?? 1) > 1 ? batch.parallel : undefined),
     ...flagWords('--resource-spec-file', batch.resourceSpecFile),
     ...targetArguments(batch),
-    // Only dashboard mode records the exit code behind such a pass. Being interactive keeps it from telling
-    // the tests that they are on a dashboard.
-    ...(tests.some(judgedByPattern)
-      ? ['-T', 'Test', '--interactive-debug-mode', '1', '--no-compress-output']
-      : []),
+    // Only dashboard mode records the exit code behind such a pass.
+    ...(onDashboard ? ['-T', 'Test', '--interactive-debug-mode', '1', '--no-compress-output'] : []),
   ];
   await listen({ kind: 'launch', command: [batch.ctest.file, ...args], cwd });
 
@@ -105,26 +111,32 @@ export async function runBatch(
     throw error;
   }
   const exit = await child.exit;
-  const exitValues =
-    passedByPattern.size > 0 && exit.signal === undefined ? readExitValues(cwd, finished) : [];
+  const exitValues = passedByPattern.size > 0 ? readExitValues(cwd, finished) : [];
   return {
     ...exit,
     complaints: await complaints.rest(),
-    hiddenExitCodes: new Map(exitValues.filter(([test]) => passedByPattern.has(test))),
+    hiddenExitCodes: exitValues && new Map(exitValues.filter(([test]) => passedByPattern.has(test))),
   };
 }
 
-function overlayOf(batch: Batch, partVariable: string): Overlay {
+function overlayOf(batch: Batch, partVariable: string, onDashboard: boolean): Overlay {
+  const added = onDashboard ? DASHBOARD_VARIABLES.filter((name) => batch.env[name] === undefined) : [];
   return new Map(
-    batch.tests.map(({ test, timeoutSeconds, variables, cost, alone }) => {
+    batch.tests.map(({ test, timeoutSeconds, variables, cost, alone, strictTimeout }) => {
       const settings = Object.entries({ ...variables, [partVariable]: String(test.index) });
+      const unwanted = added.filter((name) => !test.environment.some((own) => own.startsWith(`${name}=`)));
       const properties = {
         // ctest's own --timeout loses to a TIMEOUT property, even to one of 0.
         TIMEOUT: timeoutSeconds.toFixed(3),
-        ENVIRONMENT_MODIFICATION: settings.map(([name, value]) => `${name}=set:${value}`),
+        ENVIRONMENT_MODIFICATION: [
+          ...settings.map(([name, value]) => `${name}=set:${value}`),
+          ...unwanted.map((name) => `${name}=unset:`),
+        ],
         ...(test.relativeDirectory && { WORKING_DIRECTORY: test.workingDirectory }),
         ...(cost !== undefined && { COST: cost.toFixed(3) }),
         ...(alone && { RUN_SERIAL: 'ON' }),
+        ...(strictTimeout &&
+          test.afterMatch && { TIMEOUT_AFTER_MATCH: [timeoutSeconds.toFixed(3), test.afterMatch.pattern] }),
       };
       return [test.name, properties];
     }),

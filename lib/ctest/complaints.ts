@@ -32,3 +32,8 @@ export class Complaints {
     return this.text.replace(BOILERPLATE, '').trim();
   }
 }
+
+/** Whether a `CTEST_CUSTOM_POST_TEST` command failed, which no test's result shows. */
+export function reportsFailedHook(complaints: string): boolean {
+  return /^Problem executing post-test command/m.test(complaints);
+}

@@ -3,6 +3,7 @@ import { isAbsolute, join, resolve } from 'node:path';
 import { SetupError } from '../base/errors.js';
 import { readIfAny } from '../base/files.js';
 import { limits } from '../base/limits.js';
+import { Stop } from '../base/stop.js';
 import { capture } from '../process/capture.js';
 import type { Supervisor } from '../process/supervisor.js';
 import { quoteWords } from '../text/printable.js';
@@ -32,6 +33,8 @@ export interface ListedTest {
   gpuSlots: number;
   generatesResourceSpec: boolean;
   timeout?: number;
+  /** `TIMEOUT_AFTER_MATCH`: once the output matches, ctest starts the clock again with this limit. */
+  afterMatch?: { seconds: number; pattern: string };
   disabled: boolean;
   willFail: boolean;
   runSerial: boolean;
@@ -63,7 +66,12 @@ export async function listTests(target: Target, supervisor: Supervisor, seconds:
       env: target.env,
       cwd: folder,
     };
-    const result = await capture(supervisor, command, { seconds, bytes: limits.listingBytes });
+    const result = await capture(supervisor, command, { seconds, bytes: limits.listingBytes }).catch(
+      (error: unknown) => {
+        if (error instanceof Stop) error.interrupts(`loading the payload ${target.payload}`);
+        throw error;
+      },
+    );
     if (result.failure === undefined) return result.stdout;
     const remedy = result.failure.startsWith('did not finish')
       ? '\nIf it needs longer, raise --list-timeout.'
@@ -139,6 +147,7 @@ function describe(entry: JsonTest, index: number, payload: string): ListedTest {
   const list = (name: string): readonly string[] => (properties.get(name) as string[] | undefined) ?? NONE;
   const directory = (properties.get('WORKING_DIRECTORY') as string | undefined) ?? payload;
   const timeout = Number(properties.get('TIMEOUT'));
+  const after = properties.get('TIMEOUT_AFTER_MATCH') as { timeout: number; regex: string[] } | undefined;
   const groups = (properties.get('RESOURCE_GROUPS') ?? []) as {
     requirements: { '.type': string; slots: number }[];
   }[];
@@ -162,6 +171,7 @@ function describe(entry: JsonTest, index: number, payload: string): ListedTest {
       .reduce((slots, need) => slots + (/^(gpu|gfx)/i.test(need['.type']) ? need.slots : 0), 0),
     generatesResourceSpec: properties.has('GENERATED_RESOURCE_SPEC_FILE'),
     timeout: timeout > 0 ? timeout : undefined,
+    afterMatch: after && { seconds: after.timeout, pattern: after.regex[0] ?? '' },
     disabled: properties.get('DISABLED') === true,
     willFail: properties.get('WILL_FAIL') === true,
     runSerial: properties.get('RUN_SERIAL') === true,

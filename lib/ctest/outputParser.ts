@@ -196,7 +196,11 @@ export class OutputParser {
       const time = ending.exec(lines.at(-1) ?? '');
       if (!time) return false;
       const { test, refusal } = running;
-      const { status, detail = refusal } = classify(decode(lines.join('\n').replace(/ *\d+\.\d+ sec$/, '')));
+      // This line may be an argument that the listing does not show, but a refused test has not run either way.
+      const { status, detail } =
+        refusal === undefined
+          ? classify(decode(lines.join('\n').replace(/ *\d+\.\d+ sec$/, '')))
+          : { status: 'not-run' as const, detail: refusal };
       this.running.delete(test.index);
       this.finished.add(test.index);
       if (this.header?.index === test.index) this.header = undefined;

@@ -20,11 +20,20 @@ export interface Target {
 /** Properties to set on top of the payload's, by test name. A list is a CMake list. */
 export type Overlay = ReadonlyMap<string, Readonly<Record<string, string | readonly string[]>>>;
 
-export function makeEntryFolder(supervisor: Supervisor, payload: string): string {
+/** ctest runs these commands around the tests, and around a listing too. */
+const HOOKS = ['CTEST_CUSTOM_PRE_TEST', 'CTEST_CUSTOM_POST_TEST'];
+
+export function makeEntryFolder(supervisor: Supervisor, payload: string, withHooks = false): string {
   const folder = supervisor.makeScratch('ctest');
+  // The commands expect to start in the payload. ctest splits them at spaces, and obeys quotes and backslashes.
+  const inPayload = quoteCmake(`env -C "${payload.replaceAll('"', '\\"')}" `);
+  const hooks = HOOKS.map((hook) =>
+    withHooks ? `list(TRANSFORM ${hook} PREPEND ${inPayload})` : `unset(${hook})`,
+  );
   for (const name of ['CTestCustom.cmake', 'CTestCustom.ctest']) {
     const custom = join(payload, name);
-    if (isFile(custom)) writeFileSync(join(folder, name), `include(${quoteCmake(custom)})\n`);
+    if (isFile(custom))
+      writeFileSync(join(folder, name), `include(${quoteCmake(custom)})\n${hooks.join('\n')}\n`);
   }
   return folder;
 }

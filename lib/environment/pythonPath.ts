@@ -1,11 +1,11 @@
 // Makes one interpreter the `python3` that the tests find.
 import { createHash } from 'node:crypto';
-import { chmodSync, lstatSync, mkdirSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
+import { chmodSync, lstatSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
 import { quote } from 'shlex';
 import { SetupError, describeError } from '../base/errors.js';
-import { findOnPath, isExecutable, isFile, readIfAny } from '../base/files.js';
+import { findOnPath, isExecutable, isFile, makeFolder, readIfAny } from '../base/files.js';
 import { type Environment, readVariable } from '../base/inputs.js';
 import { type Change, applyChanges, prependPaths } from './changes.js';
 
@@ -64,7 +64,7 @@ function cacheFolders(env: Environment): string[] {
 
 /** The name is predictable, and whoever can write there decides what the tests run. */
 function claimPrivateFolder(folder: string): void {
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  makeFolder(folder, 0o700);
   const stats = lstatSync(folder);
   if (!stats.isDirectory() || stats.uid !== process.getuid?.() || (stats.mode & 0o022) !== 0)
     throw new Error('it is not a folder that only this user can write');
@@ -73,7 +73,7 @@ function claimPrivateFolder(folder: string): void {
 /** Another shard may be running the script, so it appears whole and executable or not at all. */
 function installScript(path: string, script: string): void {
   if (readIfAny(path) === script && isExecutable(path)) return;
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  makeFolder(dirname(path), 0o700);
   const temporary = `${path}.${process.pid}.tmp`;
   writeFileSync(temporary, script);
   chmodSync(temporary, 0o700);

@@ -20,6 +20,8 @@ export interface Marks {
   session?: number;
   /** A session that holds other work of ours, so that membership proves nothing. */
   sharedSession?: number;
+  /** A process that the caller ends itself. */
+  spared?: number;
 }
 
 export interface EndedProcess {
@@ -44,7 +46,7 @@ export async function endProcesses(marks: Marks): Promise<EndedProcess[]> {
   const known = new Set<string>();
   const started = performance.now();
   for (let elapsed = 0; elapsed < GIVE_UP_MS; elapsed = performance.now() - started) {
-    const alive = findMarked(marks, known);
+    const alive = findMarked(marks, known).filter(({ pid }) => pid !== marks.spared);
     if (alive.length === 0) break;
     for (const entry of alive) {
       if (!ended.has(entry.pid)) {

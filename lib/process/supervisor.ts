@@ -80,7 +80,14 @@ export class Supervisor {
     if (!stdout || !stderr) throw new Error('a piped child has no streams');
 
     const kill = (): void => void subprocess.kill('SIGKILL');
-    this.signal.addEventListener('abort', kill);
+    const marks = { variable: `${this.childVariable}=${serial}`, file: marker, session: pid };
+    let descendants: Promise<EndedProcess[]> | undefined;
+    // Frozen, ctest starts no further test but keeps its pipes open, so a test can print while it cleans up.
+    const stop = (): void => {
+      subprocess.kill('SIGSTOP');
+      descendants = endProcesses({ ...marks, spared: pid }).finally(kill);
+    };
+    this.signal.addEventListener('abort', stop);
     // execa's promise also waits for the pipes, which a leaked process may hold open.
     const exited = new Promise<Omit<Exit, 'leaked'>>((resolve) => {
       subprocess.once('exit', (code, signal) =>
@@ -90,12 +97,8 @@ export class Supervisor {
         void subprocess.then((result) => resolve({ startError: result.originalMessage }));
     });
     const exit = exited.then(async (status) => {
-      this.signal.removeEventListener('abort', kill);
-      const leaked = await endProcesses({
-        variable: `${this.childVariable}=${serial}`,
-        file: marker,
-        session: pid,
-      });
+      this.signal.removeEventListener('abort', stop);
+      const leaked = await (descendants ?? endProcesses(marks));
       for (const stream of [stdout, stderr]) endWhenIdle(stream);
       return { ...status, leaked };
     });

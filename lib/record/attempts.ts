@@ -6,20 +6,21 @@ import type { Execution } from './runRecord.js';
 
 type Judgement = Pick<Part, 'outcome' | 'deciding' | 'explanation'>;
 
-/** `current` decides, and `earlier` only tells whether a pass is flaky. Undefined if `current` is empty. */
+/** `current` decides, unless it tested nothing. `earlier` tells whether a pass is flaky. Undefined if `current` is empty. */
 export function judgeAttempts(
   earlier: readonly Execution[],
   current: readonly Execution[],
 ): Judgement | undefined {
   const present = attemptsIn(current);
   // Skipping or interrupting a test does not mend it, so its last failure stands.
-  const deciding =
-    present.findLast(isDecisive) ??
-    present.findLast(({ status }) => status !== 'interrupted') ??
-    present.at(-1);
-  if (!deciding) return undefined;
-
+  const last = present.findLast(({ status }) => status !== 'interrupted') ?? present.at(-1);
+  if (!last) return undefined;
   const attempts = [...attemptsIn(earlier), ...present].filter(isDecisive);
+  const standing = attempts.findLast(({ slice }) => slice?.total === last.slice?.total);
+  const evades = !isDecisive(last) && (last.status === 'skipped' || last.status === 'passed');
+  const deciding =
+    present.findLast(isDecisive) ?? (evades && standing && isFailure(standing.status) ? standing : last);
+
   const failures = attempts.filter(({ status }) => isFailure(status)).length;
   if (deciding.status !== 'passed') {
     const history = isFailure(deciding.status) && attempts.length > 1 && tally(failures, attempts.length);
@@ -28,7 +29,7 @@ export function judgeAttempts(
   }
   if (deciding.suspicion !== undefined)
     return { outcome: 'suspicious', deciding, explanation: deciding.suspicion };
-  if (failures === 0) return { outcome: 'passed', deciding, explanation: undefined };
+  if (failures === 0 || !isDecisive(deciding)) return { outcome: 'passed', deciding, explanation: undefined };
   return { outcome: 'flaky', deciding, explanation: `flaky: it ${tally(failures, attempts.length)}` };
 }
 
@@ -36,8 +37,8 @@ export function worstOf<T>(items: readonly T[], outcomeOf: (item: T) => Outcome)
   return greatest(items, (item) => -OUTCOMES.indexOf(outcomeOf(item)));
 }
 
-function isDecisive({ status }: Execution): boolean {
-  return status === 'passed' || isFailure(status);
+function isDecisive({ status, cases }: Execution): boolean {
+  return (status === 'passed' && (!cases || cases.ran > cases.skipped)) || isFailure(status);
 }
 
 function tally(failures: number, attempts: number): string {
@@ -49,9 +50,23 @@ function tally(failures: number, attempts: number): string {
 function attemptsIn(executions: readonly Execution[]): readonly Execution[] {
   if (executions.length < 2) return executions;
   const outcomeOf = ({ status, suspicion }: Execution): Outcome => (suspicion ? 'suspicious' : status);
-  return [...groupBy(executions, ({ record }) => record).values()].flatMap((ofRecord) =>
+  return roundsOf(executions).flatMap((ofRecord) =>
     [...groupBy(ofRecord, ({ attempt }) => attempt)]
       .sort(([a], [b]) => a - b)
       .flatMap(([, same]) => worstOf(same, outcomeOf) ?? []),
   );
+}
+
+/** By record, except that the shards of one rerun are one round: they may all repeat a fixture. */
+function roundsOf(executions: readonly Execution[]): Execution[][] {
+  const rounds: Execution[][] = [];
+  for (const [{ planned, header }, own] of groupBy(executions, ({ record }) => record)) {
+    const isSibling = ({ record }: Execution): boolean =>
+      record.planned?.fingerprint === planned?.fingerprint &&
+      record.header.shard.index !== header.shard.index;
+    const round = planned?.rerunOf && rounds.at(-1);
+    if (round?.every(isSibling)) round.push(...own);
+    else rounds.push(own);
+  }
+  return rounds;
 }

@@ -3,6 +3,8 @@
 import * as z from 'zod';
 
 export const RECORD_FILE = 'events.jsonl';
+/** With a number after it, where a run puts the earlier one that it finds in its folder. */
+export const ATTEMPT_FOLDER = 'attempt-';
 export const RECORD_VERSION = 1;
 export const RECORD_START = '{"type":"run-started"';
 
@@ -59,6 +61,8 @@ const planned = event('planned', {
   timingsDigest: z.string().optional(),
   /** For `--rerun`: the fingerprints of the plans whose failures this one repeats. */
   rerunOf: z.array(z.string()).optional(),
+  /** For `--rerun`: the `runId`s that it answers. A fingerprint alone is the same every night. */
+  rerunOfRuns: z.array(z.string()).optional(),
   lanes: whole,
   /** This shard's sliced tests that its lanes divide further, each into `lanes` slices. */
   split: z.array(z.object(testId)),
@@ -128,7 +132,12 @@ const testFinished = event('test-finished', {
   cases: z.object({ ran: whole, passed: whole, skipped: whole, failed: whole }).optional(),
   /** It was given a slice and ran whole. */
   ignoredSlice: z.boolean().optional(),
+  /** It passed by a pattern, and its exit code is unknown until `batch-checked`. */
+  unchecked: z.boolean().optional(),
 });
+
+/** Every suspicious pass of the batch has been reported. */
+const batchChecked = event('batch-checked', { batch: whole });
 
 /** Follows a pass, once the batch has ended and ctest has told the exit code. */
 const testSuspected = event('test-suspected', {
@@ -145,7 +154,7 @@ const processesEnded = event('processes-ended', {
   name: z.string().optional(),
 });
 
-/** ctest ended without running some of its tests. */
+/** ctest ended without running some of its tests, or a command that the payload has it run after them failed. */
 const batchAbandoned = event('batch-abandoned', { batch: whole, component: z.string(), message: z.string() });
 
 const runStopped = event('run-stopped', {
@@ -164,6 +173,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   testStarted,
   testFinished,
   testSuspected,
+  batchChecked,
   processesEnded,
   batchAbandoned,
   runStopped,
@@ -179,4 +189,9 @@ export type Cases = NonNullable<EventOf<'test-finished'>['cases']>;
 
 export function isFailure(status: string): boolean {
   return status === 'failed' || status === 'timeout' || status === 'crashed' || status === 'not-run';
+}
+
+/** The values that a run was given for one of the flags that its record keeps. */
+export function recordedValues({ flags }: EventOf<'run-started'>, flag: string): string[] {
+  return flags.filter((_, at) => flags[at - 1] === flag);
 }

@@ -31,7 +31,7 @@ export function weighEvidence(results: readonly TestResult[], scope: Scope): Fin
     };
   }
   if (enabled.length === 0)
-    return notice(`nothing ran: every test${scope.shard ? ' of this shard' : ''} is DISABLED`);
+    return notice(`nothing was tested: every test${scope.shard ? ' of this shard' : ''} is DISABLED`);
   if (!enabled.some(provesSomething)) return explainNothing(enabled, scope, '');
 
   const findings = [...groupBy(enabled, ({ component }) => component)].flatMap(([component, own]) => {

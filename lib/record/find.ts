@@ -1,8 +1,9 @@
-import { resolve } from 'node:path';
+import { type Dirent, readdirSync, realpathSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { greatest, groupBy } from '../base/collections.js';
 import { ExpectedError, UsageError, describeError } from '../base/errors.js';
-import { isDirectory, isFile } from '../base/files.js';
-import { type GlobOptions, glob } from '../base/glob.js';
+import { isDirectory, isFile, isInside } from '../base/files.js';
+import { glob } from '../base/glob.js';
 import { RECORD_FILE } from './events.js';
 import { type PlanCache, readRecord } from './reader.js';
 import type { RunRecord } from './runRecord.js';
@@ -37,13 +38,27 @@ function recordFilesBelow(place: string): string[] {
   if (isFile(place)) return [resolve(place)];
   if (!isDirectory(place))
     throw new UsageError(`${resolve(place)} does not exist. Name a folder that holds results.`);
-  // Links are followed only to a small depth, since they may loop.
-  const search = (options: GlobOptions): string[] =>
-    glob(place, `**/${RECORD_FILE}`, { ignore: ['**/node_modules/**'], ...options });
+  // Links may loop, so they are followed here and not by the search, each real folder once.
+  const roots = new Map([[realpathSync(place), resolve(place)]]);
+  const follow = (link: string): void => {
+    const real = realpathSync(link);
+    // A link to a folder above would bring in everything beside the results.
+    if (![...roots.keys()].some((known) => isInside(real, known) || isInside(known, real)))
+      roots.set(real, link);
+  };
+  const readFolder = (folder: string): Dirent[] => {
+    const entries = readdirSync(folder, { withFileTypes: true });
+    for (const entry of entries)
+      if (entry.isSymbolicLink() && isDirectory(join(folder, entry.name))) follow(join(folder, entry.name));
+    return entries;
+  };
+  const options = { ignore: ['**/node_modules/**'], followSymbolicLinks: false, readFolder };
+  const files: string[] = [];
   try {
-    const files = [...search({ followSymbolicLinks: false }), ...search({ deep: 3, suppressErrors: true })];
-    return files.sort().map((file) => resolve(place, file));
+    for (const root of roots.values())
+      files.push(...glob(root, `**/${RECORD_FILE}`, options).map((file) => join(root, file)));
   } catch (error) {
     throw new UsageError(`cannot search ${resolve(place)} for records: ${describeError(error)}`);
   }
+  return files.sort();
 }

@@ -1,7 +1,8 @@
 // Sorts records by the plan that they ran.
+import { basename, dirname } from 'node:path';
 import { groupBy } from '../base/collections.js';
 import { listSome } from '../text/phrases.js';
-import type { EventOf } from './events.js';
+import { ATTEMPT_FOLDER, type EventOf, recordedValues } from './events.js';
 import type { RunRecord } from './runRecord.js';
 
 /** The records of one plan, oldest first. */
@@ -17,7 +18,8 @@ export function groupRecords(records: readonly RunRecord[]): PlanGroup[] {
     [
       ...groupBy(members, (record) => `${scopeOf(record)}\0${record.planned?.fingerprint ?? ''}`).values(),
     ].map((same) => ({ records: same, reruns: [] }));
-  const groups = groupsOf(records.filter(({ planned }) => planned && !planned.rerunOf));
+  const all = groupsOf(records.filter(({ planned }) => planned && !planned.rerunOf));
+  const groups = all.filter((group) => !isCorrected(group, all));
 
   const strays: RunRecord[] = [];
   for (const record of records) {
@@ -37,6 +39,23 @@ export function groupRecords(records: readonly RunRecord[]): PlanGroup[] {
   return [...groups, ...groupsOf(strays)];
 }
 
+/** A shard that ran another plan by mistake, and was then run again in the same folder, leaves no plan to prove. */
+function isCorrected(group: PlanGroup, all: readonly PlanGroup[]): boolean {
+  const [first] = group.records;
+  const shards = new Set(group.records.map(({ header }) => header.shard.index));
+  if (shards.size === first.header.shard.total) return false;
+  const rivals = all.flatMap((other) => (other === group ? [] : other.records));
+  return group.records.every((record) =>
+    rivals.some(
+      (later) =>
+        later.folder === dirname(record.folder) &&
+        basename(record.folder).startsWith(ATTEMPT_FOLDER) &&
+        later.header.shard.index === record.header.shard.index &&
+        scopeOf(later) === scopeOf(record),
+    ),
+  );
+}
+
 export function planOf({ records }: PlanGroup): RunRecord | undefined {
   return records.findLast(({ planned }) => planned);
 }
@@ -53,6 +72,7 @@ export function explainDifference(ours: RunRecord, theirs: RunRecord): string | 
   if (!ours.planned || !theirs.planned || !b.components.some(({ name }) => names.has(name))) return undefined;
   if (a.shard.total !== b.shard.total) return `the number of shards (${b.shard.total}, not ${a.shard.total})`;
   if (a.arch !== b.arch) return `the architecture (${b.arch ?? 'none'}, not ${a.arch ?? 'none'})`;
+  if (buildOf(a) !== buildOf(b)) return `the build (${buildOf(b)}, not ${buildOf(a)})`;
   if (a.tier !== b.tier) return `the selection (tier ${b.tier}, not ${a.tier})`;
   if (ours.planned.selectionDigest !== theirs.planned.selectionDigest || scopeOf(ours) !== scopeOf(theirs)) {
     return 'the selection (other filters, profiles or installed tests)';
@@ -77,6 +97,12 @@ function scopeOf({ header }: RunRecord): string {
     header.components.map(({ name }) => name),
     header.tier,
     header.arch,
+    buildOf(header),
     header.shard.total,
   ]);
+}
+
+function buildOf(header: EventOf<'run-started'>): string {
+  const version = header.rocmVersion === undefined ? 'no ROCm version' : `ROCm ${header.rocmVersion}`;
+  return [version, ...recordedValues(header, '--build-config')].join(' ');
 }

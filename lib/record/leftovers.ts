@@ -1,10 +1,13 @@
 // What `--rerun` has to do: the tests of some records that failed or never ran.
+import { resolve } from 'node:path';
 import { groupBy, unique } from '../base/collections.js';
 import { ExitCode, ExpectedError, UsageError } from '../base/errors.js';
+import { isInside } from '../base/files.js';
+import { archMatches } from '../environment/architecture.js';
 import { type Shard, type Slice, type TestId, idOf } from '../plan/tests.js';
 import type { EventOf } from './events.js';
 import { findRecords } from './find.js';
-import type { SuiteResult } from './model.js';
+import { type SuiteResult, isUnchecked } from './model.js';
 import { needsRerun } from './reconcile.js';
 import type { RunRecord } from './runRecord.js';
 import { judgeRecords } from './verdict.js';
@@ -13,6 +16,9 @@ export interface Leftovers {
   /** Those of the records that have something left. They agree on tier and architecture. */
   headers: EventOf<'run-started'>[];
   fingerprints: string[];
+  runIds: string[];
+  /** The suites that are not green, and hold nothing that a rerun could mend. */
+  beyondRepair: ExpectedError[];
   tests: (TestId & { slice?: Slice })[];
 }
 
@@ -22,6 +28,9 @@ export interface Choice {
   /** In lower case. None means all. */
   components: readonly string[];
   shard: Shard;
+  strict: boolean;
+  /** Where this rerun's record will be, or below. */
+  outputFolder: string;
 }
 
 export function findLeftovers(places: readonly string[], choice: Choice): Leftovers {
@@ -31,43 +40,67 @@ export function findLeftovers(places: readonly string[], choice: Choice): Leftov
 
   const wanted = (component: string): boolean =>
     choice.components.length === 0 || choice.components.includes(component.toLowerCase());
-  const suites = judgeRecords(withoutSiblings(records, choice.shard), [], {}).suites.filter(
+  const writesAmongThem = places.some((place) => isInside(resolve(choice.outputFolder), resolve(place)));
+  const all = judgeRecords(writesAmongThem ? withoutSiblings(records, choice.shard) : records, [], {
+    strict: choice.strict,
+  }).suites;
+  const suites = all.filter(
     ({ header: { tier, arch, components } }) =>
       tier === (choice.tier ?? tier) &&
-      arch === (choice.arch ?? arch) &&
+      (choice.arch === undefined || (arch !== undefined && archMatches(choice.arch, arch))) &&
       components.some(({ name }) => wanted(name)),
   );
   if (suites.length === 0) {
+    const asked = [...choice.components, choice.tier ?? [], choice.arch ?? []].flat().join(', ');
     throw new UsageError(
-      `--rerun: no record matches the component, tier and architecture that were asked for`,
+      `--rerun: no record matches ${asked}, as asked for by flags or by TEST_COMPONENT, TEST_TYPE and AMDGPU_FAMILIES. The records hold ${titlesOf(all)}.`,
     );
   }
-  const unplanned = suites.find(({ planned }) => !planned);
-  if (unplanned && suites.length === 1) {
-    const message = `--rerun: ${unplanned.title} ended before it had a plan, so its tests are unknown. Run it again whole.`;
-    throw new ExpectedError(message, ExitCode.unproven);
-  }
 
-  const leftoversOf = ({ tests }: SuiteResult): Leftovers['tests'] =>
+  const leftoversOf = ({ tests, strict }: SuiteResult): Leftovers['tests'] =>
     tests
       .filter(({ component }) => wanted(component))
       .flatMap((test) =>
         test.parts
-          .filter(({ outcome }) => needsRerun(outcome))
+          .filter((part) => needsRerun(part.outcome) || (strict && isUnchecked(part)))
           .map(({ slice }) => ({ ...idOf(test), slice })),
       );
   const open = suites.filter((suite) => leftoversOf(suite).length > 0);
   if (groupBy(open, ({ header }) => `${header.tier} ${header.arch ?? ''}`).size > 1) {
-    const titles = unique(open.map(({ title }) => title)).join('; ');
-    throw new UsageError(`--rerun: the records hold ${titles}. Choose with --test-type and --gpu-arch.`);
+    throw new UsageError(
+      `--rerun: the records hold ${titlesOf(open)}. Choose with --test-type and --gpu-arch, or name fewer folders.`,
+    );
   }
   return {
     headers: open.map(({ header }) => header),
     fingerprints: unique(
       open.flatMap(({ planned }) => [planned?.fingerprint ?? [], planned?.rerunOf ?? []].flat()),
     ).sort(),
+    runIds: unique(
+      open
+        .flatMap(({ shards }) => shards.flatMap(({ attempts }) => attempts))
+        .flatMap(({ header, planned }) => [header.runId, ...(planned?.rerunOfRuns ?? [])]),
+    ),
+    // The records of a rerun are unproven only for want of the originals.
+    beyondRepair: suites
+      .filter(
+        (suite) => suite.exitCode !== ExitCode.passed && !suite.planned?.rerunOf && !open.includes(suite),
+      )
+      .filter(({ header }) => header.components.every(({ name }) => wanted(name)))
+      .map(explainBeyondRepair),
     tests: open.flatMap(leftoversOf),
   };
+}
+
+function explainBeyondRepair({ title, planned, problems, exitCode }: SuiteResult): ExpectedError {
+  const reason = planned
+    ? `has nothing to rerun, but has not passed: ${problems[0] ?? 'a pass is flaky or suspicious, under --strict'}`
+    : 'ended before it had a plan, so its tests are unknown. Run it again whole.';
+  return new ExpectedError(`--rerun: ${title} ${reason}`, exitCode);
+}
+
+function titlesOf(suites: readonly SuiteResult[]): string {
+  return unique(suites.map(({ title }) => title)).join('; ');
 }
 
 /**
@@ -78,9 +111,7 @@ function withoutSiblings(records: readonly RunRecord[], shard: Shard): RunRecord
   const reruns = records.filter(
     ({ planned, header }) => planned?.rerunOf && header.shard.total === shard.total,
   );
-  const siblings = [...groupBy(reruns, ({ planned }) => planned?.fingerprint).values()].filter(
-    (same) => !same.some(({ header }) => header.shard.index === shard.index),
-  );
-  const excluded = new Set(siblings.flat());
+  const newest = reruns.filter(({ planned }) => planned?.fingerprint === reruns.at(-1)?.planned?.fingerprint);
+  const excluded = new Set(newest.some(({ header }) => header.shard.index === shard.index) ? [] : newest);
   return excluded.size === records.length ? [...records] : records.filter((record) => !excluded.has(record));
 }

@@ -100,6 +100,11 @@ export function hasNoResult(outcome: Outcome): boolean {
   return outcome === 'missing' || outcome === 'interrupted';
 }
 
+/** A pass that may be suspicious, for all that is known. */
+export function isUnchecked({ outcome, deciding }: Part): boolean {
+  return outcome === 'passed' && deciding?.unchecked === true;
+}
+
 /** The name, with what tells it from its namesakes and its other slices. */
 export function displayName({ name, occurrence }: TestId, slice?: Slice): string {
   const namesake = occurrence === undefined ? '' : ` (#${occurrence})`;

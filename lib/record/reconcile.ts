@@ -1,9 +1,16 @@
 // Sets what a plan promised against what its records report.
-import { addToGroup, groupBy, sum } from '../base/collections.js';
+import { addToGroup, groupBy, sum, unique } from '../base/collections.js';
 import { type Slice, type TestId, compareTests, keyOf, splitSlice } from '../plan/tests.js';
 import { judgeAttempts, worstOf } from './attempts.js';
 import { type Cases, type EventOf, isFailure } from './events.js';
-import { type Outcome, type Part, type ShardResult, type TestResult, hasNoResult } from './model.js';
+import {
+  type Outcome,
+  type Part,
+  type ShardResult,
+  type TestResult,
+  hasNoResult,
+  isUnchecked,
+} from './model.js';
 import type { Execution, RunRecord } from './runRecord.js';
 
 interface Owed extends TestId {
@@ -80,20 +87,28 @@ function collect(owed: Map<string, Owed>, shard: ShardResult): Owed[] {
 function addReruns(owed: readonly Owed[], reruns: readonly RunRecord[]): void {
   const byKey = new Map<string, Owed[]>();
   for (const item of owed) addToGroup(byKey, keyOf(item, item.slice), item);
+  const shards = unique(owed.map(({ shard }) => shard));
   for (const rerun of reruns) {
+    // A rerun answers the attempts that it saw. For a shard with no record, any of the others' will do.
+    const seen = rerun.planned?.rerunOfRuns && new Set(rerun.planned.rerunOfRuns);
+    const saw = (record: RunRecord | undefined): boolean => !seen || seen.has(record?.header.runId ?? '');
+    const sawAny = shards.some(({ attempts }) => attempts.some(saw));
     for (const [key, executions] of groupBy(rerun.executions, (execution) =>
       keyOf(execution, execution.slice),
     )) {
       // A fixture is owed by several shards. Its rerun speaks for those where it still has to pass.
       const candidates = byKey.get(key) ?? [];
-      const open = candidates.filter((item) => needsRerun(judge(item).outcome));
+      const open = candidates.filter((item) => isOpen(judge(item)));
       for (const item of open.length > 0 ? open : candidates.slice(0, 1)) {
-        const superseded =
-          rerun.header.at < (item.shard.attempts.at(-1)?.header.at ?? 0) && item.shard.attempts.length > 1;
-        (superseded ? item.earlier : item.current).push(...executions);
+        const latest = item.shard.attempts.at(-1);
+        ((latest ? saw(latest) : sawAny) ? item.current : item.earlier).push(...executions);
       }
     }
   }
+}
+
+function isOpen(part: Part): boolean {
+  return needsRerun(part.outcome) || isUnchecked(part);
 }
 
 export function needsRerun(outcome: Outcome): boolean {

@@ -1,5 +1,6 @@
 // What one record says, built up event by event. A live run and a replay use the same code.
 import { join } from 'node:path';
+import { addToGroup } from '../base/collections.js';
 import { type Slice, type TestId, keyOf } from '../plan/tests.js';
 import type { Cases, EventOf, RecordEvent, Status } from './events.js';
 
@@ -24,6 +25,8 @@ export interface Execution extends TestId {
   ignoredSlice?: boolean;
   /** Why the pass cannot be trusted. */
   suspicion?: string;
+  /** It passed by a pattern, and ctest never told its exit code. */
+  unchecked?: boolean;
 }
 
 export class RunRecord {
@@ -36,6 +39,7 @@ export class RunRecord {
   stopped?: EventOf<'run-stopped'>;
   finished?: EventOf<'run-finished'>;
   lastAt: number;
+  private readonly unchecked = new Map<number, Execution[]>();
   private readonly byBatch = new Map<string, Execution>();
 
   constructor(
@@ -52,11 +56,25 @@ export class RunRecord {
       case 'test-started':
         return this.start(event);
       case 'test-finished': {
-        const { status, seconds, cause, suspicion, output, cases, ignoredSlice } = event;
-        return this.amend(event, { status, seconds, cause, suspicion, output, cases, ignoredSlice });
+        const { status, seconds, cause, suspicion, output, cases, ignoredSlice, unchecked } = event;
+        const execution = this.amend(event, {
+          status,
+          seconds,
+          cause,
+          suspicion,
+          output,
+          cases,
+          ignoredSlice,
+          unchecked,
+        });
+        if (unchecked) addToGroup(this.unchecked, event.batch, execution);
+        return execution;
       }
       case 'test-suspected':
         return this.amend(event, { suspicion: describeSuspicion(event), output: event.output });
+      case 'batch-checked':
+        for (const execution of this.unchecked.get(event.batch) ?? []) execution.unchecked = undefined;
+        break;
       case 'planned':
         this.planned = event;
         break;

@@ -1,7 +1,6 @@
 // The one place where records become a verdict, for a run and for a merge alike.
 import { groupBy, unique } from '../base/collections.js';
 import { ExitCode, ExpectedError } from '../base/errors.js';
-import { ALL_TIERS } from '../plan/tiers.js';
 import { compareText } from '../text/order.js';
 import { count, listSome } from '../text/phrases.js';
 import { RECORD_FILE, isFailure } from './events.js';
@@ -17,7 +16,9 @@ import {
   displayName,
   hasNoResult,
   isDoubtful,
+  isUnchecked,
 } from './model.js';
+import { idleShardNotices, noticesOf } from './notices.js';
 import { reconcile } from './reconcile.js';
 import type { RunRecord } from './runRecord.js';
 
@@ -119,6 +120,7 @@ function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Policy): Su
     ...unequalFilters([...latest, ...group.reruns], tests),
   ];
   const notices = noticesOf(plan, latest, tests);
+  (strict ? problems : notices).push(...uncheckedPasses(tests));
   if (plan && !failed && problems.length === 0) {
     const findings = weighEvidence(tests, {
       shard: shards.length < header.shard.total ? header.shard : undefined,
@@ -126,7 +128,7 @@ function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Policy): Su
       allowSkipped: policy.allowSkipped === true || latest.every((record) => record.header.allowSkipped),
     });
     problems.push(...findings.problems);
-    notices.push(...findings.notices);
+    notices.push(...findings.notices, ...(problems.length === 0 ? idleShardNotices(latest) : []));
   }
   const exitCode = failed
     ? ExitCode.failed
@@ -179,6 +181,15 @@ function gapsIn(group: PlanGroup, shards: readonly ShardResult[], tests: readonl
   return gaps;
 }
 
+function uncheckedPasses(tests: readonly TestResult[]): string[] {
+  const names = tests.filter(({ parts }) => parts.some(isUnchecked)).map((test) => displayName(test));
+  if (names.length === 0) return [];
+  return [
+    `the exit code is unknown for ${count(names.length, 'pass', 'passes')} by pattern, as ctest was stopped or TMPDIR was full ` +
+      `(--rerun with --strict repeats them): ${listSome(names)}`,
+  ];
+}
+
 /** Slices add up to a whole only if every one of them was cut from the same cases. */
 function unequalFilters(records: readonly RunRecord[], tests: readonly TestResult[]): string[] {
   const filters = unique(records.map(({ header }) => header.caseFilter ?? 'no filter'));
@@ -203,42 +214,10 @@ function otherPlans(
     );
     if (!cause || fitting.length === 0) return [];
     const names = listSome(fitting.map((index) => `${index}/${theirs.header.shard.total}`));
+    const [one, another] = [theirs, ours].map(({ planned }) => planned?.fingerprint ?? '');
+    const plans = one === another ? 'another plan' : `plan ${one ?? ''}, not ${another ?? ''}`;
     return [
-      `the plans differ: shard ${names} ran plan ${theirs.planned?.fingerprint ?? ''}, not ${ours.planned?.fingerprint ?? ''}. The likely cause is ${cause}.`,
+      `the plans differ: shard ${names} ran ${plans}. The likely cause is ${cause}. See ${theirs.folder}.`,
     ];
   });
-}
-
-function noticesOf(
-  plan: RunRecord | undefined,
-  latest: readonly RunRecord[],
-  tests: readonly TestResult[],
-): string[] {
-  const notices: string[] = [];
-  for (const { name, untiered, emptyTier } of plan?.planned?.components ?? []) {
-    if (emptyTier !== undefined && plan?.planned?.gaps.length === 0)
-      notices.push(`${name} ran nothing: ${emptyTier}`);
-    if (untiered > 0 && plan?.header.tier !== ALL_TIERS)
-      notices.push(
-        `${name}: ${count(untiered, 'test is', 'tests are')} in no tier; --test-type all runs them`,
-      );
-  }
-  for (const filter of unique(latest.flatMap(({ header }) => header.caseFilter ?? [])))
-    notices.push(`${filter} was inherited, so GoogleTest may have run only some of its cases`);
-  const unsliced = tests.filter(({ parts }) => parts.some(({ deciding }) => deciding?.ignoredSlice));
-  if (unsliced.length > 0) {
-    notices.push(
-      `these ignore GTEST_SHARD_INDEX, so every slice runs them whole: ${listSome(unsliced.map((test) => displayName(test)))}`,
-    );
-  }
-  const leaked = latest.flatMap(({ leaks }) =>
-    leaks.flatMap(({ processes, name }) =>
-      processes.map(
-        ({ pid, command }) => `${command} (pid ${pid}${name === undefined ? '' : `, from ${name}`})`,
-      ),
-    ),
-  );
-  if (leaked.length > 0)
-    notices.push(`ended ${count(leaked.length, 'leaked process', 'leaked processes')}: ${listSome(leaked)}`);
-  return notices;
 }

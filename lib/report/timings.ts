@@ -52,7 +52,7 @@ function measure({ component, name, parts, cases }: TestResult): Measurement | u
   const isCutShort = executions.some(({ status }) => status !== 'passed' && status !== 'failed');
   if (executions.length === 0 || isCutShort) return undefined;
   // A sliced test takes the time of all its slices. Those that ran elsewhere are taken to be like these.
-  const share = sum(executions, ({ slice, ignoredSlice }) => (ignoredSlice ? 1 : 1 / (slice?.total ?? 1)));
+  const share = sum(executions, ({ slice }) => 1 / (slice?.total ?? 1));
   if (cases && cases.ran === cases.skipped && (cases.skipped > 0 || share < 0.999)) return undefined;
   return {
     component,

@@ -63,14 +63,20 @@ export function findingsOf(report: Report): Finding[] {
   return findings.sort((a, b) => Number(isDoubtful(a.part.outcome)) - Number(isDoubtful(b.part.outcome)));
 }
 
-/** The output that explains the outcome. For a flaky test that is its last failure's. */
-export function tellingOutput({ outcome, deciding, executions }: Part): string | undefined {
-  return (outcome === 'flaky' ? executions.findLast(({ status }) => isFailure(status)) : deciding)?.output;
+/** The execution that explains the outcome. For a flaky test that is its last failure. */
+function tellingExecution({ outcome, deciding, executions }: Part): Part['deciding'] {
+  return outcome === 'flaky' ? executions.findLast(({ status }) => isFailure(status)) : deciding;
+}
+
+export function tellingOutput(part: Part): string | undefined {
+  return tellingExecution(part)?.output;
 }
 
 /** One command that runs exactly this test, or this slice of it, as it was run. */
-export function reproduceCommand(suite: SuiteResult, test: TestResult, { slice, deciding }: Part): string {
-  const { launcher, prefix, tier, arch, components, flags } = deciding?.record.header ?? suite.header;
+export function reproduceCommand(suite: SuiteResult, test: TestResult, part: Part): string {
+  const { slice } = part;
+  const { launcher, prefix, tier, arch, components, flags } =
+    tellingExecution(part)?.record.header ?? suite.header;
   const component = components.find(({ name }) => name === test.component);
   return shellCommand([
     ...launcher,

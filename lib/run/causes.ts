@@ -5,8 +5,15 @@ import { count } from '../text/phrases.js';
 import type { CaseCounter } from './googletest.js';
 import type { Timeout } from './timeouts.js';
 
-export function explainTimeout({ seconds, source }: Timeout): string {
-  return `timed out after ${formatDuration(seconds)}, the limit from ${source}`;
+export function explainTimeout(
+  { afterMatch }: Test,
+  { seconds, source, strict }: Timeout,
+  elapsed: number,
+): string {
+  // ctest does not say which of the two limits it applied.
+  return afterMatch && !strict && Math.abs(elapsed - seconds) > 0.5
+    ? `timed out ${formatDuration(afterMatch.seconds)} after its output matched, the limit from the payload's TIMEOUT_AFTER_MATCH`
+    : `timed out after ${formatDuration(seconds)}, the limit from ${source}`;
 }
 
 export function explainFailure(test: Test, counter: CaseCounter): string {

@@ -2,6 +2,7 @@
 import { unique } from '../base/collections.js';
 import { Stop } from '../base/stop.js';
 import type { BatchEnd } from '../ctest/batch.js';
+import { reportsFailedHook } from '../ctest/complaints.js';
 import { generateResourceSpec } from '../ctest/resourceSpec.js';
 import { applyChanges } from '../environment/changes.js';
 import type { Test } from '../plan/tests.js';
@@ -150,7 +151,16 @@ export class Executor {
           onResult(test, status);
         },
       };
+      const abandon = (message: string): void =>
+        void this.books.recorder.emit({
+          type: 'batch-abandoned',
+          batch: number,
+          component: component.name,
+          message,
+        });
       const end = await new RecordedBatch(order, this.books).run();
+      if (reportsFailedHook(end.complaints))
+        abandon(`the payload's CTEST_CUSTOM_POST_TEST failed:\n${quoteWords(end.complaints)}`);
       if (pending.size === 0 || this.isStopped()) return;
       fruitless = pending.size < before ? 0 : fruitless + 1;
       // ctest that ends of its own accord would do the same again. One that was killed gets a second chance.
@@ -160,13 +170,7 @@ export class Executor {
           .filter(({ fixtures }) => fixtures.some((fixture) => crashed.has(fixture)))
           .flatMap((unit) => membersOf([unit]).filter((test) => pending.has(test)));
         const abandoned = doomed.length > 0 ? unique(doomed) : [...pending];
-        const message = explainAbandonment(end, abandoned.length);
-        this.books.recorder.emit({
-          type: 'batch-abandoned',
-          batch: number,
-          component: component.name,
-          message,
-        });
+        abandon(explainAbandonment(end, abandoned.length));
         for (const test of abandoned) pending.delete(test);
         if (pending.size === 0) return;
       }

@@ -2,14 +2,14 @@
 import * as fs from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { ExpectedError, UsageError, describeError, errorCode } from '../base/errors.js';
-import { isFile, isInside, statIfAny } from '../base/files.js';
-import { RECORD_FILE, RECORD_START } from '../record/events.js';
+import { isFile, isInside, makeFolder, statIfAny } from '../base/files.js';
+import { ATTEMPT_FOLDER, RECORD_FILE, RECORD_START } from '../record/events.js';
 import { readRecord } from '../record/reader.js';
 import { REPORT_FILES, bearsMark } from '../report/files.js';
 import { lockFolder } from './folderLock.js';
 
 export const LOGS_FOLDER = 'logs';
-const RESULTS_FOLDER = 'rocm-ctest-results';
+export const RESULTS_FOLDER = 'rocm-ctest-results';
 
 export interface OutputFolder {
   path: string;
@@ -22,7 +22,7 @@ export interface OutputFolder {
 export function createOutputFolder(given: string | undefined, label: string): string {
   const path = resolve(given ?? RESULTS_FOLDER);
   try {
-    fs.mkdirSync(path, { recursive: true });
+    makeFolder(path);
     fs.accessSync(path, fs.constants.W_OK);
     const time = new Date().toISOString().replace(/[-:]|\.\d+/g, '');
     return given === undefined
@@ -63,7 +63,7 @@ function setAside(folder: string): string | undefined {
   }
   if (files.length === 0) return undefined;
 
-  const attempt = createNumbered((n) => join(folder, `attempt-${n}`));
+  const attempt = createNumbered((n) => join(folder, `${ATTEMPT_FOLDER}${n}`));
   // The record goes last: until it has moved, the next run can finish the job.
   for (const path of [...logsOf(record, folder), ...files.map((file) => file.path).reverse()]) {
     const target = join(attempt, relative(folder, path));

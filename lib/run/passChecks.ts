@@ -1,6 +1,7 @@
 // Looks behind a pass that ctest has granted.
 import { resolve } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
+import { type Context, createContext, runInContext } from 'node:vm';
 import { isFile, readChunks, statIfAny } from '../base/files.js';
 import { expandWildcards } from '../base/glob.js';
 import { translatePattern } from '../ctest/pattern.js';
@@ -8,6 +9,7 @@ import { type Test, matches } from '../plan/tests.js';
 import type { Component } from '../suite/setup.js';
 
 const SHOWN_AROUND_MATCH = 150;
+const SEARCH_MS = 1500;
 
 export function expectedOutputs(test: Test, { rules }: Component): string[] {
   return rules.outputs?.flatMap((rule) => (matches(rule, test) ? rule.files : [])) ?? [];
@@ -36,24 +38,55 @@ export function watchOutputs(patterns: readonly string[], cwd: string): () => st
   return () => patterns.filter((pattern) => statesOf(pattern).every((state) => before.has(state)));
 }
 
-/** Which pass pattern the log matches, and the line on which it does. */
-export function findMatch(log: string, patterns: readonly string[]): { pattern?: string; line?: string } {
-  const expressions = patterns.map((pattern) => ({ pattern, expression: translatePattern(pattern) }));
+interface Match {
+  pattern?: string;
+  line?: string;
+}
+
+/** Which pass pattern the log matches, and the line on which it does, if that can be found out quickly. */
+export function findMatch(log: string, patterns: readonly string[]): Match {
+  // A leading ".*" changes no answer, and makes the search quadratic.
+  const expressions = patterns.map((pattern) => ({
+    pattern,
+    expression: translatePattern(pattern.replace(/^\.\*(?=.)/s, '')),
+  }));
   const decoder = new StringDecoder();
+  const giveUpAt = performance.now() + SEARCH_MS;
   let carried = '';
-  // Small pieces, because a pattern that starts with ".*" takes quadratic time.
-  for (const chunk of isFile(log) ? readChunks(log, 8 * 1024) : []) {
+  for (const chunk of isFile(log) ? readChunks(log, 32 * 1024) : []) {
     const text = carried + decoder.write(chunk);
-    for (const { pattern, expression } of expressions) {
-      const lines = expression?.test(text) ? text.split('\n') : [];
-      const line =
-        lines.find((candidate) => expression?.test(candidate)) ??
-        expression?.exec(text)?.[0].trim().split('\n')[0];
-      if (line === undefined) continue;
-      const start = Math.max(0, line.search(expression ?? '') - SHOWN_AROUND_MATCH);
-      return { pattern, line: line.slice(start, start + 3 * SHOWN_AROUND_MATCH).trim() };
-    }
+    const search = (): Match[] =>
+      expressions.flatMap(({ pattern, expression }) => {
+        const line = expression && matchingLine(text, expression);
+        return line === undefined ? [] : { pattern, line };
+      });
+    const found = within(giveUpAt - performance.now(), search);
+    if (!found) break;
+    if (found[0]) return found[0];
     carried = text.slice(-1024);
   }
   return { pattern: patterns.length === 1 ? patterns[0] : undefined };
+}
+
+function matchingLine(text: string, expression: RegExp): string | undefined {
+  const match = expression.exec(text);
+  if (!match) return undefined;
+  const line =
+    text.split('\n').find((candidate) => expression.test(candidate)) ?? match[0].trim().split('\n')[0] ?? '';
+  const start = Math.max(0, line.search(expression) - SHOWN_AROUND_MATCH);
+  return line.slice(start, start + 3 * SHOWN_AROUND_MATCH).trim();
+}
+
+let stage: Context | undefined;
+
+/** Undefined if the time runs out. Only a script's time-out can interrupt a regular expression that backtracks. */
+function within<T>(milliseconds: number, work: () => T): T | undefined {
+  if (milliseconds < 1) return undefined;
+  try {
+    return runInContext('work()', Object.assign((stage ??= createContext()), { work }), {
+      timeout: Math.ceil(milliseconds),
+    }) as T;
+  } catch {
+    return undefined;
+  }
 }

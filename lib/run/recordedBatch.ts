@@ -1,9 +1,9 @@
 // Runs one batch, and turns what ctest reports into logs and events.
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { isFile } from '../base/files.js';
 import { stopOf, untilStopped } from '../base/stop.js';
-import { type Batch, type BatchEnd, type BatchEvent, runBatch } from '../ctest/batch.js';
+import { type Batch, type BatchEnd, type BatchEvent, judgedByPattern, runBatch } from '../ctest/batch.js';
 import type { ListedTest } from '../ctest/listing.js';
 import { applyChanges } from '../environment/changes.js';
 import type { EndedProcess } from '../linux/processes.js';
@@ -75,7 +75,7 @@ export class RecordedBatch {
       await this.awaitSignal(end.signal);
       if (!supervisor.signal.aborted)
         this.finishRunning('crashed', `ctest ${describeExit(end)} while this test ran`);
-      for (const [test, exitCode] of end.hiddenExitCodes) this.suspect(test, exitCode);
+      if (end.hiddenExitCodes && this.passed.size > 0) await this.checkPasses(end.hiddenExitCodes);
       // What a stop cut short has not leaked.
       if (!supervisor.signal.aborted && !end.signal) this.reportLeak(end.leaked);
       return end;
@@ -99,7 +99,8 @@ export class RecordedBatch {
         const slice = sliceOf(test);
         const variables = slice && sliceVariables(slice, this.statusFile(test));
         const alone = (parallel ?? 1) > 1 && runsAlone(test, component);
-        return { test, timeoutSeconds: timeoutOf(test).seconds, variables, cost: costOf?.(test), alone };
+        const { seconds: timeoutSeconds, strict: strictTimeout } = timeoutOf(test);
+        return { test, timeoutSeconds, strictTimeout, variables, cost: costOf?.(test), alone };
       }),
     };
   }
@@ -154,7 +155,7 @@ export class RecordedBatch {
       this.finish(started, 'interrupted', seconds, stop.message);
     else if (flaw !== undefined) this.finish(started, 'failed', seconds, flaw);
     else if (status === 'timeout')
-      this.finish(started, status, seconds, explainTimeout(this.order.timeoutOf(test)));
+      this.finish(started, status, seconds, explainTimeout(test, this.order.timeoutOf(test), seconds));
     else
       this.finish(
         started,
@@ -168,7 +169,8 @@ export class RecordedBatch {
     const { test, log, counter } = started;
     this.running.delete(test);
     log.close();
-    if (status === 'passed' && test.passPatterns.length > 0) this.passed.set(test, started);
+    const unchecked = status === 'passed' && judgedByPattern(test);
+    if (unchecked) this.passed.set(test, started);
     const isSliced = (this.order.sliceOf(test)?.total ?? 1) > 1;
     const ignoredSlice = isSliced && status === 'passed' && !isFile(this.statusFile(test));
     const suspicion = status === 'passed' ? findDoubt(test, counter) : undefined;
@@ -182,6 +184,7 @@ export class RecordedBatch {
       output: status === 'passed' && !suspicion ? undefined : this.books.logs.excerpt(log),
       cases: counter.cases,
       ignoredSlice: ignoredSlice || undefined,
+      unchecked: unchecked || undefined,
     });
     if (ignoredSlice)
       this.books.log.warn(`${test.name} ignores GTEST_SHARD_INDEX, so every slice runs it whole`);
@@ -194,13 +197,23 @@ export class RecordedBatch {
     }
   }
 
-  private suspect(listed: ListedTest, exitCode: number): void {
-    const started = this.passed.get(listed);
-    if (!started) return;
-    const { test, log } = started;
-    const match = findMatch(log.path, test.passPatterns);
-    const output = this.books.logs.excerpt(log);
-    this.books.recorder.emit({ type: 'test-suspected', ...this.identify(test), exitCode, ...match, output });
+  private async checkPasses(exitCodes: ReadonlyMap<ListedTest, number>): Promise<void> {
+    const { recorder, logs, supervisor } = this.books;
+    for (const { test, log } of this.passed.values()) {
+      const exitCode = exitCodes.get(test);
+      if (exitCode === undefined) continue;
+      // Searching a log blocks, and a signal must get its turn in between.
+      await nextTurn();
+      const match = supervisor.signal.aborted ? {} : findMatch(log.path, test.passPatterns);
+      recorder.emit({
+        type: 'test-suspected',
+        ...this.identify(test),
+        exitCode,
+        ...match,
+        output: logs.excerpt(log),
+      });
+    }
+    recorder.emit({ type: 'batch-checked', batch: this.order.number });
   }
 
   private reportLeak(processes: EndedProcess[], name?: string): void {

@@ -5,6 +5,7 @@ import { type Environment, readVariable } from '../base/inputs.js';
 import type { Work, Workload } from '../plan/shards.js';
 import { isFixture, keyOf } from '../plan/tests.js';
 import { formUnits } from '../plan/units.js';
+import { recordedValues } from '../record/events.js';
 import type { Leftovers } from '../record/leftovers.js';
 import { displayName } from '../record/model.js';
 import type { Suite } from '../suite/load.js';
@@ -19,7 +20,7 @@ export function requestForRerun(request: Request, { headers, tests }: Leftovers,
     value === undefined ? undefined : { value, source: 'the record of --rerun' };
   const existing = (path: string | undefined): Request['tier'] =>
     recorded(path !== undefined && isDirectory(path) ? path : undefined);
-  const valuesOf = (flag: string): string[] => header.flags.filter((_, at) => header.flags[at - 1] === flag);
+  const valuesOf = (flag: string): string[] => recordedValues(header, flag);
 
   const names = unique(tests.map(({ component }) => component));
   const only = names.length === 1 ? header.components.find(({ name }) => name === names[0]) : undefined;

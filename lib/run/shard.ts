@@ -202,6 +202,7 @@ function describePlan(
     selectionDigest,
     timingsDigest: timings && digestTimings(timings),
     rerunOf: leftovers?.fingerprints,
+    rerunOfRuns: leftovers?.runIds,
     components: suite.components.map(({ name, selected, leftOut, untiered, emptyTier }) => ({
       name,
       selected: selected.length,

@@ -7,6 +7,8 @@ const DEFAULT_SECONDS = 2 * 3600;
 export interface Timeout {
   seconds: number;
   source: string;
+  /** The user asked for it, so no property of the payload may lift it. */
+  strict?: boolean;
 }
 
 /** Every test has a time-out: the flag's, else the payload's, else the profile's, else two hours. */
@@ -18,5 +20,7 @@ export function timeoutsFor(component: Component, flagSeconds: number | undefine
       seconds: DEFAULT_SECONDS,
       source: 'the default',
     };
-  return (test) => from(flagSeconds, '--timeout') ?? from(test.timeout, "the payload's TIMEOUT") ?? fallback;
+  const asked =
+    flagSeconds === undefined ? undefined : { seconds: flagSeconds, source: '--timeout', strict: true };
+  return (test) => asked ?? from(test.timeout, "the payload's TIMEOUT") ?? fallback;
 }

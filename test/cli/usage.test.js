@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { execa } from 'execa';
 import t from 'tap';
-import { cleanEnv, readJson, root } from '../support/cli.js';
+import { cleanEnv, command, readJson, root } from '../support/cli.js';
 import { Sandbox } from '../support/sandbox.js';
 
 t.test('bad input gets one message that names it, and the right exit code', async (t) => {
@@ -103,4 +103,20 @@ t.test('list and plan take the selection flags, and run nothing', async (t) => {
   });
   for (const command of ['list', 'plan']) t.equal((await box.cli([command, '-R', 'none'])).exitCode, 4);
   t.same(box.ran(), []);
+});
+
+t.test('a switch with a value, a folder below /proc and a removed working directory', async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin/p', ['a']);
+  t.match(await box.run(['--strict=1']), { exitCode: 2, stderr: /--strict takes no value, got "1"/ });
+  t.match(await box.run(['-j2']), { exitCode: 0, stderr: /--parallel 2/ });
+  t.match(await box.run([], { out: '/proc/x/y' }), {
+    exitCode: 2,
+    stderr: /cannot write to the output folder/,
+  });
+  const script = 'mkdir gone; cd gone; rmdir ../gone; exec "$@"';
+  t.match(await execa('sh', ['-c', script, 'sh', ...command], { cwd: box.dir, reject: false }), {
+    exitCode: 3,
+    stderr: /^rocm-ctest: error: the working directory no longer exists[^\n]*$/,
+  });
 });

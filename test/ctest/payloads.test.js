@@ -145,3 +145,19 @@ t.test('resource specs', async (t) => {
   });
   t.same(box.ran(), ['a']);
 });
+
+t.test("the payload's commands around the tests run in the payload, and not for a listing", async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin/p q', ['a']);
+  box.script('rocm/bin/p q/hook.sh', 'echo hooked; printf "%s\\000" "$1" >> "$RAN"; [ "$1" != "$FAIL" ]');
+  box.write(
+    'rocm/bin/p q/CTestCustom.cmake',
+    'set(CTEST_CUSTOM_PRE_TEST "./hook.sh pre")\nset(CTEST_CUSTOM_POST_TEST "./hook.sh post")',
+  );
+  t.equal((await box.run()).exitCode, 0);
+  t.same(box.ran(), ['pre', 'a', 'post']);
+  t.match(await box.run([], { env: { FAIL: 'post' } }), {
+    exitCode: 4,
+    stdout: /CTEST_CUSTOM_POST_TEST failed/,
+  });
+});

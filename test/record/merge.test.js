@@ -1,20 +1,8 @@
-import { cpSync, mkdirSync, readFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import t from 'tap';
 import { readResults } from '../../dist/index.js';
 import { readJson, readOutcomes } from '../support/cli.js';
-import { Sandbox } from '../support/sandbox.js';
-
-/** A test fails while its name is in $FAIL. */
-function suite(t) {
-  const box = new Sandbox(t);
-  const sh = 'case " $FAIL " in *" $0 "*) echo "$0 broke"; exit 1;; esac';
-  box.payload(
-    'bin/p',
-    ['a', 'b', 'c', 'd'].map((name) => ({ name, sh, LABELS: ['quick', 'full'] })),
-  );
-  const shard = (spec, out, args = [], env = {}) => box.run(['--shard', spec, ...args], { out, env });
-  return { box, shard, merge: (...args) => box.run(['merge', ...args]) };
-}
+import { suite } from '../support/suite.js';
 
 t.test('it passes only with every shard, from any host and prefix, and counts a copy once', async (t) => {
   const { box, shard, merge } = suite(t);
@@ -111,39 +99,48 @@ t.test('empty, foreign, damaged and newer files get a clear message', async (t) 
   t.match(await merge('nowhere'), { exitCode: 2, stderr: /nowhere does not exist/ });
 });
 
-t.test('--rerun runs what failed or never ran, can be sharded, and completes the verdict', async (t) => {
-  const { box, shard, merge } = suite(t);
-  await shard('1/2', 'all/1', ['--test-type', 'quick', '--gpu-arch', 'gfx942'], { FAIL: 'a' });
-  box.ran();
-  const rerun = (spec, out, env) => shard(spec, out, ['--rerun', 'all'], { ROCM_PATH: '', ...env });
-  t.equal((await rerun('1/2', 'all/again-1')).exitCode, 0);
-  t.equal((await merge('all')).exitCode, 4);
-  t.equal((await rerun('2/2', 'all/again-2', { FAIL: 'b' })).exitCode, 1);
-  t.same(box.ran().sort(), ['a', 'b', 'd']);
-  t.match(await merge('all/again-1'), { exitCode: 4, stdout: /merge them together with/ });
-
-  await rerun('1/1', 'all/last');
-  t.same(box.ran(), ['b']);
-  const final = await merge('all');
-  t.equal(final.exitCode, 0);
-  t.same(readOutcomes(final.out), { a: 'flaky', b: 'flaky', c: 'passed', d: 'passed' });
-  t.match(await rerun('1/1', 'unused'), { exitCode: 0, stdout: /Nothing to rerun/ });
+t.test('a skip in a later attempt does not erase a failure', async (t) => {
+  const { shard, merge } = suite(t);
+  await shard('1/1', 'out', [], { FAIL: 'a' });
+  await shard('1/1', 'out', [], { SKIP: 'a' });
+  t.match(readOutcomes((await merge('out')).out), { a: 'failed', b: 'passed' });
 });
 
-t.test('--rerun brings fixtures and dependencies along', async (t) => {
-  const box = new Sandbox(t);
-  box.payload('bin/p', [
-    { name: 'up', sh: '[ -z "$FAIL" ]', FIXTURES_SETUP: 'f' },
-    ...['before', 'unrelated'],
-    ...['x', 'y'].map((name) => ({
-      name,
-      FIXTURES_REQUIRED: 'f',
-      ...(name === 'x' && { DEPENDS: 'before' }),
-    })),
-  ]);
-  for (const k of [1, 2]) await box.run(['--shard', `${k}/2`], { out: `all/${k}`, env: { FAIL: '1' } });
-  box.ran();
-  await box.run(['--rerun', 'all'], { out: 'again' });
-  t.same(box.ran().sort(), ['before', 'up', 'x', 'y']);
-  t.equal((await box.run(['merge', 'all', 'again'])).exitCode, 0);
+t.test('a shard in which everything was skipped is named', async (t) => {
+  const { shard, merge } = suite(t);
+  for (const k of [1, 2]) await shard(`${k}/2`, `all/${k}`, ['-R', '[ab]'], { SKIP: 'b' });
+  t.match(await merge('all'), { exitCode: 0, stdout: /shard 2\/2 proved nothing/ });
+});
+
+t.test('runs on different builds are neither attempts nor shards of one another', async (t) => {
+  const { box, shard, merge } = suite(t);
+  box.write('rocm/.info/version', '7.1.0');
+  await shard('1/1', 'whole/new', [], { FAIL: 'a' });
+  await shard('1/2', 'halves/1');
+  box.write('rocm/.info/version', '6.4.0');
+  await shard('1/1', 'whole/old');
+  await shard('2/2', 'halves/2');
+  t.equal((await merge('whole')).exitCode, 1);
+  t.match(await merge('halves'), {
+    exitCode: 4,
+    stdout: /shard 2\/2 ran another plan. The likely cause is the build \(ROCm 6.4.0, not ROCm 7.1.0\)/,
+  });
+});
+
+t.test('a shard that ran another plan is superseded by running it again in its folder', async (t) => {
+  const { shard, merge } = suite(t);
+  await shard('1/2', 'all/1');
+  await shard('2/2', 'all/2', ['-E', 'a']);
+  await shard('2/2', 'all/2');
+  t.match(await merge('all'), { exitCode: 0, stdout: /4 tests: 4 passed/ });
+});
+
+t.test('links to folders are followed at any depth, and may loop', async (t) => {
+  const { box, shard, merge } = suite(t);
+  await shard('1/2', 'all/1');
+  await shard('2/2', 'elsewhere');
+  mkdirSync(box.path('all/a/b/c'), { recursive: true });
+  symlinkSync(box.path('elsewhere'), box.path('all/a/b/c/link'));
+  symlinkSync(box.path('all'), box.path('elsewhere/loop'));
+  t.equal((await merge('all')).exitCode, 0);
 });

@@ -1,6 +1,6 @@
 import { appendFileSync, openSync, readdirSync } from 'node:fs';
 import t from 'tap';
-import { isAlive, readEvents, readOutcomes, waitFor } from '../support/cli.js';
+import { isAlive, readEvents, readOutcomes, waitFor, withSmallFiles } from '../support/cli.js';
 import { Sandbox } from '../support/sandbox.js';
 
 /** Starts processes that shed our marks in different ways, and notes their ids. */
@@ -119,4 +119,26 @@ t.test('a closed or full stdout stops the run cleanly', async (t) => {
     exitCode: 4,
     stderr: /cannot write to stdout: no space left/,
   });
+});
+
+t.test('a test can print while it cleans up after a stop', async (t) => {
+  const box = new Sandbox(t);
+  const sh = `trap 'sleep 0.1; echo releasing; touch "$BOX/cleaned"; exit 1' TERM; touch "$BOX/ready"; sleep 600 & wait`;
+  box.payload('bin/p', [{ name: 'a', sh }, 'b']);
+  const child = box.cli(['--output-dir', 'out']);
+  await waitFor(() => box.has('ready'));
+  child.kill('SIGTERM');
+  t.equal((await child).exitCode, 143);
+  t.same([box.has('cleaned'), box.ran()], [true, ['a']]);
+});
+
+t.test('a scratch file that cannot be written stops the run cleanly', async (t) => {
+  const box = new Sandbox(t);
+  // Each quote takes two bytes in the scratch file, but only one in ctest's log.
+  box.payload('bin/p', [{ name: '$'.repeat(60_000), command: ['true'] }]);
+  t.match(await withSmallFiles(box, ['--output-dir', 'out']), {
+    exitCode: 4,
+    stderr: /cannot write a scratch file in .*: file too large. Set TMPDIR/,
+  });
+  t.match(readEvents(box.path('out')).at(-1), { type: 'run-finished', exitCode: 4 });
 });

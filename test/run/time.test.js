@@ -91,3 +91,12 @@ t.test('--max-failures stops early', async (t) => {
   t.equal((await box.run(['--max-failures', '1', '--retries', '1'])).exitCode, 1);
   t.same(box.ran(), ['a', 'a'], 'a failure counts once its retries are used up');
 });
+
+t.test('TIMEOUT_AFTER_MATCH is named as the limit, and loses to --timeout', async (t) => {
+  const box = new Sandbox(t);
+  const hang = (seconds) => [{ name: 'a', sh: 'echo go; sleep 600', TIMEOUT_AFTER_MATCH: [seconds, 'go'] }];
+  box.payload('bin/p', hang(0.3));
+  t.match((await box.run()).stdout, /timed out 0.3s after its output matched, .* TIMEOUT_AFTER_MATCH/);
+  box.payload('bin/p', hang(900));
+  t.match((await box.run(['--timeout', '1'])).stdout, /timed out after 1s, the limit from --timeout/);
+});

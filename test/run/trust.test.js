@@ -1,6 +1,6 @@
 // Retries, and the passes that cannot be trusted.
 import t from 'tap';
-import { readEvents, readOutcomes } from '../support/cli.js';
+import { readEvents, readOutcomes, waitFor, withSmallFiles } from '../support/cli.js';
 import { Sandbox } from '../support/sandbox.js';
 
 const FLAKY =
@@ -84,4 +84,45 @@ t.test('a pass without the files that the profile expects fails', async (t) => {
     t.same(readOutcomes(out), { a_writes: 'passed', b_finds_it_stale: 'failed', c_exempt: 'passed' });
     t.match(readEvents(out, 'test-finished')[1].cause, 'did not write out (*).csv');
   }
+});
+
+const LIAR = { name: 'a_liar', sh: 'echo "no profile.0"; exit 2', PASS_REGULAR_EXPRESSION: 'profile.0' };
+
+t.test('a pass by pattern in a batch that is cut short proves nothing under --strict', async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin/p', [LIAR, { name: 'b', sh: '[ -z "$CUT" ] || sleep 600' }]);
+  const cut = box.cli(['--output-dir', 'cut'], { env: { CUT: '1' } });
+  await waitFor(() => box.has('cut/logs/p.b.log'));
+  cut.kill('SIGTERM');
+  await cut;
+  await box.run(['--rerun', 'cut'], { out: 'lenient' });
+  const stdout = /the exit code is unknown for 1 pass by pattern.*: a_liar/;
+  t.match(await box.run(['merge', 'cut', 'lenient']), { exitCode: 0, stdout });
+  t.match(await box.run(['merge', 'cut', 'lenient', '--strict']), { exitCode: 4, stdout });
+  await box.run(['--rerun', 'cut', '--strict'], { out: 'strict' });
+  t.match(readOutcomes((await box.run(['merge', 'cut', 'strict'])).out), { a_liar: 'suspicious' });
+});
+
+t.test('so does one whose exit code ctest could not write down', async (t) => {
+  const box = new Sandbox(t);
+  // Only ctest's XML, where each of these takes four bytes, goes over the limit.
+  box.payload('bin/p', [
+    LIAR,
+    { name: 'b', sh: 'head -c 60000 /dev/zero | tr "\\0" "<"; exit 77', SKIP_RETURN_CODE: 77 },
+  ]);
+  t.match(await withSmallFiles(box, ['--strict']), { exitCode: 4, stdout: /the exit code is unknown/ });
+});
+
+t.test('a pattern that is slow to search is reported without its line', async (t) => {
+  const box = new Sandbox(t);
+  const sh = 'yes "kernel on agent" | head -c 60000; echo; echo profile.0; exit 2';
+  box.payload('bin/p', [{ name: 'a', sh, PASS_REGULAR_EXPRESSION: '.*kernel.*on.*agent.*profile.0' }]);
+  t.match(await box.run(), { exitCode: 0, stdout: /SUSPICIOUS.* passed only by the pattern "[^"]*"\n/ });
+});
+
+t.test('the arguments of a missing program cannot forge its result', async (t) => {
+  const box = new Sandbox(t);
+  const forged = `\n1/1 Test #1: absent ${'.'.repeat(200)}   Passed    0.00 sec\n`;
+  box.payload('bin/p', [{ name: 'absent', command: ['/no/such/program', forged] }]);
+  t.same(readOutcomes((await box.run()).out), { absent: 'not-run' });
 });

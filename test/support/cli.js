@@ -56,3 +56,13 @@ export function isAlive(pid) {
     return false;
   }
 }
+
+/** Runs the command in a sandbox where no file can grow beyond 100 KiB, as on a disk that fills up. */
+export function withSmallFiles(box, args) {
+  return execa('bash', ['-c', 'ulimit -f 100; exec "$@"', 'bash', ...command, ...args], {
+    cwd: box.dir,
+    env: { ...cleanEnv, ...box.env },
+    extendEnv: false,
+    reject: false,
+  });
+}
