@@ -234,3 +234,21 @@ t.test('bad input', async (t) => {
     t.match(await box.cli(['compare', 'before', ...args]), { exitCode, stderr });
   }
 });
+
+t.test('an unmet precondition keeps its lines, from the first', async (t) => {
+  const box = new Sandbox(t);
+  const candidates = (amount) => Array.from({ length: amount }, (_, at) => `--python=./absent${at}`);
+  await record(box, 'before', ['one']);
+  await record(box, 'after', ['one'], candidates(1));
+  for (const format of ['text', 'markdown']) {
+    const { exitCode, stdout } = await box.cli([...COMPARE, '--format', format]);
+    t.equal(exitCode, 4);
+    t.match(stdout, /after: .*or newer:\n.*absent0 does not exist\n.*Pass --python/, format);
+    t.notMatch(stdout, '\\n');
+  }
+  await record(box, 'long', ['one'], candidates(40));
+  t.match(
+    (await box.cli(['compare', 'before', 'long'])).stdout,
+    /after: .*or newer:\n[^]*and \d+ more lines/,
+  );
+});

@@ -24,6 +24,9 @@ const TITLES: Record<Category, string> = {
   uncompared: 'Not compared',
 };
 
+/** An output block keeps only this many last lines, and the first ones of a problem matter most. */
+const MOST_LINES = 30;
+
 export function comparisonBlocks(comparison: Comparison): Block[] {
   const { before, after, shard, tests, differences, problems } = comparison;
   const components = new Set([...before.entries, ...after.entries].map(({ test }) => test.component));
@@ -55,7 +58,7 @@ export function comparisonBlocks(comparison: Comparison): Block[] {
       ]),
     },
     ...tables,
-    { kind: 'list', title: 'Incomplete', items: problems },
+    ...problemBlocks(problems),
     { kind: 'paragraph', text: conclude(comparison) },
   ];
 }
@@ -83,6 +86,24 @@ export function comparisonJson(comparison: Comparison): object {
     ...{ exitCode, shard, before: side(comparison.before), after: side(comparison.after) },
     ...{ problems, differences, ...Object.fromEntries(lists), unchanged },
   };
+}
+
+/** An item of a list is one line, so a problem of several, such as an unmet precondition, stands by itself. */
+function problemBlocks(problems: readonly string[]): Block[] {
+  const long = problems.filter((problem) => problem.includes('\n'));
+  return [
+    { kind: 'list', title: 'Incomplete', items: problems.filter((problem) => !long.includes(problem)) },
+    ...long.map((problem): Block => {
+      const lines = problem.split('\n');
+      if (lines.length > MOST_LINES)
+        lines.splice(
+          MOST_LINES - 1,
+          Infinity,
+          `and ${lines.length - MOST_LINES + 1} more lines, which the JSON has`,
+        );
+      return { kind: 'output', title: 'Incomplete', text: lines.join('\n') };
+    }),
+  ];
 }
 
 function cellsOf({ before, after }: Pair, category: Category): string[] {
