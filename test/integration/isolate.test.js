@@ -1,4 +1,4 @@
-import { readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { readdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { execa } from 'execa';
 import t from 'tap';
 import { isAlive, waitFor } from '../support/cli.js';
@@ -216,6 +216,43 @@ t.test('a driver that hides its program from the loader proves nothing', async (
   t.hasStrict(await box.isolate(), { conclusion: 'unproven', exitCode: 4 });
   const bare = new Stacks(t, (prefix) => prefix.program('BAD', { flags: ['-static', '-w'] }));
   t.match((await bare.isolate()).message, 'The loader left no trace');
+});
+
+/** bin/suite/driver.sh runs `scriptOf(prefix)`. Its program is in the payload, and bin/tool loads libaa only. */
+function driven(t, fails, scriptOf) {
+  return new Stacks(t, (prefix) => {
+    for (const name of ['aa', 'bb']) prefix.library(name);
+    prefix.program('0', { needs: ['aa'] });
+    renameSync(prefix.path('bin/program'), prefix.path('bin/tool'));
+    if (fails !== undefined) {
+      prefix.program(fails, { needs: ['aa', 'bb'], flags: RUNPATH('$ORIGIN/../../lib') });
+      renameSync(prefix.path('bin/program'), prefix.path('bin/suite/program'));
+    }
+    prefix.write('bin/suite/driver.sh', `#!/bin/sh\n${scriptOf(prefix)}\n`, 0o755);
+    prefix.payload([{ name: 'check', command: ['./driver.sh'] }]);
+  });
+}
+
+t.test('a driver that loads one library and hides its program does not clear the rest', async (t) => {
+  const hiding = await driven(t, 'bb()', ({ isBad }) => `tool; env -i ./program # ${isBad}`).isolate();
+  t.hasStrict(hiding, { conclusion: 'unproven', exitCode: 4 });
+  t.match(hiding.message, /none of the test’s own programs \(program\).*clearing LD_DEBUG/);
+
+  const code = `import ctypes, os, subprocess as s; ctypes.CDLL("libaa.so.1")
+exit(s.call(["../program", "libplugin.so.1"], env={"LD_LIBRARY_PATH": os.environ["LD_LIBRARY_PATH"]}))`;
+  const outside = await withPlugin(t, () => ({ command: [python, '-c', code] })).isolate();
+  t.hasStrict(outside, { conclusion: 'unproven', exitCode: 4 }, 'nor with the program outside the payload');
+});
+
+t.test('behind a driver, the verdict follows the test where that can be shown', async (t) => {
+  for (const [title, fails, scriptOf] of [
+    ['its program is traced', 'BAD', () => 'tool; ./program'],
+    ['its script fails before the program', '0', ({ isBad }) => (isBad ? 'exit 1' : './program')],
+    ['it has only a script, which differs', undefined, ({ isBad }) => `tool; exit ${Number(isBad)}`],
+  ]) {
+    const result = await driven(t, fails, scriptOf).isolate();
+    t.match(result, { conclusion: 'test-binary', exitCode: 0, message: 'clearing LD_DEBUG' }, title);
+  }
 });
 
 t.test('fixtures and DEPENDS run in every trial, with the swap', async (t) => {

@@ -1,13 +1,12 @@
 // Decides which trials to run, and what they show.
-import { isInside } from '../../base/files.js';
-import { readDynamicElf } from '../../linux/elf.js';
 import type { Context } from '../../process/context.js';
-import { count, listSome } from '../../text/phrases.js';
+import { listSome } from '../../text/phrases.js';
 import { Bench, type BenchOptions } from './bench.js';
 import { minimize } from './bisect.js';
+import { blameTest } from './blameTest.js';
 import type { Library } from './libraries.js';
 import { DeadEnd, type Finding, type Investigation, type Purpose, type Trial } from './model.js';
-import { SIDES, type Side, type Stack, type Stacks, opposite } from './stack.js';
+import { SIDES, type Side, type Stacks, opposite } from './stack.js';
 import { describeMix, namesOf } from './wording.js';
 
 export async function investigate(
@@ -110,42 +109,4 @@ async function blameLibraries(bench: Bench, culprits: readonly Library[]): Promi
       `That includes ${listSome(namesOf(guests))}, which only one prefix has and which had to come along.`,
     );
   return { conclusion: 'libraries', culprits, message: sentences.join(' ') };
-}
-
-/** `trials` have every library swapped that can be, and kept their verdicts. */
-async function blameTest(bench: Bench, stacks: Stacks, trials: readonly Trial[]): Promise<Finding> {
-  const { libraries } = bench.catalogue;
-  const fixed = trials.flatMap(({ base, loaded }) =>
-    [...loaded.keys()].filter((library) => !library[opposite(base)]).map(({ name }) => `${name} (${base})`),
-  );
-  if (fixed.length > 0) {
-    return {
-      conclusion: 'unproven',
-      message: `No swap flips the verdict. It follows the test binary, or a library that only one prefix has and that cannot be swapped: ${listSome(fixed)}.`,
-    };
-  }
-  if (libraries.length === 0 && !SIDES.every((side) => runsOwnProgram(stacks[side]))) {
-    return {
-      conclusion: 'unproven',
-      message:
-        'The loader saw no library of either prefix. The verdict follows the test’s own files and no library, unless the test hides its programs from the loader’s trace by clearing LD_DEBUG.',
-    };
-  }
-  // In the other order, so that a test which fails on every second run does not pass for a steady one.
-  for (const { base, swapped } of trials.toReversed()) await bench.run({ base, swapped }, 'confirm');
-  const differing = libraries.filter(({ differs }) => differs).length;
-  const evidence =
-    differing === 0
-      ? 'no library that it loads differs between the prefixes'
-      : `swapping the ${count(differing, 'library that differs', 'libraries that differ')} changes nothing in either direction`;
-  return {
-    conclusion: 'test-binary',
-    message: `The verdict follows the test binary and no library: ${evidence}. Look at the test’s program, its scripts and the data that it reads.`,
-  };
-}
-
-/** With no driver in between, nothing can have kept the trace from the program. */
-function runsOwnProgram({ test: { command: [program = ''] = [] }, prefix, component }: Stack): boolean {
-  const isOwn = isInside(program, prefix) || isInside(program, component.payload);
-  return isOwn && readDynamicElf(program) !== undefined;
 }

@@ -1,6 +1,6 @@
 // Runs the test once, with its fixtures, under the loader's trace.
 import { rmSync, writeFileSync } from 'node:fs';
-import { isAbsolute, join } from 'node:path';
+import { basename, isAbsolute, join } from 'node:path';
 import { runBatch } from '../../ctest/batch.js';
 import type { ListedTest } from '../../ctest/listing.js';
 import type { CtestStatus } from '../../ctest/outputParser.js';
@@ -32,6 +32,8 @@ export interface Run {
   loads: Load[];
   /** The process that decided the verdict was traced. */
   traced: boolean;
+  /** The file names of the programs and libraries that asked the loader for something, in what decided it. */
+  askers: string[];
 }
 
 const OUTPUT_BYTES = 2000;
@@ -86,6 +88,7 @@ export async function launch(stack: Stack, how: Launch, supervisor: Supervisor):
     output: outputs.get(decider)?.toString() ?? '',
     loads: [...traces.values()].flat(),
     traced: (traces.get(decider)?.length ?? 0) > 0,
+    askers: (traces.get(decider) ?? []).flatMap(({ by }) => (by === undefined ? [] : [basename(by)])),
   };
 }
 

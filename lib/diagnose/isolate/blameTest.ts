@@ -1,0 +1,56 @@
+// Decides what it shows that no swap flips the verdict.
+import { count, listSome } from '../../text/phrases.js';
+import type { Bench } from './bench.js';
+import type { Finding, Trial } from './model.js';
+import { ownProgramNames, runsOwnProgram, scriptsDiffer } from './ownFiles.js';
+import { SIDES, type Stacks, opposite } from './stack.js';
+
+const UNLESS_HIDDEN = 'unless the test hides its programs from the loader’s trace by clearing LD_DEBUG';
+
+/** `trials` have every library swapped that can be, and kept their verdicts. */
+export async function blameTest(bench: Bench, stacks: Stacks, trials: readonly Trial[]): Promise<Finding> {
+  const { libraries } = bench.catalogue;
+  const fixed = trials.flatMap(({ base, loaded }) =>
+    [...loaded.keys()].filter((library) => !library[opposite(base)]).map(({ name }) => `${name} (${base})`),
+  );
+  if (fixed.length > 0) {
+    return {
+      conclusion: 'unproven',
+      message: `No swap flips the verdict. It follows the test binary, or a library that only one prefix has and that cannot be swapped: ${listSome(fixed)}.`,
+    };
+  }
+  const hasDriver = !SIDES.every((side) => runsOwnProgram(stacks[side]));
+  const doubt = hasDriver ? doubtAboutDriver(stacks, trials, libraries.length) : undefined;
+  if (doubt !== undefined) {
+    return {
+      conclusion: 'unproven',
+      message: `${doubt} The verdict follows the test’s own files and no library, ${UNLESS_HIDDEN}.`,
+    };
+  }
+  // In the other order, so that a test which fails on every second run does not pass for a steady one.
+  for (const { base, swapped } of trials.toReversed()) await bench.run({ base, swapped }, 'confirm');
+  const differing = libraries.filter(({ differs }) => differs).length;
+  const evidence =
+    differing === 0
+      ? 'no library that it loads differs between the prefixes'
+      : `swapping the ${count(differing, 'library that differs', 'libraries that differ')} changes nothing in either direction`;
+  const caveat = hasDriver ? ` That holds ${UNLESS_HIDDEN}.` : '';
+  return {
+    conclusion: 'test-binary',
+    message: `The verdict follows the test binary and no library: ${evidence}.${caveat} Look at the test’s program, its scripts and the data that it reads.`,
+  };
+}
+
+/** A driver may load libraries itself, or run a tool that does, and yet start the real program untraced. */
+function doubtAboutDriver(stacks: Stacks, trials: readonly Trial[], libraries: number): string | undefined {
+  const programs = { good: ownProgramNames(stacks.good), bad: ownProgramNames(stacks.bad) };
+  // One side is enough: on the other, the script may well fail before it starts the program.
+  const isTraced = trials.some(({ base, runs }) => runs[0].askers.some((name) => programs[base].has(name)));
+  if (isTraced) return undefined;
+  if (libraries === 0) return 'The loader saw no library of either prefix.';
+  const unseen = [...new Set([...programs.good, ...programs.bad])].sort();
+  if (unseen.length > 0) return `The loader saw none of the test’s own programs (${listSome(unseen)}).`;
+  return scriptsDiffer(stacks)
+    ? undefined
+    : 'The loader saw no program of the payload, and the test’s command and script are the same in both prefixes.';
+}

@@ -1,0 +1,65 @@
+// The programs and scripts that belong to a test, as against the tools that its driver also starts.
+import { type Dirent, readdirSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { isFile, isInside, readIfAny } from '../../base/files.js';
+import { readDynamicElf } from '../../linux/elf.js';
+import { realPathIfAny } from './paths.js';
+import type { Stack, Stacks } from './stack.js';
+
+const LIBRARY_NAME = /\.(so(\.\d+)*|co|hsaco)$/;
+const SCRIPT_NAME = /\.(sh|bash|py|pl|cmake)$/;
+
+/** With no driver in between, nothing can have kept the trace from the program. */
+export function runsOwnProgram(stack: Stack): boolean {
+  const [program = ''] = stack.test.command ?? [];
+  return isOwn(program, stack) && readDynamicElf(program) !== undefined;
+}
+
+/** Of the programs in the payload or on the command line. Only names, since the trace has no more than argv[0]. */
+export function ownProgramNames(stack: Stack): Set<string> {
+  const programs = [...namedFiles(stack), ...filesBelow(stack.component.payload)].filter((file) => {
+    const real = realPathIfAny(file) ?? '';
+    return (
+      !LIBRARY_NAME.test(file) && isOwn(real, stack) && isFile(real) && readDynamicElf(real) !== undefined
+    );
+  });
+  return new Set(programs.map((file) => basename(file)));
+}
+
+/** Whether the command, or a script that it names, differs in more than where it is installed. */
+export function scriptsDiffer({ good, bad }: Stacks): boolean {
+  const textOf = (stack: Stack): string => {
+    const { command = [], workingDirectory } = stack.test;
+    const program = resolve(workingDirectory, command[0] ?? '');
+    const scripts = namedFiles(stack).filter((file) => file === program || SCRIPT_NAME.test(file));
+    return [...command, ...scripts.map((file) => readIfAny(file))]
+      .join('\0')
+      .replaceAll(stack.component.payload, '{payload}')
+      .replaceAll(stack.prefix, '{prefix}');
+  };
+  return textOf(good) !== textOf(bad);
+}
+
+function isOwn(path: string, { prefix, component }: Stack): boolean {
+  return isInside(path, prefix) || isInside(path, component.payload);
+}
+
+function namedFiles(stack: Stack): string[] {
+  const { command = [], workingDirectory } = stack.test;
+  return command
+    .map((word) => resolve(workingDirectory, word))
+    .filter((path) => isOwn(realPathIfAny(path) ?? '', stack) && isFile(path));
+}
+
+/** Links to folders are not followed, as they may form a loop. */
+function filesBelow(folder: string): string[] {
+  let entries: Dirent[];
+  try {
+    entries = readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+  return entries.flatMap((entry) =>
+    entry.isDirectory() ? filesBelow(join(folder, entry.name)) : [join(folder, entry.name)],
+  );
+}
