@@ -88,7 +88,7 @@ t.test('none: the verdict follows the test binary', async (t) => {
   const { stdout, exitCode } = await box.cli(box.args);
   t.equal(exitCode, 0);
   t.match(stdout, 'The verdict follows the test binary and no library');
-  t.match(stdout, /3 +search +good +all 5 bad +library-path +passed +proved/);
+  t.match(stdout, /5 +search +good +all 5 bad +library-path +passed +proved/);
   t.match(stdout, '  | wrong result');
   t.match(
     (await box.cli([...box.args, '--format', 'markdown'])).stdout,
@@ -253,6 +253,26 @@ t.test('behind a driver, the verdict follows the test where that can be shown', 
     const result = await driven(t, fails, scriptOf).isolate();
     t.match(result, { conclusion: 'test-binary', exitCode: 0, message: 'clearing LD_DEBUG' }, title);
   }
+});
+
+t.test('a driver that searches ROCM_PATH keeps the real prefix', async (t) => {
+  const box = driven(t, 'bb()', () => 'find "$ROCM_PATH" -name driver.sh | grep -q . && ./program');
+  const result = await box.isolate([], withoutMounts(box));
+  t.same(result.culprits, ['libbb.so.1']);
+  t.hasStrict(result.trials[2], { purpose: 'control', flaw: 'the verdict changed with nothing swapped' });
+  assertProved(t, box, result);
+});
+
+t.test('a test that no mirror suits blames nobody', async (t) => {
+  const script = 'find "${LD_LIBRARY_PATH%%:*}" -type f | grep -q . && ./program';
+  const result = await driven(t, 'bb()', () => script).isolate();
+  t.match(result, { conclusion: 'unproven', message: 'nothing swapped', suspects: { length: 0 } });
+});
+
+t.test('a library that was never loaded is no suspect', async (t) => {
+  const script = 'readlink -f "$ROCM_PATH/lib/libaa.so.1" | grep -q "4$" && ./program';
+  const result = await driven(t, 'BAD', () => script).isolate();
+  t.match(result, { conclusion: 'unproven', message: 'not seen to load', suspects: { length: 0 } });
 });
 
 t.test('fixtures and DEPENDS run in every trial, with the swap', async (t) => {

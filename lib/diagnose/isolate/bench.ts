@@ -51,6 +51,32 @@ export class Bench {
     return (this.baselines[base] ??= await this.settle({ base, swapped: [] }, 'baseline', first));
   }
 
+  /** Shows that the mirror, with nothing swapped, leaves each verdict as it was. It follows the baselines. */
+  async control(): Promise<void> {
+    for (const base of SIDES) {
+      const swapper = this.swappers[base];
+      // The bad side is meant to fail, so its own control cannot tell that the mirror breaks the test.
+      swapper.loaderOnly = this.swappers.good.loaderOnly;
+      if (this.baselines[base]?.method !== undefined && !swapper.loaderOnly) continue;
+      let trial = await this.attemptControl(base);
+      if (trial.flaw !== undefined && !swapper.loaderOnly) {
+        // Chance must not be taken for a fault of the mirror.
+        const again = await this.attemptControl(base);
+        const verdicts = new Set([...trial.runs, ...again.runs].map(({ verdict }) => verdict));
+        if (verdicts.has('pass') && verdicts.has('fail')) throw flaky(trial);
+        swapper.loaderOnly = true;
+        trial = await this.attemptControl(base);
+      }
+      if (trial.strays.size > 0) await this.strengthen(trial);
+      else if (trial.flaw !== undefined) {
+        throw new DeadEnd(
+          'unproven',
+          `No library can be swapped on ${describeMix(trial)}. With only LD_LIBRARY_PATH pointing at a mirror of links, ${trial.flaw}. Check whether the test searches that path itself, or is flaky.`,
+        );
+      }
+    }
+  }
+
   /** A counted trial of the mix. Only a confirmation repeats one that there is already. */
   async run(mix: Mix, purpose: Purpose = 'search'): Promise<Trial> {
     const isSame = ({ base, swapped, flaw }: Trial): boolean =>
@@ -91,7 +117,6 @@ export class Bench {
   /** Finds stronger means of swapping which, with nothing swapped, leave the side's verdict as it was. */
   private async strengthen(failed: Trial): Promise<void> {
     const { base } = failed;
-    const expected = this.baselines[base]?.runs[0].verdict;
     for (let last = failed; ;) {
       if (!this.swappers[base].escalate([...last.strays.keys()])) {
         throw new DeadEnd(
@@ -101,12 +126,14 @@ export class Bench {
             'Mounts need unshare from util-linux 2.35 and the right to create user namespaces.',
         );
       }
-      if (expected === undefined) return;
-      last = await this.attempt({ base, swapped: [] }, 'control');
-      if (last.runs.some(({ verdict }) => verdict !== expected))
-        last.flaw ??= 'the verdict changed with nothing swapped';
+      if (!this.baselines[base]) return;
+      last = await this.attemptControl(base);
       if (last.flaw === undefined) return;
     }
+  }
+
+  private attemptControl(base: Side): Promise<Trial> {
+    return this.attempt({ base, swapped: [] }, 'control');
   }
 
   private async attempt(mix: Mix, purpose: Purpose): Promise<Trial> {
@@ -125,6 +152,9 @@ export class Bench {
     const loads = facts.runs.flatMap((run) => run.loads);
     const trial: Trial = { ...facts, ...prove(loads, facts, this.catalogue, covers) };
     trial.flaw = flawOf(trial);
+    const expected = this.baselines[trial.base]?.runs[0].verdict;
+    if (trial.purpose === 'control' && trial.runs[0].verdict !== expected)
+      trial.flaw ??= 'the verdict changed with nothing swapped';
     this.trials.push(trial);
     const doubt = trial.flaw === undefined ? '' : `; not counted: ${trial.flaw}`;
     this.context.log.info(

@@ -25,6 +25,7 @@ export async function investigate(
 async function search(bench: Bench, stacks: Stacks): Promise<Finding> {
   const baselines = [await bench.baseline('good'), await bench.baseline('bad')];
   checkPremise(baselines.map(passes));
+  await bench.control();
   const candidates = bench.catalogue.libraries.filter(({ differs }) => differs);
   if (candidates.length === 0) return blameTest(bench, stacks, baselines);
 
@@ -46,6 +47,7 @@ async function search(bench: Bench, stacks: Stacks): Promise<Finding> {
   // being blamed, and finds all of several libraries that each break the test.
   const found = await minimize(candidates, (subset) => flips(directions, subset));
   if (await flips(SIDES, found, 'confirm')) return blameLibraries(bench, found);
+  requireLoaded(found, [await bench.run({ base: direction, swapped: found })]);
   return {
     conclusion: 'one-direction',
     suspects: found,
@@ -81,16 +83,21 @@ function checkPremise([onGood, onBad]: boolean[]): void {
     );
 }
 
-async function blameLibraries(bench: Bench, culprits: readonly Library[]): Promise<Finding> {
-  const broken = await bench.run({ base: 'good', swapped: culprits });
-  const mended = await bench.run({ base: 'bad', swapped: culprits });
-  const unseen = culprits.filter((library) => !broken.loaded.has(library) && !mended.loaded.has(library));
+/** A library is not named unless one of the trials that it `flipped` has loaded it. */
+function requireLoaded(libraries: readonly Library[], flipped: readonly Trial[]): void {
+  const unseen = libraries.filter((library) => !flipped.some(({ loaded }) => loaded.has(library)));
   if (unseen.length > 0) {
     throw new DeadEnd(
       'unproven',
       `The verdict flips with ${listSome(namesOf(unseen))}, but the loader was not seen to load the swapped file. Check that the test passes LD_DEBUG on to its programs.`,
     );
   }
+}
+
+async function blameLibraries(bench: Bench, culprits: readonly Library[]): Promise<Finding> {
+  const broken = await bench.run({ base: 'good', swapped: culprits });
+  const mended = await bench.run({ base: 'bad', swapped: culprits });
+  requireLoaded(culprits, [broken, mended]);
   const alone: Library[] = [];
   for (const library of culprits)
     if (!passes(await bench.run({ base: 'good', swapped: [library] }))) alone.push(library);

@@ -17,6 +17,8 @@ export type Method = 'library-path' | 'preload' | 'mount';
 
 export class Swapper {
   method: Method = 'library-path';
+  /** For a test that cannot do with links for its prefix: `find "$ROCM_PATH"`, for one, does not follow them. */
+  loaderOnly = false;
   /** The libraries that the library path has failed to steer. */
   private readonly forced = new Set<Library>();
 
@@ -51,6 +53,7 @@ export class Swapper {
     const forced = [...files].filter(([library]) => this.forced.has(library));
     const redirection = {
       mirror,
+      loaderOnly: this.loaderOnly,
       preloads:
         method === 'preload'
           ? forced.map(([library]) => preloadable(mirror.pathOf(library), dirname(root)))

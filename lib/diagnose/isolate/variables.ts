@@ -7,6 +7,7 @@ import type { Mirror } from './mirror.js';
 
 type Settings = Pick<ListedTest, 'environment' | 'environmentModifications'>;
 
+const LOADER_VARIABLES = ['LD_LIBRARY_PATH', 'LD_PRELOAD'];
 const SEPARATORS: Record<string, string> = { string: '', path_list: ':', cmake_list: ';' };
 
 export interface Redirection {
@@ -15,18 +16,21 @@ export interface Redirection {
   preloads: readonly string[];
   /** The paths of all libraries in the mirror. */
   libraries: readonly string[];
+  /** Leaves ROCM_PATH and the like on the real prefix. */
+  loaderOnly: boolean;
 }
 
 /** The variables to set on top of those that the test has anyway. */
 export function redirectVariables(
   test: Settings,
   inherited: Environment,
-  { mirror, preloads, libraries }: Redirection,
+  { mirror, preloads, libraries, loaderOnly }: Redirection,
 ): Record<string, string> {
   const own = environmentOf(test, inherited);
   const translate = (value = ''): string[] => value.split(':').map((path) => mirror.translate(path));
   const variables = Object.fromEntries(
     Object.entries(own)
+      .filter(([name]) => !loaderOnly || LOADER_VARIABLES.includes(name))
       .map(([name, value]): [string, string] => [name, translate(value).join(':')])
       .filter(([name, value]) => value !== (own[name] ?? '')),
   );
