@@ -304,6 +304,37 @@ t.test('one build tree that is linked against the good prefix', async (t) => {
   assertProved(t, box, result);
 });
 
+for (const folder of ['lib', 'lib/private']) {
+  t.test(`an RPATH into ${folder} of a third install is overridden`, async (t) => {
+    const needs = ['aa', 'bb', 'same'];
+    const box = new Stacks(t, (prefix, box) => {
+      for (const name of needs) prefix.library(name, { folder, value: name === 'same' ? 0 : 'BAD' });
+      prefix.program('bb()', { needs, flags: RPATH(box.path('third rocm', folder)) });
+    });
+    const third = box.third(needs, { folder });
+    for (const args of [[], ['--ctest-dir', box.good.path('bin/suite')]]) {
+      const result = await box.isolate(args, withoutMounts(box));
+      t.same(result.culprits, ['libbb.so.1']);
+      t.match(result.message, `from ${third.path(folder)}, outside both prefixes`);
+      t.hasStrict(result.trials[1], { base: 'bad', counted: false, results: ['passed'] });
+      const files = counted(result).flatMap(({ loaded }) => Object.values(loaded));
+      t.notOk(files.some((file) => file.startsWith(third.dir)));
+      assertProved(t, box, result);
+    }
+  });
+}
+
+t.test('a full path into a third install takes a mount', async (t) => {
+  const box = withPlugin(t, (prefix) => ({
+    command: ['../program', prefix.path('../third rocm/lib/libplugin.so.1')],
+  }));
+  box.third(['plugin']);
+  const result = await box.isolate();
+  if ((await execa('unshare', ['-Urm', 'true'], { reject: false })).failed)
+    t.equal(result.conclusion, 'unproven', 'this machine forbids mounts');
+  else t.same(result.culprits, ['libplugin.so.1']);
+});
+
 t.test('a new dependency comes along, and is named', async (t) => {
   const box = new Stacks(t, (prefix) => {
     if (prefix.isBad) prefix.library('extra');

@@ -85,6 +85,13 @@ export class Stacks extends Sandbox {
     this.args = ['isolate', '--good', this.good.dir, '--bad', this.bad.dir, '--test', 'check'];
   }
 
+  /** A third install, whose libraries are the good builds. */
+  third(names, options) {
+    const prefix = new Prefix(this, 'third');
+    for (const name of names) prefix.library(name, options);
+    return prefix;
+  }
+
   isolate(args = [], options) {
     return this.json([...this.args, ...args], options);
   }

@@ -150,6 +150,7 @@ export class Bench {
 
   private note(facts: Omit<Trial, 'loaded' | 'strays'>, covers?: Launch['covers']): Trial {
     const loads = facts.runs.flatMap((run) => run.loads);
+    if (facts.purpose === 'baseline' && facts.method) this.catalogue.learn(loads);
     const trial: Trial = { ...facts, ...prove(loads, facts, this.catalogue, covers) };
     trial.flaw = flawOf(trial);
     const expected = this.baselines[trial.base]?.runs[0].verdict;

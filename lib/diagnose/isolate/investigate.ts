@@ -7,7 +7,7 @@ import { blameTest } from './blameTest.js';
 import type { Library } from './libraries.js';
 import { DeadEnd, type Finding, type Investigation, type Purpose, type Trial } from './model.js';
 import { SIDES, type Side, type Stacks, opposite } from './stack.js';
-import { describeMix, namesOf } from './wording.js';
+import { describeForeign, describeMix, namesOf } from './wording.js';
 
 export async function investigate(
   stacks: Stacks,
@@ -19,7 +19,9 @@ export async function investigate(
     if (error instanceof DeadEnd) return { conclusion: error.conclusion, message: error.message };
     throw error;
   });
-  return { ...finding, stacks, libraries: bench.catalogue.libraries, trials: bench.trials };
+  const { libraries } = bench.catalogue;
+  const message = [finding.message, ...describeForeign(libraries)].join(' ');
+  return { ...finding, message, stacks, libraries, trials: bench.trials };
 }
 
 async function search(bench: Bench, stacks: Stacks): Promise<Finding> {

@@ -23,6 +23,8 @@ export interface Library extends Partial<Record<Side, Copy>> {
   name: string;
   /** Both sides have it, and not with the same bytes. */
   differs: boolean;
+  /** The real paths of copies outside both prefixes that the test loaded, although each prefix has its own. */
+  foreign: Set<string>;
 }
 
 export class Catalogue {
@@ -36,7 +38,11 @@ export class Catalogue {
     private readonly prefixes: Record<Side, string>,
     private readonly survey: Record<Side, readonly Load[]>,
   ) {
-    const loads = [...survey.bad, ...survey.good];
+    this.learn([...survey.bad, ...survey.good]);
+  }
+
+  /** Takes in the libraries of a run with nothing swapped, and which of them needs which. */
+  learn(loads: readonly Load[]): void {
     for (const { path } of loads) this.identify(path);
     for (const { path, by } of loads) {
       const [asker, library] = [by, path].map((file) => this.byFile.get(realPathIfAny(file ?? '') ?? ''));
@@ -48,7 +54,7 @@ export class Catalogue {
   identify(path: string): Library | undefined {
     const file = realPathIfAny(path);
     if (file === undefined) return undefined;
-    return this.byFile.get(file) ?? this.add(path, file);
+    return this.byFile.get(file) ?? this.add(path, file) ?? this.addForeign(path, file);
   }
 
   /** Whether the side loaded this file when it was left to itself. */
@@ -79,6 +85,7 @@ export class Catalogue {
     const library: Library = {
       name: this.libraries.some(({ name }) => name === soname) ? place : soname,
       differs: counterpart !== undefined && !haveSameBytes(file, counterpart.file),
+      foreign: new Set(),
       [side]: { file, place },
       [opposite(side)]: counterpart,
     };
@@ -87,7 +94,26 @@ export class Catalogue {
     return library;
   }
 
-  /** Looks in the same folder, then among what the side loaded, then on its library path. */
+  /** A copy in a third install, such as one that an RPATH names, stands for the library that both prefixes hold. */
+  private addForeign(path: string, file: string): Library | undefined {
+    const parts = normalize(path).split('/');
+    // An install has the same layout wherever it is, so the path ends with the library's place.
+    const endings = parts.map((_, start) => parts.slice(start).join('/')).slice(1, -1);
+    const [inGood, inBad] = SIDES.map((side) =>
+      [
+        ...endings.map((place) => join(this.prefixes[side], place)),
+        ...libraryFolders(this.prefixes[side]).map((folder) => join(folder, basename(path))),
+      ].find(isFile),
+    );
+    const library = inGood !== undefined && inBad !== undefined ? this.identify(inBad) : undefined;
+    // The prefix's copy may be a link to this very file.
+    if (!library || this.byFile.has(file)) return this.byFile.get(file);
+    library.foreign.add(file);
+    this.byFile.set(file, library);
+    return library;
+  }
+
+  /** Looks in the same folder, among what the side loaded, on its library path, and last outside the prefix. */
   private findCounterpart(side: Side, place: string, names: readonly string[]): Copy | undefined {
     const prefix = this.prefixes[side];
     const inFolder = (folder: string): string[] => names.map((name) => join(folder, name));
@@ -97,8 +123,9 @@ export class Catalogue {
       .filter((path) => isInside(path, prefix) || !isInside(path, this.prefixes[opposite(side)]));
     const paths = [
       ...inFolder(join(prefix, dirname(place))),
-      ...loaded,
+      ...loaded.filter((path) => isInside(path, prefix)),
       ...libraryFolders(prefix).flatMap(inFolder),
+      ...loaded,
     ];
     for (const path of paths.filter(isFile)) {
       const file = realPathIfAny(path);

@@ -35,7 +35,7 @@ export function prove(
     const file = covers?.get(real) ?? real;
     const library = catalogue.identify(path);
     if (library) {
-      const isWrong = library.differs && file !== intendedFile(library, mix);
+      const isWrong = (library.differs || library.foreign.has(real)) && file !== intendedFile(library, mix);
       proof[isWrong ? 'strays' : 'loaded'].set(library, file);
       continue;
     }

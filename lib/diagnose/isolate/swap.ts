@@ -61,7 +61,9 @@ export class Swapper {
       libraries: [...files.keys()].map((library) => mirror.pathOf(library)),
     };
     const covers = forced.flatMap(([library, file]) =>
-      SIDES.map((side) => [library[side]?.file ?? file, file] as const).filter(([hidden]) => hidden !== file),
+      [...SIDES.map((side) => library[side]?.file ?? file), ...library.foreign]
+        .filter((hidden) => hidden !== file)
+        .map((hidden) => [hidden, file] as const),
     );
     return {
       variablesOf: (test) => redirectVariables(test, stack.component.env, redirection),

@@ -1,5 +1,6 @@
 // The words that the log and the report share.
-import { groupBy } from '../../base/collections.js';
+import { dirname } from 'node:path';
+import { groupBy, unique } from '../../base/collections.js';
 import { OUTCOME_WORDS } from '../../report/wording.js';
 import { listSome } from '../../text/phrases.js';
 import { truncate } from '../../text/printable.js';
@@ -17,6 +18,16 @@ export function namesOf(libraries: Iterable<Library>): string[] {
 export function describeMix({ base, swapped }: Mix): string {
   const guests = swapped.length > 0 ? ` with the ${opposite(base)} ${listSome(namesOf(swapped), 4)}` : '';
   return `the ${base} prefix${guests}`;
+}
+
+/** One sentence, or none. Without it the reader would take the baselines for what the test does by itself. */
+export function describeForeign(libraries: readonly Library[]): string[] {
+  const displaced = libraries.filter(({ foreign }) => foreign.size > 0);
+  if (displaced.length === 0) return [];
+  const folders = unique(displaced.flatMap(({ foreign }) => [...foreign].map((file) => dirname(file))));
+  return [
+    `Left to itself, the test loads ${listSome(namesOf(displaced))} from ${listSome(folders)}, outside both prefixes; a trial counts only with the prefixes’ own copies forced on it.`,
+  ];
 }
 
 export function describeRun({ status, detail }: Run): string {
