@@ -347,6 +347,25 @@ t.test('a new dependency comes along, and is named', async (t) => {
   t.match(result.message, 'That includes libextra.so.1');
 });
 
+t.test('data that a library finds by its real path goes with it, and the report says so', async (t) => {
+  const value = `({
+    struct { const char *file; void *rest[3]; } self;
+    int dladdr(void *, void *), asprintf(char **, const char *, ...);
+    char *dirname(char *), *data;
+    dladdr(bb, &self);
+    asprintf(&data, "%s/kernels.dat", dirname(realpath(self.file, 0)));
+    fgetc(fopen(data, "r")) == 'b';
+  })`;
+  const box = new Stacks(t, (prefix) => {
+    prefix.library('bb', { value, flags: [`-Wl,--build-id=0x0${Number(prefix.isBad)}`, '-ldl'] });
+    prefix.write('lib/kernels.dat', prefix.isBad ? 'bad' : 'good');
+    prefix.program('bb()', { needs: ['bb'] });
+  });
+  const result = await box.isolate();
+  t.same(result.culprits, ['libbb.so.1']);
+  t.match(result.message, 'Data that a library finds by its own real path is swapped with it');
+});
+
 t.test('a library that does not fit its new neighbours is not blamed', async (t) => {
   const box = new Stacks(t, (prefix) => {
     prefix.library('bb', { value: prefix.isBad ? '1; } int newer(void) { return 0' : 0 });

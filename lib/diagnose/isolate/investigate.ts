@@ -117,5 +117,7 @@ async function blameLibraries(bench: Bench, culprits: readonly Library[]): Promi
     sentences.push(
       `That includes ${listSome(namesOf(guests))}, which only one prefix has and which had to come along.`,
     );
+  // A swapped library is a link, so realpath() leads it back to the prefix that it came from.
+  sentences.push('Data that a library finds by its own real path is swapped with it, and may be the cause.');
   return { conclusion: 'libraries', culprits, message: sentences.join(' ') };
 }
