@@ -212,11 +212,15 @@ t.test('GPUs and the variables that hide them', async (t) => {
     [{ HIP_VISIBLE_DEVICES: '' }, [], 3, 'all 2 are masked by HIP_VISIBLE_DEVICES=""'],
     [{ HIP_VISIBLE_DEVICES: '0', GPU_DEVICE_ORDINAL: '4' }, [], 0, 'GPU_DEVICE_ORDINAL=4 is dropped'],
     [{ ROCR_VISIBLE_DEVICES: '0,7' }, [], 0, 'has 2 entries, but leaves 1 GPU'],
+    [{ ROCR_VISIBLE_DEVICES: '0,5', HIP_VISIBLE_DEVICES: '0' }, [], 0, 'ROCR_VISIBLE_DEVICES=0,5 has 2'],
+    [{ ROCR_VISIBLE_DEVICES: '1', HIP_VISIBLE_DEVICES: '0,1' }, [], 0, 'HIP_VISIBLE_DEVICES=0,1 has 2'],
     [{ AMDGPU_FAMILIES: 'gfx110X-all' }, [], 0, 'says gfx110X, but this job has 2 GPUs'],
     [noDriver, [], 0, 'no driver'],
     [noDriver, ['--require-gpu'], 3, 'no driver'],
   ])
     t.match(await doctor(box, args, env), { exitCode, findings: [{ cause }] }, cause);
+  const nested = { ROCR_VISIBLE_DEVICES: '0,1', HIP_VISIBLE_DEVICES: '1' };
+  t.same((await doctor(box, [], nested)).findings, [], 'one filter may narrow the other');
   box.write('profiles/app.yaml', 'needsGpu: false');
   t.same((await doctor(box, ['--profiles', 'profiles'], noDriver)).findings, []);
 });

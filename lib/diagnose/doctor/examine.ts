@@ -20,7 +20,7 @@ import { checkDepends } from './depends.js';
 import { checkSubdirs, checkWritable } from './folders.js';
 import { type Launch, launchesOf, mpiLaunchers } from './launches.js';
 import { checkLibraries } from './libraries.js';
-import { checkGpus, checkSettings } from './machine.js';
+import { checkFilters, checkGpus, checkSettings } from './machine.js';
 import { checkPassPatterns } from './patterns.js';
 import { checkInterpreters } from './python.js';
 import { Site } from './site.js';
@@ -59,6 +59,7 @@ export async function examine(request: Request, requireGpu: boolean, context: Co
   const needed = setup?.components.some(({ rules }) => rules.needsGpu !== false) ?? true;
   const allocation = setup?.allocation ?? (await detectGpus(env, context));
   machine.push(...checkGpus(allocation, context.env, { needed, required: requireGpu }));
+  machine.push(...(await checkFilters(allocation, env, context)));
   if (!setup) return { sections };
   machine.push(...checkSettings(setup, context));
 

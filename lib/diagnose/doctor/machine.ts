@@ -1,7 +1,6 @@
 // The GPUs, and the inherited variables that bear on every component.
 import type { Environment } from '../../base/inputs.js';
-import { applyChanges } from '../../environment/changes.js';
-import { type Allocation, describeGpus } from '../../environment/gpus.js';
+import { type Allocation, describeGpus, detectGpus } from '../../environment/gpus.js';
 import { resolveConflicts } from '../../environment/visibility.js';
 import type { Context } from '../../process/context.js';
 import { type Finding, type Observation, errorFinding, fact, warningFinding } from '../../suite/finding.js';
@@ -32,26 +31,36 @@ export function checkGpus(
         )
       : [],
   );
-  if (!absence)
-    return [
-      fact('gpu', describeGpus(gpus)),
-      ...dropped,
-      ...checkFilter(gpus.length, applyChanges(inherited, conflicts)),
-    ];
+  if (!absence) return [fact('gpu', describeGpus(gpus)), ...dropped];
   if (!needed && !required) return [fact('gpu', 'no GPU, and none is needed'), ...dropped];
   const finding = required || absence.kind !== 'no-driver' ? errorFinding : warningFinding;
   return [finding('gpu', `no GPU: ${absence.message}`, REMEDIES[absence.kind]), ...dropped];
 }
 
-/** The runtimes stop at an entry that they cannot use, and say nothing. */
-function checkFilter(visible: number, env: Environment): Finding[] {
-  const name = ['HIP_VISIBLE_DEVICES', 'CUDA_VISIBLE_DEVICES', 'ROCR_VISIBLE_DEVICES'].find(
-    (filter) => env[filter] !== undefined,
-  );
-  const list = (name && env[name]) ?? '';
+/** The runtimes stop at an entry that they cannot use, and say nothing. `env` is the one that the tests get. */
+export async function checkFilters(
+  { gpus }: Allocation,
+  env: Environment,
+  context: Context,
+): Promise<Finding[]> {
+  if (gpus.length === 0) return [];
+  const inner = ['HIP_VISIBLE_DEVICES', 'CUDA_VISIBLE_DEVICES'].find((name) => env[name] !== undefined);
+  // The filters nest, so ROCr's is held against what it leaves before HIP's is applied.
+  const outer =
+    inner !== undefined && env.ROCR_VISIBLE_DEVICES !== undefined
+      ? await detectGpus({ ...env, HIP_VISIBLE_DEVICES: undefined, CUDA_VISIBLE_DEVICES: undefined }, context)
+      : { gpus };
+  return [
+    ...checkFilter('ROCR_VISIBLE_DEVICES', outer.gpus.length, env),
+    ...(inner === undefined ? [] : checkFilter(inner, gpus.length, env)),
+  ];
+}
+
+function checkFilter(name: string, visible: number, env: Environment): Finding[] {
+  const list = env[name] ?? '';
   const listed = list.split(',').filter(Boolean).length;
   if (listed <= visible) return [];
-  const cause = `${name ?? ''}=${list} has ${listed} entries, but leaves ${count(visible, 'GPU')}`;
+  const cause = `${name}=${list} has ${listed} entries, but leaves ${count(visible, 'GPU')}`;
   return [
     warningFinding(
       'gpu',
