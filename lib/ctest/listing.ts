@@ -25,6 +25,8 @@ export interface ListedTest {
   fixturesSetup: readonly string[];
   fixturesCleanup: readonly string[];
   resourceLocks: readonly string[];
+  /** ctest looks for a relative one in the working directory. */
+  requiredFiles: readonly string[];
   /** The `ENVIRONMENT` and `ENVIRONMENT_MODIFICATION` entries. */
   environment: readonly string[];
   environmentModifications: readonly string[];
@@ -163,6 +165,7 @@ function describe(entry: JsonTest, index: number, payload: string): ListedTest {
     fixturesSetup: list('FIXTURES_SETUP'),
     fixturesCleanup: list('FIXTURES_CLEANUP'),
     resourceLocks: list('RESOURCE_LOCK'),
+    requiredFiles: list('REQUIRED_FILES'),
     environment: list('ENVIRONMENT'),
     environmentModifications: list('ENVIRONMENT_MODIFICATION'),
     passPatterns: list('PASS_REGULAR_EXPRESSION'),

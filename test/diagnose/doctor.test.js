@@ -95,6 +95,82 @@ t.test('tests that cannot start', async (t) => {
   t.equal((await doctor(box, ['--test', 'relative'])).exitCode, 0, 'only selected tests count');
 });
 
+t.test('what is missing behind an option or a wrapper', async (t) => {
+  const box = sandbox(t);
+  for (const name of ['python3', 'pytest', 'mpirun', 'perl'])
+    box.script(`rocm/bin/${name}`, 'echo Python 3.12.0');
+  const forms = [
+    'bash -e ./X.sh',
+    'bash -euo pipefail -- X.sh',
+    'perl -w -I lib X.pl',
+    'python3 -u -W error X.py -m pytest other.py',
+    'python3 -m pytest tests/X.py',
+    'python3 -B -m pytest -m slow --junitxml=new/out.xml --cov -v tests/X.py::case[a/b]',
+    'python3 -m pytest --of-a-plugin tests/test_X.py',
+    'pytest -x tests/X/',
+    'cmake -DA=1 -P X.cmake',
+    'timeout -k 1 5 ./X',
+    'cmake -E env --unset=FOO A=1 ./X',
+    'env -u FOO nice -n 5 stdbuf -oL nohup timeout 5 sh X.sh',
+    'env PATH=tests:. X',
+    'mpirun --oversubscribe -n 2 ./X',
+  ];
+  for (const file of [
+    'here',
+    'here.sh',
+    'here.pl',
+    'here.py',
+    'here.cmake',
+    'tests/here.py',
+    'tests/test_here.py',
+    'tests/here/x',
+    'tests/timeout',
+  ])
+    box.script(`rocm/share/app/${file}`, 'true');
+  box.write('rocm/bin/on-path.sh', '');
+  const innocent = [
+    'bash -ec gone',
+    'bash on-path.sh',
+    'python3 -uc gone',
+    'python3 -m gone gone.py',
+    'python3 -m pytest --ignore tests/test_gone.py -k gone.py --inputs new/a.json new/b.py',
+    'pytest --pyargs gone.py',
+    'perl -we gone',
+    'cmake -E echo -P gone',
+    'env -C tests ./here.py',
+    'mpirun --wdir tests ./here.py',
+    'tests/timeout 5 gone',
+  ];
+  const named = (lines, word) => lines.map((line) => line.replace('X', word));
+  const broken = named(forms, 'gone');
+  box.payload(
+    'share/app',
+    [...broken, ...named(forms, 'here'), ...innocent].map((name) => ({ name, command: name.split(' ') })),
+  );
+  const result = await doctor(box);
+  t.equal(result.exitCode, 3);
+  t.same(byTest(result), Object.fromEntries(broken.map((name) => [name, ['error command']])));
+  t.equal(
+    causeFor(result, 'python3 -m pytest tests/gone.py'),
+    `the test file ${box.prefix}/share/app/tests/gone.py does not exist`,
+  );
+  t.equal(causeFor(result, 'env PATH=tests:. gone'), 'the program gone is not on PATH');
+});
+
+t.test('REQUIRED_FILES', async (t) => {
+  const box = sandbox(t);
+  box.write('rocm/share/app/sub/here.dat', '');
+  box.payload('share/app', [
+    { name: 'present', REQUIRED_FILES: 'here.dat', WORKING_DIRECTORY: 'sub' },
+    { name: 'absent', REQUIRED_FILES: ['sub/here.dat', 'gone.dat'] },
+    { name: 'output', REQUIRED_FILES: 'new/trace.json', DEPENDS: 'present' },
+    { name: 'baked', REQUIRED_FILES: '/no-such-builder/out/trace.json', DEPENDS: 'present' },
+  ]);
+  const result = await doctor(box);
+  t.same(byTest(result), { absent: ['error command'], baked: ['error build-path'] });
+  t.match(causeFor(result, 'absent'), /^the required file \S+gone\.dat does not exist/);
+});
+
 t.test('paths of the build machine', async (t) => {
   const box = sandbox(t);
   box.write('build/CMakeCache.txt', '');

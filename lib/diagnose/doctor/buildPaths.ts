@@ -2,7 +2,7 @@
 import { dirname, join } from 'node:path';
 import { isFile, isInside, statIfAny } from '../../base/files.js';
 import { type Finding, warningFinding } from '../../suite/finding.js';
-import type { Launch } from './launches.js';
+import type { Launch } from '../../suite/launch.js';
 import type { Site } from './site.js';
 import { tally } from './tally.js';
 

@@ -3,16 +3,16 @@ import { basename, resolve } from 'node:path';
 import { groupBy } from '../../base/collections.js';
 import { isDirectory, isExecutable, isFile, statIfAny } from '../../base/files.js';
 import { type Finding, errorFinding, warningFinding } from '../../suite/finding.js';
+import { type Launch, locate } from '../../suite/launch.js';
 import { shellCommand } from '../../text/shell.js';
-import { type Launch, locate } from './launches.js';
+import { type Operand, operandsToRun } from './operands.js';
 import type { Site } from './site.js';
 import { tally } from './tally.js';
 
-const RUNS_SCRIPTS = /^((ba|da|z)?sh|perl|python[\d.]*)$/;
 const BUILDS = /^(cmake|g?make|ninja)$/;
 
 /** Makes the finding for a path that does not exist. */
-type Absent = (what: 'working directory' | 'program' | 'script', path: string) => Finding;
+type Absent = (what: 'working directory' | 'required file' | Operand['what'], path: string) => Finding;
 
 export function checkCommands(launches: readonly Launch[], site: Site): Finding[] {
   const byName = groupBy(launches, ({ test }) => test.name);
@@ -32,7 +32,7 @@ export function checkCommands(launches: readonly Launch[], site: Site): Finding[
       inPlace || !launch.program?.startsWith(`${workingDirectory}/`)
         ? checkProgram(launch, site, absent)
         : undefined,
-      inPlace ? checkScript(launch, absent) : undefined,
+      ...(inPlace ? checkFiles(launch, site, absent) : []),
     ].filter((finding) => finding !== undefined);
   });
 }
@@ -49,11 +49,8 @@ function checkProgram(launch: Launch, site: Site, absent: Absent): Finding | und
     const remedy = program.endsWith('_NOT_BUILT')
       ? 'Build that target.'
       : 'Install it, or put its folder on PATH.';
-    return errorFinding(
-      'command',
-      `the program ${program} is neither on PATH nor in the working directory`,
-      remedy,
-    );
+    const where = launch.isWrapped ? 'not on PATH' : 'neither on PATH nor in the working directory';
+    return errorFinding('command', `the program ${program} is ${where}`, remedy);
   }
   if (!statIfAny(program)) return absent('program', program);
   if (!isFile(program))
@@ -77,15 +74,17 @@ function checkProgram(launch: Launch, site: Site, absent: Absent): Finding | und
   return errorFinding('command', cause, 'Install that interpreter, or correct the line.');
 }
 
-function checkScript(launch: Launch, absent: Absent): Finding | undefined {
-  const {
-    program = '',
-    args: [script],
-    test,
-  } = launch;
-  if (!RUNS_SCRIPTS.test(basename(program)) || !script || /^[-+]/.test(script)) return undefined;
-  const path = resolve(test.workingDirectory, script);
-  return statIfAny(path) ? undefined : absent('script', path);
+function checkFiles(launch: Launch, site: Site, absent: Absent): Finding[] {
+  const { test, variables } = launch;
+  // A test that checks the output of an earlier one commonly requires that output.
+  const isOutput = (path: string): boolean =>
+    test.depends.length > 0 && (site.isTransient(path) || site.absentRoot(path) === undefined);
+  const required = test.requiredFiles
+    .map((file) => ({ what: 'required file' as const, path: resolve(test.workingDirectory, file) }))
+    .filter(({ path }) => !isOutput(path));
+  return [...operandsToRun(launch, variables.PATH ?? site.component.env.PATH), ...required]
+    .filter(({ what, path }) => !statIfAny(path) && (what !== 'required file' || path !== launch.program))
+    .map(({ what, path }) => absent(what, path));
 }
 
 function judgeAbsence(

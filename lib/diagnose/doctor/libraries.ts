@@ -9,9 +9,9 @@ import type { Test } from '../../plan/tests.js';
 import { capture } from '../../process/capture.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import { type Finding, type Observation, errorFinding, fact, warningFinding } from '../../suite/finding.js';
+import type { Launch } from '../../suite/launch.js';
+import { readProgramFile } from '../../suite/programFile.js';
 import { count } from '../../text/phrases.js';
-import type { Launch } from './launches.js';
-import { readProgramFile } from './programFile.js';
 import { type Site, realPathIfAny } from './site.js';
 import { tally } from './tally.js';
 

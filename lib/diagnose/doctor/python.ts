@@ -4,6 +4,7 @@ import { groupBy } from '../../base/collections.js';
 import { findOnPath, isDirectory, isExecutable } from '../../base/files.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import { type Observation, fact, isFinding, warningFinding } from '../../suite/finding.js';
+import { type Launch, locate } from '../../suite/launch.js';
 import {
   type PythonDemand,
   checkDefaultPython,
@@ -14,7 +15,6 @@ import {
 } from '../../suite/pythonNeeds.js';
 import type { Component } from '../../suite/setup.js';
 import { count } from '../../text/phrases.js';
-import { type Launch, locate } from './launches.js';
 
 const PYTHON = /^python[\d.]*$/;
 const DECIDING_VARIABLES = ['PYTHONPATH', 'PYTHONHOME', 'PYTHONNOUSERSITE', 'PYTHONUSERBASE'];

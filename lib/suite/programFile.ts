@@ -1,6 +1,6 @@
 // What the first bytes of a program say about how it starts.
 import { basename } from 'node:path';
-import { isFile, readChunks } from '../../base/files.js';
+import { isFile, readChunks } from '../base/files.js';
 
 export interface ProgramFile {
   isElf: boolean;

@@ -1,6 +1,6 @@
 // The variables that a test sets for itself.
-import type { Environment } from '../../base/inputs.js';
-import type { Test } from '../../plan/tests.js';
+import type { Environment } from '../base/inputs.js';
+import type { Test } from '../plan/tests.js';
 
 const SEPARATORS: Readonly<Record<string, string>> = { string: '', path_list: ':', cmake_list: ';' };
 

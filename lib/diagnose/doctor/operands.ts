@@ -1,0 +1,82 @@
+// The files that an interpreter or a launcher is told to run.
+import { basename, delimiter, resolve } from 'node:path';
+import { isFile } from '../../base/files.js';
+import type { Launch } from '../../suite/launch.js';
+import { type Syntax, operandsOf, skipOptions } from '../../suite/wrappers.js';
+
+export interface Operand {
+  what: 'script' | 'program' | 'test file';
+  path: string;
+}
+
+// None of these lists an option after which no file is named, such as the -c of a shell.
+const SHELL: Syntax = {
+  flag: /^([-+][aefhluvxBCE]+|--(login|noprofile|norc|posix|verbose))$/,
+  valued: /^[-+][aefhluvxBCE]*[oO]$/,
+};
+const PYTHON: Syntax = { flag: /^-([bdiqsuvxBEIOPRS]+|[WX].+)$/, valued: /^-[WX]$/ };
+const PERL: Syntax = { flag: /^-([twTWX]+|[IM].+)$/, valued: /^-I$/ };
+const MPI: Syntax = {
+  flag: /^--?(oversubscribe|allow-run-as-root)$/,
+  valued: /^--?(n|np|x|H|host|hostfile|bind-to|map-by)$/,
+};
+
+const PYTEST_FLAG = /^(-[lqsvx]+|-r\w+|--(verbose|quiet|exitfirst)|--[\w-]+=.*)$/s;
+const PYTEST_VALUED = /^(-[ckmnoprW]|--(ignore|ignore-glob|deselect|cov|junit-?xml|rootdir|basetemp))$/;
+
+export function operandsToRun({ program = '', args, test }: Launch, searchPath = ''): Operand[] {
+  const name = basename(program);
+  const inPlace = (what: Operand['what'], words: readonly string[]): Operand[] =>
+    words.filter(Boolean).map((word) => ({ what, path: resolve(test.workingDirectory, word) }));
+  const first = (syntax: Syntax): readonly string[] => operandsOf(args, syntax).slice(0, 1);
+
+  if (/^(ba|da|z)?sh$/.test(name)) {
+    // bash looks for a bare name on PATH too.
+    const isOnPath = (word: string): boolean =>
+      name === 'bash' &&
+      !word.includes('/') &&
+      searchPath.split(delimiter).some((folder) => isFile(resolve(test.workingDirectory, folder, word)));
+    return inPlace(
+      'script',
+      first(SHELL).filter((word) => !isOnPath(word)),
+    );
+  }
+  if (/^python[\d.]*$/.test(name)) {
+    if (first(PYTHON).length > 0) return inPlace('script', first(PYTHON));
+    const [option, module, ...rest] = args.slice(skipOptions(args, PYTHON));
+    return option === '-m' && module === 'pytest' ? inPlace('test file', pytestFiles(rest)) : [];
+  }
+  if (/^py\.?test(-3)?$/.test(name)) return inPlace('test file', pytestFiles(args));
+  if (name === 'perl') return inPlace('script', first(PERL));
+  if (name === 'cmake') return inPlace('script', cmakeScript(args));
+  if (/^(mpirun|mpiexec)(\.\w+)?$/.test(name))
+    return inPlace(
+      'program',
+      first(MPI).filter((word) => word.includes('/')),
+    );
+  return [];
+}
+
+function cmakeScript(args: readonly string[]): readonly string[] {
+  const at = args.indexOf('-P');
+  return at < 0 || /^(-E|--build|--install)$/.test(args[0] ?? '') ? [] : args.slice(at + 1, at + 2);
+}
+
+/** Plugins add options, which may take any number of values. After one, only a name like test_x.py is taken. */
+function pytestFiles(args: readonly string[]): string[] {
+  if (args.includes('--pyargs')) return [];
+  const files: string[] = [];
+  let mayBeValue = false;
+  for (let at = 0; at < args.length; at++) {
+    const word = args[at] ?? '';
+    const [file = ''] = word.split('::');
+    if (PYTEST_VALUED.test(word)) {
+      mayBeValue = false;
+      // --cov may stand alone.
+      if (!args[at + 1]?.startsWith('-')) at++;
+    } else if (word.startsWith('-')) mayBeValue = !PYTEST_FLAG.test(word);
+    else if (mayBeValue ? /^(test_.*|.*_test)\.py$/.test(basename(file)) : /^[^@]*(\.py$|\/)/.test(file))
+      files.push(file);
+  }
+  return files;
+}
