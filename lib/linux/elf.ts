@@ -1,36 +1,86 @@
 // The little that we need to know of an ELF file. Only 64-bit little-endian files are read, as ROCm has no others.
-import { closeSync, openSync, readSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 
 const MAGIC = '7f454c460201';
-const SEGMENT = { load: 1, dynamic: 2, bytes: 56 };
+const SEGMENT = { load: 1, dynamic: 2, loader: 3, bytes: 56 };
 const TAG = { end: 0, strings: 5, soname: 14, bytes: 16 };
 const MOST_DYNAMIC_BYTES = 64 * 1024;
 const LONGEST_NAME = 256;
+const LONGEST_PATH = 4096;
+const HEADER_BYTES = 64;
 
 type Read = (position: number, length: number) => Buffer;
 
+interface Segment {
+  type: number;
+  offset: number;
+  address: number;
+  size: number;
+}
+
+export interface ElfOutline {
+  /** `e_machine`. Of a file that is not 64-bit little-endian, nothing else is known. */
+  machine?: number;
+  /** The program that the kernel starts in order to load this one. */
+  loader?: string;
+  /** The file ends before what has to be loaded does. */
+  isCutShort: boolean;
+}
+
 /** Undefined for anything but a readable ELF file with a dynamic section. */
 export function readDynamicElf(path: string): { soname?: string } | undefined {
+  return withFile(path, parseDynamic);
+}
+
+/** Undefined for anything but a readable ELF file. */
+export function readElfOutline(path: string): ElfOutline | undefined {
+  return withFile(path, parseOutline);
+}
+
+function withFile<T>(path: string, parse: (read: Read, fileSize: number) => T): T | undefined {
   let descriptor: number | undefined;
   try {
     const opened = (descriptor = openSync(path, 'r'));
-    return parse((position, length) => {
+    const read: Read = (position, length) => {
       const buffer = Buffer.alloc(length);
       return buffer.subarray(0, readSync(opened, buffer, 0, length, position));
-    });
+    };
+    return parse(read, fstatSync(opened).size);
   } catch {
-    // A file that is cut short ends up here too, by a read beyond a buffer.
+    // A file that is cut short may end up here too, by a read beyond a buffer.
     return undefined;
   } finally {
     if (descriptor !== undefined) closeSync(descriptor);
   }
 }
 
-function parse(read: Read): { soname?: string } | undefined {
-  const word = (bytes: Buffer, at: number): number => Number(bytes.readBigUInt64LE(at));
-  const header = read(0, 64);
-  if (header.toString('hex', 0, 6) !== MAGIC) return undefined;
-  const segments = Array.from({ length: header.readUInt16LE(56) }, (_, index) => {
+function parseOutline(read: Read, fileSize: number): ElfOutline | undefined {
+  const header = read(0, HEADER_BYTES);
+  if (header.toString('latin1', 0, 4) !== '\x7fELF') return undefined;
+  if (header.length < HEADER_BYTES) return { isCutShort: true };
+  const machine = header[5] === 2 ? header.readUInt16BE(18) : header.readUInt16LE(18);
+  if (header.toString('hex', 0, 6) !== MAGIC) return { machine, isCutShort: false };
+  if (word(header, 32) + header.readUInt16LE(56) * SEGMENT.bytes > fileSize)
+    return { machine, isCutShort: true };
+
+  const segments = readSegments(header, read);
+  const lacksData = segments.some(
+    ({ type, offset, size }) => type === SEGMENT.load && size > 0 && offset + size > fileSize,
+  );
+  // A file of split debug information keeps its program's segments without their data, but ends in its sections' table.
+  const sectionsEnd = word(header, 40) + header.readUInt16LE(60) * header.readUInt16LE(58);
+  if (lacksData) return { machine, isCutShort: sectionsEnd !== fileSize };
+  const entry = segments.find(({ type, size }) => type === SEGMENT.loader && size > 0);
+  const loader = entry && read(entry.offset, Math.min(entry.size, LONGEST_PATH)).toString().split('\0')[0];
+  return { machine, loader, isCutShort: false };
+}
+
+function word(bytes: Buffer, at: number): number {
+  return Number(bytes.readBigUInt64LE(at));
+}
+
+function readSegments(header: Buffer, read: Read): Segment[] {
+  return Array.from({ length: header.readUInt16LE(56) }, (_, index) => {
     const entry = read(word(header, 32) + index * SEGMENT.bytes, SEGMENT.bytes);
     return {
       type: entry.readUInt32LE(0),
@@ -39,6 +89,12 @@ function parse(read: Read): { soname?: string } | undefined {
       size: word(entry, 32),
     };
   });
+}
+
+function parseDynamic(read: Read): { soname?: string } | undefined {
+  const header = read(0, HEADER_BYTES);
+  if (header.toString('hex', 0, 6) !== MAGIC) return undefined;
+  const segments = readSegments(header, read);
   const dynamic = segments.find(({ type }) => type === SEGMENT.dynamic);
   if (!dynamic) return undefined;
 

@@ -36,3 +36,8 @@ export function parseLdd(stdout: string, programs: readonly string[]): Map<strin
   }
   return linkages;
 }
+
+/** From the output under `LD_DEBUG=libs`: where the loader was when it stopped. */
+export function lastTriedFile(stdout: string): string | undefined {
+  return [...stdout.matchAll(/^ *\d+:\s+trying file=(.+)$/gm)].at(-1)?.[1];
+}

@@ -1,17 +1,19 @@
-// Asks the loader which shared libraries the test programs would get.
+// Whether the compiled test programs load, and which shared libraries they would get.
 import { availableParallelism } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { chunks, groupBy, unique } from '../../base/collections.js';
 import { findOnPath, isDirectory, isExecutable, isFile } from '../../base/files.js';
 import { libraryFolders } from '../../environment/common.js';
-import { type Linkage, parseLdd } from '../../linux/ldd.js';
+import { readElfOutline } from '../../linux/elf.js';
+import type { Linkage } from '../../linux/ldd.js';
 import type { Test } from '../../plan/tests.js';
-import { capture } from '../../process/capture.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import { type Finding, type Observation, errorFinding, fact, warningFinding } from '../../suite/finding.js';
 import type { Launch } from '../../suite/launch.js';
 import { readProgramFile } from '../../suite/programFile.js';
 import { count } from '../../text/phrases.js';
+import { Binaries, cutShort } from './binaries.js';
+import { askLinkages } from './linkages.js';
 import { type Site, realPathIfAny } from './site.js';
 import { tally } from './tally.js';
 
@@ -20,10 +22,11 @@ interface Use {
   test: Test;
   program: string;
   searchPath: string;
+  /** The test's command starts it. Otherwise it is an argument, and may be mere data. */
+  isStarted: boolean;
 }
 
 const PROGRAMS_PER_CALL = 16;
-const SECONDS = 60;
 /** These are ROCm's wherever they lie, also in a distribution's own folders. */
 const RUNTIME = /^lib(amdhip64|hsa-runtime64|amd_comgr)\.so/;
 
@@ -32,8 +35,22 @@ export async function checkLibraries(
   site: Site,
   supervisor: Supervisor,
 ): Promise<Observation[]> {
-  const { env } = site.component;
+  const binaries = new Binaries();
   const uses = usesOf(launches, site);
+  const flaws = tally(uses, ({ program, isStarted }) => {
+    const flaw = binaries.flawOf(program);
+    return flaw && (isStarted || !flaw.isForeign) ? [flaw.finding] : [];
+  });
+  const loadable = uses.filter(({ program }) => !binaries.flawOf(program));
+  return [...flaws, ...(await checkLinkages(loadable, site, supervisor))];
+}
+
+async function checkLinkages(
+  uses: readonly Use[],
+  site: Site,
+  supervisor: Supervisor,
+): Promise<Observation[]> {
+  const { env } = site.component;
   if (uses.length === 0) return [];
   const file = findOnPath('ldd', `${env.PATH ?? ''}:/usr/bin:/bin`);
   if (file === undefined)
@@ -56,22 +73,9 @@ export async function checkLibraries(
   const work = async (): Promise<void> => {
     for (let call; (call = calls.pop());) {
       const { searchPath, args } = call;
-      // ldd is a shell script, in which a preloaded library would run.
-      const command = {
-        file,
-        args,
-        env: { ...env, LD_LIBRARY_PATH: searchPath, LD_PRELOAD: undefined, LC_ALL: 'C' },
-      };
-      const { stdout, exitCode, complaint } = await capture(supervisor, command, { seconds: SECONDS });
-      // It exits 1 for a static program too.
-      const failed = exitCode !== 0 && exitCode !== 1;
-      const unchecked = warningFinding(
-        'library',
-        `cannot check shared libraries: ${file} ${complaint}`,
-        'Run ldd on the programs by hand.',
-      );
-      for (const [program, linkage] of parseLdd(stdout, args))
-        findings.set(`${searchPath}\0${program}`, failed ? [unchecked] : judge(linkage));
+      const ldd = { file, env: { ...env, LD_LIBRARY_PATH: searchPath }, supervisor };
+      for (const [program, answer] of await askLinkages(ldd, args))
+        findings.set(`${searchPath}\0${program}`, 'severity' in answer ? [answer] : judge(answer));
     }
   };
   await Promise.all(Array.from({ length: Math.min(8, availableParallelism()) }, work));
@@ -99,20 +103,19 @@ function usesOf(launches: readonly Launch[], { component }: Site): Use[] {
       .map((folder) => (folder.startsWith('$') ? folder : resolve(cwd, folder)))
       .filter((folder) => folder.includes('$') || isDirectory(folder))
       .join(':');
-    const words = [
-      ...(program?.includes('/') ? [program] : []),
-      ...args.filter((word) => !word.startsWith('-')),
+    const use = (word: string, isStarted: boolean): Use[] =>
+      realIfCompiled(resolve(cwd, word)).map((real) => ({ test, program: real, searchPath, isStarted }));
+    return [
+      ...(program?.includes('/') ? use(program, true) : []),
+      ...args.filter((word) => !word.startsWith('-')).flatMap((word) => use(word, false)),
     ];
-    return words
-      .flatMap((word) => realIfCompiled(resolve(cwd, word)))
-      .map((real) => ({ test, program: real, searchPath }));
   });
 }
 
 function linkageJudge(site: Site): (linkage: Linkage) => Finding[] {
   const origins = new Map<string, Finding[]>();
   const originOf = (path: string): Finding[] => {
-    const findings = origins.get(path) ?? checkOrigin(path, site);
+    const findings = origins.get(path) ?? [...checkLength(path), ...checkOrigin(path, site)];
     origins.set(path, findings);
     return findings;
   };
@@ -133,6 +136,11 @@ function linkageJudge(site: Site): (linkage: Linkage) => Finding[] {
     ),
     ...[...found.values()].flatMap(originOf),
   ];
+}
+
+/** The loader maps a library without reading all of it, so ldd can list one that will crash the test. */
+function checkLength(path: string): Finding[] {
+  return readElfOutline(path)?.isCutShort ? [cutShort('library', `the shared library ${path}`)] : [];
 }
 
 function checkOrigin(path: string, site: Site): Finding[] {

@@ -1,0 +1,66 @@
+// What keeps a compiled program from starting before any library is looked for. ldd reports none of it.
+import { statIfAny } from '../../base/files.js';
+import { readElfOutline } from '../../linux/elf.js';
+import { type Check, type Finding, errorFinding } from '../../suite/finding.js';
+
+/** By `e_machine`. */
+const MACHINES = new Map([
+  [3, 'x86'],
+  [21, 'PowerPC64'],
+  [40, 'ARM'],
+  [62, 'x86-64'],
+  [183, 'AArch64'],
+  [224, 'an AMD GPU'],
+  [243, 'RISC-V'],
+]);
+/** The 32-bit programs that a 64-bit processor runs too. */
+const ALSO_RUNS = new Map([
+  [62, 3],
+  [183, 40],
+]);
+
+export interface Flaw {
+  finding: Finding;
+  /** It is no program of this machine, and so may be sound as a test's data. */
+  isForeign: boolean;
+}
+
+/** Each file is read once. */
+export class Binaries {
+  private readonly flaws = new Map<string, Flaw | undefined>();
+  private readonly host = readElfOutline(process.execPath)?.machine;
+
+  flawOf(program: string): Flaw | undefined {
+    if (!this.flaws.has(program)) this.flaws.set(program, this.inspect(program));
+    return this.flaws.get(program);
+  }
+
+  private inspect(program: string): Flaw | undefined {
+    const { machine, loader, isCutShort } = readElfOutline(program) ?? {};
+    const { host } = this;
+    if (machine !== undefined && host !== undefined && machine !== host && machine !== ALSO_RUNS.get(host)) {
+      const cause = `the program ${program} is built for ${nameOf(machine)}, and this machine is ${nameOf(host)}`;
+      return {
+        finding: errorFinding('command', cause, 'Install the build for this machine.'),
+        isForeign: true,
+      };
+    }
+    if (isCutShort) return { finding: cutShort('command', `the program ${program}`), isForeign: false };
+    if (!loader?.startsWith('/') || statIfAny(loader)) return undefined;
+    const cause = `the program ${program} needs the ELF loader ${loader}, which does not exist`;
+    const remedy = 'Install that loader, or a build that was linked for this system.';
+    return { finding: errorFinding('command', cause, remedy), isForeign: false };
+  }
+}
+
+export function cutShort(check: Check, subject: string): Finding {
+  return errorFinding(
+    check,
+    `${subject} is cut short`,
+    'Install it again, and see that the download is whole and the disk not full.',
+  );
+}
+
+function nameOf(machine: number): string {
+  return MACHINES.get(machine) ?? `ELF machine ${machine}`;
+}

@@ -1,0 +1,72 @@
+// Gets an answer from ldd for every program, also when one of them kills the loader.
+import type { Environment } from '../../base/inputs.js';
+import { readElfOutline } from '../../linux/elf.js';
+import { type Linkage, lastTriedFile, parseLdd } from '../../linux/ldd.js';
+import { type Captured, capture } from '../../process/capture.js';
+import type { Supervisor } from '../../process/supervisor.js';
+import { type Finding, errorFinding, warningFinding } from '../../suite/finding.js';
+import { cutShort } from './binaries.js';
+
+export interface Ldd {
+  file: string;
+  env: Environment;
+  supervisor: Supervisor;
+}
+
+const SECONDS = 60;
+
+/** For each program its libraries, or the finding that says why they are not known. */
+export async function askLinkages(
+  ldd: Ldd,
+  programs: readonly string[],
+): Promise<Map<string, Linkage | Finding>> {
+  const result = await runLdd(ldd, programs);
+  // It exits 1 for a static program too.
+  if (result.exitCode !== 0 && result.exitCode !== 1)
+    return new Map(programs.map((program) => [program, unchecked(ldd, result)]));
+
+  const answers = new Map<string, Linkage | Finding>();
+  for (const [program, linkage] of parseLdd(result.stdout, programs)) {
+    const isSilent = linkage.found.size + linkage.missing.length + linkage.objections.length === 0;
+    if (result.exitCode === 0 || !isSilent || (programs.length === 1 && isStatic(program)))
+      answers.set(program, linkage);
+    // The loader died of this program, or ldd gave up at one before it.
+    else if (programs.length > 1)
+      for (const answer of await askLinkages(ldd, [program])) answers.set(...answer);
+    else answers.set(program, await explainSilence(ldd, program, result));
+  }
+  return answers;
+}
+
+/** A 32-bit program's loader is not read, so it passes for static if ldd has nothing to say of it. */
+function isStatic(program: string): boolean {
+  return readElfOutline(program)?.loader === undefined;
+}
+
+async function explainSilence(ldd: Ldd, program: string, result: Captured): Promise<Finding> {
+  if (`${result.stdout}${result.stderr}`.includes('not a dynamic executable')) return unchecked(ldd, result);
+  const { stdout } = await runLdd({ ...ldd, env: { ...ldd.env, LD_DEBUG: 'libs' } }, [program]);
+  const library = lastTriedFile(stdout);
+  if (library !== undefined && readElfOutline(library)?.isCutShort)
+    return cutShort('library', `the shared library ${library}`);
+  const where = library === undefined ? '' : `; the last library that it tried is ${library}`;
+  return errorFinding(
+    'library',
+    `the loader cannot load ${program}${where}: ${ldd.file} ${result.complaint}`,
+    'Install the program and its libraries again.',
+  );
+}
+
+function runLdd({ file, env, supervisor }: Ldd, programs: readonly string[]): Promise<Captured> {
+  // ldd is a shell script, in which a preloaded library would run.
+  const command = { file, args: [...programs], env: { ...env, LD_PRELOAD: undefined, LC_ALL: 'C' } };
+  return capture(supervisor, command, { seconds: SECONDS });
+}
+
+function unchecked({ file }: Ldd, { complaint }: Captured): Finding {
+  return warningFinding(
+    'library',
+    `cannot check shared libraries: ${file} ${complaint}`,
+    'Run ldd on the programs by hand.',
+  );
+}
