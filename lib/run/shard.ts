@@ -21,6 +21,7 @@ import type { Terminal } from '../report/terminal.js';
 import { type Suite, loadSuite } from '../suite/load.js';
 import { requirePreconditions } from '../suite/preflight.js';
 import type { Setup } from '../suite/setup.js';
+import { warnAboutOtherPythons } from '../suite/testPython.js';
 import { selectionGaps, workloadOf } from '../suite/workload.js';
 import { formatDuration } from '../text/duration.js';
 import { count } from '../text/phrases.js';
@@ -114,6 +115,7 @@ async function planAndRun(
   if (setup.request.preflight) await requirePreconditions(setup, context);
 
   const suite = await loadSuite(setup, ctest, context);
+  warnAboutOtherPythons(suite, log);
   const { workload, gaps } = leftovers
     ? rerunWorkload(suite, leftovers)
     : { workload: workloadOf(suite), gaps: selectionGaps(suite) };

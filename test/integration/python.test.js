@@ -109,6 +109,37 @@ t.test('doctor judges the interpreter and module path that each test gets, and c
   t.same(readdirSync(box.prefix, { recursive: true }), before);
 });
 
+t.test('doctor reports what run refuses, though the tests bring their own packages', async (t) => {
+  install('rocm/lib/private', 'epsilon', '1.0');
+  const PYTHONPATH = box.path('rocm/lib/private');
+  const command = ['python3', '-B', '-c', 'import epsilon'];
+  demand(['epsilon'], [{ name: 'own path', command, ENVIRONMENT: `PYTHONPATH=${PYTHONPATH}` }]);
+  t.equal((await box.run(VENV)).exitCode, 3);
+  t.match(await box.json(['doctor', ...VENV]), {
+    errors: 1,
+    findings: [
+      { cause: /^run will refuse[^]*epsilon is not installed/, remedy: /PYTHONPATH.*--no-preflight/ },
+    ],
+  });
+  t.equal((await box.run([...VENV, '--no-preflight'])).exitCode, 0);
+  t.equal((await box.run(VENV, { env: { PYTHONPATH } })).exitCode, 0);
+  t.same((await box.json(['doctor', ...VENV], { env: { PYTHONPATH } })).findings, []);
+});
+
+t.test('run tells an interpreter outside the virtual environment from another name for it', async (t) => {
+  demand(
+    ['alpha'],
+    [
+      { name: 'base', command: [python, '-B', '-c', 'import alpha'] },
+      { name: 'alias', command: ['python', '-B', '-c', 'import alpha'] },
+    ],
+  );
+  const { exitCode, stderr } = await box.run(VENV);
+  t.equal(exitCode, 1);
+  t.match(stderr, `--python does not reach ${python}, the interpreter of 1 test (base)`);
+  t.notMatch(stderr, '(alias)');
+});
+
 t.test('a virtual environment with no python3 of its own stays intact', async (t) => {
   const { stdout: base } = await execa(python, [
     '-c',

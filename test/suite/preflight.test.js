@@ -130,6 +130,22 @@ t.test('when no candidate fits', async (t) => {
     t.equal((await box.cli([command, ...PROFILES, '--python', 'nowhere'])).exitCode, 3, command);
 });
 
+t.test('run warns of tests that name an interpreter which it did not check', async (t) => {
+  const box = sandbox(t, NEEDS_310);
+  const standard = python(box, 'tools/python3', '3.12.1');
+  symlinkSync(standard, box.path('tools/python3.12'));
+  const other = python(box, 'old/python3', '3.8.0');
+  box.payload('share/app', [
+    { name: 'alias', command: ['python3.12', 'x'] },
+    { name: 'own', command: [other, 'x'] },
+  ]);
+  const { exitCode, stderr } = await box.run(PROFILES);
+  t.equal(exitCode, 0);
+  t.match(stderr, `the preconditions did not check ${other}, the interpreter of 1 test (own)`);
+  t.notMatch(stderr, '(alias)');
+  t.notMatch((await box.run([...PROFILES, '--no-preflight'])).stderr, 'the interpreter of');
+});
+
 t.test('an interpreter of another name becomes python3, the same way in every run', async (t) => {
   const box = sandbox(t, NEEDS_310);
   addPythonTests(box);

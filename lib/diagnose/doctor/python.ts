@@ -1,10 +1,9 @@
 // Checks each Python that the tests really get, which their commands and variables may choose for themselves.
-import { basename } from 'node:path';
 import { groupBy } from '../../base/collections.js';
-import { findOnPath, isDirectory, isExecutable } from '../../base/files.js';
+import { isDirectory } from '../../base/files.js';
 import type { Supervisor } from '../../process/supervisor.js';
-import { type Observation, fact, isFinding, warningFinding } from '../../suite/finding.js';
-import { type Launch, locate } from '../../suite/launch.js';
+import { type Finding, type Observation, fact, isFinding, warningFinding } from '../../suite/finding.js';
+import type { Launch } from '../../suite/launch.js';
 import {
   type PythonDemand,
   checkDefaultPython,
@@ -14,9 +13,9 @@ import {
   pythonDemandOf,
 } from '../../suite/pythonNeeds.js';
 import type { Component } from '../../suite/setup.js';
+import { isStandardPython, ownChoiceRemedy, pythonOf } from '../../suite/testPython.js';
 import { count } from '../../text/phrases.js';
 
-const PYTHON = /^python[\d.]*$/;
 const DECIDING_VARIABLES = ['PYTHONPATH', 'PYTHONHOME', 'PYTHONNOUSERSITE', 'PYTHONUSERBASE'];
 /** For a payload whose profile says nothing of Python. */
 const USUAL_FILES = ['requirements.txt', 'requirements-test.txt'];
@@ -35,17 +34,19 @@ export async function checkInterpreters(
     const file = pythonOf(launch, component);
     return file === undefined ? [] : [{ ...launch, file }];
   });
-  const observations = await checkUsers(users, component, demand, supervisor);
-
-  // run checks this one, and a test may reach it through a shell script.
-  const standard = findOnPath('python3', component.env.PATH);
   const binding = declared !== undefined && !declared.waived;
-  const isCovered = users.some(({ file }) => file === standard) || (users.length > 0 && !binding);
-  if (!isCovered && (declared || demand.files.length > 0)) {
-    for (const observation of await checkDefaultPython(component, demand, supervisor))
-      observations.push(
-        isFinding(observation) && !binding ? { ...observation, severity: 'warning' } : observation,
-      );
+  // run checks the python3 on PATH whatever the tests do, and a test may reach it through a shell script.
+  const checksDefault =
+    binding || (users.length === 0 && (declared !== undefined || demand.files.length > 0));
+  const [observations, ofDefault] = await Promise.all([
+    checkUsers(users, component, demand, supervisor),
+    checksDefault ? checkDefaultPython(component, demand, supervisor) : [],
+  ]);
+  const said = new Set(observations.map(textOf));
+  for (const observation of ofDefault.filter((each) => !said.has(textOf(each)))) {
+    if (observation.severity !== 'error') observations.push(observation);
+    else if (!binding) observations.push({ ...observation, severity: 'warning' });
+    else observations.push(users.length > 0 ? asRefusal(observation) : observation);
   }
   if (declared?.waived)
     observations.push(
@@ -56,10 +57,11 @@ export async function checkInterpreters(
 
 async function checkUsers(
   users: readonly (Launch & { file: string })[],
-  { env, payload, python }: Component,
+  component: Component,
   demand: PythonDemand,
   supervisor: Supervisor,
 ): Promise<Observation[]> {
+  const { env, payload, python } = component;
   // The variables matter only to what is installed.
   const deciding = demand.files.length > 0 ? DECIDING_VARIABLES : [];
   const settings = [
@@ -67,7 +69,6 @@ async function checkUsers(
       JSON.stringify([file, deciding.map((name) => variables[name])]),
     ).values(),
   ];
-  const standard = findOnPath('python3', env.PATH);
   const results = await Promise.all(
     settings.slice(0, MOST_SETTINGS).map(async (same): Promise<Observation[]> => {
       const [{ file, variables, test }] = same;
@@ -78,8 +79,9 @@ async function checkUsers(
         supervisor,
       );
       const tests = same.map((launch) => launch.test.name);
-      const ownChoice = `These tests choose ${file} themselves, whatever --python says: see to that interpreter, or let them run python3.`;
-      if (file !== standard && python?.file !== undefined && file !== python.file)
+      const isOwn = !isStandardPython(file, component);
+      const ownChoice = ownChoiceRemedy(file);
+      if (isOwn && python?.file !== undefined)
         observations.push(
           warningFinding('python', `--python does not reach tests that run ${file}`, ownChoice),
         );
@@ -88,7 +90,7 @@ async function checkUsers(
           ? {
               ...observation,
               tests,
-              ...(file !== standard && observation.severity === 'error' ? { remedy: ownChoice } : {}),
+              ...(isOwn && observation.severity === 'error' ? { remedy: ownChoice } : {}),
             }
           : observation,
       );
@@ -103,9 +105,15 @@ async function checkUsers(
   return results.flat();
 }
 
-/** An interpreter that is missing is reported with the commands. */
-function pythonOf({ program, interpreter, variables, test }: Launch, { env }: Component): string | undefined {
-  const word = [program, interpreter].find((candidate) => PYTHON.test(basename(candidate ?? '')));
-  const file = word && locate(word, test.workingDirectory, variables.PATH ?? env.PATH);
-  return file && isExecutable(file) ? file : undefined;
+/** For an error that the tests themselves would not meet, as they name their own interpreter or module path. */
+function asRefusal(finding: Finding): Finding {
+  return {
+    ...finding,
+    cause: `run will refuse to start, as it checks python3 without the tests’ own commands and variables: ${finding.cause}`,
+    remedy: `If the tests bring what they need, set the same PATH or PYTHONPATH for run or in the profile’s environment, or pass --no-preflight. Otherwise: ${finding.remedy}`,
+  };
+}
+
+function textOf(observation: Observation): string {
+  return isFinding(observation) ? observation.cause : observation.text;
 }
