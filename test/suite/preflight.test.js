@@ -88,6 +88,13 @@ t.test(
   },
 );
 
+t.test('candidates must meet the minimum even where there is no requirement file', async (t) => {
+  const box = sandbox(t, "{python: {minimum: '3.10', requirementFiles: [requirements.txt]}}");
+  python(box, 'tools/python3', '3.6.8');
+  for (const command of ['run', 'doctor'])
+    t.equal((await box.cli([command, ...PROFILES, '--python', 'python3'])).exitCode, 3, command);
+});
+
 t.test('an unquoted 3.10 is refused', async (t) => {
   t.match(await sandbox(t, '{python: {minimum: 3.10}}').run(PROFILES), {
     exitCode: 2,
