@@ -8,6 +8,7 @@ import type { Child, Exit, Supervisor } from '../process/supervisor.js';
 import { flagWords } from '../text/shell.js';
 import { Complaints } from './complaints.js';
 import { readExitValues } from './exitValues.js';
+import { Gates } from './gates.js';
 import type { ListedTest } from './listing.js';
 import { type CtestEvent, OutputParser, paddingFor } from './outputParser.js';
 import { type Overlay, type Target, makeEntryFolder, targetArguments, writeEntryFile } from './scratch.js';
@@ -30,10 +31,14 @@ export interface Batch extends Target {
   tests: readonly BatchTest[];
   parallel?: number;
   resourceSpecFile?: string;
+  /** Tests that get an `imminent` event, and the number of the payload's last test. */
+  announced?: { tests: readonly ListedTest[]; lastIndex: number };
 }
 
 export type BatchEvent =
   | { kind: 'launch'; command: string[]; cwd: string }
+  /** What the test depends on has run, and it will not start before this is heard. */
+  | { kind: 'imminent'; test: ListedTest }
   | Exclude<CtestEvent, { kind: 'renumbered' }>
   /** What a test that timed out left running. */
   | { kind: 'leak'; test: ListedTest; processes: EndedProcess[] };
@@ -63,13 +68,14 @@ export async function runBatch(
   // ctest takes an empty set of numbers to mean every test.
   if (batch.tests.length === 0) throw new Error('a batch needs at least one test');
   const tests = batch.tests.map(({ test }) => test);
-  const byIndex = new Map(tests.map((test) => [test.index, test]));
-  const padding = paddingFor(tests);
   const onDashboard = tests.some(judgedByPattern);
 
   const cwd = makeEntryFolder(supervisor, batch.payload, true);
   const indexFile = join(cwd, 'tests.txt');
   writeEntryFile(cwd, batch.payload, overlayOf(batch, supervisor.partVariable, onDashboard));
+  const gates = new Gates(cwd, batch.announced?.tests ?? [], batch.announced?.lastIndex ?? 0);
+  const byIndex = new Map([...tests, ...gates.guarded.keys()].map((test) => [test.index, test]));
+  const padding = paddingFor([...byIndex.values()]);
   // Without the final line break, ctest drops the last digit.
   writeFileSync(indexFile, `0,0,0,${[...byIndex.keys()].sort((a, b) => a - b).join(',')}\n`);
   const args = [
@@ -100,6 +106,12 @@ export async function runBatch(
           if (event.status === 'passed' && judgedByPattern(event.test)) passedByPattern.add(event.test);
           if (event.status === 'not-run') event.detail = await explainRefusal(event.detail, complaints);
         }
+        const guarded = gates.guarded.get(event.test);
+        if (guarded && event.kind === 'start') {
+          await listen({ kind: 'imminent', test: guarded });
+          gates.open(event.test);
+        }
+        if (guarded) continue;
         await listen(event);
         if (event.kind === 'result' && event.status === 'timeout')
           await endLeftovers(event.test, tests, child, listen);

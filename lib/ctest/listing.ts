@@ -101,7 +101,9 @@ export async function listTests(target: Target, supervisor: Supervisor, seconds:
       `cannot load the payload ${target.payload}: ctest listed ${entries.length} tests and then ${indices.length}`,
     );
   }
-  const tests = entries.map((entry, position) => describe(entry, indices[position] ?? 0, target.payload));
+  const tests = entries.map((entry, position) =>
+    describeEntry(entry, indices[position] ?? 0, target.payload),
+  );
   return { tests, unavailable, loadSeconds };
 }
 
@@ -144,7 +146,7 @@ function parseNumbers(
   return { indices, unavailable };
 }
 
-function describe(entry: JsonTest, index: number, payload: string): ListedTest {
+export function describeEntry(entry: JsonTest, index: number, payload: string): ListedTest {
   const properties = new Map(entry.properties?.map(({ name, value }) => [name, value]));
   const list = (name: string): readonly string[] => (properties.get(name) as string[] | undefined) ?? NONE;
   const directory = (properties.get('WORKING_DIRECTORY') as string | undefined) ?? payload;

@@ -42,11 +42,9 @@ export function writeEntryFile(folder: string, payload: string, overlay: Overlay
   // Unlike include(), subdirs() keeps the tests' working directories and relative commands.
   const lines = [`subdirs(${quoteCmake(payload)})`];
   for (const [name, properties] of overlay) {
-    const words = Object.entries(properties).map(([key, value]) => {
-      const text =
-        typeof value === 'string' ? value : value.map((item) => item.replaceAll(';', '\\;')).join(';');
-      return `${key} ${quoteCmake(text)}`;
-    });
+    const words = Object.entries(properties).map(
+      ([key, value]) => `${key} ${typeof value === 'string' ? quoteCmake(value) : quoteCmakeList(value)}`,
+    );
     // A test of this name would end the list of names, and no quoting prevents that.
     if (name !== 'PROPERTIES')
       lines.push(`set_tests_properties(${quoteCmake(name)} PROPERTIES ${words.join(' ')})`);
@@ -66,7 +64,11 @@ export function readDartTimeout(payload: string): number | undefined {
   return seconds > 0 ? seconds : undefined;
 }
 
-function quoteCmake(text: string): string {
+export function quoteCmakeList(items: readonly string[]): string {
+  return quoteCmake(items.map((item) => item.replaceAll(';', '\\;')).join(';'));
+}
+
+export function quoteCmake(text: string): string {
   return `"${text
     .replace(/[\\"$@]/g, '\\$&')
     .replaceAll('\r', '\\r')

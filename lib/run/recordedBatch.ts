@@ -3,27 +3,23 @@ import { join } from 'node:path';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { isFile } from '../base/files.js';
 import { stopOf, untilStopped } from '../base/stop.js';
-import { type Batch, type BatchEnd, type BatchEvent, judgedByPattern, runBatch } from '../ctest/batch.js';
+import { type BatchEnd, type BatchEvent, judgedByPattern, runBatch } from '../ctest/batch.js';
 import type { ListedTest } from '../ctest/listing.js';
-import { applyChanges } from '../environment/changes.js';
 import type { EndedProcess } from '../linux/processes.js';
 import { type Slice, type Test, idOf } from '../plan/tests.js';
 import type { Context } from '../process/context.js';
 import { describeExit } from '../process/supervisor.js';
 import { type Status, isFailure } from '../record/events.js';
 import type { Execution } from '../record/runRecord.js';
-import type { LoadedComponent } from '../suite/load.js';
 import { count } from '../text/phrases.js';
 import { truncate } from '../text/printable.js';
 import { shellCommand } from '../text/shell.js';
+import { type BatchOrder, describeBatch } from './batchOrder.js';
 import { explainFailure, explainTimeout, findDoubt, findFlaw } from './causes.js';
-import { CaseCounter, sliceVariables } from './googletest.js';
-import { runsAlone } from './jobs.js';
-import type { Lane } from './lanes.js';
+import { CaseCounter } from './googletest.js';
 import type { Logs, TestLog } from './logs.js';
 import { expectedOutputs, findMatch, watchOutputs } from './passChecks.js';
 import type { Recorder } from './recorder.js';
-import type { Timeout } from './timeouts.js';
 
 /** What all batches of a run share. */
 export interface Bookkeeping extends Context {
@@ -31,18 +27,6 @@ export interface Bookkeeping extends Context {
   logs: Logs;
   /** Resolves when the console can take more output. */
   drained: () => Promise<unknown> | undefined;
-}
-
-export interface BatchOrder extends Pick<Batch, 'parallel' | 'resourceSpecFile'> {
-  number: number;
-  component: LoadedComponent;
-  lane: Lane;
-  attempt: number;
-  tests: readonly Test[];
-  sliceOf: (test: Test) => Slice | undefined;
-  timeoutOf: (test: Test) => Timeout;
-  costOf?: (test: Test) => number;
-  onResult: (test: Test, status: Status) => void;
 }
 
 interface Started {
@@ -71,7 +55,9 @@ export class RecordedBatch {
   async run(): Promise<BatchEnd> {
     const { supervisor } = this.books;
     try {
-      const end = await runBatch(this.describe(), supervisor, (event) => this.listen(event));
+      for (const test of this.order.tests) this.watch(test);
+      const batch = describeBatch(this.order, (test) => this.statusFile(test));
+      const end = await runBatch(batch, supervisor, (event) => this.listen(event));
       await this.awaitSignal(end.signal);
       if (!supervisor.signal.aborted)
         this.finishRunning('crashed', `ctest ${describeExit(end)} while this test ran`);
@@ -84,25 +70,9 @@ export class RecordedBatch {
     }
   }
 
-  private describe(): Batch {
-    const { component, lane, tests, sliceOf, timeoutOf, costOf, parallel, resourceSpecFile } = this.order;
-    for (const test of tests) {
-      const outputs = expectedOutputs(test, component);
-      if (outputs.length > 0) this.unwrittenOutputs.set(test, watchOutputs(outputs, test.workingDirectory));
-    }
-    return {
-      ...component.target,
-      env: applyChanges(component.env, lane.changes),
-      parallel,
-      resourceSpecFile,
-      tests: tests.map((test) => {
-        const slice = sliceOf(test);
-        const variables = slice && sliceVariables(slice, this.statusFile(test));
-        const alone = (parallel ?? 1) > 1 && runsAlone(test, component);
-        const { seconds: timeoutSeconds, strict: strictTimeout } = timeoutOf(test);
-        return { test, timeoutSeconds, strictTimeout, variables, cost: costOf?.(test), alone };
-      }),
-    };
+  private watch(test: Test): void {
+    const outputs = expectedOutputs(test, this.order.component);
+    if (outputs.length > 0) this.unwrittenOutputs.set(test, watchOutputs(outputs, test.workingDirectory));
   }
 
   private listen(event: BatchEvent): Promise<void> | undefined {
@@ -124,6 +94,7 @@ export class RecordedBatch {
       return undefined;
     }
     if (event.kind === 'leak') this.reportLeak(event.processes, event.test.name);
+    else if (event.kind === 'imminent') this.watch(event.test as Test);
     else if (event.kind === 'start') this.start(event.test as Test);
     const started = this.running.get(event.test);
     if (started && event.kind === 'result') return this.conclude(started, event);

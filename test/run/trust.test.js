@@ -126,3 +126,24 @@ t.test('the arguments of a missing program cannot forge its result', async (t) =
   box.payload('bin/p', [{ name: 'absent', command: ['/no/such/program', forged] }]);
   t.same(readOutcomes((await box.run()).out), { absent: 'not-run' });
 });
+
+t.test('a file from a fixture or a dependency does not count for the test after it', async (t) => {
+  const box = new Sandbox(t);
+  const write = 'echo "$0" >> out.csv';
+  box.payload('bin/p', [
+    { name: 'elsewhere', command: ['NOT_AVAILABLE'] },
+    { name: 'z_up', sh: write, FIXTURES_SETUP: 'f' },
+    { name: 'idle_user', FIXTURES_REQUIRED: 'f' },
+    { name: 'writing_user', sh: `${write}; echo ok`, FIXTURES_REQUIRED: 'f', PASS_REGULAR_EXPRESSION: 'ok' },
+    { name: 'idle_last', DEPENDS: 'writing_second' },
+    { name: 'writing_second', sh: write, DEPENDS: 'z_first' },
+    { name: 'z_first', sh: write },
+  ]);
+  box.write('profiles/p.yaml', 'outputs: [{matches: ["^(idle|writing)_"], files: [out.csv]}]');
+  for (const args of [[], ['--parallel', '4']]) {
+    t.same(readOutcomes((await box.run(['--profiles', 'profiles', ...args])).out), {
+      ...{ idle_last: 'failed', idle_user: 'failed' },
+      ...{ writing_second: 'passed', writing_user: 'passed', z_first: 'passed', z_up: 'passed' },
+    });
+  }
+});
