@@ -128,7 +128,7 @@ function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Policy): Su
       allowSkipped: policy.allowSkipped === true || latest.every((record) => record.header.allowSkipped),
     });
     problems.push(...findings.problems);
-    notices.push(...findings.notices, ...(problems.length === 0 ? idleShardNotices(latest) : []));
+    notices.push(...findings.notices, ...(findings.problems.length === 0 ? idleShardNotices(latest) : []));
   }
   const exitCode = failed
     ? ExitCode.failed
