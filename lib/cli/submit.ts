@@ -78,7 +78,7 @@ export async function execute(invocation: Invocation): Promise<number> {
 
 /** Queues the jobs and notes them in the folder. If that fails or is interrupted, neither remains. */
 async function place(draft: Draft, context: SlurmContext): Promise<{ order: Order; round: Round }> {
-  const { submission, only, frozen, plan } = draft;
+  const { submission, only, frozen, variables, plan } = draft;
   const earlier = only ? await unfinishedJobs(submission.rounds, only, context.slurm) : [];
   context.signal.throwIfAborted();
   const { folder, discard } =
@@ -91,7 +91,7 @@ async function place(draft: Draft, context: SlurmContext): Promise<{ order: Orde
     for (const { name, text } of frozen) writeInput(join(folder.slurm, name), text);
     round = await queue(order, earlier, context);
     // What was changed for one resubmission does not carry over to the next.
-    const kept = folder.read() ?? { ...submission, runFlags: runFlagsOf(draft, folder), plan };
+    const kept = folder.read() ?? { ...submission, runFlags: runFlagsOf(draft, folder), variables, plan };
     folder.write({ ...kept, rounds: [...kept.rounds, round] });
     context.signal.throwIfAborted();
     return { order, round };
@@ -119,10 +119,10 @@ async function waitOrCancel(round: Round, order: Order, context: SlurmContext): 
 }
 
 function orderOf(draft: Draft, folder: SubmissionFolder): Order {
-  const { submission, only, throttle, deadlineSeconds } = draft;
+  const { submission, only, throttle, variables, deadlineSeconds } = draft;
   const runFlags = runFlagsOf(draft, folder);
   return {
-    ...{ folder, total: submission.shards, only, throttle, deadlineSeconds },
+    ...{ folder, total: submission.shards, only, throttle, variables, deadlineSeconds },
     launcher: [process.execPath, commandPath],
     runWords: toWords(onlyFlags(runFlags, (name) => name !== 'deadline')),
     mergeWords: toWords(mergeFlagsOf(runFlags)),

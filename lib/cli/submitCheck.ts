@@ -3,10 +3,12 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { UsageError } from '../base/errors.js';
 import { isFile } from '../base/files.js';
-import { type Sourced, readVariable } from '../base/inputs.js';
+import { readVariable } from '../base/inputs.js';
 import { commandPath } from '../base/package.js';
+import { pinFlags, pinVariables, withVariables } from '../cluster/pinning.js';
+import { checkExports } from '../cluster/sbatchFlags.js';
 import { whyNodeLocal } from '../cluster/storage.js';
-import type { FlagValues } from '../cluster/submission.js';
+import type { FlagValues, Variables } from '../cluster/submission.js';
 import { readMounts } from '../linux/mounts.js';
 import { planShards, workOf } from '../plan/shards.js';
 import { estimator } from '../plan/timings.js';
@@ -22,6 +24,8 @@ import type { Target } from './submitTarget.js';
 export interface Checked {
   /** What variables and defaults chose here, as flags: a task may get another environment. */
   pinned: FlagValues;
+  /** What no flag can pin. */
+  variables: Variables;
   /** Equal for two submissions whose shards can be merged. Undefined if the tests were not loaded. */
   plan?: string;
   /** Payloads that lie where the user said, and so perhaps outside of the prefix. */
@@ -43,7 +47,9 @@ export async function checkSubmission(
   };
   const flags = new Flags({ ...submission.runFlags, ...flagsForFiles(frozen, rereadable) });
   const load = invocation.flags.switch('check', !only || submission.plan !== undefined);
-  const checked = await checkRun({ ...invocation, flags }, submission.shards, load);
+  const env = withVariables(invocation.env, submission.variables);
+  const checked = await checkRun({ ...invocation, flags, env }, submission.shards, load);
+  checkExports(submission.sbatchFlags, checked.variables);
   if (checked.plan !== undefined && submission.plan !== undefined && checked.plan !== submission.plan) {
     throw new UsageError(
       `--shard: the plan is now ${checked.plan}, but that of the other shards is ${submission.plan}. ` +
@@ -55,22 +61,19 @@ export async function checkSubmission(
 
 /** The invocation's flags are those of the tasks. Without `load`, only they are checked. */
 async function checkRun(invocation: Invocation, total: number, load: boolean): Promise<Checked> {
-  const { log } = invocation;
+  const { env, log } = invocation;
   const { timings, deadlineSeconds } = readRunOptions(invocation);
   const request = readRequest(invocation);
-  const pin = (flag: string, settings: readonly (Sourced<string> | undefined)[]): FlagValues => {
-    const values = settings.flatMap((setting) => setting?.value.trim() ?? []);
-    return values.length > 0 ? { [flag]: values } : {};
-  };
-  // An architecture that was detected is not pinned: the GPU of a login node says nothing about the others.
-  const pinned = {
-    ...pin('component', request.components),
-    ...pin('test-type', [request.tier]),
-    ...pin('gpu-arch', [request.arch]),
-  };
+  const pinned = pinFlags(request, env);
   if (!request.arch)
     log.info('each task selects tests for its own GPU. If the nodes have different ones, pass --gpu-arch.');
-  if (!load) return { pinned, payloads: [], deadlineSeconds };
+  if (!load) {
+    if (!('rocm-path' in pinned) && !request.ctestDir)
+      log.warn(
+        'no prefix is named, so each task takes the default of its node, whatever ROCM_PATH is there. Pass --rocm-path to choose one.',
+      );
+    return { pinned, variables: pinVariables(request, pinned, env), payloads: [], deadlineSeconds };
+  }
 
   const suite = await loadRequested(invocation, request);
   requireSelection(suite);
@@ -78,8 +81,10 @@ async function checkRun(invocation: Invocation, total: number, load: boolean): P
   const idle = plan.shards.filter(({ index }) => workOf(plan, index).length === 0).length;
   if (idle > 0) log.warn(`--shards: ${idle} of ${count(total, 'shard')} will have no test to run`);
   const { prefix, tier, components } = suite;
+  if (prefix !== undefined) pinned['rocm-path'] = [prefix];
   return {
-    pinned: { ...pinned, 'test-type': [tier], ...(prefix === undefined ? {} : { 'rocm-path': [prefix] }) },
+    pinned,
+    variables: pinVariables(request, pinned, env),
     plan: `${plan.fingerprint} (${tier}, ${request.arch?.value ?? 'any GPU'})`,
     payloads: components.filter(({ named }) => named).map(({ payload }) => payload),
     deadlineSeconds,

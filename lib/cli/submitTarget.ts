@@ -5,13 +5,21 @@ import { unique } from '../base/collections.js';
 import { UsageError, describeError } from '../base/errors.js';
 import { statIfAny } from '../base/files.js';
 import { readVariable } from '../base/inputs.js';
+import { settled } from '../cluster/pinning.js';
 import { checkSbatchFlags, lastingFlags } from '../cluster/sbatchFlags.js';
-import { type Submission, SubmissionFolder } from '../cluster/submission.js';
+import { type FlagValues, type Submission, SubmissionFolder } from '../cluster/submission.js';
 import { createOutputFolder } from '../run/outputFolder.js';
 import { Flags } from './flags.js';
 import { FROZEN_FLAGS, onlyFlags, readRunFlags } from './forwarding.js';
 import type { Invocation } from './invocation.js';
 import { readShard, readShardCount } from './shard.js';
+import { selectionFlags } from './specs/shared.js';
+
+/** The flags that decide which tests there are. Another interpreter or more time to list them does not. */
+const SELECTING_FLAGS = [
+  'component',
+  ...Object.values(selectionFlags).flatMap((group) => Object.keys(group)),
+].filter((name) => !['python', 'list-timeout'].includes(name));
 
 export interface Target {
   /** As earlier calls left it, with this command line on top. */
@@ -45,7 +53,10 @@ export function readTarget(invocation: Invocation): Target {
     );
   }
   const shards = readShardCount(invocation);
-  return { folder, submission: { shards, runFlags: readRunFlags(flags), sbatchFlags, rounds: [] } };
+  return {
+    folder,
+    submission: { shards, runFlags: readRunFlags(flags), variables: {}, sbatchFlags, rounds: [] },
+  };
 }
 
 /** Makes the folder of a new submission. `discard` takes back what was made, so that the command can be repeated. */
@@ -97,6 +108,7 @@ function readResubmission(
   for (const flag of FROZEN_FLAGS.filter((name) => flags.texts(name).length > 0))
     log.info(`--${flag} is not read again: the shard must plan as the others did`);
   const changed = onlyFlags(readRunFlags(flags), (name) => !FROZEN_FLAGS.includes(name));
+  if (earlier.plan === undefined || !flags.switch('check', true)) requireSameSelection(earlier, changed);
   return {
     folder,
     only: unique(only).sort((a, b) => a - b),
@@ -106,4 +118,21 @@ function readResubmission(
       sbatchFlags: [...lastingFlags(earlier.sbatchFlags), ...sbatchFlags],
     },
   };
+}
+
+/** Without two plans to compare, there is no telling whether a shard with another selection would fit the rest. */
+function requireSameSelection({ runFlags }: Submission, given: FlagValues): void {
+  const valueOf = (flags: FlagValues, name: string): string => {
+    const texts = new Flags(flags).texts(name);
+    return JSON.stringify(name === 'rocm-path' ? texts.map(settled) : texts);
+  };
+  const changed = SELECTING_FLAGS.filter(
+    (name) => name in given && valueOf(given, name) !== valueOf(runFlags, name),
+  );
+  if (changed.length === 0) return;
+  const names = changed.map((name) => (name === 'component' ? 'the components' : `--${name}`));
+  throw new UsageError(
+    `--shard: cannot change ${names.join(', ')}: with --no-check, now or at first, there is no plan to compare. ` +
+      'Keep the selection, or submit all shards into a new --output-dir.',
+  );
 }

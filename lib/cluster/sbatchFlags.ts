@@ -1,5 +1,6 @@
 // The user's flags for sbatch: those that we cannot allow, and those that the merge job needs too.
 import { UsageError } from '../base/errors.js';
+import type { Variables } from './submission.js';
 
 /** The long form of a flag, and its short form if it has one. */
 type Spelling = readonly [string, string?];
@@ -12,6 +13,8 @@ const RESERVED: readonly (readonly [Spelling, string])[] = [
   [['--quiet', '-Q'], 'submit has to read the job id.'],
 ];
 
+const EXPORT: Spelling = ['--export'];
+
 /** Where, for whom and how long a job may run. None of these asks for a GPU. */
 const PLACEMENT: readonly Spelling[] = [
   ['--account', '-A'],
@@ -21,7 +24,7 @@ const PLACEMENT: readonly Spelling[] = [
   ['--reservation'],
   ['--wckey'],
   ['--comment'],
-  ['--export'],
+  EXPORT,
   ['--mail-type'],
   ['--mail-user'],
 ];
@@ -40,6 +43,17 @@ export function checkSbatchFlags(words: readonly string[]): void {
   }
 }
 
+/** The script of a task would override such a setting without a word, and test something else than was meant. */
+export function checkExports(words: readonly string[], pinned: Variables): void {
+  for (const setting of valuesOf(EXPORT, words).flatMap((list) => list.split(','))) {
+    const [, name = '', value = ''] = /^(\w+)=(.*)$/s.exec(setting) ?? [];
+    if (!Object.hasOwn(pinned, name) || (pinned[name] ?? '') === value) continue;
+    throw new UsageError(
+      `--export cannot set ${name}, which selects the tests. Set it in the environment of a new submit.`,
+    );
+  }
+}
+
 export function placementFlags(words: readonly string[]): string[] {
   return words.filter((_, at) => belongsTo(PLACEMENT, words, at));
 }
@@ -53,6 +67,13 @@ export function lastingFlags(words: readonly string[]): string[] {
 function belongsTo(flags: readonly Spelling[], words: readonly string[], at: number): boolean {
   const [before = '', word = ''] = [words[at - 1], words[at]];
   return flags.some((flag) => spells(word, flag) || flag.includes(before));
+}
+
+function valuesOf(flag: Spelling, words: readonly string[]): string[] {
+  return words.flatMap((word, at) => {
+    if (flag.includes(word)) return words[at + 1] ?? [];
+    return spells(word, flag) ? word.replace(/^(--[^=]+=|-.)/, '') : [];
+  });
 }
 
 function spells(word: string, [long, short]: Spelling): boolean {

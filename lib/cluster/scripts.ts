@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { limits } from '../base/limits.js';
 import { shellCommand } from '../text/shell.js';
-import { SubmissionFolder } from './submission.js';
+import { SubmissionFolder, type Variables } from './submission.js';
 
 /** What is to be queued. */
 export interface Order {
@@ -15,6 +15,7 @@ export interface Order {
   /** The words that start rocm-ctest on a node. */
   launcher: readonly string[];
   runWords: readonly string[];
+  variables?: Variables;
   mergeWords: readonly string[];
   deadlineSeconds?: number;
   sbatchFlags: readonly string[];
@@ -50,7 +51,7 @@ elif [[ $left != UNLIMITED ]]; then
 fi`;
 
 export function taskScript(order: Order): Script {
-  const { folder, total, only, throttle, launcher, runWords, deadlineSeconds } = order;
+  const { folder, total, only, throttle, launcher, runWords, variables = {}, deadlineSeconds } = order;
   const task = '"$SLURM_ARRAY_TASK_ID"';
   const log = logging(folder, SubmissionFolder.logName('%a'), SubmissionFolder.logName(task));
   const indexes = only?.join(',') ?? `1-${total}`;
@@ -60,6 +61,9 @@ export function taskScript(order: Order): Script {
     text: render([
       `# One shard of ${total}: the task's id is its number.`,
       ...log.lines,
+      ...Object.entries(variables).map(([name, value]) =>
+        value === null ? `unset ${name}` : `export ${name}=${shellCommand([value])}`,
+      ),
       `deadline=${deadlineSeconds === undefined ? '' : Math.ceil(deadlineSeconds)}`,
       FIND_DEADLINE,
       '# Without exec, a cancelled task would leave its tests running.',

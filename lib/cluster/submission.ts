@@ -13,6 +13,8 @@ const schema = z.object({
   shards: z.int().min(1).max(limits.shards),
   /** By the name of the flag, with the components under `component`. */
   runFlags: z.record(z.string(), z.union([z.boolean(), z.array(z.string())])),
+  /** What every task sets, or with null unsets. The names go into a shell script. */
+  variables: z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.string().nullable()),
   sbatchFlags: z.array(z.string()),
   /** What the check before queueing found. Absent if there was none. */
   plan: z.string().optional(),
@@ -22,6 +24,7 @@ const schema = z.object({
 
 export type Submission = z.infer<typeof schema>;
 export type FlagValues = Submission['runFlags'];
+export type Variables = Submission['variables'];
 /** The jobs that one call of `submit` queued. */
 export type Round = Submission['rounds'][number];
 

@@ -60,3 +60,28 @@ t.test('a shard that would not fit the others is refused', async (t) => {
   await refuses(['--shard', '2'], /not what submit wrote/);
   t.equal(box.calls('sbatch').length, 2);
 });
+
+t.test('with no plan to compare, any change to the selection is refused', async (t) => {
+  const box = await submitted(t, '--no-check', '-E', 'a');
+  for (const change of [
+    ['-E', 'b'],
+    ['--test-type', 'all'],
+    ['--rocm-path', '.'],
+    ['suite'],
+    ['--check', '-R', 'b'],
+  ]) {
+    const refusal = { exitCode: 2, stderr: /cannot change .* no plan to compare/ };
+    t.match(await box.submit(['--shard', '1', ...change]), refusal, change.join(' '));
+  }
+  t.equal(box.calls('sbatch').length, 2);
+  const same = ['-E', 'a', '--test-type', 'full', '--rocm-path', 'rocm'];
+  t.match(await box.submit(['--shard', '1', ...same, '--python', 'python3', '--retries', '1']), {
+    exitCode: 0,
+  });
+
+  const checked = await submitted(t);
+  t.match(await checked.submit(['--shard', '1', '--no-check', '-E', 'a']), {
+    exitCode: 2,
+    stderr: /cannot change --exclude-regex/,
+  });
+});

@@ -1,0 +1,80 @@
+import { symlinkSync } from 'node:fs';
+import t from 'tap';
+import { readEvents } from '../support/cli.js';
+import { LoginNode } from '../support/fakeSlurm.js';
+
+const VARIABLE = 'ROCPROFILER_COMPUTE_TEST_DIR';
+
+function withTwoPayloads(t) {
+  const box = new LoginNode(t);
+  box.payload('libexec/rocprofiler-compute', ['installed']);
+  return { box, built: box.payload(`../it's $built`, ['built']) };
+}
+
+for (const check of ['--check', '--no-check']) {
+  const args = ['rocprofiler-compute', '--shards', '1', '--no-preflight', check];
+
+  t.test(`${check}: the payload that a variable names is the one that every attempt runs`, async (t) => {
+    const { box } = withTwoPayloads(t);
+    await box.submit(args, { env: { [VARIABLE]: `it's $built` } });
+    await box.task(1);
+    t.same(box.ran(), ['built']);
+    t.match(await box.submit(['--shard', '1']), { exitCode: 0 });
+    await box.task(1);
+    t.same(box.ran(), ['built']);
+  });
+
+  t.test(`${check}: a payload variable that was unset stays so`, async (t) => {
+    const { box, built } = withTwoPayloads(t);
+    await box.submit(args);
+    const env = { [VARIABLE]: built };
+    t.match(await box.submit(['--shard', '1'], { env }), { exitCode: 0 });
+    await box.task(1, env);
+    t.same(box.ran(), ['installed']);
+  });
+
+  t.test(`${check}: the environment of a resubmission changes nothing`, async (t) => {
+    const box = new LoginNode(t, ['a']);
+    box.payload('bin/second', ['b']);
+    box.payload('../other/bin/suite', ['other']);
+    box.write('other/lib/.keep', '');
+    await box.submit(['--shards', '1', check]);
+    const env = {
+      ROCM_PATH: box.path('other'),
+      TEST_TYPE: 'all',
+      TEST_COMPONENT: 'suite',
+      AMDGPU_FAMILIES: 'gfx90a',
+    };
+    t.match(await box.submit(['--shard', '1'], { env }), { exitCode: 0 });
+    await box.task(1, env);
+    t.same(box.ran().sort(), ['a', 'b']);
+    const [{ prefix, tier, arch }] = readEvents(box.path('out/shards/1'), 'run-started');
+    t.strictSame({ prefix, tier, arch }, { prefix: box.prefix, tier: 'full', arch: undefined });
+  });
+}
+
+t.test('--no-check pins a prefix that only the nodes have, or that there is none', async (t) => {
+  const box = new LoginNode(t);
+  const dryRun = (env) => box.submit(['--shards', '1', '--no-check', '--dry-run'], { env });
+  t.match(await dryRun({ ROCM_PATH: '/absent/rocm' }), { stdout: ' --rocm-path /absent/rocm ' });
+  t.match(await dryRun({ THEROCK_BIN_DIR: '/absent/rock/bin/' }), { stdout: ' --rocm-path /absent/rock ' });
+  symlinkSync(box.prefix, box.path('latest'));
+  t.match(await dryRun({ ROCM_PATH: 'latest' }), { stdout: ` --rocm-path ${box.prefix} ` });
+  t.match(await dryRun({ ROCM_PATH: '' }), {
+    stdout: 'unset THEROCK_BIN_DIR\nunset ROCM_PATH\n',
+    stderr: 'no prefix is named',
+  });
+});
+
+t.test('an --export that the script would override is refused', async (t) => {
+  const { box, built } = withTwoPayloads(t);
+  const args = ['--shards', '1', '--no-check', '--'];
+  for (const flags of [[`--export=ALL,${VARIABLE}=${built}`], ['--export', `${VARIABLE}=${built}`]])
+    t.match(await box.submit([...args, ...flags]), {
+      exitCode: 2,
+      stderr: `--export cannot set ${VARIABLE}`,
+    });
+  t.same(box.calls('sbatch'), []);
+  const agreeing = [...args, `--export=OTHER=1,${VARIABLE}=${built}`];
+  t.match(await box.submit(agreeing, { env: { [VARIABLE]: built } }), { exitCode: 0 });
+});
