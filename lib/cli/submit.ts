@@ -7,9 +7,11 @@ import { commandPath } from '../base/package.js';
 import { stopOf } from '../base/stop.js';
 import { describeOrder, queue, unfinishedJobs, withdraw } from '../cluster/queueing.js';
 import type { Order } from '../cluster/scripts.js';
+import { type LogLengths, explainSilentShards, measureLogs } from '../cluster/silentShards.js';
 import { Slurm, type SlurmContext } from '../cluster/slurm.js';
 import { type FlagValues, type Round, SubmissionFolder, writeInput } from '../cluster/submission.js';
-import { explainSilentShards, waitForRound } from '../cluster/waiting.js';
+import { awaitNewRecord } from '../cluster/superseding.js';
+import { waitForRound } from '../cluster/waiting.js';
 import { count, listSome } from '../text/phrases.js';
 import { printableLine } from '../text/printable.js';
 import { Flags } from './flags.js';
@@ -38,6 +40,12 @@ interface Draft extends Target, Checked {
   throttle?: number;
 }
 
+interface Placed {
+  order: Order;
+  round: Round;
+  earlierLogs: LogLengths;
+}
+
 export async function execute(invocation: Invocation): Promise<number> {
   const { flags, log, terminal, supervisor } = invocation;
   const target = readTarget(invocation);
@@ -58,7 +66,7 @@ export async function execute(invocation: Invocation): Promise<number> {
   slurm.locate('sbatch');
   if (flags.switch('wait')) slurm.locate('squeue');
   const context = { slurm, log, signal: supervisor.signal };
-  const { order, round } = await place(draft, context);
+  const { order, round, earlierLogs } = await place(draft, context);
   const { folder, only, total } = order;
   const shards = only ? listSome(only.map((shard) => `shard ${shard}/${total}`)) : count(total, 'shard');
   terminal.print(`Submitted ${shards} as job ${round.array.id}, and the merge as job ${round.merge.id}.`);
@@ -66,7 +74,7 @@ export async function execute(invocation: Invocation): Promise<number> {
   if (!flags.switch('wait')) return ExitCode.passed;
 
   await waitOrCancel(round, order, context);
-  explainSilentShards(order, log);
+  explainSilentShards(order, round, earlierLogs, log);
   // Merging here too gives the verdict even if the merge job was cancelled, and needs no accounting database.
   const mergeFlags = {
     ...mergeFlagsOf(runFlagsOf(draft, folder)),
@@ -77,7 +85,7 @@ export async function execute(invocation: Invocation): Promise<number> {
 }
 
 /** Queues the jobs and notes them in the folder. If that fails or is interrupted, neither remains. */
-async function place(draft: Draft, context: SlurmContext): Promise<{ order: Order; round: Round }> {
+async function place(draft: Draft, context: SlurmContext): Promise<Placed> {
   const { submission, only, frozen, variables, plan } = draft;
   const earlier = only ? await unfinishedJobs(submission.rounds, only, context.slurm) : [];
   context.signal.throwIfAborted();
@@ -86,18 +94,22 @@ async function place(draft: Draft, context: SlurmContext): Promise<{ order: Orde
       ? { folder: draft.folder, discard: undefined }
       : createSubmissionFolder(draft.folder);
   const order = orderOf(draft, folder);
+  const earlierLogs = measureLogs(order);
+  const undoSteps = discard ? [discard] : [];
   let round: Round | undefined;
   try {
+    // Before sbatch, since a task may start at once.
+    for (const shard of only ?? []) undoSteps.push(awaitNewRecord(folder.shardFolder(shard)));
     for (const { name, text } of frozen) writeInput(join(folder.slurm, name), text);
     round = await queue(order, earlier, context);
     // What was changed for one resubmission does not carry over to the next.
     const kept = folder.read() ?? { ...submission, runFlags: runFlagsOf(draft, folder), variables, plan };
     folder.write({ ...kept, rounds: [...kept.rounds, round] });
     context.signal.throwIfAborted();
-    return { order, round };
+    return { order, round, earlierLogs };
   } catch (error) {
     if (round) await withdraw([round.merge, round.array], context);
-    discard?.();
+    for (const undo of undoSteps) undo();
     throw error;
   }
 }

@@ -29,6 +29,12 @@ const PLACEMENT: readonly Spelling[] = [
   ['--mail-user'],
 ];
 
+/** Errors go to the first of these that is given. */
+const LOGS: readonly Spelling[] = [
+  ['--error', '-e'],
+  ['--output', '-o'],
+];
+
 const HOLD: Spelling = ['--hold', '-H'];
 const START: readonly Spelling[] = [['--begin', '-b'], ['--dependency', '-d'], ['--deadline']];
 
@@ -56,6 +62,15 @@ export function checkExports(words: readonly string[], pinned: Variables): void 
 
 export function placementFlags(words: readonly string[]): string[] {
   return words.filter((_, at) => belongsTo(PLACEMENT, words, at));
+}
+
+/** Where the user sends a task's errors, if not to our log. */
+export function ownErrorLog(words: readonly string[]): { flag: string; pattern: string } | undefined {
+  for (const spelling of LOGS) {
+    const pattern = valuesOf(spelling, words).at(-1);
+    if (pattern !== undefined) return { flag: spelling[0], pattern };
+  }
+  return undefined;
 }
 
 /** Without the flags that say when to start: by the time of a resubmission they have had their effect. */

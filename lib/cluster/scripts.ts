@@ -50,6 +50,10 @@ elif [[ $left != UNLIMITED ]]; then
   echo 'rocm-ctest: warning: cannot tell the time limit of this task, so Slurm may cut it short' >&2
 fi`;
 
+export function shardsOf({ only, total }: Order): readonly number[] {
+  return only ?? Array.from({ length: total }, (_, position) => position + 1);
+}
+
 export function taskScript(order: Order): Script {
   const { folder, total, only, throttle, launcher, runWords, variables = {}, deadlineSeconds } = order;
   const task = '"$SLURM_ARRAY_TASK_ID"';

@@ -47,6 +47,10 @@ export class SubmissionFolder {
     return `shard-${shard}.log`;
   }
 
+  shardFolder(shard: number): string {
+    return join(this.shards, String(shard));
+  }
+
   read(): Submission | undefined {
     if (!isFile(this.file)) return undefined;
     const text = readUserFile(this.file, 'the submission', SUBMISSION_BYTES);

@@ -1,22 +1,16 @@
 // Follows the jobs of a submission until they have ended.
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { unique } from '../base/collections.js';
 import { SetupError, describeError } from '../base/errors.js';
-import { isFile, readIfAny } from '../base/files.js';
-import type { Log } from '../base/inputs.js';
 import { untilStopped } from '../base/stop.js';
-import { RECORD_FILE } from '../record/events.js';
 import { count, listSome } from '../text/phrases.js';
-import { quoteWords } from '../text/printable.js';
-import type { Order } from './scripts.js';
+import { type Order, shardsOf } from './scripts.js';
 import type { QueueEntry, SlurmContext } from './slurm.js';
-import { type Round, SubmissionFolder } from './submission.js';
+import type { Round } from './submission.js';
 
 const POLL_MS = { least: 1000, most: 30_000 };
 /** A controller that restarts is no reason to give up on hours of tests. */
 const OUTAGE_MS = 15 * 60_000;
-const MOST_LOGS_SHOWN = 3;
 
 /** Logs each change of state. Throws the signal's reason when it aborts. */
 export async function waitForRound(
@@ -56,22 +50,6 @@ export async function waitForRound(
   }
 }
 
-/** A task that fails in its set-up leaves no record, and only its log can say why. */
-export function explainSilentShards(order: Order, log: Log): void {
-  const { shards, slurm } = order.folder;
-  const silent = shardsOf(order).filter((shard) => !isFile(join(shards, String(shard), RECORD_FILE)));
-  for (const shard of silent.slice(0, MOST_LOGS_SHOWN)) {
-    const path = join(slurm, SubmissionFolder.logName(shard));
-    const words = readIfAny(path)?.trim();
-    log.warn(
-      `shard ${shard}/${order.total} left no record` +
-        (words
-          ? `. ${path} ends with:\n${quoteWords(words, 10)}`
-          : ' and no log: it did not start, or its node cannot see the output folder'),
-    );
-  }
-}
-
 function describeQueue(open: readonly QueueEntry[], arrayId: string, shards: number): string {
   const tasks = open.filter(({ id }) => id === arrayId);
   const pending = (tasks.length > 0 ? tasks : open).filter(({ state }) => state === 'PENDING');
@@ -81,10 +59,6 @@ function describeQueue(open: readonly QueueEntry[], arrayId: string, shards: num
   return tasks.length > 0
     ? `${ended}, ${tasks.length - pending.length} running, ${pending.length} pending${why}`
     : `${ended}, the merge is ${pending.length > 0 ? `pending${why}` : 'running'}`;
-}
-
-function shardsOf({ only, total }: Order): readonly number[] {
-  return only ?? Array.from({ length: total }, (_, position) => position + 1);
 }
 
 async function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {

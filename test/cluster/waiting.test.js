@@ -41,3 +41,14 @@ for (const [signal, exitCode, cancelled] of [
     },
   );
 }
+
+t.test("a task without a record is looked up in the user's own log", async (t) => {
+  for (const [flags, hint] of [
+    [['--output=my-%A-%2a-%%a.log'], 'see my-1-01-%a.log, which --output names'],
+    [['-e', 'my-%a.err', '-omy.log'], 'see my-1.err, which --error names'],
+  ]) {
+    const result = await new LoginNode(t).submit(['--shards', '1', '--wait', '--', ...flags]);
+    t.match(result, { exitCode: 4, stderr: `shard 1/1 left no record. If it started, ${hint}` });
+    t.notMatch(result.stderr, 'did not start');
+  }
+});

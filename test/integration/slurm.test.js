@@ -161,6 +161,21 @@ t.test('a task that fails in its set-up is explained by its log', async (t) => {
   t.match(result, { exitCode: 4, stderr: /shard 1\/1 left no record[^]*absent is not a folder/ });
 });
 
+t.test('a resubmitted task that fails in its set-up is not covered by the earlier pass', async (t) => {
+  const box = install(t, ['a', 'b']);
+  t.match(await submit(box, ['--shards', '2', '--wait']), { exitCode: 0 });
+  const broken = ['--export=PATH=/nonexistent,ROCM_CTEST_SYSTEM_ROOT=/nonexistent'];
+  t.match(await submit(box, ['--shard', '1', '--wait'], broken), {
+    exitCode: 4,
+    stderr: /shard 1\/2 left no record.* ends with:[^]*ctest/,
+  });
+  t.match(box.read('out/slurm/merge.log'), /PASSED[^]*UNPROVEN/);
+
+  const own = await submit(box, ['--shard', '1', '--wait'], [...broken, '--output=my-%A-%a.log']);
+  t.match(box.read(/see (\S+), which --output names/.exec(own.stderr)[1]), /error.*ctest/);
+  t.match(await submit(box, ['--shard', '1', '--wait']), { exitCode: 0 });
+});
+
 t.test("a refusal is exit 3, in sbatch's words", async (t) => {
   const box = install(t, ['a']);
   const result = await submit(box, ['--shards', '2'], ['--partition=absent']);

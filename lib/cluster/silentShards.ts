@@ -1,0 +1,50 @@
+// A task that fails in its set-up leaves no record, and only its log can say why.
+import { join } from 'node:path';
+import { readIfAny, statIfAny } from '../base/files.js';
+import type { Log } from '../base/inputs.js';
+import { RECORD_FILE } from '../record/events.js';
+import { printableLine, quoteWords } from '../text/printable.js';
+import { ownErrorLog } from './sbatchFlags.js';
+import { type Order, shardsOf } from './scripts.js';
+import { type Round, SubmissionFolder } from './submission.js';
+
+const MOST_LOGS_SHOWN = 3;
+
+/** By shard, how much of its log is from earlier rounds. */
+export type LogLengths = ReadonlyMap<number, number>;
+
+export function measureLogs(order: Order): LogLengths {
+  return new Map(order.only?.map((shard) => [shard, readIfAny(logOf(order, shard))?.length ?? 0]));
+}
+
+export function explainSilentShards(order: Order, round: Round, earlier: LogLengths, log: Log): void {
+  const silent = shardsOf(order).filter(
+    (shard) => !statIfAny(join(order.folder.shardFolder(shard), RECORD_FILE))?.size,
+  );
+  const own = ownErrorLog(order.sbatchFlags);
+  for (const shard of silent.slice(0, MOST_LOGS_SHOWN)) {
+    const path = logOf(order, shard);
+    const words = readIfAny(path)?.slice(earlier.get(shard)).trim();
+    const pointer =
+      own &&
+      `. If it started, see ${printableLine(expand(own.pattern, round, shard))}, which ${own.flag} names`;
+    const ending = words && `. ${path} ends with:\n${quoteWords(words, 10)}`;
+    log.warn(
+      `shard ${shard}/${order.total} left no record` +
+        ([pointer, ending].join('') ||
+          ' and no log: it did not start, or its node cannot see the output folder'),
+    );
+  }
+}
+
+function logOf({ folder }: Order, shard: number): string {
+  return join(folder.slurm, SubmissionFolder.logName(shard));
+}
+
+/** Fills in those of Slurm's placeholders whose values are known here. */
+function expand(pattern: string, { array }: Round, shard: number): string {
+  if (pattern.includes('\\')) return pattern;
+  return pattern.replace(/%%|%(\d?)([Aa])/g, (_: string, width: string, letter?: string) =>
+    letter === undefined ? '%' : (letter === 'A' ? array.id : String(shard)).padStart(Number(width), '0'),
+  );
+}
