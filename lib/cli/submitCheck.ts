@@ -1,7 +1,7 @@
 // What `submit` finds out on this machine, so that no task waits in the queue only to fail.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { UsageError } from '../base/errors.js';
+import { SetupError, UsageError } from '../base/errors.js';
 import { isFile } from '../base/files.js';
 import { readVariable } from '../base/inputs.js';
 import { commandPath } from '../base/package.js';
@@ -9,15 +9,19 @@ import { pinFlags, pinVariables, withVariables } from '../cluster/pinning.js';
 import { checkExports } from '../cluster/sbatchFlags.js';
 import { whyNodeLocal } from '../cluster/storage.js';
 import type { FlagValues, Variables } from '../cluster/submission.js';
+import { findCtest } from '../ctest/executable.js';
 import { readMounts } from '../linux/mounts.js';
 import { planShards, workOf } from '../plan/shards.js';
 import { estimator } from '../plan/timings.js';
+import { loadSuite } from '../suite/load.js';
+import { requirePreconditions } from '../suite/preflight.js';
+import { type Setup, setUp, warnAboutArchitecture } from '../suite/setup.js';
 import { requireSelection, workloadOf } from '../suite/workload.js';
 import { count } from '../text/phrases.js';
 import { Flags } from './flags.js';
 import { type FrozenFile, flagsForFiles } from './forwarding.js';
 import type { Invocation } from './invocation.js';
-import { loadRequested, readRequest } from './request.js';
+import { readRequest } from './request.js';
 import { readRunOptions } from './runOptions.js';
 import type { Target } from './submitTarget.js';
 
@@ -45,7 +49,7 @@ export async function checkSubmission(
     writeFileSync(copy, text);
     return copy;
   };
-  const flags = new Flags({ ...submission.runFlags, ...flagsForFiles(frozen, rereadable) });
+  const flags = new Flags({ preflight: true, ...submission.runFlags, ...flagsForFiles(frozen, rereadable) });
   const load = invocation.flags.switch('check', !only || submission.plan !== undefined);
   const env = withVariables(invocation.env, submission.variables);
   const checked = await checkRun({ ...invocation, flags, env }, submission.shards, load);
@@ -61,7 +65,7 @@ export async function checkSubmission(
 
 /** The invocation's flags are those of the tasks. Without `load`, only they are checked. */
 async function checkRun(invocation: Invocation, total: number, load: boolean): Promise<Checked> {
-  const { env, log } = invocation;
+  const { env, log, supervisor } = invocation;
   const { timings, deadlineSeconds } = readRunOptions(invocation);
   const request = readRequest(invocation);
   const pinned = pinFlags(request, env);
@@ -75,7 +79,10 @@ async function checkRun(invocation: Invocation, total: number, load: boolean): P
     return { pinned, variables: pinVariables(request, pinned, env), payloads: [], deadlineSeconds };
   }
 
-  const suite = await loadRequested(invocation, request);
+  const setup = await setUp(request, invocation);
+  warnAboutArchitecture(setup, invocation);
+  if (request.preflight) await warnAboutPreconditions(setup, invocation);
+  const suite = await loadSuite(setup, await findCtest(setup.env, supervisor), invocation);
   requireSelection(suite);
   const plan = planShards(workloadOf(suite), total, estimator(timings));
   const idle = plan.shards.filter(({ index }) => workOf(plan, index).length === 0).length;
@@ -89,6 +96,22 @@ async function checkRun(invocation: Invocation, total: number, load: boolean): P
     payloads: components.filter(({ named }) => named).map(({ payload }) => payload),
     deadlineSeconds,
   };
+}
+
+/** Only a warning, because the nodes may have a Python or an MPI that a login node lacks. */
+async function warnAboutPreconditions(setup: Setup, invocation: Invocation): Promise<void> {
+  try {
+    await requirePreconditions(setup, invocation);
+  } catch (error) {
+    if (!(error instanceof SetupError)) throw error;
+    const unmet = error.message.replace(/\nNo test was run\..*$/, '');
+    // The tests would be listed with another interpreter than any that the user named.
+    if (setup.components.some(({ python }) => python?.misfit !== undefined && python.file === undefined))
+      throw new SetupError(`${unmet}\nIf only the nodes have that interpreter, pass --no-check.`);
+    invocation.log.warn(
+      `${unmet}\nIf the nodes are like this machine, every task will stop with exit 3 and run no test.`,
+    );
+  }
 }
 
 export function warnAboutLocalStorage(

@@ -150,3 +150,19 @@ t.test('Ctrl-C while sbatch is at work cancels the job that it then reports', as
   t.equal(box.calls('scancel').flat().length, box.calls('sbatch').length);
   t.ok(box.calls('scancel').flat().includes('1'));
 });
+
+t.test('a precondition that this machine does not meet is a warning about the tasks', async (t) => {
+  const box = new LoginNode(t);
+  box.write('profiles/suite.yaml', "payload: bin/suite\nrequires: {python: {minimum: '3.10'}}\n");
+  box.script('slurm-bin/python3', 'echo "Python 3.9.2 $0"');
+  const args = ['--shards', '1', '--profiles', 'profiles'];
+  const warning = /unmet precondition[^]*3\.9\.2[^]*every task will stop with exit 3/;
+  t.match(await box.submit([...args, '--dry-run']), { exitCode: 0, stderr: warning });
+  t.match(await box.submit([...args, '--python', 'nowhere']), { exitCode: 3, stderr: 'pass --no-check' });
+  t.notMatch((await box.submit([...args, '--dry-run', '--no-preflight'])).stderr, 'precondition');
+
+  const result = await box.submit([...args, '--python', 'python3']);
+  t.match(result, { exitCode: 0, stderr: warning });
+  t.notMatch(result.stderr, /Going on with|No test was run/);
+  t.match(await box.task(1), { exitCode: 3 });
+});
