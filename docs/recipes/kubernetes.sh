@@ -3,23 +3,46 @@
 set -euo pipefail
 
 # Each run has its own folder, so that an old record cannot stand in for a shard that never started.
-run=run-$(date -u +%Y%m%d-%H%M%S)
+run=run-$(date -u +%Y%m%d-%H%M%S)-$RANDOM
 job=rocm-ctest-$run
+
+# An API server that is away for a few minutes is no reason to give up on hours of tests.
+patiently() {
+  for _ in {1..30}; do
+    kubectl "$@" && return
+    sleep 10
+  done
+  echo "giving up on: kubectl $*" >&2
+  return 4 # unproven: 1 would mean that a test failed
+}
 
 # kubectl wait takes one condition, and a Job can end in two ways.
 wait_for() {
   local conditions
   while :; do
-    conditions=$(kubectl get job "$1" -o 'jsonpath={.status.conditions[?(@.status=="True")].type}')
+    conditions=$(patiently get job "$1" -o 'jsonpath={.status.conditions[?(@.status=="True")].type}')
     grep -Eqw 'Complete|Failed' <<< "$conditions" && return
     sleep 10
   done
 }
 
-sed "s/RUN_ID/$run/g" "$(dirname "$0")/kubernetes.yaml" | kubectl create -f -
+# Without this script the shards would hold their GPUs, and the merge would stay suspended for ever.
+delete_jobs() {
+  kubectl delete job "$job" "$job-merge" --ignore-not-found --wait=false ||
+    echo "the Jobs may remain. Run: kubectl delete job $job $job-merge" >&2
+}
+trap delete_jobs EXIT
+trap 'exit 130' INT
+trap 'exit 143' TERM
+
+sed "s/RUN_ID/$run/g" "$(dirname "$0")/kubernetes.yaml" | kubectl create -f - || exit 3
 wait_for "$job"
-kubectl patch job "$job-merge" -p '{"spec":{"suspend":false}}'
+patiently patch job "$job-merge" -p '{"spec":{"suspend":false}}'
 wait_for "$job-merge"
-kubectl logs "job/$job-merge"
-code=$(kubectl get pods -l "job-name=$job-merge" -o 'jsonpath={.items[0].status.containerStatuses[0].state.terminated.exitCode}')
-exit "${code:-4}"
+# Both have ended. Their logs stay until ttlSecondsAfterFinished.
+trap - EXIT
+
+kubectl logs "job/$job-merge" || true
+code=$(patiently get pods -l "job-name=$job-merge" -o 'jsonpath={.items[*].status.containerStatuses[0].state.terminated.exitCode}')
+[[ $code =~ ^[0-9]+$ ]] || code=4
+exit "$code"

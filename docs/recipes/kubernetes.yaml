@@ -10,6 +10,8 @@ spec:
   parallelism: 4
   # A failed shard is not started again, and does not stop the others.
   backoffLimitPerIndex: 0
+  # Ends pods that never start, or hang. It is the shards' --deadline, and an hour to wait for GPUs.
+  activeDeadlineSeconds: 10800
   ttlSecondsAfterFinished: 86400
   template:
     spec:
@@ -44,6 +46,7 @@ spec:
   # One Job cannot wait for another, so kubernetes.sh resumes this one.
   suspend: true
   backoffLimit: 0
+  activeDeadlineSeconds: 1800 # counts from when the Job is resumed
   ttlSecondsAfterFinished: 86400
   template:
     spec:

@@ -2,7 +2,8 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import t from 'tap';
-import { readJson, readOutcomes } from '../support/cli.js';
+import { parseAllDocuments } from 'yaml';
+import { readJson, readOutcomes, waitFor } from '../support/cli.js';
 import { Fleet, playGitHub, playGitLab, playKubernetes, recipePath } from '../support/recipes.js';
 import { startSlurm } from '../support/slurm.js';
 import { requireTool } from '../support/tools.js';
@@ -39,24 +40,60 @@ for (const [system, play] of Object.entries({
   });
 }
 
-t.test('kubernetes.sh resumes the merge after a failed Job, and exits as the merge did', async (t) => {
+/** Starts kubernetes.sh against a stand-in for kubectl, which runs `first` before it answers. */
+function startKubernetesScript(t, first = '') {
   const fleet = new Fleet(t);
+  fleet.script('tools/sleep', '');
   fleet.script(
     'tools/kubectl',
-    `echo "$1 $2 $3" >> "$BOX/calls"
+    `echo "$*" >> "$BOX/calls"
+     test "$1" = create && cat > "$BOX/manifest"
+     ${first}
      case "$1 $2" in
-       'create -f') cat > "$BOX/manifest" ;;
        'get job') echo FailureTarget Failed ;;
        'get pods') echo 1 ;;
      esac`,
   );
-  t.match(await fleet.shell('bash "$SCRIPT"', fleet.dir, { SCRIPT: recipePath('kubernetes.sh') }), {
-    exitCode: 1,
-  });
-  const [shards, merge] = [...fleet.read('manifest').matchAll(/^ {2}name: ([a-z0-9-]+)$/gm)].map(
-    ([, name]) => name,
-  );
-  t.match(fleet.read('calls'), `get job ${shards}\npatch job ${merge}\nget job ${merge}\n`);
+  const running = fleet.shell('exec bash "$SCRIPT"', fleet.dir, { SCRIPT: recipePath('kubernetes.sh') });
+  const jobs = () => parseAllDocuments(fleet.read('manifest')).map((document) => document.toJS());
+  const names = () => jobs().map(({ metadata }) => metadata.name);
+  const deletedBoth = () => fleet.read('calls').includes(`delete job ${names().join(' ')} `);
+  return { fleet, running, jobs, names, deletedBoth };
+}
+
+t.test('kubernetes.sh resumes the merge after a failed Job, and exits as the merge did', async (t) => {
+  const { fleet, running, jobs, names } = startKubernetesScript(t);
+  t.match(await running, { exitCode: 1 });
+  const [shards, merge] = names();
+  t.match(fleet.read('calls'), new RegExp(`get job ${shards} .*\npatch job ${merge} .*\nget job ${merge} `));
+  t.notMatch(fleet.read('calls'), 'delete');
+  for (const { spec } of jobs()) t.ok(spec.activeDeadlineSeconds > 0);
+});
+
+t.test('kubernetes.sh outlasts an API server that fails every other call', async (t) => {
+  const flaky = `test $(($(grep -c '' "$BOX/calls") % 2)) = 0 && exit 1
+     test "$1 $2" = 'get pods' && echo 0 && exit`;
+  const { fleet, running } = startKubernetesScript(t, flaky);
+  t.match(await running, { exitCode: 0 });
+  t.notMatch(fleet.read('calls'), 'delete');
+});
+
+t.test('kubernetes.sh deletes its Jobs when it gives up, and claims no test failure', async (t) => {
+  for (const [verb, exitCode] of Object.entries({ create: 3, get: 4, patch: 4 })) {
+    const { running, deletedBoth } = startKubernetesScript(t, `test "$1" = ${verb} && exit 1`);
+    t.match(await running, { exitCode }, verb);
+    t.ok(deletedBoth());
+  }
+});
+
+t.test('kubernetes.sh deletes its Jobs when it is interrupted', async (t) => {
+  for (const [signal, exitCode] of Object.entries({ SIGINT: 130, SIGTERM: 143 })) {
+    const { fleet, running, deletedBoth } = startKubernetesScript(t, 'test "$1" = get && exit');
+    await waitFor(() => fleet.has('calls') && fleet.read('calls').includes('get job'));
+    running.kill(signal);
+    t.match(await running, { exitCode }, signal);
+    t.ok(deletedBoth());
+  }
 });
 
 t.test('the Slurm recipe, on a real Slurm', async (t) => {
