@@ -1,7 +1,7 @@
 // The planner: a pure function of the units, the number of shards and the estimates.
 import { createHash } from 'node:crypto';
 import { greatest, sum } from '../base/collections.js';
-import { type Item, type SharedCost, fullWeight, heaviestLoad } from './bins.js';
+import { type Item, type SharedCost, fullWeight } from './bins.js';
 import { partition } from './partition.js';
 import { type Slice, type Test, compareTests, keyOf } from './tests.js';
 import type { Estimate } from './timings.js';
@@ -34,12 +34,15 @@ export interface Plan {
   shards: PlannedShard[];
   sliced: readonly Unit[];
   lowerBoundSeconds: number;
-  /** The longest test of the unit that takes as long as the lower bound: more shards would not help. */
+  /** The longest test of the unit that takes within 1% of the lower bound: more shards would not help. */
   limitedBy?: Test;
 }
 
 /** What starting any test costs ctest. It also keeps tests timed at 0 s from piling up in one shard. */
 const LEAST_MILLISECONDS = 3;
+
+/** A gain of less than this is not worth another shard. */
+export const NEAR_ENOUGH = 1.01;
 
 export function planShards({ dealt, sliced }: Workload, total: number, estimate: Estimate): Plan {
   const weigh = (test: Test, share = 1): number =>
@@ -77,7 +80,9 @@ export function planShards({ dealt, sliced }: Workload, total: number, estimate:
     estimatedSeconds: (base + bin.load + (bin.items.length > 0 ? toll : 0)) / 1000,
   }));
   const longest = greatest(items, fullWeight);
-  const isLimit = longest && total > 1 && fullWeight(longest) >= Math.min(lowerBound, heaviestLoad(bins));
+  const alone = longest ? toll + fullWeight(longest) : 0;
+  // Where the slices take longer than the unit, more shards do help.
+  const isLimit = longest && alone > base && alone * NEAR_ENOUGH >= toll + lowerBound;
   return {
     ...digests({ dealt, sliced }, shards),
     shards,

@@ -1,4 +1,4 @@
-import { type Plan, type Workload, planShards, slowestSeconds } from './shards.js';
+import { NEAR_ENOUGH, type Plan, type Workload, planShards, slowestSeconds } from './shards.js';
 import type { Estimate } from './timings.js';
 
 /** GitHub's matrix holds no more, and beyond it a shard's own start-up outweighs the gain. */
@@ -17,7 +17,7 @@ export function planForDuration(workload: Workload, targetSeconds: number, estim
       ? MOST_CHOSEN_SHARDS
       : Math.min(MOST_CHOSEN_SHARDS, workload.dealt.length || 1);
   const shortest = slowestSeconds(planFor(most));
-  const goal = shortest <= targetSeconds ? targetSeconds : shortest * 1.01;
+  const goal = shortest <= targetSeconds ? targetSeconds : shortest * NEAR_ENOUGH;
 
   // No fewer shards can do, and usually that many or one more suffice, so the steps start small.
   let tooFew = Math.min(most, Math.ceil(slowestSeconds(planFor(1)) / goal) || 1) - 1;
