@@ -16,15 +16,23 @@ export class Bin<T extends Item> {
   private readonly users = new Map<SharedCost, number>();
 
   /** The load that the bin would have with the item. */
-  loadWith(item: T): number {
+  loadWith(item: Item): number {
     let load = this.load + item.weight;
     for (const cost of item.shared) if (!this.users.get(cost)) load += cost.weight;
     return load;
   }
 
+  pays(cost: SharedCost): boolean {
+    return Boolean(this.users.get(cost));
+  }
+
   add(item: T): void {
-    this.load = this.loadWith(item);
-    for (const cost of item.shared) this.users.set(cost, (this.users.get(cost) ?? 0) + 1);
+    this.load += item.weight;
+    for (const cost of item.shared) {
+      const users = this.users.get(cost) ?? 0;
+      this.users.set(cost, users + 1);
+      if (users === 0) this.load += cost.weight;
+    }
     this.items.push(item);
   }
 
@@ -50,6 +58,24 @@ export function makeBins<T extends Item>(count: number): Bin<T>[] {
 
 export function heaviestLoad(bins: readonly Bin<Item>[]): number {
   return bins.reduce((most, bin) => Math.max(most, bin.load), 0);
+}
+
+/** The first of the partitions whose heaviest bin is lightest. */
+export function lightest<T extends Item>(partitions: readonly Bin<T>[][]): Bin<T>[] {
+  return partitions.reduce((a, b) => (heaviestLoad(b) < heaviestLoad(a) ? b : a));
+}
+
+/** The load up to which an item would fill the bins if it could be cut anywhere, each part paying its shared costs. */
+export function levelOf(fluid: Item, bins: readonly Bin<Item>[]): number {
+  const floors = bins.map((bin) => bin.loadWith(fluid) - fluid.weight);
+  // Bins that stand above the level stay dry, and leaving them out lowers it.
+  for (let level = Infinity; ;) {
+    let [volume, wet] = [fluid.weight, 0];
+    for (const floor of floors) if (floor <= level) [volume, wet] = [volume + floor, wet + 1];
+    const next = Math.ceil(volume / wet);
+    if (next >= level) return level;
+    level = next;
+  }
 }
 
 /** What the item costs in a bin of its own. */

@@ -1,11 +1,16 @@
 // Divides weighted items among bins so that the heaviest bin is as light as possible.
-import { groupBy, sum } from '../base/collections.js';
-import { Bin, type Item, fullWeight, heaviestLoad, makeBins } from './bins.js';
+import { sum } from '../base/collections.js';
+import { type Bin, type Item, fullWeight, heaviestLoad, lightest } from './bins.js';
+import { gather } from './gather.js';
+import { groupByFixtures, heaviestFirst, longestFirst, pack } from './greedy.js';
 import { improve } from './repack.js';
 
 /** This close to the lower bound, searching on is not worth the wait. */
 const GOOD_ENOUGH = 1.001;
 const CAPACITY_TRIALS = 10;
+const TOTAL_STEPS = 3_000_000;
+/** What bundling an item costs. It comes out of the search, so that a large suite is planned in time. */
+const STEPS_PER_ITEM = 50;
 
 export interface Partition<T extends Item> {
   bins: Bin<T>[];
@@ -15,16 +20,13 @@ export interface Partition<T extends Item> {
 
 /** The result depends only on the items, their order and the count. */
 export function partition<T extends Item>(items: readonly T[], count: number): Partition<T> {
-  const sorted = items
-    .map((item) => ({ item, weight: fullWeight(item) }))
-    .sort((a, b) => b.weight - a.weight)
-    .map(({ item }) => item);
+  const sorted = heaviestFirst(items);
   const lowerBound = lowerBoundOf(sorted, count);
   const goal = lowerBound * GOOD_ENOUGH;
 
   let bins = longestFirst(sorted, count);
   if (heaviestLoad(bins) <= goal) return { bins, lowerBound };
-  // The search moves a few items at a time, and so cannot gather a fixture's many users. Packing can.
+  // Longest-first scatters a fixture's users over all bins. Packing keeps them together.
   const groups = groupByFixtures(sorted);
   let tooSmall = lowerBound - 1;
   for (let trial = 0; trial < CAPACITY_TRIALS && heaviestLoad(bins) > Math.max(goal, tooSmall + 1); trial++) {
@@ -33,8 +35,18 @@ export function partition<T extends Item>(items: readonly T[], count: number): P
     if (packed) bins = packed;
     else tooSmall = capacity;
   }
-  improve(bins, goal);
-  return { bins, lowerBound };
+  if (heaviestLoad(bins) <= goal || sorted.every(({ shared }) => shared.length === 0)) {
+    improve(bins, { goal, steps: TOTAL_STEPS });
+    return { bins, lowerBound };
+  }
+  const steps = Math.max(TOTAL_STEPS / 6, TOTAL_STEPS - STEPS_PER_ITEM * sorted.length);
+  const gathered = gather(bins, { goal, steps: (steps * 2) / 3 });
+  // Long tests can make the heavier start the better one, once they are moved singly.
+  const starts = gathered ? [gathered, bins] : [bins];
+  for (const start of starts) {
+    if (heaviestLoad(lightest(starts)) > goal) improve(start, { goal, steps: steps / 3 / starts.length });
+  }
+  return { bins: lightest(starts), lowerBound };
 }
 
 function lowerBoundOf(sorted: readonly Item[], count: number): number {
@@ -54,53 +66,6 @@ function lowerBoundOf(sorted: readonly Item[], count: number): number {
     );
   }
   return bound;
-}
-
-/** Each item goes to the bin that is then the lightest. */
-function longestFirst<T extends Item>(sorted: readonly T[], count: number): Bin<T>[] {
-  const bins = makeBins<T>(count);
-  for (const item of sorted) {
-    let best: Bin<T> | undefined;
-    let bestLoad = Infinity;
-    for (const bin of bins) {
-      if (bin.load + item.weight >= bestLoad) continue;
-      const load = bin.loadWith(item);
-      if (load < bestLoad) [best, bestLoad] = [bin, load];
-    }
-    best?.add(item);
-  }
-  return bins;
-}
-
-/** Items whose costliest shared cost is the same, as one group; the heaviest group first. */
-function groupByFixtures<T extends Item>(sorted: readonly T[]): T[][] {
-  const keyOf = (item: T): object =>
-    item.shared.reduce((a, b) => (b.weight > a.weight ? b : a), item.shared[0] ?? item);
-  return [...groupBy(sorted, keyOf).values()]
-    .map((group) => ({ group, weight: fullWeight(group[0]) + sum(group.slice(1), ({ weight }) => weight) }))
-    .sort((a, b) => b.weight - a.weight)
-    .map(({ group }) => group);
-}
-
-/** Fills bins up to a capacity, each item into the first that has room, keeping a group together if it can. */
-function pack<T extends Item>(groups: readonly T[][], count: number, capacity: number): Bin<T>[] | undefined {
-  const bins = makeBins<T>(count);
-  for (const group of groups) {
-    let home: Bin<T> | undefined;
-    let left = sum(group, ({ weight }) => weight);
-    for (const item of group) {
-      if (!home || home.loadWith(item) > capacity) {
-        const rest = left - item.weight;
-        home =
-          bins.find((bin) => bin.load + left <= capacity && bin.loadWith(item) + rest <= capacity) ??
-          bins.reduce((a, b) => (b.loadWith(item) < a.loadWith(item) ? b : a));
-        if (home.loadWith(item) > capacity) return undefined;
-      }
-      home.add(item);
-      left -= item.weight;
-    }
-  }
-  return bins;
 }
 
 function greatestCommonDivisor(a: number, b: number): number {

@@ -6,14 +6,15 @@ import { identify, isFixture, keyOf, splitSlice } from '../../dist/plan/tests.js
 import { Relations, formUnits } from '../../dist/plan/units.js';
 import { anyName, listed, seeded } from '../support/model.js';
 
-function plan(entries, total, seconds = () => 1) {
+function plan(entries, size, seconds = () => 1, planner = planShards) {
   const tests = identify('c', entries);
   const dealt = formUnits(tests, new Relations(tests), true);
-  return { tests, ...planShards({ dealt, sliced: [] }, total, seconds) };
+  return { tests, ...planner({ dealt, sliced: [] }, size, seconds) };
 }
 
-const namesIn = (result) =>
-  result.shards.map(({ index }) => assignmentsOf(workOf(result, index)).map(({ test }) => test.name));
+const testsIn = (result) =>
+  result.shards.map(({ index }) => assignmentsOf(workOf(result, index)).map(({ test }) => test));
+const namesIn = (result) => testsIn(result).map((tests) => tests.map(({ name }) => name));
 
 const suites = fc
   .array(
@@ -50,9 +51,7 @@ const byLength = ({ name }) => name.length ** 2;
 t.test('every test is in exactly one shard, and only fixtures repeat', async (t) => {
   const property = fc.property(suites, totals, (entries, total) => {
     const result = plan(entries, total, byLength);
-    const shards = result.shards.map(({ index }) =>
-      assignmentsOf(workOf(result, index)).map(({ test }) => test),
-    );
+    const shards = testsIn(result);
     const homes = (test) => shards.filter((members) => members.includes(test));
     return result.tests.every((test) => {
       const companions = [
@@ -151,14 +150,81 @@ t.test('the slowest shard is within 1% of the best of all splits, fixtures count
   t.doesNotThrow(() => fc.assert(property, seeded(60)));
 });
 
+/** A set-up and `count` tests that require it. */
+const fixtureGroup = (name, setUp, count, seconds, fixturesRequired = []) => [
+  listed(name, { seconds: setUp, fixturesSetup: [name], fixturesRequired }),
+  ...Array.from({ length: count }, (_, n) => listed(`${name}.${n}`, { seconds, fixturesRequired: [name] })),
+];
+
 t.test('the many users of a costly fixture are gathered', async (t) => {
-  const entries = ['f', 'g'].flatMap((fixture) => [
-    listed(fixture, { seconds: 100, fixturesSetup: [fixture] }),
-    ...Array.from({ length: 50 }, (_, n) =>
-      listed(`${fixture}${n}`, { seconds: 1, fixturesRequired: [fixture] }),
-    ),
-  ]);
+  const entries = ['f', 'g'].flatMap((fixture) => fixtureGroup(fixture, 100, 50, 1));
   t.equal(slowestSeconds(plan(entries, 2, ownSeconds)), 150);
+});
+
+t.test('whole fixture groups are combined in the best way', async (t) => {
+  const entries = [80, 40, 20, 60, 50, 30].flatMap((count, n) => fixtureGroup(`f${n}`, 100, count, 5));
+  t.equal(slowestSeconds(plan(entries, 2, ownSeconds)), 1000);
+});
+
+t.test('fixtures that require one fixture are gathered', async (t) => {
+  const entries = Object.entries({ d0: [40, 30, 10], d1: [35, 25, 20] }).flatMap(([outer, counts]) => [
+    ...fixtureGroup(outer, 100, 0, 0),
+    ...counts.flatMap((count, n) => fixtureGroup(`${outer}m${n}`, 110, count, 2, [outer])),
+  ]);
+  t.equal(slowestSeconds(plan(entries, 2, ownSeconds)), 590);
+});
+
+t.test('the group that is divided is the one with the cheap set-up', async (t) => {
+  const groups = [
+    fixtureGroup('e', 10, 200, 2),
+    fixtureGroup('f', 200, 100, 2),
+    fixtureGroup('g', 200, 90, 2),
+  ];
+  t.equal(slowestSeconds(plan(groups.flat(), 2, ownSeconds)), 600);
+});
+
+t.test('with many users of fixtures, every test is dealt once and the estimates add up', async (t) => {
+  const group = fc.tuple(fc.nat(200), fc.nat(25), fc.nat(60), fc.subarray(['f0', 'f1']));
+  const groups = fc.array(group, { minLength: 2, maxLength: 7 });
+  const property = fc.property(groups, fc.array(fc.nat(300)), totals, (drafts, free, total) => {
+    const entries = [
+      ...drafts.flatMap(([setUp, count, seconds, outer], n) =>
+        fixtureGroup(`f${n}`, setUp + 1, count + 1, seconds + 1, n < 2 ? [] : outer),
+      ),
+      ...timed(free.map((seconds) => seconds + 1)),
+    ];
+    const [result, again] = [entries, entries.toReversed()].map((order) => plan(order, total, ownSeconds));
+    const shards = testsIn(result);
+    const dealt = result.shards.flatMap((shard) => shard.dealt.flatMap(({ tests }) => tests));
+    return (
+      result.fingerprint === again.fingerprint &&
+      dealt.length === new Set(dealt).size &&
+      dealt.length === result.tests.filter((test) => !isFixture(test)).length &&
+      shards.every(
+        (tests, n) =>
+          tests.reduce((sum, { seconds }) => sum + seconds, 0) === result.shards[n].estimatedSeconds,
+      )
+    );
+  });
+  t.doesNotThrow(() => fc.assert(property, seeded(12)));
+});
+
+t.test('the test that more shards would not shorten is named, on one shard too', async (t) => {
+  const forMinute = (entries) => {
+    const { shards, limitedBy } = plan(entries, 60, ownSeconds, planForDuration);
+    return [shards.length, limitedBy?.name];
+  };
+  t.same(forMinute(timed([1000, 1, 1])), [1, 't0']);
+  t.same(forMinute(timed([1000])), [1, 't0']);
+  t.same(forMinute(fixtureGroup('f', 1000, 2, 1)), [1, 'f']);
+  t.same(forMinute(timed([20, 20, 10])), [1, undefined]);
+  t.equal(plan(timed([1000, 20]), 1, ownSeconds).limitedBy, undefined);
+});
+
+t.test('a short test is not named beside a long sliced one', async (t) => {
+  const [sliced, dealt] = identify('c', timed([400, 1])).map((test) => ({ tests: [test], fixtures: [] }));
+  for (const total of [1, 4])
+    t.equal(planShards({ sliced: [sliced], dealt: [dealt] }, total, ownSeconds).limitedBy, undefined);
 });
 
 t.test('a set-up that DEPENDS on a test keeps its users with that test', async (t) => {
