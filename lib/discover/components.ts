@@ -7,7 +7,7 @@ import { isDirectory } from '../base/files.js';
 import { type Environment, type Log, type Sourced, readVariable } from '../base/inputs.js';
 import { compareText } from '../text/order.js';
 import { listSome, suggestNearest } from '../text/phrases.js';
-import { SEARCH_FOLDERS, TEST_FILE, isPayload } from './payloads.js';
+import { SEARCH_FOLDERS, TEST_FILE, isPayload, requireReadable } from './payloads.js';
 import { type Located, discoverPool, expectedPayload, placesOf } from './pool.js';
 import { findPrefix, payloadAroundRunner } from './prefix.js';
 import { type Profile, type Profiles, normalizeName } from './profiles.js';
@@ -63,8 +63,9 @@ export function locateComponents(
     if (match) return match;
     const profile = profiles.get(normalizeName(request.value));
     if (!profile) throw unknownComponent(request, profiles, found);
-    const place =
-      (prefix && expectedPayload(profile, prefix, wanted.tier)) ?? `a folder named ${profile.name}`;
+    const expected = prefix && expectedPayload(profile, prefix, wanted.tier);
+    if (expected) requireReadable(expected, profile.name);
+    const place = expected ?? `a folder named ${profile.name}`;
     throw new SetupError(
       `no payload for ${profile.name}: there is no ${TEST_FILE} in ${place}. Install its tests, or pass --ctest-dir.`,
     );
@@ -121,6 +122,7 @@ function locateByProfile(profile: Profile, prefix: string | undefined, tier: str
 
 function checkPayload({ value, source }: Sourced<string>): string {
   if (isPayload(value)) return realpathSync(value);
+  requireReadable(resolve(value), source);
   const problem = isDirectory(value) ? `holds no ${TEST_FILE}` : 'is not a folder';
   throw new SetupError(`${source}: ${resolve(value)} ${problem}. Point it at a folder with a ${TEST_FILE}.`);
 }

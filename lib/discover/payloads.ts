@@ -1,6 +1,8 @@
 // Finds the folders that hold a CTestTestfile.cmake, and which of them lead to others.
-import { type Dirent, readdirSync, realpathSync } from 'node:fs';
+import { type Dirent, accessSync, constants, readdirSync, realpathSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { reachable } from '../base/collections.js';
+import { SetupError, errorCode } from '../base/errors.js';
 import { isDirectory, isFile, isInside, readIfAny } from '../base/files.js';
 import { glob } from '../base/glob.js';
 
@@ -9,6 +11,25 @@ export const SEARCH_FOLDERS = ['bin', 'libexec', 'share', 'tests'];
 
 export function isPayload(folder: string): boolean {
   return isFile(join(folder, TEST_FILE));
+}
+
+/** This user may not read the folder's test file, or may not even look whether it has one. */
+export function isDenied(folder: string): boolean {
+  try {
+    accessSync(join(folder, TEST_FILE), constants.R_OK);
+    return false;
+  } catch (error) {
+    return errorCode(error) === 'EACCES';
+  }
+}
+
+/** ctest takes a test file that it may not read for an absent one, and says nothing. */
+export function requireReadable(folder: string, context: string): void {
+  if (!isDenied(folder)) return;
+  throw new SetupError(
+    `${context}: cannot read ${join(folder, TEST_FILE)}: permission denied. ` +
+      'Give this user access to the file and its folders.',
+  );
 }
 
 export interface Found {
@@ -55,6 +76,7 @@ export function findTestFolders(prefix: string): Found {
     });
     for (const folder of files.map((file) => dirname(file))) {
       if (isPayload(join(root, folder))) found.folders.set(join(root, folder), join(start, folder));
+      else if (isDenied(join(root, folder))) found.unreadable.push(join(start, folder));
     }
   }
   return found;
@@ -65,8 +87,12 @@ export interface Links {
   targets: string[];
   /** The file holds nothing but those lines, and so no tests of its own. */
   onlyLinks: boolean;
+  /** It also has such a line with a variable, a condition or another file, which could lead anywhere. */
+  openEnded: boolean;
 }
 
+const ANY_LINK = /\b(?:subdirs|add_subdirectory|include)\s*\(/i;
+const CODE = /^[ \t]*(?:[^#\s]|#\[)/m;
 const LINK =
   /^\s*(?:subdirs|add_subdirectory)\s*\(((?:\s*(?:"[^"$\\;]*"|[^\s"$\\;()#[]+(?=[\s)])))*)\s*\)\s*(?:#.*)?$/i;
 const INCLUDE = /^\s*include\s*\(\s*"?([^"$\\;()]+)\/CTestTestfile\.cmake"?\s*\)\s*$/;
@@ -79,20 +105,50 @@ const CLOSES_BLOCK = /^\s*end(?:if|foreach|while|function|macro)\s*\(/i;
  */
 export function readLinks(folder: string): Links {
   const text = readIfAny(join(folder, TEST_FILE));
-  if (text === undefined) return { targets: [], onlyLinks: false };
-  const links: Links = { targets: [], onlyLinks: true };
+  if (text === undefined) return { targets: [], onlyLinks: false, openEnded: false };
+  // Spares a file of many thousand tests the reading by lines.
+  if (!ANY_LINK.test(text)) return { targets: [], onlyLinks: !CODE.test(text), openEnded: false };
+  const links: Links = { targets: [], onlyLinks: true, openEnded: false };
   let depth = 0;
   for (const line of text.replace(/#?\[(=*)\[[^]*?\]\1\]/g, '$$').split('\n')) {
     if (/^\s*(#|$)/.test(line)) continue;
-    if (/^\s*return\s*\(/i.test(line)) return { ...links, onlyLinks: false };
+    if (/^\s*return\s*\(/i.test(line)) return { ...links, onlyLinks: false, openEnded: true };
     if (OPENS_BLOCK.test(line)) depth++;
     else if (CLOSES_BLOCK.test(line)) depth--;
     const words =
       depth === 0 ? (LINK.exec(line)?.[1] ?? INCLUDE.exec(line)?.[1]?.replace(/.+/, '"$&"')) : undefined;
-    if (words === undefined) links.onlyLinks = false;
+    if (words === undefined) {
+      links.onlyLinks = false;
+      links.openEnded ||= ANY_LINK.test(line);
+    }
     for (const [word] of words?.matchAll(/"[^"]*"|\S+/g) ?? []) {
       links.targets.push(resolve(folder, word.replaceAll('"', '')));
     }
   }
   return links;
+}
+
+export interface Reach {
+  /** The real paths of the payload and of all those that it is sure to lead to. */
+  folders: ReadonlySet<string>;
+  /** It may lead to others too. */
+  openEnded: boolean;
+}
+
+/** Follows a payload's links, and refuses one that ctest would load only in part. */
+export function followLinks(payload: string): Reach {
+  const context = `cannot load the payload ${payload}`;
+  requireReadable(payload, context);
+  let openEnded = false;
+  const folders = reachable([payload], (folder) => {
+    const links = readLinks(folder);
+    openEnded ||= links.openEnded;
+    for (const target of links.targets) requireReadable(target, context);
+    return realPayloads(links.targets);
+  });
+  return { folders, openEnded };
+}
+
+export function realPayloads(paths: readonly string[]): string[] {
+  return paths.filter(isPayload).map((path) => realpathSync(path));
 }

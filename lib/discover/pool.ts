@@ -1,10 +1,9 @@
 // Turns the test folders of a prefix into components, so that each test belongs to one.
-import { realpathSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { groupBy, reachable } from '../base/collections.js';
 import type { Log } from '../base/inputs.js';
 import { listSome } from '../text/phrases.js';
-import { type Links, findTestFolders, isPayload, readLinks } from './payloads.js';
+import { type Links, findTestFolders, isDenied, readLinks, realPayloads } from './payloads.js';
 import { type Profile, type Profiles, normalizeName } from './profiles.js';
 
 export interface Located {
@@ -43,7 +42,14 @@ export function discoverPool(
       placed.flatMap(({ profile }) => (profile ? placesOf(profile) : [])).map((p) => join(prefix, p)),
     ),
   ]);
-  const free = topFolders(prefix, folders, claimed);
+  const linksOf = linkReader();
+  const tops = topFolders(prefix, folders, claimed, linksOf);
+  const roots = [...placed.map(({ payload }) => payload), ...tops.map(([payload]) => payload)];
+  const shared = sharedFolders(new Set(roots), claimed, linksOf);
+  const free = [
+    ...tops,
+    ...shared.map((folder): [string, string] => [folder, folders.get(folder) ?? folder]),
+  ];
   const taken = new Set(placed.map(({ name }) => name));
   const byName = groupBy(free, ([, shown]) => normalizeName(basename(shown)));
   const discovered = [...byName].flatMap(([key, rivals]) =>
@@ -64,17 +70,9 @@ function topFolders(
   prefix: string,
   folders: ReadonlyMap<string, string>,
   claimed: ReadonlySet<string>,
+  linksOf: LinksOf,
 ): [string, string][] {
   if ([...folders.keys()].every((folder) => claimed.has(folder))) return [];
-  const known = new Map<string, Links>();
-  const linksOf = (folder: string): Links => {
-    let links = known.get(folder);
-    if (!links) {
-      const { targets, onlyLinks } = readLinks(folder);
-      known.set(folder, (links = { targets: realPayloads(targets), onlyLinks }));
-    }
-    return links;
-  };
   const below = (folder: string): Set<string> =>
     reachable(linksOf(folder).targets, (next) => linksOf(next).targets);
 
@@ -97,6 +95,34 @@ function topFolders(
   );
 }
 
-function realPayloads(paths: readonly string[]): string[] {
-  return paths.filter(isPayload).map((path) => realpathSync(path));
+/** Where the links of several payloads meet. Such a folder is a component, so that its tests have one home. */
+function sharedFolders(roots: ReadonlySet<string>, claimed: ReadonlySet<string>, linksOf: LinksOf): string[] {
+  if (roots.size < 2) return [];
+  const next = (folder: string): string[] =>
+    linksOf(folder).targets.filter((target) => !roots.has(target) && !claimed.has(target));
+  const below = (folder: string): string[] => [...reachable(next(folder), next)];
+  const visits = groupBy([...roots].flatMap(below), (folder) => folder);
+  const met = [...visits].flatMap(([folder, { length }]) => (length > 1 ? [folder] : []));
+  const covered = new Set(met.flatMap(below));
+  const first = met.filter((folder) => !covered.has(folder));
+  return first.length === 0
+    ? []
+    : [...first, ...sharedFolders(new Set([...roots, ...first]), claimed, linksOf)];
+}
+
+type LinksOf = (folder: string) => Links;
+
+/** Reads each file once, and gives as targets the real paths of those that exist. */
+function linkReader(): LinksOf {
+  const known = new Map<string, Links>();
+  return (folder) => {
+    let links = known.get(folder);
+    if (!links) {
+      const { targets, onlyLinks, openEnded } = readLinks(folder);
+      // A dispatcher that leads to something unreadable must stay in the pool, where loading it tells the user.
+      links = { targets: realPayloads(targets), onlyLinks: onlyLinks && !targets.some(isDenied), openEnded };
+      known.set(folder, links);
+    }
+    return links;
+  };
 }
