@@ -1,19 +1,20 @@
 // Lists the components' payloads and selects their tests.
-import { groupBy } from '../base/collections.js';
-import { isInside } from '../base/files.js';
 import type { Log } from '../base/inputs.js';
 import type { Ctest } from '../ctest/executable.js';
 import { type Listing, listTests } from '../ctest/listing.js';
 import type { Target } from '../ctest/scratch.js';
+import { type Reach, followLinks } from '../discover/payloads.js';
 import { type Selection, select } from '../plan/select.js';
 import { type Test, identify } from '../plan/tests.js';
 import { Relations } from '../plan/units.js';
 import type { Context } from '../process/context.js';
 import { count, listSome } from '../text/phrases.js';
+import { isHandedOver, leaveOutSharedTests, settleOwnership } from './ownership.js';
 import type { Component, Setup } from './setup.js';
 
 export interface LoadedComponent extends Component, Selection, Omit<Listing, 'tests'> {
   target: Target;
+  reach: Reach;
   tests: Test[];
   relations: Relations;
 }
@@ -24,6 +25,7 @@ export interface Suite extends Setup {
 
 export async function loadSuite(setup: Setup, ctest: Ctest, { supervisor, log }: Context): Promise<Suite> {
   const { request, tier, arch } = setup;
+  const criteria = { tier, arch, filters: request.filters };
   const components: LoadedComponent[] = [];
   // One after the other: loading may run a payload's programs, and those use the GPU.
   for (const component of setup.components) {
@@ -33,71 +35,25 @@ export async function loadSuite(setup: Setup, ctest: Ctest, { supervisor, log }:
       env: component.env,
       buildConfig: request.buildConfig,
     };
+    const reach = followLinks(component.payload);
     const listing = await listTests(target, supervisor, request.listSeconds);
     const tests = identify(component.name, listing.tests, setup.prefix ?? component.payload);
-    const selection = select(tests, component.rules, { tier, arch, filters: request.filters });
+    const selection = select(tests, component.rules, criteria);
     components.push({
       ...component,
       ...listing,
       ...selection,
       target,
+      reach,
       tests,
       relations: new Relations(tests),
     });
   }
-  if (components.length > 1) leaveOutBorrowedTests(components);
+  if (components.length > 1) settleOwnership(components, criteria, log);
   if (request.components.length === 0) leaveOutSharedTests(components);
   for (const component of components) warnAbout(component, log);
+  warnAboutNamedTests(components, request.filters.names, log);
   return { ...setup, components };
-}
-
-/** A payload that includes another lists that one's tests too. They belong to the payload that holds them. */
-function leaveOutBorrowedTests(components: readonly LoadedComponent[]): void {
-  const entries = components.flatMap((component) => component.tests.map((test) => ({ component, test })));
-  const borrowed = new Map<Test, string>();
-  for (const same of groupBy(entries, ({ test }) => test.name).values()) {
-    if (same.length === 1) continue;
-    // The deepest payload first, so that it is the one to keep the test.
-    same.sort((a, b) => b.component.payload.length - a.component.payload.length);
-    for (const { component, test } of same) {
-      const owner = same.find(
-        (other) =>
-          other.component !== component &&
-          !borrowed.has(other.test) &&
-          JSON.stringify(other.test.command) === JSON.stringify(test.command) &&
-          JSON.stringify(other.test.environment) === JSON.stringify(test.environment) &&
-          holdsTest(other.component.payload, component.payload, other.test, test),
-      );
-      if (owner) borrowed.set(test, owner.component.name);
-    }
-  }
-  for (const component of components) handOver(component, (test) => borrowed.get(test));
-}
-
-/** Two profiles may describe one payload. In a pool, a test that both select belongs to the first. */
-function leaveOutSharedTests(components: readonly LoadedComponent[]): void {
-  for (const rivals of groupBy(components, ({ payload }) => payload).values()) {
-    const owners = new Map<number, string>();
-    for (const component of rivals.length > 1 ? rivals : []) {
-      handOver(component, ({ index }) => owners.get(index));
-      for (const { index } of component.selected) owners.set(index, component.name);
-    }
-  }
-}
-
-function handOver(component: LoadedComponent, ownerOf: (test: Test) => string | undefined): void {
-  for (const test of component.tests) {
-    const owner = ownerOf(test);
-    if (owner !== undefined) component.leftOut.set(test, `belongs to ${owner}`);
-  }
-  component.selected = component.selected.filter((test) => ownerOf(test) === undefined);
-}
-
-/** Whether the two entries are one test, which lives in `owner` and is only reached from `borrower`. */
-function holdsTest(owner: string, borrower: string, own: Test, reached: Test): boolean {
-  if (own.workingDirectory !== reached.workingDirectory) return false;
-  if (isInside(borrower, owner)) return false;
-  return isInside(owner, borrower) || isInside(own.workingDirectory, owner);
 }
 
 function warnAbout({ name, profile, idlePatterns, unavailable }: LoadedComponent, log: Log): void {
@@ -114,5 +70,22 @@ function warnAbout({ name, profile, idlePatterns, unavailable }: LoadedComponent
       `${name}: leaving out ${count(unavailable.length, 'test')} that only another build configuration has ` +
         `(${listSome(unavailable, 3)}); --build-config chooses one`,
     );
+  }
+}
+
+/** The others may pass without a test that `--test` names. If nothing is selected, the error tells why instead. */
+function warnAboutNamedTests(
+  components: readonly LoadedComponent[],
+  names: ReadonlySet<string>,
+  log: Log,
+): void {
+  if (names.size === 0) return;
+  const running = new Set(components.flatMap(({ selected }) => selected.map(({ name }) => name)));
+  if (running.size === 0) return;
+  for (const { name: component, leftOut } of components) {
+    for (const [{ name }, reason] of leftOut) {
+      if (names.has(name) && !running.has(name) && !isHandedOver(reason))
+        log.warn({ component }, `${component}: --test names "${name}", which is left out (${reason})`);
+    }
   }
 }

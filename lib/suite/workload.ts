@@ -5,6 +5,7 @@ import { type Test, isJudgedByExitCode } from '../plan/tests.js';
 import { type Unit, formUnits } from '../plan/units.js';
 import { count, listSome, suggestNearest } from '../text/phrases.js';
 import type { LoadedComponent, Suite } from './load.js';
+import { isHandedOver } from './ownership.js';
 
 export function workloadOf({ components }: Suite): Workload {
   const workload = { dealt: [] as Unit[], sliced: [] as Unit[] };
@@ -52,5 +53,7 @@ function explainEmpty({ emptyTier, leftOut }: LoadedComponent, names: ReadonlySe
       named.map(([test, reason]) => `"${test.name}" is left out (${reason})`),
       3,
     );
+  if (leftOut.size > 0 && [...leftOut.values()].every(isHandedOver))
+    return 'its tests belong to other components';
   return emptyTier ?? `the filters leave none of its ${count(leftOut.size, 'test')}; "list --why" tells why`;
 }
