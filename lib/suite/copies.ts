@@ -1,4 +1,6 @@
 // A payload that leads to another lists that one's tests too. This tells which entries are such copies.
+import { realpathSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { greatest, groupBy, reachable } from '../base/collections.js';
 import { isInside } from '../base/files.js';
 import { type Test, compareTests } from '../plan/tests.js';
@@ -32,15 +34,31 @@ export function findCopies(components: readonly LoadedComponent[]): Copies {
   return copies;
 }
 
-/** All that the listing says of a test, wherever it is listed. */
-export function describeEntry(test: Test): string {
-  return JSON.stringify({ ...test, component: undefined, index: undefined, occurrence: undefined });
+const realFolders = new WeakMap<Test, string>();
+
+/** ctest 4.4 spells a working directory as `subdirs()` led to it, with `..` and symbolic links. */
+export function folderOf(test: Test): string {
+  let folder = realFolders.get(test);
+  if (folder === undefined) {
+    try {
+      folder = realpathSync.native(test.workingDirectory);
+    } catch {
+      folder = resolve(test.workingDirectory);
+    }
+    realFolders.set(test, folder);
+  }
+  return folder;
 }
 
-const byCommandAndFolder = (test: Test): string =>
-  JSON.stringify([test.name, test.command, test.workingDirectory]);
+/** All that the listing says of a test, wherever it is listed. */
+export function describeEntry(test: Test, command = test.command): string {
+  const place = { component: undefined, index: undefined, occurrence: undefined };
+  return JSON.stringify({ ...test, ...place, command, workingDirectory: folderOf(test) });
+}
+
+const byCommandAndFolder = (test: Test): string => JSON.stringify([test.name, test.command, folderOf(test)]);
 const byCommand = (test: Test): string => JSON.stringify([test.name, test.command]);
-const byFolder = (test: Test): string => JSON.stringify([test.name, test.workingDirectory]);
+const byFolder = (test: Test): string => JSON.stringify([test.name, folderOf(test)]);
 
 /** ctest's JSON does not say which file added a test, so a link that is not literal must show in the tests. */
 function leadsTo(outer: LoadedComponent, inner: LoadedComponent, all: readonly LoadedComponent[]): boolean {
@@ -59,7 +77,7 @@ function leadsTo(outer: LoadedComponent, inner: LoadedComponent, all: readonly L
       all.filter(({ payload }) => isInside(folder, payload)),
       ({ payload }) => payload.length,
     )?.payload === inner.payload;
-  const folders = new Set(pairs.map(({ test }) => test.workingDirectory));
+  const folders = new Set(pairs.map(({ test }) => folderOf(test)));
   if (!isInside(outer.payload, inner.payload) && [...folders].some(runsInInner)) return true;
   // Tests that all run elsewhere could be mere lookalikes, so nothing less than the whole list will do.
   const equal = pairs.filter(({ test, other }) => describeEntry(test) === describeEntry(other));
@@ -86,13 +104,11 @@ function matchEntries(
 
   // Two ways to one folder list its tests twice.
   const repeats = outer.tests.filter(
-    ({ occurrence, workingDirectory }) =>
-      occurrence !== undefined && inners.some(({ payload }) => isInside(workingDirectory, payload)),
+    (test) =>
+      test.occurrence !== undefined && inners.some(({ payload }) => isInside(folderOf(test), payload)),
   );
-  for (const same of groupBy(
-    repeats,
-    (test) => byCommandAndFolder(test) + test.environment.join(),
-  ).values()) {
+  const byRun = (test: Test): string => byCommandAndFolder(test) + test.environment.join();
+  for (const same of groupBy(repeats, byRun).values()) {
     const [original] = same.flatMap((test) => originals.get(test) ?? []);
     if (original) for (const test of same.filter(isOpen)) originals.set(test, original);
   }

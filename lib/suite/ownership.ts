@@ -4,7 +4,7 @@ import type { Log } from '../base/inputs.js';
 import type { Criteria } from '../plan/select.js';
 import { type Test, compareTests } from '../plan/tests.js';
 import { listSome } from '../text/phrases.js';
-import { findCopies } from './copies.js';
+import { findCopies, folderOf } from './copies.js';
 import type { LoadedComponent } from './load.js';
 import { View, isSameEntry } from './view.js';
 
@@ -102,7 +102,7 @@ function choose(claims: readonly Claim[], disputes: Map<string, string[]>): Clai
   const rank = ({ test, altered, reason }: Claim): number =>
     (reason === undefined ? 0 : 4) + (test.disabled ? 2 : 0) + (altered ? 0 : 1);
   const ranked = claims.toSorted((a, b) => rank(a) - rank(b) || compareTests(a.test, b.test));
-  return [...groupBy(ranked, ({ test }) => test.workingDirectory).values()].map(([first, ...others]) => {
+  return [...groupBy(ranked, ({ test }) => folderOf(test)).values()].map(([first, ...others]) => {
     const rival = others.find(
       ({ test, altered, reason }) => altered && reason === undefined && !isSameEntry(test, first.test),
     );

@@ -50,10 +50,7 @@ export class View {
 /** A profile may change `PATH`, so where each listing found the program, if at all, is not the payload's doing. */
 export function isSameEntry(top: Test, inner: Test): boolean {
   const describe = (test: Test): string =>
-    describeEntry({
-      ...test,
-      command: top.command && test.command?.with(0, basename(test.command[0] ?? '')),
-    });
+    describeEntry(test, (top.command && test.command?.with(0, basename(test.command[0] ?? ''))) ?? []);
   return describe(top) === describe(inner);
 }
 

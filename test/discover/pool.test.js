@@ -127,6 +127,14 @@ t.test('a folder that several payloads lead to is a component, and runs once', a
   t.same(await poolOf(box, ['kid']), { kid: ['d', 'k'] });
 });
 
+t.test('a link through a symbolic link leads to the same tests', async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin', ['own'], 'subdirs(alias)');
+  box.payload('bin/kid', ['k']);
+  symlinkSync('kid', box.path('rocm/bin/alias'));
+  t.same(await poolOf(box), { bin: ['own'], kid: ['k'] });
+});
+
 t.test('parents that disagree about a test run it once, and say so', async (t) => {
   const box = new Sandbox(t);
   box.payload('share/p1', [], `subdirs(../kid)\n${setOn('k', 'LABELS quick')}`);
