@@ -9,8 +9,9 @@ import { improve } from './repack.js';
 const GOOD_ENOUGH = 1.001;
 const CAPACITY_TRIALS = 10;
 const TOTAL_STEPS = 3_000_000;
+const STEPS_WITH_FIXTURES = { least: 400_000, most: 8_000_000 };
 /** What bundling an item costs. It comes out of the search, so that a large suite is planned in time. */
-const STEPS_PER_ITEM = 50;
+const STEPS_PER_ITEM = 200;
 
 export interface Partition<T extends Item> {
   bins: Bin<T>[];
@@ -29,8 +30,13 @@ export function partition<T extends Item>(items: readonly T[], count: number): P
   // Longest-first scatters a fixture's users over all bins. Packing keeps them together.
   const groups = groupByFixtures(sorted);
   let tooSmall = lowerBound - 1;
-  for (let trial = 0; trial < CAPACITY_TRIALS && heaviestLoad(bins) > Math.max(goal, tooSmall + 1); trial++) {
-    const capacity = Math.floor((tooSmall + heaviestLoad(bins)) / 2);
+  for (
+    let trial = 0;
+    trial < CAPACITY_TRIALS && heaviestLoad(bins) > Math.max(goal, tooSmall * GOOD_ENOUGH + 1);
+    trial++
+  ) {
+    // Longest-first may be several times too heavy, while the answer is usually near the bound.
+    const capacity = Math.floor(Math.min((tooSmall + heaviestLoad(bins)) / 2, tooSmall * 1.1 + 2));
     const packed = pack(groups, count, capacity);
     if (packed) bins = packed;
     else tooSmall = capacity;
@@ -39,7 +45,10 @@ export function partition<T extends Item>(items: readonly T[], count: number): P
     improve(bins, { goal, steps: TOTAL_STEPS });
     return { bins, lowerBound };
   }
-  const steps = Math.max(TOTAL_STEPS / 6, TOTAL_STEPS - STEPS_PER_ITEM * sorted.length);
+  const steps = Math.max(
+    STEPS_WITH_FIXTURES.least,
+    STEPS_WITH_FIXTURES.most - STEPS_PER_ITEM * sorted.length,
+  );
   const gathered = gather(bins, { goal, steps: (steps * 2) / 3 });
   // Long tests can make the heavier start the better one, once they are moved singly.
   const starts = gathered ? [gathered, bins] : [bins];

@@ -7,7 +7,7 @@ import { type Draw, type Effort, chooseBins, randomBelow, repack } from './repac
 const BUNDLES_PER_REPACK = 8;
 const STEPS_PER_REPACK = 1000;
 /** Rounds without gain after which a small problem counts as solved. */
-const PATIENCE = 1500;
+const PATIENCE = 3000;
 /** Taking a bundle out and putting it back takes about as long as this many steps of the search. */
 const STEPS_PER_BUNDLE = 16;
 
@@ -20,7 +20,7 @@ export function regroup<T extends Item>(bins: Bin<Bundle<T>>[], { goal, steps }:
     const group = withRelative(chooseBins(bins, round % 2 === 0, draw), bins, draw);
     // Bundles are too coarse to get out of a local optimum without getting worse for a while.
     const shake = idle % 8 === 7;
-    const ceiling = shake ? best + Math.ceil(best / 32) : heaviestLoad(group);
+    const ceiling = shake ? best + Math.ceil(best / 64) : heaviestLoad(group);
     steps -= bins.length + redivide(group, ceiling, shake, draw);
     const load = heaviestLoad(bins);
     if (load < best) [best, kept, idle] = [load, contentsOf(bins), -1];
