@@ -3,7 +3,7 @@
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { TEST_FILE } from '../discover/payloads.js';
-import { type ListedTest, describeEntry } from './listing.js';
+import { type ListedTest, toListedTest } from './listing.js';
 import { quoteCmake, quoteCmakeList } from './scratch.js';
 
 const WAIT = 'until [ -e "$0" ]; do sleep 0.01; done';
@@ -21,7 +21,7 @@ export class Gates {
     for (const [position, test] of tests.entries()) {
       const name = `rocm-ctest-gate-${position + 1}`;
       const command = ['/bin/sh', '-c', WAIT, join(folder, name)];
-      this.guarded.set(describeEntry({ name, command }, lastIndex + position + 1, folder), test);
+      this.guarded.set(toListedTest({ name, command }, lastIndex + position + 1, folder), test);
       const lines = [
         `add_test(${[name, ...command].map(quoteCmake).join(' ')})`,
         `set_tests_properties(${name} PROPERTIES DEPENDS ${quoteCmakeList(test.depends)})`,

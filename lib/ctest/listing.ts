@@ -40,6 +40,8 @@ export interface ListedTest {
   disabled: boolean;
   willFail: boolean;
   runSerial: boolean;
+  /** The other properties that decide its result, as JSON. Only ctest acts on them. */
+  otherRules?: string;
 }
 
 export interface Listing {
@@ -57,6 +59,13 @@ interface JsonTest {
 }
 
 const NONE: readonly string[] = [];
+const OTHER_RULES = [
+  'FAIL_REGULAR_EXPRESSION',
+  'SKIP_REGULAR_EXPRESSION',
+  'SKIP_RETURN_CODE',
+  'RESOURCE_GROUPS',
+  'PROCESSORS',
+];
 
 export async function listTests(target: Target, supervisor: Supervisor, seconds: number): Promise<Listing> {
   const folder = makeEntryFolder(supervisor, target.payload);
@@ -101,9 +110,7 @@ export async function listTests(target: Target, supervisor: Supervisor, seconds:
       `cannot load the payload ${target.payload}: ctest listed ${entries.length} tests and then ${indices.length}`,
     );
   }
-  const tests = entries.map((entry, position) =>
-    describeEntry(entry, indices[position] ?? 0, target.payload),
-  );
+  const tests = entries.map((entry, position) => toListedTest(entry, indices[position] ?? 0, target.payload));
   return { tests, unavailable, loadSeconds };
 }
 
@@ -146,7 +153,7 @@ function parseNumbers(
   return { indices, unavailable };
 }
 
-export function describeEntry(entry: JsonTest, index: number, payload: string): ListedTest {
+export function toListedTest(entry: JsonTest, index: number, payload: string): ListedTest {
   const properties = new Map(entry.properties?.map(({ name, value }) => [name, value]));
   const list = (name: string): readonly string[] => (properties.get(name) as string[] | undefined) ?? NONE;
   const directory = (properties.get('WORKING_DIRECTORY') as string | undefined) ?? payload;
@@ -180,5 +187,8 @@ export function describeEntry(entry: JsonTest, index: number, payload: string): 
     disabled: properties.get('DISABLED') === true,
     willFail: properties.get('WILL_FAIL') === true,
     runSerial: properties.get('RUN_SERIAL') === true,
+    otherRules: OTHER_RULES.some((name) => properties.has(name))
+      ? JSON.stringify(OTHER_RULES.map((name) => properties.get(name)))
+      : undefined,
   };
 }

@@ -322,3 +322,15 @@ t.test('--ctest-dir runs an ordinary build tree, with no ROCm at all', async (t)
   });
   t.same(readdirSync(box.path('build'), { recursive: true }), before);
 });
+
+t.test("a parent's fail pattern applies to its child's test", async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin/kid', [{ name: 'k', sh: 'echo leak' }]);
+  box.payload(
+    'bin',
+    ['own'],
+    'subdirs(kid)\nset_tests_properties(k PROPERTIES FAIL_REGULAR_EXPRESSION leak)',
+  );
+  t.equal((await box.run()).exitCode, 1);
+  t.same(box.ran().sort(), ['k', 'own']);
+});
