@@ -1,4 +1,6 @@
+import { readFileSync } from 'node:fs';
 import t from 'tap';
+import { root } from '../support/cli.js';
 import { LoginNode } from '../support/fakeSlurm.js';
 
 async function submitted(t, ...args) {
@@ -83,5 +85,15 @@ t.test('with no plan to compare, any change to the selection is refused', async 
   t.match(await checked.submit(['--shard', '1', '--no-check', '-E', 'a']), {
     exitCode: 2,
     stderr: /cannot change --exclude-regex/,
+  });
+});
+
+t.test('a shard of a version 1 submission is resubmitted as it was', async (t) => {
+  const box = new LoginNode(t);
+  const sample = readFileSync(`${root}/test/samples/submission-v1.json`, 'utf8');
+  box.write('out/slurm/submission.json', sample.replaceAll('/opt/rocm', box.prefix));
+  t.match(await box.submit(['--shard', '2', '--dry-run']), {
+    exitCode: 0,
+    stdout: /--time=10[^]*--retries 2/,
   });
 });

@@ -21,6 +21,17 @@ t.test('version 1 records open whole, and give the summary that version 1 gave',
   t.equal(judge(green).exitCode, 0);
 });
 
+t.test('version 1 records keep their doubts about a pass', async (t) => {
+  const filter = /GTEST_FILTER=A.\* was inherited/;
+  t.match(readResults([`${samples}/doubts/cut`]).notices, [filter, /exit code is unknown .*: by_pattern/]);
+  const { notices, suites } = readResults([`${samples}/doubts`]);
+  t.equal(notices.length, 1);
+  t.same(
+    suites[0].tests.map(({ outcome }) => outcome),
+    ['passed', 'suspicious'],
+  );
+});
+
 t.test('unknown fields and events are passed over', async (t) => {
   const lines = green
     .toString()
