@@ -11,7 +11,7 @@ import type { Report } from '../record/model.js';
 import { TIMINGS_FILE, reportToGitHub, writeReports } from '../report/files.js';
 import { printSummary } from '../report/summary.js';
 import { RESULTS_FOLDER, claimOutputFolder, createOutputFolder } from '../run/outputFolder.js';
-import { requestForRerun } from '../run/rerun.js';
+import { environmentForRerun, requestForRerun } from '../run/rerun.js';
 import { type ShardOptions, type Stage, runShard } from '../run/shard.js';
 import { type Request, type Setup, logEnvironment, setUp } from '../suite/setup.js';
 import { formatDuration } from '../text/duration.js';
@@ -40,7 +40,10 @@ export async function execute(invocation: Invocation): Promise<number> {
     return ExitCode.passed;
   }
   for (const { message } of leftovers?.beyondRepair ?? []) log.warn(message);
-  if (leftovers) request = requestForRerun(request, leftovers, env);
+  if (leftovers) {
+    request = requestForRerun(request, leftovers, env);
+    invocation = { ...invocation, env: environmentForRerun(env, leftovers) };
+  }
 
   const setup = await setUpOrSuggest(request, invocation);
   const ctest = await findCtest(setup.env, supervisor);
@@ -69,6 +72,7 @@ function readLeftovers({ flags }: Invocation, request: Request, shard: Shard): L
     arch: request.arch?.value,
     components: request.components.map(({ value }) => normalizeName(value)),
     strict: flags.switch('strict'),
+    allowSkipped: flags.switch('allow-skipped'),
     outputFolder: flags.text('output-dir') ?? RESULTS_FOLDER,
   });
 }

@@ -15,7 +15,12 @@ export function judgeAttempts(
   // Skipping or interrupting a test does not mend it, so its last failure stands.
   const last = present.findLast(({ status }) => status !== 'interrupted') ?? present.at(-1);
   if (!last) return undefined;
-  const attempts = [...attemptsIn(earlier), ...present].filter(isDecisive);
+  const all = [...attemptsIn(earlier), ...present];
+  // A slice that failed before its first case may turn out to hold none.
+  const mayBeEmpty = all.every(({ cases }) => !cases?.ran);
+  const isDecisive = ({ status, cases }: Execution): boolean =>
+    isFailure(status) || (status === 'passed' && (!cases || mayBeEmpty || cases.ran > cases.skipped));
+  const attempts = all.filter(isDecisive);
   const standing = attempts.findLast(({ slice }) => slice?.total === last.slice?.total);
   const evades = !isDecisive(last) && (last.status === 'skipped' || last.status === 'passed');
   const deciding =
@@ -35,10 +40,6 @@ export function judgeAttempts(
 
 export function worstOf<T>(items: readonly T[], outcomeOf: (item: T) => Outcome): T | undefined {
   return greatest(items, (item) => -OUTCOMES.indexOf(outcomeOf(item)));
-}
-
-function isDecisive({ status, cases }: Execution): boolean {
-  return (status === 'passed' && (!cases || cases.ran > cases.skipped)) || isFailure(status);
 }
 
 function tally(failures: number, attempts: number): string {

@@ -46,8 +46,13 @@ const runStarted = event('run-started', {
       changes: z.array(change),
     }),
   ),
+  /** It was started with `--rerun`. */
+  rerun: z.boolean().optional(),
   /** The inherited variable that limits GoogleTest to some cases, as `NAME=value`. */
-  caseFilter: z.string().optional(),
+  caseFilter: z
+    .string()
+    .regex(/^(GTEST_FILTER|TESTBRIDGE_TEST_ONLY)=/)
+    .optional(),
   strict: z.boolean(),
   allowSkipped: z.boolean(),
   /** How this command was started, and the flags that a rerun of one test must repeat. */

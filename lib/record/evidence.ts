@@ -15,6 +15,8 @@ export interface Scope {
   /** The whole plan holds a test that is not a fixture. */
   planHasTests: boolean;
   allowSkipped: boolean;
+  /** It holds only some slices, and those may all be empty. */
+  isRerun: boolean;
 }
 
 /** For results that all passed, were skipped or are disabled. */
@@ -57,7 +59,7 @@ function provesSomething({ outcome, cases }: TestResult): boolean {
 
 function explainNothing(
   tests: readonly TestResult[],
-  { shard, allowSkipped }: Scope,
+  { shard, allowSkipped, isRerun }: Scope,
   subject: string,
 ): Findings {
   if (tests.some(({ outcome, cases }) => outcome === 'skipped' || (cases?.skipped ?? 0) > 0)) {
@@ -70,7 +72,8 @@ function explainNothing(
   const seesAll =
     !shard ||
     (shard.index === 1 && tests.every(({ parts }) => parts.some(({ slice }) => slice?.index === 0)));
-  return seesAll
+  return seesAll &&
+    !(isRerun && tests.every(({ parts }) => parts.every(({ slice }) => slice && slice.index > 0)))
     ? {
         problems: [
           `${subject}no GoogleTest case ran in ${count(tests.length, 'entry', 'entries')}. Check the filters.`,

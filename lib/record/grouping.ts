@@ -24,7 +24,10 @@ export function groupRecords(records: readonly RunRecord[]): PlanGroup[] {
   const strays: RunRecord[] = [];
   for (const record of records) {
     const { planned } = record;
-    if (!planned) {
+    if (!planned && record.header.rerun) {
+      // It mended nothing, and takes nothing away from the originals.
+      if (groups.length === 0) strays.push(record);
+    } else if (!planned) {
       // It ended before it had a plan. It is an attempt at whichever plan was asked for in the same way.
       const group = groups.findLast(({ records: [first] }) => scopeOf(first) === scopeOf(record));
       if (group) group.records.push(record);
@@ -60,9 +63,11 @@ export function planOf({ records }: PlanGroup): RunRecord | undefined {
   return records.findLast(({ planned }) => planned);
 }
 
-export function titleOf({ components, tier, arch }: EventOf<'run-started'>): string {
+/** The build is named only where it tells suites apart. */
+export function titleOf(header: EventOf<'run-started'>, withBuild: boolean): string {
+  const { components, tier, arch } = header;
   const names = components.map(({ name }) => name);
-  return `${listSome(names, 3)} (${tier}${arch === undefined ? '' : `, ${arch}`})`;
+  return `${listSome(names, 3)} (${[tier, arch ?? [], withBuild ? buildOf(header) : []].flat().join(', ')})`;
 }
 
 /** The likely reason why two runs that were meant as shards of one plan are not; undefined if they are unrelated. */
@@ -102,7 +107,7 @@ function scopeOf({ header }: RunRecord): string {
   ]);
 }
 
-function buildOf(header: EventOf<'run-started'>): string {
+export function buildOf(header: EventOf<'run-started'>): string {
   const version = header.rocmVersion === undefined ? 'no ROCm version' : `ROCm ${header.rocmVersion}`;
   return [version, ...recordedValues(header, '--build-config')].join(' ');
 }

@@ -5,15 +5,16 @@ import { ExitCode, ExpectedError, UsageError } from '../base/errors.js';
 import { isInside } from '../base/files.js';
 import { archMatches } from '../environment/architecture.js';
 import { type Shard, type Slice, type TestId, idOf } from '../plan/tests.js';
-import type { EventOf } from './events.js';
+import { type EventOf, recordedValues } from './events.js';
 import { findRecords } from './find.js';
+import { buildOf } from './grouping.js';
 import { type SuiteResult, isUnchecked } from './model.js';
 import { needsRerun } from './reconcile.js';
 import type { RunRecord } from './runRecord.js';
-import { judgeRecords } from './verdict.js';
+import { type Policy, judgeRecords } from './verdict.js';
 
 export interface Leftovers {
-  /** Those of the records that have something left. They agree on tier and architecture. */
+  /** Those of the records that have something left. They agree on all that a rerun takes from them. */
   headers: EventOf<'run-started'>[];
   fingerprints: string[];
   runIds: string[];
@@ -22,13 +23,12 @@ export interface Leftovers {
   tests: (TestId & { slice?: Slice })[];
 }
 
-export interface Choice {
+export interface Choice extends Policy {
   tier?: string;
   arch?: string;
   /** In lower case. None means all. */
   components: readonly string[];
   shard: Shard;
-  strict: boolean;
   /** Where this rerun's record will be, or below. */
   outputFolder: string;
 }
@@ -41,9 +41,11 @@ export function findLeftovers(places: readonly string[], choice: Choice): Leftov
   const wanted = (component: string): boolean =>
     choice.components.length === 0 || choice.components.includes(component.toLowerCase());
   const writesAmongThem = places.some((place) => isInside(resolve(choice.outputFolder), resolve(place)));
-  const all = judgeRecords(writesAmongThem ? withoutSiblings(records, choice.shard) : records, [], {
-    strict: choice.strict,
-  }).suites;
+  const all = judgeRecords(
+    writesAmongThem ? withoutSiblings(records, choice.shard) : records,
+    [],
+    choice,
+  ).suites;
   const suites = all.filter(
     ({ header: { tier, arch, components } }) =>
       tier === (choice.tier ?? tier) &&
@@ -66,9 +68,9 @@ export function findLeftovers(places: readonly string[], choice: Choice): Leftov
           .map(({ slice }) => ({ ...idOf(test), slice })),
       );
   const open = suites.filter((suite) => leftoversOf(suite).length > 0);
-  if (groupBy(open, ({ header }) => `${header.tier} ${header.arch ?? ''}`).size > 1) {
+  if (groupBy(open, ({ header }) => settingsOf(header)).size > 1) {
     throw new UsageError(
-      `--rerun: the records hold ${titlesOf(open)}. Choose with --test-type and --gpu-arch, or name fewer folders.`,
+      `--rerun: the records hold ${titlesOf(open)}, which differ in tier, architecture, build, --timeout or GoogleTest filter. Choose with a component's name, --test-type and --gpu-arch, or name fewer folders.`,
     );
   }
   return {
@@ -78,7 +80,7 @@ export function findLeftovers(places: readonly string[], choice: Choice): Leftov
     ).sort(),
     runIds: unique(
       open
-        .flatMap(({ shards }) => shards.flatMap(({ attempts }) => attempts))
+        .flatMap(({ shards, reruns }) => [...shards.flatMap(({ attempts }) => attempts), ...reruns])
         .flatMap(({ header, planned }) => [header.runId, ...(planned?.rerunOfRuns ?? [])]),
     ),
     // The records of a rerun are unproven only for want of the originals.
@@ -90,6 +92,16 @@ export function findLeftovers(places: readonly string[], choice: Choice): Leftov
       .map(explainBeyondRepair),
     tests: open.flatMap(leftoversOf),
   };
+}
+
+function settingsOf(header: EventOf<'run-started'>): string {
+  return JSON.stringify([
+    header.tier,
+    header.arch,
+    buildOf(header),
+    recordedValues(header, '--timeout'),
+    header.caseFilter,
+  ]);
 }
 
 function explainBeyondRepair({ title, planned, problems, exitCode }: SuiteResult): ExpectedError {
@@ -111,7 +123,10 @@ function withoutSiblings(records: readonly RunRecord[], shard: Shard): RunRecord
   const reruns = records.filter(
     ({ planned, header }) => planned?.rerunOf && header.shard.total === shard.total,
   );
-  const newest = reruns.filter(({ planned }) => planned?.fingerprint === reruns.at(-1)?.planned?.fingerprint);
+  const roundOf = (record: RunRecord | undefined): string =>
+    JSON.stringify([record?.planned?.fingerprint, record?.planned?.rerunOfRuns]);
+  const round = roundOf(reruns.at(-1));
+  const newest = reruns.filter((record) => roundOf(record) === round);
   const excluded = new Set(newest.some(({ header }) => header.shard.index === shard.index) ? [] : newest);
   return excluded.size === records.length ? [...records] : records.filter((record) => !excluded.has(record));
 }

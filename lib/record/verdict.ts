@@ -6,7 +6,7 @@ import { count, listSome } from '../text/phrases.js';
 import { RECORD_FILE, isFailure } from './events.js';
 import { weighEvidence } from './evidence.js';
 import { findRecords } from './find.js';
-import { type PlanGroup, explainDifference, groupRecords, planOf, titleOf } from './grouping.js';
+import { type PlanGroup, buildOf, explainDifference, groupRecords, planOf, titleOf } from './grouping.js';
 import {
   type Report,
   type ShardResult,
@@ -58,8 +58,10 @@ export function judgeRecords(
   policy: Policy,
 ): Report {
   const groups = groupRecords(records);
+  const builds = unique(groups.map(({ records: [first] }) => buildOf(first.header)));
   const suites = groups.map((group) => {
-    const suite = judgeSuite(group, shardsOf(group), policy);
+    const judged = judgeSuite(group, shardsOf(group), policy);
+    const suite = { ...judged, title: titleOf(judged.header, builds.length > 1) };
     const doubts = planOf(group)?.planned?.rerunOf
       ? ['these records are a rerun; merge them together with the records that they rerun']
       : suite.problems.length > 0
@@ -117,13 +119,14 @@ function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Policy): Su
   const problems = [
     ...unique(latest.flatMap(({ planned }) => planned?.gaps ?? [])),
     ...gapsIn(group, shards, tests),
-    ...unequalFilters([...latest, ...group.reruns], tests),
+    ...unequalFilters(tests),
   ];
   const notices = noticesOf(plan, latest, tests);
   (strict ? problems : notices).push(...uncheckedPasses(tests));
   if (plan && !failed && problems.length === 0) {
     const findings = weighEvidence(tests, {
       shard: shards.length < header.shard.total ? header.shard : undefined,
+      isRerun: plan.planned?.rerunOf !== undefined,
       planHasTests: plan.planParts.some((part) => part.tests.some(({ fixture }) => fixture !== true)),
       allowSkipped: policy.allowSkipped === true || latest.every((record) => record.header.allowSkipped),
     });
@@ -135,7 +138,13 @@ function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Policy): Su
     : problems.length > 0 || !plan
       ? ExitCode.unproven
       : ExitCode.passed;
-  const about = { title: titleOf(header), header, planned: plan?.planned, shards, reruns: group.reruns };
+  const about = {
+    title: titleOf(header, false),
+    header,
+    planned: plan?.planned,
+    shards,
+    reruns: group.reruns,
+  };
   return { ...about, tests, counts: countOutcomes(tests), strict, problems, notices, exitCode };
 }
 
@@ -191,9 +200,15 @@ function uncheckedPasses(tests: readonly TestResult[]): string[] {
 }
 
 /** Slices add up to a whole only if every one of them was cut from the same cases. */
-function unequalFilters(records: readonly RunRecord[], tests: readonly TestResult[]): string[] {
-  const filters = unique(records.map(({ header }) => header.caseFilter ?? 'no filter'));
-  return filters.length > 1 && tests.some(({ cases }) => cases)
+function unequalFilters(tests: readonly TestResult[]): string[] {
+  const filters = unique(
+    tests.flatMap(({ parts }) =>
+      parts.flatMap(({ deciding }) =>
+        deciding?.cases ? (deciding.record.header.caseFilter ?? 'no filter') : [],
+      ),
+    ),
+  );
+  return filters.length > 1
     ? [`the shards did not select the same GoogleTest cases: they ran with ${listSome(filters)}`]
     : [];
 }
@@ -217,7 +232,7 @@ function otherPlans(
     const [one, another] = [theirs, ours].map(({ planned }) => planned?.fingerprint ?? '');
     const plans = one === another ? 'another plan' : `plan ${one ?? ''}, not ${another ?? ''}`;
     return [
-      `the plans differ: shard ${names} ran ${plans}. The likely cause is ${cause}. See ${theirs.folder}.`,
+      `the plans differ: shard ${names} ran ${plans}. The likely cause is ${cause}. Compare ${theirs.folder} with ${ours.folder}.`,
     ];
   });
 }

@@ -75,10 +75,11 @@ export function tellingOutput(part: Part): string | undefined {
 /** One command that runs exactly this test, or this slice of it, as it was run. */
 export function reproduceCommand(suite: SuiteResult, test: TestResult, part: Part): string {
   const { slice } = part;
-  const { launcher, prefix, tier, arch, components, flags } =
+  const { launcher, prefix, tier, arch, components, flags, caseFilter } =
     tellingExecution(part)?.record.header ?? suite.header;
   const component = components.find(({ name }) => name === test.component);
   return shellCommand([
+    ...(caseFilter === undefined ? [] : ['env', caseFilter]),
     ...launcher,
     'run',
     // A component is named even beside --ctest-dir, to override TEST_COMPONENT in the shell that it is pasted into.

@@ -2,6 +2,7 @@
 import { groupBy, unique } from '../base/collections.js';
 import { isDirectory, isExecutable } from '../base/files.js';
 import { type Environment, readVariable } from '../base/inputs.js';
+import { caseFilterOf } from '../environment/common.js';
 import type { Work, Workload } from '../plan/shards.js';
 import { isFixture, keyOf } from '../plan/tests.js';
 import { formUnits } from '../plan/units.js';
@@ -38,6 +39,12 @@ export function requestForRerun(request: Request, { headers, tests }: Leftovers,
     tier: recorded(header.tier),
     arch: recorded(header.arch),
   };
+}
+
+/** A slice holds the same cases only under the same filter. */
+export function environmentForRerun(env: Environment, { headers: [header] }: Leftovers): Environment {
+  const [, name, value] = /^(\w+)=(.*)$/s.exec(header?.caseFilter ?? '') ?? [];
+  return name === undefined || caseFilterOf(env) !== undefined ? env : { ...env, [name]: value };
 }
 
 /** The leftovers with what they depend on. Each keeps its slice, so that its result can replace the old one. */

@@ -189,6 +189,7 @@ function headerOf(
       named,
       changes: [...changes],
     })),
+    rerun: options.leftovers && true,
     caseFilter: caseFilterOf(setup.env),
     ...{ strict, allowSkipped, launcher, flags },
   };

@@ -95,6 +95,7 @@ t.test('with nothing to rerun, the verdict is that of the records', async (t) =>
     exitCode: 4,
     stderr: /has nothing to rerun, but has not passed: everything that ran was skipped/,
   });
+  t.equal((await shard('1/1', 'again', ['--rerun', 'skipped', '--allow-skipped'])).exitCode, 0);
 });
 
 t.test('a rerun keeps --timeout, and is chosen by a family of architectures', async (t) => {
@@ -107,4 +108,57 @@ t.test('a rerun keeps --timeout, and is chosen by a family of architectures', as
     exitCode: 2,
     stderr: /no record matches gfx1100, .* hold p \(full, gfx942\)/,
   });
+});
+
+t.test('a rerun serves one build, and compare keeps builds apart', async (t) => {
+  const { box, shard, merge } = suite(t);
+  await shard('1/1', 'before', ['-C', 'Debug']);
+  await shard('1/1', 'all/debug', ['-C', 'Debug'], { FAIL: 'a' });
+  await shard('1/1', 'all/release', ['-C', 'Release'], { FAIL: 'b' });
+  t.match(await shard('1/1', 'again', ['--rerun', 'all']), {
+    exitCode: 2,
+    stderr: /Debug\); p .*Release\), which differ/,
+  });
+  await shard('1/1', 'all/release', ['-C', 'Release']);
+  t.match((await merge('all')).stdout, /Suite p \(full, no ROCm version Debug\)/);
+  t.equal((await box.cli(['compare', 'before', 'all'])).exitCode, 1);
+});
+
+t.test('a slice that failed to start, and holds no case, is mended', async (t) => {
+  const box = new Sandbox(t);
+  const sh =
+    '[ -z "$BROKEN" ] && echo "[==========] $((1 - GTEST_SHARD_INDEX)) tests from 1 test suite ran."';
+  box.payload('bin/rocblas', [{ name: 'a', sh }]);
+  await box.run(['--shard', '1/2'], { out: 'all/1' });
+  await box.run(['--shard', '2/2'], { out: 'all/2', env: { BROKEN: '1' } });
+  t.equal((await box.run(['--rerun', 'all'], { out: 'again' })).exitCode, 0);
+  t.same(readOutcomes((await box.run(['merge', 'all', 'again'])).out), { a: 'flaky' });
+});
+
+t.test('a rerun that stops in its set-up takes nothing from the originals', async (t) => {
+  const { shard, merge } = suite(t);
+  await shard('1/1', 'first', [], { FAIL: 'a' });
+  t.equal((await shard('1/1', 'again', ['--rerun', 'first', '--require-gpu'])).exitCode, 3);
+  t.equal((await merge('first', 'again')).exitCode, 1);
+  await shard('1/1', 'again', ['--rerun', 'first']);
+  t.equal((await merge('first', 'again')).exitCode, 0);
+});
+
+t.test("a rerun and the command to reproduce keep GoogleTest's filter", async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin/p', [{ name: 'a', sh: 'echo "filter $GTEST_FILTER"; exit 1' }]);
+  const first = await box.run([], { env: { GTEST_FILTER: 'A.*' } });
+  t.match(first.stdout, /env 'GTEST_FILTER=A.\*' node /);
+  t.match((await box.run(['--rerun', first.out])).stdout, '| filter A.*');
+});
+
+t.test('each round of a sharded rerun in one folder runs every leftover', async (t) => {
+  const { box, shard, merge } = suite(t);
+  await shard('1/1', 'all/first', [], { FAIL: 'a b' });
+  for (const FAIL of ['a b', '']) {
+    box.ran();
+    for (const k of [1, 2]) await shard(`${k}/2`, `all/${FAIL.length}-${k}`, ['--rerun', 'all'], { FAIL });
+    t.same(box.ran(), ['a', 'b']);
+  }
+  t.equal((await merge('all')).exitCode, 0);
 });

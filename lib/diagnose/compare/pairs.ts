@@ -1,11 +1,12 @@
 // Matches the tests of one side with those of the other.
 import { greatest, groupBy, unique } from '../../base/collections.js';
 import { type TestId, compareTests, idOf, keyOf } from '../../plan/tests.js';
+import { buildOf } from '../../record/grouping.js';
 import { type SuiteResult, hasNoResult } from '../../record/model.js';
 import type { Entry, Side, Sides } from './sides.js';
 
 export interface Pair extends TestId {
-  /** The tier and architecture, where a folder holds the component for several. */
+  /** The tier, architecture and build, where a folder holds the component for several. */
   variant?: string;
   before?: Entry;
   after?: Entry;
@@ -24,13 +25,22 @@ export function renameBetween({ before, after }: Sides): Rename {
 }
 
 export function pairTests({ before, after }: Sides, rename: Rename): Pair[] {
-  const varied = new Set([...variedComponents(before).map(rename), ...variedComponents(after)]);
+  const aspects = [variantOf, ({ header }: SuiteResult) => buildOf(header)].map((describe) => ({
+    describe,
+    varied: new Set([
+      ...variedComponents(before, describe).map(rename),
+      ...variedComponents(after, describe),
+    ]),
+  }));
   const pairs = new Map<string, Pair>();
   for (const [when, side] of [['after', after] as const, ['before', before] as const]) {
     for (const entry of side.entries) {
       const component = when === 'before' ? rename(entry.test.component) : entry.test.component;
       const id = { ...idOf(entry.test), component };
-      const variant = varied.has(component) ? variantOf(entry.suite) : undefined;
+      const variant =
+        aspects
+          .flatMap(({ describe, varied }) => (varied.has(component) ? describe(entry.suite) : []))
+          .join(', ') || undefined;
       // A test that gains a namesake is still the first of its name.
       const key = `${keyOf({ ...id, occurrence: id.occurrence ?? 1 })}\0${variant ?? ''}`;
       const pair = pairs.get(key) ?? { ...id, variant };
@@ -40,9 +50,9 @@ export function pairTests({ before, after }: Sides, rename: Rename): Pair[] {
   return [...pairs.values()].filter((pair) => pair.before?.owed || pair.after?.owed).sort(compareTests);
 }
 
-function variedComponents({ entries }: Side): string[] {
+function variedComponents({ entries }: Side, describe: (suite: SuiteResult) => string): string[] {
   return [...groupBy(entries, ({ test }) => test.component)]
-    .filter(([, own]) => own.some(({ suite }) => variantOf(suite) !== variantOf(own[0].suite)))
+    .filter(([, own]) => own.some(({ suite }) => describe(suite) !== describe(own[0].suite)))
     .map(([component]) => component);
 }
 
