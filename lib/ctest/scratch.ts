@@ -28,7 +28,9 @@ export function makeEntryFolder(supervisor: Supervisor, payload: string, withHoo
   // The commands expect to start in the payload. ctest splits them at spaces, and obeys quotes and backslashes.
   const inPayload = quoteCmake(`env -C "${payload.replaceAll('"', '\\"')}" `);
   const hooks = HOOKS.map((hook) =>
-    withHooks ? `list(TRANSFORM ${hook} PREPEND ${inPayload})` : `unset(${hook})`,
+    withHooks
+      ? `list(FILTER ${hook} EXCLUDE REGEX "^$")\nlist(TRANSFORM ${hook} PREPEND ${inPayload})`
+      : `unset(${hook})`,
   );
   for (const name of ['CTestCustom.cmake', 'CTestCustom.ctest']) {
     const custom = join(payload, name);

@@ -136,14 +136,17 @@ export interface Reach {
 }
 
 /** Follows a payload's links, and refuses one that ctest would load only in part. */
-export function followLinks(payload: string): Reach {
+export function followLinks(payload: string, prefix = payload): Reach {
   const context = `cannot load the payload ${payload}`;
   requireReadable(payload, context);
   let openEnded = false;
   const folders = reachable([payload], (folder) => {
     const links = readLinks(folder);
     openEnded ||= links.openEnded;
-    for (const target of links.targets) requireReadable(target, context);
+    // A path that is left over from the build machine may lie in a folder that we cannot even search.
+    const isMeant = (target: string): boolean =>
+      isInside(target, payload) || isInside(target, prefix) || isDirectory(target);
+    for (const target of links.targets.filter(isMeant)) requireReadable(target, context);
     return realPayloads(links.targets);
   });
   return { folders, openEnded };

@@ -29,14 +29,15 @@ export function describeBatch(order: BatchOrder, statusFile: (test: Test) => str
   return {
     ...component.target,
     env: applyChanges(component.env, lane.changes),
-    parallel,
+    // Only in a serial run does nothing come between the look at a test's files and the test.
+    parallel: writers.length > 0 ? 1 : parallel,
     resourceSpecFile,
     // A fixture or a dependency may write the same file, so the look at it is repeated after those.
     announced: tests.length > 1 ? { tests: writers, lastIndex } : undefined,
     tests: tests.map((test) => {
       const slice = sliceOf(test);
       const variables = slice && sliceVariables(slice, statusFile(test));
-      const alone = (parallel ?? 1) > 1 && (runsAlone(test, component) || writers.length > 0);
+      const alone = (parallel ?? 1) > 1 && runsAlone(test, component);
       const { seconds: timeoutSeconds, strict: strictTimeout } = timeoutOf(test);
       return { test, timeoutSeconds, strictTimeout, variables, cost: costOf?.(test), alone };
     }),

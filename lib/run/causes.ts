@@ -36,8 +36,12 @@ export function findFlaw(
 
 /** Why a pass cannot be trusted. A driver may have retried the cases, so this is no failure. */
 export function findDoubt(test: Test, counter: CaseCounter): string | undefined {
-  const failed = isJudgedByExitCode(test) ? failedCases(counter) : undefined;
-  return failed && `it exited with code 0 although ${failed}`;
+  const doubt =
+    failedCases(counter) ??
+    (counter.leftRunOpen ? 'a GoogleTest binary ended before its last case' : undefined);
+  return doubt !== undefined && isJudgedByExitCode(test)
+    ? `it exited with code 0 although ${doubt}`
+    : undefined;
 }
 
 function failedCases({ cases }: CaseCounter): string | undefined {

@@ -17,10 +17,12 @@ export class CaseCounter {
   /** Undefined until GoogleTest has printed a count. */
   cases?: Cases;
   private carried = '';
+  /** The last binary announced its cases and never gave their results, as when one of them calls exit(). */
+  endedEarly = false;
   private readonly runs = { begun: 0, counted: 0, summarized: 0 };
 
-  /** A binary announced its cases and never gave their results, as when one of them calls exit(). */
-  get endedEarly(): boolean {
+  /** Some binary did so. That may be a child which a case starts on purpose, or an attempt that a driver repeats. */
+  get leftRunOpen(): boolean {
     const { begun, counted, summarized } = this.runs;
     return begun > Math.max(counted, summarized);
   }
@@ -36,6 +38,7 @@ export class CaseCounter {
     for (const match of text.matchAll(COUNT_LINE)) {
       const [line, opening, ran, label, amount] = match;
       const kind = label?.trim().toLowerCase() as keyof Cases | undefined;
+      this.endedEarly = opening !== undefined;
       if (opening !== undefined) this.runs.begun++;
       else if (kind === undefined) {
         this.runs.counted++;

@@ -72,13 +72,16 @@ function leadsTo(outer: LoadedComponent, inner: LoadedComponent, all: readonly L
       .filter((other) => byCommandAndFolder(other) === byCommandAndFolder(test))
       .map((other) => ({ test, other })),
   );
-  const runsInInner = (folder: string): boolean =>
+  const homeOf = (folder: string): string | undefined =>
     greatest(
       all.filter(({ payload }) => isInside(folder, payload)),
       ({ payload }) => payload.length,
-    )?.payload === inner.payload;
-  const folders = new Set(pairs.map(({ test }) => folderOf(test)));
-  if (!isInside(outer.payload, inner.payload) && [...folders].some(runsInInner)) return true;
+    )?.payload;
+  const homes = new Set([...new Set(pairs.map(({ test }) => folderOf(test)))].map(homeOf));
+  if (!isInside(outer.payload, inner.payload) && homes.has(inner.payload)) return true;
+  // The link goes the other way.
+  if (inner.reach.openEnded && !isInside(inner.payload, outer.payload) && homes.has(outer.payload))
+    return false;
   // Tests that all run elsewhere could be mere lookalikes, so nothing less than the whole list will do.
   const equal = pairs.filter(({ test, other }) => describeEntry(test) === describeEntry(other));
   return equal.length > 0 && new Set(equal.map(({ test }) => test)).size === inner.tests.length;

@@ -35,7 +35,7 @@ export async function loadSuite(setup: Setup, ctest: Ctest, { supervisor, log }:
       env: component.env,
       buildConfig: request.buildConfig,
     };
-    const reach = followLinks(component.payload);
+    const reach = followLinks(component.payload, setup.prefix);
     const listing = await listTests(target, supervisor, request.listSeconds);
     const tests = identify(component.name, listing.tests, setup.prefix ?? component.payload);
     const selection = select(tests, component.rules, criteria);

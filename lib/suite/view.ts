@@ -6,6 +6,8 @@ import { type Test, compareTests } from '../plan/tests.js';
 import { describeEntry } from './copies.js';
 import type { LoadedComponent } from './load.js';
 
+type Substitute = readonly [from: string, to: string];
+
 /** An inner payload's tests, compared with what a top payload lists for them. Methods take the top's entries. */
 export class View {
   private readonly entries = new Map<Test, Test>();
@@ -22,9 +24,13 @@ export class View {
       const entry = byOriginal.get(originalOf(test))?.[0];
       if (entry) this.entries.set(test, entry);
     }
+    // A payload may build on $ENV{...}, where a profile has put other paths than the top's listing saw.
+    const substitutes = Object.entries(inner.env).flatMap(([name, value]): Substitute[] =>
+      value?.includes('/') && value !== top.env[name] ? [[value, top.env[name] ?? '']] : [],
+    );
     const differs = (test: Test): boolean => {
       const entry = this.entries.get(test);
-      return !entry || !isSameEntry(test, entry);
+      return !entry || !isSameEntry(test, entry, substitutes);
     };
     this.altered = new Set(inner === top ? [] : withTiedTests(top.tests.filter(differs), top.tests));
   }
@@ -48,10 +54,22 @@ export class View {
 }
 
 /** A profile may change `PATH`, so where each listing found the program, if at all, is not the payload's doing. */
-export function isSameEntry(top: Test, inner: Test): boolean {
+export function isSameEntry(top: Test, inner: Test, substitutes: readonly Substitute[] = []): boolean {
   const describe = (test: Test): string =>
     describeEntry(test, (top.command && test.command?.with(0, basename(test.command[0] ?? ''))) ?? []);
-  return describe(top) === describe(inner);
+  const translate = (own: readonly string[], theirs: readonly string[] = []): string[] =>
+    own.map((word) =>
+      theirs.includes(word)
+        ? word
+        : substitutes.reduce((text, [from, to]) => text.split(from).join(to), word),
+    );
+  const translated = {
+    ...inner,
+    command: inner.command && translate(inner.command, top.command),
+    environment: translate(inner.environment, top.environment),
+    environmentModifications: translate(inner.environmentModifications, top.environmentModifications),
+  };
+  return describe(top) === describe(translated);
 }
 
 /** The tests, and those of `all` that a fixture or `DEPENDS` ties to them in either direction. */

@@ -152,7 +152,7 @@ t.test("the payload's commands around the tests run in the payload, and not for 
   box.script('rocm/bin/p q/hook.sh', 'echo hooked; printf "%s\\000" "$1" >> "$RAN"; [ "$1" != "$FAIL" ]');
   box.write(
     'rocm/bin/p q/CTestCustom.cmake',
-    'set(CTEST_CUSTOM_PRE_TEST "./hook.sh pre")\nset(CTEST_CUSTOM_POST_TEST "./hook.sh post")',
+    'set(CTEST_CUSTOM_PRE_TEST ";./hook.sh pre")\nset(CTEST_CUSTOM_POST_TEST "./hook.sh post")',
   );
   t.equal((await box.run()).exitCode, 0);
   t.same(box.ran(), ['pre', 'a', 'post']);

@@ -208,7 +208,8 @@ function asUser(box, args) {
 t.test('a link to something unreadable is exit 3, and a dangling one is harmless', async (t) => {
   const box = new Sandbox(t);
   for (const path of ['', 'tmp']) chmodSync(box.path(path), 0o777);
-  const top = box.payload('bin/x', ['a'], 'subdirs(gone mid)');
+  const top = box.payload('bin/x', ['a'], `subdirs(gone mid ${box.path('private/build')})`);
+  mkdirSync(box.path('private'), { mode: 0 });
   box.payload('bin/x/mid', [], 'subdirs(sub)');
   const sub = box.payload('bin/x/mid/sub', ['b']);
   box.payload('bin/other', ['o']);
@@ -333,4 +334,27 @@ t.test("a parent's fail pattern applies to its child's test", async (t) => {
   );
   t.equal((await box.run()).exitCode, 1);
   t.same(box.ran().sort(), ['k', 'own']);
+});
+
+t.test('a computed link to a payload that includes a file leads one way', async (t) => {
+  const box = new Sandbox(t);
+  box.payload('share/hip', [], 'subdirs("${CMAKE_CURRENT_LIST_DIR}/catch_tests")');
+  box.payload('share/hip/catch_tests', [], 'include(found.cmake)');
+  box.write('rocm/share/hip/catch_tests/found.cmake', 'add_test(a true)');
+  const { components } = await box.json(['list']);
+  t.same(
+    components.filter(({ tests }) => tests.length > 0).map(({ name }) => name),
+    ['hip-tests'],
+  );
+});
+
+t.test("a test that builds on its profile's variables stays with its profile", async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin', ['own'], 'subdirs(hip_kernel_provider)');
+  box.payload(
+    'bin/hip_kernel_provider',
+    [{ name: 'py', sh: 'echo "$PYTHONPATH" | grep hip_kernel_provider' }],
+    'set_tests_properties(py PROPERTIES ENVIRONMENT "PYTHONPATH=/extra:$ENV{PYTHONPATH}")',
+  );
+  t.match(await box.run(), { exitCode: 0, stdout: /hipkernelprovider: py/ });
 });

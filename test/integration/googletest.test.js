@@ -190,3 +190,12 @@ t.test('entries that describe a whole binary, or slice it themselves, are not sl
   const ran = box.ran();
   t.same([ran.length, new Set(ran).size], [180, 180]);
 });
+
+t.test('a binary that ends early is only suspicious if another run finishes after it', async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin/rocblas', [{ name: 'driver', sh: `export ENTRY=e; EXITING=e:1 ${binary}; ${binary}` }]);
+  t.match(await box.run(), {
+    exitCode: 0,
+    stdout: /SUSPICIOUS.* a GoogleTest binary ended before its last case/,
+  });
+});

@@ -137,12 +137,13 @@ t.test('a file from a fixture or a dependency does not count for the test after 
     { name: 'writing_user', sh: `${write}; echo ok`, FIXTURES_REQUIRED: 'f', PASS_REGULAR_EXPRESSION: 'ok' },
     { name: 'idle_last', DEPENDS: 'writing_second' },
     { name: 'writing_second', sh: write, DEPENDS: 'z_first' },
+    { name: 'idle_sibling', DEPENDS: 'z_first' },
     { name: 'z_first', sh: write },
   ]);
   box.write('profiles/p.yaml', 'outputs: [{matches: ["^(idle|writing)_"], files: [out.csv]}]');
   for (const args of [[], ['--parallel', '4']]) {
     t.same(readOutcomes((await box.run(['--profiles', 'profiles', ...args])).out), {
-      ...{ idle_last: 'failed', idle_user: 'failed' },
+      ...{ idle_last: 'failed', idle_sibling: 'failed', idle_user: 'failed' },
       ...{ writing_second: 'passed', writing_user: 'passed', z_first: 'passed', z_up: 'passed' },
     });
   }
