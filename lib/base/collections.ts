@@ -43,3 +43,12 @@ export function reachable<T>(start: Iterable<T>, next: (item: T) => Iterable<T>)
   for (const item of found) for (const other of next(item)) found.add(other);
   return found;
 }
+
+/** The function, computed once for each key. */
+export function memoize<K, V>(compute: (key: K) => V): (key: K) => V {
+  const known = new Map<K, V>();
+  return (key) => {
+    if (!known.has(key)) known.set(key, compute(key));
+    return known.get(key) as V;
+  };
+}

@@ -1,6 +1,6 @@
 // The planner: a pure function of the units, the number of shards and the estimates.
 import { createHash } from 'node:crypto';
-import { greatest, sum } from '../base/collections.js';
+import { greatest, memoize, sum } from '../base/collections.js';
 import { type Item, type SharedCost, fullWeight } from './bins.js';
 import { partition } from './partition.js';
 import { type Slice, type Test, compareTests, keyOf } from './tests.js';
@@ -63,14 +63,16 @@ export function planShards({ dealt, sliced }: Workload, total: number, estimate:
   const costs = new Map<Test, SharedCost>(
     [...users.keys()].map((fixture) => [fixture, { weight: weigh(fixture) }]),
   );
-  const items = dealt.map((work): Item & { work: Work } => {
-    const paid = work.fixtures.filter((fixture) => !everywhere.has(fixture));
-    const exclusive = paid.filter((fixture) => users.get(fixture) === 1);
+  const costOf = memoize((fixtures: readonly Test[]): Item => {
+    const paid = fixtures.filter((fixture) => !everywhere.has(fixture));
     return {
-      work,
-      weight: sum(work.tests, (test) => weigh(test, work.slice?.total)) + sum(exclusive, weigh),
+      weight: sum(paid, (fixture) => (users.get(fixture) === 1 ? weigh(fixture) : 0)),
       shared: paid.flatMap((fixture) => (users.get(fixture) === 1 ? [] : (costs.get(fixture) ?? []))),
     };
+  });
+  const items = dealt.map((work): Item & { work: Work } => {
+    const { weight, shared } = costOf(work.fixtures);
+    return { work, weight: weight + sum(work.tests, (test) => weigh(test, work.slice?.total)), shared };
   });
   const { bins, lowerBound } = partition(items, total);
 
@@ -124,10 +126,11 @@ function digests(
   shards: readonly PlannedShard[],
 ): Pick<Plan, 'fingerprint' | 'selectionDigest'> {
   const digest = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 16);
+  const keysOf = (tests: readonly Test[], slice?: Slice): string =>
+    `${tests.length}\0${tests.map((test) => keyOf(test, slice)).join('\0')}`;
+  const fixtureKeys = memoize(keysOf);
   const describe = ({ tests, fixtures, slice }: Work): string =>
-    [tests.map((test) => keyOf(test, slice)), fixtures.map((test) => keyOf(test))]
-      .map((keys) => `${keys.length}\0${keys.join('\0')}`)
-      .join('\0');
+    `${keysOf(tests, slice)}\0${fixtureKeys(fixtures)}`;
   const selectionDigest = digest([sliced.length, ...sliced.map(describe), ...dealt.map(describe)].join('\0'));
   const homes = new Map<Work, number>();
   for (const shard of shards) for (const work of shard.dealt) homes.set(work, shard.index);

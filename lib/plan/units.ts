@@ -1,5 +1,5 @@
 // Groups tests by ctest's DEPENDS and fixture rules.
-import { addToGroup, groupBy, reachable, unique } from '../base/collections.js';
+import { addToGroup, groupBy, memoize, reachable, unique } from '../base/collections.js';
 import { type Test, compareTests, isFixture } from './tests.js';
 
 /** Tests that must run in one batch. */
@@ -69,12 +69,16 @@ export function formUnits(selected: readonly Test[], relations: Relations, joinN
       groups.join(test, relations.named(test.name).find((other) => isOwn.has(other)) ?? test);
     }
   }
+  // Units with the same needs share one list, so that the planner can weigh it once.
+  const repeatedOf = memoize((fixtures: readonly Test[]) =>
+    fixtures.filter((fixture) => !isOwn.has(fixture)),
+  );
   return [...groupBy(own, (test) => groups.find(test)).values()].map((tests) => {
     const fixtures =
       tests.length === 1
         ? needsOf(tests[0]).fixtures
         : unique(tests.flatMap((test) => needsOf(test).fixtures)).sort(compareTests);
-    return { tests, fixtures: fixtures.filter((fixture) => !isOwn.has(fixture)) };
+    return { tests, fixtures: repeatedOf(fixtures) };
   });
 }
 
@@ -97,8 +101,7 @@ function needsAmong(chosen: ReadonlySet<Test>, relations: Relations): (test: Tes
   };
   // Thousands of tests may have the same needs.
   const known = new Map<string, Needs>();
-  return (test) => {
-    if (test.depends.length + test.fixturesRequired.length === 0) return NO_NEEDS;
+  const needsOf = memoize((test: Test): Needs => {
     const key = JSON.stringify([test.depends, test.fixturesRequired, test.fixturesCleanup, test.disabled]);
     let needs = known.get(key);
     if (!needs) {
@@ -109,7 +112,8 @@ function needsAmong(chosen: ReadonlySet<Test>, relations: Relations): (test: Tes
       known.set(key, (needs = { fixtures, companions: [...awaited, ...fixtures] }));
     }
     return needs;
-  };
+  });
+  return (test) => (test.depends.length + test.fixturesRequired.length === 0 ? NO_NEEDS : needsOf(test));
 }
 
 export function membersOf(units: readonly Unit[]): Test[] {
