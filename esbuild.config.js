@@ -67,6 +67,15 @@ const notices = [...packages].sort().map((folder) => {
 });
 writeFileSync(`${outdir}/THIRD-PARTY-LICENSES.txt`, notices.join('\n\n'));
 
+const { PARSED_PROFILES_FILE, parseProfile } = await import('./dist/discover/profileFile.js');
+const profiles = readdirSync('shards')
+  .filter((name) => name.endsWith('.yaml'))
+  .map((name) => {
+    const text = readFileSync(`shards/${name}`, 'utf8');
+    return [text, parseProfile(text, `shards/${name}`).data];
+  });
+writeFileSync(PARSED_PROFILES_FILE, JSON.stringify(profiles));
+
 if (process.argv.includes('--schema')) {
   const { profileJsonSchema } = await import('./dist/discover/profileSchema.js');
   writeFileSync('shards/profile.schema.json', `${JSON.stringify(profileJsonSchema(), null, 2)}\n`);

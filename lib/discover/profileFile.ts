@@ -1,10 +1,12 @@
 // Reads one profile, and says where in the file it is wrong.
+import { join } from 'node:path';
 import { type Document, LineCounter, isMap, isNode, isScalar, isSeq, parseDocument } from 'yaml';
 import type * as z from 'zod';
 import { UsageError, describeError } from '../base/errors.js';
 import { greatest } from '../base/collections.js';
-import { readUserFile } from '../base/files.js';
+import { readIfAny, readUserFile } from '../base/files.js';
 import { limits } from '../base/limits.js';
+import { packageRoot } from '../base/package.js';
 import { suggestNearest } from '../text/phrases.js';
 import { PROFILE_VERSION, type ProfileData, profileSchema } from './profileSchema.js';
 
@@ -14,9 +16,21 @@ export interface ProfileFile {
   errorAt(path: readonly PropertyKey[], message: string): UsageError;
 }
 
+/** Pairs of a shipped profile's text and its data, from the build. A pool needs them all, which takes 40 ms to parse. */
+export const PARSED_PROFILES_FILE = join(packageRoot, 'dist', 'profiles.json');
+let parsedProfiles: Map<string, ProfileData> | undefined;
+
 export function readProfileFile(file: string): ProfileFile {
-  const lineCounter = new LineCounter();
   const text = readUserFile(file, 'the profile', limits.profileBytes);
+  parsedProfiles ??= new Map(JSON.parse(readIfAny(PARSED_PROFILES_FILE) ?? '[]') as [string, ProfileData][]);
+  const data = parsedProfiles.get(text);
+  return data
+    ? { data, errorAt: (path, message) => parseProfile(text, file).errorAt(path, message) }
+    : parseProfile(text, file);
+}
+
+export function parseProfile(text: string, file: string): ProfileFile {
+  const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false, logLevel: 'error' });
   const errorOnLine = (offset: number, message: string): UsageError =>
     new UsageError(`bad profile ${file}:${lineCounter.linePos(offset).line}: ${message}`);
