@@ -1,6 +1,6 @@
 // Turns the test folders of a prefix into components, so that each test belongs to one.
 import { basename, dirname, join, relative } from 'node:path';
-import { groupBy, reachable } from '../base/collections.js';
+import { groupBy, memoize, reachable } from '../base/collections.js';
 import type { Log } from '../base/inputs.js';
 import { listSome } from '../text/phrases.js';
 import { type Links, findTestFolders, isDenied, readLinks, realPayloads } from './payloads.js';
@@ -42,7 +42,7 @@ export function discoverPool(
       placed.flatMap(({ profile }) => (profile ? placesOf(profile) : [])).map((p) => join(prefix, p)),
     ),
   ]);
-  const linksOf = linkReader();
+  const linksOf = memoize(realLinksOf);
   const tops = topFolders(prefix, folders, claimed, linksOf);
   const roots = [...placed.map(({ payload }) => payload), ...tops.map(([payload]) => payload)];
   const shared = sharedFolders(new Set(roots), claimed, linksOf);
@@ -112,17 +112,9 @@ function sharedFolders(roots: ReadonlySet<string>, claimed: ReadonlySet<string>,
 
 type LinksOf = (folder: string) => Links;
 
-/** Reads each file once, and gives as targets the real paths of those that exist. */
-function linkReader(): LinksOf {
-  const known = new Map<string, Links>();
-  return (folder) => {
-    let links = known.get(folder);
-    if (!links) {
-      const { targets, onlyLinks, openEnded } = readLinks(folder);
-      // A dispatcher that leads to something unreadable must stay in the pool, where loading it tells the user.
-      links = { targets: realPayloads(targets), onlyLinks: onlyLinks && !targets.some(isDenied), openEnded };
-      known.set(folder, links);
-    }
-    return links;
-  };
+/** Gives as targets the real paths of those that exist. */
+function realLinksOf(folder: string): Links {
+  const { targets, onlyLinks, openEnded } = readLinks(folder);
+  // A dispatcher that leads to something unreadable must stay in the pool, where loading it tells the user.
+  return { targets: realPayloads(targets), onlyLinks: onlyLinks && !targets.some(isDenied), openEnded };
 }

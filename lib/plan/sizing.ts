@@ -1,3 +1,4 @@
+import { memoize } from '../base/collections.js';
 import { NEAR_ENOUGH, type Plan, type Workload, planShards, slowestSeconds } from './shards.js';
 import type { Estimate } from './timings.js';
 
@@ -6,12 +7,7 @@ export const MOST_CHOSEN_SHARDS = 256;
 
 /** The plan with the fewest shards that meets the target, or else that comes within 1% of the best possible. */
 export function planForDuration(workload: Workload, targetSeconds: number, estimate: Estimate): Plan {
-  const plans = new Map<number, Plan>();
-  const planFor = (total: number): Plan => {
-    const plan = plans.get(total) ?? planShards(workload, total, estimate);
-    plans.set(total, plan);
-    return plan;
-  };
+  const planFor = memoize((total: number) => planShards(workload, total, estimate));
   const most =
     workload.sliced.length > 0
       ? MOST_CHOSEN_SHARDS

@@ -1,5 +1,6 @@
 // Works out what a test would start, without starting it.
 import { basename, delimiter, resolve } from 'node:path';
+import { memoize } from '../base/collections.js';
 import { findOnPath, isExecutable, isInside } from '../base/files.js';
 import type { Environment } from '../base/inputs.js';
 import type { Test } from '../plan/tests.js';
@@ -25,13 +26,12 @@ export function describeLaunches(
   component: Component,
   unfound?: ReadonlyMap<number, string>,
 ): Launch[] {
-  const files = new Map<string, ProgramFile>();
+  const fileOf = memoize((program: string): ProgramFile =>
+    program.includes('/') ? readProgramFile(program) : { isElf: false },
+  );
   return tests.map((test) => {
     const start = startOf(test, test.command ?? [unfound?.get(test.index) ?? []].flat(), component);
-    const { program = '' } = start;
-    const file = files.get(program) ?? (program.includes('/') ? readProgramFile(program) : { isElf: false });
-    files.set(program, file);
-    return { ...file, ...start };
+    return { ...fileOf(start.program ?? ''), ...start };
   });
 }
 

@@ -25,32 +25,21 @@ export interface Flaw {
   isForeign: boolean;
 }
 
-/** Each file is read once. */
-export class Binaries {
-  private readonly flaws = new Map<string, Flaw | undefined>();
-  private readonly host = readElfOutline(process.execPath)?.machine;
-
-  flawOf(program: string): Flaw | undefined {
-    if (!this.flaws.has(program)) this.flaws.set(program, this.inspect(program));
-    return this.flaws.get(program);
+/** `host` is the `e_machine` of this machine's programs. */
+export function findBinaryFlaw(program: string, host: number | undefined): Flaw | undefined {
+  const { machine, loader, isCutShort } = readElfOutline(program) ?? {};
+  if (machine !== undefined && host !== undefined && machine !== host && machine !== ALSO_RUNS.get(host)) {
+    const cause = `the program ${program} is built for ${nameOf(machine)}, and this machine is ${nameOf(host)}`;
+    return {
+      finding: errorFinding('command', cause, 'Install the build for this machine.'),
+      isForeign: true,
+    };
   }
-
-  private inspect(program: string): Flaw | undefined {
-    const { machine, loader, isCutShort } = readElfOutline(program) ?? {};
-    const { host } = this;
-    if (machine !== undefined && host !== undefined && machine !== host && machine !== ALSO_RUNS.get(host)) {
-      const cause = `the program ${program} is built for ${nameOf(machine)}, and this machine is ${nameOf(host)}`;
-      return {
-        finding: errorFinding('command', cause, 'Install the build for this machine.'),
-        isForeign: true,
-      };
-    }
-    if (isCutShort) return { finding: cutShort('command', `the program ${program}`), isForeign: false };
-    if (!loader?.startsWith('/') || statIfAny(loader)) return undefined;
-    const cause = `the program ${program} needs the ELF loader ${loader}, which does not exist`;
-    const remedy = 'Install that loader, or a build that was linked for this system.';
-    return { finding: errorFinding('command', cause, remedy), isForeign: false };
-  }
+  if (isCutShort) return { finding: cutShort('command', `the program ${program}`), isForeign: false };
+  if (!loader?.startsWith('/') || statIfAny(loader)) return undefined;
+  const cause = `the program ${program} needs the ELF loader ${loader}, which does not exist`;
+  const remedy = 'Install that loader, or a build that was linked for this system.';
+  return { finding: errorFinding('command', cause, remedy), isForeign: false };
 }
 
 export function cutShort(check: Check, subject: string): Finding {

@@ -1,5 +1,6 @@
 // Paths of the build machine that do not keep a test from starting, but may keep it from working.
 import { dirname, join } from 'node:path';
+import { memoize } from '../../base/collections.js';
 import { isFile, isInside, statIfAny } from '../../base/files.js';
 import { type Finding, warningFinding } from '../../suite/finding.js';
 import type { Launch } from '../../suite/launch.js';
@@ -11,7 +12,7 @@ const PATH_IN_TEXT = /(?<=^|[=:;,\s"']|^-[A-Za-z])(?:\/[\w.+@-]+){2,}/g;
 
 export function checkBuildPaths(launches: readonly Launch[], site: Site): Finding[] {
   const examples = new Map<string, string>();
-  const absent = remembering((path) => {
+  const absent = memoize((path: string): Finding[] => {
     const root = site.isTransient(path) ? undefined : site.absentRoot(path);
     if (root === undefined) return [];
     if (!examples.has(root)) examples.set(root, path);
@@ -23,7 +24,7 @@ export function checkBuildPaths(launches: readonly Launch[], site: Site): Findin
       ),
     ];
   });
-  const foreign = remembering((path) => {
+  const foreign = memoize((path: string): Finding[] => {
     if (!path.startsWith('/') || site.owns(path) || !statIfAny(path)) return [];
     const tree = site.otherInstall(path) ?? buildTreeAround(path);
     if (tree === undefined || isInside(site.component.payload, tree)) return [];
@@ -49,13 +50,4 @@ export function checkBuildPaths(launches: readonly Launch[], site: Site): Findin
 function buildTreeAround(path: string): string | undefined {
   if (path === '/') return undefined;
   return isFile(join(path, 'CMakeCache.txt')) ? path : buildTreeAround(dirname(path));
-}
-
-function remembering(check: (path: string) => Finding[]): (path: string) => Finding[] {
-  const known = new Map<string, Finding[]>();
-  return (path) => {
-    const findings = known.get(path) ?? check(path);
-    known.set(path, findings);
-    return findings;
-  };
 }

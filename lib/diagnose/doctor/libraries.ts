@@ -1,7 +1,7 @@
 // Whether the compiled test programs load, and which shared libraries they would get.
 import { availableParallelism } from 'node:os';
 import { basename, join, resolve } from 'node:path';
-import { chunks, groupBy, unique } from '../../base/collections.js';
+import { chunks, groupBy, memoize, unique } from '../../base/collections.js';
 import { findOnPath, isDirectory, isExecutable, isFile } from '../../base/files.js';
 import { libraryFolders } from '../../environment/common.js';
 import { readElfOutline } from '../../linux/elf.js';
@@ -12,7 +12,7 @@ import { type Finding, type Observation, errorFinding, fact, warningFinding } fr
 import type { Launch } from '../../suite/launch.js';
 import { readProgramFile } from '../../suite/programFile.js';
 import { count } from '../../text/phrases.js';
-import { Binaries, cutShort } from './binaries.js';
+import { cutShort, findBinaryFlaw } from './binaries.js';
 import { askLinkages } from './linkages.js';
 import { type Site, realPathIfAny } from './site.js';
 import { tally } from './tally.js';
@@ -35,13 +35,14 @@ export async function checkLibraries(
   site: Site,
   supervisor: Supervisor,
 ): Promise<Observation[]> {
-  const binaries = new Binaries();
+  const host = readElfOutline(process.execPath)?.machine;
+  const flawOf = memoize((program: string) => findBinaryFlaw(program, host));
   const uses = usesOf(launches, site);
   const flaws = tally(uses, ({ program, isStarted }) => {
-    const flaw = binaries.flawOf(program);
+    const flaw = flawOf(program);
     return flaw && (isStarted || !flaw.isForeign) ? [flaw.finding] : [];
   });
-  const loadable = uses.filter(({ program }) => !binaries.flawOf(program));
+  const loadable = uses.filter(({ program }) => !flawOf(program));
   return [...flaws, ...(await checkLinkages(loadable, site, supervisor))];
 }
 
@@ -88,13 +89,9 @@ async function checkLinkages(
 /** A program may also be an argument, of a launcher or a driver script. */
 function usesOf(launches: readonly Launch[], { component }: Site): Use[] {
   // $ORIGIN is the folder of the real file when a program runs, but of the given path under ldd.
-  const compiled = new Map<string, string[]>();
-  const realIfCompiled = (path: string): string[] => {
-    const real =
-      compiled.get(path) ?? (isExecutable(path) && readProgramFile(path).isElf ? [realPathIfAny(path)] : []);
-    compiled.set(path, real);
-    return real;
-  };
+  const realIfCompiled = memoize((path: string) =>
+    isExecutable(path) && readProgramFile(path).isElf ? [realPathIfAny(path)] : [],
+  );
   return launches.flatMap(({ test, program, args, variables }) => {
     const cwd = test.workingDirectory;
     const given = ('LD_LIBRARY_PATH' in variables ? variables : component.env).LD_LIBRARY_PATH;
@@ -113,12 +110,7 @@ function usesOf(launches: readonly Launch[], { component }: Site): Use[] {
 }
 
 function linkageJudge(site: Site): (linkage: Linkage) => Finding[] {
-  const origins = new Map<string, Finding[]>();
-  const originOf = (path: string): Finding[] => {
-    const findings = origins.get(path) ?? [...checkLength(path), ...checkOrigin(path, site)];
-    origins.set(path, findings);
-    return findings;
-  };
+  const originOf = memoize((path: string) => [...checkLength(path), ...checkOrigin(path, site)]);
   return ({ found, missing, objections }) => [
     ...missing.map((name) =>
       errorFinding(
