@@ -49,6 +49,15 @@ export function readIfAny(path: string): string | undefined {
   }
 }
 
+/** Undefined for a path that leads nowhere. Like the loader, it follows a link before the `..` after it. */
+export function realPathIfAny(path: string): string | undefined {
+  try {
+    return fs.realpathSync.native(path);
+  } catch {
+    return undefined;
+  }
+}
+
 export function isInside(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
 }

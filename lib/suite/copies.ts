@@ -1,8 +1,7 @@
 // A payload that leads to another lists that one's tests too. This tells which entries are such copies.
-import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { greatest, groupBy, reachable } from '../base/collections.js';
-import { isInside } from '../base/files.js';
+import { isInside, realPathIfAny } from '../base/files.js';
 import { type Test, compareTests } from '../plan/tests.js';
 import { compareText } from '../text/order.js';
 import type { LoadedComponent } from './load.js';
@@ -40,11 +39,7 @@ const realFolders = new WeakMap<Test, string>();
 export function folderOf(test: Test): string {
   let folder = realFolders.get(test);
   if (folder === undefined) {
-    try {
-      folder = realpathSync.native(test.workingDirectory);
-    } catch {
-      folder = resolve(test.workingDirectory);
-    }
+    folder = realPathIfAny(test.workingDirectory) ?? resolve(test.workingDirectory);
     realFolders.set(test, folder);
   }
   return folder;

@@ -1,9 +1,9 @@
 // The payload's folders: those that it points at, and those that its tests write into.
-import { constants, realpathSync } from 'node:fs';
+import { constants } from 'node:fs';
 import { join } from 'node:path';
 import { groupBy, reachable, unique } from '../../base/collections.js';
 import { canAccess, isDirectory, isInside } from '../../base/files.js';
-import { TEST_FILE, isPayload, readLinks } from '../../discover/payloads.js';
+import { TEST_FILE, isPayload, readLinks, realPayloads } from '../../discover/payloads.js';
 import type { Test } from '../../plan/tests.js';
 import { expectedOutputs } from '../../run/passChecks.js';
 import { type Finding, errorFinding, warningFinding } from '../../suite/finding.js';
@@ -27,7 +27,7 @@ export function checkSubdirs(payload: string): Finding[] {
         ),
       );
     }
-    return targets.filter(isPayload).map((target) => realpathSync(target));
+    return realPayloads(targets);
   });
   return findings;
 }

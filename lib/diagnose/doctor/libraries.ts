@@ -14,7 +14,7 @@ import { readProgramFile } from '../../suite/programFile.js';
 import { count } from '../../text/phrases.js';
 import { cutShort, findBinaryFlaw } from './binaries.js';
 import { askLinkages } from './linkages.js';
-import { type Site, realPathIfAny } from './site.js';
+import { type Site, realPathOrSame } from './site.js';
 import { tally } from './tally.js';
 
 /** One test's use of one compiled program. */
@@ -90,7 +90,7 @@ async function checkLinkages(
 function usesOf(launches: readonly Launch[], { component }: Site): Use[] {
   // $ORIGIN is the folder of the real file when a program runs, but of the given path under ldd.
   const realIfCompiled = memoize((path: string) =>
-    isExecutable(path) && readProgramFile(path).isElf ? [realPathIfAny(path)] : [],
+    isExecutable(path) && readProgramFile(path).isElf ? [realPathOrSame(path)] : [],
   );
   return launches.flatMap(({ test, program, args, variables }) => {
     const cwd = test.workingDirectory;
@@ -142,7 +142,7 @@ function checkOrigin(path: string, site: Site): Finding[] {
   const own = libraryFolders(prefix)
     .map((folder) => join(folder, name))
     .find(isFile);
-  if (own !== undefined && realPathIfAny(own) === realPathIfAny(path)) return [];
+  if (own !== undefined && realPathOrSame(own) === realPathOrSame(path)) return [];
   const install = site.otherInstall(path);
   const remedy =
     own === undefined

@@ -1,8 +1,7 @@
 // Tells the paths that belong to this install from those of another install or another machine.
-import { realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, delimiter, dirname, join } from 'node:path';
-import { isDirectory, isFile, isInside, statIfAny } from '../../base/files.js';
+import { isDirectory, isFile, isInside, realPathIfAny, statIfAny } from '../../base/files.js';
 import type { Component } from '../../suite/setup.js';
 
 /** What is missing below these is made at run time. */
@@ -24,7 +23,7 @@ export class Site {
   }
 
   owns(path: string): boolean {
-    return this.own.some((folder) => isInside(path, folder) || isInside(realPathIfAny(path), folder));
+    return this.own.some((folder) => isInside(path, folder) || isInside(realPathOrSame(path), folder));
   }
 
   isTransient(path: string): boolean {
@@ -43,7 +42,7 @@ export class Site {
   otherInstall(path: string): string | undefined {
     return this.prefix === undefined || this.owns(path)
       ? undefined
-      : this.installAround(dirname(realPathIfAny(path)));
+      : this.installAround(dirname(realPathOrSame(path)));
   }
 
   private installAround(folder: string): string | undefined {
@@ -56,8 +55,8 @@ export class Site {
   }
 }
 
-export function realPathIfAny(path: string): string {
-  return statIfAny(path) ? realpathSync.native(path) : path;
+export function realPathOrSame(path: string): string {
+  return realPathIfAny(path) ?? path;
 }
 
 function isInstall(folder: string): boolean {

@@ -4,11 +4,10 @@ import { statSync } from 'node:fs';
 import { basename, dirname, join, normalize, relative } from 'node:path';
 import { addToGroup, greatest, reachable } from '../../base/collections.js';
 import { SetupError, describeError } from '../../base/errors.js';
-import { isFile, isInside, readChunks } from '../../base/files.js';
+import { isFile, isInside, readChunks, realPathIfAny } from '../../base/files.js';
 import { libraryFolders } from '../../environment/common.js';
 import { readDynamicElf } from '../../linux/elf.js';
 import type { Load } from '../../linux/loaderTrace.js';
-import { realPathIfAny } from './paths.js';
 import { SIDES, type Side, opposite } from './stack.js';
 
 export interface Copy {

@@ -6,10 +6,9 @@ import { mkdirSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative } from 'node:path';
 import { reachable } from '../../base/collections.js';
 import { SetupError, describeError } from '../../base/errors.js';
-import { isInside } from '../../base/files.js';
+import { isInside, realPathIfAny } from '../../base/files.js';
 import { libraryFolders } from '../../environment/common.js';
 import type { Library } from './libraries.js';
-import { realPathIfAny } from './paths.js';
 import type { Stack } from './stack.js';
 
 export class Mirror {

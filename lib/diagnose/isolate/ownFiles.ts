@@ -1,9 +1,8 @@
 // The programs and scripts that belong to a test, as against the tools that its driver also starts.
 import { type Dirent, readdirSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { isFile, isInside, readIfAny } from '../../base/files.js';
+import { isFile, isInside, readIfAny, realPathIfAny } from '../../base/files.js';
 import { readDynamicElf } from '../../linux/elf.js';
-import { realPathIfAny } from './paths.js';
 import type { Stack, Stacks } from './stack.js';
 
 const LIBRARY_NAME = /\.(so(\.\d+)*|co|hsaco)$/;

@@ -1,8 +1,8 @@
 // Holds what the loader did against what a trial meant it to do.
 import { basename } from 'node:path';
+import { realPathIfAny } from '../../base/files.js';
 import type { Load } from '../../linux/loaderTrace.js';
 import type { Catalogue, Library } from './libraries.js';
-import { realPathIfAny } from './paths.js';
 import { type Side, opposite } from './stack.js';
 
 /** The test and all else of `base`, with the other side's copies of `swapped`. */
