@@ -6,7 +6,7 @@ import type { Environment } from '../base/inputs.js';
 import type { Test } from '../plan/tests.js';
 import { type ProgramFile, readProgramFile } from './programFile.js';
 import type { Component } from './setup.js';
-import { ownVariables } from './testVariables.js';
+import { hasPlainName, ownVariables } from './testVariables.js';
 import { unwrap } from './wrappers.js';
 
 export interface Launch extends ProgramFile {
@@ -47,7 +47,7 @@ function startOf(
   command: readonly string[],
   { env, payload }: Component,
 ): Omit<Launch, keyof ProgramFile> {
-  let variables = ownVariables(test, env);
+  let variables = Object.fromEntries(Object.entries(ownVariables(test, env)).filter(hasPlainName));
   let [word, ...args] = command;
   for (let isWrapped = false; word !== undefined; isWrapped = true) {
     // ctest looks a name up before it applies the test's variables, and a wrapper does so afterwards.

@@ -1,14 +1,22 @@
 // The variables that a test sets for itself.
 import type { Environment } from '../base/inputs.js';
-import type { Test } from '../plan/tests.js';
+import type { ListedTest } from '../ctest/listing.js';
+
+export type Settings = Pick<ListedTest, 'environment' | 'environmentModifications'>;
 
 const SEPARATORS: Readonly<Record<string, string>> = { string: '', path_list: ':', cmake_list: ';' };
 
+/** All that ctest would give the test. */
+export function environmentOf(test: Settings, inherited: Environment): Environment {
+  const all = Object.entries({ ...inherited, ...ownVariables(test, inherited) });
+  return Object.fromEntries(all.filter(([, value]) => value !== undefined));
+}
+
 /** Only the variables that its ENVIRONMENT and ENVIRONMENT_MODIFICATION touch. Undefined means unset. */
-export function ownVariables(test: Test, base: Environment): Environment {
-  const declared = new Map(test.environment.flatMap(parseAssignment));
+export function ownVariables(test: Settings, base: Environment): Environment {
+  const declared = new Map(test.environment.flatMap(splitSetting));
   const variables = new Map<string, string | undefined>(declared);
-  for (const [name, change] of test.environmentModifications.flatMap(parseAssignment)) {
+  for (const [name, change] of test.environmentModifications.flatMap(splitSetting)) {
     const [, operation = '', value = ''] = /^(\w+):(.*)$/s.exec(change) ?? [];
     const [, kind = '', end] = /^(\w+)_(append|prepend)$/.exec(operation) ?? [];
     const current = variables.has(name) ? variables.get(name) : base[name];
@@ -23,8 +31,17 @@ export function ownVariables(test: Test, base: Environment): Environment {
   return Object.fromEntries(variables);
 }
 
-/** `NAME=value` as a list of one pair, and anything else as an empty list. */
-export function parseAssignment(text: string): [string, string][] {
-  const [, name, value = ''] = /^(\w+)=(.*)$/s.exec(text) ?? [];
+/** `NAME=value` as a list of one pair, and anything else as an empty list. ctest takes any name. */
+function splitSetting(text: string): [string, string][] {
+  const [, name, value = ''] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
   return name === undefined ? [] : [[name, value]];
+}
+
+export function hasPlainName([name]: readonly [string, unknown]): boolean {
+  return /^\w+$/.test(name);
+}
+
+/** Likewise, but only with a name that a shell would take. */
+export function parseAssignment(text: string): [string, string][] {
+  return splitSetting(text).filter(hasPlainName);
 }

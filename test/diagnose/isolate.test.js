@@ -2,7 +2,7 @@
 import fc from 'fast-check';
 import t from 'tap';
 import { minimize } from '../../dist/diagnose/isolate/bisect.js';
-import { environmentOf } from '../../dist/diagnose/isolate/variables.js';
+import { environmentOf } from '../../dist/suite/testVariables.js';
 import { readDynamicElf } from '../../dist/linux/elf.js';
 import { parseTrace } from '../../dist/linux/loaderTrace.js';
 import { Sandbox, cmakeFor } from '../support/sandbox.js';
