@@ -14,7 +14,7 @@ import { readMounts } from '../linux/mounts.js';
 import { planShards, workOf } from '../plan/shards.js';
 import { estimator } from '../plan/timings.js';
 import { loadSuite } from '../suite/load.js';
-import { requirePreconditions } from '../suite/preflight.js';
+import { findUnmetPreconditions } from '../suite/preflight.js';
 import { type Setup, setUp, warnAboutArchitecture } from '../suite/setup.js';
 import { requireSelection, workloadOf } from '../suite/workload.js';
 import { count } from '../text/phrases.js';
@@ -100,18 +100,14 @@ async function checkRun(invocation: Invocation, total: number, load: boolean): P
 
 /** Only a warning, because the nodes may have a Python or an MPI that a login node lacks. */
 async function warnAboutPreconditions(setup: Setup, invocation: Invocation): Promise<void> {
-  try {
-    await requirePreconditions(setup, invocation);
-  } catch (error) {
-    if (!(error instanceof SetupError)) throw error;
-    const unmet = error.message.replace(/\nNo test was run\..*$/, '');
-    // The tests would be listed with another interpreter than any that the user named.
-    if (setup.components.some(({ python }) => python?.misfit !== undefined && python.file === undefined))
-      throw new SetupError(`${unmet}\nIf only the nodes have that interpreter, pass --no-check.`);
-    invocation.log.warn(
-      `${unmet}\nIf the nodes are like this machine, every task will stop with exit 3 and run no test.`,
-    );
-  }
+  const unmet = await findUnmetPreconditions(setup, invocation);
+  if (unmet === undefined) return;
+  // The tests would be listed with another interpreter than any that the user named.
+  if (setup.components.some(({ python }) => python?.misfit !== undefined && python.file === undefined))
+    throw new SetupError(`${unmet}\nIf only the nodes have that interpreter, pass --no-check.`);
+  invocation.log.warn(
+    `${unmet}\nIf the nodes are like this machine, every task will stop with exit 3 and run no test.`,
+  );
 }
 
 export function warnAboutLocalStorage(

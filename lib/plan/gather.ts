@@ -1,8 +1,8 @@
 // Decides which bins pay which shared costs, by partitioning their users in groups instead of one by one.
-import { addToGroup, greatest, groupBy, reachable, sum, unique } from '../base/collections.js';
+import { addToGroup, groupBy, reachable, sum, unique } from '../base/collections.js';
 import { Bin, type Item, type SharedCost, heaviestLoad, lightest } from './bins.js';
 import { type Bundle, bundle, bundleOf, classifier, itemsOf } from './bundles.js';
-import { heaviestFirst, longestFirst } from './greedy.js';
+import { byCostliest, heaviestFirst, longestFirst } from './greedy.js';
 import { regroup } from './regroup.js';
 import { type Effort, improve } from './repack.js';
 
@@ -55,10 +55,6 @@ function byComponent<T extends Item>(items: readonly T[]): T[][] {
   return items.flatMap((item) =>
     item.shared.every((cost) => users.has(cost)) ? [[...reachable([item], neighbours)]] : [],
   );
-}
-
-function byCostliest<T extends Item>(items: readonly T[]): T[][] {
-  return [...groupBy(items, (item) => greatest(item.shared, ({ weight }) => weight) ?? item).values()];
 }
 
 /** One kind's items as bundles that each fit a bin. Those that share nothing lose nothing by smaller bundles. */

@@ -1,5 +1,5 @@
 // First partitions, made in one pass over the items, for the searches to start from.
-import { groupBy, sum } from '../base/collections.js';
+import { greatest, groupBy, sum } from '../base/collections.js';
 import { type Bin, type Item, fullWeight, makeBins } from './bins.js';
 
 export function heaviestFirst<T extends Item>(items: readonly T[]): T[] {
@@ -25,11 +25,14 @@ export function longestFirst<T extends Item>(sorted: readonly T[], count: number
   return bins;
 }
 
-/** Items whose costliest shared cost is the same, as one group; the heaviest group first. */
+/** Items whose costliest shared cost is the same, as one group. */
+export function byCostliest<T extends Item>(items: readonly T[]): [T, ...T[]][] {
+  return [...groupBy(items, (item) => greatest(item.shared, ({ weight }) => weight) ?? item).values()];
+}
+
+/** Those groups, the heaviest first. */
 export function groupByFixtures<T extends Item>(sorted: readonly T[]): T[][] {
-  const keyOf = (item: T): object =>
-    item.shared.reduce((a, b) => (b.weight > a.weight ? b : a), item.shared[0] ?? item);
-  return [...groupBy(sorted, keyOf).values()]
+  return byCostliest(sorted)
     .map((group) => ({ group, weight: fullWeight(group[0]) + sum(group.slice(1), ({ weight }) => weight) }))
     .sort((a, b) => b.weight - a.weight)
     .map(({ group }) => group);

@@ -5,6 +5,9 @@ import { type Test, isFixture, matches } from './tests.js';
 import { type Sieve, Tiers } from './tiers.js';
 
 /** What the user asked for beyond the tier. An empty list restricts nothing. */
+/** Starts the reason for leaving out a test that its profile excludes. */
+export const BY_PROFILE = 'excluded by the profile: ';
+
 export interface Filters {
   names: ReadonlySet<string>;
   occurrence?: number;
@@ -87,7 +90,7 @@ function profileSieve(exclusions: readonly Exclusion[]): Sieve {
   };
   return (test) => {
     const exclusion = exclusions.find((candidate) => applies(candidate, test));
-    return exclusion && `excluded by the profile: ${exclusion.reason}`;
+    return exclusion && `${BY_PROFILE}${exclusion.reason}`;
   };
 }
 

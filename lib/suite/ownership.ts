@@ -1,7 +1,7 @@
 // Gives a test that several components list to one of them.
 import { addToGroup, groupBy } from '../base/collections.js';
 import type { Log } from '../base/inputs.js';
-import type { Criteria } from '../plan/select.js';
+import { BY_PROFILE, type Criteria } from '../plan/select.js';
 import { type Test, compareTests } from '../plan/tests.js';
 import { listSome } from '../text/phrases.js';
 import { findCopies, folderOf } from './copies.js';
@@ -92,7 +92,7 @@ function claimFor(test: Test, chain: readonly View[], criteria: Criteria): Claim
   return {
     test: entry,
     altered: runner !== owner,
-    reason: veto?.startsWith('excluded by the profile') ? veto : owner.reasonAgainst(test, criteria),
+    reason: veto?.startsWith(BY_PROFILE) ? veto : owner.reasonAgainst(test, criteria),
   };
 }
 

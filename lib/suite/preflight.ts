@@ -7,11 +7,17 @@ import { checkMpi } from './mpi.js';
 import { checkDefaultPython, checkPythonChoice, pythonDemandOf } from './pythonNeeds.js';
 import type { Component, Setup } from './setup.js';
 
-/** Throws with every unmet precondition. What cannot be judged is only said. */
-export async function requirePreconditions(
+export async function requirePreconditions(setup: Setup, context: Context): Promise<void> {
+  const unmet = await findUnmetPreconditions(setup, context);
+  if (unmet !== undefined)
+    throw new SetupError(`${unmet}\nNo test was run. --no-preflight skips these checks.`);
+}
+
+/** One message with all that are unmet, if any is. What cannot be judged is only said. */
+export async function findUnmetPreconditions(
   { components }: Setup,
   { supervisor, log }: Context,
-): Promise<void> {
+): Promise<string | undefined> {
   const results = await Promise.all(
     components.map(async (component) => {
       const observations = await Promise.all([
@@ -29,10 +35,7 @@ export async function requirePreconditions(
     if (severity === 'error') unmet.push(`${component}: ${cause}\n${remedy}`);
     else log.warn({ component }, `${component}: ${cause}\n${remedy}`);
   }
-  if (unmet.length > 0)
-    throw new SetupError(
-      `unmet precondition: ${unmet.join('\n')}\nNo test was run. --no-preflight skips these checks.`,
-    );
+  return unmet.length > 0 ? `unmet precondition: ${unmet.join('\n')}` : undefined;
 }
 
 async function checkPythonNeeds(component: Component, supervisor: Supervisor): Promise<Observation[]> {
