@@ -1,7 +1,6 @@
 import { chmodSync, readdirSync } from 'node:fs';
-import { execa } from 'execa';
 import t from 'tap';
-import { bin, cleanEnv, examplePrefix } from '../support/cli.js';
+import { asUser, examplePrefix } from '../support/cli.js';
 import { Sandbox } from '../support/sandbox.js';
 
 function sandbox(t) {
@@ -213,25 +212,10 @@ t.test('a read-only payload, and a GPU that the user may not open', async (t) =>
   chmodSync(box.dir, 0o755);
   for (const path of ['tmp', 'system/dev/kfd', 'system/dev/dri/renderD128', 'system/dev/dri/renderD129'])
     chmodSync(box.path(path), 0o777);
-  // Nothing is read-only to root. The command is loaded first, since its files may be root's alone.
-  const asUser = box.write(
-    'as-user.mjs',
-    `import { readdirSync } from 'node:fs';
-     const bundle = new URL('../dist/bundle/', ${JSON.stringify(`file://${bin}`)});
-     const { main } = await import(new URL('main.js', bundle));
-     for (const file of readdirSync(bundle)) if (file.endsWith('.js')) await import(new URL(file, bundle));
-     if (process.getuid() === 0) process.setuid(65534);
-     process.exitCode = await main();`,
-  );
   const findings = async (profile) => {
     box.write('profiles/app.yaml', profile);
     chmodSync(payload, 0o555);
-    const options = { env: { ...cleanEnv, ...box.env }, extendEnv: false, cwd: box.dir, reject: false };
-    const { stdout, stderr } = await execa(
-      process.execPath,
-      [asUser, 'doctor', '--json', '--profiles', 'profiles'],
-      options,
-    );
+    const { stdout, stderr } = await asUser(box, ['doctor', '--json', '--profiles', 'profiles']);
     chmodSync(payload, 0o755);
     return JSON.parse(stdout || stderr).findings.map(({ severity, check, tests }) => [
       severity,

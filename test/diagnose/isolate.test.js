@@ -2,9 +2,9 @@
 import fc from 'fast-check';
 import t from 'tap';
 import { minimize } from '../../dist/diagnose/isolate/bisect.js';
-import { environmentOf } from '../../dist/suite/testVariables.js';
 import { readDynamicElf } from '../../dist/linux/elf.js';
 import { parseTrace } from '../../dist/linux/loaderTrace.js';
+import { environmentOf } from '../../dist/suite/testVariables.js';
 import { Sandbox, cmakeFor } from '../support/sandbox.js';
 
 function prefixes(t, good, bad = good) {

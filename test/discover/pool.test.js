@@ -1,7 +1,7 @@
 import { chmodSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { execa } from 'execa';
 import t from 'tap';
-import { cleanEnv, root } from '../support/cli.js';
+import { asUser } from '../support/cli.js';
 import { Sandbox, cmakeFor } from '../support/sandbox.js';
 
 async function poolOf(box, args = [], options = {}) {
@@ -188,22 +188,6 @@ t.test('a test stays with the parent that holds its fixture or depends on it', a
     t.same(box.ran().sort(), [...tied, 'free'].sort());
   }
 });
-
-/** Root reads everything, so it gives that up first, but only after loading a checkout that may be root's alone. */
-function asUser(box, args) {
-  const script = box.write(
-    'as-user.mjs',
-    `import { readdirSync } from 'node:fs';
-     const bundle = ${JSON.stringify(`${root}/dist/bundle/`)};
-     const { main } = await import(bundle + 'main.js');
-     for (const file of readdirSync(bundle)) if (file.endsWith('.js')) await import(bundle + file);
-     if (process.getuid() === 0) process.setuid(65534);
-     process.exitCode = await main();`,
-  );
-  return execa(process.execPath, [script, ...args], {
-    ...{ cwd: box.dir, env: { ...cleanEnv, ...box.env }, extendEnv: false, reject: false },
-  });
-}
 
 t.test('a link to something unreadable is exit 3, and a dangling one is harmless', async (t) => {
   const box = new Sandbox(t);

@@ -134,7 +134,7 @@ t.test('a test can print while it cleans up after a stop', async (t) => {
 
 t.test('a scratch file that cannot be written stops the run cleanly', async (t) => {
   const box = new Sandbox(t);
-  // Each quote takes two bytes in the scratch file, but only one in ctest's log.
+  // Each dollar sign takes two bytes in the scratch file, but only one in ctest's log.
   box.payload('bin/p', [{ name: '$'.repeat(60_000), command: ['true'] }]);
   t.match(await withSmallFiles(box, ['--output-dir', 'out']), {
     exitCode: 4,

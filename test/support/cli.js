@@ -66,3 +66,19 @@ export function withSmallFiles(box, args) {
     reject: false,
   });
 }
+
+/** Root reads everything, so it gives that up first, but only after loading a checkout that may be root's alone. */
+export function asUser(box, args) {
+  const script = box.write(
+    'as-user.mjs',
+    `import { readdirSync } from 'node:fs';
+     const bundle = ${JSON.stringify(`${root}/dist/bundle/`)};
+     const { main } = await import(bundle + 'main.js');
+     for (const file of readdirSync(bundle)) if (file.endsWith('.js')) await import(bundle + file);
+     if (process.getuid() === 0) process.setuid(65534);
+     process.exitCode = await main();`,
+  );
+  return execa(process.execPath, [script, ...args], {
+    ...{ cwd: box.dir, env: { ...cleanEnv, ...box.env }, extendEnv: false, reject: false },
+  });
+}
