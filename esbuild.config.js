@@ -67,7 +67,7 @@ const notices = [...packages].sort().map((folder) => {
 });
 writeFileSync(`${outdir}/THIRD-PARTY-LICENSES.txt`, notices.join('\n\n'));
 
-const { PARSED_PROFILES_FILE, parseProfile } = await import('./dist/discover/profileFile.js');
+const { PARSED_PROFILES_FILE, parseProfile } = await import('./dist/discover/profile/file.js');
 const profiles = readdirSync('shards')
   .filter((name) => name.endsWith('.yaml'))
   .map((name) => {
@@ -77,6 +77,6 @@ const profiles = readdirSync('shards')
 writeFileSync(PARSED_PROFILES_FILE, JSON.stringify(profiles));
 
 if (process.argv.includes('--schema')) {
-  const { profileJsonSchema } = await import('./dist/discover/profileSchema.js');
+  const { profileJsonSchema } = await import('./dist/discover/profile/schema.js');
   writeFileSync('shards/profile.schema.json', `${JSON.stringify(profileJsonSchema(), null, 2)}\n`);
 }

@@ -1,6 +1,6 @@
 // The API for programs. Whatever is exported here keeps working in every later release, so it stays small.
-import { type Policy, mergeRecords } from './record/verdict.js';
 import { type Summary, summarize } from './report/json.js';
+import { type Policy, mergeRecords } from './verdict/verdict.js';
 
 export { ExitCode } from './base/errors.js';
 export type { Policy, Summary };

@@ -3,7 +3,7 @@ import { UsageError } from '../base/errors.js';
 import { type Environment, readVariable } from '../base/inputs.js';
 import { limits } from '../base/limits.js';
 import { CI_SYSTEMS, type CiSystem } from '../cluster/ciSystems.js';
-import type { Shard } from '../plan/tests.js';
+import type { Shard } from '../model/tests.js';
 import { parseWhole } from './flags.js';
 
 interface Claim {

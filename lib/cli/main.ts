@@ -2,8 +2,8 @@ import yargs, { type Argv } from 'yargs';
 import { UsageError } from '../base/errors.js';
 import { packageVersion } from '../base/package.js';
 import { suggestNearest } from '../text/phrases.js';
-import { COMMANDS, nameOf } from './commands.js';
-import type { Parsed } from './invocation.js';
+import { COMMANDS, nameOf } from './commandList.js';
+import type { Parsed } from './invoke.js';
 import { type CommandSpec, type FlagGroups, valueFlag } from './spec.js';
 
 const COMMON_FLAGS: FlagGroups = {
@@ -21,7 +21,7 @@ export async function main(): Promise<number> {
   const args = process.argv.slice(2);
   const parsed = parse(args);
   if (!parsed) return 0;
-  const { invoke } = await import('./invocation.js');
+  const { invoke } = await import('./invoke.js');
   return invoke(parsed, args);
 }
 

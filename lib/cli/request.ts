@@ -4,13 +4,14 @@ import { UsageError } from '../base/errors.js';
 import { type Sourced, readVariable } from '../base/inputs.js';
 import { findCtest } from '../ctest/executable.js';
 import { readIgnoreLists } from '../discover/ignoreList.js';
-import { firstArchIn, normalizeArch } from '../environment/architecture.js';
-import { resolveCandidate } from '../environment/pythonChoice.js';
+import { firstArchIn, normalizeArch } from '../environment/gpu/architecture.js';
+import { resolveCandidate } from '../environment/python/choice.js';
 import type { Filters } from '../plan/select.js';
 import type { Timings } from '../plan/timings.js';
 import { readTimingsFile } from '../report/files.js';
-import { type Suite, loadSuite } from '../suite/load.js';
+import { loadSuite } from '../suite/load.js';
 import { type Request, setUp, warnAboutArchitecture } from '../suite/setup.js';
+import type { Suite } from '../suite/suite.js';
 import type { Flags } from './flags.js';
 import type { Invocation } from './invocation.js';
 

@@ -2,7 +2,7 @@
 import { UsageError } from '../base/errors.js';
 import { type Sourced, readVariable } from '../base/inputs.js';
 import { limits } from '../base/limits.js';
-import type { Shard } from '../plan/tests.js';
+import type { Shard } from '../model/tests.js';
 import { detectShard } from './autoShard.js';
 import { parseWhole } from './flags.js';
 import type { Invocation } from './invocation.js';

@@ -8,7 +8,7 @@ import { readVariable } from '../base/inputs.js';
 import { settled } from '../cluster/pinning.js';
 import { checkSbatchFlags, lastingFlags } from '../cluster/sbatchFlags.js';
 import { type FlagValues, type Submission, SubmissionFolder } from '../cluster/submission.js';
-import { createOutputFolder } from '../run/outputFolder.js';
+import { createOutputFolder } from '../run/output/outputFolder.js';
 import { Flags } from './flags.js';
 import { FROZEN_FLAGS, onlyFlags, readRunFlags } from './forwarding.js';
 import type { Invocation } from './invocation.js';

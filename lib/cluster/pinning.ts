@@ -3,7 +3,7 @@ import { realpathSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { statIfAny } from '../base/files.js';
 import { type Environment, type Sourced, readVariable } from '../base/inputs.js';
-import { Profiles, normalizeName } from '../discover/profiles.js';
+import { Profiles, normalizeName } from '../discover/profile/profiles.js';
 import { DEFAULT_TIER } from '../plan/tiers.js';
 import type { Request } from '../suite/setup.js';
 import type { FlagValues, Variables } from './submission.js';

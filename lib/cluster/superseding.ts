@@ -3,8 +3,8 @@ import { mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDirectory, statIfAny } from '../base/files.js';
 import { RECORD_FILE } from '../record/events.js';
-import { lockFolder } from '../run/folderLock.js';
-import { claimOutputFolder } from '../run/outputFolder.js';
+import { lockFolder } from '../run/output/folderLock.js';
+import { claimOutputFolder } from '../run/output/outputFolder.js';
 import { writeInput } from './submission.js';
 
 /**

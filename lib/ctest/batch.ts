@@ -4,12 +4,12 @@ import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { SetupError } from '../base/errors.js';
 import type { EndedProcess } from '../linux/processes.js';
+import type { ListedTest } from '../model/listedTest.js';
 import type { Child, Exit, Supervisor } from '../process/supervisor.js';
 import { flagWords } from '../text/shell.js';
 import { Complaints } from './complaints.js';
 import { readExitValues } from './exitValues.js';
 import { Gates } from './gates.js';
-import type { ListedTest } from './listing.js';
 import { type CtestEvent, OutputParser, paddingFor } from './outputParser.js';
 import { type Overlay, type Target, makeEntryFolder, targetArguments, writeEntryFile } from './scratch.js';
 

@@ -3,7 +3,8 @@
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { TEST_FILE } from '../discover/payloads.js';
-import { type ListedTest, toListedTest } from './listing.js';
+import type { ListedTest } from '../model/listedTest.js';
+import { toListedTest } from './listing.js';
 import { quoteCmake, quoteCmakeList } from './scratch.js';
 
 const WAIT = 'until [ -e "$0" ]; do sleep 0.01; done';

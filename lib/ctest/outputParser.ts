@@ -5,7 +5,8 @@
 // listing what will be echoed. And ctest pads each result line with dots to a width that we choose, so a real
 // one has more dots in a row than any text of the payload.
 import { isUtf8 } from 'node:buffer';
-import { type ListedTest, countLineBreaks } from './listing.js';
+import type { ListedTest } from '../model/listedTest.js';
+import { countLineBreaks } from './listing.js';
 
 export type CtestStatus = 'passed' | 'failed' | 'timeout' | 'crashed' | 'not-run' | 'skipped' | 'disabled';
 

@@ -10,7 +10,7 @@ import { listSome, suggestNearest } from '../text/phrases.js';
 import { SEARCH_FOLDERS, TEST_FILE, isPayload, requireReadable } from './payloads.js';
 import { type Located, discoverPool, expectedPayload, placesOf } from './pool.js';
 import { findPrefix, payloadAroundRunner } from './prefix.js';
-import { type Profile, type Profiles, normalizeName } from './profiles.js';
+import { type Profile, type Profiles, normalizeName } from './profile/profiles.js';
 
 export interface Whereabouts {
   /** None means every payload of the prefix. */

@@ -4,7 +4,7 @@ import { groupBy, memoize, reachable } from '../base/collections.js';
 import type { Log } from '../base/inputs.js';
 import { listSome } from '../text/phrases.js';
 import { type Links, findTestFolders, isDenied, readLinks, realPayloads } from './payloads.js';
-import { type Profile, type Profiles, normalizeName } from './profiles.js';
+import { type Profile, type Profiles, normalizeName } from './profile/profiles.js';
 
 export interface Located {
   name: string;

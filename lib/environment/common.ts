@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { isDirectory } from '../base/files.js';
 import { type Environment, readVariable } from '../base/inputs.js';
 import { type Change, prependPaths } from './changes.js';
-import { resolveConflicts } from './visibility.js';
+import { resolveConflicts } from './gpu/visibility.js';
 
 const LIBRARY_FOLDERS = ['lib', 'lib64', 'lib/rocm_sysdeps/lib', 'lib64/rocm_sysdeps/lib'];
 

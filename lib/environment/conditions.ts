@@ -5,8 +5,8 @@ import { SetupError } from '../base/errors.js';
 import { statIfAny } from '../base/files.js';
 import { expandWildcards } from '../base/glob.js';
 import { type Environment, readVariable } from '../base/inputs.js';
-import type { Condition } from '../discover/profileSchema.js';
-import { archMatches } from './architecture.js';
+import type { Condition } from '../discover/profile/schema.js';
+import { archMatches } from './gpu/architecture.js';
 
 export interface Circumstances {
   prefix?: string;

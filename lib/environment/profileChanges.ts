@@ -1,7 +1,7 @@
 import { isAbsolute } from 'node:path';
 import { SetupError } from '../base/errors.js';
 import { isFile } from '../base/files.js';
-import type { EnvironmentRule } from '../discover/profileSchema.js';
+import type { EnvironmentRule } from '../discover/profile/schema.js';
 import { capture } from '../process/capture.js';
 import type { Supervisor } from '../process/supervisor.js';
 import { shellCommand } from '../text/shell.js';

@@ -1,7 +1,8 @@
 // Which tests of a component are to run, and why the others are not.
 import { type IgnoredName, findIgnored } from '../discover/ignoreList.js';
-import type { Matcher, ProfileData } from '../discover/profileSchema.js';
-import { type Test, isFixture, matches } from './tests.js';
+import { matches } from '../discover/profile/matchers.js';
+import type { Matcher, ProfileData } from '../discover/profile/schema.js';
+import { type Test, isFixture } from '../model/tests.js';
 import { type Sieve, Tiers } from './tiers.js';
 
 /** What the user asked for beyond the tier. An empty list restricts nothing. */

@@ -1,9 +1,9 @@
 // The planner: a pure function of the units, the number of shards and the estimates.
 import { createHash } from 'node:crypto';
 import { greatest, memoize, sum } from '../base/collections.js';
-import { type Item, type SharedCost, fullWeight } from './bins.js';
-import { partition } from './partition.js';
-import { type Slice, type Test, compareTests, keyOf } from './tests.js';
+import { type Slice, type Test, compareTests, keyOf } from '../model/tests.js';
+import { type Item, type SharedCost, fullWeight } from './partition/bins.js';
+import { partition } from './partition/partition.js';
 import type { Estimate } from './timings.js';
 import { type Unit, membersOf } from './units.js';
 

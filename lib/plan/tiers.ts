@@ -1,8 +1,9 @@
 // Which tests a tier holds on a GPU architecture.
 import { unique } from '../base/collections.js';
-import type { ProfileData, TierRule } from '../discover/profileSchema.js';
-import { archFallbacks, normalizeArch } from '../environment/architecture.js';
-import { type Test, matches } from './tests.js';
+import { matches } from '../discover/profile/matchers.js';
+import type { ProfileData, TierRule } from '../discover/profile/schema.js';
+import { archFallbacks, normalizeArch } from '../environment/gpu/architecture.js';
+import type { Test } from '../model/tests.js';
 
 export const DEFAULT_TIER = 'full';
 export const ALL_TIERS = 'all';

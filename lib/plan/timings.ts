@@ -2,9 +2,9 @@
 import { createHash } from 'node:crypto';
 import { UsageError, describeError } from '../base/errors.js';
 import { limits } from '../base/limits.js';
-import { normalizeName } from '../discover/profiles.js';
+import { normalizeName } from '../discover/profile/profiles.js';
+import type { TestId } from '../model/tests.js';
 import { compareText } from '../text/order.js';
-import type { TestId } from './tests.js';
 
 export const TIMINGS_VERSION = 1;
 

@@ -1,6 +1,6 @@
 // Groups tests by ctest's DEPENDS and fixture rules.
 import { addToGroup, groupBy, memoize, reachable, unique } from '../base/collections.js';
-import { type Test, compareTests, isFixture } from './tests.js';
+import { type Test, compareTests, isFixture } from '../model/tests.js';
 
 /** Tests that must run in one batch. */
 export interface Unit {

@@ -1,6 +1,7 @@
 // The events of a record, one JSON object a line. docs/reference.md describes them for users.
 // A released field keeps its name and meaning. New fields are optional, so that older records still open.
 import * as z from 'zod';
+import { STATUSES } from '../model/status.js';
 
 export const RECORD_FILE = 'events.jsonl';
 /** With a number after it, where a run puts the earlier one that it finds in its folder. */
@@ -127,7 +128,7 @@ const testStarted = event('test-started', {
 
 const testFinished = event('test-finished', {
   ...execution,
-  status: z.enum(['passed', 'failed', 'timeout', 'crashed', 'not-run', 'skipped', 'disabled', 'interrupted']),
+  status: z.enum(STATUSES),
   seconds: z.number().min(0),
   cause: z.string().optional(),
   /** Why the pass cannot be trusted. */
@@ -189,13 +190,6 @@ export type RecordEvent = z.infer<typeof eventSchema>;
 export type EventOf<T extends RecordEvent['type']> = Extract<RecordEvent, { type: T }>;
 /** An event before it is given its time. */
 export type NewEvent = { [T in RecordEvent['type']]: Omit<EventOf<T>, 'at'> }[RecordEvent['type']];
-export type Status = EventOf<'test-finished'>['status'];
-export type Cases = NonNullable<EventOf<'test-finished'>['cases']>;
-
-export function isFailure(status: string): boolean {
-  return status === 'failed' || status === 'timeout' || status === 'crashed' || status === 'not-run';
-}
-
 /** The values that a run was given for one of the flags that its record keeps. */
 export function recordedValues({ flags }: EventOf<'run-started'>, flag: string): string[] {
   return flags.filter((_, at) => flags[at - 1] === flag);

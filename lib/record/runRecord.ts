@@ -1,8 +1,10 @@
 // What one record says, built up event by event. A live run and a replay use the same code.
 import { join } from 'node:path';
 import { addToGroup } from '../base/collections.js';
-import { type Slice, type TestId, keyOf } from '../plan/tests.js';
-import type { Cases, EventOf, RecordEvent, Status } from './events.js';
+import type { Cases } from '../model/cases.js';
+import type { Status } from '../model/status.js';
+import { type Slice, type TestId, keyOf } from '../model/tests.js';
+import type { EventOf, RecordEvent } from './events.js';
 
 /** One time that ctest started one test. */
 export interface Execution extends TestId {

@@ -1,11 +1,13 @@
 // The lines that a run prints as its tests end.
 import { StringDecoder } from 'node:string_decoder';
-import { type RecordEvent, isFailure } from '../record/events.js';
-import { type Outcome, displayName } from '../record/model.js';
+import { isFailure } from '../model/status.js';
+import { displayName } from '../model/tests.js';
+import type { RecordEvent } from '../record/events.js';
 import type { Execution } from '../record/runRecord.js';
 import { formatDuration } from '../text/duration.js';
 import { count } from '../text/phrases.js';
 import { printableBlock, printableLine, truncate } from '../text/printable.js';
+import type { Outcome } from '../verdict/model.js';
 import type { Colour, Terminal } from './terminal.js';
 
 /** Follows a run as it happens. */

@@ -5,13 +5,13 @@ import { isFile, readChunks, readUserFile, replaceFile } from '../base/files.js'
 import { type Environment, type Log, readVariable } from '../base/inputs.js';
 import { limits } from '../base/limits.js';
 import { type Timings, formatTimings, parseTimings } from '../plan/timings.js';
-import type { Report } from '../record/model.js';
+import { combineTimings, measurementsOf, updateTimings } from '../timings/update.js';
+import type { Report } from '../verdict/model.js';
 import { annotate, appendStepSummary } from './github.js';
 import { HTML_MARK, renderHtml } from './html/render.js';
 import { SUMMARY_MARK, renderSummary } from './json.js';
 import { JUNIT_MARK, renderJunit } from './junit.js';
 import type { Terminal } from './terminal.js';
-import { combineTimings, measurementsOf, updateTimings } from './timings.js';
 
 export const TIMINGS_FILE = 'timings.json';
 

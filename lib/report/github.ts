@@ -1,10 +1,10 @@
 // Annotations and the step summary for GitHub Actions, within its limits.
 import { appendFileSync } from 'node:fs';
 import { statIfAny } from '../base/files.js';
-import { type Report, isDoubtful } from '../record/model.js';
 import { escapeMarkdown, fenceMarkdown } from '../text/markup.js';
 import { count } from '../text/phrases.js';
 import { printableBlock, printableLine, truncate } from '../text/printable.js';
+import { type Report, isDoubtful } from '../verdict/model.js';
 import { describeSuite } from './summary.js';
 import type { Terminal } from './terminal.js';
 import {

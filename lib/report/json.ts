@@ -1,8 +1,9 @@
 // summary.json, for scripts. Its fields are a public contract, so they are spelt out here and not passed through.
-import type { Slice } from '../plan/tests.js';
-import type { Cases, Status } from '../record/events.js';
-import type { Counts, Outcome, Report, ShardResult, SuiteResult, TestResult } from '../record/model.js';
+import type { Cases } from '../model/cases.js';
+import type { Status } from '../model/status.js';
+import type { Slice } from '../model/tests.js';
 import type { Execution } from '../record/runRecord.js';
+import type { Counts, Outcome, Report, ShardResult, SuiteResult, TestResult } from '../verdict/model.js';
 import { reproduceCommand } from './wording.js';
 
 export const SUMMARY_MARK = '"format":"rocm-ctest-summary"';

@@ -1,18 +1,18 @@
 // JUnit XML in the dialect of Maven Surefire, which GitLab and Jenkins both read.
 import { groupBy, sum } from '../base/collections.js';
-import { isFailure } from '../record/events.js';
+import { isFailure } from '../model/status.js';
+import { displayName } from '../model/tests.js';
+import type { Execution } from '../record/runRecord.js';
+import { escapeXmlAttribute, escapeXmlText } from '../text/markup.js';
+import { printableBlock } from '../text/printable.js';
 import {
   type Part,
   type Report,
   type SuiteResult,
   type TestResult,
-  displayName,
   hasNoResult,
   isDoubtful,
-} from '../record/model.js';
-import type { Execution } from '../record/runRecord.js';
-import { escapeXmlAttribute, escapeXmlText } from '../text/markup.js';
-import { printableBlock } from '../text/printable.js';
+} from '../verdict/model.js';
 import { OUTCOME_WORDS, reproduceCommand, tellingOutput } from './wording.js';
 
 export const JUNIT_MARK = '<testsuites name="rocm-ctest"';

@@ -1,7 +1,8 @@
 // Shows that a run is alive: a live display on a terminal, and a line a minute for each long test anywhere.
 import { sum } from '../base/collections.js';
-import { keyOf } from '../plan/tests.js';
-import { type RecordEvent, isFailure } from '../record/events.js';
+import { isFailure } from '../model/status.js';
+import { keyOf } from '../model/tests.js';
+import type { RecordEvent } from '../record/events.js';
 import type { Execution } from '../record/runRecord.js';
 import { formatDuration } from '../text/duration.js';
 import { truncate } from '../text/printable.js';

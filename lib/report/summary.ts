@@ -1,9 +1,9 @@
 // The closing lines of a run or a merge.
-import { sumCases } from '../record/reconcile.js';
-import type { Report, SuiteResult } from '../record/model.js';
 import { formatDuration } from '../text/duration.js';
 import { count } from '../text/phrases.js';
 import { printableLine, truncate } from '../text/printable.js';
+import type { Report, SuiteResult } from '../verdict/model.js';
+import { sumCases } from '../verdict/reconcile.js';
 import { TAG_WIDTH, printOutput, tag } from './console.js';
 import type { Colour, Terminal } from './terminal.js';
 import { describeCounts, findingsOf, reproduceCommand, tellingOutput } from './wording.js';

@@ -1,5 +1,8 @@
 // The words and groupings that all reports share.
-import { isFailure } from '../record/events.js';
+import { isFailure } from '../model/status.js';
+import { displayName } from '../model/tests.js';
+import { count } from '../text/phrases.js';
+import { flagWords, shellCommand } from '../text/shell.js';
 import {
   type Counts,
   OUTCOMES,
@@ -8,11 +11,8 @@ import {
   type Report,
   type SuiteResult,
   type TestResult,
-  displayName,
   isDoubtful,
-} from '../record/model.js';
-import { count } from '../text/phrases.js';
-import { flagWords, shellCommand } from '../text/shell.js';
+} from '../verdict/model.js';
 
 export const OUTCOME_WORDS: Record<Outcome, string> = {
   passed: 'passed',

@@ -1,13 +1,13 @@
 // What the executor asks of one batch, and how that is put to ctest.
 import type { Batch } from '../ctest/batch.js';
 import { applyChanges } from '../environment/changes.js';
-import type { Slice, Test } from '../plan/tests.js';
-import type { Status } from '../record/events.js';
-import type { LoadedComponent } from '../suite/load.js';
-import { sliceVariables } from './googletest.js';
-import { runsAlone } from './jobs.js';
+import { sliceVariables } from '../frameworks/googletest/counts.js';
+import type { Status } from '../model/status.js';
+import type { Slice, Test } from '../model/tests.js';
+import type { LoadedComponent } from '../suite/suite.js';
 import type { Lane } from './lanes.js';
 import { expectedOutputs } from './passChecks.js';
+import { runsAlone } from './schedule/jobs.js';
 import type { Timeout } from './timeouts.js';
 
 export interface BatchOrder extends Pick<Batch, 'parallel' | 'resourceSpecFile'> {

@@ -1,8 +1,8 @@
 // What there is to say about a result beyond ctest's one word.
-import { type Test, isJudgedByExitCode } from '../plan/tests.js';
+import type { CaseCounter } from '../frameworks/googletest/counts.js';
+import { type Test, isJudgedByExitCode } from '../model/tests.js';
 import { formatDuration } from '../text/duration.js';
 import { count } from '../text/phrases.js';
-import type { CaseCounter } from './googletest.js';
 import type { Timeout } from './timeouts.js';
 
 export function explainTimeout(

@@ -5,18 +5,18 @@ import type { BatchEnd } from '../ctest/batch.js';
 import { reportsFailedHook } from '../ctest/complaints.js';
 import { generateResourceSpec } from '../ctest/resourceSpec.js';
 import { applyChanges } from '../environment/changes.js';
-import type { Test } from '../plan/tests.js';
+import { type Status, isFailure } from '../model/status.js';
+import type { Test } from '../model/tests.js';
 import type { Estimate } from '../plan/timings.js';
 import { formUnits, membersOf } from '../plan/units.js';
 import { describeExit } from '../process/supervisor.js';
-import { type Status, isFailure } from '../record/events.js';
-import type { LoadedComponent } from '../suite/load.js';
+import type { LoadedComponent } from '../suite/suite.js';
 import { count } from '../text/phrases.js';
 import { quoteWords } from '../text/printable.js';
-import type { Job } from './jobs.js';
 import type { Lane } from './lanes.js';
-import { Queue } from './queue.js';
 import { type Bookkeeping, RecordedBatch } from './recordedBatch.js';
+import type { Job } from './schedule/jobs.js';
+import { Queue } from './schedule/queue.js';
 import { timeoutsFor } from './timeouts.js';
 
 export interface ExecutionOptions {

@@ -1,7 +1,7 @@
 import { SetupError } from '../base/errors.js';
 import type { Change } from '../environment/changes.js';
-import { type Allocation, describeGpus } from '../environment/gpus.js';
-import { pinTo } from '../environment/visibility.js';
+import { type Allocation, describeGpus } from '../environment/gpu/gpus.js';
+import { pinTo } from '../environment/gpu/visibility.js';
 
 export interface Lane {
   /** From 1. Lane 0 is not pinned, and has all GPUs of the job. */

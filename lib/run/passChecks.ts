@@ -5,7 +5,8 @@ import { type Context, createContext, runInContext } from 'node:vm';
 import { isFile, readChunks, statIfAny } from '../base/files.js';
 import { expandWildcards } from '../base/glob.js';
 import { translatePattern } from '../ctest/pattern.js';
-import { type Test, matches } from '../plan/tests.js';
+import { matches } from '../discover/profile/matchers.js';
+import type { Test } from '../model/tests.js';
 import type { Component } from '../suite/setup.js';
 
 const SHOWN_AROUND_MATCH = 150;

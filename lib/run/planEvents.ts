@@ -1,8 +1,8 @@
 import { chunks, groupBy } from '../base/collections.js';
+import { isFixture } from '../model/tests.js';
 import { type Plan, type Work, assignmentsOf } from '../plan/shards.js';
-import { isFixture } from '../plan/tests.js';
 import type { NewEvent } from '../record/events.js';
-import type { Suite } from '../suite/load.js';
+import type { Suite } from '../suite/suite.js';
 
 const TESTS_PER_EVENT = 500;
 

@@ -4,22 +4,22 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import { isFile } from '../base/files.js';
 import { stopOf, untilStopped } from '../base/stop.js';
 import { type BatchEnd, type BatchEvent, judgedByPattern, runBatch } from '../ctest/batch.js';
-import type { ListedTest } from '../ctest/listing.js';
+import { CaseCounter } from '../frameworks/googletest/counts.js';
 import type { EndedProcess } from '../linux/processes.js';
-import { type Slice, type Test, idOf } from '../plan/tests.js';
+import type { ListedTest } from '../model/listedTest.js';
+import { type Status, isFailure } from '../model/status.js';
+import { type Slice, type Test, idOf } from '../model/tests.js';
 import type { Context } from '../process/context.js';
 import { describeExit } from '../process/supervisor.js';
-import { type Status, isFailure } from '../record/events.js';
 import type { Execution } from '../record/runRecord.js';
 import { count } from '../text/phrases.js';
 import { truncate } from '../text/printable.js';
 import { shellCommand } from '../text/shell.js';
 import { type BatchOrder, describeBatch } from './batchOrder.js';
 import { explainFailure, explainTimeout, findDoubt, findFlaw } from './causes.js';
-import { CaseCounter } from './googletest.js';
-import type { Logs, TestLog } from './logs.js';
+import type { Logs, TestLog } from './output/logs.js';
+import type { Recorder } from './output/recorder.js';
 import { expectedOutputs, findMatch, watchOutputs } from './passChecks.js';
-import type { Recorder } from './recorder.js';
 
 /** What all batches of a run share. */
 export interface Bookkeeping extends Context {

@@ -3,15 +3,14 @@ import { groupBy, unique } from '../base/collections.js';
 import { isDirectory, isExecutable } from '../base/files.js';
 import { type Environment, readVariable } from '../base/inputs.js';
 import { caseFilterOf } from '../environment/common.js';
+import { isFixture, keyOf, displayName } from '../model/tests.js';
 import type { Work, Workload } from '../plan/shards.js';
-import { isFixture, keyOf } from '../plan/tests.js';
 import { formUnits } from '../plan/units.js';
 import { recordedValues } from '../record/events.js';
-import type { Leftovers } from '../record/leftovers.js';
-import { displayName } from '../record/model.js';
-import type { Suite } from '../suite/load.js';
 import type { Request } from '../suite/setup.js';
+import type { Suite } from '../suite/suite.js';
 import { listSome } from '../text/phrases.js';
+import type { Leftovers } from '../verdict/leftovers.js';
 
 /** The records fill in whatever the user did not say. Their paths count only if they exist on this host. */
 export function requestForRerun(request: Request, { headers, tests }: Leftovers, env: Environment): Request {

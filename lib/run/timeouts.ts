@@ -1,5 +1,5 @@
 import { readDartTimeout } from '../ctest/scratch.js';
-import type { Test } from '../plan/tests.js';
+import type { Test } from '../model/tests.js';
 import type { Component } from '../suite/setup.js';
 
 const DEFAULT_SECONDS = 2 * 3600;

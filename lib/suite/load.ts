@@ -1,27 +1,16 @@
 // Lists the components' payloads and selects their tests.
 import type { Log } from '../base/inputs.js';
 import type { Ctest } from '../ctest/executable.js';
-import { type Listing, listTests } from '../ctest/listing.js';
-import type { Target } from '../ctest/scratch.js';
-import { type Reach, followLinks } from '../discover/payloads.js';
-import { type Selection, select } from '../plan/select.js';
-import { type Test, identify } from '../plan/tests.js';
+import { listTests } from '../ctest/listing.js';
+import { followLinks } from '../discover/payloads.js';
+import { identify } from '../model/tests.js';
+import { select } from '../plan/select.js';
 import { Relations } from '../plan/units.js';
 import type { Context } from '../process/context.js';
 import { count, listSome } from '../text/phrases.js';
-import { isHandedOver, leaveOutSharedTests, settleOwnership } from './ownership.js';
-import type { Component, Setup } from './setup.js';
-
-export interface LoadedComponent extends Component, Selection, Omit<Listing, 'tests'> {
-  target: Target;
-  reach: Reach;
-  tests: Test[];
-  relations: Relations;
-}
-
-export interface Suite extends Setup {
-  components: LoadedComponent[];
-}
+import { isHandedOver, leaveOutSharedTests, settleOwnership } from './ownership/ownership.js';
+import type { Setup } from './setup.js';
+import type { LoadedComponent, Suite } from './suite.js';
 
 export async function loadSuite(setup: Setup, ctest: Ctest, { supervisor, log }: Context): Promise<Suite> {
   const { request, tier, arch } = setup;

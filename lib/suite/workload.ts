@@ -1,11 +1,11 @@
 // Turns a suite's selection into what the planner divides.
 import { ExitCode, ExpectedError } from '../base/errors.js';
+import { type Test, isJudgedByExitCode } from '../model/tests.js';
 import type { Workload } from '../plan/shards.js';
-import { type Test, isJudgedByExitCode } from '../plan/tests.js';
 import { type Unit, formUnits } from '../plan/units.js';
 import { count, listSome, suggestNearest } from '../text/phrases.js';
-import type { LoadedComponent, Suite } from './load.js';
-import { isHandedOver } from './ownership.js';
+import { isHandedOver } from './ownership/ownership.js';
+import type { LoadedComponent, Suite } from './suite.js';
 
 export function workloadOf({ components }: Suite): Workload {
   const workload = { dealt: [] as Unit[], sliced: [] as Unit[] };

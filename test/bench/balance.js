@@ -1,6 +1,6 @@
 // The planner alone, on generated durations.
 import { planShards, slowestSeconds } from '../../dist/plan/shards.js';
-import { identify } from '../../dist/plan/tests.js';
+import { identify } from '../../dist/model/tests.js';
 import { Relations, formUnits } from '../../dist/plan/units.js';
 import { listed } from '../support/model.js';
 import { heavyTailed, note, random, sum } from './measure.js';

@@ -4,7 +4,7 @@ import t from 'tap';
 import { minimize } from '../../dist/diagnose/isolate/bisect.js';
 import { readDynamicElf } from '../../dist/linux/elf.js';
 import { parseTrace } from '../../dist/linux/loaderTrace.js';
-import { environmentOf } from '../../dist/suite/testVariables.js';
+import { environmentOf } from '../../dist/ctest/testVariables.js';
 import { Sandbox, cmakeFor } from '../support/sandbox.js';
 
 function prefixes(t, good, bad = good) {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import t from 'tap';
-import { profileJsonSchema } from '../../dist/discover/profileSchema.js';
-import { Profiles } from '../../dist/discover/profiles.js';
+import { profileJsonSchema } from '../../dist/discover/profile/schema.js';
+import { Profiles } from '../../dist/discover/profile/profiles.js';
 import { readJson, root } from '../support/cli.js';
 import { Sandbox } from '../support/sandbox.js';
 

@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import fc from 'fast-check';
 import t from 'tap';
 import { applyChanges } from '../../dist/environment/changes.js';
-import { pinTo, resolveConflicts, visibleGpus } from '../../dist/environment/visibility.js';
+import { pinTo, resolveConflicts, visibleGpus } from '../../dist/environment/gpu/visibility.js';
 import { readEvents } from '../support/cli.js';
 import { seeded } from '../support/model.js';
 import { Sandbox } from '../support/sandbox.js';

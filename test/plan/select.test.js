@@ -1,6 +1,6 @@
 import t from 'tap';
 import { select } from '../../dist/plan/select.js';
-import { identify } from '../../dist/plan/tests.js';
+import { identify } from '../../dist/model/tests.js';
 import { listed } from '../support/model.js';
 import { Sandbox } from '../support/sandbox.js';
 

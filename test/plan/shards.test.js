@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import t from 'tap';
 import { assignmentsOf, planShards, slowestSeconds, workOf } from '../../dist/plan/shards.js';
 import { planForDuration } from '../../dist/plan/sizing.js';
-import { identify, isFixture, keyOf, splitSlice } from '../../dist/plan/tests.js';
+import { identify, isFixture, keyOf, splitSlice } from '../../dist/model/tests.js';
 import { Relations, formUnits } from '../../dist/plan/units.js';
 import { anyName, listed, seeded } from '../support/model.js';
 

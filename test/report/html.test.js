@@ -1,7 +1,7 @@
 // report.html as a file. test/integration/html.test.js opens it in a browser.
 import { createHash } from 'node:crypto';
 import t from 'tap';
-import { mergeRecords } from '../../dist/record/verdict.js';
+import { mergeRecords } from '../../dist/verdict/verdict.js';
 import { DATA_ID, TESTS_ID } from '../../dist/report/html/data.js';
 import { HTML_MARK, renderHtml } from '../../dist/report/html/render.js';
 import { writeShards } from '../support/htmlRecords.js';

@@ -1,7 +1,7 @@
 import { Writable } from 'node:stream';
 import { mock } from 'node:test';
 import t from 'tap';
-import { keyOf } from '../../dist/plan/tests.js';
+import { keyOf } from '../../dist/model/tests.js';
 import { Progress } from '../../dist/report/progress.js';
 import { Terminal } from '../../dist/report/terminal.js';
 

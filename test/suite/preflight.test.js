@@ -3,8 +3,8 @@ import { mkdirSync, symlinkSync } from 'node:fs';
 import { execa } from 'execa';
 import t from 'tap';
 import { findOnPath } from '../../dist/base/files.js';
-import { meetsMinimum } from '../../dist/environment/python.js';
-import { readRequirementFiles } from '../../dist/suite/requirementFile.js';
+import { meetsMinimum } from '../../dist/environment/python/interpreter.js';
+import { readRequirementFiles } from '../../dist/preflight/requirementFile.js';
 import { readEvents } from '../support/cli.js';
 import { Sandbox } from '../support/sandbox.js';
 

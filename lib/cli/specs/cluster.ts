@@ -24,7 +24,7 @@ const submitSpec: CommandSpec = {
     ['submit --shards 8 --wait -- --gpus=1 --time=2:00:00', 'Eight tasks with one GPU each, and one verdict'],
     ['submit --shard 3 --output-dir results', 'Run the third again, and merge it with the rest'],
   ],
-  load: () => import('../submit.js'),
+  load: () => import('../commands/submit.js'),
 };
 
 export const clusterSpecs: readonly CommandSpec[] = [submitSpec];

@@ -20,7 +20,7 @@ const compareSpec: CommandSpec = {
     ['compare monday tuesday', 'Exit 1 on a new failure, and 4 if either side is incomplete'],
     ['compare main branch --format markdown', 'For a comment on a pull request'],
   ],
-  load: () => import('../compare.js'),
+  load: () => import('../commands/compare.js'),
 };
 
 const { 'Where the tests are:': where, 'Which tests:': which } = selectionFlags;
@@ -55,7 +55,7 @@ const isolateSpec: CommandSpec = {
     ],
     ['isolate rocblas --good a --bad b --test gemm --repeat 3', 'Guard against a flaky test'],
   ],
-  load: () => import('../isolate.js'),
+  load: () => import('../commands/isolate.js'),
 };
 
 export const comparisonSpecs: readonly CommandSpec[] = [compareSpec, isolateSpec];

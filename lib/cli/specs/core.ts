@@ -12,7 +12,7 @@ export const runSpec: CommandSpec = {
     ['--ctest-dir build -R gemm', 'Some tests of a CMake build tree'],
     ['--rerun results', 'Only what failed or never ran'],
   ],
-  load: () => import('../run.js'),
+  load: () => import('../commands/run.js'),
 };
 
 export const listSpec: CommandSpec = {
@@ -28,7 +28,7 @@ export const listSpec: CommandSpec = {
     ['list', 'Everything installed'],
     ['list miopen --test-type quick --why', 'One tier, and why the other tests are not in it'],
   ],
-  load: () => import('../list.js'),
+  load: () => import('../commands/list.js'),
 };
 
 export const planSpec: CommandSpec = {
@@ -50,7 +50,7 @@ export const planSpec: CommandSpec = {
     ['plan --timings timings.json --target-duration 30m', 'As many shards as it takes'],
     ['plan --shards 4 --format github-matrix', 'A matrix for fromJSON'],
   ],
-  load: () => import('../plan.js'),
+  load: () => import('../commands/plan.js'),
 };
 
 export const envSpec: CommandSpec = {
@@ -59,7 +59,7 @@ export const envSpec: CommandSpec = {
   positional: componentArgument,
   flags: { ...selectionFlags, ...shardFlags },
   examples: [['env hip-tests > env.sh', 'Source it to run a test program by hand']],
-  load: () => import('../env.js'),
+  load: () => import('../commands/env.js'),
 };
 
 export const mergeSpec: CommandSpec = {
@@ -74,7 +74,7 @@ export const mergeSpec: CommandSpec = {
     },
   },
   examples: [['merge shards --output-dir report', 'Exit 0 only if every shard is there and passed']],
-  load: () => import('../merge.js'),
+  load: () => import('../commands/merge.js'),
 };
 
 export const importTimingsSpec: CommandSpec = {
@@ -90,5 +90,5 @@ export const importTimingsSpec: CommandSpec = {
   examples: [
     ['import-timings CTestCostData.txt --component rocprim -o timings.json', 'Balance the first run'],
   ],
-  load: () => import('../importTimings.js'),
+  load: () => import('../commands/importTimings.js'),
 };

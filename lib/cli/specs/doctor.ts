@@ -14,6 +14,6 @@ export const doctorSpecs: readonly CommandSpec[] = [
       ['doctor', 'Everything installed; errors exit 3, and warnings do not'],
       ['doctor --ctest-dir build --python .venv/bin/python --json', 'One build tree, for a script'],
     ],
-    load: () => import('../doctor.js'),
+    load: () => import('../commands/doctor.js'),
   },
 ];

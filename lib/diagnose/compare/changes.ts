@@ -1,8 +1,8 @@
 // Sorts the tests of two runs by what became of them.
 import { ExitCode } from '../../base/errors.js';
-import { isFailure } from '../../record/events.js';
-import { type Outcome, type SuiteResult, hasNoResult, isDoubtful } from '../../record/model.js';
+import { isFailure } from '../../model/status.js';
 import { count, listSome } from '../../text/phrases.js';
+import { type Outcome, type SuiteResult, hasNoResult, isDoubtful } from '../../verdict/model.js';
 import { type Difference, findDifferences } from './machines.js';
 import { type Pair, type Rename, pairTests, renameBetween } from './pairs.js';
 import type { Entry, Side, Sides } from './sides.js';

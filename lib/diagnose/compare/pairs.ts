@@ -1,8 +1,8 @@
 // Matches the tests of one side with those of the other.
 import { greatest, groupBy, unique } from '../../base/collections.js';
-import { type TestId, compareTests, idOf, keyOf } from '../../plan/tests.js';
-import { buildOf } from '../../record/grouping.js';
-import { type SuiteResult, hasNoResult } from '../../record/model.js';
+import { type TestId, compareTests, idOf, keyOf } from '../../model/tests.js';
+import { buildOf } from '../../verdict/grouping.js';
+import { type SuiteResult, hasNoResult } from '../../verdict/model.js';
 import type { Entry, Side, Sides } from './sides.js';
 
 export interface Pair extends TestId {

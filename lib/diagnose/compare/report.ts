@@ -1,13 +1,13 @@
 // A comparison for people and for scripts.
 import { ExitCode } from '../../base/errors.js';
-import { idOf } from '../../plan/tests.js';
-import { countOutcomes, displayName } from '../../record/model.js';
+import { idOf, displayName } from '../../model/tests.js';
 import { OUTCOME_WORDS, describeCounts } from '../../report/wording.js';
+import type { Block } from '../../text/document.js';
 import { formatDuration } from '../../text/duration.js';
 import { listSome } from '../../text/phrases.js';
 import { truncate } from '../../text/printable.js';
+import { countOutcomes } from '../../verdict/model.js';
 import { CATEGORIES, type Category, type Comparison, outcomeOf } from './changes.js';
-import type { Block } from '../../text/document.js';
 import type { Pair } from './pairs.js';
 import type { Entry, Side } from './sides.js';
 

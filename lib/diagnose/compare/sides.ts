@@ -1,13 +1,13 @@
 // Reads the two result folders, and settles what each of them owes.
 import { unique } from '../../base/collections.js';
 import { ExitCode, ExpectedError } from '../../base/errors.js';
-import { type Shard, keyOf } from '../../plan/tests.js';
+import { type Shard, keyOf } from '../../model/tests.js';
 import { RECORD_FILE } from '../../record/events.js';
 import { findRecords } from '../../record/find.js';
-import { type SuiteResult, type TestResult, hasNoResult } from '../../record/model.js';
-import { reconcile } from '../../record/reconcile.js';
 import type { RunRecord } from '../../record/runRecord.js';
-import { type Policy, judgeRecords, judgeRun } from '../../record/verdict.js';
+import { type SuiteResult, type TestResult, hasNoResult } from '../../verdict/model.js';
+import { reconcile } from '../../verdict/reconcile.js';
+import { type Policy, judgeRecords, judgeRun } from '../../verdict/verdict.js';
 
 export interface Entry {
   suite: SuiteResult;

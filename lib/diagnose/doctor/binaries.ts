@@ -1,7 +1,7 @@
 // What keeps a compiled program from starting before any library is looked for. ldd reports none of it.
 import { statIfAny } from '../../base/files.js';
 import { readElfOutline } from '../../linux/elf.js';
-import { type Check, type Finding, errorFinding } from '../../suite/finding.js';
+import { type Check, type Finding, errorFinding } from '../../preflight/finding.js';
 
 /** By `e_machine`. */
 const MACHINES = new Map([

@@ -2,8 +2,8 @@
 import { dirname, join } from 'node:path';
 import { memoize } from '../../base/collections.js';
 import { isFile, isInside, statIfAny } from '../../base/files.js';
-import { type Finding, warningFinding } from '../../suite/finding.js';
-import type { Launch } from '../../suite/launch.js';
+import { type Finding, warningFinding } from '../../preflight/finding.js';
+import type { Launch } from '../../preflight/launch.js';
 import type { Site } from './site.js';
 import { tally } from './tally.js';
 

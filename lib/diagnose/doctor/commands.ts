@@ -2,8 +2,8 @@
 import { basename, resolve } from 'node:path';
 import { groupBy } from '../../base/collections.js';
 import { isDirectory, isExecutable, isFile, statIfAny } from '../../base/files.js';
-import { type Finding, errorFinding, warningFinding } from '../../suite/finding.js';
-import { type Launch, locate } from '../../suite/launch.js';
+import { type Finding, errorFinding, warningFinding } from '../../preflight/finding.js';
+import { type Launch, locate } from '../../preflight/launch.js';
 import { shellCommand } from '../../text/shell.js';
 import { type Operand, operandsToRun } from './operands.js';
 import type { Site } from './site.js';

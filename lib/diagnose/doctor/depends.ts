@@ -1,7 +1,7 @@
 // DEPENDS orders tests, but ctest selects nothing because of it.
-import type { Test } from '../../plan/tests.js';
-import { type Finding, warningFinding } from '../../suite/finding.js';
-import type { LoadedComponent } from '../../suite/load.js';
+import type { Test } from '../../model/tests.js';
+import { type Finding, warningFinding } from '../../preflight/finding.js';
+import type { LoadedComponent } from '../../suite/suite.js';
 import { tally } from './tally.js';
 
 /** `running` holds the selected tests and the fixtures that ctest adds to them. */

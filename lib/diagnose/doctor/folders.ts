@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { groupBy, reachable, unique } from '../../base/collections.js';
 import { canAccess, isDirectory, isInside } from '../../base/files.js';
 import { TEST_FILE, isPayload, readLinks, realPayloads } from '../../discover/payloads.js';
-import type { Test } from '../../plan/tests.js';
+import type { Test } from '../../model/tests.js';
+import { type Finding, errorFinding, warningFinding } from '../../preflight/finding.js';
 import { expectedOutputs } from '../../run/passChecks.js';
-import { type Finding, errorFinding, warningFinding } from '../../suite/finding.js';
 import type { Component } from '../../suite/setup.js';
 import { listSome } from '../../text/phrases.js';
 

@@ -4,11 +4,11 @@ import { unique } from '../../base/collections.js';
 import { isExecutable, readIfAny } from '../../base/files.js';
 import { limits } from '../../base/limits.js';
 import { makeEntryFolder, targetArguments, writeEntryFile } from '../../ctest/scratch.js';
-import type { Test } from '../../plan/tests.js';
+import type { Test } from '../../model/tests.js';
+import { type Launch, describeLaunches } from '../../preflight/launch.js';
 import { capture } from '../../process/capture.js';
 import type { Supervisor } from '../../process/supervisor.js';
-import { type Launch, describeLaunches } from '../../suite/launch.js';
-import type { LoadedComponent } from '../../suite/load.js';
+import type { LoadedComponent } from '../../suite/suite.js';
 
 export async function launchesOf(
   tests: readonly Test[],

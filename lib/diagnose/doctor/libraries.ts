@@ -6,11 +6,17 @@ import { findOnPath, isDirectory, isExecutable, isFile } from '../../base/files.
 import { libraryFolders } from '../../environment/common.js';
 import { readElfOutline } from '../../linux/elf.js';
 import type { Linkage } from '../../linux/ldd.js';
-import type { Test } from '../../plan/tests.js';
+import { readProgramFile } from '../../linux/programFile.js';
+import type { Test } from '../../model/tests.js';
+import {
+  type Finding,
+  type Observation,
+  errorFinding,
+  fact,
+  warningFinding,
+} from '../../preflight/finding.js';
+import type { Launch } from '../../preflight/launch.js';
 import type { Supervisor } from '../../process/supervisor.js';
-import { type Finding, type Observation, errorFinding, fact, warningFinding } from '../../suite/finding.js';
-import type { Launch } from '../../suite/launch.js';
-import { readProgramFile } from '../../suite/programFile.js';
 import { count } from '../../text/phrases.js';
 import { cutShort, findBinaryFlaw } from './binaries.js';
 import { askLinkages } from './linkages.js';

@@ -2,9 +2,9 @@
 import type { Environment } from '../../base/inputs.js';
 import { readElfOutline } from '../../linux/elf.js';
 import { type Linkage, lastTriedFile, parseLdd } from '../../linux/ldd.js';
+import { type Finding, errorFinding, warningFinding } from '../../preflight/finding.js';
 import { type Captured, capture } from '../../process/capture.js';
 import type { Supervisor } from '../../process/supervisor.js';
-import { type Finding, errorFinding, warningFinding } from '../../suite/finding.js';
 import { cutShort } from './binaries.js';
 
 export interface Ldd {

@@ -1,9 +1,15 @@
 // The GPUs, and the inherited variables that bear on every component.
 import type { Environment } from '../../base/inputs.js';
-import { type Allocation, describeGpus, detectGpus } from '../../environment/gpus.js';
-import { resolveConflicts } from '../../environment/visibility.js';
+import { type Allocation, describeGpus, detectGpus } from '../../environment/gpu/gpus.js';
+import { resolveConflicts } from '../../environment/gpu/visibility.js';
+import {
+  type Finding,
+  type Observation,
+  errorFinding,
+  fact,
+  warningFinding,
+} from '../../preflight/finding.js';
 import type { Context } from '../../process/context.js';
-import { type Finding, type Observation, errorFinding, fact, warningFinding } from '../../suite/finding.js';
 import { type Setup, logEnvironment } from '../../suite/setup.js';
 import { count } from '../../text/phrases.js';
 

@@ -1,8 +1,8 @@
 // The files that an interpreter or a launcher is told to run.
 import { basename, delimiter, resolve } from 'node:path';
 import { isFile } from '../../base/files.js';
-import type { Launch } from '../../suite/launch.js';
-import { type Syntax, operandsOf, skipOptions } from '../../suite/wrappers.js';
+import { type Syntax, operandsOf, skipOptions } from '../../ctest/wrappers.js';
+import type { Launch } from '../../preflight/launch.js';
 
 export interface Operand {
   what: 'script' | 'program' | 'test file';

@@ -1,7 +1,7 @@
 // Finds pass patterns that prove little. ctest passes a test when any one matches, whatever its exit code.
 import { translatePattern } from '../../ctest/pattern.js';
-import type { Test } from '../../plan/tests.js';
-import { type Finding, warningFinding } from '../../suite/finding.js';
+import type { Test } from '../../model/tests.js';
+import { type Finding, warningFinding } from '../../preflight/finding.js';
 import { listSome } from '../../text/phrases.js';
 import { truncate } from '../../text/printable.js';
 import { tally } from './tally.js';

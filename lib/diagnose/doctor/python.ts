@@ -1,9 +1,8 @@
 // Checks each Python that the tests really get, which their commands and variables may choose for themselves.
 import { groupBy } from '../../base/collections.js';
 import { isDirectory } from '../../base/files.js';
-import type { Supervisor } from '../../process/supervisor.js';
-import { type Finding, type Observation, fact, isFinding, warningFinding } from '../../suite/finding.js';
-import type { Launch } from '../../suite/launch.js';
+import { type Finding, type Observation, fact, isFinding, warningFinding } from '../../preflight/finding.js';
+import type { Launch } from '../../preflight/launch.js';
 import {
   type PythonDemand,
   checkDefaultPython,
@@ -11,9 +10,10 @@ import {
   checkPythonChoice,
   presentIn,
   pythonDemandOf,
-} from '../../suite/pythonNeeds.js';
+} from '../../preflight/pythonNeeds.js';
+import { isStandardPython, ownChoiceRemedy, pythonOf } from '../../preflight/testPython.js';
+import type { Supervisor } from '../../process/supervisor.js';
 import type { Component } from '../../suite/setup.js';
-import { isStandardPython, ownChoiceRemedy, pythonOf } from '../../suite/testPython.js';
 import { count } from '../../text/phrases.js';
 
 const DECIDING_VARIABLES = ['PYTHONPATH', 'PYTHONHOME', 'PYTHONNOUSERSITE', 'PYTHONUSERBASE'];

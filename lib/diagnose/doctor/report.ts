@@ -1,7 +1,7 @@
 // A diagnosis for people, and for scripts.
 import { groupBy } from '../../base/collections.js';
+import { type Finding, type Observation, isFinding } from '../../preflight/finding.js';
 import type { Terminal } from '../../report/terminal.js';
-import { type Finding, type Observation, isFinding } from '../../suite/finding.js';
 import { count, listSome } from '../../text/phrases.js';
 import { printableJson, printableLine, truncate } from '../../text/printable.js';
 import type { Diagnosis, Section } from './examine.js';

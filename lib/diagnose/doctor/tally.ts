@@ -1,6 +1,6 @@
 import { addToGroup, unique } from '../../base/collections.js';
-import type { Test } from '../../plan/tests.js';
-import type { Finding } from '../../suite/finding.js';
+import type { Test } from '../../model/tests.js';
+import type { Finding } from '../../preflight/finding.js';
 
 /** One finding for each distinct problem, with the names of all tests that have it. */
 export function tally<T extends { test: Test }>(

@@ -2,13 +2,13 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { basename, isAbsolute, join } from 'node:path';
 import { runBatch } from '../../ctest/batch.js';
-import type { ListedTest } from '../../ctest/listing.js';
 import type { CtestStatus } from '../../ctest/outputParser.js';
+import { CaseCounter } from '../../frameworks/googletest/counts.js';
 import { coveringScript } from '../../linux/loaderMounts.js';
 import { type Load, readTraces, traceVariables } from '../../linux/loaderTrace.js';
+import type { ListedTest } from '../../model/listedTest.js';
+import { isFailure } from '../../model/status.js';
 import { type Supervisor, describeExit } from '../../process/supervisor.js';
-import { isFailure } from '../../record/events.js';
-import { CaseCounter } from '../../run/googletest.js';
 import { expectedOutputs, watchOutputs } from '../../run/passChecks.js';
 import { timeoutsFor } from '../../run/timeouts.js';
 import type { Stack } from './stack.js';

@@ -2,9 +2,9 @@
 import { reachable, unique } from '../../base/collections.js';
 import { ExitCode, ExpectedError, UsageError } from '../../base/errors.js';
 import { generateResourceSpec } from '../../ctest/resourceSpec.js';
-import type { Test } from '../../plan/tests.js';
+import type { Test } from '../../model/tests.js';
 import type { Supervisor } from '../../process/supervisor.js';
-import type { LoadedComponent, Suite } from '../../suite/load.js';
+import type { LoadedComponent, Suite } from '../../suite/suite.js';
 import { selectionGaps } from '../../suite/workload.js';
 import { listSome } from '../../text/phrases.js';
 

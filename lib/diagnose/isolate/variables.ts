@@ -2,7 +2,7 @@
 import { dirname } from 'node:path';
 import { unique } from '../../base/collections.js';
 import type { Environment } from '../../base/inputs.js';
-import { type Settings, environmentOf } from '../../suite/testVariables.js';
+import { type Settings, environmentOf } from '../../ctest/testVariables.js';
 import type { Mirror } from './mirror.js';
 
 const LOADER_VARIABLES = ['LD_LIBRARY_PATH', 'LD_PRELOAD'];

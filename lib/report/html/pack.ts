@@ -1,7 +1,8 @@
 // Turns a report into the page's data.
 import { chunks, groupBy } from '../../base/collections.js';
 import { ExitCode } from '../../base/errors.js';
-import { isFailure } from '../../record/events.js';
+import { isFailure } from '../../model/status.js';
+import type { RunRecord } from '../../record/runRecord.js';
 import {
   OUTCOMES,
   type Outcome,
@@ -9,8 +10,7 @@ import {
   type SuiteResult,
   hasNoResult,
   isDoubtful,
-} from '../../record/model.js';
-import type { RunRecord } from '../../record/runRecord.js';
+} from '../../verdict/model.js';
 import { OUTCOME_WORDS } from '../wording.js';
 import type { PageData, PageRecord, PageSuite, Tone } from './data.js';
 import { embedJson } from './embed.js';

@@ -1,8 +1,8 @@
 // A suite's records, as the rows of the page's timeline.
 import { relative } from 'node:path';
 import { unique } from '../../base/collections.js';
-import type { SuiteResult } from '../../record/model.js';
 import type { RunRecord } from '../../record/runRecord.js';
+import type { SuiteResult } from '../../verdict/model.js';
 import type { PageRecord } from './data.js';
 
 /** In the order of the page. `folder` is where the page will lie. */

@@ -3,13 +3,13 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { packageRoot } from '../../base/package.js';
-import { isFailure } from '../../record/events.js';
-import { type Report, type TestResult, displayName, isDoubtful } from '../../record/model.js';
+import { isFailure } from '../../model/status.js';
+import { displayName } from '../../model/tests.js';
 import { escapeXmlText } from '../../text/markup.js';
 import { printableLine, truncate } from '../../text/printable.js';
+import { type Report, type TestResult, isDoubtful } from '../../verdict/model.js';
 import { OUTCOME_WORDS, describeCounts } from '../wording.js';
 import { DATA_ID, TESTS_ID } from './data.js';
-
 import { packReport } from './pack.js';
 
 export const HTML_MARK = '<meta name="generator" content="rocm-ctest">';

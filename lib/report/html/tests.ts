@@ -1,17 +1,10 @@
 // A test's result as the page's tuples.
 import { join, relative } from 'node:path';
-import type { Slice } from '../../plan/tests.js';
-import {
-  OUTCOMES,
-  type Part,
-  type SuiteResult,
-  type TestResult,
-  displayName,
-  isDoubtful,
-} from '../../record/model.js';
-import { needsRerun } from '../../record/reconcile.js';
+import { type Slice, displayName } from '../../model/tests.js';
 import type { Execution, RunRecord } from '../../record/runRecord.js';
 import { truncate } from '../../text/printable.js';
+import { OUTCOMES, type Part, type SuiteResult, type TestResult, isDoubtful } from '../../verdict/model.js';
+import { needsRerun } from '../../verdict/reconcile.js';
 import { reproduceCommand } from '../wording.js';
 import type { ExecutionNotes, PageExecution, PagePart, PageTest, PartNotes } from './data.js';
 import type { OutputBudget } from './outputs.js';

@@ -1,0 +1,43 @@
+import { UsageError } from '../../base/errors.js';
+import { compareSides } from '../../diagnose/compare/changes.js';
+import { comparisonBlocks, comparisonJson } from '../../diagnose/compare/report.js';
+import { readSides } from '../../diagnose/compare/sides.js';
+import { FORMATS, type Format, renderBlocks } from '../../text/document.js';
+import { printableJson } from '../../text/printable.js';
+import type { Flags } from '../flags.js';
+import type { Invocation } from '../invocation.js';
+
+export function execute({ flags, terminal }: Invocation): number {
+  const format = readFormat(flags);
+  const slower = { factor: readFactor(flags), seconds: flags.duration('slower-by') ?? 1 };
+  const policy = { strict: flags.switch('strict'), allowSkipped: flags.switch('allow-skipped') };
+  const sides = readSides(readFolder(flags, 'before'), readFolder(flags, 'after'), policy);
+  const comparison = compareSides(sides, slower);
+  terminal.print(
+    format === 'json'
+      ? printableJson(comparisonJson(comparison))
+      : renderBlocks(comparisonBlocks(comparison), format),
+  );
+  return comparison.exitCode;
+}
+
+export function readFormat(flags: Flags): Format {
+  const format = flags.choice('format', FORMATS);
+  if (!flags.switch('json')) return format ?? 'text';
+  if (format === undefined || format === 'json') return 'json';
+  throw new UsageError(`--json contradicts --format ${format}. Leave out one of them.`);
+}
+
+function readFolder(flags: Flags, name: string): string {
+  try {
+    return flags.text(name) ?? '';
+  } catch {
+    throw new UsageError(`${name.toUpperCase()} is blank. Name a folder that holds results.`);
+  }
+}
+
+function readFactor(flags: Flags): number {
+  const text = flags.text('slower-factor') ?? '2';
+  if (/^\d+(\.\d+)?$/.test(text.trim()) && Number(text) >= 1) return Number(text);
+  throw new UsageError(`--slower-factor: expected a number of 1 or more, such as 1.5, got "${text}"`);
+}

@@ -1,0 +1,111 @@
+import { ExitCode, UsageError } from '../../base/errors.js';
+import { idOf, displayName } from '../../model/tests.js';
+import { type Plan, assignmentsOf, planShards, slowestSeconds, workOf } from '../../plan/shards.js';
+import { planForDuration } from '../../plan/sizing.js';
+import { type Estimate, estimator, findTimes } from '../../plan/timings.js';
+import { requireSelection, workloadOf } from '../../suite/workload.js';
+import { formatDuration } from '../../text/duration.js';
+import { count } from '../../text/phrases.js';
+import { printableJson, printableLine } from '../../text/printable.js';
+import type { Invocation } from '../invocation.js';
+import { loadRequested, readTimings } from '../request.js';
+import { readShardCount } from '../shard.js';
+
+const FORMATS = ['text', 'json', 'github-matrix'] as const;
+const MOST_MATRIX_JOBS = 256;
+
+export async function execute(invocation: Invocation): Promise<number> {
+  const { flags, terminal, log } = invocation;
+  const format = flags.choice('format', FORMATS) ?? (flags.switch('json') ? 'json' : 'text');
+  const timings = readTimings(flags);
+  const target = flags.duration('target-duration');
+  if (target !== undefined && !timings)
+    throw new UsageError('--target-duration needs --timings, to know how long tests take');
+  if (target !== undefined && (flags.text('shards') ?? flags.text('shard')) !== undefined) {
+    throw new UsageError('--target-duration chooses the number of shards, so leave out --shards and --shard');
+  }
+  const total = target === undefined ? readShardCount(invocation) : 1;
+  if (format === 'github-matrix' && total > MOST_MATRIX_JOBS) {
+    throw new UsageError(`--shards: a GitHub matrix holds at most ${MOST_MATRIX_JOBS} jobs, not ${total}`);
+  }
+
+  const suite = await loadRequested(invocation);
+  requireSelection(suite);
+  const estimate = estimator(timings);
+  const workload = workloadOf(suite);
+  const plan =
+    target === undefined
+      ? planShards(workload, total, estimate)
+      : planForDuration(workload, target, estimate);
+  if (target !== undefined && slowestSeconds(plan) > target) {
+    const cause = plan.limitedBy ? `, because of ${displayName(plan.limitedBy)}` : '';
+    log.warn(
+      `no number of shards meets ${formatDuration(target)}: the best takes ${formatDuration(slowestSeconds(plan))}${cause}`,
+    );
+  }
+  for (const { name, selected } of timings ? suite.components : []) {
+    const times = timings && findTimes(timings, name);
+    const unknown = selected.filter((test) => !test.disabled && !times?.has(test.name)).length;
+    if (unknown > 0)
+      log.info(
+        `${name}: the timings lack ${unknown} of ${count(selected.length, 'test')}, which get the median`,
+      );
+  }
+
+  if (format === 'github-matrix') terminal.print(JSON.stringify(toMatrix(plan)));
+  else if (format === 'json') terminal.print(printableJson(toJson(plan, timings !== undefined)));
+  else terminal.print(toText(plan, timings && estimate, suite.components.length > 1));
+  return ExitCode.passed;
+}
+
+function toMatrix({ shards }: Plan): object {
+  return {
+    include: shards.map(({ index }) => ({ shard: `${index}/${shards.length}`, index, total: shards.length })),
+  };
+}
+
+function toJson(plan: Plan, timed: boolean): object {
+  return {
+    version: 1,
+    fingerprint: plan.fingerprint,
+    balancedBy: timed ? 'duration' : 'count',
+    lowerBoundSeconds: plan.lowerBoundSeconds,
+    limitedBy: timed && plan.limitedBy ? idOf(plan.limitedBy) : undefined,
+    shards: plan.shards.map(({ index, estimatedSeconds }) => ({
+      index,
+      estimatedSeconds,
+      tests: assignmentsOf(workOf(plan, index)).map(({ test, slice, repeated }) => ({
+        ...idOf(test),
+        slice,
+        repeated: repeated || undefined,
+      })),
+    })),
+  };
+}
+
+/** Without timings there are no durations to show. */
+function toText(plan: Plan, estimate: Estimate | undefined, pooled: boolean): string {
+  const total = plan.shards.length;
+  const lines = plan.shards.flatMap(({ index, estimatedSeconds }) => {
+    const assignments = assignmentsOf(workOf(plan, index));
+    return [
+      `shard ${index}/${total}: ${count(assignments.length, 'test')}${estimate ? `, about ${formatDuration(estimatedSeconds)}` : ''}`,
+      ...assignments.map(({ test, slice, repeated }) => {
+        const time = estimate ? `${formatDuration(estimate(test) / (slice?.total ?? 1)).padStart(7)}  ` : '';
+        return `  ${time}${pooled ? `${test.component}: ` : ''}${displayName(test, slice)}${repeated ? '  (fixture)' : ''}`;
+      }),
+    ];
+  });
+  lines.push(
+    `plan ${plan.fingerprint}, balanced by ${estimate ? 'duration' : 'count (--timings balances by duration)'}`,
+  );
+  if (estimate) {
+    const limit = plan.limitedBy
+      ? `limited by ${displayName(plan.limitedBy)}`
+      : 'limited by the total work, not by one test';
+    lines.push(
+      `slowest shard ${formatDuration(slowestSeconds(plan))}, lower bound ${formatDuration(plan.lowerBoundSeconds)}, ${limit}`,
+    );
+  }
+  return lines.map(printableLine).join('\n');
+}

@@ -1,0 +1,129 @@
+import { join, resolve } from 'node:path';
+import { ExitCode, ExpectedError } from '../../base/errors.js';
+import { Stop, stopOf } from '../../base/stop.js';
+import { findCtest } from '../../ctest/executable.js';
+import { readRocmVersion } from '../../discover/prefix.js';
+import { normalizeName } from '../../discover/profile/profiles.js';
+import { describeGpus } from '../../environment/gpu/gpus.js';
+import type { Shard } from '../../model/tests.js';
+import { TIMINGS_FILE, reportToGitHub, writeReports } from '../../report/files.js';
+import { printSummary } from '../../report/summary.js';
+import { RESULTS_FOLDER, claimOutputFolder, createOutputFolder } from '../../run/output/outputFolder.js';
+import { environmentForRerun, requestForRerun } from '../../run/rerun.js';
+import { type ShardOptions, type Stage, runShard } from '../../run/shard.js';
+import { type Request, type Setup, logEnvironment, setUp } from '../../suite/setup.js';
+import { formatDuration } from '../../text/duration.js';
+import { suggestNearest } from '../../text/phrases.js';
+import { type Leftovers, findLeftovers } from '../../verdict/leftovers.js';
+import type { Report } from '../../verdict/model.js';
+import type { Invocation } from '../invocation.js';
+import { readRequest } from '../request.js';
+import { flagsToRepeat, readRunOptions, withRecordedOptions } from '../runOptions.js';
+import { readShard } from '../shard.js';
+
+export async function execute(invocation: Invocation): Promise<number> {
+  const { flags, env, log, terminal, supervisor } = invocation;
+  const shard = readShard(invocation);
+  const { deadlineSeconds, ...given } = readRunOptions(invocation);
+  let request = readRequest(invocation);
+  const outputDir = flags.text('output-dir');
+  if (deadlineSeconds !== undefined) armDeadline(deadlineSeconds, invocation);
+
+  const label = `shard-${shard.index}-of-${shard.total}`;
+  const leftovers = readLeftovers(invocation, request, shard);
+  if (leftovers?.tests.length === 0) {
+    // The merge that follows will name this folder.
+    if (outputDir !== undefined) createOutputFolder(outputDir, label);
+    if (leftovers.beyondRepair[0]) throw leftovers.beyondRepair[0];
+    terminal.print('Nothing to rerun: no test in those records failed or is without a result.');
+    return ExitCode.passed;
+  }
+  for (const { message } of leftovers?.beyondRepair ?? []) log.warn(message);
+  if (leftovers) {
+    request = requestForRerun(request, leftovers, env);
+    invocation = { ...invocation, env: environmentForRerun(env, leftovers) };
+  }
+
+  const setup = await setUpOrSuggest(request, invocation);
+  const ctest = await findCtest(setup.env, supervisor);
+  const folder = claimOutputFolder(outputDir, label);
+  try {
+    const stage = { setup, ctest, folder: folder.path };
+    logBanner(stage, invocation);
+    if (folder.earlierAttempt !== undefined)
+      log.info(`the earlier attempt is now in ${folder.earlierAttempt}`);
+    const runOptions = withRecordedOptions(given, leftovers?.headers[0]);
+    const options = { ...runOptions, shard, leftovers, flags: flagsToRepeat(runOptions, request) };
+    const report = await runShard(stage, options, invocation);
+    present(report, folder.path, options, invocation);
+    return report.exitCode;
+  } finally {
+    folder.release();
+  }
+}
+
+function readLeftovers({ flags }: Invocation, request: Request, shard: Shard): Leftovers | undefined {
+  const places = flags.texts('rerun');
+  if (places.length === 0) return undefined;
+  return findLeftovers(places, {
+    shard,
+    tier: request.tier && normalizeName(request.tier.value),
+    arch: request.arch?.value,
+    components: request.components.map(({ value }) => normalizeName(value)),
+    strict: flags.switch('strict'),
+    allowSkipped: flags.switch('allow-skipped'),
+    outputFolder: flags.text('output-dir') ?? RESULTS_FOLDER,
+  });
+}
+
+/** The deadline counts from the start of the process, which is what a CI step's limit sees. */
+function armDeadline(seconds: number, { stop }: Invocation): void {
+  const reason = new Stop('deadline', `the deadline of ${formatDuration(seconds)} came`);
+  setTimeout(stop, Math.max(0, seconds * 1000 - performance.now()), reason).unref();
+}
+
+/** `run` is the default command, so a misspelt command arrives here as a component. */
+async function setUpOrSuggest(request: Request, invocation: Invocation): Promise<Setup> {
+  try {
+    return await setUp(request, invocation);
+  } catch (error) {
+    const suggestion = suggestNearest(invocation.flags.texts('component')[0] ?? '', invocation.commandNames);
+    if (!(error instanceof ExpectedError) || error.message.includes('Did you mean')) throw error;
+    throw new ExpectedError(
+      `${error.message}${suggestion.replace('mean', 'mean the command')}`,
+      error.exitCode,
+    );
+  }
+}
+
+function logBanner({ setup, ctest }: Stage, invocation: Invocation): void {
+  const { prefix, allocation } = setup;
+  const version = prefix === undefined ? undefined : readRocmVersion(prefix);
+  const where =
+    prefix === undefined ? 'no ROCm prefix' : `prefix ${prefix}${version ? ` (ROCm ${version})` : ''}`;
+  const fields = { prefix, ctest: ctest.version, gpus: allocation.gpus };
+  invocation.log.info(fields, `${where}, ctest ${ctest.version}, ${describeGpus(allocation.gpus)}`);
+  logEnvironment(setup, invocation);
+}
+
+function present(
+  report: Report,
+  folder: string,
+  { shard, timings }: ShardOptions,
+  invocation: Invocation,
+): void {
+  const { flags, env, log, terminal, supervisor } = invocation;
+  const keepTimings = shard.total > 1 && resolve(flags.text('timings') ?? '') === join(folder, TIMINGS_FILE);
+  if (keepTimings)
+    log.warn(`leaving ${join(folder, TIMINGS_FILE)} as it is: the other shards must plan with the same file`);
+  writeReports(report, { folder, timings, keepTimings }, log);
+  reportToGitHub(report, terminal, env, log);
+
+  const reason: unknown = supervisor.signal.reason;
+  if (reason instanceof Error)
+    log[(stopOf(supervisor.signal)?.reason ?? 'error') === 'error' ? 'error' : 'warn'](reason.message);
+  // With no test to speak of, the error has said it all.
+  if (report.exitCode === ExitCode.passed || report.suites.some(({ tests }) => tests.length > 0)) {
+    printSummary(terminal, report, { withOutput: false, folder });
+  }
+}

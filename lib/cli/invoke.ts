@@ -1,0 +1,112 @@
+// What surrounds every command: diagnostics, signals, clean-up, and turning an error into an exit code.
+import { constants, tmpdir } from 'node:os';
+import { ExitCode, ExpectedError, UsageError, describeError, errorCode } from '../base/errors.js';
+import type { Log } from '../base/inputs.js';
+import { Stop, stopOf, untilStopped } from '../base/stop.js';
+import { Supervisor } from '../process/supervisor.js';
+import { Terminal } from '../report/terminal.js';
+import { COMMANDS, nameOf } from './commandList.js';
+import { Flags } from './flags.js';
+import { LOG_FORMATS, LOG_LEVELS, createLogger } from './logger.js';
+import type { CommandSpec } from './spec.js';
+
+export interface Parsed {
+  spec: CommandSpec;
+  values: Record<string, unknown>;
+}
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+/** GitHub follows SIGINT with SIGTERM after 7.5 s. If we are stuck, the watchdog does the clean-up. */
+const LAST_RESORT_MS = 6500;
+
+export async function invoke(parsed: Parsed | UsageError, args: readonly string[]): Promise<number> {
+  const { env } = process;
+  const terminal = new Terminal(process.stdout, process.stderr, env);
+  // A command line that does not parse still gets its error in the format that it asks for.
+  let log = createLogger(terminal, /(^| )--log-format[= ]json( |$)/.test(args.join(' ')) ? 'json' : 'text');
+  const controller = new AbortController();
+  const stop = (reason: unknown): void => controller.abort(explainFullDisk(reason));
+  const supervisor = new Supervisor(controller.signal);
+  const interruption = watchSignals(stop);
+  terminal.onFailure = (error) => stop(new Stop('error', stdoutProblem(error)));
+
+  let exitCode: number;
+  try {
+    if (parsed instanceof UsageError) throw parsed;
+    if (process.platform !== 'linux') throw new ExpectedError('only Linux is supported', ExitCode.setup);
+    const flags = new Flags(parsed.values);
+    log = createLogger(
+      terminal,
+      flags.choice('log-format', LOG_FORMATS),
+      flags.choice('log-level', LOG_LEVELS),
+    );
+    const { execute } = await parsed.spec.load();
+    exitCode = await execute({
+      flags,
+      env,
+      log,
+      terminal,
+      supervisor,
+      stop,
+      commandNames: COMMANDS.map(nameOf),
+    });
+  } catch (error) {
+    exitCode = report(explainFullDisk(error), log);
+  }
+  await supervisor
+    .close()
+    .catch((error: unknown) => log.warn(`cannot remove the scratch folder: ${describeError(error)}`));
+
+  const wasStopped = stopOf(controller.signal)?.reason === 'error';
+  // A reader that has stopped reading must not hold us past the deadline.
+  if (stopOf(controller.signal)?.reason === 'deadline')
+    setTimeout(() => process.exit(exitCode), LAST_RESORT_MS).unref();
+  await untilStopped(terminal.flush(), interruption);
+  if (terminal.failure && !wasStopped) {
+    log.error(stdoutProblem(terminal.failure));
+    // The reader has left because it has seen enough, as `head` does. Any other failure has lost our result.
+    if (errorCode(terminal.failure) !== 'EPIPE') exitCode ||= ExitCode.unproven;
+  }
+  return stopOf(interruption)?.exitCode ?? exitCode;
+}
+
+/** Only the first signal counts: npm passes on a Ctrl-C that the terminal has sent to us as well. */
+function watchSignals(stop: (reason: Stop) => void): AbortSignal {
+  const interruption = new AbortController();
+  for (const name of SIGNALS) {
+    process.on(name, () => {
+      if (interruption.signal.aborted) return;
+      const reason = new Stop('signal', `stopped by ${name}`, 128 + constants.signals[name]);
+      setTimeout(() => process.exit(reason.exitCode), LAST_RESORT_MS).unref();
+      interruption.abort(reason);
+      stop(reason);
+    });
+  }
+  return interruption.signal;
+}
+
+/** Writes to the output folder name their own failures, so one that gets here was to a scratch file. */
+function explainFullDisk(error: unknown): unknown {
+  if (!['ENOSPC', 'EDQUOT', 'EFBIG'].includes(errorCode(error) ?? '')) return error;
+  return new Stop(
+    'error',
+    `cannot write a scratch file in ${tmpdir()}: ${describeError(error)}. Set TMPDIR to a folder with room.`,
+  );
+}
+
+function stdoutProblem(error: Error): string {
+  return errorCode(error) === 'EPIPE'
+    ? 'stdout was closed by its reader'
+    : `cannot write to stdout: ${describeError(error)}`;
+}
+
+function report(error: unknown, log: Log): number {
+  if (error instanceof ExpectedError) {
+    log.error(error.message);
+    return error.exitCode;
+  }
+  log.error(
+    `this is a bug in rocm-ctest; please report it:\n${error instanceof Error ? (error.stack ?? '') : String(error)}`,
+  );
+  return ExitCode.bug;
+}

@@ -1,0 +1,47 @@
+// The variables that a test sets for itself.
+import type { Environment } from '../base/inputs.js';
+import type { ListedTest } from '../model/listedTest.js';
+
+export type Settings = Pick<ListedTest, 'environment' | 'environmentModifications'>;
+
+const SEPARATORS: Readonly<Record<string, string>> = { string: '', path_list: ':', cmake_list: ';' };
+
+/** All that ctest would give the test. */
+export function environmentOf(test: Settings, inherited: Environment): Environment {
+  const all = Object.entries({ ...inherited, ...ownVariables(test, inherited) });
+  return Object.fromEntries(all.filter(([, value]) => value !== undefined));
+}
+
+/** Only the variables that its ENVIRONMENT and ENVIRONMENT_MODIFICATION touch. Undefined means unset. */
+export function ownVariables(test: Settings, base: Environment): Environment {
+  const declared = new Map(test.environment.flatMap(splitSetting));
+  const variables = new Map<string, string | undefined>(declared);
+  for (const [name, change] of test.environmentModifications.flatMap(splitSetting)) {
+    const [, operation = '', value = ''] = /^(\w+):(.*)$/s.exec(change) ?? [];
+    const [, kind = '', end] = /^(\w+)_(append|prepend)$/.exec(operation) ?? [];
+    const current = variables.has(name) ? variables.get(name) : base[name];
+    if (operation === 'set') variables.set(name, value);
+    else if (operation === 'unset') variables.set(name, undefined);
+    else if (operation === 'reset') variables.set(name, declared.get(name) ?? base[name]);
+    else if (end !== undefined) {
+      const parts = end === 'append' ? [current, value] : [value, current];
+      variables.set(name, parts.filter(Boolean).join(SEPARATORS[kind]));
+    }
+  }
+  return Object.fromEntries(variables);
+}
+
+/** `NAME=value` as a list of one pair, and anything else as an empty list. ctest takes any name. */
+function splitSetting(text: string): [string, string][] {
+  const [, name, value = ''] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+  return name === undefined ? [] : [[name, value]];
+}
+
+export function hasPlainName([name]: readonly [string, unknown]): boolean {
+  return /^\w+$/.test(name);
+}
+
+/** Likewise, but only with a name that a shell would take. */
+export function parseAssignment(text: string): [string, string][] {
+  return splitSetting(text).filter(hasPlainName);
+}

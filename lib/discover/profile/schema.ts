@@ -1,0 +1,177 @@
+// The format of shards/*.yaml. The descriptions here are what editors show.
+import * as z from 'zod';
+import { limits } from '../../base/limits.js';
+import { parseDuration } from '../../text/duration.js';
+
+export const PROFILE_VERSION = 1;
+export const PLACEHOLDERS = ['prefix', 'payload', 'checkout', 'machine'] as const;
+
+const word = z.string().min(1);
+const words = z.array(word).min(1);
+
+const template = z
+  .string()
+  .refine(
+    (text) =>
+      [...text.matchAll(/\{(\w+)\}/g)].every(([, name]) => PLACEHOLDERS.some((known) => known === name)),
+    `the placeholders are ${PLACEHOLDERS.map((name) => `{${name}}`).join(', ')}`,
+  );
+
+const prefixPath = word.refine((path) => !path.startsWith('/'), 'give a path relative to the prefix');
+const variableName = z.string().regex(/^[A-Za-z_]\w*$/, 'not a variable name');
+const arch = z.string().regex(/^gfx[0-9a-f]+x?$/i, 'expected an architecture such as gfx942 or gfx94X');
+const regex = word.refine(isRegex, 'not a JavaScript regular expression');
+
+const DURATION_HINT = 'expected a duration such as 90, 90s, 45m or 2h';
+const duration = z.union([z.number(DURATION_HINT), z.string()]).refine((value) => {
+  const seconds = parseDuration(String(value)) ?? 0;
+  return seconds > 0 && seconds <= limits.durationSeconds;
+}, DURATION_HINT);
+
+const condition = z
+  .strictObject({
+    arch: z
+      .union([arch, z.array(arch).min(1)])
+      .optional()
+      .describe('One of these; gfx94X is a family.'),
+    sanitizer: word.optional().describe('BUILD_VARIANT names this sanitizer, such as asan.'),
+    exists: template.optional().describe('This path exists. It may hold * wildcards.'),
+    missing: template.optional().describe('This path does not exist. It may hold * wildcards.'),
+  })
+  .describe('Applies only when all of these hold.');
+
+const matcherKeys = {
+  names: words.optional().describe('Exact test names.'),
+  contains: words.optional().describe('Parts of test names.'),
+  matches: z.array(regex).min(1).optional().describe('JavaScript regular expressions for test names.'),
+  labels: words.optional().describe('Exact labels.'),
+};
+const NO_MATCHER = 'say which tests with names, contains, matches or labels';
+const namesTests = (value: Record<string, unknown>): boolean =>
+  Object.keys(matcherKeys).some((key) => key in value);
+const matcher = z.strictObject(matcherKeys).refine(namesTests, NO_MATCHER);
+
+const environmentRule = z.strictObject({
+  when: condition.optional(),
+  set: z
+    .record(variableName, z.union([template, z.int()], 'expected text or a whole number; put it in quotes'))
+    .optional()
+    .describe('Values that replace inherited ones.'),
+  prepend: z
+    .record(variableName, z.array(template))
+    .optional()
+    .describe('Folders to put first on a search path.'),
+  prependExisting: z
+    .record(variableName, z.array(template))
+    .optional()
+    .describe('Like prepend, for the folders that exist. They may hold * wildcards.'),
+  prependOutput: z
+    .record(variableName, z.array(template).min(1))
+    .optional()
+    .describe('A command and its arguments. It must print the path of a file, which is prepended.'),
+});
+
+const exclusion = z
+  .strictObject({
+    ...matcherKeys,
+    except: matcher.optional().describe('Tests to keep. Given alone, it excludes all others.'),
+    reason: word.describe('Shown by list --why.'),
+    arch: condition.shape.arch,
+    when: condition.optional(),
+  })
+  .refine((value) => namesTests(value) || 'except' in value, NO_MATCHER);
+
+const tierRule = z.union([
+  z.literal('everything', 'expected everything, or names, contains, matches or labels'),
+  matcher,
+]);
+
+export const MPI_IMPLEMENTATIONS = ['openmpi', 'mpich', 'mvapich', 'intel'] as const;
+
+const VERSION_HINT = "expected a version in quotes, such as '3.10' (without them YAML reads 3.10 as 3.1)";
+
+const pythonNeeds = z
+  .strictObject({
+    minimum: z
+      .string(VERSION_HINT)
+      .regex(/^\d+(\.\d+){0,2}$/, "expected one to three numbers, such as '3.10' or '3.10.4'")
+      .describe('The oldest version that will do, in quotes.'),
+    requirementFiles: z
+      .array(word.refine((path) => !path.startsWith('/'), 'give a path relative to the payload'))
+      .min(1)
+      .describe('pip requirement files in the payload. A payload with none of them has nothing to meet.'),
+  })
+  .partial();
+
+const mpiNeeds = z
+  .strictObject({
+    wrapper: word.describe('The compiler wrapper, by name or absolute path. The default is mpicc.'),
+    launcher: word.describe('The launcher, by name or absolute path. The default is mpirun.'),
+    implementation: z.enum(MPI_IMPLEMENTATIONS).describe('The one that the wrapper must report.'),
+  })
+  .partial();
+
+export const profileSchema = z
+  .strictObject({
+    version: z.literal(PROFILE_VERSION).describe('The version of this format.'),
+    extends: z
+      .union([word, words])
+      .describe('Profiles to start from. Lists are appended, other keys replaced.'),
+    payload: prefixPath.describe('The folder with CTestTestfile.cmake, below the prefix.'),
+    payloadByTier: z.record(word, prefixPath).describe('Another payload for some tiers.'),
+    payloadVariable: variableName.describe('A variable that overrides the payload folder.'),
+    repeatedBy: z
+      .array(prefixPath)
+      .describe('Payloads that only repeat these tests; discovery passes over them.'),
+    split: z.enum(['entries', 'slices']).describe('Shards divide ctest entries, or GoogleTest cases.'),
+    timeout: z
+      .union([duration, z.array(z.strictObject({ when: condition.optional(), limit: duration })).min(1)])
+      .describe('For each test without a TIMEOUT. In a list, the first rule that applies counts.'),
+    parallel: z.int().min(1).max(limits.parallel).describe('The default for --parallel.'),
+    serial: z.boolean().describe('Run one test at a time, with nothing beside it.'),
+    multiGpu: z.union([z.boolean(), matcher]).describe('Tests that run alone, with all GPUs of the job.'),
+    needsGpu: z.boolean().describe('False silences the warning that there is no GPU.'),
+    requires: z
+      .strictObject({
+        python: pythonNeeds.describe('What the tests’ python3 must be and have.'),
+        mpi: z
+          .union([z.literal(true), mpiNeeds], 'expected true, or wrapper, launcher or implementation')
+          .describe('A compiler wrapper and a launcher of one MPI implementation.'),
+      })
+      .partial()
+      .describe('Preconditions. run checks them before it loads the payload.'),
+    writesToPayload: z.boolean().describe('The tests write into the payload, so doctor wants it writable.'),
+    tierLabels: z
+      .enum(['optional', 'expected', 'ignored'])
+      .describe('Whether the payload’s tier labels are used if present, required, or never used.'),
+    tiers: z.record(word, tierRule).describe('What each tier holds where tier labels do not decide.'),
+    otherTiers: tierRule.describe('The rule for the tiers that are not in tiers.'),
+    exclude: z.array(exclusion).describe('Tests that never run.'),
+    environment: z.array(environmentRule).describe('Applied in order, after the prefix’s own paths.'),
+    outputs: z
+      .array(z.strictObject({ ...matcherKeys, files: words }).refine(namesTests, NO_MATCHER))
+      .describe(
+        'Files that a test must write, relative to its working directory. They may hold * wildcards.',
+      ),
+  })
+  .partial();
+
+export type ProfileData = z.infer<typeof profileSchema>;
+export type Condition = z.infer<typeof condition>;
+export type Matcher = z.infer<typeof matcher>;
+export type MpiNeeds = z.infer<typeof mpiNeeds>;
+export type TierRule = z.infer<typeof tierRule>;
+export type EnvironmentRule = z.infer<typeof environmentRule>;
+
+export function profileJsonSchema(): object {
+  return { ...z.toJSONSchema(profileSchema, { target: 'draft-7' }), title: 'rocm-ctest component profile' };
+}
+
+function isRegex(source: string): boolean {
+  try {
+    new RegExp(source);
+    return true;
+  } catch {
+    return false;
+  }
+}

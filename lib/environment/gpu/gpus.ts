@@ -1,0 +1,66 @@
+import { groupBy } from '../../base/collections.js';
+import { findOnPath } from '../../base/files.js';
+import { type Environment, readVariable } from '../../base/inputs.js';
+import { type Device, type Topology, archFromVersion, readTopology } from '../../linux/kfd.js';
+import { capture } from '../../process/capture.js';
+import type { Context } from '../../process/context.js';
+import { normalizeArch } from './architecture.js';
+import { type Gpu, visibleGpus } from './visibility.js';
+
+const ROCMINFO_SECONDS = 10;
+
+/** The GPUs that this job may use. */
+export interface Allocation {
+  gpus: Gpu[];
+  /** Why there are none. */
+  absence?: { kind: NonNullable<Topology['absence']>['kind'] | 'masked'; message: string };
+}
+
+/** `env` is the one that the tests will get. */
+export async function detectGpus(env: Environment, context: Context): Promise<Allocation> {
+  const topology = readTopology(readVariable(env, 'ROCM_CTEST_SYSTEM_ROOT')?.value ?? '/');
+  let { devices } = topology;
+  // WSL has no KFD, and old kernels do not tell the architecture.
+  if (topology.absence?.kind === 'no-driver' || devices.some(({ arch }) => arch === undefined)) {
+    const probed = await askRocminfo(env, context);
+    if (probed.length > 0 && (devices.length === 0 || devices.length === probed.length)) devices = probed;
+  }
+  if (devices.length === 0) return { gpus: [], absence: topology.absence };
+
+  const override = /^(\d+)\.(\d+)\.(\d+)$/.exec(env.HSA_OVERRIDE_GFX_VERSION?.trim() ?? '');
+  if (override) {
+    const arch = archFromVersion(Number(override[1]), Number(override[2]), Number(override[3]));
+    devices = devices.map((device) => ({ ...device, arch }));
+  }
+  const { gpus, maskedBy } = visibleGpus(devices, env);
+  if (maskedBy === undefined) return { gpus };
+  return { gpus, absence: { kind: 'masked', message: `all ${devices.length} are masked by ${maskedBy}` } };
+}
+
+/** `2 GPUs (gfx942)`, `no GPU` */
+export function describeGpus(gpus: readonly Device[]): string {
+  if (gpus.length === 0) return 'no GPU';
+  const kinds = [...groupBy(gpus, ({ arch }) => arch ?? 'architecture unknown')];
+  const archs = kinds.map(([arch, same]) => (kinds.length > 1 ? `${same.length} ${arch}` : arch)).join(', ');
+  return `${gpus.length} GPU${gpus.length === 1 ? '' : 's'} (${archs})`;
+}
+
+async function askRocminfo(env: Environment, { supervisor, log }: Context): Promise<Device[]> {
+  const file = findOnPath('rocminfo', env.PATH);
+  if (file === undefined) return [];
+  // Lanes are pinned by their place among all GPUs, so the filter is applied afterwards, by us.
+  const unfiltered = { ...env, ROCR_VISIBLE_DEVICES: undefined };
+  const { stdout, failure } = await capture(
+    supervisor,
+    { file, args: [], env: unfiltered },
+    { seconds: ROCMINFO_SECONDS },
+  );
+  if (failure !== undefined) {
+    log.warn(`${file} ${failure}`);
+    return [];
+  }
+  return stdout.split(/^\s*Agent \d+\s*$/m).flatMap((agent) => {
+    const arch = normalizeArch(/^\s*Name:\s*(gfx\w+)/m.exec(agent)?.[1] ?? '');
+    return arch === undefined ? [] : [{ arch, uuid: /^\s*Uuid:\s*(GPU-[0-9a-f]{16})/m.exec(agent)?.[1] }];
+  });
+}

@@ -1,0 +1,82 @@
+// Makes one interpreter the `python3` that the tests find.
+import { createHash } from 'node:crypto';
+import { chmodSync, lstatSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, isAbsolute, join } from 'node:path';
+import { quote } from 'shlex';
+import { SetupError, describeError } from '../../base/errors.js';
+import { findOnPath, isExecutable, isFile, makeFolder, readIfAny } from '../../base/files.js';
+import { type Environment, readVariable } from '../../base/inputs.js';
+import { type Change, applyChanges, prependPaths } from '../changes.js';
+
+/** `changes`, and what more it takes for `python3` to be `file`. */
+export function exposePython(file: string, inherited: Environment, changes: readonly Change[]): Change[] {
+  const home = dirname(dirname(file));
+  const isVirtual = isFile(join(home, 'pyvenv.cfg'));
+  const folder = ownFolder(file, isVirtual) ?? wrapperFolder(file, inherited);
+  const prepend = prependPaths('PATH', [folder]);
+  const findsIt = (list: readonly Change[]): boolean =>
+    findOnPath('python3', applyChanges(inherited, list).PATH) === join(folder, 'python3');
+  // A folder such as /usr/bin holds other programs too, so it goes no further forward than it must.
+  const placed = [changes, [...prepend, ...changes]].find(findsIt) ?? [...changes, ...prepend];
+  return isVirtual ? [...placed, { action: 'set', name: 'VIRTUAL_ENV', value: home }] : [...placed];
+}
+
+/** The interpreter's folder, if the `python3` in it is that same interpreter and PATH can hold its name. */
+function ownFolder(file: string, isVirtual: boolean): string | undefined {
+  const folder = dirname(file);
+  const sibling = join(folder, 'python3');
+  if (folder.includes(':') || !isExecutable(sibling)) return undefined;
+  return isVirtual || realpathSync(sibling) === realpathSync(file) ? folder : undefined;
+}
+
+/**
+ * A folder with a `python3` script; a link would lose the virtual environment. It outlives the command and its
+ * name depends only on the interpreter, because `env` prints it and records hold it.
+ */
+function wrapperFolder(file: string, env: Environment): string {
+  const script = `#!/bin/sh\nexec ${quote(file)} "$@"\n`;
+  const name = `python-${createHash('sha256').update(file).digest('hex').slice(0, 16)}`;
+  const problems: string[] = [];
+  for (const cache of cacheFolders(env)) {
+    try {
+      claimPrivateFolder(cache);
+      installScript(join(cache, name, 'python3'), script);
+      return join(cache, name);
+    } catch (error) {
+      problems.push(`${cache}: ${describeError(error)}`);
+    }
+  }
+  throw new SetupError(
+    `--python: cannot write a python3 that starts ${file} (${problems.join('; ')}). ` +
+      'Set XDG_CACHE_HOME to a writable folder, or pass the python3 of a virtual environment.',
+  );
+}
+
+function cacheFolders(env: Environment): string[] {
+  const home = readVariable(env, 'HOME')?.value;
+  const caches = [readVariable(env, 'XDG_CACHE_HOME')?.value, home && join(home, '.cache')];
+  return [
+    ...caches.flatMap((cache) => (cache ? [join(cache, 'rocm-ctest')] : [])),
+    join(tmpdir(), `rocm-ctest-cache-${process.getuid?.() ?? 0}`),
+  ].filter((folder) => isAbsolute(folder) && !folder.includes(':'));
+}
+
+/** The name is predictable, and whoever can write there decides what the tests run. */
+function claimPrivateFolder(folder: string): void {
+  makeFolder(folder, 0o700);
+  const stats = lstatSync(folder);
+  if (!stats.isDirectory() || stats.uid !== process.getuid?.() || (stats.mode & 0o022) !== 0)
+    throw new Error('it is not a folder that only this user can write');
+}
+
+/** Another shard may be running the script, so it appears whole and executable or not at all. */
+function installScript(path: string, script: string): void {
+  if (readIfAny(path) === script && isExecutable(path)) return;
+  makeFolder(dirname(path), 0o700);
+  const temporary = `${path}.${process.pid}.tmp`;
+  writeFileSync(temporary, script);
+  chmodSync(temporary, 0o700);
+  renameSync(temporary, path);
+  if (!isExecutable(path)) throw new Error('programs cannot be started from it');
+}

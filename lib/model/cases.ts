@@ -1,0 +1,7 @@
+/** How many cases one execution ran, and how they ended. */
+export interface Cases {
+  ran: number;
+  passed: number;
+  skipped: number;
+  failed: number;
+}

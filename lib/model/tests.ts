@@ -1,0 +1,76 @@
+// How tests are told apart, in a way that holds on every host.
+import { groupBy } from '../base/collections.js';
+import { compareText } from '../text/order.js';
+import type { ListedTest } from './listedTest.js';
+
+export interface TestId {
+  component: string;
+  name: string;
+  /** Counts from 1 among the tests of one name. Absent when the name is unique. */
+  occurrence?: number;
+}
+
+export interface Test extends ListedTest, TestId {}
+
+/** The GoogleTest cases whose number leaves `index` when divided by `total`. */
+export interface Slice {
+  index: number;
+  total: number;
+}
+
+export interface Shard {
+  /** From 1. */
+  index: number;
+  total: number;
+}
+
+export function identify(component: string, listed: readonly ListedTest[], prefix = ''): Test[] {
+  const tests = listed.map((test): Test => ({ component, occurrence: undefined, ...test }));
+  // Namesakes are numbered by what they run, since their order differs between builds.
+  const signature = (test: Test): string =>
+    JSON.stringify([test.command, test.workingDirectory, test.labels, test.environment]).replaceAll(
+      prefix,
+      '',
+    );
+  for (const namesakes of groupBy(tests, ({ name }) => name).values()) {
+    if (namesakes.length === 1) continue;
+    namesakes.sort((a, b) => compareText(signature(a), signature(b)));
+    for (const [position, test] of namesakes.entries()) test.occurrence = position + 1;
+  }
+  return tests;
+}
+
+export function idOf({ component, name, occurrence }: TestId): TestId {
+  return { component, name, occurrence };
+}
+
+export function keyOf({ component, name, occurrence }: TestId, slice?: Slice): string {
+  return `${component}\0${name}\0${occurrence ?? ''}${slice ? `\0${slice.index}/${slice.total}` : ''}`;
+}
+
+export function compareTests(a: TestId, b: TestId): number {
+  return (
+    compareText(a.component, b.component) ||
+    compareText(a.name, b.name) ||
+    (a.occurrence ?? 0) - (b.occurrence ?? 0)
+  );
+}
+
+/** `ways` slices that together hold exactly the cases of `slice`. */
+export function splitSlice({ index, total }: Slice, ways: number): Slice[] {
+  return Array.from({ length: ways }, (_, part) => ({ index: index + part * total, total: total * ways }));
+}
+
+export function isFixture(test: ListedTest): boolean {
+  return test.fixturesSetup.length > 0 || test.fixturesCleanup.length > 0;
+}
+
+export function isJudgedByExitCode(test: ListedTest): boolean {
+  return !test.willFail && test.passPatterns.length === 0;
+}
+
+/** The name, with what tells it from its namesakes and its other slices. */
+export function displayName({ name, occurrence }: TestId, slice?: Slice): string {
+  const namesake = occurrence === undefined ? '' : ` (#${occurrence})`;
+  return `${name}${namesake}${slice && slice.total > 1 ? ` [slice ${slice.index + 1}/${slice.total}]` : ''}`;
+}

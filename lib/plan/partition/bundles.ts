@@ -1,0 +1,45 @@
+// Items with the same shared costs, taken as one. A bin saves a cost only when all its users leave together.
+import { groupBy, sum } from '../../base/collections.js';
+import type { Item, SharedCost } from './bins.js';
+
+/** Bundles of one kind have the very same `shared` array, and a bundle is never changed. */
+export interface Bundle<T extends Item> extends Item {
+  items: readonly T[];
+}
+
+export function bundleOf<T extends Item>(items: readonly T[], shared: readonly SharedCost[]): Bundle<T> {
+  return { items, shared, weight: sum(items, ({ weight }) => weight) };
+}
+
+/** Gives each item's kind. An item that shares nothing and is heavier than `grain` is a kind of its own. */
+export function classifier(grain: number): (item: Item) => readonly SharedCost[] {
+  interface Node {
+    kind?: readonly SharedCost[];
+    next: Map<SharedCost, Node>;
+  }
+  const root: Node = { next: new Map() };
+  return ({ weight, shared }) => {
+    if (shared.length === 0 && weight > grain) return [];
+    let node = root;
+    for (const cost of shared) {
+      let next = node.next.get(cost);
+      if (!next) node.next.set(cost, (next = { next: new Map() }));
+      node = next;
+    }
+    return (node.kind ??= [...shared]);
+  };
+}
+
+/** One bundle for each kind. */
+export function bundle<T extends Item>(
+  items: readonly T[],
+  kindOf: (item: T) => readonly SharedCost[],
+): Bundle<T>[] {
+  return [...groupBy(items, kindOf)].map(([shared, members]) => bundleOf(members, shared));
+}
+
+export function itemsOf<T extends Item>(bundles: readonly Bundle<T>[]): T[] {
+  const all: T[] = [];
+  for (const { items } of bundles) for (const item of items) all.push(item);
+  return all;
+}

@@ -1,0 +1,88 @@
+// Decides which bins pay which shared costs, by partitioning their users in groups instead of one by one.
+import { addToGroup, groupBy, reachable, sum, unique } from '../../base/collections.js';
+import { Bin, type Item, type SharedCost, heaviestLoad, lightest } from './bins.js';
+import { type Bundle, bundle, bundleOf, classifier, itemsOf } from './bundles.js';
+import { byCostliest, heaviestFirst, longestFirst } from './greedy.js';
+import { regroup } from './regroup.js';
+import { type Effort, improve } from './repack.js';
+
+/** Items without shared costs move in bundles too, if a bin holds at least this many of them. */
+const GRAINS_PER_BIN = 20;
+
+/** A better partition of the same items, if it finds one. */
+export function gather<T extends Item>(
+  packed: readonly Bin<T>[],
+  { goal, steps }: Effort,
+): Bin<T>[] | undefined {
+  const kindOf = classifier(goal / GRAINS_PER_BIN);
+  const bundled = packed.map(({ items }) => binOf(bundle(items, kindOf)));
+  const kinds = [
+    ...groupBy(
+      bundled.flatMap(({ items }) => items),
+      ({ shared }) => shared,
+    ),
+  ].flatMap(([shared, parts]) => cut(itemsOf(parts), shared, goal));
+  const [coarse, fine] = [byComponent(kinds), byCostliest(kinds)];
+  // The fine groups divide the coarse ones, so as many groups are the same groups.
+  const groupings = coarse.length === fine.length ? [coarse] : [coarse, fine];
+  const whole = groupings.map((groups) => {
+    const bins = longestFirst(heaviestFirst(groups.flatMap((group) => join(group, goal))), packed.length);
+    improve(bins, { goal, steps: steps / 4 / groupings.length });
+    return bins.map(({ items }) => binOf(itemsOf(items)));
+  });
+  // Whole groups are best where they happen to fit, and the packing where fixtures have to be repeated.
+  const starts = [lightest(whole), bundled];
+  for (const start of starts) {
+    if (heaviestLoad(lightest(starts)) > goal) regroup(start, { goal, steps: (steps * 3) / 8 });
+  }
+  const best = lightest(starts);
+  return heaviestLoad(best) < heaviestLoad(packed)
+    ? best.map(({ items }) => binOf(itemsOf(items)))
+    : undefined;
+}
+
+/** Groups that have no shared cost in common. */
+function byComponent<T extends Item>(items: readonly T[]): T[][] {
+  const users = new Map<SharedCost, T[]>();
+  for (const item of items) for (const cost of item.shared) addToGroup(users, cost, item);
+  // Each cost is followed once, so an item with a cost that is gone has its group already.
+  const neighbours = ({ shared }: T): T[] =>
+    shared.flatMap((cost) => {
+      const found = users.get(cost) ?? [];
+      users.delete(cost);
+      return found;
+    });
+  return items.flatMap((item) =>
+    item.shared.every((cost) => users.has(cost)) ? [[...reachable([item], neighbours)]] : [],
+  );
+}
+
+/** One kind's items as bundles that each fit a bin. Those that share nothing lose nothing by smaller bundles. */
+function cut<T extends Item>(items: T[], shared: readonly SharedCost[], capacity: number): Bundle<T>[] {
+  const room = shared.length > 0 ? capacity - sum(shared, ({ weight }) => weight) : capacity / GRAINS_PER_BIN;
+  const parts: { weight: number; items: T[] }[] = [];
+  for (const item of items) {
+    let part = parts.at(-1);
+    if (!part || part.weight + item.weight > room) parts.push((part = { weight: 0, items: [] }));
+    part.weight += item.weight;
+    part.items.push(item);
+  }
+  return parts.map((part) => bundleOf(part.items, shared));
+}
+
+/** The group as one item, or as several if it is too much for a bin. */
+function join<T extends Item>(group: readonly T[], capacity: number): Bundle<T>[] {
+  const parts: Bin<T>[] = [];
+  for (const item of group) {
+    let part = parts.at(-1);
+    if (!part || part.loadWith(item) > capacity) parts.push((part = new Bin()));
+    part.add(item);
+  }
+  return parts.map(({ items }) => bundleOf(items, unique(items.flatMap(({ shared }) => shared))));
+}
+
+function binOf<T extends Item>(items: readonly T[]): Bin<T> {
+  const bin = new Bin<T>();
+  for (const item of items) bin.add(item);
+  return bin;
+}

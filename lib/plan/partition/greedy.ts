@@ -1,0 +1,64 @@
+// First partitions, made in one pass over the items, for the searches to start from.
+import { greatest, groupBy, sum } from '../../base/collections.js';
+import { type Bin, type Item, fullWeight, makeBins } from './bins.js';
+
+export function heaviestFirst<T extends Item>(items: readonly T[]): T[] {
+  return items
+    .map((item) => ({ item, weight: fullWeight(item) }))
+    .sort((a, b) => b.weight - a.weight)
+    .map(({ item }) => item);
+}
+
+/** Each item goes to the bin that is then the lightest. */
+export function longestFirst<T extends Item>(sorted: readonly T[], count: number): Bin<T>[] {
+  const bins = makeBins<T>(count);
+  for (const item of sorted) {
+    let best: Bin<T> | undefined;
+    let bestLoad = Infinity;
+    for (const bin of bins) {
+      if (bin.load + item.weight >= bestLoad) continue;
+      const load = bin.loadWith(item);
+      if (load < bestLoad) [best, bestLoad] = [bin, load];
+    }
+    best?.add(item);
+  }
+  return bins;
+}
+
+/** Items whose costliest shared cost is the same, as one group. */
+export function byCostliest<T extends Item>(items: readonly T[]): [T, ...T[]][] {
+  return [...groupBy(items, (item) => greatest(item.shared, ({ weight }) => weight) ?? item).values()];
+}
+
+/** Those groups, the heaviest first. */
+export function groupByFixtures<T extends Item>(sorted: readonly T[]): T[][] {
+  return byCostliest(sorted)
+    .map((group) => ({ group, weight: fullWeight(group[0]) + sum(group.slice(1), ({ weight }) => weight) }))
+    .sort((a, b) => b.weight - a.weight)
+    .map(({ group }) => group);
+}
+
+/** Fills bins up to a capacity, each item into the first that has room, keeping a group together if it can. */
+export function pack<T extends Item>(
+  groups: readonly T[][],
+  count: number,
+  capacity: number,
+): Bin<T>[] | undefined {
+  const bins = makeBins<T>(count);
+  for (const group of groups) {
+    let home: Bin<T> | undefined;
+    let left = sum(group, ({ weight }) => weight);
+    for (const item of group) {
+      if (!home || home.loadWith(item) > capacity) {
+        const rest = left - item.weight;
+        home =
+          bins.find((bin) => bin.load + left <= capacity && bin.loadWith(item) + rest <= capacity) ??
+          bins.reduce((a, b) => (b.loadWith(item) < a.loadWith(item) ? b : a));
+        if (home.loadWith(item) > capacity) return undefined;
+      }
+      home.add(item);
+      left -= item.weight;
+    }
+  }
+  return bins;
+}

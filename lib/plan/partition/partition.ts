@@ -1,0 +1,82 @@
+// Divides weighted items among bins so that the heaviest bin is as light as possible.
+import { sum } from '../../base/collections.js';
+import { type Bin, type Item, fullWeight, heaviestLoad, lightest } from './bins.js';
+import { gather } from './gather.js';
+import { groupByFixtures, heaviestFirst, longestFirst, pack } from './greedy.js';
+import { improve } from './repack.js';
+
+/** This close to the lower bound, searching on is not worth the wait. */
+const GOOD_ENOUGH = 1.001;
+const CAPACITY_TRIALS = 10;
+const TOTAL_STEPS = 3_000_000;
+const STEPS_WITH_FIXTURES = { least: 400_000, most: 8_000_000 };
+/** What bundling an item costs. It comes out of the search, so that a large suite is planned in time. */
+const STEPS_PER_ITEM = 200;
+
+export interface Partition<T extends Item> {
+  bins: Bin<T>[];
+  /** No partition has a lighter heaviest bin. */
+  lowerBound: number;
+}
+
+/** The result depends only on the items, their order and the count. */
+export function partition<T extends Item>(items: readonly T[], count: number): Partition<T> {
+  const sorted = heaviestFirst(items);
+  const lowerBound = lowerBoundOf(sorted, count);
+  const goal = lowerBound * GOOD_ENOUGH;
+
+  let bins = longestFirst(sorted, count);
+  if (heaviestLoad(bins) <= goal) return { bins, lowerBound };
+  // Longest-first scatters a fixture's users over all bins. Packing keeps them together.
+  const groups = groupByFixtures(sorted);
+  let tooSmall = lowerBound - 1;
+  for (
+    let trial = 0;
+    trial < CAPACITY_TRIALS && heaviestLoad(bins) > Math.max(goal, tooSmall * GOOD_ENOUGH + 1);
+    trial++
+  ) {
+    // Longest-first may be several times too heavy, while the answer is usually near the bound.
+    const capacity = Math.floor(Math.min((tooSmall + heaviestLoad(bins)) / 2, tooSmall * 1.1 + 2));
+    const packed = pack(groups, count, capacity);
+    if (packed) bins = packed;
+    else tooSmall = capacity;
+  }
+  if (heaviestLoad(bins) <= goal || sorted.every(({ shared }) => shared.length === 0)) {
+    improve(bins, { goal, steps: TOTAL_STEPS });
+    return { bins, lowerBound };
+  }
+  const steps = Math.max(
+    STEPS_WITH_FIXTURES.least,
+    STEPS_WITH_FIXTURES.most - STEPS_PER_ITEM * sorted.length,
+  );
+  const gathered = gather(bins, { goal, steps: (steps * 2) / 3 });
+  // Long tests can make the heavier start the better one, once they are moved singly.
+  const starts = gathered ? [gathered, bins] : [bins];
+  for (const start of starts) {
+    if (heaviestLoad(lightest(starts)) > goal) improve(start, { goal, steps: steps / 3 / starts.length });
+  }
+  return { bins: lightest(starts), lowerBound };
+}
+
+function lowerBoundOf(sorted: readonly Item[], count: number): number {
+  const shared = [...new Set(sorted.flatMap((item) => item.shared))];
+  const weights = [...sorted, ...shared].map(({ weight }) => weight);
+  const step = weights.reduce(greatestCommonDivisor, 0) || 1;
+  const average = Math.ceil(sum(weights, (weight) => weight) / count / step) * step;
+  let bound = Math.max(average, sorted[0] ? fullWeight(sorted[0]) : 0);
+  // Of the heaviest k * count + 1 items, some bin holds k + 1.
+  const own = Float64Array.from(sorted, ({ weight }) => weight)
+    .sort()
+    .reverse();
+  for (let k = 1; k <= 8 && k * count < own.length; k++) {
+    bound = Math.max(
+      bound,
+      sum(own.subarray(k * count - k, k * count + 1), (weight) => weight),
+    );
+  }
+  return bound;
+}
+
+function greatestCommonDivisor(a: number, b: number): number {
+  return b === 0 ? a : greatestCommonDivisor(b, a % b);
+}

@@ -1,0 +1,93 @@
+// Improves a partition of bundles. Each round moves whole bundles among a few bins, and may divide one kind anew.
+import { groupBy, sum } from '../../base/collections.js';
+import { type Bin, type Item, heaviestLoad, levelOf } from './bins.js';
+import { type Bundle, bundleOf, itemsOf } from './bundles.js';
+import { type Draw, type Effort, chooseBins, randomBelow, repack } from './repack.js';
+
+const BUNDLES_PER_REPACK = 8;
+const STEPS_PER_REPACK = 1000;
+/** Rounds without gain after which a small problem counts as solved. */
+const PATIENCE = 3000;
+/** Taking a bundle out and putting it back takes about as long as this many steps of the search. */
+const STEPS_PER_BUNDLE = 16;
+
+/** Leaves the bins with the best partition that it met. */
+export function regroup<T extends Item>(bins: Bin<Bundle<T>>[], { goal, steps }: Effort): void {
+  const draw = randomBelow();
+  let best = heaviestLoad(bins);
+  let kept = contentsOf(bins);
+  for (let round = 0, idle = 0; steps > 0 && idle < PATIENCE && best > goal; round++, idle++) {
+    const group = withRelative(chooseBins(bins, round % 2 === 0, draw), bins, draw);
+    // Bundles are too coarse to get out of a local optimum without getting worse for a while.
+    const shake = idle % 8 === 7;
+    const ceiling = shake ? best + Math.ceil(best / 64) : heaviestLoad(group);
+    steps -= bins.length + redivide(group, ceiling, shake, draw);
+    const load = heaviestLoad(bins);
+    if (load < best) [best, kept, idle] = [load, contentsOf(bins), -1];
+  }
+  refill(bins, kept);
+}
+
+/** Half the time, with a bin that pays a cost of the first: such bins trade items without a new set-up. */
+function withRelative<T extends Item>(group: Bin<T>[], bins: readonly Bin<T>[], draw: Draw): Bin<T>[] {
+  const pick = <U>(among: readonly U[] = []): U | undefined => among[draw(among.length || 1)];
+  const cost = draw(2) === 0 ? pick(pick(group[0]?.items)?.shared) : undefined;
+  const relative = cost && pick(bins.filter((bin) => bin.pays(cost) && !group.includes(bin)));
+  return relative ? [...group.slice(0, 4), relative] : group;
+}
+
+/** Changes the bins only if all their loads get below `ceiling`. Returns its steps. */
+function redivide<T extends Item>(
+  bins: Bin<Bundle<T>>[],
+  ceiling: number,
+  shake: boolean,
+  draw: Draw,
+): number {
+  const before = contentsOf(bins);
+  const all = before.flat();
+  const kind = all.length > 0 && draw(4) > 0 ? all[draw(all.length)]?.shared : undefined;
+  const parts = all.filter(({ shared }) => shared === kind);
+  const fluid = kind && { shared: kind, weight: sum(parts, ({ weight }) => weight) };
+  refill(
+    bins,
+    before.map((bundles) => bundles.filter(({ shared }) => shared !== kind)),
+  );
+  const search = { ceiling, shake, fluid, sample: BUNDLES_PER_REPACK, steps: STEPS_PER_REPACK };
+  const { found, steps } = repack(bins, search, draw);
+  const items = found ? itemsOf(parts) : [];
+  if (found && fluid) deal(items, fluid, bins);
+  // Items do not divide as finely as the search assumed, so what it found may not hold.
+  refill(bins, found && heaviestLoad(bins) < ceiling ? contentsOf(bins).map(joinKinds) : before);
+  return steps + STEPS_PER_BUNDLE * all.length + 2 * items.length;
+}
+
+/** Longest first, among the bins that the fluid would reach. */
+function deal<T extends Item>(items: T[], fluid: Item, bins: readonly Bin<Bundle<T>>[]): void {
+  const level = levelOf(fluid, bins);
+  const shares = bins
+    .map((bin) => ({ bin, load: bin.loadWith(fluid) - fluid.weight, items: [] as T[] }))
+    .filter(({ load }) => load <= level);
+  for (const item of items.sort((a, b) => b.weight - a.weight)) {
+    const lightest = shares.reduce((a, b) => (b.load < a.load ? b : a));
+    lightest.load += item.weight;
+    lightest.items.push(item);
+  }
+  for (const share of shares) if (share.items.length > 0) share.bin.add(bundleOf(share.items, fluid.shared));
+}
+
+function joinKinds<T extends Item>(bundles: readonly Bundle<T>[]): Bundle<T>[] {
+  return [...groupBy(bundles, ({ shared }) => shared)].map(([shared, parts]) =>
+    parts.length === 1 ? parts[0] : bundleOf(itemsOf(parts), shared),
+  );
+}
+
+function contentsOf<T extends Item>(bins: readonly Bin<T>[]): T[][] {
+  return bins.map(({ items }) => [...items]);
+}
+
+function refill<T extends Item>(bins: readonly Bin<T>[], contents: readonly (readonly T[])[]): void {
+  for (const [position, bin] of bins.entries()) {
+    while (bin.items.length > 0) bin.remove();
+    for (const item of contents[position] ?? []) bin.add(item);
+  }
+}

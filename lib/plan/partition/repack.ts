@@ -1,0 +1,138 @@
+// Improves a partition by taking some items out of a few bins and putting them back in the best way.
+import { sum } from '../../base/collections.js';
+import { type Bin, type Item, type SharedCost, fullWeight, heaviestLoad, levelOf } from './bins.js';
+
+const STEPS_PER_REPACK = 20_000;
+const ITEMS_PER_REPACK = 14;
+/** Rounds without gain after which a small problem counts as solved. */
+const PATIENCE = 3000;
+
+/** A search is bounded by steps and draws from a fixed seed: a clock would make shards disagree. */
+export interface Effort {
+  /** A heaviest load that is good enough. */
+  goal: number;
+  steps: number;
+}
+
+export type Draw = (bound: number) => number;
+
+export function improve<T extends Item>(bins: Bin<T>[], { goal, steps }: Effort): void {
+  if (bins.length < 2) return;
+  const draw = randomBelow();
+  let best = heaviestLoad(bins);
+  for (let idle = 0; steps > 0 && idle < PATIENCE && best > goal; idle++) {
+    // Every other round leaves the heaviest bin out. Evening out the rest changes what it can trade with.
+    const group = chooseBins(bins, idle % 2 === 0, draw);
+    const shake = idle % 8 === 7;
+    const ceiling = shake ? best : heaviestLoad(group);
+    const search = { ceiling, shake, sample: ITEMS_PER_REPACK, steps: STEPS_PER_REPACK };
+    steps -= bins.length + repack(group, search, draw).steps;
+    const load = heaviestLoad(bins);
+    if (load < best) [best, idle] = [load, -1];
+  }
+}
+
+/** Two to five of the bins. */
+export function chooseBins<T extends Item>(
+  bins: readonly Bin<T>[],
+  withHeaviest: boolean,
+  draw: Draw,
+): Bin<T>[] {
+  const chosen = new Set(withHeaviest ? [bins.reduce((a, b) => (b.load > a.load ? b : a))] : []);
+  const size = Math.min(bins.length, 2 + draw(4));
+  while (chosen.size < size) chosen.add(bins[draw(bins.length)] as Bin<T>);
+  return [...chosen];
+}
+
+interface Search {
+  /** Only loads below this will do. */
+  ceiling: number;
+  /** Settle for the first placement found, in a random order, which leads out of a local optimum. */
+  shake: boolean;
+  /** How many items to take out. */
+  sample: number;
+  steps: number;
+  /** Leave room for this too, in as many parts as suits. */
+  fluid?: Item;
+}
+
+/** Branch and bound over the placements of a sample of the bins' items. If it finds none, they stay where they were. */
+export function repack<T extends Item>(
+  bins: Bin<T>[],
+  { ceiling, shake, sample, steps: mostSteps, fluid }: Search,
+  draw: Draw,
+): { found: boolean; steps: number } {
+  const loose: { item: T; weight: number; best: Bin<T>; trial: Bin<T> }[] = [];
+  for (let turn = 0; loose.length < sample && bins.some((bin) => bin.items.length > 0); turn++) {
+    const bin = bins[turn % bins.length];
+    if (!bin?.items.length) continue;
+    const item = bin.remove(draw(bin.items.length));
+    loose.push({ item, weight: fullWeight(item), best: bin, trial: bin });
+  }
+  loose.sort((a, b) => b.weight - a.weight);
+
+  let limit = ceiling;
+  let steps = 0;
+  const pending = [...loose.map(({ item }) => item), ...(fluid ? [fluid] : [])];
+  const needs = leastGrowth(pending, bins);
+  const smallest = fluid ? 0 : pending.reduce((least, { weight }) => Math.min(least, weight), Infinity);
+  const place = (position: number, left: number): void => {
+    const entry = loose[position];
+    if (!entry) {
+      const load = Math.max(heaviestLoad(bins), fluid ? levelOf(fluid, bins) : 0);
+      if (fluid) steps += bins.length;
+      if (load >= limit) return;
+      for (const placed of loose) placed.best = placed.trial;
+      limit = shake ? 0 : load;
+      return;
+    }
+    // Room that not even the smallest item fits into is of no use.
+    let room = 0;
+    for (const bin of bins) {
+      if (bin.load >= limit) return;
+      if (bin.load + smallest < limit) room += limit - 1 - bin.load;
+    }
+    if (room < left) return;
+    let triedEmpty = false;
+    const first = shake ? draw(bins.length) : 0;
+    for (let turn = 0; turn < bins.length && ++steps < mostSteps; turn++) {
+      const bin = bins[(first + turn) % bins.length] as Bin<T>;
+      if (bin.loadWith(entry.item) >= limit || (bin.load === 0 && triedEmpty)) continue;
+      triedEmpty ||= bin.load === 0;
+      entry.trial = bin;
+      bin.add(entry.item);
+      place(position + 1, left - (needs[position] ?? 0));
+      bin.remove();
+    }
+  };
+  place(
+    0,
+    sum(needs, (need) => need),
+  );
+  for (const { item, best } of loose) best.add(item);
+  return { found: limit < ceiling, steps: steps + 4 * loose.length };
+}
+
+/** What each item adds wherever it goes: its weight, and the shared costs that no bin or earlier item pays. */
+function leastGrowth(items: readonly Item[], bins: readonly Bin<Item>[]): number[] {
+  const counted = new Set<SharedCost>();
+  return items.map(({ weight, shared }) => {
+    let growth = weight;
+    for (const cost of shared) {
+      if (!counted.has(cost) && !bins.some((bin) => bin.pays(cost))) growth += cost.weight;
+      counted.add(cost);
+    }
+    return growth;
+  });
+}
+
+/** Marsaglia's xorshift. */
+export function randomBelow(): Draw {
+  let state = 0x2545f491;
+  return (bound) => {
+    state ^= state << 13;
+    state ^= state >>> 17;
+    state ^= state << 5;
+    return (state >>> 0) % bound;
+  };
+}

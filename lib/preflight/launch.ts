@@ -1,0 +1,67 @@
+// Works out what a test would start, without starting it.
+import { basename, delimiter, resolve } from 'node:path';
+import { memoize } from '../base/collections.js';
+import { findOnPath, isExecutable, isInside } from '../base/files.js';
+import type { Environment } from '../base/inputs.js';
+import { hasPlainName, ownVariables } from '../ctest/testVariables.js';
+import { unwrap } from '../ctest/wrappers.js';
+import { type ProgramFile, readProgramFile } from '../linux/programFile.js';
+import type { Test } from '../model/tests.js';
+import type { Component } from '../suite/setup.js';
+
+export interface Launch extends ProgramFile {
+  test: Test;
+  /** An absolute path, which may not exist, or a name that is not on PATH. Undefined if ctest does not tell. */
+  program?: string;
+  args: readonly string[];
+  /** What the test sets on top of the component's environment. */
+  variables: Environment;
+  /** A wrapper such as `timeout` starts the program, and not ctest. */
+  isWrapped: boolean;
+}
+
+/** `unfound` has the programs that ctest could not find, by the number of the test. */
+export function describeLaunches(
+  tests: readonly Test[],
+  component: Component,
+  unfound?: ReadonlyMap<number, string>,
+): Launch[] {
+  const fileOf = memoize((program: string): ProgramFile =>
+    program.includes('/') ? readProgramFile(program) : { isElf: false },
+  );
+  return tests.map((test) => {
+    const start = startOf(test, test.command ?? [unfound?.get(test.index) ?? []].flat(), component);
+    return { ...fileOf(start.program ?? ''), ...start };
+  });
+}
+
+/** Where a command's word leads: a path whether or not it exists, and a bare name only if it is on PATH. */
+export function locate(word: string, cwd: string, searchPath: string | undefined): string | undefined {
+  if (word.includes('/')) return resolve(cwd, word);
+  const folders = searchPath?.split(delimiter).map((folder) => resolve(cwd, folder));
+  return findOnPath(word, folders?.join(delimiter));
+}
+
+function startOf(
+  test: Test,
+  command: readonly string[],
+  { env, payload }: Component,
+): Omit<Launch, keyof ProgramFile> {
+  let variables = Object.fromEntries(Object.entries(ownVariables(test, env)).filter(hasPlainName));
+  let [word, ...args] = command;
+  for (let isWrapped = false; word !== undefined; isWrapped = true) {
+    // ctest looks a name up before it applies the test's variables, and a wrapper does so afterwards.
+    const found = locate(word, test.workingDirectory, (isWrapped ? variables.PATH : undefined) ?? env.PATH);
+    const inner = unwrap([word, ...args]);
+    if (!inner || found === undefined || !isTool(found, payload))
+      return { test, program: found ?? word, args, variables, isWrapped };
+    variables = { ...variables, ...inner.assigned };
+    [word, ...args] = inner.words;
+  }
+  return { test, args, variables, isWrapped: false };
+}
+
+/** A test program may well be called "timeout". */
+function isTool(path: string, payload: string): boolean {
+  return isExecutable(path) && (basename(path) === 'cmake' || !isInside(path, payload));
+}

@@ -1,0 +1,46 @@
+// The profiles' cheap checks, made before any payload is loaded.
+import { SetupError } from '../base/errors.js';
+import type { Context } from '../process/context.js';
+import type { Supervisor } from '../process/supervisor.js';
+import type { Component, Setup } from '../suite/setup.js';
+import { type Observation, isFinding } from './finding.js';
+import { checkMpi } from './mpi.js';
+import { checkDefaultPython, checkPythonChoice, pythonDemandOf } from './pythonNeeds.js';
+
+export async function requirePreconditions(setup: Setup, context: Context): Promise<void> {
+  const unmet = await findUnmetPreconditions(setup, context);
+  if (unmet !== undefined)
+    throw new SetupError(`${unmet}\nNo test was run. --no-preflight skips these checks.`);
+}
+
+/** One message with all that are unmet, if any is. What cannot be judged is only said. */
+export async function findUnmetPreconditions(
+  { components }: Setup,
+  { supervisor, log }: Context,
+): Promise<string | undefined> {
+  const results = await Promise.all(
+    components.map(async (component) => {
+      const observations = await Promise.all([
+        checkPythonNeeds(component, supervisor),
+        checkMpi(component, supervisor),
+      ]);
+      return observations
+        .flat()
+        .filter(isFinding)
+        .map((finding) => ({ component: component.name, ...finding }));
+    }),
+  );
+  const unmet: string[] = [];
+  for (const { component, severity, cause, remedy } of results.flat()) {
+    if (severity === 'error') unmet.push(`${component}: ${cause}\n${remedy}`);
+    else log.warn({ component }, `${component}: ${cause}\n${remedy}`);
+  }
+  return unmet.length > 0 ? `unmet precondition: ${unmet.join('\n')}` : undefined;
+}
+
+async function checkPythonNeeds(component: Component, supervisor: Supervisor): Promise<Observation[]> {
+  const misfit = checkPythonChoice(component);
+  if (misfit) return [misfit];
+  const demand = pythonDemandOf(component);
+  return demand && !demand.waived ? checkDefaultPython(component, demand, supervisor) : [];
+}

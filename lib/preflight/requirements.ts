@@ -1,0 +1,100 @@
+// Holds a payload's requirement files against what an interpreter has installed.
+import { writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { unique } from '../base/collections.js';
+import { packageRoot } from '../base/package.js';
+import { type PythonCommand, runPython } from '../environment/python/interpreter.js';
+import type { Supervisor } from '../process/supervisor.js';
+import { count } from '../text/phrases.js';
+import { truncate } from '../text/printable.js';
+import { shellCommand } from '../text/shell.js';
+import { type Observation, errorFinding, fact, warningFinding } from './finding.js';
+import { type RequirementLine, readRequirementFiles } from './requirementFile.js';
+
+interface Verdict {
+  state: 'met' | 'unmet' | 'inapplicable' | 'unjudged';
+  detail: string;
+}
+
+/** `unavailable` is the name of a package that the judge needs. */
+type Answer = { verdicts: Verdict[] } | { unavailable: string };
+
+const JUDGE = join(packageRoot, 'lib/preflight/judge_requirements.py');
+const MOST_LINES = 50;
+
+export async function checkRequirements(
+  files: readonly string[],
+  python: PythonCommand,
+  supervisor: Supervisor,
+): Promise<Observation[]> {
+  const lines = readRequirementFiles(files);
+  const names = files.map((file) => basename(file)).join(', ');
+  if (lines.length === 0) return [fact('requirements', `nothing to meet in ${names}`)];
+
+  const input = join(supervisor.makeScratch('requirements'), 'lines.json');
+  writeFileSync(input, JSON.stringify(lines));
+  const result = await runPython(python, [JUDGE, input], supervisor);
+  const json = /^rocm-ctest requirements: (\{.*\})$/m.exec(result.stdout)?.[1];
+  if (json === undefined) {
+    const cause = `cannot judge ${names}: ${python.file} ${result.complaint}`;
+    return [warningFinding('requirements', cause, 'Repair this Python, or pass another with --python.')];
+  }
+  const answer = JSON.parse(json) as Answer;
+  if ('unavailable' in answer) {
+    const cause = `cannot judge ${names}: ${answer.unavailable} is not available to ${python.file}`;
+    return [
+      warningFinding('requirements', cause, `Install the Python package ${answer.unavailable} for it.`),
+    ];
+  }
+  const judged = lines.map((line, at): RequirementLine & Partial<Verdict> => ({
+    ...line,
+    ...(line.obstacle === undefined ? answer.verdicts[at] : { state: 'unjudged', detail: line.obstacle }),
+  }));
+  return observe(judged, files, python.file);
+}
+
+function observe(
+  judged: readonly (RequirementLine & Partial<Verdict>)[],
+  files: readonly string[],
+  python: string,
+): Observation[] {
+  const inState = (wanted: Verdict['state']): typeof judged => judged.filter(({ state }) => state === wanted);
+  const [met, unmet, unjudged] = [inState('met'), inState('unmet'), inState('unjudged')];
+  const observations: Observation[] = [];
+  if (unmet.length > 0) {
+    const install = shellCommand([python, '-m', 'pip', 'install', ...files.flatMap((file) => ['-r', file])]);
+    observations.push(
+      errorFinding(
+        'requirements',
+        `${python} does not meet ${count(unmet.length, 'requirement')}:\n${tabulate(unmet)}`,
+        `Pass --python an interpreter that does, or run: ${install}`,
+      ),
+    );
+  } else if (met.length > 0) {
+    const names = unique(met.map(({ file }) => basename(file))).join(', ');
+    observations.push(
+      fact('requirements', `${python} meets ${count(met.length, 'requirement')} of ${names}`),
+    );
+  }
+  if (unjudged.length > 0) {
+    observations.push(
+      warningFinding(
+        'requirements',
+        `cannot judge ${count(unjudged.length, 'line')}:\n${tabulate(unjudged)}`,
+        'Check these by hand, or write them as name==version.',
+      ),
+    );
+  }
+  return observations;
+}
+
+function tabulate(entries: readonly (RequirementLine & Partial<Verdict>)[]): string {
+  const rows = entries
+    .slice(0, MOST_LINES)
+    .map(
+      ({ file, line, text, detail = '' }) =>
+        `  ${basename(file)}:${line}: ${text && `${truncate(text, 200)}: `}${detail}`,
+    );
+  if (entries.length > MOST_LINES) rows.push(`  and ${entries.length - MOST_LINES} more`);
+  return rows.join('\n');
+}

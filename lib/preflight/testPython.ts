@@ -1,0 +1,64 @@
+// The Python that a test's own command starts, which need not be the python3 on its PATH.
+import { realpathSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { groupBy } from '../base/collections.js';
+import { findOnPath, isExecutable, isFile } from '../base/files.js';
+import type { Log } from '../base/inputs.js';
+import type { Component } from '../suite/setup.js';
+import type { Suite } from '../suite/suite.js';
+import { count, listSome } from '../text/phrases.js';
+import { type Launch, describeLaunches, locate } from './launch.js';
+import { pythonDemandOf } from './pythonNeeds.js';
+
+const PYTHON = /^python[\d.]*$/;
+
+/** Undefined too if the interpreter is missing, which is a fault of the command. */
+export function pythonOf(
+  { program, interpreter, variables, test }: Launch,
+  { env }: Component,
+): string | undefined {
+  const word = [program, interpreter].find((candidate) => PYTHON.test(basename(candidate ?? '')));
+  const file = word && locate(word, test.workingDirectory, variables.PATH ?? env.PATH);
+  return file && isExecutable(file) ? file : undefined;
+}
+
+/** Whether it is the interpreter that `--python` chose and the preconditions check, under any name. */
+export function isStandardPython(file: string, { env, python }: Component): boolean {
+  return [findOnPath('python3', env.PATH), python?.file].some(
+    (standard) => standard !== undefined && identityOf(standard) === identityOf(file),
+  );
+}
+
+export function ownChoiceRemedy(file: string): string {
+  return `These tests choose ${file} themselves, whatever --python says: see to that interpreter, or let them run python3.`;
+}
+
+/** Only the listing shows these tests, and it comes after the preconditions. */
+export function warnAboutOtherPythons({ components, request }: Suite, log: Log): void {
+  for (const component of components) {
+    const isChecked = request.preflight === true && pythonDemandOf(component)?.waived === false;
+    if (!isChecked && !component.python) continue;
+    const launches = describeLaunches(
+      component.selected.filter(({ disabled }) => !disabled),
+      component,
+    );
+    const unreached = component.python ? '--python does not reach' : 'the preconditions did not check';
+    for (const [file, same] of groupBy(launches, (launch) => pythonOf(launch, component))) {
+      if (file === undefined || isStandardPython(file, component)) continue;
+      const names = listSome(
+        same.map(({ test }) => test.name),
+        3,
+      );
+      log.warn(
+        { component: component.name },
+        `${component.name}: ${unreached} ${file}, the interpreter of ${count(same.length, 'test')} (${names})\n${ownChoiceRemedy(file)}`,
+      );
+    }
+  }
+}
+
+/** A virtual environment's interpreters link to the base one, but have packages of their own. */
+function identityOf(file: string): string {
+  const environment = dirname(dirname(file));
+  return realpathSync(isFile(join(environment, 'pyvenv.cfg')) ? environment : file);
+}

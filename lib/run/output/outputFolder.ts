@@ -1,0 +1,101 @@
+// Takes an output folder for one run, without harm to what is in it.
+import * as fs from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
+import { ExpectedError, UsageError, describeError, errorCode } from '../../base/errors.js';
+import { isFile, isInside, makeFolder, statIfAny } from '../../base/files.js';
+import { ATTEMPT_FOLDER, RECORD_FILE, RECORD_START } from '../../record/events.js';
+import { readRecord } from '../../record/reader.js';
+import { REPORT_FILES, bearsMark } from '../../report/files.js';
+import { lockFolder } from './folderLock.js';
+
+export const LOGS_FOLDER = 'logs';
+export const RESULTS_FOLDER = 'rocm-ctest-results';
+
+export interface OutputFolder {
+  path: string;
+  /** Where the attempt that was in the folder has gone. */
+  earlierAttempt?: string;
+  release(): void;
+}
+
+/** Creates the given folder, or else a new one below ./rocm-ctest-results. */
+export function createOutputFolder(given: string | undefined, label: string): string {
+  const path = resolve(given ?? RESULTS_FOLDER);
+  try {
+    makeFolder(path);
+    fs.accessSync(path, fs.constants.W_OK);
+    const time = new Date().toISOString().replace(/[-:]|\.\d+/g, '');
+    return given === undefined
+      ? createNumbered((n) => join(path, `${time}-${label}${n > 1 ? `-${n}` : ''}`))
+      : path;
+  } catch (error) {
+    throw unwritable(path, error);
+  }
+}
+
+export function claimOutputFolder(given: string | undefined, label: string): OutputFolder {
+  const path = createOutputFolder(given, label);
+  let release: (() => void) | undefined;
+  try {
+    release = lockFolder(path);
+    const earlierAttempt = setAside(path);
+    fs.mkdirSync(join(path, LOGS_FOLDER), { recursive: true });
+    return { path, earlierAttempt, release };
+  } catch (error) {
+    release?.();
+    throw error instanceof ExpectedError ? error : unwritable(path, error);
+  }
+}
+
+/** Moves the files of an earlier run, and only those, into attempt-N. */
+function setAside(folder: string): string | undefined {
+  const record = join(folder, RECORD_FILE);
+  // A run that was killed at once leaves an empty record.
+  if (isFile(record) && statIfAny(record)?.size === 0) fs.rmSync(record);
+  const files = [{ name: RECORD_FILE, mark: RECORD_START }, ...REPORT_FILES]
+    .map(({ name, mark }) => ({ path: join(folder, name), mark }))
+    .filter(({ path }) => isFile(path));
+  const foreign = files.find(({ path, mark }) => !bearsMark(path, mark));
+  if (foreign) {
+    throw new UsageError(
+      `--output-dir: ${foreign.path} was not written by rocm-ctest. Move it, or choose another folder.`,
+    );
+  }
+  if (files.length === 0) return undefined;
+
+  const attempt = createNumbered((n) => join(folder, `${ATTEMPT_FOLDER}${n}`));
+  // The record goes last: until it has moved, the next run can finish the job.
+  for (const path of [...logsOf(record, folder), ...files.map((file) => file.path).reverse()]) {
+    const target = join(attempt, relative(folder, path));
+    fs.mkdirSync(dirname(target), { recursive: true });
+    fs.renameSync(path, target);
+  }
+  return attempt;
+}
+
+function logsOf(record: string, folder: string): string[] {
+  try {
+    const logs = readRecord(record).executions.map(({ log }) => log);
+    return [...new Set(logs)].filter((log) => isInside(log, join(folder, LOGS_FOLDER)) && isFile(log));
+  } catch {
+    // The logs of a record that cannot be read stay where they are. New logs never overwrite a file.
+    return [];
+  }
+}
+
+function createNumbered(pathOf: (n: number) => string): string {
+  for (let n = 1; ; n++) {
+    try {
+      fs.mkdirSync(pathOf(n));
+      return pathOf(n);
+    } catch (error) {
+      if (errorCode(error) !== 'EEXIST') throw error;
+    }
+  }
+}
+
+function unwritable(path: string, error: unknown): UsageError {
+  return new UsageError(
+    `cannot write to the output folder ${path}: ${describeError(error)}. Choose another with --output-dir.`,
+  );
+}

@@ -1,0 +1,64 @@
+// Takes each event of a live run to the record's file, to its in-memory form and to the listeners.
+import { describeError } from '../../base/errors.js';
+import type { Log } from '../../base/inputs.js';
+import type { EventOf, NewEvent } from '../../record/events.js';
+import { type Execution, RunRecord } from '../../record/runRecord.js';
+import { RecordWriter } from '../../record/writer.js';
+import type { Listener } from '../../report/console.js';
+
+export interface Audience {
+  listeners: readonly Listener[];
+  log: Log;
+  /** Called when the file cannot be written. Events still reach the listeners and the reports. */
+  onWriteFailure: (error: unknown) => void;
+}
+
+export class Recorder {
+  readonly record: RunRecord;
+  private readonly writer: RecordWriter;
+  private readonly listeners: Set<Listener>;
+
+  constructor(
+    folder: string,
+    header: Omit<EventOf<'run-started'>, 'type' | 'at'>,
+    private readonly audience: Audience,
+  ) {
+    const started = { type: 'run-started' as const, at: Date.now(), ...header };
+    this.writer = new RecordWriter(folder);
+    this.writer.write(started);
+    this.record = new RunRecord(folder, started);
+    this.listeners = new Set(audience.listeners);
+  }
+
+  emit(fields: NewEvent): Execution | undefined {
+    // The type and time come first, where a reader can see them without parsing the line.
+    const event = Object.assign({ type: fields.type, at: Date.now() }, fields);
+    try {
+      this.writer.write(event);
+    } catch (error) {
+      this.audience.onWriteFailure(error);
+    }
+    const execution = this.record.apply(event);
+    this.tell((listener) => listener.event(event, execution));
+    return execution;
+  }
+
+  output(execution: Execution, bytes: Buffer): void {
+    this.tell((listener) => listener.output?.(execution, bytes));
+  }
+
+  close(): void {
+    this.writer.close();
+  }
+
+  private tell(deliver: (listener: Listener) => void): void {
+    for (const listener of this.listeners) {
+      try {
+        deliver(listener);
+      } catch (error) {
+        this.listeners.delete(listener);
+        this.audience.log.error(`a reporter failed and is left out from here on: ${describeError(error)}`);
+      }
+    }
+  }
+}

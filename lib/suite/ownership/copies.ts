@@ -1,0 +1,113 @@
+// A payload that leads to another lists that one's tests too. This tells which entries are such copies.
+import { resolve } from 'node:path';
+import { greatest, groupBy, reachable } from '../../base/collections.js';
+import { isInside, realPathIfAny } from '../../base/files.js';
+import { type Test, compareTests } from '../../model/tests.js';
+import { compareText } from '../../text/order.js';
+import type { LoadedComponent } from '../suite.js';
+
+export interface Copies {
+  /** The components, each after those that it leads to, and with those in the same order. */
+  inners: Map<LoadedComponent, LoadedComponent[]>;
+  /** For each copy, the entry of the payload that defines the test. */
+  originals: Map<Test, Test>;
+}
+
+export function findCopies(components: readonly LoadedComponent[]): Copies {
+  const direct = new Map(
+    components.map((outer) => [outer, components.filter((inner) => leadsTo(outer, inner, components))]),
+  );
+  const below = new Map(
+    components.map((outer) => [outer, reachable([outer], (next) => direct.get(next) ?? [])]),
+  );
+  const height = (component: LoadedComponent): number => below.get(component)?.size ?? 0;
+  const ordered = components.toSorted((a, b) => height(a) - height(b) || compareText(a.name, b.name));
+
+  const copies: Copies = { inners: new Map(), originals: new Map() };
+  for (const outer of ordered) {
+    // Of two that seem to lead to each other, neither is known to hold the copies.
+    const inners = ordered.filter((inner) => below.get(outer)?.has(inner) && height(inner) < height(outer));
+    copies.inners.set(outer, inners);
+    if (inners.length > 0) matchEntries(outer, inners, copies.originals);
+  }
+  return copies;
+}
+
+const realFolders = new WeakMap<Test, string>();
+
+/** ctest 4.4 spells a working directory as `subdirs()` led to it, with `..` and symbolic links. */
+export function folderOf(test: Test): string {
+  let folder = realFolders.get(test);
+  if (folder === undefined) {
+    folder = realPathIfAny(test.workingDirectory) ?? resolve(test.workingDirectory);
+    realFolders.set(test, folder);
+  }
+  return folder;
+}
+
+/** All that the listing says of a test, wherever it is listed. */
+export function describeEntry(test: Test, command = test.command): string {
+  const place = { component: undefined, index: undefined, occurrence: undefined };
+  return JSON.stringify({ ...test, ...place, command, workingDirectory: folderOf(test) });
+}
+
+const byCommandAndFolder = (test: Test): string => JSON.stringify([test.name, test.command, folderOf(test)]);
+const byCommand = (test: Test): string => JSON.stringify([test.name, test.command]);
+const byFolder = (test: Test): string => JSON.stringify([test.name, folderOf(test)]);
+
+/** ctest's JSON does not say which file added a test, so a link that is not literal must show in the tests. */
+function leadsTo(outer: LoadedComponent, inner: LoadedComponent, all: readonly LoadedComponent[]): boolean {
+  if (outer.payload === inner.payload) return false;
+  if (outer.reach.folders.has(inner.payload)) return true;
+  if (!outer.reach.openEnded || inner.reach.folders.has(outer.payload)) return false;
+
+  const pairs = inner.tests.flatMap((test) =>
+    outer.relations
+      .named(test.name)
+      .filter((other) => byCommandAndFolder(other) === byCommandAndFolder(test))
+      .map((other) => ({ test, other })),
+  );
+  const homeOf = (folder: string): string | undefined =>
+    greatest(
+      all.filter(({ payload }) => isInside(folder, payload)),
+      ({ payload }) => payload.length,
+    )?.payload;
+  const homes = new Set([...new Set(pairs.map(({ test }) => folderOf(test)))].map(homeOf));
+  if (!isInside(outer.payload, inner.payload) && homes.has(inner.payload)) return true;
+  // The link goes the other way.
+  if (inner.reach.openEnded && !isInside(inner.payload, outer.payload) && homes.has(outer.payload))
+    return false;
+  // Tests that all run elsewhere could be mere lookalikes, so nothing less than the whole list will do.
+  const equal = pairs.filter(({ test, other }) => describeEntry(test) === describeEntry(other));
+  return equal.length > 0 && new Set(equal.map(({ test }) => test)).size === inner.tests.length;
+}
+
+/** Pairs entries off, the most alike first, so that a namesake which is the outer payload's own remains. */
+function matchEntries(
+  outer: LoadedComponent,
+  inners: readonly LoadedComponent[],
+  originals: Map<Test, Test>,
+): void {
+  const isOpen = (test: Test): boolean => !originals.has(test);
+  const sought = new Set(inners.flatMap(({ tests }) => tests.filter(isOpen).sort(compareTests)));
+  for (const keyOf of [describeEntry, byCommandAndFolder, byCommand, byFolder]) {
+    const candidates = groupBy(outer.tests.filter(isOpen).sort(compareTests), keyOf);
+    for (const original of sought) {
+      const copy = candidates.get(keyOf(original))?.shift();
+      if (!copy) continue;
+      originals.set(copy, original);
+      sought.delete(original);
+    }
+  }
+
+  // Two ways to one folder list its tests twice.
+  const repeats = outer.tests.filter(
+    (test) =>
+      test.occurrence !== undefined && inners.some(({ payload }) => isInside(folderOf(test), payload)),
+  );
+  const byRun = (test: Test): string => byCommandAndFolder(test) + test.environment.join();
+  for (const same of groupBy(repeats, byRun).values()) {
+    const [original] = same.flatMap((test) => originals.get(test) ?? []);
+    if (original) for (const test of same.filter(isOpen)) originals.set(test, original);
+  }
+}

@@ -1,0 +1,123 @@
+// Gives a test that several components list to one of them.
+import { addToGroup, groupBy } from '../../base/collections.js';
+import type { Log } from '../../base/inputs.js';
+import { type Test, compareTests } from '../../model/tests.js';
+import { BY_PROFILE, type Criteria } from '../../plan/select.js';
+import { listSome } from '../../text/phrases.js';
+import type { LoadedComponent } from '../suite.js';
+import { findCopies, folderOf } from './copies.js';
+import { View, isSameEntry } from './view.js';
+
+const HANDED_OVER = 'belongs to ';
+
+/** How one top payload would have a test run. */
+interface Claim {
+  /** The entry to run. */
+  test: Test;
+  /** The top payload made it differ from its owner's entry. */
+  altered: boolean;
+  /** Why it is left out. */
+  reason?: string;
+}
+
+/**
+ * A test is selected by its owner: the innermost component that lists it and has a profile, or else the innermost.
+ * It runs there too, unless an outer payload makes something else of it; then it runs in that one.
+ */
+export function settleOwnership(components: readonly LoadedComponent[], criteria: Criteria, log: Log): void {
+  const { inners, originals } = findCopies(components);
+  if (originals.size === 0) return;
+  const originalOf = (test: Test): Test => originals.get(test) ?? test;
+
+  const claims = new Map<Test, Claim[]>();
+  const spokenFor = new Set<Test>();
+  for (const [top, below] of [...inners].reverse()) {
+    const views = below.length === 0 ? [] : [...below, top].map((inner) => new View(top, inner, originalOf));
+    for (const test of top.tests.filter((copy) => originals.has(copy) && !spokenFor.has(copy))) {
+      const chain = views.filter((view) => view.entryOf(test));
+      for (const view of chain) spokenFor.add(view.entryOf(test) ?? test);
+      const claim = claimFor(test, chain, criteria);
+      if (claim) addToGroup(claims, originalOf(test), claim);
+    }
+  }
+
+  const disputes = new Map<string, string[]>();
+  const winners = new Map([...claims].map(([original, rivals]) => [original, choose(rivals, disputes)]));
+  for (const [parties, names] of disputes)
+    log.warn(`${parties} give different properties to ${listSome(names, 3)}; only the former's are used`);
+  for (const component of components) {
+    revise(component, (test) => {
+      const kept = winners.get(originalOf(test));
+      if (!kept) return component.leftOut.get(test);
+      const claim = kept.find((candidate) => candidate.test === test);
+      return claim ? claim.reason : `${HANDED_OVER}${kept[0]?.test.component ?? ''}`;
+    });
+  }
+
+  // Only one of the profiles that describe a payload is matched with a parent's entries. The others follow it.
+  for (const rivals of groupBy(components, ({ payload }) => payload).values()) {
+    if (rivals.length === 1) continue;
+    const moved = new Map<number, string>();
+    for (const test of rivals.flatMap(({ tests }) => tests)) {
+      const claim = winners.get(test)?.find(({ altered, reason }) => altered && reason === undefined);
+      if (claim) moved.set(test.index, `${HANDED_OVER}${claim.test.component}`);
+    }
+    for (const rival of rivals) revise(rival, (test) => moved.get(test.index) ?? rival.leftOut.get(test));
+  }
+}
+
+/** Two profiles may describe one payload. In a pool, a test that both select belongs to the first. */
+export function leaveOutSharedTests(components: readonly LoadedComponent[]): void {
+  for (const rivals of groupBy(components, ({ payload }) => payload).values()) {
+    const owners = new Map<number, string>();
+    for (const component of rivals.length > 1 ? rivals : []) {
+      revise(component, (test) => owners.get(test.index) ?? component.leftOut.get(test));
+      for (const { index } of component.selected) owners.set(index, `${HANDED_OVER}${component.name}`);
+    }
+  }
+}
+
+/** Whether a reason for leaving a test out only points at another component. */
+export function isHandedOver(reason: string): boolean {
+  return reason.startsWith(HANDED_OVER);
+}
+
+/** `chain` holds the components that list the test, from the innermost to the top. */
+function claimFor(test: Test, chain: readonly View[], criteria: Criteria): Claim | undefined {
+  const owner = chain.find(({ inner }) => inner.profile) ?? chain[0];
+  const runner = owner && chain.slice(chain.indexOf(owner)).find((view) => view.isFaithfulTo(test));
+  const entry = runner?.entryOf(test);
+  if (!owner || !runner || !entry) return undefined;
+  const veto = runner.inner.leftOut.get(entry);
+  return {
+    test: entry,
+    altered: runner !== owner,
+    reason: veto?.startsWith(BY_PROFILE) ? veto : owner.reasonAgainst(test, criteria),
+  };
+}
+
+/** One claim for each working directory: a file that is included from two folders defines two tests. */
+function choose(claims: readonly Claim[], disputes: Map<string, string[]>): Claim[] {
+  // A claim that would run comes first, so that one parent's labels cannot hide the test from another's tier.
+  const rank = ({ test, altered, reason }: Claim): number =>
+    (reason === undefined ? 0 : 4) + (test.disabled ? 2 : 0) + (altered ? 0 : 1);
+  const ranked = claims.toSorted((a, b) => rank(a) - rank(b) || compareTests(a.test, b.test));
+  return [...groupBy(ranked, ({ test }) => folderOf(test)).values()].map(([first, ...others]) => {
+    const rival = others.find(
+      ({ test, altered, reason }) => altered && reason === undefined && !isSameEntry(test, first.test),
+    );
+    if (rival) addToGroup(disputes, `${first.test.component} and ${rival.test.component}`, first.test.name);
+    return first;
+  });
+}
+
+function revise(component: LoadedComponent, reasonOf: (test: Test) => string | undefined): void {
+  const reasons = component.tests.map((test) => [test, reasonOf(test)] as const);
+  component.selected = reasons.flatMap(([test, reason]) => (reason === undefined ? [test] : []));
+  component.leftOut = new Map(
+    reasons.flatMap(([test, reason]) => (reason === undefined ? [] : [[test, reason]])),
+  );
+  const holdsNone =
+    reasons.length > 0 && reasons.every(([, reason]) => reason !== undefined && isHandedOver(reason));
+  if (component.selected.length > 0 || holdsNone) component.emptyTier = undefined;
+}

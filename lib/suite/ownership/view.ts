@@ -1,0 +1,90 @@
+// Tells what a top payload makes of the tests of a payload that it leads to.
+import { basename } from 'node:path';
+import { addToGroup, groupBy, reachable } from '../../base/collections.js';
+import { type Test, compareTests } from '../../model/tests.js';
+import { type Criteria, select } from '../../plan/select.js';
+import type { LoadedComponent } from '../suite.js';
+import { describeEntry } from './copies.js';
+
+type Substitute = readonly [from: string, to: string];
+
+/** An inner payload's tests, compared with what a top payload lists for them. Methods take the top's entries. */
+export class View {
+  private readonly entries = new Map<Test, Test>();
+  private readonly altered: ReadonlySet<Test>;
+  private relabelled?: ReadonlyMap<Test, string>;
+
+  constructor(
+    top: LoadedComponent,
+    readonly inner: LoadedComponent,
+    originalOf: (test: Test) => Test,
+  ) {
+    const byOriginal = groupBy(inner.tests.toSorted(compareTests), originalOf);
+    for (const test of top.tests) {
+      const entry = byOriginal.get(originalOf(test))?.[0];
+      if (entry) this.entries.set(test, entry);
+    }
+    // A payload may build on $ENV{...}, where a profile has put other paths than the top's listing saw.
+    const substitutes = Object.entries(inner.env).flatMap(([name, value]): Substitute[] =>
+      value?.includes('/') && value !== top.env[name] ? [[value, top.env[name] ?? '']] : [],
+    );
+    const differs = (test: Test): boolean => {
+      const entry = this.entries.get(test);
+      return !entry || !isSameEntry(test, entry, substitutes);
+    };
+    this.altered = new Set(inner === top ? [] : withTiedTests(top.tests.filter(differs), top.tests));
+  }
+
+  entryOf(test: Test): Test | undefined {
+    return this.entries.get(test);
+  }
+
+  /** Whether the test would run in the inner payload just as in the top one. */
+  isFaithfulTo(test: Test): boolean {
+    return !this.altered.has(test);
+  }
+
+  /** What the inner component's tiers and profile say to the test, with the labels that the top gives it. */
+  reasonAgainst(test: Test, criteria: Criteria): string | undefined {
+    const entry = this.entries.get(test) ?? test;
+    if (entry.labels.join(';') === test.labels.join(';')) return this.inner.leftOut.get(entry);
+    this.relabelled ??= select([...this.entries.keys()], this.inner.rules, criteria).leftOut;
+    return this.relabelled.get(test);
+  }
+}
+
+/** A profile may change `PATH`, so where each listing found the program, if at all, is not the payload's doing. */
+export function isSameEntry(top: Test, inner: Test, substitutes: readonly Substitute[] = []): boolean {
+  const describe = (test: Test): string =>
+    describeEntry(test, (top.command && test.command?.with(0, basename(test.command[0] ?? ''))) ?? []);
+  const translate = (own: readonly string[], theirs: readonly string[] = []): string[] =>
+    own.map((word) =>
+      theirs.includes(word)
+        ? word
+        : substitutes.reduce((text, [from, to]) => text.split(from).join(to), word),
+    );
+  const translated = {
+    ...inner,
+    command: inner.command && translate(inner.command, top.command),
+    environment: translate(inner.environment, top.environment),
+    environmentModifications: translate(inner.environmentModifications, top.environmentModifications),
+  };
+  return describe(top) === describe(translated);
+}
+
+/** The tests, and those of `all` that a fixture or `DEPENDS` ties to them in either direction. */
+function withTiedTests(tests: readonly Test[], all: readonly Test[]): Test[] {
+  const awaited = new Set(all.flatMap(({ depends }) => depends));
+  const tiesOf = (test: Test): string[] => [
+    ...[...test.fixturesRequired, ...test.fixturesSetup, ...test.fixturesCleanup].map(
+      (name) => `fixture ${name}`,
+    ),
+    ...[...test.depends, test.name].filter((name) => awaited.has(name)).map((name) => `test ${name}`),
+  ];
+  const members = new Map<string, Test[]>();
+  for (const test of all) for (const tie of tiesOf(test)) addToGroup(members, tie, test);
+  const found = reachable<Test | string>(tests, (node) =>
+    typeof node === 'string' ? (members.get(node) ?? []) : tiesOf(node),
+  );
+  return all.filter((test) => found.has(test));
+}

@@ -1,0 +1,19 @@
+// The components of a run, with their tests listed and selected.
+import type { Listing } from '../ctest/listing.js';
+import type { Target } from '../ctest/scratch.js';
+import type { Reach } from '../discover/payloads.js';
+import type { Test } from '../model/tests.js';
+import type { Selection } from '../plan/select.js';
+import type { Relations } from '../plan/units.js';
+import type { Component, Setup } from './setup.js';
+
+export interface LoadedComponent extends Component, Selection, Omit<Listing, 'tests'> {
+  target: Target;
+  reach: Reach;
+  tests: Test[];
+  relations: Relations;
+}
+
+export interface Suite extends Setup {
+  components: LoadedComponent[];
+}

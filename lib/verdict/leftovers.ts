@@ -1,0 +1,132 @@
+// What `--rerun` has to do: the tests of some records that failed or never ran.
+import { resolve } from 'node:path';
+import { groupBy, unique } from '../base/collections.js';
+import { ExitCode, ExpectedError, UsageError } from '../base/errors.js';
+import { isInside } from '../base/files.js';
+import { archMatches } from '../environment/gpu/architecture.js';
+import { type Shard, type Slice, type TestId, idOf } from '../model/tests.js';
+import { type EventOf, recordedValues } from '../record/events.js';
+import { findRecords } from '../record/find.js';
+import type { RunRecord } from '../record/runRecord.js';
+import { buildOf } from './grouping.js';
+import { type SuiteResult, isUnchecked } from './model.js';
+import { needsRerun } from './reconcile.js';
+import { type Policy, judgeRecords } from './verdict.js';
+
+export interface Leftovers {
+  /** Those of the records that have something left. They agree on all that a rerun takes from them. */
+  headers: EventOf<'run-started'>[];
+  fingerprints: string[];
+  runIds: string[];
+  /** The suites that are not green, and hold nothing that a rerun could mend. */
+  beyondRepair: ExpectedError[];
+  tests: (TestId & { slice?: Slice })[];
+}
+
+export interface Choice extends Policy {
+  tier?: string;
+  arch?: string;
+  /** In lower case. None means all. */
+  components: readonly string[];
+  shard: Shard;
+  /** Where this rerun's record will be, or below. */
+  outputFolder: string;
+}
+
+export function findLeftovers(places: readonly string[], choice: Choice): Leftovers {
+  const { records, rejected } = findRecords(places);
+  if (rejected[0]) throw new UsageError(`--rerun: ${rejected[0].message}`);
+  if (records.length === 0) throw new UsageError(`--rerun: there is no record below ${places.join(', ')}`);
+
+  const wanted = (component: string): boolean =>
+    choice.components.length === 0 || choice.components.includes(component.toLowerCase());
+  const writesAmongThem = places.some((place) => isInside(resolve(choice.outputFolder), resolve(place)));
+  const all = judgeRecords(
+    writesAmongThem ? withoutSiblings(records, choice.shard) : records,
+    [],
+    choice,
+  ).suites;
+  const suites = all.filter(
+    ({ header: { tier, arch, components } }) =>
+      tier === (choice.tier ?? tier) &&
+      (choice.arch === undefined || (arch !== undefined && archMatches(choice.arch, arch))) &&
+      components.some(({ name }) => wanted(name)),
+  );
+  if (suites.length === 0) {
+    const asked = [...choice.components, choice.tier ?? [], choice.arch ?? []].flat().join(', ');
+    throw new UsageError(
+      `--rerun: no record matches ${asked}, as asked for by flags or by TEST_COMPONENT, TEST_TYPE and AMDGPU_FAMILIES. The records hold ${titlesOf(all)}.`,
+    );
+  }
+
+  const leftoversOf = ({ tests, strict }: SuiteResult): Leftovers['tests'] =>
+    tests
+      .filter(({ component }) => wanted(component))
+      .flatMap((test) =>
+        test.parts
+          .filter((part) => needsRerun(part.outcome) || (strict && isUnchecked(part)))
+          .map(({ slice }) => ({ ...idOf(test), slice })),
+      );
+  const open = suites.filter((suite) => leftoversOf(suite).length > 0);
+  if (groupBy(open, ({ header }) => settingsOf(header)).size > 1) {
+    throw new UsageError(
+      `--rerun: the records hold ${titlesOf(open)}, which differ in tier, architecture, build, --timeout or GoogleTest filter. Choose with a component's name, --test-type and --gpu-arch, or name fewer folders.`,
+    );
+  }
+  return {
+    headers: open.map(({ header }) => header),
+    fingerprints: unique(
+      open.flatMap(({ planned }) => [planned?.fingerprint ?? [], planned?.rerunOf ?? []].flat()),
+    ).sort(),
+    runIds: unique(
+      open
+        .flatMap(({ shards, reruns }) => [...shards.flatMap(({ attempts }) => attempts), ...reruns])
+        .flatMap(({ header, planned }) => [header.runId, ...(planned?.rerunOfRuns ?? [])]),
+    ),
+    // The records of a rerun are unproven only for want of the originals.
+    beyondRepair: suites
+      .filter(
+        (suite) => suite.exitCode !== ExitCode.passed && !suite.planned?.rerunOf && !open.includes(suite),
+      )
+      .filter(({ header }) => header.components.every(({ name }) => wanted(name)))
+      .map(explainBeyondRepair),
+    tests: open.flatMap(leftoversOf),
+  };
+}
+
+function settingsOf(header: EventOf<'run-started'>): string {
+  return JSON.stringify([
+    header.tier,
+    header.arch,
+    buildOf(header),
+    recordedValues(header, '--timeout'),
+    header.caseFilter,
+  ]);
+}
+
+function explainBeyondRepair({ title, planned, problems, exitCode }: SuiteResult): ExpectedError {
+  const reason = planned
+    ? `has nothing to rerun, but has not passed: ${problems[0] ?? 'a pass is flaky or suspicious, under --strict'}`
+    : 'ended before it had a plan, so its tests are unknown. Run it again whole.';
+  return new ExpectedError(`--rerun: ${title} ${reason}`, exitCode);
+}
+
+function titlesOf(suites: readonly SuiteResult[]): string {
+  return unique(suites.map(({ title }) => title)).join('; ');
+}
+
+/**
+ * The other shards of this very rerun may already have written into the same folder. Counting their results
+ * would leave this shard with another plan than theirs.
+ */
+function withoutSiblings(records: readonly RunRecord[], shard: Shard): RunRecord[] {
+  const reruns = records.filter(
+    ({ planned, header }) => planned?.rerunOf && header.shard.total === shard.total,
+  );
+  const roundOf = (record: RunRecord | undefined): string =>
+    JSON.stringify([record?.planned?.fingerprint, record?.planned?.rerunOfRuns]);
+  const round = roundOf(reruns.at(-1));
+  const newest = reruns.filter((record) => roundOf(record) === round);
+  const excluded = new Set(newest.some(({ header }) => header.shard.index === shard.index) ? [] : newest);
+  return excluded.size === records.length ? [...records] : records.filter((record) => !excluded.has(record));
+}

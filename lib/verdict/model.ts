@@ -1,0 +1,108 @@
+// What the records add up to. Every reporter reads this and nothing else.
+import type { Cases } from '../model/cases.js';
+import type { Status } from '../model/status.js';
+import type { Slice, TestId } from '../model/tests.js';
+import type { EventOf } from '../record/events.js';
+import type { Execution, RunRecord } from '../record/runRecord.js';
+
+export type Outcome = Status | 'flaky' | 'suspicious' | 'missing';
+
+/** From the worst to the best. A test has the worst outcome of its parts. */
+export const OUTCOMES = [
+  'crashed',
+  'timeout',
+  'failed',
+  'not-run',
+  'interrupted',
+  'missing',
+  'suspicious',
+  'flaky',
+  'passed',
+  'skipped',
+  'disabled',
+] as const satisfies readonly Outcome[];
+
+export type Counts = Record<Outcome, number>;
+
+/** What one shard owes for one test: the whole test, or one slice of it. */
+export interface Part {
+  shard: number;
+  slice?: Slice;
+  outcome: Outcome;
+  /** Oldest first, over retries, attempts of the shard and reruns. */
+  executions: Execution[];
+  /** The execution that the outcome rests on. */
+  deciding?: Execution;
+  /** The cause, in a sentence. Absent for a plain pass. */
+  explanation?: string;
+}
+
+export interface TestResult extends TestId {
+  outcome: Outcome;
+  /** It sets up or cleans up, so its passing proves nothing. */
+  fixture: boolean;
+  /** One for a plain test, one for each slice, or one for each shard that repeats a fixture. */
+  parts: Part[];
+  /** The part that gives the test its outcome. */
+  worst: Part;
+  /** Summed over the slices. */
+  seconds: number;
+  cases?: Cases;
+}
+
+export interface ShardResult {
+  index: number;
+  /** `stopped` ended early but cleanly; `killed` has no end in its record. */
+  state: 'finished' | 'stopped' | 'killed' | 'missing';
+  /** Oldest first. The last one counts. */
+  attempts: RunRecord[];
+}
+
+/** One plan, of some components, a tier and an architecture. Each is proved on its own. */
+export interface SuiteResult {
+  title: string;
+  /** Of any one of its records. */
+  header: EventOf<'run-started'>;
+  /** Absent when no shard got as far as a plan. */
+  planned?: EventOf<'planned'>;
+  /** All of the plan's shards, or only one in the report of a run. */
+  shards: ShardResult[];
+  reruns: RunRecord[];
+  tests: TestResult[];
+  counts: Counts;
+  /** Flaky and suspicious results count as failures. */
+  strict: boolean;
+  /** Why it is unproven. */
+  problems: string[];
+  notices: string[];
+  exitCode: number;
+}
+
+export interface Report {
+  verdict: 'passed' | 'failed' | 'unproven';
+  exitCode: number;
+  suites: SuiteResult[];
+  counts: Counts;
+  /** The suites' own, and those of records that could not be read. */
+  problems: string[];
+  notices: string[];
+}
+
+export function countOutcomes(tests: Iterable<{ outcome: Outcome }>): Counts {
+  const counts = Object.fromEntries(OUTCOMES.map((outcome) => [outcome, 0])) as Counts;
+  for (const { outcome } of tests) counts[outcome]++;
+  return counts;
+}
+
+export function isDoubtful(outcome: Outcome): boolean {
+  return outcome === 'flaky' || outcome === 'suspicious';
+}
+
+export function hasNoResult(outcome: Outcome): boolean {
+  return outcome === 'missing' || outcome === 'interrupted';
+}
+
+/** A pass that may be suspicious, for all that is known. */
+export function isUnchecked({ outcome, deciding }: Part): boolean {
+  return outcome === 'passed' && deciding?.unchecked === true;
+}

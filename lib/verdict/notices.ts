@@ -1,0 +1,57 @@
+// What a reader should know about a suite, although it does not change the verdict.
+import { unique } from '../base/collections.js';
+import { ExitCode } from '../base/errors.js';
+import { displayName } from '../model/tests.js';
+import { ALL_TIERS } from '../plan/tiers.js';
+import type { RunRecord } from '../record/runRecord.js';
+import { count, listSome } from '../text/phrases.js';
+import type { TestResult } from './model.js';
+
+export function noticesOf(
+  plan: RunRecord | undefined,
+  latest: readonly RunRecord[],
+  tests: readonly TestResult[],
+): string[] {
+  const notices: string[] = [];
+  for (const { name, untiered, emptyTier } of plan?.planned?.components ?? []) {
+    if (emptyTier !== undefined && plan?.planned?.gaps.length === 0)
+      notices.push(`${name} ran nothing: ${emptyTier}`);
+    if (untiered > 0 && plan?.header.tier !== ALL_TIERS)
+      notices.push(
+        `${name}: ${count(untiered, 'test is', 'tests are')} in no tier; --test-type all runs them`,
+      );
+  }
+  for (const filter of unique(latest.flatMap(({ header }) => header.caseFilter ?? [])))
+    notices.push(`${filter} was inherited, so GoogleTest may have run only some of its cases`);
+  const unsliced = tests.filter(({ parts }) => parts.some(({ deciding }) => deciding?.ignoredSlice));
+  if (unsliced.length > 0) {
+    notices.push(
+      `these ignore GTEST_SHARD_INDEX, so every slice runs them whole: ${listSome(unsliced.map((test) => displayName(test)))}`,
+    );
+  }
+  const leaked = latest.flatMap(({ leaks }) =>
+    leaks.flatMap(({ processes, name }) =>
+      processes.map(
+        ({ pid, command }) => `${command} (pid ${pid}${name === undefined ? '' : `, from ${name}`})`,
+      ),
+    ),
+  );
+  if (leaked.length > 0)
+    notices.push(`ended ${count(leaked.length, 'leaked process', 'leaked processes')}: ${listSome(leaked)}`);
+  return notices;
+}
+
+/** For a merge that passes: the shards that on their own did not, because all of their tests were skipped. */
+export function idleShardNotices(latest: readonly RunRecord[]): string[] {
+  return latest
+    .filter(
+      ({ finished, stopped, executions }) =>
+        finished?.exitCode === ExitCode.unproven &&
+        !stopped &&
+        executions.some(({ status, cases }) => status === 'skipped' || cases?.skipped),
+    )
+    .map(
+      ({ header: { shard, host } }) =>
+        `shard ${shard.index}/${shard.total} proved nothing: everything that it ran on ${host} was skipped`,
+    );
+}
