@@ -4,7 +4,10 @@ const MiB = 1024 * 1024;
 export const limits = {
   shards: 10_000,
   retries: 100,
+  repeats: 1_000_000,
   parallel: 1024,
+  /** The most that a test program reads as a seed or a position. */
+  int32: 2 ** 31 - 1,
   /** Node's timers overflow after 24 days. */
   durationSeconds: 20 * 24 * 3600,
   profileBytes: 1 * MiB,

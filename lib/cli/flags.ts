@@ -1,5 +1,5 @@
 // Checked access to the parsed command line. Every error names the flag.
-import { UsageError, describeError } from '../base/errors.js';
+import { UsageError } from '../base/errors.js';
 import type { Sourced } from '../base/inputs.js';
 import { limits } from '../base/limits.js';
 import { parseDuration } from '../text/duration.js';
@@ -58,19 +58,6 @@ export class Flags {
     throw new UsageError(
       `--${name}: expected a duration such as 90, 90s, 45m or 2h, above 0 and up to ${most}h, got "${text}"`,
     );
-  }
-
-  /** `shown` is the spelling that users know the flag by. */
-  regexes(name: string, shown: string): RegExp[] {
-    return this.texts(name).map((source) => {
-      try {
-        return new RegExp(source);
-      } catch (error) {
-        throw new UsageError(
-          `${shown}: ${describeError(error)}. Use JavaScript syntax, or --test for an exact name.`,
-        );
-      }
-    });
   }
 }
 

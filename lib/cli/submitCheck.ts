@@ -21,8 +21,7 @@ import { count } from '../text/phrases.js';
 import { Flags } from './flags.js';
 import { type FrozenFile, flagsForFiles } from './forwarding.js';
 import type { Invocation } from './invocation.js';
-import { readRequest } from './request.js';
-import { readRunOptions } from './runOptions.js';
+import { readRequest, readTimings } from './request.js';
 import type { Target } from './submitTarget.js';
 
 export interface Checked {
@@ -66,8 +65,9 @@ export async function checkSubmission(
 /** The invocation's flags are those of the tasks. Without `load`, only they are checked. */
 async function checkRun(invocation: Invocation, total: number, load: boolean): Promise<Checked> {
   const { env, log, supervisor } = invocation;
-  const { timings, deadlineSeconds } = readRunOptions(invocation);
+  const timings = readTimings(invocation.flags);
   const request = readRequest(invocation);
+  const { deadlineSeconds } = request.settings;
   const pinned = pinFlags(request, env);
   if (!request.arch)
     log.info('each task selects tests for its own GPU. If the nodes have different ones, pass --gpu-arch.');

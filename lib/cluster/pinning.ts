@@ -5,7 +5,7 @@ import { statIfAny } from '../base/files.js';
 import { type Environment, type Sourced, readVariable } from '../base/inputs.js';
 import { Profiles, normalizeName } from '../discover/profile/profiles.js';
 import { DEFAULT_TIER } from '../plan/tiers.js';
-import type { Request } from '../suite/setup.js';
+import type { Request } from '../suite/request.js';
 import type { FlagValues, Variables } from './submission.js';
 
 /** The variables that choose when a flag is absent. */

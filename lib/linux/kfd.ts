@@ -8,6 +8,10 @@ export interface Device {
   arch?: string;
   /** `GPU-` and 16 hex digits. The partitions of one card share it. */
   uuid?: string;
+  /** Its address, such as `0000:c1:00.0`. */
+  pci?: string;
+  /** The N of its `/dev/dri/renderD<N>`. */
+  renderMinor?: number;
 }
 
 export interface Topology {

@@ -1,12 +1,14 @@
 // The events of a record, one JSON object a line. docs/reference.md describes them for users.
 // A released field keeps its name and meaning. New fields are optional, so that older records still open.
 import * as z from 'zod';
+import { CASE_STATUSES, PORTION_REASONS } from '../model/cases.js';
+import { settingsSchema } from '../model/settings.js';
 import { STATUSES } from '../model/status.js';
 
 export const RECORD_FILE = 'events.jsonl';
 /** With a number after it, where a run puts the earlier one that it finds in its folder. */
 export const ATTEMPT_FOLDER = 'attempt-';
-export const RECORD_VERSION = 1;
+export const RECORD_VERSION = 2;
 export const RECORD_START = '{"type":"run-started"';
 
 const whole = z.int().min(0);
@@ -27,7 +29,7 @@ const change = z.discriminatedUnion('action', [
 ]);
 
 const runStarted = event('run-started', {
-  version: z.literal(RECORD_VERSION),
+  version: z.literal([1, RECORD_VERSION]),
   runId: z.string(),
   runner: z.string(),
   host: z.string(),
@@ -59,6 +61,8 @@ const runStarted = event('run-started', {
   /** How this command was started, and the flags that a rerun of one test must repeat. */
   launcher: z.array(z.string()),
   flags: z.array(z.string()),
+  /** Absent in version 1. Read it with `settingsOf`. */
+  settings: settingsSchema.optional(),
 });
 
 const planned = event('planned', {
@@ -74,6 +78,8 @@ const planned = event('planned', {
   split: z.array(z.object(testId)),
   /** Why the selection proves nothing, whatever passes. */
   gaps: z.array(z.string()),
+  /** What was left out for a reason that the user did not choose. */
+  omissions: z.array(z.string()).optional(),
   components: z.array(
     z.object({
       name: z.string(),
@@ -116,6 +122,24 @@ const batchStarted = event('batch-started', {
 
 const execution = { ...testId, slice: slice.optional(), batch: whole };
 
+const portion = z.object({
+  id: z.string(),
+  reason: z.enum(PORTION_REASONS),
+  slice: slice.optional(),
+  namesFile: z.string().optional(),
+  count: whole.optional(),
+  repeats: whole.optional(),
+});
+
+const diagnosis = z.object({
+  kind: z.string(),
+  summary: z.string(),
+  line: z.string().optional(),
+  exitCode: z.int().optional(),
+  signal: z.string().optional(),
+  advice: z.string().optional(),
+});
+
 const testStarted = event('test-started', {
   ...execution,
   attempt: z.int().min(1),
@@ -124,6 +148,12 @@ const testStarted = event('test-started', {
   gpus: z.array(whole),
   /** Relative to the record's folder. */
   log: z.string(),
+  /** It runs only these of the cases that the shard owes for the test. */
+  portion: portion.optional(),
+  /** From 1, with `--repeat` or `--until-failure`. */
+  round: z.int().min(1).optional(),
+  /** It runs only to check a GPU, and is no result of the test. */
+  check: z.boolean().optional(),
 });
 
 const testFinished = event('test-finished', {
@@ -140,6 +170,65 @@ const testFinished = event('test-finished', {
   ignoredSlice: z.boolean().optional(),
   /** It passed by a pattern, and its exit code is unknown until `batch-checked`. */
   unchecked: z.boolean().optional(),
+  diagnosis: diagnosis.optional(),
+  /** The program, its arguments and its folder, unless the test passed beyond doubt. */
+  command: z.array(z.string()).optional(),
+  workingDirectory: z.string().optional(),
+  /** The framework that was seen at work. */
+  framework: z.string().optional(),
+  /** Lists every case that ran, relative to the record's folder. Absent if cases were not observed. */
+  caseFile: z.string().optional(),
+  /** Why the cases of a known framework could not be observed. */
+  whyUnobserved: z.string().optional(),
+  /** Its failed cases, and nothing else, are why it failed. Passes of those cases mend it. */
+  blamesCases: z.boolean().optional(),
+  /** It ended early, and no portion holds the cases that it left. The count is absent if it is unknown. */
+  unreached: z.object({ count: whole.optional() }).optional(),
+  /** From the start of the process to that of its first case. */
+  startupSeconds: z.number().min(0).optional(),
+});
+
+/**
+ * Cases that did not pass or skip, written as they end so that a kill loses none. A case that has failed before is
+ * here whatever its status. All others are only in the execution's case file.
+ */
+const casesFinished = event('cases-finished', {
+  ...execution,
+  cases: z.array(
+    z.object({
+      name: z.string(),
+      position: whole.optional(),
+      status: z.enum(CASE_STATUSES),
+      seconds: z.number().min(0),
+      message: z.string().optional(),
+      diagnosis: diagnosis.optional(),
+      first: z.boolean().optional(),
+    }),
+  ),
+});
+
+/**
+ * Cases that other processes are to run. With `batch`, that execution leaves them over, and it is complete only with
+ * them. Without it, they take the place of all that the shard owes for the test. Retries are not announced here.
+ */
+const portionsFormed = event('portions-formed', {
+  ...execution,
+  batch: whole.optional(),
+  round: z.int().min(1).optional(),
+  portions: z.array(portion),
+});
+
+/** Follows a failure, once the batch has ended and ctest has told the exit code. */
+const testExited = event('test-exited', { ...execution, exitCode: z.int() });
+
+const gpuRetired = event('gpu-retired', {
+  index: whole,
+  pci: z.string().optional(),
+  uncorrectableErrors: whole.optional(),
+  /** What showed that the fault is the GPU's. */
+  evidence: z.string(),
+  /** The executions on it whose failures and skips do not count. */
+  voided: z.array(z.object(execution)),
 });
 
 /** Every suspicious pass of the batch has been reported. */
@@ -178,6 +267,10 @@ export const eventSchema = z.discriminatedUnion('type', [
   batchStarted,
   testStarted,
   testFinished,
+  casesFinished,
+  portionsFormed,
+  testExited,
+  gpuRetired,
   testSuspected,
   batchChecked,
   processesEnded,
@@ -190,7 +283,3 @@ export type RecordEvent = z.infer<typeof eventSchema>;
 export type EventOf<T extends RecordEvent['type']> = Extract<RecordEvent, { type: T }>;
 /** An event before it is given its time. */
 export type NewEvent = { [T in RecordEvent['type']]: Omit<EventOf<T>, 'at'> }[RecordEvent['type']];
-/** The values that a run was given for one of the flags that its record keeps. */
-export function recordedValues({ flags }: EventOf<'run-started'>, flag: string): string[] {
-  return flags.filter((_, at) => flags[at - 1] === flag);
-}

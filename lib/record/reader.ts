@@ -1,9 +1,8 @@
 import { dirname } from 'node:path';
 import { ExitCode, ExpectedError, UsageError, describeError } from '../base/errors.js';
-import { readChunks } from '../base/files.js';
 import { limits } from '../base/limits.js';
-import { formatBytes } from '../text/phrases.js';
 import { type EventOf, RECORD_START, RECORD_VERSION, type RecordEvent, eventSchema } from './events.js';
+import { readLines } from './lines.js';
 import { RunRecord } from './runRecord.js';
 
 /** The plans read so far, by fingerprint. Sharing one keeps a merge from parsing it once for every shard. */
@@ -91,23 +90,4 @@ function parseJson(text: string): Record<string, unknown> | undefined {
   } catch {
     return undefined;
   }
-}
-
-function* readLines(file: string): Generator<{ bytes: Buffer; complete: boolean }> {
-  let pieces: Buffer[] = [];
-  let size = 0;
-  const grow = (piece: Buffer): Buffer => {
-    if ((size += piece.length) <= limits.recordLineBytes) return piece;
-    throw new RangeError(`the line is over the limit of ${formatBytes(limits.recordLineBytes)}`);
-  };
-  for (const chunk of readChunks(file)) {
-    let start = 0;
-    for (let end; (end = chunk.indexOf(0x0a, start)) >= 0; start = end + 1) {
-      const piece = grow(chunk.subarray(start, end));
-      yield { bytes: pieces.length > 0 ? Buffer.concat([...pieces, piece]) : piece, complete: true };
-      [pieces, size] = [[], 0];
-    }
-    if (start < chunk.length) pieces.push(Buffer.from(grow(chunk.subarray(start))));
-  }
-  if (pieces.length > 0) yield { bytes: Buffer.concat(pieces), complete: false };
 }

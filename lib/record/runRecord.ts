@@ -1,7 +1,8 @@
 // What one record says, built up event by event. A live run and a replay use the same code.
 import { join } from 'node:path';
 import { addToGroup } from '../base/collections.js';
-import type { Cases } from '../model/cases.js';
+import type { CaseResult, Cases, Portion } from '../model/cases.js';
+import type { Diagnosis } from '../model/cause.js';
 import type { Status } from '../model/status.js';
 import { type Slice, type TestId, keyOf } from '../model/tests.js';
 import type { EventOf, RecordEvent } from './events.js';
@@ -29,6 +30,26 @@ export interface Execution extends TestId {
   suspicion?: string;
   /** It passed by a pattern, and ctest never told its exit code. */
   unchecked?: boolean;
+  portion?: Portion;
+  round?: number;
+  /** It ran only to check a GPU. */
+  check?: boolean;
+  /** It ran on a GPU that was then retired, so its failures and skips do not count. */
+  voided?: boolean;
+  diagnosis?: Diagnosis;
+  command?: readonly string[];
+  workingDirectory?: string;
+  framework?: string;
+  /** The path of the list of every case that ran. */
+  caseFile?: string;
+  whyUnobserved?: string;
+  blamesCases?: boolean;
+  unreached?: { count?: number };
+  startupSeconds?: number;
+  /** The cases that did not pass or skip, and those that have failed before. */
+  caseResults?: CaseResult[];
+  /** The cases that it left to other processes. */
+  leftOver?: Portion[];
 }
 
 export class RunRecord {
@@ -38,6 +59,9 @@ export class RunRecord {
   readonly executions: Execution[] = [];
   readonly leaks: EventOf<'processes-ended'>[] = [];
   readonly abandoned: EventOf<'batch-abandoned'>[] = [];
+  readonly retiredGpus: EventOf<'gpu-retired'>[] = [];
+  /** The tests whose cases were divided before any of them ran. */
+  readonly divisions: EventOf<'portions-formed'>[] = [];
   stopped?: EventOf<'run-stopped'>;
   finished?: EventOf<'run-finished'>;
   lastAt: number;
@@ -68,10 +92,39 @@ export class RunRecord {
           cases,
           ignoredSlice,
           unchecked,
+          diagnosis: event.diagnosis,
+          command: event.command,
+          workingDirectory: event.workingDirectory,
+          framework: event.framework,
+          caseFile: event.caseFile && join(this.folder, event.caseFile),
+          whyUnobserved: event.whyUnobserved,
+          blamesCases: event.blamesCases,
+          unreached: event.unreached,
+          startupSeconds: event.startupSeconds,
         });
         if (unchecked) addToGroup(this.unchecked, event.batch, execution);
         return execution;
       }
+      case 'cases-finished': {
+        const execution = this.amend(event, {});
+        for (const result of event.cases) (execution.caseResults ??= []).push(result);
+        return execution;
+      }
+      case 'portions-formed': {
+        const { batch, portions } = event;
+        if (batch === undefined) this.divisions.push(event);
+        else (this.amend({ ...event, batch }, {}).leftOver ??= []).push(...portions);
+        break;
+      }
+      case 'test-exited': {
+        const { diagnosis } = this.amend(event, {});
+        if (diagnosis) this.amend(event, { diagnosis: { ...diagnosis, exitCode: event.exitCode } });
+        break;
+      }
+      case 'gpu-retired':
+        this.retiredGpus.push(event);
+        for (const execution of event.voided) this.amend(execution, { voided: true });
+        break;
       case 'test-suspected':
         return this.amend(event, { suspicion: describeSuspicion(event), output: event.output });
       case 'batch-checked':
@@ -113,6 +166,9 @@ export class RunRecord {
       attempt,
       lane,
       gpus,
+      portion: event.portion,
+      round: event.round,
+      check: event.check,
       startedAt: event.at,
       log: join(this.folder, event.log),
       status: 'interrupted',

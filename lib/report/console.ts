@@ -12,6 +12,8 @@ import type { Colour, Terminal } from './terminal.js';
 
 /** Follows a run as it happens. */
 export interface Listener {
+  /** A case has started, after `done` others of the same execution. */
+  caseStarted?(execution: Execution, name: string, done: number): void;
   /** `execution` is what the event is about, with the event applied. */
   event(event: RecordEvent, execution?: Execution): void;
   output?(execution: Execution, bytes: Buffer): void;
@@ -23,6 +25,7 @@ const TAGS: Record<Outcome, [string, Colour]> = {
   timeout: ['TIMEOUT', 'red'],
   crashed: ['CRASH', 'red'],
   'not-run': ['NOT RUN', 'red'],
+  'expected-failure': ['KNOWN FAIL', 'yellow'],
   flaky: ['FLAKY', 'yellow'],
   suspicious: ['SUSPICIOUS', 'yellow'],
   interrupted: ['INTERRUPTED', 'yellow'],
@@ -66,7 +69,7 @@ export class ConsoleListener implements Listener {
         terminal.print(`${terminal.paint('dim', 'START'.padStart(TAG_WIDTH))} ${labelOf(execution)}`);
     } else if (event.type === 'test-suspected') {
       this.printResult('suspicious', execution, execution.suspicion);
-    } else {
+    } else if (event.type === 'test-finished') {
       if (this.decoders.get(execution)?.partial) this.output(execution, Buffer.from('\n'));
       this.decoders.delete(execution);
       const { status, cause, suspicion } = execution;

@@ -5,16 +5,10 @@ import { escapeMarkdown, fenceMarkdown } from '../text/markup.js';
 import { count } from '../text/phrases.js';
 import { printableBlock, printableLine, truncate } from '../text/printable.js';
 import { type Report, isDoubtful } from '../verdict/model.js';
+import { reproduceCommand } from './reproduce.js';
 import { describeSuite } from './summary.js';
 import type { Terminal } from './terminal.js';
-import {
-  type Finding,
-  OUTCOME_WORDS,
-  describeCounts,
-  findingsOf,
-  reproduceCommand,
-  tellingOutput,
-} from './wording.js';
+import { type Finding, OUTCOME_WORDS, describeCounts, findingsOf, tellingOutput } from './wording.js';
 
 const ANNOTATIONS_PER_LEVEL = 10;
 const ANNOTATION_CHARACTERS = 4096;

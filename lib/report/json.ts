@@ -4,7 +4,7 @@ import type { Status } from '../model/status.js';
 import type { Slice } from '../model/tests.js';
 import type { Execution } from '../record/runRecord.js';
 import type { Counts, Outcome, Report, ShardResult, SuiteResult, TestResult } from '../verdict/model.js';
-import { reproduceCommand } from './wording.js';
+import { reproduceCommand } from './reproduce.js';
 
 export const SUMMARY_MARK = '"format":"rocm-ctest-summary"';
 

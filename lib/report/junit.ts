@@ -13,7 +13,8 @@ import {
   hasNoResult,
   isDoubtful,
 } from '../verdict/model.js';
-import { OUTCOME_WORDS, reproduceCommand, tellingOutput } from './wording.js';
+import { reproduceCommand } from './reproduce.js';
+import { OUTCOME_WORDS, tellingOutput } from './wording.js';
 
 export const JUNIT_MARK = '<testsuites name="rocm-ctest"';
 

@@ -5,8 +5,9 @@ import { printableLine, truncate } from '../text/printable.js';
 import type { Report, SuiteResult } from '../verdict/model.js';
 import { sumCases } from '../verdict/reconcile.js';
 import { TAG_WIDTH, printOutput, tag } from './console.js';
+import { reproduceCommand } from './reproduce.js';
 import type { Colour, Terminal } from './terminal.js';
-import { describeCounts, findingsOf, reproduceCommand, tellingOutput } from './wording.js';
+import { describeCounts, findingsOf, tellingOutput } from './wording.js';
 
 const VERDICT_COLOURS: Record<Report['verdict'], Colour> = {
   passed: 'green',

@@ -2,7 +2,6 @@
 import { isFailure } from '../model/status.js';
 import { displayName } from '../model/tests.js';
 import { count } from '../text/phrases.js';
-import { flagWords, shellCommand } from '../text/shell.js';
 import {
   type Counts,
   OUTCOMES,
@@ -20,6 +19,7 @@ export const OUTCOME_WORDS: Record<Outcome, string> = {
   timeout: 'timed out',
   crashed: 'crashed',
   'not-run': 'could not start',
+  'expected-failure': 'failed as expected',
   flaky: 'flaky',
   suspicious: 'suspicious',
   interrupted: 'interrupted',
@@ -64,34 +64,10 @@ export function findingsOf(report: Report): Finding[] {
 }
 
 /** The execution that explains the outcome. For a flaky test that is its last failure. */
-function tellingExecution({ outcome, deciding, executions }: Part): Part['deciding'] {
+export function tellingExecution({ outcome, deciding, executions }: Part): Part['deciding'] {
   return outcome === 'flaky' ? executions.findLast(({ status }) => isFailure(status)) : deciding;
 }
 
 export function tellingOutput(part: Part): string | undefined {
   return tellingExecution(part)?.output;
-}
-
-/** One command that runs exactly this test, or this slice of it, as it was run. */
-export function reproduceCommand(suite: SuiteResult, test: TestResult, part: Part): string {
-  const { slice } = part;
-  const { launcher, prefix, tier, arch, components, flags, caseFilter } =
-    tellingExecution(part)?.record.header ?? suite.header;
-  const component = components.find(({ name }) => name === test.component);
-  return shellCommand([
-    ...(caseFilter === undefined ? [] : ['env', caseFilter]),
-    ...launcher,
-    'run',
-    // A component is named even beside --ctest-dir, to override TEST_COMPONENT in the shell that it is pasted into.
-    test.component.startsWith('-') ? ` ${test.component}` : test.component,
-    ...flagWords('--rocm-path', prefix),
-    ...flagWords('--ctest-dir', component?.named ? component.payload : undefined),
-    ...flagWords('--test-type', tier),
-    ...flagWords('--gpu-arch', arch),
-    ...flags,
-    // Shard K of N runs slice K of N of a sliced test.
-    ...flagWords('--shard', slice ? `${slice.index + 1}/${slice.total}` : '1/1'),
-    ...flagWords('--test', test.name),
-    ...flagWords('--occurrence', test.occurrence),
-  ]);
 }

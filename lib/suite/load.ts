@@ -1,9 +1,11 @@
 // Lists the components' payloads and selects their tests.
+import { memoize } from '../base/collections.js';
 import type { Log } from '../base/inputs.js';
 import type { Ctest } from '../ctest/executable.js';
 import { listTests } from '../ctest/listing.js';
 import { followLinks } from '../discover/payloads.js';
-import { identify } from '../model/tests.js';
+import { programOf } from '../frameworks/index.js';
+import { type Test, identify } from '../model/tests.js';
 import { select } from '../plan/select.js';
 import { Relations } from '../plan/units.js';
 import type { Context } from '../process/context.js';
@@ -36,13 +38,15 @@ export async function loadSuite(setup: Setup, ctest: Ctest, { supervisor, log }:
       reach,
       tests,
       relations: new Relations(tests),
+      programOf: memoize((test: Test) => programOf(test, { ...component, seed: setup.seed })),
+      narrowed: new Map(),
     });
   }
   if (components.length > 1) settleOwnership(components, criteria, log);
   if (request.components.length === 0) leaveOutSharedTests(components);
   for (const component of components) warnAbout(component, log);
   warnAboutNamedTests(components, request.filters.names, log);
-  return { ...setup, components };
+  return { ...setup, components, omissions: [] };
 }
 
 function warnAbout({ name, profile, idlePatterns, unavailable }: LoadedComponent, log: Log): void {

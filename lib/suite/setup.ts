@@ -1,9 +1,11 @@
 // Finds out where the tests are and what they will run with, before any payload is loaded.
+import { createHash } from 'node:crypto';
 import { unique } from '../base/collections.js';
 import { SetupError, UsageError } from '../base/errors.js';
 import { type Environment, type Sourced, readVariable } from '../base/inputs.js';
 import { locateComponents } from '../discover/components.js';
 import type { Located } from '../discover/pool.js';
+import { readRocmVersion } from '../discover/prefix.js';
 import { Profiles, normalizeName } from '../discover/profile/profiles.js';
 import type { ProfileData } from '../discover/profile/schema.js';
 import { type Change, applyChanges } from '../environment/changes.js';
@@ -14,31 +16,11 @@ import { type Allocation, describeGpus, detectGpus } from '../environment/gpu/gp
 import { profileChanges } from '../environment/profileChanges.js';
 import { type PythonChoice, PythonChooser } from '../environment/python/choice.js';
 import { exposePython } from '../environment/python/path.js';
-import type { Filters } from '../plan/select.js';
 import { ALL_TIERS, DEFAULT_TIER, knownTiers } from '../plan/tiers.js';
 import type { Context } from '../process/context.js';
 import { parseDuration } from '../text/duration.js';
 import { suggestNearest } from '../text/phrases.js';
-
-/** Which tests the user wants: the selection flags and their variables. */
-export interface Request {
-  components: readonly Sourced<string>[];
-  prefix?: Sourced<string>;
-  ctestDir?: Sourced<string>;
-  /** Absolute paths. */
-  profileFolders: readonly string[];
-  tier?: Sourced<string>;
-  /** Normalised. Without it, the architecture is detected. */
-  arch?: Sourced<string>;
-  buildConfig?: string;
-  /** Candidates for the tests' `python3`, in order of preference. */
-  pythons?: readonly string[];
-  /** The preconditions will be checked after the set-up, which leaves unfit `pythons` for that check to report. */
-  preflight?: boolean;
-  filters: Filters;
-  /** The limit for loading a payload, and for its resource spec generator. */
-  listSeconds: number;
-}
+import type { Request } from './request.js';
 
 export interface Component extends Located {
   /** The profile with its conditions settled, or the generic rules. */
@@ -55,6 +37,8 @@ export interface Setup {
   prefix?: string;
   tier: string;
   arch?: string;
+  /** For programs that draw their cases at random. */
+  seed: number;
   allocation: Allocation;
   /** The changes that all components share, and the environment that they give. */
   changes: readonly Change[];
@@ -81,7 +65,9 @@ export async function setUp(
   const allocation = await detectGpus(env, context);
   const arch = request.arch?.value ?? allocation.gpus[0]?.arch;
 
-  const setup: Setup = { request, prefix, tier, arch, allocation, changes, env, components: [] };
+  const seed = request.settings.seed ?? seedOf(prefix);
+
+  const setup: Setup = { request, prefix, tier, arch, seed, allocation, changes, env, components: [] };
   const chooser = request.pythons?.length ? new PythonChooser(request.pythons, context) : undefined;
   for (const place of located) {
     try {
@@ -93,6 +79,17 @@ export async function setUp(
     }
   }
   return setup;
+}
+
+/** Shards must agree on it without talking, and a new version should still draw new cases. */
+function seedOf(prefix: string | undefined): number {
+  const version = prefix === undefined ? undefined : readRocmVersion(prefix);
+  return (
+    createHash('sha256')
+      .update(version ?? '')
+      .digest()
+      .readUInt32BE() >>> 1
+  );
 }
 
 async function applyProfile(

@@ -2,6 +2,8 @@
 import type { Listing } from '../ctest/listing.js';
 import type { Target } from '../ctest/scratch.js';
 import type { Reach } from '../discover/payloads.js';
+import type { Program } from '../frameworks/program.js';
+import type { CaseSelection } from '../model/cases.js';
 import type { Test } from '../model/tests.js';
 import type { Selection } from '../plan/select.js';
 import type { Relations } from '../plan/units.js';
@@ -12,8 +14,13 @@ export interface LoadedComponent extends Component, Selection, Omit<Listing, 'te
   reach: Reach;
   tests: Test[];
   relations: Relations;
+  programOf: (test: Test) => Program;
+  /** For the selected tests that are to run only some of their cases. Shards and lanes divide what is left. */
+  narrowed: Map<Test, CaseSelection>;
 }
 
 export interface Suite extends Setup {
   components: LoadedComponent[];
+  /** What was left out for a reason that the user did not choose, a sentence each. */
+  omissions: string[];
 }

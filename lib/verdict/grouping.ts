@@ -1,8 +1,9 @@
 // Sorts records by the plan that they ran.
 import { basename, dirname } from 'node:path';
 import { groupBy } from '../base/collections.js';
-import { ATTEMPT_FOLDER, type EventOf, recordedValues } from '../record/events.js';
+import { ATTEMPT_FOLDER, type EventOf } from '../record/events.js';
 import type { RunRecord } from '../record/runRecord.js';
+import { settingsOf } from '../record/settings.js';
 import { listSome } from '../text/phrases.js';
 
 /** The records of one plan, oldest first. */
@@ -109,5 +110,5 @@ function scopeOf({ header }: RunRecord): string {
 
 export function buildOf(header: EventOf<'run-started'>): string {
   const version = header.rocmVersion === undefined ? 'no ROCm version' : `ROCm ${header.rocmVersion}`;
-  return [version, ...recordedValues(header, '--build-config')].join(' ');
+  return [version, settingsOf(header).buildConfig ?? []].flat().join(' ');
 }

@@ -4,10 +4,12 @@ import { groupBy, unique } from '../base/collections.js';
 import { ExitCode, ExpectedError, UsageError } from '../base/errors.js';
 import { isInside } from '../base/files.js';
 import { archMatches } from '../environment/gpu/architecture.js';
+import type { CaseId, Portion } from '../model/cases.js';
 import { type Shard, type Slice, type TestId, idOf } from '../model/tests.js';
-import { type EventOf, recordedValues } from '../record/events.js';
+import type { EventOf } from '../record/events.js';
 import { findRecords } from '../record/find.js';
 import type { RunRecord } from '../record/runRecord.js';
+import { settingsOf } from '../record/settings.js';
 import { buildOf } from './grouping.js';
 import { type SuiteResult, isUnchecked } from './model.js';
 import { needsRerun } from './reconcile.js';
@@ -20,7 +22,16 @@ export interface Leftovers {
   runIds: string[];
   /** The suites that are not green, and hold nothing that a rerun could mend. */
   beyondRepair: ExpectedError[];
-  tests: (TestId & { slice?: Slice })[];
+  tests: Leftover[];
+}
+
+/** What is left of one test, or of one shard's slice of it. */
+export interface Leftover extends TestId {
+  slice?: Slice;
+  /** The cases that have failed. The rerun records their results whatever those are, so that a pass mends them. */
+  failedCases?: CaseId[];
+  /** Set when only `failedCases` and these portions are left. `folder` is that of the record that formed each. */
+  portions?: (Portion & { folder: string })[];
 }
 
 export interface Choice extends Policy {
@@ -68,7 +79,7 @@ export function findLeftovers(places: readonly string[], choice: Choice): Leftov
           .map(({ slice }) => ({ ...idOf(test), slice })),
       );
   const open = suites.filter((suite) => leftoversOf(suite).length > 0);
-  if (groupBy(open, ({ header }) => settingsOf(header)).size > 1) {
+  if (groupBy(open, ({ header }) => rerunKeyOf(header)).size > 1) {
     throw new UsageError(
       `--rerun: the records hold ${titlesOf(open)}, which differ in tier, architecture, build, --timeout or GoogleTest filter. Choose with a component's name, --test-type and --gpu-arch, or name fewer folders.`,
     );
@@ -94,12 +105,12 @@ export function findLeftovers(places: readonly string[], choice: Choice): Leftov
   };
 }
 
-function settingsOf(header: EventOf<'run-started'>): string {
+function rerunKeyOf(header: EventOf<'run-started'>): string {
   return JSON.stringify([
     header.tier,
     header.arch,
     buildOf(header),
-    recordedValues(header, '--timeout'),
+    settingsOf(header).timeoutSeconds,
     header.caseFilter,
   ]);
 }

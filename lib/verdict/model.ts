@@ -5,7 +5,7 @@ import type { Slice, TestId } from '../model/tests.js';
 import type { EventOf } from '../record/events.js';
 import type { Execution, RunRecord } from '../record/runRecord.js';
 
-export type Outcome = Status | 'flaky' | 'suspicious' | 'missing';
+export type Outcome = Status | 'flaky' | 'suspicious' | 'missing' | 'expected-failure';
 
 /** From the worst to the best. A test has the worst outcome of its parts. */
 export const OUTCOMES = [
@@ -17,6 +17,7 @@ export const OUTCOMES = [
   'missing',
   'suspicious',
   'flaky',
+  'expected-failure',
   'passed',
   'skipped',
   'disabled',

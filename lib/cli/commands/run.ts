@@ -9,25 +9,29 @@ import type { Shard } from '../../model/tests.js';
 import { TIMINGS_FILE, reportToGitHub, writeReports } from '../../report/files.js';
 import { printSummary } from '../../report/summary.js';
 import { RESULTS_FOLDER, claimOutputFolder, createOutputFolder } from '../../run/output/outputFolder.js';
-import { environmentForRerun, requestForRerun } from '../../run/rerun.js';
-import { type ShardOptions, type Stage, runShard } from '../../run/shard.js';
-import { type Request, type Setup, logEnvironment, setUp } from '../../suite/setup.js';
+import { environmentForRerun, settingsForRerun } from '../../run/rerunSettings.js';
+import { runShard } from '../../run/shard.js';
+import type { Stage } from '../../run/stage.js';
+import { type Request, requestOf } from '../../suite/request.js';
+import { type Setup, logEnvironment, setUp } from '../../suite/setup.js';
 import { formatDuration } from '../../text/duration.js';
 import { suggestNearest } from '../../text/phrases.js';
 import { type Leftovers, findLeftovers } from '../../verdict/leftovers.js';
 import type { Report } from '../../verdict/model.js';
 import type { Invocation } from '../invocation.js';
-import { readRequest } from '../request.js';
-import { flagsToRepeat, readRunOptions, withRecordedOptions } from '../runOptions.js';
+import { launcherOf } from '../launcher.js';
+import { readTimings } from '../request.js';
+import { readSettings } from '../settings.js';
 import { readShard } from '../shard.js';
 
 export async function execute(invocation: Invocation): Promise<number> {
   const { flags, env, log, terminal, supervisor } = invocation;
   const shard = readShard(invocation);
-  const { deadlineSeconds, ...given } = readRunOptions(invocation);
-  let request = readRequest(invocation);
+  const given = readSettings(flags, env);
+  const timings = readTimings(flags);
+  let request = requestOf(given, env, true);
   const outputDir = flags.text('output-dir');
-  if (deadlineSeconds !== undefined) armDeadline(deadlineSeconds, invocation);
+  if (given.deadlineSeconds !== undefined) armDeadline(given.deadlineSeconds, invocation);
 
   const label = `shard-${shard.index}-of-${shard.total}`;
   const leftovers = readLeftovers(invocation, request, shard);
@@ -40,7 +44,7 @@ export async function execute(invocation: Invocation): Promise<number> {
   }
   for (const { message } of leftovers?.beyondRepair ?? []) log.warn(message);
   if (leftovers) {
-    request = requestForRerun(request, leftovers, env);
+    request = requestOf(settingsForRerun(given, leftovers, env), env, true);
     invocation = { ...invocation, env: environmentForRerun(env, leftovers) };
   }
 
@@ -48,14 +52,12 @@ export async function execute(invocation: Invocation): Promise<number> {
   const ctest = await findCtest(setup.env, supervisor);
   const folder = claimOutputFolder(outputDir, label);
   try {
-    const stage = { setup, ctest, folder: folder.path };
+    const stage = { setup, ctest, folder: folder.path, shard, timings, leftovers, launcher: launcherOf(env) };
     logBanner(stage, invocation);
     if (folder.earlierAttempt !== undefined)
       log.info(`the earlier attempt is now in ${folder.earlierAttempt}`);
-    const runOptions = withRecordedOptions(given, leftovers?.headers[0]);
-    const options = { ...runOptions, shard, leftovers, flags: flagsToRepeat(runOptions, request) };
-    const report = await runShard(stage, options, invocation);
-    present(report, folder.path, options, invocation);
+    const report = await runShard(stage, invocation);
+    present(report, stage, invocation);
     return report.exitCode;
   } finally {
     folder.release();
@@ -106,12 +108,7 @@ function logBanner({ setup, ctest }: Stage, invocation: Invocation): void {
   logEnvironment(setup, invocation);
 }
 
-function present(
-  report: Report,
-  folder: string,
-  { shard, timings }: ShardOptions,
-  invocation: Invocation,
-): void {
+function present(report: Report, { folder, shard, timings }: Stage, invocation: Invocation): void {
   const { flags, env, log, terminal, supervisor } = invocation;
   const keepTimings = shard.total > 1 && resolve(flags.text('timings') ?? '') === join(folder, TIMINGS_FILE);
   if (keepTimings)

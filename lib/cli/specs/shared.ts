@@ -12,6 +12,7 @@ export const selectionFlags = {
     'ctest-dir': valueFlag('One payload, or any CMake build tree', 'test-dir'),
     profiles: valueFlag('A folder of profiles that add to or replace the shipped ones (repeatable)'),
     'build-config': valueFlag('The configuration of a multi-config build tree', 'C'),
+    'build-dir': valueFlag('Where payloads that come as sources are built, and reused'),
     python: valueFlag(
       'A candidate for the tests’ python3; the first that is new enough is taken (repeatable)',
     ),
@@ -29,6 +30,10 @@ export const selectionFlags = {
     'label-regex': valueFlag('Only tests with a label that matches', 'L'),
     'label-exclude': valueFlag('No tests with a label that matches', 'LE'),
     'exclude-from': valueFlag('A file of exact names to leave out, one a line (repeatable)'),
+    'exclude-regex-from': valueFlag('A file of regexes for names to leave out, one a line (repeatable)'),
+    case: valueFlag('Only the case of this name; * is a wildcard (repeatable)'),
+    'case-position': valueFlag('With --case, behind a driver that takes no flags: where the case is, from 0'),
+    seed: valueFlag('For test programs that draw their cases at random [default: fixed for each build]'),
   },
 } satisfies FlagGroups;
 
@@ -57,9 +62,14 @@ export const runFlags = {
       default: true,
     },
     timeout: valueFlag('For each test, such as 90, 45m or 2h; overrides the payload’s'),
+    'case-timeout': valueFlag(
+      'For each case inside a test; the other cases then go on [default: the profile’s]',
+    ),
     deadline: valueFlag('Stop the whole run cleanly after this long'),
     retries: valueFlag('Run a failed test up to N more times [default: 0]'),
     'max-failures': valueFlag('Stop after N tests have failed'),
+    repeat: valueFlag('Run the selection N times, and report how often each test failed'),
+    'until-failure': switchFlag('Run the selection again and again, until something fails'),
     rerun: valueFlag('Run only what failed or never ran in the records below this folder (repeatable)'),
   },
   'Results:': {
@@ -67,6 +77,7 @@ export const runFlags = {
       'For the record, reports and logs [default: new, below ./rocm-ctest-results]',
       'o',
     ),
+    'known-failures': valueFlag('A YAML file of tests and cases that are expected to fail (repeatable)'),
     ...verdictFlags,
     verbose: switchFlag('Stream the output of every test', 'V'),
   },

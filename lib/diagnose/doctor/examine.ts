@@ -12,7 +12,8 @@ import type { Launch } from '../../preflight/launch.js';
 import { checkMpi } from '../../preflight/mpi.js';
 import type { Context } from '../../process/context.js';
 import { loadSuite } from '../../suite/load.js';
-import { type Component, type Request, type Setup, setUp } from '../../suite/setup.js';
+import type { Request } from '../../suite/request.js';
+import { type Component, type Setup, setUp } from '../../suite/setup.js';
 import type { LoadedComponent } from '../../suite/suite.js';
 import { selectionGaps } from '../../suite/workload.js';
 import { count } from '../../text/phrases.js';
@@ -75,7 +76,7 @@ export async function examine(request: Request, requireGpu: boolean, context: Co
   }
   // A test that seems to be absent may be in a payload that did not load.
   if (components.length === sections.length - 1) {
-    for (const gap of selectionGaps({ ...setup, components }))
+    for (const gap of selectionGaps({ ...setup, components, omissions: [] }))
       machine.push(
         errorFinding('selection', gap, 'Change the tier or the filters; "list --why" shows their effect.'),
       );

@@ -5,7 +5,7 @@ import type { Execution, RunRecord } from '../../record/runRecord.js';
 import { truncate } from '../../text/printable.js';
 import { OUTCOMES, type Part, type SuiteResult, type TestResult, isDoubtful } from '../../verdict/model.js';
 import { needsRerun } from '../../verdict/reconcile.js';
-import { reproduceCommand } from '../wording.js';
+import { reproduceCommand } from '../reproduce.js';
 import type { ExecutionNotes, PageExecution, PagePart, PageTest, PartNotes } from './data.js';
 import type { OutputBudget } from './outputs.js';
 

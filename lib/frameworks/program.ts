@@ -1,0 +1,89 @@
+// What the rest of rocm-ctest knows about a test framework: how to list, select and watch the cases of one test.
+import type { Environment } from '../base/inputs.js';
+import type { CaseId, CaseResult, CaseSelection, Cases } from '../model/cases.js';
+import type { Supervisor } from '../process/supervisor.js';
+
+/** The program behind one test. Every test has one; that of an unknown framework can do nothing but count. */
+export interface Program {
+  /** For messages, such as `GoogleTest`. Undefined if the framework is unknown. */
+  framework?: string;
+  /** It takes a selection of kind `names`, and `list` works. */
+  takesNames: boolean;
+  /** It takes a selection of kind `slice`, also one that holds a single position. */
+  takesSlices: boolean;
+  /** After a crash, the remaining cases can run in a new process, and failed cases can be retried alone. */
+  resumes: boolean;
+  /** Its watch holds a descriptor from the start of its batch, so one batch can take only so many. */
+  holdsDescriptor: boolean;
+  /** Its cases depend on the seed. */
+  seeded: boolean;
+  /** Cases with the same key share set-up, and are best run by one process. Absent if none do. */
+  groupOf?: (name: string) => string;
+  /** The cases that the test's own command would run, in order. Throws a `SetupError` with the program's words. */
+  list(surroundings: Surroundings, seconds: number): Promise<string[]>;
+  /** The test's command, and its further variables, that run the selection with nothing watching. */
+  select(selection: CaseSelection | undefined, surroundings: Surroundings): Launch;
+  /** Prepares one execution. It is called for every test of a batch before ctest starts, so it has to be cheap. */
+  watch(
+    selection: CaseSelection | undefined,
+    listener: CaseListener,
+    surroundings: Surroundings,
+  ): Promise<Watch>;
+}
+
+export interface Surroundings {
+  /** The component's environment, with the lane's changes. */
+  env: Environment;
+  supervisor: Supervisor;
+}
+
+export interface Launch {
+  /** Replaces the test's command, by way of a derived entry. Undefined if the command stays as it is. */
+  command?: readonly string[];
+  /** They win over the test's own. Undefined means unset. */
+  variables: Environment;
+}
+
+/** Hears of the test's own cases as they happen, and not of those of a child process that a case starts. */
+export interface CaseListener {
+  started(id: CaseId): void;
+  /** Not called for a case that the process died in. */
+  finished(result: CaseResult): void;
+}
+
+export interface Watch extends Launch {
+  /** Takes the test's output. The bytes are valid only during the call. */
+  feed(bytes: Buffer): void;
+  /** Sends SIGKILL to the process that runs the cases, at once. False if that process is not known. */
+  kill(): boolean;
+  /** Call it once for every watch, also if the test never started. It first tells the listener all that is left. */
+  end(): Promise<Sighting>;
+}
+
+/** What was seen of one execution. */
+export interface Sighting {
+  /** The framework that was seen at work, which a test of no declared framework may have too. */
+  framework?: string;
+  /** The listener has heard of every case that ran. */
+  observed: boolean;
+  /** Why not, where the framework is known. */
+  whyUnobserved?: string;
+  /** Of the cases that came to their end. Undefined if no framework was seen. */
+  cases?: Cases;
+  /** How many cases the program said that it would run. */
+  announced?: number;
+  /** How far the framework got. Undefined if there was no sign of it. */
+  progress?: 'before-first-case' | 'in-case' | 'between-cases' | 'after-last-case' | 'complete';
+  /** The case that was running, with what it had reported so far. */
+  running?: CaseId & { message?: string };
+  /** A failure that belongs to no case, as in a suite's set-up or in collecting the cases. */
+  failureOutsideCases?: string;
+  /** The cases came from several processes or rounds, as behind some drivers, so the rest cannot be worked out. */
+  severalRuns?: boolean;
+  /** Some process announced cases and never gave their results, although the last one did. */
+  leftRunOpen?: boolean;
+  /** It was given a slice and ran whole. */
+  ignoredSlice?: boolean;
+  /** The exit code by which the framework says that it skipped everything or had nothing to run. */
+  skipCode?: number;
+}

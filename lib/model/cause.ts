@@ -1,0 +1,61 @@
+// Why an execution did not pass.
+import { formatDuration } from '../text/duration.js';
+import { count } from '../text/phrases.js';
+
+/** What we know from how the test ended. */
+export type Cause =
+  | { kind: 'exit-code' }
+  /** In ctest's words, such as `SegFault`. */
+  | { kind: 'signal'; words: string }
+  /** A pass pattern that did not match, or a fail pattern that did, in ctest's words. */
+  | { kind: 'pattern'; words: string }
+  /** ctest could not start it. */
+  | { kind: 'not-started'; words: string }
+  | { kind: 'timeout'; seconds: number; source: string; afterMatch?: boolean }
+  | { kind: 'unexpected-pass' }
+  | { kind: 'unwritten-output'; files: readonly string[] }
+  | { kind: 'failed-cases'; framework: string; amount: number }
+  | { kind: 'ended-early'; framework: string }
+  | { kind: 'ctest-died'; how: string }
+  | { kind: 'stopped'; message: string };
+
+/** What a failure is put down to. It never changes a verdict. */
+export interface Diagnosis {
+  /** The public `causeKind`: that of a rule which matched the output, or else the kind of the `Cause`. */
+  kind: string;
+  /** A few words that are the same for like failures, such as "no GPU was visible". */
+  summary: string;
+  /** The line of output that shows it. */
+  line?: string;
+  exitCode?: number;
+  signal?: string;
+  /** What to try, for a fault of the machine or the install. */
+  advice?: string;
+}
+
+export function describeCause(cause: Cause): string {
+  switch (cause.kind) {
+    case 'exit-code':
+      return 'it exited with a non-zero code';
+    case 'signal':
+    case 'pattern':
+    case 'not-started':
+      return cause.words;
+    case 'timeout':
+      return cause.afterMatch
+        ? `timed out ${formatDuration(cause.seconds)} after its output matched, the limit from ${cause.source}`
+        : `timed out after ${formatDuration(cause.seconds)}, the limit from ${cause.source}`;
+    case 'unexpected-pass':
+      return 'it succeeded, but is marked WILL_FAIL';
+    case 'unwritten-output':
+      return `it passed but did not write ${cause.files.join(', ')}`;
+    case 'failed-cases':
+      return `${count(cause.amount, `${cause.framework} case`)} failed`;
+    case 'ended-early':
+      return `it exited with code 0 before ${cause.framework} had run all its cases`;
+    case 'ctest-died':
+      return `ctest ${cause.how} while this test ran`;
+    case 'stopped':
+      return cause.message;
+  }
+}

@@ -1,0 +1,39 @@
+// The files beside a record that hold what is too much for it: every case that ran, and the names in a portion.
+// Each line is JSON.
+import { isFile } from '../base/files.js';
+import { CASE_STATUSES, type CaseResult } from '../model/cases.js';
+import { readLines } from './lines.js';
+
+export type CaseLine = Pick<CaseResult, 'name' | 'status' | 'seconds'>;
+
+export function formatCaseLine({ name, status, seconds }: CaseLine): string {
+  return `["${status}",${Math.round(seconds * 1e6) / 1e6},${JSON.stringify(name)}]\n`;
+}
+
+/** One case at a time, in the order in which they ran. It holds fewer than the record counts if it was lost or cut. */
+export function* readCaseFile(path: string): Generator<CaseLine> {
+  for (const line of readJsonLines(path)) {
+    const [word, seconds, name] = Array.isArray(line) ? (line as unknown[]) : [];
+    const status = CASE_STATUSES.find((known) => known === word);
+    if (status && typeof seconds === 'number' && typeof name === 'string') yield { name, status, seconds };
+  }
+}
+
+export function formatNames(names: readonly string[]): string {
+  return names.map((name) => `${JSON.stringify(name)}\n`).join('');
+}
+
+/** Undefined unless the file holds as many names as the record says. */
+export function readNames(path: string, count: number | undefined): string[] | undefined {
+  const names = [...readJsonLines(path)].filter((name) => typeof name === 'string');
+  return names.length === count ? names : undefined;
+}
+
+function* readJsonLines(path: string): Generator {
+  if (!isFile(path)) return;
+  try {
+    for (const { bytes } of readLines(path)) yield JSON.parse(bytes.toString());
+  } catch {
+    // A kill can tear the last line. What came before it still holds.
+  }
+}

@@ -1,0 +1,19 @@
+import type { Ctest } from '../ctest/executable.js';
+import type { Shard } from '../model/tests.js';
+import type { Timings } from '../plan/timings.js';
+import type { Setup } from '../suite/setup.js';
+import type { Leftovers } from '../verdict/leftovers.js';
+
+/** One shard that is about to run. Its settings are those of the set-up's request. */
+export interface Stage {
+  setup: Setup;
+  ctest: Ctest;
+  /** The output folder. */
+  folder: string;
+  shard: Shard;
+  timings?: Timings;
+  /** With `--rerun`. */
+  leftovers?: Leftovers;
+  /** How to start rocm-ctest, for reproduction commands. */
+  launcher: string[];
+}

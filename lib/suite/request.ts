@@ -1,0 +1,96 @@
+// Which tests the user wants: the run settings, with the variables and files that they stand on.
+import { UsageError, describeError } from '../base/errors.js';
+import { type Environment, type Sourced, readVariable } from '../base/inputs.js';
+import { readIgnoreLists } from '../discover/ignoreList.js';
+import { firstArchIn, normalizeArch } from '../environment/gpu/architecture.js';
+import { FLAG_OF, type RunSettings } from '../model/settings.js';
+import type { Filters } from '../plan/select.js';
+
+const DEFAULT_LIST_SECONDS = 300;
+
+export interface Request {
+  /** What it was made from. */
+  settings: RunSettings;
+  components: readonly Sourced<string>[];
+  prefix?: Sourced<string>;
+  ctestDir?: Sourced<string>;
+  /** Absolute paths. */
+  profileFolders: readonly string[];
+  tier?: Sourced<string>;
+  /** Normalised. Without it, the architecture is detected. */
+  arch?: Sourced<string>;
+  buildConfig?: string;
+  /** Candidates for the tests' `python3`, in order of preference. */
+  pythons?: readonly string[];
+  /** The preconditions will be checked after the set-up, which leaves unfit `pythons` for that check to report. */
+  preflight?: boolean;
+  filters: Filters;
+  /** The limit for loading a payload, and for its resource spec generator. */
+  listSeconds: number;
+}
+
+/** `preflight` says whether the command checks preconditions at all. */
+export function requestOf(settings: RunSettings, env: Environment, preflight = false): Request {
+  const flag = (key: 'prefix' | 'ctestDir' | 'tier' | 'arch'): Sourced<string> | undefined => {
+    const value = settings[key];
+    return value === undefined ? undefined : { value, source: `--${FLAG_OF[key]}` };
+  };
+  return {
+    settings,
+    components:
+      settings.components?.map((value) => ({ value, source: 'the command line' })) ??
+      [readVariable(env, 'TEST_COMPONENT') ?? []].flat(),
+    prefix: flag('prefix'),
+    ctestDir: flag('ctestDir'),
+    profileFolders: settings.profileFolders ?? [],
+    tier: flag('tier') ?? readVariable(env, 'TEST_TYPE'),
+    arch: readArch(flag('arch'), readVariable(env, 'AMDGPU_FAMILIES')),
+    buildConfig: settings.buildConfig,
+    pythons: settings.pythons,
+    preflight: preflight && settings.preflight !== false,
+    filters: filtersOf(settings),
+    listSeconds: settings.listSeconds ?? DEFAULT_LIST_SECONDS,
+  };
+}
+
+function readArch(
+  flag: Sourced<string> | undefined,
+  families: Sourced<string> | undefined,
+): Sourced<string> | undefined {
+  if (!flag) {
+    const value = families && firstArchIn(families.value);
+    return families && value !== undefined ? { ...families, value } : undefined;
+  }
+  // A suffix is TheRock's family name, or a target feature such as :xnack-.
+  const value = normalizeArch(flag.value.replace(/[-:].*/, ''));
+  if (value === undefined)
+    throw new UsageError(`--gpu-arch: expected a name such as gfx942 or gfx94X, got "${flag.value}"`);
+  return { ...flag, value };
+}
+
+function filtersOf(settings: RunSettings): Filters {
+  const { tests, occurrence } = settings;
+  if (occurrence !== undefined && !tests)
+    throw new UsageError('--occurrence needs --test to say of which name');
+  return {
+    names: new Set(tests),
+    occurrence,
+    include: compile(settings.include, '-R'),
+    exclude: compile(settings.exclude, '-E'),
+    labels: compile(settings.labels, '-L'),
+    excludeLabels: compile(settings.excludeLabels, '--label-exclude'),
+    ignored: readIgnoreLists(settings.ignoreLists ?? []),
+  };
+}
+
+function compile(sources: readonly string[] | undefined, flag: string): RegExp[] {
+  return (sources ?? []).map((source) => {
+    try {
+      return new RegExp(source);
+    } catch (error) {
+      throw new UsageError(
+        `${flag}: ${describeError(error)}. Use JavaScript syntax, or --test for an exact name.`,
+      );
+    }
+  });
+}
