@@ -28,6 +28,18 @@ const change = z.discriminatedUnion('action', [
   z.object({ action: z.literal('unset'), name: z.string(), reason: z.string() }),
 ]);
 
+/** An entry of `--known-failures`. */
+const knownFailure = z.object({
+  test: z.string().optional(),
+  case: z.string().optional(),
+  component: z.string().optional(),
+  reason: z.string(),
+  flaky: z.boolean().optional(),
+  /** Its file and line, for messages. */
+  source: z.string(),
+});
+export type KnownFailure = z.infer<typeof knownFailure>;
+
 const runStarted = event('run-started', {
   version: z.literal([1, RECORD_VERSION]),
   runId: z.string(),
@@ -63,6 +75,8 @@ const runStarted = event('run-started', {
   flags: z.array(z.string()),
   /** Absent in version 1. Read it with `settingsOf`. */
   settings: settingsSchema.optional(),
+  /** Those that hold for this run's architecture and components. */
+  knownFailures: z.array(knownFailure).optional(),
 });
 
 const planned = event('planned', {

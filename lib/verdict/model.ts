@@ -1,8 +1,9 @@
 // What the records add up to. Every reporter reads this and nothing else.
-import type { Cases } from '../model/cases.js';
+import type { CaseId, Cases } from '../model/cases.js';
+import type { Diagnosis } from '../model/cause.js';
 import type { Status } from '../model/status.js';
 import type { Slice, TestId } from '../model/tests.js';
-import type { EventOf } from '../record/events.js';
+import type { EventOf, KnownFailure } from '../record/events.js';
 import type { Execution, RunRecord } from '../record/runRecord.js';
 
 export type Outcome = Status | 'flaky' | 'suspicious' | 'missing' | 'expected-failure';
@@ -25,6 +26,37 @@ export const OUTCOMES = [
 
 export type Counts = Record<Outcome, number>;
 
+/** How often something failed under `--repeat` or `--until-failure`. */
+export interface FailureRate {
+  failed: number;
+  runs: number;
+  /** The same, for each host and set of GPUs that ran it. */
+  byGpu: { host: string; gpus: readonly number[]; failed: number; runs: number }[];
+}
+
+/** A case that was neither a clean pass nor a skip. */
+export interface CaseVerdict extends CaseId {
+  outcome: Outcome;
+  /** Our words on it, such as "crashed; failed on both attempts". */
+  explanation: string;
+  /** The framework's words on its failure. */
+  message?: string;
+  diagnosis?: Diagnosis;
+  seconds: number;
+  /** The execution in which it last failed. For a flaky case, that is not the one that passed. */
+  execution: Execution;
+  /** Other cases ran before it in that process, so it may take them to reproduce the failure. */
+  ranAfterOthers: boolean;
+  knownFailure?: KnownFailure;
+  rate?: FailureRate;
+}
+
+/** Each case counts once, by its final outcome. A flaky case is among `passed`, an expected failure among `failed`. */
+export interface CaseTotals extends Cases {
+  /** Cases that never ran. Where their number is unknown it is 0, and the part's explanation says so. */
+  missing: number;
+}
+
 /** What one shard owes for one test: the whole test, or one slice of it. */
 export interface Part {
   shard: number;
@@ -36,6 +68,11 @@ export interface Part {
   deciding?: Execution;
   /** The cause, in a sentence. Absent for a plain pass. */
   explanation?: string;
+  /** Worst first. There can be hundreds of thousands. */
+  caseResults: readonly CaseVerdict[];
+  cases?: CaseTotals;
+  /** The entry of `--known-failures` that names the whole test. */
+  knownFailure?: KnownFailure;
 }
 
 export interface TestResult extends TestId {
@@ -48,7 +85,19 @@ export interface TestResult extends TestId {
   worst: Part;
   /** Summed over the slices. */
   seconds: number;
-  cases?: Cases;
+  cases?: CaseTotals;
+  /** Those of all its parts, worst first. */
+  caseResults: readonly CaseVerdict[];
+  rate?: FailureRate;
+}
+
+export interface RetiredGpu {
+  host: string;
+  index: number;
+  pci?: string;
+  uncorrectableErrors?: number;
+  /** What showed that the fault is the GPU's. */
+  evidence: string;
 }
 
 export interface ShardResult {
@@ -57,6 +106,8 @@ export interface ShardResult {
   state: 'finished' | 'stopped' | 'killed' | 'missing';
   /** Oldest first. The last one counts. */
   attempts: RunRecord[];
+  /** In the attempt that counts. */
+  retiredGpus: RetiredGpu[];
 }
 
 /** One plan, of some components, a tier and an architecture. Each is proved on its own. */
@@ -76,6 +127,8 @@ export interface SuiteResult {
   /** Why it is unproven. */
   problems: string[];
   notices: string[];
+  /** Notices to show prominently, such as a retired GPU. They are in `notices` too, and come first there. */
+  alerts: string[];
   exitCode: number;
 }
 
@@ -87,6 +140,7 @@ export interface Report {
   /** The suites' own, and those of records that could not be read. */
   problems: string[];
   notices: string[];
+  alerts: string[];
 }
 
 export function countOutcomes(tests: Iterable<{ outcome: Outcome }>): Counts {

@@ -122,6 +122,7 @@ function summarize(items: [Owed, ...Owed[]]): TestResult {
   const parts = items.map(judge);
   const worst = worstOf(parts, ({ outcome }) => outcome) as Part;
   const counted = (first.repeated ? [worst] : parts).flatMap(({ deciding }) => deciding ?? []);
+  const cases = sumCases(counted.flatMap(({ cases }) => cases ?? []));
   return {
     // Spelt out: a leading spread gives each object a hidden class of its own, which is costly at this scale.
     component: first.component,
@@ -132,7 +133,8 @@ function summarize(items: [Owed, ...Owed[]]): TestResult {
     parts,
     worst,
     seconds: sum(counted, ({ seconds }) => seconds),
-    cases: sumCases(counted.flatMap(({ cases }) => cases ?? [])),
+    cases: cases && { ...cases, missing: 0 },
+    caseResults: [],
   };
 }
 
@@ -141,7 +143,15 @@ function judge({ shard, slice, earlier, current }: Owed): Part {
     outcome: 'missing',
     explanation: shard.state === 'missing' ? `shard ${shard.index} left no record` : 'it never started',
   };
-  return { shard: shard.index, slice, outcome, executions: [...earlier, ...current], deciding, explanation };
+  return {
+    shard: shard.index,
+    slice,
+    outcome,
+    executions: [...earlier, ...current],
+    deciding,
+    explanation,
+    caseResults: [],
+  };
 }
 
 export function sumCases(all: readonly Cases[]): Cases | undefined {

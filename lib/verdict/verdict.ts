@@ -9,6 +9,7 @@ import type { RunRecord } from '../record/runRecord.js';
 import { compareText } from '../text/order.js';
 import { count, listSome } from '../text/phrases.js';
 import { weighEvidence } from './evidence.js';
+import { retiredGpusOf } from './gpus.js';
 import { type PlanGroup, buildOf, explainDifference, groupRecords, planOf, titleOf } from './grouping.js';
 import {
   type Report,
@@ -32,7 +33,12 @@ export interface Policy {
 /** The verdict on the one shard that a run has just ended. */
 export function judgeRun(record: RunRecord): Report {
   const state = record.stopped ? 'stopped' : 'finished';
-  const shard: ShardResult = { index: record.header.shard.index, state, attempts: [record] };
+  const shard: ShardResult = {
+    index: record.header.shard.index,
+    state,
+    attempts: [record],
+    retiredGpus: retiredGpusOf(record),
+  };
   const report = combine([judgeSuite({ records: [record], reruns: [] }, [shard], {})], []);
   // A signal, or a machine that is not fit, says more than the results that there were until then.
   const stopCode = record.stopped?.exitCode ?? ExitCode.unproven;
@@ -83,7 +89,7 @@ function combine(suites: SuiteResult[], rejected: readonly ExpectedError[]): Rep
   const exitCode =
     [ExitCode.failed, ExitCode.usage, ExitCode.unproven].find((code) => codes.includes(code)) ??
     ExitCode.passed;
-  const titled = (kind: 'problems' | 'notices'): string[] =>
+  const titled = (kind: 'problems' | 'notices' | 'alerts'): string[] =>
     suites.flatMap((suite) =>
       suite[kind].map((text) => (suites.length > 1 ? `${suite.title}: ${text}` : text)),
     );
@@ -94,6 +100,7 @@ function combine(suites: SuiteResult[], rejected: readonly ExpectedError[]): Rep
     counts: countOutcomes(suites.flatMap(({ tests }) => tests)),
     problems: [...rejected.map(({ message }) => message), ...titled('problems')],
     notices: titled('notices'),
+    alerts: titled('alerts'),
   };
 }
 
@@ -103,7 +110,7 @@ function shardsOf({ records }: PlanGroup): ShardResult[] {
     const attempts = byIndex.get(position + 1) ?? [];
     const latest = attempts.at(-1);
     const state = !latest ? 'missing' : !latest.finished ? 'killed' : latest.stopped ? 'stopped' : 'finished';
-    return { index: position + 1, state, attempts };
+    return { index: position + 1, state, attempts, retiredGpus: latest ? retiredGpusOf(latest) : [] };
   });
 }
 
@@ -146,7 +153,7 @@ function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Policy): Su
     shards,
     reruns: group.reruns,
   };
-  return { ...about, tests, counts: countOutcomes(tests), strict, problems, notices, exitCode };
+  return { ...about, tests, counts: countOutcomes(tests), strict, problems, notices, alerts: [], exitCode };
 }
 
 /** Names the shards that did not get to their end, and the tests that have no result. */
