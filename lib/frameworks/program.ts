@@ -11,6 +11,8 @@ export interface Program {
   takesNames: boolean;
   /** It takes a selection of kind `slice`, also one that holds a single position. */
   takesSlices: boolean;
+  /** The profile lets shards and lanes divide its cases by name. */
+  splitsByName?: boolean;
   /** After a crash, the remaining cases can run in a new process, and failed cases can be retried alone. */
   resumes: boolean;
   /** Its watch holds a descriptor from the start of its batch, so one batch can take only so many. */

@@ -1,0 +1,66 @@
+// The keys of a profile that concern the cases inside its tests.
+import * as z from 'zod';
+import { parseDuration } from '../../text/duration.js';
+
+export const FRAMEWORK_KEYS = ['googletest', 'pytest', 'catch2', 'none'] as const;
+export type FrameworkKey = (typeof FRAMEWORK_KEYS)[number];
+
+export const SEED_PLACEHOLDER = '{seed}';
+
+const FRAMEWORK_HINT = `expected one of ${FRAMEWORK_KEYS.join(', ')}`;
+const frameworkKey = z.enum(FRAMEWORK_KEYS, FRAMEWORK_HINT);
+
+const ruleKeys = {
+  is: frameworkKey.describe('The framework of these tests.'),
+  takesFlags: z
+    .boolean()
+    .optional()
+    .describe(
+      'Whether arguments added to the command reach the framework. The default is true for its own program, and false for a script or launcher.',
+    ),
+  seedArguments: z
+    .array(z.string('expected text; put it in quotes'))
+    .refine((words) => words.some((word) => word.includes(SEED_PLACEHOLDER)), 'one of them must hold {seed}')
+    .optional()
+    .describe('Arguments that make the program draw the same cases at each start. {seed} is the run’s seed.'),
+  variables: z
+    .record(
+      z.string().regex(/^[A-Za-z_]\w*$/, 'not a variable name'),
+      z.union([z.string(), z.int()], 'expected text or a whole number; put it in quotes'),
+    )
+    .optional()
+    .describe('Variables that the program needs for its cases to be followed as they run.'),
+  splitCases: z
+    .boolean()
+    .optional()
+    .describe('Shards and GPUs may divide the cases of one pytest entry between them.'),
+};
+
+export type FrameworkRule = z.infer<z.ZodObject<typeof ruleKeys>>;
+
+type FrameworkSchema<M extends z.ZodRawShape> = z.ZodUnion<
+  readonly [
+    typeof frameworkKey,
+    z.ZodArray<z.ZodObject<z.util.Writeable<M & typeof ruleKeys>, z.core.$strict>>,
+  ]
+>;
+
+/** Takes the parts that it shares with the other keys. */
+export function caseKeys<M extends z.ZodRawShape, D extends z.ZodType>(
+  matcherKeys: M,
+  duration: D,
+): { framework: FrameworkSchema<M>; caseTimeout: D } {
+  return {
+    framework: z
+      .union([frameworkKey, z.array(z.strictObject({ ...matcherKeys, ...ruleKeys })).min(1)])
+      .describe(
+        'The framework of the tests. In a list, the first rule that matches counts, and one that names no tests matches all.',
+      ),
+    caseTimeout: duration.describe('The default for --case-timeout.'),
+  };
+}
+
+/** In seconds. Undefined if the profile sets no limit for one case. */
+export function caseTimeoutOf({ caseTimeout }: { caseTimeout?: number | string }): number | undefined {
+  return caseTimeout === undefined ? undefined : parseDuration(String(caseTimeout));
+}
