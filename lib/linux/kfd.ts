@@ -1,7 +1,10 @@
 // Reads the GPUs from the KFD driver's topology, and skips the same nodes as the ROCm runtime does.
 import { accessSync, constants, readFileSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
+import { groupBy, sum } from '../base/collections.js';
 import { errorCode } from '../base/errors.js';
+import { readIfAny } from '../base/files.js';
+import { expandWildcards } from '../base/glob.js';
 
 export interface Device {
   /** Old kernels do not tell it. */
@@ -12,6 +15,8 @@ export interface Device {
   pci?: string;
   /** The N of its `/dev/dri/renderD<N>`. */
   renderMinor?: number;
+  /** The runtime's number for it. That counts the CPUs too, but no GPU that this process cannot open. */
+  node?: number;
 }
 
 export interface Topology {
@@ -34,8 +39,9 @@ export function readTopology(systemRoot: string): Topology {
   const nodes = names
     .sort((a, b) => Number(a) - Number(b))
     .map((name) => readProperties(join(nodesFolder, name, 'properties')))
-    .filter((node) => Number(node.get('simd_count')) > 0);
-  if (nodes.length === 0) return absent('no-device', 'the driver shows this process no GPU');
+    .filter((node) => node.size > 0);
+  const isGpu = (node: ReadonlyMap<string, string>): boolean => Number(node.get('simd_count')) > 0;
+  if (!nodes.some(isGpu)) return absent('no-device', 'the driver shows this process no GPU');
 
   const kfd = join(systemRoot, 'dev/kfd');
   const kfdError = accessError(kfd);
@@ -44,11 +50,24 @@ export function readTopology(systemRoot: string): Topology {
     return absent('no-device', `${kfd} is missing or blocked; a container needs --device /dev/kfd`);
 
   const devices: Device[] = [];
+  let cpus = 0;
   for (const node of nodes) {
-    const renderNode = join(systemRoot, `dev/dri/renderD${node.get('drm_render_minor') ?? ''}`);
+    if (!isGpu(node)) {
+      cpus++;
+      continue;
+    }
+    const renderMinor = Number(node.get('drm_render_minor'));
+    const renderNode = join(systemRoot, `dev/dri/renderD${renderMinor}`);
     const error = accessError(renderNode);
     if (error === 'EACCES') return forbidden(renderNode);
-    if (!error) devices.push({ arch: archOf(node), uuid: uuidOf(node) });
+    if (error) continue;
+    devices.push({
+      arch: archOf(node),
+      uuid: uuidOf(node),
+      pci: pciOf(node),
+      renderMinor,
+      node: cpus + devices.length,
+    });
   }
   if (devices.length > 0) return { devices };
   const folder = join(systemRoot, 'dev/dri');
@@ -56,6 +75,26 @@ export function readTopology(systemRoot: string): Topology {
     'no-device',
     `no GPU's render node in ${folder} can be opened; a container needs --device /dev/dri`,
   );
+}
+
+/**
+ * How many uncorrectable hardware errors the driver has counted on the GPU, or undefined if it does not tell.
+ * Reading queries the hardware, so do not poll.
+ */
+export function readUncorrectableErrors(systemRoot: string, renderMinor: number): number | undefined {
+  const folder = join(systemRoot, `sys/class/drm/renderD${renderMinor}/device/ras`);
+  // Each block of the chip has a counter under the old name, the new name, or both.
+  const counters = expandWildcards(folder, '*').flatMap((path) => {
+    const [, old, block = old] = /^(\w+)_err_count$|^aca_(\w+)$/.exec(basename(path)) ?? [];
+    return block === undefined ? [] : [{ block, path }];
+  });
+  const counts = [...groupBy(counters, ({ block }) => block).values()].map((same) => {
+    const readings = same.flatMap(({ path }) => /^ue: *(\d+)/m.exec(readIfAny(path) ?? '')?.[1] ?? []);
+    return readings.length > 0 ? Math.max(...readings.map(Number)) : undefined;
+  });
+  const total = sum(counts, (count) => count ?? 0);
+  // A block that does not answer may be the one with the errors.
+  return total === 0 && (counts.length === 0 || counts.includes(undefined)) ? undefined : total;
 }
 
 /** gfx90a for 9, 0, 10: the last two are written in hex. */
@@ -72,6 +111,15 @@ function archOf(node: ReadonlyMap<string, string>): string | undefined {
 function uuidOf(node: ReadonlyMap<string, string>): string | undefined {
   const id = BigInt(node.get('unique_id') ?? 0);
   return id === 0n ? undefined : `GPU-${id.toString(16).padStart(16, '0')}`;
+}
+
+/** `location_id` packs the bus, the device and the function into 8, 5 and 3 bits. */
+function pciOf(node: ReadonlyMap<string, string>): string | undefined {
+  const location = Number(node.get('location_id'));
+  if (!(location > 0)) return undefined;
+  const hex = (value: number, digits: number): string => value.toString(16).padStart(digits, '0');
+  const domain = Number(node.get('domain') ?? 0);
+  return `${hex(domain, 4)}:${hex(location >> 8, 2)}:${hex((location >> 3) & 31, 2)}.${location & 7}`;
 }
 
 function readProperties(path: string): Map<string, string> {

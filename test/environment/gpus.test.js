@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import fc from 'fast-check';
 import t from 'tap';
 import { applyChanges } from '../../dist/environment/changes.js';
+import { detectGpus, uncorrectableErrors } from '../../dist/environment/gpu/gpus.js';
 import { pinTo, resolveConflicts, visibleGpus } from '../../dist/environment/gpu/visibility.js';
 import { readEvents } from '../support/cli.js';
 import { seeded } from '../support/model.js';
@@ -88,6 +89,44 @@ t.test('the topology gives the GPUs in numeric order, less those that cannot be 
     { index: 9, arch: 'gfx90a' },
   ]);
 });
+
+t.test(
+  'an override for one node beats the general one, and nodes are numbered as the runtime does',
+  async (t) => {
+    const box = machine(t, [110002, 110002, 100306]);
+    rmSync(box.path('system/dev/dri/renderD128'));
+    const archs = async (env) => (await detectGpus({ ...box.env, ...env }, {})).gpus.map(({ arch }) => arch);
+    t.same(await archs({ HSA_OVERRIDE_GFX_VERSION_1: '11.0.0' }), ['gfx1100', 'gfx1036']);
+    t.same(await archs({ HSA_OVERRIDE_GFX_VERSION: '11.0.0', HSA_OVERRIDE_GFX_VERSION_2: '10.3.0' }), [
+      'gfx1100',
+      'gfx1030',
+    ]);
+  },
+);
+
+t.test(
+  'a GPU has its PCI address, and an error count that is unknown unless the driver gives it',
+  async (t) => {
+    const box = machine(t, [90402]);
+    box.write(
+      'system/sys/class/kfd/kfd/topology/nodes/1/properties',
+      `simd_count 4\ngfx_target_version 90402\ndrm_render_minor 128\ndomain 1\nlocation_id ${0xc109}\n`,
+    );
+    const [gpu] = (await detectGpus(box.env, {})).gpus;
+    t.equal(gpu.pci, '0001:c1:01.1');
+    const after = (file, text) => {
+      box.write(`system/sys/class/drm/renderD128/device/ras/${file}`, text);
+      return uncorrectableErrors(box.env, gpu);
+    };
+    t.equal(uncorrectableErrors(box.env, gpu), undefined);
+    t.equal(after('features', 'feature mask: 0x3\n'), undefined);
+    t.equal(after('gfx_err_count', 'ue: 0\nce: 7\n'), 0);
+    t.equal(after('umc_err_count', 'Query currently inaccessible\n'), undefined);
+    t.equal(after('aca_umc', 'ue: 2\nce: 1\nde: 5\n'), 2);
+    t.equal(after('umc_err_count', 'ue: 2\nce: 1\n'), 2);
+    t.equal(after('gfx_err_count', 'ue: 1\nce: 7\n'), 3);
+  },
+);
 
 t.test('the run starts with the machine, and warns when AMDGPU_FAMILIES disagrees', async (t) => {
   const box = machine(t, [90402, 90402]);

@@ -1,7 +1,13 @@
 import { groupBy } from '../../base/collections.js';
 import { findOnPath } from '../../base/files.js';
 import { type Environment, readVariable } from '../../base/inputs.js';
-import { type Device, type Topology, archFromVersion, readTopology } from '../../linux/kfd.js';
+import {
+  type Device,
+  type Topology,
+  archFromVersion,
+  readTopology,
+  readUncorrectableErrors,
+} from '../../linux/kfd.js';
 import { capture } from '../../process/capture.js';
 import type { Context } from '../../process/context.js';
 import { normalizeArch } from './architecture.js';
@@ -18,23 +24,25 @@ export interface Allocation {
 
 /** `env` is the one that the tests will get. */
 export async function detectGpus(env: Environment, context: Context): Promise<Allocation> {
-  const topology = readTopology(readVariable(env, 'ROCM_CTEST_SYSTEM_ROOT')?.value ?? '/');
+  const topology = readTopology(systemRootOf(env));
   let { devices } = topology;
   // WSL has no KFD, and old kernels do not tell the architecture.
   if (topology.absence?.kind === 'no-driver' || devices.some(({ arch }) => arch === undefined)) {
     const probed = await askRocminfo(env, context);
-    if (probed.length > 0 && (devices.length === 0 || devices.length === probed.length)) devices = probed;
+    if (devices.length === 0 || devices.length === probed.length)
+      devices = probed.map((device, index) => ({ ...devices[index], ...device }));
   }
   if (devices.length === 0) return { gpus: [], absence: topology.absence };
 
-  const override = /^(\d+)\.(\d+)\.(\d+)$/.exec(env.HSA_OVERRIDE_GFX_VERSION?.trim() ?? '');
-  if (override) {
-    const arch = archFromVersion(Number(override[1]), Number(override[2]), Number(override[3]));
-    devices = devices.map((device) => ({ ...device, arch }));
-  }
+  devices = devices.map((device) => ({ ...device, arch: overriddenArch(device, env) ?? device.arch }));
   const { gpus, maskedBy } = visibleGpus(devices, env);
   if (maskedBy === undefined) return { gpus };
   return { gpus, absence: { kind: 'masked', message: `all ${devices.length} are masked by ${maskedBy}` } };
+}
+
+/** Undefined if the driver does not tell. Reading queries the hardware, so do not poll. */
+export function uncorrectableErrors(env: Environment, { renderMinor }: Gpu): number | undefined {
+  return renderMinor === undefined ? undefined : readUncorrectableErrors(systemRootOf(env), renderMinor);
 }
 
 /** `2 GPUs (gfx942)`, `no GPU` */
@@ -43,6 +51,17 @@ export function describeGpus(gpus: readonly Device[]): string {
   const kinds = [...groupBy(gpus, ({ arch }) => arch ?? 'architecture unknown')];
   const archs = kinds.map(([arch, same]) => (kinds.length > 1 ? `${same.length} ${arch}` : arch)).join(', ');
   return `${gpus.length} GPU${gpus.length === 1 ? '' : 's'} (${archs})`;
+}
+
+function systemRootOf(env: Environment): string {
+  return readVariable(env, 'ROCM_CTEST_SYSTEM_ROOT')?.value ?? '/';
+}
+
+/** The architecture that the runtime is told to take the device for. */
+function overriddenArch({ node }: Device, env: Environment): string | undefined {
+  const own = node === undefined ? undefined : env[`HSA_OVERRIDE_GFX_VERSION_${node}`];
+  const version = /^(\d+)\.(\d+)\.(\d+)$/.exec((own ?? env.HSA_OVERRIDE_GFX_VERSION)?.trim() ?? '');
+  return version ? archFromVersion(Number(version[1]), Number(version[2]), Number(version[3])) : undefined;
 }
 
 async function askRocminfo(env: Environment, { supervisor, log }: Context): Promise<Device[]> {
