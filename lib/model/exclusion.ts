@@ -1,0 +1,51 @@
+// Why a test is left out of a run.
+
+export type Exclusion =
+  | { kind: 'profile'; reason: string }
+  | { kind: 'not-in-tier'; tier: string }
+  /** It has one of the two labels that take a test out of its tier. */
+  | { kind: 'exclude-label'; label: string }
+  | { kind: 'other-variant'; variants: readonly string[]; arch?: string }
+  | { kind: 'replaced-by-variant'; label: string }
+  /** `place` is the ignore list's file and line. */
+  | { kind: 'ignored'; place: string }
+  | { kind: 'filter'; flag: keyof typeof FILTER_WORDS }
+  /** Another component lists the same test, and runs it. */
+  | { kind: 'owned-elsewhere'; component: string }
+  | { kind: 'other-shard'; index: number; total: number }
+  /** Only another configuration of a multi-config build has it. */
+  | { kind: 'unavailable' };
+
+const FILTER_WORDS = {
+  '--test': 'not named by --test',
+  '--occurrence': 'not the --occurrence asked for',
+  '-R': 'does not match -R',
+  '-E': 'matches -E',
+  '-L': 'has no label that matches -L',
+  '--label-exclude': 'has a label that matches --label-exclude',
+};
+
+export function describeExclusion(exclusion: Exclusion): string {
+  switch (exclusion.kind) {
+    case 'profile':
+      return `excluded by the profile: ${exclusion.reason}`;
+    case 'not-in-tier':
+      return `not in tier ${exclusion.tier}`;
+    case 'exclude-label':
+      return `labelled ${exclusion.label}`;
+    case 'other-variant':
+      return `a variant for ${exclusion.variants.join(', ')}, not chosen for ${exclusion.arch ?? 'an unknown GPU'}`;
+    case 'replaced-by-variant':
+      return `replaced by the ${exclusion.label} variant`;
+    case 'ignored':
+      return `listed in ${exclusion.place}`;
+    case 'filter':
+      return FILTER_WORDS[exclusion.flag];
+    case 'owned-elsewhere':
+      return `belongs to ${exclusion.component}`;
+    case 'other-shard':
+      return `not in shard ${exclusion.index}/${exclusion.total}`;
+    case 'unavailable':
+      return 'not available in this build configuration';
+  }
+}
