@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { limits } from '../../base/limits.js';
 import { parseDuration } from '../../text/duration.js';
+import { caseKeys } from './caseKeys.js';
 
 export const PROFILE_VERSION = 1;
 export const PLACEHOLDERS = ['prefix', 'payload', 'checkout', 'machine'] as const;
@@ -127,6 +128,7 @@ export const profileSchema = z
     timeout: z
       .union([duration, z.array(z.strictObject({ when: condition.optional(), limit: duration })).min(1)])
       .describe('For each test without a TIMEOUT. In a list, the first rule that applies counts.'),
+    ...caseKeys(matcherKeys, duration),
     parallel: z.int().min(1).max(limits.parallel).describe('The default for --parallel.'),
     serial: z.boolean().describe('Run one test at a time, with nothing beside it.'),
     multiGpu: z.union([z.boolean(), matcher]).describe('Tests that run alone, with all GPUs of the job.'),
