@@ -1,0 +1,37 @@
+// Gives one verdict on the records below some folders, and writes its reports.
+import type { Timings } from '../plan/timings.js';
+import type { Context } from '../process/context.js';
+import { reportToGitHub, writeReports } from '../report/files.js';
+import { printSummary } from '../report/summary.js';
+import type { Terminal } from '../report/terminal.js';
+import { type Policy, mergeRecords } from '../verdict/verdict.js';
+import { lockFolder } from './output/folderLock.js';
+import { createOutputFolder } from './output/outputFolder.js';
+
+export interface MergeRequest {
+  folders: readonly string[];
+  /** Without it, a new folder is made. */
+  outputDir?: string;
+  /** What the new timings start from. */
+  timings?: Timings;
+  policy: Policy;
+}
+
+/** Returns the exit code. */
+export function mergeFolders(
+  { folders, outputDir, timings, policy }: MergeRequest,
+  { env, log, terminal }: Context & { terminal: Terminal },
+): number {
+  const report = mergeRecords(folders, policy);
+  const folder = createOutputFolder(outputDir, 'merge');
+  const release = lockFolder(folder);
+  try {
+    writeReports(report, { folder, timings }, log);
+  } finally {
+    release();
+  }
+  reportToGitHub(report, terminal, env, log);
+  printSummary(terminal, report, { withOutput: true, folder });
+  if (report.verdict === 'unproven') log.error(report.problems[0] ?? 'the result is unproven');
+  return report.exitCode;
+}
