@@ -31,7 +31,12 @@ export class Flags {
   }
 
   switch(name: string, byDefault = false): boolean {
-    return typeof this.values[name] === 'boolean' ? this.values[name] : byDefault;
+    return this.givenSwitch(name) ?? byDefault;
+  }
+
+  /** False for `--no-NAME`, and undefined if neither form is there. */
+  givenSwitch(name: string): boolean | undefined {
+    return typeof this.values[name] === 'boolean' ? this.values[name] : undefined;
   }
 
   choice<T extends string>(name: string, choices: readonly T[]): T | undefined {

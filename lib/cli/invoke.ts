@@ -1,4 +1,5 @@
 // What surrounds every command: diagnostics, signals, clean-up, and turning an error into an exit code.
+import { setMaxListeners } from 'node:events';
 import { constants, tmpdir } from 'node:os';
 import { ExitCode, ExpectedError, UsageError, describeError, errorCode } from '../base/errors.js';
 import type { Log } from '../base/inputs.js';
@@ -25,6 +26,8 @@ export async function invoke(parsed: Parsed | UsageError, args: readonly string[
   // A command line that does not parse still gets its error in the format that it asks for.
   let log = createLogger(terminal, /(^| )--log-format[= ]json( |$)/.test(args.join(' ')) ? 'json' : 'text');
   const controller = new AbortController();
+  // Every running child listens, and Node takes more than ten listeners for a leak.
+  setMaxListeners(0, controller.signal);
   const stop = (reason: unknown): void => controller.abort(explainFullDisk(reason));
   const supervisor = new Supervisor(controller.signal);
   const interruption = watchSignals(stop);

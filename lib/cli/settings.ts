@@ -1,16 +1,20 @@
 // Turns the flags into run settings. A command that lacks a flag simply leaves that setting absent.
 import { resolve } from 'node:path';
-import { UsageError } from '../base/errors.js';
 import type { Environment } from '../base/inputs.js';
 import { limits } from '../base/limits.js';
 import { resolveCandidate } from '../environment/python/choice.js';
-import { FLAG_OF, type RunSettings, onlyGiven } from '../model/settings.js';
+import { FLAG_OF, type RunSettings, onlyGiven, requireCompatible } from '../model/settings.js';
 import { type Flags, parseWhole } from './flags.js';
 
-export function readSettings(flags: Flags, env: Environment): RunSettings {
+/** A command that has its own use for the words after `--` passes `components`. */
+export function readSettings(
+  flags: Flags,
+  env: Environment,
+  components = [...flags.texts('component'), ...flags.texts('--')],
+): RunSettings {
   const buildDir = flags.text(FLAG_OF.buildDir);
   const settings = onlyGiven({
-    components: [...flags.texts('component'), ...flags.texts('--')],
+    components,
     prefix: flags.text(FLAG_OF.prefix),
     ctestDir: flags.text(FLAG_OF.ctestDir),
     profileFolders: flags.texts(FLAG_OF.profileFolders).map((folder) => resolve(folder)),
@@ -34,7 +38,7 @@ export function readSettings(flags: Flags, env: Environment): RunSettings {
     timingsFile: flags.text(FLAG_OF.timingsFile),
     gpus: readGpus(flags),
     parallel: flags.whole(FLAG_OF.parallel, 1, limits.parallel),
-    requireGpu: flags.switch(FLAG_OF.requireGpu) || undefined,
+    requireGpu: flags.givenSwitch(FLAG_OF.requireGpu),
     preflight: flags.switch(FLAG_OF.preflight, true) && undefined,
     timeoutSeconds: flags.duration(FLAG_OF.timeoutSeconds),
     caseTimeoutSeconds: flags.duration(FLAG_OF.caseTimeoutSeconds),
@@ -42,17 +46,13 @@ export function readSettings(flags: Flags, env: Environment): RunSettings {
     retries: flags.whole(FLAG_OF.retries, 0, limits.retries),
     maxFailures: flags.whole(FLAG_OF.maxFailures, 1),
     repeat: flags.whole(FLAG_OF.repeat, 1, limits.repeats),
-    untilFailure: flags.switch(FLAG_OF.untilFailure) || undefined,
+    untilFailure: flags.givenSwitch(FLAG_OF.untilFailure),
     knownFailureFiles: flags.texts(FLAG_OF.knownFailureFiles),
-    strict: flags.switch(FLAG_OF.strict) || undefined,
-    allowSkipped: flags.switch(FLAG_OF.allowSkipped) || undefined,
-    verbose: flags.switch(FLAG_OF.verbose) || undefined,
+    strict: flags.givenSwitch(FLAG_OF.strict),
+    allowSkipped: flags.givenSwitch(FLAG_OF.allowSkipped),
+    verbose: flags.givenSwitch(FLAG_OF.verbose),
   });
-  if (settings.retries && (settings.repeat !== undefined || settings.untilFailure)) {
-    throw new UsageError(
-      '--retries would hide the failures that --repeat and --until-failure are there to count. Leave it out.',
-    );
-  }
+  requireCompatible(settings);
   return settings;
 }
 

@@ -1,6 +1,6 @@
 // Reads which shard is meant, from the flags or else from the variables.
 import { UsageError } from '../base/errors.js';
-import { type Sourced, readVariable } from '../base/inputs.js';
+import { type Environment, type Sourced, readVariable } from '../base/inputs.js';
 import { limits } from '../base/limits.js';
 import type { Shard } from '../model/tests.js';
 import { detectShard } from './autoShard.js';
@@ -12,6 +12,11 @@ export function readShard({ flags, env }: Invocation): Shard {
   const shards = flags.sourced('shards');
   if (flag === undefined)
     return combine(readVariable(env, 'SHARD_INDEX'), shards ?? readVariable(env, 'TOTAL_SHARDS'));
+  return parseShard(flag, shards, env);
+}
+
+/** The value of `--shard`. `shards` is the total from elsewhere, which it must agree with. */
+export function parseShard(flag: string, shards: Sourced<string> | undefined, env: Environment): Shard {
   if (flag.toLowerCase() === 'auto') return detectShard(env, shards && parseTotal(shards));
 
   const [, index, total] = /^(\d+)(?:\/(\d+))?$/.exec(flag) ?? [];

@@ -1,5 +1,6 @@
 // What the user asked of a run, as one value. The record stores it, and commands are written from it.
 import * as z from 'zod';
+import { UsageError } from '../base/errors.js';
 import { flagWords } from '../text/shell.js';
 
 const texts = z.array(z.string());
@@ -88,6 +89,15 @@ export const FLAG_OF = {
   allowSkipped: 'allow-skipped',
   verbose: 'verbose',
 } as const satisfies Record<Exclude<keyof RunSettings, 'components'>, string>;
+
+/** Refuses settings that contradict each other. */
+export function requireCompatible(settings: RunSettings): void {
+  if (settings.retries && (settings.repeat !== undefined || settings.untilFailure)) {
+    throw new UsageError(
+      '--retries would hide the failures that --repeat and --until-failure are there to count. Leave it out.',
+    );
+  }
+}
 
 /** The arguments that ask for these settings, in the order of their keys. */
 export function settingsToWords({ components = [], ...settings }: RunSettings): string[] {
