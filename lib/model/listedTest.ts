@@ -33,4 +33,6 @@ export interface ListedTest {
   runSerial: boolean;
   /** The other properties that decide its result, as JSON. Only ctest acts on them. */
   otherRules?: string;
+  /** All its properties as the listing gives them, for a derived entry. */
+  properties?: readonly { name: string; value: unknown }[];
 }
