@@ -1,11 +1,12 @@
 // Evaluates a profile's placeholders and conditions.
 import { machine } from 'node:os';
 import { basename, dirname } from 'node:path';
-import { SetupError } from '../base/errors.js';
-import { statIfAny } from '../base/files.js';
+import { SetupError, UsageError } from '../base/errors.js';
+import { findOnPath, readIfAny, statIfAny } from '../base/files.js';
 import { expandWildcards } from '../base/glob.js';
 import { type Environment, readVariable } from '../base/inputs.js';
-import type { Condition } from '../discover/profile/schema.js';
+import { CAPABILITY_BITS, type Condition, PLACEHOLDER } from '../discover/profile/fields.js';
+import { type Change, applyChanges } from './changes.js';
 import { archMatches } from './gpu/architecture.js';
 
 export interface Circumstances {
@@ -13,21 +14,40 @@ export interface Circumstances {
   payload: string;
   arch?: string;
   env: Environment;
+  /** What the profile's rules have changed so far, for `{env:NAME}`. */
+  changes?: readonly Change[];
+  /** The interpreter that `--python` chose. */
+  python?: string;
 }
 
 export function holds(condition: Condition | undefined, circumstances: Circumstances): boolean {
-  const { arch, sanitizer, exists, missing } = condition ?? {};
-  const variant = circumstances.env.BUILD_VARIANT?.trim().toLowerCase();
+  const { arch, sanitizer, exists, missing, unset, lacksCapability } = condition ?? {};
   return (
     (arch === undefined || [arch].flat().some((wanted) => archMatches(wanted, circumstances.arch ?? ''))) &&
-    (sanitizer === undefined || variant === sanitizer.toLowerCase()) &&
+    (sanitizer === undefined || namesSanitizer(circumstances.env, sanitizer)) &&
+    (unset === undefined || circumstances.env[unset] === undefined) &&
+    (lacksCapability === undefined || !hasCapability(CAPABILITY_BITS[lacksCapability])) &&
     (exists === undefined || existingPaths(exists, circumstances).length > 0) &&
     (missing === undefined || existingPaths(missing, circumstances).length === 0)
   );
 }
 
+/** A variant's name is made of words, as in `host-asan` and `asan-debug`. */
+function namesSanitizer(env: Environment, sanitizer: string): boolean {
+  const asWords = (name: string): string => `-${name.trim().toLowerCase().replaceAll('_', '-')}-`;
+  return asWords(env.BUILD_VARIANT ?? '').includes(asWords(sanitizer));
+}
+
+function hasCapability(bit: number): boolean {
+  const mask = /^CapEff:\s*([0-9a-f]+)$/m.exec(readIfAny('/proc/self/status') ?? '')?.[1] ?? '0';
+  return ((BigInt(`0x${mask}`) >> BigInt(bit)) & 1n) === 1n;
+}
+
 export function expand(template: string, circumstances: Circumstances): string {
-  return template.replace(/\{(\w+)\}/g, (_, name: string) => valueOf(name, circumstances));
+  return template.replace(
+    PLACEHOLDER,
+    (_, text: string | undefined, name: string) => text ?? valueOf(name, circumstances),
+  );
 }
 
 export function existingPaths(template: string, circumstances: Circumstances): string[] {
@@ -42,7 +62,9 @@ export function existingPaths(template: string, circumstances: Circumstances): s
   );
 }
 
-function valueOf(name: string, { prefix, payload, env }: Circumstances): string {
+function valueOf(name: string, { prefix, payload, env, changes = [], python }: Circumstances): string {
+  if (name.startsWith('env:')) return ownValueOf(name.slice('env:'.length), changes, payload);
+  if (name === 'python') return python ?? findOnPath('python3', env.PATH) ?? 'python3';
   if (name === 'payload') return payload;
   if (name === 'machine') return machine();
   if (prefix === undefined) {
@@ -56,4 +78,14 @@ function valueOf(name: string, { prefix, payload, env }: Circumstances): string 
     readVariable(env, 'THEROCK_DIR')?.value ??
     (basename(prefix) === 'build' ? dirname(prefix) : process.cwd())
   );
+}
+
+/** Never an inherited value: it could be a secret, and what a placeholder stands for ends up in the record. */
+function ownValueOf(name: string, changes: readonly Change[], payload: string): string {
+  const value = applyChanges({}, changes)[name];
+  if (value === undefined)
+    throw new UsageError(
+      `the profile for ${payload} uses {env:${name}}, but no earlier rule of it sets ${name}`,
+    );
+  return value;
 }

@@ -1,8 +1,8 @@
 import { isAbsolute } from 'node:path';
 import { SetupError } from '../base/errors.js';
 import { isFile } from '../base/files.js';
-import type { EnvironmentRule } from '../discover/profile/schema.js';
-import { capture } from '../process/capture.js';
+import type { EnvironmentRule } from '../discover/profile/fields.js';
+import { type Captured, capture } from '../process/capture.js';
 import type { Supervisor } from '../process/supervisor.js';
 import { shellCommand } from '../text/shell.js';
 import { type Change, prependPaths } from './changes.js';
@@ -13,41 +13,66 @@ const COMMAND_SECONDS = 30;
 /** The changes that a profile's `environment` asks for. */
 export async function profileChanges(
   rules: readonly EnvironmentRule[],
+  before: Circumstances,
+  supervisor: Supervisor,
+): Promise<Change[]> {
+  const changes: Change[] = [];
+  for (const rule of rules) {
+    const circumstances = { ...before, changes: [...(before.changes ?? []), ...changes] };
+    if (holds(rule.when, circumstances)) changes.push(...(await changesOf(rule, circumstances, supervisor)));
+  }
+  return changes;
+}
+
+async function changesOf(
+  rule: EnvironmentRule,
   circumstances: Circumstances,
   supervisor: Supervisor,
 ): Promise<Change[]> {
   const changes: Change[] = [];
   const fill = (template: string): string => expand(template, circumstances);
-  for (const rule of rules.filter(({ when }) => holds(when, circumstances))) {
-    for (const [name, value] of Object.entries(rule.set ?? {})) {
-      changes.push({ action: 'set', name, value: fill(String(value)) });
-    }
-    for (const [name, paths] of Object.entries(rule.prepend ?? {}))
-      changes.push(...prependPaths(name, paths.map(fill)));
-    for (const [name, patterns] of Object.entries(rule.prependExisting ?? {})) {
-      changes.push(
-        ...prependPaths(
-          name,
-          patterns.flatMap((pattern) => existingPaths(pattern, circumstances)),
-        ),
-      );
-    }
-    for (const [name, command] of Object.entries(rule.prependOutput ?? {})) {
-      const [file = '', ...args] = command.map(fill);
-      const result = await capture(
-        supervisor,
-        { file, args, env: circumstances.env },
-        { seconds: COMMAND_SECONDS },
-      );
-      const path = result.stdout.trim();
-      // clang answers --print-file-name with the bare name when it has no such file.
-      if (result.failure !== undefined || !isAbsolute(path) || !isFile(path)) {
-        const problem =
-          result.failure === undefined ? `printed "${path}", which is not a file` : result.complaint;
-        throw new SetupError(`cannot set ${name}: ${shellCommand([file, ...args])} ${problem}`);
-      }
-      changes.push(...prependPaths(name, [path]));
-    }
+  const run = ([file = '', ...args]: readonly string[]): Promise<Captured> =>
+    capture(supervisor, { file, args, env: circumstances.env }, { seconds: COMMAND_SECONDS });
+
+  for (const [name, value] of Object.entries(rule.set ?? {}))
+    changes.push({ action: 'set', name, value: fill(String(value)) });
+  for (const [name, template] of Object.entries(rule.setOutput ?? {})) {
+    const command = template.map(fill);
+    const { failure, complaint, stdout } = await run(command);
+    if (failure !== undefined)
+      throw new SetupError(`cannot set ${name}: ${shellCommand(command)} ${complaint}`);
+    changes.push({ action: 'set', name, value: stdout.trim() });
+  }
+  for (const [name, paths] of Object.entries(rule.prepend ?? {}))
+    changes.push(...prependPaths(name, paths.map(fill)));
+  for (const [name, patterns] of Object.entries(rule.prependExisting ?? {})) {
+    const paths = patterns.flatMap((pattern) => existingPaths(pattern, circumstances));
+    changes.push(...prependPaths(name, paths));
+  }
+  for (const [name, given] of Object.entries(rule.prependOutput ?? {})) {
+    const commands = (isCommand(given) ? [given] : given).map((command) => command.map(fill));
+    changes.push(...prependPaths(name, [await firstFilePrinted(commands, run, name)]));
   }
   return changes;
+}
+
+function isCommand(given: string[] | string[][]): given is string[] {
+  return typeof given[0] === 'string';
+}
+
+async function firstFilePrinted(
+  commands: readonly string[][],
+  run: (command: readonly string[]) => Promise<Captured>,
+  variable: string,
+): Promise<string> {
+  const problems: string[] = [];
+  for (const command of commands) {
+    const { failure, complaint, stdout } = await run(command);
+    const path = stdout.trim();
+    // clang answers --print-file-name with the bare name when it has no such file.
+    if (failure === undefined && isAbsolute(path) && isFile(path)) return path;
+    const problem = failure === undefined ? `printed "${path}", which is not a file` : complaint;
+    problems.push(`${shellCommand(command)} ${problem}`);
+  }
+  throw new SetupError(`cannot set ${variable}: ${problems.join('\n')}`);
 }

@@ -7,7 +7,6 @@ import { locateComponents } from '../discover/components.js';
 import type { Located } from '../discover/pool.js';
 import { readRocmVersion } from '../discover/prefix.js';
 import { Profiles, normalizeName } from '../discover/profile/profiles.js';
-import type { ProfileData } from '../discover/profile/schema.js';
 import { type Change, applyChanges } from '../environment/changes.js';
 import { caseFilterOf, commonChanges } from '../environment/common.js';
 import { holds } from '../environment/conditions.js';
@@ -18,13 +17,15 @@ import { type PythonChoice, PythonChooser } from '../environment/python/choice.j
 import { exposePython } from '../environment/python/path.js';
 import { ALL_TIERS, DEFAULT_TIER, knownTiers } from '../plan/tiers.js';
 import type { Context } from '../process/context.js';
+import { amendProfile } from '../sources/index.js';
+import type { SourceProfile } from '../sources/source.js';
 import { parseDuration } from '../text/duration.js';
 import { suggestNearest } from '../text/phrases.js';
 import type { Request } from './request.js';
 
 export interface Component extends Located {
   /** The profile with its conditions settled, or the generic rules. */
-  rules: Omit<ProfileData, 'timeout'> & { timeoutSeconds?: number };
+  rules: Omit<SourceProfile, 'timeout'> & { timeoutSeconds?: number };
   /** Everything that we change in the inherited environment, in order. */
   changes: readonly Change[];
   env: Environment;
@@ -94,15 +95,16 @@ function seedOf(prefix: string | undefined): number {
 
 async function applyProfile(
   component: Located,
-  { prefix, arch, changes, env }: Setup,
-  { supervisor }: Context,
+  { prefix, tier, arch, allocation, changes, env }: Setup,
+  context: Context,
 ): Promise<Component> {
-  const circumstances = { prefix, payload: component.payload, arch, env };
-  const { timeout, exclude = [], ...rest }: ProfileData = component.profile ?? {};
+  const circumstances = { prefix, payload: component.payload, arch, env, changes };
+  const origin = { ...circumstances, name: component.name, tier, gpus: allocation.gpus };
+  const { timeout, exclude = [], ...rest } = amendProfile(component.profile ?? {}, origin, context);
   const limit = Array.isArray(timeout)
     ? timeout.find(({ when }) => holds(when, circumstances))?.limit
     : timeout;
-  const own = await profileChanges(rest.environment ?? [], circumstances, supervisor);
+  const own = await profileChanges(rest.environment ?? [], circumstances, context.supervisor);
   const rules = {
     ...rest,
     timeoutSeconds: limit === undefined ? undefined : parseDuration(String(limit)),

@@ -1,0 +1,53 @@
+// What a source of tests must do. A payload that is installed as a CTestTestfile.cmake needs none.
+import type { Entry } from '../ctest/entries.js';
+import type { Ctest } from '../ctest/executable.js';
+import type { ProfileData } from '../discover/profile/schema.js';
+import type { SourceKeys } from '../discover/profile/sourceKeys.js';
+import type { Circumstances } from '../environment/conditions.js';
+import type { Allocation } from '../environment/gpu/gpus.js';
+import type { Context } from '../process/context.js';
+
+export type SourceProfile = ProfileData & SourceKeys;
+
+/** A component whose tests come from a source. Its `payload` is the source's folder, which is only to be read. */
+export interface Origin extends Circumstances {
+  name: string;
+  tier: string;
+  /** The job's GPUs. Each has an exact architecture, where `arch` may be a family. */
+  gpus: Allocation['gpus'];
+}
+
+/** A component after set-up: `env` is what its tests will get. */
+export interface Preparation extends Origin {
+  rules: Omit<SourceProfile, 'timeout'>;
+  /** The absolute path of the interpreter that `--python` chose. */
+  python?: string;
+  ctest: Ctest;
+  /** The limit for asking a program which tests it has. */
+  listSeconds: number;
+  buildDir?: string;
+  buildConfig?: string;
+  /** Where logs are kept, for a command that has an output folder. */
+  logFolder?: string;
+}
+
+export interface Tests {
+  /** A folder that ctest can load as it is. */
+  folder?: string;
+  /** Their names must be the same on every host. The default working directory is the source's folder. */
+  entries?: readonly Entry[];
+  /** What was left out for a reason that the user did not choose, a sentence each. */
+  omissions?: readonly string[];
+}
+
+export interface Source {
+  /** Whether the source is there to be run. It only looks at files. */
+  isPresent(profile: SourceProfile, circumstances: Circumstances): boolean;
+  /**
+   * The profile, with what the source adds to it: tiers of any name, environment, time-outs. It starts no program,
+   * and `origin.env` does not hold the profile's own variables yet.
+   */
+  amend?(profile: SourceProfile, origin: Origin, context: Context): SourceProfile;
+  /** Throws a SetupError if the tests cannot be had. */
+  prepare(preparation: Preparation, context: Context): Promise<Tests>;
+}

@@ -1,0 +1,38 @@
+// Hands a component that is set up to its sources.
+import type { Ctest } from '../ctest/executable.js';
+import type { Context } from '../process/context.js';
+import { type Prepared, prepareFolder } from '../sources/index.js';
+import type { Component, Setup } from './setup.js';
+
+export interface LoadContext extends Context {
+  /** Where a build's log is kept, for a command that has an output folder. */
+  logFolder?: string;
+}
+
+export function preparePayload(
+  { name, payload, rules, env, python, changes }: Component,
+  { request, prefix, tier, arch, allocation }: Setup,
+  ctest: Ctest,
+  context: LoadContext,
+): Promise<Prepared> {
+  return prepareFolder(
+    {
+      name,
+      payload,
+      prefix,
+      tier,
+      arch,
+      gpus: allocation.gpus,
+      env,
+      changes,
+      rules,
+      python: python?.file,
+      ctest,
+      listSeconds: request.listSeconds,
+      buildDir: request.settings.buildDir,
+      buildConfig: request.buildConfig,
+      logFolder: context.logFolder,
+    },
+    context,
+  );
+}
