@@ -128,15 +128,17 @@ export function readLinks(folder: string): Links {
   return links;
 }
 
-export interface Reach {
+export interface LinkedPayloads {
   /** The real paths of the payload and of all those that it is sure to lead to. */
   folders: ReadonlySet<string>;
   /** It may lead to others too. */
   openEnded: boolean;
 }
 
+export type Reach = LinkedPayloads;
+
 /** Follows a payload's links, and refuses one that ctest would load only in part. */
-export function followLinks(payload: string, prefix = payload): Reach {
+export function followLinks(payload: string, prefix = payload): LinkedPayloads {
   const context = `cannot load the payload ${payload}`;
   requireReadable(payload, context);
   let openEnded = false;

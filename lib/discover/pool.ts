@@ -13,6 +13,8 @@ export interface Located {
   profile?: Profile;
   /** The payload is not where discovery would look, so a command that reruns its tests must name it. */
   named?: boolean;
+  /** `payload` is the folder of the profile's sources, from which the tests are still to be made. */
+  fromSource?: boolean;
 }
 
 /** Where the profile's payload for this tier would be. */

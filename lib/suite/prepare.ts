@@ -1,5 +1,7 @@
 // Hands a component that is set up to its sources.
 import type { Ctest } from '../ctest/executable.js';
+import type { ListedTest } from '../model/listedTest.js';
+import { type Test, identify } from '../model/tests.js';
 import type { Context } from '../process/context.js';
 import { type Prepared, prepareFolder } from '../sources/index.js';
 import type { Component, Setup } from './setup.js';
@@ -9,13 +11,18 @@ export interface LoadContext extends Context {
   logFolder?: string;
 }
 
-export function preparePayload(
+export interface PreparedPayload extends Prepared {
+  /** Tells tests of one name apart in the same way on every host. */
+  identify: (listed: readonly ListedTest[]) => Test[];
+}
+
+export async function preparePayload(
   { name, payload, rules, env, python, changes }: Component,
   { request, prefix, tier, arch, allocation }: Setup,
   ctest: Ctest,
   context: LoadContext,
-): Promise<Prepared> {
-  return prepareFolder(
+): Promise<PreparedPayload> {
+  const prepared = await prepareFolder(
     {
       name,
       payload,
@@ -35,4 +42,5 @@ export function preparePayload(
     },
     context,
   );
+  return { ...prepared, identify: (listed) => identify(name, listed, prefix ?? payload) };
 }

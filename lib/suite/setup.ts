@@ -45,6 +45,8 @@ export interface Setup {
   changes: readonly Change[];
   env: Environment;
   components: Component[];
+  /** What was left out for a reason that the user did not choose, a sentence each. */
+  omissions: string[];
 }
 
 /** With `onUnfit`, a component whose environment cannot be built is left out, and the others go on. */
@@ -68,7 +70,18 @@ export async function setUp(
 
   const seed = request.settings.seed ?? seedOf(prefix);
 
-  const setup: Setup = { request, prefix, tier, arch, seed, allocation, changes, env, components: [] };
+  const setup: Setup = {
+    request,
+    prefix,
+    tier,
+    arch,
+    seed,
+    allocation,
+    changes,
+    env,
+    components: [],
+    omissions: [],
+  };
   const chooser = request.pythons?.length ? new PythonChooser(request.pythons, context) : undefined;
   for (const place of located) {
     try {
