@@ -2,37 +2,41 @@
 import { realpathSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { statIfAny } from '../base/files.js';
-import { type Environment, type Sourced, readVariable } from '../base/inputs.js';
+import { type Environment, readVariable } from '../base/inputs.js';
 import { Profiles, normalizeName } from '../discover/profile/profiles.js';
+import { type RunSettings, onlyGiven } from '../model/settings.js';
 import { DEFAULT_TIER } from '../plan/tiers.js';
 import type { Request } from '../suite/request.js';
-import type { FlagValues, Variables } from './submission.js';
+import type { Variables } from './submission.js';
 
-/** The variables that choose when a flag is absent. */
+/** The variables that choose when a setting is absent. */
 const FALLBACKS = {
-  component: ['TEST_COMPONENT'],
-  'gpu-arch': ['AMDGPU_FAMILIES'],
-  'rocm-path': ['THEROCK_BIN_DIR', 'ROCM_PATH'],
-};
+  components: ['TEST_COMPONENT'],
+  arch: ['AMDGPU_FAMILIES'],
+  prefix: ['THEROCK_BIN_DIR', 'ROCM_PATH'],
+} satisfies Partial<Record<keyof RunSettings, string[]>>;
 
-/** The request as flags. The prefix need not exist on this machine. */
-export function pinFlags(request: Request, env: Environment): FlagValues {
-  const valueOf = (setting?: Sourced<string>): string[] => (setting ? [setting.value.trim()] : []);
-  const flags = {
-    component: request.components.flatMap(valueOf),
-    'test-type': [normalizeName(request.tier?.value ?? DEFAULT_TIER)],
-    // An architecture that was detected is not pinned: the GPU of a login node says nothing about the others.
-    'gpu-arch': valueOf(request.arch),
-    'rocm-path': request.prefix ? [request.prefix.value] : prefixFromVariables(env),
-  };
-  return Object.fromEntries(Object.entries(flags).filter(([, values]) => values.length > 0));
+/** The variables that change what the tests do, and that no setting stands in for. */
+export function pinBuild(env: Environment): Variables {
+  return { BUILD_VARIANT: readVariable(env, 'BUILD_VARIANT')?.value ?? null };
 }
 
-/** The variables that could change the selection in spite of the `pinned` flags, as they are now. */
-export function pinVariables(request: Request, pinned: FlagValues, env: Environment): Variables {
+/** What variables and defaults chose, as settings. The prefix need not exist on this machine. */
+export function pinSettings(request: Request, env: Environment): RunSettings {
+  return onlyGiven({
+    components: request.components.map(({ value }) => value.trim()),
+    tier: normalizeName(request.tier?.value ?? DEFAULT_TIER),
+    // An architecture that was detected is not pinned: the GPU of a login node says nothing about the others.
+    arch: request.arch?.value,
+    prefix: request.prefix?.value ?? prefixFromVariables(env),
+  });
+}
+
+/** The variables that could change the selection in spite of the `pinned` settings, as they are now. */
+export function pinVariables(request: Request, pinned: RunSettings, env: Environment): Variables {
   const variables: Variables = {};
-  for (const [flag, names] of Object.entries(FALLBACKS))
-    for (const name of flag in pinned ? [] : names) variables[name] = readVariable(env, name)?.value ?? null;
+  for (const [setting, names] of Object.entries(FALLBACKS))
+    for (const name of setting in pinned ? [] : names) variables[name] = readVariable(env, name)?.value ?? null;
   for (const name of payloadVariablesOf(request)) {
     const folder = readVariable(env, name);
     variables[name] = folder ? settled(folder.value) : null;
@@ -51,11 +55,11 @@ export function settled(path: string): string {
   return statIfAny(path) ? realpathSync(path) : resolve(path);
 }
 
-function prefixFromVariables(env: Environment): string[] {
+function prefixFromVariables(env: Environment): string | undefined {
   const binFolder = readVariable(env, 'THEROCK_BIN_DIR');
-  if (binFolder) return [dirname(settled(binFolder.value))];
+  if (binFolder) return dirname(settled(binFolder.value));
   const rocmPath = readVariable(env, 'ROCM_PATH');
-  return rocmPath ? [settled(rocmPath.value)] : [];
+  return rocmPath && settled(rocmPath.value);
 }
 
 function payloadVariablesOf({ ctestDir, components, profileFolders }: Request): string[] {

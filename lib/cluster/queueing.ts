@@ -5,16 +5,19 @@ import { shellCommand } from '../text/shell.js';
 import { placementFlags } from './sbatchFlags.js';
 import { type Order, mergeScript, sbatchArguments, taskScript } from './scripts.js';
 import { type Slurm, type SlurmContext, type SlurmJob, where } from './slurm.js';
-import { type Round, writeInput } from './submission.js';
+import { type JobPair, writeInput } from './submission.js';
 
-const GPU_DEFAULTS = /^SBATCH_(GRES|GPU|EXCLUSIVE|\w+_PER_GPU)/;
+/** The variables by which sbatch would ask for GPUs for the merge job too. */
+const GPU_DEFAULTS = /^SBATCH_(GRES|GPU|TRES_|EXCLUSIVE|\w+_PER_GPU)/;
 
 /** `earlier` are the ids of jobs that the merge must wait for as well. */
-export async function queue(order: Order, earlier: readonly string[], context: SlurmContext): Promise<Round> {
+export async function queue(order: Order, earlier: readonly string[], context: SlurmContext): Promise<JobPair> {
   const { slurm, log, signal } = context;
   const [task, merge] = [taskScript(order), mergeScript(order)];
   for (const { path, text } of [task, merge]) writeInput(path, text);
-  const array = await slurm.submit(sbatchArguments(task, order.sbatchFlags));
+  const array = await slurm.submit(sbatchArguments(task, order.sbatchFlags)).catch((error: unknown) => {
+    throw explainLargeArray(error, order);
+  });
 
   const after = [...where([array]), dependencyOn([array.id, ...earlier])];
   const submitMerge = (flags: readonly string[], withheld?: RegExp): Promise<SlurmJob> =>
@@ -34,6 +37,15 @@ export async function queue(order: Order, earlier: readonly string[], context: S
   }
 }
 
+/** sbatch's refusal names neither the limit nor the setting behind it. */
+function explainLargeArray(error: unknown, { total }: Order): unknown {
+  if (!(error instanceof SetupError) || !error.message.includes('Invalid job array specification')) return error;
+  return new SetupError(
+    `${error.message}\nAn array of ${total} shards is probably too large for this cluster: task ids must be below its ` +
+      'MaxArraySize, which is 1001 by default and which "scontrol show config" prints. Pass fewer --shards.',
+  );
+}
+
 /** What `queue` would do, to be read. */
 export function describeOrder(order: Order): string {
   const mergeFlags = [...placementFlags(order.sbatchFlags), dependencyOn(['ARRAY_JOB_ID'])];
@@ -51,11 +63,11 @@ export function describeOrder(order: Order): string {
 
 /** The ids of the earlier jobs that have not ended. Throws if one of them is a shard that is to be resubmitted. */
 export async function unfinishedJobs(
-  rounds: readonly Round[],
+  pairs: readonly JobPair[],
   shards: readonly number[],
   slurm: Slurm,
 ): Promise<string[]> {
-  const entries = await slurm.query(rounds.flatMap(({ array, merge }) => [array, merge]));
+  const entries = await slurm.query(pairs.flatMap(({ array, merge }) => [array, merge]));
   const open = entries.filter(({ ended }) => !ended);
   const busy = open.find(({ task }) => task !== undefined && shards.includes(task));
   if (busy?.task !== undefined) {

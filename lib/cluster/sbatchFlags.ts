@@ -1,9 +1,10 @@
 // The user's flags for sbatch: those that we cannot allow, and those that the merge job needs too.
 import { UsageError } from '../base/errors.js';
+import { type Environment, type Sourced, readVariable } from '../base/inputs.js';
 import type { Variables } from './submission.js';
 
 /** The long form of a flag, and its short form if it has one. */
-type Spelling = readonly [string, string?];
+type Spelling = readonly [long: string, short?: string];
 
 const RESERVED: readonly (readonly [Spelling, string])[] = [
   [['--array', '-a'], 'Use --shards, --shard and --throttle, before the --.'],
@@ -29,11 +30,8 @@ const PLACEMENT: readonly Spelling[] = [
   ['--mail-user'],
 ];
 
-/** Errors go to the first of these that is given. */
-const LOGS: readonly Spelling[] = [
-  ['--error', '-e'],
-  ['--output', '-o'],
-];
+const ERROR_LOG: Spelling = ['--error', '-e'];
+const OUTPUT_LOG: Spelling = ['--output', '-o'];
 
 const HOLD: Spelling = ['--hold', '-H'];
 const START: readonly Spelling[] = [['--begin', '-b'], ['--dependency', '-d'], ['--deadline']];
@@ -55,7 +53,7 @@ export function checkExports(words: readonly string[], pinned: Variables): void 
     const [, name = '', value = ''] = /^(\w+)=(.*)$/s.exec(setting) ?? [];
     if (!Object.hasOwn(pinned, name) || (pinned[name] ?? '') === value) continue;
     throw new UsageError(
-      `--export cannot set ${name}, which selects the tests. Set it in the environment of a new submit.`,
+      `--export cannot set ${name}, which decides what the tests are. Set it in the environment of a new submit.`,
     );
   }
 }
@@ -64,13 +62,13 @@ export function placementFlags(words: readonly string[]): string[] {
   return words.filter((_, at) => belongsTo(PLACEMENT, words, at));
 }
 
-/** Where the user sends a task's errors, if not to our log. */
-export function ownErrorLog(words: readonly string[]): { flag: string; pattern: string } | undefined {
-  for (const spelling of LOGS) {
-    const pattern = valuesOf(spelling, words).at(-1);
-    if (pattern !== undefined) return { flag: spelling[0], pattern };
-  }
-  return undefined;
+/** Where the user sends a task's errors, if not to our log. Our own --output overrides SBATCH_OUTPUT. */
+export function ownErrorLog(words: readonly string[], env: Environment): Sourced<string> | undefined {
+  const given = (flag: Spelling): Sourced<string> | undefined => {
+    const value = valuesOf(flag, words).at(-1);
+    return value === undefined ? undefined : { value, source: flag[0] };
+  };
+  return given(ERROR_LOG) ?? readVariable(env, 'SBATCH_ERROR') ?? given(OUTPUT_LOG);
 }
 
 /** Without the flags that say when to start: by the time of a resubmission they have had their effect. */
@@ -81,16 +79,22 @@ export function lastingFlags(words: readonly string[]): string[] {
 /** Whether the word is one of these flags, which all take a value, or the value of one. */
 function belongsTo(flags: readonly Spelling[], words: readonly string[], at: number): boolean {
   const [before = '', word = ''] = [words[at - 1], words[at]];
-  return flags.some((flag) => spells(word, flag) || flag.includes(before));
+  return flags.some((flag) => spells(word, flag) || isName(before, flag));
 }
 
 function valuesOf(flag: Spelling, words: readonly string[]): string[] {
   return words.flatMap((word, at) => {
-    if (flag.includes(word)) return words[at + 1] ?? [];
+    if (isName(word, flag)) return words[at + 1] ?? [];
     return spells(word, flag) ? word.replace(/^(--[^=]+=|-.)/, '') : [];
   });
 }
 
-function spells(word: string, [long, short]: Spelling): boolean {
-  return word.split('=')[0] === long || (short !== undefined && word.startsWith(short));
+/** Whether the word is the flag, with or without a value joined to it. */
+function spells(word: string, flag: Spelling): boolean {
+  return isName(word.startsWith('--') ? word.replace(/=.*/s, '') : word.slice(0, 2), flag);
+}
+
+/** sbatch takes any start of a long form, and itself refuses one that fits two flags. */
+function isName(word: string, [long, short]: Spelling): boolean {
+  return word === short || (word.length > 2 && long.startsWith(word));
 }

@@ -1,8 +1,9 @@
 // The two batch scripts of a submission, and the arguments with which sbatch gets them.
 import { join } from 'node:path';
 import { limits } from '../base/limits.js';
-import { shellCommand } from '../text/shell.js';
-import { SubmissionFolder, type Variables } from './submission.js';
+import { type RunSettings, settingsToWords } from '../model/settings.js';
+import { flagWords, shellCommand } from '../text/shell.js';
+import { type Submission, SubmissionFolder, type Variables } from './submission.js';
 
 /** What is to be queued. */
 export interface Order {
@@ -14,10 +15,9 @@ export interface Order {
   throttle?: number;
   /** The words that start rocm-ctest on a node. */
   launcher: readonly string[];
-  runWords: readonly string[];
+  settings: RunSettings;
+  logging?: Submission['logging'];
   variables?: Variables;
-  mergeWords: readonly string[];
-  deadlineSeconds?: number;
   sbatchFlags: readonly string[];
 }
 
@@ -55,9 +55,16 @@ export function shardsOf({ only, total }: Order): readonly number[] {
 }
 
 export function taskScript(order: Order): Script {
-  const { folder, total, only, throttle, launcher, runWords, variables = {}, deadlineSeconds } = order;
+  const { folder, total, only, throttle, launcher, logging, variables = {} } = order;
+  // The script works out the deadline, from this one and Slurm's time limit.
+  const { deadlineSeconds, ...settings } = order.settings;
+  const runWords = [
+    ...settingsToWords(settings),
+    ...flagWords('--log-format', logging?.format),
+    ...flagWords('--log-level', logging?.level),
+  ];
   const task = '"$SLURM_ARRAY_TASK_ID"';
-  const log = logging(folder, SubmissionFolder.logName('%a'), SubmissionFolder.logName(task));
+  const log = logOf(folder, SubmissionFolder.logName('%a'), SubmissionFolder.logName(task));
   const indexes = only?.join(',') ?? `1-${total}`;
   return {
     path: join(folder.slurm, 'task.sh'),
@@ -78,8 +85,10 @@ export function taskScript(order: Order): Script {
   };
 }
 
-export function mergeScript({ folder, launcher, mergeWords }: Order): Script {
-  const log = logging(folder, 'merge.log', 'merge.log');
+export function mergeScript({ folder, launcher, settings }: Order): Script {
+  const { timingsFile, strict, allowSkipped } = settings;
+  const mergeWords = settingsToWords({ timingsFile, strict, allowSkipped });
+  const log = logOf(folder, 'merge.log', 'merge.log');
   const merge = [...launcher, 'merge', folder.shards, '--output-dir', folder.path, ...mergeWords];
   return {
     path: join(folder.slurm, 'merge.sh'),
@@ -97,7 +106,7 @@ export function sbatchArguments({ path, flags }: Script, further: readonly strin
 }
 
 /** Slurm expands `%` in the path of a log, and expands nothing in one with a backslash. There the script steps in. */
-function logging(
+function logOf(
   { slurm }: SubmissionFolder,
   pattern: string,
   shellName: string,

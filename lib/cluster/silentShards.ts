@@ -1,33 +1,33 @@
 // A task that fails in its set-up leaves no record, and only its log can say why.
 import { join } from 'node:path';
 import { readIfAny, statIfAny } from '../base/files.js';
-import type { Log } from '../base/inputs.js';
+import type { Context } from '../process/context.js';
 import { RECORD_FILE } from '../record/events.js';
 import { printableLine, quoteWords } from '../text/printable.js';
 import { ownErrorLog } from './sbatchFlags.js';
 import { type Order, shardsOf } from './scripts.js';
-import { type Round, SubmissionFolder } from './submission.js';
+import { type JobPair, SubmissionFolder } from './submission.js';
 
 const MOST_LOGS_SHOWN = 3;
 
-/** By shard, how much of its log is from earlier rounds. */
+/** By shard, how much of its log is from earlier jobs. */
 export type LogLengths = ReadonlyMap<number, number>;
 
 export function measureLogs(order: Order): LogLengths {
   return new Map(order.only?.map((shard) => [shard, readIfAny(logOf(order, shard))?.length ?? 0]));
 }
 
-export function explainSilentShards(order: Order, round: Round, earlier: LogLengths, log: Log): void {
+export function explainSilentShards(order: Order, jobs: JobPair, earlier: LogLengths, { env, log }: Context): void {
   const silent = shardsOf(order).filter(
     (shard) => !statIfAny(join(order.folder.shardFolder(shard), RECORD_FILE))?.size,
   );
-  const own = ownErrorLog(order.sbatchFlags);
+  const own = ownErrorLog(order.sbatchFlags, env);
   for (const shard of silent.slice(0, MOST_LOGS_SHOWN)) {
     const path = logOf(order, shard);
     const words = readIfAny(path)?.slice(earlier.get(shard)).trim();
     const pointer =
       own &&
-      `. If it started, see ${printableLine(expand(own.pattern, round, shard))}, which ${own.flag} names`;
+      `. If it started, see ${printableLine(expand(own.value, jobs, shard))}, which ${own.source} names`;
     const ending = words && `. ${path} ends with:\n${quoteWords(words, 10)}`;
     log.warn(
       `shard ${shard}/${order.total} left no record` +
@@ -42,7 +42,7 @@ function logOf({ folder }: Order, shard: number): string {
 }
 
 /** Fills in those of Slurm's placeholders whose values are known here. */
-function expand(pattern: string, { array }: Round, shard: number): string {
+function expand(pattern: string, { array }: JobPair, shard: number): string {
   if (pattern.includes('\\')) return pattern;
   return pattern.replace(/%%|%(\d?)([Aa])/g, (_: string, width: string, letter?: string) =>
     letter === undefined ? '%' : (letter === 'A' ? array.id : String(shard)).padStart(Number(width), '0'),

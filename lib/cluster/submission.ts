@@ -4,29 +4,31 @@ import * as z from 'zod';
 import { UsageError, describeError } from '../base/errors.js';
 import { isFile, readUserFile, replaceFile } from '../base/files.js';
 import { limits } from '../base/limits.js';
+import { settingsSchema } from '../model/settings.js';
+import { upgradeVersion1 } from './submissionV1.js';
 
-const SUBMISSION_VERSION = 1;
+const SUBMISSION_VERSION = 2;
 const SUBMISSION_BYTES = 16 * 1024 * 1024;
 
 const job = z.object({ id: z.string().regex(/^\d+$/), cluster: z.string().optional() });
 const schema = z.object({
   shards: z.int().min(1).max(limits.shards),
-  /** By the name of the flag, with the components under `component`. */
-  runFlags: z.record(z.string(), z.union([z.boolean(), z.array(z.string())])),
+  settings: settingsSchema,
+  /** How the tasks write their diagnostics. */
+  logging: z.object({ format: z.string().optional(), level: z.string().optional() }),
   /** What every task sets, or with null unsets. The names go into a shell script. */
   variables: z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.string().nullable()),
   sbatchFlags: z.array(z.string()),
   /** What the check before queueing found. Absent if there was none. */
   plan: z.string().optional(),
   /** Oldest first. */
-  rounds: z.array(z.object({ array: job, merge: job })),
+  jobs: z.array(z.object({ array: job, merge: job })),
 });
 
 export type Submission = z.infer<typeof schema>;
-export type FlagValues = Submission['runFlags'];
 export type Variables = Submission['variables'];
 /** The jobs that one call of `submit` queued. */
-export type Round = Submission['rounds'][number];
+export type JobPair = Submission['jobs'][number];
 
 /** The merge job writes its reports into `folder` itself. */
 export class SubmissionFolder {
@@ -59,7 +61,7 @@ export class SubmissionFolder {
       const { version } = z.object({ version: z.number() }).parse(document);
       if (version > SUBMISSION_VERSION)
         throw new Error(`version ${version} is newer than ${SUBMISSION_VERSION}`);
-      return schema.parse(document);
+      return schema.parse(version === 1 ? upgradeVersion1(document) : document);
     } catch (error) {
       const problem = error instanceof z.ZodError ? 'it is not what submit wrote' : describeError(error);
       throw new UsageError(

@@ -6,15 +6,15 @@ import { untilStopped } from '../base/stop.js';
 import { count, listSome } from '../text/phrases.js';
 import { type Order, shardsOf } from './scripts.js';
 import type { QueueEntry, SlurmContext } from './slurm.js';
-import type { Round } from './submission.js';
+import type { JobPair } from './submission.js';
 
 const POLL_MS = { least: 1000, most: 30_000 };
 /** A controller that restarts is no reason to give up on hours of tests. */
 const OUTAGE_MS = 15 * 60_000;
 
 /** Logs each change of state. Throws the signal's reason when it aborts. */
-export async function waitForRound(
-  { array, merge }: Round,
+export async function waitForJobs(
+  { array, merge }: JobPair,
   order: Order,
   { slurm, log, signal }: SlurmContext,
 ): Promise<void> {

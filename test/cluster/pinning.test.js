@@ -78,3 +78,14 @@ t.test('an --export that the script would override is refused', async (t) => {
   const agreeing = [...args, `--export=OTHER=1,${VARIABLE}=${built}`];
   t.match(await box.submit(agreeing, { env: { [VARIABLE]: built } }), { exitCode: 0 });
 });
+
+t.test('every attempt has the BUILD_VARIANT of the submission, or none', async (t) => {
+  for (const variant of ['debug', undefined]) {
+    const box = new LoginNode(t, [{ name: 'a', sh: 'echo "${BUILD_VARIANT-none}" > "$BOX/variant"' }]);
+    await box.submit(['--shards', '1'], { env: { BUILD_VARIANT: variant } });
+    const env = { BUILD_VARIANT: 'other' };
+    t.match(await box.submit(['--shard', '1'], { env }), { exitCode: 0 });
+    await box.task(1, env);
+    t.equal(box.read('variant'), `${variant ?? 'none'}\n`);
+  }
+});

@@ -8,7 +8,7 @@ const box = new LoginNode(t);
 /** What a task passes to --deadline when squeue prints `left`. */
 async function deadlineFor(left, deadlineSeconds, env) {
   const folder = new SubmissionFolder(box.path('out'));
-  const { text } = taskScript({ folder, total: 2, launcher: ['echo'], runWords: [], deadlineSeconds });
+  const { text } = taskScript({ folder, total: 2, launcher: ['echo'], settings: { deadlineSeconds } });
   box.write('out/slurm/task.sh', text);
   box.fake({ squeue: `echo ${left}` });
   const { stdout, stderr } = await box.task(2, env);

@@ -21,7 +21,7 @@ function install(t, tests) {
 const submit = (box, args, sbatch = [], options = {}) =>
   box.cli(['submit', '--output-dir', 'out', ...args, '--', '--gres=gpu:1', ...sbatch], options);
 const drained = () => waitFor(async () => (await slurm.queued()) === '', 'the queue to empty');
-const arrayOf = (box) => readJson(box.path('out/slurm/submission.json')).rounds.at(-1).array.id;
+const arrayOf = (box) => readJson(box.path('out/slurm/submission.json')).jobs.at(-1).array.id;
 
 t.test('the daemons listen on loopback only', async (t) => {
   const sockets = ['tcp', 'tcp6'].flatMap((table) => readFileSync(`/proc/net/${table}`, 'utf8').split('\n'));
@@ -181,4 +181,31 @@ t.test("a refusal is exit 3, in sbatch's words", async (t) => {
   const result = await submit(box, ['--shards', '2'], ['--partition=absent']);
   t.match(result, { exitCode: 3, stderr: /invalid partition specified: absent/ });
   t.equal(await slurm.queued(), '');
+});
+
+t.test('abbreviated flags mean what sbatch takes them for', async (t) => {
+  const box = install(t, ['a']);
+  t.match(await submit(box, ['--shards', '1'], ['--arr=1-2']), { exitCode: 2, stderr: '--arr=1-2 cannot be' });
+  t.match(await submit(box, ['--shards', '1'], ['--ho', '--comm', 'nightly']), { exitCode: 0 });
+  const [{ array, merge }] = readJson(box.path('out/slurm/submission.json')).jobs;
+  t.match(await slurm.call('scontrol', 'show', 'job', merge.id), 'Comment=nightly');
+  await slurm.call('scancel', merge.id, array.id);
+  await drained();
+  t.match(await submit(box, ['--shard', '1', '--wait']), { exitCode: 0 }, 'the hold is not repeated');
+});
+
+t.test('a silent task is traced to the log that SBATCH_ERROR names', async (t) => {
+  const box = install(t, ['a']);
+  const args = ['--shards', '1', '--wait', '--no-check', '--rocm-path', 'absent'];
+  const { stderr } = await submit(box, args, [], { env: { SBATCH_ERROR: 'errors-%A-%a.log' } });
+  t.match(box.read(/see (\S+), which SBATCH_ERROR names/.exec(stderr)[1]), 'absent is not a folder');
+});
+
+t.test('an array that is too large is explained, and leaves nothing behind', async (t) => {
+  const box = install(t, ['a']);
+  t.match(await submit(box, ['--shards', '1001', '--no-check']), {
+    exitCode: 3,
+    stderr: /Invalid job array[^]*1001 shards .* MaxArraySize.*fewer --shards/,
+  });
+  t.notOk(box.has('out'));
 });

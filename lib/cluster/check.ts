@@ -5,114 +5,114 @@ import { SetupError, UsageError } from '../base/errors.js';
 import { isFile } from '../base/files.js';
 import { readVariable } from '../base/inputs.js';
 import { commandPath } from '../base/package.js';
-import { pinFlags, pinVariables, withVariables } from '../cluster/pinning.js';
-import { checkExports } from '../cluster/sbatchFlags.js';
-import { whyNodeLocal } from '../cluster/storage.js';
-import type { FlagValues, Variables } from '../cluster/submission.js';
 import { findCtest } from '../ctest/executable.js';
+import { resolveCandidate } from '../environment/python/choice.js';
 import { readMounts } from '../linux/mounts.js';
+import type { RunSettings } from '../model/settings.js';
 import { planShards, workOf } from '../plan/shards.js';
 import { estimator } from '../plan/timings.js';
 import { findUnmetPreconditions } from '../preflight/preflight.js';
+import type { Context } from '../process/context.js';
+import { readTimingsFile } from '../report/files.js';
 import { loadSuite } from '../suite/load.js';
+import { requestOf } from '../suite/request.js';
 import { type Setup, setUp, warnAboutArchitecture } from '../suite/setup.js';
 import { requireSelection, workloadOf } from '../suite/workload.js';
 import { count } from '../text/phrases.js';
-import { Flags } from './flags.js';
-import { type FrozenFile, flagsForFiles } from './forwarding.js';
-import type { Invocation } from './invocation.js';
-import { readRequest, readTimings } from './request.js';
-import type { Target } from './submitTarget.js';
+import { type FrozenFile, withFilesAt } from './inputFiles.js';
+import { pinSettings, pinVariables, withVariables } from './pinning.js';
+import { checkExports } from './sbatchFlags.js';
+import { whyNodeLocal } from './storage.js';
+import type { Variables } from './submission.js';
+import type { Target } from './target.js';
 
 export interface Checked {
-  /** What variables and defaults chose here, as flags: a task may get another environment. */
-  pinned: FlagValues;
-  /** What no flag can pin. */
+  /** What variables and defaults chose here: a task may get another environment. */
+  pinned: RunSettings;
+  /** What no setting can pin. */
   variables: Variables;
   /** Equal for two submissions whose shards can be merged. Undefined if the tests were not loaded. */
   plan?: string;
   /** Payloads that lie where the user said, and so perhaps outside of the prefix. */
   payloads: string[];
-  deadlineSeconds?: number;
 }
 
 export async function checkSubmission(
-  { submission, only }: Target,
+  { submission, check }: Target,
   frozen: readonly FrozenFile[],
-  invocation: Invocation,
+  context: Context,
 ): Promise<Checked> {
   // A pipe gives its text only once.
   const rereadable = ({ path, name, text }: FrozenFile): string => {
     if (isFile(path)) return path;
-    const copy = join(invocation.supervisor.makeScratch('input'), name);
+    const copy = join(context.supervisor.makeScratch('input'), name);
     writeFileSync(copy, text);
     return copy;
   };
-  const flags = new Flags({ preflight: true, ...submission.runFlags, ...flagsForFiles(frozen, rereadable) });
-  const load = invocation.flags.switch('check', !only || submission.plan !== undefined);
-  const env = withVariables(invocation.env, submission.variables);
-  const checked = await checkRun({ ...invocation, flags, env }, submission.shards, load);
-  checkExports(submission.sbatchFlags, checked.variables);
+  const settings = withFilesAt(submission.settings, frozen, rereadable);
+  const env = withVariables(context.env, submission.variables);
+  const checked = await checkRun(settings, submission.shards, check, { ...context, env });
+  const variables = { ...submission.variables, ...checked.variables };
+  checkExports(submission.sbatchFlags, variables);
   if (checked.plan !== undefined && submission.plan !== undefined && checked.plan !== submission.plan) {
     throw new UsageError(
       `--shard: the plan is now ${checked.plan}, but that of the other shards is ${submission.plan}. ` +
         'Undo the change to the selection or to the installed tests, or submit all shards into a new --output-dir.',
     );
   }
-  return checked;
+  return { ...checked, variables };
 }
 
-/** The invocation's flags are those of the tasks. Without `load`, only they are checked. */
-async function checkRun(invocation: Invocation, total: number, load: boolean): Promise<Checked> {
-  const { env, log, supervisor } = invocation;
-  const timings = readTimings(invocation.flags);
-  const request = readRequest(invocation);
-  const { deadlineSeconds } = request.settings;
-  const pinned = pinFlags(request, env);
+/** Without `load`, only the settings and their files are checked. */
+async function checkRun(settings: RunSettings, total: number, load: boolean, context: Context): Promise<Checked> {
+  const { env, log, supervisor } = context;
+  const timings = settings.timingsFile === undefined ? undefined : readTimingsFile(settings.timingsFile);
+  const pythons = settings.pythons?.map((given) => resolveCandidate(given, env));
+  const request = requestOf({ ...settings, pythons }, env, true);
+  const pinned = pinSettings(request, env);
   if (!request.arch)
     log.info('each task selects tests for its own GPU. If the nodes have different ones, pass --gpu-arch.');
   if (!load) {
-    if (!('rocm-path' in pinned) && !request.ctestDir)
+    if (pinned.prefix === undefined && !request.ctestDir)
       log.warn(
         'no prefix is named, so each task takes the default of its node, whatever ROCM_PATH is there. Pass --rocm-path to choose one.',
       );
-    return { pinned, variables: pinVariables(request, pinned, env), payloads: [], deadlineSeconds };
+    return { pinned, variables: pinVariables(request, pinned, env), payloads: [] };
   }
 
-  const setup = await setUp(request, invocation);
-  warnAboutArchitecture(setup, invocation);
-  if (request.preflight) await warnAboutPreconditions(setup, invocation);
-  const suite = await loadSuite(setup, await findCtest(setup.env, supervisor), invocation);
+  const setup = await setUp(request, context);
+  warnAboutArchitecture(setup, context);
+  if (request.preflight) await warnAboutPreconditions(setup, context);
+  const suite = await loadSuite(setup, await findCtest(setup.env, supervisor), context);
   requireSelection(suite);
   const plan = planShards(workloadOf(suite), total, estimator(timings));
   const idle = plan.shards.filter(({ index }) => workOf(plan, index).length === 0).length;
   if (idle > 0) log.warn(`--shards: ${idle} of ${count(total, 'shard')} will have no test to run`);
   const { prefix, tier, components } = suite;
-  if (prefix !== undefined) pinned['rocm-path'] = [prefix];
+  if (prefix !== undefined) pinned.prefix = prefix;
   return {
     pinned,
     variables: pinVariables(request, pinned, env),
     plan: `${plan.fingerprint} (${tier}, ${request.arch?.value ?? 'any GPU'})`,
     payloads: components.filter(({ named }) => named).map(({ payload }) => payload),
-    deadlineSeconds,
   };
 }
 
 /** Only a warning, because the nodes may have a Python or an MPI that a login node lacks. */
-async function warnAboutPreconditions(setup: Setup, invocation: Invocation): Promise<void> {
-  const unmet = await findUnmetPreconditions(setup, invocation);
+async function warnAboutPreconditions(setup: Setup, context: Context): Promise<void> {
+  const unmet = await findUnmetPreconditions(setup, context);
   if (unmet === undefined) return;
   // The tests would be listed with another interpreter than any that the user named.
   if (setup.components.some(({ python }) => python?.misfit !== undefined && python.file === undefined))
     throw new SetupError(`${unmet}\nIf only the nodes have that interpreter, pass --no-check.`);
-  invocation.log.warn(
+  context.log.warn(
     `${unmet}\nIf the nodes are like this machine, every task will stop with exit 3 and run no test.`,
   );
 }
 
 export function warnAboutLocalStorage(
   { prefix, payloads, output }: { prefix?: string; payloads: readonly string[]; output: string },
-  { env, log }: Invocation,
+  { env, log }: Context,
 ): void {
   const mounts = readMounts(readVariable(env, 'ROCM_CTEST_SYSTEM_ROOT')?.value ?? '/');
   const places = [

@@ -1,0 +1,165 @@
+// Checks a submission, queues it on Slurm, and if asked waits for its verdict.
+import { constants } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { ExitCode } from '../base/errors.js';
+import type { Environment } from '../base/inputs.js';
+import { commandPath } from '../base/package.js';
+import { stopOf } from '../base/stop.js';
+import type { RunSettings } from '../model/settings.js';
+import type { Context } from '../process/context.js';
+import { readTimingsFile } from '../report/files.js';
+import type { Terminal } from '../report/terminal.js';
+import { mergeFolders } from '../run/mergeFolders.js';
+import { count, listSome } from '../text/phrases.js';
+import { printableLine } from '../text/printable.js';
+import { type Checked, checkSubmission, warnAboutLocalStorage } from './check.js';
+import { type FrozenFile, readFilesToFreeze, withFilesAt } from './inputFiles.js';
+import { describeOrder, queue, unfinishedJobs, withdraw } from './queueing.js';
+import type { Order } from './scripts.js';
+import { type LogLengths, explainSilentShards, measureLogs } from './silentShards.js';
+import { Slurm, type SlurmContext } from './slurm.js';
+import { type JobPair, SubmissionFolder, writeInput } from './submission.js';
+import { awaitNewRecord } from './superseding.js';
+import { type Target, createSubmissionFolder } from './target.js';
+import { waitForJobs } from './waiting.js';
+
+/** Stands for the folder that a real run would make. */
+const UNMADE_FOLDER = 'rocm-ctest-results/TIME-submit';
+/** They number the GPUs of this machine. On a node they would hide the ones that Slurm allots. */
+const GPU_MASKS = [
+  'ROCR_VISIBLE_DEVICES',
+  'HIP_VISIBLE_DEVICES',
+  'CUDA_VISIBLE_DEVICES',
+  'GPU_DEVICE_ORDINAL',
+];
+/** They are about the job that submits, and not about its tasks. */
+const OWN_VARIABLES = ['SHARD_INDEX', 'TOTAL_SHARDS', 'GITHUB_STEP_SUMMARY', 'SLURM_JOB_END_TIME'];
+
+/** Everything about a submission but the folder, which is made only once nothing speaks against it. */
+interface Draft extends Target, Checked {
+  frozen: readonly FrozenFile[];
+  throttle?: number;
+}
+
+interface Placed {
+  order: Order;
+  jobs: JobPair;
+  earlierLogs: LogLengths;
+}
+
+export interface SubmitOptions {
+  /** The most tasks to run at a time. */
+  throttle?: number;
+  dryRun: boolean;
+  wait: boolean;
+}
+
+/** Returns the exit code. */
+export async function submit(
+  target: Target,
+  { throttle, dryRun, wait }: SubmitOptions,
+  outside: Context & { terminal: Terminal },
+): Promise<number> {
+  const { log, terminal, supervisor } = outside;
+  const frozen = target.only ? [] : readFilesToFreeze(target.submission.settings);
+  const draft = { ...target, ...(await checkSubmission(target, frozen, outside)), frozen, throttle };
+
+  const intended = target.folder ?? new SubmissionFolder(resolve(UNMADE_FOLDER));
+  const { prefix } = draft.pinned;
+  const output = target.folder?.path ?? dirname(intended.path);
+  warnAboutLocalStorage({ prefix, payloads: draft.payloads, output }, outside);
+  if (dryRun) {
+    terminal.print(describeOrder(orderOf(draft, intended)));
+    return ExitCode.passed;
+  }
+
+  const slurm = new Slurm(environmentForJobs(outside), log);
+  slurm.locate('sbatch');
+  if (wait) slurm.locate('squeue');
+  const context = { slurm, log, signal: supervisor.signal };
+  const { order, jobs, earlierLogs } = await place(draft, context);
+  const { folder, only, total } = order;
+  const shards = only ? listSome(only.map((shard) => `shard ${shard}/${total}`)) : count(total, 'shard');
+  terminal.print(`Submitted ${shards} as job ${jobs.array.id}, and the merge as job ${jobs.merge.id}.`);
+  terminal.print(`Results: ${printableLine(folder.path)}`);
+  if (!wait) return ExitCode.passed;
+
+  await waitOrCancel(jobs, order, context);
+  explainSilentShards(order, jobs, earlierLogs, outside);
+  // Merging here too gives the verdict even if the merge job was cancelled, and needs no accounting database.
+  const { timingsFile, strict = false, allowSkipped = false } = order.settings;
+  const timings = timingsFile === undefined ? undefined : readTimingsFile(timingsFile);
+  return mergeFolders(
+    { folders: [folder.shards], outputDir: folder.path, timings, policy: { strict, allowSkipped } },
+    outside,
+  );
+}
+
+/** Queues the jobs and notes them in the folder. If that fails or is interrupted, neither remains. */
+async function place(draft: Draft, context: SlurmContext): Promise<Placed> {
+  const { submission, only, frozen, variables, plan } = draft;
+  const earlier = only ? await unfinishedJobs(submission.jobs, only, context.slurm) : [];
+  context.signal.throwIfAborted();
+  const { folder, discard } =
+    only && draft.folder
+      ? { folder: draft.folder, discard: undefined }
+      : createSubmissionFolder(draft.folder);
+  const order = orderOf(draft, folder);
+  const earlierLogs = measureLogs(order);
+  const undoSteps = discard ? [discard] : [];
+  let jobs: JobPair | undefined;
+  try {
+    // Before sbatch, since a task may start at once.
+    for (const shard of only ?? []) undoSteps.push(awaitNewRecord(folder.shardFolder(shard)));
+    for (const { name, text } of frozen) writeInput(join(folder.slurm, name), text);
+    jobs = await queue(order, earlier, context);
+    // What was changed for one resubmission does not carry over to the next.
+    const kept = folder.read() ?? { ...submission, settings: order.settings, variables, plan };
+    folder.write({ ...kept, jobs: [...kept.jobs, jobs] });
+    context.signal.throwIfAborted();
+    return { order, jobs, earlierLogs };
+  } catch (error) {
+    if (jobs) await withdraw([jobs.merge, jobs.array], context);
+    for (const undo of undoSteps) undo();
+    throw error;
+  }
+}
+
+async function waitOrCancel(jobs: JobPair, order: Order, context: SlurmContext): Promise<void> {
+  try {
+    await waitForJobs(jobs, order, context);
+  } catch (error) {
+    const stop = stopOf(context.signal);
+    // A lost connection or a closed pipe is no wish to throw the work away.
+    if (stop?.reason === 'signal' && stop.exitCode !== 128 + constants.signals.SIGHUP) {
+      // The merge job first, or the end of the array would start it.
+      await withdraw([jobs.merge, jobs.array], context);
+    } else if (stop) {
+      context.log.warn(`the jobs ${jobs.array.id} and ${jobs.merge.id} go on`);
+    }
+    throw error;
+  }
+}
+
+function orderOf(draft: Draft, folder: SubmissionFolder): Order {
+  const { submission, only, throttle, variables, pinned, frozen } = draft;
+  const settings: RunSettings = { ...submission.settings, ...pinned };
+  return {
+    folder,
+    total: submission.shards,
+    only,
+    throttle,
+    launcher: [process.execPath, commandPath],
+    settings: withFilesAt(settings, frozen, ({ name }) => join(folder.slurm, name)),
+    logging: submission.logging,
+    variables,
+    sbatchFlags: submission.sbatchFlags,
+  };
+}
+
+function environmentForJobs({ env, log }: Context): Environment {
+  const masks = GPU_MASKS.filter((name) => env[name] !== undefined);
+  if (masks.length > 0) log.info(`not passing ${masks.join(', ')} on: Slurm chooses the GPUs of each task`);
+  const dropped = [...masks, ...OWN_VARIABLES];
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !dropped.includes(name)));
+}
