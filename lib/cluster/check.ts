@@ -64,7 +64,12 @@ export async function checkSubmission(
 }
 
 /** Without `load`, only the settings and their files are checked. */
-async function checkRun(settings: RunSettings, total: number, load: boolean, context: Context): Promise<Checked> {
+async function checkRun(
+  settings: RunSettings,
+  total: number,
+  load: boolean,
+  context: Context,
+): Promise<Checked> {
   const { env, log, supervisor } = context;
   const timings = settings.timingsFile === undefined ? undefined : readTimingsFile(settings.timingsFile);
   const pythons = settings.pythons?.map((given) => resolveCandidate(given, env));

@@ -36,7 +36,8 @@ export function pinSettings(request: Request, env: Environment): RunSettings {
 export function pinVariables(request: Request, pinned: RunSettings, env: Environment): Variables {
   const variables: Variables = {};
   for (const [setting, names] of Object.entries(FALLBACKS))
-    for (const name of setting in pinned ? [] : names) variables[name] = readVariable(env, name)?.value ?? null;
+    for (const name of setting in pinned ? [] : names)
+      variables[name] = readVariable(env, name)?.value ?? null;
   for (const name of payloadVariablesOf(request)) {
     const folder = readVariable(env, name);
     variables[name] = folder ? settled(folder.value) : null;

@@ -11,7 +11,11 @@ import { type JobPair, writeInput } from './submission.js';
 const GPU_DEFAULTS = /^SBATCH_(GRES|GPU|TRES_|EXCLUSIVE|\w+_PER_GPU)/;
 
 /** `earlier` are the ids of jobs that the merge must wait for as well. */
-export async function queue(order: Order, earlier: readonly string[], context: SlurmContext): Promise<JobPair> {
+export async function queue(
+  order: Order,
+  earlier: readonly string[],
+  context: SlurmContext,
+): Promise<JobPair> {
   const { slurm, log, signal } = context;
   const [task, merge] = [taskScript(order), mergeScript(order)];
   for (const { path, text } of [task, merge]) writeInput(path, text);
@@ -39,7 +43,8 @@ export async function queue(order: Order, earlier: readonly string[], context: S
 
 /** sbatch's refusal names neither the limit nor the setting behind it. */
 function explainLargeArray(error: unknown, { total }: Order): unknown {
-  if (!(error instanceof SetupError) || !error.message.includes('Invalid job array specification')) return error;
+  if (!(error instanceof SetupError) || !error.message.includes('Invalid job array specification'))
+    return error;
   return new SetupError(
     `${error.message}\nAn array of ${total} shards is probably too large for this cluster: task ids must be below its ` +
       'MaxArraySize, which is 1001 by default and which "scontrol show config" prints. Pass fewer --shards.',

@@ -17,7 +17,12 @@ export function measureLogs(order: Order): LogLengths {
   return new Map(order.only?.map((shard) => [shard, readIfAny(logOf(order, shard))?.length ?? 0]));
 }
 
-export function explainSilentShards(order: Order, jobs: JobPair, earlier: LogLengths, { env, log }: Context): void {
+export function explainSilentShards(
+  order: Order,
+  jobs: JobPair,
+  earlier: LogLengths,
+  { env, log }: Context,
+): void {
   const silent = shardsOf(order).filter(
     (shard) => !statIfAny(join(order.folder.shardFolder(shard), RECORD_FILE))?.size,
   );

@@ -93,7 +93,12 @@ export function targetAgain(
     changed[setting] = undefined;
   }
   const check = wishes.check ?? earlier.plan !== undefined;
-  requireUnchanged(CHOOSING_CASES, earlier.settings, changed, 'the shard must run the cases that are its share');
+  requireUnchanged(
+    CHOOSING_CASES,
+    earlier.settings,
+    changed,
+    'the shard must run the cases that are its share',
+  );
   if (earlier.plan === undefined || !check) {
     const why = 'with --no-check, now or at first, there is no plan to compare';
     requireUnchanged(SELECTING, earlier.settings, changed, why);
@@ -116,9 +121,10 @@ function requireUnchanged(
   given: RunSettings,
   why: string,
 ): void {
-  const [before, now] = [earlier, given].map(
-    (settings): RunSettings => ({ ...settings, prefix: settings.prefix && settled(settings.prefix) }),
-  );
+  const [before, now] = [earlier, given].map((settings): RunSettings => ({
+    ...settings,
+    prefix: settings.prefix && settled(settings.prefix),
+  }));
   const flags = names
     .filter((name) => name in given && !isDeepStrictEqual(now?.[name], before?.[name]))
     .map((name) => (name === 'components' ? 'the components' : `--${FLAG_OF[name]}`));

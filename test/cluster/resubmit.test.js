@@ -160,5 +160,8 @@ t.test('a version 1 submission that exported BUILD_VARIANT keeps it', async (t) 
 t.test('a switch can be turned off for one resubmission', async (t) => {
   const box = await submitted(t, '--strict', '--retries', '1');
   t.notMatch((await box.submit(['--shard', '1', '--no-strict', '--dry-run'])).stdout, ' --strict');
-  t.match(await box.submit(['--shard', '1', '--repeat', '2']), { exitCode: 2, stderr: '--retries would hide' });
+  t.match(await box.submit(['--shard', '1', '--repeat', '2']), {
+    exitCode: 2,
+    stderr: '--retries would hide',
+  });
 });

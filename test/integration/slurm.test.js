@@ -185,7 +185,10 @@ t.test("a refusal is exit 3, in sbatch's words", async (t) => {
 
 t.test('abbreviated flags mean what sbatch takes them for', async (t) => {
   const box = install(t, ['a']);
-  t.match(await submit(box, ['--shards', '1'], ['--arr=1-2']), { exitCode: 2, stderr: '--arr=1-2 cannot be' });
+  t.match(await submit(box, ['--shards', '1'], ['--arr=1-2']), {
+    exitCode: 2,
+    stderr: '--arr=1-2 cannot be',
+  });
   t.match(await submit(box, ['--shards', '1'], ['--ho', '--comm', 'nightly']), { exitCode: 0 });
   const [{ array, merge }] = readJson(box.path('out/slurm/submission.json')).jobs;
   t.match(await slurm.call('scontrol', 'show', 'job', merge.id), 'Comment=nightly');

@@ -19,7 +19,10 @@ export function execute(invocation: Invocation): Promise<number> {
   }
   const wishes: Wishes = {
     settings: readSettingsForNodes(invocation),
-    logging: { format: flags.choice('log-format', LOG_FORMATS), level: flags.choice('log-level', LOG_LEVELS) },
+    logging: {
+      format: flags.choice('log-format', LOG_FORMATS),
+      level: flags.choice('log-level', LOG_LEVELS),
+    },
     sbatchFlags: flags.texts('--'),
     outputDir: flags.text('output-dir'),
     check: flags.givenSwitch('check'),
