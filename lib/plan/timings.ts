@@ -1,17 +1,29 @@
 // The timings format, and the estimates that come from it.
 import { createHash } from 'node:crypto';
+import { memoize } from '../base/collections.js';
 import { UsageError, describeError } from '../base/errors.js';
 import { limits } from '../base/limits.js';
 import { normalizeName } from '../discover/profile/profiles.js';
 import type { TestId } from '../model/tests.js';
 import { compareText } from '../text/order.js';
+import { type CaseEstimate, type CaseTimes, estimateCases } from './caseTimes.js';
 
 export const TIMINGS_VERSION = 1;
 
-/** Seconds by component and test name. Maps, because a test may be called `__proto__`. */
-export type Timings = Map<string, Map<string, number>>;
+export interface TestTimes {
+  /** Of the whole test. */
+  seconds: number;
+  cases?: CaseTimes;
+}
 
-export type Estimate = (test: TestId) => number;
+/** By component and test name. Maps, because a test may be called `__proto__`. */
+export type Timings = Map<string, Map<string, TestTimes>>;
+
+export interface Estimate {
+  (test: TestId): number;
+  /** Undefined for a test whose cases the timings do not know. */
+  casesOf?: (test: TestId) => CaseEstimate | undefined;
+}
 
 /** What a test counts for when nothing is known: balancing is then by count. */
 const UNTIMED_SECONDS = 1;
@@ -26,35 +38,77 @@ export function parseTimings(text: string, file: string): Timings {
   } catch (error) {
     throw malformed(`${describeError(error)}. ${expected}`);
   }
-  const { version, seconds } = isObject(document) ? document : ({} as Record<string, unknown>);
+  const { version, seconds, cases = {} } = isObject(document) ? document : ({} as Record<string, unknown>);
   if (typeof version === 'number' && version > TIMINGS_VERSION) {
     throw malformed(`version ${version} is newer than ${TIMINGS_VERSION}. Upgrade rocm-ctest.`);
   }
   if (version !== TIMINGS_VERSION) throw malformed(`"version" is not ${TIMINGS_VERSION}. ${expected}`);
   if (!isObject(seconds)) throw malformed(`"seconds" is not an object. ${expected}`);
 
+  const entriesOf = (value: unknown, where: string, of: string): [string, unknown][] => {
+    if (!isObject(value)) throw malformed(`${where} is not an object of ${of}. ${expected}`);
+    return Object.entries(value);
+  };
+  const secondsIn = (value: unknown, where: string): number => {
+    if (typeof value === 'number' && value >= 0 && value <= limits.durationSeconds) return value;
+    const shown = isObject(value) ? 'an object' : Array.isArray(value) ? 'a list' : JSON.stringify(value);
+    throw malformed(`${where} is ${value === undefined ? 'missing' : shown}, not a number of seconds`);
+  };
+  const casesIn = (value: unknown, where: string): CaseTimes => {
+    if (!isObject(value)) throw malformed(`${where} is not an object`);
+    const named = new Map<string, number>();
+    for (const [name, time] of entriesOf(value.seconds, `"seconds" of ${where}`, 'cases'))
+      named.set(name, secondsIn(time, `"${name}" of ${where}`));
+    const { count } = value;
+    if (typeof count !== 'number' || !Number.isInteger(count) || count < named.size || count > limits.int32)
+      throw malformed(`"count" of ${where} is not a whole number from ${named.size} to ${limits.int32}`);
+    return {
+      startupSeconds: secondsIn(value.startupSeconds, `"startupSeconds" of ${where}`),
+      count,
+      otherSeconds: secondsIn(value.otherSeconds, `"otherSeconds" of ${where}`),
+      named,
+    };
+  };
+
   const timings: Timings = new Map();
   for (const [component, tests] of Object.entries(seconds)) {
-    if (!isObject(tests)) throw malformed(`"${component}" is not an object of tests. ${expected}`);
-    const entries = timesOf(timings, component);
-    for (const [name, value] of Object.entries(tests)) {
-      if (typeof value !== 'number' || !(value >= 0 && value <= limits.durationSeconds)) {
-        throw malformed(`"${name}" of "${component}" is ${JSON.stringify(value)}, not a number of seconds`);
-      }
-      entries.set(name, value);
+    const times = timesOf(timings, component);
+    for (const [name, value] of entriesOf(tests, `"${component}"`, 'tests'))
+      times.set(name, { seconds: secondsIn(value, `"${name}" of "${component}"`) });
+  }
+  for (const [component, tests] of entriesOf(cases, '"cases"', 'components')) {
+    for (const [name, value] of entriesOf(tests, `"${component}" in "cases"`, 'tests')) {
+      const own = casesIn(value, `"${name}" of "${component}" in "cases"`);
+      // Whoever deletes a test from "seconds" means to forget it.
+      const test = findTimes(timings, component)?.get(name);
+      if (test) test.cases = own;
     }
   }
   return timings;
 }
 
-/** Sorted and with one test a line, so that the file diffs well. */
+/** Sorted and with one test or case a line, so that the file diffs well. */
 export function formatTimings(timings: Timings): string {
-  const sorted = <T, U>(map: Map<string, T>, convert: (value: T) => U): Record<string, U> =>
-    Object.fromEntries(
-      [...map].sort(([a], [b]) => compareText(a, b)).map(([key, value]) => [key, convert(value)]),
-    );
-  const seconds = sorted(timings, (tests) => sorted(tests, (value) => Number(value.toFixed(3))));
-  return `${JSON.stringify({ version: TIMINGS_VERSION, seconds }, null, 2)}\n`;
+  /** Undefined if nothing is left, so that the key that would hold it is left out. */
+  const sorted = <T>(map: ReadonlyMap<string, T>, convert: (value: T) => unknown): object | undefined => {
+    const entries = [...map]
+      .map(([key, value]) => [key, convert(value)] as const)
+      .filter(([, value]) => value !== undefined)
+      .sort(([a], [b]) => compareText(a, b));
+    return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+  };
+  const round = (seconds: number, digits = 3): number => Number(seconds.toFixed(digits));
+  const formatCases = ({ cases }: TestTimes): object | undefined =>
+    cases && {
+      startupSeconds: round(cases.startupSeconds),
+      count: cases.count,
+      // It is multiplied by up to millions.
+      otherSeconds: round(cases.otherSeconds, 9),
+      seconds: sorted(cases.named, (seconds) => round(seconds, 4)) ?? {},
+    };
+  const seconds = sorted(timings, (tests) => sorted(tests, (test) => round(test.seconds)) ?? {}) ?? {};
+  const cases = sorted(timings, (tests) => sorted(tests, formatCases));
+  return `${JSON.stringify({ version: TIMINGS_VERSION, seconds, cases }, null, 2)}\n`;
 }
 
 export function digestTimings(timings: Timings): string {
@@ -62,13 +116,13 @@ export function digestTimings(timings: Timings): string {
 }
 
 /** A component's times under any spelling of its name; added if there are none. */
-export function timesOf(timings: Timings, component: string): Map<string, number> {
+export function timesOf(timings: Timings, component: string): Map<string, TestTimes> {
   let times = findTimes(timings, component);
-  if (!times) timings.set(component, (times = new Map<string, number>()));
+  if (!times) timings.set(component, (times = new Map<string, TestTimes>()));
   return times;
 }
 
-export function findTimes(timings: Timings, component: string): Map<string, number> | undefined {
+export function findTimes(timings: Timings, component: string): Map<string, TestTimes> | undefined {
   return (
     timings.get(component) ??
     [...timings].find(([name]) => normalizeName(name) === normalizeName(component))?.[1]
@@ -78,20 +132,25 @@ export function findTimes(timings: Timings, component: string): Map<string, numb
 /** An unknown test gets the median of its component, or else of the whole file. */
 export function estimator(timings: Timings | undefined): Estimate {
   if (!timings) return () => UNTIMED_SECONDS;
-  const components = new Map<string, { times?: Map<string, number>; typical: number }>();
-  return ({ component, name }) => {
-    let known = components.get(component);
-    if (!known) {
-      const times = findTimes(timings, component);
-      const typical = median(times ? [times] : []) ?? median([...timings.values()]) ?? UNTIMED_SECONDS;
-      components.set(component, (known = { times, typical }));
-    }
-    return known.times?.get(name) ?? known.typical;
+  const timesFor = memoize((component: string) => findTimes(timings, component));
+  const typical = memoize((component: string) => {
+    const times = timesFor(component);
+    return median(times ? [times] : []) ?? median([...timings.values()]) ?? UNTIMED_SECONDS;
+  });
+  const estimateOf = memoize(estimateCases);
+  const estimate: Estimate = ({ component, name }) =>
+    timesFor(component)?.get(name)?.seconds ?? typical(component);
+  estimate.casesOf = ({ component, name, occurrence }) => {
+    // Tests of one name share their line in the file, but not their cases.
+    const cases = occurrence === undefined ? timesFor(component)?.get(name)?.cases : undefined;
+    return cases && estimateOf(cases);
   };
+  return estimate;
 }
 
-function median(groups: readonly Map<string, number>[]): number | undefined {
-  const values = Float64Array.from(groups.flatMap((times) => [...times.values()])).sort();
+function median(groups: readonly Map<string, TestTimes>[]): number | undefined {
+  const tests = groups.flatMap((times) => [...times.values()]);
+  const values = Float64Array.from(tests, ({ seconds }) => seconds).sort();
   const [lower, upper] = [values[(values.length - 1) >> 1], values[values.length >> 1]];
   return lower === undefined || upper === undefined ? undefined : (lower + upper) / 2;
 }

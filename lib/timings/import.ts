@@ -18,7 +18,7 @@ export function importMeasurements(file: string, component: string | undefined):
   if (/^\s*</.test(text)) return fromJunit(text, file, componentOr);
   if (!/^\s*\{/.test(text)) return fromCostData(text, file, componentOr);
   return [...parseTimings(text, file)].flatMap(([own, times]) =>
-    [...times].map(([name, seconds]) => ({ component: own, name, seconds })),
+    [...times].map(([name, { seconds }]) => ({ component: own, name, seconds })),
   );
 }
 

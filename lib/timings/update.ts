@@ -23,7 +23,7 @@ export function combineTimings(...all: (Timings | undefined)[]): Timings {
   const combined: Timings = new Map();
   for (const [component, times] of all.flatMap((timings) => [...(timings ?? [])])) {
     const into = timesOf(combined, component);
-    for (const [name, seconds] of times) into.set(name, seconds);
+    for (const [name, test] of times) into.set(name, test);
   }
   return combined;
 }
@@ -36,11 +36,12 @@ export function updateTimings(stored: Timings | undefined, measurements: readonl
     const times = timesOf(updated, component);
     for (const [name, all] of groupBy(ofComponent, (measurement) => measurement.name)) {
       const sound = all.filter(({ doubtful }) => !doubtful);
-      const old = before?.get(name);
+      const old = before?.get(name)?.seconds;
       if (old !== undefined && sound.length === 0) continue;
       const used = sound.length > 0 ? sound : all;
       const seconds = sum(used, (measurement) => measurement.seconds) / used.length;
-      times.set(name, old === undefined ? seconds : old + SMOOTHING * (seconds - old));
+      const cases = before?.get(name)?.cases;
+      times.set(name, { seconds: old === undefined ? seconds : old + SMOOTHING * (seconds - old), cases });
     }
   }
   return updated;

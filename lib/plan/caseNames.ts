@@ -1,0 +1,76 @@
+// Numbers that stand for the names of cases, where a million names would take too much room.
+import { hash } from 'node:crypto';
+
+const HEX_DIGITS = 13;
+const MODULUS = 16 ** HEX_DIGITS;
+
+/** A whole number of 52 bits, so that the sum of two is still exact. */
+export function hashName(name: string): number {
+  return parseInt(hash('sha256', name).slice(0, HEX_DIGITS), 16);
+}
+
+/** A set of names. The digest is the sum of their hashes, so it ignores order, and those of its parts add up to it. */
+export interface NameDigest {
+  count: number;
+  digest: number;
+}
+
+export function addDigests(parts: Iterable<NameDigest>): NameDigest {
+  const total = { count: 0, digest: 0 };
+  for (const { count, digest } of parts) {
+    total.count += count;
+    total.digest = (total.digest + digest) % MODULUS;
+  }
+  return total;
+}
+
+/** Collects names at 8 bytes each. */
+export class NameSet {
+  private hashes = new Float64Array(64);
+  private length = 0;
+  private isSettled = true;
+
+  constructor(names: Iterable<string> = []) {
+    for (const name of names) this.add(name);
+  }
+
+  add(name: string): void {
+    if (this.length === this.hashes.length) {
+      const larger = new Float64Array(2 * this.length);
+      larger.set(this.hashes);
+      this.hashes = larger;
+    }
+    this.hashes[this.length++] = hashName(name);
+    this.isSettled = false;
+  }
+
+  /** Sorted, and each once. */
+  values(): Float64Array {
+    if (!this.isSettled) {
+      const sorted = this.hashes.subarray(0, this.length).sort();
+      this.length = 0;
+      for (const value of sorted) if (value !== sorted[this.length - 1]) sorted[this.length++] = value;
+      this.isSettled = true;
+    }
+    return this.hashes.subarray(0, this.length);
+  }
+
+  get size(): number {
+    return this.values().length;
+  }
+
+  has(name: string): boolean {
+    const [values, wanted] = [this.values(), hashName(name)];
+    let [low, high] = [0, values.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((values[middle] ?? 0) < wanted) low = middle + 1;
+      else high = middle;
+    }
+    return values[low] === wanted;
+  }
+
+  digest(): NameDigest {
+    return { count: this.size, digest: this.values().reduce((total, value) => (total + value) % MODULUS, 0) };
+  }
+}

@@ -1,0 +1,90 @@
+// What the timings say about the cases of one test.
+import { sum } from '../base/collections.js';
+
+/** As stored: the heavy cases by name, and all others as a mean. */
+export interface CaseTimes {
+  /** From the start of a process to its first case. */
+  startupSeconds: number;
+  count: number;
+  /** The mean of the cases that are not named. */
+  otherSeconds: number;
+  named: ReadonlyMap<string, number>;
+}
+
+export interface CaseEstimate extends CaseTimes {
+  /** Of all cases, without any start-up. */
+  totalSeconds: number;
+  /** A case that the timings have never seen counts as one of the others. */
+  secondsOf: (name: string) => number;
+}
+
+/** Cases with the same key have to run in one process. */
+export type GroupOf = (name: string) => string;
+
+/** A case, or a group of them, which no number of processes makes shorter. */
+export interface Piece {
+  name: string;
+  seconds: number;
+}
+
+export function totalOf({ count, otherSeconds, named }: CaseTimes): number {
+  return sum(named.values(), (seconds) => seconds) + (count - named.size) * otherSeconds;
+}
+
+export function estimateCases(times: CaseTimes): CaseEstimate {
+  const { startupSeconds, count, otherSeconds, named } = times;
+  const secondsOf = (name: string): number => named.get(name) ?? otherSeconds;
+  return { startupSeconds, count, otherSeconds, named, totalSeconds: totalOf(times), secondsOf };
+}
+
+/** The estimate of only these cases. */
+export function narrowEstimate(estimate: CaseEstimate, names: readonly string[]): CaseEstimate {
+  const named = new Map<string, number>();
+  for (const name of names) if (estimate.named.has(name)) named.set(name, estimate.secondsOf(name));
+  return estimateCases({ ...estimate, count: names.length, named });
+}
+
+/** The named cases or their groups, the longest first. */
+export function piecesOf({ named }: CaseTimes, groupOf?: GroupOf): Piece[] {
+  const groups = new Map<string, number>();
+  for (const [name, seconds] of named) {
+    const key = groupOf?.(name) ?? name;
+    groups.set(key, (groups.get(key) ?? 0) + seconds);
+  }
+  return [...groups].map(([name, seconds]) => ({ name, seconds })).sort((a, b) => b.seconds - a.seconds);
+}
+
+/** The case time of the slowest of `ways` lists that are balanced by name. */
+export function slowestByName(estimate: CaseEstimate, ways: number, longestSeconds: number): number {
+  const { totalSeconds, count, named, otherSeconds } = estimate;
+  return Math.max(totalSeconds / ways, longestSeconds, count > named.size ? otherSeconds : 0);
+}
+
+/** How much of the way from an even split to the worst possible one a grid of parameters is expected to go. */
+const PERIODIC_RISK = 0.25;
+
+/**
+ * The case time to expect of the slowest of `ways` slices. Positions are not stored, so this allows for chance and,
+ * if `periodic`, for the heavy cases falling into step with the slices.
+ */
+export function slowestByPosition(estimate: CaseEstimate, ways: number, periodic = true): number {
+  const { totalSeconds, count, otherSeconds, named } = estimate;
+  if (ways === 1 || count === 0) return totalSeconds;
+  const others = count - named.size;
+  const mean = totalSeconds / count;
+  const squares = sum(named.values(), (seconds) => (seconds - mean) ** 2) + others * (otherSeconds - mean) ** 2;
+  // The greatest of n normal values lies about √(2 ln n) deviations above their mean. Hosts must agree on the
+  // result, and only the square root is exact everywhere, so the logarithm is rounded.
+  const byChance = Math.sqrt((2 * Number(Math.log(ways).toFixed(3)) * squares) / ways);
+
+  const each = Math.ceil(count / ways);
+  const above = Float64Array.from(named.values())
+    .filter((seconds) => seconds > otherSeconds || others === 0)
+    .sort()
+    .reverse()
+    .subarray(0, each);
+  const worst = sum(above, (seconds) => seconds) + (each - above.length) * otherSeconds;
+  const even = totalSeconds / ways;
+  const expected = even + Math.max(byChance, periodic ? PERIODIC_RISK * (worst - even) : 0);
+  return Math.max(even, above[0] ?? 0, Math.min(worst, expected));
+}

@@ -1,0 +1,60 @@
+// Deals the cases of one test out by name, for shards and for lanes.
+import { compareText } from '../text/order.js';
+import { hashName } from './caseNames.js';
+import type { CaseEstimate, GroupOf } from './caseTimes.js';
+
+/** What any case costs, so that cases timed at 0 s do not pile up in one list. */
+const LEAST_MICROSECONDS = 20;
+
+/**
+ * `ways` lists of about equal time, or of equal length without an estimate, each in the order of `names`. Some may be
+ * empty. The first holds the longest case. Which list a case is in does not depend on the order of `names`.
+ */
+export function divideCases(
+  names: readonly string[],
+  estimate: Pick<CaseEstimate, 'secondsOf'> | undefined,
+  ways: number,
+  groupOf?: GroupOf,
+): string[][] {
+  if (ways === 1) return [[...names]];
+  // A filter cannot tell two cases of one name apart, so those form a group too.
+  const numbers = new Map<string, number>();
+  const weights = new Float64Array(names.length);
+  const groups = new Uint32Array(names.length);
+  for (const [position, name] of names.entries()) {
+    const key = groupOf?.(name) ?? name;
+    const group = numbers.get(key) ?? numbers.size;
+    numbers.set(key, group);
+    groups[position] = group;
+    // Whole numbers add up alike in any order.
+    const weight = Math.max(LEAST_MICROSECONDS, Math.round((estimate?.secondsOf(name) ?? 0) * 1e6));
+    weights[group] = at(weights, group) + weight;
+  }
+
+  // Among cases of equal weight the hash decides: in listing order, a periodic grid would fall into step with the lists.
+  const keys = [...numbers.keys()];
+  numbers.clear();
+  const hashes = Float64Array.from(keys, hashName);
+  const longestFirst = Uint32Array.from(keys.keys()).sort(
+    (a, b) =>
+      at(weights, b) - at(weights, a) ||
+      at(hashes, a) - at(hashes, b) ||
+      compareText(keys[a] ?? '', keys[b] ?? ''),
+  );
+
+  const loads = new Float64Array(ways);
+  const homes = new Uint32Array(keys.length);
+  for (const group of longestFirst) {
+    let lightest = 0;
+    for (let way = 1; way < ways; way++) if (at(loads, way) < at(loads, lightest)) lightest = way;
+    loads[lightest] = at(loads, lightest) + at(weights, group);
+    homes[group] = lightest;
+  }
+  const lists = Array.from({ length: ways }, (): string[] => []);
+  for (const [position, name] of names.entries()) lists[at(homes, at(groups, position))]?.push(name);
+  return lists;
+}
+
+function at(values: ArrayLike<number>, index: number): number {
+  return values[index] ?? 0;
+}

@@ -1,0 +1,71 @@
+// How to start one test on the lanes of a shard: in how many processes, and whether by position or by name.
+import { greatest } from '../base/collections.js';
+import type { Program } from '../frameworks/program.js';
+import type { CaseSelection } from '../model/cases.js';
+import { type CaseEstimate, narrowEstimate, piecesOf, slowestByName, slowestByPosition } from './caseTimes.js';
+
+export interface LaneQuestion {
+  /** Of the whole test. Undefined if the timings do not know its cases. */
+  estimate: CaseEstimate | undefined;
+  /** The cases that this shard owes. */
+  share: CaseSelection | undefined;
+  lanes: number;
+  program: Pick<Program, 'takesNames' | 'takesSlices' | 'groupOf'>;
+  /** The estimate of all else that the shard's lanes have to run. */
+  otherSeconds?: number;
+}
+
+export interface LaneDivision {
+  /** By `name`, the cases have to be listed first, unless the share names them. */
+  by: 'position' | 'name';
+  /** With 1 the share runs as it is. By position there may be more processes than lanes. */
+  processes: number;
+}
+
+/** A plan with fewer processes, or without a listing, is preferred unless it is slower by more than this. */
+const NEAR_ENOUGH = 1.02;
+
+/** Grids of parameters repeat after a product of small numbers, so they rarely fall into step with these. */
+const PRIMES = [7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53, 59, 61];
+
+export function chooseLaneDivision(question: LaneQuestion): LaneDivision {
+  const { estimate: whole, share, lanes, program, otherSeconds = 0 } = question;
+  const names = share?.kind === 'names' ? share.names : undefined;
+  const byPosition = program.takesSlices && !names;
+  const undivided: LaneDivision = { by: names ? 'name' : 'position', processes: 1 };
+  if (lanes < 2 || !(byPosition || program.takesNames)) return undivided;
+  if (!whole) {
+    return { by: byPosition ? 'position' : 'name', processes: Math.min(lanes, names?.length ?? lanes) || 1 };
+  }
+
+  const estimate = names ? narrowEstimate(whole, names) : whole;
+  const { startupSeconds } = estimate;
+  const shards = share?.kind === 'slice' ? share.slice.total : 1;
+  const caseSeconds = estimate.totalSeconds / shards;
+  const longest = piecesOf(estimate, program.groupOf)[0]?.seconds ?? 0;
+  /** When the shard would end, given the case time of the slowest process. */
+  const endOf = (processes: number, slowest: number, waitSeconds = 0): number => {
+    const turns = Math.ceil(processes / lanes);
+    const own = turns * startupSeconds + slowest + ((turns - 1) * caseSeconds) / processes;
+    const load = (otherSeconds + caseSeconds + processes * startupSeconds + waitSeconds) / lanes;
+    // Beside other work the lanes do not end together, and the longer its processes are, the less so.
+    return Math.max(waitSeconds + own, load + Math.min(own, otherSeconds / lanes) / 2);
+  };
+
+  // In the order of preference.
+  const options = [{ division: undivided, seconds: endOf(1, caseSeconds) }];
+  const counts = Array.from({ length: lanes - 1 }, (_, index) => index + 2);
+  // Without names, all that can be done about uneven cases is to choose the number of slices well.
+  const primes = program.takesNames ? [] : PRIMES;
+  for (const processes of byPosition ? [...counts, ...primes.filter((prime) => prime > lanes)] : []) {
+    const slowest = slowestByPosition(estimate, shards * processes, !primes.includes(processes));
+    options.push({ division: { by: 'position', processes }, seconds: endOf(processes, slowest) });
+  }
+  for (const processes of program.takesNames ? counts : []) {
+    const slowest = slowestByName(estimate, shards * processes, longest);
+    const seconds = endOf(processes, slowest, names ? 0 : startupSeconds);
+    options.push({ division: { by: 'name', processes }, seconds });
+  }
+  const best = greatest(options, ({ seconds }) => -seconds)?.seconds ?? 0;
+  return options.find(({ seconds }) => seconds <= best * NEAR_ENOUGH)?.division ?? undivided;
+}
