@@ -153,6 +153,7 @@ export function toListedTest(entry: JsonTest, index: number, payload: string): L
     disabled: properties.get('DISABLED') === true,
     willFail: properties.get('WILL_FAIL') === true,
     runSerial: properties.get('RUN_SERIAL') === true,
+    properties: entry.properties,
     otherRules: OTHER_RULES.some((name) => properties.has(name))
       ? JSON.stringify(OTHER_RULES.map((name) => properties.get(name)))
       : undefined,

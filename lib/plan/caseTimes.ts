@@ -72,7 +72,8 @@ export function slowestByPosition(estimate: CaseEstimate, ways: number, periodic
   if (ways === 1 || count === 0) return totalSeconds;
   const others = count - named.size;
   const mean = totalSeconds / count;
-  const squares = sum(named.values(), (seconds) => (seconds - mean) ** 2) + others * (otherSeconds - mean) ** 2;
+  const squares =
+    sum(named.values(), (seconds) => (seconds - mean) ** 2) + others * (otherSeconds - mean) ** 2;
   // The greatest of n normal values lies about √(2 ln n) deviations above their mean. Hosts must agree on the
   // result, and only the square root is exact everywhere, so the logarithm is rounded.
   const byChance = Math.sqrt((2 * Number(Math.log(ways).toFixed(3)) * squares) / ways);

@@ -2,7 +2,13 @@
 import { greatest } from '../base/collections.js';
 import type { Program } from '../frameworks/program.js';
 import type { CaseSelection } from '../model/cases.js';
-import { type CaseEstimate, narrowEstimate, piecesOf, slowestByName, slowestByPosition } from './caseTimes.js';
+import {
+  type CaseEstimate,
+  narrowEstimate,
+  piecesOf,
+  slowestByName,
+  slowestByPosition,
+} from './caseTimes.js';
 
 export interface LaneQuestion {
   /** Of the whole test. Undefined if the timings do not know its cases. */
