@@ -5,37 +5,41 @@ import type { Ctest } from '../ctest/executable.js';
 import { listTests } from '../ctest/listing.js';
 import { followLinks } from '../discover/payloads.js';
 import { programOf } from '../frameworks/index.js';
-import { type Test, identify } from '../model/tests.js';
+import type { Test } from '../model/tests.js';
 import { select } from '../plan/select.js';
 import { Relations } from '../plan/units.js';
-import type { Context } from '../process/context.js';
 import { count, listSome } from '../text/phrases.js';
 import { isHandedOver, leaveOutSharedTests, settleOwnership } from './ownership/ownership.js';
+import { type LoadContext, preparePayload } from './prepare.js';
 import type { Setup } from './setup.js';
 import type { LoadedComponent, Suite } from './suite.js';
 
-export async function loadSuite(setup: Setup, ctest: Ctest, { supervisor, log }: Context): Promise<Suite> {
+export async function loadSuite(setup: Setup, ctest: Ctest, context: LoadContext): Promise<Suite> {
+  const { supervisor, log } = context;
+  const omissions = [...setup.omissions];
   const { request, tier, arch } = setup;
   const criteria = { tier, arch, filters: request.filters };
   const components: LoadedComponent[] = [];
   // One after the other: loading may run a payload's programs, and those use the GPU.
   for (const component of setup.components) {
+    const prepared = await preparePayload(component, setup, ctest, context);
+    omissions.push(...prepared.omissions);
     const target = {
       ctest,
-      payload: component.payload,
+      payload: prepared.folder,
       env: component.env,
       buildConfig: request.buildConfig,
     };
-    const reach = followLinks(component.payload, setup.prefix);
+    const linked = followLinks(target.payload, setup.prefix);
     const listing = await listTests(target, supervisor, request.listSeconds);
-    const tests = identify(component.name, listing.tests, setup.prefix ?? component.payload);
+    const tests = prepared.identify(listing.tests);
     const selection = select(tests, component.rules, criteria);
     components.push({
       ...component,
       ...listing,
       ...selection,
       target,
-      reach,
+      linked,
       tests,
       relations: new Relations(tests),
       programOf: memoize((test: Test) => programOf(test, { ...component, seed: setup.seed })),
@@ -46,7 +50,7 @@ export async function loadSuite(setup: Setup, ctest: Ctest, { supervisor, log }:
   if (request.components.length === 0) leaveOutSharedTests(components);
   for (const component of components) warnAbout(component, log);
   warnAboutNamedTests(components, request.filters.names, log);
-  return { ...setup, components, omissions: [] };
+  return { ...setup, components, omissions };
 }
 
 function warnAbout({ name, profile, idlePatterns, unavailable }: LoadedComponent, log: Log): void {

@@ -1,7 +1,7 @@
 // The components of a run, with their tests listed and selected.
 import type { Listing } from '../ctest/listing.js';
 import type { Target } from '../ctest/scratch.js';
-import type { Reach } from '../discover/payloads.js';
+import type { LinkedPayloads } from '../discover/payloads.js';
 import type { Program } from '../frameworks/program.js';
 import type { CaseSelection } from '../model/cases.js';
 import type { Test } from '../model/tests.js';
@@ -10,8 +10,9 @@ import type { Relations } from '../plan/units.js';
 import type { Component, Setup } from './setup.js';
 
 export interface LoadedComponent extends Component, Selection, Omit<Listing, 'tests'> {
+  /** Its `payload` is what ctest loads: for a component with a source, a folder that was made from that. */
   target: Target;
-  reach: Reach;
+  linked: LinkedPayloads;
   tests: Test[];
   relations: Relations;
   programOf: (test: Test) => Program;

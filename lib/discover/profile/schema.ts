@@ -1,45 +1,14 @@
 // The format of shards/*.yaml. The descriptions here are what editors show.
 import * as z from 'zod';
 import { limits } from '../../base/limits.js';
-import { parseDuration } from '../../text/duration.js';
 import { caseKeys } from './caseKeys.js';
+import { condition, duration, environmentRule, variableName, word, words } from './fields.js';
+import { sourceKeys } from './sourceKeys.js';
 
 export const PROFILE_VERSION = 1;
-export const PLACEHOLDERS = ['prefix', 'payload', 'checkout', 'machine'] as const;
-
-const word = z.string().min(1);
-const words = z.array(word).min(1);
-
-const template = z
-  .string()
-  .refine(
-    (text) =>
-      [...text.matchAll(/\{(\w+)\}/g)].every(([, name]) => PLACEHOLDERS.some((known) => known === name)),
-    `the placeholders are ${PLACEHOLDERS.map((name) => `{${name}}`).join(', ')}`,
-  );
 
 const prefixPath = word.refine((path) => !path.startsWith('/'), 'give a path relative to the prefix');
-const variableName = z.string().regex(/^[A-Za-z_]\w*$/, 'not a variable name');
-const arch = z.string().regex(/^gfx[0-9a-f]+x?$/i, 'expected an architecture such as gfx942 or gfx94X');
 const regex = word.refine(isRegex, 'not a JavaScript regular expression');
-
-const DURATION_HINT = 'expected a duration such as 90, 90s, 45m or 2h';
-const duration = z.union([z.number(DURATION_HINT), z.string()]).refine((value) => {
-  const seconds = parseDuration(String(value)) ?? 0;
-  return seconds > 0 && seconds <= limits.durationSeconds;
-}, DURATION_HINT);
-
-const condition = z
-  .strictObject({
-    arch: z
-      .union([arch, z.array(arch).min(1)])
-      .optional()
-      .describe('One of these; gfx94X is a family.'),
-    sanitizer: word.optional().describe('BUILD_VARIANT names this sanitizer, such as asan.'),
-    exists: template.optional().describe('This path exists. It may hold * wildcards.'),
-    missing: template.optional().describe('This path does not exist. It may hold * wildcards.'),
-  })
-  .describe('Applies only when all of these hold.');
 
 const matcherKeys = {
   names: words.optional().describe('Exact test names.'),
@@ -51,26 +20,6 @@ const NO_MATCHER = 'say which tests with names, contains, matches or labels';
 const namesTests = (value: Record<string, unknown>): boolean =>
   Object.keys(matcherKeys).some((key) => key in value);
 const matcher = z.strictObject(matcherKeys).refine(namesTests, NO_MATCHER);
-
-const environmentRule = z.strictObject({
-  when: condition.optional(),
-  set: z
-    .record(variableName, z.union([template, z.int()], 'expected text or a whole number; put it in quotes'))
-    .optional()
-    .describe('Values that replace inherited ones.'),
-  prepend: z
-    .record(variableName, z.array(template))
-    .optional()
-    .describe('Folders to put first on a search path.'),
-  prependExisting: z
-    .record(variableName, z.array(template))
-    .optional()
-    .describe('Like prepend, for the folders that exist. They may hold * wildcards.'),
-  prependOutput: z
-    .record(variableName, z.array(template).min(1))
-    .optional()
-    .describe('A command and its arguments. It must print the path of a file, which is prepended.'),
-});
 
 const exclusion = z
   .strictObject({
@@ -118,7 +67,10 @@ export const profileSchema = z
     extends: z
       .union([word, words])
       .describe('Profiles to start from. Lists are appended, other keys replaced.'),
-    payload: prefixPath.describe('The folder with CTestTestfile.cmake, below the prefix.'),
+    payload: prefixPath.describe(
+      'The folder with CTestTestfile.cmake, or with the source, below the prefix.',
+    ),
+    ...sourceKeys,
     payloadByTier: z.record(word, prefixPath).describe('Another payload for some tiers.'),
     payloadVariable: variableName.describe('A variable that overrides the payload folder.'),
     repeatedBy: z
@@ -159,11 +111,9 @@ export const profileSchema = z
   .partial();
 
 export type ProfileData = z.infer<typeof profileSchema>;
-export type Condition = z.infer<typeof condition>;
 export type Matcher = z.infer<typeof matcher>;
 export type MpiNeeds = z.infer<typeof mpiNeeds>;
 export type TierRule = z.infer<typeof tierRule>;
-export type EnvironmentRule = z.infer<typeof environmentRule>;
 
 export function profileJsonSchema(): object {
   return { ...z.toJSONSchema(profileSchema, { target: 'draft-7' }), title: 'rocm-ctest component profile' };

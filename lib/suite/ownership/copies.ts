@@ -57,9 +57,9 @@ const byFolder = (test: Test): string => JSON.stringify([test.name, folderOf(tes
 
 /** ctest's JSON does not say which file added a test, so a link that is not literal must show in the tests. */
 function leadsTo(outer: LoadedComponent, inner: LoadedComponent, all: readonly LoadedComponent[]): boolean {
-  if (outer.payload === inner.payload) return false;
-  if (outer.reach.folders.has(inner.payload)) return true;
-  if (!outer.reach.openEnded || inner.reach.folders.has(outer.payload)) return false;
+  if (outer.payload === inner.payload || outer.fromSource || inner.fromSource) return false;
+  if (outer.linked.folders.has(inner.payload)) return true;
+  if (!outer.linked.openEnded || inner.linked.folders.has(outer.payload)) return false;
 
   const pairs = inner.tests.flatMap((test) =>
     outer.relations
@@ -75,7 +75,7 @@ function leadsTo(outer: LoadedComponent, inner: LoadedComponent, all: readonly L
   const homes = new Set([...new Set(pairs.map(({ test }) => folderOf(test)))].map(homeOf));
   if (!isInside(outer.payload, inner.payload) && homes.has(inner.payload)) return true;
   // The link goes the other way.
-  if (inner.reach.openEnded && !isInside(inner.payload, outer.payload) && homes.has(outer.payload))
+  if (inner.linked.openEnded && !isInside(inner.payload, outer.payload) && homes.has(outer.payload))
     return false;
   // Tests that all run elsewhere could be mere lookalikes, so nothing less than the whole list will do.
   const equal = pairs.filter(({ test, other }) => describeEntry(test) === describeEntry(other));

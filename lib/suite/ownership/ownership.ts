@@ -55,7 +55,7 @@ export function settleOwnership(components: readonly LoadedComponent[], criteria
   }
 
   // Only one of the profiles that describe a payload is matched with a parent's entries. The others follow it.
-  for (const rivals of groupBy(components, ({ payload }) => payload).values()) {
+  for (const rivals of groupBy(components, ({ target }) => target.payload).values()) {
     if (rivals.length === 1) continue;
     const moved = new Map<number, string>();
     for (const test of rivals.flatMap(({ tests }) => tests)) {
@@ -68,7 +68,7 @@ export function settleOwnership(components: readonly LoadedComponent[], criteria
 
 /** Two profiles may describe one payload. In a pool, a test that both select belongs to the first. */
 export function leaveOutSharedTests(components: readonly LoadedComponent[]): void {
-  for (const rivals of groupBy(components, ({ payload }) => payload).values()) {
+  for (const rivals of groupBy(components, ({ target }) => target.payload).values()) {
     const owners = new Map<number, string>();
     for (const component of rivals.length > 1 ? rivals : []) {
       revise(component, (test) => owners.get(test.index) ?? component.leftOut.get(test));
