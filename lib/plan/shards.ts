@@ -2,13 +2,15 @@
 import { createHash } from 'node:crypto';
 import { greatest, memoize, sum } from '../base/collections.js';
 import { type Slice, type Test, compareTests, keyOf } from '../model/tests.js';
+import type { Piece } from './caseTimes.js';
 import { type Item, type SharedCost, fullWeight } from './partition/bins.js';
 import { partition } from './partition/partition.js';
+import { type CaseRules, type Sharing, type SlicedTest, digestPlacement, shareAt, shareCases, wholeSeconds } from './placement.js';
 import type { Estimate } from './timings.js';
 import { type Unit, membersOf } from './units.js';
 
 export interface Work extends Unit {
-  /** Which of the tests' GoogleTest cases to run. Fixtures always run whole. */
+  /** Which of the tests' cases to run. Fixtures always run whole. */
   slice?: Slice;
 }
 
@@ -18,6 +20,12 @@ export interface Workload {
   dealt: readonly Work[];
   /** Each goes to every shard, with that shard's slice. */
   sliced: readonly Unit[];
+  /** Those of `dealt` that may be sliced instead, by name. Each is one test. */
+  divisible?: readonly Unit[];
+  /** For the tests that are more than a plain slice to the planner. */
+  caseRules?: ReadonlyMap<Test, CaseRules>;
+  /** Stands for the cases that tests are narrowed to, if any are. */
+  narrowing?: string;
 }
 
 export interface PlannedShard {
@@ -27,15 +35,18 @@ export interface PlannedShard {
 }
 
 export interface Plan {
-  /** Equal for two plans exactly when they give the same tests to the same shards. */
+  /** Equal for two plans exactly when they give the same tests and cases to the same shards. */
   fingerprint: string;
   /** The same, but blind to how the tests are divided. */
   selectionDigest: string;
   shards: PlannedShard[];
   sliced: readonly Unit[];
+  slicedTests: ReadonlyMap<Test, SlicedTest>;
   lowerBoundSeconds: number;
   /** The longest test of the unit that takes within 1% of the lower bound: more shards would not help. */
   limitedBy?: Test;
+  /** Set if it is one case of that test, or one group of its cases, that more shards would not shorten. */
+  limitingCase?: Piece;
 }
 
 /** What starting any test costs ctest. It also keeps tests timed at 0 s from piling up in one shard. */
@@ -44,13 +55,43 @@ const LEAST_MILLISECONDS = 3;
 /** A gain of less than this is not worth another shard. */
 export const NEAR_ENOUGH = 1.01;
 
-export function planShards({ dealt, sliced }: Workload, total: number, estimate: Estimate): Plan {
-  const weigh = (test: Test, share = 1): number =>
-    test.disabled ? 0 : Math.max(LEAST_MILLISECONDS, Math.round((estimate(test) * 1000) / share));
+/** Dividing is tried for the tests that take more than each of these parts of a shard's time. Shorter ones fit in whole. */
+const WORTH_DIVIDING = [Infinity, 1, 1 / 2, 1 / 4];
+
+const PLAIN_SLICES: CaseRules = { takesSlices: true, takesNames: false };
+
+/** Dividing a test by name costs every shard a listing and a start-up, so no more are divided than pays. */
+export function planShards(workload: Workload, total: number, estimate: Estimate): Plan {
+  const { dealt, sliced, divisible = [] } = workload;
+  if (total === 1 || divisible.length === 0) return planWith(workload, new Set(), total, estimate);
+  const mean = sum([...dealt, ...sliced], ({ tests }) => sum(tests, estimate)) / total;
+  const choices = WORTH_DIVIDING.map((part) => divisible.filter(({ tests }) => estimate(tests[0]) > part * mean));
+  // Without timings, nothing says that the tests are as even as they count for.
+  const plans = (estimate.casesOf ? choices : choices.slice(-1))
+    .filter((units, position, all) => units.length !== all[position - 1]?.length)
+    .map((units) => planWith(workload, new Set(units), total, estimate));
+  return plans.reduce((a, b) => (slowestSeconds(b) * NEAR_ENOUGH < slowestSeconds(a) ? b : a));
+}
+
+function planWith(workload: Workload, divided: ReadonlySet<Unit>, total: number, estimate: Estimate): Plan {
+  const rulesOf = (test: Test): CaseRules => workload.caseRules?.get(test) ?? PLAIN_SLICES;
+  const toWeight = (test: Test, seconds: number): number =>
+    test.disabled ? 0 : Math.max(LEAST_MILLISECONDS, Math.round(seconds * 1000));
+  const weigh = (test: Test, ways = 1): number =>
+    toWeight(test, wholeSeconds(test, rulesOf(test), estimate) / ways);
+  const dealt = workload.dealt.filter((work) => !divided.has(work));
+  const sliced = [...workload.sliced, ...divided];
 
   // Fixtures that every shard pays for are the same everywhere, and so play no part in the balance.
   const everywhere = new Set(sliced.flatMap(({ fixtures }) => fixtures));
-  const base = sum(everywhere, weigh) + sum(sliced, ({ tests }) => sum(tests, (test) => weigh(test, total)));
+  const fixtureWeight = sum(everywhere, weigh);
+  let bases = Array.from({ length: total }, () => fixtureWeight);
+  const slicedTests = new Map<Test, SlicedTest>();
+  for (const test of sliced.flatMap(({ tests }) => tests)) {
+    const shared = { ...shareCases(test, rulesOf(test), total, estimate), first: bases.indexOf(Math.min(...bases)) };
+    slicedTests.set(test, shared);
+    bases = bases.map((base, position) => base + toWeight(test, shareAt(shared.seconds, shared, position) ?? 0));
+  }
   const users = new Map<Test, number>();
   for (const { fixtures } of dealt)
     for (const fixture of fixtures) users.set(fixture, (users.get(fixture) ?? 0) + 1);
@@ -76,22 +117,53 @@ export function planShards({ dealt, sliced }: Workload, total: number, estimate:
   });
   const { bins, lowerBound } = partition(items, total);
 
-  const shards = bins.map((bin, position) => ({
-    index: position + 1,
-    dealt: bin.items.map(({ work }) => work),
-    estimatedSeconds: (base + bin.load + (bin.items.length > 0 ? toll : 0)) / 1000,
-  }));
+  // Where a long case makes the slices uneven, the heaviest bin goes to the shard with the lightest slices.
+  const positions = [...bases.keys()].sort((a, b) => (bases[a] ?? 0) - (bases[b] ?? 0));
+  if (new Set(bases).size > 1) bins.sort((a, b) => b.load - a.load);
+  const shards = bins
+    .map((bin, rank): PlannedShard => {
+      const position = positions[rank] ?? rank;
+      return {
+        index: position + 1,
+        dealt: bin.items.map(({ work }) => work),
+        estimatedSeconds: ((bases[position] ?? 0) + bin.load + (bin.items.length > 0 ? toll : 0)) / 1000,
+      };
+    })
+    .sort((a, b) => a.index - b.index);
+
+  const evenShare = ([test, { startupSeconds, caseSeconds }]: [Test, Sharing]): number =>
+    toWeight(test, startupSeconds + caseSeconds / total);
+  const base = fixtureWeight + sum(slicedTests, evenShare);
   const longest = greatest(items, fullWeight);
   const alone = longest ? toll + fullWeight(longest) : 0;
   // Where the slices take longer than the unit, more shards do help.
   const isLimit = longest && alone > base && alone * NEAR_ENOUGH >= toll + lowerBound;
-  return {
-    ...digests({ dealt, sliced }, shards),
-    shards,
-    sliced,
+  const byWork = {
     lowerBoundSeconds: (base + toll + lowerBound) / 1000,
     limitedBy: isLimit ? greatest(membersOf([longest.work]), estimate) : undefined,
   };
+  return {
+    ...digests(workload, shards, slicedTests),
+    shards,
+    sliced,
+    slicedTests,
+    ...byWork,
+    ...limitByCase(slicedTests, fixtureWeight / 1000, byWork.lowerBoundSeconds),
+  };
+}
+
+/** Some shard has to run the longest case, and to start every sliced test. Undefined if that is not the limit. */
+function limitByCase(
+  slicedTests: Plan['slicedTests'],
+  fixtureSeconds: number,
+  otherBound: number,
+): Pick<Plan, 'lowerBoundSeconds' | 'limitedBy' | 'limitingCase'> | undefined {
+  const [test, sharing] = greatest(slicedTests, ([, { longest }]) => longest?.seconds ?? 0) ?? [];
+  if (!sharing?.longest) return undefined;
+  const startups = sum(slicedTests.values(), ({ startupSeconds }) => startupSeconds);
+  const bound = fixtureSeconds + startups + sharing.longest.seconds;
+  if (bound * NEAR_ENOUGH < otherBound) return undefined;
+  return { lowerBoundSeconds: Math.max(bound, otherBound), limitedBy: test, limitingCase: sharing.longest };
 }
 
 /** Everything that one shard runs. */
@@ -122,8 +194,9 @@ export function assignmentsOf(work: readonly Work[]): Assignment[] {
 }
 
 function digests(
-  { dealt, sliced }: Workload,
+  { dealt, sliced, narrowing }: Workload,
   shards: readonly PlannedShard[],
+  slicedTests: Plan['slicedTests'],
 ): Pick<Plan, 'fingerprint' | 'selectionDigest'> {
   const digest = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 16);
   const keysOf = (tests: readonly Test[], slice?: Slice): string =>
@@ -131,9 +204,13 @@ function digests(
   const fixtureKeys = memoize(keysOf);
   const describe = ({ tests, fixtures, slice }: Work): string =>
     `${keysOf(tests, slice)}\0${fixtureKeys(fixtures)}`;
-  const selectionDigest = digest([sliced.length, ...sliced.map(describe), ...dealt.map(describe)].join('\0'));
+  const selectionDigest = digest([sliced.length, ...sliced.map(describe), ...dealt.map(describe), ...(narrowing ? [narrowing] : [])].join('\0'));
   const homes = new Map<Work, number>();
   for (const shard of shards) for (const work of shard.dealt) homes.set(work, shard.index);
   const division = dealt.map((work) => homes.get(work)).join();
-  return { fingerprint: digest(`${selectionDigest} ${shards.length} ${division}`), selectionDigest };
+  const placements = [...slicedTests]
+    .filter(([, { placed }]) => placed)
+    .map(([test, { first, cases }]) => ` ${keyOf(test)} ${first} ${digestPlacement(cases)}`);
+  const fingerprint = digest(`${selectionDigest} ${shards.length} ${division}${placements.join('')}`);
+  return { fingerprint, selectionDigest };
 }

@@ -1,28 +1,52 @@
 // Turns a suite's selection into what the planner divides.
-import { type Test, isJudgedByExitCode } from '../model/tests.js';
+import type { CaseSelection } from '../model/cases.js';
+import { type Test, isJudgedByExitCode, keyOf } from '../model/tests.js';
+import { NameSet } from '../plan/caseNames.js';
+import type { CaseRules } from '../plan/placement.js';
 import type { Workload } from '../plan/shards.js';
 import { type Unit, formUnits } from '../plan/units.js';
 import type { LoadedComponent, Suite } from './suite.js';
 
 export function workloadOf({ components }: Suite): Workload {
-  const workload = { dealt: [] as Unit[], sliced: [] as Unit[] };
+  const dealt: Unit[] = [];
+  const sliced: Unit[] = [];
+  const divisible: Unit[] = [];
+  const caseRules = new Map<Test, CaseRules>();
   for (const component of components) {
     for (const unit of formUnits(component.selected, component.relations, true)) {
-      (isSliced(unit, component) ? workload.sliced : workload.dealt).push(unit);
+      const division = divisionOf(unit, component);
+      (division === 'slices' ? sliced : dealt).push(unit);
+      if (division === 'names') divisible.push(unit);
+      // Tests that depend on each other keep plain slices, so that each slice finds what the same slice left for it.
+      const [test, ...others] = unit.tests;
+      if (others.length > 0 || (!division && !component.narrowed.has(test))) continue;
+      const { takesSlices, takesNames, groupOf } = component.programOf(test);
+      const narrowed = component.narrowed.get(test);
+      const names = narrowed?.kind === 'names' ? narrowed.names : undefined;
+      caseRules.set(test, { takesSlices, takesNames, groupOf, names });
     }
   }
-  return workload;
+  return { dealt, sliced, divisible, caseRules, narrowing: describeNarrowing(components) };
+}
+
+function describeNarrowing(components: readonly LoadedComponent[]): string {
+  const describe = ([test, selection]: [Test, CaseSelection]): string =>
+    JSON.stringify([keyOf(test), selection.kind === 'names' ? new NameSet(selection.names).digest() : selection.slice]);
+  return components.flatMap(({ narrowed }) => [...narrowed].map(describe)).sort().join();
 }
 
 export { requireSelection, selectionGaps } from './gaps.js';
 
-function isSliced({ tests }: Unit, { rules }: LoadedComponent): boolean {
-  // An entry that the payload has already sliced would repeat its cases if we sliced it again.
-  const slicesItself = (test: Test): boolean =>
-    [...test.environment, ...test.environmentModifications, ...(test.command ?? [])].some((text) =>
-      text.includes('GTEST_TOTAL_SHARDS='),
-    );
-  // WILL_FAIL and a pass pattern describe the whole binary, and need not hold for a slice of it.
-  const canBeSliced = (test: Test): boolean => isJudgedByExitCode(test) && !slicesItself(test);
-  return rules.split === 'slices' && tests.every(canBeSliced) && !tests.every((test) => test.disabled);
+/** How the profile lets the shards share the unit's cases. Undefined if one shard has to run it all. */
+function divisionOf({ tests }: Unit, component: LoadedComponent): 'slices' | 'names' | undefined {
+  const { rules, narrowed, programOf } = component;
+  // WILL_FAIL and a pass pattern describe the whole program, and need not hold for a part of it.
+  if (tests.every((test) => test.disabled) || !tests.every(isJudgedByExitCode)) return undefined;
+  for (const test of tests) {
+    const selection = narrowed.get(test);
+    if (selection && (tests.length > 1 || selection.kind !== 'names' || selection.names.length < 2))
+      return undefined;
+  }
+  if (rules.split === 'slices' && tests.every((test) => programOf(test).takesSlices)) return 'slices';
+  return tests.length === 1 && programOf(tests[0]).splitsByName ? 'names' : undefined;
 }

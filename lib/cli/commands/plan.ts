@@ -1,9 +1,11 @@
 import { ExitCode, UsageError } from '../../base/errors.js';
-import { idOf, displayName } from '../../model/tests.js';
+import { type Test, displayName, idOf } from '../../model/tests.js';
+import { type SlicedTest, shareAt, wholeSeconds } from '../../plan/placement.js';
 import { type Plan, assignmentsOf, planShards, slowestSeconds, workOf } from '../../plan/shards.js';
 import { planForDuration } from '../../plan/sizing.js';
-import { type Estimate, estimator, findTimes } from '../../plan/timings.js';
-import { requireSelection, workloadOf } from '../../suite/workload.js';
+import { estimator, findTimes } from '../../plan/timings.js';
+import { requireSelection } from '../../suite/gaps.js';
+import { workloadOf } from '../../suite/workload.js';
 import { formatDuration } from '../../text/duration.js';
 import { count } from '../../text/phrases.js';
 import { printableJson, printableLine } from '../../text/printable.js';
@@ -38,7 +40,7 @@ export async function execute(invocation: Invocation): Promise<number> {
       ? planShards(workload, total, estimate)
       : planForDuration(workload, target, estimate);
   if (target !== undefined && slowestSeconds(plan) > target) {
-    const cause = plan.limitedBy ? `, because of ${displayName(plan.limitedBy)}` : '';
+    const cause = plan.limitedBy ? `, because of ${describeLimit(plan, plan.limitedBy)}` : '';
     log.warn(
       `no number of shards meets ${formatDuration(target)}: the best takes ${formatDuration(slowestSeconds(plan))}${cause}`,
     );
@@ -52,9 +54,10 @@ export async function execute(invocation: Invocation): Promise<number> {
       );
   }
 
+  const secondsOf = (test: Test): number => wholeSeconds(test, workload.caseRules?.get(test) ?? {}, estimate);
   if (format === 'github-matrix') terminal.print(JSON.stringify(toMatrix(plan)));
   else if (format === 'json') terminal.print(printableJson(toJson(plan, timings !== undefined)));
-  else terminal.print(toText(plan, timings && estimate, suite.components.length > 1));
+  else terminal.print(toText(plan, timings && secondsOf, suite.components.length > 1));
   return ExitCode.passed;
 }
 
@@ -71,12 +74,22 @@ function toJson(plan: Plan, timed: boolean): object {
     balancedBy: timed ? 'duration' : 'count',
     lowerBoundSeconds: plan.lowerBoundSeconds,
     limitedBy: timed && plan.limitedBy ? idOf(plan.limitedBy) : undefined,
+    limitingCase: plan.limitingCase,
+    slicedTests: [...plan.slicedTests].map(([test, { placed, cases, longest }]) => ({
+      ...idOf(test),
+      placed,
+      cases: cases?.count,
+      caseSeconds: cases && round(cases.totalSeconds),
+      startupSeconds: cases?.startupSeconds,
+      longestCase: longest,
+    })),
     shards: plan.shards.map(({ index, estimatedSeconds }) => ({
       index,
       estimatedSeconds,
       tests: assignmentsOf(workOf(plan, index)).map(({ test, slice, repeated }) => ({
         ...idOf(test),
         slice,
+        estimatedSeconds: timed ? round(shareSeconds(plan, test, index)) : undefined,
         repeated: repeated || undefined,
       })),
     })),
@@ -84,28 +97,55 @@ function toJson(plan: Plan, timed: boolean): object {
 }
 
 /** Without timings there are no durations to show. */
-function toText(plan: Plan, estimate: Estimate | undefined, pooled: boolean): string {
+function toText(plan: Plan, estimate: ((test: Test) => number) | undefined, pooled: boolean): string {
   const total = plan.shards.length;
   const lines = plan.shards.flatMap(({ index, estimatedSeconds }) => {
     const assignments = assignmentsOf(workOf(plan, index));
     return [
       `shard ${index}/${total}: ${count(assignments.length, 'test')}${estimate ? `, about ${formatDuration(estimatedSeconds)}` : ''}`,
       ...assignments.map(({ test, slice, repeated }) => {
-        const time = estimate ? `${formatDuration(estimate(test) / (slice?.total ?? 1)).padStart(7)}  ` : '';
+        const time = estimate ? `${formatDuration(shareSeconds(plan, test, index) ?? estimate(test)).padStart(7)}  ` : '';
         return `  ${time}${pooled ? `${test.component}: ` : ''}${displayName(test, slice)}${repeated ? '  (fixture)' : ''}`;
       }),
     ];
   });
+  for (const [test, sliced] of plan.slicedTests) {
+    if (sliced.placed || sliced.cases) lines.push(`${displayName(test)}: ${describeSharing(sliced, total)}`);
+  }
   lines.push(
     `plan ${plan.fingerprint}, balanced by ${estimate ? 'duration' : 'count (--timings balances by duration)'}`,
   );
   if (estimate) {
     const limit = plan.limitedBy
-      ? `limited by ${displayName(plan.limitedBy)}`
+      ? `limited by ${describeLimit(plan, plan.limitedBy)}`
       : 'limited by the total work, not by one test';
     lines.push(
       `slowest shard ${formatDuration(slowestSeconds(plan))}, lower bound ${formatDuration(plan.lowerBoundSeconds)}, ${limit}`,
     );
   }
   return lines.map(printableLine).join('\n');
+}
+
+/** Undefined for a test that is not sliced. */
+function shareSeconds({ slicedTests }: Plan, test: Test, shard: number): number | undefined {
+  const sliced = slicedTests.get(test);
+  return sliced && shareAt(sliced.seconds, sliced, shard - 1);
+}
+
+function describeSharing({ placed, cases, longest }: SlicedTest, shards: number): string {
+  const facts = [
+    cases && `${count(cases.count, 'case')} in ${formatDuration(cases.totalSeconds)}`,
+    cases && `start-up ${formatDuration(cases.startupSeconds)}`,
+    shards > 1 && (placed ? 'placed by name' : 'sliced by position'),
+    longest && `longest ${longest.name} (${formatDuration(longest.seconds)})`,
+  ];
+  return facts.filter(Boolean).join(', ');
+}
+
+function describeLimit({ limitingCase }: Plan, test: Test): string {
+  return limitingCase ? `${limitingCase.name} in ${displayName(test)}` : displayName(test);
+}
+
+function round(seconds: number | undefined): number | undefined {
+  return seconds === undefined ? undefined : Number(seconds.toFixed(3));
 }
