@@ -84,7 +84,7 @@ export function countLineBreaks(text: string): number {
   return text.includes('\n') ? text.split('\n').length - 1 : 0;
 }
 
-function parseJson(stdout: string, payload: string): JsonTest[] {
+export function parseJson(stdout: string, payload: string): JsonTest[] {
   // What the payload's own code prints comes before the document.
   const start = stdout.lastIndexOf('{\n  "backtraceGraph"');
   try {

@@ -5,7 +5,15 @@ import { type Slice, type Test, compareTests, keyOf } from '../model/tests.js';
 import type { Piece } from './caseTimes.js';
 import { type Item, type SharedCost, fullWeight } from './partition/bins.js';
 import { partition } from './partition/partition.js';
-import { type CaseRules, type Sharing, type SlicedTest, digestPlacement, shareAt, shareCases, wholeSeconds } from './placement.js';
+import {
+  type CaseRules,
+  type Sharing,
+  type SlicedTest,
+  digestPlacement,
+  shareAt,
+  shareCases,
+  wholeSeconds,
+} from './placement.js';
 import type { Estimate } from './timings.js';
 import { type Unit, membersOf } from './units.js';
 
@@ -65,7 +73,9 @@ export function planShards(workload: Workload, total: number, estimate: Estimate
   const { dealt, sliced, divisible = [] } = workload;
   if (total === 1 || divisible.length === 0) return planWith(workload, new Set(), total, estimate);
   const mean = sum([...dealt, ...sliced], ({ tests }) => sum(tests, estimate)) / total;
-  const choices = WORTH_DIVIDING.map((part) => divisible.filter(({ tests }) => estimate(tests[0]) > part * mean));
+  const choices = WORTH_DIVIDING.map((part) =>
+    divisible.filter(({ tests }) => estimate(tests[0]) > part * mean),
+  );
   // Without timings, nothing says that the tests are as even as they count for.
   const plans = (estimate.casesOf ? choices : choices.slice(-1))
     .filter((units, position, all) => units.length !== all[position - 1]?.length)
@@ -88,9 +98,14 @@ function planWith(workload: Workload, divided: ReadonlySet<Unit>, total: number,
   let bases = Array.from({ length: total }, () => fixtureWeight);
   const slicedTests = new Map<Test, SlicedTest>();
   for (const test of sliced.flatMap(({ tests }) => tests)) {
-    const shared = { ...shareCases(test, rulesOf(test), total, estimate), first: bases.indexOf(Math.min(...bases)) };
+    const shared = {
+      ...shareCases(test, rulesOf(test), total, estimate),
+      first: bases.indexOf(Math.min(...bases)),
+    };
     slicedTests.set(test, shared);
-    bases = bases.map((base, position) => base + toWeight(test, shareAt(shared.seconds, shared, position) ?? 0));
+    bases = bases.map(
+      (base, position) => base + toWeight(test, shareAt(shared.seconds, shared, position) ?? 0),
+    );
   }
   const users = new Map<Test, number>();
   for (const { fixtures } of dealt)
@@ -204,7 +219,11 @@ function digests(
   const fixtureKeys = memoize(keysOf);
   const describe = ({ tests, fixtures, slice }: Work): string =>
     `${keysOf(tests, slice)}\0${fixtureKeys(fixtures)}`;
-  const selectionDigest = digest([sliced.length, ...sliced.map(describe), ...dealt.map(describe), ...(narrowing ? [narrowing] : [])].join('\0'));
+  const selectionDigest = digest(
+    [sliced.length, ...sliced.map(describe), ...dealt.map(describe), ...(narrowing ? [narrowing] : [])].join(
+      '\0',
+    ),
+  );
   const homes = new Map<Work, number>();
   for (const shard of shards) for (const work of shard.dealt) homes.set(work, shard.index);
   const division = dealt.map((work) => homes.get(work)).join();

@@ -31,8 +31,14 @@ export function workloadOf({ components }: Suite): Workload {
 
 function describeNarrowing(components: readonly LoadedComponent[]): string {
   const describe = ([test, selection]: [Test, CaseSelection]): string =>
-    JSON.stringify([keyOf(test), selection.kind === 'names' ? new NameSet(selection.names).digest() : selection.slice]);
-  return components.flatMap(({ narrowed }) => [...narrowed].map(describe)).sort().join();
+    JSON.stringify([
+      keyOf(test),
+      selection.kind === 'names' ? new NameSet(selection.names).digest() : selection.slice,
+    ]);
+  return components
+    .flatMap(({ narrowed }) => [...narrowed].map(describe))
+    .sort()
+    .join();
 }
 
 export { requireSelection, selectionGaps } from './gaps.js';

@@ -104,7 +104,9 @@ function toText(plan: Plan, estimate: ((test: Test) => number) | undefined, pool
     return [
       `shard ${index}/${total}: ${count(assignments.length, 'test')}${estimate ? `, about ${formatDuration(estimatedSeconds)}` : ''}`,
       ...assignments.map(({ test, slice, repeated }) => {
-        const time = estimate ? `${formatDuration(shareSeconds(plan, test, index) ?? estimate(test)).padStart(7)}  ` : '';
+        const time = estimate
+          ? `${formatDuration(shareSeconds(plan, test, index) ?? estimate(test)).padStart(7)}  `
+          : '';
         return `  ${time}${pooled ? `${test.component}: ` : ''}${displayName(test, slice)}${repeated ? '  (fixture)' : ''}`;
       }),
     ];
