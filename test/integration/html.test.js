@@ -2,7 +2,7 @@
 import { readFileSync, renameSync, rmSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import t from 'tap';
-import { launchChromium, openReport } from '../support/browser.js';
+import { launchChromium, openPage } from '../support/browser.js';
 import { readEvents, readJson } from '../support/cli.js';
 import { writeShards } from '../support/htmlRecords.js';
 import { Sandbox } from '../support/sandbox.js';
@@ -10,16 +10,7 @@ import { Sandbox } from '../support/sandbox.js';
 const browser = await launchChromium();
 t.teardown(() => browser.close());
 
-async function open(t, folder, options) {
-  const { page, complaints } = await openReport(t, browser, folder, options);
-  t.same(complaints, [], 'it loads without a complaint');
-  const texts = (selector) => page.locator(selector).allTextContents();
-  const text = async (selector) => (await texts(selector)).join('\n');
-  const press = async (...keys) => {
-    for (const key of keys) await page.keyboard.press(key);
-  };
-  return { page, complaints, texts, text, press, listed: () => texts('#tests .test > summary .name') };
-}
+const open = (t, folder, options) => openPage(t, browser, folder, options);
 
 async function mergeOf(t, shards) {
   const box = new Sandbox(t);

@@ -17,7 +17,7 @@ export function launchChromium() {
 }
 
 /** The report in a folder. `complaints` collects what a sound page never causes: errors, alerts and requests. */
-export async function openReport(t, browser, folder, { hash = '', ...options } = {}) {
+export async function openPage(t, browser, folder, { hash = '', ...options } = {}) {
   const context = await browser.newContext({
     offline: true,
     viewport: { width: 1200, height: 900 },
@@ -35,5 +35,11 @@ export async function openReport(t, browser, folder, { hash = '', ...options } =
     return dialog.dismiss();
   });
   await page.goto(url + hash);
-  return { page, complaints };
+  t.same(complaints, [], 'it loads without a complaint');
+  const texts = (selector) => page.locator(selector).allTextContents();
+  const text = async (selector) => (await texts(selector)).join('\n');
+  const press = async (...keys) => {
+    for (const key of keys) await page.keyboard.press(key);
+  };
+  return { page, complaints, texts, text, press, listed: () => texts('#tests .test > summary .name') };
 }

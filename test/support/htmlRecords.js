@@ -2,6 +2,9 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { renderHtml } from '../../dist/report/html/render.js';
+import { mergeRecords } from '../../dist/verdict/verdict.js';
+import { Sandbox } from './sandbox.js';
 
 const START = Date.UTC(2026, 0, 15, 9, 30);
 
@@ -12,7 +15,7 @@ const START = Date.UTC(2026, 0, 15, 9, 30);
 export function writeShards(folder, shards, { component = 'blas', arch = 'gfx942' } = {}) {
   const fingerprint = `${component}-${arch}`;
   const plan = shards.map((tests, position) => {
-    const planned = tests.map(({ name, slice }) => ({ name, slice }));
+    const planned = tests.filter(({ attempt = 1 }) => attempt === 1).map(({ name, slice }) => ({ name, slice }));
     return JSON.stringify({
       type: 'plan-part',
       at: START,
@@ -48,11 +51,20 @@ export function writeShards(folder, shards, { component = 'blas', arch = 'gfx942
   }
 }
 
+/** Returns a folder with the report.html of such records. */
+export function writePage(t, shards) {
+  const box = new Sandbox(t);
+  writeShards(box.path('shards'), shards);
+  box.write('report.html', renderHtml(mergeRecords([box.path('shards')]), box.dir));
+  return box.dir;
+}
+
 function resultsOf(component, tests) {
   const clocks = new Map();
-  const events = tests.flatMap(({ name, slice, lane = 1, seconds = 1, log, ...result }, batch) => {
+  const events = tests.flatMap((test, batch) => {
+ const { name, slice, lane = 1, attempt = 1, seconds = 1, notedSeconds = seconds, log, ...result } = test;
     const start = clocks.get(lane) ?? START;
-    const end = start + Math.round(seconds * 1000);
+    const end = start + Math.round(notedSeconds * 1000);
     clocks.set(lane, end);
     const id = { component, name, slice, batch };
     return [
@@ -60,7 +72,7 @@ function resultsOf(component, tests) {
         type: 'test-started',
         at: start,
         ...id,
-        attempt: 1,
+        attempt,
         lane,
         gpus: [lane - 1],
         log: log ?? `logs/${name}.log`,

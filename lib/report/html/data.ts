@@ -91,6 +91,8 @@ export type PageExecution = [
   lane: number,
   /** Seconds from the start of the record. */
   start: number,
+  /** Of its bar. Less than `seconds` if the runner noted its start late. */
+  length: number,
   seconds: number,
   outcome: number,
   /** From the record's folder. */

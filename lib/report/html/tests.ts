@@ -70,11 +70,14 @@ export class TestPacker {
     if (!place) throw new RangeError(`${record.folder} is not a record of ${this.suite.title}`);
     // A test that was running when its shard was killed ran at least until the record's last event.
     const isOpenEnded = status === 'interrupted' && seconds === 0;
+    const noted = Math.max(0, (execution.finishedAt ?? record.lastAt) - startedAt) / 1000;
+    const took = round(isOpenEnded ? noted : seconds);
     const packed: PageExecution = [
       place.position,
       lane,
       Math.max(0, startedAt - record.header.at) / 1000,
-      round(isOpenEnded ? Math.max(0, record.lastAt - startedAt) / 1000 : seconds),
+      Math.min(took, noted),
+      took,
       OUTCOMES.indexOf(suspicion === undefined ? status : 'suspicious'),
       // `relative` is too slow to call for every test of a large merge.
       log.startsWith(place.inside) ? log.slice(place.inside.length) : relative(record.folder, log),
@@ -88,7 +91,7 @@ export class TestPacker {
       output: kept?.output,
       cut: kept?.cut,
     };
-    if (holdsAny(notes)) packed[6] = notes;
+    if (holdsAny(notes)) packed[7] = notes;
     return packed;
   }
 

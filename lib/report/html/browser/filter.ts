@@ -1,5 +1,8 @@
 // Which tests the list shows. The filter lives in the address, so that a view can be sent to a colleague.
+import { memoize } from '../../../base/collections.js';
 import type { Results, Test } from './model.js';
+import { rowTextOf } from './rowText.js';
+import { parseSearch } from './search.js';
 
 export interface Filter {
   words: string;
@@ -40,16 +43,13 @@ export function formatFilter({ words, inOutput, outcomes, place, order }: Filter
 
 /** The tests that match, whatever their outcome: the status buttons count these. */
 export function findTests({ tests, suites }: Results, { words, inOutput, place, order }: Filter): Test[] {
-  const patterns = words
-    .split(/\s+/)
-    .filter(Boolean)
-    .map((word) => new RegExp(word.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&'), 'i'));
+  const { terms } = parseSearch(words, inOutput);
   const [suite = 0, shard = 0] = place.split('/').map(Number);
   const found = tests.filter(
     (test) =>
       (suite === 0 || test.suite === suites[suite - 1]) &&
       (shard === 0 || test.parts.some((part) => part.shard === shard)) &&
-      patterns.every((pattern) => mentions(test, pattern, inOutput)),
+      terms.every((term) => term.test(searchedText(test)) || (inOutput && printed(test, term))),
   );
   if (order === 'slowest') found.sort((a, b) => b.seconds - a.seconds);
   if (order === 'name') {
@@ -59,12 +59,10 @@ export function findTests({ tests, suites }: Results, { words, inOutput, place, 
   return found;
 }
 
-function mentions({ name, origin = '', parts }: Test, pattern: RegExp, inOutput: boolean): boolean {
-  if (pattern.test(name) || pattern.test(origin)) return true;
-  return (
-    inOutput &&
-    parts.some(({ executions }) =>
-      executions.some(({ output = '', cause = '' }) => pattern.test(output) || pattern.test(cause)),
-    )
+const searchedText = memoize((test: Test): string => Object.values(rowTextOf(test)).join('\n'));
+
+function printed({ parts }: Test, term: RegExp): boolean {
+  return parts.some(({ executions }) =>
+    executions.some(({ output = '', cause = '' }) => term.test(output) || term.test(cause)),
   );
 }

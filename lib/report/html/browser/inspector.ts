@@ -3,7 +3,6 @@ import { greatest } from '../../../base/collections.js';
 import { formatDuration } from '../../../text/duration.js';
 import { element, place } from './dom.js';
 import { describeLane, joinFacts } from './format.js';
-import { endOf } from './lanes.js';
 import type { Execution } from './model.js';
 import { openTest } from './testRow.js';
 
@@ -16,32 +15,31 @@ export interface Row {
 }
 
 const REACH_PIXELS = 4;
+/** The outline of a bar that did not pass is drawn over its neighbours, so it takes a click this near to it. */
+const OUTLINE_PIXELS = 3;
 const cursor = element('span', 'cursor');
 export const tooltip = element('div', { class: 'tooltip', role: 'status' });
 
 export function makeInspectable(node: HTMLElement, label: string, rows: readonly Row[], span: number): void {
+  // It outlasts a dialog and the pointer's leaving, so that the keyboard keeps its place.
   let picked: { row: Row; execution: Execution } | undefined;
-  const pick = (row?: Row, execution?: Execution): void => {
-    picked = row && execution && { row, execution };
-    if (picked) {
-      point(picked.row, picked.execution, span);
-      return;
-    }
-    cursor.remove();
-    tooltip.replaceChildren();
+  const pick = (row: Row, execution: Execution | undefined): void => {
+    if (execution) picked = { row, execution };
+    if (picked) point(picked.row, picked.execution, span);
   };
-  const pickAt = ({ clientX, clientY, target }: MouseEvent): void => {
+  const pickAt = ({ clientX, clientY, target }: MouseEvent): Execution | undefined => {
+    hide();
     const own = rows.filter(({ track }) => target instanceof Node && track.contains(target));
     const box = own[0]?.track.getBoundingClientRect();
-    if (!box) {
-      pick();
-      return;
-    }
-    const row = own[Math.floor(((clientY - box.top) / box.height) * own.length)];
+    const row = box && own[Math.floor(((clientY - box.top) / box.height) * own.length)];
+    if (!row) return undefined;
     const time = ((clientX - box.left) / box.width) * span;
-    const execution = nearest(row, time);
-    const isNear = execution && distance(execution, time) <= (REACH_PIXELS / box.width) * span;
-    pick(row, isNear ? execution : undefined);
+    const within = (pixels: number): Execution[] =>
+      row.executions.filter((execution) => distance(execution, time) <= (pixels / box.width) * span);
+    const outlined = within(OUTLINE_PIXELS).filter(({ outcome: { tone } }) => tone !== 'good' && tone !== 'idle');
+    const execution = nearest(outlined, time) ?? nearest(within(REACH_PIXELS), time);
+    if (execution) pick(row, execution);
+    return execution;
   };
   const pickByKey = (key: string): boolean => {
     const row = picked?.row ?? rows[0];
@@ -57,9 +55,9 @@ export function makeInspectable(node: HTMLElement, label: string, rows: readonly
     if (wanted !== undefined) pick(row, row.executions.at(wanted));
     else if (key === 'ArrowUp' || key === 'ArrowDown') {
       const next = rows[rows.indexOf(row) + (key === 'ArrowUp' ? -1 : 1)] ?? row;
-      pick(next, nearest(next, picked ? picked.execution.start + picked.execution.seconds / 2 : 0));
+      pick(next, nearest(next.executions, picked ? (picked.execution.start + picked.execution.end) / 2 : 0));
     } else if (key === 'Enter' && picked) openTest(picked.execution.test);
-    else if (key === 'Escape') pick();
+    else if (key === 'Escape') hide();
     else return false;
     return true;
   };
@@ -68,20 +66,28 @@ export function makeInspectable(node: HTMLElement, label: string, rows: readonly
   node.setAttribute('role', 'application');
   node.setAttribute('aria-label', `${label}: the arrow keys pick a test, and Enter opens it`);
   node.addEventListener('mousemove', pickAt);
-  node.addEventListener('mouseleave', () => pick());
-  node.addEventListener('blur', () => pick());
+  node.addEventListener('mouseleave', hide);
+  node.addEventListener('blur', hide);
+  node.addEventListener('focus', () => {
+    if (picked && node.matches(':focus-visible')) pick(picked.row, picked.execution);
+  });
   node.addEventListener('click', (event) => {
-    pickAt(event);
-    if (picked) openTest(picked.execution.test);
+    const execution = pickAt(event);
+    if (execution) openTest(execution.test);
   });
   node.addEventListener('keydown', (event) => {
     if (!event.altKey && pickByKey(event.key)) event.preventDefault();
   });
 }
 
+function hide(): void {
+  cursor.remove();
+  tooltip.replaceChildren();
+}
+
 function point({ track, top, height }: Row, execution: Execution, span: number): void {
-  const { test, slice, outcome, start, seconds, record, lane } = execution;
-  track.append(place(cursor, { left: start / span, width: seconds / span, top, height }));
+  const { test, slice, outcome, start, end, seconds, record, lane } = execution;
+  track.append(place(cursor, { left: start / span, width: (end - start) / span, top, height }));
   const facts = joinFacts(
     outcome.words,
     formatDuration(seconds),
@@ -97,10 +103,10 @@ function point({ track, top, height }: Row, execution: Execution, span: number):
   tooltip.style.top = `${scrollY + bottom + 6}px`;
 }
 
-function nearest(row: Row | undefined, time: number): Execution | undefined {
-  return greatest(row?.executions ?? [], (execution) => -distance(execution, time));
+function nearest(executions: readonly Execution[], time: number): Execution | undefined {
+  return greatest(executions, (execution) => -distance(execution, time));
 }
 
 function distance(execution: Execution, time: number): number {
-  return Math.max(0, execution.start - time, time - endOf(execution));
+  return Math.max(0, execution.start - time, time - execution.end);
 }

@@ -1,9 +1,9 @@
 // Sorts a suite's executions into the lanes of its records, and those that overlap into rows.
 import { groupBy } from '../../../base/collections.js';
 import type { PageRecord } from '../data.js';
-import type { Execution, Suite, Test } from './model.js';
+import { type Execution, type Suite, executionsOf } from './model.js';
 
-/** We note a start when ctest prints it, but ctest measures the duration. So neighbours may seem to overlap. */
+/** A result may be noted a moment after the next test's start. So neighbours may seem to overlap. */
 const JITTER_SECONDS = 0.1;
 
 export interface Lane {
@@ -24,30 +24,19 @@ export function lanesOf({ tests }: Suite): Map<PageRecord, Lane[]> {
   );
 }
 
-export function endOf({ start, seconds }: Execution): number {
-  return start + seconds;
-}
-
-function executionsOf({ parts }: Test): Execution[] {
-  const all = parts.flatMap(({ executions }) => executions);
-  if (parts.length === 1) return all;
-  // One rerun of a fixture is listed under every shard that it speaks for.
-  return [...groupBy(all, ({ record, log }) => `${record.label}\0${log}`).values()].map(([first]) => first);
-}
-
 function arrange(number: number, executions: Execution[]): Lane {
-  const rows: { end: number; members: Execution[] }[] = [];
+  const rows: Execution[][] = [];
   let busySeconds = 0;
   let busyUntil = 0;
-  for (const execution of executions.sort((a, b) => a.start - b.start)) {
-    const end = endOf(execution);
-    const row = rows.find((candidate) => candidate.end <= execution.start + JITTER_SECONDS);
-    if (row) {
-      row.members.push(execution);
-      row.end = Math.max(row.end, end);
-    } else rows.push({ end, members: [execution] });
-    busySeconds += Math.max(0, end - Math.max(busyUntil, execution.start));
+  for (const execution of executions.sort((a, b) => a.start - b.start || a.end - b.end)) {
+    const { start, end } = execution;
+    const row = rows.find((members) => (members.at(-1)?.end ?? 0) <= start + JITTER_SECONDS);
+    const before = row?.at(-1);
+    if (before) before.end = Math.min(before.end, start);
+    if (row) row.push(execution);
+    else rows.push([execution]);
+    busySeconds += Math.max(0, end - Math.max(busyUntil, start));
     busyUntil = Math.max(busyUntil, end);
   }
-  return { number, rows: rows.map(({ members }) => members), busySeconds };
+  return { number, rows, busySeconds };
 }

@@ -1,5 +1,6 @@
 // The page's data with names for its tuples, and references for its positions.
-import { printableLine } from '../../../text/printable.js';
+import { groupBy } from '../../../base/collections.js';
+import { printableBlock, printableLine } from '../../../text/printable.js';
 import type {
   ExecutionNotes,
   PageCases,
@@ -51,6 +52,8 @@ export interface Execution extends Omit<ExecutionNotes, 'cause'> {
   record: PageRecord;
   lane: number;
   start: number;
+  /** Where its bar ends. */
+  end: number;
   seconds: number;
   outcome: PageOutcome;
   log: string;
@@ -64,19 +67,20 @@ export function unpack({ texts, suites: packed, ...data }: PageData, packedTests
     position === undefined ? undefined : lines[position];
 
   const unpackExecution = (test: Test, slice: string | undefined, execution: PageExecution): Execution => {
-    const [record, lane, start, seconds, outcome, log, notes] = execution;
+    const [record, lane, start, length, seconds, outcome, log, notes] = execution;
     return {
       test,
       record: at(test.suite.records, record),
       lane,
       start,
+      end: start + length,
       seconds,
       outcome: at(data.outcomes, outcome),
       log,
       slice: notes?.slice ?? slice,
       cause: line(notes?.cause),
       cases: notes?.cases,
-      output: notes?.output,
+      output: notes?.output && printableBlock(notes.output),
       cut: notes?.cut,
     };
   };
@@ -120,6 +124,13 @@ export function unpack({ texts, suites: packed, ...data }: PageData, packedTests
 /** It failed, is in doubt, or was running when its shard ended. */
 export function needsAttention({ outcome }: Part): boolean {
   return outcome.tone === 'bad' || outcome.tone === 'doubt' || outcome.name === 'interrupted';
+}
+
+export function executionsOf({ parts }: Test): Execution[] {
+  const all = parts.flatMap(({ executions }) => executions);
+  if (parts.length === 1) return all;
+  // One rerun of a fixture is listed under every shard that it speaks for.
+  return [...groupBy(all, ({ record, log }) => `${record.label}\0${log}`).values()].map(([first]) => first);
 }
 
 function at<T>(items: readonly T[], position: number): T {

@@ -1,7 +1,7 @@
 // What a test printed, and the way to all of it.
-import { printableBlock } from '../../../text/printable.js';
 import { element } from './dom.js';
 import type { Execution } from './model.js';
+import { NO_SEARCH, type Search, markTerms } from './search.js';
 
 const ALARMING = /\b(?:error|failed|failure|fatal|fault|abort(?:ed)?|assertion)\b/i;
 const CUTS = {
@@ -9,17 +9,23 @@ const CUTS = {
   dropped: 'To stay small, this page leaves this output out. It is in the log.',
 };
 
-export function renderOutput({ output, cut }: Execution): HTMLElement {
+export function renderOutput({ output, cut }: Execution, search: Search): HTMLElement {
   const note = cut && element('p', 'cut muted', CUTS[cut]);
   if (output === undefined) return element('div', {}, note);
   const text = element('pre');
-  for (const line of printableBlock(output)
-    .trimEnd()
-    .split(/(?<=\n)/))
-    text.append(ALARMING.test(line) ? element('mark', {}, line) : line);
-  text.normalize();
+  for (const line of output.trimEnd().split(/(?<=\n)/)) {
+    const pieces = markTerms(search.inOutput ? search : NO_SEARCH, line);
+    text.append(element('span', ALARMING.test(line) ? 'alarm' : '', ...pieces));
+  }
   const attributes = { class: 'output', tabindex: 0, role: 'group', 'aria-label': 'Output' };
-  return element('div', {}, note, element('div', attributes, text));
+  const box = element('div', attributes, text);
+  const match = text.querySelector('.match');
+  // Only the box scrolls: the page must stay where it is while the reader types.
+  if (match)
+    requestAnimationFrame(() => {
+      box.scrollTop += match.getBoundingClientRect().top - box.getBoundingClientRect().top - box.clientHeight / 2;
+    });
+  return element('div', {}, note, box);
 }
 
 export function logLink({ record, log }: Execution): HTMLElement {

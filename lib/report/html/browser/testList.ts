@@ -1,10 +1,12 @@
 // All tests, with search, status filters and order.
 import { groupBy, unique } from '../../../base/collections.js';
+import { printableLine } from '../../../text/printable.js';
 import { button, checkbox, element, pagedList, section } from './dom.js';
 import { type Filter, NO_FILTER, type Show, findTests, formatFilter, parseFilter } from './filter.js';
 import { formatCount, formatNumber } from './format.js';
 import { jumpTo } from './header.js';
 import type { Results } from './model.js';
+import { parseSearch } from './search.js';
 import { renderTestRow } from './testRow.js';
 
 type Choice = [value: string, label: string];
@@ -24,29 +26,37 @@ export interface TestList {
 
 export function createTestList(results: Results): TestList {
   let filter = NO_FILTER;
-  const change = (changes: Partial<Filter>): void => {
+  let wasTyping = false;
+  const change = (changes: Partial<Filter>, isTyping = false): void => {
+    const before = formatFilter(filter);
     filter = { ...filter, ...changes };
     refresh();
+    if (formatFilter(filter) === before) return;
     try {
-      history.replaceState(null, '', formatFilter(filter));
+      // Back undoes one change, and all the letters of a search are one.
+      history[isTyping && wasTyping ? 'replaceState' : 'pushState'](null, '', formatFilter(filter));
     } catch {
       // A sandboxed frame may not change its address. The list works without.
     }
+    wasTyping = isTyping;
   };
 
-  const search = createSearch((words) => change({ words }));
+  const search = createSearch((words) => change({ words }, true));
   const [outputLabel, inOutput] = checkbox('Also in output', (on) => change({ inOutput: on }));
   const place = createSelect('Suite or shard', placesOf(results), (value) => change({ place: value }));
   const order = createSelect('Order', ORDERS, (value) => change({ order: value }));
-  const chips = results.outcomes
-    .filter(({ tests }) => tests > 0)
-    .map((outcome) => {
-      const toggle = (): void => {
-        const others = filter.outcomes.filter((name) => name !== outcome.name);
-        change({ outcomes: others.length < filter.outcomes.length ? others : [...others, outcome.name] });
-      };
-      return { outcome, chip: button(`chip ${outcome.tone}`, toggle) };
+  const unsearched = element('p', 'unsearched muted', describeUnsearched(results));
+  const strangePlace = element('option');
+  const chips = new Map<string, HTMLElement>();
+  const addChip = (name: string): void => {
+    if (chips.has(name)) return;
+    const chip = button(`chip ${results.outcomes.find((known) => known.name === name)?.tone ?? 'idle'}`, () => {
+      const others = filter.outcomes.filter((other) => other !== name);
+      change({ outcomes: others.length < filter.outcomes.length ? others : [...others, name] });
     });
+    chips.set(name, chip);
+    clear.before(chip);
+  };
   const clear = button(
     'quiet',
     () => {
@@ -60,25 +70,38 @@ export function createTestList(results: Results): TestList {
 
   function refresh(): void {
     const found = findTests(results, filter);
-    const byOutcome = groupBy(found, ({ outcome }) => outcome);
+    const byOutcome = groupBy(found, ({ outcome }) => outcome.name);
     const { outcomes } = filter;
     const shown =
       outcomes.length > 0 ? found.filter(({ outcome }) => outcomes.includes(outcome.name)) : found;
-    for (const { outcome, chip } of chips) {
-      chip.textContent = `${formatNumber(byOutcome.get(outcome)?.length ?? 0)} ${outcome.words}`;
-      chip.setAttribute('aria-pressed', String(outcomes.includes(outcome.name)));
+    // The address may name an outcome or a shard that this report lacks. The controls show it all the same.
+    for (const name of outcomes) addChip(name);
+    for (const [name, chip] of chips) {
+      const words = results.outcomes.find((known) => known.name === name)?.words ?? name;
+      chip.textContent = `${formatNumber(byOutcome.get(name)?.length ?? 0)} ${words}`;
+      chip.setAttribute('aria-pressed', String(outcomes.includes(name)));
     }
+    strangePlace.remove();
+    if (![...place.options].some(({ value }) => value === filter.place)) {
+      strangePlace.value = filter.place;
+      strangePlace.textContent = `${filter.place} (not in this report)`;
+      place.append(strangePlace);
+    }
+    place.hidden = place.options.length < 2;
+    unsearched.hidden = !filter.inOutput;
     if (search.value !== filter.words) search.value = filter.words;
     inOutput.checked = filter.inOutput;
     place.value = filter.place;
-    order.value = filter.order;
+    order.value = ORDERS.some(([value]) => value === filter.order) ? filter.order : '';
     clear.hidden = formatFilter(filter) === formatFilter(NO_FILTER);
     const all = formatCount(results.tests.length, 'test');
     tally.textContent = shown.length < results.tests.length ? `${formatNumber(shown.length)} of ${all}` : all;
+    const wanted = parseSearch(filter.words, filter.inOutput);
+    const opensFirst = shown.length === 1 ? !clear.hidden : wanted.inOutput && wanted.terms.length > 0;
     list.replaceChildren(
       shown.length === 0
         ? element('p', 'empty muted', 'No test matches.')
-        : pagedList(shown, 50, (test) => renderTestRow(test, shown.length === 1 && !clear.hidden)),
+        : pagedList(shown, 50, (test, position) => renderTestRow(test, opensFirst && position === 0, wanted)),
     );
   }
 
@@ -87,20 +110,20 @@ export function createTestList(results: Results): TestList {
     'Tests',
     tally,
     element('div', { class: 'controls', role: 'search' }, search, outputLabel, place, order),
-    element('div', 'controls', ...chips.map(({ chip }) => chip), clear),
+    unsearched,
+    element('div', 'controls', clear),
     list,
   );
+  for (const { name, tests } of results.outcomes) if (tests > 0) addChip(name);
   const show: Show = (wanted) => {
     change({ ...NO_FILTER, ...wanted });
     jumpTo(node.querySelector('h2') ?? node);
   };
   const readAddress = (): void => {
-    if (location.hash.length > 1) {
-      show(parseFilter(location.hash));
-      return;
-    }
-    filter = NO_FILTER;
+    filter = parseFilter(location.hash);
+    wasTyping = false;
     refresh();
+    if (location.hash.length > 1) jumpTo(node.querySelector('h2') ?? node);
   };
   const followAddress = (): void => {
     addEventListener('hashchange', readAddress);
@@ -109,10 +132,25 @@ export function createTestList(results: Results): TestList {
   return { node, show, followAddress };
 }
 
+function describeUnsearched({ outcomes, outputs, suites }: Results): string {
+  const passed = outcomes.find(({ name }) => name === 'passed')?.tests ?? 0;
+  const cut = outputs.shortened + outputs.dropped;
+  const gaps = [
+    passed > 0 && `the output of ${formatCount(passed, 'passed test')}`,
+    cut > 0 && `what this page cut from ${formatCount(cut, 'output')}`,
+    'the middle of long logs',
+  ];
+  const folders = suites.flatMap(({ records }) => records.map(({ folder }) => `${folder || '.'}/logs`));
+  return (
+    `Not searched: ${gaps.filter(Boolean).join(', and ')}. ` +
+    `The whole logs are in ${printableLine(folders.slice(0, 3).join(', '))}${folders.length > 3 ? ' and so on' : ''}, from this page's folder.`
+  );
+}
+
 function createSearch(change: (words: string) => void): HTMLInputElement {
   const search = element('input', {
     type: 'search',
-    placeholder: 'Search tests (press /)',
+    placeholder: 'Search tests, or a "phrase" (press /)',
     'aria-label': 'Search tests',
     'aria-keyshortcuts': '/',
     spellcheck: 'false',
@@ -130,7 +168,7 @@ function createSearch(change: (words: string) => void): HTMLInputElement {
 }
 
 function createSelect(label: string, choices: Choice[], change: (value: string) => void): HTMLSelectElement {
-  const select = element('select', { 'aria-label': label, hidden: choices.length < 2 });
+  const select = element('select', { 'aria-label': label });
   for (const [value, text] of choices) select.append(element('option', { value }, text));
   select.addEventListener('change', () => change(select.value));
   return select;

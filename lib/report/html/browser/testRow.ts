@@ -1,22 +1,23 @@
 // One test: its line in a list, and what opens below it.
-import { unique } from '../../../base/collections.js';
 import { formatDuration } from '../../../text/duration.js';
 import type { PageOutcome } from '../data.js';
 import { renderCommand } from './command.js';
 import { type Child, button, disclosure, element, pagedList } from './dom.js';
-import { describeCases, describeLane, formatCount, joinFacts } from './format.js';
+import { describeCases, describeLane, joinFacts } from './format.js';
 import { type Execution, type Part, type Test, needsAttention } from './model.js';
 import { logLink, renderOutput } from './output.js';
+import { rowTextOf, statusWords } from './rowText.js';
+import { NO_SEARCH, type Search, holdsAnyTerm, markTerms } from './search.js';
 
-export function renderTestRow(test: Test, open = false): HTMLElement {
-  return disclosure('test', summarize(test), () => renderDetail(test), open);
+export function renderTestRow(test: Test, open = false, search = NO_SEARCH): HTMLElement {
+  return disclosure('test', summarize(test, search), () => renderDetail(test, search), open);
 }
 
 /** Shows a test over the page, which keeps the reader's place in the timeline. */
 export function openTest(test: Test): void {
   const close = button('', () => dialog.close(), 'Close');
-  const head = element('div', 'top', element('div', 'line', ...summarize(test)), close);
-  const dialog = element('dialog', { 'aria-label': test.name }, head, renderDetail(test));
+  const head = element('div', 'top', element('div', 'line', ...summarize(test, NO_SEARCH)), close);
+  const dialog = element('dialog', { 'aria-label': test.name }, head, renderDetail(test, NO_SEARCH));
   dialog.addEventListener('close', () => dialog.remove());
   dialog.addEventListener('mousedown', ({ target, clientX: x, clientY: y }) => {
     const { left, right, top, bottom } = dialog.getBoundingClientRect();
@@ -26,40 +27,30 @@ export function openTest(test: Test): void {
   dialog.showModal();
 }
 
-function statusLabel({ name, words, tone }: PageOutcome): HTMLElement {
-  return element('span', `status ${tone}`, name === 'missing' ? 'no result' : words);
+function statusLabel(outcome: PageOutcome): HTMLElement {
+  return element('span', `status ${outcome.tone}`, statusWords(outcome));
 }
 
-function summarize({ name, origin, outcome, parts, seconds, suite, fixture }: Test): Child[] {
-  const shards = unique(parts.map(({ shard }) => shard));
-  const slices = parts.filter(({ slice }) => slice !== undefined);
-  const alike = slices.filter((part) => part.outcome === outcome).length;
-  const where = joinFacts(
-    origin,
-    fixture && 'fixture',
-    slices.length > 1 &&
-      `${alike < slices.length ? `${alike} of ` : ''}${formatCount(slices.length, 'slice')}`,
-    suite.totalShards > 1 && shards.length === 1 && `shard ${shards.join()}`,
-  );
-  const explanation = parts[0]?.explanation;
-  const hasTime = outcome.tone !== 'open' || seconds > 0;
+function summarize(test: Test, search: Search): Child[] {
+  const { status, name, why, where, time } = rowTextOf(test);
+  const span = (kind: string, text: string): HTMLElement => element('span', kind, ...markTerms(search, text));
   return [
-    statusLabel(outcome),
-    element(
-      'span',
-      'what',
-      element('span', 'name', name),
-      explanation !== undefined && element('span', 'why', ` ${explanation}`),
-    ),
-    element('span', 'where', where),
-    element('span', 'time', hasTime ? formatDuration(seconds) : ''),
+    span(`status ${test.outcome.tone}`, status),
+    element('span', 'what', span('name', name), why !== '' && span('why', ` ${why}`)),
+    span('where', where),
+    span('time', time),
   ];
 }
 
-function renderDetail({ parts, cases }: Test): HTMLElement {
+function findMatch({ executions }: Part, search: Search): Execution | undefined {
+  return search.inOutput ? executions.findLast(({ output }) => holdsAnyTerm(search, output)) : undefined;
+}
+
+function renderDetail({ parts, cases }: Test, search: Search): HTMLElement {
   const [first] = parts;
-  if (first && parts.length === 1) return renderPart(first);
-  const rows = pagedList(parts, 12, (part, position) => {
+  if (first && parts.length === 1) return renderPart(first, search);
+  const opened = parts.find((part) => findMatch(part, search)) ?? parts.find(needsAttention);
+  const rows = pagedList(parts, Math.max(12, parts.findIndex((part) => part === opened) + 1), (part) => {
     const { outcome, slice, shard, explanation, executions } = part;
     const last = executions.at(-1);
     const summary = [
@@ -73,18 +64,19 @@ function renderDetail({ parts, cases }: Test): HTMLElement {
       element('span', 'where', slice !== undefined && `shard ${shard}`),
       element('span', 'time', last && formatDuration(last.seconds)),
     ];
-    return disclosure('part', summary, () => renderPart(part), position === 0 && needsAttention(part));
+    return disclosure('part', summary, () => renderPart(part, search), part === opened);
   });
   return element('div', 'detail', cases && element('p', 'muted', `${describeCases(cases)} in all`), rows);
 }
 
-function renderPart({ command, executions, explanation }: Part): HTMLElement {
-  const telling = executions.findLast(({ output, cut }) => output !== undefined || cut !== undefined);
-  const attempts = pagedList(executions, 12, (execution, position) => {
+function renderPart(part: Part, search: Search): HTMLElement {
+  const { command, executions, explanation } = part;
+  const telling = findMatch(part, search) ?? executions.findLast(({ output, cut }) => output !== undefined || cut !== undefined);
+  const attempts = pagedList(executions, Math.max(12, executions.findIndex((execution) => execution === telling) + 1), (execution, position) => {
     const { test, cause } = execution;
     const title = executions.length > 1 && `${test.fixture ? 'Run' : 'Attempt'} ${position + 1}`;
     const lead = joinFacts(title, (executions.length > 1 || cause !== explanation) && cause);
-    return renderExecution(execution, lead, execution === telling);
+    return renderExecution(execution, lead, execution === telling, search);
   });
   return element(
     'div',
@@ -94,7 +86,7 @@ function renderPart({ command, executions, explanation }: Part): HTMLElement {
   );
 }
 
-function renderExecution(execution: Execution, lead: string, open: boolean): HTMLElement {
+function renderExecution(execution: Execution, lead: string, open: boolean, search: Search): HTMLElement {
   const { outcome, record, lane, slice, cases, seconds, output, cut } = execution;
   const facts = joinFacts(
     lead,
@@ -111,5 +103,5 @@ function renderExecution(execution: Execution, lead: string, open: boolean): HTM
   ];
   return output === undefined && cut === undefined
     ? element('div', 'execution line', ...line)
-    : disclosure('execution', line, () => renderOutput(execution), open);
+    : disclosure('execution', line, () => renderOutput(execution, search), open);
 }

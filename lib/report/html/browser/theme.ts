@@ -1,20 +1,33 @@
 import { button } from './dom.js';
 
-/** The page follows the system's colour scheme until this is pressed. */
+const STORAGE_KEY = 'rocm-ctest-theme';
+
+/** The page follows the system's colour scheme until this is pressed. The browser remembers the choice. */
 export function renderThemeSwitch(): HTMLElement {
   const system = matchMedia('(prefers-color-scheme: dark)');
-  let chosen: boolean | undefined;
+  let chosen = withStorage((storage) => storage.getItem(STORAGE_KEY));
+  const isDark = (): boolean => (chosen ? chosen === 'dark' : system.matches);
   const apply = (): void => {
-    const isDark = chosen ?? system.matches;
-    document.documentElement.dataset.theme = isDark ? 'dark' : 'light';
-    node.textContent = isDark ? 'Light' : 'Dark';
+    document.documentElement.dataset.theme = isDark() ? 'dark' : 'light';
+    node.textContent = isDark() ? 'Light' : 'Dark';
     node.setAttribute('aria-label', `${node.textContent} theme`);
   };
   const node = button('', () => {
-    chosen = !(chosen ?? system.matches);
+    const theme = isDark() ? 'light' : 'dark';
+    chosen = theme;
+    withStorage((storage) => storage.setItem(STORAGE_KEY, theme));
     apply();
   });
   system.addEventListener('change', apply);
   apply();
   return node;
+}
+
+/** A sandboxed frame has no storage. The page works without. */
+function withStorage<T>(use: (storage: Storage) => T): T | undefined {
+  try {
+    return use(localStorage);
+  } catch {
+    return undefined;
+  }
 }

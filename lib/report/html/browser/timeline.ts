@@ -7,8 +7,8 @@ import type { Show } from './filter.js';
 import { describeLane, joinFacts } from './format.js';
 import { verdictBadge } from './header.js';
 import { tooltip } from './inspector.js';
-import { type Lane, endOf, lanesOf } from './lanes.js';
-import type { Results, Suite, Test } from './model.js';
+import { type Lane, lanesOf } from './lanes.js';
+import { type Results, type Suite, type Test, executionsOf } from './model.js';
 import { openTest } from './testRow.js';
 import { renderLanes } from './track.js';
 
@@ -38,8 +38,6 @@ function renderChart(suite: Suite, titled: boolean, showShard: (shard: number) =
   const lanes = lanesOf(suite);
   let span = 0.01;
   for (const { seconds } of suite.records) span = Math.max(span, seconds);
-  for (const execution of [...lanes.values()].flat().flatMap(({ rows }) => rows.flat()))
-    span = Math.max(span, endOf(execution));
 
   const current = suite.records.filter(({ role }) => role === 'current');
   const slowest = current.length > 1 ? greatest(current, ({ seconds }) => seconds) : undefined;
@@ -114,17 +112,20 @@ function renderAxis(span: number): HTMLElement {
 
 function renderSlowest(tests: readonly Test[]): HTMLElement | undefined {
   const slowest = tests
+    .map((test) => ({ test, seconds: sum(executionsOf(test), (execution) => execution.seconds) }))
     .filter(({ seconds }) => seconds > 0)
     .sort((a, b) => b.seconds - a.seconds)
     .slice(0, 10);
   const [first] = slowest;
   if (!first || slowest.length < 2) return undefined;
-  const items = slowest.map((test) => {
-    const { name, origin, seconds, outcome, parts } = test;
+  const items = slowest.map(({ test, seconds }) => {
+    const { name, origin, outcome, parts, fixture } = test;
     const bar = place(element('span', outcome.tone), { width: seconds / first.seconds });
-    const note = joinFacts(origin, parts.length > 1 && !test.fixture && `${parts.length} slices together`);
+    const runs = executionsOf(test).length;
+    const kind = runs === parts.length && !fixture ? 'slices' : 'runs';
+    const note = joinFacts(origin, runs > 1 && `${runs} ${kind} together`);
     const line = button(
-      { title: name },
+      '',
       () => openTest(test),
       element('span', 'time', formatDuration(seconds)),
       element('span', 'meter', bar),

@@ -51,15 +51,15 @@ function renderTrack(record: PageRecord, { rows }: Lane, span: number): HTMLElem
   for (const layer of LAYERS) {
     const outlines = layers
       .get(layer)
-      ?.map(({ execution: { start, seconds }, top }) => `M${start} ${top}h${seconds}v1H${start}z`);
+      ?.map(({ execution: { start, end }, top }) => `M${start} ${top}H${end}v1H${start}z`);
     if (outlines) picture.append(shape('path', { class: layer, d: outlines.join('') }));
   }
   const names = bars
-    .filter(({ execution }) => rows.length <= MOST_NAMED_ROWS && execution.seconds >= span * NAMED_SHARE)
-    .map(({ execution: { test, start, seconds, outcome }, top }) =>
+    .filter(({ execution: { start, end } }) => rows.length <= MOST_NAMED_ROWS && end - start >= span * NAMED_SHARE)
+    .map(({ execution: { test, start, end, outcome }, top }) =>
       place(element('span', `bar-name ${outcome.tone}`, test.name), {
         left: start / span,
-        width: seconds / span,
+        width: (end - start) / span,
         top: top / rows.length,
       }),
     );

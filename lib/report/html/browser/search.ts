@@ -1,0 +1,29 @@
+// The words of a search: finding them in a text, and marking them there.
+import { type Child, element } from './dom.js';
+
+export interface Search {
+  /** One for each word or quoted phrase. A test has to match them all. */
+  terms: RegExp[];
+  inOutput: boolean;
+}
+
+export const NO_SEARCH: Search = { terms: [], inOutput: false };
+
+/** A quote that is still open runs to the end, so that the results hold while a phrase is being typed. */
+export function parseSearch(words: string, inOutput: boolean): Search {
+  const terms = [...words.matchAll(/"([^"]*)"?|\S+/g)]
+    .map(([word, phrase]) => phrase ?? word)
+    .filter(Boolean)
+    .map((term) => new RegExp(term.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&'), 'i'));
+  return { terms, inOutput };
+}
+
+export function holdsAnyTerm({ terms }: Search, text: string | undefined): boolean {
+  return text !== undefined && terms.some((term) => term.test(text));
+}
+
+export function markTerms({ terms }: Search, text: string): Child[] {
+  if (terms.length === 0) return [text];
+  const pieces = text.split(new RegExp(`(${terms.map(({ source }) => source).join('|')})`, 'i'));
+  return pieces.map((piece, position) => (position % 2 === 1 ? element('mark', 'match', piece) : piece));
+}
