@@ -1,14 +1,17 @@
-// The lines that a run prints as its tests end.
+// The lines that a run prints as its tests and cases end.
 import { StringDecoder } from 'node:string_decoder';
 import { isFailure } from '../model/status.js';
-import { displayName } from '../model/tests.js';
-import type { RecordEvent } from '../record/events.js';
+import { keyOf } from '../model/tests.js';
+import type { EventOf, RecordEvent } from '../record/events.js';
 import type { Execution } from '../record/runRecord.js';
 import { formatDuration } from '../text/duration.js';
 import { count } from '../text/phrases.js';
 import { printableBlock, printableLine, truncate } from '../text/printable.js';
-import type { Outcome } from '../verdict/model.js';
-import type { Colour, Terminal } from './terminal.js';
+import { quoteMessage } from './details.js';
+import { likenessOf } from './groups.js';
+import { TAG_WIDTH, labelOf, printDetails, printOutput, tag } from './lines.js';
+import type { Terminal } from './terminal.js';
+import { OUTCOME_WORDS, describePlace, explain } from './wording.js';
 
 /** Follows a run as it happens. */
 export interface Listener {
@@ -19,42 +22,16 @@ export interface Listener {
   output?(execution: Execution, bytes: Buffer): void;
 }
 
-const TAGS: Record<Outcome, [string, Colour]> = {
-  passed: ['PASS', 'green'],
-  failed: ['FAIL', 'red'],
-  timeout: ['TIMEOUT', 'red'],
-  crashed: ['CRASH', 'red'],
-  'not-run': ['NOT RUN', 'red'],
-  'expected-failure': ['KNOWN FAIL', 'yellow'],
-  flaky: ['FLAKY', 'yellow'],
-  suspicious: ['SUSPICIOUS', 'yellow'],
-  interrupted: ['INTERRUPTED', 'yellow'],
-  missing: ['NO RESULT', 'yellow'],
-  skipped: ['SKIP', 'yellow'],
-  disabled: ['DISABLED', 'dim'],
-};
-export const TAG_WIDTH = 11;
-
-export function tag(terminal: Terminal, outcome: Outcome): string {
-  const [word, colour] = TAGS[outcome];
-  return terminal.paint(colour, word.padStart(TAG_WIDTH));
-}
-
-export function labelOf(execution: Execution): string {
-  const where = execution.record.header.components.length > 1 ? `${execution.component}: ` : '';
-  return printableLine(truncate(`${where}${displayName(execution, execution.slice)}`, 1000));
-}
-
-/** A test's output, set off from our lines and folded on GitHub. */
-export function printOutput(terminal: Terminal, label: string, output: string | undefined): void {
-  if (!output?.trim()) return;
-  terminal.command('group', `Output of ${label}`);
-  terminal.printUntrusted(printableBlock(output).trimEnd().replace(/^/gm, '    | '));
-  terminal.command('endgroup');
-}
+const MOST_CASES_OF_A_TEST = 20;
+/** The output of failures with one cause is printed this many times. */
+const MOST_LIKE_OUTPUTS = 3;
 
 export class ConsoleListener implements Listener {
   private readonly decoders = new Map<Execution, { decoder: StringDecoder; partial: string }>();
+  /** By test, the failing cases that have had their line. */
+  private readonly shownCases = new Map<string, Set<string>>();
+  private readonly shownOutputs = new Map<string, number>();
+  private host = '';
 
   constructor(
     private readonly terminal: Terminal,
@@ -62,20 +39,23 @@ export class ConsoleListener implements Listener {
   ) {}
 
   event(event: RecordEvent, execution?: Execution): void {
+    if (event.type === 'gpu-retired') this.printRetirement(event);
     if (!execution) return;
     const { terminal } = this;
     if (event.type === 'test-started') {
+      this.host = execution.record.header.host;
       if (this.verbose)
         terminal.print(`${terminal.paint('dim', 'START'.padStart(TAG_WIDTH))} ${labelOf(execution)}`);
-    } else if (event.type === 'test-suspected') {
-      this.printResult('suspicious', execution, execution.suspicion);
     } else if (event.type === 'test-finished') {
       if (this.decoders.get(execution)?.partial) this.output(execution, Buffer.from('\n'));
       this.decoders.delete(execution);
-      const { status, cause, suspicion } = execution;
-      this.printResult(suspicion ? 'suspicious' : status, execution, suspicion ?? cause);
-      const explains = isFailure(status) || status === 'interrupted';
-      if (explains && !this.verbose) printOutput(terminal, labelOf(execution), execution.output);
+      this.printEnd(execution);
+    } else if (execution.check || execution.voided) {
+      // What else it reports says something about its GPU, and nothing about the test.
+    } else if (event.type === 'test-suspected') {
+      this.printResult(tag(terminal, 'suspicious'), execution, execution.suspicion);
+    } else if (event.type === 'cases-finished') {
+      this.printCases(event, execution);
     }
   }
 
@@ -92,17 +72,92 @@ export class ConsoleListener implements Listener {
     this.terminal.printUntrusted(margin + printableBlock(text.slice(0, end)).replaceAll('\n', `\n${margin}`));
   }
 
-  private printResult(outcome: Outcome, execution: Execution, cause: string | undefined): void {
-    const { cases, attempt, lane, gpus, seconds } = execution;
+  private printEnd(execution: Execution): void {
+    const { terminal } = this;
+    const { status, cause, suspicion, diagnosis, check, voided } = execution;
+    if (check || voided) {
+      const why = check ? 'run only to check a GPU' : 'on a retired GPU, so it does not count';
+      const word = terminal.paint('dim', (check ? 'CHECK' : 'VOID').padStart(TAG_WIDTH));
+      this.printResult(word, execution, `${OUTCOME_WORDS[status]}; ${why}`);
+      return;
+    }
+    this.printResult(
+      tag(terminal, suspicion ? 'suspicious' : status),
+      execution,
+      suspicion ?? explain(cause, diagnosis),
+    );
+    if (!this.verbose && (isFailure(status) || status === 'interrupted') && this.isNews(execution))
+      printOutput(terminal, labelOf(execution), execution.output);
+  }
+
+  /** Whether its output may tell what earlier ones did not: many tests with one cause, or many rounds, say the same. */
+  private isNews(execution: Execution): boolean {
+    const { round, diagnosis, status } = execution;
+    const cause = diagnosis?.line === undefined ? undefined : likenessOf(diagnosis);
+    if (round === undefined && cause === undefined) return true;
+    const key = `${round === undefined ? '' : keyOf(execution)}\0${cause ?? status}`;
+    const shown = this.shownOutputs.get(key) ?? 0;
+    this.shownOutputs.set(key, shown + 1);
+    return shown < (round === undefined ? MOST_LIKE_OUTPUTS : 1);
+  }
+
+  private printCases({ cases }: EventOf<'cases-finished'>, execution: Execution): void {
+    const { terminal } = this;
+    const shown = this.shownCases.get(keyOf(execution)) ?? new Set();
+    this.shownCases.set(keyOf(execution), shown);
+    for (const { name, status, seconds, message, diagnosis } of cases) {
+      if (shown.size > MOST_CASES_OF_A_TEST) return;
+      if (!isFailure(status) || shown.has(name)) continue;
+      if (shown.add(name).size > MOST_CASES_OF_A_TEST) {
+        printDetails(terminal, [
+          { kind: 'fact', text: `more cases of ${labelOf(execution)} fail; the reports will list them` },
+        ]);
+        return;
+      }
+      const cause = diagnosis?.line === undefined ? '' : ` - ${printableLine(diagnosis.summary)}`;
+      const gpu = execution.lane > 0 ? terminal.paint('dim', ` (GPU ${execution.gpus.join(',')})`) : '';
+      terminal.print(
+        `${tag(terminal, status)} ${formatDuration(seconds).padStart(7)}  ${labelOf(execution)}, ` +
+          `case ${printableLine(truncate(name, 1000))}${gpu}${cause}`,
+      );
+      if (!this.verbose) printDetails(terminal, quoteMessage(message));
+    }
+  }
+
+  private printRetirement({
+    index,
+    pci,
+    uncorrectableErrors,
+    evidence,
+    voided,
+  }: EventOf<'gpu-retired'>): void {
+    const facts = [
+      pci !== undefined && `PCI ${pci}`,
+      uncorrectableErrors !== undefined && count(uncorrectableErrors, 'uncorrectable error'),
+    ].filter(Boolean);
+    const gpu = describePlace(this.host, [index]) + (facts.length > 0 ? ` (${facts.join(', ')})` : '');
+    const text = `${gpu}: ${evidence}. Void, and to be run again elsewhere: ${count(voided.length, 'result')} from it`;
+    this.terminal.print(
+      `${this.terminal.paint('red', 'RETIRED'.padStart(TAG_WIDTH))} ${printableLine(text)}`,
+    );
+    // If one of these fails on a healthy GPU too, the reader has to see that.
+    for (const test of voided) this.shownCases.delete(keyOf(test));
+    this.shownOutputs.clear();
+  }
+
+  private printResult(word: string, execution: Execution, cause: string | undefined): void {
+    const { cases, attempt, round, portion, lane, gpus, seconds } = execution;
     const notes = [
       cases && `${count(cases.ran, 'case')}${cases.skipped > 0 ? `, ${cases.skipped} skipped` : ''}`,
+      portion?.reason === 'resume' && 'resumed',
+      round !== undefined && `round ${round}`,
       attempt > 1 && `attempt ${attempt}`,
       lane > 0 && `GPU ${gpus.join(',')}`,
     ].filter(Boolean);
     this.terminal.print(
-      `${tag(this.terminal, outcome)} ${formatDuration(seconds).padStart(7)}  ${labelOf(execution)}` +
+      `${word} ${formatDuration(seconds).padStart(7)}  ${labelOf(execution)}` +
         (notes.length > 0 ? this.terminal.paint('dim', ` (${notes.join(', ')})`) : '') +
-        (cause === undefined ? '' : ` - ${printableLine(cause)}`),
+        (cause ? ` - ${printableLine(cause)}` : ''),
     );
   }
 }

@@ -1,4 +1,5 @@
 // The report files of an output folder.
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describeError } from '../base/errors.js';
 import { isFile, readChunks, readUserFile, replaceFile } from '../base/files.js';
@@ -10,7 +11,8 @@ import type { Report } from '../verdict/model.js';
 import { annotate, appendStepSummary } from './github.js';
 import { HTML_MARK, renderHtml } from './html/render.js';
 import { SUMMARY_MARK, renderSummary } from './json.js';
-import { JUNIT_MARK, renderJunit } from './junit.js';
+import { JUNIT_CASES_MARK, renderJunitCases } from './junit/cases.js';
+import { JUNIT_MARK, renderJunit } from './junit/tests.js';
 import type { Terminal } from './terminal.js';
 
 export const TIMINGS_FILE = 'timings.json';
@@ -20,6 +22,7 @@ export const REPORT_FILES = [
   { name: 'junit.xml', mark: JUNIT_MARK, render: renderJunit },
   { name: 'summary.json', mark: SUMMARY_MARK, render: renderSummary },
   { name: 'report.html', mark: HTML_MARK, render: renderHtml },
+  { name: 'junit-cases.xml', mark: JUNIT_CASES_MARK, render: (report: Report) => renderJunitCases(report) },
 ] as const;
 
 export function bearsMark(path: string, mark: string): boolean {
@@ -42,9 +45,14 @@ export interface Destination {
 
 /** Writes every report. One that fails is logged, and does not stop the others. */
 export function writeReports(report: Report, { folder, timings, keepTimings }: Destination, log: Log): void {
-  const write = (name: string, render: (path: string) => string): void => {
+  const write = (name: string, render: (path: string) => string | undefined): void => {
     const path = join(folder, name);
-    attempt(`write ${path}`, log, () => replaceFile(path, render(path)));
+    attempt(`write ${path}`, log, () => {
+      const content = render(path);
+      // One from an earlier merge would pass for this one's.
+      if (content === undefined) rmSync(path, { force: true });
+      else replaceFile(path, content);
+    });
   };
   for (const { name, mark, render } of REPORT_FILES) {
     write(name, (path) => {

@@ -1,69 +1,56 @@
 // summary.json, for scripts. Its fields are a public contract, so they are spelt out here and not passed through.
-import type { Cases } from '../model/cases.js';
-import type { Status } from '../model/status.js';
-import type { Slice } from '../model/tests.js';
+import type { Diagnosis } from '../model/cause.js';
 import type { Execution } from '../record/runRecord.js';
-import type { Counts, Outcome, Report, ShardResult, SuiteResult, TestResult } from '../verdict/model.js';
-import { reproduceCommand } from './reproduce.js';
+import { truncate } from '../text/printable.js';
+import type { CaseVerdict, Part, Report, ShardResult, SuiteResult, TestResult } from '../verdict/model.js';
+import { diagnosisOf, diagnosisOfCase, findingsOf, tellingExecution } from './findings.js';
+import { groupFindings } from './groups.js';
+import { onSameGpus, reproduceCase, reproduceCommand } from './reproduce.js';
+import type {
+  CaseSummary,
+  ExecutionSummary,
+  FailureSummary,
+  ShardSummary,
+  SuiteSummary,
+  Summary,
+  TestSummary,
+} from './summaryFormat.js';
+import { frameworkOf } from './wording.js';
+
+export type { Summary };
 
 export const SUMMARY_MARK = '"format":"rocm-ctest-summary"';
 
-export interface Summary {
-  version: 1;
-  format: 'rocm-ctest-summary';
-  verdict: Report['verdict'];
-  exitCode: number;
-  counts: Counts;
-  problems: string[];
-  notices: string[];
-  suites: SuiteSummary[];
+/** How many more cases the file takes, and how many of those with all their fields. */
+interface Room {
+  cases: number;
+  detailedCases: number;
 }
 
-export interface SuiteSummary {
-  components: string[];
-  tier: string;
-  arch?: string;
-  fingerprint?: string;
-  exitCode: number;
-  counts: Counts;
-  totalShards: number;
-  shards: { index: number; state: ShardResult['state']; attempts: number; host?: string; seconds?: number }[];
-  tests: TestSummary[];
-}
+const ROOM: Room = { cases: 50_000, detailedCases: 5000 };
+/** A test lists this many cases however many the tests before it had. */
+const FEWEST_CASES = 10;
+const LONGEST_MESSAGE = 2000;
 
-export interface TestSummary {
-  component: string;
-  name: string;
-  occurrence?: number;
-  outcome: Outcome;
-  fixture?: true;
-  seconds: number;
-  cases?: Cases;
-  explanation?: string;
-  reproduce?: string;
-  executions: ExecutionSummary[];
-}
-
-export interface ExecutionSummary {
-  shard: number;
-  slice?: Slice;
-  status: Status;
-  seconds: number;
-  gpus: readonly number[];
-  log: string;
-}
-
-export function summarize({ verdict, exitCode, counts, problems, notices, suites }: Report): Summary {
-  const format = 'rocm-ctest-summary';
+export function summarize(report: Report): Summary {
+  const { verdict, exitCode, counts, problems, notices, suites } = report;
+  const room = { ...ROOM };
   return {
     version: 1,
-    format,
+    format: 'rocm-ctest-summary',
     verdict,
     exitCode,
     counts,
     problems,
     notices,
-    suites: suites.map(summarizeSuite),
+    causes: groupFindings(findingsOf(report)).groups.map(({ kind, summary, tests, cases, advice }) => ({
+      causeKind: kind,
+      summary,
+      tests: tests.size,
+      cases,
+      advice,
+    })),
+    suites: suites.map((suite) => summarizeSuite(suite, room)),
   };
 }
 
@@ -71,7 +58,7 @@ export function renderSummary(report: Report): string {
   return `${JSON.stringify(summarize(report))}\n`;
 }
 
-function summarizeSuite(suite: SuiteResult): SuiteSummary {
+function summarizeSuite(suite: SuiteResult, room: Room): SuiteSummary {
   const { header, planned, exitCode, counts } = suite;
   return {
     components: header.components.map(({ name }) => name),
@@ -81,34 +68,113 @@ function summarizeSuite(suite: SuiteResult): SuiteSummary {
     exitCode,
     counts,
     totalShards: header.shard.total,
-    shards: suite.shards.map(({ index, state, attempts }) => {
-      const latest = attempts.at(-1);
-      const seconds = latest && (latest.lastAt - latest.header.at) / 1000;
-      return { index, state, attempts: attempts.length, host: latest?.header.host, seconds };
-    }),
-    tests: suite.tests.map((test) => summarizeTest(suite, test)),
+    shards: suite.shards.map(summarizeShard),
+    tests: suite.tests.map((test) => summarizeTest(suite, test, room)),
   };
 }
 
-function summarizeTest(suite: SuiteResult, test: TestResult): TestSummary {
-  const { component, name, occurrence, outcome, cases, worst } = test;
-  const isSettled = outcome === 'passed' || outcome === 'skipped' || outcome === 'disabled';
-  const summarizeExecution = (
-    shard: number,
-    { slice, status, seconds, gpus, log }: Execution,
-  ): ExecutionSummary => ({ shard, slice, status, seconds, gpus, log });
+function summarizeShard({ index, state, attempts, retiredGpus }: ShardResult): ShardSummary {
+  const latest = attempts.at(-1);
   return {
+    index,
+    state,
+    attempts: attempts.length,
+    host: latest?.header.host,
+    seconds: latest && (latest.lastAt - latest.header.at) / 1000,
+    retiredGpus: retiredGpus.map(({ host, index, pci, uncorrectableErrors, evidence }) => ({
+      host,
+      index,
+      pci,
+      uncorrectableErrors,
+      evidence,
+    })),
+  };
+}
+
+function summarizeTest(suite: SuiteResult, test: TestResult, room: Room): TestSummary {
+  const { component, name, occurrence, outcome, cases, worst, rate } = test;
+  const summary: TestSummary = {
     component,
     name,
     occurrence,
     outcome,
     fixture: test.fixture || undefined,
     seconds: Number(test.seconds.toFixed(3)),
+    framework: frameworkOf(test),
     cases,
     explanation: worst.explanation,
-    reproduce: isSettled ? undefined : reproduceCommand(suite, test, worst),
+    rate,
     executions: test.parts.flatMap(({ shard, executions }) =>
-      executions.map((e) => summarizeExecution(shard, e)),
+      executions.map((execution) => summarizeExecution(shard, execution)),
     ),
   };
+  if (cases ?? test.caseResults.length > 0) Object.assign(summary, summarizeCases(suite, test, room));
+  if (outcome === 'passed' || outcome === 'skipped' || outcome === 'disabled') return summary;
+  const execution = tellingExecution(worst);
+  return {
+    ...summary,
+    ...summarizeFailure(diagnosisOf(worst), execution, reproduceCommand(suite, test, worst)),
+    knownFailure: worst.knownFailure?.reason,
+    command: execution?.command,
+    workingDirectory: execution?.workingDirectory,
+  };
+}
+
+function summarizeCases(
+  suite: SuiteResult,
+  test: TestResult,
+  room: Room,
+): Pick<TestSummary, 'caseResults' | 'caseResultsLeftOut'> {
+  const listed = test.caseResults.slice(0, Math.max(FEWEST_CASES, room.cases));
+  const detailed = Math.max(FEWEST_CASES, room.detailedCases);
+  room.cases -= listed.length;
+  room.detailedCases -= listed.length;
+  const partOf = ({ execution }: CaseVerdict): Part =>
+    test.parts.find(({ executions }) => executions.includes(execution)) ?? test.worst;
+  const caseResults = listed.map((result, position): CaseSummary => {
+    const { name, outcome, seconds, explanation, message, execution, knownFailure, rate } = result;
+    const diagnosis = diagnosisOfCase(result);
+    const causeKind = diagnosis?.kind ?? 'failed-cases';
+    const reproduce = reproduceCase(test, result);
+    if (position >= detailed) return { name, outcome, seconds, explanation, causeKind, reproduce };
+    const words = message && truncate(message, LONGEST_MESSAGE);
+    return {
+      name,
+      outcome,
+      seconds,
+      explanation: words ? `${explanation}: ${words}` : explanation,
+      message: words,
+      ...summarizeFailure(diagnosis, execution, reproduce),
+      causeKind,
+      reproduceAfterOthers: result.ranAfterOthers ? reproduceCommand(suite, test, partOf(result)) : undefined,
+      knownFailure: knownFailure?.reason,
+      rate,
+      log: execution.log,
+    };
+  });
+  return { caseResults, caseResultsLeftOut: test.caseResults.length - listed.length || undefined };
+}
+
+function summarizeFailure(
+  diagnosis: Diagnosis | undefined,
+  execution: Execution | undefined,
+  reproduce: string,
+): FailureSummary {
+  return {
+    causeKind: diagnosis?.kind,
+    cause: diagnosis?.summary,
+    evidence: diagnosis?.line,
+    exitCode: diagnosis?.exitCode,
+    signal: diagnosis?.signal,
+    advice: diagnosis?.advice,
+    host: execution?.record.header.host,
+    gpus: execution?.gpus,
+    reproduce,
+    reproduceOnGpu: execution && onSameGpus(reproduce, execution),
+  };
+}
+
+function summarizeExecution(shard: number, execution: Execution): ExecutionSummary {
+  const { slice, status, seconds, gpus, log, portion, round, voided } = execution;
+  return { shard, slice, status, seconds, gpus, log, portion: portion?.reason, round, voided };
 }

@@ -1,18 +1,54 @@
 // The commands that run one failure again.
-import { settingsToRepeat, settingsToWords } from '../model/settings.js';
+import { pinTo } from '../environment/gpu/visibility.js';
+import { type RunSettings, onlyGiven, settingsToRepeat, settingsToWords } from '../model/settings.js';
+import type { EventOf } from '../record/events.js';
+import type { Execution } from '../record/runRecord.js';
 import { settingsOf } from '../record/settings.js';
 import { flagWords, shellCommand } from '../text/shell.js';
-import type { Part, SuiteResult, TestResult } from '../verdict/model.js';
-import { tellingExecution } from './wording.js';
+import type { CaseVerdict, Part, SuiteResult, TestResult } from '../verdict/model.js';
+import { tellingExecution } from './findings.js';
+
+type Header = EventOf<'run-started'>;
 
 /** One command that runs exactly this test, or this slice of it, as it was run. */
 export function reproduceCommand(suite: SuiteResult, test: TestResult, part: Part): string {
   const { slice } = part;
   const header = tellingExecution(part)?.record.header ?? suite.header;
-  const { launcher, prefix, tier, arch, components, caseFilter } = header;
+  const { cases, casePosition, ignoreLists, regexIgnoreLists } = settingsOf(header);
+  // Ignore lists can name cases. Without them other cases would run, and a slice would hold others.
+  const lists = test.cases ? { ignoreLists, regexIgnoreLists } : {};
+  // Shard K of N runs slice K of N of a sliced test.
+  const shard = slice ? `${slice.index + 1}/${slice.total}` : '1/1';
+  return commandFor(header, test, shard, onlyGiven({ ...lists, cases, casePosition }));
+}
+
+/** One command that runs only this case. */
+export function reproduceCase(test: TestResult, { name, position, execution }: CaseVerdict): string {
+  const selection = { cases: [name.replaceAll('*', '\\*')], casePosition: position };
+  return commandFor(execution.record.header, test, '1/1', selection);
+}
+
+/** The command, held to the GPUs of that execution. Undefined if it had all GPUs of its host, as the command will. */
+export function onSameGpus(command: string, { lane, gpus }: Execution): string | undefined {
+  if (lane === 0 && gpus.every((index, position) => index === position)) return undefined;
+  const changes = pinTo({ index: 0 });
+  const unset = changes.flatMap(({ action, name }) => (action === 'unset' ? ['-u', name] : []));
+  const set = changes.flatMap(({ action, name }) => (action === 'set' ? `${name}=${gpus.join(',')}` : []));
+  return `${shellCommand(['env', ...unset, ...set])} ${command}`;
+}
+
+/** What ctest started, as a line for a shell. It lacks the test's environment. */
+export function realCommand({ command, workingDirectory }: Execution): string | undefined {
+  if (!command) return undefined;
+  const move = workingDirectory === undefined ? '' : `${shellCommand(['cd', workingDirectory])} && `;
+  return move + shellCommand(command);
+}
+
+function commandFor(header: Header, test: TestResult, shard: string, selection: RunSettings): string {
+  const { launcher, prefix, tier, arch, components } = header;
   const component = components.find(({ name }) => name === test.component);
   return shellCommand([
-    ...(caseFilter === undefined ? [] : ['env', caseFilter]),
+    ...(header.caseFilter === undefined ? [] : ['env', header.caseFilter]),
     ...launcher,
     'run',
     // A component is named even beside --ctest-dir, to override TEST_COMPONENT in the shell that it is pasted into.
@@ -22,9 +58,9 @@ export function reproduceCommand(suite: SuiteResult, test: TestResult, part: Par
     ...flagWords('--test-type', tier),
     ...flagWords('--gpu-arch', arch),
     ...settingsToWords(settingsToRepeat(settingsOf(header))),
-    // Shard K of N runs slice K of N of a sliced test.
-    ...flagWords('--shard', slice ? `${slice.index + 1}/${slice.total}` : '1/1'),
+    ...flagWords('--shard', shard),
     ...flagWords('--test', test.name),
     ...flagWords('--occurrence', test.occurrence),
+    ...settingsToWords(selection),
   ]);
 }

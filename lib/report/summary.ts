@@ -1,13 +1,14 @@
 // The closing lines of a run or a merge.
 import { formatDuration } from '../text/duration.js';
-import { count } from '../text/phrases.js';
+import { count, listSome } from '../text/phrases.js';
 import { printableLine, truncate } from '../text/printable.js';
 import type { Report, SuiteResult } from '../verdict/model.js';
-import { sumCases } from '../verdict/reconcile.js';
-import { TAG_WIDTH, printOutput, tag } from './console.js';
-import { reproduceCommand } from './reproduce.js';
+import { TAG_WIDTH, printDetails, printOutput, tag } from './lines.js';
+import { describeExpectedFailures, detailsOf, explainPart } from './details.js';
+import { findingsOf, tellingExecution } from './findings.js';
+import { describeGroup, groupFindings } from './groups.js';
 import type { Colour, Terminal } from './terminal.js';
-import { describeCounts, findingsOf, tellingOutput } from './wording.js';
+import { describeCaseTotals, describeCounts, plainNotices } from './wording.js';
 
 const VERDICT_COLOURS: Record<Report['verdict'], Colour> = {
   passed: 'green',
@@ -16,6 +17,8 @@ const VERDICT_COLOURS: Record<Report['verdict'], Colour> = {
 };
 /** A merge shows the output of this many failures. The reports hold the rest. */
 const MOST_OUTPUTS = 20;
+/** The failures share this many cases, and each gets at least one. */
+const MOST_CASES = 30;
 
 export interface SummaryOptions {
   /** The failures' output has not been printed yet. */
@@ -35,21 +38,31 @@ export function printSummary(
     terminal.print(`${terminal.paint(colour, word.padStart(TAG_WIDTH))} ${lines.join(`\n${margin}`)}`);
   };
   terminal.print('-'.repeat(TAG_WIDTH));
-  for (const [position, { suite, test, part, label }] of findingsOf(report).entries()) {
+  const { groups, described } = groupFindings(findingsOf(report));
+  const mostCases = Math.ceil(
+    MOST_CASES / described.filter(({ part }) => part.caseResults.length > 0).length,
+  );
+  for (const [position, finding] of described.entries()) {
+    const { part, label } = finding;
     const name = printableLine(truncate(label, 1000));
-    terminal.print(
-      `${tag(terminal, part.outcome)} ${name}${part.explanation ? ` - ${printableLine(part.explanation)}` : ''}`,
-    );
-    if (withOutput && position < MOST_OUTPUTS) printOutput(terminal, name, tellingOutput(part));
-    if (part.deciding)
-      terminal.print(terminal.paint('dim', `${margin}log: ${printableLine(part.deciding.log)}`));
-    terminal.print(`${margin}${reproduceCommand(suite, test, part)}`);
+    const explanation = printableLine(explainPart(part));
+    terminal.print(`${tag(terminal, part.outcome)} ${name}${explanation && ` - ${explanation}`}`);
+    printDetails(terminal, detailsOf(finding, mostCases));
+    if (withOutput && position < MOST_OUTPUTS) printOutput(terminal, name, tellingExecution(part)?.output);
   }
-  for (const notice of report.notices) printNote('Note', 'yellow', notice);
+  for (const line of describeExpectedFailures(report))
+    terminal.print(`${tag(terminal, 'expected-failure')} ${printableLine(truncate(line, 4000))}`);
+  for (const group of groups) {
+    const names = group.folded.map(({ label }) => printableLine(truncate(label, 200)));
+    const others = `\nnot shown above: ${listSome(names, 20)}\nreport.html and summary.json have each, with its command`;
+    printNote('Cause', 'red', describeGroup(group) + (names.length > 0 ? others : ''));
+  }
+  for (const notice of plainNotices(report)) printNote('Note', 'yellow', notice);
   for (const problem of report.problems) printNote('Unproven', 'red', problem);
   for (const suite of report.suites)
     printNote('Suite', 'bold', describeSuite(suite, report.suites.length > 1));
   if (folder !== undefined) printNote('Reports', 'bold', folder);
+  for (const alert of report.alerts) printNote('WARNING', 'red', alert);
   printNote(report.verdict.toUpperCase(), VERDICT_COLOURS[report.verdict], describeCounts(report.counts));
   terminal.resumeCommands();
 }
@@ -63,14 +76,12 @@ export function describeSuite(
     (most, record) => Math.max(most, (record.lastAt - record.header.at) / 1000),
     0,
   );
-  const cases = sumCases(tests.flatMap((test) => test.cases ?? []));
   return [
     title,
     shards.length > 1
       ? `${present.length} of ${count(shards.length, 'shard')}, the slowest ${formatDuration(seconds)}`
       : `shard ${header.shard.index}/${header.shard.total} in ${formatDuration(seconds)}`,
-    cases &&
-      `${count(cases.ran, 'GoogleTest case')}${cases.skipped > 0 ? ` (${cases.skipped} skipped)` : ''}`,
+    ...describeCaseTotals(tests),
     withCounts && describeCounts(counts),
   ]
     .filter(Boolean)

@@ -1,16 +1,16 @@
-// The words and groupings that all reports share.
-import { isFailure } from '../model/status.js';
-import { displayName } from '../model/tests.js';
-import { count } from '../text/phrases.js';
+// The words that all reports share.
+import { groupBy, sum } from '../base/collections.js';
+import type { Diagnosis } from '../model/cause.js';
+import type { Execution } from '../record/runRecord.js';
+import { count, listSome } from '../text/phrases.js';
 import {
+  type CaseTotals,
   type Counts,
+  type FailureRate,
   OUTCOMES,
   type Outcome,
-  type Part,
   type Report,
-  type SuiteResult,
   type TestResult,
-  isDoubtful,
 } from '../verdict/model.js';
 
 export const OUTCOME_WORDS: Record<Outcome, string> = {
@@ -38,36 +38,60 @@ export function describeCounts(counts: Counts): string {
   return total === 0 ? 'no tests' : `${count(total, 'test')}: ${details.join(', ')}`;
 }
 
-/** A part that a person should look at. */
-export interface Finding {
-  suite: SuiteResult;
-  test: TestResult;
-  part: Part;
-  /** The name, with its component where there are several. */
-  label: string;
+/** The notices that are not shown as alerts. */
+export function plainNotices({ notices, alerts }: Report): string[] {
+  return notices.filter((notice) => !alerts.includes(notice));
 }
 
-/** The failures, and after them the flaky and suspicious passes. */
-export function findingsOf(report: Report): Finding[] {
-  const findings = report.suites.flatMap((suite) =>
-    suite.tests.flatMap((test) =>
-      test.parts
-        .filter(({ outcome }) => isFailure(outcome) || isDoubtful(outcome))
-        .map((part) => {
-          const where =
-            report.suites.length > 1 || suite.header.components.length > 1 ? `${test.component}: ` : '';
-          return { suite, test, part, label: `${where}${displayName(test, part.slice)}` };
-        }),
-    ),
-  );
-  return findings.sort((a, b) => Number(isDoubtful(a.part.outcome)) - Number(isDoubtful(b.part.outcome)));
+/** The cause in a sentence, led by what the output showed and followed by how the program ended. */
+export function explain(explanation: string | undefined, diagnosis: Diagnosis | undefined): string {
+  const text = explanation ?? '';
+  if (!diagnosis) return text;
+  const { summary, line, advice, exitCode, signal } = diagnosis;
+  const addsCause = (line !== undefined || advice !== undefined) && !text.includes(summary);
+  const lead = addsCause ? [summary, text].filter(Boolean).join(': ') : text;
+  const ending = signal ?? (exitCode === undefined ? undefined : `code ${exitCode}`);
+  return ending === undefined || lead.includes(ending) ? lead : `${lead} (${signal ?? `exit ${ending}`})`;
 }
 
-/** The execution that explains the outcome. For a flaky test that is its last failure. */
-export function tellingExecution({ outcome, deciding, executions }: Part): Part['deciding'] {
-  return outcome === 'flaky' ? executions.findLast(({ status }) => isFailure(status)) : deciding;
+/** `GPU 2 of node-1`, or only the host where there was no GPU. */
+export function describePlace(host: string, gpus: readonly number[]): string {
+  return gpus.length === 0 ? host : `GPU${gpus.length > 1 ? 's' : ''} ${gpus.join(',')} of ${host}`;
 }
 
-export function tellingOutput(part: Part): string | undefined {
-  return tellingExecution(part)?.output;
+export function placeOf({ record, gpus }: Execution): string {
+  return describePlace(record.header.host, gpus);
+}
+
+/** `failed 3 of 100 on GPU 0 of node-1, 0 of 100 on GPU 1 of node-1` */
+export function describeRate({ byGpu }: FailureRate): string {
+  const shares = byGpu
+    .toSorted((a, b) => b.failed - a.failed)
+    .map(({ host, gpus, failed, runs }) => `${failed} of ${runs} on ${describePlace(host, gpus)}`);
+  return `failed ${listSome(shares, 16)}`;
+}
+
+/** What counted the test's cases. Records of version 1 do not say, as they knew only one framework. */
+export function frameworkOf({ parts }: TestResult): string | undefined {
+  for (const { executions } of parts)
+    for (const { framework, cases } of executions) if (framework ?? cases) return framework ?? 'GoogleTest';
+  return undefined;
+}
+
+/** `2000 GoogleTest cases (3 failed, 1899 never ran)`, for each framework. */
+export function describeCaseTotals(tests: readonly TestResult[]): string[] {
+  const counted = tests.filter(({ cases }) => cases);
+  return [...groupBy(counted, frameworkOf)].map(([framework, own]) => {
+    const total = (kind: keyof CaseTotals): number => sum(own, ({ cases }) => cases?.[kind] ?? 0);
+    const exceptions = [
+      total('failed') > 0 && `${total('failed')} failed`,
+      total('skipped') > 0 && `${total('skipped')} skipped`,
+      total('missing') > 0 && `${total('missing')} never ran`,
+    ].filter(Boolean);
+    const all = count(
+      total('ran') + total('missing'),
+      framework === undefined ? 'case' : `${framework} case`,
+    );
+    return exceptions.length > 0 ? `${all} (${exceptions.join(', ')})` : all;
+  });
 }

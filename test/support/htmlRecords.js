@@ -15,7 +15,9 @@ const START = Date.UTC(2026, 0, 15, 9, 30);
 export function writeShards(folder, shards, { component = 'blas', arch = 'gfx942' } = {}) {
   const fingerprint = `${component}-${arch}`;
   const plan = shards.map((tests, position) => {
-    const planned = tests.filter(({ attempt = 1 }) => attempt === 1).map(({ name, slice }) => ({ name, slice }));
+    const planned = tests
+      .filter(({ attempt = 1 }) => attempt === 1)
+      .map(({ name, slice }) => ({ name, slice }));
     return JSON.stringify({
       type: 'plan-part',
       at: START,
@@ -62,7 +64,7 @@ export function writePage(t, shards) {
 function resultsOf(component, tests) {
   const clocks = new Map();
   const events = tests.flatMap((test, batch) => {
- const { name, slice, lane = 1, attempt = 1, seconds = 1, notedSeconds = seconds, log, ...result } = test;
+    const { name, slice, lane = 1, attempt = 1, seconds = 1, notedSeconds = seconds, log, ...result } = test;
     const start = clocks.get(lane) ?? START;
     const end = start + Math.round(notedSeconds * 1000);
     clocks.set(lane, end);

@@ -70,7 +70,7 @@ export class TestPacker {
     if (!place) throw new RangeError(`${record.folder} is not a record of ${this.suite.title}`);
     // A test that was running when its shard was killed ran at least until the record's last event.
     const isOpenEnded = status === 'interrupted' && seconds === 0;
-    const noted = Math.max(0, (execution.finishedAt ?? record.lastAt) - startedAt) / 1000;
+    const noted = Math.max(0, record.lastAt - startedAt) / 1000;
     const took = round(isOpenEnded ? noted : seconds);
     const packed: PageExecution = [
       place.position,

@@ -36,7 +36,9 @@ export function makeInspectable(node: HTMLElement, label: string, rows: readonly
     const time = ((clientX - box.left) / box.width) * span;
     const within = (pixels: number): Execution[] =>
       row.executions.filter((execution) => distance(execution, time) <= (pixels / box.width) * span);
-    const outlined = within(OUTLINE_PIXELS).filter(({ outcome: { tone } }) => tone !== 'good' && tone !== 'idle');
+    const outlined = within(OUTLINE_PIXELS).filter(
+      ({ outcome: { tone } }) => tone !== 'good' && tone !== 'idle',
+    );
     const execution = nearest(outlined, time) ?? nearest(within(REACH_PIXELS), time);
     if (execution) pick(row, execution);
     return execution;

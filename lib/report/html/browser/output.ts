@@ -23,7 +23,8 @@ export function renderOutput({ output, cut }: Execution, search: Search): HTMLEl
   // Only the box scrolls: the page must stay where it is while the reader types.
   if (match)
     requestAnimationFrame(() => {
-      box.scrollTop += match.getBoundingClientRect().top - box.getBoundingClientRect().top - box.clientHeight / 2;
+      box.scrollTop +=
+        match.getBoundingClientRect().top - box.getBoundingClientRect().top - box.clientHeight / 2;
     });
   return element('div', {}, note, box);
 }

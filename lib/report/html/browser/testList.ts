@@ -50,10 +50,13 @@ export function createTestList(results: Results): TestList {
   const chips = new Map<string, HTMLElement>();
   const addChip = (name: string): void => {
     if (chips.has(name)) return;
-    const chip = button(`chip ${results.outcomes.find((known) => known.name === name)?.tone ?? 'idle'}`, () => {
-      const others = filter.outcomes.filter((other) => other !== name);
-      change({ outcomes: others.length < filter.outcomes.length ? others : [...others, name] });
-    });
+    const chip = button(
+      `chip ${results.outcomes.find((known) => known.name === name)?.tone ?? 'idle'}`,
+      () => {
+        const others = filter.outcomes.filter((other) => other !== name);
+        change({ outcomes: others.length < filter.outcomes.length ? others : [...others, name] });
+      },
+    );
     chips.set(name, chip);
     clear.before(chip);
   };

@@ -71,13 +71,19 @@ function renderDetail({ parts, cases }: Test, search: Search): HTMLElement {
 
 function renderPart(part: Part, search: Search): HTMLElement {
   const { command, executions, explanation } = part;
-  const telling = findMatch(part, search) ?? executions.findLast(({ output, cut }) => output !== undefined || cut !== undefined);
-  const attempts = pagedList(executions, Math.max(12, executions.findIndex((execution) => execution === telling) + 1), (execution, position) => {
-    const { test, cause } = execution;
-    const title = executions.length > 1 && `${test.fixture ? 'Run' : 'Attempt'} ${position + 1}`;
-    const lead = joinFacts(title, (executions.length > 1 || cause !== explanation) && cause);
-    return renderExecution(execution, lead, execution === telling, search);
-  });
+  const telling =
+    findMatch(part, search) ??
+    executions.findLast(({ output, cut }) => output !== undefined || cut !== undefined);
+  const attempts = pagedList(
+    executions,
+    Math.max(12, executions.findIndex((execution) => execution === telling) + 1),
+    (execution, position) => {
+      const { test, cause } = execution;
+      const title = executions.length > 1 && `${test.fixture ? 'Run' : 'Attempt'} ${position + 1}`;
+      const lead = joinFacts(title, (executions.length > 1 || cause !== explanation) && cause);
+      return renderExecution(execution, lead, execution === telling, search);
+    },
+  );
   return element(
     'div',
     'detail',

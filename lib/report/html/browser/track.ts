@@ -55,7 +55,9 @@ function renderTrack(record: PageRecord, { rows }: Lane, span: number): HTMLElem
     if (outlines) picture.append(shape('path', { class: layer, d: outlines.join('') }));
   }
   const names = bars
-    .filter(({ execution: { start, end } }) => rows.length <= MOST_NAMED_ROWS && end - start >= span * NAMED_SHARE)
+    .filter(
+      ({ execution: { start, end } }) => rows.length <= MOST_NAMED_ROWS && end - start >= span * NAMED_SHARE,
+    )
     .map(({ execution: { test, start, end, outcome }, top }) =>
       place(element('span', `bar-name ${outcome.tone}`, test.name), {
         left: start / span,

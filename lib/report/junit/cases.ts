@@ -1,0 +1,181 @@
+// junit-cases.xml: one testcase for each case. Case files are read a line at a time, and only until the file is full.
+import { sum } from '../../base/collections.js';
+import { displayName } from '../../model/tests.js';
+import { readCaseFile } from '../../record/caseFiles.js';
+import { count } from '../../text/phrases.js';
+import { truncate } from '../../text/printable.js';
+import type { CaseVerdict, Part, Report, TestResult } from '../../verdict/model.js';
+import { detailsOfCase, explainCase, explainPart, toPlainText } from '../details.js';
+import { OUTCOME_WORDS, placeOf } from '../wording.js';
+import {
+  type Testcase,
+  type Testsuite,
+  element,
+  isRed,
+  kindOf,
+  renderDocument,
+  testcase,
+  testsuitesOf,
+  text,
+} from './document.js';
+import { describePart } from './tests.js';
+
+export const JUNIT_CASES_MARK = '<testsuites name="rocm-ctest-cases"';
+
+/** GitLab takes 30 MB and 500,000 testcases. The difference is for the suites' own elements and the notices. */
+const GITLAB_LIMITS = { bytes: 29_000_000, testcases: 499_990 };
+/** Once this share of the bytes is spent, a failure keeps only its name and cause. */
+const DETAILED_SHARE = 0.5;
+
+/** A test, and where its cases go. */
+interface Owner {
+  testsuite: Testsuite;
+  test: TestResult;
+  classname: string;
+  /** The names that the file holds. A case may have run several times. */
+  written: Set<string>;
+}
+
+/** Undefined if the cases of no test were observed. */
+export function renderJunitCases(report: Report, limits = GITLAB_LIMITS): string | undefined {
+  const testsuites = testsuitesOf(report);
+  const owners = testsuites.flatMap((testsuite) =>
+    testsuite.tests.map((test) => ({
+      testsuite,
+      test,
+      classname: `${testsuite.name}.${displayName(test)}`,
+      written: new Set<string>(),
+    })),
+  );
+  const observed = owners.filter(({ test }) => isObserved(test));
+  if (observed.length === 0) return undefined;
+
+  const file = new BoundedFile(limits);
+  // What is added last is dropped first.
+  for (const owner of owners) addFailuresOutsideCases(file, owner);
+  for (const wantsRed of [true, false]) for (const owner of observed) addCaseResults(file, owner, wantsRed);
+  for (const status of ['skipped', 'passed'] as const)
+    for (const owner of observed) addFromCaseFiles(file, owner, status);
+
+  const absent = sum(observed, ({ test, written }) => Math.max(0, (test.cases?.ran ?? 0) - written.size));
+  const remarks = file.isFull || (absent > 0 && file.lacksLines) ? [renderRemark(file, absent)] : [];
+  const filled = testsuites.filter(({ testcases }) => testcases.length > 0);
+  return renderDocument('rocm-ctest-cases', report, filled, remarks);
+}
+
+class BoundedFile {
+  isFull = false;
+  /** How many failures found no room. */
+  droppedFailures = 0;
+  /** A case file holds less than its record says. */
+  lacksLines = false;
+  private bytes = 0;
+  private testcases = 0;
+
+  constructor(private readonly limits: typeof GITLAB_LIMITS) {}
+
+  get hasRoomForDetails(): boolean {
+    return this.bytes < this.limits.bytes * DETAILED_SHARE;
+  }
+
+  add({ testsuite }: Owner, render: () => Testcase): boolean {
+    if (this.isFull) return false;
+    const entry = render();
+    this.bytes += Buffer.byteLength(entry.xml) + 1;
+    this.isFull = this.bytes > this.limits.bytes || ++this.testcases > this.limits.testcases;
+    if (!this.isFull) testsuite.testcases.push(entry);
+    return !this.isFull;
+  }
+}
+
+function isObserved({ caseResults, parts }: TestResult): boolean {
+  return (
+    caseResults.length > 0 || parts.some(({ executions }) => executions.some(({ caseFile }) => caseFile))
+  );
+}
+
+/** A test stands in for what no case shows: its own failure, or cases that never ran. */
+function addFailuresOutsideCases(file: BoundedFile, owner: Owner): void {
+  const { testsuite, test, classname } = owner;
+  const { suite } = testsuite;
+  for (const part of test.parts) {
+    const missing = part.cases?.missing ?? 0;
+    const kind = missing > 0 ? 'error' : kindOf(part.outcome, suite.strict);
+    if (!kind || !isRed(kind) || (missing === 0 && isExplainedByCases(part, suite.strict))) continue;
+    const message =
+      missing > 0 ? `${count(missing, 'case')} never ran` : explainPart(part) || OUTCOME_WORDS[part.outcome];
+    const added = file.add(owner, () => {
+      const details = file.hasRoomForDetails ? text(describePart(suite, test, part, 0)) : '';
+      const child = element(kind, { type: missing > 0 ? 'missing' : part.outcome, message }, details);
+      return testcase(displayName(test, part.slice), classname, kind, 0, child);
+    });
+    if (!added) file.droppedFailures++;
+  }
+}
+
+function isExplainedByCases({ caseResults, deciding }: Part, strict: boolean): boolean {
+  return !deciding?.unreached && caseResults.some(({ outcome }) => isRed(kindOf(outcome, strict)));
+}
+
+function addCaseResults(file: BoundedFile, owner: Owner, wantsRed: boolean): void {
+  const { strict } = owner.testsuite.suite;
+  for (const result of owner.test.caseResults) {
+    if (isRed(kindOf(result.outcome, strict)) !== wantsRed || owner.written.has(result.name)) continue;
+    if (file.add(owner, () => renderCase(owner, result, file.hasRoomForDetails)))
+      owner.written.add(result.name);
+    else if (wantsRed) file.droppedFailures++;
+  }
+}
+
+function renderCase(
+  { testsuite, test, classname }: Owner,
+  result: CaseVerdict,
+  isDetailed: boolean,
+): Testcase {
+  const { name, outcome, seconds, execution } = result;
+  const kind = kindOf(outcome, testsuite.suite.strict);
+  const firstLine = isDetailed && kind !== 'skipped' ? result.message?.trim().split('\n', 1)[0] : undefined;
+  const message = truncate([explainCase(result), firstLine].filter(Boolean).join(': '), 500);
+  const details = isDetailed
+    ? text(
+        `${toPlainText(detailsOfCase(test, result, true))}\nran on ${placeOf(execution)}; log: ${execution.log}`,
+      )
+    : '';
+  const child = kind
+    ? element(kind, { type: outcome, message }, details)
+    : element('flakyFailure', { type: outcome, message }, element('system-out', {}, details));
+  return testcase(name, classname, kind, seconds, child);
+}
+
+function addFromCaseFiles(file: BoundedFile, owner: Owner, wanted: 'passed' | 'skipped'): void {
+  const { testsuite, test, classname, written } = owner;
+  if (file.isFull || (wanted === 'skipped' && !test.cases?.skipped)) return;
+  const superseded = new Set(testsuite.suite.shards.flatMap(({ attempts }) => attempts.slice(0, -1)));
+  const executions = test.parts
+    .flatMap((part) => part.executions)
+    .filter(({ record }) => !superseded.has(record));
+  const kind = wanted === 'skipped' ? wanted : undefined;
+  const child = kind ? element(kind, {}) : '';
+  for (const { caseFile, cases, voided } of executions.reverse()) {
+    if (caseFile === undefined || (voided && wanted === 'skipped')) continue;
+    let lines = 0;
+    for (const { name, status, seconds } of readCaseFile(caseFile)) {
+      lines++;
+      if (status !== wanted || written.has(name)) continue;
+      if (!file.add(owner, () => testcase(name, classname, kind, seconds, child))) return;
+      written.add(name);
+    }
+    if (lines < (cases?.ran ?? 0)) file.lacksLines = true;
+  }
+}
+
+/** A testcase, because GitLab shows nothing else. */
+function renderRemark({ isFull, droppedFailures }: BoundedFile, absent: number): Testcase {
+  const why = isFull
+    ? "to stay within GitLab's limits; passes are dropped first, then skips"
+    : 'because case files beside the record are missing or cut short';
+  const failures = droppedFailures > 0 ? `. ${count(droppedFailures, 'failure')} did not fit either` : '';
+  const message = `this file leaves out ${count(absent, 'case')} ${why}${failures}`;
+  const kind = droppedFailures > 0 ? 'failure' : 'skipped';
+  return testcase('cases left out', 'rocm-ctest', kind, 0, element(kind, { message }));
+}

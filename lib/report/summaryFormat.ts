@@ -1,0 +1,101 @@
+// The fields of summary.json. They are a public contract, and docs/reference/reports.md describes them.
+import type { Portion } from '../model/cases.js';
+import type { Status } from '../model/status.js';
+import type { Slice } from '../model/tests.js';
+import type {
+  CaseTotals,
+  Counts,
+  FailureRate,
+  Outcome,
+  Report,
+  RetiredGpu,
+  ShardResult,
+} from '../verdict/model.js';
+
+export interface Summary {
+  version: 1;
+  format: 'rocm-ctest-summary';
+  verdict: Report['verdict'];
+  exitCode: number;
+  counts: Counts;
+  problems: string[];
+  notices: string[];
+  /** Like failures, the largest group first. */
+  causes: { causeKind: string; summary: string; tests: number; cases: number; advice?: string }[];
+  suites: SuiteSummary[];
+}
+
+export interface SuiteSummary {
+  components: string[];
+  tier: string;
+  arch?: string;
+  fingerprint?: string;
+  exitCode: number;
+  counts: Counts;
+  totalShards: number;
+  shards: ShardSummary[];
+  tests: TestSummary[];
+}
+
+export interface ShardSummary {
+  index: number;
+  state: ShardResult['state'];
+  attempts: number;
+  host?: string;
+  seconds?: number;
+  retiredGpus: RetiredGpu[];
+}
+
+/** What a test and a case both say when they did not pass. */
+export interface FailureSummary {
+  explanation?: string;
+  causeKind?: string;
+  cause?: string;
+  evidence?: string;
+  exitCode?: number;
+  signal?: string;
+  advice?: string;
+  knownFailure?: string;
+  rate?: FailureRate;
+  host?: string;
+  gpus?: readonly number[];
+  reproduce?: string;
+  reproduceOnGpu?: string;
+}
+
+export interface TestSummary extends FailureSummary {
+  component: string;
+  name: string;
+  occurrence?: number;
+  outcome: Outcome;
+  fixture?: true;
+  seconds: number;
+  framework?: string;
+  cases?: CaseTotals;
+  caseResults?: CaseSummary[];
+  caseResultsLeftOut?: number;
+  command?: readonly string[];
+  workingDirectory?: string;
+  executions: ExecutionSummary[];
+}
+
+export interface CaseSummary extends FailureSummary {
+  name: string;
+  outcome: Outcome;
+  seconds: number;
+  message?: string;
+  log?: string;
+  reproduceAfterOthers?: string;
+}
+
+export interface ExecutionSummary {
+  shard: number;
+  slice?: Slice;
+  status: Status;
+  seconds: number;
+  gpus: readonly number[];
+  log: string;
+  portion?: Portion['reason'];
+  round?: number;
+  voided?: boolean;
+}
