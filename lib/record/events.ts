@@ -75,6 +75,8 @@ const runStarted = event('run-started', {
   flags: z.array(z.string()),
   /** Absent in version 1. Read it with `settingsOf`. */
   settings: settingsSchema.optional(),
+  /** The inherited variables that decide what the tests do. Read them with `variablesOf`. */
+  variables: z.record(z.string(), z.string()).optional(),
   /** Those that hold for this run's architecture and components. */
   knownFailures: z.array(knownFailure).optional(),
 });
@@ -90,6 +92,10 @@ const planned = event('planned', {
   lanes: whole,
   /** This shard's sliced tests that its lanes divide further, each into `lanes` slices. */
   split: z.array(z.object(testId)),
+  /** Sliced tests whose cases are dealt to the shards by name, so that "slice K of N" is what `cases-placed` says. */
+  placed: z.array(z.object(testId)).optional(),
+  /** Tests that are to run only some of their cases. */
+  narrowed: z.array(z.object(testId)).optional(),
   /** Why the selection proves nothing, whatever passes. */
   gaps: z.array(z.string()),
   /** What was left out for a reason that the user did not choose. */
@@ -196,8 +202,10 @@ const testFinished = event('test-finished', {
   whyUnobserved: z.string().optional(),
   /** Its failed cases, and nothing else, are why it failed. Passes of those cases mend it. */
   blamesCases: z.boolean().optional(),
-  /** It ended early, and no portion holds the cases that it left. The count is absent if it is unknown. */
+  /** It ended early, and no portion holds the cases that it left, unless `portions-formed` follows. */
   unreached: z.object({ count: whole.optional() }).optional(),
+  /** The cases came from several processes or rounds. */
+  severalRuns: z.boolean().optional(),
   /** From the start of the process to that of its first case. */
   startupSeconds: z.number().min(0).optional(),
 });
@@ -230,6 +238,21 @@ const portionsFormed = event('portions-formed', {
   batch: whole.optional(),
   round: z.int().min(1).optional(),
   portions: z.array(portion),
+  /** They are all that this rerun has to do, but only a part of what the shard of the first run owes. */
+  partial: z.boolean().optional(),
+});
+
+const names = z.object({ count: whole, digest: whole });
+
+/** The cases that this shard owes for a test that is dealt out by name. Without `own` it runs them all, and `reason` says why. */
+const casesPlaced = event('cases-placed', {
+  ...testId,
+  slice,
+  /** All cases of the test as this shard saw them. Absent in a rerun. */
+  listed: names.optional(),
+  /** `namesFile` is relative to the record's folder. */
+  own: names.extend({ namesFile: z.string() }).optional(),
+  reason: z.string().optional(),
 });
 
 /** Follows a failure, once the batch has ended and ctest has told the exit code. */
@@ -248,7 +271,7 @@ const gpuRetired = event('gpu-retired', {
 /** Every suspicious pass of the batch has been reported. */
 const batchChecked = event('batch-checked', { batch: whole });
 
-/** Follows a pass, once the batch has ended and ctest has told the exit code. */
+/** Follows a pass or a skip, once the batch has ended and ctest has told the exit code. */
 const testSuspected = event('test-suspected', {
   ...execution,
   exitCode: z.int(),
@@ -283,6 +306,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   testFinished,
   casesFinished,
   portionsFormed,
+  casesPlaced,
   testExited,
   gpuRetired,
   testSuspected,

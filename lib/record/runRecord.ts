@@ -17,6 +17,7 @@ export interface Execution extends TestId {
   gpus: readonly number[];
   /** Milliseconds since 1970. */
   startedAt: number;
+  finishedAt?: number;
   /** The path of the whole output. */
   log: string;
   /** `interrupted` also while it has no result. */
@@ -45,11 +46,24 @@ export interface Execution extends TestId {
   whyUnobserved?: string;
   blamesCases?: boolean;
   unreached?: { count?: number };
+  severalRuns?: boolean;
   startupSeconds?: number;
   /** The cases that did not pass or skip, and those that have failed before. */
   caseResults?: CaseResult[];
   /** The cases that it left to other processes. */
   leftOver?: Portion[];
+}
+
+/** A test whose cases were all given to portions before any of them ran. */
+export interface Division extends TestId {
+  record: RunRecord;
+  slice?: Slice;
+  round?: number;
+  /** Milliseconds since 1970. */
+  startedAt: number;
+  leftOver: Portion[];
+  /** A rerun's portions, which are only a part of what the first run's shard owes. */
+  partial?: boolean;
 }
 
 export class RunRecord {
@@ -60,8 +74,10 @@ export class RunRecord {
   readonly leaks: EventOf<'processes-ended'>[] = [];
   readonly abandoned: EventOf<'batch-abandoned'>[] = [];
   readonly retiredGpus: EventOf<'gpu-retired'>[] = [];
-  /** The tests whose cases were divided before any of them ran. */
-  readonly divisions: EventOf<'portions-formed'>[] = [];
+  readonly divisions: Division[] = [];
+  /** The executions and divisions together, in the order of the record. */
+  readonly steps: (Execution | Division)[] = [];
+  readonly placements: EventOf<'cases-placed'>[] = [];
   stopped?: EventOf<'run-stopped'>;
   finished?: EventOf<'run-finished'>;
   lastAt: number;
@@ -92,6 +108,8 @@ export class RunRecord {
           cases,
           ignoredSlice,
           unchecked,
+          finishedAt: event.at,
+          severalRuns: event.severalRuns,
           diagnosis: event.diagnosis,
           command: event.command,
           workingDirectory: event.workingDirectory,
@@ -110,12 +128,12 @@ export class RunRecord {
         for (const result of event.cases) (execution.caseResults ??= []).push(result);
         return execution;
       }
-      case 'portions-formed': {
-        const { batch, portions } = event;
-        if (batch === undefined) this.divisions.push(event);
-        else (this.amend({ ...event, batch }, {}).leftOver ??= []).push(...portions);
+      case 'portions-formed':
+        this.leaveOver(event);
         break;
-      }
+      case 'cases-placed':
+        this.placements.push(event);
+        break;
       case 'test-exited': {
         const { diagnosis } = this.amend(event, {});
         if (diagnosis) this.amend(event, { diagnosis: { ...diagnosis, exitCode: event.exitCode } });
@@ -125,8 +143,10 @@ export class RunRecord {
         this.retiredGpus.push(event);
         for (const execution of event.voided) this.amend(execution, { voided: true });
         break;
-      case 'test-suspected':
-        return this.amend(event, { suspicion: describeSuspicion(event), output: event.output });
+      case 'test-suspected': {
+        const suspicion = describeSuspicion(event, this.amend(event, {}).status);
+        return this.amend(event, { suspicion, output: event.output });
+      }
       case 'batch-checked':
         for (const execution of this.unchecked.get(event.batch) ?? []) execution.unchecked = undefined;
         break;
@@ -176,8 +196,33 @@ export class RunRecord {
       cause: 'the record ends before its result',
     };
     this.executions.push(execution);
+    this.steps.push(execution);
     this.byBatch.set(`${event.batch}\0${keyOf(event)}`, execution);
     return execution;
+  }
+
+  private leaveOver(event: EventOf<'portions-formed'>): void {
+    const { component, name, occurrence, slice, round, partial, batch, portions, at } = event;
+    if (batch === undefined) {
+      const division = {
+        record: this,
+        component,
+        name,
+        occurrence,
+        slice,
+        round,
+        partial,
+        startedAt: at,
+        leftOver: portions,
+      };
+      this.divisions.push(division);
+      this.steps.push(division);
+      return;
+    }
+    const execution = this.amend({ ...event, batch }, {});
+    execution.leftOver = [...(execution.leftOver ?? []), ...portions];
+    // Portions that follow the result hold the cases that it did not reach.
+    execution.unreached = undefined;
   }
 
   private amend(event: TestId & { batch: number }, fields: Partial<Execution>): Execution {
@@ -187,7 +232,7 @@ export class RunRecord {
   }
 }
 
-function describeSuspicion({ exitCode, pattern, line }: EventOf<'test-suspected'>): string {
-  const passed = `it exited with code ${exitCode} and passed only by ${pattern === undefined ? 'a pattern' : `the pattern "${pattern}"`}`;
+function describeSuspicion({ exitCode, pattern, line }: EventOf<'test-suspected'>, status: Status): string {
+  const passed = `it exited with code ${exitCode} and ${status === 'skipped' ? 'was skipped' : 'passed'} only by ${pattern === undefined ? 'a pattern' : `the pattern "${pattern}"`}`;
   return line === undefined ? passed : `${passed}, which matched: ${line}`;
 }

@@ -7,6 +7,12 @@ export function settingsOf(header: EventOf<'run-started'>): RunSettings {
   return header.settings ?? migrate(header);
 }
 
+/** The inherited variables that decide what the tests do. Version 1 kept only the case filter. */
+export function variablesOf({ variables, caseFilter }: EventOf<'run-started'>): Record<string, string> {
+  const [, name, value = ''] = /^(\w+)=(.*)$/s.exec(caseFilter ?? '') ?? [];
+  return { ...(name === undefined ? {} : { [name]: value }), ...variables };
+}
+
 /** Version 1 kept only some settings, as the words of a command line. */
 function migrate({ flags, strict, allowSkipped }: EventOf<'run-started'>): RunSettings {
   const valuesOf = (flag: string): string[] =>

@@ -1,73 +1,92 @@
-// What several runs of one test add up to.
-import { greatest, groupBy } from '../base/collections.js';
-import { isFailure } from '../model/status.js';
-import type { Execution } from '../record/runRecord.js';
-import { OUTCOMES, type Outcome, type Part } from './model.js';
+// Decides between pass, fail and flaky from several attempts at one thing: a test, a portion of it, or a case.
+import { greatest } from '../base/collections.js';
+import { type Status, isFailure } from '../model/status.js';
+import { OUTCOMES, type Outcome } from './model.js';
 
-type Judgement = Pick<Part, 'outcome' | 'deciding' | 'explanation'>;
-
-/** `current` decides, unless it tested nothing. `earlier` tells whether a pass is flaky. Undefined if `current` is empty. */
-export function judgeAttempts(
-  earlier: readonly Execution[],
-  current: readonly Execution[],
-): Judgement | undefined {
-  const present = attemptsIn(current);
-  // Skipping or interrupting a test does not mend it, so its last failure stands.
-  const last = present.findLast(({ status }) => status !== 'interrupted') ?? present.at(-1);
-  if (!last) return undefined;
-  const all = [...attemptsIn(earlier), ...present];
-  // A slice that failed before its first case may turn out to hold none.
-  const mayBeEmpty = all.every(({ cases }) => !cases?.ran);
-  const isDecisive = ({ status, cases }: Execution): boolean =>
-    isFailure(status) || (status === 'passed' && (!cases || mayBeEmpty || cases.ran > cases.skipped));
-  const attempts = all.filter(isDecisive);
-  const standing = attempts.findLast(({ slice }) => slice?.total === last.slice?.total);
-  const evades = !isDecisive(last) && (last.status === 'skipped' || last.status === 'passed');
-  const deciding =
-    present.findLast(isDecisive) ?? (evades && standing && isFailure(standing.status) ? standing : last);
-
-  const failures = attempts.filter(({ status }) => isFailure(status)).length;
-  if (deciding.status !== 'passed') {
-    const history = isFailure(deciding.status) && attempts.length > 1 && tally(failures, attempts.length);
-    const explanation = [deciding.cause, history].filter(Boolean).join('; ') || undefined;
-    return { outcome: deciding.status, deciding, explanation };
-  }
-  if (deciding.suspicion !== undefined)
-    return { outcome: 'suspicious', deciding, explanation: deciding.suspicion };
-  if (failures === 0 || !isDecisive(deciding)) return { outcome: 'passed', deciding, explanation: undefined };
-  return { outcome: 'flaky', deciding, explanation: `flaky: it ${tally(failures, attempts.length)}` };
+export interface Attempt {
+  status: Status;
+  /** Why its pass or skip cannot be trusted. */
+  suspicion?: string;
+  /** Absent if no cases were counted. */
+  cases?: { ran: number; skipped: number };
+  /** It belongs to a run of the shard that a later run has replaced. */
+  superseded?: boolean;
+  /** That run sliced the test another way, so what failed in it may belong to another slice. */
+  otherSlice?: boolean;
 }
 
-export function worstOf<T>(items: readonly T[], outcomeOf: (item: T) => Outcome): T | undefined {
+export interface Decision<A extends Attempt> {
+  outcome: Outcome;
+  /** The attempt that the outcome rests on. */
+  deciding: A;
+  /** Such as "failed on 2 of 3 attempts". Set for a flaky pass, and for a failure that is not the only attempt. */
+  history?: string;
+}
+
+/**
+ * `attempts` are oldest first. Undefined if all of them are superseded. The rules:
+ *
+ * 1. The last attempt that tested something decides. A skip, an interruption or a pass in which no case passed tested
+ *    nothing, so a failure before it stands.
+ * 2. A superseded attempt decides only if it failed and the newer run skipped the test.
+ * 3. A pass is flaky if any attempt failed.
+ *
+ * With `anyFailureFails`, as under `--repeat`, only a newer run of the shard mends a failure.
+ */
+export function judgeAttempts<A extends Attempt>(
+  attempts: readonly A[],
+  anyFailureFails = false,
+): Decision<A> | undefined {
+  const current = attempts.filter(({ superseded }) => !superseded);
+  const last = current.findLast(({ status }) => status !== 'interrupted') ?? current.at(-1);
+  if (!last) return undefined;
+
+  const tested = thatTestedSomething(attempts);
+  const failures = tested.filter(({ status }) => isFailure(status));
+  const deciding =
+    (anyFailureFails ? failures.findLast(({ superseded }) => !superseded) : undefined) ??
+    tested.findLast(({ superseded }) => !superseded) ??
+    failureBehindSkip(tested, last) ??
+    last;
+
+  if (deciding.suspicion !== undefined && !isFailure(deciding.status))
+    return { outcome: 'suspicious', deciding };
+  if (deciding.status !== 'passed') {
+    const wasRepeated = isFailure(deciding.status) && tested.length > 1;
+    return {
+      outcome: deciding.status,
+      deciding,
+      history: wasRepeated ? tally(failures.length, tested.length) : undefined,
+    };
+  }
+  if (failures.length === 0 || !tested.includes(deciding)) return { outcome: 'passed', deciding };
+  return { outcome: 'flaky', deciding, history: tally(failures.length, tested.length) };
+}
+
+export function worstOf<T>(items: Iterable<T>, outcomeOf: (item: T) => Outcome): T | undefined {
   return greatest(items, (item) => -OUTCOMES.indexOf(outcomeOf(item)));
+}
+
+export function worstFirst(a: { outcome: Outcome }, b: { outcome: Outcome }): number {
+  return OUTCOMES.indexOf(a.outcome) - OUTCOMES.indexOf(b.outcome);
+}
+
+function thatTestedSomething<A extends Attempt>(attempts: readonly A[]): A[] {
+  // A slice that failed before its first case may hold no case at all. Then an empty pass is all that it can give.
+  const mayHoldNoCase = attempts.every(({ cases }) => !cases?.ran);
+  return attempts.filter(
+    ({ status, cases }) =>
+      isFailure(status) || (status === 'passed' && (!cases || mayHoldNoCase || cases.ran > cases.skipped)),
+  );
+}
+
+function failureBehindSkip<A extends Attempt>(tested: readonly A[], last: A): A | undefined {
+  if (last.status !== 'skipped' && last.status !== 'passed') return undefined;
+  const before = tested.findLast(({ otherSlice }) => !otherSlice);
+  return before && isFailure(before.status) ? before : undefined;
 }
 
 function tally(failures: number, attempts: number): string {
   if (failures < attempts) return `failed on ${failures} of ${attempts} attempts`;
   return `failed on ${attempts === 2 ? 'both' : `all ${attempts}`} attempts`;
-}
-
-/** One execution for each attempt. A fixture runs in many batches of one attempt, and its worst run counts. */
-function attemptsIn(executions: readonly Execution[]): readonly Execution[] {
-  if (executions.length < 2) return executions;
-  const outcomeOf = ({ status, suspicion }: Execution): Outcome => (suspicion ? 'suspicious' : status);
-  return roundsOf(executions).flatMap((ofRecord) =>
-    [...groupBy(ofRecord, ({ attempt }) => attempt)]
-      .sort(([a], [b]) => a - b)
-      .flatMap(([, same]) => worstOf(same, outcomeOf) ?? []),
-  );
-}
-
-/** By record, except that the shards of one rerun are one round: they may all repeat a fixture. */
-function roundsOf(executions: readonly Execution[]): Execution[][] {
-  const rounds: Execution[][] = [];
-  for (const [{ planned, header }, own] of groupBy(executions, ({ record }) => record)) {
-    const isSibling = ({ record }: Execution): boolean =>
-      record.planned?.fingerprint === planned?.fingerprint &&
-      record.header.shard.index !== header.shard.index;
-    const round = planned?.rerunOf && rounds.at(-1);
-    if (round?.every(isSibling)) round.push(...own);
-    else rounds.push(own);
-  }
-  return rounds;
 }

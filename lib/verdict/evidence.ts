@@ -1,5 +1,5 @@
 // Never green on nothing: decides whether results without a failure show that anything was tested.
-import { groupBy } from '../base/collections.js';
+import { groupBy, unique } from '../base/collections.js';
 import type { Shard } from '../model/tests.js';
 import { count } from '../text/phrases.js';
 import { type TestResult, isDoubtful } from './model.js';
@@ -19,7 +19,7 @@ export interface Scope {
   isRerun: boolean;
 }
 
-/** For results that all passed, were skipped or are disabled. */
+/** For results that all passed, failed as expected, were skipped or are disabled. */
 export function weighEvidence(results: readonly TestResult[], scope: Scope): Findings {
   const tests = results.filter(({ fixture }) => !fixture);
   const enabled = tests.filter(({ outcome }) => outcome !== 'disabled');
@@ -37,7 +37,7 @@ export function weighEvidence(results: readonly TestResult[], scope: Scope): Fin
   if (!enabled.some(provesSomething)) return explainNothing(enabled, scope, '');
 
   const findings = [...groupBy(enabled, ({ component }) => component)].flatMap(([component, own]) => {
-    // A GoogleTest component that ran nothing must not hide behind a script of its own, or behind a pool.
+    // A sliced component that ran nothing must not hide behind a script of its own, or behind a pool.
     const counted = own.filter(({ cases }) => cases);
     const isSliced = own.some(({ worst }) => worst.slice);
     const witnesses = isSliced && counted.length > 0 ? counted : own;
@@ -53,8 +53,12 @@ export function weighEvidence(results: readonly TestResult[], scope: Scope): Fin
   };
 }
 
-function provesSomething({ outcome, cases }: TestResult): boolean {
-  return (outcome === 'passed' || isDoubtful(outcome)) && (cases === undefined || cases.ran > cases.skipped);
+function provesSomething({ outcome, cases, parts }: TestResult): boolean {
+  if (outcome === 'expected-failure') return (cases?.passed ?? 0) > 0;
+  if (outcome !== 'passed' && !isDoubtful(outcome)) return false;
+  // A skip can be suspicious too.
+  const wasSkipped = parts.every(({ counted }) => counted.every(({ status }) => status === 'skipped'));
+  return !wasSkipped && (cases === undefined || cases.ran > cases.skipped);
 }
 
 function explainNothing(
@@ -62,12 +66,25 @@ function explainNothing(
   { shard, allowSkipped, isRerun }: Scope,
   subject: string,
 ): Findings {
-  if (tests.some(({ outcome, cases }) => outcome === 'skipped' || (cases?.skipped ?? 0) > 0)) {
-    const text = `${subject}everything that ran was skipped (${count(tests.length, 'test')})`;
-    return allowSkipped
+  const isExpected = tests.some(({ outcome }) => outcome === 'expected-failure');
+  const hasSkips = tests.some(
+    ({ worst, cases }) => worst.deciding?.status === 'skipped' || (cases?.skipped ?? 0) > 0,
+  );
+  if (isExpected || hasSkips) {
+    const what = [isExpected ? 'failed as expected' : [], hasSkips ? 'was skipped' : []].flat().join(' or ');
+    const text = `${subject}everything that ran ${what} (${count(tests.length, 'test')})`;
+    // The plan may well give one shard nothing but known failures. The merge looks for a pass.
+    return allowSkipped || (!hasSkips && (shard || isRerun))
       ? { problems: [], notices: [text] }
       : { problems: [`${text}. Pass --allow-skipped if that is expected here.`], notices: [] };
   }
+  const frameworks = unique(
+    tests.flatMap(
+      ({ worst }) =>
+        worst.deciding?.framework ?? (worst.deciding?.record.header.version === 1 ? 'GoogleTest' : []),
+    ),
+  );
+  const noCase = ['no', frameworks.join(' or ') || [], 'case'].flat().join(' ');
   // The first slice gets a binary's first case, so it is empty only if every slice is.
   const seesAll =
     !shard ||
@@ -76,9 +93,9 @@ function explainNothing(
     !(isRerun && tests.every(({ parts }) => parts.every(({ slice }) => slice && slice.index > 0)))
     ? {
         problems: [
-          `${subject}no GoogleTest case ran in ${count(tests.length, 'entry', 'entries')}. Check the filters.`,
+          `${subject}${noCase} ran in ${count(tests.length, 'entry', 'entries')}. Check the filters.`,
         ],
         notices: [],
       }
-    : { problems: [], notices: [`${subject}this shard's part holds no GoogleTest case`] };
+    : { problems: [], notices: [`${subject}this shard's part holds ${noCase}`] };
 }

@@ -11,8 +11,7 @@ import { findRecords } from '../record/find.js';
 import type { RunRecord } from '../record/runRecord.js';
 import { settingsOf } from '../record/settings.js';
 import { buildOf } from './grouping.js';
-import { type SuiteResult, isUnchecked } from './model.js';
-import { needsRerun } from './reconcile.js';
+import { type Part, type SuiteResult, type TestResult, isUnchecked, needsRerun } from './model.js';
 import { type Policy, judgeRecords } from './verdict.js';
 
 export interface Leftovers {
@@ -76,7 +75,7 @@ export function findLeftovers(places: readonly string[], choice: Choice): Leftov
       .flatMap((test) =>
         test.parts
           .filter((part) => needsRerun(part.outcome) || (strict && isUnchecked(part)))
-          .map(({ slice }) => ({ ...idOf(test), slice })),
+          .map((part) => leftoverOf(test, part)),
       );
   const open = suites.filter((suite) => leftoversOf(suite).length > 0);
   if (groupBy(open, ({ header }) => rerunKeyOf(header)).size > 1) {
@@ -102,6 +101,20 @@ export function findLeftovers(places: readonly string[], choice: Choice): Leftov
       .filter(({ header }) => header.components.every(({ name }) => wanted(name)))
       .map(explainBeyondRepair),
     tests: open.flatMap(leftoversOf),
+  };
+}
+
+function leftoverOf(test: TestResult, { slice, caseResults, openPortions }: Part): Leftover {
+  const failedCases = caseResults
+    .filter(({ outcome }) => needsRerun(outcome))
+    .map(({ name, position }) => ({ name, position }));
+  // Only a pass of the whole can answer for a failure that left nothing narrower to run.
+  const isNarrow = failedCases.length > 0 || (openPortions?.length ?? 0) > 0;
+  return {
+    ...idOf(test),
+    slice,
+    failedCases: failedCases.length > 0 ? failedCases : undefined,
+    portions: isNarrow ? openPortions : undefined,
   };
 }
 

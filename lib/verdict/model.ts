@@ -1,7 +1,7 @@
 // What the records add up to. Every reporter reads this and nothing else.
-import type { CaseId, Cases } from '../model/cases.js';
+import type { CaseId, Cases, Portion } from '../model/cases.js';
 import type { Diagnosis } from '../model/cause.js';
-import type { Status } from '../model/status.js';
+import { type Status, isFailure } from '../model/status.js';
 import type { Slice, TestId } from '../model/tests.js';
 import type { EventOf, KnownFailure } from '../record/events.js';
 import type { Execution, RunRecord } from '../record/runRecord.js';
@@ -64,6 +64,8 @@ export interface Part {
   outcome: Outcome;
   /** Oldest first, over retries, attempts of the shard and reruns. */
   executions: Execution[];
+  /** Those that together ran each case once: the deciding one of the root and of each portion. No retry of cases is here. */
+  counted: Execution[];
   /** The execution that the outcome rests on. */
   deciding?: Execution;
   /** The cause, in a sentence. Absent for a plain pass. */
@@ -73,6 +75,9 @@ export interface Part {
   cases?: CaseTotals;
   /** The entry of `--known-failures` that names the whole test. */
   knownFailure?: KnownFailure;
+  rate?: FailureRate;
+  /** Set if a rerun needs only the failed cases and these portions. `folder` is that of the record that formed each. */
+  openPortions?: (Portion & { folder: string })[];
 }
 
 export interface TestResult extends TestId {
@@ -88,6 +93,7 @@ export interface TestResult extends TestId {
   cases?: CaseTotals;
   /** Those of all its parts, worst first. */
   caseResults: readonly CaseVerdict[];
+  /** That of its worst part. */
   rate?: FailureRate;
 }
 
@@ -157,7 +163,11 @@ export function hasNoResult(outcome: Outcome): boolean {
   return outcome === 'missing' || outcome === 'interrupted';
 }
 
+export function needsRerun(outcome: Outcome): boolean {
+  return isFailure(outcome) || hasNoResult(outcome);
+}
+
 /** A pass that may be suspicious, for all that is known. */
-export function isUnchecked({ outcome, deciding }: Part): boolean {
-  return outcome === 'passed' && deciding?.unchecked === true;
+export function isUnchecked({ outcome, counted }: Part): boolean {
+  return outcome === 'passed' && counted.some(({ unchecked }) => unchecked);
 }

@@ -1,5 +1,5 @@
 // What a reader should know about a suite, although it does not change the verdict.
-import { unique } from '../base/collections.js';
+import { groupBy, sum, unique } from '../base/collections.js';
 import { ExitCode } from '../base/errors.js';
 import { displayName } from '../model/tests.js';
 import { ALL_TIERS } from '../plan/tiers.js';
@@ -23,12 +23,15 @@ export function noticesOf(
   }
   for (const filter of unique(latest.flatMap(({ header }) => header.caseFilter ?? [])))
     notices.push(`${filter} was inherited, so GoogleTest may have run only some of its cases`);
-  const unsliced = tests.filter(({ parts }) => parts.some(({ deciding }) => deciding?.ignoredSlice));
+  const unsliced = tests.filter(({ parts }) =>
+    parts.some(({ counted }) => counted.some(({ ignoredSlice }) => ignoredSlice)),
+  );
   if (unsliced.length > 0) {
     notices.push(
       `these ignore GTEST_SHARD_INDEX, so every slice runs them whole: ${listSome(unsliced.map((test) => displayName(test)))}`,
     );
   }
+  notices.push(...caseNotices(tests));
   const leaked = latest.flatMap(({ leaks }) =>
     leaks.flatMap(({ processes, name }) =>
       processes.map(
@@ -38,6 +41,29 @@ export function noticesOf(
   );
   if (leaked.length > 0)
     notices.push(`ended ${count(leaked.length, 'leaked process', 'leaked processes')}: ${listSome(leaked)}`);
+  return notices;
+}
+
+function caseNotices(tests: readonly TestResult[]): string[] {
+  const unobserved = tests.flatMap((test) => {
+    const why = test.parts
+      .flatMap(({ counted }) => counted)
+      .find(({ whyUnobserved }) => whyUnobserved)?.whyUnobserved;
+    return why === undefined ? [] : { test, why };
+  });
+  const notices = [...groupBy(unobserved, ({ why }) => why)].map(
+    ([why, same]) =>
+      `the cases of ${listSome(same.map(({ test }) => displayName(test)))} could not be observed: ${why}`,
+  );
+  for (const test of tests) {
+    const repeats = sum(test.parts, ({ executions }) =>
+      sum(executions, ({ portion }) => portion?.repeats ?? 0),
+    );
+    if (repeats > 0)
+      notices.push(
+        `${displayName(test)}: ${count(repeats, 'case')} that had a result ran again, as its program cannot leave them out`,
+      );
+  }
   return notices;
 }
 

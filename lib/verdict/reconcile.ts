@@ -1,28 +1,25 @@
 // Sets what a plan promised against what its records report.
 import { addToGroup, groupBy, sum, unique } from '../base/collections.js';
-import type { Cases } from '../model/cases.js';
-import { isFailure } from '../model/status.js';
 import { type Slice, type TestId, compareTests, keyOf, splitSlice } from '../model/tests.js';
 import type { EventOf } from '../record/events.js';
-import type { Execution, RunRecord } from '../record/runRecord.js';
-import { judgeAttempts, worstOf } from './attempts.js';
-import {
-  type Outcome,
-  type Part,
-  type ShardResult,
-  type TestResult,
-  hasNoResult,
-  isUnchecked,
-} from './model.js';
+import type { RunRecord } from '../record/runRecord.js';
+import { worstFirst, worstOf } from './attempts.js';
+import { sumCases } from './caseTotals.js';
+import { type Step, isExecution } from './history.js';
+import { type Part, type ShardResult, type TestResult, isUnchecked, needsRerun } from './model.js';
+import { NO_CASES, judgePart } from './part.js';
 
-interface Owed extends TestId {
+export { needsRerun, sumCases };
+
+/** A test, or a slice of one, that the plan gave to a shard. */
+interface PlannedPart extends TestId {
   shard: ShardResult;
   slice?: Slice;
   fixture: boolean;
   repeated: boolean;
   /** From attempts of the shard that a later one has superseded. */
-  earlier: Execution[];
-  current: Execution[];
+  earlier: Step[];
+  current: Step[];
 }
 
 export function reconcile(
@@ -31,28 +28,28 @@ export function reconcile(
   reruns: readonly RunRecord[],
 ): TestResult[] {
   const parts = groupBy(plan.planParts, ({ shard }) => shard);
-  const owed = shards.flatMap((shard) => {
+  const items = shards.flatMap((shard) => {
     const planned = [...(parts.get(shard.index) ?? []), ...(parts.get('every') ?? [])];
-    return collect(owedBy(shard, planned, plan.header.shard.total), shard);
+    return collect(plannedFor(shard, planned, plan.header.shard.total), shard);
   });
-  if (reruns.length > 0) addReruns(owed, reruns);
-  return [...groupBy(owed, (item) => keyOf(item)).values()].map(summarize).sort(compareTests);
+  if (reruns.length > 0) addReruns(items, reruns);
+  return [...groupBy(items, (item) => keyOf(item)).values()].map(summarize).sort(compareTests);
 }
 
-function owedBy(
+function plannedFor(
   shard: ShardResult,
   planned: readonly EventOf<'plan-part'>[],
   total: number,
-): Map<string, Owed> {
+): Map<string, PlannedPart> {
   const { split = [], lanes = 1 } = shard.attempts.at(-1)?.planned ?? {};
   const splitKeys = new Set(split.map((test) => keyOf(test)));
-  const owed = new Map<string, Owed>();
+  const items = new Map<string, PlannedPart>();
   for (const { component, tests, shard: owner } of planned) {
     for (const { name, occurrence, slice: fixed, fixture = false, repeated = false } of tests) {
       const id = { component, name, occurrence };
       const own = owner === 'every' && !repeated ? { index: shard.index - 1, total } : undefined;
       for (const slice of own && splitKeys.has(keyOf(id)) ? splitSlice(own, lanes) : [own ?? fixed]) {
-        owed.set(keyOf(id, slice), {
+        items.set(keyOf(id, slice), {
           component,
           name,
           occurrence,
@@ -66,44 +63,44 @@ function owedBy(
       }
     }
   }
-  return owed;
+  return items;
 }
 
-function collect(owed: Map<string, Owed>, shard: ShardResult): Owed[] {
-  const items = [...owed.values()];
-  const latest = shard.attempts.at(-1);
-  for (const execution of latest?.executions ?? [])
-    owed.get(keyOf(execution, execution.slice))?.current.push(execution);
+function collect(planned: Map<string, PlannedPart>, shard: ShardResult): PlannedPart[] {
+  const items = [...planned.values()];
+  for (const step of resultsIn(shard.attempts.at(-1)))
+    planned.get(keyOf(step, step.slice))?.current.push(step);
   if (shard.attempts.length > 1) {
     // An earlier attempt may have had another number of lanes, and so other slices.
     const byTest = groupBy(items, (item) => keyOf(item));
-    for (const execution of shard.attempts.slice(0, -1).flatMap(({ executions }) => executions)) {
-      (owed.get(keyOf(execution, execution.slice)) ?? byTest.get(keyOf(execution))?.[0])?.earlier.push(
-        execution,
-      );
-    }
+    for (const step of shard.attempts.slice(0, -1).flatMap(resultsIn))
+      (planned.get(keyOf(step, step.slice)) ?? byTest.get(keyOf(step))?.[0])?.earlier.push(step);
   }
   return items;
 }
 
-function addReruns(owed: readonly Owed[], reruns: readonly RunRecord[]): void {
-  const byKey = new Map<string, Owed[]>();
-  for (const item of owed) addToGroup(byKey, keyOf(item, item.slice), item);
-  const shards = unique(owed.map(({ shard }) => shard));
+function resultsIn(record: RunRecord | undefined): Step[] {
+  return record?.steps.filter((step) => !isExecution(step) || !step.check) ?? [];
+}
+
+function addReruns(planned: readonly PlannedPart[], reruns: readonly RunRecord[]): void {
+  const byKey = new Map<string, PlannedPart[]>();
+  for (const item of planned) addToGroup(byKey, keyOf(item, item.slice), item);
+  const shards = unique(planned.map(({ shard }) => shard));
   for (const rerun of reruns) {
     // A rerun answers the attempts that it saw. For a shard with no record, any of the others' will do.
     const seen = rerun.planned?.rerunOfRuns && new Set(rerun.planned.rerunOfRuns);
     const saw = (record: RunRecord | undefined): boolean => !seen || seen.has(record?.header.runId ?? '');
     const sawAny = shards.some(({ attempts }) => attempts.some(saw));
-    for (const [key, executions] of groupBy(rerun.executions, (execution) =>
-      keyOf(execution, execution.slice),
-    )) {
-      // A fixture is owed by several shards. Its rerun speaks for those where it still has to pass.
+    const added = resultsIn(rerun).filter((step) => isExecution(step) || !step.partial);
+    for (const [key, steps] of groupBy(added, (step) => keyOf(step, step.slice))) {
+      // A fixture is planned for several shards. Its rerun speaks for those where it still has to pass.
       const candidates = byKey.get(key) ?? [];
-      const open = candidates.filter((item) => isOpen(judge(item)));
+      const open = candidates.length > 1 ? candidates.filter((item) => isOpen(judge(item))) : [];
       for (const item of open.length > 0 ? open : candidates.slice(0, 1)) {
         const latest = item.shard.attempts.at(-1);
-        ((latest ? saw(latest) : sawAny) ? item.current : item.earlier).push(...executions);
+        const list = (latest ? saw(latest) : sawAny) ? item.current : item.earlier;
+        for (const step of steps) list.push(step);
       }
     }
   }
@@ -113,16 +110,12 @@ function isOpen(part: Part): boolean {
   return needsRerun(part.outcome) || isUnchecked(part);
 }
 
-export function needsRerun(outcome: Outcome): boolean {
-  return isFailure(outcome) || hasNoResult(outcome);
-}
-
-function summarize(items: [Owed, ...Owed[]]): TestResult {
+function summarize(items: [PlannedPart, ...PlannedPart[]]): TestResult {
   const [first] = items;
   const parts = items.map(judge);
   const worst = worstOf(parts, ({ outcome }) => outcome) as Part;
-  const counted = (first.repeated ? [worst] : parts).flatMap(({ deciding }) => deciding ?? []);
-  const cases = sumCases(counted.flatMap(({ cases }) => cases ?? []));
+  const distinct = first.repeated ? [worst] : parts;
+  const withCases = distinct.filter(({ caseResults }) => caseResults.length > 0);
   return {
     // Spelt out: a leading spread gives each object a hidden class of its own, which is costly at this scale.
     component: first.component,
@@ -132,30 +125,21 @@ function summarize(items: [Owed, ...Owed[]]): TestResult {
     fixture: first.fixture,
     parts,
     worst,
-    seconds: sum(counted, ({ seconds }) => seconds),
-    cases: cases && { ...cases, missing: 0 },
-    caseResults: [],
+    seconds: sum(distinct, ({ counted }) => sum(counted, ({ seconds }) => seconds)),
+    cases: sumCases(distinct.flatMap(({ cases }) => cases ?? [])),
+    caseResults:
+      withCases.length > 1
+        ? withCases.flatMap(({ caseResults }) => caseResults).sort(worstFirst)
+        : (withCases[0]?.caseResults ?? NO_CASES),
+    rate: worst.rate,
   };
 }
 
-function judge({ shard, slice, earlier, current }: Owed): Part {
-  const { outcome, deciding, explanation } = judgeAttempts(earlier, current) ?? {
-    outcome: 'missing',
-    explanation: shard.state === 'missing' ? `shard ${shard.index} left no record` : 'it never started',
-  };
-  return {
-    shard: shard.index,
-    slice,
-    outcome,
-    executions: [...earlier, ...current],
-    deciding,
-    explanation,
-    caseResults: [],
-  };
-}
-
-export function sumCases(all: readonly Cases[]): Cases | undefined {
-  if (all.length < 2) return all[0];
-  const total = (kind: keyof Cases): number => sum(all, (cases) => cases[kind]);
-  return { ran: total('ran'), passed: total('passed'), skipped: total('skipped'), failed: total('failed') };
+function judge({ shard, slice, earlier, current }: PlannedPart): Part {
+  const whyMissing = shard.state === 'missing' ? `shard ${shard.index} left no record` : 'it never started';
+  return judgePart(
+    { slice, steps: [...earlier, ...current], superseded: earlier.length },
+    shard.index,
+    whyMissing,
+  );
 }

@@ -1,34 +1,18 @@
 // The one place where records become a verdict, for a run and for a merge alike.
 import { groupBy, unique } from '../base/collections.js';
 import { ExitCode, ExpectedError } from '../base/errors.js';
-import { isFailure } from '../model/status.js';
-import { displayName } from '../model/tests.js';
 import { RECORD_FILE } from '../record/events.js';
 import { findRecords } from '../record/find.js';
 import type { RunRecord } from '../record/runRecord.js';
 import { compareText } from '../text/order.js';
-import { count, listSome } from '../text/phrases.js';
-import { weighEvidence } from './evidence.js';
+import { listSome } from '../text/phrases.js';
 import { retiredGpusOf } from './gpus.js';
 import { type PlanGroup, buildOf, explainDifference, groupRecords, planOf, titleOf } from './grouping.js';
-import {
-  type Report,
-  type ShardResult,
-  type SuiteResult,
-  type TestResult,
-  countOutcomes,
-  hasNoResult,
-  isDoubtful,
-  isUnchecked,
-} from './model.js';
-import { idleShardNotices, noticesOf } from './notices.js';
-import { reconcile } from './reconcile.js';
+import { type Report, type ShardResult, type SuiteResult, countOutcomes } from './model.js';
+import { type Policy, judgeSuite } from './suite.js';
+import { idleEntryNotices } from './surprises.js';
 
-/** These add to what the runs themselves were given. */
-export interface Policy {
-  strict?: boolean;
-  allowSkipped?: boolean;
-}
+export type { Policy };
 
 /** The verdict on the one shard that a run has just ended. */
 export function judgeRun(record: RunRecord): Report {
@@ -99,7 +83,7 @@ function combine(suites: SuiteResult[], rejected: readonly ExpectedError[]): Rep
     suites,
     counts: countOutcomes(suites.flatMap(({ tests }) => tests)),
     problems: [...rejected.map(({ message }) => message), ...titled('problems')],
-    notices: titled('notices'),
+    notices: [...titled('notices'), ...idleEntryNotices(suites)],
     alerts: titled('alerts'),
   };
 }
@@ -112,113 +96,6 @@ function shardsOf({ records }: PlanGroup): ShardResult[] {
     const state = !latest ? 'missing' : !latest.finished ? 'killed' : latest.stopped ? 'stopped' : 'finished';
     return { index: position + 1, state, attempts, retiredGpus: latest ? retiredGpusOf(latest) : [] };
   });
-}
-
-function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Policy): SuiteResult {
-  const plan = planOf(group);
-  const { header } = plan ?? group.records[0];
-  const latest = shards.flatMap(({ attempts }) => attempts.slice(-1));
-  const tests = plan ? reconcile(plan, shards, group.reruns) : [];
-  const strict = policy.strict === true || latest.some((record) => record.header.strict);
-  const failed = tests.some(({ parts }) =>
-    parts.some(({ outcome }) => isFailure(outcome) || (strict && isDoubtful(outcome))),
-  );
-
-  const problems = [
-    ...unique(latest.flatMap(({ planned }) => planned?.gaps ?? [])),
-    ...gapsIn(group, shards, tests),
-    ...unequalFilters(tests),
-  ];
-  const notices = noticesOf(plan, latest, tests);
-  (strict ? problems : notices).push(...uncheckedPasses(tests));
-  if (plan && !failed && problems.length === 0) {
-    const findings = weighEvidence(tests, {
-      shard: shards.length < header.shard.total ? header.shard : undefined,
-      isRerun: plan.planned?.rerunOf !== undefined,
-      planHasTests: plan.planParts.some((part) => part.tests.some(({ fixture }) => fixture !== true)),
-      allowSkipped: policy.allowSkipped === true || latest.every((record) => record.header.allowSkipped),
-    });
-    problems.push(...findings.problems);
-    notices.push(...findings.notices, ...(findings.problems.length === 0 ? idleShardNotices(latest) : []));
-  }
-  const exitCode = failed
-    ? ExitCode.failed
-    : problems.length > 0 || !plan
-      ? ExitCode.unproven
-      : ExitCode.passed;
-  const about = {
-    title: titleOf(header, false),
-    header,
-    planned: plan?.planned,
-    shards,
-    reruns: group.reruns,
-  };
-  return { ...about, tests, counts: countOutcomes(tests), strict, problems, notices, alerts: [], exitCode };
-}
-
-/** Names the shards that did not get to their end, and the tests that have no result. */
-function gapsIn(group: PlanGroup, shards: readonly ShardResult[], tests: readonly TestResult[]): string[] {
-  const { total } = group.records[0].header.shard;
-  const open = tests.flatMap((test) =>
-    test.parts.filter(({ outcome }) => hasNoResult(outcome)).map((part) => ({ test, part })),
-  );
-  const owing = new Set(open.map(({ part }) => part.shard));
-  // A rerun can make up for a shard, by giving each of its tests a result.
-  const unsettled = shards.filter(({ index }) => group.reruns.length === 0 || owing.has(index));
-
-  const missing = unsettled
-    .filter(({ state }) => state === 'missing')
-    .map(({ index }) => `${index}/${total}`);
-  const gaps =
-    missing.length === 0
-      ? []
-      : [
-          `${missing.length > 1 ? 'shards' : 'shard'} ${listSome(missing, 20)} ${missing.length > 1 ? 'are' : 'is'} missing`,
-        ];
-  for (const { index, state, attempts } of unsettled) {
-    const record = attempts.at(-1);
-    const shard = `shard ${index}/${total}`;
-    if (state === 'killed') gaps.push(`${shard} was killed or is still running: its record has no end`);
-    if (record?.stopped)
-      gaps.push(shards.length > 1 ? `${shard} stopped: ${record.stopped.message}` : record.stopped.message);
-    else if (state === 'finished' && !record?.planned) gaps.push(`${shard} has no plan in its record`);
-    gaps.push(...unique(record?.abandoned.map(({ component, message }) => `${component}: ${message}`) ?? []));
-  }
-  for (const [outcome, wording] of [
-    ['interrupted', 'interrupted while running'],
-    ['missing', 'with no result'],
-  ] as const) {
-    const names = unique(
-      open
-        .filter(({ part }) => part.outcome === outcome)
-        .map(({ test, part }) => displayName(test, part.slice)),
-    );
-    if (names.length > 0) gaps.push(`${count(names.length, 'test')} ${wording}: ${listSome(names, 20)}`);
-  }
-  return gaps;
-}
-
-function uncheckedPasses(tests: readonly TestResult[]): string[] {
-  const names = tests.filter(({ parts }) => parts.some(isUnchecked)).map((test) => displayName(test));
-  if (names.length === 0) return [];
-  return [
-    `the exit code is unknown for ${count(names.length, 'pass', 'passes')} by pattern, as ctest was stopped or TMPDIR was full ` +
-      `(--rerun with --strict repeats them): ${listSome(names)}`,
-  ];
-}
-
-/** Slices add up to a whole only if every one of them was cut from the same cases. */
-function unequalFilters(tests: readonly TestResult[]): string[] {
-  const filters = unique(
-    tests.flatMap(({ parts }) =>
-      parts.flatMap(({ deciding }) =>
-        deciding?.cases ? (deciding.record.header.caseFilter ?? 'no filter') : [],
-      ),
-    ),
-  );
-  return filters.length > 1
-    ? [`the shards did not select the same GoogleTest cases: they ran with ${listSome(filters)}`]
-    : [];
 }
 
 /** Points at records that would fill this plan's missing shards, had they not run another plan. */

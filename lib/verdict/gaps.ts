@@ -1,0 +1,83 @@
+// Why results that hold no failure may still prove nothing.
+import { sum, unique } from '../base/collections.js';
+import { displayName } from '../model/tests.js';
+import { count, listSome } from '../text/phrases.js';
+import type { PlanGroup } from './grouping.js';
+import { type ShardResult, type TestResult, hasNoResult, isUnchecked } from './model.js';
+
+/** Names the shards that did not get to their end, and the tests that have no result. */
+export function gapsIn(
+  group: PlanGroup,
+  shards: readonly ShardResult[],
+  tests: readonly TestResult[],
+): string[] {
+  const { total } = group.records[0].header.shard;
+  const open = tests.flatMap((test) =>
+    test.parts.filter(({ outcome }) => hasNoResult(outcome)).map((part) => ({ test, part })),
+  );
+  const owing = new Set(open.map(({ part }) => part.shard));
+  // A rerun can make up for a shard, by giving each of its tests a result.
+  const unsettled = shards.filter(({ index }) => group.reruns.length === 0 || owing.has(index));
+
+  const missing = unsettled
+    .filter(({ state }) => state === 'missing')
+    .map(({ index }) => `${index}/${total}`);
+  const gaps =
+    missing.length === 0
+      ? []
+      : [
+          `${missing.length > 1 ? 'shards' : 'shard'} ${listSome(missing, 20)} ${missing.length > 1 ? 'are' : 'is'} missing`,
+        ];
+  for (const { index, state, attempts } of unsettled) {
+    const record = attempts.at(-1);
+    const shard = `shard ${index}/${total}`;
+    if (state === 'killed') gaps.push(`${shard} was killed or is still running: its record has no end`);
+    if (record?.stopped)
+      gaps.push(shards.length > 1 ? `${shard} stopped: ${record.stopped.message}` : record.stopped.message);
+    else if (state === 'finished' && !record?.planned) gaps.push(`${shard} has no plan in its record`);
+    gaps.push(...unique(record?.abandoned.map(({ component, message }) => `${component}: ${message}`) ?? []));
+  }
+  for (const [outcome, wording] of [
+    ['interrupted', 'interrupted while running'],
+    ['missing', 'with no result'],
+  ] as const) {
+    const names = unique(
+      open
+        .filter(({ part }) => part.outcome === outcome && !(outcome === 'missing' && part.cases?.missing))
+        .map(({ test, part }) => displayName(test, part.slice)),
+    );
+    if (names.length > 0) gaps.push(`${count(names.length, 'test')} ${wording}: ${listSome(names, 20)}`);
+  }
+  const incomplete = tests.filter(({ cases }) => cases?.missing);
+  if (incomplete.length > 0) {
+    const amount = count(
+      sum(incomplete, ({ cases }) => cases?.missing ?? 0),
+      'case',
+    );
+    gaps.push(`${amount} never ran, in ${listSome(incomplete.map((test) => displayName(test)))}`);
+  }
+  return gaps;
+}
+
+export function uncheckedPasses(tests: readonly TestResult[]): string[] {
+  const names = tests.filter(({ parts }) => parts.some(isUnchecked)).map((test) => displayName(test));
+  if (names.length === 0) return [];
+  return [
+    `the exit code is unknown for ${count(names.length, 'pass', 'passes')} by pattern, as ctest was stopped or TMPDIR was full ` +
+      `(--rerun with --strict repeats them): ${listSome(names)}`,
+  ];
+}
+
+/** Slices add up to a whole only if every one of them was cut from the same cases. */
+export function unequalFilters(tests: readonly TestResult[]): string[] {
+  const filters = unique(
+    tests.flatMap(({ parts }) =>
+      parts.flatMap(({ deciding }) =>
+        deciding?.cases ? (deciding.record.header.caseFilter ?? 'no filter') : [],
+      ),
+    ),
+  );
+  return filters.length > 1
+    ? [`the shards did not select the same GoogleTest cases: they ran with ${listSome(filters)}`]
+    : [];
+}

@@ -1,0 +1,53 @@
+// All that the records hold about one part, in the order in which it happened.
+import type { Slice } from '../model/tests.js';
+import { limits } from '../base/limits.js';
+import type { Division, Execution, RunRecord } from '../record/runRecord.js';
+
+/** A division is an attempt too: it hands all cases to portions and runs none itself. */
+export type Step = Execution | Division;
+
+export interface History {
+  slice?: Slice;
+  /** Oldest first. */
+  steps: readonly Step[];
+  /** How many of the first steps belong to runs of the shard that a later run has replaced. */
+  superseded: number;
+}
+
+/** A step with its place in the history. */
+export interface Placed<S extends Step = Step> {
+  step: S;
+  superseded: boolean;
+  /** Equal for the steps of one attempt, and greater for a later attempt. */
+  order: number;
+}
+
+export function isExecution(step: Step): step is Execution {
+  return 'status' in step;
+}
+
+export function place({ steps, superseded }: History): Placed[] {
+  let run = 0;
+  let together: RunRecord[] = [];
+  let lastAttempt = 0;
+  return steps.map((step, position) => {
+    const { record } = step;
+    if (!together.includes(record)) {
+      if (together.length > 0 && together.every((other) => areShardsOfOneRerun(record, other)))
+        together.push(record);
+      else [run, together, lastAttempt] = [run + 1, [record], 0];
+    }
+    if (isExecution(step)) lastAttempt = Math.max(lastAttempt, step.attempt);
+    const attempt = isExecution(step) ? step.attempt : lastAttempt + 0.5;
+    return { step, superseded: position < superseded, order: run * limits.int32 + attempt };
+  });
+}
+
+/** They may all repeat a fixture, and none of them comes after another. */
+function areShardsOfOneRerun(a: RunRecord, b: RunRecord): boolean {
+  return (
+    a.planned?.rerunOf !== undefined &&
+    a.planned.fingerprint === b.planned?.fingerprint &&
+    a.header.shard.index !== b.header.shard.index
+  );
+}

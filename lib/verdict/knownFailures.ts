@@ -1,0 +1,91 @@
+// Which entry of `--known-failures` names a test or a case. A result is held against the entries of its own record.
+import { groupBy } from '../base/collections.js';
+import { isFailure } from '../model/status.js';
+import type { TestId } from '../model/tests.js';
+import type { KnownFailure } from '../record/events.js';
+import type { Execution } from '../record/runRecord.js';
+import { worstFirst } from './attempts.js';
+import type { CaseVerdict } from './model.js';
+
+/** Finds entries by name. Most are exact, and a test can have a million cases to look up. */
+export class KnownFailures {
+  private readonly exact: Map<string | undefined, KnownFailure[]>;
+  private readonly wildcards: KnownFailure[];
+
+  constructor(readonly entries: readonly KnownFailure[]) {
+    const nameOf = (entry: KnownFailure): string | undefined => entry.case ?? entry.test;
+    this.exact = groupBy(
+      entries.filter((entry) => !nameOf(entry)?.includes('*')),
+      nameOf,
+    );
+    this.wildcards = entries.filter((entry) => nameOf(entry)?.includes('*'));
+  }
+
+  /** The entries that name this very case, or without `caseName` the whole test. Exact ones come first. */
+  naming({ component, name }: TestId, caseName?: string): KnownFailure[] {
+    return [...(this.exact.get(caseName ?? name) ?? []), ...this.wildcards].filter(
+      (entry) =>
+        (entry.case === undefined
+          ? caseName === undefined
+          : caseName !== undefined && fits(entry.case, caseName)) &&
+        (entry.test === undefined || fits(entry.test, name)) &&
+        (entry.component === undefined || entry.component === component),
+    );
+  }
+
+  /** The entry by which a failure of the test, or of one of its cases, is expected. */
+  expecting(test: TestId, caseName?: string): KnownFailure | undefined {
+    if (this.entries.length === 0) return undefined;
+    return (caseName === undefined ? undefined : this.naming(test, caseName)[0]) ?? this.naming(test)[0];
+  }
+}
+
+const NONE: readonly KnownFailure[] = [];
+const indexes = new WeakMap<readonly KnownFailure[], KnownFailures>();
+
+export function knownFailuresIn({ record }: Pick<Execution, 'record'>): KnownFailures {
+  const entries = record.header.knownFailures ?? NONE;
+  const index = indexes.get(entries) ?? new KnownFailures(entries);
+  indexes.set(entries, index);
+  return index;
+}
+
+/** The entry by which a failure of this execution's test, or of one of its cases, is expected. */
+export function knownFailureOf(execution: Execution, caseName?: string): KnownFailure | undefined {
+  return knownFailuresIn(execution).expecting(execution, caseName);
+}
+
+/** Whether all that failed in it was expected to. Cases that it did not reach are another matter. */
+export function failedAsExpected(execution: Execution): boolean {
+  const { status, blamesCases, caseResults = [] } = execution;
+  if (!isFailure(status) || status === 'not-run') return false;
+  if (!blamesCases) return knownFailureOf(execution) !== undefined;
+  return caseResults.every((result) => !isFailure(result.status) || knownFailureOf(execution, result.name));
+}
+
+/** Turns the failures that are known into expected ones, in place. */
+export function excuseCases(verdicts: CaseVerdict[]): CaseVerdict[] {
+  for (const verdict of verdicts) {
+    const known = knownFailureOf(verdict.execution, verdict.name);
+    if (!known || !(isFailure(verdict.outcome) || (verdict.outcome === 'flaky' && known.flaky))) continue;
+    verdict.explanation = `known failure: ${known.reason} (${verdict.explanation})`;
+    verdict.outcome = 'expected-failure';
+    verdict.knownFailure = known;
+  }
+  return verdicts.sort(worstFirst);
+}
+
+/** Only `*` is special. Taking the first place for each piece is enough, so no name makes this slow. */
+function fits(pattern: string, name: string): boolean {
+  const [head = '', ...pieces] = pattern.split('*');
+  const tail = pieces.pop();
+  if (tail === undefined) return pattern === name;
+  if (!name.startsWith(head)) return false;
+  let from = head.length;
+  for (const piece of pieces) {
+    const at = name.indexOf(piece, from);
+    if (at < 0) return false;
+    from = at + piece.length;
+  }
+  return name.length - from >= tail.length && name.endsWith(tail);
+}

@@ -1,0 +1,112 @@
+// Adds up the rounds of `--repeat` and `--until-failure`: any failure fails, and each has its rate.
+import { addToGroup, groupBy, sum } from '../base/collections.js';
+import { isFailure } from '../model/status.js';
+import { readCaseFile } from '../record/caseFiles.js';
+import type { Execution } from '../record/runRecord.js';
+import { worstFirst, worstOf } from './attempts.js';
+import { type CaseVerdict, type FailureRate, type Outcome, type Part, hasNoResult } from './model.js';
+
+export type Round = Omit<Part, 'shard' | 'slice' | 'executions'>;
+
+interface Run {
+  execution: Execution;
+  failed: boolean;
+}
+
+/** Only the first round is owed. A later one that was cut short counts for nothing, unless it had failed by then. */
+export function combineRounds(first: Round, later: readonly Round[]): Round {
+  const rounds = [first, ...later.filter(({ outcome }) => !hasNoResult(outcome))];
+  const worst = worstOf(rounds, ({ outcome }) => outcome) ?? first;
+  const ended = rounds.filter(
+    ({ outcome }) => !['skipped', 'disabled'].includes(outcome) && !hasNoResult(outcome),
+  );
+  const rate = rateOf(
+    ended.flatMap(({ deciding, outcome }) =>
+      deciding ? { execution: deciding, failed: hasFailed(outcome) } : [],
+    ),
+  );
+  const caseResults = combineCases(rounds, ended);
+  const failedElsewhere = caseResults.length - worst.caseResults.length;
+  return {
+    ...worst,
+    explanation:
+      rate.failed > 0 ? [worst.explanation ?? [], describeRate(rate)].flat().join('; ') : worst.explanation,
+    caseResults,
+    cases: worst.cases && {
+      ...worst.cases,
+      passed: Math.max(0, worst.cases.passed - failedElsewhere),
+      failed: worst.cases.failed + failedElsewhere,
+    },
+    // A rerun adds to the first round.
+    openPortions: first.openPortions,
+    rate,
+  };
+}
+
+/** "failed 3 of 200", and the same for each GPU if there were several. */
+function describeRate({ failed, runs, byGpu }: FailureRate): string {
+  const severalHosts = byGpu.some(({ host }) => host !== byGpu[0]?.host);
+  const places = byGpu.map(
+    (own) =>
+      `${own.failed} of ${own.runs} on GPU ${own.gpus.join(', ')}${severalHosts ? ` of ${own.host}` : ''}`,
+  );
+  return `failed ${failed} of ${runs}${places.length > 1 ? ` (${places.join(', ')})` : ''}`;
+}
+
+function hasFailed(outcome: Outcome): boolean {
+  return isFailure(outcome) || outcome === 'expected-failure';
+}
+
+function combineCases(rounds: readonly Round[], ended: readonly Round[]): CaseVerdict[] {
+  const byName = groupBy(
+    rounds.flatMap(({ caseResults }) => caseResults),
+    ({ name }) => name,
+  );
+  if (byName.size === 0) return [];
+  const runs = new Map<string, Run[]>();
+  for (const round of ended) {
+    const failures = round.caseResults.filter(({ outcome }) => hasFailed(outcome));
+    for (const { name, execution } of failures) addToGroup(runs, name, { execution, failed: true });
+    const failed = new Set(failures.map(({ name }) => name));
+    for (const [name, execution] of passesIn(round, byName))
+      if (!failed.has(name)) addToGroup(runs, name, { execution, failed: false });
+  }
+  return [...byName]
+    .map(([name, verdicts]): CaseVerdict => {
+      const worst = worstOf(verdicts, ({ outcome }) => outcome) ?? verdicts[0];
+      const rate = rateOf(runs.get(name) ?? []);
+      if (rate.failed === 0) return worst;
+      const lead = worst.explanation === 'failed' ? '' : `${worst.explanation}; `;
+      return { ...worst, explanation: `${lead}${describeRate(rate)}`, rate };
+    })
+    .sort(worstFirst);
+}
+
+/** Where each of the cases passed in this round. Without case files, a complete round is taken to have run them all. */
+function passesIn({ counted, cases }: Round, names: ReadonlyMap<string, unknown>): Map<string, Execution> {
+  const passes = new Map<string, Execution>();
+  let lines = 0;
+  for (const execution of counted) {
+    for (const { name, status } of execution.caseFile === undefined ? [] : readCaseFile(execution.caseFile)) {
+      lines++;
+      if (status === 'passed' && names.has(name)) passes.set(name, execution);
+    }
+  }
+  const [execution] = counted;
+  if (lines === 0 && execution && !cases?.missing)
+    for (const name of names.keys()) passes.set(name, execution);
+  return passes;
+}
+
+function rateOf(runs: readonly Run[]): FailureRate {
+  const failures = (some: readonly Run[]): number => sum(some, ({ failed }) => Number(failed));
+  const byGpu = [
+    ...groupBy(runs, ({ execution }) => `${execution.record.header.host}\0${execution.gpus.join()}`).values(),
+  ]
+    .map((same) => {
+      const { record, gpus } = same[0].execution;
+      return { host: record.header.host, gpus, failed: failures(same), runs: same.length };
+    })
+    .sort((a, b) => (a.gpus[0] ?? 0) - (b.gpus[0] ?? 0));
+  return { failed: failures(runs), runs: runs.length, byGpu };
+}

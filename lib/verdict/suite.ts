@@ -1,0 +1,70 @@
+// The verdict on one plan.
+import { unique } from '../base/collections.js';
+import { ExitCode } from '../base/errors.js';
+import { isFailure } from '../model/status.js';
+import { weighEvidence } from './evidence.js';
+import { gapsIn, uncheckedPasses, unequalFilters } from './gaps.js';
+import { describeRetired, retiredGpusOf, suspectsAmong } from './gpus.js';
+import { type PlanGroup, planOf, titleOf } from './grouping.js';
+import { type ShardResult, type SuiteResult, countOutcomes, isDoubtful } from './model.js';
+import { idleShardNotices, noticesOf } from './notices.js';
+import { reconcile } from './reconcile.js';
+import { unexpectedPasses } from './surprises.js';
+
+/** These add to what the runs themselves were given. */
+export interface Policy {
+  strict?: boolean;
+  allowSkipped?: boolean;
+}
+
+export function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Policy): SuiteResult {
+  const plan = planOf(group);
+  const { header } = plan ?? group.records[0];
+  const latest = shards.flatMap(({ attempts }) => attempts.slice(-1));
+  const tests = plan ? reconcile(plan, shards, group.reruns) : [];
+  const strict = policy.strict === true || latest.some((record) => record.header.strict);
+  const isRerun = plan?.planned?.rerunOf !== undefined;
+
+  const retired = [...latest, ...group.reruns].flatMap(retiredGpusOf);
+  const alerts = retired.length > 0 ? retired.map(describeRetired) : suspectsAmong(tests);
+  const notices = [...alerts, ...noticesOf(plan, latest, tests)];
+  const problems = [
+    ...unique(latest.flatMap(({ planned }) => planned?.gaps ?? [])),
+    ...gapsIn(group, shards, tests),
+    ...unequalFilters(tests),
+  ];
+  const surprises = unexpectedPasses(tests);
+  const omissions = unique(latest.flatMap(({ planned }) => planned?.omissions ?? []));
+  (strict ? problems : notices).push(...surprises, ...uncheckedPasses(tests), ...omissions);
+  if (strict && retired.length > 0) problems.push('a GPU was retired, which fails the run under --strict');
+
+  const failed =
+    (strict && retired.length + surprises.length > 0) ||
+    tests.some(({ parts }) =>
+      parts.some(({ outcome }) => isFailure(outcome) || (strict && isDoubtful(outcome))),
+    );
+  if (plan && !failed && problems.length === 0) {
+    const findings = weighEvidence(tests, {
+      shard: shards.length < header.shard.total ? header.shard : undefined,
+      isRerun,
+      planHasTests: plan.planParts.some((part) => part.tests.some(({ fixture }) => fixture !== true)),
+      allowSkipped: policy.allowSkipped === true || latest.every((record) => record.header.allowSkipped),
+    });
+    problems.push(...findings.problems);
+    notices.push(...findings.notices, ...(findings.problems.length === 0 ? idleShardNotices(latest) : []));
+  }
+  return {
+    title: titleOf(header, false),
+    header,
+    planned: plan?.planned,
+    shards,
+    reruns: group.reruns,
+    tests,
+    counts: countOutcomes(tests),
+    strict,
+    problems,
+    notices,
+    alerts,
+    exitCode: failed ? ExitCode.failed : problems.length > 0 || !plan ? ExitCode.unproven : ExitCode.passed,
+  };
+}
