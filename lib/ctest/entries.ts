@@ -30,14 +30,10 @@ export function formatEntry({ name, command, properties = {} }: Entry): string {
  * ctest sets properties by name, so no other test of that name may run in the same batch. A fixture's original
  * would run beside its copy if the batch holds a test that requires it.
  */
-export function formatDerivedEntry(test: ListedTest & Listed, command: readonly string[]): string {
+export function formatDerivedEntry(test: ListedTest, command: readonly string[]): string {
   const listed = (test.properties ?? []).map(({ name, value }) => [name, asWritten(name, value)] as const);
   const properties = { ...Object.fromEntries(listed), WORKING_DIRECTORY: test.workingDirectory };
   return formatEntry({ name: test.name, command, properties });
-}
-
-interface Listed {
-  properties?: readonly { name: string; value: unknown }[];
 }
 
 /** ctest adds to a list each time that it is set. In one joined list, an open bracket would swallow the next item. */

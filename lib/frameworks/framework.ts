@@ -23,6 +23,8 @@ export interface Subject {
   command: readonly string[];
   /** The end of `command`: the program and its arguments, behind wrappers such as env and timeout. */
   words: readonly string[];
+  /** The path of `words[0]`. Undefined if it is not on PATH. */
+  file?: string;
   /** What those wrappers set. No variable of ours can override it. Undefined means unset. */
   assigned: Environment;
   /** The component's environment, without the test's own variables. */

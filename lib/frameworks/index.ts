@@ -1,11 +1,22 @@
-// Chooses the framework of a test.
-import { join } from 'node:path';
-import { isFile } from '../base/files.js';
+// Chooses the framework of a test, and applies the rules that hold for all frameworks.
+import { resolve } from 'node:path';
+import { memoize } from '../base/collections.js';
+import { SetupError } from '../base/errors.js';
+import { findOnPath, isFile } from '../base/files.js';
 import type { Environment } from '../base/inputs.js';
+import { ownVariables } from '../ctest/testVariables.js';
+import { unwrap } from '../ctest/wrappers.js';
+import { type FrameworkKey, type FrameworkRule, SEED_PLACEHOLDER } from '../discover/profile/caseKeys.js';
+import { matches } from '../discover/profile/matchers.js';
 import type { ProfileData } from '../discover/profile/schema.js';
-import type { Test } from '../model/tests.js';
-import { CaseCounter, sliceVariables } from './googletest/counts.js';
-import type { Program } from './program.js';
+import { findInElf } from '../linux/elf.js';
+import { type Test, isFixture, isJudgedByExitCode } from '../model/tests.js';
+import type { Framework, Subject } from './framework.js';
+import { googletest } from './googletest/index.js';
+import type { Launch, Program } from './program.js';
+
+/** The first that recognises a test gets it. */
+const FRAMEWORKS: readonly Framework[] = [googletest];
 
 /** What a framework needs to know about a test's component. */
 export interface Home {
@@ -14,33 +25,117 @@ export interface Home {
   seed: number;
 }
 
-export function programOf(test: Test, { rules }: Home): Program {
+export function programOf(test: Test, home: Home): Program {
+  const subject = subjectOf(test, home);
+  const framework = test.command && frameworkOf(subject);
+  const program = framework ? framework.program(subject) : unknownProgram(test);
+  const { command, rule } = subject;
+  const seeded = test.command !== undefined && command !== test.command;
+  const variables = Object.fromEntries(Object.entries(rule?.variables ?? {}).map(([name, value]) => [name, String(value)]));
+  const complete = (launch: Launch): Launch => ({
+    command: launch.command ?? (seeded ? command : undefined),
+    variables: { ...variables, ...launch.variables },
+  });
+  // Other tests need all that a fixture does.
+  const takesNames = program.takesNames && !isFixture(test);
+  // WILL_FAIL and a pass pattern describe the whole program, and need not hold for a part of it.
+  const isDivisible = isJudgedByExitCode(test);
+  return {
+    framework: program.framework,
+    takesNames,
+    takesSlices: program.takesSlices && isDivisible,
+    splitsByName: rule?.splitCases === true && takesNames && isDivisible,
+    resumes: program.resumes && isDivisible && !isFixture(test),
+    holdsDescriptor: program.holdsDescriptor,
+    seeded: seeded || program.seeded,
+    groupOf: program.groupOf,
+    namesThatFit: program.namesThatFit,
+    list: (surroundings, seconds) => program.list({ ...surroundings, env: { ...surroundings.env, ...variables } }, seconds),
+    select: (selection, surroundings) => complete(program.select(selection, surroundings)),
+    async watch(selection, listener, surroundings) {
+      const watch = await program.watch(selection, listener, surroundings);
+      return { ...complete(watch), feed: (bytes) => watch.feed(bytes), kill: () => watch.kill(), end: () => watch.end() };
+    },
+  };
+}
+
+function frameworkOf(subject: Subject): Framework | undefined {
+  if (subject.rule) return FRAMEWORKS.find(({ key }) => key === subject.rule?.is);
+  const recognised = FRAMEWORKS.find((framework) => framework.recognises?.(subject) ?? subject.builtWith() === framework.key);
+  return recognised ?? (subject.sliced ? googletest : undefined);
+}
+
+function subjectOf(test: Test, { rules, env, seed }: Home): Subject {
+  const own = test.command ?? [];
+  let words = own;
+  let assigned: Environment = {};
+  for (let inner; (inner = unwrap(words)); words = inner.words) assigned = { ...assigned, ...inner.assigned };
+  const [program = ''] = words;
+  const file = program.includes('/')
+    ? resolve(test.workingDirectory, program)
+    : findOnPath(program, assigned.PATH ?? ownVariables(test, env).PATH ?? env.PATH);
+  const builtWith = (): FrameworkKey | undefined => (file === undefined ? undefined : frameworkIn(file));
+
+  const rule = ruleOf(test, rules.framework);
+  const added = rule?.seedArguments && (rule.takesFlags ?? builtWith() === rule.is) ? seedArguments(test, rule.seedArguments, seed) : [];
+  return {
+    test,
+    command: added.length > 0 ? [...own, ...added] : own,
+    words: [...words, ...added],
+    file,
+    assigned,
+    env,
+    rule,
+    sliced: rules.split === 'slices',
+    builtWith,
+  };
+}
+
+function ruleOf(test: Test, framework: ProfileData['framework']): FrameworkRule | undefined {
+  if (typeof framework === 'string') return { is: framework };
+  return framework?.find((rule) => !(rule.names ?? rule.contains ?? rule.matches ?? rule.labels) || matches(rule, test));
+}
+
+/** None for a test that gives a seed of its own, nor for a fixture, whose command cannot be replaced. */
+function seedArguments(test: Test, template: readonly string[], seed: number): string[] {
+  const [flag = ''] = template[0]?.split(/=|\{seed\}/) ?? [];
+  const hasOwn = flag !== '' && test.command?.some((word) => word === flag || word.startsWith(`${flag}=`));
+  return hasOwn || isFixture(test) ? [] : template.map((word) => word.replaceAll(SEED_PLACEHOLDER, String(seed)));
+}
+
+const frameworkIn = memoize((file: string): FrameworkKey | undefined => {
+  // Opening anything but a plain file could block.
+  const mark = isFile(file) ? findInElf(file, FRAMEWORKS.flatMap(({ binaryMarks }) => binaryMarks ?? [])) : undefined;
+  return FRAMEWORKS.find(({ binaryMarks }) => mark !== undefined && binaryMarks?.includes(mark))?.key;
+});
+
+/** It can only be counted, by the summary that some framework prints. */
+function unknownProgram({ name }: Test): Program {
+  const refusal = (what: string): SetupError =>
+    new SetupError(`the cases of ${name} cannot be ${what}, because its framework is not known. A profile's framework key can name it.`);
+  const select: Program['select'] = (selection) => {
+    if (selection?.kind === 'names') throw refusal('selected by name');
+    return { variables: {} };
+  };
   return {
     takesNames: false,
-    takesSlices: rules.split === 'slices',
+    takesSlices: false,
     resumes: false,
     holdsDescriptor: false,
     seeded: false,
-    list: () => Promise.reject(new Error(`the cases of ${test.name} cannot be listed`)),
-    select: (selection) => ({
-      variables: selection?.kind === 'slice' ? sliceVariables(selection.slice) : {},
-    }),
-    watch: (selection, _, { supervisor }) => {
-      const counter = new CaseCounter();
-      const slice = selection?.kind === 'slice' ? selection.slice : undefined;
-      const statusFile = slice && join(supervisor.makeScratch('slice'), 'status');
+    list: () => Promise.reject(refusal('listed')),
+    select,
+    watch(selection, _, surroundings) {
+      const readers = FRAMEWORKS.map((framework) => framework.readSummary());
       return Promise.resolve({
-        variables: slice ? sliceVariables(slice, statusFile) : {},
-        feed: (bytes) => counter.feed(bytes),
+        ...select(selection, surroundings),
+        feed: (bytes) => readers.forEach((reader) => reader.feed(bytes)),
         kill: () => false,
         end: () =>
           Promise.resolve({
-            framework: counter.cases || counter.endedEarly ? 'GoogleTest' : undefined,
+            ...readers.map((reader) => reader.end()).find(Boolean),
             observed: false,
-            cases: counter.cases,
-            progress: counter.endedEarly ? 'in-case' : counter.cases && 'complete',
-            leftRunOpen: counter.leftRunOpen,
-            ignoredSlice: slice && slice.total > 1 && !isFile(statusFile ?? ''),
+            ignoredSlice: selection?.kind === 'slice' && selection.slice.total > 1,
           }),
       });
     },

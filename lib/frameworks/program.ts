@@ -21,6 +21,8 @@ export interface Program {
   seeded: boolean;
   /** Cases with the same key share set-up, and are best run by one process. Absent if none do. */
   groupOf?: (name: string) => string;
+  /** How many of these names, from the first, one process can be given. Absent if there is no limit. */
+  namesThatFit?: (names: readonly string[]) => number;
   /** The cases that the test's own command would run, in order. Throws a `SetupError` with the program's words. */
   list(surroundings: Surroundings, seconds: number): Promise<string[]>;
   /** The test's command, and its further variables, that run the selection with nothing watching. */
@@ -51,6 +53,10 @@ export interface CaseListener {
   started(id: CaseId): void;
   /** Not called for a case that the process died in. */
   finished(result: CaseResult): void;
+  /** The case has come to its end, but `finished` has to wait: whether it failed or was skipped shows later. */
+  ended?(id: CaseId): void;
+  /** The program has said how many cases it will run. `Sighting.announced` has the last word. */
+  announced?(count: number): void;
 }
 
 export interface Watch extends Launch {
@@ -80,12 +86,18 @@ export interface Sighting {
   running?: CaseId & { message?: string };
   /** A failure that belongs to no case, as in a suite's set-up or in collecting the cases. */
   failureOutsideCases?: string;
+  /** Why it skipped all its cases without starting any, as a global set-up can. They count as skipped. */
+  skippedWhole?: string;
   /** The cases came from several processes or rounds, as behind some drivers, so the rest cannot be worked out. */
   severalRuns?: boolean;
   /** Some process announced cases and never gave their results, although the last one did. */
   leftRunOpen?: boolean;
   /** It was given a slice and ran whole. */
   ignoredSlice?: boolean;
+  /** It was given names, and ran other cases too. */
+  ignoredNames?: boolean;
+  /** Being watched is what ended it, so its result says nothing. Run it again: the next watch will only count. */
+  disturbed?: boolean;
   /** The exit code by which the framework says that it skipped everything or had nothing to run. */
   skipCode?: number;
 }

@@ -4,6 +4,9 @@ import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 const MAGIC = '7f454c460201';
 const SEGMENT = { load: 1, dynamic: 2, loader: 3, bytes: 56 };
 const TAG = { end: 0, strings: 5, soname: 14, bytes: 16 };
+const SECTION_BYTES = 64;
+const PIECE_BYTES = 1024 * 1024;
+const MOST_SEARCHED_BYTES = 256 * PIECE_BYTES;
 const MOST_DYNAMIC_BYTES = 64 * 1024;
 const LONGEST_NAME = 256;
 const LONGEST_PATH = 4096;
@@ -35,6 +38,37 @@ export function readDynamicElf(path: string): { soname?: string } | undefined {
 /** Undefined for anything but a readable ELF file. */
 export function readElfOutline(path: string): ElfOutline | undefined {
   return withFile(path, parseOutline);
+}
+
+/** The first of the texts that turns up among a program's imported symbols and constants. */
+export function findInElf(path: string, texts: readonly string[]): string | undefined {
+  const overlap = Math.max(0, ...texts.map((text) => text.length));
+  return withFile(path, (read, fileSize) => {
+    // GPU code and debug information, which make these files huge, are in other sections.
+    for (const { offset, size } of readSections(read, ['.dynstr', '.rodata'])) {
+      const end = Math.min(offset + size, offset + MOST_SEARCHED_BYTES, fileSize);
+      for (let at = offset; at < end; at += PIECE_BYTES) {
+        const piece = read(at, Math.min(PIECE_BYTES + overlap, end - at));
+        const found = texts.find((text) => piece.includes(text));
+        if (found !== undefined) return found;
+      }
+    }
+    return undefined;
+  });
+}
+
+function readSections(read: Read, names: readonly string[]): { offset: number; size: number }[] {
+  const header = read(0, HEADER_BYTES);
+  if (header.toString('hex', 0, 6) !== MAGIC) return [];
+  const table = read(word(header, 40), header.readUInt16LE(60) * SECTION_BYTES);
+  const sections = Array.from({ length: header.readUInt16LE(60) }, (_, index) => ({
+    nameAt: table.readUInt32LE(index * SECTION_BYTES),
+    offset: word(table, index * SECTION_BYTES + 24),
+    size: word(table, index * SECTION_BYTES + 32),
+  }));
+  const holder = sections[header.readUInt16LE(62)];
+  const text = holder ? read(holder.offset, Math.min(holder.size, PIECE_BYTES)).toString('latin1') : '';
+  return sections.filter(({ nameAt }) => names.some((name) => text.startsWith(`${name}\0`, nameAt)));
 }
 
 function withFile<T>(path: string, parse: (read: Read, fileSize: number) => T): T | undefined {

@@ -18,6 +18,10 @@ const ruleKeys = {
     .describe(
       'Whether arguments added to the command reach the framework. The default is true for its own program, and false for a script or launcher.',
     ),
+  flagFile: z
+    .boolean()
+    .optional()
+    .describe('False for a GoogleTest program that overrides the filter in a --gtest_flagfile.'),
   seedArguments: z
     .array(z.string('expected text; put it in quotes'))
     .refine((words) => words.some((word) => word.includes(SEED_PLACEHOLDER)), 'one of them must hold {seed}')

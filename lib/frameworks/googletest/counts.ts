@@ -8,18 +8,35 @@ export function sliceVariables({ index, total }: Slice, statusFile?: string): Re
   return statusFile === undefined ? variables : { ...variables, GTEST_SHARD_STATUS_FILE: statusFile };
 }
 
-const COUNT_LINE =
-  /\[(?:==========\] (?:\x1b\[m)?(Running )?(\d+) tests? from \d+ test (?:suite|case)s?(?: ran)?\.|( {2}PASSED {2}| {2}SKIPPED | {2}FAILED {2})\] (?:\x1b\[m)?(\d+) tests?[.,])/g;
+const COUNT_LINE = new RegExp(
+  [
+    /\[==========\] (?:\x1b\[m)?(?<opening>Running )?(?<total>\d+) tests? from \d+ test (?:suite|case)s?(?: ran)?\./,
+    /\[(?<label> {2}PASSED {2}| {2}SKIPPED | {2}FAILED {2})\] (?:\x1b\[m)?(?<amount>\d+) tests?[.,]/,
+    /\[----------\] (?:\x1b\[m)?(?<stage>Global test environment set-up|\d+ tests? from )/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'g',
+);
 const LONGEST_COUNT_LINE = 100;
 
 /** Adds up the closing counts in a test's output. A driver script may run several binaries. */
 export class CaseCounter {
   /** Undefined until GoogleTest has printed a count. */
   cases?: Cases;
-  private carried = '';
+  /** How many cases the first binary said that it would run. Brief mode does not say. */
+  announced?: number;
   /** The last binary announced its cases and never gave their results, as when one of them calls exit(). */
   endedEarly = false;
-  private readonly runs = { begun: 0, counted: 0, summarized: 0 };
+  /** How many times a binary announced its cases, gave their number at the end, and gave its passes. */
+  readonly runs = { begun: 0, counted: 0, summarized: 0 };
+  /** Some binary has begun to run a suite. */
+  hasBegunSuite = false;
+  private carried = '';
+  /** The last set-up of the global environment was not followed by any suite. */
+  private noSuiteYet = false;
+  /** What is known of the closing counts that are being printed. */
+  private closing = { ran: 0, isBrief: false, impliedFailures: 0 };
 
   /** Some binary did so. That may be a child which a case starts on purpose, or an attempt that a driver repeats. */
   get leftRunOpen(): boolean {
@@ -27,7 +44,8 @@ export class CaseCounter {
     return begun > Math.max(counted, summarized);
   }
 
-  feed(bytes: Buffer): void {
+  /** `sawSkip` says whether the output has held a skip, up to the end of these bytes. */
+  feed(bytes: Buffer, sawSkip = false): void {
     // Most of a flood holds no bracket, and is not worth decoding.
     if (!bytes.includes(']') && !this.carried.includes('[') && bytes.length > LONGEST_COUNT_LINE) {
       this.carried = bytes.toString('latin1', bytes.length - LONGEST_COUNT_LINE);
@@ -36,20 +54,52 @@ export class CaseCounter {
     const text = this.carried + bytes.toString('latin1');
     let consumed = 0;
     for (const match of text.matchAll(COUNT_LINE)) {
-      const [line, opening, ran, label, amount] = match;
-      const kind = label?.trim().toLowerCase() as keyof Cases | undefined;
-      this.endedEarly = opening !== undefined;
-      if (opening !== undefined) this.runs.begun++;
-      else if (kind === undefined) {
-        this.runs.counted++;
-        (this.cases ??= { ran: 0, passed: 0, skipped: 0, failed: 0 }).ran += toCount(ran);
-      } else {
-        if (kind === 'passed') this.runs.summarized++;
-        if (this.cases) this.cases[kind] += toCount(amount);
-      }
-      consumed = match.index + line.length;
+      const { opening, total, label, amount, stage } = match.groups ?? {};
+      if (stage !== undefined) {
+        this.noSuiteYet = stage.startsWith('Global');
+        this.hasBegunSuite ||= !this.noSuiteYet;
+      } else if (opening !== undefined) this.open(toCount(total));
+      else if (label === undefined) this.close(toCount(total));
+      else this.add(label.trim(), toCount(amount), sawSkip);
+      consumed = match.index + match[0].length;
     }
     this.carried = text.slice(Math.max(consumed, text.length - LONGEST_COUNT_LINE));
+  }
+
+  private open(total: number): void {
+    this.runs.begun++;
+    this.announced ??= total;
+    this.endedEarly = true;
+    this.noSuiteYet = false;
+  }
+
+  private close(ran: number): void {
+    this.closing = { ran, isBrief: !this.endedEarly, impliedFailures: 0 };
+    this.endedEarly = false;
+    this.runs.counted++;
+    (this.cases ??= { ran: 0, passed: 0, skipped: 0, failed: 0 }).ran += ran;
+  }
+
+  private add(label: string, amount: number, sawSkip: boolean): void {
+    const { cases, closing } = this;
+    this.endedEarly = false;
+    if (label === 'PASSED') this.runs.summarized++;
+    if (!cases) return;
+    // Brief mode gives no number of failures. They are what is neither passed nor skipped.
+    const implied = closing.impliedFailures;
+    if (label === 'PASSED') {
+      // When a global environment skips everything, GoogleTest 1.12 counts all the cases as passed.
+      cases[this.noSuiteYet && sawSkip ? 'skipped' : 'passed'] += amount;
+      closing.impliedFailures = closing.isBrief ? Math.max(0, closing.ran - amount) : 0;
+      this.noSuiteYet = closing.isBrief = false;
+    } else if (label === 'SKIPPED') {
+      cases.skipped += amount;
+      closing.impliedFailures = Math.max(0, implied - amount);
+    } else {
+      cases.failed += amount;
+      closing.impliedFailures = 0;
+    }
+    cases.failed += closing.impliedFailures - implied;
   }
 }
 

@@ -1,0 +1,65 @@
+// GoogleTest's filter: patterns with * and ?, joined by ":", and after the first "-" those to leave out.
+
+/** Linux allows 128 KiB for one argument. */
+export const LONGEST_FILTER_BYTES = 120 * 1024;
+/** No filter can say these, so a name that has one is given with ? in its place. */
+const SPECIAL = /[-:*?\n]/g;
+
+export function matcherOf(filter: string): (name: string) => boolean {
+  const dash = filter.indexOf('-');
+  const wanted = patternsMatcher(dash < 0 ? filter : filter.slice(0, dash) || '*');
+  const unwanted = dash < 0 ? () => false : patternsMatcher(filter.slice(dash + 1));
+  return (name) => wanted(name) && !unwanted(name);
+}
+
+/** The name that the filter holds, if it can match only one case. */
+export function onlyNameOf(filter: string): string | undefined {
+  return filter !== '' && filter.search(SPECIAL) < 0 ? filter : undefined;
+}
+
+/** A filter for those of the names that `ownFilter` lets run. `listed` has the cases that a ? might match too. */
+export function filterFor(names: readonly string[], ownFilter: string, listed: readonly string[] = []): string {
+  const wanted = names.filter(matcherOf(ownFilter));
+  if (wanted.length === 0) return '-*';
+  const odd = wanted.filter((name) => name.search(SPECIAL) >= 0);
+  const filter = wanted.map((name) => name.replace(SPECIAL, '?')).join(':');
+  if (odd.length === 0) return filter;
+
+  const chosen = new Set(wanted);
+  const isCaught = patternsMatcher(odd.map((name) => name.replace(SPECIAL, '?')).join(':'));
+  // After the first "-", a further one is plain text.
+  const lookalikes = listed
+    .filter((name) => !chosen.has(name) && isCaught(name))
+    .map((name) => name.replace(/[:*\n]/g, '?'))
+    .filter((pattern) => !wanted.some(patternsMatcher(pattern)));
+  const dash = ownFilter.indexOf('-');
+  const unwanted = [...(dash < 0 ? [] : [ownFilter.slice(dash + 1)]), ...lookalikes];
+  return unwanted.length > 0 ? `${filter}-${unwanted.join(':')}` : filter;
+}
+
+/** How many of the names, from the first, fit into one argument. */
+export function namesThatFit(names: readonly string[]): number {
+  let bytes = 0;
+  // The rest is for what a filter has to leave out.
+  const over = names.findIndex((name) => (bytes += Buffer.byteLength(name) + 1) > LONGEST_FILTER_BYTES - 8192);
+  return over < 0 ? names.length : Math.max(over, 1);
+}
+
+function patternsMatcher(patterns: string): (name: string) => boolean {
+  const all = patterns.split(':');
+  const exact = new Set(all);
+  const wild = all.filter((pattern) => /[*?]/.test(pattern));
+  return (name) => exact.has(name) || wild.some((pattern) => matchesPattern(pattern, name));
+}
+
+/** A regular expression would take exponential time for a pattern with many stars. */
+function matchesPattern(pattern: string, name: string): boolean {
+  let [at, star, resumeAt] = [0, -1, 0];
+  for (let position = 0; position < name.length; ) {
+    if (pattern[at] === '*') [star, resumeAt] = [at++, position];
+    else if (pattern[at] === '?' || pattern[at] === name[position]) [at, position] = [at + 1, position + 1];
+    else if (star < 0) return false;
+    else [at, position] = [star + 1, ++resumeAt];
+  }
+  return /^\**$/.test(pattern.slice(at));
+}

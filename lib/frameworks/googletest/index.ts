@@ -1,0 +1,180 @@
+// GoogleTest: which of its programs can do what, and how each is started.
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { SetupError } from '../../base/errors.js';
+import { isFile } from '../../base/files.js';
+import type { CaseSelection } from '../../model/cases.js';
+import type { Slice } from '../../model/tests.js';
+import type { Supervisor } from '../../process/supervisor.js';
+import type { Framework, Subject } from '../framework.js';
+import type { CaseListener, Launch, Program, Sighting, Surroundings, Watch } from '../program.js';
+import { sliceVariables } from './counts.js';
+import { LONGEST_FILTER_BYTES, filterFor, namesThatFit, onlyNameOf } from './filter.js';
+import { listCases } from './listing.js';
+import { OneCaseObserver } from './oneCase.js';
+import { GOOGLETEST, Output } from './output.js';
+import { type Settings, settingsOf } from './settings.js';
+import { type Observer, StreamObserver, countOnly } from './watch.js';
+
+export const googletest: Framework = {
+  key: 'googletest',
+  // A program holds the first if GoogleTest is linked into it, and imports the second if that is a shared library.
+  binaryMarks: ['GTEST_SHARD_STATUS_FILE', '_ZN7testing8internal23MakeAndRegisterTestInfo'],
+  recognises: (subject) => subject.builtWith() === 'googletest' || subject.words.some((word) => /(^|\s)--gtest_\w/.test(word)),
+  program: (subject) => new GoogleTestProgram(subject),
+  readSummary: () => new Output(),
+};
+
+const WHOLE: Slice = { index: 0, total: 1 };
+
+class GoogleTestProgram implements Program {
+  readonly framework = GOOGLETEST;
+  readonly seeded = false;
+  readonly takesNames: boolean;
+  readonly takesSlices: boolean;
+  readonly resumes: boolean;
+  readonly holdsDescriptor: boolean;
+  readonly namesThatFit?: Program['namesThatFit'];
+  private readonly settings: Settings;
+  private readonly isDirect: boolean;
+  /** Set if its output says all that its events would. */
+  private readonly onlyName?: string;
+  private whyNoEvents?: string;
+  private listed?: readonly string[];
+
+  constructor(private readonly subject: Subject) {
+    const settings = (this.settings = settingsOf(subject));
+    const { rule, sliced, assigned } = subject;
+    this.isDirect = subject.builtWith() === 'googletest';
+    // Starting a script again could repeat more than its cases, so that takes the profile's word.
+    const isKnown = (this.isDirect || sliced || rule !== undefined) && !settings.runsNoCases;
+    this.takesNames = isKnown && (rule?.takesFlags ?? this.isDirect) && !('GTEST_TOTAL_SHARDS' in assigned);
+    this.takesSlices = isKnown && !settings.slicesItself;
+    // With --gtest_fail_fast, the cases after a failure are reported as skipped although they never ran.
+    this.resumes = !settings.failsFast && (this.takesNames || (this.takesSlices && !settings.shuffles));
+    if (rule?.flagFile === false) this.namesThatFit = namesThatFit;
+    if (settings.streams) this.whyNoEvents = 'it sends GoogleTest’s events to a listener of its own';
+    const isPlain = this.isDirect && !settings.isBrief && !settings.repeats && !settings.sets('TEST_PREMATURE_EXIT_FILE');
+    this.onlyName = isPlain ? onlyNameOf(settings.filter) : undefined;
+    this.holdsDescriptor = this.onlyName === undefined && !settings.streams;
+  }
+
+  readonly groupOf = (name: string): string => name.slice(0, name.indexOf('.'));
+
+  async list(surroundings: Surroundings, seconds: number): Promise<string[]> {
+    if (!this.takesNames) throw this.refusal('listed');
+    const names = await listCases(this.subject, this.settings, surroundings, seconds);
+    this.listed = names;
+    return names;
+  }
+
+  select(selection: CaseSelection | undefined, { supervisor }: Surroundings): Launch {
+    if (selection?.kind !== 'names') return { variables: selection ? sliceVariables(selection.slice) : {} };
+    if (!this.takesNames) throw this.refusal('selected by name');
+    const { command, rule, test } = this.subject;
+    let flag = `--gtest_filter=${filterFor(selection.names, this.settings.filter, this.listed)}`;
+    if (Buffer.byteLength(flag) > LONGEST_FILTER_BYTES) {
+      if (rule?.flagFile === false)
+        throw new SetupError(`${test.name} takes no flag file, and the names of ${selection.names.length} cases do not fit into one argument`);
+      const file = scratchFile(supervisor);
+      writeFileSync(file, `${flag}\n`);
+      flag = `--gtest_flagfile=${file}`;
+    }
+    return {
+      // Some programs apply their --gtest_filter argument again after GoogleTest has read the flags.
+      command: [...command.filter((word) => !word.startsWith('--gtest_filter=')), flag],
+      variables: this.settings.slicesItself ? { GTEST_SHARD_INDEX: undefined, GTEST_TOTAL_SHARDS: undefined } : {},
+    };
+  }
+
+  async watch(selection: CaseSelection | undefined, listener: CaseListener, surroundings: Surroundings): Promise<Watch> {
+    const { command, variables } = this.select(selection, surroundings);
+    const slice = selection?.kind === 'slice' ? selection.slice : undefined;
+    const names = selection?.kind === 'names' ? new Set(selection.names) : undefined;
+    const statusFile = slice || !this.settings.sets('GTEST_SHARD_STATUS_FILE') ? scratchFile(surroundings.supervisor) : undefined;
+    let ignoredNames: true | undefined;
+    const checking: CaseListener = {
+      started(id) {
+        if (names && !names.has(id.name)) ignoredNames = true;
+        listener.started(id);
+      },
+      finished: (result) => listener.finished(result),
+      ended: (id) => listener.ended?.(id),
+    };
+    const positions = names || this.settings.shuffles ? undefined : (slice ?? WHOLE);
+    const observer = await this.observe(positions, checking, surroundings.supervisor);
+    const { counter } = observer.output;
+    return {
+      command,
+      variables: { ...variables, ...observer.variables, ...(statusFile && { GTEST_SHARD_STATUS_FILE: statusFile }) },
+      feed(bytes) {
+        const wasSilent = counter.announced === undefined;
+        observer.feed(bytes);
+        if (wasSilent && counter.announced !== undefined) listener.announced?.(counter.announced);
+      },
+      kill: () => observer.kill(),
+      end: async () => {
+        const hasStatus = statusFile !== undefined && isFile(statusFile);
+        if (hasStatus) rmSync(statusFile);
+        const seen = this.complete(await observer.end(hasStatus || observer.output.hasPrinter), hasStatus);
+        if (seen.skippedWhole !== undefined)
+          for (const name of names ?? []) listener.finished({ name, status: 'skipped', seconds: 0, message: seen.skippedWhole });
+        return {
+          ...seen,
+          severalRuns: seen.severalRuns ?? (positions && this.isReordered(observer.output, slice) ? true : undefined),
+          ignoredSlice: slice && slice.total > 1 && !hasStatus,
+          ignoredNames,
+        };
+      },
+    };
+  }
+
+  private async observe(slice: Slice | undefined, listener: CaseListener, supervisor: Supervisor): Promise<Observer> {
+    if (this.onlyName !== undefined) {
+      const id = { name: this.onlyName, position: slice?.index };
+      return new OneCaseObserver(id, this.subject.file ?? '', scratchFile(supervisor), listener);
+    }
+    const observer = new StreamObserver({ slice, isDirect: this.isDirect, isBrief: this.settings.isBrief }, listener);
+    const refusal = this.whyNoEvents ?? (await observer.listen());
+    if (refusal === undefined) return observer;
+    const output = new Output();
+    return {
+      variables: {},
+      output,
+      feed: (bytes) => output.feed(bytes),
+      kill: () => false,
+      end: () => Promise.resolve(countOnly(output, refusal)),
+    };
+  }
+
+  private complete(seen: Sighting, hasStatus: boolean): Sighting {
+    if (seen.disturbed) this.whyNoEvents = seen.whyUnobserved;
+    if (seen.framework !== undefined || hasStatus) return seen;
+    // No GoogleTest ran. In a sliced component that may be a plain script, about which there is nothing to say.
+    const isExpected = this.isDirect || this.subject.rule !== undefined;
+    return { observed: false, progress: isExpected ? 'before-first-case' : undefined };
+  }
+
+  /** A script has shuffled or sliced the cases, so their positions are not what they seemed. */
+  private isReordered({ notes }: Output, given: Slice | undefined): boolean {
+    const expected = given && `This is test shard ${given.index + 1} of ${given.total}`;
+    return !this.isDirect && !this.settings.slicesItself && [...notes].some((note) => note !== expected);
+  }
+
+  private refusal(what: string): SetupError {
+    return new SetupError(
+      `the cases of ${this.subject.test.name} cannot be ${what}, because flags may not reach GoogleTest through its command. ` +
+        'If they do, say takesFlags: true in the framework rule of its profile.',
+    );
+  }
+}
+
+const folders = new WeakMap<Supervisor, string>();
+let files = 0;
+
+/** A path that nothing uses yet. One folder serves all, since there may be one for each of thousands of tests. */
+function scratchFile(supervisor: Supervisor): string {
+  const folder = folders.get(supervisor) ?? supervisor.makeScratch('googletest');
+  folders.set(supervisor, folder);
+  return join(folder, String(++files));
+}

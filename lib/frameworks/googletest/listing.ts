@@ -1,0 +1,53 @@
+// Asks a GoogleTest program for its cases.
+import { createReadStream, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { SetupError } from '../../base/errors.js';
+import { isFile } from '../../base/files.js';
+import { limits } from '../../base/limits.js';
+import { environmentOf } from '../../ctest/testVariables.js';
+import { capture } from '../../process/capture.js';
+import { quoteWords } from '../../text/printable.js';
+import type { Subject } from '../framework.js';
+import type { Surroundings } from '../program.js';
+import type { Settings } from './settings.js';
+
+const DISABLED = /(^|\/)DISABLED_/;
+
+export async function listCases(
+  { test, command: [file = '', ...args] }: Subject,
+  { runsDisabled, slice }: Settings,
+  { env, supervisor }: Surroundings,
+  seconds: number,
+): Promise<string[]> {
+  // The printed list cannot be told from a banner before it. This flag also spares the test's own report file.
+  const report = join(supervisor.makeScratch('cases'), 'cases.json');
+  const command = {
+    file,
+    args: [...args, '--gtest_list_tests', `--gtest_output=json:${report}`],
+    // The report, unlike the printed list, would hold only the test's slice.
+    env: environmentOf({ environment: [], environmentModifications: ['GTEST_TOTAL_SHARDS=unset:', 'GTEST_SHARD_INDEX=unset:'] }, environmentOf(test, env)),
+    cwd: test.workingDirectory,
+  };
+  const { failure, complaint, stdout } = await capture(supervisor, command, { seconds, bytes: limits.listingBytes });
+  const refusal = `cannot list the cases of ${test.name}: it`;
+  if (failure !== undefined) {
+    const remedy = failure.startsWith('did not finish') ? '\nIf it needs longer, raise --list-timeout.' : '';
+    throw new SetupError(`${refusal} ${complaint}${remedy}`);
+  }
+  if (!isFile(report)) throw new SetupError(`${refusal} did not answer --gtest_list_tests:\n${quoteWords(stdout)}`);
+
+  const names: string[] = [];
+  let suite = '';
+  // With each case's parameters the report can be too large to parse whole. Suites and cases differ in indentation.
+  for await (const line of createInterface({ input: createReadStream(report, 'latin1'), crlfDelay: Infinity })) {
+    const [, indent, quoted] = /^( {6}| {10})"name": (".*"),?$/s.exec(line) ?? [];
+    if (quoted === undefined) continue;
+    // GoogleTest escapes each byte by itself.
+    const name = Buffer.from(JSON.parse(quoted) as string, 'latin1').toString();
+    if (indent?.length === 6) suite = name;
+    else if (runsDisabled || !(DISABLED.test(suite) || DISABLED.test(name))) names.push(`${suite}.${name}`);
+  }
+  rmSync(report);
+  return slice ? names.filter((_, position) => position % slice.total === slice.index) : names;
+}

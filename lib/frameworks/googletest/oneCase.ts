@@ -1,0 +1,107 @@
+// Follows a program that runs one case of a known name. Its output says enough, and a payload may hold thousands.
+import { rmSync } from 'node:fs';
+import { isFile, realPathIfAny } from '../../base/files.js';
+import { processesWith, programFileOf } from '../../linux/sockets.js';
+import type { CaseId, CaseResult } from '../../model/cases.js';
+import { truncate } from '../../text/printable.js';
+import type { CaseListener, Sighting } from '../program.js';
+import { GOOGLETEST, Output } from './output.js';
+import { LONGEST_MESSAGE } from './stream.js';
+import { type Observer, countOnly, killProcess } from './watch.js';
+
+const MOST_KEPT_BYTES = 256 * 1024;
+const REPORT = /^(.{1,1000}): (?:Failure|Skipped)\r?\n/m;
+const TAG = /^(?:\x1b\[0;3\dm)?\[[ A-Z=-]{10}\] /m;
+
+export class OneCaseObserver implements Observer {
+  readonly variables: Record<string, string>;
+  readonly output = new Output();
+  private readonly kept: Buffer[] = [];
+  private keptBytes = 0;
+  private hasStarted = false;
+
+  /** GoogleTest creates `openFile` before its cases and removes it after them. */
+  constructor(
+    private readonly id: CaseId,
+    private readonly program: string,
+    private readonly openFile: string,
+    private readonly listener: CaseListener,
+  ) {
+    this.variables = { TEST_PREMATURE_EXIT_FILE: openFile };
+  }
+
+  feed(bytes: Buffer): void {
+    this.output.feed(bytes);
+    this.kept.push(Buffer.from(bytes));
+    this.keptBytes += bytes.length;
+    // Once there is too much, the newest output is kept, as a failure is usually last.
+    while (this.keptBytes > MOST_KEPT_BYTES && this.kept.length > 2) this.keptBytes -= this.kept.splice(1, 1)[0]?.length ?? 0;
+    if (!this.hasStarted && this.output.counter.hasBegunSuite) this.start();
+  }
+
+  kill(): boolean {
+    const parents = processesWith(`TEST_PREMATURE_EXIT_FILE=${this.openFile}`);
+    const file = realPathIfAny(this.program);
+    const running = [...parents.keys()].filter((pid) => programFileOf(pid) === file);
+    const pid = running.find((one) => !running.includes(parents.get(one) ?? 0));
+    return pid !== undefined && killProcess(pid);
+  }
+
+  end(hasRun: boolean): Promise<Sighting> {
+    const leftOpen = isFile(this.openFile);
+    if (leftOpen) rmSync(this.openFile);
+    return Promise.resolve(this.describe(hasRun, leftOpen));
+  }
+
+  private start(): void {
+    this.hasStarted = true;
+    this.listener.started(this.id);
+  }
+
+  private describe(hasRun: boolean, leftOpen: boolean): Sighting {
+    const { output } = this;
+    const counted = output.end();
+    if (counted?.severalRuns) return countOnly(output, 'its case starts other GoogleTest programs');
+    if (!counted || (counted.announced ?? counted.cases?.ran ?? 0) > 1) {
+      const unseen = countOnly(output, 'it did not print what GoogleTest prints for one case');
+      return hasRun && leftOpen ? { ...unseen, framework: GOOGLETEST, progress: 'in-case' } : unseen;
+    }
+    const text = Buffer.concat(this.kept).toString();
+    const message = messageIn(text);
+    const ending = /\[( {7}OK| {2}SKIPPED| {2}FAILED ) \] (?:\x1b\[m)?(?!\d+ test).*?(?: \((\d+) ms\))?\r?$/m.exec(text);
+    const status = statusOf(counted, ending?.[1]?.trim());
+    const sighting = { ...counted, observed: true, cases: counted.cases ?? countsOf(status) };
+    if (status === undefined) {
+      if (counted.cases) return { ...sighting, failureOutsideCases: output.failedAt.size > 0 ? message : undefined };
+      if (!this.hasStarted) return { ...sighting, progress: 'before-first-case' };
+      return { ...sighting, running: { ...this.id, message } };
+    }
+    if (!this.hasStarted) this.start();
+    const seconds = Number(ending?.[2] ?? /ran\. \((\d+) ms total/.exec(text)?.[1] ?? 0) / 1000;
+    this.listener.finished({ ...this.id, status, seconds, message: status === 'passed' ? undefined : message, first: true });
+    return {
+      ...sighting,
+      progress: counted.cases ? 'complete' : 'after-last-case',
+      failureOutsideCases: counted.cases && status !== 'failed' && /\d FAILED TEST/.test(text) ? message : undefined,
+    };
+  }
+}
+
+type Status = Extract<CaseResult['status'], 'passed' | 'failed' | 'skipped'>;
+
+function statusOf({ cases }: Pick<Sighting, 'cases'>, tag: string | undefined): Status | undefined {
+  if (cases) return (['failed', 'skipped', 'passed'] as const).find((status) => cases[status] > 0);
+  return tag === undefined ? undefined : tag === 'OK' ? 'passed' : tag === 'FAILED' ? 'failed' : 'skipped';
+}
+
+function countsOf(status: Status | undefined): Sighting['cases'] {
+  return { ran: status ? 1 : 0, passed: 0, skipped: 0, failed: 0, ...(status && { [status]: 1 }) };
+}
+
+/** From the first report to the printer's next line, worded like the messages in the event stream. */
+function messageIn(text: string): string | undefined {
+  const start = text.search(REPORT);
+  if (start < 0) return undefined;
+  const [reports = ''] = text.slice(start).split(TAG, 1);
+  return truncate(reports.replace(new RegExp(REPORT, 'gm'), '$1: ').trimEnd().replace(/:$/, ''), LONGEST_MESSAGE);
+}

@@ -1,0 +1,81 @@
+// Opens and closes loopback ports in the receiving thread.
+import { join } from 'node:path';
+import { Worker } from 'node:worker_threads';
+import { describeError } from '../../base/errors.js';
+import { packageRoot } from '../../base/package.js';
+import { spareDescriptors } from '../../linux/sockets.js';
+import type { Notice, Order, Sender } from './receiver.js';
+
+export interface Port {
+  /** The value for GTEST_STREAM_RESULT_TO. */
+  address: string;
+  /** Resolves once all that was sent has been heard. */
+  close(): Promise<void>;
+}
+
+export interface PortListener {
+  sender(sender: Sender): void;
+  text(number: number, text: string): void;
+}
+
+/** For connections, logs and ctest itself. GoogleTest dies of SIGPIPE if its connection cannot be accepted. */
+const RESERVED_DESCRIPTORS = 64;
+/** Counting the open descriptors takes long when there are many, so one count serves for so many ports. */
+const PORTS_PER_COUNT = 16;
+
+const handlers = new Map<number, (notice: Notice) => void>();
+let worker: Worker | undefined;
+let failure: string | undefined;
+let lastId = 0;
+let allowance = 0;
+
+/** Gives the reason instead if there can be no port. */
+export async function openPort(listener: PortListener): Promise<Port | string> {
+  if (allowance <= 0) allowance = Math.min(PORTS_PER_COUNT, spareDescriptors() - RESERVED_DESCRIPTORS);
+  if (allowance-- <= 0) return 'too few file descriptors are left (see ulimit -n)';
+  const id = ++lastId;
+  const opened = await ask({ kind: 'open', id }, listener);
+  const close = async (): Promise<void> => {
+    await ask({ kind: 'close', id }, listener);
+    handlers.delete(id);
+  };
+  if (opened.kind === 'listening') return { address: `127.0.0.1:${opened.port}`, close };
+  await close();
+  return `no loopback port could be opened${opened.kind === 'refused' ? ` (${opened.reason})` : ''}`;
+}
+
+let awaited = 0;
+
+/** The thread keeps this process alive only while an answer is due. */
+async function ask(order: Order, listener: PortListener): Promise<Notice> {
+  const { id } = order;
+  const thread = startThread();
+  if (!thread) return { id, kind: 'refused', reason: failure ?? '' };
+  if (awaited++ === 0) thread.ref();
+  const answer = await new Promise<Notice>((resolve) => {
+    handlers.set(id, (notice) => {
+      if (notice.kind === 'text') listener.text(notice.number, notice.text);
+      else if (notice.kind === 'sender') listener.sender(notice.sender);
+      else resolve(notice);
+    });
+    thread.postMessage(order);
+  });
+  if (--awaited === 0) thread.unref();
+  return answer;
+}
+
+function startThread(): Worker | undefined {
+  const fail = (error: unknown): void => {
+    failure = describeError(error);
+    for (const [id, handle] of handlers) handle({ id, kind: 'refused', reason: failure });
+  };
+  try {
+    if (failure === undefined)
+      worker ??= new Worker(join(packageRoot, 'dist', 'frameworks', 'googletest', 'receiver.js'), { execArgv: [] })
+        .on('message', (notice: Notice) => handlers.get(notice.id)?.(notice))
+        .on('error', fail);
+  } catch (error) {
+    fail(error);
+  }
+  return failure === undefined ? worker : undefined;
+}

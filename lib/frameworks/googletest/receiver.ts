@@ -1,0 +1,142 @@
+// The thread that listens for GoogleTest's events. GoogleTest blocks while nobody reads them, and the main thread
+// can be held up for long by a stalled console or a slow disk.
+import { type AddressInfo, type Socket, createServer } from 'node:net';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { parentPort } from 'node:worker_threads';
+import { clientsOf, openerOf, processesWith } from '../../linux/sockets.js';
+
+export interface Order {
+  kind: 'open' | 'close';
+  id: number;
+}
+
+/** A process that has begun to run cases. */
+export interface Sender {
+  /** Counts the connections to one port. */
+  number: number;
+  /** Of its socket. Undefined if that was closed before we looked, so that any user may have sent its events. */
+  inode?: string;
+  /** The sender that it replaced by executing a program. */
+  replaces?: number;
+  /** A case of another sender started it. Its events are not passed on. */
+  isChild?: boolean;
+}
+
+export type Notice = { id: number } & (
+  | { kind: 'listening'; port: number }
+  | { kind: 'refused'; reason: string }
+  | { kind: 'sender'; sender: Sender }
+  | { kind: 'text'; number: number; text: string }
+  | { kind: 'closed' }
+);
+
+/** All that the child of a death test sends. */
+const GREETING_BYTES = 'gtest_streaming_protocol_version=1.0\n'.length;
+const MOST_STRANGERS = 8;
+const QUIET_MS = 50;
+const LONGEST_CLOSE_MS = 5000;
+
+const post = (notice: Notice): void => parentPort?.postMessage(notice);
+
+class Port {
+  private readonly server = createServer((socket) => this.accept(socket));
+  private readonly strangers = new Set<Socket>();
+  private readonly sockets = new Set<Socket>();
+  private readonly senders = new Map<string, number>();
+  private port = 0;
+  private connections = 0;
+  private reads = 0;
+  private onAllClosed?: () => void;
+
+  constructor(private readonly id: number) {
+    this.server.on('error', ({ message }) => post({ id, kind: 'refused', reason: message }));
+    this.server.listen(0, '127.0.0.1', () => {
+      this.port = (this.server.address() as AddressInfo).port;
+      post({ id, kind: 'listening', port: this.port });
+    });
+  }
+
+  /** Passes on what is still under way. A process that the test left behind may never close its socket. */
+  async close(): Promise<void> {
+    const deadline = performance.now() + LONGEST_CLOSE_MS;
+    for (let seen = -1; seen !== this.connections + this.reads && performance.now() < deadline; ) {
+      seen = this.connections + this.reads;
+      if (this.sockets.size > 0)
+        await Promise.race([sleep(QUIET_MS), new Promise<void>((resolve) => (this.onAllClosed = resolve))]);
+      // Two turns let the event loop poll.
+      await nextTurn();
+      await nextTurn();
+    }
+    this.server.close();
+    for (const socket of [...this.sockets, ...this.strangers]) socket.destroy();
+    post({ id: this.id, kind: 'closed' });
+  }
+
+  private accept(socket: Socket): void {
+    const clients = clientsOf(this.port);
+    const client = clients.get(socket.remotePort ?? 0);
+    const isStranger = client !== undefined && client.uid !== process.geteuid?.();
+    const group = isStranger ? this.strangers : this.sockets;
+    group.add(socket);
+    socket.on('error', () => socket.destroy());
+    socket.on('close', () => {
+      group.delete(socket);
+      if (this.sockets.size === 0) this.onAllClosed?.();
+    });
+    // A test may switch to another user. Hanging up would kill it with SIGPIPE.
+    if (isStranger) return void (group.size > MOST_STRANGERS ? socket.destroy() : socket.resume());
+
+    const open = [...clients.values()].map(({ inode }) => inode).filter((inode) => this.senders.has(inode));
+    const number = ++this.connections;
+    let held: string | undefined = '';
+    let wanted = false;
+    socket.setEncoding('utf8').on('data', (text: string) => {
+      this.reads++;
+      if (held !== undefined) {
+        text = held += text;
+        if (text.length <= GREETING_BYTES) return;
+        held = undefined;
+        const sender = { number, inode: client?.inode, ...this.relate(client?.inode, open) };
+        wanted = !sender.isChild;
+        if (wanted && client) this.senders.set(client.inode, number);
+        post({ id: this.id, kind: 'sender', sender });
+      }
+      if (wanted) post({ id: this.id, kind: 'text', number, text });
+      restSoon();
+    });
+  }
+
+  /** Compares it with the senders that were running when it connected, whose sockets are in `open`. */
+  private relate(inode: string | undefined, open: readonly string[]): Pick<Sender, 'isChild' | 'replaces'> {
+    if (open.length === 0) return {};
+    const parents = processesWith(`GTEST_STREAM_RESULT_TO=127.0.0.1:${this.port}`);
+    const pid = inode === undefined ? undefined : openerOf(inode, parents);
+    if (pid === undefined) return { isChild: true };
+    const running = new Map(open.map((other) => [openerOf(other, parents), this.senders.get(other)]));
+    for (let above = parents.get(pid); above !== undefined; above = parents.get(above))
+      if (running.has(above)) return { isChild: true };
+    return { replaces: running.get(pid) };
+  }
+}
+
+const alarm = new Int32Array(new SharedArrayBuffer(4));
+let lastRest = 0;
+let restIsDue = false;
+
+/** GoogleTest writes each event by itself. In a flood, a pause of 1 ms turns hundreds of messages into one. */
+function restSoon(): void {
+  if (restIsDue) return;
+  restIsDue = true;
+  setImmediate(() => {
+    restIsDue = false;
+    if (performance.now() - lastRest < 0.5) Atomics.wait(alarm, 0, 0, 1);
+    lastRest = performance.now();
+  });
+}
+
+const ports = new Map<number, Port>();
+parentPort?.on('message', ({ kind, id }: Order) => {
+  if (kind === 'open') return void ports.set(id, new Port(id));
+  void ports.get(id)?.close();
+  ports.delete(id);
+});

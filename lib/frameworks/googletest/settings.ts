@@ -1,0 +1,63 @@
+// What a test's own command and variables tell GoogleTest.
+import { resolve } from 'node:path';
+import { isFile, readIfAny } from '../../base/files.js';
+import { environmentOf } from '../../ctest/testVariables.js';
+import type { Slice } from '../../model/tests.js';
+import type { Subject } from '../framework.js';
+
+export interface Settings {
+  filter: string;
+  runsDisabled: boolean;
+  isBrief: boolean;
+  shuffles: boolean;
+  repeats: boolean;
+  failsFast: boolean;
+  /** It only lists its cases, or prints its help. */
+  runsNoCases: boolean;
+  /** It sends its events to a listener of its own. */
+  streams: boolean;
+  /** It sets the sharding variables, anywhere in its command or properties. */
+  slicesItself: boolean;
+  /** The slice that it gives itself, where that can be read. */
+  slice?: Slice;
+  /** The variables that it sets are out of reach, or it uses them itself. */
+  sets(name: string): boolean;
+}
+
+const FLAG = /^--gtest_(\w+)(?:=(.*))?$/s;
+
+export function settingsOf({ test, command, words, assigned, env }: Subject): Settings {
+  const variables = { ...environmentOf(test, env), ...assigned };
+  const flags = new Map(
+    words.flatMap((word) => expandFlagFile(word, test.workingDirectory)).flatMap((word) => {
+      const [, name, value = '1'] = FLAG.exec(word) ?? [];
+      return name === undefined ? [] : [[name, value] as const];
+    }),
+  );
+  const value = (name: string): string | undefined => flags.get(name) ?? variables[`GTEST_${name.toUpperCase()}`];
+  const isOn = (name: string): boolean => !(flags.has(name) ? /^[0fF]/ : /^0$/).test(value(name) ?? '0');
+  // A flag inside the text for a shell is no word of its own.
+  const mentions = (text: string): boolean => command.some((word) => word.includes(text) && !FLAG.test(word));
+  const sets = (name: string): boolean =>
+    mentions(`${name}=`) || [...test.environment, ...test.environmentModifications].some((own) => own.startsWith(`${name}=`));
+  const [index, total] = [Number(variables.GTEST_SHARD_INDEX), Number(variables.GTEST_TOTAL_SHARDS)];
+  return {
+    filter: value('filter') ?? variables.TESTBRIDGE_TEST_ONLY ?? '*',
+    runsDisabled: isOn('also_run_disabled_tests'),
+    isBrief: isOn('brief') || mentions('--gtest_brief'),
+    shuffles: isOn('shuffle') || mentions('--gtest_shuffle'),
+    repeats: (value('repeat') ?? '1') !== '1',
+    failsFast: isOn('fail_fast') || mentions('--gtest_fail_fast'),
+    runsNoCases: flags.has('list_tests') || words.includes('--help'),
+    streams: flags.has('stream_result_to') || sets('GTEST_STREAM_RESULT_TO'),
+    slicesItself: sets('GTEST_TOTAL_SHARDS'),
+    slice: total > 1 && index >= 0 ? { index, total } : undefined,
+    sets,
+  };
+}
+
+function expandFlagFile(word: string, folder: string): string[] {
+  const [, name, path = ''] = FLAG.exec(word) ?? [];
+  const file = name === 'flagfile' ? resolve(folder, path) : undefined;
+  return file !== undefined && isFile(file) ? (readIfAny(file)?.split('\n') ?? []) : [word];
+}

@@ -1,0 +1,155 @@
+// Reads the events of one GoogleTest process, as GTEST_STREAM_RESULT_TO sends them.
+import type { CaseId, CaseResult, Cases } from '../../model/cases.js';
+import type { Slice } from '../../model/tests.js';
+import { truncate } from '../../text/printable.js';
+import type { CaseListener, Sighting } from '../program.js';
+import { type Output, placeOf } from './output.js';
+import { type Reports, type SuiteRun, UndecidedCases, soundsFailed } from './undecided.js';
+
+export const LONGEST_MESSAGE = 8000;
+const LONGEST_EVENT = 64 * 1024;
+const MOST_PLACES = 100;
+
+const CASE_START = 'event=TestStart&name=';
+const CASE_END = 'event=TestEnd&passed=';
+const CASE_TIME_AT = `${CASE_END}1&elapsed_time=`.length;
+
+export class Stream {
+  readonly cases: Cases = { ran: 0, passed: 0, skipped: 0, failed: 0 };
+  readonly undecided: UndecidedCases;
+  /** --gtest_repeat makes several. */
+  readonly rounds = { begun: 0, ended: 0 };
+  started = 0;
+  complete = false;
+  private running?: CaseId;
+  private startedInRound = 0;
+  private suiteName = '';
+  private suite: SuiteRun = { undecided: new Set(), hasCulprit: false };
+  private reports?: Reports;
+  /** What was reported outside cases, until the end of the suite or round shows whether it was a failure. */
+  private outside: { suite?: Reports; program?: Reports } = {};
+  private failureOutside?: string;
+  private anyFailedSuite = false;
+  private unfinishedLine = '';
+
+  /** Without a slice, the cases get no positions. */
+  constructor(
+    private readonly slice: Slice | undefined,
+    private readonly listener: CaseListener,
+    output: Output,
+  ) {
+    this.undecided = new UndecidedCases(output, (result) => this.finish(result));
+  }
+
+  /** The words of a global environment that skipped all the cases. */
+  get skippedWhole(): string | undefined {
+    const isSkip = this.complete && this.started === 0 && this.failureOutside === undefined;
+    return isSkip ? this.outside.program?.text : undefined;
+  }
+
+  feed(text: string): void {
+    const lines = text.split('\n');
+    lines[0] = this.unfinishedLine + (lines[0] ?? '');
+    this.unfinishedLine = lines.pop()?.slice(0, LONGEST_EVENT) ?? '';
+    for (const line of lines) {
+      if (line.startsWith(CASE_START)) this.startCase(line.slice(CASE_START.length));
+      else if (line.startsWith(CASE_END)) this.endCase(line);
+      else this.readRareEvent(line);
+    }
+  }
+
+  /** Where the process stopped. */
+  describe(announced: number | undefined): Pick<Sighting, 'progress' | 'running' | 'failureOutsideCases'> {
+    const unsettled = [this.outside.suite, this.complete ? undefined : this.outside.program];
+    const failureOutsideCases = this.failureOutside ?? unsettled.find((reports) => reports?.soundsFailed)?.text;
+    const running = this.running && { ...this.running, message: this.reports?.text };
+    return { progress: this.progress(announced), running, failureOutsideCases };
+  }
+
+  private progress(announced: number | undefined): Sighting['progress'] {
+    if (this.running) return 'in-case';
+    if (this.complete) return 'complete';
+    if (this.started === 0) return 'before-first-case';
+    const isThrough = this.rounds.ended === this.rounds.begun || this.startedInRound === announced;
+    return isThrough ? 'after-last-case' : 'between-cases';
+  }
+
+  private startCase(ownName: string): void {
+    const position = this.slice && this.slice.index + this.startedInRound * this.slice.total;
+    this.running = { name: `${this.suiteName}.${ownName}`, position };
+    this.reports = undefined;
+    this.started++;
+    this.startedInRound++;
+    this.listener.started(this.running);
+  }
+
+  private endCase(line: string): void {
+    const { running, suite } = this;
+    if (!running) return;
+    this.running = undefined;
+    const { name, position } = running;
+    const seconds = (parseInt(line.slice(CASE_TIME_AT), 10) || 0) / 1000;
+    const first = this.started === 1 || undefined;
+    if (line[CASE_END.length] === '1') return this.finish({ name, position, status: 'passed', seconds, first });
+    const reports = this.reports ?? { text: '', places: [], soundsFailed: false };
+    const message = reports.text || undefined;
+    if (!this.undecided.add({ name, position, seconds, first, message, reports, suite })) this.listener.ended?.(running);
+  }
+
+  private finish(result: CaseResult): void {
+    this.cases.ran++;
+    this.cases[result.status === 'passed' || result.status === 'skipped' ? result.status : 'failed']++;
+    this.listener.finished(result);
+  }
+
+  private readRareEvent(line: string): void {
+    const [, event, rest = ''] = /^event=(\w+)&?(.*)$/s.exec(line) ?? [];
+    const passed = rest.startsWith('passed=1');
+    if (event === 'TestPartResult') this.addReport(rest);
+    else if (event === 'TestCaseStart') {
+      this.suiteName = rest.slice('name='.length);
+      this.suite = { undecided: new Set(), hasCulprit: false };
+    } else if (event === 'TestCaseEnd') this.endSuite(passed);
+    else if (event === 'TestIterationStart') {
+      this.rounds.begun++;
+      this.startedInRound = 0;
+    } else if (event === 'TestIterationEnd') {
+      this.rounds.ended++;
+      const { program } = this.outside;
+      if (!passed && program && (program.soundsFailed || !this.anyFailedSuite)) this.failureOutside ??= program.text;
+    } else if (event === 'TestProgramEnd') this.complete = true;
+  }
+
+  private endSuite(passed: boolean): void {
+    const reports = this.outside.suite;
+    if (!passed && reports) {
+      this.failureOutside ??= `in the set-up or tear-down of ${this.suiteName}: ${reports.text}`;
+      this.suite.hasCulprit = true;
+    }
+    this.anyFailedSuite ||= !passed;
+    this.outside.suite = undefined;
+    this.suiteName = '';
+    this.undecided.endSuite(this.suite, passed);
+  }
+
+  private addReport(fields: string): void {
+    const [, file = '', line = '', encoded = ''] = /^file=([^&]*)&line=(-?\d+)&message=(.*)$/s.exec(fields) ?? [];
+    const message = unescapeField(encoded);
+    // SUCCEED() sends a report too.
+    if (message.startsWith('Succeeded')) return;
+    const fresh = { text: '', places: [], soundsFailed: false };
+    const reports: Reports = this.running
+      ? (this.reports ??= fresh)
+      : (this.outside[this.suiteName === '' ? 'program' : 'suite'] ??= fresh);
+    const place = file === '' ? '' : `${unescapeField(file)}:${line}`;
+    reports.soundsFailed ||= soundsFailed(message);
+    if (reports.places.length < MOST_PLACES) reports.places.push(placeOf(place));
+    const words = [place, message.trim()].filter(Boolean).join(': ');
+    reports.text = truncate(reports.text === '' ? words : `${reports.text}\n${words}`, LONGEST_MESSAGE);
+  }
+}
+
+/** GoogleTest escapes only these four. */
+function unescapeField(field: string): string {
+  return field.replace(/%(25|3D|26|0A)/g, (_, code: string) => String.fromCharCode(parseInt(code, 16)));
+}

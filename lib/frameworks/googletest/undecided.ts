@@ -1,0 +1,107 @@
+// GoogleTest's events end a skipped case just like a failed one. This tells them apart by what else is known.
+import type { CaseResult } from '../../model/cases.js';
+import type { Output } from './output.js';
+
+/** The failed assertions or the skip that a case reported. */
+export interface Reports {
+  text: string;
+  places: string[];
+  /** One of them is worded as GoogleTest words a failure. So could a skip be. */
+  soundsFailed: boolean;
+}
+
+/** What one run of a suite has shown. */
+export interface SuiteRun {
+  undecided: Set<Undecided>;
+  /** Undefined until its end. */
+  passed?: boolean;
+  /** Something in it is known to have failed. */
+  hasCulprit: boolean;
+}
+
+export interface Undecided extends Omit<CaseResult, 'status'> {
+  reports: Reports;
+  suite: SuiteRun;
+}
+
+const FAILURE_WORDS =
+  /^(Failed(\n|$)|Value of: |Expected( equality of these values)?:|The difference between |Death test: |(Unknown )?C\+\+ exception |Actual function call count |Mock function called |\s*Un(expected|interesting) mock function call)| evaluates to false, where\n/;
+const DOUBT = '\n(Nothing showed whether this was a failure or a skip, so it counts as a failure.)';
+
+export function soundsFailed(message: string): boolean {
+  return FAILURE_WORDS.test(message);
+}
+
+/** Holds each case that did not pass until two signs agree, or until the end. */
+export class UndecidedCases {
+  private readonly byName = new Map<string, Undecided>();
+  private readonly suites = new Set<SuiteRun>();
+
+  constructor(
+    private readonly output: Output,
+    private readonly settled: (result: CaseResult) => void,
+  ) {}
+
+  /** False if it has to wait. */
+  add(entry: Undecided): boolean {
+    const { places, soundsFailed } = entry.reports;
+    const { failedNames, failedAt, skippedAt } = this.output;
+    const isKnownSkip = (place: string): boolean => skippedAt.has(place) && !failedAt.has(place);
+    if (soundsFailed && failedNames.has(entry.name)) this.settle(entry, 'failed');
+    else if (!soundsFailed && places.length > 0 && places.every(isKnownSkip)) this.settle(entry, 'skipped');
+    else {
+      this.suites.add(entry.suite);
+      entry.suite.undecided.add(entry);
+      if (soundsFailed) this.byName.set(entry.name, entry);
+      return false;
+    }
+    return true;
+  }
+
+  printedAsFailed(name: string): void {
+    const entry = this.byName.get(name);
+    if (entry) this.settle(entry, 'failed');
+  }
+
+  endSuite(suite: SuiteRun, passed: boolean): void {
+    suite.passed = passed;
+    const isAlone = suite.undecided.size === 1 && !suite.hasCulprit;
+    if (passed || isAlone) for (const entry of suite.undecided) this.settle(entry, passed ? 'skipped' : 'failed');
+    if (suite.undecided.size === 0) this.suites.delete(suite);
+  }
+
+  /** Call it when the output has ended. `printsFailures` says that the output would have shown any failure. */
+  settleAll(printsFailures: boolean): void {
+    const { failedNames, failedAt, skippedAt } = this.output;
+    for (const suite of this.suites) {
+      for (const entry of suite.undecided) {
+        const { places, soundsFailed } = entry.reports;
+        const isPrintedSkip = places.length > 0 && places.every((place) => skippedAt.has(place));
+        const isPrintedFailure = places.some((place) => failedAt.has(place) && (soundsFailed || !skippedAt.has(place)));
+        if (isPrintedFailure || failedNames.has(entry.name) || (soundsFailed && !isPrintedSkip && !this.listedAll))
+          this.settle(entry, 'failed');
+      }
+      const isExplained = suite.passed !== false || suite.hasCulprit;
+      for (const entry of suite.undecided) {
+        if (printsFailures && isExplained) this.settle(entry, 'skipped');
+        else this.settle({ ...entry, message: `${entry.message ?? ''}${DOUBT}`.trimStart() }, 'failed');
+      }
+    }
+    this.suites.clear();
+  }
+
+  /** The closing counts were printed, and the output has named as many failed cases. */
+  private get listedAll(): boolean {
+    const { counter, failedNames } = this.output;
+    const failed = counter.cases?.failed ?? 0;
+    return failed > 0 && !counter.leftRunOpen && failedNames.size === failed;
+  }
+
+  private settle(entry: Undecided, status: 'failed' | 'skipped'): void {
+    const { name, position, seconds, message, first, suite } = entry;
+    suite.undecided.delete(entry);
+    this.byName.delete(name);
+    if (status === 'failed') suite.hasCulprit = true;
+    this.settled({ name, position, status, seconds, message, first });
+  }
+}

@@ -1,0 +1,73 @@
+// Tells who is at the other end of a loopback connection, through /proc.
+import { readFileSync, readdirSync, readlinkSync } from 'node:fs';
+
+export interface Client {
+  uid: number;
+  inode: string;
+}
+
+/** The sockets that are connected to a port of 127.0.0.1, by their own port. One that is closed has no owner to show. */
+export function clientsOf(port: number): Map<number, Client> {
+  const server = `0100007F:${port.toString(16).toUpperCase().padStart(4, '0')}`;
+  const row = new RegExp(`0100007F:(\\w{4}) ${server} (?:\\S+ ){4} *(\\d+) +\\d+ ([1-9]\\d*)`, 'g');
+  return new Map(
+    [...read('/proc/net/tcp').matchAll(row)].map(([, own = '', uid, inode = '']) => [
+      parseInt(own, 16),
+      { uid: Number(uid), inode },
+    ]),
+  );
+}
+
+/** The processes that were started with `NAME=value`, each with its parent. */
+export function processesWith(setting: string): Map<number, number> {
+  const pids = list('/proc').filter(
+    (name) => /^\d+$/.test(name) && `\0${read(`/proc/${name}/environ`)}`.includes(`\0${setting}\0`),
+  );
+  return new Map(
+    pids.map((pid) => {
+      const stat = read(`/proc/${pid}/stat`);
+      return [Number(pid), Number(stat.slice(stat.lastIndexOf(')') + 2).split(' ')[1])];
+    }),
+  );
+}
+
+/** The one of the processes that opened a socket. Its children hold the socket too. */
+export function openerOf(inode: string, parents: ReadonlyMap<number, number>): number | undefined {
+  const holders = [...parents.keys()].filter((pid) => holdsSocket(pid, inode));
+  return holders.find((pid) => !holders.includes(parents.get(pid) ?? 0));
+}
+
+export function holdsSocket(pid: number, inode: string): boolean {
+  return list(`/proc/${pid}/fd`).some((name) => linkOf(`/proc/${pid}/fd/${name}`) === `socket:[${inode}]`);
+}
+
+export function programFileOf(pid: number): string {
+  return linkOf(`/proc/${pid}/exe`);
+}
+
+/** How many more files this process may open. */
+export function spareDescriptors(): number {
+  const limit = Number(/^Max open files +(\d+)/m.exec(read('/proc/self/limits'))?.[1] ?? 0);
+  return limit - list('/proc/self/fd').length;
+}
+
+// A process can end at any moment, and that of another user shows nothing.
+function attempt<T>(look: () => T, otherwise: T): T {
+  try {
+    return look();
+  } catch {
+    return otherwise;
+  }
+}
+
+function read(path: string): string {
+  return attempt(() => readFileSync(path, 'latin1'), '');
+}
+
+function list(path: string): string[] {
+  return attempt(() => readdirSync(path), []);
+}
+
+function linkOf(path: string): string {
+  return attempt(() => readlinkSync(path), '');
+}
