@@ -31,7 +31,9 @@ export function programOf(test: Test, home: Home): Program {
   const program = framework ? framework.program(subject) : unknownProgram(test);
   const { command, rule } = subject;
   const seeded = test.command !== undefined && command !== test.command;
-  const variables = Object.fromEntries(Object.entries(rule?.variables ?? {}).map(([name, value]) => [name, String(value)]));
+  const variables = Object.fromEntries(
+    Object.entries(rule?.variables ?? {}).map(([name, value]) => [name, String(value)]),
+  );
   const complete = (launch: Launch): Launch => ({
     command: launch.command ?? (seeded ? command : undefined),
     variables: { ...variables, ...launch.variables },
@@ -50,18 +52,26 @@ export function programOf(test: Test, home: Home): Program {
     seeded: seeded || program.seeded,
     groupOf: program.groupOf,
     namesThatFit: program.namesThatFit,
-    list: (surroundings, seconds) => program.list({ ...surroundings, env: { ...surroundings.env, ...variables } }, seconds),
+    list: (surroundings, seconds) =>
+      program.list({ ...surroundings, env: { ...surroundings.env, ...variables } }, seconds),
     select: (selection, surroundings) => complete(program.select(selection, surroundings)),
     async watch(selection, listener, surroundings) {
       const watch = await program.watch(selection, listener, surroundings);
-      return { ...complete(watch), feed: (bytes) => watch.feed(bytes), kill: () => watch.kill(), end: () => watch.end() };
+      return {
+        ...complete(watch),
+        feed: (bytes) => watch.feed(bytes),
+        kill: () => watch.kill(),
+        end: () => watch.end(),
+      };
     },
   };
 }
 
 function frameworkOf(subject: Subject): Framework | undefined {
   if (subject.rule) return FRAMEWORKS.find(({ key }) => key === subject.rule?.is);
-  const recognised = FRAMEWORKS.find((framework) => framework.recognises?.(subject) ?? subject.builtWith() === framework.key);
+  const recognised = FRAMEWORKS.find(
+    (framework) => framework.recognises?.(subject) ?? subject.builtWith() === framework.key,
+  );
   return recognised ?? (subject.sliced ? googletest : undefined);
 }
 
@@ -77,7 +87,10 @@ function subjectOf(test: Test, { rules, env, seed }: Home): Subject {
   const builtWith = (): FrameworkKey | undefined => (file === undefined ? undefined : frameworkIn(file));
 
   const rule = ruleOf(test, rules.framework);
-  const added = rule?.seedArguments && (rule.takesFlags ?? builtWith() === rule.is) ? seedArguments(test, rule.seedArguments, seed) : [];
+  const added =
+    rule?.seedArguments && (rule.takesFlags ?? builtWith() === rule.is)
+      ? seedArguments(test, rule.seedArguments, seed)
+      : [];
   return {
     test,
     command: added.length > 0 ? [...own, ...added] : own,
@@ -93,26 +106,37 @@ function subjectOf(test: Test, { rules, env, seed }: Home): Subject {
 
 function ruleOf(test: Test, framework: ProfileData['framework']): FrameworkRule | undefined {
   if (typeof framework === 'string') return { is: framework };
-  return framework?.find((rule) => !(rule.names ?? rule.contains ?? rule.matches ?? rule.labels) || matches(rule, test));
+  return framework?.find(
+    (rule) => !(rule.names ?? rule.contains ?? rule.matches ?? rule.labels) || matches(rule, test),
+  );
 }
 
 /** None for a test that gives a seed of its own, nor for a fixture, whose command cannot be replaced. */
 function seedArguments(test: Test, template: readonly string[], seed: number): string[] {
   const [flag = ''] = template[0]?.split(/=|\{seed\}/) ?? [];
   const hasOwn = flag !== '' && test.command?.some((word) => word === flag || word.startsWith(`${flag}=`));
-  return hasOwn || isFixture(test) ? [] : template.map((word) => word.replaceAll(SEED_PLACEHOLDER, String(seed)));
+  return hasOwn || isFixture(test)
+    ? []
+    : template.map((word) => word.replaceAll(SEED_PLACEHOLDER, String(seed)));
 }
 
 const frameworkIn = memoize((file: string): FrameworkKey | undefined => {
   // Opening anything but a plain file could block.
-  const mark = isFile(file) ? findInElf(file, FRAMEWORKS.flatMap(({ binaryMarks }) => binaryMarks ?? [])) : undefined;
+  const mark = isFile(file)
+    ? findInElf(
+        file,
+        FRAMEWORKS.flatMap(({ binaryMarks }) => binaryMarks ?? []),
+      )
+    : undefined;
   return FRAMEWORKS.find(({ binaryMarks }) => mark !== undefined && binaryMarks?.includes(mark))?.key;
 });
 
 /** It can only be counted, by the summary that some framework prints. */
 function unknownProgram({ name }: Test): Program {
   const refusal = (what: string): SetupError =>
-    new SetupError(`the cases of ${name} cannot be ${what}, because its framework is not known. A profile's framework key can name it.`);
+    new SetupError(
+      `the cases of ${name} cannot be ${what}, because its framework is not known. A profile's framework key can name it.`,
+    );
   const select: Program['select'] = (selection) => {
     if (selection?.kind === 'names') throw refusal('selected by name');
     return { variables: {} };

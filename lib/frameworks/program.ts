@@ -39,6 +39,8 @@ export interface Surroundings {
   /** The component's environment, with the lane's changes. */
   env: Environment;
   supervisor: Supervisor;
+  /** The execution runs a portion, so it must not replace a report file that the test's first process wrote. */
+  followUp?: boolean;
 }
 
 export interface Launch {

@@ -18,7 +18,11 @@ export function onlyNameOf(filter: string): string | undefined {
 }
 
 /** A filter for those of the names that `ownFilter` lets run. `listed` has the cases that a ? might match too. */
-export function filterFor(names: readonly string[], ownFilter: string, listed: readonly string[] = []): string {
+export function filterFor(
+  names: readonly string[],
+  ownFilter: string,
+  listed: readonly string[] = [],
+): string {
   const wanted = names.filter(matcherOf(ownFilter));
   if (wanted.length === 0) return '-*';
   const odd = wanted.filter((name) => name.search(SPECIAL) >= 0);
@@ -41,7 +45,9 @@ export function filterFor(names: readonly string[], ownFilter: string, listed: r
 export function namesThatFit(names: readonly string[]): number {
   let bytes = 0;
   // The rest is for what a filter has to leave out.
-  const over = names.findIndex((name) => (bytes += Buffer.byteLength(name) + 1) > LONGEST_FILTER_BYTES - 8192);
+  const over = names.findIndex(
+    (name) => (bytes += Buffer.byteLength(name) + 1) > LONGEST_FILTER_BYTES - 8192,
+  );
   return over < 0 ? names.length : Math.max(over, 1);
 }
 
@@ -55,7 +61,7 @@ function patternsMatcher(patterns: string): (name: string) => boolean {
 /** A regular expression would take exponential time for a pattern with many stars. */
 function matchesPattern(pattern: string, name: string): boolean {
   let [at, star, resumeAt] = [0, -1, 0];
-  for (let position = 0; position < name.length; ) {
+  for (let position = 0; position < name.length;) {
     if (pattern[at] === '*') [star, resumeAt] = [at++, position];
     else if (pattern[at] === '?' || pattern[at] === name[position]) [at, position] = [at + 1, position + 1];
     else if (star < 0) return false;

@@ -20,7 +20,8 @@ export const googletest: Framework = {
   key: 'googletest',
   // A program holds the first if GoogleTest is linked into it, and imports the second if that is a shared library.
   binaryMarks: ['GTEST_SHARD_STATUS_FILE', '_ZN7testing8internal23MakeAndRegisterTestInfo'],
-  recognises: (subject) => subject.builtWith() === 'googletest' || subject.words.some((word) => /(^|\s)--gtest_\w/.test(word)),
+  recognises: (subject) =>
+    subject.builtWith() === 'googletest' || subject.words.some((word) => /(^|\s)--gtest_\w/.test(word)),
   program: (subject) => new GoogleTestProgram(subject),
   readSummary: () => new Output(),
 };
@@ -54,7 +55,8 @@ class GoogleTestProgram implements Program {
     this.resumes = !settings.failsFast && (this.takesNames || (this.takesSlices && !settings.shuffles));
     if (rule?.flagFile === false) this.namesThatFit = namesThatFit;
     if (settings.streams) this.whyNoEvents = 'it sends GoogleTest’s events to a listener of its own';
-    const isPlain = this.isDirect && !settings.isBrief && !settings.repeats && !settings.sets('TEST_PREMATURE_EXIT_FILE');
+    const isPlain =
+      this.isDirect && !settings.isBrief && !settings.repeats && !settings.sets('TEST_PREMATURE_EXIT_FILE');
     this.onlyName = isPlain ? onlyNameOf(settings.filter) : undefined;
     this.holdsDescriptor = this.onlyName === undefined && !settings.streams;
   }
@@ -75,7 +77,9 @@ class GoogleTestProgram implements Program {
     let flag = `--gtest_filter=${filterFor(selection.names, this.settings.filter, this.listed)}`;
     if (Buffer.byteLength(flag) > LONGEST_FILTER_BYTES) {
       if (rule?.flagFile === false)
-        throw new SetupError(`${test.name} takes no flag file, and the names of ${selection.names.length} cases do not fit into one argument`);
+        throw new SetupError(
+          `${test.name} takes no flag file, and the names of ${selection.names.length} cases do not fit into one argument`,
+        );
       const file = scratchFile(supervisor);
       writeFileSync(file, `${flag}\n`);
       flag = `--gtest_flagfile=${file}`;
@@ -83,15 +87,24 @@ class GoogleTestProgram implements Program {
     return {
       // Some programs apply their --gtest_filter argument again after GoogleTest has read the flags.
       command: [...command.filter((word) => !word.startsWith('--gtest_filter=')), flag],
-      variables: this.settings.slicesItself ? { GTEST_SHARD_INDEX: undefined, GTEST_TOTAL_SHARDS: undefined } : {},
+      variables: this.settings.slicesItself
+        ? { GTEST_SHARD_INDEX: undefined, GTEST_TOTAL_SHARDS: undefined }
+        : {},
     };
   }
 
-  async watch(selection: CaseSelection | undefined, listener: CaseListener, surroundings: Surroundings): Promise<Watch> {
+  async watch(
+    selection: CaseSelection | undefined,
+    listener: CaseListener,
+    surroundings: Surroundings,
+  ): Promise<Watch> {
     const { command, variables } = this.select(selection, surroundings);
     const slice = selection?.kind === 'slice' ? selection.slice : undefined;
     const names = selection?.kind === 'names' ? new Set(selection.names) : undefined;
-    const statusFile = slice || !this.settings.sets('GTEST_SHARD_STATUS_FILE') ? scratchFile(surroundings.supervisor) : undefined;
+    const statusFile =
+      slice || !this.settings.sets('GTEST_SHARD_STATUS_FILE')
+        ? scratchFile(surroundings.supervisor)
+        : undefined;
     let ignoredNames: true | undefined;
     const checking: CaseListener = {
       started(id) {
@@ -106,7 +119,11 @@ class GoogleTestProgram implements Program {
     const { counter } = observer.output;
     return {
       command,
-      variables: { ...variables, ...observer.variables, ...(statusFile && { GTEST_SHARD_STATUS_FILE: statusFile }) },
+      variables: {
+        ...variables,
+        ...observer.variables,
+        ...(statusFile && { GTEST_SHARD_STATUS_FILE: statusFile }),
+      },
       feed(bytes) {
         const wasSilent = counter.announced === undefined;
         observer.feed(bytes);
@@ -118,10 +135,12 @@ class GoogleTestProgram implements Program {
         if (hasStatus) rmSync(statusFile);
         const seen = this.complete(await observer.end(hasStatus || observer.output.hasPrinter), hasStatus);
         if (seen.skippedWhole !== undefined)
-          for (const name of names ?? []) listener.finished({ name, status: 'skipped', seconds: 0, message: seen.skippedWhole });
+          for (const name of names ?? [])
+            listener.finished({ name, status: 'skipped', seconds: 0, message: seen.skippedWhole });
         return {
           ...seen,
-          severalRuns: seen.severalRuns ?? (positions && this.isReordered(observer.output, slice) ? true : undefined),
+          severalRuns:
+            seen.severalRuns ?? (positions && this.isReordered(observer.output, slice) ? true : undefined),
           ignoredSlice: slice && slice.total > 1 && !hasStatus,
           ignoredNames,
         };
@@ -129,12 +148,19 @@ class GoogleTestProgram implements Program {
     };
   }
 
-  private async observe(slice: Slice | undefined, listener: CaseListener, supervisor: Supervisor): Promise<Observer> {
+  private async observe(
+    slice: Slice | undefined,
+    listener: CaseListener,
+    supervisor: Supervisor,
+  ): Promise<Observer> {
     if (this.onlyName !== undefined) {
       const id = { name: this.onlyName, position: slice?.index };
       return new OneCaseObserver(id, this.subject.file ?? '', scratchFile(supervisor), listener);
     }
-    const observer = new StreamObserver({ slice, isDirect: this.isDirect, isBrief: this.settings.isBrief }, listener);
+    const observer = new StreamObserver(
+      { slice, isDirect: this.isDirect, isBrief: this.settings.isBrief },
+      listener,
+    );
     const refusal = this.whyNoEvents ?? (await observer.listen());
     if (refusal === undefined) return observer;
     const output = new Output();

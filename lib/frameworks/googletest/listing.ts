@@ -26,21 +26,34 @@ export async function listCases(
     file,
     args: [...args, '--gtest_list_tests', `--gtest_output=json:${report}`],
     // The report, unlike the printed list, would hold only the test's slice.
-    env: environmentOf({ environment: [], environmentModifications: ['GTEST_TOTAL_SHARDS=unset:', 'GTEST_SHARD_INDEX=unset:'] }, environmentOf(test, env)),
+    env: environmentOf(
+      {
+        environment: [],
+        environmentModifications: ['GTEST_TOTAL_SHARDS=unset:', 'GTEST_SHARD_INDEX=unset:'],
+      },
+      environmentOf(test, env),
+    ),
     cwd: test.workingDirectory,
   };
-  const { failure, complaint, stdout } = await capture(supervisor, command, { seconds, bytes: limits.listingBytes });
+  const { failure, complaint, stdout } = await capture(supervisor, command, {
+    seconds,
+    bytes: limits.listingBytes,
+  });
   const refusal = `cannot list the cases of ${test.name}: it`;
   if (failure !== undefined) {
     const remedy = failure.startsWith('did not finish') ? '\nIf it needs longer, raise --list-timeout.' : '';
     throw new SetupError(`${refusal} ${complaint}${remedy}`);
   }
-  if (!isFile(report)) throw new SetupError(`${refusal} did not answer --gtest_list_tests:\n${quoteWords(stdout)}`);
+  if (!isFile(report))
+    throw new SetupError(`${refusal} did not answer --gtest_list_tests:\n${quoteWords(stdout)}`);
 
   const names: string[] = [];
   let suite = '';
   // With each case's parameters the report can be too large to parse whole. Suites and cases differ in indentation.
-  for await (const line of createInterface({ input: createReadStream(report, 'latin1'), crlfDelay: Infinity })) {
+  for await (const line of createInterface({
+    input: createReadStream(report, 'latin1'),
+    crlfDelay: Infinity,
+  })) {
     const [, indent, quoted] = /^( {6}| {10})"name": (".*"),?$/s.exec(line) ?? [];
     if (quoted === undefined) continue;
     // GoogleTest escapes each byte by itself.

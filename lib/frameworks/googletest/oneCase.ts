@@ -35,7 +35,8 @@ export class OneCaseObserver implements Observer {
     this.kept.push(Buffer.from(bytes));
     this.keptBytes += bytes.length;
     // Once there is too much, the newest output is kept, as a failure is usually last.
-    while (this.keptBytes > MOST_KEPT_BYTES && this.kept.length > 2) this.keptBytes -= this.kept.splice(1, 1)[0]?.length ?? 0;
+    while (this.keptBytes > MOST_KEPT_BYTES && this.kept.length > 2)
+      this.keptBytes -= this.kept.splice(1, 1)[0]?.length ?? 0;
     if (!this.hasStarted && this.output.counter.hasBegunSuite) this.start();
   }
 
@@ -68,21 +69,30 @@ export class OneCaseObserver implements Observer {
     }
     const text = Buffer.concat(this.kept).toString();
     const message = messageIn(text);
-    const ending = /\[( {7}OK| {2}SKIPPED| {2}FAILED ) \] (?:\x1b\[m)?(?!\d+ test).*?(?: \((\d+) ms\))?\r?$/m.exec(text);
+    const ending =
+      /\[( {7}OK| {2}SKIPPED| {2}FAILED ) \] (?:\x1b\[m)?(?!\d+ test).*?(?: \((\d+) ms\))?\r?$/m.exec(text);
     const status = statusOf(counted, ending?.[1]?.trim());
     const sighting = { ...counted, observed: true, cases: counted.cases ?? countsOf(status) };
     if (status === undefined) {
-      if (counted.cases) return { ...sighting, failureOutsideCases: output.failedAt.size > 0 ? message : undefined };
+      if (counted.cases)
+        return { ...sighting, failureOutsideCases: output.failedAt.size > 0 ? message : undefined };
       if (!this.hasStarted) return { ...sighting, progress: 'before-first-case' };
       return { ...sighting, running: { ...this.id, message } };
     }
     if (!this.hasStarted) this.start();
     const seconds = Number(ending?.[2] ?? /ran\. \((\d+) ms total/.exec(text)?.[1] ?? 0) / 1000;
-    this.listener.finished({ ...this.id, status, seconds, message: status === 'passed' ? undefined : message, first: true });
+    this.listener.finished({
+      ...this.id,
+      status,
+      seconds,
+      message: status === 'passed' ? undefined : message,
+      first: true,
+    });
     return {
       ...sighting,
       progress: counted.cases ? 'complete' : 'after-last-case',
-      failureOutsideCases: counted.cases && status !== 'failed' && /\d FAILED TEST/.test(text) ? message : undefined,
+      failureOutsideCases:
+        counted.cases && status !== 'failed' && /\d FAILED TEST/.test(text) ? message : undefined,
     };
   }
 }
@@ -103,5 +113,8 @@ function messageIn(text: string): string | undefined {
   const start = text.search(REPORT);
   if (start < 0) return undefined;
   const [reports = ''] = text.slice(start).split(TAG, 1);
-  return truncate(reports.replace(new RegExp(REPORT, 'gm'), '$1: ').trimEnd().replace(/:$/, ''), LONGEST_MESSAGE);
+  return truncate(
+    reports.replace(new RegExp(REPORT, 'gm'), '$1: ').trimEnd().replace(/:$/, ''),
+    LONGEST_MESSAGE,
+  );
 }

@@ -71,7 +71,9 @@ function startThread(): Worker | undefined {
   };
   try {
     if (failure === undefined)
-      worker ??= new Worker(join(packageRoot, 'dist', 'frameworks', 'googletest', 'receiver.js'), { execArgv: [] })
+      worker ??= new Worker(join(packageRoot, 'dist', 'frameworks', 'googletest', 'receiver.js'), {
+        execArgv: [],
+      })
         .on('message', (notice: Notice) => handlers.get(notice.id)?.(notice))
         .on('error', fail);
   } catch (error) {

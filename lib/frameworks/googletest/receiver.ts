@@ -59,7 +59,7 @@ class Port {
   /** Passes on what is still under way. A process that the test left behind may never close its socket. */
   async close(): Promise<void> {
     const deadline = performance.now() + LONGEST_CLOSE_MS;
-    for (let seen = -1; seen !== this.connections + this.reads && performance.now() < deadline; ) {
+    for (let seen = -1; seen !== this.connections + this.reads && performance.now() < deadline;) {
       seen = this.connections + this.reads;
       if (this.sockets.size > 0)
         await Promise.race([sleep(QUIET_MS), new Promise<void>((resolve) => (this.onAllClosed = resolve))]);

@@ -29,17 +29,21 @@ const FLAG = /^--gtest_(\w+)(?:=(.*))?$/s;
 export function settingsOf({ test, command, words, assigned, env }: Subject): Settings {
   const variables = { ...environmentOf(test, env), ...assigned };
   const flags = new Map(
-    words.flatMap((word) => expandFlagFile(word, test.workingDirectory)).flatMap((word) => {
-      const [, name, value = '1'] = FLAG.exec(word) ?? [];
-      return name === undefined ? [] : [[name, value] as const];
-    }),
+    words
+      .flatMap((word) => expandFlagFile(word, test.workingDirectory))
+      .flatMap((word) => {
+        const [, name, value = '1'] = FLAG.exec(word) ?? [];
+        return name === undefined ? [] : [[name, value] as const];
+      }),
   );
-  const value = (name: string): string | undefined => flags.get(name) ?? variables[`GTEST_${name.toUpperCase()}`];
+  const value = (name: string): string | undefined =>
+    flags.get(name) ?? variables[`GTEST_${name.toUpperCase()}`];
   const isOn = (name: string): boolean => !(flags.has(name) ? /^[0fF]/ : /^0$/).test(value(name) ?? '0');
   // A flag inside the text for a shell is no word of its own.
   const mentions = (text: string): boolean => command.some((word) => word.includes(text) && !FLAG.test(word));
   const sets = (name: string): boolean =>
-    mentions(`${name}=`) || [...test.environment, ...test.environmentModifications].some((own) => own.startsWith(`${name}=`));
+    mentions(`${name}=`) ||
+    [...test.environment, ...test.environmentModifications].some((own) => own.startsWith(`${name}=`));
   const [index, total] = [Number(variables.GTEST_SHARD_INDEX), Number(variables.GTEST_TOTAL_SHARDS)];
   return {
     filter: value('filter') ?? variables.TESTBRIDGE_TEST_ONLY ?? '*',

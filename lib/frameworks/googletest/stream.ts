@@ -61,7 +61,8 @@ export class Stream {
   /** Where the process stopped. */
   describe(announced: number | undefined): Pick<Sighting, 'progress' | 'running' | 'failureOutsideCases'> {
     const unsettled = [this.outside.suite, this.complete ? undefined : this.outside.program];
-    const failureOutsideCases = this.failureOutside ?? unsettled.find((reports) => reports?.soundsFailed)?.text;
+    const failureOutsideCases =
+      this.failureOutside ?? unsettled.find((reports) => reports?.soundsFailed)?.text;
     const running = this.running && { ...this.running, message: this.reports?.text };
     return { progress: this.progress(announced), running, failureOutsideCases };
   }
@@ -90,10 +91,12 @@ export class Stream {
     const { name, position } = running;
     const seconds = (parseInt(line.slice(CASE_TIME_AT), 10) || 0) / 1000;
     const first = this.started === 1 || undefined;
-    if (line[CASE_END.length] === '1') return this.finish({ name, position, status: 'passed', seconds, first });
+    if (line[CASE_END.length] === '1')
+      return this.finish({ name, position, status: 'passed', seconds, first });
     const reports = this.reports ?? { text: '', places: [], soundsFailed: false };
     const message = reports.text || undefined;
-    if (!this.undecided.add({ name, position, seconds, first, message, reports, suite })) this.listener.ended?.(running);
+    if (!this.undecided.add({ name, position, seconds, first, message, reports, suite }))
+      this.listener.ended?.(running);
   }
 
   private finish(result: CaseResult): void {
@@ -116,7 +119,8 @@ export class Stream {
     } else if (event === 'TestIterationEnd') {
       this.rounds.ended++;
       const { program } = this.outside;
-      if (!passed && program && (program.soundsFailed || !this.anyFailedSuite)) this.failureOutside ??= program.text;
+      if (!passed && program && (program.soundsFailed || !this.anyFailedSuite))
+        this.failureOutside ??= program.text;
     } else if (event === 'TestProgramEnd') this.complete = true;
   }
 
@@ -133,7 +137,8 @@ export class Stream {
   }
 
   private addReport(fields: string): void {
-    const [, file = '', line = '', encoded = ''] = /^file=([^&]*)&line=(-?\d+)&message=(.*)$/s.exec(fields) ?? [];
+    const [, file = '', line = '', encoded = ''] =
+      /^file=([^&]*)&line=(-?\d+)&message=(.*)$/s.exec(fields) ?? [];
     const message = unescapeField(encoded);
     // SUCCEED() sends a report too.
     if (message.startsWith('Succeeded')) return;

@@ -66,7 +66,8 @@ export class UndecidedCases {
   endSuite(suite: SuiteRun, passed: boolean): void {
     suite.passed = passed;
     const isAlone = suite.undecided.size === 1 && !suite.hasCulprit;
-    if (passed || isAlone) for (const entry of suite.undecided) this.settle(entry, passed ? 'skipped' : 'failed');
+    if (passed || isAlone)
+      for (const entry of suite.undecided) this.settle(entry, passed ? 'skipped' : 'failed');
     if (suite.undecided.size === 0) this.suites.delete(suite);
   }
 
@@ -77,8 +78,14 @@ export class UndecidedCases {
       for (const entry of suite.undecided) {
         const { places, soundsFailed } = entry.reports;
         const isPrintedSkip = places.length > 0 && places.every((place) => skippedAt.has(place));
-        const isPrintedFailure = places.some((place) => failedAt.has(place) && (soundsFailed || !skippedAt.has(place)));
-        if (isPrintedFailure || failedNames.has(entry.name) || (soundsFailed && !isPrintedSkip && !this.listedAll))
+        const isPrintedFailure = places.some(
+          (place) => failedAt.has(place) && (soundsFailed || !skippedAt.has(place)),
+        );
+        if (
+          isPrintedFailure ||
+          failedNames.has(entry.name) ||
+          (soundsFailed && !isPrintedSkip && !this.listedAll)
+        )
           this.settle(entry, 'failed');
       }
       const isExplained = suite.passed !== false || suite.hasCulprit;

@@ -116,12 +116,18 @@ export class StreamObserver implements Observer {
   private describe(streams: readonly Stream[], last: Stream, severalRuns: boolean): Sighting {
     const { counter } = this.output;
     const total = (kind: keyof Cases): number => sum(streams, ({ cases }) => cases[kind]);
-    const cases = { ran: total('ran'), passed: total('passed'), skipped: total('skipped'), failed: total('failed') };
+    const cases = {
+      ran: total('ran'),
+      passed: total('passed'),
+      skipped: total('skipped'),
+      failed: total('failed'),
+    };
     if (streams.every(({ skippedWhole }) => skippedWhole !== undefined))
       cases.ran = cases.skipped = counter.cases?.ran ?? 0;
     // A failure in the output is never passed over, although it may be that of a child which a case started.
     cases.failed ||= counter.cases?.failed ?? 0;
-    const stated = counter.leftRunOpen && (counter.announced ?? 0) >= last.started ? counter.announced : undefined;
+    const stated =
+      counter.leftRunOpen && (counter.announced ?? 0) >= last.started ? counter.announced : undefined;
     const announced = severalRuns ? undefined : last.rounds.ended > 0 ? cases.ran : stated;
     return {
       framework: GOOGLETEST,
@@ -129,7 +135,9 @@ export class StreamObserver implements Observer {
       cases,
       announced,
       ...last.describe(announced),
-      failureOutsideCases: streams.map((stream) => stream.describe(undefined).failureOutsideCases).find(Boolean),
+      failureOutsideCases: streams
+        .map((stream) => stream.describe(undefined).failureOutsideCases)
+        .find(Boolean),
       severalRuns: severalRuns || streams.length > 1 || undefined,
       leftRunOpen: counter.leftRunOpen || streams.some(({ complete }) => !complete),
       skippedWhole: last.skippedWhole,
@@ -170,10 +178,13 @@ export class StreamObserver implements Observer {
     const known = [...this.streams.values()];
     // The program that ran must have connected, so a lone sender is that program.
     const isAlone = hasRun && known.length === 0 && this.held.size === 1;
-    if (!isAlone && (this.expected.isDirect && known.length > 0 || this.agreeWithOutput(known))) return true;
-    if (!isAlone && !this.agreeWithOutput([...known, ...replay(DEAF).map(([, stream]) => stream)])) return false;
+    if (!isAlone && ((this.expected.isDirect && known.length > 0) || this.agreeWithOutput(known)))
+      return true;
+    if (!isAlone && !this.agreeWithOutput([...known, ...replay(DEAF).map(([, stream]) => stream)]))
+      return false;
     // A direct program's later senders are its children.
-    if (this.expected.isDirect) for (const number of [...this.held.keys()].slice(1)) this.children += Number(this.held.delete(number));
+    if (this.expected.isDirect)
+      for (const number of [...this.held.keys()].slice(1)) this.children += Number(this.held.delete(number));
     for (const [number, stream] of replay(this.listener)) this.streams.set(number, stream);
     return true;
   }

@@ -1,0 +1,39 @@
+// Stand-ins for ROCm's GoogleTest programs. standIns/cases.cpp lists the variables that steer them.
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { execa } from 'execa';
+import { requireTool } from './tools.js';
+
+const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+
+/** The path of the program. It is compiled once for all test files. */
+export async function buildCases() {
+  const source = here('standIns/cases.cpp');
+  const folder = here('../../node_modules/.cache/stand-ins');
+  const binary = join(
+    folder,
+    `cases-${createHash('sha256').update(readFileSync(source)).digest('hex').slice(0, 12)}`,
+  );
+  if (!existsSync(binary)) {
+    mkdirSync(folder, { recursive: true });
+    const compiler = requireTool('g++', 'Install g++ and libgtest-dev');
+    await execa(compiler, ['-O0', source, '-o', `${binary}.${process.pid}`, '-lgtest', '-pthread']);
+    renameSync(`${binary}.${process.pid}`, binary);
+  }
+  return binary;
+}
+
+/** The command that runs the program as rocBLAS does. It writes test_detail.xml into its working directory. */
+export function behindDriver(binary) {
+  return [requireTool('python3', 'Install python3'), here('standIns/driver.py'), binary, '-t', 'ctest_quick'];
+}
+
+/** The names of the cases from `start` up to, but without, `end`. */
+export function caseNames(start, end, perSuite = 10) {
+  return Array.from(
+    { length: end - start },
+    (_, step) => `S${Math.floor((start + step) / perSuite)}.c${start + step}`,
+  );
+}

@@ -1,0 +1,158 @@
+// A GoogleTest program that variables steer. Case i is named S<i / PER_SUITE>.c<i>.
+//   CASES, PER_SUITE   how many (20 and 10)
+//   NAMES              further cases of the suite Odd, separated by |
+//   ACT                what cases do, as in "3:fail,7:crash", or "*:crash" for all; see act()
+//   AT                 what happens outside the cases; see main()
+//   RAN                a file that gets the name of each case that starts, and a NUL
+//   STYLE              rocblas: prints only failures, after a banner, and applies its filter argument again
+//                      rocfft: draws half of its cases, anew at each start unless it gets --seed N
+//                      silent: prints nothing at all
+#include <fcntl.h>
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+#include <map>
+#include <random>
+#include <set>
+#include <sstream>
+
+using std::string;
+using namespace testing;
+
+static char** arguments;
+static std::map<string, string> actions;
+static std::set<int> earlier;
+
+static string setting(const char* name, const char* otherwise = "") {
+  const char* value = getenv(name);
+  return value ? value : otherwise;
+}
+
+static std::vector<string> split(const string& text, char separator) {
+  std::vector<string> parts;
+  std::istringstream stream(text);
+  for (string part; getline(stream, part, separator);) parts.push_back(part);
+  return parts;
+}
+
+static AssertionResult OwnWords(const char*, int) { return AssertionFailure() << "no device"; }
+
+static void act(const string& action, int number) {
+  if (action == "fail") EXPECT_EQ(number, -1) << "case " << number << " & 100% <wrong>";
+  if (action == "skip") GTEST_SKIP() << "no device";
+  if (action == "crash") abort();
+  if (action == "segv") raise(SIGSEGV);
+  if (action == "exit") exit(0);
+  if (action == "hang") sleep(600);
+  if (action == "slow") usleep(300 * 1000);
+  if (action == "throw") throw std::runtime_error("thrown");
+  // Fails the first time only.
+  if (action == "flaky") EXPECT_EQ(open((setting("RAN") + "." + std::to_string(number)).c_str(), O_CREAT | O_EXCL, 0600), -1);
+  // "after=2" fails if case 2 has run in this process.
+  if (action.rfind("after=", 0) == 0) EXPECT_EQ(earlier.count(stoi(action.substr(6))), 0u);
+  if (action == "fail-like-skip") EXPECT_PRED_FORMAT1(OwnWords, 0);
+  if (action == "skip-like-fail") GTEST_SKIP() << "Expected: 2 GPUs";
+  if (action == "fail-then-crash") act("fail", number), abort();
+  if (action == "fail-then-skip") act("fail", number), act("skip", number);
+  if (action == "death") {
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    EXPECT_DEATH(abort(), "");
+  }
+  // Starts a copy whose cases fail on purpose.
+  if (action == "child") EXPECT_NE(system(("RAN= ACT='0:fail,1:slow' CASES=3 " + string(arguments[0]) + " >/dev/null").c_str()), 0);
+  if (action == "exec") unsetenv("ACT"), execv(arguments[0], arguments);
+  if (action == "close") for (int descriptor = 3; descriptor < 64; descriptor++) close(descriptor);
+  // Writes where its events go into $RAN.port, and waits until that file is removed.
+  if (action == "meet") {
+    const string file = setting("RAN") + ".port";
+    std::ofstream(file + ".new") << setting("GTEST_STREAM_RESULT_TO");
+    rename((file + ".new").c_str(), file.c_str());
+    while (access(file.c_str(), F_OK) == 0) usleep(10 * 1000);
+  }
+}
+
+struct Case : Test {
+  int number;
+  explicit Case(int number) : number(number) {}
+  static void SetUpTestSuite() {
+    if (string(UnitTest::GetInstance()->current_test_suite()->name()) != "S1") return;
+    if (setting("AT") == "suite-fail") FAIL() << "no handle";
+    if (setting("AT") == "suite-crash") abort();
+  }
+  void TestBody() override {
+    const TestInfo* info = UnitTest::GetInstance()->current_test_info();
+    static const string ran = setting("RAN");
+    if (!ran.empty()) std::ofstream(ran, std::ios::app) << info->test_suite_name() << '.' << info->name() << '\0';
+    if (actions.empty()) return;
+    const auto own = actions.find(std::to_string(number));
+    act(own == actions.end() ? actions["*"] : own->second, number);
+    earlier.insert(number);
+  }
+};
+
+struct Global : Environment {
+  void SetUp() override {
+    if (setting("AT") == "global-skip") GTEST_SKIP() << "no device at all";
+    if (setting("AT") == "global-fail") FAIL() << "no driver";
+  }
+  void TearDown() override {
+    if (setting("AT") == "global-crash") abort();
+  }
+};
+
+struct FailuresOnly : EmptyTestEventListener {
+  TestEventListener* printer;
+  explicit FailuresOnly(TestEventListener* printer) : printer(printer) {}
+  void OnTestIterationStart(const UnitTest& unit, int round) override { printer->OnTestIterationStart(unit, round); }
+  void OnTestCaseStart(const TestCase& suite) override { printer->OnTestCaseStart(suite); }
+  void OnTestPartResult(const TestPartResult& result) override {
+    if (result.failed()) printer->OnTestPartResult(result);
+  }
+  void OnTestEnd(const TestInfo& info) override {
+    if (info.result()->Failed()) printer->OnTestEnd(info);
+  }
+  void OnTestIterationEnd(const UnitTest& unit, int round) override { printer->OnTestIterationEnd(unit, round); }
+};
+
+static void add(const string& suite, const string& name, int number) {
+  RegisterTest(suite.c_str(), name.c_str(), nullptr, nullptr, __FILE__, __LINE__, [=]() -> Case* { return new Case(number); });
+}
+
+int main(int count, char** words) {
+  std::vector<char*> original(words, words + count + 1);
+  arguments = original.data();
+  const string style = setting("STYLE"), at = setting("AT");
+  if (at == "start-crash") abort();
+  for (const string& pair : split(setting("ACT"), ',')) actions[pair.substr(0, pair.find(':'))] = pair.substr(pair.find(':') + 1);
+
+  string filter = "-*stress*";
+  unsigned seed = std::random_device()();
+  for (int index = 1; index < count; index++) {
+    const string word = words[index];
+    if (word.rfind("--gtest_filter=", 0) == 0) filter = word.substr(15);
+    if (word == "--seed") seed = std::stoul(words[index + 1]);
+  }
+  if (style == "rocblas") puts("Found 1 device.\n  Device 0: simulated\n");
+  if (style == "rocfft") printf("Random seed: %u\n", seed);
+
+  std::mt19937 draw(seed);
+  const int cases = stoi(setting("CASES", "20")), perSuite = stoi(setting("PER_SUITE", "10"));
+  for (int number = 0; number < cases; number++)
+    if (style != "rocfft" || draw() % 2 == 0) add("S" + std::to_string(number / perSuite), "c" + std::to_string(number), number);
+  for (const string& name : split(setting("NAMES"), '|')) add("Odd", name, -1);
+
+  InitGoogleTest(&count, words);
+  AddGlobalTestEnvironment(new Global);
+  TestEventListeners& listeners = UnitTest::GetInstance()->listeners();
+  if (style == "silent") delete listeners.Release(listeners.default_result_printer());
+  if (style == "rocblas") {
+    GTEST_FLAG_SET(filter, filter);
+    listeners.Append(new FailuresOnly(listeners.Release(listeners.default_result_printer())));
+  }
+  int status = RUN_ALL_TESTS();
+  if (at == "twice") status = RUN_ALL_TESTS();
+  if (at == "end-crash") abort();
+  return status;
+}
