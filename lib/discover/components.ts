@@ -1,18 +1,21 @@
 // Answers where the prefix and the requested components are.
 import { realpathSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { basename } from 'node:path';
 import { unique } from '../base/collections.js';
 import { SetupError, UsageError } from '../base/errors.js';
 import { isDirectory } from '../base/files.js';
 import { type Environment, type Log, type Sourced, readVariable } from '../base/inputs.js';
 import { compareText } from '../text/order.js';
 import { listSome, suggestNearest } from '../text/phrases.js';
+import { locateFolder, locateWithProfile } from './folder.js';
 import { SEARCH_FOLDERS, TEST_FILE, isPayload, requireReadable } from './payloads.js';
-import { type Located, discoverPool, expectedPayload, placesOf } from './pool.js';
+import { type Located, type Pool, discoverPool, expectedPayload } from './pool.js';
 import { findPrefix, payloadAroundRunner } from './prefix.js';
 import { type Profile, type Profiles, normalizeName } from './profile/profiles.js';
+import { hasSource } from './profile/sourceKeys.js';
+import { adviseOtherPrefix, describeUnreached } from './unreached.js';
 
-export interface Whereabouts {
+export interface Wanted {
   /** None means every payload of the prefix. */
   components: readonly Sourced<string>[];
   prefix?: Sourced<string>;
@@ -20,97 +23,121 @@ export interface Whereabouts {
   tier: string;
 }
 
-export interface Location {
+export interface Location extends Pool {
   prefix?: string;
-  components: Located[];
 }
 
-export function locateComponents(
-  wanted: Whereabouts,
-  profiles: Profiles,
-  env: Environment,
-  log: Log,
-): Location {
+export function locateComponents(wanted: Wanted, profiles: Profiles, env: Environment, log: Log): Location {
   if (wanted.ctestDir) {
-    const component = locateFolder(wanted.ctestDir, wanted.components, profiles);
+    const component = locateFolder(wanted.ctestDir, wanted.components, profiles, log);
     const prefix = findPrefix({ prefix: wanted.prefix, payload: component.payload }, env, log);
-    return { prefix, components: [component] };
+    return { prefix, components: [component], omissions: [] };
   }
 
   const names = unique(wanted.components.map(({ value }) => normalizeName(value)));
-  const candidates = names.length === 0 ? profiles.all() : names.flatMap((name) => profiles.get(name) ?? []);
+  // A profile with a source joins a pool only when it is named.
+  const installed = (): Profile[] => profiles.all().filter((profile) => !hasSource(profile));
+  const candidates = names.length === 0 ? installed() : names.flatMap((name) => profiles.get(name) ?? []);
   const overridden = candidates.flatMap((profile) => locateByVariable(profile, env) ?? []);
   const prefix = findPrefix({ prefix: wanted.prefix, payload: overridden[0]?.payload }, env, log);
-  const place = (profile: Profile): Located[] =>
-    [
-      overridden.find(({ name }) => name === profile.name) ??
-        locateByProfile(profile, prefix, wanted.tier) ??
-        [],
-    ].flat();
+  const place = (profile: Profile): Located | [] =>
+    overridden.find(({ name }) => name === profile.name) ??
+    locateByProfile(profile, prefix, wanted.tier) ??
+    [];
 
-  let found = candidates.flatMap(place);
-  if (prefix !== undefined && (names.length === 0 || found.length < names.length)) {
-    found = discoverPool(prefix, profiles.all().flatMap(place), profiles, log);
+  let pool: Pool = { components: candidates.flatMap(place), omissions: [] };
+  if (prefix !== undefined && (names.length === 0 || pool.components.length < names.length)) {
+    const sources = overridden.filter(({ profile }) => profile && hasSource(profile));
+    pool = discoverPool(prefix, installed().flatMap(place), profiles);
+    pool.components.unshift(...sources);
   }
-  if (names.length === 0 && found.length === 0) {
+  const search = { ...pool, prefix, tier: wanted.tier, profiles, log };
+  const components = names.length === 0 ? pool.components : pickAll(wanted.components, search);
+  const omissions = names.length === 0 ? [...pool.omissions, ...describeUnreached(prefix)] : [];
+  if (components.length === 0) {
     throw new SetupError(
       `no payload: no ${TEST_FILE} below ${SEARCH_FOLDERS.join(', ')} of ${prefix ?? 'the prefix'}. ` +
-        'Install the test packages, or pass --rocm-path or --ctest-dir.',
+        `Install the test packages, or pass --rocm-path or --ctest-dir.${asLines(omissions)}`,
     );
   }
-  const pick = (request: Sourced<string>): Located => {
-    const match = found.find(({ name }) => normalizeName(name) === normalizeName(request.value));
-    if (match) return match;
-    const profile = profiles.get(normalizeName(request.value));
-    if (!profile) throw unknownComponent(request, profiles, found);
-    const expected = prefix && expectedPayload(profile, prefix, wanted.tier);
-    if (expected) requireReadable(expected, profile.name);
-    const place = expected ?? `a folder named ${profile.name}`;
-    throw new SetupError(
-      `no payload for ${profile.name}: there is no ${TEST_FILE} in ${place}. Install its tests, or pass --ctest-dir.`,
-    );
-  };
-  const components = names.length === 0 ? found : unique(wanted.components.map(pick));
-  for (const { name, payload, profile, named } of components) {
-    const expected = profile && prefix && !named && expectedPayload(profile, prefix, wanted.tier);
-    if (expected && !isPayload(expected))
-      log.warn(
-        `${name}: there is no payload in ${expected}, where its profile expects one; using ${payload}`,
-      );
-  }
-  return { prefix, components: components.toSorted((a, b) => compareText(a.name, b.name)) };
+  for (const component of components) warnIfMisplaced(component, search);
+  return { prefix, components: components.toSorted((a, b) => compareText(a.name, b.name)), omissions };
 }
 
-function locateFolder(
-  folder: Sourced<string>,
-  requests: Whereabouts['components'],
-  profiles: Profiles,
+/** Where a profile's sources would be. It may not exist. */
+export function sourceFolder(profile: Profile, prefix: string, tier: string): string {
+  return expectedPayload(profile, prefix, tier) ?? prefix;
+}
+
+interface Search extends Location {
+  tier: string;
+  profiles: Profiles;
+  log: Log;
+}
+
+function pickAll(requests: readonly Sourced<string>[], search: Search): Located[] {
+  const byName = new Map(requests.map((request) => [normalizeName(request.value), request]));
+  return [...byName.values()].map((request) => pick(request, search));
+}
+
+function pick(
+  request: Sourced<string>,
+  { components, omissions, prefix, tier, profiles, log }: Search,
 ): Located {
-  const payload = checkPayload(folder);
-  const [request, another] = requests;
-  if (another)
-    throw new UsageError(`${folder.source} is one payload, but several components were named. Name one.`);
-  const paths = [resolve(folder.value), payload];
-  const ownName = basename(resolve(folder.value));
-  const requested = request && profiles.get(normalizeName(request.value));
-  if (request && !requested && normalizeName(request.value) !== normalizeName(ownName)) {
-    throw unknownComponent(request, profiles, [{ name: ownName, payload }]);
+  const name = normalizeName(request.value);
+  const profile = profiles.get(name);
+  const found = components.find((component) => normalizeName(component.name) === name);
+  if (found) {
+    // A pool runs this payload under this name, and its reproduction commands must find it again.
+    if (profile && !found.profile)
+      log.warn(
+        `${name}: running the installed payload ${found.payload}, and not the source in ${profile.file}`,
+      );
+    return found;
   }
-  const isHere = (place: string): boolean => paths.some((path) => path.endsWith(join('/', place, '.')));
-  const profile =
-    requested ??
-    profiles.all().find((candidate) => placesOf(candidate).some(isHere)) ??
-    profiles.get(normalizeName(ownName));
-  return { name: profile?.name ?? ownName, payload, profile, named: true };
+  if (!profile) {
+    const present = components.map((component) => component.name).sort();
+    throw new UsageError(
+      `${request.source}: unknown component "${request.value.trim()}".` +
+        suggestNearest(request.value.trim(), [...present, ...profiles.names()]) +
+        (present.length > 0 ? ` Found here: ${listSome(present, 40)}.` : '') +
+        asLines([...omissions, ...describeUnreached(prefix)]),
+    );
+  }
+  if (prefix !== undefined && hasSource(profile)) {
+    const folder = sourceFolder(profile, prefix, tier);
+    if (isDirectory(folder)) return { name, payload: realpathSync(folder), profile, fromSource: true };
+    requireReadable(folder, name);
+    const advice =
+      adviseOtherPrefix(folder, prefix, isDirectory) ?? 'Install its tests, or pass --ctest-dir.';
+    throw new SetupError(`no payload for ${name}: there is no folder ${folder}. ${advice}`);
+  }
+  const expected = prefix && expectedPayload(profile, prefix, tier);
+  if (expected) requireReadable(expected, name);
+  const advice = expected && prefix ? adviseOtherPrefix(expected, prefix, isPayload) : undefined;
+  throw new SetupError(
+    `no payload for ${name}: there is no ${TEST_FILE} in ${expected ?? `a folder named ${name}`}. ` +
+      (advice ?? 'Install its tests, or pass --ctest-dir.'),
+  );
+}
+
+function warnIfMisplaced(
+  { name, payload, profile, named, fromSource }: Located,
+  { prefix, tier, log }: Search,
+): void {
+  const expected = profile && prefix && !named && !fromSource && expectedPayload(profile, prefix, tier);
+  if (expected && !isPayload(expected))
+    log.warn(`${name}: there is no payload in ${expected}, where its profile expects one; using ${payload}`);
 }
 
 function locateByVariable(profile: Profile, env: Environment): Located | undefined {
   const folder =
     profile.payloadVariable === undefined ? undefined : readVariable(env, profile.payloadVariable);
-  return folder && { name: profile.name, payload: checkPayload(folder), profile, named: true };
+  return folder && locateWithProfile(folder, profile);
 }
 
 function locateByProfile(profile: Profile, prefix: string | undefined, tier: string): Located | undefined {
+  if (hasSource(profile)) return undefined;
   const home = payloadAroundRunner();
   if (home !== undefined && basename(home) === profile.name) {
     return { name: profile.name, payload: home, profile, named: true };
@@ -120,21 +147,6 @@ function locateByProfile(profile: Profile, prefix: string | undefined, tier: str
   return { name: profile.name, payload: realpathSync(payload), profile };
 }
 
-function checkPayload({ value, source }: Sourced<string>): string {
-  if (isPayload(value)) return realpathSync(value);
-  requireReadable(resolve(value), source);
-  const problem = isDirectory(value) ? `holds no ${TEST_FILE}` : 'is not a folder';
-  throw new SetupError(`${source}: ${resolve(value)} ${problem}. Point it at a folder with a ${TEST_FILE}.`);
-}
-
-function unknownComponent(
-  { value, source }: Sourced<string>,
-  profiles: Profiles,
-  found: readonly Located[],
-): UsageError {
-  const present = found.map(({ name }) => name).sort();
-  return new UsageError(
-    `${source}: unknown component "${value.trim()}".${suggestNearest(value.trim(), [...present, ...profiles.names()])}` +
-      (present.length > 0 ? ` Found here: ${listSome(present, 40)}.` : ''),
-  );
+function asLines(sentences: readonly string[]): string {
+  return sentences.map((sentence) => `\n${sentence}`).join('');
 }

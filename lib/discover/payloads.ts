@@ -7,6 +7,7 @@ import { isDirectory, isFile, isInside, readIfAny } from '../base/files.js';
 import { glob } from '../base/glob.js';
 
 export const TEST_FILE = 'CTestTestfile.cmake';
+export const PROJECT_FILE = 'CMakeLists.txt';
 export const SEARCH_FOLDERS = ['bin', 'libexec', 'share', 'tests'];
 
 export function isPayload(folder: string): boolean {
@@ -134,8 +135,6 @@ export interface LinkedPayloads {
   /** It may lead to others too. */
   openEnded: boolean;
 }
-
-export type Reach = LinkedPayloads;
 
 /** Follows a payload's links, and refuses one that ctest would load only in part. */
 export function followLinks(payload: string, prefix = payload): LinkedPayloads {

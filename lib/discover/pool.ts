@@ -1,10 +1,10 @@
 // Turns the test folders of a prefix into components, so that each test belongs to one.
 import { basename, dirname, join, relative } from 'node:path';
 import { groupBy, memoize, reachable } from '../base/collections.js';
-import type { Log } from '../base/inputs.js';
 import { listSome } from '../text/phrases.js';
 import { type Links, findTestFolders, isDenied, readLinks, realPayloads } from './payloads.js';
 import { type Profile, type Profiles, normalizeName } from './profile/profiles.js';
+import { hasSource } from './profile/sourceKeys.js';
 
 export interface Located {
   name: string;
@@ -15,6 +15,12 @@ export interface Located {
   named?: boolean;
   /** `payload` is the folder of the profile's sources, from which the tests are still to be made. */
   fromSource?: boolean;
+}
+
+export interface Pool {
+  components: Located[];
+  /** What was left out for a reason that the user did not choose, a sentence each. */
+  omissions: string[];
 }
 
 /** Where the profile's payload for this tier would be. */
@@ -29,14 +35,12 @@ export function placesOf(profile: Profile): string[] {
 }
 
 /** The components of a prefix: those that were `placed` by their profiles, and all that is left over. */
-export function discoverPool(
-  prefix: string,
-  placed: readonly Located[],
-  profiles: Profiles,
-  log: Log,
-): Located[] {
+export function discoverPool(prefix: string, placed: readonly Located[], profiles: Profiles): Pool {
   const { folders, unreadable } = findTestFolders(prefix);
-  if (unreadable.length > 0) log.warn(`cannot look for payloads in ${listSome(unreadable, 3)}: not readable`);
+  const omissions =
+    unreadable.length === 0
+      ? []
+      : [`cannot look for payloads in ${listSome(unreadable.sort(), 3)}: not readable`];
 
   const claimed = new Set([
     ...placed.map(({ payload }) => payload),
@@ -57,14 +61,15 @@ export function discoverPool(
   const discovered = [...byName].flatMap(([key, rivals]) =>
     rivals.map(([payload, shown]): Located => {
       if (rivals.length > 1 || taken.has(key)) return { name: relative(prefix, shown), payload };
-      const profile = profiles.get(key);
+      const named = profiles.get(key);
+      const profile = named && hasSource(named) ? undefined : named;
       return { name: profile?.name ?? basename(shown), payload, profile };
     }),
   );
   const repeats = new Set(
     realPayloads(discovered.flatMap(({ profile }) => profile?.repeatedBy ?? []).map((p) => join(prefix, p))),
   );
-  return [...placed, ...discovered.filter(({ payload }) => !repeats.has(payload))];
+  return { components: [...placed, ...discovered.filter(({ payload }) => !repeats.has(payload))], omissions };
 }
 
 /** The folders that neither a profile nor another payload accounts for. */

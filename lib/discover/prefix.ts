@@ -1,13 +1,15 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { SetupError } from '../base/errors.js';
-import { isDirectory, isFile, readIfAny } from '../base/files.js';
+import { isDirectory, isFile } from '../base/files.js';
 import { type Environment, type Log, type Sourced, readVariable } from '../base/inputs.js';
 import { packageRoot } from '../base/package.js';
+import { VERSION_FILE, hasLibraries, installsInside, linkedInstalls } from './layout.js';
 import { SEARCH_FOLDERS, findTestFolders, isPayload } from './payloads.js';
 
+export { readBuildId, readRocmVersion } from './layout.js';
+
 const DEFAULT_PREFIX = '/opt/rocm';
-const VERSION_FILE = '.info/version';
 /** Node's global packages live in these, and that does not make them a ROCm install. */
 const SYSTEM_PREFIXES = ['/usr', '/usr/local'];
 
@@ -30,10 +32,6 @@ export function findPrefix(hints: PrefixHints, env: Environment, log: Log): stri
   throw new SetupError(
     `no ROCm prefix: ${DEFAULT_PREFIX} does not exist. Pass --rocm-path, or set ROCM_PATH or THEROCK_BIN_DIR.`,
   );
-}
-
-export function readRocmVersion(prefix: string): string | undefined {
-  return readIfAny(join(prefix, VERSION_FILE))?.trim().split('\n')[0] || undefined;
 }
 
 /** The payload that this package is installed in, if any. */
@@ -62,9 +60,11 @@ function checkPrefix({ value, source }: Sourced<string>): string {
   if (!isDirectory(value))
     throw new SetupError(`${source}: the prefix ${resolve(value)} is not a folder. ${remedy}`);
   const prefix = realpathSync(value);
-  if (!hasLibraries(prefix))
-    throw new SetupError(`${source}: the prefix ${prefix} has neither lib nor lib64. ${remedy}`);
-  return prefix;
+  if (hasLibraries(prefix)) return prefix;
+  const linked = linkedInstalls(prefix).filter(hasLibraries);
+  const installs = linked.length > 0 ? linked : installsInside(prefix);
+  const advice = installs.length > 0 ? `Pass --rocm-path ${installs.join(' or ')}.` : remedy;
+  throw new SetupError(`${source}: the prefix ${prefix} has neither lib nor lib64. ${advice}`);
 }
 
 function prefixAround(payload: string): string | undefined {
@@ -83,10 +83,6 @@ function prefixAroundRunner(): string | undefined {
     if (isFile(join(folder, VERSION_FILE))) return true;
     return !SYSTEM_PREFIXES.includes(folder) && findTestFolders(folder).folders.size > 0;
   });
-}
-
-function hasLibraries(folder: string): boolean {
-  return isDirectory(join(folder, 'lib')) || isDirectory(join(folder, 'lib64'));
 }
 
 /** Nearest first. */

@@ -1,11 +1,19 @@
 // The changes that every component gets.
+import { machine } from 'node:os';
 import { join } from 'node:path';
 import { isDirectory } from '../base/files.js';
 import { type Environment, readVariable } from '../base/inputs.js';
 import { type Change, prependPaths } from './changes.js';
 import { resolveConflicts } from './gpu/visibility.js';
 
-const LIBRARY_FOLDERS = ['lib', 'lib64', 'lib/rocm_sysdeps/lib', 'lib64/rocm_sysdeps/lib'];
+/** The third is Debian's. */
+const LIBRARY_FOLDERS = [
+  'lib',
+  'lib64',
+  `lib/${machine()}-linux-gnu`,
+  'lib/rocm_sysdeps/lib',
+  'lib64/rocm_sysdeps/lib',
+];
 
 const SLICE_VARIABLE = /^GTEST_(SHARD_INDEX|TOTAL_SHARDS|SHARD_STATUS_FILE)$/;
 /** In the order in which GoogleTest reads them. */

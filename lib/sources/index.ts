@@ -7,20 +7,24 @@ import { TEST_FILE } from '../discover/payloads.js';
 import { type SourceKey, sourcesOf } from '../discover/profile/sourceKeys.js';
 import type { Circumstances } from '../environment/conditions.js';
 import type { Context } from '../process/context.js';
+import { buildSource } from './build/index.js';
+import { commandsSource } from './commands.js';
 import type { Origin, Preparation, Source, SourceProfile, Tests } from './source.js';
 
-const SOURCES: Partial<Record<SourceKey, Source>> = {};
+const SOURCES: Record<SourceKey, Source> = { build: buildSource, commands: commandsSource };
 
 export interface Prepared {
   /** What ctest loads. For an installed payload, the payload itself. */
   folder: string;
   /** Folders whose paths differ from one run to the next, and so must play no part in telling tests apart. */
   madeFolders: string[];
+  /** What is left out for a reason that the user did not choose: of all tests, and of single ones by name. */
   omissions: string[];
+  skipped: ReadonlyMap<string, string>;
 }
 
 function sourcesFor(profile: Preparation['rules']): Source[] {
-  return sourcesOf(profile).flatMap((key) => SOURCES[key] ?? []);
+  return sourcesOf(profile).map((key) => SOURCES[key]);
 }
 
 export function isPresent(profile: SourceProfile, circumstances: Circumstances): boolean {
@@ -37,16 +41,17 @@ export function amendProfile(profile: SourceProfile, origin: Origin, context: Co
 export async function prepareFolder(preparation: Preparation, context: Context): Promise<Prepared> {
   const { payload } = preparation;
   const sources = sourcesFor(preparation.rules);
-  if (sources.length === 0) return { folder: payload, madeFolders: [], omissions: [] };
+  if (sources.length === 0) return { folder: payload, madeFolders: [], omissions: [], skipped: new Map() };
   const parts: Tests[] = [];
   for (const source of sources) parts.push(await source.prepare(preparation, context));
   const madeFolders = parts.flatMap(({ folder }) => folder ?? []);
   const entries = parts.flatMap((part) => part.entries ?? []);
   const omissions = parts.flatMap((part) => part.omissions ?? []);
+  const skipped = new Map(parts.flatMap((part) => [...(part.skipped ?? [])]));
   // ctest reads a build tree's own settings only from the folder that is loaded.
   const [only, another] = madeFolders;
   if (only !== undefined && another === undefined && entries.length === 0)
-    return { folder: only, madeFolders, omissions };
+    return { folder: only, madeFolders, omissions, skipped };
 
   const folder = context.supervisor.makeScratch('payload');
   const inPayload = (entry: Entry): Entry => ({
@@ -58,5 +63,5 @@ export async function prepareFolder(preparation: Preparation, context: Context):
     ...entries.map(inPayload).map(formatEntry),
   ];
   writeFileSync(join(folder, TEST_FILE), lines.join(''));
-  return { folder, madeFolders, omissions };
+  return { folder, madeFolders, omissions, skipped };
 }

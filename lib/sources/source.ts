@@ -38,6 +38,8 @@ export interface Tests {
   entries?: readonly Entry[];
   /** What was left out for a reason that the user did not choose, a sentence each. */
   omissions?: readonly string[];
+  /** The same for entries that will only skip, by their names. It counts if they are selected. */
+  skipped?: ReadonlyMap<string, string>;
 }
 
 export interface Source {

@@ -42,5 +42,8 @@ export async function preparePayload(
     },
     context,
   );
-  return { ...prepared, identify: (listed) => identify(name, listed, prefix ?? payload) };
+  return {
+    ...prepared,
+    identify: (listed) => identify(name, listed, ...prepared.madeFolders, prefix ?? payload),
+  };
 }

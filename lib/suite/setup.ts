@@ -1,15 +1,18 @@
 // Finds out where the tests are and what they will run with, before any payload is loaded.
 import { createHash } from 'node:crypto';
+import { resolve } from 'node:path';
 import { unique } from '../base/collections.js';
 import { SetupError, UsageError } from '../base/errors.js';
+import { realPathIfAny } from '../base/files.js';
 import { type Environment, type Sourced, readVariable } from '../base/inputs.js';
-import { locateComponents } from '../discover/components.js';
+import { locateComponents, sourceFolder } from '../discover/components.js';
 import type { Located } from '../discover/pool.js';
 import { readRocmVersion } from '../discover/prefix.js';
 import { Profiles, normalizeName } from '../discover/profile/profiles.js';
+import { hasSource, withoutSources } from '../discover/profile/sourceKeys.js';
 import { type Change, applyChanges } from '../environment/changes.js';
 import { caseFilterOf, commonChanges } from '../environment/common.js';
-import { holds } from '../environment/conditions.js';
+import { expand, holds } from '../environment/conditions.js';
 import { archMatches, firstArchIn } from '../environment/gpu/architecture.js';
 import { type Allocation, describeGpus, detectGpus } from '../environment/gpu/gpus.js';
 import { profileChanges } from '../environment/profileChanges.js';
@@ -17,7 +20,7 @@ import { type PythonChoice, PythonChooser } from '../environment/python/choice.j
 import { exposePython } from '../environment/python/path.js';
 import { ALL_TIERS, DEFAULT_TIER, knownTiers } from '../plan/tiers.js';
 import type { Context } from '../process/context.js';
-import { amendProfile } from '../sources/index.js';
+import { amendProfile, isPresent } from '../sources/index.js';
 import type { SourceProfile } from '../sources/source.js';
 import { parseDuration } from '../text/duration.js';
 import { suggestNearest } from '../text/phrases.js';
@@ -56,13 +59,18 @@ export async function setUp(
   onUnfit?: (component: Located, error: SetupError) => void,
 ): Promise<Setup> {
   const profiles = new Profiles(request.profileFolders);
-  const tier = request.tier ? checkTier(request.tier, profiles) : DEFAULT_TIER;
-  const { prefix, components: located } = locateComponents(
-    { ...request, tier },
-    profiles,
-    context.env,
-    context.log,
+  const tier = normalizeName(request.tier?.value ?? DEFAULT_TIER);
+  // A source can bring tiers of its own, which are known only once it has been found.
+  const namesSource = request.components.some(({ value }) =>
+    hasSource(profiles.get(normalizeName(value)) ?? {}),
   );
+  if (request.tier && !namesSource) checkTier(request.tier, profiles, []);
+  const {
+    prefix,
+    components: located,
+    omissions,
+  } = locateComponents({ ...request, tier }, profiles, context.env, context.log);
+  for (const omission of omissions) context.log.warn(omission);
   const changes = commonChanges(prefix, context.env);
   const env = applyChanges(context.env, changes);
   const allocation = await detectGpus(env, context);
@@ -80,18 +88,20 @@ export async function setUp(
     changes,
     env,
     components: [],
-    omissions: [],
+    omissions,
   };
   const chooser = request.pythons?.length ? new PythonChooser(request.pythons, context) : undefined;
   for (const place of located) {
     try {
-      const component = await applyProfile(place, setup, context);
+      const component = await applyProfile(atProject(place, setup), setup, context);
       setup.components.push(chooser ? await applyPython(component, chooser, request, context) : component);
     } catch (error) {
       if (!onUnfit || !(error instanceof SetupError)) throw error;
       onUnfit(place, error);
     }
   }
+  if (request.tier && namesSource && setup.components.length === located.length)
+    checkTier(request.tier, profiles, setup.components);
   return setup;
 }
 
@@ -106,14 +116,46 @@ function seedOf(prefix: string | undefined): number {
   );
 }
 
+/** A project outside the prefix is found from the working directory or a variable, so a rerun has to name it. */
+function atProject(place: Located, { prefix, env }: Setup): Located {
+  const profile: SourceProfile = place.profile ?? {};
+  const source = place.fromSource && !place.named ? profile.build?.source : undefined;
+  if (source === undefined) return place;
+  const folder = resolve(place.payload, expand(source, { prefix, payload: place.payload, env }));
+  return { ...place, payload: realPathIfAny(folder) ?? folder, named: true };
+}
+
+/** The components with a source that could be named here. A pool does not hold them. */
+export function findUnnamedSources(setup: Setup): string[] {
+  const { request, prefix, tier, arch, env, components } = setup;
+  if (prefix === undefined) return [];
+  return new Profiles(request.profileFolders).all().flatMap((profile) => {
+    if (!hasSource(profile) || components.some(({ name }) => normalizeName(name) === profile.name)) return [];
+    const place = {
+      name: profile.name,
+      payload: sourceFolder(profile, prefix, tier),
+      profile,
+      fromSource: true,
+    };
+    return isPresent(profile, { prefix, payload: atProject(place, setup).payload, arch, env })
+      ? profile.name
+      : [];
+  });
+}
+
 async function applyProfile(
   component: Located,
   { prefix, tier, arch, allocation, changes, env }: Setup,
   context: Context,
 ): Promise<Component> {
   const circumstances = { prefix, payload: component.payload, arch, env, changes };
+  const profile: SourceProfile = component.profile ?? {};
   const origin = { ...circumstances, name: component.name, tier, gpus: allocation.gpus };
-  const { timeout, exclude = [], ...rest } = amendProfile(component.profile ?? {}, origin, context);
+  const {
+    timeout,
+    exclude = [],
+    ...rest
+  } = component.fromSource ? amendProfile(profile, origin, context) : withoutSources(profile);
   const limit = Array.isArray(timeout)
     ? timeout.find(({ when }) => holds(when, circumstances))?.limit
     : timeout;
@@ -180,12 +222,16 @@ export function warnAboutArchitecture(
   }
 }
 
-function checkTier({ value, source }: Sourced<string>, profiles: Profiles): string {
+function checkTier(
+  { value, source }: Sourced<string>,
+  profiles: Profiles,
+  components: readonly Component[],
+): void {
   const tier = normalizeName(value);
   // Reading every profile is only worth it for a name that is not a standard one.
-  if (tier === ALL_TIERS || knownTiers([]).includes(tier)) return tier;
-  const known = [...knownTiers(profiles.all()), ALL_TIERS];
-  if (known.includes(tier)) return tier;
+  if (tier === ALL_TIERS || knownTiers([]).includes(tier)) return;
+  const known = [...knownTiers([...profiles.all(), ...components.map(({ rules }) => rules)]), ALL_TIERS];
+  if (known.includes(tier)) return;
   throw new UsageError(
     `${source}: unknown tier "${value.trim()}".${suggestNearest(tier, known)} The tiers are ${known.join(', ')}.`,
   );

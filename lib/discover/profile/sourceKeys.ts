@@ -50,12 +50,11 @@ const command = z.strictObject({
     .min(0)
     .optional()
     .describe(
-      'How many GPUs it needs; the default is 1. Above 1 it runs alone with all of the job’s, and is left out of a job that has fewer.',
+      'How many GPUs it needs; the default is 1. Above 1 it runs alone with all of the job’s, and is skipped in a job that has fewer.',
     ),
-  passPattern: z
-    .union([word, words])
+  passPattern: word
     .optional()
-    .describe('CMake regular expressions that its output must all match, besides exit code 0.'),
+    .describe('A CMake regular expression. As in ctest, it decides in place of the exit code.'),
   timeout: duration.optional().describe('The default is the profile’s.'),
 });
 
@@ -72,4 +71,13 @@ export type SourceKeys = Partial<z.infer<z.ZodObject<typeof sourceKeys>>>;
 /** The sources that a profile has. With none, its payload is installed. */
 export function sourcesOf(profile: SourceKeys): SourceKey[] {
   return (Object.keys(sourceKeys) as SourceKey[]).filter((key) => profile[key] !== undefined);
+}
+
+export function hasSource(profile: SourceKeys): boolean {
+  return sourcesOf(profile).length > 0;
+}
+
+/** The other rules of a profile, for a payload that ctest can load as it is. */
+export function withoutSources<T extends SourceKeys>(profile: T): T {
+  return { ...profile, ...Object.fromEntries(sourcesOf(profile).map((key) => [key, undefined])) };
 }

@@ -1,0 +1,88 @@
+// Packages often make a prefix out of links. This finds the install behind them, and what it says about itself.
+import { createHash } from 'node:crypto';
+import { readdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { unique } from '../base/collections.js';
+import { isDirectory, isFile, isInside, readIfAny, realPathIfAny } from '../base/files.js';
+import { SEARCH_FOLDERS } from './payloads.js';
+
+export const VERSION_FILE = '.info/version';
+const VERSION_HEADERS = ['include/rocm-core/rocm_version.h', 'include/rocm_version.h'];
+const MANIFEST_FILE = 'share/therock/therock_manifest.json';
+const LIBRARY_FOLDERS = ['lib', 'lib64'];
+
+export function hasLibraries(folder: string): boolean {
+  return LIBRARY_FOLDERS.some((name) => isDirectory(join(folder, name)));
+}
+
+export function readRocmVersion(prefix: string): string | undefined {
+  return (
+    versionFileOf(prefix) ??
+    linkedInstalls(prefix).map(versionFileOf).find(Boolean) ??
+    versionBehindLibraries(prefix) ??
+    versionInHeader(prefix)
+  );
+}
+
+/**
+ * Tells two builds of one version apart, and is the same on every host that has the build. It is a digest of TheRock's
+ * manifest, which names the commits and the CI run. Other installs have none.
+ */
+export function readBuildId(prefix: string): string | undefined {
+  const manifest = [prefix, ...linkedInstalls(prefix)]
+    .map((folder) => readIfAny(join(folder, MANIFEST_FILE)))
+    .find(Boolean);
+  return manifest && createHash('sha256').update(manifest).digest('hex').slice(0, 16);
+}
+
+/** The installs that the prefix's top folders are links into, as /opt/rocm's are into /opt/rocm/core-7.12. */
+export function linkedInstalls(prefix: string): string[] {
+  const parents = [...LIBRARY_FOLDERS, ...SEARCH_FOLDERS].flatMap((name) => {
+    const real = realPathIfAny(join(prefix, name));
+    return real === undefined ? [] : dirname(real);
+  });
+  return unique(parents).filter((folder) => folder !== prefix && isFile(join(folder, VERSION_FILE)));
+}
+
+/** The installs directly in a folder that is none itself, such as a site-packages or an /opt/rocm with no links. */
+export function installsInside(folder: string): string[] {
+  const installs = namesIn(folder)
+    .flatMap((name) => realPathIfAny(join(folder, name)) ?? [])
+    .filter(
+      (inner) =>
+        hasLibraries(inner) && ['bin', VERSION_FILE].some((name) => realPathIfAny(join(inner, name))),
+    );
+  return unique(installs).sort();
+}
+
+function versionFileOf(folder: string): string | undefined {
+  return readIfAny(join(folder, VERSION_FILE))?.trim().split('\n')[0] || undefined;
+}
+
+/** pip's development package has real folders, whose files are links into the other packages. */
+function versionBehindLibraries(prefix: string): string | undefined {
+  const folder = join(prefix, 'lib');
+  const targets = namesIn(folder).flatMap((name) => realPathIfAny(join(folder, name)) ?? []);
+  const siblings = targets
+    .filter((target) => !isInside(target, prefix))
+    .map((target) => dirname(dirname(target)))
+    .filter((install) => dirname(install) === dirname(prefix));
+  return unique(siblings).map(versionFileOf).find(Boolean);
+}
+
+/** A distribution's packages share /usr, and leave no version file in it. */
+function versionInHeader(prefix: string): string | undefined {
+  const header = VERSION_HEADERS.map((path) => readIfAny(join(prefix, path))).find(Boolean) ?? '';
+  const numbers = ['MAJOR', 'MINOR', 'PATCH'].map(
+    (part) => new RegExp(`#define\\s+ROCM_VERSION_${part}\\s+(\\d+)`).exec(header)?.[1],
+  );
+  return numbers.every(Boolean) ? numbers.join('.') : undefined;
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder).sort();
+  } catch {
+    return [];
+  }
+}

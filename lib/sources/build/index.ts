@@ -1,0 +1,87 @@
+// The source `build`: a CMake project that is configured, and usually compiled, outside the prefix.
+import { availableParallelism } from 'node:os';
+import { dirname, join } from 'node:path';
+import { SetupError } from '../../base/errors.js';
+import { findOnPath, isExecutable, isFile } from '../../base/files.js';
+import { PROJECT_FILE } from '../../discover/payloads.js';
+import type { BuildKeys } from '../../discover/profile/sourceKeys.js';
+import { expand, holds } from '../../environment/conditions.js';
+import { parseDuration } from '../../text/duration.js';
+import { flagWords } from '../../text/shell.js';
+import type { Preparation, Source } from '../source.js';
+import { sharedBuild } from './shared.js';
+import { type Recipe, runBuild } from './steps.js';
+
+const DEFAULT_SECONDS = 3600;
+
+export const buildSource: Source = {
+  isPresent: (_, { payload }) => isFile(join(payload, PROJECT_FILE)),
+
+  async prepare(preparation, context) {
+    const { name, payload, buildDir } = preparation;
+    if (!isFile(join(payload, PROJECT_FILE))) {
+      throw new SetupError(
+        `no payload for ${name}: there is no ${PROJECT_FILE} in ${payload}. Install its tests, or pass --ctest-dir.`,
+      );
+    }
+    const recipe = recipeOf(preparation);
+    if (buildDir !== undefined) return { folder: await sharedBuild(buildDir, recipe, preparation, context) };
+    const folder = context.supervisor.makeScratch('build');
+    await runBuild(folder, recipe, preparation, context);
+    return { folder };
+  },
+};
+
+function recipeOf(preparation: Preparation): Recipe {
+  const { rules, python, buildConfig } = preparation;
+  const {
+    generator = 'Ninja',
+    variables = {},
+    compile = true,
+    jobs,
+    timeout = DEFAULT_SECONDS,
+  } = rules.build ?? {};
+  const cache = {
+    CMAKE_BUILD_TYPE: buildConfig,
+    // Left to itself, CMake takes the newest Python that it knows of, and not the first on PATH.
+    Python_EXECUTABLE: python,
+    Python3_EXECUTABLE: python,
+    ...cacheOf(variables, preparation),
+  };
+  return {
+    cmake: findCmake(preparation),
+    configure: [
+      `-G${generator}`,
+      '--no-warn-unused-cli',
+      ...Object.entries(cache).flatMap(([name, value]) => (value === undefined ? [] : `-D${name}=${value}`)),
+    ],
+    compile: compile
+      ? [...flagWords('--config', buildConfig), ...flagWords('--parallel', jobs ?? availableParallelism())]
+      : undefined,
+    seconds: parseDuration(String(timeout)) ?? DEFAULT_SECONDS,
+  };
+}
+
+function cacheOf(
+  variables: NonNullable<BuildKeys['variables']>,
+  preparation: Preparation,
+): Record<string, string> {
+  const rules = Array.isArray(variables) ? variables : [{ set: variables, when: undefined }];
+  const pairs = rules
+    .filter(({ when }) => holds(when, preparation))
+    .flatMap(({ set }) => Object.entries(set));
+  return Object.fromEntries(
+    pairs.map(([name, value]) => [
+      name,
+      typeof value === 'boolean' ? (value ? 'ON' : 'OFF') : expand(String(value), preparation),
+    ]),
+  );
+}
+
+/** The one beside ctest comes first, so that ctest understands the files that it writes. */
+function findCmake({ name, ctest, env }: Preparation): string {
+  const beside = join(dirname(ctest.file), 'cmake');
+  const file = isExecutable(beside) ? beside : findOnPath('cmake', env.PATH);
+  if (file === undefined) throw new SetupError(`cannot build ${name}: cmake is not on PATH. Install CMake.`);
+  return file;
+}

@@ -1,0 +1,155 @@
+// Builds in --build-dir: one run builds, the others wait for it, and later ones reuse it.
+import { createHash } from 'node:crypto';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SetupError, UsageError, describeError } from '../../base/errors.js';
+import { isFile, isInside, makeFolder, realPathIfAny, statIfAny } from '../../base/files.js';
+import { glob } from '../../base/glob.js';
+import { readBuildId, readRocmVersion } from '../../discover/layout.js';
+import type { Context } from '../../process/context.js';
+import { type Lock, holderOf, tryLock } from '../../process/lock.js';
+import { formatDuration } from '../../text/duration.js';
+import type { Preparation } from '../source.js';
+import { type Recipe, fileNameOf, runBuild } from './steps.js';
+
+/** Written last, so a build that failed or was killed is never taken for a whole one. */
+const FINISHED_FILE = '.rocm-ctest-built';
+const POLL_MS = 200;
+/** The inherited variables by which CMake and the compilers choose what to build, and with what. */
+const BUILD_VARIABLE =
+  /^(CC|CXX|FC|HIPCXX|\w*FLAGS|(CMAKE|HIP|HIPCC|PKG_CONFIG)_(?!VISIBLE_DEVICES)\w+|\w+_ROOT|\w*PATH|VIRTUAL_ENV|BUILD_VARIANT|(AMD)?GPU_TARGETS)$/;
+/** These differ from one CI step or shard to the next, and no build reads them. */
+const CI_VARIABLE = /^(GITHUB|SLURM|CI|RUNNER)_/;
+
+/** The folder of a finished build. */
+export async function sharedBuild(
+  buildDir: string,
+  recipe: Recipe,
+  preparation: Preparation,
+  context: Context,
+): Promise<string> {
+  const { name } = preparation;
+  const { supervisor, log } = context;
+  const folder = join(
+    claimFolder(buildDir, preparation),
+    `${fileNameOf(name)}-${keyOf(recipe, preparation)}`,
+  );
+  const isFinished = (): boolean => isFile(join(folder, FINISHED_FILE));
+  const lockFile = (turn: number): string => `${folder}.lock-${turn}`;
+
+  // A lock whose holder has gone is passed over and not removed: two waiters could each remove the other's new one.
+  let waitingSince: number | undefined;
+  for (let turn = 1; !isFinished();) {
+    const lock = lockOrExplain(lockFile(turn), buildDir);
+    if (lock) {
+      try {
+        if (!isFinished()) {
+          rmSync(folder, { recursive: true, force: true });
+          mkdirSync(folder);
+          await runBuild(folder, recipe, preparation, context);
+          writeFileSync(join(folder, FINISHED_FILE), '');
+        }
+      } finally {
+        lock.abandon();
+      }
+      for (; turn > 0; turn--) rmSync(lockFile(turn), { force: true });
+      return folder;
+    }
+    const holder = holderOf(lockFile(turn));
+    if (holder === undefined) {
+      turn++;
+      waitingSince = undefined;
+      continue;
+    }
+    if (waitingSince === undefined)
+      log.info({ component: name }, `${name}: waiting for ${holder} to build ${folder}`);
+    waitingSince ??= performance.now();
+    if (performance.now() - waitingSince > recipe.seconds * 1000) {
+      throw new SetupError(
+        `${name}: ${holder} has not finished building ${folder} within ${formatDuration(recipe.seconds)}. ` +
+          'End that run, or pass another --build-dir.',
+      );
+    }
+    await sleep(POLL_MS);
+    supervisor.signal.throwIfAborted();
+  }
+  log.info({ component: name }, `${name}: reusing the build in ${folder}`);
+  return folder;
+}
+
+/** Its real path. It may be read-only if it already holds the build. */
+function claimFolder(buildDir: string, { prefix, payload }: Preparation): string {
+  const real = resolveLinks(buildDir);
+  const forbidden = [prefix, payload].find((folder) => folder !== undefined && isInside(real, folder));
+  if (forbidden !== undefined) {
+    throw new UsageError(
+      `--build-dir: ${buildDir} lies in ${forbidden}, where nothing may be written. Choose a folder outside it.`,
+    );
+  }
+  try {
+    makeFolder(real);
+  } catch (error) {
+    throw unwritable(buildDir, error);
+  }
+  return real;
+}
+
+/** Like a real path, for one whose last parts do not exist yet. */
+function resolveLinks(path: string): string {
+  return realPathIfAny(path) ?? join(resolveLinks(dirname(path)), basename(path));
+}
+
+function lockOrExplain(path: string, buildDir: string): Lock | undefined {
+  try {
+    return tryLock(path);
+  } catch (error) {
+    throw unwritable(buildDir, error);
+  }
+}
+
+function unwritable(buildDir: string, error: unknown): UsageError {
+  return new UsageError(
+    `--build-dir: cannot write to ${buildDir}: ${describeError(error)}. Choose another folder.`,
+  );
+}
+
+/** A digest of all that can make one build differ from another. */
+function keyOf({ cmake, configure, compile }: Recipe, preparation: Preparation): string {
+  const { prefix, payload, ctest, arch, gpus, env, changes } = preparation;
+  const install = prefix && [
+    prefix,
+    readRocmVersion(prefix),
+    readBuildId(prefix),
+    // Unpacking another build in the same place changes these, even where it has the same version.
+    ['include', 'lib', 'lib64'].map((name) => statIfAny(join(prefix, name))?.ctimeMs),
+  ];
+  const variables = Object.entries(env).filter(
+    ([name]) => BUILD_VARIABLE.test(name) && !CI_VARIABLE.test(name),
+  );
+  const files = glob(payload, '**', {
+    followSymbolicLinks: false,
+    suppressErrors: true,
+    ignore: ['**/__pycache__/**'],
+  })
+    .map((path) => ({ path, stats: statIfAny(join(payload, path)) }))
+    .flatMap(({ path, stats }) => (stats?.isFile() ? [[path, stats.size, stats.mtimeMs]] : []));
+  const own = changes?.filter(
+    (change) => change.action !== 'unset' && !change.name.endsWith('_VISIBLE_DEVICES'),
+  );
+  // A HIP project builds for the GPUs that it finds.
+  const archs = [arch, ...new Set(gpus.map((gpu) => gpu.arch))];
+  const parts = [
+    install,
+    payload,
+    files,
+    cmake,
+    ctest.version,
+    configure,
+    compile !== undefined,
+    archs,
+    variables.sort(),
+    own,
+  ];
+  return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 16);
+}

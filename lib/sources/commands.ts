@@ -1,0 +1,135 @@
+// The source `commands`: each program that a profile lists is one test.
+import { resolve } from 'node:path';
+import { groupBy, unique } from '../base/collections.js';
+import { UsageError } from '../base/errors.js';
+import { findOnPath, isFile, isInside } from '../base/files.js';
+import type { Entry } from '../ctest/entries.js';
+import { normalizeName } from '../discover/profile/profiles.js';
+import { type CommandKeys, sourcesOf } from '../discover/profile/sourceKeys.js';
+import { type Circumstances, expand, holds } from '../environment/conditions.js';
+import { parseDuration } from '../text/duration.js';
+import { count } from '../text/phrases.js';
+import type { Origin, Preparation, Source, SourceProfile } from './source.js';
+
+export const commandsSource: Source = {
+  isPresent: ({ commands = [] }, circumstances) =>
+    commands
+      .flatMap(({ program, arguments: given = [] }) => [program, ...given.map(String)])
+      // A variable that the profile sets is known only once the component is set up.
+      .filter((word) => word.includes('/') && !word.includes('{env:'))
+      .map((word) => resolve(circumstances.payload, expand(word, circumstances)))
+      .some((word) => isInside(word, circumstances.prefix ?? circumstances.payload) && isFile(word)),
+
+  amend(profile, origin) {
+    const commands = (profile.commands ?? []).filter(({ when }) => holds(when, origin));
+    for (const [name, { length }] of groupBy(commands, (command) => command.name))
+      if (length > 1)
+        throw profileError(origin, `has ${length} commands named "${name}". Rename all but one.`);
+    return {
+      ...profile,
+      commands,
+      ...tierRules(commands, profile, origin),
+      ...gpuRules(commands, profile),
+      ...frameworkRules(commands, profile),
+    };
+  },
+
+  prepare(preparation) {
+    const { name, rules, gpus } = preparation;
+    const skipped = new Map<string, string>();
+    const entries = (rules.commands ?? []).map((command) => {
+      const entry = entryOf(command, preparation);
+      const { gpus: needed = 1 } = command;
+      // A program that is missing fails, whatever else keeps it from running.
+      if (needed < 2 || needed <= gpus.length || !isFile(entry.command[0] ?? '')) return entry;
+      const reason = `needs ${count(needed, 'GPU')}, and this job has ${gpus.length}`;
+      skipped.set(command.name, `${name}: ${command.name} is skipped: it ${reason}`);
+      return skippingEntry(command, reason, preparation);
+    });
+    return Promise.resolve({ entries, skipped });
+  },
+};
+
+function entryOf(command: CommandKeys, circumstances: Circumstances): Entry {
+  const fill = (text: string | number): string => expand(String(text), circumstances);
+  const { name, workingDirectory = '.', environment = {}, labels, passPattern, timeout } = command;
+  return {
+    name,
+    command: [programOf(command, circumstances), ...argumentsOf(command, circumstances)],
+    properties: {
+      WORKING_DIRECTORY: resolve(circumstances.payload, fill(workingDirectory)),
+      ENVIRONMENT: Object.entries(environment).map(([variable, value]) => `${variable}=${fill(value)}`),
+      LABELS: labels,
+      PASS_REGULAR_EXPRESSION: passPattern === undefined ? undefined : [passPattern],
+      TIMEOUT: timeout === undefined ? undefined : parseDuration(String(timeout)),
+    },
+  };
+}
+
+/** The test stays in the payload, so that machines with different numbers of GPUs agree on the plan. */
+function skippingEntry({ name, labels }: CommandKeys, reason: string, { env }: Preparation): Entry {
+  return {
+    name,
+    command: [findOnPath('echo', env.PATH) ?? '/bin/echo', `Skipped: it ${reason}.`],
+    properties: { LABELS: labels, SKIP_REGULAR_EXPRESSION: ['^Skipped: '] },
+  };
+}
+
+function programOf({ program }: CommandKeys, circumstances: Circumstances): string {
+  const path = expand(program, circumstances);
+  return path.includes('/')
+    ? resolve(circumstances.payload, path)
+    : (findOnPath(path, circumstances.env.PATH) ?? path);
+}
+
+function argumentsOf({ arguments: given = [] }: CommandKeys, circumstances: Circumstances): string[] {
+  return given.map((word) => expand(String(word), circumstances));
+}
+
+function tierRules(commands: readonly CommandKeys[], profile: SourceProfile, origin: Origin): SourceProfile {
+  const tiers = unique(commands.flatMap((command) => command.tiers ?? []).map(normalizeName));
+  const hasOwnRules = Object.keys(profile.tiers ?? {}).length > 0 || profile.otherTiers !== undefined;
+  const isAlone = sourcesOf(profile).length === 1;
+  if (tiers.length === 0) return hasOwnRules || !isAlone ? {} : { otherTiers: 'everything' };
+  if (hasOwnRules || !isAlone) {
+    throw profileError(
+      origin,
+      'gives tiers to its commands, but also has another source, tiers or otherTiers. Use only the last two.',
+    );
+  }
+  const inTier = (tier?: string): { names: string[] } => ({
+    names: namesOf(commands, (command) => command.tiers?.some((own) => normalizeName(own) === tier) ?? true),
+  });
+  return {
+    tierLabels: 'ignored',
+    tiers: Object.fromEntries(tiers.map((tier) => [tier, inTier(tier)])),
+    otherTiers: inTier(),
+  };
+}
+
+function gpuRules(commands: readonly CommandKeys[], profile: SourceProfile): SourceProfile {
+  const { multiGpu, needsGpu } = profile;
+  const several = namesOf(commands, ({ gpus = 1 }) => gpus > 1);
+  const matcher = typeof multiGpu === 'object' ? multiGpu : {};
+  return {
+    needsGpu: needsGpu ?? (sourcesOf(profile).length > 1 || commands.some(({ gpus }) => gpus !== 0)),
+    multiGpu:
+      several.length === 0 || multiGpu === true
+        ? multiGpu
+        : { ...matcher, names: [...(matcher.names ?? []), ...several] },
+  };
+}
+
+function frameworkRules(commands: readonly CommandKeys[], { framework = [] }: SourceProfile): SourceProfile {
+  const own = commands.flatMap(({ name, framework: is }) => (is ? [{ names: [name], is }] : []));
+  if (own.length === 0) return {};
+  return { framework: [...own, ...(typeof framework === 'string' ? [{ is: framework }] : framework)] };
+}
+
+function namesOf(commands: readonly CommandKeys[], belongs: (command: CommandKeys) => boolean): string[] {
+  return commands.filter(belongs).map(({ name }) => name);
+}
+
+function profileError({ name }: Origin, problem: string): UsageError {
+  return new UsageError(`the profile of ${name} ${problem}`);
+}

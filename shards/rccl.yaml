@@ -1,0 +1,20 @@
+# yaml-language-server: $schema=profile.schema.json
+payload: bin
+commands:
+  - name: rccl-UnitTests
+    program: ./rccl-UnitTests
+    workingDirectory: '{checkout}'
+    framework: googletest
+    gpus: 2
+    environment: { UT_MIN_GPUS: 2, UT_MAX_GPUS: 2, UT_POW2_GPUS: 1, UT_PROCESS_MASK: 1 }
+  - { name: all_gather_perf, program: ./all_gather_perf, workingDirectory: '{checkout}' }
+  - { name: all_reduce_perf, program: ./all_reduce_perf, workingDirectory: '{checkout}' }
+  - { name: alltoall_perf, program: ./alltoall_perf, workingDirectory: '{checkout}' }
+  - { name: alltoallv_perf, program: ./alltoallv_perf, workingDirectory: '{checkout}' }
+  - { name: broadcast_perf, program: ./broadcast_perf, workingDirectory: '{checkout}' }
+  - { name: gather_perf, program: ./gather_perf, workingDirectory: '{checkout}' }
+  - { name: hypercube_perf, program: ./hypercube_perf, workingDirectory: '{checkout}' }
+  - { name: reduce_perf, program: ./reduce_perf, workingDirectory: '{checkout}' }
+  - { name: reduce_scatter_perf, program: ./reduce_scatter_perf, workingDirectory: '{checkout}' }
+  - { name: scatter_perf, program: ./scatter_perf, workingDirectory: '{checkout}' }
+  - { name: sendrecv_perf, program: ./sendrecv_perf, workingDirectory: '{checkout}' }

@@ -1,0 +1,10 @@
+# yaml-language-server: $schema=profile.schema.json
+payload: share/rpp/test
+# Each test builds its own program.
+build: { compile: false }
+tierLabels: ignored
+tiers:
+  quick: { contains: [rpp_sanity_test] }
+  # Everything but the performance suites.
+  standard: { matches: ['^(?!.*test_type_1)'] }
+otherTiers: everything
