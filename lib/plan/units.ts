@@ -1,6 +1,9 @@
 // Groups tests by ctest's DEPENDS and fixture rules.
 import { addToGroup, groupBy, memoize, reachable, unique } from '../base/collections.js';
 import { type Test, compareTests, isFixture } from '../model/tests.js';
+import type { Relations } from './relations.js';
+
+export { Relations } from './relations.js';
 
 /** Tests that must run in one batch. */
 export interface Unit {
@@ -9,111 +12,86 @@ export interface Unit {
   fixtures: readonly Test[];
 }
 
-/** The relations among all tests of one component. */
-export class Relations {
-  private readonly byName: Map<string, Test[]>;
-  private readonly byFixture = new Map<string, Test[]>();
+/**
+ * The users of a longer chain of fixtures stay in one unit. Repeating the chain for each would gain little, and
+ * the plan would grow with the square of its length.
+ */
+const LONGEST_REPEATED_CHAIN = 32;
 
-  constructor(tests: readonly Test[]) {
-    this.byName = groupBy(tests, ({ name }) => name);
-    for (const test of tests) {
-      for (const fixture of [...test.fixturesSetup, ...test.fixturesCleanup])
-        addToGroup(this.byFixture, fixture, test);
-    }
-  }
-
-  named(name: string): readonly Test[] {
-    return this.byName.get(name) ?? [];
-  }
-
-  /** The tests that set up or clean up these fixtures. */
-  serving(fixtures: readonly string[]): Test[] {
-    return fixtures.flatMap((fixture) => this.byFixture.get(fixture) ?? []);
-  }
-
-  /** What ctest adds when it is asked for this test. */
-  required(test: Test): Test[] {
-    return test.disabled ? [] : this.serving(test.fixturesRequired);
-  }
-
-  /** What must run before the test, less the edges that ctest derived to put a clean-up last. */
-  dependencies(test: Test): Test[] {
-    const cleansUpAfter = (other: Test): boolean =>
-      test.fixturesCleanup.some((f) => other.fixturesRequired.includes(f));
-    return test.depends.flatMap((name) => this.named(name)).filter((other) => !cleansUpAfter(other));
-  }
-
-  /** The tests, with those of `among` that they depend on, directly or through their fixtures' set-up. */
-  withDependencies(tests: Iterable<Test>, among: ReadonlySet<Test>): Test[] {
-    const follows = (other: Test): boolean => among.has(other) || isFixture(other);
-    const found = reachable(tests, (test) => this.dependencies(test).filter(follows));
-    return [...found].filter((test) => among.has(test));
-  }
-}
+const NONE: readonly Test[] = [];
 
 /** Units in an order that does not depend on the listing's. Each selected test is in one, or is a fixture of some. */
 export function formUnits(selected: readonly Test[], relations: Relations, joinNamesakes = false): Unit[] {
-  const needsOf = needsAmong(new Set(selected), relations);
-  const repeated = new Set<Test>();
-  for (const needs of new Set(selected.filter((test) => !isFixture(test)).map(needsOf))) {
-    for (const fixture of needs.fixtures) repeated.add(fixture);
-  }
-
-  const own = selected.filter((test) => !repeated.has(test)).sort(compareTests);
-  const isOwn = new Set(own);
-  const groups = new DisjointSets<Test>();
-  for (const test of own) {
-    for (const other of needsOf(test).companions) if (isOwn.has(other)) groups.join(test, other);
-    // Hosts could number namesakes differently. In one shard, each runs once whatever its number.
-    if (joinNamesakes && test.occurrence !== undefined) {
-      groups.join(test, relations.named(test.name).find((other) => isOwn.has(other)) ?? test);
-    }
-  }
-  // Units with the same needs share one list, so that the planner can weigh it once.
-  const repeatedOf = memoize((fixtures: readonly Test[]) =>
-    fixtures.filter((fixture) => !isOwn.has(fixture)),
+  const running = relations.withFixtures(selected);
+  const sharedNeeds = needsAmong(running, relations);
+  // A fixture runs wherever an ordinary test needs it. One that no such test needs is a test in its own right.
+  const repeated = reachable(
+    selected.filter((test) => !isFixture(test)),
+    sharedNeeds,
   );
-  return [...groupBy(own, (test) => groups.find(test)).values()].map((tests) => {
-    const fixtures =
-      tests.length === 1
-        ? needsOf(tests[0]).fixtures
-        : unique(tests.flatMap((test) => needsOf(test).fixtures)).sort(compareTests);
-    return { tests, fixtures: repeatedOf(fixtures) };
-  });
+  const own = selected.filter((test) => !isFixture(test) || !repeated.has(test)).sort(compareTests);
+  const isOwn = new Set(own);
+  const needsOf = (test: Test): readonly Test[] =>
+    isOwn.has(test) && test.fixturesCleanup.length > 0
+      ? [...sharedNeeds(test), ...relations.undoneBy(test).filter((setUp) => running.has(setUp))]
+      : sharedNeeds(test);
+
+  const fixtures = [...running].filter((test) => !isOwn.has(test));
+  const groups = joinAround([...own, ...deepInChains(fixtures, relations)], running, needsOf);
+  // Hosts could number namesakes differently. In one shard, each runs once whatever its number.
+  for (const test of joinNamesakes ? own : []) {
+    if (test.occurrence !== undefined)
+      groups.join(test, relations.named(test.name).find((other) => isOwn.has(other)) ?? test);
+  }
+
+  // Units with the same needs share one list, so that the planner can weigh it once.
+  const fixturesFor = memoize((needs: readonly Test[]): readonly Test[] =>
+    [...reachable(needs, (test) => (isOwn.has(test) ? NONE : needsOf(test)))]
+      .filter((test) => !isOwn.has(test))
+      .sort(compareTests),
+  );
+  return [...groupBy(own, (test) => groups.find(test)).values()].map((tests) => ({
+    tests,
+    fixtures: fixturesFor(tests.length === 1 ? needsOf(tests[0]) : unique(tests.map(needsOf)).flat()),
+  }));
 }
 
-interface Needs {
-  /** Sorted. */
-  fixtures: readonly Test[];
-  /** What must share a batch with the test, unless it can be repeated. */
-  companions: readonly Test[];
-}
-
-const NO_NEEDS: Needs = { fixtures: [], companions: [] };
-
-function needsAmong(chosen: ReadonlySet<Test>, relations: Relations): (test: Test) => Needs {
-  // A test that DEPENDS on a selected fixture gets that fixture, as if it had required it.
-  const directFixtures = (test: Test): Test[] => {
-    const awaited = test.fixturesCleanup.length > 0 ? [] : relations.dependencies(test);
-    const fixtures = awaited.filter((other) => chosen.has(other) && isFixture(other));
-    const siblings = relations.serving(fixtures.flatMap((other) => other.fixturesSetup));
-    return [...relations.required(test), ...fixtures, ...siblings.filter((other) => chosen.has(other))];
-  };
-  // Thousands of tests may have the same needs.
-  const known = new Map<string, Needs>();
-  const needsOf = memoize((test: Test): Needs => {
-    const key = JSON.stringify([test.depends, test.fixturesRequired, test.fixturesCleanup, test.disabled]);
-    let needs = known.get(key);
-    if (!needs) {
-      const fixtures = [...reachable(directFixtures(test), directFixtures)].sort(compareTests);
-      // What a set-up DEPENDS on runs only once, so everything that needs the set-up has to stay with it.
-      const setups = fixtures.filter((fixture) => fixture.fixturesCleanup.length === 0);
-      const awaited = [test, ...setups].flatMap((member) => relations.dependencies(member));
-      known.set(key, (needs = { fixtures, companions: [...awaited, ...fixtures] }));
-    }
+/** Thousands of tests may have the same needs. They get the same list. */
+function needsAmong(running: ReadonlySet<Test>, relations: Relations): (test: Test) => readonly Test[] {
+  const known = new Map<string, readonly Test[]>();
+  const needsOf = memoize((test: Test): readonly Test[] => {
+    if (test.fixturesCleanup.length > 0) return relations.needs(test, running);
+    const key = JSON.stringify([test.depends, test.fixturesRequired, test.disabled]);
+    const needs = known.get(key) ?? relations.needs(test, running);
+    known.set(key, needs);
     return needs;
   });
-  return (test) => (test.depends.length + test.fixturesRequired.length === 0 ? NO_NEEDS : needsOf(test));
+  return (test) => (test.depends.length + test.fixturesRequired.length === 0 ? NONE : needsOf(test));
+}
+
+/** Joins each test that runs only once with everything that needs it, also by way of fixtures. */
+function joinAround(
+  once: readonly Test[],
+  running: ReadonlySet<Test>,
+  needsOf: (test: Test) => readonly Test[],
+): DisjointSets<Test> {
+  const neededBy = new Map<Test, Test[]>();
+  for (const test of running) for (const need of needsOf(test)) addToGroup(neededBy, need, test);
+  const groups = new DisjointSets<Test>();
+  for (const test of reachable(once, (need) => neededBy.get(need) ?? NONE))
+    for (const other of neededBy.get(test) ?? NONE) groups.join(other, test);
+  return groups;
+}
+
+/** The fixtures that come after more than the longest chain that is repeated. */
+function deepInChains(fixtures: readonly Test[], relations: Relations): Test[] {
+  const dependencies = memoize((test: Test) => relations.dependencies(test));
+  let deep = [...fixtures];
+  for (let depth = 0; depth < LONGEST_REPEATED_CHAIN && deep.length > 0; depth++) {
+    const reached = new Set(deep);
+    deep = deep.filter((test) => dependencies(test).some((other) => reached.has(other)));
+  }
+  return deep;
 }
 
 export function membersOf(units: readonly Unit[]): Test[] {

@@ -1,0 +1,104 @@
+// How the tests of one component are tied together by DEPENDS and fixtures.
+import { addToGroup, groupBy, reachable } from '../base/collections.js';
+import { type Test, isFixture } from '../model/tests.js';
+
+export interface RelationFacts {
+  /** Fixtures that never run, even for a test that requires them. */
+  barred?: ReadonlySet<Test>;
+  /** The DEPENDS that the payload itself gives a clean-up. The listing mixes them with those that ctest derives. */
+  declared?: ReadonlyMap<Test, ReadonlySet<string>>;
+}
+
+export class Relations {
+  private readonly byName: Map<string, Test[]>;
+  private readonly setUps = new Map<string, Test[]>();
+  private readonly cleanUps = new Map<string, Test[]>();
+  private readonly users = new Map<string, Test[]>();
+
+  constructor(
+    private readonly tests: readonly Test[],
+    private readonly facts: RelationFacts = {},
+  ) {
+    this.byName = groupBy(tests, ({ name }) => name);
+    for (const test of tests.filter((candidate) => !this.isBarred(candidate))) {
+      for (const fixture of test.fixturesSetup) addToGroup(this.setUps, fixture, test);
+      for (const fixture of test.fixturesCleanup) addToGroup(this.cleanUps, fixture, test);
+      for (const fixture of test.disabled ? [] : test.fixturesRequired) addToGroup(this.users, fixture, test);
+    }
+  }
+
+  /** The same relations, in which the fixtures that fail the check never run. */
+  keepingFixtures(isKept: (fixture: Test) => boolean): Relations {
+    const barred = this.tests.filter((test) => isFixture(test) && (this.isBarred(test) || !isKept(test)));
+    return new Relations(this.tests, { ...this.facts, barred: new Set(barred) });
+  }
+
+  named(name: string): readonly Test[] {
+    return this.byName.get(name) ?? [];
+  }
+
+  /** The tests that set up or clean up these fixtures. */
+  serving(fixtures: readonly string[]): Test[] {
+    return [...lookUp(this.setUps, fixtures), ...lookUp(this.cleanUps, fixtures)];
+  }
+
+  /** What ctest adds when it is asked for this test. */
+  required(test: Test): Test[] {
+    return test.disabled ? [] : this.serving(test.fixturesRequired);
+  }
+
+  /** The tests, and the fixtures that ctest adds to them. */
+  withFixtures(tests: Iterable<Test>): Set<Test> {
+    return reachable(tests, (test) => this.required(test));
+  }
+
+  /** What the test DEPENDS on and the set-ups that it requires, less the edges that only put a clean-up last. */
+  dependencies(test: Test): Test[] {
+    const setUps = test.disabled ? [] : lookUp(this.setUps, test.fixturesRequired);
+    const cleaned = new Set(test.fixturesCleanup);
+    const isDerived = (other: Test): boolean =>
+      [...other.fixturesRequired, ...other.fixturesSetup].some((fixture) => cleaned.has(fixture)) &&
+      // Between two clean-ups there is no telling, and the derived edge is far more common.
+      (other.fixturesCleanup.length > 0 || !this.facts.declared?.get(test)?.has(other.name));
+    const named = lookUp(this.byName, test.depends).filter(
+      (other) => !this.isBarred(other) && (cleaned.size === 0 || !isDerived(other)),
+    );
+    return [...new Set([...named, ...setUps])];
+  }
+
+  /** The set-ups that a clean-up undoes. */
+  undoneBy(test: Test): Test[] {
+    return lookUp(this.setUps, test.fixturesCleanup);
+  }
+
+  /** The tests that a clean-up waits for because they require its fixture. */
+  cleanedUpBy(test: Test): Test[] {
+    return lookUp(this.users, test.fixturesCleanup);
+  }
+
+  /** What has to be in the test's batch, of the tests that run at all, for it to do what it does in plain ctest. */
+  needs(test: Test, running: ReadonlySet<Test>): Test[] {
+    const required = new Set(this.required(test));
+    const awaited = this.dependencies(test).filter((other) => running.has(other) && !required.has(other));
+    const along = awaited.flatMap((other) => [
+      // Half of a fixture would leave something behind, or find nothing to clean up.
+      ...this.serving([...other.fixturesSetup, ...other.fixturesCleanup]),
+      // What follows a clean-up follows all that it cleans up after. Clean-ups only order themselves that way.
+      ...(test.fixturesCleanup.length > 0 ? [] : this.cleanedUpBy(other)),
+    ]);
+    return [...required, ...awaited, ...along.filter((other) => running.has(other))];
+  }
+
+  /** The tests, with those of `among` that they depend on, directly or through their fixtures' set-up. */
+  withDependencies(tests: Iterable<Test>, among: ReadonlySet<Test>): Test[] {
+    return [...reachable(tests, (test) => this.needs(test, among))].filter((test) => among.has(test));
+  }
+
+  private isBarred(test: Test): boolean {
+    return this.facts.barred?.has(test) ?? false;
+  }
+}
+
+function lookUp(groups: ReadonlyMap<string, readonly Test[]>, keys: readonly string[]): Test[] {
+  return keys.flatMap((key) => groups.get(key) ?? []);
+}
