@@ -1,36 +1,84 @@
+// Reads the files of --exclude-from and --exclude-regex-from, and finds what their lines name.
+import { UsageError, describeError } from '../base/errors.js';
 import { readUserFile } from '../base/files.js';
 import { limits } from '../base/limits.js';
 
-export interface IgnoredName {
-  /** A name may itself hold ` #`, so a line can be read in several ways. The longest comes first. */
-  readings: string[];
+export interface IgnoreLine {
+  /** Its file and line number. */
   place: string;
+  /** A name may itself hold ` #`, so a line can be read in several ways. The last is the one without any comment. */
+  readings: string[];
+  /** Set in a list of regexes. */
+  pattern?: RegExp;
+  /** It applies only to these architectures or families. */
+  archs?: readonly string[];
 }
+
+/** `[gfx94X, gfx950]` or `[all]` */
+const HEADING = /^\[\s*(all|gfx[0-9][\w-]*(?:[\s,]+gfx[0-9][\w-]*)*)\s*\]$/i;
 
 /** `#` starts a comment at the start of a line or after a space. */
-export function readIgnoreLists(files: readonly string[]): IgnoredName[] {
-  return files.flatMap((file) =>
-    readUserFile(file, 'the --exclude-from file', limits.ignoreListBytes)
-      .split('\n')
-      .flatMap((raw, index) => {
-        const line = raw.trim();
-        if (line === '' || line.startsWith('#')) return [];
-        const ends = [...line.matchAll(/\s#/g)].slice(0, 20).map((comment) => comment.index);
-        const readings = [line.length, ...ends.reverse()].map((end) => line.slice(0, end).trimEnd());
-        return { readings, place: `${file}:${index + 1}` };
-      }),
-  );
+export function readIgnoreList(file: string, kind: 'names' | 'regexes'): IgnoreLine[] {
+  const flag = kind === 'names' ? '--exclude-from' : '--exclude-regex-from';
+  const lines: IgnoreLine[] = [];
+  let archs: string[] | undefined;
+  for (const [index, raw] of readUserFile(file, `the ${flag} file`, limits.ignoreListBytes)
+    .split('\n')
+    .entries()) {
+    const line = raw.trim();
+    if (line === '' || line.startsWith('#')) continue;
+    const place = `${file}:${index + 1}`;
+    const ends = [...line.matchAll(/\s#/g)].slice(0, 20).map((comment) => comment.index);
+    const readings = [line.length, ...ends.reverse()].map((end) => line.slice(0, end).trimEnd());
+    const text = readings.at(-1) ?? line;
+    const heading = HEADING.exec(text)?.[1];
+    // A suffix is TheRock's family name, as in gfx94X-dcgpu.
+    if (heading)
+      archs = /^all$/i.test(heading)
+        ? undefined
+        : heading.split(/[\s,]+/).map((arch) => arch.replace(/-.*/, ''));
+    else if (kind === 'names') lines.push({ place, readings, archs });
+    else {
+      // TheRock keeps its lists in Python, and people paste them.
+      const source = /^(["'])(.+)\1,?$/.exec(text)?.[2] ?? text;
+      lines.push({ place, readings: [source], pattern: compile(source, `${flag}: ${place}`), archs });
+    }
+  }
+  return lines;
 }
 
-/** The place that lists each of the names. A line means at most one of them. */
-export function findIgnored(lines: readonly IgnoredName[], names: readonly string[]): Map<string, string> {
+export interface Ignored {
+  /** The place that lists each of the names. */
+  places: Map<string, string>;
+  /** The lines that matched. */
+  used: Set<IgnoreLine>;
+}
+
+/** A line of exact names means at most one of `names`: its longest reading among them. */
+export function findIgnored(lines: readonly IgnoreLine[], names: readonly string[]): Ignored {
   const known = new Set(lines.length > 0 ? names : []);
-  return new Map(
-    lines.flatMap(({ readings, place }) =>
-      readings
-        .filter((name) => known.has(name))
-        .slice(0, 1)
-        .map((name) => [name, place]),
-    ),
-  );
+  const found: Ignored = { places: new Map(), used: new Set() };
+  for (const line of lines) {
+    const { pattern, readings, place } = line;
+    const matched = pattern
+      ? names.filter((name) => pattern.test(name))
+      : readings.filter((name) => known.has(name)).slice(0, 1);
+    for (const name of matched) found.places.set(name, place);
+    if (matched.length > 0) found.used.add(line);
+  }
+  return found;
+}
+
+export function textOf({ readings }: IgnoreLine): string {
+  return readings.at(-1) ?? '';
+}
+
+function compile(source: string, origin: string): RegExp {
+  try {
+    return new RegExp(source);
+  } catch (error) {
+    throw new UsageError(
+      `${origin}: ${describeError(error)}. Use JavaScript syntax, or --exclude-from for exact names.`,
+    );
+  }
 }

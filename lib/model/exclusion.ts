@@ -10,6 +10,10 @@ export type Exclusion =
   /** `place` is the ignore list's file and line. */
   | { kind: 'ignored'; place: string }
   | { kind: 'filter'; flag: keyof typeof FILTER_WORDS }
+  /** Each case that was asked for is left out. `first` is the reason for the first of them. */
+  | { kind: 'no-case-left'; first: Exclusion }
+  /** `--case` was given, and the test has no known framework. */
+  | { kind: 'cases-unknown' }
   /** Another component lists the same test, and runs it. */
   | { kind: 'owned-elsewhere'; component: string }
   | { kind: 'other-shard'; index: number; total: number }
@@ -23,6 +27,7 @@ const FILTER_WORDS = {
   '-E': 'matches -E',
   '-L': 'has no label that matches -L',
   '--label-exclude': 'has a label that matches --label-exclude',
+  '--case': 'has no case that --case names',
 };
 
 export function describeExclusion(exclusion: Exclusion): string {
@@ -41,6 +46,10 @@ export function describeExclusion(exclusion: Exclusion): string {
       return `listed in ${exclusion.place}`;
     case 'filter':
       return FILTER_WORDS[exclusion.flag];
+    case 'no-case-left':
+      return `has no case left, such as one that is ${describeExclusion(exclusion.first)}`;
+    case 'cases-unknown':
+      return 'has no known framework, so --case cannot look into it';
     case 'owned-elsewhere':
       return `belongs to ${exclusion.component}`;
     case 'other-shard':

@@ -1,14 +1,13 @@
 // Which tests of a component are to run, and why the others are not.
-import { type IgnoredName, findIgnored } from '../discover/ignoreList.js';
-import { matches } from '../discover/profile/matchers.js';
-import type { Matcher, ProfileData } from '../discover/profile/schema.js';
+import { type IgnoreLine, findIgnored } from '../discover/ignoreList.js';
+import { excludesTest, matches } from '../discover/profile/matchers.js';
+import type { ExclusionRule, Matcher, ProfileData } from '../discover/profile/schema.js';
+import { archMatches } from '../environment/gpu/architecture.js';
+import { type Exclusion, describeExclusion } from '../model/exclusion.js';
 import { type Test, isFixture } from '../model/tests.js';
 import { type Sieve, Tiers } from './tiers.js';
 
 /** What the user asked for beyond the tier. An empty list restricts nothing. */
-/** Starts the reason for leaving out a test that its profile excludes. */
-export const BY_PROFILE = 'excluded by the profile: ';
-
 export interface Filters {
   names: ReadonlySet<string>;
   occurrence?: number;
@@ -18,7 +17,10 @@ export interface Filters {
   /** As in ctest, each of these must match one of the test's labels. */
   labels: readonly RegExp[];
   excludeLabels: readonly RegExp[];
-  ignored: readonly IgnoredName[];
+  ignored: readonly IgnoreLine[];
+  /** Patterns for cases. suite/cases.ts applies them, to the tests that the others leave. */
+  cases?: readonly string[];
+  casePosition?: number;
 }
 
 export interface Criteria {
@@ -29,7 +31,11 @@ export interface Criteria {
 
 export interface Selection {
   selected: Test[];
-  leftOut: Map<Test, string>;
+  leftOut: Map<Test, Exclusion>;
+  /** Fixtures that are excluded by name. As with ctest's -E, they do not run even for a test that requires them. */
+  barred: Set<Test>;
+  /** The lines of ignore lists that name a test, whether or not it would have run. */
+  usedLines: Set<IgnoreLine>;
   /** The tiers that hold any test. */
   tiers: string[];
   /** Tests that no tier would ever run. */
@@ -40,8 +46,6 @@ export interface Selection {
   idlePatterns: string[];
 }
 
-type Exclusion = NonNullable<ProfileData['exclude']>[number];
-
 /** `profile.exclude` must hold only the exclusions whose conditions are met. */
 export function select(
   tests: readonly Test[],
@@ -51,10 +55,18 @@ export function select(
   const tiers = new Tiers(tests, profile);
   const byTier = tiers.sieve(tier, arch);
   const byProfile = profileSieve(profile.exclude ?? []);
-  const byFilters = filterSieve(filters, tests);
+  const ignored = findIgnored(
+    linesFor(filters, arch),
+    tests.map(({ name }) => name),
+  );
+  const byFilters = filterSieve(filters, ignored.places);
+  const isExcludedByName = (test: Test): boolean =>
+    ignored.places.has(test.name) ||
+    filters.exclude.some((pattern) => pattern.test(test.name)) ||
+    byProfile(test) !== undefined;
 
   const selected: Test[] = [];
-  const leftOut = new Map<Test, string>();
+  const leftOut = new Map<Test, Exclusion>();
   let inTier = 0;
   for (const test of tests) {
     // ctest runs a fixture whatever its labels say, so one that failed can be asked for by name.
@@ -76,6 +88,8 @@ export function select(
   return {
     selected,
     leftOut,
+    barred: new Set([...leftOut.keys()].filter((test) => isFixture(test) && isExcludedByName(test))),
+    usedLines: ignored.used,
     tiers: existing,
     untiered: tiers.untiered().filter((test) => !isFixture(test) && byProfile(test) === undefined).length,
     emptyTier: inTier > 0 ? undefined : explainEmptyTier(tier, existing, leftOut, profile),
@@ -83,45 +97,41 @@ export function select(
   };
 }
 
-function profileSieve(exclusions: readonly Exclusion[]): Sieve {
-  const applies = (exclusion: Exclusion, test: Test): boolean => {
-    const { names, contains, matches: sources, labels, except } = exclusion;
-    const namesNone = (names ?? contains ?? sources ?? labels) === undefined;
-    return (namesNone || matches(exclusion, test)) && !(except && matches(except, test));
-  };
+/** The lines of the ignore lists that apply on this architecture. */
+export function linesFor({ ignored }: Filters, arch: string | undefined): IgnoreLine[] {
+  return ignored.filter(({ archs }) => archs?.some((wanted) => archMatches(wanted, arch ?? '')) ?? true);
+}
+
+function profileSieve(rules: readonly ExclusionRule[]): Sieve {
   return (test) => {
-    const exclusion = exclusions.find((candidate) => applies(candidate, test));
-    return exclusion && `${BY_PROFILE}${exclusion.reason}`;
+    const rule = rules.find((candidate) => excludesTest(candidate, test));
+    return rule && { kind: 'profile', reason: rule.reason };
   };
 }
 
 function filterSieve(
-  { names, occurrence, include, exclude, labels, excludeLabels, ignored }: Filters,
-  tests: readonly Test[],
+  { names, occurrence, include, exclude, labels, excludeLabels }: Filters,
+  places: ReadonlyMap<string, string>,
 ): Sieve {
-  const places = findIgnored(
-    ignored,
-    tests.map(({ name }) => name),
-  );
   return (test) => {
     const inName = (pattern: RegExp): boolean => pattern.test(test.name);
     const inLabels = (pattern: RegExp): boolean => test.labels.some((label) => pattern.test(label));
     const place = places.get(test.name);
-    if (place !== undefined) return `listed in ${place}`;
-    if (names.size > 0 && !names.has(test.name)) return 'not named by --test';
+    if (place !== undefined) return { kind: 'ignored', place };
+    if (names.size > 0 && !names.has(test.name)) return { kind: 'filter', flag: '--test' };
     if (occurrence !== undefined && (test.occurrence ?? 1) !== occurrence)
-      return 'not the --occurrence asked for';
-    if (include.length > 0 && !include.some(inName)) return 'does not match -R';
-    if (exclude.some(inName)) return 'matches -E';
-    if (!labels.every(inLabels)) return 'has no label that matches -L';
-    return excludeLabels.some(inLabels) ? 'has a label that matches --label-exclude' : undefined;
+      return { kind: 'filter', flag: '--occurrence' };
+    if (include.length > 0 && !include.some(inName)) return { kind: 'filter', flag: '-R' };
+    if (exclude.some(inName)) return { kind: 'filter', flag: '-E' };
+    if (!labels.every(inLabels)) return { kind: 'filter', flag: '-L' };
+    return excludeLabels.some(inLabels) ? { kind: 'filter', flag: '--label-exclude' } : undefined;
   };
 }
 
 function explainEmptyTier(
   tier: string,
   existing: readonly string[],
-  leftOut: ReadonlyMap<Test, string>,
+  leftOut: ReadonlyMap<Test, Exclusion>,
   profile: ProfileData,
 ): string {
   if (leftOut.size === 0) return 'the payload defines no test';
@@ -129,9 +139,9 @@ function explainEmptyTier(
     return 'its profile expects tier labels, and the payload has none (--test-type all ignores tiers)';
   }
   const others = `tiers that exist: ${existing.join(', ') || 'none'}`;
-  const reason = [...leftOut.values()].find((text) => text !== `not in tier ${tier}`);
+  const reason = [...leftOut.values()].find(({ kind }) => kind !== 'not-in-tier');
   return existing.includes(tier) && reason !== undefined
-    ? `every test of tier ${tier} is left out, such as one that is ${reason}; ${others}`
+    ? `every test of tier ${tier} is left out, such as one that is ${describeExclusion(reason)}; ${others}`
     : `tier ${tier} holds no test; ${others}`;
 }
 

@@ -3,6 +3,7 @@ import { unique } from '../base/collections.js';
 import { matches } from '../discover/profile/matchers.js';
 import type { ProfileData, TierRule } from '../discover/profile/schema.js';
 import { archFallbacks, normalizeArch } from '../environment/gpu/architecture.js';
+import type { Exclusion } from '../model/exclusion.js';
 import type { Test } from '../model/tests.js';
 
 export const DEFAULT_TIER = 'full';
@@ -19,7 +20,7 @@ export function knownTiers(profiles: readonly ProfileData[]): string[] {
 }
 
 /** Why a test is left out, or undefined if it is in. */
-export type Sieve = (test: Test) => string | undefined;
+export type Sieve = (test: Test) => Exclusion | undefined;
 
 export class Tiers {
   private readonly known: string[];
@@ -56,22 +57,26 @@ export class Tiers {
     return own ?? this.profile.otherTiers ?? (tier === DEFAULT_TIER ? 'everything' : undefined);
   }
 
+  /** The closest of the tier's variants, such as gfx115X. */
+  variantFor(tier: string, arch: string | undefined): string | undefined {
+    const offered = new Set(this.tests.filter(this.membership(tier)).flatMap(variantsOf));
+    return arch === undefined ? undefined : archFallbacks(arch).find((name) => offered.has(name));
+  }
+
   sieve(tier: string, arch: string | undefined): Sieve {
     const isMember = this.membership(tier);
-    const offered = new Set(this.tests.filter(isMember).flatMap(variantsOf));
-    const variant = arch === undefined ? undefined : archFallbacks(arch).find((name) => offered.has(name));
+    const variant = this.variantFor(tier, arch);
     const excludeLabels = [`${tier}_exclude`, `${tier}_therock_ci_exclude`];
     return (test) => {
-      if (!isMember(test)) return `not in tier ${tier}`;
+      if (!isMember(test)) return { kind: 'not-in-tier', tier };
       const label = excludeLabels.find((name) => test.labels.includes(name));
-      if (label !== undefined) return `labelled ${label}`;
+      if (label !== undefined) return { kind: 'exclude-label', label };
       const variants = variantsOf(test);
       if (variant !== undefined && variants.includes(variant)) return undefined;
-      if (variants.length > 0)
-        return `a variant for ${variants.join(', ')}, not chosen for ${arch ?? 'an unknown GPU'}`;
+      if (variants.length > 0) return { kind: 'other-variant', variants, arch };
       // A variant stands in for the plain entries of its own tier only.
       return variant !== undefined && tier !== ALL_TIERS && this.labels.has(tier)
-        ? `replaced by the ${VARIANT_LABEL}${variant} variant`
+        ? { kind: 'replaced-by-variant', label: `${VARIANT_LABEL}${variant}` }
         : undefined;
     };
   }

@@ -1,15 +1,16 @@
 // Tells when a selection could prove nothing.
 import { ExitCode, ExpectedError } from '../base/errors.js';
+import { describeExclusion } from '../model/exclusion.js';
 import { count, listSome, suggestNearest } from '../text/phrases.js';
-import { isHandedOver } from './ownership/ownership.js';
 import type { LoadedComponent, Suite } from './suite.js';
 
-/** Why the selection proves nothing: it is empty, or `--test` names a test that does not exist. */
+/** Why the selection proves nothing: it is empty, or `--test` or `--case` names something that does not exist. */
 export function selectionGaps({ components, request }: Suite): string[] {
   const known = new Set(components.flatMap(({ tests }) => tests.map(({ name }) => name)));
   const gaps = [...request.filters.names]
     .filter((name) => !known.has(name))
     .map((name) => `--test: no test is named "${name}".${suggestNearest(name, known)}`);
+  gaps.push(...caseGaps(components, request.filters.cases ?? []));
   if (gaps.length > 0 || components.some(({ selected }) => selected.length > 0)) return gaps;
   const reasons = components.map(
     (component) => `${component.name}: ${explainEmpty(component, request.filters.names)}`,
@@ -22,14 +23,28 @@ export function requireSelection(suite: Suite): void {
   if (gaps.length > 0) throw new ExpectedError(gaps.join('\n'), ExitCode.unproven);
 }
 
+function caseGaps(components: readonly LoadedComponent[], patterns: readonly string[]): string[] {
+  const missing = patterns.filter(
+    (pattern) => !components.some(({ matchedCases }) => matchedCases.has(pattern)),
+  );
+  if (missing.length === 0) return [];
+  const unknown = components
+    .flatMap(({ leftOut }) => [...leftOut.values()])
+    .filter(({ kind }) => kind === 'cases-unknown');
+  const unseen =
+    unknown.length > 0 ? ` That leaves aside ${count(unknown.length, 'test')} of no known framework.` : '';
+  const names = listSome(missing.map((pattern) => `"${pattern}"`));
+  return [`--case: no selected test has a case named ${names}. "list --cases" shows their cases.${unseen}`];
+}
+
 function explainEmpty({ emptyTier, leftOut }: LoadedComponent, names: ReadonlySet<string>): string {
   const named = [...leftOut].filter(([test]) => names.has(test.name));
   if (named.length > 0)
     return listSome(
-      named.map(([test, reason]) => `"${test.name}" is left out (${reason})`),
+      named.map(([test, reason]) => `"${test.name}" is left out (${describeExclusion(reason)})`),
       3,
     );
-  if (leftOut.size > 0 && [...leftOut.values()].every(isHandedOver))
+  if (leftOut.size > 0 && [...leftOut.values()].every(({ kind }) => kind === 'owned-elsewhere'))
     return 'its tests belong to other components';
   return emptyTier ?? `the filters leave none of its ${count(leftOut.size, 'test')}; "list --why" tells why`;
 }

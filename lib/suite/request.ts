@@ -1,8 +1,9 @@
 // Which tests the user wants: the run settings, with the variables and files that they stand on.
 import { UsageError, describeError } from '../base/errors.js';
 import { type Environment, type Sourced, readVariable } from '../base/inputs.js';
-import { readIgnoreLists } from '../discover/ignoreList.js';
+import { readIgnoreList } from '../discover/ignoreList.js';
 import { firstArchIn, normalizeArch } from '../environment/gpu/architecture.js';
+import { exactCaseName } from '../model/casePatterns.js';
 import { FLAG_OF, type RunSettings } from '../model/settings.js';
 import type { Filters } from '../plan/select.js';
 
@@ -69,7 +70,9 @@ function readArch(
 }
 
 function filtersOf(settings: RunSettings): Filters {
-  const { tests, occurrence } = settings;
+  const { tests, occurrence, cases = [], casePosition } = settings;
+  if (casePosition !== undefined && (cases.length !== 1 || exactCaseName(cases[0] ?? '') === undefined))
+    throw new UsageError('--case-position needs one --case, with no wildcard, to say which case is there');
   if (occurrence !== undefined && !tests)
     throw new UsageError('--occurrence needs --test to say of which name');
   return {
@@ -79,7 +82,12 @@ function filtersOf(settings: RunSettings): Filters {
     exclude: compile(settings.exclude, '-E'),
     labels: compile(settings.labels, '-L'),
     excludeLabels: compile(settings.excludeLabels, '--label-exclude'),
-    ignored: readIgnoreLists(settings.ignoreLists ?? []),
+    ignored: [
+      ...(settings.ignoreLists ?? []).flatMap((file) => readIgnoreList(file, 'names')),
+      ...(settings.regexIgnoreLists ?? []).flatMap((file) => readIgnoreList(file, 'regexes')),
+    ],
+    cases,
+    casePosition,
   };
 }
 

@@ -6,7 +6,7 @@ import type { Program } from '../frameworks/program.js';
 import type { CaseSelection } from '../model/cases.js';
 import type { Test } from '../model/tests.js';
 import type { Selection } from '../plan/select.js';
-import type { Relations } from '../plan/units.js';
+import type { Relations } from '../plan/relations.js';
 import type { Component, Setup } from './setup.js';
 
 export interface LoadedComponent extends Component, Selection, Omit<Listing, 'tests'> {
@@ -16,6 +16,11 @@ export interface LoadedComponent extends Component, Selection, Omit<Listing, 'te
   tests: Test[];
   relations: Relations;
   programOf: (test: Test) => Program;
+  /** All the cases that the test's own command would run, whatever `narrowed` says. The program is asked once. */
+  casesOf: (test: Test) => Promise<readonly string[]>;
+  /** The patterns of `--case` that match a case here, and those of them that match one which is to run. */
+  matchedCases: Set<string>;
+  keptCases: Set<string>;
   /** For the selected tests that are to run only some of their cases. Shards and lanes divide what is left. */
   narrowed: Map<Test, CaseSelection>;
 }

@@ -1,4 +1,5 @@
 import { ExitCode } from '../../base/errors.js';
+import { type Exclusion, describeExclusion } from '../../model/exclusion.js';
 import { type Test, compareTests, isFixture, displayName } from '../../model/tests.js';
 import { assignmentsOf, planShards, workOf } from '../../plan/shards.js';
 import { estimator } from '../../plan/timings.js';
@@ -19,7 +20,7 @@ export async function execute(invocation: Invocation): Promise<number> {
     const plan = planShards(workloadOf(suite), shard.total, estimator(timings));
     const here = new Set(assignmentsOf(workOf(plan, shard.index)).map(({ test }) => test));
     const components = suite.components.map((component) =>
-      narrow(component, here, `not in shard ${shard.index}/${shard.total}`),
+      narrow(component, here, { kind: 'other-shard', index: shard.index, total: shard.total }),
     );
     show({ ...suite, components });
   } else show(suite);
@@ -35,7 +36,7 @@ export async function execute(invocation: Invocation): Promise<number> {
   }
 }
 
-function narrow(component: LoadedComponent, kept: ReadonlySet<Test>, reason: string): LoadedComponent {
+function narrow(component: LoadedComponent, kept: ReadonlySet<Test>, reason: Exclusion): LoadedComponent {
   const others = component.selected.filter((test) => !kept.has(test)).map((test) => [test, reason] as const);
   const selected = component.selected.filter((test) => kept.has(test));
   return { ...component, selected, leftOut: new Map([...component.leftOut, ...others]) };
@@ -48,8 +49,8 @@ function leftOutOf({
   return [
     ...[...leftOut]
       .sort(([a], [b]) => compareTests(a, b))
-      .map(([{ name, occurrence }, reason]) => ({ name, occurrence, reason })),
-    ...unavailable.map((name) => ({ name, reason: 'not available in this build configuration' })),
+      .map(([{ name, occurrence }, reason]) => ({ name, occurrence, reason: describeExclusion(reason) })),
+    ...unavailable.map((name) => ({ name, reason: describeExclusion({ kind: 'unavailable' }) })),
   ];
 }
 

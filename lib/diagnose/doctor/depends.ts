@@ -1,4 +1,5 @@
 // DEPENDS orders tests, but ctest selects nothing because of it.
+import { describeExclusion } from '../../model/exclusion.js';
 import type { Test } from '../../model/tests.js';
 import { type Finding, warningFinding } from '../../preflight/finding.js';
 import type { LoadedComponent } from '../../suite/suite.js';
@@ -7,6 +8,10 @@ import { tally } from './tally.js';
 /** `running` holds the selected tests and the fixtures that ctest adds to them. */
 export function checkDepends({ relations, leftOut }: LoadedComponent, running: ReadonlySet<Test>): Finding[] {
   const tests = [...running].filter(({ disabled, depends }) => !disabled && depends.length > 0);
+  const reasonAgainst = (test: Test): string => {
+    const exclusion = leftOut.get(test);
+    return exclusion ? describeExclusion(exclusion) : 'left out';
+  };
   return tally(
     tests.map((test) => ({ test })),
     ({ test }) => [
@@ -25,7 +30,7 @@ export function checkDepends({ relations, leftOut }: LoadedComponent, running: R
         .map((other) =>
           warningFinding(
             'depends',
-            `DEPENDS names ${JSON.stringify(other.name)}, which is not selected (${leftOut.get(other) ?? 'left out'})`,
+            `DEPENDS names ${JSON.stringify(other.name)}, which is not selected (${reasonAgainst(other)})`,
             'Select it too, or make it a fixture, which ctest adds by itself.',
           ),
         ),

@@ -1,5 +1,5 @@
 import type { ListedTest } from '../../model/listedTest.js';
-import type { Matcher } from './schema.js';
+import type { ExclusionRule, Matcher } from './schema.js';
 
 export function matches(matcher: Matcher, { name, labels }: ListedTest): boolean {
   return (
@@ -8,4 +8,37 @@ export function matches(matcher: Matcher, { name, labels }: ListedTest): boolean
     (matcher.matches?.some((source) => new RegExp(source).test(name)) ?? false) ||
     (matcher.labels?.some((label) => labels.includes(label)) ?? false)
   );
+}
+
+/** Whether the rule takes the whole test out. */
+export function excludesTest(rule: ExclusionRule, test: ListedTest): boolean {
+  const { cases, except } = rule;
+  return cases === undefined && covers(rule, test) && !(except && covers(except, test));
+}
+
+/** What one of a profile's exclusions takes out of one test. */
+export interface CaseExclusion {
+  cases: readonly string[];
+  except?: readonly string[];
+  reason: string;
+  /** The rule picks this test, and does not merely hold for all. */
+  namesTests: boolean;
+}
+
+const ALL_CASES = ['*'];
+
+export function caseExclusionsOf(rules: readonly ExclusionRule[], test: ListedTest): CaseExclusion[] {
+  return rules.flatMap((rule) => {
+    if ((rule.cases ?? rule.except?.cases) === undefined || !covers(rule, test)) return [];
+    const kept = rule.except && covers(rule.except, test) ? rule.except : undefined;
+    if (kept && kept.cases === undefined) return [];
+    const namesTests = matches(rule, test) || (kept !== undefined && matches(kept, test));
+    return { cases: rule.cases ?? ALL_CASES, except: kept?.cases, reason: rule.reason, namesTests };
+  });
+}
+
+/** A matcher that names no tests holds for all. */
+function covers(matcher: Matcher, test: ListedTest): boolean {
+  const { names, contains, matches: sources, labels } = matcher;
+  return (names ?? contains ?? sources ?? labels) === undefined || matches(matcher, test);
 }

@@ -24,12 +24,20 @@ const matcher = z.strictObject(matcherKeys).refine(namesTests, NO_MATCHER);
 const exclusion = z
   .strictObject({
     ...matcherKeys,
-    except: matcher.optional().describe('Tests to keep. Given alone, it excludes all others.'),
+    cases: words.optional().describe('Only these cases of the tests, or of all tests. * is a wildcard.'),
+    except: z
+      .strictObject({
+        ...matcherKeys,
+        cases: words.optional().describe('Only these cases. * is a wildcard.'),
+      })
+      .refine((value) => namesTests(value) || 'cases' in value, NO_MATCHER)
+      .optional()
+      .describe('Tests or cases to keep. Given alone, it excludes all others.'),
     reason: word.describe('Shown by list --why.'),
     arch: condition.shape.arch,
     when: condition.optional(),
   })
-  .refine((value) => namesTests(value) || 'except' in value, NO_MATCHER);
+  .refine((value) => namesTests(value) || 'except' in value || 'cases' in value, NO_MATCHER);
 
 const tierRule = z.union([
   z.literal('everything', 'expected everything, or names, contains, matches or labels'),
@@ -100,7 +108,7 @@ export const profileSchema = z
       .describe('Whether the payload’s tier labels are used if present, required, or never used.'),
     tiers: z.record(word, tierRule).describe('What each tier holds where tier labels do not decide.'),
     otherTiers: tierRule.describe('The rule for the tiers that are not in tiers.'),
-    exclude: z.array(exclusion).describe('Tests that never run.'),
+    exclude: z.array(exclusion).describe('Tests and cases that never run.'),
     environment: z.array(environmentRule).describe('Applied in order, after the prefix’s own paths.'),
     outputs: z
       .array(z.strictObject({ ...matcherKeys, files: words }).refine(namesTests, NO_MATCHER))
@@ -111,6 +119,7 @@ export const profileSchema = z
   .partial();
 
 export type ProfileData = z.infer<typeof profileSchema>;
+export type ExclusionRule = z.infer<typeof exclusion>;
 export type Matcher = z.infer<typeof matcher>;
 export type MpiNeeds = z.infer<typeof mpiNeeds>;
 export type TierRule = z.infer<typeof tierRule>;

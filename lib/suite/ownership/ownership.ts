@@ -1,14 +1,13 @@
 // Gives a test that several components list to one of them.
 import { addToGroup, groupBy } from '../../base/collections.js';
 import type { Log } from '../../base/inputs.js';
+import type { Exclusion } from '../../model/exclusion.js';
 import { type Test, compareTests } from '../../model/tests.js';
-import { BY_PROFILE, type Criteria } from '../../plan/select.js';
+import type { Criteria } from '../../plan/select.js';
 import { listSome } from '../../text/phrases.js';
 import type { LoadedComponent } from '../suite.js';
 import { findCopies, folderOf } from './copies.js';
 import { View, isSameEntry } from './view.js';
-
-const HANDED_OVER = 'belongs to ';
 
 /** How one top payload would have a test run. */
 interface Claim {
@@ -17,7 +16,7 @@ interface Claim {
   /** The top payload made it differ from its owner's entry. */
   altered: boolean;
   /** Why it is left out. */
-  reason?: string;
+  reason?: Exclusion;
 }
 
 /**
@@ -50,17 +49,17 @@ export function settleOwnership(components: readonly LoadedComponent[], criteria
       const kept = winners.get(originalOf(test));
       if (!kept) return component.leftOut.get(test);
       const claim = kept.find((candidate) => candidate.test === test);
-      return claim ? claim.reason : `${HANDED_OVER}${kept[0]?.test.component ?? ''}`;
+      return claim ? claim.reason : ownedBy(kept[0]?.test.component ?? '');
     });
   }
 
   // Only one of the profiles that describe a payload is matched with a parent's entries. The others follow it.
   for (const rivals of groupBy(components, ({ target }) => target.payload).values()) {
     if (rivals.length === 1) continue;
-    const moved = new Map<number, string>();
+    const moved = new Map<number, Exclusion>();
     for (const test of rivals.flatMap(({ tests }) => tests)) {
       const claim = winners.get(test)?.find(({ altered, reason }) => altered && reason === undefined);
-      if (claim) moved.set(test.index, `${HANDED_OVER}${claim.test.component}`);
+      if (claim) moved.set(test.index, ownedBy(claim.test.component));
     }
     for (const rival of rivals) revise(rival, (test) => moved.get(test.index) ?? rival.leftOut.get(test));
   }
@@ -69,17 +68,16 @@ export function settleOwnership(components: readonly LoadedComponent[], criteria
 /** Two profiles may describe one payload. In a pool, a test that both select belongs to the first. */
 export function leaveOutSharedTests(components: readonly LoadedComponent[]): void {
   for (const rivals of groupBy(components, ({ target }) => target.payload).values()) {
-    const owners = new Map<number, string>();
+    const owners = new Map<number, Exclusion>();
     for (const component of rivals.length > 1 ? rivals : []) {
       revise(component, (test) => owners.get(test.index) ?? component.leftOut.get(test));
-      for (const { index } of component.selected) owners.set(index, `${HANDED_OVER}${component.name}`);
+      for (const { index } of component.selected) owners.set(index, ownedBy(component.name));
     }
   }
 }
 
-/** Whether a reason for leaving a test out only points at another component. */
-export function isHandedOver(reason: string): boolean {
-  return reason.startsWith(HANDED_OVER);
+function ownedBy(component: string): Exclusion {
+  return { kind: 'owned-elsewhere', component };
 }
 
 /** `chain` holds the components that list the test, from the innermost to the top. */
@@ -92,7 +90,7 @@ function claimFor(test: Test, chain: readonly View[], criteria: Criteria): Claim
   return {
     test: entry,
     altered: runner !== owner,
-    reason: veto?.startsWith(BY_PROFILE) ? veto : owner.reasonAgainst(test, criteria),
+    reason: veto?.kind === 'profile' ? veto : owner.reasonAgainst(test, criteria),
   };
 }
 
@@ -111,13 +109,12 @@ function choose(claims: readonly Claim[], disputes: Map<string, string[]>): Clai
   });
 }
 
-function revise(component: LoadedComponent, reasonOf: (test: Test) => string | undefined): void {
+function revise(component: LoadedComponent, reasonOf: (test: Test) => Exclusion | undefined): void {
   const reasons = component.tests.map((test) => [test, reasonOf(test)] as const);
   component.selected = reasons.flatMap(([test, reason]) => (reason === undefined ? [test] : []));
   component.leftOut = new Map(
     reasons.flatMap(([test, reason]) => (reason === undefined ? [] : [[test, reason]])),
   );
-  const holdsNone =
-    reasons.length > 0 && reasons.every(([, reason]) => reason !== undefined && isHandedOver(reason));
+  const holdsNone = reasons.length > 0 && reasons.every(([, reason]) => reason?.kind === 'owned-elsewhere');
   if (component.selected.length > 0 || holdsNone) component.emptyTier = undefined;
 }

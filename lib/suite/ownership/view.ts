@@ -1,6 +1,7 @@
 // Tells what a top payload makes of the tests of a payload that it leads to.
 import { basename } from 'node:path';
 import { addToGroup, groupBy, reachable } from '../../base/collections.js';
+import type { Exclusion } from '../../model/exclusion.js';
 import { type Test, compareTests } from '../../model/tests.js';
 import { type Criteria, select } from '../../plan/select.js';
 import type { LoadedComponent } from '../suite.js';
@@ -12,7 +13,7 @@ type Substitute = readonly [from: string, to: string];
 export class View {
   private readonly entries = new Map<Test, Test>();
   private readonly altered: ReadonlySet<Test>;
-  private relabelled?: ReadonlyMap<Test, string>;
+  private relabelled?: ReadonlyMap<Test, Exclusion>;
 
   constructor(
     top: LoadedComponent,
@@ -45,7 +46,7 @@ export class View {
   }
 
   /** What the inner component's tiers and profile say to the test, with the labels that the top gives it. */
-  reasonAgainst(test: Test, criteria: Criteria): string | undefined {
+  reasonAgainst(test: Test, criteria: Criteria): Exclusion | undefined {
     const entry = this.entries.get(test) ?? test;
     if (entry.labels.join(';') === test.labels.join(';')) return this.inner.leftOut.get(entry);
     this.relabelled ??= select([...this.entries.keys()], this.inner.rules, criteria).leftOut;

@@ -1,0 +1,192 @@
+// Narrows the selected tests to some of their cases: by --case, by ignore lists and by the profile's exclusions.
+import { memoize, unique } from '../base/collections.js';
+import { SetupError, UsageError } from '../base/errors.js';
+import type { Log } from '../base/inputs.js';
+import { limits } from '../base/limits.js';
+import { type IgnoreLine, findIgnored, textOf } from '../discover/ignoreList.js';
+import { type CaseExclusion, caseExclusionsOf } from '../discover/profile/matchers.js';
+import { isNamedAfterItsCase, looksLikeCase } from '../frameworks/caseNames.js';
+import type { Program } from '../frameworks/program.js';
+import { CasePatterns } from '../model/casePatterns.js';
+import type { Exclusion } from '../model/exclusion.js';
+import { type Test, isFixture } from '../model/tests.js';
+import type { Filters } from '../plan/select.js';
+import { listSome } from '../text/phrases.js';
+import type { LoadedComponent } from './suite.js';
+
+const NOT_ASKED_FOR: Exclusion = { kind: 'filter', flag: '--case' };
+
+/**
+ * Fills the components' `narrowed` and `matchedCases`, and leaves out the tests that have no case left. `lines` are
+ * those of the ignore lists that name no test. Returns those that name no case either.
+ */
+export async function narrowToCases(
+  components: readonly LoadedComponent[],
+  filters: Filters,
+  lines: readonly IgnoreLine[],
+  log: Log,
+): Promise<IgnoreLine[]> {
+  const narrower = new Narrower(filters, lines, log);
+  for (const component of components) await narrower.narrow(component);
+  const positioned = components.flatMap(({ narrowed }) =>
+    [...narrowed].filter(([, { kind }]) => kind === 'slice'),
+  );
+  if (positioned.length > 1) {
+    const names = listSome(positioned.map(([{ name }]) => name));
+    throw new UsageError(
+      `--case-position is a place in one test, but these are selected: ${names}. Add --test.`,
+    );
+  }
+  return lines.filter((line) => !narrower.usedLines.has(line));
+}
+
+/** Says that `what` asks for some cases of a test whose program cannot be told which to run. */
+export function refusal(what: string, test: Test, { framework }: Program, remedy: string): UsageError {
+  const why =
+    framework === undefined
+      ? 'its framework is unknown (a profile’s "framework" can name it)'
+      : `its command passes no arguments on to ${framework}`;
+  return new UsageError(`${what} cannot be applied to ${test.name} of ${test.component}: ${why}. ${remedy}`);
+}
+
+class Narrower {
+  readonly usedLines = new Set<IgnoreLine>();
+  private readonly wanted?: CasePatterns;
+  private readonly patternsOf = memoize((sources: readonly string[]) => new CasePatterns(sources));
+  /** For each framework, whether some line could name a case of it. */
+  private readonly mayBeIgnored = new Map<string | undefined, boolean>();
+  private readonly usedProfilePatterns = new Set<string>();
+
+  constructor(
+    private readonly filters: Filters,
+    private readonly lines: readonly IgnoreLine[],
+    private readonly log: Log,
+  ) {
+    this.wanted = filters.cases?.length ? new CasePatterns(filters.cases) : undefined;
+  }
+
+  async narrow(component: LoadedComponent): Promise<void> {
+    const applied = new Set<readonly string[]>();
+    this.usedProfilePatterns.clear();
+    // One after the other: a program may open the GPU even to list its cases.
+    for (const test of component.selected) {
+      const rules = caseExclusionsOf(component.rules.exclude ?? [], test);
+      if (!this.wanted && this.lines.length === 0 && rules.length === 0) continue;
+      for (const { cases } of rules) applied.add(cases);
+      const exclusion = await this.narrowTest(test, rules, component);
+      if (exclusion) component.leftOut.set(test, exclusion);
+    }
+    component.selected = component.selected.filter((test) => !component.leftOut.has(test));
+    const idle = unique([...applied].flat()).filter(
+      (source) => source !== '*' && !this.usedProfilePatterns.has(source),
+    );
+    // With --case, some tests are passed over unlisted.
+    if (idle.length > 0 && !this.wanted) {
+      const patterns = listSome(idle.map((pattern) => `"${pattern}"`));
+      this.log.warn(
+        { component: component.name },
+        `${component.name}: no case of the selected tests matches ${patterns} of the profile ${component.profile?.file ?? ''}`,
+      );
+    }
+  }
+
+  /** Returns why the test is left out, if it is. */
+  private async narrowTest(
+    test: Test,
+    rules: readonly CaseExclusion[],
+    component: LoadedComponent,
+  ): Promise<Exclusion | undefined> {
+    // A fixture runs whole, for the tests that require it.
+    if (isFixture(test) || test.disabled) return this.wanted && NOT_ASKED_FOR;
+    const program = component.programOf(test);
+    if (!program.takesNames) return this.withoutNames(test, rules, component);
+
+    const isOneCase = isNamedAfterItsCase(program, test);
+    if (!this.wanted && rules.length === 0 && (isOneCase || !this.couldIgnoreCaseOf(program)))
+      return undefined;
+    const all = isOneCase ? [test.name] : await this.list(test, component);
+    if (!all) return undefined;
+
+    const { places, used } = findIgnored(this.lines, all);
+    for (const line of used) this.usedLines.add(line);
+    let exclusion: Exclusion | undefined;
+    const names = all.filter((name) => {
+      const matched = this.wanted?.matching(name);
+      for (const source of matched ?? []) component.matchedCases.add(source);
+      const against = this.reasonAgainst(name, rules, places.get(name));
+      if (matched?.length === 0) return false;
+      exclusion ??= against;
+      if (!against) for (const source of matched ?? []) component.keptCases.add(source);
+      return !against;
+    });
+    if (names.length === 0)
+      return exclusion ? { kind: 'no-case-left', first: exclusion } : this.wanted && NOT_ASKED_FOR;
+    if (names.length < all.length) component.narrowed.set(test, { kind: 'names', names });
+    return undefined;
+  }
+
+  private withoutNames(
+    test: Test,
+    rules: readonly CaseExclusion[],
+    component: LoadedComponent,
+  ): Exclusion | undefined {
+    const program = component.programOf(test);
+    const { cases: [source] = [], casePosition, names } = this.filters;
+    if (source !== undefined && casePosition !== undefined && program.takesSlices) {
+      component.matchedCases.add(source);
+      component.keptCases.add(source);
+      component.narrowed.set(test, { kind: 'slice', slice: { index: casePosition, total: limits.int32 } });
+      return undefined;
+    }
+    // A test of no known framework has no cases that we know of, so only a filter that names it is refused.
+    const hasCases = program.framework !== undefined;
+    if (source !== undefined) {
+      if (!hasCases && !names.has(test.name)) return { kind: 'cases-unknown' };
+      const byPosition = program.takesSlices
+        ? 'Add --case-position, as the command in a failure’s report does, or leave'
+        : 'Leave';
+      throw refusal(`--case "${source}"`, test, program, `${byPosition} the test out with -E.`);
+    }
+    const rule = rules.find(({ namesTests }) => hasCases || namesTests);
+    if (!rule) return undefined;
+    const what = `the exclusion of "${listSome(rule.cases, 3)}" in ${component.profile?.file ?? 'the profile'}`;
+    throw refusal(what, test, program, 'Exclude the whole test, or let the rule name other tests.');
+  }
+
+  private couldIgnoreCaseOf(program: Program): boolean {
+    const could =
+      this.mayBeIgnored.get(program.framework) ??
+      this.lines.some((line) => line.pattern !== undefined || (looksLikeCase(program, textOf(line)) ?? true));
+    this.mayBeIgnored.set(program.framework, could);
+    return could;
+  }
+
+  /** A test that cannot list its cases is likely to fail, and that must not keep the others from running. */
+  private async list(test: Test, component: LoadedComponent): Promise<readonly string[] | undefined> {
+    try {
+      return await component.casesOf(test);
+    } catch (error) {
+      if (this.wanted || !(error instanceof SetupError)) throw error;
+      this.log.warn(
+        { component: component.name },
+        `${component.name}: no case of ${test.name} can be left out, so it runs whole: ${error.message}`,
+      );
+      return undefined;
+    }
+  }
+
+  private reasonAgainst(
+    name: string,
+    rules: readonly CaseExclusion[],
+    place: string | undefined,
+  ): Exclusion | undefined {
+    let exclusion: Exclusion | undefined;
+    for (const { cases, except, reason } of rules) {
+      const matched = this.patternsOf(cases).matching(name);
+      for (const source of matched) this.usedProfilePatterns.add(source);
+      if (matched.length > 0 && !(except && this.patternsOf(except).matching(name).length > 0))
+        exclusion ??= { kind: 'profile', reason };
+    }
+    return exclusion ?? (place === undefined ? undefined : { kind: 'ignored', place });
+  }
+}

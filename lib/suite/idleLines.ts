@@ -1,0 +1,68 @@
+// What to say of the lines of an ignore list that name no test and no case.
+import type { Log } from '../base/inputs.js';
+import { type IgnoreLine, textOf } from '../discover/ignoreList.js';
+import { isNamedAfterItsCase, looksLikeCase } from '../frameworks/caseNames.js';
+import { isFixture } from '../model/tests.js';
+import { count, listSome } from '../text/phrases.js';
+import { refusal } from './cases.js';
+import type { LoadedComponent } from './suite.js';
+
+const MOST_WARNINGS = 20;
+
+/** A line that may name a case behind a driver would be ignored in silence, since those cases cannot be listed. */
+export function refuseUnappliedLines(
+  lines: readonly IgnoreLine[],
+  components: readonly LoadedComponent[],
+): void {
+  if (lines.length === 0) return;
+  // Some payloads name their tests like rocprim.scan. Such a line is a test that has gone.
+  const stemOf = (name: string): string => name.slice(0, name.indexOf('.') + 1);
+  const stems = new Set(
+    components.flatMap(({ tests }) => tests.map(({ name }) => stemOf(name))).filter(Boolean),
+  );
+  const candidates = lines
+    .map((line) => ({
+      line,
+      text: line.pattern
+        ? textOf(line)
+            .replace(/\.[*+]/g, 'x')
+            .replace(/[\\^$]/g, '')
+        : textOf(line),
+    }))
+    .filter(({ text }) => !stems.has(stemOf(text)));
+  const tried = new Set<string | undefined>();
+  for (const { selected, programOf, narrowed } of components) {
+    for (const test of selected.filter(
+      (other) => !isFixture(other) && !other.disabled && !narrowed.has(other),
+    )) {
+      const program = programOf(test);
+      if (program.takesNames || tried.has(program.framework) || isNamedAfterItsCase(program, test)) continue;
+      tried.add(program.framework);
+      const line = candidates.find(({ text }) => looksLikeCase(program, text))?.line;
+      if (line)
+        throw refusal(
+          `${line.place}: "${textOf(line)}" looks like a case, and`,
+          test,
+          program,
+          'Remove the line, or list the case in --known-failures.',
+        );
+    }
+  }
+}
+
+export function warnAboutIdleLines(
+  lines: readonly IgnoreLine[],
+  components: readonly LoadedComponent[],
+  log: Log,
+): void {
+  for (const line of lines.slice(0, MOST_WARNINGS)) {
+    const text = textOf(line);
+    const isPart =
+      !line.pattern && components.some(({ tests }) => tests.some(({ name }) => name.includes(text)));
+    const hint = isPart ? '; --exclude-from takes exact names, and --exclude-regex-from parts of names' : '';
+    log.warn(`${line.place}: "${text}" matches no test, and no case of the selected tests${hint}`);
+  }
+  const rest = lines.slice(MOST_WARNINGS).map(({ place }) => place);
+  if (rest.length > 0)
+    log.warn(`nothing matches ${count(rest.length, 'more line')} either: ${listSome(rest)}`);
+}
