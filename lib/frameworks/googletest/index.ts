@@ -70,7 +70,13 @@ class GoogleTestProgram implements Program {
     return names;
   }
 
-  select(selection: CaseSelection | undefined, { supervisor }: Surroundings): Launch {
+  select(selection: CaseSelection | undefined, { supervisor, followUp }: Surroundings): Launch {
+    const launch = this.narrow(selection, supervisor);
+    if (!followUp || !this.settings.writesReport || !this.takesNames) return launch;
+    return { ...launch, command: [...(launch.command ?? this.subject.command), '--gtest_output='] };
+  }
+
+  private narrow(selection: CaseSelection | undefined, supervisor: Supervisor): Launch {
     if (selection?.kind !== 'names') return { variables: selection ? sliceVariables(selection.slice) : {} };
     if (!this.takesNames) throw this.refusal('selected by name');
     const { command, rule, test } = this.subject;

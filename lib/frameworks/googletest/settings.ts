@@ -14,6 +14,8 @@ export interface Settings {
   failsFast: boolean;
   /** It only lists its cases, or prints its help. */
   runsNoCases: boolean;
+  /** It writes an XML or JSON report. */
+  writesReport: boolean;
   /** It sends its events to a listener of its own. */
   streams: boolean;
   /** It sets the sharding variables, anywhere in its command or properties. */
@@ -51,8 +53,12 @@ export function settingsOf({ test, command, words, assigned, env }: Subject): Se
     isBrief: isOn('brief') || mentions('--gtest_brief'),
     shuffles: isOn('shuffle') || mentions('--gtest_shuffle'),
     repeats: (value('repeat') ?? '1') !== '1',
-    failsFast: isOn('fail_fast') || mentions('--gtest_fail_fast'),
+    failsFast:
+      isOn('fail_fast') ||
+      variables.TESTBRIDGE_TEST_RUNNER_FAIL_FAST === '1' ||
+      mentions('--gtest_fail_fast'),
     runsNoCases: flags.has('list_tests') || words.includes('--help'),
+    writesReport: Boolean(value('output')),
     streams: flags.has('stream_result_to') || sets('GTEST_STREAM_RESULT_TO'),
     slicesItself: sets('GTEST_TOTAL_SHARDS'),
     slice: total > 1 && index >= 0 ? { index, total } : undefined,
