@@ -1,3 +1,8 @@
 # yaml-language-server: $schema=profile.schema.json
 extends: _googletest
 payload: bin/rocfft
+# The multi-GPU cases are in no ordinary tier, and skip when they see one GPU.
+tiers:
+  multigpu_comprehensive: { labels: [multigpu_comprehensive] }
+  multigpu_full: { labels: [multigpu_full] }
+multiGpu: { labels: [multigpu_comprehensive, multigpu_full] }

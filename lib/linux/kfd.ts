@@ -15,6 +15,8 @@ export interface Device {
   pci?: string;
   /** The N of its `/dev/dri/renderD<N>`. */
   renderMinor?: number;
+  /** Its size, which tells a discrete GPU from an integrated one. */
+  simds?: number;
   /** The runtime's number for it. That counts the CPUs too, but no GPU that this process cannot open. */
   node?: number;
 }
@@ -66,6 +68,7 @@ export function readTopology(systemRoot: string): Topology {
       uuid: uuidOf(node),
       pci: pciOf(node),
       renderMinor,
+      simds: Number(node.get('simd_count')),
       node: cpus + devices.length,
     });
   }

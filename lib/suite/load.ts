@@ -97,7 +97,7 @@ function warnAboutPassedOverVariant(
   if (variant === undefined || variant === tiers.variantFor(tier, arch)) return;
   log.warn(
     { component: name },
-    `${name}: ${request.arch?.source ?? 'the run'} says ${arch}, which passes over the tier's variant for ${variant}; --gpu-arch ${actual ?? variant} would choose it`,
+    `${name}: ${request.arch?.source ?? 'AMDGPU_FAMILIES'} says ${arch}, which passes over the tier's variant for ${variant}; --gpu-arch ${actual ?? variant} would choose it`,
   );
 }
 

@@ -2,7 +2,7 @@
 import { UsageError, describeError } from '../base/errors.js';
 import { type Environment, type Sourced, readVariable } from '../base/inputs.js';
 import { readIgnoreList } from '../discover/ignoreList.js';
-import { firstArchIn, normalizeArch } from '../environment/gpu/architecture.js';
+import { archsIn, normalizeArch } from '../environment/gpu/architecture.js';
 import { exactCaseName } from '../model/casePatterns.js';
 import { FLAG_OF, type RunSettings } from '../model/settings.js';
 import type { Filters } from '../plan/select.js';
@@ -18,8 +18,10 @@ export interface Request {
   /** Absolute paths. */
   profileFolders: readonly string[];
   tier?: Sourced<string>;
-  /** Normalised. Without it, the architecture is detected. */
+  /** Normalised. Without it, the GPU decides. */
   arch?: Sourced<string>;
+  /** Those of AMDGPU_FAMILIES. A single one is also `arch`, unless the flag gives that. */
+  families: readonly string[];
   buildConfig?: string;
   /** Candidates for the tests' `python3`, in order of preference. */
   pythons?: readonly string[];
@@ -36,6 +38,7 @@ export function requestOf(settings: RunSettings, env: Environment, preflight = f
     const value = settings[key];
     return value === undefined ? undefined : { value, source: `--${FLAG_OF[key]}` };
   };
+  const families = archsIn(readVariable(env, 'AMDGPU_FAMILIES')?.value ?? '');
   return {
     settings,
     components:
@@ -45,7 +48,8 @@ export function requestOf(settings: RunSettings, env: Environment, preflight = f
     ctestDir: flag('ctestDir'),
     profileFolders: settings.profileFolders ?? [],
     tier: flag('tier') ?? readVariable(env, 'TEST_TYPE'),
-    arch: readArch(flag('arch'), readVariable(env, 'AMDGPU_FAMILIES')),
+    arch: readArch(flag('arch'), families),
+    families,
     buildConfig: settings.buildConfig,
     pythons: settings.pythons,
     preflight: preflight && settings.preflight !== false,
@@ -56,11 +60,11 @@ export function requestOf(settings: RunSettings, env: Environment, preflight = f
 
 function readArch(
   flag: Sourced<string> | undefined,
-  families: Sourced<string> | undefined,
+  families: readonly string[],
 ): Sourced<string> | undefined {
   if (!flag) {
-    const value = families && firstArchIn(families.value);
-    return families && value !== undefined ? { ...families, value } : undefined;
+    const [value, another] = families;
+    return value === undefined || another !== undefined ? undefined : { value, source: 'AMDGPU_FAMILIES' };
   }
   // A suffix is TheRock's family name, or a target feature such as :xnack-.
   const value = normalizeArch(flag.value.replace(/[-:].*/, ''));

@@ -1,7 +1,14 @@
+import { unique } from '../../base/collections.js';
+
 /** `gfx90a`, or `gfx94X` for a family; undefined for anything else. */
 export function normalizeArch(text: string): string | undefined {
   const arch = text.trim().toLowerCase();
   return /^gfx[0-9][0-9a-f]*x?$/.test(arch) ? arch.replace(/(?<=.{4})x$/, 'X') : undefined;
+}
+
+/** The architectures in a value such as `gfx94X-dcgpu;gfx110X-all`. */
+export function archsIn(families: string): string[] {
+  return unique((families.match(/gfx[0-9][0-9a-f]*x?/gi) ?? []).flatMap((name) => normalizeArch(name) ?? []));
 }
 
 /** The first architecture in a value such as `gfx94X-dcgpu;gfx110X-all`. */
