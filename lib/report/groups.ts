@@ -18,7 +18,9 @@ export interface FailureGroup {
   tests: Set<TestResult>;
   /** How many of their cases. */
   cases: number;
-  /** Those that have no other cause than this, and that text reports only name. */
+  /** The findings that have no other cause than this. */
+  members: Finding[];
+  /** Those of them that text reports only name. */
   folded: Finding[];
 }
 
@@ -28,7 +30,6 @@ export function groupFindings(findings: readonly Finding[]): {
   described: Finding[];
 } {
   const byLikeness = new Map<string, FailureGroup>();
-  const soleGroups = new Map<Finding, FailureGroup | undefined>();
   for (const finding of findings.filter(({ part }) => isFailure(part.outcome))) {
     const own = new Set<FailureGroup | undefined>();
     for (const { diagnosis, isCase } of failuresIn(finding.part)) {
@@ -39,13 +40,21 @@ export function groupFindings(findings: readonly Finding[]): {
       }
       const { kind, advice } = diagnosis;
       const key = `${kind}\0${summary}`;
-      const group = byLikeness.get(key) ?? { kind, summary, advice, tests: new Set(), cases: 0, folded: [] };
+      const group = byLikeness.get(key) ?? {
+        kind,
+        summary,
+        advice,
+        tests: new Set(),
+        cases: 0,
+        members: [],
+        folded: [],
+      };
       byLikeness.set(key, group);
       group.tests.add(finding.test);
       if (isCase) group.cases++;
       own.add(group);
     }
-    if (own.size === 1) soleGroups.set(finding, [...own][0]);
+    if (own.size === 1) [...own][0]?.members.push(finding);
   }
   const sizeOf = ({ tests, cases }: FailureGroup): number => Math.max(tests.size, cases);
   const groups = [...byLikeness.values()]
@@ -53,15 +62,9 @@ export function groupFindings(findings: readonly Finding[]): {
     .sort((a, b) => b.tests.size - a.tests.size || b.cases - a.cases)
     .slice(0, MOST_GROUPS);
 
-  const introduced = new Set<FailureGroup>();
-  const described = findings.filter((finding) => {
-    const group = soleGroups.get(finding);
-    if (!group || group.tests.size <= MOST_DESCRIBED || !groups.includes(group)) return true;
-    if (!introduced.has(group)) return introduced.add(group);
-    group.folded.push(finding);
-    return false;
-  });
-  return { groups, described };
+  for (const group of groups) if (group.tests.size > MOST_DESCRIBED) group.folded = group.members.slice(1);
+  const folded = new Set(groups.flatMap((group) => group.folded));
+  return { groups, described: findings.filter((finding) => !folded.has(finding)) };
 }
 
 export function describeGroup({ tests, cases, summary }: FailureGroup): string {

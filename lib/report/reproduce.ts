@@ -1,9 +1,10 @@
 // The commands that run one failure again.
 import { pinTo } from '../environment/gpu/visibility.js';
+import { escapeCaseName } from '../model/casePatterns.js';
 import { type RunSettings, onlyGiven, settingsToRepeat, settingsToWords } from '../model/settings.js';
 import type { EventOf } from '../record/events.js';
 import type { Execution } from '../record/runRecord.js';
-import { settingsOf } from '../record/settings.js';
+import { settingsOf, variablesOf } from '../record/settings.js';
 import { flagWords, shellCommand } from '../text/shell.js';
 import type { CaseVerdict, Part, SuiteResult, TestResult } from '../verdict/model.js';
 import { tellingExecution } from './findings.js';
@@ -24,17 +25,23 @@ export function reproduceCommand(suite: SuiteResult, test: TestResult, part: Par
 
 /** One command that runs only this case. */
 export function reproduceCase(test: TestResult, { name, position, execution }: CaseVerdict): string {
-  const selection = { cases: [name.replaceAll('*', '\\*')], casePosition: position };
+  const selection = { cases: [escapeCaseName(name)], casePosition: position };
   return commandFor(execution.record.header, test, '1/1', selection);
 }
 
 /** The command, held to the GPUs of that execution. Undefined if it had all GPUs of its host, as the command will. */
-export function onSameGpus(command: string, { lane, gpus }: Execution): string | undefined {
+export function onSameGpus(command: string, execution: Execution): string | undefined {
+  const pin = pinningWords(execution);
+  return pin && `${pin} ${command}`;
+}
+
+/** They go before a command. The other variables are unset, because they would choose among the chosen GPUs. */
+export function pinningWords({ lane, gpus }: Execution): string | undefined {
   if (lane === 0 && gpus.every((index, position) => index === position)) return undefined;
   const changes = pinTo({ index: 0 });
   const unset = changes.flatMap(({ action, name }) => (action === 'unset' ? ['-u', name] : []));
   const set = changes.flatMap(({ action, name }) => (action === 'set' ? `${name}=${gpus.join(',')}` : []));
-  return `${shellCommand(['env', ...unset, ...set])} ${command}`;
+  return shellCommand(['env', ...unset, ...set]);
 }
 
 /** What ctest started, as a line for a shell. It lacks the test's environment. */
@@ -47,8 +54,9 @@ export function realCommand({ command, workingDirectory }: Execution): string | 
 function commandFor(header: Header, test: TestResult, shard: string, selection: RunSettings): string {
   const { launcher, prefix, tier, arch, components } = header;
   const component = components.find(({ name }) => name === test.component);
+  const variables = Object.entries(variablesOf(header)).map(([name, value]) => `${name}=${value}`);
   return shellCommand([
-    ...(header.caseFilter === undefined ? [] : ['env', header.caseFilter]),
+    ...(variables.length > 0 ? ['env', ...variables] : []),
     ...launcher,
     'run',
     // A component is named even beside --ctest-dir, to override TEST_COMPONENT in the shell that it is pasted into.

@@ -14,13 +14,23 @@ export interface PageData {
   exitCode: number;
   problems: string[];
   notices: string[];
-  /** From the worst to the best. Outcomes elsewhere are positions in this list. */
+  /** Notices to show above all else. */
+  alerts: string[];
+  /** Like failures, the largest group first. */
+  groups: PageGroup[];
+  /** From the worst to the best, then those that only executions have. Outcomes elsewhere are positions in this list. */
   outcomes: PageOutcome[];
   /** Texts that many tests share. Components, causes and explanations are positions in this list. */
   texts: string[];
   suites: PageSuite[];
   /** How many outputs gave way to the bound on the page's size. */
   outputs: { shortened: number; dropped: number };
+}
+
+export interface PageGroup {
+  title: string;
+  advice?: string;
+  tests: number;
 }
 
 export interface PageOutcome {
@@ -56,6 +66,7 @@ export interface PageRecord {
   folder: string;
   /** The GPUs of each lane that ran a test. Lane 0 has the whole allocation. */
   lanes: Record<number, readonly number[]>;
+  retiredGpus: number[];
 }
 
 export interface PageCases {
@@ -63,6 +74,7 @@ export interface PageCases {
   passed: number;
   skipped: number;
   failed: number;
+  missing?: number;
 }
 
 export type PageTest = [
@@ -73,17 +85,54 @@ export type PageTest = [
   seconds: number,
   /** The worst first. */
   parts: PagePart[],
-  notes?: { fixture?: boolean; cases?: PageCases },
+  notes?: TestNotes,
 ];
+
+export interface TestNotes {
+  fixture?: boolean;
+  cases?: PageCases;
+  framework?: number;
+  rate?: number;
+  groups?: number[];
+  /** Its runs that only checked a GPU. */
+  checks?: PageExecution[];
+}
 
 export type PagePart = [shard: number, outcome: number, executions: PageExecution[], notes?: PartNotes];
 
-export interface PartNotes {
-  /** `2/8` */
-  slice?: string;
+/** What a part and a case both say when they did not pass. The numbers are texts. */
+export interface FailureNotes {
   explanation?: number;
+  evidence?: number;
+  advice?: number;
   /** The start, which tests share, and the rest. */
   command?: [number, string];
+  /** Where it ran, and the words that hold the command to that GPU. */
+  place?: number;
+  pin?: number;
+}
+
+export interface PartNotes extends FailureNotes {
+  /** `2/8` */
+  slice?: string;
+  /** What ctest started. */
+  started?: string;
+  /** A group of several tests accounts for all that failed in it. */
+  grouped?: boolean;
+  cases?: PageCase[];
+  casesLeftOut?: number;
+  casesMissing?: number;
+}
+
+export interface PageCase extends FailureNotes {
+  name: string;
+  outcome: number;
+  seconds: number;
+  message?: number;
+  rate?: number;
+  /** The position of its execution in the part. */
+  execution: number;
+  afterOthers?: boolean;
 }
 
 export type PageExecution = [
@@ -103,6 +152,8 @@ export type PageExecution = [
 export interface ExecutionNotes {
   /** Only where it is not the part's: an earlier attempt of the shard may have had other slices. */
   slice?: string;
+  /** Such as `Attempt 2` or `Round 17`. */
+  title?: number;
   cause?: number;
   cases?: PageCases;
   output?: string;

@@ -11,24 +11,27 @@ import {
   hasNoResult,
   isDoubtful,
 } from '../../verdict/model.js';
-import { OUTCOME_WORDS } from '../wording.js';
+import { findingsOf } from '../findings.js';
+import { describeGroup, groupFindings } from '../groups.js';
+import { OUTCOME_WORDS, plainNotices } from '../wording.js';
 import type { PageData, PageRecord, PageSuite, Tone } from './data.js';
 import { embedJson } from './embed.js';
-import { OutputBudget } from './outputs.js';
 import { factsOf, packRecords } from './records.js';
-import { TestPacker } from './tests.js';
+import { Shared } from './shared.js';
+import { NON_RESULTS, TestPacker } from './tests.js';
 
 /** Tests become JSON this many at a time, so that a large merge never holds all of them in two forms. */
 const TESTS_AT_ONCE = 200;
 
 /** The JSON of `PageData`, and of the list of `PageTest`. `folder` is where the page will lie. */
 export function packReport(report: Report, folder: string): { data: string; tests: string } {
-  const shared = { texts: new Map<string, number>(), outputs: new OutputBudget() };
+  const shared = new Shared();
+  const { groups } = groupFindings(findingsOf(report));
   const suites = report.suites.map((suite, position) => {
     const records = packRecords(suite, folder);
     return {
       packed: packSuite(suite, records),
-      packer: new TestPacker(suite, position, [...records.keys()], shared),
+      packer: new TestPacker(suite, position, [...records.keys()], groups, shared),
       byOutcome: groupBy(suite.tests, ({ outcome }) => outcome),
     };
   });
@@ -41,15 +44,27 @@ export function packReport(report: Report, folder: string): { data: string; test
     ),
   );
 
-  const { verdict, exitCode, problems, notices, counts } = report;
+  const { verdict, exitCode, problems, alerts, counts } = report;
   const data: PageData = {
-    ...{ verdict, exitCode, problems, notices },
-    outcomes: OUTCOMES.map((name) => ({
-      name,
-      words: OUTCOME_WORDS[name],
-      tone: toneOf(name),
-      tests: counts[name],
+    verdict,
+    exitCode,
+    problems,
+    notices: plainNotices(report),
+    alerts,
+    groups: groups.map((group) => ({
+      title: describeGroup(group),
+      advice: group.advice,
+      tests: group.tests.size,
     })),
+    outcomes: [
+      ...OUTCOMES.map((name) => ({
+        name,
+        words: OUTCOME_WORDS[name],
+        tone: toneOf(name),
+        tests: counts[name],
+      })),
+      ...NON_RESULTS.map((name) => ({ name, words: name, tone: 'idle' as const, tests: 0 })),
+    ],
     outputs: shared.outputs.cuts,
     texts: [...shared.texts.keys()],
     suites: suites.map(({ packed }) => packed),

@@ -13,7 +13,13 @@ export function packRecords({ shards, reruns }: SuiteResult, folder: string): Ma
     const lanes: PageRecord['lanes'] = {};
     for (const { lane, gpus } of record.executions) lanes[lane] = gpus;
     packed.set(record, {
-      ...{ label, shard: shard.index, role, state, host, lanes },
+      label,
+      shard: shard.index,
+      role,
+      state,
+      host,
+      lanes,
+      retiredGpus: record.retiredGpus.map(({ index }) => index),
       startedAt: at,
       seconds: Math.max(0, record.lastAt - at) / 1000,
       folder: relative(folder, record.folder),

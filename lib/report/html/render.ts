@@ -8,13 +8,17 @@ import { displayName } from '../../model/tests.js';
 import { escapeXmlText } from '../../text/markup.js';
 import { printableLine, truncate } from '../../text/printable.js';
 import { type Report, type TestResult, isDoubtful } from '../../verdict/model.js';
-import { OUTCOME_WORDS, describeCounts } from '../wording.js';
+import { explainCase } from '../details.js';
+import { findingsOf } from '../findings.js';
+import { describeGroup, groupFindings, sampleCases } from '../groups.js';
+import { OUTCOME_WORDS, describeCounts, plainNotices } from '../wording.js';
 import { DATA_ID, TESTS_ID } from './data.js';
 import { packReport } from './pack.js';
 
 export const HTML_MARK = '<meta name="generator" content="rocm-ctest">';
 
 const MOST_PLAIN_LINES = 50;
+const MOST_PLAIN_CASES = 5;
 
 /** `folder` is where the page will lie. */
 export function renderHtml(report: Report, folder: string): string {
@@ -55,20 +59,24 @@ ${renderPlainSummary(report, headline)}
 /** What shows until the script replaces it. Some artifact servers, Jenkins for one, never let it run. */
 function renderPlainSummary(report: Report, headline: string): string {
   const wanted = ({ outcome }: TestResult): boolean => isFailure(outcome) || isDoubtful(outcome);
-  const list = <T>(items: readonly T[], describe: (item: T) => string): string => {
+  const list = (items: readonly string[]): string => {
     const lines = items
       .slice(0, MOST_PLAIN_LINES)
-      .map((item) => `<li>${escapeXmlText(printableLine(truncate(describe(item), 1000)))}</li>`);
+      .map((item) => `<li>${escapeXmlText(printableLine(truncate(item, 1000)))}</li>`);
     if (items.length > lines.length) lines.push(`<li>and ${items.length - lines.length} more</li>`);
     return lines.length === 0 ? '' : `<ul>${lines.join('')}</ul>`;
   };
-  const failures = list(
-    report.suites.flatMap(({ tests }) => tests.filter(wanted)),
-    (test) => `${test.component}: ${displayName(test)} (${OUTCOME_WORDS[test.outcome]})`,
-  );
+  const findings = report.suites.flatMap(({ tests }) => tests.filter(wanted));
+  const failures = findings.flatMap((test) => [
+    `${test.component}: ${displayName(test)} (${OUTCOME_WORDS[test.outcome]})`,
+    ...sampleCases(test.caseResults, MOST_PLAIN_CASES).map(
+      (result) => `${displayName(test)}, case ${result.name}: ${explainCase(result)}`,
+    ),
+  ]);
+  const causes = groupFindings(findingsOf(report)).groups.map(describeGroup);
   return `<main class="plain">
 <h1>${headline}</h1>
-${list(report.problems, String)}${failures}
+${[report.alerts, report.problems, causes, failures, plainNotices(report)].map(list).join('')}
 <p>The full report needs JavaScript. If this server blocks it, download the file and open it.</p>
 </main>`;
 }

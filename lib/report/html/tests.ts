@@ -1,92 +1,137 @@
 // A test's result as the page's tuples.
 import { join, relative } from 'node:path';
-import { type Slice, displayName } from '../../model/tests.js';
+import { groupBy } from '../../base/collections.js';
+import { type Slice, displayName, keyOf } from '../../model/tests.js';
 import type { Execution, RunRecord } from '../../record/runRecord.js';
-import { truncate } from '../../text/printable.js';
-import { OUTCOMES, type Part, type SuiteResult, type TestResult, isDoubtful } from '../../verdict/model.js';
-import { needsRerun } from '../../verdict/reconcile.js';
-import { reproduceCommand } from '../reproduce.js';
-import type { ExecutionNotes, PageExecution, PagePart, PageTest, PartNotes } from './data.js';
-import type { OutputBudget } from './outputs.js';
+import { OUTCOMES, type Part, type SuiteResult, type TestResult } from '../../verdict/model.js';
+import { explainPart } from '../details.js';
+import { countsAsFailure, tellingExecution } from '../findings.js';
+import type { FailureGroup } from '../groups.js';
+import { OUTCOME_WORDS, describeRate, explain, frameworkOf } from '../wording.js';
+import type { ExecutionNotes, PageExecution, PagePart, PageTest, PartNotes, TestNotes } from './data.js';
+import { packFailure } from './failures.js';
+import type { Shared } from './shared.js';
 
-const LONGEST_SENTENCE = 2000;
+/** An execution that is no result of its test shows as one of these, which follow `OUTCOMES` in the page. */
+export const NON_RESULTS = ['void', 'check'] as const;
+/** Of the rounds of `--repeat` that failed, this many keep their output. The others link to their logs. */
+const MOST_ROUND_OUTPUTS = 3;
 
-/** Packs the tests of one suite. The packers of a page share its texts and its room for output. */
+/** Packs the tests of one suite. */
 export class TestPacker {
   private readonly places: Map<RunRecord, { position: number; inside: string }>;
+  private readonly checks: Map<string, Execution[]>;
+  private readonly grouped: Set<Part>;
 
   constructor(
     private readonly suite: SuiteResult,
     private readonly position: number,
     records: readonly RunRecord[],
-    private readonly shared: { texts: Map<string, number>; outputs: OutputBudget },
+    private readonly groups: readonly FailureGroup[],
+    private readonly shared: Shared,
   ) {
     this.places = new Map(
       records.map((record, index) => [record, { position: index, inside: join(record.folder, '/') }]),
     );
+    const checks = records.flatMap(({ executions }) => executions.filter(({ check }) => check));
+    this.checks = groupBy(checks, (execution) => keyOf(execution));
+    this.grouped = new Set(
+      groups.flatMap(({ tests, members }) => (tests.size > 1 ? members.map(({ part }) => part) : [])),
+    );
   }
 
   pack(test: TestResult): PageTest {
-    const { component, outcome, seconds, parts, fixture, cases } = test;
+    const { component, outcome, seconds, parts, fixture, cases, rate } = test;
     const worstFirst = parts.toSorted((a, b) => OUTCOMES.indexOf(a.outcome) - OUTCOMES.indexOf(b.outcome));
     const packed: PageTest = [
       this.position,
       displayName(test),
-      this.share(component),
+      this.shared.text(component),
       OUTCOMES.indexOf(outcome),
       round(seconds),
       worstFirst.map((part) => this.packPart(test, part)),
     ];
-    if (fixture || cases) packed[6] = { fixture: fixture || undefined, cases };
+    const groups = this.groups.flatMap(({ tests }, position) => (tests.has(test) ? position : []));
+    const notes: TestNotes = {
+      fixture: fixture || undefined,
+      cases,
+      framework: this.shared.sentence(frameworkOf(test)),
+      rate: this.shared.sentence(rate?.failed ? describeRate(rate) : undefined),
+      groups: groups.length > 0 ? groups : undefined,
+      checks: this.checks
+        .get(keyOf(test))
+        ?.map((check) => this.packExecution(check, undefined, undefined, true)),
+    };
+    if (holdsAny(notes)) packed[6] = notes;
     return packed;
   }
 
   private packPart(test: TestResult, part: Part): PagePart {
-    const { shard, outcome, slice, explanation, executions } = part;
+    const { shard, outcome, slice, executions } = part;
+    const titles = titlesOf(test, executions);
+    const withOutput = [
+      tellingExecution(part),
+      ...executions.filter(countsAsFailure).slice(0, MOST_ROUND_OUTPUTS - 1),
+    ];
     const packed: PagePart = [
       shard,
       OUTCOMES.indexOf(outcome),
-      executions.map((execution) => this.packExecution(execution, slice)),
+      executions.map((execution, position) =>
+        this.packExecution(
+          execution,
+          slice,
+          titles[position],
+          execution.round === undefined || withOutput.includes(execution),
+        ),
+      ),
     ];
+    const isSettled = outcome === 'passed' || outcome === 'skipped' || outcome === 'disabled';
     const notes: PartNotes = {
       slice: describeSlice(slice),
-      explanation: this.shareSentence(explanation),
-      command: needsRerun(outcome) || isDoubtful(outcome) ? this.packCommand(test, part) : undefined,
+      explanation: this.shared.sentence(explainPart(part)),
+      grouped: this.grouped.has(part) || undefined,
     };
+    if (!isSettled || part.caseResults.length > 0)
+      Object.assign(notes, packFailure(this.suite, test, part, this.shared));
     if (holdsAny(notes)) packed[3] = notes;
     return packed;
   }
 
-  /** Commands differ only from `--shard` on. The page joins the halves again, so any cut would be correct. */
-  private packCommand(test: TestResult, part: Part): [number, string] {
-    const command = reproduceCommand(this.suite, test, part);
-    const cut = Math.max(0, command.indexOf(' --shard '));
-    return [this.share(command.slice(0, cut)), command.slice(cut)];
-  }
-
-  private packExecution(execution: Execution, owedSlice: Slice | undefined): PageExecution {
+  private packExecution(
+    execution: Execution,
+    owedSlice: Slice | undefined,
+    title: string | undefined,
+    withOutput: boolean,
+  ): PageExecution {
     const { record, lane, startedAt, seconds, status, suspicion, log, cause, cases, output } = execution;
     const place = this.places.get(record);
     if (!place) throw new RangeError(`${record.folder} is not a record of ${this.suite.title}`);
     // A test that was running when its shard was killed ran at least until the record's last event.
     const isOpenEnded = status === 'interrupted' && seconds === 0;
-    const noted = Math.max(0, record.lastAt - startedAt) / 1000;
+    const noted = Math.max(0, (execution.finishedAt ?? record.lastAt) - startedAt) / 1000;
     const took = round(isOpenEnded ? noted : seconds);
+    const nonResult = execution.check ? 'check' : execution.voided ? 'void' : undefined;
     const packed: PageExecution = [
       place.position,
       lane,
       Math.max(0, startedAt - record.header.at) / 1000,
       Math.min(took, noted),
       took,
-      OUTCOMES.indexOf(suspicion === undefined ? status : 'suspicious'),
+      nonResult
+        ? OUTCOMES.length + NON_RESULTS.indexOf(nonResult)
+        : OUTCOMES.indexOf(suspicion === undefined ? status : 'suspicious'),
       // `relative` is too slow to call for every test of a large merge.
       log.startsWith(place.inside) ? log.slice(place.inside.length) : relative(record.folder, log),
     ];
     const slice = describeSlice(execution.slice);
-    const kept = output === undefined ? undefined : this.shared.outputs.admit(output);
+    const kept = output === undefined || !withOutput ? undefined : this.shared.outputs.admit(output);
+    const why = nonResult
+      ? `${OUTCOME_WORDS[status]}${nonResult === 'check' ? '; run only to check a GPU' : ' on a retired GPU, so it does not count'}`
+      : (suspicion ?? explain(cause, execution.diagnosis));
     const notes: ExecutionNotes = {
       slice: slice === describeSlice(owedSlice) ? undefined : slice,
-      cause: this.shareSentence(suspicion ?? cause),
+      title: this.shared.sentence(title),
+      cause: this.shared.sentence(why),
       cases,
       output: kept?.output,
       cut: kept?.cut,
@@ -94,18 +139,19 @@ export class TestPacker {
     if (holdsAny(notes)) packed[7] = notes;
     return packed;
   }
+}
 
-  private shareSentence(text: string | undefined): number | undefined {
-    return text === undefined ? undefined : this.share(truncate(text, LONGEST_SENTENCE));
-  }
-
-  /** The position of a text in `PageData.texts`. */
-  private share(text: string): number {
-    const { texts } = this.shared;
-    const position = texts.get(text) ?? texts.size;
-    if (position === texts.size) texts.set(text, position);
-    return position;
-  }
+/** What tells each of a part's executions from the others. */
+function titlesOf({ fixture }: TestResult, executions: readonly Execution[]): (string | undefined)[] {
+  const isAttempt = ({ voided, round, portion }: Execution): boolean =>
+    !voided && round === undefined && (!portion || portion.reason === 'retry');
+  const hasAttempts = executions.filter(isAttempt).length > 1;
+  let attempts = 0;
+  return executions.map((execution) => {
+    if (isAttempt(execution)) return hasAttempts ? `${fixture ? 'Run' : 'Attempt'} ${++attempts}` : undefined;
+    if (execution.round !== undefined) return `Round ${execution.round}`;
+    return execution.portion && (execution.portion.reason === 'resume' ? 'Resumed' : 'Some of its cases');
+  });
 }
 
 function holdsAny(notes: object): boolean {

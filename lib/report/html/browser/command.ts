@@ -1,10 +1,19 @@
-import { button, element } from './dom.js';
+import { button, checkbox, element } from './dom.js';
+import type { Failure } from './model.js';
 
-/** The command that reproduces a result, with a button that copies it. */
-export function renderCommand(command: string): HTMLElement {
-  // Words are kept whole, because a line that breaks after `--` reads as another command.
+/** The command that reproduces a result, with a button that copies it and a switch that holds it to the same GPU. */
+export function renderCommand({ command: plain, place = '', pin }: Failure): HTMLElement | undefined {
+  if (plain === undefined) return undefined;
+  let command = plain;
   const code = element('code');
-  for (const word of command.split(/( )/)) code.append(word === ' ' ? word : element('span', {}, word));
+  const show = (isPinned: boolean): void => {
+    command = isPinned && pin !== undefined ? `${pin} ${plain}` : plain;
+    // Words are kept whole, because a line that breaks after `--` reads as another command.
+    code.replaceChildren(
+      ...command.split(/( )/).map((word) => (word === ' ' ? word : element('span', {}, word))),
+    );
+  };
+  show(false);
   const copy = async (): Promise<void> => {
     try {
       await navigator.clipboard.writeText(command);
@@ -16,7 +25,7 @@ export function renderCommand(command: string): HTMLElement {
     }
     setTimeout(() => (control.textContent = 'Copy'), 3000);
   };
-  const attributes = { title: 'Copy the command that runs this test again', 'aria-live': 'polite' };
+  const attributes = { title: 'Copy the command that runs this again', 'aria-live': 'polite' };
   const control = button(attributes, () => void copy(), 'Copy');
-  return element('div', 'command', code, control);
+  return element('div', 'command', code, pin !== undefined && checkbox(`On ${place}`, show)[0], control);
 }

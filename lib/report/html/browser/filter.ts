@@ -1,7 +1,7 @@
 // Which tests the list shows. The filter lives in the address, so that a view can be sent to a colleague.
 import { memoize } from '../../../base/collections.js';
 import type { Results, Test } from './model.js';
-import { rowTextOf } from './rowText.js';
+import { caseText, rowTextOf } from './rowText.js';
 import { parseSearch } from './search.js';
 
 export interface Filter {
@@ -44,12 +44,18 @@ export function formatFilter({ words, inOutput, outcomes, place, order }: Filter
 /** The tests that match, whatever their outcome: the status buttons count these. */
 export function findTests({ tests, suites }: Results, { words, inOutput, place, order }: Filter): Test[] {
   const { terms } = parseSearch(words, inOutput);
+  // Every row says "shard", so the start of a name must not match that.
+  const wholeWords = memoize((term: RegExp) => new RegExp(`(?<!\\w)${term.source}(?!\\w)`, 'i'));
+  const mentions = (test: Test, term: RegExp): boolean => {
+    const { text, where } = searchedIn(test);
+    return term.test(text) || wholeWords(term).test(where) || (inOutput && printed(test, term));
+  };
   const [suite = 0, shard = 0] = place.split('/').map(Number);
   const found = tests.filter(
     (test) =>
       (suite === 0 || test.suite === suites[suite - 1]) &&
       (shard === 0 || test.parts.some((part) => part.shard === shard)) &&
-      terms.every((term) => term.test(searchedText(test)) || (inOutput && printed(test, term))),
+      terms.every((term) => mentions(test, term)),
   );
   if (order === 'slowest') found.sort((a, b) => b.seconds - a.seconds);
   if (order === 'name') {
@@ -59,10 +65,16 @@ export function findTests({ tests, suites }: Results, { words, inOutput, place, 
   return found;
 }
 
-const searchedText = memoize((test: Test): string => Object.values(rowTextOf(test)).join('\n'));
+const searchedIn = memoize((test: Test): { text: string; where: string } => {
+  const { status, name, why, where, time } = rowTextOf(test);
+  const cases = test.parts.flatMap((part) => part.cases.map(caseText));
+  return { text: [status, name, why, test.origin, time, ...cases].join('\n'), where };
+});
 
 function printed({ parts }: Test, term: RegExp): boolean {
-  return parts.some(({ executions }) =>
-    executions.some(({ output = '', cause = '' }) => term.test(output) || term.test(cause)),
+  return parts.some(
+    ({ executions, evidence = '' }) =>
+      term.test(evidence) ||
+      executions.some(({ output = '', cause = '' }) => term.test(output) || term.test(cause)),
   );
 }

@@ -19,12 +19,18 @@ export function formatMoment(milliseconds: number): string | undefined {
     : `${date.toISOString().slice(0, 16).replace('T', ' ')} UTC`;
 }
 
-export function describeCases({ ran, failed, skipped }: PageCases): string {
+export function describeCases({ ran, failed, skipped, missing = 0 }: PageCases, framework?: string): string {
   const exceptions = [
     failed > 0 && `${formatNumber(failed)} failed`,
     skipped > 0 && `${formatNumber(skipped)} skipped`,
+    missing > 0 && `${formatNumber(missing)} never ran`,
   ].filter(Boolean);
-  return `${formatCount(ran, 'GoogleTest case')}${exceptions.length > 0 ? ` (${exceptions.join(', ')})` : ''}`;
+  const all = formatCount(ran + missing, framework === undefined ? 'case' : `${framework} case`);
+  return exceptions.length > 0 ? `${all} (${exceptions.join(', ')})` : all;
+}
+
+export function isRetired({ lanes, retiredGpus }: PageRecord, lane: number): boolean {
+  return lane > 0 && lanes[lane]?.some((gpu) => retiredGpus.includes(gpu)) === true;
 }
 
 export function describeLane({ lanes }: PageRecord, lane: number): string {

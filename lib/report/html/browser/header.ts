@@ -7,6 +7,7 @@ import { button, element, pagedList, place } from './dom.js';
 import type { Show } from './filter.js';
 import { formatCount, formatMoment, formatNumber, joinFacts } from './format.js';
 import type { Results } from './model.js';
+import { describeCaseTotals } from './rowText.js';
 import { renderThemeSwitch } from './theme.js';
 
 const VERDICT_TONES: Record<PageData['verdict'], Tone> = { passed: 'good', failed: 'bad', unproven: 'open' };
@@ -54,7 +55,14 @@ export function jumpTo(heading: HTMLElement): void {
   heading.focus({ preventScroll: true });
 }
 
-export function renderMessages({ verdict, problems, notices, outputs, suites }: Results): HTMLElement[] {
+export function renderMessages({
+  verdict,
+  problems,
+  notices,
+  alerts,
+  outputs,
+  suites,
+}: Results): HTMLElement[] {
   const notes = [...notices];
   if (suites.some(({ strict, tests }) => strict && tests.some(({ outcome }) => outcome.tone === 'doubt')))
     notes.push('--strict was given, so flaky and suspicious results count as failures');
@@ -73,7 +81,11 @@ export function renderMessages({ verdict, problems, notices, outputs, suites }: 
     return texts.length === 0 ? [] : [element('section', attributes, element('h2', {}, title), list)];
   };
   const title = verdict === 'unproven' ? 'Why this is unproven' : 'Also unproven';
-  return [...box('problems', 'open', title, problems), ...box('notices', 'idle', 'Notices', notes)];
+  return [
+    ...box('alerts', 'doubt', 'Warning', alerts),
+    ...box('problems', 'open', title, problems),
+    ...box('notices', 'idle', 'Notices', notes),
+  ];
 }
 
 function describeRun({ suites, tests, exitCode }: Results): string {
@@ -85,6 +97,7 @@ function describeRun({ suites, tests, exitCode }: Results): string {
   const total = suites[0]?.totalShards ?? 1;
   return joinFacts(
     formatCount(tests.length, 'test'),
+    ...describeCaseTotals(tests),
     owed > 1
       ? `${current.length} of ${owed} shards`
       : total > 1 && `only shard ${slowest?.shard ?? 1} of ${total}`,

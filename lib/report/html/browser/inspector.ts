@@ -91,7 +91,7 @@ function point({ track, top, height }: Row, execution: Execution, span: number):
   const { test, slice, outcome, start, end, seconds, record, lane } = execution;
   track.append(place(cursor, { left: start / span, width: (end - start) / span, top, height }));
   const facts = joinFacts(
-    outcome.words,
+    outcome.name === 'void' || outcome.name === 'check' ? execution.cause : outcome.words,
     formatDuration(seconds),
     `from ${formatDuration(start)}`,
     slice !== undefined && `slice ${slice}`,

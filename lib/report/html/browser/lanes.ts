@@ -15,7 +15,10 @@ export interface Lane {
 }
 
 export function lanesOf({ tests }: Suite): Map<PageRecord, Lane[]> {
-  const byRecord = groupBy(tests.flatMap(executionsOf), ({ record }) => record);
+  const byRecord = groupBy(
+    tests.flatMap((test) => [...executionsOf(test), ...test.checks]),
+    ({ record }) => record,
+  );
   return new Map(
     [...byRecord].map(([record, executions]) => {
       const byLane = [...groupBy(executions, ({ lane }) => lane)].sort(([a], [b]) => a - b);

@@ -3,6 +3,9 @@ import { groupBy } from '../../../base/collections.js';
 import { printableBlock, printableLine } from '../../../text/printable.js';
 import type {
   ExecutionNotes,
+  FailureNotes,
+  PageCase,
+  PageGroup,
   PageCases,
   PageData,
   PageExecution,
@@ -30,24 +33,53 @@ export interface Test {
   /** The component or suite, where the report has several. */
   origin?: string;
   outcome: PageOutcome;
-
   seconds: number;
   fixture?: boolean;
   cases?: PageCases;
+  framework?: string;
+  rate?: string;
+  groups: PageGroup[];
+  /** Its runs that only checked a GPU. */
+  checks: Execution[];
   /** The worst first. */
   parts: Part[];
 }
 
-export interface Part {
+export interface Failure {
+  explanation?: string;
+  evidence?: string;
+  advice?: string;
+  command?: string;
+  /** Where it ran, and the words that hold the command to that GPU. */
+  place?: string;
+  pin?: string;
+}
+
+export interface Part extends Failure {
   shard: number;
   outcome: PageOutcome;
   slice?: string;
-  explanation?: string;
-  command?: string;
+  /** What ctest started. */
+  started?: string;
+  /** A group of several tests accounts for all that failed in it. */
+  grouped: boolean;
+  cases: Case[];
+  casesLeftOut: number;
+  casesMissing: number;
   executions: Execution[];
 }
 
-export interface Execution extends Omit<ExecutionNotes, 'cause'> {
+export interface Case extends Failure {
+  name: string;
+  outcome: PageOutcome;
+  seconds: number;
+  message?: string;
+  rate?: string;
+  execution?: Execution;
+  afterOthers?: boolean;
+}
+
+export interface Execution extends Omit<ExecutionNotes, 'cause' | 'title'> {
   test: Test;
   record: PageRecord;
   lane: number;
@@ -57,6 +89,7 @@ export interface Execution extends Omit<ExecutionNotes, 'cause'> {
   seconds: number;
   outcome: PageOutcome;
   log: string;
+  title?: string;
   cause?: string;
 }
 
@@ -78,20 +111,46 @@ export function unpack({ texts, suites: packed, ...data }: PageData, packedTests
       outcome: at(data.outcomes, outcome),
       log,
       slice: notes?.slice ?? slice,
+      title: line(notes?.title),
       cause: line(notes?.cause),
       cases: notes?.cases,
       output: notes?.output && printableBlock(notes.output),
       cut: notes?.cut,
     };
   };
-  const unpackPart = (test: Test, [shard, outcome, executions, notes]: PagePart): Part => ({
-    shard,
-    outcome: at(data.outcomes, outcome),
-    slice: notes?.slice,
-    explanation: line(notes?.explanation),
-    command: notes?.command && at(texts, notes.command[0]) + notes.command[1],
-    executions: executions.map((execution) => unpackExecution(test, notes?.slice, execution)),
+  const unpackFailure = ({ explanation, evidence, advice, command, place, pin }: FailureNotes): Failure => ({
+    explanation: line(explanation),
+    evidence: line(evidence),
+    advice: line(advice),
+    command: command && at(texts, command[0]) + command[1],
+    place: line(place),
+    pin: line(pin),
   });
+  const unpackCase = (notes: PageCase, executions: readonly Execution[]): Case => ({
+    name: printableLine(notes.name),
+    outcome: at(data.outcomes, notes.outcome),
+    seconds: notes.seconds,
+    message: notes.message === undefined ? undefined : printableBlock(at(texts, notes.message)).trim(),
+    rate: line(notes.rate),
+    execution: executions[notes.execution],
+    afterOthers: notes.afterOthers,
+    ...unpackFailure(notes),
+  });
+  const unpackPart = (test: Test, [shard, outcome, runs, notes = {}]: PagePart): Part => {
+    const executions = runs.map((execution) => unpackExecution(test, notes.slice, execution));
+    return {
+      shard,
+      outcome: at(data.outcomes, outcome),
+      slice: notes.slice,
+      started: notes.started,
+      grouped: notes.grouped ?? false,
+      cases: notes.cases?.map((packedCase) => unpackCase(packedCase, executions)) ?? [],
+      casesLeftOut: notes.casesLeftOut ?? 0,
+      casesMissing: notes.casesMissing ?? 0,
+      executions,
+      ...unpackFailure(notes),
+    };
+  };
   const unpackTest = ([owner, name, component, outcome, seconds, parts, notes]: PageTest): Test => {
     const suite = at(suites, owner);
     const test: Test = {
@@ -103,8 +162,13 @@ export function unpack({ texts, suites: packed, ...data }: PageData, packedTests
       seconds,
       fixture: notes?.fixture,
       cases: notes?.cases,
+      framework: line(notes?.framework),
+      rate: line(notes?.rate),
+      groups: notes?.groups?.map((group) => at(data.groups, group)) ?? [],
+      checks: [],
       parts: [],
     };
+    test.checks = notes?.checks?.map((check) => unpackExecution(test, undefined, check)) ?? [];
     test.parts = parts.map((part) => unpackPart(test, part));
     suite.tests.push(test);
     return test;

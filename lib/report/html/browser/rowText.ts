@@ -1,9 +1,9 @@
 // The words on a test's line. The line shows them, and the search looks through them.
-import { unique } from '../../../base/collections.js';
+import { groupBy, unique } from '../../../base/collections.js';
 import { formatDuration } from '../../../text/duration.js';
 import type { PageOutcome } from '../data.js';
-import { formatCount, joinFacts } from './format.js';
-import type { Test } from './model.js';
+import { describeCases, formatCount, joinFacts } from './format.js';
+import type { Case, Test } from './model.js';
 
 export interface RowText {
   status: string;
@@ -32,6 +32,22 @@ export function rowTextOf({ name, origin, outcome, parts, seconds, suite, fixtur
   };
 }
 
+export function caseText({ name, explanation, message, evidence }: Case): string {
+  return [name, explanation, message, evidence].join('\n');
+}
+
 export function statusWords({ name, words }: PageOutcome): string {
   return name === 'missing' ? 'no result' : words;
+}
+
+/** One for each framework. */
+export function describeCaseTotals(tests: readonly Test[]): string[] {
+  const counted = tests.filter(({ cases }) => cases);
+  return [...groupBy(counted, ({ framework }) => framework)].map(([framework, own]) => {
+    const cases = { ran: 0, passed: 0, skipped: 0, failed: 0, missing: 0 };
+    for (const test of own)
+      for (const kind of ['ran', 'skipped', 'failed', 'missing'] as const)
+        cases[kind] += test.cases?.[kind] ?? 0;
+    return describeCases(cases, framework);
+  });
 }

@@ -2,9 +2,10 @@
 import { groupBy } from '../../../base/collections.js';
 import { printableLine } from '../../../text/printable.js';
 import { element, section } from './dom.js';
-import { describeCases, formatNumber, joinFacts } from './format.js';
+import { formatNumber, joinFacts } from './format.js';
 import { verdictBadge } from './header.js';
 import type { Results, Suite } from './model.js';
+import { describeCaseTotals } from './rowText.js';
 
 export function renderSuites({ suites }: Results): HTMLElement | undefined {
   if (suites.length === 0) return undefined;
@@ -15,9 +16,6 @@ function renderSuite({ title, verdict, facts, tests }: Suite): HTMLElement {
   const counts = [...groupBy(tests, ({ outcome }) => outcome)].map(
     ([{ words }, alike]) => `${formatNumber(alike.length)} ${words}`,
   );
-  const cases = { ran: 0, passed: 0, skipped: 0, failed: 0 };
-  for (const test of tests)
-    for (const kind of ['ran', 'skipped', 'failed'] as const) cases[kind] += test.cases?.[kind] ?? 0;
   const entries = facts.map(([label, value]) =>
     element('div', {}, element('dt', {}, label), element('dd', {}, printableLine(value))),
   );
@@ -25,7 +23,7 @@ function renderSuite({ title, verdict, facts, tests }: Suite): HTMLElement {
     'div',
     'card suite',
     element('h3', {}, verdictBadge(verdict), ' ', title),
-    element('p', 'muted', joinFacts(counts.join(', '), cases.ran > 0 && describeCases(cases))),
+    element('p', 'muted', joinFacts(counts.join(', '), ...describeCaseTotals(tests))),
     element('dl', {}, ...entries),
   );
 }

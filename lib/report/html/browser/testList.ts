@@ -135,17 +135,18 @@ export function createTestList(results: Results): TestList {
   return { node, show, followAddress };
 }
 
-function describeUnsearched({ outcomes, outputs, suites }: Results): string {
+function describeUnsearched({ outcomes, outputs, suites, tests }: Results): string {
   const passed = outcomes.find(({ name }) => name === 'passed')?.tests ?? 0;
   const cut = outputs.shortened + outputs.dropped;
   const gaps = [
     passed > 0 && `the output of ${formatCount(passed, 'passed test')}`,
     cut > 0 && `what this page cut from ${formatCount(cut, 'output')}`,
+    tests.some(({ cases }) => cases) && 'the cases that this page does not list',
     'the middle of long logs',
   ];
   const folders = suites.flatMap(({ records }) => records.map(({ folder }) => `${folder || '.'}/logs`));
   return (
-    `Not searched: ${gaps.filter(Boolean).join(', and ')}. ` +
+    `Not searched: ${gaps.filter(Boolean).join('; ')}. ` +
     `The whole logs are in ${printableLine(folders.slice(0, 3).join(', '))}${folders.length > 3 ? ' and so on' : ''}, from this page's folder.`
   );
 }

@@ -1,13 +1,18 @@
 // One test: its line in a list, and what opens below it.
+import { sum } from '../../../base/collections.js';
 import { formatDuration } from '../../../text/duration.js';
 import type { PageOutcome } from '../data.js';
+import { printableLine } from '../../../text/printable.js';
+import { renderCases, renderEvidence } from './cases.js';
 import { renderCommand } from './command.js';
 import { type Child, button, disclosure, element, pagedList } from './dom.js';
 import { describeCases, describeLane, joinFacts } from './format.js';
 import { type Execution, type Part, type Test, needsAttention } from './model.js';
 import { logLink, renderOutput } from './output.js';
-import { rowTextOf, statusWords } from './rowText.js';
+import { caseText, rowTextOf, statusWords } from './rowText.js';
 import { NO_SEARCH, type Search, holdsAnyTerm, markTerms } from './search.js';
+
+const MOST_EXECUTIONS = 12;
 
 export function renderTestRow(test: Test, open = false, search = NO_SEARCH): HTMLElement {
   return disclosure('test', summarize(test, search), () => renderDetail(test, search), open);
@@ -46,57 +51,83 @@ function findMatch({ executions }: Part, search: Search): Execution | undefined 
   return search.inOutput ? executions.findLast(({ output }) => holdsAnyTerm(search, output)) : undefined;
 }
 
-function renderDetail({ parts, cases }: Test, search: Search): HTMLElement {
+function renderDetail(test: Test, search: Search): HTMLElement {
+  const { parts, cases, framework, rate, groups, checks } = test;
   const [first] = parts;
-  if (first && parts.length === 1) return renderPart(first, search);
-  const opened = parts.find((part) => findMatch(part, search)) ?? parts.find(needsAttention);
+  const notes = [rate, ...groups.filter(({ tests }) => tests === 1).map(({ title }) => printableLine(title))];
+  const lead = notes.map((note) => note !== undefined && element('p', 'muted', note));
+  const tail =
+    checks.length > 0 &&
+    pagedList(checks, 12, (check) => renderExecution(check, check.cause ?? '', false, search));
+  if (first && parts.length === 1)
+    return element('div', 'detail', ...lead, ...renderPart(first, search), tail);
+  const holdsMatch = (part: Part): boolean =>
+    findMatch(part, search) !== undefined ||
+    part.cases.some((result) => holdsAnyTerm(search, caseText(result)));
+  const opened = parts.find(holdsMatch) ?? parts.find(needsAttention);
   const rows = pagedList(parts, Math.max(12, parts.findIndex((part) => part === opened) + 1), (part) => {
     const { outcome, slice, shard, explanation, executions } = part;
-    const last = executions.at(-1);
+    const own = executions.length === 1 ? executions[0]?.cases : undefined;
     const summary = [
       statusLabel(outcome),
       element(
         'span',
         'what',
         slice === undefined ? `Shard ${shard}` : `Slice ${slice}`,
-        element('span', 'why', ` ${joinFacts(explanation, last?.cases && describeCases(last.cases))}`),
+        element('span', 'why', ` ${joinFacts(explanation, own && describeCases(own, framework))}`),
       ),
       element('span', 'where', slice !== undefined && `shard ${shard}`),
-      element('span', 'time', last && formatDuration(last.seconds)),
+      element(
+        'span',
+        'time',
+        executions.length > 0 && formatDuration(sum(executions, ({ seconds }) => seconds)),
+      ),
     ];
-    return disclosure('part', summary, () => renderPart(part, search), part === opened);
+    return disclosure(
+      'part',
+      summary,
+      () => element('div', 'detail', ...renderPart(part, search)),
+      part === opened,
+    );
   });
-  return element('div', 'detail', cases && element('p', 'muted', `${describeCases(cases)} in all`), rows);
+  const total = cases && element('p', 'muted', `${describeCases(cases, framework)} in all`);
+  return element('div', 'detail', total, ...lead, rows, tail);
 }
 
-function renderPart(part: Part, search: Search): HTMLElement {
-  const { command, executions, explanation } = part;
-  const telling =
-    findMatch(part, search) ??
-    executions.findLast(({ output, cut }) => output !== undefined || cut !== undefined);
-  const attempts = pagedList(
-    executions,
-    Math.max(12, executions.findIndex((execution) => execution === telling) + 1),
-    (execution, position) => {
-      const { test, cause } = execution;
-      const title = executions.length > 1 && `${test.fixture ? 'Run' : 'Attempt'} ${position + 1}`;
-      const lead = joinFacts(title, (executions.length > 1 || cause !== explanation) && cause);
-      return renderExecution(execution, lead, execution === telling, search);
-    },
-  );
-  return element(
-    'div',
-    'detail',
-    command !== undefined && renderCommand(command),
-    executions.length > 0 ? attempts : element('p', 'muted', `Nothing ran: ${explanation ?? 'no result'}.`),
-  );
+function renderPart(part: Part, search: Search): Child[] {
+  const { started, slice, cases, explanation } = part;
+  const hasOutput = ({ output, cut }: Execution): boolean => output !== undefined || cut !== undefined;
+  // The cases' own messages say more than the output, and a void result is nothing to look at.
+  const counted = cases.length > 0 ? [] : part.executions.filter(({ outcome }) => outcome.name !== 'void');
+  const opened = findMatch(part, search) ?? counted.findLast(hasOutput);
+  // Among hundreds of rounds, those that failed come first.
+  const rank = (execution: Execution): number =>
+    execution === opened ? 0 : execution.outcome.tone === 'bad' ? 1 : 2;
+  const isLong = part.executions.length > MOST_EXECUTIONS;
+  const executions = isLong ? [...part.executions].sort((a, b) => rank(a) - rank(b)) : part.executions;
+  const rows = pagedList(executions, isLong ? 5 : MOST_EXECUTIONS, (execution) => {
+    const { title, cause } = execution;
+    const lead = joinFacts(title, (executions.length > 1 || cause !== explanation) && cause);
+    return renderExecution(execution, lead, execution === opened, search);
+  });
+  const whole = `The whole ${slice === undefined ? 'test' : 'slice'}`;
+  const afterOthers = cases.some((result) => result.afterOthers);
+  return [
+    started !== undefined && element('p', { class: 'started muted', title: 'What ctest started' }, started),
+    ...renderEvidence(part, search),
+    ...renderCases(part, search),
+    cases.length > 0 &&
+      element('p', 'muted', afterOthers ? `${whole}, if a case fails only after others:` : `${whole}:`),
+    renderCommand(part),
+    executions.length > 0 ? rows : element('p', 'muted', `Nothing ran: ${explanation ?? 'no result'}.`),
+  ];
 }
 
 function renderExecution(execution: Execution, lead: string, open: boolean, search: Search): HTMLElement {
   const { outcome, record, lane, slice, cases, seconds, output, cut } = execution;
   const facts = joinFacts(
     lead,
-    cases && describeCases(cases),
+    cases && describeCases(cases, execution.test.framework),
     slice !== undefined && `slice ${slice}`,
     `${record.label} on ${record.host}`,
     describeLane(record, lane),

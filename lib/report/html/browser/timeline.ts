@@ -4,7 +4,7 @@ import { formatDuration } from '../../../text/duration.js';
 import type { PageRecord } from '../data.js';
 import { button, checkbox, element, place, section } from './dom.js';
 import type { Show } from './filter.js';
-import { describeLane, joinFacts } from './format.js';
+import { describeLane, isRetired, joinFacts } from './format.js';
 import { verdictBadge } from './header.js';
 import { tooltip } from './inspector.js';
 import { type Lane, lanesOf } from './lanes.js';
@@ -68,8 +68,12 @@ function renderChart(suite: Suite, titled: boolean, showShard: (shard: number) =
 }
 
 function renderRecord(record: PageRecord, label: HTMLElement, lanes: HTMLElement): HTMLElement {
-  const { role, state, host, seconds } = record;
-  const flag = joinFacts(state !== 'finished' && state, role === 'superseded' && role);
+  const { role, state, host, seconds, retiredGpus } = record;
+  const flag = joinFacts(
+    state !== 'finished' && state,
+    role === 'superseded' && role,
+    retiredGpus.length > 0 && `GPU ${retiredGpus.join(', ')} retired`,
+  );
   const about = element(
     'div',
     'about',
@@ -86,7 +90,7 @@ function describeBalance(current: readonly PageRecord[], lanes: Map<PageRecord, 
   const [only] = current.length === 1 ? current : [];
   const loads = only
     ? (lanes.get(only) ?? [])
-        .filter(({ number }) => number > 0)
+        .filter(({ number }) => number > 0 && !isRetired(only, number))
         .map(({ number, busySeconds }) => ({ name: describeLane(only, number), seconds: busySeconds }))
     : current
         .filter(({ state }) => state === 'finished')

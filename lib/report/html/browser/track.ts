@@ -2,7 +2,7 @@
 import { groupBy } from '../../../base/collections.js';
 import type { PageRecord } from '../data.js';
 import { element, place, shape } from './dom.js';
-import { describeLane } from './format.js';
+import { describeLane, isRetired } from './format.js';
 import { type Row, makeInspectable } from './inspector.js';
 import type { Lane } from './lanes.js';
 
@@ -25,7 +25,9 @@ export function renderLanes(record: PageRecord, lanes: readonly Lane[], span: nu
       'lane',
       element('span', 'gpu', describeLane(record, lane.number)),
       track,
-      element('span', 'busy', `${busy}% busy`),
+      isRetired(record, lane.number)
+        ? element('span', 'busy flag bad', 'retired')
+        : element('span', 'busy', `${busy}% busy`),
     );
   });
   const node = element('div', 'lanes', ...nodes);
