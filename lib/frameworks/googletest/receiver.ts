@@ -30,8 +30,9 @@ export type Notice = { id: number } & (
   | { kind: 'closed' }
 );
 
-/** All that the child of a death test sends. */
-const GREETING_BYTES = 'gtest_streaming_protocol_version=1.0\n'.length;
+/** The child of a death test connects too, but never sends this. */
+const FIRST_EVENT = 'event=TestProgramStart\n';
+const MOST_HELD_CHARACTERS = 64 * 1024;
 const MOST_STRANGERS = 8;
 const QUIET_MS = 50;
 const LONGEST_CLOSE_MS = 5000;
@@ -93,9 +94,9 @@ class Port {
     socket.setEncoding('utf8').on('data', (text: string) => {
       this.reads++;
       if (held !== undefined) {
-        text = held += text;
-        if (text.length <= GREETING_BYTES) return;
-        held = undefined;
+        text = held + text;
+        held = text.includes(FIRST_EVENT) ? undefined : text.slice(-MOST_HELD_CHARACTERS);
+        if (held !== undefined) return;
         const sender = { number, inode: client?.inode, ...this.relate(client?.inode, open) };
         wanted = !sender.isChild;
         if (wanted && client) this.senders.set(client.inode, number);
