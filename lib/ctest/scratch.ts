@@ -40,9 +40,15 @@ export function makeEntryFolder(supervisor: Supervisor, payload: string, withHoo
   return folder;
 }
 
-export function writeEntryFile(folder: string, payload: string, overlay: Overlay = new Map()): void {
+/** `entries` are CMake text for tests of our own. The overlay applies to them too. */
+export function writeEntryFile(
+  folder: string,
+  payload: string,
+  overlay: Overlay = new Map(),
+  entries = '',
+): void {
   // Unlike include(), subdirs() keeps the tests' working directories and relative commands.
-  const lines = [`subdirs(${quoteCmake(payload)})`];
+  const lines = [`subdirs(${quoteCmake(payload)})`, entries];
   for (const [name, properties] of overlay) {
     const words = Object.entries(properties).map(
       ([key, value]) => `${key} ${typeof value === 'string' ? quoteCmake(value) : quoteCmakeList(value)}`,
