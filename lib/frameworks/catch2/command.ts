@@ -1,0 +1,88 @@
+// Reads a Catch2 command line, and writes the filters that choose cases by their exact names.
+import { basename } from 'node:path';
+
+export interface Catch2Command {
+  /** The program, and for a script its interpreter. */
+  start: readonly string[];
+  /** Each option with its value, under its long name. Filters have the name `filter`. */
+  parts: { option: string; value: string; words: readonly string[] }[];
+  /** An option of the program's own is followed by a word that may be its value or a filter. */
+  ambiguous: boolean;
+}
+
+const SHORT: Readonly<Record<string, string>> = {
+  '-r': '--reporter',
+  '-o': '--out',
+  '-f': '--input-file',
+  '-v': '--verbosity',
+};
+const VALUED =
+  /^(-[ornxwdDfcgpv]|--(out|reporter|name|abortx|warn|durations|min-duration|input-file|section|generator-index|path-filter|verbosity|order|rng-seed|use-colour|colour-mode|wait-for-keypress|shard-(count|index)|premature-exit-guard-file|benchmark-(samples|resamples|confidence-interval|warmup-time)))$/;
+const FLAG =
+  /^(-[sbeia#]+|--(success|break|nothrow|invisibles|abort|filenames-as-tags|skip-benchmarks|benchmark-no-analysis|allow-running-no-tests))$/;
+const RUNS_NO_CASE = /^(-[?hlt]|--(help|list-[a-z-]+|libidentify))$/;
+const CHOOSES_CASES = /^(filter|--input-file|--shard-(count|index))$/;
+const INTERPRETER = /^(python[\d.]*|(ba|da)?sh)$/;
+
+export function parseCommand(words: readonly string[]): Catch2Command {
+  const start = words.slice(0, INTERPRETER.test(basename(words[0] ?? '')) ? 2 : 1);
+  const command: Catch2Command = { start, parts: [], ambiguous: start[1]?.startsWith('-') ?? false };
+  for (let at = start.length, word; (word = words[at]) !== undefined; at++) {
+    const [, option = 'filter', attached] = /^(-[^=: ]+)(?:[=: ](.*))?$/s.exec(word) ?? [];
+    const takesNext = attached === undefined && VALUED.test(option);
+    const unknown = option !== 'filter' && attached === undefined && !takesNext && !FLAG.test(option);
+    if (unknown && /^[^-]/.test(words[at + 1] ?? '')) command.ambiguous = true;
+    const own = takesNext ? [word, words[++at] ?? ''] : [word];
+    command.parts.push({ option: SHORT[option] ?? option, value: attached ?? own.at(-1) ?? '', words: own });
+  }
+  return command;
+}
+
+export function runsNoCase({ parts }: Catch2Command): boolean {
+  return parts.some(({ option }) => RUNS_NO_CASE.test(option));
+}
+
+export function valuesOf({ parts }: Catch2Command, option: string): string[] {
+  return parts.filter((part) => part.option === option).map(({ value }) => value);
+}
+
+export function wordsWithout({ start, parts }: Catch2Command, options: RegExp): string[] {
+  return [...start, ...parts.flatMap(({ option, words }) => (options.test(option) ? [] : words))];
+}
+
+/** The command that runs the cases of a file from `formatFilters` in place of its own. */
+export function wordsChoosing(command: Catch2Command, file: string): string[] {
+  return [...wordsWithout(command, CHOOSES_CASES), '--input-file', file];
+}
+
+/** The one case that the command names, as in the tests that catch_discover_tests() writes. */
+export function onlyCaseOf({ parts, ambiguous }: Catch2Command): string | undefined {
+  const [only, another] = parts.filter(({ option }) => CHOOSES_CASES.test(option));
+  if (ambiguous || another || only?.option !== 'filter') return undefined;
+  const filter = only.value.trim();
+  const [, quoted, bare] =
+    /^(?:"((?:\\.|[^\\",])+)"|(?![~"]|exclude:)((?:\\.|[^\\[,])+))$/s.exec(filter) ?? [];
+  const name = (quoted ?? bare)?.replace(/\\(.)/gs, '$1');
+  return name?.startsWith('*') || name?.endsWith('*') ? undefined : name;
+}
+
+/**
+ * Catch2 takes a star at either end of a name for a wildcard even when it is escaped, so what else such a name
+ * matches among `all` is ruled out by name.
+ */
+export function formatFilters(names: readonly string[], all: readonly string[]): string {
+  const quote = (name: string): string => `"${name.replace(/[\\",[\]]/g, '\\$&')}"`;
+  const lines = names.map((name) => {
+    const hasWildcard = /^\*|\*$/.test(name);
+    const others = hasWildcard ? all.filter((other) => matches(name, other) && !matches(other, name)) : [];
+    return `${quote(name)}${others.map((other) => ` ~${quote(other)}`).join('')}\n`;
+  });
+  // With no filter at all, every case would run.
+  return lines.join('') || '"*" ~"*"\n';
+}
+
+function matches(pattern: string, name: string): boolean {
+  const [core, text] = [pattern.replace(/^\*|\*$/g, '').toLowerCase(), name.toLowerCase()];
+  if (pattern.startsWith('*')) return pattern.endsWith('*') ? text.includes(core) : text.endsWith(core);
+  return pattern.endsWith('*') ? text.startsWith(core) : text === core;
+}

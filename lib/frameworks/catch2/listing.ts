@@ -1,0 +1,53 @@
+// Asks a Catch2 program of version 2 or 3 which cases it would run.
+import { SetupError } from '../../base/errors.js';
+import type { Captured } from '../../process/capture.js';
+import { type Catch2Command, valuesOf, wordsWithout } from './command.js';
+import { nameFinder } from './report.js';
+import { descendants, findElement } from './xml.js';
+
+export interface ListedCase {
+  name: string;
+  /** Tagged [!mayfail] or [!shouldfail]. */
+  mayFail: boolean;
+}
+
+const MAY_FAIL = /\[!(may|should)fail\]/i;
+const LISTING_OF_VERSION_2 =
+  /^(?:All available|Matching) test cases:\n((?: {2}.*\n)*)\d+ (?:matching )?test case/m;
+
+/** The test's own reporters are left out, so that their files stay as they are. */
+export async function listCases(
+  command: Catch2Command,
+  subject: string,
+  run: (words: readonly string[]) => Promise<Captured>,
+): Promise<ListedCase[]> {
+  const words = wordsWithout(command, /^--(reporter|out|verbosity|premature-exit-guard-file)$/);
+  // Since 3.9 the order is random by default.
+  if (['--order', '--shard-count'].every((option) => valuesOf(command, option).length === 0))
+    words.push('--order', 'decl');
+  // Version 3 answers in XML. Version 2 ignores the reporter, and exits with the number of cases.
+  const answer = await run([...words, '--list-tests', '--reporter', 'xml']);
+  const xml = findElement(answer.stdout, 'MatchingTests');
+  if (xml)
+    return descendants(xml, /^TestCase$/).map((element) => ({
+      name: descendants(element, /^Name$/)[0]?.text ?? '',
+      mayFail: MAY_FAIL.test(descendants(element, /^Tags$/)[0]?.text ?? ''),
+    }));
+
+  const text = LISTING_OF_VERSION_2.exec(answer.stdout.replace(/\x1b\[[\d;]*m/g, ''))?.[1];
+  if (text === undefined)
+    throw new SetupError(
+      `cannot list the cases of ${subject}: --list-tests gave no list of Catch2's, and ${answer.complaint}`,
+    );
+  // A name is indented by two spaces, the rest of a wrapped name by four, and tags by six.
+  const entries = [...text.matchAll(/^ {2}(\S.*(?:\n {4}\S.*)*)((?:\n {6}.*)*)/gm)];
+  // This list has whole names, but nothing tells them from what else the program prints.
+  const whole = entries.some(([, name]) => name?.includes('\n'))
+    ? await run([...words, '--list-test-names-only'])
+    : undefined;
+  const find = nameFinder(whole?.stdout.split('\n').map((line) => line.replace(/^"(#.*)"$/, '$1')) ?? []);
+  return entries.map(([, name = '', tags = '']) => ({
+    name: name.includes('\n') ? find(name.replace(/\n */g, ' ')) : name,
+    mayFail: MAY_FAIL.test(tags.replace(/\s/g, '')),
+  }));
+}

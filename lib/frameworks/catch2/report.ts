@@ -1,0 +1,64 @@
+// What one of Catch2's reporters said, and what follows from it for each case.
+import type { CaseResult, Cases } from '../../model/cases.js';
+import { truncate } from '../../text/printable.js';
+
+export interface Mention {
+  /** The console reporter wraps a long name, and then it is not certain where it had spaces. */
+  name: string;
+  status: 'passed' | 'failed' | 'skipped';
+  message?: string;
+  seconds?: number;
+}
+
+export interface Report {
+  /** Undefined if the run never gave its totals. A case that failed as expected counts as passed. */
+  totals?: Cases;
+  /** The console shows the failures of cases tagged [!mayfail] or [!shouldfail] like any other. */
+  expectedFailures: number;
+  /** A case may be mentioned many times, and one that passed not at all. */
+  mentions: Mention[];
+  /** The case that got a fatal signal. The totals count it as failed. */
+  fatal?: string;
+}
+
+const LONGEST_MESSAGE = 4000;
+const SEVERITY = ['passed', 'skipped', 'failed'];
+
+export const FATAL_SIGNAL = /^\s*SIG[A-Z]+ - .* signal$/m;
+
+/** The same for a name however it was wrapped. */
+export function squash(name: string): string {
+  return name.replace(/[\s-]/g, '');
+}
+
+/** Finds the real name behind one that may have been wrapped. */
+export function nameFinder(names: readonly string[]): (shown: string) => string {
+  const exact = new Set(names);
+  const squashed = new Map(names.map((name) => [squash(name), name]));
+  return (shown) => (exact.has(shown) ? shown : (squashed.get(squash(shown)) ?? shown));
+}
+
+/** One result for each case that is mentioned: its worst, with all the messages of that kind. */
+export function resultsOf(mentions: readonly Mention[]): Map<string, CaseResult> {
+  const results = new Map<string, CaseResult>();
+  for (const { name, status, message, seconds = 0 } of mentions) {
+    const result = results.get(name) ?? { name, status, seconds };
+    results.set(name, result);
+    const worse = SEVERITY.indexOf(status) - SEVERITY.indexOf(result.status);
+    if (worse < 0) continue;
+    const messages = [worse === 0 && result.message, message].filter(Boolean);
+    result.status = status;
+    result.seconds = Math.max(result.seconds, seconds);
+    result.message = truncate(messages.join('\n\n'), LONGEST_MESSAGE) || undefined;
+  }
+  return results;
+}
+
+export function count(results: Iterable<CaseResult>): Cases {
+  const cases = { ran: 0, passed: 0, skipped: 0, failed: 0 };
+  for (const { status } of results) {
+    cases.ran++;
+    cases[status === 'passed' || status === 'skipped' ? status : 'failed']++;
+  }
+  return cases;
+}

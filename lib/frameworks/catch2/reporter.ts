@@ -1,0 +1,85 @@
+// Finds what the test's own reporter said, wherever the command sends it.
+import { resolve } from 'node:path';
+import { readChunks, readIfAny, statIfAny } from '../../base/files.js';
+import { type Catch2Command, valuesOf } from './command.js';
+import { ConsoleReader } from './console.js';
+import type { Report } from './report.js';
+import { readXmlReport } from './xml.js';
+
+const READABLE = ['console', 'xml', 'junit', 'compact'];
+const LARGEST_XML = 32 * 1024 * 1024;
+
+export interface Reporter {
+  name: string;
+  /** Undefined for standard output. */
+  file?: string;
+}
+
+/** Of the command's reporters, the one that is best read. */
+export function reporterOf(command: Catch2Command, cwd: string): Reporter {
+  const given = valuesOf(command, '--reporter');
+  const reporters = (given.length > 0 ? given : ['console']).map((text) => {
+    const [name = '', ...settings] = text.split('::');
+    const out =
+      settings.find((setting) => setting.startsWith('out='))?.slice(4) ?? valuesOf(command, '--out')[0];
+    return {
+      name: name.toLowerCase(),
+      file: out && !/^(-|%.*|\/dev\/std.*)$/.test(out) ? resolve(cwd, out) : undefined,
+    };
+  });
+  return (
+    READABLE.flatMap((name) => reporters.filter((each) => each.name === name))[0] ??
+    reporters[0] ?? { name: '' }
+  );
+}
+
+export class ReporterOutput {
+  private readonly console: ConsoleReader;
+  private readonly isXml: boolean;
+  private readonly stateBefore?: string;
+  private readonly pieces: Buffer[] = [];
+  private size = 0;
+
+  constructor(
+    private readonly reporter: Reporter,
+    runs: 'one' | 'any',
+  ) {
+    this.console = new ConsoleReader(runs);
+    this.isXml = reporter.name === 'xml' || reporter.name === 'junit';
+    this.stateBefore = this.fileState();
+  }
+
+  feed(bytes: Buffer): void {
+    if (this.reporter.file !== undefined) return;
+    if (!this.isXml) this.console.feed(bytes);
+    else if ((this.size += bytes.length) <= LARGEST_XML) this.pieces.push(Buffer.from(bytes));
+  }
+
+  /** Undefined if it said nothing that can be read. A file that an earlier run left is not read. */
+  async end(knownNames: () => Promise<readonly string[]>): Promise<Report | undefined> {
+    const { file } = this.reporter;
+    if (file !== undefined && [undefined, this.stateBefore].includes(this.fileState())) return undefined;
+    if (!this.isXml) {
+      for (const chunk of file === undefined ? [] : readChunks(file)) this.console.feed(chunk);
+      const report = this.console.end();
+      return report && this.console.endedEarly ? { ...report, totals: undefined } : report;
+    }
+    if (file !== undefined && (statIfAny(file)?.size ?? 0) > LARGEST_XML) return undefined;
+    const text = (file === undefined ? Buffer.concat(this.pieces).toString() : readIfAny(file)) ?? '';
+    if (!text.includes('<?xml')) return undefined;
+    return (
+      readXmlReport(text, await knownNames()) ??
+      (isCutShort(text) ? { expectedFailures: 0, mentions: [] } : undefined)
+    );
+  }
+
+  private fileState(): string | undefined {
+    const stats = this.reporter.file === undefined ? undefined : statIfAny(this.reporter.file);
+    return stats?.isFile() ? `${stats.ino} ${stats.ctimeMs} ${stats.size}` : undefined;
+  }
+}
+
+/** A report that is merely mixed with the program's own output still has its end. */
+function isCutShort(text: string): boolean {
+  return !/<\/(testsuite|Catch|Catch2TestRun)>/.test(text);
+}

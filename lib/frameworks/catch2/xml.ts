@@ -1,0 +1,82 @@
+// Reads what Catch2's xml and junit reporters wrote, where a test uses one in place of the console.
+import { XmlElement, parseXml } from '@rgrove/parse-xml';
+import { FATAL_SIGNAL, type Mention, type Report, count, resultsOf } from './report.js';
+
+/** The element of that name in a text that may have a program's own output around it. */
+export function findElement(text: string, name: string): XmlElement | undefined {
+  const [start, end] = [text.search(new RegExp(`<${name}[ >/]`)), text.lastIndexOf(`</${name}>`)];
+  try {
+    const source = text.slice(start, end < 0 ? text.indexOf('/>', start) + 2 : end + name.length + 3);
+    return start < 0 ? undefined : (parseXml(source).root ?? undefined);
+  } catch {
+    return undefined;
+  }
+}
+
+export function descendants(element: XmlElement, name: RegExp): XmlElement[] {
+  return element.children.flatMap((child) => {
+    if (!(child instanceof XmlElement)) return [];
+    return name.test(child.name) ? child : descendants(child, name);
+  });
+}
+
+/** Undefined unless the text holds a whole report. `names` tell a case's name from its sections' in JUnit. */
+export function readXmlReport(text: string, names: readonly string[]): Report | undefined {
+  const own = findElement(text, 'Catch2TestRun') ?? findElement(text, 'Catch');
+  const junit = own ? undefined : findElement(text, 'testsuite');
+  const known = new Set(names);
+  const mentions = own
+    ? descendants(own, /^TestCase$/).map(readTestCase)
+    : junit && descendants(junit, /^testcase$/).map((element) => readJunitCase(element, known));
+  if (!mentions) return undefined;
+  const fatal = mentions.find(
+    ({ status, message = '' }) => status === 'failed' && FATAL_SIGNAL.test(message),
+  )?.name;
+  // JUnit leaves out a case that passed without an assertion or any output.
+  if (junit && fatal === undefined)
+    mentions.push(...names.map((name): Mention => ({ name, status: 'passed' })));
+  return { totals: count(resultsOf(mentions).values()), expectedFailures: 0, mentions, fatal };
+}
+
+function readTestCase(element: XmlElement): Mention {
+  const {
+    success,
+    skips = '0',
+    durationInSeconds,
+  } = descendants(element, /^OverallResult$/)[0]?.attributes ?? {};
+  const status = success !== 'true' ? 'failed' : skips === '0' ? 'passed' : 'skipped';
+  const kinds = status === 'failed' ? /^(Expression|Exception|Failure|FatalErrorCondition)$/ : /^Skip$/;
+  const messages = descendants(element, kinds)
+    .filter(({ attributes }) => attributes.success !== 'true')
+    .map(({ attributes: { filename = '', line = '' }, text }) => `${filename}:${line}:\n${tidy(text)}`);
+  const message = messages.slice(0, 10).join('\n\n');
+  return { name: element.attributes.name ?? '', status, message, seconds: Number(durationInSeconds) || 0 };
+}
+
+function readJunitCase(element: XmlElement, known: ReadonlySet<string>): Mention {
+  const parts = (element.attributes.name ?? '').split('/');
+  const name = parts
+    .map((_, index) => parts.slice(0, parts.length - index).join('/'))
+    .find((start) => known.has(start));
+  const skips = descendants(element, /^skipped$/);
+  const failures = descendants(element, /^(failure|error)$/);
+  const mayFail = skips.some(({ attributes }) => attributes.message?.includes('!mayfail'));
+  const status = mayFail
+    ? 'passed'
+    : failures.length > 0
+      ? 'failed'
+      : skips.length > 0
+        ? 'skipped'
+        : 'passed';
+  const message = mayFail
+    ? ''
+    : [...failures, ...skips]
+        .slice(0, 10)
+        .map(({ text }) => tidy(text))
+        .join('\n\n');
+  return { name: name ?? parts.join('/'), status, message, seconds: Number(element.attributes.time) || 0 };
+}
+
+function tidy(text: string): string {
+  return text.trim().replace(/\s*\n\s*/g, '\n');
+}

@@ -1,0 +1,45 @@
+// Asks pytest which cases it would run.
+import { SetupError } from '../../base/errors.js';
+import { capture } from '../../process/capture.js';
+import type { Supervisor } from '../../process/supervisor.js';
+import { quoteWords } from '../../text/printable.js';
+import { EventFile, type Listing } from './events.js';
+import { type Invocation, launchWithPlugin } from './plugin.js';
+import { IDENTITY } from './summary.js';
+
+export interface Collection extends Invocation {
+  cwd: string;
+  /** What is being listed, for an error message. */
+  subject: string;
+  seconds: number;
+}
+
+/** It writes no cache and no report. Throws a `SetupError` with pytest's words. */
+export async function collect(collection: Collection, supervisor: Supervisor): Promise<Listing> {
+  const { cwd, subject, seconds } = collection;
+  const found: { listing?: Listing; errors: string[] } = { errors: [] };
+  const events = new EventFile(supervisor, (event) => {
+    if (event.event === 'listing') found.listing = event;
+    else if (event.event === 'error') found.errors.push(event.message);
+  });
+  const orders = { events: events.path, lists: true, noReport: true };
+  const more = ['--collect-only', '-qq', '-o', `cache_dir=${supervisor.makeScratch('pytest-cache')}`];
+  const { command = [], variables } = launchWithPlugin(collection, orders, supervisor, more);
+  const [file = '', ...args] = command;
+  const env = { ...collection.env, ...variables, PYTHONDONTWRITEBYTECODE: '1' };
+  const bounds = { seconds, bytes: 256 * 1024 * 1024 };
+  const result = await capture(supervisor, { file, args, env, cwd }, bounds).finally(() => events.close());
+
+  const { listing, errors } = found;
+  const succeeded = result.failure === undefined || result.exitCode === IDENTITY.skipCode;
+  if (listing && succeeded && errors.length === 0) return listing;
+  const heading = `cannot list the cases of ${subject}: pytest`;
+  if (errors.length > 0) {
+    const words = errors.slice(0, 3).map((error) => quoteWords(error, Infinity));
+    const count = errors.length === 1 ? 'an error' : `${errors.length} errors`;
+    throw new SetupError(`${heading} had ${count} while collecting them:\n${words.join('\n')}`);
+  }
+  throw new SetupError(
+    succeeded ? `${heading} did not load our plugin from PYTHONPATH` : `${heading} ${result.complaint}`,
+  );
+}

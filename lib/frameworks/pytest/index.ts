@@ -1,0 +1,108 @@
+// pytest: a plugin of ours lists, selects and reports its cases. docs/reference/pytest-and-catch2.md has the rules.
+import { readIfAny } from '../../base/files.js';
+import { environmentOf } from '../../ctest/testVariables.js';
+import type { CaseSelection } from '../../model/cases.js';
+import type { Framework, Subject } from '../framework.js';
+import type { CaseListener, Launch, Program, Sighting, Surroundings, Watch } from '../program.js';
+import { collect } from './collect.js';
+import { parseCommand } from './command.js';
+import { EventFile } from './events.js';
+import { type Invocation, type Orders, launchWithPlugin, writeNames } from './plugin.js';
+import { IDENTITY, PytestSummary } from './summary.js';
+import { Tracker } from './tracker.js';
+
+export const pytest: Framework = {
+  key: 'pytest',
+  recognises: ({ words }) => parseCommand(words) !== undefined,
+  program: programOf,
+  readSummary: () => new PytestSummary('any'),
+};
+
+function programOf(subject: Subject): Program {
+  const { test, command, words, assigned } = subject;
+  const parsed = parseCommand(words);
+  // A driver script passes the plugin on, but may run all its cases when it is asked to list them.
+  const takesNames = (subject.rule?.takesFlags ?? parsed !== undefined) && !parsed?.isolated;
+  const groups = new Map<string, string>();
+  const invocation = ({ env }: Surroundings): Invocation => ({
+    command,
+    words,
+    assigned,
+    env: environmentOf(test, env),
+  });
+
+  const launch = (
+    selection: CaseSelection | undefined,
+    surroundings: Surroundings,
+    orders: Orders,
+  ): Launch => {
+    if (parsed?.isolated) return { variables: {} };
+    const { supervisor, followUp } = surroundings;
+    const names = selection?.kind === 'names' ? writeNames(selection.names, supervisor) : undefined;
+    const noReport = names !== undefined && followUp;
+    return launchWithPlugin(invocation(surroundings), { ...orders, names, noReport }, supervisor);
+  };
+
+  const watch = (
+    selection: CaseSelection | undefined,
+    listener: CaseListener,
+    surroundings: Surroundings,
+  ): Watch => {
+    const tracker = new Tracker(listener, parsed !== undefined);
+    const summary = new PytestSummary(parsed ? 'one' : 'any');
+    const events = new EventFile(surroundings.supervisor, (event) => tracker.take(event));
+    const conclude = (): Sighting => {
+      events.close();
+      const [printed, tracked] = [summary.end(), tracker.sighting()];
+      if (tracked && !summary.lostEvents) return { ...IDENTITY, ...tracked, observed: true };
+      const whyUnobserved = tracked
+        ? 'our pytest plugin could not write to the scratch folder'
+        : parsed?.isolated
+          ? "Python's -I and -E keep our pytest plugin out"
+          : 'pytest did not load our plugin from PYTHONPATH';
+      return { ...IDENTITY, ...printed, observed: false, whyUnobserved };
+    };
+    return {
+      ...launch(selection, surroundings, { events: events.path }),
+      feed: (bytes) => summary.feed(bytes),
+      kill: () => killPytest(tracker.busyProcess, events.path),
+      end: () => Promise.resolve(conclude()),
+    };
+  };
+
+  return {
+    framework: IDENTITY.framework,
+    takesNames,
+    takesSlices: false,
+    resumes: takesNames,
+    holdsDescriptor: false,
+    seeded: false,
+    // Only a listing shows which cases share fixtures. Until then, all of a module's may.
+    groupOf: (name) => groups.get(name) ?? name.split('::')[0] ?? name,
+    list: async (surroundings, seconds) => {
+      const collection = {
+        ...invocation(surroundings),
+        cwd: test.workingDirectory,
+        subject: test.name,
+        seconds,
+      };
+      const listing = await collect(collection, surroundings.supervisor);
+      for (const [index, name] of listing.names.entries()) groups.set(name, listing.groups[index] ?? name);
+      return listing.names;
+    },
+    select: (selection, surroundings) =>
+      selection ? launch(selection, surroundings, {}) : { variables: {} },
+    watch: (...args) => Promise.resolve(watch(...args)),
+  };
+}
+
+/** The number may be of another PID namespace, so the process must show that it was started for this watch. */
+function killPytest(pid: number | undefined, eventFile: string): boolean {
+  if (pid === undefined || !readIfAny(`/proc/${pid}/environ`)?.includes(JSON.stringify(eventFile)))
+    return false;
+  try {
+    return process.kill(pid, 'SIGKILL');
+  } catch {
+    return false;
+  }
+}

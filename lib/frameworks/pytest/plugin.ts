@@ -1,0 +1,84 @@
+// Gets our plugin into a pytest process.
+//
+// It is offered as an installed package on PYTHONPATH, which pytest loads by itself. Asking for it by name would
+// fail the test wherever it cannot be imported; this way such a test runs as ever, only unobserved.
+import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Environment } from '../../base/inputs.js';
+import { packageRoot } from '../../base/package.js';
+import type { Supervisor } from '../../process/supervisor.js';
+import type { Launch } from '../program.js';
+import { parseCommand } from './command.js';
+
+const MODULE = 'rocm_ctest_plugin';
+
+/** What the plugin is to do. */
+export interface Orders {
+  /** The file to which it adds its events. */
+  events?: string;
+  /** A file with the JSON list of the only cases to run. */
+  names?: string;
+  /** It reports the cases that were collected. */
+  lists?: boolean;
+  /** pytest leaves the file of --junitxml alone. */
+  noReport?: boolean;
+}
+
+/** A command that runs pytest, directly or through a script. */
+export interface Invocation {
+  command: readonly string[];
+  /** The end of `command`, behind its wrappers. */
+  words: readonly string[];
+  /** What those wrappers set. */
+  assigned: Environment;
+  /** All that `command` is started with. */
+  env: Environment;
+}
+
+const folders = new WeakMap<Supervisor, string>();
+
+/** A copy, since Python writes its cache beside a module and our own package may be read-only. */
+function pluginFolder(supervisor: Supervisor): string {
+  let folder = folders.get(supervisor);
+  if (folder !== undefined) return folder;
+  folders.set(supervisor, (folder = supervisor.makeScratch('pytest-plugin')));
+  copyFileSync(join(packageRoot, 'lib/frameworks/pytest', `${MODULE}.py`), join(folder, `${MODULE}.py`));
+  const info = join(folder, `${MODULE}-1.dist-info`);
+  mkdirSync(info);
+  writeFileSync(join(info, 'METADATA'), `Metadata-Version: 2.1\nName: ${MODULE}\nVersion: 1\n`);
+  writeFileSync(join(info, 'entry_points.txt'), `[pytest11]\n${MODULE} = ${MODULE}\n`);
+  return folder;
+}
+
+/** `more` holds further arguments for pytest. */
+export function launchWithPlugin(
+  { command, words, assigned, env }: Invocation,
+  orders: Orders,
+  supervisor: Supervisor,
+  more: readonly string[] = [],
+): Launch {
+  const folder = pluginFolder(supervisor);
+  const seen = { ...env, ...assigned };
+  const PYTHONPATH = seen.PYTHONPATH ? `${seen.PYTHONPATH}:${folder}` : folder;
+  const variables = { ROCM_CTEST_PYTEST: JSON.stringify({ ...orders, pluginFolder: folder }) };
+  const pytest = parseCommand(words);
+  const loadsNoPlugins =
+    Boolean(seen.PYTEST_DISABLE_PLUGIN_AUTOLOAD) || words.includes('--disable-plugin-autoload');
+  const added = pytest && loadsNoPlugins ? ['-p', MODULE, ...more] : more;
+  const overridden = 'PYTHONPATH' in assigned;
+  if (added.length === 0 && !overridden) return { variables: { ...variables, PYTHONPATH } };
+  return {
+    command: [
+      ...command.slice(0, -words.length),
+      ...(overridden ? ['/usr/bin/env', `PYTHONPATH=${PYTHONPATH}`] : []),
+      ...(pytest ? [...pytest.start, ...added, ...pytest.args] : [...words, ...added]),
+    ],
+    variables: overridden ? variables : { ...variables, PYTHONPATH },
+  };
+}
+
+export function writeNames(names: readonly string[], supervisor: Supervisor): string {
+  const path = join(supervisor.makeScratch('pytest-names'), 'names.json');
+  writeFileSync(path, JSON.stringify(names));
+  return path;
+}

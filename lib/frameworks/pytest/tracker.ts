@@ -1,0 +1,101 @@
+// Follows the plugin's events through one execution.
+import { sum } from '../../base/collections.js';
+import type { Cases } from '../../model/cases.js';
+import type { CaseListener, Sighting } from '../program.js';
+import type { PluginEvent } from './events.js';
+
+/** One run of pytest. A driver script may start several, even in one process. */
+interface Run {
+  pid: number;
+  announced?: number;
+  finished: number;
+  ended: boolean;
+  /** The cases in progress, oldest first, with any failure so far. Only xdist has more than one. */
+  running: Map<string, string | undefined>;
+}
+
+const MOST_ERRORS = 5;
+
+export class Tracker {
+  private readonly runs: Run[] = [];
+  private readonly cases: Cases = { ran: 0, passed: 0, skipped: 0, failed: 0 };
+  private readonly errors = new Set<string>();
+  /** The case that the listener takes to be running. */
+  private shown?: string;
+  private latest?: Run;
+
+  constructor(
+    private readonly listener: CaseListener,
+    /** The test is pytest itself, and no script that may only ask for its version. */
+    private readonly direct: boolean,
+  ) {}
+
+  /** The process to end if the shown case hangs. */
+  get busyProcess(): number | undefined {
+    return this.runs.findLast(({ running }) => running.has(this.shown ?? ''))?.pid;
+  }
+
+  take(event: PluginEvent): void {
+    if (event.event === 'loaded' && !this.direct) return;
+    const run = (this.latest = this.runOf(event.pid));
+    if (event.event === 'ended') run.ended = true;
+    else if (event.event === 'collected') run.announced = event.count;
+    else if (event.event === 'error' && this.errors.size < MOST_ERRORS) this.errors.add(event.message);
+    else if (event.event === 'started') run.running.set(event.name, undefined);
+    else if (event.event === 'failing') run.running.set(event.name, event.message);
+    else if (event.event === 'finished') this.finish(event, run);
+    // The listener follows one case at a time. Of several, the oldest is the one that may hang.
+    const [oldest] = run.running.keys();
+    if (oldest !== undefined) this.show(oldest);
+  }
+
+  /** Undefined if no pytest loaded the plugin. */
+  sighting(): Omit<Sighting, 'observed'> | undefined {
+    const { runs, latest: last } = this;
+    if (!last) return undefined;
+    const [[name, message] = []] = last.running;
+    const collected = runs.some(({ announced }) => announced !== undefined);
+    return {
+      cases: collected || this.errors.size > 0 ? this.cases : undefined,
+      announced: collected ? sum(runs, ({ announced }) => announced ?? 0) : undefined,
+      progress: progressOf(last),
+      running: name === undefined ? undefined : { name, message },
+      failureOutsideCases: [...this.errors].join('\n\n') || undefined,
+      severalRuns: runs.length > 1,
+      leftRunOpen: runs.some((run) => run !== last && progressOf(run) !== 'complete'),
+    };
+  }
+
+  private runOf(pid: number): Run {
+    const known = this.runs.findLast((run) => run.pid === pid && !run.ended);
+    if (known) return known;
+    const run: Run = { pid, finished: 0, ended: false, running: new Map() };
+    this.runs.push(run);
+    return run;
+  }
+
+  private finish(event: PluginEvent & { event: 'finished' }, run: Run): void {
+    const { name, seconds, message } = event;
+    // pytest-timeout fails a case with these words.
+    const status =
+      event.status === 'failed' && message?.startsWith('Failed: Timeout ') ? 'timeout' : event.status;
+    this.show(name);
+    this.shown = undefined;
+    run.running.delete(name);
+    this.cases.ran++;
+    this.cases[status === 'passed' || status === 'skipped' ? status : 'failed']++;
+    this.listener.finished({ name, status, seconds, message, first: run.finished++ === 0 });
+  }
+
+  private show(name: string): void {
+    if (this.shown !== name) this.listener.started({ name: (this.shown = name) });
+  }
+}
+
+/** A run that -x or pytest.exit() cuts short is not complete, although pytest itself ends in good order. */
+function progressOf({ announced, finished, ended, running }: Run): Sighting['progress'] {
+  if (running.size > 0) return 'in-case';
+  if (finished < (announced ?? 0)) return finished > 0 ? 'between-cases' : 'before-first-case';
+  if (ended) return 'complete';
+  return finished > 0 ? 'after-last-case' : 'before-first-case';
+}
