@@ -117,10 +117,7 @@ t.test('children, death tests, a new program and rounds do not confuse it', asyn
   const seen = await watched({ ACT: '0:slow,1:death,2:child' });
   t.same(seen.named('passed'), caseNames(0, 20).sort());
   t.same([seen.progress, seen.severalRuns, seen.cases.failed], ['complete', undefined, 0]);
-  t.match(await watched({ ACT: '0:slow,2:exec', CASES: 5000 }), {
-    exitCode: 0,
-    progress: /complete|in-case/,
-  });
+  t.match(await watched({ ACT: '0:slow,2:exec' }), { exitCode: 0, progress: 'complete', severalRuns: true });
   t.match(await watched({ command: [binary, '--gtest_repeat=2'] }), {
     severalRuns: true,
     cases: { passed: 40 },

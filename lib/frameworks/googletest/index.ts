@@ -11,10 +11,11 @@ import type { CaseListener, Launch, Program, Sighting, Surroundings, Watch } fro
 import { sliceVariables } from './counts.js';
 import { LONGEST_FILTER_BYTES, filterFor, namesThatFit, onlyNameOf } from './filter.js';
 import { listCases } from './listing.js';
+import { type Observer, countingObserver } from './observer.js';
 import { OneCaseObserver } from './oneCase.js';
 import { GOOGLETEST, Output } from './output.js';
 import { type Settings, settingsOf } from './settings.js';
-import { type Observer, StreamObserver, countOnly } from './watch.js';
+import { StreamObserver } from './watch.js';
 
 export const googletest: Framework = {
   key: 'googletest',
@@ -168,20 +169,12 @@ class GoogleTestProgram implements Program {
       listener,
     );
     const refusal = this.whyNoEvents ?? (await observer.listen());
-    if (refusal === undefined) return observer;
-    const output = new Output();
-    return {
-      variables: {},
-      output,
-      feed: (bytes) => output.feed(bytes),
-      kill: () => false,
-      end: () => Promise.resolve(countOnly(output, refusal)),
-    };
+    return refusal === undefined ? observer : countingObserver(refusal);
   }
 
   private complete(seen: Sighting, hasStatus: boolean): Sighting {
     if (seen.disturbed) this.whyNoEvents = seen.whyUnobserved;
-    if (seen.framework !== undefined || hasStatus) return seen;
+    if (seen.framework !== undefined || seen.disturbed || hasStatus) return seen;
     // No GoogleTest ran. In a sliced component that may be a plain script, about which there is nothing to say.
     const isExpected = this.isDirect || this.subject.rule !== undefined;
     return { observed: false, progress: isExpected ? 'before-first-case' : undefined };

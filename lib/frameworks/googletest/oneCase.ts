@@ -5,9 +5,9 @@ import { processesWith, programFileOf } from '../../linux/sockets.js';
 import type { CaseId, CaseResult } from '../../model/cases.js';
 import { truncate } from '../../text/printable.js';
 import type { CaseListener, Sighting } from '../program.js';
+import { type Observer, countOnly, killProcess } from './observer.js';
 import { GOOGLETEST, Output } from './output.js';
 import { LONGEST_MESSAGE } from './stream.js';
-import { type Observer, countOnly, killProcess } from './watch.js';
 
 const MOST_KEPT_BYTES = 256 * 1024;
 const REPORT = /^(.{1,1000}): (?:Failure|Skipped)\r?\n/m;

@@ -31,7 +31,9 @@ let allowance = 0;
 
 /** Gives the reason instead if there can be no port. */
 export async function openPort(listener: PortListener): Promise<Port | string> {
-  if (allowance <= 0) allowance = Math.min(PORTS_PER_COUNT, spareDescriptors() - RESERVED_DESCRIPTORS);
+  // Each port needs one descriptor now, and one for its connection later.
+  if (allowance <= 0)
+    allowance = Math.min(PORTS_PER_COUNT, (spareDescriptors() - RESERVED_DESCRIPTORS - handlers.size) >> 1);
   if (allowance-- <= 0) return 'too few file descriptors are left (see ulimit -n)';
   const id = ++lastId;
   const opened = await ask({ kind: 'open', id }, listener);

@@ -87,7 +87,6 @@ class Port {
     // A test may switch to another user. Hanging up would kill it with SIGPIPE.
     if (isStranger) return void (group.size > MOST_STRANGERS ? socket.destroy() : socket.resume());
 
-    const open = [...clients.values()].map(({ inode }) => inode).filter((inode) => this.senders.has(inode));
     const number = ++this.connections;
     let held: string | undefined = '';
     let wanted = false;
@@ -97,6 +96,9 @@ class Port {
         text = held + text;
         held = text.includes(FIRST_EVENT) ? undefined : text.slice(-MOST_HELD_CHARACTERS);
         if (held !== undefined) return;
+        const open = [...clients.values()]
+          .map(({ inode }) => inode)
+          .filter((inode) => this.senders.has(inode));
         const sender = { number, inode: client?.inode, ...this.relate(client?.inode, open) };
         wanted = !sender.isChild;
         if (wanted && client) this.senders.set(client.inode, number);

@@ -62,7 +62,7 @@ static void act(const string& action, int number) {
   }
   // Starts a copy whose cases fail on purpose.
   if (action == "child") EXPECT_NE(system(("RAN= ACT='0:fail,1:slow' CASES=3 " + string(arguments[0]) + " >/dev/null").c_str()), 0);
-  if (action == "exec") unsetenv("ACT"), execv(arguments[0], arguments);
+  if (action == "exec") setenv("ACT", "0:slow", 1), execv(arguments[0], arguments);
   if (action == "close") for (int descriptor = 3; descriptor < 64; descriptor++) close(descriptor);
   // Writes where its events go into $RAN.port, and waits until that file is removed.
   if (action == "meet") {

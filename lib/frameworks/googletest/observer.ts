@@ -1,0 +1,36 @@
+// What the ways of following a GoogleTest program have in common, and the simplest of them.
+import type { Sighting } from '../program.js';
+import { Output } from './output.js';
+
+export interface Observer {
+  variables: Record<string, string>;
+  output: Output;
+  feed(bytes: Buffer): void;
+  kill(): boolean;
+  /** `hasRun` says that some GoogleTest program got as far as choosing its cases. */
+  end(hasRun: boolean): Promise<Sighting>;
+}
+
+export function countingObserver(whyUnobserved: string): Observer {
+  const output = new Output();
+  return {
+    variables: {},
+    output,
+    feed: (bytes) => output.feed(bytes),
+    kill: () => false,
+    end: () => Promise.resolve(countOnly(output, whyUnobserved)),
+  };
+}
+
+export function countOnly(output: Output, whyUnobserved: string): Sighting {
+  return { ...output.end(), observed: false, whyUnobserved };
+}
+
+/** False if it has ended already. */
+export function killProcess(pid: number): boolean {
+  try {
+    return process.kill(pid, 'SIGKILL');
+  } catch {
+    return false;
+  }
+}

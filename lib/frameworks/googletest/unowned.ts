@@ -1,0 +1,61 @@
+// Any user can connect to a loopback port, and a socket that was closed before we looked shows no owner. The events
+// from such a socket are held back, and count only if the test's own traces vouch for them.
+import { sum } from '../../base/collections.js';
+import type { CaseListener } from '../program.js';
+import type { Output } from './output.js';
+import { Stream } from './stream.js';
+
+export interface Traces {
+  /** From the senders that are known to be this user's. */
+  known: readonly Stream[];
+  output: Output;
+  /** Some GoogleTest program of the test got as far as choosing its cases. */
+  hasRun: boolean;
+  /** The test is one GoogleTest program, so any further sender of its own is a child of that. */
+  isDirect: boolean;
+}
+
+const DEAF: CaseListener = { started: () => undefined, finished: () => undefined };
+const MOST_CHARACTERS = 64 * 1024 * 1024;
+
+export class UnownedEvents {
+  /** By the sender's number. */
+  readonly texts = new Map<number, string[]>();
+  private characters = 0;
+
+  add(number: number, text: string): void {
+    const held = this.texts.get(number);
+    if (held && (this.characters += text.length) <= MOST_CHARACTERS) held.push(text);
+  }
+
+  /** The numbers of the senders whose cases are the test's own. Undefined if that cannot be told. */
+  vouchedFor({ known, output, hasRun, isDirect }: Traces): number[] | undefined {
+    const numbers = [...this.texts.keys()].sort((a, b) => a - b);
+    if (numbers.length === 0 || (isDirect && known.length > 0) || agree(known, output)) return [];
+    // The program that ran must have connected, so a lone sender is that program.
+    if (hasRun && known.length === 0 && numbers.length === 1) return numbers;
+
+    const streams = numbers.map((number) => this.replay(number, new Stream(undefined, DEAF, output)));
+    if (agree([...known, ...streams], output)) return isDirect ? numbers.slice(0, 1) : numbers;
+    // The output of a case's children is often hidden. A forgery that fits the output would make two that fit.
+    const fitting = numbers.filter((_, at) => agree(streams.slice(at, at + 1), output));
+    return known.length === 0 && output.counter.runs.begun <= 1 && fitting.length === 1 ? fitting : undefined;
+  }
+
+  replay(number: number, stream: Stream): Stream {
+    for (const text of this.texts.get(number) ?? []) stream.feed(text);
+    return stream;
+  }
+}
+
+/** Together they have as many runs, cases and passes as the output shows. */
+function agree(streams: readonly Stream[], { counter: { runs, cases } }: Output): boolean {
+  const complete = streams.filter((stream) => stream.complete);
+  return (
+    streams.length > 0 &&
+    streams.every(({ rounds }) => rounds.begun > 0) &&
+    sum(streams, ({ rounds }) => rounds.begun) === Math.max(runs.begun, runs.counted) &&
+    sum(complete, ({ started }) => started) === (cases?.ran ?? 0) &&
+    sum(complete, (stream) => stream.cases.passed) === (cases?.passed ?? 0)
+  );
+}
