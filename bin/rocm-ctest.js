@@ -7,5 +7,12 @@ try {
   process.exit(3);
 }
 
-const { main } = await import('../dist/bundle/main.js');
-process.exitCode = await main();
+try {
+  const { main } = await import('../dist/bundle/main.js');
+  process.exitCode = await main();
+} catch (error) {
+  // Too few descriptors even to load the code that would explain it.
+  if (error.code !== 'EMFILE') throw error;
+  console.error('rocm-ctest: error: the limit on open files is too low. Raise it (ulimit -n 4096).');
+  process.exitCode = 3;
+}

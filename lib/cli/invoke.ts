@@ -4,6 +4,7 @@ import { constants, tmpdir } from 'node:os';
 import { ExitCode, ExpectedError, UsageError, describeError, errorCode } from '../base/errors.js';
 import type { Log } from '../base/inputs.js';
 import { Stop, stopOf, untilStopped } from '../base/stop.js';
+import { explainDescriptors, requireSpareDescriptors } from '../process/descriptors.js';
 import { Supervisor } from '../process/supervisor.js';
 import { Terminal } from '../report/terminal.js';
 import { COMMANDS, nameOf } from './commandList.js';
@@ -28,7 +29,7 @@ export async function invoke(parsed: Parsed | UsageError, args: readonly string[
   const controller = new AbortController();
   // Every running child listens, and Node takes more than ten listeners for a leak.
   setMaxListeners(0, controller.signal);
-  const stop = (reason: unknown): void => controller.abort(explainFullDisk(reason));
+  const stop = (reason: unknown): void => controller.abort(explain(reason));
   const supervisor = new Supervisor(controller.signal);
   const interruption = watchSignals(stop);
   terminal.onFailure = (error) => stop(new Stop('error', stdoutProblem(error)));
@@ -43,6 +44,7 @@ export async function invoke(parsed: Parsed | UsageError, args: readonly string[
       flags.choice('log-format', LOG_FORMATS),
       flags.choice('log-level', LOG_LEVELS),
     );
+    requireSpareDescriptors();
     const { execute } = await parsed.spec.load();
     exitCode = await execute({
       flags,
@@ -54,7 +56,7 @@ export async function invoke(parsed: Parsed | UsageError, args: readonly string[
       commandNames: COMMANDS.map(nameOf),
     });
   } catch (error) {
-    exitCode = report(explainFullDisk(error), log);
+    exitCode = report(explain(error), log);
   }
   await supervisor
     .close()
@@ -86,6 +88,11 @@ function watchSignals(stop: (reason: Stop) => void): AbortSignal {
     });
   }
   return interruption.signal;
+}
+
+/** Names the remedy where the machine has run out of something. */
+function explain(error: unknown): unknown {
+  return explainFullDisk(explainDescriptors(error));
 }
 
 /** Writes to the output folder name their own failures, so one that gets here was to a scratch file. */

@@ -1,0 +1,35 @@
+// Stops a command before it runs out of file descriptors, since the record, the reports and the clean-up need some.
+import { readdirSync } from 'node:fs';
+import { SetupError, errorCode } from '../base/errors.js';
+import { readIfAny } from '../base/files.js';
+
+/** For the pipes of the next child, and for the files that the running ones have yet to open. */
+const RESERVE = 32;
+
+let limit: number | undefined;
+
+/** Node raises its soft limit to the hard one when it starts, and nothing changes it later. */
+function descriptorLimit(): number {
+  return (limit ??= Number(/^Max open files +(\d+)/m.exec(readIfAny('/proc/self/limits') ?? '')?.[1] ?? Infinity));
+}
+
+export function requireSpareDescriptors(): void {
+  if (descriptorLimit() === Infinity) return;
+  if (readdirSync('/proc/self/fd').length + RESERVE > descriptorLimit()) throw tooFewDescriptors();
+}
+
+/** Turns the system's "too many open files" into advice, and leaves any other error as it is. */
+export function explainDescriptors(error: unknown): unknown {
+  if (errorCode(error) === 'EMFILE') return tooFewDescriptors();
+  return errorCode(error) === 'ENFILE'
+    ? new SetupError('the machine has too many open files. Raise the kernel setting fs.file-max.')
+    : error;
+}
+
+function tooFewDescriptors(): SetupError {
+  const stated = descriptorLimit() === Infinity ? '' : ` of ${descriptorLimit()}`;
+  return new SetupError(
+    `the limit${stated} on open files is too low. Raise it (ulimit -n 4096, or --ulimit nofile=4096 for a container), ` +
+      'or run fewer tests at a time with --gpus and --parallel.',
+  );
+}
