@@ -1,8 +1,9 @@
-import type { CommandSpec } from './spec.js';
+import type { CommandSpec, Flag } from './spec.js';
 import { clusterSpecs } from './specs/cluster.js';
 import { comparisonSpecs } from './specs/comparison.js';
-import { envSpec, importTimingsSpec, listSpec, mergeSpec, planSpec, runSpec } from './specs/core.js';
+import { completionSpec, envSpec, importTimingsSpec, listSpec, mergeSpec, planSpec, runSpec } from './specs/core.js';
 import { doctorSpecs } from './specs/doctor.js';
+import { diagnosticFlags } from './specs/shared.js';
 
 /** The first is the default. */
 export const COMMANDS: readonly [CommandSpec, ...CommandSpec[]] = [
@@ -15,8 +16,14 @@ export const COMMANDS: readonly [CommandSpec, ...CommandSpec[]] = [
   ...clusterSpecs,
   ...doctorSpecs,
   ...comparisonSpecs,
+  completionSpec,
 ];
 
 export function nameOf({ usage }: CommandSpec): string {
   return usage.replace(/ .*/, '');
+}
+
+/** Every flag that the command accepts, by name. */
+export function flagsOf({ flags }: CommandSpec): Record<string, Flag> {
+  return Object.fromEntries(Object.values({ ...flags, ...diagnosticFlags }).flatMap((group) => Object.entries<Flag>(group)));
 }

@@ -2,16 +2,10 @@ import yargs, { type Argv } from 'yargs';
 import { UsageError } from '../base/errors.js';
 import { packageVersion } from '../base/package.js';
 import { suggestNearest } from '../text/phrases.js';
-import { COMMANDS, nameOf } from './commandList.js';
+import { COMMANDS, flagsOf, nameOf } from './commandList.js';
 import type { Parsed } from './invoke.js';
-import { type CommandSpec, type FlagGroups, valueFlag } from './spec.js';
-
-const COMMON_FLAGS: FlagGroups = {
-  'Diagnostics:': {
-    'log-format': valueFlag('text or json, on stderr [default: text]'),
-    'log-level': valueFlag('debug, info, warn or error [default: info]'),
-  },
-};
+import type { CommandSpec } from './spec.js';
+import { diagnosticFlags } from './specs/shared.js';
 
 const EXIT_CODES =
   'Exit codes: 0 passed, 1 a test failed, 2 bad usage, 3 the set-up is not fit, 4 unproven, 128+n stopped by signal n.';
@@ -19,6 +13,12 @@ const EXIT_CODES =
 /** Runs the command line and returns the exit code. */
 export async function main(): Promise<number> {
   const args = process.argv.slice(2);
+  // A shell asks, about a line that need not parse yet.
+  if (args[0] === '--complete') {
+    const { complete } = await import('./complete.js');
+    process.stdout.write(`${complete(args.slice(1), process.env).join('\n')}\n`);
+    return 0;
+  }
   const parsed = parse(args);
   if (!parsed) return 0;
   const { invoke } = await import('./invoke.js');
@@ -82,7 +82,7 @@ function misusedSwitch({ flags }: CommandSpec, args: readonly string[]): UsageEr
 
 function describe(command: Argv, { positional, flags, examples }: CommandSpec): void {
   if (positional) command.positional(positional.name, { type: 'string', describe: positional.describe });
-  for (const [heading, options] of Object.entries({ ...flags, ...COMMON_FLAGS })) {
+  for (const [heading, options] of Object.entries({ ...flags, ...diagnosticFlags })) {
     command.options(options).group(Object.keys(options), heading);
   }
   for (const [line, purpose] of examples) command.example(`$0 ${line}`, purpose);
@@ -93,9 +93,7 @@ function explain(message: string, spec: CommandSpec): string {
   const dashed = (flag: string): string => `${flag.length > 1 ? '--' : '-'}${flag}`;
   const unknown = /^Unknown arguments?: ([^,]*)/.exec(message)?.[1];
   if (unknown !== undefined) {
-    const known = Object.values({ ...spec.flags, ...COMMON_FLAGS }).flatMap((options) =>
-      Object.keys(options),
-    );
+    const known = Object.entries(flagsOf(spec)).flatMap(([name, { hidden }]) => (hidden ? [] : name));
     return `unknown flag or argument ${dashed(unknown)}.${suggestNearest(dashed(unknown), known.map(dashed))} ${help}`;
   }
   const bare = /^Not enough arguments following: (.*)/.exec(message)?.[1];

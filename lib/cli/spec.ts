@@ -2,14 +2,23 @@
 import type { Options } from 'yargs';
 import type { Invocation } from './invocation.js';
 
+/** What a shell offers for a value: these words, or those of a kind. */
+export type Suggestions = readonly string[] | 'files' | 'folders' | 'components' | 'tiers';
+
+export interface Flag extends Options {
+  suggest?: Suggestions;
+  /** Only its `--no-` form is of use. */
+  onByDefault?: boolean;
+}
+
 /** Flags under a heading of --help. */
-export type FlagGroups = Readonly<Record<string, Readonly<Record<string, Options>>>>;
+export type FlagGroups = Readonly<Record<string, Readonly<Record<string, Flag>>>>;
 
 export interface CommandSpec {
   /** In yargs' syntax: the name and the positional arguments. */
   usage: string;
   describe: string;
-  positional?: { name: string; describe: string };
+  positional?: { name: string; describe: string; suggest?: Suggestions };
   flags: FlagGroups;
   /** Each is a command line without the program's name, and what it does. */
   examples: readonly (readonly [string, string])[];
@@ -18,10 +27,34 @@ export interface CommandSpec {
 }
 
 /** Every value is parsed as text and checked by `Flags`, which can say what is wrong with it. */
-export function valueFlag(describe: string, alias?: string | string[]): Options {
+export function valueFlag(describe: string, alias?: string | string[]): Flag {
   return { type: 'string', nargs: 1, describe, alias };
 }
 
-export function switchFlag(describe: string, alias?: string): Options {
+export function switchFlag(describe: string, alias?: string): Flag {
   return { type: 'boolean', describe, alias };
+}
+
+/** A flag with a value that a shell can complete. */
+export function suggestingFlag(suggest: Suggestions, describe: string, alias?: string): Flag {
+  return { ...valueFlag(describe, alias), suggest };
+}
+
+/** The groups without these flags. */
+export function without(groups: FlagGroups, ...names: string[]): FlagGroups {
+  return mapFlags(groups, (name, flag) => (names.includes(name) ? [] : [[name, flag]]));
+}
+
+/** For flags that a command has no use for, but has to accept because scripts pass them. --help leaves them out. */
+export function hiding(groups: FlagGroups, ...names: string[]): FlagGroups {
+  return mapFlags(groups, (name, flag) => [[name, names.includes(name) ? { ...flag, hidden: true } : flag]]);
+}
+
+function mapFlags(groups: FlagGroups, change: (name: string, flag: Flag) => [string, Flag][]): FlagGroups {
+  return Object.fromEntries(
+    Object.entries(groups).map(([heading, flags]) => [
+      heading,
+      Object.fromEntries(Object.entries(flags).flatMap(([name, flag]) => change(name, flag))),
+    ]),
+  );
 }

@@ -10,7 +10,9 @@ let limit: number | undefined;
 
 /** Node raises its soft limit to the hard one when it starts, and nothing changes it later. */
 function descriptorLimit(): number {
-  return (limit ??= Number(/^Max open files +(\d+)/m.exec(readIfAny('/proc/self/limits') ?? '')?.[1] ?? Infinity));
+  return (limit ??= Number(
+    /^Max open files +(\d+)/m.exec(readIfAny('/proc/self/limits') ?? '')?.[1] ?? Infinity,
+  ));
 }
 
 export function requireSpareDescriptors(): void {

@@ -1,4 +1,4 @@
-import { type CommandSpec, switchFlag, valueFlag } from '../spec.js';
+import { type CommandSpec, hiding, switchFlag, valueFlag } from '../spec.js';
 import { componentArgument, runFlags, selectionFlags, shardFlags } from './shared.js';
 
 const submitSpec: CommandSpec = {
@@ -10,15 +10,14 @@ const submitSpec: CommandSpec = {
       wait: switchFlag('Show progress and exit with the merged verdict; Ctrl-C cancels the jobs'),
       'dry-run': switchFlag('Print the scripts, and queue nothing'),
       throttle: valueFlag('Run at most N shards at a time'),
-      check: switchFlag('--no-check queues without loading the tests on this machine first'),
+      check: { ...switchFlag('--no-check queues without loading the tests on this machine first'), onByDefault: true },
     },
     ...selectionFlags,
     'Sharding:': {
       ...shardFlags['Sharding:'],
       shard: valueFlag('Submit shard K or K/N of the submission in --output-dir again (repeatable)'),
     },
-    ...runFlags,
-    'Running:': { ...runFlags['Running:'], rerun: { ...runFlags['Running:'].rerun, hidden: true } },
+    ...hiding(runFlags, 'rerun'),
   },
   examples: [
     ['submit --shards 8 --wait -- --gpus=1 --time=2:00:00', 'Eight tasks with one GPU each, and one verdict'],

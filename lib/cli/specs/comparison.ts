@@ -1,8 +1,8 @@
-import { type CommandSpec, type FlagGroups, valueFlag } from '../spec.js';
+import { type CommandSpec, type FlagGroups, suggestingFlag, valueFlag } from '../spec.js';
 import { componentArgument, jsonFlag, selectionFlags, verdictFlags } from './shared.js';
 
 const outputFlags = {
-  'Output:': { format: valueFlag('text, markdown or json [default: text]'), ...jsonFlag },
+  'Output:': { format: suggestingFlag(['text', 'markdown', 'json'], 'text, markdown or json [default: text]'), ...jsonFlag },
 } satisfies FlagGroups;
 
 const compareSpec: CommandSpec = {
@@ -31,13 +31,13 @@ const isolateSpec: CommandSpec = {
   positional: componentArgument,
   flags: {
     'What to examine:': {
-      good: valueFlag('The prefix on which the test passes'),
-      bad: valueFlag('The prefix on which it fails'),
+      good: suggestingFlag('folders', 'The prefix on which the test passes'),
+      bad: suggestingFlag('folders', 'The prefix on which it fails'),
       test: valueFlag('The exact name of the test'),
       occurrence: which.occurrence,
-      'test-type': valueFlag('The tier to look in [default: all]'),
+      'test-type': suggestingFlag('tiers', 'The tier to look in [default: all]'),
       'gpu-arch': which['gpu-arch'],
-      'ctest-dir': valueFlag('One payload to run on both prefixes [default: each one’s own]', 'test-dir'),
+      'ctest-dir': suggestingFlag('folders', 'One payload to run on both prefixes [default: each one’s own]', 'test-dir'),
       profiles: where.profiles,
       'build-config': where['build-config'],
       'list-timeout': where['list-timeout'],

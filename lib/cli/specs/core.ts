@@ -1,4 +1,4 @@
-import { type CommandSpec, switchFlag, valueFlag } from '../spec.js';
+import { type CommandSpec, hiding, suggestingFlag, switchFlag, valueFlag, without } from '../spec.js';
 import { componentArgument, jsonFlag, runFlags, selectionFlags, shardFlags, verdictFlags } from './shared.js';
 
 export const runSpec: CommandSpec = {
@@ -20,7 +20,7 @@ export const listSpec: CommandSpec = {
   describe: 'Show components, tiers and tests',
   positional: componentArgument,
   flags: {
-    ...selectionFlags,
+    ...without(selectionFlags, 'case-position'),
     ...shardFlags,
     'Output:': { why: switchFlag('Also show each test that is left out, and why'), ...jsonFlag },
   },
@@ -36,14 +36,14 @@ export const planSpec: CommandSpec = {
   describe: 'Show which shard holds which test',
   positional: componentArgument,
   flags: {
-    ...selectionFlags,
+    ...without(selectionFlags, 'case-position', 'seed'),
     'Sharding:': {
       ...shardFlags['Sharding:'],
       'target-duration': valueFlag(
         'Choose the fewest shards that each take at most this long; needs --timings',
       ),
     },
-    'Output:': { format: valueFlag('text, json or github-matrix [default: text]'), ...jsonFlag },
+    'Output:': { format: suggestingFlag(['text', 'json', 'github-matrix'], 'text, json or github-matrix [default: text]'), ...jsonFlag },
   },
   examples: [
     ['plan --shards 4', 'Four shards, balanced by count'],
@@ -53,11 +53,16 @@ export const planSpec: CommandSpec = {
   load: () => import('../commands/plan.js'),
 };
 
+const NOT_ABOUT_THE_ENVIRONMENT = ['build-config', 'list-timeout', 'test', 'occurrence', 'tests-regex', 'exclude-regex', 'label-regex', 'label-exclude', 'exclude-from', 'timings'];
+
 export const envSpec: CommandSpec = {
   usage: 'env [component..]',
   describe: 'Print our changes to the environment, for a shell',
   positional: componentArgument,
-  flags: { ...selectionFlags, ...shardFlags },
+  flags: hiding(
+    without({ ...selectionFlags, ...shardFlags }, 'exclude-regex-from', 'case', 'case-position'),
+    ...NOT_ABOUT_THE_ENVIRONMENT,
+  ),
   examples: [['env hip-tests > env.sh', 'Source it to run a test program by hand']],
   load: () => import('../commands/env.js'),
 };
@@ -68,8 +73,8 @@ export const mergeSpec: CommandSpec = {
   positional: { name: 'dir', describe: 'Folders that hold the results of shards' },
   flags: {
     'Results:': {
-      'output-dir': valueFlag('For the reports [default: new, below ./rocm-ctest-results]', 'o'),
-      timings: valueFlag('Start the new timings.json from this file'),
+      'output-dir': suggestingFlag('folders', 'For the reports [default: new, below ./rocm-ctest-results]', 'o'),
+      timings: suggestingFlag('files', 'Start the new timings.json from this file'),
       ...verdictFlags,
     },
   },
@@ -80,15 +85,27 @@ export const mergeSpec: CommandSpec = {
 export const importTimingsSpec: CommandSpec = {
   usage: 'import-timings <file..>',
   describe: 'Make a timings file from CTestCostData.txt or JUnit files',
-  positional: { name: 'file', describe: 'CTestCostData.txt, JUnit or timings files' },
+  positional: { name: 'file', describe: 'CTestCostData.txt, JUnit or timings files', suggest: 'files' },
   flags: {
     'Results:': {
-      component: valueFlag('The component that the files are about [TEST_COMPONENT]'),
-      output: valueFlag('The timings file to create or update [default: print it]', 'o'),
+      component: suggestingFlag('components', 'The component that the files are about [TEST_COMPONENT]'),
+      output: suggestingFlag('files', 'The timings file to create or update [default: print it]', 'o'),
     },
   },
   examples: [
     ['import-timings CTestCostData.txt --component rocprim -o timings.json', 'Balance the first run'],
   ],
   load: () => import('../commands/importTimings.js'),
+};
+
+export const completionSpec: CommandSpec = {
+  usage: 'completion <shell>',
+  describe: 'Print the script that completes commands, flags, components and tiers',
+  positional: { name: 'shell', describe: 'bash or zsh', suggest: ['bash', 'zsh'] },
+  flags: {},
+  examples: [
+    ['completion bash >> ~/.bashrc', 'For every new bash'],
+    ['completion zsh >> ~/.zshrc', 'For every new zsh; compinit must come first'],
+  ],
+  load: () => import('../commands/completion.js'),
 };

@@ -1,4 +1,4 @@
-import { type CommandSpec, switchFlag } from '../spec.js';
+import { type CommandSpec, switchFlag, without } from '../spec.js';
 import { componentArgument, jsonFlag, selectionFlags } from './shared.js';
 
 export const doctorSpecs: readonly CommandSpec[] = [
@@ -7,7 +7,7 @@ export const doctorSpecs: readonly CommandSpec[] = [
     describe: 'Check the machine, the prefix and its payloads, and run no test',
     positional: componentArgument,
     flags: {
-      ...selectionFlags,
+      ...without(selectionFlags, 'case', 'case-position', 'seed'),
       'Results:': { 'require-gpu': switchFlag('Having no GPU driver is an error too'), ...jsonFlag },
     },
     examples: [

@@ -1,25 +1,26 @@
 // The flags that several commands take.
-import { type FlagGroups, switchFlag, valueFlag } from '../spec.js';
+import { type FlagGroups, suggestingFlag, switchFlag, valueFlag } from '../spec.js';
 
 export const componentArgument = {
   name: 'component',
   describe: 'Components by name [TEST_COMPONENT; default: every payload found]',
-};
+  suggest: 'components',
+} as const;
 
 export const selectionFlags = {
   'Where the tests are:': {
-    'rocm-path': valueFlag('The ROCm prefix [parent of THEROCK_BIN_DIR, ROCM_PATH]'),
-    'ctest-dir': valueFlag('One payload, or any CMake build tree', 'test-dir'),
-    profiles: valueFlag('A folder of profiles that add to or replace the shipped ones (repeatable)'),
+    'rocm-path': suggestingFlag('folders', 'The ROCm prefix [parent of THEROCK_BIN_DIR, ROCM_PATH]'),
+    'ctest-dir': suggestingFlag('folders', 'One payload, or any CMake build tree', 'test-dir'),
+    profiles: suggestingFlag('folders', 'A folder of profiles that add to or replace the shipped ones (repeatable)'),
     'build-config': valueFlag('The configuration of a multi-config build tree', 'C'),
-    'build-dir': valueFlag('Where payloads that come as sources are built, and reused'),
-    python: valueFlag(
+    'build-dir': suggestingFlag('folders', 'Where payloads that come as sources are built, and reused'),
+    python: suggestingFlag('files', 
       'A candidate for the tests’ python3; the first that is new enough is taken (repeatable)',
     ),
     'list-timeout': valueFlag('The limit for loading a payload [default: 5m]'),
   },
   'Which tests:': {
-    'test-type': valueFlag(
+    'test-type': suggestingFlag('tiers', 
       'The tier: quick, standard, comprehensive, full or all [TEST_TYPE; default: full]',
     ),
     'gpu-arch': valueFlag('Select for this architecture [AMDGPU_FAMILIES; default: detected]'),
@@ -29,8 +30,8 @@ export const selectionFlags = {
     'exclude-regex': valueFlag('No names that match', 'E'),
     'label-regex': valueFlag('Only tests with a label that matches', 'L'),
     'label-exclude': valueFlag('No tests with a label that matches', 'LE'),
-    'exclude-from': valueFlag('A file of exact names to leave out, one a line (repeatable)'),
-    'exclude-regex-from': valueFlag('A file of regexes for names to leave out, one a line (repeatable)'),
+    'exclude-from': suggestingFlag('files', 'A file of exact names to leave out, one a line (repeatable)'),
+    'exclude-regex-from': suggestingFlag('files', 'A file of regexes for names to leave out, one a line (repeatable)'),
     case: valueFlag('Only the case of this name; * is a wildcard (repeatable)'),
     'case-position': valueFlag('With --case, behind a driver that takes no flags: where the case is, from 0'),
     seed: valueFlag('For test programs that draw their cases at random [default: fixed for each build]'),
@@ -39,11 +40,11 @@ export const selectionFlags = {
 
 export const shardFlags = {
   'Sharding:': {
-    shard: valueFlag(
+    shard: suggestingFlag(['auto'], 
       'K/N with K from 1, or auto to ask the CI system [SHARD_INDEX, TOTAL_SHARDS; default: 1/1]',
     ),
     shards: valueFlag('The number of shards'),
-    timings: valueFlag('Balance by the durations in this file; every shard needs the same one'),
+    timings: suggestingFlag('files', 'Balance by the durations in this file; every shard needs the same one'),
   },
 } satisfies FlagGroups;
 
@@ -54,12 +55,13 @@ export const verdictFlags = {
 
 export const runFlags = {
   'Running:': {
-    gpus: valueFlag('Run one lane on each of N GPUs, or on all'),
+    gpus: suggestingFlag(['all'], 'Run one lane on each of N GPUs, or on all'),
     parallel: valueFlag('Tests at a time in each lane [default: the profile’s, else 1]', 'j'),
     'require-gpu': switchFlag('Exit 3 if the job has no GPU'),
     preflight: {
       ...switchFlag('Check the profile’s requirements first; --no-preflight opts out'),
       default: true,
+      onByDefault: true,
     },
     timeout: valueFlag('For each test, such as 90, 45m or 2h; overrides the payload’s'),
     'case-timeout': valueFlag(
@@ -70,16 +72,23 @@ export const runFlags = {
     'max-failures': valueFlag('Stop after N tests have failed'),
     repeat: valueFlag('Run the selection N times, and report how often each test failed'),
     'until-failure': switchFlag('Run the selection again and again, until something fails'),
-    rerun: valueFlag('Run only what failed or never ran in the records below this folder (repeatable)'),
+    rerun: suggestingFlag('folders', 'Run only what failed or never ran in the records below this folder (repeatable)'),
   },
   'Results:': {
-    'output-dir': valueFlag(
+    'output-dir': suggestingFlag('folders', 
       'For the record, reports and logs [default: new, below ./rocm-ctest-results]',
       'o',
     ),
-    'known-failures': valueFlag('A YAML file of tests and cases that are expected to fail (repeatable)'),
+    'known-failures': suggestingFlag('files', 'A YAML file of tests and cases that are expected to fail (repeatable)'),
     ...verdictFlags,
     verbose: switchFlag('Stream the output of every test', 'V'),
+  },
+} satisfies FlagGroups;
+
+export const diagnosticFlags = {
+  'Diagnostics:': {
+    'log-format': suggestingFlag(['text', 'json'], 'text or json, on stderr [default: text]'),
+    'log-level': suggestingFlag(['debug', 'info', 'warn', 'error'], 'debug, info, warn or error [default: info]'),
   },
 } satisfies FlagGroups;
 
