@@ -7,6 +7,10 @@ export const packageRoot = resolve(fileURLToPath(new URL('../..', import.meta.ur
 
 export const commandPath = join(packageRoot, 'bin', 'rocm-ctest.js');
 
+/** The command of the archive that brings its own Node, if this copy is part of one. */
+export const archiveCommand =
+  process.execPath === resolve(packageRoot, '../node') ? resolve(packageRoot, '../../bin/rocm-ctest') : undefined;
+
 export const packageVersion = (
   JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8')) as { version: string }
 ).version;
