@@ -46,7 +46,8 @@ const contents = {
 
 const staging = fs.mkdtempSync(join(tmpdir(), 'rocm-ctest-archive-'));
 try {
-  for (const [path, source] of Object.entries(contents)) fs.cpSync(source, join(staging, name, path), { dereference: true });
+  for (const [path, source] of Object.entries(contents))
+    fs.cpSync(source, join(staging, name, path), { dereference: true });
   fs.mkdirSync(join(staging, name, 'bin'));
   fs.writeFileSync(join(staging, name, 'bin/rocm-ctest'), COMMAND, { mode: 0o755 });
   fs.mkdirSync(dirname(archive), { recursive: true });

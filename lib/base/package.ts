@@ -9,7 +9,9 @@ export const commandPath = join(packageRoot, 'bin', 'rocm-ctest.js');
 
 /** The command of the archive that brings its own Node, if this copy is part of one. */
 export const archiveCommand =
-  process.execPath === resolve(packageRoot, '../node') ? resolve(packageRoot, '../../bin/rocm-ctest') : undefined;
+  process.execPath === resolve(packageRoot, '../node')
+    ? resolve(packageRoot, '../../bin/rocm-ctest')
+    : undefined;
 
 export const packageVersion = (
   JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8')) as { version: string }

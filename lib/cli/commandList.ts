@@ -1,7 +1,15 @@
 import type { CommandSpec, Flag } from './spec.js';
 import { clusterSpecs } from './specs/cluster.js';
 import { comparisonSpecs } from './specs/comparison.js';
-import { completionSpec, envSpec, importTimingsSpec, listSpec, mergeSpec, planSpec, runSpec } from './specs/core.js';
+import {
+  completionSpec,
+  envSpec,
+  importTimingsSpec,
+  listSpec,
+  mergeSpec,
+  planSpec,
+  runSpec,
+} from './specs/core.js';
 import { doctorSpecs } from './specs/doctor.js';
 import { diagnosticFlags } from './specs/shared.js';
 
@@ -25,5 +33,7 @@ export function nameOf({ usage }: CommandSpec): string {
 
 /** Every flag that the command accepts, by name. */
 export function flagsOf({ flags }: CommandSpec): Record<string, Flag> {
-  return Object.fromEntries(Object.values({ ...flags, ...diagnosticFlags }).flatMap((group) => Object.entries<Flag>(group)));
+  return Object.fromEntries(
+    Object.values({ ...flags, ...diagnosticFlags }).flatMap((group) => Object.entries<Flag>(group)),
+  );
 }

@@ -27,7 +27,9 @@ export function complete(typed: readonly string[], env: Environment): string[] {
   const spec = named ?? COMMANDS[0];
   const flags = Object.entries(flagsOf(spec));
   const flagAt = (at: number): [string, Flag] | undefined =>
-    flags.find(([name, { alias = [] }]) => [name, alias].flat().some((own) => own === /^--?(.+)/.exec(words[at] ?? '')?.[1]));
+    flags.find(([name, { alias = [] }]) =>
+      [name, alias].flat().some((own) => own === /^--?(.+)/.exec(words[at] ?? '')?.[1]),
+    );
   const given: Given = (name) => words.filter((_, at) => flagAt(at - 1)?.[0] === name);
 
   const previous = flagAt(words.length - 1)?.[1];
@@ -35,13 +37,18 @@ export function complete(typed: readonly string[], env: Environment): string[] {
   if (previous?.type === 'string') suggestions = previous.suggest ?? [];
   else if (current.startsWith('-')) {
     const shown = flags.filter(([, { hidden }]) => !hidden);
-    suggestions = [...shown.map(([name, { onByDefault }]) => `--${onByDefault ? 'no-' : ''}${name}`), '--help'];
+    suggestions = [
+      ...shown.map(([name, { onByDefault }]) => `--${onByDefault ? 'no-' : ''}${name}`),
+      '--help',
+    ];
   } else suggestions = spec.positional?.suggest ?? 'folders';
 
   if (suggestions === 'files' || suggestions === 'folders') return [suggestions];
   const commands = words.length === 0 && !current.startsWith('-') ? COMMANDS.map(nameOf) : [];
   const candidates = typeof suggestions === 'string' ? lookUp(suggestions, given, env) : suggestions;
-  const fitting = [...commands, ...candidates].filter((word) => word.startsWith(current) && !/\p{Cc}/u.test(word));
+  const fitting = [...commands, ...candidates].filter(
+    (word) => word.startsWith(current) && !/\p{Cc}/u.test(word),
+  );
   return ['words', ...unique(fitting)];
 }
 
@@ -59,7 +66,8 @@ function lookUp(kind: 'components' | 'tiers', given: Given, env: Environment): s
   // A payload needs no profile to be a component.
   const installed = unlessRefused(() => {
     const request = requestOf({ prefix: given('rocm-path').at(-1) }, env);
-    return locateComponents({ ...request, components: [], tier: DEFAULT_TIER }, profiles, env, SILENT).components;
+    return locateComponents({ ...request, components: [], tier: DEFAULT_TIER }, profiles, env, SILENT)
+      .components;
   });
   return [...profiles.names(), ...(installed ?? []).map(({ name }) => name)].sort();
 }

@@ -46,7 +46,8 @@ for (const [title, { args, setUp, lines = LINES }] of Object.entries(SHELLS)) {
   t.test(title, async (t) => {
     const name = title.split(',')[0];
     const box = new Sandbox(t);
-    for (const payload of ['bin/homegrown', `bin/${ODD}`, '../other/bin/elsewhere']) box.payload(payload, ['a']);
+    for (const payload of ['bin/homegrown', `bin/${ODD}`, '../other/bin/elsewhere'])
+      box.payload(payload, ['a']);
     for (const file of ['other/lib/keep', 'times.json', 'tools/keep']) box.write(file, '');
     box.write('mine/private.yaml', 'version: 1\ntiers:\n  nightly: everything\n');
     symlinkSync(bin, box.path('tools/rocm-ctest'));

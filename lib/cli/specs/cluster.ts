@@ -10,7 +10,10 @@ const submitSpec: CommandSpec = {
       wait: switchFlag('Show progress and exit with the merged verdict; Ctrl-C cancels the jobs'),
       'dry-run': switchFlag('Print the scripts, and queue nothing'),
       throttle: valueFlag('Run at most N shards at a time'),
-      check: { ...switchFlag('--no-check queues without loading the tests on this machine first'), onByDefault: true },
+      check: {
+        ...switchFlag('--no-check queues without loading the tests on this machine first'),
+        onByDefault: true,
+      },
     },
     ...selectionFlags,
     'Sharding:': {

@@ -2,7 +2,10 @@ import { type CommandSpec, type FlagGroups, suggestingFlag, valueFlag } from '..
 import { componentArgument, jsonFlag, selectionFlags, verdictFlags } from './shared.js';
 
 const outputFlags = {
-  'Output:': { format: suggestingFlag(['text', 'markdown', 'json'], 'text, markdown or json [default: text]'), ...jsonFlag },
+  'Output:': {
+    format: suggestingFlag(['text', 'markdown', 'json'], 'text, markdown or json [default: text]'),
+    ...jsonFlag,
+  },
 } satisfies FlagGroups;
 
 const compareSpec: CommandSpec = {
@@ -37,7 +40,11 @@ const isolateSpec: CommandSpec = {
       occurrence: which.occurrence,
       'test-type': suggestingFlag('tiers', 'The tier to look in [default: all]'),
       'gpu-arch': which['gpu-arch'],
-      'ctest-dir': suggestingFlag('folders', 'One payload to run on both prefixes [default: each one’s own]', 'test-dir'),
+      'ctest-dir': suggestingFlag(
+        'folders',
+        'One payload to run on both prefixes [default: each one’s own]',
+        'test-dir',
+      ),
       profiles: where.profiles,
       'build-config': where['build-config'],
       'list-timeout': where['list-timeout'],

@@ -22,7 +22,11 @@ export const listSpec: CommandSpec = {
   flags: {
     ...without(selectionFlags, 'case-position'),
     ...shardFlags,
-    'Output:': { why: switchFlag('Also show each test that is left out, and why'), ...jsonFlag },
+    'Output:': {
+      why: switchFlag('Also show each test that is left out, and why'),
+      cases: switchFlag('Also show the cases of each test; this starts its program'),
+      ...jsonFlag,
+    },
   },
   examples: [
     ['list', 'Everything installed'],
@@ -43,7 +47,13 @@ export const planSpec: CommandSpec = {
         'Choose the fewest shards that each take at most this long; needs --timings',
       ),
     },
-    'Output:': { format: suggestingFlag(['text', 'json', 'github-matrix'], 'text, json or github-matrix [default: text]'), ...jsonFlag },
+    'Output:': {
+      format: suggestingFlag(
+        ['text', 'json', 'github-matrix'],
+        'text, json or github-matrix [default: text]',
+      ),
+      ...jsonFlag,
+    },
   },
   examples: [
     ['plan --shards 4', 'Four shards, balanced by count'],
@@ -53,7 +63,18 @@ export const planSpec: CommandSpec = {
   load: () => import('../commands/plan.js'),
 };
 
-const NOT_ABOUT_THE_ENVIRONMENT = ['build-config', 'list-timeout', 'test', 'occurrence', 'tests-regex', 'exclude-regex', 'label-regex', 'label-exclude', 'exclude-from', 'timings'];
+const NOT_ABOUT_THE_ENVIRONMENT = [
+  'build-config',
+  'list-timeout',
+  'test',
+  'occurrence',
+  'tests-regex',
+  'exclude-regex',
+  'label-regex',
+  'label-exclude',
+  'exclude-from',
+  'timings',
+];
 
 export const envSpec: CommandSpec = {
   usage: 'env [component..]',
@@ -73,7 +94,11 @@ export const mergeSpec: CommandSpec = {
   positional: { name: 'dir', describe: 'Folders that hold the results of shards' },
   flags: {
     'Results:': {
-      'output-dir': suggestingFlag('folders', 'For the reports [default: new, below ./rocm-ctest-results]', 'o'),
+      'output-dir': suggestingFlag(
+        'folders',
+        'For the reports [default: new, below ./rocm-ctest-results]',
+        'o',
+      ),
       timings: suggestingFlag('files', 'Start the new timings.json from this file'),
       ...verdictFlags,
     },

@@ -11,16 +11,21 @@ export const selectionFlags = {
   'Where the tests are:': {
     'rocm-path': suggestingFlag('folders', 'The ROCm prefix [parent of THEROCK_BIN_DIR, ROCM_PATH]'),
     'ctest-dir': suggestingFlag('folders', 'One payload, or any CMake build tree', 'test-dir'),
-    profiles: suggestingFlag('folders', 'A folder of profiles that add to or replace the shipped ones (repeatable)'),
+    profiles: suggestingFlag(
+      'folders',
+      'A folder of profiles that add to or replace the shipped ones (repeatable)',
+    ),
     'build-config': valueFlag('The configuration of a multi-config build tree', 'C'),
     'build-dir': suggestingFlag('folders', 'Where payloads that come as sources are built, and reused'),
-    python: suggestingFlag('files', 
+    python: suggestingFlag(
+      'files',
       'A candidate for the tests’ python3; the first that is new enough is taken (repeatable)',
     ),
     'list-timeout': valueFlag('The limit for loading a payload [default: 5m]'),
   },
   'Which tests:': {
-    'test-type': suggestingFlag('tiers', 
+    'test-type': suggestingFlag(
+      'tiers',
       'The tier: quick, standard, comprehensive, full or all [TEST_TYPE; default: full]',
     ),
     'gpu-arch': valueFlag('Select for this architecture [AMDGPU_FAMILIES; default: detected]'),
@@ -31,7 +36,10 @@ export const selectionFlags = {
     'label-regex': valueFlag('Only tests with a label that matches', 'L'),
     'label-exclude': valueFlag('No tests with a label that matches', 'LE'),
     'exclude-from': suggestingFlag('files', 'A file of exact names to leave out, one a line (repeatable)'),
-    'exclude-regex-from': suggestingFlag('files', 'A file of regexes for names to leave out, one a line (repeatable)'),
+    'exclude-regex-from': suggestingFlag(
+      'files',
+      'A file of regexes for names to leave out, one a line (repeatable)',
+    ),
     case: valueFlag('Only the case of this name; * is a wildcard (repeatable)'),
     'case-position': valueFlag('With --case, behind a driver that takes no flags: where the case is, from 0'),
     seed: valueFlag('For test programs that draw their cases at random [default: fixed for each build]'),
@@ -40,7 +48,8 @@ export const selectionFlags = {
 
 export const shardFlags = {
   'Sharding:': {
-    shard: suggestingFlag(['auto'], 
+    shard: suggestingFlag(
+      ['auto'],
       'K/N with K from 1, or auto to ask the CI system [SHARD_INDEX, TOTAL_SHARDS; default: 1/1]',
     ),
     shards: valueFlag('The number of shards'),
@@ -72,14 +81,21 @@ export const runFlags = {
     'max-failures': valueFlag('Stop after N tests have failed'),
     repeat: valueFlag('Run the selection N times, and report how often each test failed'),
     'until-failure': switchFlag('Run the selection again and again, until something fails'),
-    rerun: suggestingFlag('folders', 'Run only what failed or never ran in the records below this folder (repeatable)'),
+    rerun: suggestingFlag(
+      'folders',
+      'Run only what failed or never ran in the records below this folder (repeatable)',
+    ),
   },
   'Results:': {
-    'output-dir': suggestingFlag('folders', 
+    'output-dir': suggestingFlag(
+      'folders',
       'For the record, reports and logs [default: new, below ./rocm-ctest-results]',
       'o',
     ),
-    'known-failures': suggestingFlag('files', 'A YAML file of tests and cases that are expected to fail (repeatable)'),
+    'known-failures': suggestingFlag(
+      'files',
+      'A YAML file of tests and cases that are expected to fail (repeatable)',
+    ),
     ...verdictFlags,
     verbose: switchFlag('Stream the output of every test', 'V'),
   },
@@ -88,7 +104,10 @@ export const runFlags = {
 export const diagnosticFlags = {
   'Diagnostics:': {
     'log-format': suggestingFlag(['text', 'json'], 'text or json, on stderr [default: text]'),
-    'log-level': suggestingFlag(['debug', 'info', 'warn', 'error'], 'debug, info, warn or error [default: info]'),
+    'log-level': suggestingFlag(
+      ['debug', 'info', 'warn', 'error'],
+      'debug, info, warn or error [default: info]',
+    ),
   },
 } satisfies FlagGroups;
 
