@@ -44,7 +44,7 @@ export function annotate(terminal: Terminal, report: Report): void {
     .map((group) => ({ title: describeGroup(group), message: describeFolded(group, 20) }));
   const problems = titled('rocm-ctest: unproven', report.problems.slice(0, 3));
   const levels = {
-    error: fillLevel([...problems, ...causes.slice(0, 3)], described.filter(isError)),
+    error: fillLevel(causes.slice(0, 3), described.filter(isError), problems),
     warning: fillLevel(
       titled('rocm-ctest: warning', report.alerts),
       described.filter((finding) => !isError(finding)),
@@ -59,17 +59,23 @@ export function annotate(terminal: Terminal, report: Report): void {
   }
 }
 
-/** As many annotations as GitHub shows of one level. The findings share the room that `first` leaves. */
-function fillLevel(first: readonly Annotation[], findings: readonly Finding[]): Annotation[] {
-  const total = first.length + sum(findings, ({ part }) => Math.max(1, part.caseResults.length));
-  const room = total > ANNOTATIONS_PER_LEVEL ? ANNOTATIONS_PER_LEVEL - 1 : total;
+/** As many annotations as GitHub shows of one level. The findings share the room that the others leave. */
+function fillLevel(
+  first: readonly Annotation[],
+  findings: readonly Finding[],
+  last: readonly Annotation[] = [],
+): Annotation[] {
+  const total =
+    first.length + last.length + sum(findings, ({ part }) => Math.max(1, part.caseResults.length));
+  const room = (total > ANNOTATIONS_PER_LEVEL ? ANNOTATIONS_PER_LEVEL - 1 : total) - last.length;
   const shown = first.slice(0, room);
   for (const [position, finding] of findings.entries()) {
     if (shown.length >= room) break;
     const keptForOthers = findings.length - position - 1;
     shown.push(...annotationsOf(finding, Math.max(1, room - shown.length - keptForOthers)));
   }
-  if (total > room)
+  shown.push(...last);
+  if (total > shown.length)
     shown.push({ title: 'rocm-ctest', message: `${total - shown.length} more; see the step summary` });
   return shown;
 }

@@ -1,7 +1,7 @@
 // The controls of report.html in Chromium: search, timeline, theme and address.
 import t from 'tap';
 import { launchChromium, openPage } from '../support/browser.js';
-import { writePage } from '../support/htmlRecords.js';
+import { casesOf, writePage } from '../support/htmlRecords.js';
 
 const browser = await launchChromium();
 t.teardown(() => browser.close());
@@ -131,4 +131,58 @@ t.test('a filter in the address shows even if it matches nothing', async (t) => 
   await page.getByLabel('Suite or shard').selectOption('');
   for (const name of ['0 crashed', '0 bogus']) await page.getByRole('button', { name }).click();
   t.equal((await listed()).length, 4);
+});
+
+t.test('a failure opens on its cases, each with its message and its command, also for its GPU', async (t) => {
+  const message = '<img src=x> is off by 0.5';
+  const everyCase = [...casesOf('Ok', 3), ...casesOf('Bad', 30, 'failed', { message })];
+  const test = {
+    name: 'blas',
+    lane: 3,
+    everyCase,
+    unreached: { count: 1200 },
+    command: ['./blas'],
+    workingDirectory: '/opt',
+  };
+  const { page, text, texts } = await openPage(t, browser, writePage(t, [[test]]));
+  t.match(await text('header p'), '1,233 GoogleTest cases (30 failed, 1,200 never ran)');
+  t.equal(await text('#failures .started'), 'cd /opt && ./blas');
+  t.equal((await texts('#failures .case-name')).length, 10);
+  t.equal(await text('#failures .case .quote'), message);
+  t.match(await texts('#failures code'), [/^rocm-ctest .* --test blas --case Bad.c0$/, /--test blas$/]);
+  await page.locator('#failures .case').getByLabel('On GPU 2 of node-1').check();
+  t.match(
+    await text('#failures .case code'),
+    /^env -u HIP_VISIBLE_DEVICES .* ROCR_VISIBLE_DEVICES=2 rocm-ctest /,
+  );
+  await page.getByRole('searchbox').fill('bad.c27');
+  t.same(await texts('#tests .case[open] .match'), ['Bad.c27']);
+});
+
+t.test('like failures share a row, and a retired GPU is named and its results are void', async (t) => {
+  const diagnosis = {
+    kind: 'no-device',
+    summary: 'no GPU was visible',
+    line: 'hipErrorNoDevice',
+    advice: 'run doctor',
+  };
+  const tests = [
+    { name: 'moved', lane: 2, status: 'failed', voided: true },
+    { name: 'moved', lane: 2, status: 'failed', check: true },
+    { name: 'odd', status: 'crashed' },
+    { name: 'moved' },
+    ...['a', 'b', 'c'].map((name) => ({ name, status: 'failed', diagnosis })),
+  ];
+  const retired = { index: 1, pci: '0000:c1:00.0', evidence: 'a control failed there' };
+  const { page, text, texts } = await openPage(t, browser, writePage(t, [tests], { retired }));
+  t.match(await text('#alerts'), 'GPU 1 of node-1 (PCI 0000:c1:00.0) was retired');
+  t.equal(await text('.busy.flag'), 'retired');
+  t.equal(await page.locator('.track').last().locator('path.bad').count(), 0);
+  t.same(await texts('#failures .name'), ['odd']);
+  await page.getByText('3 tests: no GPU was visible').click();
+  await page.locator('.group .evidence').waitFor();
+  t.same(await texts('.group .name'), ['a', 'b', 'c']);
+  t.same(await texts('.group :is(.evidence, .advice)'), ['hipErrorNoDevice', 'Try: run doctor']);
+  await page.getByRole('searchbox').fill('moved');
+  t.same(await texts('#tests .execution .status'), ['void', 'passed', 'check']);
 });

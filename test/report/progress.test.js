@@ -49,6 +49,23 @@ t.test('a terminal shows counts, the running tests and the time left', async (t)
   t.match(frame, COLOUR);
 });
 
+t.test("the display and the reminder name a lane's GPU and its current case", async (t) => {
+  const { progress, first, after } = await watch(t, { isTTY: true, env: { NO_COLOR: '1' } });
+  Object.assign(first, { lane: 3, gpus: [2] });
+  progress.caseStarted(first, 'Gemm.f16', 1203);
+  t.match(after(100), /GPU 2 +0s {2}first, case 1204: Gemm.f16/);
+  t.match(after(60_000), 'first - still running on GPU 2, in case 1204: Gemm.f16\n');
+});
+
+t.test('a check of a GPU and a void result are not counted as failures', async (t) => {
+  const { progress, first, after } = await watch(t, { isTTY: true, env: { NO_COLOR: '1' } });
+  progress.event({ type: 'test-finished', status: 'failed' }, first);
+  progress.event({ type: 'test-finished', status: 'failed' }, { ...first, name: 'second', check: true });
+  t.match(after(100), '1/2, 0 passed, 1 failed');
+  progress.event({ type: 'gpu-retired', voided: [first] });
+  t.match(after(100), '0/2, 0 passed, 0 running');
+});
+
 t.test('NO_COLOR keeps the display and drops the colours', async (t) => {
   const frame = (await watch(t, { isTTY: true, env: { NO_COLOR: '1' } })).after(100);
   t.match(frame, '0/2');
