@@ -11,12 +11,14 @@ import { matches } from '../discover/profile/matchers.js';
 import type { ProfileData } from '../discover/profile/schema.js';
 import { findInElf } from '../linux/elf.js';
 import { type Test, isFixture, isJudgedByExitCode } from '../model/tests.js';
+import { catch2 } from './catch2/index.js';
 import type { Framework, Subject } from './framework.js';
 import { googletest } from './googletest/index.js';
 import type { Launch, Program } from './program.js';
+import { pytest } from './pytest/index.js';
 
-/** The first that recognises a test gets it. */
-const FRAMEWORKS: readonly Framework[] = [googletest];
+/** The first that recognises a test, or its output, gets it. */
+const FRAMEWORKS: readonly Framework[] = [googletest, pytest, catch2];
 
 /** What a framework needs to know about a test's component. */
 export interface Home {

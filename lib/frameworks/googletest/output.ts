@@ -1,13 +1,15 @@
 // What GoogleTest's printer says in a test's output.
 import type { SummaryReader } from '../framework.js';
+import { OutputLines } from '../outputLines.js';
 import type { Sighting } from '../program.js';
 import { CaseCounter } from './counts.js';
 
 export const GOOGLETEST = 'GoogleTest';
 
-const REMARK =
-  /\[ {2}FAILED {2}\] (?:\x1b\[m)?([^\r\n]*)|: (Failure|Skipped)\r?$|(Send\(\) can be called only when there is a connection)|Note: (Randomizing tests' orders|This is test shard \d+ of \d+)/gm;
-const LONGEST_LINE = 4096;
+const FAILED_CASE = /\[ {2}FAILED {2}\] (?!\d+ tests?[.,])(.*)/;
+const REPORT = /: (Failure|Skipped)$/;
+const NOTE = /Note: (Randomizing tests' orders|This is test shard \d+ of \d+)/;
+const LOST_CONNECTION = 'Send() can be called only when there is a connection';
 
 /** Where an assertion stands, in a form that the output and the event stream agree on. */
 export function placeOf(fileAndLine: string): string {
@@ -25,7 +27,10 @@ export class Output implements SummaryReader {
   /** GoogleTest aborted because it could not send an event. */
   lostConnection = false;
   onFailedName?: (name: string) => void;
-  private unfinishedLine = '';
+  private readonly lines = new OutputLines({
+    marks: ['  FAILED  ', ': Failure', ': Skipped', 'Note: ', LOST_CONNECTION],
+    take: (line) => this.read(line),
+  });
 
   /** GoogleTest's own printer is at work, or one that passes failures on to it. */
   get hasPrinter(): boolean {
@@ -34,15 +39,7 @@ export class Output implements SummaryReader {
   }
 
   feed(bytes: Buffer): void {
-    const end = bytes.lastIndexOf('\n') + 1;
-    if (end > 0) {
-      // Every remark has one of these, and a flood of output seldom does.
-      if (this.unfinishedLine !== '' || bytes.includes(':') || bytes.includes('FAILED'))
-        this.read(this.unfinishedLine + bytes.toString('latin1', 0, end));
-      this.unfinishedLine = '';
-    }
-    const rest = bytes.toString('latin1', Math.max(end, bytes.length - LONGEST_LINE));
-    this.unfinishedLine = (this.unfinishedLine + rest).slice(-LONGEST_LINE);
+    this.lines.feed(bytes);
     this.counter.feed(bytes, this.skippedAt.size > 0);
   }
 
@@ -59,23 +56,26 @@ export class Output implements SummaryReader {
     };
   }
 
-  private read(text: string): void {
-    for (const { 1: failed, 2: kind, 3: lost, 4: note, index } of text.matchAll(REMARK)) {
-      if (lost !== undefined) this.lostConnection = true;
-      else if (note !== undefined) this.notes.add(decode(note));
-      else if (failed === undefined) {
-        const place = decode(placeOf(text.slice(Math.max(0, index - 220), index)));
-        (kind === 'Failure' ? this.failedAt : this.skippedAt).add(place);
-      } else if (!/^\d+ tests?[.,]/.test(failed)) {
-        const name = decode(failed.replace(/, where (TypeParam|GetParam\(\)) = .*| \(\d+ ms\)$/, ''));
-        this.failedNames.add(name);
-        this.onFailedName?.(name);
-      }
+  private read(line: string): void {
+    const report = REPORT.exec(line);
+    if (report) {
+      const place = placeOf(line.slice(Math.max(0, report.index - 220), report.index));
+      const places = report[1] === 'Failure' ? this.failedAt : this.skippedAt;
+      if (!places.has(place)) places.add(copyOf(place));
     }
+    const failed = FAILED_CASE.exec(line)?.[1];
+    if (failed !== undefined) {
+      const name = copyOf(failed.replace(/, where (TypeParam|GetParam\(\)) = .*| \(\d+ ms\)$/, ''));
+      this.failedNames.add(name);
+      this.onFailedName?.(name);
+    }
+    const note = NOTE.exec(line)?.[1];
+    if (note !== undefined) this.notes.add(copyOf(note));
+    this.lostConnection ||= line.includes(LOST_CONNECTION);
   }
 }
 
-/** This also makes a copy, so that a short text does not keep the long one that it was cut from in memory. */
-function decode(latin1: string): string {
-  return Buffer.from(latin1, 'latin1').toString();
+/** A piece of a string keeps all of that string in memory. */
+function copyOf(piece: string): string {
+  return Buffer.from(piece).toString();
 }
