@@ -104,11 +104,16 @@ export function makeFolder(path: string, mode?: number): void {
   }
 }
 
+/** A large file can come in pieces, so that it is never held twice. */
+export type FileContent = string | readonly (Buffer | string)[];
+
 /** Readers see the old file or the whole new one, never a part. */
-export function replaceFile(path: string, text: string): void {
+export function replaceFile(path: string, content: FileContent): void {
   const temporary = `${path}.${process.pid}.tmp`;
   try {
-    fs.writeFileSync(temporary, text);
+    const [first = '', ...rest] = [content].flat();
+    fs.writeFileSync(temporary, first);
+    for (const piece of rest) fs.appendFileSync(temporary, piece);
     fs.renameSync(temporary, path);
   } finally {
     fs.rmSync(temporary, { force: true });

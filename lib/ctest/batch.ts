@@ -3,11 +3,13 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { SetupError } from '../base/errors.js';
+import type { Environment } from '../base/inputs.js';
 import type { EndedProcess } from '../linux/processes.js';
 import type { ListedTest } from '../model/listedTest.js';
-import type { Child, Exit, Supervisor } from '../process/supervisor.js';
+import type { Exit, Supervisor } from '../process/supervisor.js';
 import { flagWords } from '../text/shell.js';
 import { Complaints } from './complaints.js';
+import { DerivedEntries } from './derived.js';
 import { readExitValues } from './exitValues.js';
 import { Gates } from './gates.js';
 import { type CtestEvent, OutputParser, paddingFor } from './outputParser.js';
@@ -16,8 +18,10 @@ import { type Overlay, type Target, makeEntryFolder, targetArguments, writeEntry
 export interface BatchTest {
   test: ListedTest;
   timeoutSeconds: number;
-  /** Variables for this test alone. They win over the payload's. */
-  variables?: Readonly<Record<string, string>>;
+  /** Variables for this test alone. They win over the payload's, and undefined unsets one. */
+  variables?: Environment;
+  /** Replaces the payload's command. */
+  command?: readonly string[];
   /** With `parallel`, ctest starts the costliest tests first. */
   cost?: number;
   /** With `parallel`, nothing runs beside it. */
@@ -31,23 +35,29 @@ export interface Batch extends Target {
   tests: readonly BatchTest[];
   parallel?: number;
   resourceSpecFile?: string;
-  /** Tests that get an `imminent` event, and the number of the payload's last test. */
-  announced?: { tests: readonly ListedTest[]; lastIndex: number };
+  /** The number of the payload's last test. Entries of our own come after it. */
+  lastIndex: number;
+  /** Tests that get an `imminent` event. */
+  announced?: readonly ListedTest[];
+  /** ctest starts no further test after one has failed. */
+  stopOnFailure?: boolean;
 }
 
 export type BatchEvent =
   | { kind: 'launch'; command: string[]; cwd: string }
   /** What the test depends on has run, and it will not start before this is heard. */
   | { kind: 'imminent'; test: ListedTest }
-  | Exclude<CtestEvent, { kind: 'renumbered' }>
+  /** `endProcesses` ends those of this test, and leaves the batch running. */
+  | { kind: 'start'; test: ListedTest; endProcesses: () => Promise<EndedProcess[]> }
+  | Exclude<CtestEvent, { kind: 'renumbered' | 'start' }>
   /** What a test that timed out left running. */
   | { kind: 'leak'; test: ListedTest; processes: EndedProcess[] };
 
 export interface BatchEnd extends Exit {
   /** What ctest wrote to stderr, other than about single tests. */
   complaints: string;
-  /** The non-zero exit codes behind passes that a pattern decided. Absent when ctest did not get to tell. */
-  hiddenExitCodes?: Map<ListedTest, number>;
+  /** The tests' non-zero exit codes, also where a pattern decided. Absent when ctest did not get to tell. */
+  exitCodes?: Map<ListedTest, number>;
 }
 
 /** Listening holds ctest up, so a slow listener makes no output pile up in memory. */
@@ -68,13 +78,14 @@ export async function runBatch(
   // ctest takes an empty set of numbers to mean every test.
   if (batch.tests.length === 0) throw new Error('a batch needs at least one test');
   const tests = batch.tests.map(({ test }) => test);
-  const onDashboard = tests.some(judgedByPattern);
 
   const cwd = makeEntryFolder(supervisor, batch.payload, true);
   const indexFile = join(cwd, 'tests.txt');
-  writeEntryFile(cwd, batch.payload, overlayOf(batch, supervisor.partVariable, onDashboard));
-  const gates = new Gates(cwd, batch.announced?.tests ?? [], batch.announced?.lastIndex ?? 0);
-  const byIndex = new Map([...tests, ...gates.guarded.keys()].map((test) => [test.index, test]));
+  const derived = new DerivedEntries(batch.tests, batch.lastIndex);
+  writeEntryFile(cwd, batch.payload, overlayOf(batch, supervisor.partVariable), derived.text);
+  const gates = new Gates(cwd, batch.announced ?? [], batch.lastIndex + derived.size);
+  const entries = [...tests.map((test) => derived.entryOf(test)), ...gates.guarded.keys()];
+  const byIndex = new Map(entries.map((test) => [test.index, test]));
   const padding = paddingFor([...byIndex.values()]);
   // Without the final line break, ctest drops the last digit.
   writeFileSync(indexFile, `0,0,0,${[...byIndex.keys()].sort((a, b) => a - b).join(',')}\n`);
@@ -87,8 +98,11 @@ export async function runBatch(
     ...flagWords('--parallel', (batch.parallel ?? 1) > 1 ? batch.parallel : undefined),
     ...flagWords('--resource-spec-file', batch.resourceSpecFile),
     ...targetArguments(batch),
-    // Only dashboard mode records the exit code behind such a pass.
-    ...(onDashboard ? ['-T', 'Test', '--interactive-debug-mode', '1', '--no-compress-output'] : []),
+    // The batch holds the fixtures that it is meant to. ctest would add those that the user has excluded.
+    ...['--fixture-exclude-any', '.*'],
+    ...(batch.stopOnFailure ? ['--stop-on-failure'] : []),
+    // Only dashboard mode records the tests' exit codes.
+    ...['-T', 'Test', '--interactive-debug-mode', '1', '--no-compress-output'],
   ];
   await listen({ kind: 'launch', command: [batch.ctest.file, ...args], cwd });
 
@@ -96,25 +110,34 @@ export async function runBatch(
   const complaints = new Complaints(child.stderr);
   const parser = new OutputParser((index) => byIndex.get(index), padding);
   const finished: ListedTest[] = [];
-  const passedByPattern = new Set<ListedTest>();
+  let needsExitCodes = false;
+  // Tests of one name get one mark between them, and the other may be running now.
+  const endProcesses = (test: ListedTest): Promise<EndedProcess[]> =>
+    tests.some((other) => other !== test && other.name === test.name)
+      ? Promise.resolve([])
+      : child.endPart(String(test.index));
   try {
     for await (const chunk of child.stdout as AsyncIterable<Buffer>) {
-      for (const event of parser.feed(chunk)) {
-        if (event.kind === 'renumbered') throw renumbered(batch.payload, event.test, event.found);
+      for (const parsed of parser.feed(chunk)) {
+        if (parsed.kind === 'renumbered') throw renumbered(batch.payload, parsed.test, parsed.found);
+        const event = derived.translate(parsed);
+        const { test } = event;
         if (event.kind === 'result') {
-          finished.push(event.test);
-          if (event.status === 'passed' && judgedByPattern(event.test)) passedByPattern.add(event.test);
+          finished.push(test);
+          needsExitCodes ||= event.status !== 'passed' || judgedByPattern(test);
           if (event.status === 'not-run') event.detail = await explainRefusal(event.detail, complaints);
         }
-        const guarded = gates.guarded.get(event.test);
+        const guarded = gates.guarded.get(test);
         if (guarded && event.kind === 'start') {
           await listen({ kind: 'imminent', test: guarded });
-          gates.open(event.test);
+          gates.open(test);
         }
         if (guarded) continue;
-        await listen(event);
-        if (event.kind === 'result' && event.status === 'timeout')
-          await endLeftovers(event.test, tests, child, listen);
+        await listen(event.kind === 'start' ? { ...event, endProcesses: () => endProcesses(test) } : event);
+        if (event.kind !== 'result' || event.status !== 'timeout') continue;
+        // ctest kills a test's process tree, but not what has left the tree, and that would keep hold of the GPU.
+        const processes = await endProcesses(test);
+        if (processes.length > 0) await listen({ kind: 'leak', test, processes });
       }
     }
   } catch (error) {
@@ -123,25 +146,26 @@ export async function runBatch(
     throw error;
   }
   const exit = await child.exit;
-  const exitValues = passedByPattern.size > 0 ? readExitValues(cwd, finished) : [];
-  return {
-    ...exit,
-    complaints: await complaints.rest(),
-    hiddenExitCodes: exitValues && new Map(exitValues.filter(([test]) => passedByPattern.has(test))),
-  };
+  const exitValues = needsExitCodes ? readExitValues(cwd, finished) : [];
+  return { ...exit, complaints: await complaints.rest(), exitCodes: exitValues && new Map(exitValues) };
 }
 
-function overlayOf(batch: Batch, partVariable: string, onDashboard: boolean): Overlay {
-  const added = onDashboard ? DASHBOARD_VARIABLES.filter((name) => batch.env[name] === undefined) : [];
+function overlayOf(batch: Batch, partVariable: string): Overlay {
+  const added = DASHBOARD_VARIABLES.filter((name) => batch.env[name] === undefined);
   return new Map(
     batch.tests.map(({ test, timeoutSeconds, variables, cost, alone, strictTimeout }) => {
-      const settings = Object.entries({ ...variables, [partVariable]: String(test.index) });
+      const settings = Object.entries<string | undefined>({
+        ...variables,
+        [partVariable]: String(test.index),
+      });
       const unwanted = added.filter((name) => !test.environment.some((own) => own.startsWith(`${name}=`)));
       const properties = {
         // ctest's own --timeout loses to a TIMEOUT property, even to one of 0.
         TIMEOUT: timeoutSeconds.toFixed(3),
         ENVIRONMENT_MODIFICATION: [
-          ...settings.map(([name, value]) => `${name}=set:${value}`),
+          ...settings.map(([name, value]) =>
+            value === undefined ? `${name}=unset:` : `${name}=set:${value}`,
+          ),
           ...unwanted.map((name) => `${name}=unset:`),
         ],
         ...(test.relativeDirectory && { WORKING_DIRECTORY: test.workingDirectory }),
@@ -164,19 +188,6 @@ async function explainRefusal(
   await nextTurn();
   await nextTurn();
   return complaints.nextRefusal() ?? detail;
-}
-
-/** ctest kills a test's process tree, but not what has left the tree, and that would keep hold of the GPU. */
-async function endLeftovers(
-  test: ListedTest,
-  tests: readonly ListedTest[],
-  child: Child,
-  listen: BatchListener,
-): Promise<void> {
-  // Tests of one name get one mark between them, and the other may be running now.
-  if (tests.some((other) => other !== test && other.name === test.name)) return;
-  const processes = await child.endPart(String(test.index));
-  if (processes.length > 0) await listen({ kind: 'leak', test, processes });
 }
 
 function renumbered(payload: string, test: ListedTest, found: string): SetupError {

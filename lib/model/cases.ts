@@ -59,4 +59,6 @@ export interface Portion {
   count?: number;
   /** How many cases it runs again although they have a result, because positions cannot leave them out. */
   repeats?: number;
+  /** If it holds any case, there may be more in the slice that it was halved from. */
+  openEnded?: boolean;
 }

@@ -15,8 +15,12 @@ export type Cause =
   | { kind: 'unexpected-pass' }
   | { kind: 'unwritten-output'; files: readonly string[] }
   | { kind: 'failed-cases'; framework: string; amount: number }
-  | { kind: 'ended-early'; framework: string }
+  | { kind: 'ended-early'; framework: string; skipped?: boolean }
+  /** It did not run the cases that it was asked to. */
+  | { kind: 'wrong-cases'; words: string }
   | { kind: 'ctest-died'; how: string }
+  /** Watching its cases is what ended it. */
+  | { kind: 'disturbed' }
   | { kind: 'stopped'; message: string };
 
 /** What a failure is put down to. It never changes a verdict. */
@@ -40,6 +44,7 @@ export function describeCause(cause: Cause): string {
     case 'signal':
     case 'pattern':
     case 'not-started':
+    case 'wrong-cases':
       return cause.words;
     case 'timeout':
       return cause.afterMatch
@@ -52,10 +57,26 @@ export function describeCause(cause: Cause): string {
     case 'failed-cases':
       return `${count(cause.amount, `${cause.framework} case`)} failed`;
     case 'ended-early':
-      return `it exited with code 0 before ${cause.framework} had run all its cases`;
+      return `it ${cause.skipped ? 'counts as skipped, but ended' : 'exited with code 0'} before ${cause.framework} had run all its cases`;
     case 'ctest-died':
       return `ctest ${cause.how} while this test ran`;
+    case 'disturbed':
+      return 'it cannot be watched case by case, and runs again without that';
     case 'stopped':
       return cause.message;
   }
+}
+
+/** Where among its cases a process ended badly. */
+export type Place = { case: string } | keyof typeof PLACE_WORDS;
+
+const PLACE_WORDS = {
+  'before-first-case': 'before the first case',
+  'between-cases': 'between two cases',
+  'after-last-case': 'after the last case',
+  'outside-cases': 'after a failure outside its cases',
+};
+
+export function describePlace(place: Place): string {
+  return typeof place === 'string' ? PLACE_WORDS[place] : `in the case ${place.case}`;
 }

@@ -36,3 +36,18 @@ export interface ListedTest {
   /** All its properties as the listing gives them, for a derived entry. */
   properties?: readonly { name: string; value: unknown }[];
 }
+
+export function propertyOf({ properties }: ListedTest, name: string): unknown {
+  return properties?.find((property) => property.name === name)?.value;
+}
+
+export function hasProperty(test: ListedTest, name: string): boolean {
+  return propertyOf(test, name) !== undefined;
+}
+
+export function patternsOf(
+  test: ListedTest,
+  name: 'FAIL_REGULAR_EXPRESSION' | 'SKIP_REGULAR_EXPRESSION',
+): readonly string[] {
+  return (propertyOf(test, name) as string[] | undefined) ?? [];
+}

@@ -24,13 +24,14 @@ export interface Shard {
   total: number;
 }
 
-export function identify(component: string, listed: readonly ListedTest[], prefix = ''): Test[] {
+/** `roots` are the folders whose paths differ between hosts, such as the prefix. */
+export function identify(component: string, listed: readonly ListedTest[], ...roots: string[]): Test[] {
   const tests = listed.map((test): Test => ({ component, occurrence: undefined, ...test }));
   // Namesakes are numbered by what they run, since their order differs between builds.
   const signature = (test: Test): string =>
-    JSON.stringify([test.command, test.workingDirectory, test.labels, test.environment]).replaceAll(
-      prefix,
-      '',
+    roots.reduce(
+      (text, root) => text.replaceAll(root, ''),
+      JSON.stringify([test.command, test.workingDirectory, test.labels, test.environment]),
     );
   for (const namesakes of groupBy(tests, ({ name }) => name).values()) {
     if (namesakes.length === 1) continue;

@@ -8,6 +8,7 @@ import { type Options, execa } from 'execa';
 import { SetupError, describeError } from '../base/errors.js';
 import type { Environment } from '../base/inputs.js';
 import { type EndedProcess, MARKER_DESCRIPTOR, endProcesses } from '../linux/processes.js';
+import { requireSpareDescriptors } from './descriptors.js';
 import { type Remains, removeRemains } from './remains.js';
 import { startWatchdog } from './watchdog.js';
 
@@ -60,6 +61,7 @@ export class Supervisor {
 
   start({ file, args, env, cwd }: Command): Child {
     this.signal.throwIfAborted();
+    requireSpareDescriptors();
     const serial = `${++this.serial}.`;
     const marker = join(this.activate().scratch, `marker-${serial}`);
     const descriptor = openSync(marker, 'a');

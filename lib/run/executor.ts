@@ -1,207 +1,183 @@
-// Runs a shard's jobs on its lanes, with retries, and carries on when ctest itself dies.
+// Runs the scheduler's tasks on the lanes, and tells the record what the scheduler has decided.
 import { unique } from '../base/collections.js';
 import { Stop } from '../base/stop.js';
-import type { BatchEnd } from '../ctest/batch.js';
-import { reportsFailedHook } from '../ctest/complaints.js';
 import { generateResourceSpec } from '../ctest/resourceSpec.js';
 import { applyChanges } from '../environment/changes.js';
-import { type Status, isFailure } from '../model/status.js';
-import type { Test } from '../model/tests.js';
+import { idOf } from '../model/tests.js';
 import type { Estimate } from '../plan/timings.js';
-import { formUnits, membersOf } from '../plan/units.js';
-import { describeExit } from '../process/supervisor.js';
+import { membersOf } from '../plan/units.js';
 import type { LoadedComponent } from '../suite/suite.js';
 import { count } from '../text/phrases.js';
-import { quoteWords } from '../text/printable.js';
-import type { Lane } from './lanes.js';
-import { type Bookkeeping, RecordedBatch } from './recordedBatch.js';
-import type { Job } from './schedule/jobs.js';
-import { Queue } from './schedule/queue.js';
-import { timeoutsFor } from './timeouts.js';
+import type { Lanes } from './lanes.js';
+import type { NewFocus } from './schedule/followUps.js';
+import { type Job, type Task, sliceOf } from './schedule/job.js';
+import { type Decision, type Ran, Scheduler, WHOLE_LANE } from './schedule/scheduler.js';
+import type { Services } from './services.js';
+import { Sharing } from './sharing.js';
+import { RunningTask } from './task.js';
 
-export interface ExecutionOptions {
-  whole: Lane;
-  /** With none, everything runs on `whole`. */
-  pinned: readonly Lane[];
-  timeoutSeconds?: number;
-  retries: number;
-  maxFailures?: number;
-  parallel?: number;
+export interface ExecutorOptions {
+  lanes: Lanes;
+  newFocus: NewFocus;
   mostUnits: number;
   generatorSeconds: number;
   /** Present only with timings. */
   estimate?: Estimate;
-  /** Ends the run. The first reason counts. */
-  stop: (reason: unknown) => void;
 }
 
-/** Jobs that were taken together, and the lane that runs them. */
-interface Assignment extends Pick<Job, 'component' | 'slice'> {
-  lane: Lane;
-  /** The tests that are not there as fixtures. */
-  own: ReadonlySet<Test>;
-  members: readonly Test[];
-}
+/** Each watched test of a batch holds a descriptor until it has run. All lanes together hold at most this many. */
+const WATCH_DESCRIPTORS = 256;
+const SHARING_MS = 50;
 
 export class Executor {
-  private readonly resourceSpecs = new Map<string, string | undefined>();
-  private readonly failures = new Set<Test>();
-  private batches = 0;
+  private readonly scheduler: Scheduler;
+  private readonly sharing: Sharing;
+  private readonly running = new Map<Task, RunningTask>();
+  private readonly resourceSpecs = new Map<string, Promise<string | undefined>>();
+  private wake = (): void => undefined;
 
   constructor(
-    private readonly options: ExecutionOptions,
-    private readonly books: Bookkeeping,
-  ) {}
+    private readonly jobs: readonly Job[],
+    private readonly options: ExecutorOptions,
+    private readonly services: Services,
+  ) {
+    const { lanes, newFocus, mostUnits, estimate } = options;
+    const { repeat, untilFailure, maxFailures } = services.settings;
+    const mostWatched = Math.ceil(WATCH_DESCRIPTORS / (lanes.pinned.length || 1));
+    const isWatched = ({ component, units }: Job): boolean =>
+      membersOf(units).some((test) => component.programOf(test).holdsDescriptor);
+    this.scheduler = new Scheduler(jobs, {
+      lanes: lanes.pinned.map(({ number }) => number),
+      rounds: repeat ?? (untilFailure ? Infinity : undefined),
+      untilFailure,
+      maxFailures,
+      newFocus,
+      parallelOf: ({ component }) => this.parallelOf(component),
+      mostUnitsOf: (job) => (isWatched(job) ? Math.min(mostUnits, mostWatched) : mostUnits),
+      lacksGpus: (job, retired) => lanes.explainLack(job, retired),
+    });
+    this.sharing = new Sharing(newFocus, estimate, services.log);
+  }
 
   /** Returns when every job has run, or the run is stopped and every process is gone. */
-  async run(jobs: readonly Job[]): Promise<void> {
-    const { whole, pinned } = this.options;
-    const isShared = ({ exclusive }: Job): boolean => !exclusive && pinned.length > 0;
-    const phases = [
-      { lanes: pinned, jobs: jobs.filter(isShared) },
-      { lanes: [whole], jobs: jobs.filter((job) => !isShared(job)) },
-    ];
+  async run(): Promise<void> {
+    const { scheduler, running } = this;
+    const { pinned } = this.options.lanes;
     // A machine that cannot describe its GPUs should fail now, not when that component's turn comes.
-    for (const phase of phases) {
-      for (const component of unique(phase.jobs.map((job) => job.component))) {
-        await Promise.all(phase.lanes.map((lane) => this.prepareResourceSpec(component, lane)));
-      }
+    for (const exclusive of [false, true]) {
+      const lanes = exclusive || pinned.length === 0 ? [WHOLE_LANE] : pinned.map(({ number }) => number);
+      for (const component of unique(
+        this.jobs.filter((job) => job.exclusive === exclusive).map((job) => job.component),
+      ))
+        await Promise.all(lanes.map((lane) => this.resourceSpecOf(component, lane)));
     }
-    for (const phase of phases) {
-      const { mostUnits } = this.options;
-      const parallelOf = (job: Job): number => this.parallelOf(job.component);
-      const queue = new Queue(phase.jobs, { lanes: phase.lanes.length, parallelOf, mostUnits });
-      await Promise.all(phase.lanes.map((lane) => this.drain(queue, lane)));
-    }
-  }
-
-  private async prepareResourceSpec(component: LoadedComponent, lane: Lane): Promise<void> {
-    // ctest runs nothing when it is given a spec and a test that generates one.
-    if (component.tests.some((test) => test.generatesResourceSpec)) return;
-    // Tests read a resource's id as a device number, which only the lane's own environment can tell.
-    const target = { ...component.target, env: applyChanges(component.env, lane.changes) };
-    const file = await generateResourceSpec(target, this.books.supervisor, this.options.generatorSeconds);
-    this.resourceSpecs.set(`${lane.number} ${component.name}`, file);
-  }
-
-  private async drain(queue: Queue, lane: Lane): Promise<void> {
-    for (let jobs; !this.isStopped() && (jobs = await queue.take());) {
-      const units = jobs.flatMap((job) => job.units);
-      const own = new Set(units.flatMap(({ tests }) => tests));
+    const timer = pinned.length > 1 ? setInterval(() => this.wake(), SHARING_MS) : undefined;
+    for (;;) {
       try {
-        await this.runWithRetries({
-          component: jobs[0].component,
-          slice: jobs[0].slice,
-          lane,
-          own,
-          members: membersOf(units),
-        });
+        if (!this.services.supervisor.signal.aborted) this.dispatch();
+        for (const decision of scheduler.takeDecisions()) this.record(decision);
       } catch (error) {
-        this.options.stop(error);
-      } finally {
-        queue.release(jobs);
+        this.services.stop(error);
       }
+      if (running.size === 0) break;
+      await new Promise<void>((resolve) => (this.wake = resolve));
     }
+    clearInterval(timer);
   }
 
-  private async runWithRetries(assignment: Assignment): Promise<void> {
-    const { relations } = assignment.component;
-    const failing = new Set<Test>();
-    let tests = assignment.members;
-    for (let attempt = 1; tests.length > 0 && !this.isStopped(); attempt++) {
-      const isLast = attempt > this.options.retries;
-      const failedNow = new Set<Test>();
-      await this.runToEnd(assignment, tests, attempt, (test, status) => {
-        if (isFailure(status)) failedNow.add(test);
-        if (failedNow.has(test)) failing.add(test);
-        else if (status === 'passed') failing.delete(test);
-        if (isLast && isFailure(status)) this.countFailure(test);
-      });
-      if (isLast) return;
-      // A clean-up that failed is retried after the set-up that it undoes.
-      const setups = relations.serving([...failing].flatMap((test) => test.fixturesCleanup));
-      const retried = relations.withDependencies([...failing, ...setups], new Set(assignment.members));
-      tests = this.withFixtures(assignment, retried);
+  private dispatch(): void {
+    const { scheduler } = this;
+    for (const task of scheduler.assign()) this.start(task);
+    if (this.options.lanes.pinned.length < 2 || scheduler.hasWorkForLanes) return;
+    const executions = [...this.running.values()].flatMap((task) => [...task.running]);
+    for (const { from, job } of this.sharing.shareOut(executions, scheduler.idleLanes.length)) {
+      this.record({ kind: 'left-over', ran: from, portions: job.focus ? [job.focus] : [] });
+      scheduler.add([job]);
     }
+    for (const task of scheduler.assign()) this.start(task);
   }
 
-  /** One attempt at the tests. It takes more than one batch only if ctest dies. */
-  private async runToEnd(
-    assignment: Assignment,
-    all: readonly Test[],
-    attempt: number,
-    onResult: (test: Test, status: Status) => void,
-  ): Promise<void> {
-    const { component, lane, slice, own } = assignment;
-    const pending = new Set(all);
+  private start(task: Task): void {
+    const { scheduler, services } = this;
+    const { component } = task.jobs[0];
     const parallel = this.parallelOf(component);
-    for (let tests = all, fruitless = 0; !this.isStopped();) {
-      const number = ++this.batches;
-      const before = pending.size;
-      const crashed = new Set<Test>();
-      const order = {
-        ...{ number, component, lane, attempt, tests, parallel },
-        resourceSpecFile: this.resourceSpecs.get(`${lane.number} ${component.name}`),
-        sliceOf: (test: Test) => (own.has(test) ? slice : undefined),
-        timeoutOf: timeoutsFor(component, this.options.timeoutSeconds),
+    const running = new RunningTask(
+      task,
+      {
+        lane: this.options.lanes.get(task.lane, scheduler.retiredLanes),
+        parallel,
+        resourceSpec: () => this.resourceSpecOf(component, task.lane),
         costOf: parallel > 1 ? this.options.estimate : undefined,
-        onResult: (test: Test, status: Status) => {
-          pending.delete(test);
-          if (status === 'crashed') crashed.add(test);
-          onResult(test, status);
+        onResult: (job, result) => {
+          if (!scheduler.observe(task, job, result)) return;
+          const failures = count(services.settings.maxFailures ?? 0, 'failure');
+          services.stop(new Stop('max-failures', `stopped after ${failures}, as --max-failures asks`));
         },
-      };
-      const abandon = (message: string): void =>
-        void this.books.recorder.emit({
-          type: 'batch-abandoned',
-          batch: number,
-          component: component.name,
-          message,
-        });
-      const end = await new RecordedBatch(order, this.books).run();
-      if (reportsFailedHook(end.complaints))
-        abandon(`the payload's CTEST_CUSTOM_POST_TEST failed:\n${quoteWords(end.complaints)}`);
-      if (pending.size === 0 || this.isStopped()) return;
-      fruitless = pending.size < before ? 0 : fruitless + 1;
-      // ctest that ends of its own accord would do the same again. One that was killed gets a second chance.
-      if (fruitless > (end.signal ? 1 : 0)) {
-        // Where a fixture takes ctest down with it, the tests that do not need it can still run.
-        const doomed = formUnits([...pending], component.relations)
-          .filter(({ fixtures }) => fixtures.some((fixture) => crashed.has(fixture)))
-          .flatMap((unit) => membersOf([unit]).filter((test) => pending.has(test)));
-        const abandoned = doomed.length > 0 ? unique(doomed) : [...pending];
-        abandon(explainAbandonment(end, abandoned.length));
-        for (const test of abandoned) pending.delete(test);
-        if (pending.size === 0) return;
-      }
-      tests = this.withFixtures(assignment, [...pending]);
+      },
+      services,
+    );
+    this.running.set(task, running);
+    void running
+      .run()
+      .then((outcome) => {
+        if (!services.supervisor.signal.aborted) scheduler.settle(task, outcome);
+      })
+      .catch(services.stop)
+      .finally(() => {
+        this.running.delete(task);
+        this.wake();
+      });
+  }
+
+  private record(decision: Decision): void {
+    const { recorder, caseLogs, log, env } = this.services;
+    const identify = ({
+      batch,
+      job,
+      test,
+    }: Ran): ReturnType<typeof idOf> & Pick<Job, 'slice'> & { batch: number } => ({
+      ...idOf(test),
+      slice: sliceOf(job, test),
+      batch,
+    });
+    if (decision.kind === 'left-over') {
+      const portions = decision.portions.map((focus) => caseLogs.portionOf(focus));
+      recorder.emit({
+        type: 'portions-formed',
+        ...identify(decision.ran),
+        round: decision.ran.job.round,
+        portions,
+      });
+    } else if (decision.kind === 'abandoned') {
+      const { batch, job, message } = decision;
+      recorder.emit({ type: 'batch-abandoned', batch, component: job.component.name, message });
+    } else {
+      const { lane, evidence, voided } = decision;
+      const gpu = this.options.lanes.describeGpu(lane, env);
+      log.warn(`retiring GPU ${gpu.index}${gpu.pci === undefined ? '' : ` (${gpu.pci})`}: ${evidence}`);
+      recorder.emit({ type: 'gpu-retired', ...gpu, evidence, voided: voided.map(identify) });
     }
   }
 
-  private withFixtures({ component, members }: Assignment, tests: readonly Test[]): Test[] {
-    const wanted = new Set([...tests, ...membersOf(formUnits(unique(tests), component.relations))]);
-    return members.filter((test) => wanted.has(test));
-  }
-
-  private countFailure(test: Test): void {
-    const { maxFailures = Infinity, stop } = this.options;
-    if (this.failures.add(test).size >= maxFailures) {
-      stop(
-        new Stop('max-failures', `stopped after ${count(maxFailures, 'failure')}, as --max-failures asks`),
+  private resourceSpecOf(component: LoadedComponent, number: number): Promise<string | undefined> {
+    // ctest runs nothing when it is given a spec and a test that generates one.
+    if (component.tests.some((test) => test.generatesResourceSpec)) return Promise.resolve(undefined);
+    const { lanes, generatorSeconds } = this.options;
+    const lane = lanes.get(number, this.scheduler.retiredLanes);
+    const key = `${number} ${lane.gpus.join()} ${component.name}`;
+    // Tests read a resource's id as a device number, which only the lane's own environment can tell.
+    const spec =
+      this.resourceSpecs.get(key) ??
+      generateResourceSpec(
+        { ...component.target, env: applyChanges(component.env, lane.changes) },
+        this.services.supervisor,
+        generatorSeconds,
       );
-    }
+    this.resourceSpecs.set(key, spec);
+    return spec;
   }
 
   private parallelOf({ rules }: LoadedComponent): number {
-    return rules.serial ? 1 : (this.options.parallel ?? rules.parallel ?? 1);
+    return rules.serial ? 1 : (this.services.settings.parallel ?? rules.parallel ?? 1);
   }
-
-  private isStopped(): boolean {
-    return this.books.supervisor.signal.aborted;
-  }
-}
-
-function explainAbandonment(end: BatchEnd, tests: number): string {
-  const words = end.complaints ? `:\n${quoteWords(end.complaints)}` : '';
-  return `ctest ${describeExit(end)} without running ${count(tests, 'test')}${words}`;
 }

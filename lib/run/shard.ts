@@ -1,7 +1,7 @@
 // One shard from start to end: the record is opened, the suite loaded and planned, and the shard's part run.
 import { ExitCode, ExpectedError, SetupError } from '../base/errors.js';
 import { Stop } from '../base/stop.js';
-import { idOf, keyOf } from '../model/tests.js';
+import { keyOf } from '../model/tests.js';
 import { assignmentsOf, planShards, workOf } from '../plan/shards.js';
 import { type Estimate, estimator } from '../plan/timings.js';
 import { requirePreconditions } from '../preflight/preflight.js';
@@ -15,15 +15,21 @@ import { selectionGaps, workloadOf } from '../suite/workload.js';
 import { formatDuration } from '../text/duration.js';
 import { count } from '../text/phrases.js';
 import type { Report } from '../verdict/model.js';
+import { KnownFailures } from '../verdict/knownFailures.js';
 import { judgeRun } from '../verdict/verdict.js';
+import { divideJobs } from './divide.js';
 import { Executor } from './executor.js';
 import { describePlan, headerOf } from './header.js';
-import { pinnedLanes, wholeAllocation } from './lanes.js';
+import { Lanes } from './lanes.js';
+import { CaseLogs } from './output/caseLogs.js';
 import { Logs } from './output/logs.js';
 import { Recorder } from './output/recorder.js';
 import { planPartEvents } from './planEvents.js';
 import { rerunWorkload } from './rerun.js';
-import { type Job, formJobs } from './schedule/jobs.js';
+import type { NewFocus } from './schedule/followUps.js';
+import { formJobs } from './schedule/formJobs.js';
+import type { Job } from './schedule/job.js';
+import type { Services } from './services.js';
 import type { Stage } from './stage.js';
 
 export interface RunContext extends Context {
@@ -74,7 +80,8 @@ async function planAndRun(
   const { retries = 0, maxFailures } = settings;
   const { absence } = setup.allocation;
   if (absence && settings.requireGpu) throw new SetupError(`--require-gpu: no GPU: ${absence.message}`);
-  const pinned = pinnedLanes(setup.allocation, settings.gpus);
+  const lanes = new Lanes(setup, log);
+  const { pinned } = lanes;
   if (absence && setup.components.some(({ rules }) => rules.needsGpu !== false))
     log.warn(`no GPU: ${absence.message}`);
 
@@ -83,7 +90,7 @@ async function planAndRun(
 
   if (setup.request.preflight) await requirePreconditions(setup, context);
 
-  const suite = await loadSuite(setup, ctest, context);
+  const suite = await loadSuite(setup, ctest, { ...context, logFolder: folder });
   warnAboutOtherPythons(suite, log);
   const { workload, gaps } = leftovers
     ? rerunWorkload(suite, leftovers)
@@ -93,26 +100,49 @@ async function planAndRun(
   const work = workOf(plan, shard.index);
   const mostUnits =
     retries > 0 && maxFailures !== undefined ? Math.ceil(work.length / BATCHES_FOR_EARLY_STOP) : Infinity;
-  const { jobs, split } = formJobs(work, suite.components, {
-    lanes: pinned.length,
-    splitSlices: !leftovers,
-    mostUnits,
-    estimate,
-  });
+  const planned = formJobs(work, suite.components, { mostUnits, retries, estimate });
 
   for (const event of planPartEvents(plan, suite, leftovers !== undefined)) recorder.emit(event);
   recorder.emit({
     type: 'planned',
     ...describePlan(plan, suite, stage),
     lanes: pinned.length || 1,
-    split: split.map(idOf),
+    split: [],
     gaps,
   });
   for (const gap of gaps) log.error(gap);
-  if (jobs.length === 0) return;
+  if (planned.length === 0) return;
+
+  const knownFailures = new KnownFailures(recorder.record.header.knownFailures ?? []);
+  const services: Services = {
+    ...context,
+    settings,
+    logs: new Logs(folder),
+    caseLogs: new CaseLogs(folder, recorder, stop),
+    isExpected: (test, name) => knownFailures.expecting(test, name) !== undefined,
+    drained: () => terminal.drained(),
+  };
+  let portions = 0;
+  const newFocus: NewFocus = (test, reason, remainder) => ({
+    ...remainder,
+    test,
+    reason,
+    id: `${recorder.record.header.runId.slice(0, 8)}-${++portions}`,
+  });
+  const jobs = await divideJobs(
+    planned,
+    {
+      lanes: pinned.length,
+      estimate,
+      newFocus,
+      leftovers: leftovers?.tests ?? [],
+      shareOf: ({ slice }) => Promise.resolve(slice && { kind: 'slice', slice }),
+    },
+    services,
+  );
 
   const forecast = forecastOf(
-    jobs,
+    planned,
     estimate,
     timings !== undefined,
     (pinned.length || 1) * (settings.parallel ?? 1),
@@ -125,17 +155,12 @@ async function planAndRun(
     `shard ${shard.index}/${shard.total} of plan ${plan.fingerprint}: ${count(assignmentsOf(work).length, 'test')}${duration}`,
   );
   await progress.begin(forecast);
-  const executor = new Executor(
-    {
-      ...settings,
-      retries,
-      ...{ whole: wholeAllocation(setup.allocation), pinned, mostUnits, stop },
-      generatorSeconds: setup.request.listSeconds,
-      estimate: timings && estimate,
-    },
-    { ...context, logs: new Logs(folder), drained: () => terminal.drained() },
-  );
-  await executor.run(jobs);
+  const generatorSeconds = setup.request.listSeconds;
+  await new Executor(
+    jobs,
+    { lanes, newFocus, mostUnits, generatorSeconds, estimate: timings && estimate },
+    services,
+  ).run();
 }
 
 function forecastOf(jobs: readonly Job[], estimate: Estimate, timed: boolean, width: number): Forecast {

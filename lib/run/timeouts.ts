@@ -1,6 +1,7 @@
 import { readDartTimeout } from '../ctest/scratch.js';
+import type { Cause } from '../model/cause.js';
 import type { Test } from '../model/tests.js';
-import type { Component } from '../suite/setup.js';
+import type { LoadedComponent } from '../suite/suite.js';
 
 const DEFAULT_SECONDS = 2 * 3600;
 
@@ -12,10 +13,13 @@ export interface Timeout {
 }
 
 /** Every test has a time-out: the flag's, else the payload's, else the profile's, else two hours. */
-export function timeoutsFor(component: Component, flagSeconds: number | undefined): (test: Test) => Timeout {
+export function timeoutsFor(
+  component: LoadedComponent,
+  flagSeconds: number | undefined,
+): (test: Test) => Timeout {
   const from = (seconds: number | undefined, source: string): Timeout | undefined =>
     seconds === undefined ? undefined : { seconds, source };
-  const fallback = from(readDartTimeout(component.payload), "the payload's DartConfiguration.tcl") ??
+  const fallback = from(readDartTimeout(component.target.payload), "the payload's DartConfiguration.tcl") ??
     from(component.rules.timeoutSeconds, `the profile ${component.name}`) ?? {
       seconds: DEFAULT_SECONDS,
       source: 'the default',
@@ -23,4 +27,20 @@ export function timeoutsFor(component: Component, flagSeconds: number | undefine
   const asked =
     flagSeconds === undefined ? undefined : { seconds: flagSeconds, source: '--timeout', strict: true };
   return (test) => asked ?? from(test.timeout, "the payload's TIMEOUT") ?? fallback;
+}
+
+export function timeoutCause(
+  { afterMatch }: Test,
+  { seconds, source, strict }: Timeout,
+  elapsed: number,
+): Cause {
+  // ctest does not say which of the two limits it applied.
+  return afterMatch && !strict && Math.abs(elapsed - seconds) > 0.5
+    ? {
+        kind: 'timeout',
+        seconds: afterMatch.seconds,
+        source: "the payload's TIMEOUT_AFTER_MATCH",
+        afterMatch: true,
+      }
+    : { kind: 'timeout', seconds, source };
 }

@@ -6,7 +6,7 @@ import { canAccess, isDirectory, isInside } from '../../base/files.js';
 import { TEST_FILE, isPayload, readLinks, realPayloads } from '../../discover/payloads.js';
 import type { Test } from '../../model/tests.js';
 import { type Finding, errorFinding, warningFinding } from '../../preflight/finding.js';
-import { expectedOutputs } from '../../run/passChecks.js';
+import { expectedOutputs } from '../../run/execution/passChecks.js';
 import type { Component } from '../../suite/setup.js';
 import { listSome } from '../../text/phrases.js';
 

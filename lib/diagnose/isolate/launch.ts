@@ -9,7 +9,7 @@ import { type Load, readTraces, traceVariables } from '../../linux/loaderTrace.j
 import type { ListedTest } from '../../model/listedTest.js';
 import { isFailure } from '../../model/status.js';
 import { type Supervisor, describeExit } from '../../process/supervisor.js';
-import { expectedOutputs, watchOutputs } from '../../run/passChecks.js';
+import { expectedOutputs, watchOutputs } from '../../run/execution/passChecks.js';
 import { timeoutsFor } from '../../run/timeouts.js';
 import type { Stack } from './stack.js';
 
@@ -60,16 +60,26 @@ export async function launch(stack: Stack, how: Launch, supervisor: Supervisor):
   const counter = new CaseCounter();
   const outputs = new Map<ListedTest, Buffer>();
   const results = new Map<ListedTest, Pick<Run, 'status' | 'detail'>>();
-  const end = await runBatch({ ...component.target, ctest, tests, resourceSpecFile }, supervisor, (event) => {
-    if (event.kind === 'output') {
-      if (event.test === test) counter.feed(event.bytes);
-      const earlier = outputs.get(event.test) ?? Buffer.alloc(0);
-      outputs.set(event.test, Buffer.concat([earlier, event.bytes]).subarray(-OUTPUT_BYTES));
-    } else if (event.kind === 'result') {
-      const isPass = event.test === test && event.status === 'passed';
-      results.set(event.test, isPass ? checkPass(counter, unwritten()) : event);
-    }
-  });
+  const end = await runBatch(
+    {
+      ...component.target,
+      ctest,
+      tests,
+      lastIndex: component.tests.length + component.unavailable.length,
+      resourceSpecFile,
+    },
+    supervisor,
+    (event) => {
+      if (event.kind === 'output') {
+        if (event.test === test) counter.feed(event.bytes);
+        const earlier = outputs.get(event.test) ?? Buffer.alloc(0);
+        outputs.set(event.test, Buffer.concat([earlier, event.bytes]).subarray(-OUTPUT_BYTES));
+      } else if (event.kind === 'result') {
+        const isPass = event.test === test && event.status === 'passed';
+        results.set(event.test, isPass ? checkPass(counter, unwritten()) : event);
+      }
+    },
+  );
   supervisor.signal.throwIfAborted();
 
   const { status, detail } = results.get(test) ?? { detail: end.complaints || `ctest ${describeExit(end)}` };

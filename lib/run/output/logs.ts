@@ -3,6 +3,7 @@ import { closeSync, openSync, readSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { errorCode } from '../../base/errors.js';
 import type { Slice, TestId } from '../../model/tests.js';
+import { requireSpareDescriptors } from '../../process/descriptors.js';
 import { writeFailure } from '../../record/writer.js';
 import { formatBytes } from '../../text/phrases.js';
 import { LOGS_FOLDER } from './outputFolder.js';
@@ -21,6 +22,7 @@ export class Logs {
   create({ component, name }: TestId, slice: Slice | undefined): TestLog {
     const sliced = slice && slice.total > 1 ? `.slice-${slice.index + 1}-of-${slice.total}` : '';
     const stem = `${fileNameFor(component, 40)}.${fileNameFor(name, 150)}${sliced}`;
+    requireSpareDescriptors();
     for (;;) {
       // Artifacts are unpacked on file systems that ignore case.
       const use = (this.uses.get(stem.toLowerCase()) ?? 0) + 1;

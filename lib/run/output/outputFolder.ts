@@ -75,7 +75,16 @@ function setAside(folder: string): string | undefined {
 
 function logsOf(record: string, folder: string): string[] {
   try {
-    const logs = readRecord(record).executions.map(({ log }) => log);
+    const { executions, steps, placements } = readRecord(record);
+    const portions = [
+      ...steps.flatMap(({ leftOver = [] }) => leftOver),
+      ...executions.flatMap(({ portion }) => portion ?? []),
+    ];
+    const names = [...portions, ...placements.flatMap(({ own }) => own ?? [])];
+    const logs = [
+      ...executions.flatMap(({ log, caseFile }) => [log, caseFile ?? log]),
+      ...names.flatMap(({ namesFile }) => (namesFile === undefined ? [] : join(folder, namesFile))),
+    ];
     return [...new Set(logs)].filter((log) => isInside(log, join(folder, LOGS_FOLDER)) && isFile(log));
   } catch {
     // The logs of a record that cannot be read stay where they are. New logs never overwrite a file.

@@ -47,6 +47,10 @@ export class Recorder {
     this.tell((listener) => listener.output?.(execution, bytes));
   }
 
+  caseStarted(execution: Execution, name: string, done: number): void {
+    this.tell((listener) => listener.caseStarted?.(execution, name, done));
+  }
+
   close(): void {
     this.writer.close();
   }

@@ -1,12 +1,16 @@
-// The one queue that all lanes pull from.
+// The jobs that wait for a lane, and the locks of those that have one.
 import { sum } from '../../base/collections.js';
-import type { Job } from './jobs.js';
+import type { Job } from './job.js';
 
-export interface QueueOptions {
+export interface Appetite {
+  /** How many lanes share the waiting jobs. */
   lanes: number;
+  mayTake: (job: Job) => boolean;
+  /** Whether a job may join the batch that the first has begun. */
+  mayJoin: (first: Job, job: Job) => boolean;
   /** How many tests ctest runs side by side in a batch of this job. */
   parallelOf: (job: Job) => number;
-  mostUnits: number;
+  mostUnitsOf: (job: Job) => number;
 }
 
 /** A batch takes this fraction of one lane's fair share of what is left, so batches shrink towards the end. */
@@ -16,49 +20,45 @@ const LEAST_LOADS_PER_BATCH = 5;
 const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
 export class Queue {
-  private waiting: Job[];
-  private secondsLeft: number;
+  private waiting: Job[] = [];
   private readonly held = new Set<string>();
-  private readonly wakers: (() => void)[] = [];
 
-  constructor(
-    jobs: readonly Job[],
-    private readonly options: QueueOptions,
-  ) {
-    this.waiting = options.lanes > 1 ? mostUrgentFirst(jobs) : [...jobs];
-    this.secondsLeft = sum(jobs, ({ seconds }) => seconds);
+  get jobs(): readonly Job[] {
+    return this.waiting;
   }
 
-  /** The jobs of the next batch, longest first; undefined when none are left. They must be given to `release`. */
-  async take(): Promise<[Job, ...Job[]] | undefined> {
-    while (this.waiting.length > 0) {
-      const first = this.waiting.find((job) => this.isFree(job));
-      if (first) return this.gather(first);
-      await new Promise<void>((resolve) => this.wakers.push(resolve));
-    }
-    return undefined;
+  append(jobs: readonly Job[]): void {
+    this.waiting = this.waiting.concat(jobs);
   }
 
-  release(jobs: readonly Job[]): void {
-    for (const { locks } of jobs) for (const lock of locks) this.held.delete(lock);
-    for (const wake of this.wakers.splice(0)) wake();
+  /** Work that comes back was more urgent than all that has not been taken yet. */
+  prepend(jobs: readonly Job[]): void {
+    if (jobs.length > 0) this.waiting = jobs.concat(this.waiting);
   }
 
-  private isFree({ locks }: Job): boolean {
-    return !locks.some((lock) => this.held.has(lock));
+  remove(isUnwanted: (job: Job) => boolean): Job[] {
+    const removed = this.waiting.filter(isUnwanted);
+    if (removed.length > 0) this.waiting = this.waiting.filter((job) => !isUnwanted(job));
+    return removed;
   }
 
-  private gather(first: Job): [Job, ...Job[]] {
-    const { lanes, parallelOf, mostUnits } = this.options;
-    const share = this.secondsLeft / lanes;
+  /** The jobs of the next batch. They hold their locks until they are given to `release`. */
+  take({ lanes, mayTake, mayJoin, parallelOf, mostUnitsOf }: Appetite): [Job, ...Job[]] | undefined {
+    const first = this.waiting.find((job) => mayTake(job) && this.isFree(job));
+    if (!first) return undefined;
+    const rivals = this.waiting.filter((job) => job.exclusive === first.exclusive);
+    const share = sum(rivals, ({ seconds }) => seconds) / lanes;
     const least = Math.min(share, LEAST_LOADS_PER_BATCH * first.component.loadSeconds);
     const budget = lanes === 1 ? Infinity : Math.max(least, share * SHARE_PER_BATCH);
     const batch: [Job, ...Job[]] = [first];
     let seconds = first.seconds;
     let units = first.units.length;
-    for (const job of this.waiting) {
-      if (job === first || job.kind !== first.kind || !this.isFree(job)) continue;
-      const keepsSlotsBusy = units < parallelOf(first) && units < this.waiting.length / lanes;
+    let mostUnits = mostUnitsOf(first);
+    for (const job of first.kind === undefined ? [] : rivals) {
+      if (job === first || !isAlike(job, first) || !mayTake(job) || !mayJoin(first, job) || !this.isFree(job))
+        continue;
+      const keepsSlotsBusy = units < parallelOf(first) && units < rivals.length / lanes;
+      mostUnits = Math.min(mostUnits, mostUnitsOf(job));
       if ((seconds + job.seconds > budget && !keepsSlotsBusy) || units + job.units.length > mostUnits) break;
       batch.push(job);
       seconds += job.seconds;
@@ -66,14 +66,29 @@ export class Queue {
     }
     const taken = new Set(batch);
     this.waiting = this.waiting.filter((job) => !taken.has(job));
-    this.secondsLeft -= seconds;
-    for (const { locks } of batch) for (const lock of locks) this.held.add(lock);
+    for (const job of batch) this.hold(job);
     return batch;
+  }
+
+  hold({ locks }: Job): void {
+    for (const lock of locks) this.held.add(lock);
+  }
+
+  release({ locks }: Job): void {
+    for (const lock of locks) this.held.delete(lock);
+  }
+
+  isFree({ locks }: Job): boolean {
+    return !locks.some((lock) => this.held.has(lock));
   }
 }
 
+function isAlike(job: Job, other: Job): boolean {
+  return job.kind === other.kind && job.attempt === other.attempt && job.round === other.round;
+}
+
 /** The longest first, where a job with a lock counts for all that have to wait on that lock. */
-function mostUrgentFirst(jobs: readonly Job[]): Job[] {
+export function mostUrgentFirst(jobs: readonly Job[]): Job[] {
   const chains = new Map<string, number>();
   for (const { locks, seconds } of jobs)
     for (const lock of locks) chains.set(lock, (chains.get(lock) ?? 0) + seconds);

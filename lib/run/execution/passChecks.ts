@@ -2,12 +2,12 @@
 import { resolve } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import { type Context, createContext, runInContext } from 'node:vm';
-import { isFile, readChunks, statIfAny } from '../base/files.js';
-import { expandWildcards } from '../base/glob.js';
-import { translatePattern } from '../ctest/pattern.js';
-import { matches } from '../discover/profile/matchers.js';
-import type { Test } from '../model/tests.js';
-import type { Component } from '../suite/setup.js';
+import { isFile, readChunks, statIfAny } from '../../base/files.js';
+import { expandWildcards } from '../../base/glob.js';
+import { translatePattern } from '../../ctest/pattern.js';
+import { matches } from '../../discover/profile/matchers.js';
+import type { Test } from '../../model/tests.js';
+import type { Component } from '../../suite/setup.js';
 
 const SHOWN_AROUND_MATCH = 150;
 const SEARCH_MS = 1500;

@@ -1,0 +1,114 @@
+// Writes cases down: all of them beside the execution's log, and the few that matter into the record.
+import { appendFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { CaseResult, Portion } from '../../model/cases.js';
+import { isFailure } from '../../model/status.js';
+import { type Slice, type TestId, keyOf } from '../../model/tests.js';
+import { formatCaseLine, formatNames } from '../../record/caseFiles.js';
+import { writeFailure } from '../../record/writer.js';
+import { truncate } from '../../text/printable.js';
+import type { Focus } from '../schedule/job.js';
+import type { TestLog } from './logs.js';
+import { LOGS_FOLDER } from './outputFolder.js';
+import type { Recorder } from './recorder.js';
+
+/** When thousands of cases fail, their messages would add up to more than a record should hold. The logs have them. */
+const MESSAGE_LENGTHS = [
+  { upTo: 500, characters: 8000 },
+  { upTo: 20_000, characters: 400 },
+];
+const SHORTEST_MESSAGE = 80;
+/** A write for each case would cost more than an empty case does. */
+const FLUSH = { milliseconds: 50, characters: 64 * 1024, results: 200 };
+
+export interface CaseLog {
+  path: string;
+  /** To the output folder. Undefined while no case has run. */
+  readonly relative: string | undefined;
+  add(result: CaseResult, forRecord: boolean): void;
+  close(): void;
+}
+
+export class CaseLogs {
+  /** By test. A later pass of one of these goes into the record, where it mends the failure. */
+  private readonly failedBefore = new Map<string, Set<string>>();
+  private readonly portions = new Map<string, Portion>();
+  private messages = 0;
+
+  /** `onFailure` hears of a file that cannot be written. */
+  constructor(
+    private readonly folder: string,
+    private readonly recorder: Recorder,
+    private readonly onFailure: (error: unknown) => void,
+  ) {}
+
+  noteFailure(test: TestId, name: string): void {
+    const key = keyOf(test);
+    this.failedBefore.set(key, (this.failedBefore.get(key) ?? new Set<string>()).add(name));
+  }
+
+  create(id: TestId & { slice?: Slice; batch: number }, log: TestLog): CaseLog {
+    const relative = log.relative.replace(/\.log$/, '.cases.jsonl');
+    const path = join(this.folder, relative);
+    const key = keyOf(id);
+    const results: CaseResult[] = [];
+    let lines = '';
+    let exists = false;
+    let timer: NodeJS.Timeout | undefined;
+    const flush = (): void => {
+      clearTimeout(timer);
+      timer = undefined;
+      if (results.length > 0) this.recorder.emit({ type: 'cases-finished', ...id, cases: results.splice(0) });
+      if (lines === '') return;
+      this.write(path, () => (exists ? appendFileSync : writeFileSync)(path, lines));
+      lines = '';
+      exists = true;
+    };
+    const add = (result: CaseResult, forRecord: boolean): void => {
+      lines += formatCaseLine(result);
+      const failed = isFailure(result.status);
+      if (forRecord && failed) this.noteFailure(id, result.name);
+      if (forRecord && this.failedBefore.get(key)?.has(result.name)) results.push(this.shorten(result));
+      if (lines.length > FLUSH.characters || results.length >= FLUSH.results) flush();
+      else timer ??= setTimeout(flush, FLUSH.milliseconds);
+    };
+    return {
+      path,
+      get relative() {
+        return exists ? relative : undefined;
+      },
+      add,
+      close: flush,
+    };
+  }
+
+  /** As the record has it. Its names go to a file, for a rerun. */
+  portionOf({ id, reason, selection, count, repeats, openEnded }: Focus): Portion {
+    let portion = this.portions.get(id);
+    if (portion) return portion;
+    portion = { id, reason, count, repeats, openEnded };
+    if (selection.kind === 'slice') portion.slice = selection.slice;
+    else {
+      portion.namesFile = `${LOGS_FOLDER}/portion-${id.replace(/[^\w-]/g, '_')}.jsonl`;
+      const path = join(this.folder, portion.namesFile);
+      this.write(path, () => writeFileSync(path, formatNames(selection.names)));
+    }
+    this.portions.set(id, portion);
+    return portion;
+  }
+
+  private shorten(result: CaseResult): CaseResult {
+    if (result.message === undefined) return result;
+    const written = this.messages++;
+    const most = MESSAGE_LENGTHS.find(({ upTo }) => written < upTo)?.characters ?? SHORTEST_MESSAGE;
+    return { ...result, message: truncate(result.message, most) };
+  }
+
+  private write(path: string, write: () => void): void {
+    try {
+      write();
+    } catch (error) {
+      this.onFailure(writeFailure(path, error));
+    }
+  }
+}

@@ -1,0 +1,69 @@
+// What is left to do for a job after its batch: carry on, resume, retry or give up.
+import { isFailure } from '../../model/status.js';
+import type { Test } from '../../model/tests.js';
+import { membersOf } from '../../plan/units.js';
+import type { Focus, Job, Remainder, Result } from './job.js';
+import { focusOn, repeatOf, selectCases } from './repeat.js';
+
+/** Behind a driver, each failed case takes a process. Up to this many are always worth it. */
+const FEW_PROCESSES = 3;
+
+export type NewFocus = (test: Test, reason: Focus['reason'], remainder: Remainder) => Focus;
+
+export function pendingOf({ history, units }: Job): Test[] {
+  return history?.pending ? [...history.pending] : membersOf(units);
+}
+
+/** The tests that have failed and not passed since, and that a retry would run from their start. */
+export function failingAfter(job: Job, results: readonly Result[]): Set<Test> {
+  const failing = new Set(job.history?.failing);
+  for (const result of results) {
+    if (isFailure(result.status) && !result.expected && !retriesByCase(result)) failing.add(result.test);
+    // A test that failed and is now skipped stays in.
+    else if (result.status === 'passed' || isFailure(result.status)) failing.delete(result.test);
+  }
+  return failing;
+}
+
+function retriesByCase({ cases, seconds }: Result): boolean {
+  if (!cases?.blamed) return false;
+  const processes = selectCases(cases.failed).length;
+  return processes <= FEW_PROCESSES || processes * cases.startupSeconds < seconds;
+}
+
+/** The next attempt at the `failing` tests, and at the failed cases of the others. */
+export function retriesOf(
+  job: Job,
+  results: readonly Result[],
+  failing: ReadonlySet<Test>,
+  newFocus: NewFocus,
+): Job[] {
+  const whole = failing.size > 0 ? [repeatOf(job, [...failing], { failing })] : [];
+  const repeated = new Set(whole.flatMap(({ units }) => membersOf(units)));
+  const byCase = results.flatMap((result) => {
+    const { test, cases } = result;
+    if (!cases || cases.failed.length === 0 || !retriesByCase(result) || repeated.has(test)) return [];
+    return selectCases(cases.failed).map((selection) => {
+      const count = selection.kind === 'names' ? selection.names.length : 1;
+      return focusOn(job, newFocus(test, 'retry', { selection, count }), cases.startupSeconds);
+    });
+  });
+  return [...whole, ...byCase];
+}
+
+export function nextAttempt(job: Job, lane: number): Job {
+  return {
+    ...job,
+    attempt: job.attempt + 1,
+    retriesLeft: job.retriesLeft - 1,
+    avoid: [...(job.avoid ?? []), lane],
+  };
+}
+
+/** The pending tests that need one of the crashed ones, which may be what takes ctest down. */
+export function doomedBy(job: Job, pending: readonly Test[], crashed: ReadonlySet<Test>): Test[] {
+  if (crashed.size === 0) return [];
+  return pending.filter((test) =>
+    membersOf(repeatOf(job, [test]).units).some((needed) => crashed.has(needed)),
+  );
+}

@@ -1,0 +1,140 @@
+// Cuts a shard's work into the pieces that lanes take.
+import { chunks, groupBy, sum, unique } from '../../base/collections.js';
+import { matches } from '../../discover/profile/matchers.js';
+import { undoesPin } from '../../environment/gpu/visibility.js';
+import { hasProperty } from '../../model/listedTest.js';
+import type { Slice, Test } from '../../model/tests.js';
+import type { Work } from '../../plan/shards.js';
+import type { Estimate } from '../../plan/timings.js';
+import { type Unit, formUnits, membersOf } from '../../plan/units.js';
+import type { LoadedComponent } from '../../suite/suite.js';
+import { expectedOutputs, outputLocks } from '../execution/passChecks.js';
+import type { Job } from './job.js';
+
+export interface JobOptions {
+  mostUnits: number;
+  retries: number;
+  estimate: Estimate;
+}
+
+export function formJobs(
+  work: readonly Work[],
+  components: readonly LoadedComponent[],
+  options: JobOptions,
+): Job[] {
+  const sliceKey = ({ slice }: Work): string => (slice ? `${slice.index}/${slice.total}` : '');
+  const byComponent = groupBy(work, ({ tests }) => tests[0].component);
+  return components.flatMap((component) =>
+    [...groupBy(byComponent.get(component.name) ?? [], sliceKey)].flatMap(([key, same]) =>
+      jobsOf(same, component, `${component.name}\0${key}`, options),
+    ),
+  );
+}
+
+/** For work that has one slice, or none. */
+function jobsOf(
+  work: readonly [Work, ...Work[]],
+  component: LoadedComponent,
+  kind: string,
+  options: JobOptions,
+): Job[] {
+  const { slice } = work[0];
+  const sliced = new Set(slice && work.flatMap(({ tests }) => tests));
+  const described = separateNamesakes(work, component).map((unit) => {
+    const members = membersOf([unit]);
+    return {
+      unit,
+      locks: locksOf(members, component),
+      exclusive: members.some((test) => runsAlone(test, component) || choosesGpus(test)),
+      alone: needsOwnBatch(members, component),
+    };
+  });
+  // Units with the same locks can only run one after the other. As one job, they set their fixtures up once.
+  const keyOf = (entry: (typeof described)[number]): unknown =>
+    entry.locks.length === 0 || entry.alone ? entry : JSON.stringify([entry.locks, entry.exclusive]);
+  return [...groupBy(described, keyOf).values()].flatMap((group) => {
+    const { locks, exclusive, alone } = group[0];
+    return chunks(
+      group.map(({ unit }) => unit),
+      options.mostUnits,
+    ).map((units) => ({
+      component,
+      units,
+      slice,
+      sliced,
+      kind: alone ? undefined : kind,
+      seconds: secondsOf(units, slice, options.estimate),
+      locks,
+      exclusive,
+      attempt: 1,
+      retriesLeft: options.retries,
+    }));
+  });
+}
+
+/** Whether several lanes may run cases of the job's one test side by side. */
+export function isDivisible({ component, units, sliced, locks, exclusive }: Job): boolean {
+  const [test, other] = membersOf(units);
+  // A part of a test would miss what the other parts of its dependencies have done.
+  if (!test || other || locks.length > 0 || exclusive) return false;
+  return sliced.has(test) || component.programOf(test).splitsByName === true;
+}
+
+/** Tests with the same name share a shard, but may run on different lanes. */
+function separateNamesakes(work: readonly Unit[], { relations }: LoadedComponent): Unit[] {
+  return work.flatMap((unit) => {
+    if (unit.tests.every(({ occurrence }) => occurrence === undefined)) return [unit];
+    const units = formUnits(membersOf([unit]), relations);
+    // Which tests are the unit's own and which its fixtures must not change, as the plan has it on record.
+    const own = units.flatMap(({ tests }) => tests);
+    return own.length === unit.tests.length && own.every((test) => unit.tests.includes(test))
+      ? units
+      : [unit];
+  });
+}
+
+function secondsOf(units: readonly Unit[], slice: Slice | undefined, estimate: Estimate): number {
+  const fixtures = unique(units.flatMap((unit) => unit.fixtures));
+  return sum(units, ({ tests }) => sum(tests, estimate)) / (slice?.total ?? 1) + sum(fixtures, estimate);
+}
+
+/** A fixture's name means something only in its payload. A lock's may stand for a device or a port. */
+function locksOf(tests: readonly Test[], component: LoadedComponent): string[] {
+  const locks = tests.flatMap((test) => [
+    ...test.resourceLocks.map((lock) => `lock\0${lock}`),
+    ...outputLocks(test, component),
+    ...[...test.fixturesRequired, ...test.fixturesSetup, ...test.fixturesCleanup].map(
+      (name) => `${test.component}\0\0${name}`,
+    ),
+  ]);
+  return unique(locks).sort();
+}
+
+/** A lane of one GPU would either lose its pin to such a setting, or be left with no GPU. */
+export function choosesGpus({ environment, environmentModifications }: Test): boolean {
+  return [...environment, ...environmentModifications].some(undoesPin);
+}
+
+/** At the least. */
+export function gpusNeededBy(test: Test, { rules: { multiGpu } }: LoadedComponent): number {
+  const byProfile = typeof multiGpu === 'object' ? matches(multiGpu, test) : multiGpu;
+  return Math.max(test.gpuSlots, byProfile ? 2 : 1);
+}
+
+export function runsAlone(test: Test, component: LoadedComponent): boolean {
+  return component.rules.serial === true || test.runSerial || gpusNeededBy(test, component) > 1;
+}
+
+function needsOwnBatch(tests: readonly Test[], component: LoadedComponent): boolean {
+  // Our overlay addresses tests by name, so it cannot give two namesakes different values.
+  const overlaid = (test: Test): string =>
+    `${test.timeout ?? ''} ${test.relativeDirectory ? test.workingDirectory : ''}`;
+  const needsOwnEntry = (test: Test): boolean =>
+    component.programOf(test).framework !== undefined || hasProperty(test, 'SKIP_REGULAR_EXPRESSION');
+  const differs = (test: Test): boolean =>
+    component.relations
+      .named(test.name)
+      .some((other) => other !== test && (overlaid(other) !== overlaid(test) || needsOwnEntry(test)));
+  // Expected files are compared with their state before the batch, so no other test may write them in between.
+  return tests.some((test) => differs(test) || expectedOutputs(test, component).length > 0);
+}

@@ -1,0 +1,122 @@
+// What the scheduler hands out, and what it gets back.
+import type { CaseId, CaseSelection, Portion } from '../../model/cases.js';
+import type { Status } from '../../model/status.js';
+import type { Slice, Test } from '../../model/tests.js';
+import type { Unit } from '../../plan/units.js';
+import type { LoadedComponent } from '../../suite/suite.js';
+
+/** Tests that go to one lane together. */
+export interface Job {
+  component: LoadedComponent;
+  units: readonly Unit[];
+  /** The slice that the shard owes of each of `sliced`. Fixtures run whole. */
+  slice?: Slice;
+  sliced: ReadonlySet<Test>;
+  /** The cases that the shard owes of each test. Undefined means all. */
+  shares?: ReadonlyMap<Test, CaseSelection | undefined>;
+  /** One test of the job runs only these cases. */
+  focus?: Focus;
+  /** Only jobs of one kind can share a batch. Without a kind, it gets a batch of its own. */
+  kind?: string;
+  seconds: number;
+  /** No other lane may hold any of these while the job runs. */
+  locks: readonly string[];
+  /** It runs with all GPUs of the job, and nothing beside it. */
+  exclusive: boolean;
+  /** From 1. */
+  attempt: number;
+  retriesLeft: number;
+  /** From 1, with `--repeat`. */
+  round?: number;
+  /** The lanes on which it has failed. */
+  avoid?: readonly number[];
+  /** Set when it repeats or continues an earlier job. */
+  history?: History;
+  /** It runs only to check a lane's GPU. */
+  check?: Check;
+}
+
+export interface History {
+  /** The tests of the first job. A repeated test needs those of them that it came after. */
+  among: ReadonlySet<Test>;
+  /** The tests that have failed and not passed since. */
+  failing: ReadonlySet<Test>;
+  /** The tests that still lack a result in this attempt. Without it, all do. */
+  pending?: ReadonlySet<Test>;
+  /** How many batches in a row gave none of them a result. */
+  fruitless: number;
+}
+
+/** Cases that no process has run to their end. */
+export interface Remainder extends Pick<Portion, 'count' | 'repeats' | 'openEnded'> {
+  selection: CaseSelection;
+}
+
+export interface Focus extends Remainder, Pick<Portion, 'id' | 'reason'> {
+  test: Test;
+}
+
+export interface Check {
+  /** The lane whose GPU is in doubt. */
+  lane: number;
+  test: Test;
+  timeoutSeconds?: number;
+}
+
+/** The jobs of one batch, and the lane that runs it. */
+export interface Task {
+  /** The batch's number in the record. */
+  number: number;
+  lane: number;
+  jobs: readonly [Job, ...Job[]];
+  /** ctest starts no further test after a failure, and the jobs that are left come back. */
+  stopOnFailure: boolean;
+}
+
+export interface Result {
+  test: Test;
+  status: Status;
+  seconds: number;
+  /** `--known-failures` expects every failure in it. */
+  expected?: boolean;
+  /** Watching its cases is what ended it, so it has to run again. */
+  disturbed?: boolean;
+  /** Set if its cases were seen one by one. */
+  cases?: CaseFindings;
+}
+
+export interface CaseFindings {
+  /** Less those that were expected to fail. */
+  failed: readonly CaseId[];
+  /** Its failed cases are all that is wrong with it, and each can run alone. */
+  blamed: boolean;
+  passed: number;
+  skipped: number;
+  /** How many of its last cases did not pass. */
+  badAtEnd: number;
+  /** A case that passed, and can run alone. */
+  control?: CaseId & { seconds: number };
+  startupSeconds: number;
+  /** The process died or hung. */
+  cutShort: boolean;
+  /** What it left, one for each process that it will take. Set if it may have left cases, and those are known. */
+  remainders?: Remainder[];
+}
+
+export interface TaskResult {
+  /** In the order in which the tests ended. */
+  results: readonly Result[];
+  /** ctest was killed, and so deserves a second chance. */
+  killed: boolean;
+  /** How ctest ended, to follow its name, and what it complained of. */
+  ending: string;
+  complaints: string;
+}
+
+export function selectionOf({ focus, shares }: Job, test: Test): CaseSelection | undefined {
+  return focus?.test === test ? focus.selection : shares?.get(test);
+}
+
+export function sliceOf({ slice, sliced }: Job, test: Test): Slice | undefined {
+  return sliced.has(test) ? slice : undefined;
+}

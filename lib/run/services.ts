@@ -1,0 +1,20 @@
+import type { RunSettings } from '../model/settings.js';
+import type { TestId } from '../model/tests.js';
+import type { Context } from '../process/context.js';
+import type { CaseLogs } from './output/caseLogs.js';
+import type { Logs } from './output/logs.js';
+import type { Recorder } from './output/recorder.js';
+
+/** What all batches of a run share. */
+export interface Services extends Context {
+  settings: RunSettings;
+  recorder: Recorder;
+  logs: Logs;
+  caseLogs: CaseLogs;
+  /** Whether `--known-failures` expects the test, or this case of it, to fail. */
+  isExpected: (test: TestId, caseName?: string) => boolean;
+  /** Resolves when the console can take more output. */
+  drained: () => Promise<unknown> | undefined;
+  /** Ends the run. The first reason counts. */
+  stop: (reason: unknown) => void;
+}

@@ -1,0 +1,256 @@
+// Runs one task as one batch, and records what happens. It decides nothing.
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { stopOf, untilStopped } from '../base/stop.js';
+import { type BatchEnd, type BatchEvent, type BatchTest, judgedByPattern, runBatch } from '../ctest/batch.js';
+import { reportsFailedHook } from '../ctest/complaints.js';
+import { applyChanges } from '../environment/changes.js';
+import type { EndedProcess } from '../linux/processes.js';
+import type { Cause } from '../model/cause.js';
+import { type ListedTest, patternsOf, propertyOf } from '../model/listedTest.js';
+import { isFailure } from '../model/status.js';
+import type { Test } from '../model/tests.js';
+import type { Estimate } from '../plan/timings.js';
+import { membersOf } from '../plan/units.js';
+import { describeExit } from '../process/supervisor.js';
+import { count } from '../text/phrases.js';
+import { quoteWords } from '../text/printable.js';
+import { shellCommand } from '../text/shell.js';
+import { LiveExecution } from './execution/execution.js';
+import type { Ending, Judgement } from './execution/judge.js';
+import { expectedOutputs, findMatch } from './execution/passChecks.js';
+import { unwatched } from './execution/unwatched.js';
+import type { Lane } from './lanes.js';
+import { runsAlone } from './schedule/formJobs.js';
+import type { Job, Result, Task, TaskResult } from './schedule/job.js';
+import type { Services } from './services.js';
+import { type Timeout, timeoutCause, timeoutsFor } from './timeouts.js';
+
+export interface TaskOptions {
+  lane: Lane;
+  parallel: number;
+  resourceSpec: () => Promise<string | undefined>;
+  costOf?: Estimate;
+  onResult: (job: Job, result: Result) => void;
+}
+
+/** A scheduler signals every process of a job at once. A death by signal waits this long for ours to arrive. */
+const SIGNAL_WAIT_MS = 500;
+const OUTSIDE_SIGNALS = /terminated|killed|interrupt|SIG(TERM|HUP|INT|KILL)/i;
+
+export class RunningTask {
+  /** The executions that have started and not ended. */
+  readonly running = new Set<LiveExecution>();
+  private readonly executions = new Map<ListedTest, LiveExecution>();
+  private readonly results = new Map<LiveExecution, Result>();
+  private readonly timeoutOf: (test: Test) => Timeout;
+
+  constructor(
+    private readonly task: Task,
+    private readonly options: TaskOptions,
+    private readonly services: Services,
+  ) {
+    const { component, check } = task.jobs[0];
+    const usual = timeoutsFor(component, services.settings.timeoutSeconds);
+    const seconds = check?.timeoutSeconds ?? Infinity;
+    this.timeoutOf = (test) =>
+      test === check?.test && seconds < usual(test).seconds
+        ? { seconds, source: 'the check of this GPU', strict: true }
+        : usual(test);
+
+    const jobOf = new Map(
+      task.jobs.flatMap((job) => membersOf(job.units).map((test) => [test, job] as const)),
+    );
+    for (const [test, job] of jobOf) {
+      const hasNamesake = component.relations
+        .named(test.name)
+        .some((other) => other !== test && jobOf.has(other));
+      const program = hasNamesake ? unwatched(test, component) : component.programOf(test);
+      this.executions.set(test, new LiveExecution(test, job, task.number, program, services));
+    }
+  }
+
+  /** Every test that starts gets a result, also when ctest dies, the run is stopped or this throws. */
+  async run(): Promise<TaskResult> {
+    const { supervisor, recorder } = this.services;
+    const component = this.task.jobs[0].component.name;
+    let end: BatchEnd;
+    try {
+      end = await this.runCtest();
+      await this.awaitSignal(end.signal);
+      if (!supervisor.signal.aborted)
+        await this.finishRunning('crashed', { kind: 'ctest-died', how: describeExit(end) });
+      if (end.exitCodes) await this.checkExitCodes(end.exitCodes);
+      // What a stop cut short has not leaked.
+      if (!supervisor.signal.aborted && !end.signal) this.reportLeak(end.leaked);
+    } finally {
+      const message = stopOf(supervisor.signal)?.message ?? 'the run ended on an error';
+      await this.finishRunning('interrupted', { kind: 'stopped', message });
+      for (const execution of this.executions.values()) if (!execution.started) await execution.discard();
+    }
+    if (reportsFailedHook(end.complaints)) {
+      const message = `the payload's CTEST_CUSTOM_POST_TEST failed:\n${quoteWords(end.complaints)}`;
+      recorder.emit({ type: 'batch-abandoned', batch: this.task.number, component, message });
+    }
+    for (const [execution, result] of this.results) if (result.cases) await execution.addRemainders(result);
+    return {
+      results: [...this.results.values()],
+      killed: end.signal !== undefined,
+      ending: describeExit(end),
+      complaints: end.complaints,
+    };
+  }
+
+  private async runCtest(): Promise<BatchEnd> {
+    const { lane, parallel, resourceSpec, costOf } = this.options;
+    const { component } = this.task.jobs[0];
+    const env = applyChanges(component.env, lane.changes);
+    const tests: BatchTest[] = [];
+    for (const execution of this.executions.values()) {
+      const { test } = execution;
+      const { command, variables } = await execution.prepare(env);
+      const { seconds: timeoutSeconds, strict: strictTimeout } = this.timeoutOf(test);
+      const alone = parallel > 1 && runsAlone(test, component);
+      tests.push({ test, command, variables, timeoutSeconds, strictTimeout, cost: costOf?.(test), alone });
+    }
+    const writers = [...this.executions.values()].flatMap(({ test }) =>
+      expectedOutputs(test, component).length > 0 ? test : [],
+    );
+    const batch = {
+      ...component.target,
+      env,
+      tests,
+      lastIndex: component.tests.length + component.unavailable.length,
+      // Only in a serial run does nothing come between the look at a test's files and the test.
+      parallel: writers.length > 0 ? 1 : parallel,
+      resourceSpecFile: await resourceSpec(),
+      // A fixture or a dependency may write the same file, so the look at it is repeated after those.
+      announced: tests.length > 1 ? writers : [],
+      stopOnFailure: this.task.stopOnFailure,
+    };
+    return runBatch(batch, this.services.supervisor, (event) => this.listen(event));
+  }
+
+  private listen(event: BatchEvent): Promise<void> | undefined {
+    if (event.kind === 'launch') {
+      this.announce(event);
+      return undefined;
+    }
+    const execution = this.executions.get(event.test);
+    if (!execution) return undefined;
+    switch (event.kind) {
+      case 'leak':
+        this.reportLeak(event.processes, event.test.name);
+        return undefined;
+      case 'imminent':
+        execution.noteOutputs();
+        return undefined;
+      case 'start':
+        execution.start(this.options.lane, event.endProcesses);
+        this.running.add(execution);
+        return undefined;
+      case 'result':
+        return this.conclude(execution, event);
+      case 'output': {
+        execution.feed(event.bytes);
+        const drained = this.services.drained();
+        return drained && untilStopped(drained, this.services.supervisor.signal);
+      }
+    }
+  }
+
+  private announce({ command, cwd }: Extract<BatchEvent, { kind: 'launch' }>): void {
+    const { number: batch, lane, jobs } = this.task;
+    const { name: component, payload } = jobs[0].component;
+    this.services.recorder.emit({ type: 'batch-started', batch, component, lane, command });
+    // With lanes or rounds there are many batches, which differ only in their scratch folder.
+    const isRoutine = batch > 1 && (lane > 0 || jobs[0].round !== undefined || jobs[0].focus !== undefined);
+    this.services.log[isRoutine ? 'debug' : 'info'](
+      { component, cwd },
+      `running ${count(this.executions.size, 'test')} of ${payload}: ${shellCommand(command)}`,
+    );
+  }
+
+  private async conclude(
+    execution: LiveExecution,
+    event: Extract<BatchEvent, { kind: 'result' }>,
+  ): Promise<void> {
+    const { status, seconds, detail } = event;
+    if (status === 'crashed' && !execution.wasEnded) await this.awaitSignal(detail);
+    await this.finish(execution, { status, seconds, cause: this.causeOf(execution.test, event) });
+  }
+
+  private causeOf(
+    test: Test,
+    { status, seconds, detail }: Extract<BatchEvent, { kind: 'result' }>,
+  ): Cause | undefined {
+    if (status === 'timeout') return timeoutCause(test, this.timeoutOf(test), seconds);
+    if (status === 'crashed') return { kind: 'signal', words: detail ?? 'it was killed' };
+    if (status === 'not-run') return { kind: 'not-started', words: detail ?? 'ctest could not start it' };
+    if (status !== 'failed') return undefined;
+    if (detail !== undefined) return { kind: 'pattern', words: detail };
+    return { kind: test.willFail ? 'unexpected-pass' : 'exit-code' };
+  }
+
+  private async finish(execution: LiveExecution, ending: Ending): Promise<void> {
+    this.running.delete(execution);
+    const stop = stopOf(this.services.supervisor.signal);
+    const overrule = (judgement: Judgement): Judgement =>
+      stop?.reason === 'signal' && isFailure(judgement.status)
+        ? {
+            status: 'interrupted',
+            seconds: ending.seconds,
+            cause: { kind: 'stopped', message: stop.message },
+          }
+        : judgement;
+    const result = await execution.finish(ending, overrule, judgedByPattern(execution.test));
+    this.results.set(execution, result);
+    this.options.onResult(execution.job, result);
+  }
+
+  private async finishRunning(status: Ending['status'], cause: Cause): Promise<void> {
+    for (const execution of [...this.running]) {
+      const seconds = (performance.now() - (execution.started?.at ?? 0)) / 1000;
+      await this.finish(execution, { status, seconds, cause });
+    }
+  }
+
+  /** A pattern decides a pass or a skip whatever the exit code is. ctest tells the codes only at its end. */
+  private async checkExitCodes(exitCodes: ReadonlyMap<ListedTest, number>): Promise<void> {
+    const { recorder, logs, supervisor } = this.services;
+    let hasUnchecked = false;
+    for (const [execution, { test, status }] of this.results) {
+      const exitCode = exitCodes.get(test);
+      const passedByPattern = status === 'passed' && judgedByPattern(test);
+      hasUnchecked ||= passedByPattern;
+      if (exitCode === undefined || !execution.started || execution.wasEnded) continue;
+      if (status === 'failed') recorder.emit({ type: 'test-exited', ...execution.id, exitCode });
+      const isSkipCode = exitCode === propertyOf(test, 'SKIP_RETURN_CODE') || exitCode === execution.skipCode;
+      if (!passedByPattern && (status !== 'skipped' || isSkipCode)) continue;
+      // Searching a log blocks, and a signal must get its turn in between.
+      await nextTurn();
+      const { log } = execution.started;
+      const patterns = passedByPattern ? test.passPatterns : patternsOf(test, 'SKIP_REGULAR_EXPRESSION');
+      const match = supervisor.signal.aborted ? {} : findMatch(log.path, patterns);
+      recorder.emit({
+        type: 'test-suspected',
+        ...execution.id,
+        exitCode,
+        ...match,
+        output: logs.excerpt(log),
+      });
+    }
+    if (hasUnchecked) recorder.emit({ type: 'batch-checked', batch: this.task.number });
+  }
+
+  private reportLeak(processes: EndedProcess[], name?: string): void {
+    const component = this.task.jobs[0].component.name;
+    if (processes.length > 0)
+      this.services.recorder.emit({ type: 'processes-ended', processes, component, name });
+  }
+
+  private async awaitSignal(words: string | undefined): Promise<void> {
+    const { signal } = this.services.supervisor;
+    if (OUTSIDE_SIGNALS.test(words ?? ''))
+      await sleep(SIGNAL_WAIT_MS, undefined, { signal }).catch(() => undefined);
+  }
+}

@@ -1,0 +1,173 @@
+// Resuming, retrying and sharing the cases of a real GoogleTest program.
+import t from 'tap';
+import { readEvents, readJson } from '../support/cli.js';
+import { behindDriver, buildCases, caseNames } from '../support/googletest.js';
+import { Sandbox } from '../support/sandbox.js';
+
+const binary = await buildCases();
+
+function rocblas(t, fields = {}) {
+  const box = new Sandbox(t);
+  box.payload('bin/rocblas', [{ name: 'suite', command: [binary], ...fields }]);
+  const run = async (args, env) => {
+    const result = await box.run(args, { env });
+    const summary = readJson(result.out, 'summary.json');
+    const [test] = summary.suites[0].tests;
+    const outcomes = Object.fromEntries((test.caseResults ?? []).map(({ name, outcome }) => [name, outcome]));
+    return {
+      ...result,
+      summary,
+      test,
+      outcomes,
+      ran: box.ran(),
+      starts: readEvents(result.out, 'test-started'),
+    };
+  };
+  return { box, run };
+}
+
+const timesRun = (ran, name) => ran.filter((other) => other === name).length;
+
+t.test('after a crash, an exit or a hang, that case fails and each other case runs once', async (t) => {
+  const { run } = rocblas(t);
+  const { exitCode, test, outcomes, ran, starts } = await run(['--case-timeout', '3'], {
+    CASES: '200',
+    ACT: '3:fail,100:segv,120:exit,150:hang,199:crash',
+  });
+  t.equal(exitCode, 1);
+  t.same(outcomes, {
+    'S0.c3': 'failed',
+    'S10.c100': 'crashed',
+    'S12.c120': 'failed',
+    'S15.c150': 'timeout',
+    'S19.c199': 'crashed',
+  });
+  t.same(ran, caseNames(0, 200));
+  t.match(test.cases, { ran: 200, passed: 195, failed: 5, missing: 0 });
+  t.equal(starts.length, 4);
+  t.match(
+    test.caseResults.find(({ name }) => name === 'S15.c150').explanation,
+    /3s, the limit from --case-timeout/,
+  );
+});
+
+t.test(
+  "a case that hangs until the test's own limit is to blame too, but not one of a test that is just slow",
+  async (t) => {
+    const { run } = rocblas(t, { TIMEOUT: 3 });
+    const hung = await run([], { ACT: '5:hang' });
+    t.same([hung.outcomes, hung.ran], [{ 'S0.c5': 'timeout' }, caseNames(0, 20)]);
+    const slow = await run([], { CASES: '100', ACT: '*:slow' });
+    t.match(slow, { exitCode: 1, test: { outcome: 'timeout' }, starts: { length: 1 } });
+    t.equal(slow.test.cases.missing + slow.test.cases.ran, 100);
+  },
+);
+
+t.test('a program in which every case crashes ends quickly, and the rest are missing', async (t) => {
+  const { exitCode, test, starts, stdout } = await rocblas(t).run([], { CASES: '2000', ACT: '*:crash' });
+  t.same([exitCode, starts.length, test.cases.failed, test.cases.missing], [1, 10, 10, 1990]);
+  t.match(stdout, /gave up on the remaining cases/);
+});
+
+t.test('a crash outside the cases blames none, and says where it was', async (t) => {
+  const { run } = rocblas(t);
+  for (const [AT, explanation] of [
+    ['start-crash', /before the first case/],
+    ['global-crash', /after the last case/],
+  ]) {
+    const { exitCode, test, outcomes } = await run([], { AT });
+    t.match({ exitCode, test }, { exitCode: 1, test: { outcome: 'crashed', explanation } });
+    t.same(outcomes, {});
+  }
+  const between = await run([], { AT: 'suite-crash', CASES: '30' });
+  t.same([between.exitCode, between.outcomes, between.test.cases.missing], [1, {}, 20]);
+});
+
+t.test('retries and reruns repeat only the failed and missing cases', async (t) => {
+  const { box, run } = rocblas(t);
+  const retried = await run(['--retries', '2'], { CASES: '2000', ACT: '7:fail,9:flaky' });
+  t.same([retried.exitCode, retried.outcomes], [1, { 'S0.c7': 'failed', 'S0.c9': 'flaky' }]);
+  t.same([retried.ran.length, timesRun(retried.ran, 'S0.c7')], [2003, 3]);
+
+  const first = await run([], { CASES: '50', ACT: '*:crash' });
+  const rerun = await run(['--rerun', first.out], { CASES: '50' });
+  t.same([rerun.exitCode, rerun.ran.sort()], [0, caseNames(0, 50).sort()]);
+  t.equal((await box.run(['merge', first.out, rerun.out])).exitCode, 0);
+  const again = await run(['--rerun', retried.out], { CASES: '2000' });
+  t.same(again.ran, ['S0.c7']);
+});
+
+t.test('a failure of the process itself is not mended by a pass of its failed case', async (t) => {
+  const { exitCode, ran } = await rocblas(t).run(['--retries', '1'], { ACT: '2:flaky', AT: 'global-crash' });
+  t.same([exitCode, ran.length], [1, 40]);
+});
+
+for (const STYLE of ['rocblas', 'silent']) {
+  t.test(
+    `behind a driver (${STYLE}), the rest run by position, and so do a retry and a reproduction`,
+    async (t) => {
+      const { box, run } = rocblas(t, { command: behindDriver(binary) });
+      const env = { STYLE, CASES: '45', ACT: '10:crash,30:fail' };
+      const { exitCode, test, outcomes, ran } = await run(['--retries', '1', '--shard', '1/2'], env);
+      t.same([exitCode, outcomes], [1, { 'S1.c10': 'failed', 'S3.c30': 'failed' }]);
+      const own = caseNames(0, 45).filter((_, position) => position % 2 === 0);
+      t.same(new Set(ran), new Set(own));
+      t.same(
+        own.slice(5).filter((name) => timesRun(ran, name) > 1),
+        ['S1.c10', 'S3.c30'],
+      );
+      t.match(test.cases, { ran: 23, failed: 2, missing: 0 });
+
+      const words = test.caseResults.find(({ name }) => name === 'S3.c30').reproduce.split(' ');
+      const reproduced = await box.run(words.slice(words.indexOf('run')), { env });
+      t.same([reproduced.exitCode, box.ran()], [1, ['S3.c30']]);
+    },
+  );
+}
+
+t.test('idle lanes take cases from a slow one, and every case gets one result', async (t) => {
+  const { box, run } = rocblas(t);
+  box.gpus(Array(4).fill(90402));
+  const ACT = Array.from({ length: 40 }, (_, n) => `${n * 4}:slow`).join();
+  const { exitCode, test, starts, ran } = await run(['--gpus', 'all'], { CASES: '160', ACT });
+  t.same([exitCode, test.outcome], [0, 'passed']);
+  t.match(test.cases, { ran: 160, passed: 160 });
+  t.ok(starts.length > 4, 'further processes were started');
+  t.same(new Set(ran), new Set(caseNames(0, 160)));
+  t.ok(ran.length - 160 <= starts.length - 4, 'only a case at which a process is ended may start twice');
+});
+
+t.test('a GPU that fails every case of its slice is retired', async (t) => {
+  const { box, run } = rocblas(t, {
+    command: [
+      'sh',
+      '-c',
+      `[ "$ROCR_VISIBLE_DEVICES" != 1 ] || export ACT='*:fail'; exec ${binary} "$@"`,
+      'sh',
+    ],
+  });
+  box.write('profiles/rocblas.yaml', 'extends: rocblas\nframework: [{is: googletest, takesFlags: true}]');
+  box.gpus(Array(3).fill(90402));
+  const { exitCode, test, summary } = await run(['--gpus', 'all', '--profiles', 'profiles'], { CASES: '60' });
+  t.same([exitCode, test.outcome], [0, 'passed']);
+  t.match(test.cases, { ran: 60, passed: 60, failed: 0 });
+  t.match(summary.suites[0].shards[0].retiredGpus, [{ index: 1 }]);
+});
+
+t.test('no skip pattern or output mode hides a failed case or an early end', async (t) => {
+  const skips = rocblas(t, { SKIP_REGULAR_EXPRESSION: 'SKIPPED' });
+  t.match(await skips.run([], { ACT: '1:fail,2:skip' }), { exitCode: 1, outcomes: { 'S0.c1': 'failed' } });
+  t.match(await skips.run([], { ACT: '1:skip,2:exit' }), { exitCode: 1, outcomes: { 'S0.c2': 'failed' } });
+  t.equal((await skips.run([], { ACT: '1:skip' })).test.outcome, 'skipped');
+  const brief = rocblas(t, { command: [binary, '--gtest_brief=1'] });
+  t.match(await brief.run([], { ACT: '2:exit' }), { exitCode: 1, outcomes: { 'S0.c2': 'failed' } });
+  t.equal((await rocblas(t, { WILL_FAIL: 'ON' }).run([], { ACT: '1:fail' })).exitCode, 0);
+});
+
+t.test('--repeat counts how often a case fails', async (t) => {
+  const { exitCode, stdout, ran } = await rocblas(t).run(['--repeat', '5', '--case', 'S0.c3'], {
+    ACT: '3:flaky',
+  });
+  t.same([exitCode, ran], [1, Array(5).fill('S0.c3')]);
+  t.match(stdout, /failed 1 of 5/);
+});
