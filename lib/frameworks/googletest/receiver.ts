@@ -85,7 +85,11 @@ class Port {
       if (this.sockets.size === 0) this.onAllClosed?.();
     });
     // A test may switch to another user. Hanging up would kill it with SIGPIPE.
-    if (isStranger) return void (group.size > MOST_STRANGERS ? socket.destroy() : socket.resume());
+    if (isStranger) {
+      if (group.size > MOST_STRANGERS) socket.destroy();
+      else socket.resume();
+      return;
+    }
 
     const number = ++this.connections;
     let held: string | undefined = '';

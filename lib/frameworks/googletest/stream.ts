@@ -91,8 +91,10 @@ export class Stream {
     const { name, position } = running;
     const seconds = (parseInt(line.slice(CASE_TIME_AT), 10) || 0) / 1000;
     const first = this.started === 1 || undefined;
-    if (line[CASE_END.length] === '1')
-      return this.finish({ name, position, status: 'passed', seconds, first });
+    if (line[CASE_END.length] === '1') {
+      this.finish({ name, position, status: 'passed', seconds, first });
+      return;
+    }
     const reports = this.reports ?? { text: '', places: [], soundsFailed: false };
     const message = reports.text || undefined;
     if (!this.undecided.add({ name, position, seconds, first, message, reports, suite }))

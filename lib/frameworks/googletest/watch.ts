@@ -140,8 +140,12 @@ export class StreamObserver implements Observer {
   }
 
   private addSender({ number, inode, replaces, isChild }: Sender): void {
-    if (isChild) return void this.children++;
-    if (inode === undefined) return void this.unowned.texts.set(number, []);
+    if (isChild) this.children++;
+    else if (inode === undefined) this.unowned.texts.set(number, []);
+    else this.follow(number, inode, replaces);
+  }
+
+  private follow(number: number, inode: string, replaces: number | undefined): void {
     if (replaces !== undefined) {
       this.streams.get(replaces)?.undecided.settleAll(this.output.hasPrinter);
       this.streams.delete(replaces);
