@@ -75,8 +75,10 @@ const runStarted = event('run-started', {
   flags: z.array(z.string()),
   /** Absent in version 1. Read it with `settingsOf`. */
   settings: settingsSchema.optional(),
-  /** The inherited variables that decide what the tests do. Read them with `variablesOf`. */
-  variables: z.record(z.string(), z.string()).optional(),
+  /** Tells two builds of one ROCm version apart. */
+  buildId: z.string().optional(),
+  /** The other inherited variables that decide what the tests do, with null for one that was not set. */
+  variables: z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.string().nullable()).optional(),
   /** Those that hold for this run's architecture and components. */
   knownFailures: z.array(knownFailure).optional(),
 });
@@ -89,13 +91,15 @@ const planned = event('planned', {
   rerunOf: z.array(z.string()).optional(),
   /** For `--rerun`: the `runId`s that it answers. A fingerprint alone is the same every night. */
   rerunOfRuns: z.array(z.string()).optional(),
+  /** For `--rerun`: how it differs from those runs, so that it cannot mend them. */
+  unlike: z.string().optional(),
   lanes: whole,
   /** This shard's sliced tests that its lanes divide further, each into `lanes` slices. */
   split: z.array(z.object(testId)),
   /** Sliced tests whose cases are dealt to the shards by name, so that "slice K of N" is what `cases-placed` says. */
   placed: z.array(z.object(testId)).optional(),
-  /** Tests that are to run only some of their cases. */
-  narrowed: z.array(z.object(testId)).optional(),
+  /** Tests that are to run only some of their cases. `digest` stands for those cases. */
+  narrowed: z.array(z.object({ ...testId, digest: whole.optional() })).optional(),
   /** Why the selection proves nothing, whatever passes. */
   gaps: z.array(z.string()),
   /** What was left out for a reason that the user did not choose. */
@@ -149,6 +153,7 @@ const portion = z.object({
   namesFile: z.string().optional(),
   count: whole.optional(),
   repeats: whole.optional(),
+  openEnded: z.boolean().optional(),
 });
 
 const diagnosis = z.object({

@@ -7,10 +7,14 @@ export function settingsOf(header: EventOf<'run-started'>): RunSettings {
   return header.settings ?? migrate(header);
 }
 
-/** The inherited variables that decide what the tests do. Version 1 kept only the case filter. */
-export function variablesOf({ variables, caseFilter }: EventOf<'run-started'>): Record<string, string> {
-  const [, name, value = ''] = /^(\w+)=(.*)$/s.exec(caseFilter ?? '') ?? [];
-  return { ...(name === undefined ? {} : { [name]: value }), ...variables };
+/** The inherited variables that were set and decide what the tests do. A rerun and a reproduction repeat them. */
+export function variablesOf({ variables = {}, caseFilter }: EventOf<'run-started'>): Record<string, string> {
+  const [, filterName, filter] = /^(\w+)=(.*)$/s.exec(caseFilter ?? '') ?? [];
+  return Object.fromEntries(
+    [[filterName, filter], ...Object.entries(variables)].filter(
+      (pair): pair is [string, string] => typeof pair[1] === 'string',
+    ),
+  );
 }
 
 /** Version 1 kept only some settings, as the words of a command line. */

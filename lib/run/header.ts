@@ -2,24 +2,29 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import { packageVersion } from '../base/package.js';
-import { readRocmVersion } from '../discover/prefix.js';
-import { caseFilterOf } from '../environment/common.js';
+import { readBuildId, readRocmVersion } from '../discover/prefix.js';
+import { archMatches } from '../environment/gpu/architecture.js';
+import { caseFilterOf, usesSeed } from '../frameworks/variables.js';
 import { settingsToRepeat, settingsToWords } from '../model/settings.js';
+import { idOf } from '../model/tests.js';
+import { NameSet } from '../plan/caseNames.js';
 import type { Plan } from '../plan/shards.js';
 import { digestTimings } from '../plan/timings.js';
-import { type EventOf, RECORD_VERSION } from '../record/events.js';
+import { type EventOf, type KnownFailure, RECORD_VERSION } from '../record/events.js';
 import type { Suite } from '../suite/suite.js';
+import { unlikeRerun } from '../verdict/conditions.js';
+import { type ListedFailure, knownFailuresFor } from '../verdict/knownFailureFile.js';
+import { inheritedVariables } from './conditions.js';
 import type { Stage } from './stage.js';
 
-export function headerOf({
-  setup,
-  ctest,
-  shard,
-  launcher,
-  leftovers,
-}: Stage): Omit<EventOf<'run-started'>, 'type' | 'at'> {
+export function headerOf(
+  stage: Stage & { knownFailures?: ListedFailure[] },
+): Omit<EventOf<'run-started'>, 'type' | 'at'> {
+  const { setup, ctest, shard, launcher, leftovers } = stage;
   const { prefix, tier, arch, allocation, components } = setup;
-  const { settings } = setup.request;
+  // A seed that no program takes must keep no runs apart.
+  const seed = components.some(({ rules }) => usesSeed(rules)) ? setup.seed : undefined;
+  const settings = { ...setup.request.settings, seed };
   return {
     version: RECORD_VERSION,
     runId: randomUUID(),
@@ -45,14 +50,38 @@ export function headerOf({
     launcher,
     flags: settingsToWords(settingsToRepeat(settings)),
     settings,
+    buildId: prefix === undefined ? undefined : readBuildId(prefix),
+    variables: inheritedVariables(setup),
+    knownFailures: knownFailuresOf(stage),
   };
+}
+
+/** A rerun that is given no file expects what the first run did. */
+function knownFailuresOf({
+  setup,
+  leftovers,
+  knownFailures = [],
+}: Stage & { knownFailures?: ListedFailure[] }): KnownFailure[] | undefined {
+  const { arch, allocation, components, request } = setup;
+  const inherited = leftovers?.headers.flatMap((header) => header.knownFailures ?? []) ?? [];
+  const gpuArchs = allocation.gpus.flatMap((gpu) =>
+    gpu.arch !== undefined && archMatches(arch ?? '', gpu.arch) ? gpu.arch : [],
+  );
+  const entries = knownFailuresFor(
+    request.settings.knownFailureFiles ? knownFailures : inherited,
+    [arch ?? [], gpuArchs].flat(),
+    components.map(({ name }) => name),
+  );
+  return entries.length > 0 ? entries : undefined;
 }
 
 export function describePlan(
   { fingerprint, selectionDigest }: Plan,
   suite: Suite,
-  { timings, leftovers }: Stage,
+  stage: Stage,
 ): Omit<EventOf<'planned'>, 'type' | 'at' | 'lanes' | 'split' | 'gaps'> {
+  const { timings, leftovers } = stage;
+  const header = leftovers && { ...headerOf(stage), type: 'run-started' as const, at: 0 };
   return {
     fingerprint,
     selectionDigest,
@@ -60,6 +89,14 @@ export function describePlan(
     omissions: suite.omissions,
     rerunOf: leftovers?.fingerprints,
     rerunOfRuns: leftovers?.runIds,
+    unlike: header && leftovers.headers.map((original) => unlikeRerun(original, header)).find(Boolean),
+    narrowed: suite.components.flatMap(({ narrowed }) =>
+      [...narrowed].map(([test, selection]) => ({
+        ...idOf(test),
+        digest:
+          selection.kind === 'names' ? new NameSet(selection.names).digest().digest : selection.slice.index,
+      })),
+    ),
     components: suite.components.map(({ name, selected, leftOut, untiered, emptyTier }) => ({
       name,
       selected: selected.length,

@@ -1,16 +1,15 @@
 // A rerun has to test the same thing as the run that it mends.
 import { unique } from '../base/collections.js';
-import { isDirectory, isExecutable } from '../base/files.js';
+import { isDirectory, isExecutable, isFile } from '../base/files.js';
 import { type Environment, readVariable } from '../base/inputs.js';
-import { caseFilterOf } from '../environment/common.js';
 import { type RunSettings, onlyGiven, settingsToRepeat } from '../model/settings.js';
-import { settingsOf } from '../record/settings.js';
+import { settingsOf, variablesOf } from '../record/settings.js';
 import type { Leftovers } from '../verdict/leftovers.js';
 
 /** The records fill in whatever the user did not say. Their paths count only if they exist on this host. */
 export function settingsForRerun(
   given: RunSettings,
-  { headers, tests }: Leftovers,
+  { headers, tests, narrowed }: Leftovers,
   env: Environment,
 ): RunSettings {
   const [header] = headers;
@@ -22,9 +21,21 @@ export function settingsForRerun(
     components.length === 1 ? header.components.find(({ name }) => name === components[0]) : undefined;
   const prefixIsInherited = readVariable(env, 'THEROCK_BIN_DIR') ?? readVariable(env, 'ROCM_PATH');
   const recorded = settingsToRepeat(settingsOf(header));
+  const all = headers.map(settingsOf);
+  const ofAll = (key: 'cases' | 'ignoreLists' | 'regexIgnoreLists'): string[] =>
+    unique(all.flatMap((own) => own[key] ?? []));
+  // A slice holds the same cases only if the same ones are selected.
+  const selection = narrowed && {
+    cases: ofAll('cases'),
+    casePosition: all[0]?.casePosition,
+    ignoreLists: ofAll('ignoreLists').filter(isFile),
+    regexIgnoreLists: ofAll('regexIgnoreLists').filter(isFile),
+  };
   return {
     ...onlyGiven({
       ...recorded,
+      ...selection,
+      seed: all.find(({ seed }) => seed !== undefined)?.seed,
       prefix: prefixIsInherited ? undefined : existing(header.prefix),
       ctestDir: existing(only?.named ? only.payload : undefined),
       profileFolders: recorded.profileFolders?.filter(isDirectory),
@@ -37,8 +48,8 @@ export function settingsForRerun(
   };
 }
 
-/** A slice holds the same cases only under the same filter. */
-export function environmentForRerun(env: Environment, { headers: [header] }: Leftovers): Environment {
-  const [, name, value] = /^(\w+)=(.*)$/s.exec(header?.caseFilter ?? '') ?? [];
-  return name === undefined || caseFilterOf(env) !== undefined ? env : { ...env, [name]: value };
+/** The variables that the first run inherited, unless the user has set others. */
+export function environmentForRerun(env: Environment, { headers }: Leftovers): Environment {
+  const recorded = headers.flatMap((header) => Object.entries(variablesOf(header)));
+  return { ...env, ...Object.fromEntries(recorded.filter(([name]) => !readVariable(env, name))) };
 }

@@ -3,44 +3,71 @@ import { basename, dirname } from 'node:path';
 import { groupBy } from '../base/collections.js';
 import { ATTEMPT_FOLDER, type EventOf } from '../record/events.js';
 import type { RunRecord } from '../record/runRecord.js';
-import { settingsOf } from '../record/settings.js';
 import { listSome } from '../text/phrases.js';
+import { buildOf, conditionsOf, unlikeConditions, unlikeRerun } from './conditions.js';
 
 /** The records of one plan, oldest first. */
 export interface PlanGroup {
   records: [RunRecord, ...RunRecord[]];
   /** Records of `--rerun` that add attempts to these. */
   reruns: RunRecord[];
+  /** Records of `--rerun` that tested something else, and so add nothing. */
+  unlikeReruns: { record: RunRecord; difference: string }[];
 }
 
 /** `records` must be oldest first. */
 export function groupRecords(records: readonly RunRecord[]): PlanGroup[] {
-  const groupsOf = (members: readonly RunRecord[]): PlanGroup[] =>
-    [
-      ...groupBy(members, (record) => `${scopeOf(record)}\0${record.planned?.fingerprint ?? ''}`).values(),
-    ].map((same) => ({ records: same, reruns: [] }));
   const all = groupsOf(records.filter(({ planned }) => planned && !planned.rerunOf));
   const groups = all.filter((group) => !isCorrected(group, all));
 
   const strays: RunRecord[] = [];
   for (const record of records) {
-    const { planned } = record;
-    if (!planned && record.header.rerun) {
+    const { planned, header } = record;
+    if (!planned && header.rerun) {
       // It mended nothing, and takes nothing away from the originals.
       if (groups.length === 0) strays.push(record);
     } else if (!planned) {
       // It ended before it had a plan. It is an attempt at whichever plan was asked for in the same way.
-      const group = groups.findLast(({ records: [first] }) => scopeOf(first) === scopeOf(record));
+      const group = groups.findLast(
+        (other) => scopeOf(other.records[0]) === scopeOf(record) && fits(record, other),
+      );
       if (group) group.records.push(record);
       else strays.push(record);
     } else if (planned.rerunOf) {
       const originals = groups.filter(({ records: [first] }) => isRerunOf(record, first));
-      for (const group of originals) group.reruns.push(record);
+      for (const group of originals) {
+        const difference = unlikeRerun(planOf(group)?.header ?? header, header);
+        if (difference === undefined) group.reruns.push(record);
+        else if (answers(record, group)) group.unlikeReruns.push({ record, difference });
+      }
       if (originals.length === 0) strays.push(record);
     }
   }
   for (const group of groups) group.records.sort((a, b) => a.header.at - b.header.at);
   return [...groups, ...groupsOf(strays)];
+}
+
+function groupsOf(records: readonly RunRecord[]): PlanGroup[] {
+  const byPlan = groupBy(records, (record) => `${scopeOf(record)}\0${record.planned?.fingerprint ?? ''}`);
+  return [...byPlan.values()].flatMap((same) => {
+    const groups: PlanGroup[] = [];
+    for (const record of same) {
+      const group = groups.find((other) => fits(record, other));
+      if (group) group.records.push(record);
+      else groups.push({ records: [record], reruns: [], unlikeReruns: [] });
+    }
+    return groups;
+  });
+}
+
+/** A record of version 1 knows of few conditions and fits any group, so a newer one speaks for the group. */
+function fits({ header }: RunRecord, { records }: PlanGroup): boolean {
+  const newest = records.findLast((other) => other.header.version > 1) ?? records[0];
+  return unlikeConditions(newest.header, header) === undefined;
+}
+
+function answers({ planned }: RunRecord, { records }: PlanGroup): boolean {
+  return records.some(({ header }) => planned?.rerunOfRuns?.includes(header.runId) ?? true);
 }
 
 /** A shard that ran another plan by mistake, and was then run again in the same folder, leaves no plan to prove. */
@@ -64,11 +91,18 @@ export function planOf({ records }: PlanGroup): RunRecord | undefined {
   return records.findLast(({ planned }) => planned);
 }
 
-/** The build is named only where it tells suites apart. */
-export function titleOf(header: EventOf<'run-started'>, withBuild: boolean): string {
+/** A condition, such as the build, is named only where it tells this run from `others`. */
+export function titleOf(
+  header: EventOf<'run-started'>,
+  others: readonly EventOf<'run-started'>[] = [],
+): string {
   const { components, tier, arch } = header;
   const names = components.map(({ name }) => name);
-  return `${listSome(names, 3)} (${[tier, arch ?? [], withBuild ? buildOf(header) : []].flat().join(', ')})`;
+  const theirs = others.map(conditionsOf);
+  const telling = [...conditionsOf(header)].flatMap(([what, value]) =>
+    theirs.some((conditions) => (conditions.get(what) ?? value) !== value) ? value : [],
+  );
+  return `${listSome(names, 3)} (${[tier, arch ?? [], telling].flat().join(', ')})`;
 }
 
 /** The likely reason why two runs that were meant as shards of one plan are not; undefined if they are unrelated. */
@@ -78,7 +112,8 @@ export function explainDifference(ours: RunRecord, theirs: RunRecord): string | 
   if (!ours.planned || !theirs.planned || !b.components.some(({ name }) => names.has(name))) return undefined;
   if (a.shard.total !== b.shard.total) return `the number of shards (${b.shard.total}, not ${a.shard.total})`;
   if (a.arch !== b.arch) return `the architecture (${b.arch ?? 'none'}, not ${a.arch ?? 'none'})`;
-  if (buildOf(a) !== buildOf(b)) return `the build (${buildOf(b)}, not ${buildOf(a)})`;
+  const unlike = unlikeConditions(a, b);
+  if (unlike !== undefined) return unlike;
   if (a.tier !== b.tier) return `the selection (tier ${b.tier}, not ${a.tier})`;
   if (ours.planned.selectionDigest !== theirs.planned.selectionDigest || scopeOf(ours) !== scopeOf(theirs)) {
     return 'the selection (other filters, profiles or installed tests)';
@@ -106,9 +141,4 @@ function scopeOf({ header }: RunRecord): string {
     buildOf(header),
     header.shard.total,
   ]);
-}
-
-export function buildOf(header: EventOf<'run-started'>): string {
-  const version = header.rocmVersion === undefined ? 'no ROCm version' : `ROCm ${header.rocmVersion}`;
-  return [version, settingsOf(header).buildConfig ?? []].flat().join(' ');
 }

@@ -1,6 +1,6 @@
 // What `--rerun` has to do: the tests of some records that failed or never ran.
 import { resolve } from 'node:path';
-import { groupBy, unique } from '../base/collections.js';
+import { greatest, memoize, sum, unique } from '../base/collections.js';
 import { ExitCode, ExpectedError, UsageError } from '../base/errors.js';
 import { isInside } from '../base/files.js';
 import { archMatches } from '../environment/gpu/architecture.js';
@@ -10,13 +10,15 @@ import type { EventOf } from '../record/events.js';
 import { findRecords } from '../record/find.js';
 import type { RunRecord } from '../record/runRecord.js';
 import { settingsOf } from '../record/settings.js';
-import { buildOf } from './grouping.js';
+import { unlikeRerun } from './conditions.js';
 import { type Part, type SuiteResult, type TestResult, isUnchecked, needsRerun } from './model.js';
 import { type Policy, judgeRecords } from './verdict.js';
 
 export interface Leftovers {
   /** Those of the records that have something left. They agree on all that a rerun takes from them. */
   headers: EventOf<'run-started'>[];
+  /** `--case` or an ignore list chose among the cases of some of their tests. */
+  narrowed: boolean;
   fingerprints: string[];
   runIds: string[];
   /** The suites that are not green, and hold nothing that a rerun could mend. */
@@ -69,22 +71,18 @@ export function findLeftovers(places: readonly string[], choice: Choice): Leftov
     );
   }
 
-  const leftoversOf = ({ tests, strict }: SuiteResult): Leftovers['tests'] =>
-    tests
-      .filter(({ component }) => wanted(component))
-      .flatMap((test) =>
-        test.parts
-          .filter((part) => needsRerun(part.outcome) || (strict && isUnchecked(part)))
-          .map((part) => leftoverOf(test, part)),
-      );
+  const leftoversOf = memoize((suite: SuiteResult) =>
+    leftIn(suite).filter(({ component }) => wanted(component)),
+  );
   const open = suites.filter((suite) => leftoversOf(suite).length > 0);
-  if (groupBy(open, ({ header }) => rerunKeyOf(header)).size > 1) {
+  if (open.some(({ header }) => open.some((other) => !canShareRerun(header, other.header)))) {
     throw new UsageError(
-      `--rerun: the records hold ${titlesOf(open)}, which differ in tier, architecture, build, --timeout or GoogleTest filter. Choose with a component's name, --test-type and --gpu-arch, or name fewer folders.`,
+      `--rerun: the records hold ${titlesOf(open)}, which differ in tier, architecture, build, seed, variables or time limits. Choose with a component's name, --test-type and --gpu-arch, or name fewer folders.`,
     );
   }
   return {
     headers: open.map(({ header }) => header),
+    narrowed: open.some(({ planned }) => planned?.narrowed?.length),
     fingerprints: unique(
       open.flatMap(({ planned }) => [planned?.fingerprint ?? [], planned?.rerunOf ?? []].flat()),
     ).sort(),
@@ -104,6 +102,43 @@ export function findLeftovers(places: readonly string[], choice: Choice): Leftov
   };
 }
 
+function leftIn(suite: SuiteResult): Leftover[] {
+  const left = suite.tests.flatMap((test) =>
+    test.parts
+      .filter((part) => needsRerun(part.outcome) || (suite.strict && isUnchecked(part)))
+      .map((part) => leftoverOf(test, part)),
+  );
+  return left.length > 0 ? left : toFinishCutShards(suite);
+}
+
+/**
+ * A shard that was stopped after its last test has all its results, but ctest never got to its end, where a payload
+ * may have a command of its own to run. The quickest test that passed takes it there.
+ */
+function toFinishCutShards({ shards, reruns, tests }: SuiteResult): Leftover[] {
+  const cut =
+    reruns.length > 0
+      ? []
+      : shards.filter(
+          ({ state, attempts }) =>
+            state === 'killed' || (state === 'stopped' && attempts.at(-1)?.stopped?.reason !== 'error'),
+        );
+  const components = unique(
+    cut.flatMap(({ attempts }) => attempts.at(-1)?.executions.at(-1)?.component ?? []),
+  );
+  return components.flatMap((component) => {
+    const passes = tests
+      .filter((test) => test.component === component && !test.fixture)
+      .flatMap((test) =>
+        test.parts
+          .filter(({ outcome, cases }) => outcome === 'passed' && cases?.passed !== 0)
+          .map((part) => ({ test, part })),
+      );
+    const quickest = greatest(passes, ({ part }) => -sum(part.counted, ({ seconds }) => seconds));
+    return quickest ? leftoverOf(quickest.test, quickest.part) : [];
+  });
+}
+
 function leftoverOf(test: TestResult, { slice, caseResults, openPortions }: Part): Leftover {
   const failedCases = caseResults
     .filter(({ outcome }) => needsRerun(outcome))
@@ -118,14 +153,15 @@ function leftoverOf(test: TestResult, { slice, caseResults, openPortions }: Part
   };
 }
 
-function rerunKeyOf(header: EventOf<'run-started'>): string {
-  return JSON.stringify([
-    header.tier,
-    header.arch,
-    buildOf(header),
-    settingsOf(header).timeoutSeconds,
-    header.caseFilter,
-  ]);
+function canShareRerun(a: EventOf<'run-started'>, b: EventOf<'run-started'>): boolean {
+  const [ours, theirs] = [settingsOf(a), settingsOf(b)];
+  return (
+    a.tier === b.tier &&
+    a.arch === b.arch &&
+    ours.timeoutSeconds === theirs.timeoutSeconds &&
+    ours.caseTimeoutSeconds === theirs.caseTimeoutSeconds &&
+    unlikeRerun(a, b) === undefined
+  );
 }
 
 function explainBeyondRepair({ title, planned, problems, exitCode }: SuiteResult): ExpectedError {

@@ -1,10 +1,14 @@
 // What a reader should know about a suite, although it does not change the verdict.
 import { groupBy, sum, unique } from '../base/collections.js';
 import { ExitCode } from '../base/errors.js';
-import { displayName } from '../model/tests.js';
+import { describeInherited } from '../frameworks/variables.js';
+import { displayName, keyOf } from '../model/tests.js';
 import { ALL_TIERS } from '../plan/tiers.js';
 import type { RunRecord } from '../record/runRecord.js';
+import { variablesOf } from '../record/settings.js';
 import { count, listSome } from '../text/phrases.js';
+import { narrowedOtherwise } from './conditions.js';
+import type { PlanGroup } from './grouping.js';
 import type { TestResult } from './model.js';
 
 export function noticesOf(
@@ -21,8 +25,7 @@ export function noticesOf(
         `${name}: ${count(untiered, 'test is', 'tests are')} in no tier; --test-type all runs them`,
       );
   }
-  for (const filter of unique(latest.flatMap(({ header }) => header.caseFilter ?? [])))
-    notices.push(`${filter} was inherited, so GoogleTest may have run only some of its cases`);
+  notices.push(...unique(latest.flatMap(({ header }) => describeInherited(variablesOf(header), 'was'))));
   const unsliced = tests.filter(({ parts }) =>
     parts.some(({ counted }) => counted.some(({ ignoredSlice }) => ignoredSlice)),
   );
@@ -41,6 +44,28 @@ export function noticesOf(
   );
   if (leaked.length > 0)
     notices.push(`ended ${count(leaked.length, 'leaked process', 'leaked processes')}: ${listSome(leaked)}`);
+  return notices;
+}
+
+/** Says why the results of a rerun do not count. */
+export function rerunNotices({ reruns, unlikeReruns }: PlanGroup, plan: RunRecord | undefined): string[] {
+  const notices = unlikeReruns.map(
+    ({ record, difference }) => `the rerun in ${record.folder} mends nothing: it differs in ${difference}`,
+  );
+  if (plan?.planned?.unlike !== undefined)
+    notices.push(
+      `this rerun will mend nothing in a merge: it differs from the first run in ${plan.planned.unlike}`,
+    );
+  for (const rerun of reruns) {
+    const keys = narrowedOtherwise(plan ?? rerun, rerun);
+    const names = unique(
+      rerun.executions.filter((test) => keys.has(keyOf(test))).map((test) => displayName(test)),
+    );
+    if (names.length > 0)
+      notices.push(
+        `the rerun in ${rerun.folder} does not count for ${listSome(names)}: --case or an ignore list gave it other cases`,
+      );
+  }
   return notices;
 }
 

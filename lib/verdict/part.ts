@@ -6,7 +6,7 @@ import { count } from '../text/phrases.js';
 import { worstOf } from './attempts.js';
 import { totalsOf } from './caseTotals.js';
 import { FAILURE_WORDS, judgeCases } from './caseVerdicts.js';
-import { type History, type Placed, isExecution, place } from './history.js';
+import { type History, type Placed, isExecution, place, withoutEasedRuns } from './history.js';
 import { excuseCases, knownFailureOf } from './knownFailures.js';
 import { type CaseVerdict, type Outcome, type Part, hasNoResult, needsRerun } from './model.js';
 import { type Branch, branchesOf, judgeTree } from './portions.js';
@@ -18,7 +18,8 @@ export const NO_CASES: readonly CaseVerdict[] = [];
 type Finding = Pick<Part, 'outcome' | 'deciding' | 'explanation'>;
 
 /** `whyMissing` explains a part that nothing was started for. */
-export function judgePart(history: History, shard: number, whyMissing: string): Part {
+export function judgePart(whole: History, shard: number, whyMissing: string): Part {
+  const { eased, ...history } = withoutEasedRuns(whole);
   const placed = place(history);
   const isRepeated = placed.some(({ step, superseded }) => !superseded && step.round !== undefined);
   const judge = (steps: readonly Placed[]): Round => judgeRound(steps, history, isRepeated, whyMissing);
@@ -33,7 +34,10 @@ export function judgePart(history: History, shard: number, whyMissing: string): 
     executions: history.steps.filter(isExecution),
     counted: result.counted,
     deciding: result.deciding,
-    explanation: result.explanation,
+    explanation:
+      eased !== undefined && isFailure(result.outcome)
+        ? `${result.explanation ?? result.outcome}; a later run with ${eased} does not count`
+        : result.explanation,
     caseResults: result.caseResults,
     cases: result.cases,
     knownFailure: result.knownFailure,

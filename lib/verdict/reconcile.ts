@@ -5,6 +5,7 @@ import type { EventOf } from '../record/events.js';
 import type { RunRecord } from '../record/runRecord.js';
 import { worstFirst, worstOf } from './attempts.js';
 import { sumCases } from './caseTotals.js';
+import { narrowedOtherwise } from './conditions.js';
 import { type Step, isExecution } from './history.js';
 import { type Part, type ShardResult, type TestResult, isUnchecked, needsRerun } from './model.js';
 import { NO_CASES, judgePart } from './part.js';
@@ -32,7 +33,7 @@ export function reconcile(
     const planned = [...(parts.get(shard.index) ?? []), ...(parts.get('every') ?? [])];
     return collect(plannedFor(shard, planned, plan.header.shard.total), shard);
   });
-  if (reruns.length > 0) addReruns(items, reruns);
+  if (reruns.length > 0) addReruns(items, plan, reruns);
   return [...groupBy(items, (item) => keyOf(item)).values()].map(summarize).sort(compareTests);
 }
 
@@ -83,7 +84,7 @@ function resultsIn(record: RunRecord | undefined): Step[] {
   return record?.steps.filter((step) => !isExecution(step) || !step.check) ?? [];
 }
 
-function addReruns(planned: readonly PlannedPart[], reruns: readonly RunRecord[]): void {
+function addReruns(planned: readonly PlannedPart[], plan: RunRecord, reruns: readonly RunRecord[]): void {
   const byKey = new Map<string, PlannedPart[]>();
   for (const item of planned) addToGroup(byKey, keyOf(item, item.slice), item);
   const shards = unique(planned.map(({ shard }) => shard));
@@ -92,7 +93,10 @@ function addReruns(planned: readonly PlannedPart[], reruns: readonly RunRecord[]
     const seen = rerun.planned?.rerunOfRuns && new Set(rerun.planned.rerunOfRuns);
     const saw = (record: RunRecord | undefined): boolean => !seen || seen.has(record?.header.runId ?? '');
     const sawAny = shards.some(({ attempts }) => attempts.some(saw));
-    const added = resultsIn(rerun).filter((step) => isExecution(step) || !step.partial);
+    const unlike = narrowedOtherwise(plan, rerun);
+    const added = resultsIn(rerun).filter(
+      (step) => (isExecution(step) || !step.partial) && !unlike.has(keyOf(step)),
+    );
     for (const [key, steps] of groupBy(added, (step) => keyOf(step, step.slice))) {
       // A fixture is planned for several shards. Its rerun speaks for those where it still has to pass.
       const candidates = byKey.get(key) ?? [];

@@ -7,7 +7,7 @@ import { gapsIn, uncheckedPasses, unequalFilters } from './gaps.js';
 import { describeRetired, retiredGpusOf, suspectsAmong } from './gpus.js';
 import { type PlanGroup, planOf, titleOf } from './grouping.js';
 import { type ShardResult, type SuiteResult, countOutcomes, isDoubtful } from './model.js';
-import { idleShardNotices, noticesOf } from './notices.js';
+import { idleShardNotices, noticesOf, rerunNotices } from './notices.js';
 import { reconcile } from './reconcile.js';
 import { unexpectedPasses } from './surprises.js';
 
@@ -27,7 +27,7 @@ export function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Poli
 
   const retired = [...latest, ...group.reruns].flatMap(retiredGpusOf);
   const alerts = retired.length > 0 ? retired.map(describeRetired) : suspectsAmong(tests);
-  const notices = [...alerts, ...noticesOf(plan, latest, tests)];
+  const notices = [...alerts, ...noticesOf(plan, latest, tests), ...rerunNotices(group, plan)];
   const problems = [
     ...unique(latest.flatMap(({ planned }) => planned?.gaps ?? [])),
     ...gapsIn(group, shards, tests),
@@ -54,7 +54,7 @@ export function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Poli
     notices.push(...findings.notices, ...(findings.problems.length === 0 ? idleShardNotices(latest) : []));
   }
   return {
-    title: titleOf(header, false),
+    title: titleOf(header),
     header,
     planned: plan?.planned,
     shards,

@@ -7,7 +7,7 @@ import type { RunRecord } from '../record/runRecord.js';
 import { compareText } from '../text/order.js';
 import { listSome } from '../text/phrases.js';
 import { retiredGpusOf } from './gpus.js';
-import { type PlanGroup, buildOf, explainDifference, groupRecords, planOf, titleOf } from './grouping.js';
+import { type PlanGroup, explainDifference, groupRecords, planOf, titleOf } from './grouping.js';
 import { type Report, type ShardResult, type SuiteResult, countOutcomes } from './model.js';
 import { type Policy, judgeSuite } from './suite.js';
 import { idleEntryNotices } from './surprises.js';
@@ -23,7 +23,7 @@ export function judgeRun(record: RunRecord): Report {
     attempts: [record],
     retiredGpus: retiredGpusOf(record),
   };
-  const report = combine([judgeSuite({ records: [record], reruns: [] }, [shard], {})], []);
+  const report = combine([judgeSuite({ records: [record], reruns: [], unlikeReruns: [] }, [shard], {})], []);
   // A signal, or a machine that is not fit, says more than the results that there were until then.
   const stopCode = record.stopped?.exitCode ?? ExitCode.unproven;
   const overrides =
@@ -49,10 +49,10 @@ export function judgeRecords(
   policy: Policy,
 ): Report {
   const groups = groupRecords(records);
-  const builds = unique(groups.map(({ records: [first] }) => buildOf(first.header)));
+  const headers = groups.map((group) => (planOf(group) ?? group.records[0]).header);
   const suites = groups.map((group) => {
     const judged = judgeSuite(group, shardsOf(group), policy);
-    const suite = { ...judged, title: titleOf(judged.header, builds.length > 1) };
+    const suite = { ...judged, title: titleOf(judged.header, headers) };
     const doubts = planOf(group)?.planned?.rerunOf
       ? ['these records are a rerun; merge them together with the records that they rerun']
       : suite.problems.length > 0

@@ -1,7 +1,7 @@
 // Matches the tests of one side with those of the other.
 import { greatest, groupBy, unique } from '../../base/collections.js';
 import { type TestId, compareTests, idOf, keyOf } from '../../model/tests.js';
-import { buildOf } from '../../verdict/grouping.js';
+import { buildOf } from '../../verdict/conditions.js';
 import { type SuiteResult, hasNoResult } from '../../verdict/model.js';
 import type { Entry, Side, Sides } from './sides.js';
 

@@ -1,0 +1,69 @@
+// What a run's tests ran under. Runs that differ in this tested different things, so neither completes or mends the other.
+import { isAbsolute } from 'node:path';
+import { keyOf } from '../model/tests.js';
+import type { EventOf } from '../record/events.js';
+import type { Execution, RunRecord } from '../record/runRecord.js';
+import { settingsOf } from '../record/settings.js';
+
+type Header = EventOf<'run-started'>;
+
+export function buildOf(header: Header): string {
+  const version = header.rocmVersion === undefined ? 'no ROCm version' : `ROCm ${header.rocmVersion}`;
+  return [version, settingsOf(header).buildConfig ?? []].flat().join(' ');
+}
+
+/** Each condition that the record knows of, in words. An older record, or one of other components, knows of fewer. */
+export function conditionsOf(header: Header): Map<string, string> {
+  const { seed } = settingsOf(header);
+  const conditions = new Map([['the build', buildOf(header)]]);
+  if (header.buildId !== undefined) conditions.set("the build's manifest", `build ${header.buildId}`);
+  if (seed !== undefined) conditions.set('the seed', `seed ${seed}`);
+  for (const [name, value] of Object.entries(header.variables ?? {})) {
+    // Hosts may keep the same things in different places.
+    const setting = value === null ? `no ${name}` : `${name}=${isAbsolute(value) ? '(a path)' : value}`;
+    conditions.set(`the variable ${name}`, setting);
+  }
+  return conditions;
+}
+
+/** Such as "the seed (seed 2, not seed 1)". Undefined if they agree on all that both know of. */
+export function unlikeConditions(ours: Header, theirs: Header): string | undefined {
+  const expected = conditionsOf(ours);
+  for (const [what, value] of conditionsOf(theirs)) {
+    const own = expected.get(what) ?? value;
+    if (own !== value) return `${what} (${value}, not ${own})`;
+  }
+  return undefined;
+}
+
+/** A rerun also has to select cases as the original did, or its slices hold other cases. */
+export function unlikeRerun(original: Header, rerun: Header): string | undefined {
+  const [ours, theirs] = [original, rerun].map(({ caseFilter }) => caseFilter ?? 'no filter');
+  return (
+    unlikeConditions(original, rerun) ??
+    (ours === theirs ? undefined : `the case filter (${theirs ?? ''}, not ${ours ?? ''})`)
+  );
+}
+
+/** The keys of the tests that `--case` or an ignore list narrowed to other cases in one record than in the other. */
+export function narrowedOtherwise(a: RunRecord, b: RunRecord): Set<string> {
+  const [ours, theirs] = [a, b].map(
+    ({ planned }) => new Map(planned?.narrowed?.map((test) => [keyOf(test), test.digest ?? 0])),
+  );
+  const keys = [...(ours?.keys() ?? []), ...(theirs?.keys() ?? [])];
+  return new Set(keys.filter((key) => ours?.get(key) !== theirs?.get(key)));
+}
+
+/** What a later run of the same plan made easier, so that its pass says nothing about this failure. */
+export function easedSince(failure: Execution, { header }: RunRecord): string | undefined {
+  const before = failure.record.header;
+  if (header.caseFilter !== undefined && header.caseFilter !== before.caseFilter) return header.caseFilter;
+  if (failure.status !== 'timeout' && !failure.caseResults?.some(({ status }) => status === 'timeout'))
+    return undefined;
+  const isLooser = (limit: 'timeoutSeconds' | 'caseTimeoutSeconds'): boolean => {
+    const [then, now] = [settingsOf(before)[limit], settingsOf(header)[limit]];
+    // A limit that was not given comes from the test or its profile, and may be the longer one.
+    return then === undefined || now === undefined ? then !== now : now > then;
+  };
+  return isLooser('timeoutSeconds') || isLooser('caseTimeoutSeconds') ? 'another time limit' : undefined;
+}
