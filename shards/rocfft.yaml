@@ -6,3 +6,7 @@ tiers:
   multigpu_comprehensive: { labels: [multigpu_comprehensive] }
   multigpu_full: { labels: [multigpu_full] }
 multiGpu: { labels: [multigpu_comprehensive, multigpu_full] }
+framework:
+  - is: googletest
+    # Without a seed, rocfft-test draws other cases at each start.
+    seedArguments: [--seed, '{seed}']
