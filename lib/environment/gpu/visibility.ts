@@ -63,9 +63,9 @@ export function resolveConflicts(env: Environment): Change[] {
 }
 
 /** A child's value replaces the inherited one, so the index is among all GPUs and no inner filter may stay. */
-export function pinTo(gpu: Gpu): Change[] {
+export function pinTo(...gpus: Gpu[]): Change[] {
   return [
-    { action: 'set', name: ROCR, value: String(gpu.index) },
+    { action: 'set', name: ROCR, value: gpus.map(({ index }) => index).join(',') },
     ...[HIP, CUDA, ORDINAL].map((name): Change => ({ action: 'unset', name, reason: 'the lane is pinned' })),
   ];
 }
