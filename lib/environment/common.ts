@@ -15,7 +15,6 @@ const LIBRARY_FOLDERS = [
   'lib64/rocm_sysdeps/lib',
 ];
 
-const SLICE_VARIABLE = /^GTEST_(SHARD_INDEX|TOTAL_SHARDS|SHARD_STATUS_FILE)$/;
 /** In the order in which GoogleTest reads them. */
 const FILTER_VARIABLES = ['GTEST_FILTER', 'TESTBRIDGE_TEST_ONLY'];
 const CTEST_VARIABLE =
@@ -50,12 +49,6 @@ function prefixChanges(prefix: string): Change[] {
 function clearInherited(env: Environment): Change[] {
   return Object.keys(env)
     .sort()
-    .flatMap((name): Change[] => {
-      // To GoogleTest, a blank filter matches no case.
-      if (SLICE_VARIABLE.test(name) || (FILTER_VARIABLES.includes(name) && !readVariable(env, name)))
-        return [{ action: 'unset', name, reason: 'it would drop GoogleTest cases' }];
-      return CTEST_VARIABLE.test(name)
-        ? [{ action: 'unset', name, reason: 'it changes how ctest runs' }]
-        : [];
-    });
+    .filter((name) => CTEST_VARIABLE.test(name))
+    .map((name) => ({ action: 'unset', name, reason: 'it changes how ctest runs' }));
 }

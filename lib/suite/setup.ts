@@ -1,29 +1,29 @@
 // Finds out where the tests are and what they will run with, before any payload is loaded.
 import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
-import { unique } from '../base/collections.js';
 import { SetupError, UsageError } from '../base/errors.js';
 import { realPathIfAny } from '../base/files.js';
-import { type Environment, type Sourced, readVariable } from '../base/inputs.js';
+import { type Environment, type Sourced } from '../base/inputs.js';
 import { locateComponents, sourceFolder } from '../discover/components.js';
 import type { Located } from '../discover/pool.js';
 import { readRocmVersion } from '../discover/prefix.js';
 import { Profiles, normalizeName } from '../discover/profile/profiles.js';
 import { hasSource, withoutSources } from '../discover/profile/sourceKeys.js';
 import { type Change, applyChanges } from '../environment/changes.js';
-import { caseFilterOf, commonChanges } from '../environment/common.js';
+import { commonChanges } from '../environment/common.js';
 import { expand, holds } from '../environment/conditions.js';
-import { archMatches, firstArchIn } from '../environment/gpu/architecture.js';
-import { type Allocation, describeGpus, detectGpus } from '../environment/gpu/gpus.js';
+import { type Allocation, detectGpus } from '../environment/gpu/gpus.js';
 import { profileChanges } from '../environment/profileChanges.js';
 import { type PythonChoice, PythonChooser } from '../environment/python/choice.js';
 import { exposePython } from '../environment/python/path.js';
+import { describeInherited, dropInherited } from '../frameworks/variables.js';
 import { ALL_TIERS, DEFAULT_TIER, knownTiers } from '../plan/tiers.js';
 import type { Context } from '../process/context.js';
 import { amendProfile, isPresent } from '../sources/index.js';
 import type { SourceProfile } from '../sources/source.js';
 import { parseDuration } from '../text/duration.js';
 import { suggestNearest } from '../text/phrases.js';
+import { chooseArch, warnAboutArchitecture } from './architecture.js';
 import type { Request } from './request.js';
 
 export interface Component extends Located {
@@ -71,10 +71,10 @@ export async function setUp(
     omissions,
   } = locateComponents({ ...request, tier }, profiles, context.env, context.log);
   for (const omission of omissions) context.log.warn(omission);
-  const changes = commonChanges(prefix, context.env);
+  const changes = [...commonChanges(prefix, context.env), ...dropInherited(context.env)];
   const env = applyChanges(context.env, changes);
   const allocation = await detectGpus(env, context);
-  const arch = request.arch?.value ?? allocation.gpus[0]?.arch;
+  const arch = chooseArch(request, allocation.gpus);
 
   const seed = request.settings.seed ?? seedOf(prefix);
 
@@ -196,31 +196,11 @@ export function logEnvironment(setup: Setup, { env, log }: Context): void {
       `dropping ${change.name}=${env[change.name] ?? ''}: ${change.reason}`,
     );
   }
-  const filter = caseFilterOf(env);
-  if (filter !== undefined) log.warn(`${filter} is inherited, so GoogleTest may run only some of its cases`);
-  warnAboutArchitecture(setup, { env, log });
+  for (const sentence of describeInherited(setup.env)) log.warn(sentence);
+  warnAboutArchitecture(setup, { log });
 }
 
-export function warnAboutArchitecture(
-  { request, allocation: { gpus }, arch }: Setup,
-  { env, log }: Pick<Context, 'env' | 'log'>,
-): void {
-  const present = unique(gpus.flatMap((gpu) => gpu.arch ?? []));
-  const families = readVariable(env, 'AMDGPU_FAMILIES');
-  const claims = [request.arch, families && { source: families.source, value: firstArchIn(families.value) }];
-  for (const [source, value] of new Map(claims.map((claim) => [claim?.source, claim?.value]))) {
-    if (value === undefined || present.length === 0 || present.some((found) => archMatches(value, found)))
-      continue;
-    log.warn(
-      `${source ?? ''} says ${value}, but this job has ${describeGpus(gpus)}; selecting tests for ${arch ?? value}`,
-    );
-  }
-  if (!request.arch && present.length > 1) {
-    log.warn(
-      `this job has ${describeGpus(gpus)}; selecting tests for the first, ${arch ?? 'of unknown architecture'}`,
-    );
-  }
-}
+export { warnAboutArchitecture };
 
 function checkTier(
   { value, source }: Sourced<string>,
