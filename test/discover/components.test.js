@@ -1,5 +1,5 @@
 // The shipped profiles, each against a payload in the place and shape of the real one.
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, rmSync } from 'node:fs';
 import { machine } from 'node:os';
 import t from 'tap';
 import { readEvents } from '../support/cli.js';
@@ -134,6 +134,10 @@ t.test('a sanitizer build preloads the runtime that its compiler names', async (
   const hipfile = await environmentOf(box, 'hipfile', env);
   t.equal(hipfile.LD_PRELOAD, runtime);
   t.notMatch(hipfile.result.stderr, 'warning: no GPU');
+
+  rmSync(runtime);
+  const perTarget = box.write('libclang_rt.asan.so', '');
+  t.equal((await environmentOf(box, 'hipfile', { BUILD_VARIANT: 'host-asan' })).LD_PRELOAD, perTarget);
 
   box.script('rocm/lib/llvm/bin/clang++', 'echo "${1#--print-file-name=}"');
   t.match(await box.run(['hipfile'], { env }), { exitCode: 3, stderr: /cannot set LD_PRELOAD.*not a file/ });

@@ -89,7 +89,7 @@ async function load(
   { setup, ctest, observations }: { setup: Setup; ctest: Ctest; observations: Observation[] },
   context: Context,
 ): Promise<LoadedComponent | undefined> {
-  const remedy = 'Correct what ctest complains of, or install the payload again.';
+  const remedy = `Correct what ${component.fromSource ? 'is wrong with the source' : 'ctest complains of'}, or install the payload again.`;
   const suite = await orFinding('payload', remedy, observations, () =>
     loadSuite({ ...setup, components: [component] }, ctest, context),
   );
@@ -111,7 +111,7 @@ async function checkComponent(
   { prefix, request }: Setup,
   { supervisor }: Context,
 ): Promise<Observation[]> {
-  const site = new Site(component, prefix);
+  const site = new Site(component, prefix, component.fromSource ? loaded?.linked.folders : []);
   const running = reachable(loaded?.selected ?? [], (test) => loaded?.relations.required(test) ?? []);
   const tests = [...running].filter(({ disabled }) => !disabled).sort(compareTests);
   const launches: Launch[] = loaded ? await launchesOf(tests, loaded, supervisor, request.listSeconds) : [];
@@ -121,7 +121,7 @@ async function checkComponent(
     checkMpi(component, supervisor, mpiLaunchers(launches)),
   ]);
   return [
-    ...checkSubdirs(component.payload),
+    ...checkSubdirs(loaded?.target.payload ?? component.payload),
     ...checkCommands(launches, site),
     ...checkBuildPaths(launches, site),
     ...checkWritable(component, tests),

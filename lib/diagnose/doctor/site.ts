@@ -14,12 +14,14 @@ export class Site {
   constructor(
     readonly component: Component,
     readonly prefix: string | undefined,
+    /** The folders that were built or generated from the component's source. */
+    made: Iterable<string> = [],
   ) {
     // A profile may point outside the prefix on purpose.
     const added = component.changes.flatMap((change) =>
       change.action === 'prepend' && change.name === 'LD_LIBRARY_PATH' ? change.value.split(delimiter) : [],
     );
-    this.own = [component.payload, ...(prefix === undefined ? [] : [prefix]), ...added];
+    this.own = [component.payload, ...made, ...(prefix === undefined ? [] : [prefix]), ...added];
   }
 
   owns(path: string): boolean {
