@@ -3,6 +3,7 @@
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import { buildSync } from 'esbuild';
 import { execaSync } from 'execa';
 import glob from 'fast-glob';
 
@@ -31,11 +32,16 @@ const nodeLicence = ['LICENSE', 'share/doc/nodejs/LICENSE', 'share/doc/node/LICE
   .find((path) => fs.existsSync(path) && fs.readFileSync(path, 'utf8').startsWith('Node.js is licensed'));
 if (!nodeLicence) refuse(`no LICENSE file was installed with ${process.execPath}`);
 
-// What npm would publish, apart from what only readers and other programs use.
+// What npm would publish, apart from the manual and tsc's output, which only other programs import.
 const packaged = glob.sync(
-  ['package.json', ...manifest.files.flatMap((entry) => (entry.includes('*') ? entry : `${entry}/**`))],
-  { cwd: root, ignore: ['docs/**', '**/*.d.ts', '**/*.map'] },
+  ['package.json', 'bin/*', 'dist/{bundle,page}/*', 'dist/*.json', 'shards/**', 'lib/**/*.py'],
+  { cwd: root },
 );
+// The modules that run outside the main thread, such as the watchdog's, which lib/ names by their path.
+const loadedByPath = glob
+  .sync('lib/**/*.ts', { cwd: root, absolute: true })
+  .flatMap((file) => [...fs.readFileSync(file, 'utf8').matchAll(/join\(packageRoot, ('dist[^)]*\.js')\)/g)])
+  .map(([, parts]) => join(root, ...parts.replaceAll("'", '').split(', ')));
 const contents = {
   ...Object.fromEntries(packaged.map((path) => [`libexec/rocm-ctest/${path}`, join(root, path)])),
   'libexec/node': process.execPath,
@@ -48,6 +54,15 @@ const staging = fs.mkdtempSync(join(tmpdir(), 'rocm-ctest-archive-'));
 try {
   for (const [path, source] of Object.entries(contents))
     fs.cpSync(source, join(staging, name, path), { dereference: true });
+  // Each gets a bundle of its own, since there is no node_modules for what it imports.
+  buildSync({
+    entryPoints: loadedByPath,
+    outbase: root,
+    outdir: join(staging, name, 'libexec/rocm-ctest'),
+    bundle: true,
+    format: 'esm',
+    platform: 'node',
+  });
   fs.mkdirSync(join(staging, name, 'bin'));
   fs.writeFileSync(join(staging, name, 'bin/rocm-ctest'), COMMAND, { mode: 0o755 });
   fs.mkdirSync(dirname(archive), { recursive: true });
