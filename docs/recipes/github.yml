@@ -1,5 +1,7 @@
 # Copy to .github/workflows/rocm-tests.yml. The repository's package.json must depend on rocm-ctest.
 # The GPU runners need ROCm with its tests, and ctest. Put their label in the repository variable GPU_RUNNER.
+# They also need zstd: a cache's version includes its compressor, so without it they never find the timings that
+# the merge job saves. These versions of the actions need runner 2.327.1 or newer.
 name: ROCm tests
 
 on:
@@ -20,25 +22,30 @@ jobs:
     outputs:
       matrix: ${{ steps.plan.outputs.matrix }}
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
         with:
           node-version: 22
       - run: npm ci && echo "$PWD/node_modules/.bin" >> "$GITHUB_PATH"
       # Only this job reads the cache. Another run may update it at any time, and shards that plan with
       # different timings do not fit together.
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v5
         with:
           path: timings.json
           key: rocm-ctest-timings-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: rocm-ctest-timings-
+      # A re-run plans with the timings of the first attempt, so that their records fit together.
+      - uses: actions/download-artifact@v7
+        with:
+          pattern: timings
+          merge-multiple: true
       - id: plan
         # Once there are timings, --target-duration 30m can take the place of --shards 4.
         run: |
           test -f timings.json || echo '{"version":1,"seconds":{}}' > timings.json
           matrix=$(rocm-ctest plan --shards 4 --timings timings.json --format github-matrix)
           echo "matrix=$matrix" >> "$GITHUB_OUTPUT"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: timings
           path: timings.json
@@ -53,24 +60,25 @@ jobs:
       fail-fast: false
       matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
         with:
           node-version: 22
       - run: npm ci && echo "$PWD/node_modules/.bin" >> "$GITHUB_PATH"
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           name: timings
       # With exec, a cancellation reaches rocm-ctest and not only the shell.
       - run: exec rocm-ctest run --shard "$SHARD" --timings timings.json --require-gpu --deadline 110m --output-dir results
         env:
           SHARD: ${{ matrix.shard }}
+      # A re-run adds its record to the earlier ones, so a test that passes only then is reported as flaky.
+      # Of two artifacts with one name, a download may pick the older.
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
-          name: shard-${{ matrix.index }}
+          name: shard-${{ matrix.index }}-attempt-${{ github.run_attempt }}
           path: results
-          overwrite: true
 
   # Make this the required check: it also fails when a shard is missing.
   merge:
@@ -78,15 +86,15 @@ jobs:
     if: always()
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
         with:
           node-version: 22
       - run: npm ci && echo "$PWD/node_modules/.bin" >> "$GITHUB_PATH"
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           name: timings
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           pattern: shard-*
           path: shards
@@ -94,16 +102,15 @@ jobs:
           mkdir -p shards
           rocm-ctest merge shards --timings timings.json --output-dir report
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
-          name: report
+          name: report-${{ github.run_attempt }}
           path: report
-          overwrite: true
       - id: timings
         if: always() && hashFiles('report/timings.json') != ''
         run: cp report/timings.json timings.json
       - if: always() && steps.timings.outcome == 'success'
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v5
         with:
           path: timings.json
           key: rocm-ctest-timings-${{ github.run_id }}-${{ github.run_attempt }}

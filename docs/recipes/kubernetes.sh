@@ -26,6 +26,18 @@ wait_for() {
   done
 }
 
+# Before Kubernetes 1.31, a Job is Failed while its pods are still stopping and writing their records.
+# A pod on a lost node may never end, so after five minutes the merge reports its shard as it finds it.
+wait_for_pods() {
+  local pods
+  for _ in {1..30}; do
+    pods=$(patiently get pods -l "job-name=$1" --field-selector 'status.phase!=Succeeded,status.phase!=Failed' -o name)
+    [[ $pods ]] || return 0
+    sleep 10
+  done
+  echo "going on without waiting for: $pods" >&2
+}
+
 # Without this script the shards would hold their GPUs, and the merge would stay suspended for ever.
 delete_jobs() {
   kubectl delete job "$job" "$job-merge" --ignore-not-found --wait=false ||
@@ -37,8 +49,10 @@ trap 'exit 143' TERM
 
 sed "s/RUN_ID/$run/g" "$(dirname "$0")/kubernetes.yaml" | kubectl create -f - || exit 3
 wait_for "$job"
+wait_for_pods "$job"
 patiently patch job "$job-merge" -p '{"spec":{"suspend":false}}'
 wait_for "$job-merge"
+wait_for_pods "$job-merge"
 # Both have ended. Their logs stay until ttlSecondsAfterFinished.
 trap - EXIT
 

@@ -18,6 +18,9 @@ spec:
       restartPolicy: Never
       # Gives the pod a first process that reaps what tests leave behind.
       shareProcessNamespace: true
+      # This and securityContext give what TheRock's test containers have. The namespace's Pod Security level
+      # must be privileged to allow them.
+      hostIPC: true # processes share GPU memory, and need more than 64 MiB in /dev/shm
       containers:
         - name: shard
           image: registry.example.com/rocm-tests:1
@@ -29,6 +32,12 @@ spec:
           env:
             - { name: RESULTS, value: /results/RUN_ID }
             - { name: TEST_TYPE, value: full }
+          securityContext:
+            seccompProfile: { type: Unconfined }
+            capabilities:
+              add:
+                - IPC_LOCK # in place of an unlimited memlock, which a pod cannot ask for; the image must run as root
+                - SYS_PTRACE # for the tests of the profilers and the debugger
           resources:
             limits:
               amd.com/gpu: 1

@@ -25,9 +25,15 @@ await execa('chmod', ['-R', 'a-w', home]);
 // Every program of this machine, apart from Node. The system's come first, since any user can start those.
 const PATH = box.path('path');
 fs.mkdirSync(PATH);
-for (const folder of `/usr/bin:${cleanEnv.PATH}`.split(':').filter((path) => path.startsWith('/') && fs.existsSync(path))) {
+for (const folder of `/usr/bin:${cleanEnv.PATH}`
+  .split(':')
+  .filter((path) => path.startsWith('/') && fs.existsSync(path))) {
   for (const entry of fs.readdirSync(folder)) {
-    if (/^(node|nodejs|npm|npx|rocm-ctest)$/.test(entry) || fs.lstatSync(join(PATH, entry), { throwIfNoEntry: false })) continue;
+    if (
+      /^(node|nodejs|npm|npx|rocm-ctest)$/.test(entry) ||
+      fs.lstatSync(join(PATH, entry), { throwIfNoEntry: false })
+    )
+      continue;
     fs.symlinkSync(join(folder, entry), join(PATH, entry));
   }
 }
@@ -41,10 +47,18 @@ box.payload('bin/suite', [
 fs.cpSync(box.prefix, box.path('older'), { recursive: true });
 box.write('profiles/suite.yaml', 'version: 1\nrequires:\n  python:\n    requirementFiles: [needs.txt]\n');
 box.write('rocm/bin/suite/needs.txt', 'no-such-package\n');
-for (const path of ['.', 'tmp', 'system/dev/kfd', 'system/dev/dri/renderD128']) fs.chmodSync(box.path(path), 0o777);
+for (const path of ['.', 'tmp', 'system/dev/kfd', 'system/dev/dri/renderD128'])
+  fs.chmodSync(box.path(path), 0o777);
 
 const start = (file, args, env) =>
-  execa(file, args, { cwd: box.dir, env: { ...box.env, PATH, ...env }, extendEnv: false, reject: false, stdin: 'ignore', ...user });
+  execa(file, args, {
+    cwd: box.dir,
+    env: { ...box.env, PATH, ...env },
+    extendEnv: false,
+    reject: false,
+    stdin: 'ignore',
+    ...user,
+  });
 const used = new Set();
 const cli = (args, env) => {
   used.add(args[0]);
@@ -74,7 +88,8 @@ t.test('the tests get the environment of the job, with no Node in it', async (t)
 t.test('the command that reproduces a failure works, also through a link on PATH', async (t) => {
   box.write('fail', '');
   const reproduction = (folder) =>
-    readJson(box.path(folder, 'summary.json')).suites[0].tests.find((test) => test.name === 'moody').reproduce;
+    readJson(box.path(folder, 'summary.json')).suites[0].tests.find((test) => test.name === 'moody')
+      .reproduce;
   t.match(await cli(['run', '-o', 'red']), { exitCode: 1 });
   t.match(await start('bash', ['-c', reproduction('red')]), { exitCode: 1, stdout: /FAILED 1 test/ });
 
@@ -85,7 +100,8 @@ t.test('the command that reproduces a failure works, also through a link on PATH
 });
 
 t.test('the other commands', async (t) => {
-  const passes = async (args, stdout, exitCode = 0) => t.match(await cli(args), { exitCode, stdout }, args.join(' '));
+  const passes = async (args, stdout, exitCode = 0) =>
+    t.match(await cli(args), { exitCode, stdout }, args.join(' '));
   await passes(['compare', 'green', 'red'], 'moody', 1);
   fs.rmSync(box.path('fail'));
   await passes(['list'], 'nodeless');
@@ -106,7 +122,10 @@ t.test('the other commands', async (t) => {
 });
 
 t.test('the cases of a GoogleTest program are followed', async (t) => {
-  const source = box.write('sum.cpp', '#include <gtest/gtest.h>\nTEST(Sum, Right) {}\nTEST(Sum, Wrong) { FAIL(); }\n');
+  const source = box.write(
+    'sum.cpp',
+    '#include <gtest/gtest.h>\nTEST(Sum, Right) {}\nTEST(Sum, Wrong) { FAIL(); }\n',
+  );
   await execa('g++', ['-O0', source, '-o', box.path('sum'), '-lgtest', '-lgtest_main', '-pthread']);
   const payload = box.payload('../cases', [{ name: 'sum', command: [box.path('sum')] }]);
   const { exitCode, stderr } = await cli(['run', '--ctest-dir', payload, '-o', 'summed']);
@@ -135,5 +154,8 @@ t.test('submit, on a real Slurm', async (t) => {
 });
 
 t.test('no command was left out', async (t) => {
-  t.same(COMMANDS.map(nameOf).filter((command) => !used.has(command)), []);
+  t.same(
+    COMMANDS.map(nameOf).filter((command) => !used.has(command)),
+    [],
+  );
 });

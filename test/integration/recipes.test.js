@@ -40,6 +40,18 @@ for (const [system, play] of Object.entries({
   });
 }
 
+for (const rerun of ['failed', 'all']) {
+  t.test(`on GitHub, a test that passes only when ${rerun} jobs are re-run is flaky`, async (t) => {
+    const fleet = new Fleet(t);
+    const moody = { name: 'moody', sh: 'test -e "$BOX/seen" || { touch "$BOX/seen"; exit 1; }' };
+    fleet.payload('bin/suite', [{ name: 'a', sh: 'sleep 0.5' }, 'b', 'c', 'd', moody]);
+    fleet.env.ROCM_PATH = fleet.prefix;
+    const { exitCode, report } = await playGitHub(fleet, { rerun });
+    t.equal(exitCode, 0);
+    t.match(readOutcomes(report), { a: 'passed', moody: 'flaky' });
+  });
+}
+
 /** Starts kubernetes.sh against a stand-in for kubectl, which runs `first` before it answers. */
 function startKubernetesScript(t, first = '') {
   const fleet = new Fleet(t);
@@ -51,7 +63,7 @@ function startKubernetesScript(t, first = '') {
      ${first}
      case "$1 $2" in
        'get job') echo FailureTarget Failed ;;
-       'get pods') echo 1 ;;
+       'get pods') case "$*" in *exitCode*) echo 1 ;; esac ;;
      esac`,
   );
   const running = fleet.shell('exec bash "$SCRIPT"', fleet.dir, { SCRIPT: recipePath('kubernetes.sh') });
@@ -65,14 +77,46 @@ t.test('kubernetes.sh resumes the merge after a failed Job, and exits as the mer
   const { fleet, running, jobs, names } = startKubernetesScript(t);
   t.match(await running, { exitCode: 1 });
   const [shards, merge] = names();
-  t.match(fleet.read('calls'), new RegExp(`get job ${shards} .*\npatch job ${merge} .*\nget job ${merge} `));
+  t.match(
+    fleet.read('calls'),
+    new RegExp(`get job ${shards} .*\nget pods .*\npatch job ${merge} .*\nget job ${merge} `),
+  );
   t.notMatch(fleet.read('calls'), 'delete');
   for (const { spec } of jobs()) t.ok(spec.activeDeadlineSeconds > 0);
 });
 
+t.test('kubernetes.sh merges only when the pods have ended, or are lost', async (t) => {
+  for (const [polls, asked] of [
+    [3, 4],
+    [1000, 30],
+  ]) {
+    const stopping = `case "$*" in *-merge*) ;; *status.phase*)
+       test "$(grep -c status.phase "$BOX/calls")" -le ${polls} && echo pod/shard-0 ;; esac`;
+    const { fleet, running } = startKubernetesScript(t, stopping);
+    t.match(await running, { exitCode: 1 });
+    t.equal(
+      fleet
+        .read('calls')
+        .split('patch job')[0]
+        .match(/get pods/g).length,
+      asked,
+    );
+  }
+});
+
+t.test("the shards' pods get what ROCm's tests need", async (t) => {
+  const { running, jobs } = startKubernetesScript(t);
+  await running;
+  const securityContext = {
+    seccompProfile: { type: 'Unconfined' },
+    capabilities: { add: ['IPC_LOCK', 'SYS_PTRACE'] },
+  };
+  t.match(jobs()[0].spec.template.spec, { hostIPC: true, containers: [{ securityContext }] });
+});
+
 t.test('kubernetes.sh outlasts an API server that fails every other call', async (t) => {
   const flaky = `test $(($(grep -c '' "$BOX/calls") % 2)) = 0 && exit 1
-     test "$1 $2" = 'get pods' && echo 0 && exit`;
+     case "$*" in *exitCode*) echo 0 && exit ;; esac`;
   const { fleet, running } = startKubernetesScript(t, flaky);
   t.match(await running, { exitCode: 0 });
   t.notMatch(fleet.read('calls'), 'delete');

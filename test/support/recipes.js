@@ -43,8 +43,11 @@ export class Fleet extends Sandbox {
   }
 }
 
-/** `lost` is the shard whose runner dies. Returns the merge's exit code and the folder of its reports. */
-export async function playGitHub(fleet, { lost } = {}) {
+/**
+ * `lost` is the shard whose runner dies, and `rerun` the jobs of a second attempt: `failed` or `all`. Returns the
+ * merge's exit code and the folder of its reports.
+ */
+export async function playGitHub(fleet, { lost, rerun } = {}) {
   const workflow = parse(readRecipe('github.yml'));
   const artifacts = fleet.workspace();
   const actions = {
@@ -52,24 +55,32 @@ export async function playGitHub(fleet, { lost } = {}) {
     'actions/setup-node': () => {},
     'actions/cache/restore': (cwd, { path }) => copy(fleet.path('cache', path), join(cwd, path)),
     'actions/cache/save': (cwd, { path }) => copy(join(cwd, path), fleet.path('cache', path)),
-    'actions/upload-artifact': (cwd, { name, path }) =>
-      copy(join(cwd, path), join(artifacts, name, fs.statSync(join(cwd, path)).isFile() ? path : '')),
-    'actions/download-artifact': (cwd, { name, pattern, path = '.' }) => {
+    'actions/upload-artifact': (cwd, { name, path, overwrite = false }) => {
+      // Throws if the name is taken.
+      fs.mkdirSync(join(artifacts, name), { recursive: overwrite });
+      copy(join(cwd, path), join(artifacts, name, fs.statSync(join(cwd, path)).isFile() ? path : ''));
+    },
+    'actions/download-artifact': (cwd, { name, pattern, path = '.', 'merge-multiple': together }) => {
       if (name) return fs.cpSync(join(artifacts, name), join(cwd, path), { recursive: true });
       const matching = fs
         .readdirSync(artifacts)
         .filter((found) => found.startsWith(pattern.replace(/\*$/, '')));
-      for (const found of matching) copy(join(artifacts, found), join(cwd, path, found));
+      for (const found of matching) copy(join(artifacts, found), join(cwd, path, together ? '' : found));
     },
   };
-  const play = async ({ steps }, matrix = {}) => {
+  const contexts = { github: { run_attempt: 1 } };
+  const expand = (value, matrix) =>
+    JSON.parse(
+      JSON.stringify(value).replace(/\$\{\{ ([\w.]+) }}/g, (_, path) =>
+        path.split('.').reduce((object, key) => object?.[key], { ...contexts, matrix }),
+      ),
+    );
+  const play = async ({ steps }, matrix) => {
     const cwd = fleet.workspace();
     const files = { GITHUB_PATH: join(cwd, '.path'), GITHUB_OUTPUT: join(cwd, '.output') };
     for (const file of Object.values(files)) fs.writeFileSync(file, '');
     let exitCode = 0;
-    for (const step of JSON.parse(
-      JSON.stringify(steps).replace(/\$\{\{ matrix\.(\w+) }}/g, (_, key) => matrix[key]),
-    )) {
+    for (const step of expand(steps, matrix)) {
       if (exitCode !== 0 && !step.if?.startsWith('always()')) continue;
       if (step.uses) {
         actions[step.uses.replace(/@.*/, '')](cwd, step.with);
@@ -81,10 +92,20 @@ export async function playGitHub(fleet, { lost } = {}) {
     }
     return { exitCode, output: fs.readFileSync(files.GITHUB_OUTPUT, 'utf8') };
   };
-  const { include } = JSON.parse((await play(workflow.jobs.plan)).output.replace(/^matrix=/, ''));
-  for (const entry of include) if (entry.index !== lost) await play(workflow.jobs.test, entry);
-  const { exitCode } = await play(workflow.jobs.merge);
-  return { exitCode, report: join(artifacts, 'report') };
+  let shards;
+  let exitCode;
+  for (const jobs of rerun ? ['all', rerun] : ['all']) {
+    if (shards) contexts.github.run_attempt++;
+    if (jobs === 'all') {
+      shards = JSON.parse((await play(workflow.jobs.plan)).output.replace(/^matrix=/, '')).include;
+    }
+    const failed = [];
+    for (const entry of shards)
+      if (entry.index === lost || (await play(workflow.jobs.test, entry)).exitCode !== 0) failed.push(entry);
+    shards = failed;
+    ({ exitCode } = await play(workflow.jobs.merge));
+  }
+  return { exitCode, report: join(artifacts, `report-${contexts.github.run_attempt}`) };
 }
 
 export async function playGitLab(fleet, { lost } = {}) {
