@@ -34,18 +34,28 @@ export class NameSet {
     for (const name of names) this.add(name);
   }
 
+  static union(sets: readonly NameSet[]): NameSet {
+    const all = new NameSet();
+    for (const set of sets) for (const value of set.values()) all.addHash(value);
+    return all;
+  }
+
   add(name: string): void {
+    this.addHash(hashName(name));
+  }
+
+  private addHash(value: number): void {
     if (this.length === this.hashes.length) {
       const larger = new Float64Array(2 * this.length);
       larger.set(this.hashes);
       this.hashes = larger;
     }
-    this.hashes[this.length++] = hashName(name);
+    this.hashes[this.length++] = value;
     this.isSettled = false;
   }
 
   /** Sorted, and each once. */
-  values(): Float64Array {
+  private values(): Float64Array {
     if (!this.isSettled) {
       const sorted = this.hashes.subarray(0, this.length).sort();
       this.length = 0;

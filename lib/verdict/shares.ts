@@ -1,0 +1,69 @@
+// What the records say about tests whose cases were dealt to the shards by name.
+import { join } from 'node:path';
+import { type TestId, keyOf } from '../model/tests.js';
+import { type NameDigest, NameSet } from '../plan/caseNames.js';
+import { readNames } from '../record/caseFiles.js';
+import type { RunRecord } from '../record/runRecord.js';
+import type { Part, ShardResult, SuiteResult } from './model.js';
+
+/** The cases that one record took on for one slice of a test. */
+export interface Share {
+  /** All cases of the test, if the record listed them. */
+  listed?: NameDigest;
+  /** Absent if it ran them all. */
+  own?: NameDigest & { path: string };
+}
+
+/** What a rerun needs to find the cases of a share again, whatever timings it is given. */
+export interface EarlierShare {
+  own?: Share['own'];
+  /** Those of the other shards, as far as they left a record. */
+  others: NonNullable<Share['own']>[];
+}
+
+export function isPlaced({ planned }: Pick<SuiteResult, 'planned'>, test: TestId): boolean {
+  return planned?.placed?.some((other) => keyOf(other) === keyOf(test)) ?? false;
+}
+
+/** The shard's own record first, then the reruns that took the part on. */
+export function sharesOf(test: TestId, part: Part, shards: readonly ShardResult[]): Share[] {
+  const latest = shards.find(({ index }) => index === part.shard)?.attempts.slice(-1) ?? [];
+  const reruns = part.executions.map(({ record }) => record).filter(({ planned }) => planned?.rerunOf);
+  const key = keyOf(test, part.slice);
+  const sharesIn = ({ placements, folder }: RunRecord): Share[] =>
+    placements
+      .filter((event) => keyOf(event, event.slice) === key)
+      .map(({ listed, own }) => ({
+        listed,
+        own: own && { count: own.count, digest: own.digest, path: join(folder, own.namesFile) },
+      }));
+  return [...new Set([...latest, ...reruns])].flatMap(sharesIn);
+}
+
+/** Undefined for a test that was not placed. */
+export function earlierShareOf(
+  suite: SuiteResult,
+  test: TestId & { parts: readonly Part[] },
+  part: Part,
+): EarlierShare | undefined {
+  if (!isPlaced(suite, test)) return undefined;
+  const ownOf = (one: Part): Share['own'] => sharesOf(test, one, suite.shards)[0]?.own;
+  // The rerun of a shard without a record may hold this share too, so only what the plan gave a shard can be left out.
+  const others = test.parts.filter(
+    (other) =>
+      other !== part &&
+      suite.shards.some(
+        ({ index, attempts }) =>
+          index === other.shard &&
+          !attempts.at(-1)?.planned?.rerunOf &&
+          attempts.at(-1)?.placements.some((event) => keyOf(event) === keyOf(test)),
+      ),
+  );
+  return { own: ownOf(part), others: others.flatMap((other) => ownOf(other) ?? []) };
+}
+
+/** Undefined if the file is lost, or holds other names than the record says. */
+export function readShare({ path, count, digest }: NonNullable<Share['own']>): string[] | undefined {
+  const names = readNames(path, count);
+  return names && new NameSet(names).digest().digest === digest ? names : undefined;
+}
