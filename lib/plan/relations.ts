@@ -89,11 +89,6 @@ export class Relations {
     return [...required, ...awaited, ...along.filter((other) => running.has(other))];
   }
 
-  /** The tests, with those of `among` that they depend on, directly or through their fixtures' set-up. */
-  withDependencies(tests: Iterable<Test>, among: ReadonlySet<Test>): Test[] {
-    return [...reachable(tests, (test) => this.needs(test, among))].filter((test) => among.has(test));
-  }
-
   private isBarred(test: Test): boolean {
     return this.facts.barred?.has(test) ?? false;
   }

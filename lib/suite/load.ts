@@ -41,6 +41,7 @@ export async function loadSuite(setup: Setup, ctest: Ctest, context: LoadContext
     const listing = await listTests(target, supervisor, request.listSeconds);
     const tests = prepared.identify(listing.tests);
     const selection = select(tests, component.rules, criteria);
+    for (const { name } of selection.selected) omissions.push(...[prepared.skipped.get(name) ?? []].flat());
     const declared = await listDeclaredDepends(tests, target, supervisor, request.listSeconds);
     const programFor = memoize((test: Test) => programOf(test, { ...component, seed: setup.seed }));
     components.push({

@@ -3,37 +3,52 @@ import { type Exclusion, describeExclusion } from '../../model/exclusion.js';
 import { type Test, compareTests, isFixture, displayName } from '../../model/tests.js';
 import { assignmentsOf, planShards, workOf } from '../../plan/shards.js';
 import { estimator } from '../../plan/timings.js';
+import { requireSelection } from '../../suite/gaps.js';
+import { listCases } from '../../suite/listedCases.js';
+import { findUnnamedSources } from '../../suite/setup.js';
 import type { LoadedComponent, Suite } from '../../suite/suite.js';
-import { requireSelection, workloadOf } from '../../suite/workload.js';
+import { workloadOf } from '../../suite/workload.js';
 import { count } from '../../text/phrases.js';
 import { printableJson, printableLine } from '../../text/printable.js';
 import type { Invocation } from '../invocation.js';
 import { loadRequested, readTimings } from '../request.js';
 import { readShard } from '../shard.js';
 
+interface Details {
+  /** Also the tests that are left out. */
+  why: boolean;
+  cases: ReadonlyMap<Test, readonly string[]>;
+  commandOf: (test: Test, component: LoadedComponent) => readonly string[] | undefined;
+  /** Components that are installed, and that join a pool only when they are named. */
+  others: readonly string[];
+}
+
 export async function execute(invocation: Invocation): Promise<number> {
-  const { flags, terminal } = invocation;
+  const { flags, terminal, log, supervisor } = invocation;
   const shard = readShard(invocation);
   const timings = readTimings(flags);
   const suite = await loadRequested(invocation);
-  if (shard.total > 1) {
-    const plan = planShards(workloadOf(suite), shard.total, estimator(timings));
-    const here = new Set(assignmentsOf(workOf(plan, shard.index)).map(({ test }) => test));
-    const components = suite.components.map((component) =>
-      narrow(component, here, { kind: 'other-shard', index: shard.index, total: shard.total }),
-    );
-    show({ ...suite, components });
-  } else show(suite);
+  const plan = shard.total > 1 ? planShards(workloadOf(suite), shard.total, estimator(timings)) : undefined;
+  const here = plan && new Set(assignmentsOf(workOf(plan, shard.index)).map(({ test }) => test));
+  const elsewhere: Exclusion = { kind: 'other-shard', index: shard.index, total: shard.total };
+  const components = suite.components.map((component) =>
+    here ? narrow(component, here, elsewhere) : component,
+  );
+  const isPool = suite.request.components.length === 0 && !suite.request.ctestDir;
+  const details: Details = {
+    why: flags.switch('why'),
+    cases: flags.switch('cases')
+      ? await listCases(components, log, plan && { plan, shard: shard.index })
+      : new Map(),
+    commandOf: (test, { programOf, env }) =>
+      (programOf(test).seeded ? programOf(test).select(undefined, { env, supervisor }).command : undefined) ??
+      test.command,
+    others: isPool ? findUnnamedSources(suite) : [],
+  };
+  const shown = { ...suite, components };
+  terminal.print(flags.switch('json') ? printableJson(toJson(shown, details)) : toText(shown, details));
   requireSelection(suite);
   return ExitCode.passed;
-
-  function show(shown: Suite): void {
-    if (flags.switch('json')) terminal.print(printableJson(toJson(shown)));
-    else
-      terminal.print(
-        shown.components.map((component) => toText(component, shown, flags.switch('why'))).join('\n\n'),
-      );
-  }
 }
 
 function narrow(component: LoadedComponent, kept: ReadonlySet<Test>, reason: Exclusion): LoadedComponent {
@@ -54,7 +69,7 @@ function leftOutOf({
   ];
 }
 
-function toJson({ prefix, tier, arch, components }: Suite): object {
+function toJson({ prefix, tier, arch, components }: Suite, { cases, commandOf, others }: Details): object {
   return {
     version: 1,
     prefix,
@@ -73,25 +88,48 @@ function toJson({ prefix, tier, arch, components }: Suite): object {
         labels: test.labels,
         disabled: test.disabled || undefined,
         fixture: isFixture(test) || undefined,
+        command: commandOf(test, component),
+        workingDirectory: test.workingDirectory,
+        cases: cases.get(test),
       })),
       leftOut: leftOutOf(component),
     })),
+    runOnlyWhenNamed: others.length > 0 ? others : undefined,
   };
 }
 
-function toText(component: LoadedComponent, { tier, arch }: Suite, why: boolean): string {
-  const { name, payload, tiers, untiered, selected, tests } = component;
-  const noteOf = (test: Test): string =>
-    test.disabled ? '  (disabled)' : isFixture(test) ? '  (fixture)' : '';
+function toText(suite: Suite, details: Details): string {
+  const paragraphs = suite.components.map((component) => describeComponent(component, suite, details));
+  if (details.others.length > 0)
+    paragraphs.push([`Also here, but run only when named: ${details.others.join(', ')}`]);
+  return paragraphs.map((lines) => lines.map(printableLine).join('\n')).join('\n\n');
+}
+
+function describeComponent(
+  component: LoadedComponent,
+  { tier, arch }: Suite,
+  { why, cases }: Details,
+): string[] {
+  const { name, payload, tiers, untiered, selected, tests, narrowed } = component;
+  const noteOf = (test: Test): string => {
+    if (test.disabled) return '  (disabled)';
+    if (isFixture(test)) return '  (fixture)';
+    const selection = narrowed.get(test);
+    const names = cases.get(test) ?? (selection?.kind === 'names' ? selection.names : undefined);
+    return names ? `  (${selection ? 'only ' : ''}${count(names.length, 'case')})` : '';
+  };
   const leftOut = why ? leftOutOf(component) : [];
   return [
     `${name}: ${selected.length} of ${count(tests.length, 'test')} selected (${tier}${arch === undefined ? '' : `, ${arch}`})`,
     `  payload: ${payload}`,
     `  tiers: ${tiers.join(', ') || 'none'}${untiered > 0 ? ` (${count(untiered, 'test')} in no tier)` : ''}`,
-    ...selected.toSorted(compareTests).map((test) => `    ${displayName(test)}${noteOf(test)}`),
+    ...selected
+      .toSorted(compareTests)
+      .flatMap((test) => [
+        `    ${displayName(test)}${noteOf(test)}`,
+        ...(cases.get(test) ?? []).map((one) => `      ${one}`),
+      ]),
     ...(leftOut.length > 0 ? ['  left out:'] : []),
     ...leftOut.map((test) => `    ${displayName({ component: name, ...test })}: ${test.reason}`),
-  ]
-    .map(printableLine)
-    .join('\n');
+  ];
 }

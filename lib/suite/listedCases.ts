@@ -1,0 +1,51 @@
+// The cases that `list --cases` shows.
+import type { Log } from '../base/inputs.js';
+import type { Test } from '../model/tests.js';
+import { divideCases } from '../plan/divideCases.js';
+import { type SlicedTest, shareAt } from '../plan/placement.js';
+import type { Plan } from '../plan/shards.js';
+import { listSome } from '../text/phrases.js';
+import type { LoadedComponent } from './suite.js';
+
+/** For each selected test that can list its cases, those that the shard would run. `shard` counts from 1. */
+export async function listCases(
+  components: readonly LoadedComponent[],
+  log: Log,
+  part?: { plan: Plan; shard: number },
+): Promise<Map<Test, readonly string[]>> {
+  const cases = new Map<Test, readonly string[]>();
+  for (const component of components) {
+    const unlisted: string[] = [];
+    for (const test of component.selected.filter(({ disabled }) => !disabled)) {
+      const { takesNames, framework, groupOf } = component.programOf(test);
+      if (!takesNames) {
+        if (framework !== undefined) unlisted.push(test.name);
+        continue;
+      }
+      const narrowed = component.narrowed.get(test);
+      const all = narrowed?.kind === 'names' ? narrowed.names : await component.casesOf(test);
+      const sliced = part?.plan.slicedTests.get(test);
+      cases.set(
+        test,
+        part && sliced ? shareOf(all, sliced, part.shard - 1, part.plan.shards.length, groupOf) : all,
+      );
+    }
+    if (unlisted.length > 0)
+      log.warn(
+        { component: component.name },
+        `${component.name}: cannot list the cases of ${listSome(unlisted)}: they cannot be chosen by name`,
+      );
+  }
+  return cases;
+}
+
+function shareOf(
+  names: readonly string[],
+  sliced: SlicedTest,
+  index: number,
+  total: number,
+  groupOf?: (name: string) => string,
+): string[] {
+  if (!sliced.placed) return names.filter((_, position) => position % total === index);
+  return shareAt(divideCases(names, sliced.cases, total, groupOf), sliced, index) ?? [];
+}
