@@ -1,5 +1,5 @@
 // Checks a YAML file that a user wrote against a schema, and says where in the file it is wrong.
-import { type Document, LineCounter, isMap, isNode, isScalar, isSeq, parseDocument } from 'yaml';
+import { type Document, LineCounter, isMap, isNode, isScalar, isSeq, parseDocument, visit } from 'yaml';
 import type * as z from 'zod';
 import { greatest } from '../base/collections.js';
 import { UsageError, describeError } from '../base/errors.js';
@@ -48,6 +48,14 @@ export function parseYamlFile<T>(text: string, file: string, format: YamlFormat<
   try {
     value = document.toJS() ?? {};
   } catch (error) {
+    // To YAML, a wildcard at the start of a name refers to an anchor.
+    visit(document, {
+      Alias(_, alias) {
+        if (alias.resolve(document)) return;
+        const { line } = lineCounter.linePos(alias.range?.[0] ?? 0);
+        throw errorOnLine(line, `*${alias.source} is an alias with no anchor. If it is text, put it in quotes.`);
+      },
+    });
     throw errorAt([], describeError(error));
   }
   // Compiling the schema takes longer than checking a few dozen small files.

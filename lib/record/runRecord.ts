@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { addToGroup } from '../base/collections.js';
 import type { CaseResult, Cases, Portion } from '../model/cases.js';
-import type { Diagnosis } from '../model/cause.js';
+import { type Diagnosis, describeCause } from '../model/cause.js';
 import type { Status } from '../model/status.js';
 import { type Slice, type TestId, keyOf } from '../model/tests.js';
 import type { EventOf, RecordEvent } from './events.js';
@@ -135,8 +135,12 @@ export class RunRecord {
         this.placements.push(event);
         break;
       case 'test-exited': {
-        const { diagnosis } = this.amend(event, {});
-        if (diagnosis) this.amend(event, { diagnosis: { ...diagnosis, exitCode: event.exitCode } });
+        const { exitCode } = event;
+        const { diagnosis, cause } = this.amend(event, {});
+        this.amend(event, {
+          diagnosis: diagnosis && { ...diagnosis, exitCode },
+          cause: cause?.replace(describeCause({ kind: 'exit-code' }), `it exited with code ${exitCode}`),
+        });
         break;
       }
       case 'gpu-retired':

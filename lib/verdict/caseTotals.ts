@@ -1,7 +1,8 @@
 // Counts the cases of a part, each once, however many processes and attempts ran it.
 import { sum } from '../base/collections.js';
 import type { Cases } from '../model/cases.js';
-import type { Execution } from '../record/runRecord.js';
+import { isFailure } from '../model/status.js';
+import { namesItsFailures } from './caseVerdicts.js';
 import { type CaseTotals, type CaseVerdict, hasNoResult } from './model.js';
 import type { Branch } from './portions.js';
 
@@ -16,24 +17,26 @@ export function totalsOf(
   const isEmpty = branches.every(({ outcome, deciding }) => outcome === 'passed' && !deciding);
   if (!reported && !isEmpty && neverRan === 0 && verdicts.length === 0) return undefined;
   const { ran = 0, passed = 0, skipped = 0, failed = 0 } = reported ?? {};
-  if (verdicts.length === 0) return { ran, passed, skipped, failed, missing: neverRan };
+  if (verdicts.length === 0 && !counted.some(namesItsFailures)) return { ran, passed, skipped, failed, missing: neverRan };
 
-  const amount = (wanted: string): number => sum(verdicts, ({ outcome }) => Number(outcome === wanted));
-  const [flaky, voided] = [amount('flaky'), amount('missing')];
-  const unnamed = sum(counted, ({ cases, caseResults }) => (caseResults ? 0 : (cases?.failed ?? 0)));
-  const finallyFailed = verdicts.length - flaky - voided + unnamed;
-  const others = Math.max(0, ran - voided - finallyFailed);
-  const finallySkipped = Math.min(others, skipped);
-  // A program that runs each case twice reports two failures for one case, and the second is no pass.
-  const failedTwice = sum(counted, failuresOfOneName);
-  const finallyPassed = Math.max(0, others - finallySkipped - failedTwice);
-  return {
-    ran: finallyPassed + finallySkipped + finallyFailed,
-    passed: finallyPassed,
-    skipped: finallySkipped,
-    failed: finallyFailed,
-    missing: neverRan + voided,
+  // The failures are counted by name, and each then goes where its final outcome puts it.
+  const named = new Set<string>();
+  for (const execution of counted.filter(namesItsFailures))
+    for (const { name, status } of execution.caseResults ?? []) if (isFailure(status)) named.add(name);
+  const totals = {
+    passed: passed + named.size,
+    skipped,
+    failed: sum(counted, (execution) => (namesItsFailures(execution) ? 0 : (execution.cases?.failed ?? 0))),
+    missing: neverRan,
   };
+  for (const { name, outcome } of verdicts) {
+    if (outcome === 'flaky') continue;
+    totals[outcome === 'missing' ? 'missing' : 'failed']++;
+    // A failure from an earlier attempt stands if the counted one skipped the case.
+    if (named.has(name)) totals.passed--;
+    else if (totals.skipped > 0) totals.skipped--;
+  }
+  return { ran: totals.passed + totals.skipped + totals.failed, ...totals };
 }
 
 export function sumCases(all: readonly (Cases & { missing?: number })[]): CaseTotals | undefined {
@@ -54,15 +57,4 @@ function missingIn({ portion, outcome, deciding, children }: Branch): number {
   if (!hasNoResult(outcome) && !deciding?.unreached) return 0;
   const ended = deciding?.cases?.ran ?? deciding?.caseResults?.length ?? 0;
   return Math.max(0, (portion?.count ?? 0) - ended - sum(children, (child) => child.portion?.count ?? 0));
-}
-
-function failuresOfOneName({ caseResults = [] }: Execution): number {
-  const names = new Set<string>();
-  let failures = 0;
-  for (const { name, status } of caseResults) {
-    if (status === 'passed' || status === 'skipped') continue;
-    names.add(name);
-    failures++;
-  }
-  return failures - names.size;
 }

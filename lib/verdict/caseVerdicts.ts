@@ -1,12 +1,13 @@
 // Judges each case that has ever failed by its own attempts, in whichever process they ran.
+import { isFile } from '../base/files.js';
 import type { CaseResult } from '../model/cases.js';
 import { isFailure } from '../model/status.js';
 import { readCaseFile } from '../record/caseFiles.js';
 import type { Execution } from '../record/runRecord.js';
 import { type Attempt, judgeAttempts, worstFirst } from './attempts.js';
 import type { Placed } from './history.js';
-import type { CaseVerdict, Outcome } from './model.js';
-import { VOID } from './portions.js';
+import { type CaseVerdict, type Outcome, needsRerun } from './model.js';
+import { type Branch, VOID } from './portions.js';
 
 export const FAILURE_WORDS: Partial<Record<Outcome, string>> = {
   failed: 'failed',
@@ -25,12 +26,18 @@ interface CaseAttempt extends Attempt {
   sighting: Sighting;
 }
 
+type StandIn = (failure: Execution) => 'passed' | 'skipped' | undefined;
+
 export interface CaseContext {
   /** The deciding executions of the root and its portions. */
   counted: ReadonlySet<Execution>;
-  /** What the current run of the shard makes of a superseded failure that it says nothing about. */
-  unmentioned: 'passed' | 'skipped' | undefined;
+  branches: readonly Branch[];
   anyFailureFails: boolean;
+}
+
+/** The failed cases of a test that passed beyond doubt are those of programs that it started, and not its own. */
+export function namesItsFailures({ status, suspicion, caseResults }: Execution): boolean {
+  return caseResults !== undefined && (status !== 'passed' || suspicion !== undefined);
 }
 
 /** Worst first. */
@@ -45,8 +52,9 @@ export function judgeCases(sources: readonly Placed<Execution>[], context: CaseC
   }
   addFromCaseFiles(latest, inOrder, context);
   const verdicts: CaseVerdict[] = [];
+  const standIn = sources[0]?.superseded ? standInFor(context.branches) : undefined;
   for (const sighting of latest.values()) {
-    const verdict = judgeCase(sighting, context);
+    const verdict = judgeCase(sighting, standIn, context.anyFailureFails);
     if (verdict) verdicts.push(verdict);
   }
   return verdicts.sort(worstFirst);
@@ -57,6 +65,7 @@ function counts(
   execution: Execution,
   { counted }: CaseContext,
 ): boolean {
+  if (isFailure(status) && !namesItsFailures(execution)) return false;
   // A failure on a retired GPU is kept only to show that the case still has to run.
   if (status !== 'passed') return !execution.voided || (status !== 'skipped' && counted.has(execution));
   // Nothing else judges a retry, so if its process failed outside the cases, their passes must not hide that.
@@ -91,7 +100,20 @@ function addFromCaseFiles(
   }
 }
 
-function judgeCase(last: Sighting, { unmentioned, anyFailureFails }: CaseContext): CaseVerdict | undefined {
+/**
+ * What a second run of the shard makes of a case that failed in the first, and that it says nothing about. It has
+ * passed only if the case files, which would name it, are lost, and no case was skipped.
+ */
+function standInFor(branches: readonly Branch[]): StandIn {
+  if (branches.some(({ outcome, deciding }) => needsRerun(outcome) || deciding?.unreached)) return () => undefined;
+  const executions = branches.flatMap(({ deciding }) => deciding ?? []);
+  const ranAll = executions.every(({ status, cases }) => status !== 'skipped' && !cases?.skipped);
+  const isUnknown = executions.some(({ caseFile, cases }) => cases?.ran !== 0 && !isFile(caseFile ?? ''));
+  // If the first run sliced the test another way, the case may belong to another slice.
+  return ({ slice }) => ((ranAll && isUnknown) || slice?.total !== executions[0]?.slice?.total ? 'passed' : 'skipped');
+}
+
+function judgeCase(last: Sighting, standIn: StandIn | undefined, anyFailureFails: boolean): CaseVerdict | undefined {
   const sightings: Sighting[] = [];
   for (let sighting: Sighting | undefined = last; sighting; sighting = sighting.before)
     sightings.unshift(sighting);
@@ -105,7 +127,8 @@ function judgeCase(last: Sighting, { unmentioned, anyFailureFails }: CaseContext
   }
 
   const attempts = attemptsOf(sightings);
-  if (last.source.superseded && unmentioned) attempts.push({ status: unmentioned, sighting: last });
+  const unmentioned = last.source.superseded ? standIn?.(last.source.step) : undefined;
+  if (unmentioned) attempts.push({ status: unmentioned, sighting: last });
   const decision = judgeAttempts(attempts, anyFailureFails);
   if (!decision || (decision.outcome !== 'flaky' && !isFailure(decision.outcome))) return undefined;
   const { outcome, deciding, history } = decision;

@@ -60,7 +60,7 @@ function judgeRound(
     ? excuseCases(
         judgeCases(sources, {
           counted: new Set(counted),
-          unmentioned: standInFor(branches),
+          branches,
           anyFailureFails,
         }),
       )
@@ -93,14 +93,6 @@ function judgeRound(
     knownFailure: deciding && knownFailureOf(deciding),
     openPortions: needsRerun(worst.outcome) && !mustRunAgain(root) ? openBelow(root) : undefined,
   };
-}
-
-/** Whether a case that only a superseded run names has passed since, if its case file cannot tell. */
-function standInFor(branches: readonly Branch[]): 'passed' | 'skipped' | undefined {
-  if (branches.some(({ outcome, deciding }) => needsRerun(outcome) || deciding?.unreached)) return undefined;
-  const passedSome = ({ outcome, deciding }: Branch): boolean =>
-    outcome !== 'skipped' && deciding !== undefined && (!deciding.cases || deciding.cases.passed > 0);
-  return branches.some(passedSome) ? 'passed' : 'skipped';
 }
 
 function branchFinding(branch: Branch): Finding | undefined {

@@ -10,8 +10,6 @@ import { type Step, isExecution } from './history.js';
 import { type Part, type ShardResult, type TestResult, isUnchecked, needsRerun } from './model.js';
 import { NO_CASES, judgePart } from './part.js';
 
-export { needsRerun, sumCases };
-
 /** A test, or a slice of one, that the plan gave to a shard. */
 interface PlannedPart extends TestId {
   shard: ShardResult;

@@ -1,0 +1,113 @@
+// Builds records from events, for results that real runs could give only slowly or by chance.
+import { randomUUID } from 'node:crypto';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { formatCaseLine } from '../../dist/record/caseFiles.js';
+
+let clock = Date.UTC(2026, 0, 15);
+
+export class RecordBuilder {
+  events = [];
+  files = new Map();
+  batch = 0;
+
+  /** One shard of a plan whose `tests` all belong to shard 1, or with `sliced` to every shard. */
+  constructor({ tests = ['t'], sliced = false, planned = {}, ...header } = {}) {
+    this.header = this.add('run-started', {
+      version: 2,
+      runId: randomUUID(),
+      runner: '0.2.0',
+      host: 'node-1',
+      shard: { index: 1, total: 1 },
+      tier: 'full',
+      ctestVersion: '3.25.1',
+      gpus: [],
+      components: [{ name: 'blas', payload: '/opt/rocm/bin/blas', changes: [] }],
+      strict: false,
+      allowSkipped: false,
+      launcher: ['rocm-ctest'],
+      flags: [],
+      settings: {},
+      ...header,
+    });
+    const fingerprint = planned.rerunOf ? `rerun${clock}` : 'plan';
+    const { index, total } = this.header.shard;
+    this.slice = sliced ? { index: index - 1, total } : undefined;
+    this.add('plan-part', { fingerprint, part: 1, of: 1, shard: sliced ? 'every' : 1, component: 'blas', tests: tests.map((name) => ({ name })) });
+    this.add('planned', { fingerprint, selectionDigest: 'all', lanes: 1, split: [], gaps: [], components: [], ...planned });
+  }
+
+  add(type, fields) {
+    this.events.push({ type, at: ++clock, ...fields });
+    return this.events.at(-1);
+  }
+
+  /** A record of `--rerun` on this one. */
+  rerun({ planned, ...options } = {}) {
+    return new RecordBuilder({ ...options, rerun: true, planned: { rerunOf: ['plan'], rerunOfRuns: [this.header.runId], ...planned } });
+  }
+
+  /**
+   * One execution. `cases` gives the status of each case by name, from which its own status follows unless it is given.
+   * Only failed cases reach the record, and all reach the case file. With `status: null` it has no result.
+   */
+  run({ name = 't', cases, attempt = 1, gpu = 0, portion, round, check, leftOver, ...result } = {}) {
+    const id = { component: 'blas', name, slice: this.slice, batch: ++this.batch };
+    this.last = id;
+    this.add('test-started', { ...id, attempt, lane: gpu + 1, gpus: [gpu], log: 'log', portion, round, check });
+    const all = Object.entries(cases ?? {}).map(([own, status], at) => ({ name: own, status, seconds: 0, first: at === 0 }));
+    const failed = all.filter(({ status }) => status !== 'passed' && status !== 'skipped');
+    const recorded = result.recordsPasses ? all : failed;
+    for (let from = 0; from < recorded.length; from += 1000) this.add('cases-finished', { ...id, cases: recorded.slice(from, from + 1000) });
+    if (result.status === null) return this;
+
+    const passed = all.filter(({ status }) => status === 'passed').length;
+    const caseFile = `cases-${id.batch}.jsonl`;
+    if (cases) this.files.set(caseFile, all.map(formatCaseLine).join(''));
+    this.add('test-finished', {
+      ...id,
+      status: failed.length > 0 ? 'failed' : 'passed',
+      seconds: 1,
+      ...(cases && {
+        framework: 'GoogleTest',
+        caseFile,
+        blamesCases: failed.length > 0 && result.status === undefined,
+        cases: { ran: all.length, passed, failed: failed.length, skipped: all.length - passed - failed.length },
+      }),
+      ...result,
+    });
+    if (leftOver) this.add('portions-formed', { ...id, portions: leftOver });
+    return this;
+  }
+
+  divide(portions, fields = {}) {
+    this.add('portions-formed', { component: 'blas', name: 't', slice: this.slice, portions, ...fields });
+    return this;
+  }
+
+  /** Retires the GPU of the last execution, and voids that. */
+  retire(fields = {}) {
+    this.add('gpu-retired', { index: 0, evidence: 'a control failed on it', voided: [this.last], ...fields });
+    return this;
+  }
+
+  /** Returns the folder. */
+  write(folder, { finished = true, caseFiles = true } = {}) {
+    mkdirSync(folder, { recursive: true });
+    const end = finished ? [{ type: 'run-finished', at: ++clock, exitCode: 0 }] : [];
+    writeFileSync(join(folder, 'events.jsonl'), [...this.events, ...end].map((event) => `${JSON.stringify(event)}\n`).join(''));
+    for (const [name, text] of caseFiles ? this.files : []) writeFileSync(join(folder, name), text);
+    return folder;
+  }
+}
+
+export const record = (options) => new RecordBuilder(options);
+
+/** Writes the records below one new folder of the test, and returns it. */
+export function writeAll(t, records, options) {
+  const folder = join((t.recordsFolder ??= t.testdir()), randomUUID());
+  for (const [position, builder] of [records].flat().entries()) builder.write(join(folder, String(position)), options);
+  return folder;
+}
+
+export const portion = (id, count, reason = 'resume') => ({ id, reason, count });
