@@ -53,7 +53,10 @@ export function parseYamlFile<T>(text: string, file: string, format: YamlFormat<
       Alias(_, alias) {
         if (alias.resolve(document)) return;
         const { line } = lineCounter.linePos(alias.range?.[0] ?? 0);
-        throw errorOnLine(line, `*${alias.source} is an alias with no anchor. If it is text, put it in quotes.`);
+        throw errorOnLine(
+          line,
+          `*${alias.source} is an alias with no anchor. If it is text, put it in quotes.`,
+        );
       },
     });
     throw errorAt([], describeError(error));

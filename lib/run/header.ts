@@ -76,16 +76,21 @@ function knownFailuresOf({
 }
 
 export function describePlan(
-  { fingerprint, selectionDigest }: Plan,
+  { fingerprint, selectionDigest, slicedTests }: Plan,
   suite: Suite,
   stage: Stage,
 ): Omit<EventOf<'planned'>, 'type' | 'at' | 'lanes' | 'split' | 'gaps'> {
   const { timings, leftovers } = stage;
+  const placed = [
+    ...[...slicedTests].flatMap(([test, slicing]) => (slicing.placed ? [test] : [])),
+    ...(leftovers?.tests.filter(({ share }) => share) ?? []),
+  ];
   const header = leftovers && { ...headerOf(stage), type: 'run-started' as const, at: 0 };
   return {
     fingerprint,
     selectionDigest,
     timingsDigest: timings && digestTimings(timings),
+    placed: placed.length > 0 ? placed.map(idOf) : undefined,
     omissions: suite.omissions,
     rerunOf: leftovers?.fingerprints,
     rerunOfRuns: leftovers?.runIds,

@@ -17,7 +17,8 @@ export function totalsOf(
   const isEmpty = branches.every(({ outcome, deciding }) => outcome === 'passed' && !deciding);
   if (!reported && !isEmpty && neverRan === 0 && verdicts.length === 0) return undefined;
   const { ran = 0, passed = 0, skipped = 0, failed = 0 } = reported ?? {};
-  if (verdicts.length === 0 && !counted.some(namesItsFailures)) return { ran, passed, skipped, failed, missing: neverRan };
+  if (verdicts.length === 0 && !counted.some(namesItsFailures))
+    return { ran, passed, skipped, failed, missing: neverRan };
 
   // The failures are counted by name, and each then goes where its final outcome puts it.
   const named = new Set<string>();

@@ -105,15 +105,21 @@ function addFromCaseFiles(
  * passed only if the case files, which would name it, are lost, and no case was skipped.
  */
 function standInFor(branches: readonly Branch[]): StandIn {
-  if (branches.some(({ outcome, deciding }) => needsRerun(outcome) || deciding?.unreached)) return () => undefined;
+  if (branches.some(({ outcome, deciding }) => needsRerun(outcome) || deciding?.unreached))
+    return () => undefined;
   const executions = branches.flatMap(({ deciding }) => deciding ?? []);
   const ranAll = executions.every(({ status, cases }) => status !== 'skipped' && !cases?.skipped);
   const isUnknown = executions.some(({ caseFile, cases }) => cases?.ran !== 0 && !isFile(caseFile ?? ''));
   // If the first run sliced the test another way, the case may belong to another slice.
-  return ({ slice }) => ((ranAll && isUnknown) || slice?.total !== executions[0]?.slice?.total ? 'passed' : 'skipped');
+  return ({ slice }) =>
+    (ranAll && isUnknown) || slice?.total !== executions[0]?.slice?.total ? 'passed' : 'skipped';
 }
 
-function judgeCase(last: Sighting, standIn: StandIn | undefined, anyFailureFails: boolean): CaseVerdict | undefined {
+function judgeCase(
+  last: Sighting,
+  standIn: StandIn | undefined,
+  anyFailureFails: boolean,
+): CaseVerdict | undefined {
   const sightings: Sighting[] = [];
   for (let sighting: Sighting | undefined = last; sighting; sighting = sighting.before)
     sightings.unshift(sighting);

@@ -12,6 +12,7 @@ import type { RunRecord } from '../record/runRecord.js';
 import { settingsOf } from '../record/settings.js';
 import { unlikeRerun } from './conditions.js';
 import { type Part, type SuiteResult, type TestResult, isUnchecked, needsRerun } from './model.js';
+import { type EarlierShare, earlierShareOf } from './shares.js';
 import { type Policy, judgeRecords } from './verdict.js';
 
 export interface Leftovers {
@@ -33,6 +34,8 @@ export interface Leftover extends TestId {
   failedCases?: CaseId[];
   /** Set when only `failedCases` and these portions are left. `folder` is that of the record that formed each. */
   portions?: (Portion & { folder: string })[];
+  /** Set when the slice stands for cases that were placed by name. */
+  share?: EarlierShare;
 }
 
 export interface Choice extends Policy {
@@ -106,7 +109,7 @@ function leftIn(suite: SuiteResult): Leftover[] {
   const left = suite.tests.flatMap((test) =>
     test.parts
       .filter((part) => needsRerun(part.outcome) || (suite.strict && isUnchecked(part)))
-      .map((part) => leftoverOf(test, part)),
+      .map((part) => leftoverOf(suite, test, part)),
   );
   return left.length > 0 ? left : toFinishCutShards(suite);
 }
@@ -115,7 +118,8 @@ function leftIn(suite: SuiteResult): Leftover[] {
  * A shard that was stopped after its last test has all its results, but ctest never got to its end, where a payload
  * may have a command of its own to run. The quickest test that passed takes it there.
  */
-function toFinishCutShards({ shards, reruns, tests }: SuiteResult): Leftover[] {
+function toFinishCutShards(suite: SuiteResult): Leftover[] {
+  const { shards, reruns, tests } = suite;
   const cut =
     reruns.length > 0
       ? []
@@ -135,11 +139,12 @@ function toFinishCutShards({ shards, reruns, tests }: SuiteResult): Leftover[] {
           .map((part) => ({ test, part })),
       );
     const quickest = greatest(passes, ({ part }) => -sum(part.counted, ({ seconds }) => seconds));
-    return quickest ? leftoverOf(quickest.test, quickest.part) : [];
+    return quickest ? leftoverOf(suite, quickest.test, quickest.part) : [];
   });
 }
 
-function leftoverOf(test: TestResult, { slice, caseResults, openPortions }: Part): Leftover {
+function leftoverOf(suite: SuiteResult, test: TestResult, part: Part): Leftover {
+  const { slice, caseResults, openPortions } = part;
   const failedCases = caseResults
     .filter(({ outcome }) => needsRerun(outcome))
     .map(({ name, position }) => ({ name, position }));
@@ -150,6 +155,7 @@ function leftoverOf(test: TestResult, { slice, caseResults, openPortions }: Part
     slice,
     failedCases: failedCases.length > 0 ? failedCases : undefined,
     portions: isNarrow ? openPortions : undefined,
+    share: earlierShareOf(suite, test, part),
   };
 }
 

@@ -2,6 +2,7 @@
 import { unique } from '../base/collections.js';
 import { ExitCode } from '../base/errors.js';
 import { isFailure } from '../model/status.js';
+import { checkCaseCoverage } from './caseCoverage.js';
 import { weighEvidence } from './evidence.js';
 import { gapsIn, uncheckedPasses, unequalFilters } from './gaps.js';
 import { describeRetired, retiredGpusOf, suspectsAmong } from './gpus.js';
@@ -27,11 +28,18 @@ export function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Poli
 
   const retired = [...latest, ...group.reruns].flatMap(retiredGpusOf);
   const alerts = retired.length > 0 ? retired.map(describeRetired) : suspectsAmong(tests);
-  const notices = [...alerts, ...noticesOf(plan, latest, tests), ...rerunNotices(group, plan)];
+  const coverage = checkCaseCoverage({ planned: plan?.planned, shards, tests });
+  const notices = [
+    ...alerts,
+    ...noticesOf(plan, latest, tests),
+    ...rerunNotices(group, plan),
+    ...coverage.notices,
+  ];
   const problems = [
     ...unique(latest.flatMap(({ planned }) => planned?.gaps ?? [])),
     ...gapsIn(group, shards, tests),
     ...unequalFilters(tests),
+    ...coverage.problems,
   ];
   const surprises = unexpectedPasses(tests);
   const omissions = unique(latest.flatMap(({ planned }) => planned?.omissions ?? []));

@@ -33,8 +33,23 @@ export class RecordBuilder {
     const fingerprint = planned.rerunOf ? `rerun${clock}` : 'plan';
     const { index, total } = this.header.shard;
     this.slice = sliced ? { index: index - 1, total } : undefined;
-    this.add('plan-part', { fingerprint, part: 1, of: 1, shard: sliced ? 'every' : 1, component: 'blas', tests: tests.map((name) => ({ name })) });
-    this.add('planned', { fingerprint, selectionDigest: 'all', lanes: 1, split: [], gaps: [], components: [], ...planned });
+    this.add('plan-part', {
+      fingerprint,
+      part: 1,
+      of: 1,
+      shard: sliced ? 'every' : 1,
+      component: 'blas',
+      tests: tests.map((name) => ({ name })),
+    });
+    this.add('planned', {
+      fingerprint,
+      selectionDigest: 'all',
+      lanes: 1,
+      split: [],
+      gaps: [],
+      components: [],
+      ...planned,
+    });
   }
 
   add(type, fields) {
@@ -44,7 +59,11 @@ export class RecordBuilder {
 
   /** A record of `--rerun` on this one. */
   rerun({ planned, ...options } = {}) {
-    return new RecordBuilder({ ...options, rerun: true, planned: { rerunOf: ['plan'], rerunOfRuns: [this.header.runId], ...planned } });
+    return new RecordBuilder({
+      ...options,
+      rerun: true,
+      planned: { rerunOf: ['plan'], rerunOfRuns: [this.header.runId], ...planned },
+    });
   }
 
   /**
@@ -54,11 +73,26 @@ export class RecordBuilder {
   run({ name = 't', cases, attempt = 1, gpu = 0, portion, round, check, leftOver, ...result } = {}) {
     const id = { component: 'blas', name, slice: this.slice, batch: ++this.batch };
     this.last = id;
-    this.add('test-started', { ...id, attempt, lane: gpu + 1, gpus: [gpu], log: 'log', portion, round, check });
-    const all = Object.entries(cases ?? {}).map(([own, status], at) => ({ name: own, status, seconds: 0, first: at === 0 }));
+    this.add('test-started', {
+      ...id,
+      attempt,
+      lane: gpu + 1,
+      gpus: [gpu],
+      log: 'log',
+      portion,
+      round,
+      check,
+    });
+    const all = Object.entries(cases ?? {}).map(([own, status], at) => ({
+      name: own,
+      status,
+      seconds: 0,
+      first: at === 0,
+    }));
     const failed = all.filter(({ status }) => status !== 'passed' && status !== 'skipped');
     const recorded = result.recordsPasses ? all : failed;
-    for (let from = 0; from < recorded.length; from += 1000) this.add('cases-finished', { ...id, cases: recorded.slice(from, from + 1000) });
+    for (let from = 0; from < recorded.length; from += 1000)
+      this.add('cases-finished', { ...id, cases: recorded.slice(from, from + 1000) });
     if (result.status === null) return this;
 
     const passed = all.filter(({ status }) => status === 'passed').length;
@@ -72,7 +106,12 @@ export class RecordBuilder {
         framework: 'GoogleTest',
         caseFile,
         blamesCases: failed.length > 0 && result.status === undefined,
-        cases: { ran: all.length, passed, failed: failed.length, skipped: all.length - passed - failed.length },
+        cases: {
+          ran: all.length,
+          passed,
+          failed: failed.length,
+          skipped: all.length - passed - failed.length,
+        },
       }),
       ...result,
     });
@@ -95,7 +134,10 @@ export class RecordBuilder {
   write(folder, { finished = true, caseFiles = true } = {}) {
     mkdirSync(folder, { recursive: true });
     const end = finished ? [{ type: 'run-finished', at: ++clock, exitCode: 0 }] : [];
-    writeFileSync(join(folder, 'events.jsonl'), [...this.events, ...end].map((event) => `${JSON.stringify(event)}\n`).join(''));
+    writeFileSync(
+      join(folder, 'events.jsonl'),
+      [...this.events, ...end].map((event) => `${JSON.stringify(event)}\n`).join(''),
+    );
     for (const [name, text] of caseFiles ? this.files : []) writeFileSync(join(folder, name), text);
     return folder;
   }
@@ -106,7 +148,8 @@ export const record = (options) => new RecordBuilder(options);
 /** Writes the records below one new folder of the test, and returns it. */
 export function writeAll(t, records, options) {
   const folder = join((t.recordsFolder ??= t.testdir()), randomUUID());
-  for (const [position, builder] of [records].flat().entries()) builder.write(join(folder, String(position)), options);
+  for (const [position, builder] of [records].flat().entries())
+    builder.write(join(folder, String(position)), options);
   return folder;
 }
 

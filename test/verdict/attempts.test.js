@@ -56,9 +56,17 @@ const TABLE = [
 for (const [text, outcome, position, history] of TABLE) {
   const attempts = attemptsOf(text);
   const decision = judgeAttempts(attempts);
-  t.strictSame([decision.outcome, attempts.indexOf(decision.deciding) + 1, decision.history], [outcome, position, history], `${text}: ${outcome}`);
+  t.strictSame(
+    [decision.outcome, attempts.indexOf(decision.deciding) + 1, decision.history],
+    [outcome, position, history],
+    `${text}: ${outcome}`,
+  );
 }
 
 t.equal(judgeAttempts(attemptsOf('pass |')), undefined, 'a superseded pass is no result');
-t.equal(judgeAttempts(attemptsOf('fail pass'), true).outcome, 'failed', 'under --repeat a pass mends nothing');
+t.equal(
+  judgeAttempts(attemptsOf('fail pass'), true).outcome,
+  'failed',
+  'under --repeat a pass mends nothing',
+);
 t.equal(judgeAttempts(attemptsOf('fail | pass'), true).outcome, 'flaky', 'unless the whole shard ran again');

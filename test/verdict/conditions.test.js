@@ -9,14 +9,22 @@ const UNLIKE = [
   [{ rocmVersion: '7.1.0' }, { rocmVersion: '7.2.0' }, /the build \(ROCm 7.2.0, not ROCm 7.1.0\)/],
   [{ buildId: 'aa' }, { buildId: 'bb' }, /manifest \(build bb, not build aa\)/],
   [{ settings: { seed: 1 } }, { settings: { seed: 2 } }, /the seed \(seed 2, not seed 1\)/],
-  [{ variables: { BUILD_VARIANT: 'asan' } }, { variables: { BUILD_VARIANT: null } }, /no BUILD_VARIANT, not BUILD_VARIANT=asan/],
+  [
+    { variables: { BUILD_VARIANT: 'asan' } },
+    { variables: { BUILD_VARIANT: null } },
+    /no BUILD_VARIANT, not BUILD_VARIANT=asan/,
+  ],
 ];
 
 for (const [ours, theirs, words] of UNLIKE) {
   t.test(`unlike runs stay apart: ${Object.keys(ours)[0]}`, async (t) => {
     const failed = record(ours).run({ status: 'failed' });
     t.match(merge(failed, failed.rerun(theirs).run()), { exitCode: 1, notices: [words] });
-    t.equal(merge(failed, failed.rerun(theirs).run(), failed.rerun(ours).run()).exitCode, 0, 'a rerun of the same thing still mends');
+    t.equal(
+      merge(failed, failed.rerun(theirs).run(), failed.rerun(ours).run()).exitCode,
+      0,
+      'a rerun of the same thing still mends',
+    );
     const twice = merge(failed, record(theirs).run());
     t.equal(twice.exitCode, 1);
     t.not(twice.suites[0].title, twice.suites[1].title);
@@ -29,7 +37,10 @@ for (const [ours, theirs, words] of UNLIKE) {
 
 t.test('what only one record knows of, or what is only a place, keeps nothing apart', async (t) => {
   const released = record({ version: 1, settings: undefined }).run({ status: 'failed' });
-  t.equal(merge(released, released.rerun({ buildId: 'aa', variables: { BUILD_VARIANT: null } }).run()).exitCode, 0);
+  t.equal(
+    merge(released, released.rerun({ buildId: 'aa', variables: { BUILD_VARIANT: null } }).run()).exitCode,
+    0,
+  );
   const here = record({ variables: { DATA: '/a' } }).run({ status: 'failed' });
   t.equal(merge(here, here.rerun({ variables: { DATA: '/b' } }).run()).exitCode, 0);
 });
@@ -39,12 +50,19 @@ t.test('a looser limit does not mend a time-out', async (t) => {
   const hung = record(limit(10)).run({ status: 'timeout' });
   for (const later of [hung.rerun(limit(11)), hung.rerun(), record(limit(11))]) {
     const { exitCode, suites } = merge(hung, later.run());
-    t.match([exitCode, suites[0].tests[0].worst.explanation], [1, /a later run with another time limit does not count/]);
+    t.match(
+      [exitCode, suites[0].tests[0].worst.explanation],
+      [1, /a later run with another time limit does not count/],
+    );
   }
   t.equal(merge(hung, hung.rerun(limit(9)).run()).exitCode, 0);
   t.equal(merge(hung, record(limit(11)).run(), record(limit(10)).run()).exitCode, 0);
   const failed = record(limit(10)).run({ status: 'failed' });
-  t.equal(merge(failed, failed.rerun(limit(11)).run()).exitCode, 0, 'the limit had no part in a plain failure');
+  t.equal(
+    merge(failed, failed.rerun(limit(11)).run()).exitCode,
+    0,
+    'the limit had no part in a plain failure',
+  );
 });
 
 t.test('a run of fewer cases mends nothing', async (t) => {

@@ -57,50 +57,99 @@ t.test('a malformed file is refused with its line', async (t) => {
 });
 
 t.test('only * is special in a name, and an entry for a test covers its cases', async (t) => {
-  const expects = (fields, caseName) => new KnownFailures([entry(fields)]).expecting({ component: 'blas', name: 'suite' }, caseName) !== undefined;
-  t.same([expects({ case: 'A.*/1' }, 'A.b/1'), expects({ test: 's*e' }, 'x'), expects({ test: 'suite', case: 'x' }, 'x')], [true, true, true]);
+  const expects = (fields, caseName) =>
+    new KnownFailures([entry(fields)]).expecting({ component: 'blas', name: 'suite' }, caseName) !==
+    undefined;
   t.same(
-    [expects({ case: 'A.b' }, 'Axb'), expects({ case: 'ab*bc' }, 'abc'), expects({ case: '*' }), expects({ test: 'other', case: 'x' }, 'x'), expects({ test: 'suite', component: 'fft' })],
+    [
+      expects({ case: 'A.*/1' }, 'A.b/1'),
+      expects({ test: 's*e' }, 'x'),
+      expects({ test: 'suite', case: 'x' }, 'x'),
+    ],
+    [true, true, true],
+  );
+  t.same(
+    [
+      expects({ case: 'A.b' }, 'Axb'),
+      expects({ case: 'ab*bc' }, 'abc'),
+      expects({ case: '*' }),
+      expects({ test: 'other', case: 'x' }, 'x'),
+      expects({ test: 'suite', component: 'fft' }),
+    ],
     [false, false, false, false, false],
   );
 });
 
 t.test('an expected failure fails nothing, proves nothing, and is not rerun', async (t) => {
-  const both = knowing({ test: 't' }, { tests: ['t', 'u'] }).run({ status: 'crashed' }).run({ name: 'u' });
-  t.match(merge(both, { strict: true }), { exitCode: 0, counts: { 'expected-failure': 1, passed: 1 }, notices: { length: 0 } });
-  t.match(merge(knowing({ test: 't' }).run({ status: 'failed' })), { exitCode: 4, problems: [/everything that ran failed as expected/] });
+  const both = knowing({ test: 't' }, { tests: ['t', 'u'] })
+    .run({ status: 'crashed' })
+    .run({ name: 'u' });
+  t.match(merge(both, { strict: true }), {
+    exitCode: 0,
+    counts: { 'expected-failure': 1, passed: 1 },
+    notices: { length: 0 },
+  });
+  t.match(merge(knowing({ test: 't' }).run({ status: 'failed' })), {
+    exitCode: 4,
+    problems: [/everything that ran failed as expected/],
+  });
 
   const cases = { a: 'passed', b: 'failed' };
   t.match(merge(knowing({ case: 'b' }).run({ cases })).suites[0], {
     exitCode: 0,
-    tests: [{ outcome: 'expected-failure', caseResults: [{ outcome: 'expected-failure', explanation: /bug 7/ }] }],
+    tests: [
+      { outcome: 'expected-failure', caseResults: [{ outcome: 'expected-failure', explanation: /bug 7/ }] },
+    ],
   });
   const folder = writeAll(t, knowing({ case: 'b' }).run({ cases: { ...cases, c: 'failed' } }));
-  const { tests } = findLeftovers([folder], { components: [], shard: { index: 1, total: 1 }, outputFolder: '/nowhere' });
-  t.same(tests[0].failedCases.map(({ name }) => name), ['c']);
+  const { tests } = findLeftovers([folder], {
+    components: [],
+    shard: { index: 1, total: 1 },
+    outputFolder: '/nowhere',
+  });
+  t.same(
+    tests[0].failedCases.map(({ name }) => name),
+    ['c'],
+  );
 });
 
 t.test('it excuses nothing else', async (t) => {
   const cases = { a: 'passed', b: 'crashed' };
-  const exitCode = (fields, execution) => merge(knowing(fields, { tests: ['u', 't'] }).run({ name: 'u' }).run(execution)).exitCode;
+  const exitCode = (fields, execution) =>
+    merge(
+      knowing(fields, { tests: ['u', 't'] })
+        .run({ name: 'u' })
+        .run(execution),
+    ).exitCode;
   t.equal(exitCode({ case: 'b' }, { cases, leftOver: [portion('rest', 5)] }), 4, 'the cases after it');
   t.equal(exitCode({ test: 't' }, { cases, unreached: {} }), 4, 'also with an entry for the whole test');
-  t.equal(exitCode({ test: 't' }, { status: 'crashed', framework: 'GoogleTest' }), 4, 'or when they were not observed');
+  t.equal(
+    exitCode({ test: 't' }, { status: 'crashed', framework: 'GoogleTest' }),
+    4,
+    'or when they were not observed',
+  );
   t.equal(exitCode({ case: 'b' }, { cases, status: 'crashed' }), 1, 'a failure outside the case');
   t.equal(exitCode({ test: 't' }, { status: 'not-run' }), 1, 'a test that did not start');
 });
 
 t.test('one that passes is a notice, and fails under --strict unless it is marked flaky', async (t) => {
-  for (const [fields, name] of [[{ test: 't' }, 't'], [{ case: 'b' }, 'b']]) {
+  for (const [fields, name] of [
+    [{ test: 't' }, 't'],
+    [{ case: 'b' }, 'b'],
+  ]) {
     const passing = (more) => knowing({ ...fields, ...more }).run({ cases: { a: 'passed', b: 'passed' } });
-    t.match(merge(passing()), { exitCode: 0, notices: [`${name} passed, but is listed as a known failure (known.yaml:3: bug 7)`] });
+    t.match(merge(passing()), {
+      exitCode: 0,
+      notices: [`${name} passed, but is listed as a known failure (known.yaml:3: bug 7)`],
+    });
     t.equal(merge(passing(), { strict: true }).exitCode, 1);
     t.match(merge(passing({ flaky: true }), { strict: true }), { exitCode: 0, notices: { length: 0 } });
   }
 });
 
 t.test('an entry is idle only if no shard has what it names', async (t) => {
-  const shard = (index, name, cases) => knowing({ case: name, flaky: true }, { sliced: true, shard: { index, total: 2 } }).run({ cases });
+  const shard = (index, name, cases) =>
+    knowing({ case: name, flaky: true }, { sliced: true, shard: { index, total: 2 } }).run({ cases });
   const both = (name) => merge([shard(1, name, { a: 'passed' }), shard(2, name, { b: 'skipped' })]).notices;
   t.same(both('b'), []);
   t.match(both('z'), [/match nothing that was selected: z \(known.yaml:3\)/]);
