@@ -87,14 +87,14 @@ export class Executor {
 
   private dispatch(): void {
     const { scheduler } = this;
-    for (const task of scheduler.assign()) this.start(task);
+    for (const task of scheduler.assign(performance.now() / 1000)) this.start(task);
     if (this.options.lanes.pinned.length < 2 || scheduler.hasWorkForLanes) return;
     const executions = [...this.running.values()].flatMap((task) => [...task.running]);
     for (const { from, job } of this.sharing.shareOut(executions, scheduler.idleLanes.length)) {
       this.record({ kind: 'left-over', ran: from, portions: job.focus ? [job.focus] : [] });
       scheduler.add([job]);
     }
-    for (const task of scheduler.assign()) this.start(task);
+    for (const task of scheduler.assign(performance.now() / 1000)) this.start(task);
   }
 
   private start(task: Task): void {

@@ -16,6 +16,7 @@ import { type Request, requestOf } from '../../suite/request.js';
 import { type Setup, logEnvironment, setUp } from '../../suite/setup.js';
 import { formatDuration } from '../../text/duration.js';
 import { suggestNearest } from '../../text/phrases.js';
+import { readKnownFailures } from '../../verdict/knownFailureFile.js';
 import { type Leftovers, findLeftovers } from '../../verdict/leftovers.js';
 import type { Report } from '../../verdict/model.js';
 import type { Invocation } from '../invocation.js';
@@ -29,6 +30,7 @@ export async function execute(invocation: Invocation): Promise<number> {
   const shard = readShard(invocation);
   const given = readSettings(flags, env);
   const timings = readTimings(flags);
+  const knownFailures = readKnownFailures(given.knownFailureFiles);
   let request = requestOf(given, env, true);
   const outputDir = flags.text('output-dir');
   if (given.deadlineSeconds !== undefined) armDeadline(given.deadlineSeconds, invocation);
@@ -52,7 +54,16 @@ export async function execute(invocation: Invocation): Promise<number> {
   const ctest = await findCtest(setup.env, supervisor);
   const folder = claimOutputFolder(outputDir, label);
   try {
-    const stage = { setup, ctest, folder: folder.path, shard, timings, leftovers, launcher: launcherOf(env) };
+    const stage = {
+      setup,
+      ctest,
+      folder: folder.path,
+      shard,
+      timings,
+      knownFailures,
+      leftovers,
+      launcher: launcherOf(env),
+    };
     logBanner(stage, invocation);
     if (folder.earlierAttempt !== undefined)
       log.info(`the earlier attempt is now in ${folder.earlierAttempt}`);

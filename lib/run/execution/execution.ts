@@ -3,6 +3,7 @@ import { SetupError } from '../../base/errors.js';
 import { diagnose, diagnoseCase } from '../../causes/diagnose.js';
 import { caseTimeoutOf } from '../../discover/profile/caseKeys.js';
 import type { Program, Sighting, Watch } from '../../frameworks/program.js';
+import { SLICE_VARIABLE } from '../../frameworks/slices.js';
 import type { CaseId, CaseResult, CaseSelection, Cases } from '../../model/cases.js';
 import { describeCause, describePlace } from '../../model/cause.js';
 import { patternsOf } from '../../model/listedTest.js';
@@ -183,7 +184,8 @@ export class LiveExecution {
       startupSeconds:
         tracker.firstCaseAt === undefined ? undefined : Number(this.startupSeconds().toFixed(3)),
     });
-    if (ignoredSlice) this.services.log.warn(`${test.name} ignores its slice, so every slice runs it whole`);
+    if (ignoredSlice)
+      this.services.log.warn(`${test.name} ignores ${SLICE_VARIABLE}, so every slice runs it whole`);
     return this.result(sighting, judgement);
   }
 

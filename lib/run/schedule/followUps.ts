@@ -3,7 +3,7 @@ import { isFailure } from '../../model/status.js';
 import type { Test } from '../../model/tests.js';
 import { membersOf } from '../../plan/units.js';
 import type { Focus, Job, Remainder, Result } from './job.js';
-import { focusOn, repeatOf, selectCases } from './repeat.js';
+import { continuationOf, focusOn, repeatOf, selectCases } from './repeat.js';
 
 /** Behind a driver, each failed case takes a process. Up to this many are always worth it. */
 const FEW_PROCESSES = 3;
@@ -64,6 +64,10 @@ export function nextAttempt(job: Job, lane: number): Job {
 export function doomedBy(job: Job, pending: readonly Test[], crashed: ReadonlySet<Test>): Test[] {
   if (crashed.size === 0) return [];
   return pending.filter((test) =>
-    membersOf(repeatOf(job, [test]).units).some((needed) => crashed.has(needed)),
+    membersOf(continuationOf(job, [test], crashed, {}).units).some((needed) => crashed.has(needed)),
   );
+}
+
+export function crashedIn(results: readonly Result[]): Set<Test> {
+  return new Set(results.filter(({ status }) => status === 'crashed').map(({ test }) => test));
 }

@@ -30,6 +30,8 @@ export interface Job {
   round?: number;
   /** The lanes on which it has failed. */
   avoid?: readonly number[];
+  /** It has had its extra try on such a lane. */
+  triedInPlace?: boolean;
   /** Set when it repeats or continues an earlier job. */
   history?: History;
   /** It runs only to check a lane's GPU. */

@@ -1,23 +1,40 @@
 // Makes the jobs that run some tests, or some cases, of an earlier job again.
 import { limits } from '../../base/limits.js';
 import type { CaseId, CaseSelection } from '../../model/cases.js';
-import type { Test } from '../../model/tests.js';
-import { neededToRepeat } from '../../plan/repeats.js';
+import { type Test, isFixture } from '../../model/tests.js';
+import { neededToCarryOn, neededToRepeat } from '../../plan/repeats.js';
 import { formUnits, membersOf } from '../../plan/units.js';
 import type { Focus, History, Job } from './job.js';
 
 /** The tests, with all that they need. It is the same attempt, and nothing is known to have failed. */
 export function repeatOf(job: Job, tests: readonly Test[], history: Partial<History> = {}): Job {
-  const { relations } = job.component;
-  const among = job.history?.among ?? new Set(membersOf(job.units));
-  const needed = neededToRepeat(tests, relations, among);
-  const units = formUnits(needed, relations);
+  return withTests(job, neededToRepeat(tests, job.component.relations, amongOf(job)), history);
+}
+
+/** For the tests that a batch did not get to. A test that ctest died in is not repeated: it would take ctest down again. */
+export function continuationOf(
+  job: Job,
+  pending: readonly Test[],
+  crashed: ReadonlySet<Test>,
+  history: Partial<History>,
+): Job {
+  const among = new Set([...amongOf(job)].filter((test) => isFixture(test) || !crashed.has(test)));
+  const needed = neededToCarryOn(pending, job.component.relations, among);
+  return withTests(job, needed, { ...history, pending: new Set(pending) });
+}
+
+function amongOf({ history, units }: Job): ReadonlySet<Test> {
+  return history?.among ?? new Set(membersOf(units));
+}
+
+function withTests(job: Job, tests: readonly Test[], history: Partial<History>): Job {
+  const units = formUnits(tests, job.component.relations);
   return {
     ...job,
     units,
-    focus: job.focus && needed.includes(job.focus.test) ? job.focus : undefined,
+    focus: job.focus && tests.includes(job.focus.test) ? job.focus : undefined,
     seconds: (job.seconds * units.length) / job.units.length,
-    history: { among, failing: new Set(), fruitless: 0, ...history },
+    history: { among: amongOf(job), failing: new Set(), fruitless: 0, ...history },
   };
 }
 

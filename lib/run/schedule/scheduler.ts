@@ -5,17 +5,26 @@ import { type Test, displayName } from '../../model/tests.js';
 import { membersOf } from '../../plan/units.js';
 import { count } from '../../text/phrases.js';
 import { quoteWords } from '../../text/printable.js';
-import { type NewFocus, doomedBy, failingAfter, nextAttempt, pendingOf, retriesOf } from './followUps.js';
+import {
+  type NewFocus,
+  crashedIn,
+  doomedBy,
+  failingAfter,
+  nextAttempt,
+  pendingOf,
+  retriesOf,
+} from './followUps.js';
 import { GpuWatch } from './gpuWatch.js';
 import type { Focus, Job, Result, Task, TaskResult } from './job.js';
 import { Queue, mostUrgentFirst } from './queue.js';
-import { focusOn, repeatOf } from './repeat.js';
+import { continuationOf, focusOn, repeatOf } from './repeat.js';
 import { Restarts } from './restarts.js';
 
 /** The lane that has all GPUs of the job. It runs everything if no lane is pinned. */
 export const WHOLE_LANE = 0;
 /** A batch that stops at a failure has to load the payload again. A lane may lose this much time to that. */
 const RELOAD_BUDGET = { seconds: 3, share: 0.02 };
+const RETRY_WAIT_SECONDS = 5;
 
 export interface SchedulerOptions {
   /** The numbers of the pinned lanes. */
@@ -63,6 +72,7 @@ export class Scheduler {
   private readonly failures = new Map<Test, number>();
   private readonly jobs: readonly Job[];
   private decisions: Decision[] = [];
+  private waitingSince = new Map<Job, number>();
   private batches = 0;
   private round = 0;
 
@@ -90,9 +100,10 @@ export class Scheduler {
   }
 
   /** A task for each lane that can start one. If there is none and none is running, the run is over. */
-  assign(): Task[] {
+  assign(nowSeconds = 0): Task[] {
+    this.retryInPlace(nowSeconds);
     const tasks = [...this.usableLanes, WHOLE_LANE].flatMap((lane) => this.next(lane) ?? []);
-    return this.running.size === 0 && this.watch.resumeAll() ? this.assign() : tasks;
+    return this.running.size === 0 && this.watch.resumeAll() ? this.assign(nowSeconds) : tasks;
   }
 
   /** Hears of each result as it comes. Returns whether `--max-failures` is reached. */
@@ -179,6 +190,35 @@ export class Scheduler {
     });
   }
 
+  /**
+   * The other GPUs may be busy for hours. A retry that has waited for them in vain gets an extra try on the idle GPU
+   * where it failed. If it fails there too, it still has its turn on another.
+   */
+  private retryInPlace(nowSeconds: number): void {
+    const idle = this.idleLanes;
+    const waiting = this.queue.jobs.filter(
+      (job) =>
+        job.avoid &&
+        !job.exclusive &&
+        !job.triedInPlace &&
+        this.usableLanes.length > 1 &&
+        idle.length > 0 &&
+        this.queue.isFree(job),
+    );
+    this.waitingSince = new Map(waiting.map((job) => [job, this.waitingSince.get(job) ?? nowSeconds]));
+    const overdue = this.queue.remove(
+      (job) => nowSeconds - (this.waitingSince.get(job) ?? nowSeconds) >= RETRY_WAIT_SECONDS,
+    );
+    this.queue.prepend(
+      overdue.map((job) => ({
+        ...job,
+        avoid: undefined,
+        triedInPlace: true,
+        retriesLeft: job.retriesLeft + 1,
+      })),
+    );
+  }
+
   private stopsEarly(lane: number): boolean {
     return this.watch.watches(lane) && (this.reloadCredit.get(lane) ?? RELOAD_BUDGET.seconds) > 0;
   }
@@ -228,7 +268,7 @@ export class Scheduler {
     const retried = job.retriesLeft > 0;
     // The tests that are to be retried whole wait for the end of the attempt.
     const carriedOn =
-      pending.length > 0 ? [repeatOf(job, pending, { failing, fruitless, pending: new Set(pending) })] : [];
+      pending.length > 0 ? [continuationOf(job, pending, crashedIn(results), { failing, fruitless })] : [];
     const retries = retried
       ? retriesOf(job, results, pending.length > 0 ? new Set() : failing, this.options.newFocus)
       : [];
@@ -273,7 +313,7 @@ export class Scheduler {
     unfinished: Map<Job, Test[]>,
     { results, ending, complaints }: TaskResult,
   ): void {
-    const crashed = new Set(results.filter(({ status }) => status === 'crashed').map(({ test }) => test));
+    const crashed = crashedIn(results);
     // Where a fixture takes ctest down with it, the tests that do not need it can still run.
     const doomed = [...unfinished].flatMap(([job, pending]) => doomedBy(job, pending, crashed));
     const abandoned = new Set(doomed.length > 0 ? doomed : [...unfinished.values()].flat());
