@@ -55,6 +55,8 @@ export interface Portion {
   slice?: Slice;
   /** Set when its cases are chosen by name: a file of them, relative to the record's folder. */
   namesFile?: string;
+  /** A case file, relative to the record's folder. The cases of the slice that it lists have their result. */
+  exceptFile?: string;
   /** How many of its cases have no result yet, if that is known. */
   count?: number;
   /** How many cases it runs again although they have a result, because positions cannot leave them out. */

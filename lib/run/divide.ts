@@ -1,21 +1,20 @@
 // Decides which cases each job runs, before any of them starts: the shard's share, a rerun's leftovers, a lane's part.
-import { join } from 'node:path';
 import { sum } from '../base/collections.js';
 import { SetupError } from '../base/errors.js';
 import type { Log } from '../base/inputs.js';
 import { limits } from '../base/limits.js';
-import type { CaseSelection, Portion } from '../model/cases.js';
-import { type Test, idOf, isJudgedByExitCode, keyOf, splitSlice } from '../model/tests.js';
+import type { CaseSelection } from '../model/cases.js';
+import { type Test, idOf, keyOf, splitSlice } from '../model/tests.js';
 import { divideCases } from '../plan/divideCases.js';
 import { chooseLaneDivision } from '../plan/laneDivision.js';
 import type { Estimate } from '../plan/timings.js';
-import { readNames } from '../record/caseFiles.js';
 import type { Leftover } from '../verdict/leftovers.js';
 import { namesIn } from './execution/remainders.js';
+import { leftoverCases } from './rerunCases.js';
 import type { NewFocus } from './schedule/followUps.js';
 import { isDivisible } from './schedule/formJobs.js';
 import { type Focus, type Job, selectionOf, sliceOf } from './schedule/job.js';
-import { focusOn, selectCases } from './schedule/repeat.js';
+import { focusOn } from './schedule/repeat.js';
 import type { Services } from './services.js';
 
 export interface DivideOptions {
@@ -62,7 +61,7 @@ export async function divideJobs(
       const [test, companion] = unit.tests;
       // A test that others depend on has to run whole before them.
       const left = companion || rounds ? undefined : leftovers.get(keyOf(test, sliceOf(job, test)));
-      const foci = left && leftoverCases(job, test, left, options.newFocus);
+      const foci = left && (await leftoverCases(job, test, left, options.newFocus));
       if (foci) {
         announce(job, test, foci, true);
         narrowedJobs.push(...foci.map((focus) => focusOn(job, focus)));
@@ -106,43 +105,6 @@ export async function divideJobs(
       });
   }
   return divided;
-}
-
-/** Undefined if the test has to run whole. */
-function leftoverCases(
-  job: Job,
-  test: Test,
-  { portions, failedCases = [] }: Leftover,
-  newFocus: NewFocus,
-): Focus[] | undefined {
-  const program = job.component.programOf(test);
-  if (!portions || !program.resumes || !isJudgedByExitCode(test)) return undefined;
-  const selectionIn = ({
-    slice,
-    namesFile = '',
-    count,
-    folder,
-  }: Portion & { folder: string }): CaseSelection | undefined => {
-    if (slice) return { kind: 'slice', slice };
-    const names = readNames(join(folder, namesFile), count);
-    return names && { kind: 'names', names };
-  };
-  const foci: Focus[] = [];
-  for (const portion of portions) {
-    const { id, reason, count, repeats, openEnded } = portion;
-    const selection = selectionIn(portion);
-    if (!selection) return undefined;
-    foci.push({ test, id, reason, selection, count, repeats, openEnded });
-  }
-  const retries = failedCases.length > 0 ? selectCases(failedCases) : [];
-  if (retries.length > limits.crashesInRow) return undefined;
-  for (const selection of retries)
-    foci.push(
-      newFocus(test, 'retry', { selection, count: selection.kind === 'names' ? selection.names.length : 1 }),
-    );
-  const canRun = ({ selection }: Focus): boolean =>
-    selection.kind === 'names' ? program.takesNames : program.takesSlices;
-  return foci.length > 0 && foci.every(canRun) ? foci : undefined;
 }
 
 /** What each of several processes is to run of the job's only test. */

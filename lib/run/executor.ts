@@ -10,8 +10,8 @@ import type { LoadedComponent } from '../suite/suite.js';
 import { count } from '../text/phrases.js';
 import type { Lanes } from './lanes.js';
 import type { NewFocus } from './schedule/followUps.js';
-import { type Job, type Task, sliceOf } from './schedule/job.js';
-import { type Decision, type Ran, Scheduler, WHOLE_LANE } from './schedule/scheduler.js';
+import { type Job, type Task, sliceOf, type Decision, type Ran, WHOLE_LANE } from './schedule/job.js';
+import { Scheduler } from './schedule/scheduler.js';
 import type { Services } from './services.js';
 import { Sharing } from './sharing.js';
 import { RunningTask } from './task.js';
@@ -120,7 +120,8 @@ export class Executor {
     void running
       .run()
       .then((outcome) => {
-        if (!services.supervisor.signal.aborted) scheduler.settle(task, outcome);
+        if (services.supervisor.signal.aborted) scheduler.settleStopped(task, outcome);
+        else scheduler.settle(task, outcome);
       })
       .catch(services.stop)
       .finally(() => {

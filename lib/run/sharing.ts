@@ -11,10 +11,9 @@ import type { LiveExecution } from './execution/execution.js';
 import { namesIn } from './execution/remainders.js';
 import type { NewFocus } from './schedule/followUps.js';
 import { isDivisible } from './schedule/formJobs.js';
-import type { Job } from './schedule/job.js';
+import type { Job, Ran } from './schedule/job.js';
 import { levelOf } from './schedule/level.js';
 import { focusOn } from './schedule/repeat.js';
-import type { Ran } from './schedule/scheduler.js';
 
 /** A further process must be given at least this much to do. */
 const WORTH_A_PROCESS = { seconds: 0.25, startups: 0.5 };

@@ -91,7 +91,7 @@ export class RunningTask {
       const message = `the payload's CTEST_CUSTOM_POST_TEST failed:\n${quoteWords(end.complaints)}`;
       recorder.emit({ type: 'batch-abandoned', batch: this.task.number, component, message });
     }
-    for (const [execution, result] of this.results) if (result.cases) await execution.addRemainders(result);
+    for (const [execution, result] of this.results) result.cases = await execution.findings();
     return {
       results: [...this.results.values()],
       killed: end.signal !== undefined,

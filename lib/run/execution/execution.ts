@@ -1,28 +1,34 @@
 // One execution of one test: its log, its cases, and the events that record them.
-import { SetupError } from '../../base/errors.js';
 import { diagnose, diagnoseCase } from '../../causes/diagnose.js';
 import { caseTimeoutOf } from '../../discover/profile/caseKeys.js';
 import type { Program, Sighting, Watch } from '../../frameworks/program.js';
 import { SLICE_VARIABLE } from '../../frameworks/slices.js';
-import type { CaseId, CaseResult, CaseSelection, Cases } from '../../model/cases.js';
+import type { CaseResult, CaseSelection } from '../../model/cases.js';
 import { describeCause, describePlace } from '../../model/cause.js';
 import { patternsOf } from '../../model/listedTest.js';
 import { isFailure } from '../../model/status.js';
-import { type Slice, type Test, type TestId, idOf, isJudgedByExitCode } from '../../model/tests.js';
-import { readCaseFile } from '../../record/caseFiles.js';
+import { type Slice, type Test, type TestId, idOf } from '../../model/tests.js';
 import type { Execution } from '../../record/runRecord.js';
 import { truncate } from '../../text/printable.js';
 import type { Lane } from '../lanes.js';
 import type { CaseLog } from '../output/caseLogs.js';
 import type { TestLog } from '../output/logs.js';
-import { type Focus, type Job, type Remainder, type Result, selectionOf, sliceOf } from '../schedule/job.js';
+import {
+  type CaseFindings,
+  type Focus,
+  type Job,
+  type Result,
+  selectionOf,
+  sliceOf,
+} from '../schedule/job.js';
 import type { Services } from '../services.js';
 import type { Timeout } from '../timeouts.js';
 import { CaseTracker } from './caseTracker.js';
-import { type Ending, type Evidence, type Judgement, endedEarly, judgeExecution } from './judge.js';
+import { countCases, failedAsExpected, findingsOf, locate } from './findings.js';
+import { type Ending, type Evidence, type Judgement, judgeExecution } from './judge.js';
 import { expectedOutputs, findMatch, watchOutputs } from './passChecks.js';
-import { beyond, namesIn, namesLeft, remaindersByPosition } from './remainders.js';
 import { SanitizerWatch } from './sanitizers.js';
+import { type Ended, unreachedBy } from './unreached.js';
 
 /** How often the time of the current case is looked at, at the least. */
 const CASE_CHECK_MS = 250;
@@ -48,7 +54,7 @@ export class LiveExecution {
   private unwrittenOutputs = (): string[] => [];
   private caseTimer?: NodeJS.Timeout;
   private hung?: Evidence['hung'];
-  private ended?: { sighting: Sighting; judgement: Judgement; unreached?: { count?: number } };
+  private ended?: Ended;
 
   constructor(
     readonly test: Test,
@@ -157,8 +163,23 @@ export class LiveExecution {
       cause && isFailure(status) ? diagnose(cause, log.path, this.job.component.rules) : undefined;
     if (culprit) tracker.finished({ ...culprit, diagnosis });
     caseLog.close();
-    const unreached = this.unreached(sighting, judgement);
-    this.ended = { sighting, judgement, unreached };
+    const { job, focus, selection, overflow, program } = this;
+    const startupSeconds = this.startupSeconds();
+    const ended = {
+      test,
+      job,
+      focus,
+      selection,
+      overflow,
+      program,
+      tracker,
+      sighting,
+      judgement,
+      caseLog,
+      startupSeconds,
+      hasSanitizerReport: this.sanitizers.report !== undefined,
+    };
+    this.ended = ended;
     const isClean = status === 'passed' && !suspicion;
     const ignoredSlice = status === 'passed' && sighting.ignoredSlice;
     recorder.emit({
@@ -169,7 +190,7 @@ export class LiveExecution {
       cause: cause && truncate(`${describeCause(cause)}${place ? `, ${describePlace(place)}` : ''}`, 2000),
       suspicion,
       output: isClean ? undefined : logs.excerpt(log),
-      cases: this.countCases(sighting, culprit),
+      cases: countCases(ended),
       ignoredSlice: ignoredSlice || undefined,
       unchecked: (unchecked && status === 'passed') || undefined,
       diagnosis,
@@ -180,80 +201,27 @@ export class LiveExecution {
       whyUnobserved: sighting.whyUnobserved,
       severalRuns: sighting.severalRuns || undefined,
       blamesCases: judgement.blamesCases || undefined,
-      unreached,
-      startupSeconds:
-        tracker.firstCaseAt === undefined ? undefined : Number(this.startupSeconds().toFixed(3)),
+      unreached: unreachedBy(ended),
+      startupSeconds: tracker.firstCaseAt === undefined ? undefined : Number(startupSeconds.toFixed(3)),
     });
     if (ignoredSlice)
       this.services.log.warn(`${test.name} ignores ${SLICE_VARIABLE}, so every slice runs it whole`);
-    return this.result(sighting, judgement);
+    const expected = isFailure(status) && failedAsExpected(ended, this.services);
+    return { test, status, seconds, expected, disturbed: sighting.disturbed };
   }
 
   get skipCode(): number | undefined {
     return this.ended?.sighting.skipCode;
   }
 
-  /** Adds to the result what the process left. That may take a listing, so it waits for the end of the batch. */
-  async addRemainders({ cases }: Result): Promise<void> {
-    if (!cases || !this.ended?.unreached || this.job.check || this.ended.judgement.status === 'interrupted')
-      return;
-    const remainders =
-      this.program.resumes && isJudgedByExitCode(this.test)
-        ? await this.findRemainders(this.ended)
-        : undefined;
-    if (remainders) cases.remainders = remainders;
-    else cases.blamed = false;
+  /** For the scheduler. Finding the cases that the process left may take a listing, so this waits for the batch's end. */
+  async findings(): Promise<CaseFindings | undefined> {
+    return this.ended && (await findingsOf(this.ended, this.services));
   }
 
   startupSeconds(): number {
     const now = performance.now();
     return Math.max(0, (this.tracker.firstCaseAt ?? now) - (this.started?.at ?? now)) / 1000;
-  }
-
-  private async findRemainders({
-    sighting,
-    judgement,
-  }: NonNullable<typeof this.ended>): Promise<Remainder[] | undefined> {
-    const { test, selection, tracker, focus, program } = this;
-    const slice = selection?.kind === 'slice' ? selection.slice : { index: 0, total: 1 };
-    const later = focus?.openEnded ? beyond(slice) : [];
-    const byName = (names: readonly string[]): Remainder[] =>
-      names.length > 0 ? [{ selection: { kind: 'names', names }, count: names.length }] : [];
-    if (sighting.progress === 'complete') {
-      if (focus?.openEnded) return later;
-      return this.ended?.unreached?.count === this.overflow.length ? byName(this.overflow) : undefined;
-    }
-    // A program that was told to stop at a failure is not made to go on.
-    if (judgement.cause?.kind === 'failed-cases' && !tracker.reachedGivenAway) return undefined;
-    // A process that got nowhere would do the same again, and one that ran out of time has had its share.
-    const isSlow = judgement.status === 'timeout' && !judgement.culprit;
-    if (sighting.severalRuns || tracker.counts.ran === 0 || isSlow) return undefined;
-
-    const position =
-      program.takesSlices && selection?.kind !== 'names' ? judgement.culprit?.position : undefined;
-    const byPosition =
-      position === undefined || tracker.givenAway.size > 0
-        ? undefined
-        : [
-            ...remaindersByPosition({ slice, size: sighting.announced, position, repeats: focus?.repeats }),
-            ...later,
-          ];
-    if (!program.takesNames || focus?.repeats || focus?.openEnded) return byPosition;
-    try {
-      const planned =
-        selection?.kind === 'names'
-          ? selection.names
-          : namesIn(selection, await this.job.component.casesOf(test));
-      const ran = Array.from(readCaseFile(this.started?.caseLog.path ?? ''), ({ name }) => name);
-      const names = namesLeft(planned, new Set([...ran, ...tracker.givenAway]));
-      if (!names) return undefined;
-      const processes = names.length / (program.namesThatFit?.(names) ?? names.length);
-      return byPosition && byPosition.length < processes ? byPosition : byName([...names, ...this.overflow]);
-    } catch (error) {
-      if (!(error instanceof SetupError)) throw error;
-      this.services.log.warn(error.message);
-      return undefined;
-    }
   }
 
   private evidence(sighting: Sighting, log: TestLog): Evidence {
@@ -289,75 +257,9 @@ export class LiveExecution {
     return undefined;
   }
 
-  /** The cases that it should have run and did not. */
-  private unreached(sighting: Sighting, { status }: Judgement): { count?: number } | undefined {
-    const { selection, tracker, focus } = this;
-    if (
-      this.test.willFail ||
-      status === 'not-run' ||
-      status === 'skipped' ||
-      sighting.skippedWhole !== undefined ||
-      sighting.disturbed
-    )
-      return undefined;
-    if (!sighting.observed) return this.overflow.length > 0 ? { count: this.overflow.length } : undefined;
-    const isCutShort = status !== 'passed' && (endedEarly(sighting) || this.hung !== undefined);
-    // Whether there is more beyond an open-ended slice is known only once the next one has run.
-    if (focus?.openEnded && tracker.seen > 0) return {};
-    if (sighting.severalRuns) return isCutShort ? {} : undefined;
-    const named = selection?.kind === 'names' ? selection.names.length + this.overflow.length : undefined;
-    const owed = named ?? (status === 'passed' ? undefined : sighting.announced);
-    if (owed === undefined)
-      return isCutShort && sighting.progress !== 'after-last-case' && !tracker.reachedGivenAway
-        ? {}
-        : undefined;
-    const ran =
-      tracker.givenAway.size > 0
-        ? tracker.counts.ran + tracker.givenAway.size
-        : Math.max(tracker.seen, sighting.cases?.ran ?? 0);
-    return owed > ran ? { count: owed - ran } : undefined;
-  }
-
-  private countCases({ cases, observed }: Sighting, culprit: CaseResult | undefined): Cases | undefined {
-    const { counts, foreign } = this.tracker;
-    if (observed && (!cases || culprit || foreign.ran > 0 || counts.ran > cases.ran)) return { ...counts };
-    return cases;
-  }
-
-  private result(sighting: Sighting, { status, seconds, blamesCases = false }: Judgement): Result {
-    const { test, tracker, program } = this;
-    const { isExpected } = this.services;
-    const failed = tracker.failed.filter(({ name }) => !isExpected(test, name));
-    const expected = isFailure(status) && (isExpected(test) || (blamesCases && failed.length === 0));
-    if (!sighting.observed || sighting.disturbed || test.willFail)
-      return { test, status, seconds, expected, disturbed: sighting.disturbed };
-    const { lastPass } = tracker;
-    const canRunAlone = ({ position }: CaseId): boolean =>
-      program.resumes && (program.takesNames || position !== undefined);
-    const cases = {
-      failed: isExpected(test) ? [] : failed.map((id) => this.locate(id)),
-      blamed: blamesCases && tracker.failed.every(canRunAlone),
-      passed: tracker.counts.passed,
-      skipped: Math.max(tracker.counts.skipped, sighting.cases?.skipped ?? 0),
-      badAtEnd: tracker.badAtEnd,
-      control:
-        lastPass && canRunAlone(lastPass)
-          ? { ...this.locate(lastPass), seconds: lastPass.seconds }
-          : undefined,
-      startupSeconds: this.startupSeconds(),
-      cutShort: sighting.progress !== 'complete' && isFailure(status) && !tracker.reachedGivenAway,
-    };
-    return { test, status, seconds, expected, cases };
-  }
-
-  /** A position is of use only where a name is not. */
-  private locate({ name, position }: CaseId): CaseId {
-    return { name, position: this.program.takesNames ? undefined : position };
-  }
-
   private describe(result: CaseResult): CaseResult {
     const diagnosis = result.diagnosis ?? diagnoseCase(result, this.job.component.rules);
-    return { ...result, ...this.locate(result), diagnosis };
+    return { ...result, ...locate(result, this.program), diagnosis };
   }
 
   private caseLimit(): Timeout | undefined {

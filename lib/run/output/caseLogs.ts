@@ -83,10 +83,10 @@ export class CaseLogs {
   }
 
   /** As the record has it. Its names go to a file, for a rerun. */
-  portionOf({ id, reason, selection, count, repeats, openEnded }: Focus): Portion {
+  portionOf({ id, reason, selection, count, repeats, openEnded, exceptFile }: Focus): Portion {
     let portion = this.portions.get(id);
     if (portion) return portion;
-    portion = { id, reason, count, repeats, openEnded };
+    portion = { id, reason, count, repeats, openEnded, exceptFile };
     if (selection.kind === 'slice') portion.slice = selection.slice;
     else {
       portion.namesFile = `${LOGS_FOLDER}/portion-${id.replace(/[^\w-]/g, '_')}.jsonl`;

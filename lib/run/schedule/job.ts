@@ -5,6 +5,9 @@ import type { Slice, Test } from '../../model/tests.js';
 import type { Unit } from '../../plan/units.js';
 import type { LoadedComponent } from '../../suite/suite.js';
 
+/** The lane that has all GPUs of the job. It runs everything if no lane is pinned. */
+export const WHOLE_LANE = 0;
+
 /** Tests that go to one lane together. */
 export interface Job {
   component: LoadedComponent;
@@ -50,7 +53,7 @@ export interface History {
 }
 
 /** Cases that no process has run to their end. */
-export interface Remainder extends Pick<Portion, 'count' | 'repeats' | 'openEnded'> {
+export interface Remainder extends Pick<Portion, 'count' | 'repeats' | 'openEnded' | 'exceptFile'> {
   selection: CaseSelection;
 }
 
@@ -114,6 +117,19 @@ export interface TaskResult {
   ending: string;
   complaints: string;
 }
+
+/** An execution, as the record names it. */
+export interface Ran {
+  batch: number;
+  job: Job;
+  test: Test;
+}
+
+/** What the record has to be told. */
+export type Decision =
+  | { kind: 'left-over'; ran: Ran; portions: Focus[] }
+  | { kind: 'abandoned'; batch: number; job: Job; message: string }
+  | { kind: 'retired'; lane: number; evidence: string; voided: Ran[] };
 
 export function selectionOf({ focus, shares }: Job, test: Test): CaseSelection | undefined {
   return focus?.test === test ? focus.selection : shares?.get(test);

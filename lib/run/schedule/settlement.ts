@@ -1,0 +1,157 @@
+// Queues what follows from a batch or from the retirement of a GPU, and notes what the record has to be told.
+import { addToGroup, groupBy } from '../../base/collections.js';
+import { isFailure } from '../../model/status.js';
+import { type Test, displayName } from '../../model/tests.js';
+import { membersOf } from '../../plan/units.js';
+import { count } from '../../text/phrases.js';
+import { quoteWords } from '../../text/printable.js';
+import {
+  type NewFocus,
+  crashedIn,
+  doomedBy,
+  failingAfter,
+  nextAttempt,
+  pendingOf,
+  retriesOf,
+} from './followUps.js';
+import { type Decision, type Job, type Result, type Task, type TaskResult, WHOLE_LANE } from './job.js';
+import type { Queue } from './queue.js';
+import { continuationOf, focusOn, repeatOf } from './repeat.js';
+import { Restarts } from './restarts.js';
+
+/** A job that failed or skipped something on a lane, in case that lane's GPU turns out to be sick. */
+interface Setback {
+  batch: number;
+  job: Job;
+  results: readonly Result[];
+  retried: boolean;
+}
+
+export class Settlement {
+  readonly decisions: Decision[] = [];
+  private readonly restarts = new Restarts();
+  private readonly setbacks = new Map<number, Setback[]>();
+
+  constructor(
+    private readonly queue: Queue,
+    private readonly newFocus: NewFocus,
+  ) {}
+
+  settle(task: Task, outcome: TaskResult): void {
+    const { number: batch, lane, jobs } = task;
+    const byTest = new Map(outcome.results.map((result) => [result.test, result]));
+    const resultsOf = (job: Job): Result[] => membersOf(job.units).flatMap((test) => byTest.get(test) ?? []);
+    const progressed = jobs.some((job) => pendingOf(job).some((test) => byTest.has(test)));
+    const unfinished = new Map(jobs.map((job) => [job, pendingOf(job).filter((test) => !byTest.has(test))]));
+    const fruitless = progressed ? 0 : (jobs[0].history?.fruitless ?? 0) + 1;
+    // ctest that ends of its own accord would do the same again. One that was killed gets a second chance.
+    if (fruitless > (outcome.killed ? 1 : 0)) this.abandon(task, unfinished, outcome);
+
+    const followUps = jobs.flatMap((job) => {
+      const results = resultsOf(job);
+      const pending = unfinished.get(job) ?? [];
+      if (results.length === 0 && progressed) return pending.length > 0 ? [job] : [];
+      return this.followUpsOf({ batch, lane, job, results }, pending, fruitless);
+    });
+    this.queue.prepend(followUps);
+    this.dropHopeless(batch);
+  }
+
+  /** The jobs for the cases that the execution has left. */
+  resume(batch: number, job: Job, { test, cases }: Result): Job[] {
+    if (!cases?.remainders) return [];
+    // The cases that a retry leaves have failed before, so they are not missing.
+    const reason = job.focus?.test === test && job.focus.reason === 'retry' ? 'retry' : 'resume';
+    const portions = cases.remainders.map((remainder) => this.newFocus(test, reason, remainder));
+    this.decisions.push({
+      kind: 'left-over',
+      ran: { batch, job, test },
+      portions: reason === 'retry' ? [] : portions,
+    });
+    return portions.map((portion) => focusOn(job, portion));
+  }
+
+  private followUpsOf(
+    { batch, lane, job, results }: Omit<Setback, 'retried'> & { lane: number },
+    pending: readonly Test[],
+    fruitless: number,
+  ): Job[] {
+    const failing = failingAfter(job, results);
+    const retried = job.retriesLeft > 0;
+    // The tests that are to be retried whole wait for the end of the attempt.
+    const carriedOn =
+      pending.length > 0 ? [continuationOf(job, pending, crashedIn(results), { failing, fruitless })] : [];
+    const retries = retried
+      ? retriesOf(job, results, pending.length > 0 ? new Set() : failing, this.newFocus)
+      : [];
+    const resumed = results.flatMap((result) => {
+      if (result.cases) this.restarts.note(job, result.test, result.cases);
+      return retried && failing.has(result.test) ? [] : this.resume(batch, job, result);
+    });
+    if (lane !== WHOLE_LANE && results.some(isSetback))
+      addToGroup(this.setbacks, lane, { batch, job, results, retried });
+    const disturbed = results.filter((result) => result.disturbed).map(({ test }) => test);
+    const unwatched = disturbed.length > 0 ? [{ ...repeatOf(job, disturbed), attempt: job.attempt + 1 }] : [];
+    return [...carriedOn, ...resumed, ...unwatched, ...retries.map((retry) => nextAttempt(retry, lane))];
+  }
+
+  /** Takes the portions of a test that keeps crashing out of this attempt. */
+  private dropHopeless(batch: number): void {
+    const refusalOf = (job: Job): string | undefined =>
+      job.focus && job.focus.reason !== 'balance' ? this.restarts.refusal(job, job.focus.test) : undefined;
+    const dropped = this.queue.remove((job) => refusalOf(job) !== undefined);
+    this.queue.prepend(
+      dropped.filter(({ retriesLeft }) => retriesLeft > 0).map((job) => nextAttempt(job, WHOLE_LANE)),
+    );
+    const final = dropped.filter(({ retriesLeft, focus }) => retriesLeft <= 0 && focus?.reason === 'resume');
+    for (const [test, [job]] of groupBy(final, ({ focus }) => focus?.test)) {
+      const message = `gave up on the remaining cases of ${test ? displayName(test, job.slice) : ''}: ${refusalOf(job) ?? ''}`;
+      this.decisions.push({ kind: 'abandoned', batch, job, message });
+    }
+  }
+
+  /** Takes the tests that ctest will never run out of `unfinished`. */
+  private abandon(
+    { number, jobs }: Task,
+    unfinished: Map<Job, Test[]>,
+    { results, ending, complaints }: TaskResult,
+  ): void {
+    const crashed = crashedIn(results);
+    // Where a fixture takes ctest down with it, the tests that do not need it can still run.
+    const doomed = [...unfinished].flatMap(([job, pending]) => doomedBy(job, pending, crashed));
+    const abandoned = new Set(doomed.length > 0 ? doomed : [...unfinished.values()].flat());
+    for (const [job, pending] of unfinished)
+      unfinished.set(
+        job,
+        pending.filter((test) => !abandoned.has(test)),
+      );
+    const message = `ctest ${ending} without running ${count(abandoned.size, 'test')}${complaints && `:\n${quoteWords(complaints)}`}`;
+    this.decisions.push({ kind: 'abandoned', batch: number, job: jobs[0], message });
+  }
+
+  /** What failed or was skipped on the lane runs again, and that uses up no retry. */
+  retire(lane: number, evidence: string): void {
+    const setbacks = this.setbacks.get(lane) ?? [];
+    const again = setbacks.flatMap(({ job, results, retried }) => {
+      // Skips and expected failures have had no retry.
+      const unretried = results
+        .filter((result) => hasSkips(result) || result.expected)
+        .map(({ test }) => test);
+      const whole = new Set([...unretried, ...(retried ? [] : failingAfter(job, results))]);
+      return retriesOf(job, retried ? [] : results, whole, this.newFocus);
+    });
+    this.queue.prepend(again.map((job) => ({ ...job, attempt: job.attempt + 1 })));
+    const voided = setbacks.flatMap(({ batch, job, results }) =>
+      results.filter(isSetback).map(({ test }) => ({ batch, job, test })),
+    );
+    this.decisions.push({ kind: 'retired', lane, evidence, voided });
+  }
+}
+
+function hasSkips({ status, cases }: Result): boolean {
+  return status === 'skipped' || (cases?.skipped ?? 0) > 0;
+}
+
+function isSetback(result: Result): boolean {
+  return isFailure(result.status) || hasSkips(result);
+}
