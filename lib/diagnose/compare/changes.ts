@@ -1,25 +1,12 @@
 // Sorts the tests of two runs by what became of them.
 import { ExitCode } from '../../base/errors.js';
-import { isFailure } from '../../model/status.js';
 import { count, listSome } from '../../text/phrases.js';
-import { type Outcome, type SuiteResult, hasNoResult, isDoubtful } from '../../verdict/model.js';
+import type { Outcome, SuiteResult } from '../../verdict/model.js';
+import { type CaseChange, compareCases } from './cases.js';
+import { type Category, type Standing, categorize, emptyLists, standingOf } from './categories.js';
 import { type Difference, findDifferences } from './machines.js';
 import { type Pair, type Rename, pairTests, renameBetween } from './pairs.js';
 import type { Entry, Side, Sides } from './sides.js';
-
-export const CATEGORIES = [
-  'newlyFailing',
-  'fixed',
-  'stillFailing',
-  'newlyDoubtful',
-  'newlySkipped',
-  'noLongerSkipped',
-  'added',
-  'removed',
-  'slower',
-  'uncompared',
-] as const;
-export type Category = (typeof CATEGORIES)[number];
 
 /** A test is much slower when it is so by both measures. */
 export interface Slower {
@@ -30,13 +17,12 @@ export interface Slower {
 export interface Comparison extends Sides {
   exitCode: number;
   tests: Record<Category, Pair[]>;
+  cases: Record<Category, CaseChange[]>;
   unchanged: number;
   differences: Difference[];
   /** Why the comparison is incomplete. */
   problems: string[];
 }
-
-type Standing = 'passing' | 'doubtful' | 'failing' | 'skipped' | 'absent' | 'unknown';
 
 export function compareSides(sides: Sides, slower: Slower): Comparison {
   const rename = renameBetween(sides);
@@ -45,13 +31,15 @@ export function compareSides(sides: Sides, slower: Slower): Comparison {
   const unknownAfter = unknownComponents(sides.after, (name) => name);
   const isLost = ({ before }: Pair): boolean => before !== undefined && lost.includes(before.suite);
 
-  const tests = Object.fromEntries(CATEGORIES.map((name) => [name, [] as Pair[]])) as Comparison['tests'];
+  const tests = emptyLists<Pair>();
+  const cases = emptyLists<CaseChange>();
   let unchanged = 0;
   for (const pair of pairTests(sides, rename)) {
-    const categories = categorize(
-      standingOf(pair.before, unknownBefore(pair.component)),
-      standingOf(pair.after, unknownAfter(pair.component) || isLost(pair)),
+    const ofTest = categorize(
+      standingOfTest(pair.before, unknownBefore(pair.component)),
+      standingOfTest(pair.after, unknownAfter(pair.component) || isLost(pair)),
     );
+    const categories: Category[] = compareCases(pair, cases) ? ['newlyFailing'] : ofTest;
     if (isSlower(pair, slower)) categories.push('slower');
     for (const category of categories) tests[category].push(pair);
     if (categories.length === 0) unchanged++;
@@ -68,33 +56,25 @@ export function compareSides(sides: Sides, slower: Slower): Comparison {
   }
   const incomplete = problems.length > 0 ? ExitCode.unproven : ExitCode.passed;
   const exitCode = tests.newlyFailing.length > 0 ? ExitCode.failed : incomplete;
-  return { ...sides, exitCode, tests, unchanged, differences: findDifferences(sides, rename), problems };
+  return {
+    ...sides,
+    exitCode,
+    tests,
+    cases,
+    unchanged,
+    differences: findDifferences(sides, rename),
+    problems,
+  };
 }
 
-/** ctest passes a GoogleTest binary that skips every case. */
+/** ctest passes a program that skips every case. */
 export function outcomeOf({ test: { outcome, cases } }: Entry): Outcome {
   return outcome === 'passed' && cases && cases.ran > 0 && cases.ran === cases.skipped ? 'skipped' : outcome;
 }
 
-function standingOf(entry: Entry | undefined, mayBePlanned: boolean): Standing {
+function standingOfTest(entry: Entry | undefined, mayBePlanned: boolean): Standing {
   if (!entry) return mayBePlanned ? 'unknown' : 'absent';
-  const outcome = outcomeOf(entry);
-  if (isFailure(outcome)) return 'failing';
-  if (hasNoResult(outcome)) return 'unknown';
-  if (isDoubtful(outcome)) return entry.suite.strict ? 'failing' : 'doubtful';
-  return outcome === 'passed' ? 'passing' : 'skipped';
-}
-
-function categorize(before: Standing, after: Standing): Category[] {
-  if (before === 'absent') return after === 'failing' ? ['newlyFailing', 'added'] : ['added'];
-  if (after === 'absent') return ['removed'];
-  if (before === 'unknown' || after === 'unknown') return ['uncompared'];
-  if (after === 'failing') return [before === 'failing' ? 'stillFailing' : 'newlyFailing'];
-  if (before === after) return [];
-  if (after === 'skipped') return ['newlySkipped'];
-  if (after === 'doubtful') return ['newlyDoubtful'];
-  if (before === 'doubtful') return [];
-  return [before === 'failing' ? 'fixed' : 'noLongerSkipped'];
+  return standingOf(outcomeOf(entry), entry.suite.strict);
 }
 
 /** Only passes are timed: a failure or a skip may have ended early. */

@@ -2,6 +2,7 @@
 import { addToGroup, groupBy, unique } from '../../base/collections.js';
 import type { Change } from '../../environment/changes.js';
 import type { EventOf } from '../../record/events.js';
+import { variablesOf } from '../../record/settings.js';
 import { compareText } from '../../text/order.js';
 import { shellCommand } from '../../text/shell.js';
 import type { Rename } from './pairs.js';
@@ -20,6 +21,7 @@ export interface Difference {
 
 const FACTS: Record<string, (header: Header) => string | undefined> = {
   'ROCm version': ({ rocmVersion }) => rocmVersion,
+  build: ({ buildId }) => buildId,
   GPU: ({ gpus }) =>
     [...groupBy(gpus, ({ arch }) => arch ?? 'unknown')]
       .map(([arch, same]) => `${same.length} x ${arch}`)
@@ -28,6 +30,8 @@ const FACTS: Record<string, (header: Header) => string | undefined> = {
   architecture: ({ arch }) => arch,
   tier: ({ tier }) => tier,
   flags: ({ flags }) => shellCommand(flags),
+  'inherited variables': (header) =>
+    shellCommand(Object.entries(variablesOf(header)).map(([name, value]) => `${name}=${value}`)),
   ctest: ({ ctestVersion }) => ctestVersion,
   'rocm-ctest': ({ runner }) => runner,
   host: ({ host }) => host,

@@ -1,12 +1,12 @@
 // Matches the tests of one side with those of the other.
 import { greatest, groupBy, unique } from '../../base/collections.js';
 import { type TestId, compareTests, idOf, keyOf } from '../../model/tests.js';
-import { buildOf } from '../../verdict/conditions.js';
+import { conditionsOf } from '../../verdict/conditions.js';
 import { type SuiteResult, hasNoResult } from '../../verdict/model.js';
 import type { Entry, Side, Sides } from './sides.js';
 
 export interface Pair extends TestId {
-  /** The tier, architecture and build, where a folder holds the component for several. */
+  /** The tier, architecture, build or other condition, where a folder holds the component for several. */
   variant?: string;
   before?: Entry;
   after?: Entry;
@@ -25,7 +25,13 @@ export function renameBetween({ before, after }: Sides): Rename {
 }
 
 export function pairTests({ before, after }: Sides, rename: Rename): Pair[] {
-  const aspects = [variantOf, ({ header }: SuiteResult) => buildOf(header)].map((describe) => ({
+  const conditions = new Map(
+    [...before.suites, ...after.suites].map((suite) => [suite, conditionsOf(suite.header)]),
+  );
+  const describers = unique([...conditions.values()].flatMap((own) => [...own.keys()])).map(
+    (what) => (suite: SuiteResult) => conditions.get(suite)?.get(what) ?? '',
+  );
+  const aspects = [variantOf, ...describers].map((describe) => ({
     describe,
     varied: new Set([
       ...variedComponents(before, describe).map(rename),
@@ -39,7 +45,7 @@ export function pairTests({ before, after }: Sides, rename: Rename): Pair[] {
       const id = { ...idOf(entry.test), component };
       const variant =
         aspects
-          .flatMap(({ describe, varied }) => (varied.has(component) ? describe(entry.suite) : []))
+          .flatMap(({ describe, varied }) => (varied.has(component) ? describe(entry.suite) || [] : []))
           .join(', ') || undefined;
       // A test that gains a namesake is still the first of its name.
       const key = `${keyOf({ ...id, occurrence: id.occurrence ?? 1 })}\0${variant ?? ''}`;

@@ -4,10 +4,12 @@ import { idOf, displayName } from '../../model/tests.js';
 import { OUTCOME_WORDS, describeCounts } from '../../report/wording.js';
 import type { Block } from '../../text/document.js';
 import { formatDuration } from '../../text/duration.js';
-import { listSome } from '../../text/phrases.js';
+import { count, listSome } from '../../text/phrases.js';
 import { truncate } from '../../text/printable.js';
 import { countOutcomes } from '../../verdict/model.js';
-import { CATEGORIES, type Category, type Comparison, outcomeOf } from './changes.js';
+import type { CaseChange } from './cases.js';
+import { CATEGORIES, type Category } from './categories.js';
+import { type Comparison, outcomeOf } from './changes.js';
 import type { Pair } from './pairs.js';
 import type { Entry, Side } from './sides.js';
 
@@ -15,6 +17,7 @@ const TITLES: Record<Category, string> = {
   newlyFailing: 'Newly failing',
   fixed: 'Fixed',
   stillFailing: 'Still failing',
+  newlyExpected: 'Newly failing as expected',
   newlyDoubtful: 'Newly flaky or suspicious',
   newlySkipped: 'Newly skipped',
   noLongerSkipped: 'No longer skipped',
@@ -26,9 +29,11 @@ const TITLES: Record<Category, string> = {
 
 /** An output block keeps only this many last lines, and the first ones of a problem matter most. */
 const MOST_LINES = 30;
+/** One change can break thousands of cases. */
+const MOST_CASES = 20;
 
 export function comparisonBlocks(comparison: Comparison): Block[] {
-  const { before, after, shard, tests, differences, problems } = comparison;
+  const { before, after, shard, tests, cases, differences, problems } = comparison;
   const components = new Set([...before.entries, ...after.entries].map(({ test }) => test.component));
   const label = (pair: Pair): string =>
     `${components.size > 1 ? `${pair.component}: ` : ''}${displayName(pair)}${pair.variant ? ` (${pair.variant})` : ''}`;
@@ -38,6 +43,17 @@ export function comparisonBlocks(comparison: Comparison): Block[] {
     head: ['Test', 'Before', 'After'],
     rows: tests[category].map((pair) => [label(pair), ...cellsOf(pair, category)]),
   }));
+  const caseTables = CATEGORIES.map((category): Block => {
+    const amount = cases[category].length;
+    return {
+      kind: 'table',
+      title: `${TITLES[category]}: ${count(amount, 'case')}${amount > MOST_CASES ? ` (the first ${MOST_CASES}; --json has all)` : ''}`,
+      head: ['Case', 'Test', 'Before', 'After'],
+      rows: cases[category]
+        .slice(0, MOST_CASES)
+        .map((change) => [change.name, label(change.test), ...caseCells(change, category)]),
+    };
+  });
   const values = (all: readonly string[]): string => listSome(all, 4) || '(none)';
   return [
     {
@@ -57,7 +73,7 @@ export function comparisonBlocks(comparison: Comparison): Block[] {
         values(difference.after),
       ]),
     },
-    ...tables,
+    ...tables.flatMap((table, position) => [table, caseTables[position] ?? []].flat()),
     ...problemBlocks(problems),
     { kind: 'paragraph', text: conclude(comparison) },
   ];
@@ -65,11 +81,16 @@ export function comparisonBlocks(comparison: Comparison): Block[] {
 
 /** The fields are a public contract, so they are spelt out here and not passed through. */
 export function comparisonJson(comparison: Comparison): object {
-  const { exitCode, shard, tests, unchanged, differences, problems } = comparison;
+  const { exitCode, shard, tests, cases, unchanged, differences, problems } = comparison;
   const side = (own: Side): object => ({ folder: own.folder, counts: countsOf(own) });
   const result = (entry: Entry | undefined): object | null =>
     entry
-      ? { outcome: outcomeOf(entry), seconds: entry.test.seconds, explanation: entry.test.worst.explanation }
+      ? {
+          outcome: outcomeOf(entry),
+          seconds: entry.test.seconds,
+          explanation: entry.test.worst.explanation,
+          cases: entry.test.cases,
+        }
       : null;
   const lists = CATEGORIES.map((category): [string, object[]] => [
     category,
@@ -80,11 +101,34 @@ export function comparisonJson(comparison: Comparison): object {
       after: result(pair.after),
     })),
   ]);
+  const caseLists = CATEGORIES.filter((category) => category !== 'slower').map(
+    (category): [string, object[]] => [
+      category,
+      cases[category].map(({ test, name, before, after, verdict }) => ({
+        component: test.component,
+        test: test.name,
+        occurrence: test.occurrence,
+        variant: test.variant,
+        name,
+        before: before ? { outcome: before } : null,
+        after: after
+          ? { outcome: after, explanation: verdict?.explanation, message: verdict?.message }
+          : null,
+      })),
+    ],
+  );
   return {
     version: 1,
     verdict: verdictOf(comparison),
-    ...{ exitCode, shard, before: side(comparison.before), after: side(comparison.after) },
-    ...{ problems, differences, ...Object.fromEntries(lists), unchanged },
+    exitCode,
+    shard,
+    before: side(comparison.before),
+    after: side(comparison.after),
+    problems,
+    differences,
+    ...Object.fromEntries(lists),
+    unchanged,
+    cases: Object.fromEntries(caseLists),
   };
 }
 
@@ -113,9 +157,24 @@ function cellsOf({ before, after }: Pair, category: Category): string[] {
     const outcome = outcomeOf(entry);
     const word = outcome === 'missing' ? 'no result' : OUTCOME_WORDS[outcome];
     const { explanation } = entry.test.worst;
+    // If both sides have failed cases, their numbers are the news.
+    if (before?.test.cases?.failed && after?.test.cases?.failed)
+      return `${word} (${entry.test.cases?.failed ?? 0} of ${count(entry.test.cases?.ran ?? 0, 'case')})`;
     if (entry !== after || explanation === undefined) return word;
     return truncate(explanation.startsWith(word) ? explanation : `${word} (${explanation})`, 200);
   });
+}
+
+function caseCells({ before, after, verdict }: CaseChange, category: Category): string[] {
+  const unnamed =
+    category === 'uncompared'
+      ? 'no result'
+      : category === 'added' || category === 'removed'
+        ? 'not there'
+        : 'no failure';
+  const [was = unnamed, is = unnamed] = [before, after].map((outcome) => outcome && OUTCOME_WORDS[outcome]);
+  const detail = verdict?.diagnosis?.summary ?? verdict?.message?.split('\n')[0];
+  return [was, detail ? truncate(`${is} (${detail})`, 200) : is];
 }
 
 function countsOf({ entries }: Side): ReturnType<typeof countOutcomes> {
@@ -131,9 +190,13 @@ function verdictOf({ exitCode }: Comparison): string {
 }
 
 function conclude(comparison: Comparison): string {
-  const { tests, unchanged } = comparison;
+  const { tests, cases, unchanged } = comparison;
   const amounts = CATEGORIES.filter((category) => tests[category].length > 0).map(
     (category) => `${tests[category].length} ${TITLES[category].toLowerCase()}`,
   );
-  return `${verdictOf(comparison).toUpperCase()}. ${[...amounts, `${unchanged} unchanged`].join(', ')}.`;
+  const ofCases = CATEGORIES.filter((category) => cases[category].length > 0).map(
+    (category) => `${cases[category].length} ${TITLES[category].toLowerCase()}`,
+  );
+  const tail = ofCases.length > 0 ? ` Cases: ${ofCases.join(', ')}.` : '';
+  return `${verdictOf(comparison).toUpperCase()}. ${[...amounts, `${unchanged} unchanged`].join(', ')}.${tail}`;
 }
