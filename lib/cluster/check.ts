@@ -19,6 +19,7 @@ import { requestOf } from '../suite/request.js';
 import { type Setup, setUp, warnAboutArchitecture } from '../suite/setup.js';
 import { requireSelection, workloadOf } from '../suite/workload.js';
 import { count } from '../text/phrases.js';
+import { readKnownFailures } from '../verdict/knownFailureFile.js';
 import { type FrozenFile, withFilesAt } from './inputFiles.js';
 import { pinSettings, pinVariables, withVariables } from './pinning.js';
 import { checkExports } from './sbatchFlags.js';
@@ -72,6 +73,7 @@ async function checkRun(
 ): Promise<Checked> {
   const { env, log, supervisor } = context;
   const timings = settings.timingsFile === undefined ? undefined : readTimingsFile(settings.timingsFile);
+  readKnownFailures(settings.knownFailureFiles ?? []);
   const pythons = settings.pythons?.map((given) => resolveCandidate(given, env));
   const request = requestOf({ ...settings, pythons }, env, true);
   const pinned = pinSettings(request, env);

@@ -89,3 +89,24 @@ t.test('every attempt has the BUILD_VARIANT of the submission, or none', async (
     t.equal(box.read('variant'), `${variant ?? 'none'}\n`);
   }
 });
+
+t.test('of several families, each task takes the one of its own GPU', async (t) => {
+  const box = new LoginNode(t, ['a']);
+  await box.submit(['--shards', '1'], { env: { AMDGPU_FAMILIES: 'gfx110X-all,gfx94X-dcgpu' } });
+  box.gpus([90402]);
+  await box.task(1, { ROCM_CTEST_SYSTEM_ROOT: box.path('system'), AMDGPU_FAMILIES: 'gfx90a' });
+  t.match(readEvents(box.path('out/shards/1'), 'run-started'), [{ arch: /^gfx94/ }]);
+});
+
+t.test('known failures and regex lists are checked first, and stay as they were', async (t) => {
+  const box = new LoginNode(t, ['a', 'left-out', { name: 'bad', sh: 'exit 1' }]);
+  const args = ['--shards', '1', '--known-failures', 'known.yaml', '--exclude-regex-from', 'list.txt'];
+  box.write('list.txt', '^left\n');
+  box.write('known.yaml', 'version: 1\nfailures:\n  - test: bad\n');
+  t.match(await box.submit([...args, '--no-check']), { exitCode: 2, stderr: /known.yaml:3/ });
+  box.write('known.yaml', 'version: 1\nfailures:\n  - test: bad\n    reason: wrong sum\n');
+  t.match(await box.submit(args), { exitCode: 0 });
+  for (const file of ['known.yaml', 'list.txt']) box.write(file, '');
+  t.match(await box.task(1), { exitCode: 0 });
+  t.same(box.ran().sort(), ['a', 'bad']);
+});
