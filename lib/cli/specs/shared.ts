@@ -58,7 +58,7 @@ export const shardFlags = {
 } satisfies FlagGroups;
 
 export const verdictFlags = {
-  strict: switchFlag('Flaky and suspicious passes exit 1'),
+  strict: switchFlag('Also fail on flaky or suspicious passes, retired GPUs and the like'),
   'allow-skipped': switchFlag('Exit 0 even if every test was skipped'),
 };
 
@@ -68,7 +68,7 @@ export const runFlags = {
     parallel: valueFlag('Tests at a time in each lane [default: the profile’s, else 1]', 'j'),
     'require-gpu': switchFlag('Exit 3 if the job has no GPU'),
     preflight: {
-      ...switchFlag('Check the profile’s requirements first; --no-preflight opts out'),
+      ...switchFlag('--no-preflight skips the check of the profile’s requirements'),
       default: true,
       onByDefault: true,
     },
