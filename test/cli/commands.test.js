@@ -15,15 +15,21 @@ t.test('the reference has the commands and flags of the specs', async (t) => {
 t.test('the reference names every variable that the code reads by name', async (t) => {
   const read = glob
     .sync('lib/**/*.ts', { cwd: root, absolute: true })
-    .flatMap((file) => [...readFileSync(file, 'utf8').matchAll(/(?:readVariable\([\w.]+, '|\benv\.)([A-Z][A-Z_]+)\b/g)])
+    .flatMap((file) => [
+      ...readFileSync(file, 'utf8').matchAll(/(?:readVariable\([\w.]+, '|\benv\.)([A-Z][A-Z_]+)\b/g),
+    ])
     .map(([, name]) => name);
   t.ok(read.includes('TEST_TYPE'));
-  t.same([...new Set(read)].filter((name) => !page.includes(`\`${name}\``)), []);
+  t.same(
+    [...new Set(read)].filter((name) => !page.includes(`\`${name}\``)),
+    [],
+  );
 });
 
 t.test('only the commands that run tests have the flags for running them', async (t) => {
   const having = (flag) => COMMANDS.filter((spec) => flag in flagsOf(spec)).map(nameOf);
-  for (const flag of ['parallel', 'gpus', 'retries', 'until-failure']) t.same(having(flag), ['run', 'submit'], flag);
+  for (const flag of ['parallel', 'gpus', 'retries', 'until-failure'])
+    t.same(having(flag), ['run', 'submit'], flag);
 });
 
 t.test('env still accepts the selection of a run, but does not advertise it', async (t) => {

@@ -7,7 +7,10 @@ const box = new Sandbox(t);
 box.gpus(Array(40).fill(90402));
 // Each waits until so many have started, or the run is stopped.
 const sh = 'touch "$BOX/up/$0"; until [ "$(ls "$BOX/up" | wc -l)" -ge "$TOGETHER" ]; do sleep 0.3; done';
-box.payload('bin/suite', Array.from({ length: 60 }, (_, index) => ({ name: `t${index}`, sh })));
+box.payload(
+  'bin/suite',
+  Array.from({ length: 60 }, (_, index) => ({ name: `t${index}`, sh })),
+);
 
 function withLimit(limit, together, args) {
   const script = `rm -rf up; mkdir up; ulimit -n ${limit}; exec "$@"`;
@@ -23,7 +26,10 @@ function withLimit(limit, together, args) {
 t.test('with many lanes, stderr holds only our diagnostics', async (t) => {
   const { exitCode, stderr } = await withLimit(1024, 16, ['--gpus', '16', '--log-format', 'json']);
   t.equal(exitCode, 0);
-  t.same(stderr.split('\n').filter((line) => !line.startsWith('{')), []);
+  t.same(
+    stderr.split('\n').filter((line) => !line.startsWith('{')),
+    [],
+  );
 });
 
 for (const [limit, ...args] of [[20], [40], [90, '--gpus', 'all'], [70, '--parallel', '60']]) {

@@ -10,8 +10,10 @@ const GENERATED = /(?<=<!-- generated: start[^>]*-->\n)[^]*(?=<!-- generated: en
 
 const code = (text) => `\`${text}\``;
 const dashed = (name) => code(`${name.length > 2 ? '--' : '-'}${name}`);
-const prose = (text) => text.replace(/[*|<]/g, '\\$&').replace(/(?<![\w-])--[a-z-]+|\b[A-Z]+(_[A-Z]+)+\b/g, code);
-const table = (head, rows) => [head, head.map(() => '---'), ...rows].map((row) => `| ${row.join(' | ')} |`).join('\n');
+const prose = (text) =>
+  text.replace(/[*|<]/g, '\\$&').replace(/(?<![\w-])--[a-z-]+|\b[A-Z]+(_[A-Z]+)+\b/g, code);
+const table = (head, rows) =>
+  [head, head.map(() => '---'), ...rows].map((row) => `| ${row.join(' | ')} |`).join('\n');
 const entriesOf = (groups) => Object.values(groups).flatMap((group) => Object.entries(group));
 
 function flagTable(flags) {
@@ -29,15 +31,21 @@ function section(spec) {
   const shown = entriesOf(flags).filter(([, { hidden }]) => !hidden);
   const shared = shown.filter(([name, flag]) => ofRun.get(name)?.describe === flag.describe);
   const own = shown.filter((entry) => !shared.includes(entry));
-  const names = (entries) => entries.map(([name, { onByDefault }]) => dashed(onByDefault ? `no-${name}` : name)).join(', ');
+  const names = (entries) =>
+    entries.map(([name, { onByDefault }]) => dashed(onByDefault ? `no-${name}` : name)).join(', ');
   const tables =
     spec === COMMANDS[0]
-      ? Object.entries(flags).flatMap(([heading, group]) => [`### ${heading.slice(0, -1)}`, flagTable(Object.entries(group))])
+      ? Object.entries(flags).flatMap(([heading, group]) => [
+          `### ${heading.slice(0, -1)}`,
+          flagTable(Object.entries(group)),
+        ])
       : [own.length > 0 && flagTable(own), shared.length > 0 && `As for [run](#run): ${names(shared)}.`];
   return [
     `## ${nameOf(spec)}`,
     `${code(`rocm-ctest ${usage}`)}: ${prose(describe)}.`,
-    ['```sh', ...examples.flatMap(([line, purpose]) => [`# ${purpose}`, `rocm-ctest ${line}`]), '```'].join('\n'),
+    ['```sh', ...examples.flatMap(([line, purpose]) => [`# ${purpose}`, `rocm-ctest ${line}`]), '```'].join(
+      '\n',
+    ),
     positional && `${code(positional.name)}: ${prose(positional.describe)}.`,
     ...tables,
   ];

@@ -109,11 +109,16 @@ export const mergeSpec: CommandSpec = {
 
 export const importTimingsSpec: CommandSpec = {
   usage: 'import-timings <file..>',
-  describe: 'Make a timings file from CTestCostData.txt or JUnit files',
-  positional: { name: 'file', describe: 'CTestCostData.txt, JUnit or timings files', suggest: 'files' },
+  describe: 'Make a timings file from CTestCostData.txt, JUnit or GoogleTest XML',
+  positional: {
+    name: 'file',
+    describe: 'CTestCostData.txt, JUnit, GoogleTest XML or timings files',
+    suggest: 'files',
+  },
   flags: {
     'Results:': {
       component: suggestingFlag('components', 'The component that the files are about [TEST_COMPONENT]'),
+      test: valueFlag('The test whose cases the GoogleTest XML files hold'),
       output: suggestingFlag('files', 'The timings file to create or update [default: print it]', 'o'),
     },
   },
