@@ -37,6 +37,17 @@ export function estimateCases(times: CaseTimes): CaseEstimate {
   return { startupSeconds, count, otherSeconds, named, totalSeconds: totalOf(times), secondsOf };
 }
 
+/** What a test takes beyond its start-up and its cases, such as set-up between them, is spread over the cases. */
+export function spreadOver(cases: CaseTimes, testSeconds: number): CaseTimes {
+  const gap = gapOf(cases, testSeconds);
+  const named = new Map([...cases.named].map(([name, seconds]) => [name, seconds + gap]));
+  return { ...cases, otherSeconds: cases.otherSeconds + gap, named };
+}
+
+export function gapOf(cases: CaseTimes, testSeconds: number): number {
+  return Math.max(0, testSeconds - cases.startupSeconds - totalOf(cases)) / (cases.count || 1);
+}
+
 /** The estimate of only these cases. */
 export function narrowEstimate(estimate: CaseEstimate, names: readonly string[]): CaseEstimate {
   const named = new Map<string, number>();

@@ -6,7 +6,7 @@ import { limits } from '../base/limits.js';
 import { normalizeName } from '../discover/profile/profiles.js';
 import type { TestId } from '../model/tests.js';
 import { compareText } from '../text/order.js';
-import { type CaseEstimate, type CaseTimes, estimateCases } from './caseTimes.js';
+import { type CaseEstimate, type CaseTimes, estimateCases, spreadOver } from './caseTimes.js';
 
 export const TIMINGS_VERSION = 1;
 
@@ -137,13 +137,13 @@ export function estimator(timings: Timings | undefined): Estimate {
     const times = timesFor(component);
     return median(times ? [times] : []) ?? median([...timings.values()]) ?? UNTIMED_SECONDS;
   });
-  const estimateOf = memoize(estimateCases);
+  const estimateOf = memoize(({ seconds, cases }: TestTimes) => cases && estimateCases(spreadOver(cases, seconds)));
   const estimate: Estimate = ({ component, name }) =>
     timesFor(component)?.get(name)?.seconds ?? typical(component);
   estimate.casesOf = ({ component, name, occurrence }) => {
     // Tests of one name share their line in the file, but not their cases.
-    const cases = occurrence === undefined ? timesFor(component)?.get(name)?.cases : undefined;
-    return cases && estimateOf(cases);
+    const times = occurrence === undefined ? timesFor(component)?.get(name) : undefined;
+    return times && estimateOf(times);
   };
   return estimate;
 }

@@ -1,24 +1,71 @@
 // Reads durations from the files that ctest and other tools have left behind.
 import { XmlElement, parseXml } from '@rgrove/parse-xml';
+import { sum } from '../base/collections.js';
 import { UsageError, describeError } from '../base/errors.js';
 import { readUserFile } from '../base/files.js';
+import type { Log } from '../base/inputs.js';
 import { limits } from '../base/limits.js';
 import { parseTimings } from '../plan/timings.js';
-import type { Measurement } from './update.js';
+import type { CaseLine } from '../record/caseFiles.js';
+import type { Measurement } from './measure.js';
 
-/** A JUnit file, a CTestCostData.txt or a timings file, told apart by content. */
-export function importMeasurements(file: string, component: string | undefined): Measurement[] {
-  const text = readUserFile(file, 'the file', limits.timingsBytes);
-  const componentOr = (own: string | undefined): string => {
-    const name = own ?? component;
-    if (name === undefined)
-      throw new UsageError(`${file} does not say which component it is about. Pass --component.`);
-    return name;
-  };
-  if (/^\s*</.test(text)) return fromJunit(text, file, componentOr);
-  if (!/^\s*\{/.test(text)) return fromCostData(text, file, componentOr);
-  return [...parseTimings(text, file)].flatMap(([own, times]) =>
-    [...times].map(([name, { seconds }]) => ({ component: own, name, seconds })),
+const MOST_LEVELS = 100;
+
+/** What the files are about, where they do not say. */
+export interface Subject {
+  component?: string;
+  /** The test whose cases the GoogleTest reports hold. */
+  test?: string;
+}
+
+/** GoogleTest reports, JUnit files, CTestCostData.txt and timings files, told apart by content. */
+export function importMeasurements(files: readonly string[], subject: Subject, log: Log): Measurement[] {
+  const measurements: Measurement[][] = [];
+  const ofTest: CaseLine[][] = [];
+  for (const file of files) {
+    const text = readUserFile(file, 'the file', limits.timingsBytes);
+    const componentOr = (own: string | undefined): string => {
+      const name = own ?? subject.component;
+      if (name === undefined)
+        throw new UsageError(`${file} does not say which component it is about. Pass --component.`);
+      return name;
+    };
+    const root = /^\s*</.test(text) ? parseReport(text, file) : undefined;
+    const cases = root?.attributes.name === 'AllTests' ? fromGoogleTest(root, file) : undefined;
+    if (subject.test !== undefined && !cases)
+      throw new UsageError(`--test: ${file} is not a GoogleTest report, so it holds no cases of one test`);
+    const found = cases
+      ? asTests(cases, componentOr(undefined))
+      : root
+        ? fromJunit(root, file, componentOr)
+        : /^\s*\{/.test(text)
+          ? fromTimings(text, file)
+          : fromCostData(text, file, componentOr);
+    if (found.length === 0) throw new UsageError(`${file} holds no duration of a test that ran`);
+    if (cases && subject.test !== undefined) ofTest.push(cases);
+    else measurements.push(found);
+    if (cases && subject.test === undefined)
+      log.warn(`${file}: each case is taken for a test. If one test runs them all, name it with --test.`);
+  }
+  const { component, test: name } = subject;
+  if (component === undefined || name === undefined) return measurements.flat();
+  const seconds = sum(ofTest.flat(), (line) => line.seconds);
+  // The reports may be those of some slices only.
+  const processes = ofTest.map((cases) => ({ read: () => cases }));
+  const doubtful = ofTest.flat().every(({ status }) => status !== 'passed');
+  return [{ component, name, seconds, doubtful, cases: { processes, scope: 'part' } }];
+}
+
+/** As CMake's gtest_discover_tests registers them. */
+function asTests(cases: readonly CaseLine[], component: string): Measurement[] {
+  return cases.flatMap(({ name, status, seconds }) =>
+    status === 'skipped' ? [] : { component, name, seconds, doubtful: status === 'failed' },
+  );
+}
+
+function fromTimings(text: string, file: string): Measurement[] {
+  return [...parseTimings(text, file)].flatMap(([component, times]) =>
+    [...times].map(([name, { seconds, cases }]) => ({ component, name, seconds, caseTimes: cases })),
   );
 }
 
@@ -41,17 +88,42 @@ function fromCostData(text: string, file: string, componentOr: ComponentOr): Mea
   });
 }
 
-function fromJunit(text: string, file: string, componentOr: ComponentOr): Measurement[] {
+function parseReport(text: string, file: string): XmlElement {
+  const tooDeep = new UsageError(`${file} nests its elements deeper than the limit of ${MOST_LEVELS}`);
   let root: XmlElement | null;
   try {
     // ctest copies control characters from the tests' output into the file.
     root = parseXml(text.trimStart().replace(/[\x00-\x08\x0b\x0c\x0e-\x1f]/g, '')).root;
   } catch (error) {
+    // The parser calls itself for each level, until the stack is full.
+    if (error instanceof RangeError) throw tooDeep;
     throw new UsageError(`${file} is not well-formed XML: ${describeError(error).split('\n')[0] ?? ''}`);
   }
   if (!root?.name.startsWith('testsuite'))
     throw new UsageError(`${file} is not a JUnit file: it has no <testsuite>`);
+  let level = [root];
+  for (let depth = 0; depth < MOST_LEVELS; depth++) level = level.flatMap(childrenOf);
+  if (level.length > 0) throw tooDeep;
+  return root;
+}
 
+function fromGoogleTest(root: XmlElement, file: string): CaseLine[] {
+  return childrenOf(root)
+    .flatMap(childrenOf)
+    .flatMap((element): CaseLine | [] => {
+      const { classname, name, time, status, result } = element.attributes;
+      // A failure in a suite's set-up is written as a case without a name.
+      if (element.name !== 'testcase' || !classname || !name || time === undefined || status !== 'run') return [];
+      const failed = childrenOf(element).some((child) => child.name === 'failure');
+      return {
+        name: `${classname}.${name}`,
+        status: failed ? 'failed' : result === 'skipped' ? 'skipped' : 'passed',
+        seconds: secondsIn(time, name, file),
+      };
+    });
+}
+
+function fromJunit(root: XmlElement, file: string, componentOr: ComponentOr): Measurement[] {
   const visit = (element: XmlElement, inherited: string | undefined): Measurement[] => {
     const children = childrenOf(element);
     if (element.name !== 'testcase') {
@@ -65,14 +137,15 @@ function fromJunit(text: string, file: string, componentOr: ComponentOr): Measur
     const has = (tag: string): boolean => children.some((child) => child.name === tag);
     if (name === undefined || time === undefined || has('skipped') || has('error')) return [];
     if (status === 'notrun' || status === 'disabled') return [];
-    if (time.trim() === '' || !isSeconds(Number(time))) {
-      throw new UsageError(
-        `${file}: the time of "${name}" is "${time}", not a number of seconds such as 1234.5`,
-      );
-    }
-    return [{ component: componentOr(inherited), name, seconds: Number(time), doubtful: has('failure') }];
+    const seconds = secondsIn(time, name, file);
+    return [{ component: componentOr(inherited), name, seconds, doubtful: has('failure') }];
   };
   return visit(root, undefined);
+}
+
+function secondsIn(time: string, name: string, file: string): number {
+  if (time.trim() !== '' && isSeconds(Number(time))) return Number(time);
+  throw new UsageError(`${file}: the time of "${name}" is "${time}", not a number of seconds such as 1234.5`);
 }
 
 function childrenOf(element: XmlElement): XmlElement[] {

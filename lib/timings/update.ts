@@ -1,22 +1,16 @@
-// Learns test durations from a report.
+// Learns from measurements how long tests and their cases take.
 import { groupBy, sum } from '../base/collections.js';
-import { type Timings, findTimes, timesOf } from '../plan/timings.js';
-import type { Report, TestResult } from '../verdict/model.js';
+import { totalOf } from '../plan/caseTimes.js';
+import { type TestTimes, type Timings, timesOf } from '../plan/timings.js';
+import { learnCases, smooth } from './learnCases.js';
+import type { Measurement } from './measure.js';
 
-/** The weight of a new measurement against the stored one. */
-const SMOOTHING = 0.5;
+export { measurementsOf } from './measure.js';
 
-export interface Measurement {
-  component: string;
-  name: string;
-  seconds: number;
-  /** From a run that failed, and so may have ended early, or that lacks a slice. It is better than nothing, but replaces nothing. */
-  doubtful?: boolean;
-}
-
-export function measurementsOf(report: Report): Measurement[] {
-  return report.suites.flatMap(({ tests }) => tests.flatMap((test) => measure(test) ?? []));
-}
+/** What the cases may add to the file. */
+const MOST_CASE_BYTES = 4_000_000;
+/** What the file spends on a test's cases and on one named case, beside the name. */
+const BYTES_OF = { test: 170, case: 26 };
 
 /** A copy of them all in one, where the later win. */
 export function combineTimings(...all: (Timings | undefined)[]): Timings {
@@ -32,33 +26,59 @@ export function combineTimings(...all: (Timings | undefined)[]): Timings {
 export function updateTimings(stored: Timings | undefined, measurements: readonly Measurement[]): Timings {
   const updated = combineTimings(stored);
   for (const [component, ofComponent] of groupBy(measurements, (measurement) => measurement.component)) {
-    const before = stored && findTimes(stored, component);
     const times = timesOf(updated, component);
     for (const [name, all] of groupBy(ofComponent, (measurement) => measurement.name)) {
-      const sound = all.filter(({ doubtful }) => !doubtful);
-      const old = before?.get(name)?.seconds;
-      if (old !== undefined && sound.length === 0) continue;
-      const used = sound.length > 0 ? sound : all;
-      const seconds = sum(used, (measurement) => measurement.seconds) / used.length;
-      const cases = before?.get(name)?.cases;
-      times.set(name, { seconds: old === undefined ? seconds : old + SMOOTHING * (seconds - old), cases });
+      const learnt = learnByCase(times.get(name), all) ?? learnWhole(times.get(name), all);
+      if (learnt) times.set(name, learnt);
     }
   }
+  dropLightCases(updated);
   return updated;
 }
 
-function measure({ component, name, parts, cases }: TestResult): Measurement | undefined {
-  const executions = parts.flatMap(({ deciding }) => deciding ?? []);
-  // The slices that get to their end are the quick ones, and say nothing about one that did not.
-  const isCutShort = executions.some(({ status }) => status !== 'passed' && status !== 'failed');
-  if (executions.length === 0 || isCutShort) return undefined;
-  // A sliced test takes the time of all its slices. Those that ran elsewhere are taken to be like these.
-  const share = sum(executions, ({ slice }) => 1 / (slice?.total ?? 1));
-  if (cases && cases.ran === cases.skipped && (cases.skipped > 0 || share < 0.999)) return undefined;
+function learnByCase(stored: TestTimes | undefined, all: readonly Measurement[]): TestTimes | undefined {
+  let learnt: TestTimes | undefined;
+  for (const { cases, doubtful } of all) {
+    const before = learnt ?? stored;
+    // A doubtful part must not replace the time of the whole.
+    const isWorse = doubtful && cases?.scope !== 'all' && before && !before.cases;
+    if (cases && !isWorse) learnt = learnCases(before, cases) ?? learnt;
+  }
+  return learnt;
+}
+
+function learnWhole(stored: TestTimes | undefined, all: readonly Measurement[]): TestTimes | undefined {
+  const timed = all.filter(({ seconds }) => seconds !== undefined);
+  const sound = timed.filter(({ doubtful }) => !doubtful);
+  const used = stored || sound.length > 0 ? sound : timed;
+  if (used.length === 0) return undefined;
   return {
-    component,
-    name,
-    seconds: sum(executions, ({ seconds }) => seconds) / share,
-    doubtful: executions.length < parts.length || executions.some(({ status }) => status === 'failed'),
+    seconds: smooth(stored?.seconds, sum(used, ({ seconds }) => seconds ?? 0) / used.length),
+    cases: used.findLast(({ caseTimes }) => caseTimes)?.caseTimes ?? stored?.cases,
   };
+}
+
+/** Keeps the file small, whatever the number of cases and tests: the lightest cases become part of their test's mean. */
+function dropLightCases(timings: Timings): void {
+  const bytesOf = (name: string): number => Buffer.byteLength(JSON.stringify(name));
+  const tests = [...timings.values()].flatMap((times) =>
+    [...times].flatMap(([name, { seconds, cases }]) => (cases ? { times, name, seconds, cases } : [])),
+  );
+  const lines = tests.flatMap(({ name, seconds, cases }) => [
+    { seconds, bytes: BYTES_OF.test + bytesOf(name) },
+    ...[...cases.named].map(([own, time]) => ({ seconds: time, bytes: BYTES_OF.case + bytesOf(own) })),
+  ]);
+  let bytes = 0;
+  const tooLight = lines
+    .sort((a, b) => b.seconds - a.seconds)
+    .find((line) => (bytes += line.bytes) > MOST_CASE_BYTES)?.seconds;
+  if (tooLight === undefined) return;
+  for (const { times, name, seconds, cases } of tests) {
+    const named = new Map([...cases.named].filter(([, time]) => time > tooLight));
+    const otherSeconds =
+      named.size === cases.named.size
+        ? cases.otherSeconds
+        : Math.max(0, totalOf(cases) - sum(named.values(), (time) => time)) / (cases.count - named.size);
+    times.set(name, { seconds, cases: seconds > tooLight ? { ...cases, otherSeconds, named } : undefined });
+  }
 }

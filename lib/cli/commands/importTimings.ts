@@ -11,11 +11,8 @@ import type { Invocation } from '../invocation.js';
 export function execute({ flags, env, log, terminal }: Invocation): number {
   const component = (flags.text('component') ?? readVariable(env, 'TEST_COMPONENT')?.value)?.trim();
   const output = flags.text('output');
-  const measurements = flags.texts('file').flatMap((file) => {
-    const found = importMeasurements(file, component);
-    if (found.length === 0) throw new UsageError(`${file} holds no duration of a test that ran`);
-    return found;
-  });
+  const test = flags.text('test');
+  const measurements = importMeasurements(flags.texts('file'), { component, test }, log);
   const stored = output !== undefined && isFile(output) ? readTimingsFile(output) : undefined;
   const text = formatTimings(updateTimings(stored, measurements));
   if (output === undefined) {
@@ -27,6 +24,7 @@ export function execute({ flags, env, log, terminal }: Invocation): number {
   } catch (error) {
     throw new UsageError(`--output: cannot write ${output}: ${describeError(error)}`);
   }
-  log.info(`imported ${count(measurements.length, 'duration')} into ${output}`);
+  const what = test === undefined ? count(measurements.length, 'duration') : `the cases of ${test}`;
+  log.info(`imported ${what} into ${output}`);
   return ExitCode.passed;
 }

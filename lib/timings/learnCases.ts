@@ -1,0 +1,150 @@
+// Moves the stored times of one test's cases towards a measurement, without holding all of its cases in memory.
+import { sum } from '../base/collections.js';
+import { NameSet } from '../plan/caseNames.js';
+import { gapOf, totalOf } from '../plan/caseTimes.js';
+import type { TestTimes } from '../plan/timings.js';
+import type { CaseLine } from '../record/caseFiles.js';
+
+/** The weight of a new measurement against the stored one. */
+const SMOOTHING = 0.5;
+
+/** Beyond this many, the cases of a test are so light that chance evens them out. */
+const MOST_NAMED_CASES = 10_000;
+const LEAST_NAMED_SECONDS = 0.001;
+
+export interface MeasuredProcess {
+  read: () => Iterable<CaseLine>;
+  startupSeconds?: number;
+  /** From its first case to its end. Absent if it ended early. */
+  busySeconds?: number;
+}
+
+export interface CaseMeasurement {
+  processes: readonly MeasuredProcess[];
+  /**
+   * `all`: a case that is not here is gone. `part`: the others ran elsewhere or are left out for now.
+   * `sample`: these were picked or the run was cut short, so they say nothing about the others.
+   */
+  scope: 'all' | 'part' | 'sample';
+  /** For a part: how many cases the test has, given how many were seen. Absent if that cannot be told. */
+  countFrom?: (seen: number) => number;
+}
+
+export function smooth(stored: number | undefined, measured: number): number {
+  return stored === undefined ? measured : stored + SMOOTHING * (measured - stored);
+}
+
+/** Undefined if the measurement teaches nothing about cases. */
+export function learnCases(stored: TestTimes | undefined, measured: CaseMeasurement): TestTimes | undefined {
+  const { processes, countFrom } = measured;
+  const before = stored?.cases;
+  if (measured.scope === 'sample' && !before) return undefined;
+  const heaviest = new HeaviestCases();
+  const seen = new NameSet();
+  const between = { seconds: 0, cases: 0 };
+  let failed = 0;
+  for (const { read, busySeconds } of processes) {
+    const own = { seconds: 0, cases: 0 };
+    for (const { name, status, seconds } of read()) {
+      const old = before?.named.get(name);
+      // A case that fails may have ended early or hung. Its time is better than nothing, but replaces nothing.
+      const isSound = status === 'passed' || status === 'skipped';
+      heaviest.add(name, isSound ? smooth(old, seconds) : (old ?? before?.otherSeconds ?? seconds));
+      seen.add(name);
+      own.seconds += seconds;
+      own.cases++;
+      if (!isSound) failed++;
+    }
+    if (busySeconds === undefined) continue;
+    between.seconds += busySeconds - own.seconds;
+    between.cases += own.cases;
+  }
+  const scope = failed > seen.size / 2 ? 'sample' : measured.scope;
+  if (seen.size === 0 || (scope === 'sample' && !before)) return undefined;
+
+  const seenMean = heaviest.totalFor(seen.size) / seen.size;
+  let known = seen.size;
+  for (const [name, seconds] of before && scope !== 'all' ? before.named : []) {
+    if (seen.has(name)) continue;
+    heaviest.keep(name, seconds);
+    known++;
+  }
+  const count = Math.max(known, scope === 'all' ? 0 : wholeCount(before?.count, countFrom?.(seen.size)));
+  if (count < 2) return undefined;
+  const total = heaviest.totalFor(seen.size) + (count - known) * (before?.otherSeconds ?? seenMean);
+  const named = heaviest.finish();
+  const others = count - named.size;
+  const startups = processes.flatMap(({ startupSeconds }) => startupSeconds ?? []).sort((a, b) => a - b);
+  const startup = startups[(startups.length - 1) >> 1];
+  const cases = {
+    startupSeconds:
+      startup === undefined ? (before?.startupSeconds ?? 0) : smooth(before?.startupSeconds, startup),
+    count,
+    // Where all are named, this is the estimate of a new case.
+    otherSeconds:
+      others > 0 ? Math.max(0, total - sum(named.values(), (seconds) => seconds)) / others : total / count,
+    named,
+  };
+
+  const oldGap = stored && before && gapOf(before, stored.seconds);
+  // Among a few cases, the end of the process would pass for time between them.
+  const isGapKnown = between.cases > 0 && (oldGap === undefined || between.cases >= count / 100);
+  const gap =
+    isGapKnown && scope !== 'sample' ? smooth(oldGap, Math.max(0, between.seconds) / between.cases) : oldGap;
+  return { seconds: cases.startupSeconds + totalOf(cases) + (gap ?? 0) * count, cases };
+}
+
+/** One slice tells the count only roughly, so a stored count that is near it stays. */
+function wholeCount(stored: number | undefined, inferred: number | undefined): number {
+  if (stored === undefined || inferred === undefined) return stored ?? inferred ?? 0;
+  return Math.abs(inferred - stored) > stored / 20 ? inferred : stored;
+}
+
+/** Keeps the heaviest cases by name, and the mean of the others. A case that is added twice counts once. */
+class HeaviestCases {
+  private readonly named = new Map<string, number>();
+  private readonly kept: [string, number][] = [];
+  private readonly others = { seconds: 0, cases: 0 };
+  private threshold = LEAST_NAMED_SECONDS;
+
+  add(name: string, seconds: number): void {
+    if (seconds < this.threshold) {
+      if (!this.named.has(name)) this.addOther(seconds);
+      return;
+    }
+    this.named.set(name, seconds);
+    if (this.named.size >= 2 * MOST_NAMED_CASES) this.prune();
+  }
+
+  /** For a case that was not measured. */
+  keep(name: string, seconds: number): void {
+    this.kept.push([name, seconds]);
+  }
+
+  /** The time of all that were kept and added, given how many different cases were added. */
+  totalFor(added: number): number {
+    const mean = this.others.seconds / (this.others.cases || 1);
+    const byName = sum([...this.named, ...this.kept], ([, seconds]) => seconds);
+    return byName + Math.max(0, added - this.named.size) * mean;
+  }
+
+  finish(): Map<string, number> {
+    for (const [name, seconds] of this.kept) this.named.set(name, seconds);
+    this.prune();
+    return this.named;
+  }
+
+  private prune(): void {
+    const lighter = [...this.named].sort(([, a], [, b]) => b - a).slice(MOST_NAMED_CASES);
+    this.threshold = lighter[0]?.[1] ?? this.threshold;
+    for (const [name, seconds] of lighter) {
+      this.named.delete(name);
+      this.addOther(seconds);
+    }
+  }
+
+  private addOther(seconds: number): void {
+    this.others.seconds += seconds;
+    this.others.cases++;
+  }
+}

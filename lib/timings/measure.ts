@@ -1,0 +1,98 @@
+// What a report says about how long its tests and their cases take.
+import { sum } from '../base/collections.js';
+import { isFile } from '../base/files.js';
+import { keyOf } from '../model/tests.js';
+import type { CaseTimes } from '../plan/caseTimes.js';
+import { readCaseFile } from '../record/caseFiles.js';
+import type { Execution } from '../record/runRecord.js';
+import { settingsOf } from '../record/settings.js';
+import { type Part, type Report, type SuiteResult, type TestResult, hasNoResult } from '../verdict/model.js';
+import { sharesOf } from '../verdict/shares.js';
+import type { CaseMeasurement, MeasuredProcess } from './learnCases.js';
+
+export interface Measurement {
+  component: string;
+  name: string;
+  /** Of the whole test. Absent if only its cases say anything. */
+  seconds?: number;
+  /** From a run that failed, and so may have ended early, or that lacks some cases. It is better than nothing, but replaces nothing. */
+  doubtful?: boolean;
+  cases?: CaseMeasurement;
+  /** From another timings file. */
+  caseTimes?: CaseTimes;
+}
+
+export function measurementsOf(report: Report): Measurement[] {
+  return report.suites.flatMap((suite) => {
+    const narrowed = new Set(suite.planned?.narrowed?.map((test) => keyOf(test)));
+    return suite.tests.flatMap((test) => measure(test, suite, narrowed.has(keyOf(test))) ?? []);
+  });
+}
+
+function measure(test: TestResult, suite: SuiteResult, isNarrowed: boolean): Measurement | undefined {
+  const { component, name, cases, occurrence } = test;
+  const parts = test.parts.filter(({ counted }) => counted.length > 0);
+  const executions = parts.flatMap(({ counted }) => counted);
+  if (executions.length === 0) return undefined;
+  // A sliced test takes the time of all its slices. Those that ran elsewhere are taken to be like these.
+  const share = sum(parts, (part) => (ranAll(test, part, suite) ? 1 : 1 / (part.slice?.total ?? 1)));
+  if (cases && cases.ran === cases.skipped && (cases.skipped > 0 || share < 0.999)) return undefined;
+
+  const settings = settingsOf(suite.header);
+  const isRerun = suite.planned?.rerunOf !== undefined;
+  const isPicked =
+    (cases !== undefined && suite.header.caseFilter !== undefined) ||
+    (isNarrowed && (settings.cases ?? settings.casePosition) !== undefined) ||
+    // A rerun alone may hold only what was left of a test.
+    (isRerun && executions.some(({ portion }) => portion));
+  const lacksCases = parts.some(({ outcome, cases: own, counted }) => {
+    return hasNoResult(outcome) || own?.missing || counted.some(({ unreached, voided }) => unreached ?? voided);
+  });
+  // The slices that get to their end are the quick ones, and say nothing about one that did not.
+  const isCutShort = lacksCases || executions.some(({ status }) => status !== 'passed' && status !== 'failed');
+  const isPartial = parts.length < test.parts.length;
+  // Tests of one name share their line in the file, and several lists in one process are not one list of cases.
+  const hasCases = occurrence === undefined && executions.every(({ severalRuns }) => !severalRuns);
+  const processes = hasCases ? executions.flatMap((execution) => processOf(execution) ?? []) : [];
+  const isSample = isPicked || lacksCases || processes.length < executions.length;
+  return {
+    component,
+    name,
+    seconds:
+      isCutShort || isPicked ? undefined : sum(parts, ({ counted }) => secondsOfOneRound(counted)) / share,
+    doubtful: isPartial || isNarrowed || executions.some(({ status }) => status === 'failed'),
+    cases:
+      processes.length === 0
+        ? undefined
+        : {
+            processes,
+            scope: isSample ? 'sample' : share < 0.999 || isNarrowed ? 'part' : 'all',
+            countFrom: isNarrowed ? undefined : (seen) => listedCount(test, suite) ?? Math.round(seen / share),
+          },
+  };
+}
+
+function processOf(execution: Execution): MeasuredProcess | undefined {
+  const { caseFile, voided, startupSeconds, seconds, status, leftOver } = execution;
+  if (caseFile === undefined || voided || !isFile(caseFile)) return undefined;
+  const ranToItsEnd = (status === 'passed' || status === 'failed') && !leftOver?.length;
+  return {
+    read: () => readCaseFile(caseFile),
+    startupSeconds,
+    busySeconds: ranToItsEnd && startupSeconds !== undefined ? seconds - startupSeconds : undefined,
+  };
+}
+
+function secondsOfOneRound(executions: readonly Execution[]): number {
+  return sum(executions, ({ seconds }) => seconds) / new Set(executions.map(({ round }) => round ?? 1)).size;
+}
+
+/** It could not tell its share, and so ran every case. */
+function ranAll(test: TestResult, part: Part, { shards, planned }: SuiteResult): boolean {
+  const last = planned?.placed && sharesOf(test, part, shards).at(-1);
+  return last !== undefined && !last.own;
+}
+
+function listedCount(test: TestResult, { shards }: SuiteResult): number | undefined {
+  return test.parts.flatMap((part) => sharesOf(test, part, shards)).find(({ listed }) => listed)?.listed?.count;
+}
