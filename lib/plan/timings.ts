@@ -137,7 +137,9 @@ export function estimator(timings: Timings | undefined): Estimate {
     const times = timesFor(component);
     return median(times ? [times] : []) ?? median([...timings.values()]) ?? UNTIMED_SECONDS;
   });
-  const estimateOf = memoize(({ seconds, cases }: TestTimes) => cases && estimateCases(spreadOver(cases, seconds)));
+  const estimateOf = memoize(
+    ({ seconds, cases }: TestTimes) => cases && estimateCases(spreadOver(cases, seconds)),
+  );
   const estimate: Estimate = ({ component, name }) =>
     timesFor(component)?.get(name)?.seconds ?? typical(component);
   estimate.casesOf = ({ component, name, occurrence }) => {

@@ -113,7 +113,8 @@ function fromGoogleTest(root: XmlElement, file: string): CaseLine[] {
     .flatMap((element): CaseLine | [] => {
       const { classname, name, time, status, result } = element.attributes;
       // A failure in a suite's set-up is written as a case without a name.
-      if (element.name !== 'testcase' || !classname || !name || time === undefined || status !== 'run') return [];
+      if (element.name !== 'testcase' || !classname || !name || time === undefined || status !== 'run')
+        return [];
       const failed = childrenOf(element).some((child) => child.name === 'failure');
       return {
         name: `${classname}.${name}`,

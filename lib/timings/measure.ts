@@ -46,10 +46,13 @@ function measure(test: TestResult, suite: SuiteResult, isNarrowed: boolean): Mea
     // A rerun alone may hold only what was left of a test.
     (isRerun && executions.some(({ portion }) => portion));
   const lacksCases = parts.some(({ outcome, cases: own, counted }) => {
-    return hasNoResult(outcome) || own?.missing || counted.some(({ unreached, voided }) => unreached ?? voided);
+    return (
+      hasNoResult(outcome) || own?.missing || counted.some(({ unreached, voided }) => unreached ?? voided)
+    );
   });
   // The slices that get to their end are the quick ones, and say nothing about one that did not.
-  const isCutShort = lacksCases || executions.some(({ status }) => status !== 'passed' && status !== 'failed');
+  const isCutShort =
+    lacksCases || executions.some(({ status }) => status !== 'passed' && status !== 'failed');
   const isPartial = parts.length < test.parts.length;
   // Tests of one name share their line in the file, and several lists in one process are not one list of cases.
   const hasCases = occurrence === undefined && executions.every(({ severalRuns }) => !severalRuns);
@@ -67,7 +70,9 @@ function measure(test: TestResult, suite: SuiteResult, isNarrowed: boolean): Mea
         : {
             processes,
             scope: isSample ? 'sample' : share < 0.999 || isNarrowed ? 'part' : 'all',
-            countFrom: isNarrowed ? undefined : (seen) => listedCount(test, suite) ?? Math.round(seen / share),
+            countFrom: isNarrowed
+              ? undefined
+              : (seen) => listedCount(test, suite) ?? Math.round(seen / share),
           },
   };
 }
@@ -94,5 +99,6 @@ function ranAll(test: TestResult, part: Part, { shards, planned }: SuiteResult):
 }
 
 function listedCount(test: TestResult, { shards }: SuiteResult): number | undefined {
-  return test.parts.flatMap((part) => sharesOf(test, part, shards)).find(({ listed }) => listed)?.listed?.count;
+  return test.parts.flatMap((part) => sharesOf(test, part, shards)).find(({ listed }) => listed)?.listed
+    ?.count;
 }

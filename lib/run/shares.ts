@@ -1,0 +1,106 @@
+// Tells which cases "slice K of N" of a test means, in a run and in a rerun.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { unique } from '../base/collections.js';
+import { SetupError, describeError } from '../base/errors.js';
+import type { Log } from '../base/inputs.js';
+import type { CaseSelection } from '../model/cases.js';
+import { type Slice, type Test, displayName, idOf, keyOf } from '../model/tests.js';
+import { NameSet, hashName } from '../plan/caseNames.js';
+import { divideCases } from '../plan/divideCases.js';
+import { shareAt } from '../plan/placement.js';
+import type { Plan } from '../plan/shards.js';
+import { formatNames } from '../record/caseFiles.js';
+import type { NewEvent } from '../record/events.js';
+import type { LoadedComponent } from '../suite/suite.js';
+import type { Leftovers } from '../verdict/leftovers.js';
+import { readShare } from '../verdict/shares.js';
+import { LOGS_FOLDER } from './output/outputFolder.js';
+
+export interface ShareContext {
+  plan: Plan;
+  /** The record's. */
+  folder: string;
+  leftovers?: Leftovers;
+  log: Log;
+}
+
+export interface OwnShare {
+  /** Undefined means all cases. A list of names may be empty. */
+  selection: CaseSelection | undefined;
+  /** To be recorded before the test starts. */
+  events: NewEvent[];
+}
+
+/** It may list the test's cases, which starts its program once. */
+export async function shareOf(
+  component: LoadedComponent,
+  test: Test,
+  slice: Slice,
+  { plan, folder, leftovers, log }: ShareContext,
+): Promise<OwnShare> {
+  const narrowed = component.narrowed.get(test);
+  const wanted = narrowed?.kind === 'names' ? narrowed.names : undefined;
+  const sliced = plan.slicedTests.get(test);
+  const earlier = leftovers?.tests.find((left) => keyOf(left, left.slice) === keyOf(test, slice))?.share;
+  const program = component.programOf(test);
+  if (!sliced?.placed && !earlier) {
+    if (!narrowed) return { selection: { kind: 'slice', slice }, events: [] };
+    if (!wanted || slice.total === 1) return { selection: narrowed, events: [] };
+    // Only the rerun of a plain slice comes here, when it is given fewer cases than the first run was.
+    const inSlice = new Set(
+      (await component.casesOf(test)).filter((_, at) => at % slice.total === slice.index),
+    );
+    return { selection: { kind: 'names', names: wanted.filter((name) => inSlice.has(name)) }, events: [] };
+  }
+
+  const event = { type: 'cases-placed', ...idOf(test), slice } as const;
+  const take = (names: readonly string[], all?: readonly string[]): OwnShare => {
+    const listed = all && new NameSet(all).digest();
+    const digest = new NameSet(names).digest();
+    const id = hashName(`${keyOf(test, slice)}\0${digest.digest}`).toString(16);
+    const namesFile = join(LOGS_FOLDER, `share-${id}.jsonl`);
+    try {
+      writeFileSync(join(folder, namesFile), formatNames(unique(names)));
+    } catch (error) {
+      // The digest in the record still proves what ran, and a rerun can do without the names.
+      log.warn(`cannot write ${join(folder, namesFile)}: ${describeError(error)}`);
+    }
+    return {
+      selection: { kind: 'names', names },
+      events: [{ ...event, listed, own: { ...digest, namesFile } }],
+    };
+  };
+  const takeAll = (reason: string): OwnShare => {
+    log.warn(`${displayName(test, slice)}: running all of its cases, because ${reason}`);
+    return { selection: narrowed, events: [{ ...event, reason }] };
+  };
+
+  if (!program.takesNames) return takeAll('they cannot be chosen by name, as they were in the first run');
+  const recorded = earlier?.own && readShare(earlier.own);
+  if (recorded) {
+    const isWanted = wanted && new Set(wanted);
+    return take(isWanted ? recorded.filter((name) => isWanted.has(name)) : recorded);
+  }
+  const elsewhere = new NameSet();
+  for (const other of earlier?.others ?? []) for (const name of readShare(other) ?? []) elsewhere.add(name);
+  if (earlier && elsewhere.size === 0) return takeAll('the records do not say which of them this shard had');
+
+  let all: readonly string[];
+  try {
+    all = wanted ?? (await component.casesOf(test));
+  } catch (error) {
+    // The other shards may have listed them, so a plain slice could miss some. A broken program now fails as a test.
+    if (error instanceof SetupError) return takeAll(error.message);
+    throw error;
+  }
+  if (!sliced?.placed)
+    return take(
+      all.filter((name) => !elsewhere.has(name)),
+      all,
+    );
+  return take(
+    shareAt(divideCases(all, sliced.cases, slice.total, program.groupOf), sliced, slice.index) ?? [],
+    all,
+  );
+}
