@@ -22,3 +22,4 @@ commands:
       ]
 # The three rocgdb jobs run in one testsuite folder, and each uses the whole machine.
 serial: true
+writesToPayload: true

@@ -9,3 +9,4 @@ commands:
     arguments: ['{payload}/test_rocgdb.py', --parallel, -f, '0.25', --tests, gdb.dwarf2]
 # The three rocgdb jobs run in one testsuite folder, and each uses the whole machine.
 serial: true
+writesToPayload: true

@@ -8,3 +8,4 @@ commands:
     arguments: ['{payload}/test_rocgdb.py', --parallel, -f, '0.25', --toolchain, llvm, --tests, gdb.rocm]
 # The three rocgdb jobs run in one testsuite folder, and each uses the whole machine.
 serial: true
+writesToPayload: true

@@ -2,7 +2,7 @@
 import { machine } from 'node:os';
 import { join } from 'node:path';
 import { isDirectory } from '../base/files.js';
-import { type Environment, readVariable } from '../base/inputs.js';
+import type { Environment } from '../base/inputs.js';
 import { type Change, prependPaths } from './changes.js';
 import { resolveConflicts } from './gpu/visibility.js';
 
@@ -15,8 +15,6 @@ const LIBRARY_FOLDERS = [
   'lib64/rocm_sysdeps/lib',
 ];
 
-/** In the order in which GoogleTest reads them. */
-const FILTER_VARIABLES = ['GTEST_FILTER', 'TESTBRIDGE_TEST_ONLY'];
 const CTEST_VARIABLE =
   /^(CTEST_(PARALLEL_LEVEL|OUTPUT_ON_FAILURE|NO_TESTS_ACTION|PROGRESS_OUTPUT|RESOURCE_GROUP_.*)|CLICOLOR_FORCE|MAKEFLAGS)$/;
 
@@ -26,12 +24,6 @@ export function commonChanges(prefix: string | undefined, env: Environment): Cha
     ...resolveConflicts(env),
     ...clearInherited(env),
   ];
-}
-
-/** The setting that limits GoogleTest to some cases, as `NAME=value`. */
-export function caseFilterOf(env: Environment): string | undefined {
-  const [filter] = FILTER_VARIABLES.flatMap((name) => readVariable(env, name) ?? []);
-  return filter && `${filter.source}=${filter.value}`;
 }
 
 export function libraryFolders(prefix: string): string[] {

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
 import { SetupError, UsageError } from '../base/errors.js';
 import { realPathIfAny } from '../base/files.js';
-import { type Environment, type Sourced } from '../base/inputs.js';
+import type { Environment, Sourced } from '../base/inputs.js';
 import { locateComponents, sourceFolder } from '../discover/components.js';
 import type { Located } from '../discover/pool.js';
 import { readRocmVersion } from '../discover/prefix.js';

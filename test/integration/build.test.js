@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import t from 'tap';
 import { cleanEnv, isAlive, readEvents, readOutcomes, waitFor } from '../support/cli.js';
+import { LoginNode } from '../support/fakeSlurm.js';
 import { Sandbox } from '../support/sandbox.js';
 import { profile, project, stateOf, testsOf } from '../support/sources.js';
 import { requireTool } from '../support/tools.js';
@@ -97,6 +98,15 @@ t.test('shards that build in different folders agree on the plan, and name no sc
     t.notMatch(box.read(file), /\/(build|payload)-\d/, file);
   t.notMatch(merged.stdout, box.path('tmp'));
   t.same(readdirSync(box.path('tmp')), [], 'the builds are gone');
+});
+
+t.test('submit plans from a build, and its tasks run the sources', async (t) => {
+  const box = new LoginNode(t);
+  project(box, SOURCE, 'add_test(a true)\nadd_test(b true)');
+  const args = demo(box, {}, { commands: [{ name: 'c', program: 'true' }] });
+  t.match(await box.submit([...args, '--shards', '2', '--build-dir', 'builds']), { exitCode: 0 });
+  for (const shard of [1, 2]) t.equal((await box.task(shard)).exitCode, 0);
+  t.match(await box.job('merge.sh'), { exitCode: 0, stdout: /PASSED 3 / });
 });
 
 t.test('a build is reused only for the same prefix, version, sources and settings', async (t) => {
