@@ -43,3 +43,29 @@ export async function collect(collection: Collection, supervisor: Supervisor): P
     succeeded ? `${heading} did not load our plugin from PYTHONPATH` : `${heading} ${result.complaint}`,
   );
 }
+
+export interface GroupedCase {
+  name: string;
+  /** Cases with the same group share set-up. */
+  group: string;
+}
+
+const remembered = new Map<string, readonly GroupedCase[]>();
+
+/** ctest turns the program's name into a path. */
+const keyOf = (cwd: string, words: readonly string[]): string => JSON.stringify([cwd, ...words.slice(1)]);
+
+/** Spares a command that was written from a collection the start of Python that would list its cases. */
+export function rememberCases(cwd: string, words: readonly string[], cases: readonly GroupedCase[]): void {
+  remembered.set(keyOf(cwd, words), cases);
+}
+
+export async function listCases(
+  collection: Collection,
+  supervisor: Supervisor,
+): Promise<readonly GroupedCase[]> {
+  const known = remembered.get(keyOf(collection.cwd, collection.words));
+  if (known) return known;
+  const { names, groups } = await collect(collection, supervisor);
+  return names.map((name, index) => ({ name, group: groups[index] ?? name }));
+}

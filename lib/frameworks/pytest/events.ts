@@ -8,6 +8,8 @@ export interface Listing {
   names: string[];
   /** For each name, the module or class whose set-up it shares. */
   groups: (string | null)[];
+  /** For each name, its markers that begin with `skip-`. */
+  skipMarkers: string[][];
   /** The files and folders that pytest searched. */
   paths: string[];
   /** pytest.ini or its like. Empty if there is none. */

@@ -4,7 +4,7 @@ import { environmentOf } from '../../ctest/testVariables.js';
 import type { CaseSelection } from '../../model/cases.js';
 import type { Framework, Subject } from '../framework.js';
 import type { CaseListener, Launch, Program, Sighting, Surroundings, Watch } from '../program.js';
-import { collect } from './collect.js';
+import { listCases } from './collect.js';
 import { parseCommand } from './command.js';
 import { EventFile } from './events.js';
 import { type Invocation, type Orders, launchWithPlugin, writeNames } from './plugin.js';
@@ -86,9 +86,9 @@ function programOf(subject: Subject): Program {
         subject: test.name,
         seconds,
       };
-      const listing = await collect(collection, surroundings.supervisor);
-      for (const [index, name] of listing.names.entries()) groups.set(name, listing.groups[index] ?? name);
-      return listing.names;
+      const cases = await listCases(collection, surroundings.supervisor);
+      for (const { name, group } of cases) groups.set(name, group);
+      return cases.map(({ name }) => name);
     },
     select: (selection, surroundings) =>
       selection ? launch(selection, surroundings, {}) : { variables: {} },

@@ -66,6 +66,11 @@ def group_of(item):
     return "::".join(parts[:2]) if "class" in scopes and len(parts) > 2 else None
 
 
+def skip_markers_of(item):
+    markers = item.iter_markers() if hasattr(item, "iter_markers") else []
+    return [marker.name for marker in markers if marker.name.startswith("skip-")]
+
+
 def describe_failure(report):
     crash = getattr(report.longrepr, "reprcrash", None)
     traceback = u"%s" % (report.longrepr,)
@@ -125,6 +130,7 @@ class Reporter(object):
             "listing",
             names=[name_of(item.nodeid) for item in session.items],
             groups=[group_of(item) for item in session.items],
+            skipMarkers=[skip_markers_of(item) for item in session.items],
             paths=[str(path) for path in config.args],
             configFile=str(getattr(config, "inipath", None) or getattr(config, "inifile", None) or ""),
             startsWorkers=bool(getattr(config.option, "numprocesses", None)),

@@ -1,0 +1,143 @@
+// Reads a component's test_categories.yaml. Its format is the component's and keeps growing, so a key that we do
+// not know is refused wherever it could change which cases run.
+import * as z from 'zod';
+import { SetupError, UsageError } from '../../base/errors.js';
+import { readUserFile } from '../../base/files.js';
+import { limits } from '../../base/limits.js';
+import { normalizeName } from '../../discover/profile/profiles.js';
+import { parseYamlFile } from '../../discover/yamlFile.js';
+import { suggestNearest } from '../../text/phrases.js';
+
+/** As the Python script that the file was written for spells it. */
+const text = z
+  .union([z.string(), z.number(), z.boolean()], 'expected text')
+  .transform((value) => (value === true ? 'True' : value === false ? 'False' : String(value)));
+const texts = z.array(text, 'expected a list').nullish();
+const workers = z.int().min(0).max(limits.parallel).nullish();
+
+const runKeys = {
+  name: text.nullish(),
+  test_paths: texts,
+  pytest_markers: texts,
+  exclude_markers: texts,
+  pytest_args: texts,
+  parallel_workers: workers,
+};
+const categoryKeys = { ...runKeys, runs: z.array(z.looseObject(runKeys)).nullish() };
+const settingKeys = {
+  parallel_workers: workers,
+  category_timeouts: z.record(z.string(), z.number().min(0).max(limits.durationSeconds).nullable()).nullish(),
+  environment: z.record(z.string().regex(/^[A-Za-z_]\w*$/, 'not a variable name'), text).nullish(),
+};
+const fileKeys = {
+  test_categories: z.record(z.string(), z.unknown(), 'expected the tiers by their names'),
+  execution_settings: z.looseObject(settingKeys).nullish(),
+};
+
+/** Keys that only speak to people. */
+const PROSE = /^(x-|\.)|^(description|labels|comments?|notes?|owners?|title|version|metadata)$/;
+/** A setting says how cases run, unless its name speaks of which. */
+const SELECTS = /clude|skip|select|filter|marker|path|pattern|ignore|only|arg|opts|tests|disable|keyword/i;
+const TIMING = /time|duration|minutes|seconds/;
+
+/** One start of pytest in the script that the file was written for. */
+export interface Run {
+  name: string;
+  paths: readonly string[];
+  markers: readonly string[];
+  excludedMarkers: readonly string[];
+  args: readonly string[];
+  workers: number;
+}
+
+export interface Category {
+  /** All the tiers of the file. */
+  tiers: string[];
+  runs: Run[];
+  caseSeconds?: number;
+  environment: Readonly<Record<string, string>>;
+  /** The keys that we do not know and can do without. */
+  ignored: string[];
+}
+
+/** Only the tier that is asked for has to make sense. Throws a UsageError if the file does not have it. */
+export function readCategory(file: string, tier: string): Category {
+  const whole = parse(file, z.looseObject(fileKeys));
+  const names = Object.keys(whole.data.test_categories);
+  const tiers = names.map(normalizeName);
+  const key = names[tiers.indexOf(tier)];
+  if (key === undefined)
+    throw new UsageError(
+      `${file} has no tier "${tier}".${suggestNearest(tier, tiers)} Its tiers are ${tiers.join(', ')}.`,
+    );
+  const schema = z.object({ test_categories: z.object({ [key]: z.looseObject(categoryKeys) }) });
+  const category = parse(file, schema).data.test_categories[key] ?? {};
+  const settings = whole.data.execution_settings ?? {};
+
+  const ignored: string[] = [];
+  const refuse = (path: PropertyKey[], message: string): SetupError =>
+    new SetupError(whole.errorAt(path, message).message);
+  const checkKeys = (
+    path: PropertyKey[],
+    value: object,
+    known: object,
+    harmless: (name: string) => boolean,
+  ): void => {
+    for (const name of Object.keys(value).filter(
+      (other) => !Object.hasOwn(known, other) && !PROSE.test(other),
+    )) {
+      if (!harmless(name))
+        throw refuse(
+          [...path, name],
+          `rocm-ctest does not know this key, and it may change which cases run.${suggestNearest(name, Object.keys(known))}`,
+        );
+      ignored.push([...path, name].join('.'));
+    }
+  };
+  const isTiming = (name: string): boolean => TIMING.test(name) && !SELECTS.test(name);
+  const at = ['test_categories', key];
+  checkKeys([], whole.data, fileKeys, isTiming);
+  checkKeys(['execution_settings'], settings, settingKeys, (name) => !SELECTS.test(name));
+  checkKeys(at, category, categoryKeys, isTiming);
+  if (
+    category.runs?.length &&
+    (category.test_paths ?? category.pytest_markers ?? category.exclude_markers ?? category.pytest_args)
+  )
+    throw refuse(
+      [...at, 'runs'],
+      'beside runs, it is not clear what the paths, markers and arguments of the tier apply to',
+    );
+
+  const runs = (category.runs?.length ? category.runs : [category]).map((run, index): Run => {
+    const path = run === category ? at : [...at, 'runs', index];
+    if (run !== category) checkKeys(path, run, runKeys, isTiming);
+    if (!run.test_paths?.length) throw refuse(path, 'it has no test_paths');
+    return {
+      name: run.name ?? String(index + 1),
+      paths: run.test_paths,
+      markers: run.pytest_markers ?? [],
+      excludedMarkers: run.exclude_markers ?? [],
+      args: run.pytest_args ?? [],
+      workers: (run.parallel_workers ?? category.parallel_workers ?? settings.parallel_workers) || 1,
+    };
+  });
+  if (new Set(runs.map(({ name }) => name)).size < runs.length)
+    throw refuse([...at, 'runs'], 'two of them have the same name');
+  const caseSeconds = new Map(Object.entries(settings.category_timeouts ?? {})).get(key) || undefined;
+  return { tiers, runs, caseSeconds, environment: settings.environment ?? {}, ignored };
+}
+
+/** The file is part of the prefix, so a fault in it is not the user's. */
+function parse<T>(file: string, schema: z.ZodType<T>): ReturnType<typeof parseYamlFile<T>> {
+  try {
+    const source = readUserFile(file, 'the file of tiers', limits.profileBytes);
+    return parseYamlFile(source, file, {
+      name: 'file of tiers',
+      version: Infinity,
+      schema,
+      keysAt: () => [],
+    });
+  } catch (error) {
+    throw error instanceof UsageError ? new SetupError(error.message) : error;
+  }
+}

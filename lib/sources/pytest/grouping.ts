@@ -1,0 +1,51 @@
+// Turns the cases that pytest collected into tests. It looks at nothing of the machine, so all shards agree.
+import { groupBy } from '../../base/collections.js';
+import type { CollectedCase } from '../../frameworks/pytest/suite.js';
+import { compareText } from '../../text/order.js';
+
+export interface Bundle {
+  name: string;
+  /** What pytest is given: a file, or node ids. */
+  targets: string[];
+  cases: CollectedCase[];
+}
+
+/** More than one for each worker, so that a slow part does not leave the others idle. */
+const PARTS_PER_WORKER = 2;
+/** Far below what Linux allows a command. */
+const NAME_BYTES_PER_PART = 200_000;
+
+export function fileOf(name: string): string {
+  return name.split('::')[0] ?? name;
+}
+
+/**
+ * A file is one test, which pays for one start of Python. Where the tier asks for several workers, a file with
+ * more than its share of the cases is cut into parts.
+ */
+export function bundleCases(
+  cases: readonly CollectedCase[],
+  workers: number,
+  testPerCase: readonly string[],
+): Bundle[] {
+  const share = workers > 1 ? cases.length / (workers * PARTS_PER_WORKER) : Infinity;
+  return [...groupBy(cases, ({ name }) => fileOf(name))].flatMap(([file, own]): Bundle[] => {
+    if (testPerCase.some((path) => `${file}/`.startsWith(`${path.replace(/^\.\/|\/+$/g, '')}/`)))
+      return own.map((one) => ({ name: one.name, targets: [one.name], cases: [one] }));
+    // The order of a collection can depend on Python's hash seed.
+    const groups = [...groupBy(own, ({ group }) => group)].sort(([a], [b]) => compareText(a, b));
+    const wanted = Math.min(groups.length, Math.round(own.length / share));
+    if (wanted < 2) return [{ name: file, targets: [file], cases: own }];
+    const total = Math.max(
+      wanted,
+      Math.ceil(Buffer.byteLength(own.map(({ name }) => name).join()) / NAME_BYTES_PER_PART),
+    );
+    if (total > groups.length) return [{ name: file, targets: [file], cases: own }];
+    const partOf = new Map(groups.map(([group], index) => [group, index % total]));
+    return [...groupBy(own, ({ group }) => partOf.get(group) ?? 0)].map(([index, part]) => ({
+      name: `${file} (part ${index + 1} of ${total})`,
+      targets: part.map(({ name }) => name),
+      cases: part,
+    }));
+  });
+}

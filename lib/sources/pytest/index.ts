@@ -1,0 +1,170 @@
+// The source `pytest`: the cases that pytest collects for a tier of the component's test_categories.yaml.
+import { join, resolve } from 'node:path';
+import { groupBy } from '../../base/collections.js';
+import { SetupError } from '../../base/errors.js';
+import { isFile, statIfAny } from '../../base/files.js';
+import { limits } from '../../base/limits.js';
+import type { Entry } from '../../ctest/entries.js';
+import { caseTimeoutOf } from '../../discover/profile/caseKeys.js';
+import type { PytestKeys } from '../../discover/profile/pytestKeys.js';
+import { type Suite, type SuiteRequest, collectSuite } from '../../frameworks/pytest/suite.js';
+import type { Context } from '../../process/context.js';
+import type { Origin, Preparation, Source } from '../source.js';
+import { type Category, type Run, readCategory } from './categories.js';
+import { type Bundle, bundleCases, fileOf } from './grouping.js';
+import { exactArch, fillIn, readOverride } from './variables.js';
+
+/** Added to the limits of a test's cases, for starting Python and collecting them. */
+const START_UP_SECONDS = 600;
+
+interface Keys {
+  payload?: string;
+  pytest?: PytestKeys;
+}
+
+export const pytestSource: Source = {
+  isPresent: (profile, { payload }) => isFile(categoriesFile(profile, payload)),
+
+  amend(profile, origin, { log }) {
+    const category = categoryOf(profile, origin);
+    if (category.ignored.length > 0)
+      log.warn(`${categoriesFile(profile, origin.payload)}: ignoring ${category.ignored.join(', ')}`);
+    const asTemplate = (text: string): string => text.replace(/\{\w+(:\w+)?\}/g, '{$&}');
+    const variables = Object.entries(category.environment).map(
+      ([name, value]) => [name, asTemplate(fillIn(value, origin))] as const,
+    );
+    const workers = Math.max(...category.runs.map((run) => workersOf(run, origin)));
+    return {
+      ...profile,
+      tierLabels: 'ignored',
+      tiers: Object.fromEntries(category.tiers.map((tier) => [tier, 'everything'])),
+      // The workers were meant for the whole job, and every lane runs this many tests.
+      parallel: profile.parallel ?? Math.ceil(workers / Math.max(1, origin.gpus.length)),
+      caseTimeout:
+        readOverride(origin.env, 'PYTEST_TEST_TIMEOUT', limits.durationSeconds) ??
+        category.caseSeconds ??
+        profile.caseTimeout,
+      environment: [
+        { prepend: { PYTHONPATH: ['{payload}'] }, set: { PYTHONDONTWRITEBYTECODE: 1 } },
+        ...(profile.environment ?? []),
+        { set: Object.fromEntries(variables) },
+      ],
+    };
+  },
+
+  async prepare(preparation, context) {
+    const { runs } = categoryOf(preparation.rules, preparation);
+    const omissions: string[] = [];
+    const found: { run: Run; suite: Suite; bundle: Bundle }[] = [];
+    for (const run of runs) {
+      const suite = await collectRun(run, preparation, omissions, context);
+      if (suite.cases.length === 0 && runs.length > 1)
+        omissions.push(
+          `${preparation.name}: the run ${run.name} of the tier ${preparation.tier} has no case`,
+        );
+      const bundles = bundleCases(
+        suite.cases,
+        run.workers,
+        (preparation.rules as Keys).pytest?.testPerCase ?? [],
+      );
+      for (const bundle of bundles) found.push({ run, suite, bundle });
+    }
+    if (found.length === 0)
+      throw new SetupError(
+        `pytest found no case in the tier ${preparation.tier} of ${preparation.name}. Check its paths and markers in ${categoriesFile(preparation.rules, preparation.payload)}.`,
+      );
+
+    const mostWorkers = Math.max(...runs.map((run) => workersOf(run, preparation)));
+    const runsOfFile = groupBy(found, ({ bundle }) => fileOf(bundle.cases[0]?.name ?? ''));
+    const entries = [...runsOfFile.values()].flatMap((ofFile) => {
+      const isShared = ofFile.some(({ run }) => run !== ofFile[0].run);
+      return ofFile.map(({ run, suite, bundle }) => {
+        const name = withoutPlaces(isShared ? `${run.name}: ${bundle.name}` : bundle.name, preparation);
+        return entryOf(
+          name,
+          bundle,
+          suite,
+          Math.ceil(mostWorkers / workersOf(run, preparation)),
+          preparation,
+        );
+      });
+    });
+    return { entries, omissions };
+  },
+};
+
+function categoriesFile({ pytest }: Keys, payload: string): string {
+  return resolve(payload, pytest?.categories ?? 'test_categories.yaml');
+}
+
+function categoryOf(profile: Keys, { payload, tier }: Origin): Category {
+  // The tiers of one file run the same cases in different ways, so there is no running all of them.
+  return readCategory(categoriesFile(profile, payload), tier === 'all' ? 'full' : tier);
+}
+
+function workersOf(run: Run, { env }: Origin): number {
+  return readOverride(env, 'PYTEST_NUM_WORKERS', limits.parallel) ?? run.workers;
+}
+
+async function collectRun(
+  run: Run,
+  preparation: Preparation,
+  omissions: string[],
+  { supervisor }: Context,
+): Promise<Suite> {
+  const { name, tier, payload, env, listSeconds } = preparation;
+  const fill = (texts: readonly string[]): string[] => texts.map((text) => fillIn(text, preparation));
+  const paths = fill(run.paths).filter((path) => statIfAny(resolve(payload, path)));
+  const missing = fill(run.paths).filter((path) => !paths.includes(path));
+  if (paths.length === 0)
+    throw new SetupError(
+      `none of the test_paths of the tier ${tier} is in ${payload}: ${missing.join(', ')}`,
+    );
+  for (const path of missing)
+    omissions.push(`${name}: ${path} is in the tier ${tier}, but not in ${payload}`);
+  const request: SuiteRequest = {
+    subject: `the tier ${tier} of ${name}`,
+    folder: payload,
+    paths,
+    markers: fill(run.markers),
+    excludedMarkers: fill(run.excludedMarkers),
+    args: fill(run.args),
+    env,
+    seconds: listSeconds,
+  };
+  return collectSuite(request, supervisor);
+}
+
+/** The GPU's skip marker plays no part in collecting, so that hosts with different GPUs have the same tests. */
+function entryOf(
+  name: string,
+  bundle: Bundle,
+  suite: Suite,
+  processors: number,
+  preparation: Preparation,
+): Entry {
+  const arch = exactArch(preparation);
+  const marker = arch && `skip-${arch}`;
+  const cases = bundle.cases.filter(({ skipMarkers }) => !skipMarkers.includes(marker ?? ''));
+  if (cases.length === 0) {
+    const command = ['/bin/echo', `Skipped: marked ${marker ?? ''}.`];
+    return { name, command, properties: { SKIP_REGULAR_EXPRESSION: ['^Skipped: '] } };
+  }
+  const caseSeconds = caseTimeoutOf(preparation.rules);
+  return {
+    name,
+    command: suite.commandFor(bundle.targets, cases, marker),
+    properties: {
+      ENVIRONMENT: suite.environment,
+      TIMEOUT:
+        caseSeconds && Math.min(limits.durationSeconds, caseSeconds * bundle.cases.length + START_UP_SECONDS),
+      // A run with fewer workers than the others takes more of a lane's slots.
+      PROCESSORS: processors > 1 ? processors : undefined,
+    },
+  };
+}
+
+/** A case's parameter may be a path, and hosts unpack the prefix in different places. */
+function withoutPlaces(name: string, { payload, prefix = payload }: Origin): string {
+  return name.replaceAll(join(payload, '/'), '').replaceAll(join(prefix, '/'), '');
+}
