@@ -2,7 +2,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describeError } from '../base/errors.js';
-import { isFile, readChunks, readUserFile, replaceFile } from '../base/files.js';
+import { type FileContent, isFile, readChunks, readUserFile, replaceFile } from '../base/files.js';
 import { type Environment, type Log, readVariable } from '../base/inputs.js';
 import { limits } from '../base/limits.js';
 import { type Timings, formatTimings, parseTimings } from '../plan/timings.js';
@@ -45,7 +45,7 @@ export interface Destination {
 
 /** Writes every report. One that fails is logged, and does not stop the others. */
 export function writeReports(report: Report, { folder, timings, keepTimings }: Destination, log: Log): void {
-  const write = (name: string, render: (path: string) => string | undefined): void => {
+  const write = (name: string, render: (path: string) => FileContent | undefined): void => {
     const path = join(folder, name);
     attempt(`write ${path}`, log, () => {
       const content = render(path);

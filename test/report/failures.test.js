@@ -237,7 +237,7 @@ t.test('thousands of failing cases give bounded reports, in which a rare cause s
 t.test('junit-cases.xml drops passes first, says so, and is never greener than the run', (t) => {
   const everyCase = [...casesOf('Ok', 50), ...casesOf('Skip', 2, 'skipped'), ...casesOf('Bad', 3, 'failed')];
   const { box, report } = reportsOf(t, [{ name: 'blas', everyCase }]);
-  const within = (limits) => renderJunitCases(report, { bytes: 1e6, testcases: 1000, ...limits });
+  const within = (limits) => renderJunitCases(report, { bytes: 1e6, testcases: 1000, ...limits }).join('');
   const bad = ['Bad.c0 failure', 'Bad.c1 failure', 'Bad.c2 failure'];
   t.equal(testcasesIn(within({})).length, 55);
   t.same(testcasesIn(within({ testcases: 6 })), [

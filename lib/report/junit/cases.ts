@@ -8,7 +8,6 @@ import type { CaseVerdict, Part, Report, TestResult } from '../../verdict/model.
 import { detailsOfCase, explainCase, explainPart, toPlainText } from '../details.js';
 import { OUTCOME_WORDS, placeOf } from '../wording.js';
 import {
-  type Testcase,
   type Testsuite,
   element,
   isRed,
@@ -18,6 +17,7 @@ import {
   testsuitesOf,
   text,
 } from './document.js';
+import type { Testcase } from './testcases.js';
 import { describePart } from './tests.js';
 
 export const JUNIT_CASES_MARK = '<testsuites name="rocm-ctest-cases"';
@@ -37,7 +37,7 @@ interface Owner {
 }
 
 /** Undefined if the cases of no test were observed. */
-export function renderJunitCases(report: Report, limits = GITLAB_LIMITS): string | undefined {
+export function renderJunitCases(report: Report, limits = GITLAB_LIMITS): (Buffer | string)[] | undefined {
   const testsuites = testsuitesOf(report);
   const owners = testsuites.flatMap((testsuite) =>
     testsuite.tests.map((test) => ({
@@ -59,7 +59,7 @@ export function renderJunitCases(report: Report, limits = GITLAB_LIMITS): string
 
   const absent = sum(observed, ({ test, written }) => Math.max(0, (test.cases?.ran ?? 0) - written.size));
   const remarks = file.isFull || (absent > 0 && file.lacksLines) ? [renderRemark(file, absent)] : [];
-  const filled = testsuites.filter(({ testcases }) => testcases.length > 0);
+  const filled = testsuites.filter(({ testcases }) => testcases.totals.tests > 0);
   return renderDocument('rocm-ctest-cases', report, filled, remarks);
 }
 
@@ -83,7 +83,7 @@ class BoundedFile {
     const entry = render();
     this.bytes += Buffer.byteLength(entry.xml) + 1;
     this.isFull = this.bytes > this.limits.bytes || ++this.testcases > this.limits.testcases;
-    if (!this.isFull) testsuite.testcases.push(entry);
+    if (!this.isFull) testsuite.testcases.add(entry);
     return !this.isFull;
   }
 }

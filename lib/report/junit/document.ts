@@ -13,16 +13,10 @@ import {
 } from '../../verdict/model.js';
 import { findingsOf } from '../findings.js';
 import { describeGroup, groupFindings } from '../groups.js';
+import { plainNotices } from '../wording.js';
+import { type Kind, type Testcase, Testcases } from './testcases.js';
 
-/** Undefined is a pass. */
-export type Kind = 'failure' | 'error' | 'skipped' | undefined;
 type Attributes = Record<string, string | number | undefined>;
-
-export interface Testcase {
-  kind: Kind;
-  seconds: number;
-  xml: string;
-}
 
 /** The tests of one component in one suite. */
 export interface Testsuite {
@@ -30,7 +24,7 @@ export interface Testsuite {
   suite: SuiteResult;
   component: string;
   tests: TestResult[];
-  testcases: Testcase[];
+  testcases: Testcases;
 }
 
 /** With no testcases yet. */
@@ -48,7 +42,7 @@ export function testsuitesOf(report: Report): Testsuite[] {
       const { tier, arch } = suite.header;
       const name =
         rivals.length === 1 ? component : [component, tier, arch, position + 1].filter(Boolean).join('-');
-      return { name, suite, component, tests, testcases: [] };
+      return { name, suite, component, tests, testcases: new Testcases() };
     }),
   );
 }
@@ -76,53 +70,39 @@ export function testcase(
   return { kind, seconds, xml: element('testcase', { name, classname, time: seconds.toFixed(3) }, children) };
 }
 
-/** `remarks` are testcases about the file itself. The first testsuite carries the run's notices. */
-export function renderDocument(
-  name: string,
-  report: Report,
-  testsuites: readonly Testsuite[],
-  remarks: readonly Testcase[] = [],
-): string {
-  const own = [...remarks];
+/** The file, in pieces. `remarks` are testcases about the file itself. The first testsuite carries the notices. */
+export function renderDocument(name: string, report: Report, testsuites: readonly Testsuite[], remarks: readonly Testcase[] = []): (Buffer | string)[] {
+  const own = new Testcases();
+  for (const remark of remarks) own.add(remark);
+  const isGreen = testsuites.every(({ testcases: { totals } }) => totals.failures + totals.errors === 0);
   // Without a case of its own, a run that proved nothing would look green to whatever reads only this file.
-  if (
-    report.exitCode !== 0 &&
-    !testsuites.some(({ testcases }) => testcases.some(({ kind }) => isRed(kind)))
-  ) {
-    const reasons = report.problems.length > 0 ? report.problems : report.notices;
-    const error = element(
-      'error',
-      { type: report.verdict === 'failed' ? 'failed' : 'unproven', message: reasons[0] },
-      text(reasons.join('\n')),
-    );
-    own.push(testcase('verdict', 'rocm-ctest', 'error', 0, error));
+  if (report.exitCode !== 0 && isGreen) {
+    const { verdict, problems } = report;
+    const error = element('error', { type: verdict, message: problems[0] }, text(problems.join('\n')));
+    own.add(testcase('verdict', 'rocm-ctest', 'error', 0, error));
   }
-  const messages = [
-    ...groupFindings(findingsOf(report)).groups.map((group) => `Cause: ${describeGroup(group)}`),
-    ...report.notices.map((notice) => `${report.alerts.includes(notice) ? 'WARNING' : 'Note'}: ${notice}`),
-    ...report.problems.map((problem) => `Unproven: ${problem}`),
-  ];
-  const notes = messages.length > 0 ? `\n${element('system-out', {}, text(messages.join('\n')))}` : '';
-  const rendered = testsuites.map(({ name, suite, component, testcases }, position) => {
+  const notes = renderNotes(report);
+  const suites = testsuites.map(({ name, suite, component, testcases }) => {
     const { tier, arch, at, host } = suite.header;
     const properties = renderProperties([
       ...Object.entries({ component, tier, arch, fingerprint: suite.planned?.fingerprint }),
       ...suite.alerts.map((alert) => ['warning', alert] as const),
     ]);
-    const timestamp = new Date(at).toISOString().slice(0, 19);
-    return renderSuite(
-      { name, timestamp, hostname: host },
-      testcases,
-      properties,
-      position === 0 ? notes : '',
-    );
+    const attributes: Attributes = { name, timestamp: new Date(at).toISOString().slice(0, 19), hostname: host };
+    return { attributes, properties, testcases };
   });
-  const hasNotes = rendered.length === 0 && notes !== '';
-  if (own.length > 0 || hasNotes)
-    rendered.push(renderSuite({ name: 'rocm-ctest' }, own, '', hasNotes ? notes : ''));
-  const totals = totalsOf([...testsuites.flatMap(({ testcases }) => testcases), ...own]);
-  const body = rendered.map((xml) => `\n${xml}`).join('');
-  return `<?xml version="1.0" encoding="UTF-8"?>\n${element('testsuites', { name, ...totals }, `${body}\n`)}\n`;
+  if (own.totals.tests > 0 || (suites.length === 0 && notes !== ''))
+    suites.push({ attributes: { name: 'rocm-ctest' }, properties: '', testcases: own });
+  return [
+    '<?xml version="1.0" encoding="UTF-8"?>\n',
+    `${startTag('testsuites', { name, ...totalsOf(suites.map(({ testcases }) => testcases)) })}>\n`,
+    ...suites.flatMap(({ attributes, properties, testcases }, position) => [
+      `${startTag('testsuite', { ...attributes, ...totalsOf([testcases]) })}>\n${properties}`,
+      ...testcases.pieces(),
+      `${position === 0 ? notes : ''}</testsuite>\n`,
+    ]),
+    '</testsuites>\n',
+  ];
 }
 
 export function text(output = ''): string {
@@ -131,35 +111,40 @@ export function text(output = ''): string {
 
 /** `content` must already be XML. */
 export function element(name: string, attributes: Attributes, content = ''): string {
+  const start = startTag(name, attributes);
+  return content === '' ? `${start}/>` : `${start}>${content}</${name}>`;
+}
+
+function startTag(name: string, attributes: Attributes): string {
   let start = `<${name}`;
   for (const [key, value] of Object.entries(attributes)) {
     if (value !== undefined) start += ` ${key}="${escapeXmlAttribute(String(value))}"`;
   }
-  return content === '' ? `${start}/>` : `${start}>${content}</${name}>`;
+  return start;
 }
 
-function renderSuite(
-  attributes: Attributes,
-  testcases: readonly Testcase[],
-  before: string,
-  after: string,
-): string {
-  const body = ['', ...testcases.map(({ xml }) => xml)].join('\n');
-  return element('testsuite', { ...attributes, ...totalsOf(testcases) }, `${before}${body}${after}\n`);
-}
-
-function totalsOf(testcases: readonly Testcase[]): Attributes {
-  const number = (kind: Kind): number => sum(testcases, (entry) => Number(entry.kind === kind));
+function totalsOf(all: readonly Testcases[]): Attributes {
+  const total = (kind: keyof Testcases['totals']): number => sum(all, ({ totals }) => totals[kind]);
   return {
-    tests: testcases.length,
-    failures: number('failure'),
-    errors: number('error'),
-    skipped: number('skipped'),
-    time: sum(testcases, ({ seconds }) => seconds).toFixed(3),
+    tests: total('tests'),
+    failures: total('failures'),
+    errors: total('errors'),
+    skipped: total('skipped'),
+    time: total('seconds').toFixed(3),
   };
+}
+
+function renderNotes(report: Report): string {
+  const notes = [
+    ...report.alerts.map((alert) => `Warning: ${alert}`),
+    ...groupFindings(findingsOf(report)).groups.map((group) => `Cause: ${describeGroup(group)}`),
+    ...report.problems.map((problem) => `Unproven: ${problem}`),
+    ...plainNotices(report).map((notice) => `Note: ${notice}`),
+  ];
+  return notes.length === 0 ? '' : `${element('system-out', {}, text(notes.join('\n')))}\n`;
 }
 
 function renderProperties(properties: readonly (readonly [string, string | undefined])[]): string {
   const given = properties.filter(([, value]) => value !== undefined);
-  return `\n${element('properties', {}, given.map(([name, value]) => element('property', { name, value })).join(''))}`;
+  return `${element('properties', {}, given.map(([name, value]) => element('property', { name, value })).join(''))}\n`;
 }

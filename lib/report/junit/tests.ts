@@ -11,17 +11,18 @@ import {
 import { detailsOf, explainPart, toPlainText } from '../details.js';
 import { countsAsFailure, tellingExecution } from '../findings.js';
 import { OUTCOME_WORDS } from '../wording.js';
-import { type Testcase, element, kindOf, renderDocument, testcase, testsuitesOf, text } from './document.js';
+import { element, kindOf, renderDocument, testcase, testsuitesOf, text } from './document.js';
+import type { Testcase } from './testcases.js';
 
 export const JUNIT_MARK = '<testsuites name="rocm-ctest"';
 
 const MOST_CASES_OF_A_PART = 10;
 const MOST_EARLIER_FAILURES = 10;
 
-export function renderJunit(report: Report): string {
+export function renderJunit(report: Report): (Buffer | string)[] {
   const testsuites = testsuitesOf(report);
   for (const { name, suite, tests, testcases } of testsuites)
-    for (const test of tests) testcases.push(renderTest(suite, test, name));
+    for (const test of tests) testcases.add(renderTest(suite, test, name));
   return renderDocument('rocm-ctest', report, testsuites);
 }
 
