@@ -8,6 +8,7 @@ import { formatDuration } from '../text/duration.js';
 import { count } from '../text/phrases.js';
 import { printableBlock, printableLine, truncate } from '../text/printable.js';
 import { quoteMessage } from './details.js';
+import { tellingOutput } from './findings.js';
 import { likenessOf } from './groups.js';
 import { TAG_WIDTH, labelOf, printDetails, printOutput, tag } from './lines.js';
 import type { Terminal } from './terminal.js';
@@ -87,7 +88,7 @@ export class ConsoleListener implements Listener {
       suspicion ?? explain(cause, diagnosis),
     );
     if (!this.verbose && (isFailure(status) || status === 'interrupted') && this.isNews(execution))
-      printOutput(terminal, labelOf(execution), execution.output);
+      printOutput(terminal, labelOf(execution), tellingOutput(execution));
   }
 
   /** Whether its output may tell what earlier ones did not: many tests with one cause, or many rounds, say the same. */
@@ -114,7 +115,8 @@ export class ConsoleListener implements Listener {
         ]);
         return;
       }
-      const cause = diagnosis?.line === undefined ? '' : ` - ${printableLine(diagnosis.summary)}`;
+      const likeness = diagnosis?.line === undefined ? undefined : likenessOf(diagnosis);
+      const cause = likeness === undefined ? '' : ` - ${printableLine(likeness)}`;
       const gpu = execution.lane > 0 ? terminal.paint('dim', ` (GPU ${execution.gpus.join(',')})`) : '';
       terminal.print(
         `${tag(terminal, status)} ${formatDuration(seconds).padStart(7)}  ${labelOf(execution)}, ` +
@@ -136,7 +138,7 @@ export class ConsoleListener implements Listener {
       uncorrectableErrors !== undefined && count(uncorrectableErrors, 'uncorrectable error'),
     ].filter(Boolean);
     const gpu = describePlace(this.host, [index]) + (facts.length > 0 ? ` (${facts.join(', ')})` : '');
-    const text = `${gpu}: ${evidence}. Void, and to be run again elsewhere: ${count(voided.length, 'result')} from it`;
+    const text = `${gpu}: ${evidence}. What did not pass on it is void, and runs again elsewhere`;
     this.terminal.print(
       `${this.terminal.paint('red', 'RETIRED'.padStart(TAG_WIDTH))} ${printableLine(text)}`,
     );

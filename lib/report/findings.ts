@@ -1,7 +1,9 @@
 // The results that a person should look at.
+import { limits } from '../base/limits.js';
+import type { CaseResult } from '../model/cases.js';
 import type { Diagnosis } from '../model/cause.js';
 import { isFailure } from '../model/status.js';
-import { displayName } from '../model/tests.js';
+import { type Slice, displayName } from '../model/tests.js';
 import type { Execution } from '../record/runRecord.js';
 import {
   type CaseVerdict,
@@ -11,6 +13,9 @@ import {
   type TestResult,
   isDoubtful,
 } from '../verdict/model.js';
+import { isVague } from './wording.js';
+
+const LINES_OF_A_CASE = 20;
 
 /** A part, with all that it belongs to. */
 export interface Finding {
@@ -44,6 +49,26 @@ export function tellingExecution({ outcome, deciding, executions }: Part): Execu
   return outcome === 'flaky' ? (executions.findLast(countsAsFailure) ?? deciding) : deciding;
 }
 
+/** Where cases are to blame, the output of the hundreds that passed only hides them. It is left to the log. */
+export function tellingOutput(execution: Execution | undefined): string | undefined {
+  const { output, blamesCases, caseResults = [], status } = execution ?? {};
+  const lines = blamesCases ? (output?.trimEnd().split('\n') ?? []) : [];
+  if (lines.length <= 2 * LINES_OF_A_CASE) return output;
+  const endedInCase = status !== 'failed';
+  const failed = ({ status }: CaseResult): boolean => isFailure(status);
+  const name = (endedInCase ? caseResults.findLast(failed) : caseResults.find(failed))?.name;
+  const mention = lines.findIndex((line) => name !== undefined && `${line} `.includes(`${name} `));
+  if (endedInCase && mention < 0) return output;
+  const start = mention < 0 ? lines.length - LINES_OF_A_CASE : mention;
+  const kept = lines.slice(start, endedInCase ? undefined : start + LINES_OF_A_CASE);
+  return `${kept.join('\n')}\n[... the log has the output of the other cases ...]`;
+}
+
+/** The slice that its process ran, as `--shard` can ask for it again. Lanes divide a shard's slice further. */
+export function sliceRunBy({ slice, portion }: Execution): Slice | undefined {
+  return slice && portion?.slice && portion.slice.total <= limits.shards ? portion.slice : slice;
+}
+
 export function countsAsFailure({ status, voided }: Execution): boolean {
   return isFailure(status) && !voided;
 }
@@ -52,10 +77,11 @@ export function countsAsFailure({ status, voided }: Execution): boolean {
 export function diagnosisOf(part: Part): Diagnosis | undefined {
   const own = tellingExecution(part)?.diagnosis;
   const [worst] = part.caseResults;
-  return own?.kind === 'failed-cases' && worst?.diagnosis ? worst.diagnosis : own;
+  return own?.kind === 'failed-cases' && worst?.diagnosis && !isVague(worst.diagnosis) ? worst.diagnosis : own;
 }
 
 /** A case that ended its process shares the diagnosis of that process, which may know the exit code. */
 export function diagnosisOfCase({ diagnosis, outcome, execution }: CaseVerdict): Diagnosis | undefined {
-  return outcome === 'crashed' || outcome === 'timeout' ? (diagnosis ?? execution.diagnosis) : diagnosis;
+  const endedProcess = outcome === 'crashed' || outcome === 'timeout';
+  return endedProcess && (!diagnosis || isVague(diagnosis)) ? (execution.diagnosis ?? diagnosis) : diagnosis;
 }

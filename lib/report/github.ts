@@ -15,9 +15,9 @@ import {
   explainPart,
   toPlainText,
 } from './details.js';
-import { type Finding, findingsOf, tellingExecution } from './findings.js';
+import { type Finding, findingsOf, tellingExecution, tellingOutput } from './findings.js';
 import { type FailureGroup, describeGroup, groupFindings, sampleCases } from './groups.js';
-import { reproduceCommand } from './reproduce.js';
+import { reproduceAfterOthers } from './reproduce.js';
 import { describeSuite } from './summary.js';
 import type { Terminal } from './terminal.js';
 import { OUTCOME_WORDS, describeCounts, placeOf, plainNotices } from './wording.js';
@@ -82,10 +82,10 @@ function fillLevel(
 
 /** One for each failing case, or else one for the test. */
 function annotationsOf(finding: Finding, most: number): Annotation[] {
-  const { suite, test, part, label } = finding;
+  const { test, part, label } = finding;
   const join = (...lines: (string | false)[]): string => lines.filter(Boolean).join('\n');
   if (part.caseResults.length === 0) {
-    const output = printableBlock(tellingExecution(part)?.output?.slice(-1500) ?? '').trim();
+    const output = printableBlock(tellingOutput(tellingExecution(part))?.slice(-1500) ?? '').trim();
     const message = join(explainPart(part), toPlainText(detailsOf(finding, 0)), output);
     return [{ title: `${label} ${OUTCOME_WORDS[part.outcome]}`, message }];
   }
@@ -94,7 +94,7 @@ function annotationsOf(finding: Finding, most: number): Annotation[] {
     message: join(
       `${explainCase(result)}, on ${placeOf(result.execution)}`,
       toPlainText(detailsOfCase(test, result, true)),
-      result.ranAfterOthers && `If it fails only after other cases: ${reproduceCommand(suite, test, part)}`,
+      result.ranAfterOthers && `If it fails only after other cases: ${reproduceAfterOthers(test, result)}`,
     ),
   }));
 }
@@ -138,7 +138,7 @@ function describeFolded({ advice, folded }: FailureGroup, mostNames: number): st
 
 function renderFinding(finding: Finding): string {
   const { part, label } = finding;
-  const output = printableBlock(tellingExecution(part)?.output?.slice(-4000) ?? '');
+  const output = printableBlock(tellingOutput(tellingExecution(part))?.slice(-4000) ?? '');
   return [
     `\n### ${escapeMarkdown(truncate(label, 500))}: ${OUTCOME_WORDS[part.outcome]}`,
     escapeMarkdown(explainPart(part)),

@@ -4,12 +4,13 @@ import { isFailure } from '../model/status.js';
 import { count } from '../text/phrases.js';
 import type { CaseVerdict, Part, TestResult } from '../verdict/model.js';
 import { type Finding, diagnosisOf, diagnosisOfCase } from './findings.js';
+import { isVague } from './wording.js';
 
 const MOST_GROUPS = 20;
+/** Half a million cases may each have a cause of their own. */
+const MOST_CAUSES = 10_000;
 /** Of a group with more tests than this, text reports describe the first and only name the others. */
 const MOST_DESCRIBED = 5;
-/** Nearly every failure ends in one of these ways, so they make no two failures alike. */
-const VAGUE_KINDS = new Set(['exit-code', 'failed-cases', 'pattern']);
 
 export interface FailureGroup {
   kind: string;
@@ -49,7 +50,7 @@ export function groupFindings(findings: readonly Finding[]): {
         members: [],
         folded: [],
       };
-      byLikeness.set(key, group);
+      if (byLikeness.size < MOST_CAUSES) byLikeness.set(key, group);
       group.tests.add(finding.test);
       if (isCase) group.cases++;
       own.add(group);
@@ -76,7 +77,7 @@ export function likenessOf(diagnosis: Diagnosis | undefined): string | undefined
   if (!diagnosis) return undefined;
   const { kind, summary, exitCode = 1 } = diagnosis;
   if (kind === 'exit-code' && exitCode !== 1) return `exit code ${exitCode}`;
-  return VAGUE_KINDS.has(kind) ? undefined : summary;
+  return isVague(diagnosis) ? undefined : summary;
 }
 
 /** Up to `most` of the cases, in their order. Each cause gets a place before any cause gets a second. */

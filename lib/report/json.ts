@@ -2,10 +2,10 @@
 import type { Diagnosis } from '../model/cause.js';
 import type { Execution } from '../record/runRecord.js';
 import { truncate } from '../text/printable.js';
-import type { CaseVerdict, Part, Report, ShardResult, SuiteResult, TestResult } from '../verdict/model.js';
+import type { Report, ShardResult, SuiteResult, TestResult } from '../verdict/model.js';
 import { diagnosisOf, diagnosisOfCase, findingsOf, tellingExecution } from './findings.js';
 import { groupFindings } from './groups.js';
-import { onSameGpus, reproduceCase, reproduceCommand } from './reproduce.js';
+import { onSameGpus, reproduceAfterOthers, reproduceCase, reproduceCommand } from './reproduce.js';
 import type {
   CaseSummary,
   ExecutionSummary,
@@ -108,7 +108,7 @@ function summarizeTest(suite: SuiteResult, test: TestResult, room: Room): TestSu
       executions.map((execution) => summarizeExecution(shard, execution)),
     ),
   };
-  if (cases ?? test.caseResults.length > 0) Object.assign(summary, summarizeCases(suite, test, room));
+  if (cases ?? test.caseResults.length > 0) Object.assign(summary, summarizeCases(test, room));
   if (outcome === 'passed' || outcome === 'skipped' || outcome === 'disabled') return summary;
   const execution = tellingExecution(worst);
   return {
@@ -121,7 +121,6 @@ function summarizeTest(suite: SuiteResult, test: TestResult, room: Room): TestSu
 }
 
 function summarizeCases(
-  suite: SuiteResult,
   test: TestResult,
   room: Room,
 ): Pick<TestSummary, 'caseResults' | 'caseResultsLeftOut'> {
@@ -129,12 +128,10 @@ function summarizeCases(
   const detailed = Math.max(FEWEST_CASES, room.detailedCases);
   room.cases -= listed.length;
   room.detailedCases -= listed.length;
-  const partOf = ({ execution }: CaseVerdict): Part =>
-    test.parts.find(({ executions }) => executions.includes(execution)) ?? test.worst;
   const caseResults = listed.map((result, position): CaseSummary => {
     const { name, outcome, seconds, explanation, message, execution, knownFailure, rate } = result;
     const diagnosis = diagnosisOfCase(result);
-    const causeKind = diagnosis?.kind ?? 'failed-cases';
+    const causeKind = diagnosis?.kind ?? 'failed-case';
     const reproduce = reproduceCase(test, result);
     if (position >= detailed) return { name, outcome, seconds, explanation, causeKind, reproduce };
     const words = message && truncate(message, LONGEST_MESSAGE);
@@ -146,7 +143,7 @@ function summarizeCases(
       message: words,
       ...summarizeFailure(diagnosis, execution, reproduce),
       causeKind,
-      reproduceAfterOthers: result.ranAfterOthers ? reproduceCommand(suite, test, partOf(result)) : undefined,
+      reproduceAfterOthers: result.ranAfterOthers ? reproduceAfterOthers(test, result) : undefined,
       knownFailure: knownFailure?.reason,
       rate,
       log: execution.log,
@@ -175,6 +172,7 @@ function summarizeFailure(
 }
 
 function summarizeExecution(shard: number, execution: Execution): ExecutionSummary {
-  const { slice, status, seconds, gpus, log, portion, round, voided } = execution;
+  const { status, seconds, gpus, log, portion, round, voided } = execution;
+  const slice = portion?.slice ?? execution.slice;
   return { shard, slice, status, seconds, gpus, log, portion: portion?.reason, round, voided };
 }

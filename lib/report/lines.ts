@@ -4,6 +4,7 @@ import type { Execution } from '../record/runRecord.js';
 import { printableBlock, printableLine, truncate } from '../text/printable.js';
 import type { Outcome } from '../verdict/model.js';
 import type { Detail } from './details.js';
+import { sliceRunBy } from './findings.js';
 import type { Colour, Terminal } from './terminal.js';
 
 const TAGS: Record<Outcome, [string, Colour]> = {
@@ -29,7 +30,7 @@ export function tag(terminal: Terminal, outcome: Outcome): string {
 
 export function labelOf(execution: Execution): string {
   const where = execution.record.header.components.length > 1 ? `${execution.component}: ` : '';
-  return printableLine(truncate(`${where}${displayName(execution, execution.slice)}`, 1000));
+  return printableLine(truncate(`${where}${displayName(execution, sliceRunBy(execution))}`, 1000));
 }
 
 /** A test's output, set off from our lines and folded on GitHub. */

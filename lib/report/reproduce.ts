@@ -1,26 +1,34 @@
 // The commands that run one failure again.
+import { groupBy, unique } from '../base/collections.js';
 import { pinTo } from '../environment/gpu/visibility.js';
 import { escapeCaseName } from '../model/casePatterns.js';
 import { type RunSettings, onlyGiven, settingsToRepeat, settingsToWords } from '../model/settings.js';
+import type { Slice } from '../model/tests.js';
 import type { EventOf } from '../record/events.js';
 import type { Execution } from '../record/runRecord.js';
 import { settingsOf, variablesOf } from '../record/settings.js';
 import { flagWords, shellCommand } from '../text/shell.js';
 import type { CaseVerdict, Part, SuiteResult, TestResult } from '../verdict/model.js';
-import { tellingExecution } from './findings.js';
+import { sliceRunBy, tellingExecution } from './findings.js';
 
 type Header = EventOf<'run-started'>;
 
 /** One command that runs exactly this test, or this slice of it, as it was run. */
 export function reproduceCommand(suite: SuiteResult, test: TestResult, part: Part): string {
-  const { slice } = part;
-  const header = tellingExecution(part)?.record.header ?? suite.header;
-  const { cases, casePosition, ignoreLists, regexIgnoreLists } = settingsOf(header);
-  // Ignore lists can name cases. Without them other cases would run, and a slice would hold others.
-  const lists = test.cases ? { ignoreLists, regexIgnoreLists } : {};
-  // Shard K of N runs slice K of N of a sliced test.
-  const shard = slice ? `${slice.index + 1}/${slice.total}` : '1/1';
-  return commandFor(header, test, shard, onlyGiven({ ...lists, cases, casePosition }));
+  const execution = tellingExecution(part);
+  const slice = (execution?.portion && sliceRunBy(execution)) ?? part.slice;
+  return commandForSlice(execution?.record.header ?? suite.header, test, slice);
+}
+
+/** One command that runs this case after those that came before it. */
+export function reproduceAfterOthers(test: TestResult, { execution }: CaseVerdict): string {
+  return commandForSlice(execution.record.header, test, sliceRunBy(execution));
+}
+
+/** The commands for the part and for the other slices in which these cases failed after others. */
+export function reproduceSlices(suite: SuiteResult, test: TestResult, part: Part, cases: readonly CaseVerdict[]): string[] {
+  const others = groupBy(cases.filter(({ ranAfterOthers }) => ranAfterOthers), ({ execution }) => execution);
+  return unique([reproduceCommand(suite, test, part), ...[...others.values()].map(([first]) => reproduceAfterOthers(test, first))]);
 }
 
 /** One command that runs only this case. */
@@ -49,6 +57,15 @@ export function realCommand({ command, workingDirectory }: Execution): string | 
   if (!command) return undefined;
   const move = workingDirectory === undefined ? '' : `${shellCommand(['cd', workingDirectory])} && `;
   return move + shellCommand(command);
+}
+
+function commandForSlice(header: Header, test: TestResult, slice: Slice | undefined): string {
+  const { cases, casePosition, ignoreLists, regexIgnoreLists } = settingsOf(header);
+  // Ignore lists can name cases. Without them other cases would run, and a slice would hold others.
+  const lists = test.cases ? { ignoreLists, regexIgnoreLists } : {};
+  // Shard K of N runs slice K of N of a sliced test.
+  const shard = slice ? `${slice.index + 1}/${slice.total}` : '1/1';
+  return commandFor(header, test, shard, onlyGiven({ ...lists, cases, casePosition }));
 }
 
 function commandFor(header: Header, test: TestResult, shard: string, selection: RunSettings): string {

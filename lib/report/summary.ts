@@ -5,7 +5,7 @@ import { printableLine, truncate } from '../text/printable.js';
 import type { Report, SuiteResult } from '../verdict/model.js';
 import { TAG_WIDTH, printDetails, printOutput, tag } from './lines.js';
 import { describeExpectedFailures, detailsOf, explainPart } from './details.js';
-import { findingsOf, tellingExecution } from './findings.js';
+import { findingsOf, tellingExecution, tellingOutput } from './findings.js';
 import { describeGroup, groupFindings } from './groups.js';
 import type { Colour, Terminal } from './terminal.js';
 import { describeCaseTotals, describeCounts, plainNotices } from './wording.js';
@@ -48,7 +48,7 @@ export function printSummary(
     const explanation = printableLine(explainPart(part));
     terminal.print(`${tag(terminal, part.outcome)} ${name}${explanation && ` - ${explanation}`}`);
     printDetails(terminal, detailsOf(finding, mostCases));
-    if (withOutput && position < MOST_OUTPUTS) printOutput(terminal, name, tellingExecution(part)?.output);
+    if (withOutput && position < MOST_OUTPUTS) printOutput(terminal, name, tellingOutput(tellingExecution(part)));
   }
   for (const line of describeExpectedFailures(report))
     terminal.print(`${tag(terminal, 'expected-failure')} ${printableLine(truncate(line, 4000))}`);

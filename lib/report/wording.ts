@@ -43,12 +43,17 @@ export function plainNotices({ notices, alerts }: Report): string[] {
   return notices.filter((notice) => !alerts.includes(notice));
 }
 
+/** Nearly every failure ends in one of these ways, so they tell nothing about it. */
+export function isVague({ kind }: Diagnosis): boolean {
+  return ['exit-code', 'failed-cases', 'failed-case', 'pattern'].includes(kind);
+}
+
 /** The cause in a sentence, led by what the output showed and followed by how the program ended. */
 export function explain(explanation: string | undefined, diagnosis: Diagnosis | undefined): string {
   const text = explanation ?? '';
   if (!diagnosis) return text;
   const { summary, line, advice, exitCode, signal } = diagnosis;
-  const addsCause = (line !== undefined || advice !== undefined) && !text.includes(summary);
+  const addsCause = (line !== undefined || advice !== undefined) && !isVague(diagnosis) && !text.includes(summary);
   const lead = addsCause ? [summary, text].filter(Boolean).join(': ') : text;
   const ending = signal ?? (exitCode === undefined ? undefined : `code ${exitCode}`);
   return ending === undefined || lead.includes(ending) ? lead : `${lead} (${signal ?? `exit ${ending}`})`;

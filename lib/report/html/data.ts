@@ -120,6 +120,10 @@ export interface PartNotes extends FailureNotes {
   /** A group of several tests accounts for all that failed in it. */
   grouped?: boolean;
   cases?: PageCase[];
+  /** What its command is for, beside those of its cases. */
+  caption?: number;
+  /** For the other slices in which its cases failed. */
+  otherCommands?: string[];
   casesLeftOut?: number;
   casesMissing?: number;
 }
@@ -132,7 +136,6 @@ export interface PageCase extends FailureNotes {
   rate?: number;
   /** The position of its execution in the part. */
   execution: number;
-  afterOthers?: boolean;
 }
 
 export type PageExecution = [

@@ -2,10 +2,10 @@
 import type { Diagnosis } from '../../model/cause.js';
 import type { Execution } from '../../record/runRecord.js';
 import { OUTCOMES, type Part, type SuiteResult, type TestResult } from '../../verdict/model.js';
-import { explainCase } from '../details.js';
+import { explainCase, introduceSlices } from '../details.js';
 import { diagnosisOfCase, tellingExecution } from '../findings.js';
 import { sampleCases } from '../groups.js';
-import { pinningWords, realCommand, reproduceCase, reproduceCommand } from '../reproduce.js';
+import { pinningWords, realCommand, reproduceCase, reproduceSlices } from '../reproduce.js';
 import { describeRate, placeOf } from '../wording.js';
 import type { FailureNotes, PageCase, PartNotes } from './data.js';
 import type { Shared } from './shared.js';
@@ -22,19 +22,21 @@ export function packFailure(suite: SuiteResult, test: TestResult, part: Part, sh
     message: shared.sentence(result.message),
     rate: shared.sentence(result.rate && describeRate(result.rate)),
     execution: part.executions.indexOf(result.execution),
-    afterOthers: result.ranAfterOthers || undefined,
   }));
+  const [command = '', ...otherCommands] = reproduceSlices(suite, test, part, listed);
   const diagnosis = execution?.diagnosis;
   const isShownByCase = listed.some((result) => diagnosisOfCase(result)?.line === diagnosis?.line);
   return {
     ...packNotes(
       isShownByCase ? undefined : diagnosis,
       execution,
-      reproduceCommand(suite, test, part),
+      command,
       shared,
     ),
     started: execution && realCommand(execution),
     cases: cases.length > 0 ? cases : undefined,
+    caption: cases.length > 0 ? shared.text(introduceSlices(part, listed, otherCommands.length + 1)) : undefined,
+    otherCommands: otherCommands.length > 0 ? otherCommands : undefined,
     casesLeftOut: part.caseResults.length - cases.length || undefined,
     casesMissing: part.cases?.missing,
   };

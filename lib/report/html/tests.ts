@@ -5,7 +5,7 @@ import { type Slice, displayName, keyOf } from '../../model/tests.js';
 import type { Execution, RunRecord } from '../../record/runRecord.js';
 import { OUTCOMES, type Part, type SuiteResult, type TestResult } from '../../verdict/model.js';
 import { explainPart } from '../details.js';
-import { countsAsFailure, tellingExecution } from '../findings.js';
+import { countsAsFailure, sliceRunBy, tellingExecution } from '../findings.js';
 import type { FailureGroup } from '../groups.js';
 import { OUTCOME_WORDS, describeRate, explain, frameworkOf } from '../wording.js';
 import type { ExecutionNotes, PageExecution, PagePart, PageTest, PartNotes, TestNotes } from './data.js';
@@ -123,7 +123,7 @@ export class TestPacker {
       // `relative` is too slow to call for every test of a large merge.
       log.startsWith(place.inside) ? log.slice(place.inside.length) : relative(record.folder, log),
     ];
-    const slice = describeSlice(execution.slice);
+    const slice = describeSlice(sliceRunBy(execution));
     const kept = output === undefined || !withOutput ? undefined : this.shared.outputs.admit(output);
     const why = nonResult
       ? `${OUTCOME_WORDS[status]}${nonResult === 'check' ? '; run only to check a GPU' : ' on a retired GPU, so it does not count'}`
@@ -150,7 +150,7 @@ function titlesOf({ fixture }: TestResult, executions: readonly Execution[]): (s
   return executions.map((execution) => {
     if (isAttempt(execution)) return hasAttempts ? `${fixture ? 'Run' : 'Attempt'} ${++attempts}` : undefined;
     if (execution.round !== undefined) return `Round ${execution.round}`;
-    return execution.portion && (execution.portion.reason === 'resume' ? 'Resumed' : 'Some of its cases');
+    return execution.portion?.reason === 'resume' ? 'Resumed' : undefined;
   });
 }
 

@@ -64,6 +64,8 @@ export interface Part extends Failure {
   /** A group of several tests accounts for all that failed in it. */
   grouped: boolean;
   cases: Case[];
+  caption?: string;
+  otherCommands: string[];
   casesLeftOut: number;
   casesMissing: number;
   executions: Execution[];
@@ -76,7 +78,6 @@ export interface Case extends Failure {
   message?: string;
   rate?: string;
   execution?: Execution;
-  afterOthers?: boolean;
 }
 
 export interface Execution extends Omit<ExecutionNotes, 'cause' | 'title'> {
@@ -133,7 +134,6 @@ export function unpack({ texts, suites: packed, ...data }: PageData, packedTests
     message: notes.message === undefined ? undefined : printableBlock(at(texts, notes.message)).trim(),
     rate: line(notes.rate),
     execution: executions[notes.execution],
-    afterOthers: notes.afterOthers,
     ...unpackFailure(notes),
   });
   const unpackPart = (test: Test, [shard, outcome, runs, notes = {}]: PagePart): Part => {
@@ -145,6 +145,8 @@ export function unpack({ texts, suites: packed, ...data }: PageData, packedTests
       started: notes.started,
       grouped: notes.grouped ?? false,
       cases: notes.cases?.map((packedCase) => unpackCase(packedCase, executions)) ?? [],
+      caption: line(notes.caption),
+      otherCommands: notes.otherCommands ?? [],
       casesLeftOut: notes.casesLeftOut ?? 0,
       casesMissing: notes.casesMissing ?? 0,
       executions,

@@ -95,7 +95,7 @@ function renderDetail(test: Test, search: Search): HTMLElement {
 }
 
 function renderPart(part: Part, search: Search): Child[] {
-  const { started, slice, cases, explanation } = part;
+  const { started, cases, explanation, caption, otherCommands } = part;
   const hasOutput = ({ output, cut }: Execution): boolean => output !== undefined || cut !== undefined;
   // The cases' own messages say more than the output, and a void result is nothing to look at.
   const counted = cases.length > 0 ? [] : part.executions.filter(({ outcome }) => outcome.name !== 'void');
@@ -110,15 +110,13 @@ function renderPart(part: Part, search: Search): Child[] {
     const lead = joinFacts(title, (executions.length > 1 || cause !== explanation) && cause);
     return renderExecution(execution, lead, execution === opened, search);
   });
-  const whole = `The whole ${slice === undefined ? 'test' : 'slice'}`;
-  const afterOthers = cases.some((result) => result.afterOthers);
   return [
     started !== undefined && element('p', { class: 'started muted', title: 'What ctest started' }, started),
     ...renderEvidence(part, search),
     ...renderCases(part, search),
-    cases.length > 0 &&
-      element('p', 'muted', afterOthers ? `${whole}, if a case fails only after others:` : `${whole}:`),
+    caption !== undefined && element('p', 'caption muted', caption),
     renderCommand(part),
+    ...otherCommands.map((command) => renderCommand({ command })),
     executions.length > 0 ? rows : element('p', 'muted', `Nothing ran: ${explanation ?? 'no result'}.`),
   ];
 }
