@@ -4,7 +4,15 @@ import type { Execution } from '../record/runRecord.js';
 import { count } from '../text/phrases.js';
 import { printableBlock, printableLine, truncate } from '../text/printable.js';
 import type { CaseVerdict, Outcome, Part, Report, TestResult } from '../verdict/model.js';
-import { type Finding, diagnosisOf, diagnosisOfCase, findParts, sliceRunBy, tellingExecution } from './findings.js';
+import { isPlaced } from '../verdict/shares.js';
+import {
+  type Finding,
+  diagnosisOf,
+  diagnosisOfCase,
+  findParts,
+  sliceRunBy,
+  tellingExecution,
+} from './findings.js';
 import { sampleCases } from './groups.js';
 import { onSameGpus, realCommand, reproduceCase, reproduceCommand, reproduceSlices } from './reproduce.js';
 import { OUTCOME_WORDS, describeRate, explain, placeOf } from './wording.js';
@@ -52,15 +60,26 @@ export function detailsOf({ suite, test, part }: Omit<Finding, 'label'>, mostCas
   if (cases.length === 0) return [...details, ...commandsFor(reproduceCommand(suite, test, part), execution)];
   if (part.cases?.ran === 1 && missing === 0) return details;
   const commands = reproduceSlices(suite, test, part, cases);
-  return [...details, fact(introduceSlices(part, cases, commands.length)), ...commands.map((text): Detail => ({ kind: 'command', text }))];
+  return [
+    ...details,
+    fact(introduceSlices({ suite, test, part }, cases, commands.length)),
+    ...commands.map((text): Detail => ({ kind: 'command', text })),
+  ];
 }
 
 /** The words before the commands of `reproduceSlices`. */
-export function introduceSlices(part: Part, cases: readonly CaseVerdict[], commands: number): string {
+export function introduceSlices(
+  { suite, test, part }: Omit<Finding, 'label'>,
+  cases: readonly CaseVerdict[],
+  commands: number,
+): string {
   const execution = tellingExecution(part);
-  const isSliced = ((execution ? sliceRunBy(execution) : part.slice)?.total ?? 1) > 1;
+  const isSliced =
+    ((execution ? sliceRunBy(execution) : part.slice)?.total ?? 1) > 1 && !isPlaced(suite, test);
   const whole = commands > 1 ? 'the slices that they ran in' : `the whole ${isSliced ? 'slice' : 'test'}`;
-  return cases.some(({ ranAfterOthers }) => ranAfterOthers) ? `${whole}, if a case fails only after others:` : `${whole}:`;
+  return cases.some(({ ranAfterOthers }) => ranAfterOthers)
+    ? `${whole}, if a case fails only after others:`
+    : `${whole}:`;
 }
 
 /** `withGpu` adds the command for the GPU that it ran on. */

@@ -77,7 +77,9 @@ export function countsAsFailure({ status, voided }: Execution): boolean {
 export function diagnosisOf(part: Part): Diagnosis | undefined {
   const own = tellingExecution(part)?.diagnosis;
   const [worst] = part.caseResults;
-  return own?.kind === 'failed-cases' && worst?.diagnosis && !isVague(worst.diagnosis) ? worst.diagnosis : own;
+  return own?.kind === 'failed-cases' && worst?.diagnosis && !isVague(worst.diagnosis)
+    ? worst.diagnosis
+    : own;
 }
 
 /** A case that ended its process shares the diagnosis of that process, which may know the exit code. */

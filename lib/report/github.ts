@@ -82,7 +82,7 @@ function fillLevel(
 
 /** One for each failing case, or else one for the test. */
 function annotationsOf(finding: Finding, most: number): Annotation[] {
-  const { test, part, label } = finding;
+  const { suite, test, part, label } = finding;
   const join = (...lines: (string | false)[]): string => lines.filter(Boolean).join('\n');
   if (part.caseResults.length === 0) {
     const output = printableBlock(tellingOutput(tellingExecution(part))?.slice(-1500) ?? '').trim();
@@ -94,7 +94,8 @@ function annotationsOf(finding: Finding, most: number): Annotation[] {
     message: join(
       `${explainCase(result)}, on ${placeOf(result.execution)}`,
       toPlainText(detailsOfCase(test, result, true)),
-      result.ranAfterOthers && `If it fails only after other cases: ${reproduceAfterOthers(test, result)}`,
+      result.ranAfterOthers &&
+        `If it fails only after other cases: ${reproduceAfterOthers(suite, test, result)}`,
     ),
   }));
 }

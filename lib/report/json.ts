@@ -108,7 +108,7 @@ function summarizeTest(suite: SuiteResult, test: TestResult, room: Room): TestSu
       executions.map((execution) => summarizeExecution(shard, execution)),
     ),
   };
-  if (cases ?? test.caseResults.length > 0) Object.assign(summary, summarizeCases(test, room));
+  if (cases ?? test.caseResults.length > 0) Object.assign(summary, summarizeCases(suite, test, room));
   if (outcome === 'passed' || outcome === 'skipped' || outcome === 'disabled') return summary;
   const execution = tellingExecution(worst);
   return {
@@ -121,6 +121,7 @@ function summarizeTest(suite: SuiteResult, test: TestResult, room: Room): TestSu
 }
 
 function summarizeCases(
+  suite: SuiteResult,
   test: TestResult,
   room: Room,
 ): Pick<TestSummary, 'caseResults' | 'caseResultsLeftOut'> {
@@ -143,7 +144,7 @@ function summarizeCases(
       message: words,
       ...summarizeFailure(diagnosis, execution, reproduce),
       causeKind,
-      reproduceAfterOthers: result.ranAfterOthers ? reproduceAfterOthers(test, result) : undefined,
+      reproduceAfterOthers: result.ranAfterOthers ? reproduceAfterOthers(suite, test, result) : undefined,
       knownFailure: knownFailure?.reason,
       rate,
       log: execution.log,

@@ -9,6 +9,7 @@ import type { Execution } from '../record/runRecord.js';
 import { settingsOf, variablesOf } from '../record/settings.js';
 import { flagWords, shellCommand } from '../text/shell.js';
 import type { CaseVerdict, Part, SuiteResult, TestResult } from '../verdict/model.js';
+import { isPlaced } from '../verdict/shares.js';
 import { sliceRunBy, tellingExecution } from './findings.js';
 
 type Header = EventOf<'run-started'>;
@@ -17,18 +18,33 @@ type Header = EventOf<'run-started'>;
 export function reproduceCommand(suite: SuiteResult, test: TestResult, part: Part): string {
   const execution = tellingExecution(part);
   const slice = (execution?.portion && sliceRunBy(execution)) ?? part.slice;
-  return commandForSlice(execution?.record.header ?? suite.header, test, slice);
+  return commandForSlice(suite, execution?.record.header ?? suite.header, test, slice);
 }
 
 /** One command that runs this case after those that came before it. */
-export function reproduceAfterOthers(test: TestResult, { execution }: CaseVerdict): string {
-  return commandForSlice(execution.record.header, test, sliceRunBy(execution));
+export function reproduceAfterOthers(
+  suite: SuiteResult,
+  test: TestResult,
+  { execution }: CaseVerdict,
+): string {
+  return commandForSlice(suite, execution.record.header, test, sliceRunBy(execution));
 }
 
 /** The commands for the part and for the other slices in which these cases failed after others. */
-export function reproduceSlices(suite: SuiteResult, test: TestResult, part: Part, cases: readonly CaseVerdict[]): string[] {
-  const others = groupBy(cases.filter(({ ranAfterOthers }) => ranAfterOthers), ({ execution }) => execution);
-  return unique([reproduceCommand(suite, test, part), ...[...others.values()].map(([first]) => reproduceAfterOthers(test, first))]);
+export function reproduceSlices(
+  suite: SuiteResult,
+  test: TestResult,
+  part: Part,
+  cases: readonly CaseVerdict[],
+): string[] {
+  const others = groupBy(
+    cases.filter(({ ranAfterOthers }) => ranAfterOthers),
+    ({ execution }) => execution,
+  );
+  return unique([
+    reproduceCommand(suite, test, part),
+    ...[...others.values()].map(([first]) => reproduceAfterOthers(suite, test, first)),
+  ]);
 }
 
 /** One command that runs only this case. */
@@ -59,12 +75,18 @@ export function realCommand({ command, workingDirectory }: Execution): string | 
   return move + shellCommand(command);
 }
 
-function commandForSlice(header: Header, test: TestResult, slice: Slice | undefined): string {
+function commandForSlice(
+  suite: SuiteResult,
+  header: Header,
+  test: TestResult,
+  slice: Slice | undefined,
+): string {
   const { cases, casePosition, ignoreLists, regexIgnoreLists } = settingsOf(header);
   // Ignore lists can name cases. Without them other cases would run, and a slice would hold others.
   const lists = test.cases ? { ignoreLists, regexIgnoreLists } : {};
   // Shard K of N runs slice K of N of a sliced test.
-  const shard = slice ? `${slice.index + 1}/${slice.total}` : '1/1';
+  // Cases that were placed by name depend on the timings of that run, so the command runs them all.
+  const shard = slice && !isPlaced(suite, test) ? `${slice.index + 1}/${slice.total}` : '1/1';
   return commandFor(header, test, shard, onlyGiven({ ...lists, cases, casePosition }));
 }
 

@@ -48,7 +48,8 @@ export function printSummary(
     const explanation = printableLine(explainPart(part));
     terminal.print(`${tag(terminal, part.outcome)} ${name}${explanation && ` - ${explanation}`}`);
     printDetails(terminal, detailsOf(finding, mostCases));
-    if (withOutput && position < MOST_OUTPUTS) printOutput(terminal, name, tellingOutput(tellingExecution(part)));
+    if (withOutput && position < MOST_OUTPUTS)
+      printOutput(terminal, name, tellingOutput(tellingExecution(part)));
   }
   for (const line of describeExpectedFailures(report))
     terminal.print(`${tag(terminal, 'expected-failure')} ${printableLine(truncate(line, 4000))}`);

@@ -53,7 +53,8 @@ export function explain(explanation: string | undefined, diagnosis: Diagnosis | 
   const text = explanation ?? '';
   if (!diagnosis) return text;
   const { summary, line, advice, exitCode, signal } = diagnosis;
-  const addsCause = (line !== undefined || advice !== undefined) && !isVague(diagnosis) && !text.includes(summary);
+  const addsCause =
+    (line !== undefined || advice !== undefined) && !isVague(diagnosis) && !text.includes(summary);
   const lead = addsCause ? [summary, text].filter(Boolean).join(': ') : text;
   const ending = signal ?? (exitCode === undefined ? undefined : `code ${exitCode}`);
   return ending === undefined || lead.includes(ending) ? lead : `${lead} (${signal ?? `exit ${ending}`})`;

@@ -82,6 +82,9 @@ t.test('where cases are to blame, the output starts at the failing one', async (
   const blame = (status) => ({ status, output, blamesCases: true, caseResults: [{ name: 'S.c1', status }] });
   const tell = listen();
   for (const status of ['failed', 'crashed'])
-    t.match(tell(finished, blame(status)), /^.*\n +\| RUN S.c1\n(.*\n){3}.*the log has the output of the other cases/);
+    t.match(
+      tell(finished, blame(status)),
+      /^.*\n +\| RUN S.c1\n(.*\n){3}.*the log has the output of the other cases/,
+    );
   t.match(tell(finished, { ...blame('failed'), blamesCases: false }), 'RUN S.c99');
 });

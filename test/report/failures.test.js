@@ -99,6 +99,31 @@ t.test('a failing case has its own message and command in every report', (t) => 
   t.end();
 });
 
+t.test("cases that failed in different lanes each get their lane's slice", (t) => {
+  const slice = { index: 0, total: 1 };
+  const portions = [0, 1].map((index) => ({
+    id: `p${index}`,
+    reason: 'balance',
+    slice: { index, total: 2 },
+  }));
+  const lanes = portions.map((portion, n) => ({
+    name: 'blas',
+    slice,
+    portion,
+    lane: n + 1,
+    everyCase: casesOf(`S${n}`, 1, 'failed'),
+  }));
+  const { texts, tests } = reportsOf(t, lanes, {
+    events: [{ type: 'portions-formed', name: 'blas', slice, portions }],
+  });
+  t.match(
+    tests[0].caseResults.map(({ reproduceAfterOthers }) => reproduceAfterOthers),
+    [/--shard 1\/2 --test blas$/, /--shard 2\/2 --test blas$/],
+  );
+  t.match(texts.console, /the slices that they ran in.*\n.*--shard 1\/2.*\n.*--shard 2\/2/);
+  t.end();
+});
+
 t.test("the command for a failure's GPU holds under inherited variables", async (t) => {
   const header = { launcher: ['sh', '-c', 'env | grep -e _VISIBLE_ -e _ORDINAL'] };
   const { tests, texts } = reportsOf(t, [{ name: 'a', lane: 3, status: 'failed' }], { header });

@@ -13,12 +13,12 @@ const START = Date.UTC(2026, 0, 15, 9, 30);
 /**
  * Writes one record for each list of tests, to `<folder>/<shard>`. A test has a `name`, and may have a `lane`, a
  * `slice`, a `log`, `everyCase` (a list of results), and the fields of a start and a result. The tests of a lane run one
- * after another. `retired` is the GPU that takes the `voided` ones with it.
+ * after another. `retired` is the GPU that takes the `voided` ones with it, and `events` come before the results.
  */
 export function writeShards(
   folder,
   shards,
-  { component = 'blas', arch = 'gfx942', header: given, retired, omissions } = {},
+  { component = 'blas', arch = 'gfx942', header: given, retired, omissions, events = [] } = {},
 ) {
   const fingerprint = `${component}-${arch}`;
   const plan = shards.map((tests, position) => {
@@ -58,7 +58,7 @@ export function writeShards(
     const lines = (events) => events.map((event) => JSON.stringify(event));
     writeFileSync(
       join(own, 'events.jsonl'),
-      `${[...lines([header, planned]), ...plan, ...lines([...results, end])].join('\n')}\n`,
+      `${[...lines([header, planned]), ...plan, ...lines([...events.map((event) => ({ at: START, component, ...event })), ...results, end])].join('\n')}\n`,
     );
   }
 }

@@ -27,15 +27,13 @@ export function packFailure(suite: SuiteResult, test: TestResult, part: Part, sh
   const diagnosis = execution?.diagnosis;
   const isShownByCase = listed.some((result) => diagnosisOfCase(result)?.line === diagnosis?.line);
   return {
-    ...packNotes(
-      isShownByCase ? undefined : diagnosis,
-      execution,
-      command,
-      shared,
-    ),
+    ...packNotes(isShownByCase ? undefined : diagnosis, execution, command, shared),
     started: execution && realCommand(execution),
     cases: cases.length > 0 ? cases : undefined,
-    caption: cases.length > 0 ? shared.text(introduceSlices(part, listed, otherCommands.length + 1)) : undefined,
+    caption:
+      cases.length > 0
+        ? shared.text(introduceSlices({ suite, test, part }, listed, otherCommands.length + 1))
+        : undefined,
     otherCommands: otherCommands.length > 0 ? otherCommands : undefined,
     casesLeftOut: part.caseResults.length - cases.length || undefined,
     casesMissing: part.cases?.missing,

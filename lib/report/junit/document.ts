@@ -71,7 +71,12 @@ export function testcase(
 }
 
 /** The file, in pieces. `remarks` are testcases about the file itself. The first testsuite carries the notices. */
-export function renderDocument(name: string, report: Report, testsuites: readonly Testsuite[], remarks: readonly Testcase[] = []): (Buffer | string)[] {
+export function renderDocument(
+  name: string,
+  report: Report,
+  testsuites: readonly Testsuite[],
+  remarks: readonly Testcase[] = [],
+): (Buffer | string)[] {
   const own = new Testcases();
   for (const remark of remarks) own.add(remark);
   const isGreen = testsuites.every(({ testcases: { totals } }) => totals.failures + totals.errors === 0);
@@ -88,7 +93,11 @@ export function renderDocument(name: string, report: Report, testsuites: readonl
       ...Object.entries({ component, tier, arch, fingerprint: suite.planned?.fingerprint }),
       ...suite.alerts.map((alert) => ['warning', alert] as const),
     ]);
-    const attributes: Attributes = { name, timestamp: new Date(at).toISOString().slice(0, 19), hostname: host };
+    const attributes: Attributes = {
+      name,
+      timestamp: new Date(at).toISOString().slice(0, 19),
+      hostname: host,
+    };
     return { attributes, properties, testcases };
   });
   if (own.totals.tests > 0 || (suites.length === 0 && notes !== ''))
