@@ -11,11 +11,6 @@ export function archsIn(families: string): string[] {
   return unique((families.match(/gfx[0-9][0-9a-f]*x?/gi) ?? []).flatMap((name) => normalizeArch(name) ?? []));
 }
 
-/** The first architecture in a value such as `gfx94X-dcgpu;gfx110X-all`. */
-export function firstArchIn(families: string): string | undefined {
-  return normalizeArch(/gfx[0-9][0-9a-f]*x?/i.exec(families)?.[0] ?? '');
-}
-
 /** Whether `arch` is the wanted architecture or belongs to the wanted family. */
 export function archMatches(wanted: string, arch: string): boolean {
   const pattern = normalizeArch(wanted) ?? wanted;
