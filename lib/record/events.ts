@@ -151,6 +151,7 @@ const portion = z.object({
   reason: z.enum(PORTION_REASONS),
   slice: slice.optional(),
   namesFile: z.string().optional(),
+  exceptFile: z.string().optional(),
   count: whole.optional(),
   repeats: whole.optional(),
   openEnded: z.boolean().optional(),

@@ -1,11 +1,14 @@
 // What one record says, built up event by event. A live run and a replay use the same code.
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { addToGroup } from '../base/collections.js';
 import type { CaseResult, Cases, Portion } from '../model/cases.js';
 import { type Diagnosis, describeCause } from '../model/cause.js';
 import type { Status } from '../model/status.js';
 import { type Slice, type TestId, keyOf } from '../model/tests.js';
 import type { EventOf, RecordEvent } from './events.js';
+
+const MOST_SHARED_MESSAGES = 10_000;
 
 /** One time that ctest started one test. */
 export interface Execution extends TestId {
@@ -52,6 +55,8 @@ export interface Execution extends TestId {
   caseResults?: CaseResult[];
   /** The cases that it left to other processes. */
   leftOver?: Portion[];
+  /** It ended early, and `leftOver` holds every case that it did not finish. */
+  resumable?: boolean;
 }
 
 /** A test whose cases were all given to portions before any of them ran. */
@@ -82,6 +87,7 @@ export class RunRecord {
   finished?: EventOf<'run-finished'>;
   lastAt: number;
   private readonly unchecked = new Map<number, Execution[]>();
+  private readonly byMessage = new Map<string, CaseResult>();
   private readonly byBatch = new Map<string, Execution>();
 
   constructor(
@@ -125,7 +131,7 @@ export class RunRecord {
       }
       case 'cases-finished': {
         const execution = this.amend(event, {});
-        for (const result of event.cases) (execution.caseResults ??= []).push(result);
+        for (const result of event.cases) (execution.caseResults ??= []).push(this.shareTexts(result));
         return execution;
       }
       case 'portions-formed':
@@ -205,6 +211,18 @@ export class RunRecord {
     return execution;
   }
 
+  /** One fault can fail 500,000 cases with the same few words, and each copy of them would be kept. */
+  private shareTexts(result: CaseResult): CaseResult {
+    const { message, diagnosis } = result;
+    if (message === undefined) return result;
+    const like = this.byMessage.get(message);
+    if (like) {
+      result.message = like.message;
+      if (isDeepStrictEqual(diagnosis, like.diagnosis)) result.diagnosis = like.diagnosis;
+    } else if (this.byMessage.size < MOST_SHARED_MESSAGES) this.byMessage.set(message, result);
+    return result;
+  }
+
   private leaveOver(event: EventOf<'portions-formed'>): void {
     const { component, name, occurrence, slice, round, partial, batch, portions, at } = event;
     if (batch === undefined) {
@@ -226,7 +244,9 @@ export class RunRecord {
     const execution = this.amend({ ...event, batch }, {});
     execution.leftOver = [...(execution.leftOver ?? []), ...portions];
     // Portions that follow the result hold the cases that it did not reach.
+    if (execution.finishedAt === undefined) return;
     execution.unreached = undefined;
+    execution.resumable ||= portions.length > 0;
   }
 
   private amend(event: TestId & { batch: number }, fields: Partial<Execution>): Execution {

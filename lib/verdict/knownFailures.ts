@@ -1,5 +1,6 @@
 // Which entry of `--known-failures` names a test or a case. A result is held against the entries of its own record.
 import { groupBy } from '../base/collections.js';
+import { CasePatterns } from '../model/casePatterns.js';
 import { isFailure } from '../model/status.js';
 import type { TestId } from '../model/tests.js';
 import type { KnownFailure } from '../record/events.js';
@@ -7,29 +8,33 @@ import type { Execution } from '../record/runRecord.js';
 import { worstFirst } from './attempts.js';
 import type { CaseVerdict } from './model.js';
 
-/** Finds entries by name. Most are exact, and a test can have a million cases to look up. */
+/** Finds entries by name. A test can have a million cases to look up. */
 export class KnownFailures {
-  private readonly exact: Map<string | undefined, KnownFailure[]>;
-  private readonly wildcards: KnownFailure[];
+  private readonly byTest: Map<string | undefined, KnownFailure[]>;
+  private readonly byCase: Map<string | undefined, KnownFailure[]>;
+  private readonly tests: CasePatterns;
+  private readonly cases: CasePatterns;
 
   constructor(readonly entries: readonly KnownFailure[]) {
-    const nameOf = (entry: KnownFailure): string | undefined => entry.case ?? entry.test;
-    this.exact = groupBy(
-      entries.filter((entry) => !nameOf(entry)?.includes('*')),
-      nameOf,
+    this.byTest = groupBy(
+      entries.filter((entry) => entry.case === undefined),
+      ({ test }) => test,
     );
-    this.wildcards = entries.filter((entry) => nameOf(entry)?.includes('*'));
+    this.byCase = groupBy(entries, (entry) => entry.case);
+    this.tests = new CasePatterns(entries.flatMap(({ test }) => test ?? []));
+    this.cases = new CasePatterns(entries.flatMap((entry) => entry.case ?? []));
   }
 
   /** The entries that name this very case, or without `caseName` the whole test. Exact ones come first. */
   naming({ component, name }: TestId, caseName?: string): KnownFailure[] {
-    return [...(this.exact.get(caseName ?? name) ?? []), ...this.wildcards].filter(
+    const named =
+      caseName === undefined
+        ? this.tests.matching(name).flatMap((pattern) => this.byTest.get(pattern) ?? [])
+        : this.cases.matching(caseName).flatMap((pattern) => this.byCase.get(pattern) ?? []);
+    return named.filter(
       (entry) =>
-        (entry.case === undefined
-          ? caseName === undefined
-          : caseName !== undefined && fits(entry.case, caseName)) &&
-        (entry.test === undefined || fits(entry.test, name)) &&
-        (entry.component === undefined || entry.component === component),
+        (entry.component ?? component) === component &&
+        (entry.test === undefined || this.tests.matching(name).includes(entry.test)),
     );
   }
 
@@ -73,19 +78,4 @@ export function excuseCases(verdicts: CaseVerdict[]): CaseVerdict[] {
     verdict.knownFailure = known;
   }
   return verdicts.sort(worstFirst);
-}
-
-/** Only `*` is special. Taking the first place for each piece is enough, so no name makes this slow. */
-function fits(pattern: string, name: string): boolean {
-  const [head = '', ...pieces] = pattern.split('*');
-  const tail = pieces.pop();
-  if (tail === undefined) return pattern === name;
-  if (!name.startsWith(head)) return false;
-  let from = head.length;
-  for (const piece of pieces) {
-    const at = name.indexOf(piece, from);
-    if (at < 0) return false;
-    from = at + piece.length;
-  }
-  return name.length - from >= tail.length && name.endsWith(tail);
 }

@@ -5,7 +5,7 @@ import { ExitCode, ExpectedError, UsageError } from '../base/errors.js';
 import { isInside } from '../base/files.js';
 import { archMatches } from '../environment/gpu/architecture.js';
 import type { CaseId, Portion } from '../model/cases.js';
-import { type Shard, type Slice, type TestId, idOf } from '../model/tests.js';
+import { type Shard, type Slice, type TestId, idOf, keyOf } from '../model/tests.js';
 import type { EventOf } from '../record/events.js';
 import { findRecords } from '../record/find.js';
 import type { RunRecord } from '../record/runRecord.js';
@@ -25,6 +25,8 @@ export interface Leftovers {
   /** The suites that are not green, and hold nothing that a rerun could mend. */
   beyondRepair: ExpectedError[];
   tests: Leftover[];
+  /** The key of every test in their plans. */
+  planned: ReadonlySet<string>;
 }
 
 /** What is left of one test, or of one shard's slice of it. */
@@ -102,6 +104,7 @@ export function findLeftovers(places: readonly string[], choice: Choice): Leftov
       .filter(({ header }) => header.components.every(({ name }) => wanted(name)))
       .map(explainBeyondRepair),
     tests: open.flatMap(leftoversOf),
+    planned: new Set(open.flatMap(({ tests }) => tests.map((test) => keyOf(test)))),
   };
 }
 

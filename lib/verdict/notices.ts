@@ -1,6 +1,7 @@
 // What a reader should know about a suite, although it does not change the verdict.
 import { groupBy, sum, unique } from '../base/collections.js';
 import { ExitCode } from '../base/errors.js';
+import { SLICE_VARIABLE } from '../frameworks/slices.js';
 import { describeInherited } from '../frameworks/variables.js';
 import { displayName, keyOf } from '../model/tests.js';
 import { ALL_TIERS } from '../plan/tiers.js';
@@ -31,7 +32,7 @@ export function noticesOf(
   );
   if (unsliced.length > 0) {
     notices.push(
-      `these ignore GTEST_SHARD_INDEX, so every slice runs them whole: ${listSome(unsliced.map((test) => displayName(test)))}`,
+      `these ignore ${SLICE_VARIABLE}, so every slice runs them whole: ${listSome(unsliced.map((test) => displayName(test)))}`,
     );
   }
   notices.push(...caseNotices(tests));

@@ -76,6 +76,11 @@ function judgeRound(
   );
   if (cases?.missing || hasUnrunCases) {
     const amount = cases?.missing ? count(cases.missing, 'case') : 'some cases';
+    const stopped = branches.find(
+      ({ deciding, children }) =>
+        deciding?.status === 'interrupted' && children.some(({ outcome }) => outcome === 'missing'),
+    )?.deciding;
+    if (stopped) findings.push({ outcome: 'interrupted', deciding: stopped, explanation: stopped.cause });
     findings.push({ outcome: 'missing', explanation: `${amount} never ran` });
   }
   const worst = worstOf(findings, ({ outcome }) => outcome) ?? root;

@@ -68,8 +68,7 @@ export function judgeTree(
     const children = (step.leftOver ?? []).map((portion) =>
       judgeBranch({ ...portion, folder: step.record.folder }),
     );
-    // If only its cases failed, the execution has done what it was asked: it ran them.
-    const status = !execution || execution.blamesCases ? 'passed' : execution.status;
+    const status = !execution || hasDoneItsPart(execution) ? 'passed' : execution.status;
     const attempt = {
       status,
       suspicion: execution?.suspicion,
@@ -96,6 +95,11 @@ export function judgeTree(
 
 export const VOID = 'it ran only on a GPU that was then retired';
 
+/** It ran its cases and only they failed, or it was stopped and passed on those that it had left. */
+function hasDoneItsPart({ blamesCases, status, resumable }: Execution): boolean {
+  return blamesCases === true || (status === 'interrupted' && resumable === true);
+}
+
 /** The branch and all below it. */
 export function branchesOf(root: Branch): Branch[] {
   const all = [root];
@@ -110,7 +114,7 @@ export function branchesOf(root: Branch): Branch[] {
 function withoutVoid(steps: readonly Placed[]): Placed[] {
   return steps.filter(({ step }, position) => {
     if (!isExecution(step) || !step.voided) return true;
-    const stands = (step.status === 'passed' || step.blamesCases === true) && !step.cases?.skipped;
+    const stands = (step.status === 'passed' || hasDoneItsPart(step)) && !step.cases?.skipped;
     return stands && position === steps.length - 1;
   });
 }

@@ -135,6 +135,23 @@ check('a portion that leads back to itself', crashed().run({ ...rest, leftOver: 
   ['b', 'rest'],
 ]);
 
+const stopped = (fields) =>
+  record().run({ cases: { a: 'passed' }, status: 'interrupted', leftOver: [rest.portion], ...fields });
+check('a stopped test leaves its rest', stopped(), [4, 'interrupted', {}, '1 1 0 0 2', ['rest']]);
+check('and is complete with it', stopped().run(rest), [0, 'passed', {}, '3 2 0 1 0', undefined]);
+{
+  const shared = stopped();
+  // The portion comes before the result, so it is a share for another lane and not the rest.
+  shared.events.push(...shared.events.splice(-2, 1));
+  check('but not with a share that it gave away', shared.run(rest), [
+    4,
+    'interrupted',
+    {},
+    '3 2 0 1 0',
+    'whole',
+  ]);
+}
+
 const halves = [portion('x', 1, 'balance'), portion('y', 1, 'balance')];
 const half = (at, fields) => ({ portion: halves[at], cases: { [`c${at}`]: 'passed' }, ...fields });
 const divided = () => record().divide(halves).run(half(0));
