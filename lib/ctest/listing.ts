@@ -58,18 +58,18 @@ export async function listTests(target: Target, supervisor: Supervisor, seconds:
 
   const started = performance.now();
   const logFile = join(folder, 'listing.log');
-  const entries = parseJson(
-    await ask('--show-only=json-v1', '--debug', '--output-log', logFile),
-    target.payload,
-  );
+  const entries = parseJson(await ask('--show-only=json-v1', '-V', '--output-log', logFile), target.payload);
   const loadSeconds = (performance.now() - started) / 1000;
 
-  // The JSON has no numbers, and omits tests that use one up. The debug log has a line for every add_test(), so a
-  // second load of the payload is needed only when the two counts differ.
-  const added = readIfAny(logFile)?.match(/Add test: /g)?.length ?? 0;
+  // The JSON has no numbers, and omits tests that use one up. The log has a numbered line for each of both kinds, so
+  // a second load of the payload is needed only when those lines do not count from 1 to the number of entries.
+  const numbers =
+    readIfAny(logFile)
+      ?.match(/^\d+(?=: Test command: )/gm)
+      ?.map(Number) ?? [];
   const { indices, unavailable } =
-    added === entries.length
-      ? { indices: entries.map((_, position) => position + 1), unavailable: [] }
+    numbers.length === entries.length && numbers.every((number, position) => number === position + 1)
+      ? { indices: numbers, unavailable: [] }
       : parseNumbers(await ask('-N', '-V'), entries);
   if (indices.length !== entries.length) {
     throw new SetupError(

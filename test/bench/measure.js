@@ -6,6 +6,9 @@ import { Sandbox } from '../support/sandbox.js';
 
 export const rows = [];
 
+/** Of the generated suites of cases. run.js replaces them with those of `--seed`. */
+export const seeds = [1];
+
 /** `limit` is the target that `value` must not exceed, if there is one. */
 export function note(what, value, unit, limit) {
   const figure = (number) => `${Number(number.toPrecision(4))}${unit}`;
@@ -24,11 +27,11 @@ export async function withSandbox(work) {
 }
 
 /** Wall seconds of a command. Its output goes through a pipe, as in CI. */
-export async function time(box, file, args, { exitCode = 0, cwd = box.dir } = {}) {
+export async function time(box, file, args, { exitCode = 0, cwd = box.dir, env } = {}) {
   const started = performance.now();
   const child = execa(file, args, {
     cwd,
-    env: { ...cleanEnv, ...box.env },
+    env: { ...cleanEnv, ...box.env, ...env },
     extendEnv: false,
     reject: false,
     stdin: 'ignore',

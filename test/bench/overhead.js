@@ -1,5 +1,7 @@
 // The real command, beside bare ctest and bare Node.
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { readEvents } from '../support/cli.js';
 import {
   heavyTailed,
   medians,
@@ -52,7 +54,7 @@ export const lanes = () =>
   withSandbox(async (box) => {
     const raw = heavyTailed(200, random(7), 1);
     const durations = raw.map((value) => Number(((value * 160) / sum(raw)).toFixed(3)));
-    const payload = box.payload(
+    box.payload(
       'bin/p',
       durations.map((seconds, n) => ({ name: `t${n}`, command: ['sleep', `${seconds}`] })),
     );
@@ -64,6 +66,13 @@ export const lanes = () =>
       }),
     );
     box.gpus(Array(8).fill(90402));
+    // It only sleeps, for longer than all the others together, so it runs beside them.
+    const bare = timeScript(
+      box,
+      dirname(box.write('bare/CTestTestfile.cmake', box.read('rocm/bin/p/CTestTestfile.cmake'))),
+      1,
+      1,
+    );
     const what = `200 sleeping tests (longest ${Math.max(...durations).toFixed(1)} s) on 8 lanes / the ideal 20 s`;
     note(
       `${what}, with timings`,
@@ -72,7 +81,28 @@ export const lanes = () =>
       1.1,
     );
     note('  without timings', (await timeOurs(box, ['--gpus', 'all'])).seconds / 20, 'x', 1.3);
-    note('  bare ctest', (await timeScript(box, payload, 1, 1)).seconds / 20, 'x');
+    box.payload(
+      'bin/p',
+      durations.map((seconds, n) => ({ name: `t${n}`, sh: `sleep ${seconds}` })),
+    );
+    const scripted = await timeOurs(box, ['--gpus', 'all', '--timings', 'timings.json']);
+    note('  with timings, each in a small shell script', scripted.seconds / 20, 'x', 1.1);
+    note('  bare ctest', (await bare).seconds / 20, 'x');
+  });
+
+export const sickGpu = () =>
+  withSandbox(async (box) => {
+    const sh = '[ "$ROCR_VISIBLE_DEVICES" != "$SICK" ] && sleep 0.3';
+    box.payload(
+      'bin/p',
+      Array.from({ length: 120 }, (_, n) => ({ name: `t${n}`, sh })),
+    );
+    box.gpus(Array(4).fill(90402));
+    const healthy = await timeOurs(box, ['--gpus', '3']);
+    const sick = await timeOurs(box, ['--gpus', '4', '-o', 'out'], { env: { SICK: '2' } });
+    if (readEvents(box.path('out'), 'gpu-retired').length !== 1) throw new Error('no GPU was retired');
+    const what = `120 tests on 4 GPUs, one of them sick / on 3 healthy ones (${healthy.seconds.toFixed(1)} s)`;
+    note(what, sick.seconds / healthy.seconds, 'x', 1.25);
   });
 
 export const scale = () =>

@@ -1,15 +1,39 @@
-// npm run bench [-- NAME...]. docs/performance.md explains the figures.
+// npm run bench [-- [--seed N]... NAME...]. docs/performance.md explains the figures.
+import { parseArgs } from 'node:util';
 import { balance, planning } from './balance.js';
-import { rows } from './measure.js';
+import { cases, million, slowStart } from './cases.js';
+import { rows, seeds } from './measure.js';
 import { merge } from './merge.js';
-import { discovery, flood, lanes, scale, shard, startup } from './overhead.js';
+import { discovery, flood, lanes, scale, shard, sickGpu, startup } from './overhead.js';
 
-const benchmarks = { planning, balance, startup, shard, discovery, flood, merge, scale, lanes };
-const wanted = process.argv.slice(2);
-const unknown = wanted.find((name) => !(name in benchmarks));
-if (unknown) {
-  console.error(`no benchmark is named ${unknown}; there are ${Object.keys(benchmarks).join(', ')}`);
+const benchmarks = {
+  planning,
+  balance,
+  startup,
+  shard,
+  discovery,
+  flood,
+  merge,
+  scale,
+  lanes,
+  'sick-gpu': sickGpu,
+  cases,
+  'slow-start': slowStart,
+  million,
+};
+
+function refuse(message) {
+  console.error(message);
   process.exit(2);
 }
+
+const { values, positionals: wanted } = parseArgs({
+  options: { seed: { type: 'string', multiple: true } },
+  allowPositionals: true,
+});
+const unknown = wanted.find((name) => !Object.hasOwn(benchmarks, name));
+if (unknown) refuse(`no benchmark is named ${unknown}; there are ${Object.keys(benchmarks).join(', ')}`);
+if (values.seed?.some((seed) => !/^\d+$/.test(seed))) refuse('--seed takes a whole number');
+if (values.seed) seeds.splice(0, Infinity, ...values.seed.map(Number));
 for (const name of wanted.length > 0 ? wanted : Object.keys(benchmarks)) await benchmarks[name]();
 process.exitCode = rows.some(({ missed }) => missed) ? 1 : 0;
