@@ -108,8 +108,9 @@ export class Executor {
         parallel,
         resourceSpec: () => this.resourceSpecOf(component, task.lane),
         costOf: parallel > 1 ? this.options.estimate : undefined,
-        onResult: (job, result) => {
-          if (!scheduler.observe(task, job, result)) return;
+        onResult: (execution, result) => {
+          this.sharing.noteProgress(execution);
+          if (!scheduler.observe(task, execution.job, result)) return;
           const failures = count(services.settings.maxFailures ?? 0, 'failure');
           services.stop(new Stop('max-failures', `stopped after ${failures}, as --max-failures asks`));
         },

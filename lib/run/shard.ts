@@ -30,6 +30,7 @@ import type { NewFocus } from './schedule/followUps.js';
 import { formJobs } from './schedule/formJobs.js';
 import type { Job } from './schedule/job.js';
 import type { Services } from './services.js';
+import { shareOf } from './shares.js';
 import type { Stage } from './stage.js';
 
 export interface RunContext extends Context {
@@ -136,7 +137,11 @@ async function planAndRun(
       estimate,
       newFocus,
       leftovers: leftovers?.tests ?? [],
-      shareOf: ({ slice }) => Promise.resolve(slice && { kind: 'slice', slice }),
+      shareOf: async ({ component, slice }, test) => {
+        const share = slice && (await shareOf(component, test, slice, { plan, folder, leftovers, log }));
+        for (const event of share?.events ?? []) recorder.emit(event);
+        return share?.selection;
+      },
     },
     services,
   );

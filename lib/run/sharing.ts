@@ -33,7 +33,6 @@ export class Sharing {
   private readonly names = new WeakMap<LiveExecution, readonly string[]>();
   /** The most cases that any one slice of the test has run. Its other slices hold as many. */
   private readonly sliceSizes = new Map<Test, number>();
-  private watched = new Set<LiveExecution>();
 
   constructor(
     private readonly newFocus: NewFocus,
@@ -41,12 +40,15 @@ export class Sharing {
     private readonly log: Log,
   ) {}
 
+  noteProgress({ test, tracker, selection }: LiveExecution): void {
+    if (selection?.kind === 'slice' && tracker.begun > (this.sliceSizes.get(test) ?? 0))
+      this.sliceSizes.set(test, tracker.begun);
+  }
+
   /** Call it often while no job waits. Returns at most one job for each idle lane. */
   shareOut(running: readonly LiveExecution[], idleLanes: number): { from: Ran; job: Job }[] {
     const sharers = running.filter(canShare);
-    for (const { test, tracker } of [...this.watched, ...sharers])
-      this.sliceSizes.set(test, Math.max(this.sliceSizes.get(test) ?? 0, tracker.begun));
-    this.watched = new Set(sharers);
+    for (const execution of sharers) this.noteProgress(execution);
     for (const execution of sharers) this.listIfBehind(execution, idleLanes);
     if (idleLanes === 0) return [];
 

@@ -21,7 +21,7 @@ import { expectedOutputs, findMatch } from './execution/passChecks.js';
 import { unwatched } from './execution/unwatched.js';
 import type { Lane } from './lanes.js';
 import { runsAlone } from './schedule/formJobs.js';
-import type { Job, Result, Task, TaskResult } from './schedule/job.js';
+import type { Result, Task, TaskResult } from './schedule/job.js';
 import type { Services } from './services.js';
 import { type Timeout, timeoutCause, timeoutsFor } from './timeouts.js';
 
@@ -30,7 +30,7 @@ export interface TaskOptions {
   parallel: number;
   resourceSpec: () => Promise<string | undefined>;
   costOf?: Estimate;
-  onResult: (job: Job, result: Result) => void;
+  onResult: (execution: LiveExecution, result: Result) => void;
 }
 
 /** A scheduler signals every process of a job at once. A death by signal waits this long for ours to arrive. */
@@ -204,7 +204,7 @@ export class RunningTask {
         : judgement;
     const result = await execution.finish(ending, overrule, judgedByPattern(execution.test));
     this.results.set(execution, result);
-    this.options.onResult(execution.job, result);
+    this.options.onResult(execution, result);
   }
 
   private async finishRunning(status: Ending['status'], cause: Cause): Promise<void> {

@@ -1,5 +1,5 @@
-import { join, resolve } from 'node:path';
-import { ExitCode, ExpectedError } from '../../base/errors.js';
+import { basename, join, resolve } from 'node:path';
+import { ExitCode, ExpectedError, UsageError } from '../../base/errors.js';
 import { Stop, stopOf } from '../../base/stop.js';
 import { findCtest } from '../../ctest/executable.js';
 import { readRocmVersion } from '../../discover/prefix.js';
@@ -97,10 +97,17 @@ function armDeadline(seconds: number, { stop }: Invocation): void {
 
 /** `run` is the default command, so a misspelt command arrives here as a component. */
 async function setUpOrSuggest(request: Request, invocation: Invocation): Promise<Setup> {
+  const { flags, commandNames } = invocation;
+  const [first = ''] = flags.texts('component');
+  const suggestion = suggestNearest(first, commandNames);
   try {
-    return await setUp(request, invocation);
+    const setup = await setUp(request, invocation);
+    // --ctest-dir runs under any name. Without the word `run`, one that is like a command's is taken for a slip.
+    const isKnown = setup.components.some(({ profile, payload }) => profile ?? basename(payload) === first);
+    if (request.ctestDir && suggestion && !isKnown && flags.texts('_').length === 0)
+      throw new UsageError(`the command line: unknown component "${first}".`);
+    return setup;
   } catch (error) {
-    const suggestion = suggestNearest(invocation.flags.texts('component')[0] ?? '', invocation.commandNames);
     if (!(error instanceof ExpectedError) || error.message.includes('Did you mean')) throw error;
     throw new ExpectedError(
       `${error.message}${suggestion.replace('mean', 'mean the command')}`,
