@@ -6,6 +6,7 @@ import { archsIn, normalizeArch } from '../environment/gpu/architecture.js';
 import { exactCaseName } from '../model/casePatterns.js';
 import { FLAG_OF, type RunSettings } from '../model/settings.js';
 import type { Filters } from '../plan/select.js';
+import { pinnedTier } from '../sources/pytest/variables.js';
 
 const DEFAULT_LIST_SECONDS = 300;
 
@@ -39,15 +40,17 @@ export function requestOf(settings: RunSettings, env: Environment, preflight = f
     return value === undefined ? undefined : { value, source: `--${FLAG_OF[key]}` };
   };
   const families = archsIn(readVariable(env, 'AMDGPU_FAMILIES')?.value ?? '');
+  const components =
+    settings.components?.map((value) => ({ value, source: 'the command line' })) ??
+    [readVariable(env, 'TEST_COMPONENT') ?? []].flat();
+  const { profileFolders = [] } = settings;
   return {
     settings,
-    components:
-      settings.components?.map((value) => ({ value, source: 'the command line' })) ??
-      [readVariable(env, 'TEST_COMPONENT') ?? []].flat(),
+    components,
     prefix: flag('prefix'),
     ctestDir: flag('ctestDir'),
-    profileFolders: settings.profileFolders ?? [],
-    tier: flag('tier') ?? readVariable(env, 'TEST_TYPE'),
+    profileFolders,
+    tier: flag('tier') ?? pinnedTier(components, profileFolders, env) ?? readVariable(env, 'TEST_TYPE'),
     arch: readArch(flag('arch'), families),
     families,
     buildConfig: settings.buildConfig,
