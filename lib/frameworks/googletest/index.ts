@@ -113,8 +113,10 @@ class GoogleTestProgram implements Program {
         ? scratchFile(surroundings.supervisor)
         : undefined;
     let ignoredNames: true | undefined;
+    let wasHeard = false;
     const checking: CaseListener = {
       started(id) {
+        wasHeard = true;
         if (names && !names.has(id.name)) ignoredNames = true;
         listener.started(id);
       },
@@ -140,7 +142,10 @@ class GoogleTestProgram implements Program {
       end: async () => {
         const hasStatus = statusFile !== undefined && isFile(statusFile);
         if (hasStatus) rmSync(statusFile);
-        const seen = this.complete(await observer.end(hasStatus || observer.output.hasPrinter), hasStatus);
+        const seen = this.complete(
+          await observer.end(hasStatus || observer.output.hasPrinter),
+          hasStatus || wasHeard,
+        );
         if (seen.skippedWhole !== undefined)
           for (const name of names ?? [])
             listener.finished({ name, status: 'skipped', seconds: 0, message: seen.skippedWhole });
@@ -172,9 +177,9 @@ class GoogleTestProgram implements Program {
     return refusal === undefined ? observer : countingObserver(refusal);
   }
 
-  private complete(seen: Sighting, hasStatus: boolean): Sighting {
+  private complete(seen: Sighting, hasRun: boolean): Sighting {
     if (seen.disturbed) this.whyNoEvents = seen.whyUnobserved;
-    if (seen.framework !== undefined || seen.disturbed || hasStatus) return seen;
+    if (seen.framework !== undefined || seen.disturbed || hasRun) return seen;
     // No GoogleTest ran. In a sliced component that may be a plain script, about which there is nothing to say.
     const isExpected = this.isDirect || this.subject.rule !== undefined;
     return { observed: false, progress: isExpected ? 'before-first-case' : undefined };
