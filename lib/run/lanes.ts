@@ -53,7 +53,7 @@ export class Lanes {
   /** `retired` are numbers of lanes. Lane 0 does not get their GPUs. */
   get(number: number, retired: readonly number[]): Lane {
     const healthy = this.healthy(retired);
-    const changes = healthy.length < this.allocated.length ? pinToAll(healthy) : [];
+    const changes = healthy.length < this.allocated.length ? pinTo(...healthy) : [];
     return this.pinned[number - 1] ?? { number, gpus: healthy.map(({ index }) => index), changes };
   }
 
@@ -79,11 +79,4 @@ export class Lanes {
   private healthy(retired: readonly number[]): Gpu[] {
     return this.fitting.filter((_, position) => !retired.includes(position + 1));
   }
-}
-
-function pinToAll(gpus: readonly Gpu[]): Change[] {
-  const value = gpus.map(({ index }) => index).join(',');
-  return gpus
-    .slice(0, 1)
-    .flatMap((gpu) => pinTo(gpu).map((change) => (change.action === 'set' ? { ...change, value } : change)));
 }

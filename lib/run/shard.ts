@@ -1,14 +1,15 @@
 // One shard from start to end: the record is opened, the suite loaded and planned, and the shard's part run.
 import { ExitCode, ExpectedError, SetupError } from '../base/errors.js';
 import { Stop } from '../base/stop.js';
-import { keyOf } from '../model/tests.js';
+import type { CaseSelection } from '../model/cases.js';
+import { type Test, keyOf } from '../model/tests.js';
 import { assignmentsOf, planShards, workOf } from '../plan/shards.js';
-import { type Estimate, estimator } from '../plan/timings.js';
+import { estimator } from '../plan/timings.js';
 import { requirePreconditions } from '../preflight/preflight.js';
 import { warnAboutOtherPythons } from '../preflight/testPython.js';
 import type { Context } from '../process/context.js';
 import { ConsoleListener } from '../report/console.js';
-import { type Forecast, Progress } from '../report/progress.js';
+import { Progress } from '../report/progress.js';
 import type { Terminal } from '../report/terminal.js';
 import { loadSuite } from '../suite/load.js';
 import { selectionGaps, workloadOf } from '../suite/workload.js';
@@ -75,7 +76,7 @@ async function planAndRun(
   stage: Stage,
   context: RunContext & { recorder: Recorder; progress: Progress },
 ): Promise<void> {
-  const { recorder, progress, log, terminal, stop } = context;
+  const { recorder, progress, log } = context;
   const { setup, ctest, folder, shard, timings, leftovers } = stage;
   const { settings } = setup.request;
   const { retries = 0, maxFailures } = settings;
@@ -114,44 +115,6 @@ async function planAndRun(
   for (const gap of gaps) log.error(gap);
   if (planned.length === 0) return;
 
-  const knownFailures = new KnownFailures(recorder.record.header.knownFailures ?? []);
-  const services: Services = {
-    ...context,
-    settings,
-    logs: new Logs(folder),
-    caseLogs: new CaseLogs(folder, recorder, stop),
-    isExpected: (test, name) => knownFailures.expecting(test, name) !== undefined,
-    drained: () => terminal.drained(),
-  };
-  let portions = 0;
-  const newFocus: NewFocus = (test, reason, remainder) => ({
-    ...remainder,
-    test,
-    reason,
-    id: `${recorder.record.header.runId.slice(0, 8)}-${++portions}`,
-  });
-  const jobs = await divideJobs(
-    planned,
-    {
-      lanes: pinned.length,
-      estimate,
-      newFocus,
-      leftovers: leftovers?.tests ?? [],
-      shareOf: async ({ component, slice }, test) => {
-        const share = slice && (await shareOf(component, test, slice, { plan, folder, leftovers, log }));
-        for (const event of share?.events ?? []) recorder.emit(event);
-        return share?.selection;
-      },
-    },
-    services,
-  );
-
-  const forecast = forecastOf(
-    planned,
-    estimate,
-    timings !== undefined,
-    (pinned.length || 1) * (settings.parallel ?? 1),
-  );
   const duration = timings
     ? `, about ${formatDuration(plan.shards[shard.index - 1]?.estimatedSeconds ?? 0)} of work`
     : '';
@@ -159,7 +122,27 @@ async function planAndRun(
     { fingerprint: plan.fingerprint },
     `shard ${shard.index}/${shard.total} of plan ${plan.fingerprint}: ${count(assignmentsOf(work).length, 'test')}${duration}`,
   );
-  await progress.begin(forecast);
+  const seconds = new Map(
+    assignmentsOf(work).map(({ test, slice }) => [keyOf(test, slice), estimate(test) / (slice?.total ?? 1)]),
+  );
+  await progress.begin({
+    seconds,
+    timed: timings !== undefined,
+    width: (pinned.length || 1) * (settings.parallel ?? 1),
+  });
+
+  const services = servicesFor(stage, context);
+  const newFocus = focusMaker(recorder.record.header.runId);
+  const shareOfTest = async ({ component, slice }: Job, test: Test): Promise<CaseSelection | undefined> => {
+    const share = slice && (await shareOf(component, test, slice, { plan, folder, leftovers, log }));
+    for (const event of share?.events ?? []) recorder.emit(event);
+    return share?.selection;
+  };
+  const jobs = await divideJobs(
+    planned,
+    { lanes: pinned.length, estimate, newFocus, leftovers: leftovers?.tests ?? [], shareOf: shareOfTest },
+    services,
+  );
   const generatorSeconds = setup.request.listSeconds;
   await new Executor(
     jobs,
@@ -168,14 +151,32 @@ async function planAndRun(
   ).run();
 }
 
-function forecastOf(jobs: readonly Job[], estimate: Estimate, timed: boolean, width: number): Forecast {
-  const assignments = assignmentsOf(
-    jobs.flatMap(({ units, slice }) => units.map((unit) => ({ ...unit, slice }))),
-  );
-  const seconds = new Map(
-    assignments.map(({ test, slice }) => [keyOf(test, slice), estimate(test) / (slice?.total ?? 1)]),
-  );
-  return { seconds, timed, width };
+function servicesFor({ setup, folder }: Stage, context: RunContext & { recorder: Recorder }): Services {
+  const { env, log, supervisor, recorder, terminal, stop } = context;
+  const knownFailures = new KnownFailures(recorder.record.header.knownFailures ?? []);
+  return {
+    env,
+    log,
+    supervisor,
+    recorder,
+    stop,
+    settings: setup.request.settings,
+    logs: new Logs(folder),
+    caseLogs: new CaseLogs(folder, recorder, stop),
+    isExpected: (test, name) => knownFailures.expecting(test, name) !== undefined,
+    drained: () => terminal.drained(),
+  };
+}
+
+/** A portion's id has to differ from those of other runs, since a rerun takes theirs over. */
+function focusMaker(runId: string): NewFocus {
+  let portions = 0;
+  return (test, reason, remainder) => ({
+    ...remainder,
+    test,
+    reason,
+    id: `${runId.slice(0, 8)}-${++portions}`,
+  });
 }
 
 function recordStop(recorder: Recorder, error: unknown): void {

@@ -1,6 +1,6 @@
 // Resuming, retrying and sharing the cases of a real GoogleTest program.
 import t from 'tap';
-import { readEvents, readJson } from '../support/cli.js';
+import { readEvents, readJson, waitFor } from '../support/cli.js';
 import { behindDriver, buildCases, caseNames } from '../support/googletest.js';
 import { Sandbox } from '../support/sandbox.js';
 
@@ -20,7 +20,7 @@ function rocblas(t, fields = {}) {
       test,
       outcomes,
       ran: box.ran(),
-      starts: readEvents(result.out, 'test-started'),
+      starts: args[0] === 'merge' ? [] : readEvents(result.out, 'test-started'),
     };
   };
   return { box, run };
@@ -96,6 +96,26 @@ t.test('retries and reruns repeat only the failed and missing cases', async (t) 
   const again = await run(['--rerun', retried.out], { CASES: '2000' });
   t.same(again.ran, ['S0.c7']);
 });
+
+for (const [title, command] of [
+  ['by name', [binary]],
+  ['behind a driver', behindDriver(binary)],
+]) {
+  t.test(`the rerun of a stopped test gives a result to the cases that it left, ${title}`, async (t) => {
+    const { box, run } = rocblas(t, { command });
+    const stopped = box.cli(['--output-dir', 'first'], { env: { ACT: '12:meet' } });
+    await waitFor(() => box.has('ran.port'));
+    stopped.kill('SIGTERM');
+    t.equal((await stopped).exitCode, 143);
+    box.ran();
+    const rerun = await run(['--rerun', 'first']);
+    t.same([rerun.exitCode, rerun.ran], [0, caseNames(command.length > 1 ? 0 : 12, 20)]);
+    t.match(await run(['merge', 'first', rerun.out]), {
+      exitCode: 0,
+      test: { cases: { ran: 20, passed: 20 } },
+    });
+  });
+}
 
 t.test('a failure of the process itself is not mended by a pass of its failed case', async (t) => {
   const { exitCode, ran } = await rocblas(t).run(['--retries', '1'], { ACT: '2:flaky', AT: 'global-crash' });

@@ -8,6 +8,7 @@ import { describeGpus } from '../../environment/gpu/gpus.js';
 import type { Shard } from '../../model/tests.js';
 import { TIMINGS_FILE, reportToGitHub, writeReports } from '../../report/files.js';
 import { printSummary } from '../../report/summary.js';
+import { copyJunit } from '../../run/output/junitCopy.js';
 import { RESULTS_FOLDER, claimOutputFolder, createOutputFolder } from '../../run/output/outputFolder.js';
 import { environmentForRerun, settingsForRerun } from '../../run/rerunSettings.js';
 import { runShard } from '../../run/shard.js';
@@ -126,12 +127,14 @@ function logBanner({ setup, ctest }: Stage, invocation: Invocation): void {
   logEnvironment(setup, invocation);
 }
 
-function present(report: Report, { folder, shard, timings }: Stage, invocation: Invocation): void {
+function present(report: Report, stage: Stage, invocation: Invocation): void {
+  const { folder, shard, timings } = stage;
   const { flags, env, log, terminal, supervisor } = invocation;
   const keepTimings = shard.total > 1 && resolve(flags.text('timings') ?? '') === join(folder, TIMINGS_FILE);
   if (keepTimings)
     log.warn(`leaving ${join(folder, TIMINGS_FILE)} as it is: the other shards must plan with the same file`);
   writeReports(report, { folder, timings, keepTimings }, log);
+  copyJunit(stage, env, log);
   reportToGitHub(report, terminal, env, log);
 
   const reason: unknown = supervisor.signal.reason;
