@@ -18,7 +18,8 @@ const FALLBACKS = {
 
 /** The variables that change what the tests do, and that no setting stands in for. */
 export function pinBuild(env: Environment): Variables {
-  return { BUILD_VARIANT: readVariable(env, 'BUILD_VARIANT')?.value ?? null };
+  const names = ['BUILD_VARIANT', 'AMDGPU_TARGETS'];
+  return Object.fromEntries(names.map((name) => [name, readVariable(env, name)?.value ?? null]));
 }
 
 /** What variables and defaults chose, as settings. The prefix need not exist on this machine. */
