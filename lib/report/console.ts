@@ -7,8 +7,9 @@ import type { Execution } from '../record/runRecord.js';
 import { formatDuration } from '../text/duration.js';
 import { count } from '../text/phrases.js';
 import { printableBlock, printableLine, truncate } from '../text/printable.js';
+import { knownFailureOf } from '../verdict/knownFailures.js';
 import { quoteMessage } from './details.js';
-import { tellingOutput } from './findings.js';
+import { outcomeOf, tellingOutput } from './findings.js';
 import { likenessOf } from './groups.js';
 import { TAG_WIDTH, labelOf, printDetails, printOutput, tag } from './lines.js';
 import type { Terminal } from './terminal.js';
@@ -82,12 +83,9 @@ export class ConsoleListener implements Listener {
       this.printResult(word, execution, `${OUTCOME_WORDS[status]}; ${why}`);
       return;
     }
-    this.printResult(
-      tag(terminal, suspicion ? 'suspicious' : status),
-      execution,
-      suspicion ?? explain(cause, diagnosis),
-    );
-    if (!this.verbose && (isFailure(status) || status === 'interrupted') && this.isNews(execution))
+    const outcome = outcomeOf(execution);
+    this.printResult(tag(terminal, outcome), execution, suspicion ?? explain(cause, diagnosis));
+    if (!this.verbose && (isFailure(outcome) || outcome === 'interrupted') && this.isNews(execution))
       printOutput(terminal, labelOf(execution), tellingOutput(execution));
   }
 
@@ -108,7 +106,7 @@ export class ConsoleListener implements Listener {
     this.shownCases.set(keyOf(execution), shown);
     for (const { name, status, seconds, message, diagnosis } of cases) {
       if (shown.size > MOST_CASES_OF_A_TEST) return;
-      if (!isFailure(status) || shown.has(name)) continue;
+      if (!isFailure(status) || shown.has(name) || knownFailureOf(execution, name)) continue;
       if (shown.add(name).size > MOST_CASES_OF_A_TEST) {
         printDetails(terminal, [
           { kind: 'fact', text: `more cases of ${labelOf(execution)} fail; the reports will list them` },

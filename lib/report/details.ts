@@ -12,10 +12,11 @@ import {
   findParts,
   sliceRunBy,
   tellingExecution,
+  unexpectedCases,
 } from './findings.js';
 import { sampleCases } from './groups.js';
 import { onSameGpus, realCommand, reproduceCase, reproduceCommand, reproduceSlices } from './reproduce.js';
-import { OUTCOME_WORDS, describeRate, explain, placeOf } from './wording.js';
+import { OUTCOME_WORDS, explain, placeOf } from './wording.js';
 
 const MESSAGE_LINES = 12;
 const MOST_EXPECTED = 20;
@@ -38,12 +39,12 @@ export function explainCase(result: CaseVerdict): string {
 export function detailsOf({ suite, test, part }: Omit<Finding, 'label'>, mostCases: number): Detail[] {
   const execution = tellingExecution(part);
   const ran = execution && realCommand(execution);
-  const cases = sampleCases(part.caseResults, mostCases);
-  const unlisted = part.caseResults.length - cases.length;
+  const unexpected = unexpectedCases(part);
+  const cases = sampleCases(unexpected, mostCases);
+  const unlisted = unexpected.length - cases.length;
   const missing = part.cases?.missing ?? 0;
   const details = ran === undefined ? [] : [fact(`command: ${ran}`)];
   if (execution) details.push(fact(`ran on ${placeOf(execution)}; log: ${execution.log}`));
-  if (test.rate) details.push(fact(describeRate(test.rate)));
   const diagnosis = execution?.diagnosis;
   if (!cases.some((result) => diagnosisOfCase(result)?.line === diagnosis?.line))
     details.push(...evidenceOf(diagnosis));
@@ -84,10 +85,9 @@ export function introduceSlices(
 
 /** `withGpu` adds the command for the GPU that it ran on. */
 export function detailsOfCase(test: TestResult, result: CaseVerdict, withGpu: boolean): Detail[] {
-  const { message, rate, execution } = result;
+  const { message, execution } = result;
   const details = quoteMessage(message);
   details.push(...evidenceOf(diagnosisOfCase(result), details[0]?.text));
-  if (rate) details.push(fact(describeRate(rate)));
   return [...details, ...commandsFor(reproduceCase(test, result), withGpu ? execution : undefined)];
 }
 

@@ -5,8 +5,10 @@ import type { Diagnosis } from '../model/cause.js';
 import { isFailure } from '../model/status.js';
 import { type Slice, displayName } from '../model/tests.js';
 import type { Execution } from '../record/runRecord.js';
+import { failedAsExpected } from '../verdict/knownFailures.js';
 import {
   type CaseVerdict,
+  type Outcome,
   type Part,
   type Report,
   type SuiteResult,
@@ -67,6 +69,19 @@ export function tellingOutput(execution: Execution | undefined): string | undefi
 /** The slice that its process ran, as `--shard` can ask for it again. Lanes divide a shard's slice further. */
 export function sliceRunBy({ slice, portion }: Execution): Slice | undefined {
   return slice && portion?.slice && portion.slice.total <= limits.shards ? portion.slice : slice;
+}
+
+/** Without the known failures, which are listed apart. They come last. */
+export function unexpectedCases({ caseResults }: Part): readonly CaseVerdict[] {
+  return caseResults.at(-1)?.outcome === 'expected-failure'
+    ? caseResults.filter(({ outcome }) => outcome !== 'expected-failure')
+    : caseResults;
+}
+
+/** How to show one execution, whatever its test's other executions make of it. */
+export function outcomeOf(execution: Execution): Outcome {
+  if (execution.suspicion !== undefined) return 'suspicious';
+  return failedAsExpected(execution) ? 'expected-failure' : execution.status;
 }
 
 export function countsAsFailure({ status, voided }: Execution): boolean {

@@ -15,7 +15,7 @@ import {
   explainPart,
   toPlainText,
 } from './details.js';
-import { type Finding, findingsOf, tellingExecution, tellingOutput } from './findings.js';
+import { type Finding, findingsOf, tellingExecution, tellingOutput, unexpectedCases } from './findings.js';
 import { type FailureGroup, describeGroup, groupFindings, sampleCases } from './groups.js';
 import { reproduceAfterOthers } from './reproduce.js';
 import { describeSuite } from './summary.js';
@@ -66,7 +66,7 @@ function fillLevel(
   last: readonly Annotation[] = [],
 ): Annotation[] {
   const total =
-    first.length + last.length + sum(findings, ({ part }) => Math.max(1, part.caseResults.length));
+    first.length + last.length + sum(findings, ({ part }) => Math.max(1, unexpectedCases(part).length));
   const room = (total > ANNOTATIONS_PER_LEVEL ? ANNOTATIONS_PER_LEVEL - 1 : total) - last.length;
   const shown = first.slice(0, room);
   for (const [position, finding] of findings.entries()) {
@@ -84,12 +84,12 @@ function fillLevel(
 function annotationsOf(finding: Finding, most: number): Annotation[] {
   const { suite, test, part, label } = finding;
   const join = (...lines: (string | false)[]): string => lines.filter(Boolean).join('\n');
-  if (part.caseResults.length === 0) {
+  if (unexpectedCases(part).length === 0) {
     const output = printableBlock(tellingOutput(tellingExecution(part))?.slice(-1500) ?? '').trim();
     const message = join(explainPart(part), toPlainText(detailsOf(finding, 0)), output);
     return [{ title: `${label} ${OUTCOME_WORDS[part.outcome]}`, message }];
   }
-  return sampleCases(part.caseResults, most).map((result) => ({
+  return sampleCases(unexpectedCases(part), most).map((result) => ({
     title: `${result.name} ${OUTCOME_WORDS[result.outcome]} in ${label}`,
     message: join(
       `${explainCase(result)}, on ${placeOf(result.execution)}`,

@@ -6,6 +6,7 @@ import type { RecordEvent } from '../record/events.js';
 import type { Execution } from '../record/runRecord.js';
 import { formatDuration } from '../text/duration.js';
 import { printableLine, truncate } from '../text/printable.js';
+import { failedAsExpected } from '../verdict/knownFailures.js';
 import type { Listener } from './console.js';
 import { TAG_WIDTH, labelOf } from './lines.js';
 import type { Terminal } from './terminal.js';
@@ -34,7 +35,7 @@ interface Running {
 export class Progress implements Listener {
   private readonly running = new Map<Execution, Running>();
   private readonly pending = new Map<string, number>();
-  private readonly results = new Map<string, 'passed' | 'failed' | 'skipped'>();
+  private readonly results = new Map<string, 'passed' | 'failed' | 'known' | 'skipped'>();
   private forecast?: Forecast;
   private redraw?: NodeJS.Timeout;
   private readonly startedAt = Date.now();
@@ -78,9 +79,10 @@ export class Progress implements Listener {
       this.pending.delete(key);
       // Only a retry mends a failure. The test's other cases and later rounds do not.
       if (this.results.get(key) === 'failed' && execution.attempt === 1) return;
+      const failure = failedAsExpected(execution) ? 'known' : 'failed';
       this.results.set(
         key,
-        event.status === 'passed' ? 'passed' : isFailure(event.status) ? 'failed' : 'skipped',
+        event.status === 'passed' ? 'passed' : isFailure(event.status) ? failure : 'skipped',
       );
     }
   }
@@ -118,12 +120,13 @@ export class Progress implements Listener {
 
   private frame(forecast: Forecast): string {
     const { terminal } = this;
-    const tally = { passed: 0, failed: 0, skipped: 0 };
+    const tally = { passed: 0, failed: 0, known: 0, skipped: 0 };
     for (const result of this.results.values()) tally[result]++;
     const status = [
       `${this.results.size}/${forecast.seconds.size}`,
       terminal.paint('green', `${tally.passed} passed`),
       tally.failed > 0 && terminal.paint('red', `${tally.failed} failed`),
+      tally.known > 0 && terminal.paint('yellow', `${tally.known} failed as expected`),
       tally.skipped > 0 && terminal.paint('yellow', `${tally.skipped} skipped`),
       `${this.running.size} running`,
       forecast.timed && `about ${formatDuration(Math.ceil(this.secondsLeft(forecast)))} left`,

@@ -2,11 +2,10 @@
 import { groupBy, sum } from '../base/collections.js';
 import type { Diagnosis } from '../model/cause.js';
 import type { Execution } from '../record/runRecord.js';
-import { count, listSome } from '../text/phrases.js';
+import { count } from '../text/phrases.js';
 import {
   type CaseTotals,
   type Counts,
-  type FailureRate,
   OUTCOMES,
   type Outcome,
   type Report,
@@ -56,6 +55,8 @@ export function explain(explanation: string | undefined, diagnosis: Diagnosis | 
   const addsCause =
     (line !== undefined || advice !== undefined) && !isVague(diagnosis) && !text.includes(summary);
   const lead = addsCause ? [summary, text].filter(Boolean).join(': ') : text;
+  // That is how every framework ends when a case has failed.
+  if (diagnosis.kind === 'failed-cases' && exitCode === 1) return lead;
   const ending = signal ?? (exitCode === undefined ? undefined : `code ${exitCode}`);
   return ending === undefined || lead.includes(ending) ? lead : `${lead} (${signal ?? `exit ${ending}`})`;
 }
@@ -67,14 +68,6 @@ export function describePlace(host: string, gpus: readonly number[]): string {
 
 export function placeOf({ record, gpus }: Execution): string {
   return describePlace(record.header.host, gpus);
-}
-
-/** `failed 3 of 100 on GPU 0 of node-1, 0 of 100 on GPU 1 of node-1` */
-export function describeRate({ byGpu }: FailureRate): string {
-  const shares = byGpu
-    .toSorted((a, b) => b.failed - a.failed)
-    .map(({ host, gpus, failed, runs }) => `${failed} of ${runs} on ${describePlace(host, gpus)}`);
-  return `failed ${listSome(shares, 16)}`;
 }
 
 /** What counted the test's cases. Records of version 1 do not say, as they knew only one framework. */

@@ -34,6 +34,10 @@ t.test('a search in output says what it left out, and goes to the match', async 
   const match = await page.locator('#tests .output .match').boundingBox();
   const output = await page.locator('#tests .output').boundingBox();
   t.ok(match.y >= output.y && match.y + match.height <= output.y + output.height, 'the match is in view');
+  await page.setViewportSize({ width: 1200, height: 200 });
+  await page.getByRole('searchbox').press('Enter');
+  const { y } = await page.locator('#tests .output .match').boundingBox();
+  t.ok(y > 0 && y < 200, 'Enter brings it into a small window');
 });
 
 t.test('the search covers all that a row shows', async (t) => {

@@ -88,3 +88,8 @@ t.test('where cases are to blame, the output starts at the failing one', async (
     );
   t.match(tell(finished, { ...blame('failed'), blamesCases: false }), 'RUN S.c99');
 });
+
+t.test('a known failure is shown as such, without its output', async (t) => {
+  const record = { header: { components: [{}], knownFailures: [{ test: 'blas', reason: 'ticket 12' }] } };
+  t.match(listen()(finished, { ...failed, record }), /^ KNOWN FAIL .*blas.*\n$/);
+});

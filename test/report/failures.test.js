@@ -207,8 +207,7 @@ t.test('rounds give a rate for each GPU, and no copies of one failure', (t) => {
     ...(n % 4 === 1 && { status: 'failed', output: 'lost the race' }),
   }));
   const { texts, tests, everywhere } = reportsOf(t, rounds, { header: { settings: { repeat: 200 } } });
-  everywhere('failed 50 of 200');
-  everywhere('failed 50 of 100 on GPU 1 of node-1, 0 of 100 on GPU 0 of node-1');
+  everywhere('failed 50 of 200 (0 of 100 on GPU 0, 50 of 100 on GPU 1)');
   t.match(tests[0].rate, { failed: 50, runs: 200 });
   for (const [name, text] of Object.entries(texts)) t.ok(text.match(/lost the race/g).length <= 3, name);
   t.end();

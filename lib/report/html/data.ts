@@ -92,7 +92,6 @@ export interface TestNotes {
   fixture?: boolean;
   cases?: PageCases;
   framework?: number;
-  rate?: number;
   groups?: number[];
   /** Its runs that only checked a GPU. */
   checks?: PageExecution[];
@@ -133,7 +132,6 @@ export interface PageCase extends FailureNotes {
   outcome: number;
   seconds: number;
   message?: number;
-  rate?: number;
   /** The position of its execution in the part. */
   execution: number;
 }

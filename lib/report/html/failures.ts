@@ -6,7 +6,7 @@ import { explainCase, introduceSlices } from '../details.js';
 import { diagnosisOfCase, tellingExecution } from '../findings.js';
 import { sampleCases } from '../groups.js';
 import { pinningWords, realCommand, reproduceCase, reproduceSlices } from '../reproduce.js';
-import { describeRate, placeOf } from '../wording.js';
+import { placeOf } from '../wording.js';
 import type { FailureNotes, PageCase, PartNotes } from './data.js';
 import type { Shared } from './shared.js';
 
@@ -20,7 +20,6 @@ export function packFailure(suite: SuiteResult, test: TestResult, part: Part, sh
     seconds: result.seconds,
     explanation: shared.sentence(explainCase(result)),
     message: shared.sentence(result.message),
-    rate: shared.sentence(result.rate && describeRate(result.rate)),
     execution: part.executions.indexOf(result.execution),
   }));
   const [command = '', ...otherCommands] = reproduceSlices(suite, test, part, listed);

@@ -5,9 +5,9 @@ import { type Slice, displayName, keyOf } from '../../model/tests.js';
 import type { Execution, RunRecord } from '../../record/runRecord.js';
 import { OUTCOMES, type Part, type SuiteResult, type TestResult } from '../../verdict/model.js';
 import { explainPart } from '../details.js';
-import { countsAsFailure, sliceRunBy, tellingExecution } from '../findings.js';
+import { countsAsFailure, outcomeOf, sliceRunBy, tellingExecution } from '../findings.js';
 import type { FailureGroup } from '../groups.js';
-import { OUTCOME_WORDS, describeRate, explain, frameworkOf } from '../wording.js';
+import { OUTCOME_WORDS, explain, frameworkOf } from '../wording.js';
 import type { ExecutionNotes, PageExecution, PagePart, PageTest, PartNotes, TestNotes } from './data.js';
 import { packFailure } from './failures.js';
 import type { Shared } from './shared.js';
@@ -41,7 +41,7 @@ export class TestPacker {
   }
 
   pack(test: TestResult): PageTest {
-    const { component, outcome, seconds, parts, fixture, cases, rate } = test;
+    const { component, outcome, seconds, parts, fixture, cases } = test;
     const worstFirst = parts.toSorted((a, b) => OUTCOMES.indexOf(a.outcome) - OUTCOMES.indexOf(b.outcome));
     const packed: PageTest = [
       this.position,
@@ -56,7 +56,6 @@ export class TestPacker {
       fixture: fixture || undefined,
       cases,
       framework: this.shared.sentence(frameworkOf(test)),
-      rate: this.shared.sentence(rate?.failed ? describeRate(rate) : undefined),
       groups: groups.length > 0 ? groups : undefined,
       checks: this.checks
         .get(keyOf(test))
@@ -117,9 +116,7 @@ export class TestPacker {
       Math.max(0, startedAt - record.header.at) / 1000,
       Math.min(took, noted),
       took,
-      nonResult
-        ? OUTCOMES.length + NON_RESULTS.indexOf(nonResult)
-        : OUTCOMES.indexOf(suspicion === undefined ? status : 'suspicious'),
+      nonResult ? OUTCOMES.length + NON_RESULTS.indexOf(nonResult) : OUTCOMES.indexOf(outcomeOf(execution)),
       // `relative` is too slow to call for every test of a large merge.
       log.startsWith(place.inside) ? log.slice(place.inside.length) : relative(record.folder, log),
     ];

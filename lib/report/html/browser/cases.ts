@@ -36,7 +36,7 @@ export function renderEvidence({ evidence, advice }: Failure, search: Search, sh
 }
 
 function renderCase(result: Case, open: boolean, search: Search): HTMLElement {
-  const { name, outcome, seconds, explanation, message, rate, place, execution } = result;
+  const { name, outcome, seconds, explanation, message, place, execution } = result;
   const status = statusWords(outcome);
   const why = joinFacts(explanation !== status && explanation, message?.replace(/\s+/g, ' ').slice(0, 300));
   const summary = [
@@ -57,7 +57,6 @@ function renderCase(result: Case, open: boolean, search: Search): HTMLElement {
       explanation !== status && element('p', 'muted', explanation),
       message !== undefined && element('p', 'quote', ...markTerms(search, message)),
       ...renderEvidence(result, search, message),
-      rate !== undefined && element('p', 'muted', rate),
       renderCommand(result),
     );
   return disclosure('case', summary, body, open);

@@ -37,7 +37,6 @@ export interface Test {
   fixture?: boolean;
   cases?: PageCases;
   framework?: string;
-  rate?: string;
   groups: PageGroup[];
   /** Its runs that only checked a GPU. */
   checks: Execution[];
@@ -76,7 +75,6 @@ export interface Case extends Failure {
   outcome: PageOutcome;
   seconds: number;
   message?: string;
-  rate?: string;
   execution?: Execution;
 }
 
@@ -132,7 +130,6 @@ export function unpack({ texts, suites: packed, ...data }: PageData, packedTests
     outcome: at(data.outcomes, notes.outcome),
     seconds: notes.seconds,
     message: notes.message === undefined ? undefined : printableBlock(at(texts, notes.message)).trim(),
-    rate: line(notes.rate),
     execution: executions[notes.execution],
     ...unpackFailure(notes),
   });
@@ -165,7 +162,6 @@ export function unpack({ texts, suites: packed, ...data }: PageData, packedTests
       fixture: notes?.fixture,
       cases: notes?.cases,
       framework: line(notes?.framework),
-      rate: line(notes?.rate),
       groups: notes?.groups?.map((group) => at(data.groups, group)) ?? [],
       checks: [],
       parts: [],

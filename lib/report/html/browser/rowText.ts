@@ -37,6 +37,7 @@ export function caseText({ name, explanation, message, evidence }: Case): string
 }
 
 export function statusWords({ name, words }: PageOutcome): string {
+  if (name === 'expected-failure') return 'known failure';
   return name === 'missing' ? 'no result' : words;
 }
 

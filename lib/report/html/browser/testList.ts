@@ -42,6 +42,12 @@ export function createTestList(results: Results): TestList {
   };
 
   const search = createSearch((words) => change({ words }, true));
+  search.addEventListener('keydown', ({ key }) => {
+    if (key === 'Enter')
+      (list.querySelector('.output .match') ?? list.querySelector('.match'))?.scrollIntoView({
+        block: 'center',
+      });
+  });
   const [outputLabel, inOutput] = checkbox('Also in output', (on) => change({ inOutput: on }));
   const place = createSelect('Suite or shard', placesOf(results), (value) => change({ place: value }));
   const order = createSelect('Order', ORDERS, (value) => change({ order: value }));

@@ -52,10 +52,11 @@ function findMatch({ executions }: Part, search: Search): Execution | undefined 
 }
 
 function renderDetail(test: Test, search: Search): HTMLElement {
-  const { parts, cases, framework, rate, groups, checks } = test;
+  const { parts, cases, framework, groups, checks } = test;
   const [first] = parts;
-  const notes = [rate, ...groups.filter(({ tests }) => tests === 1).map(({ title }) => printableLine(title))];
-  const lead = notes.map((note) => note !== undefined && element('p', 'muted', note));
+  const lead = groups
+    .filter(({ tests }) => tests === 1)
+    .map(({ title }) => element('p', 'muted', printableLine(title)));
   const tail =
     checks.length > 0 &&
     pagedList(checks, 12, (check) => renderExecution(check, check.cause ?? '', false, search));
