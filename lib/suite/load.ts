@@ -23,7 +23,13 @@ import {
   warnAboutPassedOverVariant,
 } from './warnings.js';
 
-export async function loadSuite(setup: Setup, ctest: Ctest, context: LoadContext): Promise<Suite> {
+/** With `isPart`, the pool has further components, and an ignore list's other lines may be meant for those. */
+export async function loadSuite(
+  setup: Setup,
+  ctest: Ctest,
+  context: LoadContext,
+  { isPart = false } = {},
+): Promise<Suite> {
   const { supervisor, log } = context;
   const omissions = [...setup.omissions];
   const { request, tier, arch } = setup;
@@ -74,8 +80,10 @@ export async function loadSuite(setup: Setup, ctest: Ctest, context: LoadContext
     omissions.push(...reportUnavailable(component, request.filters, ignored.places, log));
   }
   const idleLines = await narrowToCases(components, request.filters, [...unusedLines], log);
-  refuseUnappliedLines(idleLines, components);
-  warnAboutIdleLines(idleLines, components, log);
+  if (!isPart) {
+    refuseUnappliedLines(idleLines, components);
+    warnAboutIdleLines(idleLines, components, log);
+  }
   warnAboutNamedCases(components, log);
   warnAboutNamedTests(components, request.filters.names, log);
   return { ...setup, components, omissions };
