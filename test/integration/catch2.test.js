@@ -1,0 +1,163 @@
+// Real programs of Catch2 2, from Debian, and Catch2 3, from conda-forge.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import t from 'tap';
+import { readJson, root } from '../support/cli.js';
+import { openProgram } from '../support/programs.js';
+import { Sandbox } from '../support/sandbox.js';
+import { requireTool } from '../support/tools.js';
+
+const home = join(root, '.ci/tools/catch2-3');
+if (!existsSync(home)) throw new Error(`Catch2 3 is not in ${home} (.ci/run installs it)`);
+const built = new Sandbox(t);
+const compile = (name, ...flags) =>
+  execa(requireTool('g++', 'Install g++ and catch2'), [
+    join(root, 'test/support/standIns/catch2.cpp'),
+    '-O0',
+    '-o',
+    built.path(name),
+    ...flags,
+  ]);
+await Promise.all([
+  compile('v2', '-lCatch2WithMain'),
+  compile(
+    'v3',
+    '-DVERSION_3',
+    `-I${home}/include`,
+    `-L${home}/lib`,
+    `-Wl,-rpath,${home}/lib`,
+    '-lCatch2Main',
+    '-lCatch2',
+  ),
+]);
+
+const PARAMS = 'Unit_x - Params<uint64_t, Ptr::Device>';
+const LONG = 'Unit_a_name_so_long_that_Catch2_has_to_break_it_in_the_middle_of_a_word_to_print_it - int';
+const ALL = {
+  plain: 'passed',
+  [PARAMS]: 'failed',
+  'array [3]': 'passed',
+  'pointer *': 'passed',
+  'pointer to const': 'passed',
+  '~Dtor "quoted" back\\slash': 'passed',
+  'may fail': 'passed',
+  [LONG]: 'failed',
+  acts: 'passed',
+};
+
+for (const version of ['v2', 'v3']) {
+  const binary = built.path(version);
+
+  t.test(
+    `${version}: every case is listed and gets its result, and the command stays as it is`,
+    async (t) => {
+      const { program, list, watch } = openProgram(t, new Sandbox(t), [binary]);
+      t.equal(program.framework, 'Catch2');
+      const { statuses, results, sighting, command } = await watch();
+      t.same(statuses, ALL);
+      t.match(results[PARAMS].message, /in inner.*REQUIRE\( 1 \+ 1 == 3 \).*on device 3/s);
+      t.match(results[LONG].message, /boom/);
+      t.match(sighting, { observed: true, progress: 'complete', cases: { ran: 9, passed: 7, failed: 2 } });
+      t.equal(command, undefined);
+      t.same(await list(), Object.keys(ALL));
+    },
+  );
+
+  t.test(`${version}: a name selects exactly its case, whatever it holds`, async (t) => {
+    const { list, watch } = openProgram(t, new Sandbox(t), [binary, '[good],[bad]', '--order', 'lex']);
+    const names = await list();
+    t.equal(names.length, 8);
+    for (const name of names) {
+      const { statuses, sighting } = await watch([name]);
+      t.same([statuses, sighting.cases.ran], [{ [name]: ALL[name] }, 1], name);
+    }
+    t.equal((await watch(names)).sighting.cases.ran, 8);
+    t.equal((await watch([])).sighting.cases.ran, 0);
+  });
+
+  t.test(`${version}: an entry of one case starts no further process`, async (t) => {
+    const box = new Sandbox(t);
+    const env = { STARTS: box.path('starts') };
+    const { list, watch } = openProgram(t, box, [binary, PARAMS.replace(',', '\\,')], { env });
+    t.same(await list(), [PARAMS]);
+    const { statuses, command } = await watch([PARAMS]);
+    t.same([statuses, command, box.read('starts')], [{ [PARAMS]: 'failed' }, undefined, 'x']);
+  });
+
+  t.test(`${version}: a crash, an early exit and a filter that matches nothing all show`, async (t) => {
+    const box = new Sandbox(t);
+    const crash = await openProgram(t, box, [binary, '--order', 'decl'], { env: { ACT: 'abort' } }).watch();
+    t.match(crash.sighting, {
+      progress: 'in-case',
+      running: { name: 'acts', message: /SIGABRT/ },
+      announced: 9,
+    });
+    t.same(crash.statuses, { [PARAMS]: 'failed', [LONG]: 'failed' });
+    const exit = await openProgram(t, box, [binary, 'acts'], { env: { ACT: 'exit' } }).watch();
+    t.match(exit, { exitCode: 0, sighting: { progress: 'in-case', running: { name: 'acts' } } });
+    const none = await openProgram(t, box, [binary, 'no such case']).watch();
+    t.same([none.sighting.cases.ran, none.statuses], [0, {}]);
+  });
+
+  t.test(`${version}: the entry's own reporter is read, and listing leaves its file alone`, async (t) => {
+    const box = new Sandbox(t);
+    for (const reporter of ['junit', 'xml', 'console']) {
+      const command = [binary, '-r', reporter, '-o', reporter];
+      const { statuses, sighting } = await openProgram(t, box, command).watch();
+      t.same([statuses, sighting.observed], [ALL, true], reporter);
+      const written = box.read(reporter);
+      t.match(written, /boom/);
+      await openProgram(t, box, command).list();
+      t.equal(box.read(reporter), written);
+    }
+    const printed = await openProgram(t, box, [binary, '--reporter=junit']).watch();
+    t.same(printed.statuses, ALL);
+    const compact = await openProgram(t, box, [binary, '[bad]', '-r', 'compact']).watch();
+    t.same(compact.statuses, { [PARAMS]: 'failed', [LONG]: 'failed' });
+  });
+
+  t.test(`${version}: behind a script the counts show, and the script runs once`, async (t) => {
+    const box = new Sandbox(t);
+    const script = box.script('run.sh', `${binary} '[good]'; ${binary} '[bad]'; exit 0`);
+    for (const rules of [{}, { framework: 'catch2' }]) {
+      const env = { STARTS: box.write('starts', '') };
+      const { sighting } = await openProgram(t, box, [script], { rules, env }).watch();
+      t.match(sighting, { framework: 'Catch2', observed: false, cases: { ran: 8, passed: 6, failed: 2 } });
+      t.equal(box.read('starts'), 'xx');
+    }
+  });
+}
+
+t.test('a skip is no pass, a skip pattern hides no failure, and --case narrows', async (t) => {
+  const box = new Sandbox(t);
+  const skips = {
+    name: 'skips',
+    command: [built.path('v3'), 'acts'],
+    ENVIRONMENT: 'ACT=skip',
+    SKIP_RETURN_CODE: 4,
+  };
+  const hides = {
+    name: 'hides',
+    command: [built.path('v3')],
+    ENVIRONMENT: 'ACT=skip',
+    SKIP_REGULAR_EXPRESSION: 'SKIPPED',
+  };
+  const empty = { name: 'empty', command: [built.path('v2'), 'no such case'] };
+  box.payload('bin/c', [skips, empty]);
+  t.equal((await box.run(['c'])).exitCode, 4);
+
+  box.payload('bin/c', [skips, hides]);
+  const { exitCode, out } = await box.run(['c']);
+  const tests = Object.fromEntries(
+    readJson(out, 'summary.json').suites[0].tests.map((test) => [test.name, test]),
+  );
+  t.same([exitCode, tests.skips.outcome, tests.hides.outcome], [1, 'skipped', 'failed']);
+  t.same(tests.hides.caseResults.map(({ name }) => name).sort(), [LONG, PARAMS]);
+
+  const narrowed = await box.run(['c', '--case', 'array [3]', '--case', 'pointer*']);
+  t.equal(narrowed.exitCode, 0);
+  t.match(readJson(narrowed.out, 'summary.json').suites[0].tests, [
+    { name: 'hides', cases: { ran: 3, passed: 3 } },
+  ]);
+});

@@ -1,0 +1,53 @@
+// Runs one test's command under its framework's watch, with no ctest and no scheduler in between.
+import { environmentOf } from '../../dist/ctest/testVariables.js';
+import { programOf } from '../../dist/frameworks/index.js';
+import { Supervisor } from '../../dist/process/supervisor.js';
+
+/** `fields` are those of a listed test, and `rules` those of its profile. */
+export function openProgram(t, box, command, { rules = {}, env = {}, ...fields } = {}) {
+  const test = {
+    name: 'entry',
+    component: 'c',
+    command,
+    workingDirectory: box.dir,
+    labels: [],
+    environment: [],
+    environmentModifications: [],
+    passPatterns: [],
+    fixturesSetup: [],
+    fixturesCleanup: [],
+    willFail: false,
+    ...fields,
+  };
+  const supervisor = new Supervisor(new AbortController().signal);
+  t.teardown(() => supervisor.close());
+  const surroundings = { env: { PATH: '/usr/bin:/bin', ...box.env, ...env }, supervisor };
+  const program = programOf(test, { rules, env: surroundings.env, seed: 1 });
+
+  async function watch(names, { followUp, onStart } = {}) {
+    const results = {};
+    const listener = {
+      started: ({ name }) => onStart?.(name, watching),
+      finished: (result) => (results[result.name] = result),
+    };
+    const watching = await program.watch(names && { kind: 'names', names }, listener, {
+      ...surroundings,
+      followUp,
+    });
+    const [file, ...args] = watching.command ?? command;
+    const all = { ...environmentOf(test, surroundings.env), ...watching.variables };
+    const child = supervisor.start({ file, args, env: all, cwd: box.dir });
+    let output = '';
+    const drain = async (stream) => {
+      for await (const bytes of stream) {
+        output += bytes;
+        watching.feed(bytes);
+      }
+    };
+    const [exit] = await Promise.all([child.exit, drain(child.stdout), drain(child.stderr)]);
+    const sighting = await watching.end();
+    const statuses = Object.fromEntries(Object.values(results).map(({ name, status }) => [name, status]));
+    return { ...exit, output, sighting, results, statuses, command: watching.command };
+  }
+  return { program, watch, list: () => program.list(surroundings, 120) };
+}
