@@ -1,6 +1,6 @@
 // Turns what earlier records left undone into a workload.
 import { groupBy, unique } from '../base/collections.js';
-import { isFixture, keyOf, displayName } from '../model/tests.js';
+import { type Test, isFixture, keyOf, displayName } from '../model/tests.js';
 import { neededToRepeat } from '../plan/repeats.js';
 import type { Work, Workload } from '../plan/shards.js';
 import { formUnits } from '../plan/units.js';
@@ -18,7 +18,12 @@ export function rerunWorkload(
     leftovers.tests.filter((test) => !listed.has(keyOf(test))).map((test) => displayName(test)),
   );
   const dealt: Work[] = [];
-  for (const { name, relations, selected } of components) {
+  const wasPlanned = (test: Test): boolean => leftovers.planned.has(keyOf(test));
+  for (const component of components) {
+    // A test comes after just what it came after the first time, whatever filters either run was given.
+    component.relations = component.relations.keepingFixtures(wasPlanned);
+    const { name, relations, selected } = component;
+    const among = new Set(component.tests.filter(wasPlanned));
     const own = leftovers.tests.filter(({ component }) => component === name);
     const chosen = new Set(selected);
     const bySlice = groupBy(own, ({ slice }) => (slice ? `${slice.total} ${slice.index}` : ''));
@@ -27,7 +32,7 @@ export function rerunWorkload(
       const tests = same.flatMap((test) => listed.get(keyOf(test)) ?? []);
       // A fixture need not be selected itself, but the user's filters apply to everything else.
       const wanted = tests.filter((test) => chosen.has(test) || isFixture(test));
-      const all = neededToRepeat(wanted, relations, new Set([...selected, ...wanted]));
+      const all = neededToRepeat(wanted, relations, among);
       dealt.push(...formUnits(all, relations, true).map((unit) => ({ ...unit, slice: same[0]?.slice })));
     }
   }
