@@ -1,5 +1,6 @@
 // What the timings say about the cases of one test.
 import { sum } from '../base/collections.js';
+import type { Program } from '../frameworks/program.js';
 
 /** As stored: the heavy cases by name, and all others as a mean. */
 export interface CaseTimes {
@@ -18,11 +19,7 @@ export interface CaseEstimate extends CaseTimes {
   secondsOf: (name: string) => number;
 }
 
-/** Cases with the same key have to run in one process. */
-export type GroupOf = (name: string) => string;
-
-/** A case, or a group of them, which no number of processes makes shorter. */
-export interface Piece {
+export interface TimedCase {
   name: string;
   seconds: number;
 }
@@ -55,14 +52,28 @@ export function narrowEstimate(estimate: CaseEstimate, names: readonly string[])
   return estimateCases({ ...estimate, count: names.length, named });
 }
 
-/** The named cases or their groups, the longest first. */
-export function piecesOf({ named }: CaseTimes, groupOf?: GroupOf): Piece[] {
-  const groups = new Map<string, number>();
-  for (const [name, seconds] of named) {
-    const key = groupOf?.(name) ?? name;
-    groups.set(key, (groups.get(key) ?? 0) + seconds);
-  }
-  return [...groups].map(([name, seconds]) => ({ name, seconds })).sort((a, b) => b.seconds - a.seconds);
+/** The named cases, the longest first. */
+export function longestCases({ named }: CaseTimes): TimedCase[] {
+  return [...named].map(([name, seconds]) => ({ name, seconds })).sort((a, b) => b.seconds - a.seconds);
+}
+
+/** More names than any one argument holds. */
+const ENOUGH_NAMES = 100_000;
+
+/** How many processes each of `ways` lists takes, for a program that can be given only so many names at a time. */
+export function startsByName(
+  { count, named }: CaseTimes,
+  ways: number,
+  { namesThatFit }: Pick<Program, 'namesThatFit'>,
+): number {
+  const each = Math.ceil(count / ways);
+  if (!namesThatFit || each === 0) return 1;
+  const known = [...named.keys()];
+  const typical = Array.from(
+    { length: Math.min(each, ENOUGH_NAMES) },
+    (_, at) => known[at % known.length] ?? '',
+  );
+  return Math.ceil(each / namesThatFit(typical));
 }
 
 /** The case time of the slowest of `ways` lists that are balanced by name. */

@@ -1,7 +1,7 @@
 // Deals the cases of one test out by name, for shards and for lanes.
 import { compareText } from '../text/order.js';
 import { hashName } from './caseNames.js';
-import type { CaseEstimate, GroupOf } from './caseTimes.js';
+import type { CaseEstimate } from './caseTimes.js';
 
 /** What any case costs, so that cases timed at 0 s do not pile up in one list. */
 const LEAST_MICROSECONDS = 20;
@@ -14,7 +14,7 @@ export function divideCases(
   names: readonly string[],
   estimate: Pick<CaseEstimate, 'secondsOf'> | undefined,
   ways: number,
-  groupOf?: GroupOf,
+  groupOf?: (name: string) => string,
 ): string[][] {
   if (ways === 1) return [[...names]];
   // A filter cannot tell two cases of one name apart, so those form a group too.

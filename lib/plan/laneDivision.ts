@@ -5,7 +5,8 @@ import type { CaseSelection } from '../model/cases.js';
 import {
   type CaseEstimate,
   narrowEstimate,
-  piecesOf,
+  longestCases,
+  startsByName,
   slowestByName,
   slowestByPosition,
 } from './caseTimes.js';
@@ -16,7 +17,7 @@ export interface LaneQuestion {
   /** The cases that this shard owes. */
   share: CaseSelection | undefined;
   lanes: number;
-  program: Pick<Program, 'takesNames' | 'takesSlices' | 'groupOf'>;
+  program: Pick<Program, 'takesNames' | 'takesSlices' | 'namesThatFit'>;
   /** The estimate of all else that the shard's lanes have to run. */
   otherSeconds?: number;
 }
@@ -48,7 +49,7 @@ export function chooseLaneDivision(question: LaneQuestion): LaneDivision {
   const { startupSeconds } = estimate;
   const shards = share?.kind === 'slice' ? share.slice.total : 1;
   const caseSeconds = estimate.totalSeconds / shards;
-  const longest = piecesOf(estimate, program.groupOf)[0]?.seconds ?? 0;
+  const longest = longestCases(estimate)[0]?.seconds ?? 0;
   /** When the shard would end, given the case time of the slowest process. */
   const endOf = (processes: number, slowest: number, waitSeconds = 0): number => {
     const turns = Math.ceil(processes / lanes);
@@ -62,14 +63,15 @@ export function chooseLaneDivision(question: LaneQuestion): LaneDivision {
   const options = [{ division: undivided, seconds: endOf(1, caseSeconds) }];
   const counts = Array.from({ length: lanes - 1 }, (_, index) => index + 2);
   // Without names, all that can be done about uneven cases is to choose the number of slices well.
-  const primes = program.takesNames ? [] : PRIMES;
+  const primes = program.takesNames && startsByName(estimate, shards * lanes, program) === 1 ? [] : PRIMES;
   for (const processes of byPosition ? [...counts, ...primes.filter((prime) => prime > lanes)] : []) {
     const slowest = slowestByPosition(estimate, shards * processes, !primes.includes(processes));
     options.push({ division: { by: 'position', processes }, seconds: endOf(processes, slowest) });
   }
   for (const processes of program.takesNames ? counts : []) {
     const slowest = slowestByName(estimate, shards * processes, longest);
-    const seconds = endOf(processes, slowest, names ? 0 : startupSeconds);
+    const restarts = (startsByName(estimate, shards * processes, program) - 1) * startupSeconds;
+    const seconds = endOf(processes, slowest + restarts, names ? 0 : startupSeconds);
     options.push({ division: { by: 'name', processes }, seconds });
   }
   const best = greatest(options, ({ seconds }) => -seconds)?.seconds ?? 0;

@@ -5,16 +5,17 @@ import type { Test } from '../model/tests.js';
 import { compareText } from '../text/order.js';
 import {
   type CaseEstimate,
-  type Piece,
+  type TimedCase,
   narrowEstimate,
-  piecesOf,
+  longestCases,
+  startsByName,
   slowestByName,
   slowestByPosition,
 } from './caseTimes.js';
 import type { Estimate } from './timings.js';
 
 /** What the planner may do with the cases of one test. */
-export interface CaseRules extends Pick<Program, 'takesSlices' | 'takesNames' | 'groupOf'> {
+export interface CaseRules extends Pick<Program, 'takesSlices' | 'takesNames' | 'namesThatFit'> {
   /** Set if only these cases are to run. */
   names?: readonly string[];
 }
@@ -29,7 +30,7 @@ export interface Sharing {
   /** Of all cases that are to run. */
   caseSeconds: number;
   cases?: CaseEstimate;
-  longest?: Piece;
+  longest?: TimedCase;
 }
 
 /** How one sliced test is shared. */
@@ -51,16 +52,17 @@ export function shareCases(test: Test, rules: CaseRules, total: number, estimate
   }
 
   const cases = rules.names ? narrowEstimate(whole, rules.names) : whole;
-  const pieces = piecesOf(cases, rules.groupOf);
-  const listing = rules.names ? 0 : cases.startupSeconds;
+  const heaviest = longestCases(cases);
+  const moreStarts = (rules.names ? 0 : 1) + startsByName(cases, total, rules) - 1;
+  const costOfNames = moreStarts * cases.startupSeconds;
   const byPosition = slowestByPosition(cases, total);
-  const byName = listing + slowestByName(cases, total, pieces[0]?.seconds ?? 0);
+  const byName = costOfNames + slowestByName(cases, total, heaviest[0]?.seconds ?? 0);
   const pays = (cases.startupSeconds + byName) * WORTH_PLACING < cases.startupSeconds + byPosition;
-  const placed = needsNames || (rules.takesNames && pays);
-  const startupSeconds = cases.startupSeconds + (placed ? listing : 0);
-  const loads = placed ? placedLoads(cases, pieces, total) : evenly(byPosition);
+  const placed = needsNames || (total > 1 && rules.takesNames && pays);
+  const startupSeconds = cases.startupSeconds + (placed ? costOfNames : 0);
+  const loads = placed ? placedLoads(cases, heaviest, total) : evenly(byPosition);
   const seconds = loads.map((load) => startupSeconds + load);
-  return { placed, seconds, startupSeconds, caseSeconds: cases.totalSeconds, cases, longest: pieces[0] };
+  return { placed, seconds, startupSeconds, caseSeconds: cases.totalSeconds, cases, longest: heaviest[0] };
 }
 
 /** The one of a sliced test's shares, given longest first, that goes to the shard at this position. */
@@ -75,9 +77,9 @@ export function wholeSeconds(test: Test, { names }: Pick<CaseRules, 'names'>, es
 }
 
 /** What `divideCases` will come to: the named cases longest first, and the others to level the shares. */
-function placedLoads(cases: CaseEstimate, pieces: readonly Piece[], total: number): number[] {
+function placedLoads(cases: CaseEstimate, heaviest: readonly TimedCase[], total: number): number[] {
   const loads = new Float64Array(total);
-  for (const { seconds } of pieces) {
+  for (const { seconds } of heaviest) {
     const least = loads.reduce((a, b) => Math.min(a, b));
     loads[loads.indexOf(least)] = least + seconds;
   }

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { greatest, memoize, sum } from '../base/collections.js';
 import { type Slice, type Test, compareTests, keyOf } from '../model/tests.js';
-import type { Piece } from './caseTimes.js';
+import type { TimedCase } from './caseTimes.js';
 import { type Item, type SharedCost, fullWeight } from './partition/bins.js';
 import { partition } from './partition/partition.js';
 import {
@@ -53,8 +53,8 @@ export interface Plan {
   lowerBoundSeconds: number;
   /** The longest test of the unit that takes within 1% of the lower bound: more shards would not help. */
   limitedBy?: Test;
-  /** Set if it is one case of that test, or one group of its cases, that more shards would not shorten. */
-  limitingCase?: Piece;
+  /** Set if it is one case of that test that more shards would not shorten. */
+  limitingCase?: TimedCase;
 }
 
 /** What starting any test costs ctest. It also keeps tests timed at 0 s from piling up in one shard. */

@@ -1,6 +1,6 @@
 // Turns a suite's selection into what the planner divides.
 import type { CaseSelection } from '../model/cases.js';
-import { type Test, isJudgedByExitCode, keyOf } from '../model/tests.js';
+import { type Test, keyOf } from '../model/tests.js';
 import { NameSet } from '../plan/caseNames.js';
 import type { CaseRules } from '../plan/placement.js';
 import type { Workload } from '../plan/shards.js';
@@ -20,10 +20,10 @@ export function workloadOf({ components }: Suite): Workload {
       // Tests that depend on each other keep plain slices, so that each slice finds what the same slice left for it.
       const [test, ...others] = unit.tests;
       if (others.length > 0 || (!division && !component.narrowed.has(test))) continue;
-      const { takesSlices, takesNames, groupOf } = component.programOf(test);
+      const { takesSlices, takesNames, namesThatFit } = component.programOf(test);
       const narrowed = component.narrowed.get(test);
       const names = narrowed?.kind === 'names' ? narrowed.names : undefined;
-      caseRules.set(test, { takesSlices, takesNames, groupOf, names });
+      caseRules.set(test, { takesSlices, takesNames, namesThatFit, names });
     }
   }
   return { dealt, sliced, divisible, caseRules, narrowing: describeNarrowing(components) };
@@ -46,8 +46,7 @@ export { requireSelection, selectionGaps } from './gaps.js';
 /** How the profile lets the shards share the unit's cases. Undefined if one shard has to run it all. */
 function divisionOf({ tests }: Unit, component: LoadedComponent): 'slices' | 'names' | undefined {
   const { rules, narrowed, programOf } = component;
-  // WILL_FAIL and a pass pattern describe the whole program, and need not hold for a part of it.
-  if (tests.every((test) => test.disabled) || !tests.every(isJudgedByExitCode)) return undefined;
+  if (tests.every((test) => test.disabled)) return undefined;
   for (const test of tests) {
     const selection = narrowed.get(test);
     if (selection && (tests.length > 1 || selection.kind !== 'names' || selection.names.length < 2))
