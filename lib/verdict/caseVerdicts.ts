@@ -35,9 +35,16 @@ export interface CaseContext {
   anyFailureFails: boolean;
 }
 
-/** The failed cases of a test that passed beyond doubt are those of programs that it started, and not its own. */
-export function namesItsFailures({ status, suspicion, caseResults }: Execution): boolean {
-  return caseResults !== undefined && (status !== 'passed' || suspicion !== undefined);
+/**
+ * Whether the failed cases that were heard are the test's own. They come from programs that it started if it passed
+ * beyond doubt, and they cannot be trusted if watching it went wrong.
+ */
+export function namesItsFailures({ status, suspicion, caseResults, whyUnobserved }: Execution): boolean {
+  return (
+    caseResults !== undefined &&
+    whyUnobserved === undefined &&
+    (status !== 'passed' || suspicion !== undefined)
+  );
 }
 
 /** Worst first. */

@@ -20,7 +20,7 @@ export function conditionsOf(header: Header): Map<string, string> {
   if (seed !== undefined) conditions.set('the seed', `seed ${seed}`);
   for (const [name, value] of Object.entries(header.variables ?? {})) {
     // Hosts may keep the same things in different places.
-    const setting = value === null ? `no ${name}` : `${name}=${isAbsolute(value) ? '(a path)' : value}`;
+    const setting = value === null ? `${name} unset` : `${name}=${isAbsolute(value) ? '(a path)' : value}`;
     conditions.set(`the variable ${name}`, setting);
   }
   return conditions;

@@ -1,9 +1,14 @@
 // Why results that hold no failure may still prove nothing.
 import { sum, unique } from '../base/collections.js';
 import { displayName } from '../model/tests.js';
+import type { RunRecord } from '../record/runRecord.js';
 import { count, listSome } from '../text/phrases.js';
 import type { PlanGroup } from './grouping.js';
 import { type ShardResult, type TestResult, hasNoResult, isUnchecked } from './model.js';
+
+export function gotToItsEnd({ finished, stopped, abandoned }: RunRecord): boolean {
+  return finished !== undefined && !stopped && abandoned.length === 0;
+}
 
 /** Names the shards that did not get to their end, and the tests that have no result. */
 export function gapsIn(
@@ -16,8 +21,8 @@ export function gapsIn(
     test.parts.filter(({ outcome }) => hasNoResult(outcome)).map((part) => ({ test, part })),
   );
   const owing = new Set(open.map(({ part }) => part.shard));
-  // A rerun can make up for a shard, by giving each of its tests a result.
-  const unsettled = shards.filter(({ index }) => group.reruns.length === 0 || owing.has(index));
+  // A rerun can make up for a shard, by giving each of its tests a result and getting to its own end.
+  const unsettled = shards.filter(({ index }) => !group.reruns.some(gotToItsEnd) || owing.has(index));
 
   const missing = unsettled
     .filter(({ state }) => state === 'missing')

@@ -12,7 +12,12 @@ export type ListedFailure = KnownFailure & { arch?: string[] };
 
 const text = z
   .string({
-    error: ({ input }) => (input === undefined ? 'the key is missing' : 'expected text; put it in quotes'),
+    error: ({ input }) =>
+      input === undefined
+        ? 'the key is missing'
+        : input === null
+          ? 'it is blank'
+          : 'expected text; put it in quotes',
   })
   .refine((value) => value.trim() !== '', 'it is blank');
 const ARCH_HINT = 'expected an architecture such as gfx942 or gfx94X, or a list of them';

@@ -11,6 +11,7 @@ import { findRecords } from '../record/find.js';
 import type { RunRecord } from '../record/runRecord.js';
 import { settingsOf } from '../record/settings.js';
 import { unlikeRerun } from './conditions.js';
+import { gotToItsEnd } from './gaps.js';
 import { type Part, type SuiteResult, type TestResult, isUnchecked, needsRerun } from './model.js';
 import { type EarlierShare, earlierShareOf } from './shares.js';
 import { type Policy, judgeRecords } from './verdict.js';
@@ -123,16 +124,12 @@ function leftIn(suite: SuiteResult): Leftover[] {
  */
 function toFinishCutShards(suite: SuiteResult): Leftover[] {
   const { shards, reruns, tests } = suite;
-  const cut =
-    reruns.length > 0
-      ? []
-      : shards.filter(
-          ({ state, attempts }) =>
-            state === 'killed' || (state === 'stopped' && attempts.at(-1)?.stopped?.reason !== 'error'),
-        );
-  const components = unique(
-    cut.flatMap(({ attempts }) => attempts.at(-1)?.executions.at(-1)?.component ?? []),
-  );
+  if (reruns.some(gotToItsEnd)) return [];
+  const cut = shards
+    .filter(({ state }) => state !== 'finished')
+    .flatMap(({ attempts }) => attempts.at(-1) ?? reruns.at(-1) ?? [])
+    .filter(({ stopped }) => stopped?.reason !== 'error');
+  const components = unique(cut.flatMap(({ executions }) => executions.at(-1)?.component ?? []));
   return components.flatMap((component) => {
     const passes = tests
       .filter((test) => test.component === component && !test.fixture)

@@ -43,7 +43,9 @@ export function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Poli
   ];
   const surprises = unexpectedPasses(tests);
   const omissions = unique(latest.flatMap(({ planned }) => planned?.omissions ?? []));
-  (strict ? problems : notices).push(...surprises, ...uncheckedPasses(tests), ...omissions);
+  if (strict) problems.push(...surprises.map((text) => `${text}, which fails the run under --strict`));
+  else notices.push(...surprises);
+  (strict ? problems : notices).push(...uncheckedPasses(tests), ...omissions);
   if (strict && retired.length > 0) problems.push('a GPU was retired, which fails the run under --strict');
 
   const failed =

@@ -32,6 +32,17 @@ t.test('version 1 records keep their doubts about a pass', async (t) => {
   );
 });
 
+t.test('version 2 records open, with their portions, cases and known failures', async (t) => {
+  const { exitCode, suites } = readResults([`${root}/test/samples/record-v2`]);
+  const [{ cases, caseResults }] = suites[0].tests;
+  t.equal(exitCode, 1);
+  t.same(cases, { ran: 20, passed: 18, skipped: 0, failed: 2, missing: 0 });
+  t.same(
+    caseResults.map(({ name, outcome }) => `${name} ${outcome}`),
+    ['S0.c9 failed', 'S0.c6 flaky', 'S0.c3 expected-failure'],
+  );
+});
+
 t.test('unknown fields and events are passed over', async (t) => {
   const lines = green
     .toString()

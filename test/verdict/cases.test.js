@@ -135,6 +135,14 @@ check('a portion that leads back to itself', crashed().run({ ...rest, leftOver: 
   ['b', 'rest'],
 ]);
 
+check(
+  'failed cases that were heard while watching went wrong',
+  record()
+    .run({ cases: { b: 'failed' }, status: 'interrupted', whyUnobserved: 'x' })
+    .run({ attempt: 2 }),
+  [0, 'passed', {}, undefined, undefined],
+);
+
 const stopped = (fields) =>
   record().run({ cases: { a: 'passed' }, status: 'interrupted', leftOver: [rest.portion], ...fields });
 check('a stopped test leaves its rest', stopped(), [4, 'interrupted', {}, '1 1 0 0 2', ['rest']]);

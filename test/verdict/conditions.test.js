@@ -12,7 +12,7 @@ const UNLIKE = [
   [
     { variables: { BUILD_VARIANT: 'asan' } },
     { variables: { BUILD_VARIANT: null } },
-    /no BUILD_VARIANT, not BUILD_VARIANT=asan/,
+    /BUILD_VARIANT unset, not BUILD_VARIANT=asan/,
   ],
 ];
 

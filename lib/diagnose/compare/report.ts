@@ -173,7 +173,7 @@ function caseCells({ before, after, verdict }: CaseChange, category: Category): 
         ? 'not there'
         : 'no failure';
   const [was = unnamed, is = unnamed] = [before, after].map((outcome) => outcome && OUTCOME_WORDS[outcome]);
-  const detail = verdict?.diagnosis?.summary ?? verdict?.message?.split('\n')[0];
+  const detail = verdict?.message?.split('\n')[0] ?? verdict?.diagnosis?.summary;
   return [was, detail ? truncate(`${is} (${detail})`, 200) : is];
 }
 
