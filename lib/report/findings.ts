@@ -100,5 +100,7 @@ export function diagnosisOf(part: Part): Diagnosis | undefined {
 /** A case that ended its process shares the diagnosis of that process, which may know the exit code. */
 export function diagnosisOfCase({ diagnosis, outcome, execution }: CaseVerdict): Diagnosis | undefined {
   const endedProcess = outcome === 'crashed' || outcome === 'timeout';
-  return endedProcess && (!diagnosis || isVague(diagnosis)) ? (execution.diagnosis ?? diagnosis) : diagnosis;
+  return endedProcess && (diagnosis?.line === undefined || isVague(diagnosis))
+    ? (execution.diagnosis ?? diagnosis)
+    : diagnosis;
 }
