@@ -87,7 +87,7 @@ t.test('shards with different numbers of GPUs still run every case once', async 
   );
 });
 
-t.test('a failing slice is reproduced and rerun with the same cases', async (t) => {
+t.test('a failing slice is reproduced with the same cases, and rerun with the failed one', async (t) => {
   const { box } = install(t, 1);
   box.gpus([90402, 90402]);
   const results = await runShards(box, 2, () => ['--gpus', '2'], { FAILING: 'e0:7' });
@@ -103,7 +103,7 @@ t.test('a failing slice is reproduced and rerun with the same cases', async (t) 
   t.same(box.ran(), slice);
 
   t.equal((await box.run(['--rerun', 'shards'], { out: 'rerun' })).exitCode, 0);
-  t.same(box.ran(), slice);
+  t.same(box.ran(), ['e0:7']);
   t.match(await box.run(['merge', 'shards', 'rerun']), { exitCode: 0, stdout: /1 flaky/ });
 });
 
