@@ -2,10 +2,8 @@
 import type { Cases } from '../../model/cases.js';
 import type { Slice } from '../../model/tests.js';
 
-/** A binary that knows the protocol creates `statusFile`. */
-export function sliceVariables({ index, total }: Slice, statusFile?: string): Record<string, string> {
-  const variables = { GTEST_SHARD_INDEX: String(index), GTEST_TOTAL_SHARDS: String(total) };
-  return statusFile === undefined ? variables : { ...variables, GTEST_SHARD_STATUS_FILE: statusFile };
+export function sliceVariables({ index, total }: Slice): Record<string, string> {
+  return { GTEST_SHARD_INDEX: String(index), GTEST_TOTAL_SHARDS: String(total) };
 }
 
 const COUNT_LINE = new RegExp(

@@ -62,8 +62,6 @@ class GoogleTestProgram implements Program {
     this.holdsDescriptor = this.onlyName === undefined && !settings.streams;
   }
 
-  readonly groupOf = (name: string): string => name.slice(0, name.indexOf('.'));
-
   async list(surroundings: Surroundings, seconds: number): Promise<string[]> {
     if (!this.takesNames) throw this.refusal('listed');
     const names = await listCases(this.subject, this.settings, surroundings, seconds);
