@@ -14,7 +14,7 @@ import type { Origin, Preparation, Source, SourceProfile } from './source.js';
 export const commandsSource: Source = {
   isPresent: ({ commands = [] }, circumstances) =>
     commands
-      .flatMap(({ program, arguments: given = [] }) => [program, ...given.map(String)])
+      .flatMap(({ program, arguments: given = [] }) => [program, ...given])
       // A variable that the profile sets is known only once the component is set up.
       .filter((word) => word.includes('/') && !word.includes('{env:'))
       .map((word) => resolve(circumstances.payload, expand(word, circumstances)))
@@ -83,7 +83,7 @@ function programOf({ program }: CommandKeys, circumstances: Circumstances): stri
 }
 
 function argumentsOf({ arguments: given = [] }: CommandKeys, circumstances: Circumstances): string[] {
-  return given.map((word) => expand(String(word), circumstances));
+  return given.map((word) => expand(word, circumstances));
 }
 
 function tierRules(commands: readonly CommandKeys[], profile: SourceProfile, origin: Origin): SourceProfile {

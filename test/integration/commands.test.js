@@ -30,7 +30,7 @@ t.test('a program gets exactly its arguments, folder and variables', async (t) =
       {
         name: 'show; all',
         program: './show',
-        arguments: [...words, '{{prefix}}', '{prefix}', 3],
+        arguments: [...words, '{{prefix}}', '{prefix}', '3'],
         workingDirectory: '{prefix}/lib',
         environment: { ODD: 'a;b=c [$d' },
       },
@@ -63,7 +63,7 @@ t.test('each command is judged by itself, and a missing program fails', async (t
       { name: 'not-executable', program: 'bin/plain-file' },
       { name: 'matches', program: 'echo', arguments: ['a;b'], passPattern: '^a;b' },
       { name: 'differs', program: 'echo', arguments: ['a'], passPattern: 'a;b' },
-      { name: 'slow', program: 'sleep', arguments: [100], timeout: 1 },
+      { name: 'slow', program: 'sleep', arguments: ['100'], timeout: 1 },
       { name: 'elsewhere', program: 'false', when: { exists: '{prefix}/absent' } },
     ],
   });
@@ -146,6 +146,7 @@ t.test('mistakes in a profile are named', async (t) => {
   const box = new Sandbox(t);
   const a = { name: 'a', program: 'true' };
   for (const [data, stderr] of [
+    [{ commands: [{ ...a, arguments: [1] }] }, /arguments.0: expected text; put it in quotes/],
     [{ commands: [a, a] }, /2 commands named "a"/],
     [
       { commands: [{ ...a, arguments: ['{prefx}'] }] },

@@ -12,7 +12,7 @@ export const words = z.array(word).min(1);
 
 function templateWith(known: readonly string[]): z.ZodString {
   return z
-    .string()
+    .string({ error: ({ input }) => (input === undefined ? undefined : 'expected text; put it in quotes') })
     .refine(
       (text) =>
         [...text.matchAll(PLACEHOLDER)].every(

@@ -39,7 +39,8 @@ const command = z.strictObject({
   program: sourceTemplate
     .min(1)
     .describe('A path, absolute or relative to the payload folder, or a bare name on the tests’ PATH.'),
-  arguments: z.array(text).optional().describe('Each reaches the program as it is, through no shell.'),
+  // Numbers are refused, since YAML reads 010, 0x10 and 1.0 as other text than was written.
+  arguments: z.array(sourceTemplate).optional().describe('Each reaches the program as it is, through no shell.'),
   workingDirectory: sourceTemplate.optional().describe('The default is the payload folder.'),
   environment: z.record(variableName, text).optional().describe('Variables for this program alone.'),
   tiers: words.optional().describe('The tiers that hold it. The default is all of them.'),
