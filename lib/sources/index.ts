@@ -9,9 +9,14 @@ import type { Circumstances } from '../environment/conditions.js';
 import type { Context } from '../process/context.js';
 import { buildSource } from './build/index.js';
 import { commandsSource } from './commands.js';
+import { pytestSource } from './pytest/index.js';
 import type { Origin, Preparation, Source, SourceProfile, Tests } from './source.js';
 
-const SOURCES: Record<SourceKey, Source> = { build: buildSource, commands: commandsSource };
+const SOURCES: Record<SourceKey, Source> = {
+  build: buildSource,
+  commands: commandsSource,
+  pytest: pytestSource,
+};
 
 export interface Prepared {
   /** What ctest loads. For an installed payload, the payload itself. */

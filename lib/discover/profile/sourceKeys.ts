@@ -12,6 +12,7 @@ import {
   word,
   words,
 } from './fields.js';
+import { pytestKeys } from './pytestKeys.js';
 
 const text = z.union([sourceTemplate, z.int()], TEXT_HINT);
 
@@ -40,7 +41,10 @@ const command = z.strictObject({
     .min(1)
     .describe('A path, absolute or relative to the payload folder, or a bare name on the tests’ PATH.'),
   // Numbers are refused, since YAML reads 010, 0x10 and 1.0 as other text than was written.
-  arguments: z.array(sourceTemplate).optional().describe('Each reaches the program as it is, through no shell.'),
+  arguments: z
+    .array(sourceTemplate)
+    .optional()
+    .describe('Each reaches the program as it is, through no shell.'),
   workingDirectory: sourceTemplate.optional().describe('The default is the payload folder.'),
   environment: z.record(variableName, text).optional().describe('Variables for this program alone.'),
   tiers: words.optional().describe('The tiers that hold it. The default is all of them.'),
@@ -62,6 +66,7 @@ const command = z.strictObject({
 export const sourceKeys = {
   build: build.describe('The payload folder is a CMake project, to be built and tested outside the prefix.'),
   commands: z.array(command).min(1).describe('Programs that are one test each.'),
+  pytest: pytestKeys.describe('pytest collects the tests, by the tiers of a file in the payload folder.'),
 };
 
 export type BuildKeys = z.infer<typeof build>;
