@@ -235,3 +235,29 @@ t.test('a retry does not turn a run green whose later cases -x cut off', async (
   box.payload('bin/c', [{ name: 'py', command: [...PYTEST, '-x'] }]);
   t.equal((await box.run(['c', '--retries', '1'])).exitCode, 1);
 });
+
+t.test('with splitCases, shards divide one entry and keep a class that shares set-up together', async (t) => {
+  const box = withCases(
+    t,
+    `@pytest.fixture(autouse=True)
+def ran(request):
+    with open(os.environ["RAN"], "a") as file: file.write(request.node.name + "\\0")
+@pytest.mark.parametrize("n", range(8))
+def test_free(n): pass
+class TestShared:
+    @classmethod
+    def setup_class(cls): pass
+    @pytest.mark.parametrize("n", range(4))
+    def test_shared(self, n): pass`,
+    'rocm/bin/c/test_a.py',
+  );
+  box.payload('bin/c', [{ name: 'py', command: PYTEST }]);
+  box.write('profiles/c.yaml', 'payload: bin/c\nframework: [{ is: pytest, splitCases: true }]');
+  const shards = [];
+  for (const shard of ['1/2', '2/2'])
+    shards.push({ ...(await box.run(['c', '--profiles', 'profiles', '--shard', shard])), ran: box.ran() });
+  t.same(shards.map(({ ran }) => ran.length), [6, 6]);
+  t.equal(new Set(shards.flatMap(({ ran }) => ran)).size, 12);
+  t.same(shards.map(({ ran }) => ran.filter((name) => name.includes('shared')).length).sort(), [0, 4]);
+  t.equal((await box.run(['merge', ...shards.map(({ out }) => out)])).exitCode, 0);
+});

@@ -59,7 +59,7 @@ function programOf(subject: Subject): Program {
         ? 'our pytest plugin could not write to the scratch folder'
         : parsed?.isolated
           ? "Python's -I and -E keep our pytest plugin out"
-          : 'pytest did not load our plugin from PYTHONPATH';
+          : 'pytest did not start, or did not load our plugin from PYTHONPATH';
       return { ...IDENTITY, ...printed, observed: false, whyUnobserved };
     };
     return {
@@ -77,8 +77,8 @@ function programOf(subject: Subject): Program {
     resumes: takesNames,
     holdsDescriptor: false,
     seeded: false,
-    // Only a listing shows which cases share fixtures. Until then, all of a module's may.
-    groupOf: (name) => groups.get(name) ?? name.split('::')[0] ?? name,
+    // Only a listing shows which cases share fixtures. Until then, estimates take each case to be free.
+    groupOf: (name) => groups.get(name) ?? name,
     list: async (surroundings, seconds) => {
       const collection = {
         ...invocation(surroundings),
