@@ -256,7 +256,10 @@ class TestShared:
   const shards = [];
   for (const shard of ['1/2', '2/2'])
     shards.push({ ...(await box.run(['c', '--profiles', 'profiles', '--shard', shard])), ran: box.ran() });
-  t.same(shards.map(({ ran }) => ran.length), [6, 6]);
+  t.same(
+    shards.map(({ ran }) => ran.length),
+    [6, 6],
+  );
   t.equal(new Set(shards.flatMap(({ ran }) => ran)).size, 12);
   t.same(shards.map(({ ran }) => ran.filter((name) => name.includes('shared')).length).sort(), [0, 4]);
   t.equal((await box.run(['merge', ...shards.map(({ out }) => out)])).exitCode, 0);
