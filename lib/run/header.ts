@@ -13,13 +13,11 @@ import { digestTimings } from '../plan/timings.js';
 import { type EventOf, type KnownFailure, RECORD_VERSION } from '../record/events.js';
 import type { Suite } from '../suite/suite.js';
 import { unlikeRerun } from '../verdict/conditions.js';
-import { type ListedFailure, knownFailuresFor } from '../verdict/knownFailureFile.js';
+import { knownFailuresFor } from '../verdict/knownFailureFile.js';
 import { inheritedVariables } from './conditions.js';
 import type { Stage } from './stage.js';
 
-export function headerOf(
-  stage: Stage & { knownFailures?: ListedFailure[] },
-): Omit<EventOf<'run-started'>, 'type' | 'at'> {
+export function headerOf(stage: Stage): Omit<EventOf<'run-started'>, 'type' | 'at'> {
   const { setup, ctest, shard, launcher, leftovers } = stage;
   const { prefix, tier, arch, allocation, components } = setup;
   // A seed that no program takes must keep no runs apart.
@@ -57,11 +55,7 @@ export function headerOf(
 }
 
 /** A rerun that is given no file expects what the first run did. */
-function knownFailuresOf({
-  setup,
-  leftovers,
-  knownFailures = [],
-}: Stage & { knownFailures?: ListedFailure[] }): KnownFailure[] | undefined {
+function knownFailuresOf({ setup, leftovers, knownFailures }: Stage): KnownFailure[] | undefined {
   const { arch, allocation, components, request } = setup;
   const inherited = leftovers?.headers.flatMap((header) => header.knownFailures ?? []) ?? [];
   const gpuArchs = allocation.gpus.flatMap((gpu) =>
