@@ -61,6 +61,7 @@ export class RunningTask {
       task.jobs.flatMap((job) => membersOf(job.units).map((test) => [test, job] as const)),
     );
     for (const [test, job] of jobOf) {
+      // ctest sets variables by name, so two tests of one name cannot be told apart where to report their cases.
       const hasNamesake = component.relations
         .named(test.name)
         .some((other) => other !== test && jobOf.has(other));

@@ -3,9 +3,10 @@ import type { Sourced } from '../../base/inputs.js';
 import { limits } from '../../base/limits.js';
 import { investigate } from '../../diagnose/isolate/investigate.js';
 import { exitCodeOf, investigationBlocks, investigationJson } from '../../diagnose/isolate/report.js';
-import { type Side, type Stack, formStack } from '../../diagnose/isolate/stack.js';
+import { type Side, formStack } from '../../diagnose/isolate/stack.js';
 import { findPrefix } from '../../discover/prefix.js';
 import { ALL_TIERS } from '../../plan/tiers.js';
+import type { Suite } from '../../suite/suite.js';
 import { renderBlocks } from '../../text/document.js';
 import { printableJson } from '../../text/printable.js';
 import type { Invocation } from '../invocation.js';
@@ -20,19 +21,18 @@ export async function execute(invocation: Invocation): Promise<number> {
     timeoutSeconds: flags.duration('timeout'),
   };
   const request = readRequest(invocation);
-  if (request.filters.names.size !== 1)
+  if (request.filters.names.size > 1 || (request.filters.names.size === 0 && !request.settings.cases))
     throw new UsageError('--test: give the exact name of one test. "rocm-ctest list" shows the names.');
   const prefixes = readPrefixes(invocation);
   // The test is named outright, so a TEST_TYPE that is left over in the shell must not hide it.
   const tier = flags.sourced('test-type') ?? { value: ALL_TIERS, source: 'the default' };
-  const load = async (side: Side): Promise<Stack> =>
-    formStack(
-      side,
-      await loadRequested(invocation, { ...request, prefix: prefixes[side], tier }),
-      supervisor,
-    );
+  const load = (side: Side, seed: number | undefined): Promise<Suite> =>
+    loadRequested(invocation, { ...request, settings: { ...request.settings, seed }, prefix: prefixes[side], tier });
 
-  const stacks = { good: await load('good'), bad: await load('bad') };
+  // Both prefixes have to draw the same cases, and the failure was seen with those of the bad one.
+  const bad = await load('bad', request.settings.seed);
+  const good = await load('good', bad.seed);
+  const stacks = { good: await formStack('good', good, supervisor), bad: await formStack('bad', bad, supervisor) };
   const investigation = await investigate(stacks, options, invocation);
   terminal.print(
     format === 'json'

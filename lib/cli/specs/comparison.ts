@@ -38,6 +38,9 @@ const isolateSpec: CommandSpec = {
       bad: suggestingFlag('folders', 'The prefix on which it fails'),
       test: valueFlag('The exact name of the test'),
       occurrence: which.occurrence,
+      case: valueFlag('Run only this case in each trial; it can stand in for --test (repeatable)'),
+      'case-position': which['case-position'],
+      seed: valueFlag('For test programs that draw their cases at random [default: that of the bad prefix]'),
       'test-type': suggestingFlag('tiers', 'The tier to look in [default: all]'),
       'gpu-arch': which['gpu-arch'],
       'ctest-dir': suggestingFlag(

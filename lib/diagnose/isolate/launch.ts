@@ -3,13 +3,17 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { basename, isAbsolute, join } from 'node:path';
 import { runBatch } from '../../ctest/batch.js';
 import type { CtestStatus } from '../../ctest/outputParser.js';
-import { CaseCounter } from '../../frameworks/googletest/counts.js';
+import type { Sighting } from '../../frameworks/program.js';
 import { coveringScript } from '../../linux/loaderMounts.js';
 import { type Load, readTraces, traceVariables } from '../../linux/loaderTrace.js';
+import { describeCause } from '../../model/cause.js';
 import type { ListedTest } from '../../model/listedTest.js';
 import { isFailure } from '../../model/status.js';
+import { isJudgedByExitCode } from '../../model/tests.js';
 import { type Supervisor, describeExit } from '../../process/supervisor.js';
+import { endedEarly } from '../../run/execution/judge.js';
 import { expectedOutputs, watchOutputs } from '../../run/execution/passChecks.js';
+import { unwatched } from '../../run/execution/unwatched.js';
 import { timeoutsFor } from '../../run/timeouts.js';
 import type { Stack } from './stack.js';
 
@@ -44,11 +48,19 @@ export async function launch(stack: Stack, how: Launch, supervisor: Supervisor):
   // Namesakes get one set of variables between them, and so one folder.
   const folders = new Map(members.map(({ name }) => [name, supervisor.makeScratch('trace')]));
   const folderOf = ({ name }: ListedTest): string => folders.get(name) ?? '';
-  const tests = members.map((member) => ({
-    test: member,
-    timeoutSeconds: timeoutOf(member).seconds,
-    variables: { ...how.variablesOf?.(member), ...traceVariables(folderOf(member)) },
-  }));
+  const surroundings = { env: component.env, supervisor };
+  // A trial needs only the counts, and watching each case would load other things than a plain run does.
+  const listener = { started: () => undefined, finished: () => undefined };
+  const watch = await unwatched(test, component).watch(component.narrowed.get(test), listener, surroundings);
+  const tests = members.map((member) => {
+    const { command, variables } = member === test ? watch : component.programOf(member).select(undefined, surroundings);
+    return {
+      test: member,
+      command,
+      timeoutSeconds: timeoutOf(member).seconds,
+      variables: { ...variables, ...how.variablesOf?.(member), ...traceVariables(folderOf(member)) },
+    };
+  });
   let { ctest } = component.target;
   if (how.covers) {
     const file = join(supervisor.makeScratch('covers'), 'ctest');
@@ -57,7 +69,7 @@ export async function launch(stack: Stack, how: Launch, supervisor: Supervisor):
   }
 
   const unwritten = watchOutputs(expectedOutputs(test, component), test.workingDirectory);
-  const counter = new CaseCounter();
+  let unwrittenFiles: string[] = [];
   const outputs = new Map<ListedTest, Buffer>();
   const results = new Map<ListedTest, Pick<Run, 'status' | 'detail'>>();
   const end = await runBatch(
@@ -71,16 +83,18 @@ export async function launch(stack: Stack, how: Launch, supervisor: Supervisor):
     supervisor,
     (event) => {
       if (event.kind === 'output') {
-        if (event.test === test) counter.feed(event.bytes);
+        if (event.test === test) watch.feed(event.bytes);
         const earlier = outputs.get(event.test) ?? Buffer.alloc(0);
         outputs.set(event.test, Buffer.concat([earlier, event.bytes]).subarray(-OUTPUT_BYTES));
       } else if (event.kind === 'result') {
-        const isPass = event.test === test && event.status === 'passed';
-        results.set(event.test, isPass ? checkPass(counter, unwritten()) : event);
+        results.set(event.test, event);
+        if (event.test === test) unwrittenFiles = unwritten();
       }
     },
   );
+  const sighting = await watch.end();
   supervisor.signal.throwIfAborted();
+  if (results.get(test)?.status === 'passed') results.set(test, checkPass(test, sighting, unwrittenFiles));
 
   const { status, detail } = results.get(test) ?? { detail: end.complaints || `ctest ${describeExit(end)}` };
   const hasFailed = (member: ListedTest): boolean => {
@@ -93,7 +107,7 @@ export async function launch(stack: Stack, how: Launch, supervisor: Supervisor):
   const traces = new Map(members.map((member) => [member, loadsOf(member, folderOf(member))]));
   for (const folder of folders.values()) rmSync(folder, { recursive: true, force: true });
   return {
-    ...{ status, detail },
+    status, detail,
     verdict: status === 'passed' ? 'pass' : hasFailed(decider) ? 'fail' : undefined,
     output: outputs.get(decider)?.toString() ?? '',
     loads: [...traces.values()].flat(),
@@ -102,10 +116,13 @@ export async function launch(stack: Stack, how: Launch, supervisor: Supervisor):
   };
 }
 
-function checkPass({ cases }: CaseCounter, unwritten: readonly string[]): Pick<Run, 'status' | 'detail'> {
+function checkPass(test: ListedTest, sighting: Sighting, unwritten: readonly string[]): Pick<Run, 'status' | 'detail'> {
   if (unwritten.length > 0) return { status: 'failed', detail: `it did not write ${unwritten.join(', ')}` };
+  const { cases, framework = 'test' } = sighting;
+  if (endedEarly(sighting) && isJudgedByExitCode(test))
+    return { status: 'failed', detail: describeCause({ kind: 'ended-early', framework }) };
   const isEmpty = cases !== undefined && cases.ran === cases.skipped;
-  return isEmpty ? { status: 'skipped', detail: 'no GoogleTest case ran' } : { status: 'passed' };
+  return isEmpty ? { status: 'skipped', detail: `no ${framework} case ran` } : { status: 'passed' };
 }
 
 function loadsOf({ workingDirectory }: ListedTest, folder: string): Load[] {

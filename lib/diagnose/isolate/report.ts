@@ -26,7 +26,7 @@ export function investigationBlocks(investigation: Investigation): Block[] {
   return [
     {
       kind: 'list',
-      title: `Test ${displayName(stacks.bad.test)} of ${stacks.bad.component.name}`,
+      title: `Test ${displayName(stacks.bad.test)}${stacks.bad.cases ? `, case ${stacks.bad.cases.join(', ')},` : ''} of ${stacks.bad.component.name}`,
       items: [
         ...SIDES.map((side) => {
           const version = readRocmVersion(stacks[side].prefix);
@@ -85,7 +85,7 @@ export function investigationJson(investigation: Investigation): object {
     version: 1,
     ...{ conclusion, exitCode: exitCodeOf(investigation), message },
     ...{ culprits: namesOf(culprits).sort(), suspects: namesOf(suspects).sort() },
-    ...{ test: idOf(stacks.bad.test), good: side('good'), bad: side('bad') },
+    test: idOf(stacks.bad.test), cases: stacks.bad.cases, good: side('good'), bad: side('bad'),
     libraries: libraries.map(({ name, differs, good, bad }) => ({
       ...{ name, differs },
       ...{ good: good?.file ?? null, bad: bad?.file ?? null },

@@ -16,6 +16,8 @@ export interface Stack {
   prefix: string;
   component: LoadedComponent;
   test: Test;
+  /** As `--case` gave them. */
+  cases?: readonly string[];
   /** The test, its fixtures, and what they depend on. */
   members: Test[];
   resourceSpecFile?: string;
@@ -35,6 +37,10 @@ export async function formStack(side: Side, suite: Suite, supervisor: Supervisor
   if (!first || suite.prefix === undefined)
     throw new ExpectedError(`in the --${side} prefix: ${selectionGaps(suite).join('\n')}`, ExitCode.unproven);
   const { component, test } = first;
+  if (second && !suite.request.settings.tests) {
+    const names = listSome(found.map((entry) => entry.test.name));
+    throw new UsageError(`--case: several tests of the --${side} prefix have such a case (${names}). Choose one with --test.`);
+  }
   if (second) {
     const owners = unique(found.map((entry) => entry.component.name));
     const remedy =
@@ -56,5 +62,5 @@ export async function formStack(side: Side, suite: Suite, supervisor: Supervisor
   const resourceSpecFile = component.tests.some(({ generatesResourceSpec }) => generatesResourceSpec)
     ? undefined
     : await generateResourceSpec(component.target, supervisor, suite.request.listSeconds);
-  return { side, prefix: suite.prefix, component, test, members, resourceSpecFile };
+  return { side, prefix: suite.prefix, component, test, cases: suite.request.settings.cases, members, resourceSpecFile };
 }

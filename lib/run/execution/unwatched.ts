@@ -3,10 +3,7 @@ import type { Program } from '../../frameworks/program.js';
 import type { Test } from '../../model/tests.js';
 import type { LoadedComponent } from '../../suite/suite.js';
 
-/**
- * For a test that shares both its name and its batch with another. ctest sets variables by name, so the two cannot be
- * told where to report their cases. They still get their slice, and their cases are counted from the output.
- */
+/** The test's program, with its cases selected as usual but only counted from its output. */
 export function unwatched(test: Test, component: LoadedComponent): Program {
   const counting = programOf(test, { rules: { framework: 'none' }, env: component.env, seed: 0 });
   return {
