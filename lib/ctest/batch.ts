@@ -1,6 +1,6 @@
 // Runs one ctest process on an exact set of tests.
 import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { SetupError } from '../base/errors.js';
 import type { Environment } from '../base/inputs.js';
@@ -82,7 +82,9 @@ export async function runBatch(
   const cwd = makeEntryFolder(supervisor, batch.payload, true);
   const indexFile = join(cwd, 'tests.txt');
   const derived = new DerivedEntries(batch.tests, batch.lastIndex);
-  writeEntryFile(cwd, batch.payload, overlayOf(batch, supervisor.partVariable), derived.text);
+  // Other batches may be running a test of the same number, or other cases of this very test.
+  const partOf = (test: ListedTest): string => `${basename(cwd)}.${test.index}`;
+  writeEntryFile(cwd, batch.payload, overlayOf(batch, supervisor.partVariable, partOf), derived.text);
   const gates = new Gates(cwd, batch.announced ?? [], batch.lastIndex + derived.size);
   const entries = [...tests.map((test) => derived.entryOf(test)), ...gates.guarded.keys()];
   const byIndex = new Map(entries.map((test) => [test.index, test]));
@@ -115,7 +117,7 @@ export async function runBatch(
   const endProcesses = (test: ListedTest): Promise<EndedProcess[]> =>
     tests.some((other) => other !== test && other.name === test.name)
       ? Promise.resolve([])
-      : child.endPart(String(test.index));
+      : child.endPart(partOf(test));
   try {
     for await (const chunk of child.stdout as AsyncIterable<Buffer>) {
       for (const parsed of parser.feed(chunk)) {
@@ -150,13 +152,13 @@ export async function runBatch(
   return { ...exit, complaints: await complaints.rest(), exitCodes: exitValues && new Map(exitValues) };
 }
 
-function overlayOf(batch: Batch, partVariable: string): Overlay {
+function overlayOf(batch: Batch, partVariable: string, partOf: (test: ListedTest) => string): Overlay {
   const added = DASHBOARD_VARIABLES.filter((name) => batch.env[name] === undefined);
   return new Map(
     batch.tests.map(({ test, timeoutSeconds, variables, cost, alone, strictTimeout }) => {
       const settings = Object.entries<string | undefined>({
         ...variables,
-        [partVariable]: String(test.index),
+        [partVariable]: partOf(test),
       });
       const unwanted = added.filter((name) => !test.environment.some((own) => own.startsWith(`${name}=`)));
       const properties = {

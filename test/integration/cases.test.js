@@ -157,6 +157,16 @@ t.test('idle lanes take cases from a slow one, and every case gets one result', 
   t.ok(ran.length - 160 <= starts.length - 4, 'only a case at which a process is ended may start twice');
 });
 
+t.test('ending a hung case leaves the same test on another lane alone', async (t) => {
+  const { box, run } = rocblas(t);
+  box.gpus(Array(2).fill(90402));
+  const { outcomes } = await run(['--gpus', '2', '--case-timeout', '2'], {
+    CASES: '24',
+    ACT: '*:slow,0:hang',
+  });
+  t.same(outcomes, { 'S0.c0': 'timeout' });
+});
+
 t.test('a GPU that fails every case of its slice is retired', async (t) => {
   const { box, run } = rocblas(t, {
     command: [

@@ -13,7 +13,9 @@ t.test('isolate finds the library behind one case, in a test that fails on both 
   const box = new Stacks(t, (prefix) => ['aa', 'bb'].forEach((name) => prefix.library(name)));
   const program = box.path('program');
   const libraries = [`-L${box.good.path('lib')}`, '-laa', '-lbb', '-lgtest', '-lgtest_main', '-pthread'];
-  execaSync(requireTool('g++', 'Install g++ and libgtest-dev'), ['-xc++', '-', '-o', program, ...libraries], { input: SOURCE });
+  execaSync(requireTool('g++', 'Install g++ and libgtest-dev'), ['-xc++', '-', '-o', program, ...libraries], {
+    input: SOURCE,
+  });
   for (const prefix of [box.good, box.bad]) prefix.payload([{ name: 'check', command: [program] }]);
 
   t.equal((await box.isolate()).conclusion, 'fails-on-both');

@@ -27,12 +27,20 @@ export async function execute(invocation: Invocation): Promise<number> {
   // The test is named outright, so a TEST_TYPE that is left over in the shell must not hide it.
   const tier = flags.sourced('test-type') ?? { value: ALL_TIERS, source: 'the default' };
   const load = (side: Side, seed: number | undefined): Promise<Suite> =>
-    loadRequested(invocation, { ...request, settings: { ...request.settings, seed }, prefix: prefixes[side], tier });
+    loadRequested(invocation, {
+      ...request,
+      settings: { ...request.settings, seed },
+      prefix: prefixes[side],
+      tier,
+    });
 
   // Both prefixes have to draw the same cases, and the failure was seen with those of the bad one.
   const bad = await load('bad', request.settings.seed);
   const good = await load('good', bad.seed);
-  const stacks = { good: await formStack('good', good, supervisor), bad: await formStack('bad', bad, supervisor) };
+  const stacks = {
+    good: await formStack('good', good, supervisor),
+    bad: await formStack('bad', bad, supervisor),
+  };
   const investigation = await investigate(stacks, options, invocation);
   terminal.print(
     format === 'json'

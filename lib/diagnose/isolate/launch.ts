@@ -53,7 +53,8 @@ export async function launch(stack: Stack, how: Launch, supervisor: Supervisor):
   const listener = { started: () => undefined, finished: () => undefined };
   const watch = await unwatched(test, component).watch(component.narrowed.get(test), listener, surroundings);
   const tests = members.map((member) => {
-    const { command, variables } = member === test ? watch : component.programOf(member).select(undefined, surroundings);
+    const { command, variables } =
+      member === test ? watch : component.programOf(member).select(undefined, surroundings);
     return {
       test: member,
       command,
@@ -107,7 +108,8 @@ export async function launch(stack: Stack, how: Launch, supervisor: Supervisor):
   const traces = new Map(members.map((member) => [member, loadsOf(member, folderOf(member))]));
   for (const folder of folders.values()) rmSync(folder, { recursive: true, force: true });
   return {
-    status, detail,
+    status,
+    detail,
     verdict: status === 'passed' ? 'pass' : hasFailed(decider) ? 'fail' : undefined,
     output: outputs.get(decider)?.toString() ?? '',
     loads: [...traces.values()].flat(),
@@ -116,7 +118,11 @@ export async function launch(stack: Stack, how: Launch, supervisor: Supervisor):
   };
 }
 
-function checkPass(test: ListedTest, sighting: Sighting, unwritten: readonly string[]): Pick<Run, 'status' | 'detail'> {
+function checkPass(
+  test: ListedTest,
+  sighting: Sighting,
+  unwritten: readonly string[],
+): Pick<Run, 'status' | 'detail'> {
   if (unwritten.length > 0) return { status: 'failed', detail: `it did not write ${unwritten.join(', ')}` };
   const { cases, framework = 'test' } = sighting;
   if (endedEarly(sighting) && isJudgedByExitCode(test))

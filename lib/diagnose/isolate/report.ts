@@ -85,7 +85,10 @@ export function investigationJson(investigation: Investigation): object {
     version: 1,
     ...{ conclusion, exitCode: exitCodeOf(investigation), message },
     ...{ culprits: namesOf(culprits).sort(), suspects: namesOf(suspects).sort() },
-    test: idOf(stacks.bad.test), cases: stacks.bad.cases, good: side('good'), bad: side('bad'),
+    test: idOf(stacks.bad.test),
+    cases: stacks.bad.cases,
+    good: side('good'),
+    bad: side('bad'),
     libraries: libraries.map(({ name, differs, good, bad }) => ({
       ...{ name, differs },
       ...{ good: good?.file ?? null, bad: bad?.file ?? null },

@@ -39,7 +39,9 @@ export async function formStack(side: Side, suite: Suite, supervisor: Supervisor
   const { component, test } = first;
   if (second && !suite.request.settings.tests) {
     const names = listSome(found.map((entry) => entry.test.name));
-    throw new UsageError(`--case: several tests of the --${side} prefix have such a case (${names}). Choose one with --test.`);
+    throw new UsageError(
+      `--case: several tests of the --${side} prefix have such a case (${names}). Choose one with --test.`,
+    );
   }
   if (second) {
     const owners = unique(found.map((entry) => entry.component.name));
@@ -62,5 +64,13 @@ export async function formStack(side: Side, suite: Suite, supervisor: Supervisor
   const resourceSpecFile = component.tests.some(({ generatesResourceSpec }) => generatesResourceSpec)
     ? undefined
     : await generateResourceSpec(component.target, supervisor, suite.request.listSeconds);
-  return { side, prefix: suite.prefix, component, test, cases: suite.request.settings.cases, members, resourceSpecFile };
+  return {
+    side,
+    prefix: suite.prefix,
+    component,
+    test,
+    cases: suite.request.settings.cases,
+    members,
+    resourceSpecFile,
+  };
 }
