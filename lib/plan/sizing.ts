@@ -9,7 +9,7 @@ export const MOST_CHOSEN_SHARDS = 256;
 export function planForDuration(workload: Workload, targetSeconds: number, estimate: Estimate): Plan {
   const planFor = memoize((total: number) => planShards(workload, total, estimate));
   const most =
-    workload.sliced.length > 0
+    workload.sliced.length + (workload.divisible?.length ?? 0) > 0
       ? MOST_CHOSEN_SHARDS
       : Math.min(MOST_CHOSEN_SHARDS, workload.dealt.length || 1);
   const shortest = slowestSeconds(planFor(most));

@@ -149,5 +149,6 @@ t.test('a test that takes only names is divided only where that shortens the wai
   t.same(plan({ a: long, b: short, c: short, d: short }, 3), ['a']);
   t.same(plan({ a: long, b: long, c: long }, 3), []);
   t.same(plan({ a: long }, 1), []);
+  t.equal(planForDuration(workloadOf(['a'], BY_NAME), 260, estimateOf({ a: long })).shards.length, 4);
   t.same(plan({ a: [600, Array(10).fill(1)] }, 2), []);
 });

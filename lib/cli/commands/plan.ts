@@ -1,5 +1,6 @@
 import { ExitCode, UsageError } from '../../base/errors.js';
 import { type Test, displayName, idOf } from '../../model/tests.js';
+import type { TimedCase } from '../../plan/caseTimes.js';
 import { type SlicedTest, shareAt, wholeSeconds } from '../../plan/placement.js';
 import { type Plan, assignmentsOf, planShards, slowestSeconds, workOf } from '../../plan/shards.js';
 import { planForDuration } from '../../plan/sizing.js';
@@ -74,14 +75,14 @@ function toJson(plan: Plan, timed: boolean): object {
     balancedBy: timed ? 'duration' : 'count',
     lowerBoundSeconds: plan.lowerBoundSeconds,
     limitedBy: timed && plan.limitedBy ? idOf(plan.limitedBy) : undefined,
-    limitingCase: plan.limitingCase,
+    limitingCase: rounded(plan.limitingCase),
     slicedTests: [...plan.slicedTests].map(([test, { placed, cases, longest }]) => ({
       ...idOf(test),
       placed,
       cases: cases?.count,
       caseSeconds: cases && round(cases.totalSeconds),
       startupSeconds: cases?.startupSeconds,
-      longestCase: longest,
+      longestCase: rounded(longest),
     })),
     shards: plan.shards.map(({ index, estimatedSeconds }) => ({
       index,
@@ -146,6 +147,10 @@ function describeSharing({ placed, cases, longest }: SlicedTest, shards: number)
 
 function describeLimit({ limitingCase }: Plan, test: Test): string {
   return limitingCase ? `${limitingCase.name} in ${displayName(test)}` : displayName(test);
+}
+
+function rounded(timed: TimedCase | undefined): object | undefined {
+  return timed && { name: timed.name, seconds: round(timed.seconds) };
 }
 
 function round(seconds: number | undefined): number | undefined {
