@@ -48,7 +48,14 @@ export function folderOf(test: Test): string {
 /** All that the listing says of a test, wherever it is listed. */
 export function describeEntry(test: Test, command = test.command): string {
   const place = { component: undefined, index: undefined, occurrence: undefined };
-  return JSON.stringify({ ...test, ...place, command, workingDirectory: folderOf(test) });
+  // The raw properties repeat the other fields, with paths as each listing happened to spell them.
+  return JSON.stringify({
+    ...test,
+    ...place,
+    properties: undefined,
+    command,
+    workingDirectory: folderOf(test),
+  });
 }
 
 const byCommandAndFolder = (test: Test): string => JSON.stringify([test.name, test.command, folderOf(test)]);
