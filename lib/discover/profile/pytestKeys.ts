@@ -12,5 +12,3 @@ export const pytestKeys = z
     ),
   })
   .partial();
-
-export type PytestKeys = z.infer<typeof pytestKeys>;

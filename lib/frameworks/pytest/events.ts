@@ -10,6 +10,8 @@ export interface Listing {
   groups: (string | null)[];
   /** For each name, its markers that begin with `skip-`. */
   skipMarkers: string[][];
+  /** Each file that skipped itself as a whole, with its reason. */
+  skippedFiles: string[];
   /** The files and folders that pytest searched. */
   paths: string[];
   /** pytest.ini or its like. Empty if there is none. */

@@ -112,10 +112,13 @@ class Reporter(object):
         self.events = events
         self.lists = lists
         self.results = {}
+        self.skipped_files = []
 
     def pytest_collectreport(self, report):
         if report.failed:
             self.events.send("error", message=u"Collecting %s: %s" % (report.nodeid, describe_failure(report)))
+        elif report.skipped:
+            self.skipped_files.append(u"%s (%s)" % (report.nodeid, describe_skip(report)))
 
     def pytest_internalerror(self, excrepr):
         self.events.send("error", message=(u"%s" % (excrepr,))[-LONGEST_MESSAGE:])
@@ -131,6 +134,7 @@ class Reporter(object):
             names=[name_of(item.nodeid) for item in session.items],
             groups=[group_of(item) for item in session.items],
             skipMarkers=[skip_markers_of(item) for item in session.items],
+            skippedFiles=self.skipped_files,
             paths=[str(path) for path in config.args],
             configFile=str(getattr(config, "inipath", None) or getattr(config, "inifile", None) or ""),
             startsWorkers=bool(getattr(config.option, "numprocesses", None)),

@@ -28,6 +28,8 @@ export interface CollectedCase extends GroupedCase {
 
 export interface Suite {
   cases: CollectedCase[];
+  /** Each file that skipped itself as a whole, with its reason. */
+  skippedFiles: string[];
   /** `NAME=value` for each variable that the commands need. */
   environment: string[];
   /** Runs the files or node ids of `targets`, less any that have `skipMarker`. That leaves `cases`. */
@@ -64,6 +66,7 @@ export async function collectSuite(request: SuiteRequest, supervisor: Supervisor
   return {
     // Paths that overlap give a case twice.
     cases: [...new Map(cases.map((one) => [one.name, one])).values()],
+    skippedFiles: listing.skippedFiles,
     environment: [`PYTEST_ADDOPTS=${env.PYTEST_ADDOPTS ?? ''} -o ${cache}`],
     commandFor(targets, own, skipMarker) {
       const words = [

@@ -9,7 +9,7 @@ import type { Stage } from '../stage.js';
 /** Call it once the reports are written. Shards get a file each, since they may share the folder. */
 export function copyJunit({ setup, folder, shard }: Stage, env: Environment, log: Log): void {
   const target = readVariable(env, 'JUNIT_XML_DIR')?.value;
-  const component = setup.components.find(({ rules }) => 'pytest' in rules && rules.pytest);
+  const component = setup.components.find(({ rules }) => rules.pytest);
   const report = ['junit-cases.xml', 'junit.xml'].map((name) => join(folder, name)).find(isFile);
   if (target === undefined || !component || report === undefined) return;
   const copy = resolve(target, `${component.name}${shard.total > 1 ? `-shard-${shard.index}` : ''}.xml`);

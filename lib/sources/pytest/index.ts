@@ -6,21 +6,16 @@ import { isFile, statIfAny } from '../../base/files.js';
 import { limits } from '../../base/limits.js';
 import type { Entry } from '../../ctest/entries.js';
 import { caseTimeoutOf } from '../../discover/profile/caseKeys.js';
-import type { PytestKeys } from '../../discover/profile/pytestKeys.js';
 import { type Suite, type SuiteRequest, collectSuite } from '../../frameworks/pytest/suite.js';
 import type { Context } from '../../process/context.js';
-import type { Origin, Preparation, Source } from '../source.js';
+import { listSome } from '../../text/phrases.js';
+import type { Origin, Preparation, Source, SourceProfile } from '../source.js';
 import { type Category, type Run, readCategory } from './categories.js';
 import { type Bundle, bundleCases, fileOf } from './grouping.js';
 import { exactArch, fillIn, readOverride } from './variables.js';
 
 /** Added to the limits of a test's cases, for starting Python and collecting them. */
 const START_UP_SECONDS = 600;
-
-interface Keys {
-  payload?: string;
-  pytest?: PytestKeys;
-}
 
 export const pytestSource: Source = {
   isPresent: (profile, { payload }) => isFile(categoriesFile(profile, payload)),
@@ -58,20 +53,18 @@ export const pytestSource: Source = {
     const found: { run: Run; suite: Suite; bundle: Bundle }[] = [];
     for (const run of runs) {
       const suite = await collectRun(run, preparation, omissions, context);
+      for (const skip of suite.skippedFiles)
+        omissions.push(`${preparation.name}: pytest collected no case of ${skip}`);
       if (suite.cases.length === 0 && runs.length > 1)
         omissions.push(
           `${preparation.name}: the run ${run.name} of the tier ${preparation.tier} has no case`,
         );
-      const bundles = bundleCases(
-        suite.cases,
-        run.workers,
-        (preparation.rules as Keys).pytest?.testPerCase ?? [],
-      );
+      const bundles = bundleCases(suite.cases, run.workers, preparation.rules.pytest?.testPerCase ?? []);
       for (const bundle of bundles) found.push({ run, suite, bundle });
     }
     if (found.length === 0)
       throw new SetupError(
-        `pytest found no case in the tier ${preparation.tier} of ${preparation.name}. Check its paths and markers in ${categoriesFile(preparation.rules, preparation.payload)}.`,
+        `pytest found no case in the tier ${preparation.tier} of ${preparation.name}. ${omissions.length > 0 ? listSome(omissions, 3) : `Check its paths and markers in ${categoriesFile(preparation.rules, preparation.payload)}`}.`,
       );
 
     const mostWorkers = Math.max(...runs.map((run) => workersOf(run, preparation)));
@@ -93,11 +86,11 @@ export const pytestSource: Source = {
   },
 };
 
-function categoriesFile({ pytest }: Keys, payload: string): string {
+function categoriesFile({ pytest }: Pick<SourceProfile, 'pytest'>, payload: string): string {
   return resolve(payload, pytest?.categories ?? 'test_categories.yaml');
 }
 
-function categoryOf(profile: Keys, { payload, tier }: Origin): Category {
+function categoryOf(profile: Pick<SourceProfile, 'pytest'>, { payload, tier }: Origin): Category {
   // The tiers of one file run the same cases in different ways, so there is no running all of them.
   return readCategory(categoriesFile(profile, payload), tier === 'all' ? 'full' : tier);
 }

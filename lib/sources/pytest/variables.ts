@@ -14,9 +14,7 @@ export function pinnedTier(
   const category = readVariable(env, 'TEST_CATEGORY');
   if (!category || components.length === 0) return undefined;
   const profiles = new Profiles(profileFolders);
-  return components.every(({ value }) => 'pytest' in (profiles.get(normalizeName(value)) ?? {}))
-    ? category
-    : undefined;
+  return components.every(({ value }) => profiles.get(normalizeName(value))?.pytest) ? category : undefined;
 }
 
 /** Undefined if it is unset, blank or 0. */
