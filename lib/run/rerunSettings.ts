@@ -26,6 +26,7 @@ export function settingsForRerun(
     unique(all.flatMap((own) => own[key] ?? []));
   // A slice holds the same cases only if the same ones are selected.
   const selection = narrowed && {
+    ...filtersBesideCases(all),
     cases: ofAll('cases'),
     casePosition: all[0]?.casePosition,
     ignoreLists: ofAll('ignoreLists').filter(isFile),
@@ -46,6 +47,13 @@ export function settingsForRerun(
     tier: header.tier,
     arch: header.arch,
   };
+}
+
+/** `--case` is refused for a test that cannot take it, so the filters that left such tests out have to come along. */
+function filtersBesideCases([only, ...others]: readonly RunSettings[]): RunSettings {
+  if (!only?.cases || others.length > 0) return {};
+  const { tests, occurrence, include, exclude, labels, excludeLabels } = only;
+  return { tests, occurrence, include, exclude, labels, excludeLabels };
 }
 
 /** The variables that the first run inherited, unless the user has set others. */
