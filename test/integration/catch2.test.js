@@ -98,6 +98,8 @@ for (const version of ['v2', 'v3']) {
     t.match(exit, { exitCode: 0, sighting: { progress: 'in-case', running: { name: 'acts' } } });
     const none = await openProgram(t, box, [binary, 'no such case']).watch();
     t.same([none.sighting.cases.ran, none.statuses], [0, {}]);
+    const lists = await openProgram(t, box, [binary, '--list-tests', '-r', 'xml']).watch();
+    t.same(lists.sighting, { observed: false }, 'an entry that only lists has not ended early');
   });
 
   t.test(`${version}: the entry's own reporter is read, and listing leaves its file alone`, async (t) => {

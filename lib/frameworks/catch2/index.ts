@@ -83,6 +83,7 @@ function programOf(subject: Subject): Program {
       given ?? (await listOnce())?.map(({ name }) => name);
 
     const end = async (): Promise<Sighting> => {
+      if (runsNoCase(command)) return { observed: false };
       const report = await output.end(async () => (await namesOf()) ?? []);
       if (!report) {
         const whyUnobserved = `Catch2's ${reporter.name} reporter gave no results that rocm-ctest can read`;
