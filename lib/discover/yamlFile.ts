@@ -26,7 +26,7 @@ export interface YamlFile<T> {
 
 export function parseYamlFile<T>(text: string, file: string, format: YamlFormat<T>): YamlFile<T> {
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, logLevel: 'error' });
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, logLevel: 'error', merge: true });
   const lineOf = (path: Path): number => lineCounter.linePos(offsetOf(document, path)).line;
   const errorOnLine = (line: number, message: string): UsageError =>
     new UsageError(`bad ${format.name} ${file}:${line}: ${message}`);

@@ -22,7 +22,7 @@ test_categories:
       - { name: unit, test_paths: [Tensile/Tests/unit, Tensile/Tests/gone], pytest_markers: [slow] }
       - { name: common, test_paths: [Tensile/Tests/common], pytest_markers: ['{AMDGPU_TARGETS}'], parallel_workers: 2 }
   hw-common:
-    test_paths: [Tensile/Tests/common]
+    <<: { test_paths: [Tensile/Tests/common] }
   later:
     test_paths: [Tensile/Tests/unit]
     exclude_patterns: [test_small]
