@@ -46,7 +46,9 @@ export { requireSelection, selectionGaps } from './gaps.js';
 /** How the profile lets the shards share the unit's cases. Undefined if one shard has to run it all. */
 function divisionOf({ tests }: Unit, component: LoadedComponent): 'slices' | 'names' | undefined {
   const { rules, narrowed, programOf } = component;
-  if (tests.every((test) => test.disabled)) return undefined;
+  // Finding a test's framework takes time, and most profiles let no test be divided.
+  const splitsCases = Array.isArray(rules.framework) && rules.framework.some(({ splitCases }) => splitCases);
+  if ((rules.split !== 'slices' && !splitsCases) || tests.every((test) => test.disabled)) return undefined;
   for (const test of tests) {
     const selection = narrowed.get(test);
     if (selection && (tests.length > 1 || selection.kind !== 'names' || selection.names.length < 2))
