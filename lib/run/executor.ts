@@ -132,7 +132,7 @@ export class Executor {
   }
 
   private record(decision: Decision): void {
-    const { recorder, caseLogs, log, env } = this.services;
+    const { recorder, caseLogs, env } = this.services;
     const identify = ({
       batch,
       job,
@@ -156,7 +156,6 @@ export class Executor {
     } else {
       const { lane, evidence, voided } = decision;
       const gpu = this.options.lanes.describeGpu(lane, env);
-      log.warn(`retiring GPU ${gpu.index}${gpu.pci === undefined ? '' : ` (${gpu.pci})`}: ${evidence}`);
       recorder.emit({ type: 'gpu-retired', ...gpu, evidence, voided: voided.map(identify) });
     }
   }
