@@ -174,8 +174,9 @@ t.test('the multi-GPU suites are tiers of their own, and get all GPUs', async (t
 t.test('an unavailable test is an omission, unless the filters leave it out anyway', async (t) => {
   const box = new Sandbox(t);
   box.payload('bin/p', ['a', { name: 'other', command: ['NOT_AVAILABLE'] }]);
-  const { exitCode, out } = await box.run(['--strict']);
-  t.equal(exitCode, 4);
+  const { exitCode, out } = await box.run();
+  t.equal(exitCode, 0);
   t.match(readJson(out, 'summary.json').notices.join(), /another build configuration has \(other\)/);
+  t.match(await box.run(['--strict']), { exitCode: 4, stdout: /Unproven .*\(other\)/ });
   t.equal((await box.run(['--strict', '--exclude-from', box.write('ignore', 'other\n')])).exitCode, 0);
 });
