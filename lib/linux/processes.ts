@@ -61,6 +61,30 @@ export async function endProcesses(marks: Marks): Promise<EndedProcess[]> {
   return [...ended.values()];
 }
 
+/** Processes that have been stopped, parents first. */
+export interface Frozen {
+  processes: EndedProcess[];
+  resume(): void;
+  kill(): void;
+}
+
+/** Stops the marked children of `parent`, and their descendants. */
+export function freezeTree(marks: Marks, parent: number | undefined): Frozen {
+  const marked = findMarked(marks, new Set());
+  const children = groupBy(marked, (entry) => entry.parent);
+  const roots = marked.filter((entry) => entry.parent === parent);
+  const tree = [...reachable(roots, ({ pid }) => children.get(pid) ?? [])];
+  const signal = (name: NodeJS.Signals): void => {
+    for (const entry of tree) if (processIdentity(entry.pid) === identityOf(entry)) send(entry.pid, name);
+  };
+  signal('SIGSTOP');
+  return {
+    processes: tree.map(({ pid }) => ({ pid, command: commandOf(pid) })),
+    resume: () => signal('SIGCONT'),
+    kill: () => signal('SIGKILL'),
+  };
+}
+
 /** Tells a live process from a later one with the same id; undefined once it has ended. */
 export function processIdentity(pid: number): string | undefined {
   const entry = readEntry(pid);

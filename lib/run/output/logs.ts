@@ -1,11 +1,13 @@
 // A test's log holds its whole output. Everything else gets a bounded excerpt.
-import { closeSync, openSync, readSync, writeFileSync } from 'node:fs';
+import { appendFileSync, closeSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { errorCode } from '../../base/errors.js';
+import { readPiece } from '../../base/pieces.js';
 import type { Slice, TestId } from '../../model/tests.js';
 import { requireSpareDescriptors } from '../../process/descriptors.js';
 import { writeFailure } from '../../record/writer.js';
 import { formatBytes } from '../../text/phrases.js';
+import { truncate } from '../../text/printable.js';
 import { LOGS_FOLDER } from './outputFolder.js';
 
 const EXCERPT = { head: 4 * 1024, tail: 12 * 1024 };
@@ -37,20 +39,46 @@ export class Logs {
     }
   }
 
-  /** The head and tail of a log; undefined if it is empty. */
-  excerpt({ path, size }: TestLog): string | undefined {
-    if (size === 0) return undefined;
+  /** The head and tail of a log, and what surrounds the evidence at `position`. Undefined if the log is empty. */
+  excerpt({ path, size, stacks }: TestLog, position?: number): string | undefined {
+    if (size === 0 && stacks === '') return undefined;
     const { head, tail } = this.excerptBytes < FULL_EXCERPTS_BYTES ? EXCERPT : SHORT_EXCERPT;
-    this.excerptBytes += Math.min(size, head + tail);
-    if (size <= head + tail) return readRange(path, 0, size);
-    const start = readRange(path, 0, head).replace(/\n[^\n]{0,200}$/, '');
-    const end = readRange(path, size - tail, tail).replace(/^[^\n]{0,200}\n(?=.)/s, '');
-    return `${start}\n[... ${formatBytes(size - head - tail)} left out; the log has all of it ...]\n${end}`;
+    this.excerptBytes += Math.min(size, head + tail) + Math.min(stacks.length, tail / 2);
+    let text = '';
+    let end = 0;
+    for (const [from, to] of rangesOf(size, { head, tail }, position)) {
+      let piece = readPiece(path, from, to - from).toString();
+      if (piece === '' && to > from) return '[the log has been removed]\n';
+      if (to < size) piece = piece.replace(/\n[^\n]{0,200}$/, '');
+      if (from > end) {
+        piece = piece.replace(/^[^\n]{0,200}\n(?=.)/s, '');
+        text += `\n[... ${formatBytes(from - end)} left out; the log has all of it ...]\n`;
+      }
+      text += piece;
+      end = to;
+    }
+    return text + truncate(stacks, tail / 2);
   }
 }
 
+/** Evidence that the tail does not show takes the middle of the excerpt, and half of its room. */
+function rangesOf(size: number, { head, tail }: typeof EXCERPT, position = size): [number, number][] {
+  if (size <= head + tail) return [[0, size]];
+  const around = (head + tail) / 4;
+  if (position >= size - tail + around / 4)
+    return [
+      [0, head],
+      [size - tail, size],
+    ];
+  const ending: [number, number] = [size - tail / 2, size];
+  if (position <= head / 2 + around) return [[0, head / 2 + 2 * around], ending];
+  return [[0, head / 2], [position - around, Math.min(position + around, ending[0])], ending];
+}
+
 export class TestLog {
+  /** Of the test's own output. */
   size = 0;
+  stacks = '';
 
   constructor(
     readonly path: string,
@@ -68,6 +96,17 @@ export class TestLog {
     }
   }
 
+  /** Call it once the closed log has been judged, since a test's patterns must not see this text. */
+  addStacks(text: string): void {
+    if (text === '') return;
+    this.stacks = this.size > 0 ? `\n${text}` : text;
+    try {
+      appendFileSync(this.path, this.stacks);
+    } catch {
+      // The excerpt still has them, and no result is worth losing over them.
+    }
+  }
+
   close(): void {
     closeSync(this.descriptor);
   }
@@ -78,16 +117,3 @@ function fileNameFor(text: string, length: number): string {
   return text.replace(/[^\w.+-]+|\.{2,}|^[.-]/g, '_').slice(0, length);
 }
 
-function readRange(path: string, position: number, length: number): string {
-  try {
-    const descriptor = openSync(path, 'r');
-    try {
-      const buffer = Buffer.allocUnsafe(length);
-      return buffer.toString('utf8', 0, readSync(descriptor, buffer, 0, length, position));
-    } finally {
-      closeSync(descriptor);
-    }
-  } catch {
-    return '[the log has been removed]\n';
-  }
-}

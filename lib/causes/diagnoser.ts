@@ -1,0 +1,158 @@
+// Puts the failures of one execution down to something. Nothing is read until something has failed.
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { printsCaseMarks } from '../frameworks/caseMarks.js';
+import { countOomKills } from '../linux/cgroup.js';
+import type { CaseResult } from '../model/cases.js';
+import { type Cause, type Diagnosis, describeCause } from '../model/cause.js';
+import { isFailure } from '../model/status.js';
+import { truncate } from '../text/printable.js';
+import { type LogClue, LogClues } from './logClues.js';
+import { type Clue, type Rulebook, bestOf, describeClue, isConclusive } from './rulebook.js';
+import { KILLED, OOM_KILL, PLACE_IN_MESSAGE, RULES } from './rules.js';
+import { signalNamed } from './signals.js';
+
+export interface Subject {
+  /** The path of the test's whole output. */
+  log: string;
+  framework?: string;
+  rulebook: Rulebook;
+  systemRoot: string;
+  /** Stops the search of a long log. */
+  signal: AbortSignal;
+}
+
+export interface Failure {
+  cause: Cause;
+  /** The process died or hung in a case: the first that it ran, or a later one. */
+  inCase?: 'first' | 'later';
+  /** What that case had reported. */
+  message?: string;
+  /** Each failed case has a diagnosis of its own. */
+  casesAreKnown: boolean;
+  endedByUs: boolean;
+}
+
+/** Failed cases are looked at together. One waits for its output, which ctest passes on later than its result comes. */
+const WAIT = { batchMs: 20, outputMs: 1000, mostCases: 20_000 };
+/** Output says nothing about these. */
+const SELF_EXPLAINING = ['not-started', 'unexpected-pass', 'wrong-cases', 'ctest-died'];
+
+export class Diagnoser {
+  private readonly clues: LogClues;
+  private readonly oomKillsBefore?: number;
+  /** In their order, so a pass waits behind a failure. */
+  private waiting: { result: CaseResult; since: number }[] = [];
+  private timer?: NodeJS.Timeout;
+
+  /** `deliver` gets each case, and a failed one with its diagnosis. */
+  constructor(
+    private readonly subject: Subject,
+    private readonly deliver: (result: CaseResult) => void,
+  ) {
+    this.clues = new LogClues(subject.log, subject.rulebook);
+    this.oomKillsBefore = countOomKills(subject.systemRoot);
+  }
+
+  addCase(result: CaseResult): void {
+    if (this.waiting.length === 0 && !needsDiagnosis(result)) return this.deliver(result);
+    this.waiting.push({ result, since: performance.now() });
+    this.timer ??= setTimeout(() => this.catchUp(), WAIT.batchMs);
+  }
+
+  /** Call it when the log is whole. It delivers the cases that still wait. */
+  async endCases(): Promise<void> {
+    clearTimeout(this.timer);
+    if (this.waiting.length === 0) return;
+    await this.readRest();
+    this.deliverFirst(this.waiting.length);
+  }
+
+  /** `position` is that of the evidence in the log. */
+  async diagnose(failure: Failure): Promise<{ diagnosis: Diagnosis; position?: number }> {
+    const { cause, endedByUs, message } = failure;
+    const signal = cause.kind === 'signal' ? signalNamed(cause.words) : undefined;
+    const plain = { kind: cause.kind, summary: summarize(cause, signal), signal };
+    if (SELF_EXPLAINING.includes(cause.kind)) return { diagnosis: plain };
+    await this.readRest();
+    const [reported = []] = message === undefined ? [] : this.subject.rulebook.search([message]);
+    const printed = this.cluesFor(failure);
+    const clue = bestOf<Clue & Partial<LogClue>>(
+      [...printed, ...reported].filter(({ rule }) =>
+        cause.kind === 'timeout' ? rule.explainsTimeout : !(endedByUs && rule === KILLED),
+      ),
+    );
+    const diagnosis = clue ? { ...describeClue(clue), signal } : plain;
+    const position = clue?.locate?.();
+    if (endedByUs) return { diagnosis, position };
+
+    const kills = (countOomKills(this.subject.systemRoot) ?? 0) - (this.oomKillsBefore ?? Infinity);
+    const killLine = clue?.rule === KILLED ? diagnosis.line : undefined;
+    const wasKilled = signal === 'SIGKILL' || killLine !== undefined;
+    // A driver may exit in silence when its child is killed, but the cgroup also counts the tests beside this one.
+    if (!wasKilled && !(kills > 0 && !clue && cause.kind === 'exit-code')) return { diagnosis, position };
+    if (kills <= 0 && clue && isConclusive(clue)) return { diagnosis, position };
+    const { kind, summary, advice } = wasKilled && kills > 0 ? OOM_KILL : KILLED;
+    return { diagnosis: { kind, summary, advice, signal, line: killLine }, position };
+  }
+
+  private cluesFor({ cause, inCase, casesAreKnown }: Failure): readonly LogClue[] {
+    const { all, latest, isInCase, hasMarks } = this.clues;
+    if (cause.kind === 'failed-cases') return casesAreKnown ? all.filter(isConclusive) : all;
+    const endedAbruptly = cause.kind === 'signal' || cause.kind === 'timeout';
+    if (!inCase && !(hasMarks && (endedAbruptly || isInCase))) return all;
+    // The cases before have had their say. Without a mark, there is no telling where their output ends.
+    if (isInCase || inCase !== 'later') return latest;
+    return latest.filter((clue) => isConclusive(clue) || clue.rule === KILLED);
+  }
+
+  private async readRest(): Promise<void> {
+    while (this.clues.advance(true) && !this.subject.signal.aborted) await nextTurn();
+  }
+
+  private catchUp(): void {
+    const isMarked = printsCaseMarks(this.subject.framework);
+    const start = performance.now();
+    let isBehind = isMarked;
+    while (isBehind && performance.now() - start < 5 * WAIT.batchMs) isBehind = this.clues.advance(false);
+    const held = this.waiting.findIndex(
+      ({ result, since }, position) =>
+        isMarked &&
+        needsDiagnosis(result) &&
+        !this.clues.ofFailedCases.has(result.name) &&
+        (isBehind || (start - since < WAIT.outputMs && this.waiting.length - position < WAIT.mostCases)),
+    );
+    this.deliverFirst(held < 0 ? this.waiting.length : held);
+    this.timer = held < 0 ? undefined : setTimeout(() => this.catchUp(), isBehind ? 0 : WAIT.batchMs);
+  }
+
+  private deliverFirst(amount: number): void {
+    const results = this.waiting.splice(0, amount).map(({ result }) => result);
+    const failed = results.filter(needsDiagnosis);
+    const reported = this.subject.rulebook.search(failed.map(({ message }) => message ?? ''));
+    let next = 0;
+    for (const result of results)
+      this.deliver(
+        needsDiagnosis(result) ? { ...result, diagnosis: this.diagnoseCase(result, reported[next++]) } : result,
+      );
+  }
+
+  private diagnoseCase({ name, message = '' }: CaseResult, reported: readonly Clue[] = []): Diagnosis {
+    const printed = this.clues.ofFailedCases.get(name) ?? [];
+    this.clues.ofFailedCases.delete(name);
+    const match = PLACE_IN_MESSAGE.pattern.exec(message);
+    const place = match ? [{ rule: PLACE_IN_MESSAGE, rank: RULES.length, match }] : [];
+    const clue = bestOf([...reported, ...printed, ...place]);
+    if (clue) return describeClue(clue);
+    const [line] = truncate(message, 400).split('\n', 1);
+    return { kind: 'failed-case', summary: 'the case failed', line: line || undefined };
+  }
+}
+
+function needsDiagnosis({ status, diagnosis }: CaseResult): boolean {
+  return isFailure(status) && !diagnosis;
+}
+
+function summarize(cause: Cause, signal: string | undefined): string {
+  if (signal !== undefined) return `killed by ${signal}`;
+  return cause.kind === 'wrong-cases' ? 'it ran other cases than it was asked to' : describeCause(cause);
+}

@@ -1,0 +1,28 @@
+// The lines that tell the output of one case from that of the next. Only GoogleTest prints any.
+import { GOOGLETEST } from './googletest/output.js';
+
+export interface CaseMark {
+  /** `other` is a heading or a total, which no case's output spans. */
+  kind: 'start' | 'pass' | 'failure' | 'other';
+  /** Of a case that failed. */
+  name?: string;
+  /** Where the mark begins, and where its line ends. */
+  from: number;
+  to: number;
+}
+
+const MARK = /\[(?:( RUN {6})|( {7}OK | {2}SKIPPED )|( {2}FAILED {2})|-{10}|={10})\] (.*)/g;
+/** The closing list of failed cases has no times. */
+const FAILED_CASE = /^(?:\x1b\[m)?(\S+?)(?:, where .*)? \(\d+ ms\)$/;
+
+export function* caseMarksIn(text: string): Generator<CaseMark> {
+  for (const { 0: line, 1: start, 2: pass, 3: failure, 4: rest = '', index } of text.matchAll(MARK)) {
+    const name = failure && FAILED_CASE.exec(rest.slice(0, 16 * 1024))?.[1];
+    const kind = start ? 'start' : pass ? 'pass' : name ? 'failure' : 'other';
+    yield { kind, name, from: index, to: index + line.length };
+  }
+}
+
+export function printsCaseMarks(framework: string | undefined): boolean {
+  return framework === GOOGLETEST;
+}
