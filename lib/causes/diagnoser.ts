@@ -1,6 +1,6 @@
 // Puts the failures of one execution down to something. Nothing is read until something has failed.
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { printsCaseMarks } from '../frameworks/caseMarks.js';
+import { printsCaseMarks, withoutSource } from '../frameworks/caseMarks.js';
 import { countOomKills } from '../linux/cgroup.js';
 import type { CaseResult } from '../model/cases.js';
 import { type Cause, type Diagnosis, describeCause } from '../model/cause.js';
@@ -74,14 +74,15 @@ export class Diagnoser {
     const plain = { kind: cause.kind, summary: summarize(cause, signal), signal };
     if (SELF_EXPLAINING.includes(cause.kind)) return { diagnosis: plain };
     await this.readRest();
-    const [reported = []] = message === undefined ? [] : this.subject.rulebook.search([message]);
+    const [reported = []] =
+      message === undefined ? [] : this.subject.rulebook.search([withoutSource(message)]);
     const printed = this.cluesFor(failure);
     const clue = bestOf<Clue & Partial<LogClue>>(
       [...printed, ...reported].filter(({ rule }) =>
         cause.kind === 'timeout' ? rule.explainsTimeout : !(endedByUs && rule === KILLED),
       ),
     );
-    const diagnosis = clue ? { ...describeClue(clue), signal } : plain;
+    const diagnosis: Diagnosis = clue ? { ...describeClue(clue), signal } : plain;
     const position = clue?.locate?.();
     if (endedByUs) return { diagnosis, position };
 
@@ -128,11 +129,13 @@ export class Diagnoser {
   private deliverFirst(amount: number): void {
     const results = this.waiting.splice(0, amount).map(({ result }) => result);
     const failed = results.filter(needsDiagnosis);
-    const reported = this.subject.rulebook.search(failed.map(({ message }) => message ?? ''));
+    const reported = this.subject.rulebook.search(failed.map(({ message }) => withoutSource(message ?? '')));
     let next = 0;
     for (const result of results)
       this.deliver(
-        needsDiagnosis(result) ? { ...result, diagnosis: this.diagnoseCase(result, reported[next++]) } : result,
+        needsDiagnosis(result)
+          ? { ...result, diagnosis: this.diagnoseCase(result, reported[next++]) }
+          : result,
       );
   }
 

@@ -52,7 +52,12 @@ export class Rulebook {
   }
 }
 
-function searchWith(rules: readonly Rule[], firstRank: number, texts: readonly string[], all: string): Clue[][] {
+function searchWith(
+  rules: readonly Rule[],
+  firstRank: number,
+  texts: readonly string[],
+  all: string,
+): Clue[][] {
   const found = texts.map((): Clue[] => []);
   for (const [position, rule] of rules.entries()) {
     if (texts.length > 1 && !rule.pattern.test(all)) continue;
@@ -78,7 +83,10 @@ export function joinClues<T extends Clue>(earlier: readonly T[], later: readonly
 }
 
 export function bestOf<T extends Clue>(clues: readonly T[]): T | undefined {
-  return clues.reduce<T | undefined>((best, clue) => (best && best.rank <= clue.rank ? best : clue), undefined);
+  return clues.reduce<T | undefined>(
+    (best, clue) => (best && best.rank <= clue.rank ? best : clue),
+    undefined,
+  );
 }
 
 export function isConclusive({ rule }: Clue): boolean {
@@ -88,7 +96,8 @@ export function isConclusive({ rule }: Clue): boolean {
 export function describeClue({ rule, rank, match }: Clue): Diagnosis {
   const { kind, summary, advice } = rule;
   // A profile's summary is plain text.
-  const filled = rank < 0 ? summary : summary.replace(/\$(\d)/g, (_, group: string) => match[Number(group)] ?? '');
+  const filled =
+    rank < 0 ? summary : summary.replace(/\$(\d)/g, (_, group: string) => match[Number(group)] ?? '');
   return { kind, summary: filled, line: lineOf(match), advice };
 }
 

@@ -17,7 +17,8 @@ export interface Rule {
   last?: boolean;
 }
 
-const CHECK_GPU = 'look for amdgpu lines in dmesg, and run the test on another GPU; this one may need a reset';
+const CHECK_GPU =
+  'look for amdgpu lines in dmesg, and run the test on another GPU; this one may need a reset';
 const GPU_FAULT = { conclusive: true, explainsTimeout: true };
 const MEMORY_FAULT = {
   kind: 'gpu-memory-fault',
@@ -81,7 +82,11 @@ export const RULES: readonly Rule[] = [
     conclusive: true,
   },
   // A kernel's failed assertion is followed by a queue error.
-  { ...ASSERTION, pattern: /ssertion [`'](?<=([\w.+-]{1,100}):(\d{1,9}): .{0,1000}).{0,1000}' failed/, conclusive: true },
+  {
+    ...ASSERTION,
+    pattern: /ssertion [`'](?<=([\w.+-]{1,100}):(\d{1,9}): .{0,1000}).{0,1000}' failed/,
+    conclusive: true,
+  },
   {
     kind: 'gpu-kernel-error',
     pattern: /borting with error ?: (HSA_STATUS_ERROR\w{0,40})/,
@@ -104,8 +109,7 @@ export const RULES: readonly Rule[] = [
   },
   {
     kind: 'no-device',
-    pattern:
-      /hipErrorNoDevice|no ROCm-capable device|ROCk module is NOT loaded|Unable to open \/dev\/kfd/,
+    pattern: /hipErrorNoDevice|no ROCm-capable device|ROCk module is NOT loaded|Unable to open \/dev\/kfd/,
     summary: 'no GPU was visible',
     advice: 'run doctor, which checks the driver, the permissions and the *_VISIBLE_DEVICES variables',
   },
@@ -144,7 +148,8 @@ export const RULES: readonly Rule[] = [
   // Programs try to open optional libraries, and say so.
   {
     kind: 'missing-library',
-    pattern: /: cannot open shared object(?<=(?:rror|RROR).{0,500}[ /]([\w.+-]{1,100}): cannot open shared object)/,
+    pattern:
+      /: cannot open shared object(?<=(?:rror|RROR).{0,500}[ /]([\w.+-]{1,100}): cannot open shared object)/,
     summary: 'the library $1 could not be loaded',
     advice: LIBRARY_ADVICE,
   },
@@ -166,7 +171,11 @@ export const RULES: readonly Rule[] = [
     summary: 'a case threw a C++ exception',
   },
   { ...ASSERTION, pattern: /: (?:Failure$|FAILED:|AssertionError$)(?<=([\w.+-]{1,100}):(\d{1,9}): \w+:?)/m },
-  { ...ASSERTION, pattern: /\nAssertionError(?<=([\w.+-]{1,100})", line (\d{1,9}), in .{1,200}(?:\n {4}.{0,500}){0,5}\n\w+)/ },
+  {
+    ...ASSERTION,
+    pattern:
+      /\nAssertionError(?<=([\w.+-]{1,100})", line (\d{1,9}), in .{1,200}(?:\n {4}.{0,500}){0,5}\n\w+)/,
+  },
   {
     kind: 'python-exception',
     pattern: /^(?:E {1,20})?(?:[a-z_]\w{0,50}\.){0,9}([A-Z]\w{0,50}(?:Error|Exception))(?:: |$)/m,
@@ -177,4 +186,7 @@ export const RULES: readonly Rule[] = [
 ];
 
 /** For a case's message, which starts with its place when no other rule knows more. */
-export const PLACE_IN_MESSAGE: Rule = { ...ASSERTION, pattern: /^(?:[^\n:]{0,1000}\/)?([^\n:/]{1,100}):(\d+): / };
+export const PLACE_IN_MESSAGE: Rule = {
+  ...ASSERTION,
+  pattern: /^(?:[^\n:]{0,1000}\/)?([^\n:/]{1,100}):(\d+): /,
+};

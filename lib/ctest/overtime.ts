@@ -4,6 +4,12 @@ import type { EndedProcess, Frozen } from '../linux/processes.js';
 import type { ListedTest } from '../model/listedTest.js';
 import type { Status } from '../model/status.js';
 
+/** Those of one test. The batch goes on. */
+export interface TestProcesses {
+  end: () => Promise<EndedProcess[]>;
+  freeze: () => Frozen | undefined;
+}
+
 export interface LastLook {
   /** The most that it takes. */
   seconds: number;
@@ -43,7 +49,7 @@ export class Overtime {
     return limit ? limit.lastLook.seconds + 1 : 0;
   }
 
-  start(test: ListedTest, freeze: () => Frozen, endRest: () => Promise<EndedProcess[]>): void {
+  start(test: ListedTest, { freeze, end: endRest }: TestProcesses): void {
     const limit = this.limits.get(test);
     if (!limit) return;
     const end = async (frozen: Frozen): Promise<EndedProcess[]> => {
@@ -54,13 +60,18 @@ export class Overtime {
     };
     const expire = (): void => {
       const frozen = freeze();
-      if (frozen.processes.length > 0) this.endings.set(test, end(frozen));
+      if (frozen?.processes.length) this.endings.set(test, end(frozen));
     };
     this.timers.set(test, setTimeout(expire, limit.timeoutSeconds * 1000 + MARGIN_MS));
   }
 
   /** Corrects ctest's result to what it would have been under the real limit. Returns the processes that had leaked. */
-  async settle(result: { test: ListedTest; status: Status; seconds: number; detail?: string }): Promise<EndedProcess[]> {
+  async settle(result: {
+    test: ListedTest;
+    status: Status;
+    seconds: number;
+    detail?: string;
+  }): Promise<EndedProcess[]> {
     const { test } = result;
     clearTimeout(this.timers.get(test));
     const seconds = this.limits.get(test)?.timeoutSeconds ?? Infinity;

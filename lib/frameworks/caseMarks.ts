@@ -26,3 +26,8 @@ export function* caseMarksIn(text: string): Generator<CaseMark> {
 export function printsCaseMarks(framework: string | undefined): boolean {
   return framework === GOOGLETEST;
 }
+
+/** pytest quotes the source of a failed case, which may name errors that never happened. */
+export function withoutSource(message: string): string {
+  return /^E {3}/m.test(message) ? message.replace(/^(?: {4}|> {3}).*\n/gm, '') : message;
+}

@@ -96,6 +96,8 @@ function extend(base: ProfileData, data: ProfileData): ProfileData {
     repeatedBy: [...(base.repeatedBy ?? []), ...(data.repeatedBy ?? [])],
     exclude: [...(base.exclude ?? []), ...(data.exclude ?? [])],
     environment: [...(base.environment ?? []), ...(data.environment ?? [])],
+    // The first rule that matches counts, and a profile knows better than its base.
+    causes: [...(data.causes ?? []), ...(base.causes ?? [])],
     outputs: [...(base.outputs ?? []), ...(data.outputs ?? [])],
   };
 }

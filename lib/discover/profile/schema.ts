@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { limits } from '../../base/limits.js';
 import { caseKeys } from './caseKeys.js';
+import { causeKeys } from './causeKeys.js';
 import { condition, duration, environmentRule, variableName, word, words } from './fields.js';
 import { sourceKeys } from './sourceKeys.js';
 
@@ -89,6 +90,7 @@ export const profileSchema = z
       .union([duration, z.array(z.strictObject({ when: condition.optional(), limit: duration })).min(1)])
       .describe('For each test without a TIMEOUT. In a list, the first rule that applies counts.'),
     ...caseKeys(matcherKeys, duration),
+    ...causeKeys,
     parallel: z.int().min(1).max(limits.parallel).describe('The default for --parallel.'),
     serial: z.boolean().describe('Run one test at a time, with nothing beside it.'),
     multiGpu: z.union([z.boolean(), matcher]).describe('Tests that run alone, with all GPUs of the job.'),

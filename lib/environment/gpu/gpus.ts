@@ -53,7 +53,7 @@ export function describeGpus(gpus: readonly Device[]): string {
   return `${gpus.length} GPU${gpus.length === 1 ? '' : 's'} (${archs})`;
 }
 
-function systemRootOf(env: Environment): string {
+export function systemRootOf(env: Environment): string {
   return readVariable(env, 'ROCM_CTEST_SYSTEM_ROOT')?.value ?? '/';
 }
 

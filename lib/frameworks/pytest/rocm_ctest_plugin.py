@@ -78,7 +78,12 @@ def describe_failure(report):
         return traceback[-LONGEST_MESSAGE:]
     phase = {"setup": "In set-up: ", "teardown": "In tear-down: "}.get(getattr(report, "when", None), "")
     # pytest prints tracebacks only at its end, so after a crash this is the only copy.
-    return u"%s%s\n\n%s" % (phase, crash.message[:LONGEST_MESSAGE], traceback[-LONGEST_MESSAGE:])
+    words = u"%s%s\n\n%s" % (phase, crash.message[:LONGEST_MESSAGE], traceback[-LONGEST_MESSAGE:])
+    # What the case printed may be all that shows a fault of the GPU.
+    for title, text in getattr(report, "sections", []):
+        if title.startswith("Captured std") and text.strip():
+            words += u"\n%s:\n%s" % (title, text.rstrip()[-LONGEST_MESSAGE // 2 :])
+    return words
 
 
 def describe_skip(report):

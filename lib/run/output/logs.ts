@@ -116,4 +116,3 @@ export class TestLog {
 function fileNameFor(text: string, length: number): string {
   return text.replace(/[^\w.+-]+|\.{2,}|^[.-]/g, '_').slice(0, length);
 }
-

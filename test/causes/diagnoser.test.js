@@ -1,0 +1,204 @@
+import { appendFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import t from 'tap';
+import { Diagnoser } from '../../dist/causes/diagnoser.js';
+import { Rulebook } from '../../dist/causes/rulebook.js';
+import { Sandbox } from '../support/sandbox.js';
+
+const box = new Sandbox(t);
+let serial = 0;
+
+function open(output, { causes = [], systemRoot = '/nonexistent' } = {}) {
+  const log = box.write(`${++serial}.log`, output);
+  const [cases, warnings] = [[], []];
+  const rulebook = new Rulebook('suite', causes, { warn: (_, message) => warnings.push(message) });
+  const { signal } = new AbortController();
+  const subject = { log, framework: 'GoogleTest', rulebook, systemRoot, signal };
+  const diagnoser = new Diagnoser(subject, (result) => cases.push(result));
+  const diagnose = async (failure) => {
+    const { diagnosis, position } = await diagnoser.diagnose({ cause: { kind: 'exit-code' }, ...failure });
+    return { ...diagnosis, position };
+  };
+  return { log, diagnoser, diagnose, cases, warnings };
+}
+
+const signal = (words) => ({ cause: { kind: 'signal', words } });
+const FAULT =
+  'Memory access fault by GPU node-2 (Agent handle: 0x55d0) on address 0x7f3a000. Reason: Page not present or supervisor privilege.';
+const QUEUE = ':0:rocdevice.cpp :2992: 1 us: Callback: Queue 0x7f00 aborting with error : HSA_STATUS_ERROR';
+
+t.test('each message has its kind, and a summary without what varies', async (t) => {
+  const messages = [
+    [FAULT, 'gpu-memory-fault', 'a GPU memory fault'],
+    ['Memory Fault Error [host: a, GPU index: 0, faulting addr: 0x1, kernel: k]', 'gpu-memory-fault'],
+    ['Queue error - HSA_STATUS_ERROR_MEMORY_FAULT', 'gpu-memory-fault'],
+    ['Memory critical error by agent node-0 (Agent handle: 0x1). Reason: Memory in use.', 'gpu-memory-fault'],
+    ['HIP error: an illegal memory access was encountered', 'gpu-memory-fault'],
+    [`${QUEUE}_MEMORY_APERTURE_VIOLATION: beyond the largest address code: 0x29`, 'gpu-memory-fault'],
+    [
+      `${QUEUE}_EXCEPTION: code: 0x1016`,
+      'gpu-kernel-error',
+      'a GPU kernel ended with HSA_STATUS_ERROR_EXCEPTION',
+    ],
+    [`${QUEUE.replace('abort', 'Abort')}_OUT_OF_RESOURCES: Available Free mem : 0 MB`, 'out-of-memory'],
+    ['unspecified launch failure', 'gpu-kernel-error'],
+    ['HW Exception by GPU node-3 (Agent handle: 0x1) reason :GPU Hang', 'gpu-hang'],
+    ['HW Exception by GPU node-3 (Agent handle: 0x1) reason :ECC', 'gpu-hardware-error'],
+    [FAULT.replace(/Page.*/, 'DRAM ECC failure.'), 'gpu-hardware-error'],
+    [FAULT.replace(/Page.*/, 'Generic hang recovery.'), 'gpu-hang'],
+    ['error: no ROCm-capable device is detected (100)', 'no-device', 'no GPU was visible'],
+    ['Unable to open /dev/kfd read-write: Permission denied', 'no-device'],
+    ['hipMalloc: hipErrorOutOfMemory', 'out-of-memory', 'the GPU ran out of memory'],
+    [
+      "terminate called after throwing an instance of 'std::bad_alloc'",
+      'out-of-memory',
+      'the host ran out of memory',
+    ],
+    ['no kernel image is available for execution on the device', 'no-kernel-image'],
+    ['invalid device function', 'no-kernel-image'],
+    ['rocBLAS error: Cannot read /opt/rocm/lib/TensileLibrary.dat: No such file', 'no-kernel-image'],
+    [
+      './a: error while loading shared libraries: libamdhip64.so.7: cannot open shared object file',
+      'missing-library',
+      'the library libamdhip64.so.7 could not be loaded',
+    ],
+    [
+      'ImportError: libhsa.so.1: cannot open shared object file',
+      'missing-library',
+      'the library libhsa.so.1 could not be loaded',
+    ],
+    ['./a: symbol lookup error: ./a: undefined symbol: hipInit', 'missing-library'],
+    [
+      '==41==ERROR: AddressSanitizer: heap-use-after-free on address 0x602',
+      'sanitizer',
+      'AddressSanitizer reported an error (heap-use-after-free)',
+    ],
+    [
+      '/src/a.cpp:7:12: runtime error: signed integer overflow',
+      'sanitizer',
+      'undefined behaviour at a.cpp:7',
+    ],
+    [
+      "a: /src/gemm.cpp:42: int main(): Assertion `n > 0' failed.",
+      'assertion',
+      'an assertion failed at gemm.cpp:42',
+    ],
+    ['/src/gemm.cpp:43: Failure', 'assertion', 'an assertion failed at gemm.cpp:43'],
+    ['/src/gemm.cpp:44: FAILED:', 'assertion', 'an assertion failed at gemm.cpp:44'],
+    [
+      '  File "/t/a.py", line 3, in <module>\n    assert 0\nAssertionError',
+      'assertion',
+      'an assertion failed at a.py:3',
+    ],
+    [
+      "KeyError: 'x'\n\nDuring handling\nValueError: 17",
+      'python-exception',
+      'a Python exception (ValueError)',
+    ],
+    [
+      "ModuleNotFoundError: No module named 'numpy'",
+      'python-exception',
+      'the Python module numpy is missing',
+    ],
+  ];
+  for (const [message, kind, summary] of messages) {
+    const found = await open(`before\n${message}\nafter\n`).diagnose();
+    t.strictSame(
+      [found.kind, summary && found.summary, found.line],
+      [kind, summary, message.split('\n').at(-1)],
+      message,
+    );
+  }
+  t.has(await open('all is well\n').diagnose(), { kind: 'exit-code', line: undefined });
+  t.has(await open('').diagnose(signal('SegFault')), { kind: 'signal', signal: 'SIGSEGV' });
+});
+
+t.test('evidence is found anywhere, and a cause wins over its consequence', async (t) => {
+  const noise = Buffer.alloc(1_300_000, 'caf\xe9 noise\n', 'latin1');
+  const log = Buffer.concat([Buffer.from('out of memory\n'), noise, Buffer.from(`\n${FAULT}\n`), noise]);
+  t.has(await open(log).diagnose(), { kind: 'gpu-memory-fault', position: log.indexOf(FAULT) });
+  const oneLine = `${'x'.repeat(512 * 1024 - 10)}${FAULT}${'y'.repeat(600_000)}`;
+  const found = await open(oneLine).diagnose();
+  t.has(found, { kind: 'gpu-memory-fault', position: oneLine.indexOf(FAULT) });
+  t.ok(found.line.length <= 600);
+});
+
+t.test('what an earlier case printed is not blamed', async (t) => {
+  const earlier = '[ RUN      ] A.a\nout of memory, as intended\n[       OK ] A.a (0 ms)\n[ RUN      ] A.b\n';
+  const crash = { ...signal('SegFault'), inCase: 'later' };
+  t.has(await open(earlier).diagnose(crash), { kind: 'signal' });
+  t.has(await open(`${earlier}hipErrorNoDevice\n`).diagnose(crash), { kind: 'no-device' });
+  t.has(await open('out of memory\n').diagnose(crash), { kind: 'signal' }, 'nor without marks');
+  t.has(await open(`out of memory\n${FAULT}\n`).diagnose(crash), { kind: 'gpu-memory-fault' });
+  const failed = `${earlier}a.cpp:3: Failure\n[  FAILED  ] A.b (1 ms)\n`;
+  const cause = { kind: 'failed-cases', framework: 'GoogleTest', amount: 1 };
+  t.has(await open(failed).diagnose({ cause }), { kind: 'assertion' });
+  const timeout = { cause: { kind: 'timeout', seconds: 1, source: '--timeout' }, endedByUs: true };
+  t.has(await open('out of memory\nKilled\n').diagnose(timeout), { kind: 'timeout' });
+});
+
+t.test('a failed case waits for its output, and the cases keep their order', async (t) => {
+  const { log, diagnoser, cases } = open('');
+  diagnoser.addCase({ name: 'A.a', status: 'failed', message: '/src/a.cpp:3: Failed' });
+  diagnoser.addCase({ name: 'A.b', status: 'passed' });
+  diagnoser.addCase({ name: 'A.c', status: 'failed', message: '/src/a.cpp:9: Failed' });
+  diagnoser.addCase({ name: 'A.d', status: 'failed', message: '/src/a.cpp:12: hipErrorNoDevice' });
+  diagnoser.addCase({
+    name: 'e',
+    status: 'failed',
+    message: 'assert 0\n\n    # out of memory\n>   assert 0\nE   assert 0\n\nt.py:4: AssertionError',
+  });
+  await sleep(50);
+  appendFileSync(
+    log,
+    `[ RUN      ] A.a\n${FAULT}\n[  FAILED  ] A.a, where GetParam() = 3 (0 ms)\n` +
+      '[ RUN      ] A.b\nout of memory\n[       OK ] A.b (0 ms)\n[ RUN      ] A.c\n[  FAILED  ] A.c (0 ms)\n',
+  );
+  await diagnoser.endCases();
+  t.same(
+    cases.map(({ diagnosis }) => diagnosis?.summary),
+    [
+      'a GPU memory fault',
+      undefined,
+      'an assertion failed at a.cpp:9',
+      'no GPU was visible',
+      'an assertion failed at t.py:4',
+    ],
+  );
+});
+
+t.test('a kill is for lack of memory only probably, unless the cgroup has counted it', async (t) => {
+  const layouts = [
+    ['0::/job/step\n', 'job/step/memory.events'],
+    ['0::/hidden\n', 'memory.events'],
+    ['4:memory:/job\n0::/\n', 'memory/job/memory.oom_control'],
+  ];
+  for (const [position, [membership, file]] of layouts.entries()) {
+    const root = `system${position}`;
+    box.write(`${root}/proc/self/cgroup`, membership);
+    const setKills = (kills) =>
+      box.write(`${root}/sys/fs/cgroup/${file}`, `oom_kill_disable 0\noom_kill ${kills}\n`);
+    setKills(2);
+    const { diagnose } = open('', { systemRoot: box.path(root) });
+    const killed = signal('Subprocess killed');
+    t.has(await diagnose(killed), { summary: 'probably killed for lack of memory', signal: 'SIGKILL' });
+    setKills(3);
+    t.has(await diagnose(killed), { kind: 'out-of-memory', summary: 'killed for lack of memory' });
+    t.has(await diagnose({ ...killed, endedByUs: true }), { kind: 'signal' });
+    t.has(await diagnose(signal('SegFault')), { kind: 'signal' });
+  }
+  t.has(await open('Killed\n').diagnose(), { summary: 'probably killed for lack of memory', line: 'Killed' });
+});
+
+t.test('the rules of a profile come first, and are given up if they backtrack', async (t) => {
+  const stale = { kind: 'stale-db', matches: '^Db is \\w+$', summary: 'it costs $1', advice: 'remove it' };
+  t.has(await open(`${FAULT}\nDb is old\n`, { causes: [stale] }).diagnose(), {
+    kind: 'stale-db',
+    summary: 'it costs $1',
+    advice: 'remove it',
+    line: 'Db is old',
+  });
+  const slow = open(`${'a'.repeat(60)}!\n${FAULT}\n`, { causes: [{ ...stale, matches: '^(a+)+$' }] });
+  t.has(await slow.diagnose(), { kind: 'gpu-memory-fault' });
+  t.match(slow.warnings, [/suite: the "causes" of its profile take too long/]);
+});
