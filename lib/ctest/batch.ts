@@ -13,6 +13,7 @@ import { DerivedEntries } from './derived.js';
 import { readExitValues } from './exitValues.js';
 import { Gates } from './gates.js';
 import { type CtestEvent, OutputParser, paddingFor } from './outputParser.js';
+import { type LastLook, Overtime, type TestProcesses } from './overtime.js';
 import { type Overlay, type Target, makeEntryFolder, targetArguments, writeEntryFile } from './scratch.js';
 
 export interface BatchTest {
@@ -28,6 +29,8 @@ export interface BatchTest {
   alone?: boolean;
   /** The limit also replaces that of `TIMEOUT_AFTER_MATCH`. */
   strictTimeout?: boolean;
+  /** For when its time is up. */
+  lastLook?: LastLook;
 }
 
 export interface Batch extends Target {
@@ -47,8 +50,7 @@ export type BatchEvent =
   | { kind: 'launch'; command: string[]; cwd: string }
   /** What the test depends on has run, and it will not start before this is heard. */
   | { kind: 'imminent'; test: ListedTest }
-  /** `endProcesses` ends those of this test, and leaves the batch running. */
-  | { kind: 'start'; test: ListedTest; endProcesses: () => Promise<EndedProcess[]> }
+  | { kind: 'start'; test: ListedTest; processes: TestProcesses }
   | Exclude<CtestEvent, { kind: 'renumbered' | 'start' }>
   /** What a test that timed out left running. */
   | { kind: 'leak'; test: ListedTest; processes: EndedProcess[] };
@@ -84,7 +86,13 @@ export async function runBatch(
   const derived = new DerivedEntries(batch.tests, batch.lastIndex);
   // Other batches may be running a test of the same number, or other cases of this very test.
   const partOf = (test: ListedTest): string => `${basename(cwd)}.${test.index}`;
-  writeEntryFile(cwd, batch.payload, overlayOf(batch, supervisor.partVariable, partOf), derived.text);
+  const overtime = new Overtime(batch.tests);
+  writeEntryFile(
+    cwd,
+    batch.payload,
+    overlayOf(batch, supervisor.partVariable, partOf, overtime),
+    derived.text,
+  );
   const gates = new Gates(cwd, batch.announced ?? [], batch.lastIndex + derived.size);
   const entries = [...tests.map((test) => derived.entryOf(test)), ...gates.guarded.keys()];
   const byIndex = new Map(entries.map((test) => [test.index, test]));
@@ -114,16 +122,19 @@ export async function runBatch(
   const finished: ListedTest[] = [];
   let needsExitCodes = false;
   // Tests of one name get one mark between them, and the other may be running now.
-  const endProcesses = (test: ListedTest): Promise<EndedProcess[]> =>
-    tests.some((other) => other !== test && other.name === test.name)
-      ? Promise.resolve([])
-      : child.endPart(partOf(test));
+  const hasNamesake = (test: ListedTest): boolean =>
+    tests.some((other) => other !== test && other.name === test.name);
+  const processesOf = (test: ListedTest): TestProcesses => ({
+    end: () => (hasNamesake(test) ? Promise.resolve([]) : child.endPart(partOf(test))),
+    freeze: () => (hasNamesake(test) ? undefined : child.freezePart(partOf(test))),
+  });
   try {
     for await (const chunk of child.stdout as AsyncIterable<Buffer>) {
       for (const parsed of parser.feed(chunk)) {
         if (parsed.kind === 'renumbered') throw renumbered(batch.payload, parsed.test, parsed.found);
         const event = derived.translate(parsed);
         const { test } = event;
+        const leaked = event.kind === 'result' ? await overtime.settle(event) : [];
         if (event.kind === 'result') {
           finished.push(test);
           needsExitCodes ||= event.status !== 'passed' || judgedByPattern(test);
@@ -135,10 +146,11 @@ export async function runBatch(
           gates.open(test);
         }
         if (guarded) continue;
-        await listen(event.kind === 'start' ? { ...event, endProcesses: () => endProcesses(test) } : event);
+        if (event.kind === 'start') overtime.start(test, processesOf(test));
+        await listen(event.kind === 'start' ? { ...event, processes: processesOf(test) } : event);
         if (event.kind !== 'result' || event.status !== 'timeout') continue;
         // ctest kills a test's process tree, but not what has left the tree, and that would keep hold of the GPU.
-        const processes = await endProcesses(test);
+        const processes = [...leaked, ...(await processesOf(test).end())];
         if (processes.length > 0) await listen({ kind: 'leak', test, processes });
       }
     }
@@ -146,13 +158,20 @@ export async function runBatch(
     child.kill();
     await child.exit;
     throw error;
+  } finally {
+    await overtime.close();
   }
   const exit = await child.exit;
   const exitValues = needsExitCodes ? readExitValues(cwd, finished) : [];
   return { ...exit, complaints: await complaints.rest(), exitCodes: exitValues && new Map(exitValues) };
 }
 
-function overlayOf(batch: Batch, partVariable: string, partOf: (test: ListedTest) => string): Overlay {
+function overlayOf(
+  batch: Batch,
+  partVariable: string,
+  partOf: (test: ListedTest) => string,
+  overtime: Overtime,
+): Overlay {
   const added = DASHBOARD_VARIABLES.filter((name) => batch.env[name] === undefined);
   return new Map(
     batch.tests.map(({ test, timeoutSeconds, variables, cost, alone, strictTimeout }) => {
@@ -163,7 +182,7 @@ function overlayOf(batch: Batch, partVariable: string, partOf: (test: ListedTest
       const unwanted = added.filter((name) => !test.environment.some((own) => own.startsWith(`${name}=`)));
       const properties = {
         // ctest's own --timeout loses to a TIMEOUT property, even to one of 0.
-        TIMEOUT: timeoutSeconds.toFixed(3),
+        TIMEOUT: (timeoutSeconds + overtime.extraSeconds(test)).toFixed(3),
         ENVIRONMENT_MODIFICATION: [
           ...settings.map(([name, value]) =>
             value === undefined ? `${name}=unset:` : `${name}=set:${value}`,

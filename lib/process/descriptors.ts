@@ -6,7 +6,11 @@ import { readIfAny } from '../base/files.js';
 /** For the pipes of the next child, and for the files that the running ones have yet to open. */
 const RESERVE = 32;
 
+/** Counting takes a directory listing, so it is left out once for every so many that were spare at the last count. */
+const SPARE_PER_SKIP = 1024;
+
 let limit: number | undefined;
+let skips = 0;
 
 /** Node raises its soft limit to the hard one when it starts, and nothing changes it later. */
 function descriptorLimit(): number {
@@ -16,8 +20,10 @@ function descriptorLimit(): number {
 }
 
 export function requireSpareDescriptors(): void {
-  if (descriptorLimit() === Infinity) return;
-  if (readdirSync('/proc/self/fd').length + RESERVE > descriptorLimit()) throw tooFewDescriptors();
+  if (descriptorLimit() === Infinity || skips-- > 0) return;
+  const spare = descriptorLimit() - readdirSync('/proc/self/fd').length;
+  if (spare < RESERVE) throw tooFewDescriptors();
+  skips = Math.floor(spare / SPARE_PER_SKIP);
 }
 
 /** Turns the system's "too many open files" into advice, and leaves any other error as it is. */

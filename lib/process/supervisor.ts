@@ -7,7 +7,14 @@ import type { Readable } from 'node:stream';
 import { type Options, execa } from 'execa';
 import { SetupError, describeError } from '../base/errors.js';
 import type { Environment } from '../base/inputs.js';
-import { type EndedProcess, MARKER_DESCRIPTOR, endProcesses } from '../linux/processes.js';
+import {
+  type EndedProcess,
+  type Frozen,
+  type Marks,
+  MARKER_DESCRIPTOR,
+  endProcesses,
+  freezeTree,
+} from '../linux/processes.js';
 import { requireSpareDescriptors } from './descriptors.js';
 import { type Remains, removeRemains } from './remains.js';
 import { startWatchdog } from './watchdog.js';
@@ -36,6 +43,8 @@ export interface Child {
   kill(): void;
   /** Ends the descendants whose `partVariable` is `part`, and leaves the rest running. */
   endPart(part: string): Promise<EndedProcess[]>;
+  /** Stops the child of that part, and its descendants. */
+  freezePart(part: string): Frozen;
 }
 
 /** How long to wait for a pipe that a process out of our reach holds open. */
@@ -104,9 +113,18 @@ export class Supervisor {
       for (const stream of [stdout, stderr]) endWhenIdle(stream);
       return { ...status, leaked };
     });
-    const endPart = (part: string): Promise<EndedProcess[]> =>
-      endProcesses({ variable: `${this.partVariable}=${part}\0`, sharedSession: pid });
-    return { stdout, stderr, exit, kill, endPart };
+    const marksOf = (part: string): Marks => ({
+      variable: `${this.partVariable}=${part}\0`,
+      sharedSession: pid,
+    });
+    return {
+      stdout,
+      stderr,
+      exit,
+      kill,
+      endPart: (part) => endProcesses(marksOf(part)),
+      freezePart: (part) => freezeTree(marksOf(part), pid),
+    };
   }
 
   async close(): Promise<void> {

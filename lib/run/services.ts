@@ -1,6 +1,9 @@
+import type { Rulebook } from '../causes/rulebook.js';
+import type { Stacks } from '../causes/stacks.js';
 import type { RunSettings } from '../model/settings.js';
 import type { TestId } from '../model/tests.js';
 import type { Context } from '../process/context.js';
+import type { Component } from '../suite/setup.js';
 import type { CaseLogs } from './output/caseLogs.js';
 import type { Logs } from './output/logs.js';
 import type { Recorder } from './output/recorder.js';
@@ -11,6 +14,8 @@ export interface Services extends Context {
   recorder: Recorder;
   logs: Logs;
   caseLogs: CaseLogs;
+  stacks: Stacks;
+  rulebookOf: (component: Component) => Rulebook;
   /** Whether `--known-failures` expects the test, or this case of it, to fail. */
   isExpected: (test: TestId, caseName?: string) => boolean;
   /** Resolves when the console can take more output. */

@@ -1,6 +1,9 @@
 // One shard from start to end: the record is opened, the suite loaded and planned, and the shard's part run.
+import { memoize } from '../base/collections.js';
 import { ExitCode, ExpectedError, SetupError } from '../base/errors.js';
 import { Stop } from '../base/stop.js';
+import { Rulebook } from '../causes/rulebook.js';
+import { Stacks } from '../causes/stacks.js';
 import type { CaseSelection } from '../model/cases.js';
 import { type Test, keyOf } from '../model/tests.js';
 import { assignmentsOf, planShards, workOf } from '../plan/shards.js';
@@ -163,6 +166,8 @@ function servicesFor({ setup, folder }: Stage, context: RunContext & { recorder:
     settings: setup.request.settings,
     logs: new Logs(folder),
     caseLogs: new CaseLogs(folder, recorder, stop),
+    stacks: new Stacks(supervisor),
+    rulebookOf: memoize(({ name, rules }) => new Rulebook(name, rules.causes ?? [], log)),
     isExpected: (test, name) => knownFailures.expecting(test, name) !== undefined,
     drained: () => terminal.drained(),
   };

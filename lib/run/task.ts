@@ -111,7 +111,8 @@ export class RunningTask {
       const { command, variables } = await execution.prepare(env);
       const { seconds: timeoutSeconds, strict: strictTimeout } = this.timeoutOf(test);
       const alone = parallel > 1 && runsAlone(test, component);
-      tests.push({ test, command, variables, timeoutSeconds, strictTimeout, cost: costOf?.(test), alone });
+      const [cost, lastLook] = [costOf?.(test), execution.lastLook()];
+      tests.push({ test, command, variables, timeoutSeconds, strictTimeout, cost, alone, lastLook });
     }
     const writers = [...this.executions.values()].flatMap(({ test }) =>
       expectedOutputs(test, component).length > 0 ? test : [],
@@ -146,7 +147,7 @@ export class RunningTask {
         execution.noteOutputs();
         return undefined;
       case 'start':
-        execution.start(this.options.lane, event.endProcesses);
+        execution.start(this.options.lane, event.processes);
         this.running.add(execution);
         return undefined;
       case 'result':

@@ -1,9 +1,12 @@
 // One execution of one test: its log, its cases, and the events that record them.
-import { diagnose, diagnoseCase } from '../../causes/diagnose.js';
+import { Diagnoser } from '../../causes/diagnoser.js';
+import { STACK_SECONDS } from '../../causes/stacks.js';
+import type { LastLook, TestProcesses } from '../../ctest/overtime.js';
 import { caseTimeoutOf } from '../../discover/profile/caseKeys.js';
+import { systemRootOf } from '../../environment/gpu/gpus.js';
 import type { Program, Sighting, Watch } from '../../frameworks/program.js';
 import { SLICE_VARIABLE } from '../../frameworks/slices.js';
-import type { CaseResult, CaseSelection } from '../../model/cases.js';
+import type { CaseSelection } from '../../model/cases.js';
 import { describeCause, describePlace } from '../../model/cause.js';
 import { patternsOf } from '../../model/listedTest.js';
 import { isFailure } from '../../model/status.js';
@@ -39,7 +42,8 @@ interface Started {
   caseLog: CaseLog;
   /** As `performance.now()` tells the time. */
   at: number;
-  endProcesses: () => Promise<unknown>;
+  processes: TestProcesses;
+  diagnoser: Diagnoser;
 }
 
 export class LiveExecution {
@@ -55,6 +59,7 @@ export class LiveExecution {
   private caseTimer?: NodeJS.Timeout;
   private hung?: Evidence['hung'];
   private ended?: Ended;
+  private stacks?: Promise<string>;
 
   constructor(
     readonly test: Test,
@@ -99,9 +104,22 @@ export class LiveExecution {
       this.unwrittenOutputs = watchOutputs(outputs, this.test.workingDirectory);
   }
 
-  start(lane: Lane, endProcesses: Started['endProcesses']): void {
+  /** Keeps the stacks of its processes when its time is up. Undefined if they cannot be had. */
+  lastLook(): LastLook | undefined {
+    const { stacks } = this.services;
+    const { env } = this.job.component;
+    if (this.job.check || !stacks.canTake(env)) return undefined;
+    const take: LastLook['take'] = async (processes) => {
+      clearInterval(this.caseTimer);
+      const frozenAt = performance.now();
+      await (this.stacks ??= stacks.take(processes, env).finally(() => this.discountSince(frozenAt)));
+    };
+    return { seconds: STACK_SECONDS, take };
+  }
+
+  start(lane: Lane, processes: TestProcesses): void {
     const { test, job, focus } = this;
-    const { logs, caseLogs, recorder } = this.services;
+    const { logs, caseLogs, recorder, rulebookOf, env, supervisor } = this.services;
     const log = logs.create(test, focus?.selection.kind === 'slice' ? focus.selection.slice : this.id.slice);
     const record = recorder.emit({
       type: 'test-started',
@@ -115,11 +133,21 @@ export class LiveExecution {
       check: job.check && true,
     }) as Execution;
     const caseLog = caseLogs.create(this.id, log);
-    this.started = { record, log, caseLog, at: performance.now(), endProcesses };
+    const diagnoser = new Diagnoser(
+      {
+        log: log.path,
+        framework: this.program.framework,
+        rulebook: rulebookOf(job.component),
+        systemRoot: systemRootOf(env),
+        signal: supervisor.signal,
+      },
+      (result) => caseLog.add(result, !test.willFail),
+    );
+    this.started = { record, log, caseLog, at: performance.now(), processes, diagnoser };
     this.tracker.attach({
       started: (name, done) => recorder.caseStarted(record, name, done),
       finished: (result) =>
-        caseLog.add(isFailure(result.status) ? this.describe(result) : result, !test.willFail),
+        diagnoser.addCase(isFailure(result.status) ? { ...result, ...locate(result, this.program) } : result),
     });
     const limit = this.caseLimit();
     if (limit)
@@ -152,15 +180,26 @@ export class LiveExecution {
   ): Promise<Result> {
     const { test, tracker, watch, started } = this;
     if (!watch || !started) throw new Error('an execution ended that never started');
-    const { log, caseLog } = started;
+    const { log, caseLog, diagnoser } = started;
     const { recorder, logs } = this.services;
     clearInterval(this.caseTimer);
+    const stacks = await this.stacks;
     const sighting = await watch.end();
     log.close();
     const judgement = overrule(judgeExecution(reported, this.evidence(sighting, log)));
     const { status, seconds, cause, place, culprit, suspicion } = judgement;
-    const diagnosis =
-      cause && isFailure(status) ? diagnose(cause, log.path, this.job.component.rules) : undefined;
+    await diagnoser.endCases();
+    const { diagnosis, position } =
+      cause && isFailure(status)
+        ? await diagnoser.diagnose({
+            cause,
+            inCase: culprit && (tracker.begun > 1 ? 'later' : 'first'),
+            message: sighting.running?.message,
+            casesAreKnown: sighting.observed && tracker.failed.length > 0,
+            endedByUs: this.wasEnded || status === 'timeout' || this.services.supervisor.signal.aborted,
+          })
+        : {};
+    log.addStacks(stacks ?? '');
     if (culprit) tracker.finished({ ...culprit, diagnosis });
     caseLog.close();
     const { job, focus, selection, overflow, program } = this;
@@ -189,7 +228,7 @@ export class LiveExecution {
       seconds,
       cause: cause && truncate(`${describeCause(cause)}${place ? `, ${describePlace(place)}` : ''}`, 2000),
       suspicion,
-      output: isClean ? undefined : logs.excerpt(log),
+      output: isClean ? undefined : logs.excerpt(log, position),
       cases: countCases(ended),
       ignoredSlice: ignoredSlice || undefined,
       unchecked: (unchecked && status === 'passed') || undefined,
@@ -257,11 +296,6 @@ export class LiveExecution {
     return undefined;
   }
 
-  private describe(result: CaseResult): CaseResult {
-    const diagnosis = result.diagnosis ?? diagnoseCase(result, this.job.component.rules);
-    return { ...result, ...locate(result, this.program), diagnosis };
-  }
-
   private caseLimit(): Timeout | undefined {
     const { rules, name } = this.job.component;
     const asked = this.services.settings.caseTimeoutSeconds;
@@ -278,12 +312,28 @@ export class LiveExecution {
     if (!running || performance.now() - running.since < limit.seconds * 1000) return;
     clearInterval(this.caseTimer);
     this.hung = { running, limit };
-    void this.endProcesses();
+    void this.endHungCase();
+  }
+
+  /** The time in which its processes were stopped does not count for the running cases. */
+  private discountSince(frozenAt: number): void {
+    const now = performance.now();
+    for (const running of this.tracker.running.values())
+      running.since = now - Math.max(0, frozenAt - running.since);
+  }
+
+  private async endHungCase(): Promise<void> {
+    const lastLook = this.lastLook();
+    const frozen = lastLook && this.started?.processes.freeze();
+    if (frozen) await lastLook?.take(frozen.processes);
+    const ending = this.endProcesses();
+    frozen?.resume();
+    await ending;
   }
 
   private async endProcesses(): Promise<void> {
     this.watch?.kill();
     // A driver would go on to its next command, and a child could hold the output open.
-    await this.started?.endProcesses();
+    await this.started?.processes.end();
   }
 }
