@@ -214,6 +214,8 @@ const testFinished = event('test-finished', {
   severalRuns: z.boolean().optional(),
   /** From the start of the process to that of its first case. */
   startupSeconds: z.number().min(0).optional(),
+  /** How many cases it started although they are another execution's: one given to another lane, or one of `repeats`. */
+  repeatedCases: whole.optional(),
 });
 
 /**

@@ -241,6 +241,7 @@ export class LiveExecution {
       severalRuns: sighting.severalRuns || undefined,
       blamesCases: judgement.blamesCases || undefined,
       unreached: unreachedBy(ended),
+      repeatedCases: tracker.foreign.ran + Number(tracker.reachedGivenAway) || undefined,
       startupSeconds: tracker.firstCaseAt === undefined ? undefined : Number(startupSeconds.toFixed(3)),
     });
     if (ignoredSlice)
