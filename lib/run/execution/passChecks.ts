@@ -1,9 +1,9 @@
 // Looks behind a pass that ctest has granted.
 import { resolve } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
-import { type Context, createContext, runInContext } from 'node:vm';
 import { isFile, readChunks, statIfAny } from '../../base/files.js';
 import { expandWildcards } from '../../base/glob.js';
+import { within } from '../../base/timeLimit.js';
 import { translatePattern } from '../../ctest/pattern.js';
 import { matches } from '../../discover/profile/matchers.js';
 import type { Test } from '../../model/tests.js';
@@ -76,18 +76,4 @@ function matchingLine(text: string, expression: RegExp): string | undefined {
     text.split('\n').find((candidate) => expression.test(candidate)) ?? match[0].trim().split('\n')[0] ?? '';
   const start = Math.max(0, line.search(expression) - SHOWN_AROUND_MATCH);
   return line.slice(start, start + 3 * SHOWN_AROUND_MATCH).trim();
-}
-
-let stage: Context | undefined;
-
-/** Undefined if the time runs out. Only a script's time-out can interrupt a regular expression that backtracks. */
-function within<T>(milliseconds: number, work: () => T): T | undefined {
-  if (milliseconds < 1) return undefined;
-  try {
-    return runInContext('work()', Object.assign((stage ??= createContext()), { work }), {
-      timeout: Math.ceil(milliseconds),
-    }) as T;
-  } catch {
-    return undefined;
-  }
 }
