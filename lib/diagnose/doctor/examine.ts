@@ -91,7 +91,7 @@ async function load(
 ): Promise<LoadedComponent | undefined> {
   const remedy = `Correct what ${component.fromSource ? 'is wrong with the source' : 'ctest complains of'}, or install the payload again.`;
   const suite = await orFinding('payload', remedy, observations, () =>
-    loadSuite({ ...setup, components: [component] }, ctest, context),
+    loadSuite({ ...setup, components: [component] }, ctest, context, { isPart: setup.components.length > 1 }),
   );
   const [loaded] = suite?.components ?? [];
   if (loaded)
