@@ -11,6 +11,7 @@ import {
   runSpec,
 } from './specs/core.js';
 import { doctorSpecs } from './specs/doctor.js';
+import { execSpec } from './specs/exec.js';
 import { diagnosticFlags } from './specs/shared.js';
 
 /** The first is the default. */
@@ -23,6 +24,7 @@ export const COMMANDS: readonly [CommandSpec, ...CommandSpec[]] = [
   importTimingsSpec,
   ...clusterSpecs,
   ...doctorSpecs,
+  execSpec,
   ...comparisonSpecs,
   completionSpec,
 ];

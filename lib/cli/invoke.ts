@@ -4,6 +4,7 @@ import { constants, tmpdir } from 'node:os';
 import { ExitCode, ExpectedError, UsageError, describeError, errorCode } from '../base/errors.js';
 import type { Log } from '../base/inputs.js';
 import { Stop, stopOf, untilStopped } from '../base/stop.js';
+import type { DivertSignals } from '../diagnose/exec/foreground.js';
 import { explainDescriptors, requireSpareDescriptors } from '../process/descriptors.js';
 import { Supervisor } from '../process/supervisor.js';
 import { Terminal } from '../report/terminal.js';
@@ -31,7 +32,7 @@ export async function invoke(parsed: Parsed | UsageError, args: readonly string[
   setMaxListeners(0, controller.signal);
   const stop = (reason: unknown): void => controller.abort(explain(reason));
   const supervisor = new Supervisor(controller.signal);
-  const interruption = watchSignals(stop);
+  const { interruption, divertSignals } = watchSignals(stop);
   terminal.onFailure = (error) => stop(new Stop('error', stdoutProblem(error)));
 
   let exitCode: number;
@@ -53,6 +54,7 @@ export async function invoke(parsed: Parsed | UsageError, args: readonly string[
       terminal,
       supervisor,
       stop,
+      divertSignals,
       commandNames: COMMANDS.map(nameOf),
     });
   } catch (error) {
@@ -76,18 +78,31 @@ export async function invoke(parsed: Parsed | UsageError, args: readonly string[
 }
 
 /** Only the first signal counts: npm passes on a Ctrl-C that the terminal has sent to us as well. */
-function watchSignals(stop: (reason: Stop) => void): AbortSignal {
+function watchSignals(stop: (reason: Stop) => void): {
+  interruption: AbortSignal;
+  divertSignals: DivertSignals;
+} {
   const interruption = new AbortController();
+  let diverted: ((signal: NodeJS.Signals) => void) | undefined;
   for (const name of SIGNALS) {
     process.on(name, () => {
-      if (interruption.signal.aborted) return;
+      diverted?.(name);
+      if (diverted || interruption.signal.aborted) return;
       const reason = new Stop('signal', `stopped by ${name}`, 128 + constants.signals[name]);
       setTimeout(() => process.exit(reason.exitCode), LAST_RESORT_MS).unref();
       interruption.abort(reason);
       stop(reason);
     });
   }
-  return interruption.signal;
+  const divertSignals: DivertSignals = (handler) => {
+    diverted = handler;
+    process.on('SIGQUIT', handler);
+    return () => {
+      diverted = undefined;
+      process.off('SIGQUIT', handler);
+    };
+  };
+  return { interruption: interruption.signal, divertSignals };
 }
 
 /** Names the remedy where the machine has run out of something. */

@@ -4,6 +4,7 @@ export type Check =
   | 'prefix'
   | 'ctest'
   | 'gpu'
+  | 'runtime'
   | 'environment'
   | 'payload'
   | 'selection'

@@ -110,6 +110,7 @@ t.test('the other commands', async (t) => {
   await passes(['merge', 'green', '-o', 'merged'], 'PASSED 3 ');
   await passes(['import-timings', 'green/junit.xml', '--component', 'suite'], 'moody');
   await passes(['doctor'], 'suite');
+  await passes(['exec', '--test', 'moody', '--', 'echo'], 'moody');
   await passes(['doctor', '--profiles', 'profiles'], 'no-such-package', 3);
   await passes(['completion', 'bash'], 'complete -F');
   await passes(['--complete', 'rocbl'], 'rocblas');

@@ -26,6 +26,7 @@ import { checkLibraries } from './libraries.js';
 import { checkFilters, checkGpus, checkSettings } from './machine.js';
 import { checkPassPatterns } from './patterns.js';
 import { checkInterpreters } from './python.js';
+import { checkRuntime } from './runtime.js';
 import { Site } from './site.js';
 
 export interface Section {
@@ -63,6 +64,9 @@ export async function examine(request: Request, requireGpu: boolean, context: Co
   const allocation = setup?.allocation ?? (await detectGpus(env, context));
   machine.push(...checkGpus(allocation, context.env, { needed, required: requireGpu }));
   machine.push(...(await checkFilters(allocation, env, context)));
+  machine.push(
+    ...(await checkRuntime(allocation, { env, needed: needed || requireGpu }, context.supervisor)),
+  );
   if (!setup) return { sections };
   machine.push(...checkSettings(setup, context));
 

@@ -1,0 +1,60 @@
+import { resolve } from 'node:path';
+import { SetupError, UsageError } from '../../base/errors.js';
+import { findOnPath, isFile } from '../../base/files.js';
+import { amidFixtures } from '../../diagnose/exec/fixtures.js';
+import { runInForeground } from '../../diagnose/exec/foreground.js';
+import { type Test, displayName } from '../../model/tests.js';
+import { requireSelection } from '../../suite/gaps.js';
+import { requestOf } from '../../suite/request.js';
+import type { LoadedComponent, Suite } from '../../suite/suite.js';
+import { listSome } from '../../text/phrases.js';
+import { shellCommand } from '../../text/shell.js';
+import type { Invocation } from '../invocation.js';
+import { loadRequested } from '../request.js';
+import { readSettings } from '../settings.js';
+
+export async function execute(invocation: Invocation): Promise<number> {
+  const { flags, env, log, terminal, supervisor, divertSignals } = invocation;
+  const [name, ...others] = flags.texts('test');
+  if (name === undefined || others.length > 0)
+    throw new UsageError('exec runs one test: give --test NAME once. "list" shows the names.');
+  const request = requestOf(readSettings(flags, env, flags.texts('component')), env, false);
+  const suite = await loadRequested(invocation, request);
+  const { test, component } = onlyTest(suite, name);
+  if (test.disabled) throw new SetupError(`${name} is disabled in its payload`);
+  if (!test.command) throw new SetupError(`ctest cannot find the program of ${name}. doctor tells more.`);
+  const wrapper = findWrapper(flags.texts('--'), component);
+  const { command = test.command, variables } = component
+    .programOf(test)
+    .select(component.narrowed.get(test), { env: component.env, supervisor });
+  const [file = '', ...args] = [...wrapper, ...command];
+  const cwd = test.workingDirectory;
+
+  const replaced = { test, component, variables, generatorSeconds: request.listSeconds };
+  return amidFixtures(replaced, invocation, async (testEnv) => {
+    log.info({ cwd }, `in ${cwd}: ${shellCommand([file, ...args])}`);
+    await terminal.flush();
+    return runInForeground({ file, args, env: testEnv, cwd }, divertSignals);
+  });
+}
+
+function onlyTest(suite: Suite, name: string): { test: Test; component: LoadedComponent } {
+  requireSelection(suite);
+  const found = suite.components.flatMap((component) =>
+    component.selected.filter((test) => test.name === name).map((test) => ({ test, component })),
+  );
+  if (found[0] && found.length === 1) return found[0];
+  const names = listSome(found.map(({ test }) => `${displayName(test)} of ${test.component}`));
+  throw new UsageError(
+    `exec runs one test, but these match: ${names}. Name a component, or add --occurrence.`,
+  );
+}
+
+/** The wrapper starts in the test's folder, but the user has named it from here. */
+function findWrapper([program, ...args]: readonly string[], { env }: LoadedComponent): string[] {
+  if (program === undefined) return [];
+  const file = program.includes('/') ? resolve(program) : findOnPath(program, env.PATH);
+  if (file === undefined || !isFile(file))
+    throw new UsageError(`cannot find the program ${program} after --`);
+  return [file, ...args];
+}

@@ -1,0 +1,40 @@
+// Starts the ROCm runtime. A GPU can look fine in sysfs although every program that opens it crashes or hangs.
+import { findOnPath } from '../../base/files.js';
+import type { Environment } from '../../base/inputs.js';
+import type { Allocation } from '../../environment/gpu/gpus.js';
+import { type Observation, errorFinding, fact, warningFinding } from '../../preflight/finding.js';
+import { capture } from '../../process/capture.js';
+import type { Supervisor } from '../../process/supervisor.js';
+import { quoteWords } from '../../text/printable.js';
+
+const SECONDS = 10;
+const LOADER_FAILED = 127;
+
+/** `env` is the one that the tests get. */
+export async function checkRuntime(
+  { gpus }: Allocation,
+  { env, needed }: { env: Environment; needed: boolean },
+  supervisor: Supervisor,
+): Promise<Observation[]> {
+  const file = findOnPath('rocminfo', env.PATH);
+  if (file === undefined)
+    return gpus.length > 0 ? [fact('runtime', 'not tried, since there is no rocminfo to start it with')] : [];
+  const { failure, exitCode, stdout, stderr } = await capture(
+    supervisor,
+    { file, args: [], env },
+    { seconds: SECONDS },
+  );
+  if (failure === undefined) return [fact('runtime', `it starts (${file})`)];
+  // Without a GPU it is right to give up, and the check of the GPUs has said why.
+  if (gpus.length === 0 && exitCode !== undefined && exitCode < LOADER_FAILED) return [];
+  const words = stderr.trim() || stdout.trim();
+  return [
+    (needed ? errorFinding : warningFinding)(
+      'runtime',
+      `the runtime does not start: ${file} ${failure}${words && `:\n${quoteWords(words, 5)}`}`,
+      exitCode === LOADER_FAILED
+        ? 'Install the library that it names, or install the runtime again.'
+        : 'Look for amdgpu lines in dmesg. The GPU may need a reset, or the driver may not fit this ROCm.',
+    ),
+  ];
+}

@@ -1,0 +1,85 @@
+// Does some work in the place of one test. ctest runs the fixtures around a placeholder that waits meanwhile, so they
+// are ordered and judged as in a run, and the placeholder shows the environment that ctest gives the test.
+import { readFileSync } from 'node:fs';
+import { SetupError } from '../../base/errors.js';
+import type { Environment } from '../../base/inputs.js';
+import { limits } from '../../base/limits.js';
+import { type BatchEvent, type BatchTest, runBatch } from '../../ctest/batch.js';
+import { generateResourceSpec } from '../../ctest/resourceSpec.js';
+import { isFailure } from '../../model/status.js';
+import type { Test } from '../../model/tests.js';
+import type { Context } from '../../process/context.js';
+import { describeExit } from '../../process/supervisor.js';
+import { timeoutsFor } from '../../run/timeouts.js';
+import type { LoadedComponent } from '../../suite/suite.js';
+import { quoteWords } from '../../text/printable.js';
+
+export interface Replaced {
+  test: Test;
+  component: LoadedComponent;
+  variables: Environment;
+  /** The limit for the payload's generator of resources. */
+  generatorSeconds: number;
+}
+
+const PLACEHOLDER = ['/bin/sh', '-c', 'echo "placeholder $$ waits"; kill -STOP $$'];
+const PLACEHOLDER_LINE = /placeholder (\d+) waits/;
+const KEPT_OUTPUT = 8000;
+
+export async function amidFixtures<T>(
+  { test, component, variables, generatorSeconds }: Replaced,
+  { supervisor, log }: Context,
+  work: (env: Environment) => Promise<T>,
+): Promise<T> {
+  const timeoutOf = timeoutsFor(component, undefined);
+  const tests = [...component.relations.withFixtures([test])].map((member): BatchTest =>
+    member === test
+      ? { test, command: PLACEHOLDER, variables, timeoutSeconds: limits.int32, strictTimeout: true }
+      : { test: member, timeoutSeconds: timeoutOf(member).seconds },
+  );
+  const target = { ...component.target, env: component.env };
+  const outputs = new Map<unknown, string>();
+  let outcome: Promise<T> | undefined;
+  let refusal: string | undefined;
+
+  const listen = async (event: BatchEvent): Promise<void> => {
+    if (event.kind === 'output') {
+      const output = ((outputs.get(event.test) ?? '') + event.bytes.toString()).slice(-KEPT_OUTPUT);
+      outputs.set(event.test, output);
+      const pid = Number(event.test === test && !outcome ? PLACEHOLDER_LINE.exec(output)?.[1] : undefined);
+      if (!pid) return;
+      outcome = work(environmentOf(pid));
+      // The clean-ups run also if the work fails.
+      await Promise.allSettled([outcome]);
+      process.kill(pid, 'SIGKILL');
+    } else if (event.kind === 'result' && event.test === test) refusal = event.detail;
+    else if (event.kind === 'start' && event.test !== test)
+      log.info(`running the fixture ${event.test.name}`);
+    else if (event.kind === 'result' && isFailure(event.status)) {
+      const words = outputs.get(event.test)?.trim();
+      log.warn(`the fixture ${event.test.name} failed${words ? `:\n${quoteWords(words)}` : ''}`);
+    }
+  };
+  const end = await runBatch(
+    {
+      ...target,
+      tests,
+      lastIndex: component.tests.length + component.unavailable.length,
+      resourceSpecFile: await generateResourceSpec(target, supervisor, generatorSeconds),
+    },
+    supervisor,
+    listen,
+  );
+  supervisor.signal.throwIfAborted();
+  if (outcome) return outcome;
+  const why = refusal ?? `ctest ${describeExit(end)}${end.complaints && `:\n${quoteWords(end.complaints)}`}`;
+  throw new SetupError(`${test.name} did not run: ${why}`);
+}
+
+/** As it was when the process started, before a shell added its own variables. */
+function environmentOf(pid: number): Environment {
+  const entries = readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0');
+  return Object.fromEntries(
+    entries.flatMap((entry) => (entry.includes('=') ? [entry.split(/=(.*)/s, 2) as [string, string]] : [])),
+  );
+}
