@@ -34,6 +34,8 @@ export interface Failure {
 
 /** Failed cases are looked at together. One waits for its output, which ctest passes on later than its result comes. */
 const WAIT = { batchMs: 20, outputMs: 1000, mostCases: 20_000 };
+/** Enough for about a gigabyte. */
+const LONGEST_SEARCH_MS = 30_000;
 /** Output says nothing about these. */
 const SELF_EXPLAINING = ['not-started', 'unexpected-pass', 'wrong-cases', 'ctest-died'];
 
@@ -107,7 +109,12 @@ export class Diagnoser {
   }
 
   private async readRest(): Promise<void> {
-    while (this.clues.advance(true) && !this.subject.signal.aborted) await nextTurn();
+    const giveUpAt = performance.now() + LONGEST_SEARCH_MS;
+    do {
+      // The end is where a crash shows.
+      if (this.subject.signal.aborted || performance.now() > giveUpAt) this.clues.skipToEnd();
+      await nextTurn();
+    } while (this.clues.advance(true));
   }
 
   private catchUp(): void {

@@ -1,4 +1,5 @@
 // Reads a test's log from start to end, as far as it is written, and keeps the clues apart by the case that printed them.
+import { statIfAny } from '../base/files.js';
 import { readPiece } from '../base/pieces.js';
 import { caseMarksIn } from '../frameworks/caseMarks.js';
 import { type Clue, type Rulebook, isConclusive, joinClues } from './rulebook.js';
@@ -47,6 +48,11 @@ export class LogClues {
     // Words may straddle the cut in a line that is longer than a piece.
     this.position += bytes.length - (isFull && lines === 0 ? 1024 : 0);
     return true;
+  }
+
+  /** Passes over all but the last piece. */
+  skipToEnd(): void {
+    this.position = Math.max(this.position, (statIfAny(this.path)?.size ?? 0) - PIECE_BYTES);
   }
 
   /** Joins what is left once the log has ended. */

@@ -71,7 +71,13 @@ function searchWith(
 
 function lastMatch(pattern: RegExp, text: string): RegExpExecArray | undefined {
   if (!pattern.test(text)) return undefined;
-  return [...text.matchAll(new RegExp(pattern, `${pattern.flags}g`))].at(-1);
+  const all = new RegExp(pattern, `${pattern.flags}g`);
+  // A flood may hold millions of matches.
+  for (let reach = 1024; ; reach *= 8) {
+    all.lastIndex = Math.max(0, text.length - reach);
+    const last = [...text.matchAll(all)].at(-1);
+    if (last) return last;
+  }
 }
 
 /** The clues of two texts, one for each rule. */

@@ -178,7 +178,7 @@ export const RULES: readonly Rule[] = [
   },
   {
     kind: 'python-exception',
-    pattern: /^(?:E {1,20})?(?:[a-z_]\w{0,50}\.){0,9}([A-Z]\w{0,50}(?:Error|Exception))(?:: |$)/m,
+    pattern: /E(?:rror|xception)(?=: |$)(?<=^(?:E {1,20})?(?:[a-z_]\w{0,50}\.){0,9}([A-Z]\w{6,60}))/m,
     summary: 'a Python exception ($1)',
     // Those before it were handled, or led to it.
     last: true,

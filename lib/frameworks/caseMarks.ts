@@ -16,6 +16,7 @@ const MARK = /\[(?:( RUN {6})|( {7}OK | {2}SKIPPED )|( {2}FAILED {2})|-{10}|={10
 const FAILED_CASE = /^(?:\x1b\[m)?(\S+?)(?:, where .*)? \(\d+ ms\)$/;
 
 export function* caseMarksIn(text: string): Generator<CaseMark> {
+  if (!text.includes('] ')) return;
   for (const { 0: line, 1: start, 2: pass, 3: failure, 4: rest = '', index } of text.matchAll(MARK)) {
     const name = failure && FAILED_CASE.exec(rest.slice(0, 16 * 1024))?.[1];
     const kind = start ? 'start' : pass ? 'pass' : name ? 'failure' : 'other';

@@ -1,0 +1,98 @@
+// Causes and stacks through the real command, with real programs and real gdb.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import t from 'tap';
+import { isAlive, readEvents, readJson, waitFor } from '../support/cli.js';
+import { buildCases } from '../support/googletest.js';
+import { Sandbox } from '../support/sandbox.js';
+import { requireTool } from '../support/tools.js';
+
+requireTool('gdb', 'Install gdb');
+const FAULT = 'Memory access fault by GPU node-2 (Agent handle: 0x55d0) on address 0x7f3a000. Reason: Unknown.';
+
+const testsOf = ({ out }) =>
+  Object.fromEntries(readJson(out, 'summary.json').suites[0].tests.map((test) => [test.name, test]));
+const finishOf = ({ out }, wanted) => readEvents(out, 'test-finished').find(({ name }) => name === wanted);
+
+t.test('failures get their causes, and like ones are grouped', async (t) => {
+  const box = new Sandbox(t);
+  const source = box.write(
+    'cases.cpp',
+    `#include <gtest/gtest.h>
+     TEST(A, Provokes) { puts("out of memory, as intended"); }
+     TEST(A, Prints) { fputs("hipErrorNoBinaryForGpu\\n", stderr); FAIL(); }
+     TEST(B, Plain) { EXPECT_EQ(1, 2); }
+     TEST(C, Provokes) { puts("out of memory, as intended"); }
+     TEST(C, Crashes) { raise(SIGSEGV); }
+     TEST(C, Faults) { fputs("${FAULT}\\n", stderr); abort(); }`,
+  );
+  await execa('g++', ['-O0', source, '-o', box.path('cases'), '-lgtest', '-lgtest_main', '-pthread']);
+  box.write('profiles/suite.yaml', 'causes:\n  - { kind: stale-db, matches: Db is old, summary: a stale database }\n');
+  box.payload('bin/suite', [
+    { name: 'cases', command: [box.path('cases')] },
+    { name: 'buried', sh: `seq 200000; echo '${FAULT}'; seq 300000; kill -ABRT $$` },
+    { name: 'blind1', sh: 'echo "$$: hipErrorNoDevice"; exit 1' },
+    { name: 'blind2', sh: 'echo "$$: no ROCm-capable device is detected"; exit 100' },
+    { name: 'harmless', sh: `echo '${FAULT}'` },
+    { name: 'killed', sh: 'kill -KILL $$' },
+    { name: 'bus', sh: 'kill -BUS $$' },
+    { name: 'own', sh: 'echo Db is old; exit 2' },
+    { name: 'python', command: [requireTool('python3', 'Install python3'), '-c', 'int("x")'] },
+  ]);
+  const result = await box.run(['--profiles', 'profiles']);
+  const tests = testsOf(result);
+  t.has(tests, {
+    buried: { causeKind: 'gpu-memory-fault', evidence: FAULT, signal: 'SIGABRT' },
+    blind2: { causeKind: 'no-device', exitCode: 100 },
+    harmless: { outcome: 'passed', causeKind: undefined },
+    killed: { causeKind: 'out-of-memory', cause: 'probably killed for lack of memory', signal: 'SIGKILL' },
+    bus: { causeKind: 'signal', signal: 'SIGBUS' },
+    own: { causeKind: 'stale-db', exitCode: 2 },
+    python: { causeKind: 'python-exception' },
+  });
+  t.same(Object.fromEntries(tests.cases.caseResults.map(({ name, cause }) => [name, cause])), {
+    'A.Prints': 'the build has no code for this GPU',
+    'B.Plain': 'an assertion failed at cases.cpp:4',
+    'C.Crashes': 'killed by SIGSEGV',
+    'C.Faults': 'a GPU memory fault',
+  });
+  t.match(result.stdout, '2 tests: no GPU was visible');
+  t.match(finishOf(result, 'buried').output, /^1\n[^]*left out[^]*\n200000\nMemory access.*\n1\n[^]*left out[^]*300000/);
+});
+
+t.test('a test or case that times out leaves its stacks, and the verdicts stay', async (t) => {
+  const box = new Sandbox(t);
+  const command = [await buildCases()];
+  box.payload('bin/suite', [
+    { name: 'hangs', sh: 'echo waiting; sleep 600; :', TIMEOUT: 1, WILL_FAIL: 'ON' },
+    { name: 'late', sh: 'sleep 1.5', TIMEOUT: 1 },
+    { name: 'cases', command, ENVIRONMENT: 'ACT=3:hang', FAIL_REGULAR_EXPRESSION: 'TestBody' },
+  ]);
+  const result = await box.run(['--case-timeout', '2']);
+  t.has(testsOf(result), {
+    hangs: { outcome: 'timeout', causeKind: 'timeout', signal: undefined },
+    late: { outcome: 'timeout' },
+    cases: { cases: { passed: 19, failed: 1, missing: 0 } },
+  });
+  const [hangs, cases] = [finishOf(result, 'hangs'), finishOf(result, 'cases')];
+  t.equal(hangs.seconds, 1);
+  t.match(hangs.output, /^waiting\n\n\[rocm-ctest: the stacks of sleep [^]*#0 .*sleep/);
+  t.match(cases, { blamesCases: true, output: /Case::TestBody/ });
+  const { log } = readEvents(result.out, 'test-started').find(({ name }) => name === 'cases');
+  t.match(readFileSync(join(result.out, log), 'utf8'), 'Case::TestBody');
+  t.match(result.stdout, 'Case::TestBody');
+});
+
+t.test('a debugger that hangs holds up neither the test nor a stop', async (t) => {
+  const box = new Sandbox(t);
+  box.script('rocm/bin/rocgdb', 'echo > "$BOX/attached"; exec sleep 600');
+  box.payload('bin/suite', [{ name: 'hangs', sh: 'echo $$ > "$BOX/pid"; exec sleep 600', TIMEOUT: 1 }]);
+  const stopped = box.cli(['-o', 'stopped']);
+  await waitFor(() => box.has('attached'));
+  stopped.kill('SIGTERM');
+  t.equal((await stopped).exitCode, 143);
+  t.notOk(isAlive(Number(box.read('pid'))));
+  t.notMatch(finishOf({ out: box.path('stopped') }, 'hangs').output ?? '', 'did not finish');
+  t.match(finishOf(await box.run(), 'hangs'), { status: 'timeout', output: /no stacks of sleep .* within 5s/ });
+});
