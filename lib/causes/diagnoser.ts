@@ -34,6 +34,8 @@ export interface Failure {
 
 /** Failed cases are looked at together. One waits for its output, which ctest passes on later than its result comes. */
 const WAIT = { batchMs: 20, outputMs: 1000, mostCases: 20_000 };
+/** When thousands of cases fail alike, their lines and advice would swell the record. */
+const IN_FULL = { cases: 500, lineAfterwards: 80 };
 /** Enough for about a gigabyte. */
 const LONGEST_SEARCH_MS = 30_000;
 /** Output says nothing about these. */
@@ -44,6 +46,7 @@ export class Diagnoser {
   private readonly oomKillsBefore?: number;
   /** In their order, so a pass waits behind a failure. */
   private waiting: { result: CaseResult; since: number }[] = [];
+  private readonly timesSeen = new Map<string, number>();
   private timer?: NodeJS.Timeout;
 
   /** `deliver` gets each case, and a failed one with its diagnosis. */
@@ -141,9 +144,18 @@ export class Diagnoser {
     for (const result of results)
       this.deliver(
         needsDiagnosis(result)
-          ? { ...result, diagnosis: this.diagnoseCase(result, reported[next++]) }
+          ? { ...result, diagnosis: this.shorten(this.diagnoseCase(result, reported[next++])) }
           : result,
       );
+  }
+
+  private shorten(diagnosis: Diagnosis): Diagnosis {
+    const { kind, summary, line } = diagnosis;
+    const times = (this.timesSeen.get(summary) ?? 0) + 1;
+    this.timesSeen.set(summary, times);
+    return times <= IN_FULL.cases
+      ? diagnosis
+      : { kind, summary, line: line && truncate(line, IN_FULL.lineAfterwards) };
   }
 
   private diagnoseCase({ name, message = '' }: CaseResult, reported: readonly Clue[] = []): Diagnosis {

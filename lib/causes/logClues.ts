@@ -87,7 +87,9 @@ export class LogClues {
     // A program that prints only its failures does not show where the output of the cases before them ends.
     const isOwn = this.isInCase ? kind !== 'pass' : kind !== 'failure';
     const clues = isOwn || this.latest.length === 0 ? this.latest : this.latest.filter(isConclusive);
-    if (name !== undefined) this.ofFailedCases.set(name, clues);
+    // The framework's own line on an assertion only repeats the case's message.
+    const adds = (clue: Clue): boolean => clue.rule.kind !== 'assertion' || isConclusive(clue);
+    if (name !== undefined) this.ofFailedCases.set(name, clues.filter(adds));
     this.anywhere = joinClues(this.anywhere, kind === 'failure' ? this.latest : clues);
     this.latest = [];
     this.isInCase = kind === 'start';

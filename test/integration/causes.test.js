@@ -9,7 +9,8 @@ import { Sandbox } from '../support/sandbox.js';
 import { requireTool } from '../support/tools.js';
 
 requireTool('gdb', 'Install gdb');
-const FAULT = 'Memory access fault by GPU node-2 (Agent handle: 0x55d0) on address 0x7f3a000. Reason: Unknown.';
+const FAULT =
+  'Memory access fault by GPU node-2 (Agent handle: 0x55d0) on address 0x7f3a000. Reason: Unknown.';
 
 const testsOf = ({ out }) =>
   Object.fromEntries(readJson(out, 'summary.json').suites[0].tests.map((test) => [test.name, test]));
@@ -28,7 +29,10 @@ t.test('failures get their causes, and like ones are grouped', async (t) => {
      TEST(C, Faults) { fputs("${FAULT}\\n", stderr); abort(); }`,
   );
   await execa('g++', ['-O0', source, '-o', box.path('cases'), '-lgtest', '-lgtest_main', '-pthread']);
-  box.write('profiles/suite.yaml', 'causes:\n  - { kind: stale-db, matches: Db is old, summary: a stale database }\n');
+  box.write(
+    'profiles/suite.yaml',
+    'causes:\n  - { kind: stale-db, matches: Db is old, summary: a stale database }\n',
+  );
   box.payload('bin/suite', [
     { name: 'cases', command: [box.path('cases')] },
     { name: 'buried', sh: `seq 200000; echo '${FAULT}'; seq 300000; kill -ABRT $$` },
@@ -58,7 +62,10 @@ t.test('failures get their causes, and like ones are grouped', async (t) => {
     'C.Faults': 'a GPU memory fault',
   });
   t.match(result.stdout, '2 tests: no GPU was visible');
-  t.match(finishOf(result, 'buried').output, /^1\n[^]*left out[^]*\n200000\nMemory access.*\n1\n[^]*left out[^]*300000/);
+  t.match(
+    finishOf(result, 'buried').output,
+    /^1\n[^]*left out[^]*\n200000\nMemory access.*\n1\n[^]*left out[^]*300000/,
+  );
 });
 
 t.test('a test or case that times out leaves its stacks, and the verdicts stay', async (t) => {
@@ -94,5 +101,8 @@ t.test('a debugger that hangs holds up neither the test nor a stop', async (t) =
   t.equal((await stopped).exitCode, 143);
   t.notOk(isAlive(Number(box.read('pid'))));
   t.notMatch(finishOf({ out: box.path('stopped') }, 'hangs').output ?? '', 'did not finish');
-  t.match(finishOf(await box.run(), 'hangs'), { status: 'timeout', output: /no stacks of sleep .* within 5s/ });
+  t.match(finishOf(await box.run(), 'hangs'), {
+    status: 'timeout',
+    output: /no stacks of sleep .* within 5s/,
+  });
 });

@@ -1,7 +1,7 @@
 // A comparison for people and for scripts.
 import { ExitCode } from '../../base/errors.js';
 import { idOf, displayName } from '../../model/tests.js';
-import { OUTCOME_WORDS, describeCounts } from '../../report/wording.js';
+import { OUTCOME_WORDS, describeCounts, isVague } from '../../report/wording.js';
 import type { Block } from '../../text/document.js';
 import { formatDuration } from '../../text/duration.js';
 import { count, listSome } from '../../text/phrases.js';
@@ -173,7 +173,10 @@ function caseCells({ before, after, verdict }: CaseChange, category: Category): 
         ? 'not there'
         : 'no failure';
   const [was = unnamed, is = unnamed] = [before, after].map((outcome) => outcome && OUTCOME_WORDS[outcome]);
-  const detail = verdict?.message?.split('\n')[0] ?? verdict?.diagnosis?.summary;
+  const { message, diagnosis } = verdict ?? {};
+  // An assertion's own words say more than its place does.
+  const isTelling = diagnosis && !isVague(diagnosis) && !['assertion', 'timeout'].includes(diagnosis.kind);
+  const detail = isTelling ? diagnosis.summary : (message?.split('\n')[0] ?? diagnosis?.summary);
   return [was, detail ? truncate(`${is} (${detail})`, 200) : is];
 }
 
