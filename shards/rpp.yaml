@@ -2,6 +2,8 @@
 payload: share/rpp/test
 # Each test builds its own program.
 build: { compile: false }
+# Its scripts all remove and refill one folder named build.
+serial: true
 tierLabels: ignored
 tiers:
   quick: { contains: [rpp_sanity_test] }

@@ -21,6 +21,8 @@ export interface Wanted {
   prefix?: Sourced<string>;
   ctestDir?: Sourced<string>;
   tier: string;
+  /** The components with a source that could be named instead, for the error when there is no payload. */
+  sourcesIn?: (prefix?: string) => string[];
 }
 
 export interface Location extends Pool {
@@ -55,9 +57,14 @@ export function locateComponents(wanted: Wanted, profiles: Profiles, env: Enviro
   const components = names.length === 0 ? pool.components : pickAll(wanted.components, search);
   const omissions = names.length === 0 ? [...pool.omissions, ...describeUnreached(prefix)] : [];
   if (components.length === 0) {
+    const sources = wanted.sourcesIn?.(prefix) ?? [];
+    const remedy =
+      sources.length > 0
+        ? `These are here, but run only when named: ${sources.join(', ')}.`
+        : 'Install the test packages, or pass --rocm-path or --ctest-dir.';
     throw new SetupError(
       `no payload: no ${TEST_FILE} below ${SEARCH_FOLDERS.join(', ')} of ${prefix ?? 'the prefix'}. ` +
-        `Install the test packages, or pass --rocm-path or --ctest-dir.${asLines(omissions)}`,
+        `${remedy}${asLines(omissions)}`,
     );
   }
   for (const component of components) warnIfMisplaced(component, search);

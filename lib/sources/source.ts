@@ -15,6 +15,8 @@ export interface Origin extends Circumstances {
   tier: string;
   /** The job's GPUs. Each has an exact architecture, where `arch` may be a family. */
   gpus: Allocation['gpus'];
+  /** What `--gpus` asks for. Without it there is one lane, however many GPUs the job has. */
+  lanes?: number | 'all';
 }
 
 /** A component after set-up: `env` is what its tests will get. */

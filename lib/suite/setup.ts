@@ -65,11 +65,13 @@ export async function setUp(
     hasSource(profiles.get(normalizeName(value)) ?? {}),
   );
   if (request.tier && !namesSource) checkTier(request.tier, profiles, []);
+  const sourcesIn = (prefix?: string): string[] =>
+    findUnnamedSources({ request, prefix, tier, env: context.env, components: [] });
   const {
     prefix,
     components: located,
     omissions,
-  } = locateComponents({ ...request, tier }, profiles, context.env, context.log);
+  } = locateComponents({ ...request, tier, sourcesIn }, profiles, context.env, context.log);
   for (const omission of omissions) context.log.warn(omission);
   const changes = [...commonChanges(prefix, context.env), ...dropInherited(context.env)];
   const env = applyChanges(context.env, changes);
@@ -117,7 +119,7 @@ function seedOf(prefix: string | undefined): number {
 }
 
 /** A project outside the prefix is found from the working directory or a variable, so a rerun has to name it. */
-function atProject(place: Located, { prefix, env }: Setup): Located {
+function atProject(place: Located, { prefix, env }: Pick<Setup, 'prefix' | 'env'>): Located {
   const profile: SourceProfile = place.profile ?? {};
   const source = place.fromSource && !place.named ? profile.build?.source : undefined;
   if (source === undefined) return place;
@@ -126,7 +128,7 @@ function atProject(place: Located, { prefix, env }: Setup): Located {
 }
 
 /** The components with a source that could be named here. A pool does not hold them. */
-export function findUnnamedSources(setup: Setup): string[] {
+export function findUnnamedSources(setup: Pick<Setup, 'request' | 'prefix' | 'tier' | 'arch' | 'env' | 'components'>): string[] {
   const { request, prefix, tier, arch, env, components } = setup;
   if (prefix === undefined) return [];
   return new Profiles(request.profileFolders).all().flatMap((profile) => {
@@ -145,12 +147,12 @@ export function findUnnamedSources(setup: Setup): string[] {
 
 async function applyProfile(
   component: Located,
-  { prefix, tier, arch, allocation, changes, env }: Setup,
+  { request, prefix, tier, arch, allocation, changes, env }: Setup,
   context: Context,
 ): Promise<Component> {
   const circumstances = { prefix, payload: component.payload, arch, env, changes };
   const profile: SourceProfile = component.profile ?? {};
-  const origin = { ...circumstances, name: component.name, tier, gpus: allocation.gpus };
+  const origin = { ...circumstances, name: component.name, tier, gpus: allocation.gpus, lanes: request.settings.gpus };
   const {
     timeout,
     exclude = [],

@@ -75,7 +75,7 @@ t.test('shards that build in different folders agree on the plan, and name no sc
   project(box, SOURCE, 'add_subdirectory(a)\nadd_subdirectory(b)\nadd_test(other true)');
   box.write(`${SOURCE}/a/CMakeLists.txt`, 'add_test(same /bin/sh -c true ${CMAKE_BINARY_DIR}/x)');
   box.write(`${SOURCE}/b/CMakeLists.txt`, 'add_test(same /bin/sh -c true $ENV{BOX}/m)');
-  const args = demo(box, { compile: false }, { commands: [{ name: 'command', program: 'fail' }] });
+  const args = demo(box, {}, { commands: [{ name: 'command', program: 'fail' }] });
   const commandsOf = async (folder) =>
     (await box.json(['list', ...args, '--build-dir', folder])).components[0].tests.map(({ command }) =>
       command?.at(-1).slice(-2),

@@ -25,9 +25,13 @@ export const buildSource: Source = {
       );
     }
     const recipe = recipeOf(preparation);
-    if (buildDir !== undefined) return { folder: await sharedBuild(buildDir, recipe, preparation, context) };
+    if (buildDir !== undefined && recipe.compile)
+      return { folder: await sharedBuild(buildDir, recipe, preparation, context) };
+    // Tests that build their own programs wipe and rebuild them in this folder, under any other run that shares it.
+    if (buildDir !== undefined)
+      context.log.info({ component: name }, `${name}: its tests build their own programs, so --build-dir does not apply`);
     const folder = context.supervisor.makeScratch('build');
-    await runBuild(folder, recipe, preparation, context);
+    await runBuild(folder, recipe, { ...preparation, buildDir: undefined }, context);
     return { folder };
   },
 };
