@@ -128,7 +128,9 @@ function atProject(place: Located, { prefix, env }: Pick<Setup, 'prefix' | 'env'
 }
 
 /** The components with a source that could be named here. A pool does not hold them. */
-export function findUnnamedSources(setup: Pick<Setup, 'request' | 'prefix' | 'tier' | 'arch' | 'env' | 'components'>): string[] {
+export function findUnnamedSources(
+  setup: Pick<Setup, 'request' | 'prefix' | 'tier' | 'arch' | 'env' | 'components'>,
+): string[] {
   const { request, prefix, tier, arch, env, components } = setup;
   if (prefix === undefined) return [];
   return new Profiles(request.profileFolders).all().flatMap((profile) => {
@@ -152,7 +154,13 @@ async function applyProfile(
 ): Promise<Component> {
   const circumstances = { prefix, payload: component.payload, arch, env, changes };
   const profile: SourceProfile = component.profile ?? {};
-  const origin = { ...circumstances, name: component.name, tier, gpus: allocation.gpus, lanes: request.settings.gpus };
+  const origin = {
+    ...circumstances,
+    name: component.name,
+    tier,
+    gpus: allocation.gpus,
+    lanes: request.settings.gpus,
+  };
   const {
     timeout,
     exclude = [],

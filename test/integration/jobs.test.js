@@ -61,21 +61,29 @@ t.test('rocjpeg, rocdecode and rpp are only configured', async (t) => {
   t.same(await box.selected(['rpp', '--test-type', 'comprehensive']), names);
 });
 
-t.test('tests that rebuild one folder never meet there, on lanes or on shards with one --build-dir', async (t) => {
-  const box = new Sandbox(t);
-  box.gpus([90402, 90402]);
-  const rebuild = box.script('rebuild', 'mkdir sample && pwd >> "$BOX/folders" && sleep 0.3 && rmdir sample');
-  const tests = [...'abcd'].map((name) => `add_test(${name} ${rebuild})`).join('\n');
-  for (const job of ['rocjpeg', 'rpp']) {
-    project(box, `rocm/share/${job}/test`, tests);
-    box.write('folders', '');
-    const args = [job, '--build-dir', 'builds', '--gpus', '2', '--parallel', '2'];
-    const shards = await Promise.all([1, 2].map((k) => box.run([...args, '--shard', `${k}/2`], { out: `${job}/${k}` })));
-    t.match(shards, [{ exitCode: 0 }, { exitCode: 0 }], job);
-    t.equal(new Set(box.read('folders').trim().split('\n')).size, 2);
-  }
-  t.match(await box.cli(['list']), { exitCode: 3, stderr: /run only when named: rocjpeg, rpp\./ });
-});
+t.test(
+  'tests that rebuild one folder never meet there, on lanes or on shards with one --build-dir',
+  async (t) => {
+    const box = new Sandbox(t);
+    box.gpus([90402, 90402]);
+    const rebuild = box.script(
+      'rebuild',
+      'mkdir sample && pwd >> "$BOX/folders" && sleep 0.3 && rmdir sample',
+    );
+    const tests = [...'abcd'].map((name) => `add_test(${name} ${rebuild})`).join('\n');
+    for (const job of ['rocjpeg', 'rpp']) {
+      project(box, `rocm/share/${job}/test`, tests);
+      box.write('folders', '');
+      const args = [job, '--build-dir', 'builds', '--gpus', '2', '--parallel', '2'];
+      const shards = await Promise.all(
+        [1, 2].map((k) => box.run([...args, '--shard', `${k}/2`], { out: `${job}/${k}` })),
+      );
+      t.match(shards, [{ exitCode: 0 }, { exitCode: 0 }], job);
+      t.equal(new Set(box.read('folders').trim().split('\n')).size, 2);
+    }
+    t.match(await box.cli(['list']), { exitCode: 3, stderr: /run only when named: rocjpeg, rpp\./ });
+  },
+);
 
 t.test('rocprofiler-sdk is built by the prefix’s compiler, also under AddressSanitizer', async (t) => {
   const box = new Sandbox(t);

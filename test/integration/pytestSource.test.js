@@ -144,6 +144,36 @@ t.test('the runs of a tier are put together, and a missing path or a skipped fil
   );
 });
 
+t.test(
+  'the workers are divided among the lanes, and a lock beside the temporary folders holds for one lane',
+  async (t) => {
+    const box = tensilelite(t);
+    box.gpus([90402, 90402]);
+    box.write(
+      `${HOME}/test_categories.yaml`,
+      'test_categories: { full: { test_paths: [Tensile/Tests/common], parallel_workers: 4 } }',
+    );
+    box.write(
+      `${HOME}/Tensile/Tests/common/test_config.py`,
+      `import os, pytest
+@pytest.mark.parametrize("n", range(4))
+def test_config(n, tmp_path_factory):
+    with open(os.environ["BOX"] + "/roots", "a") as file:
+        file.write("%s %s\\n" % (os.environ.get("ROCR_VISIBLE_DEVICES"), tmp_path_factory.getbasetemp().parent))
+`,
+    );
+    t.match(await box.run([...ARGS, '--gpus', 'all']), { exitCode: 0, stderr: /--parallel 2 / });
+    const pairs = [...new Set(box.read('roots').trim().split('\n'))].sort().map((line) => line.split(' '));
+    t.same(
+      pairs.map(([gpu]) => gpu),
+      ['0', '1'],
+    );
+    t.not(pairs[0][1], pairs[1][1]);
+    t.same(readdirSync(box.path('tmp')), []);
+    t.match(await box.run(ARGS), { exitCode: 0, stderr: /--parallel 4 / }, 'one lane has all the workers');
+  },
+);
+
 t.test('what would make the selection wrong is refused, with its cause', async (t) => {
   const box = tensilelite(t);
   const list = (tier, env) => box.cli(['list', ...ARGS, '--test-type', tier], { env });

@@ -11,6 +11,8 @@ import type { Launch } from '../program.js';
 import { parseCommand } from './command.js';
 
 const MODULE = 'rocm_ctest_plugin';
+/** A test with this variable gets a root for pytest's temporary folders below it, one for each lane. */
+export const TEMP_ROOTS = 'ROCM_CTEST_PYTEST_TEMP';
 
 /** What the plugin is to do. */
 export interface Orders {
@@ -50,6 +52,15 @@ function pluginFolder(supervisor: Supervisor): string {
   return folder;
 }
 
+/** Suites keep the locks for a GPU beside pytest's temporary folders, where they must not hold up another lane. */
+function tempRootOf(env: Environment): Record<string, string> {
+  const roots = env[TEMP_ROOTS];
+  if (roots === undefined || env.PYTEST_DEBUG_TEMPROOT) return {};
+  const root = join(roots, `gpu-${(env.ROCR_VISIBLE_DEVICES ?? 'all').replace(/\W/g, '-').slice(0, 40)}`);
+  mkdirSync(root, { recursive: true });
+  return { PYTEST_DEBUG_TEMPROOT: root };
+}
+
 /** `more` holds further arguments for pytest. */
 export function launchWithPlugin(
   { command, words, assigned, env }: Invocation,
@@ -60,7 +71,10 @@ export function launchWithPlugin(
   const folder = pluginFolder(supervisor);
   const seen = { ...env, ...assigned };
   const PYTHONPATH = seen.PYTHONPATH ? `${seen.PYTHONPATH}:${folder}` : folder;
-  const variables = { ROCM_CTEST_PYTEST: JSON.stringify({ ...orders, pluginFolder: folder }) };
+  const variables = {
+    ROCM_CTEST_PYTEST: JSON.stringify({ ...orders, pluginFolder: folder }),
+    ...tempRootOf(seen),
+  };
   const pytest = parseCommand(words);
   const loadsNoPlugins =
     Boolean(seen.PYTEST_DISABLE_PLUGIN_AUTOLOAD) || words.includes('--disable-plugin-autoload');

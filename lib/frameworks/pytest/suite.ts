@@ -6,6 +6,7 @@ import { statIfAny } from '../../base/files.js';
 import type { Environment } from '../../base/inputs.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import { type GroupedCase, collect, rememberCases } from './collect.js';
+import { TEMP_ROOTS } from './plugin.js';
 
 export interface SuiteRequest {
   /** What is being collected, for an error message. */
@@ -34,6 +35,15 @@ export interface Suite {
   environment: string[];
   /** Runs the files or node ids of `targets`, less any that have `skipMarker`. That leaves `cases`. */
   commandFor(targets: readonly string[], cases: readonly CollectedCase[], skipMarker?: string): string[];
+}
+
+const tempRoots = new WeakMap<Supervisor, string>();
+
+/** One folder for all suites of a run, since their tests meet on the same lanes. */
+function tempRootsOf(supervisor: Supervisor): string {
+  const folder = tempRoots.get(supervisor) ?? supervisor.makeScratch('pytest-temp');
+  tempRoots.set(supervisor, folder);
+  return folder;
 }
 
 export async function collectSuite(request: SuiteRequest, supervisor: Supervisor): Promise<Suite> {
@@ -67,7 +77,10 @@ export async function collectSuite(request: SuiteRequest, supervisor: Supervisor
     // Paths that overlap give a case twice.
     cases: [...new Map(cases.map((one) => [one.name, one])).values()],
     skippedFiles: listing.skippedFiles,
-    environment: [`PYTEST_ADDOPTS=${env.PYTEST_ADDOPTS ?? ''} -o ${cache}`],
+    environment: [
+      `PYTEST_ADDOPTS=${env.PYTEST_ADDOPTS ?? ''} -o ${cache}`,
+      `${TEMP_ROOTS}=${tempRootsOf(supervisor)}`,
+    ],
     commandFor(targets, own, skipMarker) {
       const words = [
         ...start,

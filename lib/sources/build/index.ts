@@ -29,7 +29,10 @@ export const buildSource: Source = {
       return { folder: await sharedBuild(buildDir, recipe, preparation, context) };
     // Tests that build their own programs wipe and rebuild them in this folder, under any other run that shares it.
     if (buildDir !== undefined)
-      context.log.info({ component: name }, `${name}: its tests build their own programs, so --build-dir does not apply`);
+      context.log.info(
+        { component: name },
+        `${name}: its tests build their own programs, so --build-dir does not apply`,
+      );
     const folder = context.supervisor.makeScratch('build');
     await runBuild(folder, recipe, { ...preparation, buildDir: undefined }, context);
     return { folder };

@@ -29,12 +29,13 @@ export const pytestSource: Source = {
       ([name, value]) => [name, asTemplate(fillIn(value, origin))] as const,
     );
     const workers = Math.max(...category.runs.map((run) => workersOf(run, origin)));
+    const lanes = (origin.lanes === 'all' ? origin.gpus.length : origin.lanes) || 1;
     return {
       ...profile,
       tierLabels: 'ignored',
       tiers: Object.fromEntries(category.tiers.map((tier) => [tier, 'everything'])),
       // The workers were meant for the whole job, and every lane runs this many tests.
-      parallel: profile.parallel ?? Math.ceil(workers / Math.max(1, origin.gpus.length)),
+      parallel: profile.parallel ?? Math.ceil(workers / lanes),
       caseTimeout:
         readOverride(origin.env, 'PYTEST_TEST_TIMEOUT', limits.durationSeconds) ??
         category.caseSeconds ??
