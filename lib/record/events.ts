@@ -180,6 +180,9 @@ const testStarted = event('test-started', {
   round: z.int().min(1).optional(),
   /** It runs only to check a GPU, and is no result of the test. */
   check: z.boolean().optional(),
+  /** The limits that it runs under, wherever they come from. */
+  timeoutSeconds: z.number().min(0).optional(),
+  caseTimeoutSeconds: z.number().min(0).optional(),
 });
 
 const testFinished = event('test-finished', {
@@ -295,6 +298,9 @@ const processesEnded = event('processes-ended', {
 });
 
 /** ctest ended without running some of its tests, or a command that the payload has it run after them failed. */
+/** How the message of `batch-abandoned` begins if the payload's own check, after the tests, is what went wrong. */
+export const FAILED_HOOK = "the payload's CTEST_CUSTOM_POST_TEST failed";
+
 const batchAbandoned = event('batch-abandoned', { batch: whole, component: z.string(), message: z.string() });
 
 const runStopped = event('run-stopped', {

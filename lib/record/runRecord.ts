@@ -38,6 +38,9 @@ export interface Execution extends TestId {
   round?: number;
   /** It ran only to check a GPU. */
   check?: boolean;
+  /** The limits that it ran under. A record of version 1 has none. */
+  timeoutSeconds?: number;
+  caseTimeoutSeconds?: number;
   /** It ran on a GPU that was then retired, so its failures and skips do not count. */
   voided?: boolean;
   diagnosis?: Diagnosis;
@@ -199,6 +202,8 @@ export class RunRecord {
       portion: event.portion,
       round: event.round,
       check: event.check,
+      timeoutSeconds: event.timeoutSeconds,
+      caseTimeoutSeconds: event.caseTimeoutSeconds,
       startedAt: event.at,
       log: join(this.folder, event.log),
       status: 'interrupted',

@@ -20,7 +20,7 @@ import { type FailureGroup, describeGroup, groupFindings, sampleCases } from './
 import { reproduceAfterOthers } from './reproduce.js';
 import { describeSuite } from './summary.js';
 import type { Terminal } from './terminal.js';
-import { OUTCOME_WORDS, describeCounts, placeOf, plainNotices } from './wording.js';
+import { OUTCOME_WORDS, describeCounts, placeOf, plainNotices, problemLabel } from './wording.js';
 
 const ANNOTATIONS_PER_LEVEL = 10;
 const ANNOTATION_CHARACTERS = 4096;
@@ -42,7 +42,7 @@ export function annotate(terminal: Terminal, report: Report): void {
   const causes = groups
     .filter(({ folded }) => folded.length > 0)
     .map((group) => ({ title: describeGroup(group), message: describeFolded(group, 20) }));
-  const problems = titled('rocm-ctest: unproven', report.problems.slice(0, 3));
+  const problems = titled(`rocm-ctest: ${problemLabel(report).toLowerCase()}`, report.problems.slice(0, 3));
   const levels = {
     error: fillLevel(causes.slice(0, 3), described.filter(isError), problems),
     warning: fillLevel(
@@ -111,7 +111,7 @@ export function appendStepSummary(file: string, report: Report): void {
     ...groups.map((group) =>
       item(`**${escapeMarkdown(truncate(describeGroup(group), 500))}.** `, describeFolded(group, 50)),
     ),
-    ...report.problems.map((problem) => item('**Unproven:** ', problem)),
+    ...report.problems.map((problem) => item(`**${problemLabel(report)}:** `, problem)),
     ...plainNotices(report).map((notice) => item('Note: ', notice)),
     ...describeExpectedFailures(report).map((line) => item('Known failure: ', line)),
   ];

@@ -8,7 +8,7 @@ import { describeExpectedFailures, detailsOf, explainPart } from './details.js';
 import { findingsOf, tellingExecution, tellingOutput } from './findings.js';
 import { describeGroup, groupFindings } from './groups.js';
 import type { Colour, Terminal } from './terminal.js';
-import { describeCaseTotals, describeCounts, plainNotices } from './wording.js';
+import { describeCaseTotals, describeCounts, plainNotices, problemLabel } from './wording.js';
 
 const VERDICT_COLOURS: Record<Report['verdict'], Colour> = {
   passed: 'green',
@@ -59,7 +59,7 @@ export function printSummary(
     printNote('Cause', 'red', describeGroup(group) + (names.length > 0 ? others : ''));
   }
   for (const notice of plainNotices(report)) printNote('Note', 'yellow', notice);
-  for (const problem of report.problems) printNote('Unproven', 'red', problem);
+  for (const problem of report.problems) printNote(problemLabel(report), 'red', problem);
   for (const suite of report.suites)
     printNote('Suite', 'bold', describeSuite(suite, report.suites.length > 1));
   if (folder !== undefined) printNote('Reports', 'bold', folder);

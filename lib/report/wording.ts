@@ -12,6 +12,11 @@ import {
   type TestResult,
 } from '../verdict/model.js';
 
+/** What stands before each of the report's problems. Under --strict, one can be the very reason for a failure. */
+export function problemLabel({ verdict }: Report): string {
+  return verdict === 'failed' ? 'Problem' : 'Unproven';
+}
+
 export const OUTCOME_WORDS: Record<Outcome, string> = {
   passed: 'passed',
   failed: 'failed',

@@ -55,14 +55,16 @@ export function narrowedOtherwise(a: RunRecord, b: RunRecord): Set<string> {
 }
 
 /** What a later run of the same plan made easier, so that its pass says nothing about this failure. */
-export function easedSince(failure: Execution, { header }: RunRecord): string | undefined {
-  const before = failure.record.header;
+export function easedSince(failure: Execution, later: Execution): string | undefined {
+  const [before, { header }] = [failure.record.header, later.record];
   if (header.caseFilter !== undefined && header.caseFilter !== before.caseFilter) return header.caseFilter;
   if (failure.status !== 'timeout' && !failure.caseResults?.some(({ status }) => status === 'timeout'))
     return undefined;
+  const knowsLimits = failure.timeoutSeconds !== undefined && later.timeoutSeconds !== undefined;
   const isLooser = (limit: 'timeoutSeconds' | 'caseTimeoutSeconds'): boolean => {
+    if (knowsLimits) return (later[limit] ?? Infinity) > (failure[limit] ?? Infinity);
+    // A record of version 1 has only its flags. A limit that was not given may be the longer one.
     const [then, now] = [settingsOf(before)[limit], settingsOf(header)[limit]];
-    // A limit that was not given comes from the test or its profile, and may be the longer one.
     return then === undefined || now === undefined ? then !== now : now > then;
   };
   return isLooser('timeoutSeconds') || isLooser('caseTimeoutSeconds') ? 'another time limit' : undefined;

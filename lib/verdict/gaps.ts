@@ -1,6 +1,7 @@
 // Why results that hold no failure may still prove nothing.
 import { sum, unique } from '../base/collections.js';
 import { displayName } from '../model/tests.js';
+import { FAILED_HOOK } from '../record/events.js';
 import type { RunRecord } from '../record/runRecord.js';
 import { count, listSome } from '../text/phrases.js';
 import type { PlanGroup } from './grouping.js';
@@ -61,7 +62,20 @@ export function gapsIn(
     );
     gaps.push(`${amount} never ran, in ${listSome(incomplete.map((test) => displayName(test)))}`);
   }
-  return gaps;
+  return unique([...gaps, ...failedHooks(shards, group.reruns)]);
+}
+
+/** A payload's check may have failed over any test of its batch, so a rerun of some tests does not make up for it. */
+function failedHooks(shards: readonly ShardResult[], reruns: readonly RunRecord[]): string[] {
+  const latest = shards.flatMap(({ attempts }) => attempts.slice(-1));
+  const current = reruns.filter(({ planned }) =>
+    latest.some(({ header }) => planned?.rerunOfRuns?.includes(header.runId) ?? true),
+  );
+  return [...latest, ...current].flatMap(({ abandoned }) =>
+    abandoned.flatMap(({ component, message }) =>
+      message.startsWith(FAILED_HOOK) ? `${component}: ${message}` : [],
+    ),
+  );
 }
 
 export function uncheckedPasses(tests: readonly TestResult[]): string[] {

@@ -52,8 +52,9 @@ export function withoutEasedRuns(history: History): History & { eased?: string }
   if (steps[0]?.record === steps.at(-1)?.record) return history;
   const failures: Execution[] = [];
   let eased: string | undefined;
-  const kept = [...groupBy(steps, ({ record }) => record)].flatMap(([record, own]) => {
-    const reason = failures.map((failure) => easedSince(failure, record)).find(Boolean);
+  const kept = [...groupBy(steps, ({ record }) => record)].flatMap(([, own]) => {
+    const later = own.find(isExecution);
+    const reason = later && failures.map((failure) => easedSince(failure, later)).find(Boolean);
     if (reason !== undefined) {
       eased = reason;
       return [];

@@ -1,5 +1,5 @@
 // Sets what a plan promised against what its records report.
-import { addToGroup, groupBy, sum, unique } from '../base/collections.js';
+import { addToGroup, groupBy, sum } from '../base/collections.js';
 import { type Slice, type TestId, compareTests, keyOf, splitSlice } from '../model/tests.js';
 import type { EventOf } from '../record/events.js';
 import type { RunRecord } from '../record/runRecord.js';
@@ -31,7 +31,7 @@ export function reconcile(
     const planned = [...(parts.get(shard.index) ?? []), ...(parts.get('every') ?? [])];
     return collect(plannedFor(shard, planned, plan.header.shard.total), shard);
   });
-  if (reruns.length > 0) addReruns(items, plan, reruns);
+  if (reruns.length > 0) addReruns(items, plan, shards, reruns);
   return [...groupBy(items, (item) => keyOf(item)).values()].map(summarize).sort(compareTests);
 }
 
@@ -82,10 +82,9 @@ function resultsIn(record: RunRecord | undefined): Step[] {
   return record?.steps.filter((step) => !isExecution(step) || !step.check) ?? [];
 }
 
-function addReruns(planned: readonly PlannedPart[], plan: RunRecord, reruns: readonly RunRecord[]): void {
+function addReruns(planned: readonly PlannedPart[], plan: RunRecord, shards: readonly ShardResult[], reruns: readonly RunRecord[]): void {
   const byKey = new Map<string, PlannedPart[]>();
   for (const item of planned) addToGroup(byKey, keyOf(item, item.slice), item);
-  const shards = unique(planned.map(({ shard }) => shard));
   for (const rerun of reruns) {
     // A rerun answers the attempts that it saw. For a shard with no record, any of the others' will do.
     const seen = rerun.planned?.rerunOfRuns && new Set(rerun.planned.rerunOfRuns);

@@ -73,3 +73,46 @@ t.test('a run of fewer cases mends nothing', async (t) => {
   const narrowed = failed.rerun({ planned: { narrowed: [{ component: 'blas', name: 't', digest: 5 }] } });
   t.match(merge(failed, narrowed.run()), { exitCode: 1, notices: [/does not count for t: --case/] });
 });
+
+t.test('neither does a looser limit from the payload or a profile', async (t) => {
+  const under = (builder, limits, result) => {
+    Object.assign(
+      builder.run(result).events.find(({ type }) => type === 'test-started'),
+      limits,
+    );
+    return builder;
+  };
+  const limits = { timeoutSeconds: 10, caseTimeoutSeconds: 5 };
+  const hung = under(record(), limits, { status: 'timeout' });
+  for (const [change, exitCode] of [
+    [{ timeoutSeconds: 11 }, 1],
+    [{ caseTimeoutSeconds: 6 }, 1],
+    [{ caseTimeoutSeconds: undefined }, 1],
+    [{ timeoutSeconds: 9 }, 0],
+    [{}, 0],
+  ]) {
+    for (const later of [hung.rerun(), record()])
+      t.equal(merge(hung, under(later, { ...limits, ...change })).exitCode, exitCode);
+  }
+});
+
+t.test("a rerun does not make up for the payload's failed check, nor hide its own", async (t) => {
+  const message = "the payload's CTEST_CUSTOM_POST_TEST failed:\nleak";
+  const withFailedHook = (builder) => {
+    builder.add('batch-abandoned', { batch: 1, component: 'blas', message });
+    return builder;
+  };
+  const unproven = { exitCode: 4, problems: [`blas: ${message}`] };
+  const checked = withFailedHook(record().run({ status: 'failed' }));
+  t.match(merge(checked, checked.rerun().run()), unproven);
+  const failed = record().run({ status: 'failed' });
+  const rerun = withFailedHook(failed.rerun().run());
+  t.match(merge(failed, rerun), unproven);
+  t.equal(merge(failed, rerun, record().run()).exitCode, 0);
+});
+
+t.test('a rerun makes up for a missing shard that holds all the tests', async (t) => {
+  const empty = record({ shard: { index: 2, total: 2 } });
+  t.equal(merge(empty).exitCode, 4);
+  t.equal(merge(empty, empty.rerun().run()).exitCode, 0);
+});

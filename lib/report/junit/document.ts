@@ -13,7 +13,7 @@ import {
 } from '../../verdict/model.js';
 import { findingsOf } from '../findings.js';
 import { describeGroup, groupFindings } from '../groups.js';
-import { plainNotices } from '../wording.js';
+import { plainNotices, problemLabel } from '../wording.js';
 import { type Kind, type Testcase, Testcases } from './testcases.js';
 
 type Attributes = Record<string, string | number | undefined>;
@@ -147,7 +147,7 @@ function renderNotes(report: Report): string {
   const notes = [
     ...report.alerts.map((alert) => `Warning: ${alert}`),
     ...groupFindings(findingsOf(report)).groups.map((group) => `Cause: ${describeGroup(group)}`),
-    ...report.problems.map((problem) => `Unproven: ${problem}`),
+    ...report.problems.map((problem) => `${problemLabel(report)}: ${problem}`),
     ...plainNotices(report).map((notice) => `Note: ${notice}`),
   ];
   return notes.length === 0 ? '' : `${element('system-out', {}, text(notes.join('\n')))}\n`;

@@ -80,7 +80,7 @@ export function renderMessages({
     const attributes = { id, class: `messages ${tone}`, 'aria-label': title };
     return texts.length === 0 ? [] : [element('section', attributes, element('h2', {}, title), list)];
   };
-  const title = verdict === 'unproven' ? 'Why this is unproven' : 'Also unproven';
+  const title = verdict === 'unproven' ? 'Why this is unproven' : 'Problems';
   return [
     ...box('alerts', 'doubt', 'Warning', alerts),
     ...box('problems', 'open', title, problems),
