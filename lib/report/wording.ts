@@ -59,7 +59,8 @@ export function explain(explanation: string | undefined, diagnosis: Diagnosis | 
   const { summary, line, advice, exitCode, signal } = diagnosis;
   const addsCause =
     (line !== undefined || advice !== undefined) && !isVague(diagnosis) && !text.includes(summary);
-  const lead = addsCause ? [summary, text].filter(Boolean).join(': ') : text;
+  const isOnlyOutcome = text === OUTCOME_WORDS.failed || text === OUTCOME_WORDS.crashed;
+  const lead = addsCause ? [summary, isOnlyOutcome ? '' : text].filter(Boolean).join(': ') : text;
   // That is how every framework ends when a case has failed.
   if (diagnosis.kind === 'failed-cases' && exitCode === 1) return lead;
   const ending = signal ?? (exitCode === undefined ? undefined : `code ${exitCode}`);

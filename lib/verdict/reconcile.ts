@@ -82,7 +82,12 @@ function resultsIn(record: RunRecord | undefined): Step[] {
   return record?.steps.filter((step) => !isExecution(step) || !step.check) ?? [];
 }
 
-function addReruns(planned: readonly PlannedPart[], plan: RunRecord, shards: readonly ShardResult[], reruns: readonly RunRecord[]): void {
+function addReruns(
+  planned: readonly PlannedPart[],
+  plan: RunRecord,
+  shards: readonly ShardResult[],
+  reruns: readonly RunRecord[],
+): void {
   const byKey = new Map<string, PlannedPart[]>();
   for (const item of planned) addToGroup(byKey, keyOf(item, item.slice), item);
   for (const rerun of reruns) {
