@@ -98,8 +98,10 @@ const planned = event('planned', {
   split: z.array(z.object(testId)),
   /** Sliced tests whose cases are dealt to the shards by name, so that "slice K of N" is what `cases-placed` says. */
   placed: z.array(z.object(testId)).optional(),
-  /** Tests that are to run only some of their cases. `digest` stands for those cases. */
-  narrowed: z.array(z.object({ ...testId, digest: whole.optional() })).optional(),
+  /** Tests that are to run only some of their cases. `digest` stands for those, and `cases` has the values of `--case` that match there. */
+  narrowed: z
+    .array(z.object({ ...testId, digest: whole.optional(), cases: z.array(z.string()).optional() }))
+    .optional(),
   /** Why the selection proves nothing, whatever passes. */
   gaps: z.array(z.string()),
   /** What was left out for a reason that the user did not choose. */
@@ -209,6 +211,8 @@ const testFinished = event('test-finished', {
   caseFile: z.string().optional(),
   /** Why the cases of a known framework could not be observed. */
   whyUnobserved: z.string().optional(),
+  /** Its program cannot be told by name which cases to run. */
+  takesNoNames: z.boolean().optional(),
   /** Its failed cases, and nothing else, are why it failed. Passes of those cases mend it. */
   blamesCases: z.boolean().optional(),
   /** It ended early, and no portion holds the cases that it left, unless `portions-formed` follows. */

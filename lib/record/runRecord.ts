@@ -50,6 +50,7 @@ export interface Execution extends TestId {
   /** The path of the list of every case that ran. */
   caseFile?: string;
   whyUnobserved?: string;
+  takesNoNames?: boolean;
   blamesCases?: boolean;
   unreached?: { count?: number };
   severalRuns?: boolean;
@@ -125,6 +126,7 @@ export class RunRecord {
           framework: event.framework,
           caseFile: event.caseFile && join(this.folder, event.caseFile),
           whyUnobserved: event.whyUnobserved,
+          takesNoNames: event.takesNoNames,
           blamesCases: event.blamesCases,
           unreached: event.unreached,
           startupSeconds: event.startupSeconds,
