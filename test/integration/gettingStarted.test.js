@@ -52,7 +52,10 @@ for (const page of ['README.md', 'docs/getting-started.md']) {
       reject: false,
       stdin: 'ignore',
     });
-    const outputs = stdout.replaceAll(clone, SHOWN_CLONE).replaceAll(`node ${bin}`, 'npx rocm-ctest').split('\0');
+    const outputs = stdout
+      .replaceAll(clone, SHOWN_CLONE)
+      .replaceAll(`node ${bin}`, 'npx rocm-ctest')
+      .split('\0');
     for (const [index, { typed, shown }] of steps.entries())
       t.match(stable(outputs[index]), patternOf(shown), typed, { stderr });
   });

@@ -1,0 +1,38 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import t from 'tap';
+import { limits } from '../../dist/base/limits.js';
+import * as api from '../../dist/index.js';
+import { root } from '../support/cli.js';
+
+const read = (page) => readFileSync(join(root, 'docs/reference', page), 'utf8');
+
+/** The first cell of each limit's row. */
+const ROWS = {
+  shards: 'Shards, and `--throttle`',
+  retries: '`--retries`, and `--repeat` of `isolate`',
+  repeats: '`--repeat` of `run`',
+  crashes: 'Crashes and hangs in one attempt at a test',
+  crashesInRow: 'Crashes and hangs with no case passing in between',
+  parallel: "`--parallel`, and a profile's `parallel` and `jobs`",
+  int32: '`--seed`',
+  durationSeconds: 'Any duration',
+  profileBytes: 'A profile, or a list of known failures',
+  ignoreListBytes: 'An ignore list',
+  timingsBytes: 'A timings file, or a file for `import-timings`',
+  listingBytes: 'A listing of tests or cases',
+  recordLineBytes: 'A line of a record',
+};
+const UNITS = { h: 3600, MiB: 1024 * 1024 };
+
+t.test('the page of limits states each limit of the code, and no other', async (t) => {
+  const stated = [...read('limits.md').matchAll(/^\| (.+?) \| ([\d,]+) ?(\w*) \|/gm)].map(
+    ([, row, number, unit]) => [row, Number(number.replaceAll(',', '')) * (UNITS[unit] ?? 1)],
+  );
+  const enforced = Object.entries(limits).map(([name, value]) => [ROWS[name] ?? name, value]);
+  t.strictSame(Object.fromEntries(stated), Object.fromEntries(enforced));
+});
+
+t.test('the page of the API has each exported value', async (t) => {
+  for (const name of Object.keys(api)) t.match(read('api.md'), `| \`${name}`);
+});
