@@ -59,7 +59,10 @@ export class Diagnoser {
   }
 
   addCase(result: CaseResult): void {
-    if (this.waiting.length === 0 && !needsDiagnosis(result)) return this.deliver(result);
+    if (this.waiting.length === 0 && !needsDiagnosis(result)) {
+      this.deliver(result);
+      return;
+    }
     this.waiting.push({ result, since: performance.now() });
     this.timer ??= setTimeout(() => this.catchUp(), WAIT.batchMs);
   }

@@ -101,6 +101,10 @@ t.test('a debugger that hangs holds up neither the test nor a stop', async (t) =
   t.equal((await stopped).exitCode, 143);
   t.notOk(isAlive(Number(box.read('pid'))));
   t.notMatch(finishOf({ out: box.path('stopped') }, 'hangs').output ?? '', 'did not finish');
+  box.write('attached', '');
+  const cut = await box.run(['--deadline', '5']);
+  // On a slow machine, the deadline may come before the limit does.
+  t.equal(cut.exitCode, box.read('attached') === '' ? 4 : 1, 'a deadline does not undo the time-out');
   t.match(finishOf(await box.run(), 'hangs'), {
     status: 'timeout',
     output: /no stacks of sleep .* within 5s/,
