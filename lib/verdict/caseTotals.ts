@@ -22,10 +22,13 @@ export function totalsOf(
 
   // The failures are counted by name, and each then goes where its final outcome puts it.
   const named = new Set<string>();
-  for (const execution of counted.filter(namesItsFailures))
+  const naming = counted.filter(namesItsFailures);
+  for (const execution of naming)
     for (const { name, status } of execution.caseResults ?? []) if (isFailure(status)) named.add(name);
+  // A case that failed only when another process repeated it is among the passes or skips already.
+  const ownFailures = sum(naming, ({ cases }) => cases?.failed ?? Infinity);
   const totals = {
-    passed: passed + named.size,
+    passed: passed + Math.min(named.size, ownFailures),
     skipped,
     failed: sum(counted, (execution) => (namesItsFailures(execution) ? 0 : (execution.cases?.failed ?? 0))),
     missing: neverRan,
@@ -34,7 +37,7 @@ export function totalsOf(
     if (outcome === 'flaky') continue;
     totals[outcome === 'missing' ? 'missing' : 'failed']++;
     // A failure from an earlier attempt stands if the counted one skipped the case.
-    if (named.has(name)) totals.passed--;
+    if (named.has(name) && totals.passed > 0) totals.passed--;
     else if (totals.skipped > 0) totals.skipped--;
   }
   return { ran: totals.passed + totals.skipped + totals.failed, ...totals };

@@ -80,12 +80,12 @@ export class CaseTracker implements CaseListener {
     const first = name === this.firstName;
     this.running.delete(name);
     const failed = isFailure(status);
-    // A failure counts wherever it is seen.
-    const isForeign = !failed && ((position ?? Infinity) < this.from || this.givenAway.has(name));
+    const isForeign = (position ?? Infinity) < this.from || this.givenAway.has(name);
     const counts = isForeign ? this.foreign : this.counts;
     counts.ran++;
     counts[status === 'passed' || status === 'skipped' ? status : 'failed']++;
-    if (isForeign) return;
+    // A failure is reported wherever it is seen, but the case is counted only once.
+    if (isForeign && !failed) return;
     this.longestSeconds = Math.max(this.longestSeconds, seconds);
     this.badAtEnd = status === 'passed' ? 0 : this.badAtEnd + 1;
     if (status === 'passed') this.lastPass = result;

@@ -62,7 +62,8 @@ export async function findRemainders(ended: Ended, log: Log): Promise<Remainder[
   const stoppedItself = judgement.cause?.kind === 'failed-cases' && !tracker.reachedGivenAway;
   const usedItsTime = judgement.status === 'timeout' && !judgement.culprit;
   // A process that got nowhere would do the same again.
-  if (stoppedItself || usedItsTime || tracker.counts.ran === 0) return undefined;
+  const gotNowhere = tracker.counts.ran === 0 && tracker.failed.length === 0;
+  if (stoppedItself || usedItsTime || gotNowhere) return undefined;
   if (judgement.status === 'interrupted') return leftForRerun(ended, log);
 
   const positioned = byPosition(ended);
