@@ -7,6 +7,7 @@ import type { Execution } from '../record/runRecord.js';
 import { formatDuration } from '../text/duration.js';
 import { count } from '../text/phrases.js';
 import { printableBlock, printableLine, truncate } from '../text/printable.js';
+import { namesItsFailures } from '../verdict/caseVerdicts.js';
 import { knownFailureOf } from '../verdict/knownFailures.js';
 import { quoteMessage } from './details.js';
 import { outcomeOf, tellingOutput } from './findings.js';
@@ -85,6 +86,14 @@ export class ConsoleListener implements Listener {
     }
     const outcome = outcomeOf(execution);
     this.printResult(tag(terminal, outcome), execution, suspicion ?? explain(cause, diagnosis));
+    // Failed cases are printed as they come, and whose they are shows only at the end.
+    if (!namesItsFailures(execution) && execution.caseResults?.some(({ status }) => isFailure(status)))
+      printDetails(terminal, [
+        {
+          kind: 'fact',
+          text: 'the cases that failed above do not count: they may be of programs that it checks',
+        },
+      ]);
     if (!this.verbose && (isFailure(outcome) || outcome === 'interrupted') && this.isNews(execution))
       printOutput(terminal, labelOf(execution), tellingOutput(execution));
   }

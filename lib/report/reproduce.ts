@@ -3,9 +3,9 @@ import { groupBy, unique } from '../base/collections.js';
 import { pinTo } from '../environment/gpu/visibility.js';
 import { escapeCaseName } from '../model/casePatterns.js';
 import { type RunSettings, onlyGiven, settingsToRepeat, settingsToWords } from '../model/settings.js';
-import type { Slice } from '../model/tests.js';
+import { type Slice, keyOf } from '../model/tests.js';
 import type { EventOf } from '../record/events.js';
-import type { Execution } from '../record/runRecord.js';
+import type { Execution, RunRecord } from '../record/runRecord.js';
 import { settingsOf, variablesOf } from '../record/settings.js';
 import { flagWords, shellCommand } from '../text/shell.js';
 import type { CaseVerdict, Part, SuiteResult, TestResult } from '../verdict/model.js';
@@ -18,7 +18,7 @@ type Header = EventOf<'run-started'>;
 export function reproduceCommand(suite: SuiteResult, test: TestResult, part: Part): string {
   const execution = tellingExecution(part);
   const slice = (execution?.portion && sliceRunBy(execution)) ?? part.slice;
-  return commandForSlice(suite, execution?.record.header ?? suite.header, test, slice);
+  return commandForSlice(suite, execution?.record ?? suite, test, slice);
 }
 
 /** One command that runs this case after those that came before it. */
@@ -27,7 +27,7 @@ export function reproduceAfterOthers(
   test: TestResult,
   { execution }: CaseVerdict,
 ): string {
-  return commandForSlice(suite, execution.record.header, test, sliceRunBy(execution));
+  return commandForSlice(suite, execution.record, test, sliceRunBy(execution));
 }
 
 /** The commands for the part and for the other slices in which these cases failed after others. */
@@ -47,9 +47,10 @@ export function reproduceSlices(
   ]);
 }
 
-/** One command that runs only this case. */
+/** One command that runs only this case, or its whole test if no case of that can be chosen. */
 export function reproduceCase(test: TestResult, { name, position, execution }: CaseVerdict): string {
-  const selection = { cases: [escapeCaseName(name)], casePosition: position };
+  const canBeChosen = !execution.takesNoNames || (position !== undefined && !test.fixture);
+  const selection = canBeChosen ? { cases: [escapeCaseName(name)], casePosition: position } : {};
   return commandFor(execution.record.header, test, '1/1', selection);
 }
 
@@ -77,11 +78,13 @@ export function realCommand({ command, workingDirectory }: Execution): string | 
 
 function commandForSlice(
   suite: SuiteResult,
-  header: Header,
+  { header, planned }: Pick<RunRecord, 'header' | 'planned'>,
   test: TestResult,
   slice: Slice | undefined,
 ): string {
-  const { cases, casePosition, ignoreLists, regexIgnoreLists } = settingsOf(header);
+  // A --case that only another test has would make the command fail as unproven.
+  const cases = planned?.narrowed?.find((other) => keyOf(other) === keyOf(test))?.cases;
+  const { casePosition, ignoreLists, regexIgnoreLists } = settingsOf(header);
   // Ignore lists can name cases. Without them other cases would run, and a slice would hold others.
   const lists = test.cases ? { ignoreLists, regexIgnoreLists } : {};
   // Shard K of N runs slice K of N of a sliced test.

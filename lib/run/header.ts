@@ -89,11 +89,12 @@ export function describePlan(
     rerunOf: leftovers?.fingerprints,
     rerunOfRuns: leftovers?.runIds,
     unlike: header && leftovers.headers.map((original) => unlikeRerun(original, header)).find(Boolean),
-    narrowed: suite.components.flatMap(({ narrowed }) =>
+    narrowed: suite.components.flatMap(({ narrowed, matchedCases }) =>
       [...narrowed].map(([test, selection]) => ({
         ...idOf(test),
         digest:
           selection.kind === 'names' ? new NameSet(selection.names).digest().digest : selection.slice.index,
+        cases: matchedCases.has(test) ? [...(matchedCases.get(test) ?? [])] : undefined,
       })),
     ),
     components: suite.components.map(({ name, selected, leftOut, untiered, emptyTier }) => ({

@@ -28,6 +28,11 @@ export async function narrowToCases(
 ): Promise<IgnoreLine[]> {
   const narrower = new Narrower(filters, lines, log);
   for (const component of components) await narrower.narrow(component);
+  // A line that has found a case in one test may be meant for these too.
+  if (narrower.usedLines.size > 0 && narrower.unlistable.length > 0)
+    log.warn(
+      `the ignore lists leave out no case of ${listSome(narrower.unlistable)}, whose cases cannot be chosen by name`,
+    );
   const positioned = components.flatMap(({ narrowed }) =>
     [...narrowed].filter(([, { kind }]) => kind === 'slice'),
   );
@@ -38,6 +43,13 @@ export async function narrowToCases(
     );
   }
   return lines.filter((line) => !narrower.usedLines.has(line));
+}
+
+/** The patterns of `--case` that match a case of some test. */
+export function matchedPatterns(components: readonly LoadedComponent[]): string[] {
+  return unique(
+    components.flatMap(({ matchedCases }) => [...matchedCases.values()].flatMap((set) => [...set])),
+  );
 }
 
 /** Says that `what` asks for some cases of a test whose program cannot be told which to run. */
@@ -51,6 +63,8 @@ export function refusal(what: string, test: Test, { framework }: Program, remedy
 
 class Narrower {
   readonly usedLines = new Set<IgnoreLine>();
+  /** The names of the tests that have cases, but take no names. */
+  readonly unlistable: string[] = [];
   private readonly wanted?: CasePatterns;
   private readonly patternsOf = memoize((sources: readonly string[]) => new CasePatterns(sources));
   /** For each framework, whether some line could name a case of it. */
@@ -110,9 +124,11 @@ class Narrower {
     const { places, used } = findIgnored(this.lines, all);
     for (const line of used) this.usedLines.add(line);
     let exclusion: Exclusion | undefined;
+    const matchedHere = new Set<string>();
+    if (this.wanted) component.matchedCases.set(test, matchedHere);
     const names = all.filter((name) => {
       const matched = this.wanted?.matching(name);
-      for (const source of matched ?? []) component.matchedCases.add(source);
+      for (const source of matched ?? []) matchedHere.add(source);
       const against = this.reasonAgainst(name, rules, places.get(name));
       if (matched?.length === 0) return false;
       exclusion ??= against;
@@ -133,7 +149,7 @@ class Narrower {
     const program = component.programOf(test);
     const { cases: [source] = [], casePosition, names } = this.filters;
     if (source !== undefined && casePosition !== undefined && program.takesSlices) {
-      component.matchedCases.add(source);
+      component.matchedCases.set(test, new Set([source]));
       component.keptCases.add(source);
       component.narrowed.set(test, { kind: 'slice', slice: { index: casePosition, total: limits.int32 } });
       return undefined;
@@ -147,6 +163,7 @@ class Narrower {
         : 'Leave';
       throw refusal(`--case "${source}"`, test, program, `${byPosition} the test out with -E.`);
     }
+    if (hasCases && !isNamedAfterItsCase(program, test)) this.unlistable.push(test.name);
     const rule = rules.find(({ namesTests }) => hasCases || namesTests);
     if (!rule) return undefined;
     const what = `the exclusion of "${listSome(rule.cases, 3)}" in ${component.profile?.file ?? 'the profile'}`;

@@ -2,6 +2,7 @@
 import { ExitCode, ExpectedError } from '../base/errors.js';
 import { describeExclusion } from '../model/exclusion.js';
 import { count, listSome, suggestNearest } from '../text/phrases.js';
+import { matchedPatterns } from './cases.js';
 import type { LoadedComponent, Suite } from './suite.js';
 
 /** Why the selection proves nothing: it is empty, or `--test` or `--case` names something that does not exist. */
@@ -24,9 +25,8 @@ export function requireSelection(suite: Suite): void {
 }
 
 function caseGaps(components: readonly LoadedComponent[], patterns: readonly string[]): string[] {
-  const missing = patterns.filter(
-    (pattern) => !components.some(({ matchedCases }) => matchedCases.has(pattern)),
-  );
+  const matched = new Set(matchedPatterns(components));
+  const missing = patterns.filter((pattern) => !matched.has(pattern));
   if (missing.length === 0) return [];
   const unknown = components
     .flatMap(({ leftOut }) => [...leftOut.values()])

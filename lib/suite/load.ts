@@ -64,7 +64,7 @@ export async function loadSuite(
       casesOf: memoize((test: Test) =>
         programFor(test).list({ env: component.env, supervisor }, request.listSeconds),
       ),
-      matchedCases: new Set(),
+      matchedCases: new Map(),
       keptCases: new Set(),
       narrowed: new Map(),
     });

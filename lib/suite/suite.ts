@@ -18,8 +18,9 @@ export interface LoadedComponent extends Component, Selection, Omit<Listing, 'te
   programOf: (test: Test) => Program;
   /** All the cases that the test's own command would run, whatever `narrowed` says. The program is asked once. */
   casesOf: (test: Test) => Promise<readonly string[]>;
-  /** The patterns of `--case` that match a case here, and those of them that match one which is to run. */
-  matchedCases: Set<string>;
+  /** For each test, the patterns of `--case` that match a case of it. */
+  matchedCases: Map<Test, Set<string>>;
+  /** Those that match a case which is to run. */
   keptCases: Set<string>;
   /** For the selected tests that are to run only some of their cases. Shards and lanes divide what is left. */
   narrowed: Map<Test, CaseSelection>;

@@ -7,6 +7,7 @@ import type { Filters } from '../plan/select.js';
 import { Tiers } from '../plan/tiers.js';
 import { count, listSome } from '../text/phrases.js';
 import type { Setup } from './setup.js';
+import { matchedPatterns } from './cases.js';
 import type { LoadedComponent } from './suite.js';
 
 export function warnAboutIdlePatterns({ name, profile, idlePatterns }: LoadedComponent, log: Log): void {
@@ -54,7 +55,7 @@ export function reportUnavailable(
 }
 
 export function warnAboutNamedCases(components: readonly LoadedComponent[], log: Log): void {
-  const lost = unique(components.flatMap(({ matchedCases }) => [...matchedCases])).filter(
+  const lost = matchedPatterns(components).filter(
     (pattern) => !components.some(({ keptCases }) => keptCases.has(pattern)),
   );
   if (lost.length > 0)

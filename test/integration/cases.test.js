@@ -201,3 +201,42 @@ t.test('--repeat counts how often a case fails', async (t) => {
   t.same([exitCode, ran], [1, Array(5).fill('S0.c3')]);
   t.match(stdout, /failed 1 of 5/);
 });
+
+t.test('a case that fails only when it is repeated behind a driver is counted once', async (t) => {
+  const driver = behindDriver(binary).join(' ');
+  for (const second of ['fail', 'crash']) {
+    const script = `[ "\${GTEST_TOTAL_SHARDS:-1}" = 1 ] || export ACT=$ACT,1:${second}; exec ${driver}`;
+    const { test, outcomes } = await rocblas(t, { command: ['sh', '-c', script] }).run([], {
+      ACT: '3:fail,10:crash',
+    });
+    t.same(outcomes, { 'S0.c1': 'failed', 'S0.c3': 'failed', 'S1.c10': 'failed' });
+    t.same(test.cases, { ran: 20, passed: 17, skipped: 0, failed: 3, missing: 0 });
+  }
+});
+
+t.test(
+  'the failed cases of programs that a script checks do not count, and the console says so',
+  async (t) => {
+    const box = new Sandbox(t);
+    const script = `${binary} --gtest_filter='S0.*' > /dev/null; ${binary} > /dev/null; true`;
+    box.payload('bin/checks', [{ name: 'checker', command: ['sh', '-c', script] }]);
+    const { exitCode, stdout, out } = await box.run(['--strict'], { env: { ACT: '0:slow,1:fail' } });
+    t.equal(exitCode, 0);
+    t.match(stdout, /case S0\.c1[^]*PASS .* checker\n +the cases that failed above do not count/);
+    t.notOk(readJson(out, 'summary.json').suites[0].tests[0].caseResults?.length);
+  },
+);
+
+t.test(
+  'an ignore list that cannot be applied behind a driver says so, though it applies elsewhere',
+  async (t) => {
+    const box = new Sandbox(t);
+    box.payload('bin/rocblas', [
+      { name: 'driven', command: behindDriver(binary) },
+      { name: 'direct', command: [binary] },
+    ]);
+    const { exitCode, stderr } = await box.run(['--exclude-from', box.write('ignore.txt', 'S0.c1\n')]);
+    t.same([exitCode, timesRun(box.ran(), 'S0.c1')], [0, 1]);
+    t.match(stderr, /the ignore lists leave out no case of driven,/);
+  },
+);

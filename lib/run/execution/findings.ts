@@ -20,9 +20,9 @@ export function failedAsExpected({ test, tracker, judgement }: Ended, { isExpect
   );
 }
 
-/** A position is of use only where a name is not. */
-export function locate({ name, position }: CaseId, { takesNames }: Program): CaseId {
-  return { name, position: takesNames ? undefined : position };
+/** A position is of use only where it can choose the case and a name cannot. */
+export function locate({ name, position }: CaseId, { takesNames, takesSlices }: Program): CaseId {
+  return { name, position: takesSlices && !takesNames ? position : undefined };
 }
 
 export async function findingsOf(
