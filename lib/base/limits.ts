@@ -1,6 +1,6 @@
 const MiB = 1024 * 1024;
 
-/** Sizes beyond which input is refused. docs/reference.md states them. */
+/** Sizes beyond which input is refused. docs/reference/limits.md states them. */
 export const limits = {
   shards: 10_000,
   retries: 100,

@@ -15,6 +15,8 @@ export type Cause =
   | { kind: 'unexpected-pass' }
   | { kind: 'unwritten-output'; files: readonly string[] }
   | { kind: 'failed-cases'; framework: string; amount: number }
+  /** In a set-up or tear-down, of a process whose exit code does not tell. */
+  | { kind: 'failed-outside-cases'; framework: string }
   | { kind: 'ended-early'; framework: string; skipped?: boolean }
   /** It did not run the cases that it was asked to. */
   | { kind: 'wrong-cases'; words: string }
@@ -56,6 +58,8 @@ export function describeCause(cause: Cause): string {
       return `it passed but did not write ${cause.files.join(', ')}`;
     case 'failed-cases':
       return `${count(cause.amount, `${cause.framework} case`)} failed`;
+    case 'failed-outside-cases':
+      return `${cause.framework} reported a failure outside its cases`;
     case 'ended-early':
       return `it ${cause.skipped ? 'counts as skipped, but ended' : 'exited with code 0'} before ${cause.framework} had run all its cases`;
     case 'ctest-died':

@@ -12,6 +12,7 @@ import type { Test } from '../model/tests.js';
 import type { Estimate } from '../plan/timings.js';
 import { membersOf } from '../plan/units.js';
 import { describeExit } from '../process/supervisor.js';
+import { FAILED_HOOK } from '../record/events.js';
 import { count } from '../text/phrases.js';
 import { quoteWords } from '../text/printable.js';
 import { shellCommand } from '../text/shell.js';
@@ -89,7 +90,7 @@ export class RunningTask {
       for (const execution of this.executions.values()) if (!execution.started) await execution.discard();
     }
     if (reportsFailedHook(end.complaints)) {
-      const message = `the payload's CTEST_CUSTOM_POST_TEST failed:\n${quoteWords(end.complaints)}`;
+      const message = `${FAILED_HOOK}:\n${quoteWords(end.complaints)}`;
       recorder.emit({ type: 'batch-abandoned', batch: this.task.number, component, message });
     }
     for (const [execution, result] of this.results) result.cases = await execution.findings();
@@ -111,7 +112,7 @@ export class RunningTask {
       const { command, variables } = await execution.prepare(env);
       const { seconds: timeoutSeconds, strict: strictTimeout } = this.timeoutOf(test);
       const alone = parallel > 1 && runsAlone(test, component);
-      const [cost, lastLook] = [costOf?.(test), execution.lastLook()];
+      const [cost, lastLook] = [costOf?.(test), execution.lastLook(this.timeoutOf(test))];
       tests.push({ test, command, variables, timeoutSeconds, strictTimeout, cost, alone, lastLook });
     }
     const writers = [...this.executions.values()].flatMap(({ test }) =>
@@ -147,7 +148,7 @@ export class RunningTask {
         execution.noteOutputs();
         return undefined;
       case 'start':
-        execution.start(this.options.lane, event.processes);
+        execution.start(this.options.lane, event.processes, this.timeoutOf(execution.test).seconds);
         this.running.add(execution);
         return undefined;
       case 'result':

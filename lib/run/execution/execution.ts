@@ -59,6 +59,8 @@ export class LiveExecution {
   private caseTimer?: NodeJS.Timeout;
   private hung?: Evidence['hung'];
   private ended?: Ended;
+  /** The limit that it had passed when its stacks were taken. */
+  private expired?: Timeout;
   private stacks?: Promise<string>;
 
   constructor(
@@ -105,22 +107,24 @@ export class LiveExecution {
   }
 
   /** Keeps the stacks of its processes when its time is up. Undefined if they cannot be had. */
-  lastLook(): LastLook | undefined {
+  lastLook(limit: Timeout): LastLook | undefined {
     const { stacks } = this.services;
     const { env } = this.job.component;
     if (this.job.check || !stacks.canTake(env)) return undefined;
     const take: LastLook['take'] = async (processes) => {
       clearInterval(this.caseTimer);
+      this.expired ??= limit;
       const frozenAt = performance.now();
       await (this.stacks ??= stacks.take(processes, env).finally(() => this.discountSince(frozenAt)));
     };
     return { seconds: STACK_SECONDS, take };
   }
 
-  start(lane: Lane, processes: TestProcesses): void {
+  start(lane: Lane, processes: TestProcesses, timeoutSeconds: number): void {
     const { test, job, focus } = this;
     const { logs, caseLogs, recorder, rulebookOf, env, supervisor } = this.services;
     const log = logs.create(test, focus?.selection.kind === 'slice' ? focus.selection.slice : this.id.slice);
+    const limit = this.caseLimit();
     const record = recorder.emit({
       type: 'test-started',
       ...this.id,
@@ -131,6 +135,8 @@ export class LiveExecution {
       portion: focus && caseLogs.portionOf(focus),
       round: job.round,
       check: job.check && true,
+      timeoutSeconds,
+      caseTimeoutSeconds: limit?.seconds,
     }) as Execution;
     const caseLog = caseLogs.create(this.id, log);
     const diagnoser = new Diagnoser(
@@ -149,7 +155,6 @@ export class LiveExecution {
       finished: (result) =>
         diagnoser.addCase(isFailure(result.status) ? { ...result, ...locate(result, this.program) } : result),
     });
-    const limit = this.caseLimit();
     if (limit)
       this.caseTimer = setInterval(() => this.endIfHung(limit), Math.min(CASE_CHECK_MS, limit.seconds * 250));
   }
@@ -184,6 +189,11 @@ export class LiveExecution {
     const { recorder, logs } = this.services;
     clearInterval(this.caseTimer);
     const stacks = await this.stacks;
+    // A deadline that comes while the stacks are taken finds a test that has timed out already.
+    if (this.expired && reported.status === 'interrupted') {
+      const { seconds, source } = this.expired;
+      reported = { ...reported, status: 'timeout', cause: { kind: 'timeout', seconds, source } };
+    }
     const sighting = await watch.end();
     log.close();
     const judgement = overrule(judgeExecution(reported, this.evidence(sighting, log)));
@@ -233,11 +243,12 @@ export class LiveExecution {
       ignoredSlice: ignoredSlice || undefined,
       unchecked: (unchecked && status === 'passed') || undefined,
       diagnosis,
-      command: isClean ? undefined : test.command && [...test.command],
+      command: isClean ? undefined : this.wholeCommand(),
       workingDirectory: isClean ? undefined : test.workingDirectory,
       framework: sighting.framework,
       caseFile: sighting.observed ? caseLog.relative : undefined,
       whyUnobserved: sighting.whyUnobserved,
+      takesNoNames: (sighting.observed && !program.takesNames) || undefined,
       severalRuns: sighting.severalRuns || undefined,
       blamesCases: judgement.blamesCases || undefined,
       unreached: unreachedBy(ended),
@@ -262,6 +273,12 @@ export class LiveExecution {
   startupSeconds(): number {
     const now = performance.now();
     return Math.max(0, (this.tracker.firstCaseAt ?? now) - (this.started?.at ?? now)) / 1000;
+  }
+
+  /** With the seed, without which a program may draw other cases. */
+  private wholeCommand(): string[] | undefined {
+    const { command = this.test.command } = this.program.select(undefined, this.services);
+    return command && [...command];
   }
 
   private evidence(sighting: Sighting, log: TestLog): Evidence {
@@ -313,7 +330,7 @@ export class LiveExecution {
     if (!running || performance.now() - running.since < limit.seconds * 1000) return;
     clearInterval(this.caseTimer);
     this.hung = { running, limit };
-    void this.endHungCase();
+    void this.endHungCase(limit);
   }
 
   /** The time in which its processes were stopped does not count for the running cases. */
@@ -323,8 +340,8 @@ export class LiveExecution {
       running.since = now - Math.max(0, frozenAt - running.since);
   }
 
-  private async endHungCase(): Promise<void> {
-    const lastLook = this.lastLook();
+  private async endHungCase(limit: Timeout): Promise<void> {
+    const lastLook = this.lastLook(limit);
     const frozen = lastLook && this.started?.processes.freeze();
     if (frozen) await lastLook?.take(frozen.processes);
     const ending = this.endProcesses();
