@@ -43,7 +43,10 @@ t.test('the test has its folder, variables, fixtures and our input, and no limit
     stdout: new RegExp(`^${payload} a=b ${box.prefix}/lib\\S* typed$`),
   });
   t.same(box.ran(), ['up', 'a', 'down']);
-  t.equal((await box.cli(['exec', 'suite', '--test', 'crashes'])).exitCode, 139);
+  t.equal(
+    (await box.cli(['exec', 'suite', '--test', 'crashes', '--shard', '1/1', '--timeout', '9'])).exitCode,
+    139,
+  );
   box.ran();
 
   const waiting = box.cli(['exec', '--test', 'waits']);
@@ -65,6 +68,7 @@ t.test('a mistake is refused before any fixture runs', async (t) => {
   t.match(await box.cli(['exec', '--test', 'b']), { exitCode: 4, stderr: 'no test is named "b"' });
   t.match(await box.cli(['exec', '--test', 'twin']), { exitCode: 2, stderr: '--occurrence' });
   t.match(await box.cli(['exec', '--test', 'a', '--', 'no-gdb']), { exitCode: 2, stderr: 'no-gdb' });
+  t.match(await box.cli(['exec', '--test', 'a', '--shard', '1/2']), { exitCode: 2, stderr: 'no shard' });
   t.same(box.ran(), []);
   const exitOf = async (number) =>
     (await box.cli(['exec', '--test', 'twin', '--occurrence', number])).exitCode;

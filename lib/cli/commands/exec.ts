@@ -18,6 +18,8 @@ export async function execute(invocation: Invocation): Promise<number> {
   const [name, ...others] = flags.texts('test');
   if (name === undefined || others.length > 0)
     throw new UsageError('exec runs one test: give --test NAME once. "list" shows the names.');
+  if ((flags.text('shard') ?? '1/1') !== '1/1')
+    throw new UsageError('exec runs no shard: leave out --shard, and choose cases with --case.');
   const request = requestOf(readSettings(flags, env, flags.texts('component')), env, false);
   const suite = await loadRequested(invocation, request);
   const { test, component } = onlyTest(suite, name);

@@ -1,7 +1,17 @@
-import { type CommandSpec, valueFlag, without } from '../spec.js';
-import { componentArgument, selectionFlags } from './shared.js';
+import { type CommandSpec, hiding, valueFlag, without } from '../spec.js';
+import { componentArgument, runFlags, selectionFlags, shardFlags, verdictFlags } from './shared.js';
 
 const where = without(selectionFlags, ...['tests-regex', 'exclude-regex', 'label-regex', 'label-exclude']);
+
+/** So that `run` can be changed to `exec` in the command that reproduces a failure. */
+const { timeout, 'case-timeout': caseTimeout, preflight } = runFlags['Running:'];
+const ofReproductions = {
+  shard: shardFlags['Sharding:'].shard,
+  timeout,
+  'case-timeout': caseTimeout,
+  preflight,
+  ...verdictFlags,
+};
 
 export const execSpec: CommandSpec = {
   usage: 'exec [component..]',
@@ -9,6 +19,7 @@ export const execSpec: CommandSpec = {
   positional: componentArgument,
   flags: {
     ...where,
+    ...hiding({ 'Running:': ofReproductions }, ...Object.keys(ofReproductions)),
     'Which tests:': { ...where['Which tests:'], test: valueFlag('The exact name of the test (required)') },
   },
   examples: [
