@@ -1,4 +1,4 @@
-// The events of a record, one JSON object a line. docs/reference.md describes them for users.
+// The events of a record, one JSON object a line. docs/reference/record.md describes them for users.
 // A released field keeps its name and meaning. New fields are optional, so that older records still open.
 import * as z from 'zod';
 import { CASE_STATUSES, PORTION_REASONS } from '../model/cases.js';
