@@ -63,7 +63,9 @@ function checkPrefix({ value, source }: Sourced<string>): string {
   if (hasLibraries(prefix)) return prefix;
   const linked = linkedInstalls(prefix).filter(hasLibraries);
   const installs = linked.length > 0 ? linked : installsInside(prefix);
-  const advice = installs.length > 0 ? `Pass --rocm-path ${installs.join(' or ')}.` : remedy;
+  // isolate names its prefixes with flags of its own.
+  const flag = source.startsWith('--') ? source : '--rocm-path';
+  const advice = installs.length > 0 ? `Pass ${flag} ${installs.join(' or ')}.` : remedy;
   throw new SetupError(`${source}: the prefix ${prefix} has neither lib nor lib64. ${advice}`);
 }
 

@@ -58,6 +58,8 @@ t.test('a missing link is a notice, or an error that names the folder to use', a
     rmSync(box.path('opt', name));
     t.match(await box.cli(['list']), { exitCode: 3, stderr: `has neither lib nor lib64. ${advice}` });
   }
+  const isolate = await box.cli(['isolate', '--good', 'opt', '--bad', 'rocm', '--test', 'a']);
+  t.match(isolate, { exitCode: 3, stderr: advice.replace('--rocm-path', '--good') });
 });
 
 t.test('pip links files into sibling packages, and Debian shares /usr', async (t) => {
