@@ -83,20 +83,31 @@ export function investigationJson(investigation: Investigation): object {
     Object.fromEntries([...proved].map(([{ name }, file]) => [name, file]));
   return {
     version: 1,
-    ...{ conclusion, exitCode: exitCodeOf(investigation), message },
-    ...{ culprits: namesOf(culprits).sort(), suspects: namesOf(suspects).sort() },
+    conclusion,
+    exitCode: exitCodeOf(investigation),
+    message,
+    culprits: namesOf(culprits).sort(),
+    suspects: namesOf(suspects).sort(),
     test: idOf(stacks.bad.test),
     cases: stacks.bad.cases,
     good: side('good'),
     bad: side('bad'),
     libraries: libraries.map(({ name, differs, good, bad }) => ({
-      ...{ name, differs },
-      ...{ good: good?.file ?? null, bad: bad?.file ?? null },
+      name,
+      differs,
+      good: good?.file ?? null,
+      bad: bad?.file ?? null,
     })),
     trials: trials.map(({ purpose, base, swapped, method, runs, flaw, loaded, strays }) => ({
-      ...{ purpose, base, swapped: namesOf(swapped), method: method ?? null },
+      purpose,
+      base,
+      swapped: namesOf(swapped),
+      method: method ?? null,
       results: runs.map(({ status }) => status ?? 'missing'),
-      ...{ counted: flaw === undefined, flaw, loaded: files(loaded), strays: files(strays) },
+      counted: flaw === undefined,
+      flaw,
+      loaded: files(loaded),
+      strays: files(strays),
     })),
   };
 }
