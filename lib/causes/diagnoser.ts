@@ -8,7 +8,7 @@ import { isFailure } from '../model/status.js';
 import { truncate } from '../text/printable.js';
 import { type LogClue, LogClues } from './logClues.js';
 import { type Clue, type Rulebook, bestOf, describeClue, isConclusive } from './rulebook.js';
-import { KILLED, OOM_KILL, PLACE_IN_MESSAGE, RULES } from './rules.js';
+import { KILLED, OOM_KILL, PLACE_IN_MESSAGE, RULES, type Rule } from './rules.js';
 import { signalNamed } from './signals.js';
 
 export interface Subject {
@@ -86,9 +86,7 @@ export class Diagnoser {
       message === undefined ? [] : this.subject.rulebook.search([withoutSource(message)]);
     const printed = this.cluesFor(failure);
     const clue = bestOf<Clue & Partial<LogClue>>(
-      [...printed, ...reported].filter(({ rule }) =>
-        cause.kind === 'timeout' ? rule.explainsTimeout : !(endedByUs && rule === KILLED),
-      ),
+      [...printed, ...reported].filter(({ rule }) => canExplain(rule, failure)),
     );
     const diagnosis: Diagnosis = clue ? { ...describeClue(clue), signal } : plain;
     const position = clue?.locate?.();
@@ -171,6 +169,13 @@ export class Diagnoser {
     const [line] = truncate(message, 400).split('\n', 1);
     return { kind: 'failed-case', summary: 'the case failed', line: line || undefined };
   }
+}
+
+function canExplain(rule: Rule, { cause, endedByUs }: Failure): boolean {
+  if (cause.kind === 'timeout') return rule.explainsTimeout === true;
+  // A framework's assertion kills no process, although Catch2 reports a signal as one.
+  if (cause.kind === 'signal' && rule.kind === 'assertion') return rule.conclusive === true;
+  return !(endedByUs && rule === KILLED);
 }
 
 function needsDiagnosis({ status, diagnosis }: CaseResult): boolean {

@@ -110,6 +110,10 @@ t.test('each message has its kind, and a summary without what varies', async (t)
     );
   }
   t.has(await open('all is well\n').diagnose(), { kind: 'exit-code', line: undefined });
+  for (const between of ['', '  {Unknown expression after the reported line}\n']) {
+    const fatal = `c.cpp:6: FAILED:\n${between}due to a fatal error condition:\n  SIGSEGV\n`;
+    t.has(await open(fatal).diagnose(signal('SegFault')), { kind: 'signal' }, 'Catch2 reports a signal');
+  }
   t.has(await open('').diagnose(signal('SegFault')), { kind: 'signal', signal: 'SIGSEGV' });
 });
 
