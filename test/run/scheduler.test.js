@@ -51,7 +51,7 @@ function simulate(specs, { lanes = 0, retries = 0, behave = () => 'passed', pick
       const end = behave({ ...run, test, nth: runs.filter(({ name }) => name === test.name).length });
       if (end === 'refuses') break;
       const result = { test, ...(end.status ? end : { status: end === 'dies' ? 'crashed' : end }) };
-      result.seconds = result.status === 'passed' ? 1 : 0.01;
+      result.seconds ??= result.status === 'passed' ? 1 : 0.01;
       runs.push({ ...run, status: result.status, check: job.check !== undefined });
       outcome.results.push(result);
       scheduler.observe(task, job, result);
@@ -217,6 +217,39 @@ t.test('a GPU that falls sick half-way is retired, also if one of its failures i
     [...last].filter(([, status]) => status !== 'passed'),
     [[broken, 'failed']],
   );
+});
+
+t.test('a GPU that hangs is retired although the others empty the queue during its first hang', async (t) => {
+  const hang = { status: 'timeout', seconds: 300 };
+  const sick = simulate(names(40), { lanes: 4, behave: ({ lane }) => (lane === 2 ? hang : 'passed') });
+  t.same([sick.retired, new Set(sick.last.values())], [[2], new Set(['passed'])]);
+  const real = simulate(names(40), { lanes: 4, behave: ({ name }) => (name === 't5' ? hang : 'passed') });
+  t.same([real.retired, real.last.get('t5'), real.runs.length], [[], 'timeout', 41]);
+});
+
+t.test('skips of the suite, or of another sick GPU, do not hide a GPU that skips everything', async (t) => {
+  const input = fc.record({
+    tests: fc.integer({ min: 8, max: 120 }),
+    lanes: fc.integer({ min: 2, max: 8 }),
+    sick: fc.subarray([2, 3], { minLength: 1 }),
+    skipsEvery: fc.constantFrom(2, 3, 10, Infinity),
+    seconds: fc.constantFrom(1, 600),
+  });
+  const property = fc.property(input, ({ tests, lanes, sick, skipsEvery, seconds }) => {
+    const skips = (name) => Number(name.slice(1)) % skipsEvery === skipsEvery - 1;
+    const behave = ({ lane, name }) =>
+      sick.includes(lane) || skips(name) ? 'skipped' : { status: 'passed', seconds };
+    const { last, runs } = simulate(names(tests), { lanes, behave });
+    fc.pre(runs.some(({ status }) => status === 'passed'));
+    return [...last].every(([name, status]) => skips(name) || status === 'passed');
+  });
+  t.doesNotThrow(() => fc.assert(property, seeded(300)));
+});
+
+t.test('skips on healthy GPUs never make a long test run twice', async (t) => {
+  const behave = ({ name }) => (Number(name.slice(1)) % 5 > 0 ? 'skipped' : { status: 'passed', seconds: 600 });
+  const { runs } = simulate(names(60), { lanes: 4, behave });
+  t.equal(runs.filter(({ status }) => status === 'passed').length, 12);
 });
 
 t.test('the last GPU is never retired', async (t) => {

@@ -2,18 +2,14 @@
 //
 // A lane on which several tests go wrong in a row is paused. Its GPU is retired only if controls, which passed
 // elsewhere, fail on it, and what went wrong on it passes elsewhere. The controls come first: on a healthy GPU the
-// first of them passes, so a false alarm costs one run and keeps no other lane busy.
-import { sum } from '../../base/collections.js';
-import type { CaseId } from '../../model/cases.js';
-import { isFailure } from '../../model/status.js';
-import { isFixture, keyOf } from '../../model/tests.js';
+// first of them passes, so a false alarm costs one run and keeps no other lane busy. Only after skips, which are
+// usual and quick to repeat, do slow controls come last.
 import { count } from '../../text/phrases.js';
 import type { NewFocus } from './followUps.js';
-import { type Job, type Result, selectionOf } from './job.js';
+import { Health, type Sample, type Symptom, isPass } from './health.js';
+import { type Job, type Result } from './job.js';
 import { focusOn, repeatOf, selectCases } from './repeat.js';
 
-/** How many tests or cases must go wrong in a row. After each false alarm, a lane is given this many times more. */
-const PATIENCE = 3;
 /** Where tests also fail on other GPUs, a few controls could fail by chance. */
 const CONTROLS = { clean: 2, noisy: 8 };
 const MOST_PROBES = 5;
@@ -21,49 +17,29 @@ const MOST_PROBES = 5;
 const CONTROL_LIMIT = { times: 10, leastSeconds: 30 };
 const QUICK_SECONDS = 60;
 
-/** A test, or one case of it, that can be run again as a check. */
-interface Sample {
-  job: Job;
-  result: Result;
-  case?: CaseId;
-  seconds: number;
-}
-
 interface Trial {
+  symptom: Symptom;
+  component?: Job['component'];
   failedControls: number;
   /** What went wrong on the lane, and has not been tried elsewhere yet. */
   probes: Sample[];
   probesToPass: number;
   passedProbes: number;
+  failedProbes: number;
   /** One of its checks is under way. */
   waiting: boolean;
 }
 
-interface Health {
-  /** What has gone wrong since the last pass. */
-  streak: Map<string, Sample>;
-  patience: number;
-  /** The latest passes. */
-  passes: Sample[];
-  counts: { passed: number; failed: number; skipped: number };
-  trial?: Trial;
-  retired?: boolean;
-}
-
 export class GpuWatch {
   private readonly lanes: Map<number, Health>;
+  private readonly trials = new Map<number, Trial>();
+  private readonly retired = new Set<number>();
 
   constructor(
     lanes: readonly number[],
     private readonly newFocus: NewFocus,
   ) {
-    const healthy = (): Health => ({
-      streak: new Map(),
-      patience: PATIENCE,
-      passes: [],
-      counts: { passed: 0, failed: 0, skipped: 0 },
-    });
-    this.lanes = new Map(lanes.map((lane) => [lane, healthy()]));
+    this.lanes = new Map(lanes.map((lane) => [lane, new Health()]));
   }
 
   /** Whether there is another GPU to hold this lane's against. */
@@ -72,45 +48,59 @@ export class GpuWatch {
   }
 
   isRetired(lane: number): boolean {
-    return this.lanes.get(lane)?.retired === true;
+    return this.retired.has(lane);
   }
 
   isPaused(lane: number): boolean {
-    return this.lanes.get(lane)?.trial !== undefined;
-  }
-
-  /** The last thing that it ran went wrong. */
-  isInDoubt(lane: number): boolean {
-    return (this.lanes.get(lane)?.streak.size ?? 0) > 0;
+    return this.trials.has(lane);
   }
 
   /** The last thing that it ran passed. */
   isTrusted(lane: number): boolean {
-    return !this.isInDoubt(lane) && (this.lanes.get(lane)?.counts.passed ?? 0) > 0;
-  }
-
-  /** Takes the results of one batch, and pauses the lane if they end in a long enough streak. */
-  note(lane: number, results: readonly (readonly [Job, Result])[]): void {
     const health = this.lanes.get(lane);
-    if (!health || !this.watches(lane)) return;
-    for (const [job, result] of results) addResult(health, job, result);
-    if (health.streak.size < health.patience) return;
-    const probes = [...health.streak.values()].slice(-MOST_PROBES);
-    const probesToPass = Math.floor(probes.length / 2) + 1;
-    health.trial = { failedControls: 0, probes, probesToPass, passedProbes: 0, waiting: false };
+    return health !== undefined && health.streak.size === 0 && health.counts.passed > 0;
   }
 
-  /** A check that this lane can run now: a control if it is paused, or else a probe for a lane that is. */
-  nextCheck(lane: number, isFree: (job: Job) => boolean): Job | undefined {
-    for (const [suspect, health] of this.lanes) {
-      const { trial } = health;
-      if (!trial || trial.waiting) continue;
-      if (this.skipsLikeOthers(suspect, health)) {
-        this.resume(suspect);
-        continue;
-      }
-      const needsControl = trial.failedControls < this.controlsFor(suspect);
-      if (needsControl ? lane !== suspect : !this.lanes.has(lane) || this.isInDoubt(lane)) continue;
+  /** Takes the results of one batch. */
+  note(lane: number, results: readonly (readonly [Job, Result])[]): void {
+    if (this.watches(lane)) for (const [job, result] of results) this.lanes.get(lane)?.add(job, result);
+  }
+
+  /** Pauses this idle lane if its GPU has to be checked. */
+  review(lane: number, outOfWork: boolean): void {
+    const health = this.lanes.get(lane);
+    if (!health || this.isPaused(lane) || !this.watches(lane)) return;
+    const { symptom } = health;
+    const onlySkipped = symptom === 'skipped' && health.streak.size > 0 && health.counts.passed === 0;
+    if (!health.isAlarming && !(outOfWork && onlySkipped)) return;
+    if (symptom === 'skipped' && !this.isTimeToCheckSkips(lane, outOfWork)) return;
+    const streak = [...health.streak.values()];
+    // Many of the skips may be the suite's own, so one that passes elsewhere is enough.
+    const probes = symptom === 'skipped' ? streak : streak.slice(-MOST_PROBES);
+    this.trials.set(lane, {
+      symptom,
+      component: probes[0]?.job.component,
+      failedControls: 0,
+      probes,
+      probesToPass: symptom === 'skipped' ? 1 : Math.floor(probes.length / 2) + 1,
+      passedProbes: 0,
+      failedProbes: 0,
+      waiting: false,
+    });
+  }
+
+  /**
+   * A check that this lane can run now: a control if it is paused, or else a probe for a lane that is.
+   * A lane whose own last test went wrong runs a probe only as the `lastResort`.
+   */
+  nextCheck(lane: number, isFree: (job: Job) => boolean, lastResort: boolean): Job | undefined {
+    const own = this.lanes.get(lane);
+    const mayProbe = own !== undefined && (own.streak.size === 0 || (lastResort && own.counts.passed > 0));
+    for (const [suspect, trial] of this.trials) {
+      if (trial.waiting) continue;
+      const probesFirst = trial.symptom === 'skipped' && !this.hasQuickControl(suspect) && lacksProbes(trial);
+      const needsControl = this.lacksControls(suspect, trial) && !probesFirst;
+      if (needsControl ? lane !== suspect : lane === suspect || !mayProbe) continue;
       const sample = needsControl ? this.controlFor(suspect, trial) : trial.probes[0];
       const job = sample && this.checkOf(sample, suspect, needsControl);
       if (!job || !isFree(job)) continue;
@@ -122,64 +112,71 @@ export class GpuWatch {
 
   /** Returns the evidence if the check, which ran on `lane`, has completed it. The suspect is then retired. */
   settleCheck(suspect: number, lane: number, result: Result | undefined): string | undefined {
-    const health = this.lanes.get(suspect);
-    const trial = health?.trial;
+    const trial = this.trials.get(suspect);
     if (!trial) return undefined;
     trial.waiting = false;
     const passed = result !== undefined && isPass(result);
     if (lane === suspect) {
       if (passed || !result) this.resume(suspect);
       else trial.failedControls++;
+    } else {
+      trial.probes.shift();
+      if (passed) trial.passedProbes++;
+      else trial.failedProbes++;
+      const isFruitless = trial.failedControls === 0 && trial.failedProbes >= MOST_PROBES;
+      if (isFruitless || trial.passedProbes + trial.probes.length < trial.probesToPass) this.resume(suspect);
+    }
+    if (lacksProbes(trial) || this.lacksControls(suspect, trial) || !this.isPaused(suspect)) return undefined;
+    if (!this.watches(suspect)) {
+      this.resume(suspect);
       return undefined;
     }
-    trial.probes.shift();
-    if (passed) trial.passedProbes++;
-    if (trial.passedProbes + trial.probes.length < trial.probesToPass) this.resume(suspect);
-    if (trial.passedProbes < trial.probesToPass) return undefined;
-    health.trial = undefined;
-    health.retired = true;
+    this.trials.delete(suspect);
+    this.retired.add(suspect);
+    const streak = this.lanes.get(suspect)?.streak.size ?? 0;
     return (
-      `${health.streak.size} tests or cases in a row did not pass on it, the ${trial.passedProbes} that were tried again passed on other GPUs, ` +
+      `${streak === 1 ? 'its last test or case' : `${streak} tests or cases in a row`} did not pass on it, ` +
+      `${trial.passedProbes} passed when tried again on other GPUs, ` +
       `and ${count(trial.failedControls, 'control')} that had passed elsewhere did not pass on it`
     );
   }
 
   /** For when no lane is left that could give evidence. Returns whether any lane was paused. */
   resumeAll(): boolean {
-    const paused = [...this.lanes.keys()].filter((lane) => this.isPaused(lane));
+    const paused = [...this.trials.keys()];
     for (const lane of paused) this.resume(lane);
     return paused.length > 0;
   }
 
   private resume(lane: number): void {
-    const health = this.lanes.get(lane);
-    if (!health) return;
-    health.trial = undefined;
-    health.streak.clear();
-    health.patience *= PATIENCE;
+    this.trials.delete(lane);
+    this.lanes.get(lane)?.dismissAlarm();
   }
 
   private othersOf(lane: number): Health[] {
-    return [...this.lanes].flatMap(([other, health]) => (other === lane || health.retired ? [] : health));
+    return [...this.lanes].flatMap(([other, health]) => (other === lane || this.isRetired(other) ? [] : health));
   }
 
-  private skipsLikeOthers(lane: number, { streak }: Health): boolean {
-    const others = this.othersOf(lane).filter(({ trial }) => !trial);
-    return (
-      [...streak.values()].every(({ result }) => !isFailure(result.status)) &&
-      sum(others, ({ counts }) => counts.skipped) > sum(others, ({ counts }) => counts.passed)
-    );
+  private hasQuickControl(lane: number): boolean {
+    return this.othersOf(lane).some(({ passes }) => passes.some(({ seconds }) => seconds <= QUICK_SECONDS));
   }
 
-  private controlsFor(lane: number): number {
-    const isNoisy = this.othersOf(lane).some(({ counts }) => counts.failed + counts.skipped > 0);
-    return isNoisy ? CONTROLS.noisy : CONTROLS.clean;
+  /** Where other lanes skip too, the check is put off until it delays nothing. It is never dropped. */
+  private isTimeToCheckSkips(lane: number, outOfWork: boolean): boolean {
+    const others = this.othersOf(lane);
+    if (outOfWork) return others.some(({ passes }) => passes.length > 0);
+    return this.hasQuickControl(lane) || others.every(({ counts }) => counts.skipped === 0);
+  }
+
+  private lacksControls(lane: number, { symptom, failedControls }: Trial): boolean {
+    const isNoisy = this.othersOf(lane).some(({ counts }) => counts.failed + counts[symptom] > 0);
+    return failedControls < (isNoisy ? CONTROLS.noisy : CONTROLS.clean);
   }
 
   /** One of the same component is the likeliest to use the GPU as the failed tests did. */
-  private controlFor(lane: number, { probes, failedControls }: Trial): Sample | undefined {
+  private controlFor(lane: number, { component, failedControls }: Trial): Sample | undefined {
     const rank = ({ job, seconds }: Sample): number =>
-      (job.component === probes[0]?.job.component ? 0 : 1) + (seconds > QUICK_SECONDS ? 2 + seconds : 0);
+      (job.component === component ? 0 : 1) + (seconds > QUICK_SECONDS ? 2 + seconds : 0);
     const all = this.othersOf(lane)
       .flatMap(({ passes }) => passes)
       .sort((a, b) => rank(a) - rank(b));
@@ -198,40 +195,6 @@ export class GpuWatch {
   }
 }
 
-function isPass({ status, cases }: Result): boolean {
-  return status === 'passed' && (!cases || cases.passed > 0);
-}
-
-function addResult(health: Health, job: Job, result: Result): void {
-  const { test, status, cases, seconds, expected } = result;
-  // These say nothing about the GPU.
-  if (expected || status === 'not-run' || status === 'disabled' || status === 'interrupted') return;
-  if (status === 'passed' && (isFixture(test) || (cases && cases.passed + cases.skipped === 0))) return;
-
-  if (isPass(result) || cases?.passed) {
-    health.streak.clear();
-    const { control } = cases ?? {};
-    if (control)
-      health.passes.push({
-        job,
-        result,
-        case: control,
-        seconds: control.seconds + (cases?.startupSeconds ?? 0),
-      });
-    else if (isPass(result)) health.passes.push({ job, result, seconds });
-    if (health.passes.length > CONTROLS.noisy) health.passes.shift();
-  }
-  health.counts[isPass(result) ? 'passed' : isFailure(status) ? 'failed' : 'skipped']++;
-  if (isPass(result)) return;
-
-  const key = keyOf(test);
-  if (cases?.blamed) {
-    const last = cases.failed.slice(cases.failed.length - Math.min(cases.badAtEnd, cases.failed.length));
-    for (const id of last.slice(-health.patience))
-      health.streak.set(`${key}\0${id.name}`, { job, result, case: id, seconds });
-  } else {
-    // A slice in which no case passed stands for many.
-    const weight = job.sliced.has(test) && selectionOf(job, test) && !cases?.passed && cases ? PATIENCE : 1;
-    for (let n = 0; n < weight; n++) health.streak.set(`${key}\0${n}`, { job, result, seconds });
-  }
+function lacksProbes({ passedProbes, probesToPass }: Trial): boolean {
+  return passedProbes < probesToPass;
 }

@@ -67,7 +67,8 @@ export class Scheduler {
   /** A task for each lane that can start one. If there is none and none is running, the run is over. */
   assign(nowSeconds = 0): Task[] {
     this.retryInPlace(nowSeconds);
-    const tasks = [...this.usableLanes, WHOLE_LANE].flatMap((lane) => this.next(lane) ?? []);
+    const tasks = this.nextOfEach(false);
+    if (this.running.size === 0) tasks.push(...this.nextOfEach(true));
     return this.running.size === 0 && this.watch.resumeAll() ? this.assign(nowSeconds) : tasks;
   }
 
@@ -119,10 +120,16 @@ export class Scheduler {
     return this.options.lanes.filter((lane) => !this.watch.isRetired(lane));
   }
 
-  private next(lane: number): Task | undefined {
+  private nextOfEach(lastResort: boolean): Task[] {
+    const outOfWork = this.queue.jobs.every(({ exclusive }) => exclusive);
+    for (const lane of this.idleLanes) this.watch.review(lane, outOfWork);
+    return [...this.usableLanes, WHOLE_LANE].flatMap((lane) => this.next(lane, lastResort) ?? []);
+  }
+
+  private next(lane: number, lastResort: boolean): Task | undefined {
     if (this.running.has(lane) || this.running.has(WHOLE_LANE)) return undefined;
     if (this.queue.jobs.length === 0) this.beginRound();
-    const check = this.watch.nextCheck(lane, (job) => this.queue.isFree(job));
+    const check = this.watch.nextCheck(lane, (job) => this.queue.isFree(job), lastResort);
     if (check) this.queue.hold(check);
     const jobs = check ? ([check] as const) : this.take(lane);
     if (!jobs) return undefined;
