@@ -246,8 +246,20 @@ t.test('skips of the suite, or of another sick GPU, do not hide a GPU that skips
   t.doesNotThrow(() => fc.assert(property, seeded(300)));
 });
 
+t.test('a GPU that failed the only test it got is checked, if a control is quick', async (t) => {
+  const sick = simulate(names(4), { lanes: 4, behave: ({ lane }) => (lane === 2 ? 'crashed' : 'passed') });
+  t.same([sick.retired, new Set(sick.last.values())], [[2], new Set(['passed'])]);
+  const runsOfBroken = (seconds) =>
+    simulate(names(4), {
+      lanes: 4,
+      behave: ({ name }) => (name === 't1' ? 'failed' : { status: 'passed', seconds }),
+    }).runs.length;
+  t.same([runsOfBroken(1), runsOfBroken(600)], [5, 4]);
+});
+
 t.test('skips on healthy GPUs never make a long test run twice', async (t) => {
-  const behave = ({ name }) => (Number(name.slice(1)) % 5 > 0 ? 'skipped' : { status: 'passed', seconds: 600 });
+  const behave = ({ name }) =>
+    Number(name.slice(1)) % 5 > 0 ? 'skipped' : { status: 'passed', seconds: 600 };
   const { runs } = simulate(names(60), { lanes: 4, behave });
   t.equal(runs.filter(({ status }) => status === 'passed').length, 12);
 });

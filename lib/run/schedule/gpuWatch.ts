@@ -71,8 +71,10 @@ export class GpuWatch {
     const health = this.lanes.get(lane);
     if (!health || this.isPaused(lane) || !this.watches(lane)) return;
     const { symptom } = health;
-    const onlySkipped = symptom === 'skipped' && health.streak.size > 0 && health.counts.passed === 0;
-    if (!health.isAlarming && !(outOfWork && onlySkipped)) return;
+    // With little work, a sick GPU gets too few tests to raise the alarm.
+    const neverPassed = outOfWork && health.streak.size > 0 && health.counts.passed === 0;
+    const isCheap = symptom === 'skipped' || this.hasQuickControl(lane);
+    if (!health.isAlarming && !(neverPassed && isCheap)) return;
     if (symptom === 'skipped' && !this.isTimeToCheckSkips(lane, outOfWork)) return;
     const streak = [...health.streak.values()];
     // Many of the skips may be the suite's own, so one that passes elsewhere is enough.
@@ -154,7 +156,9 @@ export class GpuWatch {
   }
 
   private othersOf(lane: number): Health[] {
-    return [...this.lanes].flatMap(([other, health]) => (other === lane || this.isRetired(other) ? [] : health));
+    return [...this.lanes].flatMap(([other, health]) =>
+      other === lane || this.isRetired(other) ? [] : health,
+    );
   }
 
   private hasQuickControl(lane: number): boolean {

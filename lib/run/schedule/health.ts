@@ -70,7 +70,12 @@ export class Health {
     const { cases, seconds } = result;
     this.streak.clear();
     if (cases?.control)
-      this.passes.push({ job, result, case: cases.control, seconds: cases.control.seconds + cases.startupSeconds });
+      this.passes.push({
+        job,
+        result,
+        case: cases.control,
+        seconds: cases.control.seconds + cases.startupSeconds,
+      });
     else if (isPass(result)) this.passes.push({ job, result, seconds });
     if (this.passes.length > MOST_PASSES) this.passes.shift();
   }
