@@ -21,7 +21,7 @@ const LONGEST_REPEATED_CHAIN = 32;
 const NONE: readonly Test[] = [];
 
 /** Units in an order that does not depend on the listing's. Each selected test is in one, or is a fixture of some. */
-export function formUnits(selected: readonly Test[], relations: Relations, joinNamesakes = false): Unit[] {
+export function formUnits(selected: readonly Test[], relations: Relations, joinNamesakes = false, repeatsFixtures = true): Unit[] {
   const running = relations.withFixtures(selected);
   const sharedNeeds = needsAmong(running, relations);
   // A fixture runs wherever an ordinary test needs it. One that no such test needs is a test in its own right.
@@ -37,7 +37,8 @@ export function formUnits(selected: readonly Test[], relations: Relations, joinN
       : sharedNeeds(test);
 
   const fixtures = [...running].filter((test) => !isOwn.has(test));
-  const groups = joinAround([...own, ...deepInChains(fixtures, relations)], running, needsOf);
+  const unrepeated = repeatsFixtures ? deepInChains(fixtures, relations) : fixtures;
+  const groups = joinAround([...own, ...unrepeated], running, needsOf);
   // Hosts could number namesakes differently. In one shard, each runs once whatever its number.
   for (const test of joinNamesakes ? own : []) {
     if (test.occurrence !== undefined)

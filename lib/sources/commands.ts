@@ -2,7 +2,7 @@
 import { resolve } from 'node:path';
 import { groupBy, unique } from '../base/collections.js';
 import { UsageError } from '../base/errors.js';
-import { findOnPath, isFile, isInside } from '../base/files.js';
+import { findOnPath, isExecutable, isFile, isInside } from '../base/files.js';
 import type { Entry } from '../ctest/entries.js';
 import { normalizeName } from '../discover/profile/profiles.js';
 import { type CommandKeys, sourcesOf } from '../discover/profile/sourceKeys.js';
@@ -40,8 +40,8 @@ export const commandsSource: Source = {
     const entries = (rules.commands ?? []).map((command) => {
       const entry = entryOf(command, preparation);
       const { gpus: needed = 1 } = command;
-      // A program that is missing fails, whatever else keeps it from running.
-      if (needed < 2 || needed <= gpus.length || !isFile(entry.command[0] ?? '')) return entry;
+      // A program that is missing or not executable fails, whatever else keeps it from running.
+      if (needed < 2 || needed <= gpus.length || !isExecutable(entry.command[0] ?? '')) return entry;
       const reason = `needs ${count(needed, 'GPU')}, and this job has ${gpus.length}`;
       skipped.set(command.name, `${name}: ${command.name} is skipped: it ${reason}`);
       return skippingEntry(command, reason, preparation);

@@ -13,7 +13,10 @@ export function workloadOf({ components }: Suite): Workload {
   const divisible: Unit[] = [];
   const caseRules = new Map<Test, CaseRules>();
   for (const component of components) {
-    for (const unit of formUnits(component.selected, component.relations, true)) {
+    // Shards may share a build, where a second run of a fixture would replace the files that another shard is reading.
+    const { build } = component.rules;
+    const repeatsFixtures = build === undefined || build.compile === false;
+    for (const unit of formUnits(component.selected, component.relations, true, repeatsFixtures)) {
       const division = divisionOf(unit, component);
       (division === 'slices' ? sliced : dealt).push(unit);
       if (division === 'names') divisible.push(unit);

@@ -100,6 +100,28 @@ t.test('shards that build in different folders agree on the plan, and name no sc
   t.same(readdirSync(box.path('tmp')), [], 'the builds are gone');
 });
 
+t.test('a fixture runs in one shard only, since shards may share its files', async (t) => {
+  const box = new Sandbox(t);
+  const body = `foreach(f a b)
+    add_test(\${f}-write sh -c "echo \${f} >> $ENV{BOX}/written")
+    add_test(\${f}-remove true)
+    set_tests_properties(\${f}-write PROPERTIES FIXTURES_SETUP \${f})
+    set_tests_properties(\${f}-remove PROPERTIES FIXTURES_CLEANUP \${f})
+    foreach(n 1 2 3)
+      add_test(\${f}-read-\${n} true)
+      set_tests_properties(\${f}-read-\${n} PROPERTIES FIXTURES_REQUIRED \${f})
+    endforeach()
+  endforeach()`;
+  project(box, SOURCE, body);
+  const args = [...demo(box), '--build-dir', 'builds'];
+  for (const k of [1, 2]) {
+    const { out } = await box.run([...args, '--shard', `${k}/2`], { out: `shards/${k}` });
+    t.equal(Object.keys(readOutcomes(out)).length, 5);
+  }
+  t.same(box.read('written').trim().split('\n').sort(), ['a', 'b']);
+  t.match(await box.run(['merge', 'shards']), { exitCode: 0, stdout: /PASSED 10 / });
+});
+
 t.test('submit plans from a build, and its tasks run the sources', async (t) => {
   const box = new LoginNode(t);
   project(box, SOURCE, 'add_test(a true)\nadd_test(b true)');

@@ -61,6 +61,7 @@ t.test('each command is judged by itself, and a missing program fails', async (t
       { name: 'absent-for-two', program: 'bin/absent', gpus: 2 },
       { name: 'absent-on-path', program: 'no-such-program' },
       { name: 'not-executable', program: 'bin/plain-file' },
+      { name: 'not-executable-for-two', program: 'bin/plain-file', gpus: 2 },
       { name: 'matches', program: 'echo', arguments: ['a;b'], passPattern: '^a;b' },
       { name: 'differs', program: 'echo', arguments: ['a'], passPattern: 'a;b' },
       { name: 'slow', program: 'sleep', arguments: ['100'], timeout: 1 },
@@ -71,8 +72,8 @@ t.test('each command is judged by itself, and a missing program fails', async (t
   t.equal(result.exitCode, 1);
   const outcomes = readOutcomes(result.out);
   t.has(outcomes, { matches: 'passed', differs: 'failed', slow: 'timeout' });
-  t.equal(Object.keys(outcomes).length, 7);
-  for (const name of ['absent', 'absent-for-two', 'absent-on-path', 'not-executable'])
+  t.equal(Object.keys(outcomes).length, 8);
+  for (const name of ['absent', 'absent-for-two', 'absent-on-path', 'not-executable', 'not-executable-for-two'])
     t.equal(outcomes[name], 'not-run', name);
 });
 
