@@ -21,7 +21,12 @@ const LONGEST_REPEATED_CHAIN = 32;
 const NONE: readonly Test[] = [];
 
 /** Units in an order that does not depend on the listing's. Each selected test is in one, or is a fixture of some. */
-export function formUnits(selected: readonly Test[], relations: Relations, joinNamesakes = false, repeatsFixtures = true): Unit[] {
+export function formUnits(
+  selected: readonly Test[],
+  relations: Relations,
+  joinNamesakes = false,
+  repeatsFixtures = true,
+): Unit[] {
   const running = relations.withFixtures(selected);
   const sharedNeeds = needsAmong(running, relations);
   // A fixture runs wherever an ordinary test needs it. One that no such test needs is a test in its own right.

@@ -73,7 +73,13 @@ t.test('each command is judged by itself, and a missing program fails', async (t
   const outcomes = readOutcomes(result.out);
   t.has(outcomes, { matches: 'passed', differs: 'failed', slow: 'timeout' });
   t.equal(Object.keys(outcomes).length, 8);
-  for (const name of ['absent', 'absent-for-two', 'absent-on-path', 'not-executable', 'not-executable-for-two'])
+  for (const name of [
+    'absent',
+    'absent-for-two',
+    'absent-on-path',
+    'not-executable',
+    'not-executable-for-two',
+  ])
     t.equal(outcomes[name], 'not-run', name);
 });
 
