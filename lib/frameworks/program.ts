@@ -74,7 +74,7 @@ export interface Watch extends Launch {
 export interface Sighting {
   /** The framework that was seen at work, which a test of no declared framework may have too. */
   framework?: string;
-  /** The listener has heard of every case that ran. */
+  /** The listener has heard of every case that ran, except perhaps the passes of a process that died. */
   observed: boolean;
   /** Why not, where the framework is known. */
   whyUnobserved?: string;

@@ -91,7 +91,7 @@ export class ConsoleListener implements Listener {
       printDetails(terminal, [
         {
           kind: 'fact',
-          text: 'the cases that failed above do not count: they may be of programs that it checks',
+          text: `the cases that failed above do not count by themselves: ${execution.whyUnobserved ?? 'the test passed'}`,
         },
       ]);
     if (!this.verbose && (isFailure(outcome) || outcome === 'interrupted') && this.isNews(execution))

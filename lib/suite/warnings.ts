@@ -1,5 +1,4 @@
 // What the user should know about a selection that looks different from what was asked for.
-import { unique } from '../base/collections.js';
 import type { Log } from '../base/inputs.js';
 import { archMatches } from '../environment/gpu/architecture.js';
 import { describeExclusion } from '../model/exclusion.js';

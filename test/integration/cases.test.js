@@ -240,3 +240,26 @@ t.test(
     t.match(stderr, /the ignore lists leave out no case of driven,/);
   },
 );
+
+t.test('the printed commands pass once the failure is gone, and hold the seed', async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin/rocfft', [
+    { name: 'first', command: [binary, '--gtest_filter=S0.*'] },
+    { name: 'second', command: [binary, '--gtest_filter=S1.*'] },
+  ]);
+  box.payload('bin/scripts', [{ name: 'script', command: ['sh', '-c', `${binary} --gtest_filter='S0.*'`] }]);
+  const failureOf = async (args) => {
+    const { out } = await box.run(args, { env: { ACT: '0:slow,1:fail' } });
+    return readJson(out, 'summary.json').suites[0].tests.find(({ outcome }) => outcome === 'failed');
+  };
+  const paste = async (command) => {
+    box.ran();
+    const words = command.split(' ');
+    return [(await box.run(words.slice(words.indexOf('run')))).exitCode, box.ran()];
+  };
+  const first = await failureOf(['rocfft', '--seed=7', '--case=S0.c1', '--case=S0.c2', '--case=S1.c10']);
+  t.same(await paste(first.reproduce), [0, ['S0.c1', 'S0.c2']]);
+  t.same(first.command.slice(-2), ['--seed', '7']);
+  const script = await failureOf(['scripts']);
+  t.same(await paste(script.caseResults[0].reproduce), [0, caseNames(0, 10)], 'no case of it can be chosen');
+});

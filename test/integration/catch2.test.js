@@ -163,3 +163,20 @@ t.test('a skip is no pass, a skip pattern hides no failure, and --case narrows',
     { name: 'hides', cases: { ran: 3, passed: 3 } },
   ]);
 });
+
+t.test('a crash names its case, keeps the failures before it, and leaves the rest missing', async (t) => {
+  const box = new Sandbox(t);
+  // "[.]" adds the hidden case, which comes after the crash.
+  box.payload('bin/c', [{ name: 'all', command: [built.path('v3'), '*,[.]', '--order', 'decl'] }]);
+  const failuresWith = async (ACT) => {
+    const { out } = await box.run(['c'], { env: { ACT } });
+    const [{ cases, caseResults }] = readJson(out, 'summary.json').suites[0].tests;
+    return { cases, outcomes: Object.fromEntries(caseResults.map(({ name, outcome }) => [name, outcome])) };
+  };
+  const before = { [PARAMS]: 'failed', [LONG]: 'failed' };
+  t.same(await failuresWith('abort'), {
+    cases: { ran: 9, passed: 6, skipped: 0, failed: 3, missing: 1 },
+    outcomes: { ...before, acts: 'crashed' },
+  });
+  t.same((await failuresWith('exit')).outcomes, before);
+});

@@ -60,7 +60,14 @@ export function conclude(
     totals && fatal !== undefined
       ? { ...totals, ran: totals.ran - 1, failed: totals.failed - 1 }
       : (totals ?? named);
-  const observed = totals ? isDeepStrictEqual(named, cases) : running !== undefined;
+  // The order of the cases may be random, so after a death there is no telling which of them have passed.
+  const lacksOnlyPasses = totals
+    ? fatal !== undefined && named.failed === cases.failed && named.skipped === cases.skipped
+    : named.failed > 0;
+  const observed =
+    (totals ? isDeepStrictEqual(named, cases) : running !== undefined) ||
+    (names !== undefined && lacksOnlyPasses);
+  const isCounted = totals !== undefined || running !== undefined;
   // --abort stops at a failure.
   const stoppedShort = cases.failed > 0 && cases.ran < (names?.length ?? 0);
   return {
@@ -68,7 +75,7 @@ export function conclude(
     observed,
     whyUnobserved: observed ? undefined : 'Catch2 did not name all the cases that it ran',
     cases,
-    announced: totals && !running && !stoppedShort ? totals.ran : names?.length,
+    announced: totals && !running && !stoppedShort ? totals.ran : isCounted ? names?.length : undefined,
     progress: running || !totals ? 'in-case' : stoppedShort ? 'between-cases' : 'complete',
     running,
   };

@@ -10,7 +10,9 @@ import { type Ended, findRemainders, unreachedBy } from './unreached.js';
 export function countCases({ sighting: { cases, observed }, tracker, judgement }: Ended): Cases | undefined {
   const { counts, foreign } = tracker;
   const isBetter = !cases || judgement.culprit !== undefined || foreign.ran > 0 || counts.ran > cases.ran;
-  return observed && isBetter ? { ...counts } : cases;
+  if (!observed || !isBetter) return cases;
+  const unnamedPasses = Math.max(0, (cases?.passed ?? 0) - counts.passed - foreign.passed);
+  return { ...counts, ran: counts.ran + unnamedPasses, passed: counts.passed + unnamedPasses };
 }
 
 export function failedAsExpected({ test, tracker, judgement }: Ended, { isExpected }: Services): boolean {

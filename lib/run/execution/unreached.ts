@@ -46,8 +46,8 @@ export function unreachedBy(ended: Ended): { count?: number } | undefined {
     return isCutShort && !tracker.reachedGivenAway ? {} : undefined;
   }
   const { givenAway, counts, seen } = tracker;
-  const accounted =
-    givenAway.size > 0 ? counts.ran + givenAway.size : Math.max(seen, sighting.cases?.ran ?? 0);
+  const reported = (sighting.cases?.ran ?? 0) + (ended.judgement.culprit ? 1 : 0);
+  const accounted = givenAway.size > 0 ? counts.ran + givenAway.size : Math.max(seen, reported);
   return owed > accounted ? { count: owed - accounted } : undefined;
 }
 
