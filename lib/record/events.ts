@@ -113,6 +113,8 @@ const planned = event('planned', {
       leftOut: whole,
       untiered: whole,
       emptyTier: z.string().optional(),
+      /** The fixtures that did not run although a test requires them. */
+      excludedFixtures: z.array(z.string()).optional(),
     }),
   ),
 });

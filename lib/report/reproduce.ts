@@ -4,15 +4,12 @@ import { pinTo } from '../environment/gpu/visibility.js';
 import { escapeCaseName } from '../model/casePatterns.js';
 import { type RunSettings, onlyGiven, settingsToRepeat, settingsToWords } from '../model/settings.js';
 import { type Slice, keyOf } from '../model/tests.js';
-import type { EventOf } from '../record/events.js';
 import type { Execution, RunRecord } from '../record/runRecord.js';
 import { settingsOf, variablesOf } from '../record/settings.js';
 import { flagWords, shellCommand } from '../text/shell.js';
 import type { CaseVerdict, Part, SuiteResult, TestResult } from '../verdict/model.js';
 import { isPlaced } from '../verdict/shares.js';
 import { sliceRunBy, tellingExecution } from './findings.js';
-
-type Header = EventOf<'run-started'>;
 
 /** One command that runs exactly this test, or this slice of it, as it was run. */
 export function reproduceCommand(suite: SuiteResult, test: TestResult, part: Part): string {
@@ -51,7 +48,7 @@ export function reproduceSlices(
 export function reproduceCase(test: TestResult, { name, position, execution }: CaseVerdict): string {
   const canBeChosen = !execution.takesNoNames || (position !== undefined && !test.fixture);
   const selection = canBeChosen ? { cases: [escapeCaseName(name)], casePosition: position } : {};
-  return commandFor(execution.record.header, test, '1/1', selection);
+  return commandFor(execution.record, test, '1/1', selection);
 }
 
 /** The command, held to the GPUs of that execution. Undefined if it had all GPUs of its host, as the command will. */
@@ -90,12 +87,21 @@ function commandForSlice(
   // Shard K of N runs slice K of N of a sliced test.
   // Cases that were placed by name depend on the timings of that run, so the command runs them all.
   const shard = slice && !isPlaced(suite, test) ? `${slice.index + 1}/${slice.total}` : '1/1';
-  return commandFor(header, test, shard, onlyGiven({ ...lists, cases, casePosition }));
+  return commandFor({ header, planned }, test, shard, onlyGiven({ ...lists, cases, casePosition }));
 }
 
-function commandFor(header: Header, test: TestResult, shard: string, selection: RunSettings): string {
+function commandFor(
+  { header, planned }: Pick<RunRecord, 'header' | 'planned'>,
+  test: TestResult,
+  shard: string,
+  selection: RunSettings,
+): string {
   const { launcher, prefix, tier, arch, components } = header;
   const component = components.find(({ name }) => name === test.component);
+  // Without them the command would bring back a fixture that the test had to do without.
+  const exclude = planned?.components
+    .find(({ name }) => name === test.component)
+    ?.excludedFixtures?.map((name) => `^${name.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')}$`);
   const variables = Object.entries(variablesOf(header)).map(([name, value]) => `${name}=${value}`);
   return shellCommand([
     ...(variables.length > 0 ? ['env', ...variables] : []),
@@ -111,6 +117,6 @@ function commandFor(header: Header, test: TestResult, shard: string, selection: 
     ...flagWords('--shard', shard),
     ...flagWords('--test', test.name),
     ...flagWords('--occurrence', test.occurrence),
-    ...settingsToWords(selection),
+    ...settingsToWords(onlyGiven({ ...selection, exclude })),
   ]);
 }

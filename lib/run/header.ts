@@ -6,13 +6,14 @@ import { readBuildId, readRocmVersion } from '../discover/prefix.js';
 import { archMatches } from '../environment/gpu/architecture.js';
 import { caseFilterOf, usesSeed } from '../frameworks/variables.js';
 import { settingsToRepeat, settingsToWords } from '../model/settings.js';
-import { idOf } from '../model/tests.js';
+import { idOf, keyOf } from '../model/tests.js';
 import { NameSet } from '../plan/caseNames.js';
 import type { Plan } from '../plan/shards.js';
 import { digestTimings } from '../plan/timings.js';
 import { type EventOf, type KnownFailure, RECORD_VERSION } from '../record/events.js';
 import type { Suite } from '../suite/suite.js';
 import { unlikeRerun } from '../verdict/conditions.js';
+import type { Leftovers } from '../verdict/leftovers.js';
 import { knownFailuresFor } from '../verdict/knownFailureFile.js';
 import { inheritedVariables } from './conditions.js';
 import type { Stage } from './stage.js';
@@ -97,12 +98,29 @@ export function describePlan(
         cases: matchedCases.has(test) ? [...(matchedCases.get(test) ?? [])] : undefined,
       })),
     ),
-    components: suite.components.map(({ name, selected, leftOut, untiered, emptyTier }) => ({
-      name,
-      selected: selected.length,
-      leftOut: leftOut.size,
-      untiered,
-      emptyTier,
+    components: suite.components.map((component) => ({
+      name: component.name,
+      selected: component.selected.length,
+      leftOut: component.leftOut.size,
+      untiered: component.untiered,
+      emptyTier: component.emptyTier,
+      excludedFixtures: excludedFixturesOf(component, leftovers),
     })),
   };
+}
+
+function excludedFixturesOf(
+  { tests, selected, relations }: Suite['components'][number],
+  leftovers: Leftovers | undefined,
+): string[] | undefined {
+  const running = relations.withFixtures(
+    selected.filter((test) => leftovers?.planned.has(keyOf(test)) ?? true),
+  );
+  const required = new Set([...running].flatMap((test) => (test.disabled ? [] : test.fixturesRequired)));
+  const excluded = tests.filter(
+    (test) =>
+      !running.has(test) &&
+      [...test.fixturesSetup, ...test.fixturesCleanup].some((name) => required.has(name)),
+  );
+  return excluded.length > 0 ? excluded.map(({ name }) => name) : undefined;
 }

@@ -92,9 +92,7 @@ function explainNothing(
   return seesAll &&
     !(isRerun && tests.every(({ parts }) => parts.every(({ slice }) => slice && slice.index > 0)))
     ? {
-        problems: [
-          `${subject}${noCase} ran in ${count(tests.length, 'entry', 'entries')}. Check the filters.`,
-        ],
+        problems: [`${subject}${noCase} ran in ${count(tests.length, 'test')}. Check the filters.`],
         notices: [],
       }
     : { problems: [], notices: [`${subject}this shard's part holds ${noCase}`] };

@@ -113,9 +113,10 @@ class Selector(object):
 class Reporter(object):
     """Under xdist this runs in the controlling process alone, which hears from every worker."""
 
-    def __init__(self, events, lists):
+    def __init__(self, events, lists, setup_only):
         self.events = events
         self.lists = lists
+        self.setup_only = setup_only
         self.results = {}
         self.skipped_files = []
 
@@ -170,6 +171,8 @@ class Reporter(object):
             self.events.send("failing", name=name, message=result["message"])
         elif report.skipped and not is_subtest and result["status"] == "passed":
             result.update(status="skipped", message=describe_skip(report))
+        elif report.when == "setup" and result["status"] == "passed" and self.setup_only:
+            result.update(status="skipped", message="pytest was told to run only the fixtures")
         if worker_died:
             result["status"] = "crashed"
         if worker_died or report.when == "teardown":
@@ -205,4 +208,5 @@ def pytest_configure(config):
         config.option.xmlpath = None
     if orders:
         EVENTS.send("began")
-        manager.register(Reporter(EVENTS, orders.get("lists")))
+        setup_only = config.getoption("setuponly", False) or config.getoption("setupplan", False)
+        manager.register(Reporter(EVENTS, orders.get("lists"), setup_only))
