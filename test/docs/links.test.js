@@ -42,7 +42,9 @@ t.test('every page is listed in the README or in the index of the reference', as
 
 t.test('the pages that code, profiles and recipes name exist', async (t) => {
   const files = glob.sync(['lib/**', 'shards/*', 'docs/recipes/*', '.ci/*'], { cwd: root });
-  const named = files.flatMap((file) => readFileSync(join(root, file), 'utf8').match(/\bdocs\/[\w/-]+\.md/g) ?? []);
+  const named = files.flatMap(
+    (file) => readFileSync(join(root, file), 'utf8').match(/\bdocs\/[\w/-]+\.md/g) ?? [],
+  );
   t.same(
     named.filter((page) => !pages.includes(page)),
     [],
