@@ -77,7 +77,8 @@ export const RULES: readonly Rule[] = [
   { ...NO_KERNEL_IMAGE, pattern: /borting with error ?: HSA_STATUS_ERROR_INVALID_ISA/, ...GPU_FAULT },
   {
     kind: 'sanitizer',
-    pattern: /(?:ERROR|WARNING): (\w{1,30}Sanitizer): (data race|detected memory leaks|[A-Za-z-]{1,40})/,
+    pattern:
+      /(?:ERROR|WARNING): (\w{1,30}Sanitizer): (?:attempting )?(data race|detected memory leaks|[A-Za-z-]{1,40})/,
     summary: '$1 reported an error ($2)',
     conclusive: true,
   },
@@ -109,13 +110,14 @@ export const RULES: readonly Rule[] = [
   },
   {
     kind: 'no-device',
-    pattern: /hipErrorNoDevice|no ROCm-capable device|ROCk module is NOT loaded|Unable to open \/dev\/kfd/,
+    pattern:
+      /hipErrorNoDevice|no ROCm-capable device|ROCk module is NOT loaded|Unable to open \/dev\/kfd|Tensile host: No devices found/,
     summary: 'no GPU was visible',
     advice: 'run doctor, which checks the driver, the permissions and the *_VISIBLE_DEVICES variables',
   },
   {
     ...NO_KERNEL_IMAGE,
-    pattern: /rocBLAS error: (?:Cannot read |Could not initialize Tensile host)/,
+    pattern: /rocBLAS error: Cannot read |Could not initialize Tensile host/,
     conclusive: true,
   },
   {
@@ -143,6 +145,13 @@ export const RULES: readonly Rule[] = [
     kind: 'sanitizer',
     pattern: /: runtime error: (?<=([\w.+-]{1,100}):(\d{1,9}):\d{1,9}: runtime error: )/,
     summary: 'undefined behaviour at $1:$2',
+    conclusive: true,
+  },
+  {
+    kind: 'heap-corruption',
+    pattern:
+      /^(?:(?:free|malloc|realloc|munmap_chunk)\(\): (?:invalid|corrupted|double free|unaligned)|double free or corruption|corrupted (?:size vs|double-linked))/m,
+    summary: 'the C library found its heap damaged',
     conclusive: true,
   },
   // Programs try to open optional libraries, and say so.
@@ -182,6 +191,22 @@ export const RULES: readonly Rule[] = [
     summary: 'a Python exception ($1)',
     // Those before it were handled, or led to it.
     last: true,
+  },
+  // Other exceptions, such as TimeoutExpired, are known by the frame above them or by pytest's margin.
+  {
+    kind: 'python-exception',
+    pattern:
+      /(?:", line \d{1,9}, in .{1,200}(?:\n {4}.{0,500}){0,5}\n|\nE {3,20}(?=[a-z_]))(?:[a-z_]\w{0,50}\.){0,9}([A-Z]\w{1,60})(?=: |$)/m,
+    summary: 'a Python exception ($1)',
+    last: true,
+  },
+  // Scripts also try programs that they can do without, so this comes last and must end the output.
+  {
+    kind: 'missing-program',
+    pattern:
+      /not found\n?$(?<=: (?:line )?\d{1,9}: (?:\S{0,500}\/)?([^\s:/]{1,100}): (?:command )?not found\n?)/,
+    summary: 'the program $1 was not found',
+    advice: 'install it, or put it on the PATH',
   },
 ];
 

@@ -100,6 +100,20 @@ t.test('each message has its kind, and a summary without what varies', async (t)
       'python-exception',
       'the Python module numpy is missing',
     ],
+    [
+      '  File "/lib/subprocess.py", line 9, in wait\n    raise TimeoutExpired(a)\nsubprocess.TimeoutExpired: 5 seconds',
+      'python-exception',
+      'a Python exception (TimeoutExpired)',
+    ],
+    ['E    subprocess.TimeoutExpired: 5 seconds', 'python-exception', 'a Python exception (TimeoutExpired)'],
+    ['Could not initialize Tensile host:', 'no-kernel-image'],
+    ['rocBLAS error: Could not initialize Tensile host: No devices found', 'no-device'],
+    ['free(): double free detected in tcache 2', 'heap-corruption'],
+    [
+      '==41==ERROR: AddressSanitizer: attempting double-free on 0x602',
+      'sanitizer',
+      'AddressSanitizer reported an error (double-free)',
+    ],
   ];
   for (const [message, kind, summary] of messages) {
     const found = await open(`before\n${message}\nafter\n`).diagnose();
@@ -108,6 +122,10 @@ t.test('each message has its kind, and a summary without what varies', async (t)
       [kind, summary, message.split('\n').at(-1)],
       message,
     );
+  }
+  for (const line of ['sh: 1: mpirun: not found\n', './a.sh: line 3: mpirun: command not found\n']) {
+    t.has(await open(line).diagnose(), { summary: 'the program mpirun was not found', line: line.trim() });
+    t.has(await open(`${line}going on without it\n`).diagnose(), { kind: 'exit-code' });
   }
   t.has(await open('all is well\n').diagnose(), { kind: 'exit-code', line: undefined });
   for (const between of ['', '  {Unknown expression after the reported line}\n']) {
