@@ -27,12 +27,13 @@ export type Detail =
 
 const fact = (text: string): Detail => ({ kind: 'fact', text });
 
+/** A known failure is explained by its reason. */
 export function explainPart(part: Part): string {
-  return explain(part.explanation, diagnosisOf(part));
+  return explain(part.explanation, part.outcome === 'expected-failure' ? undefined : diagnosisOf(part));
 }
 
 export function explainCase(result: CaseVerdict): string {
-  return explain(result.explanation, diagnosisOfCase(result));
+  return explain(result.explanation, result.knownFailure ? undefined : diagnosisOfCase(result));
 }
 
 /** What ran, up to `mostCases` of its failing cases, where it ran, and how to run it again. */
@@ -45,7 +46,7 @@ export function detailsOf({ suite, test, part }: Omit<Finding, 'label'>, mostCas
   const missing = part.cases?.missing ?? 0;
   const details = ran === undefined ? [] : [fact(`command: ${ran}`)];
   if (execution) details.push(fact(`ran on ${placeOf(execution)}; log: ${execution.log}`));
-  const diagnosis = execution?.diagnosis;
+  const diagnosis = diagnosisOf(part);
   if (!cases.some((result) => diagnosisOfCase(result)?.line === diagnosis?.line))
     details.push(...evidenceOf(diagnosis));
 

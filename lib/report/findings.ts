@@ -90,8 +90,12 @@ export function countsAsFailure({ status, voided }: Execution): boolean {
 
 /** A test that failed by its cases is put down to what its worst case is. */
 export function diagnosisOf(part: Part): Diagnosis | undefined {
-  const own = tellingExecution(part)?.diagnosis;
+  const execution = tellingExecution(part);
+  const own = execution?.diagnosis;
   const [worst] = part.caseResults;
+  // The diagnosis of the process may be that of a known crash, which is not why the test is red.
+  const hasKnown = part.caseResults.at(-1)?.outcome === 'expected-failure';
+  if (hasKnown && execution?.blamesCases && worst && isFailure(worst.outcome)) return diagnosisOfCase(worst);
   return own?.kind === 'failed-cases' && worst?.diagnosis && !isVague(worst.diagnosis)
     ? worst.diagnosis
     : own;

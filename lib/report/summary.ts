@@ -77,11 +77,16 @@ export function describeSuite(
     (most, record) => Math.max(most, (record.lastAt - record.header.at) / 1000),
     0,
   );
+  const rounds = tests.reduce(
+    (most, { parts, fixture }) => fixture ? most : parts.reduce((own, { rate }) => Math.max(own, rate?.runs ?? 0), most),
+    0,
+  );
   return [
     title,
     shards.length > 1
       ? `${present.length} of ${count(shards.length, 'shard')}, the slowest ${formatDuration(seconds)}`
       : `shard ${header.shard.index}/${header.shard.total} in ${formatDuration(seconds)}`,
+    rounds > 0 && count(rounds, 'round'),
     ...describeCaseTotals(tests),
     withCounts && describeCounts(counts),
   ]

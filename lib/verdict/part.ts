@@ -1,5 +1,5 @@
 // The result of one part: that of its root and portions, and that of its cases, together.
-import { groupBy } from '../base/collections.js';
+import { groupBy, unique } from '../base/collections.js';
 import { isFailure } from '../model/status.js';
 import type { Execution } from '../record/runRecord.js';
 import { count } from '../text/phrases.js';
@@ -14,6 +14,8 @@ import { type Round, combineRounds } from './rounds.js';
 
 /** Shared by all parts without any, of which there can be hundreds of thousands. */
 export const NO_CASES: readonly CaseVerdict[] = [];
+
+const MOST_REASONS = 3;
 
 type Finding = Pick<Part, 'outcome' | 'deciding' | 'explanation'>;
 
@@ -129,14 +131,15 @@ function leftCasesUnrun(branch: Branch): boolean {
 
 function caseFindings(verdicts: readonly CaseVerdict[]): Finding[] {
   return [...groupBy(verdicts, ({ outcome }) => outcome)].map(([outcome, same]) => {
-    const { execution, knownFailure } = same[0];
+    const { execution } = same[0];
+    const reasons = unique(same.flatMap(({ knownFailure }) => knownFailure?.reason ?? []));
     const cases = count(same.length, execution.framework ? `${execution.framework} case` : 'case');
     const explanations: Partial<Record<Outcome, string>> = {
       flaky: `flaky: ${cases} failed and then passed`,
       suspicious: execution.suspicion ?? `${cases} failed, but the test passed`,
       missing: `${cases} ran only on a GPU that was then retired`,
-      'expected-failure': same.every((verdict) => verdict.knownFailure === knownFailure)
-        ? `known failure: ${knownFailure?.reason ?? ''} (${cases} failed)`
+      'expected-failure': reasons.length <= MOST_REASONS
+        ? `known failure: ${reasons.join('; ')} (${cases} failed)`
         : `${cases} failed as expected`,
     };
     return {

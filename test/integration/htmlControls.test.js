@@ -40,6 +40,17 @@ t.test('a search in output says what it left out, and goes to the match', async 
   t.ok(y > 0 && y < 200, 'Enter brings it into a small window');
 });
 
+t.test('output opens at the line that shows the cause', async (t) => {
+  const diagnosis = { kind: 'no-kernel-image', summary: 'no code', line: 'invalid device function' };
+  const output = `${lines(0, 100)}${diagnosis.line}\n${lines(100, 200)}`;
+  const own = writePage(t, [[{ name: 'deep', status: 'failed', diagnosis, output }]]);
+  const { page } = await openPage(t, browser, own);
+  await page.evaluate('new Promise(requestAnimationFrame)');
+  const line = await page.locator('#failures .output .alarm').boundingBox();
+  const box = await page.locator('#failures .output').boundingBox();
+  t.ok(line.y >= box.y && line.y + line.height <= box.y + box.height);
+});
+
 t.test('the search covers all that a row shows', async (t) => {
   const { page, listed } = await openPage(t, browser, folder);
   for (const [words, name] of [

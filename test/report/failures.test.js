@@ -208,6 +208,7 @@ t.test('rounds give a rate for each GPU, and no copies of one failure', (t) => {
   }));
   const { texts, tests, everywhere } = reportsOf(t, rounds, { header: { settings: { repeat: 200 } } });
   everywhere('failed 50 of 200 (0 of 100 on GPU 0, 50 of 100 on GPU 1)');
+  t.match(texts.console, /Suite .*, 200 rounds/);
   t.match(tests[0].rate, { failed: 50, runs: 200 });
   for (const [name, text] of Object.entries(texts)) t.ok(text.match(/lost the race/g).length <= 3, name);
   t.end();
@@ -234,6 +235,24 @@ t.test('an expected failure shows with its reason, and is neither a failure nor 
   ]);
   t.match(testcasesIn(box.read('junit.xml')), [/^blas skipped/, /^old skipped/]);
   t.same(testcasesIn(box.read('junit-cases.xml')), ['Gemm.f16/* skipped', 'Ok.c0']);
+  t.end();
+});
+
+t.test('a known crash is not given as the cause of a new failure, and keeps its reason', (t) => {
+  const knownFailures = [
+    { case: 'Trsm.big', reason: 'ticket 12', source: 'known.yaml:3' },
+    { test: 'old', case: 'Gemm.*', reason: 'ticket 34', source: 'known.yaml:5' },
+  ];
+  const diagnosis = { kind: 'gpu-hang', summary: 'the GPU hung', line: 'HW Exception', signal: 'SIGABRT' };
+  const everyCase = [
+    { ...wrong, diagnosis: { kind: 'assertion', summary: 'an assertion failed', line: wrong.message } },
+    { name: 'Trsm.big', status: 'crashed', seconds: 1, diagnosis },
+  ];
+  const both = ['new', 'old'].map((name) => ({ name, everyCase, diagnosis, status: 'crashed' }));
+  const { box, texts, tests } = reportsOf(t, both, { header: { knownFailures } });
+  t.has(tests[0], { name: 'new', causeKind: 'assertion', signal: undefined });
+  t.notMatch(texts.console, /hung|HW Exception|SIGABRT/);
+  t.match(box.read('junit.xml'), /<skipped message="known failure: ticket \d+; ticket \d+ \(2 /);
   t.end();
 });
 

@@ -3,7 +3,7 @@ import type { Diagnosis } from '../../model/cause.js';
 import type { Execution } from '../../record/runRecord.js';
 import { OUTCOMES, type Part, type SuiteResult, type TestResult } from '../../verdict/model.js';
 import { explainCase, introduceSlices } from '../details.js';
-import { diagnosisOfCase, tellingExecution } from '../findings.js';
+import { diagnosisOf, diagnosisOfCase, tellingExecution } from '../findings.js';
 import { sampleCases } from '../groups.js';
 import { pinningWords, realCommand, reproduceCase, reproduceSlices } from '../reproduce.js';
 import { placeOf } from '../wording.js';
@@ -23,7 +23,7 @@ export function packFailure(suite: SuiteResult, test: TestResult, part: Part, sh
     execution: part.executions.indexOf(result.execution),
   }));
   const [command = '', ...otherCommands] = reproduceSlices(suite, test, part, listed);
-  const diagnosis = execution?.diagnosis;
+  const diagnosis = diagnosisOf(part);
   const isShownByCase = listed.some((result) => diagnosisOfCase(result)?.line === diagnosis?.line);
   return {
     ...packNotes(isShownByCase ? undefined : diagnosis, execution, command, shared),

@@ -9,17 +9,24 @@ const CUTS = {
   dropped: 'To stay small, this page leaves this output out. It is in the log.',
 };
 
-export function renderOutput({ output, cut }: Execution, search: Search): HTMLElement {
+/** It opens at a match of the search, or else at the line that shows a cause, or else at its end. */
+export function renderOutput({ output, cut, test }: Execution, search: Search): HTMLElement {
   const note = cut && element('p', 'cut muted', CUTS[cut]);
   if (output === undefined) return element('div', {}, note);
   const text = element('pre');
+  // Each case has its evidence beside it already.
+  const evidence = test.parts.flatMap((part) => part.evidence ?? []).find((line) => output.includes(line));
+  let telling: HTMLElement | undefined;
   for (const line of output.trimEnd().split(/(?<=\n)/)) {
     const pieces = markTerms(search.inOutput ? search : NO_SEARCH, line);
-    text.append(element('span', ALARMING.test(line) ? 'alarm' : '', ...pieces));
+    const isEvidence = evidence !== undefined && line.includes(evidence);
+    const span = element('span', isEvidence || ALARMING.test(line) ? 'alarm' : '', ...pieces);
+    if (isEvidence) telling ??= span;
+    text.append(span);
   }
   const attributes = { class: 'output', tabindex: 0, role: 'group', 'aria-label': 'Output' };
   const box = element('div', attributes, text);
-  const match = text.querySelector('.match');
+  const match = text.querySelector('.match') ?? telling;
   // Only the box scrolls: the page must stay where it is while the reader types.
   if (match)
     requestAnimationFrame(() => {
