@@ -78,7 +78,8 @@ export function describeSuite(
     0,
   );
   const rounds = tests.reduce(
-    (most, { parts, fixture }) => fixture ? most : parts.reduce((own, { rate }) => Math.max(own, rate?.runs ?? 0), most),
+    (most, { parts, fixture }) =>
+      fixture ? most : parts.reduce((own, { rate }) => Math.max(own, rate?.runs ?? 0), most),
     0,
   );
   return [

@@ -138,9 +138,10 @@ function caseFindings(verdicts: readonly CaseVerdict[]): Finding[] {
       flaky: `flaky: ${cases} failed and then passed`,
       suspicious: execution.suspicion ?? `${cases} failed, but the test passed`,
       missing: `${cases} ran only on a GPU that was then retired`,
-      'expected-failure': reasons.length <= MOST_REASONS
-        ? `known failure: ${reasons.join('; ')} (${cases} failed)`
-        : `${cases} failed as expected`,
+      'expected-failure':
+        reasons.length <= MOST_REASONS
+          ? `known failure: ${reasons.join('; ')} (${cases} failed)`
+          : `${cases} failed as expected`,
     };
     return {
       outcome,
