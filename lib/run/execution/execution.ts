@@ -255,7 +255,9 @@ export class LiveExecution {
       repeatedCases: tracker.foreign.ran + Number(tracker.reachedGivenAway) || undefined,
       startupSeconds: tracker.firstCaseAt === undefined ? undefined : Number(startupSeconds.toFixed(3)),
     });
-    if (ignoredSlice)
+    // Of a test that is divided among lanes, the first lane's part speaks for all.
+    const isFirstPart = selection?.kind !== 'slice' || selection.slice.index === this.id.slice?.index;
+    if (ignoredSlice && isFirstPart)
       this.services.log.warn(`${test.name} ignores ${SLICE_VARIABLE}, so every slice runs it whole`);
     const expected = isFailure(status) && failedAsExpected(ended, this.services);
     return { test, status, seconds, expected, disturbed: sighting.disturbed };
