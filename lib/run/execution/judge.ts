@@ -49,6 +49,8 @@ export function judgeExecution(reported: Ending, evidence: Evidence): Judgement 
   if (reported.status === 'interrupted' || test.willFail) return reported;
   const ending = correct(reported, evidence);
   if (ending.status === 'passed') return { ...ending, suspicion: findDoubt(evidence) };
+  if (ending.status === 'skipped' && evidence.sanitizer !== undefined)
+    return { ...ending, suspicion: `it was skipped, but a sanitizer reported an error: ${evidence.sanitizer}` };
   if (!isFailure(ending.status) || ending.status === 'not-run') return ending;
 
   const culprit = findCulprit(ending, evidence);
@@ -79,12 +81,14 @@ function correct(reported: Ending, evidence: Evidence): Ending {
   const amount = Math.max(sighting.cases?.failed ?? 0, sighting.observed ? tracker.failed.length : 0);
   // Some frameworks can be told to stop at the first failure.
   const stoppedAtFailure = sighting.progress === 'between-cases' && tracker.badAtEnd > 0;
+  const failedOutside = sighting.failureOutsideCases !== undefined;
 
   if (hung) return { status: 'timeout', seconds, cause: { kind: 'timeout', ...hung.limit } };
   if (tracker.reachedGivenAway) {
     const pattern = evidence.matchedFailPattern();
     if (pattern !== undefined)
       return failed({ kind: 'pattern', words: `its output matched the fail pattern ${pattern}` });
+    if (failedOutside) return failed({ kind: 'failed-outside-cases', framework });
     return amount > 0 ? failed({ kind: 'failed-cases', framework, amount }) : { status: 'passed', seconds };
   }
   if (
@@ -99,6 +103,8 @@ function correct(reported: Ending, evidence: Evidence): Ending {
     // A program may well exit with its skip code from its first case, on finding no GPU.
     const isMeant = !hasProperty(test, 'SKIP_REGULAR_EXPRESSION') && tracker.counts.passed === 0;
     if (endedEarly(sighting) && !isMeant) return failed({ kind: 'ended-early', framework, skipped: true });
+    // GoogleTest prints the cases of a suite whose set-up failed as skipped.
+    if (failedOutside && !isMeant) return failed({ kind: 'failed-outside-cases', framework });
   }
   if (status === 'passed') {
     const files = evidence.unwrittenOutputs();
@@ -113,9 +119,13 @@ function correct(reported: Ending, evidence: Evidence): Ending {
 function findDoubt({ test, sighting, tracker, sanitizer }: Evidence): string | undefined {
   const { framework = 'test', cases, leftRunOpen } = sighting;
   if (sanitizer !== undefined) return `it passed although a sanitizer reported an error: ${sanitizer}`;
-  if (!isJudgedByExitCode(test) || tracker.reachedGivenAway) return undefined;
+  if (tracker.reachedGivenAway) return undefined;
+  if (!isJudgedByExitCode(test))
+    return endedEarly(sighting) ? `it passed by a pattern, but ended before ${framework} had run all its cases` : undefined;
   if (cases?.failed)
     return `it exited with code 0 although ${count(cases.failed, `${framework} case`)} failed`;
+  if (sighting.failureOutsideCases !== undefined)
+    return `it exited with code 0 although ${framework} reported a failure outside its cases`;
   return leftRunOpen
     ? `it exited with code 0 although a ${framework} binary ended before its last case`
     : undefined;
