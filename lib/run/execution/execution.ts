@@ -345,7 +345,7 @@ export class LiveExecution {
   private async endHungCase(limit: Timeout): Promise<void> {
     const lastLook = this.lastLook(limit);
     const frozen = lastLook && this.started?.processes.freeze();
-    if (frozen) await lastLook?.take(frozen.processes);
+    if (frozen) await lastLook.take(frozen.processes);
     const ending = this.endProcesses();
     frozen?.resume();
     await ending;

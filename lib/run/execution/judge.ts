@@ -50,7 +50,10 @@ export function judgeExecution(reported: Ending, evidence: Evidence): Judgement 
   const ending = correct(reported, evidence);
   if (ending.status === 'passed') return { ...ending, suspicion: findDoubt(evidence) };
   if (ending.status === 'skipped' && evidence.sanitizer !== undefined)
-    return { ...ending, suspicion: `it was skipped, but a sanitizer reported an error: ${evidence.sanitizer}` };
+    return {
+      ...ending,
+      suspicion: `it was skipped, but a sanitizer reported an error: ${evidence.sanitizer}`,
+    };
   if (!isFailure(ending.status) || ending.status === 'not-run') return ending;
 
   const culprit = findCulprit(ending, evidence);
@@ -121,7 +124,9 @@ function findDoubt({ test, sighting, tracker, sanitizer }: Evidence): string | u
   if (sanitizer !== undefined) return `it passed although a sanitizer reported an error: ${sanitizer}`;
   if (tracker.reachedGivenAway) return undefined;
   if (!isJudgedByExitCode(test))
-    return endedEarly(sighting) ? `it passed by a pattern, but ended before ${framework} had run all its cases` : undefined;
+    return endedEarly(sighting)
+      ? `it passed by a pattern, but ended before ${framework} had run all its cases`
+      : undefined;
   if (cases?.failed)
     return `it exited with code 0 although ${count(cases.failed, `${framework} case`)} failed`;
   if (sighting.failureOutsideCases !== undefined)
