@@ -11,13 +11,14 @@ const binary = await buildCases();
 t.test("a case's commands run it alone, after the others, and on its GPU", async (t) => {
   const box = new Sandbox(t);
   box.gpus([90402, 90402]);
-  // Both Odd.a* and Odd.ab have the number -1, and fail. Case 7 fails only after case 1.
-  Object.assign(box.env, { CASES: '10', NAMES: 'a*|ab', ACT: '-1:throw,7:after=1' });
+  // Both Odd.a* and Odd.ab have the number -1, and fail. Case 7 fails only after case 5, its neighbour on a lane.
+  Object.assign(box.env, { CASES: '10', NAMES: 'a*|ab', ACT: '-1:throw,7:after=5' });
   box.payload('bin/rocblas', [{ name: 'suite', command: [binary] }]);
   box.write('ignore.txt', 'S0.c9\n');
   const args = ['--gpus', 'all', '--case', 'S0.*', '--case', 'Odd.*', '--exclude-from', 'ignore.txt'];
   const { out, stdout } = await box.run(args, { out: 'out' });
-  const ran = box.ran();
+  // A case also runs as the control of a GPU whose last case failed.
+  const ran = [...new Set(box.ran())];
   const [test] = readJson(out, 'summary.json').suites[0].tests;
   const [late, star] = ['S0.c7', 'Odd.a*'].map((name) =>
     test.caseResults.find((result) => result.name === name),
