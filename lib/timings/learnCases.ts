@@ -12,6 +12,9 @@ const SMOOTHING = 0.5;
 const MOST_NAMED_CASES = 10_000;
 const LEAST_NAMED_SECONDS = 0.001;
 
+/** Cases that add up to this much more than their process ran side by side. Less can be an error of measurement. */
+const OVERLAP = { factor: 1.1, seconds: 1 };
+
 export interface MeasuredProcess {
   read: () => Iterable<CaseLine>;
   startupSeconds?: number;
@@ -43,7 +46,9 @@ export function learnCases(stored: TestTimes | undefined, measured: CaseMeasurem
   const seen = new NameSet();
   const between = { seconds: 0, cases: 0 };
   let failed = 0;
-  for (const { read, busySeconds } of processes) {
+  const overlapping = new Map<MeasuredProcess, MeasuredProcess>();
+  for (const one of processes) {
+    const { read, busySeconds } = one;
     const own = { seconds: 0, cases: 0 };
     for (const { name, status, seconds } of read()) {
       const old = before?.named.get(name);
@@ -56,9 +61,14 @@ export function learnCases(stored: TestTimes | undefined, measured: CaseMeasurem
       if (!isSound) failed++;
     }
     if (busySeconds === undefined) continue;
+    if (busySeconds > 0 && own.seconds > busySeconds * OVERLAP.factor + OVERLAP.seconds)
+      overlapping.set(one, scaled(one, busySeconds / own.seconds));
     between.seconds += busySeconds - own.seconds;
     between.cases += own.cases;
   }
+  // Only the sum shows an overlap, and it is rare, so the cases are read a second time just for that.
+  if (overlapping.size > 0)
+    return learnCases(stored, { ...measured, processes: processes.map((one) => overlapping.get(one) ?? one) });
   const scope = failed > seen.size / 2 ? 'sample' : measured.scope;
   if (seen.size === 0 || (scope === 'sample' && !before)) return undefined;
 
@@ -92,6 +102,16 @@ export function learnCases(stored: TestTimes | undefined, measured: CaseMeasurem
   const gap =
     isGapKnown && scope !== 'sample' ? smooth(oldGap, Math.max(0, between.seconds) / between.cases) : oldGap;
   return { seconds: cases.startupSeconds + totalOf(cases) + (gap ?? 0) * count, cases };
+}
+
+/** Cases that ran side by side each count for their part of the wait, so that they add up to the test's time. */
+function scaled(original: MeasuredProcess, factor: number): MeasuredProcess {
+  return {
+    ...original,
+    *read() {
+      for (const line of original.read()) yield { ...line, seconds: line.seconds * factor };
+    },
+  };
 }
 
 /** One slice tells the count only roughly, so a stored count that is near it stays. */

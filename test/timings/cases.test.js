@@ -66,6 +66,13 @@ t.test('the time between cases is spread over them', async (t) => {
   t.equal(estimator(timings).casesOf(id).secondsOf('y'), 4.5);
 });
 
+t.test('cases that ran side by side add up to the time of their process', async (t) => {
+  const lines = passing({ x: 20, y: 12, z: 8 });
+  const processes = [{ read: () => lines, startupSeconds: 2, busySeconds: 20 }];
+  const timings = updateTimings(undefined, [{ ...id, cases: { processes, scope: 'all' } }]);
+  t.same(describe(timings), [22, 3, { x: 10, y: 6, z: 4 }]);
+});
+
 t.test(
   'only the heaviest cases are named, within one size for all tests, and the totals stay right',
   async (t) => {
