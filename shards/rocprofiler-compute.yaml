@@ -7,6 +7,12 @@ requires:
     # A frozen build has neither.
     requirementFiles: [requirements.txt, requirements-test.txt]
 writesToPayload: true
+framework:
+  # The long entries, whose cases each write to a folder of their own. In some others, such as the roofline
+  # entries, the cases of one function share a folder and so cannot run at the same time.
+  - names: [test_profile_misc, test_profile_path, test_analyze_commands, test_analyze_workloads]
+    is: pytest
+    splitCases: true
 exclude:
   - contains: [test_profile_live_attach_detach]
     reason: live attach and detach is not run in CI

@@ -68,7 +68,10 @@ export function learnCases(stored: TestTimes | undefined, measured: CaseMeasurem
   }
   // Only the sum shows an overlap, and it is rare, so the cases are read a second time just for that.
   if (overlapping.size > 0)
-    return learnCases(stored, { ...measured, processes: processes.map((one) => overlapping.get(one) ?? one) });
+    return learnCases(stored, {
+      ...measured,
+      processes: processes.map((one) => overlapping.get(one) ?? one),
+    });
   const scope = failed > seen.size / 2 ? 'sample' : measured.scope;
   if (seen.size === 0 || (scope === 'sample' && !before)) return undefined;
 

@@ -159,3 +159,19 @@ def test_free(n): note(f"free{n}")
   ]);
   t.equal((await merge()).exitCode, 0);
 });
+
+t.test('three shards of rocprofiler-compute do not wait on its longest entry', async (t) => {
+  const box = new Sandbox(t);
+  const seconds = { test_profile_misc: 900, test_profile_roofline_bench: 200, test_utils: 100 };
+  box.payload(
+    'libexec/rocprofiler-compute',
+    Object.keys(seconds).map((name) => ({
+      name,
+      command: ['/usr/bin/python3', '-m', 'pytest', `${name}.py`],
+    })),
+  );
+  box.write('start.json', JSON.stringify({ version: 1, seconds: { 'rocprofiler-compute': seconds } }));
+  const plan = await box.json(['plan', 'rocprofiler-compute', '--shards', '3', ...TIMED]);
+  t.match(plan.slicedTests, { length: 1, 0: { name: 'test_profile_misc', placed: true } });
+  t.equal(Math.max(...plan.shards.map(({ estimatedSeconds }) => estimatedSeconds)), 500);
+});
