@@ -169,7 +169,8 @@ function servicesFor({ setup, folder }: Stage, context: RunContext & { recorder:
     stacks: new Stacks(supervisor),
     rulebookOf: memoize(({ name, rules }) => new Rulebook(name, rules.causes ?? [], log)),
     isExpected: (test, name) => knownFailures.expecting(test, name) !== undefined,
-    drained: () => terminal.drained(),
+    // Without --verbose we print little, and a slow reader of that must not hold the tests up.
+    drained: () => (setup.request.settings.verbose ? terminal.drained() : undefined),
   };
 }
 

@@ -112,7 +112,7 @@ export class RunningTask {
       const { command, variables } = await execution.prepare(env);
       const { seconds: timeoutSeconds, strict: strictTimeout } = this.timeoutOf(test);
       const alone = parallel > 1 && runsAlone(test, component);
-      const [cost, lastLook] = [costOf?.(test), execution.lastLook(this.timeoutOf(test))];
+      const [cost, lastLook] = [costOf?.(test), execution.clock.lastLook(this.timeoutOf(test))];
       tests.push({ test, command, variables, timeoutSeconds, strictTimeout, cost, alone, lastLook });
     }
     const writers = [...this.executions.values()].flatMap(({ test }) =>

@@ -1,8 +1,6 @@
 // One execution of one test: its log, its cases, and the events that record them.
 import { Diagnoser } from '../../causes/diagnoser.js';
-import { STACK_SECONDS } from '../../causes/stacks.js';
-import type { LastLook, TestProcesses } from '../../ctest/overtime.js';
-import { caseTimeoutOf } from '../../discover/profile/caseKeys.js';
+import type { TestProcesses } from '../../ctest/overtime.js';
 import { systemRootOf } from '../../environment/gpu/gpus.js';
 import type { Program, Sighting, Watch } from '../../frameworks/program.js';
 import { SLICE_VARIABLE } from '../../frameworks/slices.js';
@@ -25,16 +23,14 @@ import {
   sliceOf,
 } from '../schedule/job.js';
 import type { Services } from '../services.js';
-import type { Timeout } from '../timeouts.js';
 import { CaseTracker } from './caseTracker.js';
+import { Clock } from './clock.js';
 import { countCases, failedAsExpected, findingsOf, locate } from './findings.js';
 import { type Ending, type Evidence, type Judgement, judgeExecution } from './judge.js';
 import { expectedOutputs, findMatch, watchOutputs } from './passChecks.js';
 import { SanitizerWatch } from './sanitizers.js';
 import { type Ended, unreachedBy } from './unreached.js';
-
-/** How often the time of the current case is looked at, at the least. */
-const CASE_CHECK_MS = 250;
+import { findWrongCases } from './wrongCases.js';
 
 interface Started {
   record: Execution;
@@ -48,6 +44,7 @@ interface Started {
 
 export class LiveExecution {
   readonly tracker: CaseTracker;
+  readonly clock: Clock;
   readonly selection?: CaseSelection;
   readonly focus?: Focus;
   started?: Started;
@@ -56,12 +53,7 @@ export class LiveExecution {
   private watch?: Watch;
   private readonly sanitizers = new SanitizerWatch();
   private unwrittenOutputs = (): string[] => [];
-  private caseTimer?: NodeJS.Timeout;
-  private hung?: Evidence['hung'];
   private ended?: Ended;
-  /** The limit that it had passed when its stacks were taken. */
-  private expired?: Timeout;
-  private stacks?: Promise<string>;
 
   constructor(
     readonly test: Test,
@@ -81,6 +73,7 @@ export class LiveExecution {
       index + total * (this.focus?.repeats ?? 0),
       () => void this.endProcesses(),
     );
+    this.clock = new Clock(test, job, this.tracker, services);
   }
 
   get id(): TestId & { slice?: Slice; batch: number } {
@@ -106,25 +99,10 @@ export class LiveExecution {
       this.unwrittenOutputs = watchOutputs(outputs, this.test.workingDirectory);
   }
 
-  /** Keeps the stacks of its processes when its time is up. Undefined if they cannot be had. */
-  lastLook(limit: Timeout): LastLook | undefined {
-    const { stacks } = this.services;
-    const { env } = this.job.component;
-    if (this.job.check || !stacks.canTake(env)) return undefined;
-    const take: LastLook['take'] = async (processes) => {
-      clearInterval(this.caseTimer);
-      this.expired ??= limit;
-      const frozenAt = performance.now();
-      await (this.stacks ??= stacks.take(processes, env).finally(() => this.discountSince(frozenAt)));
-    };
-    return { seconds: STACK_SECONDS, take };
-  }
-
   start(lane: Lane, processes: TestProcesses, timeoutSeconds: number): void {
     const { test, job, focus } = this;
     const { logs, caseLogs, recorder, rulebookOf, env, supervisor } = this.services;
     const log = logs.create(test, focus?.selection.kind === 'slice' ? focus.selection.slice : this.id.slice);
-    const limit = this.caseLimit();
     const record = recorder.emit({
       type: 'test-started',
       ...this.id,
@@ -136,7 +114,7 @@ export class LiveExecution {
       round: job.round,
       check: job.check && true,
       timeoutSeconds,
-      caseTimeoutSeconds: limit?.seconds,
+      caseTimeoutSeconds: this.clock.caseLimit?.seconds,
     }) as Execution;
     const caseLog = caseLogs.create(this.id, log);
     const diagnoser = new Diagnoser(
@@ -155,8 +133,7 @@ export class LiveExecution {
       finished: (result) =>
         diagnoser.addCase(isFailure(result.status) ? { ...result, ...locate(result, this.program) } : result),
     });
-    if (limit)
-      this.caseTimer = setInterval(() => this.endIfHung(limit), Math.min(CASE_CHECK_MS, limit.seconds * 250));
+    this.clock.start(processes, () => this.endProcesses());
   }
 
   feed(bytes: Buffer): void {
@@ -169,7 +146,7 @@ export class LiveExecution {
 
   /** We ended its process ourselves. */
   get wasEnded(): boolean {
-    return this.hung !== undefined || this.tracker.reachedGivenAway;
+    return this.clock.hung !== undefined || this.tracker.reachedGivenAway;
   }
 
   /** For a test that never started. */
@@ -187,16 +164,10 @@ export class LiveExecution {
     if (!watch || !started) throw new Error('an execution ended that never started');
     const { log, caseLog, diagnoser } = started;
     const { recorder, logs } = this.services;
-    clearInterval(this.caseTimer);
-    const stacks = await this.stacks;
-    // A deadline that comes while the stacks are taken finds a test that has timed out already.
-    if (this.expired && reported.status === 'interrupted') {
-      const { seconds, source } = this.expired;
-      reported = { ...reported, status: 'timeout', cause: { kind: 'timeout', seconds, source } };
-    }
+    const { ending, stacks } = await this.clock.stop(reported);
     const sighting = await watch.end();
     log.close();
-    const judgement = overrule(judgeExecution(reported, this.evidence(sighting, log)));
+    const judgement = overrule(judgeExecution(ending, this.evidence(sighting, log)));
     const { status, seconds, cause, place, culprit, suspicion } = judgement;
     await diagnoser.endCases();
     const { diagnosis, position } =
@@ -209,7 +180,7 @@ export class LiveExecution {
             endedByUs: this.wasEnded || status === 'timeout' || this.services.supervisor.signal.aborted,
           })
         : {};
-    log.addStacks(stacks ?? '');
+    log.addStacks(stacks);
     if (culprit) tracker.finished({ ...culprit, diagnosis });
     caseLog.close();
     const { job, focus, selection, overflow, program } = this;
@@ -289,66 +260,15 @@ export class LiveExecution {
       test: this.test,
       sighting,
       tracker: this.tracker,
-      hung: this.hung,
+      hung: this.clock.hung,
       sanitizer: this.sanitizers.report,
-      wrongCases: this.wrongCases(sighting),
+      wrongCases: findWrongCases(sighting, this.selection, this.tracker, this.services.settings),
       unwrittenOutputs: this.unwrittenOutputs,
       matchedFailPattern: () => {
         const match = patterns.length > 0 ? findMatch(log.path, patterns) : {};
         return match.line === undefined ? undefined : match.pattern;
       },
     };
-  }
-
-  private wrongCases({ observed, severalRuns, ignoredNames }: Sighting): string | undefined {
-    const { selection, tracker } = this;
-    const { cases: [wanted] = [], casePosition } = this.services.settings;
-    if (ignoredNames) return 'it ignored the selection of cases, and ran others too';
-    if (!observed || severalRuns) return undefined;
-    const ran = tracker.lastPass?.name;
-    if (
-      selection?.kind === 'slice' &&
-      casePosition !== undefined &&
-      ran !== undefined &&
-      ran !== wanted?.replaceAll('\\*', '*')
-    )
-      return `the case at position ${casePosition} is ${ran} here, not ${wanted ?? ''}`;
-    return undefined;
-  }
-
-  private caseLimit(): Timeout | undefined {
-    const { rules, name } = this.job.component;
-    const asked = this.services.settings.caseTimeoutSeconds;
-    const seconds = asked ?? caseTimeoutOf(rules);
-    if (seconds === undefined || this.test.willFail) return undefined;
-    return {
-      seconds,
-      source: asked === undefined ? `the caseTimeout of the profile ${name}` : '--case-timeout',
-    };
-  }
-
-  private endIfHung(limit: Timeout): void {
-    const running = this.tracker.oldest();
-    if (!running || performance.now() - running.since < limit.seconds * 1000) return;
-    clearInterval(this.caseTimer);
-    this.hung = { running, limit };
-    void this.endHungCase(limit);
-  }
-
-  /** The time in which its processes were stopped does not count for the running cases. */
-  private discountSince(frozenAt: number): void {
-    const now = performance.now();
-    for (const running of this.tracker.running.values())
-      running.since = now - Math.max(0, frozenAt - running.since);
-  }
-
-  private async endHungCase(limit: Timeout): Promise<void> {
-    const lastLook = this.lastLook(limit);
-    const frozen = lastLook && this.started?.processes.freeze();
-    if (frozen) await lastLook.take(frozen.processes);
-    const ending = this.endProcesses();
-    frozen?.resume();
-    await ending;
   }
 
   private async endProcesses(): Promise<void> {

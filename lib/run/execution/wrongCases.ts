@@ -1,0 +1,19 @@
+import type { Sighting } from '../../frameworks/program.js';
+import type { CaseSelection } from '../../model/cases.js';
+import type { RunSettings } from '../../model/settings.js';
+import type { CaseTracker } from './caseTracker.js';
+
+/** Why a program did not run the cases that it was asked to; undefined if it did, for all that is known. */
+export function findWrongCases(
+  { observed, severalRuns, ignoredNames }: Sighting,
+  selection: CaseSelection | undefined,
+  { lastPass }: CaseTracker,
+  { cases: [wanted = ''] = [], casePosition }: RunSettings,
+): string | undefined {
+  if (ignoredNames) return 'it ignored the selection of cases, and ran others too';
+  if (!observed || severalRuns || !lastPass || selection?.kind !== 'slice' || casePosition === undefined)
+    return undefined;
+  return lastPass.name === wanted.replaceAll('\\*', '*')
+    ? undefined
+    : `the case at position ${casePosition} is ${lastPass.name} here, not ${wanted}`;
+}
