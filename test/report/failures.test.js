@@ -64,7 +64,8 @@ t.test('a failing case has its own message and command in every report', (t) => 
     command: ['/opt/rocm/bin/blas test', '--quick'],
     workingDirectory: '/opt/rocm/bin',
   };
-  const { box, texts, tests, everywhere } = reportsOf(t, [test, { name: 'plain' }], { header });
+  const narrowed = [{ component: 'blas', name: 'blas', cases: header.settings.cases }];
+  const { box, texts, tests, everywhere } = reportsOf(t, [test, { name: 'plain' }], { header, narrowed });
   const start =
     'env BUILD_VARIANT=asan rocm-ctest run blas --rocm-path /opt/rocm --test-type full --gpu-arch gfx942';
   const run = `${start} --seed 5 --shard 1/1 --test blas`;

@@ -18,7 +18,7 @@ const START = Date.UTC(2026, 0, 15, 9, 30);
 export function writeShards(
   folder,
   shards,
-  { component = 'blas', arch = 'gfx942', header: given, retired, omissions, events = [] } = {},
+  { component = 'blas', arch = 'gfx942', header: given, retired, omissions, narrowed, events = [] } = {},
 ) {
   const fingerprint = `${component}-${arch}`;
   const plan = shards.map((tests, position) => {
@@ -47,7 +47,7 @@ export function writeShards(
     };
     const planned = {
       ...{ type: 'planned', at: START, fingerprint, selectionDigest: fingerprint },
-      ...{ lanes: 1, split: [], gaps: [], components: [], omissions },
+      ...{ lanes: 1, split: [], gaps: [], components: [], omissions, narrowed },
     };
     const own = join(folder, String(position + 1));
     mkdirSync(own, { recursive: true });
