@@ -16,7 +16,7 @@ import {
   freezeTree,
 } from '../linux/processes.js';
 import { requireSpareDescriptors } from './descriptors.js';
-import { type Remains, removeRemains } from './remains.js';
+import { type CleanupTargets, cleanUp } from './cleanup.js';
 import { startWatchdog } from './watchdog.js';
 
 export interface Command {
@@ -55,7 +55,7 @@ export class Supervisor {
   /** The id is in the names, so that a rocm-ctest inside a test keeps the marks of the outer one too. */
   private readonly childVariable = `ROCM_CTEST_RUN_${this.id}`;
   readonly partVariable = `ROCM_CTEST_PART_${this.id}`;
-  private active?: Remains & { dismissWatchdog: () => Promise<void> };
+  private active?: CleanupTargets & { dismissWatchdog: () => Promise<void> };
   private serial = 0;
 
   /** When `signal` aborts, every child is killed. */
@@ -132,20 +132,20 @@ export class Supervisor {
     if (!active) return;
     this.active = undefined;
     try {
-      await removeRemains(active);
+      await cleanUp(active);
     } finally {
       await active.dismissWatchdog();
     }
   }
 
-  private activate(): Remains {
+  private activate(): CleanupTargets {
     if (!this.active) {
       const scratch = createScratchRoot();
-      const remains = {
+      const targets = {
         scratch,
         marks: { variable: `${this.childVariable}=`, file: join(scratch, 'marker-') },
       };
-      this.active = { ...remains, dismissWatchdog: startWatchdog(remains) };
+      this.active = { ...targets, dismissWatchdog: startWatchdog(targets) };
     }
     return this.active;
   }

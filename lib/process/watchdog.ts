@@ -3,22 +3,22 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import { packageRoot } from '../base/package.js';
-import type { Remains } from './remains.js';
+import type { CleanupTargets } from './cleanup.js';
 
 const REAPER =
-  'const [, module, remains] = process.argv; import(module).then((m) => m.removeRemains(JSON.parse(remains)))';
+  'const [, module, targets] = process.argv; import(module).then((m) => m.cleanUp(JSON.parse(targets)))';
 
 /**
  * Starts a shell that waits on a pipe from us, and returns the function that dismisses it. If the pipe closes
  * without that word we are dead, and only then does the shell pay for starting Node.
  */
-export function startWatchdog(remains: Remains): () => Promise<void> {
-  const module = pathToFileURL(join(packageRoot, 'dist', 'process', 'remains.js')).href;
+export function startWatchdog(targets: CleanupTargets): () => Promise<void> {
+  const module = pathToFileURL(join(packageRoot, 'dist', 'process', 'cleanup.js')).href;
   // Schedulers signal every process of a job, and the watchdog has to outlast the runner.
   const script = 'trap "" INT TERM HUP; read -r word || exec "$@"';
   const shell = execa(
     '/bin/sh',
-    ['-c', script, 'rocm-ctest-watchdog', process.execPath, '-e', REAPER, module, JSON.stringify(remains)],
+    ['-c', script, 'rocm-ctest-watchdog', process.execPath, '-e', REAPER, module, JSON.stringify(targets)],
     { cwd: '/', detached: true, stdio: ['pipe', 'ignore', 'ignore'], reject: false },
   );
   return async () => {

@@ -2,13 +2,13 @@
 import { rmSync } from 'node:fs';
 import { type Marks, endProcesses } from '../linux/processes.js';
 
-/** What a supervisor leaves behind. */
-export interface Remains {
+/** The processes and the folder that must not outlive a supervisor. */
+export interface CleanupTargets {
   marks: Marks;
   scratch: string;
 }
 
-export async function removeRemains({ marks, scratch }: Remains): Promise<void> {
+export async function cleanUp({ marks, scratch }: CleanupTargets): Promise<void> {
   await endProcesses(marks);
   rmSync(scratch, { recursive: true, force: true, maxRetries: 2 });
 }
