@@ -48,6 +48,17 @@ export function noticesOf(
   return notices;
 }
 
+/** A slice with no case is normal, so a sliced test is named only if `seesAllSlices`. */
+export function emptyTestNotices(tests: readonly TestResult[], seesAllSlices: boolean): string[] {
+  const names = tests
+    .filter(({ outcome, fixture, cases }) => outcome === 'passed' && !fixture && cases?.ran === 0)
+    .filter(({ parts }) => seesAllSlices || parts.every(({ slice }) => !slice))
+    .map((test) => displayName(test));
+  return names.length > 0
+    ? [`${count(names.length, 'test')} passed without running any case: ${listSome(names)}`]
+    : [];
+}
+
 /** Says why the results of a rerun do not count. */
 export function rerunNotices({ reruns, unlikeReruns }: PlanGroup, plan: RunRecord | undefined): string[] {
   const notices = unlikeReruns.map(

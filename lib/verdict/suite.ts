@@ -8,7 +8,7 @@ import { gapsIn, uncheckedPasses, unequalFilters } from './gaps.js';
 import { describeRetired, retiredGpusOf, suspectsAmong } from './gpus.js';
 import { type PlanGroup, planOf, titleOf } from './grouping.js';
 import { type ShardResult, type SuiteResult, countOutcomes, isDoubtful } from './model.js';
-import { idleShardNotices, noticesOf, rerunNotices } from './notices.js';
+import { emptyTestNotices, idleShardNotices, noticesOf, rerunNotices } from './notices.js';
 import { reconcile } from './reconcile.js';
 import { unexpectedPasses } from './surprises.js';
 
@@ -25,6 +25,7 @@ export function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Poli
   const tests = plan ? reconcile(plan, shards, group.reruns) : [];
   const strict = policy.strict === true || latest.some((record) => record.header.strict);
   const isRerun = plan?.planned?.rerunOf !== undefined;
+  const seesAllShards = shards.length >= header.shard.total;
 
   const retired = [...latest, ...group.reruns].flatMap(retiredGpusOf);
   const alerts = retired.length > 0 ? retired.map(describeRetired) : suspectsAmong(tests);
@@ -34,6 +35,7 @@ export function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Poli
     ...noticesOf(plan, latest, tests),
     ...rerunNotices(group, plan),
     ...coverage.notices,
+    ...emptyTestNotices(tests, seesAllShards && !isRerun),
   ];
   const problems = [
     ...unique(latest.flatMap(({ planned }) => planned?.gaps ?? [])),
@@ -55,7 +57,7 @@ export function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Poli
     );
   if (plan && !failed && problems.length === 0) {
     const findings = weighEvidence(tests, {
-      shard: shards.length < header.shard.total ? header.shard : undefined,
+      shard: seesAllShards ? undefined : header.shard,
       isRerun,
       planHasTests: plan.planParts.some((part) => part.tests.some(({ fixture }) => fixture !== true)),
       allowSkipped: policy.allowSkipped === true || latest.every((record) => record.header.allowSkipped),

@@ -347,3 +347,10 @@ t.test('skips and empty runs are no evidence, in any framework', async (t) => {
     outcome: 'suspicious',
   });
 });
+
+t.test('a test that passed without a case is named', (t) => {
+  const { notices } = judge(record().run({ cases: {} }));
+  t.match(notices.join('\n'), /1 test passed without running any case: t$/m);
+  t.same(judge(record().run({ cases: { a: 'passed' } })).notices, []);
+  t.end();
+});
