@@ -78,6 +78,11 @@ export class Profiles {
           `no profile is named "${name}".${suggestNearest(name, this.sources.keys())}`,
         );
       }
+      if (!base && named === source)
+        throw content.errorAt(
+          ['extends'],
+          `"${name}" is this profile's own name, and there is no other profile of that name`,
+        );
       if (!base) throw content.errorAt(['extends'], `"${name}" leads back to this profile`);
       return this.resolve(base, [source, ...descendants]);
     });
