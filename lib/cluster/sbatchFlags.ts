@@ -36,13 +36,18 @@ const OUTPUT_LOG: Spelling = ['--output', '-o'];
 const HOLD: Spelling = ['--hold', '-H'];
 const START: readonly Spelling[] = [['--begin', '-b'], ['--dependency', '-d'], ['--deadline']];
 
+/** sbatch's short flags that take no value, and the flag that may follow them in the same word. */
+const BUNDLE = /^-([hHOQsvVW]+)(.*)$/s;
+/** A short flag whose value is the next word. */
+const AWAITS_VALUE = /^-[hHOQsvVW]*[^-hHkOQsvVW]$/;
+
 export function checkSbatchFlags(words: readonly string[]): void {
   const [first] = words;
   // sbatch would take it for the script.
   if (first !== undefined && !first.startsWith('-'))
     throw new UsageError(`"${first}" after -- is not a flag for sbatch. Name components before the --.`);
   for (const [spelling, remedy] of RESERVED) {
-    const word = words.find((candidate) => spells(candidate, spelling));
+    const word = unbundle(words).find((candidate) => spells(candidate, spelling));
     if (word !== undefined) throw new UsageError(`${word} cannot be passed to sbatch. ${remedy}`);
   }
 }
@@ -59,7 +64,7 @@ export function checkExports(words: readonly string[], pinned: Variables): void 
 }
 
 export function placementFlags(words: readonly string[]): string[] {
-  return words.filter((_, at) => belongsTo(PLACEMENT, words, at));
+  return unbundle(words).filter((_, at, all) => belongsTo(PLACEMENT, all, at));
 }
 
 /** Where the user sends a task's errors, if not to our log. Our own --output overrides SBATCH_OUTPUT. */
@@ -73,7 +78,18 @@ export function ownErrorLog(words: readonly string[], env: Environment): Sourced
 
 /** Without the flags that say when to start: by the time of a resubmission they have had their effect. */
 export function lastingFlags(words: readonly string[]): string[] {
-  return words.filter((word, at) => !spells(word, HOLD) && !belongsTo(START, words, at));
+  return unbundle(words).filter((word, at, all) => !spells(word, HOLD) && !belongsTo(START, all, at));
+}
+
+/** Gives each flag a word of its own: -HW is -H -W, and -Hpgpu is -H -pgpu. */
+function unbundle(words: readonly string[]): string[] {
+  return words.flatMap((word, at) => {
+    const before = words[at - 1] ?? '';
+    const isValue = AWAITS_VALUE.test(before) || PLACEMENT.some((flag) => isName(before, flag));
+    const [, letters, rest] = BUNDLE.exec(word) ?? [];
+    if (isValue || letters === undefined) return word;
+    return [...letters.split(''), ...(rest ? [rest] : [])].map((flag) => `-${flag}`);
+  });
 }
 
 /** Whether the word is one of these flags, which all take a value, or the value of one. */
@@ -83,8 +99,8 @@ function belongsTo(flags: readonly Spelling[], words: readonly string[], at: num
 }
 
 function valuesOf(flag: Spelling, words: readonly string[]): string[] {
-  return words.flatMap((word, at) => {
-    if (isName(word, flag)) return words[at + 1] ?? [];
+  return unbundle(words).flatMap((word, at, all) => {
+    if (isName(word, flag)) return all[at + 1] ?? [];
     return spells(word, flag) ? word.replace(/^(--[^=]+=|-.)/, '') : [];
   });
 }

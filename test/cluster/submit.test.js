@@ -96,6 +96,8 @@ t.test('bad input is refused before anything is queued', async (t) => {
     [[...two, '--', 'suite'], 2, /Name components before the --/],
     [[...two, '--', '--array=0-1'], 2, /--array=0-1 cannot be passed/],
     [[...two, '--', '-W'], 2, /Put --wait before the --/],
+    [[...two, '--', '-HW'], 2, /Put --wait before the --/],
+    [[...two, '--', '-JWide', '-sa0-1'], 2, /-a0-1 cannot be passed/],
     [['--shard', '1/2'], 2, /there is no submission in/],
   ]) {
     t.match(await box.submit(args), { exitCode, stderr }, args.join(' '));
