@@ -173,8 +173,8 @@ export class Diagnoser {
 
 function canExplain(rule: Rule, { cause, endedByUs }: Failure): boolean {
   if (cause.kind === 'timeout') return rule.explainsTimeout === true;
-  // A framework's assertion kills no process, although Catch2 reports a signal as one.
-  if (cause.kind === 'signal' && rule.kind === 'assertion') return rule.conclusive === true;
+  // A framework's assertion kills no process, and its report of the signal adds nothing to ctest's.
+  if (cause.kind === 'signal' && ['assertion', 'signal'].includes(rule.kind)) return rule.conclusive === true;
   return !(endedByUs && rule === KILLED);
 }
 

@@ -179,6 +179,8 @@ export const RULES: readonly Rule[] = [
     pattern: /C\+\+ exception (?:with description|thrown in)|due to unexpected exception/,
     summary: 'a case threw a C++ exception',
   },
+  // Catch2 reports a signal as a failed assertion, and behind a script nothing else shows the signal.
+  { kind: 'signal', pattern: /due to a fatal error condition:\s{1,20}(SIG[A-Z]{2,6})/, summary: 'killed by $1' },
   { ...ASSERTION, pattern: /: (?:Failure$|FAILED:|AssertionError$)(?<=([\w.+-]{1,100}):(\d{1,9}): \w+:?)/m },
   {
     ...ASSERTION,

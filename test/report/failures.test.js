@@ -296,6 +296,12 @@ t.test('junit-cases.xml drops passes first, says so, and is never greener than t
   t.ok(Buffer.byteLength(within({ bytes: 3000 })) < 4000);
   rmSync(box.path('shards/1/cases-0.jsonl'));
   t.match(within({}), 'leaves out 52 cases because case files beside the record are missing');
+  const cases = { ran: 6, passed: 5, skipped: 0, failed: 1 };
+  const crashed = { name: 'catch', everyCase: casesOf('Bad', 1, 'crashed'), status: 'crashed', cases };
+  t.match(
+    reportsOf(t, [crashed]).box.read('junit-cases.xml'),
+    'leaves out 5 cases because their program crashed without naming them',
+  );
 
   const passing = { name: 'blas', everyCase: casesOf('Ok', 1) };
   const casesFor = (...tests) => testcasesIn(reportsOf(t, tests).box.read('junit-cases.xml'));

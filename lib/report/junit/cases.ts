@@ -1,5 +1,6 @@
 // junit-cases.xml: one testcase for each case. Case files are read a line at a time, and only until the file is full.
 import { sum } from '../../base/collections.js';
+import { isFile } from '../../base/files.js';
 import { displayName } from '../../model/tests.js';
 import { readCaseFile } from '../../record/caseFiles.js';
 import { count } from '../../text/phrases.js';
@@ -58,7 +59,7 @@ export function renderJunitCases(report: Report, limits = GITLAB_LIMITS): (Buffe
     for (const owner of observed) addFromCaseFiles(file, owner, status);
 
   const absent = sum(observed, ({ test, written }) => Math.max(0, (test.cases?.ran ?? 0) - written.size));
-  const remarks = file.isFull || (absent > 0 && file.lacksLines) ? [renderRemark(file, absent)] : [];
+  const remarks = file.isFull || (absent > 0 && file.shortfalls.size > 0) ? [renderRemark(file, absent)] : [];
   const filled = testsuites.filter(({ testcases }) => testcases.totals.tests > 0);
   return renderDocument('rocm-ctest-cases', report, filled, remarks);
 }
@@ -67,8 +68,8 @@ class BoundedFile {
   isFull = false;
   /** How many failures found no room. */
   droppedFailures = 0;
-  /** A case file holds less than its record says. */
-  lacksLines = false;
+  /** Why case files hold less than their records say. */
+  readonly shortfalls = new Set<string>();
   private bytes = 0;
   private testcases = 0;
 
@@ -156,7 +157,7 @@ function addFromCaseFiles(file: BoundedFile, owner: Owner, wanted: 'passed' | 's
     .filter(({ record }) => !superseded.has(record));
   const kind = wanted === 'skipped' ? wanted : undefined;
   const child = kind ? element(kind, {}) : '';
-  for (const { caseFile, cases, voided } of executions.reverse()) {
+  for (const { caseFile, cases, voided, status: ending } of executions.reverse()) {
     if (caseFile === undefined || (voided && wanted === 'skipped')) continue;
     let lines = 0;
     for (const { name, status, seconds } of readCaseFile(caseFile)) {
@@ -165,15 +166,21 @@ function addFromCaseFiles(file: BoundedFile, owner: Owner, wanted: 'passed' | 's
       if (!file.add(owner, () => testcase(name, classname, kind, seconds, child))) return;
       written.add(name);
     }
-    if (lines < (cases?.ran ?? 0)) file.lacksLines = true;
+    if (lines >= (cases?.ran ?? 0)) continue;
+    // A framework may count its passes without naming them, and then only a whole run shows which they were.
+    file.shortfalls.add(
+      ending === 'crashed' && isFile(caseFile)
+        ? 'their program crashed without naming them'
+        : 'case files beside the record are missing or cut short',
+    );
   }
 }
 
 /** A testcase, because GitLab shows nothing else. */
-function renderRemark({ isFull, droppedFailures }: BoundedFile, absent: number): Testcase {
+function renderRemark({ isFull, droppedFailures, shortfalls }: BoundedFile, absent: number): Testcase {
   const why = isFull
     ? "to stay within GitLab's limits; passes are dropped first, then skips"
-    : 'because case files beside the record are missing or cut short';
+    : `because ${[...shortfalls].join(', or ')}`;
   const failures = droppedFailures > 0 ? `. ${count(droppedFailures, 'failure')} did not fit either` : '';
   const message = `this file leaves out ${count(absent, 'case')} ${why}${failures}`;
   const kind = droppedFailures > 0 ? 'failure' : 'skipped';
