@@ -180,7 +180,11 @@ export const RULES: readonly Rule[] = [
     summary: 'a case threw a C++ exception',
   },
   // Catch2 reports a signal as a failed assertion, and behind a script nothing else shows the signal.
-  { kind: 'signal', pattern: /due to a fatal error condition:\s{1,20}(SIG[A-Z]{2,6})/, summary: 'killed by $1' },
+  {
+    kind: 'signal',
+    pattern: /due to a fatal error condition:\s{1,20}(SIG[A-Z]{2,6})/,
+    summary: 'killed by $1',
+  },
   { ...ASSERTION, pattern: /: (?:Failure$|FAILED:|AssertionError$)(?<=([\w.+-]{1,100}):(\d{1,9}): \w+:?)/m },
   {
     ...ASSERTION,

@@ -1,4 +1,4 @@
-// Why a test is left out of a run.
+// Why a test or a case is left out of a run.
 
 export type Exclusion =
   | { kind: 'profile'; reason: string }
@@ -14,6 +14,8 @@ export type Exclusion =
   | { kind: 'no-case-left'; first: Exclusion }
   /** `--case` was given, and the test has no known framework. */
   | { kind: 'cases-unknown' }
+  /** `--case` was given, and names other cases of the test. */
+  | { kind: 'unnamed-case' }
   /** Another component lists the same test, and runs it. */
   | { kind: 'owned-elsewhere'; component: string }
   | { kind: 'other-shard'; index: number; total: number }
@@ -50,6 +52,8 @@ export function describeExclusion(exclusion: Exclusion): string {
       return `has no case left, such as one that is ${describeExclusion(exclusion.first)}`;
     case 'cases-unknown':
       return 'has no known framework, so --case cannot look into it';
+    case 'unnamed-case':
+      return 'not named by --case';
     case 'owned-elsewhere':
       return `belongs to ${exclusion.component}`;
     case 'other-shard':

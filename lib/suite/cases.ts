@@ -15,6 +15,7 @@ import { listSome } from '../text/phrases.js';
 import type { LoadedComponent } from './suite.js';
 
 const NOT_ASKED_FOR: Exclusion = { kind: 'filter', flag: '--case' };
+const UNNAMED_CASE: Exclusion = { kind: 'unnamed-case' };
 
 /**
  * Fills the components' `narrowed` and `matchedCases`, and leaves out the tests that have no case left. `lines` are
@@ -137,7 +138,17 @@ class Narrower {
     });
     if (names.length === 0)
       return exclusion ? { kind: 'no-case-left', first: exclusion } : this.wanted && NOT_ASKED_FOR;
-    if (names.length < all.length) component.narrowed.set(test, { kind: 'names', names });
+    if (names.length === all.length) return undefined;
+    component.narrowed.set(test, { kind: 'names', names });
+    component.leftOutCases.set(test, () => {
+      const kept = new Set(names);
+      return all
+        .filter((name) => !kept.has(name))
+        .map((name) => ({
+          name,
+          exclusion: this.reasonAgainst(name, rules, places.get(name)) ?? UNNAMED_CASE,
+        }));
+    });
     return undefined;
   }
 

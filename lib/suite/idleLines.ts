@@ -1,4 +1,4 @@
-// What to say of the lines of an ignore list that name no test and no case.
+// What to say of the lines of an ignore list that leave out no test and no case.
 import type { Log } from '../base/inputs.js';
 import { type IgnoreLine, textOf } from '../discover/ignoreList.js';
 import { isNamedAfterItsCase, looksLikeCase } from '../frameworks/caseNames.js';
@@ -48,6 +48,15 @@ export function refuseUnappliedLines(
         );
     }
   }
+}
+
+/** For a run whose architecture is unknown. */
+export function warnAboutArchSections(lines: readonly IgnoreLine[], log: Log): void {
+  const places = lines.filter(({ archs }) => archs).map(({ place }) => place);
+  if (places.length > 0)
+    log.warn(
+      `no GPU architecture is known, so lines under a [gfx…] heading leave nothing out: ${listSome(places, 3)}; --gpu-arch names one`,
+    );
 }
 
 export function warnAboutIdleLines(

@@ -10,7 +10,7 @@ import type { Test } from '../model/tests.js';
 import { Relations } from '../plan/relations.js';
 import { linesFor, select } from '../plan/select.js';
 import { narrowToCases } from './cases.js';
-import { refuseUnappliedLines, warnAboutIdleLines } from './idleLines.js';
+import { refuseUnappliedLines, warnAboutArchSections, warnAboutIdleLines } from './idleLines.js';
 import { leaveOutSharedTests, settleOwnership } from './ownership/ownership.js';
 import { type LoadContext, preparePayload } from './prepare.js';
 import type { Setup } from './setup.js';
@@ -67,6 +67,7 @@ export async function loadSuite(
       matchedCases: new Map(),
       keptCases: new Set(),
       narrowed: new Map(),
+      leftOutCases: new Map(),
     });
   }
   if (components.length > 1) settleOwnership(components, criteria, log);
@@ -83,6 +84,7 @@ export async function loadSuite(
   if (!isPart) {
     refuseUnappliedLines(idleLines, components);
     warnAboutIdleLines(idleLines, components, log);
+    if (arch === undefined) warnAboutArchSections(request.filters.ignored, log);
   }
   warnAboutNamedCases(components, log);
   warnAboutNamedTests(components, request.filters.names, log);

@@ -4,6 +4,7 @@ import type { Target } from '../ctest/scratch.js';
 import type { LinkedPayloads } from '../discover/payloads.js';
 import type { Program } from '../frameworks/program.js';
 import type { CaseSelection } from '../model/cases.js';
+import type { Exclusion } from '../model/exclusion.js';
 import type { Test } from '../model/tests.js';
 import type { Selection } from '../plan/select.js';
 import type { Relations } from '../plan/relations.js';
@@ -24,6 +25,8 @@ export interface LoadedComponent extends Component, Selection, Omit<Listing, 'te
   keptCases: Set<string>;
   /** For the selected tests that are to run only some of their cases. Shards and lanes divide what is left. */
   narrowed: Map<Test, CaseSelection>;
+  /** For the tests that are narrowed by name, the other cases. Worked out on demand, as there can be a million. */
+  leftOutCases: Map<Test, () => { name: string; exclusion: Exclusion }[]>;
 }
 
 export interface Suite extends Setup {

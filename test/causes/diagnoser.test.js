@@ -85,7 +85,11 @@ t.test('each message has its kind, and a summary without what varies', async (t)
     ],
     ['/src/gemm.cpp:43: Failure', 'assertion', 'an assertion failed at gemm.cpp:43'],
     ['/src/gemm.cpp:44: FAILED:', 'assertion', 'an assertion failed at gemm.cpp:44'],
-    ['c.cpp:6: FAILED:\ndue to a fatal error condition:\nSIGSEGV - Segmentation violation signal', 'signal', 'killed by SIGSEGV'],
+    [
+      'c.cpp:6: FAILED:\ndue to a fatal error condition:\nSIGSEGV - Segmentation violation signal',
+      'signal',
+      'killed by SIGSEGV',
+    ],
     [
       '  File "/t/a.py", line 3, in <module>\n    assert 0\nAssertionError',
       'assertion',

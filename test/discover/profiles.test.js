@@ -27,7 +27,10 @@ t.test('a bad profile names its file, line and key', async (t) => {
     ],
     ['serial: true\nserial: false', /p.yaml:2: Map keys must be unique, at "serial: false"/],
     ['\nextends: rocblass', /p.yaml:2: extends: no profile is named "rocblass". Did you mean "rocblas"/],
-    ['extends: p', /p.yaml:1: extends: "p" is this profile's own name, and there is no other profile of that name/],
+    [
+      'extends: p',
+      /p.yaml:1: extends: "p" is this profile's own name, and there is no other profile of that name/,
+    ],
     ['version: 2', /p.yaml:1: version: version 2 is newer/],
     ['- a list', /p.yaml:1: top level/],
     ['timeout: 5\n---\nserial: true', /p.yaml:2: a profile is one YAML document/],

@@ -72,6 +72,15 @@ exclude:
     (await box.cli(['list', '--why', ...args, '--gpu-arch', 'gfx942'])).stdout,
     /first {2}\(only 4 cases\)[^]*second: has no case left, such as one that is excluded by the profile: hangs/,
   );
+  const why = ['list', '--why', ...args, '--gpu-arch', 'gfx950'];
+  t.match(
+    (await box.cli(why)).stdout,
+    /2 cases of first: listed in \S*regexes:1\n +1 case of first: excluded by the profile: slow/,
+  );
+  t.match(
+    (await box.cli([...why, '--cases', '--case', 'S0.c0'])).stdout,
+    /case S0.c1 of first: listed in \S*exact:1\n +case S0.c2 of first: not named by --case[^]*case S0.c6 of first: excluded by the profile: slow/,
+  );
   t.same(await casesListed(box, [...args, '--gpu-arch', 'gfx950']), {
     first: ['S0.c0', 'S0.c2', 'S0.c7', 'S0.c8'],
     second: caseNames(10, 20),

@@ -110,6 +110,9 @@ t.test(
     const regexes = await box.cli(['list', '--why', '--exclude-regex-from', 'list']);
     t.match(regexes.stdout, /1 of 4 tests[^]*float: listed in \S*list:2[^]*Host>: listed in \S*list:3/);
     t.same(regexes.stderr.match(/list:\d+.*matches no test/g), ['list:4: "Unit_gone" matches no test']);
+    t.equal(regexes.stderr.match(/no GPU architecture is known.*list:6; --gpu-arch/g).length, 1);
+    const known = await box.cli(['list', '--exclude-regex-from', 'list', '--gpu-arch', 'gfx942']);
+    t.notMatch(known.stderr, /no GPU architecture/);
     t.same(await box.selected(['--exclude-regex-from', 'list', '--gpu-arch', 'gfx950']), []);
     t.match(await box.cli(['list', '--exclude-from', box.write('exact', '\nUnit_copy\n')]), {
       stdout: /4 of 4 tests/,

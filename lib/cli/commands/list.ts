@@ -1,3 +1,4 @@
+import { groupBy } from '../../base/collections.js';
 import { ExitCode } from '../../base/errors.js';
 import { type Exclusion, describeExclusion } from '../../model/exclusion.js';
 import { type Test, compareTests, isFixture, displayName } from '../../model/tests.js';
@@ -15,7 +16,7 @@ import { loadRequested, readTimings } from '../request.js';
 import { readShard } from '../shard.js';
 
 interface Details {
-  /** Also the tests that are left out. */
+  /** Also the tests and cases that are left out. */
   why: boolean;
   cases: ReadonlyMap<Test, readonly string[]>;
   commandOf: (test: Test, component: LoadedComponent) => readonly string[] | undefined;
@@ -69,6 +70,25 @@ function leftOutOf({
   ];
 }
 
+function leftOutCasesOf(
+  test: Test,
+  { leftOutCases }: LoadedComponent,
+): { name: string; reason: string }[] | undefined {
+  return leftOutCases
+    .get(test)?.()
+    .map(({ name, exclusion }) => ({ name, reason: describeExclusion(exclusion) }));
+}
+
+/** A line for each case if `byName`, and otherwise one for each reason. */
+function describeLeftOutCases(test: Test, component: LoadedComponent, byName: boolean): string[] {
+  const cases = leftOutCasesOf(test, component) ?? [];
+  return byName
+    ? cases.map(({ name, reason }) => `case ${name} of ${displayName(test)}: ${reason}`)
+    : [...groupBy(cases, ({ reason }) => reason)].map(
+        ([reason, same]) => `${count(same.length, 'case')} of ${displayName(test)}: ${reason}`,
+      );
+}
+
 function toJson({ prefix, tier, arch, components }: Suite, { cases, commandOf, others }: Details): object {
   return {
     version: 1,
@@ -91,6 +111,7 @@ function toJson({ prefix, tier, arch, components }: Suite, { cases, commandOf, o
         command: commandOf(test, component),
         workingDirectory: test.workingDirectory,
         cases: cases.get(test),
+        leftOutCases: cases.has(test) ? leftOutCasesOf(test, component) : undefined,
       })),
       leftOut: leftOutOf(component),
     })),
@@ -118,7 +139,14 @@ function describeComponent(
     const names = cases.get(test) ?? (selection?.kind === 'names' ? selection.names : undefined);
     return names ? `  (${selection ? 'only ' : ''}${count(names.length, 'case')})` : '';
   };
-  const leftOut = why ? leftOutOf(component) : [];
+  const leftOut = why
+    ? [
+        ...leftOutOf(component).map((test) => `${displayName({ component: name, ...test })}: ${test.reason}`),
+        ...selected
+          .toSorted(compareTests)
+          .flatMap((test) => describeLeftOutCases(test, component, cases.has(test))),
+      ]
+    : [];
   return [
     `${name}: ${selected.length} of ${count(tests.length, 'test')} selected (${tier}${arch === undefined ? '' : `, ${arch}`})`,
     `  payload: ${payload}`,
@@ -130,6 +158,6 @@ function describeComponent(
         ...(cases.get(test) ?? []).map((one) => `      ${one}`),
       ]),
     ...(leftOut.length > 0 ? ['  left out:'] : []),
-    ...leftOut.map((test) => `    ${displayName({ component: name, ...test })}: ${test.reason}`),
+    ...leftOut.map((line) => `    ${line}`),
   ];
 }
