@@ -77,14 +77,15 @@ function combine(suites: SuiteResult[], rejected: readonly ExpectedError[]): Rep
     suites.flatMap((suite) =>
       suite[kind].map((text) => (suites.length > 1 ? `${suite.title}: ${text}` : text)),
     );
+  const idleEntries = idleEntryNotices(suites);
   return {
     verdict: exitCode === ExitCode.passed ? 'passed' : exitCode === ExitCode.failed ? 'failed' : 'unproven',
     exitCode,
     suites,
     counts: countOutcomes(suites.flatMap(({ tests }) => tests)),
     problems: [...rejected.map(({ message }) => message), ...titled('problems')],
-    notices: [...titled('notices'), ...idleEntryNotices(suites)],
-    alerts: titled('alerts'),
+    notices: [...titled('notices'), ...idleEntries],
+    alerts: [...titled('alerts'), ...idleEntries],
   };
 }
 
