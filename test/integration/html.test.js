@@ -22,7 +22,10 @@ const box = new Sandbox(t);
 box.gpus([90402, 90402]);
 box.payload('bin/blas', [
   { name: 'broken', sh: 'echo >> $BOX/tries; echo "error on try $(wc -l < $BOX/tries)"; exit 1' },
-  { name: 'flaky', sh: 'test -e $BOX/once || { touch $BOX/once; echo out of memory; exit 1; }' },
+  {
+    name: 'flaky',
+    sh: 'test -e $BOX/once || { touch $BOX/once; echo cold start; echo out of memory; exit 1; }',
+  },
   { name: 'dubious', sh: 'echo PASSED; exit 3', PASS_REGULAR_EXPRESSION: 'PASSED' },
   { name: 'gemm_slow', sh: 'sleep 1.5' },
   { name: 'gemm_quick' },
@@ -70,7 +73,7 @@ t.test('search, filters and order, which the address keeps', async (t) => {
   t.same(await listed(), ['gemm_slow']);
   await search.fill('.*');
   t.equal(await text('.found'), 'No test matches.');
-  await search.fill('memory');
+  await search.fill('cold');
   t.same(await listed(), []);
   await page.getByLabel('Also in output').check();
   t.same(await listed(), ['flaky']);
