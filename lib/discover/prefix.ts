@@ -7,8 +7,6 @@ import { packageRoot } from '../base/package.js';
 import { VERSION_FILE, hasLibraries, installsInside, linkedInstalls } from './layout.js';
 import { SEARCH_FOLDERS, findTestFolders, isPayload } from './payloads.js';
 
-export { readBuildId, readRocmVersion } from './layout.js';
-
 const DEFAULT_PREFIX = '/opt/rocm';
 /** Node's global packages live in these, and that does not make them a ROCm install. */
 const SYSTEM_PREFIXES = ['/usr', '/usr/local'];

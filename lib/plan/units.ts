@@ -3,8 +3,6 @@ import { addToGroup, groupBy, memoize, reachable, unique } from '../base/collect
 import { type Test, compareTests, isFixture } from '../model/tests.js';
 import type { Relations } from './relations.js';
 
-export { Relations } from './relations.js';
-
 /** Tests that must run in one batch. */
 export interface Unit {
   tests: [Test, ...Test[]];

@@ -6,7 +6,8 @@ import { type FileContent, isFile, readChunks, readUserFile, replaceFile } from 
 import { type Environment, type Log, readVariable } from '../base/inputs.js';
 import { limits } from '../base/limits.js';
 import { type Timings, formatTimings, parseTimings } from '../plan/timings.js';
-import { combineTimings, measurementsOf, updateTimings } from '../timings/update.js';
+import { measurementsOf } from '../timings/measure.js';
+import { combineTimings, updateTimings } from '../timings/update.js';
 import type { Report } from '../verdict/model.js';
 import { annotate, appendStepSummary } from './github.js';
 import { HTML_MARK, renderHtml } from './html/render.js';

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import { packageVersion } from '../base/package.js';
-import { readBuildId, readRocmVersion } from '../discover/prefix.js';
+import { readBuildId, readRocmVersion } from '../discover/layout.js';
 import { archMatches } from '../environment/gpu/architecture.js';
 import { caseFilterOf, usesSeed } from '../frameworks/variables.js';
 import { settingsToRepeat, settingsToWords } from '../model/settings.js';
@@ -13,8 +13,8 @@ import { digestTimings } from '../plan/timings.js';
 import { type EventOf, type KnownFailure, RECORD_VERSION } from '../record/events.js';
 import type { Suite } from '../suite/suite.js';
 import { unlikeRerun } from '../verdict/conditions.js';
-import type { Leftovers } from '../verdict/leftovers.js';
 import { knownFailuresFor } from '../verdict/knownFailureFile.js';
+import type { Leftovers } from '../verdict/leftovers.js';
 import { inheritedVariables } from './conditions.js';
 import type { Stage } from './stage.js';
 

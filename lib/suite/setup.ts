@@ -5,8 +5,8 @@ import { SetupError, UsageError } from '../base/errors.js';
 import { realPathIfAny } from '../base/files.js';
 import type { Environment, Sourced } from '../base/inputs.js';
 import { locateComponents, sourceFolder } from '../discover/components.js';
+import { readRocmVersion } from '../discover/layout.js';
 import type { Located } from '../discover/pool.js';
-import { readRocmVersion } from '../discover/prefix.js';
 import { Profiles, normalizeName } from '../discover/profile/profiles.js';
 import { hasSource, withoutSources } from '../discover/profile/sourceKeys.js';
 import { type Change, applyChanges } from '../environment/changes.js';
@@ -209,8 +209,6 @@ export function logEnvironment(setup: Setup, { env, log }: Context): void {
   for (const sentence of describeInherited(setup.env)) log.warn(sentence);
   warnAboutArchitecture(setup, { log });
 }
-
-export { warnAboutArchitecture };
 
 function checkTier(
   { value, source }: Sourced<string>,

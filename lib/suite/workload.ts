@@ -44,8 +44,6 @@ function describeNarrowing(components: readonly LoadedComponent[]): string {
     .join();
 }
 
-export { requireSelection, selectionGaps } from './gaps.js';
-
 /** How the profile lets the shards share the unit's cases. Undefined if one shard has to run it all. */
 function divisionOf({ tests }: Unit, component: LoadedComponent): 'slices' | 'names' | undefined {
   const { rules, narrowed, programOf } = component;

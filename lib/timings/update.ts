@@ -5,8 +5,6 @@ import { type TestTimes, type Timings, timesOf } from '../plan/timings.js';
 import { learnCases, smooth } from './learnCases.js';
 import type { Measurement } from './measure.js';
 
-export { measurementsOf } from './measure.js';
-
 /** What the cases may add to the file. */
 const MOST_CASE_BYTES = 4_000_000;
 /** What the file spends on a test's cases and on one named case, beside the name. */

@@ -1,7 +1,8 @@
 // The planner alone, on generated durations.
 import { planShards, slowestSeconds } from '../../dist/plan/shards.js';
 import { identify } from '../../dist/model/tests.js';
-import { Relations, formUnits } from '../../dist/plan/units.js';
+import { Relations } from '../../dist/plan/relations.js';
+import { formUnits } from '../../dist/plan/units.js';
 import { listed } from '../support/model.js';
 import { heavyTailed, note, random, sum } from './measure.js';
 

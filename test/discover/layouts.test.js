@@ -3,7 +3,7 @@ import { chmodSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { machine } from 'node:os';
 import { dirname } from 'node:path';
 import t from 'tap';
-import { readBuildId, readRocmVersion } from '../../dist/discover/prefix.js';
+import { readBuildId, readRocmVersion } from '../../dist/discover/layout.js';
 import { libraryFolders } from '../../dist/environment/common.js';
 import { holds } from '../../dist/environment/conditions.js';
 import { asUser, readJson } from '../support/cli.js';

@@ -3,7 +3,8 @@ import t from 'tap';
 import { assignmentsOf, planShards, slowestSeconds, workOf } from '../../dist/plan/shards.js';
 import { planForDuration } from '../../dist/plan/sizing.js';
 import { identify, isFixture, keyOf, splitSlice } from '../../dist/model/tests.js';
-import { Relations, formUnits } from '../../dist/plan/units.js';
+import { Relations } from '../../dist/plan/relations.js';
+import { formUnits } from '../../dist/plan/units.js';
 import { anyName, listed, seeded } from '../support/model.js';
 
 function plan(entries, size, seconds = () => 1, planner = planShards) {

@@ -2,7 +2,8 @@
 import fc from 'fast-check';
 import t from 'tap';
 import { identify } from '../../dist/model/tests.js';
-import { Relations, formUnits, membersOf } from '../../dist/plan/units.js';
+import { Relations } from '../../dist/plan/relations.js';
+import { formUnits, membersOf } from '../../dist/plan/units.js';
 import { formJobs } from '../../dist/run/schedule/formJobs.js';
 import { Scheduler } from '../../dist/run/schedule/scheduler.js';
 import { listed, seeded } from '../support/model.js';

@@ -2,7 +2,7 @@ import { basename, join, resolve } from 'node:path';
 import { ExitCode, ExpectedError, UsageError } from '../../base/errors.js';
 import { Stop, stopOf } from '../../base/stop.js';
 import { findCtest } from '../../ctest/executable.js';
-import { readRocmVersion } from '../../discover/prefix.js';
+import { readRocmVersion } from '../../discover/layout.js';
 import { normalizeName } from '../../discover/profile/profiles.js';
 import { describeGpus } from '../../environment/gpu/gpus.js';
 import type { Shard } from '../../model/tests.js';

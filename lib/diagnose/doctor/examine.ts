@@ -2,7 +2,7 @@
 import { reachable } from '../../base/collections.js';
 import { SetupError } from '../../base/errors.js';
 import { type Ctest, findCtest } from '../../ctest/executable.js';
-import { readRocmVersion } from '../../discover/prefix.js';
+import { readRocmVersion } from '../../discover/layout.js';
 import { applyChanges } from '../../environment/changes.js';
 import { commonChanges } from '../../environment/common.js';
 import { detectGpus } from '../../environment/gpu/gpus.js';
@@ -11,11 +11,11 @@ import { type Check, type Finding, type Observation, errorFinding, fact } from '
 import type { Launch } from '../../preflight/launch.js';
 import { checkMpi } from '../../preflight/mpi.js';
 import type { Context } from '../../process/context.js';
+import { selectionGaps } from '../../suite/gaps.js';
 import { loadSuite } from '../../suite/load.js';
 import type { Request } from '../../suite/request.js';
 import { type Component, type Setup, setUp } from '../../suite/setup.js';
 import type { LoadedComponent } from '../../suite/suite.js';
-import { selectionGaps } from '../../suite/workload.js';
 import { count } from '../../text/phrases.js';
 import { checkBuildPaths } from './buildPaths.js';
 import { checkCommands } from './commands.js';

@@ -2,7 +2,7 @@
 import { relative } from 'node:path';
 import { ExitCode } from '../../base/errors.js';
 import { isInside } from '../../base/files.js';
-import { readRocmVersion } from '../../discover/prefix.js';
+import { readRocmVersion } from '../../discover/layout.js';
 import { idOf, displayName } from '../../model/tests.js';
 import type { Block } from '../../text/document.js';
 import { count, listSome } from '../../text/phrases.js';

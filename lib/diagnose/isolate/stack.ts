@@ -4,8 +4,8 @@ import { ExitCode, ExpectedError, UsageError } from '../../base/errors.js';
 import { generateResourceSpec } from '../../ctest/resourceSpec.js';
 import type { Test } from '../../model/tests.js';
 import type { Supervisor } from '../../process/supervisor.js';
+import { selectionGaps } from '../../suite/gaps.js';
 import type { LoadedComponent, Suite } from '../../suite/suite.js';
-import { selectionGaps } from '../../suite/workload.js';
 import { listSome } from '../../text/phrases.js';
 
 export const SIDES = ['good', 'bad'] as const;
