@@ -50,6 +50,7 @@ export class Executor {
       lanes: lanes.pinned.map(({ number }) => number),
       rounds: repeat ?? (untilFailure ? Infinity : undefined),
       untilFailure,
+      timed: estimate !== undefined,
       maxFailures,
       newFocus,
       parallelOf: ({ component }) => this.parallelOf(component),

@@ -13,8 +13,11 @@ export interface Appetite {
   mostUnitsOf: (job: Job) => number;
 }
 
-/** A batch takes this fraction of one lane's fair share of what is left, so batches shrink towards the end. */
-const SHARE_PER_BATCH = 1 / 3;
+/**
+ * A batch takes this fraction of one lane's fair share of what is left, so batches shrink towards the end. With timings
+ * it is less likely to take far longer than meant, and each batch saved is a start of ctest saved.
+ */
+const SHARE_PER_BATCH = { timed: 0.6, untimed: 1 / 3 };
 /** Every batch loads the payload again. Smaller than this many loads, it would spend too much of its time on that. */
 const LEAST_LOADS_PER_BATCH = 5;
 const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
@@ -22,6 +25,9 @@ const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 export class Queue {
   private waiting: Job[] = [];
   private readonly held = new Set<string>();
+
+  /** `timed` says that the jobs' seconds come from timings. */
+  constructor(private readonly timed: boolean) {}
 
   get jobs(): readonly Job[] {
     return this.waiting;
@@ -49,7 +55,8 @@ export class Queue {
     const rivals = this.waiting.filter((job) => job.exclusive === first.exclusive);
     const share = sum(rivals, ({ seconds }) => seconds) / lanes;
     const least = Math.min(share, LEAST_LOADS_PER_BATCH * first.component.loadSeconds);
-    const budget = lanes === 1 ? Infinity : Math.max(least, share * SHARE_PER_BATCH);
+    const budget =
+      lanes === 1 ? Infinity : Math.max(least, share * SHARE_PER_BATCH[this.timed ? 'timed' : 'untimed']);
     const batch: [Job, ...Job[]] = [first];
     let seconds = first.seconds;
     let units = first.units.length;

@@ -19,6 +19,8 @@ export interface SchedulerOptions {
   /** With `--repeat` or `--until-failure`. */
   rounds?: number;
   untilFailure?: boolean;
+  /** The jobs' seconds come from timings. */
+  timed?: boolean;
   maxFailures?: number;
   newFocus: NewFocus;
   parallelOf: (job: Job) => number;
@@ -28,7 +30,7 @@ export interface SchedulerOptions {
 }
 
 export class Scheduler {
-  private readonly queue = new Queue();
+  private readonly queue: Queue;
   private readonly watch: GpuWatch;
   private readonly settlement: Settlement;
   private readonly running = new Map<number, Task>();
@@ -44,6 +46,7 @@ export class Scheduler {
     jobs: readonly Job[],
     private readonly options: SchedulerOptions,
   ) {
+    this.queue = new Queue(options.timed ?? false);
     this.jobs = options.lanes.length > 1 ? mostUrgentFirst(jobs) : jobs;
     // Repeating is for finding out how often each GPU fails, so none is taken out.
     this.watch = new GpuWatch(options.rounds === undefined ? options.lanes : [], options.newFocus);
