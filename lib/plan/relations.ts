@@ -49,7 +49,13 @@ export class Relations {
 
   /** The tests, and the fixtures that ctest adds to them. */
   withFixtures(tests: Iterable<Test>): Set<Test> {
-    return reachable(tests, (test) => this.required(test));
+    // Thousands of tests may require the same fixture, and it is looked up for the first.
+    const seen = new Set<string>();
+    return reachable(tests, (test) => {
+      const fixtures = test.disabled ? [] : test.fixturesRequired.filter((fixture) => !seen.has(fixture));
+      for (const fixture of fixtures) seen.add(fixture);
+      return fixtures.length > 0 ? this.serving(fixtures) : [];
+    });
   }
 
   /** What the test DEPENDS on and the set-ups that it requires, less the edges that only put a clean-up last. */

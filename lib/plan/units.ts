@@ -28,14 +28,11 @@ export function formUnits(
   const running = relations.withFixtures(selected);
   const sharedNeeds = needsAmong(running, relations);
   // A fixture runs wherever an ordinary test needs it. One that no such test needs is a test in its own right.
-  const repeated = reachable(
-    selected.filter((test) => !isFixture(test)),
-    sharedNeeds,
-  );
+  const repeated = reachable(unique(selected.filter((test) => !isFixture(test)).map(sharedNeeds)).flat(), sharedNeeds);
   const own = selected.filter((test) => !isFixture(test) || !repeated.has(test)).sort(compareTests);
   const isOwn = new Set(own);
   const needsOf = (test: Test): readonly Test[] =>
-    isOwn.has(test) && test.fixturesCleanup.length > 0
+    test.fixturesCleanup.length > 0 && isOwn.has(test)
       ? [...sharedNeeds(test), ...relations.undoneBy(test).filter((setUp) => running.has(setUp))]
       : sharedNeeds(test);
 
@@ -65,7 +62,7 @@ function needsAmong(running: ReadonlySet<Test>, relations: Relations): (test: Te
   const known = new Map<string, readonly Test[]>();
   const needsOf = memoize((test: Test): readonly Test[] => {
     if (test.fixturesCleanup.length > 0) return relations.needs(test, running);
-    const key = JSON.stringify([test.depends, test.fixturesRequired, test.disabled]);
+    const key = `${test.depends.join('\0')}\0\0${test.fixturesRequired.join('\0')}\0\0${String(test.disabled)}`;
     const needs = known.get(key) ?? relations.needs(test, running);
     known.set(key, needs);
     return needs;
@@ -82,7 +79,7 @@ function joinAround(
   const neededBy = new Map<Test, Test[]>();
   for (const test of running) for (const need of needsOf(test)) addToGroup(neededBy, need, test);
   const groups = new DisjointSets<Test>();
-  for (const test of reachable(once, (need) => neededBy.get(need) ?? NONE))
+  for (const test of reachable(once.filter((test) => neededBy.has(test)), (need) => neededBy.get(need) ?? NONE))
     for (const other of neededBy.get(test) ?? NONE) groups.join(other, test);
   return groups;
 }
