@@ -28,7 +28,10 @@ export function formUnits(
   const running = relations.withFixtures(selected);
   const sharedNeeds = needsAmong(running, relations);
   // A fixture runs wherever an ordinary test needs it. One that no such test needs is a test in its own right.
-  const repeated = reachable(unique(selected.filter((test) => !isFixture(test)).map(sharedNeeds)).flat(), sharedNeeds);
+  const repeated = reachable(
+    unique(selected.filter((test) => !isFixture(test)).map(sharedNeeds)).flat(),
+    sharedNeeds,
+  );
   const own = selected.filter((test) => !isFixture(test) || !repeated.has(test)).sort(compareTests);
   const isOwn = new Set(own);
   const needsOf = (test: Test): readonly Test[] =>
@@ -79,7 +82,10 @@ function joinAround(
   const neededBy = new Map<Test, Test[]>();
   for (const test of running) for (const need of needsOf(test)) addToGroup(neededBy, need, test);
   const groups = new DisjointSets<Test>();
-  for (const test of reachable(once.filter((test) => neededBy.has(test)), (need) => neededBy.get(need) ?? NONE))
+  for (const test of reachable(
+    once.filter((test) => neededBy.has(test)),
+    (need) => neededBy.get(need) ?? NONE,
+  ))
     for (const other of neededBy.get(test) ?? NONE) groups.join(other, test);
   return groups;
 }
