@@ -64,3 +64,8 @@ export interface Portion {
   /** If it holds any case, there may be more in the slice that it was halved from. */
   openEnded?: boolean;
 }
+
+/** The slice that a selection is. Any other counts as the one slice that holds every case. */
+export function sliceIn(selection: CaseSelection | undefined): Slice {
+  return selection?.kind === 'slice' ? selection.slice : { index: 0, total: 1 };
+}

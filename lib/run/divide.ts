@@ -3,7 +3,8 @@ import { sum } from '../base/collections.js';
 import { SetupError } from '../base/errors.js';
 import type { Log } from '../base/inputs.js';
 import { limits } from '../base/limits.js';
-import type { CaseSelection } from '../model/cases.js';
+import { type CaseSelection, sliceIn } from '../model/cases.js';
+import { roundsOf } from '../model/settings.js';
 import { type Test, idOf, keyOf, splitSlice } from '../model/tests.js';
 import { divideCases } from '../plan/divideCases.js';
 import { chooseLaneDivision } from '../plan/laneDivision.js';
@@ -35,7 +36,7 @@ export async function divideJobs(
   const leftovers = new Map(options.leftovers.map((left) => [keyOf(left, left.slice), left]));
   for (const left of options.leftovers)
     for (const { name } of left.failedCases ?? []) caseLogs.noteFailure(left, name);
-  const rounds = settings.repeat ?? (settings.untilFailure ? Infinity : undefined);
+  const rounds = roundsOf(settings);
   // With enough rounds, every lane has one to itself.
   const lanes = (rounds ?? 0) >= options.lanes ? 1 : options.lanes;
   const totalSeconds = sum(jobs, ({ seconds }) => seconds);
@@ -125,7 +126,7 @@ async function partsOf(
     program,
     otherSeconds: totalSeconds - job.seconds,
   });
-  const slice = share?.kind === 'slice' ? share.slice : { index: 0, total: 1 };
+  const slice = sliceIn(share);
   const byPosition = (ways: number): CaseSelection[] =>
     // A slice's reproduction command names it as a shard.
     slice.total * ways <= limits.shards

@@ -3,6 +3,7 @@ import { unique } from '../base/collections.js';
 import { Stop } from '../base/stop.js';
 import { generateResourceSpec } from '../ctest/resourceSpec.js';
 import { applyChanges } from '../environment/changes.js';
+import { roundsOf } from '../model/settings.js';
 import { idOf } from '../model/tests.js';
 import type { Estimate } from '../plan/timings.js';
 import { membersOf } from '../plan/units.js';
@@ -42,13 +43,13 @@ export class Executor {
     private readonly services: Services,
   ) {
     const { lanes, newFocus, mostUnits, estimate } = options;
-    const { repeat, untilFailure, maxFailures } = services.settings;
+    const { untilFailure, maxFailures } = services.settings;
     const mostWatched = Math.ceil(WATCH_DESCRIPTORS / (lanes.pinned.length || 1));
     const isWatched = ({ component, units }: Job): boolean =>
       membersOf(units).some((test) => component.programOf(test).holdsDescriptor);
     this.scheduler = new Scheduler(jobs, {
       lanes: lanes.pinned.map(({ number }) => number),
-      rounds: repeat ?? (untilFailure ? Infinity : undefined),
+      rounds: roundsOf(services.settings),
       untilFailure,
       timed: estimate !== undefined,
       maxFailures,

@@ -2,9 +2,9 @@
 import { SetupError } from '../../base/errors.js';
 import type { Log } from '../../base/inputs.js';
 import type { Program, Sighting } from '../../frameworks/program.js';
-import type { CaseSelection } from '../../model/cases.js';
+import { type CaseSelection, sliceIn } from '../../model/cases.js';
 import { hasProperty } from '../../model/listedTest.js';
-import { type Slice, type Test, isJudgedByExitCode } from '../../model/tests.js';
+import { type Test, isJudgedByExitCode } from '../../model/tests.js';
 import { readCaseFile } from '../../record/caseFiles.js';
 import type { CaseLog } from '../output/caseLogs.js';
 import type { Focus, Job, Remainder } from '../schedule/job.js';
@@ -56,7 +56,7 @@ export async function findRemainders(ended: Ended, log: Log): Promise<Remainder[
   const { test, program, tracker, focus, sighting, judgement, overflow } = ended;
   if (!program.resumes || !isJudgedByExitCode(test) || sighting.severalRuns) return undefined;
   if (sighting.progress === 'complete') {
-    if (focus?.openEnded) return beyond(sliceRunBy(ended));
+    if (focus?.openEnded) return beyond(sliceIn(ended.selection));
     return unreachedBy(ended)?.count === overflow.length ? byName(overflow) : undefined;
   }
   const stoppedItself = judgement.cause?.kind === 'failed-cases' && !tracker.reachedGivenAway;
@@ -90,7 +90,7 @@ async function leftForRerun(ended: Ended, log: Log): Promise<Remainder[] | undef
   if (!program.takesNames && sighting.running?.position === undefined) return undefined;
   return [
     {
-      selection: { kind: 'slice', slice: sliceRunBy(ended) },
+      selection: { kind: 'slice', slice: sliceIn(ended.selection) },
       count: unreachedBy(ended)?.count,
       ...(program.takesNames ? { exceptFile: caseLog.relative } : { repeats: tracker.seen }),
     },
@@ -127,11 +127,7 @@ function byPosition(ended: Ended): Remainder[] | undefined {
     tracker.givenAway.size > 0
   )
     return undefined;
-  const slice = sliceRunBy(ended);
+  const slice = sliceIn(ended.selection);
   const halves = remaindersByPosition({ slice, size: sighting.announced, position, repeats: focus?.repeats });
   return focus?.openEnded ? [...halves, ...beyond(slice)] : halves;
-}
-
-function sliceRunBy({ selection }: Ended): Slice {
-  return selection?.kind === 'slice' ? selection.slice : { index: 0, total: 1 };
 }
