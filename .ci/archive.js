@@ -34,7 +34,7 @@ if (!nodeLicence) refuse(`no LICENSE file was installed with ${process.execPath}
 
 // What npm would publish, apart from the manual and tsc's output, which only other programs import.
 const packaged = glob.sync(
-  ['package.json', 'bin/*', 'dist/{bundle,page}/*', 'dist/*.json', 'shards/**', 'lib/**/*.py'],
+  ['package.json', 'bin/*', 'dist/{bundle,page}/*', 'dist/*.json', 'shards/**', 'lib/**/*.{py,cmake}'],
   { cwd: root },
 );
 // The modules that run outside the main thread, such as the watchdog's, which lib/ names by their path.

@@ -1,15 +1,19 @@
 # yaml-language-server: $schema=profile.schema.json
 payload: share/amd_smi/tests
+# Where it is installed, it takes the place of the commands.
+installedPayload: ctest
 split: slices
 # The filters hold each suite under its old name and its new one.
 commands:
   - name: amdsmitst-quick
+    when: &noPayload { missing: '{payload}/ctest/CTestTestfile.cmake' }
     tiers: [quick]
     program: ./amdsmitst
     arguments: ['--gtest_filter=AmdSmiDynamicMetricTest.*:*Unit*']
     workingDirectory: '{checkout}'
     framework: googletest
   - name: amdsmitst
+    when: *noPayload
     tiers: [standard, comprehensive, full]
     program: ./amdsmitst
     arguments:

@@ -1,6 +1,8 @@
 # yaml-language-server: $schema=profile.schema.json
 extends: _asan
 payload: share/hip/catch_tests
+# Every load lists the programs' cases into files of the payload.
+writesToPayload: true
 # The labels are Catch2 tags, so one that is spelt like a tier does not define it.
 tierLabels: ignored
 tiers:

@@ -1,12 +1,14 @@
 # yaml-language-server: $schema=profile.schema.json
 payload: bin
+# It holds only the unit tests, by tier.
+installedPayload: rccl
 commands:
   - name: rccl-UnitTests
+    when: { missing: '{payload}/rccl/CTestTestfile.cmake' }
     program: ./rccl-UnitTests
     workingDirectory: '{checkout}'
     framework: googletest
     gpus: 2
-    environment: { UT_MIN_GPUS: 2, UT_MAX_GPUS: 2, UT_POW2_GPUS: 1, UT_PROCESS_MASK: 1 }
   - { name: all_gather_perf, program: ./all_gather_perf, workingDirectory: '{checkout}' }
   - { name: all_reduce_perf, program: ./all_reduce_perf, workingDirectory: '{checkout}' }
   - { name: alltoall_perf, program: ./alltoall_perf, workingDirectory: '{checkout}' }
@@ -18,3 +20,9 @@ commands:
   - { name: reduce_scatter_perf, program: ./reduce_scatter_perf, workingDirectory: '{checkout}' }
   - { name: scatter_perf, program: ./scatter_perf, workingDirectory: '{checkout}' }
   - { name: sendrecv_perf, program: ./sendrecv_perf, workingDirectory: '{checkout}' }
+# The unit tests, whatever a payload calls them.
+multiGpu: { matches: ['(?<!_perf)$'] }
+environment:
+  # With one GPU these would keep the unit tests from skipping the cases that need two.
+  - when: { gpus: 2 }
+    set: { UT_MIN_GPUS: 2, UT_MAX_GPUS: 2, UT_POW2_GPUS: 1, UT_PROCESS_MASK: 1 }

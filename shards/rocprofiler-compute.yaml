@@ -16,6 +16,8 @@ framework:
 exclude:
   - contains: [test_profile_live_attach_detach]
     reason: live attach and detach is not run in CI
+# Its own script runs everything, and some tests lack the label.
+tierAliases: { full: all }
 # For older builds, which carry no tier labels.
 tiers:
   quick:

@@ -29,6 +29,10 @@ export function canAccess(path: string, mode: number): boolean {
   }
 }
 
+export function isReadOnly(folder: string): boolean {
+  return isDirectory(folder) && !canAccess(folder, fs.constants.W_OK);
+}
+
 export function isExecutable(path: string): boolean {
   return isFile(path) && canAccess(path, fs.constants.X_OK);
 }

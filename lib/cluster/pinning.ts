@@ -5,13 +5,13 @@ import { statIfAny } from '../base/files.js';
 import { type Environment, readVariable } from '../base/inputs.js';
 import { Profiles, normalizeName } from '../discover/profile/profiles.js';
 import { type RunSettings, onlyGiven } from '../model/settings.js';
-import { DEFAULT_TIER } from '../plan/tiers.js';
 import type { Request } from '../suite/request.js';
 import type { Variables } from './submission.js';
 
 /** The variables that choose when a setting is absent. */
 const FALLBACKS = {
   components: ['TEST_COMPONENT'],
+  tier: ['TEST_TYPE', 'TEST_CATEGORY'],
   arch: ['AMDGPU_FAMILIES'],
   prefix: ['THEROCK_BIN_DIR', 'ROCM_PATH'],
 } satisfies Partial<Record<keyof RunSettings, string[]>>;
@@ -22,11 +22,11 @@ export function pinBuild(env: Environment): Variables {
   return Object.fromEntries(names.map((name) => [name, readVariable(env, name)?.value ?? null]));
 }
 
-/** What variables and defaults chose, as settings. The prefix need not exist on this machine. */
+/** What variables chose, as settings. The prefix need not exist on this machine. */
 export function pinSettings(request: Request, env: Environment): RunSettings {
   return onlyGiven({
     components: request.components.map(({ value }) => value.trim()),
-    tier: normalizeName(request.tier?.value ?? DEFAULT_TIER),
+    tier: request.tier && normalizeName(request.tier.value),
     // An architecture that was detected is not pinned: the GPU of a login node says nothing about the others.
     arch: request.arch?.value,
     prefix: request.prefix?.value ?? prefixFromVariables(env),

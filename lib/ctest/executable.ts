@@ -18,10 +18,14 @@ export async function findCtest(env: Environment, supervisor: Supervisor): Promi
   if (file === undefined) throw new SetupError(`ctest is not on PATH. ${remedy}`);
   const result = await capture(supervisor, { file, args: ['--version'], env }, { seconds: 30 });
   if (result.failure !== undefined) throw new SetupError(`${file} --version ${result.complaint}`);
-  const [, version, major, minor] = /version ((\d+)\.(\d+)\S*)/.exec(result.stdout) ?? [];
+  const version = /version (\d+\.\d+\S*)/.exec(result.stdout)?.[1];
   if (version === undefined) throw new SetupError(`${file} --version printed no version. ${remedy}`);
-  if (Number(major) < OLDEST.major || (Number(major) === OLDEST.major && Number(minor) < OLDEST.minor)) {
+  if (!isAtLeast({ file, version }, OLDEST.major, OLDEST.minor))
     throw new SetupError(`${file} is version ${version}, which is too old. ${remedy}`);
-  }
   return { file, version };
+}
+
+export function isAtLeast({ version }: Ctest, major: number, minor: number): boolean {
+  const [ownMajor = 0, ownMinor = 0] = version.split('.').map((part) => parseInt(part));
+  return ownMajor > major || (ownMajor === major && ownMinor >= minor);
 }

@@ -11,7 +11,10 @@ const LONGEST_TOKEN = 500;
  * escaped and cannot imitate the markup. A test can add measurements, but they come after ctest's.
  * Undefined if the file is not whole: ctest says nothing when it cannot write it.
  */
-export function readExitValues<T>(folder: string, finished: readonly T[]): [T, number][] | undefined {
+export function readExitValues<T>(
+  folder: string,
+  finished: readonly (T | undefined)[],
+): [T, number][] | undefined {
   const tag = readIfAny(join(folder, 'Testing', 'TAG'))?.split('\n')[0] ?? '';
   const file = join(folder, 'Testing', tag, 'Test.xml');
   if (!isFile(file)) return undefined;

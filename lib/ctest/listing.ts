@@ -1,90 +1,62 @@
-// Asks ctest which tests a payload holds, and under which numbers.
-import { isAbsolute, join, resolve } from 'node:path';
+// Loads a payload. This is the only time that its code runs.
 import { SetupError } from '../base/errors.js';
-import { readIfAny } from '../base/files.js';
 import { limits } from '../base/limits.js';
-import { Stop } from '../base/stop.js';
-import type { ListedTest } from '../model/listedTest.js';
+import type { Definition, ListedTest } from '../model/listedTest.js';
 import { capture } from '../process/capture.js';
 import type { Supervisor } from '../process/supervisor.js';
 import { quoteWords } from '../text/printable.js';
-import { type Target, makeEntryFolder, targetArguments, writeEntryFile } from './scratch.js';
+import { type Bytes, fromBytes, isText } from './cmake.js';
+import { isAtLeast } from './executable.js';
+import { type JsonTest, definitionFrom, toListedTest } from './jsonTest.js';
+import { type LoadEffects, Recorder, type Recording } from './recording.js';
+import { type Target, targetArguments } from './target.js';
+
+export interface LoadedTarget extends Target {
+  effects: LoadEffects;
+}
 
 export interface Listing {
+  target: LoadedTarget;
   tests: ListedTest[];
   /** Names of the tests that exist only in another configuration of a multi-config build. */
   unavailable: string[];
-  /** How long ctest took to load the payload. Every batch pays this again. */
-  loadSeconds: number;
 }
 
-interface JsonTest {
-  name: string;
-  command?: string[];
-  properties?: { name: string; value: unknown }[];
-}
-
-const NONE: readonly string[] = [];
-const OTHER_RULES = [
-  'FAIL_REGULAR_EXPRESSION',
-  'SKIP_REGULAR_EXPRESSION',
-  'SKIP_RETURN_CODE',
-  'RESOURCE_GROUPS',
-  'PROCESSORS',
-];
-
-export async function listTests(target: Target, supervisor: Supervisor, seconds: number): Promise<Listing> {
-  const folder = makeEntryFolder(supervisor, target.payload);
-  writeEntryFile(folder, target.payload);
-  const ask = async (...args: string[]): Promise<string> => {
-    const command = {
-      file: target.ctest.file,
-      args: [...args, ...targetArguments(target)],
-      env: target.env,
-      cwd: folder,
-    };
-    const result = await capture(supervisor, command, { seconds, bytes: limits.listingBytes }).catch(
-      (error: unknown) => {
-        if (error instanceof Stop) error.interrupts(`loading the payload ${target.payload}`);
-        throw error;
-      },
-    );
-    if (result.failure === undefined) return result.stdout;
-    const remedy = result.failure.startsWith('did not finish')
-      ? '\nIf it needs longer, raise --list-timeout.'
-      : '';
-    throw new SetupError(`cannot load the payload ${target.payload}: ctest ${result.complaint}${remedy}`);
-  };
-
-  const started = performance.now();
-  const logFile = join(folder, 'listing.log');
-  const entries = parseJson(await ask('--show-only=json-v1', '-V', '--output-log', logFile), target.payload);
-  const loadSeconds = (performance.now() - started) / 1000;
-
-  // The JSON has no numbers, and omits tests that use one up. The log has a numbered line for each of both kinds, so
-  // a second load of the payload is needed only when those lines do not count from 1 to the number of entries.
-  const numbers =
-    readIfAny(logFile)
-      ?.match(/^\d+(?=: Test command: )/gm)
-      ?.map(Number) ?? [];
-  const { indices, unavailable } =
-    numbers.length === entries.length && numbers.every((number, position) => number === position + 1)
-      ? { indices: numbers, unavailable: [] }
-      : parseNumbers(await ask('-N', '-V'), entries);
-  if (indices.length !== entries.length) {
-    throw new SetupError(
-      `cannot load the payload ${target.payload}: ctest listed ${entries.length} tests and then ${indices.length}`,
-    );
+/** `added` is CMake code for tests that follow the payload's. */
+export async function listTests(
+  target: Target,
+  supervisor: Supervisor,
+  seconds: number,
+  added = '',
+): Promise<Listing> {
+  const { ctest, payload, env } = target;
+  const recorder = new Recorder(supervisor.makeScratch('load'), payload, added);
+  const args = ['--show-only=json-v1', ...targetArguments(target)];
+  const { stdout, failure, complaint } = await capture(
+    supervisor,
+    { file: ctest.file, args, env, cwd: recorder.folder },
+    { seconds, bytes: limits.listingBytes },
+  );
+  if (failure !== undefined) {
+    const remedy = failure.startsWith('did not finish') ? '\nIf it needs longer, raise --list-timeout.' : '';
+    throw cannotLoad(payload, `ctest ${complaint}${remedy}`);
   }
-  const tests = entries.map((entry, position) => toListedTest(entry, indices[position] ?? 0, target.payload));
-  return { tests, unavailable, loadSeconds };
+  const entries = parseJson(stdout, payload);
+  const { definitions, effects } = recorder.read();
+  const isAvailable = ({ words }: Definition): boolean => words[0] !== 'NOT_AVAILABLE';
+  const tests = pairUp(entries, definitions.filter(isAvailable), payload).map(([entry, definition], at) =>
+    withVariables(toListedTest(entry, at + 1, payload, definition), effects),
+  );
+  // Older versions ignore the property.
+  if (!isAtLeast(ctest, 3, 28)) for (const test of tests) test.generatesResourceSpec = false;
+  return {
+    target: { ...target, effects },
+    tests,
+    unavailable: definitions.filter((one) => !isAvailable(one)).map(({ name }) => fromBytes(name)),
+  };
 }
 
-export function countLineBreaks(text: string): number {
-  return text.includes('\n') ? text.split('\n').length - 1 : 0;
-}
-
-export function parseJson(stdout: string, payload: string): JsonTest[] {
+function parseJson(stdout: string, payload: string): JsonTest[] {
   // What the payload's own code prints comes before the document.
   const start = stdout.lastIndexOf('{\n  "backtraceGraph"');
   try {
@@ -92,70 +64,55 @@ export function parseJson(stdout: string, payload: string): JsonTest[] {
   } catch {
     // Reported below, with what was printed.
   }
-  throw new SetupError(
-    `cannot load the payload ${payload}: ctest printed no list of tests:\n${quoteWords(stdout)}`,
-  );
+  throw cannotLoad(payload, `ctest printed no list of tests:\n${quoteWords(stdout)}`);
 }
 
-function parseNumbers(
-  text: string,
+/** Both are in the same order. A test from `discover_tests()` is listed, but went through no `add_test`. */
+function pairUp(
   entries: readonly JsonTest[],
-): { indices: number[]; unavailable: string[] } {
-  const indices: number[] = [];
-  const unavailable: string[] = [];
-  const lines = text.split('\n');
-  let notAvailable: string | undefined;
-  for (let at = 0; at < lines.length; at++) {
-    const line = lines[at] ?? '';
-    notAvailable = /^(\d+): Test command: NOT_AVAILABLE$/.exec(line)?.[1] ?? notAvailable;
-    const [, index, name = ''] = /^ {2}Test +#(\d+): (.*)$/s.exec(line) ?? [];
-    if (index === undefined) continue;
-    if (index === notAvailable) unavailable.push(name);
-    else {
-      at += countLineBreaks(entries[indices.length]?.name ?? '');
-      indices.push(Number(index));
+  definitions: Recording['definitions'],
+  payload: string,
+): [JsonTest, Definition][] {
+  const agrees = (bytes: Bytes, text?: string): boolean => fromBytes(bytes) === text || !isText(bytes);
+  let next = 0;
+  const pairs = entries.map((entry): [JsonTest, Definition] => {
+    const { name, command } = entry;
+    const definition = definitions[next];
+    if (
+      definition &&
+      agrees(definition.name, name) &&
+      (!command || definition.words.every((word, at) => at === 0 || agrees(word, command[at])))
+    ) {
+      next++;
+      return [entry, definition];
     }
-  }
-  return { indices, unavailable };
+    if (command && !JSON.stringify(entry).includes('\ufffd')) return [entry, definitionFrom(entry)];
+    const lost = command ? 'its text that is not UTF-8' : 'the command of a program that it cannot find';
+    throw cannotLoad(payload, `the test "${name}" cannot be carried over: ctest does not list ${lost}`);
+  });
+  const unlisted = definitions[next];
+  if (unlisted) throw cannotLoad(payload, `ctest does not list its test "${fromBytes(unlisted.name)}"`);
+  return pairs;
 }
 
-export function toListedTest(entry: JsonTest, index: number, payload: string): ListedTest {
-  const properties = new Map(entry.properties?.map(({ name, value }) => [name, value]));
-  const list = (name: string): readonly string[] => (properties.get(name) as string[] | undefined) ?? NONE;
-  const directory = (properties.get('WORKING_DIRECTORY') as string | undefined) ?? payload;
-  const timeout = Number(properties.get('TIMEOUT'));
-  const after = properties.get('TIMEOUT_AFTER_MATCH') as { timeout: number; regex: string[] } | undefined;
-  const groups = (properties.get('RESOURCE_GROUPS') ?? []) as {
-    requirements: { '.type': string; slots: number }[];
-  }[];
+/** A test inherits what the load set, so all that asks for its variables has to see those too. */
+function withVariables(test: ListedTest, { variables }: LoadEffects): ListedTest {
+  if (variables.size === 0) return test;
+  const isOwn = (name: string): boolean => test.environment.some((own) => own.startsWith(`${name}=`));
+  const inherited = [...variables].filter(([name]) => !isOwn(fromBytes(name)));
+  const set = inherited.flatMap(([name, value]) =>
+    value === undefined ? [] : fromBytes(`${name}=${value}`),
+  );
+  const unset = inherited.flatMap(([name, value]) =>
+    value === undefined ? fromBytes(`${name}=unset:`) : [],
+  );
   return {
-    index,
-    name: entry.name,
-    command: entry.command,
-    workingDirectory: isAbsolute(directory) ? directory : resolve(payload, directory),
-    relativeDirectory: !isAbsolute(directory),
-    labels: list('LABELS'),
-    depends: list('DEPENDS'),
-    fixturesRequired: list('FIXTURES_REQUIRED'),
-    fixturesSetup: list('FIXTURES_SETUP'),
-    fixturesCleanup: list('FIXTURES_CLEANUP'),
-    resourceLocks: list('RESOURCE_LOCK'),
-    requiredFiles: list('REQUIRED_FILES'),
-    environment: list('ENVIRONMENT'),
-    environmentModifications: list('ENVIRONMENT_MODIFICATION'),
-    passPatterns: list('PASS_REGULAR_EXPRESSION'),
-    gpuSlots: groups
-      .flatMap(({ requirements }) => requirements)
-      .reduce((slots, need) => slots + (/^(gpu|gfx)/i.test(need['.type']) ? need.slots : 0), 0),
-    generatesResourceSpec: properties.has('GENERATED_RESOURCE_SPEC_FILE'),
-    timeout: timeout > 0 ? timeout : undefined,
-    afterMatch: after && { seconds: after.timeout, pattern: after.regex[0] ?? '' },
-    disabled: properties.get('DISABLED') === true,
-    willFail: properties.get('WILL_FAIL') === true,
-    runSerial: properties.get('RUN_SERIAL') === true,
-    properties: entry.properties,
-    otherRules: OTHER_RULES.some((name) => properties.has(name))
-      ? JSON.stringify(OTHER_RULES.map((name) => properties.get(name)))
-      : undefined,
+    ...test,
+    environment: [...set, ...test.environment],
+    environmentModifications: [...unset, ...test.environmentModifications],
   };
+}
+
+function cannotLoad(payload: string, cause: string): SetupError {
+  return new SetupError(`cannot load the payload ${payload}: ${cause}`);
 }

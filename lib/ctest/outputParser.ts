@@ -1,90 +1,60 @@
 // Reads the stdout of `ctest -V` in chunks of any size.
 //
-// A test's output cannot pass for ctest's own, because each of its lines is prefixed "N: ". But ctest echoes
-// names, arguments, variables and patterns raw, line breaks included. Two things disarm those. We know from the
-// listing what will be echoed. And ctest pads each result line with dots to a width that we choose, so a real
-// one has more dots in a row than any text of the payload.
-import { isUtf8 } from 'node:buffer';
-import type { ListedTest } from '../model/listedTest.js';
-import { countLineBreaks } from './listing.js';
+// A test's output cannot pass for ctest's own, because each of its lines is prefixed "N: ". ctest echoes arguments,
+// variables and patterns raw, line breaks included, but every line that counts holds an entry's name, which is random.
+import type { BatchEntry } from './batchFiles.js';
+import { type Bytes, fromBytes } from './cmake.js';
 
 export type CtestStatus = 'passed' | 'failed' | 'timeout' | 'crashed' | 'not-run' | 'skipped' | 'disabled';
 
-export type CtestEvent =
-  | { kind: 'start'; test: ListedTest }
-  /** The bytes lie in the chunk that was fed. */
-  | { kind: 'output'; test: ListedTest; bytes: Buffer }
-  | { kind: 'result'; test: ListedTest; status: CtestStatus; seconds: number; detail?: string }
-  /** Another test than the listed one has this number now. */
-  | { kind: 'renumbered'; test: ListedTest; found: string };
-
-export interface Padding {
-  /** For ctest's `--max-width`. */
-  width: number;
-  dots: number;
+export interface CtestResult {
+  status: CtestStatus;
+  seconds: number;
+  detail?: string;
 }
 
+export type CtestEvent =
+  | { kind: 'start'; entry: BatchEntry }
+  /** The bytes lie in the chunk that was fed. */
+  | { kind: 'output'; entry: BatchEntry; bytes: Buffer }
+  | { kind: 'result'; entry: BatchEntry; result: CtestResult };
+
 interface Running {
-  test: ListedTest;
+  number: number;
+  entry: BatchEntry;
   /** Why ctest will not start it. */
   refusal?: string;
 }
 
-/** The lines between a test's start and its output, in which ctest echoes its command and environment. */
-interface Header {
-  index: number;
-  lines: number;
-  /** How many look-alikes of the header's last line are still to come. */
-  decoys: number;
-}
-
 const LF = 0x0a;
 const LONGEST_OWN_LINE = 16 * 1024 * 1024;
-/** More than any ordinary ctest run prints, for arguments that the listing does not show. */
-const FEWEST_DOTS = 100;
-
-export function paddingFor(tests: readonly ListedTest[]): Padding {
-  let dots = FEWEST_DOTS;
-  let longestName = 0;
-  for (const test of tests) {
-    longestName = Math.max(longestName, Buffer.byteLength(test.name));
-    for (const text of [test.name, ...echoedTexts(test), ...test.passPatterns]) {
-      if (text.length < dots) continue;
-      for (const [run] of text.matchAll(/\.+/g)) dots = Math.max(dots, run.length + 1);
-    }
-  }
-  return { width: longestName + dots, dots };
-}
+const START = /^ *Start +(\d+): (\S+)$/;
+const RESULT = /^ *\d+\/\d+ Test +#(\d+): (\S+) \.*/;
+const REFUSAL = /^(Failed test dependencies:|Could not find executable|TIMEOUT_SIGNAL_\w+) /;
 
 export class OutputParser {
   private readonly running = new Map<number, Running>();
-  private readonly finished = new Set<number>();
-  private readonly leader: string;
   private events: CtestEvent[] = [];
   /** The start of a line of ctest's own whose end has not come yet. */
   private partial = Buffer.alloc(0);
-  /** The test whose output line is under way. */
-  private speaking?: ListedTest;
-  private header?: Header;
-  /** Lines that belong together because a name or a pattern spans them. */
-  private held?: { lines: string[]; complete: (lines: string[]) => boolean };
-  private announced?: number;
+  /** The entry whose output line is under way. */
+  private speaking?: BatchEntry;
+  /** The lines between an entry's start and its output, in which ctest echoes its command and variables. */
+  private header?: { running: Running; lines: number; endsWithNext?: boolean };
+  /** A result whose pattern spans lines. */
+  private openResult?: { running: Running; verdict: Bytes };
 
-  constructor(
-    private readonly testAt: (index: number) => ListedTest | undefined,
-    padding: Padding,
-  ) {
-    this.leader = ` ${'.'.repeat(padding.dots)}`;
-  }
+  /** `entries` are in ctest's order. */
+  constructor(private readonly entries: readonly BatchEntry[]) {}
 
   /** Overwrites the chunk: output lines are moved together in place, so that a flood of them costs no copies. */
   feed(input: Buffer): CtestEvent[] {
     const chunk = this.partial.length > 0 ? Buffer.concat([this.partial, input]) : input;
     this.partial = Buffer.alloc(0);
-    let run: { test: ListedTest; start: number; end: number } | undefined;
+    let run: { entry: BatchEntry; start: number; end: number } | undefined;
     const flush = (): void => {
       if (run)
-        this.events.push({ kind: 'output', test: run.test, bytes: chunk.subarray(run.start, run.end) });
+        this.events.push({ kind: 'output', entry: run.entry, bytes: chunk.subarray(run.start, run.end) });
       run = undefined;
     };
     for (let at = 0; at < chunk.length;) {
@@ -92,8 +62,8 @@ export class OutputParser {
       const lineEnd = chunk.indexOf(LF, at);
       const next = lineEnd < 0 ? chunk.length : lineEnd + 1;
       if (this.speaking) {
-        if (run?.test !== this.speaking) flush();
-        run ??= { test: this.speaking, start: at, end: at };
+        if (run?.entry !== this.speaking) flush();
+        run ??= { entry: this.speaking, start: at, end: at };
         if (run.end !== at) chunk.copyWithin(run.end, at, next);
         run.end += next - at;
         if (lineEnd >= 0) this.speaking = undefined;
@@ -112,102 +82,55 @@ export class OutputParser {
   }
 
   private skipOutputPrefix(chunk: Buffer, start: number): number {
-    if (this.header || this.held) return start;
+    if (this.header || this.openResult) return start;
     let index = 0;
     let at = start;
     for (let byte; (byte = chunk[at] ?? 0) >= 0x30 && byte <= 0x39; at++) index = index * 10 + byte - 0x30;
     if (chunk[at] !== 0x3a || chunk[at + 1] !== 0x20) return start;
-    this.speaking = this.running.get(index)?.test;
+    this.speaking = this.running.get(index)?.entry;
     return this.speaking ? at + 2 : start;
   }
 
-  /** Lines come as Latin-1, one character for each byte. */
-  private readLine(line: string): void {
-    if (this.held) {
-      const held = this.held;
-      this.held = undefined;
-      held.lines.push(line);
-      if (!held.complete(held.lines)) this.held = held;
+  private readLine(line: Bytes): void {
+    if (this.openResult) {
+      this.readResult(this.openResult.running, `${this.openResult.verdict}\n${line}`);
       return;
     }
-    const announced = this.announced;
-    this.announced = undefined;
-    const result = /^ *\d+\/\d+ Test +#(\d+): /.exec(line);
-    const running = result && this.running.get(Number(result[1]));
-    if (running)
-      this.holdName(running.test, line.slice(result[0].length), (lines) => this.readResult(running, lines));
+    const result = RESULT.exec(line);
+    const running = this.running.get(Number(result?.[1]));
+    if (result && running && running.entry.name === result[2])
+      this.readResult(running, line.slice(result[0].length));
     else if (this.header) this.readHeader(this.header, line);
-    else if (announced !== undefined) this.readStart(announced, line);
-    else if (/^test \d+$/.test(line)) this.announced = Number(line.slice('test '.length));
+    else this.readStart(line);
   }
 
-  private holdName(test: ListedTest, first: string, read: (lines: string[]) => void): void {
-    const length = countLineBreaks(test.name) + 1;
-    this.hold(first, (lines) => {
-      if (lines.length < length) return false;
-      read(lines);
-      return true;
-    });
+  private readStart(line: Bytes): void {
+    const [, digits, name] = START.exec(line) ?? [];
+    const number = Number(digits);
+    const entry = this.entries[number - 1];
+    if (!entry || entry.name !== name) return;
+    const running = { number, entry };
+    this.running.set(number, running);
+    this.header = { running, lines: 0 };
+    this.events.push({ kind: 'start', entry });
   }
 
-  private hold(first: string, complete: (lines: string[]) => boolean): void {
-    const lines = [first];
-    if (!complete(lines)) this.held = { lines, complete };
+  /** The last variable holds the entry's name, and only the line with its time-out follows. */
+  private readHeader(header: NonNullable<typeof this.header>, line: Bytes): void {
+    if (header.endsWithNext) this.header = undefined;
+    else if (header.lines++ === 0 && REFUSAL.test(line)) header.running.refusal = fromBytes(line);
+    else header.endsWithNext = line.endsWith(`=set:${header.running.entry.name}`);
   }
 
-  private readStart(index: number, line: string): void {
-    const start = /^ +Start +(\d+): /.exec(line);
-    const test = this.testAt(index);
-    if (!test || Number(start?.[1]) !== index || this.finished.has(index) || this.running.has(index)) return;
-    this.holdName(test, line.slice(start?.[0].length), (lines) => {
-      const found = Buffer.from(lines.join('\n'), 'latin1');
-      // The listing garbles a name that is not UTF-8, so such a one cannot be compared.
-      if (isUtf8(found) && found.toString() !== test.name) {
-        this.events.push({ kind: 'renumbered', test, found: found.toString() });
-        return;
-      }
-      const last = `\n${lastHeaderLine(index)}`;
-      this.header = { index, lines: 0, decoys: echoedTexts(test).join(' ').split(last).length - 1 };
-      this.running.set(index, { test });
-      this.events.push({ kind: 'start', test });
-    });
-  }
-
-  private readHeader(header: Header, line: string): void {
-    const running = this.running.get(header.index);
-    // After a refusal ctest echoes text that the listing does not show, and only the result ends it.
-    if (!running || running.refusal !== undefined) return;
-    if (header.lines++ === 0 && /^(Failed test dependencies:|Could not find executable) /.test(line)) {
-      running.refusal = decode(line);
-    } else if (line.startsWith(lastHeaderLine(header.index)) && header.decoys-- === 0) {
-      this.header = undefined;
-    }
-  }
-
-  private readResult(running: Running, nameLines: string[]): void {
-    const last = nameLines.at(-1) ?? '';
-    const leader = last.indexOf(this.leader);
-    if (leader < 0) {
-      for (const line of nameLines.slice(1)) this.readLine(line);
-      return;
-    }
-    const verdict = last.slice(leader + 1).replace(/^\.+/, '');
-    const ending = verdict.includes('Regex=[') ? /\] *(\d+\.\d+) sec$/ : / *(\d+\.\d+) sec$/;
-    this.hold(verdict, (lines) => {
-      const time = ending.exec(lines.at(-1) ?? '');
-      if (!time) return false;
-      const { test, refusal } = running;
-      // This line may be an argument that the listing does not show, but a refused test has not run either way.
-      const { status, detail } =
-        refusal === undefined
-          ? classify(decode(lines.join('\n').replace(/ *\d+\.\d+ sec$/, '')))
-          : { status: 'not-run' as const, detail: refusal };
-      this.running.delete(test.index);
-      this.finished.add(test.index);
-      if (this.header?.index === test.index) this.header = undefined;
-      this.events.push({ kind: 'result', test, status, seconds: Number(time[1]), detail });
-      return true;
-    });
+  private readResult(running: Running, verdict: Bytes): void {
+    const time = (verdict.includes('Regex=[') ? /\] *(\d+\.\d+) sec$/ : / *(\d+\.\d+) sec$/).exec(verdict);
+    this.openResult = time ? undefined : { running, verdict };
+    if (!time) return;
+    const { number, entry, refusal } = running;
+    const { status, detail = refusal } = classify(fromBytes(verdict.replace(/ *\d+\.\d+ sec$/, '')));
+    this.running.delete(number);
+    if (this.header?.running === running) this.header = undefined;
+    this.events.push({ kind: 'result', entry, result: { status, seconds: Number(time[1]), detail } });
   }
 }
 
@@ -224,21 +147,4 @@ function classify(verdict: string): { status: CtestStatus; detail?: string } {
   if (verdict.startsWith('***Not Run'))
     return { status: verdict.includes('(Disabled)') ? 'disabled' : 'not-run' };
   return { status: 'crashed', detail: verdict.replace('***Exception:', '').trim() };
-}
-
-function lastHeaderLine(index: number): string {
-  return `${index}: Test timeout computed to be`;
-}
-
-function echoedTexts(test: ListedTest): string[] {
-  return [
-    ...(test.command ?? []),
-    test.workingDirectory,
-    ...test.environment,
-    ...test.environmentModifications,
-  ];
-}
-
-function decode(latin1: string): string {
-  return Buffer.from(latin1, 'latin1').toString();
 }

@@ -1,13 +1,13 @@
 // ctest kills a test the moment its time is up, and looking at a test any earlier would slow it down. So for a test
 // that is to be looked at, ctest gets a later limit, and the real one is kept here.
 import type { EndedProcess, Frozen } from '../linux/processes.js';
-import type { ListedTest } from '../model/listedTest.js';
+import { type ListedTest, valuesOf } from '../model/listedTest.js';
 import type { Status } from '../model/status.js';
 
 /** Those of one test. The batch goes on. */
 export interface TestProcesses {
   end: () => Promise<EndedProcess[]>;
-  freeze: () => Frozen | undefined;
+  freeze: () => Frozen;
 }
 
 export interface LastLook {
@@ -33,11 +33,9 @@ export class Overtime {
   private readonly endings = new Map<ListedTest, Promise<EndedProcess[]>>();
 
   constructor(tests: readonly Limited[]) {
-    const uses = new Map<string, number>();
-    for (const { test } of tests) uses.set(test.name, (uses.get(test.name) ?? 0) + 1);
     for (const { test, timeoutSeconds, lastLook } of tests) {
-      // ctest sets limits and marks by name, and only it knows when TIMEOUT_AFTER_MATCH restarts the clock.
-      const isOurs = uses.get(test.name) === 1 && test.name !== 'PROPERTIES' && !test.afterMatch;
+      // Only ctest knows when TIMEOUT_AFTER_MATCH restarts the clock, and only it sends the test's own signal.
+      const isOurs = !test.afterMatch && valuesOf(test.definition, 'TIMEOUT_SIGNAL_NAME').length === 0;
       if (lastLook && isOurs && timeoutSeconds * 1000 + MARGIN_MS < LONGEST_TIMER_MS)
         this.limits.set(test, { test, timeoutSeconds, lastLook });
     }
@@ -60,7 +58,7 @@ export class Overtime {
     };
     const expire = (): void => {
       const frozen = freeze();
-      if (frozen?.processes.length) this.endings.set(test, end(frozen));
+      if (frozen.processes.length) this.endings.set(test, end(frozen));
     };
     this.timers.set(test, setTimeout(expire, limit.timeoutSeconds * 1000 + MARGIN_MS));
   }

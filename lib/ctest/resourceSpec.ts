@@ -3,7 +3,7 @@ import { SetupError } from '../base/errors.js';
 import { isFile, readIfAny } from '../base/files.js';
 import { capture } from '../process/capture.js';
 import type { Supervisor } from '../process/supervisor.js';
-import type { Target } from './scratch.js';
+import type { Target } from './target.js';
 
 const GENERATOR = 'generate_resource_spec';
 

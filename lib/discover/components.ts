@@ -9,7 +9,14 @@ import { compareText } from '../text/order.js';
 import { listSome, suggestNearest } from '../text/phrases.js';
 import { locateFolder, locateWithProfile } from './folder.js';
 import { SEARCH_FOLDERS, TEST_FILE, isPayload, requireReadable } from './payloads.js';
-import { type Located, type Pool, discoverPool, expectedPayload } from './pool.js';
+import {
+  type Located,
+  type Pool,
+  discoverPool,
+  expectedPayload,
+  installedPayloadOf,
+  isInPool,
+} from './pool.js';
 import { findPrefix, payloadAroundRunner } from './prefix.js';
 import { type Profile, type Profiles, normalizeName } from './profile/profiles.js';
 import { hasSource } from './profile/sourceKeys.js';
@@ -37,8 +44,11 @@ export function locateComponents(wanted: Wanted, profiles: Profiles, env: Enviro
   }
 
   const names = unique(wanted.components.map(({ value }) => normalizeName(value)));
-  // A profile with a source joins a pool only when it is named.
-  const installed = (): Profile[] => profiles.all().filter((profile) => !hasSource(profile));
+  // A profile with a source joins a pool only when it is named, or this build has installed a payload for it.
+  const installed = (): Profile[] =>
+    profiles
+      .all()
+      .filter((profile) => isInPool(profile) || (profile.installedPayload && !profile.onlyWhenNamed));
   const candidates = names.length === 0 ? installed() : names.flatMap((name) => profiles.get(name) ?? []);
   const overridden = candidates.flatMap((profile) => locateByVariable(profile, env) ?? []);
   const prefix = findPrefix({ prefix: wanted.prefix, payload: overridden[0]?.payload }, env, log);
@@ -49,13 +59,15 @@ export function locateComponents(wanted: Wanted, profiles: Profiles, env: Enviro
 
   let pool: Pool = { components: candidates.flatMap(place), omissions: [] };
   if (prefix !== undefined && (names.length === 0 || pool.components.length < names.length)) {
-    const sources = overridden.filter(({ profile }) => profile && hasSource(profile));
+    const others = pool.components.filter(({ profile }) => profile && !isInPool(profile));
     pool = discoverPool(prefix, installed().flatMap(place), profiles);
-    pool.components.unshift(...sources);
+    pool.components.push(
+      ...others.filter((other) => !pool.components.some(({ name }) => name === other.name)),
+    );
   }
   const search = { ...pool, prefix, tier: wanted.tier, profiles, log };
   const components = names.length === 0 ? pool.components : pickAll(wanted.components, search);
-  const omissions = names.length === 0 ? [...pool.omissions, ...describeUnreached(prefix)] : [];
+  const omissions = names.length === 0 ? [...pool.omissions, ...describeUnreached(prefix, components)] : [];
   if (components.length === 0) {
     const sources = wanted.sourcesIn?.(prefix) ?? [];
     const remedy =
@@ -108,7 +120,7 @@ function pick(
       `${request.source}: unknown component "${request.value.trim()}".` +
         suggestNearest(request.value.trim(), [...present, ...profiles.names()]) +
         (present.length > 0 ? ` Found here: ${listSome(present, 40)}.` : '') +
-        asLines([...omissions, ...describeUnreached(prefix)]),
+        asLines([...omissions, ...describeUnreached(prefix, components)]),
     );
   }
   if (prefix !== undefined && hasSource(profile)) {
@@ -144,7 +156,12 @@ function locateByVariable(profile: Profile, env: Environment): Located | undefin
 }
 
 function locateByProfile(profile: Profile, prefix: string | undefined, tier: string): Located | undefined {
-  if (hasSource(profile)) return undefined;
+  if (hasSource(profile)) {
+    const folder = prefix && sourceFolder(profile, prefix, tier);
+    return folder && installedPayloadOf(profile, folder) !== undefined
+      ? { name: profile.name, payload: realpathSync(folder), profile, fromSource: true }
+      : undefined;
+  }
   const home = payloadAroundRunner();
   if (home !== undefined && basename(home) === profile.name) {
     return { name: profile.name, payload: home, profile, named: true };

@@ -29,7 +29,7 @@ export function locateFolder(
   const ownName = basename(resolve(folder.value));
   const isHere = (place: string): boolean => paths.some((path) => path.endsWith(join('/', place, '.')));
   const profile =
-    profiles.all().find((candidate) => !hasSource(candidate) && placesOf(candidate).some(isHere)) ??
+    profiles.all().find((candidate) => !candidate.onlyWhenNamed && placesOf(candidate).some(isHere)) ??
     profiles.get(normalizeName(ownName));
   if (!request || normalizeName(request.value) === normalizeName(ownName))
     return { name: profile?.name ?? ownName, payload, profile, named: true };

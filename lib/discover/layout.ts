@@ -41,7 +41,10 @@ export function linkedInstalls(prefix: string): string[] {
     const real = realPathIfAny(join(prefix, name));
     return real === undefined ? [] : dirname(real);
   });
-  return unique(parents).filter((folder) => folder !== prefix && isFile(join(folder, VERSION_FILE)));
+  // Elsewhere than in the prefix, only a version file tells an install from a folder such as /usr.
+  return unique(parents).filter(
+    (folder) => folder !== prefix && (isInside(folder, prefix) || isFile(join(folder, VERSION_FILE))),
+  );
 }
 
 /** The installs directly in a folder that is none itself, such as a site-packages or an /opt/rocm with no links. */

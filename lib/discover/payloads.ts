@@ -9,6 +9,8 @@ import { glob } from '../base/glob.js';
 export const TEST_FILE = 'CTestTestfile.cmake';
 export const PROJECT_FILE = 'CMakeLists.txt';
 export const SEARCH_FOLDERS = ['bin', 'libexec', 'share', 'tests'];
+export const MAKE_WRITABLE =
+  'Copy the prefix to a writable place and pass that as --rocm-path, or give this user write access.';
 
 export function isPayload(folder: string): boolean {
   return isFile(join(folder, TEST_FILE));
@@ -97,6 +99,8 @@ const CODE = /^[ \t]*(?:[^#\s]|#\[)/m;
 const LINK =
   /^\s*(?:subdirs|add_subdirectory)\s*\(((?:\s*(?:"[^"$\\;]*"|[^\s"$\\;()#[]+(?=[\s)])))*)\s*\)\s*(?:#.*)?$/i;
 const INCLUDE = /^\s*include\s*\(\s*"?([^"$\\;()]+)\/CTestTestfile\.cmake"?\s*\)\s*$/;
+const OTHER_COMMAND =
+  /^[ \t]*(?!(?:add_test|set_(?:tests|directory)_properties|subdirs|if|elseif|else|endif)\b)\w+[ \t]*\(/im;
 const OPENS_BLOCK = /^\s*(?:if|foreach|while|function|macro)\s*\(/i;
 const CLOSES_BLOCK = /^\s*end(?:if|foreach|while|function|macro)\s*\(/i;
 
@@ -134,6 +138,8 @@ export interface LinkedPayloads {
   folders: ReadonlySet<string>;
   /** It may lead to others too. */
   openEnded: boolean;
+  /** Its files may do more than declare tests. */
+  runsCode: boolean;
 }
 
 /** Follows a payload's links, and refuses one that ctest would load only in part. */
@@ -150,7 +156,10 @@ export function followLinks(payload: string, prefix = payload): LinkedPayloads {
     for (const target of links.targets.filter(isMeant)) requireReadable(target, context);
     return realPayloads(links.targets);
   });
-  return { folders, openEnded };
+  const runsCode = [...folders].some((folder) =>
+    OTHER_COMMAND.test(readIfAny(join(folder, TEST_FILE)) ?? ''),
+  );
+  return { folders, openEnded, runsCode: runsCode || openEnded };
 }
 
 export function realPayloads(paths: readonly string[]): string[] {

@@ -2,9 +2,9 @@
 import { basename, dirname, join, relative } from 'node:path';
 import { groupBy, memoize, reachable } from '../base/collections.js';
 import { listSome } from '../text/phrases.js';
-import { type Links, findTestFolders, isDenied, readLinks, realPayloads } from './payloads.js';
+import { type Links, findTestFolders, isDenied, isPayload, readLinks, realPayloads } from './payloads.js';
 import { type Profile, type Profiles, normalizeName } from './profile/profiles.js';
-import { hasSource } from './profile/sourceKeys.js';
+import { type SourceKeys, hasSource } from './profile/sourceKeys.js';
 
 export interface Located {
   name: string;
@@ -23,14 +23,29 @@ export interface Pool {
   omissions: string[];
 }
 
+/** Whether an installed payload runs with this profile when no component is named. */
+export function isInPool(profile: Profile): boolean {
+  return !hasSource(profile) && !profile.onlyWhenNamed;
+}
+
 /** Where the profile's payload for this tier would be. */
 export function expectedPayload(profile: Profile, prefix: string, tier: string): string | undefined {
   const path = new Map(Object.entries(profile.payloadByTier ?? {})).get(tier) ?? profile.payload;
   return path === undefined ? undefined : join(prefix, path);
 }
 
-/** Every place that a profile speaks for, relative to the prefix. */
+/** The payload that this build has among a profile's sources, if any. `folder` is that of the sources. */
+export function installedPayloadOf({ installedPayload }: SourceKeys, folder: string): string | undefined {
+  const payload = installedPayload === undefined ? undefined : join(folder, installedPayload);
+  return payload !== undefined && (isPayload(payload) || isDenied(payload)) ? payload : undefined;
+}
+
+/** Every place of a payload that a profile speaks for, relative to the prefix. */
 export function placesOf(profile: Profile): string[] {
+  if (hasSource(profile))
+    return profile.installedPayload === undefined
+      ? []
+      : [join(profile.payload ?? '', profile.installedPayload)];
   return [profile.payload ?? [], Object.values(profile.payloadByTier ?? {}), profile.repeatedBy ?? []].flat();
 }
 
@@ -42,15 +57,18 @@ export function discoverPool(prefix: string, placed: readonly Located[], profile
       ? []
       : [`cannot look for payloads in ${listSome(unreadable.sort(), 3)}: not readable`];
 
+  const placedPayloads = placed.flatMap(({ payload, profile = {}, fromSource }) =>
+    fromSource ? realPayloads([installedPayloadOf(profile, payload) ?? []].flat()) : payload,
+  );
   const claimed = new Set([
-    ...placed.map(({ payload }) => payload),
+    ...placedPayloads,
     ...realPayloads(
       placed.flatMap(({ profile }) => (profile ? placesOf(profile) : [])).map((p) => join(prefix, p)),
     ),
   ]);
   const linksOf = memoize(realLinksOf);
   const tops = topFolders(prefix, folders, claimed, linksOf);
-  const roots = [...placed.map(({ payload }) => payload), ...tops.map(([payload]) => payload)];
+  const roots = [...placedPayloads, ...tops.map(([payload]) => payload)];
   const shared = sharedFolders(new Set(roots), claimed, linksOf);
   const free = [
     ...tops,
@@ -62,7 +80,7 @@ export function discoverPool(prefix: string, placed: readonly Located[], profile
     rivals.map(([payload, shown]): Located => {
       if (rivals.length > 1 || taken.has(key)) return { name: relative(prefix, shown), payload };
       const named = profiles.get(key);
-      const profile = named && hasSource(named) ? undefined : named;
+      const profile = named && isInPool(named) ? named : undefined;
       return { name: profile?.name ?? basename(shown), payload, profile };
     }),
   );

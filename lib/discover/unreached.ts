@@ -1,14 +1,22 @@
 // A prefix that is made of links may lack some. The payloads behind those must not vanish in silence.
 import { join, relative } from 'node:path';
-import { realPathIfAny } from '../base/files.js';
+import { unique } from '../base/collections.js';
+import { isInside, realPathIfAny } from '../base/files.js';
 import { count, listSome } from '../text/phrases.js';
-import { linkedInstalls } from './layout.js';
+import { installsInside, linkedInstalls } from './layout.js';
 import { SEARCH_FOLDERS, findTestFolders } from './payloads.js';
 
-/** A sentence for each install that has payloads to which the prefix does not lead. */
-export function describeUnreached(prefix: string | undefined): string[] {
+/** A sentence for each install that has payloads to which the prefix does not lead. `found` are those that it does. */
+export function describeUnreached(
+  prefix: string | undefined,
+  found: readonly { payload: string }[],
+): string[] {
   if (prefix === undefined) return [];
-  return linkedInstalls(prefix).flatMap((install) => {
+  // The links may also be one for each file, in folders of the prefix's own.
+  const inside = installsInside(prefix).filter(
+    (install) => found.length === 0 || found.some(({ payload }) => isInside(payload, install)),
+  );
+  return unique([...linkedInstalls(prefix), ...inside]).flatMap((install) => {
     const unlinked = SEARCH_FOLDERS.filter((name) => {
       const own = realPathIfAny(join(install, name));
       return own !== undefined && own !== realPathIfAny(join(prefix, name));
@@ -25,12 +33,14 @@ export function describeUnreached(prefix: string | undefined): string[] {
   });
 }
 
-/** What to do if a folder that the prefix lacks is in an install that its other links lead into. */
+/** What to do if a folder that the prefix lacks is in an install that its other links lead into, or that it holds. */
 export function adviseOtherPrefix(
   missing: string,
   prefix: string,
   isThere: (folder: string) => boolean,
 ): string | undefined {
-  const install = linkedInstalls(prefix).find((folder) => isThere(join(folder, relative(prefix, missing))));
+  const install = [...linkedInstalls(prefix), ...installsInside(prefix)].find((folder) =>
+    isThere(join(folder, relative(prefix, missing))),
+  );
   return install && `The prefix lacks a link to it. Pass --rocm-path ${install}.`;
 }

@@ -8,11 +8,13 @@ import { type Environment, readVariable } from '../base/inputs.js';
 import { CAPABILITY_BITS, type Condition, PLACEHOLDER } from '../discover/profile/fields.js';
 import { type Change, applyChanges } from './changes.js';
 import { archMatches } from './gpu/architecture.js';
+import type { Gpu } from './gpu/visibility.js';
 
 export interface Circumstances {
   prefix?: string;
   payload: string;
   arch?: string;
+  gpus?: readonly Gpu[];
   env: Environment;
   /** What the profile's rules have changed so far, for `{env:NAME}`. */
   changes?: readonly Change[];
@@ -21,11 +23,12 @@ export interface Circumstances {
 }
 
 export function holds(condition: Condition | undefined, circumstances: Circumstances): boolean {
-  const { arch, sanitizer, exists, missing, unset, lacksCapability } = condition ?? {};
+  const { arch, sanitizer, exists, missing, unset, gpus = 0, lacksCapability } = condition ?? {};
   return (
     (arch === undefined || [arch].flat().some((wanted) => archMatches(wanted, circumstances.arch ?? ''))) &&
     (sanitizer === undefined || namesSanitizer(circumstances.env, sanitizer)) &&
     (unset === undefined || circumstances.env[unset] === undefined) &&
+    gpus <= (circumstances.gpus?.length ?? 0) &&
     (lacksCapability === undefined || !hasCapability(CAPABILITY_BITS[lacksCapability])) &&
     (exists === undefined || existingPaths(exists, circumstances).length > 0) &&
     (missing === undefined || existingPaths(missing, circumstances).length === 0)

@@ -113,13 +113,11 @@ function ruleOf(test: Test, framework: ProfileData['framework']): FrameworkRule 
   );
 }
 
-/** None for a test that gives a seed of its own, nor for a fixture, whose command cannot be replaced. */
+/** None for a test that gives a seed of its own. */
 function seedArguments(test: Test, template: readonly string[], seed: number): string[] {
   const [flag = ''] = template[0]?.split(/=|\{seed\}/) ?? [];
   const hasOwn = flag !== '' && test.command?.some((word) => word === flag || word.startsWith(`${flag}=`));
-  return hasOwn || isFixture(test)
-    ? []
-    : template.map((word) => word.replaceAll(SEED_PLACEHOLDER, String(seed)));
+  return hasOwn ? [] : template.map((word) => word.replaceAll(SEED_PLACEHOLDER, String(seed)));
 }
 
 const frameworkIn = memoize((file: string): FrameworkKey | undefined => {

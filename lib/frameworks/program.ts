@@ -41,10 +41,12 @@ export interface Surroundings {
   supervisor: Supervisor;
   /** The execution runs a portion, so it must not replace a report file that the test's first process wrote. */
   followUp?: boolean;
+  /** Its share of the machine's cores, where other lanes run beside it. */
+  cores?: number;
 }
 
 export interface Launch {
-  /** Replaces the test's command, by way of a derived entry. Undefined if the command stays as it is. */
+  /** Replaces the test's command. Undefined if the command stays as it is. */
   command?: readonly string[];
   /** They win over the test's own. Undefined means unset. */
   variables: Environment;

@@ -1,16 +1,24 @@
-// What ctest's listing says about one test.
+// What the load of a payload says about one test.
+
+export type Property = [name: string, value: string];
+
+/** A test as its payload defined it, which is what a batch repeats. The strings have one character for each byte. */
+export interface Definition {
+  /** The command, before ctest has looked for its program. */
+  words: readonly string[];
+  /** In the order in which they were set. */
+  properties: readonly Property[];
+}
 
 export interface ListedTest {
-  /** ctest's number. It differs between builds, so it never leaves this process. */
+  /** Its place in the listing. It differs between builds, so it never leaves this process. */
   index: number;
   name: string;
   /** Undefined when ctest cannot find the program. */
   command?: readonly string[];
   workingDirectory: string;
-  /** The payload gave it as a relative path, which ctest would resolve against our scratch folder. */
-  relativeDirectory: boolean;
   labels: readonly string[];
-  /** Includes the edges that ctest derives from fixtures. */
+  /** Without the edges that ctest derives from fixtures. */
   depends: readonly string[];
   fixturesRequired: readonly string[];
   fixturesSetup: readonly string[];
@@ -18,10 +26,13 @@ export interface ListedTest {
   resourceLocks: readonly string[];
   /** ctest looks for a relative one in the working directory. */
   requiredFiles: readonly string[];
-  /** The `ENVIRONMENT` and `ENVIRONMENT_MODIFICATION` entries. */
+  /** The `ENVIRONMENT` and `ENVIRONMENT_MODIFICATION` entries, after those for what the payload's load set. */
   environment: readonly string[];
   environmentModifications: readonly string[];
   passPatterns: readonly string[];
+  failPatterns: readonly string[];
+  skipPatterns: readonly string[];
+  skipCode?: number;
   /** How many GPU slots its resource groups ask for. */
   gpuSlots: number;
   generatesResourceSpec: boolean;
@@ -31,23 +42,12 @@ export interface ListedTest {
   disabled: boolean;
   willFail: boolean;
   runSerial: boolean;
-  /** The other properties that decide its result, as JSON. Only ctest acts on them. */
-  otherRules?: string;
-  /** All its properties as the listing gives them, for a derived entry. */
-  properties?: readonly { name: string; value: unknown }[];
+  /** `RESOURCE_GROUPS` and `PROCESSORS`, as JSON. Only ctest acts on them. */
+  resources?: string;
+  definition: Definition;
 }
 
-export function propertyOf({ properties }: ListedTest, name: string): unknown {
-  return properties?.find((property) => property.name === name)?.value;
-}
-
-export function hasProperty(test: ListedTest, name: string): boolean {
-  return propertyOf(test, name) !== undefined;
-}
-
-export function patternsOf(
-  test: ListedTest,
-  name: 'FAIL_REGULAR_EXPRESSION' | 'SKIP_REGULAR_EXPRESSION',
-): readonly string[] {
-  return (propertyOf(test, name) as string[] | undefined) ?? [];
+/** Each value that the payload gave the property. */
+export function valuesOf({ properties }: Definition, name: string): string[] {
+  return properties.filter(([key]) => key === name).map(([, value]) => value);
 }

@@ -2,13 +2,6 @@
 import { addToGroup, groupBy, reachable } from '../base/collections.js';
 import { type Test, isFixture } from '../model/tests.js';
 
-export interface RelationFacts {
-  /** Fixtures that never run, even for a test that requires them. */
-  barred?: ReadonlySet<Test>;
-  /** The DEPENDS that the payload itself gives a clean-up. The listing mixes them with those that ctest derives. */
-  declared?: ReadonlyMap<Test, ReadonlySet<string>>;
-}
-
 export class Relations {
   private readonly byName: Map<string, Test[]>;
   private readonly setUps = new Map<string, Test[]>();
@@ -17,10 +10,11 @@ export class Relations {
 
   constructor(
     private readonly tests: readonly Test[],
-    private readonly facts: RelationFacts = {},
+    /** Fixtures that never run, even for a test that requires them. */
+    private readonly barred: ReadonlySet<Test> = new Set(),
   ) {
     this.byName = groupBy(tests, ({ name }) => name);
-    for (const test of tests.filter((candidate) => !this.isBarred(candidate))) {
+    for (const test of tests.filter((candidate) => !this.barred.has(candidate))) {
       for (const fixture of test.fixturesSetup) addToGroup(this.setUps, fixture, test);
       for (const fixture of test.fixturesCleanup) addToGroup(this.cleanUps, fixture, test);
       for (const fixture of test.disabled ? [] : test.fixturesRequired) addToGroup(this.users, fixture, test);
@@ -29,8 +23,8 @@ export class Relations {
 
   /** The same relations, in which the fixtures that fail the check never run. */
   keepingFixtures(isKept: (fixture: Test) => boolean): Relations {
-    const barred = this.tests.filter((test) => isFixture(test) && (this.isBarred(test) || !isKept(test)));
-    return new Relations(this.tests, { ...this.facts, barred: new Set(barred) });
+    const barred = this.tests.filter((test) => isFixture(test) && (this.barred.has(test) || !isKept(test)));
+    return new Relations(this.tests, new Set(barred));
   }
 
   named(name: string): readonly Test[] {
@@ -58,17 +52,10 @@ export class Relations {
     });
   }
 
-  /** What the test DEPENDS on and the set-ups that it requires, less the edges that only put a clean-up last. */
+  /** What the test DEPENDS on and the set-ups that it requires. */
   dependencies(test: Test): Test[] {
     const setUps = test.disabled ? [] : lookUp(this.setUps, test.fixturesRequired);
-    const cleaned = new Set(test.fixturesCleanup);
-    const isDerived = (other: Test): boolean =>
-      [...other.fixturesRequired, ...other.fixturesSetup].some((fixture) => cleaned.has(fixture)) &&
-      // Between two clean-ups there is no telling, and the derived edge is far more common.
-      (other.fixturesCleanup.length > 0 || !this.facts.declared?.get(test)?.has(other.name));
-    const named = lookUp(this.byName, test.depends).filter(
-      (other) => !this.isBarred(other) && (cleaned.size === 0 || !isDerived(other)),
-    );
+    const named = lookUp(this.byName, test.depends).filter((other) => !this.barred.has(other));
     return [...new Set([...named, ...setUps])];
   }
 
@@ -93,10 +80,6 @@ export class Relations {
       ...(test.fixturesCleanup.length > 0 ? [] : this.cleanedUpBy(other)),
     ]);
     return [...required, ...awaited, ...along.filter((other) => running.has(other))];
-  }
-
-  private isBarred(test: Test): boolean {
-    return this.facts.barred?.has(test) ?? false;
   }
 }
 

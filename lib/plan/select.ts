@@ -27,6 +27,10 @@ export interface Criteria {
   tier: string;
   arch?: string;
   filters: Filters;
+  /** The user gave no tier, so `--test` may name a test of any. */
+  isDefaultTier?: boolean;
+  /** Tests that are wanted whatever their tier. */
+  inAnyTier?: (test: Test) => boolean;
 }
 
 export interface Selection {
@@ -39,7 +43,9 @@ export interface Selection {
   /** The tiers that hold any test. */
   tiers: string[];
   /** Tests that no tier would ever run. */
-  untiered: number;
+  untiered: Test[];
+  /** It holds tests that asking for the tier by name would leave out. */
+  beyondTier: boolean;
   /** Why the tier holds nothing here, before the user's filters. */
   emptyTier?: string;
   /** Patterns of the profile that match no test. */
@@ -50,10 +56,18 @@ export interface Selection {
 export function select(
   tests: readonly Test[],
   profile: ProfileData,
-  { tier, arch, filters }: Criteria,
+  { tier, arch, filters, isDefaultTier, inAnyTier }: Criteria,
 ): Selection {
   const tiers = new Tiers(tests, profile);
-  const byTier = tiers.sieve(tier, arch);
+  const byOwnTier = tiers.sieve(tier, arch);
+  const byAnyTier = tiers.anyTierSieve(arch);
+  const sought = new Set(isDefaultTier ? filters.names : []);
+  // Tiers may use one name each, and then it means the default tier's test.
+  for (const test of tests) if (sought.has(test.name) && !byOwnTier(test)) sought.delete(test.name);
+  const byTier: Sieve = (test) => {
+    const reason = byOwnTier(test);
+    return reason && (sought.has(test.name) || inAnyTier?.(test)) ? byAnyTier(test) : reason;
+  };
   const byProfile = profileSieve(profile.exclude ?? []);
   const ignored = findIgnored(
     linesFor(filters, arch),
@@ -91,7 +105,8 @@ export function select(
     barred: new Set([...leftOut.keys()].filter((test) => isFixture(test) && isExcludedByName(test))),
     usedLines: ignored.used,
     tiers: existing,
-    untiered: tiers.untiered().filter((test) => !isFixture(test) && byProfile(test) === undefined).length,
+    untiered: tiers.untiered().filter((test) => !isFixture(test) && byProfile(test) === undefined),
+    beyondTier: selected.some((test) => !isFixture(test) && byOwnTier(test) !== undefined),
     emptyTier: inTier > 0 ? undefined : explainEmptyTier(tier, existing, leftOut, profile),
     idlePatterns: matchers.flatMap((matcher) => idlePatterns(matcher, tests)),
   };

@@ -1,6 +1,7 @@
 // Which tests a tier holds on a GPU architecture.
-import { unique } from '../base/collections.js';
+import { memoize, unique } from '../base/collections.js';
 import { matches } from '../discover/profile/matchers.js';
+import { normalizeName } from '../discover/profile/profiles.js';
 import type { ProfileData, TierRule } from '../discover/profile/schema.js';
 import { archFallbacks, normalizeArch } from '../environment/gpu/architecture.js';
 import type { Exclusion } from '../model/exclusion.js';
@@ -15,7 +16,9 @@ const STANDARD_TIERS = ['quick', 'standard', 'comprehensive', 'full'].flatMap((t
 const VARIANT_LABEL = 'ex_gpu_';
 
 export function knownTiers(profiles: readonly ProfileData[]): string[] {
-  const named = profiles.flatMap(({ tiers, payloadByTier }) => Object.keys({ ...tiers, ...payloadByTier }));
+  const named = profiles.flatMap(({ tiers, payloadByTier, tierAliases }) =>
+    Object.keys({ ...tiers, ...payloadByTier, ...tierAliases }),
+  );
   return unique([...STANDARD_TIERS, ...named]);
 }
 
@@ -49,7 +52,8 @@ export class Tiers {
   }
 
   /** The profile's rule, where that and not the labels decides. */
-  ruleFor(tier: string): TierRule | undefined {
+  ruleFor(asked: string): TierRule | undefined {
+    const tier = this.resolve(asked);
     if (tier === ALL_TIERS) return 'everything';
     const own = new Map(Object.entries(this.profile.tiers ?? {})).get(tier);
     // A tier that only the profile knows has no labels to lose against.
@@ -63,29 +67,64 @@ export class Tiers {
     return arch === undefined ? undefined : archFallbacks(arch).find((name) => offered.has(name));
   }
 
-  sieve(tier: string, arch: string | undefined): Sieve {
-    const isMember = this.membership(tier);
-    const variant = this.variantFor(tier, arch);
-    const excludeLabels = [`${tier}_exclude`, `${tier}_therock_ci_exclude`];
+  sieve(asked: string, arch: string | undefined): Sieve {
+    const tier = this.resolve(asked);
+    const isMember = this.membership(asked);
+    const variant = this.variantFor(asked, arch);
+    const byAnyTier = tier === ALL_TIERS ? this.anyTierSieve(arch) : undefined;
     return (test) => {
       if (!isMember(test)) return { kind: 'not-in-tier', tier };
-      const label = excludeLabels.find((name) => test.labels.includes(name));
+      const label = excludeLabelOf(test, tier);
       if (label !== undefined) return { kind: 'exclude-label', label };
       const variants = variantsOf(test);
       if (variant !== undefined && variants.includes(variant)) return undefined;
+      // Each tier may have another variant for this GPU, and "all" holds every one of those.
+      if (variants.length > 0 && byAnyTier && !byAnyTier(test)) return undefined;
       if (variants.length > 0) return { kind: 'other-variant', variants, arch };
       // A variant stands in for the plain entries of its own tier only.
-      return variant !== undefined && tier !== ALL_TIERS && this.labels.has(tier)
+      return variant !== undefined && tier !== ALL_TIERS && test.labels.includes(tier)
         ? { kind: 'replaced-by-variant', label: `${VARIANT_LABEL}${variant}` }
         : undefined;
     };
   }
 
-  private membership(tier: string): (test: Test) => boolean {
-    const rule = this.ruleFor(tier);
-    if (rule === undefined) return (test) => this.byLabel && test.labels.includes(tier);
-    return (test) => rule === 'everything' || matches(rule, test);
+  /** Lets through what some tier would run on this GPU, and what is in no tier and no variant for another GPU. */
+  anyTierSieve(arch: string | undefined): Sieve {
+    const sieveOf = memoize((tier: string) => this.sieve(tier, arch));
+    const tiers = this.known.filter((tier) => this.resolve(tier) !== ALL_TIERS);
+    return (test) => {
+      const reasons = tiers.map((tier) => sieveOf(tier)(test));
+      if (reasons.includes(undefined)) return undefined;
+      const variants = variantsOf(test);
+      const fits = variants.length === 0 || archFallbacks(arch ?? '').some((name) => variants.includes(name));
+      return (
+        reasons.find((reason) => reason?.kind !== 'not-in-tier') ??
+        (fits ? undefined : { kind: 'other-variant', variants, arch })
+      );
+    };
   }
+
+  private resolve(tier: string): string {
+    return normalizeName(new Map(Object.entries(this.profile.tierAliases ?? {})).get(tier) ?? tier);
+  }
+
+  private membership(asked: string): (test: Test) => boolean {
+    const rule = this.ruleFor(asked);
+    if (rule !== undefined) return (test) => rule === 'everything' || matches(rule, test);
+    const tier = this.resolve(asked);
+    // A payload's labels say nothing about the commands that a profile adds to it.
+    const everywhere = new Set(
+      this.profile.commands?.flatMap(({ name, labels }) =>
+        labels?.some((label) => this.known.includes(label)) ? [] : name,
+      ),
+    );
+    return (test) => this.byLabel && (test.labels.includes(tier) || everywhere.has(test.name));
+  }
+}
+
+/** The label that takes the test out of the tier. */
+export function excludeLabelOf({ labels }: Test, tier: string): string | undefined {
+  return labels.find((label) => label === `${tier}_exclude` || label === `${tier}_therock_ci_exclude`);
 }
 
 function variantsOf({ labels }: Test): string[] {

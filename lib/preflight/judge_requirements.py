@@ -2,7 +2,7 @@
 
 The argument is a JSON file with a list of {"text", "constraint"}. The answer is one line that starts with
 MARK: {"verdicts": [{"state", "detail"}]} in the same order, or {"unavailable": why}. A state is "met",
-"unmet", "inapplicable" or "unjudged".
+"unmet", "other-version" (the line pins one version, and another is installed), "inapplicable" or "unjudged".
 
 It runs in the tests' interpreter, which may be as old as Python 3.6.
 """
@@ -46,9 +46,16 @@ class Judge:
             if constraint and self.find(requirement.name) is None:
                 return "inapplicable", ""
             shortfall = self.shortfall(requirement, set())
+            if shortfall and self.lacks_only_the_pin(requirement):
+                return "other-version", shortfall
         except Exception as error:  # Odd metadata of one package must not hide the other verdicts.
             return "unjudged", str(error) or type(error).__name__
         return ("unmet", shortfall) if shortfall else ("met", "")
+
+    def lacks_only_the_pin(self, requirement):
+        if not any(clause.operator in ("==", "===") for clause in requirement.specifier):
+            return False
+        return not self.shortfall(self.parse("{}[{}]".format(requirement.name, ",".join(requirement.extras))), set())
 
     def shortfall(self, requirement, seen):
         distribution = self.find(requirement.name)

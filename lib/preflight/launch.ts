@@ -1,8 +1,9 @@
 // Works out what a test would start, without starting it.
 import { basename, delimiter, resolve } from 'node:path';
-import { memoize } from '../base/collections.js';
+import { memoize, unique } from '../base/collections.js';
 import { findOnPath, isExecutable, isInside } from '../base/files.js';
 import type { Environment } from '../base/inputs.js';
+import { fromBytes } from '../ctest/cmake.js';
 import { hasPlainName, ownVariables } from '../ctest/testVariables.js';
 import { unwrap } from '../ctest/wrappers.js';
 import { type ProgramFile, readProgramFile } from '../linux/programFile.js';
@@ -20,19 +21,20 @@ export interface Launch extends ProgramFile {
   isWrapped: boolean;
 }
 
-/** `unfound` has the programs that ctest could not find, by the number of the test. */
-export function describeLaunches(
-  tests: readonly Test[],
-  component: Component,
-  unfound?: ReadonlyMap<number, string>,
-): Launch[] {
+export function describeLaunches(tests: readonly Test[], component: Component): Launch[] {
   const fileOf = memoize((program: string): ProgramFile =>
     program.includes('/') ? readProgramFile(program) : { isElf: false },
   );
   return tests.map((test) => {
-    const start = startOf(test, test.command ?? [unfound?.get(test.index) ?? []].flat(), component);
+    const start = startOf(test, test.command ?? test.definition.words.map(fromBytes), component);
     return { ...fileOf(start.program ?? ''), ...start };
   });
+}
+
+export function mpiLaunchers(launches: readonly Launch[]): string[] {
+  return unique(launches.flatMap(({ program }) => program ?? [])).filter(
+    (program) => /\/(mpirun|mpiexec|orterun)(\.\w+)?$/.test(program) && isExecutable(program),
+  );
 }
 
 /** Where a command's word leads: a path whether or not it exists, and a bare name only if it is on PATH. */

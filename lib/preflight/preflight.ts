@@ -6,6 +6,7 @@ import type { Component, Setup } from '../suite/setup.js';
 import { type Observation, isFinding } from './finding.js';
 import { checkMpi } from './mpi.js';
 import { checkDefaultPython, checkPythonChoice, pythonDemandOf } from './pythonNeeds.js';
+import { checkPayloadIsWritable } from './writable.js';
 
 export async function requirePreconditions(setup: Setup, context: Context): Promise<void> {
   const unmet = await findUnmetPreconditions(setup, context);
@@ -24,7 +25,7 @@ export async function findUnmetPreconditions(
         checkPythonNeeds(component, supervisor),
         checkMpi(component, supervisor),
       ]);
-      return observations
+      return [checkPayloadIsWritable(component) ?? [], ...observations]
         .flat()
         .filter(isFinding)
         .map((finding) => ({ component: component.name, ...finding }));

@@ -12,7 +12,7 @@ import { type Observation, errorFinding, fact, warningFinding } from './finding.
 import { type RequirementLine, readRequirementFiles } from './requirementFile.js';
 
 interface Verdict {
-  state: 'met' | 'unmet' | 'inapplicable' | 'unjudged';
+  state: 'met' | 'unmet' | 'other-version' | 'inapplicable' | 'unjudged';
   detail: string;
 }
 
@@ -21,6 +21,9 @@ type Answer = { verdicts: Verdict[] } | { unavailable: string };
 
 const JUDGE = join(packageRoot, 'lib/preflight/judge_requirements.py');
 const MOST_LINES = 50;
+/** What only runs the tests: pytest and its plugins, and all that a file such as requirements-test.txt asks for. */
+const TEST_TOOL = /^pytest(?![a-z\d])/i;
+const TEST_TOOLS_FILE = /(^|[-_.])tests?[-_.]/;
 
 export async function checkRequirements(
   files: readonly string[],
@@ -59,10 +62,16 @@ function observe(
   python: string,
 ): Observation[] {
   const inState = (wanted: Verdict['state']): typeof judged => judged.filter(({ state }) => state === wanted);
-  const [met, unmet, unjudged] = [inState('met'), inState('unmet'), inState('unjudged')];
+  const [met, unjudged] = [inState('met'), inState('unjudged')];
+  const tools = inState('other-version').filter(
+    ({ text, file }) => TEST_TOOL.test(text) || TEST_TOOLS_FILE.test(basename(file)),
+  );
+  const unmet = judged.filter(
+    (line) => line.state === 'unmet' || (line.state === 'other-version' && !tools.includes(line)),
+  );
+  const install = shellCommand([python, '-m', 'pip', 'install', ...files.flatMap((file) => ['-r', file])]);
   const observations: Observation[] = [];
   if (unmet.length > 0) {
-    const install = shellCommand([python, '-m', 'pip', 'install', ...files.flatMap((file) => ['-r', file])]);
     observations.push(
       errorFinding(
         'requirements',
@@ -74,6 +83,15 @@ function observe(
     const names = unique(met.map(({ file }) => basename(file))).join(', ');
     observations.push(
       fact('requirements', `${python} meets ${count(met.length, 'requirement')} of ${names}`),
+    );
+  }
+  if (tools.length > 0) {
+    observations.push(
+      warningFinding(
+        'requirements',
+        `${python} has another version of ${count(tools.length, 'pinned test tool')}:\n${tabulate(tools)}`,
+        `If the tests misbehave, run: ${install}`,
+      ),
     );
   }
   if (unjudged.length > 0) {

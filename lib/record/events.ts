@@ -112,6 +112,8 @@ const planned = event('planned', {
       selected: whole,
       leftOut: whole,
       untiered: whole,
+      /** No tier was given, and tests of other tiers than the default were selected. */
+      beyondTier: z.boolean().optional(),
       emptyTier: z.string().optional(),
       /** The fixtures that did not run although a test requires them. */
       excludedFixtures: z.array(z.string()).optional(),

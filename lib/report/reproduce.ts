@@ -4,6 +4,7 @@ import { pinTo } from '../environment/gpu/visibility.js';
 import { escapeCaseName } from '../model/casePatterns.js';
 import { type RunSettings, onlyGiven, settingsToRepeat, settingsToWords } from '../model/settings.js';
 import { type Slice, keyOf } from '../model/tests.js';
+import { ALL_TIERS } from '../plan/tiers.js';
 import type { Execution, RunRecord } from '../record/runRecord.js';
 import { settingsOf, variablesOf } from '../record/settings.js';
 import { flagWords, shellCommand } from '../text/shell.js';
@@ -98,10 +99,10 @@ function commandFor(
 ): string {
   const { launcher, prefix, tier, arch, components } = header;
   const component = components.find(({ name }) => name === test.component);
+  const { beyondTier, excludedFixtures } =
+    planned?.components.find(({ name }) => name === test.component) ?? {};
   // Without them the command would bring back a fixture that the test had to do without.
-  const exclude = planned?.components
-    .find(({ name }) => name === test.component)
-    ?.excludedFixtures?.map((name) => `^${name.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')}$`);
+  const exclude = excludedFixtures?.map((name) => `^${name.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')}$`);
   const variables = Object.entries(variablesOf(header)).map(([name, value]) => `${name}=${value}`);
   return shellCommand([
     ...(variables.length > 0 ? ['env', ...variables] : []),
@@ -111,7 +112,7 @@ function commandFor(
     test.component.startsWith('-') ? ` ${test.component}` : test.component,
     ...flagWords('--rocm-path', prefix),
     ...flagWords('--ctest-dir', component?.named ? component.payload : undefined),
-    ...flagWords('--test-type', tier),
+    ...flagWords('--test-type', beyondTier ? ALL_TIERS : tier),
     ...flagWords('--gpu-arch', arch),
     ...settingsToWords(settingsToRepeat(settingsOf(header))),
     ...flagWords('--shard', shard),

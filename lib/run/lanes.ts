@@ -1,4 +1,5 @@
 // Which GPUs each lane has.
+import { availableParallelism } from 'node:os';
 import { SetupError } from '../base/errors.js';
 import type { Environment, Log } from '../base/inputs.js';
 import type { Change } from '../environment/changes.js';
@@ -17,6 +18,8 @@ export interface Lane {
   number: number;
   gpus: number[];
   changes: readonly Change[];
+  /** Its share of the machine's cores, if there are several lanes. */
+  cores?: number;
 }
 
 export class Lanes {
@@ -45,9 +48,9 @@ export class Lanes {
       const names = listSome(others.map((gpu) => `GPU ${gpu.index} (${gpu.arch ?? ''})`));
       log.warn(`--gpus ${wanted ?? ''}: no lane on ${names}, because this run is for ${arch ?? ''}`);
     }
-    this.pinned = this.fitting
-      .slice(0, wanted === 'all' ? undefined : (wanted ?? 0))
-      .map((gpu, position) => ({ number: position + 1, gpus: [gpu.index], changes: pinTo(gpu) }));
+    const used = this.fitting.slice(0, wanted === 'all' ? undefined : (wanted ?? 0));
+    const cores = used.length > 1 ? Math.floor(availableParallelism() / used.length) : undefined;
+    this.pinned = used.map((gpu, at) => ({ number: at + 1, gpus: [gpu.index], changes: pinTo(gpu), cores }));
   }
 
   /** `retired` are numbers of lanes. Lane 0 does not get their GPUs. */

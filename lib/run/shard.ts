@@ -96,7 +96,12 @@ async function planAndRun(
 
   if (setup.request.preflight) await requirePreconditions(setup, context);
 
-  const suite = await loadSuite(setup, ctest, { ...context, logFolder: folder });
+  const suite = await loadSuite(
+    setup,
+    ctest,
+    { ...context, logFolder: folder },
+    { planned: leftovers?.planned },
+  );
   warnAboutOtherPythons(suite, log);
   const { workload, gaps } = leftovers
     ? rerunWorkload(suite, leftovers)

@@ -6,7 +6,7 @@ import { reportsFailedHook } from '../ctest/complaints.js';
 import { applyChanges } from '../environment/changes.js';
 import type { EndedProcess } from '../linux/processes.js';
 import type { Cause } from '../model/cause.js';
-import { type ListedTest, patternsOf, propertyOf } from '../model/listedTest.js';
+import type { ListedTest } from '../model/listedTest.js';
 import { isFailure } from '../model/status.js';
 import type { Test } from '../model/tests.js';
 import type { Estimate } from '../plan/timings.js';
@@ -19,7 +19,6 @@ import { shellCommand } from '../text/shell.js';
 import { LiveExecution } from './execution/execution.js';
 import type { Ending, Judgement } from './execution/judge.js';
 import { expectedOutputs, findMatch } from './execution/passChecks.js';
-import { unwatched } from './execution/unwatched.js';
 import type { Lane } from './lanes.js';
 import { runsAlone } from './schedule/formJobs.js';
 import type { Result, Task, TaskResult } from './schedule/job.js';
@@ -61,14 +60,11 @@ export class RunningTask {
     const jobOf = new Map(
       task.jobs.flatMap((job) => membersOf(job.units).map((test) => [test, job] as const)),
     );
-    for (const [test, job] of jobOf) {
-      // ctest sets variables by name, so two tests of one name cannot be told apart where to report their cases.
-      const hasNamesake = component.relations
-        .named(test.name)
-        .some((other) => other !== test && jobOf.has(other));
-      const program = hasNamesake ? unwatched(test, component) : component.programOf(test);
-      this.executions.set(test, new LiveExecution(test, job, task.number, program, services));
-    }
+    for (const [test, job] of jobOf)
+      this.executions.set(
+        test,
+        new LiveExecution(test, job, task.number, component.programOf(test), services),
+      );
   }
 
   /** Every test that starts gets a result, also when ctest dies, the run is stopped or this throws. */
@@ -109,25 +105,21 @@ export class RunningTask {
     const tests: BatchTest[] = [];
     for (const execution of this.executions.values()) {
       const { test } = execution;
-      const { command, variables } = await execution.prepare(env);
+      const { command, variables } = await execution.prepare(env, lane.cores);
       const { seconds: timeoutSeconds, strict: strictTimeout } = this.timeoutOf(test);
       const alone = parallel > 1 && runsAlone(test, component);
       const [cost, lastLook] = [costOf?.(test), execution.clock.lastLook(this.timeoutOf(test))];
-      tests.push({ test, command, variables, timeoutSeconds, strictTimeout, cost, alone, lastLook });
+      // A fixture or a dependency may write the same file, so the look at it is repeated after those.
+      const gated = this.executions.size > 1 && expectedOutputs(test, component).length > 0;
+      tests.push({ test, command, variables, timeoutSeconds, strictTimeout, cost, alone, lastLook, gated });
     }
-    const writers = [...this.executions.values()].flatMap(({ test }) =>
-      expectedOutputs(test, component).length > 0 ? test : [],
-    );
     const batch = {
       ...component.target,
       env,
       tests,
-      lastIndex: component.tests.length + component.unavailable.length,
       // Only in a serial run does nothing come between the look at a test's files and the test.
-      parallel: writers.length > 0 ? 1 : parallel,
+      parallel: tests.some(({ gated }) => gated) ? 1 : parallel,
       resourceSpecFile: await resourceSpec(),
-      // A fixture or a dependency may write the same file, so the look at it is repeated after those.
-      announced: tests.length > 1 ? writers : [],
       stopOnFailure: this.task.stopOnFailure,
     };
     return runBatch(batch, this.services.supervisor, (event) => this.listen(event));
@@ -227,12 +219,12 @@ export class RunningTask {
       hasUnchecked ||= passedByPattern;
       if (exitCode === undefined || !execution.started || execution.wasEnded) continue;
       if (status === 'failed') recorder.emit({ type: 'test-exited', ...execution.id, exitCode });
-      const isSkipCode = exitCode === propertyOf(test, 'SKIP_RETURN_CODE') || exitCode === execution.skipCode;
+      const isSkipCode = exitCode === test.skipCode || exitCode === execution.skipCode;
       if (!passedByPattern && (status !== 'skipped' || isSkipCode)) continue;
       // Searching a log blocks, and a signal must get its turn in between.
       await nextTurn();
       const { log } = execution.started;
-      const patterns = passedByPattern ? test.passPatterns : patternsOf(test, 'SKIP_REGULAR_EXPRESSION');
+      const patterns = passedByPattern ? test.passPatterns : test.skipPatterns;
       const match = supervisor.signal.aborted ? {} : findMatch(log.path, patterns);
       recorder.emit({
         type: 'test-suspected',

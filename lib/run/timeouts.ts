@@ -1,4 +1,4 @@
-import { readDartTimeout } from '../ctest/scratch.js';
+import { readDartTimeout } from '../ctest/target.js';
 import type { Cause } from '../model/cause.js';
 import type { Test } from '../model/tests.js';
 import type { LoadedComponent } from '../suite/suite.js';

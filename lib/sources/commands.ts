@@ -90,7 +90,8 @@ function tierRules(commands: readonly CommandKeys[], profile: SourceProfile, ori
   const tiers = unique(commands.flatMap((command) => command.tiers ?? []).map(normalizeName));
   const hasOwnRules = Object.keys(profile.tiers ?? {}).length > 0 || profile.otherTiers !== undefined;
   const isAlone = sourcesOf(profile).length === 1;
-  if (tiers.length === 0) return hasOwnRules || !isAlone ? {} : { otherTiers: 'everything' };
+  const hasOwnTiers = hasOwnRules || profile.build !== undefined || profile.pytest !== undefined;
+  if (tiers.length === 0) return hasOwnTiers ? {} : { otherTiers: 'everything' };
   if (hasOwnRules || !isAlone) {
     throw profileError(
       origin,

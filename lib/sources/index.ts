@@ -1,18 +1,17 @@
 // The step between set-up and listing: it turns a component's sources into a folder that ctest loads.
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { formatCall } from '../ctest/cmake.js';
 import { type Entry, formatEntry } from '../ctest/entries.js';
-import { quoteCmake } from '../ctest/scratch.js';
-import { TEST_FILE } from '../discover/payloads.js';
 import { type SourceKey, sourcesOf } from '../discover/profile/sourceKeys.js';
 import type { Circumstances } from '../environment/conditions.js';
 import type { Context } from '../process/context.js';
 import { buildSource } from './build/index.js';
 import { commandsSource } from './commands.js';
+import { installedSource } from './installed.js';
 import { pytestSource } from './pytest/index.js';
 import type { Origin, Preparation, Source, SourceProfile, Tests } from './source.js';
 
 const SOURCES: Record<SourceKey, Source> = {
+  installedPayload: installedSource,
   build: buildSource,
   commands: commandsSource,
   pytest: pytestSource,
@@ -21,6 +20,8 @@ const SOURCES: Record<SourceKey, Source> = {
 export interface Prepared {
   /** What ctest loads. For an installed payload, the payload itself. */
   folder: string;
+  /** CMake code for the tests that follow the folder's. */
+  added: string;
   /** Folders whose paths differ from one run to the next, and so must play no part in telling tests apart. */
   madeFolders: string[];
   /** What is left out for a reason that the user did not choose: of all tests, and of single ones by name. */
@@ -43,30 +44,32 @@ export function amendProfile(profile: SourceProfile, origin: Origin, context: Co
   );
 }
 
+/** The tiers that may hold a test of this name, for a source that makes other tests for each. */
+export function tiersHolding(name: string, profile: SourceProfile, payload: string): string[] {
+  return sourcesFor(profile).flatMap((source) => source.tiersHolding?.(name, profile, payload) ?? []);
+}
+
 export async function prepareFolder(preparation: Preparation, context: Context): Promise<Prepared> {
   const { payload } = preparation;
-  const sources = sourcesFor(preparation.rules);
-  if (sources.length === 0) return { folder: payload, madeFolders: [], omissions: [], skipped: new Map() };
   const parts: Tests[] = [];
-  for (const source of sources) parts.push(await source.prepare(preparation, context));
+  for (const source of sourcesFor(preparation.rules)) parts.push(await source.prepare(preparation, context));
   const madeFolders = parts.flatMap(({ folder }) => folder ?? []);
-  const entries = parts.flatMap((part) => part.entries ?? []);
-  const omissions = parts.flatMap((part) => part.omissions ?? []);
-  const skipped = new Map(parts.flatMap((part) => [...(part.skipped ?? [])]));
-  // ctest reads a build tree's own settings only from the folder that is loaded.
-  const [only, another] = madeFolders;
-  if (only !== undefined && another === undefined && entries.length === 0)
-    return { folder: only, madeFolders, omissions, skipped };
-
-  const folder = context.supervisor.makeScratch('payload');
+  // ctest reads a payload's own settings only from the first.
+  const [folder = parts.length === 0 ? payload : context.supervisor.makeScratch('payload'), ...others] =
+    madeFolders;
   const inPayload = (entry: Entry): Entry => ({
     ...entry,
     properties: { ...entry.properties, WORKING_DIRECTORY: entry.properties?.WORKING_DIRECTORY ?? payload },
   });
-  const lines = [
-    ...madeFolders.map((made) => `subdirs(${quoteCmake(made)})\n`),
-    ...entries.map(inPayload).map(formatEntry),
+  const added = [
+    ...others.map((other) => formatCall('subdirs', [other])),
+    ...parts.flatMap((part) => part.entries ?? []).map((entry) => formatEntry(inPayload(entry))),
   ];
-  writeFileSync(join(folder, TEST_FILE), lines.join(''));
-  return { folder, madeFolders, omissions, skipped };
+  return {
+    folder,
+    added: added.join(''),
+    madeFolders,
+    omissions: parts.flatMap((part) => part.omissions ?? []),
+    skipped: new Map(parts.flatMap((part) => [...(part.skipped ?? [])])),
+  };
 }

@@ -52,6 +52,8 @@ export interface Source {
    * and `origin.env` does not hold the profile's own variables yet.
    */
   amend?(profile: SourceProfile, origin: Origin, context: Context): SourceProfile;
+  /** For a source that makes other tests for each tier: those that may hold this one. It only looks at files. */
+  tiersHolding?(name: string, profile: SourceProfile, payload: string): string[];
   /** Throws a SetupError if the tests cannot be had. */
   prepare(preparation: Preparation, context: Context): Promise<Tests>;
 }

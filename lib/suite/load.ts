@@ -1,16 +1,15 @@
 // Lists the components' payloads and selects their tests.
 import { memoize } from '../base/collections.js';
-import { listDeclaredDepends } from '../ctest/declaredDepends.js';
 import type { Ctest } from '../ctest/executable.js';
-import { listTests } from '../ctest/listing.js';
 import { findIgnored } from '../discover/ignoreList.js';
-import { followLinks } from '../discover/payloads.js';
 import { programOf } from '../frameworks/index.js';
-import type { Test } from '../model/tests.js';
+import { type Test, keyOf } from '../model/tests.js';
 import { Relations } from '../plan/relations.js';
 import { linesFor, select } from '../plan/select.js';
+import { excludeLabelOf } from '../plan/tiers.js';
 import { narrowToCases } from './cases.js';
 import { refuseUnappliedLines, warnAboutArchSections, warnAboutIdleLines } from './idleLines.js';
+import { PayloadLoader } from './loadPayload.js';
 import { leaveOutSharedTests, settleOwnership } from './ownership/ownership.js';
 import { type LoadContext, preparePayload } from './prepare.js';
 import type { Setup } from './setup.js';
@@ -23,43 +22,47 @@ import {
   warnAboutPassedOverVariant,
 } from './warnings.js';
 
-/** With `isPart`, the pool has further components, and an ignore list's other lines may be meant for those. */
+export interface LoadOptions {
+  /** The pool has further components, and an ignore list's other lines may be meant for those. */
+  isPart?: boolean;
+  /** For a rerun, the keys of the tests that the first run planned. */
+  planned?: ReadonlySet<string>;
+}
+
 export async function loadSuite(
   setup: Setup,
   ctest: Ctest,
   context: LoadContext,
-  { isPart = false } = {},
+  { isPart = false, planned }: LoadOptions = {},
 ): Promise<Suite> {
   const { supervisor, log } = context;
   const omissions = [...setup.omissions];
   const { request, tier, arch } = setup;
-  const criteria = { tier, arch, filters: request.filters };
+  const isDefaultTier = request.tier === undefined;
+  const loader = new PayloadLoader(setup, context);
   const components: LoadedComponent[] = [];
   // One after the other: loading may run a payload's programs, and those use the GPU.
   for (const component of setup.components) {
     const prepared = await preparePayload(component, setup, ctest, context);
     omissions.push(...prepared.omissions);
-    const target = {
-      ctest,
-      payload: prepared.folder,
-      env: component.env,
-      buildConfig: request.buildConfig,
-    };
-    const linked = followLinks(target.payload, setup.prefix);
-    const listing = await listTests(target, supervisor, request.listSeconds);
+    const target = { ctest, payload: prepared.folder, env: component.env, buildConfig: request.buildConfig };
+    const listing = await loader.load(target, prepared.added, component);
     const tests = prepared.identify(listing.tests);
+    // Only a profile can vouch that the default tier is all that its users want.
+    const runsEverything = isDefaultTier && !component.profile;
+    const inAnyTier = (test: Test): boolean =>
+      (runsEverything && excludeLabelOf(test, tier) === undefined) || planned?.has(keyOf(test)) === true;
+    const criteria = { tier, arch, filters: request.filters, isDefaultTier, inAnyTier };
     const selection = select(tests, component.rules, criteria);
     for (const { name } of selection.selected) omissions.push(...[prepared.skipped.get(name) ?? []].flat());
-    const declared = await listDeclaredDepends(tests, target, supervisor, request.listSeconds);
     const programFor = memoize((test: Test) => programOf(test, { ...component, seed: setup.seed }));
     components.push({
       ...component,
       ...listing,
       ...selection,
-      target,
-      linked,
+      criteria,
       tests,
-      relations: new Relations(tests, { barred: selection.barred, declared }),
+      relations: new Relations(tests, selection.barred),
       programOf: programFor,
       casesOf: memoize((test: Test) =>
         programFor(test).list({ env: component.env, supervisor }, request.listSeconds),
@@ -70,7 +73,7 @@ export async function loadSuite(
       leftOutCases: new Map(),
     });
   }
-  if (components.length > 1) settleOwnership(components, criteria, log);
+  if (components.length > 1) settleOwnership(components, log);
   if (request.components.length === 0) leaveOutSharedTests(components);
   const unusedLines = new Set(linesFor(request.filters, arch));
   for (const component of components) {

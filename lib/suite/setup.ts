@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import { SetupError, UsageError } from '../base/errors.js';
 import { realPathIfAny } from '../base/files.js';
 import type { Environment, Sourced } from '../base/inputs.js';
-import { locateComponents, sourceFolder } from '../discover/components.js';
+import { type Location, locateComponents, sourceFolder } from '../discover/components.js';
 import { readRocmVersion } from '../discover/layout.js';
 import type { Located } from '../discover/pool.js';
 import { Profiles, normalizeName } from '../discover/profile/profiles.js';
@@ -24,6 +24,7 @@ import type { SourceProfile } from '../sources/source.js';
 import { parseDuration } from '../text/duration.js';
 import { suggestNearest } from '../text/phrases.js';
 import { chooseArch, warnAboutArchitecture } from './architecture.js';
+import { tierForNames } from './namedTier.js';
 import type { Request } from './request.js';
 
 export interface Component extends Located {
@@ -59,19 +60,12 @@ export async function setUp(
   onUnfit?: (component: Located, error: SetupError) => void,
 ): Promise<Setup> {
   const profiles = new Profiles(request.profileFolders);
-  const tier = normalizeName(request.tier?.value ?? DEFAULT_TIER);
   // A source can bring tiers of its own, which are known only once it has been found.
   const namesSource = request.components.some(({ value }) =>
     hasSource(profiles.get(normalizeName(value)) ?? {}),
   );
   if (request.tier && !namesSource) checkTier(request.tier, profiles, []);
-  const sourcesIn = (prefix?: string): string[] =>
-    findUnnamedSources({ request, prefix, tier, env: context.env, components: [] });
-  const {
-    prefix,
-    components: located,
-    omissions,
-  } = locateComponents({ ...request, tier, sourcesIn }, profiles, context.env, context.log);
+  const { tier, prefix, components: located, omissions } = locate(request, profiles, context);
   for (const omission of omissions) context.log.warn(omission);
   const changes = [...commonChanges(prefix, context.env), ...dropInherited(context.env)];
   const env = applyChanges(context.env, changes);
@@ -105,6 +99,21 @@ export async function setUp(
   if (request.tier && namesSource && setup.components.length === located.length)
     checkTier(request.tier, profiles, setup.components);
   return setup;
+}
+
+function locate(request: Request, profiles: Profiles, { env, log }: Context): Location & { tier: string } {
+  const inTier = (tier: string): Location & { tier: string } => {
+    const sourcesIn = (prefix?: string): string[] =>
+      findUnnamedSources({ request, prefix, tier, env, components: [] });
+    return { tier, ...locateComponents({ ...request, tier, sourcesIn }, profiles, env, log) };
+  };
+  const location = inTier(normalizeName(request.tier?.value ?? DEFAULT_TIER));
+  const names = request.tier ? [] : [...request.filters.names];
+  // A run has one tier, so only a single component can choose it.
+  const [only, another] = location.components;
+  const tier =
+    only && !another && names.length > 0 ? tierForNames(names, only, location.prefix) : location.tier;
+  return tier === location.tier ? location : inTier(tier);
 }
 
 /** Shards must agree on it without talking, and a new version should still draw new cases. */
@@ -152,13 +161,12 @@ async function applyProfile(
   { request, prefix, tier, arch, allocation, changes, env }: Setup,
   context: Context,
 ): Promise<Component> {
-  const circumstances = { prefix, payload: component.payload, arch, env, changes };
+  const circumstances = { prefix, payload: component.payload, arch, gpus: allocation.gpus, env, changes };
   const profile: SourceProfile = component.profile ?? {};
   const origin = {
     ...circumstances,
     name: component.name,
     tier,
-    gpus: allocation.gpus,
     lanes: request.settings.gpus,
   };
   const {

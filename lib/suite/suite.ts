@@ -1,19 +1,19 @@
 // The components of a run, with their tests listed and selected.
 import type { Listing } from '../ctest/listing.js';
-import type { Target } from '../ctest/scratch.js';
 import type { LinkedPayloads } from '../discover/payloads.js';
 import type { Program } from '../frameworks/program.js';
 import type { CaseSelection } from '../model/cases.js';
 import type { Exclusion } from '../model/exclusion.js';
 import type { Test } from '../model/tests.js';
-import type { Selection } from '../plan/select.js';
+import type { Criteria, Selection } from '../plan/select.js';
 import type { Relations } from '../plan/relations.js';
 import type { Component, Setup } from './setup.js';
 
 export interface LoadedComponent extends Component, Selection, Omit<Listing, 'tests'> {
-  /** Its `payload` is what ctest loads: for a component with a source, a folder that was made from that. */
-  target: Target;
+  /** Its `payload` is what ctest loaded: for a component with a source, a folder that was made from that. */
+  target: Listing['target'];
   linked: LinkedPayloads;
+  criteria: Criteria;
   tests: Test[];
   relations: Relations;
   programOf: (test: Test) => Program;

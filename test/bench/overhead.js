@@ -50,6 +50,39 @@ export const shard = () =>
     note(`one of 4 shards of 5,000 empty tests / bare ctest (${bare.toFixed(1)} s)`, ours / bare, 'x', 1.4);
   });
 
+export const slowLoad = () =>
+  withSandbox(async (box) => {
+    const skips = {
+      SKIP_REGULAR_EXPRESSION: ['HIP_SKIP_THIS_TEST', 'No test cases matched'],
+      SKIP_RETURN_CODE: 4,
+    };
+    const tests = Array.from({ length: 1500 }, (_, n) => ({
+      name: `Unit_test_${n} - Params<uint64_t, Ptr::Device>`,
+      command: ['/bin/echo', n % 20 === 0 ? 'HIP_SKIP_THIS_TEST' : 'All tests passed'],
+      ...skips,
+    }));
+    const payload = box.payload('share/hip/catch_tests', tests, 'execute_process(COMMAND sleep 3)');
+    box.gpus(Array(8).fill(90402));
+    const timePlain = (...args) => {
+      rmSync(`${payload}/Testing`, { recursive: true, force: true });
+      return time(box, 'ctest', args, { cwd: payload });
+    };
+    const [plain, ours, plainWide, oursWide] = await medians(
+      5,
+      () => timePlain(),
+      () => timeOurs(box, []),
+      () => timePlain('-j8'),
+      () => timeOurs(box, ['--gpus', 'all']),
+    );
+    note(
+      `3 s of loading and 1,500 short tests / plain ctest (${plain.toFixed(1)} s)`,
+      ours / plain,
+      'x',
+      1.4,
+    );
+    note(`  on 8 lanes / ctest -j8 (${plainWide.toFixed(1)} s)`, oursWide / plainWide, 'x', 1.6);
+  });
+
 export const lanes = () =>
   withSandbox(async (box) => {
     const raw = heavyTailed(200, random(7), 1);

@@ -4,13 +4,14 @@ import { balance, planning } from './balance.js';
 import { cases, million, slowStart } from './cases.js';
 import { rows, seeds } from './measure.js';
 import { merge } from './merge.js';
-import { discovery, flood, lanes, scale, shard, sickGpu, startup } from './overhead.js';
+import { discovery, flood, lanes, scale, shard, sickGpu, slowLoad, startup } from './overhead.js';
 
 const benchmarks = {
   planning,
   balance,
   startup,
   shard,
+  'slow-load': slowLoad,
   discovery,
   flood,
   merge,

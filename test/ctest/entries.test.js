@@ -3,8 +3,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execaSync } from 'execa';
 import t from 'tap';
-import { formatDerivedEntry, formatEntry } from '../../dist/ctest/entries.js';
-import { toListedTest } from '../../dist/ctest/listing.js';
+import { formatDefinition, formatEntry } from '../../dist/ctest/entries.js';
+import { definitionFrom } from '../../dist/ctest/jsonTest.js';
 
 const ODD = [
   '',
@@ -44,7 +44,7 @@ t.test('every argument and item reaches the test as it was given', async (t) => 
   t.throws(() => formatEntry({ name: 'PROPERTIES', command: ['true'], properties }), /named PROPERTIES/);
 });
 
-t.test('a derived entry differs from its original in the command alone', async (t) => {
+t.test('a definition that is made from the listing is listed the same again', async (t) => {
   const folder = t.testdir();
   const [original] = list(
     folder,
@@ -53,10 +53,9 @@ set_tests_properties(t PROPERTIES LABELS "b;a" DEPENDS "x;y" FIXTURES_REQUIRED f
   ENVIRONMENT "A=1\;2;B=[" ENVIRONMENT_MODIFICATION "P=path_list_append:/x" REQUIRED_FILES /bin/sh WILL_FAIL ON
   PASS_REGULAR_EXPRESSION "ok\;go;\\[" FAIL_REGULAR_EXPRESSION bad SKIP_REGULAR_EXPRESSION "\\[  SKIPPED \\]"
   SKIP_RETURN_CODE 0 TIMEOUT 7 TIMEOUT_AFTER_MATCH "5;ready" RUN_SERIAL ON PROCESSORS 2 PROCESSOR_AFFINITY ON
-  RESOURCE_GROUPS "2,gpus:1,memory:3;gfx942:1" WORKING_DIRECTORY /usr TIMEOUT_SIGNAL_NAME SIGTERM)`,
+  RESOURCE_GROUPS "2,gpus:1,memory:3;gfx942:1" MEASUREMENT a=1 WORKING_DIRECTORY /usr TIMEOUT_SIGNAL_NAME SIGTERM)`,
   );
-  const [derived] = list(folder, formatDerivedEntry(toListedTest(original, 1, folder), ['/bin/echo', 'a b']));
-  t.strictSame(derived.command, ['/bin/echo', 'a b']);
-  t.ok(original.properties.length >= 19);
-  t.strictSame(derived.properties, original.properties);
+  const [again] = list(folder, formatDefinition('t', definitionFrom(original)));
+  t.ok(original.properties.length >= 20);
+  t.strictSame(again, original);
 });

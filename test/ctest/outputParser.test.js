@@ -1,10 +1,10 @@
-import { join } from 'node:path';
 import { execa } from 'execa';
 import fc from 'fast-check';
 import t from 'tap';
+import { BatchFiles } from '../../dist/ctest/batchFiles.js';
 import { findCtest } from '../../dist/ctest/executable.js';
 import { listTests } from '../../dist/ctest/listing.js';
-import { OutputParser, paddingFor } from '../../dist/ctest/outputParser.js';
+import { OutputParser } from '../../dist/ctest/outputParser.js';
 import { translatePattern } from '../../dist/ctest/pattern.js';
 import { Supervisor } from '../../dist/process/supervisor.js';
 import { cleanEnv } from '../support/cli.js';
@@ -37,24 +37,26 @@ const payload = box.payload('bin/p', [
 
 const supervisor = new Supervisor(new AbortController().signal);
 const ctest = await findCtest(cleanEnv, supervisor);
-const { tests } = await listTests({ ctest, payload, env: cleanEnv }, supervisor, 60);
+const { target, tests } = await listTests({ ctest, payload, env: cleanEnv }, supervisor, 60);
+const { folder, entries } = new BatchFiles(
+  supervisor.makeScratch('batch'),
+  target,
+  tests.map((test) => ({ test, timeoutSeconds: 60 })),
+  'MARK',
+);
+const { stdout } = await execa('ctest', ['-V'], { cwd: folder, encoding: 'buffer', reject: false });
 await supervisor.close();
-const padding = paddingFor(tests);
-const { stdout } = await execa('ctest', ['-V', '--max-width', padding.width], {
-  cwd: join(payload),
-  encoding: 'buffer',
-  reject: false,
-});
 
 function parse(cuts) {
-  const parser = new OutputParser((index) => tests[index - 1], padding);
+  const parser = new OutputParser(entries);
   const ends = [...cuts.toSorted((a, b) => a - b), stdout.length];
   const events = [];
   const outputs = tests.map(() => '');
   for (const [position, end] of ends.entries()) {
     for (const event of parser.feed(Buffer.from(stdout.subarray(ends[position - 1] ?? 0, end)))) {
-      if (event.kind === 'output') outputs[event.test.index - 1] += event.bytes.toString('latin1');
-      else events.push(`${event.test.index} ${event.status ?? event.kind}`);
+      const { index } = event.entry.test;
+      if (event.kind === 'output') outputs[index - 1] += event.bytes.toString('latin1');
+      else events.push(`${index} ${event.result?.status ?? event.kind}`);
     }
   }
   return { events, outputs };

@@ -4,7 +4,7 @@ import t from 'tap';
 import { readEvents, readOutcomes } from '../support/cli.js';
 import { Sandbox, cmakeFor } from '../support/sandbox.js';
 
-t.test('a test that is not available uses up a number without shifting the others', async (t) => {
+t.test('a test that is not available is left out, and shifts no other', async (t) => {
   const box = new Sandbox(t);
   box.payload('bin/p', ['a', { name: 'other', command: ['NOT_AVAILABLE'] }, 'two\nlines', 'c', 'd']);
   const result = await box.run(['--test', 'c']);
@@ -13,13 +13,6 @@ t.test('a test that is not available uses up a number without shifting the other
     stderr: /leaving out 1 test that only another build configuration has \(other\)/,
   });
   t.same(box.ran(), ['c']);
-});
-
-t.test('listing loads an ordinary payload only once', async (t) => {
-  const box = new Sandbox(t);
-  box.payload('bin/p', ['a', 'b'], `file(APPEND ${box.path('loads')} x)`);
-  t.same(await box.selected(), ['a', 'b']);
-  t.equal(box.read('loads'), 'x');
 });
 
 t.test('--build-config chooses among the tests of a multi-config tree', async (t) => {
@@ -99,17 +92,6 @@ t.test('a dependency cycle runs nothing, and is not green', async (t) => {
     { name: 'b', DEPENDS: 'a' },
   ]);
   t.match(await box.run(), { exitCode: 4, stdout: /without running 2 tests:\n.*a cycle exists/ });
-});
-
-t.test('a payload that numbers its tests differently on each load is refused', async (t) => {
-  const box = new Sandbox(t);
-  const flag = box.path('loaded');
-  box.payload(
-    'bin/p',
-    [],
-    `if(EXISTS ${flag})\n${cmakeFor(['b', 'a'])}else()\n${cmakeFor(['a', 'b'])}endif()\nfile(TOUCH ${flag})`,
-  );
-  t.match(await box.run(['--test', 'a']), { exitCode: 3, stderr: /changed between loads/ });
 });
 
 t.test('a payload that fails or hangs while loading is exit 3, with its words', async (t) => {

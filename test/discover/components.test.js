@@ -76,7 +76,7 @@ t.test('rocprofiler-compute gets the paths of the script that this replaces', as
     HIP_VISIBLE_DEVICES: '0',
   });
   t.equal(env.GPU_DEVICE_ORDINAL, undefined);
-  t.match(env.result.stderr, /dropping GPU_DEVICE_ORDINAL=4[^]*running 1 test of .*ctest -V -I /);
+  t.match(env.result.stderr, /dropping GPU_DEVICE_ORDINAL=4[^]*running 1 test of .*ctest -V /);
 });
 
 t.test(
@@ -119,7 +119,7 @@ t.test('components get their own variables', async (t) => {
     [plain.DEBUG_HIP_GRAPH_MIN_OVERLAP, plain.HSA_ENABLE_SDMA, plain.HSA_XNACK],
     ['0', undefined, undefined],
   );
-  t.match(plain.result.stderr, '--timeout 600');
+  t.equal(readEvents(plain.result.out, 'test-started')[0].timeoutSeconds, 600);
   t.equal((await environmentOf(box, 'hip-tests', { AMDGPU_FAMILIES: 'gfx1250' })).HSA_ENABLE_SDMA, '1');
 });
 
@@ -130,7 +130,7 @@ t.test('a sanitizer build preloads the runtime that its compiler names', async (
   const env = { BUILD_VARIANT: 'asan' };
   const hip = await environmentOf(box, 'hip-tests', env);
   t.has(hip, { LD_PRELOAD: runtime, HSA_XNACK: '1', CQ_THREAD_STACK_SIZE: '8388608' });
-  t.match(hip.result.stderr, '--timeout 1500');
+  t.equal(readEvents(hip.result.out, 'test-started')[0].timeoutSeconds, 1500);
   const hipfile = await environmentOf(box, 'hipfile', env);
   t.equal(hipfile.LD_PRELOAD, runtime);
   t.notMatch(hipfile.result.stderr, 'warning: no GPU');

@@ -1,23 +1,15 @@
 // Random payloads must get plain ctest's verdicts, however they are sharded, spread over GPUs, retried and rerun.
 // FIRST_SEED and SEEDS choose other payloads.
 import { readFileSync } from 'node:fs';
-import { execa } from 'execa';
 import t from 'tap';
 import { cleanEnv, readJson } from '../support/cli.js';
-import { randomPayload, randomSource } from '../support/randomPayload.js';
+import { plainVerdicts } from '../support/plainCtest.js';
+import { LOAD_CODE, randomPayload, randomSource } from '../support/randomPayload.js';
 import { Sandbox } from '../support/sandbox.js';
 
 const FIRST_SEED = Number(process.env.FIRST_SEED ?? 1);
 const SEEDS = Number(process.env.SEEDS ?? 20);
 const COMPONENTS = ['a', 'b', 'c', 'd', 'e', 'f'];
-
-const VERDICTS = {
-  Passed: 'passed',
-  Failed: 'failed',
-  Skipped: 'skipped',
-  'Not Run': 'not-run',
-  'Not Run (Disabled)': 'disabled',
-};
 
 /** The same selection as our arguments and as ctest's. */
 function randomFilters(random, box) {
@@ -37,17 +29,13 @@ function randomFilters(random, box) {
   return random.pick(kinds);
 }
 
-async function plainVerdicts(box, filters) {
+async function expectedVerdicts(box, filters) {
   const verdicts = {};
   for (const component of COMPONENTS) {
-    const folder = box.path(`plain/${component}`);
     box.write(`plain/${component}/CTestTestfile.cmake`, `subdirs("${box.prefix}/bin/${component}")\n`);
     const env = { ...cleanEnv, STATE: box.path('state/plain') };
-    const { stdout } = await execa('ctest', filters, { cwd: folder, env, extendEnv: false, reject: false });
-    const results = stdout.matchAll(
-      /Test +#\d+: (t\d+) \.+[ *]+(Passed|Failed|Skipped|Not Run(?: \(Disabled\))?)/g,
-    );
-    for (const [, name, verdict] of results) verdicts[`${component}/${name}`] = VERDICTS[verdict];
+    const own = await plainVerdicts(box.path(`plain/${component}`), filters, env);
+    for (const [name, verdict] of Object.entries(own)) verdicts[`${component}/${name}`] = verdict;
   }
   return verdicts;
 }
@@ -71,12 +59,12 @@ for (let seed = FIRST_SEED; seed < FIRST_SEED + SEEDS; seed++) {
     const ordinary = [];
     for (const component of COMPONENTS) {
       const tests = randomPayload(random, component);
-      box.payload(`bin/${component}`, tests);
+      box.payload(`bin/${component}`, tests, LOAD_CODE);
       for (const test of tests)
         if (!test.FIXTURES_SETUP && !test.FIXTURES_CLEANUP) ordinary.push(`${component}/${test.name}`);
     }
     const filters = randomFilters(random, box);
-    const expected = await plainVerdicts(box, filters.plain);
+    const expected = await expectedVerdicts(box, filters.plain);
     t.ok(Object.values(expected).includes('passed'), 'ctest ran them');
     const exitCode = Object.values(expected).some((verdict) => ['failed', 'not-run'].includes(verdict))
       ? 1

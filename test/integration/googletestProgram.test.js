@@ -3,7 +3,7 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import t from 'tap';
-import { toListedTest } from '../../dist/ctest/listing.js';
+import { toListedTest } from '../../dist/ctest/jsonTest.js';
 import { environmentOf } from '../../dist/ctest/testVariables.js';
 import { programOf } from '../../dist/frameworks/index.js';
 import { Supervisor } from '../../dist/process/supervisor.js';

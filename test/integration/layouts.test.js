@@ -62,6 +62,23 @@ t.test('a missing link is a notice, or an error that names the folder to use', a
   t.match(isolate, { exitCode: 3, stderr: advice.replace('--rocm-path', '--good') });
 });
 
+t.test('so is an install with no version file, or with a link for each file', async (t) => {
+  const box = new Sandbox(t);
+  const core = nativePackages(box, ['bin', 'lib']);
+  const notice = { exitCode: 4, stdout: `(share/hip/catch_tests). Pass --rocm-path ${core}.` };
+  rmSync(`${core}/.info`, { recursive: true });
+  t.match(await box.run(['--strict']), notice);
+  t.match(await box.json(['doctor']), { findings: [{ check: 'prefix', cause: /share\/hip\/catch_tests/ }] });
+
+  for (const name of ['bin', 'lib']) rmSync(box.path('opt', name));
+  for (const path of ['bin/first', 'lib/libamdhip64.so']) link(box, `opt/${path}`, `opt/core-8.1/${path}`);
+  box.payload('../opt/core-7.0/bin/older', ['c']);
+  box.write('opt/core-7.0/lib/libamdhip64.so', '');
+  const result = await box.run(['--strict']);
+  t.match(result, notice);
+  t.notMatch(result.stdout, 'core-7.0', 'an install into which no link leads is another one');
+});
+
 t.test('pip links files into sibling packages, and Debian shares /usr', async (t) => {
   const box = new Sandbox(t);
   box.write('site/_rocm_sdk_core/.info/version', '8.2.0');

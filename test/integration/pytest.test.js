@@ -1,5 +1,6 @@
 // Real pytest, with xdist and pytest-timeout, as Debian installs them.
 import { readdirSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import t from 'tap';
 import { readJson, root } from '../support/cli.js';
@@ -263,4 +264,25 @@ class TestShared:
   t.equal(new Set(shards.flatMap(({ ran }) => ran)).size, 12);
   t.same(shards.map(({ ran }) => ran.filter((name) => name.includes('shared')).length).sort(), [0, 4]);
   t.equal((await box.run(['merge', ...shards.map(({ out }) => out)])).exitCode, 0);
+});
+
+t.test("lanes do not multiply an entry's xdist workers", async (t) => {
+  const box = withCases(
+    t,
+    `@pytest.mark.parametrize("n", range(6))
+def test_it(n): open(os.environ["RAN"], "a").write(os.environ["PYTEST_XDIST_WORKER_COUNT"] + "\\0")`,
+    'rocm/bin/p/test_a.py',
+  );
+  box.gpus([90402, 90402]);
+  box.payload('bin/p', [{ name: 'entry', command: [...PYTEST, '-n', '4'] }]);
+  const workers = async (args) => {
+    t.equal((await box.run(args)).exitCode, 0);
+    return [...new Set(box.ran().map(Number))];
+  };
+  const cores = Math.max(1, availableParallelism() >> 1);
+  t.same(await workers([]), [4], 'alone it has its own number');
+  t.same(await workers(['--case', '*[0]', '--case', '*[1]']), [2], 'no more than it has cases');
+  t.same(await workers(['--gpus', 'all']), [Math.min(4, cores)], "no more than its lane's cores");
+  box.write('profiles/p.yaml', 'framework: [{is: pytest, splitCases: true}]');
+  t.same(await workers(['--gpus', 'all', '--profiles', 'profiles']), [Math.min(3, cores)]);
 });

@@ -193,3 +193,17 @@ t.test('what would make the selection wrong is refused, with its cause', async (
     stderr: /test_broken\.py.*No module named 'rocisa_is_missing'/s,
   });
 });
+
+t.test('--test with no tier finds the tier that has its file', async (t) => {
+  const box = tensilelite(t);
+  box.write(
+    `${HOME}/test_categories.yaml`,
+    'test_categories: {full: {test_paths: [Tensile/Tests/unit]}, hw-common: {test_paths: [Tensile/Tests/common]}}',
+  );
+  const tierOf = async (name) => {
+    const { tier, components } = await box.json(['list', ...ARGS, '--test', name]);
+    return [tier, components[0].tests.length];
+  };
+  t.same(await tierOf(UNIT), ['full', 1]);
+  t.same(await tierOf(`${COMMON}[b.yaml]`), ['hw-common', 1]);
+});

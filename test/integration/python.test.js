@@ -72,6 +72,28 @@ t.test('every unmet requirement is named, with what is installed', async (t) => 
   t.equal((await box.run([...VENV, '--no-preflight'])).exitCode, 0);
 });
 
+t.test('another version of a pinned test tool is a warning, and a missing one an error', async (t) => {
+  install(site, 'pytest_gadget', '2.0');
+  const outcome = async (own, tools) => {
+    demand(own);
+    box.write(`rocm/${PAYLOAD}/requirements-test.txt`, tools.join('\n'));
+    const result = await box.run(VENV);
+    box.write(`rocm/${PAYLOAD}/requirements-test.txt`, '');
+    return result;
+  };
+  t.match(await outcome(['pytest-gadget==1.0'], ['alpha==1.9']), {
+    exitCode: 0,
+    stderr: /warning: .*another version of 2 pinned test tools:\n.*pytest-gadget 2.0 is installed/,
+  });
+  for (const [own, tools] of [
+    [[], ['pytest-absent==1.0']],
+    [[], ['pytest-gadget>=3']],
+    [[], ['alpha[plot]==1.9']],
+    [['alpha==1.9'], ['-r requirements.txt']],
+  ])
+    t.match(await outcome(own, tools), { exitCode: 3, stderr: /does not meet 1 requirement/ }, tools[0]);
+});
+
 t.test('what cannot be judged is said, and does not fail', async (t) => {
   demand(['alpha==9']);
   t.match(await box.run(['--python', 'bare']), {

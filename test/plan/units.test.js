@@ -28,12 +28,12 @@ function suite(entries) {
   };
 }
 
-const user = { fixturesRequired: ['f'], depends: ['up'] };
+const user = { fixturesRequired: ['f'] };
 const FIXTURE = {
   up: { fixturesSetup: ['f'] },
   a: user,
   b: user,
-  down: { fixturesCleanup: ['f'], depends: ['a', 'b', 'up'] },
+  down: { fixturesCleanup: ['f'] },
   other: {},
 };
 
@@ -48,7 +48,7 @@ t.test('a user of a fixture repeats without the others, and a clean-up with them
 t.test('what a clean-up DEPENDS on stays with every user of the fixture', async (t) => {
   const { units, repeating } = suite({
     ...FIXTURE,
-    down: { ...FIXTURE.down, depends: ['other', 'a', 'b', 'up'] },
+    down: { ...FIXTURE.down, depends: ['other'] },
   });
   t.same(units, ['a b down other up']);
   t.equal(repeating('a'), 'a down other up');

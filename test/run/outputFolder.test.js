@@ -54,14 +54,13 @@ t.test('a record that cannot be written to its end is never exit 0', async (t) =
     'bin/p',
     Array.from({ length: 9 }, (_, n) => `t${n}`),
   );
-  box.write('profiles/p.yaml', `environment: [{set: {PADDING: ${'x'.repeat(30_500)}}}]`);
   const limited = [
     '-c',
     'ulimit -f 32; exec "$@"',
     'bash',
     ...command,
-    '--profiles',
-    'profiles',
+    '-E',
+    'x'.repeat(30_500),
     '-o',
     'out',
   ];

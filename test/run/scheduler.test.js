@@ -17,7 +17,7 @@ function simulate(specs, { lanes = 0, retries = 0, behave = () => 'passed', pick
     specs.map(({ name, ...fields }, n) => listed(name, { index: n + 1, ...fields })),
   );
   const relations = new Relations(tests);
-  const component = { name: 'c', rules: {}, tests, relations, loadSeconds: 0.01, programOf: () => ({}) };
+  const component = { name: 'c', rules: {}, tests, relations, programOf: () => ({}) };
   const jobs = formJobs(formUnits(tests, relations), [component], {
     mostUnits: Infinity,
     retries,

@@ -134,8 +134,8 @@ t.test('a test can print while it cleans up after a stop', async (t) => {
 
 t.test('a scratch file that cannot be written stops the run cleanly', async (t) => {
   const box = new Sandbox(t);
-  // Each dollar sign takes two bytes in the scratch file, but only one in ctest's log.
-  box.payload('bin/p', [{ name: '$'.repeat(60_000), command: ['true'] }]);
+  // Each dollar sign takes two bytes in a batch's file, but only one in the recording of the load.
+  box.payload('bin/p', [{ name: 'a', command: ['true', '$'.repeat(60_000)] }]);
   t.match(await withSmallFiles(box, ['--output-dir', 'out']), {
     exitCode: 4,
     stderr: /cannot write a scratch file in .*: file too large. Set TMPDIR/,

@@ -18,7 +18,8 @@ export function listed(name, fields = {}) {
     'fixturesCleanup',
     'resourceLocks',
   ];
-  const empty = [...lists, 'environment', 'environmentModifications', 'passPatterns'].map((key) => [key, []]);
+  const patterns = ['passPatterns', 'failPatterns', 'skipPatterns'];
+  const empty = [...lists, ...patterns, 'environment', 'environmentModifications'].map((key) => [key, []]);
   return {
     index: 1,
     name,

@@ -39,6 +39,11 @@ export function randomPayload(random, component) {
     if (random.chance(0.08)) draft.checks.push('false');
     if (random.chance(0.04)) add(draft, 'DISABLED', 'ON');
     if (random.chance(0.6)) add(draft, 'LABELS', 'most');
+    if (random.chance(0.5)) {
+      const { check, ...properties } = random.pick(SURROUNDINGS);
+      Object.assign(draft.properties, properties);
+      if (check) draft.checks.push(check);
+    }
   }
   return random.shuffle(drafts).map(({ name, checks, effects, properties }) => {
     const { pass, fail, ...judging } = random.pick(JUDGEMENTS);
@@ -60,6 +65,22 @@ const JUDGEMENTS = [
   { pass: 'echo fine', fail: 'echo wrong', FAIL_REGULAR_EXPRESSION: 'wrong' },
   { pass: 'exit 1', fail: 'exit 0', WILL_FAIL: 'ON' },
   { pass: 'exit 77', fail: 'exit 1', SKIP_RETURN_CODE: 77 },
+  { pass: 'echo skipped', fail: 'exit 1', SKIP_REGULAR_EXPRESSION: 'skipped' },
+];
+
+/** The payloads end with this. */
+export const LOAD_CODE = 'set(ENV{LOADED} "$ENV{LOADED}x")';
+/** Properties, each with what a test that has it can check. ctest/properties.test.js has a test for every property. */
+const SURROUNDINGS = [
+  { check: '[ "$LOADED" = x ]' },
+  { check: '[ "$LOADED" = "a;b" ]', ENVIRONMENT: 'LOADED=a\\;b' },
+  { check: '[ "$LOADED" = x:y ]', ENVIRONMENT_MODIFICATION: 'LOADED=path_list_append:y' },
+  { check: '[ "$OLDPWD" = /usr ]', WORKING_DIRECTORY: '/usr' },
+  { REQUIRED_FILES: '/bin/sh', ATTACHED_FILES_ON_FAIL: 'CTestTestfile.cmake', MEASUREMENT: 'a=1' },
+  { TIMEOUT: 600, TIMEOUT_AFTER_MATCH: [500, 'fine'], TIMEOUT_SIGNAL_NAME: 'SIGTERM' },
+  { RESOURCE_GROUPS: 'widgets:1', PROCESSORS: 2, PROCESSOR_AFFINITY: 'ON' },
+  { RUN_SERIAL: 'ON' },
+  { COST: 5 },
 ];
 
 function add({ properties }, key, value) {

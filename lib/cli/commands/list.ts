@@ -101,7 +101,7 @@ function toJson({ prefix, tier, arch, components }: Suite, { cases, commandOf, o
       profile: component.profile?.file,
       split: component.rules.split ?? 'entries',
       tiers: component.tiers,
-      untiered: component.untiered,
+      untiered: component.untiered.length,
       tests: component.selected.toSorted(compareTests).map((test) => ({
         name: test.name,
         occurrence: test.occurrence,
@@ -150,7 +150,7 @@ function describeComponent(
   return [
     `${name}: ${selected.length} of ${count(tests.length, 'test')} selected (${tier}${arch === undefined ? '' : `, ${arch}`})`,
     `  payload: ${payload}`,
-    `  tiers: ${tiers.join(', ') || 'none'}${untiered > 0 ? ` (${count(untiered, 'test')} in no tier)` : ''}`,
+    `  tiers: ${tiers.join(', ') || 'none'}${untiered.length > 0 ? ` (${count(untiered.length, 'test')} in no tier)` : ''}`,
     ...selected
       .toSorted(compareTests)
       .flatMap((test) => [

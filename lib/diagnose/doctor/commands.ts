@@ -78,7 +78,8 @@ function checkFiles(launch: Launch, site: Site, absent: Absent): Finding[] {
   const { test, variables } = launch;
   // A test that checks the output of an earlier one commonly requires that output.
   const isOutput = (path: string): boolean =>
-    test.depends.length > 0 && (site.isTransient(path) || site.absentRoot(path) === undefined);
+    [test.depends, test.fixturesRequired, test.fixturesCleanup].some(({ length }) => length > 0) &&
+    (site.isTransient(path) || site.absentRoot(path) === undefined);
   const required = test.requiredFiles
     .map((file) => ({ what: 'required file' as const, path: resolve(test.workingDirectory, file) }))
     .filter(({ path }) => !isOutput(path));

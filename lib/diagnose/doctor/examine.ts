@@ -8,7 +8,7 @@ import { commonChanges } from '../../environment/common.js';
 import { detectGpus } from '../../environment/gpu/gpus.js';
 import { compareTests } from '../../model/tests.js';
 import { type Check, type Finding, type Observation, errorFinding, fact } from '../../preflight/finding.js';
-import type { Launch } from '../../preflight/launch.js';
+import { describeLaunches, mpiLaunchers } from '../../preflight/launch.js';
 import { checkMpi } from '../../preflight/mpi.js';
 import type { Context } from '../../process/context.js';
 import { selectionGaps } from '../../suite/gaps.js';
@@ -21,7 +21,6 @@ import { checkBuildPaths } from './buildPaths.js';
 import { checkCommands } from './commands.js';
 import { checkDepends } from './depends.js';
 import { checkSubdirs, checkWritable } from './folders.js';
-import { launchesOf, mpiLaunchers } from './launches.js';
 import { checkLibraries } from './libraries.js';
 import { checkFilters, checkGpus, checkSettings } from './machine.js';
 import { checkPassPatterns } from './patterns.js';
@@ -54,6 +53,11 @@ export async function examine(request: Request, requireGpu: boolean, context: Co
     const version = readRocmVersion(prefix);
     machine.push(fact('prefix', `${prefix}${version === undefined ? '' : ` (ROCm ${version})`}`));
   }
+  for (const omission of setup?.omissions ?? [])
+    machine.push({
+      ...findingOf('prefix', omission, 'Give this user access to all of the prefix.'),
+      severity: 'warning',
+    });
 
   const env = setup?.env ?? applyChanges(context.env, commonChanges(undefined, context.env));
   const ctest = await orFinding('ctest', 'Repair it, or put another ctest first on PATH.', machine, () =>
@@ -112,13 +116,13 @@ async function load(
 async function checkComponent(
   component: Component,
   loaded: LoadedComponent | undefined,
-  { prefix, request }: Setup,
+  { prefix }: Setup,
   { supervisor }: Context,
 ): Promise<Observation[]> {
   const site = new Site(component, prefix, component.fromSource ? loaded?.linked.folders : []);
   const running = reachable(loaded?.selected ?? [], (test) => loaded?.relations.required(test) ?? []);
   const tests = [...running].filter(({ disabled }) => !disabled).sort(compareTests);
-  const launches: Launch[] = loaded ? await launchesOf(tests, loaded, supervisor, request.listSeconds) : [];
+  const launches = describeLaunches(tests, component);
   const probed = await Promise.all([
     checkLibraries(launches, site, supervisor),
     checkInterpreters(component, launches, supervisor),

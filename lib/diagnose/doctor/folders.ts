@@ -1,17 +1,14 @@
 // The payload's folders: those that it points at, and those that its tests write into.
-import { constants } from 'node:fs';
 import { join } from 'node:path';
 import { groupBy, reachable, unique } from '../../base/collections.js';
-import { canAccess, isDirectory, isInside } from '../../base/files.js';
-import { TEST_FILE, isPayload, readLinks, realPayloads } from '../../discover/payloads.js';
+import { isInside, isReadOnly } from '../../base/files.js';
+import { MAKE_WRITABLE, TEST_FILE, isPayload, readLinks, realPayloads } from '../../discover/payloads.js';
 import type { Test } from '../../model/tests.js';
-import { type Finding, errorFinding, warningFinding } from '../../preflight/finding.js';
+import { type Finding, warningFinding } from '../../preflight/finding.js';
+import { checkPayloadIsWritable } from '../../preflight/writable.js';
 import { expectedOutputs } from '../../run/execution/passChecks.js';
 import type { Component } from '../../suite/setup.js';
 import { listSome } from '../../text/phrases.js';
-
-const MAKE_WRITABLE =
-  'Copy the prefix to a writable place and pass that as --rocm-path, or give this user write access.';
 
 export function checkSubdirs(payload: string): Finding[] {
   const findings: Finding[] = [];
@@ -35,8 +32,8 @@ export function checkSubdirs(payload: string): Finding[] {
 /** That a test writes is certain only where the profile says so, by `writesToPayload` or `outputs`. */
 export function checkWritable(component: Component, tests: readonly Test[]): Finding[] {
   const { payload, rules } = component;
-  if (rules.writesToPayload && isReadOnly(payload))
-    return [errorFinding('read-only', `${payload} is read-only, and its tests write into it`, MAKE_WRITABLE)];
+  const unwritable = checkPayloadIsWritable(component);
+  if (unwritable) return [unwritable];
 
   const byFolder = groupBy(tests, ({ workingDirectory }) => workingDirectory);
   const confined = [...byFolder].flatMap(([folder, same]) => (isReadOnly(folder) ? same : []));
@@ -63,8 +60,4 @@ function confinement(
   const folders = unique(tests.map(({ workingDirectory }) => workingDirectory));
   const cause = `${listSome(folders, 3)} ${folders.length === 1 ? 'is' : 'are'} read-only, and ${effect}`;
   return { severity, check: 'read-only', cause, remedy, tests: tests.map(({ name }) => name) };
-}
-
-function isReadOnly(folder: string): boolean {
-  return isDirectory(folder) && !canAccess(folder, constants.W_OK);
 }

@@ -64,7 +64,6 @@ export async function amidFixtures<T>(
     {
       ...target,
       tests,
-      lastIndex: component.tests.length + component.unavailable.length,
       resourceSpecFile: await generateResourceSpec(target, supervisor, generatorSeconds),
     },
     supervisor,

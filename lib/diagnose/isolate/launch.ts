@@ -1,6 +1,7 @@
 // Runs the test once, with its fixtures, under the loader's trace.
 import { rmSync, writeFileSync } from 'node:fs';
 import { basename, isAbsolute, join } from 'node:path';
+import { memoize } from '../../base/collections.js';
 import { runBatch } from '../../ctest/batch.js';
 import type { CtestStatus } from '../../ctest/outputParser.js';
 import type { Sighting } from '../../frameworks/program.js';
@@ -13,7 +14,7 @@ import { isJudgedByExitCode } from '../../model/tests.js';
 import { type Supervisor, describeExit } from '../../process/supervisor.js';
 import { endedEarly } from '../../run/execution/judge.js';
 import { expectedOutputs, watchOutputs } from '../../run/execution/passChecks.js';
-import { unwatched } from '../../run/execution/unwatched.js';
+import { unwatched } from './unwatched.js';
 import { timeoutsFor } from '../../run/timeouts.js';
 import type { Stack } from './stack.js';
 
@@ -45,9 +46,7 @@ const OUTPUT_BYTES = 2000;
 export async function launch(stack: Stack, how: Launch, supervisor: Supervisor): Promise<Run> {
   const { component, test, members, resourceSpecFile } = stack;
   const timeoutOf = timeoutsFor(component, how.timeoutSeconds);
-  // Namesakes get one set of variables between them, and so one folder.
-  const folders = new Map(members.map(({ name }) => [name, supervisor.makeScratch('trace')]));
-  const folderOf = ({ name }: ListedTest): string => folders.get(name) ?? '';
+  const folderOf = memoize<ListedTest, string>(() => supervisor.makeScratch('trace'));
   const surroundings = { env: component.env, supervisor };
   // A trial needs only the counts, and watching each case would load other things than a plain run does.
   const listener = { started: () => undefined, finished: () => undefined };
@@ -78,7 +77,6 @@ export async function launch(stack: Stack, how: Launch, supervisor: Supervisor):
       ...component.target,
       ctest,
       tests,
-      lastIndex: component.tests.length + component.unavailable.length,
       resourceSpecFile,
     },
     supervisor,
@@ -106,7 +104,7 @@ export async function launch(stack: Stack, how: Launch, supervisor: Supervisor):
   const brokenSetup = members.find((member) => member.fixturesSetup.length > 0 && hasFailed(member));
   const decider = status === 'not-run' ? (brokenSetup ?? test) : test;
   const traces = new Map(members.map((member) => [member, loadsOf(member, folderOf(member))]));
-  for (const folder of folders.values()) rmSync(folder, { recursive: true, force: true });
+  for (const member of members) rmSync(folderOf(member), { recursive: true, force: true });
   return {
     status,
     detail,

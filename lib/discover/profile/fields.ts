@@ -50,6 +50,7 @@ export const condition = z
     exists: template.optional().describe('This path exists. It may hold * wildcards.'),
     missing: template.optional().describe('This path does not exist. It may hold * wildcards.'),
     unset: variableName.optional().describe('This variable is not set.'),
+    gpus: z.int().min(1).optional().describe('The job has at least this many GPUs.'),
     lacksCapability: z
       .enum(Object.keys(CAPABILITY_BITS) as (keyof typeof CAPABILITY_BITS)[])
       .optional()

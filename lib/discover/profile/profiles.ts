@@ -98,6 +98,7 @@ function extend(base: ProfileData, data: ProfileData): ProfileData {
     ...data,
     payloadByTier: { ...base.payloadByTier, ...tierKeys(data.payloadByTier) },
     tiers: { ...base.tiers, ...tierKeys(data.tiers) },
+    tierAliases: { ...base.tierAliases, ...tierKeys(data.tierAliases) },
     repeatedBy: [...(base.repeatedBy ?? []), ...(data.repeatedBy ?? [])],
     exclude: [...(base.exclude ?? []), ...(data.exclude ?? [])],
     environment: [...(base.environment ?? []), ...(data.environment ?? [])],

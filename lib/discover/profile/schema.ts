@@ -85,6 +85,9 @@ export const profileSchema = z
     repeatedBy: z
       .array(prefixPath)
       .describe('Payloads that only repeat these tests; discovery passes over them.'),
+    onlyWhenNamed: z
+      .boolean()
+      .describe('It is a second job on another component’s payload, and no part of a pool.'),
     split: z.enum(['entries', 'slices']).describe('Shards divide ctest entries, or GoogleTest cases.'),
     timeout: z
       .union([duration, z.array(z.strictObject({ when: condition.optional(), limit: duration })).min(1)])
@@ -104,11 +107,16 @@ export const profileSchema = z
       })
       .partial()
       .describe('Preconditions. run checks them before it loads the payload.'),
-    writesToPayload: z.boolean().describe('The tests write into the payload, so doctor wants it writable.'),
+    writesToPayload: z
+      .boolean()
+      .describe('Its load or its tests write into the payload, so a read-only one is refused.'),
     tierLabels: z
       .enum(['optional', 'expected', 'ignored'])
       .describe('Whether the payload’s tier labels are used if present, required, or never used.'),
     tiers: z.record(word, tierRule).describe('What each tier holds where tier labels do not decide.'),
+    tierAliases: z
+      .record(word, word)
+      .describe('The tier that runs when another is asked for. It may be all.'),
     otherTiers: tierRule.describe('The rule for the tiers that are not in tiers.'),
     exclude: z.array(exclusion).describe('Tests and cases that never run.'),
     environment: z.array(environmentRule).describe('Applied in order, after the prefix’s own paths.'),

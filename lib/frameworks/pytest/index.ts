@@ -37,10 +37,12 @@ function programOf(subject: Subject): Program {
     orders: Orders,
   ): Launch => {
     if (parsed?.isolated) return { variables: {} };
-    const { supervisor, followUp } = surroundings;
+    const { supervisor, followUp, cores = Infinity } = surroundings;
     const names = selection?.kind === 'names' ? writeNames(selection.names, supervisor) : undefined;
     const noReport = names !== undefined && followUp;
-    return launchWithPlugin(invocation(surroundings), { ...orders, names, noReport }, supervisor);
+    const most = Math.min(cores, selection?.kind === 'names' ? selection.names.length : Infinity);
+    const workers = most === Infinity ? undefined : Math.max(1, most);
+    return launchWithPlugin(invocation(surroundings), { ...orders, names, noReport, workers }, supervisor);
   };
 
   const watch = (

@@ -24,6 +24,8 @@ export interface Orders {
   lists?: boolean;
   /** pytest leaves the file of --junitxml alone. */
   noReport?: boolean;
+  /** The most xdist workers that pytest may start. */
+  workers?: number;
 }
 
 /** A command that runs pytest, directly or through a script. */

@@ -191,6 +191,15 @@ EVENTS.send("loaded")
 runs_in_progress = []
 
 
+@pytest.hookimpl(hookwrapper=True)
+def pytest_cmdline_main(config):
+    """A wrapper comes before xdist's own hook, which works out the number of workers."""
+    most = None if runs_in_progress else ORDERS.get("workers")
+    if most and hasattr(config.option, "maxprocesses"):
+        config.option.maxprocesses = min(most, config.option.maxprocesses or most)
+    yield
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config):
     # A run inside another is none of our business: a case has called pytest.main().

@@ -6,7 +6,6 @@ import type { Program, Sighting, Watch } from '../../frameworks/program.js';
 import { SLICE_VARIABLE } from '../../frameworks/slices.js';
 import type { CaseSelection } from '../../model/cases.js';
 import { describeCause, describePlace } from '../../model/cause.js';
-import { patternsOf } from '../../model/listedTest.js';
 import { isFailure } from '../../model/status.js';
 import { type Slice, type Test, type TestId, idOf } from '../../model/tests.js';
 import type { Execution } from '../../record/runRecord.js';
@@ -81,11 +80,12 @@ export class LiveExecution {
   }
 
   /** Returns what ctest has to start it with. */
-  async prepare(env: Services['env']): Promise<Watch> {
+  async prepare(env: Services['env'], cores?: number): Promise<Watch> {
     this.noteOutputs();
     const { supervisor } = this.services;
     return (this.watch = await this.program.watch(this.selection, this.tracker, {
       env,
+      cores,
       supervisor,
       followUp: this.focus !== undefined,
     }));
@@ -255,7 +255,7 @@ export class LiveExecution {
   }
 
   private evidence(sighting: Sighting, log: TestLog): Evidence {
-    const patterns = patternsOf(this.test, 'FAIL_REGULAR_EXPRESSION');
+    const patterns = this.test.failPatterns;
     return {
       test: this.test,
       sighting,

@@ -2,7 +2,6 @@
 import type { Sighting } from '../../frameworks/program.js';
 import type { CaseResult } from '../../model/cases.js';
 import { type Cause, type Place, describeCause } from '../../model/cause.js';
-import { hasProperty } from '../../model/listedTest.js';
 import { type Status, isFailure } from '../../model/status.js';
 import { type Test, isJudgedByExitCode } from '../../model/tests.js';
 import { count } from '../../text/phrases.js';
@@ -104,7 +103,7 @@ function correct(reported: Ending, evidence: Evidence): Ending {
   if (status === 'skipped') {
     if (amount > 0) return failed({ kind: 'failed-cases', framework, amount });
     // A program may well exit with its skip code from its first case, on finding no GPU.
-    const isMeant = !hasProperty(test, 'SKIP_REGULAR_EXPRESSION') && tracker.counts.passed === 0;
+    const isMeant = test.skipPatterns.length === 0 && tracker.counts.passed === 0;
     if (endedEarly(sighting) && !isMeant) return failed({ kind: 'ended-early', framework, skipped: true });
     // GoogleTest prints the cases of a suite whose set-up failed as skipped.
     if (failedOutside && !isMeant) return failed({ kind: 'failed-outside-cases', framework });

@@ -3,7 +3,6 @@ import { SetupError } from '../../base/errors.js';
 import type { Log } from '../../base/inputs.js';
 import type { Program, Sighting } from '../../frameworks/program.js';
 import { type CaseSelection, sliceIn } from '../../model/cases.js';
-import { hasProperty } from '../../model/listedTest.js';
 import { type Test, isJudgedByExitCode } from '../../model/tests.js';
 import { readCaseFile } from '../../record/caseFiles.js';
 import type { CaseLog } from '../output/caseLogs.js';
@@ -79,9 +78,7 @@ async function leftForRerun(ended: Ended, log: Log): Promise<Remainder[] | undef
   const { test, selection, tracker, focus, program, sighting, caseLog } = ended;
   // Nothing would look for these any more in what has run.
   const isUnjudged =
-    ended.hasSanitizerReport ||
-    hasProperty(test, 'FAIL_REGULAR_EXPRESSION') ||
-    sighting.failureOutsideCases !== undefined;
+    ended.hasSanitizerReport || test.failPatterns.length > 0 || sighting.failureOutsideCases !== undefined;
   if (isUnjudged || focus?.openEnded || focus?.repeats) return undefined;
   if (selection?.kind === 'names' || tracker.givenAway.size > 0) {
     const names = await findNames(ended, log);

@@ -2,7 +2,6 @@
 import { chunks, groupBy, sum, unique } from '../../base/collections.js';
 import { matches } from '../../discover/profile/matchers.js';
 import { undoesPin } from '../../environment/gpu/visibility.js';
-import { hasProperty } from '../../model/listedTest.js';
 import type { Slice, Test } from '../../model/tests.js';
 import type { Work } from '../../plan/shards.js';
 import type { Estimate } from '../../plan/timings.js';
@@ -46,7 +45,8 @@ function jobsOf(
       unit,
       locks: locksOf(members, component),
       exclusive: members.some((test) => runsAlone(test, component) || choosesGpus(test)),
-      alone: needsOwnBatch(members, component),
+      // Expected files are compared with their state before the batch, so no other test may write them in between.
+      alone: members.some((test) => expectedOutputs(test, component).length > 0),
     };
   });
   // Units with the same locks can only run one after the other. As one job, they set their fixtures up once.
@@ -123,18 +123,4 @@ export function gpusNeededBy(test: Test, { rules: { multiGpu } }: LoadedComponen
 
 export function runsAlone(test: Test, component: LoadedComponent): boolean {
   return component.rules.serial === true || test.runSerial || gpusNeededBy(test, component) > 1;
-}
-
-function needsOwnBatch(tests: readonly Test[], component: LoadedComponent): boolean {
-  // Our overlay addresses tests by name, so it cannot give two namesakes different values.
-  const overlaid = (test: Test): string =>
-    `${test.timeout ?? ''} ${test.relativeDirectory ? test.workingDirectory : ''}`;
-  const needsOwnEntry = (test: Test): boolean =>
-    component.programOf(test).framework !== undefined || hasProperty(test, 'SKIP_REGULAR_EXPRESSION');
-  const differs = (test: Test): boolean =>
-    component.relations
-      .named(test.name)
-      .some((other) => other !== test && (overlaid(other) !== overlaid(test) || needsOwnEntry(test)));
-  // Expected files are compared with their state before the batch, so no other test may write them in between.
-  return tests.some((test) => differs(test) || expectedOutputs(test, component).length > 0);
 }

@@ -18,8 +18,10 @@ export interface Appetite {
  * it is less likely to take far longer than meant, and each batch saved is a start of ctest saved.
  */
 const SHARE_PER_BATCH = { timed: 0.6, untimed: 1 / 3 };
-/** Every batch loads the payload again. Smaller than this many loads, it would spend too much of its time on that. */
-const LEAST_LOADS_PER_BATCH = 5;
+/** About what it costs to write a batch, start ctest and wait for its end. */
+export const BATCH_START_SECONDS = 0.05;
+/** A shorter batch would spend too much of its time on that. */
+const SHORTEST_BATCH_SECONDS = 5 * BATCH_START_SECONDS;
 const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
 export class Queue {
@@ -54,7 +56,7 @@ export class Queue {
     if (!first) return undefined;
     const rivals = this.waiting.filter((job) => job.exclusive === first.exclusive);
     const share = sum(rivals, ({ seconds }) => seconds) / lanes;
-    const least = Math.min(share, LEAST_LOADS_PER_BATCH * first.component.loadSeconds);
+    const least = Math.min(share, SHORTEST_BATCH_SECONDS);
     const budget =
       lanes === 1 ? Infinity : Math.max(least, share * SHARE_PER_BATCH[this.timed ? 'timed' : 'untimed']);
     const batch: [Job, ...Job[]] = [first];

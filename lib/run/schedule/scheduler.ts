@@ -6,11 +6,11 @@ import { membersOf } from '../../plan/units.js';
 import type { NewFocus } from './followUps.js';
 import { GpuWatch } from './gpuWatch.js';
 import { type Decision, type Job, type Result, type Task, type TaskResult, WHOLE_LANE } from './job.js';
-import { Queue, mostUrgentFirst } from './queue.js';
+import { BATCH_START_SECONDS, Queue, mostUrgentFirst } from './queue.js';
 import { Settlement } from './settlement.js';
 
-/** A batch that stops at a failure has to load the payload again. A lane may lose this much time to that. */
-const RELOAD_BUDGET = { seconds: 3, share: 0.02 };
+/** A batch that stops at a failure has to start ctest again. A lane may lose this much time to that. */
+const RESTART_BUDGET = { seconds: 3, share: 0.02 };
 const RETRY_WAIT_SECONDS = 5;
 
 export interface SchedulerOptions {
@@ -34,7 +34,7 @@ export class Scheduler {
   private readonly watch: GpuWatch;
   private readonly settlement: Settlement;
   private readonly running = new Map<number, Task>();
-  private readonly reloadCredit = new Map<number, number>();
+  private readonly restartCredit = new Map<number, number>();
   /** The tests whose last attempt has failed, and on which lane. */
   private readonly failures = new Map<Test, number>();
   private readonly jobs: readonly Job[];
@@ -206,7 +206,7 @@ export class Scheduler {
   }
 
   private stopsEarly(lane: number): boolean {
-    return this.watch.watches(lane) && (this.reloadCredit.get(lane) ?? RELOAD_BUDGET.seconds) > 0;
+    return this.watch.watches(lane) && (this.restartCredit.get(lane) ?? RESTART_BUDGET.seconds) > 0;
   }
 
   private beginRound(): void {
@@ -224,12 +224,12 @@ export class Scheduler {
       lane,
       outcome.results.map((result) => [jobOf.get(result.test) ?? jobs[0], result] as const),
     );
-    const earned = RELOAD_BUDGET.share * sum(outcome.results, ({ seconds }) => seconds);
+    const earned = RESTART_BUDGET.share * sum(outcome.results, ({ seconds }) => seconds);
     // Where ctest runs several tests at a time, its slots also stand empty until the last of them has ended.
     const drained = this.options.parallelOf(jobs[0]) > 1 ? (outcome.results.at(-1)?.seconds ?? 0) : 0;
     const spent =
-      task.stopOnFailure && outcome.results.length < jobOf.size ? jobs[0].component.loadSeconds + drained : 0;
-    this.reloadCredit.set(lane, (this.reloadCredit.get(lane) ?? RELOAD_BUDGET.seconds) + earned - spent);
+      task.stopOnFailure && outcome.results.length < jobOf.size ? BATCH_START_SECONDS + drained : 0;
+    this.restartCredit.set(lane, (this.restartCredit.get(lane) ?? RESTART_BUDGET.seconds) + earned - spent);
   }
 }
 

@@ -127,6 +127,18 @@ export function readCategory(file: string, tier: string): Category {
   return { tiers, runs, caseSeconds, environment: settings.environment ?? {}, ignored };
 }
 
+/** The test paths of each tier. A tier that makes no sense has none. */
+export function readTierPaths(file: string): Map<string, string[]> {
+  const categories = Object.entries(parse(file, z.looseObject(fileKeys)).data.test_categories);
+  return new Map(
+    categories.map(([name, value]) => {
+      const category = z.looseObject(categoryKeys).safeParse(value).data;
+      const runs = [category ?? [], category?.runs ?? []].flat();
+      return [normalizeName(name), runs.flatMap((run) => run.test_paths ?? [])];
+    }),
+  );
+}
+
 /** The file is part of the prefix, so a fault in it is not the user's. */
 function parse<T>(file: string, schema: z.ZodType<T>): ReturnType<typeof parseYamlFile<T>> {
   try {

@@ -2,7 +2,7 @@
 import { join, resolve } from 'node:path';
 import { groupBy } from '../../base/collections.js';
 import { SetupError } from '../../base/errors.js';
-import { isFile, statIfAny } from '../../base/files.js';
+import { isFile, isInside, statIfAny } from '../../base/files.js';
 import { limits } from '../../base/limits.js';
 import type { Entry } from '../../ctest/entries.js';
 import { caseTimeoutOf } from '../../discover/profile/caseKeys.js';
@@ -10,7 +10,7 @@ import { type Suite, type SuiteRequest, collectSuite } from '../../frameworks/py
 import type { Context } from '../../process/context.js';
 import { listSome } from '../../text/phrases.js';
 import type { Origin, Preparation, Source, SourceProfile } from '../source.js';
-import { type Category, type Run, readCategory } from './categories.js';
+import { type Category, type Run, readCategory, readTierPaths } from './categories.js';
 import { type Bundle, bundleCases, fileOf } from './grouping.js';
 import { exactArch, fillIn, readOverride } from './variables.js';
 
@@ -19,6 +19,13 @@ const START_UP_SECONDS = 600;
 
 export const pytestSource: Source = {
   isPresent: (profile, { payload }) => isFile(categoriesFile(profile, payload)),
+
+  // A test is named after its file, with the name of a run before it, and a case or a part after it.
+  tiersHolding: (name, profile, payload) =>
+    [...readTierPaths(categoriesFile(profile, payload))].flatMap(([tier, paths]) => {
+      const file = resolve(payload, fileOf(name.replace(/^[^/:]*: | \(part \d+ of \d+\)$/g, '')));
+      return paths.some((path) => isInside(file, resolve(payload, fileOf(path)))) ? tier : [];
+    }),
 
   amend(profile, origin, { log }) {
     const category = categoryOf(profile, origin);

@@ -48,11 +48,11 @@ export function folderOf(test: Test): string {
 /** All that the listing says of a test, wherever it is listed. */
 export function describeEntry(test: Test, command = test.command): string {
   const place = { component: undefined, index: undefined, occurrence: undefined };
-  // The raw properties repeat the other fields, with paths as each listing happened to spell them.
+  // The definition repeats the other fields, with paths as each payload happened to spell them.
   return JSON.stringify({
     ...test,
     ...place,
-    properties: undefined,
+    definition: undefined,
     command,
     workingDirectory: folderOf(test),
   });
@@ -64,8 +64,9 @@ const byFolder = (test: Test): string => JSON.stringify([test.name, folderOf(tes
 
 /** ctest's JSON does not say which file added a test, so a link that is not literal must show in the tests. */
 function leadsTo(outer: LoadedComponent, inner: LoadedComponent, all: readonly LoadedComponent[]): boolean {
-  if (outer.payload === inner.payload || outer.fromSource || inner.fromSource) return false;
-  if (outer.linked.folders.has(inner.payload)) return true;
+  if (outer.target.payload === inner.target.payload) return false;
+  if (outer.linked.folders.has(inner.target.payload)) return true;
+  if (outer.fromSource || inner.fromSource) return false;
   if (!outer.linked.openEnded || inner.linked.folders.has(outer.payload)) return false;
 
   const pairs = inner.tests.flatMap((test) =>
@@ -110,7 +111,7 @@ function matchEntries(
   // Two ways to one folder list its tests twice.
   const repeats = outer.tests.filter(
     (test) =>
-      test.occurrence !== undefined && inners.some(({ payload }) => isInside(folderOf(test), payload)),
+      test.occurrence !== undefined && inners.some(({ target }) => isInside(folderOf(test), target.payload)),
   );
   const byRun = (test: Test): string => byCommandAndFolder(test) + test.environment.join();
   for (const same of groupBy(repeats, byRun).values()) {

@@ -3,7 +3,6 @@ import { addToGroup, groupBy } from '../../base/collections.js';
 import type { Log } from '../../base/inputs.js';
 import type { Exclusion } from '../../model/exclusion.js';
 import { type Test, compareTests } from '../../model/tests.js';
-import type { Criteria } from '../../plan/select.js';
 import { listSome } from '../../text/phrases.js';
 import type { LoadedComponent } from '../suite.js';
 import { findCopies, folderOf } from './copies.js';
@@ -23,7 +22,7 @@ interface Claim {
  * A test is selected by its owner: the innermost component that lists it and has a profile, or else the innermost.
  * It runs there too, unless an outer payload makes something else of it; then it runs in that one.
  */
-export function settleOwnership(components: readonly LoadedComponent[], criteria: Criteria, log: Log): void {
+export function settleOwnership(components: readonly LoadedComponent[], log: Log): void {
   const { inners, originals } = findCopies(components);
   if (originals.size === 0) return;
   const originalOf = (test: Test): Test => originals.get(test) ?? test;
@@ -35,7 +34,7 @@ export function settleOwnership(components: readonly LoadedComponent[], criteria
     for (const test of top.tests.filter((copy) => originals.has(copy) && !spokenFor.has(copy))) {
       const chain = views.filter((view) => view.entryOf(test));
       for (const view of chain) spokenFor.add(view.entryOf(test) ?? test);
-      const claim = claimFor(test, chain, criteria);
+      const claim = claimFor(test, chain);
       if (claim) addToGroup(claims, originalOf(test), claim);
     }
   }
@@ -81,7 +80,7 @@ function ownedBy(component: string): Exclusion {
 }
 
 /** `chain` holds the components that list the test, from the innermost to the top. */
-function claimFor(test: Test, chain: readonly View[], criteria: Criteria): Claim | undefined {
+function claimFor(test: Test, chain: readonly View[]): Claim | undefined {
   const owner = chain.find(({ inner }) => inner.profile) ?? chain[0];
   const runner = owner && chain.slice(chain.indexOf(owner)).find((view) => view.isFaithfulTo(test));
   const entry = runner?.entryOf(test);
@@ -90,7 +89,7 @@ function claimFor(test: Test, chain: readonly View[], criteria: Criteria): Claim
   return {
     test: entry,
     altered: runner !== owner,
-    reason: veto?.kind === 'profile' ? veto : owner.reasonAgainst(test, criteria),
+    reason: veto?.kind === 'profile' ? veto : owner.reasonAgainst(test),
   };
 }
 

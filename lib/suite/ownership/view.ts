@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import { addToGroup, groupBy, reachable } from '../../base/collections.js';
 import type { Exclusion } from '../../model/exclusion.js';
 import { type Test, compareTests } from '../../model/tests.js';
-import { type Criteria, select } from '../../plan/select.js';
+import { select } from '../../plan/select.js';
 import type { LoadedComponent } from '../suite.js';
 import { describeEntry } from './copies.js';
 
@@ -46,10 +46,10 @@ export class View {
   }
 
   /** What the inner component's tiers and profile say to the test, with the labels that the top gives it. */
-  reasonAgainst(test: Test, criteria: Criteria): Exclusion | undefined {
+  reasonAgainst(test: Test): Exclusion | undefined {
     const entry = this.entries.get(test) ?? test;
     if (entry.labels.join(';') === test.labels.join(';')) return this.inner.leftOut.get(entry);
-    this.relabelled ??= select([...this.entries.keys()], this.inner.rules, criteria).leftOut;
+    this.relabelled ??= select([...this.entries.keys()], this.inner.rules, this.inner.criteria).leftOut;
     return this.relabelled.get(test);
   }
 }

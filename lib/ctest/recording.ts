@@ -1,0 +1,142 @@
+// What a payload does while it loads, byte for byte, so that batches can repeat it without loading it again.
+//
+// ctest's JSON listing is not enough for that. It drops the command of a program that a fixture has yet to build,
+// garbles what is not UTF-8, mixes declared DEPENDS with derived ones, and leaves out an invalid property and, in
+// 3.27 to 3.31, some valid ones. Nor does it show variables or hooks.
+import { randomBytes } from 'node:crypto';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { addToGroup, chunks } from '../base/collections.js';
+import { isFile } from '../base/files.js';
+import { packageRoot } from '../base/package.js';
+import { TEST_FILE } from '../discover/payloads.js';
+import type { Definition, Property } from '../model/listedTest.js';
+import { type Bytes, formatCall, splitList, toBytes } from './cmake.js';
+
+/** What a load does besides defining tests. */
+export interface LoadEffects {
+  /** The environment variables that it changed. Undefined means unset. */
+  variables: ReadonlyMap<Bytes, Bytes | undefined>;
+  /** The lists of commands that ctest runs before and after the tests, by the names of their variables. */
+  hooks: ReadonlyMap<string, Bytes>;
+  resourceSpecFile?: Bytes;
+}
+
+export interface Recording {
+  /** In the order of `add_test`, without the tests that `CTEST_CUSTOM_TESTS_IGNORE` names. */
+  definitions: (Definition & { name: Bytes })[];
+  effects: LoadEffects;
+}
+
+/** ctest reads the first of these that exists. */
+export const CUSTOM_FILES = ['CTestCustom.cmake', 'CTestCustom.ctest'] as const;
+export const SPEC_VARIABLE = 'CTEST_RESOURCE_SPEC_FILE';
+const HOOKS = ['CTEST_CUSTOM_PRE_TEST', 'CTEST_CUSTOM_POST_TEST'];
+const IGNORE_VARIABLE = 'CTEST_CUSTOM_TESTS_IGNORE';
+
+/** The scratch folder in which ctest starts for a load. It would write Testing/ into the payload. */
+export class Recorder {
+  /** Parts the words. No text of the payload can hold it. */
+  private readonly mark = `_${randomBytes(6).toString('hex')}`;
+
+  /** `added` is CMake code for further tests. */
+  constructor(
+    readonly folder: string,
+    private readonly payload: string,
+    added: string,
+  ) {
+    const write = (name: string, calls: string[]): void => {
+      const recorder = join(packageRoot, 'lib/ctest/recorder.cmake');
+      const head = [formatCall('set', ['_rocm_ctest_mark', this.mark]), formatCall('include', [recorder])];
+      writeFileSync(join(folder, name), [...head, ...calls].join(''));
+    };
+    const custom = CUSTOM_FILES.map((name) => join(payload, name)).find(isFile);
+    write(CUSTOM_FILES[0], [
+      formatCall('_rocm_ctest_write_environment', [join(folder, 'environment-before')]),
+      custom === undefined ? '' : formatCall('include', [custom]),
+      formatCall('_rocm_ctest_write_calls', [join(folder, 'custom-calls'), ...HOOKS, IGNORE_VARIABLE]),
+      // Some versions run the hooks around a listing too.
+      ...HOOKS.map((hook) => formatCall('unset', [hook])),
+    ]);
+    write(TEST_FILE, [
+      formatCall('_rocm_ctest_record', ['add_test']),
+      formatCall('_rocm_ctest_record', ['set_tests_properties']),
+      // Unlike include(), subdirs() keeps the tests' working directories and relative commands.
+      formatCall('subdirs', [payload]),
+      added,
+      formatCall('_rocm_ctest_write_calls', [join(folder, 'calls'), SPEC_VARIABLE]),
+      formatCall('_rocm_ctest_write_environment', [join(folder, 'environment-after')]),
+      formatCall('unset', [SPEC_VARIABLE]),
+    ]);
+  }
+
+  /** Call it once ctest has ended. */
+  read(): Recording {
+    const definitions: Recording['definitions'] = [];
+    const byName = new Map<Bytes, Property[][]>();
+    const settings = new Map<string, Bytes>();
+    for (const call of [...this.readCalls('custom-calls'), ...this.readCalls('calls')]) {
+      const [command, ...args] = call.split(this.mark);
+      const [name = '', ...words] = args;
+      if (command === 'set' && words[0]) settings.set(name, words[0]);
+      else if (command === 'add_test') {
+        const properties: Property[] = [];
+        definitions.push({ name, words, properties });
+        addToGroup(byName, name, properties);
+      } else if (command === 'set_tests_properties') {
+        const at = args.indexOf('PROPERTIES');
+        const pairs = chunks(args.slice(at + 1), 2).filter((pair): pair is Property => pair.length === 2);
+        for (const properties of args.slice(0, at).flatMap((test) => byName.get(test) ?? []))
+          for (const pair of pairs) properties.push(this.anchored(pair));
+      }
+    }
+    const ignored = new Set(splitList(settings.get(IGNORE_VARIABLE) ?? ''));
+    const spec = settings.get(SPEC_VARIABLE);
+    return {
+      definitions: definitions.filter(({ name }) => !ignored.has(name)),
+      effects: {
+        variables: this.readChangedVariables(),
+        hooks: new Map([...settings].filter(([name]) => HOOKS.includes(name))),
+        resourceSpecFile: spec && this.inPayload(spec),
+      },
+    };
+  }
+
+  private anchored(property: Property): Property {
+    const [name, value] = property;
+    return name === 'WORKING_DIRECTORY' && value !== '' ? [name, this.inPayload(value)] : property;
+  }
+
+  /** ctest takes a relative path from where it was started, which would be a scratch folder. */
+  private inPayload(path: Bytes): Bytes {
+    return path.startsWith('/') ? path : `${toBytes(this.payload)}/${path}`;
+  }
+
+  private readChangedVariables(): LoadEffects['variables'] {
+    const [before, after] = [
+      this.readVariables('environment-before'),
+      this.readVariables('environment-after'),
+    ];
+    const names = [...new Set([...before.keys(), ...after.keys()])].sort();
+    return new Map(
+      names.filter((name) => before.get(name) !== after.get(name)).map((name) => [name, after.get(name)]),
+    );
+  }
+
+  private readVariables(file: string): Map<Bytes, Bytes> {
+    const settings = this.readWhole(file, `${this.mark}=\0`).split('\0');
+    return new Map(settings.map((setting) => setting.split(/=(.*)/s, 2) as [Bytes, Bytes]));
+  }
+
+  private readCalls(file: string): Bytes[] {
+    return this.readWhole(file, `call-${this.mark}end`).split(`call-${this.mark}`);
+  }
+
+  private readWhole(file: string, ending: string): Bytes {
+    const path = join(this.folder, file);
+    const bytes = isFile(path) ? readFileSync(path, 'latin1') : '';
+    if (bytes.endsWith(ending)) return bytes.slice(0, -ending.length);
+    // CMake does not tell why, but nothing else keeps it from writing to our own folder.
+    throw Object.assign(new Error(`ctest could not write all of ${file}`), { code: 'ENOSPC' });
+  }
+}

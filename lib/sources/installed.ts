@@ -1,0 +1,18 @@
+// The source `installedPayload`: a payload that only some builds install beside the profile's other sources.
+import { realpathSync } from 'node:fs';
+import { installedPayloadOf } from '../discover/pool.js';
+import type { Source } from './source.js';
+
+export const installedSource: Source = {
+  isPresent: () => true,
+
+  amend: (profile, { payload }) =>
+    installedPayloadOf(profile, payload) === undefined
+      ? { ...profile, installedPayload: undefined }
+      : profile,
+
+  prepare({ rules, payload }) {
+    const folder = installedPayloadOf(rules, payload);
+    return Promise.resolve({ folder: folder && realpathSync(folder) });
+  },
+};

@@ -1,0 +1,79 @@
+// The one load of a payload, at a time when no other run on this machine is loading it.
+import { unique } from '../base/collections.js';
+import { SetupError, describeError } from '../base/errors.js';
+import { isReadOnly } from '../base/files.js';
+import { Stop } from '../base/stop.js';
+import { type Listing, listTests } from '../ctest/listing.js';
+import type { Target } from '../ctest/target.js';
+import { type LinkedPayloads, MAKE_WRITABLE, followLinks } from '../discover/payloads.js';
+import { flock } from '../linux/flock.js';
+import type { Context } from '../process/context.js';
+import type { Component, Setup } from './setup.js';
+
+const QUIET_WAIT_MS = 2000;
+const WRITE_REFUSED = /Permission denied|Read-only file system/;
+
+export class PayloadLoader {
+  private readonly loaded = new Map<string, Listing & { linked: LinkedPayloads }>();
+
+  constructor(
+    private readonly setup: Setup,
+    private readonly context: Context,
+  ) {}
+
+  /** `added` is CMake code for tests that follow the payload's. */
+  async load(
+    target: Target,
+    added: string,
+    component: Component,
+  ): Promise<Listing & { linked: LinkedPayloads }> {
+    const { payload, env } = target;
+    // Two profiles may describe one payload.
+    const key = JSON.stringify([payload, env, added]);
+    const known = this.loaded.get(key);
+    if (known) return known;
+    const { prefix, request } = this.setup;
+    const linked = followLinks(payload, prefix);
+    const releases: (() => void)[] = [];
+    try {
+      // A load may rewrite the files that it reads, also those of a payload that it leads to, so the prefix is locked.
+      // The payload is locked too, since another run may reach it under another prefix or none.
+      for (const folder of linked.runsCode ? unique([prefix ?? payload, payload]) : [])
+        releases.push(await this.lock(folder, payload));
+      const listing = await listTests(target, this.context.supervisor, request.listSeconds, added);
+      this.loaded.set(key, { ...listing, linked });
+      return { ...listing, linked };
+    } catch (error) {
+      if (error instanceof Stop) error.interrupts(`loading the payload ${payload}`);
+      throw error instanceof SetupError ? blameReadOnly(error, payload, component) : error;
+    } finally {
+      for (const release of releases) release();
+    }
+  }
+
+  private async lock(folder: string, payload: string): Promise<() => void> {
+    const { log, supervisor } = this.context;
+    const notice = `waiting to load ${payload}: another run holds the lock on ${folder}`;
+    const timer = setTimeout(() => log.info(notice), QUIET_WAIT_MS);
+    try {
+      return await flock(folder, supervisor.signal);
+    } catch (error) {
+      supervisor.signal.throwIfAborted();
+      log.warn(`cannot lock ${folder}, so no other run may load ${payload} now: ${describeError(error)}`);
+      return () => undefined;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}
+
+function blameReadOnly(error: SetupError, payload: string, { rules }: Component): SetupError {
+  if (!isReadOnly(payload)) return error;
+  if (rules.writesToPayload)
+    return new SetupError(
+      `cannot load the payload ${payload}: it is read-only, and has to be written to. ${MAKE_WRITABLE}`,
+    );
+  return WRITE_REFUSED.test(error.message)
+    ? new SetupError(`${error.message}\nThe payload is read-only. ${MAKE_WRITABLE}`)
+    : error;
+}

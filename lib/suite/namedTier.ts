@@ -1,0 +1,32 @@
+// Where each tier has a payload of its own, `--test` without a tier has to choose one before anything is loaded.
+import { join } from 'node:path';
+import { readIfAny } from '../base/files.js';
+import { TEST_FILE } from '../discover/payloads.js';
+import { type Located, expectedPayload } from '../discover/pool.js';
+import { DEFAULT_TIER } from '../plan/tiers.js';
+import { tiersHolding } from '../sources/index.js';
+
+/** The tier in which to look for tests of these names. It goes by what the files say, and the load has the last word. */
+export function tierForNames(
+  names: readonly string[],
+  component: Located,
+  prefix: string | undefined,
+): string {
+  const holding = names.map((name) =>
+    component.fromSource
+      ? tiersHolding(name, component.profile ?? {}, component.payload)
+      : payloadsHolding(name, component, prefix),
+  );
+  const common = holding[0]?.filter((tier) => holding.every((tiers) => tiers.includes(tier))) ?? [];
+  return common.includes(DEFAULT_TIER) ? DEFAULT_TIER : (common[0] ?? DEFAULT_TIER);
+}
+
+function payloadsHolding(name: string, { profile, named }: Located, prefix: string | undefined): string[] {
+  const others = Object.keys(profile?.payloadByTier ?? {});
+  if (!profile || named || prefix === undefined || others.length === 0) return [];
+  const spellings = [`("${name}"`, `(${name} `, `=[${name}]=`];
+  return [DEFAULT_TIER, ...others].filter((tier) => {
+    const text = readIfAny(join(expectedPayload(profile, prefix, tier) ?? prefix, TEST_FILE)) ?? '';
+    return spellings.some((spelling) => text.includes(spelling));
+  });
+}
