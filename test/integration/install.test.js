@@ -1,5 +1,5 @@
 // The package as users get it: installed outside the checkout.
-import { chmodSync, cpSync, mkdirSync } from 'node:fs';
+import { chmodSync, cpSync, mkdirSync, realpathSync } from 'node:fs';
 import { execa } from 'execa';
 import t from 'tap';
 import { cleanEnv, examplePrefix, readEvents, root } from '../support/cli.js';
@@ -38,7 +38,9 @@ const tarball = box.path(
   (await run('source', 'npm', ['pack', '--silent'])).stdout.split('\n').at(-1),
 );
 
-for (const [origin, spec] of Object.entries({ tarball, git: `git+file://${box.path('source')}` })) {
+const gitUrl = `git+file://${box.path('source')}`;
+
+for (const [origin, spec] of Object.entries({ tarball, git: gitUrl })) {
   t.test(`from the ${origin}, npx rocm-ctest --shard 2/4 works`, async (t) => {
     box.write(`${origin}/package.json`, '{"private":true,"type":"module"}');
     await run(origin, 'npm', ['install', '--prefer-offline', spec]);
@@ -52,6 +54,26 @@ for (const [origin, spec] of Object.entries({ tarball, git: `git+file://${box.pa
     t.equal((await run(origin, process.execPath, ['--input-type=module', '-e', program])).stdout, 'unproven');
   });
 }
+
+t.test('installed globally from a git URL, it is whole and outlives the clone', async (t) => {
+  const global = ['--global', '--prefix', box.path('global')];
+  await run('.', 'npm', ['install', '--prefer-offline', ...global, gitUrl]);
+  const folder = box.path('global/lib/node_modules/rocm-ctest');
+  t.equal(realpathSync(folder), folder);
+  // The command runs from a bundle, so it would not show that a dependency is lost.
+  await t.resolves(run('.', 'npm', ['ls', '--all', ...global]));
+  await t.resolves(run('.', process.execPath, [`${folder}/dist/index.js`]));
+  const { stdout } = await run(
+    '.',
+    box.path('global/bin/rocm-ctest'),
+    ['--shard', '2/4', '-o', 'global/out'],
+    {
+      ...cleanEnv,
+      ROCM_PATH: examplePrefix,
+    },
+  );
+  t.match(stdout, /PASSED 4 tests: 4 passed/);
+});
 
 t.test(
   'installed inside a read-only prefix, it finds that prefix and runs as an ordinary user',
