@@ -245,3 +245,108 @@ t.test('aqlprofile and the debuggers run their own scripts', async (t) => {
     'rocr-debug-agent',
   ]);
 });
+
+t.test('profiler-hub has to find its library with no search path', async (t) => {
+  const box = new Sandbox(t);
+  const library = box.path('rocm/lib/libhub.so');
+  await execa(cc, ['-shared', '-fPIC', box.write('hub.c', 'int hub(void) { return 0; }'), '-o', library]);
+  const main = box.write('main.c', 'int hub(void);\nint main(void) { return hub(); }');
+  const program = box.path('rocm/bin/test_profiler-hub');
+  const link = (...flags) => execa(cc, [main, `-L${box.prefix}/lib`, '-lhub', ...flags, '-o', program]);
+  const env = { LD_LIBRARY_PATH: `${box.prefix}/lib` };
+
+  await link('-Wl,-rpath,$ORIGIN/../lib');
+  t.same(await passes(t, box, 'profiler-hub', env), { 'test_profiler-hub': 'passed' });
+  await link();
+  t.match(await box.run(['profiler-hub'], { env }), { exitCode: 1, stdout: /libhub\.so: cannot open/ });
+
+  const runtime = box.path('rocm/lib/libclang_rt.asan.so');
+  await execa(cc, ['-shared', '-x', 'c', '/dev/null', '-o', runtime]);
+  box.script('rocm/lib/llvm/bin/clang++', `echo "${box.prefix}/lib/\${1#--print-file-name=}"`);
+  rmSync(program);
+  box.script('rocm/bin/test_profiler-hub', 'env > "$BOX/env"');
+  await passes(t, box, 'profiler-hub', { BUILD_VARIANT: 'asan' });
+  t.has(environmentIn(box), { PWD: box.prefix, LD_PRELOAD: runtime });
+});
+
+/** A Python script that notes its environment and working directory. */
+const NOTING_SCRIPT = "import os\nos.system('env > $BOX/env')";
+
+t.test('miopen-dbsync runs its script only where that checks something', async (t) => {
+  const box = new Sandbox(t);
+  box.write('rocm/share/miopen/bin/run_dbsync_rocjitsu.py', NOTING_SCRIPT);
+  const env = { AMDGPU_FAMILIES: 'gfx950-dcgpu' };
+  t.same(await passes(t, box, 'miopen-dbsync', env), { dbsync: 'passed' });
+  t.has(environmentIn(box), {
+    ...env,
+    PWD: box.dir,
+    OUTPUT_ARTIFACTS_DIR: box.prefix,
+    THEROCK_BIN_DIR: `${box.prefix}/bin`,
+  });
+
+  const flags = ['--gpu-arch', 'gfx942', '--test-type', 'standard'];
+  await passes(t, box, 'miopen-dbsync', { TEST_TYPE: 'quick' }, flags);
+  t.has(environmentIn(box), { AMDGPU_FAMILIES: 'gfx94X-dcgpu', TEST_TYPE: 'full' });
+
+  for (const change of [{ TEST_TYPE: 'quick' }, { AMDGPU_FAMILIES: 'gfx1151' }, { BUILD_VARIANT: 'asan' }]) {
+    const { exitCode, stderr } = await box.run(['miopen-dbsync'], { env: { ...env, ...change } });
+    t.equal(exitCode, 4, `unproven with ${JSON.stringify(change)}`, { stderr });
+  }
+});
+
+t.test('hipdnn-cudnn-samples compiles each sample in a test, one at a time', async (t) => {
+  const box = new Sandbox(t);
+  box.gpus([90402, 90402]);
+  const folder = 'rocm/share/hipdnn/cudnn_samples';
+  box.script('rocm/lib/llvm/bin/clang++', `exec ${cxx} -DOURS "$@"`);
+  box.write('rocm/lib/cmake/stand_in/stand_inConfig.cmake', '');
+  box.write(`${folder}/good.cpp`, '#ifdef OURS\nint main() {}\n#endif');
+  box.write(`${folder}/unsupported.cpp`, '#error not in the shim');
+  const alone = box.script('alone', 'mkdir busy || exit 1; "$@"; code=$?; rmdir busy; exit $code');
+  const body = `find_package(stand_in CONFIG REQUIRED)
+    foreach(name good unsupported)
+      add_executable(\${name} \${name}.cpp)
+      add_test(NAME compile_\${name} COMMAND ${alone} \${CMAKE_COMMAND} --build . --target \${name})
+      set_tests_properties(compile_\${name} PROPERTIES FIXTURES_SETUP \${name})
+    endforeach()
+    set_tests_properties(compile_unsupported PROPERTIES PASS_REGULAR_EXPRESSION "not in the shim")
+    add_test(NAME run_good COMMAND good)
+    set_tests_properties(run_good PROPERTIES FIXTURES_REQUIRED good)
+    ${NOTE_ENVIRONMENT}`;
+  project(box, folder, body, 'CXX');
+  t.same(await passes(t, box, 'hipdnn-cudnn-samples', {}, ['--gpus', '2', '--parallel', '2']), {
+    compile_good: 'passed',
+    compile_unsupported: 'suspicious',
+    run_good: 'passed',
+    environment: 'passed',
+  });
+  t.has(environmentIn(box), { HIP_PLATFORM: 'amd' });
+
+  // What the project registers in a build of hipDNN that has no cuDNN shim.
+  const skipped = 'add_test(none sh -c "exit 77")\nset_tests_properties(none PROPERTIES SKIP_RETURN_CODE 77)';
+  project(box, folder, skipped);
+  t.match(await box.run(['hipdnn-cudnn-samples']), { exitCode: 4 });
+  t.same(await passes(t, box, 'hipdnn-cudnn-samples', {}, ['--allow-skipped']), { none: 'skipped' });
+});
+
+t.test('emulation runs the checkout’s script in its tier, and keeps the emulator’s variables', async (t) => {
+  const box = new Sandbox(t);
+  box.write('checkout/test_tools/emulation_test.py', NOTING_SCRIPT);
+  const emulator = { TEST_EMULATOR: 'rocjitsu', LD_PRELOAD: box.path('emulator.so') };
+  await execa(cc, ['-shared', '-x', 'c', '/dev/null', '-o', emulator.LD_PRELOAD]);
+  const env = { ...emulator, THEROCK_DIR: box.path('checkout') };
+
+  t.same(await passes(t, box, 'emulation', env), { emulation: 'passed' });
+  t.has(environmentIn(box), { ...emulator, TEST_TYPE: 'standard', THEROCK_BIN_DIR: `${box.prefix}/bin` });
+  t.same(await passes(t, box, 'emulation', env, ['--test-type', 'quick']), { 'emulation-quick': 'passed' });
+  t.has(environmentIn(box), { TEST_TYPE: 'quick' });
+});
+
+t.test('hipblaslt-tensilelite gives every shard a slice of its tier’s one entry', async (t) => {
+  const box = new Sandbox(t);
+  const entry = (tier) => ({ name: `${tier}_suite`, sh: 'env > "$BOX/env"', LABELS: [tier] });
+  box.payload('bin/hipblaslt-tensilelite', ['standard', 'comprehensive', 'full'].map(entry));
+  await passes(t, box, 'hipblaslt-tensilelite', { SHARD_INDEX: '2', TOTAL_SHARDS: '2' });
+  t.same(box.ran(), ['standard_suite']);
+  t.has(environmentIn(box), { GTEST_SHARD_INDEX: '1', GTEST_TOTAL_SHARDS: '2' });
+});
