@@ -207,3 +207,19 @@ t.test('--test with no tier finds the tier that has its file', async (t) => {
   t.same(await tierOf(UNIT), ['full', 1]);
   t.same(await tierOf(`${COMMON}[b.yaml]`), ['hw-common', 1]);
 });
+
+t.test('the commands that the migration page gives for both jobs merge into one verdict', async (t) => {
+  const box = tensilelite(t);
+  box.payload('bin/hipblaslt-tensilelite', [{ name: 'standard_suite', LABELS: ['standard'] }]);
+  const env = { TEST_COMPONENT: 'tensilelite', TEST_TYPE: 'standard', AMDGPU_TARGETS: 'gfx942' };
+  const commands = {
+    python: ARGS,
+    cpp: ['hipblaslt-tensilelite'],
+    common: ['tensilelite-common', ...ARGS.slice(1), '--test-type', 'hw-common'],
+  };
+  for (const [name, args] of Object.entries(commands))
+    t.match(await box.run(args, { env, out: `results/${name}` }), { exitCode: 0 }, name);
+  const merged = await box.run(['merge', 'results']);
+  t.equal(merged.exitCode, 0);
+  t.has(readOutcomes(merged.out), { standard_suite: 'passed', [`${COMMON}[a b.yaml]`]: 'passed' });
+});
