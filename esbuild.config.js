@@ -1,11 +1,19 @@
 // The command runs from a bundle, because loading its dependencies file by file costs every run about
 // 400 ms. Splitting keeps each command's imports lazy. Programs import tsc's output instead.
 import { readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { relative, resolve } from 'node:path';
+import { dirname, relative, resolve } from 'node:path';
 import { build } from 'esbuild';
+import { makeFolder, replaceFile } from './dist/base/files.js';
 
 const outdir = 'dist/bundle';
-rmSync(outdir, { recursive: true, force: true });
+
+// In a clone, npx builds before it starts the command, and another shard may be running from these files already.
+function install({ outputFiles }) {
+  for (const { path, text } of outputFiles) {
+    makeFolder(dirname(path));
+    replaceFile(path, text);
+  }
+}
 
 // Loading string-width builds Unicode tables for 30 ms, and yargs measures nothing but our ASCII help.
 const lazyStringWidth = {
@@ -23,7 +31,8 @@ const lazyStringWidth = {
   },
 };
 
-const { metafile } = await build({
+const bundle = await build({
+  write: false,
   entryPoints: ['lib/cli/main.ts'],
   outdir,
   bundle: true,
@@ -42,7 +51,8 @@ const { metafile } = await build({
 });
 
 // The script and styles that every report.html holds. The bundle and tsc's output both read them from here.
-await build({
+const page = await build({
+  write: false,
   entryPoints: [
     { in: 'lib/report/html/browser/main.ts', out: 'page' },
     { in: 'lib/report/html/browser/styles/page.css', out: 'page' },
@@ -55,8 +65,14 @@ await build({
   target: ['chrome123', 'firefox121', 'safari17.5'],
 });
 
+install(bundle);
+install(page);
+const current = new Set(bundle.outputFiles.map(({ path }) => path));
+for (const path of readdirSync(outdir).map((name) => resolve(outdir, name)))
+  if (path.endsWith('.js') && !current.has(path)) rmSync(path, { force: true });
+
 const packages = new Set(
-  Object.keys(metafile.inputs).flatMap(
+  Object.keys(bundle.metafile.inputs).flatMap(
     (file) => /^(?!lazy:).*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? [],
   ),
 );
@@ -74,7 +90,7 @@ const profiles = readdirSync('shards')
     const text = readFileSync(`shards/${name}`, 'utf8');
     return [text, parseProfile(text, `shards/${name}`).data];
   });
-writeFileSync(PARSED_PROFILES_FILE, JSON.stringify(profiles));
+replaceFile(PARSED_PROFILES_FILE, JSON.stringify(profiles));
 
 if (process.argv.includes('--schema')) {
   const { profileJsonSchema } = await import('./dist/discover/profile/schema.js');

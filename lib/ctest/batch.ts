@@ -99,8 +99,10 @@ export async function runBatch(
           const result = { kind: 'result' as const, test, ...restoreSkip(test, event.result) };
           const leaked = await overtime.settle(result);
           needsExitCodes ||= result.status !== 'passed' || judgedByPattern(test);
-          if (result.status === 'not-run') result.detail = await explainRefusal(result.detail, complaints);
-          result.detail &&= files.restoreNames(result.detail);
+          if (result.status === 'not-run') {
+            const refusal = await explainRefusal(result.detail, complaints);
+            result.detail = refusal && files.restoreNames(refusal);
+          }
           await listen(result);
           if (result.status !== 'timeout') continue;
           // ctest kills a test's process tree, but not what has left the tree, and that would keep hold of the GPU.

@@ -28,6 +28,8 @@ export interface ExecutorOptions {
 
 /** Each watched test of a batch holds a descriptor until it has run. All lanes together hold at most this many. */
 const WATCH_DESCRIPTORS = 256;
+/** The more tests a ctest process has, the longer it takes to start each. */
+const MOST_UNITS = 1000;
 const SHARING_MS = 50;
 
 export class Executor {
@@ -55,7 +57,7 @@ export class Executor {
       maxFailures,
       newFocus,
       parallelOf: ({ component }) => this.parallelOf(component),
-      mostUnitsOf: (job) => (isWatched(job) ? Math.min(mostUnits, mostWatched) : mostUnits),
+      mostUnitsOf: (job) => Math.min(mostUnits, isWatched(job) ? mostWatched : MOST_UNITS),
       lacksGpus: (job, retired) => lanes.explainLack(job, retired),
     });
     this.sharing = new Sharing(newFocus, estimate, services.log);

@@ -12,8 +12,6 @@ const box = await RealSandbox.open(t, { hip: 'stand-in', gpus: 1 });
 const npmSettings = {
   npm_config_cache: box.path('npm'),
   npm_config_offline: 'true',
-  // The first npx in a clone runs `prepare`, which would delete the bundle under the other test files.
-  npm_config_ignore_scripts: 'true',
 };
 
 async function npx(args, folder) {

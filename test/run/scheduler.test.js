@@ -336,3 +336,43 @@ t.test('rounds spread over the lanes, and --until-failure starts none after a fa
   const behave = ({ round }) => (round === 7 ? 'failed' : 'passed');
   t.equal(simulate(names(2), { rounds: Infinity, untilFailure: true, behave }).runs.length, 14);
 });
+
+t.test(
+  'once results show that tests are short, the last batches are no longer of one test each',
+  async (t) => {
+    const batches = (seconds) =>
+      new Set(
+        simulate(names(1500), { lanes: 8, behave: () => ({ status: 'passed', seconds }) }).runs.map(
+          ({ batch }) => batch,
+        ),
+      ).size;
+    t.ok(batches(0) < batches(10) / 2);
+  },
+);
+
+t.test('a lane whose batch was stopped by a skip lets its next one run to the end', async (t) => {
+  const tests = identify(
+    'c',
+    names(100).map(({ name }) => listed(name)),
+  );
+  const relations = new Relations(tests);
+  const component = { name: 'c', rules: {}, tests, relations, programOf: () => ({}) };
+  const stopsAfter = (status) => {
+    const jobs = formJobs(formUnits(tests, relations), [component], {
+      mostUnits: Infinity,
+      retries: 0,
+      estimate: () => 1,
+    });
+    const scheduler = new Scheduler(jobs, {
+      lanes: [1, 2],
+      parallelOf: () => 1,
+      mostUnitsOf: () => Infinity,
+    });
+    const [task] = scheduler.assign();
+    const results = [{ test: task.jobs[0].units[0].tests[0], status, seconds: 0.01 }];
+    scheduler.settle(task, { results, killed: false, ending: 'ended', complaints: '' });
+    return [task, ...scheduler.assign()].map(({ stopOnFailure }) => stopOnFailure);
+  };
+  t.same(stopsAfter('skipped'), [true, false]);
+  t.same(stopsAfter('failed'), [true, true]);
+});

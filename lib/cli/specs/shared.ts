@@ -26,7 +26,7 @@ export const selectionFlags = {
   'Which tests:': {
     'test-type': suggestingFlag(
       'tiers',
-      'The tier: quick, standard, comprehensive, full or all [TEST_TYPE; default: full]',
+      'The tier: quick, standard, comprehensive, full or all [TEST_TYPE; default: full, or every tier for --test and for a payload with no profile]',
     ),
     'gpu-arch': valueFlag('Select for this architecture [AMDGPU_FAMILIES; default: detected]'),
     test: valueFlag('Only the test of exactly this name (repeatable)'),

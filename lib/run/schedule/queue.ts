@@ -1,6 +1,6 @@
 // The jobs that wait for a lane, and the locks of those that have one.
 import { sum } from '../../base/collections.js';
-import type { Job } from './job.js';
+import type { Job, Result } from './job.js';
 
 export interface Appetite {
   /** How many lanes share the waiting jobs. */
@@ -22,11 +22,15 @@ const SHARE_PER_BATCH = { timed: 0.6, untimed: 1 / 3 };
 export const BATCH_START_SECONDS = 0.05;
 /** A shorter batch would spend too much of its time on that. */
 const SHORTEST_BATCH_SECONDS = 5 * BATCH_START_SECONDS;
+/** ctest rounds a test's time to hundredths, and needs about this long to start one. */
+const TEST_START_SECONDS = 0.003;
 const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
 export class Queue {
   private waiting: Job[] = [];
   private readonly held = new Set<string>();
+  /** The seconds that the finished tests were expected to take, and those that they took. */
+  private readonly pace = { expected: 0, actual: 0 };
 
   /** `timed` says that the jobs' seconds come from timings. */
   constructor(private readonly timed: boolean) {}
@@ -56,7 +60,8 @@ export class Queue {
     if (!first) return undefined;
     const rivals = this.waiting.filter((job) => job.exclusive === first.exclusive);
     const share = sum(rivals, ({ seconds }) => seconds) / lanes;
-    const least = Math.min(share, SHORTEST_BATCH_SECONDS);
+    const { expected, actual } = this.pace;
+    const least = Math.min(share, SHORTEST_BATCH_SECONDS * (actual > 0 ? expected / actual : 1));
     const budget =
       lanes === 1 ? Infinity : Math.max(least, share * SHARE_PER_BATCH[this.timed ? 'timed' : 'untimed']);
     const batch: [Job, ...Job[]] = [first];
@@ -77,6 +82,13 @@ export class Queue {
     this.waiting = this.waiting.filter((job) => !taken.has(job));
     for (const job of batch) this.hold(job);
     return batch;
+  }
+
+  /** Without timings the jobs' seconds are only weights, and results tell what a weight is worth. */
+  notePace(expectedSeconds: number, results: readonly Result[]): void {
+    if (this.timed) return;
+    this.pace.expected += expectedSeconds;
+    this.pace.actual += sum(results, ({ seconds }) => seconds + TEST_START_SECONDS);
   }
 
   hold({ locks }: Job): void {

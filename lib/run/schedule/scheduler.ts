@@ -224,12 +224,18 @@ export class Scheduler {
       lane,
       outcome.results.map((result) => [jobOf.get(result.test) ?? jobs[0], result] as const),
     );
-    const earned = RESTART_BUDGET.share * sum(outcome.results, ({ seconds }) => seconds);
-    // Where ctest runs several tests at a time, its slots also stand empty until the last of them has ended.
-    const drained = this.options.parallelOf(jobs[0]) > 1 ? (outcome.results.at(-1)?.seconds ?? 0) : 0;
-    const spent =
-      task.stopOnFailure && outcome.results.length < jobOf.size ? BATCH_START_SECONDS + drained : 0;
+    const { results } = outcome;
+    this.queue.notePace((sum(jobs, ({ seconds }) => seconds) * results.length) / jobOf.size, results);
+    const earned = RESTART_BUDGET.share * sum(results, ({ seconds }) => seconds);
+    const spent = task.stopOnFailure && results.length < jobOf.size ? this.costOfStop(jobs[0], results) : 0;
     this.restartCredit.set(lane, (this.restartCredit.get(lane) ?? RESTART_BUDGET.seconds) + earned - spent);
+  }
+
+  private costOfStop(job: Job, results: readonly Result[]): number {
+    // ctest also stops at a skip by a pattern. That shows nothing about the GPU, and more skips are likely.
+    if (!results.some(({ status }) => isFailure(status))) return RESTART_BUDGET.seconds + BATCH_START_SECONDS;
+    // Where ctest runs several tests at a time, its slots also stand empty until the last of them has ended.
+    return BATCH_START_SECONDS + (this.options.parallelOf(job) > 1 ? (results.at(-1)?.seconds ?? 0) : 0);
   }
 }
 
