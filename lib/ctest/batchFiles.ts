@@ -8,7 +8,7 @@ import { type Definition, type ListedTest, type Property, valuesOf } from '../mo
 import { type Bytes, escapeListItem, formatCall, isText, toBytes } from './cmake.js';
 import { type PropertyValues, formatDefinition, toProperties } from './entries.js';
 import type { LoadedTarget } from './listing.js';
-import { CUSTOM_FILES, SPEC_VARIABLE } from './recording.js';
+import { CUSTOM_FILES, SPEC_VARIABLE, type Variables } from './recording.js';
 
 /** A test, and how this batch runs it. */
 export interface EntryOptions {
@@ -67,21 +67,18 @@ export class BatchFiles {
         const gate = options.gated ? this.add(options.test, true) : undefined;
         return { options, gate, entry: this.add(options.test, false) };
       });
-    const { variables, resourceSpecFile } = target.effects;
-    const settings = [...variables].map(([name, value]) =>
-      value === undefined
-        ? formatCall('unset', [`ENV{${name}}`])
-        : formatCall('set', [`ENV{${name}}`, value]),
-    );
+    const { customVariables, variables, hooks, resourceSpecFile } = target.effects;
     this.write(TEST_FILE, [
-      ...settings,
+      ...formatVariables(customVariables),
+      ...formatVariables(variables),
       resourceSpecFile === undefined ? '' : formatCall('set', [SPEC_VARIABLE, resourceSpecFile]),
       ...planned.map(
         ({ options, gate, entry }) =>
           (gate ? this.formatGate(gate) : '') + this.formatTest(entry, options, gate),
       ),
     ]);
-    if (target.effects.hooks.size > 0) this.write(CUSTOM_FILES[0], [...settings, ...this.formatHooks()]);
+    if (hooks.size > 0)
+      this.write(CUSTOM_FILES[0], [...formatVariables(customVariables), ...this.formatHooks()]);
   }
 
   /** ctest's words, with the tests' own names in place of ours. */
@@ -103,9 +100,9 @@ export class BatchFiles {
   private formatTest({ name, test }: BatchEntry, options: EntryOptions, gate?: BatchEntry): Bytes {
     const { command, variables = {}, timeoutSeconds, strictTimeout, cost, alone } = options;
     const unwanted = DASHBOARD_VARIABLES.filter(
-      (variable) =>
-        this.target.env[variable] === undefined &&
-        !test.environment.some((own) => own.startsWith(`${variable}=`)),
+      (key) =>
+        (test.loadVariables?.[key] ?? this.target.env[key]) === undefined &&
+        !test.environment.some((own) => own.startsWith(`${key}=`)),
     );
     const timeout = timeoutSeconds.toFixed(3);
     const ours = this.properties(name, {
@@ -170,6 +167,12 @@ export class BatchFiles {
   private write(file: string, calls: readonly Bytes[]): void {
     writeFileSync(join(this.folder, file), calls.join(''), 'latin1');
   }
+}
+
+function formatVariables(variables: Variables): Bytes[] {
+  return [...variables].map(([name, value]) =>
+    value === undefined ? formatCall('unset', [`ENV{${name}}`]) : formatCall('set', [`ENV{${name}}`, value]),
+  );
 }
 
 /** A word that the new command has from the listing gets its own bytes back. */

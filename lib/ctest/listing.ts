@@ -8,7 +8,7 @@ import { quoteWords } from '../text/printable.js';
 import { type Bytes, fromBytes, isText } from './cmake.js';
 import { isAtLeast } from './executable.js';
 import { type JsonTest, definitionFrom, toListedTest } from './jsonTest.js';
-import { type LoadEffects, Recorder, type Recording } from './recording.js';
+import { type LoadEffects, Recorder, type RecorderOptions, type Recording } from './recording.js';
 import { type Target, targetArguments } from './target.js';
 
 export interface LoadedTarget extends Target {
@@ -22,15 +22,14 @@ export interface Listing {
   unavailable: string[];
 }
 
-/** `added` is CMake code for tests that follow the payload's. */
 export async function listTests(
   target: Target,
   supervisor: Supervisor,
   seconds: number,
-  added = '',
+  options: RecorderOptions = {},
 ): Promise<Listing> {
   const { ctest, payload, env } = target;
-  const recorder = new Recorder(supervisor.makeScratch('load'), payload, added);
+  const recorder = new Recorder(supervisor.makeScratch('load'), payload, options);
   const args = ['--show-only=json-v1', ...targetArguments(target)];
   const { stdout, failure, complaint } = await capture(
     supervisor,
@@ -44,11 +43,16 @@ export async function listTests(
   const entries = parseJson(stdout, payload);
   const { definitions, effects } = recorder.read();
   const isAvailable = ({ words }: Definition): boolean => words[0] !== 'NOT_AVAILABLE';
-  const tests = pairUp(entries, definitions.filter(isAvailable), payload).map(([entry, definition], at) =>
-    withVariables(toListedTest(entry, at + 1, payload, definition), effects),
+  const changed = [...effects.customVariables, ...effects.variables].map(
+    ([name, value]) => [fromBytes(name), value && fromBytes(value)] as const,
   );
-  // Older versions ignore the property.
-  if (!isAtLeast(ctest, 3, 28)) for (const test of tests) test.generatesResourceSpec = false;
+  const loadVariables = changed.length > 0 ? Object.fromEntries(changed) : undefined;
+  const tests = pairUp(entries, definitions.filter(isAvailable), payload).map(([entry, definition], at) => {
+    const test = toListedTest(entry, at + 1, payload, definition);
+    // Older versions ignore the property.
+    test.generatesResourceSpec &&= isAtLeast(ctest, 3, 28);
+    return loadVariables ? { ...test, loadVariables } : test;
+  });
   return {
     target: { ...target, effects },
     tests,
@@ -93,24 +97,6 @@ function pairUp(
   const unlisted = definitions[next];
   if (unlisted) throw cannotLoad(payload, `ctest does not list its test "${fromBytes(unlisted.name)}"`);
   return pairs;
-}
-
-/** A test inherits what the load set, so all that asks for its variables has to see those too. */
-function withVariables(test: ListedTest, { variables }: LoadEffects): ListedTest {
-  if (variables.size === 0) return test;
-  const isOwn = (name: string): boolean => test.environment.some((own) => own.startsWith(`${name}=`));
-  const inherited = [...variables].filter(([name]) => !isOwn(fromBytes(name)));
-  const set = inherited.flatMap(([name, value]) =>
-    value === undefined ? [] : fromBytes(`${name}=${value}`),
-  );
-  const unset = inherited.flatMap(([name, value]) =>
-    value === undefined ? fromBytes(`${name}=unset:`) : [],
-  );
-  return {
-    ...test,
-    environment: [...set, ...test.environment],
-    environmentModifications: [...unset, ...test.environmentModifications],
-  };
 }
 
 function cannotLoad(payload: string, cause: string): SetupError {

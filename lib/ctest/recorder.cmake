@@ -47,11 +47,47 @@ function(_rocm_ctest_write_calls file)
   file(WRITE "${file}" "${calls}call-${_rocm_ctest_mark}end")
 endfunction()
 
-# CMake has no command that lists the environment.
+# CMake has no command that lists the environment. env gets the loader's variables as arguments, since a library that
+# it preloaded could print too.
 function(_rocm_ctest_write_environment file)
-  if(NOT EXISTS "${file}")
-    execute_process(COMMAND /usr/bin/env -0 "${_rocm_ctest_mark}=" OUTPUT_FILE "${file}" ERROR_QUIET)
+  if(EXISTS "${file}")
+    return()
   endif()
+  foreach(name LD_PRELOAD LD_AUDIT LD_LIBRARY_PATH)
+    set(${name} "$ENV{${name}}")
+    set(ENV{${name}} "")
+  endforeach()
+  execute_process(
+    COMMAND /usr/bin/env -0 "LD_PRELOAD=${LD_PRELOAD}" "LD_AUDIT=${LD_AUDIT}" "LD_LIBRARY_PATH=${LD_LIBRARY_PATH}"
+            "${_rocm_ctest_mark}="
+    OUTPUT_FILE "${file}" ERROR_QUIET)
+  foreach(name LD_PRELOAD LD_AUDIT LD_LIBRARY_PATH)
+    set(ENV{${name}} "${${name}}")
+  endforeach()
+endfunction()
+
+function(_rocm_ctest_run_hook hook folder level)
+  foreach(command ${${hook}})
+    separate_arguments(words UNIX_COMMAND "${command}")
+    execute_process(COMMAND ${words} WORKING_DIRECTORY "${folder}" RESULT_VARIABLE result)
+    if(NOT result EQUAL 0)
+      message(${level} "${hook} failed: ${command}")
+    endif()
+  endforeach()
+endfunction()
+
+# ctest reads CTestCustom.cmake and the test files apart, so the second hook goes from one to the other in a file.
+function(_rocm_ctest_begin_hooks folder file)
+  if(NOT EXISTS "${file}")
+    file(WRITE "${file}" "${CTEST_CUSTOM_POST_TEST}")
+    _rocm_ctest_run_hook(CTEST_CUSTOM_PRE_TEST "${folder}" FATAL_ERROR)
+  endif()
+endfunction()
+
+function(_rocm_ctest_end_hooks folder file)
+  file(READ "${file}" CTEST_CUSTOM_POST_TEST)
+  # The tests are known by now, and a batch reports it if this fails.
+  _rocm_ctest_run_hook(CTEST_CUSTOM_POST_TEST "${folder}" WARNING)
 endfunction()
 
 cmake_policy(POP)

@@ -13,10 +13,14 @@ import { TEST_FILE } from '../discover/payloads.js';
 import type { Definition, Property } from '../model/listedTest.js';
 import { type Bytes, formatCall, splitList, toBytes } from './cmake.js';
 
+/** Undefined means unset. */
+export type Variables = ReadonlyMap<Bytes, Bytes | undefined>;
+
 /** What a load does besides defining tests. */
 export interface LoadEffects {
-  /** The environment variables that it changed. Undefined means unset. */
-  variables: ReadonlyMap<Bytes, Bytes | undefined>;
+  /** The environment variables that CTestCustom.cmake changed, and those that the test files changed after it. */
+  customVariables: Variables;
+  variables: Variables;
   /** The lists of commands that ctest runs before and after the tests, by the names of their variables. */
   hooks: ReadonlyMap<string, Bytes>;
   resourceSpecFile?: Bytes;
@@ -28,32 +32,45 @@ export interface Recording {
   effects: LoadEffects;
 }
 
+export interface RecorderOptions {
+  /** CMake code for tests that follow the payload's. */
+  added?: string;
+  /** The hooks run around the load too. Plain ctest runs the first before it loads, so it may make the tests' files. */
+  withHooks?: boolean;
+}
+
 /** ctest reads the first of these that exists. */
 export const CUSTOM_FILES = ['CTestCustom.cmake', 'CTestCustom.ctest'] as const;
 export const SPEC_VARIABLE = 'CTEST_RESOURCE_SPEC_FILE';
 const HOOKS = ['CTEST_CUSTOM_PRE_TEST', 'CTEST_CUSTOM_POST_TEST'];
 const IGNORE_VARIABLE = 'CTEST_CUSTOM_TESTS_IGNORE';
 
+/** The moments at which the environment is written down. */
+type Stage = 'start' | 'custom' | 'end';
+
 /** The scratch folder in which ctest starts for a load. It would write Testing/ into the payload. */
 export class Recorder {
   /** Parts the words. No text of the payload can hold it. */
   private readonly mark = `_${randomBytes(6).toString('hex')}`;
 
-  /** `added` is CMake code for further tests. */
   constructor(
     readonly folder: string,
     private readonly payload: string,
-    added: string,
+    { added = '', withHooks }: RecorderOptions,
   ) {
     const write = (name: string, calls: string[]): void => {
       const recorder = join(packageRoot, 'lib/ctest/recorder.cmake');
       const head = [formatCall('set', ['_rocm_ctest_mark', this.mark]), formatCall('include', [recorder])];
       writeFileSync(join(folder, name), [...head, ...calls].join(''));
     };
+    const writeEnvironment = (stage: Stage): string =>
+      formatCall('_rocm_ctest_write_environment', [join(folder, `environment-${stage}`)]);
+    const postHooks = join(folder, 'post-hooks');
     const custom = CUSTOM_FILES.map((name) => join(payload, name)).find(isFile);
     write(CUSTOM_FILES[0], [
-      formatCall('_rocm_ctest_write_environment', [join(folder, 'environment-before')]),
-      custom === undefined ? '' : formatCall('include', [custom]),
+      ...(custom === undefined ? [] : [writeEnvironment('start'), formatCall('include', [custom])]),
+      withHooks ? formatCall('_rocm_ctest_begin_hooks', [payload, postHooks]) : '',
+      writeEnvironment('custom'),
       formatCall('_rocm_ctest_write_calls', [join(folder, 'custom-calls'), ...HOOKS, IGNORE_VARIABLE]),
       // Some versions run the hooks around a listing too.
       ...HOOKS.map((hook) => formatCall('unset', [hook])),
@@ -65,7 +82,8 @@ export class Recorder {
       formatCall('subdirs', [payload]),
       added,
       formatCall('_rocm_ctest_write_calls', [join(folder, 'calls'), SPEC_VARIABLE]),
-      formatCall('_rocm_ctest_write_environment', [join(folder, 'environment-after')]),
+      writeEnvironment('end'),
+      withHooks ? formatCall('_rocm_ctest_end_hooks', [payload, postHooks]) : '',
       formatCall('unset', [SPEC_VARIABLE]),
     ]);
   }
@@ -91,11 +109,13 @@ export class Recorder {
       }
     }
     const ignored = new Set(splitList(settings.get(IGNORE_VARIABLE) ?? ''));
+    const hasCustomFile = isFile(join(this.folder, 'environment-start'));
     const spec = settings.get(SPEC_VARIABLE);
     return {
       definitions: definitions.filter(({ name }) => !ignored.has(name)),
       effects: {
-        variables: this.readChangedVariables(),
+        customVariables: hasCustomFile ? this.readChanges('start', 'custom') : new Map(),
+        variables: this.readChanges('custom', 'end'),
         hooks: new Map([...settings].filter(([name]) => HOOKS.includes(name))),
         resourceSpecFile: spec && this.inPayload(spec),
       },
@@ -112,19 +132,16 @@ export class Recorder {
     return path.startsWith('/') ? path : `${toBytes(this.payload)}/${path}`;
   }
 
-  private readChangedVariables(): LoadEffects['variables'] {
-    const [before, after] = [
-      this.readVariables('environment-before'),
-      this.readVariables('environment-after'),
-    ];
+  private readChanges(from: Stage, to: Stage): Variables {
+    const [before, after] = [this.readVariables(from), this.readVariables(to)];
     const names = [...new Set([...before.keys(), ...after.keys()])].sort();
     return new Map(
       names.filter((name) => before.get(name) !== after.get(name)).map((name) => [name, after.get(name)]),
     );
   }
 
-  private readVariables(file: string): Map<Bytes, Bytes> {
-    const settings = this.readWhole(file, `${this.mark}=\0`).split('\0');
+  private readVariables(stage: Stage): Map<Bytes, Bytes> {
+    const settings = this.readWhole(`environment-${stage}`, `${this.mark}=\0`).split('\0');
     return new Map(settings.map((setting) => setting.split(/=(.*)/s, 2) as [Bytes, Bytes]));
   }
 

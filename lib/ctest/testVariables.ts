@@ -2,7 +2,7 @@
 import type { Environment } from '../base/inputs.js';
 import type { ListedTest } from '../model/listedTest.js';
 
-export type Settings = Pick<ListedTest, 'environment' | 'environmentModifications'>;
+export type Settings = Pick<ListedTest, 'environment' | 'environmentModifications' | 'loadVariables'>;
 
 const SEPARATORS: Readonly<Record<string, string>> = { string: '', path_list: ':', cmake_list: ';' };
 
@@ -12,17 +12,20 @@ export function environmentOf(test: Settings, inherited: Environment): Environme
   return Object.fromEntries(all.filter(([, value]) => value !== undefined));
 }
 
-/** Only the variables that its ENVIRONMENT and ENVIRONMENT_MODIFICATION touch. Undefined means unset. */
+/** Only the variables that its payload's load, ENVIRONMENT and ENVIRONMENT_MODIFICATION touch. Undefined means unset. */
 export function ownVariables(test: Settings, base: Environment): Environment {
-  const declared = new Map(test.environment.flatMap(splitSetting));
-  const variables = new Map<string, string | undefined>(declared);
+  const declared = new Map([
+    ...Object.entries(test.loadVariables ?? {}),
+    ...test.environment.flatMap(splitSetting),
+  ]);
+  const variables = new Map(declared);
   for (const [name, change] of test.environmentModifications.flatMap(splitSetting)) {
     const [, operation = '', value = ''] = /^(\w+):(.*)$/s.exec(change) ?? [];
     const [, kind = '', end] = /^(\w+)_(append|prepend)$/.exec(operation) ?? [];
     const current = variables.has(name) ? variables.get(name) : base[name];
     if (operation === 'set') variables.set(name, value);
     else if (operation === 'unset') variables.set(name, undefined);
-    else if (operation === 'reset') variables.set(name, declared.get(name) ?? base[name]);
+    else if (operation === 'reset') variables.set(name, declared.has(name) ? declared.get(name) : base[name]);
     else if (end !== undefined) {
       const parts = end === 'append' ? [current, value] : [value, current];
       variables.set(name, parts.filter(Boolean).join(SEPARATORS[kind]));

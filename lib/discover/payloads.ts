@@ -101,6 +101,8 @@ const LINK =
 const INCLUDE = /^\s*include\s*\(\s*"?([^"$\\;()]+)\/CTestTestfile\.cmake"?\s*\)\s*$/;
 const OTHER_COMMAND =
   /^[ \t]*(?!(?:add_test|set_(?:tests|directory)_properties|subdirs|if|elseif|else|endif)\b)\w+[ \t]*\(/im;
+const LOOKS_AROUND =
+  /\bEXISTS\s|^[ \t]*(?:(?:execute_process|discover_tests|find_\w+)\s*\(|file\s*\(\s*(?:GLOB|READ|STRINGS))/im;
 const OPENS_BLOCK = /^\s*(?:if|foreach|while|function|macro)\s*\(/i;
 const CLOSES_BLOCK = /^\s*end(?:if|foreach|while|function|macro)\s*\(/i;
 
@@ -140,6 +142,8 @@ export interface LinkedPayloads {
   openEnded: boolean;
   /** Its files may do more than declare tests. */
   runsCode: boolean;
+  /** Its tests may depend on other files than those that it is sure to read. */
+  looksAround: boolean;
 }
 
 /** Follows a payload's links, and refuses one that ctest would load only in part. */
@@ -147,19 +151,25 @@ export function followLinks(payload: string, prefix = payload): LinkedPayloads {
   const context = `cannot load the payload ${payload}`;
   requireReadable(payload, context);
   let openEnded = false;
+  let dangles = false;
   const folders = reachable([payload], (folder) => {
     const links = readLinks(folder);
     openEnded ||= links.openEnded;
+    dangles ||= !links.targets.every(isPayload);
     // A path that is left over from the build machine may lie in a folder that we cannot even search.
     const isMeant = (target: string): boolean =>
       isInside(target, payload) || isInside(target, prefix) || isDirectory(target);
     for (const target of links.targets.filter(isMeant)) requireReadable(target, context);
     return realPayloads(links.targets);
   });
-  const runsCode = [...folders].some((folder) =>
-    OTHER_COMMAND.test(readIfAny(join(folder, TEST_FILE)) ?? ''),
-  );
-  return { folders, openEnded, runsCode: runsCode || openEnded };
+  const texts = [...folders].map((folder) => readIfAny(join(folder, TEST_FILE)) ?? '');
+  const mentions = (pattern: RegExp): boolean => openEnded || texts.some((text) => pattern.test(text));
+  return {
+    folders,
+    openEnded,
+    runsCode: mentions(OTHER_COMMAND),
+    looksAround: dangles || mentions(LOOKS_AROUND),
+  };
 }
 
 export function realPayloads(paths: readonly string[]): string[] {

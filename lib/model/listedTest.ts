@@ -1,4 +1,5 @@
 // What the load of a payload says about one test.
+import type { Environment } from '../base/inputs.js';
 
 export type Property = [name: string, value: string];
 
@@ -26,9 +27,11 @@ export interface ListedTest {
   resourceLocks: readonly string[];
   /** ctest looks for a relative one in the working directory. */
   requiredFiles: readonly string[];
-  /** The `ENVIRONMENT` and `ENVIRONMENT_MODIFICATION` entries, after those for what the payload's load set. */
+  /** The `ENVIRONMENT` and `ENVIRONMENT_MODIFICATION` entries. */
   environment: readonly string[];
   environmentModifications: readonly string[];
+  /** What the payload's load set, if anything. The test inherits it. Undefined means unset. */
+  loadVariables?: Environment;
   passPatterns: readonly string[];
   failPatterns: readonly string[];
   skipPatterns: readonly string[];

@@ -88,7 +88,7 @@ export class Tiers {
     };
   }
 
-  /** Lets through what some tier would run on this GPU, and what is in no tier and no variant for another GPU. */
+  /** Lets everything through, except what the tiers' variants keep from this GPU. */
   anyTierSieve(arch: string | undefined): Sieve {
     const sieveOf = memoize((tier: string) => this.sieve(tier, arch));
     const tiers = this.known.filter((tier) => this.resolve(tier) !== ALL_TIERS);
@@ -98,8 +98,9 @@ export class Tiers {
       const variants = variantsOf(test);
       const fits = variants.length === 0 || archFallbacks(arch ?? '').some((name) => variants.includes(name));
       return (
-        reasons.find((reason) => reason?.kind !== 'not-in-tier') ??
-        (fits ? undefined : { kind: 'other-variant', variants, arch })
+        reasons.find(
+          (reason) => reason?.kind === 'other-variant' || reason?.kind === 'replaced-by-variant',
+        ) ?? (fits ? undefined : { kind: 'other-variant', variants, arch })
       );
     };
   }

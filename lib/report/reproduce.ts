@@ -4,7 +4,7 @@ import { pinTo } from '../environment/gpu/visibility.js';
 import { escapeCaseName } from '../model/casePatterns.js';
 import { type RunSettings, onlyGiven, settingsToRepeat, settingsToWords } from '../model/settings.js';
 import { type Slice, keyOf } from '../model/tests.js';
-import { ALL_TIERS } from '../plan/tiers.js';
+import { ALL_TIERS, DEFAULT_TIER } from '../plan/tiers.js';
 import type { Execution, RunRecord } from '../record/runRecord.js';
 import { settingsOf, variablesOf } from '../record/settings.js';
 import { flagWords, shellCommand } from '../text/shell.js';
@@ -103,6 +103,8 @@ function commandFor(
     planned?.components.find(({ name }) => name === test.component) ?? {};
   // Without them the command would bring back a fixture that the test had to do without.
   const exclude = excludedFixtures?.map((name) => `^${name.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')}$`);
+  // Another tier than the default was chosen by the test's name, for its payload, and will be chosen again.
+  const widerTier = tier === DEFAULT_TIER ? ALL_TIERS : undefined;
   const variables = Object.entries(variablesOf(header)).map(([name, value]) => `${name}=${value}`);
   return shellCommand([
     ...(variables.length > 0 ? ['env', ...variables] : []),
@@ -112,7 +114,7 @@ function commandFor(
     test.component.startsWith('-') ? ` ${test.component}` : test.component,
     ...flagWords('--rocm-path', prefix),
     ...flagWords('--ctest-dir', component?.named ? component.payload : undefined),
-    ...flagWords('--test-type', beyondTier ? ALL_TIERS : tier),
+    ...flagWords('--test-type', beyondTier ? widerTier : tier),
     ...flagWords('--gpu-arch', arch),
     ...settingsToWords(settingsToRepeat(settingsOf(header))),
     ...flagWords('--shard', shard),

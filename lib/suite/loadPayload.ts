@@ -2,15 +2,19 @@
 import { unique } from '../base/collections.js';
 import { SetupError, describeError } from '../base/errors.js';
 import { isReadOnly } from '../base/files.js';
+import { limits } from '../base/limits.js';
 import { Stop } from '../base/stop.js';
 import { type Listing, listTests } from '../ctest/listing.js';
 import type { Target } from '../ctest/target.js';
 import { type LinkedPayloads, MAKE_WRITABLE, followLinks } from '../discover/payloads.js';
 import { flock } from '../linux/flock.js';
 import type { Context } from '../process/context.js';
+import { formatDuration } from '../text/duration.js';
 import type { Component, Setup } from './setup.js';
 
 const QUIET_WAIT_MS = 2000;
+/** Several runs may be ahead in the queue, and each may use up its time. */
+const LONGEST_WAIT_IN_LOADS = 10;
 const WRITE_REFUSED = /Permission denied|Read-only file system/;
 
 export class PayloadLoader {
@@ -40,7 +44,10 @@ export class PayloadLoader {
       // The payload is locked too, since another run may reach it under another prefix or none.
       for (const folder of linked.runsCode ? unique([prefix ?? payload, payload]) : [])
         releases.push(await this.lock(folder, payload));
-      const listing = await listTests(target, this.context.supervisor, request.listSeconds, added);
+      const listing = await listTests(target, this.context.supervisor, request.listSeconds, {
+        added,
+        withHooks: linked.looksAround,
+      });
       this.loaded.set(key, { ...listing, linked });
       return { ...listing, linked };
     } catch (error) {
@@ -55,10 +62,17 @@ export class PayloadLoader {
     const { log, supervisor } = this.context;
     const notice = `waiting to load ${payload}: another run holds the lock on ${folder}`;
     const timer = setTimeout(() => log.info(notice), QUIET_WAIT_MS);
+    const seconds = Math.min(LONGEST_WAIT_IN_LOADS * this.setup.request.listSeconds, limits.durationSeconds);
+    const timeUp = AbortSignal.timeout(Math.ceil(seconds * 1000));
     try {
-      return await flock(folder, supervisor.signal);
+      return await flock(folder, AbortSignal.any([supervisor.signal, timeUp]));
     } catch (error) {
       supervisor.signal.throwIfAborted();
+      if (timeUp.aborted)
+        throw new SetupError(
+          `cannot load the payload ${payload}: another process has held the lock on ${folder} for ${formatDuration(seconds)}. ` +
+            'End it, or raise --list-timeout.',
+        );
       log.warn(`cannot lock ${folder}, so no other run may load ${payload} now: ${describeError(error)}`);
       return () => undefined;
     } finally {

@@ -143,3 +143,26 @@ t.test("the payload's commands around the tests run in the payload, and not for 
     stdout: /CTEST_CUSTOM_POST_TEST failed/,
   });
 });
+
+t.test(
+  'the tests that a hook generates run, and it sees only the variables of CTestCustom.cmake',
+  async (t) => {
+    const box = new Sandbox(t);
+    box.payload('bin/p', ['a'], 'set(ENV{A} $ENV{A}:tests)\ninclude(made.cmake OPTIONAL)');
+    box.script(
+      'rocm/bin/p/pre',
+      'echo "$A" >> "$BOX/seen"; echo "add_test(made false)" > made.cmake; [ -z "$FAIL" ]',
+    );
+    box.write(
+      'rocm/bin/p/CTestCustom.cmake',
+      'set(ENV{A} custom)\nset(CTEST_CUSTOM_PRE_TEST ./pre)\nset(CTEST_CUSTOM_POST_TEST "rm made.cmake")',
+    );
+    t.same(readOutcomes((await box.run()).out), { a: 'passed', made: 'failed' });
+    t.equal(box.read('seen'), 'custom\ncustom\n', 'around the load, and around the batch');
+    t.notOk(box.has('rocm/bin/p/made.cmake'));
+    t.match(await box.run([], { env: { FAIL: '1' } }), {
+      exitCode: 3,
+      stderr: /CTEST_CUSTOM_PRE_TEST failed/,
+    });
+  },
+);

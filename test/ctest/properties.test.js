@@ -105,6 +105,9 @@ const CODE = {
     set_tests_properties(overrides PROPERTIES ENVIRONMENT "A=own;B=own")
     add_test(on-path tool)
     add_test(ignored ${SHOW} ignored)`,
+  loader: `set(ENV{LD_PRELOAD} libm.so.6)
+    set(ENV{LD_LIBRARY_PATH} "/a;b")
+    add_test(loader sh -c [[echo "$LD_PRELOAD $LD_LIBRARY_PATH \${LD_AUDIT-unset}" >> "$SEEN/loader"]])`,
   bytes: `add_test(bytes ${SHOW} bytes "\xe9ab\xff")
     set_tests_properties(bytes PROPERTIES ENVIRONMENT "A=\xe9ab" PASS_REGULAR_EXPRESSION "\xe9|^$")`,
   twins: `add_test(twin ${SHOW} first)

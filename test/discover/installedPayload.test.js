@@ -41,12 +41,15 @@ t.test("rccl's payload takes the place of its unit tests, with their GPUs and va
   t.equal(box.read('given'), '1 \n', 'with one GPU it is not told to use two');
 });
 
-t.test('a payload that leads to it does not run its tests again, and keeps its own', async (t) => {
-  const box = rccl(t);
-  box.payload('bin', ['own'], 'subdirs(rccl)');
-  const tests = testsOf(await box.run()).filter(({ name }) => !PROGRAMS.includes(name));
-  t.same(tests.map(({ component, name }) => `${component} ${name}`).sort(), ['bin own', 'rccl unit_full']);
-});
+t.test(
+  'a payload that leads to it does not run its tests again, and its variables do not make them its own',
+  async (t) => {
+    const box = rccl(t);
+    box.payload('bin', ['own'], 'set(ENV{A} 1)\nsubdirs(rccl)');
+    const tests = testsOf(await box.run()).filter(({ name }) => !PROGRAMS.includes(name));
+    t.same(tests.map(({ component, name }) => `${component} ${name}`).sort(), ['bin own', 'rccl unit_full']);
+  },
+);
 
 t.test("amdsmi's payload belongs to amdsmi", async (t) => {
   const box = new Sandbox(t);

@@ -9,6 +9,7 @@ const TESTS = [
   { name: 'kept-out', LABELS: ['quick', 'full_exclude'] },
   { name: 'other-gpu', LABELS: 'ex_gpu_gfx950' },
   { name: 'quick', LABELS: 'quick' },
+  { name: 'taken-out', LABELS: ['standard', 'standard_exclude'] },
   { name: 'unlabelled', sh: 'test -e "$BOX/mended"' },
 ];
 
@@ -16,7 +17,8 @@ t.test('a payload with no profile runs everything', async (t) => {
   const box = new Sandbox(t);
   const tree = ['--ctest-dir', box.payload('../build', TESTS)];
   box.payload('bin/p', TESTS);
-  for (const args of [tree, []]) t.same(await box.selected(args), ['full', 'quick', 'unlabelled']);
+  for (const args of [tree, []])
+    t.same(await box.selected(args), ['full', 'quick', 'taken-out', 'unlabelled']);
   t.same(await box.selected([...tree, '--test-type', 'full']), ['full']);
   t.same(await box.selected(tree, { env: { TEST_TYPE: 'full' } }), ['full']);
 
@@ -54,7 +56,13 @@ t.test("rocprofiler-compute's full is all that its script runs, whatever the lab
     ...TESTS,
     { name: 'test_profile_live_attach_detach', LABELS: 'full' },
   ]);
-  t.same(await box.selected(['--test-type', 'full']), ['full', 'kept-out', 'quick', 'unlabelled']);
+  t.same(await box.selected(['--test-type', 'full']), [
+    'full',
+    'kept-out',
+    'quick',
+    'taken-out',
+    'unlabelled',
+  ]);
   t.same(await box.selected(['--test-type', 'quick']), ['kept-out', 'quick']);
 });
 
@@ -85,10 +93,9 @@ t.test('--test finds its test in any tier', async (t) => {
 t.test("also in a tier's own payload", async (t) => {
   const box = new Sandbox(t);
   box.payload('bin/rocwmma', ['gemm']);
-  box.write(
-    'rocm/bin/rocwmma/regression/CTestTestfile.cmake',
-    'add_test("gemm regression" true)\nset_tests_properties("gemm regression" PROPERTIES LABELS quick)',
-  );
+  box.write('rocm/bin/rocwmma/regression/CTestTestfile.cmake', 'add_test("gemm regression" false)');
   t.match(await box.json(['list', 'rocwmma', '--test', 'gemm']), { tier: 'full' });
-  t.same(await box.selected(['rocwmma', '--test', 'gemm regression']), ['gemm regression']);
+  const [{ outcome, reproduce }] = testsOf(await box.run(['rocwmma', '--test', 'gemm regression']));
+  t.equal(outcome, 'failed');
+  t.notMatch(reproduce, '--test-type', 'with one, the command would load the other payload');
 });

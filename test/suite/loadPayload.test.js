@@ -114,6 +114,10 @@ t.test(
     await waitFor(() => said.includes(`another run holds the lock on ${box.prefix}`));
     waiting.kill('SIGTERM');
     t.match(await waiting, { exitCode: 143, stderr: /while loading the payload/ });
+    t.match(await box.cli(['list', 'hip-tests', '--list-timeout', '0.1']), {
+      exitCode: 3,
+      stderr: /another process has held the lock on .* for 1s/,
+    });
     t.notOk(box.has('loads'));
   },
 );

@@ -1,7 +1,7 @@
 // What a test's own command and variables tell GoogleTest.
 import { resolve } from 'node:path';
 import { isFile, readIfAny } from '../../base/files.js';
-import { environmentOf } from '../../ctest/testVariables.js';
+import { environmentOf, ownVariables } from '../../ctest/testVariables.js';
 import type { Slice } from '../../model/tests.js';
 import type { Subject } from '../framework.js';
 
@@ -43,9 +43,7 @@ export function settingsOf({ test, command, words, assigned, env }: Subject): Se
   const isOn = (name: string): boolean => !(flags.has(name) ? /^[0fF]/ : /^0$/).test(value(name) ?? '0');
   // A flag inside the text for a shell is no word of its own.
   const mentions = (text: string): boolean => command.some((word) => word.includes(text) && !FLAG.test(word));
-  const sets = (name: string): boolean =>
-    mentions(`${name}=`) ||
-    [...test.environment, ...test.environmentModifications].some((own) => own.startsWith(`${name}=`));
+  const sets = (name: string): boolean => mentions(`${name}=`) || name in ownVariables(test, env);
   const [index, total] = [Number(variables.GTEST_SHARD_INDEX), Number(variables.GTEST_TOTAL_SHARDS)];
   return {
     filter: value('filter') ?? variables.TESTBRIDGE_TEST_ONLY ?? '*',

@@ -111,8 +111,9 @@ function locksOf(tests: readonly Test[], component: LoadedComponent): string[] {
 }
 
 /** A lane of one GPU would either lose its pin to such a setting, or be left with no GPU. */
-export function choosesGpus({ environment, environmentModifications }: Test): boolean {
-  return [...environment, ...environmentModifications].some(undoesPin);
+export function choosesGpus({ loadVariables = {}, environment, environmentModifications }: Test): boolean {
+  const loaded = Object.entries(loadVariables).map(([name, value = '']) => `${name}=${value}`);
+  return [...loaded, ...environment, ...environmentModifications].some(undoesPin);
 }
 
 /** At the least. */

@@ -53,6 +53,8 @@ export function describeEntry(test: Test, command = test.command): string {
     ...test,
     ...place,
     definition: undefined,
+    // They may come from the load of any other payload that the top one leads to.
+    loadVariables: undefined,
     command,
     workingDirectory: folderOf(test),
   });
