@@ -69,6 +69,11 @@ export class Relations {
     return lookUp(this.users, test.fixturesCleanup);
   }
 
+  /** All that ctest runs before the test, if it runs them at all. */
+  before(test: Test): Test[] {
+    return [...this.dependencies(test), ...this.undoneBy(test), ...this.cleanedUpBy(test)];
+  }
+
   /** What has to be in the test's batch, of the tests that run at all, for it to do what it does in plain ctest. */
   needs(test: Test, running: ReadonlySet<Test>): Test[] {
     const required = new Set(this.required(test));

@@ -13,11 +13,7 @@ export function neededToRepeat(
   among: ReadonlySet<Test>,
 ): Test[] {
   const running = relations.withFixtures([...among, ...tests]);
-  const earlier = reachable(tests, (test) =>
-    [...relations.dependencies(test), ...relations.undoneBy(test), ...relations.cleanedUpBy(test)].filter(
-      (other) => running.has(other),
-    ),
-  );
+  const earlier = reachable(tests, (test) => relations.before(test).filter((other) => running.has(other)));
   // A set-up that is repeated is cleaned up again.
   const cleanUps = (test: Test): Test[] =>
     relations.serving(test.fixturesSetup).filter((other) => running.has(other));

@@ -50,7 +50,7 @@ t.test('components come first, paths become absolute, and a Python stays a name'
   const args = ['--ctest-dir', 'build', '--test=-x', 'rocblas', '--python', 'sh', '--python', 'venv/bin/py'];
   t.same(await forwarded(box, [...args, '--log-format', 'json', '--', '--gpus=1']), [
     ...['rocblas', '--ctest-dir', box.path('build'), '--python', 'sh', '--python', box.path('venv/bin/py')],
-    ...['--test=-x', '--test-type', 'full', '--rocm-path', box.prefix, '--log-format', 'json'],
+    ...['--test=-x', '--rocm-path', box.prefix, '--log-format', 'json'],
   ]);
 });
 

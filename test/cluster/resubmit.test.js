@@ -78,7 +78,7 @@ t.test('with no plan to compare, any change to the selection is refused', async 
     t.match(await box.submit(['--shard', '1', ...change]), refusal, change.join(' '));
   }
   t.equal(box.calls('sbatch').length, 2);
-  const same = ['-E', 'a', '--test-type', 'full', '--rocm-path', 'rocm'];
+  const same = ['-E', 'a', '--rocm-path', 'rocm'];
   t.match(await box.submit(['--shard', '1', ...same, '--python', 'python3', '--retries', '1']), {
     exitCode: 0,
   });

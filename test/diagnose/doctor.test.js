@@ -256,7 +256,7 @@ t.test('DEPENDS that the selection leaves out', async (t) => {
     { name: 'up', FIXTURES_SETUP: 'f' },
     { name: 'down', FIXTURES_CLEANUP: 'f' },
   ]);
-  t.same((await doctor(box)).findings, []);
+  t.same((await doctor(box, ['--test-type', 'full'])).findings, []);
   const quick = await doctor(box, ['--test-type', 'quick']);
   t.same(byTest(quick), { consume: ['warning depends'] });
   t.match(causeFor(quick, 'consume'), '"produce", which is not selected (not in tier quick)');

@@ -78,7 +78,7 @@ t.test('installed globally from a git URL, it is whole and outlives the clone', 
 t.test(
   'installed inside a read-only prefix, it finds that prefix and runs as an ordinary user',
   async (t) => {
-    box.payload('libexec/rocprofiler-compute', ['a']);
+    box.payload('libexec/p', ['a']);
     box.gpus([90402]);
     await run('.', 'npm', ['install', '--prefer-offline', '--global', '--prefix', box.prefix, tarball]);
     mkdirSync(box.path('work'));

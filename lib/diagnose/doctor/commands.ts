@@ -1,7 +1,7 @@
 // Whether ctest will be able to start each test.
 import { basename, resolve } from 'node:path';
-import { groupBy } from '../../base/collections.js';
 import { isDirectory, isExecutable, isFile, statIfAny } from '../../base/files.js';
+import type { Relations } from '../../plan/relations.js';
 import { type Finding, errorFinding, warningFinding } from '../../preflight/finding.js';
 import { type Launch, locate } from '../../preflight/launch.js';
 import { shellCommand } from '../../text/shell.js';
@@ -14,17 +14,13 @@ const BUILDS = /^(cmake|g?make|ninja)$/;
 /** Makes the finding for a path that does not exist. */
 type Absent = (what: 'working directory' | 'required file' | Operand['what'], path: string) => Finding;
 
-export function checkCommands(launches: readonly Launch[], site: Site): Finding[] {
-  const byName = groupBy(launches, ({ test }) => test.name);
+export function checkCommands(launches: readonly Launch[], relations: Relations, site: Site): Finding[] {
+  const byTest = new Map(launches.map((launch) => [launch.test, launch]));
   return tally(launches, (launch) => {
-    const { workingDirectory, depends } = launch.test;
-    const absent: Absent = (what, path) =>
-      judgeAbsence(
-        what,
-        path,
-        depends.flatMap((name) => byName.get(name) ?? []),
-        site,
-      );
+    const { test } = launch;
+    const { workingDirectory } = test;
+    const earlier = (): Launch[] => relations.before(test).flatMap((other) => byTest.get(other) ?? []);
+    const absent: Absent = (what, path) => judgeAbsence(what, path, earlier(), site);
     const inPlace = isDirectory(workingDirectory);
     return [
       inPlace ? undefined : absent('working directory', workingDirectory),

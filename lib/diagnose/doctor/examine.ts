@@ -130,7 +130,7 @@ async function checkComponent(
   ]);
   return [
     ...checkSubdirs(loaded?.target.payload ?? component.payload),
-    ...checkCommands(launches, site),
+    ...(loaded ? checkCommands(launches, loaded.relations, site) : []),
     ...checkBuildPaths(launches, site),
     ...checkWritable(component, tests),
     ...probed.flat(),

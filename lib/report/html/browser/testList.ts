@@ -168,7 +168,7 @@ function createSearch(change: (words: string) => void): HTMLInputElement {
   search.addEventListener('input', () => change(search.value));
   addEventListener('keydown', (event) => {
     if (event.key !== '/' || event.target === search || event.ctrlKey || event.metaKey) return;
-    if (document.querySelector('dialog')) return;
+    if (document.querySelector('dialog[open]')) return;
     event.preventDefault();
     search.closest('section')?.scrollIntoView();
     search.focus();
