@@ -67,8 +67,9 @@ export class BatchFiles {
         const gate = options.gated ? this.add(options.test, true) : undefined;
         return { options, gate, entry: this.add(options.test, false) };
       });
-    const { customVariables, variables, hooks, resourceSpecFile } = target.effects;
+    const { customVariables, variables, hooks, digests, resourceSpecFile } = target.effects;
     this.write(TEST_FILE, [
+      ...[...digests].flatMap(([file, digest]) => formatDigestCheck(toBytes(file), digest)),
       ...formatVariables(customVariables),
       ...formatVariables(variables),
       resourceSpecFile === undefined ? '' : formatCall('set', [SPEC_VARIABLE, resourceSpecFile]),
@@ -167,6 +168,16 @@ export class BatchFiles {
   private write(file: string, calls: readonly Bytes[]): void {
     writeFileSync(join(this.folder, file), calls.join(''), 'latin1');
   }
+}
+
+/** ctest reads this after the first hook. If that has rewritten the file, the recorded tests are out of date. */
+function formatDigestCheck(file: Bytes, digest: string): Bytes[] {
+  return [
+    formatCall('file', ['SHA256', file, 'digest']),
+    `if(NOT digest STREQUAL ${digest})\n`,
+    formatCall('message', ['FATAL_ERROR', `A hook has changed ${file} since it was loaded. Run again.`]),
+    'endif()\n',
+  ];
 }
 
 function formatVariables(variables: Variables): Bytes[] {

@@ -3,7 +3,7 @@
 // ctest's JSON listing is not enough for that. It drops the command of a program that a fixture has yet to build,
 // garbles what is not UTF-8, mixes declared DEPENDS with derived ones, and leaves out an invalid property and, in
 // 3.27 to 3.31, some valid ones. Nor does it show variables or hooks.
-import { randomBytes } from 'node:crypto';
+import { hash, randomBytes } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { addToGroup, chunks } from '../base/collections.js';
@@ -24,6 +24,8 @@ export interface LoadEffects {
   /** The lists of commands that ctest runs before and after the tests, by the names of their variables. */
   hooks: ReadonlyMap<string, Bytes>;
   resourceSpecFile?: Bytes;
+  /** The SHA-256 of each test file that was loaded, where the hooks have yet to run for the first time. */
+  digests: ReadonlyMap<string, string>;
 }
 
 export interface Recording {
@@ -37,6 +39,8 @@ export interface RecorderOptions {
   added?: string;
   /** The hooks run around the load too. Plain ctest runs the first before it loads, so it may make the tests' files. */
   withHooks?: boolean;
+  /** The test files that the load is sure to read. */
+  testFiles?: readonly string[];
 }
 
 /** ctest reads the first of these that exists. */
@@ -56,8 +60,9 @@ export class Recorder {
   constructor(
     readonly folder: string,
     private readonly payload: string,
-    { added = '', withHooks }: RecorderOptions,
+    private readonly options: RecorderOptions,
   ) {
+    const { added = '', withHooks } = options;
     const write = (name: string, calls: string[]): void => {
       const recorder = join(packageRoot, 'lib/ctest/recorder.cmake');
       const head = [formatCall('set', ['_rocm_ctest_mark', this.mark]), formatCall('include', [recorder])];
@@ -111,12 +116,16 @@ export class Recorder {
     const ignored = new Set(splitList(settings.get(IGNORE_VARIABLE) ?? ''));
     const hasCustomFile = isFile(join(this.folder, 'environment-start'));
     const spec = settings.get(SPEC_VARIABLE);
+    const hooks = new Map([...settings].filter(([name]) => HOOKS.includes(name)));
+    const { withHooks, testFiles = [] } = this.options;
+    const watched = hooks.size > 0 && !withHooks ? testFiles : [];
     return {
       definitions: definitions.filter(({ name }) => !ignored.has(name)),
       effects: {
         customVariables: hasCustomFile ? this.readChanges('start', 'custom') : new Map(),
         variables: this.readChanges('custom', 'end'),
-        hooks: new Map([...settings].filter(([name]) => HOOKS.includes(name))),
+        hooks,
+        digests: new Map(watched.map((file) => [file, hash('sha256', readFileSync(file))])),
         resourceSpecFile: spec && this.inPayload(spec),
       },
     };

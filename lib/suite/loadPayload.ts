@@ -1,4 +1,5 @@
 // The one load of a payload, at a time when no other run on this machine is loading it.
+import { join } from 'node:path';
 import { unique } from '../base/collections.js';
 import { SetupError, describeError } from '../base/errors.js';
 import { isReadOnly } from '../base/files.js';
@@ -6,7 +7,7 @@ import { limits } from '../base/limits.js';
 import { Stop } from '../base/stop.js';
 import { type Listing, listTests } from '../ctest/listing.js';
 import type { Target } from '../ctest/target.js';
-import { type LinkedPayloads, MAKE_WRITABLE, followLinks } from '../discover/payloads.js';
+import { type LinkedPayloads, MAKE_WRITABLE, TEST_FILE, followLinks } from '../discover/payloads.js';
 import { flock } from '../linux/flock.js';
 import type { Context } from '../process/context.js';
 import { formatDuration } from '../text/duration.js';
@@ -47,6 +48,7 @@ export class PayloadLoader {
       const listing = await listTests(target, this.context.supervisor, request.listSeconds, {
         added,
         withHooks: linked.looksAround,
+        testFiles: [...linked.folders].map((folder) => join(folder, TEST_FILE)),
       });
       this.loaded.set(key, { ...listing, linked });
       return { ...listing, linked };

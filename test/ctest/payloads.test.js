@@ -166,3 +166,12 @@ t.test(
     });
   },
 );
+
+t.test('a hook that rewrites a plain list of tests is never green on the old list', async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin/p', ['a']);
+  box.write('rocm/bin/p/new.txt', cmakeFor(['a', { name: 'new', sh: 'exit 1' }]));
+  box.write('rocm/bin/p/CTestCustom.cmake', 'set(CTEST_CUSTOM_PRE_TEST "cp new.txt CTestTestfile.cmake")');
+  t.match(await box.run(), { exitCode: 4, stdout: /A hook has changed/ });
+  t.same(readOutcomes((await box.run()).out), { a: 'passed', new: 'failed' });
+});
