@@ -151,11 +151,11 @@ export function followLinks(payload: string, prefix = payload): LinkedPayloads {
   const context = `cannot load the payload ${payload}`;
   requireReadable(payload, context);
   let openEnded = false;
-  let dangles = false;
+  const absent: string[] = [];
   const folders = reachable([payload], (folder) => {
     const links = readLinks(folder);
     openEnded ||= links.openEnded;
-    dangles ||= !links.targets.every(isPayload);
+    absent.push(...links.targets.filter((target) => !isPayload(target)));
     // A path that is left over from the build machine may lie in a folder that we cannot even search.
     const isMeant = (target: string): boolean =>
       isInside(target, payload) || isInside(target, prefix) || isDirectory(target);
@@ -168,7 +168,7 @@ export function followLinks(payload: string, prefix = payload): LinkedPayloads {
     folders,
     openEnded,
     runsCode: mentions(OTHER_COMMAND),
-    looksAround: dangles || mentions(LOOKS_AROUND),
+    looksAround: absent.length > 0 || mentions(LOOKS_AROUND),
   };
 }
 
