@@ -1,9 +1,2 @@
 # yaml-language-server: $schema=profile.schema.json
-extends: rocfft
-onlyWhenNamed: true
-tierAliases:
-  quick: multigpu_quick
-  standard: multigpu_standard
-  comprehensive: multigpu_comprehensive
-  full: multigpu_full
-multiGpu: true
+extends: [rocfft, _multi-gpu]

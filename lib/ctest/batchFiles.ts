@@ -6,7 +6,7 @@ import type { Environment } from '../base/inputs.js';
 import { TEST_FILE } from '../discover/payloads.js';
 import { type Definition, type ListedTest, type Property, valuesOf } from '../model/listedTest.js';
 import { type Bytes, escapeListItem, formatCall, isText, toBytes } from './cmake.js';
-import { type PropertyValues, formatDefinition, toProperties } from './entries.js';
+import { type PropertyValues, encodeProperties, formatDefinition } from './entries.js';
 import type { LoadedTarget } from './listing.js';
 import { CUSTOM_FILES, SPEC_VARIABLE, type Variables } from './recording.js';
 
@@ -145,10 +145,7 @@ export class BatchFiles {
 
   /** The mark comes last, since the output parser takes its echo for the end of the payload's text. */
   private properties(name: string, values: PropertyValues): Property[] {
-    return [
-      ...toProperties(values).map(([key, value]): Property => [key, toBytes(value)]),
-      ['ENVIRONMENT_MODIFICATION', `${this.markVariable}=set:${name}`],
-    ];
+    return [...encodeProperties(values), ['ENVIRONMENT_MODIFICATION', `${this.markVariable}=set:${name}`]];
   }
 
   private dependsOf({ depends }: ListedTest): string[] {

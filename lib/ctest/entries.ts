@@ -1,7 +1,7 @@
 // Writes tests as the CMake text that ctest loads.
 import { SetupError } from '../base/errors.js';
 import type { Definition, Property } from '../model/listedTest.js';
-import { escapeListItem, formatCall } from './cmake.js';
+import { escapeListItem, formatCall, toBytes } from './cmake.js';
 
 /** A list is for the properties that hold one, such as LABELS or ENVIRONMENT. */
 export type PropertyValue = string | number | boolean | readonly string[];
@@ -28,7 +28,12 @@ export function formatDefinition(name: string, { words, properties }: Definition
   return added + formatCall('set_tests_properties', [name, 'PROPERTIES', ...properties.flat()]);
 }
 
-export function toProperties(values: PropertyValues): Property[] {
+/** As a definition holds them. */
+export function encodeProperties(values: PropertyValues): Property[] {
+  return toProperties(values).map(([name, value]) => [name, toBytes(value)]);
+}
+
+function toProperties(values: PropertyValues): Property[] {
   return Object.entries(values).flatMap(([name, value = []]): Property[] => {
     // ctest adds to a list each time that it is set. In one joined list, an open bracket would swallow the next item.
     if (typeof value === 'object') return value.map((item) => [name, escapeListItem(item)]);

@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { sum } from '../base/collections.js';
 import { type Definition, type ListedTest, valuesOf } from '../model/listedTest.js';
 import { escapeListItem, splitList, toBytes } from './cmake.js';
-import { type PropertyValue, toProperties } from './entries.js';
+import { type PropertyValue, encodeProperties } from './entries.js';
 
 export interface JsonTest {
   name: string;
@@ -71,7 +71,7 @@ export function definitionFrom({ command = [], properties = [] }: JsonTest): Def
   const values = Object.fromEntries(properties.map(({ name, value }) => [name, asWritten(name, value)]));
   return {
     words: command.map(toBytes),
-    properties: toProperties(values).map(([name, value]) => [name, toBytes(value)]),
+    properties: encodeProperties(values),
   };
 }
 

@@ -99,6 +99,6 @@ function pairUp(
   return pairs;
 }
 
-function cannotLoad(payload: string, cause: string): SetupError {
+export function cannotLoad(payload: string, cause: string): SetupError {
   return new SetupError(`cannot load the payload ${payload}: ${cause}`);
 }

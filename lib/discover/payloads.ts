@@ -111,7 +111,10 @@ const CLOSES_BLOCK = /^\s*end(?:if|foreach|while|function|macro)\s*\(/i;
  * recognised in the listings; seeing one that ctest does not follow would lose tests.
  */
 export function readLinks(folder: string): Links {
-  const text = readIfAny(join(folder, TEST_FILE));
+  return parseLinks(readIfAny(join(folder, TEST_FILE)), folder);
+}
+
+function parseLinks(text: string | undefined, folder: string): Links {
   if (text === undefined) return { targets: [], onlyLinks: false, openEnded: false };
   // Spares a file of many thousand tests the reading by lines.
   if (!ANY_LINK.test(text)) return { targets: [], onlyLinks: !CODE.test(text), openEnded: false };
@@ -152,8 +155,11 @@ export function followLinks(payload: string, prefix = payload): LinkedPayloads {
   requireReadable(payload, context);
   let openEnded = false;
   const absent: string[] = [];
+  const texts: string[] = [];
   const folders = reachable([payload], (folder) => {
-    const links = readLinks(folder);
+    const text = readIfAny(join(folder, TEST_FILE));
+    const links = parseLinks(text, folder);
+    texts.push(text ?? '');
     openEnded ||= links.openEnded;
     absent.push(...links.targets.filter((target) => !isPayload(target)));
     // A path that is left over from the build machine may lie in a folder that we cannot even search.
@@ -162,7 +168,6 @@ export function followLinks(payload: string, prefix = payload): LinkedPayloads {
     for (const target of links.targets.filter(isMeant)) requireReadable(target, context);
     return realPayloads(links.targets);
   });
-  const texts = [...folders].map((folder) => readIfAny(join(folder, TEST_FILE)) ?? '');
   const mentions = (pattern: RegExp): boolean => openEnded || texts.some((text) => pattern.test(text));
   return {
     folders,

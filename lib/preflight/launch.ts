@@ -12,8 +12,8 @@ import type { Component } from '../suite/setup.js';
 
 export interface Launch extends ProgramFile {
   test: Test;
-  /** An absolute path, which may not exist, or a name that is not on PATH. Undefined if ctest does not tell. */
-  program?: string;
+  /** An absolute path, which may not exist, or a name that is not on PATH. */
+  program: string;
   args: readonly string[];
   /** What the test sets on top of the component's environment. */
   variables: Environment;
@@ -27,12 +27,12 @@ export function describeLaunches(tests: readonly Test[], component: Component): 
   );
   return tests.map((test) => {
     const start = startOf(test, test.command ?? test.definition.words.map(fromBytes), component);
-    return { ...fileOf(start.program ?? ''), ...start };
+    return { ...fileOf(start.program), ...start };
   });
 }
 
 export function mpiLaunchers(launches: readonly Launch[]): string[] {
-  return unique(launches.flatMap(({ program }) => program ?? [])).filter(
+  return unique(launches.map(({ program }) => program)).filter(
     (program) => /\/(mpirun|mpiexec|orterun)(\.\w+)?$/.test(program) && isExecutable(program),
   );
 }
@@ -50,17 +50,16 @@ function startOf(
   { env, payload }: Component,
 ): Omit<Launch, keyof ProgramFile> {
   let variables = Object.fromEntries(Object.entries(ownVariables(test, env)).filter(hasPlainName));
-  let [word, ...args] = command;
-  for (let isWrapped = false; word !== undefined; isWrapped = true) {
+  let [word = '', ...args] = command;
+  for (let isWrapped = false; ; isWrapped = true) {
     // ctest looks a name up before it applies the test's variables, and a wrapper does so afterwards.
     const found = locate(word, test.workingDirectory, (isWrapped ? variables.PATH : undefined) ?? env.PATH);
     const inner = unwrap([word, ...args]);
     if (!inner || found === undefined || !isTool(found, payload))
       return { test, program: found ?? word, args, variables, isWrapped };
     variables = { ...variables, ...inner.assigned };
-    [word, ...args] = inner.words;
+    [word = '', ...args] = inner.words;
   }
-  return { test, args, variables, isWrapped: false };
 }
 
 /** A test program may well be called "timeout". */

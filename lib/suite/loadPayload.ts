@@ -5,7 +5,7 @@ import { SetupError, describeError } from '../base/errors.js';
 import { isReadOnly } from '../base/files.js';
 import { limits } from '../base/limits.js';
 import { Stop } from '../base/stop.js';
-import { type Listing, listTests } from '../ctest/listing.js';
+import { type Listing, cannotLoad, listTests } from '../ctest/listing.js';
 import type { Target } from '../ctest/target.js';
 import { type LinkedPayloads, MAKE_WRITABLE, TEST_FILE, followLinks } from '../discover/payloads.js';
 import { flock } from '../linux/flock.js';
@@ -18,8 +18,10 @@ const QUIET_WAIT_MS = 2000;
 const LONGEST_WAIT_IN_LOADS = 10;
 const WRITE_REFUSED = /Permission denied|Read-only file system/;
 
+type LoadedPayload = Listing & { linked: LinkedPayloads };
+
 export class PayloadLoader {
-  private readonly loaded = new Map<string, Listing & { linked: LinkedPayloads }>();
+  private readonly loaded = new Map<string, LoadedPayload>();
 
   constructor(
     private readonly setup: Setup,
@@ -27,11 +29,7 @@ export class PayloadLoader {
   ) {}
 
   /** `added` is CMake code for tests that follow the payload's. */
-  async load(
-    target: Target,
-    added: string,
-    component: Component,
-  ): Promise<Listing & { linked: LinkedPayloads }> {
+  async load(target: Target, added: string, component: Component): Promise<LoadedPayload> {
     const { payload, env } = target;
     // Two profiles may describe one payload.
     const key = JSON.stringify([payload, env, added]);
@@ -50,8 +48,9 @@ export class PayloadLoader {
         withHooks: linked.looksAround,
         testFiles: [...linked.folders].map((folder) => join(folder, TEST_FILE)),
       });
-      this.loaded.set(key, { ...listing, linked });
-      return { ...listing, linked };
+      const loaded = { ...listing, linked };
+      this.loaded.set(key, loaded);
+      return loaded;
     } catch (error) {
       if (error instanceof Stop) error.interrupts(`loading the payload ${payload}`);
       throw error instanceof SetupError ? blameReadOnly(error, payload, component) : error;
@@ -71,9 +70,9 @@ export class PayloadLoader {
     } catch (error) {
       supervisor.signal.throwIfAborted();
       if (timeUp.aborted)
-        throw new SetupError(
-          `cannot load the payload ${payload}: another process has held the lock on ${folder} for ${formatDuration(seconds)}. ` +
-            'End it, or raise --list-timeout.',
+        throw cannotLoad(
+          payload,
+          `another process has held the lock on ${folder} for ${formatDuration(seconds)}. End it, or raise --list-timeout.`,
         );
       log.warn(`cannot lock ${folder}, so no other run may load ${payload} now: ${describeError(error)}`);
       return () => undefined;
@@ -86,9 +85,7 @@ export class PayloadLoader {
 function blameReadOnly(error: SetupError, payload: string, { rules }: Component): SetupError {
   if (!isReadOnly(payload)) return error;
   if (rules.writesToPayload)
-    return new SetupError(
-      `cannot load the payload ${payload}: it is read-only, and has to be written to. ${MAKE_WRITABLE}`,
-    );
+    return cannotLoad(payload, `it is read-only, and has to be written to. ${MAKE_WRITABLE}`);
   return WRITE_REFUSED.test(error.message)
     ? new SetupError(`${error.message}\nThe payload is read-only. ${MAKE_WRITABLE}`)
     : error;

@@ -1,5 +1,5 @@
 // The components of a run, with their tests listed and selected.
-import type { Listing } from '../ctest/listing.js';
+import type { Listing, LoadedTarget } from '../ctest/listing.js';
 import type { LinkedPayloads } from '../discover/payloads.js';
 import type { Program } from '../frameworks/program.js';
 import type { CaseSelection } from '../model/cases.js';
@@ -11,7 +11,7 @@ import type { Component, Setup } from './setup.js';
 
 export interface LoadedComponent extends Component, Selection, Omit<Listing, 'tests'> {
   /** Its `payload` is what ctest loaded: for a component with a source, a folder that was made from that. */
-  target: Listing['target'];
+  target: LoadedTarget;
   linked: LinkedPayloads;
   criteria: Criteria;
   tests: Test[];

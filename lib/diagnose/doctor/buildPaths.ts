@@ -36,7 +36,7 @@ export function checkBuildPaths(launches: readonly Launch[], site: Site): Findin
       ),
     ];
   });
-  return tally(launches, ({ test, program = '', args }) => {
+  return tally(launches, ({ test, program, args }) => {
     const texts = [
       ...(test.command?.slice(1) ?? args),
       ...test.environment,

@@ -25,7 +25,7 @@ export function checkCommands(launches: readonly Launch[], relations: Relations,
     return [
       inPlace ? undefined : absent('working directory', workingDirectory),
       // A program that should be in the missing folder is not a second problem.
-      inPlace || !launch.program?.startsWith(`${workingDirectory}/`)
+      inPlace || !launch.program.startsWith(`${workingDirectory}/`)
         ? checkProgram(launch, site, absent)
         : undefined,
       ...(inPlace ? checkFiles(launch, site, absent) : []),
@@ -35,12 +35,6 @@ export function checkCommands(launches: readonly Launch[], relations: Relations,
 
 function checkProgram(launch: Launch, site: Site, absent: Absent): Finding | undefined {
   const { program, interpreter, test, variables } = launch;
-  if (program === undefined)
-    return errorFinding(
-      'command',
-      'ctest cannot find the program',
-      'Run "ctest -N -V" in the payload to see where it looks.',
-    );
   if (!program.includes('/')) {
     const remedy = program.endsWith('_NOT_BUILT')
       ? 'Build that target.'
@@ -93,7 +87,7 @@ function judgeAbsence(
   const check = what === 'working directory' ? 'working-directory' : 'command';
   const cause = `the ${what} ${path} does not exist`;
   // Any set-up may make a folder. But a fixture that all tests require must not excuse every missing program.
-  const mayCreate = ({ program = '', args }: Launch): boolean =>
+  const mayCreate = ({ program, args }: Launch): boolean =>
     check === 'working-directory' ||
     BUILDS.test(basename(program)) ||
     args.some((word) => word.includes(basename(path)));

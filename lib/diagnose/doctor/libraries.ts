@@ -109,7 +109,7 @@ function usesOf(launches: readonly Launch[], { component }: Site): Use[] {
     const use = (word: string, isStarted: boolean): Use[] =>
       realIfCompiled(resolve(cwd, word)).map((real) => ({ test, program: real, searchPath, isStarted }));
     return [
-      ...(program?.includes('/') ? use(program, true) : []),
+      ...(program.includes('/') ? use(program, true) : []),
       ...args.filter((word) => !word.startsWith('-')).flatMap((word) => use(word, false)),
     ];
   });
