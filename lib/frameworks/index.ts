@@ -42,14 +42,17 @@ export function programOf(test: Test, home: Home): Program {
   });
   // Other tests need all that a fixture does.
   const takesNames = program.takesNames && !isFixture(test);
-  // WILL_FAIL and a pass pattern describe the whole program, and need not hold for a part of it.
-  const isDivisible = isJudgedByExitCode(test);
+  const matcher = home.rules.failsOnPurpose;
+  const failsOnPurpose = test.willFail || (matcher !== undefined && matches(matcher, test));
+  // A pass pattern and a failure by design describe the whole program, and need not hold for a part of it.
+  const isDivisible = isJudgedByExitCode(test) && !failsOnPurpose;
   return {
     framework: program.framework,
     takesNames,
     takesSlices: program.takesSlices && isDivisible,
     splitsByName: rule?.splitCases === true && takesNames && isDivisible,
     resumes: program.resumes && isDivisible && !isFixture(test),
+    failsOnPurpose,
     holdsDescriptor: program.holdsDescriptor,
     seeded: seeded || program.seeded,
     groupOf: program.groupOf,

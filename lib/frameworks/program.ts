@@ -15,6 +15,8 @@ export interface Program {
   splitsByName?: boolean;
   /** After a crash, the remaining cases can run in a new process, and failed cases can be retried alone. */
   resumes: boolean;
+  /** By `WILL_FAIL` or the profile, its failed cases are no failures. Only ctest's word on the whole counts. */
+  failsOnPurpose?: boolean;
   /** Its watch holds a descriptor from the start of its batch, so one batch can take only so many. */
   holdsDescriptor: boolean;
   /** Its cases depend on the seed. */

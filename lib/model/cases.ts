@@ -28,6 +28,8 @@ export interface CaseResult extends CaseId {
   diagnosis?: Diagnosis;
   /** No other case ran before it in its process. */
   first?: boolean;
+  /** It passed only when its own framework ran it again. `message` is that of the failure. */
+  flaky?: boolean;
 }
 
 /** Which cases of a test one process runs. Without a selection it runs them all. */

@@ -97,6 +97,7 @@ export const profileSchema = z
     parallel: z.int().min(1).max(limits.parallel).describe('The default for --parallel.'),
     serial: z.boolean().describe('Run one test at a time, with nothing beside it.'),
     multiGpu: z.union([z.boolean(), matcher]).describe('Tests that run alone, with all GPUs of the job.'),
+    failsOnPurpose: matcher.describe('Tests whose programs fail cases, or provoke a sanitizer, by design.'),
     needsGpu: z.boolean().describe('False silences the warning that there is no GPU.'),
     requires: z
       .strictObject({
