@@ -7,7 +7,15 @@ import { type Cause, type Diagnosis, describeCause } from '../model/cause.js';
 import { isFailure } from '../model/status.js';
 import { truncate } from '../text/printable.js';
 import { type LogClue, LogClues } from './logClues.js';
-import { type Clue, type Rulebook, bestOf, describeClue, isConclusive } from './rulebook.js';
+import {
+  type Clue,
+  type Rulebook,
+  bestOf,
+  describeClue,
+  findGpuFault,
+  isConclusive,
+  isGpuFault,
+} from './rulebook.js';
 import { KILLED, OOM_KILL, PLACE_IN_MESSAGE, RULES, type Rule } from './rules.js';
 import { signalNamed } from './signals.js';
 
@@ -100,6 +108,13 @@ export class Diagnoser {
     if (kills <= 0 && clue && isConclusive(clue)) return { diagnosis, position };
     const { kind, summary, advice } = wasKilled && kills > 0 ? OOM_KILL : KILLED;
     return { diagnosis: { kind, summary, advice, signal, line: killLine }, position };
+  }
+
+  /** The fault of a GPU that the skip of a whole test shows, in the framework's `words` or in the output. */
+  async diagnoseSkip(words = ''): Promise<{ diagnosis?: Diagnosis; position?: number }> {
+    await this.readRest();
+    const clue = this.clues.all.find(isGpuFault);
+    return { diagnosis: findGpuFault(words) ?? (clue && describeClue(clue)), position: clue?.locate() };
   }
 
   private cluesFor({ cause, inCase, casesAreKnown }: Failure): readonly LogClue[] {

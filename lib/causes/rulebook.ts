@@ -52,6 +52,18 @@ export class Rulebook {
   }
 }
 
+const GPU_FAULTS = RULES.filter(({ kind }) => kind.startsWith('gpu-'));
+
+/** The fault of a GPU or its driver that the words of a skip show, if any. Too little memory is a reason to skip. */
+export function findGpuFault(words: string): Diagnosis | undefined {
+  const [[clue] = []] = searchWith(GPU_FAULTS, 0, [words], words);
+  return clue && describeClue(clue);
+}
+
+export function isGpuFault({ rule }: Clue): boolean {
+  return GPU_FAULTS.includes(rule);
+}
+
 function searchWith(
   rules: readonly Rule[],
   firstRank: number,

@@ -1,5 +1,7 @@
 // The cases inside one test. They are learnt while it runs, so they are no part of its identity.
+import { basename } from 'node:path';
 import type { Diagnosis } from './cause.js';
+import { isFailure } from './status.js';
 import type { Slice } from './tests.js';
 
 /** How many cases one execution ran, and how they ended. */
@@ -8,6 +10,10 @@ export interface Cases {
   passed: number;
   skipped: number;
   failed: number;
+}
+
+export function allSkipped(cases: Cases | undefined): boolean {
+  return cases !== undefined && cases.ran > 0 && cases.skipped === cases.ran;
 }
 
 export const CASE_STATUSES = ['passed', 'failed', 'crashed', 'timeout', 'skipped'] as const;
@@ -25,11 +31,17 @@ export interface CaseResult extends CaseId {
   seconds: number;
   /** The framework's words on a failure or a skip, or ours on a crash or time-out. */
   message?: string;
+  /** A skip has one only if its words show a fault of the GPU. It is no result then. */
   diagnosis?: Diagnosis;
   /** No other case ran before it in its process. */
   first?: boolean;
   /** It passed only when its own framework ran it again. `message` is that of the failure. */
   flaky?: boolean;
+}
+
+/** It is more than a plain pass or skip, so the ledger has to follow the case by its name. */
+export function isTroubled({ status, diagnosis, flaky }: CaseResult): boolean {
+  return isFailure(status) || (status === 'skipped' ? diagnosis !== undefined : flaky === true);
 }
 
 /** Which cases of a test one process runs. Without a selection it runs them all. */
@@ -40,32 +52,45 @@ export type CaseSelection =
 
 /** Why some cases got a process of their own. */
 export const PORTION_REASONS = [
+  /** The lanes divide the test between them. */
+  'balance',
   /** The process that should have run them ended first. */
   'resume',
-  /** They failed, or failed on a GPU that was then retired. */
+  /** They failed, or their result did not count. */
   'retry',
-  /** Another lane had time for them. */
-  'balance',
+  /** Their passes are provisional. */
+  'confirm',
 ] as const;
 
-/** Some of the cases that a shard owes for a test, to be run by one process. */
+/** Some of the cases that a shard owes for a test, to be run by one process. Where there is none, all are meant. */
 export interface Portion {
-  /** Unique among all records, so that a rerun can take over a portion that an earlier run left. */
-  id: string;
   reason: (typeof PORTION_REASONS)[number];
   /** Set when its cases are chosen by position. */
   slice?: Slice;
-  /** Set when its cases are chosen by name: a file of them, relative to the record's folder. */
+  /** Set when they are chosen by name. The file is named after its content. */
   namesFile?: string;
-  /** A case file, relative to the record's folder. The cases of the slice that it lists have their result. */
-  exceptFile?: string;
-  /** How many of its cases have no result yet, if that is known. */
+  /** How many of its cases had no result when it was formed, if that is known. */
   count?: number;
-  /** How many cases it runs again although they have a result, because positions cannot leave them out. */
-  repeats?: number;
-  /** If it holds any case, there may be more in the slice that it was halved from. */
-  openEnded?: boolean;
 }
+
+/** Equal for the portions that hold the same cases, in whichever record. */
+export function portionKey(portion: Portion | undefined): string {
+  if (portion?.namesFile !== undefined) return basename(portion.namesFile);
+  return portion?.slice ? `${portion.slice.index}/${portion.slice.total}` : '';
+}
+
+/** How a process ended, apart from the results of its cases. Unless it is `clean`, its passes are provisional. */
+export const PROCESS_ENDS = [
+  /** It got through its tear-downs and exit handlers, and nothing but cases failed. */
+  'clean',
+  /** It failed in a way that no case answers for. Only a process with the same cases mends that. */
+  'failed',
+  /** It was stopped, or ended in a case that takes the blame. */
+  'cut',
+  /** Cases failed, and its exit code does not show that nothing else did. */
+  'unknown',
+] as const;
+export type ProcessEnd = (typeof PROCESS_ENDS)[number];
 
 /** The slice that a selection is. Any other counts as the one slice that holds every case. */
 export function sliceIn(selection: CaseSelection | undefined): Slice {

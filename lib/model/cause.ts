@@ -4,7 +4,7 @@ import { count } from '../text/phrases.js';
 
 /** What we know from how the test ended. */
 export type Cause =
-  | { kind: 'exit-code' }
+  | { kind: 'exit-code'; code?: number }
   /** In ctest's words, such as `SegFault`. */
   | { kind: 'signal'; words: string }
   /** A pass pattern that did not match, or a fail pattern that did, in ctest's words. */
@@ -15,6 +15,8 @@ export type Cause =
   | { kind: 'unexpected-pass' }
   | { kind: 'unwritten-output'; files: readonly string[] }
   | { kind: 'failed-cases'; framework: string; amount: number }
+  /** `line` is the first of its report. */
+  | { kind: 'sanitizer'; line: string }
   /** In a set-up or tear-down, of a process whose exit code does not tell. */
   | { kind: 'failed-outside-cases'; framework: string }
   | { kind: 'ended-early'; framework: string; skipped?: boolean }
@@ -25,7 +27,7 @@ export type Cause =
   | { kind: 'disturbed' }
   | { kind: 'stopped'; message: string };
 
-/** What a failure is put down to. It never changes a verdict. */
+/** What a failure is put down to, or the fault that a skip's words show. */
 export interface Diagnosis {
   /** The public `causeKind`: that of a rule which matched the output, or else the kind of the `Cause`. */
   kind: string;
@@ -42,7 +44,7 @@ export interface Diagnosis {
 export function describeCause(cause: Cause): string {
   switch (cause.kind) {
     case 'exit-code':
-      return 'it exited with a non-zero code';
+      return `it exited with ${cause.code === undefined ? 'a non-zero code' : `code ${cause.code}`}`;
     case 'signal':
     case 'pattern':
     case 'not-started':
@@ -58,6 +60,8 @@ export function describeCause(cause: Cause): string {
       return `it passed but did not write ${cause.files.join(', ')}`;
     case 'failed-cases':
       return `${count(cause.amount, `${cause.framework} case`)} failed`;
+    case 'sanitizer':
+      return `a sanitizer reported an error: ${cause.line}`;
     case 'failed-outside-cases':
       return `${cause.framework} reported a failure outside its cases`;
     case 'ended-early':
@@ -65,7 +69,7 @@ export function describeCause(cause: Cause): string {
     case 'ctest-died':
       return `ctest ${cause.how} while this test ran`;
     case 'disturbed':
-      return 'it cannot be watched case by case, and runs again without that';
+      return 'watching or slicing its cases disturbs it, so it runs again without that';
     case 'stopped':
       return cause.message;
   }

@@ -42,7 +42,8 @@ export function chooseLaneDivision(question: LaneQuestion): LaneDivision {
   const undivided: LaneDivision = { by: names ? 'name' : 'position', processes: 1 };
   if (lanes < 2 || !(byPosition || program.takesNames)) return undivided;
   if (!whole) {
-    return { by: byPosition ? 'position' : 'name', processes: Math.min(lanes, names?.length ?? lanes) || 1 };
+    if (byPosition) return { by: 'position', processes: PRIMES.findLast((prime) => prime <= lanes) ?? lanes };
+    return { by: 'name', processes: Math.min(lanes, names?.length ?? lanes) || 1 };
   }
 
   const estimate = names ? narrowEstimate(whole, names) : whole;

@@ -1,14 +1,14 @@
 // The events of a record, one JSON object a line. docs/reference/record.md describes them for users.
-// A released field keeps its name and meaning. New fields are optional, so that older records still open.
+// migrate.ts turns the events of earlier versions into these.
 import * as z from 'zod';
-import { CASE_STATUSES, PORTION_REASONS } from '../model/cases.js';
+import { CASE_STATUSES, PORTION_REASONS, PROCESS_ENDS } from '../model/cases.js';
 import { settingsSchema } from '../model/settings.js';
 import { STATUSES } from '../model/status.js';
 
 export const RECORD_FILE = 'events.jsonl';
 /** With a number after it, where a run puts the earlier one that it finds in its folder. */
 export const ATTEMPT_FOLDER = 'attempt-';
-export const RECORD_VERSION = 2;
+export const RECORD_VERSION = 3;
 export const RECORD_START = '{"type":"run-started"';
 
 const whole = z.int().min(0);
@@ -41,7 +41,7 @@ const knownFailure = z.object({
 export type KnownFailure = z.infer<typeof knownFailure>;
 
 const runStarted = event('run-started', {
-  version: z.literal([1, RECORD_VERSION]),
+  version: z.literal([1, 2, RECORD_VERSION]),
   runId: z.string(),
   runner: z.string(),
   host: z.string(),
@@ -152,15 +152,11 @@ const batchStarted = event('batch-started', {
 
 const execution = { ...testId, slice: slice.optional(), batch: whole };
 
-const portion = z.object({
-  id: z.string(),
+export const portionSchema = z.object({
   reason: z.enum(PORTION_REASONS),
   slice: slice.optional(),
   namesFile: z.string().optional(),
-  exceptFile: z.string().optional(),
   count: whole.optional(),
-  repeats: whole.optional(),
-  openEnded: z.boolean().optional(),
 });
 
 const diagnosis = z.object({
@@ -172,6 +168,8 @@ const diagnosis = z.object({
   advice: z.string().optional(),
 });
 
+export const executionSchema = z.object(execution);
+
 const testStarted = event('test-started', {
   ...execution,
   attempt: z.int().min(1),
@@ -181,7 +179,7 @@ const testStarted = event('test-started', {
   /** Relative to the record's folder. */
   log: z.string(),
   /** It runs only these of the cases that the shard owes for the test. */
-  portion: portion.optional(),
+  portion: portionSchema.optional(),
   /** From 1, with `--repeat` or `--until-failure`. */
   round: z.int().min(1).optional(),
   /** It runs only to check a GPU, and is no result of the test. */
@@ -196,8 +194,10 @@ const testFinished = event('test-finished', {
   status: z.enum(STATUSES),
   seconds: z.number().min(0),
   cause: z.string().optional(),
-  /** Why the pass cannot be trusted. */
-  suspicion: z.string().optional(),
+  /** Left out where it follows from the status: see `usualEnd`. */
+  end: z.enum(PROCESS_ENDS).optional(),
+  /** ctest passed or skipped it, and it failed by what we saw. */
+  overruled: z.boolean().optional(),
   /** The head and tail of the log, unless the test passed beyond doubt. */
   output: z.string().optional(),
   cases: z.object({ ran: whole, passed: whole, skipped: whole, failed: whole }).optional(),
@@ -217,21 +217,21 @@ const testFinished = event('test-finished', {
   whyUnobserved: z.string().optional(),
   /** Its program cannot be told by name which cases to run. */
   takesNoNames: z.boolean().optional(),
-  /** Its failed cases, and nothing else, are why it failed. Passes of those cases mend it. */
-  blamesCases: z.boolean().optional(),
-  /** It ended early, and no portion holds the cases that it left, unless `portions-formed` follows. */
+  /** The different reasons that it gave for skipping. */
+  skipReasons: z.array(z.string()).optional(),
+  /** Something that the reader should know about it. */
+  notice: z.string().optional(),
+  /** It left some of the cases that it was given without a result. */
   unreached: z.object({ count: whole.optional() }).optional(),
   /** The cases came from several processes or rounds. */
   severalRuns: z.boolean().optional(),
   /** From the start of the process to that of its first case. */
   startupSeconds: z.number().min(0).optional(),
-  /** How many cases it started although they are another execution's: one given to another lane, or one of `repeats`. */
-  repeatedCases: whole.optional(),
 });
 
 /**
- * Cases that did not pass or skip, written as they end so that a kill loses none. A case that has failed before is
- * here whatever its status. All others are only in the execution's case file.
+ * Cases that failed, were flaky or skipped for a fault, written as they end so that a kill loses none. Such a case is
+ * here from then on, whatever its status. All others are only in the execution's case file.
  */
 const casesFinished = event('cases-finished', {
   ...execution,
@@ -244,20 +244,21 @@ const casesFinished = event('cases-finished', {
       message: z.string().optional(),
       diagnosis: diagnosis.optional(),
       first: z.boolean().optional(),
+      flaky: z.boolean().optional(),
     }),
   ),
 });
 
-/**
- * Cases that other processes are to run. With `batch`, that execution leaves them over, and it is complete only with
- * them. Without it, they take the place of all that the shard owes for the test. Retries are not announced here.
- */
-const portionsFormed = event('portions-formed', {
-  ...execution,
-  batch: whole.optional(),
-  round: z.int().min(1).optional(),
-  portions: z.array(portion),
-  /** They are all that this rerun has to do, but only a part of what the shard of the first run owes. */
+/** A fact about the cases of a test, which holds whatever runs afterwards: which portions some of them consist of. */
+const casesOwed = event('cases-owed', {
+  ...testId,
+  slice: slice.optional(),
+  /** The cases that this execution did not reach. */
+  after: z.object({ runId: z.string(), batch: whole }).optional(),
+  /** Without `after`: the cases of this portion, or without one, all that the shard owes. */
+  of: portionSchema.optional(),
+  portions: z.array(portionSchema),
+  /** They are among what this rerun has taken on. That counts only where it is judged alone. */
   partial: z.boolean().optional(),
 });
 
@@ -274,8 +275,13 @@ const casesPlaced = event('cases-placed', {
   reason: z.string().optional(),
 });
 
-/** Follows a failure, once the batch has ended and ctest has told the exit code. */
-const testExited = event('test-exited', { ...execution, exitCode: z.int() });
+/** Follows a failure, once the batch has ended and ctest has told the exit code. It may settle the `end`. */
+const testExited = event('test-exited', {
+  ...execution,
+  exitCode: z.int(),
+  cause: z.string().optional(),
+  end: z.enum(PROCESS_ENDS).optional(),
+});
 
 const gpuRetired = event('gpu-retired', {
   index: whole,
@@ -284,7 +290,7 @@ const gpuRetired = event('gpu-retired', {
   /** What showed that the fault is the GPU's. */
   evidence: z.string(),
   /** The executions on it whose failures and skips do not count. */
-  voided: z.array(z.object(execution)),
+  voided: z.array(executionSchema),
 });
 
 /** Every suspicious pass of the batch has been reported. */
@@ -306,10 +312,13 @@ const processesEnded = event('processes-ended', {
 });
 
 /** ctest ended without running some of its tests, or a command that the payload has it run after them failed. */
-/** How the message of `batch-abandoned` begins if the payload's own check, after the tests, is what went wrong. */
-export const FAILED_HOOK = "the payload's CTEST_CUSTOM_POST_TEST failed";
-
-const batchAbandoned = event('batch-abandoned', { batch: whole, component: z.string(), message: z.string() });
+const batchAbandoned = event('batch-abandoned', {
+  batch: whole,
+  component: z.string(),
+  message: z.string(),
+  /** It was that command, `CTEST_CUSTOM_POST_TEST`. */
+  failedHook: z.boolean().optional(),
+});
 
 const runStopped = event('run-stopped', {
   reason: z.enum(['signal', 'deadline', 'max-failures', 'error']),
@@ -327,7 +336,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   testStarted,
   testFinished,
   casesFinished,
-  portionsFormed,
+  casesOwed,
   casesPlaced,
   testExited,
   gpuRetired,
@@ -338,6 +347,20 @@ export const eventSchema = z.discriminatedUnion('type', [
   runStopped,
   runFinished,
 ]);
+
+const KNOWN_TYPES = new Set<unknown>(eventSchema.options.map((option) => option.shape.type.value));
+
+/** Readers pass over the types of later releases. */
+export function isKnownEvent({ type }: Record<string, unknown>): boolean {
+  return KNOWN_TYPES.has(type);
+}
+
+/** Throws a `RangeError` that names the field. */
+export function parseWith<T>(schema: z.ZodType<T>, value: unknown): T {
+  const { data, error } = schema.safeParse(value);
+  if (!error) return data;
+  throw new RangeError(`${error.issues[0]?.path.join('.') ?? ''}: ${error.issues[0]?.message ?? 'invalid'}`);
+}
 
 export type RecordEvent = z.infer<typeof eventSchema>;
 export type EventOf<T extends RecordEvent['type']> = Extract<RecordEvent, { type: T }>;

@@ -1,21 +1,27 @@
 import { dirname } from 'node:path';
 import { ExitCode, ExpectedError, UsageError, describeError } from '../base/errors.js';
 import { limits } from '../base/limits.js';
-import { type EventOf, RECORD_START, RECORD_VERSION, type RecordEvent, eventSchema } from './events.js';
+import {
+  type EventOf,
+  RECORD_START,
+  RECORD_VERSION,
+  eventSchema,
+  isKnownEvent,
+  parseWith,
+} from './events.js';
 import { readLines } from './lines.js';
+import { Migration } from './migrate.js';
 import { RunRecord } from './runRecord.js';
 
 /** The plans read so far, by fingerprint. Sharing one keeps a merge from parsing it once for every shard. */
 export type PlanCache = Map<string, EventOf<'plan-part'>[]>;
 
-const KNOWN_TYPES: ReadonlySet<unknown> = new Set(
-  eventSchema.options.map((option) => option.shape.type.value),
-);
 const PLAN_PART_START = /^\{"type":"plan-part","at":\d+,"fingerprint":"(\w+)"/;
 
 /** Throws an `ExpectedError` that names the file if it is empty, foreign, damaged or newer. */
 export function readRecord(file: string, plans: PlanCache = new Map()): RunRecord {
   let record: RunRecord | undefined;
+  let migration: Migration | undefined;
   let lineNumber = 1;
   try {
     for (const { bytes, complete } of readLines(file)) {
@@ -28,9 +34,12 @@ export function readRecord(file: string, plans: PlanCache = new Map()): RunRecor
         value === undefined &&
         (record !== undefined || RECORD_START.startsWith(text.slice(0, RECORD_START.length)));
       if (text !== '' && !isTorn) {
-        if (!record) record = new RunRecord(dirname(file), readHeader(value, file));
-        else if (value === undefined) throw new RangeError('not JSON');
-        else if (KNOWN_TYPES.has(value.type)) record.apply(checkEvent(value));
+        if (!record) {
+          record = new RunRecord(dirname(file), readHeader(value, file));
+          if (record.header.version < RECORD_VERSION) migration = new Migration(record);
+        } else if (value === undefined) throw new RangeError('not JSON');
+        else if (migration) migration.apply(value);
+        else if (isKnownEvent(value)) record.apply(parseWith(eventSchema, value));
       }
       lineNumber++;
     }
@@ -70,17 +79,11 @@ function readHeader(value: Record<string, unknown> | undefined, file: string): E
   }
   if (value?.type !== 'run-started' || !('runId' in value))
     throw new UsageError(`${file} is not a rocm-ctest record`);
-  const header = checkEvent(value) as EventOf<'run-started'>;
+  const header = parseWith(eventSchema, value) as EventOf<'run-started'>;
   if (header.shard.index > header.shard.total || header.shard.total > limits.shards) {
     throw new RangeError(`there is no shard ${header.shard.index}/${header.shard.total}`);
   }
   return header;
-}
-
-function checkEvent(value: Record<string, unknown>): RecordEvent {
-  const { data, error } = eventSchema.safeParse(value);
-  if (data) return data;
-  throw new RangeError(`${error.issues[0]?.path.join('.') ?? ''}: ${error.issues[0]?.message ?? 'invalid'}`);
 }
 
 function parseJson(text: string): Record<string, unknown> | undefined {

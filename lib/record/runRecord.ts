@@ -2,9 +2,9 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { addToGroup } from '../base/collections.js';
-import type { CaseResult, Cases, Portion } from '../model/cases.js';
-import { type Diagnosis, describeCause } from '../model/cause.js';
-import type { Status } from '../model/status.js';
+import type { CaseResult, Cases, Portion, ProcessEnd } from '../model/cases.js';
+import type { Diagnosis } from '../model/cause.js';
+import { type Status, isFailure } from '../model/status.js';
 import { type Slice, type TestId, keyOf } from '../model/tests.js';
 import type { EventOf, RecordEvent } from './events.js';
 
@@ -13,6 +13,7 @@ const MOST_SHARED_MESSAGES = 10_000;
 /** One time that ctest started one test. */
 export interface Execution extends TestId {
   record: RunRecord;
+  batch: number;
   slice?: Slice;
   attempt: number;
   /** From 1. Lane 0 has all GPUs of the job. */
@@ -25,15 +26,18 @@ export interface Execution extends TestId {
   log: string;
   /** `interrupted` also while it has no result. */
   status: Status;
+  end: ProcessEnd;
+  overruled?: boolean;
   seconds: number;
   cause?: string;
   output?: string;
   cases?: Cases;
   ignoredSlice?: boolean;
-  /** Why the pass cannot be trusted. */
+  /** How a pattern hid its exit code. */
   suspicion?: string;
   /** It passed by a pattern, and ctest never told its exit code. */
   unchecked?: boolean;
+  /** With the whole path of its file. */
   portion?: Portion;
   round?: number;
   /** It ran only to check a GPU. */
@@ -51,29 +55,16 @@ export interface Execution extends TestId {
   caseFile?: string;
   whyUnobserved?: string;
   takesNoNames?: boolean;
-  blamesCases?: boolean;
+  skipReasons?: readonly string[];
+  notice?: string;
   unreached?: { count?: number };
   severalRuns?: boolean;
   startupSeconds?: number;
-  /** The cases that did not pass or skip, and those that have failed before. */
+  /** The cases of `cases-finished`. */
   caseResults?: CaseResult[];
-  /** The cases that it left to other processes. */
-  leftOver?: Portion[];
-  /** It ended early, and `leftOver` holds every case that it did not finish. */
-  resumable?: boolean;
 }
 
-/** A test whose cases were all given to portions before any of them ran. */
-export interface Division extends TestId {
-  record: RunRecord;
-  slice?: Slice;
-  round?: number;
-  /** Milliseconds since 1970. */
-  startedAt: number;
-  leftOver: Portion[];
-  /** A rerun's portions, which are only a part of what the first run's shard owes. */
-  partial?: boolean;
-}
+export type CasesOwed = EventOf<'cases-owed'>;
 
 export class RunRecord {
   planned?: EventOf<'planned'>;
@@ -83,9 +74,8 @@ export class RunRecord {
   readonly leaks: EventOf<'processes-ended'>[] = [];
   readonly abandoned: EventOf<'batch-abandoned'>[] = [];
   readonly retiredGpus: EventOf<'gpu-retired'>[] = [];
-  readonly divisions: Division[] = [];
-  /** The executions and divisions together, in the order of the record. */
-  readonly steps: (Execution | Division)[] = [];
+  /** With the whole paths of their files. */
+  readonly owed: CasesOwed[] = [];
   readonly placements: EventOf<'cases-placed'>[] = [];
   stopped?: EventOf<'run-stopped'>;
   finished?: EventOf<'run-finished'>;
@@ -108,12 +98,13 @@ export class RunRecord {
       case 'test-started':
         return this.start(event);
       case 'test-finished': {
-        const { status, seconds, cause, suspicion, output, cases, ignoredSlice, unchecked } = event;
+        const { status, seconds, cause, output, cases, ignoredSlice, unchecked } = event;
         const execution = this.amend(event, {
           status,
           seconds,
           cause,
-          suspicion,
+          end: event.end ?? usualEnd(status),
+          overruled: event.overruled,
           output,
           cases,
           ignoredSlice,
@@ -127,7 +118,8 @@ export class RunRecord {
           caseFile: event.caseFile && join(this.folder, event.caseFile),
           whyUnobserved: event.whyUnobserved,
           takesNoNames: event.takesNoNames,
-          blamesCases: event.blamesCases,
+          skipReasons: event.skipReasons,
+          notice: event.notice,
           unreached: event.unreached,
           startupSeconds: event.startupSeconds,
         });
@@ -135,22 +127,22 @@ export class RunRecord {
         return execution;
       }
       case 'cases-finished': {
-        const execution = this.amend(event, {});
+        const execution = this.find(event);
         for (const result of event.cases) (execution.caseResults ??= []).push(this.shareTexts(result));
         return execution;
       }
-      case 'portions-formed':
-        this.leaveOver(event);
+      case 'cases-owed':
+        this.owed.push({ ...event, portions: event.portions.map((portion) => this.locate(portion)) });
         break;
       case 'cases-placed':
         this.placements.push(event);
         break;
       case 'test-exited': {
-        const { exitCode } = event;
-        const { diagnosis, cause } = this.amend(event, {});
+        const { diagnosis, cause, end } = this.find(event);
         this.amend(event, {
-          diagnosis: diagnosis && { ...diagnosis, exitCode },
-          cause: cause?.replace(describeCause({ kind: 'exit-code' }), `it exited with code ${exitCode}`),
+          diagnosis: diagnosis && { ...diagnosis, exitCode: event.exitCode },
+          cause: event.cause ?? cause,
+          end: event.end ?? end,
         });
         break;
       }
@@ -159,7 +151,7 @@ export class RunRecord {
         for (const execution of event.voided) this.amend(execution, { voided: true });
         break;
       case 'test-suspected': {
-        const suspicion = describeSuspicion(event, this.amend(event, {}).status);
+        const suspicion = describeSuspicion(event, this.find(event).status);
         return this.amend(event, { suspicion, output: event.output });
       }
       case 'batch-checked':
@@ -191,17 +183,18 @@ export class RunRecord {
   }
 
   private start(event: EventOf<'test-started'>): Execution {
-    const { component, name, occurrence, slice, attempt, lane, gpus } = event;
+    const { component, name, occurrence, batch, slice, attempt, lane, gpus } = event;
     const execution: Execution = {
       record: this,
       component,
       name,
       occurrence,
+      batch,
       slice,
       attempt,
       lane,
       gpus,
-      portion: event.portion,
+      portion: event.portion && this.locate(event.portion),
       round: event.round,
       check: event.check,
       timeoutSeconds: event.timeoutSeconds,
@@ -209,11 +202,11 @@ export class RunRecord {
       startedAt: event.at,
       log: join(this.folder, event.log),
       status: 'interrupted',
+      end: 'cut',
       seconds: 0,
       cause: 'the record ends before its result',
     };
     this.executions.push(execution);
-    this.steps.push(execution);
     this.byBatch.set(`${event.batch}\0${keyOf(event)}`, execution);
     return execution;
   }
@@ -230,37 +223,26 @@ export class RunRecord {
     return result;
   }
 
-  private leaveOver(event: EventOf<'portions-formed'>): void {
-    const { component, name, occurrence, slice, round, partial, batch, portions, at } = event;
-    if (batch === undefined) {
-      const division = {
-        record: this,
-        component,
-        name,
-        occurrence,
-        slice,
-        round,
-        partial,
-        startedAt: at,
-        leftOver: portions,
-      };
-      this.divisions.push(division);
-      this.steps.push(division);
-      return;
-    }
-    const execution = this.amend({ ...event, batch }, {});
-    execution.leftOver = [...(execution.leftOver ?? []), ...portions];
-    // Portions that follow the result hold the cases that it did not reach.
-    if (execution.finishedAt === undefined) return;
-    execution.unreached = undefined;
-    execution.resumable ||= portions.length > 0;
+  private locate(portion: Portion): Portion {
+    return portion.namesFile === undefined
+      ? portion
+      : { ...portion, namesFile: join(this.folder, portion.namesFile) };
+  }
+
+  /** The execution that an event is about. */
+  find(event: TestId & { batch: number }): Execution {
+    const execution = this.byBatch.get(`${event.batch}\0${keyOf(event)}`);
+    if (!execution) throw new RangeError(`"${event.name}" has a result but no start`);
+    return execution;
   }
 
   private amend(event: TestId & { batch: number }, fields: Partial<Execution>): Execution {
-    const execution = this.byBatch.get(`${event.batch}\0${keyOf(event)}`);
-    if (!execution) throw new RangeError(`"${event.name}" has a result but no start`);
-    return Object.assign(execution, fields);
+    return Object.assign(this.find(event), fields);
   }
+}
+
+export function usualEnd(status: Status): ProcessEnd {
+  return isFailure(status) ? 'failed' : status === 'interrupted' ? 'cut' : 'clean';
 }
 
 function describeSuspicion({ exitCode, pattern, line }: EventOf<'test-suspected'>, status: Status): string {

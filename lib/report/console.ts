@@ -77,7 +77,7 @@ export class ConsoleListener implements Listener {
 
   private printEnd(execution: Execution): void {
     const { terminal } = this;
-    const { status, cause, suspicion, diagnosis, check, voided } = execution;
+    const { status, cause, diagnosis, check, voided } = execution;
     if (check || voided) {
       const why = check ? 'run only to check a GPU' : 'on a retired GPU, so it does not count';
       const word = terminal.paint('dim', (check ? 'CHECK' : 'VOID').padStart(TAG_WIDTH));
@@ -85,7 +85,7 @@ export class ConsoleListener implements Listener {
       return;
     }
     const outcome = outcomeOf(execution);
-    this.printResult(tag(terminal, outcome), execution, suspicion ?? explain(cause, diagnosis));
+    this.printResult(tag(terminal, outcome), execution, explain(cause, diagnosis));
     // Failed cases are printed as they come, and whose they are shows only at the end.
     if (!namesItsFailures(execution) && execution.caseResults?.some(({ status }) => isFailure(status)))
       printDetails(terminal, [
@@ -159,6 +159,7 @@ export class ConsoleListener implements Listener {
     const notes = [
       cases && `${count(cases.ran, 'case')}${cases.skipped > 0 ? `, ${cases.skipped} skipped` : ''}`,
       portion?.reason === 'resume' && 'resumed',
+      portion?.reason === 'confirm' && 'confirming provisional passes',
       round !== undefined && `round ${round}`,
       attempt > 1 && `attempt ${attempt}`,
       lane > 0 && `GPU ${gpus.join(',')}`,

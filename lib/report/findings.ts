@@ -53,8 +53,8 @@ export function tellingExecution({ outcome, deciding, executions }: Part): Execu
 
 /** Where cases are to blame, the output of the hundreds that passed only hides them. It is left to the log. */
 export function tellingOutput(execution: Execution | undefined): string | undefined {
-  const { output, blamesCases, caseResults = [], status } = execution ?? {};
-  const lines = blamesCases ? (output?.trimEnd().split('\n') ?? []) : [];
+  const { output, caseResults = [], status } = execution ?? {};
+  const lines = blamesCases(execution) ? (output?.trimEnd().split('\n') ?? []) : [];
   if (lines.length <= 2 * LINES_OF_A_CASE) return output;
   const endedInCase = status !== 'failed';
   const failed = ({ status }: CaseResult): boolean => isFailure(status);
@@ -64,6 +64,10 @@ export function tellingOutput(execution: Execution | undefined): string | undefi
   const start = mention < 0 ? lines.length - LINES_OF_A_CASE : mention;
   const kept = lines.slice(start, endedInCase ? undefined : start + LINES_OF_A_CASE);
   return `${kept.join('\n')}\n[... the log has the output of the other cases ...]`;
+}
+
+function blamesCases(execution: Execution | undefined): boolean {
+  return execution !== undefined && isFailure(execution.status) && execution.end !== 'failed';
 }
 
 /** The slice that its process ran, as `--shard` can ask for it again. Lanes divide a shard's slice further. */
@@ -95,7 +99,7 @@ export function diagnosisOf(part: Part): Diagnosis | undefined {
   const [worst] = part.caseResults;
   // The diagnosis of the process may be that of a known crash, which is not why the test is red.
   const hasKnown = part.caseResults.at(-1)?.outcome === 'expected-failure';
-  if (hasKnown && execution?.blamesCases && worst && isFailure(worst.outcome)) return diagnosisOfCase(worst);
+  if (hasKnown && blamesCases(execution) && worst && isFailure(worst.outcome)) return diagnosisOfCase(worst);
   return own?.kind === 'failed-cases' && worst?.diagnosis && !isVague(worst.diagnosis)
     ? worst.diagnosis
     : own;

@@ -10,16 +10,15 @@ import { membersOf } from '../plan/units.js';
 import type { LoadedComponent } from '../suite/suite.js';
 import { count } from '../text/phrases.js';
 import type { Lanes } from './lanes.js';
-import type { NewFocus } from './schedule/followUps.js';
-import { type Job, type Task, sliceOf, type Decision, type Ran, WHOLE_LANE } from './schedule/job.js';
+import { type Job, type Task, sliceOf, type Decision, WHOLE_LANE } from './schedule/job.js';
 import { Scheduler } from './schedule/scheduler.js';
 import type { Services } from './services.js';
-import { Sharing } from './sharing.js';
+import type { Sweep } from './sweep.js';
 import { RunningTask } from './task.js';
 
 export interface ExecutorOptions {
   lanes: Lanes;
-  newFocus: NewFocus;
+  sweep: Pick<Sweep, 'next'>;
   mostUnits: number;
   generatorSeconds: number;
   /** Present only with timings. */
@@ -30,12 +29,12 @@ export interface ExecutorOptions {
 const WATCH_DESCRIPTORS = 256;
 /** The more tests a ctest process has, the longer it takes to start each. */
 const MOST_UNITS = 1000;
-const SHARING_MS = 50;
+/** The scheduler reads no clock, so it is asked this often about the retries that wait for a lane. */
+const TICK_MS = 250;
 
 export class Executor {
   private readonly scheduler: Scheduler;
-  private readonly sharing: Sharing;
-  private readonly running = new Map<Task, RunningTask>();
+  private readonly running = new Set<Task>();
   private readonly resourceSpecs = new Map<string, Promise<string | undefined>>();
   private wake = (): void => undefined;
 
@@ -44,7 +43,7 @@ export class Executor {
     private readonly options: ExecutorOptions,
     private readonly services: Services,
   ) {
-    const { lanes, newFocus, mostUnits, estimate } = options;
+    const { lanes, mostUnits, estimate } = options;
     const { untilFailure, maxFailures } = services.settings;
     const mostWatched = Math.ceil(WATCH_DESCRIPTORS / (lanes.pinned.length || 1));
     const isWatched = ({ component, units }: Job): boolean =>
@@ -55,18 +54,17 @@ export class Executor {
       untilFailure,
       timed: estimate !== undefined,
       maxFailures,
-      newFocus,
       parallelOf: ({ component }) => this.parallelOf(component),
       mostUnitsOf: (job) => Math.min(mostUnits, isWatched(job) ? mostWatched : MOST_UNITS),
       lacksGpus: (job, retired) => lanes.explainLack(job, retired),
     });
-    this.sharing = new Sharing(newFocus, estimate, services.log);
   }
 
   /** Returns when every job has run, or the run is stopped and every process is gone. */
   async run(): Promise<void> {
     const { scheduler, running } = this;
     const { pinned } = this.options.lanes;
+    const { signal } = this.services.supervisor;
     // A machine that cannot describe its GPUs should fail now, not when that component's turn comes.
     for (const exclusive of [false, true]) {
       const lanes = exclusive || pinned.length === 0 ? [WHOLE_LANE] : pinned.map(({ number }) => number);
@@ -75,11 +73,14 @@ export class Executor {
       ))
         await Promise.all(lanes.map((lane) => this.resourceSpecOf(component, lane)));
     }
-    const timer = pinned.length > 1 ? setInterval(() => this.wake(), SHARING_MS) : undefined;
+    const timer = pinned.length > 1 ? setInterval(() => this.wake(), TICK_MS) : undefined;
     for (;;) {
       try {
-        if (!this.services.supervisor.signal.aborted) this.dispatch();
-        for (const decision of scheduler.takeDecisions()) this.record(decision);
+        this.dispatch();
+        if (running.size === 0 && !signal.aborted) {
+          scheduler.add(await this.options.sweep.next());
+          this.dispatch();
+        }
       } catch (error) {
         this.services.stop(error);
       }
@@ -91,14 +92,9 @@ export class Executor {
 
   private dispatch(): void {
     const { scheduler } = this;
-    for (const task of scheduler.assign(performance.now() / 1000)) this.start(task);
-    if (this.options.lanes.pinned.length < 2 || scheduler.hasWorkForLanes) return;
-    const executions = [...this.running.values()].flatMap((task) => [...task.running]);
-    for (const { from, job } of this.sharing.shareOut(executions, scheduler.idleLanes.length)) {
-      this.record({ kind: 'left-over', ran: from, portions: job.focus ? [job.focus] : [] });
-      scheduler.add([job]);
-    }
-    for (const task of scheduler.assign(performance.now() / 1000)) this.start(task);
+    if (!this.services.supervisor.signal.aborted)
+      for (const task of scheduler.assign(performance.now() / 1000)) this.start(task);
+    for (const decision of scheduler.takeDecisions()) this.record(decision);
   }
 
   private start(task: Task): void {
@@ -112,21 +108,19 @@ export class Executor {
         parallel,
         resourceSpec: () => this.resourceSpecOf(component, task.lane),
         costOf: parallel > 1 ? this.options.estimate : undefined,
-        onResult: (execution, result) => {
-          this.sharing.noteProgress(execution);
-          if (!scheduler.observe(task, execution.job, result)) return;
+        onResult: (job, result) => {
+          if (!scheduler.observe(task, job, result)) return;
           const failures = count(services.settings.maxFailures ?? 0, 'failure');
           services.stop(new Stop('max-failures', `stopped after ${failures}, as --max-failures asks`));
         },
       },
       services,
     );
-    this.running.set(task, running);
+    this.running.add(task);
     void running
       .run()
       .then((outcome) => {
-        if (services.supervisor.signal.aborted) scheduler.settleStopped(task, outcome);
-        else scheduler.settle(task, outcome);
+        if (!services.supervisor.signal.aborted) scheduler.settle(task, outcome);
       })
       .catch(services.stop)
       .finally(() => {
@@ -137,22 +131,15 @@ export class Executor {
 
   private record(decision: Decision): void {
     const { recorder, caseLogs, env } = this.services;
-    const identify = ({
-      batch,
-      job,
-      test,
-    }: Ran): ReturnType<typeof idOf> & Pick<Job, 'slice'> & { batch: number } => ({
-      ...idOf(test),
-      slice: sliceOf(job, test),
-      batch,
-    });
-    if (decision.kind === 'left-over') {
-      const portions = decision.portions.map((focus) => caseLogs.portionOf(focus));
+    if (decision.kind === 'empty') {
+      const { job, portion } = decision;
+      const { test } = portion;
       recorder.emit({
-        type: 'portions-formed',
-        ...identify(decision.ran),
-        round: decision.ran.job.round,
-        portions,
+        type: 'cases-owed',
+        ...idOf(test),
+        slice: sliceOf(job, test),
+        of: caseLogs.portionOf(portion),
+        portions: [],
       });
     } else if (decision.kind === 'abandoned') {
       const { batch, job, message } = decision;
@@ -160,7 +147,8 @@ export class Executor {
     } else {
       const { lane, evidence, voided } = decision;
       const gpu = this.options.lanes.describeGpu(lane, env);
-      recorder.emit({ type: 'gpu-retired', ...gpu, evidence, voided: voided.map(identify) });
+      const ids = voided.map(({ batch, job, test }) => ({ ...idOf(test), slice: sliceOf(job, test), batch }));
+      recorder.emit({ type: 'gpu-retired', ...gpu, evidence, voided: ids });
     }
   }
 

@@ -22,6 +22,7 @@ export function settingsForRerun(
   const prefixIsInherited = readVariable(env, 'THEROCK_BIN_DIR') ?? readVariable(env, 'ROCM_PATH');
   const recorded = settingsToRepeat(settingsOf(header));
   const all = headers.map(settingsOf);
+  const roundsLeft = tests.reduce((most, test) => Math.max(most, test.roundsLeft ?? 0), 0);
   const ofAll = (key: 'cases' | 'ignoreLists' | 'regexIgnoreLists'): string[] =>
     unique(all.flatMap((own) => own[key] ?? []));
   // A slice holds the same cases only if the same ones are selected.
@@ -43,6 +44,7 @@ export function settingsForRerun(
       pythons: recorded.pythons?.filter(isExecutable),
     }),
     ...given,
+    ...(roundsLeft > 0 && { repeat: given.repeat ?? roundsLeft, retries: 0 }),
     components,
     tier: header.tier,
     arch: header.arch,

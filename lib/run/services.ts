@@ -1,7 +1,6 @@
 import type { Rulebook } from '../causes/rulebook.js';
 import type { Stacks } from '../causes/stacks.js';
 import type { RunSettings } from '../model/settings.js';
-import type { TestId } from '../model/tests.js';
 import type { Context } from '../process/context.js';
 import type { Component } from '../suite/setup.js';
 import type { CaseLogs } from './output/caseLogs.js';
@@ -16,8 +15,6 @@ export interface Services extends Context {
   caseLogs: CaseLogs;
   stacks: Stacks;
   rulebookOf: (component: Component) => Rulebook;
-  /** Whether `--known-failures` expects the test, or this case of it, to fail. */
-  isExpected: (test: TestId, caseName?: string) => boolean;
   /** Resolves when the console can take more output. */
   drained: () => Promise<unknown> | undefined;
   /** Ends the run. The first reason counts. */

@@ -4,8 +4,7 @@ import { ExitCode, ExpectedError, SetupError } from '../base/errors.js';
 import { Stop } from '../base/stop.js';
 import { Rulebook } from '../causes/rulebook.js';
 import { Stacks } from '../causes/stacks.js';
-import type { CaseSelection } from '../model/cases.js';
-import { type Test, keyOf } from '../model/tests.js';
+import { keyOf } from '../model/tests.js';
 import { assignmentsOf, planShards, workOf } from '../plan/shards.js';
 import { estimator } from '../plan/timings.js';
 import { requirePreconditions } from '../preflight/preflight.js';
@@ -19,10 +18,9 @@ import { loadSuite } from '../suite/load.js';
 import { workloadOf } from '../suite/workload.js';
 import { formatDuration } from '../text/duration.js';
 import { count } from '../text/phrases.js';
-import { KnownFailures } from '../verdict/knownFailures.js';
 import type { Report } from '../verdict/model.js';
 import { judgeRun } from '../verdict/verdict.js';
-import { divideJobs } from './divide.js';
+import { Divider } from './divide.js';
 import { Executor } from './executor.js';
 import { describePlan, headerOf } from './header.js';
 import { Lanes } from './lanes.js';
@@ -31,12 +29,11 @@ import { Logs } from './output/logs.js';
 import { Recorder } from './output/recorder.js';
 import { planPartEvents } from './planEvents.js';
 import { rerunWorkload } from './rerun.js';
-import type { NewFocus } from './schedule/followUps.js';
 import { formJobs } from './schedule/formJobs.js';
-import type { Job } from './schedule/job.js';
 import type { Services } from './services.js';
-import { shareOf } from './shares.js';
+import { assignShares } from './shares.js';
 import type { Stage } from './stage.js';
+import { Sweep } from './sweep.js';
 
 export interface RunContext extends Context {
   terminal: Terminal;
@@ -141,28 +138,24 @@ async function planAndRun(
   });
 
   const services = servicesFor(stage, context);
-  const newFocus = focusMaker(recorder.record.header.runId);
-  const shareOfTest = async ({ component, slice }: Job, test: Test): Promise<CaseSelection | undefined> => {
-    const share = slice && (await shareOf(component, test, slice, { plan, folder, leftovers, log }));
-    for (const event of share?.events ?? []) recorder.emit(event);
-    return share?.selection;
-  };
-  const jobs = await divideJobs(
-    planned,
-    { lanes: pinned.length, estimate, newFocus, leftovers: leftovers?.tests ?? [], shareOf: shareOfTest },
-    services,
-  );
+  const jobs = await assignShares(planned, { plan, folder, leftovers, log, recorder });
+  const divider = new Divider(pinned.length, leftovers?.tests ?? [], estimate, services);
   const generatorSeconds = setup.request.listSeconds;
   await new Executor(
-    jobs,
-    { lanes, newFocus, mostUnits, generatorSeconds, estimate: timings && estimate },
+    await divider.divide(jobs),
+    {
+      lanes,
+      sweep: new Sweep(jobs, divider, services),
+      mostUnits,
+      generatorSeconds,
+      estimate: timings && estimate,
+    },
     services,
   ).run();
 }
 
 function servicesFor({ setup, folder }: Stage, context: RunContext & { recorder: Recorder }): Services {
   const { env, log, supervisor, recorder, terminal, stop } = context;
-  const knownFailures = new KnownFailures(recorder.record.header.knownFailures ?? []);
   return {
     env,
     log,
@@ -174,21 +167,9 @@ function servicesFor({ setup, folder }: Stage, context: RunContext & { recorder:
     caseLogs: new CaseLogs(folder, recorder, stop),
     stacks: new Stacks(supervisor),
     rulebookOf: memoize(({ name, rules }) => new Rulebook(name, rules.causes ?? [], log)),
-    isExpected: (test, name) => knownFailures.expecting(test, name) !== undefined,
     // Without --verbose we print little, and a slow reader of that must not hold the tests up.
     drained: () => (setup.request.settings.verbose ? terminal.drained() : undefined),
   };
-}
-
-/** A portion's id has to differ from those of other runs, since a rerun takes theirs over. */
-function focusMaker(runId: string): NewFocus {
-  let portions = 0;
-  return (test, reason, remainder) => ({
-    ...remainder,
-    test,
-    reason,
-    id: `${runId.slice(0, 8)}-${++portions}`,
-  });
 }
 
 function recordStop(recorder: Recorder, error: unknown): void {

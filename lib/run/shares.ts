@@ -11,11 +11,13 @@ import { divideCases } from '../plan/divideCases.js';
 import { shareAt } from '../plan/placement.js';
 import type { Plan } from '../plan/shards.js';
 import { formatNames } from '../record/caseFiles.js';
-import type { NewEvent } from '../record/events.js';
 import type { LoadedComponent } from '../suite/suite.js';
 import type { Leftovers } from '../verdict/leftovers.js';
 import { readShare } from '../verdict/shares.js';
 import { LOGS_FOLDER } from './output/outputFolder.js';
+import type { Recorder } from './output/recorder.js';
+import { namesIn } from './remainders.js';
+import type { Job } from './schedule/job.js';
 
 export interface ShareContext {
   plan: Plan;
@@ -23,39 +25,49 @@ export interface ShareContext {
   folder: string;
   leftovers?: Leftovers;
   log: Log;
+  recorder: Recorder;
 }
 
-export interface OwnShare {
-  /** Undefined means all cases. A list of names may be empty. */
-  selection: CaseSelection | undefined;
-  /** To be recorded before the test starts. */
-  events: NewEvent[];
+/** The jobs, each with the cases that the shard owes of its tests. */
+export async function assignShares(jobs: readonly Job[], context: ShareContext): Promise<Job[]> {
+  const assigned: Job[] = [];
+  for (const job of jobs) {
+    const { component, slice, sliced } = job;
+    const shares = new Map<Test, CaseSelection>();
+    for (const test of job.units.flatMap(({ tests }) => tests)) {
+      const share =
+        slice && sliced.has(test)
+          ? await shareOf(component, test, slice, context)
+          : component.narrowed.get(test);
+      if (share) shares.set(test, share);
+    }
+    assigned.push(shares.size > 0 ? { ...job, shares } : job);
+  }
+  return assigned;
 }
 
-/** It may list the test's cases, which starts its program once. */
-export async function shareOf(
+/** Undefined means all cases, and a list of names may be empty. It may list the cases, which starts the program. */
+async function shareOf(
   component: LoadedComponent,
   test: Test,
   slice: Slice,
-  { plan, folder, leftovers, log }: ShareContext,
-): Promise<OwnShare> {
+  { plan, folder, leftovers, log, recorder }: ShareContext,
+): Promise<CaseSelection | undefined> {
   const narrowed = component.narrowed.get(test);
   const wanted = narrowed?.kind === 'names' ? narrowed.names : undefined;
   const sliced = plan.slicedTests.get(test);
   const earlier = leftovers?.tests.find((left) => keyOf(left, left.slice) === keyOf(test, slice))?.share;
   const program = component.programOf(test);
   if (!sliced?.placed && !earlier) {
-    if (!narrowed) return { selection: { kind: 'slice', slice }, events: [] };
-    if (!wanted || slice.total === 1) return { selection: narrowed, events: [] };
+    if (!narrowed) return { kind: 'slice', slice };
+    if (!wanted || slice.total === 1) return narrowed;
     // Only the rerun of a plain slice comes here, when it is given fewer cases than the first run was.
-    const inSlice = new Set(
-      (await component.casesOf(test)).filter((_, at) => at % slice.total === slice.index),
-    );
-    return { selection: { kind: 'names', names: wanted.filter((name) => inSlice.has(name)) }, events: [] };
+    const inSlice = new Set(namesIn({ kind: 'slice', slice }, await component.casesOf(test)));
+    return { kind: 'names', names: wanted.filter((name) => inSlice.has(name)) };
   }
 
   const event = { type: 'cases-placed', ...idOf(test), slice } as const;
-  const take = (names: readonly string[], all?: readonly string[]): OwnShare => {
+  const take = (names: readonly string[], all?: readonly string[]): CaseSelection => {
     const listed = all && new NameSet(all).digest();
     const digest = new NameSet(names).digest();
     const id = hashName(`${keyOf(test, slice)}\0${digest.digest}`).toString(16);
@@ -66,14 +78,13 @@ export async function shareOf(
       // The digest in the record still proves what ran, and a rerun can do without the names.
       log.warn(`cannot write ${join(folder, namesFile)}: ${describeError(error)}`);
     }
-    return {
-      selection: { kind: 'names', names },
-      events: [{ ...event, listed, own: { ...digest, namesFile } }],
-    };
+    recorder.emit({ ...event, listed, own: { ...digest, namesFile } });
+    return { kind: 'names', names };
   };
-  const takeAll = (reason: string): OwnShare => {
+  const takeAll = (reason: string): CaseSelection | undefined => {
     log.warn(`${displayName(test, slice)}: running all of its cases, because ${reason}`);
-    return { selection: narrowed, events: [{ ...event, reason }] };
+    recorder.emit({ ...event, reason });
+    return narrowed;
   };
 
   if (!program.takesNames) return takeAll('they cannot be chosen by name, as they were in the first run');

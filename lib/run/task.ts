@@ -7,21 +7,19 @@ import { applyChanges } from '../environment/changes.js';
 import type { EndedProcess } from '../linux/processes.js';
 import type { Cause } from '../model/cause.js';
 import type { ListedTest } from '../model/listedTest.js';
-import { isFailure } from '../model/status.js';
 import type { Test } from '../model/tests.js';
 import type { Estimate } from '../plan/timings.js';
 import { membersOf } from '../plan/units.js';
 import { describeExit } from '../process/supervisor.js';
-import { FAILED_HOOK } from '../record/events.js';
 import { count } from '../text/phrases.js';
 import { quoteWords } from '../text/printable.js';
 import { shellCommand } from '../text/shell.js';
 import { LiveExecution } from './execution/execution.js';
-import type { Ending, Judgement } from './execution/judge.js';
+import type { Ending } from './execution/judge.js';
 import { expectedOutputs, findMatch } from './execution/passChecks.js';
 import type { Lane } from './lanes.js';
 import { runsAlone } from './schedule/formJobs.js';
-import type { Result, Task, TaskResult } from './schedule/job.js';
+import type { Job, Result, Task, TaskResult } from './schedule/job.js';
 import type { Services } from './services.js';
 import { type Timeout, timeoutCause, timeoutsFor } from './timeouts.js';
 
@@ -30,7 +28,7 @@ export interface TaskOptions {
   parallel: number;
   resourceSpec: () => Promise<string | undefined>;
   costOf?: Estimate;
-  onResult: (execution: LiveExecution, result: Result) => void;
+  onResult: (job: Job, result: Result) => void;
 }
 
 /** A scheduler signals every process of a job at once. A death by signal waits this long for ours to arrive. */
@@ -39,7 +37,7 @@ const OUTSIDE_SIGNALS = /terminated|killed|interrupt|SIG(TERM|HUP|INT|KILL)/i;
 
 export class RunningTask {
   /** The executions that have started and not ended. */
-  readonly running = new Set<LiveExecution>();
+  private readonly running = new Set<LiveExecution>();
   private readonly executions = new Map<ListedTest, LiveExecution>();
   private readonly results = new Map<LiveExecution, Result>();
   private readonly timeoutOf: (test: Test) => Timeout;
@@ -86,8 +84,14 @@ export class RunningTask {
       for (const execution of this.executions.values()) if (!execution.started) await execution.discard();
     }
     if (reportsFailedHook(end.complaints)) {
-      const message = `${FAILED_HOOK}:\n${quoteWords(end.complaints)}`;
-      recorder.emit({ type: 'batch-abandoned', batch: this.task.number, component, message });
+      const message = `the payload's CTEST_CUSTOM_POST_TEST failed:\n${quoteWords(end.complaints)}`;
+      recorder.emit({
+        type: 'batch-abandoned',
+        batch: this.task.number,
+        component,
+        message,
+        failedHook: true,
+      });
     }
     for (const [execution, result] of this.results) result.cases = await execution.findings();
     return {
@@ -158,7 +162,7 @@ export class RunningTask {
     const { name: component, payload } = jobs[0].component;
     this.services.recorder.emit({ type: 'batch-started', batch, component, lane, command });
     // With lanes or rounds there are many batches, which differ only in their scratch folder.
-    const isRoutine = batch > 1 && (lane > 0 || jobs[0].round !== undefined || jobs[0].focus !== undefined);
+    const isRoutine = batch > 1 && (lane > 0 || jobs[0].round !== undefined || jobs[0].portion !== undefined);
     this.services.log[isRoutine ? 'debug' : 'info'](
       { component, cwd },
       `running ${count(this.executions.size, 'test')} of ${payload}: ${shellCommand(command)}`,
@@ -188,18 +192,9 @@ export class RunningTask {
 
   private async finish(execution: LiveExecution, ending: Ending): Promise<void> {
     this.running.delete(execution);
-    const stop = stopOf(this.services.supervisor.signal);
-    const overrule = (judgement: Judgement): Judgement =>
-      stop?.reason === 'signal' && isFailure(judgement.status)
-        ? {
-            status: 'interrupted',
-            seconds: ending.seconds,
-            cause: { kind: 'stopped', message: stop.message },
-          }
-        : judgement;
-    const result = await execution.finish(ending, overrule, judgedByPattern(execution.test));
+    const result = await execution.finish(ending, judgedByPattern(execution.test));
     this.results.set(execution, result);
-    this.options.onResult(execution, result);
+    this.options.onResult(execution.job, result);
   }
 
   private async finishRunning(status: Ending['status'], cause: Cause): Promise<void> {
@@ -217,8 +212,10 @@ export class RunningTask {
       const exitCode = exitCodes.get(test);
       const passedByPattern = status === 'passed' && judgedByPattern(test);
       hasUnchecked ||= passedByPattern;
-      if (exitCode === undefined || !execution.started || execution.wasEnded) continue;
-      if (status === 'failed') recorder.emit({ type: 'test-exited', ...execution.id, exitCode });
+      if (!execution.started || execution.wasEnded) continue;
+      if (status === 'failed' && (exitCode ?? execution.started.record.overruled))
+        execution.noteExit(exitCode ?? 0);
+      if (exitCode === undefined) continue;
       const isSkipCode = exitCode === test.skipCode || exitCode === execution.skipCode;
       if (!passedByPattern && (status !== 'skipped' || isSkipCode)) continue;
       // Searching a log blocks, and a signal must get its turn in between.

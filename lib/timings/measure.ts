@@ -33,7 +33,8 @@ function measure(test: TestResult, suite: SuiteResult, isNarrowed: boolean): Mea
   const { component, name, cases, occurrence } = test;
   const parts = test.parts.filter(({ counted }) => counted.length > 0);
   const executions = parts.flatMap(({ counted }) => counted);
-  if (executions.length === 0) return undefined;
+  if (executions.length === 0 || (!cases && executions.every(({ status }) => status === 'skipped')))
+    return undefined;
   // A sliced test takes the time of all its slices. Those that ran elsewhere are taken to be like these.
   const share = sum(parts, (part) => (ranAll(test, part, suite) ? 1 : 1 / (part.slice?.total ?? 1)));
   if (cases && cases.ran === cases.skipped && (cases.skipped > 0 || share < 0.999)) return undefined;
@@ -45,14 +46,11 @@ function measure(test: TestResult, suite: SuiteResult, isNarrowed: boolean): Mea
     (isNarrowed && (settings.cases ?? settings.casePosition) !== undefined) ||
     // A rerun alone may hold only what was left of a test.
     (isRerun && executions.some(({ portion }) => portion));
-  const lacksCases = parts.some(({ outcome, cases: own, counted }) => {
-    return (
-      hasNoResult(outcome) || own?.missing || counted.some(({ unreached, voided }) => unreached ?? voided)
-    );
-  });
+  const lacksCases = parts.some(
+    (part) => hasNoResult(part.outcome) || part.lacksCases || part.counted.some(({ voided }) => voided),
+  );
   // The slices that get to their end are the quick ones, and say nothing about one that did not.
-  const isCutShort =
-    lacksCases || executions.some(({ status }) => status !== 'passed' && status !== 'failed');
+  const isCutShort = lacksCases || executions.some(({ status }) => !hasEnded(status));
   const isPartial = parts.length < test.parts.length;
   // Tests of one name share their line in the file, and several lists in one process are not one list of cases.
   const hasCases = occurrence === undefined && executions.every(({ severalRuns }) => !severalRuns);
@@ -77,10 +75,14 @@ function measure(test: TestResult, suite: SuiteResult, isNarrowed: boolean): Mea
   };
 }
 
+function hasEnded(status: Execution['status']): boolean {
+  return status === 'passed' || status === 'failed' || status === 'skipped';
+}
+
 function processOf(execution: Execution): MeasuredProcess | undefined {
-  const { caseFile, voided, startupSeconds, seconds, status, leftOver } = execution;
+  const { caseFile, voided, startupSeconds, seconds, status, end, unreached } = execution;
   if (caseFile === undefined || voided || !isFile(caseFile)) return undefined;
-  const ranToItsEnd = (status === 'passed' || status === 'failed') && !leftOver?.length;
+  const ranToItsEnd = hasEnded(status) && end !== 'cut' && !unreached;
   return {
     read: () => readCaseFile(caseFile),
     startupSeconds,

@@ -1,12 +1,10 @@
-// Decides between pass, fail and flaky from several attempts at one thing: a test, a portion of it, or a case.
+// Decides between pass, fail and flaky from several attempts at one thing: a process or a case.
 import { greatest } from '../base/collections.js';
 import { type Status, isFailure } from '../model/status.js';
 import { OUTCOMES, type Outcome } from './model.js';
 
 export interface Attempt {
   status: Status;
-  /** Why its pass or skip cannot be trusted. */
-  suspicion?: string;
   /** Absent if no cases were counted. */
   cases?: { ran: number; skipped: number };
   /** It belongs to a run of the shard that a later run has replaced. */
@@ -30,13 +28,8 @@ export interface Decision<A extends Attempt> {
  *    nothing, so a failure before it stands.
  * 2. A superseded attempt decides only if it failed and the newer run skipped the test.
  * 3. A pass is flaky if any attempt failed.
- *
- * With `anyFailureFails`, as under `--repeat`, only a newer run of the shard mends a failure.
  */
-export function judgeAttempts<A extends Attempt>(
-  attempts: readonly A[],
-  anyFailureFails = false,
-): Decision<A> | undefined {
+export function judgeAttempts<A extends Attempt>(attempts: readonly A[]): Decision<A> | undefined {
   const current = attempts.filter(({ superseded }) => !superseded);
   const last = current.findLast(({ status }) => status !== 'interrupted') ?? current.at(-1);
   if (!last) return undefined;
@@ -44,13 +37,8 @@ export function judgeAttempts<A extends Attempt>(
   const tested = thatTestedSomething(attempts);
   const failures = tested.filter(({ status }) => isFailure(status));
   const deciding =
-    (anyFailureFails ? failures.findLast(({ superseded }) => !superseded) : undefined) ??
-    tested.findLast(({ superseded }) => !superseded) ??
-    failureBehindSkip(tested, last) ??
-    last;
+    tested.findLast(({ superseded }) => !superseded) ?? failureBehindSkip(tested, last) ?? last;
 
-  if (deciding.suspicion !== undefined && !isFailure(deciding.status))
-    return { outcome: 'suspicious', deciding };
   if (deciding.status !== 'passed') {
     const wasRepeated = isFailure(deciding.status) && tested.length > 1;
     return {

@@ -1,13 +1,13 @@
-// Judges each case that has ever failed by its own attempts, in whichever process they ran.
+// The ledger's entries by name. A test can have a million cases, so only those that did not simply pass or skip get one.
 import { isFile } from '../base/files.js';
-import type { CaseResult } from '../model/cases.js';
+import { type CaseResult, type CaseStatus, type Cases, isTroubled } from '../model/cases.js';
 import { isFailure } from '../model/status.js';
 import { readCaseFile } from '../record/caseFiles.js';
 import type { Execution } from '../record/runRecord.js';
 import { type Attempt, judgeAttempts, worstFirst } from './attempts.js';
-import type { Placed } from './history.js';
-import { type CaseVerdict, type Outcome, needsRerun } from './model.js';
-import { type Branch, VOID } from './portions.js';
+import type { Try } from './history.js';
+import { excuseCases } from './knownFailures.js';
+import type { CaseTotals, CaseVerdict, Outcome } from './model.js';
 
 export const FAILURE_WORDS: Partial<Record<Outcome, string>> = {
   failed: 'failed',
@@ -15,175 +15,195 @@ export const FAILURE_WORDS: Partial<Record<Outcome, string>> = {
   timeout: 'timed out',
 };
 
+export interface CaseSources {
+  /** In their order. */
+  tries: readonly Try[];
+  /** Whether its passes and skips are results. */
+  counts: (attempt: Try) => boolean;
+  counted: readonly Try[];
+  /** The counted tries left no case out. */
+  isComplete: boolean;
+}
+
+export interface CaseBook extends CaseSources {
+  /** Worst first. */
+  verdicts: readonly CaseVerdict[];
+  totals?: CaseTotals;
+  entries: ReadonlyMap<string, CaseRun>;
+}
+
 /** One result of a case. A chain and not a list, because most cases have one and there can be 500,000 of them. */
-interface Sighting {
+export interface CaseRun {
   result: CaseResult;
-  source: Placed<Execution>;
-  before?: Sighting;
+  source: Try;
+  before?: CaseRun;
 }
 
-interface CaseAttempt extends Attempt {
-  sighting: Sighting;
+/** Shared by all parts without any, of which there can be hundreds of thousands. */
+export const NO_CASES: readonly CaseVerdict[] = [];
+
+/** Failed cases that were heard behind a pass are those of programs that the test started. */
+export function namesItsFailures({ status, caseResults, whyUnobserved }: Execution): boolean {
+  return caseResults !== undefined && whyUnobserved === undefined && status !== 'passed';
 }
 
-type StandIn = (failure: Execution) => 'passed' | 'skipped' | undefined;
-
-export interface CaseContext {
-  /** The deciding executions of the root and its portions. */
-  counted: ReadonlySet<Execution>;
-  branches: readonly Branch[];
-  anyFailureFails: boolean;
-}
-
-/**
- * Whether the failed cases that were heard are the test's own. They come from programs that it started if it passed
- * beyond doubt, and they cannot be trusted if watching it went wrong.
- */
-export function namesItsFailures({ status, suspicion, caseResults, whyUnobserved }: Execution): boolean {
-  return (
-    caseResults !== undefined &&
-    whyUnobserved === undefined &&
-    (status !== 'passed' || suspicion !== undefined)
-  );
-}
-
-/** Worst first. */
-export function judgeCases(sources: readonly Placed<Execution>[], context: CaseContext): CaseVerdict[] {
-  const latest = new Map<string, Sighting>();
-  const inOrder = sources.toSorted((a, b) => a.order - b.order);
-  for (const source of inOrder) {
-    for (const result of source.step.caseResults ?? []) {
-      const before = latest.get(result.name);
-      if (counts(result, source.step, context)) latest.set(result.name, { result, source, before });
+export function judgeCases(sources: CaseSources): CaseBook {
+  const { tries, counts } = sources;
+  const entries = new Map<string, CaseRun>();
+  const enter = (result: CaseResult, source: Try): void =>
+    void entries.set(result.name, { result, source, before: entries.get(result.name) });
+  for (const source of tries) {
+    const { execution } = source;
+    for (const result of execution.caseResults ?? [])
+      if (isFailure(result.status) ? namesItsFailures(execution) : isTroubled(result) && counts(source))
+        enter(result, source);
+  }
+  for (const source of entries.size > 0 && tries.length > 1 ? tries.filter(counts) : []) {
+    for (const result of resultsOf(source.execution)) {
+      const entry = entries.get(result.name);
+      if (entry && !isFailure(result.status) && !runsOf(entry).some((run) => run.source === source))
+        enter(result, source);
     }
   }
-  addFromCaseFiles(latest, inOrder, context);
+
   const verdicts: CaseVerdict[] = [];
-  const standIn = sources[0]?.superseded ? standInFor(context.branches) : undefined;
-  for (const sighting of latest.values()) {
-    const verdict = judgeCase(sighting, standIn, context.anyFailureFails);
-    if (verdict) verdicts.push(verdict);
+  const totals = countOthers(sources, entries);
+  for (const entry of entries.values()) {
+    const verdict = judgeCase(runsOf(entry), sources);
+    if (typeof verdict === 'object') verdicts.push(verdict);
+    const outcome = typeof verdict === 'object' ? verdict.outcome : verdict;
+    if (totals && outcome) totals[totalFor(outcome)]++;
   }
-  return verdicts.sort(worstFirst);
+  if (totals) totals.ran = totals.passed + totals.skipped + totals.failed;
+  return { ...sources, entries, totals, verdicts: verdicts.length > 0 ? excuseCases(verdicts) : NO_CASES };
 }
 
-function counts(
-  { status }: Pick<CaseResult, 'status'>,
-  execution: Execution,
-  { counted }: CaseContext,
-): boolean {
-  if (isFailure(status) && !namesItsFailures(execution)) return false;
-  // A failure on a retired GPU is kept only to show that the case still has to run.
-  if (status !== 'passed') return !execution.voided || (status !== 'skipped' && counted.has(execution));
-  // Nothing else judges a retry, so if its process failed outside the cases, their passes must not hide that.
-  const isRetry = execution.portion !== undefined && !counted.has(execution);
-  return !(isRetry && isFailure(execution.status) && !execution.blamesCases && !execution.voided);
+/** Every case that it ran, or without its case file those that the record has. */
+export function* resultsOf({ caseFile, caseResults = [] }: Execution): Generator<CaseResult> {
+  let first = true;
+  for (const line of caseFile === undefined ? [] : readCaseFile(caseFile)) {
+    yield first ? { ...line, first } : line;
+    first = false;
+  }
+  if (first) yield* caseResults;
 }
 
-/** A run that does not know of a failure, such as a second run of the shard, has the pass only in its case file. */
-function addFromCaseFiles(
-  latest: Map<string, Sighting>,
-  sources: readonly Placed<Execution>[],
-  context: CaseContext,
-): void {
-  // What a retired GPU failed may run again within the same attempt.
-  const openSince = ({ result, source }: Sighting): number =>
-    isFailure(result.status) ? source.order - (source.step.voided ? 0.25 : 0) : Infinity;
-  let first = Infinity;
-  for (const sighting of latest.values()) first = Math.min(first, openSince(sighting));
-  for (const source of sources) {
-    const { caseFile } = source.step;
-    if (source.order <= first || caseFile === undefined) continue;
-    for (const result of readCaseFile(caseFile)) {
-      const before = latest.get(result.name);
-      if (
-        before &&
-        openSince(before) < source.order &&
-        !isFailure(result.status) &&
-        counts(result, source.step, context)
-      )
-        latest.set(result.name, { result, source, before });
+/** Oldest first. */
+export function runsOf(entry: CaseRun): CaseRun[] {
+  const runs: CaseRun[] = [];
+  for (let run: CaseRun | undefined = entry; run; run = run.before) runs.unshift(run);
+  return runs.sort((a, b) => a.source.order - b.source.order);
+}
+
+export function isRealFailure({ result, source }: CaseRun): boolean {
+  return isFailure(result.status) && !source.execution.voided;
+}
+
+function totalFor(outcome: Outcome): Exclude<keyof CaseTotals, 'ran'> {
+  if (outcome === 'passed' || outcome === 'flaky') return 'passed';
+  return outcome === 'skipped' || outcome === 'missing' ? outcome : 'failed';
+}
+
+/** Counts the cases that have no entry, each once. */
+function countOthers(
+  { counted }: CaseSources,
+  entries: ReadonlyMap<string, CaseRun>,
+): CaseTotals | undefined {
+  if (entries.size === 0 && !counted.some(({ execution }) => execution.cases)) return undefined;
+  const totals = { ran: 0, passed: 0, skipped: 0, failed: 0, missing: 0 };
+  // Slices that resume after a crash cannot leave out the cases that came before it.
+  const hasRepeats = counted.some(
+    ({ execution: { portion } }) => portion?.reason === 'resume' && portion.slice,
+  );
+  const seen = new Set<string>();
+  for (const { execution } of counted) {
+    if (!execution.cases) continue;
+    const own: Cases = { ...execution.cases };
+    const results = entries.size > 0 || hasRepeats ? resultsOf(execution) : [];
+    for (const { name, status } of results) {
+      if (entries.has(name) || seen.has(name)) own[totalFor(status) as keyof Cases]--;
+      else if (hasRepeats && execution.end !== 'clean') seen.add(name);
     }
+    for (const kind of ['passed', 'skipped', 'failed'] as const) totals[kind] += Math.max(0, own[kind]);
   }
+  const standIn = standInFor(counted);
+  for (const entry of standIn ? entries.values() : [])
+    if (runsOf(entry).every(({ source }) => source.superseded) && standIn && totals[standIn] > 0)
+      totals[standIn]--;
+  return totals;
 }
 
-/**
- * What a second run of the shard makes of a case that failed in the first, and that it says nothing about. It has
- * passed only if the case files, which would name it, are lost, and no case was skipped.
- */
-function standInFor(branches: readonly Branch[]): StandIn {
-  if (branches.some(({ outcome, deciding }) => needsRerun(outcome) || deciding?.unreached))
-    return () => undefined;
-  const executions = branches.flatMap(({ deciding }) => deciding ?? []);
-  const ranAll = executions.every(({ status, cases }) => status !== 'skipped' && !cases?.skipped);
-  const isUnknown = executions.some(({ caseFile, cases }) => cases?.ran !== 0 && !isFile(caseFile ?? ''));
-  // If the first run sliced the test another way, the case may belong to another slice.
-  return ({ slice }) =>
-    (ranAll && isUnknown) || slice?.total !== executions[0]?.slice?.total ? 'passed' : 'skipped';
+/** Without their case files, the counts still show that every case passed, unless they hold a skip. */
+function standInFor(counted: readonly Try[]): 'passed' | 'skipped' | undefined {
+  const executions = counted.map(({ execution }) => execution);
+  if (!executions.some(({ caseFile, cases }) => cases?.passed && !isFile(caseFile ?? ''))) return undefined;
+  return executions.some(({ status, cases }) => status === 'skipped' || cases?.skipped)
+    ? 'skipped'
+    : 'passed';
 }
 
+/** A mere status for a case that needs no verdict, and undefined for one that only a superseded run knows. */
 function judgeCase(
-  last: Sighting,
-  standIn: StandIn | undefined,
-  anyFailureFails: boolean,
-): CaseVerdict | undefined {
-  const sightings: Sighting[] = [];
-  for (let sighting: Sighting | undefined = last; sighting; sighting = sighting.before)
-    sightings.unshift(sighting);
-  const failed = sightings.filter(({ result }) => isFailure(result.status));
-  const failure = failed.findLast(isRealFailure);
-  if (!failure) {
-    const doubt = failed.findLast(({ source }) => !source.superseded && !source.step.voided);
-    if (doubt) return verdictOf(doubt, 'suspicious', 'it failed, but its test passed');
-    const isVoid = failed.length === sightings.length && !last.source.superseded;
-    return isVoid ? verdictOf(last, 'missing', VOID) : undefined;
+  runs: readonly CaseRun[],
+  { counted, isComplete }: CaseSources,
+): CaseVerdict | CaseStatus | undefined {
+  const last = runs.at(-1) as CaseRun;
+  const attempts: (Attempt & { run: CaseRun })[] = [];
+  for (const run of runs) {
+    const { result, source } = run;
+    const isNoResult = isFailure(result.status)
+      ? !isRealFailure(run)
+      : result.status === 'skipped' && isTroubled(result);
+    if (isNoResult) continue;
+    const attempt = { status: result.status, superseded: source.superseded, run };
+    const previous = attempts.at(-1);
+    // If a case runs twice in one attempt, its worst run counts.
+    if (previous?.run.source.order !== source.order) attempts.push(attempt);
+    else if (worstFirst({ outcome: attempt.status }, { outcome: previous.status }) < 0)
+      attempts[attempts.length - 1] = attempt;
   }
+  const failure = runs.findLast(isRealFailure);
+  // A later run of the shard that leaves a failed case out does not mend it.
+  if (failure && isComplete && attempts.every(({ superseded }) => superseded))
+    attempts.push({ status: standInFor(counted) ?? 'skipped', run: failure });
 
-  const attempts = attemptsOf(sightings);
-  const unmentioned = last.source.superseded ? standIn?.(last.source.step) : undefined;
-  if (unmentioned) attempts.push({ status: unmentioned, sighting: last });
-  const decision = judgeAttempts(attempts, anyFailureFails);
-  if (!decision || (decision.outcome !== 'flaky' && !isFailure(decision.outcome))) return undefined;
+  const decision = judgeAttempts(attempts);
+  if (!decision) {
+    if (last.source.superseded) return undefined;
+    const why = isFailure(last.result.status)
+      ? 'it failed only on a GPU that was then retired'
+      : `it was skipped, but for a fault: ${last.result.diagnosis?.summary ?? ''}`;
+    return verdictOf(last, runs, 'missing', why);
+  }
   const { outcome, deciding, history } = decision;
-  if (outcome === 'flaky') {
-    const alone = deciding.sighting.result.first && !failure.result.first;
+  if (failure && outcome === 'flaky') {
+    const alone = deciding.run.result.first && !failure.result.first;
     const remark = alone ? '; it passed alone after failing behind other cases' : '';
-    return verdictOf(failure, outcome, `flaky: it ${history ?? ''}${remark}`);
+    return verdictOf(failure, runs, outcome, `flaky: it ${history ?? ''}${remark}`);
+  }
+  if (!isFailure(outcome)) {
+    const rerun = runs.findLast(({ result }) => result.flaky);
+    if (rerun)
+      return verdictOf(rerun, runs, 'flaky', 'flaky: it passed only when its framework ran it again');
+    return deciding.run.result.status;
   }
   const word = FAILURE_WORDS[outcome] ?? outcome;
   return verdictOf(
-    deciding.sighting,
+    deciding.run,
+    runs,
     outcome,
     !history ? word : outcome === 'failed' ? history : `${word}; ${history}`,
   );
 }
 
-/** Some programs fail cases on purpose and exit 0. */
-function isRealFailure({ result, source: { step } }: Sighting): boolean {
-  return isFailure(result.status) && !step.voided && step.status !== 'passed';
-}
-
-function attemptsOf(sightings: readonly Sighting[]): CaseAttempt[] {
-  const attempts: CaseAttempt[] = [];
-  for (const sighting of sightings) {
-    const { result, source } = sighting;
-    // A failure that is void, or that the program excused, is no failure, but it mends nothing either.
-    const status = isFailure(result.status) && !isRealFailure(sighting) ? 'skipped' : result.status;
-    const attempt = { status, superseded: source.superseded, sighting };
-    const previous = attempts.at(-1);
-    // If a case runs twice in one attempt, its worst run counts.
-    if (previous?.sighting.source.order !== source.order) attempts.push(attempt);
-    else if (worstFirst({ outcome: status }, { outcome: previous.status }) < 0)
-      attempts[attempts.length - 1] = attempt;
-  }
-  return attempts;
-}
-
-function verdictOf(sighting: Sighting, outcome: Outcome, explanation: string): CaseVerdict {
-  const { name, message, diagnosis, seconds, first } = sighting.result;
-  let { position } = sighting.result;
-  for (let earlier = sighting.before; earlier; earlier = earlier.before) position ??= earlier.result.position;
-  const execution = sighting.source.step;
+function verdictOf(
+  { result, source }: CaseRun,
+  runs: readonly CaseRun[],
+  outcome: Outcome,
+  explanation: string,
+): CaseVerdict {
+  const { name, message, diagnosis, seconds, first } = result;
+  const position = result.position ?? runs.find((run) => run.result.position !== undefined)?.result.position;
   return {
     name,
     position,
@@ -192,7 +212,7 @@ function verdictOf(sighting: Sighting, outcome: Outcome, explanation: string): C
     message,
     diagnosis,
     seconds,
-    execution,
+    execution: source.execution,
     ranAfterOthers: !first,
   };
 }

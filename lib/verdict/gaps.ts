@@ -1,11 +1,10 @@
 // Why results that hold no failure may still prove nothing.
-import { sum, unique } from '../base/collections.js';
+import { groupBy, sum, unique } from '../base/collections.js';
 import { displayName } from '../model/tests.js';
-import { FAILED_HOOK } from '../record/events.js';
 import type { RunRecord } from '../record/runRecord.js';
 import { count, listSome } from '../text/phrases.js';
 import type { PlanGroup } from './grouping.js';
-import { type ShardResult, type TestResult, hasNoResult, isUnchecked } from './model.js';
+import { type Part, type ShardResult, type TestResult, hasNoResult, isUnchecked } from './model.js';
 
 export function gotToItsEnd({ finished, stopped, abandoned }: RunRecord): boolean {
   return finished !== undefined && !stopped && abandoned.length === 0;
@@ -43,18 +42,27 @@ export function gapsIn(
     else if (state === 'finished' && !record?.planned) gaps.push(`${shard} has no plan in its record`);
     gaps.push(...unique(record?.abandoned.map(({ component, message }) => `${component}: ${message}`) ?? []));
   }
+  // Where a process ran and its test still has no result, the reason is all that helps.
+  const isExplained = ({ outcome, deciding }: Part): boolean =>
+    outcome === 'missing' && deciding !== undefined;
+  const explained = open.filter(({ part }) => isExplained(part));
+  for (const [why, same] of groupBy(explained, ({ part }) => part.explanation))
+    gaps.push(`${listSome(same.map(({ test, part }) => displayName(test, part.slice)))}: ${why ?? ''}`);
   for (const [outcome, wording] of [
     ['interrupted', 'interrupted while running'],
     ['missing', 'with no result'],
   ] as const) {
     const names = unique(
       open
-        .filter(({ part }) => part.outcome === outcome && !(outcome === 'missing' && part.cases?.missing))
+        .filter(({ part }) => part.outcome === outcome && !isExplained(part))
+        .filter(({ part }) => !(outcome === 'missing' && part.cases?.missing))
         .map(({ test, part }) => displayName(test, part.slice)),
     );
     if (names.length > 0) gaps.push(`${count(names.length, 'test')} ${wording}: ${listSome(names, 20)}`);
   }
-  const incomplete = tests.filter(({ cases }) => cases?.missing);
+  const incomplete = tests.filter(({ parts }) =>
+    parts.some((part) => part.cases?.missing && !isExplained(part)),
+  );
   if (incomplete.length > 0) {
     const amount = count(
       sum(incomplete, ({ cases }) => cases?.missing ?? 0),
@@ -72,9 +80,7 @@ function failedHooks(shards: readonly ShardResult[], reruns: readonly RunRecord[
     latest.some(({ header }) => planned?.rerunOfRuns?.includes(header.runId) ?? true),
   );
   return [...latest, ...current].flatMap(({ abandoned }) =>
-    abandoned.flatMap(({ component, message }) =>
-      message.startsWith(FAILED_HOOK) ? `${component}: ${message}` : [],
-    ),
+    abandoned.flatMap(({ component, message, failedHook }) => (failedHook ? `${component}: ${message}` : [])),
   );
 }
 

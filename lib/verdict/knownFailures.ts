@@ -62,9 +62,9 @@ export function knownFailureOf(execution: Execution, caseName?: string): KnownFa
 
 /** Whether all that failed in it was expected to. Cases that it did not reach are another matter. */
 export function failedAsExpected(execution: Execution): boolean {
-  const { status, blamesCases, caseResults = [] } = execution;
+  const { status, end, caseResults = [] } = execution;
   if (!isFailure(status) || status === 'not-run') return false;
-  if (!blamesCases) return knownFailureOf(execution) !== undefined;
+  if (end === 'failed') return knownFailureOf(execution) !== undefined;
   return caseResults.every((result) => !isFailure(result.status) || knownFailureOf(execution, result.name));
 }
 

@@ -4,7 +4,6 @@ import { greatest, memoize, sum, unique } from '../base/collections.js';
 import { ExitCode, ExpectedError, UsageError } from '../base/errors.js';
 import { isInside } from '../base/files.js';
 import { archMatches } from '../environment/gpu/architecture.js';
-import type { CaseId, Portion } from '../model/cases.js';
 import { type Shard, type Slice, type TestId, idOf, keyOf } from '../model/tests.js';
 import type { EventOf } from '../record/events.js';
 import { findRecords } from '../record/find.js';
@@ -12,6 +11,7 @@ import type { RunRecord } from '../record/runRecord.js';
 import { settingsOf } from '../record/settings.js';
 import { unlikeRerun } from './conditions.js';
 import { gotToItsEnd } from './gaps.js';
+import type { History } from './history.js';
 import { type Part, type SuiteResult, type TestResult, isUnchecked, needsRerun } from './model.js';
 import { type EarlierShare, earlierShareOf } from './shares.js';
 import { type Policy, judgeRecords } from './verdict.js';
@@ -33,10 +33,10 @@ export interface Leftovers {
 /** What is left of one test, or of one shard's slice of it. */
 export interface Leftover extends TestId {
   slice?: Slice;
-  /** The cases that have failed. The rerun records their results whatever those are, so that a pass mends them. */
-  failedCases?: CaseId[];
-  /** Set when only `failedCases` and these portions are left. `folder` is that of the record that formed each. */
-  portions?: (Portion & { folder: string })[];
+  /** Its ledger so far. Absent if it has to run whole. */
+  history?: History;
+  /** How many rounds of `--repeat` it still owes. */
+  roundsLeft?: number;
   /** Set when the slice stands for cases that were placed by name. */
   share?: EarlierShare;
 }
@@ -144,19 +144,8 @@ function toFinishCutShards(suite: SuiteResult): Leftover[] {
 }
 
 function leftoverOf(suite: SuiteResult, test: TestResult, part: Part): Leftover {
-  const { slice, caseResults, openPortions } = part;
-  const failedCases = caseResults
-    .filter(({ outcome }) => needsRerun(outcome))
-    .map(({ name, position }) => ({ name, position }));
-  // Only a pass of the whole can answer for a failure that left nothing narrower to run.
-  const isNarrow = failedCases.length > 0 || (openPortions?.length ?? 0) > 0;
-  return {
-    ...idOf(test),
-    slice,
-    failedCases: failedCases.length > 0 ? failedCases : undefined,
-    portions: isNarrow ? openPortions : undefined,
-    share: earlierShareOf(suite, test, part),
-  };
+  const { slice, history, roundsLeft } = part;
+  return { ...idOf(test), slice, history, roundsLeft, share: earlierShareOf(suite, test, part) };
 }
 
 function canShareRerun(a: EventOf<'run-started'>, b: EventOf<'run-started'>): boolean {

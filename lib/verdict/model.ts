@@ -1,10 +1,12 @@
 // What the records add up to. Every reporter reads this and nothing else.
-import type { CaseId, Cases, Portion } from '../model/cases.js';
+import { sum } from '../base/collections.js';
+import type { CaseId, Cases } from '../model/cases.js';
 import type { Diagnosis } from '../model/cause.js';
 import { type Status, isFailure } from '../model/status.js';
 import type { Slice, TestId } from '../model/tests.js';
 import type { EventOf, KnownFailure } from '../record/events.js';
 import type { Execution, RunRecord } from '../record/runRecord.js';
+import type { History } from './history.js';
 
 export type Outcome = Status | 'flaky' | 'suspicious' | 'missing' | 'expected-failure';
 
@@ -63,8 +65,8 @@ export interface Part {
   slice?: Slice;
   outcome: Outcome;
   /** Oldest first, over retries, attempts of the shard and reruns. */
-  executions: Execution[];
-  /** Those that together ran each case once: the deciding one of the root and of each portion. No retry of cases is here. */
+  executions: readonly Execution[];
+  /** Those that together ran its cases. No retry or confirmation of some of them is here. */
   counted: Execution[];
   /** The execution that the outcome rests on. */
   deciding?: Execution;
@@ -73,11 +75,15 @@ export interface Part {
   /** Worst first. There can be hundreds of thousands. */
   caseResults: readonly CaseVerdict[];
   cases?: CaseTotals;
+  /** Some of its cases never ran, whether or not their number is known. */
+  lacksCases: boolean;
   /** The entry of `--known-failures` that names the whole test. */
   knownFailure?: KnownFailure;
   rate?: FailureRate;
-  /** Set if a rerun needs only the failed cases and these portions. `folder` is that of the record that formed each. */
-  openPortions?: (Portion & { folder: string })[];
+  /** How many rounds of `--repeat` it still owes. */
+  roundsLeft?: number;
+  /** What a rerun starts from. Absent if it needs none. */
+  history?: History;
 }
 
 export interface TestResult extends TestId {
@@ -153,6 +159,18 @@ export function countOutcomes(tests: Iterable<{ outcome: Outcome }>): Counts {
   const counts = Object.fromEntries(OUTCOMES.map((outcome) => [outcome, 0])) as Counts;
   for (const { outcome } of tests) counts[outcome]++;
   return counts;
+}
+
+export function sumCases(all: readonly (Cases & { missing?: number })[]): CaseTotals | undefined {
+  if (all.length === 0) return undefined;
+  const total = (kind: keyof CaseTotals): number => sum(all, (cases) => cases[kind] ?? 0);
+  return {
+    ran: total('ran'),
+    passed: total('passed'),
+    skipped: total('skipped'),
+    failed: total('failed'),
+    missing: total('missing'),
+  };
 }
 
 export function isDoubtful(outcome: Outcome): boolean {

@@ -93,13 +93,17 @@ function caseNotices(tests: readonly TestResult[]): string[] {
       `the cases of ${listSome(same.map(({ test }) => displayName(test)))} could not be observed: ${why}`,
   );
   for (const test of tests) {
-    const repeats = sum(test.parts, ({ executions }) =>
-      sum(executions, ({ portion }) => portion?.repeats ?? 0),
-    );
+    const counted = test.parts.flatMap((part) => part.counted);
+    const wasHalved = counted.some(({ portion }) => portion?.reason === 'resume' && portion.slice);
+    const repeats = wasHalved ? sum(counted, ({ cases }) => cases?.ran ?? 0) - (test.cases?.ran ?? 0) : 0;
     if (repeats > 0)
       notices.push(
         `${displayName(test)}: ${count(repeats, 'case')} that had a result ran again, as its program cannot leave them out`,
       );
+    for (const notice of unique(
+      test.parts.flatMap(({ executions }) => executions.flatMap((own) => own.notice ?? [])),
+    ))
+      notices.push(`${displayName(test)}: ${notice}`);
   }
   return notices;
 }

@@ -1,39 +1,42 @@
-// The result of one part: that of its root and portions, and that of its cases, together.
-import { groupBy, unique } from '../base/collections.js';
+// The result of one part, in words: what its ledger shows of its processes, its cases and its gaps.
+import { groupBy, sum, unique } from '../base/collections.js';
+import { allSkipped } from '../model/cases.js';
 import { isFailure } from '../model/status.js';
+import type { Slice } from '../model/tests.js';
 import type { Execution } from '../record/runRecord.js';
 import { count } from '../text/phrases.js';
 import { worstOf } from './attempts.js';
-import { totalsOf } from './caseTotals.js';
-import { FAILURE_WORDS, judgeCases } from './caseVerdicts.js';
-import { type History, type Placed, isExecution, place, withoutEasedRuns } from './history.js';
-import { excuseCases, knownFailureOf } from './knownFailures.js';
-import { type CaseVerdict, type Outcome, type Part, hasNoResult, needsRerun } from './model.js';
-import { type Branch, branchesOf, judgeTree } from './portions.js';
-import { type Round, combineRounds } from './rounds.js';
-
-/** Shared by all parts without any, of which there can be hundreds of thousands. */
-export const NO_CASES: readonly CaseVerdict[] = [];
+import { FAILURE_WORDS } from './caseVerdicts.js';
+import { type History, withoutEasedRuns } from './history.js';
+import { knownFailureOf } from './knownFailures.js';
+import { type Gap, Ledger, type ProcessFailure } from './ledger.js';
+import { type CaseVerdict, type Outcome, type Part, needsRerun } from './model.js';
+import { findProvisional } from './provisional.js';
+import { type Round, combineRounds, roundsIn } from './rounds.js';
 
 const MOST_REASONS = 3;
 
 type Finding = Pick<Part, 'outcome' | 'deciding' | 'explanation'>;
 
-/** `whyMissing` explains a part that nothing was started for. */
-export function judgePart(whole: History, shard: number, whyMissing: string): Part {
+/** What the plan asks of a part. */
+export interface Duty {
+  shard: number;
+  slice?: Slice;
+  rounds: number;
+  /** Explains a part that nothing was started for. */
+  whyMissing: string;
+}
+
+export function judgePart(whole: History, { shard, slice, rounds, whyMissing }: Duty): Part {
   const { eased, ...history } = withoutEasedRuns(whole);
-  const placed = place(history);
-  const isRepeated = placed.some(({ step, superseded }) => !superseded && step.round !== undefined);
-  const judge = (steps: readonly Placed[]): Round => judgeRound(steps, history, isRepeated, whyMissing);
-  const rounds = groupBy(placed, ({ step, superseded }) => (superseded ? 1 : (step.round ?? 1)));
-  const later = [...rounds].flatMap(([round, steps]) => (round === 1 ? [] : judge(steps)));
-  const first = judge(rounds.get(1) ?? []);
-  const result = isRepeated ? combineRounds(first, later) : first;
+  const judge = (own: History): Round => judgeLedger(new Ledger(own), whyMissing);
+  const isRepeated = rounds > 1 || history.executions.some(({ round }) => round !== undefined);
+  const result = isRepeated ? combineRounds(roundsIn(history).map(judge), rounds) : judge(history);
   return {
     shard,
-    slice: history.slice,
+    slice,
     outcome: result.outcome,
-    executions: history.steps.filter(isExecution),
+    executions: history.executions,
     counted: result.counted,
     deciding: result.deciding,
     explanation:
@@ -42,72 +45,79 @@ export function judgePart(whole: History, shard: number, whyMissing: string): Pa
         : result.explanation,
     caseResults: result.caseResults,
     cases: result.cases,
+    lacksCases: result.lacksCases,
     knownFailure: result.knownFailure,
-    openPortions: result.openPortions,
     rate: result.rate,
+    roundsLeft: result.roundsLeft,
+    history: needsRerun(result.outcome) && !isRepeated ? history : undefined,
   };
 }
 
-function judgeRound(
-  steps: readonly Placed[],
-  { slice }: History,
-  anyFailureFails: boolean,
-  whyMissing: string,
-): Round {
-  const root = judgeTree(steps, slice, anyFailureFails);
-  const branches = branchesOf(root);
-  const counted = branches.flatMap(({ deciding }) => deciding ?? []);
-  const sources = steps.filter((placed): placed is Placed<Execution> => isExecution(placed.step));
-  const caseResults = sources.some(({ step }) => step.caseResults)
-    ? excuseCases(
-        judgeCases(sources, {
-          counted: new Set(counted),
-          branches,
-          anyFailureFails,
-        }),
-      )
-    : NO_CASES;
-  const cases = totalsOf(branches, caseResults);
-
+function judgeLedger({ counted, gaps, failures, cases: book }: Ledger, whyMissing: string): Round {
+  const neverRan = sum(gaps, missingIn);
+  // A division into no portions is a share that holds no case.
+  const isEmpty = counted.length + gaps.length === 0;
+  const none = { ran: 0, passed: 0, skipped: 0, failed: 0, missing: 0 };
+  const totals = book.totals ?? (isEmpty || neverRan > 0 ? none : undefined);
+  const cases = totals && { ...totals, missing: totals.missing + neverRan };
   const findings = [
-    ...caseFindings(caseResults),
-    ...branches.flatMap((branch) => branchFinding(branch) ?? []),
+    ...caseFindings(book.verdicts),
+    ...failures.map(processFinding),
+    ...gapFindings(gaps, neverRan),
+    ...counted.flatMap((deciding): Finding[] =>
+      deciding.suspicion === undefined
+        ? []
+        : [{ outcome: 'suspicious', deciding, explanation: deciding.suspicion }],
+    ),
   ];
-  const hasUnrunCases = branches.some(
-    (branch) => leftCasesUnrun(branch) || (branch.portion !== undefined && hasNoResult(branch.outcome)),
-  );
-  if (cases?.missing || hasUnrunCases) {
-    const amount = cases?.missing ? count(cases.missing, 'case') : 'some cases';
-    const stopped = branches.find(
-      ({ deciding, children }) =>
-        deciding?.status === 'interrupted' && children.some(({ outcome }) => outcome === 'missing'),
-    )?.deciding;
-    if (stopped) findings.push({ outcome: 'interrupted', deciding: stopped, explanation: stopped.cause });
-    findings.push({ outcome: 'missing', explanation: `${amount} never ran` });
+  if (!findings.some(({ outcome }) => needsRerun(outcome))) {
+    const provisional = findProvisional(book);
+    const deciding = provisional[0]?.execution;
+    const amount = provisional.every(({ name }) => name !== undefined)
+      ? count(provisional.length, 'case')
+      : 'some cases';
+    const explanation = `${amount} passed in a process that did not end cleanly, and did not run again`;
+    if (deciding) findings.push({ outcome: 'missing', deciding, explanation });
   }
-  const worst = worstOf(findings, ({ outcome }) => outcome) ?? root;
-  const told = findings.filter(({ outcome }) => outcome !== 'skipped' && outcome !== 'passed');
-  const sentences = new Set([worst, ...told].flatMap(({ explanation }) => explanation ?? []));
+
+  const worst = worstOf(findings, ({ outcome }) => outcome) ?? plainResult(counted, cases);
+  const sentences = unique([worst, ...findings].flatMap(({ explanation }) => explanation ?? []));
   const deciding = worst.deciding ?? counted.find(({ unreached }) => unreached) ?? counted[0];
   return {
     outcome: worst.outcome,
     counted,
     deciding,
-    explanation:
-      [...sentences].slice(0, 4).join('; ') || (worst.outcome === 'missing' ? whyMissing : undefined),
-    caseResults,
+    explanation: sentences.slice(0, 4).join('; ') || (worst.outcome === 'missing' ? whyMissing : undefined),
+    caseResults: book.verdicts,
     cases,
+    lacksCases: gaps.length > 0,
     knownFailure: deciding && knownFailureOf(deciding),
-    openPortions: needsRerun(worst.outcome) && !mustRunAgain(root) ? openBelow(root) : undefined,
   };
 }
 
-function branchFinding(branch: Branch): Finding | undefined {
-  const { outcome, deciding, explanation, portion } = branch;
-  // The cases speak for an execution that blames them, and the count of missing cases for a portion that never ran.
-  if (outcome === 'passed' ? !deciding : outcome === 'missing' && portion) return undefined;
-  const known = excuseFor(branch);
-  if (!known) return branch;
+function plainResult(counted: readonly Execution[], cases: Part['cases']): Finding {
+  const deciding = counted.find(({ status }) => status !== 'skipped') ?? counted[0];
+  if (allSkipped(cases)) return { outcome: 'skipped', deciding: counted.find((own) => own.cases?.skipped) };
+  const { status, cause } = deciding ?? {};
+  return status === 'skipped' || status === 'disabled'
+    ? { outcome: status, deciding, explanation: cause }
+    : { outcome: 'passed', deciding };
+}
+
+/** The entry of `--known-failures` that names the whole test, if it holds for this. */
+export function excuseFor({ outcome, deciding }: ProcessFailure): Part['knownFailure'] {
+  const known = knownFailureOf(deciding);
+  return (outcome === 'flaky' ? known?.flaky : outcome !== 'not-run') ? known : undefined;
+}
+
+function processFinding(failure: ProcessFailure): Finding {
+  const { outcome, deciding, history } = failure;
+  const explanation =
+    outcome === 'flaky'
+      ? `flaky: it ${history ?? ''}`
+      : [deciding.cause, history].filter(Boolean).join('; ') || undefined;
+  const known = excuseFor(failure);
+  if (!known) return { outcome, deciding, explanation };
   return {
     outcome: 'expected-failure',
     deciding,
@@ -115,29 +125,15 @@ function branchFinding(branch: Branch): Finding | undefined {
   };
 }
 
-function excuseFor({ outcome, deciding }: Branch): Part['knownFailure'] {
-  const known = deciding && knownFailureOf(deciding);
-  return (outcome === 'flaky' ? known?.flaky : isFailure(outcome) && outcome !== 'not-run')
-    ? known
-    : undefined;
-}
-
-/** A framework that never gave its counts did not get to its end, which matters once its failure is excused. */
-function leftCasesUnrun(branch: Branch): boolean {
-  const { deciding } = branch;
-  if (deciding?.unreached) return true;
-  return deciding?.framework !== undefined && !deciding.cases && excuseFor(branch) !== undefined;
-}
-
 function caseFindings(verdicts: readonly CaseVerdict[]): Finding[] {
   return [...groupBy(verdicts, ({ outcome }) => outcome)].map(([outcome, same]) => {
-    const { execution } = same[0];
+    const { execution, explanation } = same[0];
     const reasons = unique(same.flatMap(({ knownFailure }) => knownFailure?.reason ?? []));
     const cases = count(same.length, execution.framework ? `${execution.framework} case` : 'case');
     const explanations: Partial<Record<Outcome, string>> = {
+      failed: execution.overruled ? execution.cause : undefined,
       flaky: `flaky: ${cases} failed and then passed`,
-      suspicious: execution.suspicion ?? `${cases} failed, but the test passed`,
-      missing: `${cases} ran only on a GPU that was then retired`,
+      missing: `no result for ${cases}: ${explanation}`,
       'expected-failure':
         reasons.length <= MOST_REASONS
           ? `known failure: ${reasons.join('; ')} (${cases} failed)`
@@ -151,11 +147,23 @@ function caseFindings(verdicts: readonly CaseVerdict[]): Finding[] {
   });
 }
 
-function mustRunAgain(branch: Branch): boolean {
-  return (needsRerun(branch.outcome) && !excuseFor(branch)) || leftCasesUnrun(branch);
+function gapFindings(gaps: readonly Gap[], neverRan: number): Finding[] {
+  return gaps.flatMap(({ portion, execution: deciding, why }): Finding[] => {
+    const isStopped = deciding?.status === 'interrupted';
+    const own: Finding[] =
+      isStopped || why !== undefined
+        ? [{ outcome: isStopped ? 'interrupted' : 'missing', deciding, explanation: why ?? deciding?.cause }]
+        : [];
+    const hasBegun = portion !== undefined || deciding?.unreached !== undefined;
+    if (own.length > 0 && (why !== undefined || !hasBegun)) return own;
+    const amount = neverRan > 0 ? count(neverRan, 'case') : 'some cases';
+    return [...own, { outcome: 'missing', explanation: hasBegun ? `${amount} never ran` : undefined }];
+  });
 }
 
-/** Running a portion again also covers all that it left over. */
-function openBelow({ children }: Branch): NonNullable<Part['openPortions']> {
-  return children.flatMap((child) => (mustRunAgain(child) ? (child.portion ?? []) : openBelow(child)));
+/** As far as that is known. */
+function missingIn({ portion, execution, why }: Gap): number {
+  const { cases, unreached, caseResults } = execution ?? {};
+  if (why !== undefined) return portion?.count ?? (cases?.ran ?? 0) + (unreached?.count ?? 0);
+  return unreached?.count ?? Math.max(0, (portion?.count ?? 0) - (cases?.ran ?? caseResults?.length ?? 0));
 }

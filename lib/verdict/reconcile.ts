@@ -1,14 +1,17 @@
 // Sets what a plan promised against what its records report.
 import { addToGroup, groupBy, sum } from '../base/collections.js';
+import { isFailure } from '../model/status.js';
 import { type Slice, type TestId, compareTests, keyOf, splitSlice } from '../model/tests.js';
 import type { EventOf } from '../record/events.js';
-import type { RunRecord } from '../record/runRecord.js';
+import type { CasesOwed, Execution, RunRecord } from '../record/runRecord.js';
+import { settingsOf } from '../record/settings.js';
 import { worstFirst, worstOf } from './attempts.js';
-import { sumCases } from './caseTotals.js';
+import { NO_CASES } from './caseVerdicts.js';
 import { narrowedOtherwise } from './conditions.js';
-import { type Step, isExecution } from './history.js';
-import { type Part, type ShardResult, type TestResult, isUnchecked, needsRerun } from './model.js';
-import { NO_CASES, judgePart } from './part.js';
+import { findDoubts } from './doubts.js';
+import type { History } from './history.js';
+import { type Part, type ShardResult, type TestResult, isUnchecked, needsRerun, sumCases } from './model.js';
+import { judgePart } from './part.js';
 
 /** A test, or a slice of one, that the plan gave to a shard. */
 interface PlannedPart extends TestId {
@@ -17,29 +20,36 @@ interface PlannedPart extends TestId {
   fixture: boolean;
   repeated: boolean;
   /** From attempts of the shard that a later one has superseded. */
-  earlier: Step[];
-  current: Step[];
+  earlier: Execution[];
+  current: Execution[];
+  owed?: CasesOwed[];
+  rounds: number;
 }
 
 export function reconcile(
   plan: RunRecord,
   shards: readonly ShardResult[],
   reruns: readonly RunRecord[],
+  allowSkipped: boolean,
 ): TestResult[] {
   const parts = groupBy(plan.planParts, ({ shard }) => shard);
   const items = shards.flatMap((shard) => {
     const planned = [...(parts.get(shard.index) ?? []), ...(parts.get('every') ?? [])];
-    return collect(plannedFor(shard, planned, plan.header.shard.total), shard);
+    return collect(plannedFor(shard, planned, plan), shard);
   });
   if (reruns.length > 0) addReruns(items, plan, shards, reruns);
-  return [...groupBy(items, (item) => keyOf(item)).values()].map(summarize).sort(compareTests);
+  return [...groupBy(items, (item) => keyOf(item)).values()]
+    .map((same) => summarize(same, allowSkipped))
+    .sort(compareTests);
 }
 
 function plannedFor(
   shard: ShardResult,
   planned: readonly EventOf<'plan-part'>[],
-  total: number,
+  plan: RunRecord,
 ): Map<string, PlannedPart> {
+  const { total } = plan.header.shard;
+  const rounds = roundsOwedBy(shard.attempts.at(-1) ?? plan);
   const { split = [], lanes = 1 } = shard.attempts.at(-1)?.planned ?? {};
   const splitKeys = new Set(split.map((test) => keyOf(test)));
   const items = new Map<string, PlannedPart>();
@@ -58,6 +68,7 @@ function plannedFor(
           repeated,
           earlier: [],
           current: [],
+          rounds,
         });
       }
     }
@@ -65,21 +76,33 @@ function plannedFor(
   return items;
 }
 
+function roundsOwedBy({ header, executions }: RunRecord): number {
+  const { repeat = 1, untilFailure } = settingsOf(header);
+  return untilFailure && executions.some(({ status }) => isFailure(status)) ? 1 : repeat;
+}
+
 function collect(planned: Map<string, PlannedPart>, shard: ShardResult): PlannedPart[] {
   const items = [...planned.values()];
-  for (const step of resultsIn(shard.attempts.at(-1)))
-    planned.get(keyOf(step, step.slice))?.current.push(step);
+  const latest = shard.attempts.at(-1);
+  for (const execution of resultsIn(latest))
+    planned.get(keyOf(execution, execution.slice))?.current.push(execution);
+  for (const fact of latest?.owed ?? []) {
+    const item = planned.get(keyOf(fact, fact.slice));
+    if (item) (item.owed ??= []).push(fact);
+  }
   if (shard.attempts.length > 1) {
     // An earlier attempt may have had another number of lanes, and so other slices.
     const byTest = groupBy(items, (item) => keyOf(item));
-    for (const step of shard.attempts.slice(0, -1).flatMap(resultsIn))
-      (planned.get(keyOf(step, step.slice)) ?? byTest.get(keyOf(step))?.[0])?.earlier.push(step);
+    for (const execution of shard.attempts.slice(0, -1).flatMap(resultsIn))
+      (planned.get(keyOf(execution, execution.slice)) ?? byTest.get(keyOf(execution))?.[0])?.earlier.push(
+        execution,
+      );
   }
   return items;
 }
 
-function resultsIn(record: RunRecord | undefined): Step[] {
-  return record?.steps.filter((step) => !isExecution(step) || !step.check) ?? [];
+function resultsIn(record: RunRecord | undefined): Execution[] {
+  return record?.executions.filter(({ check }) => !check) ?? [];
 }
 
 function addReruns(
@@ -96,17 +119,23 @@ function addReruns(
     const saw = (record: RunRecord | undefined): boolean => !seen || seen.has(record?.header.runId ?? '');
     const sawAny = shards.some(({ attempts }) => attempts.some(saw));
     const unlike = narrowedOtherwise(plan, rerun);
-    const added = resultsIn(rerun).filter(
-      (step) => (isExecution(step) || !step.partial) && !unlike.has(keyOf(step)),
+    const added = [...resultsIn(rerun), ...rerun.owed.filter(({ partial }) => !partial)].filter(
+      (test) => !unlike.has(keyOf(test)),
     );
-    for (const [key, steps] of groupBy(added, (step) => keyOf(step, step.slice))) {
+    for (const [key, own] of groupBy(added, (test) => keyOf(test, test.slice))) {
       // A fixture is planned for several shards. Its rerun speaks for those where it still has to pass.
       const candidates = byKey.get(key) ?? [];
-      const open = candidates.length > 1 ? candidates.filter((item) => isOpen(judge(item))) : [];
+      const open =
+        candidates.length > 1
+          ? candidates.filter((item) => isOpen(judge(item, findDoubts(item.current, true))))
+          : [];
       for (const item of open.length > 0 ? open : candidates.slice(0, 1)) {
         const latest = item.shard.attempts.at(-1);
-        const list = (latest ? saw(latest) : sawAny) ? item.current : item.earlier;
-        for (const step of steps) list.push(step);
+        const isCurrent = latest ? saw(latest) : sawAny;
+        for (const entry of own) {
+          if ('status' in entry) (isCurrent ? item.current : item.earlier).push(entry);
+          else if (isCurrent) (item.owed ??= []).push(entry);
+        }
       }
     }
   }
@@ -116,10 +145,19 @@ function isOpen(part: Part): boolean {
   return needsRerun(part.outcome) || isUnchecked(part);
 }
 
-function summarize(items: [PlannedPart, ...PlannedPart[]]): TestResult {
+function summarize(items: [PlannedPart, ...PlannedPart[]], allowSkipped: boolean): TestResult {
   const [first] = items;
-  const parts = items.map(judge);
-  const worst = worstOf(parts, ({ outcome }) => outcome) as Part;
+  const doubts = findDoubts(
+    items.flatMap(({ current }) => current),
+    allowSkipped,
+  );
+  const parts = items.map((item) => judge(item, doubts));
+  // An empty slice passes, but that does not make a test pass whose cases were all skipped.
+  const isIdle = ({ outcome, cases }: Part): boolean => outcome === 'passed' && cases?.ran === 0;
+  const worst = (worstOf(
+    parts.filter((part) => !isIdle(part)),
+    ({ outcome }) => outcome,
+  ) ?? parts[0]) as Part;
   const distinct = first.repeated ? [worst] : parts;
   const withCases = distinct.filter(({ caseResults }) => caseResults.length > 0);
   return {
@@ -141,11 +179,13 @@ function summarize(items: [PlannedPart, ...PlannedPart[]]): TestResult {
   };
 }
 
-function judge({ shard, slice, earlier, current }: PlannedPart): Part {
+function judge(
+  { shard, slice, earlier, current, owed = [], rounds }: PlannedPart,
+  doubts: History['doubts'],
+): Part {
   const whyMissing = shard.state === 'missing' ? `shard ${shard.index} left no record` : 'it never started';
   return judgePart(
-    { slice, steps: [...earlier, ...current], superseded: earlier.length },
-    shard.index,
-    whyMissing,
+    { executions: [...earlier, ...current], superseded: earlier.length, owed, doubts },
+    { shard: shard.index, slice, rounds, whyMissing },
   );
 }

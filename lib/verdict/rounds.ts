@@ -4,18 +4,36 @@ import { isFailure } from '../model/status.js';
 import { readCaseFile } from '../record/caseFiles.js';
 import type { Execution } from '../record/runRecord.js';
 import { worstFirst, worstOf } from './attempts.js';
+import type { History } from './history.js';
 import { type CaseVerdict, type FailureRate, type Outcome, type Part, hasNoResult } from './model.js';
 
-export type Round = Omit<Part, 'shard' | 'slice' | 'executions'>;
+export type Round = Omit<Part, 'shard' | 'slice' | 'executions' | 'history'>;
 
 interface Run {
   execution: Execution;
   failed: boolean;
 }
 
-/** Only the first round is owed. A later one that was cut short counts for nothing, unless it had failed by then. */
-export function combineRounds(first: Round, later: readonly Round[]): Round {
-  const rounds = [first, ...later.filter(({ outcome }) => !hasNoResult(outcome))];
+/** Each round of each run has a ledger of its own, so no later one mends it. The first gets the superseded runs. */
+export function roundsIn(history: History): History[] {
+  const superseded = history.executions.slice(0, history.superseded);
+  const current = history.executions.slice(history.superseded);
+  const [first = [], ...later] = groupBy(
+    current,
+    ({ record, round }) => `${record.header.runId} ${round ?? 1}`,
+  ).values();
+  return [
+    { ...history, executions: [...superseded, ...first] },
+    ...later.map((executions) => ({ ...history, executions, superseded: 0 })),
+  ];
+}
+
+/** A round that was cut short counts for nothing, unless it had failed by then. */
+export function combineRounds(all: readonly Round[], owed: number): Round {
+  const first = all[0] as Round;
+  const rounds = all.filter(({ outcome }) => !hasNoResult(outcome));
+  const roundsLeft = Math.max(0, owed - rounds.length);
+  if (rounds.length === 0) return { ...first, roundsLeft };
   const worst = worstOf(rounds, ({ outcome }) => outcome) ?? first;
   const ended = rounds.filter(
     ({ outcome }) => !['skipped', 'disabled'].includes(outcome) && !hasNoResult(outcome),
@@ -27,18 +45,22 @@ export function combineRounds(first: Round, later: readonly Round[]): Round {
   );
   const caseResults = combineCases(rounds, ended);
   const failedElsewhere = caseResults.length - worst.caseResults.length;
+  const isShort = roundsLeft > 0 && !isFailure(worst.outcome);
+  const remarks = [
+    rate.failed > 0 && describeRate(rate),
+    isShort && `only ${rounds.length} of ${owed} rounds ran`,
+  ];
   return {
     ...worst,
-    explanation:
-      rate.failed > 0 ? [worst.explanation ?? [], describeRate(rate)].flat().join('; ') : worst.explanation,
+    outcome: isShort ? 'missing' : worst.outcome,
+    explanation: [worst.explanation, ...remarks].filter(Boolean).join('; ') || undefined,
     caseResults,
     cases: worst.cases && {
       ...worst.cases,
       passed: Math.max(0, worst.cases.passed - failedElsewhere),
       failed: worst.cases.failed + failedElsewhere,
     },
-    // A rerun adds to the first round.
-    openPortions: first.openPortions,
+    roundsLeft,
     rate,
   };
 }

@@ -22,26 +22,25 @@ export function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Poli
   const plan = planOf(group);
   const { header } = plan ?? group.records[0];
   const latest = shards.flatMap(({ attempts }) => attempts.slice(-1));
-  const tests = plan ? reconcile(plan, shards, group.reruns) : [];
+  const allowSkipped = policy.allowSkipped === true || latest.every((record) => record.header.allowSkipped);
+  const tests = plan ? reconcile(plan, shards, group.reruns, allowSkipped) : [];
   const strict = policy.strict === true || latest.some((record) => record.header.strict);
   const isRerun = plan?.planned?.rerunOf !== undefined;
   const seesAllShards = shards.length >= header.shard.total;
 
   const retired = [...latest, ...group.reruns].flatMap(retiredGpusOf);
   const alerts = retired.length > 0 ? retired.map(describeRetired) : suspectsAmong(tests);
-  const coverage = checkCaseCoverage({ planned: plan?.planned, shards, tests });
   const notices = [
     ...alerts,
     ...noticesOf(plan, latest, tests),
     ...rerunNotices(group, plan),
-    ...coverage.notices,
     ...emptyTestNotices(tests, seesAllShards && !isRerun),
   ];
   const problems = [
     ...unique(latest.flatMap(({ planned }) => planned?.gaps ?? [])),
     ...gapsIn(group, shards, tests),
     ...unequalFilters(tests),
-    ...coverage.problems,
+    ...checkCaseCoverage({ planned: plan?.planned, shards, tests }),
   ];
   const surprises = unexpectedPasses(tests);
   const omissions = unique(latest.flatMap(({ planned }) => planned?.omissions ?? []));
@@ -60,7 +59,7 @@ export function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Poli
       shard: seesAllShards ? undefined : header.shard,
       isRerun,
       planHasTests: plan.planParts.some((part) => part.tests.some(({ fixture }) => fixture !== true)),
-      allowSkipped: policy.allowSkipped === true || latest.every((record) => record.header.allowSkipped),
+      allowSkipped,
     });
     problems.push(...findings.problems);
     notices.push(...findings.notices, ...(findings.problems.length === 0 ? idleShardNotices(latest) : []));

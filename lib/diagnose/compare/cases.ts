@@ -74,9 +74,7 @@ function standingOfUnnamed({ test: { parts, cases, caseResults, outcome } }: Ent
   const executions = parts.flatMap(({ counted }) => counted);
   // When cases are added, a slice holds others than before.
   const isWhole = sum(parts, ({ slice }) => 1 / (slice?.total ?? 1)) > 1 - 1e-9;
-  const isCut =
-    parts.some((part) => hasNoResult(part.outcome)) ||
-    executions.some(({ status, unreached }) => unreached ?? status === 'interrupted');
+  const isCut = parts.some((part) => hasNoResult(part.outcome) || part.lacksCases);
   if (!isWhole || isCut || cases?.missing) return 'unknown';
   if (cases?.ran && executions.every(({ caseFile, cases: own }) => own?.ran === 0 || isFile(caseFile ?? '')))
     return 'absent';

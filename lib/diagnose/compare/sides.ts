@@ -72,7 +72,7 @@ function narrow(side: Side, { index, total }: Shard, policy: Policy): Side {
     const shard = suite.shards[index - 1];
     const latest = shard?.attempts.at(-1);
     const plan = shard?.attempts.findLast(({ planned }) => planned);
-    const tests = shard && plan ? reconcile(plan, [shard], suite.reruns) : [];
+    const tests = shard && plan ? reconcile(plan, [shard], suite.reruns, policy.allowSkipped ?? false) : [];
     const owed = new Map(tests.map((test) => [keyOf(test), test]));
     for (const test of suite.tests)
       entries.push({ suite, test: owed.get(keyOf(test)) ?? test, owed: owed.has(keyOf(test)) });

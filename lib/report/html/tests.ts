@@ -147,6 +147,7 @@ function titlesOf({ fixture }: TestResult, executions: readonly Execution[]): (s
   return executions.map((execution) => {
     if (isAttempt(execution)) return hasAttempts ? `${fixture ? 'Run' : 'Attempt'} ${++attempts}` : undefined;
     if (execution.round !== undefined) return `Round ${execution.round}`;
+    if (execution.portion?.reason === 'confirm') return 'Confirming';
     return execution.portion?.reason === 'resume' ? 'Resumed' : undefined;
   });
 }

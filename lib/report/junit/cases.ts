@@ -114,8 +114,8 @@ function addFailuresOutsideCases(file: BoundedFile, owner: Owner): void {
   }
 }
 
-function isExplainedByCases({ caseResults, deciding }: Part, strict: boolean): boolean {
-  return !deciding?.unreached && caseResults.some(({ outcome }) => isRed(kindOf(outcome, strict)));
+function isExplainedByCases({ caseResults, lacksCases }: Part, strict: boolean): boolean {
+  return !lacksCases && caseResults.some(({ outcome }) => isRed(kindOf(outcome, strict)));
 }
 
 function addCaseResults(file: BoundedFile, owner: Owner, wantsRed: boolean): void {

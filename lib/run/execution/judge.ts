@@ -1,10 +1,10 @@
 // Looks behind ctest's one word on an execution, with what was seen of its cases.
 import type { Sighting } from '../../frameworks/program.js';
-import type { CaseResult } from '../../model/cases.js';
+import { type CaseResult, type Cases, type ProcessEnd, allSkipped } from '../../model/cases.js';
 import { type Cause, type Place, describeCause } from '../../model/cause.js';
 import { type Status, isFailure } from '../../model/status.js';
-import { type Test, isJudgedByExitCode } from '../../model/tests.js';
-import { count } from '../../text/phrases.js';
+import type { Test } from '../../model/tests.js';
+import { usualEnd } from '../../record/runRecord.js';
 import type { Timeout } from '../timeouts.js';
 import type { CaseTracker, RunningCase } from './caseTracker.js';
 
@@ -16,6 +16,7 @@ export interface Ending {
 
 export interface Evidence {
   test: Test;
+  failsOnPurpose: boolean;
   sighting: Sighting;
   tracker: CaseTracker;
   /** We ended the process, because this case ran past its limit. */
@@ -33,41 +34,39 @@ export interface Judgement extends Ending {
   place?: Place;
   /** The case that the process died or hung in. */
   culprit?: CaseResult;
-  suspicion?: string;
-  /** Its failed cases, and nothing else, are why it failed. */
-  blamesCases?: boolean;
+  end: ProcessEnd;
+  overruled?: true;
 }
 
 /** When a whole test runs out of time, its current case has hung if it took this long. Else the test is just slow. */
 const HANG = { timesLongestCase: 3, shareOfLimit: 0.1 };
 
 export function judgeExecution(reported: Ending, evidence: Evidence): Judgement {
-  const { test, sighting, tracker } = evidence;
+  const { sighting, tracker, failsOnPurpose, sanitizer } = evidence;
   if (sighting.disturbed)
-    return { status: 'interrupted', seconds: reported.seconds, cause: { kind: 'disturbed' } };
-  if (reported.status === 'interrupted' || test.willFail) return reported;
+    return { status: 'interrupted', seconds: reported.seconds, cause: { kind: 'disturbed' }, end: 'cut' };
+  const showsOwnFault = (): boolean =>
+    sighting.failureOutsideCases !== undefined || evidence.matchedFailPattern() !== undefined;
+  if (reported.status === 'interrupted')
+    return { ...reported, end: sanitizer !== undefined || showsOwnFault() ? 'failed' : 'cut' };
   const ending = correct(reported, evidence);
-  if (ending.status === 'passed') return { ...ending, suspicion: findDoubt(evidence) };
-  if (ending.status === 'skipped' && evidence.sanitizer !== undefined)
-    return {
-      ...ending,
-      suspicion: `it was skipped, but a sanitizer reported an error: ${evidence.sanitizer}`,
-    };
-  if (!isFailure(ending.status) || ending.status === 'not-run') return ending;
+  const { status, cause } = ending;
+  if (status === 'skipped' && sighting.progress === 'in-case') return { ...ending, end: 'cut' };
+  if (!isFailure(status) || status === 'not-run' || failsOnPurpose)
+    return { ...ending, end: usualEnd(status) };
 
   const culprit = findCulprit(ending, evidence);
-  const isOrderly =
-    tracker.reachedGivenAway || (sighting.progress === 'complete' && evidence.sanitizer === undefined);
+  const namesFailures = cause?.kind === 'failed-cases' && cause.amount === tracker.failed.length;
+  // A report may be that of the crash. If it is an earlier case's, that case's provisional pass brings it out again.
   const blamesCases =
     sighting.observed &&
-    isJudgedByExitCode(test) &&
-    sighting.failureOutsideCases === undefined &&
     !sighting.severalRuns &&
-    evidence.unwrittenOutputs().length === 0 &&
-    (culprit
-      ? evidence.matchedFailPattern() === undefined
-      : isOrderly && ending.cause?.kind === 'failed-cases' && tracker.failed.length > 0);
-  return { ...ending, place: placeOf(ending, evidence), culprit, blamesCases };
+    (culprit !== undefined || (namesFailures && sanitizer === undefined)) &&
+    !showsOwnFault() &&
+    evidence.unwrittenOutputs().length === 0;
+  const end = !blamesCases ? 'failed' : endedEarly(sighting) ? 'cut' : 'unknown';
+  const overruled = (!isFailure(reported.status) && !evidence.hung) || undefined;
+  return { ...ending, end, overruled, place: placeOf(ending, evidence), culprit };
 }
 
 export function endedEarly({ framework, progress }: Sighting): boolean {
@@ -76,71 +75,44 @@ export function endedEarly({ framework, progress }: Sighting): boolean {
 }
 
 function correct(reported: Ending, evidence: Evidence): Ending {
-  const { test, sighting, tracker, hung, wrongCases } = evidence;
+  const { sighting, hung } = evidence;
   const { status, seconds } = reported;
-  const framework = sighting.framework ?? 'the framework';
-  const failed = (cause: Cause): Ending => ({ status: 'failed', seconds, cause });
-  const amount = Math.max(sighting.cases?.failed ?? 0, sighting.observed ? tracker.failed.length : 0);
-  // Some frameworks can be told to stop at the first failure.
-  const stoppedAtFailure = sighting.progress === 'between-cases' && tracker.badAtEnd > 0;
-  const failedOutside = sighting.failureOutsideCases !== undefined;
-
   if (hung) return { status: 'timeout', seconds, cause: { kind: 'timeout', ...hung.limit } };
-  if (tracker.reachedGivenAway) {
-    const pattern = evidence.matchedFailPattern();
-    if (pattern !== undefined)
-      return failed({ kind: 'pattern', words: `its output matched the fail pattern ${pattern}` });
-    if (failedOutside) return failed({ kind: 'failed-outside-cases', framework });
-    return amount > 0 ? failed({ kind: 'failed-cases', framework, amount }) : { status: 'passed', seconds };
-  }
-  if (
-    status === 'failed' &&
-    reported.cause?.kind === 'exit-code' &&
-    amount > 0 &&
-    (!endedEarly(sighting) || stoppedAtFailure)
-  )
-    return failed({ kind: 'failed-cases', framework, amount });
-  if (status === 'skipped') {
-    if (amount > 0) return failed({ kind: 'failed-cases', framework, amount });
-    // A program may well exit with its skip code from its first case, on finding no GPU.
-    const isMeant = test.skipPatterns.length === 0 && tracker.counts.passed === 0;
-    if (endedEarly(sighting) && !isMeant) return failed({ kind: 'ended-early', framework, skipped: true });
-    // GoogleTest prints the cases of a suite whose set-up failed as skipped.
-    if (failedOutside && !isMeant) return failed({ kind: 'failed-outside-cases', framework });
-  }
-  if (status === 'passed') {
-    const files = evidence.unwrittenOutputs();
-    if (files.length > 0) return failed({ kind: 'unwritten-output', files });
-    if (endedEarly(sighting) && isJudgedByExitCode(test)) return failed({ kind: 'ended-early', framework });
-    if (wrongCases !== undefined) return failed({ kind: 'wrong-cases', words: wrongCases });
-  }
-  return reported;
+  const cause = findFault(reported, evidence);
+  if (cause) return { status: 'failed', seconds, cause };
+  return status === 'passed' && allSkipped(sighting.cases) ? { status: 'skipped', seconds } : reported;
 }
 
-/** Some programs fail cases on purpose, and a driver may have retried them, so none of these is a failure. */
-function findDoubt({ test, sighting, tracker, sanitizer }: Evidence): string | undefined {
-  const { framework = 'test', cases, leftRunOpen } = sighting;
-  if (sanitizer !== undefined) return `it passed although a sanitizer reported an error: ${sanitizer}`;
-  if (tracker.reachedGivenAway) return undefined;
-  if (!isJudgedByExitCode(test))
-    return endedEarly(sighting)
-      ? `it passed by a pattern, but ended before ${framework} had run all its cases`
-      : undefined;
-  if (cases?.failed)
-    return `it exited with code 0 although ${count(cases.failed, `${framework} case`)} failed`;
-  if (sighting.failureOutsideCases !== undefined)
-    return `it exited with code 0 although ${framework} reported a failure outside its cases`;
-  return leftRunOpen
-    ? `it exited with code 0 although a ${framework} binary ended before its last case`
-    : undefined;
+/** Why it failed although ctest passed or skipped it, or more exactly than by its exit code. */
+function findFault({ status, cause }: Ending, evidence: Evidence): Cause | undefined {
+  const { test, sighting, tracker, sanitizer, wrongCases, failsOnPurpose } = evidence;
+  const { framework = 'the framework', progress, cases, observed, leftRunOpen } = sighting;
+  const isAccepted = status === 'passed' || status === 'skipped';
+  const files = status === 'passed' && !test.willFail ? evidence.unwrittenOutputs() : [];
+  if (files.length > 0) return { kind: 'unwritten-output', files };
+  if (failsOnPurpose || !(isAccepted || cause?.kind === 'exit-code')) return undefined;
+
+  const amount = Math.max(cases?.failed ?? 0, observed ? tracker.failed.length : 0);
+  // Some frameworks can be told to stop at the first failure.
+  const stoppedAtFailure = progress === 'between-cases' && tracker.badAtEnd > 0;
+  if (amount > 0 && (!endedEarly(sighting) || stoppedAtFailure) && !leftRunOpen)
+    return { kind: 'failed-cases', framework, amount };
+  if (!isAccepted) return undefined;
+  if (sanitizer !== undefined) return { kind: 'sanitizer', line: sanitizer };
+  // A program may well skip before its first case, or exit with its skip code from that case, on finding no GPU.
+  const isMeant = test.skipPatterns.length === 0 || progress === 'before-first-case';
+  if (status === 'skipped' && isMeant && tracker.counts.passed + amount === 0) return undefined;
+  if (endedEarly(sighting) || leftRunOpen)
+    return { kind: 'ended-early', framework, skipped: status === 'skipped' };
+  if (sighting.failureOutsideCases !== undefined) return { kind: 'failed-outside-cases', framework };
+  return wrongCases === undefined ? undefined : { kind: 'wrong-cases', words: wrongCases };
 }
 
 function findCulprit(
   { status, seconds, cause }: Ending,
   { sighting, tracker, hung }: Evidence,
 ): CaseResult | undefined {
-  if (!sighting.observed || tracker.reachedGivenAway || !cause || cause.kind === 'ctest-died')
-    return undefined;
+  if (!sighting.observed || !cause || cause.kind === 'ctest-died') return undefined;
   const running = hung?.running ?? (sighting.progress === 'in-case' ? sighting.running : undefined);
   if (!running) return undefined;
   const since = tracker.running.get(running.name)?.since;
@@ -160,12 +132,39 @@ function findCulprit(
   };
 }
 
-function placeOf({ cause }: Ending, { sighting, tracker, hung }: Evidence): Place | undefined {
+function placeOf({ cause }: Ending, { sighting, hung }: Evidence): Place | undefined {
   const { progress, running = hung?.running } = sighting;
   const endedBadly = ['signal', 'exit-code', 'timeout', 'ended-early'].includes(cause?.kind ?? '');
-  if (!endedBadly || !progress || tracker.reachedGivenAway) return undefined;
+  if (!endedBadly || !progress) return undefined;
   if (running) return { case: running.name };
   if (progress === 'in-case') return undefined;
   if (progress !== 'complete') return progress;
   return sighting.failureOutsideCases === undefined ? 'after-last-case' : 'outside-cases';
+}
+
+/** Prefer the framework's totals, which include global skips. Use ours where it did not get to its end. */
+export function countCases({ sighting, tracker: { counts } }: Evidence): Cases | undefined {
+  const { cases, observed } = sighting;
+  return observed && (!cases || endedEarly(sighting) || counts.ran > cases.ran) ? { ...counts } : cases;
+}
+
+/** The cases that it was given and left without a result, if any. `overflow` names were too many for one process. */
+export function unreachedBy(
+  { status }: Judgement,
+  evidence: Evidence,
+  overflow: number,
+): { count?: number } | undefined {
+  const { sighting, tracker, failsOnPurpose } = evidence;
+  const { observed, announced, progress, severalRuns, leftRunOpen, skippedWhole, disturbed } = sighting;
+  const skippedAll =
+    skippedWhole !== undefined || (status === 'skipped' && (progress !== 'complete' || !observed));
+  if (status === 'not-run' || skippedAll || disturbed) return undefined;
+  const stoppedShort = leftRunOpen === true || (endedEarly(sighting) && progress !== 'after-last-case');
+  const owed =
+    tracker.awaited?.size ??
+    (announced === undefined ? undefined : announced - (countCases(evidence)?.ran ?? 0));
+  const left = failsOnPurpose ? 0 : observed && !severalRuns ? owed : undefined;
+  if (left === undefined && stoppedShort) return {};
+  const count = Math.max(0, left ?? 0) + overflow;
+  return count > 0 ? { count } : undefined;
 }

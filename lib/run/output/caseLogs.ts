@@ -1,13 +1,13 @@
 // Writes cases down: all of them beside the execution's log, and the few that matter into the record.
+import { hash } from 'node:crypto';
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { CaseResult, Portion } from '../../model/cases.js';
-import { isFailure } from '../../model/status.js';
+import { type CaseResult, type CaseSelection, type Portion, isTroubled } from '../../model/cases.js';
 import { type Slice, type TestId, keyOf } from '../../model/tests.js';
 import { formatCaseLine, formatNames } from '../../record/caseFiles.js';
 import { writeFailure } from '../../record/writer.js';
 import { truncate } from '../../text/printable.js';
-import type { Focus } from '../schedule/job.js';
+import type { JobPortion } from '../schedule/job.js';
 import type { TestLog } from './logs.js';
 import { LOGS_FOLDER } from './outputFolder.js';
 import type { Recorder } from './recorder.js';
@@ -32,7 +32,7 @@ export interface CaseLog {
 export class CaseLogs {
   /** By test. A later pass of one of these goes into the record, where it mends the failure. */
   private readonly failedBefore = new Map<string, Set<string>>();
-  private readonly portions = new Map<string, Portion>();
+  private readonly namesFiles = new WeakMap<CaseSelection, string>();
   private messages = 0;
 
   /** `onFailure` hears of a file that cannot be written. */
@@ -66,8 +66,7 @@ export class CaseLogs {
     };
     const add = (result: CaseResult, forRecord: boolean): void => {
       lines += formatCaseLine(result);
-      const failed = isFailure(result.status);
-      if (forRecord && failed) this.noteFailure(id, result.name);
+      if (forRecord && isTroubled(result)) this.noteFailure(id, result.name);
       if (forRecord && this.failedBefore.get(key)?.has(result.name)) results.push(this.shorten(result));
       if (lines.length > FLUSH.characters || results.length >= FLUSH.results) flush();
       else timer ??= setTimeout(flush, FLUSH.milliseconds);
@@ -83,18 +82,18 @@ export class CaseLogs {
   }
 
   /** As the record has it. Its names go to a file, for a rerun. */
-  portionOf({ id, reason, selection, count, repeats, openEnded, exceptFile }: Focus): Portion {
-    let portion = this.portions.get(id);
-    if (portion) return portion;
-    portion = { id, reason, count, repeats, openEnded, exceptFile };
-    if (selection.kind === 'slice') portion.slice = selection.slice;
-    else {
-      portion.namesFile = `${LOGS_FOLDER}/portion-${id.replace(/[^\w-]/g, '_')}.jsonl`;
-      const path = join(this.folder, portion.namesFile);
-      this.write(path, () => writeFileSync(path, formatNames(selection.names)));
+  portionOf(own: JobPortion): Portion {
+    const { reason, selection, count } = own;
+    if (selection.kind === 'slice') return { reason, slice: selection.slice, count };
+    let namesFile = this.namesFiles.get(selection);
+    if (namesFile === undefined) {
+      const text = formatNames(selection.names);
+      namesFile = `${LOGS_FOLDER}/${own.fileName ?? `portion-${hash('sha256', text).slice(0, 24)}.jsonl`}`;
+      const path = join(this.folder, namesFile);
+      this.write(path, () => writeFileSync(path, text));
+      this.namesFiles.set(selection, namesFile);
     }
-    this.portions.set(id, portion);
-    return portion;
+    return { reason, namesFile, count };
   }
 
   private shorten(result: CaseResult): CaseResult {

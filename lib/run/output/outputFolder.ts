@@ -75,15 +75,15 @@ function setAside(folder: string): string | undefined {
 
 function logsOf(record: string, folder: string): string[] {
   try {
-    const { executions, steps, placements } = readRecord(record);
+    const { executions, owed, placements } = readRecord(record);
     const portions = [
-      ...steps.flatMap(({ leftOver = [] }) => leftOver),
+      ...owed.flatMap((fact) => fact.portions),
       ...executions.flatMap(({ portion }) => portion ?? []),
     ];
-    const names = [...portions, ...placements.flatMap(({ own }) => own ?? [])];
     const logs = [
       ...executions.flatMap(({ log, caseFile }) => [log, caseFile ?? log]),
-      ...names.flatMap(({ namesFile }) => (namesFile === undefined ? [] : join(folder, namesFile))),
+      ...portions.flatMap(({ namesFile }) => namesFile ?? []),
+      ...placements.flatMap(({ own }) => (own ? join(folder, own.namesFile) : [])),
     ];
     return [...new Set(logs)].filter((log) => isInside(log, join(folder, LOGS_FOLDER)) && isFile(log));
   } catch {

@@ -2,13 +2,11 @@
 import { isFailure } from '../../model/status.js';
 import type { Test } from '../../model/tests.js';
 import { membersOf } from '../../plan/units.js';
-import type { Focus, Job, Remainder, Result } from './job.js';
-import { continuationOf, focusOn, repeatOf, selectCases } from './repeat.js';
+import type { Job, Result } from './job.js';
+import { continuationOf, withPortion, repeatOf, retryPortions } from './repeat.js';
 
 /** Behind a driver, each failed case takes a process. Up to this many are always worth it. */
 const FEW_PROCESSES = 3;
-
-export type NewFocus = (test: Test, reason: Focus['reason'], remainder: Remainder) => Focus;
 
 export function pendingOf({ history, units }: Job): Test[] {
   return history?.pending ? [...history.pending] : membersOf(units);
@@ -25,28 +23,22 @@ export function failingAfter(job: Job, results: readonly Result[]): Set<Test> {
   return failing;
 }
 
-function retriesByCase({ cases, seconds }: Result): boolean {
+function retriesByCase({ test, cases, seconds }: Result): boolean {
   if (!cases?.blamed) return false;
-  const processes = selectCases(cases.failed).length;
+  const processes = retryPortions(test, cases.failed).length;
   return processes <= FEW_PROCESSES || processes * cases.startupSeconds < seconds;
 }
 
 /** The next attempt at the `failing` tests, and at the failed cases of the others. */
-export function retriesOf(
-  job: Job,
-  results: readonly Result[],
-  failing: ReadonlySet<Test>,
-  newFocus: NewFocus,
-): Job[] {
+export function retriesOf(job: Job, results: readonly Result[], failing: ReadonlySet<Test>): Job[] {
   const whole = failing.size > 0 ? [repeatOf(job, [...failing], { failing })] : [];
   const repeated = new Set(whole.flatMap(({ units }) => membersOf(units)));
   const byCase = results.flatMap((result) => {
     const { test, cases } = result;
-    if (!cases || cases.failed.length === 0 || !retriesByCase(result) || repeated.has(test)) return [];
-    return selectCases(cases.failed).map((selection) => {
-      const count = selection.kind === 'names' ? selection.names.length : 1;
-      return focusOn(job, newFocus(test, 'retry', { selection, count }), cases.startupSeconds);
-    });
+    if (!cases || !retriesByCase(result) || repeated.has(test)) return [];
+    return retryPortions(test, cases.failed).map((portion) =>
+      withPortion(job, portion, cases.startupSeconds),
+    );
   });
   return [...whole, ...byCase];
 }

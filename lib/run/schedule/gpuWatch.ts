@@ -5,10 +5,9 @@
 // first of them passes, so a false alarm costs one run and keeps no other lane busy. Only after skips, which are
 // usual and quick to repeat, do slow controls come last.
 import { count } from '../../text/phrases.js';
-import type { NewFocus } from './followUps.js';
 import { Health, type Sample, type Symptom, isPass } from './health.js';
 import { type Job, type Result } from './job.js';
-import { focusOn, repeatOf, selectCases } from './repeat.js';
+import { withPortion, repeatOf, retryPortions } from './repeat.js';
 
 /** Where tests also fail on other GPUs, a few controls could fail by chance. */
 const CONTROLS = { clean: 2, noisy: 8 };
@@ -35,10 +34,7 @@ export class GpuWatch {
   private readonly trials = new Map<number, Trial>();
   private readonly retired = new Set<number>();
 
-  constructor(
-    lanes: readonly number[],
-    private readonly newFocus: NewFocus,
-  ) {
+  constructor(lanes: readonly number[]) {
     this.lanes = new Map(lanes.map((lane) => [lane, new Health()]));
   }
 
@@ -190,10 +186,8 @@ export class GpuWatch {
 
   private checkOf(sample: Sample, lane: number, isControl: boolean): Job {
     const { test } = sample.result;
-    const [selection] = sample.case ? selectCases([sample.case]) : [];
-    const job = selection
-      ? focusOn(sample.job, this.newFocus(test, 'retry', { selection, count: 1 }))
-      : repeatOf(sample.job, [test]);
+    const [portion] = sample.case ? retryPortions(test, [sample.case]) : [];
+    const job = portion ? withPortion(sample.job, portion) : repeatOf(sample.job, [test]);
     const limit = Math.max(CONTROL_LIMIT.leastSeconds, CONTROL_LIMIT.times * sample.seconds);
     return { ...job, check: { lane, test, timeoutSeconds: isControl ? limit : undefined } };
   }

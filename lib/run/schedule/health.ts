@@ -61,6 +61,8 @@ export class Health {
         this.streak.set(`${key}\0${id.name}`, { job, result, case: id, seconds, weight });
       return;
     }
+    // What fails after a last case that passed, such as a leak check, is not the GPU's doing.
+    if (cases?.passed && cases.badAtEnd === 0) return;
     // A slice in which no case passed stands for many.
     const isBadSlice = job.sliced.has(test) && selectionOf(job, test) !== undefined && cases?.passed === 0;
     this.streak.set(key, { job, result, seconds, weight: isBadSlice ? PATIENCE : weight });

@@ -15,10 +15,10 @@ export interface Job {
   /** The slice that the shard owes of each of `sliced`. Fixtures run whole. */
   slice?: Slice;
   sliced: ReadonlySet<Test>;
-  /** The cases that the shard owes of each test. Undefined means all. */
-  shares?: ReadonlyMap<Test, CaseSelection | undefined>;
+  /** The cases that the shard owes of each test, unless it owes all. */
+  shares?: ReadonlyMap<Test, CaseSelection>;
   /** One test of the job runs only these cases. */
-  focus?: Focus;
+  portion?: JobPortion;
   /** Only jobs of one kind can share a batch. Without a kind, it gets a batch of its own. */
   kind?: string;
   seconds: number;
@@ -52,13 +52,12 @@ export interface History {
   fruitless: number;
 }
 
-/** Cases that no process has run to their end. */
-export interface Remainder extends Pick<Portion, 'count' | 'repeats' | 'openEnded' | 'exceptFile'> {
-  selection: CaseSelection;
-}
-
-export interface Focus extends Remainder, Pick<Portion, 'id' | 'reason'> {
+/** A portion with its cases at hand. */
+export interface JobPortion extends Pick<Portion, 'reason' | 'count'> {
   test: Test;
+  selection: CaseSelection;
+  /** What an earlier record calls the file of these names. */
+  fileName?: string;
 }
 
 export interface Check {
@@ -84,7 +83,7 @@ export interface Result {
   seconds: number;
   /** `--known-failures` expects every failure in it. */
   expected?: boolean;
-  /** Watching its cases is what ended it, so it has to run again. */
+  /** Watching or slicing its cases is what ended it, so it has to run again. */
   disturbed?: boolean;
   /** Set if its cases were seen one by one. */
   cases?: CaseFindings;
@@ -104,8 +103,10 @@ export interface CaseFindings {
   startupSeconds: number;
   /** The process died or hung. */
   cutShort: boolean;
-  /** What it left, one for each process that it will take. Set if it may have left cases, and those are known. */
-  remainders?: Remainder[];
+  /** The cases that it left, one portion for each process that they will take. */
+  rest?: JobPortion[];
+  /** It ran a slice to its end, which shows that the program has no case from this position on. */
+  listEnd?: number;
 }
 
 export interface TaskResult {
@@ -127,12 +128,12 @@ export interface Ran {
 
 /** What the record has to be told. */
 export type Decision =
-  | { kind: 'left-over'; ran: Ran; portions: Focus[] }
+  | { kind: 'empty'; job: Job; portion: JobPortion }
   | { kind: 'abandoned'; batch: number; job: Job; message: string }
   | { kind: 'retired'; lane: number; evidence: string; voided: Ran[] };
 
-export function selectionOf({ focus, shares }: Job, test: Test): CaseSelection | undefined {
-  return focus?.test === test ? focus.selection : shares?.get(test);
+export function selectionOf({ portion, shares }: Job, test: Test): CaseSelection | undefined {
+  return portion?.test === test ? portion.selection : shares?.get(test);
 }
 
 export function sliceOf({ slice, sliced }: Job, test: Test): Slice | undefined {

@@ -1,10 +1,11 @@
 // Makes the jobs that run some tests, or some cases, of an earlier job again.
+import { unique } from '../../base/collections.js';
 import { limits } from '../../base/limits.js';
-import type { CaseId, CaseSelection } from '../../model/cases.js';
+import type { CaseId } from '../../model/cases.js';
 import { type Test, isFixture } from '../../model/tests.js';
 import { neededToCarryOn, neededToRepeat } from '../../plan/repeats.js';
 import { formUnits, membersOf } from '../../plan/units.js';
-import type { Focus, History, Job } from './job.js';
+import type { JobPortion, History, Job } from './job.js';
 
 /** The tests, with all that they need. It is the same attempt, and nothing is known to have failed. */
 export function repeatOf(job: Job, tests: readonly Test[], history: Partial<History> = {}): Job {
@@ -32,22 +33,25 @@ function withTests(job: Job, tests: readonly Test[], history: Partial<History>):
   return {
     ...job,
     units,
-    focus: job.focus && tests.includes(job.focus.test) ? job.focus : undefined,
+    portion: job.portion && tests.includes(job.portion.test) ? job.portion : undefined,
     seconds: (job.seconds * units.length) / job.units.length,
     history: { among: amongOf(job), failing: new Set(), fruitless: 0, ...history },
   };
 }
 
-export function focusOn(job: Job, focus: Focus, seconds = job.seconds): Job {
-  return { ...repeatOf(job, [focus.test]), focus, kind: undefined, seconds };
+export function withPortion(job: Job, portion: JobPortion, seconds = job.seconds): Job {
+  return { ...repeatOf(job, [portion.test]), portion, kind: undefined, seconds };
 }
 
-/** The selections that hold exactly these cases: one of names, or else one for each position. */
-export function selectCases(cases: readonly CaseId[]): CaseSelection[] {
+/** The portions that hold exactly these cases: one of names, or else one for each position. */
+export function retryPortions(test: Test, cases: readonly CaseId[]): JobPortion[] {
+  const names = unique(cases.map(({ name }) => name));
   if (cases.some(({ position }) => position === undefined))
-    return [{ kind: 'names', names: cases.map(({ name }) => name) }];
+    return [{ test, reason: 'retry', selection: { kind: 'names', names }, count: names.length }];
   return cases.map(({ position = 0 }) => ({
-    kind: 'slice',
-    slice: { index: position, total: limits.int32 },
+    test,
+    reason: 'retry',
+    selection: { kind: 'slice', slice: { index: position, total: limits.int32 } },
+    count: 1,
   }));
 }

@@ -3,7 +3,6 @@ import { sum } from '../../base/collections.js';
 import { isFailure } from '../../model/status.js';
 import type { Test } from '../../model/tests.js';
 import { membersOf } from '../../plan/units.js';
-import type { NewFocus } from './followUps.js';
 import { GpuWatch } from './gpuWatch.js';
 import { type Decision, type Job, type Result, type Task, type TaskResult, WHOLE_LANE } from './job.js';
 import { BATCH_START_SECONDS, Queue, mostUrgentFirst } from './queue.js';
@@ -22,7 +21,6 @@ export interface SchedulerOptions {
   /** The jobs' seconds come from timings. */
   timed?: boolean;
   maxFailures?: number;
-  newFocus: NewFocus;
   parallelOf: (job: Job) => number;
   mostUnitsOf: (job: Job) => number;
   /** Why an exclusive job cannot run without the GPUs of these lanes. */
@@ -49,18 +47,14 @@ export class Scheduler {
     this.queue = new Queue(options.timed ?? false);
     this.jobs = options.lanes.length > 1 ? mostUrgentFirst(jobs) : jobs;
     // Repeating is for finding out how often each GPU fails, so none is taken out.
-    this.watch = new GpuWatch(options.rounds === undefined ? options.lanes : [], options.newFocus);
-    this.settlement = new Settlement(this.queue, options.newFocus);
+    this.watch = new GpuWatch(options.rounds === undefined ? options.lanes : []);
+    this.settlement = new Settlement(this.queue);
     if (options.rounds === undefined) this.queue.append(this.jobs);
   }
 
   /** The pinned lanes that are fit for work and have none. */
-  get idleLanes(): number[] {
+  private get idleLanes(): number[] {
     return this.usableLanes.filter((lane) => !this.running.has(lane) && !this.watch.isPaused(lane));
-  }
-
-  get hasWorkForLanes(): boolean {
-    return this.queue.jobs.some((job) => !job.exclusive && !job.avoid && this.queue.isFree(job));
   }
 
   get retiredLanes(): number[] {
@@ -102,17 +96,8 @@ export class Scheduler {
     this.running.delete(lane);
   }
 
-  /** For a task that the end of the run has cut short: notes the cases that a rerun will have to run. */
-  settleStopped(task: Task, { results }: TaskResult): void {
-    for (const result of results.filter(({ cases }) => cases?.remainders)) {
-      const job = task.jobs.find(({ units }) => membersOf(units).includes(result.test));
-      if (job) this.settlement.resume(task.number, job, result);
-    }
-  }
-
-  /** Adds work that a running task has given up. */
   add(jobs: readonly Job[]): void {
-    this.queue.prepend(jobs);
+    this.queue.append(jobs);
   }
 
   takeDecisions(): Decision[] {

@@ -1,22 +1,15 @@
 // Queues what follows from a batch or from the retirement of a GPU, and notes what the record has to be told.
 import { addToGroup, groupBy } from '../../base/collections.js';
+import { sliceIn } from '../../model/cases.js';
 import { isFailure } from '../../model/status.js';
 import { type Test, displayName } from '../../model/tests.js';
 import { membersOf } from '../../plan/units.js';
 import { count } from '../../text/phrases.js';
 import { quoteWords } from '../../text/printable.js';
-import {
-  type NewFocus,
-  crashedIn,
-  doomedBy,
-  failingAfter,
-  nextAttempt,
-  pendingOf,
-  retriesOf,
-} from './followUps.js';
+import { crashedIn, doomedBy, failingAfter, nextAttempt, pendingOf, retriesOf } from './followUps.js';
 import { type Decision, type Job, type Result, type Task, type TaskResult, WHOLE_LANE } from './job.js';
 import type { Queue } from './queue.js';
-import { continuationOf, focusOn, repeatOf } from './repeat.js';
+import { continuationOf, withPortion, repeatOf } from './repeat.js';
 import { Restarts } from './restarts.js';
 
 /** A job that failed or skipped something on a lane, in case that lane's GPU turns out to be sick. */
@@ -32,10 +25,7 @@ export class Settlement {
   private readonly restarts = new Restarts();
   private readonly setbacks = new Map<number, Setback[]>();
 
-  constructor(
-    private readonly queue: Queue,
-    private readonly newFocus: NewFocus,
-  ) {}
+  constructor(private readonly queue: Queue) {}
 
   settle(task: Task, outcome: TaskResult): void {
     const { number: batch, lane, jobs } = task;
@@ -54,21 +44,22 @@ export class Settlement {
       return this.followUpsOf({ batch, lane, job, results }, pending, fruitless);
     });
     this.queue.prepend(followUps);
+    this.dropEmpty(outcome.results);
     this.dropHopeless(batch);
   }
 
-  /** The jobs for the cases that the execution has left. */
-  resume(batch: number, job: Job, { test, cases }: Result): Job[] {
-    if (!cases?.remainders) return [];
-    // The cases that a retry leaves have failed before, so they are not missing.
-    const reason = job.focus?.test === test && job.focus.reason === 'retry' ? 'retry' : 'resume';
-    const portions = cases.remainders.map((remainder) => this.newFocus(test, reason, remainder));
-    this.decisions.push({
-      kind: 'left-over',
-      ran: { batch, job, test },
-      portions: reason === 'retry' ? [] : portions,
-    });
-    return portions.map((portion) => focusOn(job, portion));
+  /** If a program does not say how many cases it has, the first slice to get to its end shows which others are empty. */
+  private dropEmpty(results: readonly Result[]): void {
+    for (const { test, cases: { listEnd } = {} } of results) {
+      if (listEnd === undefined) continue;
+      const isEmpty = ({ portion }: Job): boolean =>
+        portion?.test === test &&
+        portion.reason !== 'balance' &&
+        portion.count === undefined &&
+        sliceIn(portion.selection).index >= listEnd;
+      for (const job of this.queue.remove(isEmpty))
+        if (job.portion) this.decisions.push({ kind: 'empty', job, portion: job.portion });
+    }
   }
 
   private followUpsOf(
@@ -81,12 +72,11 @@ export class Settlement {
     // The tests that are to be retried whole wait for the end of the attempt.
     const carriedOn =
       pending.length > 0 ? [continuationOf(job, pending, crashedIn(results), { failing, fruitless })] : [];
-    const retries = retried
-      ? retriesOf(job, results, pending.length > 0 ? new Set() : failing, this.newFocus)
-      : [];
+    const retries = retried ? retriesOf(job, results, pending.length > 0 ? new Set() : failing) : [];
     const resumed = results.flatMap((result) => {
       if (result.cases) this.restarts.note(job, result.test, result.cases);
-      return retried && failing.has(result.test) ? [] : this.resume(batch, job, result);
+      const rest = retried && failing.has(result.test) ? [] : (result.cases?.rest ?? []);
+      return rest.map((portion) => withPortion(job, portion));
     });
     if (lane !== WHOLE_LANE && results.some(isSetback))
       addToGroup(this.setbacks, lane, { batch, job, results, retried });
@@ -98,13 +88,17 @@ export class Settlement {
   /** Takes the portions of a test that keeps crashing out of this attempt. */
   private dropHopeless(batch: number): void {
     const refusalOf = (job: Job): string | undefined =>
-      job.focus && job.focus.reason !== 'balance' ? this.restarts.refusal(job, job.focus.test) : undefined;
+      job.portion && job.portion.reason !== 'balance'
+        ? this.restarts.refusal(job, job.portion.test)
+        : undefined;
     const dropped = this.queue.remove((job) => refusalOf(job) !== undefined);
     this.queue.prepend(
       dropped.filter(({ retriesLeft }) => retriesLeft > 0).map((job) => nextAttempt(job, WHOLE_LANE)),
     );
-    const final = dropped.filter(({ retriesLeft, focus }) => retriesLeft <= 0 && focus?.reason === 'resume');
-    for (const [test, [job]] of groupBy(final, ({ focus }) => focus?.test)) {
+    const final = dropped.filter(
+      ({ retriesLeft, portion }) => retriesLeft <= 0 && portion?.reason === 'resume',
+    );
+    for (const [test, [job]] of groupBy(final, ({ portion }) => portion?.test)) {
       const message = `gave up on the remaining cases of ${test ? displayName(test, job.slice) : ''}: ${refusalOf(job) ?? ''}`;
       this.decisions.push({ kind: 'abandoned', batch, job, message });
     }
@@ -138,7 +132,7 @@ export class Settlement {
         .filter((result) => hasSkips(result) || result.expected)
         .map(({ test }) => test);
       const whole = new Set([...unretried, ...(retried ? [] : failingAfter(job, results))]);
-      return retriesOf(job, retried ? [] : results, whole, this.newFocus);
+      return retriesOf(job, retried ? [] : results, whole);
     });
     this.queue.prepend(again.map((job) => ({ ...job, attempt: job.attempt + 1 })));
     const voided = setbacks.flatMap(({ batch, job, results }) =>

@@ -1,0 +1,128 @@
+// Turns what a ledger lacks into processes to run, for a rerun and for the sweep at the end of a run.
+import { basename } from 'node:path';
+import { groupBy } from '../base/collections.js';
+import type { Program } from '../frameworks/program.js';
+import { type CaseSelection, type Portion, portionKey, sliceIn } from '../model/cases.js';
+import { isFailure } from '../model/status.js';
+import type { Test } from '../model/tests.js';
+import { readNames } from '../record/caseFiles.js';
+import type { Ledger } from '../verdict/ledger.js';
+import { needsRerun } from '../verdict/model.js';
+import { excuseFor } from '../verdict/part.js';
+import { type Provisional, findProvisional } from '../verdict/provisional.js';
+import { findRest, holds, slicesAround } from './remainders.js';
+import type { Job, JobPortion } from './schedule/job.js';
+import { retryPortions } from './schedule/repeat.js';
+import type { Services } from './services.js';
+
+/** Behind a driver, each failed case takes a process. With more, their whole portion is likely to be quicker. */
+const MOST_PROCESSES = 10;
+
+export interface Outstanding {
+  /** Undefined if the test has to run whole. */
+  portions?: JobPortion[];
+  /** It repeats a process that ended early, which is likely to end there again. */
+  repeatsEarlyEnd: boolean;
+}
+
+export function isRed({ failures, cases }: Ledger): boolean {
+  return (
+    failures.some((failure) => isFailure(failure.outcome) && !excuseFor(failure)) ||
+    cases.verdicts.some(({ outcome }) => isFailure(outcome))
+  );
+}
+
+/** What never ran comes first, then what failed. Provisional passes come only when nothing else is left. */
+export async function outstandingIn(
+  ledger: Ledger,
+  job: Job,
+  test: Test,
+  services: Services,
+): Promise<Outstanding> {
+  const program = job.component.programOf(test);
+  const share = job.shares?.get(test);
+  const again = new Map<string, Portion | undefined>();
+  const repeat = (portion: Portion | undefined): void => void again.set(portionKey(portion), portion);
+  const fresh: JobPortion[] = [];
+  let repeatsEarlyEnd = false;
+
+  for (const failure of ledger.failures)
+    if (isFailure(failure.outcome) && !excuseFor(failure)) repeat(failure.portion);
+  for (const { portion, execution, why } of ledger.gaps) {
+    const selection = portion ? selectionIn(portion) : share;
+    const canResume = why === undefined && execution?.end !== 'failed' && (selection ?? !portion);
+    const rest =
+      execution &&
+      canResume &&
+      !again.has(portionKey(portion)) &&
+      (await findRest(execution, selection, { job, test }, services));
+    if (rest) fresh.push(...rest);
+    else repeat(portion);
+    repeatsEarlyEnd ||= !rest && why === undefined;
+  }
+
+  const failed = ledger.cases.verdicts.filter(
+    ({ outcome, execution }) => needsRerun(outcome) && !again.has(portionKey(execution.portion)),
+  );
+  let last = retryPortions(test, failed);
+  if (last.length > MOST_PROCESSES || !last.every((portion) => canRun(program, portion))) {
+    for (const { execution } of failed) repeat(execution.portion);
+    last = [];
+  }
+  if (fresh.length + again.size + last.length === 0) {
+    const confirming = confirmations(findProvisional(ledger.cases), test, program, share);
+    if (!confirming) return { repeatsEarlyEnd: true };
+    last = confirming;
+  }
+
+  for (const portion of again.values()) {
+    const selection = portion && selectionIn(portion);
+    if (!selection) return { repeatsEarlyEnd };
+    const { reason, count, namesFile } = portion;
+    fresh.push({ test, reason, selection, count, fileName: namesFile && basename(namesFile) });
+  }
+  const portions = [...fresh, ...last];
+  return {
+    portions: portions.every((portion) => canRun(program, portion)) ? portions : undefined,
+    repeatsEarlyEnd,
+  };
+}
+
+/** Undefined if its file is lost. */
+function selectionIn({ slice, namesFile, count }: Portion): CaseSelection | undefined {
+  if (namesFile === undefined) return slice && { kind: 'slice', slice };
+  const names = readNames(namesFile, count);
+  return names && { kind: 'names', names };
+}
+
+function canRun(program: Program, { selection }: JobPortion): boolean {
+  return program.resumes && (program.takesNames || (selection.kind === 'slice' && program.takesSlices));
+}
+
+/** Undefined if those cases cannot be chosen. */
+function confirmations(
+  provisional: readonly Provisional[],
+  test: Test,
+  program: Program,
+  share: CaseSelection | undefined,
+): JobPortion[] | undefined {
+  const names = provisional.flatMap(({ name }) => name ?? []);
+  if (provisional.length === 0) return [];
+  if (!program.resumes || names.length < provisional.length) return undefined;
+  if (program.takesNames)
+    return [{ test, reason: 'confirm', selection: { kind: 'names', names }, count: names.length }];
+
+  const portions: JobPortion[] = [];
+  for (const [{ portion, caseResults = [] }, own] of groupBy(provisional, ({ execution }) => execution)) {
+    const slice = portion?.slice ?? sliceIn(share);
+    const failed = caseResults.filter(({ status }) => isFailure(status));
+    const avoided = failed.flatMap(({ position }) => position ?? []);
+    if (!program.takesSlices || avoided.length < failed.length) return undefined;
+    const wanted = own.map(({ line }) => slice.index + line * slice.total);
+    for (const part of slicesAround(slice, avoided, (half) =>
+      wanted.some((position) => holds(half, position)),
+    ))
+      portions.push({ test, reason: 'confirm', selection: { kind: 'slice', slice: part } });
+  }
+  return portions;
+}

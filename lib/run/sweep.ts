@@ -1,0 +1,87 @@
+// When all else has run: gives the tests that are not red what they still lack to be green.
+import { groupBy, unique } from '../base/collections.js';
+import { portionKey } from '../model/cases.js';
+import { type Test, keyOf } from '../model/tests.js';
+import { membersOf } from '../plan/units.js';
+import type { Execution } from '../record/runRecord.js';
+import { findDoubts } from '../verdict/doubts.js';
+import type { History } from '../verdict/history.js';
+import { Ledger } from '../verdict/ledger.js';
+import type { Divider } from './divide.js';
+import { isRed, outstandingIn } from './outstanding.js';
+import { type Job, sliceOf } from './schedule/job.js';
+import type { Services } from './services.js';
+
+export class Sweep {
+  /** What it has handed out. A second time would end the same way. */
+  private readonly tried = new Set<string>();
+
+  /** `jobs` are those of the plan, before their cases were divided. */
+  constructor(
+    private readonly jobs: readonly Job[],
+    private readonly divider: Divider,
+    private readonly services: Services,
+  ) {}
+
+  /** Call it whenever nothing runs and nothing waits. The run is over when it returns no job. */
+  async next(): Promise<Job[]> {
+    const { record } = this.services.recorder;
+    const byPart = <T extends Execution | History['owed'][number]>(all: readonly T[]): Map<string, T[]> =>
+      groupBy(all, (own) => keyOf(own, own.slice));
+    const executions = byPart(record.executions.filter(({ check }) => !check));
+    const owed = byPart(record.owed.filter(({ partial }) => !partial));
+    const jobs: Job[] = [];
+    for (const job of this.jobs) {
+      for (const test of membersOf(job.units)) {
+        const key = keyOf(test, sliceOf(job, test));
+        const own = executions.get(key) ?? [];
+        const earlier = this.divider.historyOf(job, test);
+        if (!earlier && own.every(isPlainPass)) continue;
+        const doubts = findDoubts(own, record.header.allowSkipped);
+        for (const [round, same] of own.length > 0
+          ? groupBy(own, ({ round }) => round)
+          : [[undefined, []] as const]) {
+          const ledger = new Ledger({
+            executions: [...(earlier?.executions ?? []), ...same],
+            superseded: earlier?.superseded ?? 0,
+            owed: [...(earlier?.owed ?? []), ...(owed.get(key) ?? [])],
+            doubts: new Map([...(earlier?.doubts ?? []), ...doubts]),
+          });
+          const attempt = same.reduce((most, own) => Math.max(most, own.attempt), 1);
+          jobs.push(...(await this.jobsFor(ledger, { ...job, round, attempt }, test)));
+        }
+      }
+    }
+    return jobs;
+  }
+
+  private async jobsFor(ledger: Ledger, job: Job, test: Test): Promise<Job[]> {
+    const { caseLogs, settings } = this.services;
+    const { gaps, cases } = ledger;
+    const isFlaky = cases.verdicts.some(({ outcome }) => outcome === 'flaky');
+    // What never started was given up for a reason, and so was what a process left that failed by itself.
+    const isHopeless = gaps.some(
+      ({ execution, why }) => why === undefined && (execution?.end ?? 'failed') === 'failed',
+    );
+    if (isRed(ledger) || isHopeless || (settings.strict && isFlaky)) return [];
+    const { portions, repeatsEarlyEnd } = await outstandingIn(ledger, job, test, this.services);
+    if (repeatsEarlyEnd) return [];
+
+    const isNew = (key: string): boolean =>
+      this.tried.size < this.tried.add(`${keyOf(test, job.slice)}\0${job.round ?? ''}\0${key}`).size;
+    const fresh = portions?.filter((portion) => isNew(portionKey(caseLogs.portionOf(portion))));
+    if (fresh ? fresh.length === 0 : !isNew('')) return [];
+    // What did not count on one GPU goes to another.
+    const suspects = [
+      ...gaps.filter(({ why }) => why),
+      ...cases.verdicts.filter(({ outcome }) => outcome === 'missing'),
+    ];
+    const avoid = suspects.flatMap(({ execution }) => execution?.lane ?? []);
+    const next = avoid.length > 0 ? { ...job, avoid: unique(avoid), attempt: job.attempt + 1 } : job;
+    return this.divider.jobsFor(next, test, fresh);
+  }
+}
+
+function isPlainPass({ status, portion, caseResults, unreached }: Execution): boolean {
+  return status === 'passed' && !portion && !caseResults && !unreached;
+}

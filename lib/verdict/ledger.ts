@@ -1,0 +1,197 @@
+// The books of one test on one shard: which cases it owes, which processes answer for them, and what is outstanding.
+// The verdict reads it, and so does whatever has to run the rest.
+import { greatest, groupBy, sum, unique } from '../base/collections.js';
+import { type Portion, portionKey } from '../model/cases.js';
+import { isFailure } from '../model/status.js';
+import type { Execution } from '../record/runRecord.js';
+import { type Attempt, judgeAttempts, worstOf } from './attempts.js';
+import { type CaseBook, judgeCases } from './caseVerdicts.js';
+import { type History, type Try, triesIn } from './history.js';
+import type { Outcome } from './model.js';
+
+export const VOID = 'it ran only on a GPU that was then retired';
+
+/** Cases that have no result. */
+export interface Gap {
+  /** They are among these. Undefined means all that the shard owes. */
+  portion?: Portion;
+  /** The last execution that was given them, if there is one. */
+  execution?: Execution;
+  /** Why that one counts for nothing. Without it, that one ended early. */
+  why?: string;
+}
+
+/** A process that failed in a way that no case answers for. It is `flaky` once its cases have run without that. */
+export interface ProcessFailure {
+  portion?: Portion;
+  outcome: Outcome;
+  deciding: Execution;
+  history?: string;
+}
+
+interface Coverage {
+  /** The executions that together ran the cases. */
+  counted: Try[];
+  gaps: Gap[];
+}
+
+export class Ledger {
+  readonly counted: Execution[];
+  readonly gaps: Gap[];
+  readonly failures: ProcessFailure[];
+  readonly cases: CaseBook;
+  private readonly tries: Map<string, Try[]>;
+  /** The ways in which the cases of a portion were divided, and what each execution left. */
+  private readonly divisions = new Map<string, (readonly Portion[])[]>();
+
+  constructor(private readonly history: History) {
+    const tries = triesIn(history);
+    this.tries = groupBy(tries, ({ execution }) => portionKey(execution.portion));
+    const facts = groupBy(history.owed, ({ after, of }) =>
+      after ? restKey(after.runId, after.batch) : portionKey(of),
+    );
+    for (const [key, same] of facts) {
+      const ways = same.flatMap(({ partial, portions }) => (partial ? [] : [portions]));
+      const takenOn = same.flatMap(({ partial, portions }) => (partial ? portions : []));
+      this.divisions.set(key, takenOn.length > 0 ? [...ways, takenOn] : ways);
+    }
+
+    const counts = (attempt: Try): boolean => this.counts(attempt);
+    const { counted, gaps } = this.cover(undefined, counts);
+    this.counted = counted.map(({ execution }) => execution);
+    this.gaps = gaps;
+    this.failures = [...this.tries.values()].flatMap((same) => this.judgeProcesses(same) ?? []);
+    this.cases = judgeCases({ tries, counts, counted, isComplete: gaps.length === 0 });
+  }
+
+  /** Whether its passes and skips are results. Its failures count in any case, unless it is void. */
+  private counts({ execution, superseded }: Try): boolean {
+    return !superseded && this.whyNoResult(execution) === undefined;
+  }
+
+  private whyNoResult(execution: Execution): string | undefined {
+    const { voided, status, end, cases, cause = '' } = execution;
+    // On a retired GPU the cases that passed stand, and those that failed are owed by name.
+    if (voided && (end === 'failed' || status === 'skipped' || cases?.skipped)) return VOID;
+    // It was stopped after a sign of failure, which only the same cases can show again.
+    if (status === 'interrupted' && end === 'failed') return cause;
+    return this.history.doubts.get(execution);
+  }
+
+  /** The best account that these tries give of the portion's cases. */
+  private cover(
+    portion: Portion | undefined,
+    counts: (attempt: Try) => boolean,
+    known = new Map<string, Coverage>(),
+  ): Coverage {
+    const key = portionKey(portion);
+    const earlier = known.get(key);
+    if (earlier) return earlier;
+    const tries = this.tries.get(key) ?? [];
+    const execution = tries.findLast(({ superseded }) => !superseded)?.execution;
+    const uncovered = {
+      counted: [],
+      gaps: [{ portion, execution, why: execution && this.whyNoResult(execution) }],
+    };
+    // A portion can lead back to itself, as when a process leaves all its cases.
+    known.set(key, uncovered);
+    const coverAll = (portions: readonly Portion[], first: Try[] = []): Coverage => {
+      const parts = portions.map((part) => this.cover(part, counts, known));
+      return {
+        counted: unique([...first, ...parts.flatMap(({ counted }) => counted)]),
+        gaps: unique(parts.flatMap(({ gaps }) => gaps)),
+      };
+    };
+    const accounts = tries.filter(counts).map((attempt) => {
+      const { record, batch, unreached, status } = attempt.execution;
+      const rest = this.divisions.get(restKey(record.header.runId, batch))?.at(-1);
+      if (rest) return coverAll(rest, [attempt]);
+      const isCut = unreached !== undefined || status === 'interrupted';
+      return { counted: [attempt], gaps: isCut ? [{ portion, execution: attempt.execution }] : [] };
+    });
+    for (const portions of this.divisions.get(key) ?? []) accounts.push(coverAll(portions));
+    const best = accounts.length > 0 ? accounts.reduce(better) : uncovered;
+    known.set(key, best);
+    return best;
+  }
+
+  /** `same` were given the same cases. Only processes that run all of those again can mend a failure of theirs. */
+  private judgeProcesses(same: readonly Try[]): ProcessFailure | undefined {
+    const last = same.findLast(({ execution }) => hasFailedItself(execution));
+    if (!last) return undefined;
+    const { portion } = last.execution;
+    const isLater = (attempt: Try): boolean =>
+      attempt.order > last.order && attempt.execution.end !== 'failed' && this.counts(attempt);
+    const later = greatest(
+      unique([portion, undefined])
+        .map((cases) => this.cover(cases, isLater))
+        .filter(({ counted, gaps }) => gaps.length === 0 && counted.length > 0),
+      (coverage) => Number(hasTested(coverage)),
+    );
+
+    const until = same.filter(({ order, execution }) => order <= last.order && !execution.voided);
+    // A fixture runs in many batches of one attempt, and its worst run counts.
+    const attempts = [...groupBy(until, ({ order }) => order).values()].flatMap((runs) => {
+      const own = runs.map(({ execution, superseded }) => ({
+        ...attemptOf([execution]),
+        superseded,
+        otherSlice:
+          later !== undefined && execution.slice?.total !== later.counted[0]?.execution.slice?.total,
+      }));
+      return worstOf(own, ({ status }) => status) ?? [];
+    });
+    const mending = later ? [attemptOf(later.counted.map(({ execution }) => execution))] : [];
+    const decision = judgeAttempts([...attempts, ...mending]);
+    if (!decision || (decision.outcome !== 'flaky' && !isFailure(decision.outcome))) return undefined;
+    return {
+      portion,
+      outcome: decision.outcome,
+      deciding: decision.deciding.execution,
+      history: decision.history,
+    };
+  }
+}
+
+function restKey(runId: string, batch: number): string {
+  return `${runId}\0${batch}`;
+}
+
+function hasFailedItself({ status, end, voided }: Execution): boolean {
+  return end === 'failed' && isFailure(status) && !voided;
+}
+
+/** How the processes did themselves, whatever their cases did. */
+function attemptOf(executions: readonly Execution[]): Attempt & { execution: Execution } {
+  const execution = (executions.find(({ status }) => status !== 'skipped') ?? executions[0]) as Execution;
+  const { status } = execution;
+  const total = (kind: 'ran' | 'skipped'): number => sum(executions, ({ cases }) => cases?.[kind] ?? 0);
+  return {
+    execution,
+    status: hasFailedItself(execution) || status === 'skipped' || status === 'disabled' ? status : 'passed',
+    cases: executions.some(({ cases }) => cases)
+      ? { ran: total('ran'), skipped: total('skipped') }
+      : undefined,
+  };
+}
+
+function hasTested({ counted }: Coverage): boolean {
+  return counted.some(({ execution: { status, cases } }) =>
+    cases ? cases.ran > cases.skipped : status === 'passed' || isFailure(status),
+  );
+}
+
+/** A complete account, else the one that got furthest. Then one that tested something, the latest, and the worst. */
+function better(one: Coverage, other: Coverage): Coverage {
+  const rankOf = (coverage: Coverage): number[] => {
+    const { counted, gaps } = coverage;
+    return [
+      gaps.length === 0 ? Infinity : sum(counted, ({ execution }) => execution.cases?.ran ?? 0),
+      Number(hasTested(coverage)),
+      counted.reduce((latest, { order }) => Math.max(latest, order), 0),
+      Number(counted.some(({ execution }) => execution.suspicion !== undefined || execution.end !== 'clean')),
+    ];
+  };
+  const [ours, theirs] = [rankOf(one), rankOf(other)];
+  const at = ours.findIndex((rank, position) => rank !== theirs[position]);
+  return (ours[at] ?? 0) > (theirs[at] ?? 0) ? one : other;
+}
