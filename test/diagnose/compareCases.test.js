@@ -85,7 +85,7 @@ t.test('a record of version 1 has no names, but its counts tell', async (t) => {
 });
 
 t.test('a case that never ran is neither fixed nor removed', async (t) => {
-  const cut = record().run({ cases: { a: 'crashed' }, leftOver: [portion('rest', 2)] });
+  const cut = record().run({ cases: { a: 'crashed' }, rest: [portion('yz')] });
   const result = compare(ran({ a: 'failed', b: 'failed', c: 'passed' }), cut);
   t.same([result.exitCode, result.cases], [4, { stillFailing: 'a', uncompared: 'b' }]);
 });

@@ -85,7 +85,7 @@ t.test('a test or case that times out leaves its stacks, and the verdicts stay',
   const [hangs, cases] = [finishOf(result, 'hangs'), finishOf(result, 'cases')];
   t.equal(hangs.seconds, 1);
   t.match(hangs.output, /^waiting\n\n\[rocm-ctest: the stacks of sleep [^]*#0 .*sleep/);
-  t.match(cases, { blamesCases: true, output: /Case::TestBody/ });
+  t.match(cases, { end: 'cut', output: /Case::TestBody/ });
   const { log } = readEvents(result.out, 'test-started').find(({ name }) => name === 'cases');
   t.match(readFileSync(join(result.out, log), 'utf8'), 'Case::TestBody');
   t.match(result.stdout, 'Case::TestBody');

@@ -94,7 +94,7 @@ t.test('a periodic suite is balanced with timings, and does not fall into step w
 t.test('lanes list first only where that pays, and start no process that does not', async (t) => {
   const choose = (estimate, program, more) =>
     Object.values(chooseLaneDivision({ estimate, share: undefined, lanes: 8, program, ...more })).join(' ');
-  t.equal(choose(undefined, BY_BOTH), 'position 8');
+  t.equal(choose(undefined, BY_BOTH), 'position 7');
   t.equal(choose(casesOf(1, periodic), BY_BOTH), 'name 8');
   t.equal(choose(casesOf(10, even), BY_BOTH), 'position 8');
   t.equal(choose(casesOf(120, [0.1, 0.1, 0.1]), BY_BOTH), 'position 1');

@@ -28,7 +28,7 @@ t.test('version 1 records keep their doubts about a pass', async (t) => {
   t.equal(notices.length, 1);
   t.same(
     suites[0].tests.map(({ outcome }) => outcome),
-    ['passed', 'suspicious'],
+    ['passed', 'failed'],
   );
 });
 

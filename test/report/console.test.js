@@ -20,7 +20,7 @@ function listen(env = {}) {
 }
 
 const finished = { type: 'test-finished' };
-const failed = { status: 'failed', output: 'its output' };
+const failed = { status: 'failed', end: 'failed', output: 'its output' };
 
 t.test('a failing case is printed as it ends, once, and only the first of a flood', async (t) => {
   const tell = listen();
@@ -79,14 +79,14 @@ t.test('the output of like failures and of later rounds is not repeated', async 
 
 t.test('where cases are to blame, the output starts at the failing one', async (t) => {
   const output = Array.from({ length: 100 }, (_, n) => `RUN S.c${99 - n}\nsaid ${99 - n}\n`).join('');
-  const blame = (status) => ({ status, output, blamesCases: true, caseResults: [{ name: 'S.c1', status }] });
+  const blame = (status) => ({ status, output, end: 'clean', caseResults: [{ name: 'S.c1', status }] });
   const tell = listen();
   for (const status of ['failed', 'crashed'])
     t.match(
       tell(finished, blame(status)),
       /^.*\n +\| RUN S.c1\n(.*\n){3}.*the log has the output of the other cases/,
     );
-  t.match(tell(finished, { ...blame('failed'), blamesCases: false }), 'RUN S.c99');
+  t.match(tell(finished, { ...blame('failed'), end: 'failed' }), 'RUN S.c99');
 });
 
 t.test('a known failure is shown as such, without its output', async (t) => {

@@ -103,7 +103,6 @@ t.test('a failing case has its own message and command in every report', (t) => 
 t.test("cases that failed in different lanes each get their lane's slice", (t) => {
   const slice = { index: 0, total: 1 };
   const portions = [0, 1].map((index) => ({
-    id: `p${index}`,
     reason: 'balance',
     slice: { index, total: 2 },
   }));
@@ -115,7 +114,7 @@ t.test("cases that failed in different lanes each get their lane's slice", (t) =
     everyCase: casesOf(`S${n}`, 1, 'failed'),
   }));
   const { texts, tests } = reportsOf(t, lanes, {
-    events: [{ type: 'portions-formed', name: 'blas', slice, portions }],
+    events: [{ type: 'cases-owed', name: 'blas', slice, portions }],
   });
   t.match(
     tests[0].caseResults.map(({ reproduceAfterOthers }) => reproduceAfterOthers),

@@ -1,37 +1,38 @@
 import fc from 'fast-check';
 import t from 'tap';
-import { beyond, namesLeft, remaindersByPosition } from '../../dist/run/execution/remainders.js';
-import { levelOf } from '../../dist/run/schedule/level.js';
+import { holds, namesLeft, slicesAfter, slicesAround } from '../../dist/run/remainders.js';
 import { seeded } from '../support/model.js';
 
-const positionsIn = ({ index, total }, cases) =>
-  Array.from({ length: cases }, (_, at) => at).filter((at) => at % total === index);
+const anySlice = fc
+  .record({ total: fc.integer({ min: 1, max: 7 }), index: fc.nat(), cases: fc.integer({ min: 7, max: 600 }) })
+  .map(({ total, index, cases }) => {
+    const slice = { index: index % total, total };
+    const all = Array.from({ length: cases }, (_, at) => at);
+    return {
+      slice,
+      cases,
+      own: all.filter((at) => holds(slice, at)),
+      heldBy: (part) => all.filter((at) => holds(part, at)),
+    };
+  });
+const sorted = (positions) => positions.toSorted((a, b) => a - b).join();
 
 t.test(
-  'the halves after a crash hold each later case once and never the crashed one, with or without a count',
+  'the slices after a crash hold each later case once and never the crashed one, with or without a count',
   async (t) => {
     const property = fc.property(
-      fc.integer({ min: 1, max: 7 }),
-      fc.nat(),
-      fc.integer({ min: 7, max: 600 }),
+      anySlice,
       fc.nat(),
       fc.boolean(),
-      (total, index, cases, pick, counted) => {
-        const slice = { index: index % total, total };
-        const own = positionsIn(slice, cases);
-        const position = own[pick % own.length];
-        const remainders = remaindersByPosition({ slice, position, size: counted ? own.length : undefined });
-        const fresh = [];
-        for (const { selection, count, repeats = 0, openEnded } of remainders) {
-          const held = positionsIn(selection.slice, cases);
-          if (held.includes(position) || (counted && held.length !== count + repeats)) return false;
-          fresh.push(...held.slice(repeats));
-          if (openEnded && held.length > 0) remainders.push(...beyond(selection.slice));
-        }
-        const later = own.filter((at) => at > position);
+      ({ slice, cases, own, heldBy }, pick, counted) => {
+        const fatal = own[pick % own.length];
+        const parts = slicesAfter(slice, fatal, fatal + 1, counted ? cases : undefined);
+        const fresh = parts.map(({ selection }) => heldBy(selection.slice).filter((at) => at >= fatal));
         return (
-          fresh.sort((a, b) => a - b).join() === later.join() &&
-          remainders.length <= Math.log2(own.length) + 2
+          sorted(fresh.flat()) === sorted(own.filter((at) => at > fatal)) &&
+          (!counted ||
+            (parts.every(({ count }, at) => count === fresh[at].length) &&
+              parts.length <= Math.log2(own.length) + 1))
         );
       },
     );
@@ -39,14 +40,22 @@ t.test(
   },
 );
 
-t.test('names are left only if all that ran were planned', async (t) => {
-  t.same(namesLeft(['a', 'b', 'c'], ['b']), ['a', 'c']);
-  t.equal(namesLeft(['a', 'b'], ['z']), undefined);
+t.test('the slices around some cases hold each wanted case once, and none of those', async (t) => {
+  const property = fc.property(
+    anySlice,
+    fc.array(fc.nat(), { maxLength: 5 }),
+    ({ slice, own, heldBy }, picks) => {
+      const avoided = picks.map((pick) => own[pick % own.length]);
+      const wanted = own.filter((at) => !avoided.includes(at));
+      const parts = slicesAround(slice, avoided, (part) => wanted.some((at) => holds(part, at)));
+      return sorted(parts.flatMap(heldBy)) === sorted(wanted);
+    },
+  );
+  t.doesNotThrow(() => fc.assert(property, seeded(200)));
 });
 
-t.test('lanes level out where the start-up of each taker is paid for', async (t) => {
-  const level = (...args) => Number(levelOf(...args).toFixed(3));
-  t.equal(level([37, 0, 0, 0], 1), 10);
-  t.equal(level([5, 0], 10), 5);
-  t.equal(level([10, 9.5, 0], 1), 6.833);
+t.test('names are left only if all that ran were planned, and a namesake is still owed', async (t) => {
+  t.same(namesLeft(['a', 'b', 'c'], ['b']), ['a', 'c']);
+  t.equal(namesLeft(['a', 'b'], ['z']), undefined);
+  t.same(namesLeft(['d', 'a', 'd', 'z'], ['d', 'a']), ['d', 'z']);
 });

@@ -23,10 +23,8 @@ function simulate(specs, { lanes = 0, retries = 0, behave = () => 'passed', pick
     retries,
     estimate: () => 1,
   });
-  let portions = 0;
   const scheduler = new Scheduler(jobs, {
     lanes: Array.from({ length: lanes }, (_, n) => n + 1),
-    newFocus: (test, reason, remainder) => ({ ...remainder, test, reason, id: String(++portions) }),
     parallelOf: () => 1,
     mostUnitsOf: () => Infinity,
     lacksGpus: () => undefined,
@@ -309,17 +307,16 @@ t.test('a job that lacks GPUs after a retirement is reported, and not run', asyn
 });
 
 t.test('a test that crashes in every case gets a bounded number of processes', async (t) => {
-  const behave = ({ job }) => {
-    const [first, ...rest] = job.focus?.selection.names ?? names(500).map(({ name }) => name);
-    const remainders =
-      rest.length > 0 ? [{ selection: { kind: 'names', names: rest }, count: rest.length }] : undefined;
+  const behave = ({ job, test }) => {
+    const [first, ...left] = job.portion?.selection.names ?? names(500).map(({ name }) => name);
+    const rest = [{ test, reason: 'resume', selection: { kind: 'names', names: left }, count: left.length }];
     const cases = {
       failed: [{ name: first }],
       blamed: true,
       passed: 0,
       skipped: 0,
       cutShort: true,
-      remainders,
+      rest,
     };
     return { status: 'crashed', cases: { ...cases, badAtEnd: 1, startupSeconds: 0 } };
   };

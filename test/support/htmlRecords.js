@@ -38,7 +38,7 @@ export function writeShards(
   });
   for (const [position, tests] of shards.entries()) {
     const header = {
-      ...{ type: 'run-started', at: START, version: 1, runId: randomUUID(), runner: '0.1.0' },
+      ...{ type: 'run-started', at: START, version: 3, runId: randomUUID(), runner: '0.1.0' },
       ...{ host: `node-${position + 1}`, shard: { index: position + 1, total: shards.length } },
       ...{ tier: 'full', arch, prefix: '/opt/rocm', ctestVersion: '3.25.1', gpus: [] },
       components: [{ name: component, payload: `/opt/rocm/bin/${component}`, changes: [] }],
@@ -98,7 +98,7 @@ function observe(folder, caseFile, results, failed) {
     framework: 'GoogleTest',
     caseFile,
     cases: { ran: results.length, passed: results.length - skipped - failed, skipped, failed },
-    ...(failed > 0 && { status: 'failed', blamesCases: true }),
+    ...(failed > 0 && { status: 'failed', end: 'clean' }),
   };
 }
 

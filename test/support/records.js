@@ -2,7 +2,13 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { formatCaseLine } from '../../dist/record/caseFiles.js';
+import { formatCaseLine, formatNames } from '../../dist/record/caseFiles.js';
+
+/** Case statuses that the record has no single word for. */
+const TROUBLES = {
+  fault: { status: 'skipped', diagnosis: { kind: 'gpu-memory-fault', summary: 'a GPU memory fault' } },
+  'rerun-by-plugin': { status: 'passed', flaky: true },
+};
 
 let clock = Date.UTC(2026, 0, 15);
 
@@ -14,7 +20,7 @@ export class RecordBuilder {
   /** One shard of a plan whose `tests` all belong to shard 1, or with `sliced` to every shard. */
   constructor({ tests = ['t'], sliced = false, planned = {}, ...header } = {}) {
     this.header = this.add('run-started', {
-      version: 2,
+      version: 3,
       runId: randomUUID(),
       runner: '0.2.0',
       host: 'node-1',
@@ -68,9 +74,10 @@ export class RecordBuilder {
 
   /**
    * One execution. `cases` gives the status of each case by name, from which its own status follows unless it is given.
-   * Only failed cases reach the record, and all reach the case file. With `status: null` it has no result.
+   * Only troubled cases reach the record, and all reach the case file. With `status: null` it has no result.
+   * `rest` are the portions that it left.
    */
-  run({ name = 't', cases, attempt = 1, gpu = 0, portion, round, check, leftOver, ...result } = {}) {
+  run({ name = 't', cases, attempt = 1, gpu = 0, portion, round, check, rest, exitCode, ...result } = {}) {
     const id = { component: 'blas', name, slice: this.slice, batch: ++this.batch };
     this.last = id;
     this.add('test-started', {
@@ -79,7 +86,7 @@ export class RecordBuilder {
       lane: gpu + 1,
       gpus: [gpu],
       log: 'log',
-      portion,
+      portion: portion && this.store(portion),
       round,
       check,
     });
@@ -88,9 +95,12 @@ export class RecordBuilder {
       status,
       seconds: 0,
       first: at === 0,
+      ...TROUBLES[status],
     }));
     const failed = all.filter(({ status }) => status !== 'passed' && status !== 'skipped');
-    const recorded = result.recordsPasses ? all : failed;
+    const recorded = all.filter(
+      (own) => result.recordsPasses || failed.includes(own) || own.flaky || own.diagnosis,
+    );
     for (let from = 0; from < recorded.length; from += 1000)
       this.add('cases-finished', { ...id, cases: recorded.slice(from, from + 1000) });
     if (result.status === null) return this;
@@ -105,7 +115,8 @@ export class RecordBuilder {
       ...(cases && {
         framework: 'GoogleTest',
         caseFile,
-        blamesCases: failed.length > 0 && result.status === undefined,
+        ...(failed.length > 0 && result.status === undefined && this.blame(failed.at(-1))),
+        unreached: rest && { count: rest.reduce((total, { count = 0 }) => total + count, 0) },
         cases: {
           ran: all.length,
           passed,
@@ -115,13 +126,31 @@ export class RecordBuilder {
       }),
       ...result,
     });
-    if (leftOver) this.add('portions-formed', { ...id, portions: leftOver });
+    if (rest) this.owe(rest, { after: { runId: this.header.runId, batch: id.batch } });
+    if (exitCode !== undefined) this.add('test-suspected', { ...id, exitCode });
     return this;
   }
 
-  divide(portions, fields = {}) {
-    this.add('portions-formed', { component: 'blas', name: 't', slice: this.slice, portions, ...fields });
+  blame({ status }) {
+    if (this.header.version < 3) return { status, blamesCases: true };
+    return { status, end: status === 'failed' ? 'clean' : 'cut' };
+  }
+
+  /** Without `fields`, the portions are all that the shard owes. */
+  owe(portions, { of, ...fields } = {}) {
+    const id = { component: 'blas', name: 't', slice: this.slice };
+    const stored = { portions: portions.map((portion) => this.store(portion)), ...fields };
+    if (this.header.version < 3)
+      this.add('portions-formed', { ...id, ...stored, batch: fields.after?.batch });
+    else this.add('cases-owed', { ...id, ...stored, of: of && this.store(of) });
     return this;
+  }
+
+  store({ names, ...portion }) {
+    const id = names?.join('') ?? `${portion.slice.index}-${portion.slice.total}`;
+    const namesFile = names && `portion-${id}.jsonl`;
+    if (names) this.files.set(namesFile, formatNames(names));
+    return { ...portion, namesFile, id: this.header.version < 3 ? id : undefined };
   }
 
   /** Retires the GPU of the last execution, and voids that. */
@@ -153,4 +182,9 @@ export function writeAll(t, records, options) {
   return folder;
 }
 
-export const portion = (id, count, reason = 'resume') => ({ id, reason, count });
+/** The cases whose names are these letters. */
+export const portion = (letters, reason = 'resume') => ({
+  reason,
+  names: [...letters],
+  count: letters.length,
+});

@@ -7,8 +7,6 @@ const KINDS = {
   crash: { status: 'crashed' },
   skip: { status: 'skipped' },
   cut: { status: 'interrupted' },
-  'doubtful-pass': { status: 'passed', suspicion: 'exit code 1' },
-  'doubtful-skip': { status: 'skipped', suspicion: 'exit code 1' },
   'failed-case': { status: 'failed', cases: { ran: 2, skipped: 0 } },
   'all-cases-skipped': { status: 'passed', cases: { ran: 2, skipped: 2 } },
   'no-case': { status: 'passed', cases: { ran: 0, skipped: 0 } },
@@ -37,9 +35,6 @@ const TABLE = [
   ['pass cut', 'passed', 1],
   ['cut pass', 'passed', 2],
   ['skip cut', 'skipped', 1],
-  ['fail doubtful-pass', 'suspicious', 2],
-  ['doubtful-skip', 'suspicious', 1],
-  ['fail doubtful-skip', 'failed', 1],
   ['failed-case all-cases-skipped', 'failed', 1],
   ['failed-case no-case', 'failed', 1],
   ['fail no-case', 'flaky', 2, 'failed on 1 of 2 attempts'],
@@ -64,9 +59,3 @@ for (const [text, outcome, position, history] of TABLE) {
 }
 
 t.equal(judgeAttempts(attemptsOf('pass |')), undefined, 'a superseded pass is no result');
-t.equal(
-  judgeAttempts(attemptsOf('fail pass'), true).outcome,
-  'failed',
-  'under --repeat a pass mends nothing',
-);
-t.equal(judgeAttempts(attemptsOf('fail | pass'), true).outcome, 'flaky', 'unless the whole shard ran again');

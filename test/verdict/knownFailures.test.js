@@ -2,7 +2,6 @@ import { writeFileSync } from 'node:fs';
 import t from 'tap';
 import { knownFailuresFor, readKnownFailures } from '../../dist/verdict/knownFailureFile.js';
 import { KnownFailures } from '../../dist/verdict/knownFailures.js';
-import { findLeftovers } from '../../dist/verdict/leftovers.js';
 import { mergeRecords } from '../../dist/verdict/verdict.js';
 import { portion, record, writeAll } from '../support/records.js';
 
@@ -80,7 +79,7 @@ t.test('only * is special in a name, and an entry for a test covers its cases', 
   );
 });
 
-t.test('an expected failure fails nothing, proves nothing, and is not rerun', async (t) => {
+t.test('an expected failure fails nothing, and proves nothing', async (t) => {
   const both = knowing({ test: 't' }, { tests: ['t', 'u'] })
     .run({ status: 'crashed' })
     .run({ name: 'u' });
@@ -101,16 +100,6 @@ t.test('an expected failure fails nothing, proves nothing, and is not rerun', as
       { outcome: 'expected-failure', caseResults: [{ outcome: 'expected-failure', explanation: /bug 7/ }] },
     ],
   });
-  const folder = writeAll(t, knowing({ case: 'b' }).run({ cases: { ...cases, c: 'failed' } }));
-  const { tests } = findLeftovers([folder], {
-    components: [],
-    shard: { index: 1, total: 1 },
-    outputFolder: '/nowhere',
-  });
-  t.same(
-    tests[0].failedCases.map(({ name }) => name),
-    ['c'],
-  );
 });
 
 t.test('it excuses nothing else', async (t) => {
@@ -121,10 +110,10 @@ t.test('it excuses nothing else', async (t) => {
         .run({ name: 'u' })
         .run(execution),
     ).exitCode;
-  t.equal(exitCode({ case: 'b' }, { cases, leftOver: [portion('rest', 5)] }), 4, 'the cases after it');
+  t.equal(exitCode({ case: 'b' }, { cases, rest: [portion('cd')] }), 4, 'the cases after it');
   t.equal(exitCode({ test: 't' }, { cases, unreached: {} }), 4, 'also with an entry for the whole test');
   t.equal(
-    exitCode({ test: 't' }, { status: 'crashed', framework: 'GoogleTest' }),
+    exitCode({ test: 't' }, { status: 'crashed', framework: 'GoogleTest', unreached: {} }),
     4,
     'or when they were not observed',
   );
