@@ -1,5 +1,5 @@
 // A lock file that is not held for ever by a run that was killed.
-import { rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { lstatSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { errorCode } from '../base/errors.js';
 import { readIfAny, statIfAny } from '../base/files.js';
@@ -9,50 +9,57 @@ import { processIdentity, processNamespace } from '../linux/processes.js';
 const HEARTBEAT_MS = 5000;
 const STALE_MS = 30_000;
 
-export interface Lock {
-  /** Removes the file. */
-  release(): void;
-  /** Leaves the file, as a run that has ended would. */
-  abandon(): void;
+/** The means to release the lock, or the live run that has it, such as `pid 12 on node3`. */
+export type Claim = { release: () => void } | { holder: string };
+
+/**
+ * The lock is the first of `path-1`, `path-2` and so on that no dead run has left. A dead run's file is passed over
+ * and never removed: two runs could each remove the other's new one, and both hold the lock.
+ */
+export function tryLock(path: string): Claim {
+  for (let turn = 1; ;) {
+    const file = `${path}-${turn}`;
+    if (create(file)) return hold(file);
+    const content = readIfAny(file);
+    const touched = lstatSync(file, { throwIfNoEntry: false })?.mtimeMs;
+    if (touched === undefined) continue;
+    const [pid = '', host = '', identity, namespace] = content?.split('\n') ?? [];
+    const isLive =
+      namespace === processNamespace()
+        ? processIdentity(Number(pid)) === identity
+        : Date.now() - touched < STALE_MS;
+    if (isLive) return { holder: pid === '' ? 'a run that is starting' : `pid ${pid} on ${host}` };
+    // The holder may have released the file and ended since it was read. Then this turn is open again.
+    if (readIfAny(file) === content) turn++;
+  }
 }
 
-/** Undefined if the file exists. */
-export function tryLock(path: string): Lock | undefined {
+/** False if the file exists. */
+function create(file: string): boolean {
   const content = [process.pid, hostname(), processIdentity(process.pid), processNamespace()].join('\n');
   try {
-    writeFileSync(path, content, { flag: 'wx' });
+    writeFileSync(file, content, { flag: 'wx' });
+    return true;
   } catch (error) {
-    if (errorCode(error) === 'EEXIST') return undefined;
-    if (statIfAny(path)) rmSync(path);
+    if (errorCode(error) === 'EEXIST') return false;
+    // A full disk leaves an empty file.
+    if (statIfAny(file)?.size === 0) rmSync(file);
     throw error;
   }
-  const touch = (time: Date): void => {
+}
+
+function hold(file: string): Claim {
+  const heartbeat = setInterval(() => {
     try {
-      utimesSync(path, time, time);
+      utimesSync(file, new Date(), new Date());
     } catch {
       // Somebody has removed the lock.
     }
-  };
-  const heartbeat = setInterval(() => touch(new Date()), HEARTBEAT_MS).unref();
+  }, HEARTBEAT_MS).unref();
   return {
     release() {
       clearInterval(heartbeat);
-      rmSync(path, { force: true });
-    },
-    abandon() {
-      clearInterval(heartbeat);
-      touch(new Date(0));
+      rmSync(file, { force: true });
     },
   };
-}
-
-/** `pid 12 on node3`, or undefined if no live run holds the lock. */
-export function holderOf(path: string): string | undefined {
-  const [pid = '', host = '', identity, namespace] = readIfAny(path)?.split('\n') ?? [];
-  const touched = statIfAny(path)?.mtimeMs ?? 0;
-  const isLive =
-    namespace === processNamespace()
-      ? touched > 0 && processIdentity(Number(pid)) === identity
-      : Date.now() - touched < STALE_MS;
-  return isLive ? `pid ${pid} on ${host}` : undefined;
 }

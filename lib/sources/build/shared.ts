@@ -8,7 +8,7 @@ import { isFile, isInside, makeFolder, realPathIfAny, statIfAny } from '../../ba
 import { glob } from '../../base/glob.js';
 import { readBuildId, readRocmVersion } from '../../discover/layout.js';
 import type { Context } from '../../process/context.js';
-import { type Lock, holderOf, tryLock } from '../../process/lock.js';
+import { type Claim, tryLock } from '../../process/lock.js';
 import { formatDuration } from '../../text/duration.js';
 import type { Preparation } from '../source.js';
 import { type Recipe, fileNameOf, runBuild } from './steps.js';
@@ -36,36 +36,28 @@ export async function sharedBuild(
     `${fileNameOf(name)}-${keyOf(recipe, preparation)}`,
   );
   const isFinished = (): boolean => isFile(join(folder, FINISHED_FILE));
-  const lockFile = (turn: number): string => `${folder}.lock-${turn}`;
 
-  // A lock whose holder has gone is passed over and not removed: two waiters could each remove the other's new one.
-  let waitingSince: number | undefined;
-  for (let turn = 1; !isFinished();) {
-    const lock = lockOrExplain(lockFile(turn), buildDir);
-    if (lock) {
+  let waiting: { holder: string; since: number } | undefined;
+  while (!isFinished()) {
+    const lock = lockOrExplain(`${folder}.lock`, buildDir);
+    if ('release' in lock) {
       try {
-        if (!isFinished()) {
-          rmSync(folder, { recursive: true, force: true });
-          mkdirSync(folder);
-          await runBuild(folder, recipe, preparation, context);
-          writeFileSync(join(folder, FINISHED_FILE), '');
-        }
+        if (isFinished()) break;
+        rmSync(folder, { recursive: true, force: true });
+        mkdirSync(folder);
+        await runBuild(folder, recipe, preparation, context);
+        writeFileSync(join(folder, FINISHED_FILE), '');
+        return folder;
       } finally {
-        lock.abandon();
+        lock.release();
       }
-      for (; turn > 0; turn--) rmSync(lockFile(turn), { force: true });
-      return folder;
     }
-    const holder = holderOf(lockFile(turn));
-    if (holder === undefined) {
-      turn++;
-      waitingSince = undefined;
-      continue;
-    }
-    if (waitingSince === undefined)
+    const { holder } = lock;
+    if (waiting?.holder !== holder) {
       log.info({ component: name }, `${name}: waiting for ${holder} to build ${folder}`);
-    waitingSince ??= performance.now();
-    if (performance.now() - waitingSince > recipe.seconds * 1000) {
+      waiting = { holder, since: performance.now() };
+    }
+    if (performance.now() - waiting.since > recipe.seconds * 1000) {
       throw new SetupError(
         `${name}: ${holder} has not finished building ${folder} within ${formatDuration(recipe.seconds)}. ` +
           'End that run, or pass another --build-dir.',
@@ -100,7 +92,7 @@ function resolveLinks(path: string): string {
   return realPathIfAny(path) ?? join(resolveLinks(dirname(path)), basename(path));
 }
 
-function lockOrExplain(path: string, buildDir: string): Lock | undefined {
+function lockOrExplain(path: string, buildDir: string): Claim {
   try {
     return tryLock(path);
   } catch (error) {
