@@ -139,6 +139,8 @@ const planPart = event('plan-part', {
       repeated: z.boolean().optional(),
       /** It sets up or cleans up, so its passing proves nothing. */
       fixture: z.boolean().optional(),
+      /** The planned tests that it, or a set-up that it requires, `DEPENDS` on. */
+      depends: z.array(z.string()).optional(),
     }),
   ),
 });

@@ -1,5 +1,5 @@
 // The commands that run one failure again.
-import { groupBy, unique } from '../base/collections.js';
+import { addToGroup, groupBy, unique } from '../base/collections.js';
 import { pinTo } from '../environment/gpu/visibility.js';
 import { escapeCaseName } from '../model/casePatterns.js';
 import { type RunSettings, onlyGiven, settingsToRepeat, settingsToWords } from '../model/settings.js';
@@ -12,11 +12,21 @@ import type { CaseVerdict, Part, SuiteResult, TestResult } from '../verdict/mode
 import { isPlaced } from '../verdict/shares.js';
 import { sliceRunBy, tellingExecution } from './findings.js';
 
+type Source = Pick<RunRecord, 'header' | 'planned' | 'planParts'>;
+
+/** In a long chain of failed tests, the commands would grow with the square of its length. */
+const MOST_NAMES = 100;
+/** For each plan, the names that each test depends on. */
+const dependsByPlan = new WeakMap<Source['planParts'], Map<string, string[]>>();
+
 /** One command that runs exactly this test, or this slice of it, as it was run. */
 export function reproduceCommand(suite: SuiteResult, test: TestResult, part: Part): string {
   const execution = tellingExecution(part);
   const slice = (execution?.portion && sliceRunBy(execution)) ?? part.slice;
-  return commandForSlice(suite, execution?.record ?? suite, test, slice);
+  const records = suite.shards.flatMap(({ attempts }) => attempts);
+  const source = execution?.record ??
+    records.findLast(({ planned }) => planned) ?? { ...suite, planParts: [] };
+  return commandForSlice(suite, source, test, slice);
 }
 
 /** One command that runs this case after those that came before it. */
@@ -76,10 +86,11 @@ export function realCommand({ command, workingDirectory }: Execution): string | 
 
 function commandForSlice(
   suite: SuiteResult,
-  { header, planned }: Pick<RunRecord, 'header' | 'planned'>,
+  source: Source,
   test: TestResult,
   slice: Slice | undefined,
 ): string {
+  const { header, planned } = source;
   // A --case that only another test has would make the command fail as unproven.
   const cases = planned?.narrowed?.find((other) => keyOf(other) === keyOf(test))?.cases;
   const { casePosition, ignoreLists, regexIgnoreLists } = settingsOf(header);
@@ -88,15 +99,33 @@ function commandForSlice(
   // Shard K of N runs slice K of N of a sliced test.
   // Cases that were placed by name depend on the timings of that run, so the command runs them all.
   const shard = slice && !isPlaced(suite, test) ? `${slice.index + 1}/${slice.total}` : '1/1';
-  return commandFor({ header, planned }, test, shard, onlyGiven({ ...lists, cases, casePosition }));
+  return commandFor(source, test, shard, onlyGiven({ ...lists, cases, casePosition }));
 }
 
-function commandFor(
-  { header, planned }: Pick<RunRecord, 'header' | 'planned'>,
-  test: TestResult,
-  shard: string,
-  selection: RunSettings,
-): string {
+/** The test's name, after those of all that it depends on. None if they are too many, which selects the whole tier. */
+function namesToRun({ planParts }: Source, { component, name }: TestResult): string[] {
+  let depends = dependsByPlan.get(planParts);
+  if (!depends) {
+    dependsByPlan.set(planParts, (depends = new Map<string, string[]>()));
+    for (const part of planParts)
+      for (const test of part.tests)
+        for (const other of test.depends ?? []) addToGroup(depends, `${part.component}\0${test.name}`, other);
+  }
+  const names = new Set([name]);
+  for (const one of names) {
+    for (const other of depends.get(`${component}\0${one}`) ?? []) names.add(other);
+    if (names.size > MOST_NAMES) return [];
+  }
+  return [...names].reverse();
+}
+
+function commandFor(source: Source, test: TestResult, shard: string, selection: RunSettings): string {
+  const { header, planned } = source;
+  const names = namesToRun(source, test);
+  const isAlone = names.length === 1;
+  // --case and --occurrence hold for every test of a command, and would leave the earlier ones out.
+  if (!isAlone && selection.cases)
+    return commandFor(source, test, '1/1', { ...selection, cases: undefined, casePosition: undefined });
   const { launcher, prefix, tier, arch, components } = header;
   const component = components.find(({ name }) => name === test.component);
   const { beyondTier, excludedFixtures } =
@@ -117,9 +146,9 @@ function commandFor(
     ...flagWords('--test-type', beyondTier ? widerTier : tier),
     ...flagWords('--gpu-arch', arch),
     ...settingsToWords(settingsToRepeat(settingsOf(header))),
-    ...flagWords('--shard', shard),
-    ...flagWords('--test', test.name),
-    ...flagWords('--occurrence', test.occurrence),
+    ...flagWords('--shard', names.length > 0 ? shard : '1/1'),
+    ...names.flatMap((name) => flagWords('--test', name)),
+    ...flagWords('--occurrence', isAlone ? test.occurrence : undefined),
     ...settingsToWords(onlyGiven({ ...selection, exclude })),
   ]);
 }

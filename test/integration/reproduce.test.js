@@ -51,3 +51,33 @@ t.test("a case's commands run it alone, after the others, and on its GPU", async
     .filter(({ name }) => name === 'testcase');
   t.same(testcases.map(({ attributes }) => attributes.name).sort(), ran.sort());
 });
+
+t.test('a command brings the tests that ran before its test because of DEPENDS', async (t) => {
+  const box = new Sandbox(t);
+  Object.assign(box.env, { CASES: '2', ACT: '1:throw' });
+  box.payload('bin/p', [
+    ...['first', 'data', 'excluded', 'unrelated'],
+    { name: 'second', DEPENDS: ['first', 'excluded', 'absent'] },
+    { name: 'up', FIXTURES_SETUP: 'f', DEPENDS: 'data' },
+    { name: 'suite', command: [binary], DEPENDS: 'second', FIXTURES_REQUIRED: 'f' },
+    { name: 'later', DEPENDS: 'suite' },
+  ]);
+  for (const k of [1, 2]) await box.run(['-E', 'excluded', '--shard', `${k}/2`], { out: `shards/${k}` });
+  const { out, stdout } = await box.run(['merge', 'shards']);
+  const test = readJson(out, 'summary.json').suites[0].tests.find(({ name }) => name === 'suite');
+  t.ok(stdout.includes(test.reproduce));
+  t.equal(test.caseResults[0].reproduce, test.reproduce, '--case would leave them out');
+  box.ran();
+  const env = { ...cleanEnv, ...box.env };
+  await execa('bash', ['-c', test.reproduce], { cwd: box.dir, env, extendEnv: false, reject: false });
+  t.same(box.ran().sort(), ['S0.c0', 'S0.c1', 'data', 'first', 'second', 'up']);
+});
+
+t.test('after a long chain of DEPENDS, a command runs the whole tier', async (t) => {
+  const box = new Sandbox(t);
+  const link = (_, n) => ({ name: `t${n}`, DEPENDS: `t${n - 1}`, command: [n < 99 ? 'true' : 'false'] });
+  box.payload('bin/p', Array.from({ length: 101 }, link));
+  const { tests } = readJson((await box.run()).out, 'summary.json').suites[0];
+  const named = (name) => tests.find((test) => test.name === name).reproduce.split(' --test ').length - 1;
+  t.same([named('t99'), named('t100')], [100, 0]);
+});
