@@ -1,5 +1,5 @@
 // The source `build`, with real CMake, Ninja, a compiler and GoogleTest.
-import { mkdirSync, readFileSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readFileSync, readdirSync, rmSync, symlinkSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import t from 'tap';
@@ -158,6 +158,20 @@ t.test('a build is reused only for the same prefix, version, sources and setting
   await check('another build of it', 1);
   box.write(`${SOURCE}/new.h`, '');
   await check('other sources', 1);
+  box.write('elsewhere/r.h', '0');
+  symlinkSync(box.path('elsewhere'), box.path('rocm/linked'));
+  symlinkSync('..', box.path('rocm/parent'));
+  const inputs = ['rocm/include/r/r.h', 'rocm/lib/cmake/r/r.cmake', 'rocm/bin/hipcc', 'elsewhere/r.h'];
+  for (const text of ['0', '1']) {
+    for (const file of inputs) {
+      utimesSync(box.write(file, text), 1, 1);
+      if (text === '1') await check(`${file} with its old size and time`, 1);
+    }
+    if (text === '0') await check('new files in the prefix', 1);
+  }
+  box.payload('bin/other', ['a']);
+  box.write('rocm/lib/__pycache__/r.pyc', '');
+  await check('what tests write into the prefix', 0);
   args = demo(box, { variables: { OPTION: true } });
   await check('another variable', 1);
   mkdirSync(box.path('other/lib'), { recursive: true });

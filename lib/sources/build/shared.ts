@@ -1,12 +1,11 @@
 // Builds in --build-dir: one run builds, the others wait for it, and later ones reuse it.
 import { createHash } from 'node:crypto';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { constants, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SetupError, UsageError, describeError } from '../../base/errors.js';
-import { isFile, isInside, makeFolder, realPathIfAny, statIfAny } from '../../base/files.js';
-import { glob } from '../../base/glob.js';
-import { readBuildId, readRocmVersion } from '../../discover/layout.js';
+import { canAccess, isFile, isInside, makeFolder, realPathIfAny, statIfAny } from '../../base/files.js';
+import { isPayload } from '../../discover/payloads.js';
 import type { Context } from '../../process/context.js';
 import { type Claim, tryLock } from '../../process/lock.js';
 import { formatDuration } from '../../text/duration.js';
@@ -31,10 +30,8 @@ export async function sharedBuild(
 ): Promise<string> {
   const { name } = preparation;
   const { supervisor, log } = context;
-  const folder = join(
-    claimFolder(buildDir, preparation),
-    `${fileNameOf(name)}-${keyOf(recipe, preparation)}`,
-  );
+  const home = claimFolder(buildDir, preparation);
+  const folder = join(home, `${fileNameOf(name)}-${keyOf(recipe, preparation, home)}`);
   const isFinished = (): boolean => isFile(join(folder, FINISHED_FILE));
 
   let waiting: { holder: string; since: number } | undefined;
@@ -107,41 +104,41 @@ function unwritable(buildDir: string, error: unknown): UsageError {
 }
 
 /** A digest of all that can make one build differ from another. */
-function keyOf({ cmake, configure, compile }: Recipe, preparation: Preparation): string {
+function keyOf({ cmake, configure, compile }: Recipe, preparation: Preparation, buildDir: string): string {
   const { prefix, payload, ctest, arch, gpus, env, changes } = preparation;
-  const install = prefix && [
-    prefix,
-    readRocmVersion(prefix),
-    readBuildId(prefix),
-    // Unpacking another build in the same place changes these, even where it has the same version.
-    ['include', 'lib', 'lib64'].map((name) => statIfAny(join(prefix, name))?.ctimeMs),
-  ];
   const variables = Object.entries(env).filter(
     ([name]) => BUILD_VARIABLE.test(name) && !CI_VARIABLE.test(name),
   );
-  const files = glob(payload, '**', {
-    followSymbolicLinks: false,
-    suppressErrors: true,
-    ignore: ['**/__pycache__/**'],
-  })
-    .map((path) => ({ path, stats: statIfAny(join(payload, path)) }))
-    .flatMap(({ path, stats }) => (stats?.isFile() ? [[path, stats.size, stats.mtimeMs]] : []));
   const own = changes?.filter(
     (change) => change.action !== 'unset' && !change.name.endsWith('_VISIBLE_DEVICES'),
   );
   // A HIP project builds for the GPUs that it finds.
   const archs = [arch, ...new Set(gpus.map((gpu) => gpu.arch))];
-  const parts = [
-    install,
-    payload,
-    files,
-    cmake,
-    ctest.version,
-    configure,
-    compile !== undefined,
-    archs,
-    variables.sort(),
-    own,
-  ];
-  return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 16);
+  const parts = [cmake, ctest.version, configure, compile !== undefined, archs, variables.sort(), own];
+  const hash = createHash('sha256').update(JSON.stringify(parts));
+  const seen = new Set([buildDir]);
+  for (const file of filesIn(payload, seen, () => false)) hash.update(file);
+  // Installed tests write into their own folders, as in bin/rocblas, and no build reads those.
+  const holdsTests = (folder: string): boolean =>
+    folder !== prefix && dirname(folder) !== prefix && isPayload(folder);
+  for (const file of prefix === undefined ? [] : filesIn(prefix, seen, holdsTests)) hash.update(file);
+  return hash
+    .update(`${payload}\0${prefix ?? ''}`)
+    .digest('hex')
+    .slice(0, 16);
+}
+
+/** A line for each file, behind links too. Unlike its mtime, a file's ctime is not kept by `tar` or `cp -p`. */
+function* filesIn(folder: string, seen: Set<string>, skips: (folder: string) => boolean): Generator<string> {
+  const real = realPathIfAny(folder);
+  if (real === undefined || seen.has(real) || skips(folder) || !canAccess(real, constants.R_OK)) return;
+  seen.add(real);
+  for (const name of readdirSync(folder).sort()) {
+    const path = join(folder, name);
+    const stats = statIfAny(path);
+    if (stats?.isFile()) yield `${path}\0${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}\n`;
+    // A link to a parent would lead to all that lies beside the prefix.
+    else if (stats?.isDirectory() && name !== '__pycache__' && !isInside(real, realPathIfAny(path) ?? real))
+      yield* filesIn(path, seen, skips);
+  }
 }
