@@ -3,8 +3,8 @@ import type { Environment } from '../base/inputs.js';
 
 /** One thing that we do to the inherited environment. It holds our part only, never an inherited value. */
 export type Change =
-  | { action: 'set'; name: string; value: string }
-  | { action: 'prepend'; name: string; value: string }
+  /** `printed`: the value comes from a command, which may have printed an inherited secret. */
+  | { action: 'set' | 'prepend'; name: string; value: string; printed?: boolean }
   | { action: 'unset'; name: string; reason: string };
 
 export function applyChanges(env: Environment, changes: readonly Change[]): Environment {

@@ -19,7 +19,12 @@ export async function profileChanges(
   const changes: Change[] = [];
   for (const rule of rules) {
     const circumstances = { ...before, changes: [...(before.changes ?? []), ...changes] };
-    if (holds(rule.when, circumstances)) changes.push(...(await changesOf(rule, circumstances, supervisor)));
+    if (!holds(rule.when, circumstances)) continue;
+    const usesPrinted = changes.some(
+      (one) => 'printed' in one && JSON.stringify(rule).includes(`{env:${one.name}}`),
+    );
+    for (const change of await changesOf(rule, circumstances, supervisor))
+      changes.push(usesPrinted && change.action !== 'unset' ? { ...change, printed: true } : change);
   }
   return changes;
 }
@@ -41,7 +46,7 @@ async function changesOf(
     const { failure, complaint, stdout } = await run(command);
     if (failure !== undefined)
       throw new SetupError(`cannot set ${name}: ${shellCommand(command)} ${complaint}`);
-    changes.push({ action: 'set', name, value: stdout.trim() });
+    changes.push({ action: 'set', name, value: stdout.trim(), printed: true });
   }
   for (const [name, paths] of Object.entries(rule.prepend ?? {}))
     changes.push(...prependPaths(name, paths.map(fill)));

@@ -2,6 +2,7 @@
 import { type Environment, readVariable } from '../base/inputs.js';
 import type { ProfileData } from '../discover/profile/schema.js';
 import type { Change } from '../environment/changes.js';
+import { showVariable } from '../environment/secrets.js';
 
 /** In the order in which GoogleTest reads them. */
 const FILTERS = ['GTEST_FILTER', 'TESTBRIDGE_TEST_ONLY'];
@@ -50,7 +51,7 @@ export function dropInherited(env: Environment): Change[] {
 /** A sentence for each deciding variable that is set, for warnings and notices. */
 export function describeInherited(env: Environment, verb: 'is' | 'was' = 'is'): string[] {
   return Object.entries(KEPT).flatMap(([name, effect]) =>
-    readVariable(env, name) ? `${name}=${env[name] ?? ''} ${verb} inherited, so ${effect}` : [],
+    readVariable(env, name) ? `${showVariable(name, env[name])} ${verb} inherited, so ${effect}` : [],
   );
 }
 

@@ -28,6 +28,10 @@ const change = z.discriminatedUnion('action', [
   z.object({ action: z.literal('unset'), name: z.string(), reason: z.string() }),
 ]);
 
+const variableName = z.string().regex(/^[A-Za-z_]\w*$/);
+/** Version 2 kept every value as it was. */
+const storedValue = z.union([z.string(), z.object({ digest: z.string() })]);
+
 /** An entry of `--known-failures`. */
 const knownFailure = z.object({
   test: z.string().optional(),
@@ -78,7 +82,7 @@ const runStarted = event('run-started', {
   /** Tells two builds of one ROCm version apart. */
   buildId: z.string().optional(),
   /** The other inherited variables that decide what the tests do, with null for one that was not set. */
-  variables: z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.string().nullable()).optional(),
+  variables: z.record(variableName, storedValue.nullable()).optional(),
   /** Those that hold for this run's architecture and components. */
   knownFailures: z.array(knownFailure).optional(),
 });

@@ -1,4 +1,5 @@
-// The run settings of a record of any version.
+// The run settings and variables of a record of any version.
+import { type StoredValue, storeValue } from '../environment/secrets.js';
 import { type RunSettings, onlyGiven } from '../model/settings.js';
 import { parseDuration } from '../text/duration.js';
 import type { EventOf } from './events.js';
@@ -7,13 +8,21 @@ export function settingsOf(header: EventOf<'run-started'>): RunSettings {
   return header.settings ?? migrate(header);
 }
 
-/** The inherited variables that were set and decide what the tests do. A rerun and a reproduction repeat them. */
-export function variablesOf({ variables = {}, caseFilter }: EventOf<'run-started'>): Record<string, string> {
-  const [, filterName, filter] = /^(\w+)=(.*)$/s.exec(caseFilter ?? '') ?? [];
+/**
+ * The inherited variables that were set and decide what the tests do. One that is not harmless has words that stand
+ * for its value, even where an older record holds the value itself.
+ */
+export function variablesOf({ variables, caseFilter }: EventOf<'run-started'>): Record<string, string> {
+  const [, filterName, filter = ''] = /^(\w+)=(.*)$/s.exec(caseFilter ?? '') ?? [];
+  return describeValues({ ...(filterName && { [filterName]: filter }), ...variables });
+}
+
+export function describeValues(variables: Record<string, StoredValue | null>): Record<string, string> {
   return Object.fromEntries(
-    [[filterName, filter], ...Object.entries(variables)].filter(
-      (pair): pair is [string, string] => typeof pair[1] === 'string',
-    ),
+    Object.entries(variables).flatMap(([name, value]) => {
+      const stored = typeof value === 'string' ? storeValue(name, value) : value;
+      return stored === null ? [] : [[name, typeof stored === 'string' ? stored : `(${stored.digest})`]];
+    }),
   );
 }
 

@@ -1,6 +1,7 @@
 // The commands that run one failure again.
 import { addToGroup, groupBy, unique } from '../base/collections.js';
 import { pinTo } from '../environment/gpu/visibility.js';
+import { isHarmless } from '../environment/secrets.js';
 import { escapeCaseName } from '../model/casePatterns.js';
 import { type RunSettings, onlyGiven, settingsToRepeat, settingsToWords } from '../model/settings.js';
 import { type Slice, keyOf } from '../model/tests.js';
@@ -134,9 +135,11 @@ function commandFor(source: Source, test: TestResult, shard: string, selection: 
   const exclude = excludedFixtures?.map((name) => `^${name.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')}$`);
   // Another tier than the default was chosen by the test's name, for its payload, and will be chosen again.
   const widerTier = tier === DEFAULT_TIER ? ALL_TIERS : undefined;
-  const variables = Object.entries(variablesOf(header)).map(([name, value]) => `${name}=${value}`);
-  return shellCommand([
-    ...(variables.length > 0 ? ['env', ...variables] : []),
+  // The record does not hold the value of a secret. The shell passes on its own, or stops and names the variable.
+  const variables = Object.entries(variablesOf(header)).map(([name, value]) =>
+    isHarmless(name) ? shellCommand([`${name}=${value}`]) : `${name}="\${${name}?}"`,
+  );
+  const command = shellCommand([
     ...launcher,
     'run',
     // A component is named even beside --ctest-dir, to override TEST_COMPONENT in the shell that it is pasted into.
@@ -151,4 +154,5 @@ function commandFor(source: Source, test: TestResult, shard: string, selection: 
     ...flagWords('--occurrence', isAlone ? test.occurrence : undefined),
     ...settingsToWords(onlyGiven({ ...selection, exclude })),
   ]);
+  return variables.length > 0 ? `env ${variables.join(' ')} ${command}` : command;
 }

@@ -1,5 +1,6 @@
 // Finds what decides the behaviour of a run's tests, beyond their own commands.
 import { readVariable } from '../base/inputs.js';
+import { type StoredValue, storeValue } from '../environment/secrets.js';
 import { DECIDING_VARIABLES, caseFilterOf } from '../frameworks/variables.js';
 import type { Setup } from '../suite/setup.js';
 
@@ -12,18 +13,16 @@ const ROCM_VARIABLES = [
   'AMD_SERIALIZE_KERNEL',
   'AMD_SERIALIZE_COPY',
 ];
-/** A profile may ask whether a credential is set, and records are published. */
-const SECRET = /TOKEN|SECRET|PASSW|CREDENTIAL|KEY/i;
 
 /** By name, with null for one that is not set. */
-export function inheritedVariables({ env, components }: Setup): Record<string, string | null> {
-  const askedFor = components
-    .flatMap(({ profile }) => variablesAskedFor(profile))
-    .filter((name) => !SECRET.test(name));
+export function inheritedVariables({ env, components }: Setup): Record<string, StoredValue | null> {
+  const askedFor = components.flatMap(({ profile }) => variablesAskedFor(profile));
   // The record keeps the case filter in a field of its own.
   const ofFrameworks = DECIDING_VARIABLES.filter((name) => caseFilterOf({ [name]: '*' }) === undefined);
   const names = [...ROCM_VARIABLES, ...ofFrameworks, ...askedFor].sort();
-  return Object.fromEntries(names.map((name) => [name, readVariable(env, name)?.value ?? null]));
+  return Object.fromEntries(
+    names.map((name) => [name, readVariable(env, name) ? storeValue(name, env[name] ?? '') : null]),
+  );
 }
 
 /** The variables in the profile's `when: { unset: NAME }` conditions, under whichever key. */

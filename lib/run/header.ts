@@ -4,6 +4,7 @@ import { hostname } from 'node:os';
 import { packageVersion } from '../base/package.js';
 import { readBuildId, readRocmVersion } from '../discover/layout.js';
 import { archMatches } from '../environment/gpu/architecture.js';
+import { digestSecret } from '../environment/secrets.js';
 import { caseFilterOf, usesSeed } from '../frameworks/variables.js';
 import { settingsToRepeat, settingsToWords } from '../model/settings.js';
 import { idOf, keyOf } from '../model/tests.js';
@@ -40,7 +41,11 @@ export function headerOf(stage: Stage): Omit<EventOf<'run-started'>, 'type' | 'a
       name,
       payload,
       named,
-      changes: [...changes],
+      changes: changes.map((change) =>
+        'printed' in change
+          ? { action: change.action, name: change.name, value: `(${digestSecret(change.value)})` }
+          : change,
+      ),
     })),
     rerun: leftovers && true,
     caseFilter: caseFilterOf(setup.env),

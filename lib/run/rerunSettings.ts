@@ -1,7 +1,8 @@
 // A rerun has to test the same thing as the run that it mends.
 import { unique } from '../base/collections.js';
 import { isDirectory, isExecutable, isFile } from '../base/files.js';
-import { type Environment, readVariable } from '../base/inputs.js';
+import { type Environment, type Log, readVariable } from '../base/inputs.js';
+import { isHarmless } from '../environment/secrets.js';
 import { type RunSettings, onlyGiven, settingsToRepeat } from '../model/settings.js';
 import { settingsOf, variablesOf } from '../record/settings.js';
 import type { Leftovers } from '../verdict/leftovers.js';
@@ -58,8 +59,15 @@ function filtersBesideCases([only, ...others]: readonly RunSettings[]): RunSetti
   return { tests, occurrence, include, exclude, labels, excludeLabels };
 }
 
-/** The variables that the first run inherited, unless the user has set others. */
-export function environmentForRerun(env: Environment, { headers }: Leftovers): Environment {
+/** The variables that the first run inherited, unless the user has set others. Records hold only harmless values. */
+export function environmentForRerun(env: Environment, { headers }: Leftovers, log: Log): Environment {
   const recorded = headers.flatMap((header) => Object.entries(variablesOf(header)));
-  return { ...env, ...Object.fromEntries(recorded.filter(([name]) => !readVariable(env, name))) };
+  const unset = new Map(recorded.filter(([name]) => !readVariable(env, name)));
+  for (const name of [...unset.keys()].filter((one) => !isHarmless(one))) {
+    log.warn(
+      `--rerun: set ${name} as it was in the first run, or this mends nothing. Records omit its value.`,
+    );
+    unset.delete(name);
+  }
+  return { ...env, ...Object.fromEntries(unset) };
 }

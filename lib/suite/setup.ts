@@ -16,6 +16,7 @@ import { type Allocation, detectGpus } from '../environment/gpu/gpus.js';
 import { profileChanges } from '../environment/profileChanges.js';
 import { type PythonChoice, PythonChooser } from '../environment/python/choice.js';
 import { exposePython } from '../environment/python/path.js';
+import { showVariable } from '../environment/secrets.js';
 import { describeInherited, dropInherited } from '../frameworks/variables.js';
 import { ALL_TIERS, DEFAULT_TIER, knownTiers } from '../plan/tiers.js';
 import type { Context } from '../process/context.js';
@@ -211,7 +212,7 @@ export function logEnvironment(setup: Setup, { env, log }: Context): void {
     if (change.action !== 'unset') continue;
     log.info(
       { variable: change.name },
-      `dropping ${change.name}=${env[change.name] ?? ''}: ${change.reason}`,
+      `dropping ${showVariable(change.name, env[change.name])}: ${change.reason}`,
     );
   }
   for (const sentence of describeInherited(setup.env)) log.warn(sentence);

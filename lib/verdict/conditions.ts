@@ -1,9 +1,8 @@
 // What a run's tests ran under. Runs that differ in this tested different things, so neither completes or mends the other.
-import { isAbsolute } from 'node:path';
 import { keyOf } from '../model/tests.js';
 import type { EventOf } from '../record/events.js';
 import type { Execution, RunRecord } from '../record/runRecord.js';
-import { settingsOf } from '../record/settings.js';
+import { settingsOf, variablesOf } from '../record/settings.js';
 
 type Header = EventOf<'run-started'>;
 
@@ -18,11 +17,12 @@ export function conditionsOf(header: Header): Map<string, string> {
   const conditions = new Map([['the build', buildOf(header)]]);
   if (header.buildId !== undefined) conditions.set("the build's manifest", `build ${header.buildId}`);
   if (seed !== undefined) conditions.set('the seed', `seed ${seed}`);
-  for (const [name, value] of Object.entries(header.variables ?? {})) {
-    // Hosts may keep the same things in different places.
-    const setting = value === null ? `${name} unset` : `${name}=${isAbsolute(value) ? '(a path)' : value}`;
-    conditions.set(`the variable ${name}`, setting);
-  }
+  const values = variablesOf(header);
+  for (const name of Object.keys(header.variables ?? {}))
+    conditions.set(
+      `the variable ${name}`,
+      name in values ? `${name}=${values[name] ?? ''}` : `${name} unset`,
+    );
   return conditions;
 }
 

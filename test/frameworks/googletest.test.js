@@ -113,6 +113,6 @@ t.test('an inherited variable is dropped or reported', async (t) => {
   t.match(describeInherited(chosen), [
     /^GTEST_REPEAT=3 is/,
     /^GTEST_FAIL_FAST=1 is/,
-    /^PYTEST_ADDOPTS=-k x is inherited/,
+    /^PYTEST_ADDOPTS is inherited/,
   ]);
 });

@@ -48,7 +48,7 @@ export async function execute(invocation: Invocation): Promise<number> {
   for (const { message } of leftovers?.beyondRepair ?? []) log.warn(message);
   if (leftovers) {
     request = requestOf(settingsForRerun(given, leftovers, env), env, true);
-    invocation = { ...invocation, env: environmentForRerun(env, leftovers) };
+    invocation = { ...invocation, env: environmentForRerun(env, leftovers, log) };
   }
 
   const setup = await setUpOrSuggest(request, invocation);
