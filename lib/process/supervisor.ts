@@ -157,6 +157,11 @@ export function describeExit({ exitCode, signal, startError }: Exit): string {
   return signal ? `was killed by ${signal}` : `exited with code ${exitCode ?? 'unknown'}`;
 }
 
+/** The text with only the label of each scratch folder, since the rest of its path differs from run to run. */
+export function withoutScratch(text: string): string {
+  return text.replace(/\/rocm-ctest-\w{6}(\/[\w-]+)-\d+/g, '$1');
+}
+
 function createScratchRoot(): string {
   try {
     return realpathSync(mkdtempSync(join(tmpdir(), 'rocm-ctest-')));

@@ -83,6 +83,8 @@ const runStarted = event('run-started', {
   buildId: z.string().optional(),
   /** The other inherited variables that decide what the tests do, with null for one that was not set. */
   variables: z.record(variableName, storedValue.nullable()).optional(),
+  /** Every variable of ROCm's families that was set. Shards may differ in these, but a rerun must not. */
+  inherited: z.record(variableName, storedValue).optional(),
   /** Those that hold for this run's architecture and components. */
   knownFailures: z.array(knownFailure).optional(),
 });
@@ -190,6 +192,8 @@ const testStarted = event('test-started', {
   round: z.int().min(1).optional(),
   /** It runs only to check a GPU, and is no result of the test. */
   check: z.boolean().optional(),
+  /** Stands for the test's command, own variables and deciding properties, the same on every host. */
+  digest: whole.optional(),
   /** The limits that it runs under, wherever they come from. */
   timeoutSeconds: z.number().min(0).optional(),
   caseTimeoutSeconds: z.number().min(0).optional(),

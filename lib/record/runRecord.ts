@@ -42,6 +42,8 @@ export interface Execution extends TestId {
   round?: number;
   /** It ran only to check a GPU. */
   check?: boolean;
+  /** Stands for what it ran. Records before version 3 have none. */
+  digest?: number;
   /** The limits that it ran under. A record of version 1 has none. */
   timeoutSeconds?: number;
   caseTimeoutSeconds?: number;
@@ -197,6 +199,7 @@ export class RunRecord {
       portion: event.portion && this.locate(event.portion),
       round: event.round,
       check: event.check,
+      digest: event.digest,
       timeoutSeconds: event.timeoutSeconds,
       caseTimeoutSeconds: event.caseTimeoutSeconds,
       startedAt: event.at,

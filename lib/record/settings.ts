@@ -1,10 +1,14 @@
 // The run settings and variables of a record of any version.
+import { applyChanges } from '../environment/changes.js';
+import { withoutPlaces, withoutRoots } from '../environment/places.js';
 import { type StoredValue, storeValue } from '../environment/secrets.js';
 import { type RunSettings, onlyGiven } from '../model/settings.js';
 import { parseDuration } from '../text/duration.js';
 import type { EventOf } from './events.js';
 
-export function settingsOf(header: EventOf<'run-started'>): RunSettings {
+type Header = EventOf<'run-started'>;
+
+export function settingsOf(header: Header): RunSettings {
   return header.settings ?? migrate(header);
 }
 
@@ -12,7 +16,7 @@ export function settingsOf(header: EventOf<'run-started'>): RunSettings {
  * The inherited variables that were set and decide what the tests do. One that is not harmless has words that stand
  * for its value, even where an older record holds the value itself.
  */
-export function variablesOf({ variables, caseFilter }: EventOf<'run-started'>): Record<string, string> {
+export function variablesOf({ variables, caseFilter }: Header): Record<string, string> {
   const [, filterName, filter = ''] = /^(\w+)=(.*)$/s.exec(caseFilter ?? '') ?? [];
   return describeValues({ ...(filterName && { [filterName]: filter }), ...variables });
 }
@@ -26,8 +30,23 @@ export function describeValues(variables: Record<string, StoredValue | null>): R
   );
 }
 
+/** The names of the variables that the component's tests got otherwise in two runs, as far as both records know. */
+export function variablesThatDiffer(ours: Header, theirs: Header, component: string): string[] {
+  // On one machine, another folder is another thing.
+  const strip = ours.host === theirs.host && ours.prefix === theirs.prefix ? withoutRoots : withoutPlaces;
+  const [a, b] = [ours, theirs].map(({ prefix, inherited = {}, components }) => {
+    const { payload, changes } = components.find(({ name }) => name === component) ?? {};
+    // What was dropped is absent on every host, whether or not that host had it.
+    const own = changes?.flatMap((change) =>
+      change.action === 'unset' ? [] : { ...change, value: strip(change.value, { payload, prefix }) },
+    );
+    return own && applyChanges(ours.inherited && theirs.inherited ? describeValues(inherited) : {}, own);
+  });
+  return a && b ? Object.keys({ ...a, ...b }).filter((name) => a[name] !== b[name]) : [];
+}
+
 /** Version 1 kept only some settings, as the words of a command line. */
-function migrate({ flags, strict, allowSkipped }: EventOf<'run-started'>): RunSettings {
+function migrate({ flags, strict, allowSkipped }: Header): RunSettings {
   const valuesOf = (flag: string): string[] =>
     flags.flatMap((word, at) => {
       if (flags[at - 1] === flag) return word;

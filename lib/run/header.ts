@@ -4,7 +4,6 @@ import { hostname } from 'node:os';
 import { packageVersion } from '../base/package.js';
 import { readBuildId, readRocmVersion } from '../discover/layout.js';
 import { archMatches } from '../environment/gpu/architecture.js';
-import { digestSecret } from '../environment/secrets.js';
 import { caseFilterOf, usesSeed } from '../frameworks/variables.js';
 import { settingsToRepeat, settingsToWords } from '../model/settings.js';
 import { idOf, keyOf } from '../model/tests.js';
@@ -12,11 +11,11 @@ import { NameSet } from '../plan/caseNames.js';
 import type { Plan } from '../plan/shards.js';
 import { digestTimings } from '../plan/timings.js';
 import { type EventOf, type KnownFailure, RECORD_VERSION } from '../record/events.js';
+import { changesToRecord, familyVariables, inheritedVariables } from '../suite/conditions.js';
 import type { Suite } from '../suite/suite.js';
 import { unlikeRerun } from '../verdict/conditions.js';
 import { knownFailuresFor } from '../verdict/knownFailureFile.js';
 import type { Leftovers } from '../verdict/leftovers.js';
-import { inheritedVariables } from './conditions.js';
 import type { Stage } from './stage.js';
 
 export function headerOf(stage: Stage): Omit<EventOf<'run-started'>, 'type' | 'at'> {
@@ -37,16 +36,10 @@ export function headerOf(stage: Stage): Omit<EventOf<'run-started'>, 'type' | 'a
     rocmVersion: prefix === undefined ? undefined : readRocmVersion(prefix),
     ctestVersion: ctest.version,
     gpus: allocation.gpus.map((gpu) => ({ index: gpu.index, arch: gpu.arch })),
-    components: components.map(({ name, payload, named, changes }) => ({
-      name,
-      payload,
-      named,
-      changes: changes.map((change) =>
-        'printed' in change
-          ? { action: change.action, name: change.name, value: `(${digestSecret(change.value)})` }
-          : change,
-      ),
-    })),
+    components: components.map((component) => {
+      const { name, payload, named } = component;
+      return { name, payload, named, changes: changesToRecord(component, prefix) };
+    }),
     rerun: leftovers && true,
     caseFilter: caseFilterOf(setup.env),
     strict: settings.strict ?? false,
@@ -56,6 +49,7 @@ export function headerOf(stage: Stage): Omit<EventOf<'run-started'>, 'type' | 'a
     settings,
     buildId: prefix === undefined ? undefined : readBuildId(prefix),
     variables: inheritedVariables(setup),
+    inherited: familyVariables(setup),
     knownFailures: knownFailuresOf(stage),
   };
 }

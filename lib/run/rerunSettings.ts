@@ -4,7 +4,7 @@ import { isDirectory, isExecutable, isFile } from '../base/files.js';
 import { type Environment, type Log, readVariable } from '../base/inputs.js';
 import { isHarmless } from '../environment/secrets.js';
 import { type RunSettings, onlyGiven, settingsToRepeat } from '../model/settings.js';
-import { settingsOf, variablesOf } from '../record/settings.js';
+import { describeValues, settingsOf, variablesOf } from '../record/settings.js';
 import type { Leftovers } from '../verdict/leftovers.js';
 
 /** The records fill in whatever the user did not say. Their paths count only if they exist on this host. */
@@ -61,7 +61,9 @@ function filtersBesideCases([only, ...others]: readonly RunSettings[]): RunSetti
 
 /** The variables that the first run inherited, unless the user has set others. Records hold only harmless values. */
 export function environmentForRerun(env: Environment, { headers }: Leftovers, log: Log): Environment {
-  const recorded = headers.flatMap((header) => Object.entries(variablesOf(header)));
+  const recorded = headers.flatMap((header) =>
+    Object.entries({ ...describeValues(header.inherited ?? {}), ...variablesOf(header) }),
+  );
   const unset = new Map(recorded.filter(([name]) => !readVariable(env, name)));
   for (const name of [...unset.keys()].filter((one) => !isHarmless(one))) {
     log.warn(

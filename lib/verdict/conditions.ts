@@ -2,9 +2,13 @@
 import { keyOf } from '../model/tests.js';
 import type { EventOf } from '../record/events.js';
 import type { Execution, RunRecord } from '../record/runRecord.js';
-import { settingsOf, variablesOf } from '../record/settings.js';
+import { settingsOf, variablesOf, variablesThatDiffer } from '../record/settings.js';
+import { listSome } from '../text/phrases.js';
 
 type Header = EventOf<'run-started'>;
+
+/** By the later header, then by run and component. Each of 50,000 failures may ask the same. */
+const knownDifferences = new WeakMap<Header, Map<string, string>>();
 
 export function buildOf(header: Header): string {
   const version = header.rocmVersion === undefined ? 'no ROCm version' : `ROCm ${header.rocmVersion}`;
@@ -36,12 +40,23 @@ export function unlikeConditions(ours: Header, theirs: Header): string | undefin
   return undefined;
 }
 
+/** The variables that the component's tests got otherwise, as a list in words. Empty if there are none. */
+function unlikeVariables(earlier: Header, later: Header, component: string): string {
+  const known = knownDifferences.get(later) ?? new Map<string, string>();
+  const key = `${earlier.runId} ${component}`;
+  if (!known.has(key))
+    knownDifferences.set(later, known.set(key, listSome(variablesThatDiffer(earlier, later, component))));
+  return known.get(key) ?? '';
+}
+
 /** A rerun also has to select cases as the original did, or its slices hold other cases. */
 export function unlikeRerun(original: Header, rerun: Header): string | undefined {
   const [ours, theirs] = [original, rerun].map(({ caseFilter }) => caseFilter ?? 'no filter');
+  const variables = rerun.components.map(({ name }) => unlikeVariables(original, rerun, name)).find(Boolean);
   return (
     unlikeConditions(original, rerun) ??
-    (ours === theirs ? undefined : `the case filter (${theirs ?? ''}, not ${ours ?? ''})`)
+    (ours === theirs ? undefined : `the case filter (${theirs ?? ''}, not ${ours ?? ''})`) ??
+    (variables && `the environment (${variables})`)
   );
 }
 
@@ -54,10 +69,14 @@ export function narrowedOtherwise(a: RunRecord, b: RunRecord): Set<string> {
   return new Set(keys.filter((key) => ours?.get(key) !== theirs?.get(key)));
 }
 
-/** What a later run of the same plan made easier, so that its pass says nothing about this failure. */
+/** What a later run of the same plan changed or made easier, so that its pass says nothing about this failure. */
 export function easedSince(failure: Execution, later: Execution): string | undefined {
   const [before, { header }] = [failure.record.header, later.record];
   if (header.caseFilter !== undefined && header.caseFilter !== before.caseFilter) return header.caseFilter;
+  const variables = unlikeVariables(before, header, failure.component);
+  if (variables !== '') return `another environment (${variables})`;
+  if (failure.digest !== undefined && failure.digest !== (later.digest ?? failure.digest))
+    return 'another definition of the test (its command, variables, properties or profile)';
   if (failure.status !== 'timeout' && !failure.caseResults?.some(({ status }) => status === 'timeout'))
     return undefined;
   const knowsLimits = failure.timeoutSeconds !== undefined && later.timeoutSeconds !== undefined;

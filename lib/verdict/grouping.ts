@@ -36,7 +36,12 @@ export function groupRecords(records: readonly RunRecord[]): PlanGroup[] {
     } else if (planned.rerunOf) {
       const originals = groups.filter(({ records: [first] }) => isRerunOf(record, first));
       for (const group of originals) {
-        const difference = unlikeRerun(planOf(group)?.header ?? header, header);
+        // Shards may differ in their environment. Each failure is compared with the rerun again.
+        const latest = new Map(
+          group.records.flatMap((one) => (one.planned ? [[one.header.shard.index, one]] : [])),
+        );
+        const differences = [...latest.values()].map((one) => unlikeRerun(one.header, header));
+        const difference = differences.every(Boolean) ? differences.at(-1) : undefined;
         if (difference === undefined) group.reruns.push(record);
         else if (answers(record, group)) group.unlikeReruns.push({ record, difference });
       }

@@ -265,3 +265,16 @@ t.test('what cannot be built, or not there, is explained', async (t) => {
   const built = box.payload(join('..', 'built'), ['a']);
   t.same(await box.selected([...args, '--ctest-dir', built]), ['a'], 'a build of one’s own is used as it is');
 });
+
+t.test('a rerun in another build folder mends, but not one that is built with other variables', async (t) => {
+  const box = new Sandbox(t);
+  project(box, SOURCE, 'add_test(NAME a COMMAND sh -c "printenv MENDED" ${CMAKE_BINARY_DIR})');
+  const first = await box.run(demo(box));
+  const mergeAfter = async (...args) => {
+    const rerun = await box.run(['--rerun', first.out, ...args], { env: { MENDED: '1' } });
+    return [rerun.exitCode, (await box.run(['merge', first.out, rerun.out])).exitCode];
+  };
+  t.same([first.exitCode, await mergeAfter('--build-dir', 'builds')], [1, [0, 0]]);
+  demo(box, { variables: { WORKAROUND: true } });
+  t.same(await mergeAfter(), [0, 1]);
+});

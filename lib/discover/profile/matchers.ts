@@ -38,7 +38,7 @@ export function caseExclusionsOf(rules: readonly ExclusionRule[], test: ListedTe
 }
 
 /** A matcher that names no tests holds for all. */
-function covers(matcher: Matcher, test: ListedTest): boolean {
+export function covers(matcher: Matcher, test: ListedTest): boolean {
   const { names, contains, matches: sources, labels } = matcher;
   return (names ?? contains ?? sources ?? labels) === undefined || matches(matcher, test);
 }

@@ -11,6 +11,7 @@ import { type Cause, describeCause, describePlace } from '../../model/cause.js';
 import { isFailure } from '../../model/status.js';
 import { type Slice, type Test, type TestId, idOf } from '../../model/tests.js';
 import { type Execution, usualEnd } from '../../record/runRecord.js';
+import { digestTest } from '../../suite/conditions.js';
 import { truncate } from '../../text/printable.js';
 import { failedAsExpected, knownFailureOf } from '../../verdict/knownFailures.js';
 import type { Lane } from '../lanes.js';
@@ -123,6 +124,7 @@ export class LiveExecution {
       portion: portion && caseLogs.portionOf(portion),
       round: job.round,
       check: job.check && true,
+      digest: digestTest(test, job.component, recorder.record.header.prefix),
       timeoutSeconds,
       caseTimeoutSeconds: this.clock.caseLimit?.seconds,
     }) as Execution;

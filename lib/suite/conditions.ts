@@ -1,0 +1,97 @@
+// What decides the behaviour of a run's tests, in a form that a record can hold and another host can compare.
+import { createHash } from 'node:crypto';
+import { readVariable } from '../base/inputs.js';
+import { fromBytes } from '../ctest/cmake.js';
+import { covers, matches } from '../discover/profile/matchers.js';
+import type { Change } from '../environment/changes.js';
+import { withoutPlaces } from '../environment/places.js';
+import { type StoredValue, digestSecret, storeValue } from '../environment/secrets.js';
+import { DECIDING_VARIABLES, caseFilterOf } from '../frameworks/variables.js';
+import type { Test } from '../model/tests.js';
+import { withoutScratch } from '../process/supervisor.js';
+import type { Component, Setup } from './setup.js';
+import type { LoadedComponent } from './suite.js';
+
+/** These choose the variant of the build, or change how the runtime launches kernels. */
+const ROCM_VARIABLES = [
+  'BUILD_VARIANT',
+  'HSA_XNACK',
+  'HSA_OVERRIDE_GFX_VERSION',
+  'HIP_LAUNCH_BLOCKING',
+  'AMD_SERIALIZE_KERNEL',
+  'AMD_SERIALIZE_COPY',
+];
+/** The variables that ROCm's runtimes and libraries, GoogleTest, the sanitizers and the loader obey. */
+const FAMILIES =
+  /^((HSA|AMD|GPU|GTEST|[NR]CCL|MIOPEN|TENSILE)_\w*|(ROC|HIP)\w+|[A-Z]+SAN_OPTIONS|LD_PRELOAD)$/;
+/** Those of them that only choose GPUs, or describe the host, the job or the output. The filter has its own rule. */
+const INCIDENTAL =
+  /_VISIBLE_DEVICES$|^(GPU_DEVICE_ORDINAL|ROCM_CTEST_\w+|(ROCM|HIP)_(PATH|HOME|ROOT|DIR)|NCCL_(SOCKET_IFNAME|IB_HCA|HOSTID|COMM_ID)|GTEST_(FILTER|OUTPUT|COLOR))$/;
+/** A test that sets one of these often builds on the inherited value. */
+const EXTENDED = /^(\w*PATH|PYTEST_ADDOPTS)=/;
+
+/** What all shards of a plan must share. By name, with null for one that is not set. */
+export function inheritedVariables({ env, components }: Setup): Record<string, StoredValue | null> {
+  const askedFor = components.flatMap(({ profile }) => variablesAskedFor(profile));
+  // The record keeps the case filter in a field of its own.
+  const ofFrameworks = DECIDING_VARIABLES.filter((name) => caseFilterOf({ [name]: '*' }) === undefined);
+  const names = [...ROCM_VARIABLES, ...ofFrameworks, ...askedFor].sort();
+  return Object.fromEntries(
+    names.map((name) => [name, readVariable(env, name) ? storeValue(name, env[name] ?? '') : null]),
+  );
+}
+
+/** What a run must share with a failure to mend it. Shards may differ in these, as their hosts do. */
+export function familyVariables({ env }: Setup): Record<string, StoredValue> {
+  const names = Object.keys(env).filter(
+    (name) => FAMILIES.test(name) && !INCIDENTAL.test(name) && readVariable(env, name),
+  );
+  return Object.fromEntries(names.sort().map((name) => [name, storeValue(name, env[name] ?? '')]));
+}
+
+/** The component's changes, with a digest in place of what a command printed. */
+export function changesToRecord({ changes, payload }: Component, prefix: string | undefined): Change[] {
+  return changes.map((change) => {
+    if (!('printed' in change)) return change;
+    const { action, name, value } = change;
+    return { action, name, value: `(${digestSecret(withoutPlaces(value, { payload, prefix }))})` };
+  });
+}
+
+/** Stands for what the test runs and how it is judged. Time limits are compared by their size, and are not in it. */
+export function digestTest(test: Test, component: LoadedComponent, prefix: string | undefined): number {
+  const { rules, env, payload, target } = component;
+  const built = rules.build ? target.payload : '{built}';
+  const loaded = Object.entries(test.loadVariables ?? {}).map(([name, value]) => `${name}=${value ?? ''}`);
+  const variables = [...loaded, ...test.environment, ...test.environmentModifications].map((setting) =>
+    setting.replace(env[EXTENDED.exec(setting)?.[1] ?? ''] ?? '', ''),
+  );
+  // The words as defined, since ctest finds the program in another place on each host, or not at all.
+  const words = [
+    ...test.definition.words.map(fromBytes),
+    test.workingDirectory,
+    ...variables,
+    ...test.requiredFiles,
+  ];
+  const parts = [
+    withoutPlaces(withoutScratch(words.join(' \0 ').replaceAll(built, '{built}')), { payload, prefix }),
+    [test.passPatterns, test.failPatterns, test.skipPatterns, test.skipCode, test.willFail, test.disabled],
+    [test.depends, test.fixturesRequired],
+    rules.failsOnPurpose !== undefined && matches(rules.failsOnPurpose, test),
+    rules.outputs?.flatMap((rule) => (matches(rule, test) ? rule.files : [])) ?? [],
+    Array.isArray(rules.framework) ? rules.framework.find((rule) => covers(rule, test)) : rules.framework,
+    rules.build?.variables,
+  ];
+  // 30 bits need no memory beyond their field.
+  return createHash('sha256').update(JSON.stringify(parts)).digest().readUInt32BE() >>> 2;
+}
+
+/** The variables in the profile's `when: { unset: NAME }` conditions, under whichever key. */
+function variablesAskedFor(value: unknown): string[] {
+  if (typeof value !== 'object' || value === null) return [];
+  const { when } = value as { when?: { unset?: unknown } };
+  return [
+    ...(typeof when?.unset === 'string' ? [when.unset] : []),
+    ...Object.values(value).flatMap(variablesAskedFor),
+  ];
+}
