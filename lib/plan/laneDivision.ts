@@ -35,6 +35,11 @@ const NEAR_ENOUGH = 1.02;
 /** Grids of parameters repeat after a product of small numbers, so they rarely fall into step with these. */
 const PRIMES = [7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53, 59, 61];
 
+/** A lane or two stand idle for a prime number of slices, as long as that costs at most a quarter more time. */
+function primeNear(lanes: number): number {
+  return PRIMES.findLast((prime) => prime <= lanes && lanes <= 1.25 * prime) ?? lanes;
+}
+
 export function chooseLaneDivision(question: LaneQuestion): LaneDivision {
   const { estimate: whole, share, lanes, program, otherSeconds = 0 } = question;
   const names = share?.kind === 'names' ? share.names : undefined;
@@ -42,7 +47,7 @@ export function chooseLaneDivision(question: LaneQuestion): LaneDivision {
   const undivided: LaneDivision = { by: names ? 'name' : 'position', processes: 1 };
   if (lanes < 2 || !(byPosition || program.takesNames)) return undivided;
   if (!whole) {
-    if (byPosition) return { by: 'position', processes: PRIMES.findLast((prime) => prime <= lanes) ?? lanes };
+    if (byPosition) return { by: 'position', processes: primeNear(lanes) };
     return { by: 'name', processes: Math.min(lanes, names?.length ?? lanes) || 1 };
   }
 

@@ -43,16 +43,19 @@ export function triesIn({ executions, superseded }: History): Try[] {
 export function withoutEasedRuns(history: History): History & { eased?: string } {
   const { executions } = history;
   if (executions[0]?.record === executions.at(-1)?.record) return history;
-  const failures: Execution[] = [];
+  const earlier: Execution[] = [];
   let eased: string | undefined;
   const kept = [...groupBy(executions, ({ record }) => record).values()].flatMap((own) => {
-    const reason = failures.map((failure) => easedSince(failure, own[0])).find(Boolean);
-    if (reason !== undefined) {
+    // A rerun also builds on what merely ended early. A new run of the shard does not.
+    const isRerun = own[0].record.planned?.rerunOf !== undefined;
+    const reason = earlier
+      .map((one) => (isRerun || isFailure(one.status)) && easedSince(one, own[0]))
+      .find(Boolean);
+    if (reason) {
       eased = reason;
       return [];
     }
-    for (const execution of own)
-      if (isFailure(execution.status) && !execution.voided) failures.push(execution);
+    for (const execution of own) if (!execution.voided) earlier.push(execution);
     return own;
   });
   if (eased === undefined) return history;

@@ -1,7 +1,6 @@
 // The result of one part, in words: what its ledger shows of its processes, its cases and its gaps.
 import { groupBy, sum, unique } from '../base/collections.js';
 import { allSkipped } from '../model/cases.js';
-import { isFailure } from '../model/status.js';
 import type { Slice } from '../model/tests.js';
 import type { Execution } from '../record/runRecord.js';
 import { count } from '../text/phrases.js';
@@ -40,7 +39,7 @@ export function judgePart(whole: History, { shard, slice, rounds, whyMissing }: 
     counted: result.counted,
     deciding: result.deciding,
     explanation:
-      eased !== undefined && isFailure(result.outcome)
+      eased !== undefined && needsRerun(result.outcome)
         ? `${result.explanation ?? result.outcome}; a later run with ${eased} does not count`
         : result.explanation,
     caseResults: result.caseResults,

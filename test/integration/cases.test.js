@@ -101,20 +101,26 @@ for (const [title, command] of [
   ['by name', [binary]],
   ['behind a driver', behindDriver(binary)],
 ]) {
-  t.test(`the rerun of a stopped test gives a result to the cases that it left, ${title}`, async (t) => {
-    const { box, run } = rocblas(t, { command });
-    const stopped = box.cli(['--output-dir', 'first'], { env: { ACT: '12:meet' } });
-    await waitFor(() => box.has('ran.port'));
-    stopped.kill('SIGTERM');
-    t.equal((await stopped).exitCode, 143);
-    box.ran();
-    const rerun = await run(['--rerun', 'first']);
-    t.same([rerun.exitCode, rerun.ran], [0, caseNames(command.length > 1 ? 0 : 12, 20)]);
-    t.match(await run(['merge', 'first', rerun.out]), {
-      exitCode: 0,
-      test: { cases: { ran: 20, passed: 20 } },
-    });
-  });
+  t.test(
+    `the rerun of a stopped test takes the cases that it left, and then confirms its passes, ${title}`,
+    async (t) => {
+      const { box, run } = rocblas(t, { command });
+      const stopped = box.cli(['--output-dir', 'first'], { env: { ACT: '12:meet' } });
+      await waitFor(() => box.has('ran.port'));
+      stopped.kill('SIGTERM');
+      t.equal((await stopped).exitCode, 143);
+      box.ran();
+      const rerun = await run(['--rerun', 'first']);
+      t.same(
+        [rerun.exitCode, rerun.ran],
+        [0, command.length > 1 ? caseNames(0, 20) : [...caseNames(12, 20), ...caseNames(0, 12)]],
+      );
+      t.match(await run(['merge', 'first', rerun.out]), {
+        exitCode: 0,
+        test: { cases: { ran: 20, passed: 20 } },
+      });
+    },
+  );
 }
 
 t.test('a failure of the process itself is not mended by a pass of its failed case', async (t) => {
@@ -145,16 +151,15 @@ for (const STYLE of ['rocblas', 'silent']) {
   );
 }
 
-t.test('idle lanes take cases from a slow one, and every case gets one result', async (t) => {
+t.test('no process is ended to balance lanes, so every case starts once', async (t) => {
   const { box, run } = rocblas(t);
   box.gpus(Array(4).fill(90402));
-  const ACT = Array.from({ length: 40 }, (_, n) => `${n * 4}:slow`).join();
+  const ACT = Array.from({ length: 8 }, (_, n) => `${n * 4}:slow`).join();
   const { exitCode, test, starts, ran } = await run(['--gpus', 'all'], { CASES: '160', ACT });
   t.same([exitCode, test.outcome], [0, 'passed']);
   t.match(test.cases, { ran: 160, passed: 160 });
-  t.ok(starts.length > 4, 'further processes were started');
-  t.same(new Set(ran), new Set(caseNames(0, 160)));
-  t.ok(ran.length - 160 <= starts.length - 4, 'only a case at which a process is ended may start twice');
+  t.equal(starts.length, 4);
+  t.same(ran.toSorted(), caseNames(0, 160).sort());
 });
 
 t.test('ending a hung case leaves the same test on another lane alone', async (t) => {

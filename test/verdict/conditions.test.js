@@ -99,7 +99,7 @@ t.test('neither does a looser limit from the payload or a profile', async (t) =>
 t.test("a rerun does not make up for the payload's failed check, nor hide its own", async (t) => {
   const message = "the payload's CTEST_CUSTOM_POST_TEST failed:\nleak";
   const withFailedHook = (builder) => {
-    builder.add('batch-abandoned', { batch: 1, component: 'blas', message });
+    builder.add('batch-abandoned', { batch: 1, component: 'blas', message, failedHook: true });
     return builder;
   };
   const unproven = { exitCode: 4, problems: [`blas: ${message}`] };
