@@ -54,9 +54,9 @@ export function judgeCases(sources: CaseSources): CaseBook {
     void entries.set(result.name, { result, source, before: entries.get(result.name) });
   for (const source of tries) {
     const { execution } = source;
+    const takesFailures = namesItsFailures(execution) && (!execution.voided || counts(source));
     for (const result of execution.caseResults ?? [])
-      if (isFailure(result.status) ? namesItsFailures(execution) : isTroubled(result) && counts(source))
-        enter(result, source);
+      if (isFailure(result.status) ? takesFailures : isTroubled(result) && counts(source)) enter(result, source);
   }
   for (const source of entries.size > 0 && tries.length > 1 ? tries.filter(counts) : []) {
     for (const result of resultsOf(source.execution)) {
