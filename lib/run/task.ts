@@ -15,6 +15,7 @@ import { count } from '../text/phrases.js';
 import { quoteWords } from '../text/printable.js';
 import { shellCommand } from '../text/shell.js';
 import { LiveExecution } from './execution/execution.js';
+import { exitOf, findingsOf } from './execution/findings.js';
 import type { Ending } from './execution/judge.js';
 import { expectedOutputs, findMatch } from './execution/passChecks.js';
 import type { Lane } from './lanes.js';
@@ -93,7 +94,8 @@ export class RunningTask {
         failedHook: true,
       });
     }
-    for (const [execution, result] of this.results) result.cases = await execution.findings();
+    for (const [{ ended }, result] of this.results)
+      result.cases = ended && (await findingsOf(ended, this.services));
     return {
       results: [...this.results.values()],
       killed: end.signal !== undefined,
@@ -212,15 +214,16 @@ export class RunningTask {
       const exitCode = exitCodes.get(test);
       const passedByPattern = status === 'passed' && judgedByPattern(test);
       hasUnchecked ||= passedByPattern;
-      if (!execution.started || execution.wasEnded) continue;
-      if (status === 'failed' && (exitCode ?? execution.started.record.overruled))
-        execution.noteExit(exitCode ?? 0);
+      const { started, ended } = execution;
+      if (!started || !ended || execution.wasEnded) continue;
+      if (status === 'failed' && (exitCode ?? ended.judgement.overruled))
+        recorder.emit(exitOf(ended, exitCode ?? 0));
       if (exitCode === undefined) continue;
-      const isSkipCode = exitCode === test.skipCode || exitCode === execution.skipCode;
+      const isSkipCode = exitCode === test.skipCode || exitCode === ended.sighting.skipCode;
       if (!passedByPattern && (status !== 'skipped' || isSkipCode)) continue;
       // Searching a log blocks, and a signal must get its turn in between.
       await nextTurn();
-      const { log } = execution.started;
+      const { log } = started;
       const patterns = passedByPattern ? test.passPatterns : test.skipPatterns;
       const match = supervisor.signal.aborted ? {} : findMatch(log.path, patterns);
       recorder.emit({

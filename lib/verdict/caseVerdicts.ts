@@ -56,7 +56,8 @@ export function judgeCases(sources: CaseSources): CaseBook {
     const { execution } = source;
     const takesFailures = namesItsFailures(execution) && (!execution.voided || counts(source));
     for (const result of execution.caseResults ?? [])
-      if (isFailure(result.status) ? takesFailures : isTroubled(result) && counts(source)) enter(result, source);
+      if (isFailure(result.status) ? takesFailures : isTroubled(result) && counts(source))
+        enter(result, source);
   }
   for (const source of entries.size > 0 && tries.length > 1 ? tries.filter(counts) : []) {
     for (const result of resultsOf(source.execution)) {

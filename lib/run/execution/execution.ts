@@ -6,42 +6,31 @@ import type { TestProcesses } from '../../ctest/overtime.js';
 import { systemRootOf } from '../../environment/gpu/gpus.js';
 import type { Program, Sighting, Watch } from '../../frameworks/program.js';
 import { SLICE_VARIABLE } from '../../frameworks/slices.js';
-import { type CaseId, type CaseResult, type CaseSelection, isTroubled, sliceIn } from '../../model/cases.js';
-import { type Cause, describeCause, describePlace } from '../../model/cause.js';
+import { type CaseResult, type CaseSelection, isTroubled } from '../../model/cases.js';
 import { isFailure } from '../../model/status.js';
 import { type Slice, type Test, type TestId, idOf } from '../../model/tests.js';
 import { type Execution, usualEnd } from '../../record/runRecord.js';
 import { digestTest } from '../../suite/conditions.js';
-import { truncate } from '../../text/printable.js';
-import { failedAsExpected, knownFailureOf } from '../../verdict/knownFailures.js';
+import { failedAsExpected } from '../../verdict/knownFailures.js';
 import type { Lane } from '../lanes.js';
 import type { CaseLog } from '../output/caseLogs.js';
 import type { TestLog } from '../output/logs.js';
-import { findRest } from '../remainders.js';
-import {
-  type CaseFindings,
-  type JobPortion,
-  type Job,
-  type Result,
-  selectionOf,
-  sliceOf,
-} from '../schedule/job.js';
+import { type JobPortion, type Job, type Result, selectionOf, sliceOf } from '../schedule/job.js';
 import type { Services } from '../services.js';
 import { CaseTracker } from './caseTracker.js';
 import { Clock } from './clock.js';
+import { type Ended, locate } from './findings.js';
 import {
   type Ending,
   type Evidence,
-  type Judgement,
   countCases,
+  describeEnding,
   judgeExecution,
   unreachedBy,
 } from './judge.js';
 import { expectedOutputs, findMatch, watchOutputs } from './passChecks.js';
 import { SanitizerWatch } from './sanitizers.js';
 import { findWrongCases } from './wrongCases.js';
-
-const MAY_BE_BY_DESIGN: readonly Cause['kind'][] = ['failed-cases', 'failed-outside-cases', 'sanitizer'];
 
 interface Started {
   record: Execution;
@@ -59,12 +48,12 @@ export class LiveExecution {
   private readonly selection?: CaseSelection;
   private readonly portion?: JobPortion;
   started?: Started;
+  ended?: Ended;
   /** The selected names that are too many for one process. */
   private readonly overflow: number;
   private watch?: Watch;
   private readonly sanitizers = new SanitizerWatch();
   private unwrittenOutputs = (): string[] => [];
-  private ended?: { sighting: Sighting; judgement: Judgement };
 
   constructor(
     readonly test: Test,
@@ -202,7 +191,7 @@ export class LiveExecution {
     caseLog.close();
     const { selection, program } = this;
     const startupSeconds = this.startupSeconds();
-    this.ended = { sighting, judgement };
+    this.ended = { test, job: this.job, program, record: started.record, tracker, sighting, judgement };
     // A whole suite can be skipped case by case, and its log has the reasons.
     const isClean =
       status === 'passed' || (status === 'skipped' && reported.status === 'passed' && !diagnosis);
@@ -214,7 +203,7 @@ export class LiveExecution {
       seconds,
       end: end === usualEnd(status) ? undefined : end,
       overruled,
-      cause: cause && this.describe(cause),
+      cause: describeEnding(judgement),
       output: isClean ? undefined : logs.excerpt(log, position),
       cases: countCases(evidence),
       ignoredSlice: ignoredSlice || undefined,
@@ -244,87 +233,12 @@ export class LiveExecution {
     };
   }
 
-  get skipCode(): number | undefined {
-    return this.ended?.sighting.skipCode;
-  }
-
-  /** Records the exit code of a failure, which ctest tells only at the end of the batch. */
-  noteExit(exitCode: number): void {
-    const { cause, end } = this.ended?.judgement ?? {};
-    // Any other code comes from something else that went wrong: a driver's own check, or a leak check after `main`.
-    const isFrameworks = exitCode <= 1 || this.ended?.sighting.framework === 'Catch2';
-    this.services.recorder.emit({
-      type: 'test-exited',
-      ...this.id,
-      exitCode,
-      cause: cause?.kind === 'exit-code' ? this.describe({ ...cause, code: exitCode }) : undefined,
-      end: end === 'unknown' && isFrameworks ? 'clean' : undefined,
-    });
-  }
-
-  /** For the scheduler. Finding the cases that the process left may take a listing, so this waits for the batch's end. */
-  async findings(): Promise<CaseFindings | undefined> {
-    const { test, job, program, tracker, selection, services } = this;
-    const record = this.started?.record;
-    if (!record || !this.ended?.sighting.observed || this.ended.sighting.disturbed || program.failsOnPurpose)
-      return undefined;
-    const { sighting, judgement } = this.ended;
-    const { status, end, unreached, cases } = record;
-    const { lastPass, counts, failed, badAtEnd } = tracker;
-    const isComplete = sighting.progress === 'complete';
-    // One that stopped itself at a failure, or used up its time, is not resumed at once.
-    const isSpent =
-      (judgement.cause?.kind === 'failed-cases' && !isComplete) ||
-      (status === 'timeout' && !judgement.culprit);
-    const resumes = unreached && !isSpent && !job.check && !services.supervisor.signal.aborted;
-    const rest = resumes ? await findRest(record, selectionOf(job, test), this, services) : undefined;
-    const canRunAlone = ({ position }: CaseId): boolean =>
-      program.resumes && (program.takesNames || position !== undefined);
-    const { index, total } = sliceIn(selection);
-    const ranSlice =
-      selection?.kind === 'slice' && status === 'passed' && !sighting.severalRuns && !sighting.ignoredSlice;
-    return {
-      failed: failed.filter(({ name }) => !knownFailureOf(record, name)).map((id) => this.locate(id)),
-      // Cases that are left and cannot be named run again only with the whole test.
-      blamed:
-        isFailure(status) &&
-        end !== 'failed' &&
-        failed.every(canRunAlone) &&
-        (!unreached || rest !== undefined),
-      passed: counts.passed,
-      skipped: cases?.skipped ?? 0,
-      badAtEnd,
-      control:
-        lastPass && canRunAlone(lastPass)
-          ? { ...this.locate(lastPass), seconds: lastPass.seconds }
-          : undefined,
-      startupSeconds: record.startupSeconds ?? record.seconds,
-      cutShort: !isComplete && isFailure(status),
-      rest,
-      listEnd: ranSlice && cases && !unreached ? index + cases.ran * total : undefined,
-    };
-  }
-
-  private describe(cause: Cause): string {
-    const { place, overruled } = this.ended?.judgement ?? {};
-    const words = truncate(`${describeCause(cause)}${place ? `, ${describePlace(place)}` : ''}`, 2000);
-    return overruled && MAY_BE_BY_DESIGN.includes(cause.kind)
-      ? `${words}, although ctest accepted the test. If it does that by design, name it under failsOnPurpose in its profile`
-      : words;
-  }
-
   /** Adds the fault that a skip's words show, and the position of a case that may have to run again. */
   private complete(result: CaseResult): CaseResult {
     const diagnosis =
       result.status === 'skipped' && result.message !== undefined && findGpuFault(result.message);
     const own = diagnosis ? { ...result, diagnosis } : result;
-    return isTroubled(own) ? { ...own, ...this.locate(own) } : own;
-  }
-
-  /** A position is of use only where it can choose the case and a name cannot. */
-  private locate({ name, position }: CaseId): CaseId {
-    const { takesNames, takesSlices } = this.program;
-    return { name, position: takesSlices && !takesNames ? position : undefined };
+    return isTroubled(own) ? { ...own, ...locate(own, this.program) } : own;
   }
 
   private startupSeconds(): number {

@@ -1,10 +1,11 @@
 // Looks behind ctest's one word on an execution, with what was seen of its cases.
 import type { Sighting } from '../../frameworks/program.js';
 import { type CaseResult, type Cases, type ProcessEnd, allSkipped } from '../../model/cases.js';
-import { type Cause, type Place, describeCause } from '../../model/cause.js';
+import { type Cause, type Place, describeCause, describePlace } from '../../model/cause.js';
 import { type Status, isFailure } from '../../model/status.js';
 import type { Test } from '../../model/tests.js';
 import { usualEnd } from '../../record/runRecord.js';
+import { truncate } from '../../text/printable.js';
 import type { Timeout } from '../timeouts.js';
 import type { CaseTracker, RunningCase } from './caseTracker.js';
 
@@ -41,6 +42,8 @@ export interface Judgement extends Ending {
 /** When a whole test runs out of time, its current case has hung if it took this long. Else the test is just slow. */
 const HANG = { timesLongestCase: 3, shareOfLimit: 0.1 };
 
+const MAY_BE_BY_DESIGN: readonly Cause['kind'][] = ['failed-cases', 'failed-outside-cases', 'sanitizer'];
+
 export function judgeExecution(reported: Ending, evidence: Evidence): Judgement {
   const { sighting, tracker, failsOnPurpose, sanitizer } = evidence;
   if (sighting.disturbed)
@@ -67,6 +70,14 @@ export function judgeExecution(reported: Ending, evidence: Evidence): Judgement 
   const end = !blamesCases ? 'failed' : endedEarly(sighting) ? 'cut' : 'unknown';
   const overruled = (!isFailure(reported.status) && !evidence.hung) || undefined;
   return { ...ending, end, overruled, place: placeOf(ending, evidence), culprit };
+}
+
+export function describeEnding({ cause, place, overruled }: Judgement): string | undefined {
+  if (!cause) return undefined;
+  const words = truncate(`${describeCause(cause)}${place ? `, ${describePlace(place)}` : ''}`, 2000);
+  return overruled && MAY_BE_BY_DESIGN.includes(cause.kind)
+    ? `${words}, although ctest accepted the test. If it does that by design, name it under failsOnPurpose in its profile`
+    : words;
 }
 
 export function endedEarly({ framework, progress }: Sighting): boolean {
