@@ -1,6 +1,6 @@
 // Runs the real command, in an environment that holds nothing of the developer's or the CI job's.
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
@@ -15,9 +15,9 @@ export const cleanEnv = { PATH: process.env.PATH, ROCM_CTEST_SYSTEM_ROOT: '/none
 /** tap slips its loader into every child through NODE_OPTIONS, which slows the command and handles its signals. */
 export const command = ['/usr/bin/env', '-u', 'NODE_OPTIONS', process.execPath, bin];
 
-/** An execa subprocess that never rejects. */
-export function rocmCtest(args, { env, ...options } = {}) {
-  return execa(command[0], [...command.slice(1), ...args], {
+/** An execa subprocess that never rejects. `checkout` names another one, whose command then runs. */
+export function rocmCtest(args, { env, checkout = root, ...options } = {}) {
+  return execa(command[0], [...command.slice(1, -1), resolve(checkout, 'bin/rocm-ctest.js'), ...args], {
     env: { ...cleanEnv, ...env },
     extendEnv: false,
     reject: false,

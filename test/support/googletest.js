@@ -1,20 +1,23 @@
 // Stand-ins for ROCm's GoogleTest programs. standIns/cases.cpp lists the variables that steer them.
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { requireTool } from './tools.js';
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 
-/** The path of the program. It is compiled once for all test files. */
-export async function buildCases() {
-  const source = here('standIns/cases.cpp');
+export function buildCases() {
+  return buildProgram(here('standIns/cases.cpp'));
+}
+
+/** The path of a GoogleTest program. It is compiled once for all test files. */
+export async function buildProgram(source) {
   const folder = here('../../node_modules/.cache/stand-ins');
   const binary = join(
     folder,
-    `cases-${createHash('sha256').update(readFileSync(source)).digest('hex').slice(0, 12)}`,
+    `${basename(source, '.cpp')}-${createHash('sha256').update(readFileSync(source)).digest('hex').slice(0, 12)}`,
   );
   if (!existsSync(binary)) {
     mkdirSync(folder, { recursive: true });
