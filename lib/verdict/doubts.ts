@@ -1,5 +1,5 @@
 // A skip is a decision, not a fault. These executions did not fail, and still are no result.
-import { unique } from '../base/collections.js';
+import { sum, unique } from '../base/collections.js';
 import { portionKey } from '../model/cases.js';
 import type { Execution } from '../record/runRecord.js';
 
@@ -46,16 +46,20 @@ function doubtAbout(
 
   if (execution.end === 'cut')
     return 'it exited with its skip code in the middle of a case, while other cases passed';
-  const amount = cases?.skipped || (sibling.cases?.ran ?? 0);
+  // On a GPU that passed nothing, small portions add up.
+  const isHere = (other: Execution): boolean => placeOf(other) === placeOf(execution);
+  const alike = passing.some(isHere) ? [execution] : quiet.filter(isHere);
+  const amount = sum(
+    alike,
+    (own) => own.cases?.skipped || (own.status === 'skipped' ? (sibling.cases?.ran ?? 0) : 0),
+  );
   if (allowSkipped || amount < MANY_CASES) return undefined;
   const usual = unique(passing.flatMap((other) => other.skipReasons ?? []));
   // An older record has no reasons, so any skip among the passes will do.
   const isUsual = skipReasons
     ? skipReasons.every((reason) => usual.includes(reason))
     : cases?.skipped && passing.some((other) => other.cases?.skipped);
-  const isConfirmed = quiet.some(
-    (other) => casesOf(other) === casesOf(execution) && placeOf(other) !== placeOf(execution),
-  );
+  const isConfirmed = quiet.some((other) => casesOf(other) === casesOf(execution) && !isHere(other));
   if (isUsual || isConfirmed) return undefined;
   const words = skipReasons?.[0] ? ` ("${skipReasons[0]}")` : '';
   return (

@@ -389,6 +389,26 @@ await check(
     [passing, shard(2, { cases: { ...many('b', 'passed', 7), a3: 'passed' } })],
     { outcome: 'passed', exitCode: 4, totals: { passed: 16 } },
   );
+  const small = ['pqrs', 'tuvw', 'x'].map((letters) => portion(letters, 'balance'));
+  const onGpus = (...gpus) =>
+    small.reduce(
+      (built, own, at) =>
+        built.run({
+          portion: own,
+          gpu: gpus[at],
+          cases: Object.fromEntries(own.names.map((name) => [name, at < 2 ? 'skipped' : 'passed'])),
+        }),
+      record().owe(small),
+    );
+  await check('small portions add up on a GPU that passed nothing', onGpus(1, 1, 0), {
+    outcome: 'missing',
+    totals: { passed: 1, missing: 8 },
+    left: 'balance pqrs, balance tuvw',
+  });
+  await check('but not on one that passed others', onGpus(1, 1, 1), {
+    outcome: 'passed',
+    totals: { passed: 1, skipped: 8 },
+  });
   const lanes = [0, 1].map((index) => ({ reason: 'balance', slice: { index, total: 2 } }));
   await check(
     'also on lanes',
