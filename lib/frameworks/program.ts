@@ -86,7 +86,7 @@ export interface Sighting {
   cases?: Cases;
   /** How many cases the program said that it would run. */
   announced?: number;
-  /** How far the framework got. Undefined if there was no sign of it. */
+  /** How far the framework got. Undefined if there was no sign of it, and the test owes none. */
   progress?: 'before-first-case' | 'in-case' | 'between-cases' | 'after-last-case' | 'complete';
   /** The case that was running, with what it had reported so far. */
   running?: CaseId & { message?: string };
@@ -96,7 +96,7 @@ export interface Sighting {
   skippedWhole?: string;
   /** The cases came from several processes or rounds, as behind some drivers, so the rest cannot be worked out. */
   severalRuns?: boolean;
-  /** Some process announced cases and never gave their results, although the last one did. */
+  /** A process of the test's own, other than the last, never reached its end. A case's children do not count. */
   leftRunOpen?: boolean;
   /** It was given a slice and ran whole. */
   ignoredSlice?: boolean;

@@ -41,15 +41,17 @@ export function readElfOutline(path: string): ElfOutline | undefined {
 }
 
 /** The first of the texts that turns up among a program's imported symbols and constants. */
-export function findInElf(path: string, texts: readonly string[]): string | undefined {
-  const overlap = Math.max(0, ...texts.map((text) => text.length));
+export function findInElf<T extends string | RegExp>(path: string, texts: readonly T[]): T | undefined {
+  const overlap = Math.max(0, ...texts.map((text) => String(text).length));
   return withFile(path, (read, fileSize) => {
     // GPU code and debug information, which make these files huge, are in other sections.
     for (const { offset, size } of readSections(read, ['.dynstr', '.rodata'])) {
       const end = Math.min(offset + size, offset + MOST_SEARCHED_BYTES, fileSize);
       for (let at = offset; at < end; at += PIECE_BYTES) {
         const piece = read(at, Math.min(PIECE_BYTES + overlap, end - at));
-        const found = texts.find((text) => piece.includes(text));
+        const found = texts.find((text) =>
+          typeof text === 'string' ? piece.includes(text) : text.test(piece.toString('latin1')),
+        );
         if (found !== undefined) return found;
       }
     }

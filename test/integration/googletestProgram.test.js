@@ -126,6 +126,53 @@ t.test('children, death tests, a new program and rounds do not confuse it', asyn
   t.match(twice, { observed: true, severalRuns: true, cases: { ran: 40, failed: 1 } });
 });
 
+t.test('a program that holds cases owes a run', async (t) => {
+  const owed = { exitCode: 0, framework: 'GoogleTest', progress: 'before-first-case' };
+  const script = (body) => [box.script('driver', body)];
+  const AT = 'early-return';
+  t.match(await watched({ AT }), owed);
+  t.match(await watched({ AT, command: [binary, '--gtest_filter=S0.c1'] }), owed);
+  t.match(await watched({ command: [binary, '--gtest_filtr=*'] }), owed);
+  for (const rules of [DECLARED, { split: 'slices' }]) {
+    t.match(await watched({ AT, rules, command: script(binary) }), owed);
+    t.match(await watched({ rules, command: script(`${binary} --gtest_filtr=x >/dev/null`) }), owed);
+  }
+
+  const source = '#include <gtest/gtest.h>\nint main(int n, char** w) { testing::InitGoogleTest(&n, w); }';
+  const owingNothing = {
+    'a listing': [binary, '--gtest_list_tests'],
+    'a request for help': [binary, '--help'],
+    'a plain script': ['sh', '-c', 'true'],
+    'a driver that lists': script(`${binary} --gtest_list_tests`),
+    'a program without cases': [await buildCases(box.write('bench.cpp', source))],
+  };
+  for (const [what, command] of Object.entries(owingNothing))
+    t.equal((await watched({ command, rules: DECLARED })).progress, undefined, what);
+});
+
+t.test('each program of a driver counts, and no child of a case does', async (t) => {
+  const driven = (body) => watched({ command: [box.script('driver', body)], rules: DECLARED });
+  t.match(await driven(`ACT=1:fail ${binary} | cat`), { exitCode: 0, cases: { failed: 1 } });
+  t.match(await driven(`ACT=1:exit ${binary}; ${binary}`), { progress: 'complete', leftRunOpen: true });
+  t.match(await driven(`${binary} --gtest_filtr=x; ${binary}`), { progress: 'complete', leftRunOpen: true });
+  t.match(await driven(`ACT=1:crash ${binary}`), { progress: 'in-case', leftRunOpen: false });
+
+  const one = { command: [binary, '--gtest_filter=S0.c0'] };
+  for (const [ran, options] of [
+    [20, {}],
+    [20, MODES.driver],
+    [1, one],
+  ])
+    for (const act of ['fail', 'exit']) {
+      const seen = await watched({ ...options, ACT: `0:copy=${act},1:slow` });
+      t.match(seen, { observed: true, progress: 'complete', leftRunOpen: false });
+      t.same(
+        [seen.cases, seen.failureOutsideCases],
+        [{ ran, passed: ran, skipped: 0, failed: 0 }, undefined],
+      );
+    }
+});
+
 t.test('where it cannot watch it counts, and says why', async (t) => {
   const counted = { exitCode: 0, observed: false, progress: 'complete', cases: { passed: 20 } };
   t.match(await watched({ ACT: '3:close' }), { ...counted, whyUnobserved: /broke off/ });

@@ -97,6 +97,11 @@ t.test('a run that ends early says where', async (t) => {
   t.match(await sighting('-x'), { progress: 'between-cases', announced: 3, cases: { ran: 1 } });
   t.match(await sighting(), { progress: 'in-case', running: { name: 'test_a.py::test_2' } });
   t.match(await sighting('-k', 'nothing'), { progress: 'complete', cases: { ran: 0 }, skipCode: 5 });
+  box.write('test_b.py', 'import pytest\npytest.exit("no device", 0)');
+  t.match(await sighting(), { progress: 'before-first-case' });
+  box.write('conftest.py', 'import pytest\ndef pytest_sessionstart(): pytest.exit("no device", 0)');
+  t.match(await sighting(), { progress: 'before-first-case' });
+  box.write('conftest.py', '');
   box.write('test_b.py', 'import no_such_module');
   t.match(await sighting(), {
     progress: 'before-first-case',

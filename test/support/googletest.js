@@ -8,21 +8,20 @@ import { requireTool } from './tools.js';
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 
-export function buildCases() {
-  return buildProgram(here('standIns/cases.cpp'));
-}
-
 /** The path of a GoogleTest program. It is compiled once for all test files. */
-export async function buildProgram(source) {
+export async function buildCases(source = here('standIns/cases.cpp'), flags = []) {
   const folder = here('../../node_modules/.cache/stand-ins');
   const binary = join(
     folder,
-    `${basename(source, '.cpp')}-${createHash('sha256').update(readFileSync(source)).digest('hex').slice(0, 12)}`,
+    `${basename(source, '.cpp')}-${createHash('sha256')
+      .update(readFileSync(source) + flags.join())
+      .digest('hex')
+      .slice(0, 12)}`,
   );
   if (!existsSync(binary)) {
     mkdirSync(folder, { recursive: true });
     const compiler = requireTool('g++', 'Install g++ and libgtest-dev');
-    await execa(compiler, ['-O0', source, '-o', `${binary}.${process.pid}`, '-lgtest', '-pthread']);
+    await execa(compiler, ['-O0', source, ...flags, '-o', `${binary}.${process.pid}`, '-lgtest', '-pthread']);
     renameSync(`${binary}.${process.pid}`, binary);
   }
   return binary;

@@ -36,10 +36,10 @@ export class CaseCounter {
   /** What is known of the closing counts that are being printed. */
   private closing = { ran: 0, isBrief: false, impliedFailures: 0 };
 
-  /** Some binary did so. That may be a child which a case starts on purpose, or an attempt that a driver repeats. */
-  get leftRunOpen(): boolean {
+  /** How many binaries did so. */
+  get openRuns(): number {
     const { begun, counted, summarized } = this.runs;
-    return begun > Math.max(counted, summarized);
+    return Math.max(0, begun - Math.max(counted, summarized));
   }
 
   /** `sawSkip` says whether the output has held a skip, up to the end of these bytes. */

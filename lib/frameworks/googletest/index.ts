@@ -3,6 +3,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { SetupError } from '../../base/errors.js';
 import { isFile } from '../../base/files.js';
+import { findInElf } from '../../linux/elf.js';
 import type { CaseSelection } from '../../model/cases.js';
 import type { Slice } from '../../model/tests.js';
 import type { Supervisor } from '../../process/supervisor.js';
@@ -111,10 +112,8 @@ class GoogleTestProgram implements Program {
         ? scratchFile(surroundings.supervisor)
         : undefined;
     let ignoredNames: true | undefined;
-    let wasHeard = false;
     const checking: CaseListener = {
       started(id) {
-        wasHeard = true;
         if (names && !names.has(id.name)) ignoredNames = true;
         listener.started(id);
       },
@@ -142,7 +141,8 @@ class GoogleTestProgram implements Program {
         if (hasStatus) rmSync(statusFile);
         const seen = this.complete(
           await observer.end(hasStatus || observer.output.hasPrinter),
-          hasStatus || wasHeard,
+          observer,
+          hasStatus,
         );
         if (seen.skippedWhole !== undefined)
           for (const name of names ?? [])
@@ -175,12 +175,21 @@ class GoogleTestProgram implements Program {
     return refusal === undefined ? observer : countingObserver(refusal);
   }
 
-  private complete(seen: Sighting, hasRun: boolean): Sighting {
+  /** GoogleTest writes the status file when RUN_ALL_TESTS() begins, also for a listing. */
+  private complete(seen: Sighting, { output, initialised = 0 }: Observer, hasStatus: boolean): Sighting {
+    const { rule, sliced, file = '' } = this.subject;
     if (seen.disturbed) this.whyNoEvents = seen.whyUnobserved;
-    if (seen.framework !== undefined || seen.disturbed || hasRun) return seen;
-    // No GoogleTest ran. In a sliced component that may be a plain script, about which there is nothing to say.
-    const isExpected = this.isDirect || this.subject.rule !== undefined;
-    return { observed: false, progress: isExpected ? 'before-first-case' : undefined };
+    if (seen.framework !== undefined && !this.isDirect && output.printedHelp)
+      return { ...seen, leftRunOpen: true };
+    if (seen.framework !== undefined || seen.disturbed || hasStatus) return seen;
+    // A plain script may stand in GoogleTest's place. Unless a rule names it, one that starts many is checking them.
+    const isDriver = rule ? initialised > 0 : sliced && initialised === 1;
+    // A benchmark may link GoogleTest only for its assertions.
+    const owesRun =
+      !this.settings.runsNoCases && (output.printedHelp || (this.isDirect ? !holdsNoCase(file) : isDriver));
+    return owesRun
+      ? { framework: GOOGLETEST, observed: false, progress: 'before-first-case' }
+      : { observed: false };
   }
 
   /** A script has shuffled or sliced the cases, so their positions are not what they seemed. */
@@ -195,6 +204,14 @@ class GoogleTestProgram implements Program {
         'If they do, say takesFlags: true in the framework rule of its profile.',
     );
   }
+}
+
+/** Each case has a factory, whose type has a name in the file. GoogleTest registers two cases of its own. */
+const FACTORY = /TestFactoryImplI|ParameterizedTestFactoryI|12RegisterTestI(?!J?E?ZNS_8internal)/;
+
+/** False if the file keeps no names of types. */
+function holdsNoCase(file: string): boolean {
+  return findInElf(file, [FACTORY]) === undefined && findInElf(file, ['N7testing4TestE']) !== undefined;
 }
 
 const folders = new WeakMap<Supervisor, string>();

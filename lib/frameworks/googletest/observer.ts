@@ -5,6 +5,8 @@ import { Output } from './output.js';
 export interface Observer {
   variables: Record<string, string>;
   output: Output;
+  /** After the end: how many processes initialised GoogleTest. */
+  initialised?: number;
   feed(bytes: Buffer): void;
   kill(): boolean;
   /** `hasRun` says that some GoogleTest program got as far as choosing its cases. */

@@ -61,14 +61,16 @@ export class OneCaseObserver implements Observer {
 
   private describe(hasRun: boolean, leftOpen: boolean): Sighting {
     const { output } = this;
-    const counted = output.end();
-    if (counted?.severalRuns) return countOnly(output, 'its case starts other GoogleTest programs');
+    const whole = Buffer.concat(this.kept).toString();
+    const hasChildren = output.end()?.severalRuns;
+    // The children that a case starts print inside its output, so only the last closing counts are the program's own.
+    const text = hasChildren ? whole.slice(whole.lastIndexOf('[==========] ')) : whole;
+    const counted = hasChildren ? closingIn(text) : output.end();
     if (!counted || (counted.announced ?? counted.cases?.ran ?? 0) > 1) {
       const unseen = countOnly(output, 'it did not print what GoogleTest prints for one case');
       return hasRun && leftOpen ? { ...unseen, framework: GOOGLETEST, progress: 'in-case' } : unseen;
     }
-    const text = Buffer.concat(this.kept).toString();
-    const message = messageIn(text);
+    const message = messageIn(whole);
     const ending =
       /\[( {7}OK| {2}SKIPPED| {2}FAILED ) \] (?:\x1b\[m)?(?!\d+ test).*?(?: \((\d+) ms\))?\r?$/m.exec(text);
     const status = statusOf(counted, ending?.[1]?.trim());
@@ -95,6 +97,13 @@ export class OneCaseObserver implements Observer {
         counted.cases && status !== 'failed' && /\d FAILED TEST/.test(text) ? message : undefined,
     };
   }
+}
+
+function closingIn(text: string): ReturnType<Output['end']> {
+  const output = new Output();
+  output.feed(Buffer.from(text));
+  const counted = output.end();
+  return counted && { ...counted, announced: 1 };
 }
 
 type Status = Extract<CaseResult['status'], 'passed' | 'failed' | 'skipped'>;

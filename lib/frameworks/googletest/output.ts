@@ -9,6 +9,7 @@ export const GOOGLETEST = 'GoogleTest';
 const FAILED_CASE = /\[ {2}FAILED {2}\] (?!\d+ tests?[.,])(.*)/;
 const REPORT = /: (Failure|Skipped)$/;
 const NOTE = /Note: (Randomizing tests' orders|This is test shard \d+ of \d+)/;
+const HELP = 'This program contains tests written using Google Test';
 const LOST_CONNECTION = 'Send() can be called only when there is a connection';
 
 /** Where an assertion stands, in a form that the output and the event stream agree on. */
@@ -26,9 +27,11 @@ export class Output implements SummaryReader {
   readonly notes = new Set<string>();
   /** GoogleTest aborted because it could not send an event. */
   lostConnection = false;
+  /** It does so for an unknown --gtest_ flag too, and then exits with 0. */
+  printedHelp = false;
   onFailedName?: (name: string) => void;
   private readonly lines = new OutputLines({
-    marks: ['  FAILED  ', ': Failure', ': Skipped', 'Note: ', LOST_CONNECTION],
+    marks: ['  FAILED  ', ': Failure', ': Skipped', 'Note: ', HELP, LOST_CONNECTION],
     take: (line) => this.read(line),
   });
 
@@ -44,7 +47,7 @@ export class Output implements SummaryReader {
   }
 
   end(): Omit<Sighting, 'observed'> | undefined {
-    const { cases, announced, endedEarly, leftRunOpen, runs } = this.counter;
+    const { cases, announced, endedEarly, openRuns, runs } = this.counter;
     if (!cases && !endedEarly) return undefined;
     return {
       framework: GOOGLETEST,
@@ -52,7 +55,7 @@ export class Output implements SummaryReader {
       announced: runs.begun === 1 ? announced : undefined,
       progress: endedEarly ? 'in-case' : 'complete',
       severalRuns: Math.max(runs.begun, runs.counted) > 1 || undefined,
-      leftRunOpen,
+      leftRunOpen: openRuns > Number(endedEarly),
     };
   }
 
@@ -71,6 +74,7 @@ export class Output implements SummaryReader {
     }
     const note = NOTE.exec(line)?.[1];
     if (note !== undefined) this.notes.add(copyOf(note));
+    this.printedHelp ||= line.includes(HELP);
     this.lostConnection ||= line.includes(LOST_CONNECTION);
   }
 }

@@ -9,8 +9,8 @@ import type { Notice, Order, Sender } from './receiver.js';
 export interface Port {
   /** The value for GTEST_STREAM_RESULT_TO. */
   address: string;
-  /** Resolves once all that was sent has been heard. */
-  close(): Promise<void>;
+  /** Resolves once all that was sent has been heard, with the number of processes that initialised GoogleTest. */
+  close(): Promise<number>;
 }
 
 export interface PortListener {
@@ -37,9 +37,10 @@ export async function openPort(listener: PortListener): Promise<Port | string> {
   if (allowance-- <= 0) return 'too few file descriptors are left (see ulimit -n)';
   const id = ++lastId;
   const opened = await ask({ kind: 'open', id }, listener);
-  const close = async (): Promise<void> => {
-    await ask({ kind: 'close', id }, listener);
+  const close = async (): Promise<number> => {
+    const closed = await ask({ kind: 'close', id }, listener);
     handlers.delete(id);
+    return closed.kind === 'closed' ? closed.greetings : 0;
   };
   if (opened.kind === 'listening') return { address: `127.0.0.1:${opened.port}`, close };
   await close();

@@ -27,9 +27,11 @@ export type Notice = { id: number } & (
   | { kind: 'refused'; reason: string }
   | { kind: 'sender'; sender: Sender }
   | { kind: 'text'; number: number; text: string }
-  | { kind: 'closed' }
+  | { kind: 'closed'; greetings: number }
 );
 
+/** InitGoogleTest() sends this. */
+const GREETING = 'gtest_streaming_protocol_version=';
 /** The child of a death test connects too, but never sends this. */
 const FIRST_EVENT = 'event=TestProgramStart\n';
 const MOST_HELD_CHARACTERS = 64 * 1024;
@@ -47,6 +49,7 @@ class Port {
   private port = 0;
   private connections = 0;
   private reads = 0;
+  private greetings = 0;
   private onAllClosed?: () => void;
 
   constructor(private readonly id: number) {
@@ -70,7 +73,7 @@ class Port {
     }
     this.server.close();
     for (const socket of [...this.sockets, ...this.strangers]) socket.destroy();
-    post({ id: this.id, kind: 'closed' });
+    post({ id: this.id, kind: 'closed', greetings: this.greetings });
   }
 
   private accept(socket: Socket): void {
@@ -97,6 +100,7 @@ class Port {
     socket.setEncoding('utf8').on('data', (text: string) => {
       this.reads++;
       if (held !== undefined) {
+        if (text.startsWith(GREETING)) this.greetings++;
         text = held + text;
         held = text.includes(FIRST_EVENT) ? undefined : text.slice(-MOST_HELD_CHARACTERS);
         if (held !== undefined) return;

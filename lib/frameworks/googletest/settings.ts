@@ -26,6 +26,8 @@ export interface Settings {
   sets(name: string): boolean;
 }
 
+/** Versions before 1.12 know the short forms. */
+const HELP = /(^|\s)(--(gtest_)?help|-h|[-/]\?)$/;
 const FLAG = /^--gtest_(\w+)(?:=(.*))?$/s;
 
 export function settingsOf({ test, command, words, assigned, env }: Subject): Settings {
@@ -55,7 +57,8 @@ export function settingsOf({ test, command, words, assigned, env }: Subject): Se
       isOn('fail_fast') ||
       variables.TESTBRIDGE_TEST_RUNNER_FAIL_FAST === '1' ||
       mentions('--gtest_fail_fast'),
-    runsNoCases: flags.has('list_tests') || words.includes('--help'),
+    runsNoCases:
+      isOn('list_tests') || mentions('--gtest_list_tests') || words.some((word) => HELP.test(word)),
     writesReport: Boolean(value('output')),
     streams: flags.has('stream_result_to') || sets('GTEST_STREAM_RESULT_TO'),
     slicesItself: sets('GTEST_TOTAL_SHARDS'),

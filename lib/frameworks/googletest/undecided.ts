@@ -101,7 +101,7 @@ export class UndecidedCases {
   private get listedAll(): boolean {
     const { counter, failedNames } = this.output;
     const failed = counter.cases?.failed ?? 0;
-    return failed > 0 && !counter.leftRunOpen && failedNames.size === failed;
+    return failed > 0 && counter.openRuns === 0 && failedNames.size === failed;
   }
 
   private settle(entry: Undecided, status: 'failed' | 'skipped'): void {

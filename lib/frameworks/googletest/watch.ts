@@ -25,6 +25,7 @@ const LOOK_UP_MS = 200;
 export class StreamObserver implements Observer {
   readonly variables: Record<string, string> = {};
   readonly output = new Output();
+  initialised?: number;
   private port?: Port;
   private readonly streams = new Map<number, Stream>();
   private readonly unowned = new UnownedEvents();
@@ -68,7 +69,7 @@ export class StreamObserver implements Observer {
   }
 
   async end(hasRun: boolean): Promise<Sighting> {
-    await this.port?.close();
+    this.initialised = await this.port?.close();
     clearTimeout(this.latest?.timer);
     const { output, expected, unowned } = this;
     const known = [...this.streams.values()];
@@ -99,7 +100,7 @@ export class StreamObserver implements Observer {
     if (last.rounds.ended === 0 && this.children === 0 && runs.begun === 1 && cases?.ran === announced)
       return 'its events broke off before its end';
     if (this.expected.isDirect) return undefined;
-    if (runs.begun > sum(streams, ({ rounds }) => rounds.begun) + this.children)
+    if (Math.max(runs.begun, runs.counted) > sum(streams, ({ rounds }) => rounds.begun) + this.children)
       return 'some of its GoogleTest programs sent no events';
     // Such a script checks the programs that it starts, and may well expect them to fail or die.
     if (!this.expected.isBrief && !this.output.hasPrinter && streams.length > 1)
@@ -107,6 +108,7 @@ export class StreamObserver implements Observer {
     return undefined;
   }
 
+  /** The output may also hold the failures of children that the cases start on purpose, so only the events count. */
   private describe(streams: readonly Stream[], last: Stream): Sighting {
     const severalRuns = streams.length > 1 || last.rounds.begun > 1 || this.hasExecuted;
     const { counter } = this.output;
@@ -119,10 +121,7 @@ export class StreamObserver implements Observer {
     };
     if (streams.every(({ skippedWhole }) => skippedWhole !== undefined))
       cases.ran = cases.skipped = counter.cases?.ran ?? 0;
-    // A failure in the output is never passed over, although it may be that of a child which a case started.
-    cases.failed ||= counter.cases?.failed ?? 0;
-    const stated =
-      counter.leftRunOpen && (counter.announced ?? 0) >= last.started ? counter.announced : undefined;
+    const stated = (counter.announced ?? 0) >= last.started ? counter.announced : undefined;
     const announced = severalRuns ? undefined : last.rounds.ended > 0 ? cases.ran : stated;
     return {
       framework: GOOGLETEST,
@@ -134,7 +133,7 @@ export class StreamObserver implements Observer {
         .map((stream) => stream.describe(undefined).failureOutsideCases)
         .find(Boolean),
       severalRuns: severalRuns || undefined,
-      leftRunOpen: counter.leftRunOpen || streams.some(({ complete }) => !complete),
+      leftRunOpen: this.hasExecuted || streams.some((stream) => stream !== last && !stream.complete),
       skippedWhole: last.skippedWhole,
     };
   }

@@ -21,7 +21,7 @@ export interface Listing {
 }
 
 export type PluginEvent = { pid: number } & (
-  | { event: 'loaded' | 'began' | 'ended' }
+  | { event: 'loaded' | 'began' | 'interrupted' | 'ended' }
   | { event: 'collected'; count: number }
   | ({ event: 'listing' } & Listing)
   | { event: 'error'; message: string }

@@ -129,6 +129,9 @@ class Reporter(object):
     def pytest_internalerror(self, excrepr):
         self.events.send("error", message=(u"%s" % (excrepr,))[-LONGEST_MESSAGE:])
 
+    def pytest_keyboard_interrupt(self):
+        self.events.send("interrupted")  # Also by pytest.exit(), which can give any exit code.
+
     def pytest_collection_finish(self, session):
         config = session.config
         if not config.option.collectonly:

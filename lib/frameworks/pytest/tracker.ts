@@ -10,6 +10,7 @@ interface Run {
   announced?: number;
   finished: number;
   ended: boolean;
+  interrupted?: boolean;
   /** The cases in progress, oldest first, with any failure so far. Only xdist has more than one. */
   running: Map<string, string | undefined>;
 }
@@ -39,6 +40,7 @@ export class Tracker {
     if (event.event === 'loaded' && !this.direct) return;
     const run = (this.latest = this.runOf(event.pid));
     if (event.event === 'ended') run.ended = true;
+    else if (event.event === 'interrupted') run.interrupted = true;
     else if (event.event === 'collected') run.announced = event.count;
     else if (event.event === 'error' && this.errors.size < MOST_ERRORS) this.errors.add(event.message);
     else if (event.event === 'started') run.running.set(event.name, undefined);
@@ -93,9 +95,9 @@ export class Tracker {
 }
 
 /** A run that -x or pytest.exit() cuts short is not complete, although pytest itself ends in good order. */
-function progressOf({ announced, finished, ended, running }: Run): Sighting['progress'] {
+function progressOf({ announced, finished, ended, interrupted, running }: Run): Sighting['progress'] {
   if (running.size > 0) return 'in-case';
   if (finished < (announced ?? 0)) return finished > 0 ? 'between-cases' : 'before-first-case';
-  if (ended) return 'complete';
+  if (ended && !interrupted) return 'complete';
   return finished > 0 ? 'after-last-case' : 'before-first-case';
 }

@@ -2,7 +2,7 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { buildProgram } from '../googletest.js';
+import { buildCases } from '../googletest.js';
 import { randomSource } from '../randomPayload.js';
 
 const COMPONENT = 'subject';
@@ -10,7 +10,7 @@ export const TEST = 'program';
 export const COMPANION = { name: 'companion', command: ['/bin/true'], LABELS: 'full' };
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
-const GOOGLETEST = [await buildProgram(here('program.cpp'))];
+const GOOGLETEST = [await buildCases(here('program.cpp'))];
 const PYTEST = ['/usr/bin/python3', '-B', '-m', 'pytest', '-p', 'no:cacheprovider'];
 
 /** The scripts that can stand in front of the program. */

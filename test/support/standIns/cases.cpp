@@ -62,6 +62,12 @@ static void act(const string& action, int number) {
   }
   // Starts a copy whose cases fail on purpose.
   if (action == "child") EXPECT_NE(system(("RAN= ACT='0:fail,1:slow' CASES=3 " + string(arguments[0]) + " >/dev/null").c_str()), 0);
+  // The same with its output shown. The copy passes, fails or exits in the one case that it is asked for.
+  if (action.rfind("copy=", 0) == 0) {
+    fflush(stdout);
+    const string name = "S0.c" + std::to_string(number);
+    (void)!system(("ACT='*:" + action.substr(5) + "' RAN=${RAN:+$RAN.copy} " + arguments[0] + " --gtest_filter=" + name).c_str());
+  }
   if (action == "exec") setenv("ACT", "0:slow", 1), execv(arguments[0], arguments);
   if (action == "close") for (int descriptor = 3; descriptor < 64; descriptor++) close(descriptor);
   // Writes where its events go into $RAN.port, and waits until that file is removed.
@@ -144,6 +150,7 @@ int main(int count, char** words) {
   for (const string& name : split(setting("NAMES"), '|')) add("Odd", name, -1);
 
   InitGoogleTest(&count, words);
+  if (at == "early-return") return 0;
   AddGlobalTestEnvironment(new Global);
   TestEventListeners& listeners = UnitTest::GetInstance()->listeners();
   if (style == "silent") delete listeners.Release(listeners.default_result_printer());
