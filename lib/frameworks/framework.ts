@@ -1,4 +1,5 @@
 // What a framework supplies, so that index.ts can choose it for a test.
+import { SetupError } from '../base/errors.js';
 import type { Environment } from '../base/inputs.js';
 import type { FrameworkKey, FrameworkRule } from '../discover/profile/caseKeys.js';
 import type { Test } from '../model/tests.js';
@@ -42,4 +43,11 @@ export interface SummaryReader {
   feed(bytes: Buffer): void;
   /** Undefined if the output held no sign of the framework. */
   end(): Omit<Sighting, 'observed'> | undefined;
+}
+
+/** Part of a listing would pass for the whole, and the other cases would never run. */
+export function cutShort(subject: string): SetupError {
+  return new SetupError(
+    `cannot list the cases of ${subject}: the listing was cut short. Is the disk of TMPDIR full?`,
+  );
 }

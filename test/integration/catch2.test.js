@@ -76,6 +76,16 @@ for (const version of ['v2', 'v3']) {
     t.equal((await watch([])).sighting.cases.ran, 0);
   });
 
+  t.test(`${version}: a listing that is cut short is refused`, async (t) => {
+    const box = new Sandbox(t);
+    const rules = { framework: [{ is: 'catch2', takesFlags: true }] };
+    const cuts = [`${binary} "$@" | head -n 14`];
+    if (version === 'v2')
+      cuts.push(`case "$*" in *names-only*) ${binary} "$@" | head -n 3;; *) ${binary} "$@";; esac`);
+    for (const cut of cuts)
+      await t.rejects(openProgram(t, box, [box.script('cut', cut)], { rules }).list(), /cannot list/);
+  });
+
   t.test(`${version}: an entry of one case starts no further process`, async (t) => {
     const box = new Sandbox(t);
     const env = { STARTS: box.path('starts') };

@@ -283,6 +283,15 @@ t.test('a listing has the cases that would run, and leaves the report file alone
   );
 });
 
+t.test('a listing that is cut short is refused', async (t) => {
+  const rules = { framework: [{ is: 'googletest', takesFlags: true }] };
+  for (const way of ["trap '' XFSZ", ':']) {
+    const command = [box.script('full', `${way}; ulimit -f 100; ${binary} "$@" 2>/dev/null; true`)];
+    await t.rejects(prepare({ command, rules, CASES: 3000 }).list(), /listing was cut short/);
+  }
+  t.same(await prepare({ CASES: 0 }).list(), []);
+});
+
 t.test('names narrow the own filter, in any number and with any characters', async (t) => {
   const command = [binary, '--gtest_filter=S0.*-*3'];
   const wanted = byName('S0.c2', 'S0.c3', 'S1.c10');

@@ -113,6 +113,12 @@ t.test('a run that ends early says where', async (t) => {
   });
 });
 
+t.test('a listing that is cut short is refused', async (t) => {
+  const box = withCases(t, '@pytest.mark.parametrize("n", range(500))\ndef test_it(n): pass');
+  const wrapper = box.script('bin/python3', `ulimit -f 4; exec ${PYTHON} "$@"`);
+  await t.rejects(openProgram(t, box, [wrapper, '-m', 'pytest']).list(), /listing was cut short/);
+});
+
 t.test('cases see their own environment, and a pytest that they start is left alone', async (t) => {
   const box = withCases(
     t,

@@ -1,8 +1,9 @@
 // Asks a Catch2 program of version 2 or 3 which cases it would run.
 import { SetupError } from '../../base/errors.js';
 import type { Captured } from '../../process/capture.js';
+import { cutShort } from '../framework.js';
 import { type Catch2Command, valuesOf, wordsWithout } from './command.js';
-import { nameFinder } from './report.js';
+import { nameFinder, squash } from './report.js';
 import { descendants, findElement } from './xml.js';
 
 export interface ListedCase {
@@ -45,7 +46,11 @@ export async function listCases(
   const whole = entries.some(([, name]) => name?.includes('\n'))
     ? await run([...words, '--list-test-names-only'])
     : undefined;
-  const find = nameFinder(whole?.stdout.split('\n').map((line) => line.replace(/^"(#.*)"$/, '$1')) ?? []);
+  const lines = whole?.stdout.split('\n').map((line) => line.replace(/^"(#.*)"$/, '$1')) ?? [];
+  const known = new Set(lines.map(squash));
+  if (entries.some(([, name = '']) => name.includes('\n') && !known.has(squash(name))))
+    throw cutShort(subject);
+  const find = nameFinder(lines);
   return entries.map(([, name = '', tags = '']) => ({
     name: name.includes('\n') ? find(name.replace(/\n */g, ' ')) : name,
     mayFail: MAY_FAIL.test(tags.replace(/\s/g, '')),

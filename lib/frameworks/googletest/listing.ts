@@ -8,7 +8,7 @@ import { limits } from '../../base/limits.js';
 import { environmentOf } from '../../ctest/testVariables.js';
 import { capture } from '../../process/capture.js';
 import { quoteWords } from '../../text/printable.js';
-import type { Subject } from '../framework.js';
+import { type Subject, cutShort } from '../framework.js';
 import type { Surroundings } from '../program.js';
 import type { Settings } from './settings.js';
 
@@ -49,12 +49,14 @@ export async function listCases(
 
   const names: string[] = [];
   let suite = '';
+  let isWhole = false;
   // With each case's parameters the report can be too large to parse whole. Suites and cases differ in indentation.
   for await (const line of createInterface({
     input: createReadStream(report, 'latin1'),
     crlfDelay: Infinity,
   })) {
-    const [, indent, quoted] = /^( {6}| {10})"name": (".*"),?$/s.exec(line) ?? [];
+    isWhole = line === '}';
+    const [, indent, quoted] = /^( {6}| {10})"name": ("(?:[^"\\]|\\.)*"),?$/s.exec(line) ?? [];
     if (quoted === undefined) continue;
     // GoogleTest escapes each byte by itself.
     const name = Buffer.from(JSON.parse(quoted) as string, 'latin1').toString();
@@ -62,5 +64,7 @@ export async function listCases(
     else if (runsDisabled || !(DISABLED.test(suite) || DISABLED.test(name))) names.push(`${suite}.${name}`);
   }
   rmSync(report);
+  // GoogleTest does not check its writes, and a script may hide that it was killed.
+  if (!isWhole) throw cutShort(test.name);
   return slice ? names.filter((_, position) => position % slice.total === slice.index) : names;
 }

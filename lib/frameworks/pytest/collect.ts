@@ -3,6 +3,7 @@ import { SetupError } from '../../base/errors.js';
 import { capture } from '../../process/capture.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import { quoteWords } from '../../text/printable.js';
+import { cutShort } from '../framework.js';
 import { EventFile, type Listing } from './events.js';
 import { type Invocation, launchWithPlugin } from './plugin.js';
 import { IDENTITY } from './summary.js';
@@ -17,8 +18,9 @@ export interface Collection extends Invocation {
 /** It writes no cache and no report. Throws a `SetupError` with pytest's words. */
 export async function collect(collection: Collection, supervisor: Supervisor): Promise<Listing> {
   const { cwd, subject, seconds } = collection;
-  const found: { listing?: Listing; errors: string[] } = { errors: [] };
+  const found: { listing?: Listing; loaded?: boolean; errors: string[] } = { errors: [] };
   const events = new EventFile(supervisor, (event) => {
+    found.loaded = true;
     if (event.event === 'listing') found.listing = event;
     else if (event.event === 'error') found.errors.push(event.message);
   });
@@ -39,6 +41,7 @@ export async function collect(collection: Collection, supervisor: Supervisor): P
     const count = errors.length === 1 ? 'an error' : `${errors.length} errors`;
     throw new SetupError(`${heading} had ${count} while collecting them:\n${words.join('\n')}`);
   }
+  if (succeeded && found.loaded) throw cutShort(subject);
   throw new SetupError(
     succeeded ? `${heading} did not load our plugin from PYTHONPATH` : `${heading} ${result.complaint}`,
   );
