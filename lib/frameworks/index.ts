@@ -49,9 +49,13 @@ export function programOf(test: Test, home: Home): Program {
   return {
     framework: program.framework,
     takesNames,
-    takesSlices: program.takesSlices && isDivisible,
+    get takesSlices() {
+      return program.takesSlices && isDivisible;
+    },
     splitsByName: rule?.splitCases === true && takesNames && isDivisible,
-    resumes: program.resumes && isDivisible && !isFixture(test),
+    get resumes() {
+      return program.resumes && isDivisible && !isFixture(test);
+    },
     failsOnPurpose,
     holdsDescriptor: program.holdsDescriptor,
     seeded: seeded || program.seeded,

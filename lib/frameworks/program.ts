@@ -9,7 +9,7 @@ export interface Program {
   framework?: string;
   /** It takes a selection of kind `names`, and `list` works. */
   takesNames: boolean;
-  /** It takes a selection of kind `slice`, also one that holds a single position. */
+  /** It takes a selection of kind `slice`, also one that holds a single position. A disturbed slice can end that. */
   takesSlices: boolean;
   /** The profile lets shards and lanes divide its cases by name. */
   splitsByName?: boolean;
@@ -102,7 +102,10 @@ export interface Sighting {
   ignoredSlice?: boolean;
   /** It was given names, and ran other cases too. */
   ignoredNames?: boolean;
-  /** Being watched is what ended it, so its result says nothing. Run it again: the next watch will only count. */
+  /**
+   * Being watched or sliced changed what it did, so its results say nothing. Run its cases again, by name or whole if
+   * `Program.takesSlices` has become false. The program avoids the same disturbance from then on.
+   */
   disturbed?: boolean;
   /** The exit code by which the framework says that it skipped everything or had nothing to run. */
   skipCode?: number;

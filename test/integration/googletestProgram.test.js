@@ -173,6 +173,36 @@ t.test('each program of a driver counts, and no child of a case does', async (t)
     }
 });
 
+t.test('a slice is void if a case starts a GoogleTest program, which would inherit it', async (t) => {
+  const ways = { direct: {}, driver: MODES.driver, unwatched: { GTEST_STREAM_RESULT_TO: '' } };
+  for (const [way, options] of Object.entries(ways)) {
+    const { program, run } = prepare({ ...options, ACT: '1:slow,3:copy=pass,5:slow', RAN: box.path('ran') });
+    t.match(await run(bySlice(1, 2)), { disturbed: true }, way);
+    t.same([program.takesSlices, program.resumes, box.has('ran.copy')], [false, way !== 'driver', false]);
+    const again = await run(program.takesNames ? byName('S0.c3') : undefined);
+    t.same(
+      [again.disturbed, again.observed, box.read('ran.copy')],
+      [undefined, way !== 'unwatched', 'S0.c3\0'],
+    );
+    rmSync(box.path('ran.copy'));
+  }
+  t.match(await watched({ ACT: '1:slow,3:copy=pass,5:hang' }, bySlice(1, 2)), { signal: 'SIGKILL' });
+  t.match(await watched({ ACT: '3:child' }, bySlice(1, 2)), { disturbed: true }, 'with its output hidden');
+
+  const unaffected = [
+    [{ ACT: '1:slow,3:death' }, bySlice(1, 2)],
+    [{ command: [binary, '--gtest_repeat=2'] }, bySlice(1, 2)],
+    [{ command: ['sh', '-c', `${binary}; ${binary}`], rules: DECLARED, ACT: '1:slow' }, bySlice(1, 2)],
+    [{ ACT: '3:copy=pass', command: [binary, '--gtest_filter=S0.c3'] }, bySlice(0, 2)],
+    [{ ACT: '3:copy=pass', CASES: 20_000 }, byName(caseNames(0, 20_000))],
+  ];
+  for (const [options, selection] of unaffected) {
+    const seen = await watched({ ...options, RAN: box.path('ran') }, selection);
+    t.same([seen.disturbed, seen.exitCode, box.has('ran.copy')], [undefined, 0, /copy/.test(options.ACT)]);
+    rmSync(box.path('ran.copy'), { force: true });
+  }
+});
+
 t.test('where it cannot watch it counts, and says why', async (t) => {
   const counted = { exitCode: 0, observed: false, progress: 'complete', cases: { passed: 20 } };
   t.match(await watched({ ACT: '3:close' }), { ...counted, whyUnobserved: /broke off/ });

@@ -16,7 +16,7 @@ import { type Observer, countingObserver } from './observer.js';
 import { OneCaseObserver } from './oneCase.js';
 import { GOOGLETEST, Output } from './output.js';
 import { type Settings, settingsOf } from './settings.js';
-import { StreamObserver } from './watch.js';
+import { type Expectation, StreamObserver } from './watch.js';
 
 export const googletest: Framework = {
   key: 'googletest',
@@ -34,8 +34,7 @@ class GoogleTestProgram implements Program {
   readonly framework = GOOGLETEST;
   readonly seeded = false;
   readonly takesNames: boolean;
-  readonly takesSlices: boolean;
-  readonly resumes: boolean;
+  takesSlices: boolean;
   readonly holdsDescriptor: boolean;
   readonly namesThatFit?: Program['namesThatFit'];
   private readonly settings: Settings;
@@ -53,14 +52,17 @@ class GoogleTestProgram implements Program {
     const isKnown = (this.isDirect || sliced || rule !== undefined) && !settings.runsNoCases;
     this.takesNames = isKnown && (rule?.takesFlags ?? this.isDirect) && !('GTEST_TOTAL_SHARDS' in assigned);
     this.takesSlices = isKnown && !settings.slicesItself;
-    // With --gtest_fail_fast, the cases after a failure are reported as skipped although they never ran.
-    this.resumes = !settings.failsFast && (this.takesNames || (this.takesSlices && !settings.shuffles));
     if (rule?.flagFile === false) this.namesThatFit = namesThatFit;
     if (settings.streams) this.whyNoEvents = 'it sends GoogleTest’s events to a listener of its own';
     const isPlain =
       this.isDirect && !settings.isBrief && !settings.repeats && !settings.sets('TEST_PREMATURE_EXIT_FILE');
     this.onlyName = isPlain ? onlyNameOf(settings.filter) : undefined;
     this.holdsDescriptor = this.onlyName === undefined && !settings.streams;
+  }
+
+  get resumes(): boolean {
+    const { failsFast, shuffles } = this.settings;
+    return !failsFast && (this.takesNames || (this.takesSlices && !shuffles));
   }
 
   async list(surroundings: Surroundings, seconds: number): Promise<string[]> {
@@ -76,8 +78,16 @@ class GoogleTestProgram implements Program {
     return { ...launch, command: [...(launch.command ?? this.subject.command), '--gtest_output='] };
   }
 
+  /** The first slice of one case needs no variables, and then the children of that case inherit none. */
+  private isWhole({ index, total }: Slice): boolean {
+    return total > 1 && index === 0 && this.onlyName !== undefined;
+  }
+
   private narrow(selection: CaseSelection | undefined, supervisor: Supervisor): Launch {
-    if (selection?.kind !== 'names') return { variables: selection ? sliceVariables(selection.slice) : {} };
+    if (selection?.kind !== 'names')
+      return {
+        variables: selection && !this.isWhole(selection.slice) ? sliceVariables(selection.slice) : {},
+      };
     if (!this.takesNames) throw this.refusal('selected by name');
     const { command, rule, test } = this.subject;
     let flag = `--gtest_filter=${filterFor(selection.names, this.settings.filter, this.listed)}`;
@@ -121,7 +131,8 @@ class GoogleTestProgram implements Program {
       ended: (id) => listener.ended?.(id),
     };
     const positions = names || this.settings.shuffles ? undefined : (slice ?? WHOLE);
-    const observer = await this.observe(positions, checking, surroundings.supervisor);
+    const isSliced = slice !== undefined && slice.total > 1 && !this.isWhole(slice);
+    const observer = await this.observe({ slice: positions, isSliced }, checking, surroundings.supervisor);
     const { counter } = observer.output;
     return {
       command,
@@ -144,6 +155,10 @@ class GoogleTestProgram implements Program {
           observer,
           hasStatus,
         );
+        if (isSliced && this.hadChild(observer)) {
+          this.takesSlices = false;
+          return { ...seen, disturbed: true };
+        }
         if (seen.skippedWhole !== undefined)
           for (const name of names ?? [])
             listener.finished({ name, status: 'skipped', seconds: 0, message: seen.skippedWhole });
@@ -159,7 +174,7 @@ class GoogleTestProgram implements Program {
   }
 
   private async observe(
-    slice: Slice | undefined,
+    { slice, isSliced }: Pick<Expectation, 'slice' | 'isSliced'>,
     listener: CaseListener,
     supervisor: Supervisor,
   ): Promise<Observer> {
@@ -168,7 +183,7 @@ class GoogleTestProgram implements Program {
       return new OneCaseObserver(id, this.subject.file ?? '', scratchFile(supervisor), listener);
     }
     const observer = new StreamObserver(
-      { slice, isDirect: this.isDirect, isBrief: this.settings.isBrief },
+      { slice, isSliced, isDirect: this.isDirect, isBrief: this.settings.isBrief },
       listener,
     );
     const refusal = this.whyNoEvents ?? (await observer.listen());
@@ -192,10 +207,16 @@ class GoogleTestProgram implements Program {
       : { observed: false };
   }
 
+  /** A child inherits the slice, so it runs only some of the cases that it is asked for, and mostly none. */
+  private hadChild({ hadChild, output }: Observer): boolean {
+    const slices = output.notes.filter((note) => note.includes('shard')).length;
+    return hadChild === true || (this.isDirect && !this.settings.repeats && slices > 1);
+  }
+
   /** A script has shuffled or sliced the cases, so their positions are not what they seemed. */
   private isReordered({ notes }: Output, given: Slice | undefined): boolean {
     const expected = given && `This is test shard ${given.index + 1} of ${given.total}`;
-    return !this.isDirect && !this.settings.slicesItself && [...notes].some((note) => note !== expected);
+    return !this.isDirect && !this.settings.slicesItself && notes.some((note) => note !== expected);
   }
 
   private refusal(what: string): SetupError {

@@ -7,6 +7,8 @@ export interface Observer {
   output: Output;
   /** After the end: how many processes initialised GoogleTest. */
   initialised?: number;
+  /** After the end: a case may have started a GoogleTest program of its own. */
+  hadChild?: boolean;
   feed(bytes: Buffer): void;
   kill(): boolean;
   /** `hasRun` says that some GoogleTest program got as far as choosing its cases. */

@@ -9,6 +9,7 @@ export const GOOGLETEST = 'GoogleTest';
 const FAILED_CASE = /\[ {2}FAILED {2}\] (?!\d+ tests?[.,])(.*)/;
 const REPORT = /: (Failure|Skipped)$/;
 const NOTE = /Note: (Randomizing tests' orders|This is test shard \d+ of \d+)/;
+const MOST_NOTES = 1000;
 const HELP = 'This program contains tests written using Google Test';
 const LOST_CONNECTION = 'Send() can be called only when there is a connection';
 
@@ -24,7 +25,7 @@ export class Output implements SummaryReader {
   readonly failedAt = new Set<string>();
   readonly skippedAt = new Set<string>();
   /** Its notes on slicing and shuffling. */
-  readonly notes = new Set<string>();
+  readonly notes: string[] = [];
   /** GoogleTest aborted because it could not send an event. */
   lostConnection = false;
   /** It does so for an unknown --gtest_ flag too, and then exits with 0. */
@@ -73,7 +74,7 @@ export class Output implements SummaryReader {
       this.onFailedName?.(name);
     }
     const note = NOTE.exec(line)?.[1];
-    if (note !== undefined) this.notes.add(copyOf(note));
+    if (note !== undefined && this.notes.length < MOST_NOTES) this.notes.push(copyOf(note));
     this.printedHelp ||= line.includes(HELP);
     this.lostConnection ||= line.includes(LOST_CONNECTION);
   }

@@ -14,6 +14,8 @@ import { UnownedEvents } from './unowned.js';
 export interface Expectation {
   /** The cases get their positions from it. */
   slice?: Slice;
+  /** Its variables hold a slice, which a child would inherit. */
+  isSliced: boolean;
   /** The test's command is the GoogleTest program itself, and no script that may start several. */
   isDirect: boolean;
   isBrief: boolean;
@@ -26,6 +28,7 @@ export class StreamObserver implements Observer {
   readonly variables: Record<string, string> = {};
   readonly output = new Output();
   initialised?: number;
+  hadChild = false;
   private port?: Port;
   private readonly streams = new Map<number, Stream>();
   private readonly unowned = new UnownedEvents();
@@ -78,6 +81,9 @@ export class StreamObserver implements Observer {
     this.children += unowned.texts.size - (vouched?.length ?? 0);
     const streams = [...this.streams].sort(([a], [b]) => a - b).map(([, stream]) => stream);
     for (const stream of streams) stream.undecided.settleAll(output.hasPrinter || expected.isBrief);
+    // Of processes that were gone before we looked, nothing shows which started which.
+    const isUnclear = unowned.texts.size > 0 && streams.some(({ started }) => started === 0);
+    this.hadChild = this.children > 0 || (streams.length > 1 && (expected.isDirect || isUnclear));
 
     // GoogleTest closes the socket after RUN_ALL_TESTS(), and aborts if it is called again or cannot connect.
     if (output.lostConnection)
@@ -142,6 +148,8 @@ export class StreamObserver implements Observer {
     if (isChild) this.children++;
     else if (inode === undefined) this.unowned.texts.set(number, []);
     else this.follow(number, inode, replaces);
+    // The run will not count.
+    if (this.children > 0 && this.expected.isSliced) this.kill();
   }
 
   private follow(number: number, inode: string, replaces: number | undefined): void {
