@@ -7,11 +7,12 @@ import { toListedTest } from '../../dist/ctest/jsonTest.js';
 import { environmentOf } from '../../dist/ctest/testVariables.js';
 import { programOf } from '../../dist/frameworks/index.js';
 import { Supervisor } from '../../dist/process/supervisor.js';
-import { behindDriver, buildCases, caseNames } from '../support/googletest.js';
+import { behindDriver, buildCases, buildCasesWith118, caseNames } from '../support/googletest.js';
 import { Sandbox } from '../support/sandbox.js';
 
 t.setTimeout(300_000);
 const binary = await buildCases();
+const recent = await buildCasesWith118();
 const box = new Sandbox(t);
 const supervisor = new Supervisor(new AbortController().signal);
 t.teardown(() => supervisor.close());
@@ -320,6 +321,24 @@ t.test('a listing that is cut short is refused', async (t) => {
     await t.rejects(prepare({ command, rules, CASES: 3000 }).list(), /listing was cut short/);
   }
   t.same(await prepare({ CASES: 0 }).list(), []);
+});
+
+t.test('the flags of GoogleTest 1.18 for sharding and empty selections are understood', async (t) => {
+  const flags = ['--gtest_total_shards=2', '--gtest_shard_index=1'];
+  const sliced = prepare({ command: [recent, ...flags], CASES: 4 });
+  t.same([sliced.program.takesSlices, await sliced.list()], [false, ['S0.c1', 'S0.c3']]);
+  t.same((await sliced.run(byName('S0.c3'))).names, ['S0.c3']);
+
+  const strict = '--gtest_fail_if_no_test_selected';
+  for (const options of [
+    { command: [recent, strict] },
+    { command: [recent], GTEST_FAIL_IF_NO_TEST_SELECTED: 1 },
+  ]) {
+    t.match(await watched({ ...options, CASES: 2 }, bySlice(2, 3)), { exitCode: 0, progress: 'complete' });
+    t.match(await watched({ ...options, CASES: 0 }, bySlice(0, 3)), { exitCode: 1 });
+  }
+  for (const hidden of [flags.join(' '), strict])
+    t.notOk(prepare({ command: ['sh', '-c', `${recent} ${hidden}`], rules: DECLARED }).program.takesSlices);
 });
 
 t.test('names narrow the own filter, in any number and with any characters', async (t) => {

@@ -27,6 +27,18 @@ export async function buildCases(source = here('standIns/cases.cpp'), flags = []
   return binary;
 }
 
+/** The same program with GoogleTest 1.18, from conda-forge. */
+export function buildCasesWith118() {
+  const home = here('../../.ci/tools/googletest-1.18');
+  if (!existsSync(home)) throw new Error(`GoogleTest 1.18 is not in ${home} (.ci/run installs it)`);
+  return buildCases(undefined, [
+    '-std=c++17',
+    `-I${home}/include`,
+    `-L${home}/lib`,
+    `-Wl,-rpath,${home}/lib`,
+  ]);
+}
+
 /** The command that runs the program as rocBLAS does. It writes test_detail.xml into its working directory. */
 export function behindDriver(binary) {
   return [requireTool('python3', 'Install python3'), here('standIns/driver.py'), binary, '-t', 'ctest_quick'];

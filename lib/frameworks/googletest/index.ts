@@ -1,6 +1,5 @@
 // GoogleTest: which of its programs can do what, and how each is started.
-import { rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { rmSync } from 'node:fs';
 import { SetupError } from '../../base/errors.js';
 import { isFile } from '../../base/files.js';
 import { findInElf } from '../../linux/elf.js';
@@ -9,13 +8,13 @@ import type { Slice } from '../../model/tests.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import type { Framework, Subject } from '../framework.js';
 import type { CaseListener, Launch, Program, Sighting, Surroundings, Watch } from '../program.js';
-import { sliceVariables } from './counts.js';
-import { LONGEST_FILTER_BYTES, filterFor, namesThatFit, onlyNameOf } from './filter.js';
+import { filterFor, namesThatFit, onlyNameOf } from './filter.js';
+import { type Overrides, filterFlag, forSlice, scratchFile, unsliced } from './launch.js';
 import { listCases } from './listing.js';
 import { type Observer, countingObserver } from './observer.js';
 import { OneCaseObserver } from './oneCase.js';
 import { GOOGLETEST, Output } from './output.js';
-import { type Settings, settingsOf } from './settings.js';
+import { type Means, type Settings, settingsOf } from './settings.js';
 import { type Expectation, StreamObserver } from './watch.js';
 
 export const googletest: Framework = {
@@ -46,12 +45,12 @@ class GoogleTestProgram implements Program {
 
   constructor(private readonly subject: Subject) {
     const settings = (this.settings = settingsOf(subject));
-    const { rule, sliced, assigned } = subject;
+    const { rule, sliced } = subject;
     this.isDirect = subject.builtWith() === 'googletest';
     // Starting a script again could repeat more than its cases, so that takes the profile's word.
     const isKnown = (this.isDirect || sliced || rule !== undefined) && !settings.runsNoCases;
-    this.takesNames = isKnown && (rule?.takesFlags ?? this.isDirect) && !('GTEST_TOTAL_SHARDS' in assigned);
-    this.takesSlices = isKnown && !settings.slicesItself;
+    this.takesNames = isKnown && (rule?.takesFlags ?? this.isDirect) && settings.slicesBy !== 'text';
+    this.takesSlices = isKnown && !settings.slicesBy && this.canOverride(settings.refusesEmptyBy);
     if (rule?.flagFile === false) this.namesThatFit = namesThatFit;
     if (settings.streams) this.whyNoEvents = 'it sends GoogleTest’s events to a listener of its own';
     const isPlain =
@@ -73,9 +72,17 @@ class GoogleTestProgram implements Program {
   }
 
   select(selection: CaseSelection | undefined, { supervisor, followUp }: Surroundings): Launch {
-    const launch = this.narrow(selection, supervisor);
-    if (!followUp || !this.settings.writesReport || !this.takesNames) return launch;
-    return { ...launch, command: [...(launch.command ?? this.subject.command), '--gtest_output='] };
+    const { flags, variables } = this.narrow(selection, supervisor);
+    if (followUp && this.settings.writesReport && this.takesNames) flags.push('--gtest_output=');
+    // Some programs apply their --gtest_filter argument again after GoogleTest has read the flags.
+    const own = this.subject.command.filter(
+      (word) => selection?.kind !== 'names' || !word.startsWith('--gtest_filter='),
+    );
+    return { command: flags.length > 0 ? [...own, ...flags] : undefined, variables };
+  }
+
+  private canOverride(means: Means | undefined): boolean {
+    return means === 'flag' ? this.takesNames : means !== 'text';
   }
 
   /** The first slice of one case needs no variables, and then the children of that case inherit none. */
@@ -83,30 +90,16 @@ class GoogleTestProgram implements Program {
     return total > 1 && index === 0 && this.onlyName !== undefined;
   }
 
-  private narrow(selection: CaseSelection | undefined, supervisor: Supervisor): Launch {
+  private narrow(selection: CaseSelection | undefined, supervisor: Supervisor): Overrides {
+    const { settings } = this;
     if (selection?.kind !== 'names')
-      return {
-        variables: selection && !this.isWhole(selection.slice) ? sliceVariables(selection.slice) : {},
-      };
+      return selection && !this.isWhole(selection.slice)
+        ? forSlice(selection.slice, settings)
+        : { flags: [], variables: {} };
     if (!this.takesNames) throw this.refusal('selected by name');
-    const { command, rule, test } = this.subject;
-    let flag = `--gtest_filter=${filterFor(selection.names, this.settings.filter, this.listed)}`;
-    if (Buffer.byteLength(flag) > LONGEST_FILTER_BYTES) {
-      if (rule?.flagFile === false)
-        throw new SetupError(
-          `${test.name} takes no flag file, and the names of ${selection.names.length} cases do not fit into one argument`,
-        );
-      const file = scratchFile(supervisor);
-      writeFileSync(file, `${flag}\n`);
-      flag = `--gtest_flagfile=${file}`;
-    }
-    return {
-      // Some programs apply their --gtest_filter argument again after GoogleTest has read the flags.
-      command: [...command.filter((word) => !word.startsWith('--gtest_filter=')), flag],
-      variables: this.settings.slicesItself
-        ? { GTEST_SHARD_INDEX: undefined, GTEST_TOTAL_SHARDS: undefined }
-        : {},
-    };
+    const { flags, variables } = unsliced(settings);
+    const filter = filterFor(selection.names, settings.filter, this.listed);
+    return { flags: [...flags, filterFlag(filter, this.subject, supervisor)], variables };
   }
 
   async watch(
@@ -216,7 +209,7 @@ class GoogleTestProgram implements Program {
   /** A script has shuffled or sliced the cases, so their positions are not what they seemed. */
   private isReordered({ notes }: Output, given: Slice | undefined): boolean {
     const expected = given && `This is test shard ${given.index + 1} of ${given.total}`;
-    return !this.isDirect && !this.settings.slicesItself && notes.some((note) => note !== expected);
+    return !this.isDirect && !this.settings.slicesBy && notes.some((note) => note !== expected);
   }
 
   private refusal(what: string): SetupError {
@@ -233,14 +226,4 @@ const FACTORY = /TestFactoryImplI|ParameterizedTestFactoryI|12RegisterTestI(?!J?
 /** False if the file keeps no names of types. */
 function holdsNoCase(file: string): boolean {
   return findInElf(file, [FACTORY]) === undefined && findInElf(file, ['N7testing4TestE']) !== undefined;
-}
-
-const folders = new WeakMap<Supervisor, string>();
-let files = 0;
-
-/** A path that nothing uses yet. One folder serves all, since there may be one for each of thousands of tests. */
-function scratchFile(supervisor: Supervisor): string {
-  const folder = folders.get(supervisor) ?? supervisor.makeScratch('googletest');
-  folders.set(supervisor, folder);
-  return join(folder, String(++files));
 }

@@ -10,29 +10,26 @@ import { capture } from '../../process/capture.js';
 import { quoteWords } from '../../text/printable.js';
 import { type Subject, cutShort } from '../framework.js';
 import type { Surroundings } from '../program.js';
+import { unsliced } from './launch.js';
 import type { Settings } from './settings.js';
 
 const DISABLED = /(^|\/)DISABLED_/;
 
 export async function listCases(
   { test, command: [file = '', ...args] }: Subject,
-  { runsDisabled, slice }: Settings,
+  settings: Settings,
   { env, supervisor }: Surroundings,
   seconds: number,
 ): Promise<string[]> {
   // The printed list cannot be told from a banner before it. This flag also spares the test's own report file.
   const report = join(supervisor.makeScratch('cases'), 'cases.json');
+  const { runsDisabled, slice } = settings;
+  // The report, unlike the printed list, would hold only the test's slice.
+  const { flags, variables } = unsliced(settings);
   const command = {
     file,
-    args: [...args, '--gtest_list_tests', `--gtest_output=json:${report}`],
-    // The report, unlike the printed list, would hold only the test's slice.
-    env: environmentOf(
-      {
-        environment: [],
-        environmentModifications: ['GTEST_TOTAL_SHARDS=unset:', 'GTEST_SHARD_INDEX=unset:'],
-      },
-      environmentOf(test, env),
-    ),
+    args: [...args, ...flags, '--gtest_list_tests', `--gtest_output=json:${report}`],
+    env: { ...environmentOf(test, env), ...variables },
     cwd: test.workingDirectory,
   };
   const { failure, complaint, stdout } = await capture(supervisor, command, {

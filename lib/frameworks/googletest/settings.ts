@@ -5,6 +5,9 @@ import { environmentOf, ownVariables } from '../../ctest/testVariables.js';
 import type { Slice } from '../../model/tests.js';
 import type { Subject } from '../framework.js';
 
+/** A later flag overrides a flag, and a variable of ours a variable. Nothing reaches into a shell's text or a wrapper. */
+export type Means = 'flag' | 'variable' | 'text';
+
 export interface Settings {
   filter: string;
   runsDisabled: boolean;
@@ -18,8 +21,10 @@ export interface Settings {
   writesReport: boolean;
   /** It sends its events to a listener of its own. */
   streams: boolean;
-  /** It sets the sharding variables, anywhere in its command or properties. */
-  slicesItself: boolean;
+  /** Where it sets GoogleTest's sharding, if it does. */
+  slicesBy?: Means;
+  /** Where it makes a run of no case fail, if it does. */
+  refusesEmptyBy?: Means;
   /** The slice that it gives itself, where that can be read. */
   slice?: Slice;
   /** The variables that it sets are out of reach, or it uses them itself. */
@@ -46,7 +51,13 @@ export function settingsOf({ test, command, words, assigned, env }: Subject): Se
   // A flag inside the text for a shell is no word of its own.
   const mentions = (text: string): boolean => command.some((word) => word.includes(text) && !FLAG.test(word));
   const sets = (name: string): boolean => mentions(`${name}=`) || name in ownVariables(test, env);
-  const [index, total] = [Number(variables.GTEST_SHARD_INDEX), Number(variables.GTEST_TOTAL_SHARDS)];
+  const meansOf = (...names: string[]): Means | undefined => {
+    const asVariables = names.map((name) => `GTEST_${name.toUpperCase()}`);
+    if ([...names.map((name) => `--gtest_${name}`), ...asVariables].some(mentions)) return 'text';
+    if (names.some((name) => flags.has(name))) return 'flag';
+    return asVariables.some((name) => variables[name] !== undefined) ? 'variable' : undefined;
+  };
+  const [index, total] = [Number(value('shard_index')), Number(value('total_shards'))];
   return {
     filter: value('filter') ?? variables.TESTBRIDGE_TEST_ONLY ?? '*',
     runsDisabled: isOn('also_run_disabled_tests'),
@@ -61,7 +72,8 @@ export function settingsOf({ test, command, words, assigned, env }: Subject): Se
       isOn('list_tests') || mentions('--gtest_list_tests') || words.some((word) => HELP.test(word)),
     writesReport: Boolean(value('output')),
     streams: flags.has('stream_result_to') || sets('GTEST_STREAM_RESULT_TO'),
-    slicesItself: sets('GTEST_TOTAL_SHARDS'),
+    slicesBy: meansOf('total_shards', 'shard_index'),
+    refusesEmptyBy: meansOf('fail_if_no_test_selected'),
     slice: total > 1 && index >= 0 ? { index, total } : undefined,
     sets,
   };

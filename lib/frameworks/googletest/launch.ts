@@ -1,0 +1,57 @@
+// Changes a GoogleTest program's command and variables so that it runs some of its cases.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { SetupError } from '../../base/errors.js';
+import type { Environment } from '../../base/inputs.js';
+import type { Slice } from '../../model/tests.js';
+import type { Supervisor } from '../../process/supervisor.js';
+import type { Subject } from '../framework.js';
+import { sliceVariables } from './counts.js';
+import { LONGEST_FILTER_BYTES } from './filter.js';
+import type { Settings } from './settings.js';
+
+export interface Overrides {
+  /** For the end of the command, where they beat the test's own. */
+  flags: string[];
+  variables: Environment;
+}
+
+export function unsliced({ slicesBy }: Settings): Overrides {
+  return {
+    // Only 1.18 knows these, which the test's own flags prove it to be.
+    flags: slicesBy === 'flag' ? ['--gtest_total_shards=-1', '--gtest_shard_index=-1'] : [],
+    variables: slicesBy ? { GTEST_SHARD_INDEX: undefined, GTEST_TOTAL_SHARDS: undefined } : {},
+  };
+}
+
+export function forSlice(slice: Slice, { refusesEmptyBy }: Settings): Overrides {
+  // The first slice is empty only if the whole selection is, so it keeps that check.
+  const lifted = slice.index > 0 ? refusesEmptyBy : undefined;
+  return {
+    flags: lifted === 'flag' ? ['--gtest_fail_if_no_test_selected=0'] : [],
+    variables: { ...sliceVariables(slice), ...(lifted && { GTEST_FAIL_IF_NO_TEST_SELECTED: '0' }) },
+  };
+}
+
+/** A flag, because the children of a case would inherit a variable. */
+export function filterFlag(filter: string, { rule, test }: Subject, supervisor: Supervisor): string {
+  const flag = `--gtest_filter=${filter}`;
+  if (Buffer.byteLength(flag) <= LONGEST_FILTER_BYTES) return flag;
+  if (rule?.flagFile === false)
+    throw new SetupError(
+      `${test.name} takes no flag file, and the names of its cases do not fit into one argument`,
+    );
+  const file = scratchFile(supervisor);
+  writeFileSync(file, `${flag}\n`);
+  return `--gtest_flagfile=${file}`;
+}
+
+const folders = new WeakMap<Supervisor, string>();
+let files = 0;
+
+/** A path that nothing uses yet. One folder serves all, since there may be one for each of thousands of tests. */
+export function scratchFile(supervisor: Supervisor): string {
+  const folder = folders.get(supervisor) ?? supervisor.makeScratch('googletest');
+  folders.set(supervisor, folder);
+  return join(folder, String(++files));
+}
