@@ -34,6 +34,8 @@ export interface Subject {
   rule?: FrameworkRule;
   /** The profile has `split: slices`. */
   sliced: boolean;
+  /** The profile's `outputs` has files that it must write, so they must stay where they are. */
+  owesFiles: boolean;
   /** The framework whose marks the program's file holds. The file is read once for all its tests. */
   builtWith(): FrameworkKey | undefined;
 }

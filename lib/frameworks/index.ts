@@ -109,6 +109,7 @@ function subjectOf(test: Test, { rules, env, seed }: Home): Subject {
     env,
     rule,
     sliced: rules.split === 'slices',
+    owesFiles: rules.outputs?.some((output) => matches(output, test)) ?? false,
     builtWith,
   };
 }

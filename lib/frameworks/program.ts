@@ -107,6 +107,8 @@ export interface Sighting {
    * `Program.takesSlices` has become false. The program avoids the same disturbance from then on.
    */
   disturbed?: boolean;
+  /** For the report, to follow the test's name: what became of a file that it asks for. Processes may give the same. */
+  notice?: string;
   /** The exit code by which the framework says that it skipped everything or had nothing to run. */
   skipCode?: number;
 }

@@ -1,5 +1,5 @@
 // Lists, selects and watches a real GoogleTest program, without ctest or the scheduler in between.
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, readdirSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import t from 'tap';
@@ -24,10 +24,10 @@ function prepare({ command = [binary], rules = {}, properties = {}, ...variables
   const listed = Object.entries(all).map(([name, value]) => ({ name, value }));
   const test = toListedTest({ name: 'entry', command, properties: listed }, 1, box.dir);
   const program = programOf(test, { rules, env: surroundings.env, seed: 7 });
-  const run = async (selection, { onStart, meanwhile } = {}) => {
+  const run = async (selection, { onStart, meanwhile, ...more } = {}) => {
     const results = [];
     const listener = { started: (id) => onStart?.(id, watch), finished: (result) => results.push(result) };
-    const watch = await program.watch(selection, listener, surroundings);
+    const watch = await program.watch(selection, listener, { ...surroundings, ...more });
     const [file, ...args] = watch.command ?? command;
     const env = { ...environmentOf(test, surroundings.env), ...watch.variables };
     const child = execa(file, args, {
@@ -339,6 +339,30 @@ t.test('the flags of GoogleTest 1.18 for sharding and empty selections are under
   }
   for (const hidden of [flags.join(' '), strict])
     t.notOk(prepare({ command: ['sh', '-c', `${recent} ${hidden}`], rules: DECLARED }).program.takesSlices);
+});
+
+t.test('each process leaves a report file of its own, or a notice says why not', async (t) => {
+  const onLane = { cores: 1 };
+  const ways = {
+    flag: { command: [binary, '--gtest_output=xml:flag/own.xml'] },
+    folder: { command: [binary, '--gtest_output=xml:folder/'] },
+    variable: { GTEST_OUTPUT: 'xml:variable/own.xml' },
+  };
+  for (const [folder, options] of Object.entries(ways)) {
+    const { run } = prepare(options);
+    const seen = await Promise.all([run(bySlice(0, 2), onLane), run(bySlice(1, 2), onLane)]);
+    await run(byName('S0.c1'), { followUp: true });
+    t.match(seen[0].notice, /\.slice-/);
+    const casesIn = (file) => box.read(`${folder}/${file}`).match(/<testcase /g).length;
+    t.same(readdirSync(box.path(folder)).sort().map(casesIn), [1, 10, 10], folder);
+  }
+  t.equal((await watched(ways.flag, bySlice(1, 2))).notice, undefined);
+  t.ok(box.has('flag/own.xml'), 'a shard’s only process keeps the name');
+  t.match((await watched({ ...ways.flag, ACT: '1:crash' })).notice, /ended before GoogleTest wrote/);
+  const hidden = { command: ['sh', '-c', `${binary} --gtest_output=xml`], rules: DECLARED };
+  const owed = { ...ways.flag, rules: { outputs: [{ names: ['entry'], files: ['flag/own.xml'] }] } };
+  for (const options of [hidden, owed])
+    t.match((await watched(options, bySlice(1, 2), onLane)).notice, /only one of its processes/);
 });
 
 t.test('names narrow the own filter, in any number and with any characters', async (t) => {

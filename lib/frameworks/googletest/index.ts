@@ -9,12 +9,12 @@ import type { Supervisor } from '../../process/supervisor.js';
 import type { Framework, Subject } from '../framework.js';
 import type { CaseListener, Launch, Program, Sighting, Surroundings, Watch } from '../program.js';
 import { filterFor, namesThatFit, onlyNameOf } from './filter.js';
-import { type Overrides, filterFlag, forSlice, scratchFile, unsliced } from './launch.js';
+import { type Overrides, filterFlag, forSlice, reportFor, scratchFile, unsliced } from './launch.js';
 import { listCases } from './listing.js';
 import { type Observer, countingObserver } from './observer.js';
 import { OneCaseObserver } from './oneCase.js';
 import { GOOGLETEST, Output } from './output.js';
-import { type Means, type Settings, settingsOf } from './settings.js';
+import { type Settings, settingsOf } from './settings.js';
 import { type Expectation, StreamObserver } from './watch.js';
 
 export const googletest: Framework = {
@@ -28,6 +28,15 @@ export const googletest: Framework = {
 };
 
 const WHOLE: Slice = { index: 0, total: 1 };
+
+const REPORT_NOTICES = {
+  moved:
+    'its cases ran in several processes, so look beside its --gtest_output file for those with .slice- or .cases- in the name',
+  shared:
+    'its --gtest_output file holds the cases of only one of its processes; junit-cases.xml has them all',
+  unwritten:
+    'a process ended before GoogleTest wrote its --gtest_output file; junit-cases.xml has the cases that ran',
+};
 
 class GoogleTestProgram implements Program {
   readonly framework = GOOGLETEST;
@@ -50,7 +59,9 @@ class GoogleTestProgram implements Program {
     // Starting a script again could repeat more than its cases, so that takes the profile's word.
     const isKnown = (this.isDirect || sliced || rule !== undefined) && !settings.runsNoCases;
     this.takesNames = isKnown && (rule?.takesFlags ?? this.isDirect) && settings.slicesBy !== 'text';
-    this.takesSlices = isKnown && !settings.slicesBy && this.canOverride(settings.refusesEmptyBy);
+    const allowsEmpty =
+      settings.refusesEmptyBy === 'flag' ? this.takesNames : settings.refusesEmptyBy !== 'text';
+    this.takesSlices = isKnown && !settings.slicesBy && allowsEmpty;
     if (rule?.flagFile === false) this.namesThatFit = namesThatFit;
     if (settings.streams) this.whyNoEvents = 'it sends GoogleTest’s events to a listener of its own';
     const isPlain =
@@ -71,9 +82,15 @@ class GoogleTestProgram implements Program {
     return names;
   }
 
-  select(selection: CaseSelection | undefined, { supervisor, followUp }: Surroundings): Launch {
-    const { flags, variables } = this.narrow(selection, supervisor);
-    if (followUp && this.settings.writesReport && this.takesNames) flags.push('--gtest_output=');
+  select(selection: CaseSelection | undefined, surroundings: Surroundings): Launch {
+    const narrowed = this.narrow(selection, surroundings.supervisor);
+    const { flags } = narrowed;
+    let { variables } = narrowed;
+    if (selection && this.reportIs(selection, surroundings) === 'moved') {
+      const report = reportFor(selection, this.settings, this.subject.words[0] ?? '');
+      if (this.takesNames) flags.push(`--gtest_output=${report}`);
+      else variables = { ...variables, GTEST_OUTPUT: report };
+    }
     // Some programs apply their --gtest_filter argument again after GoogleTest has read the flags.
     const own = this.subject.command.filter(
       (word) => selection?.kind !== 'names' || !word.startsWith('--gtest_filter='),
@@ -81,8 +98,17 @@ class GoogleTestProgram implements Program {
     return { command: flags.length > 0 ? [...own, ...flags] : undefined, variables };
   }
 
-  private canOverride(means: Means | undefined): boolean {
-    return means === 'flag' ? this.takesNames : means !== 'text';
+  /** What becomes of the test's own report file. The processes of one test would each replace it. */
+  private reportIs(
+    selection: CaseSelection | undefined,
+    { followUp, cores }: Surroundings,
+  ): keyof typeof REPORT_NOTICES | undefined {
+    const { reportBy, report } = this.settings;
+    if (!reportBy || !selection || !(followUp === true || cores !== undefined)) return undefined;
+    // A device such as /dev/stdout loses nothing.
+    if (report.includes(':/dev/')) return undefined;
+    const canMove = report !== '' && (this.takesNames || reportBy === 'variable');
+    return canMove && (followUp === true || !this.subject.owesFiles) ? 'moved' : 'shared';
   }
 
   /** The first slice of one case needs no variables, and then the children of that case inherit none. */
@@ -155,8 +181,12 @@ class GoogleTestProgram implements Program {
         if (seen.skippedWhole !== undefined)
           for (const name of names ?? [])
             listener.finished({ name, status: 'skipped', seconds: 0, message: seen.skippedWhole });
+        const isCut =
+          (seen.progress ?? 'complete') !== 'complete' && observer.output.counter.runs.counted === 0;
+        const report = this.settings.reportBy && isCut ? 'unwritten' : this.reportIs(selection, surroundings);
         return {
           ...seen,
+          notice: report && REPORT_NOTICES[report],
           severalRuns:
             seen.severalRuns ?? (positions && this.isReordered(observer.output, slice) ? true : undefined),
           ignoredSlice: slice && slice.total > 1 && !hasStatus,

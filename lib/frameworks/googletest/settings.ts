@@ -6,7 +6,7 @@ import type { Slice } from '../../model/tests.js';
 import type { Subject } from '../framework.js';
 
 /** A later flag overrides a flag, and a variable of ours a variable. Nothing reaches into a shell's text or a wrapper. */
-export type Means = 'flag' | 'variable' | 'text';
+type Means = 'flag' | 'variable' | 'text';
 
 export interface Settings {
   filter: string;
@@ -17,8 +17,9 @@ export interface Settings {
   failsFast: boolean;
   /** It only lists its cases, or prints its help. */
   runsNoCases: boolean;
-  /** It writes an XML or JSON report. */
-  writesReport: boolean;
+  /** Where it asks for an XML or JSON report, and the value, such as `xml:file`. */
+  reportBy?: Means;
+  report: string;
   /** It sends its events to a listener of its own. */
   streams: boolean;
   /** Where it sets GoogleTest's sharding, if it does. */
@@ -70,7 +71,8 @@ export function settingsOf({ test, command, words, assigned, env }: Subject): Se
       mentions('--gtest_fail_fast'),
     runsNoCases:
       isOn('list_tests') || mentions('--gtest_list_tests') || words.some((word) => HELP.test(word)),
-    writesReport: Boolean(value('output')),
+    reportBy: value('output') === '' ? undefined : meansOf('output'),
+    report: value('output') ?? '',
     streams: flags.has('stream_result_to') || sets('GTEST_STREAM_RESULT_TO'),
     slicesBy: meansOf('total_shards', 'shard_index'),
     refusesEmptyBy: meansOf('fail_if_no_test_selected'),
