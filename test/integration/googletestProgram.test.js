@@ -204,6 +204,40 @@ t.test('a slice is void if a case starts a GoogleTest program, which would inher
   }
 });
 
+t.test('the cases that --gtest_fail_fast cuts off have no result', async (t) => {
+  const ACT = '0:skip,1:skip-silently,2:slow,3:fail';
+  const cut = { announced: 20, progress: 'between-cases', leftRunOpen: false };
+  const hidden = { command: [box.script('driver', `${binary} --gtest_fail_fast`)], rules: DECLARED };
+  for (const options of [
+    { command: [binary, '--gtest_fail_fast'] },
+    { command: [recent], GTEST_FAIL_FAST: 1 },
+    hidden,
+  ]) {
+    const started = [];
+    const seen = await watched({ ...options, ACT }, undefined, { onStart: ({ name }) => started.push(name) });
+    t.match(seen, { ...cut, cases: { ran: 4, passed: 1, skipped: 2, failed: 1 } });
+    t.same([started, seen.names.sort()], [caseNames(0, 4), caseNames(0, 4)]);
+  }
+  const unwatched = { GTEST_FAIL_FAST: 1, GTEST_STREAM_RESULT_TO: '', ACT: '3:fail' };
+  t.match(await watched(unwatched), { ...cut, cases: { ran: 4, skipped: 0 } });
+
+  const driver = { command: [box.script('driver', binary)], rules: DECLARED };
+  const goesOn = await watched({
+    ...driver,
+    ACT: '8:fail,9:skip-silently,10:skip-silently,18:skip,19:skip-silently',
+  });
+  t.match(goesOn, { progress: 'complete', cases: { ran: 20, skipped: 4, failed: 1 } });
+  const onStart = ({ name }, watch) => name === 'S0.c2' && watch.kill();
+  t.match(await watched({ ...driver, ACT: '1:fail,2:hang' }, undefined, { onStart }), {
+    running: { name: 'S0.c2' },
+  });
+});
+
+t.test('the cases that a suite’s set-up skips have its reason', async (t) => {
+  const { results } = await watched({ command: [recent], AT: 'suite-skip' });
+  t.match(results.at(-1), { status: 'skipped', message: /no peer/ });
+});
+
 t.test('where it cannot watch it counts, and says why', async (t) => {
   const counted = { exitCode: 0, observed: false, progress: 'complete', cases: { passed: 20 } };
   t.match(await watched({ ACT: '3:close' }), { ...counted, whyUnobserved: /broke off/ });

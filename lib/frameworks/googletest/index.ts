@@ -70,6 +70,7 @@ class GoogleTestProgram implements Program {
     this.holdsDescriptor = this.onlyName === undefined && !settings.streams;
   }
 
+  /** A resume would run the cases that --gtest_fail_fast is meant to spare. */
   get resumes(): boolean {
     const { failsFast, shuffles } = this.settings;
     return !failsFast && (this.takesNames || (this.takesSlices && !shuffles));
@@ -206,7 +207,13 @@ class GoogleTestProgram implements Program {
       return new OneCaseObserver(id, this.subject.file ?? '', scratchFile(supervisor), listener);
     }
     const observer = new StreamObserver(
-      { slice, isSliced, isDirect: this.isDirect, isBrief: this.settings.isBrief },
+      {
+        slice,
+        isSliced,
+        isDirect: this.isDirect,
+        isBrief: this.settings.isBrief,
+        failsFast: this.settings.failsFast,
+      },
       listener,
     );
     const refusal = this.whyNoEvents ?? (await observer.listen());
@@ -217,6 +224,14 @@ class GoogleTestProgram implements Program {
   private complete(seen: Sighting, { output, initialised = 0 }: Observer, hasStatus: boolean): Sighting {
     const { rule, sliced, file = '' } = this.subject;
     if (seen.disturbed) this.whyNoEvents = seen.whyUnobserved;
+    const { cases } = seen;
+    // Its counts do not tell the cases that it cut off from those that skipped.
+    if (this.settings.failsFast && !seen.observed && cases?.failed && cases.skipped)
+      return {
+        ...seen,
+        progress: 'between-cases',
+        cases: { ...cases, ran: cases.ran - cases.skipped, skipped: 0 },
+      };
     if (seen.framework !== undefined && !this.isDirect && output.printedHelp)
       return { ...seen, leftRunOpen: true };
     if (seen.framework !== undefined || seen.disturbed || hasStatus) return seen;

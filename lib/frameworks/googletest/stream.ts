@@ -3,8 +3,9 @@ import type { CaseId, CaseResult, Cases } from '../../model/cases.js';
 import type { Slice } from '../../model/tests.js';
 import { truncate } from '../../text/printable.js';
 import type { CaseListener, Sighting } from '../program.js';
+import { FailFast } from './failFast.js';
 import { type Output, placeOf } from './output.js';
-import { type Reports, type SuiteRun, UndecidedCases, soundsFailed } from './undecided.js';
+import { type Reports, type SuiteRun, type Undecided, UndecidedCases, soundsFailed } from './undecided.js';
 
 export const LONGEST_MESSAGE = 8000;
 const LONGEST_EVENT = 64 * 1024;
@@ -17,6 +18,7 @@ const CASE_TIME_AT = `${CASE_END}1&elapsed_time=`.length;
 export class Stream {
   readonly cases: Cases = { ran: 0, passed: 0, skipped: 0, failed: 0 };
   readonly undecided: UndecidedCases;
+  readonly failFast?: FailFast;
   /** --gtest_repeat makes several. */
   readonly rounds = { begun: 0, ended: 0 };
   started = 0;
@@ -37,7 +39,9 @@ export class Stream {
     private readonly slice: Slice | undefined,
     private readonly listener: CaseListener,
     output: Output,
+    mayFailFast = false,
   ) {
+    if (mayFailFast) this.failFast = new FailFast(listener, (skip) => this.decide(skip));
     this.undecided = new UndecidedCases(output, (result) => this.finish(result));
   }
 
@@ -58,6 +62,12 @@ export class Stream {
     }
   }
 
+  /** Call it when the events have ended. `printsFailures` says that the output would have shown any failure. */
+  settle(printsFailures: boolean): void {
+    this.failFast?.end();
+    this.undecided.settleAll(printsFailures);
+  }
+
   /** Where the process stopped. */
   describe(announced: number | undefined): Pick<Sighting, 'progress' | 'running' | 'failureOutsideCases'> {
     const unsettled = [this.outside.suite, this.complete ? undefined : this.outside.program];
@@ -69,6 +79,7 @@ export class Stream {
 
   private progress(announced: number | undefined): Sighting['progress'] {
     if (this.running) return 'in-case';
+    if (this.failFast?.cutOff) return 'between-cases';
     if (this.complete) return 'complete';
     if (this.started === 0) return 'before-first-case';
     const isThrough = this.rounds.ended === this.rounds.begun || this.startedInRound === announced;
@@ -81,7 +92,8 @@ export class Stream {
     this.reports = undefined;
     this.started++;
     this.startedInRound++;
-    this.listener.started(this.running);
+    if (this.failFast) this.failFast.start(this.running);
+    else this.listener.started(this.running);
   }
 
   private endCase(line: string): void {
@@ -92,13 +104,19 @@ export class Stream {
     const seconds = (parseInt(line.slice(CASE_TIME_AT), 10) || 0) / 1000;
     const first = this.started === 1 || undefined;
     if (line[CASE_END.length] === '1') {
+      this.failFast?.goOn();
       this.finish({ name, position, status: 'passed', seconds, first });
       return;
     }
-    const reports = this.reports ?? { text: '', places: [], soundsFailed: false };
-    const message = reports.text || undefined;
-    if (!this.undecided.add({ name, position, seconds, first, message, reports, suite }))
-      this.listener.ended?.(running);
+    const reports = this.reports ?? noReports();
+    // A suite's set-up that skips its cases has the reason.
+    const message = ((reports.isWordless ? this.outside.suite : undefined) ?? reports).text || undefined;
+    const entry = { name, position, seconds, first, message, reports, suite };
+    if (!this.failFast?.holds(entry)) this.decide(entry);
+  }
+
+  private decide(entry: Undecided): void {
+    if (!this.undecided.add(entry)) this.listener.ended?.({ name: entry.name, position: entry.position });
   }
 
   private finish(result: CaseResult): void {
@@ -120,6 +138,7 @@ export class Stream {
       this.startedInRound = 0;
     } else if (event === 'TestIterationEnd') {
       this.rounds.ended++;
+      this.failFast?.end();
       const { program } = this.outside;
       if (!passed && program && (program.soundsFailed || !this.anyFailedSuite))
         this.failureOutside ??= program.text;
@@ -135,6 +154,7 @@ export class Stream {
     this.anyFailedSuite ||= !passed;
     this.outside.suite = undefined;
     this.suiteName = '';
+    this.failFast?.endSuite(this.suite, passed);
     this.undecided.endSuite(this.suite, passed);
   }
 
@@ -144,16 +164,21 @@ export class Stream {
     const message = unescapeField(encoded);
     // SUCCEED() sends a report too.
     if (message.startsWith('Succeeded')) return;
-    const fresh = { text: '', places: [], soundsFailed: false };
+    const fresh = noReports();
     const reports: Reports = this.running
       ? (this.reports ??= fresh)
       : (this.outside[this.suiteName === '' ? 'program' : 'suite'] ??= fresh);
     const place = file === '' ? '' : `${unescapeField(file)}:${line}`;
+    reports.isWordless &&= message === '';
     reports.soundsFailed ||= soundsFailed(message);
     if (reports.places.length < MOST_PLACES) reports.places.push(placeOf(place));
     const words = [place, message.trim()].filter(Boolean).join(': ');
     reports.text = truncate(reports.text === '' ? words : `${reports.text}\n${words}`, LONGEST_MESSAGE);
   }
+}
+
+function noReports(): Reports {
+  return { text: '', places: [], soundsFailed: false, isWordless: true };
 }
 
 /** GoogleTest escapes only these four. */

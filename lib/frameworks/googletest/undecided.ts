@@ -8,6 +8,7 @@ export interface Reports {
   places: string[];
   /** One of them is worded as GoogleTest words a failure. So could a skip be. */
   soundsFailed: boolean;
+  isWordless: boolean;
 }
 
 /** What one run of a suite has shown. */
@@ -47,7 +48,8 @@ export class UndecidedCases {
     const { places, soundsFailed } = entry.reports;
     const { failedNames, failedAt, skippedAt } = this.output;
     const isKnownSkip = (place: string): boolean => skippedAt.has(place) && !failedAt.has(place);
-    if (soundsFailed && failedNames.has(entry.name)) this.settle(entry, 'failed');
+    if (entry.suite.passed) this.settle(entry, 'skipped');
+    else if (soundsFailed && failedNames.has(entry.name)) this.settle(entry, 'failed');
     else if (!soundsFailed && places.length > 0 && places.every(isKnownSkip)) this.settle(entry, 'skipped');
     else {
       this.suites.add(entry.suite);

@@ -19,6 +19,7 @@ export interface Expectation {
   /** The test's command is the GoogleTest program itself, and no script that may start several. */
   isDirect: boolean;
   isBrief: boolean;
+  failsFast: boolean;
 }
 
 /** A process that has run for so long is worth looking up before anybody asks to kill it. */
@@ -80,7 +81,7 @@ export class StreamObserver implements Observer {
     for (const number of vouched ?? []) this.streams.set(number, unowned.replay(number, this.newStream()));
     this.children += unowned.texts.size - (vouched?.length ?? 0);
     const streams = [...this.streams].sort(([a], [b]) => a - b).map(([, stream]) => stream);
-    for (const stream of streams) stream.undecided.settleAll(output.hasPrinter || expected.isBrief);
+    for (const stream of streams) stream.settle(output.hasPrinter || expected.isBrief);
     // Of processes that were gone before we looked, nothing shows which started which.
     const isUnclear = unowned.texts.size > 0 && streams.some(({ started }) => started === 0);
     this.hadChild = this.children > 0 || (streams.length > 1 && (expected.isDirect || isUnclear));
@@ -128,7 +129,11 @@ export class StreamObserver implements Observer {
     if (streams.every(({ skippedWhole }) => skippedWhole !== undefined))
       cases.ran = cases.skipped = counter.cases?.ran ?? 0;
     const stated = (counter.announced ?? 0) >= last.started ? counter.announced : undefined;
-    const announced = severalRuns ? undefined : last.rounds.ended > 0 ? cases.ran : stated;
+    const announced = severalRuns
+      ? undefined
+      : last.rounds.ended > 0
+        ? Math.max(cases.ran, last.started)
+        : stated;
     return {
       framework: GOOGLETEST,
       observed: true,
@@ -139,7 +144,9 @@ export class StreamObserver implements Observer {
         .map((stream) => stream.describe(undefined).failureOutsideCases)
         .find(Boolean),
       severalRuns: severalRuns || undefined,
-      leftRunOpen: this.hasExecuted || streams.some((stream) => stream !== last && !stream.complete),
+      leftRunOpen:
+        this.hasExecuted ||
+        streams.some((stream) => stream !== last && stream.describe(undefined).progress !== 'complete'),
       skippedWhole: last.skippedWhole,
     };
   }
@@ -154,7 +161,7 @@ export class StreamObserver implements Observer {
 
   private follow(number: number, inode: string, replaces: number | undefined): void {
     if (replaces !== undefined) {
-      this.streams.get(replaces)?.undecided.settleAll(this.output.hasPrinter);
+      this.streams.get(replaces)?.settle(this.output.hasPrinter);
       this.streams.delete(replaces);
       this.hasExecuted = true;
       this.children++;
@@ -165,7 +172,9 @@ export class StreamObserver implements Observer {
   }
 
   private newStream(): Stream {
-    return new Stream(this.expected.slice, this.listener, this.output);
+    const { slice, failsFast, isDirect } = this.expected;
+    // A script may add the flag.
+    return new Stream(slice, this.listener, this.output, failsFast || !isDirect);
   }
 
   private findProcess(): number | undefined {

@@ -42,6 +42,7 @@ static AssertionResult OwnWords(const char*, int) { return AssertionFailure() <<
 static void act(const string& action, int number) {
   if (action == "fail") EXPECT_EQ(number, -1) << "case " << number << " & 100% <wrong>";
   if (action == "skip") GTEST_SKIP() << "no device";
+  if (action == "skip-silently") GTEST_SKIP();
   if (action == "crash") abort();
   if (action == "segv") raise(SIGSEGV);
   if (action == "exit") exit(0);
@@ -85,6 +86,7 @@ struct Case : Test {
   static void SetUpTestSuite() {
     if (string(UnitTest::GetInstance()->current_test_suite()->name()) != "S1") return;
     if (setting("AT") == "suite-fail") FAIL() << "no handle";
+    if (setting("AT") == "suite-skip") GTEST_SKIP() << "no peer";
     if (setting("AT") == "suite-crash") abort();
   }
   void TestBody() override {
