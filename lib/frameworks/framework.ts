@@ -30,6 +30,8 @@ export interface Subject {
   assigned: Environment;
   /** The component's environment, without the test's own variables. */
   env: Environment;
+  /** The run's. */
+  seed: number;
   /** What the profile says. Undefined if the framework was recognised. */
   rule?: FrameworkRule;
   /** The profile has `split: slices`. */

@@ -107,6 +107,7 @@ function subjectOf(test: Test, { rules, env, seed }: Home): Subject {
     file,
     assigned,
     env,
+    seed,
     rule,
     sliced: rules.split === 'slices',
     owesFiles: rules.outputs?.some((output) => matches(output, test)) ?? false,

@@ -88,8 +88,10 @@ export interface Sighting {
   announced?: number;
   /** How far the framework got. Undefined if there was no sign of it, and the test owes none. */
   progress?: 'before-first-case' | 'in-case' | 'between-cases' | 'after-last-case' | 'complete';
-  /** The case that was running, with what it had reported so far. */
-  running?: CaseId & { message?: string };
+  /** The case that was running, with what it had reported so far. `timedOut`: the framework's own limit ended it. */
+  running?: CaseId & { message?: string; timedOut?: boolean };
+  /** A worker died after some of its cases had passed, so no tear-down checked them. The run itself went on. */
+  lostWorker?: boolean;
   /** A failure that belongs to no case, as in a suite's set-up or in collecting the cases. */
   failureOutsideCases?: string;
   /** Why it skipped all its cases without starting any, as a global set-up can. They count as skipped. */

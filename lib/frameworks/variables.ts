@@ -1,6 +1,7 @@
 // The inherited variables that steer a test framework. Each is either dropped, or reported and recorded.
 import { type Environment, readVariable } from '../base/inputs.js';
 import type { ProfileData } from '../discover/profile/schema.js';
+import type { SourceKeys } from '../discover/profile/sourceKeys.js';
 import type { Change } from '../environment/changes.js';
 import { showVariable } from '../environment/secrets.js';
 
@@ -22,6 +23,7 @@ const KEPT: Readonly<Record<string, string>> = {
   PYTEST_ADDOPTS: 'pytest may run only some of its cases',
   PYTEST_PLUGINS: 'pytest loads further plugins',
   PYTEST_DISABLE_PLUGIN_AUTOLOAD: 'pytest does without its installed plugins',
+  PYTHONHASHSEED: 'pytest may number its cases in another order',
   PYTHONOPTIMIZE: 'Python may leave out assert statements',
 };
 
@@ -61,9 +63,13 @@ export function caseFilterOf(env: Environment): string | undefined {
   return filter && `${filter.source}=${filter.value}`;
 }
 
-/** The run's seed decides which cases some of the component's tests have. */
-export function usesSeed({ framework }: Pick<ProfileData, 'framework'>): boolean {
-  return Array.isArray(framework) && framework.some(({ seedArguments }) => seedArguments !== undefined);
+/** The run's seed decides which cases some of the component's tests have, as far as its profile shows. */
+export function usesSeed({
+  framework,
+  pytest,
+}: Pick<ProfileData & SourceKeys, 'framework' | 'pytest'>): boolean {
+  const rules = typeof framework === 'string' ? [{ is: framework }] : (framework ?? []);
+  return pytest !== undefined || rules.some((rule) => rule.is === 'pytest' || 'seedArguments' in rule);
 }
 
 function whyDropped(name: string, env: Environment): string | undefined {

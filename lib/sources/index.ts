@@ -27,6 +27,8 @@ export interface Prepared {
   /** What is left out for a reason that the user did not choose: of all tests, and of single ones by name. */
   omissions: string[];
   skipped: ReadonlyMap<string, string>;
+  /** The cases that a source has collected. */
+  collected: string[];
 }
 
 function sourcesFor(profile: Preparation['rules']): Source[] {
@@ -70,6 +72,7 @@ export async function prepareFolder(preparation: Preparation, context: Context):
     added: added.join(''),
     madeFolders,
     omissions: parts.flatMap((part) => part.omissions ?? []),
+    collected: parts.flatMap((part) => part.cases ?? []),
     skipped: new Map(parts.flatMap((part) => [...(part.skipped ?? [])])),
   };
 }

@@ -27,6 +27,7 @@ export interface Preparation extends Origin {
   ctest: Ctest;
   /** The limit for asking a program which tests it has. */
   listSeconds: number;
+  seed: number;
   buildDir?: string;
   buildConfig?: string;
   /** Where logs are kept, for a command that has an output folder. */
@@ -38,6 +39,8 @@ export interface Tests {
   folder?: string;
   /** Their names must be the same on every host. The default working directory is the source's folder. */
   entries?: readonly Entry[];
+  /** The names of the entries' cases, where the source has collected them. They too must be the same on every host. */
+  cases?: readonly string[];
   /** What was left out for a reason that the user did not choose, a sentence each. */
   omissions?: readonly string[];
   /** The same for entries that will only skip, by their names. It counts if they are selected. */

@@ -63,6 +63,7 @@ export async function loadSuite(
       criteria,
       tests,
       relations: new Relations(tests, selection.barred),
+      collected: prepared.collected,
       programOf: programFor,
       casesOf: memoize((test: Test) =>
         programFor(test).list({ env: component.env, supervisor }, request.listSeconds),

@@ -18,7 +18,7 @@ export interface PreparedPayload extends Prepared {
 
 export async function preparePayload(
   { name, payload, rules, env, python, changes }: Component,
-  { request, prefix, tier, arch, allocation }: Setup,
+  { request, prefix, tier, arch, allocation, seed }: Setup,
   ctest: Ctest,
   context: LoadContext,
 ): Promise<PreparedPayload> {
@@ -36,6 +36,7 @@ export async function preparePayload(
       python: python?.file,
       ctest,
       listSeconds: request.listSeconds,
+      seed,
       buildDir: request.settings.buildDir,
       buildConfig: request.buildConfig,
       logFolder: context.logFolder,

@@ -16,6 +16,8 @@ export interface LoadedComponent extends Component, Selection, Omit<Listing, 'te
   criteria: Criteria;
   tests: Test[];
   relations: Relations;
+  /** The cases that its source has collected. Shards that differ in them ran different tests. */
+  collected: readonly string[];
   programOf: (test: Test) => Program;
   /** All the cases that the test's own command would run, whatever `narrowed` says. The program is asked once. */
   casesOf: (test: Test) => Promise<readonly string[]>;

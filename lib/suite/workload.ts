@@ -39,7 +39,10 @@ function describeNarrowing(components: readonly LoadedComponent[]): string {
       selection.kind === 'names' ? new NameSet(selection.names).digest() : selection.slice,
     ]);
   return components
-    .flatMap(({ narrowed }) => [...narrowed].map(describe))
+    .flatMap(({ name, narrowed, collected }) => [
+      ...[...narrowed].map(describe),
+      ...(collected.length > 0 ? [JSON.stringify([name, new NameSet(collected).digest()])] : []),
+    ])
     .sort()
     .join();
 }

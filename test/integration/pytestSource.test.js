@@ -223,3 +223,21 @@ t.test('the commands that the migration page gives for both jobs merge into one 
   t.equal(merged.exitCode, 0);
   t.has(readOutcomes(merged.out), { standard_suite: 'passed', [`${COMMON}[a b.yaml]`]: 'passed' });
 });
+
+t.test('shards agree on cases from a set, and prove nothing if they collected different ones', async (t) => {
+  const box = new Sandbox(t);
+  box.write(`${HOME}/test_categories.yaml`, 'test_categories: {full: {test_paths: [tests]}}');
+  for (const file of ['a', 'b'])
+    box.write(
+      `${HOME}/tests/test_${file}.py`,
+      `import os, pytest
+@pytest.mark.parametrize("c", list(set(os.environ.get("LETTERS", "abcdefghijkl")))[:4])
+def test_it(c): pass`,
+    );
+  const shard = (index, env) => box.run([...ARGS, '--shard', `${index}/2`], { env, out: `shards/${index}` });
+  await shard(1);
+  await shard(2);
+  t.equal((await box.run(['merge', 'shards'])).exitCode, 0);
+  await shard(2, { LETTERS: 'wxyz' });
+  t.equal((await box.run(['merge', 'shards'])).exitCode, 4);
+});

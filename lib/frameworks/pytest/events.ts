@@ -21,11 +21,11 @@ export interface Listing {
 }
 
 export type PluginEvent = { pid: number } & (
-  | { event: 'loaded' | 'began' | 'interrupted' | 'ended' }
-  | { event: 'collected'; count: number }
+  | { event: 'loaded' | 'began' | 'interrupted' | 'lostWorker' | 'ended' }
+  | { event: 'collected'; count: number; skippedFiles: string[] }
   | ({ event: 'listing' } & Listing)
   | { event: 'error'; message: string }
-  | { event: 'started'; name: string }
+  | { event: 'started' | 'timedOut'; name: string }
   | { event: 'failing'; name: string; message: string }
   | {
       event: 'finished';
@@ -33,6 +33,8 @@ export type PluginEvent = { pid: number } & (
       status: 'passed' | 'failed' | 'skipped' | 'crashed';
       seconds: number;
       message?: string;
+      /** The failure of an attempt that a plugin repeated. */
+      earlier?: string;
     }
 );
 

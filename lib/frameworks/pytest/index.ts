@@ -7,7 +7,7 @@ import type { CaseListener, Launch, Program, Sighting, Surroundings, Watch } fro
 import { listCases } from './collect.js';
 import { parseCommand } from './command.js';
 import { EventFile } from './events.js';
-import { type Invocation, type Orders, launchWithPlugin, writeNames } from './plugin.js';
+import { type Invocation, type Orders, hashSeed, launchWithPlugin, writeNames } from './plugin.js';
 import { IDENTITY, PytestSummary } from './summary.js';
 import { Tracker } from './tracker.js';
 
@@ -23,12 +23,13 @@ function programOf(subject: Subject): Program {
   const parsed = parseCommand(words);
   // A driver script passes the plugin on, but may run all its cases when it is asked to list them.
   const takesNames = (subject.rule?.takesFlags ?? parsed !== undefined) && !parsed?.isolated;
+  const seeding = hashSeed({ ...environmentOf(test, subject.env), ...assigned }, subject.seed);
   const groups = new Map<string, string>();
   const invocation = ({ env }: Surroundings): Invocation => ({
     command,
     words,
     assigned,
-    env: environmentOf(test, env),
+    env: { ...environmentOf(test, env), ...seeding },
   });
 
   const launch = (
@@ -42,7 +43,12 @@ function programOf(subject: Subject): Program {
     const noReport = names !== undefined && followUp;
     const most = Math.min(cores, selection?.kind === 'names' ? selection.names.length : Infinity);
     const workers = most === Infinity ? undefined : Math.max(1, most);
-    return launchWithPlugin(invocation(surroundings), { ...orders, names, noReport, workers }, supervisor);
+    const launched = launchWithPlugin(
+      invocation(surroundings),
+      { ...orders, names, noReport, workers },
+      supervisor,
+    );
+    return { ...launched, variables: { ...launched.variables, ...seeding } };
   };
 
   const watch = (
@@ -56,7 +62,9 @@ function programOf(subject: Subject): Program {
     const conclude = (): Sighting => {
       events.close();
       const [printed, tracked] = [summary.end(), tracker.sighting()];
-      if (tracked && !summary.lostEvents) return { ...IDENTITY, ...tracked, observed: true };
+      // Cases that were asked for by name stay owed if their file now skips itself.
+      if (tracked && !summary.lostEvents)
+        return { ...IDENTITY, ...tracked, observed: true, ...(selection && { skippedWhole: undefined }) };
       const whyUnobserved = tracked
         ? 'our pytest plugin could not write to the scratch folder'
         : parsed?.isolated
@@ -78,7 +86,7 @@ function programOf(subject: Subject): Program {
     takesSlices: false,
     resumes: takesNames,
     holdsDescriptor: false,
-    seeded: false,
+    seeded: seeding.PYTHONHASHSEED !== undefined,
     // Only a listing shows which cases share fixtures. Until then, estimates take each case to be free.
     groupOf: (name) => groups.get(name) ?? name,
     list: async (surroundings, seconds) => {
@@ -93,7 +101,7 @@ function programOf(subject: Subject): Program {
       return cases.map(({ name }) => name);
     },
     select: (selection, surroundings) =>
-      selection ? launch(selection, surroundings, {}) : { variables: {} },
+      selection ? launch(selection, surroundings, {}) : { variables: seeding },
     watch: (...args) => Promise.resolve(watch(...args)),
   };
 }

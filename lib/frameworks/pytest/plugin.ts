@@ -63,6 +63,11 @@ function tempRootOf(env: Environment): Record<string, string> {
   return { PYTEST_DEBUG_TEMPROOT: root };
 }
 
+/** Parameters that come from a set follow Python's hash seed, so without this a case's name would not identify it. */
+export function hashSeed(env: Environment, seed: number): Environment {
+  return env.PYTHONHASHSEED ? {} : { PYTHONHASHSEED: String(seed) };
+}
+
 /** `more` holds further arguments for pytest. */
 export function launchWithPlugin(
   { command, words, assigned, env }: Invocation,

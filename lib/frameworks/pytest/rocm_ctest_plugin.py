@@ -5,6 +5,7 @@ events.ts reads what it writes. PYTEST_DONT_REWRITE
 """
 import json
 import os
+import sys
 from json import dumps
 from os import close, getpid, write  # Bound now, because cases replace such functions with mocks.
 from os import open as open_descriptor
@@ -30,15 +31,16 @@ def take_orders():
 class Events(object):
     """One line of JSON for each event, written at once so that a crash loses nothing."""
 
-    def __init__(self, path):
+    def __init__(self, path, run=None):
         self.path = path
         self.pid = getpid()
+        self.run = run or self.pid  # An xdist worker speaks for its controller.
         self.unwritten = b""
 
     def send(self, event, **fields):
         if self.path is None or getpid() != self.pid:  # A case has forked.
             return
-        self.unwritten += (dumps(dict(fields, event=event, pid=self.pid)) + "\n").encode("ascii")
+        self.unwritten += (dumps(dict(fields, event=event, pid=self.run)) + "\n").encode("ascii")
         try:
             # No descriptor is kept, because a case may close all of them, or count them.
             descriptor = open_descriptor(self.path, APPEND, 0o600)
@@ -105,9 +107,60 @@ class Selector(object):
         config.hook.pytest_deselected(items=[item for item in items if name_of(item.nodeid) not in names])
         items[:] = [item for item in items if name_of(item.nodeid) in names]
 
-    @pytest.hookimpl(optionalhook=True)
-    def pytest_configure_node(self, node):
-        node.workerinput["rocm_ctest_names"] = self.path
+
+class Witness(object):
+    """Adds what no report shows. It runs in the process that runs the cases, which under xdist is a worker."""
+
+    def __init__(self, events):
+        self.events = events
+        self.shared_errors = []
+        self.first_failures = {}
+
+    def pytest_sessionstart(self):
+        # pytest-timeout has no hook for this, and its thread method ends the process without a report.
+        plugin = sys.modules.get("pytest_timeout")
+        for name in ("timeout_sigalrm", "timeout_timer"):
+            if hasattr(plugin, name):
+                setattr(plugin, name, self.telling_timeout(getattr(plugin, name)))
+
+    def telling_timeout(self, expire):
+        def tell(item, *args, **keywords):
+            __tracebackhide__ = True
+            self.events.send("timedOut", name=name_of(item.nodeid))
+            return expire(item, *args, **keywords)
+
+        return tell
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef):
+        # pytest blames the tear-down of a shared fixture on whichever case comes last.
+        if fixturedef.scope != "function" and "addfinalizer" not in vars(fixturedef):
+            add = fixturedef.addfinalizer
+            fixturedef.addfinalizer = lambda finalizer: add(lambda: self.tear_down(fixturedef, finalizer))
+        yield
+
+    def tear_down(self, fixturedef, finalizer):
+        __tracebackhide__ = True
+        try:
+            finalizer()
+        except (Exception, pytest.fail.Exception) as error:
+            if not any(error is known for known in self.shared_errors):
+                self.shared_errors.append(error)
+                words = u"In the tear-down of the %s fixture %s: %r" % (fixturedef.scope, fixturedef.argname, error)
+                self.events.send("error", message=words[:LONGEST_MESSAGE])
+            raise
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, item, call):
+        """A plugin that runs a case again may keep the report of its failure from everybody else."""
+        report = (yield).get_result()
+        error = getattr(call.excinfo, "value", None)
+        if report.when == "teardown" and any(error is known for known in self.shared_errors):
+            report.rocm_ctest_shared = True
+        elif report.failed:
+            self.first_failures.setdefault(item.nodeid, describe_failure(report))
+        elif report.when == "call" and item.nodeid in self.first_failures:
+            report.rocm_ctest_earlier = self.first_failures[item.nodeid]
 
 
 class Reporter(object):
@@ -119,6 +172,7 @@ class Reporter(object):
         self.setup_only = setup_only
         self.results = {}
         self.skipped_files = []
+        self.busy_workers = set()
 
     def pytest_collectreport(self, report):
         if report.failed:
@@ -135,7 +189,7 @@ class Reporter(object):
     def pytest_collection_finish(self, session):
         config = session.config
         if not config.option.collectonly:
-            self.events.send("collected", count=len(session.items))
+            self.events.send("collected", count=len(session.items), skippedFiles=self.skipped_files)
         if not self.lists:
             return
         self.events.send(
@@ -151,7 +205,12 @@ class Reporter(object):
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids):
-        self.events.send("collected", count=len(ids))
+        self.events.send("collected", count=len(ids), skippedFiles=self.skipped_files)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node, error):
+        if error and node in self.busy_workers:
+            self.events.send("lostWorker")
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logstart(self, nodeid):
@@ -159,26 +218,31 @@ class Reporter(object):
 
     def pytest_runtest_logreport(self, report):
         name = name_of(report.nodeid)
-        if report.outcome == "rerun":  # pytest-rerunfailures starts the case again.
-            self.results[name] = None
+        if report.outcome == "rerun":  # pytest-rerunfailures starts the case again, also after a worker's crash.
+            self.results[name] = {"status": None, "seconds": 0, "earlier": describe_failure(report)}
             return
-        if report.when == "teardown" and self.results.get(name, True) is None:
-            return
-        result = self.results[name] = self.results.get(name) or {"status": "passed", "seconds": 0}
+        result = self.results.setdefault(name, {"status": None, "seconds": 0})
         is_subtest = hasattr(report, "context")
         worker_died = report.when not in ("setup", "call", "teardown")
         if not is_subtest:
             result["seconds"] += getattr(report, "duration", 0)
-        if report.failed and result["status"] != "failed":
+        if hasattr(report, "rocm_ctest_earlier"):
+            result["earlier"] = report.rocm_ctest_earlier
+        if report.failed and result["status"] != "failed" and not hasattr(report, "rocm_ctest_shared"):
             result.update(status="failed", message=describe_failure(report))
             self.events.send("failing", name=name, message=result["message"])
-        elif report.skipped and not is_subtest and result["status"] == "passed":
+        elif report.skipped and not is_subtest and result["status"] in (None, "passed"):
             result.update(status="skipped", message=describe_skip(report))
-        elif report.when == "setup" and result["status"] == "passed" and self.setup_only:
-            result.update(status="skipped", message="pytest was told to run only the fixtures")
+        elif result["status"] is None and not is_subtest and (report.when == "call" or self.setup_only):
+            result["status"] = "passed"
+            if self.setup_only:
+                result.update(status="skipped", message="pytest was told to run only the fixtures")
         if worker_died:
             result["status"] = "crashed"
-        if worker_died or report.when == "teardown":
+        # A tear-down with no result before it ends an attempt that a plugin will repeat.
+        if worker_died or (report.when == "teardown" and result["status"]):
+            if result["status"] == "passed":
+                self.busy_workers.add(getattr(report, "node", None))
             self.events.send("finished", name=name, **self.results.pop(name))
 
     @pytest.hookimpl(trylast=True)
@@ -203,6 +267,12 @@ def pytest_cmdline_main(config):
     yield
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node):
+    if node.config is runs_in_progress[0]:
+        node.workerinput["rocm_ctest"] = dict(ORDERS, run=EVENTS.run)
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config):
     # A run inside another is none of our business: a case has called pytest.main().
@@ -213,9 +283,11 @@ def pytest_configure(config):
     # The test's patterns must see the same header as without this plugin.
     listed = getattr(manager, "_plugin_distinfo", [])
     listed[:] = [pair for pair in listed if getattr(pair[0], "__name__", None) != __name__]
-    names = orders.get("names") or getattr(config, "workerinput", {}).get("rocm_ctest_names")
-    if names:
-        manager.register(Selector(names))
+    shared = orders or getattr(config, "workerinput", {}).get("rocm_ctest", {})
+    if shared.get("names"):
+        manager.register(Selector(shared["names"]))
+    if shared.get("events"):
+        manager.register(Witness(EVENTS if orders else Events(shared["events"], shared["run"])))
     if orders.get("noReport"):
         config.option.xmlpath = None
     if orders:

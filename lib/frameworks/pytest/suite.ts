@@ -6,7 +6,7 @@ import { statIfAny } from '../../base/files.js';
 import type { Environment } from '../../base/inputs.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import { type GroupedCase, collect, rememberCases } from './collect.js';
-import { TEMP_ROOTS } from './plugin.js';
+import { TEMP_ROOTS, hashSeed } from './plugin.js';
 
 export interface SuiteRequest {
   /** What is being collected, for an error message. */
@@ -19,6 +19,7 @@ export interface SuiteRequest {
   excludedMarkers: readonly string[];
   args: readonly string[];
   env: Environment;
+  seed: number;
   seconds: number;
 }
 
@@ -47,7 +48,8 @@ function tempRootsOf(supervisor: Supervisor): string {
 }
 
 export async function collectSuite(request: SuiteRequest, supervisor: Supervisor): Promise<Suite> {
-  const { subject, folder, paths, args, env, seconds } = request;
+  const { subject, folder, paths, args, seconds } = request;
+  const env = { ...request.env, ...hashSeed(request.env, request.seed) };
   // Without --rootdir, node ids would depend on which files a command names.
   const start = ['python3', '-m', 'pytest', '--rootdir=.'];
   const command = [...start, ...paths, ...markerArguments(request), ...args];

@@ -8,6 +8,7 @@ import type { PluginEvent } from './events.js';
 interface Run {
   pid: number;
   announced?: number;
+  skippedFiles?: string[];
   finished: number;
   ended: boolean;
   interrupted?: boolean;
@@ -24,6 +25,8 @@ export class Tracker {
   /** The case that the listener takes to be running. */
   private shown?: string;
   private latest?: Run;
+  private readonly timedOut = new Set<string>();
+  private lostWorker?: true;
 
   constructor(
     private readonly listener: CaseListener,
@@ -41,7 +44,10 @@ export class Tracker {
     const run = (this.latest = this.runOf(event.pid));
     if (event.event === 'ended') run.ended = true;
     else if (event.event === 'interrupted') run.interrupted = true;
-    else if (event.event === 'collected') run.announced = event.count;
+    else if (event.event === 'collected')
+      [run.announced, run.skippedFiles] = [event.count, event.skippedFiles];
+    else if (event.event === 'timedOut') this.timedOut.add(event.name);
+    else if (event.event === 'lostWorker') this.lostWorker = true;
     else if (event.event === 'error' && this.errors.size < MOST_ERRORS) this.errors.add(event.message);
     else if (event.event === 'started') run.running.set(event.name, undefined);
     else if (event.event === 'failing') run.running.set(event.name, event.message);
@@ -57,11 +63,16 @@ export class Tracker {
     if (!last) return undefined;
     const [[name, message] = []] = last.running;
     const collected = runs.some(({ announced }) => announced !== undefined);
+    const isEmpty = runs.every(({ announced }) => announced === 0) && this.errors.size === 0;
+    const skips = runs.flatMap(({ skippedFiles }) => skippedFiles ?? []);
     return {
       cases: collected || this.errors.size > 0 ? this.cases : undefined,
       announced: collected ? sum(runs, ({ announced }) => announced ?? 0) : undefined,
       progress: progressOf(last),
-      running: name === undefined ? undefined : { name, message },
+      running:
+        name === undefined ? undefined : { name, message, timedOut: this.timedOut.has(name) || undefined },
+      lostWorker: this.lostWorker,
+      skippedWhole: isEmpty && skips.length > 0 ? skips.slice(0, MOST_ERRORS).join('\n') : undefined,
       failureOutsideCases: [...this.errors].join('\n\n') || undefined,
       severalRuns: runs.length > 1,
       leftRunOpen: runs.some((run) => run !== last && progressOf(run) !== 'complete'),
@@ -77,16 +88,17 @@ export class Tracker {
   }
 
   private finish(event: PluginEvent & { event: 'finished' }, run: Run): void {
-    const { name, seconds, message } = event;
-    // pytest-timeout fails a case with these words.
-    const status =
-      event.status === 'failed' && message?.startsWith('Failed: Timeout ') ? 'timeout' : event.status;
+    const { name, seconds, earlier } = event;
+    const hasFailed = event.status === 'failed' || event.status === 'crashed';
+    const status = this.timedOut.delete(name) && hasFailed ? 'timeout' : event.status;
+    const flaky = (status === 'passed' && earlier !== undefined) || undefined;
+    const message = flaky ? earlier : event.message;
     this.show(name);
     this.shown = undefined;
     run.running.delete(name);
     this.cases.ran++;
     this.cases[status === 'passed' || status === 'skipped' ? status : 'failed']++;
-    this.listener.finished({ name, status, seconds, message, first: run.finished++ === 0 });
+    this.listener.finished({ name, status, seconds, message, flaky, first: run.finished++ === 0 });
   }
 
   private show(name: string): void {

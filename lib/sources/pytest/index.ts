@@ -90,7 +90,10 @@ export const pytestSource: Source = {
         );
       });
     });
-    return { entries, omissions };
+    const cases = found.flatMap(({ run, bundle }) =>
+      bundle.cases.map(({ name }) => withoutPlaces(`${run.name}: ${name}`, preparation)),
+    );
+    return { entries, cases, omissions };
   },
 };
 
@@ -113,7 +116,7 @@ async function collectRun(
   omissions: string[],
   { supervisor }: Context,
 ): Promise<Suite> {
-  const { name, tier, payload, env, listSeconds } = preparation;
+  const { name, tier, payload, env, seed, listSeconds } = preparation;
   const fill = (texts: readonly string[]): string[] => texts.map((text) => fillIn(text, preparation));
   const paths = fill(run.paths).filter((path) => statIfAny(resolve(payload, path)));
   const missing = fill(run.paths).filter((path) => !paths.includes(path));
@@ -131,6 +134,7 @@ async function collectRun(
     excludedMarkers: fill(run.excludedMarkers),
     args: fill(run.args),
     env,
+    seed,
     seconds: listSeconds,
   };
   return collectSuite(request, supervisor);
