@@ -68,6 +68,7 @@ export function programOf(test: Test, home: Home): Program {
       const watch = await program.watch(selection, listener, surroundings);
       return {
         ...complete(watch),
+        begin: () => watch.begin?.(),
         feed: (bytes) => watch.feed(bytes),
         kill: () => watch.kill(),
         end: () => watch.end(),

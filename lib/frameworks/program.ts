@@ -66,6 +66,8 @@ export interface CaseListener {
 }
 
 export interface Watch extends Launch {
+  /** Call it when the test starts. A framework that reports no starts takes its first case to begin then. */
+  begin?(): void;
   /** Takes the test's output. The bytes are valid only during the call. */
   feed(bytes: Buffer): void;
   /** Sends SIGKILL to the process that runs the cases, at once. False if that process is not known. */

@@ -49,20 +49,16 @@ const ALL = {
 for (const version of ['v2', 'v3']) {
   const binary = built.path(version);
 
-  t.test(
-    `${version}: every case is listed and gets its result, and the command stays as it is`,
-    async (t) => {
-      const { program, list, watch } = openProgram(t, new Sandbox(t), [binary]);
-      t.equal(program.framework, 'Catch2');
-      const { statuses, results, sighting, command } = await watch();
-      t.same(statuses, ALL);
-      t.match(results[PARAMS].message, /in inner.*REQUIRE\( 1 \+ 1 == 3 \).*on device 3/s);
-      t.match(results[LONG].message, /boom/);
-      t.match(sighting, { observed: true, progress: 'complete', cases: { ran: 9, passed: 7, failed: 2 } });
-      t.equal(command, undefined);
-      t.same(await list(), Object.keys(ALL));
-    },
-  );
+  t.test(`${version}: every case is listed and gets its result`, async (t) => {
+    const { program, list, watch } = openProgram(t, new Sandbox(t), [binary]);
+    t.equal(program.framework, 'Catch2');
+    const { statuses, results, sighting } = await watch();
+    t.same(statuses, ALL);
+    t.match(results[PARAMS].message, /in inner.*REQUIRE\( 1 \+ 1 == 3 \).*on device 3/s);
+    t.match(results[LONG].message, /boom/);
+    t.match(sighting, { observed: true, progress: 'complete', cases: { ran: 9, passed: 7, failed: 2 } });
+    t.same((await list()).sort(), Object.keys(ALL).sort());
+  });
 
   t.test(`${version}: a name selects exactly its case, whatever it holds`, async (t) => {
     const { list, watch } = openProgram(t, new Sandbox(t), [binary, '[good],[bad]', '--order', 'lex']);
@@ -103,13 +99,65 @@ for (const version of ['v2', 'v3']) {
       running: { name: 'acts', message: /SIGABRT/ },
       announced: 9,
     });
-    t.same(crash.statuses, { [PARAMS]: 'failed', [LONG]: 'failed' });
+    t.same({ ...crash.statuses, acts: 'passed' }, ALL);
     const exit = await openProgram(t, box, [binary, 'acts'], { env: { ACT: 'exit' } }).watch();
     t.match(exit, { exitCode: 0, sighting: { progress: 'in-case', running: { name: 'acts' } } });
     const none = await openProgram(t, box, [binary, 'no such case']).watch();
     t.same([none.sighting.cases.ran, none.statuses], [0, {}]);
     const lists = await openProgram(t, box, [binary, '--list-tests', '-r', 'xml']).watch();
     t.same(lists.sighting, { observed: false }, 'an entry that only lists has not ended early');
+  });
+
+  t.test(`${version}: an exit names its case in any order, and the rest can be resumed`, async (t) => {
+    for (const order of [[], ['--order', 'lex'], ['--order', 'rand', '--rng-seed', 'time']]) {
+      const { program, list, watch } = openProgram(t, new Sandbox(t), [binary, ...order], {
+        env: { ACT: 'exit' },
+      });
+      const { exitCode, sighting, statuses } = await watch();
+      t.match(
+        { exitCode, ...sighting },
+        { exitCode: 0, observed: true, progress: 'in-case', running: { name: 'acts' }, announced: 9 },
+      );
+      const names = await list();
+      const rest = await watch(names.slice(names.indexOf('acts') + 1), { followUp: true });
+      t.same([program.resumes, { ...statuses, ...rest.statuses, acts: 'passed' }], [true, ALL]);
+    }
+    for (const filter of [[], ['plain']]) {
+      const early = await openProgram(t, new Sandbox(t), [binary, ...filter], {
+        env: { EARLY: 'no device' },
+      }).watch();
+      t.match(early.sighting, { framework: 'Catch2', progress: 'before-first-case' });
+    }
+  });
+
+  t.test(`${version}: a case that hangs is known while it runs`, async (t) => {
+    for (const args of [['--order', 'decl'], ['acts']]) {
+      const onStart = (name, _, child) => name === 'acts' && setTimeout(() => child.kill(), 300);
+      const { watch } = openProgram(t, new Sandbox(t), [binary, ...args], { env: { ACT: 'hang' } });
+      t.equal((await watch(undefined, { onStart })).exitCode, undefined);
+    }
+  });
+
+  t.test(`${version}: the cases that --abort cuts off have no result`, async (t) => {
+    const { program, watch } = openProgram(t, new Sandbox(t), [binary, '--order', 'decl', '--abort']);
+    const { sighting, statuses } = await watch();
+    t.same([program.resumes, statuses], [false, { plain: 'passed', [PARAMS]: 'failed' }]);
+    t.match(sighting, { observed: true, progress: 'between-cases', announced: 9, cases: { ran: 2 } });
+  });
+
+  t.test(`${version}: a case that hip-tests skips by its pattern is skipped`, async (t) => {
+    const watch = (name, env) =>
+      openProgram(t, new Sandbox(t), [binary, name], { env, skipPatterns: ['HIP_SKIP_THIS_TEST'] }).watch();
+    const skipped = { sighting: { progress: 'complete', cases: { passed: 0, skipped: 1 } } };
+    t.match(await watch('acts', { ACT: 'pattern' }), {
+      ...skipped,
+      results: { acts: { status: 'skipped', message: /no peer/ } },
+    });
+    t.match(await watch('acts', { EARLY: 'HIP_SKIP_THIS_TEST' }), {
+      ...skipped,
+      statuses: { acts: 'skipped' },
+    });
+    t.same((await watch('acts', {})).statuses, { acts: 'passed' });
   });
 
   t.test(`${version}: the entry's own reporter is read, and listing leaves its file alone`, async (t) => {
@@ -121,6 +169,9 @@ for (const version of ['v2', 'v3']) {
       const written = box.read(reporter);
       t.match(written, /boom/);
       await openProgram(t, box, command).list();
+      t.same((await openProgram(t, box, command).watch(['plain'], { followUp: true })).statuses, {
+        plain: 'passed',
+      });
       t.equal(box.read(reporter), written);
     }
     const printed = await openProgram(t, box, [binary, '--reporter=junit']).watch();
@@ -174,19 +225,19 @@ t.test('a skip is no pass, a skip pattern hides no failure, and --case narrows',
   ]);
 });
 
-t.test('a crash names its case, keeps the failures before it, and leaves the rest missing', async (t) => {
+t.test('a crash names its case, keeps the failures before it, and the rest is resumed', async (t) => {
   const box = new Sandbox(t);
   // "[.]" adds the hidden case, which comes after the crash.
   box.payload('bin/c', [{ name: 'all', command: [built.path('v3'), '*,[.]', '--order', 'decl'] }]);
   const failuresWith = async (ACT) => {
-    const { out } = await box.run(['c'], { env: { ACT } });
+    const { out } = await box.run(['c', '--case-timeout', '3'], { env: { ACT } });
     const [{ cases, caseResults }] = readJson(out, 'summary.json').suites[0].tests;
     return { cases, outcomes: Object.fromEntries(caseResults.map(({ name, outcome }) => [name, outcome])) };
   };
-  const before = { [PARAMS]: 'failed', [LONG]: 'failed' };
-  t.same(await failuresWith('abort'), {
-    cases: { ran: 9, passed: 6, skipped: 0, failed: 3, missing: 1 },
-    outcomes: { ...before, acts: 'crashed' },
-  });
-  t.same((await failuresWith('exit')).outcomes, before);
+  const others = { [PARAMS]: 'failed', [LONG]: 'failed', hidden: 'failed' };
+  for (const [act, acts] of Object.entries({ abort: 'crashed', exit: 'failed', hang: 'timeout' }))
+    t.same(await failuresWith(act), {
+      cases: { ran: 10, passed: 6, skipped: 0, failed: 4, missing: 0 },
+      outcomes: { ...others, acts },
+    });
 });

@@ -14,6 +14,8 @@ export function openProgram(t, box, command, { rules = {}, env = {}, ...fields }
     environment: [],
     environmentModifications: [],
     passPatterns: [],
+    failPatterns: [],
+    skipPatterns: [],
     fixturesSetup: [],
     fixturesCleanup: [],
     willFail: false,
@@ -27,7 +29,7 @@ export function openProgram(t, box, command, { rules = {}, env = {}, ...fields }
   async function watch(names, { followUp, onStart } = {}) {
     const results = {};
     const listener = {
-      started: ({ name }) => onStart?.(name, watching),
+      started: ({ name }) => onStart?.(name, watching, child),
       finished: (result) => (results[result.name] = result),
     };
     const watching = await program.watch(names && { kind: 'names', names }, listener, {
@@ -37,6 +39,7 @@ export function openProgram(t, box, command, { rules = {}, env = {}, ...fields }
     const [file, ...args] = watching.command ?? command;
     const all = { ...environmentOf(test, surroundings.env), ...watching.variables };
     const child = supervisor.start({ file, args, env: all, cwd: box.dir });
+    watching.begin();
     let output = '';
     const drain = async (stream) => {
       for await (const bytes of stream) {

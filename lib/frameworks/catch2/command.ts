@@ -15,6 +15,7 @@ const SHORT: Readonly<Record<string, string>> = {
   '-o': '--out',
   '-f': '--input-file',
   '-v': '--verbosity',
+  '-d': '--durations',
 };
 const VALUED =
   /^(-[ornxwdDfcgpv]|--(out|reporter|name|abortx|warn|durations|min-duration|input-file|section|generator-index|path-filter|verbosity|order|rng-seed|use-colour|colour-mode|wait-for-keypress|shard-(count|index)|premature-exit-guard-file|benchmark-(samples|resamples|confidence-interval|warmup-time)))$/;
@@ -42,17 +43,36 @@ export function runsNoCase({ parts }: Catch2Command): boolean {
   return parts.some(({ option }) => RUNS_NO_CASE.test(option));
 }
 
+/** It stops at a failure. */
+export function aborts({ parts }: Catch2Command): boolean {
+  return parts.some(({ option }) => /^(-[sbei#]*a[sbei#]*|-x|--abortx?)$/.test(option));
+}
+
 export function valuesOf({ parts }: Catch2Command, option: string): string[] {
   return parts.filter((part) => part.option === option).map(({ value }) => value);
 }
 
-export function wordsWithout({ start, parts }: Catch2Command, options: RegExp): string[] {
-  return [...start, ...parts.flatMap(({ option, words }) => (options.test(option) ? [] : words))];
+export function wordsOf({ start, parts }: Catch2Command): string[] {
+  return [...start, ...parts.flatMap(({ words }) => words)];
+}
+
+export function without(command: Catch2Command, options: RegExp): Catch2Command {
+  return { ...command, parts: command.parts.filter(({ option }) => !options.test(option)) };
+}
+
+function withOption(command: Catch2Command, option: string, value: string): Catch2Command {
+  return { ...command, parts: [...command.parts, { option, value, words: [option, value] }] };
 }
 
 /** The command that runs the cases of a file from `formatFilters` in place of its own. */
-export function wordsChoosing(command: Catch2Command, file: string): string[] {
-  return [...wordsWithout(command, CHOOSES_CASES), '--input-file', file];
+export function choosing(command: Catch2Command, file: string): Catch2Command {
+  return withOption(without(command, CHOOSES_CASES), '--input-file', file);
+}
+
+/** Since 3.9 the order is random by default. With one seed, the listing and every run have the same. */
+export function seededWith(command: Catch2Command, seed: number): Catch2Command {
+  const hasOwn = valuesOf(command, '--rng-seed').some((value) => /^\d+$/.test(value));
+  return hasOwn ? command : withOption(without(command, /^--rng-seed$/), '--rng-seed', String(seed));
 }
 
 /** The one case that the command names, as in the tests that catch_discover_tests() writes. */

@@ -1,20 +1,35 @@
-// Catch2 2 and 3. A test runs with its own command, and its own reporter is read: a further reporter would make
-// Catch2 hold back what cases print, which changes what the test's patterns see and is lost in a crash.
+// Catch2 2 and 3: which of its programs can do what, and how each is started.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { environmentOf } from '../../ctest/testVariables.js';
+import { findInElf } from '../../linux/elf.js';
 import type { CaseSelection } from '../../model/cases.js';
 import { capture } from '../../process/capture.js';
 import type { Framework, Subject } from '../framework.js';
-import type { CaseListener, Launch, Program, Sighting, Surroundings, Watch } from '../program.js';
-import { formatFilters, onlyCaseOf, parseCommand, runsNoCase, wordsChoosing } from './command.js';
+import type { CaseListener, Launch, Program, Surroundings, Watch } from '../program.js';
+import {
+  type Catch2Command,
+  aborts,
+  choosing,
+  formatFilters,
+  onlyCaseOf,
+  parseCommand,
+  runsNoCase,
+  seededWith,
+  valuesOf,
+  without,
+  wordsOf,
+} from './command.js';
 import { ConsoleReader } from './console.js';
 import { type ListedCase, listCases } from './listing.js';
-import { ReporterOutput, reporterOf } from './reporter.js';
-import { IDENTITY, conclude } from './sighting.js';
+import { reporterOf } from './reporter.js';
+import { IDENTITY } from './sighting.js';
+import { Catch2Watch } from './watch.js';
 
-/** For the listing that names the passed cases, after a run that has shown that the program starts. */
+/** For the listing that tells which case is running, and names those that pass. */
 const LIST_SECONDS = 60;
+/** In Catch2 since 3.2, by when its report files had become unbuffered. */
+const RECENT_MARK = 'TEST_SHARD_STATUS_FILE';
 
 export const catch2: Framework = {
   key: 'catch2',
@@ -40,7 +55,7 @@ export const catch2: Framework = {
 };
 
 function programOf(subject: Subject): Program {
-  const { test, words } = subject;
+  const { test, words, seed } = subject;
   const command = parseCommand(words);
   const takesFlags = subject.rule?.takesFlags ?? subject.builtWith() === 'catch2';
   const takesNames = takesFlags && !command.ambiguous && !runsNoCase(command);
@@ -49,55 +64,72 @@ function programOf(subject: Subject): Program {
     ...subject.command.slice(0, -words.length),
     ...own,
   ];
-  let listed: ListedCase[] | undefined;
+  let listed: Awaited<ReturnType<typeof listCases>> | undefined;
 
   const ask = async ({ env, supervisor }: Surroundings, seconds: number): Promise<ListedCase[]> =>
-    (listed ??= await listCases(command, test.name, (own) => {
+    (listed ??= await listCases(seededWith(command, seed), test.name, (own) => {
       const [file = '', ...args] = behindWrappers(own);
       const listing = { file, args, env: environmentOf(test, env), cwd: test.workingDirectory };
       return capture(supervisor, listing, { seconds, bytes: 128 * 1024 * 1024 });
-    }));
+    })).cases;
 
-  const select = (selection: CaseSelection | undefined, { supervisor }: Surroundings): Launch => {
-    if (selection?.kind !== 'names') return { variables: {} };
+  const narrow = (
+    selection: CaseSelection | undefined,
+    { supervisor, followUp }: Surroundings,
+  ): Catch2Command => {
+    if (selection?.kind !== 'names') return command;
     const { names } = selection;
-    if (names.length === 1 && names[0] === onlyCase) return { variables: {} };
+    if (names.length === 1 && names[0] === onlyCase) return command;
     const file = join(supervisor.makeScratch('catch2-names'), 'names');
-    writeFileSync(file, formatFilters(names, listed?.map(({ name }) => name) ?? []));
-    return { command: behindWrappers(wordsChoosing(command, file)), variables: {} };
+    writeFileSync(file, formatFilters(names, listed?.cases.map(({ name }) => name) ?? []));
+    const keepsReport = followUp && reporterOf(command, test.workingDirectory).file !== undefined;
+    return choosing(keepsReport ? without(command, /^--(reporter|out)$/) : command, file);
   };
 
-  const watch = (
+  const launchOf = (changed: Catch2Command, flags: readonly string[] = []): Launch => ({
+    command:
+      changed === command && flags.length === 0 ? undefined : behindWrappers([...wordsOf(changed), ...flags]),
+    variables: {},
+  });
+
+  const watch = async (
     selection: CaseSelection | undefined,
     listener: CaseListener,
     surroundings: Surroundings,
-  ): Watch => {
-    const reporter = reporterOf(command, test.workingDirectory);
-    const output = new ReporterOutput(reporter, takesFlags ? 'one' : 'any');
+  ): Promise<Watch> => {
+    const list = async (): Promise<ListedCase[] | undefined> =>
+      takesNames ? ask(surroundings, LIST_SECONDS).catch(() => undefined) : undefined;
     const given =
       selection?.kind === 'names' ? selection.names : onlyCase === undefined ? undefined : [onlyCase];
-    let listing: Promise<ListedCase[] | undefined> | undefined;
-    const listOnce = async (): Promise<ListedCase[] | undefined> =>
-      takesNames ? (listing ??= ask(surroundings, LIST_SECONDS).catch(() => undefined)) : undefined;
-    const namesOf = async (): Promise<readonly string[] | undefined> =>
-      given ?? (await listOnce())?.map(({ name }) => name);
-
-    const end = async (): Promise<Sighting> => {
-      if (runsNoCase(command)) return { observed: false };
-      const report = await output.end(async () => (await namesOf()) ?? []);
-      if (!report) {
-        const whyUnobserved = `Catch2's ${reporter.name} reporter gave no results that rocm-ctest can read`;
-        return { ...IDENTITY, observed: false, whyUnobserved };
-      }
-      const mixed = report.expectedFailures > 0 && (report.totals?.failed ?? 0) > 0;
-      const tagged = mixed || (!report.totals && !given) ? await listOnce() : undefined;
-      return conclude(report, report.totals?.ran === 0 ? [] : await namesOf(), tagged, listener);
-    };
+    const wanted = given && new Set(given);
+    const all = onlyCase === undefined && !test.disabled ? await list() : undefined;
+    const order = all?.map(({ name }) => name).filter((name) => wanted?.has(name) ?? true);
+    // Version 2 has a fixed seed unless it is told otherwise.
+    const isRandom =
+      listed?.version === 3 ||
+      ['--order', '--rng-seed'].some((option) => valuesOf(command, option).length > 0);
+    const narrowed = narrow(selection, surroundings);
+    const own = all && isRandom ? seededWith(narrowed, seed) : narrowed;
+    const hasAutomake = listed?.version === 3 && findInElf(subject.file ?? '', [RECENT_MARK]) !== undefined;
+    const watching = new Catch2Watch(
+      {
+        test,
+        command: own,
+        isDirect: takesFlags,
+        hasAutomake,
+        names: order ?? given,
+        isOrdered: order !== undefined,
+        list,
+      },
+      listener,
+      surroundings.supervisor,
+    );
     return {
-      ...select(selection, surroundings),
-      feed: (bytes) => output.feed(bytes),
+      ...launchOf(own, watching.flags),
+      begin: () => watching.begin(),
+      feed: (bytes) => watching.feed(bytes),
       kill: () => false,
-      end,
+      end: () => (runsNoCase(command) ? Promise.resolve({ observed: false }) : watching.end()),
     };
   };
 
@@ -105,12 +137,13 @@ function programOf(subject: Subject): Program {
     framework: IDENTITY.framework,
     takesNames,
     takesSlices: false,
-    resumes: false,
+    // A resume would run the cases that --abort is meant to spare.
+    resumes: takesNames && !aborts(command),
     holdsDescriptor: false,
     seeded: false,
     list: async (surroundings, seconds) =>
       onlyCase === undefined ? (await ask(surroundings, seconds)).map(({ name }) => name) : [onlyCase],
-    select,
-    watch: (...args) => Promise.resolve(watch(...args)),
+    select: (...args) => launchOf(narrow(...args)),
+    watch,
   };
 }

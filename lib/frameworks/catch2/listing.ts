@@ -2,7 +2,7 @@
 import { SetupError } from '../../base/errors.js';
 import type { Captured } from '../../process/capture.js';
 import { cutShort } from '../framework.js';
-import { type Catch2Command, valuesOf, wordsWithout } from './command.js';
+import { type Catch2Command, without, wordsOf } from './command.js';
 import { nameFinder, squash } from './report.js';
 import { descendants, findElement } from './xml.js';
 
@@ -21,19 +21,18 @@ export async function listCases(
   command: Catch2Command,
   subject: string,
   run: (words: readonly string[]) => Promise<Captured>,
-): Promise<ListedCase[]> {
-  const words = wordsWithout(command, /^--(reporter|out|verbosity|premature-exit-guard-file)$/);
-  // Since 3.9 the order is random by default.
-  if (['--order', '--shard-count'].every((option) => valuesOf(command, option).length === 0))
-    words.push('--order', 'decl');
+): Promise<{ cases: ListedCase[]; version: 2 | 3 }> {
+  const words = wordsOf(without(command, /^--(reporter|out|verbosity|premature-exit-guard-file)$/));
   // Version 3 answers in XML. Version 2 ignores the reporter, and exits with the number of cases.
   const answer = await run([...words, '--list-tests', '--reporter', 'xml']);
   const xml = findElement(answer.stdout, 'MatchingTests');
-  if (xml)
-    return descendants(xml, /^TestCase$/).map((element) => ({
+  if (xml) {
+    const cases = descendants(xml, /^TestCase$/).map((element) => ({
       name: descendants(element, /^Name$/)[0]?.text ?? '',
       mayFail: MAY_FAIL.test(descendants(element, /^Tags$/)[0]?.text ?? ''),
     }));
+    return { cases, version: 3 };
+  }
 
   const text = LISTING_OF_VERSION_2.exec(answer.stdout.replace(/\x1b\[[\d;]*m/g, ''))?.[1];
   if (text === undefined)
@@ -51,8 +50,9 @@ export async function listCases(
   if (entries.some(([, name = '']) => name.includes('\n') && !known.has(squash(name))))
     throw cutShort(subject);
   const find = nameFinder(lines);
-  return entries.map(([, name = '', tags = '']) => ({
+  const cases = entries.map(([, name = '', tags = '']) => ({
     name: name.includes('\n') ? find(name.replace(/\n */g, ' ')) : name,
     mayFail: MAY_FAIL.test(tags.replace(/\s/g, '')),
   }));
+  return { cases, version: 2 };
 }

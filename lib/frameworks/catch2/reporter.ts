@@ -49,24 +49,30 @@ export class ReporterOutput {
     this.stateBefore = this.fileState();
   }
 
+  get isReadable(): boolean {
+    return READABLE.includes(this.reporter.name);
+  }
+
   feed(bytes: Buffer): void {
     if (this.reporter.file !== undefined) return;
     if (!this.isXml) this.console.feed(bytes);
     else if ((this.size += bytes.length) <= LARGEST_XML) this.pieces.push(Buffer.from(bytes));
   }
 
-  /** Undefined if it said nothing that can be read. A file that an earlier run left is not read. */
-  async end(knownNames: () => Promise<readonly string[]>): Promise<Report | undefined> {
+  /** Undefined if what it said cannot be read. A file that an earlier run left is not read. */
+  async end(knownNames: () => Promise<readonly string[]>): Promise<Report | 'silent' | undefined> {
     const { file } = this.reporter;
-    if (file !== undefined && [undefined, this.stateBefore].includes(this.fileState())) return undefined;
+    if (!this.isReadable) return undefined;
+    if (file !== undefined && [undefined, this.stateBefore].includes(this.fileState())) return 'silent';
     if (!this.isXml) {
       for (const chunk of file === undefined ? [] : readChunks(file)) this.console.feed(chunk);
       const report = this.console.end();
-      return report && this.console.endedEarly ? { ...report, totals: undefined } : report;
+      if (!report) return 'silent';
+      return this.console.endedEarly ? { ...report, totals: undefined } : report;
     }
-    if (file !== undefined && (statIfAny(file)?.size ?? 0) > LARGEST_XML) return undefined;
+    if ((file === undefined ? this.size : (statIfAny(file)?.size ?? 0)) > LARGEST_XML) return undefined;
     const text = (file === undefined ? Buffer.concat(this.pieces).toString() : readIfAny(file)) ?? '';
-    if (!text.includes('<?xml')) return undefined;
+    if (!text.includes('<?xml')) return 'silent';
     return (
       readXmlReport(text, await knownNames()) ??
       (isCutShort(text) ? { expectedFailures: 0, mentions: [] } : undefined)

@@ -1,22 +1,24 @@
 // Works out each case's result from a report that names only some of them.
 import { isDeepStrictEqual } from 'node:util';
 import type { CaseResult } from '../../model/cases.js';
-import type { CaseListener, Sighting } from '../program.js';
+import type { Sighting } from '../program.js';
+import type { Follower } from './follower.js';
 import type { ListedCase } from './listing.js';
 import { type Report, count, nameFinder, resultsOf } from './report.js';
 
 export const IDENTITY = { framework: 'Catch2', skipCode: 4 };
 
-/**
- * Tells the listener what is certain. `names` are the cases that were to run. Those that the report does not
- * mention have passed, if the totals then add up.
- */
-export function conclude(
-  report: Report,
-  names: readonly string[] | undefined,
-  tagged: readonly ListedCase[] | undefined,
-  listener: CaseListener,
-): Sighting {
+export interface Knowledge {
+  /** The cases that were to run. */
+  names?: readonly string[];
+  tagged?: readonly ListedCase[];
+  follower: Follower;
+  /** A case that the follower saw end cannot have gone on with a further section. */
+  isExact: boolean;
+}
+
+/** Tells the listener what is certain. The cases that the report does not mention have passed, if the totals add up. */
+export function conclude(report: Report, { names, tagged, follower, isExact }: Knowledge): Sighting {
   const { totals } = report;
   const find = nameFinder(names ?? []);
   const known = new Set(names);
@@ -24,59 +26,75 @@ export function conclude(
   const trustsFailures =
     !totals || (totals.failed > 0 && (report.expectedFailures === 0 || tagged !== undefined));
   const fatal = report.fatal === undefined ? undefined : find(report.fatal);
-  const results = resultsOf(
-    report.mentions
+  const hasDied = !totals || fatal !== undefined;
+  const results = resultsOf([
+    ...follower.ended.filter(({ status }) => hasDied || status !== 'passed'),
+    ...report.mentions
       .map((mention) => ({ ...mention, name: find(mention.name) }))
       // Any other name is that of a case in a child process.
       .filter(({ name }) => !names || known.has(name))
       .filter(
         ({ name, status }) => status !== 'failed' || name === fatal || (trustsFailures && !mayFail.has(name)),
       ),
-  );
+  ]);
 
   const [only] = names?.length === 1 ? names : [];
-  const unfinished = fatal ?? (totals ? undefined : only);
+  const doubted = isExact ? undefined : follower.ended.at(-1)?.name;
+  const unfinished = fatal ?? (totals ? undefined : (follower.running ?? only ?? doubted));
+  const doubt =
+    fatal === undefined && doubted !== undefined && doubted !== unfinished
+      ? `It may also have been in a later section of ${doubted}.`
+      : undefined;
   const running =
-    unfinished === undefined ? undefined : { name: unfinished, message: results.get(unfinished)?.message };
+    unfinished === undefined
+      ? undefined
+      : { name: unfinished, message: results.get(unfinished)?.message ?? doubt };
+  // --abort stops at a failure.
+  const stoppedShort = totals !== undefined && totals.failed > 0 && totals.ran < (names?.length ?? 0);
+  const reached = stoppedShort && follower.order.length > 0 ? follower.order.slice(0, totals.ran) : names;
   if (running) results.delete(running.name);
-  else if (totals && totals.ran === names?.length) {
+  else if (totals && totals.ran === reached?.length) {
     // Some reporters name no case, and a case can fail without a word by passing under [!shouldfail].
     const alike =
       (['failed', 'skipped'] as const).find((status) => totals[status] === totals.ran) ?? 'passed';
-    const rest = names
+    const rest = reached
       .filter((name) => !results.has(name))
       .map((name): CaseResult => ({ name, status: alike, seconds: 0 }));
     if (isDeepStrictEqual(count([...results.values(), ...rest]), totals))
       for (const result of rest) results.set(result.name, result);
   }
-  for (const result of results.values()) {
-    listener.started({ name: result.name });
-    listener.finished(only === undefined ? result : { ...result, first: true });
-  }
-  if (running) listener.started({ name: running.name });
+  follower.finish(
+    [...results.values()].map((result) => (only === undefined ? result : { ...result, first: true })),
+    running?.name,
+  );
 
   const named = count(results.values());
   const cases =
     totals && fatal !== undefined
       ? { ...totals, ran: totals.ran - 1, failed: totals.failed - 1 }
       : (totals ?? named);
-  // The order of the cases may be random, so after a death there is no telling which of them have passed.
+  const isThrough = follower.ended.length === names?.length;
+  // Where the order of the cases is not known, after a death there is no telling which of them have passed.
   const lacksOnlyPasses = totals
     ? fatal !== undefined && named.failed === cases.failed && named.skipped === cases.skipped
     : named.failed > 0;
   const observed =
-    (totals ? isDeepStrictEqual(named, cases) : running !== undefined) ||
+    (totals ? isDeepStrictEqual(named, cases) : running !== undefined || isThrough) ||
     (names !== undefined && lacksOnlyPasses);
-  const isCounted = totals !== undefined || running !== undefined;
-  // --abort stops at a failure.
-  const stoppedShort = cases.failed > 0 && cases.ran < (names?.length ?? 0);
   return {
     ...IDENTITY,
     observed,
     whyUnobserved: observed ? undefined : 'Catch2 did not name all the cases that it ran',
     cases,
-    announced: totals && !running && !stoppedShort ? totals.ran : isCounted ? names?.length : undefined,
-    progress: running || !totals ? 'in-case' : stoppedShort ? 'between-cases' : 'complete',
+    announced: totals && !running && !stoppedShort ? totals.ran : names?.length,
+    progress:
+      running || (!totals && !isThrough)
+        ? 'in-case'
+        : !totals
+          ? 'after-last-case'
+          : stoppedShort
+            ? 'between-cases'
+            : 'complete',
     running,
   };
 }

@@ -4,7 +4,7 @@ import { capture } from '../../process/capture.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import { quoteWords } from '../../text/printable.js';
 import { cutShort } from '../framework.js';
-import { EventFile, type Listing } from './events.js';
+import { type Listing, openEvents } from './events.js';
 import { type Invocation, launchWithPlugin } from './plugin.js';
 import { IDENTITY } from './summary.js';
 
@@ -19,7 +19,7 @@ export interface Collection extends Invocation {
 export async function collect(collection: Collection, supervisor: Supervisor): Promise<Listing> {
   const { cwd, subject, seconds } = collection;
   const found: { listing?: Listing; loaded?: boolean; errors: string[] } = { errors: [] };
-  const events = new EventFile(supervisor, (event) => {
+  const events = openEvents(supervisor, (event) => {
     found.loaded = true;
     if (event.event === 'listing') found.listing = event;
     else if (event.event === 'error') found.errors.push(event.message);

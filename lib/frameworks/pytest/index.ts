@@ -6,7 +6,7 @@ import type { Framework, Subject } from '../framework.js';
 import type { CaseListener, Launch, Program, Sighting, Surroundings, Watch } from '../program.js';
 import { listCases } from './collect.js';
 import { parseCommand } from './command.js';
-import { EventFile } from './events.js';
+import { openEvents } from './events.js';
 import { type Invocation, type Orders, hashSeed, launchWithPlugin, writeNames } from './plugin.js';
 import { IDENTITY, PytestSummary } from './summary.js';
 import { Tracker } from './tracker.js';
@@ -58,7 +58,7 @@ function programOf(subject: Subject): Program {
   ): Watch => {
     const tracker = new Tracker(listener, parsed !== undefined);
     const summary = new PytestSummary(parsed ? 'one' : 'any');
-    const events = new EventFile(surroundings.supervisor, (event) => tracker.take(event));
+    const events = openEvents(surroundings.supervisor, (event) => tracker.take(event));
     const conclude = (): Sighting => {
       events.close();
       const [printed, tracked] = [summary.end(), tracker.sighting()];

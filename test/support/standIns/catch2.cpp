@@ -1,9 +1,11 @@
-// Cases for Catch2 2 and 3. ACT makes the case "acts" crash or exit, and STARTS names a file that counts starts.
+// Cases for Catch2 2 and 3. ACT makes the case "acts" crash, exit, hang or skip, and STARTS names a file that counts starts.
 #ifdef VERSION_3
 #include <catch2/catch_test_macros.hpp>
 #else
 #include <catch2/catch.hpp>
 #endif
+#include <unistd.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
@@ -13,6 +15,7 @@
 static const bool started = [] {
   std::puts("  a banner, indented like a name");
   if (const char* path = std::getenv("STARTS")) std::ofstream(path, std::ios::app) << "x";
+  if (const char* words = std::getenv("EARLY")) std::puts(words), std::exit(0);
   return true;
 }();
 
@@ -36,6 +39,8 @@ TEST_CASE("acts", "[good]") {
     std::fflush(stdout);
     std::_Exit(0);
   }
+  if (act == "hang") sleep(600);
+  if (act == "pattern") std::puts("Skipping test. Reason: no peer\nHIP_SKIP_THIS_TEST");
 #ifdef VERSION_3
   if (act == "skip") SKIP("no device");
 #endif

@@ -1,0 +1,77 @@
+// Reads the lines that a framework adds to a file while its test runs.
+import { closeSync, openSync, readSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { statIfAny } from '../base/files.js';
+import type { Supervisor } from '../process/supervisor.js';
+
+const POLL_MS = 100;
+
+/** A batch prepares hundreds of files of which few exist at a time, so one timer looks at their folder. */
+class EventFolder {
+  private readonly readers = new Map<string, () => void>();
+  private timer?: NodeJS.Timeout;
+  private serial = 0;
+
+  constructor(private readonly path: string) {}
+
+  add(read: () => void): string {
+    const file = join(this.path, String(++this.serial));
+    this.readers.set(file, read);
+    this.timer ??= setInterval(() => this.poll(), POLL_MS).unref();
+    return file;
+  }
+
+  remove(file: string): void {
+    this.readers.delete(file);
+    rmSync(file, { force: true });
+    if (this.readers.size > 0) return;
+    clearInterval(this.timer);
+    this.timer = undefined;
+  }
+
+  private poll(): void {
+    try {
+      for (const name of readdirSync(this.path)) this.readers.get(join(this.path, name))?.();
+    } catch (error) {
+      // The folder may be gone, or descriptors short. The last read, in close(), reports what lasts.
+      if (!(error instanceof Error && 'syscall' in error)) throw error;
+    }
+  }
+}
+
+const folders = new WeakMap<Supervisor, EventFolder>();
+
+/** A file in our private scratch folder. Unlike a socket it never makes the test wait, and no other user can write it. */
+export class EventFile {
+  readonly path: string;
+  private readonly folder: EventFolder;
+  private offset = 0;
+  private unfinishedLine = '';
+
+  constructor(
+    supervisor: Supervisor,
+    private readonly take: (line: string) => void,
+  ) {
+    this.folder = folders.get(supervisor) ?? new EventFolder(supervisor.makeScratch('events'));
+    folders.set(supervisor, this.folder);
+    this.path = this.folder.add(() => this.read());
+  }
+
+  private read(): void {
+    const size = statIfAny(this.path)?.size ?? 0;
+    if (size <= this.offset) return;
+    const bytes = Buffer.allocUnsafe(size - this.offset);
+    const descriptor = openSync(this.path, 'r');
+    const length = readSync(descriptor, bytes, 0, bytes.length, this.offset);
+    closeSync(descriptor);
+    this.offset += length;
+    const lines = (this.unfinishedLine + bytes.toString('latin1', 0, length)).split('\n');
+    this.unfinishedLine = lines.pop() ?? '';
+    for (const line of lines) this.take(Buffer.from(line, 'latin1').toString());
+  }
+
+  close(): void {
+    this.read();
+    this.folder.remove(this.path);
+  }
+}
