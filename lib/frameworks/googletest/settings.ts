@@ -54,7 +54,8 @@ export function settingsOf({ test, command, words, assigned, env }: Subject): Se
   const sets = (name: string): boolean => mentions(`${name}=`) || name in ownVariables(test, env);
   const meansOf = (...names: string[]): Means | undefined => {
     const asVariables = names.map((name) => `GTEST_${name.toUpperCase()}`);
-    if ([...names.map((name) => `--gtest_${name}`), ...asVariables].some(mentions)) return 'text';
+    if (names.some((name) => mentions(`--gtest_${name}`))) return 'text';
+    if (asVariables.some((name) => mentions(`${name}=`) || name in assigned)) return 'text';
     if (names.some((name) => flags.has(name))) return 'flag';
     return asVariables.some((name) => variables[name] !== undefined) ? 'variable' : undefined;
   };
