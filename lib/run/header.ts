@@ -21,8 +21,8 @@ import type { Stage } from './stage.js';
 export function headerOf(stage: Stage): Omit<EventOf<'run-started'>, 'type' | 'at'> {
   const { setup, ctest, shard, launcher, leftovers } = stage;
   const { prefix, tier, arch, allocation, components } = setup;
-  // A seed that no program takes must keep no runs apart.
-  const seed = components.some(({ rules }) => usesSeed(rules)) ? setup.seed : undefined;
+  // A default seed that no program takes must keep no runs apart.
+  const seed = components.some(({ rules }) => usesSeed(rules)) ? setup.seed : setup.request.settings.seed;
   const settings = { ...setup.request.settings, seed };
   return {
     version: RECORD_VERSION,

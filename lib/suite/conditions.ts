@@ -81,6 +81,7 @@ export function digestTest(test: Test, component: LoadedComponent, prefix: strin
     rules.outputs?.flatMap((rule) => (matches(rule, test) ? rule.files : [])) ?? [],
     Array.isArray(rules.framework) ? rules.framework.find((rule) => covers(rule, test)) : rules.framework,
     rules.build?.variables,
+    component.programOf(test).seeded && component.seed,
   ];
   // 30 bits need no memory beyond their field.
   return createHash('sha256').update(JSON.stringify(parts)).digest().readUInt32BE() >>> 2;

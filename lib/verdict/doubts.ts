@@ -1,6 +1,7 @@
 // A skip is a decision, not a fault. These executions did not fail, and still are no result.
 import { sum, unique } from '../base/collections.js';
-import { portionKey } from '../model/cases.js';
+import { allSkipped, portionKey } from '../model/cases.js';
+import { isFailure } from '../model/status.js';
 import type { Execution } from '../record/runRecord.js';
 
 /** Fewer cases can all skip by chance, where every Nth is one that this machine does not support. */
@@ -15,12 +16,12 @@ export function findDoubts(
 ): ReadonlyMap<Execution, string> {
   const quiet = executions.filter(
     ({ status, cases, voided }) =>
-      !voided && (status === 'skipped' || (status === 'passed' && !cases?.passed)),
+      !voided && (status === 'skipped' || allSkipped(cases) || (status === 'passed' && !cases?.passed)),
   );
   if (quiet.length === 0) return NO_DOUBTS;
   const passing = executions.filter(({ cases, voided }) => !voided && cases?.passed);
   const doubts = quiet.flatMap((execution) => {
-    const why = doubtAbout(execution, quiet, passing, allowSkipped);
+    const why = isFailure(execution.status) ? undefined : doubtAbout(execution, quiet, passing, allowSkipped);
     return why === undefined ? [] : [[execution, why] as const];
   });
   return doubts.length > 0 ? new Map(doubts) : NO_DOUBTS;
@@ -44,7 +45,7 @@ function doubtAbout(
       : undefined;
   }
 
-  if (execution.end === 'cut')
+  if (status === 'skipped' && execution.end === 'cut')
     return 'it exited with its skip code in the middle of a case, while other cases passed';
   // On a GPU that passed nothing, small portions add up.
   const isHere = (other: Execution): boolean => placeOf(other) === placeOf(execution);

@@ -15,6 +15,7 @@ import { failedAsExpected } from '../../verdict/knownFailures.js';
 import type { Lane } from '../lanes.js';
 import type { CaseLog } from '../output/caseLogs.js';
 import type { TestLog } from '../output/logs.js';
+import { namesIn } from '../remainders.js';
 import { type JobPortion, type Job, type Result, selectionOf, sliceOf } from '../schedule/job.js';
 import type { Services } from '../services.js';
 import { CaseTracker } from './caseTracker.js';
@@ -45,12 +46,14 @@ interface Started {
 export class LiveExecution {
   private readonly tracker = new CaseTracker();
   readonly clock: Clock;
-  private readonly selection?: CaseSelection;
+  private selection?: CaseSelection;
   private readonly portion?: JobPortion;
   started?: Started;
   ended?: Ended;
   /** The selected names that are too many for one process. */
-  private readonly overflow: number;
+  private overflow = 0;
+  /** Its slice could not be given to the program. */
+  private ranWhole = false;
   private watch?: Watch;
   private readonly sanitizers = new SanitizerWatch();
   private unwrittenOutputs = (): string[] => [];
@@ -62,13 +65,7 @@ export class LiveExecution {
     private readonly program: Program,
     private readonly services: Services,
   ) {
-    const selection = selectionOf(job, test);
-    const names = selection?.kind === 'names' ? selection.names : [];
-    const fitting = program.namesThatFit?.(names) ?? names.length;
-    this.selection = fitting < names.length ? { kind: 'names', names: names.slice(0, fitting) } : selection;
-    this.overflow = names.length - fitting;
     this.portion = job.portion?.test === test ? job.portion : undefined;
-    if (selection?.kind === 'names') this.tracker.awaited = new Set(names.slice(0, fitting));
     this.clock = new Clock(test, job, this.tracker, services);
   }
 
@@ -79,6 +76,7 @@ export class LiveExecution {
   /** Returns what ctest has to start it with. */
   async prepare(env: Services['env'], cores?: number): Promise<Watch> {
     this.noteOutputs();
+    await this.chooseCases();
     const { supervisor } = this.services;
     return (this.watch = await this.program.watch(this.selection, this.tracker, {
       env,
@@ -86,6 +84,29 @@ export class LiveExecution {
       supervisor,
       followUp: this.portion !== undefined,
     }));
+  }
+
+  private async chooseCases(): Promise<void> {
+    const { job, test, program } = this;
+    let selection = selectionOf(job, test);
+    // Slices have turned out to disturb the program.
+    if (
+      selection?.kind === 'slice' &&
+      selection.slice.total > 1 &&
+      program.framework &&
+      !program.takesSlices
+    ) {
+      const all = program.takesNames ? await job.component.casesOf(test).catch(() => undefined) : undefined;
+      selection = all && { kind: 'names', names: namesIn(selection, all) };
+      this.ranWhole = !all;
+    }
+    if (selection?.kind === 'names') {
+      const names = selection.names.slice(0, program.namesThatFit?.(selection.names));
+      this.overflow = selection.names.length - names.length;
+      this.tracker.awaited = new Set(names);
+      selection = { kind: 'names', names };
+    }
+    this.selection = selection;
   }
 
   /** Notes the state of the files that the test is expected to write. */
@@ -133,6 +154,7 @@ export class LiveExecution {
       started: (name, done) => recorder.caseStarted(record, name, done),
       finished: (result) => diagnoser.addCase(this.complete(result)),
     });
+    this.watch?.begin?.();
     this.clock.start(processes, () => this.endProcesses());
   }
 
@@ -195,7 +217,7 @@ export class LiveExecution {
     // A whole suite can be skipped case by case, and its log has the reasons.
     const isClean =
       status === 'passed' || (status === 'skipped' && reported.status === 'passed' && !diagnosis);
-    const ignoredSlice = status === 'passed' && sighting.ignoredSlice;
+    const ignoredSlice = this.ranWhole || (status === 'passed' && sighting.ignoredSlice);
     recorder.emit({
       type: 'test-finished',
       ...this.id,
@@ -215,6 +237,7 @@ export class LiveExecution {
       caseFile: sighting.observed ? caseLog.relative : undefined,
       whyUnobserved: sighting.whyUnobserved,
       takesNoNames: (sighting.observed && !program.takesNames) || undefined,
+      notice: sighting.notice,
       severalRuns: sighting.severalRuns || undefined,
       skipReasons: tracker.skipReasons.size > 0 ? [...tracker.skipReasons] : undefined,
       unreached: unreachedBy(judgement, evidence, this.overflow),
@@ -222,7 +245,7 @@ export class LiveExecution {
     });
     // Of a test that is divided among lanes, the first lane's part speaks for all.
     const isFirstPart = selection?.kind !== 'slice' || selection.slice.index === this.id.slice?.index;
-    if (ignoredSlice && isFirstPart)
+    if (ignoredSlice && isFirstPart && !this.ranWhole)
       this.services.log.warn(`${test.name} ignores ${SLICE_VARIABLE}, so every slice runs it whole`);
     return {
       test,

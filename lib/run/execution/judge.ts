@@ -67,7 +67,7 @@ export function judgeExecution(reported: Ending, evidence: Evidence): Judgement 
     (culprit !== undefined || (namesFailures && sanitizer === undefined)) &&
     !showsOwnFault() &&
     evidence.unwrittenOutputs().length === 0;
-  const end = !blamesCases ? 'failed' : endedEarly(sighting) ? 'cut' : 'unknown';
+  const end = !blamesCases ? 'failed' : endedEarly(sighting) || sighting.lostWorker ? 'cut' : 'unknown';
   const overruled = (!isFailure(reported.status) && !evidence.hung) || undefined;
   return { ...ending, end, overruled, place: placeOf(ending, evidence), culprit };
 }
@@ -124,7 +124,7 @@ function findCulprit(
   { sighting, tracker, hung }: Evidence,
 ): CaseResult | undefined {
   if (!sighting.observed || !cause || cause.kind === 'ctest-died') return undefined;
-  const running = hung?.running ?? (sighting.progress === 'in-case' ? sighting.running : undefined);
+  const running = (sighting.progress === 'in-case' ? sighting.running : undefined) ?? hung?.running;
   if (!running) return undefined;
   const since = tracker.running.get(running.name)?.since;
   const own = since === undefined ? 0 : (performance.now() - since) / 1000;
@@ -135,7 +135,11 @@ function findCulprit(
   return {
     name: running.name,
     position: running.position,
-    status: status === 'timeout' || status === 'crashed' ? status : 'failed',
+    status: sighting.running?.timedOut
+      ? 'timeout'
+      : status === 'timeout' || status === 'crashed'
+        ? status
+        : 'failed',
     seconds: own,
     message: [words, sighting.running?.name === running.name ? sighting.running.message : '']
       .filter(Boolean)

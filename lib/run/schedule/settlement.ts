@@ -2,7 +2,7 @@
 import { addToGroup, groupBy } from '../../base/collections.js';
 import { sliceIn } from '../../model/cases.js';
 import { isFailure } from '../../model/status.js';
-import { type Test, displayName } from '../../model/tests.js';
+import { type Test, displayName, keyOf } from '../../model/tests.js';
 import { membersOf } from '../../plan/units.js';
 import { count } from '../../text/phrases.js';
 import { quoteWords } from '../../text/printable.js';
@@ -23,6 +23,7 @@ interface Setback {
 export class Settlement {
   readonly decisions: Decision[] = [];
   private readonly restarts = new Restarts();
+  private readonly runWhole = new Set<string>();
   private readonly setbacks = new Map<number, Setback[]>();
 
   constructor(private readonly queue: Queue) {}
@@ -80,9 +81,21 @@ export class Settlement {
     });
     if (lane !== WHOLE_LANE && results.some(isSetback))
       addToGroup(this.setbacks, lane, { batch, job, results, retried });
-    const disturbed = results.filter((result) => result.disturbed).map(({ test }) => test);
-    const unwatched = disturbed.length > 0 ? [{ ...repeatOf(job, disturbed), attempt: job.attempt + 1 }] : [];
+    const unwatched = this.undisturbed(job, results);
     return [...carriedOn, ...resumed, ...unwatched, ...retries.map((retry) => nextAttempt(retry, lane))];
+  }
+
+  /** A program that can now be given neither a slice nor names runs once, whole, in place of all its slices. */
+  private undisturbed(job: Job, results: readonly Result[]): Job[] {
+    const disturbed = results.filter((result) => result.disturbed).map(({ test }) => test);
+    if (disturbed.length === 0) return [];
+    const again = { ...repeatOf(job, disturbed), attempt: job.attempt + 1 };
+    const test = again.portion?.test;
+    const { takesSlices, takesNames } = test ? job.component.programOf(test) : {};
+    if (!test || takesSlices || takesNames) return [again];
+    this.queue.remove(({ portion, round }) => portion?.test === test && round === job.round);
+    const key = `${keyOf(test, job.slice)}\0${job.round ?? ''}`;
+    return this.runWhole.size < this.runWhole.add(key).size ? [{ ...again, portion: undefined }] : [];
   }
 
   /** Takes the portions of a test that keeps crashing out of this attempt. */
