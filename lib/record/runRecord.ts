@@ -142,7 +142,7 @@ export class RunRecord {
       case 'test-exited': {
         const { diagnosis, cause, end } = this.find(event);
         this.amend(event, {
-          diagnosis: diagnosis && { ...diagnosis, exitCode: event.exitCode },
+          diagnosis: diagnosis && { ...diagnosis, exitCode: event.exitCode || undefined },
           cause: event.cause ?? cause,
           end: event.end ?? end,
         });

@@ -59,7 +59,12 @@ export function changesToRecord({ changes, payload }: Component, prefix: string 
 }
 
 /** Stands for what the test runs and how it is judged. Time limits are compared by their size, and are not in it. */
-export function digestTest(test: Test, component: LoadedComponent, prefix: string | undefined): number {
+export function digestTest(
+  test: Test,
+  component: LoadedComponent,
+  prefix: string | undefined,
+  seed?: number,
+): number {
   const { rules, env, payload, target } = component;
   const built = rules.build ? target.payload : '{built}';
   const loaded = Object.entries(test.loadVariables ?? {}).map(([name, value]) => `${name}=${value ?? ''}`);
@@ -81,7 +86,7 @@ export function digestTest(test: Test, component: LoadedComponent, prefix: strin
     rules.outputs?.flatMap((rule) => (matches(rule, test) ? rule.files : [])) ?? [],
     Array.isArray(rules.framework) ? rules.framework.find((rule) => covers(rule, test)) : rules.framework,
     rules.build?.variables,
-    component.programOf(test).seeded && component.seed,
+    component.programOf(test).seeded && seed,
   ];
   // 30 bits need no memory beyond their field.
   return createHash('sha256').update(JSON.stringify(parts)).digest().readUInt32BE() >>> 2;

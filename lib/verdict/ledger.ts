@@ -129,7 +129,10 @@ export class Ledger {
       (coverage) => Number(hasTested(coverage)),
     );
 
-    const until = same.filter(({ order, execution }) => order <= last.order && !execution.voided);
+    const until = same.filter(
+      ({ order, execution }) =>
+        order <= last.order && !execution.voided && execution.status !== 'interrupted',
+    );
     // A fixture runs in many batches of one attempt, and its worst run counts.
     const attempts = [...groupBy(until, ({ order }) => order).values()].flatMap((runs) => {
       const own = runs.map(({ execution, superseded }) => ({

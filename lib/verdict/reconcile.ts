@@ -159,7 +159,12 @@ function summarize(items: [PlannedPart, ...PlannedPart[]], allowSkipped: boolean
     ({ outcome }) => outcome,
   ) ?? parts[0]) as Part;
   const distinct = first.repeated ? [worst] : parts;
+  // A shard that could not keep to its slice has run the cases of the others too.
+  const whole = [worst, ...parts].find(({ counted }) => counted.some(({ ignoredSlice }) => ignoredSlice));
   const withCases = distinct.filter(({ caseResults }) => caseResults.length > 0);
+  const all =
+    withCases.length > 1 ? withCases.flatMap(({ caseResults }) => caseResults).sort(worstFirst) : undefined;
+  const once = all && whole ? [...groupBy(all, ({ name }) => name).values()].map(([own]) => own) : all;
   return {
     // Spelt out: a leading spread gives each object a hidden class of its own, which is costly at this scale.
     component: first.component,
@@ -170,11 +175,8 @@ function summarize(items: [PlannedPart, ...PlannedPart[]], allowSkipped: boolean
     parts,
     worst,
     seconds: sum(distinct, ({ counted }) => sum(counted, ({ seconds }) => seconds)),
-    cases: sumCases(distinct.flatMap(({ cases }) => cases ?? [])),
-    caseResults:
-      withCases.length > 1
-        ? withCases.flatMap(({ caseResults }) => caseResults).sort(worstFirst)
-        : (withCases[0]?.caseResults ?? NO_CASES),
+    cases: sumCases((whole ? [whole] : distinct).flatMap(({ cases }) => cases ?? [])),
+    caseResults: once ?? withCases[0]?.caseResults ?? NO_CASES,
     rate: worst.rate,
   };
 }

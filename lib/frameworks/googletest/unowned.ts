@@ -1,7 +1,7 @@
 // Any user can connect to a loopback port, and a socket that was closed before we looked shows no owner. The events
 // from such a socket are held back, and count only if the test's own traces vouch for them.
 import { sum } from '../../base/collections.js';
-import type { CaseListener } from '../program.js';
+import type { CaseId } from '../../model/cases.js';
 import type { Output } from './output.js';
 import { Stream } from './stream.js';
 
@@ -15,7 +15,6 @@ export interface Traces {
   isDirect: boolean;
 }
 
-const DEAF: CaseListener = { started: () => undefined, finished: () => undefined };
 const MOST_CHARACTERS = 64 * 1024 * 1024;
 
 export class UnownedEvents {
@@ -35,8 +34,18 @@ export class UnownedEvents {
     // The program that ran must have connected, so a lone sender is that program.
     if (hasRun && known.length === 0 && numbers.length === 1) return numbers;
 
-    const streams = numbers.map((number) => this.replay(number, new Stream(undefined, DEAF, output)));
-    if (agree([...known, ...streams], output)) return isDirect ? numbers.slice(0, 1) : numbers;
+    const firstSenders = new Map<string, number>();
+    const streams = numbers.map((number) => {
+      const started = ({ name }: CaseId): void =>
+        void firstSenders.set(name, firstSenders.get(name) ?? number);
+      return this.replay(number, new Stream(undefined, { started, finished: () => undefined }, output));
+    });
+    // One that passed a single case of another's is a copy of the program, in which that case ran its body.
+    const own = new Set(firstSenders.values());
+    const isCopy = (number: number, at: number): boolean =>
+      !own.has(number) && streams[at]?.started === 1 && streams[at].cases.passed === 1;
+    if (agree([...known, ...streams], output))
+      return isDirect ? numbers.slice(0, 1) : numbers.filter((number, at) => !isCopy(number, at));
     // The output of a case's children is often hidden. A forgery that fits the output would make two that fit.
     const fitting = numbers.filter((_, at) => agree(streams.slice(at, at + 1), output));
     return known.length === 0 && output.counter.runs.begun <= 1 && fitting.length === 1 ? fitting : undefined;

@@ -134,7 +134,7 @@ export class LiveExecution {
       portion: portion && caseLogs.portionOf(portion),
       round: job.round,
       check: job.check && true,
-      digest: digestTest(test, job.component, recorder.record.header.prefix),
+      digest: digestTest(test, job.component, recorder.record.header.prefix, this.services.settings.seed),
       timeoutSeconds,
       caseTimeoutSeconds: this.clock.caseLimit?.seconds,
     }) as Execution;

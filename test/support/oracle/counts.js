@@ -31,9 +31,7 @@ function countsForCase(name, scenario, report) {
   // The frameworks differ on what a failed set-up makes of its cases.
   if (report.processes.some(({ failedSetUps }) => failedSetUps.includes(suiteOf(name))))
     return new Set([...each.flat(), 'skipped', 'failed', 'missing']);
-  // GoogleTest reports as skipped the cases that it leaves out after a failure.
-  const failsFast = scenario.entry === 'failFast' && report.exitCode !== 0;
-  if (own.length === 0) return new Set(failsFast ? ['missing', 'skipped'] : ['missing']);
+  if (own.length === 0) return new Set(['missing']);
 
   const isCertain = !report.hasChecks && each.every((counts) => counts.length === 1);
   const last = own.at(-1);
@@ -41,8 +39,9 @@ function countsForCase(name, scenario, report) {
   if (isCertain && FAILURES.includes(last.result)) return new Set(['failed']);
   const isExcused = scenario.known.includes(name);
   if (isCertain && report.exitCode === 0 && !isExcused && isCleanPass(last)) return new Set(['passed']);
-  // A case that lacks some of its rounds may count as missing.
-  return new Set([...each.flat(), ...(own.length < scenario.rounds ? ['missing'] : [])]);
+  // A case may count as missing if it lacks some of its rounds, or may have run only to check a GPU.
+  const mayLack = own.length < scenario.rounds || (report.hasChecks && report.exitCode !== 0);
+  return new Set([...each.flat(), ...(mayLack ? ['missing'] : [])]);
 }
 
 /** By Hall's theorem, the cases can be dealt to the counts unless some group of counts is too small for its own. */
