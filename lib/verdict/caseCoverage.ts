@@ -83,7 +83,7 @@ function checkSlices(test: TestResult): string | undefined {
   }
   const twice = sum(ran, ({ size }) => size) - NameSet.union(ran).size;
   if (twice === 0) return undefined;
-  return `${differ}: ${count(twice, 'case')} ran in more than one slice, so others may have run in none. ${LIKELY_CAUSE}`;
+  return `${differ}: ${count(twice, 'case')} ran in more than one slice, so others may have run in none. ${LIKELY_CAUSE} If two cases share a name, rename one.`;
 }
 
 function wasRerun({ executions }: Part): boolean {

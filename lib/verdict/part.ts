@@ -29,9 +29,7 @@ export interface Duty {
 export function judgePart(whole: History, { shard, slice, rounds, whyMissing }: Duty): Part {
   const { eased, ...history } = withoutEasedRuns(whole);
   const judge = (own: History): Round => judgeLedger(new Ledger(own), whyMissing);
-  // A share that holds no case owes no rounds.
-  const owesRounds = rounds > 1 && (history.executions.length > 0 || history.owed.length === 0);
-  const isRepeated = owesRounds || history.executions.some(({ round }) => round !== undefined);
+  const isRepeated = rounds > 1 || history.executions.some(({ round }) => round !== undefined);
   const result = isRepeated ? combineRounds(roundsIn(history).map(judge), rounds) : judge(history);
   return {
     shard,

@@ -34,10 +34,10 @@ export function combineRounds(all: readonly Round[], owed: number): Round {
   const rounds = all.filter(({ outcome }) => !hasNoResult(outcome));
   const roundsLeft = Math.max(0, owed - rounds.length);
   if (rounds.length === 0) return { ...first, roundsLeft };
+  // A share that holds no case owes no rounds.
+  if (all.length === 1 && first.counted.length === 0 && first.outcome === 'passed') return first;
   const worst = worstOf(rounds, ({ outcome }) => outcome) ?? first;
-  const ended = rounds.filter(
-    ({ outcome }) => !['skipped', 'disabled'].includes(outcome) && !hasNoResult(outcome),
-  );
+  const ended = rounds.filter(({ outcome }) => outcome !== 'skipped' && outcome !== 'disabled');
   const rate = rateOf(
     ended.flatMap(({ deciding, outcome }) =>
       deciding ? { execution: deciding, failed: hasFailed(outcome) } : [],

@@ -220,7 +220,7 @@ t.test('names are inert in every format', async (t) => {
 t.test('bad input', async (t) => {
   const box = new Sandbox(t);
   await record(box, 'before', ['a']);
-  box.write('newer/events.jsonl', box.read('before/events.jsonl').replace('"version":2', '"version":99'));
+  box.write('newer/events.jsonl', box.read('before/events.jsonl').replace('"version":3', '"version":99'));
   for (const [args, exitCode, stderr] of [
     [[], 2, 'usage: rocm-ctest compare <before> <after>'],
     [[' '], 2, 'AFTER is blank'],

@@ -150,12 +150,15 @@ t.test('a binary that exits 0 before its last case has failed', async (t) => {
   });
 });
 
-t.test('a driver that hides a failed case is suspicious', async (t) => {
+t.test('a driver that hides a failed case fails, unless it does that on purpose', async (t) => {
   const box = new Sandbox(t);
   box.payload('bin/rocblas', [{ name: 'driver', sh: `ENTRY=e FAILING=e:1 ${binary}; true` }]);
-  const stdout = /SUSPICIOUS.* it exited with code 0 although 1 GoogleTest case failed/;
-  t.match(await box.run(), { exitCode: 0, stdout });
-  t.match(await box.run(['--strict']), { exitCode: 1, stdout });
+  t.match(await box.run(), {
+    exitCode: 1,
+    stdout: /FAIL.* 1 GoogleTest case failed, although .*failsOnPurpose/,
+  });
+  box.write('profiles/rocblas.yaml', 'extends: rocblas\nfailsOnPurpose: { names: [driver] }');
+  t.match(await box.run(['--strict', '--profiles', 'profiles']), { exitCode: 0, stdout: /1 passed/ });
 });
 
 t.test('an inherited filter is noted by merge, and must be the same in every shard', async (t) => {
@@ -191,11 +194,11 @@ t.test('entries that describe a whole binary, or slice it themselves, are not sl
   t.same([ran.length, new Set(ran).size], [180, 180]);
 });
 
-t.test('a binary that ends early is only suspicious if another run finishes after it', async (t) => {
+t.test('a binary that ends early fails although another run finishes after it', async (t) => {
   const box = new Sandbox(t);
   box.payload('bin/rocblas', [{ name: 'driver', sh: `export ENTRY=e; EXITING=e:1 ${binary}; ${binary}` }]);
   t.match(await box.run(), {
-    exitCode: 0,
-    stdout: /SUSPICIOUS.* a GoogleTest binary ended before its last case/,
+    exitCode: 1,
+    stdout: /FAIL.* it exited with code 0 before GoogleTest had run all its cases$/m,
   });
 });

@@ -86,7 +86,7 @@ t.test('empty, foreign, damaged and newer files get a clear message', async (t) 
     [lines.with(3, 'garbage').join('\n'), 2, /events.jsonl:4: the record is damaged/],
     [lines.join('\n').replace('"status":"passed"', '"status":7'), 2, /damaged: status/],
     [lines.with(3, 'x'.repeat(17 * 2 ** 20)).join('\n'), 2, /over the limit of 16 MiB/],
-    [lines.join('\n').replace('"version":2', '"version":3'), 2, /version 3, newer than/],
+    [lines.join('\n').replace('"version":3', '"version":4'), 2, /version 4, newer than/],
     [lines.filter((line) => !line.includes('plan-part')).join('\n'), 2, /damaged: .*plan/],
     [lines.filter((line) => !/"test-.*"name":"c"/.test(line)).join('\n'), 4, /1 test with no result: c/],
   ];

@@ -40,7 +40,7 @@ t.test('with no profile, each failing case is named, whatever the program prints
   }
 });
 
-t.test('watching changes no verdict', async (t) => {
+t.test('watching disturbs no program, and only its own failures count', async (t) => {
   const entry = (name, ENVIRONMENT) => ({ name, command: [binary], ENVIRONMENT });
   const box = install(t, 'rocsolver', [
     entry('runs twice', 'AT=twice'),
@@ -54,14 +54,14 @@ t.test('watching changes no verdict', async (t) => {
     { name: 'fails on purpose, twice', sh: `AT=twice ACT=1:fail ${binary}; [ $? = 1 ]` },
   ]);
   const result = await box.run();
-  t.equal(result.exitCode, 0);
+  t.equal(result.exitCode, 1);
   t.same(Object.fromEntries(Object.values(testsOf(result)).map(({ name, outcome }) => [name, outcome])), {
     'runs twice': 'passed',
     'closes descriptors': 'passed',
     'starts a failing child': 'passed',
-    'executes itself': 'suspicious',
+    'executes itself': 'failed',
     'expects failures': 'passed',
-    'fails on purpose, twice': 'suspicious',
+    'fails on purpose, twice': 'failed',
   });
   t.match(result.stdout, /closes descriptors could not be observed/);
 });

@@ -23,9 +23,9 @@ add_test(muted /bin/sh -c "AT=suite-fail '${binary}' || true")
   const { tests } = readJson(out, 'summary.json').suites[0];
   t.same(Object.fromEntries(tests.map(({ name, outcome }) => [name, outcome])), {
     'set-up': 'failed',
-    early: 'suspicious',
-    sanitizer: 'suspicious',
-    muted: 'suspicious',
+    early: 'failed',
+    sanitizer: 'failed',
+    muted: 'failed',
   });
 });
 

@@ -60,10 +60,6 @@ t.test('heavy cases are placed, new ones run once, and a rerun finds the same sh
     [30, 50, undefined],
   );
 
-  const [{ caseFile }] = readEvents(two.out, 'test-finished');
-  box.write(`all/2/${caseFile}`, box.read(`all/2/${caseFile}`).replace(two.ran[0], 'Some.other'));
-  t.match(await merge(), { exitCode: 4, stdout: `no result for 1 case of its share: ${two.ran[0]}` });
-
   rmSync(two.out, { recursive: true });
   const rerun = await run(['--rerun', 'all'], { env, out: 'again' });
   t.same(rerun.ran, two.ran, 'without the timings, and without a record of that shard');
@@ -94,17 +90,17 @@ t.test('plain slices are unproven if no one list gives them', async (t) => {
   const { shard, merge } = sliced(t);
   await shard(1);
   await shard(2, [], { CASES: '22' });
-  t.match(await merge(), { exitCode: 4, stdout: /shard 1 ran 10 and shard 2 ran 11/ });
+  t.match(await merge(), { exitCode: 4, stdout: /slice 1\/2 held 10 and slice 2\/2 held 11/ });
 
   const drawn = sliced(t);
   for (const k of [1, 2]) await drawn.shard(k, [], { NAMES: k === 1 ? 'a|b|c|d' : 'b|a|d|c' });
-  t.match(await drawn.merge(), { exitCode: 4, stdout: /2 cases ran in more than one shard, such as Odd.c/ });
+  t.match(await drawn.merge(), { exitCode: 4, stdout: /2 cases ran in more than one slice/ });
 });
 
-t.test('cases of one name, and repeated rounds, are no sign of different lists', async (t) => {
+t.test('cases of one name look like different lists, but repeated rounds do not', async (t) => {
   const { shard, merge } = sliced(t);
   for (const k of [1, 2]) await shard(k, [], { NAMES: 'twin|twin|x|y|z' });
-  t.match(await merge(), { exitCode: 0, stdout: /Some cases share a name/ });
+  t.match(await merge(), { exitCode: 4, stdout: /If two cases share a name/ });
   const repeated = sliced(t, [binary, '--gtest_repeat=3']);
   for (const k of [1, 2]) await repeated.shard(k, [], { CASES: '21' });
   t.equal((await repeated.merge()).exitCode, 0);

@@ -95,24 +95,27 @@ t.test(
   },
 );
 
-t.test('PYTEST_TEST_TIMEOUT ends one case, and a rerun repeats only that', async (t) => {
-  const box = tensilelite(t);
-  const first = await box.run([...ARGS, '--test-type', 'quick'], {
-    env: { PYTEST_TEST_TIMEOUT: '3', HANG: '1' },
-  });
-  t.match(readJson(first.out, 'summary.json').suites[0].tests, [
-    {
-      cases: { passed: 2, failed: 1 },
-      caseResults: [{ name: `${UNIT}::test_small[1]`, outcome: 'timeout' }],
-    },
-  ]);
-  box.ran();
-  t.equal((await box.run(['--rerun', first.out])).exitCode, 0);
-  t.same(
-    box.ran().filter((name) => name !== 'start'),
-    ['test_small[1]'],
-  );
-});
+t.test(
+  'PYTEST_TEST_TIMEOUT ends one case, and a rerun repeats that and confirms the pass before it',
+  async (t) => {
+    const box = tensilelite(t);
+    const first = await box.run([...ARGS, '--test-type', 'quick'], {
+      env: { PYTEST_TEST_TIMEOUT: '3', HANG: '1' },
+    });
+    t.match(readJson(first.out, 'summary.json').suites[0].tests, [
+      {
+        cases: { passed: 2, failed: 1 },
+        caseResults: [{ name: `${UNIT}::test_small[1]`, outcome: 'timeout' }],
+      },
+    ]);
+    box.ran();
+    t.equal((await box.run(['--rerun', first.out])).exitCode, 0);
+    t.same(
+      box.ran().filter((name) => name !== 'start'),
+      ['test_small[1]', 'test_small[0]'],
+    );
+  },
+);
 
 t.test(
   'shards agree although their GPUs and prefixes differ, and TEST_CATEGORY wins over TEST_TYPE',

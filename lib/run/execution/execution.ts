@@ -124,6 +124,7 @@ export class LiveExecution {
       test,
       portion?.selection.kind === 'slice' ? portion.selection.slice : this.id.slice,
     );
+    const { header } = recorder.record;
     const record = recorder.emit({
       type: 'test-started',
       ...this.id,
@@ -134,7 +135,7 @@ export class LiveExecution {
       portion: portion && caseLogs.portionOf(portion),
       round: job.round,
       check: job.check && true,
-      digest: digestTest(test, job.component, recorder.record.header.prefix, this.services.settings.seed),
+      digest: digestTest(test, job.component, header.prefix, header.settings?.seed),
       timeoutSeconds,
       caseTimeoutSeconds: this.clock.caseLimit?.seconds,
     }) as Execution;

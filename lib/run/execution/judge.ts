@@ -150,7 +150,7 @@ function findCulprit(
 function placeOf({ cause }: Ending, { sighting, hung }: Evidence): Place | undefined {
   const { progress, running = hung?.running } = sighting;
   const endedBadly = ['signal', 'exit-code', 'timeout', 'ended-early'].includes(cause?.kind ?? '');
-  if (!endedBadly || !progress) return undefined;
+  if (!endedBadly || !progress || (sighting.leftRunOpen && progress === 'complete')) return undefined;
   if (running) return { case: running.name };
   if (progress === 'in-case') return undefined;
   if (progress !== 'complete') return progress;
