@@ -7,15 +7,7 @@ import { type Cause, type Diagnosis, describeCause } from '../model/cause.js';
 import { isFailure } from '../model/status.js';
 import { truncate } from '../text/printable.js';
 import { type LogClue, LogClues } from './logClues.js';
-import {
-  type Clue,
-  type Rulebook,
-  bestOf,
-  describeClue,
-  findGpuFault,
-  isConclusive,
-  isGpuFault,
-} from './rulebook.js';
+import { type Clue, type Rulebook, bestOf, describeClue, isConclusive, isGpuFault } from './rulebook.js';
 import { KILLED, OOM_KILL, PLACE_IN_MESSAGE, RULES, type Rule } from './rules.js';
 import { signalNamed } from './signals.js';
 
@@ -110,11 +102,11 @@ export class Diagnoser {
     return { diagnosis: { kind, summary, advice, signal, line: killLine }, position };
   }
 
-  /** The fault of a GPU that the skip of a whole test shows, in the framework's `words` or in the output. */
-  async diagnoseSkip(words = ''): Promise<{ diagnosis?: Diagnosis; position?: number }> {
+  /** The fault of a GPU that the output shows, if any. */
+  async gpuFault(): Promise<Diagnosis | undefined> {
     await this.readRest();
     const clue = this.clues.all.find(isGpuFault);
-    return { diagnosis: findGpuFault(words) ?? (clue && describeClue(clue)), position: clue?.locate() };
+    return clue && describeClue(clue);
   }
 
   private cluesFor({ cause, inCase, casesAreKnown }: Failure): readonly LogClue[] {

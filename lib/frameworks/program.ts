@@ -98,6 +98,8 @@ export interface Sighting {
   failureOutsideCases?: string;
   /** Why it skipped all its cases without starting any, as a global set-up can. They count as skipped. */
   skippedWhole?: string;
+  /** The words of skips that kept cases from being collected at all. */
+  skipsOutsideCases?: readonly string[];
   /** The cases came from several processes or rounds, as behind some drivers, so the rest cannot be worked out. */
   severalRuns?: boolean;
   /** A process of the test's own, other than the last, never reached its end. A case's children do not count. */
@@ -113,6 +115,8 @@ export interface Sighting {
   disturbed?: boolean;
   /** For the report, to follow the test's name: what became of a file that it asks for. Processes may give the same. */
   notice?: string;
+  /** The exit codes besides 1 by which the framework says that just these cases failed. */
+  failureCodes?: readonly number[];
   /** The exit code by which the framework says that it skipped everything or had nothing to run. */
   skipCode?: number;
 }

@@ -27,7 +27,7 @@ export type Cause =
   | { kind: 'disturbed' }
   | { kind: 'stopped'; message: string };
 
-/** What a failure is put down to, or the fault that a skip's words show. */
+/** What a failure is put down to, or the fault that a skipped case's words show. */
 export interface Diagnosis {
   /** The public `causeKind`: that of a rule which matched the output, or else the kind of the `Cause`. */
   kind: string;

@@ -227,6 +227,10 @@ const testFinished = event('test-finished', {
   whyUnobserved: z.string().optional(),
   /** Its program cannot be told by name which cases to run. */
   takesNoNames: z.boolean().optional(),
+  /** The fault of a GPU that the words of a skip outside its cases show. */
+  skipFault: z.string().optional(),
+  /** A script started its framework, and may have more programs to start. */
+  driver: z.boolean().optional(),
   /** The different reasons that it gave for skipping. */
   skipReasons: z.array(z.string()).optional(),
   /** Something that the reader should know about it. */

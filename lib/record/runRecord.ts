@@ -57,6 +57,8 @@ export interface Execution extends TestId {
   caseFile?: string;
   whyUnobserved?: string;
   takesNoNames?: boolean;
+  skipFault?: string;
+  driver?: boolean;
   skipReasons?: readonly string[];
   notice?: string;
   unreached?: { count?: number };
@@ -120,6 +122,8 @@ export class RunRecord {
           caseFile: event.caseFile && join(this.folder, event.caseFile),
           whyUnobserved: event.whyUnobserved,
           takesNoNames: event.takesNoNames,
+          skipFault: event.skipFault,
+          driver: event.driver,
           skipReasons: event.skipReasons,
           notice: event.notice,
           unreached: event.unreached,

@@ -8,6 +8,7 @@ import { type Test, idOf, keyOf, splitSlice } from '../model/tests.js';
 import { divideCases } from '../plan/divideCases.js';
 import { chooseLaneDivision } from '../plan/laneDivision.js';
 import type { Estimate } from '../plan/timings.js';
+import type { Unit } from '../plan/units.js';
 import type { EventOf } from '../record/events.js';
 import type { History } from '../verdict/history.js';
 import { Ledger } from '../verdict/ledger.js';
@@ -22,6 +23,7 @@ import type { Services } from './services.js';
 
 export class Divider {
   private readonly histories: Map<string, History | undefined>;
+  private readonly leftovers: ReadonlySet<string>;
   private readonly lanes: number;
 
   constructor(
@@ -33,6 +35,7 @@ export class Divider {
     const rounds = roundsOf(services.settings);
     // With enough rounds, every lane has one to itself.
     this.lanes = (rounds ?? 0) >= lanes ? 1 : lanes;
+    this.leftovers = new Set(leftovers.map((left) => keyOf(left)));
     this.histories = new Map(rounds ? [] : leftovers.map((left) => [keyOf(left, left.slice), left.history]));
   }
 
@@ -49,7 +52,7 @@ export class Divider {
       const units = [];
       for (const unit of job.units) {
         const [test, companion] = unit.tests;
-        const portions = await this.leftOf(job, unit.tests);
+        const portions = await this.leftOf(job, unit);
         const share = job.shares?.get(test);
         if (portions) {
           // The sweep takes provisional passes up, after all else.
@@ -85,15 +88,15 @@ export class Divider {
   /** Undefined if the unit has to run whole, and it then has no history that counts. */
   private async leftOf(
     job: Job,
-    [test, ...companions]: readonly [Test, ...Test[]],
+    { tests: [test, ...companions], fixtures }: Unit,
   ): Promise<JobPortion[] | undefined> {
     const history = this.historyOf(job, test);
-    // Tests that depend on it need it whole, and only a whole run is held to its output files.
-    const ledger =
-      history &&
-      companions.length === 0 &&
-      expectedOutputs(test, job.component).length === 0 &&
-      new Ledger(history);
+    // Tests that depend on it and a clean-up that failed need it whole, and only a whole run is held to its output files.
+    const isNeededWhole =
+      companions.length > 0 ||
+      fixtures.some((fixture) => this.leftovers.has(keyOf(fixture))) ||
+      expectedOutputs(test, job.component).length > 0;
+    const ledger = history && !isNeededWhole && new Ledger(history);
     for (const { name } of ledger ? ledger.cases.verdicts : [])
       this.services.caseLogs.noteFailure(test, name);
     const portions = ledger ? (await outstandingIn(ledger, job, test, this.services)).portions : undefined;

@@ -1,10 +1,11 @@
 // Turns what a ledger lacks into processes to run, for a rerun and for the sweep at the end of a run.
 import { basename } from 'node:path';
 import { groupBy } from '../base/collections.js';
+import { limits } from '../base/limits.js';
 import type { Program } from '../frameworks/program.js';
 import { type CaseSelection, type Portion, portionKey, sliceIn } from '../model/cases.js';
 import { isFailure } from '../model/status.js';
-import type { Test } from '../model/tests.js';
+import type { Slice, Test } from '../model/tests.js';
 import { readNames } from '../record/caseFiles.js';
 import type { Ledger } from '../verdict/ledger.js';
 import { needsRerun } from '../verdict/model.js';
@@ -119,9 +120,9 @@ function confirmations(
     const avoided = failed.flatMap(({ position }) => position ?? []);
     if (!program.takesSlices || avoided.length < failed.length) return undefined;
     const wanted = own.map(({ line }) => slice.index + line * slice.total);
-    for (const part of slicesAround(slice, avoided, (half) =>
-      wanted.some((position) => holds(half, position)),
-    ))
+    const isWanted = (half: Slice): boolean => wanted.some((position) => holds(half, position));
+    const alone = wanted.map((index) => ({ index, total: limits.int32 }));
+    for (const part of alone.length === 1 ? alone : slicesAround(slice, avoided, isWanted))
       portions.push({ test, reason: 'confirm', selection: { kind: 'slice', slice: part } });
   }
   return portions;

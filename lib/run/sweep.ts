@@ -5,11 +5,11 @@ import { type Test, keyOf } from '../model/tests.js';
 import { membersOf } from '../plan/units.js';
 import type { Execution } from '../record/runRecord.js';
 import { findDoubts } from '../verdict/doubts.js';
-import type { History } from '../verdict/history.js';
 import { Ledger } from '../verdict/ledger.js';
 import type { Divider } from './divide.js';
 import { isRed, outstandingIn } from './outstanding.js';
 import { type Job, sliceOf } from './schedule/job.js';
+import { repeatOf } from './schedule/repeat.js';
 import type { Services } from './services.js';
 
 export class Sweep {
@@ -25,34 +25,50 @@ export class Sweep {
 
   /** Call it whenever nothing runs and nothing waits. The run is over when it returns no job. */
   async next(): Promise<Job[]> {
-    const { record } = this.services.recorder;
-    const byPart = <T extends Execution | History['owed'][number]>(all: readonly T[]): Map<string, T[]> =>
-      groupBy(all, (own) => keyOf(own, own.slice));
-    const executions = byPart(record.executions.filter(({ check }) => !check));
-    const owed = byPart(record.owed.filter(({ partial }) => !partial));
+    const open = [...this.ledgers()];
+    const red = new Set(open.flatMap(({ ledger, test }) => (isRed(ledger) ? test : [])));
     const jobs: Job[] = [];
+    for (const { ledger, job, test } of open) {
+      // A fixture or dependency would run again too, and a pass of it beside a few cases must mend nothing.
+      const isBlocked = (): boolean =>
+        membersOf(repeatOf(job, [test]).units).some((needed) => red.has(needed));
+      if (!red.has(test) && (red.size === 0 || !isBlocked()))
+        jobs.push(...(await this.jobsFor(ledger, job, test)));
+    }
+    return jobs;
+  }
+
+  /** One for each round of each test that did not simply pass, with the job that would add to it. */
+  private *ledgers(): Generator<{ ledger: Ledger; job: Job; test: Test }> {
+    const { record } = this.services.recorder;
+    const executions = groupBy(
+      record.executions.filter(({ check }) => !check),
+      (own) => keyOf(own, own.slice),
+    );
+    const owed = groupBy(
+      record.owed.filter(({ partial }) => !partial),
+      (own) => keyOf(own, own.slice),
+    );
     for (const job of this.jobs) {
       for (const test of membersOf(job.units)) {
         const key = keyOf(test, sliceOf(job, test));
         const own = executions.get(key) ?? [];
         const earlier = this.divider.historyOf(job, test);
         if (!earlier && own.every(isPlainPass)) continue;
-        const doubts = findDoubts(own, record.header.allowSkipped);
-        for (const [round, same] of own.length > 0
-          ? groupBy(own, ({ round }) => round)
-          : [[undefined, []] as const]) {
+        const doubts = new Map([...(earlier?.doubts ?? []), ...findDoubts(own, record.header.allowSkipped)]);
+        const rounds = own.length > 0 ? groupBy(own, ({ round }) => round) : [[undefined, []] as const];
+        for (const [round, same] of rounds) {
           const ledger = new Ledger({
             executions: [...(earlier?.executions ?? []), ...same],
             superseded: earlier?.superseded ?? 0,
             owed: [...(earlier?.owed ?? []), ...(owed.get(key) ?? [])],
-            doubts: new Map([...(earlier?.doubts ?? []), ...doubts]),
+            doubts,
           });
           const attempt = same.reduce((most, own) => Math.max(most, own.attempt), 1);
-          jobs.push(...(await this.jobsFor(ledger, { ...job, round, attempt }, test)));
+          yield { ledger, job: { ...job, round, attempt }, test };
         }
       }
     }
-    return jobs;
   }
 
   private async jobsFor(ledger: Ledger, job: Job, test: Test): Promise<Job[]> {
@@ -63,7 +79,7 @@ export class Sweep {
     const isHopeless = gaps.some(
       ({ execution, why }) => why === undefined && (execution?.end ?? 'failed') === 'failed',
     );
-    if (isRed(ledger) || isHopeless || (settings.strict && isFlaky)) return [];
+    if (isHopeless || (settings.strict && isFlaky)) return [];
     const { portions, repeatsEarlyEnd } = await outstandingIn(ledger, job, test, this.services);
     if (repeatsEarlyEnd) return [];
 
@@ -82,6 +98,6 @@ export class Sweep {
   }
 }
 
-function isPlainPass({ status, portion, caseResults, unreached }: Execution): boolean {
-  return status === 'passed' && !portion && !caseResults && !unreached;
+function isPlainPass({ status, portion, caseResults, unreached, skipFault }: Execution): boolean {
+  return status === 'passed' && !portion && !caseResults && !unreached && skipFault === undefined;
 }

@@ -1,13 +1,27 @@
 // Proves that the shards' shares of a test add up to all of its cases, each once.
 import { greatest, groupBy, sum } from '../base/collections.js';
+import { isFile } from '../base/files.js';
 import { displayName } from '../model/tests.js';
 import { NameSet, addDigests } from '../plan/caseNames.js';
 import { readCaseFile } from '../record/caseFiles.js';
+import type { Execution } from '../record/runRecord.js';
 import { count, listSome } from '../text/phrases.js';
 import { type Part, type ShardResult, type SuiteResult, type TestResult, needsRerun } from './model.js';
 import { isPlaced, sharesOf } from './shares.js';
 
 const LIKELY_CAUSE = 'Their builds, GPUs or environments differ, or the program draws its cases at random.';
+
+/** Without their case files, nothing shows whether two slices ran the same cases. */
+export function uncomparedSlices(tests: readonly TestResult[]): string[] {
+  const isLost = ({ caseFile }: Execution): boolean => caseFile !== undefined && !isFile(caseFile);
+  const names = tests
+    .filter(({ parts }) => parts[0]?.slice && parts.flatMap(({ counted }) => counted).length > 1)
+    .filter(({ parts }) => parts.some(({ counted }) => counted.some(isLost)))
+    .map((test) => displayName(test));
+  return names.length > 0
+    ? [`case files are missing, so the slices of ${listSome(names)} could not be compared`]
+    : [];
+}
 
 /** Returns the problems. */
 export function checkCaseCoverage(suite: Pick<SuiteResult, 'planned' | 'shards' | 'tests'>): string[] {

@@ -1,4 +1,4 @@
-// A skip is a decision, not a fault. These executions did not fail, and still are no result.
+// A skip is a decision, not a fault. These executions do not answer for their cases, whatever their status.
 import { groupBy, sum } from '../base/collections.js';
 import { allSkipped, portionKey } from '../model/cases.js';
 import { isFailure } from '../model/status.js';
@@ -16,40 +16,44 @@ export function findDoubts(
 ): ReadonlyMap<Execution, string> {
   const valid = executions.filter(({ voided }) => !voided);
   const skipping = valid.filter(({ status, cases }) => status === 'skipped' || allSkipped(cases));
-  const passing = valid.filter(({ cases }) => cases?.passed);
-  const [sibling] = passing;
+  const active = valid.filter(({ cases }) => cases && cases.ran > cases.skipped);
+  const [sibling] = active;
+  const runsSeveral = valid.some(({ severalRuns }) => severalRuns);
+  const unlikely = new Set(sibling && !allowSkipped ? unlikelySkips(skipping, active) : []);
+  const doubtAbout = (execution: Execution): string | undefined => {
+    const { status, end, skipFault, framework, whyUnobserved, driver, severalRuns } = execution;
+    if (skipFault !== undefined) return `it skipped, but for a fault: ${skipFault}`;
+    if (driver && isFailure(status) && runsSeveral && !severalRuns)
+      return 'its driver stopped before its other programs';
+    if (status === 'skipped' && end === 'cut' && sibling)
+      return 'it exited with its skip code in a case, while other cases ran';
+    if (status === 'passed' && sibling?.framework !== undefined && (framework ?? whyUnobserved) === undefined)
+      return `it passed without starting ${sibling.framework}, which its other processes ran`;
+    return unlikely.has(execution) ? describe(execution) : undefined;
+  };
   const doubts = new Map<Execution, string>();
-  for (const execution of sibling?.framework === undefined ? [] : valid)
-    if (execution.status === 'passed' && (execution.framework ?? execution.whyUnobserved) === undefined)
-      doubts.set(
-        execution,
-        `it passed without starting ${sibling?.framework ?? ''}, which its other processes ran`,
-      );
-  if (sibling && !allowSkipped)
-    for (const execution of unlikelySkips(skipping, passing)) doubts.set(execution, describe(execution));
-  for (const execution of skipping.filter(({ status }) => status === 'skipped')) {
-    const { diagnosis, end } = execution;
-    if (diagnosis) doubts.set(execution, `it was skipped, but for a fault: ${diagnosis.summary}`);
-    else if (sibling && end === 'cut')
-      doubts.set(execution, 'it exited with its skip code in a case, while other cases passed');
+  for (const execution of valid) {
+    const why = doubtAbout(execution);
+    if (why !== undefined) doubts.set(execution, why);
   }
   return doubts.size > 0 ? doubts : NO_DOUBTS;
 }
 
-/** Those that skipped many cases, for a reason that no passing process gave, and that no other GPU skipped too. */
-function unlikelySkips(skipping: readonly Execution[], passing: readonly Execution[]): Execution[] {
+/** Those that skipped many cases, for a reason that no process with results gave, and that no other GPU skipped too. */
+function unlikelySkips(skipping: readonly Execution[], active: readonly Execution[]): Execution[] {
   if (skipping.length === 0) return [];
-  const usual = new Set(passing.flatMap(({ skipReasons }) => skipReasons ?? []));
-  const anySkips = passing.some(({ cases }) => cases?.skipped);
-  // An older record has no reasons, so any skip among the passes will do.
+  const usual = new Set(active.flatMap(({ skipReasons }) => skipReasons ?? []));
+  const anySkips = active.some(({ cases }) => cases?.skipped);
+  // An older record has no reasons, so any skip among the results will do.
   const isUsual = ({ skipReasons, cases }: Execution): boolean =>
     skipReasons ? skipReasons.every((reason) => usual.has(reason)) : anySkips && allSkipped(cases);
-  const sizeOf = ({ cases }: Execution): number => cases?.skipped || (passing[0]?.cases?.ran ?? 0);
-  // On a GPU that passed nothing, small portions add up.
+  // One that skipped before its first case may have held any number.
+  const sizeOf = ({ cases }: Execution): number => cases?.skipped || Infinity;
+  // On a GPU that ran nothing, small portions add up.
   const idlePlaces = new Map(
     [...groupBy(skipping, placeOf)].map(([place, own]) => [place, sum(own, sizeOf)]),
   );
-  for (const execution of passing) idlePlaces.delete(placeOf(execution));
+  for (const execution of active) idlePlaces.delete(placeOf(execution));
   return [
     ...groupBy(skipping, ({ slice, portion }) => `${slice?.index ?? ''} ${portionKey(portion)}`).values(),
   ]
@@ -65,7 +69,7 @@ function unlikelySkips(skipping: readonly Execution[], passing: readonly Executi
 function describe(execution: Execution): string {
   const [reason] = execution.skipReasons ?? [];
   return (
-    `all its cases were skipped on ${placeOf(execution)}${reason ? ` ("${reason}")` : ''}, while others passed elsewhere. ` +
+    `all its cases were skipped on ${placeOf(execution)}${reason ? ` ("${reason}")` : ''}, while others ran elsewhere. ` +
     'Use --rerun on another GPU, or --allow-skipped if that is expected'
   );
 }

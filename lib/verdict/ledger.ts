@@ -144,6 +144,11 @@ export class Ledger {
       return worstOf(own, ({ status }) => status) ?? [];
     });
     const mending = later ? [attemptOf(later.counted.map(({ execution }) => execution))] : [];
+    // A case that is skipped now may be the one that made the process fail.
+    const { cases, unreached } = last.execution;
+    const isSame = later?.counted[0] !== undefined && same.includes(later.counted[0]) && !unreached;
+    for (const attempt of mending)
+      if (isSame && cases?.ran && (attempt.cases?.skipped ?? 0) > cases.skipped) attempt.status = 'skipped';
     const decision = judgeAttempts([...attempts, ...mending]);
     if (!decision || (decision.outcome !== 'flaky' && !isFailure(decision.outcome))) return undefined;
     return {

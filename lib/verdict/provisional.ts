@@ -2,6 +2,7 @@
 import { isFailure } from '../model/status.js';
 import type { Execution } from '../record/runRecord.js';
 import { type CaseBook, isRealFailure, resultsOf, runsOf } from './caseVerdicts.js';
+import type { Try } from './history.js';
 import { knownFailureOf } from './knownFailures.js';
 
 /** The latest result of a case, none of whose results came from a clean end. */
@@ -22,7 +23,7 @@ export function findProvisional({ tries, counts, counted, entries, verdicts }: C
     ({ execution }) =>
       execution.end !== 'clean' && execution.status !== 'skipped' && !knownFailureOf(execution),
   );
-  if (unclean.length === 0) return [];
+  if (unclean.length === 0) return unvouched(counted, results);
   const isAfterFailures = (name: string, order: number): boolean => {
     const entry = entries.get(name);
     return !entry || runsOf(entry).every((run) => !isRealFailure(run) || run.source.order < order);
@@ -51,5 +52,24 @@ export function findProvisional({ tries, counts, counted, entries, verdicts }: C
       if (isAsGood && byName.has(name) && isAfterFailures(name, order)) byName.delete(name);
     }
   }
-  return [...unnamed, ...byName.values()];
+  return unnamed.length + byName.size > 0 ? [...unnamed, ...byName.values()] : unvouched(counted, results);
+}
+
+/** A driver may stop at a program that fails. One pass in a process that exits with 0 shows what else it starts. */
+function unvouched(counted: readonly Try[], results: readonly Try[]): Provisional[] {
+  const { execution } =
+    counted.find(
+      ({ execution }) => execution.driver && isFailure(execution.status) && !knownFailureOf(execution),
+    ) ?? {};
+  if (
+    !execution ||
+    results.some((other) => !isFailure(other.execution.status) && other.execution.end === 'clean')
+  )
+    return [];
+  let line = 0;
+  for (const { name, status } of resultsOf(execution)) {
+    if (!isFailure(status)) return [{ name, execution, line, passed: status === 'passed' }];
+    line++;
+  }
+  return [];
 }

@@ -10,6 +10,7 @@ import { NO_CASES } from './caseVerdicts.js';
 import { narrowedOtherwise } from './conditions.js';
 import { findDoubts } from './doubts.js';
 import type { History } from './history.js';
+import { failedAsExpected } from './knownFailures.js';
 import { type Part, type ShardResult, type TestResult, isUnchecked, needsRerun, sumCases } from './model.js';
 import { judgePart } from './part.js';
 
@@ -78,7 +79,9 @@ function plannedFor(
 
 function roundsOwedBy({ header, executions }: RunRecord): number {
   const { repeat = 1, untilFailure } = settingsOf(header);
-  return untilFailure && executions.some(({ status }) => isFailure(status)) ? 1 : repeat;
+  return untilFailure && executions.some((own) => isFailure(own.status) && !failedAsExpected(own))
+    ? 1
+    : repeat;
 }
 
 function collect(planned: Map<string, PlannedPart>, shard: ShardResult): PlannedPart[] {

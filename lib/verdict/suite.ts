@@ -2,7 +2,7 @@
 import { unique } from '../base/collections.js';
 import { ExitCode } from '../base/errors.js';
 import { isFailure } from '../model/status.js';
-import { checkCaseCoverage } from './caseCoverage.js';
+import { checkCaseCoverage, uncomparedSlices } from './caseCoverage.js';
 import { weighEvidence } from './evidence.js';
 import { gapsIn, uncheckedPasses, unequalFilters } from './gaps.js';
 import { describeRetired, retiredGpusOf, suspectsAmong } from './gpus.js';
@@ -46,7 +46,7 @@ export function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Poli
   const omissions = unique(latest.flatMap(({ planned }) => planned?.omissions ?? []));
   if (strict) problems.push(...surprises.map((text) => `${text}, which fails the run under --strict`));
   else notices.push(...surprises);
-  (strict ? problems : notices).push(...uncheckedPasses(tests), ...omissions);
+  (strict ? problems : notices).push(...uncheckedPasses(tests), ...uncomparedSlices(tests), ...omissions);
   if (strict && retired.length > 0) problems.push('a GPU was retired, which fails the run under --strict');
 
   const failed =

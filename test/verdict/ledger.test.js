@@ -329,7 +329,7 @@ await check('until the case has one', faulty().run(retry('passed')), {
 });
 await check(
   'nor is that of a whole test',
-  record().run({ status: 'skipped', diagnosis: { kind: 'gpu-hang', summary: 'the GPU hung' } }),
+  record().run({ status: 'skipped', skipFault: 'the GPU hung' }),
   { outcome: 'missing', left: 'whole' },
 );
 {

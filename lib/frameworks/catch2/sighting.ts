@@ -86,6 +86,8 @@ export function conclude(report: Report, { names, tagged, follower, isExact }: K
     observed,
     whyUnobserved: observed ? undefined : 'Catch2 did not name all the cases that it ran',
     cases,
+    // Later versions exit with 42, and earlier ones with the number of failed assertions.
+    failureCodes: [42, cases.failed],
     announced: totals && !running && !stoppedShort ? totals.ran : names?.length,
     progress:
       running || (!totals && !isThrough)

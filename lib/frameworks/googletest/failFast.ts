@@ -1,4 +1,5 @@
 // Under --gtest_fail_fast, GoogleTest starts each case after a failure and skips it without a word. Those never ran.
+// A script or the program's own `main` can set the flag, so every run is watched for that.
 import type { CaseId } from '../../model/cases.js';
 import type { CaseListener } from '../program.js';
 import type { SuiteRun, Undecided } from './undecided.js';

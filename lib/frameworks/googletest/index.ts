@@ -212,7 +212,6 @@ class GoogleTestProgram implements Program {
         isSliced,
         isDirect: this.isDirect,
         isBrief: this.settings.isBrief,
-        failsFast: this.settings.failsFast,
       },
       listener,
     );

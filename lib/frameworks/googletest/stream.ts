@@ -18,7 +18,7 @@ const CASE_TIME_AT = `${CASE_END}1&elapsed_time=`.length;
 export class Stream {
   readonly cases: Cases = { ran: 0, passed: 0, skipped: 0, failed: 0 };
   readonly undecided: UndecidedCases;
-  readonly failFast?: FailFast;
+  readonly failFast: FailFast;
   /** --gtest_repeat makes several. */
   readonly rounds = { begun: 0, ended: 0 };
   started = 0;
@@ -31,7 +31,6 @@ export class Stream {
   /** What was reported outside cases, until the end of the suite or round shows whether it was a failure. */
   private outside: { suite?: Reports; program?: Reports } = {};
   private failureOutside?: string;
-  private anyFailedSuite = false;
   private unfinishedLine = '';
 
   /** Without a slice, the cases get no positions. */
@@ -39,9 +38,8 @@ export class Stream {
     private readonly slice: Slice | undefined,
     private readonly listener: CaseListener,
     output: Output,
-    mayFailFast = false,
   ) {
-    if (mayFailFast) this.failFast = new FailFast(listener, (skip) => this.decide(skip));
+    this.failFast = new FailFast(listener, (skip) => this.decide(skip));
     this.undecided = new UndecidedCases(output, (result) => this.finish(result));
   }
 
@@ -64,7 +62,7 @@ export class Stream {
 
   /** Call it when the events have ended. `printsFailures` says that the output would have shown any failure. */
   settle(printsFailures: boolean): void {
-    this.failFast?.end();
+    this.failFast.end();
     this.undecided.settleAll(printsFailures);
   }
 
@@ -79,7 +77,7 @@ export class Stream {
 
   private progress(announced: number | undefined): Sighting['progress'] {
     if (this.running) return 'in-case';
-    if (this.failFast?.cutOff) return 'between-cases';
+    if (this.failFast.cutOff) return 'between-cases';
     if (this.complete) return 'complete';
     if (this.started === 0) return 'before-first-case';
     const isThrough = this.rounds.ended === this.rounds.begun || this.startedInRound === announced;
@@ -92,8 +90,7 @@ export class Stream {
     this.reports = undefined;
     this.started++;
     this.startedInRound++;
-    if (this.failFast) this.failFast.start(this.running);
-    else this.listener.started(this.running);
+    this.failFast.start(this.running);
   }
 
   private endCase(line: string): void {
@@ -104,7 +101,7 @@ export class Stream {
     const seconds = (parseInt(line.slice(CASE_TIME_AT), 10) || 0) / 1000;
     const first = this.started === 1 || undefined;
     if (line[CASE_END.length] === '1') {
-      this.failFast?.goOn();
+      this.failFast.goOn();
       this.finish({ name, position, status: 'passed', seconds, first });
       return;
     }
@@ -112,7 +109,7 @@ export class Stream {
     // A suite's set-up that skips its cases has the reason.
     const message = ((reports.isWordless ? this.outside.suite : undefined) ?? reports).text || undefined;
     const entry = { name, position, seconds, first, message, reports, suite };
-    if (!this.failFast?.holds(entry)) this.decide(entry);
+    if (!this.failFast.holds(entry)) this.decide(entry);
   }
 
   private decide(entry: Undecided): void {
@@ -138,10 +135,10 @@ export class Stream {
       this.startedInRound = 0;
     } else if (event === 'TestIterationEnd') {
       this.rounds.ended++;
-      this.failFast?.end();
+      this.failFast.end();
       const { program } = this.outside;
-      if (!passed && program && (program.soundsFailed || !this.anyFailedSuite))
-        this.failureOutside ??= program.text;
+      // A global set-up that skips lets no case fail, so beside a failure any such report is one too.
+      if (!passed && program) this.failureOutside ??= program.text;
     } else if (event === 'TestProgramEnd') this.complete = true;
   }
 
@@ -151,10 +148,9 @@ export class Stream {
       this.failureOutside ??= `in the set-up or tear-down of ${this.suiteName}: ${reports.text}`;
       this.suite.hasCulprit = true;
     }
-    this.anyFailedSuite ||= !passed;
     this.outside.suite = undefined;
     this.suiteName = '';
-    this.failFast?.endSuite(this.suite, passed);
+    this.failFast.endSuite(this.suite, passed);
     this.undecided.endSuite(this.suite, passed);
   }
 

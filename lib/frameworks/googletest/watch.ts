@@ -19,7 +19,6 @@ export interface Expectation {
   /** The test's command is the GoogleTest program itself, and no script that may start several. */
   isDirect: boolean;
   isBrief: boolean;
-  failsFast: boolean;
 }
 
 /** A process that has run for so long is worth looking up before anybody asks to kill it. */
@@ -172,9 +171,7 @@ export class StreamObserver implements Observer {
   }
 
   private newStream(): Stream {
-    const { slice, failsFast, isDirect } = this.expected;
-    // A script may add the flag.
-    return new Stream(slice, this.listener, this.output, failsFast || !isDirect);
+    return new Stream(this.expected.slice, this.listener, this.output);
   }
 
   private findProcess(): number | undefined {

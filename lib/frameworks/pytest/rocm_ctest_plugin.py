@@ -133,22 +133,34 @@ class Witness(object):
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef):
-        # pytest blames the tear-down of a shared fixture on whichever case comes last.
-        if fixturedef.scope != "function" and "addfinalizer" not in vars(fixturedef):
-            add = fixturedef.addfinalizer
-            fixturedef.addfinalizer = lambda finalizer: add(lambda: self.tear_down(fixturedef, finalizer))
+        if fixturedef.scope != "function":
+            self.watch_finalizers(fixturedef, u"the %s fixture %s" % (fixturedef.scope, fixturedef.argname))
         yield
 
-    def tear_down(self, fixturedef, finalizer):
+    def pytest_collectstart(self, collector):
+        self.watch_finalizers(collector, collector.nodeid or u"the session")
+
+    def watch_finalizers(self, owner, title):
+        # pytest blames the tear-down of what several cases share on whichever case comes last.
+        if "addfinalizer" not in vars(owner):
+            add = owner.addfinalizer
+            owner.addfinalizer = lambda finalizer: add(lambda: self.tear_down(title, finalizer))
+
+    def tear_down(self, title, finalizer):
         __tracebackhide__ = True
         try:
             finalizer()
-        except (Exception, pytest.fail.Exception) as error:
+        except (Exception, SystemExit, pytest.fail.Exception) as error:
             if not any(error is known for known in self.shared_errors):
                 self.shared_errors.append(error)
-                words = u"In the tear-down of the %s fixture %s: %r" % (fixturedef.scope, fixturedef.argname, error)
-                self.events.send("error", message=words[:LONGEST_MESSAGE])
+                self.events.send("error", message=(u"In the tear-down of %s: %r" % (title, error))[:LONGEST_MESSAGE])
             raise
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_sessionfinish(self):
+        error = ((yield).excinfo or [None, None])[1]
+        if error is not None:
+            self.events.send("error", message=(u"At the end of the session: %r" % (error,))[:LONGEST_MESSAGE])
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item, call):

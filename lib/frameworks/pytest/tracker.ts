@@ -73,6 +73,7 @@ export class Tracker {
         name === undefined ? undefined : { name, message, timedOut: this.timedOut.has(name) || undefined },
       lostWorker: this.lostWorker,
       skippedWhole: isEmpty && skips.length > 0 ? skips.slice(0, MOST_ERRORS).join('\n') : undefined,
+      skipsOutsideCases: skips,
       failureOutsideCases: [...this.errors].join('\n\n') || undefined,
       severalRuns: runs.length > 1,
       leftRunOpen: runs.some((run) => run !== last && progressOf(run) !== 'complete'),

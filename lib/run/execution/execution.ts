@@ -8,7 +8,7 @@ import type { Program, Sighting, Watch } from '../../frameworks/program.js';
 import { SLICE_VARIABLE } from '../../frameworks/slices.js';
 import { type CaseResult, type CaseSelection, isTroubled } from '../../model/cases.js';
 import { isFailure } from '../../model/status.js';
-import { type Slice, type Test, type TestId, idOf } from '../../model/tests.js';
+import { type Slice, type Test, type TestId, idOf, isFixture } from '../../model/tests.js';
 import { type Execution, usualEnd } from '../../record/runRecord.js';
 import { digestTest } from '../../suite/conditions.js';
 import { failedAsExpected } from '../../verdict/knownFailures.js';
@@ -205,10 +205,12 @@ export class LiveExecution {
             casesAreKnown: sighting.observed && tracker.failed.length > 0,
             endedByUs: this.wasEnded || status === 'timeout' || this.services.supervisor.signal.aborted,
           })
-        : // Where no case gave a reason for the skip, the output has to.
-          status === 'skipped' && tracker.counts.skipped === 0
-          ? await diagnoser.diagnoseSkip(sighting.skippedWhole)
-          : {};
+        : {};
+    // Where no case gave a reason for the skip, the output has to.
+    const isWordless = status === 'skipped' && tracker.counts.skipped === 0;
+    const skipWords = [sighting.skippedWhole ?? [], sighting.skipsOutsideCases ?? []].flat().join('\n');
+    const skipFault =
+      (skipWords && findGpuFault(skipWords)) || (isWordless ? await diagnoser.gpuFault() : undefined);
     log.addStacks(stacks);
     if (culprit) tracker.finished({ ...culprit, diagnosis });
     caseLog.close();
@@ -217,7 +219,7 @@ export class LiveExecution {
     this.ended = { test, job: this.job, program, record: started.record, tracker, sighting, judgement };
     // A whole suite can be skipped case by case, and its log has the reasons.
     const isClean =
-      status === 'passed' || (status === 'skipped' && reported.status === 'passed' && !diagnosis);
+      status === 'passed' || (status === 'skipped' && reported.status === 'passed' && !skipFault);
     const ignoredSlice = this.ranWhole || (status === 'passed' && sighting.ignoredSlice);
     recorder.emit({
       type: 'test-finished',
@@ -238,8 +240,10 @@ export class LiveExecution {
       caseFile: sighting.observed ? caseLog.relative : undefined,
       whyUnobserved: sighting.whyUnobserved,
       takesNoNames: (sighting.observed && !program.takesNames) || undefined,
+      driver: (sighting.observed && !program.takesNames && !isFixture(test)) || undefined,
       notice: sighting.notice,
       severalRuns: sighting.severalRuns || undefined,
+      skipFault: skipFault?.summary,
       skipReasons: tracker.skipReasons.size > 0 ? [...tracker.skipReasons] : undefined,
       unreached: unreachedBy(judgement, evidence, this.overflow),
       startupSeconds: tracker.firstCaseAt === undefined ? undefined : Number(startupSeconds.toFixed(3)),
@@ -285,6 +289,7 @@ export class LiveExecution {
       tracker: this.tracker,
       hung: this.clock.hung,
       sanitizer: this.sanitizers.report,
+      outlivedSanitizer: this.sanitizers.wasOutlived,
       wrongCases: findWrongCases(sighting, this.selection, this.tracker, this.services.settings),
       unwrittenOutputs: this.unwrittenOutputs,
       matchedFailPattern: () => {

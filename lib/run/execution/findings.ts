@@ -26,7 +26,7 @@ export interface Ended {
 export function exitOf({ record, judgement, sighting }: Ended, exitCode: number): NewEvent {
   const { cause, end } = judgement;
   // Any other code comes from something else that went wrong: a driver's own check, or a leak check after `main`.
-  const isFrameworks = exitCode <= 1 || sighting.framework === 'Catch2';
+  const isFrameworks = exitCode <= 1 || (sighting.failureCodes?.includes(exitCode) ?? false);
   return {
     type: 'test-exited',
     ...idOf(record),

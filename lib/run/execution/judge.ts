@@ -24,6 +24,8 @@ export interface Evidence {
   hung?: { running: RunningCase; limit: Timeout };
   /** The first line of a sanitizer's report. */
   sanitizer?: string;
+  /** A later case started after that report. */
+  outlivedSanitizer?: boolean;
   /** Why it did not run the cases that it was asked to. */
   wrongCases?: string;
   unwrittenOutputs: () => string[];
@@ -60,11 +62,11 @@ export function judgeExecution(reported: Ending, evidence: Evidence): Judgement 
 
   const culprit = findCulprit(ending, evidence);
   const namesFailures = cause?.kind === 'failed-cases' && cause.amount === tracker.failed.length;
-  // A report may be that of the crash. If it is an earlier case's, that case's provisional pass brings it out again.
+  // A sanitizer's report in the case that ended the process is that case's.
   const blamesCases =
     sighting.observed &&
     !sighting.severalRuns &&
-    (culprit !== undefined || (namesFailures && sanitizer === undefined)) &&
+    (culprit ? !evidence.outlivedSanitizer : namesFailures && sanitizer === undefined) &&
     !showsOwnFault() &&
     evidence.unwrittenOutputs().length === 0;
   const end = !blamesCases ? 'failed' : endedEarly(sighting) || sighting.lostWorker ? 'cut' : 'unknown';

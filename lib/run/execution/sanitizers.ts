@@ -1,4 +1,5 @@
 // A sanitizer can report an error and still let the program exit with 0.
+import { caseMarksIn } from '../../frameworks/caseMarks.js';
 
 /** Most output holds neither of these, and is not worth decoding. */
 const HINTS = ['Sanitizer', 'runtime error: '];
@@ -8,10 +9,15 @@ const LONGEST_LINE = 400;
 export class SanitizerWatch {
   /** The first line of the first report. */
   report?: string;
+  /** Another case started after it, so it is not the report of a later crash. */
+  wasOutlived = false;
   private carried: Buffer = Buffer.alloc(0);
 
   feed(bytes: Buffer): void {
-    if (this.report !== undefined) return;
+    if (this.report !== undefined) {
+      this.noteCases(bytes.toString('latin1'));
+      return;
+    }
     // ctest passes output on in lines, but a pipe may cut one anywhere.
     const text = this.carried.length > 0 ? Buffer.concat([this.carried, bytes]) : bytes;
     const end = text.lastIndexOf('\n') + 1;
@@ -22,5 +28,10 @@ export class SanitizerWatch {
     if (!match) return;
     const start = Math.max(lines.lastIndexOf('\n', match.index) + 1, match.index - LONGEST_LINE / 2);
     this.report = lines.slice(start, match.index + match[0].length).slice(0, LONGEST_LINE);
+    this.noteCases(text.toString('utf8').slice(match.index));
+  }
+
+  private noteCases(text: string): void {
+    this.wasOutlived ||= [...caseMarksIn(text)].some(({ kind }) => kind === 'start');
   }
 }
