@@ -4,7 +4,7 @@ import fastGlob from 'fast-glob';
 
 export interface GlobOptions extends Pick<
   fastGlob.Options,
-  'deep' | 'followSymbolicLinks' | 'ignore' | 'suppressErrors'
+  'followSymbolicLinks' | 'ignore' | 'suppressErrors'
 > {
   readFolder?: (path: string) => fs.Dirent[];
 }

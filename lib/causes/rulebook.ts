@@ -25,10 +25,9 @@ export class Rulebook {
     causes: readonly CauseRule[],
     private readonly log: Pick<Log, 'warn'>,
   ) {
-    this.own = causes.map(({ matches, summary, ...rest }) => ({
+    this.own = causes.map(({ matches, ...rest }) => ({
       ...rest,
       pattern: new RegExp(matches, 'm'),
-      summary,
       explainsTimeout: true,
     }));
   }

@@ -61,8 +61,6 @@ export interface CaseListener {
   finished(result: CaseResult): void;
   /** The case has come to its end, but `finished` has to wait: whether it failed or was skipped shows later. */
   ended?(id: CaseId): void;
-  /** The program has said how many cases it will run. `Sighting.announced` has the last word. */
-  announced?(count: number): void;
 }
 
 export interface Watch extends Launch {

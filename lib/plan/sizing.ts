@@ -3,7 +3,7 @@ import { NEAR_ENOUGH, type Plan, type Workload, planShards, slowestSeconds } fro
 import type { Estimate } from './timings.js';
 
 /** GitHub's matrix holds no more, and beyond it a shard's own start-up outweighs the gain. */
-export const MOST_CHOSEN_SHARDS = 256;
+const MOST_CHOSEN_SHARDS = 256;
 
 /** The plan with the fewest shards that meets the target, or else that comes within 1% of the best possible. */
 export function planForDuration(workload: Workload, targetSeconds: number, estimate: Estimate): Plan {

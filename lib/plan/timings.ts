@@ -8,7 +8,7 @@ import type { TestId } from '../model/tests.js';
 import { compareText } from '../text/order.js';
 import { type CaseEstimate, type CaseTimes, estimateCases, spreadOver } from './caseTimes.js';
 
-export const TIMINGS_VERSION = 1;
+const TIMINGS_VERSION = 1;
 
 export interface TestTimes {
   /** Of the whole test. */

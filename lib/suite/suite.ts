@@ -33,6 +33,4 @@ export interface LoadedComponent extends Component, Selection, Omit<Listing, 'te
 
 export interface Suite extends Setup {
   components: LoadedComponent[];
-  /** What was left out for a reason that the user did not choose, a sentence each. */
-  omissions: string[];
 }

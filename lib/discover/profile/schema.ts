@@ -45,7 +45,7 @@ const tierRule = z.union([
   matcher,
 ]);
 
-export const MPI_IMPLEMENTATIONS = ['openmpi', 'mpich', 'mvapich', 'intel'] as const;
+const MPI_IMPLEMENTATIONS = ['openmpi', 'mpich', 'mvapich', 'intel'] as const;
 
 const VERSION_HINT = "expected a version in quotes, such as '3.10' (without them YAML reads 3.10 as 3.1)";
 

@@ -153,7 +153,6 @@ class GoogleTestProgram implements Program {
     const positions = names || this.settings.shuffles ? undefined : (slice ?? WHOLE);
     const isSliced = slice !== undefined && slice.total > 1 && !this.isWhole(slice);
     const observer = await this.observe({ slice: positions, isSliced }, checking, surroundings.supervisor);
-    const { counter } = observer.output;
     return {
       command,
       variables: {
@@ -161,11 +160,7 @@ class GoogleTestProgram implements Program {
         ...observer.variables,
         ...(statusFile && { GTEST_SHARD_STATUS_FILE: statusFile }),
       },
-      feed(bytes) {
-        const wasSilent = counter.announced === undefined;
-        observer.feed(bytes);
-        if (wasSilent && counter.announced !== undefined) listener.announced?.(counter.announced);
-      },
+      feed: (bytes) => observer.feed(bytes),
       kill: () => observer.kill(),
       end: async () => {
         const hasStatus = statusFile !== undefined && isFile(statusFile);
