@@ -33,3 +33,12 @@ export function describeError(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
   return /^E[A-Z]+: ([^,]+)/.exec(error.message)?.[1] ?? error.message;
 }
+
+/** Undefined if the work throws. For when the reason makes no difference. */
+export function unlessThrown<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}

@@ -1,15 +1,11 @@
 import * as fs from 'node:fs';
 import { delimiter, dirname, resolve } from 'node:path';
 import { formatBytes } from '../text/phrases.js';
-import { UsageError, describeError } from './errors.js';
+import { UsageError, describeError, errorCode, unlessThrown } from './errors.js';
 
 /** Like `stat`, but anything that cannot be reached counts as absent. */
 export function statIfAny(path: string): fs.Stats | undefined {
-  try {
-    return fs.statSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
+  return unlessThrown(() => fs.statSync(path, { throwIfNoEntry: false }));
 }
 
 export function isDirectory(path: string): boolean {
@@ -20,21 +16,22 @@ export function isFile(path: string): boolean {
   return statIfAny(path)?.isFile() ?? false;
 }
 
-export function canAccess(path: string, mode: number): boolean {
+/** The code of the error, such as EACCES, if this user may not use the path in that way. */
+export function accessError(path: string, mode: number): string | undefined {
   try {
     fs.accessSync(path, mode);
-    return true;
-  } catch {
-    return false;
+    return undefined;
+  } catch (error) {
+    return errorCode(error) ?? 'EIO';
   }
 }
 
 export function isReadOnly(folder: string): boolean {
-  return isDirectory(folder) && !canAccess(folder, fs.constants.W_OK);
+  return isDirectory(folder) && accessError(folder, fs.constants.W_OK) !== undefined;
 }
 
 export function isExecutable(path: string): boolean {
-  return isFile(path) && canAccess(path, fs.constants.X_OK);
+  return isFile(path) && !accessError(path, fs.constants.X_OK);
 }
 
 export function findOnPath(name: string, searchPath: string | undefined): string | undefined {
@@ -46,20 +43,12 @@ export function findOnPath(name: string, searchPath: string | undefined): string
 }
 
 export function readIfAny(path: string): string | undefined {
-  try {
-    return fs.readFileSync(path, 'utf8');
-  } catch {
-    return undefined;
-  }
+  return unlessThrown(() => fs.readFileSync(path, 'utf8'));
 }
 
 /** Undefined for a path that leads nowhere. Like the loader, it follows a link before the `..` after it. */
 export function realPathIfAny(path: string): string | undefined {
-  try {
-    return fs.realpathSync.native(path);
-  } catch {
-    return undefined;
-  }
+  return unlessThrown(() => fs.realpathSync.native(path));
 }
 
 export function isInside(path: string, folder: string): boolean {

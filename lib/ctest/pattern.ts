@@ -1,3 +1,5 @@
+import { unlessThrown } from '../base/errors.js';
+
 /**
  * A ctest regular expression as a JavaScript one; undefined if it is malformed. In ctest's dialect a backslash
  * only quotes the next character, braces are literal, a dot matches a line break, and inside brackets nothing
@@ -12,9 +14,5 @@ export function translatePattern(pattern: string): RegExp | undefined {
       return /\w/.test(literal) ? literal : `\\${literal}`;
     },
   );
-  try {
-    return new RegExp(source, 's');
-  } catch {
-    return undefined;
-  }
+  return unlessThrown(() => new RegExp(source, 's'));
 }

@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { unique } from '../base/collections.js';
+import { unlessThrown } from '../base/errors.js';
 import { isDirectory, isFile, isInside, readIfAny, realPathIfAny } from '../base/files.js';
 import { SEARCH_FOLDERS } from './payloads.js';
 
@@ -83,9 +84,5 @@ function versionInHeader(prefix: string): string | undefined {
 }
 
 function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder).sort();
-  } catch {
-    return [];
-  }
+  return unlessThrown(() => readdirSync(folder).sort()) ?? [];
 }

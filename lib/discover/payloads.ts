@@ -1,9 +1,9 @@
 // Finds the folders that hold a CTestTestfile.cmake, and which of them lead to others.
-import { type Dirent, accessSync, constants, readdirSync, realpathSync } from 'node:fs';
+import { type Dirent, constants, readdirSync, realpathSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { reachable } from '../base/collections.js';
-import { SetupError, errorCode } from '../base/errors.js';
-import { isDirectory, isFile, isInside, readIfAny } from '../base/files.js';
+import { SetupError } from '../base/errors.js';
+import { accessError, isDirectory, isFile, isInside, readIfAny } from '../base/files.js';
 import { glob } from '../base/glob.js';
 
 export const TEST_FILE = 'CTestTestfile.cmake';
@@ -18,12 +18,7 @@ export function isPayload(folder: string): boolean {
 
 /** This user may not read the folder's test file, or may not even look whether it has one. */
 export function isDenied(folder: string): boolean {
-  try {
-    accessSync(join(folder, TEST_FILE), constants.R_OK);
-    return false;
-  } catch (error) {
-    return errorCode(error) === 'EACCES';
-  }
+  return accessError(join(folder, TEST_FILE), constants.R_OK) === 'EACCES';
 }
 
 /** ctest takes a test file that it may not read for an absent one, and says nothing. */

@@ -1,9 +1,8 @@
 // Reads the GPUs from the KFD driver's topology, and skips the same nodes as the ROCm runtime does.
-import { accessSync, constants, readFileSync, readdirSync } from 'node:fs';
+import { constants, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { groupBy, sum } from '../base/collections.js';
-import { errorCode } from '../base/errors.js';
-import { readIfAny } from '../base/files.js';
+import { accessError, readIfAny } from '../base/files.js';
 import { expandWildcards } from '../base/glob.js';
 
 export interface Device {
@@ -46,7 +45,7 @@ export function readTopology(systemRoot: string): Topology {
   if (!nodes.some(isGpu)) return absent('no-device', 'the driver shows this process no GPU');
 
   const kfd = join(systemRoot, 'dev/kfd');
-  const kfdError = accessError(kfd);
+  const kfdError = deviceError(kfd);
   if (kfdError === 'EACCES') return forbidden(kfd);
   if (kfdError)
     return absent('no-device', `${kfd} is missing or blocked; a container needs --device /dev/kfd`);
@@ -60,7 +59,7 @@ export function readTopology(systemRoot: string): Topology {
     }
     const renderMinor = Number(node.get('drm_render_minor'));
     const renderNode = join(systemRoot, `dev/dri/renderD${renderMinor}`);
-    const error = accessError(renderNode);
+    const error = deviceError(renderNode);
     if (error === 'EACCES') return forbidden(renderNode);
     if (error) continue;
     devices.push({
@@ -126,23 +125,14 @@ function pciOf(node: ReadonlyMap<string, string>): string | undefined {
 }
 
 function readProperties(path: string): Map<string, string> {
-  try {
-    const lines = readFileSync(path, 'utf8').matchAll(/^(\w+) (\d+)\s*$/gm);
-    return new Map([...lines].map(([, name = '', value = '']) => [name, value]));
-  } catch {
-    // In a container, the nodes of other jobs are listed but cannot be read.
-    return new Map();
-  }
+  // In a container, the nodes of other jobs are listed but cannot be read.
+  const lines = (readIfAny(path) ?? '').matchAll(/^(\w+) (\d+)\s*$/gm);
+  return new Map([...lines].map(([, name = '', value = '']) => [name, value]));
 }
 
 /** Asks without opening the device, which can hang after a driver crash. */
-function accessError(path: string): string | undefined {
-  try {
-    accessSync(path, constants.R_OK | constants.W_OK);
-    return undefined;
-  } catch (error) {
-    return errorCode(error) ?? 'EIO';
-  }
+function deviceError(path: string): string | undefined {
+  return accessError(path, constants.R_OK | constants.W_OK);
 }
 
 function forbidden(path: string): Topology {

@@ -3,6 +3,7 @@ import { readdirSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { groupBy, reachable } from '../base/collections.js';
+import { unlessThrown } from '../base/errors.js';
 import { readIfAny } from '../base/files.js';
 
 /** Children get a marker file on this descriptor, which is high enough not to be in a test's way. */
@@ -52,9 +53,9 @@ export async function endProcesses(marks: Marks): Promise<EndedProcess[]> {
       if (!ended.has(entry.pid)) {
         ended.set(entry.pid, { pid: entry.pid, command: commandOf(entry.pid) });
         known.add(identityOf(entry));
-        send(entry.pid, 'SIGTERM');
+        sendSignal(entry.pid, 'SIGTERM');
       }
-      if (elapsed >= GRACE_MS) send(entry.pid, 'SIGKILL');
+      if (elapsed >= GRACE_MS) sendSignal(entry.pid, 'SIGKILL');
     }
     await sleep(20);
   }
@@ -75,7 +76,8 @@ export function freezeTree(marks: Marks, parent: number | undefined): Frozen {
   const roots = marked.filter((entry) => entry.parent === parent);
   const tree = [...reachable(roots, ({ pid }) => children.get(pid) ?? [])];
   const signal = (name: NodeJS.Signals): void => {
-    for (const entry of tree) if (processIdentity(entry.pid) === identityOf(entry)) send(entry.pid, name);
+    for (const entry of tree)
+      if (processIdentity(entry.pid) === identityOf(entry)) sendSignal(entry.pid, name);
   };
   signal('SIGSTOP');
   return {
@@ -146,17 +148,10 @@ function commandOf(pid: number): string {
 }
 
 function readLink(path: string): string {
-  try {
-    return readlinkSync(path);
-  } catch {
-    return '';
-  }
+  return unlessThrown(() => readlinkSync(path)) ?? '';
 }
 
-function send(pid: number, signal: NodeJS.Signals): void {
-  try {
-    process.kill(pid, signal);
-  } catch {
-    // It ended by itself in the meantime.
-  }
+/** False if the process has ended by itself in the meantime. */
+export function sendSignal(pid: number, signal: NodeJS.Signals): boolean {
+  return unlessThrown(() => process.kill(pid, signal)) ?? false;
 }

@@ -1,6 +1,7 @@
 // What the first bytes of a program say about how it starts.
 import { basename } from 'node:path';
-import { isFile, readChunks } from '../base/files.js';
+import { isFile } from '../base/files.js';
+import { readPiece } from '../base/pieces.js';
 
 export interface ProgramFile {
   isElf: boolean;
@@ -9,14 +10,8 @@ export interface ProgramFile {
 }
 
 export function readProgramFile(path: string): ProgramFile {
-  let head = '';
-  try {
-    // Opening anything but a plain file could block.
-    const [chunk] = isFile(path) ? readChunks(path, 256) : [];
-    head = chunk?.toString() ?? '';
-  } catch {
-    // A program can be executable without being readable.
-  }
+  // Opening anything but a plain file could block. A program can be executable without being readable.
+  const head = isFile(path) ? readPiece(path, 0, 256).toString() : '';
   // The kernel splits at spaces and tabs only, so a carriage return is part of the name.
   const [first, ...rest] = /^#!([^\n]*)/.exec(head)?.[1]?.match(/[^ \t]+/g) ?? [];
   const viaEnv = first !== undefined && basename(first) === 'env';

@@ -1,5 +1,6 @@
 // Tells who is at the other end of a loopback connection, through /proc.
 import { readFileSync, readdirSync, readlinkSync } from 'node:fs';
+import { unlessThrown } from '../base/errors.js';
 
 export interface Client {
   uid: number;
@@ -52,22 +53,14 @@ export function spareDescriptors(): number {
 }
 
 // A process can end at any moment, and that of another user shows nothing.
-function attempt<T>(look: () => T, otherwise: T): T {
-  try {
-    return look();
-  } catch {
-    return otherwise;
-  }
-}
-
 function read(path: string): string {
-  return attempt(() => readFileSync(path, 'latin1'), '');
+  return unlessThrown(() => readFileSync(path, 'latin1')) ?? '';
 }
 
 function list(path: string): string[] {
-  return attempt(() => readdirSync(path), []);
+  return unlessThrown(() => readdirSync(path)) ?? [];
 }
 
 function linkOf(path: string): string {
-  return attempt(() => readlinkSync(path), '');
+  return unlessThrown(() => readlinkSync(path)) ?? '';
 }

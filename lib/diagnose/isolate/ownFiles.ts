@@ -1,6 +1,7 @@
 // The programs and scripts that belong to a test, as against the tools that its driver also starts.
-import { type Dirent, readdirSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
+import { unlessThrown } from '../../base/errors.js';
 import { isFile, isInside, readIfAny, realPathIfAny } from '../../base/files.js';
 import { readDynamicElf } from '../../linux/elf.js';
 import type { Stack, Stacks } from './stack.js';
@@ -52,12 +53,7 @@ function namedFiles(stack: Stack): string[] {
 
 /** Links to folders are not followed, as they may form a loop. */
 function filesBelow(folder: string): string[] {
-  let entries: Dirent[];
-  try {
-    entries = readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
+  const entries = unlessThrown(() => readdirSync(folder, { withFileTypes: true })) ?? [];
   return entries.flatMap((entry) =>
     entry.isDirectory() ? filesBelow(join(folder, entry.name)) : [join(folder, entry.name)],
   );

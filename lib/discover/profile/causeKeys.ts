@@ -1,5 +1,6 @@
 // The key of a profile that adds rules for the causes of failures.
 import * as z from 'zod';
+import { unlessThrown } from '../../base/errors.js';
 import { word } from './fields.js';
 
 const causeRule = z.strictObject({
@@ -27,9 +28,5 @@ export const causeKeys = {
 export type CauseRule = z.infer<typeof causeRule>;
 
 function isUsefulRegex(source: string): boolean {
-  try {
-    return !new RegExp(source).test('');
-  } catch {
-    return false;
-  }
+  return unlessThrown(() => new RegExp(source))?.test('') === false;
 }

@@ -1,5 +1,6 @@
 // The format of shards/*.yaml. The descriptions here are what editors show.
 import * as z from 'zod';
+import { unlessThrown } from '../../base/errors.js';
 import { limits } from '../../base/limits.js';
 import { caseKeys } from './caseKeys.js';
 import { causeKeys } from './causeKeys.js';
@@ -9,7 +10,10 @@ import { sourceKeys } from './sourceKeys.js';
 export const PROFILE_VERSION = 1;
 
 const prefixPath = word.refine((path) => !path.startsWith('/'), 'give a path relative to the prefix');
-const regex = word.refine(isRegex, 'not a JavaScript regular expression');
+const regex = word.refine(
+  (source) => unlessThrown(() => new RegExp(source)),
+  'not a JavaScript regular expression',
+);
 
 const matcherKeys = {
   names: words.optional().describe('Exact test names.'),
@@ -137,13 +141,4 @@ export type TierRule = z.infer<typeof tierRule>;
 
 export function profileJsonSchema(): object {
   return { ...z.toJSONSchema(profileSchema, { target: 'draft-7' }), title: 'rocm-ctest component profile' };
-}
-
-function isRegex(source: string): boolean {
-  try {
-    new RegExp(source);
-    return true;
-  } catch {
-    return false;
-  }
 }

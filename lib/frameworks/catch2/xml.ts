@@ -1,16 +1,14 @@
 // Reads what Catch2's xml and junit reporters wrote, where a test uses one in place of the console.
 import { XmlElement, parseXml } from '@rgrove/parse-xml';
+import { unlessThrown } from '../../base/errors.js';
 import { FATAL_SIGNAL, type Mention, type Report, count, resultsOf } from './report.js';
 
 /** The element of that name in a text that may have a program's own output around it. */
 export function findElement(text: string, name: string): XmlElement | undefined {
   const [start, end] = [text.search(new RegExp(`<${name}[ >/]`)), text.lastIndexOf(`</${name}>`)];
-  try {
-    const source = text.slice(start, end < 0 ? text.indexOf('/>', start) + 2 : end + name.length + 3);
-    return start < 0 ? undefined : (parseXml(source).root ?? undefined);
-  } catch {
-    return undefined;
-  }
+  if (start < 0) return undefined;
+  const source = text.slice(start, end < 0 ? text.indexOf('/>', start) + 2 : end + name.length + 3);
+  return unlessThrown(() => parseXml(source).root) ?? undefined;
 }
 
 export function descendants(element: XmlElement, name: RegExp): XmlElement[] {

@@ -29,12 +29,3 @@ export function countingObserver(whyUnobserved: string): Observer {
 export function countOnly(output: Output, whyUnobserved: string): Sighting {
   return { ...output.end(), observed: false, whyUnobserved };
 }
-
-/** False if it has ended already. */
-export function killProcess(pid: number): boolean {
-  try {
-    return process.kill(pid, 'SIGKILL');
-  } catch {
-    return false;
-  }
-}

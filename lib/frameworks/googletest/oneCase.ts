@@ -1,11 +1,12 @@
 // Follows a program that runs one case of a known name. Its output says enough, and a payload may hold thousands.
 import { rmSync } from 'node:fs';
 import { isFile, realPathIfAny } from '../../base/files.js';
+import { sendSignal } from '../../linux/processes.js';
 import { processesWith, programFileOf } from '../../linux/sockets.js';
 import type { CaseId, CaseResult } from '../../model/cases.js';
 import { truncate } from '../../text/printable.js';
 import type { CaseListener, Sighting } from '../program.js';
-import { type Observer, countOnly, killProcess } from './observer.js';
+import { type Observer, countOnly } from './observer.js';
 import { GOOGLETEST, Output } from './output.js';
 import { LONGEST_MESSAGE } from './stream.js';
 
@@ -45,7 +46,7 @@ export class OneCaseObserver implements Observer {
     const file = realPathIfAny(this.program);
     const running = [...parents.keys()].filter((pid) => programFileOf(pid) === file);
     const pid = running.find((one) => !running.includes(parents.get(one) ?? 0));
-    return pid !== undefined && killProcess(pid);
+    return pid !== undefined && sendSignal(pid, 'SIGKILL');
   }
 
   end(hasRun: boolean): Promise<Sighting> {

@@ -1,10 +1,11 @@
 // Follows one execution of a GoogleTest program through its event stream, and checks that against its output.
 import { sum } from '../../base/collections.js';
+import { sendSignal } from '../../linux/processes.js';
 import { holdsSocket, openerOf, processesWith } from '../../linux/sockets.js';
 import type { Cases } from '../../model/cases.js';
 import type { Slice } from '../../model/tests.js';
 import type { CaseListener, Sighting } from '../program.js';
-import { type Observer, countOnly, killProcess } from './observer.js';
+import { type Observer, countOnly } from './observer.js';
 import { GOOGLETEST, Output } from './output.js';
 import { type Port, openPort } from './ports.js';
 import type { Sender } from './receiver.js';
@@ -68,7 +69,7 @@ export class StreamObserver implements Observer {
   kill(): boolean {
     const pid = this.findProcess();
     // While it holds the socket, its id has not gone to another process.
-    return pid !== undefined && holdsSocket(pid, this.latest?.inode ?? '') && killProcess(pid);
+    return pid !== undefined && holdsSocket(pid, this.latest?.inode ?? '') && sendSignal(pid, 'SIGKILL');
   }
 
   async end(hasRun: boolean): Promise<Sighting> {

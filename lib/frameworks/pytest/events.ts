@@ -1,4 +1,5 @@
 // The events that rocm_ctest_plugin.py writes.
+import { unlessThrown } from '../../base/errors.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import { EventFile } from '../eventFile.js';
 
@@ -37,14 +38,9 @@ export type PluginEvent = { pid: number } & (
 );
 
 export function openEvents(supervisor: Supervisor, take: (event: PluginEvent) => void): EventFile {
-  return new EventFile(supervisor, (line) => parseEvent(line).forEach(take));
-}
-
-/** A process that is killed while it writes can tear a line. */
-function parseEvent(line: string): PluginEvent[] {
-  try {
-    return [JSON.parse(line) as PluginEvent];
-  } catch {
-    return [];
-  }
+  return new EventFile(supervisor, (line) => {
+    // A process that is killed while it writes can tear a line.
+    const event = unlessThrown(() => JSON.parse(line) as PluginEvent);
+    if (event) take(event);
+  });
 }

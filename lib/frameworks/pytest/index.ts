@@ -1,6 +1,7 @@
 // pytest: a plugin of ours lists, selects and reports its cases. docs/reference/pytest-and-catch2.md has the rules.
 import { readIfAny } from '../../base/files.js';
 import { environmentOf } from '../../ctest/testVariables.js';
+import { sendSignal } from '../../linux/processes.js';
 import type { CaseSelection } from '../../model/cases.js';
 import type { Framework, Subject } from '../framework.js';
 import type { CaseListener, Launch, Program, Sighting, Surroundings, Watch } from '../program.js';
@@ -110,9 +111,5 @@ function programOf(subject: Subject): Program {
 function killPytest(pid: number | undefined, eventFile: string): boolean {
   if (pid === undefined || !readIfAny(`/proc/${pid}/environ`)?.includes(JSON.stringify(eventFile)))
     return false;
-  try {
-    return process.kill(pid, 'SIGKILL');
-  } catch {
-    return false;
-  }
+  return sendSignal(pid, 'SIGKILL');
 }

@@ -4,7 +4,7 @@ import { constants, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:f
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SetupError, UsageError, describeError } from '../../base/errors.js';
-import { canAccess, isFile, isInside, makeFolder, realPathIfAny, statIfAny } from '../../base/files.js';
+import { accessError, isFile, isInside, makeFolder, realPathIfAny, statIfAny } from '../../base/files.js';
 import { isPayload } from '../../discover/payloads.js';
 import type { Context } from '../../process/context.js';
 import { type Claim, tryLock } from '../../process/lock.js';
@@ -131,7 +131,7 @@ function keyOf({ cmake, configure, compile }: Recipe, preparation: Preparation, 
 /** A line for each file, behind links too. Unlike its mtime, a file's ctime is not kept by `tar` or `cp -p`. */
 function* filesIn(folder: string, seen: Set<string>, skips: (folder: string) => boolean): Generator<string> {
   const real = realPathIfAny(folder);
-  if (real === undefined || seen.has(real) || skips(folder) || !canAccess(real, constants.R_OK)) return;
+  if (real === undefined || seen.has(real) || skips(folder) || accessError(real, constants.R_OK)) return;
   seen.add(real);
   for (const name of readdirSync(folder).sort()) {
     const path = join(folder, name);
