@@ -1,6 +1,7 @@
 // Reads the lines that a framework adds to a file while its test runs.
 import { closeSync, openSync, readSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { memoize } from '../base/collections.js';
 import { statIfAny } from '../base/files.js';
 import type { Supervisor } from '../process/supervisor.js';
 
@@ -39,7 +40,7 @@ class EventFolder {
   }
 }
 
-const folders = new WeakMap<Supervisor, EventFolder>();
+const folderOf = memoize((supervisor: Supervisor) => new EventFolder(supervisor.makeScratch('events')));
 
 /** A file in our private scratch folder. Unlike a socket it never makes the test wait, and no other user can write it. */
 export class EventFile {
@@ -52,8 +53,7 @@ export class EventFile {
     supervisor: Supervisor,
     private readonly take: (line: string) => void,
   ) {
-    this.folder = folders.get(supervisor) ?? new EventFolder(supervisor.makeScratch('events'));
-    folders.set(supervisor, this.folder);
+    this.folder = folderOf(supervisor);
     this.path = this.folder.add(() => this.read());
   }
 

@@ -1,7 +1,8 @@
 import { openSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { memoize } from '../base/collections.js';
 
-const descriptors = new Map<string, number>();
+const descriptorOf = memoize((folder: string) => openSync(folder, 'r'));
 
 /**
  * A spelling of `path` that LD_PRELOAD can hold. The loader splits that list at spaces and knows no escape, so
@@ -9,7 +10,5 @@ const descriptors = new Map<string, number>();
  */
 export function preloadable(path: string, folder: string): string {
   if (!/[ :]/.test(folder)) return path;
-  const descriptor = descriptors.get(folder) ?? openSync(folder, 'r');
-  descriptors.set(folder, descriptor);
-  return join(`/proc/${process.pid}/fd/${descriptor}`, relative(folder, path));
+  return join(`/proc/${process.pid}/fd/${descriptorOf(folder)}`, relative(folder, path));
 }

@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { basename, extname, join } from 'node:path';
+import { memoize } from '../../base/collections.js';
 import { SetupError } from '../../base/errors.js';
 import type { Environment } from '../../base/inputs.js';
 import type { CaseSelection } from '../../model/cases.js';
@@ -61,12 +62,10 @@ export function reportFor(selection: CaseSelection, { report }: Settings, progra
   return `${format}:${file.slice(0, file.length - ending.length)}.${part}${ending}`;
 }
 
-const folders = new WeakMap<Supervisor, string>();
+const folderOf = memoize((supervisor: Supervisor) => supervisor.makeScratch('googletest'));
 let files = 0;
 
 /** A path that nothing uses yet. One folder serves all, since there may be one for each of thousands of tests. */
 export function scratchFile(supervisor: Supervisor): string {
-  const folder = folders.get(supervisor) ?? supervisor.makeScratch('googletest');
-  folders.set(supervisor, folder);
-  return join(folder, String(++files));
+  return join(folderOf(supervisor), String(++files));
 }

@@ -4,6 +4,7 @@
 // fail the test wherever it cannot be imported; this way such a test runs as ever, only unobserved.
 import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { memoize } from '../../base/collections.js';
 import type { Environment } from '../../base/inputs.js';
 import { packageRoot } from '../../base/package.js';
 import type { Supervisor } from '../../process/supervisor.js';
@@ -39,20 +40,16 @@ export interface Invocation {
   env: Environment;
 }
 
-const folders = new WeakMap<Supervisor, string>();
-
 /** A copy, since Python writes its cache beside a module and our own package may be read-only. */
-function pluginFolder(supervisor: Supervisor): string {
-  let folder = folders.get(supervisor);
-  if (folder !== undefined) return folder;
-  folders.set(supervisor, (folder = supervisor.makeScratch('pytest-plugin')));
+const pluginFolder = memoize((supervisor: Supervisor): string => {
+  const folder = supervisor.makeScratch('pytest-plugin');
   copyFileSync(join(packageRoot, 'lib/frameworks/pytest', `${MODULE}.py`), join(folder, `${MODULE}.py`));
   const info = join(folder, `${MODULE}-1.dist-info`);
   mkdirSync(info);
   writeFileSync(join(info, 'METADATA'), `Metadata-Version: 2.1\nName: ${MODULE}\nVersion: 1\n`);
   writeFileSync(join(info, 'entry_points.txt'), `[pytest11]\n${MODULE} = ${MODULE}\n`);
   return folder;
-}
+});
 
 /** Suites keep the locks for a GPU beside pytest's temporary folders, where they must not hold up another lane. */
 function tempRootOf(env: Environment): Record<string, string> {

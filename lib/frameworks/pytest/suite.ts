@@ -1,6 +1,7 @@
 // Collects a whole folder of pytest cases once, and writes the commands that run parts of it.
 import { resolve } from 'node:path';
 import { quote } from 'shlex';
+import { memoize } from '../../base/collections.js';
 import { SetupError } from '../../base/errors.js';
 import { statIfAny } from '../../base/files.js';
 import type { Environment } from '../../base/inputs.js';
@@ -38,14 +39,8 @@ export interface Suite {
   commandFor(targets: readonly string[], cases: readonly CollectedCase[], skipMarker?: string): string[];
 }
 
-const tempRoots = new WeakMap<Supervisor, string>();
-
 /** One folder for all suites of a run, since their tests meet on the same lanes. */
-function tempRootsOf(supervisor: Supervisor): string {
-  const folder = tempRoots.get(supervisor) ?? supervisor.makeScratch('pytest-temp');
-  tempRoots.set(supervisor, folder);
-  return folder;
-}
+const tempRootsOf = memoize((supervisor: Supervisor) => supervisor.makeScratch('pytest-temp'));
 
 export async function collectSuite(request: SuiteRequest, supervisor: Supervisor): Promise<Suite> {
   const { subject, folder, paths, args, seconds } = request;

@@ -1,6 +1,6 @@
 // A payload that leads to another lists that one's tests too. This tells which entries are such copies.
 import { resolve } from 'node:path';
-import { greatest, groupBy, reachable } from '../../base/collections.js';
+import { greatest, groupBy, memoize, reachable } from '../../base/collections.js';
 import { isInside, realPathIfAny } from '../../base/files.js';
 import { type Test, compareTests } from '../../model/tests.js';
 import { compareText } from '../../text/order.js';
@@ -33,17 +33,10 @@ export function findCopies(components: readonly LoadedComponent[]): Copies {
   return copies;
 }
 
-const realFolders = new WeakMap<Test, string>();
-
 /** ctest 4.4 spells a working directory as `subdirs()` led to it, with `..` and symbolic links. */
-export function folderOf(test: Test): string {
-  let folder = realFolders.get(test);
-  if (folder === undefined) {
-    folder = realPathIfAny(test.workingDirectory) ?? resolve(test.workingDirectory);
-    realFolders.set(test, folder);
-  }
-  return folder;
-}
+export const folderOf = memoize(
+  ({ workingDirectory }: Test) => realPathIfAny(workingDirectory) ?? resolve(workingDirectory),
+);
 
 /** All that the listing says of a test, wherever it is listed. */
 export function describeEntry(test: Test, command = test.command): string {
