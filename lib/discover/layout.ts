@@ -1,5 +1,5 @@
 // Packages often make a prefix out of links. This finds the install behind them, and what it says about itself.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { unique } from '../base/collections.js';
@@ -33,7 +33,7 @@ export function readBuildId(prefix: string): string | undefined {
   const manifest = [prefix, ...linkedInstalls(prefix)]
     .map((folder) => readIfAny(join(folder, MANIFEST_FILE)))
     .find(Boolean);
-  return manifest && createHash('sha256').update(manifest).digest('hex').slice(0, 16);
+  return manifest && hash('sha256', manifest).slice(0, 16);
 }
 
 /** The installs that the prefix's top folders are links into, as /opt/rocm's are into /opt/rocm/core-7.12. */

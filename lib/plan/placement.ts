@@ -1,5 +1,5 @@
 // How the shards share the cases of one test: by position, or placed by name, and what each share then costs.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { Program } from '../frameworks/program.js';
 import type { Test } from '../model/tests.js';
 import { compareText } from '../text/order.js';
@@ -94,7 +94,5 @@ function placedLoads(cases: CaseEstimate, heaviest: readonly TimedCase[], total:
 /** Equal for two estimates that place any list of cases alike. */
 export function digestPlacement(cases: CaseEstimate | undefined): string {
   const named = [...(cases?.named ?? [])].sort(([a], [b]) => compareText(a, b));
-  return createHash('sha256')
-    .update(JSON.stringify([cases?.otherSeconds, named]))
-    .digest('hex');
+  return hash('sha256', JSON.stringify([cases?.otherSeconds, named]));
 }

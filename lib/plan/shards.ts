@@ -1,5 +1,5 @@
 // The planner: a pure function of the units, the number of shards and the estimates.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { greatest, memoize, sum } from '../base/collections.js';
 import { type Slice, type Test, compareTests, keyOf } from '../model/tests.js';
 import type { TimedCase } from './caseTimes.js';
@@ -213,7 +213,7 @@ function digests(
   shards: readonly PlannedShard[],
   slicedTests: Plan['slicedTests'],
 ): Pick<Plan, 'fingerprint' | 'selectionDigest'> {
-  const digest = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 16);
+  const digest = (text: string): string => hash('sha256', text).slice(0, 16);
   const keysOf = (tests: readonly Test[], slice?: Slice): string =>
     `${tests.length}\0${tests.map((test) => keyOf(test, slice)).join('\0')}`;
   const fixtureKeys = memoize(keysOf);

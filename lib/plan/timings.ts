@@ -1,5 +1,5 @@
 // The timings format, and the estimates that come from it.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { memoize } from '../base/collections.js';
 import { UsageError, describeError } from '../base/errors.js';
 import { limits } from '../base/limits.js';
@@ -112,7 +112,7 @@ export function formatTimings(timings: Timings): string {
 }
 
 export function digestTimings(timings: Timings): string {
-  return createHash('sha256').update(formatTimings(timings)).digest('hex').slice(0, 16);
+  return hash('sha256', formatTimings(timings)).slice(0, 16);
 }
 
 /** A component's times under any spelling of its name; added if there are none. */

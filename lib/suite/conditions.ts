@@ -1,5 +1,5 @@
 // What decides the behaviour of a run's tests, in a form that a record can hold and another host can compare.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { readVariable } from '../base/inputs.js';
 import { fromBytes } from '../ctest/cmake.js';
 import { covers, matches } from '../discover/profile/matchers.js';
@@ -89,7 +89,7 @@ export function digestTest(
     component.programOf(test).seeded && seed,
   ];
   // 30 bits need no memory beyond their field.
-  return createHash('sha256').update(JSON.stringify(parts)).digest().readUInt32BE() >>> 2;
+  return hash('sha256', JSON.stringify(parts), 'buffer').readUInt32BE() >>> 2;
 }
 
 /** The variables in the profile's `when: { unset: NAME }` conditions, under whichever key. */

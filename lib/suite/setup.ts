@@ -1,5 +1,5 @@
 // Finds out where the tests are and what they will run with, before any payload is loaded.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { resolve } from 'node:path';
 import { SetupError, UsageError } from '../base/errors.js';
 import { realPathIfAny } from '../base/files.js';
@@ -120,12 +120,7 @@ function locate(request: Request, profiles: Profiles, { env, log }: Context): Lo
 /** Shards must agree on it without talking, and a new version should still draw new cases. */
 function seedOf(prefix: string | undefined): number {
   const version = prefix === undefined ? undefined : readRocmVersion(prefix);
-  return (
-    createHash('sha256')
-      .update(version ?? '')
-      .digest()
-      .readUInt32BE() >>> 1
-  );
+  return hash('sha256', version ?? '', 'buffer').readUInt32BE() >>> 1;
 }
 
 /** A project outside the prefix is found from the working directory or a variable, so a rerun has to name it. */

@@ -1,5 +1,5 @@
 // Makes one interpreter the `python3` that the tests find.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { chmodSync, lstatSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
@@ -36,7 +36,7 @@ function ownFolder(file: string, isVirtual: boolean): string | undefined {
  */
 function wrapperFolder(file: string, env: Environment): string {
   const script = `#!/bin/sh\nexec ${quote(file)} "$@"\n`;
-  const name = `python-${createHash('sha256').update(file).digest('hex').slice(0, 16)}`;
+  const name = `python-${hash('sha256', file).slice(0, 16)}`;
   const problems: string[] = [];
   for (const cache of cacheFolders(env)) {
     try {

@@ -1,5 +1,5 @@
 // Changes a GoogleTest program's command and variables so that it runs some of its cases.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { basename, extname, join } from 'node:path';
 import { memoize } from '../../base/collections.js';
@@ -54,7 +54,7 @@ export function reportFor(selection: CaseSelection, { report }: Settings, progra
   const part =
     selection.kind === 'slice'
       ? `slice-${selection.slice.index + 1}-of-${selection.slice.total}`
-      : `cases-${createHash('sha256').update(selection.names.join('\0')).digest('hex').slice(0, 8)}`;
+      : `cases-${hash('sha256', selection.names.join('\0')).slice(0, 8)}`;
   const [, format = '', path = `test_detail.${format}`] = /^([^:]*)(?::(.*))?$/s.exec(report) ?? [];
   // In a folder GoogleTest picks a free name at its start and writes at its end, so two lanes would pick the same.
   const file = /(^|\/)$/.test(path) ? `${path}${basename(program)}.${format}` : path;
