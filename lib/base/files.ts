@@ -1,5 +1,5 @@
 import * as fs from 'node:fs';
-import { delimiter, dirname, resolve } from 'node:path';
+import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import { formatBytes } from '../text/phrases.js';
 import { UsageError, describeError, errorCode, unlessThrown } from './errors.js';
 
@@ -49,6 +49,11 @@ export function readIfAny(path: string): string | undefined {
 /** Undefined for a path that leads nowhere. Like the loader, it follows a link before the `..` after it. */
 export function realPathIfAny(path: string): string | undefined {
   return unlessThrown(() => fs.realpathSync.native(path));
+}
+
+/** Like a real path, for one whose last parts need not exist yet. */
+export function resolveLinks(path: string): string {
+  return realPathIfAny(path) ?? join(resolveLinks(dirname(path)), basename(path));
 }
 
 export function isInside(path: string, folder: string): boolean {

@@ -1,4 +1,5 @@
 // Applies a profile's rules and the built-in ones to text.
+import { greatest } from '../base/collections.js';
 import type { Log } from '../base/inputs.js';
 import { within } from '../base/timeLimit.js';
 import type { CauseRule } from '../discover/profile/causeKeys.js';
@@ -100,10 +101,7 @@ export function joinClues<T extends Clue>(earlier: readonly T[], later: readonly
 }
 
 export function bestOf<T extends Clue>(clues: readonly T[]): T | undefined {
-  return clues.reduce<T | undefined>(
-    (best, clue) => (best && best.rank <= clue.rank ? best : clue),
-    undefined,
-  );
+  return greatest(clues, ({ rank }) => -rank);
 }
 
 export function isConclusive({ rule }: Clue): boolean {

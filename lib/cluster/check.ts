@@ -3,9 +3,9 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { SetupError, UsageError } from '../base/errors.js';
 import { isFile } from '../base/files.js';
-import { readVariable } from '../base/inputs.js';
 import { commandPath } from '../base/package.js';
 import { findCtest } from '../ctest/executable.js';
+import { systemRootOf } from '../environment/gpu/gpus.js';
 import { resolveCandidate } from '../environment/python/choice.js';
 import { readMounts } from '../linux/mounts.js';
 import type { RunSettings } from '../model/settings.js';
@@ -123,7 +123,7 @@ export function warnAboutLocalStorage(
   { prefix, payloads, output }: { prefix?: string; payloads: readonly string[]; output: string },
   { env, log }: Context,
 ): void {
-  const mounts = readMounts(readVariable(env, 'ROCM_CTEST_SYSTEM_ROOT')?.value ?? '/');
+  const mounts = readMounts(systemRootOf(env));
   const places = [
     ['the prefix', prefix],
     ...payloads.map((payload) => ['the payload', payload] as const),

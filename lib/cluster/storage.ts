@@ -1,7 +1,5 @@
 // Tells storage that only this node sees from storage that a cluster shares.
-import { realpathSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
-import { isInside, statIfAny } from '../base/files.js';
+import { isInside, resolveLinks } from '../base/files.js';
 import { type Mount, mountOf } from '../linux/mounts.js';
 
 const SHARED_TYPES = /^(nfs4?|lustre|gpfs|beegfs|ceph|cifs|smb3|panfs|wekafs|virtiofs|9p|fuse\..*)$/;
@@ -13,7 +11,7 @@ const INSTALL_FOLDERS = ['/opt', '/usr'];
 
 /** Why other nodes probably cannot see the absolute path, which need not exist yet. */
 export function whyNodeLocal(path: string, mounts: readonly Mount[]): string | undefined {
-  const real = realPathOf(path);
+  const real = resolveLinks(path);
   const mount = mountOf(real, mounts);
   if (mount && SHARED_TYPES.test(mount.type)) return undefined;
   const temporary = TEMPORARY_FOLDERS.find((folder) => isInside(real, folder));
@@ -28,8 +26,4 @@ export function whyNodeLocal(path: string, mounts: readonly Mount[]): string | u
   return inMemory || (isClient && DISK_TYPES.test(mount.type))
     ? `${mount.type} at ${mount.point}`
     : undefined;
-}
-
-function realPathOf(path: string): string {
-  return statIfAny(path) ? realpathSync(path) : join(realPathOf(dirname(path)), basename(path));
 }

@@ -5,6 +5,7 @@ import { ExitCode } from '../base/errors.js';
 import type { Environment } from '../base/inputs.js';
 import { commandPath } from '../base/package.js';
 import { stopOf } from '../base/stop.js';
+import { GPU_MASKS } from '../environment/gpu/visibility.js';
 import type { RunSettings } from '../model/settings.js';
 import type { Context } from '../process/context.js';
 import { readTimingsFile } from '../report/files.js';
@@ -25,13 +26,6 @@ import { waitForJobs } from './waiting.js';
 
 /** Stands for the folder that a real run would make. */
 const UNMADE_FOLDER = 'rocm-ctest-results/TIME-submit';
-/** They number the GPUs of this machine. On a node they would hide the ones that Slurm allots. */
-const GPU_MASKS = [
-  'ROCR_VISIBLE_DEVICES',
-  'HIP_VISIBLE_DEVICES',
-  'CUDA_VISIBLE_DEVICES',
-  'GPU_DEVICE_ORDINAL',
-];
 /** They are about the job that submits, and not about its tasks. */
 const OWN_VARIABLES = ['SHARD_INDEX', 'TOTAL_SHARDS', 'GITHUB_STEP_SUMMARY', 'SLURM_JOB_END_TIME'];
 
@@ -158,6 +152,7 @@ function orderOf(draft: Draft, folder: SubmissionFolder): Order {
 }
 
 function environmentForJobs({ env, log }: Context): Environment {
+  // They number the GPUs of this machine. On a node they would hide the ones that Slurm allots.
   const masks = GPU_MASKS.filter((name) => env[name] !== undefined);
   if (masks.length > 0) log.info(`not passing ${masks.join(', ')} on: Slurm chooses the GPUs of each task`);
   const dropped = [...masks, ...OWN_VARIABLES];

@@ -41,7 +41,8 @@ export function readIgnoreList(file: string, kind: 'names' | 'regexes'): IgnoreL
     else {
       // TheRock keeps its lists in Python, and people paste them.
       const source = /^(["'])(.+)\1,?$/.exec(text)?.[2] ?? text;
-      lines.push({ place, readings: [source], pattern: compile(source, `${flag}: ${place}`), archs });
+      const pattern = compileRegex(source, `${flag}: ${place}`, '--exclude-from for exact names');
+      lines.push({ place, readings: [source], pattern, archs });
     }
   }
   return lines;
@@ -73,12 +74,11 @@ export function textOf({ readings }: IgnoreLine): string {
   return readings.at(-1) ?? '';
 }
 
-function compile(source: string, origin: string): RegExp {
+/** A user's regex. `instead` is what takes plain names, for the error. */
+export function compileRegex(source: string, origin: string, instead: string): RegExp {
   try {
     return new RegExp(source);
   } catch (error) {
-    throw new UsageError(
-      `${origin}: ${describeError(error)}. Use JavaScript syntax, or --exclude-from for exact names.`,
-    );
+    throw new UsageError(`${origin}: ${describeError(error)}. Use JavaScript syntax, or ${instead}.`);
   }
 }

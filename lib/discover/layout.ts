@@ -25,6 +25,12 @@ export function readRocmVersion(prefix: string): string | undefined {
   );
 }
 
+/** `/opt/rocm (ROCm 7.1.0)` */
+export function describePrefix(prefix: string): string {
+  const version = readRocmVersion(prefix);
+  return version === undefined ? prefix : `${prefix} (ROCm ${version})`;
+}
+
 /**
  * Tells two builds of one version apart, and is the same on every host that has the build. It is a digest of TheRock's
  * manifest, which names the commits and the CI run. Other installs have none.

@@ -7,7 +7,7 @@ import type { Environment } from '../base/inputs.js';
 import { ownVariables } from '../ctest/testVariables.js';
 import { unwrap } from '../ctest/wrappers.js';
 import { type FrameworkKey, type FrameworkRule, SEED_PLACEHOLDER } from '../discover/profile/caseKeys.js';
-import { matches } from '../discover/profile/matchers.js';
+import { covers, matches } from '../discover/profile/matchers.js';
 import type { ProfileData } from '../discover/profile/schema.js';
 import { findInElf } from '../linux/elf.js';
 import { type Test, isFixture, isJudgedByExitCode } from '../model/tests.js';
@@ -118,9 +118,7 @@ function subjectOf(test: Test, { rules, env, seed }: Home): Subject {
 
 function ruleOf(test: Test, framework: ProfileData['framework']): FrameworkRule | undefined {
   if (typeof framework === 'string') return { is: framework };
-  return framework?.find(
-    (rule) => !(rule.names ?? rule.contains ?? rule.matches ?? rule.labels) || matches(rule, test),
-  );
+  return framework?.find((rule) => covers(rule, test));
 }
 
 /** None for a test that gives a seed of its own. */

@@ -1,7 +1,7 @@
 // Which tests the user wants: the run settings, with the variables and files that they stand on.
-import { UsageError, describeError } from '../base/errors.js';
+import { UsageError } from '../base/errors.js';
 import { type Environment, type Sourced, readVariable } from '../base/inputs.js';
-import { readIgnoreList } from '../discover/ignoreList.js';
+import { compileRegex, readIgnoreList } from '../discover/ignoreList.js';
 import { archsIn, normalizeArch } from '../environment/gpu/architecture.js';
 import { exactCaseName } from '../model/casePatterns.js';
 import { FLAG_OF, type RunSettings } from '../model/settings.js';
@@ -99,13 +99,5 @@ function filtersOf(settings: RunSettings): Filters {
 }
 
 function compile(sources: readonly string[] | undefined, flag: string): RegExp[] {
-  return (sources ?? []).map((source) => {
-    try {
-      return new RegExp(source);
-    } catch (error) {
-      throw new UsageError(
-        `${flag}: ${describeError(error)}. Use JavaScript syntax, or --test for an exact name.`,
-      );
-    }
-  });
+  return (sources ?? []).map((source) => compileRegex(source, flag, '--test for an exact name'));
 }

@@ -2,7 +2,7 @@ import { basename, join, resolve } from 'node:path';
 import { ExitCode, ExpectedError, UsageError } from '../../base/errors.js';
 import { Stop, stopOf } from '../../base/stop.js';
 import { findCtest } from '../../ctest/executable.js';
-import { readRocmVersion } from '../../discover/layout.js';
+import { describePrefix } from '../../discover/layout.js';
 import { normalizeName } from '../../discover/profile/profiles.js';
 import { describeGpus } from '../../environment/gpu/gpus.js';
 import type { Shard } from '../../model/tests.js';
@@ -119,9 +119,7 @@ async function setUpOrSuggest(request: Request, invocation: Invocation): Promise
 
 function logBanner({ setup, ctest }: Stage, invocation: Invocation): void {
   const { prefix, allocation } = setup;
-  const version = prefix === undefined ? undefined : readRocmVersion(prefix);
-  const where =
-    prefix === undefined ? 'no ROCm prefix' : `prefix ${prefix}${version ? ` (ROCm ${version})` : ''}`;
+  const where = prefix === undefined ? 'no ROCm prefix' : `prefix ${describePrefix(prefix)}`;
   const fields = { prefix, ctest: ctest.version, gpus: allocation.gpus };
   invocation.log.info(fields, `${where}, ctest ${ctest.version}, ${describeGpus(allocation.gpus)}`);
   logEnvironment(setup, invocation);

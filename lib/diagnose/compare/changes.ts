@@ -1,5 +1,6 @@
 // Sorts the tests of two runs by what became of them.
 import { ExitCode } from '../../base/errors.js';
+import { allSkipped } from '../../model/cases.js';
 import { count, listSome } from '../../text/phrases.js';
 import type { Outcome, SuiteResult } from '../../verdict/model.js';
 import { type CaseChange, compareCases } from './cases.js';
@@ -69,7 +70,7 @@ export function compareSides(sides: Sides, slower: Slower): Comparison {
 
 /** ctest passes a program that skips every case. */
 export function outcomeOf({ test: { outcome, cases } }: Entry): Outcome {
-  return outcome === 'passed' && cases && cases.ran > 0 && cases.ran === cases.skipped ? 'skipped' : outcome;
+  return outcome === 'passed' && allSkipped(cases) ? 'skipped' : outcome;
 }
 
 function standingOfTest(entry: Entry | undefined, mayBePlanned: boolean): Standing {

@@ -194,12 +194,11 @@ function verdictOf({ exitCode }: Comparison): string {
 
 function conclude(comparison: Comparison): string {
   const { tests, cases, unchanged } = comparison;
-  const amounts = CATEGORIES.filter((category) => tests[category].length > 0).map(
-    (category) => `${tests[category].length} ${TITLES[category].toLowerCase()}`,
-  );
-  const ofCases = CATEGORIES.filter((category) => cases[category].length > 0).map(
-    (category) => `${cases[category].length} ${TITLES[category].toLowerCase()}`,
-  );
+  const amountsIn = (lists: Record<Category, unknown[]>): string[] =>
+    CATEGORIES.filter((category) => lists[category].length > 0).map(
+      (category) => `${lists[category].length} ${TITLES[category].toLowerCase()}`,
+    );
+  const ofCases = amountsIn(cases);
   const tail = ofCases.length > 0 ? ` Cases: ${ofCases.join(', ')}.` : '';
-  return `${verdictOf(comparison).toUpperCase()}. ${[...amounts, `${unchanged} unchanged`].join(', ')}.${tail}`;
+  return `${verdictOf(comparison).toUpperCase()}. ${[...amountsIn(tests), `${unchanged} unchanged`].join(', ')}.${tail}`;
 }

@@ -2,7 +2,7 @@
 import { reachable } from '../../base/collections.js';
 import { SetupError } from '../../base/errors.js';
 import { type Ctest, findCtest } from '../../ctest/executable.js';
-import { readRocmVersion } from '../../discover/layout.js';
+import { describePrefix } from '../../discover/layout.js';
 import { applyChanges } from '../../environment/changes.js';
 import { commonChanges } from '../../environment/common.js';
 import { detectGpus } from '../../environment/gpu/gpus.js';
@@ -49,10 +49,7 @@ export async function examine(request: Request, requireGpu: boolean, context: Co
     }),
   );
   const prefix = setup?.prefix;
-  if (prefix !== undefined) {
-    const version = readRocmVersion(prefix);
-    machine.push(fact('prefix', `${prefix}${version === undefined ? '' : ` (ROCm ${version})`}`));
-  }
+  if (prefix !== undefined) machine.push(fact('prefix', describePrefix(prefix)));
   for (const omission of setup?.omissions ?? [])
     machine.push({
       ...findingOf('prefix', omission, 'Give this user access to all of the prefix.'),

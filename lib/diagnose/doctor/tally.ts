@@ -1,18 +1,16 @@
-import { addToGroup, unique } from '../../base/collections.js';
+import { groupBy, unique } from '../../base/collections.js';
 import type { Test } from '../../model/tests.js';
 import type { Finding } from '../../preflight/finding.js';
 
 /** One finding for each distinct problem, with the names of all tests that have it. */
 export function tally<T extends { test: Test }>(
-  items: Iterable<T>,
+  items: readonly T[],
   check: (item: T) => readonly Finding[],
 ): Finding[] {
-  const groups = new Map<string, { finding: Finding; name: string }[]>();
-  for (const item of items) {
-    for (const finding of check(item))
-      addToGroup(groups, `${finding.severity} ${finding.cause}`, { finding, name: item.test.name });
-  }
-  return [...groups.values()].flatMap((group) =>
-    group.slice(0, 1).map(({ finding }) => ({ ...finding, tests: unique(group.map(({ name }) => name)) })),
-  );
+  const found = items.flatMap((item) => check(item).map((finding) => ({ finding, name: item.test.name })));
+  const groups = groupBy(found, ({ finding }) => `${finding.severity} ${finding.cause}`);
+  return [...groups.values()].map((same) => ({
+    ...same[0].finding,
+    tests: unique(same.map(({ name }) => name)),
+  }));
 }

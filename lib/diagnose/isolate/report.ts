@@ -2,7 +2,7 @@
 import { relative } from 'node:path';
 import { ExitCode } from '../../base/errors.js';
 import { isInside } from '../../base/files.js';
-import { readRocmVersion } from '../../discover/layout.js';
+import { describePrefix, readRocmVersion } from '../../discover/layout.js';
 import { idOf, displayName } from '../../model/tests.js';
 import type { Block } from '../../text/document.js';
 import { count, listSome } from '../../text/phrases.js';
@@ -28,10 +28,7 @@ export function investigationBlocks(investigation: Investigation): Block[] {
       kind: 'list',
       title: `Test ${displayName(stacks.bad.test)}${stacks.bad.cases ? `, case ${stacks.bad.cases.join(', ')},` : ''} of ${stacks.bad.component.name}`,
       items: [
-        ...SIDES.map((side) => {
-          const version = readRocmVersion(stacks[side].prefix);
-          return `${side}: ${stacks[side].prefix}${version === undefined ? '' : ` (ROCm ${version})`}`;
-        }),
+        ...SIDES.map((side) => `${side}: ${describePrefix(stacks[side].prefix)}`),
         `it loads ${count(libraries.length, 'library', 'libraries')} of the prefixes; different: ${namesOf(differing).join(', ') || 'none'}`,
         ...SIDES.flatMap(onlyIn),
       ],

@@ -7,6 +7,7 @@ const ROCR = 'ROCR_VISIBLE_DEVICES';
 const HIP = 'HIP_VISIBLE_DEVICES';
 const CUDA = 'CUDA_VISIBLE_DEVICES';
 const ORDINAL = 'GPU_DEVICE_ORDINAL';
+export const GPU_MASKS = [ROCR, HIP, CUDA, ORDINAL];
 
 export interface Gpu extends Device {
   /** Its place among the GPUs that the process can open, before any variable is applied. */

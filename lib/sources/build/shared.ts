@@ -1,10 +1,18 @@
 // Builds in --build-dir: one run builds, the others wait for it, and later ones reuse it.
 import { createHash } from 'node:crypto';
 import { constants, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SetupError, UsageError, describeError } from '../../base/errors.js';
-import { accessError, isFile, isInside, makeFolder, realPathIfAny, statIfAny } from '../../base/files.js';
+import {
+  accessError,
+  isFile,
+  isInside,
+  makeFolder,
+  realPathIfAny,
+  resolveLinks,
+  statIfAny,
+} from '../../base/files.js';
 import { isPayload } from '../../discover/payloads.js';
 import type { Context } from '../../process/context.js';
 import { type Claim, tryLock } from '../../process/lock.js';
@@ -82,11 +90,6 @@ function claimFolder(buildDir: string, { prefix, payload }: Preparation): string
     throw unwritable(buildDir, error);
   }
   return real;
-}
-
-/** Like a real path, for one whose last parts do not exist yet. */
-function resolveLinks(path: string): string {
-  return realPathIfAny(path) ?? join(resolveLinks(dirname(path)), basename(path));
 }
 
 function lockOrExplain(path: string, buildDir: string): Claim {
