@@ -1,6 +1,7 @@
 // The keys of a profile that concern the cases inside its tests.
 import * as z from 'zod';
 import { parseDuration } from '../../text/duration.js';
+import { TEXT_HINT, duration, matcherKeys, variableName } from './fields.js';
 
 export const FRAMEWORK_KEYS = ['googletest', 'pytest', 'catch2', 'none'] as const;
 export type FrameworkKey = (typeof FRAMEWORK_KEYS)[number];
@@ -28,10 +29,7 @@ const ruleKeys = {
     .optional()
     .describe('Arguments that make the program draw the same cases at each start. {seed} is the run’s seed.'),
   variables: z
-    .record(
-      z.string().regex(/^[A-Za-z_]\w*$/, 'not a variable name'),
-      z.union([z.string(), z.int()], 'expected text or a whole number; put it in quotes'),
-    )
+    .record(variableName, z.union([z.string(), z.int()], TEXT_HINT))
     .optional()
     .describe('Variables that the program needs for its cases to be followed as they run.'),
   splitCases: z
@@ -42,27 +40,14 @@ const ruleKeys = {
 
 export type FrameworkRule = z.infer<z.ZodObject<typeof ruleKeys>>;
 
-type FrameworkSchema<M extends z.ZodRawShape> = z.ZodUnion<
-  readonly [
-    typeof frameworkKey,
-    z.ZodArray<z.ZodObject<z.util.Writeable<M & typeof ruleKeys>, z.core.$strict>>,
-  ]
->;
-
-/** Takes the parts that it shares with the other keys. */
-export function caseKeys<M extends z.ZodRawShape, D extends z.ZodType>(
-  matcherKeys: M,
-  duration: D,
-): { framework: FrameworkSchema<M>; caseTimeout: D } {
-  return {
-    framework: z
-      .union([frameworkKey, z.array(z.strictObject({ ...matcherKeys, ...ruleKeys })).min(1)])
-      .describe(
-        'The framework of the tests. In a list, the first rule that matches counts, and one that names no tests matches all.',
-      ),
-    caseTimeout: duration.describe('The default for --case-timeout.'),
-  };
-}
+export const caseKeys = {
+  framework: z
+    .union([frameworkKey, z.array(z.strictObject({ ...matcherKeys, ...ruleKeys })).min(1)])
+    .describe(
+      'The framework of the tests. In a list, the first rule that matches counts, and one that names no tests matches all.',
+    ),
+  caseTimeout: duration.describe('The default for --case-timeout.'),
+};
 
 /** In seconds. Undefined if the profile sets no limit for one case. */
 export function caseTimeoutOf({ caseTimeout }: { caseTimeout?: number | string }): number | undefined {

@@ -1,5 +1,6 @@
 // The kinds of value that several keys of a profile share.
 import * as z from 'zod';
+import { unlessThrown } from '../../base/errors.js';
 import { limits } from '../../base/limits.js';
 import { parseDuration } from '../../text/duration.js';
 
@@ -9,6 +10,18 @@ const PLACEHOLDERS = ['prefix', 'payload', 'checkout', 'machine'];
 
 export const word = z.string().min(1);
 export const words = z.array(word).min(1);
+
+const regex = word.refine(
+  (source) => unlessThrown(() => new RegExp(source)),
+  'not a JavaScript regular expression',
+);
+
+export const matcherKeys = {
+  names: words.optional().describe('Exact test names.'),
+  contains: words.optional().describe('Parts of test names.'),
+  matches: z.array(regex).min(1).optional().describe('JavaScript regular expressions for test names.'),
+  labels: words.optional().describe('Exact labels.'),
+};
 
 function templateWith(known: readonly string[]): z.ZodString {
   return z

@@ -1,17 +1,12 @@
 // Reads one profile, and says where in the file it is wrong.
 import { join } from 'node:path';
-import type { UsageError } from '../../base/errors.js';
 import { readIfAny, readUserFile } from '../../base/files.js';
 import { limits } from '../../base/limits.js';
 import { packageRoot } from '../../base/package.js';
-import { parseYamlFile } from '../yamlFile.js';
+import { type YamlFile, parseYamlFile } from '../yamlFile.js';
 import { PROFILE_VERSION, type ProfileData, profileSchema } from './schema.js';
 
-export interface ProfileFile {
-  data: ProfileData;
-  /** An error that points at a key of this file. */
-  errorAt(path: readonly PropertyKey[], message: string): UsageError;
-}
+export type ProfileFile = Pick<YamlFile<ProfileData>, 'data' | 'errorAt'>;
 
 /** Pairs of a shipped profile's text and its data, from the build. A pool needs them all, which takes 40 ms to parse. */
 export const PARSED_PROFILES_FILE = join(packageRoot, 'dist', 'profiles.json');

@@ -1,26 +1,15 @@
 // The format of shards/*.yaml. The descriptions here are what editors show.
 import * as z from 'zod';
-import { unlessThrown } from '../../base/errors.js';
 import { limits } from '../../base/limits.js';
 import { caseKeys } from './caseKeys.js';
 import { causeKeys } from './causeKeys.js';
-import { condition, duration, environmentRule, variableName, word, words } from './fields.js';
+import { condition, duration, environmentRule, matcherKeys, variableName, word, words } from './fields.js';
 import { sourceKeys } from './sourceKeys.js';
 
 export const PROFILE_VERSION = 1;
 
 const prefixPath = word.refine((path) => !path.startsWith('/'), 'give a path relative to the prefix');
-const regex = word.refine(
-  (source) => unlessThrown(() => new RegExp(source)),
-  'not a JavaScript regular expression',
-);
 
-const matcherKeys = {
-  names: words.optional().describe('Exact test names.'),
-  contains: words.optional().describe('Parts of test names.'),
-  matches: z.array(regex).min(1).optional().describe('JavaScript regular expressions for test names.'),
-  labels: words.optional().describe('Exact labels.'),
-};
 const NO_MATCHER = 'say which tests with names, contains, matches or labels';
 const namesTests = (value: Record<string, unknown>): boolean =>
   Object.keys(matcherKeys).some((key) => key in value);
@@ -96,7 +85,7 @@ export const profileSchema = z
     timeout: z
       .union([duration, z.array(z.strictObject({ when: condition.optional(), limit: duration })).min(1)])
       .describe('For each test without a TIMEOUT. In a list, the first rule that applies counts.'),
-    ...caseKeys(matcherKeys, duration),
+    ...caseKeys,
     ...causeKeys,
     parallel: z.int().min(1).max(limits.parallel).describe('The default for --parallel.'),
     serial: z.boolean().describe('Run one test at a time, with nothing beside it.'),

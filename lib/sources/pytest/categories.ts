@@ -4,8 +4,9 @@ import * as z from 'zod';
 import { SetupError, UsageError } from '../../base/errors.js';
 import { readUserFile } from '../../base/files.js';
 import { limits } from '../../base/limits.js';
+import { variableName } from '../../discover/profile/fields.js';
 import { normalizeName } from '../../discover/profile/profiles.js';
-import { parseYamlFile } from '../../discover/yamlFile.js';
+import { type YamlFile, parseYamlFile } from '../../discover/yamlFile.js';
 import { suggestNearest } from '../../text/phrases.js';
 
 /** As the Python script that the file was written for spells it. */
@@ -27,7 +28,7 @@ const categoryKeys = { ...runKeys, runs: z.array(z.looseObject(runKeys)).nullish
 const settingKeys = {
   parallel_workers: workers,
   category_timeouts: z.record(z.string(), z.number().min(0).max(limits.durationSeconds).nullable()).nullish(),
-  environment: z.record(z.string().regex(/^[A-Za-z_]\w*$/, 'not a variable name'), text).nullish(),
+  environment: z.record(variableName, text).nullish(),
 };
 const fileKeys = {
   test_categories: z.record(z.string(), z.unknown(), 'expected the tiers by their names'),
@@ -140,7 +141,7 @@ export function readTierPaths(file: string): Map<string, string[]> {
 }
 
 /** The file is part of the prefix, so a fault in it is not the user's. */
-function parse<T>(file: string, schema: z.ZodType<T>): ReturnType<typeof parseYamlFile<T>> {
+function parse<T>(file: string, schema: z.ZodType<T>): YamlFile<T> {
   try {
     const source = readUserFile(file, 'the file of tiers', limits.profileBytes);
     return parseYamlFile(source, file, {
