@@ -1,6 +1,6 @@
 import type { CommandSpec, Flag } from './spec.js';
-import { clusterSpecs } from './specs/cluster.js';
-import { comparisonSpecs } from './specs/comparison.js';
+import { submitSpec } from './specs/cluster.js';
+import { compareSpec, isolateSpec } from './specs/comparison.js';
 import {
   completionSpec,
   envSpec,
@@ -10,7 +10,7 @@ import {
   planSpec,
   runSpec,
 } from './specs/core.js';
-import { doctorSpecs } from './specs/doctor.js';
+import { doctorSpec } from './specs/doctor.js';
 import { execSpec } from './specs/exec.js';
 import { diagnosticFlags } from './specs/shared.js';
 
@@ -22,10 +22,11 @@ export const COMMANDS: readonly [CommandSpec, ...CommandSpec[]] = [
   envSpec,
   mergeSpec,
   importTimingsSpec,
-  ...clusterSpecs,
-  ...doctorSpecs,
+  submitSpec,
+  doctorSpec,
   execSpec,
-  ...comparisonSpecs,
+  compareSpec,
+  isolateSpec,
   completionSpec,
 ];
 

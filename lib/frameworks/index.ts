@@ -66,13 +66,7 @@ export function programOf(test: Test, home: Home): Program {
     select: (selection, surroundings) => complete(program.select(selection, surroundings)),
     async watch(selection, listener, surroundings) {
       const watch = await program.watch(selection, listener, surroundings);
-      return {
-        ...complete(watch),
-        begin: () => watch.begin?.(),
-        feed: (bytes) => watch.feed(bytes),
-        kill: () => watch.kill(),
-        end: () => watch.end(),
-      };
+      return { ...watch, ...complete(watch) };
     },
   };
 }

@@ -17,23 +17,19 @@ export interface PreparedPayload extends Prepared {
 }
 
 export async function preparePayload(
-  { name, payload, rules, env, python, changes }: Component,
+  component: Component,
   { request, prefix, tier, arch, allocation, seed }: Setup,
   ctest: Ctest,
   context: LoadContext,
 ): Promise<PreparedPayload> {
   const prepared = await prepareFolder(
     {
-      name,
-      payload,
+      ...component,
       prefix,
       tier,
       arch,
       gpus: allocation.gpus,
-      env,
-      changes,
-      rules,
-      python: python?.file,
+      python: component.python?.file,
       ctest,
       listSeconds: request.listSeconds,
       seed,
@@ -45,6 +41,7 @@ export async function preparePayload(
   );
   return {
     ...prepared,
-    identify: (listed) => identify(name, listed, ...prepared.madeFolders, prefix ?? payload),
+    identify: (listed) =>
+      identify(component.name, listed, ...prepared.madeFolders, prefix ?? component.payload),
   };
 }

@@ -1,6 +1,6 @@
 import { split } from 'shlex';
 import t from 'tap';
-import { clusterSpecs } from '../../dist/cli/specs/cluster.js';
+import { submitSpec } from '../../dist/cli/specs/cluster.js';
 import { runSpec } from '../../dist/cli/specs/core.js';
 import { LoginNode } from '../support/fakeSlurm.js';
 
@@ -30,7 +30,7 @@ for (const without of [['retries'], ['repeat', 'until-failure']]) {
     const given = [];
     const wanted = [];
     for (const [name, option] of Object.entries(optionsOf(runSpec))) {
-      t.ok(name in optionsOf(clusterSpecs[0]), name);
+      t.ok(name in optionsOf(submitSpec), name);
       if (['shard', 'shards', 'output-dir', 'rerun', 'deadline', ...without].includes(name)) continue;
       let [value, inTask] = Array(2).fill(values[name] ?? '3');
       if (paths.includes(name)) [value, inTask] = [name, box.path(name)];

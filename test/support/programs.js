@@ -39,7 +39,7 @@ export function openProgram(t, box, command, { rules = {}, env = {}, ...fields }
     const [file, ...args] = watching.command ?? command;
     const all = { ...environmentOf(test, surroundings.env), ...watching.variables };
     const child = supervisor.start({ file, args, env: all, cwd: box.dir });
-    watching.begin();
+    watching.begin?.();
     let output = '';
     const drain = async (stream) => {
       for await (const bytes of stream) {

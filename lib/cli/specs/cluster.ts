@@ -1,7 +1,7 @@
 import { type CommandSpec, hiding, switchFlag, valueFlag } from '../spec.js';
 import { componentArgument, runFlags, selectionFlags, shardFlags } from './shared.js';
 
-const submitSpec: CommandSpec = {
+export const submitSpec: CommandSpec = {
   usage: 'submit [component..]',
   describe: 'Queue the shards and their merge on Slurm; flags after -- go to sbatch',
   positional: componentArgument,
@@ -28,5 +28,3 @@ const submitSpec: CommandSpec = {
   ],
   load: () => import('../commands/submit.js'),
 };
-
-export const clusterSpecs: readonly CommandSpec[] = [submitSpec];

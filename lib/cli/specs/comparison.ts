@@ -8,7 +8,7 @@ const outputFlags = {
   },
 } satisfies FlagGroups;
 
-const compareSpec: CommandSpec = {
+export const compareSpec: CommandSpec = {
   usage: 'compare <before> <after>',
   describe: 'List what changed between two result folders',
   flags: {
@@ -28,7 +28,7 @@ const compareSpec: CommandSpec = {
 
 const { 'Where the tests are:': where, 'Which tests:': which } = selectionFlags;
 
-const isolateSpec: CommandSpec = {
+export const isolateSpec: CommandSpec = {
   usage: 'isolate [component..]',
   describe: 'Find the library that broke a test',
   positional: componentArgument,
@@ -67,5 +67,3 @@ const isolateSpec: CommandSpec = {
   ],
   load: () => import('../commands/isolate.js'),
 };
-
-export const comparisonSpecs: readonly CommandSpec[] = [compareSpec, isolateSpec];

@@ -4,6 +4,7 @@ import { basename, isAbsolute, join } from 'node:path';
 import { memoize } from '../../base/collections.js';
 import { runBatch } from '../../ctest/batch.js';
 import type { CtestStatus } from '../../ctest/outputParser.js';
+import { programOf } from '../../frameworks/index.js';
 import type { Sighting } from '../../frameworks/program.js';
 import { coveringScript } from '../../linux/loaderMounts.js';
 import { type Load, readTraces, traceVariables } from '../../linux/loaderTrace.js';
@@ -14,7 +15,6 @@ import { isJudgedByExitCode } from '../../model/tests.js';
 import { type Supervisor, describeExit } from '../../process/supervisor.js';
 import { endedEarly } from '../../run/execution/judge.js';
 import { expectedOutputs, watchOutputs } from '../../run/execution/passChecks.js';
-import { unwatched } from './unwatched.js';
 import { timeoutsFor } from '../../run/timeouts.js';
 import type { Stack } from './stack.js';
 
@@ -50,10 +50,11 @@ export async function launch(stack: Stack, how: Launch, supervisor: Supervisor):
   const surroundings = { env: component.env, supervisor };
   // A trial needs only the counts, and watching each case would load other things than a plain run does.
   const listener = { started: () => undefined, finished: () => undefined };
-  const watch = await unwatched(test, component).watch(component.narrowed.get(test), listener, surroundings);
+  const counting = programOf(test, { rules: { framework: 'none' }, env: component.env, seed: 0 });
+  const watch = await counting.watch(undefined, listener, surroundings);
   const tests = members.map((member) => {
-    const { command, variables } =
-      member === test ? watch : component.programOf(member).select(undefined, surroundings);
+    const selection = member === test ? component.narrowed.get(test) : undefined;
+    const { command, variables } = component.programOf(member).select(selection, surroundings);
     return {
       test: member,
       command,

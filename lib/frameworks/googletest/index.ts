@@ -193,21 +193,16 @@ class GoogleTestProgram implements Program {
   }
 
   private async observe(
-    { slice, isSliced }: Pick<Expectation, 'slice' | 'isSliced'>,
+    expected: Pick<Expectation, 'slice' | 'isSliced'>,
     listener: CaseListener,
     supervisor: Supervisor,
   ): Promise<Observer> {
     if (this.onlyName !== undefined) {
-      const id = { name: this.onlyName, position: slice?.index };
+      const id = { name: this.onlyName, position: expected.slice?.index };
       return new OneCaseObserver(id, this.subject.file ?? '', scratchFile(supervisor), listener);
     }
     const observer = new StreamObserver(
-      {
-        slice,
-        isSliced,
-        isDirect: this.isDirect,
-        isBrief: this.settings.isBrief,
-      },
+      { ...expected, isDirect: this.isDirect, isBrief: this.settings.isBrief },
       listener,
     );
     const refusal = this.whyNoEvents ?? (await observer.listen());
