@@ -1,5 +1,5 @@
 // Loads a payload. This is the only time that its code runs.
-import { SetupError } from '../base/errors.js';
+import { SetupError, unlessThrown } from '../base/errors.js';
 import { limits } from '../base/limits.js';
 import type { Definition, ListedTest } from '../model/listedTest.js';
 import { capture } from '../process/capture.js';
@@ -63,11 +63,8 @@ export async function listTests(
 function parseJson(stdout: string, payload: string): JsonTest[] {
   // What the payload's own code prints comes before the document.
   const start = stdout.lastIndexOf('{\n  "backtraceGraph"');
-  try {
-    if (start >= 0) return (JSON.parse(stdout.slice(start)) as { tests: JsonTest[] }).tests;
-  } catch {
-    // Reported below, with what was printed.
-  }
+  const listing = unlessThrown(() => JSON.parse(stdout.slice(start)) as { tests: JsonTest[] });
+  if (start >= 0 && listing) return listing.tests;
   throw cannotLoad(payload, `ctest printed no list of tests:\n${quoteWords(stdout)}`);
 }
 

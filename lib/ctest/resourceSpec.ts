@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { SetupError } from '../base/errors.js';
+import { SetupError, unlessThrown } from '../base/errors.js';
 import { isFile, readIfAny } from '../base/files.js';
 import { capture } from '../process/capture.js';
 import type { Supervisor } from '../process/supervisor.js';
@@ -26,12 +26,9 @@ export async function generateResourceSpec(
 /** Some versions of ctest answer a bad spec by running nothing and exiting 0. */
 function checkSpec(text: string): string | undefined {
   if (text.trim() === '') return 'left its output file empty. Check that it can see a GPU.';
-  try {
-    const spec: unknown = JSON.parse(text);
-    return spec instanceof Object && 'version' in spec && 'local' in spec
-      ? undefined
-      : 'wrote no "version" or "local"';
-  } catch {
-    return 'wrote a file that is not JSON';
-  }
+  const spec = unlessThrown((): unknown => JSON.parse(text));
+  if (spec === undefined) return 'wrote a file that is not JSON';
+  return spec instanceof Object && 'version' in spec && 'local' in spec
+    ? undefined
+    : 'wrote no "version" or "local"';
 }

@@ -2,6 +2,7 @@
 import { constants, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { groupBy, sum } from '../base/collections.js';
+import { unlessThrown } from '../base/errors.js';
 import { accessError, readIfAny } from '../base/files.js';
 import { expandWildcards } from '../base/glob.js';
 
@@ -31,13 +32,10 @@ const NODES = 'sys/class/kfd/kfd/topology/nodes';
 
 export function readTopology(systemRoot: string): Topology {
   const nodesFolder = join(systemRoot, NODES);
-  let names: string[];
-  try {
-    names = readdirSync(nodesFolder).filter((name) => /^\d+$/.test(name));
-  } catch {
-    return absent('no-driver', `no driver: ${nodesFolder} is missing, so amdgpu is not loaded`);
-  }
+  const names = unlessThrown(() => readdirSync(nodesFolder));
+  if (!names) return absent('no-driver', `no driver: ${nodesFolder} is missing, so amdgpu is not loaded`);
   const nodes = names
+    .filter((name) => /^\d+$/.test(name))
     .sort((a, b) => Number(a) - Number(b))
     .map((name) => readProperties(join(nodesFolder, name, 'properties')))
     .filter((node) => node.size > 0);
