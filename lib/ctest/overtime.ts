@@ -2,7 +2,7 @@
 // that is to be looked at, ctest gets a later limit, and the real one is kept here.
 import type { EndedProcess, Frozen } from '../linux/processes.js';
 import { type ListedTest, valuesOf } from '../model/listedTest.js';
-import type { Status } from '../model/status.js';
+import type { CtestResult } from './outputParser.js';
 
 /** Those of one test. The batch goes on. */
 export interface TestProcesses {
@@ -64,12 +64,7 @@ export class Overtime {
   }
 
   /** Corrects ctest's result to what it would have been under the real limit. Returns the processes that had leaked. */
-  async settle(result: {
-    test: ListedTest;
-    status: Status;
-    seconds: number;
-    detail?: string;
-  }): Promise<EndedProcess[]> {
+  async settle(result: CtestResult & { test: ListedTest }): Promise<EndedProcess[]> {
     const { test } = result;
     clearTimeout(this.timers.get(test));
     const seconds = this.limits.get(test)?.timeoutSeconds ?? Infinity;
