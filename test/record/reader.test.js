@@ -43,6 +43,17 @@ t.test('version 2 records open, with their portions, cases and known failures', 
   );
 });
 
+t.test('version 3 records open, with a known crash whose earlier passes were confirmed', async (t) => {
+  const { exitCode, suites } = readResults([`${root}/test/samples/record-v3`]);
+  const [{ cases, caseResults, parts }] = suites[0].tests;
+  t.same([exitCode, parts.map(({ outcome }) => outcome)], [1, ['expected-failure', 'failed']]);
+  t.same(cases, { ran: 20, passed: 17, skipped: 1, failed: 2, missing: 0 });
+  t.same(
+    caseResults.map(({ name, outcome }) => `${name} ${outcome}`),
+    ['S0.c9 failed', 'S0.c7 flaky', 'S0.c4 expected-failure'],
+  );
+});
+
 t.test('unknown fields and events are passed over', async (t) => {
   const lines = green
     .toString()

@@ -327,11 +327,10 @@ await check('until the case has one', faulty().run(retry('passed')), {
   outcome: 'passed',
   totals: { passed: 2 },
 });
-await check(
-  'nor is that of a whole test',
-  record().run({ status: 'skipped', skipFault: 'the GPU hung' }),
-  { outcome: 'missing', left: 'whole' },
-);
+await check('nor is that of a whole test', record().run({ status: 'skipped', skipFault: 'the GPU hung' }), {
+  outcome: 'missing',
+  left: 'whole',
+});
 {
   const many = (letter, status, amount = 8) =>
     Object.fromEntries(Array.from({ length: amount }, (_, n) => [`${letter}${n}`, status]));

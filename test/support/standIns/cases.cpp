@@ -43,6 +43,8 @@ static void act(const string& action, int number) {
   if (action == "fail") EXPECT_EQ(number, -1) << "case " << number << " & 100% <wrong>";
   if (action == "skip") GTEST_SKIP() << "no device";
   if (action == "skip-silently") GTEST_SKIP();
+  if (action == "skip-for-fault") GTEST_SKIP() << "hipErrorIllegalAddress";
+  if (action == "race") puts("WARNING: ThreadSanitizer: data race");
   if (action == "crash") abort();
   if (action == "segv") raise(SIGSEGV);
   if (action == "exit") exit(0);
@@ -107,6 +109,7 @@ struct Global : Environment {
   }
   void TearDown() override {
     if (setting("AT") == "global-crash") abort();
+    if (setting("AT") == "global-leak" && earlier.count(0)) EXPECT_PRED_FORMAT1(OwnWords, 0);
   }
 };
 
@@ -153,6 +156,7 @@ int main(int count, char** words) {
 
   InitGoogleTest(&count, words);
   if (at == "early-return") return 0;
+  if (at == "fail-fast") GTEST_FLAG_SET(fail_fast, true);
   AddGlobalTestEnvironment(new Global);
   TestEventListeners& listeners = UnitTest::GetInstance()->listeners();
   if (style == "silent") delete listeners.Release(listeners.default_result_printer());

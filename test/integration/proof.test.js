@@ -1,0 +1,136 @@
+// What a retry, a rerun, a sweep or a known failure must not hide, with real programs.
+import { rmSync } from 'node:fs';
+import t from 'tap';
+import { readOutcomes } from '../support/cli.js';
+import { buildCases } from '../support/googletest.js';
+import { Sandbox } from '../support/sandbox.js';
+
+const binary = await buildCases();
+const RETRY = ['--retries', '1'];
+
+function install(t, tests, ...known) {
+  const box = new Sandbox(t);
+  box.payload('bin/rocsolver', tests);
+  const failures = known.map((name) => ({ case: name, reason: 'bug' }));
+  const excuse = ['--known-failures', box.write('known.yaml', JSON.stringify({ version: 1, failures }))];
+  return {
+    box,
+    run: (args, env) =>
+      box.run([...args, ...(known.length > 0 ? excuse : [])], { env: { CASES: '6', ...env } }),
+  };
+}
+
+const direct = [{ name: 't', command: [binary] }];
+
+t.test('a driver that stops at a failure still owes its later programs', async (t) => {
+  const driver = [{ name: 't', sh: `${binary} && CASES=0 NAMES='x|y' ${binary}` }];
+  t.match(await install(t, driver, 'S0.c1').run([], { ACT: '1:fail' }), {
+    exitCode: 4,
+    stdout: /stopped before its other programs/,
+  });
+  const flaky = install(t, driver);
+  t.equal((await flaky.run(RETRY, { ACT: '1:flaky' })).exitCode, 0);
+  t.match(flaky.box.ran().slice(-2), ['Odd.x', 'Odd.y'], 'a flaky one runs whole in the end');
+
+  const { box, run } = install(t, [{ name: 't', sh: `${binary} && true` }], 'S0.c1');
+  t.equal((await run([], { ACT: '1:fail' })).exitCode, 0);
+  t.equal(
+    box.ran().filter((name) => name.startsWith('S0.')).length,
+    7,
+    'with one program, one case runs again',
+  );
+});
+
+t.test('an excuse covers its case alone', async (t) => {
+  const exitCode = async (env) => (await install(t, direct, 'S0.c1').run([], env)).exitCode;
+  t.equal(
+    await exitCode({ ACT: '1:fail,3:fail', AT: 'fail-fast' }),
+    1,
+    'not the cases that main has cut off',
+  );
+  t.equal(await exitCode({ ACT: '1:fail', AT: 'global-leak' }), 1, 'nor a tear-down in words of its own');
+  t.equal(await exitCode({ ACT: '1:crash', AT: 'global-leak' }), 1, 'nor one that the crash prevented');
+  t.equal(await exitCode({ ACT: '1:crash' }), 0);
+  const { box, run } = install(t, direct, 'S0.c1');
+  t.equal((await run([], { ACT: '0:race,1:crash' })).exitCode, 1, "nor an earlier case's sanitizer report");
+  t.equal(box.ran().filter((name) => name === 'S0.c0').length, 1);
+});
+
+t.test('a resume that never begins does not cover its cases', async (t) => {
+  for (const code of [0, 77]) {
+    const tests = [
+      { name: 't', sh: `mkdir once 2>/dev/null || exit ${code}; ${binary}`, SKIP_RETURN_CODE: '77' },
+      { name: 'other', sh: 'true' },
+    ];
+    t.equal((await install(t, tests, 'S0.c0').run([], { ACT: '0:crash' })).exitCode, 4, `exit ${code}`);
+  }
+});
+
+t.test("a few cases of a test do not mend its fixture's clean-up", async (t) => {
+  const tests = [
+    { ...direct[0], FIXTURES_REQUIRED: 'f' },
+    {
+      name: 'check',
+      sh: 'tr "\\0" "\\n" < "$RAN" > seen; : > "$RAN"; ! grep -q c0 seen',
+      FIXTURES_CLEANUP: 'f',
+    },
+  ];
+  const swept = await install(t, tests).run([], { ACT: '1:skip-for-fault' });
+  t.same([swept.exitCode, readOutcomes(swept.out)], [1, { t: 'missing', check: 'failed' }]);
+
+  const { box, run } = install(t, tests);
+  const first = await run([], { ACT: '1:flaky' });
+  const rerun = await run(['--rerun', first.out], { ACT: '1:flaky' });
+  t.same(readOutcomes((await box.run(['merge', first.out, rerun.out])).out), { t: 'flaky', check: 'failed' });
+});
+
+t.test('slices whose case files are lost cannot be compared', async (t) => {
+  const { box, run } = install(t, direct);
+  const [one, two] = [await run(['--shard', '1/2']), await run(['--shard', '2/2'])];
+  rmSync(`${two.out}/logs`, { recursive: true });
+  t.match(await box.run(['merge', one.out, two.out]), { exitCode: 0, stdout: /could not be compared/ });
+  t.equal((await box.run(['merge', one.out, two.out, '--strict'])).exitCode, 4);
+});
+
+t.test("pytest's checks outside its cases survive a retry", async (t) => {
+  const fixture = (body) =>
+    `@pytest.fixture(scope="session", autouse=True)\ndef check(request):\n    ${body}\n`;
+  const ROWS = [
+    {
+      title: 'sys.exit in a tear-down',
+      conftest: fixture('yield\n    if sys.leaks: sys.exit("leak")'),
+      exitCode: 1,
+    },
+    {
+      title: "the session's finalizer",
+      conftest: fixture('request.node.addfinalizer(lambda: 1 / (not sys.leaks))'),
+      exitCode: 1,
+    },
+    {
+      title: 'a hook at the end',
+      conftest: 'def pytest_sessionfinish(): assert not sys.leaks',
+      flaky: true,
+      exitCode: 1,
+    },
+    {
+      title: 'a module that skips for a fault',
+      other: 'pytest.skip("hipErrorIllegalAddress", allow_module_level=True)',
+      exitCode: 4,
+    },
+    {
+      title: 'and one that just skips',
+      other: 'pytest.skip("no such unit", allow_module_level=True)',
+      exitCode: 0,
+    },
+  ];
+  for (const { title, conftest = '', other = '', flaky, exitCode } of ROWS) {
+    const { box, run } = install(t, [{ name: 't', command: ['/usr/bin/python3', '-m', 'pytest'] }]);
+    const write = (name, text) =>
+      box.write(`rocm/bin/rocsolver/${name}.py`, `import os, sys, pytest\n${text}\n`);
+    const last = flaky ? 'assert os.path.isdir("once") or os.mkdir("once")' : 'pass';
+    write('conftest', `sys.leaks = []\n${conftest}`);
+    write('test_a', `def test_leaks(): sys.leaks.append(1)\ndef test_last(): ${last}`);
+    write('test_b', other);
+    t.equal((await run(RETRY)).exitCode, exitCode, title);
+  }
+});
