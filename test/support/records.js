@@ -17,7 +17,7 @@ export class RecordBuilder {
   files = new Map();
   batch = 0;
 
-  /** One shard of a plan whose `tests` all belong to shard 1, or with `sliced` to every shard. */
+  /** One shard of a plan whose `tests` all belong to shard 1, or with `sliced` to every shard. A test may be its name. */
   constructor({ tests = ['t'], sliced = false, planned = {}, ...header } = {}) {
     this.header = this.add('run-started', {
       version: 3,
@@ -36,16 +36,16 @@ export class RecordBuilder {
       settings: {},
       ...header,
     });
-    const fingerprint = planned.rerunOf ? `rerun${clock}` : 'plan';
+    const { fingerprint = planned.rerunOf ? `rerun${clock}` : 'plan' } = planned;
     const { index, total } = this.header.shard;
-    this.slice = sliced ? { index: index - 1, total } : undefined;
+    this.slice = sliced && !tests[0].repeated ? { index: index - 1, total } : undefined;
     this.add('plan-part', {
       fingerprint,
       part: 1,
       of: 1,
       shard: sliced ? 'every' : 1,
       component: 'blas',
-      tests: tests.map((name) => ({ name })),
+      tests: tests.map((test) => (test.name ? test : { name: test })),
     });
     this.add('planned', {
       fingerprint,
@@ -75,7 +75,7 @@ export class RecordBuilder {
   /**
    * One execution. `cases` gives the status of each case by name, from which its own status follows unless it is given.
    * Only troubled cases reach the record, and all reach the case file. With `status: null` it has no result.
-   * `rest` are the portions that it left.
+   * `rest` are the portions that it left, and `positions` are those of its cases by name.
    */
   run({ name = 't', cases, attempt = 1, gpu = 0, portion, round, check, rest, exitCode, ...result } = {}) {
     const id = { component: 'blas', name, slice: this.slice, batch: ++this.batch };
@@ -89,12 +89,14 @@ export class RecordBuilder {
       portion: portion && this.store(portion),
       round,
       check,
+      digest: result.digest,
     });
     const all = Object.entries(cases ?? {}).map(([own, status], at) => ({
       name: own,
       status,
       seconds: 0,
       first: at === 0,
+      position: result.positions?.[own],
       ...TROUBLES[status],
     }));
     const failed = all.filter(({ status }) => status !== 'passed' && status !== 'skipped');
@@ -159,8 +161,24 @@ export class RecordBuilder {
     return this;
   }
 
+  stop() {
+    this.add('run-stopped', { reason: 'deadline', message: 'the deadline was reached', exitCode: 4 });
+    return this;
+  }
+
+  abandon(message, fields) {
+    this.add('batch-abandoned', { batch: this.batch, component: 'blas', message, ...fields });
+    return this;
+  }
+
+  /** Leaves the record without an end. */
+  kill() {
+    this.killed = true;
+    return this;
+  }
+
   /** Returns the folder. */
-  write(folder, { finished = true, caseFiles = true } = {}) {
+  write(folder, { finished = !this.killed, caseFiles = true } = {}) {
     mkdirSync(folder, { recursive: true });
     const end = finished ? [{ type: 'run-finished', at: ++clock, exitCode: 0 }] : [];
     writeFileSync(

@@ -10,6 +10,7 @@ const KINDS = {
   'failed-case': { status: 'failed', cases: { ran: 2, skipped: 0 } },
   'all-cases-skipped': { status: 'passed', cases: { ran: 2, skipped: 2 } },
   'no-case': { status: 'passed', cases: { ran: 0, skipped: 0 } },
+  'other-slice-case': { status: 'failed', cases: { ran: 2, skipped: 0 }, otherSlice: true },
   'other-slice-fail': { status: 'failed', otherSlice: true },
 };
 
@@ -37,6 +38,8 @@ const TABLE = [
   ['skip cut', 'skipped', 1],
   ['failed-case all-cases-skipped', 'failed', 1],
   ['failed-case no-case', 'failed', 1],
+  ['failed-case pass', 'flaky', 2, 'failed on 1 of 2 attempts'],
+  ['failed-case | all-cases-skipped', 'failed', 1],
   ['fail no-case', 'flaky', 2, 'failed on 1 of 2 attempts'],
   ['fail | pass', 'flaky', 2, 'failed on 1 of 2 attempts'],
   ['fail | skip', 'failed', 1],
@@ -45,6 +48,7 @@ const TABLE = [
   ['pass | cut', 'interrupted', 2],
   ['fail | cut', 'interrupted', 2],
   ['other-slice-fail | skip', 'skipped', 2],
+  ['other-slice-case | no-case', 'passed', 2],
   ['other-slice-fail | pass', 'flaky', 2, 'failed on 1 of 2 attempts'],
 ];
 
