@@ -30,6 +30,7 @@ t.test(
         const fresh = parts.map(({ selection }) => heldBy(selection.slice).filter((at) => at >= fatal));
         return (
           sorted(fresh.flat()) === sorted(own.filter((at) => at > fatal)) &&
+          (counted || parts.every(({ count }) => count === undefined)) &&
           (!counted ||
             (parts.every(({ count }, at) => count === fresh[at].length) &&
               parts.length <= Math.log2(own.length) + 1))

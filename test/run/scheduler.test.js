@@ -1,28 +1,16 @@
 // Drives the scheduler with no processes: a function says how each execution ends, and the test picks which ends next.
 import fc from 'fast-check';
 import t from 'tap';
-import { identify } from '../../dist/model/tests.js';
-import { Relations } from '../../dist/plan/relations.js';
-import { formUnits, membersOf } from '../../dist/plan/units.js';
-import { formJobs } from '../../dist/run/schedule/formJobs.js';
+import { membersOf } from '../../dist/plan/units.js';
 import { Scheduler } from '../../dist/run/schedule/scheduler.js';
-import { listed, seeded } from '../support/model.js';
+import { jobsOf } from '../support/jobs.js';
+import { seeded } from '../support/model.js';
 
 const names = (amount) => Array.from({ length: amount }, (_, n) => ({ name: `t${n}` }));
 
 /** `behave` gives a status, or `dies` to take ctest down, or a whole result. */
 function simulate(specs, { lanes = 0, retries = 0, behave = () => 'passed', pick, ...options }) {
-  const tests = identify(
-    'c',
-    specs.map(({ name, ...fields }, n) => listed(name, { index: n + 1, ...fields })),
-  );
-  const relations = new Relations(tests);
-  const component = { name: 'c', rules: {}, tests, relations, programOf: () => ({}) };
-  const jobs = formJobs(formUnits(tests, relations), [component], {
-    mostUnits: Infinity,
-    retries,
-    estimate: () => 1,
-  });
+  const { jobs } = jobsOf(specs, { retries });
   const scheduler = new Scheduler(jobs, {
     lanes: Array.from({ length: lanes }, (_, n) => n + 1),
     parallelOf: () => 1,
@@ -348,18 +336,8 @@ t.test(
 );
 
 t.test('a lane whose batch was stopped by a skip lets its next one run to the end', async (t) => {
-  const tests = identify(
-    'c',
-    names(100).map(({ name }) => listed(name)),
-  );
-  const relations = new Relations(tests);
-  const component = { name: 'c', rules: {}, tests, relations, programOf: () => ({}) };
   const stopsAfter = (status) => {
-    const jobs = formJobs(formUnits(tests, relations), [component], {
-      mostUnits: Infinity,
-      retries: 0,
-      estimate: () => 1,
-    });
+    const { jobs } = jobsOf(names(100));
     const scheduler = new Scheduler(jobs, {
       lanes: [1, 2],
       parallelOf: () => 1,

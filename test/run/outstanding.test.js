@@ -1,0 +1,220 @@
+// Which processes make up for what a ledger lacks: "Rerunning" in docs/reference/verdict.md, a row for each rule.
+import t from 'tap';
+import { SetupError } from '../../dist/base/errors.js';
+import { isRed, outstandingIn } from '../../dist/run/outstanding.js';
+import { Ledger } from '../../dist/verdict/ledger.js';
+import { portion, record } from '../support/records.js';
+import { DRIVER, byName, bySlice, describePortion, shardOf } from '../support/shard.js';
+
+function open(soFar, options) {
+  const shard = shardOf(t, { soFar, ...options });
+  const { executions, owed } = shard.services.recorder.record;
+  return { ...shard, ledger: new Ledger({ executions, owed, superseded: 0, doubts: new Map() }) };
+}
+
+/** `endsEarly`: it repeats a process that is likely to end early again, which only a rerun does. */
+async function check(title, soFar, { left, endsEarly = false }, options) {
+  const { ledger, job, test, services } = open(soFar, options);
+  const { portions, repeatsEarlyEnd } = await outstandingIn(ledger, job, test, services);
+  t.strictSame(
+    { left: portions?.map(describePortion) ?? 'whole', endsEarly: repeatsEarlyEnd },
+    { left, endsEarly },
+    title,
+  );
+}
+
+const knowing = (entry) => record({ knownFailures: [{ ...entry, reason: 'bug', source: 'k:1' }] });
+const driver = { program: DRIVER };
+const noResume = { program: { resumes: false } };
+const whole = { left: 'whole' };
+const wholeAgain = { left: 'whole', endsEarly: true };
+const failed = (fields, first = record()) => first.run({ cases: { a: 'passed', b: 'failed' }, ...fields });
+const halves = [portion('ab', 'balance'), portion('cd', 'balance')];
+const secondHalf = (fields) =>
+  record()
+    .owe(halves)
+    .run({ portion: halves[0], cases: { a: 'passed', b: 'passed' } })
+    .run({ portion: halves[1], ...fields });
+
+// Failures.
+await check('a pass leaves nothing', record().run({ cases: { a: 'passed' } }), { left: [] });
+await check('also where no case can be chosen', record().run(), { left: [] }, noResume);
+await check('a failed case runs alone', failed(), { left: ['retry b'] });
+await check('by position behind a driver', failed({ positions: { b: 1 } }), { left: ['retry #1'] }, driver);
+await check('whole if it has no position there', failed(), whole, driver);
+await check('or if the driver takes no slices', failed({ positions: { b: 1 } }), whole, {
+  program: { ...DRIVER, takesSlices: false },
+});
+await check('or if the program cannot be resumed', failed(), whole, noResume);
+{
+  const letters = [...'abcdefghijk'];
+  const many = record().run({
+    cases: Object.fromEntries(letters.map((name) => [name, 'failed'])),
+    positions: Object.fromEntries(letters.map((name, at) => [name, at])),
+  });
+  await check('or if that would take many processes', many, whole, driver);
+  const lane = { reason: 'balance', slice: { index: 0, total: 1 } };
+  await check(
+    'its slice runs again if the case cannot be chosen',
+    failed({ portion: lane }, record().owe([lane])),
+    { left: ['balance 0/1'] },
+    driver,
+  );
+}
+await check('a process that failed runs whole', failed({ status: 'failed' }), whole);
+const leaking = secondHalf({ cases: { c: 'passed', d: 'failed' }, status: 'failed' });
+await check('a portion that failed runs as it was, and its failed case only there', leaking, {
+  left: ['balance cd'],
+});
+await check('the test runs whole if those names are lost', leaking, whole, { caseFiles: false });
+await check('or if the program no longer takes names', secondHalf({ status: 'failed' }), whole, driver);
+await check('a known failure is left alone', knowing({ test: 't' }).run({ status: 'failed' }), { left: [] });
+await check('so is a flaky one', record().run({ status: 'failed' }).run({ attempt: 2 }), { left: [] });
+
+// Cases that never ran.
+const stop = { cases: { a: 'passed', b: 'passed' }, status: 'interrupted', unreached: { count: 2 } };
+const stopped = (fields) => record().run({ ...stop, ...fields });
+await check('a test that never started runs whole', record(), wholeAgain);
+await check('a stopped test is resumed', stopped(), { left: ['resume cd'] });
+await check('within its share', stopped(), { left: ['resume xy'] }, { share: byName('abxy') });
+await check(
+  'or its slice',
+  stopped(),
+  { left: ['resume cd'] },
+  { share: bySlice(1, 2), listing: 'waxbyczd' },
+);
+const stoppedHalf = secondHalf({ cases: { c: 'passed' }, status: 'interrupted', unreached: { count: 1 } });
+await check('or its portion', stoppedHalf, { left: ['resume d'] });
+await check('not after a sign of failure', stopped({ end: 'failed' }), whole);
+await check('nor after a failure of the process', stopped({ status: 'crashed' }), wholeAgain);
+await check(
+  'even if that is a known one',
+  knowing({ test: 't' }).run({ ...stop, status: 'crashed' }),
+  wholeAgain,
+);
+await check(
+  'or was in an earlier attempt',
+  stopped({ cases: { a: 'passed' }, status: 'crashed' }).run({ ...stop, attempt: 2 }),
+  wholeAgain,
+);
+await check('nor behind several programs', stopped({ severalRuns: true }), wholeAgain);
+await check('nor if the program cannot be resumed', stopped(), wholeAgain, noResume);
+await check('nor if no case had run', stopped({ cases: {}, unreached: {} }), wholeAgain);
+await check('nor without its case file', stopped(), wholeAgain, { caseFiles: false });
+await check('nor if the listing fails', stopped(), wholeAgain, { listing: new SetupError('no GPU') });
+await check('nor if the listing is cut short', stopped(), wholeAgain, { listing: 'abc' });
+await check('nor if it lists other cases', stopped(), wholeAgain, { listing: 'wxyz' });
+await check('nor by position, if no case was fatal', stopped(), wholeAgain, driver);
+await check('nor from a retired GPU', stopped({ cases: { a: 'skipped', b: 'passed' } }).retire(), whole);
+{
+  const torn = stopped();
+  torn.files.set('cases-1.jsonl', '["passed",0,"a"]\n');
+  torn.events.at(-1).unreached = {};
+  await check('nor from a case file that is cut short', torn, wholeAgain);
+  const lost = secondHalf({ cases: { c: 'passed' }, status: 'interrupted', unreached: {} });
+  lost.files.delete('portion-cd.jsonl');
+  await check('nor if the names of its portion are lost', lost, wholeAgain);
+}
+await check(
+  'a stopped retry leaves the failed cases that it did not reach',
+  record()
+    .run({ cases: { a: 'failed', b: 'failed' } })
+    .run({ attempt: 2, portion: portion('ab', 'retry'), ...stop, cases: { a: 'passed' } }),
+  { left: ['retry b'] },
+);
+const crashed = (fields, first = record()) =>
+  first.run({
+    cases: { a: 'passed', b: 'crashed' },
+    positions: { b: 1 },
+    unreached: { count: 2 },
+    ...fields,
+  });
+await check(
+  'behind a driver the slice is halved around the crash',
+  crashed(),
+  { left: ['resume 0/2', 'resume 3/4', 'retry #1'] },
+  driver,
+);
+await check(
+  'also if the number of cases is unknown',
+  crashed({ unreached: {} }),
+  {
+    left: [
+      'resume 0/2',
+      'resume 3/4',
+      ...Array.from({ length: 28 }, (_, n) => `resume ${2 ** (n + 2) + 1}/${2 ** (n + 3)}`),
+      'retry #1',
+    ],
+  },
+  driver,
+);
+await check(
+  'a half that holds only earlier cases is left out',
+  crashed({
+    cases: { a: 'passed', b: 'passed', c: 'crashed' },
+    positions: { c: 2 },
+    unreached: { count: 1 },
+  }),
+  { left: ['resume 1/2', 'retry #2'] },
+  driver,
+);
+await check(
+  'unless some of those were not heard of',
+  crashed({ positions: { b: 3 } }),
+  { left: ['resume 0/2', 'resume 1/4', 'retry #3'] },
+  driver,
+);
+await check(
+  'it is not halved around an earlier failure',
+  stopped({ cases: { a: 'failed', b: 'passed' }, positions: { a: 0 } }),
+  wholeAgain,
+  driver,
+);
+await check('nor if the driver takes no slices', crashed(), wholeAgain, {
+  program: { ...DRIVER, takesSlices: false },
+});
+{
+  const crash = crashed({ positions: {}, unreached: {} });
+  const fewNames = (fields) => ({ listing: 'abcdefgh', program: { namesThatFit: () => 1 }, ...fields });
+  const named = { left: ['resume cdefgh', 'retry b'] };
+  await check(
+    'halves are used where few names fit a process',
+    crash,
+    { left: ['resume 0/2', 'resume 3/4', 'resume 5/8', 'retry b'] },
+    fewNames(),
+  );
+  await check('but not if the cases ran in another order', crash, named, fewNames({ listing: 'cdefghab' }));
+  await check('nor within a share of names', crash, named, fewNames({ share: byName('abcdefgh') }));
+  await check(
+    'nor if they need more processes',
+    crash,
+    named,
+    fewNames({ program: { namesThatFit: () => 3 } }),
+  );
+  await check('a crash in the last case leaves no rest', crash, { left: ['retry b'] }, { listing: 'ab' });
+}
+
+// Provisional passes.
+const knownCrash = (fields) => crashed({ unreached: undefined, ...fields }, knowing({ case: 'b' }));
+await check('they run again by name', knownCrash(), { left: ['confirm a'] });
+await check('or by slices without the crash', knownCrash(), { left: ['confirm 0/2'] }, driver);
+await check('not without its position', knownCrash({ positions: {} }), wholeAgain, driver);
+await check('nor without slices', knownCrash(), wholeAgain, { program: { ...DRIVER, takesSlices: false } });
+await check('nor without their names', knownCrash(), wholeAgain, { caseFiles: false });
+await check('nor if the program cannot be resumed', knownCrash(), wholeAgain, noResume);
+
+t.test('a ledger is red if a failure stands that nothing excuses', async (t) => {
+  for (const { title, soFar, red } of [
+    { title: 'a failed case', soFar: failed(), red: true },
+    { title: 'a failed process', soFar: record().run({ status: 'failed' }), red: true },
+    { title: 'a flaky process', soFar: record().run({ status: 'failed' }).run({ attempt: 2 }), red: false },
+    { title: 'a known case', soFar: failed({}, knowing({ case: 'b' })), red: false },
+    { title: 'a known test', soFar: knowing({ test: 't' }).run({ status: 'failed' }), red: false },
+    {
+      title: 'a known test that could not start',
+      soFar: knowing({ test: 't' }).run({ status: 'not-run' }),
+      red: true,
+    },
+  ])
+    t.equal(isRed(open(soFar).ledger), red, title);
+});
