@@ -22,7 +22,7 @@ const MOST_PROCESSES = 10;
 export interface Outstanding {
   /** Undefined if the test has to run whole. */
   portions?: JobPortion[];
-  /** It repeats a process that ended early, which is likely to end there again. */
+  /** It repeats a process that ended early or was given up, which is likely to go the same way. */
   repeatsEarlyEnd: boolean;
 }
 

@@ -75,11 +75,7 @@ export class Sweep {
     const { caseLogs, settings } = this.services;
     const { gaps, cases } = ledger;
     const isFlaky = cases.verdicts.some(({ outcome }) => outcome === 'flaky');
-    // What never started was given up for a reason, and so was what a process left that failed by itself.
-    const isHopeless = gaps.some(
-      ({ execution, why }) => why === undefined && (execution?.end ?? 'failed') === 'failed',
-    );
-    if (isHopeless || (settings.strict && isFlaky)) return [];
+    if (settings.strict && isFlaky) return [];
     const { portions, repeatsEarlyEnd } = await outstandingIn(ledger, job, test, this.services);
     if (repeatsEarlyEnd) return [];
 

@@ -56,7 +56,7 @@ export function judgeCases(sources: CaseSources): CaseBook {
     const { execution } = source;
     const takesFailures = namesItsFailures(execution) && (!execution.voided || counts(source));
     for (const result of execution.caseResults ?? [])
-      if (isFailure(result.status) ? takesFailures : isTroubled(result) && counts(source))
+      if (isFailure(result.status) ? takesFailures : (result.flaky ?? (isTroubled(result) && counts(source))))
         enter(result, source);
   }
   for (const source of entries.size > 0 && tries.length > 1 ? tries.filter(counts) : []) {

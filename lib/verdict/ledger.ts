@@ -5,11 +5,11 @@ import { type Portion, portionKey } from '../model/cases.js';
 import { isFailure } from '../model/status.js';
 import type { Execution } from '../record/runRecord.js';
 import { type Attempt, judgeAttempts, worstOf } from './attempts.js';
-import { type CaseBook, judgeCases } from './caseVerdicts.js';
+import { type CaseBook, judgeCases, namesItsFailures } from './caseVerdicts.js';
 import { type History, type Try, triesIn } from './history.js';
 import type { Outcome } from './model.js';
 
-export const VOID = 'it ran only on a GPU that was then retired';
+const VOID = 'it ran only on a GPU that was then retired';
 
 /** Cases that have no result. */
 export interface Gap {
@@ -121,7 +121,7 @@ export class Ledger {
     if (!last) return undefined;
     const { portion } = last.execution;
     const isLater = (attempt: Try): boolean =>
-      attempt.order > last.order && attempt.execution.end !== 'failed' && this.counts(attempt);
+      attempt.order > last.order && !hasFailedItself(attempt.execution) && this.counts(attempt);
     const later = greatest(
       unique([portion, undefined])
         .map((cases) => this.cover(cases, isLater))
@@ -164,8 +164,13 @@ function restKey(runId: string, batch: number): string {
   return `${runId}\0${batch}`;
 }
 
-function hasFailedItself({ status, end, voided }: Execution): boolean {
-  return end === 'failed' && isFailure(status) && !voided;
+/** A failure that no case answers for is the process's own. */
+function hasFailedItself(execution: Execution): boolean {
+  const { status, end, voided, caseResults } = execution;
+  if (!isFailure(status) || voided) return false;
+  return (
+    end === 'failed' || !namesItsFailures(execution) || !caseResults?.some((own) => isFailure(own.status))
+  );
 }
 
 /** How the processes did themselves, whatever their cases did. */

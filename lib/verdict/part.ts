@@ -75,7 +75,7 @@ function judgeLedger({ counted, gaps, failures, cases: book }: Ledger, whyMissin
     const amount = provisional.every(({ name }) => name !== undefined)
       ? count(provisional.length, 'case')
       : 'some cases';
-    const explanation = `${amount} passed in a process that did not end cleanly, and ${provisional.length === 1 ? 'was' : 'were'} not confirmed`;
+    const explanation = `${amount} passed in a process that did not end cleanly, without confirmation`;
     if (deciding) findings.push({ outcome: 'missing', deciding, explanation });
   }
 

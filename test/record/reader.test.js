@@ -45,8 +45,11 @@ t.test('version 2 records open, with their portions, cases and known failures', 
 
 t.test('version 3 records open, with a known crash whose earlier passes were confirmed', async (t) => {
   const { exitCode, suites } = readResults([`${root}/test/samples/record-v3`]);
-  const [{ cases, caseResults, parts }] = suites[0].tests;
-  t.same([exitCode, parts.map(({ outcome }) => outcome)], [1, ['expected-failure', 'failed']]);
+  const [{ cases, caseResults, executions }] = suites[0].tests;
+  t.same(
+    [exitCode, executions.slice(0, 3).map(({ portion }) => portion)],
+    [1, [undefined, 'resume', 'confirm']],
+  );
   t.same(cases, { ran: 20, passed: 17, skipped: 1, failed: 2, missing: 0 });
   t.same(
     caseResults.map(({ name, outcome }) => `${name} ${outcome}`),

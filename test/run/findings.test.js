@@ -129,7 +129,7 @@ t.test("an end is clean only with failed cases and the framework's own exit code
     { title: "a leak check's code", exitCode: 23 },
     {
       title: "Catch2's own code",
-      given: { ...failing, seen: { framework: 'Catch2' } },
+      given: { ...failing, seen: { failureCodes: [42] } },
       exitCode: 42,
       settled: 'clean',
     },

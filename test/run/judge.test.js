@@ -198,8 +198,12 @@ check(
 const stopped = { ...crashing, ctest: 'interrupted' };
 check('a stop is no failure', stopped, { status: 'interrupted', end: 'cut' });
 check('also after a case has hung', { ...stopped, hung: true }, { status: 'interrupted', end: 'cut' });
+check(
+  "a stop does not erase a sanitizer's report",
+  { ...stopped, sanitizer: 'a race' },
+  { status: 'failed', cause: 'sanitizer', end: 'failed' },
+);
 for (const [sign, given] of Object.entries({
-  "a sanitizer's report": { sanitizer },
   'a fail pattern': { failPattern: 'CORRUPT' },
   'a failed set-up': { seen: { failureOutsideCases: 'SetUp' } },
 }))

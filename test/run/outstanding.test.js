@@ -197,7 +197,7 @@ await check('nor if the driver takes no slices', crashed(), wholeAgain, {
 // Provisional passes.
 const knownCrash = (fields) => crashed({ unreached: undefined, ...fields }, knowing({ case: 'b' }));
 await check('they run again by name', knownCrash(), { left: ['confirm a'] });
-await check('or by slices without the crash', knownCrash(), { left: ['confirm 0/2'] }, driver);
+await check('or by slices without the crash', knownCrash(), { left: ['confirm #0'] }, driver);
 await check('not without its position', knownCrash({ positions: {} }), wholeAgain, driver);
 await check('nor without slices', knownCrash(), wholeAgain, { program: { ...DRIVER, takesSlices: false } });
 await check('nor without their names', knownCrash(), wholeAgain, { caseFiles: false });

@@ -83,11 +83,9 @@ await check(
   record().run({ gpu: 1, cases: { a: 'passed', b: 'fault' } }),
   [{ runs: 'retry b', ...elsewhere }],
 );
-await check(
-  'a whole test that was',
-  record().run({ gpu: 1, status: 'skipped', diagnosis: { kind: 'gpu-hang', summary: 'the GPU hung' } }),
-  [{ runs: 'whole', ...elsewhere }],
-);
+await check('a whole test that was', record().run({ gpu: 1, status: 'skipped', skipFault: 'the GPU hung' }), [
+  { runs: 'whole', ...elsewhere },
+]);
 await check('a plain skip is a result', record().run({ status: 'skipped' }), []);
 {
   const parts = [portion('a', 'balance'), portion('stuvwxyz', 'balance')];

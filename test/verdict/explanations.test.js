@@ -80,7 +80,7 @@ check('an unknown number that never ran', record().run({ cases: { a: 'passed' },
   says: 'some cases never ran',
 });
 
-const UNCLEAN = 'passed in a process that did not end cleanly, and did not run again';
+const UNCLEAN = 'passed in a process that did not end cleanly, without confirmation';
 const retried = crashed()
   .run(rest)
   .run(retry('passed', { recordsPasses: true }));

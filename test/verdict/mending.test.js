@@ -68,8 +68,28 @@ await check(
   'nor one that was heard while watching went wrong',
   record()
     .run({ cases: { b: 'failed' }, status: 'interrupted', whyUnobserved: 'x' })
-    .run({ attempt: 2 }),
+    .run({ attempt: 2, whyUnobserved: 'x' }),
   { outcome: 'passed' },
+);
+await check(
+  'a failure that no case answers for is the process’s own',
+  record().run({ status: 'failed', end: 'clean' }),
+  { outcome: 'failed', left: 'whole' },
+);
+await check(
+  'a second run of the shard does not forget a case that its framework ran again',
+  [
+    record().run({ cases: { a: 'passed', b: 'rerun-by-plugin' } }),
+    record().run({ cases: { a: 'passed', b: 'passed' } }),
+  ],
+  mended,
+);
+await check(
+  'a leak is not mended by a retry that skips one case more',
+  record()
+    .run({ cases: { a: 'passed', b: 'passed' }, status: 'failed' })
+    .run({ attempt: 2, cases: { a: 'skipped', b: 'passed' } }),
+  { outcome: 'failed', totals: { passed: 1, skipped: 1 }, left: 'whole' },
 );
 await check('the worst run of a fixture counts', record().run({ exitCode: 3 }).run(), {
   outcome: 'suspicious',
@@ -111,7 +131,7 @@ await check(
 );
 await check(
   'nor one that ended with its skip code',
-  [failed(), record().run({ cases: { a: 'passed' }, status: 'skipped' })],
+  [failed(), record({ allowSkipped: true }).run({ cases: { a: 'passed' }, status: 'skipped' })],
   { ...stillFailed, totals: { passed: 1, failed: 1 } },
   { caseFiles: false },
 );

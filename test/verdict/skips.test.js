@@ -21,11 +21,10 @@ await check('until the case has one', faulty().run(retry('passed')), {
   outcome: 'passed',
   totals: { passed: 2 },
 });
-await check(
-  'nor is that of a whole test',
-  record().run({ status: 'skipped', diagnosis: { kind: 'gpu-hang', summary: 'the GPU hung' } }),
-  { outcome: 'missing', left: 'whole' },
-);
+await check('nor is that of a whole test', record().run({ status: 'skipped', skipFault: 'the GPU hung' }), {
+  outcome: 'missing',
+  left: 'whole',
+});
 {
   const shard = (index, fields) =>
     record({ sliced: true, shard: { index, total: 2 } }).run({ gpu: index, ...fields });

@@ -32,7 +32,7 @@ check(
 );
 check(
   'a slice that skipped before its first case has no size',
-  slices(passes('a', 4), { cases: {}, status: 'skipped' }),
+  slices(passes('a', 4, { skipReasons: ['x'] }), { cases: {}, status: 'skipped', skipReasons: ['x'] }),
 );
 check('nor have several programs', slices(passes('a', 4), passes('a', 1, { severalRuns: true })));
 check(

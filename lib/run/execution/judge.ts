@@ -52,8 +52,12 @@ export function judgeExecution(reported: Ending, evidence: Evidence): Judgement 
     return { status: 'interrupted', seconds: reported.seconds, cause: { kind: 'disturbed' }, end: 'cut' };
   const showsOwnFault = (): boolean =>
     sighting.failureOutsideCases !== undefined || evidence.matchedFailPattern() !== undefined;
-  if (reported.status === 'interrupted')
-    return { ...reported, end: sanitizer !== undefined || showsOwnFault() ? 'failed' : 'cut' };
+  if (reported.status === 'interrupted') {
+    // A stop can make a tear-down fail or print a fail pattern, but it makes no sanitizer report.
+    if (sanitizer === undefined || failsOnPurpose)
+      return { ...reported, end: showsOwnFault() ? 'failed' : 'cut' };
+    return { ...reported, status: 'failed', cause: { kind: 'sanitizer', line: sanitizer }, end: 'failed' };
+  }
   const ending = correct(reported, evidence);
   const { status, cause } = ending;
   if (status === 'skipped' && sighting.progress === 'in-case') return { ...ending, end: 'cut' };
