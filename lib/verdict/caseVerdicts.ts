@@ -29,6 +29,8 @@ export interface CaseBook extends CaseSources {
   /** Worst first. */
   verdicts: readonly CaseVerdict[];
   totals?: CaseTotals;
+  /** How many of the cases in the totals ran only outside the counted tries, and so may lie in their gaps. */
+  ranElsewhere: number;
   entries: ReadonlyMap<string, CaseRun>;
 }
 
@@ -69,14 +71,24 @@ export function judgeCases(sources: CaseSources): CaseBook {
 
   const verdicts: CaseVerdict[] = [];
   const totals = countOthers(sources, entries);
+  const counted = new Set(sources.counted);
+  let ranElsewhere = 0;
   for (const entry of entries.values()) {
-    const verdict = judgeCase(runsOf(entry), sources);
+    const runs = runsOf(entry);
+    const verdict = judgeCase(runs, sources);
+    if (verdict && !runs.some(({ source }) => counted.has(source))) ranElsewhere++;
     if (typeof verdict === 'object') verdicts.push(verdict);
     const outcome = typeof verdict === 'object' ? verdict.outcome : verdict;
     if (totals && outcome) totals[totalFor(outcome)]++;
   }
   if (totals) totals.ran = totals.passed + totals.skipped + totals.failed;
-  return { ...sources, entries, totals, verdicts: verdicts.length > 0 ? excuseCases(verdicts) : NO_CASES };
+  return {
+    ...sources,
+    entries,
+    totals,
+    ranElsewhere,
+    verdicts: verdicts.length > 0 ? excuseCases(verdicts) : NO_CASES,
+  };
 }
 
 /** Every case that it ran, or without its case file those that the record has. */

@@ -53,7 +53,7 @@ export function judgePart(whole: History, { shard, slice, rounds, whyMissing }: 
 }
 
 function judgeLedger({ counted, gaps, failures, cases: book }: Ledger, whyMissing: string): Round {
-  const neverRan = sum(gaps, missingIn);
+  const neverRan = Math.max(0, sum(gaps, missingIn) - book.ranElsewhere);
   // A division into no portions is a share that holds no case.
   const isEmpty = counted.length + gaps.length === 0;
   const none = { ran: 0, passed: 0, skipped: 0, failed: 0, missing: 0 };

@@ -58,6 +58,18 @@ await check('a portion that leads back to itself', crashed().run({ ...rest, rest
   totals: { passed: 2, skipped: 1, failed: 1, missing: 2 },
   left: 'retry b',
 });
+await check(
+  'a case that failed elsewhere is not also missing',
+  record()
+    .run({ cases: { a: 'passed', b: 'crashed' }, unreached: { count: 2 } })
+    .run({ portion: portion('d', 'balance'), cases: { d: 'failed' } }),
+  {
+    outcome: 'crashed',
+    cases: { b: 'crashed', d: 'failed' },
+    totals: { passed: 1, failed: 2, missing: 1 },
+    left: 'resume cd, retry bd',
+  },
+);
 await check('a check is no result', record().run({ check: true }), { outcome: 'missing', left: 'whole' });
 
 await check('a division', divided().run(half(1)), { outcome: 'passed', totals: { passed: 2 } });
