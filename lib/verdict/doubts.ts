@@ -18,7 +18,7 @@ export function findDoubts(
   const skipping = valid.filter(({ status, cases }) => status === 'skipped' || allSkipped(cases));
   const active = valid.filter(({ cases }) => cases && cases.ran > cases.skipped);
   const [sibling] = active;
-  const runsSeveral = valid.some(({ severalRuns }) => severalRuns);
+  const runsSeveral = valid.some(({ severalRuns, status }) => severalRuns && status !== 'interrupted');
   const unlikely = new Set(sibling && !allowSkipped ? unlikelySkips(skipping, active) : []);
   const doubtAbout = (execution: Execution): string | undefined => {
     const { status, end, skipFault, framework, whyUnobserved, driver, severalRuns } = execution;

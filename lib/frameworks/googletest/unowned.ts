@@ -8,6 +8,8 @@ import { Stream } from './stream.js';
 export interface Traces {
   /** From the senders that are known to be this user's. */
   known: readonly Stream[];
+  /** The last cases that those have started. */
+  recent: ReadonlySet<string>;
   output: Output;
   /** Some GoogleTest program of the test got as far as choosing its cases. */
   hasRun: boolean;
@@ -28,13 +30,13 @@ export class UnownedEvents {
   }
 
   /** The numbers of the senders whose cases are the test's own. Undefined if that cannot be told. */
-  vouchedFor({ known, output, hasRun, isDirect }: Traces): number[] | undefined {
+  vouchedFor({ known, recent, output, hasRun, isDirect }: Traces): number[] | undefined {
     const numbers = [...this.texts.keys()].sort((a, b) => a - b);
     if (numbers.length === 0 || (isDirect && known.length > 0) || agree(known, output)) return [];
     // The program that ran must have connected, so a lone sender is that program.
     if (hasRun && known.length === 0 && numbers.length === 1) return numbers;
 
-    const firstSenders = new Map<string, number>();
+    const firstSenders = new Map([...recent].map((name) => [name, 0]));
     const streams = numbers.map((number) => {
       const started = ({ name }: CaseId): void =>
         void firstSenders.set(name, firstSenders.get(name) ?? number);

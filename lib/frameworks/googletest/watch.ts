@@ -2,7 +2,7 @@
 import { sum } from '../../base/collections.js';
 import { sendSignal } from '../../linux/processes.js';
 import { holdsSocket, openerOf, processesWith } from '../../linux/sockets.js';
-import type { Cases } from '../../model/cases.js';
+import type { CaseId, Cases } from '../../model/cases.js';
 import type { Slice } from '../../model/tests.js';
 import type { CaseListener, Sighting } from '../program.js';
 import { type Observer, countOnly } from './observer.js';
@@ -24,6 +24,8 @@ export interface Expectation {
 
 /** A process that has run for so long is worth looking up before anybody asks to kill it. */
 const LOOK_UP_MS = 200;
+/** A child is mistaken for a further program only if its parent ends within milliseconds of it. */
+const MOST_RECENT = 1000;
 
 export class StreamObserver implements Observer {
   readonly variables: Record<string, string> = {};
@@ -33,6 +35,7 @@ export class StreamObserver implements Observer {
   private port?: Port;
   private readonly streams = new Map<number, Stream>();
   private readonly unowned = new UnownedEvents();
+  private readonly recent = new Set<string>();
   private hasExecuted = false;
   /** The senders whose cases are not the test's own. */
   private children = 0;
@@ -77,7 +80,13 @@ export class StreamObserver implements Observer {
     clearTimeout(this.latest?.timer);
     const { output, expected, unowned } = this;
     const known = [...this.streams.values()];
-    const vouched = unowned.vouchedFor({ known, output, hasRun, isDirect: expected.isDirect });
+    const vouched = unowned.vouchedFor({
+      known,
+      recent: this.recent,
+      output,
+      hasRun,
+      isDirect: expected.isDirect,
+    });
     for (const number of vouched ?? []) this.streams.set(number, unowned.replay(number, this.newStream()));
     this.children += unowned.texts.size - (vouched?.length ?? 0);
     const streams = [...this.streams].sort(([a], [b]) => a - b).map(([, stream]) => stream);
@@ -172,7 +181,12 @@ export class StreamObserver implements Observer {
   }
 
   private newStream(): Stream {
-    return new Stream(this.expected.slice, this.listener, this.output);
+    const { listener, recent, expected } = this;
+    const started = (id: CaseId): void => {
+      if (recent.add(id.name).size > MOST_RECENT) recent.delete(recent.values().next().value ?? '');
+      listener.started(id);
+    };
+    return new Stream(expected.slice, expected.isDirect ? listener : { ...listener, started }, this.output);
   }
 
   private findProcess(): number | undefined {

@@ -139,9 +139,9 @@ function* checkNotRedder(scenario, { exitCode, runs, starts, processes }) {
 
   const isRerun = runs.at(-1).isRerun && (scenario.rounds === 1 || scenario.rerun.repeats);
   const isComplete = isRerun || !runs.some(({ wasCut }) => wasCut);
-  // A run in which nothing passed is unproven.
+  // A run in which nothing passed is unproven, and a sliced component's script does not count beside its cases.
   const canPass = ({ name, acts }) => acts[0] !== 'skip' && !scenario.known.includes(name);
-  const hasPass = scenario.companion || scenario.cases.some(canPass);
+  const hasPass = scenario.cases.some(canPass);
   if (exitCode === 0 || !isComplete || !hasPass) return;
   if (isHealthy(scenario)) yield `false red: exit ${exitCode}, although all is healthy`;
   else if (isForgiven(scenario))
