@@ -180,7 +180,12 @@ const slow = { status: 'timeout', cause: 'timeout', end: 'failed' };
 const late = { ...crashing, ctest: 'timeout' };
 check('a case past its limit has timed out', { ...crashing, hung: true }, byHang);
 check('even if the process then exits with 0', { ...crashing, ctest: 'passed', hung: true }, byHang);
-check("at the test's limit, a long case has hung", { ...late, inCaseSeconds: 20, caseSeconds: 5 }, byHang);
+const long = { ...late, inCaseSeconds: 20, caseSeconds: 5 };
+check("at the test's limit, a long case is blamed, but cannot mend the test alone", long, {
+  ...byHang,
+  end: 'failed',
+});
+check('unless it is known to hang', { ...long, isKnownFailure: () => true }, byHang);
 check('but not within a tenth of the limit', { ...late, inCaseSeconds: 5 }, slow);
 check('nor within three times the longest case', { ...late, inCaseSeconds: 20, caseSeconds: 10 }, slow);
 check(

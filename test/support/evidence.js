@@ -52,6 +52,7 @@ export function evidenceOf({
     hung: hung ? { running, limit: { seconds: 5, source: '--case-timeout' } } : undefined,
     matchedFailPattern: () => failPattern,
     unwrittenOutputs: () => unwritten,
+    isKnownFailure: () => false,
     ...fields,
   };
 }

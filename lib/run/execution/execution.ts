@@ -11,7 +11,7 @@ import { isFailure } from '../../model/status.js';
 import { type Slice, type Test, type TestId, idOf, isFixture } from '../../model/tests.js';
 import { type Execution, usualEnd } from '../../record/runRecord.js';
 import { digestTest } from '../../suite/conditions.js';
-import { failedAsExpected } from '../../verdict/knownFailures.js';
+import { failedAsExpected, knownFailureOf } from '../../verdict/knownFailures.js';
 import type { Lane } from '../lanes.js';
 import type { CaseLog } from '../output/caseLogs.js';
 import type { TestLog } from '../output/logs.js';
@@ -185,7 +185,7 @@ export class LiveExecution {
     const { ending, stacks } = await this.clock.stop(reported);
     const sighting = await watch.end();
     log.close();
-    const evidence = this.evidence(sighting, log);
+    const evidence = this.evidence(sighting, started);
     let judgement = judgeExecution(ending, evidence);
     // A signal reaches the tests too, and what it does to them is no failure.
     const stop = stopOf(this.services.supervisor.signal);
@@ -280,7 +280,7 @@ export class LiveExecution {
     return command && [...command];
   }
 
-  private evidence(sighting: Sighting, log: TestLog): Evidence {
+  private evidence(sighting: Sighting, { log, record }: Started): Evidence {
     const patterns = this.test.failPatterns;
     return {
       test: this.test,
@@ -292,6 +292,7 @@ export class LiveExecution {
       outlivedSanitizer: this.sanitizers.wasOutlived,
       wrongCases: findWrongCases(sighting, this.selection, this.tracker, this.services.settings),
       unwrittenOutputs: this.unwrittenOutputs,
+      isKnownFailure: (name) => knownFailureOf(record, name) !== undefined,
       matchedFailPattern: () => {
         const match = patterns.length > 0 ? findMatch(log.path, patterns) : {};
         return match.line === undefined ? undefined : match.pattern;

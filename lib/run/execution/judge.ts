@@ -29,6 +29,7 @@ export interface Evidence {
   /** Why it did not run the cases that it was asked to. */
   wrongCases?: string;
   unwrittenOutputs: () => string[];
+  isKnownFailure: (caseName: string) => boolean;
   /** ctest looks for the payload's fail patterns only after a process has ended by itself. */
   matchedFailPattern: () => string | undefined;
 }
@@ -66,10 +67,14 @@ export function judgeExecution(reported: Ending, evidence: Evidence): Judgement 
 
   const culprit = findCulprit(ending, evidence);
   const namesFailures = cause?.kind === 'failed-cases' && cause.amount === tracker.failed.length;
+  // A case that only seems to hang may be the last of a test that is too slow, and would pass in a process of its own.
+  const mayBeSlow =
+    culprit && status === 'timeout' && !evidence.hung && !evidence.isKnownFailure(culprit.name);
   // A sanitizer's report in the case that ended the process is that case's.
   const blamesCases =
     sighting.observed &&
     !sighting.severalRuns &&
+    !mayBeSlow &&
     (culprit ? !evidence.outlivedSanitizer : namesFailures && sanitizer === undefined) &&
     !showsOwnFault() &&
     evidence.unwrittenOutputs().length === 0;
