@@ -163,7 +163,10 @@ function summarize(items: [PlannedPart, ...PlannedPart[]], allowSkipped: boolean
   ) ?? parts[0]) as Part;
   const distinct = first.repeated ? [worst] : parts;
   // A shard that could not keep to its slice has run the cases of the others too.
-  const whole = [worst, ...parts].find(({ counted }) => counted.some(({ ignoredSlice }) => ignoredSlice));
+  const ranAll = ({ ignoredSlice, record, slice }: Execution): boolean =>
+    ignoredSlice ??
+    record.placements.some((event) => !event.own && keyOf(event, event.slice) === keyOf(first, slice));
+  const whole = parts.length > 1 ? [worst, ...parts].find(({ counted }) => counted.some(ranAll)) : undefined;
   const withCases = distinct.filter(({ caseResults }) => caseResults.length > 0);
   const all =
     withCases.length > 1 ? withCases.flatMap(({ caseResults }) => caseResults).sort(worstFirst) : undefined;

@@ -44,7 +44,8 @@ export function combineRounds(all: readonly Round[], owed: number): Round {
     ),
   );
   const caseResults = combineCases(rounds, ended);
-  const failedElsewhere = caseResults.length - worst.caseResults.length;
+  const counting = worst.cases ? worst : (rounds.find(({ cases }) => cases) ?? worst);
+  const failedElsewhere = caseResults.length - counting.caseResults.length;
   const isShort = roundsLeft > 0 && !isFailure(worst.outcome);
   const remarks = [
     rate.failed > 0 && describeRate(rate),
@@ -55,10 +56,10 @@ export function combineRounds(all: readonly Round[], owed: number): Round {
     outcome: isShort ? 'missing' : worst.outcome,
     explanation: [worst.explanation, ...remarks].filter(Boolean).join('; ') || undefined,
     caseResults,
-    cases: worst.cases && {
-      ...worst.cases,
-      passed: Math.max(0, worst.cases.passed - failedElsewhere),
-      failed: worst.cases.failed + failedElsewhere,
+    cases: counting.cases && {
+      ...counting.cases,
+      passed: Math.max(0, counting.cases.passed - failedElsewhere),
+      failed: counting.cases.failed + failedElsewhere,
     },
     roundsLeft,
     rate,

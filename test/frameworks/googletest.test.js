@@ -63,6 +63,7 @@ t.test('events of unknown ownership count only if the test vouches for them', as
     for (const [at, names] of senders.entries()) events.texts.set(at + 1, [eventsOf(...names)]);
     return events.vouchedFor({
       known: [],
+      recent: new Set(),
       output: outputOf(printed, 100),
       hasRun: true,
       isDirect: true,
@@ -72,6 +73,12 @@ t.test('events of unknown ownership count only if the test vouches for them', as
   t.strictSame(vouched(['ab'], ''), [1], 'alone');
   t.strictSame(vouched(['ab'], '', { hasRun: false }), undefined, 'but no program ran');
   t.strictSame(vouched(['x', 'ab'], closing(2)), [2], 'only one fits the output');
+  t.strictSame(vouched(['ab', 'b'], closing(2) + closing(1), { isDirect: false }), [1], "a case's copy");
+  t.strictSame(
+    vouched(['ab', 'c'], closing(2) + closing(1), { isDirect: false }),
+    [1, 2],
+    'a further program',
+  );
   t.strictSame(vouched(['xy', 'ab'], closing(2)), undefined, 'a forgery fits too');
   t.strictSame(
     vouched(['a', 'bc'], closing(1) + closing(2), { isDirect: false }),

@@ -225,18 +225,19 @@ check(
   const lane = (index, fields) => ({ reason: 'balance', selection: bySlice(index, 2), ...fields });
   const sliced = (fields) =>
     once(disturbed, { portion: lane(0), waiting: [{ portion: lane(1) }], ...fields });
-  const SAME_SLICE = { queued: ['t: balance 0/2 (attempt 2)', 't: balance 1/2'] };
-  check('runs again, and uses up no retry', once(disturbed), WHOLE_RETRY);
+  const WHOLE = { queued: ['t'] };
+  const SAME_SLICE = { queued: ['t: balance 0/2', 't: balance 1/2'] };
+  check('runs again in the same attempt, so that it mends nothing', once(disturbed), WHOLE);
   check('with its slice', sliced({ program: { takesSlices: true } }), SAME_SLICE);
   check('also where that has to go by names', sliced({ program: { takesNames: true } }), SAME_SLICE);
-  check('or else whole, in place of all slices', sliced(), WHOLE_RETRY);
+  check('or else whole, in place of all slices', sliced(), WHOLE);
   check(
     'only once, however many slices were running',
     sliced({ batches: [{ t: disturbed }, { t: disturbed }], sideBySide: true }),
-    WHOLE_RETRY,
+    WHOLE,
   );
   check('but not those of another round', sliced({ waiting: [{ portion: lane(1), round: 2 }] }), {
-    queued: ['t (attempt 2)', 't: balance 1/2'],
+    queued: ['t', 't: balance 1/2'],
   });
   check(
     'nor of another test',
@@ -245,7 +246,7 @@ check(
       waiting: [{ portion: lane(1, { test: 'u' }) }],
       batches: [{ t: disturbed, u: pass }],
     }),
-    { queued: ['t (attempt 2)', 't: balance 1/2'] },
+    { queued: ['t', 't: balance 1/2'] },
   );
 }
 

@@ -89,7 +89,8 @@ export class Settlement {
   private undisturbed(job: Job, results: readonly Result[]): Job[] {
     const disturbed = results.filter((result) => result.disturbed).map(({ test }) => test);
     if (disturbed.length === 0) return [];
-    const again = { ...repeatOf(job, disturbed), attempt: job.attempt + 1 };
+    // It is the same attempt, or it would be a free retry of what failed beside it.
+    const again = repeatOf(job, disturbed);
     const test = again.portion?.test;
     const { takesSlices, takesNames } = test ? job.component.programOf(test) : {};
     if (!test || takesSlices || takesNames) return [again];

@@ -19,7 +19,10 @@ function countStarts(name, runs) {
 
 /** One execution starts a case at most once, so each further start needs an execution with a reason. */
 function* checkReasons(scenario, run) {
-  const reasons = run.executions.filter((execution) => mayRepeatCases(execution, scenario)).length;
+  // One that was interrupted in a run that went on has said that its cases run again.
+  const reasons =
+    run.executions.filter((execution) => mayRepeatCases(execution, scenario)).length +
+    (run.wasCut ? 0 : run.interruptions);
   // When a run is cut, the record may lack the execution that each lane had only just started.
   const unrecorded = run.wasCut ? scenario.lanes : 0;
   const repeated = scenario.cases.find(({ name }) => countStarts(name, [run]) > 1 + reasons + unrecorded);

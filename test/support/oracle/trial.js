@@ -89,7 +89,9 @@ export class Trial {
       ? readEvents(this.#box.path(folder), 'test-started')
       : [];
     const executions = events.filter(({ name }) => name !== COMPANION.name);
-    return { folder, exitCode, seconds, wasCut, executions, log: parseLog(readLog()) };
+    const endings = events.length > 0 ? readEvents(this.#box.path(folder), 'test-finished') : [];
+    const interruptions = endings.filter(({ status }) => status === 'interrupted').length;
+    return { folder, exitCode, seconds, wasCut, executions, interruptions, log: parseLog(readLog()) };
   }
 
   async #merge(folder, inputs) {
