@@ -166,7 +166,10 @@ function summarize(items: [PlannedPart, ...PlannedPart[]], allowSkipped: boolean
   const ranAll = ({ ignoredSlice, record, slice }: Execution): boolean =>
     ignoredSlice ??
     record.placements.some((event) => !event.own && keyOf(event, event.slice) === keyOf(first, slice));
-  const whole = parts.length > 1 ? [worst, ...parts].find(({ counted }) => counted.some(ranAll)) : undefined;
+  const whole =
+    parts.length > 1
+      ? [worst, ...parts].find(({ counted, cases }) => cases && counted.some(ranAll))
+      : undefined;
   const withCases = distinct.filter(({ caseResults }) => caseResults.length > 0);
   const all =
     withCases.length > 1 ? withCases.flatMap(({ caseResults }) => caseResults).sort(worstFirst) : undefined;
