@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { ExitCode, ExpectedError, UsageError, describeError } from '../base/errors.js';
+import { ExitCode, ExpectedError, UsageError, describeError, unlessThrown } from '../base/errors.js';
 import { limits } from '../base/limits.js';
 import {
   type EventOf,
@@ -88,9 +88,5 @@ function readHeader(value: Record<string, unknown> | undefined, file: string): E
 
 function parseJson(text: string): Record<string, unknown> | undefined {
   if (!text.startsWith('{')) return undefined;
-  try {
-    return JSON.parse(text) as Record<string, unknown>;
-  } catch {
-    return undefined;
-  }
+  return unlessThrown(() => JSON.parse(text) as Record<string, unknown>);
 }

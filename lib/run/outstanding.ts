@@ -7,7 +7,7 @@ import { type CaseSelection, type Portion, portionKey, sliceIn } from '../model/
 import { isFailure } from '../model/status.js';
 import type { Slice, Test } from '../model/tests.js';
 import { readNames } from '../record/caseFiles.js';
-import type { Ledger } from '../verdict/ledger.js';
+import type { Ledger, ProcessFailure } from '../verdict/ledger.js';
 import { needsRerun } from '../verdict/model.js';
 import { excuseFor } from '../verdict/part.js';
 import { type Provisional, findProvisional } from '../verdict/provisional.js';
@@ -27,10 +27,12 @@ export interface Outstanding {
 }
 
 export function isRed({ failures, cases }: Ledger): boolean {
-  return (
-    failures.some((failure) => isFailure(failure.outcome) && !excuseFor(failure)) ||
-    cases.verdicts.some(({ outcome }) => isFailure(outcome))
-  );
+  return failures.some(stands) || cases.verdicts.some(({ outcome }) => isFailure(outcome));
+}
+
+/** It is neither mended nor excused. */
+function stands(failure: ProcessFailure): boolean {
+  return isFailure(failure.outcome) && !excuseFor(failure);
 }
 
 /** What never ran comes first, then what failed. Provisional passes come only when nothing else is left. */
@@ -47,8 +49,7 @@ export async function outstandingIn(
   const fresh: JobPortion[] = [];
   let repeatsEarlyEnd = false;
 
-  for (const failure of ledger.failures)
-    if (isFailure(failure.outcome) && !excuseFor(failure)) repeat(failure.portion);
+  for (const { portion } of ledger.failures.filter(stands)) repeat(portion);
   for (const { portion, execution, why } of ledger.gaps) {
     const selection = portion ? selectionIn(portion) : share;
     const canResume = why === undefined && execution?.end !== 'failed' && (selection ?? !portion);

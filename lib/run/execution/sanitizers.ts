@@ -15,7 +15,7 @@ export class SanitizerWatch {
 
   feed(bytes: Buffer): void {
     if (this.report !== undefined) {
-      this.noteCases(bytes.toString('latin1'));
+      if (!this.wasOutlived) this.noteCases(bytes.toString('latin1'));
       return;
     }
     // ctest passes output on in lines, but a pipe may cut one anywhere.
