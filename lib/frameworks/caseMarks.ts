@@ -28,6 +28,16 @@ export function printsCaseMarks(framework: string | undefined): boolean {
   return framework === GOOGLETEST;
 }
 
+/** The closing counts of GoogleTest, pytest and Catch2, and what GoogleTest prints below its own. */
+const CLOSING =
+  /\[ +(?:PASSED|FAILED|SKIPPED) +\]|\d FAILED TEST|\d DISABLED TEST|\d (?:passed|failed|skipped).* in [\d.]+s|assertions: |All tests passed/;
+
+/** How many lines at the end of this output come after the framework's closing counts. */
+export function countLinesAfterEnd(tail: string): number {
+  const lines = tail.split('\n').filter((line) => /\S/.test(line.replace(/\x1b\[[\d;]*m/g, '')));
+  return lines.length - 1 - lines.findLastIndex((line) => CLOSING.test(line.slice(0, 300)));
+}
+
 /** pytest quotes the source of a failed case, which may name errors that never happened. */
 export function withoutSource(message: string): string {
   return /^E {3}/m.test(message) ? message.replace(/^(?: {4}|> {3}).*\n/gm, '') : message;

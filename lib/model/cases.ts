@@ -1,5 +1,6 @@
 // The cases inside one test. They are learnt while it runs, so they are no part of its identity.
 import { basename } from 'node:path';
+import { limits } from '../base/limits.js';
 import type { Diagnosis } from './cause.js';
 import { isFailure } from './status.js';
 import type { Slice } from './tests.js';
@@ -10,6 +11,15 @@ export interface Cases {
   passed: number;
   skipped: number;
   failed: number;
+}
+
+export function noCases(): Cases {
+  return { ran: 0, passed: 0, skipped: 0, failed: 0 };
+}
+
+export function countCase(cases: Cases, status: CaseStatus): void {
+  cases.ran++;
+  cases[status === 'passed' || status === 'skipped' ? status : 'failed']++;
 }
 
 export function allSkipped(cases: Cases | undefined): boolean {
@@ -91,6 +101,11 @@ export const PROCESS_ENDS = [
   'unknown',
 ] as const;
 export type ProcessEnd = (typeof PROCESS_ENDS)[number];
+
+/** The slice that holds only the case at this position. */
+export function onlyPosition(index: number): CaseSelection {
+  return { kind: 'slice', slice: { index, total: limits.int32 } };
+}
 
 /** The slice that a selection is. Any other counts as the one slice that holds every case. */
 export function sliceIn(selection: CaseSelection | undefined): Slice {

@@ -57,6 +57,11 @@ export function compareTests(a: TestId, b: TestId): number {
   );
 }
 
+/** Those of all the cases of a test that the slice holds. */
+export function inSlice<T>(all: readonly T[], { index, total }: Slice): T[] {
+  return all.filter((_, position) => position % total === index);
+}
+
 /** `ways` slices that together hold exactly the cases of `slice`. */
 export function splitSlice({ index, total }: Slice, ways: number): Slice[] {
   return Array.from({ length: ways }, (_, part) => ({ index: index + part * total, total: total * ways }));

@@ -1,5 +1,6 @@
 // Numbers that stand for the names of cases, where a million names would take too much room.
 import { hash } from 'node:crypto';
+import { crc32 } from 'node:zlib';
 
 const HEX_DIGITS = 13;
 const MODULUS = 16 ** HEX_DIGITS;
@@ -24,6 +25,25 @@ export function addDigests(parts: Iterable<NameDigest>): NameDigest {
   return total;
 }
 
+const SAMPLE_SIZE = 32;
+
+/** Keeps the names with the lowest checksums, so that lists which overlap are likely to have samples which do. */
+export class NameSample {
+  private readonly kept: { name: string; rank: number }[] = [];
+
+  add(name: string): void {
+    const { kept } = this;
+    const rank = crc32(name);
+    if (rank >= (kept[SAMPLE_SIZE - 1]?.rank ?? Infinity)) return;
+    kept.push({ name, rank });
+    kept.sort((a, b) => a.rank - b.rank).splice(SAMPLE_SIZE);
+  }
+
+  get hashes(): number[] {
+    return this.kept.map(({ name }) => hashName(name));
+  }
+}
+
 /** Collects names at 8 bytes each. */
 export class NameSet {
   private hashes = new Float64Array(64);
@@ -44,7 +64,7 @@ export class NameSet {
     this.addHash(hashName(name));
   }
 
-  private addHash(value: number): void {
+  addHash(value: number): void {
     if (this.length === this.hashes.length) {
       const larger = new Float64Array(2 * this.length);
       larger.set(this.hashes);

@@ -59,6 +59,8 @@ export interface Execution extends TestId {
   takesNoNames?: boolean;
   skipFault?: string;
   driver?: boolean;
+  linesAfterEnd?: number;
+  nameSample?: readonly number[];
   skipReasons?: readonly string[];
   notice?: string;
   unreached?: { count?: number };
@@ -124,6 +126,8 @@ export class RunRecord {
           takesNoNames: event.takesNoNames,
           skipFault: event.skipFault,
           driver: event.driver,
+          linesAfterEnd: event.linesAfterEnd,
+          nameSample: event.nameSample,
           skipReasons: event.skipReasons,
           notice: event.notice,
           unreached: event.unreached,

@@ -1,6 +1,6 @@
 // The cases that `list --cases` shows.
 import type { Log } from '../base/inputs.js';
-import type { Test } from '../model/tests.js';
+import { type Test, inSlice } from '../model/tests.js';
 import { divideCases } from '../plan/divideCases.js';
 import { type SlicedTest, shareAt } from '../plan/placement.js';
 import type { Plan } from '../plan/shards.js';
@@ -46,6 +46,6 @@ function shareOf(
   total: number,
   groupOf?: (name: string) => string,
 ): string[] {
-  if (!sliced.placed) return names.filter((_, position) => position % total === index);
+  if (!sliced.placed) return inSlice(names, { index, total });
   return shareAt(divideCases(names, sliced.cases, total, groupOf), sliced, index) ?? [];
 }

@@ -11,7 +11,7 @@ import { isPlaced, sharesOf } from './shares.js';
 
 const LIKELY_CAUSE = 'Their builds, GPUs or environments differ, or the program draws its cases at random.';
 
-/** Without their case files, nothing shows whether two slices ran the same cases. */
+/** Without their case files, only a sample shows whether two slices ran the same cases. */
 export function uncomparedSlices(tests: readonly TestResult[]): string[] {
   const isLost = ({ caseFile }: Execution): boolean => caseFile !== undefined && !isFile(caseFile);
   const names = tests
@@ -19,7 +19,7 @@ export function uncomparedSlices(tests: readonly TestResult[]): string[] {
     .filter(({ parts }) => parts.some(({ counted }) => counted.some(isLost)))
     .map((test) => displayName(test));
   return names.length > 0
-    ? [`case files are missing, so the slices of ${listSome(names)} could not be compared`]
+    ? [`case files are missing, so the slices of ${listSome(names)} could not be compared in full`]
     : [];
 }
 
@@ -91,9 +91,10 @@ function checkSlices(test: TestResult): string | undefined {
 
   // What resumes a slice is counted with it, as it may repeat its cases. `counted` has each right behind its slice.
   const ran: NameSet[] = [];
-  for (const { portion, caseFile = '' } of executions) {
+  for (const { portion, caseFile = '', nameSample = [] } of executions) {
     if (portion?.reason !== 'resume' || ran.length === 0) ran.push(new NameSet());
     for (const { name } of readCaseFile(caseFile)) ran.at(-1)?.add(name);
+    for (const hash of nameSample) ran.at(-1)?.addHash(hash);
   }
   const twice = sum(ran, ({ size }) => size) - NameSet.union(ran).size;
   if (twice === 0) return undefined;

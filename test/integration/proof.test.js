@@ -56,6 +56,30 @@ t.test('an excuse covers its case alone', async (t) => {
   t.equal(box.ran().filter((name) => name === 'S0.c0').length, 1);
 });
 
+t.test(
+  'a check after the last case that exits with 1 is not lost beside a known or flaky case',
+  async (t) => {
+    const AT = 'end-leak';
+    t.equal((await install(t, direct, 'S0.c1').run([], { ACT: '1:fail', AT })).exitCode, 1);
+    t.equal((await install(t, direct).run(RETRY, { ACT: '1:flaky', AT })).exitCode, 1);
+
+    const { box, run } = install(t, [{ name: 't', command: [binary, '--gtest_filter=-S0.c0'] }]);
+    t.equal((await run(RETRY, { ACT: '1:flaky', AT })).exitCode, 0);
+    t.equal(box.ran().length, 6, 'the usual closing words cost no second run');
+  },
+);
+
+t.test('shards that ran the same cases are unproven without their case files too', async (t) => {
+  const { box, run } = install(t, direct);
+  // In another order, the second slice holds a case of the first.
+  const shards = [
+    await run(['--shard', '1/2'], { CASES: '0', NAMES: 'a|b|c|d' }),
+    await run(['--shard', '2/2'], { CASES: '0', NAMES: 'b|a|c|d' }),
+  ].map(({ out }) => out);
+  for (const out of shards) rmSync(`${out}/logs`, { recursive: true });
+  t.match(await box.run(['merge', ...shards]), { exitCode: 4, stdout: /1 case ran in more than one slice/ });
+});
+
 t.test('a resume that never begins does not cover its cases', async (t) => {
   for (const code of [0, 77]) {
     const tests = [

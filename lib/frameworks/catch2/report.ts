@@ -1,5 +1,5 @@
 // What one of Catch2's reporters said, and what follows from it for each case.
-import type { CaseResult, Cases } from '../../model/cases.js';
+import { type CaseResult, type Cases, countCase, noCases } from '../../model/cases.js';
 import { truncate } from '../../text/printable.js';
 
 export interface Mention {
@@ -55,10 +55,7 @@ export function resultsOf(mentions: readonly Mention[]): Map<string, CaseResult>
 }
 
 export function count(results: Iterable<CaseResult>): Cases {
-  const cases = { ran: 0, passed: 0, skipped: 0, failed: 0 };
-  for (const { status } of results) {
-    cases.ran++;
-    cases[status === 'passed' || status === 'skipped' ? status : 'failed']++;
-  }
+  const cases = noCases();
+  for (const { status } of results) countCase(cases, status);
   return cases;
 }

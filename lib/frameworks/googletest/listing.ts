@@ -6,6 +6,7 @@ import { SetupError } from '../../base/errors.js';
 import { isFile } from '../../base/files.js';
 import { limits } from '../../base/limits.js';
 import { environmentOf } from '../../ctest/testVariables.js';
+import { inSlice } from '../../model/tests.js';
 import { capture } from '../../process/capture.js';
 import { quoteWords } from '../../text/printable.js';
 import { type Subject, cutShort } from '../framework.js';
@@ -63,5 +64,5 @@ export async function listCases(
   rmSync(report);
   // GoogleTest does not check its writes, and a script may hide that it was killed.
   if (!isWhole) throw cutShort(test.name);
-  return slice ? names.filter((_, position) => position % slice.total === slice.index) : names;
+  return slice ? inSlice(names, slice) : names;
 }

@@ -1,5 +1,5 @@
 // Reads the events of one GoogleTest process, as GTEST_STREAM_RESULT_TO sends them.
-import type { CaseId, CaseResult, Cases } from '../../model/cases.js';
+import { type CaseId, type CaseResult, countCase, noCases } from '../../model/cases.js';
 import type { Slice } from '../../model/tests.js';
 import { truncate } from '../../text/printable.js';
 import type { CaseListener, Sighting } from '../program.js';
@@ -16,7 +16,7 @@ const CASE_END = 'event=TestEnd&passed=';
 const CASE_TIME_AT = `${CASE_END}1&elapsed_time=`.length;
 
 export class Stream {
-  readonly cases: Cases = { ran: 0, passed: 0, skipped: 0, failed: 0 };
+  readonly cases = noCases();
   readonly undecided: UndecidedCases;
   readonly failFast: FailFast;
   /** --gtest_repeat makes several. */
@@ -117,8 +117,7 @@ export class Stream {
   }
 
   private finish(result: CaseResult): void {
-    this.cases.ran++;
-    this.cases[result.status === 'passed' || result.status === 'skipped' ? result.status : 'failed']++;
+    countCase(this.cases, result.status);
     this.listener.finished(result);
   }
 

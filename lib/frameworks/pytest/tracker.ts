@@ -1,6 +1,6 @@
 // Follows the plugin's events through one execution.
 import { sum } from '../../base/collections.js';
-import type { Cases } from '../../model/cases.js';
+import { countCase, noCases } from '../../model/cases.js';
 import type { CaseListener, Sighting } from '../program.js';
 import type { PluginEvent } from './events.js';
 
@@ -20,7 +20,7 @@ const MOST_ERRORS = 5;
 
 export class Tracker {
   private readonly runs: Run[] = [];
-  private readonly cases: Cases = { ran: 0, passed: 0, skipped: 0, failed: 0 };
+  private readonly cases = noCases();
   private readonly errors = new Set<string>();
   /** The case that the listener takes to be running. */
   private shown?: string;
@@ -97,8 +97,7 @@ export class Tracker {
     this.show(name);
     this.shown = undefined;
     run.running.delete(name);
-    this.cases.ran++;
-    this.cases[status === 'passed' || status === 'skipped' ? status : 'failed']++;
+    countCase(this.cases, status);
     this.listener.finished({ name, status, seconds, message, flaky, first: run.finished++ === 0 });
   }
 

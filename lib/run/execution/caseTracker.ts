@@ -1,7 +1,8 @@
 // Follows the cases of one execution. It keeps only what later decisions need: there may be a million cases.
 import type { CaseListener } from '../../frameworks/program.js';
-import type { CaseId, CaseResult, Cases } from '../../model/cases.js';
+import { type CaseId, type CaseResult, countCase, noCases } from '../../model/cases.js';
 import { isFailure } from '../../model/status.js';
+import type { NameSample } from '../../plan/caseNames.js';
 import { truncate } from '../../text/printable.js';
 
 const REASONS = { most: 20, characters: 120 };
@@ -21,7 +22,7 @@ export class CaseTracker implements CaseListener {
   /** Several at a time only where the framework has workers. */
   readonly running = new Map<string, RunningCase>();
   readonly failed: CaseId[] = [];
-  readonly counts: Cases = { ran: 0, passed: 0, skipped: 0, failed: 0 };
+  readonly counts = noCases();
   readonly skipReasons = new Set<string>();
   /** How many of its last cases did not pass. */
   badAtEnd = 0;
@@ -32,6 +33,7 @@ export class CaseTracker implements CaseListener {
   begun = 0;
   /** The names that it was given, and that have no result yet. */
   awaited?: Set<string>;
+  sample?: NameSample;
   private firstName?: string;
   private lastSkip?: string;
   private sink?: CaseSink;
@@ -63,8 +65,8 @@ export class CaseTracker implements CaseListener {
     this.running.delete(name);
     const failed = isFailure(status);
     this.awaited?.delete(name);
-    this.counts.ran++;
-    this.counts[status === 'passed' || status === 'skipped' ? status : 'failed']++;
+    countCase(this.counts, status);
+    this.sample?.add(name);
     if (status === 'skipped') this.noteSkip(result.message);
     this.longestSeconds = Math.max(this.longestSeconds, seconds);
     this.badAtEnd = status === 'passed' ? 0 : this.badAtEnd + 1;

@@ -4,11 +4,13 @@ import { Diagnoser } from '../../causes/diagnoser.js';
 import { findGpuFault } from '../../causes/rulebook.js';
 import type { TestProcesses } from '../../ctest/overtime.js';
 import { systemRootOf } from '../../environment/gpu/gpus.js';
+import { countLinesAfterEnd } from '../../frameworks/caseMarks.js';
 import type { Program, Sighting, Watch } from '../../frameworks/program.js';
 import { SLICE_VARIABLE } from '../../frameworks/slices.js';
 import { type CaseResult, type CaseSelection, isTroubled } from '../../model/cases.js';
 import { isFailure } from '../../model/status.js';
 import { type Slice, type Test, type TestId, idOf, isFixture } from '../../model/tests.js';
+import { NameSample } from '../../plan/caseNames.js';
 import { type Execution, usualEnd } from '../../record/runRecord.js';
 import { digestTest } from '../../suite/conditions.js';
 import { failedAsExpected, knownFailureOf } from '../../verdict/knownFailures.js';
@@ -106,6 +108,7 @@ export class LiveExecution {
       this.tracker.awaited = new Set(names);
       selection = { kind: 'names', names };
     }
+    if (selection?.kind === 'slice' && selection.slice.total > 1) this.tracker.sample = new NameSample();
     this.selection = selection;
   }
 
@@ -220,6 +223,7 @@ export class LiveExecution {
     // A whole suite can be skipped case by case, and its log has the reasons.
     const isClean =
       status === 'passed' || (status === 'skipped' && reported.status === 'passed' && !skipFault);
+    const isCompared = sighting.observed && (end === 'unknown' || this.portion !== undefined);
     const ignoredSlice = this.ranWhole || (status === 'passed' && sighting.ignoredSlice);
     recorder.emit({
       type: 'test-finished',
@@ -243,6 +247,8 @@ export class LiveExecution {
       driver: (sighting.observed && !program.takesNames && !isFixture(test)) || undefined,
       notice: sighting.notice,
       severalRuns: sighting.severalRuns || undefined,
+      linesAfterEnd: (isCompared && countLinesAfterEnd(log.tail())) || undefined,
+      nameSample: tracker.sample?.hashes,
       skipFault: skipFault?.summary,
       skipReasons: tracker.skipReasons.size > 0 ? [...tracker.skipReasons] : undefined,
       unreached: unreachedBy(judgement, evidence, this.overflow),

@@ -96,6 +96,10 @@ export class TestLog {
     }
   }
 
+  tail(): string {
+    return readPiece(this.path, Math.max(0, this.size - EXCERPT.tail), EXCERPT.tail).toString();
+  }
+
   /** Call it once the closed log has been judged, since a test's patterns must not see this text. */
   addStacks(text: string): void {
     if (text === '') return;

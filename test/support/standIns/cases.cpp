@@ -167,5 +167,9 @@ int main(int count, char** words) {
   int status = RUN_ALL_TESTS();
   if (at == "twice") status = RUN_ALL_TESTS();
   if (at == "end-crash") abort();
+  if (at == "end-leak") {
+    puts("version 1.0");
+    if (earlier.count(0)) return puts("64 bytes were not freed"), 1;
+  }
   return status;
 }
