@@ -2,7 +2,7 @@
 payload: share/amd_smi/tests
 # Where it is installed, it takes the place of the commands.
 installedPayload: ctest
-split: slices
+extends: _googletest
 # The filters hold each suite under its old name and its new one.
 commands:
   - name: amdsmitst-quick

@@ -1,9 +1,13 @@
 # yaml-language-server: $schema=profile.schema.json
 extends: _googletest
 payload: bin/rocblas
+# The program gives a case 600 s (ROCBLAS_TEST_TIMEOUT). This is for set-ups, and for when that alarm fails.
+caseTimeout: 11m
 framework:
   - is: googletest
-    # The driver, rocblas_rtest.py, would hold the output back, and lose it if it is killed.
+    # Each set of the driver, rocblas_rtest.py, that a payload names is one command.
+    startsOneProgram: true
+    # The driver would hold the output back, and lose it if it is killed.
     variables: { PYTHONUNBUFFERED: 1 }
     # rocblas-test sets the filter again after GoogleTest has read its flags.
     flagFile: false

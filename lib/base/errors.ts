@@ -42,3 +42,13 @@ export function unlessThrown<T>(work: () => T): T | undefined {
     return undefined;
   }
 }
+
+/** Undefined if the work ends in a `SetupError`. */
+export async function unlessRefused<T>(work: Promise<T>): Promise<T | undefined> {
+  try {
+    return await work;
+  } catch (error) {
+    if (error instanceof SetupError) return undefined;
+    throw error;
+  }
+}

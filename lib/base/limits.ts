@@ -5,10 +5,6 @@ export const limits = {
   shards: 10_000,
   retries: 100,
   repeats: 1_000_000,
-  /** After this many crashes or hangs in one attempt at a test, its remaining cases are given up. */
-  crashes: 100,
-  /** Or after this many with no case passing in between. */
-  crashesInRow: 10,
   parallel: 1024,
   /** The most that a test program reads as a seed or a position. */
   int32: 2 ** 31 - 1,

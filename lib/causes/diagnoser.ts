@@ -3,11 +3,11 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { printsCaseMarks, withoutSource } from '../frameworks/caseMarks.js';
 import { countOomKills } from '../linux/cgroup.js';
 import type { CaseResult } from '../model/cases.js';
-import { type Cause, type Diagnosis, describeCause } from '../model/cause.js';
+import { type Cause, type Diagnosis, describeCause, isGpuFault } from '../model/cause.js';
 import { isFailure } from '../model/status.js';
 import { truncate } from '../text/printable.js';
 import { type LogClue, LogClues } from './logClues.js';
-import { type Clue, type Rulebook, bestOf, describeClue, isConclusive, isGpuFault } from './rulebook.js';
+import { type Clue, type Rulebook, bestOf, describeClue, isConclusive } from './rulebook.js';
 import { KILLED, OOM_KILL, PLACE_IN_MESSAGE, RULES, type Rule } from './rules.js';
 import { signalNamed } from './signals.js';
 
@@ -45,25 +45,25 @@ export class Diagnoser {
   private readonly clues: LogClues;
   private readonly oomKillsBefore?: number;
   /** In their order, so a pass waits behind a failure. */
-  private waiting: { result: CaseResult; since: number }[] = [];
+  private waiting: { result: CaseResult; number: number; since: number }[] = [];
   private readonly timesSeen = new Map<string, number>();
   private timer?: NodeJS.Timeout;
 
-  /** `deliver` gets each case, and a failed one with its diagnosis. */
+  /** `deliver` gets each case with the number that it came with, and a failed one with its diagnosis. */
   constructor(
     private readonly subject: Subject,
-    private readonly deliver: (result: CaseResult) => void,
+    private readonly deliver: (result: CaseResult, number: number) => void,
   ) {
     this.clues = new LogClues(subject.log, subject.rulebook);
     this.oomKillsBefore = countOomKills(subject.systemRoot);
   }
 
-  addCase(result: CaseResult): void {
+  addCase(result: CaseResult, number: number): void {
     if (this.waiting.length === 0 && !needsDiagnosis(result)) {
-      this.deliver(result);
+      this.deliver(result, number);
       return;
     }
-    this.waiting.push({ result, since: performance.now() });
+    this.waiting.push({ result, number, since: performance.now() });
     this.timer ??= setTimeout(() => this.catchUp(), WAIT.batchMs);
   }
 
@@ -105,7 +105,7 @@ export class Diagnoser {
   /** The fault of a GPU that the output shows, if any. */
   async gpuFault(): Promise<Diagnosis | undefined> {
     await this.readRest();
-    const clue = this.clues.all.find(isGpuFault);
+    const clue = this.clues.all.find(({ rule }) => isGpuFault(rule));
     return clue && describeClue(clue);
   }
 
@@ -145,15 +145,16 @@ export class Diagnoser {
   }
 
   private deliverFirst(amount: number): void {
-    const results = this.waiting.splice(0, amount).map(({ result }) => result);
-    const failed = results.filter(needsDiagnosis);
+    const due = this.waiting.splice(0, amount);
+    const failed = due.map(({ result }) => result).filter(needsDiagnosis);
     const reported = this.subject.rulebook.search(failed.map(({ message }) => withoutSource(message ?? '')));
     let next = 0;
-    for (const result of results)
+    for (const { result, number } of due)
       this.deliver(
         needsDiagnosis(result)
           ? { ...result, diagnosis: this.shorten(this.diagnoseCase(result, reported[next++])) }
           : result,
+        number,
       );
   }
 

@@ -3,7 +3,7 @@ import { greatest } from '../base/collections.js';
 import type { Log } from '../base/inputs.js';
 import { within } from '../base/timeLimit.js';
 import type { CauseRule } from '../discover/profile/causeKeys.js';
-import type { Diagnosis } from '../model/cause.js';
+import { type Diagnosis, isGpuFault } from '../model/cause.js';
 import { RULES, type Rule } from './rules.js';
 
 export interface Clue {
@@ -52,7 +52,7 @@ export class Rulebook {
   }
 }
 
-const GPU_FAULTS = RULES.filter(({ kind }) => kind.startsWith('gpu-'));
+const GPU_FAULTS = RULES.filter(isGpuFault);
 
 /** The fault of a GPU or its driver that the words of a skip show, if any. Too little memory is a reason to skip. */
 export function findGpuFault(words: string): Diagnosis | undefined {
@@ -60,8 +60,9 @@ export function findGpuFault(words: string): Diagnosis | undefined {
   return clue && describeClue(clue);
 }
 
-export function isGpuFault({ rule }: Clue): boolean {
-  return GPU_FAULTS.includes(rule);
+/** After an error that stays set on the GPU, or a signal that was caught, later cases of the process fail too. */
+export function poisonsProcess(diagnosis: Diagnosis): boolean {
+  return isGpuFault(diagnosis) || diagnosis.kind === 'signal';
 }
 
 function searchWith(

@@ -39,6 +39,14 @@ const MORE_MEMORY = 'give the job more memory, or lower --parallel or --gpus';
 const LIBRARY_ADVICE = 'run doctor, which shows where each library comes from';
 const ASSERTION = { kind: 'assertion', summary: 'an assertion failed at $1:$2' };
 
+/** One of HIP's errors: by its words, or by its number in a message or in an assertion against `hipSuccess`. */
+function hipError(code: number, words: string): RegExp {
+  const value = `Which is: ${code}\\b`;
+  const inAssertion = `${value}(?:(?=\\s{1,20}hipSuccess)|(?<=hipSuccess\\s{1,20}Which is: 0\\n.{0,500}\\s{1,20}${value}))`;
+  const inMessage = `error(?: code:?)? ${code}\\b(?<=(?:hip|HIP).{0,200})`;
+  return new RegExp(`${words}|${inAssertion}|${inMessage}`);
+}
+
 export const OOM_KILL = {
   kind: 'out-of-memory',
   summary: 'killed for lack of memory',
@@ -125,10 +133,13 @@ export const RULES: readonly Rule[] = [
     pattern:
       /hipErrorNoBinaryForGpu|no kernel image is available|invalid device function|hipErrorInvalidDeviceFunction|device kernel image is invalid|Unable to find code object for all|Cannot find CO in the bundle/,
   },
-  { ...MEMORY_FAULT, pattern: /an illegal memory access was encountered|hipErrorIllegalAddress/ },
+  {
+    ...MEMORY_FAULT,
+    pattern: hipError(700, 'an illegal memory access was encountered|hipErrorIllegalAddress'),
+  },
   {
     kind: 'gpu-kernel-error',
-    pattern: /unspecified launch failure|hipErrorLaunchFailure/,
+    pattern: hipError(719, 'unspecified launch failure|hipErrorLaunchFailure'),
     summary: 'a GPU kernel failed',
   },
   { ...GPU_MEMORY, pattern: /hipErrorOutOfMemory|HIP out of memory/ },
@@ -185,6 +196,8 @@ export const RULES: readonly Rule[] = [
     pattern: /due to a fatal error condition:\s{1,20}(SIG[A-Z]{2,6})/,
     summary: 'killed by $1',
   },
+  // The harness of several libraries catches a signal, fails the case and goes on.
+  { kind: 'signal', pattern: /Received ([A-Z][a-z ]{2,30}) signal/, summary: 'it caught a signal ($1)' },
   { ...ASSERTION, pattern: /: (?:Failure$|FAILED:|AssertionError$)(?<=([\w.+-]{1,100}):(\d{1,9}): \w+:?)/m },
   {
     ...ASSERTION,

@@ -25,6 +25,8 @@ export interface Batch extends LoadedTarget {
   resourceSpecFile?: string;
   /** ctest starts no further test after one has failed. */
   stopOnFailure?: boolean;
+  /** Ends this batch as a stop ends all. */
+  signal?: AbortSignal;
 }
 
 export type BatchEvent =
@@ -75,7 +77,7 @@ export async function runBatch(
   ];
   await listen({ kind: 'launch', command: [batch.ctest.file, ...args], cwd });
 
-  const child = supervisor.start({ file: batch.ctest.file, args, env: batch.env, cwd });
+  const child = supervisor.start({ file: batch.ctest.file, args, env: batch.env, cwd }, batch.signal);
   const complaints = new Complaints(child.stderr);
   const parser = new OutputParser(files.entries);
   /** In the order of ctest's results, with undefined for a gate. */

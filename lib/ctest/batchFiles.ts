@@ -18,6 +18,7 @@ export interface EntryOptions {
   variables?: Environment;
   /** Replaces the payload's command. */
   command?: readonly string[];
+  workingDirectory?: string;
   /** In a parallel batch, ctest starts the costliest tests first. */
   cost?: number;
   /** In a parallel batch, nothing runs beside it. */
@@ -99,7 +100,7 @@ export class BatchFiles {
   }
 
   private formatTest({ name, test }: BatchEntry, options: EntryOptions, gate?: BatchEntry): Bytes {
-    const { command, variables = {}, timeoutSeconds, strictTimeout, cost, alone } = options;
+    const { command, workingDirectory, variables = {}, timeoutSeconds, strictTimeout, cost, alone } = options;
     const unwanted = DASHBOARD_VARIABLES.filter(
       (key) =>
         (test.loadVariables?.[key] ?? this.target.env[key]) === undefined &&
@@ -129,6 +130,9 @@ export class BatchFiles {
       properties: [
         ['WORKING_DIRECTORY', toBytes(test.workingDirectory)],
         ...(reportsSkipsAsFailures(test) ? withSkipsAsFailures(own) : own),
+        ...(workingDirectory === undefined
+          ? []
+          : [['WORKING_DIRECTORY', toBytes(workingDirectory)] as Property]),
         ...ours,
       ],
     });

@@ -32,14 +32,16 @@ export interface Subject {
   env: Environment;
   /** The run's. */
   seed: number;
+  /** The limit for a start that runs no case. */
+  listSeconds: number;
   /** What the profile says. Undefined if the framework was recognised. */
   rule?: FrameworkRule;
   /** The profile has `split: slices`. */
   sliced: boolean;
   /** The profile's `outputs` has files that it must write, so they must stay where they are. */
   owesFiles: boolean;
-  /** The framework whose marks the program's file holds. The file is read once for all its tests. */
-  builtWith(): FrameworkKey | undefined;
+  /** The framework whose marks the program's file holds, or another. A file is read once for all its tests. */
+  builtWith(file?: string): FrameworkKey | undefined;
 }
 
 export interface SummaryReader {

@@ -14,7 +14,7 @@ import { type Test, isFixture, isJudgedByExitCode } from '../model/tests.js';
 import { catch2 } from './catch2/index.js';
 import type { Framework, Subject } from './framework.js';
 import { googletest } from './googletest/index.js';
-import type { Launch, Program } from './program.js';
+import type { Launch, Program, Surroundings } from './program.js';
 import { pytest } from './pytest/index.js';
 
 /** The first that recognises a test, or its output, gets it. */
@@ -25,6 +25,7 @@ export interface Home {
   rules: Omit<ProfileData, 'timeout'>;
   env: Environment;
   seed: number;
+  listSeconds: number;
 }
 
 export function programOf(test: Test, home: Home): Program {
@@ -37,22 +38,25 @@ export function programOf(test: Test, home: Home): Program {
     Object.entries(rule?.variables ?? {}).map(([name, value]) => [name, String(value)]),
   );
   const complete = (launch: Launch): Launch => ({
+    ...launch,
     command: launch.command ?? (seeded ? command : undefined),
     variables: { ...variables, ...launch.variables },
   });
-  // Other tests need all that a fixture does.
-  const takesNames = program.takesNames && !isFixture(test);
+  const withVariables = (own: Surroundings): Surroundings => ({ ...own, env: { ...own.env, ...variables } });
   const matcher = home.rules.failsOnPurpose;
   const failsOnPurpose = test.willFail || (matcher !== undefined && matches(matcher, test));
   // A pass pattern and a failure by design describe the whole program, and need not hold for a part of it.
   const isDivisible = isJudgedByExitCode(test) && !failsOnPurpose;
   return {
     framework: program.framework,
-    takesNames,
+    // Other tests need all that a fixture does.
+    get takesNames() {
+      return program.takesNames && !isFixture(test);
+    },
     get takesSlices() {
       return program.takesSlices && isDivisible;
     },
-    splitsByName: rule?.splitCases === true && takesNames && isDivisible,
+    splitsByName: rule?.splitCases === true && program.takesNames && !isFixture(test) && isDivisible,
     get resumes() {
       return program.resumes && isDivisible && !isFixture(test);
     },
@@ -61,8 +65,10 @@ export function programOf(test: Test, home: Home): Program {
     seeded: seeded || program.seeded,
     groupOf: program.groupOf,
     namesThatFit: program.namesThatFit,
-    list: (surroundings, seconds) =>
-      program.list({ ...surroundings, env: { ...surroundings.env, ...variables } }, seconds),
+    canAbbreviate: (names) => program.canAbbreviate?.(names) ?? false,
+    hasDriver: program.hasDriver,
+    findProgram: async (surroundings) => program.findProgram?.(withVariables(surroundings)),
+    list: (surroundings, seconds) => program.list(withVariables(surroundings), seconds),
     select: (selection, surroundings) => complete(program.select(selection, surroundings)),
     async watch(selection, listener, surroundings) {
       const watch = await program.watch(selection, listener, surroundings);
@@ -79,7 +85,7 @@ function frameworkOf(subject: Subject): Framework | undefined {
   return recognised ?? (subject.sliced ? googletest : undefined);
 }
 
-function subjectOf(test: Test, { rules, env, seed }: Home): Subject {
+function subjectOf(test: Test, { rules, env, seed, listSeconds }: Home): Subject {
   const own = test.command ?? [];
   let words = own;
   let assigned: Environment = {};
@@ -88,7 +94,8 @@ function subjectOf(test: Test, { rules, env, seed }: Home): Subject {
   const file = program.includes('/')
     ? resolve(test.workingDirectory, program)
     : findOnPath(program, assigned.PATH ?? ownVariables(test, env).PATH ?? env.PATH);
-  const builtWith = (): FrameworkKey | undefined => (file === undefined ? undefined : frameworkIn(file));
+  const builtWith = (own = file): FrameworkKey | undefined =>
+    own === undefined ? undefined : frameworkIn(own);
 
   const rule = ruleOf(test, rules.framework);
   const added =
@@ -103,6 +110,7 @@ function subjectOf(test: Test, { rules, env, seed }: Home): Subject {
     assigned,
     env,
     seed,
+    listSeconds,
     rule,
     sliced: rules.split === 'slices',
     owesFiles: rules.outputs?.some((output) => matches(output, test)) ?? false,

@@ -25,6 +25,12 @@ export interface Program {
   groupOf?: (name: string) => string;
   /** How many of these names, from the first, one process can be given. Absent if there is no limit. */
   namesThatFit?: (names: readonly string[]) => number;
+  /** After a listing: it can be given all these names, although they do not fit. */
+  canAbbreviate?: (names: readonly string[]) => boolean;
+  /** A driver stands before it. Names go to the program itself, which takes a further start to find. */
+  hasDriver?: boolean;
+  /** Finds the program behind the driver, as `select` needs for `bare`. Throws a `SetupError` if there is none. */
+  findProgram?: (surroundings: Surroundings) => Promise<void>;
   /** The cases that the test's own command would run, in order. Throws a `SetupError` with the program's words. */
   list(surroundings: Surroundings, seconds: number): Promise<string[]>;
   /** The test's command, and its further variables, that run the selection with nothing watching. */
@@ -43,6 +49,8 @@ export interface Surroundings {
   supervisor: Supervisor;
   /** The execution runs a portion, so it must not replace a report file that the test's first process wrote. */
   followUp?: boolean;
+  /** No driver may stand before the program, as under a debugger. */
+  bare?: boolean;
   /** Its share of the machine's cores, where other lanes run beside it. */
   cores?: number;
 }
@@ -50,17 +58,20 @@ export interface Surroundings {
 export interface Launch {
   /** Replaces the test's command. Undefined if the command stays as it is. */
   command?: readonly string[];
+  workingDirectory?: string;
   /** They win over the test's own. Undefined means unset. */
   variables: Environment;
 }
 
 /** Hears of the test's own cases as they happen, and not of those of a child process that a case starts. */
 export interface CaseListener {
-  started(id: CaseId): void;
+  started: (id: CaseId) => void;
   /** Not called for a case that the process died in. */
-  finished(result: CaseResult): void;
-  /** The case has come to its end, but `finished` has to wait: whether it failed or was skipped shows later. */
-  ended?(id: CaseId): void;
+  finished: (result: CaseResult) => void;
+  /** The case has ended, but whether it failed or was skipped shows later. `words` are its own, if that can take long. */
+  ended?: (id: CaseId, words?: string) => void;
+  /** A set-up or tear-down may begin now, or the last of them has ended. */
+  outsideCases?: (isBusy: boolean) => void;
 }
 
 export interface Watch extends Launch {
@@ -90,6 +101,10 @@ export interface Sighting {
   progress?: 'before-first-case' | 'in-case' | 'between-cases' | 'after-last-case' | 'complete';
   /** The case that was running, with what it had reported so far. `timedOut`: the framework's own limit ended it. */
   running?: CaseId & { message?: string; timedOut?: boolean };
+  /** The suite whose set-up or tear-down was running. */
+  suite?: { name: string; inSetUp: boolean };
+  /** A driver started the program, although that can take names. */
+  throughDriver?: boolean;
   /** A worker died after some of its cases had passed, so no tear-down checked them. The run itself went on. */
   lostWorker?: boolean;
   /** A failure that belongs to no case, as in a suite's set-up or in collecting the cases. */

@@ -1,6 +1,8 @@
-// Tells who is at the other end of a loopback connection, through /proc.
+// Tells who is at the other end of a loopback connection, and how that process was started, through /proc.
 import { readFileSync, readdirSync, readlinkSync } from 'node:fs';
 import { unlessThrown } from '../base/errors.js';
+import { readIfAny } from '../base/files.js';
+import type { Environment } from '../base/inputs.js';
 
 export interface Client {
   uid: number;
@@ -44,6 +46,25 @@ export function holdsSocket(pid: number, inode: string): boolean {
 
 export function programFileOf(pid: number): string {
   return linkOf(`/proc/${pid}/exe`);
+}
+
+/** How a process was started. */
+export interface StartedProcess {
+  /** With the whole path of its program. */
+  command: [string, ...string[]];
+  cwd: string;
+  env: Environment;
+}
+
+/** Undefined if it has ended. The environment is that of its start, before a shell added its own variables. */
+export function describeProcess(pid: number): StartedProcess | undefined {
+  const entriesIn = (file: string): string[] =>
+    readIfAny(`/proc/${pid}/${file}`)?.split('\0').slice(0, -1) ?? [];
+  const [words, variables, cwd] = [entriesIn('cmdline'), entriesIn('environ'), linkOf(`/proc/${pid}/cwd`)];
+  const file = programFileOf(pid);
+  if (words.length === 0 || file === '') return undefined;
+  const pairs = variables.flatMap((entry) => (entry.includes('=') ? [entry.split(/=(.*)/s, 2)] : []));
+  return { command: [file, ...words.slice(1)], cwd, env: Object.fromEntries(pairs) as Environment };
 }
 
 /** How many more files this process may open. */

@@ -111,3 +111,15 @@ export function onlyPosition(index: number): CaseSelection {
 export function sliceIn(selection: CaseSelection | undefined): Slice {
   return selection?.kind === 'slice' ? selection.slice : { index: 0, total: 1 };
 }
+
+/** Where the names stand in the listing, and the greatest step that reaches them all from the first. */
+export function positionsIn(
+  listed: readonly string[],
+  names: readonly string[],
+): { positions: number[]; stride: number } {
+  const wanted = new Set(names);
+  const positions = [...listed.keys()].filter((position) => wanted.has(listed[position] ?? ''));
+  const divisor = (a: number, b: number): number => (b === 0 ? a : divisor(b, a % b));
+  const [first = 0] = positions;
+  return { positions, stride: positions.reduce((step, position) => divisor(step, position - first), 0) || 1 };
+}

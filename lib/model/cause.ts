@@ -25,6 +25,8 @@ export type Cause =
   | { kind: 'ctest-died'; how: string }
   /** Watching its cases is what ended it. */
   | { kind: 'disturbed' }
+  /** We ended it after a case that skipped for this fault. */
+  | { kind: 'poisoned'; fault: string }
   | { kind: 'stopped'; message: string };
 
 /** What a failure is put down to, or the fault that a skipped case's words show. */
@@ -39,6 +41,10 @@ export interface Diagnosis {
   signal?: string;
   /** What to try, for a fault of the machine or the install. */
   advice?: string;
+}
+
+export function isGpuFault(diagnosis: Pick<Diagnosis, 'kind'> | undefined): boolean {
+  return diagnosis?.kind.startsWith('gpu-') === true;
 }
 
 export function describeCause(cause: Cause): string {
@@ -70,13 +76,15 @@ export function describeCause(cause: Cause): string {
       return `ctest ${cause.how} while this test ran`;
     case 'disturbed':
       return 'watching or slicing its cases disturbs it, so it runs again without that';
+    case 'poisoned':
+      return `it was ended after ${cause.fault}, which its later cases would have met too`;
     case 'stopped':
       return cause.message;
   }
 }
 
 /** Where among its cases a process ended badly. */
-export type Place = { case: string } | keyof typeof PLACE_WORDS;
+export type Place = { case: string } | { name: string; inSetUp: boolean } | keyof typeof PLACE_WORDS;
 
 const PLACE_WORDS = {
   'before-first-case': 'before the first case',
@@ -86,5 +94,7 @@ const PLACE_WORDS = {
 };
 
 export function describePlace(place: Place): string {
-  return typeof place === 'string' ? PLACE_WORDS[place] : `in the case ${place.case}`;
+  if (typeof place === 'string') return PLACE_WORDS[place];
+  if ('case' in place) return `in the case ${place.case}`;
+  return `in the ${place.inSetUp ? 'set-up' : 'tear-down'} of the suite ${place.name}`;
 }

@@ -1,4 +1,5 @@
 // Deals the cases of one test out by name, for shards and for lanes.
+import { positionsIn } from '../model/cases.js';
 import { compareText } from '../text/order.js';
 import { hashName } from './caseNames.js';
 import type { CaseEstimate } from './caseTimes.js';
@@ -52,6 +53,22 @@ export function divideCases(
   }
   const lists = Array.from({ length: ways }, (): string[] => []);
   for (const [position, name] of names.entries()) lists[at(homes, at(groups, position))]?.push(name);
+  return lists;
+}
+
+/** As slices would divide them. For a program that takes few names, only such lists can be abbreviated. */
+export function divideInOrder(names: readonly string[], listed: readonly string[], ways: number): string[][] {
+  const { positions, stride } = positionsIn(listed, names);
+  const lists = Array.from({ length: ways }, (): string[] => []);
+  const homes = new Map<string, number>();
+  for (const position of positions) {
+    const name = listed[position] ?? '';
+    const home = homes.get(name) ?? ((position - at(positions, 0)) / stride) % ways;
+    homes.set(name, home);
+    lists[home]?.push(name);
+  }
+  // A rerun may ask for a case that is gone, and has to miss it.
+  for (const name of names) if (!homes.has(name)) lists[0]?.push(name);
   return lists;
 }
 

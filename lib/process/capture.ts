@@ -18,13 +18,17 @@ export interface Bounds {
   seconds: number;
   /** For each of stdout and stderr. */
   bytes?: number;
+  /** The output is wanted only to explain a failure, so it may be of any size. */
+  keepsOnlyEnd?: boolean;
 }
+
+const KEPT_CHUNKS = 64;
 
 /** Runs a program to its end, within bounds. Throws only when the supervisor's signal stops it. */
 export async function capture(
   supervisor: Supervisor,
   command: Command,
-  { seconds, bytes = 16 * 1024 * 1024 }: Bounds,
+  { seconds, bytes = 16 * 1024 * 1024, keepsOnlyEnd }: Bounds,
 ): Promise<Captured> {
   const child = supervisor.start(command);
   let failure: string | undefined;
@@ -37,7 +41,8 @@ export async function capture(
     const pieces: Buffer[] = [];
     let size = 0;
     for await (const chunk of stream as AsyncIterable<Buffer>) {
-      if ((size += chunk.length) <= bytes) pieces.push(chunk);
+      if (keepsOnlyEnd) pieces.splice(0, pieces.push(chunk) - KEPT_CHUNKS);
+      else if ((size += chunk.length) <= bytes) pieces.push(chunk);
       else abandon(`printed more than the limit of ${formatBytes(bytes)}`);
     }
     return Buffer.concat(size <= bytes ? pieces : pieces.slice(0, 1)).toString();

@@ -68,7 +68,8 @@ export class Supervisor {
     return folder;
   }
 
-  start({ file, args, env, cwd }: Command): Child {
+  /** `own` stops this child alone. */
+  start({ file, args, env, cwd }: Command, own?: AbortSignal): Child {
     this.signal.throwIfAborted();
     requireSpareDescriptors();
     const serial = `${++this.serial}.`;
@@ -96,9 +97,10 @@ export class Supervisor {
     // Frozen, ctest starts no further test but keeps its pipes open, so a test can print while it cleans up.
     const stop = (): void => {
       subprocess.kill('SIGSTOP');
-      descendants = endProcesses({ ...marks, spared: pid }).finally(kill);
+      descendants ??= endProcesses({ ...marks, spared: pid }).finally(kill);
     };
-    this.signal.addEventListener('abort', stop);
+    for (const signal of [this.signal, own]) signal?.addEventListener('abort', stop);
+    if (own?.aborted) stop();
     // execa's promise also waits for the pipes, which a leaked process may hold open.
     const exited = new Promise<Omit<Exit, 'leaked'>>((resolve) => {
       subprocess.once('exit', (code, signal) =>
@@ -108,7 +110,7 @@ export class Supervisor {
         void subprocess.then((result) => resolve({ startError: result.originalMessage }));
     });
     const exit = exited.then(async (status) => {
-      this.signal.removeEventListener('abort', stop);
+      for (const signal of [this.signal, own]) signal?.removeEventListener('abort', stop);
       const leaked = await (descendants ?? endProcesses(marks));
       for (const stream of [stdout, stderr]) endWhenIdle(stream);
       return { ...status, leaked };

@@ -4,18 +4,17 @@ import { SetupError } from '../base/errors.js';
 import { limits } from '../base/limits.js';
 import { type CaseSelection, sliceIn } from '../model/cases.js';
 import { roundsOf } from '../model/settings.js';
-import { type Test, idOf, keyOf, splitSlice } from '../model/tests.js';
-import { divideCases } from '../plan/divideCases.js';
+import { type Test, idOf, inSlice, keyOf, splitSlice } from '../model/tests.js';
 import { chooseLaneDivision } from '../plan/laneDivision.js';
 import type { Estimate } from '../plan/timings.js';
 import type { Unit } from '../plan/units.js';
 import type { EventOf } from '../record/events.js';
+import { dealCases } from '../suite/dealCases.js';
 import type { History } from '../verdict/history.js';
 import { Ledger } from '../verdict/ledger.js';
 import type { Leftover } from '../verdict/leftovers.js';
 import { expectedOutputs } from './execution/passChecks.js';
 import { outstandingIn } from './outstanding.js';
-import { namesIn } from './remainders.js';
 import { isDivisible } from './schedule/formJobs.js';
 import { type Job, type JobPortion, selectionOf, sliceOf } from './schedule/job.js';
 import { repeatOf, withPortion } from './schedule/repeat.js';
@@ -162,9 +161,9 @@ export class Divider {
     if (processes < 2) return [];
     if (by === 'position') return byPosition(processes);
     try {
-      const names = share?.kind === 'names' ? share.names : namesIn(share, await job.component.casesOf(test));
-      const parts = divideCases(names, cases, processes, program.groupOf).filter((part) => part.length > 0);
-      return parts.map((part) => ({ kind: 'names', names: part }));
+      const names = share?.kind === 'names' ? share.names : inSlice(await job.component.casesOf(test), slice);
+      const parts = await dealCases({ component: job.component, test }, names, cases, processes);
+      return parts.filter((part) => part.length > 0).map((part) => ({ kind: 'names', names: part }));
     } catch (error) {
       if (!(error instanceof SetupError)) throw error;
       // Running the test will show what is wrong with it.

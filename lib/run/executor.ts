@@ -29,12 +29,10 @@ export interface ExecutorOptions {
 const WATCH_DESCRIPTORS = 256;
 /** The more tests a ctest process has, the longer it takes to start each. */
 const MOST_UNITS = 1000;
-/** The scheduler reads no clock, so it is asked this often about the retries that wait for a lane. */
-const TICK_MS = 250;
 
 export class Executor {
   private readonly scheduler: Scheduler;
-  private readonly running = new Set<Task>();
+  private readonly running = new Set<RunningTask>();
   private readonly resourceSpecs = new Map<string, Promise<string | undefined>>();
   private wake = (): void => undefined;
 
@@ -73,7 +71,6 @@ export class Executor {
       ))
         await Promise.all(lanes.map((lane) => this.resourceSpecOf(component, lane)));
     }
-    const timer = pinned.length > 1 ? setInterval(() => this.wake(), TICK_MS) : undefined;
     for (;;) {
       try {
         this.dispatch();
@@ -87,13 +84,11 @@ export class Executor {
       if (running.size === 0) break;
       await new Promise<void>((resolve) => (this.wake = resolve));
     }
-    clearInterval(timer);
   }
 
   private dispatch(): void {
     const { scheduler } = this;
-    if (!this.services.supervisor.signal.aborted)
-      for (const task of scheduler.assign(performance.now() / 1000)) this.start(task);
+    if (!this.services.supervisor.signal.aborted) for (const task of scheduler.assign()) this.start(task);
     for (const decision of scheduler.takeDecisions()) this.record(decision);
   }
 
@@ -108,15 +103,15 @@ export class Executor {
         parallel,
         resourceSpec: () => this.resourceSpecOf(component, task.lane),
         costOf: parallel > 1 ? this.options.estimate : undefined,
-        onResult: (job, result) => {
-          if (!scheduler.observe(task, job, result)) return;
-          const failures = count(services.settings.maxFailures ?? 0, 'failure');
-          services.stop(new Stop('max-failures', `stopped after ${failures}, as --max-failures asks`));
+        onFailure: (job, test, caseName) => {
+          const action = scheduler.noteFailure(task, job, test, caseName);
+          if (action === 'stop') this.stopAtLimit();
+          if (action === 'halt') for (const other of this.running) other.halt();
         },
       },
       services,
     );
-    this.running.add(task);
+    this.running.add(running);
     void running
       .run()
       .then((outcome) => {
@@ -124,24 +119,20 @@ export class Executor {
       })
       .catch(services.stop)
       .finally(() => {
-        this.running.delete(task);
+        this.running.delete(running);
         this.wake();
       });
   }
 
+  private stopAtLimit(): void {
+    const failures = count(this.services.settings.maxFailures ?? 0, 'failure');
+    this.services.stop(new Stop('max-failures', `stopped after ${failures}, as --max-failures asks`));
+  }
+
   private record(decision: Decision): void {
-    const { recorder, caseLogs, env } = this.services;
-    if (decision.kind === 'empty') {
-      const { job, portion } = decision;
-      const { test } = portion;
-      recorder.emit({
-        type: 'cases-owed',
-        ...idOf(test),
-        slice: sliceOf(job, test),
-        of: caseLogs.portionOf(portion),
-        portions: [],
-      });
-    } else if (decision.kind === 'abandoned') {
+    const { recorder, env } = this.services;
+    if (decision.kind === 'stop') this.stopAtLimit();
+    else if (decision.kind === 'abandoned') {
       const { batch, job, message } = decision;
       recorder.emit({ type: 'batch-abandoned', batch, component: job.component.name, message });
     } else {

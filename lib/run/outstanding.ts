@@ -1,17 +1,15 @@
 // Turns what a ledger lacks into processes to run, for a rerun and for the sweep at the end of a run.
 import { basename } from 'node:path';
-import { groupBy } from '../base/collections.js';
-import { limits } from '../base/limits.js';
 import type { Program } from '../frameworks/program.js';
-import { type CaseSelection, type Portion, portionKey, sliceIn } from '../model/cases.js';
+import { type CaseSelection, type Portion, onlyPosition, portionKey, sliceIn } from '../model/cases.js';
 import { isFailure } from '../model/status.js';
-import type { Slice, Test } from '../model/tests.js';
+import type { Test } from '../model/tests.js';
 import { readNames } from '../record/caseFiles.js';
 import type { Ledger, ProcessFailure } from '../verdict/ledger.js';
 import { needsRerun } from '../verdict/model.js';
 import { excuseFor } from '../verdict/part.js';
 import { type Provisional, findProvisional } from '../verdict/provisional.js';
-import { findRest, holds, slicesAround } from './remainders.js';
+import { findRest } from './remainders.js';
 import type { Job, JobPortion } from './schedule/job.js';
 import { retryPortions } from './schedule/repeat.js';
 import type { Services } from './services.js';
@@ -72,9 +70,12 @@ export async function outstandingIn(
     last = [];
   }
   if (fresh.length + again.size + last.length === 0) {
-    const confirming = confirmations(findProvisional(ledger.cases), test, program, share);
-    if (!confirming) return { repeatsEarlyEnd: true };
-    last = confirming;
+    const provisional = findProvisional(ledger.cases);
+    const confirming = confirmations(provisional, test, program, share);
+    // Their process may end cleanly the next time, unless a known failure kept it from that.
+    if (!confirming) for (const { execution } of provisional) repeat(execution.portion);
+    repeatsEarlyEnd ||= !confirming && ledger.cases.verdicts.some(({ knownFailure }) => knownFailure);
+    last = confirming ?? [];
   }
 
   for (const portion of again.values()) {
@@ -108,23 +109,24 @@ function confirmations(
   program: Program,
   share: CaseSelection | undefined,
 ): JobPortion[] | undefined {
+  const [first, second] = provisional;
+  if (!first) return [];
   const names = provisional.flatMap(({ name }) => name ?? []);
-  if (provisional.length === 0) return [];
   if (!program.resumes || names.length < provisional.length) return undefined;
-  if (program.takesNames)
-    return [{ test, reason: 'confirm', selection: { kind: 'names', names }, count: names.length }];
-
-  const portions: JobPortion[] = [];
-  for (const [{ portion, caseResults = [] }, own] of groupBy(provisional, ({ execution }) => execution)) {
-    const slice = portion?.slice ?? sliceIn(share);
-    const failed = caseResults.filter(({ status }) => isFailure(status));
-    const avoided = failed.flatMap(({ position }) => position ?? []);
-    if (!program.takesSlices || avoided.length < failed.length) return undefined;
-    const wanted = own.map(({ line }) => slice.index + line * slice.total);
-    const isWanted = (half: Slice): boolean => wanted.some((position) => holds(half, position));
-    const alone = wanted.map((index) => ({ index, total: limits.int32 }));
-    for (const part of alone.length === 1 ? alone : slicesAround(slice, avoided, isWanted))
-      portions.push({ test, reason: 'confirm', selection: { kind: 'slice', slice: part } });
+  const { portion, driver } = first.execution;
+  // Only a position goes through the driver, for which a single pass may have to vouch.
+  if (driver && !second && program.takesSlices) {
+    const { index, total } = portion?.slice ?? sliceIn(share);
+    return [{ test, reason: 'confirm', selection: onlyPosition(index + first.line * total) }];
   }
-  return portions;
+  if (!program.takesNames) return undefined;
+  return [{ test, reason: 'confirm', selection: { kind: 'names', names }, count: names.length }];
+}
+
+/** The cases that were skipped for a fault, or ran only on a retired GPU, where they can run by themselves. */
+export function casesWithoutResult({ cases }: Ledger, job: Job, test: Test): JobPortion[] {
+  const missing = cases.verdicts.filter(({ outcome }) => outcome === 'missing');
+  const portions = missing.length > 0 ? retryPortions(test, missing) : [];
+  const program = job.component.programOf(test);
+  return portions.length <= MOST_PROCESSES && portions.every((one) => canRun(program, one)) ? portions : [];
 }

@@ -5,18 +5,17 @@ import { unique } from '../base/collections.js';
 import { SetupError, describeError } from '../base/errors.js';
 import type { Log } from '../base/inputs.js';
 import type { CaseSelection } from '../model/cases.js';
-import { type Slice, type Test, displayName, idOf, keyOf } from '../model/tests.js';
+import { type Slice, type Test, displayName, idOf, inSlice, keyOf } from '../model/tests.js';
 import { NameSet, hashName } from '../plan/caseNames.js';
-import { divideCases } from '../plan/divideCases.js';
 import { shareAt } from '../plan/placement.js';
 import type { Plan } from '../plan/shards.js';
 import { formatNames } from '../record/caseFiles.js';
+import { dealCases } from '../suite/dealCases.js';
 import type { LoadedComponent } from '../suite/suite.js';
 import type { Leftovers } from '../verdict/leftovers.js';
 import { readShare } from '../verdict/shares.js';
 import { LOGS_FOLDER } from './output/outputFolder.js';
 import type { Recorder } from './output/recorder.js';
-import { namesIn } from './remainders.js';
 import type { Job } from './schedule/job.js';
 
 export interface ShareContext {
@@ -62,8 +61,8 @@ async function shareOf(
     if (!narrowed) return { kind: 'slice', slice };
     if (!wanted || slice.total === 1) return narrowed;
     // Only the rerun of a plain slice comes here, when it is given fewer cases than the first run was.
-    const inSlice = new Set(namesIn({ kind: 'slice', slice }, await component.casesOf(test)));
-    return { kind: 'names', names: wanted.filter((name) => inSlice.has(name)) };
+    const own = new Set(inSlice(await component.casesOf(test), slice));
+    return { kind: 'names', names: wanted.filter((name) => own.has(name)) };
   }
 
   const event = { type: 'cases-placed', ...idOf(test), slice } as const;
@@ -110,8 +109,6 @@ async function shareOf(
       all.filter((name) => !elsewhere.has(name)),
       all,
     );
-  return take(
-    shareAt(divideCases(all, sliced.cases, slice.total, program.groupOf), sliced, slice.index) ?? [],
-    all,
-  );
+  const shares = await dealCases({ component, test }, all, sliced.cases, slice.total);
+  return take(shareAt(shares, sliced, slice.index) ?? [], all);
 }

@@ -1,13 +1,14 @@
-// When all else has run: gives the tests that are not red what they still lack to be green.
+// When all else has run: gives each test what it still lacks to be green, or if it is red, the cases without a result.
 import { groupBy, unique } from '../base/collections.js';
 import { portionKey } from '../model/cases.js';
 import { type Test, keyOf } from '../model/tests.js';
 import { membersOf } from '../plan/units.js';
 import type { Execution } from '../record/runRecord.js';
 import { findDoubts } from '../verdict/doubts.js';
+import { isResult } from '../verdict/gpus.js';
 import { Ledger } from '../verdict/ledger.js';
 import type { Divider } from './divide.js';
-import { isRed, outstandingIn } from './outstanding.js';
+import { casesWithoutResult, isRed, outstandingIn } from './outstanding.js';
 import { type Job, sliceOf } from './schedule/job.js';
 import { repeatOf } from './schedule/repeat.js';
 import type { Services } from './services.js';
@@ -31,9 +32,9 @@ export class Sweep {
     for (const { ledger, job, test } of open) {
       // A fixture or dependency would run again too, and a pass of it beside a few cases must mend nothing.
       const isBlocked = (): boolean =>
-        membersOf(repeatOf(job, [test]).units).some((needed) => red.has(needed));
-      if (!red.has(test) && (red.size === 0 || !isBlocked()))
-        jobs.push(...(await this.jobsFor(ledger, job, test)));
+        membersOf(repeatOf(job, [test]).units).some((needed) => needed !== test && red.has(needed));
+      if (red.size === 0 || !isBlocked())
+        jobs.push(...(await this.jobsFor(ledger, job, test, red.has(test))));
     }
     return jobs;
   }
@@ -41,10 +42,7 @@ export class Sweep {
   /** One for each round of each test that did not simply pass, with the job that would add to it. */
   private *ledgers(): Generator<{ ledger: Ledger; job: Job; test: Test }> {
     const { record } = this.services.recorder;
-    const executions = groupBy(
-      record.executions.filter(({ check }) => !check),
-      (own) => keyOf(own, own.slice),
-    );
+    const executions = groupBy(record.executions.filter(isResult), (own) => keyOf(own, own.slice));
     const owed = groupBy(
       record.owed.filter(({ partial }) => !partial),
       (own) => keyOf(own, own.slice),
@@ -71,12 +69,13 @@ export class Sweep {
     }
   }
 
-  private async jobsFor(ledger: Ledger, job: Job, test: Test): Promise<Job[]> {
+  private async jobsFor(ledger: Ledger, job: Job, test: Test, isRed: boolean): Promise<Job[]> {
     const { caseLogs, settings } = this.services;
     const { gaps, cases } = ledger;
-    const isFlaky = cases.verdicts.some(({ outcome }) => outcome === 'flaky');
-    if (settings.strict && isFlaky) return [];
-    const { portions, repeatsEarlyEnd } = await outstandingIn(ledger, job, test, this.services);
+    const staysRed = isRed || (settings.strict && cases.verdicts.some(({ outcome }) => outcome === 'flaky'));
+    const { portions, repeatsEarlyEnd } = staysRed
+      ? { portions: casesWithoutResult(ledger, job, test), repeatsEarlyEnd: false }
+      : await outstandingIn(ledger, job, test, this.services);
     if (repeatsEarlyEnd) return [];
 
     const isNew = (key: string): boolean =>

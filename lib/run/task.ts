@@ -15,6 +15,7 @@ import { count } from '../text/phrases.js';
 import { quoteWords } from '../text/printable.js';
 import { shellCommand } from '../text/shell.js';
 import { LiveExecution } from './execution/execution.js';
+import { causeOf } from './execution/cause.js';
 import { exitOf, findingsOf } from './execution/findings.js';
 import type { Ending } from './execution/judge.js';
 import { expectedOutputs, findMatch } from './execution/passChecks.js';
@@ -22,18 +23,20 @@ import type { Lane } from './lanes.js';
 import { runsAlone } from './schedule/formJobs.js';
 import type { Job, Result, Task, TaskResult } from './schedule/job.js';
 import type { Services } from './services.js';
-import { type Timeout, timeoutCause, timeoutsFor } from './timeouts.js';
+import { type Timeout, timeoutsFor } from './timeouts.js';
 
 export interface TaskOptions {
   lane: Lane;
   parallel: number;
   resourceSpec: () => Promise<string | undefined>;
   costOf?: Estimate;
-  onResult: (job: Job, result: Result) => void;
+  onFailure: (job: Job, test: Test, caseName?: string) => void;
 }
 
 /** A scheduler signals every process of a job at once. A death by signal waits this long for ours to arrive. */
 const SIGNAL_WAIT_MS = 500;
+const CHECK_LIMIT = 'the check of a GPU';
+const HALTED = 'it was stopped at --max-failures, so that a GPU could be checked';
 const OUTSIDE_SIGNALS = /terminated|killed|interrupt|SIG(TERM|HUP|INT|KILL)/i;
 
 export class RunningTask {
@@ -41,6 +44,7 @@ export class RunningTask {
   private readonly running = new Set<LiveExecution>();
   private readonly executions = new Map<ListedTest, LiveExecution>();
   private readonly results = new Map<LiveExecution, Result>();
+  private readonly halting = new AbortController();
   private readonly timeoutOf: (test: Test) => Timeout;
 
   constructor(
@@ -53,17 +57,25 @@ export class RunningTask {
     const seconds = check?.timeoutSeconds ?? Infinity;
     this.timeoutOf = (test) =>
       test === check?.test && seconds < usual(test).seconds
-        ? { seconds, source: 'the check of this GPU', strict: true }
+        ? { seconds, source: CHECK_LIMIT, strict: true }
         : usual(test);
 
     const jobOf = new Map(
       task.jobs.flatMap((job) => membersOf(job.units).map((test) => [test, job] as const)),
     );
-    for (const [test, job] of jobOf)
-      this.executions.set(
-        test,
-        new LiveExecution(test, job, task.number, component.programOf(test), services),
-      );
+    for (const [test, job] of jobOf) {
+      const onFailure = (caseName?: string): void => options.onFailure(job, test, caseName);
+      this.executions.set(test, new LiveExecution(test, job, task.number, services, onFailure));
+    }
+  }
+
+  /** Ends its tests as a stop would, while the run goes on. */
+  halt(): void {
+    if (!this.task.jobs[0].check) this.halting.abort();
+  }
+
+  private get isStopped(): boolean {
+    return this.halting.signal.aborted || this.services.supervisor.signal.aborted;
   }
 
   /** Every test that starts gets a result, also when ctest dies, the run is stopped or this throws. */
@@ -73,14 +85,16 @@ export class RunningTask {
     let end: BatchEnd;
     try {
       end = await this.runCtest();
-      await this.awaitSignal(end.signal);
-      if (!supervisor.signal.aborted)
+      if (!this.isStopped) await this.awaitSignal(end.signal);
+      if (!this.isStopped)
         await this.finishRunning('crashed', { kind: 'ctest-died', how: describeExit(end) });
       if (end.exitCodes) await this.checkExitCodes(end.exitCodes);
       // What a stop cut short has not leaked.
-      if (!supervisor.signal.aborted && !end.signal) this.reportLeak(end.leaked);
+      if (!this.isStopped && !end.signal) this.reportLeak(end.leaked);
     } finally {
-      const message = stopOf(supervisor.signal)?.message ?? 'the run ended on an error';
+      const message =
+        stopOf(supervisor.signal)?.message ??
+        (this.halting.signal.aborted ? HALTED : 'the run ended on an error');
       await this.finishRunning('interrupted', { kind: 'stopped', message });
       for (const execution of this.executions.values()) if (!execution.started) await execution.discard();
     }
@@ -94,11 +108,16 @@ export class RunningTask {
         failedHook: true,
       });
     }
-    for (const [{ ended }, result] of this.results)
-      result.cases = ended && (await findingsOf(ended, this.services));
+    // A halt may come when ctest has ended by itself.
+    const halted = this.halting.signal.aborted && end.signal !== undefined;
+    for (const [{ ended }, result] of this.results) {
+      const mayResume = !supervisor.signal.aborted && !(halted && result.status === 'interrupted');
+      result.cases = ended && (await findingsOf(ended, mayResume, this.services));
+    }
     return {
       results: [...this.results.values()],
       killed: end.signal !== undefined,
+      halted,
       ending: describeExit(end),
       complaints: end.complaints,
     };
@@ -111,13 +130,24 @@ export class RunningTask {
     const tests: BatchTest[] = [];
     for (const execution of this.executions.values()) {
       const { test } = execution;
-      const { command, variables } = await execution.prepare(env, lane.cores);
+      const { command, workingDirectory, variables } = await execution.prepare(env, lane.cores);
       const { seconds: timeoutSeconds, strict: strictTimeout } = this.timeoutOf(test);
       const alone = parallel > 1 && runsAlone(test, component);
       const [cost, lastLook] = [costOf?.(test), execution.clock.lastLook(this.timeoutOf(test))];
       // A fixture or a dependency may write the same file, so the look at it is repeated after those.
       const gated = this.executions.size > 1 && expectedOutputs(test, component).length > 0;
-      tests.push({ test, command, variables, timeoutSeconds, strictTimeout, cost, alone, lastLook, gated });
+      tests.push({
+        test,
+        command,
+        workingDirectory,
+        variables,
+        timeoutSeconds,
+        strictTimeout,
+        cost,
+        alone,
+        lastLook,
+        gated,
+      });
     }
     const batch = {
       ...component.target,
@@ -127,6 +157,7 @@ export class RunningTask {
       parallel: tests.some(({ gated }) => gated) ? 1 : parallel,
       resourceSpecFile: await resourceSpec(),
       stopOnFailure: this.task.stopOnFailure,
+      signal: this.halting.signal,
     };
     return runBatch(batch, this.services.supervisor, (event) => this.listen(event));
   }
@@ -177,26 +208,15 @@ export class RunningTask {
   ): Promise<void> {
     const { status, seconds, detail } = event;
     if (status === 'crashed' && !execution.wasEnded) await this.awaitSignal(detail);
-    await this.finish(execution, { status, seconds, cause: this.causeOf(execution.test, event) });
-  }
-
-  private causeOf(
-    test: Test,
-    { status, seconds, detail }: Extract<BatchEvent, { kind: 'result' }>,
-  ): Cause | undefined {
-    if (status === 'timeout') return timeoutCause(test, this.timeoutOf(test), seconds);
-    if (status === 'crashed') return { kind: 'signal', words: detail ?? 'it was killed' };
-    if (status === 'not-run') return { kind: 'not-started', words: detail ?? 'ctest could not start it' };
-    if (status !== 'failed') return undefined;
-    if (detail !== undefined) return { kind: 'pattern', words: detail };
-    return { kind: test.willFail ? 'unexpected-pass' : 'exit-code' };
+    const cause = causeOf(execution.test, event, this.timeoutOf(execution.test));
+    // That limit is a guess of ours, so to miss it is no failure of the test.
+    const isCutOff = cause?.kind === 'timeout' && cause.source === CHECK_LIMIT;
+    await this.finish(execution, { status: isCutOff ? 'interrupted' : status, seconds, cause });
   }
 
   private async finish(execution: LiveExecution, ending: Ending): Promise<void> {
     this.running.delete(execution);
-    const result = await execution.finish(ending, judgedByPattern(execution.test));
-    this.results.set(execution, result);
-    this.options.onResult(execution.job, result);
+    this.results.set(execution, await execution.finish(ending, judgedByPattern(execution.test)));
   }
 
   private async finishRunning(status: Ending['status'], cause: Cause): Promise<void> {
@@ -219,7 +239,7 @@ export class RunningTask {
       if (status === 'failed' && (exitCode ?? ended.judgement.overruled))
         recorder.emit(exitOf(ended, exitCode ?? 0));
       if (exitCode === undefined) continue;
-      const isSkipCode = exitCode === test.skipCode || exitCode === ended.sighting.skipCode;
+      const isSkipCode = exitCode === test.skipCode || exitCode === ended.evidence.sighting.skipCode;
       if (!passedByPattern && (status !== 'skipped' || isSkipCode)) continue;
       // Searching a log blocks, and a signal must get its turn in between.
       await nextTurn();

@@ -1,5 +1,4 @@
 import { readDartTimeout } from '../ctest/target.js';
-import type { Cause } from '../model/cause.js';
 import type { Test } from '../model/tests.js';
 import type { LoadedComponent } from '../suite/suite.js';
 
@@ -27,20 +26,4 @@ export function timeoutsFor(
   const asked =
     flagSeconds === undefined ? undefined : { seconds: flagSeconds, source: '--timeout', strict: true };
   return (test) => asked ?? from(test.timeout, "the payload's TIMEOUT") ?? fallback;
-}
-
-export function timeoutCause(
-  { afterMatch }: Test,
-  { seconds, source, strict }: Timeout,
-  elapsed: number,
-): Cause {
-  // ctest does not say which of the two limits it applied.
-  return afterMatch && !strict && Math.abs(elapsed - seconds) > 0.5
-    ? {
-        kind: 'timeout',
-        seconds: afterMatch.seconds,
-        source: "the payload's TIMEOUT_AFTER_MATCH",
-        afterMatch: true,
-      }
-    : { kind: 'timeout', seconds, source };
 }

@@ -2,12 +2,12 @@
 import { memoize, unique } from '../base/collections.js';
 import { SetupError, UsageError } from '../base/errors.js';
 import type { Log } from '../base/inputs.js';
-import { limits } from '../base/limits.js';
 import { type IgnoreLine, findIgnored, textOf } from '../discover/ignoreList.js';
 import { type CaseExclusion, caseExclusionsOf } from '../discover/profile/matchers.js';
 import { isNamedAfterItsCase, looksLikeCase } from '../frameworks/caseNames.js';
 import type { Program } from '../frameworks/program.js';
 import { CasePatterns } from '../model/casePatterns.js';
+import { onlyPosition } from '../model/cases.js';
 import type { Exclusion } from '../model/exclusion.js';
 import { type Test, isFixture } from '../model/tests.js';
 import type { Filters } from '../plan/select.js';
@@ -114,7 +114,9 @@ class Narrower {
     // A fixture runs whole, for the tests that require it.
     if (isFixture(test) || test.disabled) return this.wanted && NOT_ASKED_FOR;
     const program = component.programOf(test);
-    if (!program.takesNames) return this.withoutNames(test, rules, component);
+    // A position spares the starts that would find the program behind its driver and list it.
+    if (!program.takesNames || (program.hasDriver && this.filters.casePosition !== undefined))
+      return this.withoutNames(test, rules, component);
 
     const isOneCase = isNamedAfterItsCase(program, test);
     if (!this.wanted && rules.length === 0 && (isOneCase || !this.couldIgnoreCaseOf(program)))
@@ -162,7 +164,7 @@ class Narrower {
     if (source !== undefined && casePosition !== undefined && program.takesSlices) {
       component.matchedCases.set(test, new Set([source]));
       component.keptCases.add(source);
-      component.narrowed.set(test, { kind: 'slice', slice: { index: casePosition, total: limits.int32 } });
+      component.narrowed.set(test, onlyPosition(casePosition));
       return undefined;
     }
     // A test of no known framework has no cases that we know of, so only a filter that names it is refused.

@@ -1,10 +1,10 @@
 // The cases that `list --cases` shows.
 import type { Log } from '../base/inputs.js';
 import { type Test, inSlice } from '../model/tests.js';
-import { divideCases } from '../plan/divideCases.js';
-import { type SlicedTest, shareAt } from '../plan/placement.js';
+import { shareAt } from '../plan/placement.js';
 import type { Plan } from '../plan/shards.js';
 import { listSome } from '../text/phrases.js';
+import { dealCases } from './dealCases.js';
 import type { LoadedComponent } from './suite.js';
 
 /** For each selected test that can list its cases, those that the shard would run. `shard` counts from 1. */
@@ -17,7 +17,7 @@ export async function listCases(
   for (const component of components) {
     const unlisted: string[] = [];
     for (const test of component.selected.filter(({ disabled }) => !disabled)) {
-      const { takesNames, framework, groupOf } = component.programOf(test);
+      const { takesNames, framework } = component.programOf(test);
       if (!takesNames) {
         if (framework !== undefined) unlisted.push(test.name);
         continue;
@@ -25,9 +25,11 @@ export async function listCases(
       const narrowed = component.narrowed.get(test);
       const all = narrowed?.kind === 'names' ? narrowed.names : await component.casesOf(test);
       const sliced = part?.plan.slicedTests.get(test);
+      const slice = { index: (part?.shard ?? 1) - 1, total: part?.plan.shards.length ?? 1 };
+      const shares = sliced?.placed && (await dealCases({ component, test }, all, sliced.cases, slice.total));
       cases.set(
         test,
-        part && sliced ? shareOf(all, sliced, part.shard - 1, part.plan.shards.length, groupOf) : all,
+        shares ? (shareAt(shares, sliced, slice.index) ?? []) : sliced ? inSlice(all, slice) : all,
       );
     }
     if (unlisted.length > 0)
@@ -37,15 +39,4 @@ export async function listCases(
       );
   }
   return cases;
-}
-
-function shareOf(
-  names: readonly string[],
-  sliced: SlicedTest,
-  index: number,
-  total: number,
-  groupOf?: (name: string) => string,
-): string[] {
-  if (!sliced.placed) return inSlice(names, { index, total });
-  return shareAt(divideCases(names, sliced.cases, total, groupOf), sliced, index) ?? [];
 }

@@ -55,7 +55,8 @@ export async function loadSuite(
     const criteria = { tier, arch, filters: request.filters, isDefaultTier, inAnyTier };
     const selection = select(tests, component.rules, criteria);
     for (const { name } of selection.selected) omissions.push(...[prepared.skipped.get(name) ?? []].flat());
-    const programFor = memoize((test: Test) => programOf(test, { ...component, seed: setup.seed }));
+    const home = { ...component, seed: setup.seed, listSeconds: request.listSeconds };
+    const programFor = memoize((test: Test) => programOf(test, home));
     components.push({
       ...component,
       ...listing,

@@ -124,7 +124,7 @@ function countOthers(
 ): CaseTotals | undefined {
   if (entries.size === 0 && !counted.some(({ execution }) => execution.cases)) return undefined;
   const totals = { ran: 0, passed: 0, skipped: 0, failed: 0, missing: 0 };
-  // Slices that resume after a crash cannot leave out the cases that came before it.
+  // In records of version 2, slices resumed a driver after a crash, and could not leave out the cases before it.
   const hasRepeats = counted.some(
     ({ execution: { portion } }) => portion?.reason === 'resume' && portion.slice,
   );

@@ -1,9 +1,20 @@
 // What the records say about the GPUs and hosts themselves.
+import { groupBy } from '../base/collections.js';
+import { isTroubled } from '../model/cases.js';
+import { isGpuFault } from '../model/cause.js';
 import { isFailure } from '../model/status.js';
 import type { Execution, RunRecord } from '../record/runRecord.js';
 import { count } from '../text/phrases.js';
-import { failedAsExpected } from './knownFailures.js';
+import { failedAsExpected, knownFailureOf } from './knownFailures.js';
 import type { RetiredGpu, TestResult } from './model.js';
+
+/** A run that checks a GPU proves nothing, but a failure that it finds is real unless its own GPU is retired. */
+export function isResult(execution: Execution): boolean {
+  const { check, status, gpus, record } = execution;
+  if (!check) return true;
+  const isVoid = record.retiredGpus.some(({ index }) => gpus.includes(index));
+  return isFailure(status) && !isVoid && !failedAsExpected(execution);
+}
 
 export function retiredGpusOf({ header: { host }, retiredGpus }: RunRecord): RetiredGpu[] {
   return retiredGpus.map(({ index, pci, uncorrectableErrors, evidence }) => ({
@@ -23,26 +34,59 @@ export function describeRetired({ host, index, pci, uncorrectableErrors, evidenc
   return `GPU ${index} of ${host}${facts.length > 0 ? ` (${facts.join(', ')})` : ''} was retired: ${evidence}`;
 }
 
-/** Says so if all failures fell on one GPU or one host, although others ran tests too. */
+/** A test or case that failed, or that skipped for a fault. */
+interface Trouble {
+  execution: Execution;
+  isGpuFault: boolean;
+}
+
+const hostOf = ({ record }: Execution): string => record.header.host;
+const shardOf = ({ record: { header } }: Execution): string =>
+  `shard ${header.shard.index}/${header.shard.total}`;
+
+/** From the narrowest. A single failure has to fall somewhere, and among a few shards so may a few. */
+const PLACES: { nameOf: (execution: Execution) => string | undefined; others: string; least: number }[] = [
+  {
+    nameOf: (own) => (own.gpus.length === 1 ? `GPU ${own.gpus.join()} of ${hostOf(own)}` : undefined),
+    others: 'GPUs',
+    least: 2,
+  },
+  { nameOf: (own) => `host ${hostOf(own)}`, others: 'hosts', least: 2 },
+  { nameOf: (own) => `${shardOf(own)}, on ${hostOf(own)}`, others: 'shards', least: 5 },
+];
+
+/** Says so if all failures, or all faults of a GPU, fell on one GPU, host or shard, although others ran tests too. */
 export function suspectsAmong(tests: readonly TestResult[]): string[] {
   const executions = tests.flatMap(({ parts }) => parts.flatMap((part) => part.executions));
-  const failures = executions.filter(
-    (execution) =>
-      isFailure(execution.status) && execution.status !== 'not-run' && !failedAsExpected(execution),
-  );
-  const [first] = failures;
-  // A single failure has to fall somewhere.
-  if (!first || failures.length < 2) return [];
-  const hostOf = ({ record }: Execution): string => record.header.host;
-  const gpuOf = (execution: Execution): string => `GPU ${execution.gpus.join(', ')} of ${hostOf(execution)}`;
-  const passes = executions.filter(({ status }) => status === 'passed');
-  const onOneGpu = ({ gpus }: Execution): boolean => gpus.length === 1;
-  const isOnly = (placeOf: (execution: Execution) => string, others: readonly Execution[]): boolean =>
-    failures.every((failure) => placeOf(failure) === placeOf(first)) &&
-    others.some((pass) => placeOf(pass) !== placeOf(first));
-  if (onOneGpu(first) && isOnly(gpuOf, passes.filter(onOneGpu)))
-    return [`all ${failures.length} failures fell on ${gpuOf(first)}, and none on the other GPUs`];
-  return isOnly(hostOf, passes)
-    ? [`all ${failures.length} failures fell on host ${hostOf(first)}, and none on the other hosts`]
-    : [];
+  const troubles = executions.flatMap(troublesIn);
+  const passes = executions.filter(({ status, cases }) => status === 'passed' || cases?.passed);
+  const faults = troubles.filter(({ isGpuFault }) => isGpuFault);
+  for (const [what, same] of [
+    ['failures', troubles],
+    ['GPU faults', faults],
+  ] as const) {
+    const where = [...groupBy(same, ({ execution }) => execution).keys()];
+    for (const { nameOf, others, least } of PLACES) {
+      const place = where[0] && nameOf(where[0]);
+      const isOnly = place !== undefined && where.every((own) => nameOf(own) === place);
+      if (!isOnly || same.length < least || !passes.some((pass) => (nameOf(pass) ?? place) !== place))
+        continue;
+      const [first] = where;
+      const advice =
+        first?.record.planned?.lanes === 1
+          ? `. Its GPU may be sick: ${shardOf(first)} had no second one to check it against, so try --rerun on another`
+          : '';
+      return [`all ${same.length} ${what} fell on ${place}, and none on the other ${others}${advice}`];
+    }
+  }
+  return [];
+}
+
+function troublesIn(execution: Execution): Trouble[] {
+  const { status, diagnosis, skipFault, caseResults = [] } = execution;
+  const cases = caseResults.filter((own) => isTroubled(own) && !knownFailureOf(execution, own.name));
+  const hasFailed = isFailure(status) && status !== 'not-run' && !failedAsExpected(execution);
+  const own = status !== 'passed' ? cases : cases.filter((one) => !isFailure(one.status));
+  const all = own.length > 0 || !(hasFailed || skipFault !== undefined) ? own : [{ diagnosis }];
+  return all.map((one) => ({ execution, isGpuFault: skipFault !== undefined || isGpuFault(one.diagnosis) }));
 }

@@ -1,5 +1,5 @@
 // What a reader should know about a suite, although it does not change the verdict.
-import { groupBy, sum, unique } from '../base/collections.js';
+import { groupBy, unique } from '../base/collections.js';
 import { ExitCode } from '../base/errors.js';
 import { SLICE_VARIABLE } from '../frameworks/slices.js';
 import { describeInherited } from '../frameworks/variables.js';
@@ -93,13 +93,6 @@ function caseNotices(tests: readonly TestResult[]): string[] {
       `the cases of ${listSome(same.map(({ test }) => displayName(test)))} could not be observed: ${why}`,
   );
   for (const test of tests) {
-    const counted = test.parts.flatMap((part) => part.counted);
-    const wasHalved = counted.some(({ portion }) => portion?.reason === 'resume' && portion.slice);
-    const repeats = wasHalved ? sum(counted, ({ cases }) => cases?.ran ?? 0) - (test.cases?.ran ?? 0) : 0;
-    if (repeats > 0)
-      notices.push(
-        `${displayName(test)}: ${count(repeats, 'case')} that had a result ran again, as its program cannot leave them out`,
-      );
     for (const notice of unique(
       test.parts.flatMap(({ executions }) => executions.flatMap((own) => own.notice ?? [])),
     ))

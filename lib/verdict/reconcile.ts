@@ -10,6 +10,7 @@ import { NO_CASES } from './caseVerdicts.js';
 import { narrowedOtherwise } from './conditions.js';
 import { findDoubts } from './doubts.js';
 import type { History } from './history.js';
+import { isResult } from './gpus.js';
 import { failedAsExpected } from './knownFailures.js';
 import { type Part, type ShardResult, type TestResult, isUnchecked, needsRerun, sumCases } from './model.js';
 import { judgePart } from './part.js';
@@ -105,7 +106,7 @@ function collect(planned: Map<string, PlannedPart>, shard: ShardResult): Planned
 }
 
 function resultsIn(record: RunRecord | undefined): Execution[] {
-  return record?.executions.filter(({ check }) => !check) ?? [];
+  return record?.executions.filter(isResult) ?? [];
 }
 
 function addReruns(

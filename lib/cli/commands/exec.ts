@@ -26,11 +26,17 @@ export async function execute(invocation: Invocation): Promise<number> {
   if (test.disabled) throw new SetupError(`${name} is disabled in its payload`);
   if (!test.command) throw new SetupError(`ctest cannot find the program of ${name}. doctor tells more.`);
   const wrapper = findWrapper(flags.texts('--'), component);
-  const { command = test.command, variables } = component
-    .programOf(test)
-    .select(component.narrowed.get(test), { env: component.env, supervisor });
+  const program = component.programOf(test);
+  const selection = component.narrowed.get(test);
+  const surroundings = { env: component.env, supervisor, bare: wrapper.length > 0 };
+  if (surroundings.bare)
+    await program.findProgram?.(surroundings).catch((error: unknown) => {
+      if (!(error instanceof SetupError)) throw error;
+      log.warn(`${wrapper[0] ?? ''} gets the test's own command: ${error.message}`);
+    });
+  const launch = program.select(selection, surroundings);
+  const { command = test.command, workingDirectory: cwd = test.workingDirectory, variables } = launch;
   const [file = '', ...args] = [...wrapper, ...command];
-  const cwd = test.workingDirectory;
 
   const replaced = { test, component, variables, generatorSeconds: request.listSeconds };
   return amidFixtures(replaced, invocation, async (testEnv) => {

@@ -1,11 +1,11 @@
 // Does some work in the place of one test. ctest runs the fixtures around a placeholder that waits meanwhile, so they
 // are ordered and judged as in a run, and the placeholder shows the environment that ctest gives the test.
-import { readFileSync } from 'node:fs';
 import { SetupError } from '../../base/errors.js';
 import type { Environment } from '../../base/inputs.js';
 import { limits } from '../../base/limits.js';
 import { type BatchEvent, type BatchTest, runBatch } from '../../ctest/batch.js';
 import { generateResourceSpec } from '../../ctest/resourceSpec.js';
+import { describeProcess } from '../../linux/sockets.js';
 import { isFailure } from '../../model/status.js';
 import type { Test } from '../../model/tests.js';
 import type { Context } from '../../process/context.js';
@@ -48,7 +48,7 @@ export async function amidFixtures<T>(
       outputs.set(event.test, output);
       const pid = Number(event.test === test && !outcome ? PLACEHOLDER_LINE.exec(output)?.[1] : undefined);
       if (!pid) return;
-      outcome = work(environmentOf(pid));
+      outcome = work(describeProcess(pid)?.env ?? {});
       // The clean-ups run also if the work fails.
       await Promise.allSettled([outcome]);
       process.kill(pid, 'SIGKILL');
@@ -73,12 +73,4 @@ export async function amidFixtures<T>(
   if (outcome) return outcome;
   const why = refusal ?? `ctest ${describeExit(end)}${end.complaints && `:\n${quoteWords(end.complaints)}`}`;
   throw new SetupError(`${test.name} did not run: ${why}`);
-}
-
-/** As it was when the process started, before a shell added its own variables. */
-function environmentOf(pid: number): Environment {
-  const entries = readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0');
-  return Object.fromEntries(
-    entries.flatMap((entry) => (entry.includes('=') ? [entry.split(/=(.*)/s, 2) as [string, string]] : [])),
-  );
 }

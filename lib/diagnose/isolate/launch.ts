@@ -50,14 +50,19 @@ export async function launch(stack: Stack, how: Launch, supervisor: Supervisor):
   const surroundings = { env: component.env, supervisor };
   // A trial needs only the counts, and watching each case would load other things than a plain run does.
   const listener = { started: () => undefined, finished: () => undefined };
-  const counting = programOf(test, { rules: { framework: 'none' }, env: component.env, seed: 0 });
+  const counting = programOf(test, {
+    rules: { framework: 'none' },
+    env: component.env,
+    seed: 0,
+    listSeconds: 0,
+  });
   const watch = await counting.watch(undefined, listener, surroundings);
   const tests = members.map((member) => {
     const selection = member === test ? component.narrowed.get(test) : undefined;
-    const { command, variables } = component.programOf(member).select(selection, surroundings);
+    const { variables, ...own } = component.programOf(member).select(selection, surroundings);
     return {
+      ...own,
       test: member,
-      command,
       timeoutSeconds: timeoutOf(member).seconds,
       variables: { ...variables, ...how.variablesOf?.(member), ...traceVariables(folderOf(member)) },
     };

@@ -19,6 +19,12 @@ const ruleKeys = {
     .describe(
       'Whether arguments added to the command reach the framework. The default is true for its own program, and false for a script or launcher.',
     ),
+  startsOneProgram: z
+    .boolean()
+    .optional()
+    .describe(
+      'The command is a driver that only starts one GoogleTest program, which may therefore be started without it.',
+    ),
   flagFile: z
     .boolean()
     .optional()

@@ -8,12 +8,15 @@ import type { Slice } from '../../model/tests.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import type { Framework, Subject } from '../framework.js';
 import type { CaseListener, Launch, Program, Sighting, Surroundings, Watch } from '../program.js';
+import { type Abbreviation, abbreviate } from './abbreviation.js';
+import { DrivenProgram } from './driver.js';
 import { filterFor, namesThatFit, onlyNameOf } from './filter.js';
-import { type Overrides, filterFlag, forSlice, reportFor, scratchFile, unsliced } from './launch.js';
+import { type Overrides, filterFlag, forSlice, scratchFile, unsliced } from './launch.js';
 import { listCases } from './listing.js';
 import { type Observer, countingObserver } from './observer.js';
 import { OneCaseObserver } from './oneCase.js';
 import { GOOGLETEST, Output } from './output.js';
+import { REPORT_NOTICES, reportFor, reportIs } from './reportFile.js';
 import { type Settings, settingsOf } from './settings.js';
 import { type Expectation, StreamObserver } from './watch.js';
 
@@ -23,20 +26,22 @@ export const googletest: Framework = {
   binaryMarks: ['GTEST_SHARD_STATUS_FILE', '_ZN7testing8internal23MakeAndRegisterTestInfo'],
   recognises: (subject) =>
     subject.builtWith() === 'googletest' || subject.words.some((word) => /(^|\s)--gtest_\w/.test(word)),
-  program: (subject) => new GoogleTestProgram(subject),
+  program(subject) {
+    const program = new GoogleTestProgram(subject);
+    const isDriven =
+      subject.rule?.startsOneProgram && !program.takesNames && subject.builtWith() !== 'googletest';
+    return isDriven ? new DrivenProgram(subject, program, programBehindDriver) : program;
+  },
   readSummary: () => new Output(),
 };
 
-const WHOLE: Slice = { index: 0, total: 1 };
+function programBehindDriver(subject: Subject): Program | undefined {
+  if (subject.builtWith(subject.file) !== 'googletest') return undefined;
+  const rule = subject.rule && { ...subject.rule, takesFlags: true };
+  return new GoogleTestProgram({ ...subject, rule, builtWith: () => 'googletest' });
+}
 
-const REPORT_NOTICES = {
-  moved:
-    'its cases ran in several processes, so look beside its --gtest_output file for those with .slice- or .cases- in the name',
-  shared:
-    'its --gtest_output file holds the cases of only one of its processes; junit-cases.xml has them all',
-  unwritten:
-    'a process ended before GoogleTest wrote its --gtest_output file; junit-cases.xml has the cases that ran',
-};
+const WHOLE: Slice = { index: 0, total: 1 };
 
 class GoogleTestProgram implements Program {
   readonly framework = GOOGLETEST;
@@ -51,6 +56,7 @@ class GoogleTestProgram implements Program {
   private readonly onlyName?: string;
   private whyNoEvents?: string;
   private listed?: readonly string[];
+  private readonly abbreviations = new WeakMap<readonly string[], Abbreviation>();
 
   constructor(private readonly subject: Subject) {
     const settings = (this.settings = settingsOf(subject));
@@ -83,11 +89,29 @@ class GoogleTestProgram implements Program {
     return names;
   }
 
+  canAbbreviate(names: readonly string[]): boolean {
+    return this.abbreviationOf(names) !== undefined;
+  }
+
+  private abbreviationOf(names: readonly string[]): Abbreviation | undefined {
+    const { listed, settings, takesSlices, abbreviations } = this;
+    if (!listed || settings.slicesBy || (this.namesThatFit?.(names) ?? Infinity) >= names.length)
+      return undefined;
+    const known = abbreviations.get(names);
+    if (known && (takesSlices || known.slices === 1)) return known;
+    const found = abbreviate(names, listed, settings.filter, takesSlices);
+    if (found) abbreviations.set(names, found);
+    return found;
+  }
+
   select(selection: CaseSelection | undefined, surroundings: Surroundings): Launch {
     const narrowed = this.narrow(selection, surroundings.supervisor);
     const { flags } = narrowed;
     let { variables } = narrowed;
-    if (selection && this.reportIs(selection, surroundings) === 'moved') {
+    if (
+      selection &&
+      reportIs(this.takesNames, this.subject, this.settings, selection && surroundings) === 'moved'
+    ) {
       const report = reportFor(selection, this.settings, this.subject.words[0] ?? '');
       if (this.takesNames) flags.push(`--gtest_output=${report}`);
       else variables = { ...variables, GTEST_OUTPUT: report };
@@ -97,19 +121,6 @@ class GoogleTestProgram implements Program {
       (word) => selection?.kind !== 'names' || !word.startsWith('--gtest_filter='),
     );
     return { command: flags.length > 0 ? [...own, ...flags] : undefined, variables };
-  }
-
-  /** What becomes of the test's own report file. The processes of one test would each replace it. */
-  private reportIs(
-    selection: CaseSelection | undefined,
-    { followUp, cores }: Surroundings,
-  ): keyof typeof REPORT_NOTICES | undefined {
-    const { reportBy, report } = this.settings;
-    if (!reportBy || !selection || !(followUp === true || cores !== undefined)) return undefined;
-    // A device such as /dev/stdout loses nothing.
-    if (report.includes(':/dev/')) return undefined;
-    const canMove = report !== '' && (this.takesNames || reportBy === 'variable');
-    return canMove && (followUp === true || !this.subject.owesFiles) ? 'moved' : 'shared';
   }
 
   /** The first slice of one case needs no variables, and then the children of that case inherit none. */
@@ -124,8 +135,10 @@ class GoogleTestProgram implements Program {
         ? forSlice(selection.slice, settings)
         : { flags: [], variables: {} };
     if (!this.takesNames) throw this.refusal('selected by name');
-    const { flags, variables } = unsliced(settings);
-    const filter = filterFor(selection.names, settings.filter, this.listed);
+    const short = this.abbreviationOf(selection.names);
+    const { flags, variables } =
+      short && short.slices > 1 ? forSlice({ index: 0, total: short.slices }, settings) : unsliced(settings);
+    const filter = short?.filter ?? filterFor(selection.names, settings.filter, this.listed);
     return { flags: [...flags, filterFlag(filter, this.subject, supervisor)], variables };
   }
 
@@ -143,15 +156,14 @@ class GoogleTestProgram implements Program {
         : undefined;
     let ignoredNames: true | undefined;
     const checking: CaseListener = {
+      ...listener,
       started(id) {
         if (names && !names.has(id.name)) ignoredNames = true;
         listener.started(id);
       },
-      finished: (result) => listener.finished(result),
-      ended: (id) => listener.ended?.(id),
     };
     const positions = names || this.settings.shuffles ? undefined : (slice ?? WHOLE);
-    const isSliced = slice !== undefined && slice.total > 1 && !this.isWhole(slice);
+    const isSliced = Number(variables.GTEST_TOTAL_SHARDS) > 1;
     const observer = await this.observe({ slice: positions, isSliced }, checking, surroundings.supervisor);
     return {
       command,
@@ -179,7 +191,10 @@ class GoogleTestProgram implements Program {
             listener.finished({ name, status: 'skipped', seconds: 0, message: seen.skippedWhole });
         const isCut =
           (seen.progress ?? 'complete') !== 'complete' && observer.output.counter.runs.counted === 0;
-        const report = this.settings.reportBy && isCut ? 'unwritten' : this.reportIs(selection, surroundings);
+        const report =
+          this.settings.reportBy && isCut
+            ? 'unwritten'
+            : reportIs(this.takesNames, this.subject, this.settings, selection && surroundings);
         return {
           ...seen,
           notice: report && REPORT_NOTICES[report],

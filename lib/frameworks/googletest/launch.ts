@@ -1,11 +1,9 @@
 // Changes a GoogleTest program's command and variables so that it runs some of its cases.
-import { hash } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
-import { basename, extname, join } from 'node:path';
+import { join } from 'node:path';
 import { memoize } from '../../base/collections.js';
 import { SetupError } from '../../base/errors.js';
 import type { Environment } from '../../base/inputs.js';
-import type { CaseSelection } from '../../model/cases.js';
 import type { Slice } from '../../model/tests.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import type { Subject } from '../framework.js';
@@ -47,19 +45,6 @@ export function filterFlag(filter: string, { rule, test }: Subject, supervisor: 
   const file = scratchFile(supervisor);
   writeFileSync(file, `${flag}\n`);
   return `--gtest_flagfile=${file}`;
-}
-
-/** The value of --gtest_output for a file of the selection's own, beside the one that the test asks for. */
-export function reportFor(selection: CaseSelection, { report }: Settings, program: string): string {
-  const part =
-    selection.kind === 'slice'
-      ? `slice-${selection.slice.index + 1}-of-${selection.slice.total}`
-      : `cases-${hash('sha256', selection.names.join('\0')).slice(0, 8)}`;
-  const [, format = '', path = `test_detail.${format}`] = /^([^:]*)(?::(.*))?$/s.exec(report) ?? [];
-  // In a folder GoogleTest picks a free name at its start and writes at its end, so two lanes would pick the same.
-  const file = /(^|\/)$/.test(path) ? `${path}${basename(program)}.${format}` : path;
-  const ending = extname(file);
-  return `${format}:${file.slice(0, file.length - ending.length)}.${part}${ending}`;
 }
 
 const folderOf = memoize((supervisor: Supervisor) => supervisor.makeScratch('googletest'));

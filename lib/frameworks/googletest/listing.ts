@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { SetupError } from '../../base/errors.js';
 import { isFile } from '../../base/files.js';
-import { limits } from '../../base/limits.js';
 import { environmentOf } from '../../ctest/testVariables.js';
 import { inSlice } from '../../model/tests.js';
 import { capture } from '../../process/capture.js';
@@ -35,7 +34,7 @@ export async function listCases(
   };
   const { failure, complaint, stdout } = await capture(supervisor, command, {
     seconds,
-    bytes: limits.listingBytes,
+    keepsOnlyEnd: true,
   });
   const refusal = `cannot list the cases of ${test.name}: it`;
   if (failure !== undefined) {

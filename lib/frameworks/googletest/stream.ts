@@ -25,6 +25,7 @@ export class Stream {
   complete = false;
   private running?: CaseId;
   private startedInRound = 0;
+  private startedBeforeSuite = 0;
   private suiteName = '';
   private suite: SuiteRun = { undecided: new Set(), hasCulprit: false };
   private reports?: Reports;
@@ -67,12 +68,16 @@ export class Stream {
   }
 
   /** Where the process stopped. */
-  describe(announced: number | undefined): Pick<Sighting, 'progress' | 'running' | 'failureOutsideCases'> {
+  describe(
+    announced: number | undefined,
+  ): Pick<Sighting, 'progress' | 'running' | 'suite' | 'failureOutsideCases'> {
     const unsettled = [this.outside.suite, this.complete ? undefined : this.outside.program];
     const failureOutsideCases =
       this.failureOutside ?? unsettled.find((reports) => reports?.soundsFailed)?.text;
     const running = this.running && { ...this.running, message: this.reports?.text };
-    return { progress: this.progress(announced), running, failureOutsideCases };
+    const inSetUp = this.started === this.startedBeforeSuite;
+    const suite = running || this.suiteName === '' ? undefined : { name: this.suiteName, inSetUp };
+    return { progress: this.progress(announced), running, suite, failureOutsideCases };
   }
 
   private progress(announced: number | undefined): Sighting['progress'] {
@@ -97,6 +102,7 @@ export class Stream {
     const { running, suite } = this;
     if (!running) return;
     this.running = undefined;
+    this.listener.outsideCases?.(true);
     const { name, position } = running;
     const seconds = (parseInt(line.slice(CASE_TIME_AT), 10) || 0) / 1000;
     const first = this.started === 1 || undefined;
@@ -113,7 +119,9 @@ export class Stream {
   }
 
   private decide(entry: Undecided): void {
-    if (!this.undecided.add(entry)) this.listener.ended?.({ name: entry.name, position: entry.position });
+    const { name, position, message, reports } = entry;
+    if (!this.undecided.add(entry))
+      this.listener.ended?.({ name, position }, reports.soundsFailed ? undefined : message);
   }
 
   private finish(result: CaseResult): void {
@@ -127,6 +135,7 @@ export class Stream {
     if (event === 'TestPartResult') this.addReport(rest);
     else if (event === 'TestCaseStart') {
       this.suiteName = rest.slice('name='.length);
+      this.startedBeforeSuite = this.started;
       this.suite = { undecided: new Set(), hasCulprit: false };
     } else if (event === 'TestCaseEnd') this.endSuite(passed);
     else if (event === 'TestIterationStart') {
@@ -139,6 +148,7 @@ export class Stream {
       // A global set-up that skips lets no case fail, so beside a failure any such report is one too.
       if (!passed && program) this.failureOutside ??= program.text;
     } else if (event === 'TestProgramEnd') this.complete = true;
+    if (event !== undefined && event !== 'TestPartResult') this.listener.outsideCases?.(!this.complete);
   }
 
   private endSuite(passed: boolean): void {

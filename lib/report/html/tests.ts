@@ -3,6 +3,7 @@ import { join, relative } from 'node:path';
 import { groupBy } from '../../base/collections.js';
 import { type Slice, displayName, keyOf } from '../../model/tests.js';
 import type { Execution, RunRecord } from '../../record/runRecord.js';
+import { isResult } from '../../verdict/gpus.js';
 import { OUTCOMES, type Part, type SuiteResult, type TestResult } from '../../verdict/model.js';
 import { explainPart } from '../details.js';
 import { countsAsFailure, outcomeOf, sliceRunBy, tellingExecution } from '../findings.js';
@@ -33,7 +34,9 @@ export class TestPacker {
     this.places = new Map(
       records.map((record, index) => [record, { position: index, inside: join(record.folder, '/') }]),
     );
-    const checks = records.flatMap(({ executions }) => executions.filter(({ check }) => check));
+    const checks = records.flatMap(({ executions }) =>
+      executions.filter((execution) => !isResult(execution)),
+    );
     this.checks = groupBy(checks, (execution) => keyOf(execution));
     this.grouped = new Set(
       groups.flatMap(({ tests, members }) => (tests.size > 1 ? members.map(({ part }) => part) : [])),
@@ -109,7 +112,7 @@ export class TestPacker {
     const isOpenEnded = status === 'interrupted' && seconds === 0;
     const noted = Math.max(0, (execution.finishedAt ?? record.lastAt) - startedAt) / 1000;
     const took = round(isOpenEnded ? noted : seconds);
-    const nonResult = execution.check ? 'check' : execution.voided ? 'void' : undefined;
+    const nonResult = !isResult(execution) ? 'check' : execution.voided ? 'void' : undefined;
     const packed: PageExecution = [
       place.position,
       lane,

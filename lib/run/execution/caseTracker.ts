@@ -1,95 +1,92 @@
-// Follows the cases of one execution. It keeps only what later decisions need: there may be a million cases.
+// Follows the cases of one execution as they start and end, and leaves out those that ran in a poisoned process.
+import { findGpuFault, poisonsProcess } from '../../causes/rulebook.js';
 import type { CaseListener } from '../../frameworks/program.js';
-import { type CaseId, type CaseResult, countCase, noCases } from '../../model/cases.js';
-import { isFailure } from '../../model/status.js';
-import type { NameSample } from '../../plan/caseNames.js';
-import { truncate } from '../../text/printable.js';
-
-const REASONS = { most: 20, characters: 120 };
+import type { CaseId, CaseResult } from '../../model/cases.js';
 
 export interface RunningCase extends CaseId {
   /** As `performance.now()` tells the time. */
   since: number;
 }
 
-/** Where the cases go, once the execution is on record. */
+/** Where the cases go, once the execution is on record. `number` counts them from 1, in the order of their starts. */
 export interface CaseSink {
-  started(name: string, done: number): void;
-  finished(result: CaseResult): void;
+  started(name: string): void;
+  finished(result: CaseResult, number: number): void;
 }
 
-export class CaseTracker implements CaseListener {
+export class CaseTracker {
   /** Several at a time only where the framework has workers. */
   readonly running = new Map<string, RunningCase>();
-  readonly failed: CaseId[] = [];
-  readonly counts = noCases();
-  readonly skipReasons = new Set<string>();
-  /** How many of its last cases did not pass. */
-  badAtEnd = 0;
-  lastPass?: CaseResult;
-  longestSeconds = 0;
+  /** Since when a set-up or tear-down has been running, unless a case is. */
+  outsideSince?: number;
   firstCaseAt?: number;
   /** How many cases have started. */
   begun = 0;
-  /** The names that it was given, and that have no result yet. */
-  awaited?: Set<string>;
-  sample?: NameSample;
-  private firstName?: string;
-  private lastSkip?: string;
+  /** The fault after which the process was not to be trusted, once a further case has started in it. */
+  poison?: string;
+  /** Set it if the cases after such a fault can run in a new process. It has to end this one. */
+  onPoison?: () => void;
+  private culprit?: { number: number; summary: string };
+  /** Of the cases that have started and have no result yet. */
+  private readonly numbers = new Map<string, number>();
   private sink?: CaseSink;
   /** A program may be quicker to report a case than ctest is to report the program's start. */
-  private early: CaseResult[] = [];
+  private early: [CaseResult, number][] = [];
+
+  readonly listener: CaseListener = {
+    started: (id) => this.start(id),
+    ended: ({ name }, words) => {
+      this.running.delete(name);
+      const fault = words === undefined ? undefined : findGpuFault(words);
+      if (fault) this.blame(this.numbers.get(name) ?? this.begun, fault.summary);
+    },
+    finished: (result) => this.finish(result),
+    outsideCases: (isBusy) => void (this.outsideSince = isBusy ? performance.now() : undefined),
+  };
 
   attach(sink: CaseSink): void {
     this.sink = sink;
-    for (const result of this.early.splice(0)) sink.finished(result);
+    for (const [result, number] of this.early.splice(0)) sink.finished(result, number);
   }
 
-  started({ name, position }: CaseId): void {
-    if (this.running.has(name)) return;
-    const since = performance.now();
-    this.begun++;
-    this.firstName ??= name;
-    this.firstCaseAt ??= since;
-    this.running.set(name, { name, position, since });
-    this.sink?.started(name, this.counts.ran);
-  }
-
-  ended({ name }: CaseId): void {
-    this.running.delete(name);
-  }
-
-  finished(result: CaseResult): void {
-    const { name, position, status, seconds } = result;
-    const first = name === this.firstName;
-    this.running.delete(name);
-    const failed = isFailure(status);
-    this.awaited?.delete(name);
-    countCase(this.counts, status);
-    this.sample?.add(name);
-    if (status === 'skipped') this.noteSkip(result.message);
-    this.longestSeconds = Math.max(this.longestSeconds, seconds);
-    this.badAtEnd = status === 'passed' ? 0 : this.badAtEnd + 1;
-    if (status === 'passed') this.lastPass = result;
-    if (failed) this.failed.push({ name, position });
-    const noted = failed ? { ...result, first } : result;
-    if (this.sink) this.sink.finished(noted);
-    else this.early.push(noted);
-  }
-
-  /** Without the place in the source and the numbers, by which the skips for one reason differ. */
-  noteSkip(message = ''): void {
-    if (this.skipReasons.size >= REASONS.most || message === this.lastSkip) return;
-    this.lastSkip = message;
-    const words = message.slice(0, 4 * REASONS.characters).replace(/^\S+:\d+:?(?: Skipped)?/, '');
-    this.skipReasons.add(
-      truncate(words.replace(/\s+/g, ' ').replace(/\d+/g, 'N').trim(), REASONS.characters),
-    );
+  /** Takes each result once it has its diagnosis. False for a victim of an earlier case, which is no result. */
+  admits({ diagnosis }: CaseResult, number: number): boolean {
+    if (diagnosis && poisonsProcess(diagnosis)) this.blame(number, diagnosis.summary);
+    return number <= (this.culprit?.number ?? Infinity);
   }
 
   /** The case that has been running for the longest. */
   oldest(): RunningCase | undefined {
     const [running] = this.running.values();
     return running;
+  }
+
+  private start({ name, position }: CaseId): void {
+    if (this.running.has(name)) return;
+    const since = performance.now();
+    this.numbers.set(name, ++this.begun);
+    this.firstCaseAt ??= since;
+    this.running.set(name, { name, position, since });
+    this.sink?.started(name);
+    this.endIfPoisoned();
+  }
+
+  private finish(result: CaseResult): void {
+    const number = this.numbers.get(result.name) ?? this.begun;
+    this.numbers.delete(result.name);
+    this.running.delete(result.name);
+    if (this.sink) this.sink.finished(result, number);
+    else this.early.push([result, number]);
+  }
+
+  private blame(number: number, summary: string): void {
+    if (this.onPoison && number < (this.culprit?.number ?? Infinity)) this.culprit = { number, summary };
+    this.endIfPoisoned();
+  }
+
+  private endIfPoisoned(): void {
+    if (!this.culprit || this.begun <= this.culprit.number || this.poison !== undefined) return;
+    this.poison = this.culprit.summary;
+    this.onPoison?.();
   }
 }

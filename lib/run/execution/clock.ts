@@ -1,4 +1,4 @@
-// Ends a case that runs past its limit, and keeps the stacks of an execution whose time is up.
+// Ends a case, set-up or tear-down that runs past its limit, and keeps the stacks of an execution whose time is up.
 import { STACK_SECONDS } from '../../causes/stacks.js';
 import type { LastLook, TestProcesses } from '../../ctest/overtime.js';
 import { caseTimeoutOf } from '../../discover/profile/caseKeys.js';
@@ -52,7 +52,8 @@ export class Clock {
     if (!limit) return;
     const endIfHung = async (): Promise<void> => {
       const running = this.tracker.oldest();
-      if (!running || performance.now() - running.since < limit.seconds * 1000) return;
+      const since = running?.since ?? this.tracker.outsideSince;
+      if (since === undefined || performance.now() - since < limit.seconds * 1000) return;
       clearInterval(this.timer);
       this.hung = { running, limit };
       const lastLook = this.lastLook(limit);

@@ -1,29 +1,25 @@
 // What follows from an execution once its batch has ended: for the record its exit code, and for the scheduler its cases.
-import type { Program, Sighting } from '../../frameworks/program.js';
+import type { Program } from '../../frameworks/program.js';
 import type { CaseId } from '../../model/cases.js';
 import { isFailure } from '../../model/status.js';
-import { type Test, idOf } from '../../model/tests.js';
+import { idOf } from '../../model/tests.js';
 import type { NewEvent } from '../../record/events.js';
 import type { Execution } from '../../record/runRecord.js';
-import { knownFailureOf } from '../../verdict/knownFailures.js';
 import { findRest } from '../remainders.js';
 import { type CaseFindings, type Job, selectionOf } from '../schedule/job.js';
 import type { Services } from '../services.js';
-import type { CaseTracker } from './caseTracker.js';
-import { type Judgement, describeEnding } from './judge.js';
+import { type Evidence, type Judgement, describeEnding } from './judge.js';
 
 /** An execution that has been judged. */
 export interface Ended {
-  test: Test;
   job: Job;
   program: Program;
   record: Execution;
-  tracker: CaseTracker;
-  sighting: Sighting;
+  evidence: Evidence;
   judgement: Judgement;
 }
 
-export function exitOf({ record, judgement, sighting }: Ended, exitCode: number): NewEvent {
+export function exitOf({ record, judgement, evidence: { sighting } }: Ended, exitCode: number): NewEvent {
   const { cause, end } = judgement;
   // Any other code comes from something else that went wrong: a driver's own check, or a leak check after `main`.
   const isFrameworks = exitCode <= 1 || (sighting.failureCodes?.includes(exitCode) ?? false);
@@ -42,22 +38,32 @@ export function exitOf({ record, judgement, sighting }: Ended, exitCode: number)
 }
 
 /** Finding the cases that the process left may take a listing. */
-export async function findingsOf(ended: Ended, services: Services): Promise<CaseFindings | undefined> {
-  const { test, job, program, record, tracker, sighting, judgement } = ended;
+export async function findingsOf(
+  { job, program, record, evidence, judgement }: Ended,
+  mayResume: boolean,
+  services: Services,
+): Promise<CaseFindings | undefined> {
+  const { test, sighting, tracker, tally, hung } = evidence;
   if (!sighting.observed || sighting.disturbed || program.failsOnPurpose) return undefined;
-  const { status, end, unreached, cases, portion } = record;
-  const { lastPass, counts, failed, badAtEnd } = tracker;
+  const { status, end, unreached, cases, diagnosis, cause } = record;
+  const { counts, failed } = tally;
+  const { culprit } = judgement;
   const isComplete = sighting.progress === 'complete';
   // One that stopped itself at a failure, or used up its time, is not resumed at once.
   const isSpent =
-    judgement.cause?.kind === 'failed-cases' ? !isComplete : status === 'timeout' && !judgement.culprit;
-  const resumes = unreached && !isSpent && !job.check && !services.supervisor.signal.aborted;
-  const rest = resumes ? await findRest(record, selectionOf(job, test), ended, services) : undefined;
+    judgement.cause?.kind === 'failed-cases' ? !isComplete : status === 'timeout' && !culprit && !hung;
+  const resumes = mayResume && unreached && !job.check && (!isSpent || tracker.poison !== undefined);
+  const brokenSuite = sighting.suite?.inSetUp ? sighting.suite.name : undefined;
+  const rest = resumes
+    ? await findRest(record, selectionOf(job, test), { job, test, brokenSuite }, services)
+    : undefined;
   const canRunAlone = ({ position }: CaseId): boolean =>
     program.resumes && (program.takesNames || position !== undefined);
-  const ranWhole = status === 'passed' && !unreached && !sighting.severalRuns && !sighting.ignoredSlice;
+  const last = culprit ?? (tracker.poison === undefined ? undefined : failed.at(-1));
+  // The test cannot be green without the cases after a known crash, however many of those there are.
+  const isCutShort = rest !== undefined && !isComplete && !(last && evidence.isKnownFailure(last.name));
   return {
-    failed: failed.filter(({ name }) => !knownFailureOf(record, name)).map((id) => locate(id, program)),
+    failed: failed.filter(({ name }) => !evidence.isKnownFailure(name)).map((id) => locate(id, program)),
     // Cases that are left and cannot be named run again only with the whole test.
     blamed:
       isFailure(status) &&
@@ -66,16 +72,15 @@ export async function findingsOf(ended: Ended, services: Services): Promise<Case
       (!unreached || rest !== undefined),
     passed: counts.passed,
     skipped: cases?.skipped ?? 0,
-    badAtEnd,
-    control:
-      lastPass && canRunAlone(lastPass)
-        ? { ...locate(lastPass, program), seconds: lastPass.seconds }
-        : undefined,
+    symptoms: [...tally.symptoms.values()].map((symptom) => ({
+      ...symptom,
+      cases: symptom.cases.filter(canRunAlone).map((id) => locate(id, program)),
+    })),
     startupSeconds: record.startupSeconds ?? record.seconds,
-    cutShort: !isComplete && isFailure(status),
+    caseSeconds: tally.seconds,
+    longestSeconds: tally.longestSeconds,
+    cutShortBy: isCutShort ? (tracker.poison ?? diagnosis?.summary ?? cause) : undefined,
     rest,
-    listEnd:
-      ranWhole && cases && portion?.slice ? portion.slice.index + cases.ran * portion.slice.total : undefined,
   };
 }
 

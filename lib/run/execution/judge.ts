@@ -7,6 +7,7 @@ import type { Test } from '../../model/tests.js';
 import { usualEnd } from '../../record/runRecord.js';
 import { truncate } from '../../text/printable.js';
 import type { Timeout } from '../timeouts.js';
+import type { CaseTally } from './caseTally.js';
 import type { CaseTracker, RunningCase } from './caseTracker.js';
 
 export interface Ending {
@@ -20,8 +21,9 @@ export interface Evidence {
   failsOnPurpose: boolean;
   sighting: Sighting;
   tracker: CaseTracker;
-  /** We ended the process, because this case ran past its limit. */
-  hung?: { running: RunningCase; limit: Timeout };
+  tally: CaseTally;
+  /** We ended the process, because this case, or else a set-up or tear-down, ran past its limit. */
+  hung?: { running?: RunningCase; limit: Timeout };
   /** The first line of a sanitizer's report. */
   sanitizer?: string;
   /** A later case started after that report. */
@@ -47,8 +49,24 @@ const HANG = { timesLongestCase: 3, shareOfLimit: 0.1 };
 
 const MAY_BE_BY_DESIGN: readonly Cause['kind'][] = ['failed-cases', 'failed-outside-cases', 'sanitizer'];
 
-export function judgeExecution(reported: Ending, evidence: Evidence): Judgement {
-  const { sighting, tracker, failsOnPurpose, sanitizer } = evidence;
+/** What counts of a process that went on after a case had poisoned it. `cases` end with that one. */
+export function untilPoison(seen: Sighting, cases: Cases): Sighting {
+  const afterwards = { running: undefined, suite: undefined, failureOutsideCases: undefined };
+  return { ...seen, ...afterwards, cases: { ...cases }, progress: 'between-cases' };
+}
+
+/** How a poisoned process ended says nothing. */
+function endingOf(byCtest: Ending, { tracker: { poison: fault }, tally }: Evidence): Ending {
+  const { status, seconds } = byCtest;
+  if (fault === undefined || status === 'interrupted') return byCtest;
+  return tally.failed.length > 0
+    ? { status: 'failed', seconds, cause: { kind: 'exit-code' } }
+    : { status: 'interrupted', seconds, cause: { kind: 'poisoned', fault } };
+}
+
+export function judgeExecution(byCtest: Ending, evidence: Evidence): Judgement {
+  const { sighting, tally, failsOnPurpose, sanitizer } = evidence;
+  const reported = endingOf(byCtest, evidence);
   if (sighting.disturbed)
     return { status: 'interrupted', seconds: reported.seconds, cause: { kind: 'disturbed' }, end: 'cut' };
   const showsOwnFault = (): boolean =>
@@ -66,7 +84,7 @@ export function judgeExecution(reported: Ending, evidence: Evidence): Judgement 
     return { ...ending, end: usualEnd(status) };
 
   const culprit = findCulprit(ending, evidence);
-  const namesFailures = cause?.kind === 'failed-cases' && cause.amount === tracker.failed.length;
+  const namesFailures = cause?.kind === 'failed-cases' && cause.amount === tally.failed.length;
   // A case that only seems to hang may be the last of a test that is too slow, and would pass in a process of its own.
   const mayBeSlow =
     culprit && status === 'timeout' && !evidence.hung && !evidence.isKnownFailure(culprit.name);
@@ -97,9 +115,10 @@ export function endedEarly({ framework, progress }: Sighting): boolean {
 }
 
 function correct(reported: Ending, evidence: Evidence): Ending {
-  const { sighting, hung } = evidence;
+  const { sighting, tracker, hung } = evidence;
   const { status, seconds } = reported;
-  if (hung) return { status: 'timeout', seconds, cause: { kind: 'timeout', ...hung.limit } };
+  if (hung && tracker.poison === undefined)
+    return { status: 'timeout', seconds, cause: { kind: 'timeout', ...hung.limit } };
   const cause = findFault(reported, evidence);
   if (cause) return { status: 'failed', seconds, cause };
   return status === 'passed' && allSkipped(sighting.cases) ? { status: 'skipped', seconds } : reported;
@@ -107,23 +126,23 @@ function correct(reported: Ending, evidence: Evidence): Ending {
 
 /** Why it failed although ctest passed or skipped it, or more exactly than by its exit code. */
 function findFault({ status, cause }: Ending, evidence: Evidence): Cause | undefined {
-  const { test, sighting, tracker, sanitizer, wrongCases, failsOnPurpose } = evidence;
+  const { test, sighting, tally, sanitizer, wrongCases, failsOnPurpose } = evidence;
   const { framework = 'the framework', progress, cases, observed, leftRunOpen } = sighting;
   const isAccepted = status === 'passed' || status === 'skipped';
   const files = status === 'passed' && !test.willFail ? evidence.unwrittenOutputs() : [];
   if (files.length > 0) return { kind: 'unwritten-output', files };
   if (failsOnPurpose || !(isAccepted || cause?.kind === 'exit-code')) return undefined;
 
-  const amount = Math.max(cases?.failed ?? 0, observed ? tracker.failed.length : 0);
+  const amount = Math.max(cases?.failed ?? 0, observed ? tally.failed.length : 0);
   // Some frameworks can be told to stop at the first failure.
-  const stoppedAtFailure = progress === 'between-cases' && tracker.badAtEnd > 0;
+  const stoppedAtFailure = progress === 'between-cases' && tally.endsBadly;
   if (amount > 0 && (!endedEarly(sighting) || stoppedAtFailure) && !leftRunOpen)
     return { kind: 'failed-cases', framework, amount };
   if (!isAccepted) return undefined;
   if (sanitizer !== undefined) return { kind: 'sanitizer', line: sanitizer };
   // A program may well skip before its first case, or exit with its skip code from that case, on finding no GPU.
   const isMeant = test.skipPatterns.length === 0 || progress === 'before-first-case';
-  if (status === 'skipped' && isMeant && tracker.counts.passed + amount === 0) return undefined;
+  if (status === 'skipped' && isMeant && tally.counts.passed + amount === 0) return undefined;
   if (endedEarly(sighting) || leftRunOpen)
     return { kind: 'ended-early', framework, skipped: status === 'skipped' };
   if (sighting.failureOutsideCases !== undefined) return { kind: 'failed-outside-cases', framework };
@@ -132,14 +151,15 @@ function findFault({ status, cause }: Ending, evidence: Evidence): Cause | undef
 
 function findCulprit(
   { status, seconds, cause }: Ending,
-  { sighting, tracker, hung }: Evidence,
+  { sighting, tracker, tally, hung }: Evidence,
 ): CaseResult | undefined {
-  if (!sighting.observed || !cause || cause.kind === 'ctest-died') return undefined;
+  if (!sighting.observed || !cause || cause.kind === 'ctest-died' || tracker.poison !== undefined)
+    return undefined;
   const running = (sighting.progress === 'in-case' ? sighting.running : undefined) ?? hung?.running;
   if (!running) return undefined;
   const since = tracker.running.get(running.name)?.since;
   const own = since === undefined ? 0 : (performance.now() - since) / 1000;
-  const isSlow = own < Math.max(HANG.timesLongestCase * tracker.longestSeconds, HANG.shareOfLimit * seconds);
+  const isSlow = own < Math.max(HANG.timesLongestCase * tally.longestSeconds, HANG.shareOfLimit * seconds);
   if (status === 'timeout' && !hung && isSlow) return undefined;
   const words =
     status === 'timeout' ? describeCause(cause) : `the process ended in this case: ${describeCause(cause)}`;
@@ -164,12 +184,13 @@ function placeOf({ cause }: Ending, { sighting, hung }: Evidence): Place | undef
   if (!endedBadly || !progress || (sighting.leftRunOpen && progress === 'complete')) return undefined;
   if (running) return { case: running.name };
   if (progress === 'in-case') return undefined;
+  if (sighting.suite) return sighting.suite;
   if (progress !== 'complete') return progress;
   return sighting.failureOutsideCases === undefined ? 'after-last-case' : 'outside-cases';
 }
 
 /** Prefer the framework's totals, which include global skips. Use ours where it did not get to its end. */
-export function countCases({ sighting, tracker: { counts } }: Evidence): Cases | undefined {
+export function countCases({ sighting, tally: { counts } }: Evidence): Cases | undefined {
   const { cases, observed } = sighting;
   return observed && (!cases || endedEarly(sighting) || counts.ran > cases.ran) ? { ...counts } : cases;
 }
@@ -180,14 +201,14 @@ export function unreachedBy(
   evidence: Evidence,
   overflow: number,
 ): { count?: number } | undefined {
-  const { sighting, tracker, failsOnPurpose } = evidence;
+  const { sighting, tally, failsOnPurpose } = evidence;
   const { observed, announced, progress, severalRuns, leftRunOpen, skippedWhole, disturbed } = sighting;
   const skippedAll =
     skippedWhole !== undefined || (status === 'skipped' && (progress !== 'complete' || !observed));
   if (status === 'not-run' || skippedAll || disturbed) return undefined;
   const stoppedShort = leftRunOpen === true || (endedEarly(sighting) && progress !== 'after-last-case');
   const owed =
-    tracker.awaited?.size ??
+    tally.awaited?.size ??
     (announced === undefined ? undefined : announced - (countCases(evidence)?.ran ?? 0));
   const left = failsOnPurpose ? 0 : observed && !severalRuns ? owed : undefined;
   if (left === undefined && stoppedShort) return {};

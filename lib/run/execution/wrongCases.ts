@@ -1,13 +1,13 @@
 import type { Sighting } from '../../frameworks/program.js';
 import type { CaseSelection } from '../../model/cases.js';
 import type { RunSettings } from '../../model/settings.js';
-import type { CaseTracker } from './caseTracker.js';
+import type { CaseTally } from './caseTally.js';
 
 /** Why a program did not run the cases that it was asked to; undefined if it did, for all that is known. */
 export function findWrongCases(
   { observed, severalRuns, ignoredNames }: Sighting,
   selection: CaseSelection | undefined,
-  { lastPass }: CaseTracker,
+  { lastPass }: CaseTally,
   { cases: [wanted = ''] = [], casePosition }: RunSettings,
 ): string | undefined {
   if (ignoredNames) return 'it ignored the selection of cases, and ran others too';

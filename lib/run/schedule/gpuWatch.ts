@@ -1,37 +1,35 @@
-// Tells a sick GPU from a broken suite.
-//
-// A lane on which several tests go wrong in a row is paused. Its GPU is retired only if controls, which passed
-// elsewhere, fail on it, and what went wrong on it passes elsewhere. The controls come first: on a healthy GPU the
-// first of them passes, so a false alarm costs one run and keeps no other lane busy. Only after skips, which are
-// usual and quick to repeat, do slow controls come last.
+// Tells a sick GPU from a broken suite: what went wrong on it passes on another GPU, and goes wrong on it again.
 import { count } from '../../text/phrases.js';
-import { Health, type Sample, type Symptom, isPass } from './health.js';
-import { type Job, type Result } from './job.js';
-import { withPortion, repeatOf, retryPortions } from './repeat.js';
+import { Health, QUICK_SECONDS, type Setback, isPass } from './health.js';
+import type { Job, Result } from './job.js';
+import { repeatOf, retryPortions, withPortion } from './repeat.js';
 
-/** Where tests also fail on other GPUs, a few controls could fail by chance. */
-const CONTROLS = { clean: 2, noisy: 8 };
-const MOST_PROBES = 5;
-/** A control has passed before, so a GPU that hangs need not be given the test's whole time limit. */
-const CONTROL_LIMIT = { times: 10, leastSeconds: 30 };
-const QUICK_SECONDS = 60;
+/** Each failure on another GPU asks for one more. Tests that fail by the toss of a coin get there in 1 trial of 150. */
+const WITNESSES = 4;
+/** So many more failures than passes on other GPUs show that the suite is at fault. */
+const MOST_FAILURES = 2;
+/** A suite may well skip half of its tests. A skipped test is quick to repeat, whereas a case costs a start-up. */
+const MOST_SKIPS = { tests: 12, cases: 3 };
+/** A GPU that hangs need not be given a test's whole time limit again and again. */
+const LIMIT = { times: 10, leastSeconds: 30 };
 
 interface Trial {
-  symptom: Symptom;
-  component?: Job['component'];
-  failedControls: number;
-  /** What went wrong on the lane, and has not been tried elsewhere yet. */
-  probes: Sample[];
-  probesToPass: number;
-  passedProbes: number;
-  failedProbes: number;
-  /** One of its checks is under way. */
-  waiting: boolean;
+  /** To be tried on another GPU. */
+  untried: Setback[];
+  /** To be tried on the suspect again, each with the time that it took to pass elsewhere. */
+  passed: { setback: Setback; seconds: number }[];
+  /** One for each time that a setback passed elsewhere and came back on the suspect. */
+  witnesses: Trial['passed'];
+  elsewhere: { passed: number; failed: number; skipped: number; seconds: number };
+  /** The steps under way. */
+  busy: Set<'here' | 'elsewhere'>;
 }
 
 export class GpuWatch {
   private readonly lanes: Map<number, Health>;
   private readonly trials = new Map<number, Trial>();
+  /** The lanes that wait for a trial, which is called off if the others turn out to do no better. */
+  private readonly suspects = new Map<number, Setback[]>();
   private readonly retired = new Set<number>();
 
   constructor(lanes: readonly number[]) {
@@ -48,61 +46,47 @@ export class GpuWatch {
   }
 
   isPaused(lane: number): boolean {
-    return this.trials.has(lane);
+    return this.trials.has(lane) || this.suspects.has(lane);
   }
 
-  /** The last thing that it ran passed. */
+  /** Its last result was a pass. */
   isTrusted(lane: number): boolean {
-    const health = this.lanes.get(lane);
-    return health !== undefined && health.streak.size === 0 && health.counts.passed > 0;
+    return this.lanes.get(lane)?.passedLast === true;
   }
 
-  /** Takes the results of one batch. */
-  note(lane: number, results: readonly (readonly [Job, Result])[]): void {
-    if (this.watches(lane)) for (const [job, result] of results) this.lanes.get(lane)?.add(job, result);
+  note(lane: number, job: Job, result: Result): void {
+    if (this.watches(lane)) this.lanes.get(lane)?.add(job, result);
   }
 
-  /** Pauses this idle lane if its GPU has to be checked. */
+  /** Pauses this idle lane while more goes wrong on it than on another. */
   review(lane: number, outOfWork: boolean): void {
-    const health = this.lanes.get(lane);
-    if (!health || this.isPaused(lane) || !this.watches(lane)) return;
-    const { symptom } = health;
-    // With little work, a sick GPU gets too few tests to raise the alarm.
-    const neverPassed = outOfWork && health.streak.size > 0 && health.counts.passed === 0;
-    const isCheap = symptom === 'skipped' || this.hasQuickControl(lane);
-    if (!health.isAlarming && !(neverPassed && isCheap)) return;
-    if (symptom === 'skipped' && !this.isTimeToCheckSkips(lane, outOfWork)) return;
-    const streak = [...health.streak.values()];
-    // Many of the skips may be the suite's own, so one that passes elsewhere is enough.
-    const probes = symptom === 'skipped' ? streak : streak.slice(-MOST_PROBES);
-    this.trials.set(lane, {
-      symptom,
-      component: probes[0]?.job.component,
-      failedControls: 0,
-      probes,
-      probesToPass: symptom === 'skipped' ? 1 : Math.floor(probes.length / 2) + 1,
-      passedProbes: 0,
-      failedProbes: 0,
-      waiting: false,
-    });
+    const health = this.trials.has(lane) ? undefined : this.lanes.get(lane);
+    const setbacks = health?.unusualBeside(this.othersOf(lane), outOfWork) ?? [];
+    if (setbacks.length > 0) this.suspects.set(lane, setbacks);
+    else this.suspects.delete(lane);
   }
 
-  /**
-   * A check that this lane can run now: a control if it is paused, or else a probe for a lane that is.
-   * A lane whose own last test went wrong runs a probe only as the `lastResort`.
-   */
-  nextCheck(lane: number, isFree: (job: Job) => boolean, lastResort: boolean): Job | undefined {
-    const own = this.lanes.get(lane);
-    const mayProbe = own !== undefined && (own.streak.size === 0 || (lastResort && own.counts.passed > 0));
+  /** Tries the lane's failures, however few they are. */
+  accuse(lane: number): void {
+    const untried = this.lanes.get(lane)?.failures ?? [];
+    this.suspects.clear();
+    if (!this.trials.has(lane) && untried.length > 0) this.open(lane, untried);
+  }
+
+  /** A check that this lane can run now. One that is itself in doubt is a poor judge of another. */
+  nextCheck(lane: number, isFree: (job: Job) => boolean): Job | undefined {
+    const mayJudge = !this.isPaused(lane) && this.lanes.get(lane)?.mayJudge === true;
+    for (const [suspect, setbacks] of mayJudge ? this.suspects : []) this.open(suspect, setbacks);
     for (const [suspect, trial] of this.trials) {
-      if (trial.waiting) continue;
-      const probesFirst = trial.symptom === 'skipped' && !this.hasQuickControl(suspect) && lacksProbes(trial);
-      const needsControl = this.lacksControls(suspect, trial) && !probesFirst;
-      if (needsControl ? lane !== suspect : lane === suspect || !mayProbe) continue;
-      const sample = needsControl ? this.controlFor(suspect, trial) : trial.probes[0];
-      const job = sample && this.checkOf(sample, suspect, needsControl);
-      if (!job || !isFree(job)) continue;
-      trial.waiting = true;
+      const step = lane === suspect ? 'here' : 'elsewhere';
+      if (trial.busy.has(step) || (step === 'elsewhere' && !(mayJudge && lacksPasses(trial)))) continue;
+      const setback = step === 'here' ? trial.passed[0]?.setback : trial.untried[0];
+      if (!setback) continue;
+      const slowest = Math.max(...this.othersOf(suspect).map((other) => other.slowestPassOf(setback)));
+      const usual = step === 'here' ? trial.passed[0]?.seconds : setback.hung ? slowest : undefined;
+      const job = checkOf(setback, suspect, usual);
+      if (!isFree(job)) continue;
+      trial.busy.add(step);
       return job;
     }
     return undefined;
@@ -112,43 +96,52 @@ export class GpuWatch {
   settleCheck(suspect: number, lane: number, result: Result | undefined): string | undefined {
     const trial = this.trials.get(suspect);
     if (!trial) return undefined;
-    trial.waiting = false;
-    const passed = result !== undefined && isPass(result);
-    if (lane === suspect) {
-      if (passed || !result) this.resume(suspect);
-      else trial.failedControls++;
-    } else {
-      trial.probes.shift();
-      if (passed) trial.passedProbes++;
-      else trial.failedProbes++;
-      const isFruitless = trial.failedControls === 0 && trial.failedProbes >= MOST_PROBES;
-      if (isFruitless || trial.passedProbes + trial.probes.length < trial.probesToPass) this.resume(suspect);
+    const { witnesses, elsewhere, untried, passed, busy } = trial;
+    busy.delete(lane === suspect ? 'here' : 'elsewhere');
+    if (lane !== suspect) noteElsewhere(trial, result);
+    else if (result && !isPass(result)) witnesses.push(...passed.splice(0, 1));
+    else this.acquit(suspect);
+    if (!this.trials.has(suspect) || busy.size > 0) return undefined;
+
+    if (witnesses.length - elsewhere.failed >= WITNESSES && this.watches(suspect))
+      return this.retire(suspect, trial);
+    if (elsewhere.failed - elsewhere.passed >= MOST_FAILURES) this.acquit(suspect);
+    else if (passed.length === 0 && !(untried.length > 0 && lacksPasses(trial))) {
+      // A GPU that got little work has few different setbacks, so the same have to show it again.
+      const again = witnesses[witnesses.length % new Set(witnesses.map(({ setback }) => setback)).size];
+      if (!again || !this.watches(suspect)) this.acquit(suspect);
+      else if (lacksPasses(trial)) untried.push(again.setback);
+      else passed.push(again);
     }
-    if (lacksProbes(trial) || this.lacksControls(suspect, trial) || !this.isPaused(suspect)) return undefined;
-    if (!this.watches(suspect)) {
-      this.resume(suspect);
-      return undefined;
-    }
-    this.trials.delete(suspect);
-    this.retired.add(suspect);
-    const streak = this.lanes.get(suspect)?.streak.size ?? 0;
-    return (
-      `${streak === 1 ? 'its last test or case' : `${streak} tests or cases in a row`} did not pass on it, ` +
-      `${trial.passedProbes} passed when tried again on other GPUs, ` +
-      `and ${count(trial.failedControls, 'control')} that had passed elsewhere did not pass on it`
-    );
+    return undefined;
   }
 
   /** For when no lane is left that could give evidence. Returns whether any lane was paused. */
-  resumeAll(): boolean {
-    const paused = [...this.trials.keys()];
-    for (const lane of paused) this.resume(lane);
+  acquitAll(): boolean {
+    const paused = [...this.trials.keys(), ...this.suspects.keys()];
+    for (const lane of paused) this.acquit(lane);
     return paused.length > 0;
   }
 
-  private resume(lane: number): void {
+  private open(lane: number, setbacks: readonly Setback[]): void {
+    const elsewhere = { passed: 0, failed: 0, skipped: 0, seconds: 0 };
+    this.suspects.delete(lane);
+    this.trials.set(lane, { untried: [...setbacks], passed: [], witnesses: [], elsewhere, busy: new Set() });
+  }
+
+  private acquit(lane: number): void {
     this.trials.delete(lane);
-    this.lanes.get(lane)?.dismissAlarm();
+    this.suspects.delete(lane);
+    this.lanes.get(lane)?.acquit();
+  }
+
+  private retire(lane: number, { witnesses }: Trial): string {
+    this.trials.delete(lane);
+    this.retired.add(lane);
+    const different = new Set(witnesses.map(({ setback }) => setback));
+    const [{ case: isCase, summary } = {}] = different;
+    const times = different.size < witnesses.length ? `, ${witnesses.length} times in all` : '';
+    return `${count(different.size, isCase ? 'case' : 'test')} went wrong on it (${summary ?? ''}), passed on another GPU and went wrong on it again${times}`;
   }
 
   private othersOf(lane: number): Health[] {
@@ -156,43 +149,29 @@ export class GpuWatch {
       other === lane || this.isRetired(other) ? [] : health,
     );
   }
-
-  private hasQuickControl(lane: number): boolean {
-    return this.othersOf(lane).some(({ passes }) => passes.some(({ seconds }) => seconds <= QUICK_SECONDS));
-  }
-
-  /** Where other lanes skip too, the check is put off until it delays nothing. It is never dropped. */
-  private isTimeToCheckSkips(lane: number, outOfWork: boolean): boolean {
-    const others = this.othersOf(lane);
-    if (outOfWork) return others.some(({ passes }) => passes.length > 0);
-    return this.hasQuickControl(lane) || others.every(({ counts }) => counts.skipped === 0);
-  }
-
-  private lacksControls(lane: number, { symptom, failedControls }: Trial): boolean {
-    const isNoisy = this.othersOf(lane).some(({ counts }) => counts.failed + counts[symptom] > 0);
-    return failedControls < (isNoisy ? CONTROLS.noisy : CONTROLS.clean);
-  }
-
-  /** One of the same component is the likeliest to use the GPU as the failed tests did. */
-  private controlFor(lane: number, { component, failedControls }: Trial): Sample | undefined {
-    const rank = ({ job, seconds }: Sample): number =>
-      (job.component === component ? 0 : 1) + (seconds > QUICK_SECONDS ? 2 + seconds : 0);
-    const all = this.othersOf(lane)
-      .flatMap(({ passes }) => passes)
-      .sort((a, b) => rank(a) - rank(b));
-    const best = all.filter((sample) => rank(sample) === rank(all[0] ?? sample));
-    return best[failedControls % best.length];
-  }
-
-  private checkOf(sample: Sample, lane: number, isControl: boolean): Job {
-    const { test } = sample.result;
-    const [portion] = sample.case ? retryPortions(test, [sample.case]) : [];
-    const job = portion ? withPortion(sample.job, portion) : repeatOf(sample.job, [test]);
-    const limit = Math.max(CONTROL_LIMIT.leastSeconds, CONTROL_LIMIT.times * sample.seconds);
-    return { ...job, check: { lane, test, timeoutSeconds: isControl ? limit : undefined } };
-  }
 }
 
-function lacksProbes({ passedProbes, probesToPass }: Trial): boolean {
-  return passedProbes < probesToPass;
+/** Passes that are slow to get are not asked for again: the first is tried on the suspect several times instead. */
+function lacksPasses({ elsewhere: { passed, failed, seconds } }: Trial): boolean {
+  return passed - failed < WITNESSES && seconds < QUICK_SECONDS;
+}
+
+function noteElsewhere({ untried, passed, elsewhere }: Trial, result: Result | undefined): void {
+  const setback = untried.shift();
+  if (setback && result && isPass(result)) {
+    passed.push({ setback, seconds: result.seconds });
+    elsewhere.passed++;
+    elsewhere.seconds += result.seconds;
+  } else if (result?.status !== 'skipped') elsewhere.failed++;
+  else if (++elsewhere.skipped >= MOST_SKIPS[setback?.case ? 'cases' : 'tests']) untried.length = 0;
+}
+
+function checkOf({ job, test, case: id }: Setback, lane: number, usualSeconds: number | undefined): Job {
+  const [portion] = id ? retryPortions(test, [id]) : [];
+  const timeoutSeconds =
+    usualSeconds === undefined ? undefined : Math.max(LIMIT.leastSeconds, LIMIT.times * usualSeconds);
+  return {
+    ...(portion ? withPortion(job, portion) : repeatOf(job, [test])),
+    check: { lane, test, timeoutSeconds },
+  };
 }

@@ -1,86 +1,108 @@
-// What the results on one lane say about its GPU.
-import { sum } from '../../base/collections.js';
+// What has gone wrong on one lane, and whether that is unusual enough to check its GPU.
+import { greatest } from '../../base/collections.js';
 import type { CaseId } from '../../model/cases.js';
 import { isFailure } from '../../model/status.js';
-import { isFixture, keyOf } from '../../model/tests.js';
-import { type Job, type Result, selectionOf } from './job.js';
+import { type Test, isFixture } from '../../model/tests.js';
+import type { Job, Result, Symptom } from './job.js';
 
-/** How many tests or cases must go wrong in a row. After each false alarm, a lane is given this many times more. */
+/** How many must go wrong alike. After each false alarm, a lane is given this many times more. */
 const PATIENCE = 3;
-const MOST_PASSES = 8;
+/** By how much the odds of a symptom must exceed those on some other lane. */
+const UNUSUAL = 5;
+export const MOST_SETBACKS = 12;
+export const QUICK_SECONDS = 60;
 
-/** A test, or one case of it, that can be run again as a check. */
-export interface Sample {
+/** A test, or one case of it, that failed or was skipped, and can run again as a check. */
+export interface Setback {
   job: Job;
-  result: Result;
+  test: Test;
   case?: CaseId;
-  seconds: number;
+  summary: string;
+  isFailure: boolean;
+  hung: boolean;
+  isQuick: boolean;
 }
 
-export type Symptom = 'failed' | 'skipped';
-
 export class Health {
-  /** What has gone wrong since the last pass, and for how many failures each stands. */
-  readonly streak = new Map<string, Sample & { weight: number }>();
-  /** The latest passes. */
-  readonly passes: Sample[] = [];
-  readonly counts = { passed: 0, failed: 0, skipped: 0 };
-  /** One for each symptom, so that a suite that skips much does not make the lane slow to notice failures. */
-  private readonly patience = { failed: PATIENCE, skipped: PATIENCE };
+  passedLast = false;
+  private passes = 0;
+  /** How often each has shown, and its latest setbacks. */
+  private readonly symptoms = new Map<string, { count: number; latest: Setback[] }>();
+  private readonly slowestPass = { test: 0, case: 0 };
+  private patience = PATIENCE;
 
-  get symptom(): Symptom {
-    for (const { result } of this.streak.values()) if (isFailure(result.status)) return 'failed';
-    return 'skipped';
+  /** Something has passed on it, or nothing has gone wrong. */
+  get mayJudge(): boolean {
+    return this.passes > 0 || this.symptoms.size === 0;
   }
 
-  get isAlarming(): boolean {
-    return sum([...this.streak.values()], ({ weight }) => weight) >= this.patience[this.symptom];
+  get failures(): Setback[] {
+    return [...this.symptoms.values()].flatMap(({ latest }) => latest.filter((one) => one.isFailure));
   }
 
-  dismissAlarm(): void {
-    this.patience[this.symptom] *= PATIENCE;
-    this.streak.clear();
+  slowestPassOf(like: Setback): number {
+    return this.slowestPass[like.case ? 'case' : 'test'];
   }
 
   add(job: Job, result: Result): void {
-    const { test, status, cases, seconds, expected } = result;
-    // These say nothing about the GPU.
-    if (expected || status === 'not-run' || status === 'disabled' || status === 'interrupted') return;
-    if (status === 'passed' && (isFixture(test) || (cases && cases.passed + cases.skipped === 0))) return;
-
-    if (isPass(result) || cases?.passed) this.notePass(job, result);
-    this.counts[isPass(result) ? 'passed' : isFailure(status) ? 'failed' : 'skipped']++;
-    if (isPass(result)) return;
-
-    const key = keyOf(test);
-    // A hang stands for several failures, as the other lanes would empty the queue before the third.
-    const weight = status === 'timeout' ? PATIENCE : 1;
-    if (cases?.blamed) {
-      const last = cases.failed.slice(cases.failed.length - Math.min(cases.badAtEnd, cases.failed.length));
-      for (const id of last.slice(-this.patience.failed))
-        this.streak.set(`${key}\0${id.name}`, { job, result, case: id, seconds, weight });
-      return;
+    const { test, status, cases, seconds } = result;
+    const { slowestPass } = this;
+    const passes = isFixture(test) ? 0 : (cases?.passed ?? Number(status === 'passed'));
+    this.passes += passes;
+    if (passes > 0) {
+      slowestPass.test = Math.max(slowestPass.test, seconds);
+      slowestPass.case = Math.max(slowestPass.case, cases ? cases.startupSeconds + cases.longestSeconds : 0);
     }
-    // What fails after a last case that passed, such as a leak check, is not the GPU's doing.
-    if (cases?.passed && cases.badAtEnd === 0) return;
-    // A slice in which no case passed stands for many.
-    const isBadSlice = job.sliced.has(test) && selectionOf(job, test) !== undefined && cases?.passed === 0;
-    this.streak.set(key, { job, result, seconds, weight: isBadSlice ? PATIENCE : weight });
+    const symptoms = symptomsOf(result);
+    if (passes > 0 || symptoms.length > 0) this.passedLast = symptoms.length === 0;
+    for (const { kind, summary, count, status, cases: ids } of symptoms) {
+      const known = this.symptoms.get(kind) ?? { count: 0, latest: [] };
+      const hung = status === 'timeout';
+      const isQuick = hung || ids.length > 0 || seconds < QUICK_SECONDS;
+      const setback = { job, test, summary, isFailure: isFailure(status), hung, isQuick };
+      const own = ids.length > 0 ? ids.map((id) => ({ ...setback, case: id })) : [setback];
+      this.symptoms.set(kind, {
+        // The other lanes would empty the queue before the third hang.
+        count: known.count + count * (hung ? PATIENCE : 1),
+        latest: [...known.latest, ...own].slice(-MOST_SETBACKS),
+      });
+    }
   }
 
-  private notePass(job: Job, result: Result): void {
-    const { cases, seconds } = result;
-    this.streak.clear();
-    if (cases?.control)
-      this.passes.push({
-        job,
-        result,
-        case: cases.control,
-        seconds: cases.control.seconds + cases.startupSeconds,
-      });
-    else if (isPass(result)) this.passes.push({ job, result, seconds });
-    if (this.passes.length > MOST_PASSES) this.passes.shift();
+  /**
+   * The setbacks of a symptom that is far likelier here than on another lane. Cases that never use the GPU pass on a
+   * dead one too, so passes in between prove nothing. With no work left, few are enough if they are quick to try.
+   */
+  unusualBeside(others: readonly Health[], outOfWork: boolean): Setback[] {
+    const isLastChance = outOfWork && this.patience === PATIENCE;
+    const unusual = [...this.symptoms].filter(
+      ([kind, { count, latest }]) =>
+        (count >= this.patience || (isLastChance && latest.every(({ isQuick }) => isQuick))) &&
+        others.some((other) => this.oddsOf(kind) >= UNUSUAL * other.oddsOf(kind)),
+    );
+    return greatest(unusual, ([, { count, latest }]) => count * latest.length)?.[1].latest ?? [];
   }
+
+  acquit(): void {
+    this.patience *= PATIENCE;
+    for (const symptom of this.symptoms.values()) symptom.latest = [];
+  }
+
+  /** The halves keep a lane with few results from looking perfect or hopeless. */
+  private oddsOf(kind: string): number {
+    return ((this.symptoms.get(kind)?.count ?? 0) + 0.5) / (this.passes + 0.5);
+  }
+}
+
+/** Those of its cases, or else one of its own. Known failures say nothing about the GPU. */
+function symptomsOf({ status, cases, expected, diagnosis }: Result): readonly Symptom[] {
+  const ofCases = cases?.symptoms ?? [];
+  const isOwn = isFailure(status)
+    ? !expected && status !== 'not-run' && !ofCases.some((one) => isFailure(one.status))
+    : status === 'skipped' && ofCases.length === 0;
+  if (!isOwn) return ofCases;
+  const { kind, summary } = diagnosis ?? { kind: status, summary: status };
+  return [...ofCases, { kind, summary, status, count: cases?.skipped || 1, cases: [] }];
 }
 
 export function isPass({ status, cases }: Result): boolean {

@@ -1,5 +1,6 @@
 // What the scheduler hands out, and what it gets back.
 import type { CaseId, CaseSelection, Portion } from '../../model/cases.js';
+import type { Diagnosis } from '../../model/cause.js';
 import type { Status } from '../../model/status.js';
 import type { Slice, Test } from '../../model/tests.js';
 import type { Unit } from '../../plan/units.js';
@@ -33,8 +34,8 @@ export interface Job {
   round?: number;
   /** The lanes on which it has failed. */
   avoid?: readonly number[];
-  /** It has had its extra try on such a lane. */
-  triedInPlace?: boolean;
+  /** The job whose process left these cases. */
+  resumes?: Job;
   /** Set when it repeats or continues an earlier job. */
   history?: History;
   /** It runs only to check a lane's GPU. */
@@ -81,6 +82,7 @@ export interface Result {
   test: Test;
   status: Status;
   seconds: number;
+  diagnosis?: Diagnosis;
   /** `--known-failures` expects every failure in it. */
   expected?: boolean;
   /** Watching or slicing its cases is what ended it, so it has to run again. */
@@ -96,17 +98,25 @@ export interface CaseFindings {
   blamed: boolean;
   passed: number;
   skipped: number;
-  /** How many of its last cases did not pass. */
-  badAtEnd: number;
-  /** A case that passed, and can run alone. */
-  control?: CaseId & { seconds: number };
+  symptoms: readonly Symptom[];
   startupSeconds: number;
-  /** The process died or hung. */
-  cutShort: boolean;
-  /** The cases that it left, one portion for each process that they will take. */
+  /** Of the cases that came to their end: their sum, and the longest. */
+  caseSeconds: number;
+  longestSeconds: number;
+  /** Why the process ended early, unless that was a known failure. */
+  cutShortBy?: string;
+  /** The cases that it left. */
   rest?: JobPortion[];
-  /** It ran a slice to its end, which shows that the program has no case from this position on. */
-  listEnd?: number;
+}
+
+/** Failures or skips that are alike. */
+export interface Symptom {
+  kind: string;
+  summary: string;
+  status: Status;
+  count: number;
+  /** The last few, if they are cases that can run alone. */
+  cases: CaseId[];
 }
 
 export interface TaskResult {
@@ -114,6 +124,8 @@ export interface TaskResult {
   results: readonly Result[];
   /** ctest was killed, and so deserves a second chance. */
   killed: boolean;
+  /** We ended it, to check a GPU. What it had not finished has to run again. */
+  halted?: boolean;
   /** How ctest ended, to follow its name, and what it complained of. */
   ending: string;
   complaints: string;
@@ -126,9 +138,9 @@ export interface Ran {
   test: Test;
 }
 
-/** What the record has to be told. */
+/** What the record has to be told, or that `--max-failures` ends the run. */
 export type Decision =
-  | { kind: 'empty'; job: Job; portion: JobPortion }
+  | { kind: 'stop' }
   | { kind: 'abandoned'; batch: number; job: Job; message: string }
   | { kind: 'retired'; lane: number; evidence: string; voided: Ran[] };
 

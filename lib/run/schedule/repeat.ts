@@ -1,7 +1,6 @@
 // Makes the jobs that run some tests, or some cases, of an earlier job again.
 import { unique } from '../../base/collections.js';
-import { limits } from '../../base/limits.js';
-import type { CaseId } from '../../model/cases.js';
+import { type CaseId, onlyPosition } from '../../model/cases.js';
 import { type Test, isFixture } from '../../model/tests.js';
 import { neededToCarryOn, neededToRepeat } from '../../plan/repeats.js';
 import { formUnits, membersOf } from '../../plan/units.js';
@@ -51,7 +50,7 @@ export function retryPortions(test: Test, cases: readonly CaseId[]): JobPortion[
   return cases.map(({ position = 0 }) => ({
     test,
     reason: 'retry',
-    selection: { kind: 'slice', slice: { index: position, total: limits.int32 } },
+    selection: onlyPosition(position),
     count: 1,
   }));
 }

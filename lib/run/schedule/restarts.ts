@@ -1,28 +1,56 @@
-// Bounds how often a test is started again for its remaining cases, so that a program that keeps crashing ends quickly.
-import { limits } from '../../base/limits.js';
+// Bounds how often a test is started again for its remaining cases, by what that costs and what it brings.
 import { type Test, keyOf } from '../../model/tests.js';
-import { type CaseFindings, type Job, sliceOf } from './job.js';
+import { formatDuration } from '../../text/duration.js';
+import { type Job, type Result, sliceOf } from './job.js';
+
+/** Where start-ups or hangs are slow: after so many, they may cost this much more than the cases themselves. */
+const BY_TIME = { restarts: 5, spareSeconds: 120 };
+/** Where they are quick: so many, and one more for each so many cases that got a result. */
+const BY_CASES = { restarts: 10, casesForOneMore: 20 };
 
 export class Restarts {
-  private readonly crashes = new Map<string, { total: number; inRow: number }>();
+  private readonly accounts = new Map<
+    string,
+    { restarts: number; cases: number; caseSeconds: number; lostSeconds: number; cause: string }
+  >();
 
-  note(job: Job, test: Test, { cutShort, passed }: CaseFindings): void {
+  note(job: Job, { test, seconds, cases }: Result): void {
+    if (!cases) return;
     const key = keyFor(job, test);
-    const known = this.crashes.get(key);
-    if (!known && !cutShort) return;
-    const { total = 0, inRow = 0 } = known ?? {};
-    this.crashes.set(key, {
-      total: total + Number(cutShort),
-      inRow: (passed > 0 ? 0 : inRow) + Number(cutShort),
-    });
+    const own = this.accounts.get(key) ?? {
+      restarts: 0,
+      cases: 0,
+      caseSeconds: 0,
+      lostSeconds: 0,
+      cause: '',
+    };
+    own.cases += cases.passed + cases.skipped + cases.failed.length;
+    own.caseSeconds += cases.caseSeconds;
+    if (cases.cutShortBy !== undefined) {
+      own.restarts++;
+      // The case that ended it was no progress.
+      own.cases--;
+      own.lostSeconds += seconds - cases.caseSeconds;
+      own.cause = cases.cutShortBy;
+    }
+    this.accounts.set(key, own);
   }
 
-  /** Why this attempt at the test gets no further process; undefined if it may. */
-  refusal(job: Job, test: Test): string | undefined {
-    const { total = 0, inRow = 0 } = this.crashes.get(keyFor(job, test)) ?? {};
-    if (inRow >= limits.crashesInRow)
-      return `it crashed or hung ${inRow} times with no case passing in between`;
-    return total >= limits.crashes ? `it crashed or hung ${total} times` : undefined;
+  /** Why this portion gets no process in its attempt; undefined if it may. */
+  refusal(job: Job): string | undefined {
+    const { portion } = job;
+    const own = portion && portion.reason !== 'balance' && this.accounts.get(keyFor(job, portion.test));
+    if (!own) return undefined;
+    const { restarts, cases, caseSeconds, lostSeconds, cause } = own;
+    const isSlow = restarts >= BY_TIME.restarts && lostSeconds > BY_TIME.spareSeconds + caseSeconds;
+    return isSlow || restarts >= BY_CASES.restarts + Math.max(0, cases) / BY_CASES.casesForOneMore
+      ? `${restarts} of its processes ended early, which cost ${formatDuration(lostSeconds)}: ${cause}`
+      : undefined;
+  }
+
+  /** For when the fault turns out to be a GPU's. */
+  forget(): void {
+    this.accounts.clear();
   }
 }
 

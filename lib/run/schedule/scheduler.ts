@@ -1,7 +1,7 @@
 // Decides what each lane runs next, and what follows from each batch. It starts no process and reads no clock.
-import { sum } from '../../base/collections.js';
+import { greatest, groupBy, sum } from '../../base/collections.js';
 import { isFailure } from '../../model/status.js';
-import type { Test } from '../../model/tests.js';
+import { type Test, keyOf } from '../../model/tests.js';
 import { membersOf } from '../../plan/units.js';
 import { GpuWatch } from './gpuWatch.js';
 import { type Decision, type Job, type Result, type Task, type TaskResult, WHOLE_LANE } from './job.js';
@@ -10,7 +10,6 @@ import { Settlement } from './settlement.js';
 
 /** A batch that stops at a failure has to start ctest again. A lane may lose this much time to that. */
 const RESTART_BUDGET = { seconds: 3, share: 0.02 };
-const RETRY_WAIT_SECONDS = 5;
 
 export interface SchedulerOptions {
   /** The numbers of the pinned lanes. */
@@ -33,10 +32,11 @@ export class Scheduler {
   private readonly settlement: Settlement;
   private readonly running = new Map<number, Task>();
   private readonly restartCredit = new Map<number, number>();
-  /** The tests whose last attempt has failed, and on which lane. */
-  private readonly failures = new Map<Test, number>();
+  /** The tests and cases whose last attempt has failed, and on which lane. */
+  private readonly failures = new Map<string, number>();
   private readonly jobs: readonly Job[];
-  private waitingSince = new Map<Job, number>();
+  /** At `--max-failures`: the lane whose GPU has to be checked before the run stops. No other work starts. */
+  private accused?: { lane: number; isTried: boolean };
   private batches = 0;
   private round = 0;
 
@@ -52,9 +52,9 @@ export class Scheduler {
     if (options.rounds === undefined) this.queue.append(this.jobs);
   }
 
-  /** The pinned lanes that are fit for work and have none. */
+  /** The pinned lanes that have no work. */
   private get idleLanes(): number[] {
-    return this.usableLanes.filter((lane) => !this.running.has(lane) && !this.watch.isPaused(lane));
+    return this.usableLanes.filter((lane) => !this.running.has(lane));
   }
 
   get retiredLanes(): number[] {
@@ -62,19 +62,39 @@ export class Scheduler {
   }
 
   /** A task for each lane that can start one. If there is none and none is running, the run is over. */
-  assign(nowSeconds = 0): Task[] {
-    this.retryInPlace(nowSeconds);
-    const tasks = this.nextOfEach(false);
-    if (this.running.size === 0) tasks.push(...this.nextOfEach(true));
-    return this.running.size === 0 && this.watch.resumeAll() ? this.assign(nowSeconds) : tasks;
+  assign(): Task[] {
+    const { watch, running, queue, settlement, accused } = this;
+    const outOfWork = queue.jobs.every((job) => job.exclusive || settlement.isHopeless(job));
+    if (accused === undefined) for (const lane of this.idleLanes) watch.review(lane, outOfWork);
+    else if (running.size === 0 && !accused.isTried) {
+      accused.isTried = true;
+      watch.accuse(accused.lane);
+    }
+    const tasks = [...this.usableLanes, WHOLE_LANE].flatMap((lane) => this.next(lane) ?? []);
+    if (running.size > 0) return tasks;
+    if (accused) {
+      this.accused = undefined;
+      if (!watch.isRetired(accused.lane) || this.isAtLimit) return this.stop();
+      return this.assign();
+    }
+    return watch.acquitAll() || settlement.dropHopeless(this.batches) ? this.assign() : [];
   }
 
-  /** Hears of each result as it comes. Returns whether `--max-failures` is reached. */
-  observe({ lane }: Task, job: Job, { test, status, expected }: Result): boolean {
-    if (job.check || job.retriesLeft > 0 || expected || !isFailure(status)) return false;
-    this.failures.set(test, lane);
-    if (this.options.untilFailure) this.queue.remove(({ round = 1, history }) => round > 1 && !history);
-    return this.failures.size >= (this.options.maxFailures ?? Infinity);
+  /**
+   * Hears of each test or case as it fails. At `--max-failures` the run has to `stop`, or first to `halt` its batches,
+   * so that the GPU with the most failures can be checked.
+   */
+  noteFailure({ lane }: Task, job: Job, test: Test, caseName = ''): 'stop' | 'halt' | undefined {
+    const { untilFailure, maxFailures } = this.options;
+    if (job.check || job.retriesLeft > 0 || !(untilFailure || maxFailures !== undefined)) return undefined;
+    this.failures.set(`${keyOf(test)}\0${caseName}`, lane);
+    if (untilFailure) this.queue.remove(({ round = 1, history }) => round > 1 && !history);
+    if (!this.isAtLimit || this.accused) return undefined;
+    const byLane = groupBy(this.failures.values(), (own) => own);
+    const [worst = lane] = greatest([...byLane.values()], ({ length }) => length) ?? [];
+    if (!this.watch.watches(worst)) return 'stop';
+    this.accused = { lane: worst, isTried: false };
+    return 'halt';
   }
 
   /** Queues what follows from the task. Only then are its locks free. */
@@ -89,7 +109,7 @@ export class Scheduler {
       );
       if (evidence !== undefined) {
         this.settlement.retire(check.lane, evidence);
-        for (const [test, failedOn] of this.failures) if (failedOn === check.lane) this.failures.delete(test);
+        for (const [key, failedOn] of this.failures) if (failedOn === check.lane) this.failures.delete(key);
       }
     } else this.settleWork(task, outcome);
     for (const job of jobs) this.queue.release(job);
@@ -108,18 +128,21 @@ export class Scheduler {
     return this.options.lanes.filter((lane) => !this.watch.isRetired(lane));
   }
 
-  private nextOfEach(lastResort: boolean): Task[] {
-    const outOfWork = this.queue.jobs.every(({ exclusive }) => exclusive);
-    for (const lane of this.idleLanes) this.watch.review(lane, outOfWork);
-    return [...this.usableLanes, WHOLE_LANE].flatMap((lane) => this.next(lane, lastResort) ?? []);
+  private get isAtLimit(): boolean {
+    return this.failures.size >= (this.options.maxFailures ?? Infinity);
   }
 
-  private next(lane: number, lastResort: boolean): Task | undefined {
+  private stop(): Task[] {
+    this.settlement.decisions.push({ kind: 'stop' });
+    return [];
+  }
+
+  private next(lane: number): Task | undefined {
     if (this.running.has(lane) || this.running.has(WHOLE_LANE)) return undefined;
     if (this.queue.jobs.length === 0) this.beginRound();
-    const check = this.watch.nextCheck(lane, (job) => this.queue.isFree(job), lastResort);
+    const check = this.watch.nextCheck(lane, (job) => this.queue.isFree(job));
     if (check) this.queue.hold(check);
-    const jobs = check ? ([check] as const) : this.take(lane);
+    const jobs = check ? ([check] as const) : this.accused ? undefined : this.take(lane);
     if (!jobs) return undefined;
     const stopOnFailure = !check && this.stopsEarly(lane) && jobs.every(canStopEarly);
     const task = { number: ++this.batches, lane, jobs, stopOnFailure };
@@ -129,6 +152,7 @@ export class Scheduler {
 
   private take(lane: number): Task['jobs'] | undefined {
     const { lanes, parallelOf, mostUnitsOf, lacksGpus } = this.options;
+    const isWorthIt = (job: Job): boolean => !this.settlement.isHopeless(job);
     if (lane === WHOLE_LANE) {
       const waitsForLanes =
         lanes.some((other) => this.running.has(other) || this.watch.isPaused(other)) ||
@@ -144,14 +168,15 @@ export class Scheduler {
           job,
           message: lacksGpus(job, retired) ?? '',
         });
-      return this.queue.take({ lanes: 1, mayTake: () => true, mayJoin: () => true, parallelOf, mostUnitsOf });
+      return this.queue.take({ lanes: 1, mayTake: isWorthIt, mayJoin: () => true, parallelOf, mostUnitsOf });
     }
     if (this.watch.isPaused(lane)) return undefined;
     const usable = this.usableLanes;
     const stopsEarly = this.stopsEarly(lane);
     return this.queue.take({
       lanes: usable.length,
-      mayTake: ({ exclusive, avoid }) => !exclusive && !(avoid && lanesToAvoid(avoid, usable).includes(lane)),
+      mayTake: (job) =>
+        !job.exclusive && !(job.avoid && lanesToAvoid(job.avoid, usable).includes(lane)) && isWorthIt(job),
       // A batch that has to run to its end takes few tests while the GPU is in doubt.
       mayJoin: (first, job) =>
         !stopsEarly ||
@@ -159,35 +184,6 @@ export class Scheduler {
       parallelOf,
       mostUnitsOf,
     });
-  }
-
-  /**
-   * The other GPUs may be busy for hours. A retry that has waited for them in vain gets an extra try on the idle GPU
-   * where it failed. If it fails there too, it still has its turn on another.
-   */
-  private retryInPlace(nowSeconds: number): void {
-    const idle = this.idleLanes;
-    const waiting = this.queue.jobs.filter(
-      (job) =>
-        job.avoid &&
-        !job.exclusive &&
-        !job.triedInPlace &&
-        this.usableLanes.length > 1 &&
-        idle.length > 0 &&
-        this.queue.isFree(job),
-    );
-    this.waitingSince = new Map(waiting.map((job) => [job, this.waitingSince.get(job) ?? nowSeconds]));
-    const overdue = this.queue.remove(
-      (job) => nowSeconds - (this.waitingSince.get(job) ?? nowSeconds) >= RETRY_WAIT_SECONDS,
-    );
-    this.queue.prepend(
-      overdue.map((job) => ({
-        ...job,
-        avoid: undefined,
-        triedInPlace: true,
-        retriesLeft: job.retriesLeft + 1,
-      })),
-    );
   }
 
   private stopsEarly(lane: number): boolean {
@@ -205,11 +201,8 @@ export class Scheduler {
     const { lane, jobs } = task;
     this.settlement.settle(task, outcome);
     const jobOf = new Map(jobs.flatMap((job) => membersOf(job.units).map((test) => [test, job] as const)));
-    this.watch.note(
-      lane,
-      outcome.results.map((result) => [jobOf.get(result.test) ?? jobs[0], result] as const),
-    );
     const { results } = outcome;
+    for (const result of results) this.watch.note(lane, jobOf.get(result.test) ?? jobs[0], result);
     this.queue.notePace((sum(jobs, ({ seconds }) => seconds) * results.length) / jobOf.size, results);
     const earned = RESTART_BUDGET.share * sum(results, ({ seconds }) => seconds);
     const spent = task.stopOnFailure && results.length < jobOf.size ? this.costOfStop(jobs[0], results) : 0;

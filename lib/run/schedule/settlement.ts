@@ -1,19 +1,26 @@
 // Queues what follows from a batch or from the retirement of a GPU, and notes what the record has to be told.
 import { addToGroup, groupBy } from '../../base/collections.js';
-import { sliceIn } from '../../model/cases.js';
 import { isFailure } from '../../model/status.js';
 import { type Test, displayName, keyOf } from '../../model/tests.js';
 import { membersOf } from '../../plan/units.js';
 import { count } from '../../text/phrases.js';
 import { quoteWords } from '../../text/printable.js';
 import { crashedIn, doomedBy, failingAfter, nextAttempt, pendingOf, retriesOf } from './followUps.js';
-import { type Decision, type Job, type Result, type Task, type TaskResult, WHOLE_LANE } from './job.js';
+import {
+  type Decision,
+  type Job,
+  type Ran,
+  type Result,
+  type Task,
+  type TaskResult,
+  WHOLE_LANE,
+} from './job.js';
 import type { Queue } from './queue.js';
 import { continuationOf, withPortion, repeatOf } from './repeat.js';
 import { Restarts } from './restarts.js';
 
 /** A job that failed or skipped something on a lane, in case that lane's GPU turns out to be sick. */
-interface Setback {
+interface Unproved {
   batch: number;
   job: Job;
   results: readonly Result[];
@@ -24,15 +31,23 @@ export class Settlement {
   readonly decisions: Decision[] = [];
   private readonly restarts = new Restarts();
   private readonly runWhole = new Set<string>();
-  private readonly setbacks = new Map<number, Setback[]>();
+  private readonly halted = new Map<number, Ran[]>();
+  private readonly setbacks = new Map<number, Unproved[]>();
 
   constructor(private readonly queue: Queue) {}
 
   settle(task: Task, outcome: TaskResult): void {
     const { number: batch, lane, jobs } = task;
-    const byTest = new Map(outcome.results.map((result) => [result.test, result]));
+    const isUnfinished = ({ status }: Result): boolean => outcome.halted === true && status === 'interrupted';
+    const byTest = new Map(
+      outcome.results.flatMap((one) => (isUnfinished(one) ? [] : [[one.test, one] as const])),
+    );
+    for (const { test } of outcome.results.filter(isUnfinished))
+      for (const job of jobs.filter(({ units }) => membersOf(units).includes(test)))
+        addToGroup(this.halted, lane, { batch, job, test });
     const resultsOf = (job: Job): Result[] => membersOf(job.units).flatMap((test) => byTest.get(test) ?? []);
-    const progressed = jobs.some((job) => pendingOf(job).some((test) => byTest.has(test)));
+    const progressed =
+      outcome.halted === true || jobs.some((job) => pendingOf(job).some((test) => byTest.has(test)));
     const unfinished = new Map(jobs.map((job) => [job, pendingOf(job).filter((test) => !byTest.has(test))]));
     const fruitless = progressed ? 0 : (jobs[0].history?.fruitless ?? 0) + 1;
     // ctest that ends of its own accord would do the same again. One that was killed gets a second chance.
@@ -45,26 +60,15 @@ export class Settlement {
       return this.followUpsOf({ batch, lane, job, results }, pending, fruitless);
     });
     this.queue.prepend(followUps);
-    this.dropEmpty(outcome.results);
-    this.dropHopeless(batch);
   }
 
-  /** If a program does not say how many cases it has, the first slice to get to its end shows which others are empty. */
-  private dropEmpty(results: readonly Result[]): void {
-    for (const { test, cases: { listEnd } = {} } of results) {
-      if (listEnd === undefined) continue;
-      const isEmpty = ({ portion }: Job): boolean =>
-        portion?.test === test &&
-        portion.reason !== 'balance' &&
-        portion.count === undefined &&
-        sliceIn(portion.selection).index >= listEnd;
-      for (const job of this.queue.remove(isEmpty))
-        if (job.portion) this.decisions.push({ kind: 'empty', job, portion: job.portion });
-    }
+  /** It belongs to a test that keeps crashing. It stays in the queue while the fault may turn out to be a GPU's. */
+  isHopeless(job: Job): boolean {
+    return this.restarts.refusal(job) !== undefined;
   }
 
   private followUpsOf(
-    { batch, lane, job, results }: Omit<Setback, 'retried'> & { lane: number },
+    { batch, lane, job, results }: Omit<Unproved, 'retried'> & { lane: number },
     pending: readonly Test[],
     fruitless: number,
   ): Job[] {
@@ -75,9 +79,9 @@ export class Settlement {
       pending.length > 0 ? [continuationOf(job, pending, crashedIn(results), { failing, fruitless })] : [];
     const retries = retried ? retriesOf(job, results, pending.length > 0 ? new Set() : failing) : [];
     const resumed = results.flatMap((result) => {
-      if (result.cases) this.restarts.note(job, result.test, result.cases);
+      this.restarts.note(job, result);
       const rest = retried && failing.has(result.test) ? [] : (result.cases?.rest ?? []);
-      return rest.map((portion) => withPortion(job, portion));
+      return rest.map((portion) => ({ ...withPortion(job, portion), resumes: job }));
     });
     if (lane !== WHOLE_LANE && results.some(isSetback))
       addToGroup(this.setbacks, lane, { batch, job, results, retried });
@@ -99,13 +103,9 @@ export class Settlement {
     return this.runWhole.size < this.runWhole.add(key).size ? [{ ...again, portion: undefined }] : [];
   }
 
-  /** Takes the portions of a test that keeps crashing out of this attempt. */
-  private dropHopeless(batch: number): void {
-    const refusalOf = (job: Job): string | undefined =>
-      job.portion && job.portion.reason !== 'balance'
-        ? this.restarts.refusal(job, job.portion.test)
-        : undefined;
-    const dropped = this.queue.remove((job) => refusalOf(job) !== undefined);
+  /** Takes those jobs out of their attempt. Returns whether there were any. */
+  dropHopeless(batch: number): boolean {
+    const dropped = this.queue.remove((job) => this.isHopeless(job));
     this.queue.prepend(
       dropped.filter(({ retriesLeft }) => retriesLeft > 0).map((job) => nextAttempt(job, WHOLE_LANE)),
     );
@@ -113,9 +113,10 @@ export class Settlement {
       ({ retriesLeft, portion }) => retriesLeft <= 0 && portion?.reason === 'resume',
     );
     for (const [test, [job]] of groupBy(final, ({ portion }) => portion?.test)) {
-      const message = `gave up on the remaining cases of ${test ? displayName(test, job.slice) : ''}: ${refusalOf(job) ?? ''}`;
+      const message = `gave up on the remaining cases of ${test ? displayName(test, job.slice) : ''}: ${this.restarts.refusal(job) ?? ''}`;
       this.decisions.push({ kind: 'abandoned', batch, job, message });
     }
+    return dropped.length > 0;
   }
 
   /** Takes the tests that ctest will never run out of `unfinished`. */
@@ -137,22 +138,36 @@ export class Settlement {
     this.decisions.push({ kind: 'abandoned', batch: number, job: jobs[0], message });
   }
 
-  /** What failed or was skipped on the lane runs again, and that uses up no retry. */
+  /** What failed or was skipped on the lane runs again. It is the same attempt, so that mends no real failure. */
   retire(lane: number, evidence: string): void {
     const setbacks = this.setbacks.get(lane) ?? [];
+    const repeatedWhole = new Map<Job, ReadonlySet<Test>>();
+    const isCovered = ({ resumes, portion }: Job): boolean => {
+      if (!resumes || portion?.reason !== 'resume') return false;
+      return repeatedWhole.get(resumes)?.has(portion.test) === true || isCovered(resumes);
+    };
     const again = setbacks.flatMap(({ job, results, retried }) => {
+      if (isCovered(job)) return [];
       // Skips and expected failures have had no retry.
       const unretried = results
         .filter((result) => hasSkips(result) || result.expected)
         .map(({ test }) => test);
       const whole = new Set([...unretried, ...(retried ? [] : failingAfter(job, results))]);
+      repeatedWhole.set(job, whole);
       return retriesOf(job, retried ? [] : results, whole);
     });
-    this.queue.prepend(again.map((job) => ({ ...job, attempt: job.attempt + 1 })));
+    this.queue.remove(isCovered);
+    this.queue.prepend(again);
+    this.restarts.forget();
     const voided = setbacks.flatMap(({ batch, job, results }) =>
       results.filter(isSetback).map(({ test }) => ({ batch, job, test })),
     );
-    this.decisions.push({ kind: 'retired', lane, evidence, voided });
+    this.decisions.push({
+      kind: 'retired',
+      lane,
+      evidence,
+      voided: [...voided, ...(this.halted.get(lane) ?? [])],
+    });
   }
 }
 

@@ -1,0 +1,60 @@
+// Says in one argument what would take megabytes of names, for a program that takes no flag file.
+//
+// The filter names what is left out, by the shortest beginnings that no wanted name has. Neighbours in a listing begin
+// alike, so that is short for long stretches. Every Nth case of a stretch is the whole stretch, in N slices.
+import { positionsIn } from '../../model/cases.js';
+import { LONGEST_FILTER_BYTES } from './filter.js';
+
+export interface Abbreviation {
+  filter: string;
+  /** The wanted cases are the first of this many slices of what the filter lets run. */
+  slices: number;
+}
+
+/** `listed` are the cases that `ownFilter` lets run. Undefined if the filter would still be too long. */
+export function abbreviate(
+  names: readonly string[],
+  listed: readonly string[],
+  ownFilter: string,
+  maySlice: boolean,
+): Abbreviation | undefined {
+  const { positions, stride } = positionsIn(listed, names);
+  const slices = maySlice ? stride : 1;
+  const isKept = new Uint8Array(listed.length);
+  for (const position of positions) isKept.fill(1, position, position + slices);
+  const kept = listed.filter((_, position) => isKept[position]).sort();
+
+  const patterns = new Set<string>();
+  let bytes = Buffer.byteLength(ownFilter);
+  let beginning: string | undefined;
+  for (const [position, name] of listed.entries()) {
+    if (isKept[position] || (beginning !== undefined && name.startsWith(beginning))) continue;
+    const at = placeAmong(kept, name);
+    const shared = Math.max(sharedLength(name, kept[at - 1]), sharedLength(name, kept[at]));
+    beginning = shared < name.length ? name.slice(0, shared + 1) : undefined;
+    // No filter tells two cases of one name apart, and none can say these characters.
+    if (kept[at] === name || /[^ -~]|[:*?]/.test(beginning ?? name)) return undefined;
+    const pattern = beginning === undefined ? name : `${beginning}*`;
+    if (patterns.size < patterns.add(pattern).size) bytes += pattern.length + 1;
+    if (bytes > LONGEST_FILTER_BYTES - '--gtest_filter='.length) return undefined;
+  }
+  const joint = patterns.size === 0 ? '' : ownFilter.includes('-') ? ':' : '-';
+  return { filter: `${ownFilter}${joint}${[...patterns].join(':')}`, slices };
+}
+
+/** The position of the first that is not less than `name`. */
+function placeAmong(sorted: readonly string[], name: string): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((sorted[middle] ?? '') < name) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+function sharedLength(one: string, other = ''): number {
+  let length = 0;
+  while (length < one.length && one[length] === other[length]) length++;
+  return length;
+}

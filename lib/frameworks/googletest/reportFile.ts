@@ -1,0 +1,43 @@
+// What becomes of a test's own --gtest_output file, which the processes of one test would each replace.
+import { hash } from 'node:crypto';
+import { basename, extname } from 'node:path';
+import type { CaseSelection } from '../../model/cases.js';
+import type { Subject } from '../framework.js';
+import type { Surroundings } from '../program.js';
+import type { Settings } from './settings.js';
+
+export const REPORT_NOTICES = {
+  moved:
+    'its cases ran in several processes, so look beside its --gtest_output file for those with .slice- or .cases- in the name',
+  shared:
+    'its --gtest_output file holds the cases of only one of its processes; junit-cases.xml has them all',
+  unwritten:
+    'a process ended before GoogleTest wrote its --gtest_output file; junit-cases.xml has the cases that ran',
+};
+
+/** `ofPart` are the surroundings of a process that runs only some of the cases. */
+export function reportIs(
+  takesFlags: boolean,
+  { owesFiles }: Subject,
+  { reportBy, report }: Settings,
+  ofPart: Surroundings | undefined,
+): keyof typeof REPORT_NOTICES | undefined {
+  const { followUp, cores } = ofPart ?? {};
+  // A device such as /dev/stdout loses nothing.
+  if (!reportBy || !(followUp === true || cores !== undefined) || report.includes(':/dev/')) return undefined;
+  const canMove = report !== '' && (takesFlags || reportBy === 'variable');
+  return canMove && (followUp === true || !owesFiles) ? 'moved' : 'shared';
+}
+
+/** The value of --gtest_output for a file of the selection's own, beside the one that the test asks for. */
+export function reportFor(selection: CaseSelection, { report }: Settings, program: string): string {
+  const part =
+    selection.kind === 'slice'
+      ? `slice-${selection.slice.index + 1}-of-${selection.slice.total}`
+      : `cases-${hash('sha256', selection.names.join('\0')).slice(0, 8)}`;
+  const [, format = '', path = `test_detail.${format}`] = /^([^:]*)(?::(.*))?$/s.exec(report) ?? [];
+  // In a folder GoogleTest picks a free name at its start and writes at its end, so two lanes would pick the same.
+  const file = /(^|\/)$/.test(path) ? `${path}${basename(program)}.${format}` : path;
+  const ending = extname(file);
+  return `${format}:${file.slice(0, file.length - ending.length)}.${part}${ending}`;
+}

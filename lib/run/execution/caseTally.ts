@@ -1,0 +1,61 @@
+// Adds up the results of one execution. It keeps only what later decisions need: there may be a million cases.
+import { type CaseId, type CaseResult, countCase, noCases } from '../../model/cases.js';
+import { isFailure } from '../../model/status.js';
+import type { NameSample } from '../../plan/caseNames.js';
+import { truncate } from '../../text/printable.js';
+import { MOST_SETBACKS } from '../schedule/health.js';
+import type { Symptom } from '../schedule/job.js';
+
+const REASONS = { most: 20, characters: 120 };
+
+export class CaseTally {
+  readonly failed: CaseId[] = [];
+  readonly counts = noCases();
+  readonly skipReasons = new Set<string>();
+  /** By their kind. */
+  readonly symptoms = new Map<string, Symptom>();
+  /** Its last case did not pass. */
+  endsBadly = false;
+  lastPass?: CaseResult;
+  longestSeconds = 0;
+  /** Of the cases that came to their end. */
+  seconds = 0;
+  /** The names that it was given, and that have no result yet. */
+  awaited?: Set<string>;
+  sample?: NameSample;
+  private lastSkip = { message: '', reason: '' };
+
+  add(result: CaseResult, isKnownFailure: boolean): void {
+    const { name, position, status, seconds, message, diagnosis } = result;
+    countCase(this.counts, status);
+    this.awaited?.delete(name);
+    this.sample?.add(name);
+    this.endsBadly = status !== 'passed';
+    if (status !== 'timeout') {
+      this.seconds += seconds;
+      this.longestSeconds = Math.max(this.longestSeconds, seconds);
+    }
+    if (status === 'passed') this.lastPass = result;
+    if (isFailure(status)) this.failed.push({ name, position });
+    if (status === 'passed' || isKnownFailure) return;
+
+    const skip = status === 'skipped' && ['skipped', this.noteSkip(message)].filter(Boolean).join(': ');
+    const { kind, summary } = diagnosis ?? { kind: skip || status, summary: skip || status };
+    const symptom = this.symptoms.get(kind) ?? { kind, summary, status, count: 0, cases: [] };
+    this.symptoms.set(kind, symptom);
+    symptom.count++;
+    if (symptom.cases.push({ name, position }) > MOST_SETBACKS) symptom.cases.shift();
+  }
+
+  /** Returns its reason: without the place in the source and the numbers, by which the skips for one reason differ. */
+  noteSkip(message = ''): string {
+    if (message !== this.lastSkip.message) {
+      const words = message.slice(0, 4 * REASONS.characters).replace(/^\S+:\d+:?(?: Skipped)?/, '');
+      const reason = truncate(words.replace(/\s+/g, ' ').replace(/\d+/g, 'N').trim(), REASONS.characters);
+      this.lastSkip = { message, reason };
+    }
+    const { reason } = this.lastSkip;
+    if (this.skipReasons.size < REASONS.most) this.skipReasons.add(reason);
+    return this.skipReasons.has(reason) ? reason : '';
+  }
+}

@@ -1,0 +1,31 @@
+// Which of its job's cases one process is given.
+import { unlessRefused } from '../../base/errors.js';
+import type { CaseSelection } from '../../model/cases.js';
+import { type Test, inSlice } from '../../model/tests.js';
+import { type Job, selectionOf } from '../schedule/job.js';
+
+export interface Choice {
+  selection?: CaseSelection;
+  /** How many of the names are too many for one process. */
+  overflow: number;
+  /** Its slice could not be given to the program. */
+  ranWhole?: boolean;
+}
+
+export async function chooseCases(job: Job, test: Test): Promise<Choice> {
+  const program = job.component.programOf(test);
+  const list = (): Promise<readonly string[] | undefined> => unlessRefused(job.component.casesOf(test));
+  let selection = selectionOf(job, test);
+  // Slices have turned out to disturb the program.
+  if (selection?.kind === 'slice' && selection.slice.total > 1 && program.framework && !program.takesSlices) {
+    const all = program.takesNames ? await list() : undefined;
+    if (!all) return { overflow: 0, ranWhole: true };
+    selection = { kind: 'names', names: inSlice(all, selection.slice) };
+  }
+  if (selection?.kind !== 'names') return { selection, overflow: 0 };
+  const { names } = selection;
+  const fitting = program.namesThatFit?.(names) ?? names.length;
+  if (fitting === names.length || ((await list()) && program.canAbbreviate?.(names)))
+    return { selection, overflow: 0 };
+  return { selection: { kind: 'names', names: names.slice(0, fitting) }, overflow: names.length - fitting };
+}

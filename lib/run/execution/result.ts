@@ -1,0 +1,86 @@
+// Puts the result of an execution on record.
+import { findGpuFault } from '../../causes/rulebook.js';
+import { countLinesAfterEnd } from '../../frameworks/caseMarks.js';
+import { SLICE_VARIABLE } from '../../frameworks/slices.js';
+import type { Diagnosis } from '../../model/cause.js';
+import { idOf, isFixture } from '../../model/tests.js';
+import { usualEnd } from '../../record/runRecord.js';
+import type { Services } from '../services.js';
+import type { Choice } from './choice.js';
+import type { Started } from './execution.js';
+import type { Ended } from './findings.js';
+import { type Ending, countCases, describeEnding, unreachedBy } from './judge.js';
+
+interface Details {
+  /** ctest's word. */
+  reported: Ending;
+  diagnosis?: Diagnosis;
+  /** Of the diagnosis's evidence in the log. */
+  position?: number;
+  stacks: string;
+  /** A pattern decides whether it passes. */
+  unchecked: boolean;
+  choice: Choice;
+}
+
+export async function recordResult(
+  { program, record, evidence, judgement }: Ended,
+  { log, caseLog, diagnoser, at }: Started,
+  { reported, diagnosis, position, stacks, unchecked, choice }: Details,
+  services: Services,
+): Promise<void> {
+  const { test, sighting, tracker, tally } = evidence;
+  const { status, seconds, end, overruled } = judgement;
+  const { observed, skippedWhole, skipsOutsideCases = [] } = sighting;
+  if (skippedWhole !== undefined) tally.noteSkip(skippedWhole);
+  // Where no case gave a reason for the skip, the output has to.
+  const isWordless = status === 'skipped' && tally.counts.skipped === 0;
+  const skipWords = [skippedWhole ?? [], skipsOutsideCases].flat().join('\n');
+  const skipFault =
+    (skipWords && findGpuFault(skipWords)) || (isWordless ? await diagnoser.gpuFault() : undefined);
+  const isCompared = observed && (end === 'unknown' || record.portion !== undefined);
+  const linesAfterEnd = isCompared && countLinesAfterEnd(log.tail());
+  log.addStacks(stacks);
+  // A whole suite can be skipped case by case, and its log has the reasons.
+  const isClean = status === 'passed' || (status === 'skipped' && reported.status === 'passed' && !skipFault);
+  const ignoredSlice = choice.ranWhole ?? (status === 'passed' && sighting.ignoredSlice);
+  // With the seed, without which a program may draw other cases.
+  const command = isClean ? undefined : (program.select(undefined, services).command ?? test.command);
+  const { firstCaseAt } = tracker;
+  services.recorder.emit({
+    type: 'test-finished',
+    ...idOf(test),
+    slice: record.slice,
+    batch: record.batch,
+    status,
+    seconds,
+    end: end === usualEnd(status) ? undefined : end,
+    overruled,
+    cause: describeEnding(judgement),
+    output: isClean ? undefined : services.logs.excerpt(log, position),
+    cases: countCases(evidence),
+    ignoredSlice: ignoredSlice || undefined,
+    unchecked: (unchecked && status === 'passed') || undefined,
+    diagnosis,
+    command: command && [...command],
+    workingDirectory: isClean ? undefined : test.workingDirectory,
+    framework: sighting.framework,
+    caseFile: observed ? caseLog.relative : undefined,
+    whyUnobserved: sighting.whyUnobserved,
+    takesNoNames: (observed && !program.takesNames) || undefined,
+    driver: (observed && (sighting.throughDriver ?? !program.takesNames) && !isFixture(test)) || undefined,
+    notice: sighting.notice,
+    severalRuns: sighting.severalRuns || undefined,
+    linesAfterEnd: linesAfterEnd || undefined,
+    nameSample: tally.sample?.hashes,
+    skipFault: skipFault?.summary,
+    skipReasons: tally.skipReasons.size > 0 ? [...tally.skipReasons] : undefined,
+    unreached: unreachedBy(judgement, evidence, choice.overflow),
+    startupSeconds: firstCaseAt === undefined ? undefined : Math.round(Math.max(0, firstCaseAt - at)) / 1000,
+  });
+  // Of a test that is divided among lanes, the first lane's part speaks for all.
+  const { selection } = choice;
+  const isFirstPart = selection?.kind !== 'slice' || selection.slice.index === record.slice?.index;
+  if (ignoredSlice && isFirstPart && !choice.ranWhole)
+    services.log.warn(`${test.name} ignores ${SLICE_VARIABLE}, so every slice runs it whole`);
+}

@@ -1,0 +1,18 @@
+// Deals the cases of one test out by name, in a way that its program can be told.
+import { unlessRefused } from '../base/errors.js';
+import type { Test } from '../model/tests.js';
+import type { CaseEstimate } from '../plan/caseTimes.js';
+import { divideCases, divideInOrder } from '../plan/divideCases.js';
+import type { LoadedComponent } from './suite.js';
+
+export async function dealCases(
+  { component, test }: { component: LoadedComponent; test: Test },
+  names: readonly string[],
+  estimate: CaseEstimate | undefined,
+  ways: number,
+): Promise<string[][]> {
+  const { groupOf, namesThatFit } = component.programOf(test);
+  const areTooMany = namesThatFit && namesThatFit(names) * ways < names.length;
+  const listed = areTooMany ? await unlessRefused(component.casesOf(test)) : undefined;
+  return listed ? divideInOrder(names, listed, ways) : divideCases(names, estimate, ways, groupOf);
+}
