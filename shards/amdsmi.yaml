@@ -1,8 +1,8 @@
 # yaml-language-server: $schema=profile.schema.json
+extends: _googletest
 payload: share/amd_smi/tests
 # Where it is installed, it takes the place of the commands.
 installedPayload: ctest
-extends: _googletest
 # The filters hold each suite under its old name and its new one.
 commands:
   - name: amdsmitst-quick

@@ -108,10 +108,7 @@ class GoogleTestProgram implements Program {
     const narrowed = this.narrow(selection, surroundings.supervisor);
     const { flags } = narrowed;
     let { variables } = narrowed;
-    if (
-      selection &&
-      reportIs(this.takesNames, this.subject, this.settings, selection && surroundings) === 'moved'
-    ) {
+    if (selection && reportIs(this.takesNames, this.subject, this.settings, surroundings) === 'moved') {
       const report = reportFor(selection, this.settings, this.subject.words[0] ?? '');
       if (this.takesNames) flags.push(`--gtest_output=${report}`);
       else variables = { ...variables, GTEST_OUTPUT: report };

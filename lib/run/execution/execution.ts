@@ -13,8 +13,6 @@ import type { Execution } from '../../record/runRecord.js';
 import { digestTest } from '../../suite/conditions.js';
 import { failedAsExpected, knownFailureOf } from '../../verdict/knownFailures.js';
 import type { Lane } from '../lanes.js';
-import type { CaseLog } from '../output/caseLogs.js';
-import type { TestLog } from '../output/logs.js';
 import { type JobPortion, type Job, type Result, sliceOf } from '../schedule/job.js';
 import type { Services } from '../services.js';
 import { CaseTally } from './caseTally.js';
@@ -24,19 +22,9 @@ import { Clock } from './clock.js';
 import { type Ended, locate } from './findings.js';
 import { type Ending, type Evidence, type Judgement, judgeExecution, untilPoison } from './judge.js';
 import { expectedOutputs, findMatch, watchOutputs } from './passChecks.js';
-import { recordResult } from './result.js';
+import { type Started, recordResult } from './result.js';
 import { SanitizerWatch } from './sanitizers.js';
 import { findWrongCases } from './wrongCases.js';
-
-export interface Started {
-  record: Execution;
-  log: TestLog;
-  caseLog: CaseLog;
-  /** As `performance.now()` tells the time. */
-  at: number;
-  processes: TestProcesses;
-  diagnoser: Diagnoser;
-}
 
 /** A driver gets this long to pass on the last output of a program that we have ended. */
 const DRIVER_GRACE_MS = 1000;

@@ -1,15 +1,28 @@
 // Puts the result of an execution on record.
+import type { Diagnoser } from '../../causes/diagnoser.js';
 import { findGpuFault } from '../../causes/rulebook.js';
+import type { TestProcesses } from '../../ctest/overtime.js';
 import { countLinesAfterEnd } from '../../frameworks/caseMarks.js';
 import { SLICE_VARIABLE } from '../../frameworks/slices.js';
 import type { Diagnosis } from '../../model/cause.js';
 import { idOf, isFixture } from '../../model/tests.js';
-import { usualEnd } from '../../record/runRecord.js';
+import { type Execution, usualEnd } from '../../record/runRecord.js';
+import type { CaseLog } from '../output/caseLogs.js';
+import type { TestLog } from '../output/logs.js';
 import type { Services } from '../services.js';
 import type { Choice } from './choice.js';
-import type { Started } from './execution.js';
 import type { Ended } from './findings.js';
 import { type Ending, countCases, describeEnding, unreachedBy } from './judge.js';
+
+export interface Started {
+  record: Execution;
+  log: TestLog;
+  caseLog: CaseLog;
+  /** As `performance.now()` tells the time. */
+  at: number;
+  processes: TestProcesses;
+  diagnoser: Diagnoser;
+}
 
 interface Details {
   /** ctest's word. */
