@@ -133,8 +133,8 @@ export class Executor {
     const { recorder, env } = this.services;
     if (decision.kind === 'stop') this.stopAtLimit();
     else if (decision.kind === 'abandoned') {
-      const { batch, job, message } = decision;
-      recorder.emit({ type: 'batch-abandoned', batch, component: job.component.name, message });
+      const { batch, tests, message } = decision;
+      recorder.emit({ type: 'batch-abandoned', batch, component: tests[0]?.component ?? '', message });
     } else {
       const { lane, evidence, voided } = decision;
       const gpu = this.options.lanes.describeGpu(lane, env);

@@ -12,15 +12,13 @@ const ROWS = {
   shards: 'Shards, and `--throttle`',
   retries: '`--retries`, and `--repeat` of `isolate`',
   repeats: '`--repeat` of `run`',
-  crashes: 'Crashes and hangs in one attempt at a test',
-  crashesInRow: 'Crashes and hangs with no case passing in between',
   parallel: "`--parallel`, and a profile's `parallel` and `jobs`",
   int32: '`--seed`',
   durationSeconds: 'Any duration',
   profileBytes: 'A profile, or a list of known failures',
   ignoreListBytes: 'An ignore list',
   timingsBytes: 'A timings file, or a file for `import-timings`',
-  listingBytes: 'A listing of tests or cases',
+  listingBytes: 'A listing of tests, or of the cases of pytest or Catch2',
   recordLineBytes: 'A line of a record',
 };
 const UNITS = { h: 3600, MiB: 1024 * 1024 };

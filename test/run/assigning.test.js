@@ -1,7 +1,6 @@
 // Single steps of the scheduler, where scheduler.test.js plays whole runs: what stops a run, and what a lane may take.
 import t from 'tap';
 import { membersOf } from '../../dist/plan/units.js';
-import { mostUrgentFirst } from '../../dist/run/schedule/queue.js';
 import { Scheduler } from '../../dist/run/schedule/scheduler.js';
 import { jobsOf } from '../support/jobs.js';
 
@@ -14,45 +13,28 @@ function start(specs, { retries, lanes = [], mostUnits = 1, ...options } = {}) {
     lacksGpus() {},
     ...options,
   });
-  /** Gives the task's first test this status, and returns whether the run has to stop. */
-  const end = (task, status, fields) => {
+  /** Gives the task's first test this status. */
+  const end = (task, status) => {
     const [job] = task.jobs;
-    const result = { test: membersOf(job.units)[0], status, seconds: 1, ...fields };
-    const stops = scheduler.observe(task, job, result);
+    const result = { test: membersOf(job.units)[0], status, seconds: 1 };
+    if (status === 'failed') scheduler.noteFailure(task, job, result.test);
     scheduler.settle(task, { results: [result], killed: false, ending: 'ended', complaints: '' });
-    return stops;
   };
   return { scheduler, end };
 }
 
 const namesIn = ({ jobs }) => jobs.flatMap(({ units }) => membersOf(units).map(({ name }) => name));
 
-t.test('--max-failures counts the tests that failed their last attempt', async (t) => {
-  for (const { title, status = 'failed', retries, expected, stops } of [
-    { title: 'a failure', stops: true },
-    { title: 'a skip', status: 'skipped', stops: false },
-    { title: 'a failure that will be retried', retries: 1, stops: false },
-    { title: 'a known failure', expected: true, stops: false },
-  ]) {
-    const { scheduler, end } = start(['t'], { retries, maxFailures: 1 });
-    t.equal(end(scheduler.assign()[0], status, { expected }), stops, title);
-  }
-});
-
-t.test('it counts no check, and no failure on a GPU that was retired', async (t) => {
-  const specs = [...'abcdefghijklmnopqrst'];
-  const { scheduler, end } = start(specs, { lanes: [1, 2], maxFailures: 5 });
-  // Lane 1 is sick. Lane 2 begins with a broken test, and the others come after the retirement.
-  const order = namesIn({ jobs: mostUrgentFirst(jobsOf(specs).jobs) });
-  const broken = [order[1], ...order.slice(-4)];
-  const stops = [];
-  for (let tasks = scheduler.assign(); tasks.length > 0; tasks = scheduler.assign()) {
-    for (const task of tasks) {
-      const [name] = namesIn(task);
-      if (end(task, task.lane === 1 || broken.includes(name) ? 'failed' : 'passed')) stops.push(name);
-    }
-  }
-  t.same({ retired: scheduler.retiredLanes, stops }, { retired: [1], stops: broken.slice(-1) });
+t.test('--max-failures counts the tests and cases that failed their last attempt', async (t) => {
+  const actionsFor = (names, options) => {
+    const { scheduler } = start(['t'], { maxFailures: 2, ...options });
+    const [task] = scheduler.assign();
+    const [job] = task.jobs;
+    return names.map((name) => scheduler.noteFailure(task, job, job.units[0].tests[0], name));
+  };
+  t.same(actionsFor(['a', 'a', 'b']), [undefined, undefined, 'stop']);
+  t.same(actionsFor(['a', 'b'], { retries: 1 }), [undefined, undefined]);
+  t.same(actionsFor(['a', 'b', 'c'], { lanes: [1, 2] }), [undefined, 'halt', undefined]);
 });
 
 t.test(
@@ -88,34 +70,16 @@ t.test('nothing starts beside a test that has all GPUs', async (t) => {
   t.same(scheduler.assign(), []);
 });
 
-t.test('a retry that has waited 5 seconds for a busy GPU gets one extra try on its own', async (t) => {
+t.test('a retry waits for another GPU, and gets no more tries than it was given', async (t) => {
   const { scheduler, end } = start(['a', 'b'], { lanes: [1, 2], retries: 1 });
-  const lanesAt = (seconds, status) =>
-    scheduler.assign(seconds).flatMap((task) => (end(task, status), task.jobs[0].check ? [] : task.lane));
-  const [first, busy] = scheduler.assign(0);
+  const [first, busy] = scheduler.assign();
   end(first, 'failed');
-  t.same([lanesAt(1), lanesAt(5), lanesAt(6, 'failed')], [[], [], [1]]);
-  t.same([lanesAt(7), lanesAt(60)], [[], []], 'and no second');
-  end(busy, 'passed');
-  t.same(lanesAt(61, 'failed'), [2], 'it still has its turn on the other');
-  t.same(lanesAt(62), [], 'and only checks of the GPU follow');
-});
-
-t.test('waiting gives no extra try while every GPU is busy, nor to a first attempt', async (t) => {
-  const { scheduler, end } = start([...'abcd'], { lanes: [1, 2], retries: 1 });
-  const [first, second] = scheduler.assign(0);
-  end(first, 'failed');
-  const [third] = scheduler.assign(1);
-  t.same([scheduler.assign(2), scheduler.assign(60)], [[], []]);
-  end(second, 'passed');
-  end(third, 'passed');
-  t.same(
-    scheduler.assign(61).map(({ jobs: [{ attempt, retriesLeft }] }) => ({ attempt, retriesLeft })),
-    [
-      { attempt: 1, retriesLeft: 1 },
-      { attempt: 2, retriesLeft: 0 },
-    ],
-  );
+  t.same(scheduler.assign(), []);
+  end(busy, 'failed');
+  const retries = scheduler.assign();
+  t.same(retries.map(namesIn), [busy, first].map(namesIn));
+  for (const retry of retries) end(retry, 'failed');
+  t.same(scheduler.assign(), []);
 });
 
 t.test('a batch stops at a failure only where that can spare tests a sick GPU', async (t) => {

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { isAlive, readEvents, readOutcomes } from '../support/cli.js';
+import { isAlive, readEvents, readOutcomes, waitFor } from '../support/cli.js';
 import { Sandbox } from '../support/sandbox.js';
 
 const SEE =
@@ -92,15 +92,19 @@ t.test('each lane generates its own resource spec', async (t) => {
   t.equal((await box.run(['--gpus', '2'])).exitCode, 0);
 });
 
-t.test('retries, the deadline and clean-up work on lanes', async (t) => {
-  const box = machine(t, 3);
+t.test('retries, a stop and clean-up work on lanes', async (t) => {
+  const box = machine(t, 4);
   const hang = 'setsid sleep 600 & echo $! >> "$BOX/pids"; sleep 600';
   box.payload('bin/p', [
     { name: 'flaky', sh: '[ -e "$BOX/tried" ] || { touch "$BOX/tried"; exit 1; }' },
     ...['hang1', 'hang2'].map((name) => ({ name, sh: hang })),
   ]);
-  const { exitCode, out } = await box.run(['--gpus', 'all', '--retries', '1', '--deadline', '10']);
-  t.equal(exitCode, 4);
+  const out = box.path('out');
+  const child = box.cli(['--gpus', 'all', '--retries', '1', '--output-dir', out]);
+  const count = (file, words) => (box.has(file) ? box.read(file).split(words).length - 1 : 0);
+  await waitFor(() => count('pids', '\n') === 2 && count('out/events.jsonl', '"test-finished"') === 2);
+  child.kill('SIGTERM');
+  t.equal((await child).exitCode, 143);
   t.same(readOutcomes(out), { flaky: 'flaky', hang1: 'interrupted', hang2: 'interrupted' });
   t.same(box.read('pids').trim().split('\n').map(isAlive), [false, false]);
 });

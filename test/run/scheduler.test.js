@@ -1,6 +1,7 @@
 // Drives the scheduler with no processes: a function says how each execution ends, and the test picks which ends next.
 import fc from 'fast-check';
 import t from 'tap';
+import { isFailure } from '../../dist/model/status.js';
 import { membersOf } from '../../dist/plan/units.js';
 import { Scheduler } from '../../dist/run/schedule/scheduler.js';
 import { jobsOf } from '../support/jobs.js';
@@ -41,7 +42,6 @@ function simulate(specs, { lanes = 0, retries = 0, behave = () => 'passed', pick
       result.seconds ??= result.status === 'passed' ? 1 : 0.01;
       runs.push({ ...run, status: result.status, check: job.check !== undefined });
       outcome.results.push(result);
-      scheduler.observe(task, job, result);
       outcome.killed = end === 'dies';
       if (outcome.killed || (task.stopOnFailure && !['passed', 'skipped'].includes(result.status))) break;
     }
@@ -66,6 +66,10 @@ function simulate(specs, { lanes = 0, retries = 0, behave = () => 'passed', pick
     running.sort((a, b) => a.end - b.end);
     const [done] = running.splice(pick ? pick(running.length) : 0, 1);
     now = Math.max(now, done.end);
+    for (const { test, status } of done.outcome.results) {
+      const job = done.task.jobs.find(({ units }) => membersOf(units).includes(test));
+      if (isFailure(status)) scheduler.noteFailure(done.task, job, test);
+    }
     scheduler.settle(done.task, done.outcome);
   }
   const retired = decisions.filter(({ kind }) => kind === 'retired');
@@ -144,10 +148,10 @@ t.test(
       anyRun(['passed', 'passed', 'passed', 'failed', 'dies', 'refuses']),
       (input) => {
         const { last, decisions } = play(input);
-        return (
-          input.specs.every(({ name }) => last.has(name)) ||
-          decisions.some(({ kind }) => kind === 'abandoned')
+        const abandoned = new Set(
+          decisions.flatMap(({ kind, tests }) => (kind === 'abandoned' ? tests.map(({ name }) => name) : [])),
         );
+        return input.specs.every(({ name }) => last.has(name) || abandoned.has(name));
       },
     );
     t.doesNotThrow(() => fc.assert(property, seeded(300)));
@@ -233,13 +237,13 @@ t.test('skips of the suite, or of another sick GPU, do not hide a GPU that skips
   t.doesNotThrow(() => fc.assert(property, seeded(300)));
 });
 
-t.test('a GPU that failed the only test it got is checked, if a control is quick', async (t) => {
+t.test('a GPU that failed the only test it got is checked, if that failed quickly', async (t) => {
   const sick = simulate(names(4), { lanes: 4, behave: ({ lane }) => (lane === 2 ? 'crashed' : 'passed') });
   t.same([sick.retired, new Set(sick.last.values())], [[2], new Set(['passed'])]);
   const runsOfBroken = (seconds) =>
     simulate(names(4), {
       lanes: 4,
-      behave: ({ name }) => (name === 't1' ? 'failed' : { status: 'passed', seconds }),
+      behave: ({ name }) => ({ status: name === 't1' ? 'failed' : 'passed', seconds }),
     }).runs.length;
   t.same([runsOfBroken(1), runsOfBroken(600)], [5, 4]);
 });
@@ -249,6 +253,40 @@ t.test('skips on healthy GPUs never make a long test run twice', async (t) => {
     Number(name.slice(1)) % 5 > 0 ? 'skipped' : { status: 'passed', seconds: 600 };
   const { runs } = simulate(names(60), { lanes: 4, behave });
   t.equal(runs.filter(({ status }) => status === 'passed').length, 12);
+});
+
+t.test('tests that never use the GPU do not hide a dead one', async (t) => {
+  for (const symptom of ['failed', 'crashed', 'timeout', 'skipped']) {
+    const behave = ({ lane, name }) => (lane === 2 && Number(name.slice(1)) % 3 === 0 ? symptom : 'passed');
+    const { retired, last } = simulate(names(120), { lanes: 3, behave });
+    t.same([retired, new Set(last.values())], [[2], new Set(['passed'])], symptom);
+  }
+});
+
+t.test('tests that take long run only once on another GPU before the retirement', async (t) => {
+  const behave = ({ lane }) => (lane === 2 ? 'failed' : { status: 'passed', seconds: 3600 });
+  const { retired, runs } = simulate(names(30), { lanes: 3, behave });
+  t.same([retired, runs.filter(({ check, lane }) => check && lane !== 2).length], [[2], 1]);
+});
+
+t.test('at --max-failures the GPU is checked first, and its failures then do not count', async (t) => {
+  const play = (fails) => {
+    const behave = (run) => (fails(run) ? 'failed' : 'passed');
+    const { retired, decisions, last } = simulate(names(40), { lanes: 2, maxFailures: 1, behave });
+    return { retired, stops: decisions.some(({ kind }) => kind === 'stop'), ranAll: last.size === 40 };
+  };
+  t.same(
+    play(({ lane }) => lane === 2),
+    { retired: [2], stops: false, ranAll: true },
+  );
+  t.same(
+    play(({ name }) => name === 't0'),
+    { retired: [], stops: true, ranAll: false },
+  );
+  t.same(
+    play(({ name, nth }) => name === 't0' && nth === 0),
+    { retired: [], stops: true, ranAll: false },
+  );
 });
 
 t.test('the last GPU is never retired', async (t) => {
@@ -303,14 +341,14 @@ t.test('a test that crashes in every case gets a bounded number of processes', a
       blamed: true,
       passed: 0,
       skipped: 0,
-      cutShort: true,
+      cutShortBy: 'killed by SIGABRT',
       rest,
     };
-    return { status: 'crashed', cases: { ...cases, badAtEnd: 1, startupSeconds: 0 } };
+    return { status: 'crashed', cases: { ...cases, symptoms: [], startupSeconds: 0, caseSeconds: 0 } };
   };
   const { runs, decisions } = simulate(names(1), { behave });
   t.equal(runs.length, 10);
-  t.match(decisions.at(-1), { kind: 'abandoned', message: /gave up on the remaining cases of t0/ });
+  t.match(decisions.at(-1), { kind: 'abandoned', message: /gave up on the remaining cases of t0.*SIGABRT/ });
   t.ok(simulate(names(1), { behave, retries: 2 }).runs.length <= 30);
 });
 

@@ -1,5 +1,5 @@
 // What has gone wrong on one lane, and whether that is unusual enough to check its GPU.
-import { greatest } from '../../base/collections.js';
+import { greatest, sum } from '../../base/collections.js';
 import type { CaseId } from '../../model/cases.js';
 import { isFailure } from '../../model/status.js';
 import { type Test, isFixture } from '../../model/tests.js';
@@ -7,7 +7,7 @@ import type { Job, Result, Symptom } from './job.js';
 
 /** How many must go wrong alike. After each false alarm, a lane is given this many times more. */
 const PATIENCE = 3;
-/** By how much the odds of a symptom must exceed those on some other lane. */
+/** By how much the odds of a symptom must exceed those on the other lanes. */
 const UNUSUAL = 5;
 export const MOST_SETBACKS = 12;
 export const QUICK_SECONDS = 60;
@@ -70,16 +70,24 @@ export class Health {
   }
 
   /**
-   * The setbacks of a symptom that is far likelier here than on another lane. Cases that never use the GPU pass on a
+   * The setbacks of a symptom that is far likelier here than on the other lanes. Cases that never use the GPU pass on a
    * dead one too, so passes in between prove nothing. With no work left, few are enough if they are quick to try.
    */
   unusualBeside(others: readonly Health[], outOfWork: boolean): Setback[] {
+    if (others.length === 0) return [];
     const isLastChance = outOfWork && this.patience === PATIENCE;
-    const unusual = [...this.symptoms].filter(
-      ([kind, { count, latest }]) =>
-        (count >= this.patience || (isLastChance && latest.every(({ isQuick }) => isQuick))) &&
-        others.some((other) => this.oddsOf(kind) >= UNUSUAL * other.oddsOf(kind)),
-    );
+    // Some of the others may be sick too, and a single one may have been lucky.
+    const betterHalf = (kind: string): Health[] =>
+      others
+        .toSorted((a, b) => Health.oddsOn([a], kind) - Health.oddsOn([b], kind))
+        .slice(0, Math.ceil(others.length / 2));
+    const unusual = [...this.symptoms].filter(([kind, { count, latest }]) => {
+      if (count < this.patience && !(isLastChance && latest.every(({ isQuick }) => isQuick))) return false;
+      const usual = Health.oddsOn(betterHalf(kind), kind);
+      // Where most tests skip, a row of skips says little, and trying them has to wait until it delays nothing.
+      const mayWait = !outOfWork && usual > 1 && !latest.some((one) => one.isFailure);
+      return !mayWait && Health.oddsOn([this], kind) >= UNUSUAL * usual;
+    });
     return greatest(unusual, ([, { count, latest }]) => count * latest.length)?.[1].latest ?? [];
   }
 
@@ -89,8 +97,9 @@ export class Health {
   }
 
   /** The halves keep a lane with few results from looking perfect or hopeless. */
-  private oddsOf(kind: string): number {
-    return ((this.symptoms.get(kind)?.count ?? 0) + 0.5) / (this.passes + 0.5);
+  private static oddsOn(lanes: readonly Health[], kind: string): number {
+    const shown = sum(lanes, ({ symptoms }) => symptoms.get(kind)?.count ?? 0);
+    return (shown + 0.5 * lanes.length) / (sum(lanes, ({ passes }) => passes) + 0.5 * lanes.length);
   }
 }
 

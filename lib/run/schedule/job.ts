@@ -141,7 +141,7 @@ export interface Ran {
 /** What the record has to be told, or that `--max-failures` ends the run. */
 export type Decision =
   | { kind: 'stop' }
-  | { kind: 'abandoned'; batch: number; job: Job; message: string }
+  | { kind: 'abandoned'; batch: number; tests: readonly Test[]; message: string }
   | { kind: 'retired'; lane: number; evidence: string; voided: Ran[] };
 
 export function selectionOf({ portion, shares }: Job, test: Test): CaseSelection | undefined {

@@ -165,7 +165,7 @@ export class Scheduler {
         this.settlement.decisions.push({
           kind: 'abandoned',
           batch: this.batches,
-          job,
+          tests: membersOf(job.units),
           message: lacksGpus(job, retired) ?? '',
         });
       return this.queue.take({ lanes: 1, mayTake: isWorthIt, mayJoin: () => true, parallelOf, mostUnitsOf });

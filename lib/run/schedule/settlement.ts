@@ -113,15 +113,16 @@ export class Settlement {
       ({ retriesLeft, portion }) => retriesLeft <= 0 && portion?.reason === 'resume',
     );
     for (const [test, [job]] of groupBy(final, ({ portion }) => portion?.test)) {
-      const message = `gave up on the remaining cases of ${test ? displayName(test, job.slice) : ''}: ${this.restarts.refusal(job) ?? ''}`;
-      this.decisions.push({ kind: 'abandoned', batch, job, message });
+      if (!test) continue;
+      const message = `gave up on the remaining cases of ${displayName(test, job.slice)}: ${this.restarts.refusal(job) ?? ''}`;
+      this.decisions.push({ kind: 'abandoned', batch, tests: [test], message });
     }
     return dropped.length > 0;
   }
 
   /** Takes the tests that ctest will never run out of `unfinished`. */
   private abandon(
-    { number, jobs }: Task,
+    { number }: Task,
     unfinished: Map<Job, Test[]>,
     { results, ending, complaints }: TaskResult,
   ): void {
@@ -135,7 +136,7 @@ export class Settlement {
         pending.filter((test) => !abandoned.has(test)),
       );
     const message = `ctest ${ending} without running ${count(abandoned.size, 'test')}${complaints && `:\n${quoteWords(complaints)}`}`;
-    this.decisions.push({ kind: 'abandoned', batch: number, job: jobs[0], message });
+    this.decisions.push({ kind: 'abandoned', batch: number, tests: [...abandoned], message });
   }
 
   /** What failed or was skipped on the lane runs again. It is the same attempt, so that mends no real failure. */
