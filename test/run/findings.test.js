@@ -1,30 +1,47 @@
 // What the record and the scheduler are told of a process that has ended: which cases may be retried, and which are left.
 import t from 'tap';
 import { exitOf, findingsOf } from '../../dist/run/execution/findings.js';
-import { judgeExecution } from '../../dist/run/execution/judge.js';
+import { describeEnding, judgeExecution } from '../../dist/run/execution/judge.js';
 import { endingOf, evidenceOf } from '../support/evidence.js';
 import { portion, record } from '../support/records.js';
 import { DRIVER, describePortion, shardOf } from '../support/shard.js';
 
 /** Judges the process, and records it as a run would. */
-function end({ ctest, unreached, portion: own, knownFailures, shard, ...given }) {
-  const evidence = evidenceOf(given);
-  const { tracker, sighting } = evidence;
+function end({ ctest, unreached, portion: own, known = [], shard, ...given }) {
+  const evidence = evidenceOf({ ...given, isKnownFailure: (name) => known.includes(name) });
   const judgement = judgeExecution(endingOf(ctest), evidence);
   const { status, end, culprit } = judgement;
-  if (culprit) tracker.finished(culprit);
-  const cases = { ...given.cases, ...(culprit && { [culprit.name]: culprit.status }) };
-  const soFar = record({ knownFailures }).run({ cases, status, end, unreached, portion: own });
+  const cases = Object.fromEntries(Object.entries(given.cases ?? {}).slice(0, evidence.tally.counts.ran));
+  if (culprit) {
+    evidence.tally.add(culprit, known.includes(culprit.name));
+    cases[culprit.name] = culprit.status;
+  }
+  const soFar = record().run({
+    cases,
+    status,
+    end,
+    cause: describeEnding(judgement),
+    unreached,
+    portion: own,
+  });
   const { test, job, program, services } = shardOf(t, { soFar, ...shard });
   const [execution] = services.recorder.record.executions;
-  return { ended: { test, job, program, record: execution, tracker, sighting, judgement }, services };
+  return { ended: { job, program, record: execution, evidence: { ...evidence, test }, judgement }, services };
 }
 
+/** Such as `2 failed: b c`, with the cases that can run alone. */
+const describeSymptom = ({ count, kind, cases }) =>
+  `${count} ${kind}: ${cases.map(({ name }) => name).join(' ')}`;
+
 /** Compares the fields that `wanted` names. */
-async function check(title, given, wanted) {
+async function check(title, { mayResume = true, ...given }, wanted) {
   const { ended, services } = end(given);
-  const findings = await findingsOf(ended, services);
-  const got = findings && { ...findings, rest: findings.rest?.map(describePortion) };
+  const findings = await findingsOf(ended, mayResume, services);
+  const got = findings && {
+    ...findings,
+    rest: findings.rest?.map(describePortion),
+    symptoms: findings.symptoms.map(describeSymptom),
+  };
   t.strictSame(
     got && wanted ? Object.fromEntries(Object.keys(wanted).map((key) => [key, got[key]])) : got,
     wanted,
@@ -41,17 +58,17 @@ const b = { name: 'b', position: undefined };
 await check('failed cases take the blame', failing, {
   blamed: true,
   failed: [b],
-  cutShort: false,
+  cutShortBy: undefined,
   rest: undefined,
 });
-await check('a pass blames nothing', passing, { blamed: false, failed: [], cutShort: false });
+await check('a pass blames nothing', passing, { blamed: false, failed: [], cutShortBy: undefined });
 await check('not beside a fail pattern', { ...failing, failPattern: 'CORRUPT' }, { blamed: false });
 await check("nor beside a sanitizer's report", { ...failing, sanitizer: 'a leak' }, { blamed: false });
 await check('nor beside an unwritten file', { ...failing, unwritten: ['out.csv'] }, { blamed: false });
 await check(
   'nor if the program cannot be resumed',
   { ...failing, shard: { program: { resumes: false } } },
-  { blamed: false, control: undefined },
+  { blamed: false, symptoms: ['1 failed: '] },
 );
 await check(
   'behind a driver they go by position',
@@ -64,13 +81,15 @@ await check(
   { blamed: false },
 );
 await check(
-  'a known failure is not retried',
-  { ...failing, knownFailures: [{ case: 'b', reason: 'bug', source: 'k:1' }] },
-  { failed: [] },
+  'a known failure is not retried, and is no symptom',
+  { ...failing, known: ['b'] },
+  { failed: [], symptoms: [] },
 );
-await check('a case that passed is a control for a GPU', failing, {
-  control: { name: 'a', position: undefined, seconds: 0 },
-});
+await check(
+  'failures and skips that are alike make one symptom',
+  { ...failing, cases: { a: 'failed', b: 'skipped', c: 'passed', d: 'failed', e: 'failed-by-fault' } },
+  { symptoms: ['2 failed: a d', '1 skipped: b', '1 gpu-memory-fault: e'] },
+);
 await check('unobserved cases tell nothing', { ...failing, seen: { observed: false } }, undefined);
 await check('nor disturbed ones', { ...failing, seen: { disturbed: true } }, undefined);
 await check(
@@ -81,7 +100,16 @@ await check(
 
 // The rest.
 const noRest = { blamed: false, rest: undefined };
-await check('a crash is resumed', crashing, { blamed: true, cutShort: true, rest: ['resume cd'] });
+await check('a crash is resumed', crashing, {
+  blamed: true,
+  cutShortBy: 'SegFault, in the case b',
+  rest: ['resume cd'],
+});
+await check(
+  'a known one too, and does not count against the restarts',
+  { ...crashing, known: ['b'] },
+  { cutShortBy: undefined, rest: ['resume cd'] },
+);
 for (const reason of ['retry', 'confirm'])
   await check(
     `the rest of a ${reason} is one too`,
@@ -97,7 +125,7 @@ await check(
 await check(
   'and the names that did not fit into a process with a failed case',
   { ...failing, unreached: { count: 2 } },
-  { blamed: true, rest: ['resume cd'] },
+  { blamed: true, cutShortBy: undefined, rest: ['resume cd'] },
 );
 await check('a test that was just slow is not', { ...crashing, ctest: 'timeout' }, noRest);
 await check(
@@ -106,22 +134,60 @@ await check(
   noRest,
 );
 await check('nor the check of a GPU', { ...crashing, shard: { job: { check: {} } } }, noRest);
-await check('nor anything once the run stops', { ...crashing, shard: { isStopping: true } }, noRest);
+await check('nor anything once the run stops', { ...crashing, mayResume: false }, noRest);
+await check('nor a program that takes no names', { ...crashing, shard: { program: DRIVER } }, noRest);
 await check(
   'a rest that cannot be named needs the whole test',
   { ...crashing, shard: { listing: 'wxyz' } },
   noRest,
 );
-await check('a skip is no crash', { ctest: 'skipped', inCase: 'a' }, { cutShort: false });
+await check('a skip is no crash', { ctest: 'skipped', inCase: 'a' }, { cutShortBy: undefined });
 
-// The slices beyond the end of the list are dropped unrun, so only a whole pass may show that end.
-const slice = { ...passing, portion: { reason: 'resume', slice: { index: 1, total: 4 } } };
-const unknownEnd = { listEnd: undefined };
-await check('a slice that passed shows where the list ends', slice, { listEnd: 9 });
-await check('one that crashed does not', { ...slice, ctest: 'signal' }, unknownEnd);
-await check('nor one that left cases', { ...slice, unreached: {} }, unknownEnd);
-await check('nor several programs', { ...slice, seen: { severalRuns: true } }, unknownEnd);
-await check('nor a program that ignored its slice', { ...slice, seen: { ignoredSlice: true } }, unknownEnd);
+// A poisoned process.
+const poisoned = { ...crashing, cases: { a: 'passed', b: 'failed-by-fault', c: 'failed' }, inCase: 'd' };
+const afterFault = { cutShortBy: 'a GPU memory fault', rest: ['resume cd'] };
+await check('only the culprit has failed, and its victims run again', poisoned, {
+  blamed: true,
+  failed: [b],
+  ...afterFault,
+});
+await check(
+  'a known culprit does not count against the restarts',
+  { ...poisoned, known: ['b'] },
+  { ...afterFault, cutShortBy: undefined },
+);
+const lostGpu = { ...poisoned, cases: { a: 'passed', b: 'fault', c: 'fault' } };
+await check('the cases after a skip for a fault run again', lostGpu, {
+  blamed: false,
+  failed: [],
+  skipped: 1,
+  ...afterFault,
+});
+await check(
+  'that skip counts against the restarts, also after a known failure',
+  { ...lostGpu, cases: { ...lostGpu.cases, a: 'failed' }, known: ['a'] },
+  afterFault,
+);
+await check(
+  'a fault in the last case leaves nothing',
+  { ...failing, cases: { a: 'passed', b: 'failed-by-fault' } },
+  { blamed: true, failed: [b], cutShortBy: undefined, rest: undefined },
+);
+
+// A suite's set-up and tear-down.
+const inSuite = (name, inSetUp) => ({
+  ctest: 'signal',
+  cases: { 'A.a': 'passed' },
+  seen: { progress: 'between-cases', suite: { name, inSetUp } },
+  unreached: { count: 2 },
+  shard: { listing: ['A.a', 'B.b', 'C.c'] },
+});
+await check('the suites after a broken set-up still run', inSuite('B', true), {
+  blamed: false,
+  rest: ['resume C.c'],
+});
+await check('also if it hung', { ...inSuite('B', true), hung: true }, { rest: ['resume C.c'] });
+await check('a broken tear-down bars no case', inSuite('A', false), { rest: ['resume B.bC.c'] });
 
 t.test("an end is clean only with failed cases and the framework's own exit code", async (t) => {
   for (const { title, given = failing, exitCode, settled } of [
@@ -147,5 +213,5 @@ t.test('the exit code goes into the cause only where it is the cause', async (t)
 
 t.test('a bug in the listing is not taken for a program that cannot list', async (t) => {
   const { ended, services } = end({ ...crashing, shard: { listing: new TypeError('a bug') } });
-  await t.rejects(findingsOf(ended, services), TypeError);
+  await t.rejects(findingsOf(ended, true, services), TypeError);
 });

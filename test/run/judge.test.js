@@ -199,6 +199,40 @@ check(
   { status: 'not-run', cause: 'not-started', end: 'failed' },
 );
 
+// A suite's set-up and tear-down.
+const inSuite = (inSetUp) => ({
+  ...passing,
+  ctest: 'signal',
+  seen: { ...between.seen, suite: { name: 'S', inSetUp } },
+});
+check('a crash in a set-up blames no case', inSuite(true), ownCrash);
+check('nor does a set-up past the limit of a case', { ...inSuite(true), hung: true }, slow);
+
+// A poisoned process. What it did after the case that showed the fault says nothing.
+const poisoned = { ctest: 'signal', cases: { a: 'passed', b: 'failed-by-fault', c: 'failed' }, inCase: 'd' };
+const byPoison = { ...byCases, end: 'cut' };
+check('the case that we ended it in is no culprit', poisoned, byPoison);
+check('nor is one that hung meanwhile', { ...poisoned, hung: true }, byPoison);
+check('it may have got to its end first', { ...poisoned, ctest: 'exit-code', inCase: undefined }, byPoison);
+check(
+  'a later tear-down is a victim too',
+  { ...poisoned, seen: { failureOutsideCases: 'TearDown' } },
+  byPoison,
+);
+check('a stop is still a stop', { ...poisoned, ctest: 'interrupted' }, { status: 'interrupted', end: 'cut' });
+check(
+  'a fault in the last case cuts nothing',
+  { ...failing, cases: { a: 'passed', b: 'failed-by-fault' } },
+  byCases,
+);
+const lostGpu = { ctest: 'passed', cases: { a: 'passed', b: 'fault', c: 'fault' } };
+check('after a skip for a fault it neither passes nor fails', lostGpu, {
+  status: 'interrupted',
+  cause: 'poisoned',
+  end: 'cut',
+});
+check('unless a case had failed before', { ...lostGpu, cases: { ...lostGpu.cases, a: 'failed' } }, byPoison);
+
 // Stops.
 const stopped = { ...crashing, ctest: 'interrupted' };
 check('a stop is no failure', stopped, { status: 'interrupted', end: 'cut' });
@@ -225,6 +259,8 @@ t.test('the cause says where the process ended', async (t) => {
     { given: crashing, words: 'SegFault, in the case b' },
     { given: { ...died, seen: { progress: 'before-first-case' } }, words: 'SegFault, before the first case' },
     { given: { ...died, ...between }, words: 'SegFault, between two cases' },
+    { given: inSuite(true), words: 'SegFault, in the set-up of the suite S' },
+    { given: inSuite(false), words: 'SegFault, in the tear-down of the suite S' },
     { given: died, words: 'SegFault, after the last case' },
     {
       given: { ...died, seen: { failureOutsideCases: 'x' } },
@@ -233,6 +269,11 @@ t.test('the cause says where the process ended', async (t) => {
     { given: { ...died, seen: { progress: 'in-case' } }, words: 'SegFault' },
     { given: { ...died, seen: NO_FRAMEWORK }, words: 'SegFault' },
     { given: failing, words: '1 GoogleTest case failed' },
+    { given: poisoned, words: '1 GoogleTest case failed' },
+    {
+      given: lostGpu,
+      words: 'it was ended after a GPU memory fault, which its later cases would have met too',
+    },
     { given: passing, words: undefined },
   ])
     t.equal(describeEnding(judge(given)), words);
@@ -276,6 +317,12 @@ t.test('the cases that a process was given and did not reach are owed', async (t
     { title: 'some, if it was not observed', seen: { ...early, observed: false }, unreached: some },
     { title: 'some, behind several programs', seen: { ...early, severalRuns: true }, unreached: some },
     { title: 'some, if one program was left open', seen: { leftRunOpen: true }, unreached: some },
+    {
+      title: 'the victims of a fault',
+      cases: poisoned.cases,
+      seen: { announced: 3 },
+      unreached: { count: 1 },
+    },
     { title: 'none after the last case', seen: { progress: 'after-last-case' } },
     { title: 'none if it fails on purpose', seen: early, failsOnPurpose: true },
     { title: 'none if it could not start', status: 'not-run', seen: early },

@@ -1,6 +1,9 @@
 // What was seen of one process, for the tests that judge an execution without running it.
+import { CaseTally } from '../../dist/run/execution/caseTally.js';
 import { CaseTracker } from '../../dist/run/execution/caseTracker.js';
+import { untilPoison } from '../../dist/run/execution/judge.js';
 import { listed } from './model.js';
+import { TROUBLES } from './records.js';
 
 /** ctest's word on a test. Any other is a status without a cause. */
 const ENDINGS = {
@@ -16,7 +19,8 @@ export const endingOf = (ctest) => ({ status: ctest, seconds: 100, ...ENDINGS[ct
 
 /**
  * A watched GoogleTest program, unless `seen` says otherwise. `cases` gives each case's status by name. It got to its
- * end, or ended in the case `inCase` after `inCaseSeconds`. With `hung`, we ended it for that case's limit.
+ * end, or ended in the case `inCase` after `inCaseSeconds`. With `hung`, we ended it for the limit of one case.
+ * A case that shows a fault poisons the process.
  */
 export function evidenceOf({
   cases = {},
@@ -30,29 +34,42 @@ export function evidenceOf({
   properties,
   failPattern,
   unwritten = [],
+  isKnownFailure = () => false,
   ...fields
 }) {
-  const tracker = Object.assign(new CaseTracker(), { awaited: awaited && new Set(awaited) });
-  for (const [at, [name, status]] of Object.entries(cases).entries())
-    tracker.finished({ name, status, seconds: caseSeconds, position: positions ? at : undefined });
-  const running = inCase && { name: inCase, since: performance.now() - 1000 * inCaseSeconds };
-  if (running) tracker.running.set(inCase, running);
+  const tally = Object.assign(new CaseTally(), { awaited: awaited && new Set(awaited) });
+  const tracker = Object.assign(new CaseTracker(), { onPoison() {} });
+  tracker.attach({
+    started() {},
+    finished: (result, number) =>
+      tracker.admits(result, number) && tally.add(result, isKnownFailure(result.name)),
+  });
+  for (const [at, [name, status]] of Object.entries(cases).entries()) {
+    const id = { name, position: positions ? at : undefined };
+    tracker.listener.started(id);
+    tracker.listener.finished({ ...id, status, seconds: caseSeconds, ...TROUBLES[status] });
+  }
+  if (inCase) tracker.listener.started({ name: inCase });
+  const running = tracker.oldest();
+  if (running) running.since -= 1000 * inCaseSeconds;
+  const sighting = {
+    framework: 'GoogleTest',
+    observed: true,
+    cases: { ...tally.counts },
+    progress: running ? 'in-case' : 'complete',
+    running,
+    ...seen,
+  };
   return {
     test: listed('t', properties),
     failsOnPurpose: false,
-    sighting: {
-      framework: 'GoogleTest',
-      observed: true,
-      cases: { ...tracker.counts },
-      progress: running ? 'in-case' : 'complete',
-      running,
-      ...seen,
-    },
+    sighting: tracker.poison === undefined ? sighting : untilPoison(sighting, tally.counts),
     tracker,
+    tally,
     hung: hung ? { running, limit: { seconds: 5, source: '--case-timeout' } } : undefined,
     matchedFailPattern: () => failPattern,
     unwrittenOutputs: () => unwritten,
-    isKnownFailure: () => false,
+    isKnownFailure,
     ...fields,
   };
 }

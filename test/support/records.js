@@ -4,9 +4,12 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { formatCaseLine, formatNames } from '../../dist/record/caseFiles.js';
 
+const GPU_FAULT = { kind: 'gpu-memory-fault', summary: 'a GPU memory fault' };
+
 /** Case statuses that the record has no single word for. */
-const TROUBLES = {
-  fault: { status: 'skipped', diagnosis: { kind: 'gpu-memory-fault', summary: 'a GPU memory fault' } },
+export const TROUBLES = {
+  fault: { status: 'skipped', diagnosis: GPU_FAULT },
+  'failed-by-fault': { status: 'failed', diagnosis: GPU_FAULT },
   'rerun-by-plugin': { status: 'passed', flaky: true },
 };
 

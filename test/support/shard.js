@@ -46,7 +46,6 @@ export function shardOf(t, options = {}) {
     recorder: { record: own, emit: (event) => (events.push(event), own.apply({ at: own.lastAt, ...event })) },
     caseLogs: { portionOf, noteFailure() {} },
     log: { warn: (text) => warnings.push(text) },
-    supervisor: { signal: { aborted: options.isStopping ?? false } },
   };
   const shares = share && new Map([[test, share]]);
   return { test, program, job: { ...job, shares, ...options.job }, estimate, services, events, warnings };
