@@ -104,7 +104,7 @@ await check('nor without its case file', stopped(), wholeAgain, { caseFiles: fal
 await check('nor if the listing fails', stopped(), wholeAgain, { listing: new SetupError('no GPU') });
 await check('nor if the listing is cut short', stopped(), wholeAgain, { listing: 'abc' });
 await check('nor if it lists other cases', stopped(), wholeAgain, { listing: 'wxyz' });
-await check('nor by position, if no case was fatal', stopped(), wholeAgain, driver);
+await check('nor by position', stopped(), wholeAgain, driver);
 await check('nor from a retired GPU', stopped({ cases: { a: 'skipped', b: 'passed' } }).retire(), whole);
 {
   const torn = stopped();
@@ -129,67 +129,23 @@ const crashed = (fields, first = record()) =>
     unreached: { count: 2 },
     ...fields,
   });
-await check(
-  'behind a driver the slice is halved around the crash',
-  crashed(),
-  { left: ['resume 0/2', 'resume 3/4', 'retry #1'] },
-  driver,
-);
-await check(
-  'also if the number of cases is unknown',
-  crashed({ unreached: {} }),
-  {
-    left: [
-      'resume 0/2',
-      'resume 3/4',
-      ...Array.from({ length: 28 }, (_, n) => `resume ${2 ** (n + 2) + 1}/${2 ** (n + 3)}`),
-      'retry #1',
-    ],
-  },
-  driver,
-);
-await check(
-  'a half that holds only earlier cases is left out',
-  crashed({
-    cases: { a: 'passed', b: 'passed', c: 'crashed' },
-    positions: { c: 2 },
-    unreached: { count: 1 },
-  }),
-  { left: ['resume 1/2', 'retry #2'] },
-  driver,
-);
-await check(
-  'unless some of those were not heard of',
-  crashed({ positions: { b: 3 } }),
-  { left: ['resume 0/2', 'resume 1/4', 'retry #3'] },
-  driver,
-);
-await check(
-  'it is not halved around an earlier failure',
-  stopped({ cases: { a: 'failed', b: 'passed' }, positions: { a: 0 } }),
-  wholeAgain,
-  driver,
-);
-await check('nor if the driver takes no slices', crashed(), wholeAgain, {
-  program: { ...DRIVER, takesSlices: false },
+await check('the rest after a crash goes before its retry', crashed({ positions: {} }), {
+  left: ['resume cd', 'retry b'],
 });
+await check('no rest can be named for a program that takes no names', crashed(), wholeAgain, driver);
 {
   const crash = crashed({ positions: {}, unreached: {} });
-  const fewNames = (fields) => ({ listing: 'abcdefgh', program: { namesThatFit: () => 1 }, ...fields });
-  const named = { left: ['resume cdefgh', 'retry b'] };
   await check(
-    'halves are used where few names fit a process',
+    'it is one portion, however few names fit a process',
     crash,
-    { left: ['resume 0/2', 'resume 3/4', 'resume 5/8', 'retry b'] },
-    fewNames(),
+    { left: ['resume cdefgh', 'retry b'] },
+    { listing: 'abcdefgh', program: { namesThatFit: () => 1 } },
   );
-  await check('but not if the cases ran in another order', crash, named, fewNames({ listing: 'cdefghab' }));
-  await check('nor within a share of names', crash, named, fewNames({ share: byName('abcdefgh') }));
   await check(
-    'nor if they need more processes',
+    'also if the cases ran in another order',
     crash,
-    named,
-    fewNames({ program: { namesThatFit: () => 3 } }),
+    { left: ['resume cdefgh', 'retry b'] },
+    { listing: 'cdefghab' },
   );
   await check('a crash in the last case leaves no rest', crash, { left: ['retry b'] }, { listing: 'ab' });
 }
@@ -197,11 +153,29 @@ await check('nor if the driver takes no slices', crashed(), wholeAgain, {
 // Provisional passes.
 const knownCrash = (fields) => crashed({ unreached: undefined, ...fields }, knowing({ case: 'b' }));
 await check('they run again by name', knownCrash(), { left: ['confirm a'] });
-await check('or by slices without the crash', knownCrash(), { left: ['confirm #0'] }, driver);
-await check('not without its position', knownCrash({ positions: {} }), wholeAgain, driver);
-await check('nor without slices', knownCrash(), wholeAgain, { program: { ...DRIVER, takesSlices: false } });
+const throughDriver = knownCrash({ driver: true });
+const twoPasses = knownCrash({ driver: true, cases: { a: 'passed', c: 'passed', b: 'crashed' } });
+await check('a single one by position, through its driver', throughDriver, { left: ['confirm #0'] }, driver);
+await check('also where names could choose it', throughDriver, { left: ['confirm #0'] });
+await check(
+  'which counts within its slice',
+  throughDriver,
+  { left: ['confirm #1'] },
+  { share: bySlice(1, 2) },
+);
+await check('several go by name', twoPasses, { left: ['confirm ac'] });
+await check('not if the program takes none', twoPasses, wholeAgain, driver);
+await check('nor without slices', throughDriver, wholeAgain, { program: { ...DRIVER, takesSlices: false } });
 await check('nor without their names', knownCrash(), wholeAgain, { caseFiles: false });
 await check('nor if the program cannot be resumed', knownCrash(), wholeAgain, noResume);
+await check(
+  'after a flaky crash the whole may well end cleanly',
+  record()
+    .run({ driver: true, cases: { a: 'passed', c: 'passed', b: 'crashed' } })
+    .run({ driver: true, attempt: 2, portion: portion('b', 'retry'), cases: { b: 'passed' } }),
+  whole,
+  driver,
+);
 
 t.test('a ledger is red if a failure stands that nothing excuses', async (t) => {
   for (const { title, soFar, red } of [

@@ -6,7 +6,7 @@ import { Settlement } from '../../dist/run/schedule/settlement.js';
 import { jobsOf } from '../support/jobs.js';
 import { byName, bySlice, describePortion } from '../support/shard.js';
 
-const NO_FINDINGS = { failed: [], blamed: false, passed: 0, skipped: 0, cutShort: false, startupSeconds: 1 };
+const NO_FINDINGS = { failed: [], blamed: false, passed: 0, skipped: 0, caseSeconds: 0, startupSeconds: 1 };
 
 /** Such as `t u`, `t: resume cd` or `t (attempt 2)`. */
 function describe({ units, portion, attempt }) {
@@ -17,7 +17,7 @@ function describe({ units, portion, attempt }) {
 /**
  * Each of `batches` gives results by name. The first runs all `tests` on lane 1, `t` as the given `portion`. A later one
  * runs the first job in the queue, or all jobs if `together`, or the same as the first if `sideBySide`. `waiting` are
- * the jobs that the queue begins with, as changes to that of `t`.
+ * the jobs that the queue begins with, as changes to that of `t`. `drops` gives up the hopeless jobs at the end.
  */
 function check(
   title,
@@ -27,7 +27,9 @@ function check(
     waiting = [],
     batches,
     killed = false,
+    halted,
     retires,
+    drops,
     together,
     sideBySide,
     ...options
@@ -54,14 +56,13 @@ function check(
         : jobs.with(0, { ...jobs[0], portion: withTest(portion) });
     settlement.settle(
       { number: at + 1, lane: 1, jobs: own },
-      { results, killed, ending: 'ended', complaints: '' },
+      { results, killed, halted, ending: 'ended', complaints: '' },
     );
   }
-  if (retires) settlement.retire(1, 'a control failed on it');
-  const told = settlement.decisions.map(({ kind, message, portion, voided }) =>
-    kind === 'retired'
-      ? `void: ${voided.map(({ test }) => test.name).join(' ')}`
-      : (message ?? `empty: ${describePortion(portion)}`),
+  if (retires) settlement.retire(1, 'its failures pass elsewhere');
+  if (drops) settlement.dropHopeless(batches.length);
+  const told = settlement.decisions.map(({ kind, message, voided }) =>
+    kind === 'retired' ? `void: ${voided.map(({ test }) => test.name).join(' ')}` : message,
   );
   t.strictSame({ queued: queue.jobs.map(describe), told }, { queued: [], told: [], ...wanted }, title);
 }
@@ -74,7 +75,7 @@ const failedCase = (fields) => ({
   cases: { failed: [{ name: 'b' }], blamed: true, passed: 1, ...fields },
 });
 const crash = (fields) => ({
-  ...failedCase({ cutShort: true, rest: [resume('cd')], ...fields }),
+  ...failedCase({ cutShortBy: 'SegFault', rest: [resume('cd')], ...fields }),
   status: 'crashed',
 });
 const once = (result, fields) => ({ batches: [{ t: result }], ...fields });
@@ -169,55 +170,31 @@ check(
   );
 }
 
-// A program that keeps crashing.
-const crashes = (amount, passed) => Array.from({ length: amount }, () => ({ t: crash({ passed }) }));
+// A program that keeps crashing. The bounds are in restarts.test.js.
+const crashes = (amount, fields) => ({
+  batches: Array(amount).fill({ t: crash({ passed: 0 }) }),
+  drops: true,
+  ...fields,
+});
 const RESUMED = { queued: ['t: resume cd'] };
-const hopeless = (why) => ({ told: [`gave up on the remaining cases of t: it crashed or hung ${why}`] });
-const IN_ROW = hopeless('10 times with no case passing in between');
-check('is resumed after 9 crashes in a row', { batches: crashes(9, 0) }, RESUMED);
-check('but not after 10', { batches: crashes(10, 0) }, IN_ROW);
-check('is resumed after 99 with passes in between', { batches: crashes(99, 1) }, RESUMED);
-check('but not after 100', { batches: crashes(100, 1) }, hopeless('100 times'));
-check(
-  'a process that passes ends the row',
-  {
-    batches: [
-      ...crashes(9, 0),
-      { t: { ...pass, cases: { passed: 1, rest: [resume('cd')] } } },
-      ...crashes(1, 0),
-    ],
-  },
-  RESUMED,
-);
+const GIVEN_UP = {
+  told: ['gave up on the remaining cases of t: 10 of its processes ended early, which cost 1m40s: SegFault'],
+};
+check('is resumed within its bounds', crashes(9), RESUMED);
+check('and given up beyond them', crashes(10), GIVEN_UP);
+check('but stays queued while a GPU may be at fault', crashes(10, { drops: false }), RESUMED);
+check('and starts afresh if one is', crashes(10, { retires: true }), {
+  queued: [...Array(10).fill('t: retry b'), 't: resume cd'],
+  told: [`void: ${Array(10).fill('t').join(' ')}`],
+});
 check(
   "another lane's part still runs",
-  { batches: crashes(10, 0), waiting: [{ portion: { reason: 'balance', selection: bySlice(1, 2) } }] },
-  { ...IN_ROW, queued: ['t: balance 1/2'] },
+  crashes(10, { waiting: [{ portion: { reason: 'balance', selection: bySlice(1, 2) } }] }),
+  { ...GIVEN_UP, queued: ['t: balance 1/2'] },
 );
-check(
-  'the next attempt takes the rest up',
-  { retries: 1, batches: crashes(10, 0) },
-  { queued: ['t: resume cd (attempt 2)', ...Array(10).fill('t: retry b (attempt 2)')] },
-);
-
-// Slices beyond the end of a list whose length was unknown.
-{
-  const slice = (index, fields) => ({
-    portion: { reason: 'resume', selection: bySlice(index, 16), ...fields },
-  });
-  const ended = (...waiting) => ({
-    tests: ['t', 'u'],
-    waiting,
-    batches: [{ t: { ...pass, cases: { listEnd: 8 } }, u: pass }],
-  });
-  check('are put on record as empty', ended(slice(7), slice(8)), {
-    queued: ['t: resume 7/16'],
-    told: ['empty: resume 8/16'],
-  });
-  check('but not one that was counted', ended(slice(9, { count: 1 })), { queued: ['t: resume 9/16'] });
-  check("nor a lane's", ended(slice(9, { reason: 'balance' })), { queued: ['t: balance 9/16'] });
-  check("nor another test's", ended(slice(9, { test: 'u' })), { queued: ['t: resume 9/16'] });
-}
+check('the next attempt takes the rest up', crashes(10, { retries: 1 }), {
+  queued: ['t: resume cd (attempt 2)', ...Array(10).fill('t: retry b (attempt 2)')],
+});
 
 // A process that watching or slicing disturbed.
 {
@@ -250,20 +227,55 @@ check(
   );
 }
 
-// What failed or was skipped on a retired GPU is void, and runs again once.
+// What failed or was skipped on a retired GPU is void, and runs again once, in the same attempt.
 const VOID = { told: ['void: t'] };
 const retired = (result, fields) => once(result, { retires: true, ...fields });
 check('a pass stands', retired(pass), { told: ['void: '] });
-check('a failure', retired(fail), { ...VOID, ...WHOLE_RETRY });
-check('a skip', retired({ status: 'skipped' }), { ...VOID, ...WHOLE_RETRY });
-check('a pass with skipped cases', retired({ ...pass, cases: { passed: 1, skipped: 1 } }), {
-  ...VOID,
-  ...WHOLE_RETRY,
-});
-check('a known failure', retired({ ...fail, expected: true }), { ...VOID, ...WHOLE_RETRY });
-check('a failed case', retired(failedCase()), { ...VOID, queued: ['t: retry b (attempt 2)'] });
+const AGAIN = { ...VOID, queued: ['t'] };
+check('a failure', retired(fail), AGAIN);
+check('a skip', retired({ status: 'skipped' }), AGAIN);
+check('a pass with skipped cases', retired({ ...pass, cases: { passed: 1, skipped: 1 } }), AGAIN);
+check('a known failure', retired({ ...fail, expected: true }), AGAIN);
+check('a failed case', retired(failedCase()), { ...VOID, queued: ['t: retry b'] });
 check('a failure whose retry is queued', retired(fail, { retries: 1 }), { ...VOID, ...WHOLE_RETRY });
 check('a failed case whose retry is queued', retired(failedCase(), { retries: 1 }), {
   ...VOID,
   queued: ['t: retry b (attempt 2)'],
 });
+
+// A job that runs again whole takes the place of all that resumed it.
+{
+  const own = crash({ blamed: false });
+  const later = (fields) => crash({ failed: [{ name: 'c' }], rest: [resume('d')], ...fields });
+  const chainOf = (...results) => ({ batches: results.map((result) => ({ t: result })), retires: true });
+  const TWICE = { told: ['void: t t'] };
+  check('of its rest', chainOf(own), AGAIN);
+  check('and of the rest of that, with its failed case', chainOf(own, later()), { ...TWICE, queued: ['t'] });
+  check('also where it is a rest itself', chainOf(crash(), later({ blamed: false })), {
+    ...TWICE,
+    queued: ['t: retry b', 't: resume cd'],
+  });
+  check('failed cases alone replace no rest', chainOf(crash(), later()), {
+    ...TWICE,
+    queued: ['t: retry b', 't: retry c', 't: resume d'],
+  });
+  check(
+    "nor does one test replace another's",
+    { tests: ['t', 'u'], retires: true, batches: [{ t: crash(), u: fail }] },
+    { queued: ['t: retry b', 'u', 't: resume cd'], told: ['void: t u'] },
+  );
+}
+
+// A batch that was halted to check its GPU.
+{
+  const cut = { status: 'interrupted' };
+  const halted = (fields) => once(cut, { halted: true, ...fields });
+  check('what it was running runs again, in the same attempt', halted({ retries: 1 }), { queued: ['t'] });
+  check('with its portion', halted({ portion: resume('cd') }), RESUMED);
+  check('and not what it had finished', halted({ tests: ['t', 'u', 'v'], batches: [{ t: pass, u: cut }] }), {
+    queued: ['u', 'v'],
+  });
+  check('it is never given up for that', halted({ batches: [{}, {}, {}] }), { queued: ['t'] });
+  check('if the GPU is retired it is void, and still runs only once', halted({ retires: true }), AGAIN);
+  check('what a stop interrupts does not come back', once(cut), {});
+}

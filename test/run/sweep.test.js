@@ -1,4 +1,4 @@
-// What runs after all other tests: only what can still make a test green, and each thing once.
+// What runs after all other tests: what can still make a test green, the cases without a result, and each thing once.
 import t from 'tap';
 import { Divider } from '../../dist/run/divide.js';
 import { Sweep } from '../../dist/run/sweep.js';
@@ -41,11 +41,11 @@ await check('also with --strict', known().run(crash), [{ runs: 'confirm a' }], s
 await check('and those before a flaky one', flaky(), [{ runs: 'confirm a', attempt: 2 }]);
 await check('unless --strict makes that red', flaky(), [], strict);
 await check('a red test costs nothing more', record().run(crash), []);
-await check(
-  'the check of a GPU does not make it red',
-  known().run(crash).run({ check: true, status: 'failed' }),
-  [{ runs: 'confirm a' }],
-);
+const failedCheck = () => known().run(crash).run({ check: true, gpu: 1, status: 'failed' });
+await check('nor does one that a check found to fail', failedCheck(), []);
+await check('unless the GPU of that check is retired', failedCheck().retire({ index: 1, voided: [] }), [
+  { runs: 'confirm a' },
+]);
 await check(
   'each round needs its own',
   known()
@@ -86,6 +86,18 @@ await check(
 await check('a whole test that was', record().run({ gpu: 1, status: 'skipped', skipFault: 'the GPU hung' }), [
   { runs: 'whole', ...elsewhere },
 ]);
+const redAndLost = (fields) =>
+  record().run({ gpu: 1, cases: { a: 'passed', b: 'failed', c: 'fault' }, ...fields });
+await check('a red test gets such cases, and nothing else', redAndLost({ end: 'cut' }), [
+  { runs: 'retry c', ...elsewhere },
+]);
+await check('unless they cannot run alone', redAndLost(), [], { program: { resumes: false } });
+await check(
+  'so does one that --strict makes red',
+  redAndLost({ end: 'cut' }).run({ attempt: 2, portion: portion('b', 'retry'), cases: { b: 'passed' } }),
+  [{ runs: 'retry c', ...elsewhere, attempt: 3 }],
+  strict,
+);
 await check('a plain skip is a result', record().run({ status: 'skipped' }), []);
 {
   const parts = [portion('a', 'balance'), portion('stuvwxyz', 'balance')];
