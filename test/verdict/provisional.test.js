@@ -129,6 +129,60 @@ await check(
   { outcome: 'skipped', totals: { skipped: 1 } },
 );
 
+// Beside a failed case, only further lines after the framework's closing counts show that a later check failed too.
+{
+  const wordy = (first = record(), fields = { linesAfterEnd: 2 }) =>
+    first.run({ cases: { a: 'passed', b: 'failed', c: 'passed' }, ...fields });
+  const flaky = { ...mended, totals: { passed: 3 } };
+  const both = (fields) => ({
+    attempt: 2,
+    portion: portion('ac', 'confirm'),
+    cases: { a: 'passed', c: 'passed' },
+    ...fields,
+  });
+  const quieter = () => wordy().run(retry('passed', { linesAfterEnd: 1 }));
+  await check('more lines than after a pass leave the passes provisional', quieter(), {
+    ...flaky,
+    outcome: 'missing',
+    left: 'confirm ac',
+  });
+  await check('until they pass by themselves', quieter().run(both()), flaky);
+  await check('or show that failure', quieter().run(both({ status: 'failed' })), {
+    ...flaky,
+    outcome: 'failed',
+    left: 'confirm ac',
+  });
+  await check('as many lines are usual', wordy().run(retry('passed', { linesAfterEnd: 2 })), flaky);
+  await check('so are fewer', wordy().run(retry('passed', { linesAfterEnd: 3 })), flaky);
+
+  const known = {
+    outcome: 'expected-failure',
+    cases: { b: 'expected-failure' },
+    totals: { passed: 2, failed: 1 },
+  };
+  const lacking = (left) => ({ ...known, outcome: 'missing', left });
+  await check('a known failure with no such line needs nothing', wordy(knowing('b'), {}), known);
+  await check('with some, one pass has to show what is usual', wordy(knowing('b')), lacking('confirm a'));
+  await check(
+    'which vouches for the others',
+    wordy(knowing('b')).run(confirm('passed', { linesAfterEnd: 2 })),
+    known,
+  );
+  await check('unless it prints less', wordy(knowing('b')).run(confirm('passed')), lacking('confirm c'));
+
+  const driven = () => wordy(record(), { driver: true });
+  await check(
+    'a pass without the driver does not show what else that starts',
+    driven().run(retry('passed')),
+    {
+      ...flaky,
+      outcome: 'missing',
+      left: `confirm 0/${2 ** 31 - 1}`,
+    },
+  );
+  await check('one through it does', driven().run(retry('passed', { driver: true })), flaky);
+}
+
 // An excuse covers what it names.
 const excused = {
   outcome: 'expected-failure',

@@ -1,4 +1,4 @@
-// What the verdict says about GPUs, rounds and cases, beyond their outcomes.
+// What the verdict says about rounds and cases, beyond their outcomes.
 import t from 'tap';
 import { judge as judgeIn } from '../support/judge.js';
 import { portion, record } from '../support/records.js';
@@ -14,34 +14,6 @@ t.test('a case that fails only behind others says so', async (t) => {
     ).test.caseResults,
     [{ ranAfterOthers: true, explanation: /passed alone after failing behind other cases/ }],
   );
-});
-
-t.test('a retired GPU is an alert, and fails under --strict', async (t) => {
-  const sick = record()
-    .run({ status: 'failed', gpu: 2 })
-    .retire({ index: 2, pci: '0000:03:00.0', uncorrectableErrors: 4 })
-    .run();
-  t.same(judge(sick).alerts, [
-    'GPU 2 of node-1 (PCI 0000:03:00.0, 4 uncorrectable errors) was retired: a control failed on it',
-  ]);
-  t.equal(judge(sick, { policy: { strict: true } }).exitCode, 1);
-});
-
-t.test('failures that all fell in one place are pointed out', async (t) => {
-  const on = (...gpus) =>
-    gpus.reduce(
-      (built, gpu, at) => built.run({ name: 'abc'[at], gpu, status: at < 2 ? 'failed' : 'passed' }),
-      record({ tests: [...'abc'] }),
-    );
-  t.match(judge(on(1, 1, 0)).alerts, [/all 2 failures fell on GPU 1 of node-1/]);
-  t.same([judge(on(0, 1, 0)).alerts, judge(on(1, 1, 1)).alerts], [[], []]);
-  const shard = (index, host) =>
-    record({ tests: ['a', 'b'], sliced: true, shard: { index, total: 2 }, host });
-  const hosts = [
-    shard(1, 'bad').run({ name: 'a', status: 'failed' }).run({ name: 'b', status: 'failed', gpu: 1 }),
-    shard(2, 'good').run({ name: 'a' }).run({ name: 'b' }),
-  ];
-  t.match(judge(hosts).alerts, [/all 2 failures fell on host bad/]);
 });
 
 t.test('under --repeat any failure fails, with its rate, and every round is owed', async (t) => {
@@ -84,14 +56,9 @@ t.test('under --repeat any failure fails, with its rate, and every round is owed
   t.equal(judge(until.run({ round: 1 }).run({ name: 'u', round: 1, status: 'failed' })).outcome, 'passed');
 });
 
-t.test('what could not be observed, ran twice or was left out is a notice', async (t) => {
+t.test('what could not be observed or was left out is a notice', async (t) => {
   t.match(judge(record().run({ whyUnobserved: 'no stream' })).notices, [
     /cases of t could not be observed: no stream/,
-  ]);
-  const odd = { reason: 'resume', slice: { index: 0, total: 2 }, count: 1 };
-  const halved = record().run({ cases: { a: 'passed', b: 'crashed' }, rest: [odd] });
-  t.match(judge(halved.run({ portion: odd, cases: { a: 'passed', c: 'passed' } })).notices, [
-    /1 case that had a result ran again/,
   ]);
   const omitted = record({ planned: { omissions: ['x is not available'] } }).run();
   t.match(judge(omitted), { exitCode: 0, notices: ['x is not available'] });

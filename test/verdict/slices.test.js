@@ -1,5 +1,6 @@
 // The shards' and lanes' shares of a test add up to all of its cases, each once.
 import t from 'tap';
+import { NameSample } from '../../dist/plan/caseNames.js';
 import { many, rest } from '../support/histories.js';
 import { judge } from '../support/judge.js';
 import { portion, record } from '../support/records.js';
@@ -9,8 +10,8 @@ const slices = (...runs) => runs.map((run, at) => shard(at + 1).run(run));
 const passes = (letter, amount, fields) => ({ cases: many(letter, 'passed', amount), ...fields });
 
 /** `problem` is the only one, and makes a run without a failure unproven. */
-function check(title, records, { problem, exitCode = problem ? 4 : 0 } = {}) {
-  const got = judge(t, records);
+function check(title, records, { problem, exitCode = problem ? 4 : 0, ...options } = {}) {
+  const got = judge(t, records, options);
   t.match(
     { exitCode: got.exitCode, amount: got.problems.length, problem: got.problems[0] },
     { exitCode, amount: problem ? 1 : 0, problem },
@@ -65,6 +66,26 @@ check(
   [shard(1).run(passes('a', 1)), shard(2, { caseFilter: 'GTEST_FILTER=b*' }).run(passes('b', 1))],
   { problem: /did not select the same GoogleTest cases/ },
 );
+
+// Without the case files, a sample of each slice's names is left to compare.
+{
+  const sampled = (names) => {
+    const sample = new NameSample();
+    for (const name of names) sample.add(name);
+    return { cases: Object.fromEntries(names.map((name) => [name, 'passed'])), nameSample: sample.hashes };
+  };
+  const [a, b] = ['a', 'b'].map((letter) => Object.keys(many(letter, 'passed', 200)));
+  const lost = { caseFiles: false };
+  const twice = (amount) => ({ problem: new RegExp(`: ${amount} cases ran in more than one slice`) });
+  check('slices with other names fit', slices(sampled(a), sampled(b)), lost);
+  check('the same names in any order do not', slices(sampled(a), sampled(a.toReversed())), {
+    ...lost,
+    ...twice(32),
+  });
+  const overlapping = slices(sampled(a), sampled([...a.slice(100), ...b.slice(100)]));
+  check('nor does half of them', overlapping, { ...lost, ...twice('\\d+') });
+  check('beside the case files, the sample counts no name again', overlapping, twice(100));
+}
 
 t.test('a shard that ignored its slice ran the cases of the others too, and they count once', async (t) => {
   const whole = { cases: { a: 'failed', b: 'failed', c: 'passed' }, ignoredSlice: true };
