@@ -43,7 +43,7 @@ const ASSERTION = { kind: 'assertion', summary: 'an assertion failed at $1:$2' }
 function hipError(code: number, words: string): RegExp {
   const value = `Which is: ${code}\\b`;
   const inAssertion = `${value}(?:(?=\\s{1,20}hipSuccess)|(?<=hipSuccess\\s{1,20}Which is: 0\\n.{0,500}\\s{1,20}${value}))`;
-  const inMessage = `error(?: code:?)? ${code}\\b(?<=(?:hip|HIP).{0,200})`;
+  const inMessage = `error(?: code:?)? ${code}\\b(?!\\.\\d)(?<=\\b(?:hip[A-Z ]|HIP).{0,200})`;
   return new RegExp(`${words}|${inAssertion}|${inMessage}`);
 }
 

@@ -30,7 +30,7 @@ export function printsCaseMarks(framework: string | undefined): boolean {
 
 /** The closing counts of GoogleTest, pytest and Catch2, and what GoogleTest prints below its own. */
 const CLOSING =
-  /\[ +(?:PASSED|FAILED|SKIPPED) +\]|\d FAILED TEST|\d DISABLED TEST|\d (?:passed|failed|skipped).* in [\d.]+s|assertions: |All tests passed/;
+  /\[ +(?:PASSED|FAILED|SKIPPED) +\]|\d FAILED TEST|\d DISABLED TEST|\d (?:x?passed|x?failed|skipped|deselected|error).* in [\d.]+s|assertions: |All tests passed/;
 
 /** How many lines at the end of this output come after the framework's closing counts. */
 export function countLinesAfterEnd(tail: string): number {

@@ -45,6 +45,8 @@ t.test('a number in a message is one only after a word of HIP on its line', asyn
     ['hipMemGetInfo failure with error 7000', undefined],
     ['hipMalloc failure with error 2', undefined],
     ['relative error 700', undefined],
+    ['hipblas_gemm: max error 700.5 exceeds tolerance', undefined],
+    ['chip temperature error 700', undefined],
     ['hipMalloc is done\nrelative error 700', undefined],
     ['hipMalloc: 700 MiB do not fit', undefined],
   ])

@@ -11,6 +11,8 @@ const ENDINGS = {
   'GoogleTest, in colour': `${RAN}\x1b[0;32m[  PASSED  ] \x1b[m2 tests.\n\x1b[0;33m  YOU HAVE 1 DISABLED TEST\n\n\x1b[m`,
   'pytest, passed': '======= 2 passed in 0.01s =======\n',
   'pytest, failed': 'FAILED t.py::b - assert 0\n=== 1 failed, 1 passed, 3 warnings in 65.20s (0:01:05) ===\n',
+  'pytest, an error': '=== 1 error in 0.10s ===\n',
+  'pytest, expected failures': '=== 1 xfailed in 0.10s ===\n',
   'pytest, quiet': '2 skipped in 0.01s\n',
   'pytest, in colour':
     '\x1b[31m= \x1b[31m\x1b[1m1 failed\x1b[0m, \x1b[32m1 passed\x1b[0m\x1b[31m in 0.02s\x1b[0m\x1b[31m =\x1b[0m\n',

@@ -41,7 +41,7 @@ export const selectionFlags = {
       'A file of regexes for names to leave out, one a line (repeatable)',
     ),
     case: valueFlag('Only the case of this name; * is a wildcard (repeatable)'),
-    'case-position': valueFlag('With --case, behind a driver that takes no flags: where the case is, from 0'),
+    'case-position': valueFlag('With --case, behind a driver: where the case is, from 0'),
     seed: valueFlag('For test programs that draw their cases at random [default: fixed for each build]'),
   },
 } satisfies FlagGroups;
@@ -74,11 +74,11 @@ export const runFlags = {
     },
     timeout: valueFlag('For each test, such as 90, 45m or 2h; overrides the payload’s'),
     'case-timeout': valueFlag(
-      'For each case inside a test; the other cases then go on [default: the profile’s]',
+      'For each case, set-up and tear-down inside a test; the other cases then go on [default: the profile’s]',
     ),
     deadline: valueFlag('Stop the whole run cleanly after this long'),
     retries: valueFlag('Run a failed test up to N more times [default: 0]'),
-    'max-failures': valueFlag('Stop after N tests have failed'),
+    'max-failures': valueFlag('Stop after N tests or cases have failed'),
     repeat: valueFlag('Run the selection N times, and report how often each test failed'),
     'until-failure': switchFlag('Run the selection again and again, until something fails'),
     rerun: suggestingFlag(

@@ -20,9 +20,7 @@ const causeRule = z.strictObject({
 });
 
 export const causeKeys = {
-  causes: z
-    .array(causeRule)
-    .describe('Name the causes of failures, ahead of the built-in rules. They never change a verdict.'),
+  causes: z.array(causeRule).describe('Name the causes of failures, ahead of the built-in rules.'),
 };
 
 export type CauseRule = z.infer<typeof causeRule>;

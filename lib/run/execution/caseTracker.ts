@@ -26,7 +26,8 @@ export class CaseTracker {
   poison?: string;
   /** Set it if the cases after such a fault can run in a new process. It has to end this one. */
   onPoison?: () => void;
-  private culprit?: { number: number; summary: string };
+  /** The first case that showed such a fault. */
+  culprit?: { name: string; number: number; summary: string };
   /** Of the cases that have started and have no result yet. */
   private readonly numbers = new Map<string, number>();
   private sink?: CaseSink;
@@ -38,7 +39,7 @@ export class CaseTracker {
     ended: ({ name }, words) => {
       this.running.delete(name);
       const fault = words === undefined ? undefined : findGpuFault(words);
-      if (fault) this.blame(this.numbers.get(name) ?? this.begun, fault.summary);
+      if (fault) this.blame(name, this.numbers.get(name) ?? this.begun, fault.summary);
     },
     finished: (result) => this.finish(result),
     outsideCases: (isBusy) => void (this.outsideSince = isBusy ? performance.now() : undefined),
@@ -50,8 +51,8 @@ export class CaseTracker {
   }
 
   /** Takes each result once it has its diagnosis. False for a victim of an earlier case, which is no result. */
-  admits({ diagnosis }: CaseResult, number: number): boolean {
-    if (diagnosis && poisonsProcess(diagnosis)) this.blame(number, diagnosis.summary);
+  admits({ name, diagnosis }: CaseResult, number: number): boolean {
+    if (diagnosis && poisonsProcess(diagnosis)) this.blame(name, number, diagnosis.summary);
     return number <= (this.culprit?.number ?? Infinity);
   }
 
@@ -79,8 +80,9 @@ export class CaseTracker {
     else this.early.push([result, number]);
   }
 
-  private blame(number: number, summary: string): void {
-    if (this.onPoison && number < (this.culprit?.number ?? Infinity)) this.culprit = { number, summary };
+  private blame(name: string, number: number, summary: string): void {
+    if (this.onPoison && number < (this.culprit?.number ?? Infinity))
+      this.culprit = { name, number, summary };
     this.endIfPoisoned();
   }
 

@@ -59,7 +59,7 @@ export async function findingsOf(
     : undefined;
   const canRunAlone = ({ position }: CaseId): boolean =>
     program.resumes && (program.takesNames || position !== undefined);
-  const last = culprit ?? (tracker.poison === undefined ? undefined : failed.at(-1));
+  const last = tracker.poison === undefined ? culprit : tracker.culprit;
   // The test cannot be green without the cases after a known crash, however many of those there are.
   const isCutShort = rest !== undefined && !isComplete && !(last && evidence.isKnownFailure(last.name));
   return {

@@ -143,8 +143,8 @@ export class Settlement {
   retire(lane: number, evidence: string): void {
     const setbacks = this.setbacks.get(lane) ?? [];
     const repeatedWhole = new Map<Job, ReadonlySet<Test>>();
-    const isCovered = ({ resumes, portion }: Job): boolean => {
-      if (!resumes || portion?.reason !== 'resume') return false;
+    const isCovered = ({ resumes, portion, attempt }: Job): boolean => {
+      if (resumes?.attempt !== attempt || !portion) return false;
       return repeatedWhole.get(resumes)?.has(portion.test) === true || isCovered(resumes);
     };
     const again = setbacks.flatMap(({ job, results, retried }) => {
