@@ -96,5 +96,7 @@ const PLACE_WORDS = {
 export function describePlace(place: Place): string {
   if (typeof place === 'string') return PLACE_WORDS[place];
   if ('case' in place) return `in the case ${place.case}`;
-  return `in the ${place.inSetUp ? 'set-up' : 'tear-down'} of the suite ${place.name}`;
+  return place.inSetUp
+    ? `in the set-up of the suite ${place.name}`
+    : `in the tear-down of the suite ${place.name}, or between its cases`;
 }

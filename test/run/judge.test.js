@@ -260,7 +260,7 @@ t.test('the cause says where the process ended', async (t) => {
     { given: { ...died, seen: { progress: 'before-first-case' } }, words: 'SegFault, before the first case' },
     { given: { ...died, ...between }, words: 'SegFault, between two cases' },
     { given: inSuite(true), words: 'SegFault, in the set-up of the suite S' },
-    { given: inSuite(false), words: 'SegFault, in the tear-down of the suite S' },
+    { given: inSuite(false), words: 'SegFault, in the tear-down of the suite S, or between its cases' },
     { given: died, words: 'SegFault, after the last case' },
     {
       given: { ...died, seen: { failureOutsideCases: 'x' } },

@@ -30,7 +30,8 @@ export class Output implements SummaryReader {
   lostConnection = false;
   /** It does so for an unknown --gtest_ flag too, and then exits with 0. */
   printedHelp = false;
-  onFailedName?: (name: string) => void;
+  /** Hears the name of each failed case, and each new place that has only failed. */
+  onFailure?: (sign: string) => void;
   private readonly lines = new OutputLines({
     marks: ['  FAILED  ', ': Failure', ': Skipped', 'Note: ', HELP, LOST_CONNECTION],
     take: (line) => this.read(line),
@@ -65,13 +66,16 @@ export class Output implements SummaryReader {
     if (report) {
       const place = placeOf(line.slice(Math.max(0, report.index - 220), report.index));
       const places = report[1] === 'Failure' ? this.failedAt : this.skippedAt;
-      if (!places.has(place)) places.add(copyOf(place));
+      if (!places.has(place)) {
+        places.add(copyOf(place));
+        if (!this.skippedAt.has(place)) this.onFailure?.(place);
+      }
     }
     const failed = FAILED_CASE.exec(line)?.[1];
     if (failed !== undefined) {
       const name = copyOf(failed.replace(/, where (TypeParam|GetParam\(\)) = .*| \(\d+ ms\)$/, ''));
       this.failedNames.add(name);
-      this.onFailedName?.(name);
+      this.onFailure?.(name);
     }
     const note = NOTE.exec(line)?.[1];
     if (note !== undefined && this.notes.length < MOST_NOTES) this.notes.push(copyOf(note));

@@ -1,4 +1,5 @@
 // GoogleTest's events end a skipped case just like a failed one. This tells them apart by what else is known.
+import { addToGroup } from '../../base/collections.js';
 import type { CaseResult } from '../../model/cases.js';
 import type { Output } from './output.js';
 
@@ -35,7 +36,8 @@ export function soundsFailed(message: string): boolean {
 
 /** Holds each case that did not pass until two signs agree, or until the end. */
 export class UndecidedCases {
-  private readonly byName = new Map<string, Undecided>();
+  /** Those that sound failed, by their name and their places. Some printers name no case until the end. */
+  private readonly bySign = new Map<string, Undecided[]>();
   private readonly suites = new Set<SuiteRun>();
 
   constructor(
@@ -48,21 +50,25 @@ export class UndecidedCases {
     const { places, soundsFailed } = entry.reports;
     const { failedNames, failedAt, skippedAt } = this.output;
     const isKnownSkip = (place: string): boolean => skippedAt.has(place) && !failedAt.has(place);
+    const isKnownFailure = (place: string): boolean => failedAt.has(place) && !skippedAt.has(place);
     if (entry.suite.passed) this.settle(entry, 'skipped');
-    else if (soundsFailed && failedNames.has(entry.name)) this.settle(entry, 'failed');
+    else if (soundsFailed && (failedNames.has(entry.name) || places.some(isKnownFailure)))
+      this.settle(entry, 'failed');
     else if (!soundsFailed && places.length > 0 && places.every(isKnownSkip)) this.settle(entry, 'skipped');
     else {
       this.suites.add(entry.suite);
       entry.suite.undecided.add(entry);
-      if (soundsFailed) this.byName.set(entry.name, entry);
+      for (const sign of soundsFailed ? [entry.name, ...places] : []) addToGroup(this.bySign, sign, entry);
       return false;
     }
     return true;
   }
 
-  printedAsFailed(name: string): void {
-    const entry = this.byName.get(name);
-    if (entry) this.settle(entry, 'failed');
+  /** `sign` is the name of a case, or the place of an assertion. */
+  printedAsFailed(sign: string): void {
+    for (const entry of this.bySign.get(sign) ?? [])
+      if (entry.suite.undecided.has(entry)) this.settle(entry, 'failed');
+    this.bySign.delete(sign);
   }
 
   endSuite(suite: SuiteRun, passed: boolean): void {
@@ -109,7 +115,7 @@ export class UndecidedCases {
   private settle(entry: Undecided, status: 'failed' | 'skipped'): void {
     const { name, position, seconds, message, first, suite } = entry;
     suite.undecided.delete(entry);
-    this.byName.delete(name);
+    this.bySign.delete(name);
     if (status === 'failed') suite.hasCulprit = true;
     this.settled({ name, position, status, seconds, message, first });
   }

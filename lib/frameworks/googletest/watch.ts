@@ -45,8 +45,8 @@ export class StreamObserver implements Observer {
     private readonly expected: Expectation,
     private readonly listener: CaseListener,
   ) {
-    this.output.onFailedName = (name) => {
-      for (const stream of this.streams.values()) stream.undecided.printedAsFailed(name);
+    this.output.onFailure = (sign) => {
+      for (const stream of this.streams.values()) stream.undecided.printedAsFailed(sign);
     };
   }
 

@@ -128,7 +128,7 @@ export class LiveExecution {
     );
     this.started = { record, log, caseLog, at: performance.now(), processes, diagnoser };
     this.tracker.attach({
-      started: (name) => recorder.caseStarted(record, name, this.tally.counts.ran),
+      started: (name) => recorder.caseStarted(record, name, this.tracker.begun - 1),
       finished: (result, number) => {
         const { status, message } = result;
         const diagnosis = status === 'skipped' && message !== undefined && findGpuFault(message);

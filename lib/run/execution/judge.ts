@@ -134,8 +134,8 @@ function findFault({ status, cause }: Ending, evidence: Evidence): Cause | undef
   if (failsOnPurpose || !(isAccepted || cause?.kind === 'exit-code')) return undefined;
 
   const amount = Math.max(cases?.failed ?? 0, observed ? tally.failed.length : 0);
-  // Some frameworks can be told to stop at the first failure.
-  const stoppedAtFailure = progress === 'between-cases' && tally.endsBadly;
+  // Some frameworks can be told to stop at the first failure, but they then close the suite.
+  const stoppedAtFailure = progress === 'between-cases' && tally.endsBadly && !sighting.suite;
   if (amount > 0 && (!endedEarly(sighting) || stoppedAtFailure) && !leftRunOpen)
     return { kind: 'failed-cases', framework, amount };
   if (!isAccepted) return undefined;
