@@ -1,7 +1,7 @@
 // Resuming, retrying and sharing the cases of a real GoogleTest program.
 import t from 'tap';
 import { readEvents, readJson, waitFor } from '../support/cli.js';
-import { behindDriver, buildCases, caseNames } from '../support/googletest.js';
+import { OPAQUE_DRIVER, behindDriver, buildCases, caseNames } from '../support/googletest.js';
 import { Sandbox } from '../support/sandbox.js';
 
 const binary = await buildCases();
@@ -80,7 +80,7 @@ t.test('a crash outside the cases blames none, and says where it was', async (t)
     t.same(outcomes, {});
   }
   const between = await run([], { AT: 'suite-crash', CASES: '30' });
-  t.same([between.exitCode, between.outcomes, between.test.cases.missing], [1, {}, 20]);
+  t.same([between.exitCode, between.outcomes, between.test.cases.missing], [1, {}, 10]);
 });
 
 t.test('retries and reruns repeat only the failed and missing cases', async (t) => {
@@ -111,10 +111,7 @@ for (const [title, command] of [
       t.equal((await stopped).exitCode, 143);
       box.ran();
       const rerun = await run(['--rerun', 'first']);
-      t.same(
-        [rerun.exitCode, rerun.ran],
-        [0, command.length > 1 ? caseNames(0, 20) : [...caseNames(12, 20), ...caseNames(0, 12)]],
-      );
+      t.same([rerun.exitCode, rerun.ran], [0, [...caseNames(12, 20), ...caseNames(0, 12)]]);
       t.match(await run(['merge', 'first', rerun.out]), {
         exitCode: 0,
         test: { cases: { ran: 20, passed: 20 } },
@@ -130,12 +127,13 @@ t.test('a failure of the process itself is not mended by a pass of its failed ca
 
 for (const STYLE of ['rocblas', 'silent']) {
   t.test(
-    `behind a driver (${STYLE}), the rest run by position, and so do a retry and a reproduction`,
+    `behind a driver (${STYLE}), the rest run by name, and so do a retry and a reproduction`,
     async (t) => {
       const { box, run } = rocblas(t, { command: behindDriver(binary) });
       const env = { STYLE, CASES: '45', ACT: '10:crash,30:fail' };
       const { exitCode, test, outcomes, ran } = await run(['--retries', '1', '--shard', '1/2'], env);
-      t.same([exitCode, outcomes], [1, { 'S1.c10': 'failed', 'S3.c30': 'failed' }]);
+      // The retry starts the program itself, so no driver hides the signal.
+      t.same([exitCode, outcomes], [1, { 'S1.c10': 'crashed', 'S3.c30': 'failed' }]);
       const own = caseNames(0, 45).filter((_, position) => position % 2 === 0);
       t.same(new Set(ran), new Set(own));
       t.same(
@@ -145,6 +143,7 @@ for (const STYLE of ['rocblas', 'silent']) {
       t.match(test.cases, { ran: 23, failed: 2, missing: 0 });
 
       const words = test.caseResults.find(({ name }) => name === 'S3.c30').reproduce.split(' ');
+      t.notOk(words.includes('--case-position'));
       const reproduced = await box.run(words.slice(words.indexOf('run')), { env });
       t.same([reproduced.exitCode, box.ran()], [1, ['S3.c30']]);
     },
@@ -207,15 +206,32 @@ t.test('--repeat counts how often a case fails', async (t) => {
   t.match(stdout, /failed 1 of 5/);
 });
 
+function behindScript(t, script) {
+  const { box, run } = rocblas(t, {
+    command: ['sh', '-c', `${script} exec ${behindDriver(binary).join(' ')}`],
+  });
+  box.write('profiles/rocblas.yaml', OPAQUE_DRIVER);
+  return { box, run: (args, env) => run([...args, '--profiles', 'profiles'], env) };
+}
+
+t.test('a script that may start anything is not resumed, but a position still chooses a case', async (t) => {
+  const { box, run } = behindScript(t, '');
+  const env = { ACT: '3:fail,10:crash' };
+  const { exitCode, test, outcomes, ran, starts } = await run([], env);
+  t.same([exitCode, outcomes], [1, { 'S0.c3': 'failed', 'S1.c10': 'failed' }]);
+  t.same([ran, starts.length, test.cases.missing], [caseNames(0, 11), 1, 9]);
+
+  const words = test.caseResults.find(({ name }) => name === 'S0.c3').reproduce.split(' ');
+  const reproduced = await box.run(words.slice(words.indexOf('run')), { env });
+  t.same([reproduced.exitCode, box.ran()], [1, ['S0.c3']]);
+});
+
 t.test('a case that fails only when it is repeated behind a driver is counted once', async (t) => {
-  const driver = behindDriver(binary).join(' ');
   for (const second of ['fail', 'crash']) {
-    const script = `[ "\${GTEST_TOTAL_SHARDS:-1}" = 1 ] || export ACT=$ACT,1:${second}; exec ${driver}`;
-    const { test, outcomes } = await rocblas(t, { command: ['sh', '-c', script] }).run([], {
-      ACT: '3:fail,10:crash',
-    });
+    const { run } = behindScript(t, `mkdir "$BOX/first" || export ACT=$ACT,1:${second};`);
+    const { test, outcomes } = await run(['--retries', '1'], { ACT: '3:fail,10:crash' });
     t.same(outcomes, { 'S0.c1': 'failed', 'S0.c3': 'failed', 'S1.c10': 'failed' });
-    t.same(test.cases, { ran: 20, passed: 17, skipped: 0, failed: 3, missing: 0 });
+    t.same(test.cases, { ran: 11, passed: 8, skipped: 0, failed: 3, missing: 9 });
   }
 });
 
@@ -240,7 +256,9 @@ t.test(
       { name: 'driven', command: behindDriver(binary) },
       { name: 'direct', command: [binary] },
     ]);
-    const { exitCode, stderr } = await box.run(['--exclude-from', box.write('ignore.txt', 'S0.c1\n')]);
+    box.write('profiles/rocblas.yaml', OPAQUE_DRIVER);
+    const ignore = ['--exclude-from', box.write('ignore.txt', 'S0.c1\n')];
+    const { exitCode, stderr } = await box.run([...ignore, '--profiles', 'profiles']);
     t.same([exitCode, timesRun(box.ran(), 'S0.c1')], [0, 1]);
     t.match(stderr, /the ignore lists leave out no case of driven,/);
   },

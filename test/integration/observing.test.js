@@ -104,7 +104,7 @@ t.test('a retry leaves the entry’s own report as the whole run wrote it', asyn
   t.match(box.read('own.xml'), '<testsuites tests="20"');
 });
 
-t.test('rocBLAS’s driver: a hung case is named, and a selection by name is refused', async (t) => {
+t.test('rocBLAS’s driver: a hung case is named, and a case can be chosen by name', async (t) => {
   const box = install(t, 'rocblas', [{ name: 'rtest', command: behindDriver(binary) }]);
   const hung = await box.run(['--case-timeout', '3'], { env: { ACT: '2:fail,4:skip,15:hang' } });
   const { cases, caseResults } = testsOf(hung).rtest;
@@ -114,10 +114,7 @@ t.test('rocBLAS’s driver: a hung case is named, and a selection by name is ref
     'S1.c15 timeout',
   ]);
   box.ran();
-  const refused = await box.run(['--case', 'S0.c1']);
-  t.not(refused.exitCode, 0);
-  t.match(refused.stderr + refused.stdout, /rtest/);
-  t.same(box.ran(), []);
+  t.same([(await box.run(['--case', 'S0.c1'])).exitCode, box.ran()], [0, ['S0.c1']]);
 });
 
 t.test('rocblas-test itself: its filter argument does not undo a selection of any size', async (t) => {

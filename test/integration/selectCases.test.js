@@ -1,6 +1,6 @@
 // Choosing among the cases of a real GoogleTest program: --case, ignore lists, a profile's exclusions, list --cases.
 import t from 'tap';
-import { behindDriver, buildCases, caseNames } from '../support/googletest.js';
+import { OPAQUE_DRIVER, behindDriver, buildCases, caseNames } from '../support/googletest.js';
 import { Sandbox } from '../support/sandbox.js';
 
 const binary = await buildCases();
@@ -109,25 +109,38 @@ t.test('a list that names only tests starts no program, even with stale lines', 
   t.equal(box.read('started').match(/--gtest_list_tests/g).length, 1);
 });
 
-t.test('behind a driver, a choice by name is refused and one by position works', async (t) => {
+t.test('behind a driver of one program, cases are listed and chosen by name', async (t) => {
   const box = prefixWith(t, [{ name: 'driven', command: behindDriver(binary) }], 'rocblas');
-  t.match(await box.run(['--case', 'S0.c3']), {
+  t.same([await casesListed(box, []), box.ran()], [{ driven: caseNames(0, 20) }, []]);
+  box.write('profiles/rocblas.yaml', 'extends: rocblas\nexclude: [{ cases: [S0.c3], reason: hangs }]\n');
+  const args = ['--case', 'S0.*', '--exclude-from', box.write('cases', 'S0.c5\n'), '--profiles', 'profiles'];
+  t.equal((await box.run(args)).exitCode, 0);
+  t.same(box.ran(), [...caseNames(0, 3), 'S0.c4', ...caseNames(6, 10)]);
+  t.equal((await box.run(['--case', 'S0.c3', '--case-position', '3'])).exitCode, 0);
+  t.same(box.ran(), ['S0.c3']);
+});
+
+t.test('behind any other script, a choice by name is refused and one by position works', async (t) => {
+  const box = prefixWith(t, [{ name: 'driven', command: behindDriver(binary) }], 'rocblas');
+  box.write('profiles/rocblas.yaml', OPAQUE_DRIVER);
+  const run = (args = []) => box.run([...args, '--profiles', 'profiles']);
+  t.match(await run(['--case', 'S0.c3']), {
     exitCode: 2,
     stderr: /--case "S0.c3" cannot be applied to driven of rocblas/,
   });
-  t.match(await box.run(['--exclude-from', box.write('cases', 'S0.c3\n')]), {
+  t.match(await run(['--exclude-from', box.write('cases', 'S0.c3\n')]), {
     exitCode: 2,
     stderr: /cases:1: "S0.c3" looks like a case, and cannot be applied to driven/,
   });
-  box.write('profiles/rocblas.yaml', 'extends: rocblas\nexclude: [{ cases: [S0.c3], reason: hangs }]\n');
-  t.match(await box.run(['--profiles', 'profiles']), {
+  box.write('excluding/rocblas.yaml', `${OPAQUE_DRIVER}exclude: [{ cases: [S0.c3], reason: hangs }]\n`);
+  t.match(await box.run(['--profiles', 'excluding']), {
     exitCode: 2,
     stderr: /"S0.c3" in .*cannot be applied to driven/,
   });
   t.same(box.ran(), []);
-  t.equal((await box.run(['--case', 'S0.c3', '--case-position', '3'])).exitCode, 0);
+  t.equal((await run(['--case', 'S0.c3', '--case-position', '3'])).exitCode, 0);
   t.same(box.ran(), ['S0.c3']);
-  t.equal((await box.run(['--exclude-from', box.write('stale', 'rocblas-test_gone_suite\n')])).exitCode, 0);
+  t.equal((await run(['--exclude-from', box.write('stale', 'rocblas-test_gone_suite\n')])).exitCode, 0);
 });
 
 t.test('an ignore list of 100,000 cases works', async (t) => {

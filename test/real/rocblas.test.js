@@ -11,5 +11,5 @@ t.test('on the stand-in, some cases of rocblas-test pass and some fail', async (
 });
 
 t.test('rocblas behind its driver agrees with its own XML', async (t) => {
-  testDivisions(t, box, { args: ['rocblas'], oracle, takesNames: false });
+  testDivisions(t, box, { args: ['rocblas'], oracle });
 });

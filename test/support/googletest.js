@@ -44,6 +44,10 @@ export function behindDriver(binary) {
   return [requireTool('python3', 'Install python3'), here('standIns/driver.py'), binary, '-t', 'ctest_quick'];
 }
 
+/** rocBLAS's profile for a script of which nothing is known but its framework. */
+export const OPAQUE_DRIVER =
+  'extends: rocblas\nframework: [{ is: googletest, flagFile: false, variables: { PYTHONUNBUFFERED: 1 } }]\n';
+
 /** The names of the cases from `start` up to, but without, `end`. */
 export function caseNames(start, end, perSuite = 10) {
   return Array.from(

@@ -24,7 +24,7 @@ export function openProgram(t, box, command, { rules = {}, env = {}, ...fields }
   const supervisor = new Supervisor(new AbortController().signal);
   t.teardown(() => supervisor.close());
   const surroundings = { env: { PATH: '/usr/bin:/bin', ...box.env, ...env }, supervisor };
-  const program = programOf(test, { rules, env: surroundings.env, seed: 1 });
+  const program = programOf(test, { rules, env: surroundings.env, seed: 1, listSeconds: 120 });
 
   async function watch(names, { followUp, onStart } = {}) {
     const results = {};

@@ -6,9 +6,9 @@ export const LANES = 3;
 
 /**
  * Adds a test for each way. `args` select the program, and `oracle` has its cases.
- * `sliced` is false for an entry that its profile keeps whole. `takesNames` is false behind a driver.
+ * `sliced` is false for an entry that its profile keeps whole.
  */
-export function testDivisions(t, box, { args, oracle, sliced = true, takesNames = true }) {
+export function testDivisions(t, box, { args, oracle, sliced = true }) {
   const shards = [];
   const merge = (runs) => box.run(['merge', ...runs.map(({ out }) => out)]);
 
@@ -41,14 +41,7 @@ export function testDivisions(t, box, { args, oracle, sliced = true, takesNames 
 
     // It gets none of `args`, so the seed and the profiles have to come from the records.
     const rerun = await box.run(kept.flatMap(({ out }) => ['--rerun', out]));
-    const again = readExecutedCases(rerun.out);
-    if (takesNames) {
-      sameCases(t, again, owed, 'exactly what was owed ran, once');
-    } else {
-      // Behind a driver, a slice may run whole where that is quicker than a process for each failure.
-      t.strictSame(without(owed, again), [], 'all that was owed ran');
-      t.strictSame(without(again, oracle), [], 'no case ran twice, or with another status');
-    }
+    sameCases(t, readExecutedCases(rerun.out), owed, 'exactly what was owed ran, once');
     reportsAgree(t, await merge([...kept, rerun]), oracle);
   });
 }
