@@ -2,7 +2,10 @@
 //   CASES, PER_SUITE   how many (20 and 10)
 //   NAMES              further cases of the suite Odd, separated by |
 //   ACT                what cases do, as in "3:fail,7:crash", or "*:crash" for all; see act()
+//   ACT_ON_<n>         takes the place of ACT where ROCR_VISIBLE_DEVICES is n
 //   AT                 what happens outside the cases; see main()
+//   SUITE              the suite whose set-up or tear-down AT is about (S1)
+//   STARTS             a file that gets a line for each start of the program: "list" or "run"
 //   RAN                a file that gets the name of each case that starts, and a NUL
 //   STYLE              rocblas: prints only failures, after a banner, and applies its filter argument again
 //                      rocfft: draws half of its cases, anew at each start unless it gets --seed N
@@ -85,11 +88,18 @@ static void act(const string& action, int number) {
 struct Case : Test {
   int number;
   explicit Case(int number) : number(number) {}
+  static bool isChosenSuite() { return UnitTest::GetInstance()->current_test_suite()->name() == setting("SUITE", "S1"); }
   static void SetUpTestSuite() {
-    if (string(UnitTest::GetInstance()->current_test_suite()->name()) != "S1") return;
+    if (!isChosenSuite()) return;
     if (setting("AT") == "suite-fail") FAIL() << "no handle";
     if (setting("AT") == "suite-skip") GTEST_SKIP() << "no peer";
     if (setting("AT") == "suite-crash") abort();
+    if (setting("AT") == "suite-hang") sleep(600);
+  }
+  static void TearDownTestSuite() {
+    if (!isChosenSuite()) return;
+    if (setting("AT") == "suite-end-crash") abort();
+    if (setting("AT") == "suite-end-hang") sleep(600);
   }
   void TestBody() override {
     const TestInfo* info = UnitTest::GetInstance()->current_test_info();
@@ -136,7 +146,8 @@ int main(int count, char** words) {
   arguments = original.data();
   const string style = setting("STYLE"), at = setting("AT");
   if (at == "start-crash") abort();
-  for (const string& pair : split(setting("ACT"), ',')) actions[pair.substr(0, pair.find(':'))] = pair.substr(pair.find(':') + 1);
+  const string acts = setting(("ACT_ON_" + setting("ROCR_VISIBLE_DEVICES")).c_str(), setting("ACT").c_str());
+  for (const string& pair : split(acts, ',')) actions[pair.substr(0, pair.find(':'))] = pair.substr(pair.find(':') + 1);
 
   string filter = "-*stress*";
   unsigned seed = std::random_device()();
@@ -155,6 +166,7 @@ int main(int count, char** words) {
   for (const string& name : split(setting("NAMES"), '|')) add("Odd", name, -1);
 
   InitGoogleTest(&count, words);
+  if (getenv("STARTS")) std::ofstream(setting("STARTS"), std::ios::app) << (GTEST_FLAG_GET(list_tests) ? "list\n" : "run\n");
   if (at == "early-return") return 0;
   if (at == "fail-fast") GTEST_FLAG_SET(fail_fast, true);
   AddGlobalTestEnvironment(new Global);

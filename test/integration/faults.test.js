@@ -1,0 +1,84 @@
+// Faults that ROCm's real programs cannot be made to show: in a suite's set-up or tear-down, and beside a sick GPU.
+import t from 'tap';
+import { readEvents, readJson } from '../support/cli.js';
+import { buildCases, caseNames } from '../support/googletest.js';
+import { Sandbox } from '../support/sandbox.js';
+
+const binary = await buildCases();
+
+function install(t, gpus = 0) {
+  const box = new Sandbox(t);
+  box.payload('bin/rocsolver', [{ name: 'suite', command: [binary] }]);
+  if (gpus > 0) box.gpus(Array(gpus).fill(90402));
+  const run = async (args, env, options) => {
+    const result = await box.run(args, { env, ...options });
+    const [{ tests, shards }] = readJson(result.out, 'summary.json').suites;
+    const [test] = tests;
+    const outcomes = Object.fromEntries((test.caseResults ?? []).map(({ name, outcome }) => [name, outcome]));
+    const retired = shards.flatMap(({ retiredGpus = [] }) => retiredGpus.map(({ index }) => index));
+    return { ...result, test, outcomes, retired, ran: box.ran() };
+  };
+  return { box, run };
+}
+
+const ALL = caseNames(0, 30);
+for (const [AT, SUITE, outcome, where, ran] of [
+  ['suite-crash', 'S1', 'crashed', 'set-up', ALL.toSpliced(10, 10)],
+  ['suite-crash', 'S0', 'crashed', 'set-up', ALL.slice(10)],
+  ['suite-hang', 'S1', 'timeout', 'set-up', ALL.toSpliced(10, 10)],
+  ['suite-end-crash', 'S1', 'crashed', 'tear-down', ALL],
+  ['suite-end-hang', 'S1', 'timeout', 'tear-down', ALL],
+]) {
+  t.test(`${outcome} in the ${where} of ${SUITE}: the suite is named, and later ones run`, async (t) => {
+    const limit = outcome === 'timeout' ? ['--case-timeout', '2'] : [];
+    const result = await install(t).run(limit, { AT, SUITE, CASES: '30' });
+    t.same([result.exitCode, result.test.outcome, result.outcomes, result.ran], [1, outcome, {}, ran]);
+    t.match(result.test.explanation, `in the ${where} of the suite ${SUITE}`);
+    t.match(result.test.cases, { ran: ran.length, passed: ran.length, missing: 30 - ran.length });
+    t.equal(readEvents(result.out, 'test-started').length, 2);
+  });
+}
+
+t.test('a sick GPU is retired before --max-failures stops the run', async (t) => {
+  const { exitCode, retired, test } = await install(t, 2).run(['--gpus', '2', '--max-failures', '1'], {
+    ACT_ON_1: '*:fail',
+  });
+  t.same([exitCode, retired], [0, [1]]);
+  t.same(test.cases, { ran: 20, passed: 20, skipped: 0, failed: 0, missing: 0 });
+});
+
+t.test('a real failure stops a run on two GPUs at --max-failures, and retires neither', async (t) => {
+  const { exitCode, stdout, retired, outcomes, test } = await install(t, 2).run(
+    ['--gpus', '2', '--max-failures', '1'],
+    { CASES: '400', ACT: '*:slow,3:fail' },
+  );
+  t.same([exitCode, retired, outcomes], [1, [], { 'S0.c3': 'failed' }]);
+  t.match(stdout, /--max-failures/);
+  t.ok(test.cases.missing > 300, `${test.cases.missing} are missing`);
+});
+
+t.test('a failure that only the check on another GPU finds is real', async (t) => {
+  // GPU 1 has the odd cases. Those that it skips are tried on GPU 0, where they fail.
+  const odd = Array.from({ length: 10 }, (_, step) => `${2 * step + 1}:fail`).join();
+  const { exitCode, retired, outcomes, out } = await install(t, 2).run(['--gpus', '2'], {
+    ACT_ON_0: odd,
+    ACT_ON_1: '*:skip',
+  });
+  const failing = readEvents(out, 'test-finished').filter(({ status }) => status === 'failed');
+  const checks = readEvents(out, 'test-started').flatMap(({ check, batch }) => (check ? batch : []));
+  t.ok(failing.length > 0 && failing.every(({ batch }) => checks.includes(batch)), 'only checks failed');
+  t.same([exitCode, retired], [1, []]);
+  t.same(Object.values(outcomes), Array(failing.length).fill('failed'));
+});
+
+t.test('the merge says that a shard with one GPU had all the failures', async (t) => {
+  const { box, run } = install(t, 1);
+  for (const k of [1, 2, 3])
+    await run(['--shard', `${k}/3`], k === 2 ? { ACT: '*:fail' } : {}, { out: `all/${k}` });
+  const { exitCode, stdout } = await box.run(['merge', 'all']);
+  t.equal(exitCode, 1);
+  t.match(
+    stdout,
+    /all 7 failures fell on shard 2\/3, on .*, and none on the other shards\. Its GPU may be sick: shard 2\/3 had no second one/,
+  );
+});
