@@ -11,6 +11,7 @@ const GFX90A = 90010;
 
 export class RealSandbox extends Sandbox {
   #bareRuns = 0;
+  #countedRuns = 0;
 
   /** `hip` is `real` or `stand-in`. The prefix is a copy, because rocBLAS's driver writes into its payload. */
   static async open(t, { hip, gpus = 0 }) {
@@ -18,6 +19,29 @@ export class RealSandbox extends Sandbox {
     fs.cpSync(await realPrefix({ hip }), box.prefix, { recursive: true, verbatimSymlinks: true });
     if (gpus > 0) box.gpus(Array(gpus).fill(GFX90A));
     return box;
+  }
+
+  /** Gives a component's full tier other cases, in its payload or in the sets of its driver. */
+  setFilter(name, filter) {
+    const { command, filters } = components[name];
+    const file = command ? 'rocm/bin/rocblas_rtest.json' : `rocm/bin/${name}/CTestTestfile.cmake`;
+    this.write(file, this.read(file).replace(filters.full, filter));
+  }
+
+  /** `run`, with the number of `starts` of the real programs. The loader counts them, so listings count too. */
+  async runCounting(args, { env, ...options } = {}) {
+    const folder = `loader-${++this.#countedRuns}`;
+    fs.mkdirSync(this.path(folder));
+    const loader = { LD_DEBUG: 'files', LD_DEBUG_OUTPUT: this.path(folder, 'pid') };
+    const result = await this.run(args, { ...options, env: { ...env, ...loader } });
+    const logs = fs.readdirSync(this.path(folder)).map((file) => this.read(`${folder}/${file}`));
+    const starts = logs.join('').match(/transferring control: \S*roc[a-z]+-test$/gm)?.length ?? 0;
+    return Object.assign(result, { starts });
+  }
+
+  /** The flags of an ignore list that leaves these cases out. */
+  ignoring(cases) {
+    return ['--exclude-from', this.write('ignore.txt', cases.map(({ name }) => `${name}\n`).join(''))];
   }
 
   /** Starts a component's program on the cases of a tier, with no rocm-ctest, ctest or driver in between. */
