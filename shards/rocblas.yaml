@@ -7,6 +7,7 @@ framework:
   - is: googletest
     # Each set of the driver, rocblas_rtest.py, that a payload names is one command.
     startsOneProgram: true
+    failureLine: FAILED xml test suite!
     # The driver would hold the output back, and lose it if it is killed.
     variables: { PYTHONUNBUFFERED: 1 }
     # rocblas-test sets the filter again after GoogleTest has read its flags.

@@ -1,4 +1,5 @@
 // The lines that tell the output of one case from that of the next. Only GoogleTest prints any.
+import { stripVTControlCharacters } from 'node:util';
 import { GOOGLETEST } from './googletest/output.js';
 
 export interface CaseMark {
@@ -30,12 +31,21 @@ export function printsCaseMarks(framework: string | undefined): boolean {
 
 /** The closing counts of GoogleTest, pytest and Catch2, and what GoogleTest prints below its own. */
 const CLOSING =
-  /\[ +(?:PASSED|FAILED|SKIPPED) +\]|\d FAILED TEST|\d DISABLED TEST|\d (?:x?passed|x?failed|skipped|deselected|error).* in [\d.]+s|assertions: |All tests passed/;
+  /^\[ +(?:PASSED|FAILED|SKIPPED) +\] \d+ tests?[.,]|^\d+ FAILED TESTS?$|^YOU HAVE \d+ DISABLED|^(?:=+ )?\d+ (?:x?passed|x?failed|skipped|deselected|error).* in [\d.]+s|^assertions: |^All tests passed \(/;
 
-/** How many lines at the end of this output come after the framework's closing counts. */
-export function countLinesAfterEnd(tail: string): number {
-  const lines = tail.split('\n').filter((line) => /\S/.test(line.replace(/\x1b\[[\d;]*m/g, '')));
-  return lines.length - 1 - lines.findLastIndex((line) => CLOSING.test(line.slice(0, 300)));
+/** The lines after the framework's closing counts, without the numbers and flags by which healthy runs differ. */
+export function linesAfterEnd(tail: string): string[] {
+  const lines = stripVTControlCharacters(tail)
+    .split('\n')
+    .map((line) => line.trim())
+    .filter(Boolean);
+  return lines
+    .slice(lines.findLastIndex((line) => CLOSING.test(line.slice(0, 300))) + 1)
+    .map((line) =>
+      line
+        .replace(/ --gtest_\S*/g, '')
+        .replace(/\d+(?:\.\d+)?/g, (number) => (Number(number) === 0 ? '0' : 'N')),
+    );
 }
 
 /** pytest quotes the source of a failed case, which may name errors that never happened. */

@@ -66,6 +66,7 @@ export function programOf(test: Test, home: Home): Program {
     groupOf: program.groupOf,
     namesThatFit: program.namesThatFit,
     canAbbreviate: (names) => program.canAbbreviate?.(names) ?? false,
+    failureLine: rule?.failureLine,
     hasDriver: program.hasDriver,
     findProgram: async (surroundings) => program.findProgram?.(withVariables(surroundings)),
     list: (surroundings, seconds) => program.list(withVariables(surroundings), seconds),

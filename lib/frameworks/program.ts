@@ -27,6 +27,8 @@ export interface Program {
   namesThatFit?: (names: readonly string[]) => number;
   /** After a listing: it can be given all these names, although they do not fit. */
   canAbbreviate?: (names: readonly string[]) => boolean;
+  /** What it prints after any failure, and so says nothing new. */
+  failureLine?: string;
   /** A driver stands before it. Names go to the program itself, which takes a further start to find. */
   hasDriver?: boolean;
   /** Finds the program behind the driver, as `select` needs for `bare`. Throws a `SetupError` if there is none. */
@@ -105,10 +107,12 @@ export interface Sighting {
   suite?: { name: string; inSetUp: boolean };
   /** A driver started the program, although that can take names. */
   throughDriver?: boolean;
-  /** A worker died after some of its cases had passed, so no tear-down checked them. The run itself went on. */
-  lostWorker?: boolean;
+  /** Its end does not vouch for its passes: a worker died before its tear-down, or a hook set the exit code. */
+  doubtfulEnd?: boolean;
   /** A failure that belongs to no case, as in a suite's set-up or in collecting the cases. */
   failureOutsideCases?: string;
+  /** How many cases had started before that failure, where that is known. */
+  casesBeforeFailure?: number;
   /** Why it skipped all its cases without starting any, as a global set-up can. They count as skipped. */
   skippedWhole?: string;
   /** The words of skips that kept cases from being collected at all. */

@@ -27,6 +27,7 @@ export type Cause =
   | { kind: 'disturbed' }
   /** We ended it after a case that skipped for this fault. */
   | { kind: 'poisoned'; fault: string }
+  | { kind: 'halted' }
   | { kind: 'stopped'; message: string };
 
 /** What a failure is put down to, or the fault that a skipped case's words show. */
@@ -78,6 +79,8 @@ export function describeCause(cause: Cause): string {
       return 'watching or slicing its cases disturbs it, so it runs again without that';
     case 'poisoned':
       return `it was ended after ${cause.fault}, which its later cases would have met too`;
+    case 'halted':
+      return 'it was stopped at --max-failures, so that a GPU could be checked';
     case 'stopped':
       return cause.message;
   }

@@ -17,7 +17,7 @@ export interface LaneQuestion {
   /** The cases that this shard owes. */
   share: CaseSelection | undefined;
   lanes: number;
-  program: Pick<Program, 'takesNames' | 'takesSlices' | 'namesThatFit'>;
+  program: Pick<Program, 'takesNames' | 'takesSlices' | 'namesThatFit' | 'hasDriver'>;
   /** The estimate of all else that the shard's lanes have to run. */
   otherSeconds?: number;
 }
@@ -44,8 +44,10 @@ export function chooseLaneDivision(question: LaneQuestion): LaneDivision {
   const { estimate: whole, share, lanes, program, otherSeconds = 0 } = question;
   const names = share?.kind === 'names' ? share.names : undefined;
   const byPosition = program.takesSlices && !names;
+  // Names go round a driver, which is not done just to save time.
+  const byName = program.takesNames && (!program.hasDriver || names !== undefined);
   const undivided: LaneDivision = { by: names ? 'name' : 'position', processes: 1 };
-  if (lanes < 2 || !(byPosition || program.takesNames)) return undivided;
+  if (lanes < 2 || !(byPosition || byName)) return undivided;
   if (!whole) {
     if (byPosition) return { by: 'position', processes: primeNear(lanes) };
     return { by: 'name', processes: Math.min(lanes, names?.length ?? lanes) || 1 };
@@ -69,12 +71,12 @@ export function chooseLaneDivision(question: LaneQuestion): LaneDivision {
   const options = [{ division: undivided, seconds: endOf(1, caseSeconds) }];
   const counts = Array.from({ length: lanes - 1 }, (_, index) => index + 2);
   // Without names, all that can be done about uneven cases is to choose the number of slices well.
-  const primes = program.takesNames && startsByName(estimate, shards * lanes, program) === 1 ? [] : PRIMES;
+  const primes = byName && startsByName(estimate, shards * lanes, program) === 1 ? [] : PRIMES;
   for (const processes of byPosition ? [...counts, ...primes.filter((prime) => prime > lanes)] : []) {
     const slowest = slowestByPosition(estimate, shards * processes, !primes.includes(processes));
     options.push({ division: { by: 'position', processes }, seconds: endOf(processes, slowest) });
   }
-  for (const processes of program.takesNames ? counts : []) {
+  for (const processes of byName ? counts : []) {
     const slowest = slowestByName(estimate, shards * processes, longest);
     const restarts = (startsByName(estimate, shards * processes, program) - 1) * startupSeconds;
     const seconds = endOf(processes, slowest + restarts, names ? 0 : startupSeconds);

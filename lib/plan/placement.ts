@@ -15,7 +15,10 @@ import {
 import type { Estimate } from './timings.js';
 
 /** What the planner may do with the cases of one test. */
-export interface CaseRules extends Pick<Program, 'takesSlices' | 'takesNames' | 'namesThatFit'> {
+export interface CaseRules extends Pick<
+  Program,
+  'takesSlices' | 'takesNames' | 'namesThatFit' | 'hasDriver'
+> {
   /** Set if only these cases are to run. */
   names?: readonly string[];
 }
@@ -58,7 +61,7 @@ export function shareCases(test: Test, rules: CaseRules, total: number, estimate
   const byPosition = slowestByPosition(cases, total);
   const byName = costOfNames + slowestByName(cases, total, heaviest[0]?.seconds ?? 0);
   const pays = (cases.startupSeconds + byName) * WORTH_PLACING < cases.startupSeconds + byPosition;
-  const placed = needsNames || (total > 1 && rules.takesNames && pays);
+  const placed = needsNames || (total > 1 && rules.takesNames && !rules.hasDriver && pays);
   const startupSeconds = cases.startupSeconds + (placed ? costOfNames : 0);
   const loads = placed ? placedLoads(cases, heaviest, total) : evenly(byPosition);
   const seconds = loads.map((load) => startupSeconds + load);

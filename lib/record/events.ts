@@ -231,8 +231,8 @@ const testFinished = event('test-finished', {
   skipFault: z.string().optional(),
   /** A script started its framework, and may have more programs to start. */
   driver: z.boolean().optional(),
-  /** How many lines it printed after its framework's closing counts. Only for a portion, or beside failed cases. */
-  linesAfterEnd: whole.optional(),
+  /** The hashes of the lines after its framework's closing counts. Only for a portion, or beside failed cases. */
+  lastLines: z.array(whole).optional(),
   /** For a slice: the hashes of a few of its names, which any other process that ran them would pick too. */
   nameSample: z.array(whole).optional(),
   /** The different reasons that it gave for skipping. */

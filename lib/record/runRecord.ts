@@ -59,7 +59,7 @@ export interface Execution extends TestId {
   takesNoNames?: boolean;
   skipFault?: string;
   driver?: boolean;
-  linesAfterEnd?: number;
+  lastLines?: readonly number[];
   nameSample?: readonly number[];
   skipReasons?: readonly string[];
   notice?: string;
@@ -126,7 +126,7 @@ export class RunRecord {
           takesNoNames: event.takesNoNames,
           skipFault: event.skipFault,
           driver: event.driver,
-          linesAfterEnd: event.linesAfterEnd,
+          lastLines: event.lastLines,
           nameSample: event.nameSample,
           skipReasons: event.skipReasons,
           notice: event.notice,

@@ -1,5 +1,6 @@
 // Turns what a ledger lacks into processes to run, for a rerun and for the sweep at the end of a run.
 import { basename } from 'node:path';
+import { limits } from '../base/limits.js';
 import type { Program } from '../frameworks/program.js';
 import { type CaseSelection, type Portion, onlyPosition, portionKey, sliceIn } from '../model/cases.js';
 import { isFailure } from '../model/status.js';
@@ -8,7 +9,7 @@ import { readNames } from '../record/caseFiles.js';
 import type { Ledger, ProcessFailure } from '../verdict/ledger.js';
 import { needsRerun } from '../verdict/model.js';
 import { excuseFor } from '../verdict/part.js';
-import { type Provisional, findProvisional } from '../verdict/provisional.js';
+import { type Provisional, findProvisional, needsDriver } from '../verdict/provisional.js';
 import { findRest } from './remainders.js';
 import type { Job, JobPortion } from './schedule/job.js';
 import { retryPortions } from './schedule/repeat.js';
@@ -72,10 +73,16 @@ export async function outstandingIn(
   if (fresh.length + again.size + last.length === 0) {
     const provisional = findProvisional(ledger.cases);
     const confirming = confirmations(provisional, test, program, share);
-    // Their process may end cleanly the next time, unless a known failure kept it from that.
-    if (!confirming) for (const { execution } of provisional) repeat(execution.portion);
-    repeatsEarlyEnd ||= !confirming && ledger.cases.verdicts.some(({ knownFailure }) => knownFailure);
-    last = confirming ?? [];
+    const known = ledger.cases.verdicts.find(({ knownFailure }) => knownFailure);
+    if (confirming) last = confirming;
+    // Alone, it shows whether the driver's last lines come from that failure.
+    else if (known?.position !== undefined && provisional.every(({ execution }) => execution.end === 'clean'))
+      last = [{ test, reason: 'confirm', selection: onlyPosition(known.position) }];
+    else {
+      // Their process may end cleanly the next time, unless a known failure kept it from that.
+      for (const { execution } of provisional) repeat(execution.portion);
+      repeatsEarlyEnd ||= known !== undefined;
+    }
   }
 
   for (const portion of again.values()) {
@@ -111,15 +118,16 @@ function confirmations(
 ): JobPortion[] | undefined {
   const [first, second] = provisional;
   if (!first) return [];
-  const names = provisional.flatMap(({ name }) => name ?? []);
-  if (!program.resumes || names.length < provisional.length) return undefined;
-  const { portion, driver } = first.execution;
-  // Only a position goes through the driver, for which a single pass may have to vouch.
-  if (driver && !second && program.takesSlices) {
-    const { index, total } = portion?.slice ?? sliceIn(share);
-    return [{ test, reason: 'confirm', selection: onlyPosition(index + first.line * total) }];
+  if (!program.resumes) return undefined;
+  const { name, line, execution } = first;
+  // Only a position goes through the driver, for which a single pass may have to vouch. The last one holds no case.
+  if (execution.driver && !second && program.takesSlices && (name !== undefined || line === undefined)) {
+    const { index, total } = execution.portion?.slice ?? sliceIn(share);
+    const position = line === undefined ? limits.int32 - 1 : index + line * total;
+    return [{ test, reason: 'confirm', selection: onlyPosition(position) }];
   }
-  if (!program.takesNames) return undefined;
+  const names = provisional.flatMap((own) => (needsDriver(own) ? [] : (own.name ?? [])));
+  if (!program.takesNames || names.length < provisional.length) return undefined;
   return [{ test, reason: 'confirm', selection: { kind: 'names', names }, count: names.length }];
 }
 

@@ -88,7 +88,9 @@ export class Sweep {
       ...cases.verdicts.filter(({ outcome }) => outcome === 'missing'),
     ];
     const avoid = suspects.flatMap(({ execution }) => execution?.lane ?? []);
-    const next = avoid.length > 0 ? { ...job, avoid: unique(avoid), attempt: job.attempt + 1 } : job;
+    // A further attempt could mend what keeps it red.
+    const attempt = job.attempt + Number(!staysRed);
+    const next = avoid.length > 0 ? { ...job, avoid: unique(avoid), attempt } : job;
     return this.divider.jobsFor(next, test, fresh);
   }
 }

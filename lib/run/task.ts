@@ -36,7 +36,6 @@ export interface TaskOptions {
 /** A scheduler signals every process of a job at once. A death by signal waits this long for ours to arrive. */
 const SIGNAL_WAIT_MS = 500;
 const CHECK_LIMIT = 'the check of a GPU';
-const HALTED = 'it was stopped at --max-failures, so that a GPU could be checked';
 const OUTSIDE_SIGNALS = /terminated|killed|interrupt|SIG(TERM|HUP|INT|KILL)/i;
 
 export class RunningTask {
@@ -92,10 +91,9 @@ export class RunningTask {
       // What a stop cut short has not leaked.
       if (!this.isStopped && !end.signal) this.reportLeak(end.leaked);
     } finally {
-      const message =
-        stopOf(supervisor.signal)?.message ??
-        (this.halting.signal.aborted ? HALTED : 'the run ended on an error');
-      await this.finishRunning('interrupted', { kind: 'stopped', message });
+      const message = stopOf(supervisor.signal)?.message ?? 'the run ended on an error';
+      const isHalt = this.halting.signal.aborted && !supervisor.signal.aborted;
+      await this.finishRunning('interrupted', isHalt ? { kind: 'halted' } : { kind: 'stopped', message });
       for (const execution of this.executions.values()) if (!execution.started) await execution.discard();
     }
     if (reportsFailedHook(end.complaints)) {

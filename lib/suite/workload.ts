@@ -23,10 +23,10 @@ export function workloadOf({ components }: Suite): Workload {
       // Tests that depend on each other keep plain slices, so that each slice finds what the same slice left for it.
       const [test, ...others] = unit.tests;
       if (others.length > 0 || (!division && !component.narrowed.has(test))) continue;
-      const { takesSlices, takesNames, namesThatFit } = component.programOf(test);
+      const { takesSlices, takesNames, namesThatFit, hasDriver } = component.programOf(test);
       const narrowed = component.narrowed.get(test);
       const names = narrowed?.kind === 'names' ? narrowed.names : undefined;
-      caseRules.set(test, { takesSlices, takesNames, namesThatFit, names });
+      caseRules.set(test, { takesSlices, takesNames, namesThatFit, hasDriver, names });
     }
   }
   return { dealt, sliced, divisible, caseRules, narrowing: describeNarrowing(components) };

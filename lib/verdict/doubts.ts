@@ -22,9 +22,10 @@ export function findDoubts(
   const unlikely = new Set(sibling && !allowSkipped ? unlikelySkips(skipping, active) : []);
   const doubtAbout = (execution: Execution): string | undefined => {
     const { status, end, skipFault, framework, whyUnobserved, driver, severalRuns } = execution;
-    if (skipFault !== undefined) return `it skipped, but for a fault: ${skipFault}`;
+    if (skipFault !== undefined && !execution.voided) return `it skipped, but for a fault: ${skipFault}`;
     if (driver && isFailure(status) && runsSeveral && !severalRuns)
       return 'its driver stopped before its other programs';
+    if (execution.voided) return undefined;
     if (status === 'skipped' && end === 'cut' && sibling)
       return 'it exited with its skip code in a case, while other cases ran';
     if (status === 'passed' && sibling?.framework !== undefined && (framework ?? whyUnobserved) === undefined)
@@ -32,7 +33,7 @@ export function findDoubts(
     return unlikely.has(execution) ? describe(execution) : undefined;
   };
   const doubts = new Map<Execution, string>();
-  for (const execution of valid) {
+  for (const execution of executions) {
     const why = doubtAbout(execution);
     if (why !== undefined) doubts.set(execution, why);
   }

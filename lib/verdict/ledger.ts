@@ -71,8 +71,10 @@ export class Ledger {
 
   private whyNoResult(execution: Execution): string | undefined {
     const { voided, status, end, cases, cause = '' } = execution;
-    // On a retired GPU the cases that passed stand, and those that failed are owed by name.
-    if (voided && (end === 'failed' || status === 'skipped' || cases?.skipped)) return VOID;
+    // On a retired GPU the cases that passed stand, and those that failed are owed by name. A pass that is void
+    // was one of a test that is meant to fail.
+    if (voided && (end === 'failed' || status === 'skipped' || status === 'passed' || cases?.skipped))
+      return VOID;
     // It was stopped after a sign of failure, which only the same cases can show again.
     if (status === 'interrupted' && end === 'failed') return cause;
     return this.history.doubts.get(execution);

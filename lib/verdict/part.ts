@@ -75,7 +75,10 @@ function judgeLedger({ counted, gaps, failures, cases: book }: Ledger, whyMissin
     const amount = provisional.every(({ name }) => name !== undefined)
       ? count(provisional.length, 'case')
       : 'some cases';
-    const explanation = `${amount} passed in a process that did not end cleanly, without confirmation`;
+    const explanation =
+      provisional[0]?.line === undefined
+        ? 'its driver never got to its end, and may have more programs to start'
+        : `${amount} passed in a process that did not end cleanly, without confirmation`;
     if (deciding) findings.push({ outcome: 'missing', deciding, explanation });
   }
 

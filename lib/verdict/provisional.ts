@@ -1,5 +1,4 @@
 // Leak checks and tear-downs run when a process ends, so a pass stands only if its process got through them.
-import { greatest } from '../base/collections.js';
 import { isFailure } from '../model/status.js';
 import type { Execution } from '../record/runRecord.js';
 import { type CaseBook, isRealFailure, resultsOf, runsOf } from './caseVerdicts.js';
@@ -11,9 +10,14 @@ export interface Provisional {
   /** Undefined for the cases of an execution whose case file is lost. */
   name?: string;
   execution: Execution;
-  /** How many cases came before it in that execution. */
-  line: number;
+  /** How many cases came before it in that execution. Undefined if only the driver has to get to its end. */
+  line?: number;
   passed: boolean;
+}
+
+/** Its driver had an exit code of its own, so it may have a check of its own. */
+export function needsDriver({ execution: { driver, end, diagnosis } }: Provisional): boolean {
+  return driver === true && end === 'unknown' && diagnosis?.exitCode !== undefined;
 }
 
 /** It holds every name of a process that died, so ask only when nothing else keeps the test from being green. */
@@ -22,10 +26,15 @@ export function findProvisional({ tries, counts, counted, entries, verdicts }: C
   const vouchers = results
     .map(({ execution }) => execution)
     .filter(({ status, end }) => !isFailure(status) && end === 'clean');
-  const usualLines = greatest(vouchers, linesOf)?.linesAfterEnd ?? (vouchers.length > 0 ? 0 : Infinity);
+  // What a driver says after any failure shows where nothing passed.
+  const failures = results.flatMap(({ execution: own }) =>
+    own.driver && own.cases?.passed === 0 ? own : [],
+  );
+  const usualLines = new Set([...vouchers, ...failures].flatMap(({ lastLines }) => lastLines ?? []));
   // Beside a failed case the exit code cannot show that a check after the framework's end has failed too. Its words do.
-  const isClean = (execution: Execution): boolean =>
-    execution.end === 'clean' && !(isFailure(execution.status) && linesOf(execution) > usualLines);
+  const isClean = ({ end, status, lastLines = [] }: Execution): boolean =>
+    end === 'clean' &&
+    (!isFailure(status) || vouchers.length === 0 || lastLines.every((line) => usualLines.has(line)));
   // A known failure of the whole test would excuse whatever its end could show.
   const unclean = results.filter(
     ({ execution }) => !isClean(execution) && execution.status !== 'skipped' && !knownFailureOf(execution),
@@ -55,32 +64,32 @@ export function findProvisional({ tries, counts, counted, entries, verdicts }: C
   for (const { name, outcome } of verdicts) if (outcome === 'expected-failure') byName.delete(name);
   for (const { execution, order } of byName.size > 0 ? results : []) {
     for (const { name, status } of isClean(execution) ? resultsOf(execution) : []) {
-      const isAsGood = status === 'passed' || (status === 'skipped' && byName.get(name)?.passed === false);
-      if (isAsGood && byName.has(name) && isAfterFailures(name, order)) byName.delete(name);
+      const own = byName.get(name);
+      if (!own || (needsDriver(own) && !execution.driver)) continue;
+      const isAsGood = status === 'passed' || (status === 'skipped' && !own.passed);
+      if (isAsGood && isAfterFailures(name, order)) byName.delete(name);
     }
   }
   return unnamed.length + byName.size > 0 ? [...unnamed, ...byName.values()] : unvouched(counted, vouchers);
 }
 
-function linesOf({ linesAfterEnd = 0 }: Execution): number {
-  return linesAfterEnd;
-}
-
 /**
  * `vouchers` exited with 0. It takes one to show what a program usually prints at its end, and one through a driver to
- * show what else that starts, since it may stop at a program that fails. One pass is enough for that.
+ * show what else that starts, since it may stop at a program that fails. One pass is enough for that, or no case at all.
  */
 function unvouched(counted: readonly Try[], vouchers: readonly Execution[]): Provisional[] {
-  const lacksVoucher = (own: Execution): boolean =>
-    own.driver ? !vouchers.some(({ driver }) => driver) : linesOf(own) > 0 && vouchers.length === 0;
-  const execution = counted
-    .map((attempt) => attempt.execution)
-    .find((own) => isFailure(own.status) && !knownFailureOf(own) && lacksVoucher(own));
-  if (!execution) return [];
-  let line = 0;
-  for (const { name, status } of resultsOf(execution)) {
-    if (!isFailure(status)) return [{ name, execution, line, passed: status === 'passed' }];
-    line++;
+  const lacksVoucher = ({ driver, lastLines }: Execution): boolean =>
+    driver ? !vouchers.some((own) => own.driver) : lastLines !== undefined && vouchers.length === 0;
+  const lacking = counted
+    .map(({ execution }) => execution)
+    .filter((own) => isFailure(own.status) && !knownFailureOf(own) && lacksVoucher(own));
+  for (const execution of lacking) {
+    let line = 0;
+    for (const { name, status } of resultsOf(execution)) {
+      if (!isFailure(status)) return [{ name, execution, line, passed: status === 'passed' }];
+      line++;
+    }
   }
-  return [];
+  const execution = lacking.find(({ driver }) => driver);
+  return execution ? [{ execution, passed: false }] : [];
 }

@@ -1,12 +1,14 @@
 import t from 'tap';
-import { countLinesAfterEnd } from '../../dist/frameworks/caseMarks.js';
+import { linesAfterEnd } from '../../dist/frameworks/caseMarks.js';
+
+const countLinesAfterEnd = (tail) => linesAfterEnd(tail).length;
 
 const RAN = '[==========] 2 tests from 1 test suite ran. (0 ms total)\n';
 const FAILED = `${RAN}[  PASSED  ] 1 test.\n[  FAILED  ] 1 test, listed below:\n[  FAILED  ] S.b\n\n 1 FAILED TEST\n`;
 const ENDINGS = {
   'GoogleTest, passed': `${RAN}[  PASSED  ] 2 tests.\n`,
   'GoogleTest, failed': FAILED,
-  'GoogleTest, skipped': `${RAN}[  PASSED  ] 1 test.\n[  SKIPPED ] 1 test, listed below:\n[  SKIPPED ] S.b\n`,
+  'GoogleTest, skipped': `${RAN}[  PASSED  ] 1 test.\n[  SKIPPED ] 1 test.\n`,
   'GoogleTest, with disabled cases': `${FAILED}  YOU HAVE 2 DISABLED TESTS\n\n`,
   'GoogleTest, in colour': `${RAN}\x1b[0;32m[  PASSED  ] \x1b[m2 tests.\n\x1b[0;33m  YOU HAVE 1 DISABLED TEST\n\n\x1b[m`,
   'pytest, passed': '======= 2 passed in 0.01s =======\n',
@@ -32,4 +34,19 @@ t.test("only the lines with words after the framework's closing counts are count
   t.equal(countLinesAfterEnd(`${FAILED}next program\n${FAILED}done\n`), 1, 'the last of several runs');
   t.equal(countLinesAfterEnd('one\ntwo\n'), 2, 'all, if the counts are out of sight');
   t.equal(countLinesAfterEnd(''), 0, 'no output');
+});
+
+t.test('lines differ by their words and by whether a number is zero', async (t) => {
+  const later = [
+    '[  FAILED  ] leak check',
+    '0 left after 0.25 s',
+    '12 left',
+    'command: t --gtest_filter=S.b -v',
+  ];
+  t.strictSame(linesAfterEnd(FAILED + later.join('\n')), [
+    later[0],
+    '0 left after N s',
+    'N left',
+    'command: t -v',
+  ]);
 });

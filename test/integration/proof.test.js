@@ -158,3 +158,35 @@ t.test("pytest's checks outside its cases survive a retry", async (t) => {
     t.equal((await run(RETRY)).exitCode, exitCode, title);
   }
 });
+
+t.test('a driver may say that its program failed, but not that something else did', async (t) => {
+  const exitCodeWith = async (check) => {
+    const sh = `${binary} || { ${check} echo 'some tests failed'; exit 1; }`;
+    return (await install(t, [{ name: 't', sh }], 'S0.c1').run([], { ACT: '1:fail' })).exitCode;
+  };
+  t.equal(await exitCodeWith(''), 0);
+  t.equal(await exitCodeWith(`[ "$GTEST_SHARD_INDEX" = 1 ] || echo 'a bad file';`), 4);
+});
+
+t.test('a driver whose first program holds only known failures still owes its second', async (t) => {
+  const tests = [{ name: 't', sh: `CASES=1 ${binary} && ${binary}` }];
+  t.match(await install(t, tests, 'S0.c0').run(['--allow-skipped'], { ACT: '0:fail' }), {
+    exitCode: 4,
+    stdout: /its driver .*(other|more) programs/,
+  });
+});
+
+t.test('a tear-down that failed before a case poisoned the process stands', async (t) => {
+  const env = { PER_SUITE: '2', SUITE: 'S0', AT: 'suite-end-flaky', ACT: '3:fault' };
+  t.equal((await install(t, direct, 'S1.c3').run([], env)).exitCode, 1);
+  t.equal((await install(t, direct, 'S1.c3').run([], { ...env, AT: '' })).exitCode, 0);
+});
+
+t.test('a test that is meant to fail does not pass by a sick GPU', async (t) => {
+  const sh = '[ "$ROCR_VISIBLE_DEVICES" != 0 ]';
+  const others = Array.from({ length: 30 }, (_, n) => ({ name: `t${n}`, sh }));
+  const { box, run } = install(t, [{ name: 'a', sh, WILL_FAIL: 'TRUE' }, ...others]);
+  box.gpus([90402, 90402]);
+  const { exitCode, out } = await run(['--gpus', 'all']);
+  t.match({ exitCode, ...readOutcomes(out) }, { exitCode: 1, a: 'failed', t0: 'passed' });
+});

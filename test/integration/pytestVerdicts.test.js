@@ -104,6 +104,16 @@ class TestIt:
 
 t.test('a worker that dies leaves its passes unchecked', async (t) => {
   const [passes, crashes] = ['def test_passes(): pass\n', 'def test_crashes(): os.abort()\n'];
-  const lost = async (body) => (await open(t, body, ['-n', '1']).watch()).sighting.lostWorker;
+  const lost = async (body) => (await open(t, body, ['-n', '1']).watch()).sighting.doubtfulEnd;
   t.same([await lost(passes + crashes), await lost(crashes + passes)], [true, undefined]);
+});
+
+t.test('a hook that sets the exit code beside a failed case puts the end in doubt', async (t) => {
+  const isDoubted = async (hook) => {
+    const box = new Sandbox(t);
+    box.write('conftest.py', `def pytest_sessionfinish(session): ${hook}\n`);
+    box.write('test_a.py', 'def test_it(): assert False\n');
+    return (await openProgram(t, box, ['/usr/bin/python3', '-m', 'pytest']).watch()).sighting.doubtfulEnd;
+  };
+  t.same([await isDoubted('session.exitstatus = 1'), await isDoubted('pass')], [true, undefined]);
 });

@@ -157,7 +157,7 @@ check(
 check('skips do not hide an exit code', { ctest: 'exit-code', cases: { a: 'skipped' } }, byExitCode);
 check(
   'a lost worker leaves the passes provisional',
-  { ...failing, seen: { lostWorker: true } },
+  { ...failing, seen: { doubtfulEnd: true } },
   { ...byCases, end: 'cut' },
 );
 const between = { seen: { progress: 'between-cases' } };
@@ -216,8 +216,24 @@ check('nor is one that hung meanwhile', { ...poisoned, hung: true }, byPoison);
 check('it may have got to its end first', { ...poisoned, ctest: 'exit-code', inCase: undefined }, byPoison);
 check(
   'a later tear-down is a victim too',
-  { ...poisoned, seen: { failureOutsideCases: 'TearDown' } },
+  { ...poisoned, seen: { failureOutsideCases: 'TearDown', casesBeforeFailure: 2 } },
   byPoison,
+);
+const outside = { status: 'failed', cause: 'failed-outside-cases', end: 'failed' };
+check(
+  'an earlier one stands',
+  { ...poisoned, seen: { failureOutsideCases: 'TearDown', casesBeforeFailure: 1 } },
+  outside,
+);
+check(
+  'a halt is no failure',
+  { ...crashing, ctest: 'halted' },
+  { status: 'interrupted', cause: 'halted', end: 'cut' },
+);
+check(
+  'but a tear-down before it stands',
+  { ...crashing, ctest: 'halted', seen: { failureOutsideCases: 'TearDown' } },
+  outside,
 );
 check('a stop is still a stop', { ...poisoned, ctest: 'interrupted' }, { status: 'interrupted', end: 'cut' });
 check(

@@ -88,14 +88,14 @@ await check('a whole test that was', record().run({ gpu: 1, status: 'skipped', s
 ]);
 const redAndLost = (fields) =>
   record().run({ gpu: 1, cases: { a: 'passed', b: 'failed', c: 'fault' }, ...fields });
-await check('a red test gets such cases, and nothing else', redAndLost({ end: 'cut' }), [
-  { runs: 'retry c', ...elsewhere },
+await check('a red test gets such cases, in the same attempt', redAndLost({ end: 'cut' }), [
+  { runs: 'retry c', avoid: [2] },
 ]);
 await check('unless they cannot run alone', redAndLost(), [], { program: { resumes: false } });
 await check(
   'so does one that --strict makes red',
   redAndLost({ end: 'cut' }).run({ attempt: 2, portion: portion('b', 'retry'), cases: { b: 'passed' } }),
-  [{ runs: 'retry c', ...elsewhere, attempt: 3 }],
+  [{ runs: 'retry c', ...elsewhere }],
   strict,
 );
 await check('a plain skip is a result', record().run({ status: 'skipped' }), []);

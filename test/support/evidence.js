@@ -12,6 +12,7 @@ const ENDINGS = {
   signal: { status: 'crashed', cause: { kind: 'signal', words: 'SegFault' } },
   timeout: { status: 'timeout', cause: { kind: 'timeout', seconds: 100, source: '--timeout' } },
   'ctest-died': { status: 'crashed', cause: { kind: 'ctest-died', how: 'was killed' } },
+  halted: { status: 'interrupted', cause: { kind: 'halted' } },
   'not-started': { status: 'not-run', cause: { kind: 'not-started', words: 'no such file' } },
 };
 
@@ -63,7 +64,8 @@ export function evidenceOf({
   return {
     test: listed('t', properties),
     failsOnPurpose: false,
-    sighting: tracker.poison === undefined ? sighting : untilPoison(sighting, tally.counts),
+    sighting:
+      tracker.poison === undefined ? sighting : untilPoison(sighting, tally.counts, tracker.culprit.number),
     tracker,
     tally,
     hung: hung ? { running, limit: { seconds: 5, source: '--case-timeout' } } : undefined,

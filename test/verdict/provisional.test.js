@@ -131,7 +131,7 @@ await check(
 
 // Beside a failed case, only further lines after the framework's closing counts show that a later check failed too.
 {
-  const wordy = (first = record(), fields = { linesAfterEnd: 2 }) =>
+  const wordy = (first = record(), fields = { lastLines: [7, 8] }) =>
     first.run({ cases: { a: 'passed', b: 'failed', c: 'passed' }, ...fields });
   const flaky = { ...mended, totals: { passed: 3 } };
   const both = (fields) => ({
@@ -140,7 +140,7 @@ await check(
     cases: { a: 'passed', c: 'passed' },
     ...fields,
   });
-  const quieter = () => wordy().run(retry('passed', { linesAfterEnd: 1 }));
+  const quieter = () => wordy().run(retry('passed', { lastLines: [7] }));
   await check('more lines than after a pass leave the passes provisional', quieter(), {
     ...flaky,
     outcome: 'missing',
@@ -152,8 +152,13 @@ await check(
     outcome: 'failed',
     left: 'confirm ac',
   });
-  await check('as many lines are usual', wordy().run(retry('passed', { linesAfterEnd: 2 })), flaky);
-  await check('so are fewer', wordy().run(retry('passed', { linesAfterEnd: 3 })), flaky);
+  await check('so do other lines', wordy().run(retry('passed', { lastLines: [7, 9] })), {
+    ...flaky,
+    outcome: 'missing',
+    left: 'confirm ac',
+  });
+  await check('the same lines are usual', wordy().run(retry('passed', { lastLines: [7, 8] })), flaky);
+  await check('so are fewer', wordy().run(retry('passed', { lastLines: [7, 8, 9] })), flaky);
 
   const known = {
     outcome: 'expected-failure',
@@ -165,7 +170,7 @@ await check(
   await check('with some, one pass has to show what is usual', wordy(knowing('b')), lacking('confirm a'));
   await check(
     'which vouches for the others',
-    wordy(knowing('b')).run(confirm('passed', { linesAfterEnd: 2 })),
+    wordy(knowing('b')).run(confirm('passed', { lastLines: [7, 8] })),
     known,
   );
   await check('unless it prints less', wordy(knowing('b')).run(confirm('passed')), lacking('confirm c'));

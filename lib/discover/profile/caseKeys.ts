@@ -25,6 +25,12 @@ const ruleKeys = {
     .describe(
       'The command is a driver that only starts one GoogleTest program, which may therefore be started without it.',
     ),
+  failureLine: z
+    .string()
+    .optional()
+    .describe(
+      'A line that a driver prints whenever its program has failed, and that is no finding of its own.',
+    ),
   flagFile: z
     .boolean()
     .optional()

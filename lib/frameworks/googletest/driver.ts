@@ -1,7 +1,5 @@
 // Sees through a driver that only starts one GoogleTest program. /proc shows how it does that, and the same command
 // then takes flags: it can be listed, given names and put under a debugger.
-import { closeSync, constants, openSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { SetupError } from '../../base/errors.js';
 import type { Environment } from '../../base/inputs.js';
 import { limits } from '../../base/limits.js';
@@ -12,10 +10,11 @@ import { type Captured, capture } from '../../process/capture.js';
 import type { Subject } from '../framework.js';
 import type { CaseListener, Launch, Program, Surroundings, Watch } from '../program.js';
 import { sliceVariables } from './counts.js';
-import { scratchFile } from './launch.js';
 import { Output } from './output.js';
+import { PAUSE_VARIABLE, Pause } from './pause.js';
 
-const POLL_MS = 10;
+/** A program that we cannot see must not wait for ever. One that starts later than this is slow enough to be seen. */
+const LONGEST_PAUSE_MS = 2000;
 /** ctest and we set these anew for each process. */
 const PASSING_VARIABLE = /^(ROCM_)?CTEST_/;
 
@@ -27,7 +26,8 @@ export class DrivenProgram implements Program {
   readonly namesThatFit: Program['namesThatFit'];
   /** The program itself, and what the driver starts it with. */
   private behind?: { program: Program; launch: Launch };
-  private dryRun?: { hasBegun: Promise<void>; end: Promise<Captured> };
+  /** Resolves when the program has been seen, or the driver has ended. */
+  private dryRun?: Promise<{ end: Promise<Captured> }>;
   /** Set once the profile has turned out to be wrong about it. */
   private refusal?: string;
 
@@ -84,23 +84,26 @@ export class DrivenProgram implements Program {
       );
       return { ...own, ...joinLaunches(this.behind?.launch, own) };
     }
-    let hasLooked = false;
-    const looking: CaseListener = {
-      ...listener,
-      started: (id) => {
-        if (!hasLooked)
-          this.look({ ...environmentOf(this.subject.test, surroundings.env), ...watch.variables });
-        hasLooked = true;
-        listener.started(id);
+    // By then a case may have changed the program's folder.
+    const started: CaseListener['started'] = (id) => {
+      pause?.giveUp();
+      listener.started(id);
+    };
+    const own = await this.driver.watch(selection, { ...listener, started }, surroundings);
+    const given = { ...environmentOf(this.subject.test, surroundings.env), ...own.variables };
+    const mayLook = !this.behind && this.takesNames && given[PAUSE_VARIABLE] === undefined;
+    const pause: Pause | undefined = mayLook ? await Pause.create(surroundings.supervisor) : undefined;
+    return {
+      ...own,
+      variables: { ...own.variables, ...pause?.variables },
+      begin: () => void pause?.until(() => this.look({ ...given, ...pause.variables }), LONGEST_PAUSE_MS),
+      end: async () => {
+        pause?.close();
+        const sighting = await own.end();
+        if (sighting.observed && sighting.severalRuns) this.refusal ??= SEVERAL;
+        return { ...sighting, throughDriver: true };
       },
     };
-    const watch: Watch = await this.driver.watch(selection, looking, surroundings);
-    const end: Watch['end'] = async () => {
-      const sighting = await watch.end();
-      if (sighting.observed && sighting.severalRuns) this.refusal ??= SEVERAL;
-      return { ...sighting, throughDriver: true };
-    };
-    return { ...watch, end };
   }
 
   /** Unless a run has shown the program, the driver runs with no case. `work` need not wait for the end of that. */
@@ -109,9 +112,9 @@ export class DrivenProgram implements Program {
     work: (program: Program) => Promise<T>,
   ): Promise<T> {
     if (!this.behind && this.refusal === undefined) this.dryRun ??= this.startDryRun(surroundings);
-    await this.dryRun?.hasBegun;
+    const dryRun = await this.dryRun;
     const working = this.takesNames && this.behind ? work(this.behind.program) : undefined;
-    const [ended] = await Promise.all([this.dryRun?.end, working]);
+    const [ended] = await Promise.all([dryRun?.end, working]);
     if (ended) this.refusal ??= refusalAfter(ended, this.behind !== undefined);
     if (working && this.refusal === undefined) return working;
     throw new SetupError(
@@ -119,34 +122,24 @@ export class DrivenProgram implements Program {
     );
   }
 
-  /** GoogleTest opens its status file before any case. As a pipe, that holds the program until we have seen it. */
-  private startDryRun({ env, supervisor }: Surroundings): DrivenProgram['dryRun'] {
+  private async startDryRun({ env, supervisor }: Surroundings): Promise<{ end: Promise<Captured> }> {
     const { test, command, listSeconds: seconds } = this.subject;
     const [file = '', ...args] = command;
-    const pipe = scratchFile(supervisor);
+    const pause = await Pause.create(supervisor);
     const given = {
       ...environmentOf(test, env),
       ...sliceVariables({ index: limits.int32 - 1, total: limits.int32 }),
-      GTEST_SHARD_STATUS_FILE: pipe,
+      ...pause.variables,
     };
-    let isOver = false;
-    let reader: number | undefined;
-    const end = capture(supervisor, { file: 'mkfifo', args: [pipe], env: {} }, { seconds })
-      .then(() => capture(supervisor, { file, args, env: given, cwd: test.workingDirectory }, { seconds }))
-      .finally(() => {
-        isOver = true;
-        if (reader !== undefined) closeSync(reader);
-      });
-    const poll = async (): Promise<void> => {
-      while (!isOver && !this.look(given)) await sleep(POLL_MS);
-      if (!isOver) reader = openSync(pipe, constants.O_RDONLY | constants.O_NONBLOCK);
-    };
-    return { end, hasBegun: Promise.race([poll(), end.then(() => undefined)]) };
+    const start = { file, args, env: given, cwd: test.workingDirectory };
+    const end = capture(supervisor, start, { seconds }).finally(() => pause.close());
+    await Promise.race([pause.until(() => this.look(given), Infinity), end]);
+    return { end };
   }
 
   /** Looks for the program among the processes of a driver that was `given` this environment. */
   private look(given: Environment): boolean {
-    const parents = processesWith(`GTEST_SHARD_STATUS_FILE=${given.GTEST_SHARD_STATUS_FILE ?? ''}`);
+    const parents = processesWith(`${PAUSE_VARIABLE}=${given[PAUSE_VARIABLE] ?? ''}`);
     const found = [...parents.keys()].flatMap((pid) => {
       const started = describeProcess(pid);
       const behind = started && this.describe(started, given);

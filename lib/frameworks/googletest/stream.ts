@@ -31,7 +31,7 @@ export class Stream {
   private reports?: Reports;
   /** What was reported outside cases, until the end of the suite or round shows whether it was a failure. */
   private outside: { suite?: Reports; program?: Reports } = {};
-  private failureOutside?: string;
+  private failureOutside?: Pick<Reports, 'text' | 'casesBefore'>;
   private unfinishedLine = '';
 
   /** Without a slice, the cases get no positions. */
@@ -70,14 +70,19 @@ export class Stream {
   /** Where the process stopped. */
   describe(
     announced: number | undefined,
-  ): Pick<Sighting, 'progress' | 'running' | 'suite' | 'failureOutsideCases'> {
+  ): Pick<Sighting, 'progress' | 'running' | 'suite' | 'failureOutsideCases' | 'casesBeforeFailure'> {
     const unsettled = [this.outside.suite, this.complete ? undefined : this.outside.program];
-    const failureOutsideCases =
-      this.failureOutside ?? unsettled.find((reports) => reports?.soundsFailed)?.text;
+    const failure = this.failureOutside ?? unsettled.find((reports) => reports?.soundsFailed);
     const running = this.running && { ...this.running, message: this.reports?.text };
     const inSetUp = this.started === this.startedBeforeSuite;
     const suite = running || this.suiteName === '' ? undefined : { name: this.suiteName, inSetUp };
-    return { progress: this.progress(announced), running, suite, failureOutsideCases };
+    return {
+      progress: this.progress(announced),
+      running,
+      suite,
+      failureOutsideCases: failure?.text,
+      casesBeforeFailure: failure?.casesBefore,
+    };
   }
 
   private progress(announced: number | undefined): Sighting['progress'] {
@@ -111,7 +116,7 @@ export class Stream {
       this.finish({ name, position, status: 'passed', seconds, first });
       return;
     }
-    const reports = this.reports ?? noReports();
+    const reports = this.reports ?? noReports(this.started);
     // A suite's set-up that skips its cases has the reason.
     const message = ((reports.isWordless ? this.outside.suite : undefined) ?? reports).text || undefined;
     const entry = { name, position, seconds, first, message, reports, suite };
@@ -146,7 +151,7 @@ export class Stream {
       this.failFast.end();
       const { program } = this.outside;
       // A global set-up that skips lets no case fail, so beside a failure any such report is one too.
-      if (!passed && program) this.failureOutside ??= program.text;
+      if (!passed && program) this.failureOutside ??= program;
     } else if (event === 'TestProgramEnd') this.complete = true;
     if (event !== undefined && event !== 'TestPartResult') this.listener.outsideCases?.(!this.complete);
   }
@@ -154,7 +159,10 @@ export class Stream {
   private endSuite(passed: boolean): void {
     const reports = this.outside.suite;
     if (!passed && reports) {
-      this.failureOutside ??= `in the set-up or tear-down of ${this.suiteName}: ${reports.text}`;
+      this.failureOutside ??= {
+        ...reports,
+        text: `in the set-up or tear-down of ${this.suiteName}: ${reports.text}`,
+      };
       this.suite.hasCulprit = true;
     }
     this.outside.suite = undefined;
@@ -169,7 +177,7 @@ export class Stream {
     const message = unescapeField(encoded);
     // SUCCEED() sends a report too.
     if (message.startsWith('Succeeded')) return;
-    const fresh = noReports();
+    const fresh = noReports(this.started);
     const reports: Reports = this.running
       ? (this.reports ??= fresh)
       : (this.outside[this.suiteName === '' ? 'program' : 'suite'] ??= fresh);
@@ -182,8 +190,8 @@ export class Stream {
   }
 }
 
-function noReports(): Reports {
-  return { text: '', places: [], soundsFailed: false, isWordless: true };
+function noReports(casesBefore: number): Reports {
+  return { casesBefore, text: '', places: [], soundsFailed: false, isWordless: true };
 }
 
 /** GoogleTest escapes only these four. */

@@ -6,6 +6,8 @@ import type { Output } from './output.js';
 /** The failed assertions or the skip that a case reported. */
 export interface Reports {
   text: string;
+  /** How many cases had started before the first of them. */
+  casesBefore: number;
   places: string[];
   /** One of them is worded as GoogleTest words a failure. So could a skip be. */
   soundsFailed: boolean;

@@ -20,7 +20,7 @@ export interface Listing {
 }
 
 export type PluginEvent = { pid: number } & (
-  | { event: 'loaded' | 'began' | 'interrupted' | 'lostWorker' | 'ended' }
+  | { event: 'loaded' | 'began' | 'interrupted' | 'doubtfulEnd' | 'ended' }
   | { event: 'collected'; count: number; skippedFiles: string[] }
   | ({ event: 'listing' } & Listing)
   | { event: 'error'; message: string }

@@ -175,6 +175,13 @@ class Witness(object):
             report.rocm_ctest_earlier = self.first_failures[item.nodeid]
 
 
+class MarkedStatus(int):
+    """Equal to pytest's code for failed cases, but told from any that a hook assigns."""
+
+    name = "TESTS_FAILED"
+    value = 1
+
+
 class Reporter(object):
     """Under xdist this runs in the controlling process alone, which hears from every worker."""
 
@@ -222,7 +229,7 @@ class Reporter(object):
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node, error):
         if error and node in self.busy_workers:
-            self.events.send("lostWorker")
+            self.events.send("doubtfulEnd")
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logstart(self, nodeid):
@@ -256,6 +263,18 @@ class Reporter(object):
             if result["status"] == "passed":
                 self.busy_workers.add(getattr(report, "node", None))
             self.events.send("finished", name=name, **self.results.pop(name))
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_sessionfinish(self, session):
+        """Beside a failed case, a check that sets the exit code to 1 would change nothing that can be seen."""
+        own = session.exitstatus
+        if own == 1:
+            session.exitstatus = marked = MarkedStatus(own)
+        yield
+        if own == 1 and session.exitstatus is marked:
+            session.exitstatus = own
+        elif own == 1:
+            self.events.send("doubtfulEnd")
 
     @pytest.hookimpl(trylast=True)
     def pytest_unconfigure(self):

@@ -26,7 +26,8 @@ export class Tracker {
   private shown?: string;
   private latest?: Run;
   private readonly timedOut = new Set<string>();
-  private lostWorker?: true;
+  private doubtfulEnd?: true;
+  private casesBeforeFailure?: number;
 
   constructor(
     private readonly listener: CaseListener,
@@ -47,11 +48,12 @@ export class Tracker {
     else if (event.event === 'collected')
       [run.announced, run.skippedFiles] = [event.count, event.skippedFiles];
     else if (event.event === 'timedOut') this.timedOut.add(event.name);
-    else if (event.event === 'lostWorker') this.lostWorker = true;
+    else if (event.event === 'doubtfulEnd') this.doubtfulEnd = true;
     else if (event.event === 'error' && this.errors.size < MOST_ERRORS) this.errors.add(event.message);
     else if (event.event === 'started') run.running.set(event.name, undefined);
     else if (event.event === 'failing') run.running.set(event.name, event.message);
     else if (event.event === 'finished') this.finish(event, run);
+    if (event.event === 'error') this.casesBeforeFailure ??= this.cases.ran + run.running.size;
     // The listener follows one case at a time. Of several, the oldest is the one that may hang.
     const [oldest] = run.running.keys();
     if (oldest !== undefined) this.show(oldest);
@@ -71,7 +73,8 @@ export class Tracker {
       progress: progressOf(last),
       running:
         name === undefined ? undefined : { name, message, timedOut: this.timedOut.has(name) || undefined },
-      lostWorker: this.lostWorker,
+      doubtfulEnd: this.doubtfulEnd,
+      casesBeforeFailure: this.casesBeforeFailure,
       skippedWhole: isEmpty && skips.length > 0 ? skips.slice(0, MOST_ERRORS).join('\n') : undefined,
       skipsOutsideCases: skips,
       failureOutsideCases: [...this.errors].join('\n\n') || undefined,

@@ -49,18 +49,30 @@ const HANG = { timesLongestCase: 3, shareOfLimit: 0.1 };
 
 const MAY_BE_BY_DESIGN: readonly Cause['kind'][] = ['failed-cases', 'failed-outside-cases', 'sanitizer'];
 
-/** What counts of a process that went on after a case had poisoned it. `cases` end with that one. */
-export function untilPoison(seen: Sighting, cases: Cases): Sighting {
-  const afterwards = { running: undefined, suite: undefined, failureOutsideCases: undefined };
-  return { ...seen, ...afterwards, cases: { ...cases }, progress: 'between-cases' };
+/** What counts of a process that went on after its `culprit`-th case had poisoned it. `cases` end with that one. */
+export function untilPoison(seen: Sighting, cases: Cases, culprit: number): Sighting {
+  const failureOutsideCases = (seen.casesBeforeFailure ?? 0) < culprit ? seen.failureOutsideCases : undefined;
+  return {
+    ...seen,
+    running: undefined,
+    suite: undefined,
+    failureOutsideCases,
+    cases: { ...cases },
+    progress: 'between-cases',
+  };
 }
 
-/** How a poisoned process ended says nothing. */
-function endingOf(byCtest: Ending, { tracker: { poison: fault }, tally }: Evidence): Ending {
-  const { status, seconds } = byCtest;
-  if (fault === undefined || status === 'interrupted') return byCtest;
-  return tally.failed.length > 0
-    ? { status: 'failed', seconds, cause: { kind: 'exit-code' } }
+/** How a process ended says nothing if we ended it to go on with its cases. What had failed by then stands. */
+function endingOf(byCtest: Ending, { sighting, tracker: { poison: fault }, tally }: Evidence): Ending {
+  const { status, seconds, cause } = byCtest;
+  const { framework = 'the framework', failureOutsideCases } = sighting;
+  if (status === 'interrupted' ? cause?.kind !== 'halted' : fault === undefined) return byCtest;
+  if (failureOutsideCases !== undefined)
+    return { status: 'failed', seconds, cause: { kind: 'failed-outside-cases', framework } };
+  if (status === 'interrupted' || fault === undefined) return byCtest;
+  const amount = tally.failed.length;
+  return amount > 0
+    ? { status: 'failed', seconds, cause: { kind: 'failed-cases', framework, amount } }
     : { status: 'interrupted', seconds, cause: { kind: 'poisoned', fault } };
 }
 
@@ -96,7 +108,7 @@ export function judgeExecution(byCtest: Ending, evidence: Evidence): Judgement {
     (culprit ? !evidence.outlivedSanitizer : namesFailures && sanitizer === undefined) &&
     !showsOwnFault() &&
     evidence.unwrittenOutputs().length === 0;
-  const end = !blamesCases ? 'failed' : endedEarly(sighting) || sighting.lostWorker ? 'cut' : 'unknown';
+  const end = !blamesCases ? 'failed' : endedEarly(sighting) || sighting.doubtfulEnd ? 'cut' : 'unknown';
   const overruled = (!isFailure(reported.status) && !evidence.hung) || undefined;
   return { ...ending, end, overruled, place: placeOf(ending, evidence), culprit };
 }
@@ -153,7 +165,12 @@ function findCulprit(
   { status, seconds, cause }: Ending,
   { sighting, tracker, tally, hung }: Evidence,
 ): CaseResult | undefined {
-  if (!sighting.observed || !cause || cause.kind === 'ctest-died' || tracker.poison !== undefined)
+  if (
+    !sighting.observed ||
+    !cause ||
+    ['ctest-died', 'failed-outside-cases'].includes(cause.kind) ||
+    tracker.poison !== undefined
+  )
     return undefined;
   const running = (sighting.progress === 'in-case' ? sighting.running : undefined) ?? hung?.running;
   if (!running) return undefined;

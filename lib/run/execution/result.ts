@@ -1,11 +1,13 @@
 // Puts the result of an execution on record.
+import { unique } from '../../base/collections.js';
 import type { Diagnoser } from '../../causes/diagnoser.js';
 import { findGpuFault } from '../../causes/rulebook.js';
 import type { TestProcesses } from '../../ctest/overtime.js';
-import { countLinesAfterEnd } from '../../frameworks/caseMarks.js';
+import { linesAfterEnd } from '../../frameworks/caseMarks.js';
 import { SLICE_VARIABLE } from '../../frameworks/slices.js';
 import type { Diagnosis } from '../../model/cause.js';
 import { idOf, isFixture } from '../../model/tests.js';
+import { hashName } from '../../plan/caseNames.js';
 import { type Execution, usualEnd } from '../../record/runRecord.js';
 import type { CaseLog } from '../output/caseLogs.js';
 import type { TestLog } from '../output/logs.js';
@@ -13,6 +15,8 @@ import type { Services } from '../services.js';
 import type { Choice } from './choice.js';
 import type { Ended } from './findings.js';
 import { type Ending, countCases, describeEnding, unreachedBy } from './judge.js';
+
+const MOST_LAST_LINES = 100;
 
 export interface Started {
   record: Execution;
@@ -52,7 +56,9 @@ export async function recordResult(
   const skipFault =
     (skipWords && findGpuFault(skipWords)) || (isWordless ? await diagnoser.gpuFault() : undefined);
   const isCompared = observed && (end === 'unknown' || record.portion !== undefined);
-  const linesAfterEnd = isCompared && countLinesAfterEnd(log.tail());
+  const lastLines = unique(isCompared ? linesAfterEnd(log.tail()) : []).filter(
+    (line) => line !== program.failureLine,
+  );
   log.addStacks(stacks);
   // A whole suite can be skipped case by case, and its log has the reasons.
   const isClean = status === 'passed' || (status === 'skipped' && reported.status === 'passed' && !skipFault);
@@ -84,7 +90,7 @@ export async function recordResult(
     driver: (observed && (sighting.throughDriver ?? !program.takesNames) && !isFixture(test)) || undefined,
     notice: sighting.notice,
     severalRuns: sighting.severalRuns || undefined,
-    linesAfterEnd: linesAfterEnd || undefined,
+    lastLines: lastLines.length > 0 ? lastLines.slice(-MOST_LAST_LINES).map(hashName) : undefined,
     nameSample: tally.sample?.hashes,
     skipFault: skipFault?.summary,
     skipReasons: tally.skipReasons.size > 0 ? [...tally.skipReasons] : undefined,

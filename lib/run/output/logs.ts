@@ -13,6 +13,7 @@ import { LOGS_FOLDER } from './outputFolder.js';
 const EXCERPT = { head: 4 * 1024, tail: 12 * 1024 };
 /** When thousands of tests fail, their excerpts would add up to more than a record or report should hold. */
 const SHORT_EXCERPT = { head: 256, tail: 768 };
+const TAIL_BYTES = 160 * 1024;
 const FULL_EXCERPTS_BYTES = 8 * 1024 * 1024;
 
 export class Logs {
@@ -96,8 +97,9 @@ export class TestLog {
     }
   }
 
+  /** Enough for a closing line that repeats the longest command. */
   tail(): string {
-    return readPiece(this.path, Math.max(0, this.size - EXCERPT.tail), EXCERPT.tail).toString();
+    return readPiece(this.path, Math.max(0, this.size - TAIL_BYTES), TAIL_BYTES).toString();
   }
 
   /** Call it once the closed log has been judged, since a test's patterns must not see this text. */

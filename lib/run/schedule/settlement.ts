@@ -83,7 +83,7 @@ export class Settlement {
       const rest = retried && failing.has(result.test) ? [] : (result.cases?.rest ?? []);
       return rest.map((portion) => ({ ...withPortion(job, portion), resumes: job }));
     });
-    if (lane !== WHOLE_LANE && results.some(isSetback))
+    if (lane !== WHOLE_LANE && results.some((result) => isUnproved(job, result)))
       addToGroup(this.setbacks, lane, { batch, job, results, retried });
     const unwatched = this.undisturbed(job, results);
     return [...carriedOn, ...resumed, ...unwatched, ...retries.map((retry) => nextAttempt(retry, lane))];
@@ -149,10 +149,7 @@ export class Settlement {
     };
     const again = setbacks.flatMap(({ job, results, retried }) => {
       if (isCovered(job)) return [];
-      // Skips and expected failures have had no retry.
-      const unretried = results
-        .filter((result) => hasSkips(result) || result.expected)
-        .map(({ test }) => test);
+      const unretried = results.filter((result) => lacksRetry(job, result)).map(({ test }) => test);
       const whole = new Set([...unretried, ...(retried ? [] : failingAfter(job, results))]);
       repeatedWhole.set(job, whole);
       return retriesOf(job, retried ? [] : results, whole);
@@ -161,7 +158,7 @@ export class Settlement {
     this.queue.prepend(again);
     this.restarts.forget();
     const voided = setbacks.flatMap(({ batch, job, results }) =>
-      results.filter(isSetback).map(({ test }) => ({ batch, job, test })),
+      results.filter((result) => isUnproved(job, result)).map(({ test }) => ({ batch, job, test })),
     );
     this.decisions.push({
       kind: 'retired',
@@ -172,10 +169,12 @@ export class Settlement {
   }
 }
 
-function hasSkips({ status, cases }: Result): boolean {
-  return status === 'skipped' || (cases?.skipped ?? 0) > 0;
+/** A sick GPU may be why it skipped, failed as expected or passed by failing, and nothing retries that. */
+function lacksRetry({ component }: Job, { test, status, cases, expected }: Result): boolean {
+  if (status === 'passed' && component.programOf(test).failsOnPurpose) return true;
+  return status === 'skipped' || (cases?.skipped ?? 0) > 0 || expected === true;
 }
 
-function isSetback(result: Result): boolean {
-  return isFailure(result.status) || hasSkips(result);
+function isUnproved(job: Job, result: Result): boolean {
+  return isFailure(result.status) || lacksRetry(job, result);
 }

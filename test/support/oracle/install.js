@@ -16,6 +16,7 @@ const PYTEST = ['/usr/bin/python3', '-B', '-m', 'pytest', '-p', 'no:cacheprovide
 /** The scripts that can stand in front of the program. */
 const DRIVERS = {
   script: (program) => `${program}\nexit $?`,
+  seenThrough: (program) => `${program} || exit 1`,
   forwarding: (program) => `${program} "$@"\nexit $?`,
   pipe: (program) => `${program} | cat`,
   checking: (program) => `${program}\necho 'the results differ from the reference'\nexit 42`,
@@ -96,6 +97,7 @@ function writeProfile(box, { framework, entry }) {
   const rule = {
     is: framework,
     ...(entry === 'forwarding' && { takesFlags: true }),
+    ...(entry === 'seenThrough' && { startsOneProgram: true }),
     ...(isPytest && { splitCases: true }),
   };
   const profile = {

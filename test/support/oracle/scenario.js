@@ -15,14 +15,14 @@ const HIDES_EXIT_CODE = ['pipe', 'pattern'];
  */
 const FAULTS = {
   failure({ target, random }) {
-    target.acts = [random.pick(['fail', 'fail', 'crash', 'exit', 'copy-fail'])];
+    target.acts = [random.pick(['fail', 'fail', 'fault', 'crash', 'exit', 'copy-fail'])];
   },
   known({ scenario, target, random }) {
-    target.acts = [random.pick(['fail', 'fail', 'fail', 'crash', 'crash', 'crash', 'exit', 'hang'])];
+    target.acts = [random.pick(['fail', 'fail', 'fault', 'crash', 'crash', 'crash', 'exit', 'hang'])];
     scenario.known.push(target.name);
   },
   flake({ scenario, target, random }) {
-    target.acts = [random.pick(['fail', 'fail', 'fail', 'crash', 'crash', 'crash', 'exit', 'hang']), 'pass'];
+    target.acts = [random.pick(['fail', 'fail', 'fault', 'crash', 'crash', 'crash', 'exit', 'hang']), 'pass'];
     if (random.chance(0.7)) scenario.retries ||= 1;
   },
   failsLater({ target }) {
@@ -73,7 +73,15 @@ const DEFECTS = weighted({
   failsLater: 1,
 });
 const DISTRACTIONS = weighted({ known: 4, flake: 4, cut: 3, sick: 3 });
-const ENTRIES = weighted({ direct: 10, script: 3, pipe: 2, forwarding: 1, pattern: 1, failFast: 1 });
+const ENTRIES = weighted({
+  direct: 10,
+  script: 3,
+  seenThrough: 3,
+  pipe: 2,
+  forwarding: 1,
+  pattern: 1,
+  failFast: 1,
+});
 
 function weighted(weights) {
   return Object.entries(weights).flatMap(([name, weight]) => Array(weight).fill(name));
@@ -148,8 +156,8 @@ function reconcile(scenario) {
 }
 
 /** The cases after a crash can be listed, and run by their names. */
-export function canResumeByName({ entry }) {
-  return entry === 'direct' || entry === 'forwarding';
+export function canResumeByName({ entry, framework }) {
+  return ['direct', 'forwarding', framework === 'googletest' && 'seenThrough'].includes(entry);
 }
 
 export function hasAct({ cases }, ...wanted) {

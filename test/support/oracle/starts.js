@@ -3,13 +3,12 @@ import { FAILURES } from './log.js';
 import { hasAct } from './scenario.js';
 import { isHealthy } from './verdicts.js';
 
-const TAKES_NO_FLAGS = ['script', 'pipe', 'checking'];
-
 const confirms = ({ portion }) => portion?.reason === 'confirm';
 
-/** Balancing never repeats a case. A resume does only behind a driver, where it runs by halved slices. */
-function mayRepeatCases({ attempt, round = 1, check, portion }, { entry }) {
-  const reasons = ['retry', 'confirm', ...(TAKES_NO_FLAGS.includes(entry) ? ['resume'] : [])];
+/** Balancing never repeats a case, and a resume does only after a case has poisoned its process. */
+function mayRepeatCases({ attempt, round = 1, check, portion }, scenario) {
+  const poisons = hasAct(scenario, 'fault', 'fault-skip') || scenario.sick !== undefined;
+  const reasons = ['retry', 'confirm', ...(poisons ? ['resume'] : [])];
   return attempt > 1 || round > 1 || check === true || reasons.includes(portion?.reason);
 }
 

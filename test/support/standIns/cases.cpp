@@ -47,6 +47,7 @@ static void act(const string& action, int number) {
   if (action == "skip") GTEST_SKIP() << "no device";
   if (action == "skip-silently") GTEST_SKIP();
   if (action == "skip-for-fault") GTEST_SKIP() << "hipErrorIllegalAddress";
+  if (action == "fault") FAIL() << "hipErrorIllegalAddress";
   if (action == "race") puts("WARNING: ThreadSanitizer: data race");
   if (action == "crash") abort();
   if (action == "segv") raise(SIGSEGV);
@@ -98,6 +99,7 @@ struct Case : Test {
   }
   static void TearDownTestSuite() {
     if (!isChosenSuite()) return;
+    if (setting("AT") == "suite-end-flaky") act("flaky", -1);
     if (setting("AT") == "suite-end-crash") abort();
     if (setting("AT") == "suite-end-hang") sleep(600);
   }
