@@ -1,5 +1,5 @@
 // Adds up the rounds of `--repeat` and `--until-failure`: any failure fails, and each has its rate.
-import { addToGroup, groupBy, sum } from '../base/collections.js';
+import { addToGroup, greatest, groupBy, sum } from '../base/collections.js';
 import { isFailure } from '../model/status.js';
 import { readCaseFile } from '../record/caseFiles.js';
 import type { Execution } from '../record/runRecord.js';
@@ -44,8 +44,6 @@ export function combineRounds(all: readonly Round[], owed: number): Round {
     ),
   );
   const caseResults = combineCases(rounds, ended);
-  const counting = worst.cases ? worst : (rounds.find(({ cases }) => cases) ?? worst);
-  const failedElsewhere = caseResults.length - counting.caseResults.length;
   const isShort = roundsLeft > 0 && !isFailure(worst.outcome);
   const remarks = [
     rate.failed > 0 && describeRate(rate),
@@ -56,14 +54,27 @@ export function combineRounds(all: readonly Round[], owed: number): Round {
     outcome: isShort ? 'missing' : worst.outcome,
     explanation: [worst.explanation, ...remarks].filter(Boolean).join('; ') || undefined,
     caseResults,
-    cases: counting.cases && {
-      ...counting.cases,
-      passed: Math.max(0, counting.cases.passed - failedElsewhere),
-      failed: counting.cases.failed + failedElsewhere,
-    },
+    cases: countCases([worst, ...rounds], caseResults),
     roundsLeft,
     rate,
   };
+}
+
+/** The counts of the round that got furthest, with the cases that failed only in other rounds moved to `failed`. */
+function countCases(rounds: readonly Round[], verdicts: readonly CaseVerdict[]): Round['cases'] {
+  const { cases, caseResults = [] } = greatest(rounds, (round) => round.cases?.ran ?? -1) ?? {};
+  if (!cases) return undefined;
+  const failedIn = (some: readonly CaseVerdict[]): number =>
+    sum(some, ({ outcome }) => Number(hasFailed(outcome)));
+  const totals = { ...cases };
+  let elsewhere = failedIn(verdicts) - failedIn(caseResults);
+  for (const kind of ['passed', 'skipped', 'missing'] as const) {
+    const moved = Math.min(elsewhere, totals[kind]);
+    totals[kind] -= moved;
+    totals.failed += moved;
+    elsewhere -= moved;
+  }
+  return { ...totals, ran: totals.passed + totals.skipped + totals.failed };
 }
 
 /** "failed 3 of 200", and the same for each GPU if there were several. */

@@ -105,3 +105,14 @@ t.match(
   { failed: 1, runs: 2 },
   'a flaky round is a pass',
 );
+t.strictSame(
+  judge(
+    t,
+    repeated([
+      { cases: { a: 'crashed' }, unreached: { count: 2 } },
+      { cases: { a: 'passed', b: 'passed', c: 'skipped' } },
+    ]),
+  ).test.cases,
+  { ran: 3, passed: 1, skipped: 1, failed: 1, missing: 0 },
+  'the cases that one round did not reach count by the round that did',
+);

@@ -91,7 +91,9 @@ export class Trial {
     const executions = events.filter(({ name }) => name !== COMPANION.name);
     const endings = events.length > 0 ? readEvents(this.#box.path(folder), 'test-finished') : [];
     const interruptions = endings.filter(({ status }) => status === 'interrupted').length;
-    return { folder, exitCode, seconds, wasCut, executions, interruptions, log: parseLog(readLog()) };
+    const retirements = events.length > 0 ? readEvents(this.#box.path(folder), 'gpu-retired') : [];
+    const voided = retirements.flatMap((event) => event.voided).length;
+    return { folder, exitCode, seconds, wasCut, executions, interruptions, voided, log: parseLog(readLog()) };
   }
 
   async #merge(folder, inputs) {
