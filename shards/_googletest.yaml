@@ -1,5 +1,4 @@
 # yaml-language-server: $schema=profile.schema.json
+extends: _case-limit
 # Every shard runs every entry, and GoogleTest divides the cases.
 split: slices
-# A whole shard of MIOpen, whose cases are the slowest, takes 20 to 30 minutes (ROCm/TheRock, pull request 1404).
-caseTimeout: 30m

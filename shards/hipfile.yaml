@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=profile.schema.json
-extends: _asan
+extends: [_asan, _case-limit]
 payload: share/hipfile/test
 needsGpu: false
 tierLabels: ignored

@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=profile.schema.json
+extends: _case-limit
 payload: bin/hip_kernel_provider
 environment:
   - prepend:

@@ -1,2 +1,3 @@
 # yaml-language-server: $schema=profile.schema.json
+extends: _case-limit
 payload: bin/miopen_plugin

@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=profile.schema.json
+extends: _case-limit
 payload: bin
 # It holds only the unit tests, by tier.
 installedPayload: rccl

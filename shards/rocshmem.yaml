@@ -1,3 +1,4 @@
 # yaml-language-server: $schema=profile.schema.json
+extends: _case-limit
 payload: bin/rocshmem
 multiGpu: true

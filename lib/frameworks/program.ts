@@ -113,6 +113,8 @@ export interface Sighting {
   failureOutsideCases?: string;
   /** How many cases had started before that failure, where that is known. */
   casesBeforeFailure?: number;
+  /** The suite whose set-up or tear-down that was. */
+  failedSuite?: string;
   /** Why it skipped all its cases without starting any, as a global set-up can. They count as skipped. */
   skippedWhole?: string;
   /** The words of skips that kept cases from being collected at all. */

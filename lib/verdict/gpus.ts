@@ -40,6 +40,9 @@ interface Trouble {
   isGpuFault: boolean;
 }
 
+/** Fewer can fall into one slice by chance. */
+const MANY_SKIPS = 8;
+
 const hostOf = ({ record }: Execution): string => record.header.host;
 const shardOf = ({ record: { header } }: Execution): string =>
   `shard ${header.shard.index}/${header.shard.total}`;
@@ -79,7 +82,26 @@ export function suspectsAmong(tests: readonly TestResult[]): string[] {
       return [`all ${same.length} ${what} fell on ${place}, and none on the other ${others}${advice}`];
     }
   }
-  return [];
+  return tests.flatMap(loneSkips).slice(0, 1);
+}
+
+/** Slices by position hold cases of every kind, so what one shard skips, the others should too. */
+function loneSkips({ name, parts }: TestResult): string[] {
+  const [part, second] = parts.filter(({ cases }) => cases?.skipped);
+  const [execution] = part?.counted ?? [];
+  const skipped = part?.cases?.skipped ?? 0;
+  const others = parts.filter((other) => other !== part && other.cases?.passed);
+  if (
+    second ||
+    !execution ||
+    skipped < MANY_SKIPS ||
+    others.length === 0 ||
+    execution.record.placements.length > 0
+  )
+    return [];
+  return [
+    `only ${shardOf(execution)}, on ${hostOf(execution)}, skipped cases of ${name} (${skipped}). Its GPU may be sick, so try that shard on another`,
+  ];
 }
 
 function troublesIn(execution: Execution): Trouble[] {

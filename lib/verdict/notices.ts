@@ -10,7 +10,7 @@ import { variablesOf } from '../record/settings.js';
 import { count, listSome } from '../text/phrases.js';
 import { narrowedOtherwise } from './conditions.js';
 import type { PlanGroup } from './grouping.js';
-import type { TestResult } from './model.js';
+import { type TestResult, hasNoResult } from './model.js';
 
 export function noticesOf(
   plan: RunRecord | undefined,
@@ -97,6 +97,16 @@ function caseNotices(tests: readonly TestResult[]): string[] {
       test.parts.flatMap(({ executions }) => executions.flatMap((own) => own.notice ?? [])),
     ))
       notices.push(`${displayName(test)}: ${notice}`);
+    const faults = test.parts
+      .flatMap(({ executions, outcome }) => (hasNoResult(outcome) ? [] : executions))
+      .flatMap(({ caseResults = [], voided }) => (voided ? [] : caseResults))
+      .filter(({ status, diagnosis }) => status === 'skipped' && diagnosis);
+    if (faults[0]?.diagnosis && !test.cases?.missing) {
+      const names = listSome(unique(faults.map(({ name }) => name)), 3);
+      notices.push(
+        `${displayName(test)}: ${names} skipped for ${faults[0].diagnosis.summary}, and ran again`,
+      );
+    }
   }
   return notices;
 }

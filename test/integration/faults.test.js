@@ -39,6 +39,50 @@ for (const [AT, SUITE, outcome, where, ran] of [
   });
 }
 
+t.test("a GPU fault in a suite's set-up is not met again for each of its cases", async (t) => {
+  const { exitCode, test, out } = await install(t).run([], {
+    AT: 'suite-fault',
+    CASES: '90',
+    PER_SUITE: '30',
+  });
+  t.same([exitCode, test.cases], [1, { ran: 60, passed: 60, skipped: 0, failed: 0, missing: 30 }]);
+  // GoogleTest skips the suite's first case with the fault's words, which earns that case one more try.
+  t.same(
+    readEvents(out, 'test-started').map(({ portion }) => portion && [portion.reason, portion.count]),
+    [undefined, ['resume', 30], ['retry', 1]],
+  );
+});
+
+t.test('--case-timeout ends a program that hangs as it exits', async (t) => {
+  const { test } = await install(t).run(['--case-timeout', '2'], { AT: 'end-hang', ACT: '0:slow' });
+  t.match(test, { outcome: 'timeout', explanation: /after the last case/ });
+});
+
+t.test('a skip for a fault is noted although the case then passes', async (t) => {
+  const { exitCode, out } = await install(t).run([], { ACT: '3:flaky-skip-for-fault' });
+  t.equal(exitCode, 0);
+  t.same(readJson(out, 'summary.json').notices, [
+    'suite: S0.c3 skipped for a GPU memory fault, and ran again',
+  ]);
+});
+
+t.test('real failures at the end of a suite do not hide a dead GPU', async (t) => {
+  const ACT = Array.from({ length: 10 }, (_, step) => `${190 + step}:fail`).join();
+  const { retired, test } = await install(t, 2).run(['--gpus', '2'], {
+    CASES: '200',
+    ACT,
+    ACT_ON_1: '*:fail',
+  });
+  t.same([retired, test.cases.failed], [[1], 10]);
+});
+
+t.test('--max-failures does not retire a GPU for one case, which stays red', async (t) => {
+  const { exitCode, retired, outcomes } = await install(t, 2).run(['--gpus', '2', '--max-failures', '1'], {
+    ACT_ON_1: '19:fail',
+  });
+  t.same([exitCode, retired, outcomes], [1, [], { 'S1.c19': 'failed' }]);
+});
+
 t.test('a sick GPU is retired before --max-failures stops the run', async (t) => {
   const { exitCode, retired, test } = await install(t, 2).run(['--gpus', '2', '--max-failures', '1'], {
     ACT_ON_1: '*:fail',
@@ -69,6 +113,13 @@ t.test('a failure that only the check on another GPU finds is real', async (t) =
   t.ok(failing.length > 0 && failing.every(({ batch }) => checks.includes(batch)), 'only checks failed');
   t.same([exitCode, retired], [1, []]);
   t.same(Object.values(outcomes), Array(failing.length).fill('failed'));
+});
+
+t.test('the merge says that one shard alone skipped cases', async (t) => {
+  const { box, run } = install(t, 1);
+  const ACT = Array.from({ length: 8 }, (_, step) => `${2 * step + 1}:skip`).join();
+  for (const k of [1, 2]) await run(['--shard', `${k}/2`], { ACT }, { out: `all/${k}` });
+  t.match((await box.run(['merge', 'all'])).stdout, /only shard 2\/2, on .*, skipped cases of suite \(8\)/);
 });
 
 t.test('the merge says that a shard with one GPU had all the failures', async (t) => {

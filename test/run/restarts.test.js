@@ -54,6 +54,17 @@ t.test('the bounds', async (t) => {
   }
 });
 
+t.test('after giving up, a retry gets two processes, also if each holds one case', async (t) => {
+  const retry = { ...whole, attempt: 2, portion: { test, reason: 'retry' } };
+  const [alone] = crashes(1, { cutShortBy: undefined });
+  const isRefused = (first, amount) => {
+    const restarts = after(crashes(first));
+    for (let each = 0; each < amount; each++) restarts.note(retry, { ...alone, status: 'crashed' });
+    return restarts.refusal(retry) !== undefined;
+  };
+  t.same([isRefused(10, 1), isRefused(10, 2), isRefused(9, 9)], [false, true, false]);
+});
+
 t.test('the refusal tells the cost and the last cause', async (t) => {
   const restarts = after([
     ...crashes(4, { lost: 42 }),

@@ -289,6 +289,12 @@ t.test('at --max-failures the GPU is checked first, and its failures then do not
   );
 });
 
+t.test('at --max-failures a second sick GPU is checked too', async (t) => {
+  const behave = ({ lane }) => (lane > 1 ? 'failed' : 'passed');
+  const { retired, decisions } = simulate(names(60), { lanes: 3, maxFailures: 1, behave });
+  t.same([retired.sort(), decisions.some(({ kind }) => kind === 'stop')], [[2, 3], false]);
+});
+
 t.test('the last GPU is never retired', async (t) => {
   t.same(simulate(names(30), { lanes: 1, behave: () => 'failed' }).retired, []);
   t.same(

@@ -64,8 +64,7 @@ export function evidenceOf({
   return {
     test: listed('t', properties),
     failsOnPurpose: false,
-    sighting:
-      tracker.poison === undefined ? sighting : untilPoison(sighting, tally.counts, tracker.culprit.number),
+    sighting: tracker.poison === undefined ? sighting : untilPoison(sighting, tally.counts, tracker.culprit),
     tracker,
     tally,
     hung: hung ? { running, limit: { seconds: 5, source: '--case-timeout' } } : undefined,

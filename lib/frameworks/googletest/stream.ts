@@ -32,6 +32,7 @@ export class Stream {
   /** What was reported outside cases, until the end of the suite or round shows whether it was a failure. */
   private outside: { suite?: Reports; program?: Reports } = {};
   private failureOutside?: Pick<Reports, 'text' | 'casesBefore'>;
+  private failedSuite?: string;
   private unfinishedLine = '';
 
   /** Without a slice, the cases get no positions. */
@@ -39,6 +40,8 @@ export class Stream {
     private readonly slice: Slice | undefined,
     private readonly listener: CaseListener,
     output: Output,
+    /** No script goes on after the program, so the time until it exits is that of a tear-down. */
+    private readonly isDirect = false,
   ) {
     this.failFast = new FailFast(listener, (skip) => this.decide(skip));
     this.undecided = new UndecidedCases(output, (result) => this.finish(result));
@@ -70,7 +73,10 @@ export class Stream {
   /** Where the process stopped. */
   describe(
     announced: number | undefined,
-  ): Pick<Sighting, 'progress' | 'running' | 'suite' | 'failureOutsideCases' | 'casesBeforeFailure'> {
+  ): Pick<
+    Sighting,
+    'progress' | 'running' | 'suite' | 'failureOutsideCases' | 'casesBeforeFailure' | 'failedSuite'
+  > {
     const unsettled = [this.outside.suite, this.complete ? undefined : this.outside.program];
     const failure = this.failureOutside ?? unsettled.find((reports) => reports?.soundsFailed);
     const running = this.running && { ...this.running, message: this.reports?.text };
@@ -82,6 +88,8 @@ export class Stream {
       suite,
       failureOutsideCases: failure?.text,
       casesBeforeFailure: failure?.casesBefore,
+      failedSuite:
+        failure && (this.failedSuite ?? (failure === this.outside.suite ? this.suiteName : undefined)),
     };
   }
 
@@ -153,12 +161,14 @@ export class Stream {
       // A global set-up that skips lets no case fail, so beside a failure any such report is one too.
       if (!passed && program) this.failureOutside ??= program;
     } else if (event === 'TestProgramEnd') this.complete = true;
-    if (event !== undefined && event !== 'TestPartResult') this.listener.outsideCases?.(!this.complete);
+    if (event !== undefined && event !== 'TestPartResult')
+      this.listener.outsideCases?.(!this.complete || this.isDirect);
   }
 
   private endSuite(passed: boolean): void {
     const reports = this.outside.suite;
     if (!passed && reports) {
+      if (!this.failureOutside) this.failedSuite = this.suiteName;
       this.failureOutside ??= {
         ...reports,
         text: `in the set-up or tear-down of ${this.suiteName}: ${reports.text}`,

@@ -186,7 +186,12 @@ export class StreamObserver implements Observer {
       if (recent.add(id.name).size > MOST_RECENT) recent.delete(recent.values().next().value ?? '');
       listener.started(id);
     };
-    return new Stream(expected.slice, expected.isDirect ? listener : { ...listener, started }, this.output);
+    return new Stream(
+      expected.slice,
+      expected.isDirect ? listener : { ...listener, started },
+      this.output,
+      expected.isDirect,
+    );
   }
 
   private findProcess(): number | undefined {

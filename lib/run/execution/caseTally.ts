@@ -43,8 +43,11 @@ export class CaseTally {
     const { kind, summary } = diagnosis ?? { kind: skip || status, summary: skip || status };
     const symptom = this.symptoms.get(kind) ?? { kind, summary, status, count: 0, cases: [] };
     this.symptoms.set(kind, symptom);
-    symptom.count++;
-    if (symptom.cases.push({ name, position }) > MOST_SETBACKS) symptom.cases.shift();
+    // Neighbours share a routine that may really be broken, so the sample is spread evenly over all of them.
+    const stride = 2 ** Math.max(0, Math.ceil(Math.log2((symptom.count + 1) / MOST_SETBACKS)));
+    if (symptom.count++ % stride > 0) return;
+    if (symptom.cases.push({ name, position }) > MOST_SETBACKS)
+      symptom.cases = symptom.cases.filter((_, at) => at % 2 === 0);
   }
 
   /** Returns its reason: without the place in the source and the numbers, by which the skips for one reason differ. */

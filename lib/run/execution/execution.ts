@@ -166,8 +166,7 @@ export class LiveExecution {
     log.close();
     await diagnoser.endCases();
     clearTimeout(this.grace);
-    const sighting =
-      tracker.poison === undefined ? seen : untilPoison(seen, tally.counts, tracker.culprit?.number ?? 0);
+    const sighting = tracker.poison === undefined ? seen : untilPoison(seen, tally.counts, tracker.culprit);
     const evidence = this.evidence(sighting, started);
     const judgement = this.judge(ending, evidence);
     const { status, seconds, cause, culprit } = judgement;

@@ -49,13 +49,20 @@ const HANG = { timesLongestCase: 3, shareOfLimit: 0.1 };
 
 const MAY_BE_BY_DESIGN: readonly Cause['kind'][] = ['failed-cases', 'failed-outside-cases', 'sanitizer'];
 
-/** What counts of a process that went on after its `culprit`-th case had poisoned it. `cases` end with that one. */
-export function untilPoison(seen: Sighting, cases: Cases, culprit: number): Sighting {
-  const failureOutsideCases = (seen.casesBeforeFailure ?? 0) < culprit ? seen.failureOutsideCases : undefined;
+/** What counts of a process that went on after its `culprit` had poisoned it. `cases` end with that one. */
+export function untilPoison(seen: Sighting, cases: Cases, culprit: CaseTracker['culprit']): Sighting {
+  const { casesBeforeFailure = 0, failedSuite } = seen;
+  const failureOutsideCases =
+    casesBeforeFailure < (culprit?.number ?? 0) ? seen.failureOutsideCases : undefined;
+  // The cases of a suite whose set-up met the fault only repeat its words, and would do so in every process.
+  const isSetUp =
+    failureOutsideCases !== undefined &&
+    failedSuite !== undefined &&
+    culprit?.name.startsWith(`${failedSuite}.`);
   return {
     ...seen,
     running: undefined,
-    suite: undefined,
+    suite: isSetUp ? { name: failedSuite, inSetUp: true } : undefined,
     failureOutsideCases,
     cases: { ...cases },
     progress: 'between-cases',

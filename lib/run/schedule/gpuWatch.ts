@@ -13,7 +13,12 @@ const MOST_SKIPS = { tests: 12, cases: 3 };
 /** A GPU that hangs need not be given a test's whole time limit again and again. */
 const LIMIT = { times: 10, leastSeconds: 30 };
 
+/** `--max-failures` opens a trial however well the lane does otherwise, so it needs this many different setbacks. */
+export const FEWEST_ACCUSING = 3;
+
 interface Trial {
+  /** Its setbacks are too few to retire the GPU. It can only show that they are no fault of the suite. */
+  isPreliminary?: boolean;
   /** To be tried on another GPU. */
   untried: Setback[];
   /** To be tried on the suspect again, each with the time that it took to pass elsewhere. */
@@ -31,6 +36,7 @@ export class GpuWatch {
   /** The lanes that wait for a trial, which is called off if the others turn out to do no better. */
   private readonly suspects = new Map<number, Setback[]>();
   private readonly retired = new Set<number>();
+  private readonly undecided = new Set<number>();
 
   constructor(lanes: readonly number[]) {
     this.lanes = new Map(lanes.map((lane) => [lane, new Health()]));
@@ -43,6 +49,11 @@ export class GpuWatch {
 
   isRetired(lane: number): boolean {
     return this.retired.has(lane);
+  }
+
+  /** Its first failure passed on another GPU and came back on it, but more are needed to tell. */
+  isUndecided(lane: number): boolean {
+    return this.undecided.has(lane);
   }
 
   isPaused(lane: number): boolean {
@@ -70,7 +81,9 @@ export class GpuWatch {
   accuse(lane: number): void {
     const untried = this.lanes.get(lane)?.failures ?? [];
     this.suspects.clear();
-    if (!this.trials.has(lane) && untried.length > 0) this.open(lane, untried);
+    this.undecided.delete(lane);
+    if (!this.trials.has(lane) && untried.length > 0)
+      this.open(lane, untried, untried.length < FEWEST_ACCUSING);
   }
 
   /** A check that this lane can run now. One that is itself in doubt is a poor judge of another. */
@@ -103,6 +116,11 @@ export class GpuWatch {
     else this.acquit(suspect);
     if (!this.trials.has(suspect) || busy.size > 0) return undefined;
 
+    if (trial.isPreliminary && witnesses.length > 0) {
+      this.trials.delete(suspect);
+      this.undecided.add(suspect);
+      return undefined;
+    }
     if (witnesses.length - elsewhere.failed >= WITNESSES && this.watches(suspect))
       return this.retire(suspect, trial);
     if (elsewhere.failed - elsewhere.passed >= MOST_FAILURES) this.acquit(suspect);
@@ -123,10 +141,12 @@ export class GpuWatch {
     return paused.length > 0;
   }
 
-  private open(lane: number, setbacks: readonly Setback[]): void {
+  private open(lane: number, setbacks: readonly Setback[], isPreliminary = false): void {
     const elsewhere = { passed: 0, failed: 0, skipped: 0, seconds: 0 };
     this.suspects.delete(lane);
-    this.trials.set(lane, { untried: [...setbacks], passed: [], witnesses: [], elsewhere, busy: new Set() });
+    // Every third, so that no two neighbours are tried in a row.
+    const untried = [0, 1, 2].flatMap((first) => setbacks.filter((_, position) => position % 3 === first));
+    this.trials.set(lane, { isPreliminary, untried, passed: [], witnesses: [], elsewhere, busy: new Set() });
   }
 
   private acquit(lane: number): void {

@@ -8,17 +8,28 @@ const BY_TIME = { restarts: 5, spareSeconds: 120 };
 /** Where they are quick: so many, and one more for each so many cases that got a result. */
 const BY_CASES = { restarts: 10, casesForOneMore: 20 };
 
-export class Restarts {
-  private readonly accounts = new Map<
-    string,
-    { restarts: number; cases: number; caseSeconds: number; lostSeconds: number; cause: string }
-  >();
+/** A test that was given up on gets this many in each later attempt. */
+const AFTER_GIVING_UP = 2;
 
-  note(job: Job, { test, seconds, cases }: Result): void {
+interface Account {
+  restarts: number;
+  /** Also the processes that ended in their last case, and so needed no restart. */
+  crashes: number;
+  cases: number;
+  caseSeconds: number;
+  lostSeconds: number;
+  cause: string;
+}
+
+export class Restarts {
+  private readonly accounts = new Map<string, Account>();
+
+  note(job: Job, { test, status, seconds, cases, diagnosis }: Result): void {
     if (!cases) return;
     const key = keyFor(job, test);
     const own = this.accounts.get(key) ?? {
       restarts: 0,
+      crashes: 0,
       cases: 0,
       caseSeconds: 0,
       lostSeconds: 0,
@@ -26,24 +37,32 @@ export class Restarts {
     };
     own.cases += cases.passed + cases.skipped + cases.failed.length;
     own.caseSeconds += cases.caseSeconds;
+    if (cases.cutShortBy !== undefined || status === 'crashed' || status === 'timeout') {
+      own.crashes++;
+      own.cause = cases.cutShortBy ?? diagnosis?.summary ?? own.cause;
+    }
     if (cases.cutShortBy !== undefined) {
       own.restarts++;
       // The case that ended it was no progress.
       own.cases--;
       own.lostSeconds += seconds - cases.caseSeconds;
-      own.cause = cases.cutShortBy;
     }
     this.accounts.set(key, own);
   }
 
   /** Why this portion gets no process in its attempt; undefined if it may. */
   refusal(job: Job): string | undefined {
-    const { portion } = job;
+    const { portion, attempt } = job;
     const own = portion && portion.reason !== 'balance' && this.accounts.get(keyFor(job, portion.test));
     if (!own) return undefined;
-    const { restarts, cases, caseSeconds, lostSeconds, cause } = own;
+    const { restarts, crashes, cases, caseSeconds, lostSeconds, cause } = own;
+    const earned = Math.max(0, cases) / BY_CASES.casesForOneMore;
+    if (attempt > 1 && this.refusal({ ...job, attempt: attempt - 1 }) !== undefined)
+      return crashes >= AFTER_GIVING_UP + Math.floor(earned)
+        ? `its processes ended early in a retry too: ${cause}`
+        : undefined;
     const isSlow = restarts >= BY_TIME.restarts && lostSeconds > BY_TIME.spareSeconds + caseSeconds;
-    return isSlow || restarts >= BY_CASES.restarts + Math.max(0, cases) / BY_CASES.casesForOneMore
+    return isSlow || restarts >= BY_CASES.restarts + earned
       ? `${restarts} of its processes ended early, which cost ${formatDuration(lostSeconds)}: ${cause}`
       : undefined;
   }

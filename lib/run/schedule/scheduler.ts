@@ -3,7 +3,7 @@ import { greatest, groupBy, sum } from '../../base/collections.js';
 import { isFailure } from '../../model/status.js';
 import { type Test, keyOf } from '../../model/tests.js';
 import { membersOf } from '../../plan/units.js';
-import { GpuWatch } from './gpuWatch.js';
+import { FEWEST_ACCUSING, GpuWatch } from './gpuWatch.js';
 import { type Decision, type Job, type Result, type Task, type TaskResult, WHOLE_LANE } from './job.js';
 import { BATCH_START_SECONDS, Queue, mostUrgentFirst } from './queue.js';
 import { Settlement } from './settlement.js';
@@ -74,8 +74,9 @@ export class Scheduler {
     if (running.size > 0) return tasks;
     if (accused) {
       this.accused = undefined;
-      if (!watch.isRetired(accused.lane) || this.isAtLimit) return this.stop();
-      return this.assign();
+      const isSpared = watch.isRetired(accused.lane) || watch.isUndecided(accused.lane);
+      // The failures that are left may be those of a second sick GPU.
+      return !isSpared || (this.isAtLimit && !this.accuseWorst()) ? this.stop() : this.assign();
     }
     return watch.acquitAll() || settlement.dropHopeless(this.batches) ? this.assign() : [];
   }
@@ -89,12 +90,8 @@ export class Scheduler {
     if (job.check || job.retriesLeft > 0 || !(untilFailure || maxFailures !== undefined)) return undefined;
     this.failures.set(`${keyOf(test)}\0${caseName}`, lane);
     if (untilFailure) this.queue.remove(({ round = 1, history }) => round > 1 && !history);
-    if (!this.isAtLimit || this.accused) return undefined;
-    const byLane = groupBy(this.failures.values(), (own) => own);
-    const [worst = lane] = greatest([...byLane.values()], ({ length }) => length) ?? [];
-    if (!this.watch.watches(worst)) return 'stop';
-    this.accused = { lane: worst, isTried: false };
-    return 'halt';
+    if (this.accused || !this.isAtLimit) return undefined;
+    return this.accuseWorst() ? 'halt' : 'stop';
   }
 
   /** Queues what follows from the task. Only then are its locks free. */
@@ -129,7 +126,24 @@ export class Scheduler {
   }
 
   private get isAtLimit(): boolean {
-    return this.failures.size >= (this.options.maxFailures ?? Infinity);
+    const { maxFailures = Infinity } = this.options;
+    return (
+      this.failures.size >= maxFailures && sum(this.failuresByLane, ({ length }) => length) >= maxFailures
+    );
+  }
+
+  /** Without those of a lane that needs more of them before its GPU can be judged. */
+  private get failuresByLane(): [number, ...number[]][] {
+    return [...groupBy(this.failures.values(), (lane) => lane).values()].filter(
+      (same) => !this.watch.isUndecided(same[0]) || same.length >= FEWEST_ACCUSING,
+    );
+  }
+
+  /** False if the lane with the most failures has no other GPU to be held against. */
+  private accuseWorst(): boolean {
+    const [lane] = greatest(this.failuresByLane, ({ length }) => length) ?? [];
+    if (lane !== undefined && this.watch.watches(lane)) this.accused = { lane, isTried: false };
+    return this.accused !== undefined;
   }
 
   private stop(): Task[] {

@@ -150,6 +150,8 @@ function reconcile(scenario) {
   if (scenario.rounds > 1) scenario.retries = 0;
   if (HIDES_EXIT_CODE.includes(scenario.entry) && ['exit', 'abort'].includes(scenario.checkIn))
     scenario.checkIn = 'global';
+  // This driver turns every exit code into 1, and beside a failed case nothing then shows a silent check.
+  if (scenario.entry === 'seenThrough' && scenario.checkIn === 'exit') scenario.checkIn = 'abort';
   // The short limit that ends a hang would also end a stalled case, or a copy of pytest on a busy machine.
   if (scenario.cut || (scenario.framework === 'pytest' && hasAct(scenario, 'copy', 'copy-fail')))
     for (const each of scenario.cases) each.acts = each.acts.map((act) => (act === 'hang' ? 'crash' : act));

@@ -18,10 +18,12 @@ function countStarts(name, runs) {
 
 /** One execution starts a case at most once, so each further start needs an execution with a reason. */
 function* checkReasons(scenario, run) {
-  // One that was interrupted in a run that went on has said that its cases run again, and so has one that is void.
+  // One that was interrupted in a run that went on has said that its cases run again, and so has one that is
+  // void or could not keep to its slice.
   const reasons =
     run.executions.filter((execution) => mayRepeatCases(execution, scenario)).length +
     run.voided +
+    run.ranWhole +
     (run.wasCut ? 0 : run.interruptions);
   // When a run is cut, the record may lack the execution that each lane had only just started.
   const unrecorded = run.wasCut ? scenario.lanes : 0;

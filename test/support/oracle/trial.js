@@ -93,7 +93,18 @@ export class Trial {
     const interruptions = endings.filter(({ status }) => status === 'interrupted').length;
     const retirements = events.length > 0 ? readEvents(this.#box.path(folder), 'gpu-retired') : [];
     const voided = retirements.flatMap((event) => event.voided).length;
-    return { folder, exitCode, seconds, wasCut, executions, interruptions, voided, log: parseLog(readLog()) };
+    const ranWhole = endings.filter(({ ignoredSlice }) => ignoredSlice).length;
+    return {
+      folder,
+      exitCode,
+      seconds,
+      wasCut,
+      executions,
+      interruptions,
+      voided,
+      ranWhole,
+      log: parseLog(readLog()),
+    };
   }
 
   async #merge(folder, inputs) {

@@ -59,6 +59,7 @@ static void act(const string& action, int number) {
   if (action == "flaky") EXPECT_EQ(open((setting("RAN") + "." + std::to_string(number)).c_str(), O_CREAT | O_EXCL, 0600), -1);
   // "after=2" fails if case 2 has run in this process.
   if (action.rfind("after=", 0) == 0) EXPECT_EQ(earlier.count(stoi(action.substr(6))), 0u);
+  if (action == "flaky-skip-for-fault" && open((setting("RAN") + ".fault").c_str(), O_CREAT | O_EXCL, 0600) >= 0) act("skip-for-fault", number);
   if (action == "fail-like-skip") EXPECT_PRED_FORMAT1(OwnWords, 0);
   if (action == "skip-like-fail") GTEST_SKIP() << "Expected: 2 GPUs";
   if (action == "fail-then-crash") act("fail", number), abort();
@@ -94,6 +95,7 @@ struct Case : Test {
     if (!isChosenSuite()) return;
     if (setting("AT") == "suite-fail") FAIL() << "no handle";
     if (setting("AT") == "suite-skip") GTEST_SKIP() << "no peer";
+    if (setting("AT") == "suite-fault") act("fault", -1);
     if (setting("AT") == "suite-crash") abort();
     if (setting("AT") == "suite-hang") sleep(600);
   }
@@ -181,6 +183,7 @@ int main(int count, char** words) {
   int status = RUN_ALL_TESTS();
   if (at == "twice") status = RUN_ALL_TESTS();
   if (at == "end-crash") abort();
+  if (at == "end-hang") sleep(600);
   if (at == "end-leak") {
     puts("version 1.0");
     if (earlier.count(0)) return puts("64 bytes were not freed"), 1;
