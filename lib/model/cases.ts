@@ -43,6 +43,8 @@ export interface CaseResult extends CaseId {
   message?: string;
   /** A skip has one only if its words show a fault of the GPU. It is no result then. */
   diagnosis?: Diagnosis;
+  /** Of a failed case whose name only numbers its parameter: the value, as its framework prints it. */
+  parameter?: string;
   /** No other case ran before it in its process. */
   first?: boolean;
   /** It passed only when its own framework ran it again. `message` is that of the failure. */

@@ -261,6 +261,7 @@ const casesFinished = event('cases-finished', {
       seconds: z.number().min(0),
       message: z.string().optional(),
       diagnosis: diagnosis.optional(),
+      parameter: z.string().optional(),
       first: z.boolean().optional(),
       flaky: z.boolean().optional(),
     }),

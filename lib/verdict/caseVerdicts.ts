@@ -215,7 +215,7 @@ function verdictOf(
   outcome: Outcome,
   explanation: string,
 ): CaseVerdict {
-  const { name, message, diagnosis, seconds, first } = result;
+  const { name, message, diagnosis, parameter, seconds, first } = result;
   const position = result.position ?? runs.find((run) => run.result.position !== undefined)?.result.position;
   return {
     name,
@@ -224,6 +224,7 @@ function verdictOf(
     explanation,
     message,
     diagnosis,
+    parameter,
     seconds,
     execution: source.execution,
     ranAfterOthers: !first,

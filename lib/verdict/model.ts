@@ -44,6 +44,7 @@ export interface CaseVerdict extends CaseId {
   /** The framework's words on its failure. */
   message?: string;
   diagnosis?: Diagnosis;
+  parameter?: string;
   seconds: number;
   /** The execution in which it last failed. For a flaky case, that is not the one that passed. */
   execution: Execution;
