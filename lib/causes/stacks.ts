@@ -10,6 +10,7 @@ import type { Supervisor } from '../process/supervisor.js';
 import { truncate } from '../text/printable.js';
 
 export const STACK_SECONDS = 5;
+export const STACKS_HEADING = '[rocm-ctest: the stacks of';
 /** When hundreds of tests time out, more stacks would tell nothing new and only add to the wait. */
 const MOST_TESTS = 20;
 const MOST_PROCESSES = 4;
@@ -64,7 +65,7 @@ export class Stacks {
     const lines = stdout.split('\n').filter((line) => /^(Thread \d|#\d)/.test(line));
     const name = `${command} (process ${pid})`;
     if (lines.some((line) => line.startsWith('#')))
-      return `[rocm-ctest: the stacks of ${name} at the time-out]\n${lines.map((line) => `${truncate(line, 500)}\n`).join('')}`;
+      return `${STACKS_HEADING} ${name} at the time-out]\n${lines.map((line) => `${truncate(line, 500)}\n`).join('')}`;
     const why = /^ptrace: .*/m.exec(stderr)?.[0] ?? failure ?? 'it printed none';
     return `[rocm-ctest: no stacks of ${name} from ${basename(file)}: ${why}]\n`;
   }

@@ -22,3 +22,13 @@ export function isNamedAfterItsCase(program: Program, { name, command = [] }: Li
   const selects = (word: string): boolean => word.replace(/^--gtest_filter=|\\(?=\W)/g, '') === name;
   return (looksLikeCase(program, name) ?? !/^[[*~]|\*$/.test(name)) && command.slice(1).some(selects);
 }
+
+/** Of a GoogleTest case with a parameter, the first word of its suite: `gemm` in `quick/gemm_batched.blas3/f16_NN`. */
+export function routineOf(name: string): string | undefined {
+  return /^(?:\w+\/)?_*([A-Za-z\d]+)\w*\.\w+\//.exec(name)?.[1];
+}
+
+/** Whether a line of a stack trace is in the code of GoogleTest or Catch2 that runs a case. */
+export function isFrameworkFrame(line: string): boolean {
+  return /^#\d+ +(?:0x\w+ in )?(?:\w+ )?(?:testing|Catch)::/.test(line);
+}

@@ -81,6 +81,8 @@ export interface Watch extends Launch {
   begin?(): void;
   /** Takes the test's output. The bytes are valid only during the call. */
   feed(bytes: Buffer): void;
+  /** How many cases the framework has said so far that it will run. */
+  announced?(): number | undefined;
   /** Sends SIGKILL to the process that runs the cases, at once. False if that process is not known. */
   kill(): boolean;
   /** Call it once for every watch, also if the test never started. It first tells the listener all that is left. */

@@ -235,8 +235,8 @@ const testFinished = event('test-finished', {
   lastLines: z.array(whole).optional(),
   /** For a slice: the hashes of a few of its names, which any other process that ran them would pick too. */
   nameSample: z.array(whole).optional(),
-  /** The different reasons that it gave for skipping. */
-  skipReasons: z.array(z.string()).optional(),
+  /** The different reasons that it gave for skipping, each in its first words and with its number of cases. */
+  skips: z.array(z.object({ reason: z.string(), count: whole })).optional(),
   /** Something that the reader should know about it. */
   notice: z.string().optional(),
   /** It left some of the cases that it was given without a result. */

@@ -61,7 +61,7 @@ export interface Execution extends TestId {
   driver?: boolean;
   lastLines?: readonly number[];
   nameSample?: readonly number[];
-  skipReasons?: readonly string[];
+  skips?: readonly { reason: string; count: number }[];
   notice?: string;
   unreached?: { count?: number };
   severalRuns?: boolean;
@@ -128,7 +128,7 @@ export class RunRecord {
           driver: event.driver,
           lastLines: event.lastLines,
           nameSample: event.nameSample,
-          skipReasons: event.skipReasons,
+          skips: event.skips,
           notice: event.notice,
           unreached: event.unreached,
           startupSeconds: event.startupSeconds,

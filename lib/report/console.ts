@@ -1,7 +1,6 @@
 // The lines that a run prints as its tests and cases end.
 import { StringDecoder } from 'node:string_decoder';
 import { isFailure } from '../model/status.js';
-import { keyOf } from '../model/tests.js';
 import type { EventOf, RecordEvent } from '../record/events.js';
 import type { Execution } from '../record/runRecord.js';
 import { formatDuration } from '../text/duration.js';
@@ -9,31 +8,37 @@ import { count } from '../text/phrases.js';
 import { printableBlock, printableLine, truncate } from '../text/printable.js';
 import { namesItsFailures } from '../verdict/caseVerdicts.js';
 import { knownFailureOf } from '../verdict/knownFailures.js';
-import { quoteMessage } from './details.js';
-import { outcomeOf, tellingOutput } from './findings.js';
-import { likenessOf } from './groups.js';
-import { TAG_WIDTH, labelOf, printDetails, printOutput, tag } from './lines.js';
+import { outcomeOf } from './failure.js';
+import { causeOfCase, likenessOf } from './groups.js';
+import { MARGIN, TAG_WIDTH, labelOf, tag } from './lines.js';
 import type { Terminal } from './terminal.js';
 import { OUTCOME_WORDS, describePlace, explain } from './wording.js';
 
+export interface CaseStart {
+  name: string;
+  /** Milliseconds since 1970. */
+  at: number;
+  /** How many cases of its execution came before it. */
+  done: number;
+  /** How many its framework has said that it will run. */
+  announced?: number;
+}
+
 /** Follows a run as it happens. */
 export interface Listener {
-  /** A case has started, after `done` others of the same execution. */
-  caseStarted?(execution: Execution, name: string, done: number): void;
+  caseStarted?(execution: Execution, start: CaseStart): void;
   /** `execution` is what the event is about, with the event applied. */
   event(event: RecordEvent, execution?: Execution): void;
   output?(execution: Execution, bytes: Buffer): void;
 }
 
-const MOST_CASES_OF_A_TEST = 20;
-/** The output of failures with one cause is printed this many times. */
-const MOST_LIKE_OUTPUTS = 3;
+/** The first failing case of each cause gets a line at once, up to this many. The closing report has the evidence. */
+const MOST_CAUSES = 20;
 
 export class ConsoleListener implements Listener {
   private readonly decoders = new Map<Execution, { decoder: StringDecoder; partial: string }>();
-  /** By test, the failing cases that have had their line. */
-  private readonly shownCases = new Map<string, Set<string>>();
-  private readonly shownOutputs = new Map<string, number>();
+  private readonly shownCauses = new Set<string>();
+  private readonly withShownCases = new WeakSet<Execution>();
   private host = '';
 
   constructor(
@@ -84,62 +89,34 @@ export class ConsoleListener implements Listener {
       this.printResult(word, execution, `${OUTCOME_WORDS[status]}; ${why}`);
       return;
     }
-    const outcome = outcomeOf(execution);
-    this.printResult(tag(terminal, outcome), execution, explain(cause, diagnosis));
+    this.printResult(tag(terminal, outcomeOf(execution)), execution, explain(cause, diagnosis));
     // Failed cases are printed as they come, and whose they are shows only at the end.
-    if (!namesItsFailures(execution) && execution.caseResults?.some(({ status }) => isFailure(status)))
-      printDetails(terminal, [
-        {
-          kind: 'fact',
-          text: `the cases that failed above do not count by themselves: ${execution.whyUnobserved ?? 'the test passed'}`,
-        },
-      ]);
-    if (!this.verbose && (isFailure(outcome) || outcome === 'interrupted') && this.isNews(execution))
-      printOutput(terminal, labelOf(execution), tellingOutput(execution));
-  }
-
-  /** Whether its output may tell what earlier ones did not: many tests with one cause, or many rounds, say the same. */
-  private isNews(execution: Execution): boolean {
-    const { round, diagnosis, status } = execution;
-    const cause = diagnosis?.line === undefined ? undefined : likenessOf(diagnosis);
-    if (round === undefined && cause === undefined) return true;
-    const key = `${round === undefined ? '' : keyOf(execution)}\0${cause ?? status}`;
-    const shown = this.shownOutputs.get(key) ?? 0;
-    this.shownOutputs.set(key, shown + 1);
-    return shown < (round === undefined ? MOST_LIKE_OUTPUTS : 1);
-  }
-
-  private printCases({ cases }: EventOf<'cases-finished'>, execution: Execution): void {
-    const { terminal } = this;
-    const shown = this.shownCases.get(keyOf(execution)) ?? new Set();
-    this.shownCases.set(keyOf(execution), shown);
-    for (const { name, status, seconds, message, diagnosis } of cases) {
-      if (shown.size > MOST_CASES_OF_A_TEST) return;
-      if (!isFailure(status) || shown.has(name) || knownFailureOf(execution, name)) continue;
-      if (shown.add(name).size > MOST_CASES_OF_A_TEST) {
-        printDetails(terminal, [
-          { kind: 'fact', text: `more cases of ${labelOf(execution)} fail; the reports will list them` },
-        ]);
-        return;
-      }
-      const likeness = diagnosis?.line === undefined ? undefined : likenessOf(diagnosis);
-      const cause = likeness === undefined ? '' : ` - ${printableLine(likeness)}`;
-      const gpu = execution.lane > 0 ? terminal.paint('dim', ` (GPU ${execution.gpus.join(',')})`) : '';
+    if (this.withShownCases.has(execution) && !namesItsFailures(execution)) {
+      const why = printableLine(execution.whyUnobserved ?? 'the test passed');
       terminal.print(
-        `${tag(terminal, status)} ${formatDuration(seconds).padStart(7)}  ${labelOf(execution)}, ` +
-          `case ${printableLine(truncate(name, 1000))}${gpu}${cause}`,
+        terminal.paint('dim', `${MARGIN}the cases that failed above do not count by themselves: ${why}`),
       );
-      if (!this.verbose) printDetails(terminal, quoteMessage(message));
     }
   }
 
-  private printRetirement({
-    index,
-    pci,
-    uncorrectableErrors,
-    evidence,
-    voided,
-  }: EventOf<'gpu-retired'>): void {
+  private printCases({ cases }: EventOf<'cases-finished'>, execution: Execution): void {
+    const { terminal, shownCauses } = this;
+    for (const { name, status, seconds, diagnosis } of cases) {
+      if (shownCauses.size >= MOST_CAUSES) return;
+      const { key } = causeOfCase(name, diagnosis);
+      if (!isFailure(status) || shownCauses.has(key) || knownFailureOf(execution, name)) continue;
+      shownCauses.add(key);
+      this.withShownCases.add(execution);
+      const cause = likenessOf(diagnosis);
+      const gpu = execution.lane > 0 ? terminal.paint('dim', ` (GPU ${execution.gpus.join(',')})`) : '';
+      terminal.print(
+        `${tag(terminal, status)} ${formatDuration(seconds).padStart(7)}  ` +
+          `case ${printableLine(truncate(name, 1000))}${gpu}${cause === undefined ? '' : ` - ${printableLine(cause)}`}`,
+      );
+    }
+  }
+
+  private printRetirement({ index, pci, uncorrectableErrors, evidence }: EventOf<'gpu-retired'>): void {
     const facts = [
       pci !== undefined && `PCI ${pci}`,
       uncorrectableErrors !== undefined && count(uncorrectableErrors, 'uncorrectable error'),
@@ -150,8 +127,7 @@ export class ConsoleListener implements Listener {
       `${this.terminal.paint('red', 'RETIRED'.padStart(TAG_WIDTH))} ${printableLine(text)}`,
     );
     // If one of these fails on a healthy GPU too, the reader has to see that.
-    for (const test of voided) this.shownCases.delete(keyOf(test));
-    this.shownOutputs.clear();
+    this.shownCauses.clear();
   }
 
   private printResult(word: string, execution: Execution, cause: string | undefined): void {

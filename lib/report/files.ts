@@ -20,7 +20,7 @@ export const TIMINGS_FILE = 'timings.json';
 
 /** Each has a mark near its start, which tells our file from a user's of the same name. */
 export const REPORT_FILES = [
-  { name: 'junit.xml', mark: JUNIT_MARK, render: renderJunit },
+  { name: 'junit.xml', mark: JUNIT_MARK, render: (report: Report) => renderJunit(report) },
   { name: 'summary.json', mark: SUMMARY_MARK, render: renderSummary },
   { name: 'report.html', mark: HTML_MARK, render: renderHtml },
   { name: 'junit-cases.xml', mark: JUNIT_CASES_MARK, render: (report: Report) => renderJunitCases(report) },

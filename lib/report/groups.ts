@@ -1,75 +1,95 @@
-// Like failures, counted together: "135 tests: no GPU was visible".
+// Sorts failures by their cause, across tests, shards and processes.
+import { addToGroup, sum } from '../base/collections.js';
+import { routineOf } from '../frameworks/caseNames.js';
 import type { Diagnosis } from '../model/cause.js';
 import { isFailure } from '../model/status.js';
-import { count } from '../text/phrases.js';
-import type { CaseVerdict, Part, TestResult } from '../verdict/model.js';
-import { type Finding, diagnosisOf, diagnosisOfCase } from './findings.js';
+import { keyOf } from '../model/tests.js';
+import { withoutNumbers } from '../text/phrases.js';
+import {
+  type CaseVerdict,
+  type Outcome,
+  type Report,
+  type TestResult,
+  isDoubtful,
+} from '../verdict/model.js';
+import { type Failure, type Subject, caseFailure, diagnosisOfCase, processFailure } from './failure.js';
 import { isVague } from './wording.js';
 
-const MOST_GROUPS = 20;
-/** Half a million cases may each have a cause of their own. */
+/** Half a million cases may each have a cause of their own. Past this many, those of one kind count as one. */
 const MOST_CAUSES = 10_000;
-/** Of a group with more tests than this, text reports describe the first and only name the others. */
-const MOST_DESCRIBED = 5;
 
 export interface FailureGroup {
-  kind: string;
-  summary: string;
-  advice?: string;
-  tests: Set<TestResult>;
-  /** How many of their cases. */
-  cases: number;
-  /** The findings that have no other cause than this. */
-  members: Finding[];
-  /** Those of them that text reports only name. */
-  folded: Finding[];
+  /** The first of them, which is also the worst of its test. */
+  example: Failure;
+  /** It makes the run fail. The others are flaky, suspicious or known, one group for each outcome. */
+  isRed: boolean;
+  cases: Map<TestResult, CaseVerdict[]>;
+  /** The failures that no case answers for. */
+  processes: Failure[];
+  /** The summaries of its diagnoses. Assertions on several lines of one file can be one cause. */
+  summaries: Set<string>;
+  /** Equal for the groups that fail the checks of one file, each in another routine. */
+  file?: string;
 }
 
-/** The largest groups, and the findings that are not folded into one. */
-export function groupFindings(findings: readonly Finding[]): {
-  groups: FailureGroup[];
-  described: Finding[];
-} {
-  const byLikeness = new Map<string, FailureGroup>();
-  for (const finding of findings.filter(({ part }) => isFailure(part.outcome))) {
-    const own = new Set<FailureGroup | undefined>();
-    for (const { diagnosis, isCase } of failuresIn(finding.part)) {
-      const summary = likenessOf(diagnosis);
-      if (!diagnosis || summary === undefined) {
-        own.add(undefined);
-        continue;
-      }
-      const { kind, advice } = diagnosis;
-      const key = `${kind}\0${summary}`;
-      const group = byLikeness.get(key) ?? {
-        kind,
-        summary,
-        advice,
-        tests: new Set(),
-        cases: 0,
-        members: [],
-        folded: [],
+export function groupFailures({ suites }: Report): FailureGroup[] {
+  const groups = new Map<string, FailureGroup>();
+  for (const [position, suite] of suites.entries()) {
+    const isRed = (outcome: Outcome): boolean => isFailure(outcome) || (suite.strict && isDoubtful(outcome));
+    const groupFor = (subject: Subject, failed: CaseVerdict | Failure): FailureGroup | undefined => {
+      const { outcome } = failed;
+      if (!isFailure(outcome) && !isDoubtful(outcome) && outcome !== 'expected-failure') return undefined;
+      const isCase = 'name' in failed;
+      const diagnosis = isCase ? diagnosisOfCase(failed) : failed.diagnosis;
+      const cause = isCase
+        ? causeOfCase(failed.name, diagnosis)
+        : { key: likenessOf(diagnosis) ?? `${position} ${keyOf(subject.test)}` };
+      const isFull = groups.size >= MOST_CAUSES && !groups.has(cause.key);
+      const key = !isFailure(outcome)
+        ? `\0${outcome} ${isRed(outcome)}`
+        : isFull
+          ? `\0${diagnosis?.kind}`
+          : cause.key;
+      const group = groups.get(key) ?? {
+        example: isCase ? caseFailure(subject, failed) : failed,
+        isRed: isRed(outcome),
+        cases: new Map<TestResult, CaseVerdict[]>(),
+        processes: [],
+        summaries: new Set<string>(),
+        file: key === cause.key ? cause.file : undefined,
       };
-      if (byLikeness.size < MOST_CAUSES) byLikeness.set(key, group);
-      group.tests.add(finding.test);
-      if (isCase) group.cases++;
-      own.add(group);
+      groups.set(key, group);
+      if (diagnosis) group.summaries.add(diagnosis.summary);
+      return group;
+    };
+    for (const test of suite.tests) {
+      const subject = { suite, test };
+      for (const result of test.caseResults) {
+        const group = groupFor(subject, result);
+        if (group) addToGroup(group.cases, test, result);
+      }
+      for (const part of test.parts) {
+        for (const finding of part.processFindings ?? []) {
+          const failure = processFailure(subject, part, finding);
+          groupFor(subject, failure)?.processes.push(failure);
+        }
+      }
     }
-    if (own.size === 1) [...own][0]?.members.push(finding);
   }
-  const sizeOf = ({ tests, cases }: FailureGroup): number => Math.max(tests.size, cases);
-  const groups = [...byLikeness.values()]
-    .filter((group) => sizeOf(group) > 1)
-    .sort((a, b) => b.tests.size - a.tests.size || b.cases - a.cases)
-    .slice(0, MOST_GROUPS);
-
-  for (const group of groups) if (group.tests.size > MOST_DESCRIBED) group.folded = group.members.slice(1);
-  const folded = new Set(groups.flatMap((group) => group.folded));
-  return { groups, described: findings.filter((finding) => !folded.has(finding)) };
+  return [...groups.values()];
 }
 
-export function describeGroup({ tests, cases, summary }: FailureGroup): string {
-  return `${cases > tests.size ? `${count(cases, 'case')} in ` : ''}${count(tests.size, 'test')}: ${summary}`;
+/**
+ * A grid's numerical checks are a few lines of a shared header, one for each precision. So the line says little there,
+ * and the routine much: its failures in one file are one cause.
+ */
+export function causeOfCase(name: string, diagnosis: Diagnosis | undefined): { key: string; file?: string } {
+  const likeness = likenessOf(diagnosis);
+  if (likeness === undefined) return { key: `${diagnosis?.kind} ${withoutNumbers(diagnosis?.line ?? '')}` };
+  const routine = diagnosis?.kind === 'assertion' ? routineOf(name) : undefined;
+  if (routine === undefined) return { key: likeness };
+  const file = likeness.replace(/\d+$/, '');
+  return { key: `${file}\0${routine}`, file };
 }
 
 /** The words that like failures share. Undefined if the diagnosis says too little. */
@@ -80,25 +100,20 @@ export function likenessOf(diagnosis: Diagnosis | undefined): string | undefined
   return isVague(diagnosis) ? undefined : summary;
 }
 
-/** Up to `most` of the cases, in their order. Each cause gets a place before any cause gets a second. */
-export function sampleCases(cases: readonly CaseVerdict[], most: number): readonly CaseVerdict[] {
-  if (cases.length <= most) return cases;
-  const causes = new Set<string | undefined>();
-  const chosen = new Set<number>();
-  for (const [position, result] of cases.entries()) {
-    if (chosen.size >= most || (position > 0 && !isFailure(result.outcome))) break;
-    const cause = likenessOf(diagnosisOfCase(result));
-    if (!causes.has(cause)) chosen.add(position);
-    causes.add(cause);
-  }
-  for (let position = 0; chosen.size < most; position++) chosen.add(position);
-  return [...chosen].sort((a, b) => a - b).flatMap((position) => cases[position] ?? []);
+/** The largest gives the example. */
+export function joinGroups(groups: readonly [FailureGroup, ...FailureGroup[]]): FailureGroup {
+  const [largest = groups[0], ...others] = groups.toSorted((a, b) => countCases(b) - countCases(a));
+  const cases = new Map<TestResult, CaseVerdict[]>();
+  for (const group of [largest, ...others])
+    for (const [test, own] of group.cases) for (const result of own) addToGroup(cases, test, result);
+  const summaries = new Set([largest, ...others].flatMap((group) => [...group.summaries]));
+  return { ...largest, cases, summaries };
 }
 
-/** Its failed cases, or else the part itself. */
-function* failuresIn(part: Part): Generator<{ diagnosis?: Diagnosis; isCase: boolean }> {
-  const [worst] = part.caseResults;
-  if (!worst || !isFailure(worst.outcome)) yield { diagnosis: diagnosisOf(part), isCase: false };
-  for (const result of part.caseResults)
-    if (isFailure(result.outcome)) yield { diagnosis: diagnosisOfCase(result), isCase: true };
+export function countCases({ cases }: FailureGroup): number {
+  return sum(cases.values(), ({ length }) => length);
+}
+
+export function testsIn({ cases, processes }: FailureGroup): Set<TestResult> {
+  return new Set([...cases.keys(), ...processes.map(({ test }) => test)]);
 }

@@ -1,11 +1,11 @@
 // summary.json, for scripts. Its fields are a public contract, so they are spelt out here and not passed through.
-import type { Diagnosis } from '../model/cause.js';
 import type { Execution } from '../record/runRecord.js';
 import { truncate } from '../text/printable.js';
 import type { Report, ShardResult, SuiteResult, TestResult } from '../verdict/model.js';
-import { diagnosisOf, diagnosisOfCase, findingsOf, tellingExecution } from './findings.js';
-import { groupFindings } from './groups.js';
-import { onSameGpus, reproduceAfterOthers, reproduceCase, reproduceCommand } from './reproduce.js';
+import { type Failure, caseFailure, detailsOf, diagnosisOfCase, partFailure } from './failure.js';
+import { findingsOf } from './findings.js';
+import { countCases, testsIn } from './groups.js';
+import { reproduceCase } from './reproduce.js';
 import type {
   CaseSummary,
   ExecutionSummary,
@@ -43,12 +43,15 @@ export function summarize(report: Report): Summary {
     counts,
     problems,
     notices,
-    causes: groupFindings(findingsOf(report)).groups.map(({ kind, summary, tests, cases, advice }) => ({
-      causeKind: kind,
-      summary,
-      tests: tests.size,
-      cases,
-      advice,
+    causes: findingsOf(report).causes.map((cause) => ({
+      causeKind: cause.example.diagnosis?.kind ?? cause.example.outcome,
+      summary: cause.summary,
+      tests: testsIn(cause).size,
+      cases: countCases(cause),
+      shared: cause.shared,
+      traits: cause.traits,
+      example: cause.example.result?.name ?? cause.example.test.name,
+      advice: cause.example.diagnosis?.advice,
     })),
     suites: suites.map((suite) => summarizeSuite(suite, room)),
   };
@@ -110,10 +113,11 @@ function summarizeTest(suite: SuiteResult, test: TestResult, room: Room): TestSu
   };
   if (cases ?? test.caseResults.length > 0) Object.assign(summary, summarizeCases(suite, test, room));
   if (outcome === 'passed' || outcome === 'skipped' || outcome === 'disabled') return summary;
-  const execution = tellingExecution(worst);
+  const failure = partFailure({ suite, test }, worst);
+  const { execution } = failure;
   return {
     ...summary,
-    ...summarizeFailure(diagnosisOf(worst), execution, reproduceCommand(suite, test, worst)),
+    ...summarizeFailure(failure),
     knownFailure: worst.knownFailure?.reason,
     command: execution?.command,
     workingDirectory: execution?.workingDirectory,
@@ -131,10 +135,9 @@ function summarizeCases(
   room.detailedCases -= listed.length;
   const caseResults = listed.map((result, position): CaseSummary => {
     const { name, outcome, seconds, explanation, message, execution, knownFailure, rate } = result;
-    const diagnosis = diagnosisOfCase(result);
-    const causeKind = diagnosis?.kind ?? 'failed-case';
-    const reproduce = reproduceCase(test, result);
-    if (position >= detailed) return { name, outcome, seconds, explanation, causeKind, reproduce };
+    const causeKind = diagnosisOfCase(result)?.kind ?? 'failed-case';
+    if (position >= detailed)
+      return { name, outcome, seconds, explanation, causeKind, reproduce: reproduceCase(test, result) };
     const words = message && truncate(message, LONGEST_MESSAGE);
     return {
       name,
@@ -142,9 +145,9 @@ function summarizeCases(
       seconds,
       explanation: words ? `${explanation}: ${words}` : explanation,
       message: words,
-      ...summarizeFailure(diagnosis, execution, reproduce),
+      ...summarizeFailure(caseFailure({ suite, test }, result)),
       causeKind,
-      reproduceAfterOthers: result.ranAfterOthers ? reproduceAfterOthers(suite, test, result) : undefined,
+      parameter: result.parameter,
       knownFailure: knownFailure?.reason,
       rate,
       log: execution.log,
@@ -153,11 +156,9 @@ function summarizeCases(
   return { caseResults, caseResultsLeftOut: test.caseResults.length - listed.length || undefined };
 }
 
-function summarizeFailure(
-  diagnosis: Diagnosis | undefined,
-  execution: Execution | undefined,
-  reproduce: string,
-): FailureSummary {
+function summarizeFailure(failure: Failure): FailureSummary {
+  const { diagnosis, execution } = failure;
+  const { reproduce, reproduceOnGpu, reproduceAfterOthers } = detailsOf(failure);
   return {
     causeKind: diagnosis?.kind,
     cause: diagnosis?.summary,
@@ -168,7 +169,8 @@ function summarizeFailure(
     host: execution?.record.header.host,
     gpus: execution?.gpus,
     reproduce,
-    reproduceOnGpu: execution && onSameGpus(reproduce, execution),
+    reproduceOnGpu,
+    reproduceAfterOthers,
   };
 }
 

@@ -1,5 +1,6 @@
 // The commands that run one failure again.
-import { addToGroup, groupBy, unique } from '../base/collections.js';
+import { addToGroup } from '../base/collections.js';
+import { limits } from '../base/limits.js';
 import { pinTo } from '../environment/gpu/visibility.js';
 import { isHarmless } from '../environment/secrets.js';
 import { escapeCaseName } from '../model/casePatterns.js';
@@ -9,58 +10,61 @@ import { ALL_TIERS, DEFAULT_TIER } from '../plan/tiers.js';
 import type { Execution, RunRecord } from '../record/runRecord.js';
 import { settingsOf, variablesOf } from '../record/settings.js';
 import { flagWords, shellCommand } from '../text/shell.js';
-import type { CaseVerdict, Part, SuiteResult, TestResult } from '../verdict/model.js';
+import type { CaseVerdict, SuiteResult, TestResult } from '../verdict/model.js';
 import { isPlaced } from '../verdict/shares.js';
-import { sliceRunBy, tellingExecution } from './findings.js';
 
 type Source = Pick<RunRecord, 'header' | 'planned' | 'planParts'>;
+
+interface Target {
+  suite: SuiteResult;
+  test: TestResult;
+  result?: CaseVerdict;
+  execution?: Execution;
+  slice?: Slice;
+}
 
 /** In a long chain of failed tests, the commands would grow with the square of its length. */
 const MOST_NAMES = 100;
 /** For each plan, the names that each test depends on. */
 const dependsByPlan = new WeakMap<Source['planParts'], Map<string, string[]>>();
 
-/** One command that runs exactly this test, or this slice of it, as it was run. */
-export function reproduceCommand(suite: SuiteResult, test: TestResult, part: Part): string {
-  const execution = tellingExecution(part);
-  const slice = (execution?.portion && sliceRunBy(execution)) ?? part.slice;
+/** One command that runs the test, or the slice that held the failure, as it was run. */
+export function reproduceSlice({ suite, test, execution, slice: owed }: Target, isShort = false): string {
   const records = suite.shards.flatMap(({ attempts }) => attempts);
   const source = execution?.record ??
     records.findLast(({ planned }) => planned) ?? { ...suite, planParts: [] };
-  return commandForSlice(suite, source, test, slice);
+  const { header, planned } = source;
+  const slice = execution ? sliceRunBy(execution) : owed;
+  // A --case that only another test has would make the command fail as unproven.
+  const cases = planned?.narrowed?.find((other) => keyOf(other) === keyOf(test))?.cases;
+  const { casePosition, ignoreLists, regexIgnoreLists } = settingsOf(header);
+  // Ignore lists can name cases. Without them other cases would run, and a slice would hold others.
+  const lists = test.cases ? { ignoreLists, regexIgnoreLists } : {};
+  // Shard K of N runs slice K of N of a sliced test.
+  // Cases that were placed by name depend on the timings of that run, so the command runs them all.
+  const shard = slice && !isPlaced(suite, test) ? `${slice.index + 1}/${slice.total}` : '1/1';
+  return commandFor(source, test, shard, onlyGiven({ ...lists, cases, casePosition }), isShort);
 }
 
-/** One command that runs this case after those that came before it. */
-export function reproduceAfterOthers(
-  suite: SuiteResult,
-  test: TestResult,
-  { execution }: CaseVerdict,
-): string {
-  return commandForSlice(suite, execution.record, test, sliceRunBy(execution));
-}
-
-/** The commands for the part and for the other slices in which these cases failed after others. */
-export function reproduceSlices(
-  suite: SuiteResult,
-  test: TestResult,
-  part: Part,
-  cases: readonly CaseVerdict[],
-): string[] {
-  const others = groupBy(
-    cases.filter(({ ranAfterOthers }) => ranAfterOthers),
-    ({ execution }) => execution,
-  );
-  return unique([
-    reproduceCommand(suite, test, part),
-    ...[...others.values()].map(([first]) => reproduceAfterOthers(suite, test, first)),
-  ]);
+/** The slice that its process ran, as `--shard` can ask for it again. Lanes divide a shard's slice further. */
+export function sliceRunBy({ slice, portion }: Execution): Slice | undefined {
+  return slice && portion?.slice && portion.slice.total <= limits.shards ? portion.slice : slice;
 }
 
 /** One command that runs only this case, or its whole test if no case of that can be chosen. */
-export function reproduceCase(test: TestResult, { name, position, execution }: CaseVerdict): string {
+export function reproduceCase(
+  test: TestResult,
+  { name, position, execution }: CaseVerdict,
+  isShort = false,
+): string {
   const canBeChosen = !execution.takesNoNames || (position !== undefined && !test.fixture);
   const selection = canBeChosen ? { cases: [escapeCaseName(name)], casePosition: position } : {};
-  return commandFor(execution.record, test, '1/1', selection);
+  return commandFor(execution.record, test, '1/1', selection, isShort);
+}
+
+/** For people: without the words that only override the variables of a CI job which this run did not have. */
+export function shortCommand(target: Target): string {
+  return target.result ? reproduceCase(target.test, target.result, true) : reproduceSlice(target, true);
 }
 
 /** The command, held to the GPUs of that execution. Undefined if it had all GPUs of its host, as the command will. */
@@ -79,28 +83,10 @@ export function pinningWords({ lane, gpus }: Execution): string | undefined {
 }
 
 /** What ctest started, as a line for a shell. It lacks the test's environment. */
-export function realCommand({ command, workingDirectory }: Execution): string | undefined {
+export function ctestCommand({ command, workingDirectory }: Execution): string | undefined {
   if (!command) return undefined;
   const move = workingDirectory === undefined ? '' : `${shellCommand(['cd', workingDirectory])} && `;
   return move + shellCommand(command);
-}
-
-function commandForSlice(
-  suite: SuiteResult,
-  source: Source,
-  test: TestResult,
-  slice: Slice | undefined,
-): string {
-  const { header, planned } = source;
-  // A --case that only another test has would make the command fail as unproven.
-  const cases = planned?.narrowed?.find((other) => keyOf(other) === keyOf(test))?.cases;
-  const { casePosition, ignoreLists, regexIgnoreLists } = settingsOf(header);
-  // Ignore lists can name cases. Without them other cases would run, and a slice would hold others.
-  const lists = test.cases ? { ignoreLists, regexIgnoreLists } : {};
-  // Shard K of N runs slice K of N of a sliced test.
-  // Cases that were placed by name depend on the timings of that run, so the command runs them all.
-  const shard = slice && !isPlaced(suite, test) ? `${slice.index + 1}/${slice.total}` : '1/1';
-  return commandFor(source, test, shard, onlyGiven({ ...lists, cases, casePosition }));
 }
 
 /** The test's name, after those of all that it depends on. None if they are too many, which selects the whole tier. */
@@ -120,13 +106,25 @@ function namesToRun({ planParts }: Source, { component, name }: TestResult): str
   return [...names].reverse();
 }
 
-function commandFor(source: Source, test: TestResult, shard: string, selection: RunSettings): string {
+function commandFor(
+  source: Source,
+  test: TestResult,
+  shard: string,
+  selection: RunSettings,
+  isShort: boolean,
+): string {
   const { header, planned } = source;
   const names = namesToRun(source, test);
   const isAlone = names.length === 1;
   // --case and --occurrence hold for every test of a command, and would leave the earlier ones out.
   if (!isAlone && selection.cases)
-    return commandFor(source, test, '1/1', { ...selection, cases: undefined, casePosition: undefined });
+    return commandFor(
+      source,
+      test,
+      '1/1',
+      { ...selection, cases: undefined, casePosition: undefined },
+      isShort,
+    );
   const { launcher, prefix, tier, arch, components } = header;
   const component = components.find(({ name }) => name === test.component);
   const { beyondTier, excludedFixtures } =
@@ -139,6 +137,7 @@ function commandFor(source: Source, test: TestResult, shard: string, selection: 
   const variables = Object.entries(variablesOf(header)).map(([name, value]) =>
     isHarmless(name) ? shellCommand([`${name}=${value}`]) : `${name}="\${${name}?}"`,
   );
+  const isWhole = names.length === 0 || shard === '1/1';
   const command = shellCommand([
     ...launcher,
     'run',
@@ -147,9 +146,12 @@ function commandFor(source: Source, test: TestResult, shard: string, selection: 
     ...flagWords('--rocm-path', prefix),
     ...flagWords('--ctest-dir', component?.named ? component.payload : undefined),
     ...flagWords('--test-type', beyondTier ? widerTier : tier),
-    ...flagWords('--gpu-arch', arch),
+    ...flagWords('--gpu-arch', isShort && header.gpus[0]?.arch === arch ? undefined : arch),
     ...settingsToWords(settingsToRepeat(settingsOf(header))),
-    ...flagWords('--shard', names.length > 0 ? shard : '1/1'),
+    ...flagWords(
+      '--shard',
+      isShort && isWhole && header.shard.total === 1 ? undefined : isWhole ? '1/1' : shard,
+    ),
     ...names.flatMap((name) => flagWords('--test', name)),
     ...flagWords('--occurrence', isAlone ? test.occurrence : undefined),
     ...settingsToWords(onlyGiven({ ...selection, exclude })),

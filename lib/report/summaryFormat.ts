@@ -20,9 +20,19 @@ export interface Summary {
   counts: Counts;
   problems: string[];
   notices: string[];
-  /** Like failures, the largest group first. */
-  causes: { causeKind: string; summary: string; tests: number; cases: number; advice?: string }[];
+  causes: CauseSummary[];
   suites: SuiteSummary[];
+}
+
+export interface CauseSummary {
+  causeKind: string;
+  summary: string;
+  tests: number;
+  cases: number;
+  shared: string[];
+  traits: string[];
+  example: string;
+  advice?: string;
 }
 
 export interface SuiteSummary {
@@ -61,6 +71,7 @@ export interface FailureSummary {
   gpus?: readonly number[];
   reproduce?: string;
   reproduceOnGpu?: string;
+  reproduceAfterOthers?: string;
 }
 
 export interface TestSummary extends FailureSummary {
@@ -84,8 +95,8 @@ export interface CaseSummary extends FailureSummary {
   outcome: Outcome;
   seconds: number;
   message?: string;
+  parameter?: string;
   log?: string;
-  reproduceAfterOthers?: string;
 }
 
 export interface ExecutionSummary {

@@ -42,6 +42,11 @@ export class Terminal {
     stderr.on('error', () => undefined);
   }
 
+  /** Undefined unless stdout is a terminal. */
+  get columns(): number | undefined {
+    return this.isInteractive ? this.stdout.columns || 80 : undefined;
+  }
+
   paint(colour: Colour, text: string): string {
     return this.coloured ? `\x1b[${COLOURS[colour]}m${text}\x1b[0m` : text;
   }

@@ -1,16 +1,9 @@
 // The words that all reports share.
-import { groupBy, sum } from '../base/collections.js';
+import { sum } from '../base/collections.js';
 import type { Diagnosis } from '../model/cause.js';
 import type { Execution } from '../record/runRecord.js';
 import { count } from '../text/phrases.js';
-import {
-  type CaseTotals,
-  type Counts,
-  OUTCOMES,
-  type Outcome,
-  type Report,
-  type TestResult,
-} from '../verdict/model.js';
+import { type Counts, OUTCOMES, type Outcome, type Report, type TestResult } from '../verdict/model.js';
 
 /** What stands before each of the report's problems. Under --strict, one can be the very reason for a failure. */
 export function problemLabel({ verdict }: Report): string {
@@ -34,12 +27,14 @@ export const OUTCOME_WORDS: Record<Outcome, string> = {
 
 /** `12 tests: 10 passed, 2 failed` */
 export function describeCounts(counts: Counts): string {
-  const order = ['passed' as const, ...OUTCOMES.filter((outcome) => outcome !== 'passed')];
-  const total = order.reduce((tests, outcome) => tests + counts[outcome], 0);
-  const details = order
-    .filter((outcome) => counts[outcome] > 0)
-    .map((o) => `${counts[o]} ${OUTCOME_WORDS[o]}`);
-  return total === 0 ? 'no tests' : `${count(total, 'test')}: ${details.join(', ')}`;
+  const total = sum(OUTCOMES, (outcome) => counts[outcome]);
+  return total === 0 ? 'no tests' : `${count(total, 'test')}: ${listCounts(counts)}`;
+}
+
+export function listCounts(counts: Counts): string {
+  return ['passed' as const, ...OUTCOMES.filter((outcome) => outcome !== 'passed')]
+    .flatMap((outcome) => (counts[outcome] > 0 ? `${counts[outcome]} ${OUTCOME_WORDS[outcome]}` : []))
+    .join(', ');
 }
 
 /** The notices that are not shown as alerts. */
@@ -81,22 +76,4 @@ export function frameworkOf({ parts }: TestResult): string | undefined {
   for (const { executions } of parts)
     for (const { framework, cases } of executions) if (framework ?? cases) return framework ?? 'GoogleTest';
   return undefined;
-}
-
-/** `2000 GoogleTest cases (3 failed, 1899 never ran)`, for each framework. */
-export function describeCaseTotals(tests: readonly TestResult[]): string[] {
-  const counted = tests.filter(({ cases }) => cases);
-  return [...groupBy(counted, frameworkOf)].map(([framework, own]) => {
-    const total = (kind: keyof CaseTotals): number => sum(own, ({ cases }) => cases?.[kind] ?? 0);
-    const exceptions = [
-      total('failed') > 0 && `${total('failed')} failed`,
-      total('skipped') > 0 && `${total('skipped')} skipped`,
-      total('missing') > 0 && `${total('missing')} never ran`,
-    ].filter(Boolean);
-    const all = count(
-      total('ran') + total('missing'),
-      framework === undefined ? 'case' : `${framework} case`,
-    );
-    return exceptions.length > 0 ? `${all} (${exceptions.join(', ')})` : all;
-  });
 }

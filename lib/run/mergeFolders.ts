@@ -2,7 +2,7 @@
 import type { Timings } from '../plan/timings.js';
 import type { Context } from '../process/context.js';
 import { reportToGitHub, writeReports } from '../report/files.js';
-import { printSummary } from '../report/summary.js';
+import { printClosingReport } from '../report/closing.js';
 import type { Terminal } from '../report/terminal.js';
 import { type Policy, mergeRecords } from '../verdict/verdict.js';
 import { lockFolder } from './output/folderLock.js';
@@ -15,11 +15,12 @@ export interface MergeRequest {
   /** What the new timings start from. */
   timings?: Timings;
   policy: Policy;
+  verbose?: boolean;
 }
 
 /** Returns the exit code. */
 export function mergeFolders(
-  { folders, outputDir, timings, policy }: MergeRequest,
+  { folders, outputDir, timings, policy, verbose }: MergeRequest,
   { env, log, terminal }: Context & { terminal: Terminal },
 ): number {
   const report = mergeRecords(folders, policy);
@@ -31,7 +32,7 @@ export function mergeFolders(
     release();
   }
   reportToGitHub(report, terminal, env, log);
-  printSummary(terminal, report, { withOutput: true, folder });
+  printClosingReport(terminal, report, { folder, verbose });
   if (report.verdict === 'unproven') log.error(report.problems[0] ?? 'the result is unproven');
   return report.exitCode;
 }

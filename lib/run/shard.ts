@@ -132,6 +132,7 @@ async function planAndRun(
     assignmentsOf(work).map(({ test, slice }) => [keyOf(test, slice), estimate(test) / (slice?.total ?? 1)]),
   );
   await progress.begin({
+    record: recorder.record,
     seconds,
     timed: timings !== undefined,
     width: (pinned.length || 1) * (settings.parallel ?? 1),

@@ -192,9 +192,7 @@ export class RunningTask {
     const { number: batch, lane, jobs } = this.task;
     const { name: component, payload } = jobs[0].component;
     this.services.recorder.emit({ type: 'batch-started', batch, component, lane, command });
-    // With lanes or rounds there are many batches, which differ only in their scratch folder.
-    const isRoutine = batch > 1 && (lane > 0 || jobs[0].round !== undefined || jobs[0].portion !== undefined);
-    this.services.log[isRoutine ? 'debug' : 'info'](
+    this.services.log[this.services.settings.verbose ? 'info' : 'debug'](
       { component, cwd },
       `running ${count(this.executions.size, 'test')} of ${payload}: ${shellCommand(command)}`,
     );

@@ -10,6 +10,11 @@ export function listSome(items: readonly string[], most = 10): string {
   return items.length > most ? `${shown} and ${items.length - most} more` : shown;
 }
 
+/** What stays the same among messages that differ only in their numbers, also if they were cut to a length. */
+export function withoutNumbers(text: string): string {
+  return text.replace(/0x[\da-f]+|\d+(?:\.\d+)?(?:e[+-]?\d+)?/gi, 'N').slice(0, 100);
+}
+
 /** ` Did you mean "x"?`, or nothing when no candidate is near. */
 export function suggestNearest(given: string, candidates: Iterable<string>): string {
   let nearest: string | undefined;

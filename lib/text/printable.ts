@@ -35,6 +35,27 @@ export function truncate(text: string, most: number): string {
   return text.length <= most ? text : `${text.slice(0, most - 1).replace(/[\ud800-\udbff]$/, '')}…`;
 }
 
+/** Cuts a long name where it does not differ from its neighbour: the longest run of equal words goes first. */
+export function shortenName(name: string, neighbour: string | undefined, most: number): string {
+  if (name.length <= most) return name;
+  const split = (text = ''): string[] => truncate(text, 2000).split(/(?<=[\s/._,:-])/);
+  const [own, theirs] = [split(name), split(neighbour)];
+  const runs: { text: string; isEqual: boolean }[] = [];
+  for (const [position, word] of own.entries()) {
+    // The first words say what it is a case of.
+    const isEqual = position > 2 && word === theirs[position];
+    const last = runs.at(-1);
+    if (last?.isEqual === isEqual) last.text += word;
+    else runs.push({ text: word, isEqual });
+  }
+  const join = (): string => runs.map(({ text }) => text).join('');
+  for (const run of runs.filter(({ isEqual }) => isEqual).sort((a, b) => b.text.length - a.text.length)) {
+    const excess = join().length - most;
+    if (excess > 0) run.text = truncate(run.text, Math.max(1, Math.floor(run.text.length - excess)));
+  }
+  return truncate(join(), Math.floor(most));
+}
+
 /** Another program's words, set off from ours and cut to their last lines. */
 export function quoteWords(words: string, mostLines = 30): string {
   const lines = printableBlock(words.slice(-20_000)).trim().split('\n');

@@ -3,6 +3,7 @@ import { groupBy, sum } from '../base/collections.js';
 import { allSkipped, portionKey } from '../model/cases.js';
 import { isFailure } from '../model/status.js';
 import type { Execution } from '../record/runRecord.js';
+import { withoutNumbers } from '../text/phrases.js';
 
 /** Fewer cases can all skip by chance, where every Nth is one that this machine does not support. */
 const MANY_CASES = 8;
@@ -43,11 +44,13 @@ export function findDoubts(
 /** Those that skipped many cases, for a reason that no process with results gave, and that no other GPU skipped too. */
 function unlikelySkips(skipping: readonly Execution[], active: readonly Execution[]): Execution[] {
   if (skipping.length === 0) return [];
-  const usual = new Set(active.flatMap(({ skipReasons }) => skipReasons ?? []));
+  const usual = new Set(
+    active.flatMap(({ skips = [] }) => skips.map(({ reason }) => withoutNumbers(reason))),
+  );
   const anySkips = active.some(({ cases }) => cases?.skipped);
   // An older record has no reasons, so any skip among the results will do.
-  const isUsual = ({ skipReasons, cases }: Execution): boolean =>
-    skipReasons ? skipReasons.every((reason) => usual.has(reason)) : anySkips && allSkipped(cases);
+  const isUsual = ({ skips, cases }: Execution): boolean =>
+    skips ? skips.every(({ reason }) => usual.has(withoutNumbers(reason))) : anySkips && allSkipped(cases);
   // One that skipped before its first case may have held any number.
   const sizeOf = ({ cases }: Execution): number => cases?.skipped || Infinity;
   // On a GPU that ran nothing, small portions add up.
@@ -68,7 +71,7 @@ function unlikelySkips(skipping: readonly Execution[], active: readonly Executio
 }
 
 function describe(execution: Execution): string {
-  const [reason] = execution.skipReasons ?? [];
+  const reason = execution.skips?.[0]?.reason;
   return (
     `all its cases were skipped on ${placeOf(execution)}${reason ? ` ("${reason}")` : ''}, while others ran elsewhere. ` +
     'Use --rerun on another GPU, or --allow-skipped if that is expected'

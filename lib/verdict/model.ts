@@ -60,6 +60,13 @@ export interface CaseTotals extends Cases {
   missing: number;
 }
 
+/** A process that failed in a way that no case answers for, or whose pass is suspicious. */
+export interface ProcessFinding {
+  outcome: Outcome;
+  deciding: Execution;
+  explanation?: string;
+}
+
 /** What one shard owes for one test: the whole test, or one slice of it. */
 export interface Part {
   shard: number;
@@ -75,6 +82,9 @@ export interface Part {
   explanation?: string;
   /** Worst first. There can be hundreds of thousands. */
   caseResults: readonly CaseVerdict[];
+  processFindings?: ProcessFinding[];
+  /** Why a later pass does not mend it. */
+  eased?: string;
   cases?: CaseTotals;
   /** Some of its cases never ran, whether or not their number is known. */
   lacksCases: boolean;

@@ -9,7 +9,7 @@ import { FAILURE_WORDS } from './caseVerdicts.js';
 import { type History, withoutEasedRuns } from './history.js';
 import { knownFailureOf } from './knownFailures.js';
 import { type Gap, Ledger, type ProcessFailure } from './ledger.js';
-import { type CaseVerdict, type Outcome, type Part, needsRerun } from './model.js';
+import { type CaseVerdict, type Outcome, type Part, type ProcessFinding, needsRerun } from './model.js';
 import { findProvisional } from './provisional.js';
 import { type Round, combineRounds, roundsIn } from './rounds.js';
 
@@ -31,6 +31,10 @@ export function judgePart(whole: History, { shard, slice, rounds, whyMissing }: 
   const judge = (own: History): Round => judgeLedger(new Ledger(own), whyMissing);
   const isRepeated = rounds > 1 || history.executions.some(({ round }) => round !== undefined);
   const result = isRepeated ? combineRounds(roundsIn(history).map(judge), rounds) : judge(history);
+  const remark =
+    eased !== undefined && needsRerun(result.outcome)
+      ? `a later run with ${eased} does not count`
+      : undefined;
   return {
     shard,
     slice,
@@ -39,10 +43,10 @@ export function judgePart(whole: History, { shard, slice, rounds, whyMissing }: 
     counted: result.counted,
     deciding: result.deciding,
     explanation:
-      eased !== undefined && needsRerun(result.outcome)
-        ? `${result.explanation ?? result.outcome}; a later run with ${eased} does not count`
-        : result.explanation,
+      remark === undefined ? result.explanation : `${result.explanation ?? result.outcome}; ${remark}`,
     caseResults: result.caseResults,
+    processFindings: result.processFindings,
+    eased: remark,
     cases: result.cases,
     lacksCases: result.lacksCases,
     knownFailure: result.knownFailure,
@@ -59,16 +63,15 @@ function judgeLedger({ counted, gaps, failures, cases: book }: Ledger, whyMissin
   const none = { ran: 0, passed: 0, skipped: 0, failed: 0, missing: 0 };
   const totals = book.totals ?? (isEmpty || neverRan > 0 ? none : undefined);
   const cases = totals && { ...totals, missing: totals.missing + neverRan };
-  const findings = [
-    ...caseFindings(book.verdicts),
+  const processFindings = [
     ...failures.map(processFinding),
-    ...gapFindings(gaps, neverRan),
-    ...counted.flatMap((deciding): Finding[] =>
+    ...counted.flatMap((deciding): ProcessFinding[] =>
       deciding.suspicion === undefined
         ? []
         : [{ outcome: 'suspicious', deciding, explanation: deciding.suspicion }],
     ),
   ];
+  const findings = [...caseFindings(book.verdicts), ...processFindings, ...gapFindings(gaps, neverRan)];
   if (!findings.some(({ outcome }) => needsRerun(outcome))) {
     const provisional = findProvisional(book);
     const deciding = provisional[0]?.execution;
@@ -91,6 +94,7 @@ function judgeLedger({ counted, gaps, failures, cases: book }: Ledger, whyMissin
     deciding,
     explanation: sentences.slice(0, 4).join('; ') || (worst.outcome === 'missing' ? whyMissing : undefined),
     caseResults: book.verdicts,
+    processFindings: processFindings.length > 0 ? processFindings : undefined,
     cases,
     lacksCases: gaps.length > 0,
     knownFailure: deciding && knownFailureOf(deciding),
@@ -112,7 +116,7 @@ export function excuseFor({ outcome, deciding }: ProcessFailure): Part['knownFai
   return (outcome === 'flaky' ? known?.flaky : outcome !== 'not-run') ? known : undefined;
 }
 
-function processFinding(failure: ProcessFailure): Finding {
+function processFinding(failure: ProcessFailure): ProcessFinding {
   const { outcome, deciding, history } = failure;
   const explanation =
     outcome === 'flaky'

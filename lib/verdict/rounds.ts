@@ -54,6 +54,7 @@ export function combineRounds(all: readonly Round[], owed: number): Round {
     outcome: isShort ? 'missing' : worst.outcome,
     explanation: [worst.explanation, ...remarks].filter(Boolean).join('; ') || undefined,
     caseResults,
+    processFindings: worst.processFindings ?? rounds.find((round) => round.processFindings)?.processFindings,
     cases: countCases([worst, ...rounds], caseResults),
     roundsLeft,
     rate,

@@ -8,6 +8,7 @@ export function execute(invocation: Invocation): number {
     {
       folders: [...flags.texts('dir'), ...flags.texts('--')],
       outputDir: flags.text('output-dir'),
+      verbose: flags.switch('verbose'),
       timings: readTimings(flags),
       policy: { strict: flags.switch('strict'), allowSkipped: flags.switch('allow-skipped') },
     },

@@ -7,7 +7,7 @@ import { normalizeName } from '../../discover/profile/profiles.js';
 import { describeGpus } from '../../environment/gpu/gpus.js';
 import type { Shard } from '../../model/tests.js';
 import { TIMINGS_FILE, reportToGitHub, writeReports } from '../../report/files.js';
-import { printSummary } from '../../report/summary.js';
+import { printClosingReport } from '../../report/closing.js';
 import { copyJunit } from '../../run/output/junitCopy.js';
 import { RESULTS_FOLDER, claimOutputFolder, createOutputFolder } from '../../run/output/outputFolder.js';
 import { environmentForRerun, settingsForRerun } from '../../run/rerunSettings.js';
@@ -140,6 +140,6 @@ function present(report: Report, stage: Stage, invocation: Invocation): void {
     log[(stopOf(supervisor.signal)?.reason ?? 'error') === 'error' ? 'error' : 'warn'](reason.message);
   // With no test to speak of, the error has said it all.
   if (report.exitCode === ExitCode.passed || report.suites.some(({ tests }) => tests.length > 0)) {
-    printSummary(terminal, report, { withOutput: false, folder });
+    printClosingReport(terminal, report, { folder, verbose: stage.setup.request.settings.verbose });
   }
 }

@@ -101,6 +101,7 @@ export const mergeSpec: CommandSpec = {
       ),
       timings: suggestingFlag('files', 'Start the new timings.json from this file'),
       ...verdictFlags,
+      verbose: switchFlag('Say everything about each cause', 'V'),
     },
   },
   examples: [['merge shards --output-dir report', 'Exit 0 only if every shard is there and passed']],

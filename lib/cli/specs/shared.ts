@@ -97,7 +97,7 @@ export const runFlags = {
       'A YAML file of tests and cases that are expected to fail (repeatable)',
     ),
     ...verdictFlags,
-    verbose: switchFlag('Stream the output of every test', 'V'),
+    verbose: switchFlag('Stream the output of every test, and say everything about each cause', 'V'),
   },
 } satisfies FlagGroups;
 

@@ -170,6 +170,7 @@ class GoogleTestProgram implements Program {
         ...(statusFile && { GTEST_SHARD_STATUS_FILE: statusFile }),
       },
       feed: (bytes) => observer.feed(bytes),
+      announced: () => observer.output.counter.announced,
       kill: () => observer.kill(),
       end: async () => {
         const hasStatus = statusFile !== undefined && isFile(statusFile);

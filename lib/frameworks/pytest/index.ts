@@ -76,6 +76,7 @@ function programOf(subject: Subject): Program {
     return {
       ...launch(selection, surroundings, { events: events.path }),
       feed: (bytes) => summary.feed(bytes),
+      announced: () => tracker.announced,
       kill: () => killPytest(tracker.busyProcess, events.path),
       end: () => Promise.resolve(conclude()),
     };

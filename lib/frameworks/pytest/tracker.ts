@@ -40,6 +40,11 @@ export class Tracker {
     return this.runs.findLast(({ running }) => running.has(this.shown ?? ''))?.pid;
   }
 
+  get announced(): number | undefined {
+    const counts = this.runs.flatMap(({ announced }) => announced ?? []);
+    return counts.length > 0 ? sum(counts, (amount) => amount) : undefined;
+  }
+
   take(event: PluginEvent): void {
     if (event.event === 'loaded' && !this.direct) return;
     const run = (this.latest = this.runOf(event.pid));
@@ -69,7 +74,7 @@ export class Tracker {
     const skips = runs.flatMap(({ skippedFiles }) => skippedFiles ?? []);
     return {
       cases: collected || this.errors.size > 0 ? this.cases : undefined,
-      announced: collected ? sum(runs, ({ announced }) => announced ?? 0) : undefined,
+      announced: this.announced,
       progress: progressOf(last),
       running:
         name === undefined ? undefined : { name, message, timedOut: this.timedOut.has(name) || undefined },

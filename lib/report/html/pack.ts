@@ -11,8 +11,8 @@ import {
   hasNoResult,
   isDoubtful,
 } from '../../verdict/model.js';
-import { findingsOf } from '../findings.js';
-import { describeGroup, groupFindings } from '../groups.js';
+import { describeCause, findingsOf } from '../findings.js';
+import { testsIn } from '../groups.js';
 import { OUTCOME_WORDS, plainNotices } from '../wording.js';
 import type { PageData, PageRecord, PageSuite, Tone } from './data.js';
 import { embedJson } from './embed.js';
@@ -26,7 +26,7 @@ const TESTS_AT_ONCE = 200;
 /** The JSON of `PageData`, and of the list of `PageTest`. `folder` is where the page will lie. */
 export function packReport(report: Report, folder: string): { data: string; tests: string } {
   const shared = new Shared();
-  const { groups } = groupFindings(findingsOf(report));
+  const groups = findingsOf(report).causes.slice(0, 20);
   const suites = report.suites.map((suite, position) => {
     const records = packRecords(suite, folder);
     return {
@@ -52,9 +52,9 @@ export function packReport(report: Report, folder: string): { data: string; test
     notices: plainNotices(report),
     alerts,
     groups: groups.map((group) => ({
-      title: describeGroup(group),
-      advice: group.advice,
-      tests: group.tests.size,
+      title: describeCause(group),
+      advice: group.example.diagnosis?.advice,
+      tests: testsIn(group).size,
     })),
     outcomes: [
       ...OUTCOMES.map((name) => ({

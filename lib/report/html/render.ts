@@ -3,22 +3,18 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { packageRoot } from '../../base/package.js';
-import { isFailure } from '../../model/status.js';
-import { displayName } from '../../model/tests.js';
 import { escapeXmlText } from '../../text/markup.js';
 import { printableLine, truncate } from '../../text/printable.js';
-import { type Report, type TestResult, isDoubtful } from '../../verdict/model.js';
-import { explainCase } from '../details.js';
-import { findingsOf } from '../findings.js';
-import { describeGroup, groupFindings, sampleCases } from '../groups.js';
-import { OUTCOME_WORDS, describeCounts, plainNotices } from '../wording.js';
+import type { Report } from '../../verdict/model.js';
+import { describeCause, findingsOf } from '../findings.js';
+import { describeTotals } from '../overview.js';
+import { plainNotices } from '../wording.js';
 import { DATA_ID, TESTS_ID } from './data.js';
 import { packReport } from './pack.js';
 
 export const HTML_MARK = '<meta name="generator" content="rocm-ctest">';
 
 const MOST_PLAIN_LINES = 50;
-const MOST_PLAIN_CASES = 5;
 
 /** `folder` is where the page will lie. */
 export function renderHtml(report: Report, folder: string): string {
@@ -34,7 +30,7 @@ export function renderHtml(report: Report, folder: string): string {
     "form-action 'none'",
   ].join('; ');
   const { data, tests } = packReport(report, folder);
-  const headline = `${report.verdict.toUpperCase()}: ${describeCounts(report.counts)}`;
+  const headline = `${report.verdict.toUpperCase()}: ${describeTotals(report.suites)}`;
   return `<!doctype html>
 <html lang="en">
 <head>
@@ -58,7 +54,6 @@ ${renderPlainSummary(report, headline)}
 
 /** What shows until the script replaces it. Some artifact servers, Jenkins for one, never let it run. */
 function renderPlainSummary(report: Report, headline: string): string {
-  const wanted = ({ outcome }: TestResult): boolean => isFailure(outcome) || isDoubtful(outcome);
   const list = (items: readonly string[]): string => {
     const lines = items
       .slice(0, MOST_PLAIN_LINES)
@@ -66,17 +61,10 @@ function renderPlainSummary(report: Report, headline: string): string {
     if (items.length > lines.length) lines.push(`<li>and ${items.length - lines.length} more</li>`);
     return lines.length === 0 ? '' : `<ul>${lines.join('')}</ul>`;
   };
-  const findings = report.suites.flatMap(({ tests }) => tests.filter(wanted));
-  const failures = findings.flatMap((test) => [
-    `${test.component}: ${displayName(test)} (${OUTCOME_WORDS[test.outcome]})`,
-    ...sampleCases(test.caseResults, MOST_PLAIN_CASES).map(
-      (result) => `${displayName(test)}, case ${result.name}: ${explainCase(result)}`,
-    ),
-  ]);
-  const causes = groupFindings(findingsOf(report)).groups.map(describeGroup);
+  const { causes, tolerated } = findingsOf(report);
   return `<main class="plain">
 <h1>${headline}</h1>
-${[report.alerts, report.problems, causes, failures, plainNotices(report)].map(list).join('')}
+${[report.alerts, report.problems, [...causes, ...tolerated].map(describeCause), plainNotices(report)].map(list).join('')}
 <p>The full report needs JavaScript. If this server blocks it, download the file and open it.</p>
 </main>`;
 }

@@ -5,9 +5,9 @@ import { type Slice, displayName, keyOf } from '../../model/tests.js';
 import type { Execution, RunRecord } from '../../record/runRecord.js';
 import { isResult } from '../../verdict/gpus.js';
 import { OUTCOMES, type Part, type SuiteResult, type TestResult } from '../../verdict/model.js';
-import { explainPart } from '../details.js';
-import { countsAsFailure, outcomeOf, sliceRunBy, tellingExecution } from '../findings.js';
-import type { FailureGroup } from '../groups.js';
+import { countsAsFailure, outcomeOf, partFailure } from '../failure.js';
+import { type FailureGroup, testsIn } from '../groups.js';
+import { sliceRunBy } from '../reproduce.js';
 import { OUTCOME_WORDS, explain, frameworkOf } from '../wording.js';
 import type { ExecutionNotes, PageExecution, PagePart, PageTest, PartNotes, TestNotes } from './data.js';
 import { packFailure } from './failures.js';
@@ -22,13 +22,13 @@ const MOST_ROUND_OUTPUTS = 3;
 export class TestPacker {
   private readonly places: Map<RunRecord, { position: number; inside: string }>;
   private readonly checks: Map<string, Execution[]>;
-  private readonly grouped: Set<Part>;
+  private readonly members: Set<TestResult>[];
 
   constructor(
     private readonly suite: SuiteResult,
     private readonly position: number,
     records: readonly RunRecord[],
-    private readonly groups: readonly FailureGroup[],
+    groups: readonly FailureGroup[],
     private readonly shared: Shared,
   ) {
     this.places = new Map(
@@ -38,9 +38,7 @@ export class TestPacker {
       executions.filter((execution) => !isResult(execution)),
     );
     this.checks = groupBy(checks, (execution) => keyOf(execution));
-    this.grouped = new Set(
-      groups.flatMap(({ tests, members }) => (tests.size > 1 ? members.map(({ part }) => part) : [])),
-    );
+    this.members = groups.map(testsIn);
   }
 
   pack(test: TestResult): PageTest {
@@ -54,7 +52,7 @@ export class TestPacker {
       round(seconds),
       worstFirst.map((part) => this.packPart(test, part)),
     ];
-    const groups = this.groups.flatMap(({ tests }, position) => (tests.has(test) ? position : []));
+    const groups = this.members.flatMap((tests, position) => (tests.has(test) ? position : []));
     const notes: TestNotes = {
       fixture: fixture || undefined,
       cases,
@@ -72,7 +70,7 @@ export class TestPacker {
     const { shard, outcome, slice, executions } = part;
     const titles = titlesOf(test, executions);
     const withOutput = [
-      tellingExecution(part),
+      partFailure({ suite: this.suite, test }, part).execution,
       ...executions.filter(countsAsFailure).slice(0, MOST_ROUND_OUTPUTS - 1),
     ];
     const packed: PagePart = [
@@ -90,8 +88,8 @@ export class TestPacker {
     const isSettled = outcome === 'passed' || outcome === 'skipped' || outcome === 'disabled';
     const notes: PartNotes = {
       slice: describeSlice(slice),
-      explanation: this.shared.sentence(explainPart(part)),
-      grouped: this.grouped.has(part) || undefined,
+      explanation: this.shared.sentence(part.explanation),
+      grouped: this.members.some((tests) => tests.size > 1 && tests.has(test)) || undefined,
     };
     if (!isSettled || part.caseResults.length > 0)
       Object.assign(notes, packFailure(this.suite, test, part, this.shared));

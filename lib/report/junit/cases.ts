@@ -6,10 +6,11 @@ import { readCaseFile } from '../../record/caseFiles.js';
 import { count } from '../../text/phrases.js';
 import { truncate } from '../../text/printable.js';
 import type { CaseVerdict, Part, Report, TestResult } from '../../verdict/model.js';
-import { detailsOfCase, explainCase, explainPart, toPlainText } from '../details.js';
-import { OUTCOME_WORDS, placeOf } from '../wording.js';
+import { caseFailure, partFailure, sentenceOf } from '../failure.js';
+import { BoundedFile, GITLAB_LIMITS } from './boundedFile.js';
 import {
   type Testsuite,
+  describeFailure,
   element,
   isRed,
   kindOf,
@@ -19,14 +20,10 @@ import {
   text,
 } from './document.js';
 import type { Testcase } from './testcases.js';
-import { describePart } from './tests.js';
 
 export const JUNIT_CASES_MARK = '<testsuites name="rocm-ctest-cases"';
 
-/** GitLab takes 30 MB and 500,000 testcases. The difference is for the suites' own elements and the notices. */
-const GITLAB_LIMITS = { bytes: 29_000_000, testcases: 499_990 };
-/** Once this share of the bytes is spent, a failure keeps only its name and cause. */
-const DETAILED_SHARE = 0.5;
+const MESSAGE_LINES = 12;
 
 /** A test, and where its cases go. */
 interface Owner {
@@ -52,41 +49,19 @@ export function renderJunitCases(report: Report, limits = GITLAB_LIMITS): (Buffe
   if (observed.length === 0) return undefined;
 
   const file = new BoundedFile(limits);
+  // Why case files hold less than their records say.
+  const shortfalls = new Set<string>();
   // What is added last is dropped first.
   for (const owner of owners) addFailuresOutsideCases(file, owner);
   for (const wantsRed of [true, false]) for (const owner of observed) addCaseResults(file, owner, wantsRed);
   for (const status of ['skipped', 'passed'] as const)
-    for (const owner of observed) addFromCaseFiles(file, owner, status);
+    for (const owner of observed) addFromCaseFiles(file, owner, status, shortfalls);
 
   const absent = sum(observed, ({ test, written }) => Math.max(0, (test.cases?.ran ?? 0) - written.size));
-  const remarks = file.isFull || (absent > 0 && file.shortfalls.size > 0) ? [renderRemark(file, absent)] : [];
+  const why = absent > 0 && shortfalls.size > 0 ? `because ${[...shortfalls].join(', or ')}` : undefined;
+  const remarks = file.remarks(absent, 'case', why);
   const filled = testsuites.filter(({ testcases }) => testcases.totals.tests > 0);
   return renderDocument('rocm-ctest-cases', report, filled, remarks);
-}
-
-class BoundedFile {
-  isFull = false;
-  /** How many failures found no room. */
-  droppedFailures = 0;
-  /** Why case files hold less than their records say. */
-  readonly shortfalls = new Set<string>();
-  private bytes = 0;
-  private testcases = 0;
-
-  constructor(private readonly limits: typeof GITLAB_LIMITS) {}
-
-  get hasRoomForDetails(): boolean {
-    return this.bytes < this.limits.bytes * DETAILED_SHARE;
-  }
-
-  add({ testsuite }: Owner, render: () => Testcase): boolean {
-    if (this.isFull) return false;
-    const entry = render();
-    this.bytes += Buffer.byteLength(entry.xml) + 1;
-    this.isFull = this.bytes > this.limits.bytes || ++this.testcases > this.limits.testcases;
-    if (!this.isFull) testsuite.testcases.add(entry);
-    return !this.isFull;
-  }
 }
 
 function isObserved({ caseResults, parts }: TestResult): boolean {
@@ -103,10 +78,10 @@ function addFailuresOutsideCases(file: BoundedFile, owner: Owner): void {
     const missing = part.cases?.missing ?? 0;
     const kind = missing > 0 ? 'error' : kindOf(part.outcome, suite.strict);
     if (!kind || !isRed(kind) || (missing === 0 && isExplainedByCases(part, suite.strict))) continue;
-    const message =
-      missing > 0 ? `${count(missing, 'case')} never ran` : explainPart(part) || OUTCOME_WORDS[part.outcome];
-    const added = file.add(owner, () => {
-      const details = file.hasRoomForDetails ? text(describePart(suite, test, part, 0)) : '';
+    const failure = partFailure({ suite, test }, part);
+    const message = missing > 0 ? `${count(missing, 'case')} never ran` : sentenceOf(failure);
+    const added = file.add(owner.testsuite, () => {
+      const details = file.hasRoomForDetails ? text(describeFailure(failure, Infinity)) : '';
       const child = element(kind, { type: missing > 0 ? 'missing' : part.outcome, message }, details);
       return testcase(displayName(test, part.slice), classname, kind, 0, child);
     });
@@ -122,7 +97,7 @@ function addCaseResults(file: BoundedFile, owner: Owner, wantsRed: boolean): voi
   const { strict } = owner.testsuite.suite;
   for (const result of owner.test.caseResults) {
     if (isRed(kindOf(result.outcome, strict)) !== wantsRed || owner.written.has(result.name)) continue;
-    if (file.add(owner, () => renderCase(owner, result, file.hasRoomForDetails)))
+    if (file.add(owner.testsuite, () => renderCase(owner, result, file.hasRoomForDetails)))
       owner.written.add(result.name);
     else if (wantsRed) file.droppedFailures++;
   }
@@ -133,22 +108,24 @@ function renderCase(
   result: CaseVerdict,
   isDetailed: boolean,
 ): Testcase {
-  const { name, outcome, seconds, execution } = result;
+  const { name, outcome, seconds } = result;
+  const failure = caseFailure({ suite: testsuite.suite, test }, result);
   const kind = kindOf(outcome, testsuite.suite.strict);
   const firstLine = isDetailed && kind !== 'skipped' ? result.message?.trim().split('\n', 1)[0] : undefined;
-  const message = truncate([explainCase(result), firstLine].filter(Boolean).join(': '), 500);
-  const details = isDetailed
-    ? text(
-        `${toPlainText(detailsOfCase(test, result, true))}\nran on ${placeOf(execution)}; log: ${execution.log}`,
-      )
-    : '';
+  const message = truncate([sentenceOf(failure), firstLine].filter(Boolean).join(': '), 500);
+  const details = isDetailed ? text(describeFailure(failure, MESSAGE_LINES)) : '';
   const child = kind
     ? element(kind, { type: outcome, message }, details)
     : element('flakyFailure', { type: outcome, message }, element('system-out', {}, details));
   return testcase(name, classname, kind, seconds, child);
 }
 
-function addFromCaseFiles(file: BoundedFile, owner: Owner, wanted: 'passed' | 'skipped'): void {
+function addFromCaseFiles(
+  file: BoundedFile,
+  owner: Owner,
+  wanted: 'passed' | 'skipped',
+  shortfalls: Set<string>,
+): void {
   const { testsuite, test, classname, written } = owner;
   if (file.isFull || (wanted === 'skipped' && !test.cases?.skipped)) return;
   const superseded = new Set(testsuite.suite.shards.flatMap(({ attempts }) => attempts.slice(0, -1)));
@@ -163,26 +140,15 @@ function addFromCaseFiles(file: BoundedFile, owner: Owner, wanted: 'passed' | 's
     for (const { name, status, seconds } of readCaseFile(caseFile)) {
       lines++;
       if (status !== wanted || written.has(name)) continue;
-      if (!file.add(owner, () => testcase(name, classname, kind, seconds, child))) return;
+      if (!file.add(owner.testsuite, () => testcase(name, classname, kind, seconds, child))) return;
       written.add(name);
     }
     if (lines >= (cases?.ran ?? 0)) continue;
     // A framework may count its passes without naming them, and then only a whole run shows which they were.
-    file.shortfalls.add(
+    shortfalls.add(
       ending === 'crashed' && isFile(caseFile)
         ? 'their program crashed without naming them'
         : 'case files beside the record are missing or cut short',
     );
   }
-}
-
-/** A testcase, because GitLab shows nothing else. */
-function renderRemark({ isFull, droppedFailures, shortfalls }: BoundedFile, absent: number): Testcase {
-  const why = isFull
-    ? "to stay within GitLab's limits; passes are dropped first, then skips"
-    : `because ${[...shortfalls].join(', or ')}`;
-  const failures = droppedFailures > 0 ? `. ${count(droppedFailures, 'failure')} did not fit either` : '';
-  const message = `this file leaves out ${count(absent, 'case')} ${why}${failures}`;
-  const kind = droppedFailures > 0 ? 'failure' : 'skipped';
-  return testcase('cases left out', 'rocm-ctest', kind, 0, element(kind, { message }));
 }

@@ -11,10 +11,13 @@ import {
   hasNoResult,
   isDoubtful,
 } from '../../verdict/model.js';
-import { findingsOf } from '../findings.js';
-import { describeGroup, groupFindings } from '../groups.js';
+import { cutExcerpt } from '../excerpt.js';
+import { type Failure, detailsOf, listFacts } from '../failure.js';
+import { describeCause, findingsOf } from '../findings.js';
 import { plainNotices, problemLabel } from '../wording.js';
 import { type Kind, type Testcase, Testcases } from './testcases.js';
+
+const MOST_CAUSES = 50;
 
 type Attributes = Record<string, string | number | undefined>;
 
@@ -114,6 +117,13 @@ export function renderDocument(
   ];
 }
 
+/** All about a failure, as plain text. */
+export function describeFailure(failure: Failure, mostLines: number): string {
+  const details = detailsOf(failure);
+  const facts = listFacts(details).map(({ label, text }) => `${label}: ${text}`);
+  return [details.sentence, ...cutExcerpt(details.excerpt, mostLines), ...facts].join('\n');
+}
+
 export function text(output = ''): string {
   return escapeXmlText(printableBlock(output));
 }
@@ -146,7 +156,9 @@ function totalsOf(all: readonly Testcases[]): Attributes {
 function renderNotes(report: Report): string {
   const notes = [
     ...report.alerts.map((alert) => `Warning: ${alert}`),
-    ...groupFindings(findingsOf(report)).groups.map((group) => `Cause: ${describeGroup(group)}`),
+    ...findingsOf(report)
+      .causes.slice(0, MOST_CAUSES)
+      .map((cause) => [`Cause: ${describeCause(cause)}`, ...cause.traits].join('; ')),
     ...report.problems.map((problem) => `${problemLabel(report)}: ${problem}`),
     ...plainNotices(report).map((notice) => `Note: ${notice}`),
   ];

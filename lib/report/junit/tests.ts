@@ -1,63 +1,99 @@
 // junit.xml: one testcase for each test.
+import { addToGroup } from '../../base/collections.js';
 import { displayName } from '../../model/tests.js';
 import type { Execution } from '../../record/runRecord.js';
+import { truncate } from '../../text/printable.js';
+import { OUTCOMES, type Part, type Report, type TestResult, isDoubtful } from '../../verdict/model.js';
+import { excerptOfOutput } from '../excerpt.js';
 import {
-  type Part,
-  type Report,
-  type SuiteResult,
-  type TestResult,
-  isDoubtful,
-} from '../../verdict/model.js';
-import { detailsOf, explainPart, toPlainText } from '../details.js';
-import { countsAsFailure, tellingExecution } from '../findings.js';
+  type Subject,
+  caseFailure,
+  countsAsFailure,
+  partFailure,
+  processFailure,
+  sentenceOf,
+} from '../failure.js';
+import { type Cause, findingsOf } from '../findings.js';
 import { OUTCOME_WORDS } from '../wording.js';
-import { element, kindOf, renderDocument, testcase, testsuitesOf, text } from './document.js';
+import { BoundedFile, GITLAB_LIMITS } from './boundedFile.js';
+import {
+  describeFailure,
+  element,
+  isRed,
+  kindOf,
+  renderDocument,
+  testcase,
+  testsuitesOf,
+  text,
+} from './document.js';
 import type { Testcase } from './testcases.js';
 
 export const JUNIT_MARK = '<testsuites name="rocm-ctest"';
 
-const MOST_CASES_OF_A_PART = 10;
+const MOST_CAUSES_OF_A_TEST = 10;
+const MESSAGE_LINES = 12;
 const MOST_EARLIER_FAILURES = 10;
 
-export function renderJunit(report: Report): (Buffer | string)[] {
+export function renderJunit(report: Report, limits = GITLAB_LIMITS): (Buffer | string)[] {
+  const { causes, tolerated } = findingsOf(report);
+  const causesOf = new Map<TestResult, Cause[]>();
+  for (const cause of [...causes, ...tolerated])
+    for (const test of cause.cases.keys()) addToGroup(causesOf, test, cause);
+
   const testsuites = testsuitesOf(report);
-  for (const { name, suite, tests, testcases } of testsuites)
-    for (const test of tests) testcases.add(renderTest(suite, test, name));
-  return renderDocument('rocm-ctest', report, testsuites);
+  const file = new BoundedFile(limits);
+  const rank = ({ outcome }: TestResult): number =>
+    outcome === 'passed' ? OUTCOMES.length : OUTCOMES.indexOf(outcome);
+  const all = testsuites.flatMap((testsuite) => testsuite.tests.map((test) => ({ testsuite, test })));
+  let absent = 0;
+  for (const { testsuite, test } of all.sort((a, b) => rank(a.test) - rank(b.test))) {
+    const { name, suite } = testsuite;
+    const own = file.hasRoomForDetails ? (causesOf.get(test) ?? []) : undefined;
+    if (file.add(testsuite, () => renderTest({ suite, test }, name, own))) continue;
+    absent++;
+    if (isRed(kindOf(test.outcome, suite.strict))) file.droppedFailures++;
+  }
+  return renderDocument('rocm-ctest', report, testsuites, file.remarks(absent, 'test'));
 }
 
-export function describePart(suite: SuiteResult, test: TestResult, part: Part, mostCases: number): string {
-  return [
-    `${displayName(test, part.slice)}: ${explainPart(part) || OUTCOME_WORDS[part.outcome]}`,
-    toPlainText(detailsOf({ suite, test, part }, mostCases)),
-    tellingExecution(part)?.output,
-  ]
-    .filter(Boolean)
-    .join('\n');
-}
-
-function renderTest(suite: SuiteResult, test: TestResult, suiteName: string): Testcase {
+/** `causes` are those of its cases. Without them there is no room for details. */
+function renderTest(subject: Subject, suiteName: string, causes: readonly Cause[] | undefined): Testcase {
+  const { suite, test } = subject;
   const { outcome, worst, seconds, occurrence = 1 } = test;
   const kind = kindOf(outcome, suite.strict);
-  const message = explainPart(worst) || OUTCOME_WORDS[outcome];
-  const details = (): string =>
-    text(
-      test.parts
-        .filter((part) => part.outcome !== 'passed')
-        .map((part) => describePart(suite, test, part, MOST_CASES_OF_A_PART))
-        .join('\n\n'),
-    );
-  const children: string[] = [];
-  if (kind === 'skipped')
-    children.push(element('skipped', { message }), element('system-out', {}, text(worst.deciding?.output)));
-  else if (kind) children.push(element(kind, { type: outcome, message }, details()));
-  for (const part of kind === 'skipped' ? [] : test.parts)
+  const message = kind && truncate(sentenceOf(partFailure(subject, worst)), 2000);
+  const details = causes && (isRed(kind) || isDoubtful(outcome)) ? text(describeTest(subject, causes)) : '';
+  const children = kind
+    ? [element(kind, { type: kind === 'skipped' ? undefined : outcome, message }, details)]
+    : [];
+  if (causes && kind === 'skipped') children.push(element('system-out', {}, text(worst.deciding?.output)));
+  for (const part of causes && kind !== 'skipped' ? test.parts : [])
     children.push(
       ...earlierFailures(part).map((execution) => renderAttempt(execution, kind ? 'rerun' : 'flaky')),
     );
-  if (!kind && isDoubtful(outcome)) children.push(element('system-out', {}, details()));
+  if (!kind && details !== '') children.push(element('system-out', {}, details));
   const classname = occurrence === 1 ? suiteName : `${suiteName}-${occurrence}`;
   return testcase(test.name, classname, kind, seconds, children.join(''));
+}
+
+/** What went wrong outside its cases, and an example of each cause among them. */
+function describeTest(subject: Subject, causes: readonly Cause[]): string {
+  const { test } = subject;
+  const ofParts = test.parts.flatMap((part) => {
+    const failures = part.processFindings?.map((finding) => processFailure(subject, part, finding)) ?? [];
+    if (part.lacksCases && failures.length === 0) failures.push(partFailure(subject, part));
+    return failures.map(
+      (failure) => `${displayName(test, part.slice)}: ${describeFailure(failure, Infinity)}`,
+    );
+  });
+  const ofCases = causes.slice(0, MOST_CAUSES_OF_A_TEST).flatMap(({ cases, traits }) => {
+    const [result, ...others] = cases.get(test) ?? [];
+    if (!result) return [];
+    const like =
+      others.length > 0 ? ` and ${others.length} more${traits.map((trait) => `; ${trait}`).join('')}` : '';
+    return `Case ${result.name}${like}: ${describeFailure(caseFailure(subject, result), MESSAGE_LINES)}`;
+  });
+  return [...ofParts, ...ofCases].join('\n\n');
 }
 
 /** The other rounds of `--repeat` are no attempts. The rate speaks for them. */
@@ -74,6 +110,6 @@ function renderAttempt({ status, cause, output, seconds }: Execution, family: 'r
   return element(
     `${family}${status === 'not-run' ? 'Error' : 'Failure'}`,
     attributes,
-    element('system-out', {}, text(output)),
+    element('system-out', {}, text(excerptOfOutput(output).lines.join('\n'))),
   );
 }

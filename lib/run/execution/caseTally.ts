@@ -2,16 +2,18 @@
 import { type CaseId, type CaseResult, countCase, noCases } from '../../model/cases.js';
 import { isFailure } from '../../model/status.js';
 import type { NameSample } from '../../plan/caseNames.js';
+import { withoutNumbers } from '../../text/phrases.js';
 import { truncate } from '../../text/printable.js';
 import { MOST_SETBACKS } from '../schedule/health.js';
 import type { Symptom } from '../schedule/job.js';
 
-const REASONS = { most: 20, characters: 120 };
+const REASONS = { most: 20, characters: 200 };
 
 export class CaseTally {
   readonly failed: CaseId[] = [];
   readonly counts = noCases();
-  readonly skipReasons = new Set<string>();
+  /** By their reason without its numbers. */
+  readonly skips = new Map<string, { reason: string; count: number }>();
   /** By their kind. */
   readonly symptoms = new Map<string, Symptom>();
   /** Its last case did not pass. */
@@ -23,7 +25,7 @@ export class CaseTally {
   /** The names that it was given, and that have no result yet. */
   awaited?: Set<string>;
   sample?: NameSample;
-  private lastSkip = { message: '', reason: '' };
+  private lastSkip = { message: '', reason: '', key: '' };
 
   add(result: CaseResult, isKnownFailure: boolean): void {
     const { name, position, status, seconds, message, diagnosis } = result;
@@ -37,9 +39,12 @@ export class CaseTally {
     }
     if (status === 'passed') this.lastPass = result;
     if (isFailure(status)) this.failed.push({ name, position });
+    // A skip for a fault is no result, so its reason is not counted.
+    const skip =
+      status === 'skipped' &&
+      ['skipped', this.noteSkip(message, diagnosis ? 0 : 1)].filter(Boolean).join(': ');
     if (status === 'passed' || isKnownFailure) return;
 
-    const skip = status === 'skipped' && ['skipped', this.noteSkip(message)].filter(Boolean).join(': ');
     const { kind, summary } = diagnosis ?? { kind: skip || status, summary: skip || status };
     const symptom = this.symptoms.get(kind) ?? { kind, summary, status, count: 0, cases: [] };
     this.symptoms.set(kind, symptom);
@@ -51,14 +56,17 @@ export class CaseTally {
   }
 
   /** Returns its reason: without the place in the source and the numbers, by which the skips for one reason differ. */
-  noteSkip(message = ''): string {
+  noteSkip(message = '', cases: number): string {
     if (message !== this.lastSkip.message) {
       const words = message.slice(0, 4 * REASONS.characters).replace(/^\S+:\d+:?(?: Skipped)?/, '');
-      const reason = truncate(words.replace(/\s+/g, ' ').replace(/\d+/g, 'N').trim(), REASONS.characters);
-      this.lastSkip = { message, reason };
+      const reason = truncate(words.replace(/\s+/g, ' ').trim(), REASONS.characters);
+      this.lastSkip = { message, reason, key: withoutNumbers(reason) };
     }
-    const { reason } = this.lastSkip;
-    if (this.skipReasons.size < REASONS.most) this.skipReasons.add(reason);
-    return this.skipReasons.has(reason) ? reason : '';
+    const { reason, key } = this.lastSkip;
+    if (!this.skips.has(key) && this.skips.size < REASONS.most) this.skips.set(key, { reason, count: 0 });
+    const skip = this.skips.get(key);
+    if (!skip) return '';
+    skip.count += cases;
+    return key;
   }
 }

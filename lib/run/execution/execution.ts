@@ -128,7 +128,13 @@ export class LiveExecution {
     );
     this.started = { record, log, caseLog, at: performance.now(), processes, diagnoser };
     this.tracker.attach({
-      started: (name) => recorder.caseStarted(record, name, this.tracker.begun - 1),
+      started: (name) =>
+        recorder.caseStarted(record, {
+          name,
+          at: Date.now(),
+          done: this.tracker.begun - 1,
+          announced: this.watch?.announced?.(),
+        }),
       finished: (result, number) => {
         const { status, message } = result;
         const diagnosis = status === 'skipped' && message !== undefined && findGpuFault(message);

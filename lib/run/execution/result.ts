@@ -49,7 +49,7 @@ export async function recordResult(
   const { test, sighting, tracker, tally } = evidence;
   const { status, seconds, end, overruled } = judgement;
   const { observed, skippedWhole, skipsOutsideCases = [] } = sighting;
-  if (skippedWhole !== undefined) tally.noteSkip(skippedWhole);
+  if (skippedWhole !== undefined) tally.noteSkip(skippedWhole, 0);
   // Where no case gave a reason for the skip, the output has to.
   const isWordless = status === 'skipped' && tally.counts.skipped === 0;
   const skipWords = [skippedWhole ?? [], skipsOutsideCases].flat().join('\n');
@@ -93,7 +93,7 @@ export async function recordResult(
     lastLines: lastLines.length > 0 ? lastLines.slice(-MOST_LAST_LINES).map(hashName) : undefined,
     nameSample: tally.sample?.hashes,
     skipFault: skipFault?.summary,
-    skipReasons: tally.skipReasons.size > 0 ? [...tally.skipReasons] : undefined,
+    skips: tally.skips.size > 0 ? [...tally.skips.values()] : undefined,
     unreached: unreachedBy(judgement, evidence, choice.overflow),
     startupSeconds: firstCaseAt === undefined ? undefined : Math.round(Math.max(0, firstCaseAt - at)) / 1000,
   });

@@ -4,7 +4,7 @@ import type { Log } from '../../base/inputs.js';
 import type { EventOf, NewEvent } from '../../record/events.js';
 import { type Execution, RunRecord } from '../../record/runRecord.js';
 import { RecordWriter } from '../../record/writer.js';
-import type { Listener } from '../../report/console.js';
+import type { CaseStart, Listener } from '../../report/console.js';
 
 export interface Audience {
   listeners: readonly Listener[];
@@ -47,8 +47,8 @@ export class Recorder {
     this.tell((listener) => listener.output?.(execution, bytes));
   }
 
-  caseStarted(execution: Execution, name: string, done: number): void {
-    this.tell((listener) => listener.caseStarted?.(execution, name, done));
+  caseStarted(execution: Execution, start: CaseStart): void {
+    this.tell((listener) => listener.caseStarted?.(execution, start));
   }
 
   close(): void {

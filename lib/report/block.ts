@@ -1,0 +1,108 @@
+// The lines that the console has on one cause, each with how much the reader needs it.
+import { relative } from 'node:path';
+import { shortenName, truncate } from '../text/printable.js';
+import type { Report } from '../verdict/model.js';
+import type { Excerpt } from './excerpt.js';
+import { detailsOf, listFacts } from './failure.js';
+import { type Cause, describeCause, findingsOf, namesIn } from './findings.js';
+import { TAGS } from './lines.js';
+import { describeNames } from './overview.js';
+import { shortCommand } from './reproduce.js';
+import type { Colour } from './terminal.js';
+import { OUTCOME_WORDS, describePlace } from './wording.js';
+
+/** Only the first of many causes can have more than a headline. */
+const MOST_BLOCKS = 10;
+/** A quote is longer where it has the screen nearly to itself. */
+const QUOTED_LINES = { usual: 5, ofFew: 15, few: 2 };
+const VERBOSE_ROOM = 1000;
+
+/** Lines are admitted in this order, until the screen is full. A fraction orders those of one need. */
+export const Need = { always: 0, headline: 1, example: 2, evidence: 3, rest: 4, spare: 5 } as const;
+
+export interface Line {
+  need: number;
+  text: string;
+  tag?: readonly [word: string, colour: Colour];
+  /** A `quote` is a test's own words. A `command` is safe as it is, and must stay on one line to be pasted. */
+  style?: 'dim' | 'quote' | 'command';
+  /** What to call it in the count of what did not fit. */
+  noun?: string;
+}
+
+export function describeBlock(
+  report: Report,
+  cause: Cause,
+  position: number,
+  { room: columns, verbose }: { room: number; verbose: boolean },
+): Line[] {
+  const { causes, labelOf } = findingsOf(report);
+  const { example, size, traits, summary } = cause;
+  const { result, execution, outcome, explanation = '' } = example;
+  const room = verbose ? VERBOSE_ROOM : columns;
+  const [, neighbour] = namesIn(cause, 2);
+  const name = result
+    ? `case ${shortenName(result.name, neighbour, room - 13)}`
+    : truncate(labelOf(example), room);
+  const headline: Line = {
+    need: position < MOST_BLOCKS ? Need.headline : Need.rest,
+    tag: TAGS[outcome],
+    text: size > 1 ? describeCause(cause) : `${name} - ${summary}`,
+    noun: 'cause',
+  };
+  if (position >= MOST_BLOCKS && !verbose) return [headline];
+
+  const line = (need: number, text: string | false | undefined, style?: Line['style']): Line[] =>
+    text ? [{ need, text, style }] : [];
+  // One cause gets all that makes an example before the next gets any of it, and its command first.
+  const forExample = Need.example + position / MOST_BLOCKS;
+  const details = detailsOf(example);
+  const remarks = [
+    result?.parameter !== undefined && `with ${result.parameter}`,
+    explanation !== OUTCOME_WORDS[outcome] && !summary.includes(explanation) && explanation,
+  ].filter(Boolean);
+  const isNamed = size === 1 || traits.length === 0;
+  const { record, gpus = [], log = '' } = execution ?? {};
+  const place = record && describePlace(record.header.host, gpus.length > 1 ? [] : gpus);
+  const mostQuoted = verbose
+    ? Infinity
+    : causes.length > QUOTED_LINES.few
+      ? QUOTED_LINES.usual
+      : QUOTED_LINES.ofFew;
+  return [
+    headline,
+    ...traits.flatMap((text, at) => line(at === 0 ? forExample + 0.01 : Need.evidence, text)),
+    ...line(forExample + 0.01, size > 1 && isNamed && describeNames(cause, room)),
+    ...line(
+      remarks.length > 0 ? Need.evidence + 0.025 : Need.rest,
+      [!isNamed && `such as ${name}`, ...remarks].filter(Boolean).join(', '),
+      'dim',
+    ),
+    ...quote(details.excerpt, mostQuoted, 2 * room - 10, forExample + 0.02),
+    ...(verbose
+      ? listFacts(details).flatMap(({ label, text, isCommand }) =>
+          line(Need.always, `${label}: ${text}`, isCommand ? 'command' : 'dim'),
+        )
+      : [
+          ...line(Need.evidence, details.advice && `try: ${details.advice}`, 'dim'),
+          ...line(Need.rest, place && `on ${place}; log: ${shortPath(log)}`, 'dim'),
+          ...line(forExample, shortCommand(example), 'command'),
+        ]),
+  ];
+}
+
+/** Each cause gets its second line before any gets a third. */
+function quote({ lines, focus }: Excerpt, most: number, width: number, firstNeed: number): Line[] {
+  const first = Math.min(focus, lines.length - 1);
+  return lines.flatMap((text, position): Line[] => {
+    const turn = position >= first ? position - first : lines.length - 1 - position;
+    const need =
+      turn === 0 ? firstNeed : (turn < QUOTED_LINES.usual ? Need.evidence : Need.spare) + turn / 100;
+    return turn < most ? [{ need, text: truncate(text, width), style: 'quote' }] : [];
+  });
+}
+
+export function shortPath(path: string): string {
+  const inside = relative('.', path);
+  return inside === '' || inside.startsWith('..') ? path : inside;
+}

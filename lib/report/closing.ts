@@ -1,0 +1,117 @@
+// The report that ends a run or a merge. It fits on one screen, however much has failed.
+import { groupBy, sum } from '../base/collections.js';
+import { count } from '../text/phrases.js';
+import { printableLine, truncate } from '../text/printable.js';
+import type { Report } from '../verdict/model.js';
+import { type Line, Need, describeBlock, shortPath } from './block.js';
+import { findingsOf } from './findings.js';
+import { MARGIN, TAGS, TAG_WIDTH } from './lines.js';
+import { describeSkip, describeSuite, describeTolerated, describeTotals } from './overview.js';
+import type { Terminal } from './terminal.js';
+import { plainNotices, problemLabel } from './wording.js';
+
+const MOST_ROWS = 40;
+const MOST_VERBOSE_CAUSES = 200;
+const MOST_SKIP_REASONS = 3;
+/** Where the output is no terminal, names and quotes are cut to this. */
+const LOG_WIDTH = 160;
+const VERDICT_COLOURS = { passed: 'green', failed: 'red', unproven: 'yellow' } as const;
+
+export interface ClosingOptions {
+  /** Where the reports are. */
+  folder?: string;
+  /** Everything about each cause, with no limit on the lines. */
+  verbose?: boolean;
+}
+
+export function printClosingReport(terminal: Terminal, report: Report, options: ClosingOptions): void {
+  const { folder, verbose = false } = options;
+  const { causes, tolerated, skips } = findingsOf(report);
+  const room = (terminal.columns ?? LOG_WIDTH) - MARGIN.length;
+  const list = (
+    texts: readonly string[],
+    noun: string,
+    tag: Line['tag'],
+    first: number = Need.always,
+  ): Line[] =>
+    texts.map((text, position) => ({
+      need: position === 0 ? first : position < 3 ? Need.evidence : Need.rest,
+      text,
+      tag,
+      noun,
+    }));
+  const shown = causes.slice(0, verbose ? MOST_VERBOSE_CAUSES : MOST_ROWS);
+  const body: Line[] = [
+    ...shown.flatMap((cause, position) => describeBlock(report, cause, position, { room, verbose })),
+    ...tolerated.map((cause) => ({
+      need: Need.always,
+      tag: TAGS[cause.example.outcome],
+      text: describeTolerated(report, cause, room),
+    })),
+    ...skips.slice(0, MOST_SKIP_REASONS).map((skip, position) => ({
+      need: position === 0 ? Need.headline : Need.rest,
+      tag: TAGS.skipped,
+      text: truncate(describeSkip(skip), room),
+    })),
+    ...list(plainNotices(report), 'note', ['Note', 'yellow'], Need.headline),
+    ...list(report.problems, 'problem', [problemLabel(report), 'red']),
+    ...list(report.alerts, 'warning', ['WARNING', 'red']),
+    ...list(
+      report.suites.map((suite) => describeSuite(suite, report.suites.length > 1)),
+      'suite',
+      ['Suite', 'bold'],
+    ),
+  ];
+  const ending: Line[] = [
+    ...list(folder === undefined ? [] : [shortPath(folder)], '', ['Reports', 'bold']),
+    ...list([describeTotals(report.suites)], '', [
+      report.verdict.toUpperCase(),
+      VERDICT_COLOURS[report.verdict],
+    ]),
+  ];
+
+  const heightOf = (line: Line): number =>
+    sum(
+      toRows(terminal, line),
+      ({ length }) => Math.ceil((MARGIN.length + length) / (terminal.columns ?? Infinity)) || 1,
+    );
+  // The rule above the report takes one row, and what did not fit another.
+  let left = verbose ? Infinity : MOST_ROWS - 2 - sum(ending, heightOf);
+  const admitted = new Set(
+    body.toSorted((a, b) => a.need - b.need).filter((line) => (left -= heightOf(line)) >= 0),
+  );
+  const omitted = [
+    ...body.filter((line) => !admitted.has(line)),
+    ...causes.slice(shown.length).map(() => ({ noun: 'cause' })),
+  ];
+  const more = [...groupBy(omitted, ({ noun }) => noun)].flatMap(([noun, { length }]) =>
+    noun ? count(length, `more ${noun}`) : [],
+  );
+
+  terminal.print('-'.repeat(TAG_WIDTH));
+  for (const line of body) if (admitted.has(line)) print(terminal, line);
+  if (more.length > 0)
+    print(terminal, { need: Need.always, tag: ['…', 'bold'], text: `${more.join(', ')}: see report.html` });
+  for (const line of ending) print(terminal, line);
+  terminal.resumeCommands();
+}
+
+/** On a terminal, prose breaks between words and keeps its margin. */
+function toRows({ columns }: Terminal, { text, style }: Line): string[] {
+  if (style === 'command') return [text];
+  const lead = style === 'quote' ? '| ' : '';
+  const rows = text.split('\n').map((row) => printableLine(truncate(row.replaceAll('\t', '  '), 4000)));
+  const width = Math.max(20, (columns ?? 0) - MARGIN.length - lead.length);
+  const row = new RegExp(`(?:^\\s*)?\\S(?:.{0,${width - 2}}\\S)?(?=\\s|$)|\\S+`, 'g');
+  return (
+    columns === undefined ? rows : rows.flatMap((one) => (one.length > width && one.match(row)) || one)
+  ).map((one) => lead + one);
+}
+
+function print(terminal: Terminal, line: Line): void {
+  const { tag, style } = line;
+  const lead = tag ? `${terminal.paint(tag[1], tag[0].padStart(TAG_WIDTH))} ` : MARGIN;
+  const text = lead + toRows(terminal, line).join(`\n${MARGIN}`);
+  if (style === 'quote') terminal.printUntrusted(text);
+  else terminal.print(style === 'dim' ? terminal.paint('dim', text) : text);
+}

@@ -1,0 +1,66 @@
+// The lines of a failure that are worth quoting. They never hold the output of a case that passed.
+import { unique } from '../base/collections.js';
+import { STACKS_HEADING } from '../causes/stacks.js';
+import { caseMarksIn } from '../frameworks/caseMarks.js';
+import { isFrameworkFrame } from '../frameworks/caseNames.js';
+import type { Diagnosis } from '../model/cause.js';
+import { printableBlock } from '../text/printable.js';
+import type { CaseVerdict } from '../verdict/model.js';
+
+const OWN_FRAMES = 4;
+
+export interface Excerpt {
+  lines: string[];
+  /** The line that a shorter excerpt must keep. It fills up with those after it, and then those before. */
+  focus: number;
+}
+
+export function excerptOfCase(
+  { message = '', outcome, execution }: CaseVerdict,
+  diagnosis?: Diagnosis,
+): Excerpt {
+  // A check in a loop or a helper fails many times with the same words.
+  const assertions = printableBlock(message).split(/^(?=\S+:\d+: )/m);
+  const said = toLines(unique(assertions.map((text) => text.trimEnd())).join('\n'));
+  if (outcome !== 'crashed' && outcome !== 'timeout') return around(said, diagnosis, 0);
+  const output = execution.output ?? '';
+  const mark = [...caseMarksIn(output)].at(-1);
+  const printed = toLines(output.slice(mark?.to ?? 0));
+  return around([...said, ...printed], diagnosis, Infinity);
+}
+
+export function excerptOfOutput(output = '', diagnosis?: Diagnosis): Excerpt {
+  let kept = '';
+  let from = 0;
+  for (const mark of caseMarksIn(output)) {
+    if (mark.kind !== 'pass') kept += output.slice(from, mark.kind === 'failure' ? mark.to : mark.from);
+    from = mark.to;
+  }
+  return around(toLines(kept + output.slice(from)), diagnosis, Infinity);
+}
+
+/** At most so many of its lines. */
+export function cutExcerpt({ lines, focus }: Excerpt, most: number): string[] {
+  const start = Math.max(0, Math.min(focus, lines.length - most));
+  return lines.slice(start, start + most);
+}
+
+function toLines(text: string): string[] {
+  return printableBlock(text)
+    .split('\n')
+    .filter((line) => line.trim() !== '');
+}
+
+/** The focus is on the line that shows the cause, else on a stack trace, else where the caller says. */
+function around(lines: string[], diagnosis: Diagnosis | undefined, otherwise: number): Excerpt {
+  const [shown] = toLines(diagnosis?.line?.replace(/…$/, '') ?? '');
+  if (shown === undefined) {
+    const stacks = lines.findIndex((line) => line.startsWith(STACKS_HEADING));
+    if (stacks < 0) return { lines, focus: otherwise };
+    // The frames just above the framework's are the test's own, and those at the top only wait.
+    const framework = lines.findIndex((line, position) => position > stacks && isFrameworkFrame(line));
+    return { lines, focus: framework < 0 ? stacks : Math.max(stacks, framework - OWN_FRAMES) };
+  }
+  const focus = lines.findIndex((line) => line.includes(shown));
+  return focus < 0 ? { lines: [shown, ...lines], focus: 0 } : { lines, focus };
+}

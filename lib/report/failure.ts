@@ -1,0 +1,143 @@
+// One case, process or part that did not simply pass, and all that a report can say about it.
+import type { Diagnosis } from '../model/cause.js';
+import { isFailure } from '../model/status.js';
+import type { Slice } from '../model/tests.js';
+import type { Execution } from '../record/runRecord.js';
+import { failedAsExpected } from '../verdict/knownFailures.js';
+import type {
+  CaseVerdict,
+  Outcome,
+  Part,
+  ProcessFinding,
+  SuiteResult,
+  TestResult,
+} from '../verdict/model.js';
+import { type Excerpt, excerptOfCase, excerptOfOutput } from './excerpt.js';
+import { ctestCommand, onSameGpus, reproduceCase, reproduceSlice } from './reproduce.js';
+import { OUTCOME_WORDS, explain, isVague, placeOf } from './wording.js';
+
+export interface Subject {
+  suite: SuiteResult;
+  test: TestResult;
+}
+
+export interface Failure extends Subject {
+  /** Absent where the test itself is meant. */
+  result?: CaseVerdict;
+  outcome: Outcome;
+  /** The verdict's words. */
+  explanation?: string;
+  diagnosis?: Diagnosis;
+  /** Absent if nothing ran. */
+  execution?: Execution;
+  /** What its shard owes, which stands in where nothing ran. */
+  slice?: Slice;
+}
+
+export interface Details {
+  /** The cause and the outcome, in a sentence. */
+  sentence: string;
+  excerpt: Excerpt;
+  advice?: string;
+  place?: string;
+  log?: string;
+  /** What ctest started. */
+  command?: string;
+  reproduce: string;
+  reproduceOnGpu?: string;
+  /** For a case that may fail only after those before it. */
+  reproduceAfterOthers?: string;
+}
+
+export function caseFailure({ suite, test }: Subject, result: CaseVerdict): Failure {
+  const { outcome, execution } = result;
+  // Without this, nothing says why a program that ctest had passed is red.
+  const overruled = outcome === 'failed' && execution.overruled && execution.cause;
+  const eased = test.parts.find((part) => part.eased && part.executions.includes(execution))?.eased;
+  const explanation = [result.explanation, overruled, eased].filter(Boolean).join('; ');
+  return { suite, test, result, outcome, explanation, execution, diagnosis: diagnosisOfCase(result) };
+}
+
+export function processFailure({ suite, test }: Subject, part: Part, finding: ProcessFinding): Failure {
+  const { outcome, deciding } = finding;
+  const execution = outcome === 'flaky' ? (part.executions.findLast(countsAsFailure) ?? deciding) : deciding;
+  // The part's words add its rounds and the cases that never ran.
+  const isAlone = part.caseResults.length === 0 && part.processFindings?.length === 1;
+  const { explanation } = isAlone ? part : finding;
+  return { suite, test, outcome, explanation, execution, diagnosis: execution.diagnosis, slice: part.slice };
+}
+
+/** The part as a whole, put down to the worst that happened in it. */
+export function partFailure({ suite, test }: Subject, part: Part): Failure {
+  const { outcome, explanation, slice, deciding, executions } = part;
+  const execution = outcome === 'flaky' ? (executions.findLast(countsAsFailure) ?? deciding) : deciding;
+  return { suite, test, outcome, explanation, execution, diagnosis: diagnosisOfPart(part, execution), slice };
+}
+
+export function detailsOf(failure: Failure): Details {
+  const { result, diagnosis, execution } = failure;
+  const reproduce = result ? reproduceCase(failure.test, result) : reproduceSlice(failure);
+  return {
+    sentence: sentenceOf(failure),
+    excerpt: result ? excerptOfCase(result, diagnosis) : excerptOfOutput(execution?.output, diagnosis),
+    advice: diagnosis?.advice,
+    place: execution && placeOf(execution),
+    log: execution?.log,
+    command: execution && ctestCommand(execution),
+    reproduce,
+    reproduceOnGpu: execution && onSameGpus(reproduce, execution),
+    reproduceAfterOthers: result?.ranAfterOthers ? reproduceSlice(failure) : undefined,
+  };
+}
+
+/** A known failure is explained by its reason. */
+export function sentenceOf({ outcome, explanation, diagnosis }: Failure): string {
+  return (
+    explain(explanation, outcome === 'expected-failure' ? undefined : diagnosis) || OUTCOME_WORDS[outcome]
+  );
+}
+
+/** The details that follow the excerpt where there is room for all. Only a `command` is safe to print as it is. */
+export function listFacts(details: Details): { label: string; text: string; isCommand: boolean }[] {
+  const { advice, place, log, command, reproduce, reproduceOnGpu, reproduceAfterOthers } = details;
+  return (
+    [
+      ['try', advice, false],
+      ['command', command, false],
+      ['ran on', place && `${place}; log: ${log ?? ''}`, false],
+      ['reproduce', reproduce, true],
+      ['on the same GPU', reproduceOnGpu, true],
+      ['if it fails only after other cases', reproduceAfterOthers, true],
+    ] as const
+  ).flatMap(([label, text, isCommand]) => (text === undefined ? [] : { label, text, isCommand }));
+}
+
+/** How to show one execution, whatever its test's other executions make of it. */
+export function outcomeOf(execution: Execution): Outcome {
+  if (execution.suspicion !== undefined) return 'suspicious';
+  return failedAsExpected(execution) ? 'expected-failure' : execution.status;
+}
+
+export function countsAsFailure({ status, voided }: Execution): boolean {
+  return isFailure(status) && !voided;
+}
+
+/** A case that ended its process shares the diagnosis of that process, which may know the exit code. */
+export function diagnosisOfCase({ diagnosis, outcome, execution }: CaseVerdict): Diagnosis | undefined {
+  const endedProcess = outcome === 'crashed' || outcome === 'timeout';
+  return endedProcess && (diagnosis?.line === undefined || isVague(diagnosis))
+    ? (execution.diagnosis ?? diagnosis)
+    : diagnosis;
+}
+
+function diagnosisOfPart({ caseResults }: Part, execution: Execution | undefined): Diagnosis | undefined {
+  const own = execution?.diagnosis;
+  const [worst] = caseResults;
+  // The diagnosis of the process may be that of a known crash, which is not why the test is red.
+  const hasKnown = caseResults.at(-1)?.outcome === 'expected-failure';
+  const blamesCases = execution && isFailure(execution.status) && execution.end !== 'failed';
+  if (hasKnown && blamesCases && worst && isFailure(worst.outcome)) return diagnosisOfCase(worst);
+  return own?.kind === 'failed-cases' && worst?.diagnosis && !isVague(worst.diagnosis)
+    ? worst.diagnosis
+    : own;
+}

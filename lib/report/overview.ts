@@ -1,0 +1,98 @@
+// The single lines that stand for a whole run, a suite or a group of results.
+import { groupBy } from '../base/collections.js';
+import { formatDuration } from '../text/duration.js';
+import { count } from '../text/phrases.js';
+import { shortenName, truncate } from '../text/printable.js';
+import { type SuiteResult, type TestResult, countOutcomes, hasNoResult, sumCases } from '../verdict/model.js';
+import type { Report } from '../verdict/model.js';
+import { type Cause, type Findings, findingsOf, namesIn } from './findings.js';
+import { describeCounts, listCounts } from './wording.js';
+
+const MOST_NAMES = 10;
+
+/** `900 cases in 2 tests: 897 passed, 3 failed; 4 tests: 4 passed`. A test counts itself where its cases do not tell. */
+export function describeTotals(suites: readonly SuiteResult[]): string {
+  const tests = suites.flatMap((suite) => suite.tests);
+  const withCases = tests.filter(({ cases }) => cases && cases.ran + cases.missing > 0);
+  const totals = sumCases(withCases.flatMap(({ cases }) => cases ?? []));
+  if (!totals) return describeCounts(countOutcomes(tests));
+
+  const counts = countOutcomes(withCases.flatMap(({ caseResults }) => caseResults));
+  const { crashed, timeout, flaky, 'expected-failure': known } = counts;
+  // A framework may count failures that it does not name.
+  counts.failed = Math.max(0, totals.failed - crashed - timeout - known);
+  Object.assign(counts, {
+    passed: Math.max(0, totals.passed - flaky),
+    skipped: totals.skipped,
+    missing: totals.missing,
+  });
+  const others = tests.filter((test) => !isToldByCases(test));
+  const lead = `${count(totals.ran + totals.missing, 'case')} in ${count(withCases.length, 'test')}: ${listCounts(counts)}`;
+  return others.length > 0 ? `${lead}; ${describeCounts(countOutcomes(others))}` : lead;
+}
+
+function isToldByCases({ outcome, cases, caseResults }: TestResult): boolean {
+  if (!cases || cases.ran + cases.missing === 0) return false;
+  if (hasNoResult(outcome)) return cases.missing > 0;
+  return outcome === 'passed' || outcome === 'skipped' || caseResults[0]?.outcome === outcome;
+}
+
+export function describeSuite(suite: SuiteResult, withTotals: boolean): string {
+  const { title, header, shards, tests } = suite;
+  const present = shards.flatMap(({ attempts }) => attempts.slice(-1));
+  const seconds = present.reduce(
+    (most, record) => Math.max(most, (record.lastAt - record.header.at) / 1000),
+    0,
+  );
+  const rounds = tests.reduce(
+    (most, { parts, fixture }) =>
+      fixture ? most : parts.reduce((own, { rate }) => Math.max(own, rate?.runs ?? 0), most),
+    0,
+  );
+  return [
+    title,
+    shards.length > 1
+      ? `${present.length} of ${count(shards.length, 'shard')}, the slowest ${formatDuration(seconds)}`
+      : `shard ${header.shard.index}/${header.shard.total} in ${formatDuration(seconds)}`,
+    rounds > 0 && count(rounds, 'round'),
+    withTotals && describeTotals([suite]),
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+/** As many as fit in the room, the example first, and a count of the others. */
+export function describeNames(cause: Cause, room: number): string {
+  const names = namesIn(cause, MOST_NAMES);
+  const list = (amount: number): string =>
+    names
+      .slice(0, amount)
+      .map((name, position) =>
+        shortenName(name, names[position - 1] ?? names[1], position > 0 ? room / 3 : room - 20),
+      )
+      .join(', ') + (cause.size > amount ? ` and ${cause.size - amount} more` : '');
+  let amount = names.length;
+  while (amount > 1 && list(amount).length > room) amount--;
+  return list(amount);
+}
+
+/** The flaky, the suspicious or the known failures, in one line. */
+export function describeTolerated(report: Report, cause: Cause, room: number): string {
+  const { example, size, amount, summary, cases, processes } = cause;
+  if (size === 1) {
+    const name = example.result ? `case ${example.result.name}` : findingsOf(report).labelOf(example);
+    return `${shortenName(name, undefined, room)} - ${summary}`;
+  }
+  if (example.outcome !== 'expected-failure')
+    return `${amount}: ${describeNames(cause, room - amount.length - 2)}`;
+  const known = [...[...cases.values()].flat(), ...new Set(processes.map(({ test }) => test.worst))];
+  const reasons = [...groupBy(known, ({ knownFailure }) => knownFailure?.reason)]
+    .sort(([, a], [, b]) => b.length - a.length)
+    .map(([reason = '', { length }]) => `${reason} (${length})`);
+  return truncate(`${amount}: ${reasons.slice(0, MOST_NAMES).join('; ')}`, room);
+}
+
+export function describeSkip({ reason, cases, tests }: Findings['skips'][number]): string {
+  const amounts = [cases > 0 && count(cases, 'case'), tests > 0 && count(tests, 'test')];
+  return `${amounts.filter(Boolean).join(' and ')}: ${reason || 'no reason was given'}`;
+}

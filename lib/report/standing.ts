@@ -1,0 +1,135 @@
+// How far a run has got: its ledger, with the cases of the processes that the ledger has no end of yet.
+import { groupBy, sum } from '../base/collections.js';
+import { isFailure } from '../model/status.js';
+import { keyOf } from '../model/tests.js';
+import type { Execution, RunRecord } from '../record/runRecord.js';
+import { type Part, type TestResult, hasNoResult } from '../verdict/model.js';
+import { reconcile } from '../verdict/reconcile.js';
+import type { CaseStart } from './console.js';
+
+/** Reading the ledger of a large run takes a while. It gets one part in this many of the time. */
+const LEDGER_SHARE = 100;
+/** Without timings, less of the work than this says nothing about the rest. */
+const FEWEST_TO_EXTRAPOLATE = 0.02;
+
+/** What the shard is about to run. */
+export interface Forecast {
+  record: RunRecord;
+  /** Estimated seconds by `keyOf` the test and its slice. */
+  seconds: ReadonlyMap<string, number>;
+  /** The estimates come from timings. */
+  timed: boolean;
+  /** How many tests run side by side. */
+  width: number;
+}
+
+export interface Counts {
+  tests: { done: number; all: number };
+  /** `all` grows until every test has said how many cases it has. */
+  cases: { done: number; all: number; isKnown: boolean };
+  /** Cases, and tests that failed outside theirs. */
+  failed: number;
+  secondsLeft?: number;
+}
+
+export class Standing {
+  private tests: TestResult[] = [];
+  /** The executions that had not ended when the ledger was read, with the number of their cases that it has. */
+  private open = new Map<Execution, number>();
+  private readonly latest = new Map<Execution, CaseStart>();
+  private isStale = true;
+  private nextReading = 0;
+  private firstCaseAt?: number;
+  private readonly startedAt = Date.now();
+
+  constructor(private readonly forecast: Forecast) {}
+
+  caseStarted(execution: Execution, start: CaseStart): void {
+    this.latest.set(execution, start);
+    this.firstCaseAt ??= start.at;
+  }
+
+  recordChanged(): void {
+    this.isStale = true;
+  }
+
+  read(): Counts {
+    if (this.isStale && Date.now() >= this.nextReading) this.readLedger();
+    const { seconds, timed, width, record } = this.forecast;
+    const divisions = groupBy(record.owed, (fact) => keyOf(fact, fact.slice));
+    const parts = this.tests.flatMap((test) =>
+      test.parts.map((part) => {
+        const key = keyOf(test, part.slice);
+        const portions = divisions.get(key)?.[0].portions.filter(({ reason }) => reason === 'balance');
+        const cases = this.countCases(part, portions?.length || 1);
+        const isDone = !hasNoResult(part.outcome) && !part.lacksCases;
+        const estimate = seconds.get(key) ?? 0;
+        const running = part.executions.find((execution) => this.open.has(execution));
+        const spent = running && timed ? (Date.now() - running.startedAt) / 1000 / (estimate || 1) : 0;
+        const share = isDone ? 1 : Math.min(1, cases.all > 0 ? cases.done / cases.all : spent);
+        return { part, cases, isDone, estimate, left: estimate * (1 - share) };
+      }),
+    );
+    const left = sum(parts, (own) => own.left);
+    const share = 1 - left / sum(parts, ({ estimate }) => estimate);
+    const elapsed =
+      (Date.now() - (parts.length === 1 ? (this.firstCaseAt ?? this.startedAt) : this.startedAt)) / 1000;
+    const longest = parts.reduce((most, own) => (own.cases.all > 0 ? most : Math.max(most, own.left)), 0);
+    return {
+      tests: { done: sum(parts, ({ isDone }) => Number(isDone)), all: parts.length },
+      cases: {
+        done: sum(parts, ({ cases }) => cases.done),
+        all: sum(parts, ({ cases }) => cases.all),
+        isKnown: parts.every(({ isDone, cases }) => isDone || cases.isKnown),
+      },
+      failed: sum(parts, ({ part }) => countFailures(part)),
+      secondsLeft: timed
+        ? Math.max(left / width, longest)
+        : share >= FEWEST_TO_EXTRAPOLATE
+          ? (elapsed * (1 - share)) / share
+          : undefined,
+    };
+  }
+
+  private readLedger(): void {
+    const start = Date.now();
+    const { record } = this.forecast;
+    const shard = {
+      index: record.header.shard.index,
+      state: 'killed' as const,
+      attempts: [record],
+      retiredGpus: [],
+    };
+    this.tests = reconcile(record, [shard], [], true);
+    const open = record.executions.filter(({ finishedAt }) => finishedAt === undefined);
+    this.open = new Map(open.map((execution) => [execution, execution.caseResults?.length ?? 0]));
+    this.isStale = false;
+    this.nextReading = start + (Date.now() - start) * LEDGER_SHARE;
+  }
+
+  /** The lanes' portions of a test are about equal, so those that have begun tell the size of the others. */
+  private countCases({ cases, executions }: Part, portions: number): Counts['cases'] {
+    const first = executions.filter(
+      ({ attempt, check, round = 1, portion }) =>
+        attempt === 1 &&
+        round === 1 &&
+        !check &&
+        portion?.reason !== 'confirm' &&
+        portion?.reason !== 'retry',
+    );
+    const unread = (execution: Execution): number =>
+      Math.max(0, (this.latest.get(execution)?.done ?? 0) - (this.open.get(execution) ?? Infinity));
+    const done = (cases?.ran ?? 0) + sum(first, unread);
+    const sizes = first
+      .filter(({ portion, voided }) => portion?.reason !== 'resume' && !voided)
+      .flatMap((execution) => this.latest.get(execution)?.announced ?? execution.cases?.ran ?? []);
+    const all = sizes.length > 0 ? Math.round((sum(sizes, (size) => size) / sizes.length) * portions) : 0;
+    return { done, all: Math.max(done, all), isKnown: sizes.length > 0 };
+  }
+}
+
+function countFailures({ outcome, caseResults }: Part): number {
+  // The worst come first.
+  const others = caseResults.findIndex((result) => !isFailure(result.outcome));
+  return (others < 0 ? caseResults.length : others) || Number(isFailure(outcome));
+}
