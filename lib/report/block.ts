@@ -18,7 +18,7 @@ const QUOTED_LINES = { usual: 5, ofFew: 15, few: 2 };
 const VERBOSE_ROOM = 1000;
 
 /** Lines are admitted in this order, until the screen is full. A fraction orders those of one need. */
-export const Need = { always: 0, headline: 1, example: 2, evidence: 3, rest: 4, spare: 5 } as const;
+export const Need = { always: 0, headline: 1, trait: 2, example: 3, rest: 4, spare: 5 } as const;
 
 export interface Line {
   need: number;
@@ -54,7 +54,7 @@ export function describeBlock(
 
   const line = (need: number, text: string | false | undefined, style?: Line['style']): Line[] =>
     text ? [{ need, text, style }] : [];
-  // One cause gets all that makes an example before the next gets any of it, and its command first.
+  // One cause gets its whole example before the next gets any of it, and its command first.
   const forExample = Need.example + position / MOST_BLOCKS;
   const details = detailsOf(example);
   const remarks = [
@@ -71,10 +71,10 @@ export function describeBlock(
       : QUOTED_LINES.ofFew;
   return [
     headline,
-    ...traits.flatMap((text, at) => line(at === 0 ? forExample + 0.01 : Need.evidence, text)),
-    ...line(forExample + 0.01, size > 1 && isNamed && describeNames(cause, room)),
+    ...traits.flatMap((text, at) => line(at === 0 ? Need.trait : forExample + 0.01, text)),
+    ...line(Need.trait, size > 1 && isNamed && describeNames(cause, room)),
     ...line(
-      remarks.length > 0 ? Need.evidence + 0.025 : Need.rest,
+      remarks.length > 0 ? forExample + 0.08 : Need.rest,
       [!isNamed && `such as ${name}`, ...remarks].filter(Boolean).join(', '),
       'dim',
     ),
@@ -84,21 +84,19 @@ export function describeBlock(
           line(Need.always, `${label}: ${text}`, isCommand ? 'command' : 'dim'),
         )
       : [
-          ...line(Need.evidence, details.advice && `try: ${details.advice}`, 'dim'),
+          ...line(forExample + 0.07, details.advice && `try: ${details.advice}`, 'dim'),
           ...line(Need.rest, place && `on ${place}; log: ${shortPath(log)}`, 'dim'),
           ...line(forExample, shortCommand(example), 'command'),
         ]),
   ];
 }
 
-/** Each cause gets its second line before any gets a third. */
-function quote({ lines, focus }: Excerpt, most: number, width: number, firstNeed: number): Line[] {
+function quote({ lines, focus }: Excerpt, most: number, width: number, need: number): Line[] {
   const first = Math.min(focus, lines.length - 1);
   return lines.flatMap((text, position): Line[] => {
     const turn = position >= first ? position - first : lines.length - 1 - position;
-    const need =
-      turn === 0 ? firstNeed : (turn < QUOTED_LINES.usual ? Need.evidence : Need.spare) + turn / 100;
-    return turn < most ? [{ need, text: truncate(text, width), style: 'quote' }] : [];
+    const own = (turn < QUOTED_LINES.usual ? need : Need.spare) + turn / 100;
+    return turn < most ? [{ need: own, text: truncate(text, width), style: 'quote' }] : [];
   });
 }
 

@@ -35,7 +35,7 @@ export function printClosingReport(terminal: Terminal, report: Report, options: 
     first: number = Need.always,
   ): Line[] =>
     texts.map((text, position) => ({
-      need: position === 0 ? first : position < 3 ? Need.evidence : Need.rest,
+      need: position === 0 ? first : position < 3 ? Need.trait : Need.rest,
       text,
       tag,
       noun,

@@ -145,7 +145,7 @@ function commandFor(
     test.component.startsWith('-') ? ` ${test.component}` : test.component,
     ...flagWords('--rocm-path', prefix),
     ...flagWords('--ctest-dir', component?.named ? component.payload : undefined),
-    ...flagWords('--test-type', beyondTier ? widerTier : tier),
+    ...flagWords('--test-type', beyondTier ? widerTier : isShort && tier === DEFAULT_TIER ? undefined : tier),
     ...flagWords('--gpu-arch', isShort && header.gpus[0]?.arch === arch ? undefined : arch),
     ...settingsToWords(settingsToRepeat(settingsOf(header))),
     ...flagWords(
