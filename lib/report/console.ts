@@ -103,7 +103,7 @@ export class ConsoleListener implements Listener {
     const { terminal, shownCauses } = this;
     for (const { name, status, seconds, diagnosis } of cases) {
       if (shownCauses.size >= MOST_CAUSES) return;
-      const { key } = causeOfCase(name, diagnosis);
+      const { key } = causeOfCase(name, status, diagnosis);
       if (!isFailure(status) || shownCauses.has(key) || knownFailureOf(execution, name)) continue;
       shownCauses.add(key);
       this.withShownCases.add(execution);

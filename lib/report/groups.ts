@@ -42,7 +42,7 @@ export function groupFailures({ suites }: Report): FailureGroup[] {
       const isCase = 'name' in failed;
       const diagnosis = isCase ? diagnosisOfCase(failed) : failed.diagnosis;
       const cause = isCase
-        ? causeOfCase(failed.name, diagnosis)
+        ? causeOfCase(failed.name, outcome, diagnosis)
         : { key: likenessOf(diagnosis) ?? `${position} ${keyOf(subject.test)}` };
       const isFull = groups.size >= MOST_CAUSES && !groups.has(cause.key);
       const key = !isFailure(outcome)
@@ -83,9 +83,14 @@ export function groupFailures({ suites }: Report): FailureGroup[] {
  * A grid's numerical checks are a few lines of a shared header, one for each precision. So the line says little there,
  * and the routine much: its failures in one file are one cause.
  */
-export function causeOfCase(name: string, diagnosis: Diagnosis | undefined): { key: string; file?: string } {
+export function causeOfCase(
+  name: string,
+  outcome: Outcome,
+  diagnosis: Diagnosis | undefined,
+): { key: string; file?: string } {
   const likeness = likenessOf(diagnosis);
-  if (likeness === undefined) return { key: `${diagnosis?.kind} ${withoutNumbers(diagnosis?.line ?? '')}` };
+  if (likeness === undefined)
+    return { key: `${outcome} ${diagnosis?.kind} ${withoutNumbers(diagnosis?.line ?? '')}` };
   const routine = diagnosis?.kind === 'assertion' ? routineOf(name) : undefined;
   if (routine === undefined) return { key: likeness };
   const file = likeness.replace(/\d+$/, '');
