@@ -26,6 +26,8 @@ export interface Line {
   tag?: readonly [word: string, colour: Colour];
   /** A `quote` is a test's own words. A `command` is safe as it is, and must stay on one line to be pasted. */
   style?: 'dim' | 'quote' | 'command';
+  /** Its line breaks are ours. Those in a name or a message are spelt out. */
+  hasBreaks?: boolean;
   /** What to call it in the count of what did not fit. */
   noun?: string;
 }

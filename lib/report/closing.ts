@@ -39,6 +39,7 @@ export function printClosingReport(terminal: Terminal, report: Report, options: 
       text,
       tag,
       noun,
+      hasBreaks: true,
     }));
   const shown = causes.slice(0, verbose ? MOST_VERBOSE_CAUSES : MOST_ROWS);
   const body: Line[] = [
@@ -97,10 +98,12 @@ export function printClosingReport(terminal: Terminal, report: Report, options: 
 }
 
 /** On a terminal, prose breaks between words and keeps its margin. */
-function toRows({ columns }: Terminal, { text, style }: Line): string[] {
+function toRows({ columns }: Terminal, { text, style, hasBreaks }: Line): string[] {
   if (style === 'command') return [text];
   const lead = style === 'quote' ? '| ' : '';
-  const rows = text.split('\n').map((row) => printableLine(truncate(row.replaceAll('\t', '  '), 4000)));
+  const rows = (hasBreaks ? text.split('\n') : [text]).map((row) =>
+    printableLine(truncate(row.replaceAll('\t', '  '), 4000)),
+  );
   const width = Math.max(20, (columns ?? 0) - MARGIN.length - lead.length);
   const row = new RegExp(`(?:^\\s*)?\\S(?:.{0,${width - 2}}\\S)?(?=\\s|$)|\\S+`, 'g');
   return (
