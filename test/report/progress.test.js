@@ -1,73 +1,61 @@
-import { Writable } from 'node:stream';
-import { mock } from 'node:test';
+// How the live display and the lines of each minute look. standing.test.js has their counts.
 import t from 'tap';
-import { keyOf } from '../../dist/model/tests.js';
-import { Progress } from '../../dist/report/progress.js';
-import { Terminal } from '../../dist/report/terminal.js';
+import { playRun } from '../support/liveRun.js';
+import { record } from '../support/records.js';
 
 const COLOUR = /\x1b\[3\dm/;
+const PLAIN_TERMINAL = { columns: 100, env: { NO_COLOR: '1' } };
 
-/** Two tests of 100 s each, on a clock that the test moves. */
-async function watch(t, { isTTY, env = {} }) {
-  mock.timers.enable({ apis: ['setInterval', 'Date'] });
-  t.teardown(() => mock.timers.reset());
-  let text = '';
-  const write = (chunk, _, done) => done(void (text += chunk));
-  const stream = Object.assign(new Writable({ write }), { isTTY, columns: 100, rows: 40 });
-  const progress = new Progress(new Terminal(stream, stream, env));
-  const record = { header: { components: [{}] } };
-  const [first, second] = ['first', 'second'].map((name) => ({ component: 'c', name, record, startedAt: 0 }));
-  await progress.begin({
-    seconds: new Map([first, second].map((test) => [keyOf(test), 100])),
-    timed: true,
-    width: 1,
-  });
-  progress.event({ type: 'test-started' }, first);
-  const after = (ms) => {
-    text = '';
-    mock.timers.tick(ms);
-    return text;
-  };
-  return { progress, first, after };
+/** Two tests of 100 s each, of which the first has started on GPU 2 and will fail. */
+async function watch(t, screen) {
+  const builder = record({ tests: ['first', 'second'] }).run({ name: 'first', gpu: 2, status: 'failed' });
+  const run = await playRun(t, builder, { seconds: { first: 100, second: 100 }, ...screen });
+  run.start(1);
+  return run;
 }
 
-t.test('off a terminal, a long test gets a plain line each minute', async (t) => {
-  const { progress, first, after } = await watch(t, { isTTY: false });
+t.test('off a terminal, the run and a long test each get a plain line a minute', async (t) => {
+  const { after, finish } = await watch(t);
   t.equal(after(59_000), '');
-  t.match(after(1000), /^ +SLOW +1m {2}first - still running\n$/);
+  t.match(after(1000), /^ +Running +1m {2}0\/2 tests, .*\n +SLOW +1m {2}first - still running on GPU 2\n$/);
   t.match(after(60_000), /2m {2}first - still running/);
-  progress.event({ type: 'test-finished', status: 'passed' }, first);
-  t.equal(after(120_000), '');
+  finish(1);
+  t.match(after(60_000), /^ +Running +3m {2}1\/2 tests, 1 failed, about 1m40s left\n$/);
 });
 
 t.test('a terminal shows counts, the running tests and the time left', async (t) => {
-  const { progress, first, after } = await watch(t, { isTTY: true });
-  t.match(after(20_000), /0\/2, .*1 running, about 3m left\n.*20s {2}first/);
-  progress.event({ type: 'test-finished', status: 'failed' }, first);
+  const { after, finish } = await watch(t, { columns: 100 });
+  t.match(after(20_000), /0\/2 tests, .*0 failed.*, about 3m left\n.*20s {2}first/);
+  finish(1);
   const frame = after(100);
-  t.match(frame, /1\/2, .*1 failed.*about 1m40s left/);
+  t.match(frame, /1\/2 tests, .*1 failed.*about 1m40s left/);
   t.match(frame, COLOUR);
 });
 
 t.test("the display and the reminder name a lane's GPU and its current case", async (t) => {
-  const { progress, first, after } = await watch(t, { isTTY: true, env: { NO_COLOR: '1' } });
-  Object.assign(first, { lane: 3, gpus: [2] });
-  progress.caseStarted(first, 'Gemm.f16', 1203);
-  t.match(after(100), /GPU 2 +0s {2}first, case 1204: Gemm.f16/);
-  t.match(after(60_000), 'first - still running on GPU 2, in case 1204: Gemm.f16\n');
+  const { after, startCase } = await watch(t, PLAIN_TERMINAL);
+  startCase(1, 'Gemm.f16', 1203, 5000);
+  t.match(after(100), /1203\/5000\+ cases.*\n +GPU 2 +0s {2}Gemm.f16/);
+  t.match(after(59_900), 'first - still running on GPU 2, in case Gemm.f16\n');
 });
 
-t.test('a check of a GPU and a void result are not counted as failures', async (t) => {
-  const { progress, first, after } = await watch(t, { isTTY: true, env: { NO_COLOR: '1' } });
-  progress.event({ type: 'test-finished', status: 'failed' }, first);
-  progress.event({ type: 'test-finished', status: 'failed' }, { ...first, name: 'second', check: true });
-  t.match(after(100), '1/2, 0 passed, 1 failed');
-  progress.event({ type: 'gpu-retired', voided: [first] });
-  t.match(after(100), '0/2, 0 passed, 0 running');
+t.test('a test whose cases go by is not called slow', async (t) => {
+  const { after, startCase } = await watch(t);
+  after(55_000);
+  startCase(1, 'Gemm.f16', 1203, 5000);
+  t.match(after(5000), /^ +Running .*\n$/);
+});
+
+t.test('a long name is cut where it does not differ from the case before', async (t) => {
+  const { after, startCase } = await watch(t, PLAIN_TERMINAL);
+  for (const size of [512, 1024]) startCase(1, `quick/gemm.blas3/${'f32_r_'.repeat(30)}${size}`, 0, 2);
+  const [line] = after(100).match(/ +GPU 2 .*/);
+  t.match(line, /quick\/gemm.blas3\/.*…1024$/);
+  t.ok(line.length <= 100);
 });
 
 t.test('NO_COLOR keeps the display and drops the colours', async (t) => {
-  const frame = (await watch(t, { isTTY: true, env: { NO_COLOR: '1' } })).after(100);
+  const frame = (await watch(t, PLAIN_TERMINAL)).after(100);
   t.match(frame, '0/2');
   t.notMatch(frame, COLOUR);
 });
