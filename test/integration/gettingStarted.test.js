@@ -20,10 +20,7 @@ function readSteps(page) {
 
 /** Takes out what differs between machines and runs. */
 function stable(output) {
-  return output
-    .replace(/ +\d+(\.\d+)?s\b/g, ' TIME')
-    .replace(/ran on [^;]+;/g, 'ran on HOST;')
-    .replace(/\S*\/bin\/sh /g, 'sh ');
+  return output.replace(/ +\d+(\.\d+)?s\b/g, ' TIME').replace(/ on [^;\s]+; log:/g, ' on HOST; log:');
 }
 
 /** "…" stands for any lines when it is a line of its own, and otherwise for the start of a path. */
