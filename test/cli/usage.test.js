@@ -66,7 +66,8 @@ t.test('--log-format json makes every diagnostic a JSON line', async (t) => {
   const box = new Sandbox(t);
   box.payload('bin/p', ['a']);
   const levelsOf = ({ stderr }) => stderr.split('\n').map((line) => JSON.parse(line).level);
-  t.same(levelsOf(await box.run(['--log-format', 'json'])), [30, 40, 30, 30]);
+  t.same(levelsOf(await box.run(['--log-format', 'json'])), [30, 40, 30]);
+  t.same(levelsOf(await box.run(['--log-format', 'json', '--verbose'])), [30, 40, 30, 30]);
   t.same(levelsOf(await box.run(['--log-format=json', '--nonsense'])), [50]);
 });
 

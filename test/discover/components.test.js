@@ -29,11 +29,11 @@ const PAYLOADS = {
 };
 
 /** The environment that a test of the component sees. */
-async function environmentOf(box, component, env) {
+async function environmentOf(box, component, env, flags = []) {
   box.payload(PAYLOADS[component], [
     { name: 'origami-tests', sh: 'env > "$BOX/env"', LABELS: ['full', 'unit'] },
   ]);
-  const result = await box.run([component], { env });
+  const result = await box.run([component, ...flags], { env });
   if (result.exitCode !== 0) throw new Error(result.stderr);
   return {
     result,
@@ -66,7 +66,7 @@ t.test('rocprofiler-compute gets the paths of the script that this replaces', as
   const box = new Sandbox(t);
   mkdirSync(box.path('rocm/lib64/rocm_sysdeps/lib'), { recursive: true });
   const inherited = { LD_LIBRARY_PATH: ':/mine:', HIP_VISIBLE_DEVICES: '0', GPU_DEVICE_ORDINAL: '4' };
-  const env = await environmentOf(box, 'rocprofiler-compute', inherited);
+  const env = await environmentOf(box, 'rocprofiler-compute', inherited, ['--verbose']);
   const { prefix } = box;
   t.has(env, {
     PWD: `${prefix}/libexec/rocprofiler-compute`,

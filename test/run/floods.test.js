@@ -4,7 +4,7 @@ import t from 'tap';
 import { readJson } from '../support/cli.js';
 import { Sandbox } from '../support/sandbox.js';
 
-t.test('the log gets a flood whole, and everything else its head and tail', async (t) => {
+t.test('the log gets a flood whole, the reports its head and tail, and the console its tail', async (t) => {
   const box = new Sandbox(t);
   const sh =
     'echo HEAD; head -c 20000000 /dev/zero | tr "\\0" x; echo; yes 0123456789abcdefghi | head -n 500000; echo TAIL; exit 1';
@@ -12,7 +12,8 @@ t.test('the log gets a flood whole, and everything else its head and tail', asyn
   const { exitCode, stdout, out } = await box.run();
   t.equal(exitCode, 1);
   t.equal(statSync(`${out}/logs/p.flood.log`).size, 5 + 20_000_001 + 10_000_000 + 5);
-  t.match(stdout, /HEAD[^]*left out[^]*TAIL/);
+  t.match(readFileSync(`${out}/junit.xml`, 'utf8'), /HEAD[^]*left out[^]*TAIL/);
+  t.match(stdout, /\| TAIL\n.* log: .*p.flood.log\n/);
   t.ok(stdout.length < 100_000);
   for (const file of ['events.jsonl', 'junit.xml']) t.ok(statSync(`${out}/${file}`).size < 100_000, file);
 });

@@ -29,7 +29,11 @@ await check('nor is that of a whole test', record().run({ status: 'skipped', ski
   const shard = (index, fields) =>
     record({ sliced: true, shard: { index, total: 2 } }).run({ gpu: index, ...fields });
   const passing = shard(1, { cases: many('a', 'passed') });
-  const skipping = { cases: many('b', 'skipped'), status: 'skipped', skipReasons: ['no device'] };
+  const skipping = {
+    cases: many('b', 'skipped'),
+    status: 'skipped',
+    skips: [{ reason: 'no device', count: 8 }],
+  };
   const idle = shard(2, skipping);
   const doubted = { outcome: 'missing', totals: { passed: 8, missing: 8 }, left: 'whole' };
   const accepted = { outcome: 'passed', totals: { passed: 8, skipped: 8 } };
@@ -41,7 +45,7 @@ await check('nor is that of a whole test', record().run({ status: 'skipped', ski
   await check('and not the same one', [passing, idle, answer(again(2))], doubted);
   await check('or they are allowed', [passing, idle], accepted, { policy: { allowSkipped: true } });
   const sibling = (reason) =>
-    shard(1, { cases: { ...many('a', 'passed', 7), z: 'skipped' }, skipReasons: [reason] });
+    shard(1, { cases: { ...many('a', 'passed', 7), z: 'skipped' }, skips: [{ reason, count: 1 }] });
   await check('or the sibling skips for the same reason', [sibling('no device'), idle], {
     outcome: 'passed',
     totals: { passed: 7, skipped: 9 },

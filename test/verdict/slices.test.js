@@ -33,7 +33,11 @@ check(
 );
 check(
   'a slice that skipped before its first case has no size',
-  slices(passes('a', 4, { skipReasons: ['x'] }), { cases: {}, status: 'skipped', skipReasons: ['x'] }),
+  slices(passes('a', 4, { skips: [{ reason: 'x', count: 0 }] }), {
+    cases: {},
+    status: 'skipped',
+    skips: [{ reason: 'x', count: 0 }],
+  }),
 );
 check('nor have several programs', slices(passes('a', 4), passes('a', 1, { severalRuns: true })));
 check(
