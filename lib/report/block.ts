@@ -59,9 +59,10 @@ export function describeBlock(
   // One cause gets its whole example before the next gets any of it, and its command first.
   const forExample = Need.example + position / MOST_BLOCKS;
   const details = detailsOf(example);
+  const word = OUTCOME_WORDS[outcome];
   const remarks = [
     result?.parameter !== undefined && `with ${result.parameter}`,
-    explanation !== OUTCOME_WORDS[outcome] && !summary.includes(explanation) && explanation,
+    explanation !== word && !summary.includes(explanation) && explanation.replace(`${word}; `, ''),
   ].filter(Boolean);
   const isNamed = size === 1 || traits.length === 0;
   const { record, gpus = [], log = '' } = execution ?? {};

@@ -124,8 +124,7 @@ function describeNames(members: Members, index: NameIndex, words: readonly strin
   };
   const { passed, failed } = index.count({ words });
   if (passed === 0 && words.length > 0) return ratio(words, size);
-  if (passed === 0 && failed === size)
-    return `no ${group.cases.size > 0 ? 'case' : 'test'} has another result`;
+  if (passed === 0 && failed === size) return `no ${group.cases.size > 0 ? 'case' : 'test'} passes`;
 
   const neverPass = frequent.filter(
     (word) => passed > 0 && !common.includes(word) && index.count({ words: [...words, word] }).passed === 0,

@@ -1,0 +1,160 @@
+// Which failures are one cause, and what is claimed about them.
+import { rmSync } from 'node:fs';
+import fc from 'fast-check';
+import t from 'tap';
+import { findingsOf } from '../../dist/report/findings.js';
+import { mergeRecords } from '../../dist/verdict/verdict.js';
+import { casesOf, writeShards } from '../support/htmlRecords.js';
+import { because, reportOf } from '../support/reports.js';
+import { Sandbox } from '../support/sandbox.js';
+
+const NO_KERNEL = because('no-kernel', 'no code');
+const at = (place) => because('assertion', `an assertion failed at ${place}`);
+
+/** 144 cases. `failure` gives the fields of those that fail. */
+function grid(failure, routines = ['gemm', 'trsm', 'syrk']) {
+  return routines.flatMap((routine) =>
+    ['f8', 'f16', 'f32', 'f64'].flatMap((type) =>
+      ['NN', 'NT', 'TN'].flatMap((op) =>
+        [16, 32, 64, 128].map((size) => {
+          const fields = failure({ routine, type, op, size });
+          const name = `quick/${routine}.blas3/${type}_${op}_${size}`;
+          return { name, status: fields ? 'failed' : 'passed', seconds: 0.01, ...fields };
+        }),
+      ),
+    ),
+  );
+}
+
+const causesOf = (t, tests) => findingsOf(reportOf(t, tests).report).causes;
+const told = (causes) => causes.map(({ amount, traits }) => [amount, ...traits].join(' | '));
+
+for (const [title, failure, expected] of [
+  [
+    'a word that others pass with',
+    ({ type, op, size }) => type === 'f8' && op + size !== 'NN16' && op + size !== 'TN64' && NO_KERNEL,
+    ['30 cases | all 30 have f8; 6 others with f8 pass'],
+  ],
+  [
+    'a word that never passes beside one of two others',
+    ({ routine, type }) => type === 'f8' && routine !== 'trsm' && NO_KERNEL,
+    ['24 cases | f8 with gemm: 12 of 12; f8 with syrk: 12 of 12'],
+  ],
+  [
+    'two words that never pass together',
+    ({ routine, op }) => routine === 'trsm' && op === 'TN' && at('unit.hpp:9'),
+    ['16 cases of trsm | trsm with TN: 16 of 16'],
+  ],
+  [
+    'one of several values',
+    ({ type }) => ['f8', 'f16'].includes(type) && NO_KERNEL,
+    ['72 cases | f8: 36 of 36; f16: 36 of 36'],
+  ],
+  [
+    "a routine's failures at several lines of a shared header are one cause",
+    ({ routine, type }) => routine === 'gemm' && at(`unit.hpp:${type.slice(1)}`),
+    ['48 cases of gemm | gemm: 48 of 48'],
+  ],
+  [
+    'two routines at one line are two causes',
+    ({ routine, op }) => (routine === 'gemm' || (routine === 'syrk' && op === 'NT')) && at('unit.hpp:9'),
+    ['48 cases of gemm | gemm: 48 of 48', '16 cases of syrk | syrk with NT: 16 of 16'],
+  ],
+  [
+    'unless one value explains them both',
+    ({ type }) => type === 'f16' && at('unit.hpp:9'),
+    ['36 cases | f16: 36 of 36'],
+  ],
+  ['everything fails', () => NO_KERNEL, ['144 cases | no case passes']],
+  [
+    'two cases share nothing worth saying',
+    ({ routine, type, op, size }) => routine + type + op === 'gemmf8NN' && size < 64 && NO_KERNEL,
+    ['2 cases of gemm'],
+  ],
+]) {
+  t.test(title, async (t) =>
+    t.same(told(causesOf(t, [{ name: 'blas', everyCase: grid(failure) }])), expected),
+  );
+}
+
+t.test('a header that fails for many routines is one cause, which lists the largest', async (t) => {
+  const everyCase = grid(({ size }) => size % 3 === 1 && at('unit.hpp:9'), [...'abcdefg']);
+  t.match(told(causesOf(t, [{ name: 'blas', everyCase }])), [/^168 cases \| /]);
+});
+
+t.test('cases that are only numbered are told by their parameter', async (t) => {
+  const failed = [3, 5, 8].map((n) => ({
+    ...{ name: `lapack/GETRF.float/${n}`, status: 'failed', seconds: 0, ...at('getrf.hpp:9') },
+    parameter: `({ ${n}, 70 }, 'U')`,
+  }));
+  const [{ traits }] = causesOf(t, [{ name: 'solver', everyCase: [...failed, ...casesOf('Other', 9)] }]);
+  t.equal(traits.at(-1), "all 3 have the parameter ({ *, 70 }, 'U')");
+});
+
+t.test('a GPU is named only where chance would not put all failures there', async (t) => {
+  const overShards = (failing) => {
+    const box = new Sandbox(t);
+    const shards = [failing, 0].map((amount, index) => {
+      const everyCase = casesOf('S', 40).map((own, n) => ({
+        ...{ ...own, name: `S.c${2 * n + index}` },
+        ...(n < amount && { status: 'failed', ...NO_KERNEL }),
+      }));
+      return [{ name: 'blas', slice: { index, total: 2 }, everyCase }];
+    });
+    writeShards(box.path('shards'), shards);
+    return findingsOf(mergeRecords([box.path('shards')])).causes[0].traits;
+  };
+  t.same(overShards(12), ['all 12 failed on GPU 0 of node-1; elsewhere 40 like them pass']);
+  t.same(overShards(4), []);
+});
+
+t.test('without the list of passing cases, nothing is claimed about them', async (t) => {
+  const { box } = reportOf(t, [{ name: 'blas', everyCase: grid(({ type }) => type === 'f8' && NO_KERNEL) }]);
+  rmSync(box.path('shards/1/cases-0.jsonl'));
+  t.same(findingsOf(mergeRecords([box.path('shards')])).causes[0].traits, []);
+});
+
+t.test('every count in a claim is that of the names', async (t) => {
+  const values = fc.subarray(['gemm', 'trsm', 'f8', 'f16', 'f32', 'NN', 'TN', 16, 64], { maxLength: 2 });
+  const rule = fc.record({ having: values, oneIn: fc.integer({ min: 1, max: 2 }), line: fc.nat(2) });
+  let claims = 0;
+  const check = (rules) => {
+    let position = 0;
+    const everyCase = grid((parameters) => {
+      const own = Object.values(parameters);
+      const turn = position++;
+      const { line } =
+        rules.find(({ having, oneIn }) => having.every((v) => own.includes(v)) && turn % oneIn === 0) ?? {};
+      return line !== undefined && (line === 0 ? NO_KERNEL : at(`unit.hpp:${line}`));
+    });
+    const having = (results, list) =>
+      results.filter(({ name }) =>
+        list.split(/ with |, | and /).every((w) => name.split(/[/._]/).includes(w)),
+      );
+    const causes = causesOf(t, [{ name: 'blas', everyCase }]);
+    const members = causes.map(({ cases }) => [...cases.values()].flat());
+    const expect = (found, wanted, claim) => {
+      if (found !== Number(wanted)) throw new Error(`${claim}: counted ${found}`);
+    };
+    expect(members.flat().length, everyCase.filter(({ status }) => status === 'failed').length, 'all');
+    for (const [index, { traits, shared }] of causes.entries()) {
+      const own = members[index];
+      for (const word of shared) expect(having(own, word).length, own.length, `shared ${word}`);
+      for (const trait of traits) {
+        const [, size, words, passes] = /^all (\d+) have (.*); (\d+) other/.exec(trait) ?? [];
+        if (words) {
+          expect(having(own, words).length, size, trait);
+          expect(having(everyCase, words).filter(({ status }) => status === 'passed').length, passes, trait);
+          claims++;
+        }
+        for (const [, list, part, whole] of trait.matchAll(/(\w[\w, ]*): (\d+) of (\d+)/g)) {
+          expect(having(own, list).length, part, trait);
+          expect(having(everyCase, list).length, whole, trait);
+          claims++;
+        }
+      }
+    }
+  };
+  fc.assert(fc.property(fc.array(rule, { minLength: 1, maxLength: 3 }), check), { seed: 23, numRuns: 80 });
+  t.ok(claims > 80, `${claims} claims`);
+});
