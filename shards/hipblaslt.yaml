@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=profile.schema.json
-extends: _googletest
+extends: [_googletest, _memory-statuses, _tensile]
 payload: bin/hipblaslt
 # The program gives a case 600 s (HIPBLASLT_TEST_TIMEOUT). This is for set-ups, and for when that alarm fails.
 caseTimeout: 11m

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=profile.schema.json
-extends: _googletest
+extends: [_googletest, _memory-statuses]
 payload: bin/hipfft
 # The multi-GPU cases are in no ordinary tier, and skip when they see one GPU.
 tiers:

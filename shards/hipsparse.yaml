@@ -1,3 +1,3 @@
 # yaml-language-server: $schema=profile.schema.json
-extends: _googletest
+extends: [_googletest, _memory-statuses]
 payload: bin/hipsparse

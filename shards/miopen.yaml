@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=profile.schema.json
-extends: _googletest
+extends: [_googletest, _memory-statuses]
 payload: bin/MIOpen
 # The entries are one binary filtered for each tier and GPU. Without labels there is no telling which to run.
 tierLabels: expected

@@ -27,3 +27,9 @@ environment:
   # With one GPU these would keep the unit tests from skipping the cases that need two.
   - when: { gpus: 2 }
     set: { UT_MIN_GPUS: 2, UT_MAX_GPUS: 2, UT_POW2_GPUS: 1, UT_PROCESS_MASK: 1 }
+causes:
+  - kind: communication
+    matches: fails NCCL call \w+ with code
+    summary: communication between GPUs failed
+    advice: set NCCL_DEBUG=INFO to see the call that failed
+    fallback: true

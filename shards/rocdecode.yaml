@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=profile.schema.json
+extends: _va-api
 payload: share/rocdecode/test
 build:
   # Each test builds its own sample.

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=profile.schema.json
-extends: _googletest
+extends: [_googletest, _memory-statuses]
 payload: bin/rocsparse
 tiers:
   emulation-quick: { labels: [emulation-quick] }

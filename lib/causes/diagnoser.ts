@@ -8,7 +8,9 @@ import { isFailure } from '../model/status.js';
 import { truncate } from '../text/printable.js';
 import { type LogClue, LogClues } from './logClues.js';
 import { type Clue, type Rulebook, bestOf, describeClue, isConclusive } from './rulebook.js';
-import { KILLED, OOM_KILL, PLACE_IN_MESSAGE, RULES, type Rule } from './rules.js';
+import { PLACE_IN_MESSAGE } from './rules/failures.js';
+import { KILLED, OOM_KILL } from './rules/host.js';
+import type { Rule } from './rules/rule.js';
 import { signalNamed } from './signals.js';
 
 export interface Subject {
@@ -71,7 +73,11 @@ export class Diagnoser {
   async endCases(): Promise<void> {
     clearTimeout(this.timer);
     if (this.waiting.length === 0) return;
-    await this.readRest();
+    // Piece by piece, since the clues of a long backlog would fill the memory.
+    await this.readRest(() => {
+      const held = this.waiting.findIndex(({ result }) => this.lacksOutput(result));
+      if (held > 0) this.deliverFirst(held);
+    });
     this.deliverFirst(this.waiting.length);
   }
 
@@ -110,20 +116,22 @@ export class Diagnoser {
   }
 
   private cluesFor({ cause, inCase, casesAreKnown }: Failure): readonly LogClue[] {
-    const { all, latest, isInCase, hasMarks } = this.clues;
+    const { all, latest, lastMark } = this.clues;
+    const isInCase = lastMark === 'start';
     if (cause.kind === 'failed-cases') return casesAreKnown ? all.filter(isConclusive) : all;
     const endedAbruptly = cause.kind === 'signal' || cause.kind === 'timeout';
-    if (!inCase && !(hasMarks && (endedAbruptly || isInCase))) return all;
+    if (!inCase && !(lastMark && (endedAbruptly || isInCase))) return all;
     // The cases before have had their say. Without a mark, there is no telling where their output ends.
     if (isInCase || inCase !== 'later') return latest;
     return latest.filter((clue) => isConclusive(clue) || clue.rule === KILLED);
   }
 
-  private async readRest(): Promise<void> {
+  private async readRest(betweenPieces?: () => void): Promise<void> {
     const giveUpAt = performance.now() + LONGEST_SEARCH_MS;
     do {
       // The end is where a crash shows.
       if (this.subject.signal.aborted || performance.now() > giveUpAt) this.clues.skipToEnd();
+      betweenPieces?.();
       await nextTurn();
     } while (this.clues.advance(true));
   }
@@ -136,12 +144,15 @@ export class Diagnoser {
     const held = this.waiting.findIndex(
       ({ result, since }, position) =>
         isMarked &&
-        needsDiagnosis(result) &&
-        !this.clues.ofFailedCases.has(result.name) &&
+        this.lacksOutput(result) &&
         (isBehind || (start - since < WAIT.outputMs && this.waiting.length - position < WAIT.mostCases)),
     );
     this.deliverFirst(held < 0 ? this.waiting.length : held);
     this.timer = held < 0 ? undefined : setTimeout(() => this.catchUp(), isBehind ? 0 : WAIT.batchMs);
+  }
+
+  private lacksOutput(result: CaseResult): boolean {
+    return needsDiagnosis(result) && !this.clues.ofFailedCases.has(result.name);
   }
 
   private deliverFirst(amount: number): void {
@@ -150,12 +161,14 @@ export class Diagnoser {
     const reported = this.subject.rulebook.search(failed.map(({ message }) => withoutSource(message ?? '')));
     let next = 0;
     for (const { result, number } of due)
-      this.deliver(
-        needsDiagnosis(result)
-          ? { ...result, diagnosis: this.shorten(this.diagnoseCase(result, reported[next++])) }
-          : result,
-        number,
-      );
+      this.deliver(needsDiagnosis(result) ? this.complete(result, reported[next++]) : result, number);
+  }
+
+  /** `reported` are the clues in the case's message. */
+  private complete(result: CaseResult, reported: readonly Clue[] = []): CaseResult {
+    const { clues = [], parameter } = this.clues.ofFailedCases.get(result.name) ?? {};
+    this.clues.ofFailedCases.delete(result.name);
+    return { ...result, parameter, diagnosis: this.shorten(diagnoseCase(result, [...reported, ...clues])) };
   }
 
   private shorten(diagnosis: Diagnosis): Diagnosis {
@@ -166,17 +179,17 @@ export class Diagnoser {
       ? diagnosis
       : { kind, summary, line: line && truncate(line, IN_FULL.lineAfterwards) };
   }
+}
 
-  private diagnoseCase({ name, message = '' }: CaseResult, reported: readonly Clue[] = []): Diagnosis {
-    const printed = this.clues.ofFailedCases.get(name) ?? [];
-    this.clues.ofFailedCases.delete(name);
-    const match = PLACE_IN_MESSAGE.pattern.exec(message);
-    const place = match ? [{ rule: PLACE_IN_MESSAGE, rank: RULES.length, match }] : [];
-    const clue = bestOf([...reported, ...printed, ...place]);
-    if (clue) return describeClue(clue);
-    const [line] = truncate(message, 400).split('\n', 1);
-    return { kind: 'failed-case', summary: 'the case failed', line: line || undefined };
-  }
+function diagnoseCase({ status, message = '' }: CaseResult, clues: readonly Clue[]): Diagnosis {
+  const timedOut = status === 'timeout';
+  const clue = bestOf(timedOut ? clues.filter(({ rule }) => rule.explainsTimeout) : clues);
+  if (clue) return describeClue(clue);
+  if (timedOut) return { kind: 'timeout', summary: "a case ran into its framework's time-out" };
+  const match = PLACE_IN_MESSAGE.pattern.exec(message);
+  if (match) return describeClue({ rule: PLACE_IN_MESSAGE, match });
+  const [line] = truncate(message, 400).split('\n', 1);
+  return { kind: 'failed-case', summary: 'the case failed', line: line || undefined };
 }
 
 function canExplain(rule: Rule, { cause, endedByUs }: Failure): boolean {

@@ -1,7 +1,7 @@
 // Reads a test's log from start to end, as far as it is written, and keeps the clues apart by the case that printed them.
 import { statIfAny } from '../base/files.js';
 import { readPiece } from '../base/pieces.js';
-import { caseMarksIn } from '../frameworks/caseMarks.js';
+import { type CaseMark, caseMarksIn } from '../frameworks/caseMarks.js';
 import { type Clue, type Rulebook, isConclusive, joinClues } from './rulebook.js';
 
 export interface LogClue extends Clue {
@@ -14,7 +14,7 @@ interface Part {
   from: number;
   to: number;
   /** What ends it. Undefined if it goes on in the next piece. */
-  end?: { kind: string; name?: string };
+  end?: CaseMark;
 }
 
 const PIECE_BYTES = 512 * 1024;
@@ -25,11 +25,10 @@ export class LogClues {
   anywhere: readonly LogClue[] = [];
   /** From the output since the last mark. */
   latest: readonly LogClue[] = [];
-  /** The last mark is the start of a case, so `latest` is that case's own. */
-  isInCase = false;
-  hasMarks = false;
+  /** After a `start`, `latest` is that case's own. */
+  lastMark?: CaseMark['kind'];
   /** For each case that the log shows as failed. */
-  readonly ofFailedCases = new Map<string, readonly LogClue[]>();
+  readonly ofFailedCases = new Map<string, { clues: readonly LogClue[]; parameter?: string }>();
   private position = 0;
 
   constructor(
@@ -64,7 +63,7 @@ export class LogClues {
     const text = bytes.toString();
     const parts: Part[] = [];
     let from = 0;
-    for (const mark of caseMarksIn(text)) {
+    for (const mark of caseMarksIn(text, this.lastMark)) {
       parts.push({ from, to: mark.from, end: mark });
       from = mark.to;
     }
@@ -83,17 +82,16 @@ export class LogClues {
     }
   }
 
-  private endPart({ kind, name }: NonNullable<Part['end']>): void {
+  private endPart({ kind, name, parameter }: CaseMark): void {
     // A program that prints only its failures does not show where the output of the cases before them ends.
-    const isOwn = this.isInCase ? kind !== 'pass' : kind !== 'failure';
+    const isOwn = this.lastMark === 'start' ? kind !== 'pass' : kind !== 'failure';
     const clues = isOwn || this.latest.length === 0 ? this.latest : this.latest.filter(isConclusive);
     // The framework's own line on an assertion only repeats the case's message.
     const adds = (clue: Clue): boolean => clue.rule.kind !== 'assertion' || isConclusive(clue);
-    if (name !== undefined) this.ofFailedCases.set(name, clues.filter(adds));
+    if (name !== undefined) this.ofFailedCases.set(name, { clues: clues.filter(adds), parameter });
     this.anywhere = joinClues(this.anywhere, kind === 'failure' ? this.latest : clues);
     this.latest = [];
-    this.isInCase = kind === 'start';
-    this.hasMarks = true;
+    this.lastMark = kind;
   }
 }
 

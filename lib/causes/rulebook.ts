@@ -4,12 +4,24 @@ import type { Log } from '../base/inputs.js';
 import { within } from '../base/timeLimit.js';
 import type { CauseRule } from '../discover/profile/causeKeys.js';
 import { type Diagnosis, isGpuFault } from '../model/cause.js';
-import { RULES, type Rule } from './rules.js';
+import { copyOf } from '../text/printable.js';
+import { anyOf, firstEvidence, lastEvidence } from './evidence.js';
+import { rulesInOrder } from './rules/index.js';
+import type { Rule } from './rules/rule.js';
 
-export interface Clue {
+interface RankedRule {
   rule: Rule;
   /** The lowest counts. */
   rank: number;
+}
+
+/** One pass over a text for all the rules of a topic is quicker than one for each, and usually finds nothing. */
+interface Topic {
+  any: RegExp;
+  rules: readonly RankedRule[];
+}
+
+export interface Clue extends RankedRule {
   match: RegExpExecArray;
 }
 
@@ -18,7 +30,8 @@ const ALLOWANCE = { mostMs: 2000, msPerSearch: 5, charactersPerMs: 10_000 };
 const SHOWN_AROUND_MATCH = 200;
 
 export class Rulebook {
-  private own: readonly Rule[];
+  private readonly builtIn: readonly Topic[];
+  private own: readonly RankedRule[];
   private allowanceMs = ALLOWANCE.mostMs;
 
   constructor(
@@ -26,20 +39,37 @@ export class Rulebook {
     causes: readonly CauseRule[],
     private readonly log: Pick<Log, 'warn'>,
   ) {
-    this.own = causes.map(({ matches, ...rest }) => ({
+    const compile = ({ matches, fallback, ...rest }: CauseRule): Rule => ({
       ...rest,
       pattern: new RegExp(matches, 'm'),
-      explainsTimeout: true,
-    }));
+      explainsTimeout: !fallback,
+      isFromProfile: true,
+    });
+    let rank = 0;
+    const topics = rulesInOrder(
+      causes.filter(({ fallback }) => !fallback).map(compile),
+      causes.filter(({ fallback }) => fallback).map(compile),
+    ).map((rules) => rules.map((rule) => ({ rule, rank: rank++ })));
+    this.own = topics.flat().filter(({ rule }) => rule.isFromProfile);
+    this.builtIn = topics
+      .filter((rules) => rules.some(({ rule }) => !rule.isFromProfile))
+      .map((rules) => ({
+        rules,
+        any: anyOf(
+          rules.map(({ rule }) => rule.pattern),
+          'm',
+        ),
+      }));
   }
 
   /** For each text, a clue from every rule that matches it. Many short texts are much quicker in one call. */
   search(texts: readonly string[]): Clue[][] {
     const all = texts.join('\n');
-    const builtIn = searchWith(RULES, 0, texts, all);
+    const likely = this.builtIn.flatMap(({ any, rules }) => (any.test(all) ? rules : []));
+    const builtIn = searchWith(likely, texts, all);
     if (this.own.length === 0) return builtIn;
     const start = performance.now();
-    const own = within(this.allowanceMs, () => searchWith(this.own, -this.own.length, texts, all));
+    const own = within(this.allowanceMs, () => searchWith(this.own, texts, all));
     const earned = ALLOWANCE.msPerSearch + all.length / ALLOWANCE.charactersPerMs;
     this.allowanceMs = Math.min(ALLOWANCE.mostMs, this.allowanceMs + earned - (performance.now() - start));
     if (own) return own.map((clues, position) => [...clues, ...(builtIn[position] ?? [])]);
@@ -52,11 +82,14 @@ export class Rulebook {
   }
 }
 
-const GPU_FAULTS = RULES.filter(isGpuFault);
+const GPU_FAULTS = rulesInOrder()
+  .flat()
+  .filter(isGpuFault)
+  .map((rule, rank) => ({ rule, rank }));
 
 /** The fault of a GPU or its driver that the words of a skip show, if any. Too little memory is a reason to skip. */
 export function findGpuFault(words: string): Diagnosis | undefined {
-  const [[clue] = []] = searchWith(GPU_FAULTS, 0, [words], words);
+  const [[clue] = []] = searchWith(GPU_FAULTS, [words], words);
   return clue && describeClue(clue);
 }
 
@@ -65,32 +98,16 @@ export function poisonsProcess(diagnosis: Diagnosis): boolean {
   return isGpuFault(diagnosis) || diagnosis.kind === 'signal';
 }
 
-function searchWith(
-  rules: readonly Rule[],
-  firstRank: number,
-  texts: readonly string[],
-  all: string,
-): Clue[][] {
+function searchWith(rules: readonly RankedRule[], texts: readonly string[], all: string): Clue[][] {
   const found = texts.map((): Clue[] => []);
-  for (const [position, rule] of rules.entries()) {
+  for (const { rule, rank } of rules) {
     if (texts.length > 1 && !rule.pattern.test(all)) continue;
     for (const [index, text] of texts.entries()) {
-      const match = rule.last ? lastMatch(rule.pattern, text) : rule.pattern.exec(text);
-      if (match) found[index]?.push({ rule, rank: firstRank + position, match });
+      const match = (rule.last ? lastEvidence : firstEvidence)(rule.pattern, text);
+      if (match) found[index]?.push({ rule, rank, match });
     }
   }
   return found;
-}
-
-function lastMatch(pattern: RegExp, text: string): RegExpExecArray | undefined {
-  if (!pattern.test(text)) return undefined;
-  const all = new RegExp(pattern, `${pattern.flags}g`);
-  // A flood may hold millions of matches.
-  for (let reach = 1024; ; reach *= 8) {
-    all.lastIndex = Math.max(0, text.length - reach);
-    const last = [...text.matchAll(all)].at(-1);
-    if (last) return last;
-  }
 }
 
 /** The clues of two texts, one for each rule. */
@@ -109,11 +126,11 @@ export function isConclusive({ rule }: Clue): boolean {
   return rule.conclusive === true;
 }
 
-export function describeClue({ rule, rank, match }: Clue): Diagnosis {
-  const { kind, summary, advice } = rule;
-  // A profile's summary is plain text.
-  const filled =
-    rank < 0 ? summary : summary.replace(/\$(\d)/g, (_, group: string) => match[Number(group)] ?? '');
+export function describeClue({ rule, match }: Omit<Clue, 'rank'>): Diagnosis {
+  const { kind, summary, advice, isFromProfile } = rule;
+  const group = (_: string, number?: string, name = ''): string =>
+    (number ? match[Number(number)] : match.groups?.[name]) ?? '';
+  const filled = isFromProfile ? summary : summary.replace(/\$(?:(\d)|<(\w+)>)/g, group);
   return { kind, summary: filled, line: lineOf(match), advice };
 }
 
@@ -123,6 +140,6 @@ function lineOf({ 0: matched, index, input }: RegExpExecArray): string {
   const before = input.slice(Math.max(0, start - SHOWN_AROUND_MATCH), start);
   const [after = ''] = input.slice(start, start + 2 * SHOWN_AROUND_MATCH).split('\n', 1);
   const line = (before.slice(before.lastIndexOf('\n') + 1) + after).replace(/\x1b\[[\d;]*m/g, '').trim();
-  // A piece of a string would keep all of that string in memory.
-  return Buffer.from(line).toString();
+  // pytest's margin differs with the depth of the source.
+  return copyOf(line.replace(/^E {3,}/, ''));
 }

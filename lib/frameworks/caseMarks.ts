@@ -1,28 +1,48 @@
 // The lines that tell the output of one case from that of the next. Only GoogleTest prints any.
 import { stripVTControlCharacters } from 'node:util';
+import { copyOf, truncate } from '../text/printable.js';
 import { GOOGLETEST } from './googletest/output.js';
 
 export interface CaseMark {
-  /** `other` is a heading or a total, which no case's output spans. */
-  kind: 'start' | 'pass' | 'failure' | 'other';
+  /** `list` is a line of the closing list of failures, and `other` a heading or a total. */
+  kind: 'start' | 'pass' | 'failure' | 'list' | 'other';
   /** Of a case that failed. */
   name?: string;
+  /** What the numbers in that name stand for. */
+  parameter?: string;
   /** Where the mark begins, and where its line ends. */
   from: number;
   to: number;
 }
 
 const MARK = /\[(?:( RUN {6})|( {7}OK | {2}SKIPPED )|( {2}FAILED {2})|-{10}|={10})\] (.*)/g;
-/** The closing list of failed cases has no times. */
-const FAILED_CASE = /^(?:\x1b\[m)?(\S+?)(?:, where .*)? \(\d+ ms\)$/;
+/** The time is on a later line if the parameter holds a line break. */
+const FAILED_CASE = /^(?:\x1b\[m)?(\S+?)(?:, where |(?: \(\d+ ms\))?$)/;
+const PARAMETERS = /, where (?:TypeParam = (.*?))?(?:(?: and )?GetParam\(\) = (.*?))?(?: \(\d+ ms\))?$/;
+const CLOSING_LIST = /^(?:\x1b\[m)?\d+ tests?, listed below:/;
+const BYTE_DUMP = /\d{1,9}-byte object <[^>]*>?/g;
+const LONGEST = { line: 2000, parameter: 200 };
 
-export function* caseMarksIn(text: string): Generator<CaseMark> {
+/** `before` is the kind of the last mark before this text. */
+export function* caseMarksIn(text: string, before?: CaseMark['kind']): Generator<CaseMark> {
   if (!text.includes('] ')) return;
-  for (const { 0: line, 1: start, 2: pass, 3: failure, 4: rest = '', index } of text.matchAll(MARK)) {
-    const name = failure && FAILED_CASE.exec(rest.slice(0, 16 * 1024))?.[1];
-    const kind = start ? 'start' : pass ? 'pass' : name ? 'failure' : 'other';
-    yield { kind, name, from: index, to: index + line.length };
+  let kind = before;
+  for (const { 0: line, 1: start, 2: pass, 3: failure, 4: whole = '', index } of text.matchAll(MARK)) {
+    const rest = whole.slice(0, LONGEST.line);
+    const isListed = failure && (kind === 'list' || CLOSING_LIST.test(rest));
+    const name = failure && !isListed ? FAILED_CASE.exec(rest)?.[1] : undefined;
+    kind = start ? 'start' : pass ? 'pass' : name ? 'failure' : isListed ? 'list' : 'other';
+    yield { kind, name, parameter: name && numberedParameter(name, rest), from: index, to: index + line.length };
   }
+}
+
+function numberedParameter(name: string, line: string): string | undefined {
+  const [numbersType, numbersValue] = [/\/\d+\./.test(name), /\/\d+$/.test(name)];
+  if (!numbersType && !numbersValue) return undefined;
+  const [, type = '', value = ''] = PARAMETERS.exec(line) ?? [];
+  const parts = [numbersType ? type : '', numbersValue ? value : ''];
+  const text = parts.filter((part) => /[^\s(){},]/.test(part.replace(BYTE_DUMP, ''))).join(', ');
+  return text === '' ? undefined : copyOf(truncate(text, LONGEST.parameter));
 }
 
 export function printsCaseMarks(framework: string | undefined): boolean {

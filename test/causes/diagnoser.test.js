@@ -175,6 +175,17 @@ t.test('a failed case waits for its output, and the cases keep their order', asy
     status: 'failed',
     message: 'assert 0\n\n    # out of memory\n>   assert 0\nE   assert 0\n\nt.py:4: AssertionError',
   });
+  diagnoser.addCase({
+    name: 'f',
+    status: 'failed',
+    message: 'c.cpp:5: FAILED: REQUIRE( n )\nin the section a',
+  });
+  diagnoser.addCase({ name: 'g', status: 'failed', message: 'c.cpp:6:\nn == 1\n0 == 1' });
+  diagnoser.addCase({
+    name: 'h',
+    status: 'timeout',
+    message: 't.py:7: in the test\nE   Failed: Timeout >1.0s',
+  });
   await sleep(50);
   appendFileSync(
     log,
@@ -190,7 +201,46 @@ t.test('a failed case waits for its output, and the cases keep their order', asy
       'an assertion failed at a.cpp:9',
       'no GPU was visible',
       'an assertion failed at t.py:4',
+      'an assertion failed at c.cpp:5',
+      'an assertion failed at c.cpp:6',
+      "a case ran into its framework's time-out",
     ],
+  );
+});
+
+t.test('a failed case gets the parameter that its name only numbers', async (t) => {
+  const dump = '8-byte object <01-00 00-00 00-00 00-00>';
+  const rows = [
+    { name: 'a/S.c/1', where: 'GetParam() = ({ 10, 10 }, 2)', parameter: '({ 10, 10 }, 2)' },
+    { name: 'a/S/3.c', where: 'TypeParam = std::pair<int, float>', parameter: 'std::pair<int, float>' },
+    { name: 'a/S/3.c/2', where: 'TypeParam = int and GetParam() = 7', parameter: 'int, 7' },
+    { name: 'a/S/3.c/3', where: `TypeParam = int and GetParam() = ${dump}`, parameter: 'int' },
+    { name: 'a/S.c/4', where: `GetParam() = (3, ${dump})`, parameter: `(3, ${dump})` },
+    { name: 'a/S.c/5', where: `GetParam() = ${'x'.repeat(20_000)}`, parameter: `${'x'.repeat(199)}…` },
+    { name: 'a/S.c/6', where: 'GetParam() = { N: 5 }\n', parameter: '{ N: 5 }' },
+    { name: 'a/S.c/7', where: `GetParam() = ${dump}` },
+    { name: 'a/S.c/8', where: `GetParam() = (${dump}, ${dump})` },
+    { name: 'a/S.c/f32_9', where: 'GetParam() = { N: 9 }\n' },
+    { name: 'a/S/float.c', where: 'TypeParam = float' },
+  ];
+  const mark = ({ name, where }) => `\x1b[0;31m[  FAILED  ] \x1b[m${name}, where ${where}`;
+  const { diagnoser, cases } = open(
+    [
+      ...rows.map((row) => `[ RUN      ] ${row.name}\nhipErrorNoDevice\n${mark(row)} (3 ms)`),
+      `[==========] 11 tests from 1 test suite ran.\n[  FAILED  ] 11 tests, listed below:`,
+      ...rows.map(mark),
+    ].join('\n'),
+  );
+  for (const { name } of rows) diagnoser.addCase({ name, status: 'failed', message: 'a.cpp:3: Failed' });
+  await diagnoser.endCases();
+  t.strictSame(
+    cases.map(({ parameter }) => parameter),
+    rows.map(({ parameter }) => parameter),
+  );
+  t.strictSame(
+    cases.map(({ diagnosis }) => diagnosis.kind),
+    rows.map(() => 'no-device'),
+    'each keeps what it printed, whatever the closing list repeats',
   );
 });
 

@@ -1,6 +1,7 @@
 // The rules for HIP's bare error numbers and for caught signals, which decide whether a process is poisoned.
 import t from 'tap';
 import { Rulebook, bestOf, describeClue, findGpuFault, poisonsProcess } from '../../dist/causes/rulebook.js';
+import { equality } from '../support/assertions.js';
 
 const rulebook = new Rulebook('suite', [], {});
 
@@ -9,18 +10,16 @@ function diagnose(message) {
   return describeClue(bestOf(clues));
 }
 
-const operand = ([expression, value]) => `  ${expression}\n    Which is: ${value}`;
-const equality = (...operands) => ['Expected equality of these values:', ...operands.map(operand)].join('\n');
 const SUCCESS = ['hipSuccess', 0];
 
 t.test('a number in an assertion is an error of HIP only against hipSuccess', async (t) => {
   for (const [one, other, kind] of [
     [['(hipFree)(d)', 700], SUCCESS, 'gpu-memory-fault'],
     [['status', 719], SUCCESS, 'gpu-kernel-error'],
-    [['status', 7000], SUCCESS, 'assertion'],
-    [['status', 1700], SUCCESS, 'assertion'],
-    [['status', 7190], SUCCESS, 'assertion'],
-    [['status', 1], SUCCESS, 'assertion'],
+    [['status', 7000], SUCCESS, 'library-error'],
+    [['status', 1700], SUCCESS, 'library-error'],
+    [['status', 7190], SUCCESS, 'library-error'],
+    [['status', 1], SUCCESS, 'library-error'],
     [['rows', 700], ['expected', 0], 'assertion'],
     [['hipGetSize()', 719], ['size', 720], 'assertion'],
   ]) {
@@ -33,8 +32,9 @@ t.test('a number in an assertion is an error of HIP only against hipSuccess', as
     );
   }
   const [hip, sizes] = [equality(SUCCESS, ['status', 1]), equality(['n', 1], ['rows', 700])];
-  t.equal(diagnose(`${hip}\n${sizes}`).kind, 'assertion', 'not against that of an earlier assertion');
-  t.equal(diagnose(`${sizes}\n${hip}`).kind, 'assertion', 'or of a later one');
+  const invalid = 'a call returned 1 in place of hipSuccess';
+  t.equal(diagnose(`${hip}\n${sizes}`).summary, invalid, 'not against that of an earlier assertion');
+  t.equal(diagnose(`${sizes}\n${hip}`).summary, invalid, 'or of a later one');
 });
 
 t.test('a number in a message is one only after a word of HIP on its line', async (t) => {
@@ -60,7 +60,11 @@ t.test('a caught signal poisons its process, as a fault of the GPU does', async 
     ['Received Floating point exception signal', 'it caught a signal (Floating point exception)', true],
     ['hipErrorIllegalAddress', 'a GPU memory fault', true],
     ['hipErrorOutOfMemory', 'the GPU ran out of memory', false],
-    ['Received uncaught exception: rocblas_status_invalid_size', 'an assertion failed at a.cpp:3', false],
+    [
+      'Received uncaught exception: rocblas_status_invalid_size',
+      'a call returned rocblas_status_invalid_size',
+      false,
+    ],
     ['Received the wrong signal', 'an assertion failed at a.cpp:3', false],
   ]) {
     const found = diagnose(message);

@@ -54,7 +54,10 @@ for (const version of ['v2', 'v3']) {
     t.equal(program.framework, 'Catch2');
     const { statuses, results, sighting } = await watch();
     t.same(statuses, ALL);
-    t.match(results[PARAMS].message, /in inner.*REQUIRE\( 1 \+ 1 == 3 \).*on device 3/s);
+    t.match(
+      results[PARAMS].message,
+      /^.*:\d+: FAILED: REQUIRE\( 1 \+ 1 == 3 \)\nwith expansion: 2 == 3\nwith message: on device 3\nin the section inner$/,
+    );
     t.match(results[LONG].message, /boom/);
     t.match(sighting, { observed: true, progress: 'complete', cases: { ran: 9, passed: 7, failed: 2 } });
     t.same((await list()).sort(), Object.keys(ALL).sort());
@@ -164,8 +167,9 @@ for (const version of ['v2', 'v3']) {
     const box = new Sandbox(t);
     for (const reporter of ['junit', 'xml', 'console']) {
       const command = [binary, '-r', reporter, '-o', reporter];
-      const { statuses, sighting } = await openProgram(t, box, command).watch();
+      const { statuses, sighting, results } = await openProgram(t, box, command).watch();
       t.same([statuses, sighting.observed], [ALL, true], reporter);
+      t.match(results[PARAMS].message, /^.*:\d+:\s.*1 \+ 1 == 3.*\n.*2 == 3/, 'the assertion comes first');
       const written = box.read(reporter);
       t.match(written, /boom/);
       await openProgram(t, box, command).list();

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import t from 'tap';
+import { equality } from '../support/assertions.js';
 import { isAlive, readEvents, readJson, waitFor } from '../support/cli.js';
 import { buildCases } from '../support/googletest.js';
 import { Sandbox } from '../support/sandbox.js';
@@ -61,11 +62,107 @@ t.test('failures get their causes, and like ones are grouped', async (t) => {
     'C.Crashes': 'killed by SIGSEGV',
     'C.Faults': 'a GPU memory fault',
   });
-  t.match(result.stdout, '2 tests: no GPU was visible');
+  t.same([tests.blind1.cause, tests.blind2.cause], Array(2).fill('no GPU was visible'));
   t.match(
     finishOf(result, 'buried').output,
     /^1\n[^]*left out[^]*\n200000\nMemory access.*\n1\n[^]*left out[^]*300000/,
   );
+});
+
+t.test("a death test's fault poisons nothing, and a numbered case has its parameter", async (t) => {
+  const box = new Sandbox(t);
+  const source = box.write(
+    'cases.cpp',
+    `#include <gtest/gtest.h>
+     TEST(DeathTest, Traps) { EXPECT_DEATH({ fputs("${FAULT}\\n", stderr); abort(); }, "other words"); }
+     struct Sizes : testing::TestWithParam<std::tuple<int, bool>> {};
+     TEST_P(Sizes, Fit) { EXPECT_LT(std::get<0>(GetParam()), 10); }
+     INSTANTIATE_TEST_SUITE_P(Small, Sizes, testing::Combine(testing::Values(1, 64), testing::Values(true)));`,
+  );
+  await execa('g++', ['-O0', source, '-o', box.path('cases'), '-lgtest', '-lgtest_main', '-pthread']);
+  box.payload('bin/suite', [{ name: 'cases', command: [box.path('cases')] }]);
+  const result = await box.run();
+  t.same(
+    testsOf(result).cases.caseResults.map(({ causeKind }) => causeKind),
+    ['assertion', 'assertion'],
+  );
+  t.equal(readEvents(result.out, 'test-started').length, 1, 'one process runs them all');
+  const recorded = readEvents(result.out, 'cases-finished').flatMap(({ cases }) => cases);
+  t.same(Object.fromEntries(recorded.map(({ name, parameter }) => [name, parameter ?? 'none'])), {
+    'DeathTest.Traps': 'none',
+    'Small/Sizes.Fit/1': '(64, true)',
+  });
+});
+
+t.test("a library's profile knows its number for a failed allocation", async (t) => {
+  const box = new Sandbox(t);
+  const fails = (name, ...messages) => ({
+    name,
+    sh: `cat '${box.write(name, messages.join('\n'))}'; exit 1`,
+  });
+  const status = (number) => equality(['status', number], ['rocblas_status_success', 0]);
+  box.payload('bin/rocsolver', [
+    fails('memory', status(5)),
+    fails('swapped', equality(['rocblas_status_success', 0], ['status', 5])),
+    fails('other', status(6)),
+    fails('sticky', status(5), equality(['(hipFree)(d)', 700], ['hipSuccess', 0])),
+  ]);
+  t.has(testsOf(await box.run(['rocsolver'])), {
+    memory: { causeKind: 'out-of-memory' },
+    swapped: { causeKind: 'out-of-memory' },
+    other: { causeKind: 'library-error', cause: 'a call returned 6 in place of rocblas_status_success' },
+    sticky: { causeKind: 'gpu-memory-fault' },
+  });
+});
+
+t.test("a pytest case's message leads with the test's failing line", async (t) => {
+  const box = new Sandbox(t);
+  box.write('helper.py', 'def check(n):\n    assert n == 1, "not one"\n');
+  const file = box.write(
+    'test_a.py',
+    `import pytest, sys
+from helper import check
+def test_deep():
+    size = 2
+    check(size)
+def test_quiet():
+    with pytest.raises(MemoryError):
+        pass
+def test_raises():
+    {}["key"]
+def test_exits():
+    sys.exit(3)
+`,
+  );
+  const command = (style) => [
+    requireTool('python3', 'Install python3'),
+    '-m',
+    'pytest',
+    `--tb=${style}`,
+    file,
+  ];
+  const styles = ['auto', 'short', 'line', 'native', 'no'];
+  box.payload(
+    'bin/suite',
+    styles.map((name) => ({ name, command: command(name), WORKING_DIRECTORY: box.dir })),
+  );
+  const tests = testsOf(await box.run());
+  const casesOf = (style) =>
+    Object.fromEntries(tests[style].caseResults.map((one) => [one.name.split('::test_')[1], one]));
+  t.has(casesOf('auto'), {
+    deep: { cause: 'an assertion failed at helper.py:2' },
+    quiet: { cause: 'an assertion failed at test_a.py:7' },
+    raises: { cause: 'a Python exception (KeyError)' },
+    exits: { cause: 'a Python exception (SystemExit)' },
+  });
+  for (const style of ['auto', 'short'])
+    t.same(casesOf(style).deep.message.split('\n').slice(0, 3), [
+      'test_a.py:5: in the test',
+      '>   check(size)',
+      'E   AssertionError: not one',
+    ]);
+  for (const style of styles)
+    t.equal(casesOf(style).quiet.causeKind, 'assertion', `DID NOT RAISE with ${style}`);
 });
 
 t.test('a test or case that times out leaves its stacks, and the verdicts stay', async (t) => {

@@ -1,7 +1,7 @@
-// Each fault of the HIP stand-in does to a bare program what prefix/standIns/faults.h says.
+// Each fault of the HIP stand-in does to a bare program what prefix/standIns/faults.h says, and a run names its cause.
 import { readFileSync } from 'node:fs';
 import t from 'tap';
-import { waitFor } from '../support/cli.js';
+import { readEvents, readJson, waitFor } from '../support/cli.js';
 import { sameCases, withStatus } from './support/agreement.js';
 import { RealSandbox } from './support/realSandbox.js';
 
@@ -102,6 +102,35 @@ t.test('HIP_STAND_IN_ONCE strikes one of several concurrent processes', async (t
   const once = options('abort', { HIP_STAND_IN_ONCE: box.path('struck') });
   const results = await Promise.all([1, 2, 3].map(() => box.bare('rocsolver', once)));
   t.strictSame(results.map(({ signal }) => signal).sort(), ['SIGABRT', undefined, undefined]);
+});
+
+const causes = [
+  { name: 'rocblas', fault: 'segv', causeKind: 'signal' },
+  { name: 'rocblas', fault: 'oom', causeKind: 'out-of-memory' },
+  { name: 'rocblas', fault: 'hang', causeKind: 'timeout', env: { ROCBLAS_TEST_TIMEOUT: '2' } },
+  { name: 'rocsolver', fault: 'oom', causeKind: 'out-of-memory' },
+  { name: 'rocsolver', fault: 'sticky', causeKind: 'gpu-memory-fault' },
+];
+for (const { name, fault, causeKind, env } of causes) {
+  t.test(`${fault} in ${name} is put down to ${causeKind}`, async (t) => {
+    const once = { ...env, HIP_STAND_IN_ONCE: box.path(`${name}-${fault}`) };
+    const { out } = await box.run([name, '--test-type', 'quick'], { env: options(fault, once).env });
+    const kinds = new Set(
+      readJson(out, 'summary.json').suites[0].tests[0].caseResults.map((one) => one.causeKind),
+    );
+    t.strictSame(
+      [...kinds].filter((kind) => kind !== 'assertion'),
+      [causeKind],
+    );
+  });
+}
+
+t.test("rocsolver's failed cases have the parameters that their names number", async (t) => {
+  const { all } = await box.bare('rocsolver', { tier: 'quick' });
+  const { out } = await box.run(['rocsolver', '--test-type', 'quick']);
+  const recorded = readEvents(out, 'cases-finished').flatMap(({ cases }) => cases);
+  t.equal(recorded.length, launchers.length);
+  for (const { name, parameter } of recorded) t.match(all, `${name}, where GetParam() = ${parameter} (`);
 });
 
 t.test('a bad value is refused by name', async (t) => {

@@ -1,5 +1,6 @@
 // The real HIP runtime, on a machine where it finds no GPU.
 import t from 'tap';
+import { readJson } from '../support/cli.js';
 import { RealSandbox } from './support/realSandbox.js';
 import { readSummary } from './support/results.js';
 
@@ -23,11 +24,12 @@ for (const [name, complaint] of Object.entries(complaints)) {
       'one process': await box.run([name]),
       'a merge': await box.run(['merge', ...shards.map(({ out }) => out)]),
     };
-    for (const [way, { exitCode, stdout, stderr, out }] of Object.entries(runs)) {
+    for (const [way, { exitCode, stderr, out }] of Object.entries(runs)) {
       t.equal(exitCode, 1, `the exit code of ${way}`, { stderr });
       const { verdict, counts } = readSummary(out);
       t.strictSame({ verdict, ran: counts.ran }, { verdict: 'failed', ran: 0 }, `the verdict of ${way}`);
-      t.match(stdout, complaint, `${way} shows the program's own words`);
+      const [{ tests }] = readJson(out, 'summary.json').suites;
+      t.match(tests, [{ causeKind: 'no-device', evidence: complaint }], `the cause in ${way}`);
     }
   });
 }

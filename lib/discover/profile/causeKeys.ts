@@ -17,6 +17,10 @@ const causeRule = z.strictObject({
     .boolean()
     .optional()
     .describe('No passing case prints this, so it also counts where it is unclear which case did.'),
+  fallback: z
+    .boolean()
+    .optional()
+    .describe('A fault of the GPU or the host can lead to this, so the built-in rules for those come first.'),
 });
 
 export const causeKeys = {

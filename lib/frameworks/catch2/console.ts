@@ -4,7 +4,7 @@ import { FATAL_SIGNAL, type Mention, type Report } from './report.js';
 
 const DASHES = /-{39}$/;
 const DOTS = /^\.{39,}$/;
-const ASSERTION = /^(.*:\d+): (FAILED|SKIPPED):$/;
+const ASSERTION = /:\d+: (FAILED|SKIPPED):$/;
 const OPENING = /^(Randomness seeded to|RNG seed): \d+$/;
 const ALL_PASSED =
   /^(?:All tests passed \(\d+ assertions? in|Passed(?: all| both)?) (\d{1,9}) test cases?(?:\)| with \d+ assertions?\.| \(no assertions\)\.)$/;
@@ -32,7 +32,7 @@ export class ConsoleReader implements LineReader {
   /** The lines since the dashes that may open a heading. */
   private heading: string[] = [];
   private current?: { name: string; sections: string[]; mentions: number };
-  private assertion?: { mention: Mention; lines: number };
+  private assertion?: { mention: Mention; lines: string[]; section: string[] };
   private afterDivider = false;
 
   /** In a test that is one Catch2 program, any earlier totals are those of a child that a case started. */
@@ -92,20 +92,21 @@ export class ConsoleReader implements LineReader {
 
   private readAssertion(line: string): void {
     const { assertion, current, report } = this;
-    if (assertion && line !== '' && assertion.lines++ < LONGEST_MESSAGE) {
-      const { mention } = assertion;
-      if (mention.message?.endsWith('fatal error condition:') && FATAL_SIGNAL.test(line))
+    if (assertion && line !== '' && assertion.lines.length <= LONGEST_MESSAGE) {
+      const { mention, lines, section } = assertion;
+      if (lines.at(-1)?.endsWith('fatal error condition:') && FATAL_SIGNAL.test(line))
         report.fatal = mention.name;
-      mention.message = `${mention.message ?? ''}\n${line.slice(0, 500)}`;
+      lines.push(line.slice(0, 500));
+      mention.message = [...lines, ...section].join('\n');
       return;
     }
     this.assertion = undefined;
-    const [, place, word] = ASSERTION.exec(line) ?? [];
+    const [, word] = ASSERTION.exec(line) ?? [];
     if (!current || word === undefined) return;
-    const where = current.sections.length > 0 ? `${place ?? ''} (in ${current.sections.join(' / ')})` : place;
+    const section = current.sections.length > 0 ? [`in the section ${current.sections.join(' / ')}`] : [];
     const status = word === 'FAILED' ? 'failed' : 'skipped';
-    const mention: Mention = { name: current.name, status, message: `${where ?? ''}: ${word}:` };
-    this.assertion = { mention, lines: 0 };
+    const mention: Mention = { name: current.name, status, message: [line, ...section].join('\n') };
+    this.assertion = { mention, lines: [line], section };
     // A check in a loop can fail millions of times.
     if (current.mentions++ < 10 && report.mentions.length < MOST_MENTIONS) report.mentions.push(mention);
   }

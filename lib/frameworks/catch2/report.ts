@@ -22,6 +22,8 @@ export interface Report {
 }
 
 const LONGEST_MESSAGE = 4000;
+/** Reports show only the first lines of a message, so a label does not get a line to itself. */
+const LABEL = /(FAILED:|with (?:expansion|messages?):)\n *(?!in the section )/g;
 const SEVERITY = ['passed', 'skipped', 'failed'];
 
 export const FATAL_SIGNAL = /^\s*SIG[A-Z]+ - .* signal$/m;
@@ -46,7 +48,7 @@ export function resultsOf(mentions: readonly Mention[]): Map<string, CaseResult>
     results.set(name, result);
     const worse = SEVERITY.indexOf(status) - SEVERITY.indexOf(result.status);
     if (worse < 0) continue;
-    const messages = [worse === 0 && result.message, message].filter(Boolean);
+    const messages = [worse === 0 && result.message, message?.replace(LABEL, '$1 ')].filter(Boolean);
     result.status = status;
     result.seconds = Math.max(result.seconds, seconds);
     result.message = truncate(messages.join('\n\n'), LONGEST_MESSAGE) || undefined;

@@ -1,4 +1,5 @@
 // What GoogleTest's printer says in a test's output.
+import { copyOf } from '../../text/printable.js';
 import type { SummaryReader } from '../framework.js';
 import { OutputLines } from '../outputLines.js';
 import type { Sighting } from '../program.js';
@@ -82,9 +83,4 @@ export class Output implements SummaryReader {
     this.printedHelp ||= line.includes(HELP);
     this.lostConnection ||= line.includes(LOST_CONNECTION);
   }
-}
-
-/** A piece of a string keeps all of that string in memory. */
-function copyOf(piece: string): string {
-  return Buffer.from(piece).toString();
 }

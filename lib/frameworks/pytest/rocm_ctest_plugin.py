@@ -5,6 +5,7 @@ events.ts reads what it writes. PYTEST_DONT_REWRITE
 """
 import json
 import os
+import re
 import sys
 from json import dumps
 from os import close, getpid, write  # Bound now, because cases replace such functions with mocks.
@@ -73,6 +74,23 @@ def skip_markers_of(item):
     return [marker.name for marker in markers if marker.name.startswith("skip-")]
 
 
+def headline_of(crash):
+    """The first line of the exception. Failed assertions all have one type, so they also get their place."""
+    line = re.sub(r"^assert ", "AssertionError: assert ", crash.message[:LONGEST_MESSAGE].split("\n")[0])
+    if not re.match(r"(AssertionError|Failed)\b", line):
+        return line
+    return u"%s:%s: %s" % (os.path.basename(str(crash.path)), crash.lineno, line)
+
+
+def from_failing_line(traceback):
+    """Reports quote the start of a message, so the source above the test's failing line is left to the log."""
+    text = re.sub(r"(?m)^(_ )+_?\n", "", traceback[traceback.find("\n>   ") + 1 :])
+    if len(text) <= 2 * LONGEST_MESSAGE:
+        return text
+    # The rules for causes tell source by its indent, so no line may lose its start.
+    return u"%s\n...\n%s" % (text[:LONGEST_MESSAGE], text[-LONGEST_MESSAGE:].partition("\n")[2])
+
+
 def describe_failure(report):
     crash = getattr(report.longrepr, "reprcrash", None)
     traceback = u"%s" % (report.longrepr,)
@@ -80,7 +98,7 @@ def describe_failure(report):
         return traceback[-LONGEST_MESSAGE:]
     phase = {"setup": "In set-up: ", "teardown": "In tear-down: "}.get(getattr(report, "when", None), "")
     # pytest prints tracebacks only at its end, so after a crash this is the only copy.
-    words = u"%s%s\n\n%s" % (phase, crash.message[:LONGEST_MESSAGE], traceback[-LONGEST_MESSAGE:])
+    words = u"%s%s\n%s" % (phase, headline_of(crash), from_failing_line(traceback))
     # What the case printed may be all that shows a fault of the GPU.
     for title, text in getattr(report, "sections", []):
         if title.startswith("Captured std") and text.strip():
