@@ -5,8 +5,11 @@ import { isGpuFault } from '../model/cause.js';
 import { isFailure } from '../model/status.js';
 import type { Execution, RunRecord } from '../record/runRecord.js';
 import { count } from '../text/phrases.js';
+import { truncate } from '../text/printable.js';
 import { failedAsExpected, knownFailureOf } from './knownFailures.js';
 import type { RetiredGpu, TestResult } from './model.js';
+
+const LONGEST_ERROR = 200;
 
 /** A run that checks a GPU proves nothing, but a failure that it finds is real unless its own GPU is retired. */
 export function isResult(execution: Execution): boolean {
@@ -26,12 +29,28 @@ export function retiredGpusOf({ header: { host }, retiredGpus }: RunRecord): Ret
   }));
 }
 
-export function describeRetired({ host, index, pci, uncorrectableErrors, evidence }: RetiredGpu): string {
-  const facts = [
-    pci === undefined ? [] : `PCI ${pci}`,
-    uncorrectableErrors === undefined ? [] : count(uncorrectableErrors, 'uncorrectable error'),
-  ].flat();
-  return `GPU ${index} of ${host}${facts.length > 0 ? ` (${facts.join(', ')})` : ''} was retired: ${evidence}`;
+/** A warning for each GPU that the record retired. */
+export function describeRetired(record: RunRecord): string[] {
+  const { index: shard, total } = record.header.shard;
+  return retiredGpusOf(record).map(({ host, index, pci, uncorrectableErrors, evidence }) => {
+    const facts = [
+      pci === undefined ? [] : `PCI ${pci}`,
+      uncorrectableErrors === undefined ? [] : count(uncorrectableErrors, 'uncorrectable error'),
+    ].flat();
+    const gpu = `GPU ${index} of ${host}${facts.length > 0 ? ` (${facts.join(', ')})` : ''}`;
+    const error = lastErrorOn(record, index);
+    const quote = error === undefined ? '' : `. Its last error: ${truncate(error, LONGEST_ERROR)}`;
+    return `${gpu} was retired${total > 1 ? ` in shard ${shard}/${total}` : ''}: ${evidence}${quote}`;
+  });
+}
+
+/** In the program's own words. The last run on a retired GPU is the check that condemned it. */
+function lastErrorOn({ executions }: RunRecord, gpu: number): string | undefined {
+  const last = executions.findLast(({ gpus, check, voided }) => (check ?? voided) && gpus.includes(gpu));
+  const { diagnosis, message } = last?.caseResults?.findLast(isTroubled) ?? {};
+  // An assertion's line is often only its place, and what went wrong follows in its message.
+  const said = diagnosis?.kind === 'assertion' ? message : diagnosis?.line;
+  return (said ?? last?.diagnosis?.line ?? last?.skipFault ?? message)?.trim().replace(/\s+/g, ' ');
 }
 
 /** A test or case that failed, or that skipped for a fault. */

@@ -5,7 +5,7 @@ import { isFailure } from '../model/status.js';
 import { checkCaseCoverage, uncomparedSlices } from './caseCoverage.js';
 import { weighEvidence } from './evidence.js';
 import { gapsIn, uncheckedPasses, unequalFilters } from './gaps.js';
-import { describeRetired, retiredGpusOf, suspectsAmong } from './gpus.js';
+import { describeRetired, suspectsAmong } from './gpus.js';
 import { type PlanGroup, planOf, titleOf } from './grouping.js';
 import { type ShardResult, type SuiteResult, countOutcomes, isDoubtful } from './model.js';
 import { emptyTestNotices, idleShardNotices, noticesOf, rerunNotices } from './notices.js';
@@ -28,8 +28,8 @@ export function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Poli
   const isRerun = plan?.planned?.rerunOf !== undefined;
   const seesAllShards = shards.length >= header.shard.total;
 
-  const retired = [...latest, ...group.reruns].flatMap(retiredGpusOf);
-  const alerts = retired.length > 0 ? retired.map(describeRetired) : suspectsAmong(tests);
+  const retired = [...latest, ...group.reruns].flatMap(describeRetired);
+  const alerts = retired.length > 0 ? retired : suspectsAmong(tests);
   const notices = [
     ...alerts,
     ...noticesOf(plan, latest, tests),

@@ -42,26 +42,31 @@ t.test('the verdict and failures come first, with command, attempts and logs', a
   const { page, text, texts } = await open(t, mixed, { permissions: ['clipboard-read', 'clipboard-write'] });
   t.match(await text('h1'), /^FAILED blas \(\w+, gfx942\)$/);
   t.same(await texts('.counts button'), ['1 failed', '1 suspicious', '1 flaky', '2 passed', '1 skipped']);
-  t.same(await texts('main h2'), ['Failures', 'Timeline', 'Tests', 'Suite']);
-  t.same(await texts('#failures .name'), ['broken', 'dubious', 'flaky']);
-  t.match(await text('#failures .why'), /failed on both attempts.*exited with code 3.*1 of 2 attempts/s);
+  t.same(await texts('main h2'), ['Failures', 'To look at', 'Timeline', 'Tests', 'Suite']);
+  t.same(await texts('.cause > summary .name'), ['broken']);
+  t.same(await texts('#others .name'), ['dubious', 'flaky']);
+  t.match(await text('.cause > summary b'), /^1 test: .*failed on both attempts/);
+  t.match(await text('#others .why'), /exited with code 3.*1 of 2 attempts/s);
 
   t.same(await texts('#failures pre'), ['error on try 2']);
+  await page.locator('#failures .test > summary').click();
   await page.getByText('Attempt 1').click();
   await page.getByText('error on try 1').waitFor();
   t.match(await text('#failures .execution .what'), /^Attempt 1 .* Shard \d on .* GPU [01]\nAttempt 2/);
-  const links = await page.locator('#failures a').evaluateAll((all) => all.map(({ href }) => href));
+  // A run that checks the GPU may follow the attempts.
+  const attempts = page.locator('#failures .execution', { hasText: 'Attempt' });
+  const links = await attempts.locator('a').evaluateAll((all) => all.map(({ href }) => href));
   t.same(
     links.map((href) => readFileSync(fileURLToPath(href), 'utf8')),
     ['error on try 1\n', 'error on try 2\n'],
   );
 
   const { reproduce } = readJson(mixed, 'summary.json').suites[0].tests.find(({ name }) => name === 'broken');
-  await page.getByRole('button', { name: 'Copy' }).click();
+  await page.getByRole('button', { name: 'Copy' }).first().click();
   await page.getByText('Copied').waitFor();
   t.equal(await page.evaluate('navigator.clipboard.readText()'), reproduce);
   await page.evaluate("Object.defineProperty(navigator, 'clipboard', { value: undefined })");
-  await page.locator('.command button').click();
+  await page.locator('.copy').first().click();
   t.equal(await page.evaluate('getSelection().toString()'), reproduce, 'without a clipboard it is selected');
 });
 
@@ -72,7 +77,7 @@ t.test('search, filters and order, which the address keeps', async (t) => {
   await search.fill('SLOW gemm');
   t.same(await listed(), ['gemm_slow']);
   await search.fill('.*');
-  t.equal(await text('.found'), 'No test matches.');
+  t.equal(await text('.empty:visible'), 'No test matches.');
   await search.fill('cold');
   t.same(await listed(), []);
   await page.getByLabel('Also in output').check();
@@ -166,12 +171,12 @@ t.test('an unproven merge says why, for each of its suites', async (t) => {
     await text('#problems'),
     /^Why this is unproven.*3\/4, 4\/4 are missing.*2\/4 was killed.*no result: c, d/,
   );
-  t.same(await texts('#failures .name'), ['b']);
+  t.same(await texts('#others .name'), ['b']);
   t.match(await text('#timeline .record'), /Shard 2.*killed.*\nShards 3–4missing/);
   t.same(await texts('#suites h3'), ['UNPROVEN blas (full, gfx942)', 'PASSED fft (full, gfx1100)']);
   await page.getByLabel('Suite or shard').selectOption({ label: 'blas (full, gfx942), shard 3' });
   t.same(await listed(), ['c']);
-  t.match(await text('#tests .detail'), /--test cCopyNothing ran: shard 3 left no record/);
+  t.match(await text('#tests .detail'), /--test cNothing ran: shard 3 left no record/);
 
   const nothing = await open(t, (await box.run(['merge', 'tmp'])).out);
   t.equal(await nothing.text('h1'), 'UNPROVEN No records');
@@ -187,10 +192,12 @@ t.test('attempts of a shard, a rerun and notices', async (t) => {
   t.same(await texts('.about > :first-child'), ['Shard 1, attempt 1', 'Shard 1, attempt 2', 'Rerun']);
   t.same(await texts('.flag'), ['superseded']);
   t.match(await text('#notices'), '--strict was given');
+  await page.locator('#failures .test > summary').click();
+  await page.locator('#failures .execution').first().waitFor();
   t.same(await texts('#failures .execution .status'), ['failed', 'failed', 'passed']);
   await page.locator('#failures .execution summary .status').first().click();
   await page.getByText('on first').waitFor();
-  t.same(await texts('#failures pre'), ['on first', 'on second']);
+  t.same(await texts('#failures .output'), ['on first', 'on second']);
 });
 
 t.test('slices and their GoogleTest cases', async (t) => {
@@ -198,14 +205,20 @@ t.test('slices and their GoogleTest cases', async (t) => {
     ...{ name: 'suite', slice: { index, total: 2 }, status: failed > 0 ? 'failed' : 'passed' },
     cases: { ran: 1000, passed: 999 - failed, skipped: 1, failed },
   });
-  const { text, texts } = await open(t, await mergeOf(t, [[slice(0, 0)], [slice(1, 3)]]));
-  t.equal(await text('#failures .test > summary .where'), '1 of 2 slices');
-  t.match(await text('#failures .detail > p'), '2,000 GoogleTest cases (3 failed, 2 skipped)');
-  t.same(await texts('#failures .part > summary .what'), [
-    'Slice 2/2 1,000 GoogleTest cases (3 failed, 1 skipped)',
-    'Slice 1/2 1,000 GoogleTest cases (1 skipped)',
+  const { text, texts } = await open(t, await mergeOf(t, [[slice(0, 0)], [slice(1, 3)]]), {
+    hash: '#q=suite',
+  });
+  t.equal(await text('#tests .test > summary .where'), '1 of 2 slices');
+  t.match(await text('#tests .test > summary .why'), '2000 cases: 1995 passed, 3 failed, 2 skipped');
+  t.same(await texts('#tests .part > summary .what'), [
+    'Slice 2/2 1000 cases: 996 passed, 3 failed, 1 skipped',
+    'Slice 1/2 1000 cases: 999 passed, 1 skipped',
   ]);
   t.match(await text('#failures code'), /--shard 2\/2 --test suite$/);
+  t.equal(
+    await text('.unlisted'),
+    'This page lacks 2,000 cases that ran. No file beside the records lists them.',
+  );
 });
 
 t.test('names and output full of HTML stay text, and fit a narrow window', async (t) => {
@@ -227,7 +240,7 @@ t.test('names and output full of HTML stay text, and fit a narrow window', async
 
   const plain = await open(t, out, { javaScriptEnabled: false });
   t.equal(await plain.text('h1'), 'FAILED: 2 tests: 1 passed, 1 failed');
-  t.equal(await plain.text('li'), `blas: ${name} (failed)`);
+  t.equal(await plain.text('li'), `${name}: it exited with code 1`);
 });
 
 t.test("a record's path for a log cannot make a link to anywhere else", async (t) => {
@@ -235,7 +248,10 @@ t.test("a record's path for a log cannot make a link to anywhere else", async (t
   writeShards(box.dir, [[{ name: 'a', status: 'failed', log: 'javascript:alert(1)//\ud800?#' }]]);
   await box.run(['merge', '1'], { out: '1' });
   const { page } = await open(t, box.path('1'));
-  t.equal(await page.locator('#failures a').getAttribute('href'), 'javascript%3Aalert(1)/%EF%BF%BD%3F%23');
+  t.equal(
+    await page.locator('#failures .example a').getAttribute('href'),
+    'javascript%3Aalert(1)/%EF%BF%BD%3F%23',
+  );
 });
 
 t.test('the theme follows the system until it is switched', async (t) => {
@@ -248,7 +264,7 @@ t.test('the theme follows the system until it is switched', async (t) => {
 });
 
 t.test('50,000 tests keep the document small, and the page says what it left out', async (t) => {
-  const failure = { status: 'failed', output: '<&>\n'.repeat(400) };
+  const failure = { status: 'failed', output: '"\t\\\n'.repeat(400) };
   const shards = Array.from({ length: 10 }, (_, shard) =>
     Array.from({ length: 5000 }, (_, index) => ({
       ...{ name: `t${shard}_${index}`, lane: (index % 8) + 1 },
@@ -260,8 +276,8 @@ t.test('50,000 tests keep the document small, and the page says what it left out
   t.ok((await page.locator('*').count()) < 5000);
   t.ok(await page.getByLabel('Compact').isChecked());
   await page.locator('#tests .more').press('Enter');
-  t.equal((await listed()).length, 150);
-  t.equal(await page.locator('summary:focus .name').textContent(), (await listed())[50]);
+  t.equal((await listed()).length, 120);
+  t.equal(await page.locator('summary:focus .name').textContent(), (await listed())[20]);
   await page.getByRole('searchbox').fill('t9_4999');
   t.same(await listed(), ['t9_4999']);
   await page.getByRole('searchbox').fill('t9_99');

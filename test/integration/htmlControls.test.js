@@ -44,10 +44,10 @@ t.test('output opens at the line that shows the cause', async (t) => {
   const diagnosis = { kind: 'no-kernel-image', summary: 'no code', line: 'invalid device function' };
   const output = `${lines(0, 100)}${diagnosis.line}\n${lines(100, 200)}`;
   const own = writePage(t, [[{ name: 'deep', status: 'failed', diagnosis, output }]]);
-  const { page } = await openPage(t, browser, own);
+  const { page } = await openPage(t, browser, own, { hash: '#q=deep' });
   await page.evaluate('new Promise(requestAnimationFrame)');
-  const line = await page.locator('#failures .output .alarm').boundingBox();
-  const box = await page.locator('#failures .output').boundingBox();
+  const line = await page.locator('#tests .output .alarm').boundingBox();
+  const box = await page.locator('#tests .output').boundingBox();
   t.ok(line.y >= box.y && line.y + line.height <= box.y + box.height);
 });
 
@@ -111,6 +111,7 @@ t.test('the slowest tests count every attempt, and show where long names differ'
   const tries = [1, 2, 3].map((attempt) => ({ name: long('f16'), status: 'failed', seconds: 10, attempt }));
   const slow = writePage(t, [[...tries, { name: long('f32'), seconds: 20 }]]);
   const { page, texts } = await openPage(t, browser, slow);
+  t.same(await texts('#tests .time'), ['30s', '20s'], 'a test has one duration');
   t.same(await texts('.longest .name'), [long('f16'), long('f32')]);
   t.same(await texts('.longest .time'), ['30s', '20s']);
   const cut = (all) => all.some((node) => node.scrollWidth > node.clientWidth);
@@ -148,56 +149,46 @@ t.test('a filter in the address shows even if it matches nothing', async (t) => 
   t.equal((await listed()).length, 4);
 });
 
-t.test('a failure opens on its cases, each with its message and its command, also for its GPU', async (t) => {
-  const message = '<img src=x> is off by 0.5';
-  const everyCase = [...casesOf('Ok', 3), ...casesOf('Bad', 30, 'failed', { message })];
-  const test = {
-    name: 'blas',
-    lane: 3,
-    everyCase,
-    unreached: { count: 1200 },
-    command: ['./blas'],
-    workingDirectory: '/opt',
+t.test('Back closes a dialog and keeps the filter, and a closed dialog leaves no step', async (t) => {
+  const { page, listed, press } = await openPage(t, browser, folder);
+  await page.locator('.counts button', { hasText: 'passed' }).click();
+  const openDialog = async () => {
+    await page.locator('.longest button').first().click();
+    await page.locator('dialog[open]').waitFor();
   };
-  const { page, text, texts } = await openPage(t, browser, writePage(t, [[test]]));
-  t.match(await text('header p'), '1,233 GoogleTest cases (30 failed, 1,200 never ran)');
-  t.equal(await text('#failures .started'), 'cd /opt && ./blas');
-  t.equal((await texts('#failures .case-name')).length, 10);
-  t.equal(await text('#failures .case .quote'), message);
-  t.match(await texts('#failures code'), [/^rocm-ctest .* --test blas --case Bad.c0$/, /--test blas$/]);
-  await page.locator('#failures .case').getByLabel('On GPU 2 of node-1').check();
-  t.match(
-    await text('#failures .case code'),
-    /^env -u HIP_VISIBLE_DEVICES .* ROCR_VISIBLE_DEVICES=2 rocm-ctest /,
-  );
-  await page.getByRole('searchbox').fill('bad.c27');
-  t.same(await texts('#tests .case[open] .match'), ['Bad.c27']);
+  await openDialog();
+  await page.goBack();
+  await page.locator('dialog').waitFor({ state: 'detached' });
+  t.same(await listed(), ['far', 'quiet']);
+
+  await openDialog();
+  await press('Escape', '/', 'f');
+  await page.waitForURL(/q=f/);
+  for (const tally of ['2 of 4 tests', '4 tests']) {
+    await page.goBack();
+    await page.locator('#tests').getByText(tally, { exact: true }).waitFor({ timeout: 10_000 });
+  }
 });
 
-t.test('like failures share a row, and a retired GPU is named and its results are void', async (t) => {
-  const diagnosis = {
-    kind: 'no-device',
-    summary: 'no GPU was visible',
-    line: 'hipErrorNoDevice',
-    advice: 'run doctor',
-  };
+t.test("a retired GPU's warning names its shard and its error, and its results are void", async (t) => {
+  const diagnosis = { kind: 'gpu-hang', summary: 'the GPU hung', line: 'HW Exception by GPU node-2' };
   const tests = [
     { name: 'moved', lane: 2, status: 'failed', voided: true },
-    { name: 'moved', lane: 2, status: 'failed', check: true },
-    { name: 'odd', status: 'crashed' },
-    { name: 'moved' },
-    ...['a', 'b', 'c'].map((name) => ({ name, status: 'failed', diagnosis })),
+    { name: 'moved', lane: 2, status: 'failed', check: true, diagnosis },
+    { name: 'moved', seconds: 3 },
   ];
   const retired = { index: 1, pci: '0000:c1:00.0', evidence: 'a control failed there' };
-  const { page, text, texts } = await openPage(t, browser, writePage(t, [tests], { retired }));
-  t.match(await text('#alerts'), 'GPU 1 of node-1 (PCI 0000:c1:00.0) was retired');
+  const { page, text, texts } = await openPage(
+    t,
+    browser,
+    writePage(t, [[{ name: 'a' }], tests], { retired }),
+  );
+  t.equal(
+    await text('#alerts p'),
+    'GPU 1 of node-2 (PCI 0000:c1:00.0) was retired in shard 2/2: a control failed there. Its last error: HW Exception by GPU node-2',
+  );
   t.equal(await text('.busy.flag'), 'retired');
-  t.equal(await page.locator('.track').last().locator('path.bad').count(), 0);
-  t.same(await texts('#failures .name'), ['odd']);
-  await page.getByText('3 tests: no GPU was visible').click();
-  await page.locator('.group .evidence').waitFor();
-  t.same(await texts('.group .name'), ['a', 'b', 'c']);
-  t.same(await texts('.group :is(.evidence, .advice)'), ['hipErrorNoDevice', 'Try: run doctor']);
+  t.equal(await page.locator('path.bad, #failures').count(), 0);
   await page.getByRole('searchbox').fill('moved');
   t.same(await texts('#tests .execution .status'), ['void', 'passed', 'check']);
 });

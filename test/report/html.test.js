@@ -1,10 +1,11 @@
 // report.html as a file. test/integration/html.test.js opens it in a browser.
 import { createHash } from 'node:crypto';
+import { inflateSync } from 'node:zlib';
 import t from 'tap';
 import { mergeRecords } from '../../dist/verdict/verdict.js';
-import { DATA_ID, TESTS_ID } from '../../dist/report/html/data.js';
+import { CASES_ID, DATA_ID, TESTS_ID } from '../../dist/report/html/data.js';
 import { HTML_MARK, renderHtml } from '../../dist/report/html/render.js';
-import { writeShards } from '../support/htmlRecords.js';
+import { casesOf, writeShards } from '../support/htmlRecords.js';
 import { Sandbox } from '../support/sandbox.js';
 
 const MiB = 1024 * 1024;
@@ -16,6 +17,9 @@ function render(t, shards) {
 }
 
 const readJson = (html, id) => JSON.parse(new RegExp(`id="${id}">([^<]*)</script>`).exec(html)[1]);
+const readBlocks = (html, id) =>
+  readJson(html, id).flatMap((block) => JSON.parse(inflateSync(Buffer.from(block, 'base64'))));
+const firstExecutions = (html) => readBlocks(html, TESTS_ID).map(({ parts }) => parts[0].executions[0]);
 const failing = (amount, output) =>
   Array.from({ length: amount }, (_, index) => ({ name: `t${index}`, status: 'failed', output }));
 
@@ -52,9 +56,8 @@ t.test('names and output add no markup and no control bytes, and lose nothing', 
   t.equal(html.split('<').length, page('plain').split('<').length);
   t.notMatch(html, /[\0-\x08\x0b-\x1f]/);
   t.ok(html.isWellFormed());
-  const [[, name, , , , [[, , [execution]]]]] = readJson(html, TESTS_ID);
-  t.equal(name, text);
-  t.equal(execution.at(-1).output, text);
+  t.equal(readBlocks(html, TESTS_ID)[0].name, text.replace('\0\x1b', '\\x00\\x1b'));
+  t.equal(firstExecutions(html)[0].output, text);
 });
 
 for (const [kind, line] of [
@@ -62,9 +65,11 @@ for (const [kind, line] of [
   ['escaped', '<<<<<<<<\x01\x01\x01\x01€€€€€\n'],
 ]) {
   t.test(`thousands of long ${kind} outputs give a page of bounded size`, async (t) => {
-    const html = render(t, [failing(2000, `${line.repeat(900)}the end`)]);
-    t.ok(Buffer.byteLength(html) < 9 * MiB, `${Buffer.byteLength(html)} bytes`);
-    const kept = readJson(html, TESTS_ID).map(([, , , , , [[, , [execution]]]]) => execution.at(-1));
+    const html = render(t, [failing(3000, `${line.repeat(900)}the end`)]);
+    const size = Buffer.byteLength(JSON.stringify(firstExecutions(html).map(({ output }) => output)));
+    t.ok(size < 8.1 * MiB, `${size} bytes of output`);
+    t.ok(html.length < 2 * MiB, `${html.length} characters in all`);
+    const kept = firstExecutions(html);
     const amountOf = (cut) => kept.filter((notes) => notes.cut === cut).length;
     t.same(readJson(html, DATA_ID).outputs, {
       shortened: amountOf('shortened'),
@@ -83,12 +88,26 @@ t.test("a failure's output gets room before that of skipped tests, also of anoth
   writeShards(box.path('a'), [skipped], { component: 'a' });
   writeShards(box.path('z'), [failing(1, `${output}!`)], { component: 'z' });
   const html = renderHtml(mergeRecords([box.path('a'), box.path('z')]), box.dir);
-  t.ok(html.includes(`"${output}!"`));
+  t.equal(firstExecutions(html)[0].output, `${output}!`);
   t.ok(readJson(html, DATA_ID).outputs.shortened > 0);
 });
 
 t.test('the summary for readers without scripts is bounded', async (t) => {
   const [plain] = /<main class="plain">.*<\/main>/s.exec(render(t, [failing(60)]));
-  t.match(plain, '<li>blas: t0 (failed)</li>');
+  t.match(plain, '<li>t0: failed</li>');
   t.match(plain, '<li>and 10 more</li>');
+});
+
+t.test('a cause of 60,000 cases leaves room for the details of a rare one', async (t) => {
+  const cause = (summary) => ({ message: summary, diagnosis: { kind: 'out-of-memory', summary } });
+  const everyCase = [
+    ...casesOf('Common', 60_000, 'failed', cause('often')),
+    ...casesOf('Rare', 30, 'failed', cause('seldom')),
+  ];
+  const cases = readBlocks(render(t, [[{ name: 'grid', everyCase }]]), CASES_ID);
+  const detailed = (lead) =>
+    cases.filter(([, , , name, { details }]) => name.startsWith(lead) && details).length;
+  t.equal(cases.length, 60_030);
+  t.equal(detailed('Rare'), 30);
+  t.ok(detailed('Common') > 2000 && detailed('Common') < 20_000, `${detailed('Common')} of the common`);
 });

@@ -35,6 +35,7 @@ export async function openPage(t, browser, folder, { hash = '', ...options } = {
     return dialog.dismiss();
   });
   await page.goto(url + hash);
+  await page.locator('[aria-busy]').first().waitFor({ state: 'detached' });
   t.same(complaints, [], 'it loads without a complaint');
   const texts = (selector) => page.locator(selector).allTextContents();
   const text = async (selector) => (await texts(selector)).join('\n');

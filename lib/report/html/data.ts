@@ -1,10 +1,10 @@
 // What the page is given, as JSON. It imports nothing, because both Node and the browser compile it.
-// Whatever there is one of per test is a tuple: field names would double the size of a large report.
 
 /** The id of the element that holds the `PageData`. */
 export const DATA_ID = 'report-data';
-/** The id of the element that holds every suite's `PageTest`s, the worst first. */
+/** Those of the elements that hold every `PageTest`, the worst first, and the `PageCase`s, as `Blocks`. */
 export const TESTS_ID = 'report-tests';
+export const CASES_ID = 'report-cases';
 
 /** `open` has no result, and `idle` was skipped or disabled. */
 export type Tone = 'bad' | 'open' | 'doubt' | 'good' | 'idle';
@@ -16,21 +16,30 @@ export interface PageData {
   notices: string[];
   /** Notices to show above all else. */
   alerts: string[];
-  /** Like failures, the largest group first. */
-  groups: PageGroup[];
+  /** Why the run is red, and then what else deserves a look, in the order of the findings. */
+  causes: PageCause[];
+  causesLeftOut: number;
+  skips: string[];
   /** From the worst to the best, then those that only executions have. Outcomes elsewhere are positions in this list. */
   outcomes: PageOutcome[];
-  /** Texts that many tests share. Components, causes and explanations are positions in this list. */
-  texts: string[];
   suites: PageSuite[];
   /** How many outputs gave way to the bound on the page's size. */
   outputs: { shortened: number; dropped: number };
+  /** The cases that ran and are not in the page, and the files that list them, from the page's folder. */
+  unlisted: { cases: number; files: string[] };
 }
 
-export interface PageGroup {
-  title: string;
-  advice?: string;
-  tests: number;
+export interface PageCause {
+  outcome: number;
+  isRed: boolean;
+  amount: string;
+  summary: string;
+  traits: string[];
+  /** Only a red one has it. */
+  example?: { at: ExecutionPath; name?: string; details: PageDetails };
+  cases: number;
+  /** The positions of the tests that failed outside their cases. */
+  tests: number[];
 }
 
 export interface PageOutcome {
@@ -38,6 +47,7 @@ export interface PageOutcome {
   words: string;
   tone: Tone;
   tests: number;
+  cases: number;
 }
 
 export interface PageSuite {
@@ -69,94 +79,72 @@ export interface PageRecord {
   retiredGpus: number[];
 }
 
-export interface PageCases {
-  ran: number;
-  passed: number;
-  skipped: number;
-  failed: number;
-  missing?: number;
-}
-
-export type PageTest = [
-  suite: number,
-  name: string,
-  component: number,
-  outcome: number,
-  seconds: number,
-  /** The worst first. */
-  parts: PagePart[],
-  notes?: TestNotes,
-];
-
-export interface TestNotes {
+export interface PageTest {
+  suite: number;
+  name: string;
+  /** The component or suite, where the report has several. */
+  origin?: string;
+  explanation: string;
   fixture?: boolean;
-  cases?: PageCases;
-  framework?: number;
-  groups?: number[];
+  /** The worst first. It gives the test its outcome. */
+  parts: PagePart[];
   /** Its runs that only checked a GPU. */
   checks?: PageExecution[];
 }
 
-export type PagePart = [shard: number, outcome: number, executions: PageExecution[], notes?: PartNotes];
-
-/** What a part and a case both say when they did not pass. The numbers are texts. */
-export interface FailureNotes {
-  explanation?: number;
-  evidence?: number;
-  advice?: number;
-  /** The start, which tests share, and the rest. */
-  command?: [number, string];
-  /** Where it ran, and the words that hold the command to that GPU. */
-  place?: number;
-  pin?: number;
-}
-
-export interface PartNotes extends FailureNotes {
+export interface PagePart {
+  shard: number;
+  outcome: number;
   /** `2/8` */
   slice?: string;
-  /** What ctest started. */
-  started?: string;
-  /** A group of several tests accounts for all that failed in it. */
-  grouped?: boolean;
-  cases?: PageCase[];
-  /** What its command is for, beside those of its cases. */
-  caption?: number;
-  /** For the other slices in which its cases failed. */
-  otherCommands?: string[];
-  casesLeftOut?: number;
-  casesMissing?: number;
+  explanation: string;
+  details?: PageDetails;
+  /** The position of the execution that the details are about. */
+  shown?: number;
+  executions: PageExecution[];
 }
 
-export interface PageCase extends FailureNotes {
-  name: string;
-  outcome: number;
+export interface PageExecution {
+  record: number;
+  lane: number;
+  /** Seconds from the start of the record. The bar is shorter than `seconds` if the runner noted its start late. */
+  start: number;
+  end: number;
   seconds: number;
-  message?: number;
-  /** The position of its execution in the part. */
-  execution: number;
-}
-
-export type PageExecution = [
-  record: number,
-  lane: number,
-  /** Seconds from the start of the record. */
-  start: number,
-  /** Of its bar. Less than `seconds` if the runner noted its start late. */
-  length: number,
-  seconds: number,
-  outcome: number,
+  outcome: number;
   /** From the record's folder. */
-  log: string,
-  notes?: ExecutionNotes,
-];
-
-export interface ExecutionNotes {
-  /** Only where it is not the part's: an earlier attempt of the shard may have had other slices. */
+  log: string;
   slice?: string;
   /** Such as `Attempt 2` or `Round 17`. */
-  title?: number;
-  cause?: number;
-  cases?: PageCases;
+  title?: string;
+  cause: string;
+  /** `900 cases: 897 passed, 3 failed` */
+  cases?: string;
   output?: string;
   cut?: 'shortened' | 'dropped';
 }
+
+/** What `detailsOf` says about a failure. */
+export interface PageDetails {
+  sentence: string;
+  excerpt: string;
+  /** The line of the excerpt that shows the cause. */
+  evidence?: string;
+  advice: string;
+  place: string;
+  /** Labels and commands, the usual one first. */
+  commands: [string, string][];
+}
+
+/** Positions: of a test in the page, of a part in that test, and of an execution in that part. */
+export type ExecutionPath = [test: number, part: number, execution: number];
+
+/** A tuple, because field names would double the time that 100,000 cases take to write and to read. */
+export type PageCase = [
+  at: ExecutionPath,
+  outcome: number,
+  seconds: number,
+  name: string,
+  /** `cause` is a position in `PageData.causes`, which may end before it. */
+  notes?: { cause?: number; details?: PageDetails },
+];

@@ -1,6 +1,5 @@
 // Decides how much of each output the page holds, so that thousands of failures still give a page that opens.
-import type { ExecutionNotes, PageData } from './data.js';
-import { embedJson } from './embed.js';
+import type { PageData, PageExecution } from './data.js';
 
 const WHOLE_BYTES = 4 * 1024 * 1024;
 const SHORTENED_BYTES = 4 * 1024 * 1024;
@@ -11,14 +10,14 @@ export class OutputBudget {
   readonly cuts: PageData['outputs'] = { shortened: 0, dropped: 0 };
   private spent = 0;
 
-  admit(output: string): Pick<ExecutionNotes, 'output' | 'cut'> {
+  admit(output: string): Pick<PageExecution, 'output' | 'cut'> {
     if (this.spent >= WHOLE_BYTES + SHORTENED_BYTES) {
       this.cuts.dropped++;
       return { cut: 'dropped' };
     }
     const kept = this.spent < WHOLE_BYTES ? output : lastLines(output);
     // Escaping can make a text six times as long.
-    this.spent += Buffer.byteLength(embedJson(kept));
+    this.spent += Buffer.byteLength(JSON.stringify(kept));
     if (kept.length === output.length) return { output };
     this.cuts.shortened++;
     return { output: kept, cut: 'shortened' };

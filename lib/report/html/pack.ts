@@ -1,88 +1,74 @@
 // Turns a report into the page's data.
-import { chunks, groupBy } from '../../base/collections.js';
-import { ExitCode } from '../../base/errors.js';
+import { groupBy } from '../../base/collections.js';
 import { isFailure } from '../../model/status.js';
-import type { RunRecord } from '../../record/runRecord.js';
-import {
-  OUTCOMES,
-  type Outcome,
-  type Report,
-  type SuiteResult,
-  hasNoResult,
-  isDoubtful,
-} from '../../verdict/model.js';
-import { describeCause, findingsOf } from '../findings.js';
-import { testsIn } from '../groups.js';
+import type { Execution } from '../../record/runRecord.js';
+import { printableLine } from '../../text/printable.js';
+import { OUTCOMES, hasNoResult, isDoubtful } from '../../verdict/model.js';
+import type { Outcome, Report, TestResult } from '../../verdict/model.js';
 import { OUTCOME_WORDS, plainNotices } from '../wording.js';
-import type { PageData, PageRecord, PageSuite, Tone } from './data.js';
-import { embedJson } from './embed.js';
-import { factsOf, packRecords } from './records.js';
-import { Shared } from './shared.js';
+import { countCaseOutcomes } from './caseCounts.js';
+import { CaseList } from './cases.js';
+import { packFindings } from './causes.js';
+import { CASES_ID, DATA_ID, TESTS_ID } from './data.js';
+import type { ExecutionPath, PageData, PageTest, Tone } from './data.js';
+import { Blocks, embedJson } from './embed.js';
+import { OutputBudget } from './outputs.js';
+import { packRecords, packSuite } from './records.js';
 import { NON_RESULTS, TestPacker } from './tests.js';
 
-/** Tests become JSON this many at a time, so that a large merge never holds all of them in two forms. */
-const TESTS_AT_ONCE = 200;
-
-/** The JSON of `PageData`, and of the list of `PageTest`. `folder` is where the page will lie. */
-export function packReport(report: Report, folder: string): { data: string; tests: string } {
-  const shared = new Shared();
-  const groups = findingsOf(report).causes.slice(0, 20);
-  const suites = report.suites.map((suite, position) => {
+/** The JSON of each of the page's data elements, by its id. `folder` is where the page will lie. */
+export function packReport(report: Report, folder: string): Record<string, string> {
+  const outputs = new OutputBudget();
+  const paths = new Map<Execution, ExecutionPath>();
+  const suites = report.suites.map((suite) => {
     const records = packRecords(suite, folder);
+    // A title is its components and then, in brackets, its tier and architecture.
+    const scope = report.suites.length > 1 ? suite.title.slice(suite.title.lastIndexOf(' (')) : '';
     return {
       packed: packSuite(suite, records),
-      packer: new TestPacker(suite, position, [...records.keys()], groups, shared),
+      packer: new TestPacker(suite, [...records.keys()], outputs, paths),
       byOutcome: groupBy(suite.tests, ({ outcome }) => outcome),
+      originOf: ({ component }: TestResult) =>
+        scope !== '' || suite.header.components.length > 1 ? printableLine(component + scope) : undefined,
     };
   });
+  const tests = new Blocks<PageTest>();
+  const positions = new Map<TestResult, number>();
   // The worst come first in the page, and so they also have the first claim on its room for output.
-  const tests = OUTCOMES.flatMap((outcome) =>
-    suites.flatMap(({ packer, byOutcome }) =>
-      chunks(byOutcome.get(outcome) ?? [], TESTS_AT_ONCE).map((some) =>
-        embedJson(some.map((test) => packer.pack(test))).slice(1, -1),
-      ),
-    ),
-  );
+  for (const outcome of OUTCOMES) {
+    for (const [suite, { packer, byOutcome, originOf }] of suites.entries()) {
+      for (const test of byOutcome.get(outcome) ?? []) {
+        tests.add(packer.pack(test, positions.size, suite, originOf(test)));
+        positions.set(test, positions.size);
+      }
+    }
+  }
 
   const { verdict, exitCode, problems, alerts, counts } = report;
+  const { blocks, unlisted } = new CaseList(report, paths, folder);
+  const cases = countCaseOutcomes([...positions.keys()]);
   const data: PageData = {
     verdict,
     exitCode,
     problems,
     notices: plainNotices(report),
     alerts,
-    groups: groups.map((group) => ({
-      title: describeCause(group),
-      advice: group.example.diagnosis?.advice,
-      tests: testsIn(group).size,
-    })),
+    ...packFindings(report, positions, paths),
     outcomes: [
       ...OUTCOMES.map((name) => ({
         name,
         words: OUTCOME_WORDS[name],
         tone: toneOf(name),
         tests: counts[name],
+        cases: cases[name],
       })),
-      ...NON_RESULTS.map((name) => ({ name, words: name, tone: 'idle' as const, tests: 0 })),
+      ...NON_RESULTS.map((name) => ({ name, words: name, tone: 'idle' as const, tests: 0, cases: 0 })),
     ],
-    outputs: shared.outputs.cuts,
-    texts: [...shared.texts.keys()],
+    outputs: outputs.cuts,
+    unlisted,
     suites: suites.map(({ packed }) => packed),
   };
-  return { data: embedJson(data), tests: `[${tests.join(',')}]` };
-}
-
-function packSuite(suite: SuiteResult, records: Map<RunRecord, PageRecord>): PageSuite {
-  const { title, strict, exitCode, header, shards } = suite;
-  return {
-    title,
-    verdict: exitCode === ExitCode.passed ? 'passed' : exitCode === ExitCode.failed ? 'failed' : 'unproven',
-    strict,
-    totalShards: header.shard.total,
-    facts: factsOf(suite, [...records.keys()]),
-    missingShards: shards.filter(({ state }) => state === 'missing').map(({ index }) => index),
-    records: [...records.values()],
-  };
+  return { [DATA_ID]: embedJson(data), [TESTS_ID]: tests.embed(), [CASES_ID]: blocks.embed() };
 }
 
 function toneOf(outcome: Outcome): Tone {

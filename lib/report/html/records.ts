@@ -1,9 +1,11 @@
-// A suite's records, as the rows of the page's timeline.
+// A suite as the page's data: what it ran on, and its records, which are the rows of the timeline.
 import { relative } from 'node:path';
 import { unique } from '../../base/collections.js';
+import { ExitCode } from '../../base/errors.js';
 import type { RunRecord } from '../../record/runRecord.js';
+import { printableLine } from '../../text/printable.js';
 import type { SuiteResult } from '../../verdict/model.js';
-import type { PageRecord } from './data.js';
+import type { PageRecord, PageSuite } from './data.js';
 
 /** In the order of the page. `folder` is where the page will lie. */
 export function packRecords({ shards, reruns }: SuiteResult, folder: string): Map<RunRecord, PageRecord> {
@@ -17,7 +19,7 @@ export function packRecords({ shards, reruns }: SuiteResult, folder: string): Ma
       shard: shard.index,
       role,
       state,
-      host,
+      host: printableLine(host),
       lanes,
       retiredGpus: record.retiredGpus.map(({ index }) => index),
       startedAt: at,
@@ -38,10 +40,11 @@ export function packRecords({ shards, reruns }: SuiteResult, folder: string): Ma
   return packed;
 }
 
-/** What the suite ran on. Its shards may differ in prefix and versions. */
-export function factsOf({ header, planned }: SuiteResult, records: readonly RunRecord[]): [string, string][] {
+export function packSuite(suite: SuiteResult, records: Map<RunRecord, PageRecord>): PageSuite {
+  const { title, strict, exitCode, header, planned, shards } = suite;
+  // Its shards may differ in prefix and versions.
   const across = (read: (of: RunRecord['header']) => string | undefined): string =>
-    unique(records.flatMap((record) => read(record.header) ?? [])).join(', ');
+    unique([...records.keys()].flatMap((record) => read(record.header) ?? [])).join(', ');
   const facts: [string, string][] = [
     ['Components', header.components.map(({ name }) => name).join(', ')],
     ['Tier', header.tier],
@@ -52,7 +55,15 @@ export function factsOf({ header, planned }: SuiteResult, records: readonly RunR
     ['rocm-ctest', across(({ runner }) => runner)],
     ['Plan', planned?.fingerprint ?? ''],
   ];
-  return facts.filter(([, value]) => value !== '');
+  return {
+    title: printableLine(title),
+    verdict: exitCode === ExitCode.passed ? 'passed' : exitCode === ExitCode.failed ? 'failed' : 'unproven',
+    strict,
+    totalShards: header.shard.total,
+    facts: facts.filter(([, value]) => value !== ''),
+    missingShards: shards.filter(({ state }) => state === 'missing').map(({ index }) => index),
+    records: [...records.values()],
+  };
 }
 
 function stateOf({ finished, stopped }: RunRecord): PageRecord['state'] {

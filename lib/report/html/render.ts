@@ -9,7 +9,6 @@ import type { Report } from '../../verdict/model.js';
 import { describeCause, findingsOf } from '../findings.js';
 import { describeTotals } from '../overview.js';
 import { plainNotices } from '../wording.js';
-import { DATA_ID, TESTS_ID } from './data.js';
 import { packReport } from './pack.js';
 
 export const HTML_MARK = '<meta name="generator" content="rocm-ctest">';
@@ -18,7 +17,18 @@ const MOST_PLAIN_LINES = 50;
 
 /** `folder` is where the page will lie. */
 export function renderHtml(report: Report, folder: string): string {
-  const script = readAsset('page.js');
+  const headline = `${report.verdict.toUpperCase()}: ${describeTotals(report.suites)}`;
+  return renderShell(headline, renderPlainSummary(report, headline), packReport(report, folder), 'page.js');
+}
+
+/** `title` and `plain` are markup. `data` is what `embedJson` made, by the id of the element that will hold it. */
+export function renderShell(
+  title: string,
+  plain: string,
+  data: Record<string, string>,
+  asset: string,
+): string {
+  const script = readAsset(asset);
   const style = readAsset('page.css');
   const policy = [
     "default-src 'none'",
@@ -29,8 +39,9 @@ export function renderHtml(report: Report, folder: string): string {
     "base-uri 'none'",
     "form-action 'none'",
   ].join('; ');
-  const { data, tests } = packReport(report, folder);
-  const headline = `${report.verdict.toUpperCase()}: ${describeTotals(report.suites)}`;
+  const elements = Object.entries(data).map(
+    ([id, json]) => `<script type="application/json" id="${id}">${json}</script>`,
+  );
   return `<!doctype html>
 <html lang="en">
 <head>
@@ -38,14 +49,13 @@ export function renderHtml(report: Report, folder: string): string {
 ${HTML_MARK}
 <meta http-equiv="Content-Security-Policy" content="${policy}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>${headline} - rocm-ctest</title>
+<title>${title} - rocm-ctest</title>
 <link rel="icon" href="data:,">
 <style>${style}</style>
 </head>
 <body>
-${renderPlainSummary(report, headline)}
-<script type="application/json" id="${DATA_ID}">${data}</script>
-<script type="application/json" id="${TESTS_ID}">${tests}</script>
+${plain}
+${elements.join('\n')}
 <script>${script}</script>
 </body>
 </html>
@@ -61,10 +71,15 @@ function renderPlainSummary(report: Report, headline: string): string {
     if (items.length > lines.length) lines.push(`<li>and ${items.length - lines.length} more</li>`);
     return lines.length === 0 ? '' : `<ul>${lines.join('')}</ul>`;
   };
-  const { causes, tolerated } = findingsOf(report);
+  const { causes, tolerated, labelOf } = findingsOf(report);
+  const findings = [...causes, ...tolerated].map((cause) =>
+    cause.size > 1
+      ? [describeCause(cause), ...cause.traits].join('; ')
+      : `${cause.example.result?.name ?? labelOf(cause.example)}: ${cause.summary}`,
+  );
   return `<main class="plain">
 <h1>${headline}</h1>
-${[report.alerts, report.problems, [...causes, ...tolerated].map(describeCause), plainNotices(report)].map(list).join('')}
+${[report.alerts, report.problems, findings, plainNotices(report)].map(list).join('')}
 <p>The full report needs JavaScript. If this server blocks it, download the file and open it.</p>
 </main>`;
 }

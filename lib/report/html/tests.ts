@@ -1,108 +1,96 @@
-// A test's result as the page's tuples.
+// A test's result as the page's data.
 import { join, relative } from 'node:path';
 import { groupBy } from '../../base/collections.js';
 import { type Slice, displayName, keyOf } from '../../model/tests.js';
 import type { Execution, RunRecord } from '../../record/runRecord.js';
+import { printableLine } from '../../text/printable.js';
+import { worstFirst } from '../../verdict/attempts.js';
 import { isResult } from '../../verdict/gpus.js';
 import { OUTCOMES, type Part, type SuiteResult, type TestResult } from '../../verdict/model.js';
-import { countsAsFailure, outcomeOf, partFailure } from '../failure.js';
-import { type FailureGroup, testsIn } from '../groups.js';
+import { countsAsFailure, outcomeOf, partFailure, sentenceOf } from '../failure.js';
 import { sliceRunBy } from '../reproduce.js';
-import { OUTCOME_WORDS, explain, frameworkOf } from '../wording.js';
-import type { ExecutionNotes, PageExecution, PagePart, PageTest, PartNotes, TestNotes } from './data.js';
-import { packFailure } from './failures.js';
-import type { Shared } from './shared.js';
+import { OUTCOME_WORDS, explain } from '../wording.js';
+import { describeCases } from './caseCounts.js';
+import { packDetails } from './causes.js';
+import type { ExecutionPath, PageExecution, PagePart, PageTest } from './data.js';
+import { toSentence } from './embed.js';
+import type { OutputBudget } from './outputs.js';
 
 /** An execution that is no result of its test shows as one of these, which follow `OUTCOMES` in the page. */
 export const NON_RESULTS = ['void', 'check'] as const;
 /** Of the rounds of `--repeat` that failed, this many keep their output. The others link to their logs. */
 const MOST_ROUND_OUTPUTS = 3;
 
-/** Packs the tests of one suite. */
+/** Packs the tests of one suite, and notes in `paths` where the executions went that a case or cause may name. */
 export class TestPacker {
   private readonly places: Map<RunRecord, { position: number; inside: string }>;
   private readonly checks: Map<string, Execution[]>;
-  private readonly members: Set<TestResult>[];
 
   constructor(
     private readonly suite: SuiteResult,
-    private readonly position: number,
     records: readonly RunRecord[],
-    groups: readonly FailureGroup[],
-    private readonly shared: Shared,
+    private readonly outputs: OutputBudget,
+    private readonly paths: Map<Execution, ExecutionPath>,
   ) {
     this.places = new Map(
       records.map((record, index) => [record, { position: index, inside: join(record.folder, '/') }]),
     );
-    const checks = records.flatMap(({ executions }) =>
-      executions.filter((execution) => !isResult(execution)),
-    );
+    const checks = records.flatMap(({ executions }) => executions.filter((own) => !isResult(own)));
     this.checks = groupBy(checks, (execution) => keyOf(execution));
-    this.members = groups.map(testsIn);
   }
 
-  pack(test: TestResult): PageTest {
-    const { component, outcome, seconds, parts, fixture, cases } = test;
-    const worstFirst = parts.toSorted((a, b) => OUTCOMES.indexOf(a.outcome) - OUTCOMES.indexOf(b.outcome));
-    const packed: PageTest = [
-      this.position,
-      displayName(test),
-      this.shared.text(component),
-      OUTCOMES.indexOf(outcome),
-      round(seconds),
-      worstFirst.map((part) => this.packPart(test, part)),
-    ];
-    const groups = this.members.flatMap((tests, position) => (tests.has(test) ? position : []));
-    const notes: TestNotes = {
+  /** `position` is the test's own in the page. */
+  pack(test: TestResult, position: number, suite: number, origin: string | undefined): PageTest {
+    const { parts, worst, fixture } = test;
+    const ordered = [worst, ...parts.filter((part) => part !== worst).sort(worstFirst)];
+    return {
+      suite,
+      name: printableLine(displayName(test)),
+      origin,
+      explanation: this.explain(test, worst, parts.length > 1 && test.cases ? test : worst),
       fixture: fixture || undefined,
-      cases,
-      framework: this.shared.sentence(frameworkOf(test)),
-      groups: groups.length > 0 ? groups : undefined,
-      checks: this.checks
-        .get(keyOf(test))
-        ?.map((check) => this.packExecution(check, undefined, undefined, true)),
+      parts: ordered.map((part, index) => this.packPart(test, part, position, index)),
+      checks: this.checks.get(keyOf(test))?.map((check) => this.packExecution(check, undefined, true)),
     };
-    if (holdsAny(notes)) packed[6] = notes;
-    return packed;
   }
 
-  private packPart(test: TestResult, part: Part): PagePart {
-    const { shard, outcome, slice, executions } = part;
+  /** The counts of the cases that `owner` has, and the part's own words where those counts do not say it all. */
+  private explain(test: TestResult, part: Part, owner: TestResult | Part): string {
+    const { outcome, caseResults, processFindings, explanation, rate, eased, lacksCases } = part;
+    const hasMore = lacksCases || (processFindings ?? rate ?? eased) !== undefined;
+    const isCounted = owner.cases && caseResults[0]?.outcome === outcome && !hasMore;
+    const failure = partFailure({ suite: this.suite, test }, part);
+    const words = isCounted || !(explanation ?? failure.diagnosis) ? '' : sentenceOf(failure);
+    // These words count only the part's share of the cases.
+    const lead = words !== '' && owner !== part ? `shard ${part.shard}: ` : '';
+    return toSentence([owner.cases && describeCases(owner), lead + words].filter(Boolean).join('; '));
+  }
+
+  private packPart(test: TestResult, part: Part, ...path: [test: number, part: number]): PagePart {
+    const { shard, outcome, slice, executions, cases, caseResults } = part;
     const titles = titlesOf(test, executions);
-    const withOutput = [
-      partFailure({ suite: this.suite, test }, part).execution,
-      ...executions.filter(countsAsFailure).slice(0, MOST_ROUND_OUTPUTS - 1),
-    ];
-    const packed: PagePart = [
-      shard,
-      OUTCOMES.indexOf(outcome),
-      executions.map((execution, position) =>
-        this.packExecution(
-          execution,
-          slice,
-          titles[position],
-          execution.round === undefined || withOutput.includes(execution),
-        ),
-      ),
-    ];
+    const { execution: shown, ...failure } = partFailure({ suite: this.suite, test }, part);
+    const withOutput = [shown, ...executions.filter(countsAsFailure).slice(0, MOST_ROUND_OUTPUTS - 1)];
     const isSettled = outcome === 'passed' || outcome === 'skipped' || outcome === 'disabled';
-    const notes: PartNotes = {
+    if (!isSettled || cases || caseResults.length > 0)
+      executions.forEach((own, position) => this.paths.set(own, [...path, position]));
+    return {
+      shard,
+      outcome: OUTCOMES.indexOf(outcome),
       slice: describeSlice(slice),
-      explanation: this.shared.sentence(part.explanation),
-      grouped: this.members.some((tests) => tests.size > 1 && tests.has(test)) || undefined,
+      explanation: this.explain(test, part, part),
+      // The output is in the page already, so the excerpt needs only the line that shows the cause.
+      details: isSettled
+        ? undefined
+        : packDetails({ ...failure, execution: shown && { ...shown, output: '' } }),
+      shown: shown && executions.indexOf(shown),
+      executions: executions.map((own, position) =>
+        this.packExecution(own, titles[position], own.round === undefined || withOutput.includes(own)),
+      ),
     };
-    if (!isSettled || part.caseResults.length > 0)
-      Object.assign(notes, packFailure(this.suite, test, part, this.shared));
-    if (holdsAny(notes)) packed[3] = notes;
-    return packed;
   }
 
-  private packExecution(
-    execution: Execution,
-    owedSlice: Slice | undefined,
-    title: string | undefined,
-    withOutput: boolean,
-  ): PageExecution {
+  private packExecution(execution: Execution, title: string | undefined, withOutput: boolean): PageExecution {
     const { record, lane, startedAt, seconds, status, suspicion, log, cause, cases, output } = execution;
     const place = this.places.get(record);
     if (!place) throw new RangeError(`${record.folder} is not a record of ${this.suite.title}`);
@@ -110,32 +98,26 @@ export class TestPacker {
     const isOpenEnded = status === 'interrupted' && seconds === 0;
     const noted = Math.max(0, (execution.finishedAt ?? record.lastAt) - startedAt) / 1000;
     const took = round(isOpenEnded ? noted : seconds);
+    const start = Math.max(0, startedAt - record.header.at) / 1000;
     const nonResult = !isResult(execution) ? 'check' : execution.voided ? 'void' : undefined;
-    const packed: PageExecution = [
-      place.position,
-      lane,
-      Math.max(0, startedAt - record.header.at) / 1000,
-      Math.min(took, noted),
-      took,
-      nonResult ? OUTCOMES.length + NON_RESULTS.indexOf(nonResult) : OUTCOMES.indexOf(outcomeOf(execution)),
-      // `relative` is too slow to call for every test of a large merge.
-      log.startsWith(place.inside) ? log.slice(place.inside.length) : relative(record.folder, log),
-    ];
-    const slice = describeSlice(sliceRunBy(execution));
-    const kept = output === undefined || !withOutput ? undefined : this.shared.outputs.admit(output);
     const why = nonResult
       ? `${OUTCOME_WORDS[status]}${nonResult === 'check' ? '; run only to check a GPU' : ' on a retired GPU, so it does not count'}`
       : (suspicion ?? explain(cause, execution.diagnosis));
-    const notes: ExecutionNotes = {
-      slice: slice === describeSlice(owedSlice) ? undefined : slice,
-      title: this.shared.sentence(title),
-      cause: this.shared.sentence(why),
-      cases,
-      output: kept?.output,
-      cut: kept?.cut,
+    return {
+      record: place.position,
+      lane,
+      start,
+      end: round(start + Math.min(took, noted)),
+      seconds: took,
+      outcome: [...OUTCOMES, ...NON_RESULTS].indexOf(nonResult ?? outcomeOf(execution)),
+      // `relative` is too slow to call for every test of a large merge.
+      log: log.startsWith(place.inside) ? log.slice(place.inside.length) : relative(record.folder, log),
+      slice: describeSlice(sliceRunBy(execution)),
+      title,
+      cause: toSentence(why),
+      cases: cases && describeCases({ cases, caseResults: [] }),
+      ...(output !== undefined && withOutput && this.outputs.admit(output)),
     };
-    if (holdsAny(notes)) packed[7] = notes;
-    return packed;
   }
 }
 
@@ -151,10 +133,6 @@ function titlesOf({ fixture }: TestResult, executions: readonly Execution[]): (s
     if (execution.portion?.reason === 'confirm') return 'Confirming';
     return execution.portion?.reason === 'resume' ? 'Resumed' : undefined;
   });
-}
-
-function holdsAny(notes: object): boolean {
-  return Object.values(notes).some((value) => value !== undefined);
 }
 
 function describeSlice(slice: Slice | undefined): string | undefined {

@@ -1,63 +1,47 @@
-// The cases of a test that did not pass, and the evidence for a failure.
-import { formatDuration } from '../../../text/duration.js';
-import { renderCommand } from './command.js';
+// Lists of cases: a line for each, which opens on its failure.
+import { printableLine } from '../../../text/printable.js';
+import { withCases } from './load.js';
+import { renderDetails } from './details.js';
 import { type Child, disclosure, element, pagedList } from './dom.js';
-import { formatCount, joinFacts } from './format.js';
-import type { Case, Failure, Part } from './model.js';
+import { formatTime, joinFacts } from './format.js';
+import { renderColumns, statusWords } from './labels.js';
+import type { Case, Execution } from './model.js';
 import { logLink } from './output.js';
-import { caseText, statusWords } from './rowText.js';
-import { type Search, holdsAnyTerm, markTerms } from './search.js';
+import { NO_SEARCH, markTerms } from './search.js';
 
-/** The cases that the search finds come first. */
-export function renderCases({ cases, casesLeftOut, casesMissing }: Part, search: Search): Child[] {
-  const isFound = (result: Case): number => Number(holdsAnyTerm(search, caseText(result)));
-  const ordered = search.terms.length > 0 ? [...cases].sort((a, b) => isFound(b) - isFound(a)) : cases;
-  return [
-    cases.length > 0 &&
-      pagedList(ordered, 10, (result, position) => renderCase(result, position === 0, search)),
-    casesLeftOut > 0 &&
-      element(
-        'p',
-        'muted',
-        `To stay small, this page leaves out ${formatCount(casesLeftOut, 'more case')}. events.jsonl has them all.`,
-      ),
-    casesMissing > 0 && element('p', 'flag open', `${formatCount(casesMissing, 'case')} never ran.`),
-  ];
+export function renderCases(isWanted: (result: Case) => boolean): HTMLElement | false {
+  return withCases((all) => {
+    const found = all.filter(isWanted);
+    return found.length > 0 && pagedList(found, 10, (result) => renderCase(result));
+  });
 }
 
-/** `shown` is what the reader has seen already. */
-export function renderEvidence({ evidence, advice }: Failure, search: Search, shown = ''): Child[] {
-  return [
-    evidence !== undefined &&
-      !shown.includes(evidence) &&
-      element('p', 'quote evidence', ...markTerms(search, evidence)),
-    advice !== undefined && element('p', 'advice', element('b', {}, 'Try: '), advice),
+export function renderCase(result: Case, open = false, search = NO_SEARCH): HTMLElement {
+  const { name, outcome, seconds, execution, details } = result;
+  const why = explainCase(result);
+  const span = (kind: string, text: string): HTMLElement => element('span', kind, ...markTerms(search, text));
+  const what = [
+    span('case-name', printableLine(name)),
+    why !== statusWords(outcome) && span('why', ` ${why}`),
   ];
+  const line = renderColumns(
+    outcome,
+    what,
+    [locate(execution), ' ', logLink(execution)],
+    formatTime(seconds),
+  );
+  if (outcome.name === 'passed' || outcome.name === 'skipped') return element('div', 'case line', ...line);
+  const body = (): Child[] =>
+    details ? renderDetails(details, search) : ['To stay small, this page leaves its message to the log.'];
+  return disclosure('case', line, body, open);
 }
 
-function renderCase(result: Case, open: boolean, search: Search): HTMLElement {
-  const { name, outcome, seconds, explanation, message, place, execution } = result;
-  const status = statusWords(outcome);
-  const why = joinFacts(explanation !== status && explanation, message?.replace(/\s+/g, ' ').slice(0, 300));
-  const summary = [
-    element('span', `status ${outcome.tone}`, status),
-    element(
-      'span',
-      'what',
-      element('span', 'case-name', ...markTerms(search, name)),
-      element('span', 'why', ...markTerms(search, ` ${why}`)),
-    ),
-    element('span', 'where', place, ' ', execution && logLink(execution)),
-    element('span', 'time', formatDuration(seconds)),
-  ];
-  const body = (): HTMLElement =>
-    element(
-      'div',
-      'detail',
-      explanation !== status && element('p', 'muted', explanation),
-      message !== undefined && element('p', 'quote', ...markTerms(search, message)),
-      ...renderEvidence(result, search, message),
-      renderCommand(result),
-    );
-  return disclosure('case', summary, body, open);
+export function explainCase({ details, cause }: Case): string {
+  // What is not red has one cause for all, whose summary is only that of its example.
+  return details?.sentence ?? (cause?.isRed ? cause.summary : '');
+}
+
+/** The test and the shard. */
+export function locate({ test, part }: Execution): string {
+  return joinFacts(test.origin, test.name, test.suite.totalShards > 1 && part && `shard ${part.shard}`);
 }

@@ -41,10 +41,10 @@ export function section(id: string, title: string, aside: Child, ...children: Ch
 }
 
 /** Its body is made when it is first opened. */
-export function disclosure(kind: string, summary: Child[], body: () => Node, open = false): HTMLElement {
+export function disclosure(kind: string, summary: Child[], body: () => Child[], open = false): HTMLElement {
   const node = element('details', { class: kind, open }, element('summary', {}, ...summary));
   const fill = (): void => {
-    if (node.childElementCount === 1) node.append(body());
+    if (node.childElementCount === 1) node.append(element('div', 'detail', ...body()));
   };
   if (open) fill();
   node.addEventListener('toggle', fill);

@@ -1,8 +1,10 @@
-// Which tests the list shows. The filter lives in the address, so that a view can be sent to a colleague.
+// Which tests and cases the lists show. The filter lives in the address, so that a view can be sent to a colleague.
 import { memoize } from '../../../base/collections.js';
-import type { Results, Test } from './model.js';
-import { caseText, rowTextOf } from './rowText.js';
+import { explainCase } from './cases.js';
+import { statusWords } from './labels.js';
+import { type Case, type Results, type Test, onShard } from './model.js';
 import { parseSearch } from './search.js';
+import { locateTest } from './testRow.js';
 
 export interface Filter {
   words: string;
@@ -46,35 +48,50 @@ export function findTests({ tests, suites }: Results, { words, inOutput, place, 
   const { terms } = parseSearch(words, inOutput);
   // Every row says "shard", so the start of a name must not match that.
   const wholeWords = memoize((term: RegExp) => new RegExp(`(?<!\\w)${term.source}(?!\\w)`, 'i'));
-  const mentions = (test: Test, term: RegExp): boolean => {
-    const { text, where } = searchedIn(test);
-    return term.test(text) || wholeWords(term).test(where) || (inOutput && printed(test, term));
-  };
+  const mentions = (test: Test, term: RegExp): boolean =>
+    [test.name, statusWords(test.outcome), test.explanation, test.origin ?? ''].some((text) =>
+      term.test(text),
+    ) ||
+    wholeWords(term).test(whereOf(test)) ||
+    (inOutput && printed(test, term));
   const [suite = 0, shard = 0] = place.split('/').map(Number);
-  const found = tests.filter(
+  const found = (shard === 0 ? tests : tests.flatMap((test) => onShard(test, shard) ?? [])).filter(
     (test) =>
-      (suite === 0 || test.suite === suites[suite - 1]) &&
-      (shard === 0 || test.parts.some((part) => part.shard === shard)) &&
-      terms.every((term) => mentions(test, term)),
+      (suite === 0 || test.suite === suites[suite - 1]) && terms.every((term) => mentions(test, term)),
   );
-  if (order === 'slowest') found.sort((a, b) => b.seconds - a.seconds);
-  if (order === 'name') {
-    const collator = new Intl.Collator('en', { numeric: true });
-    found.sort((a, b) => collator.compare(a.name, b.name));
-  }
-  return found;
+  return sort(found, order);
 }
 
-const searchedIn = memoize((test: Test): { text: string; where: string } => {
-  const { status, name, why, where, time } = rowTextOf(test);
-  const cases = test.parts.flatMap((part) => part.cases.map(caseText));
-  return { text: [status, name, why, test.origin, time, ...cases].join('\n'), where };
-});
+/** The same for cases. Each has to match all words by itself: its test and its neighbours do not count. */
+export function findCases({ suites }: Results, cases: readonly Case[], filter: Filter): Case[] {
+  const { terms, inOutput } = parseSearch(filter.words, filter.inOutput);
+  const mentions = (result: Case, term: RegExp): boolean =>
+    term.test(result.name) ||
+    term.test(statusWords(result.outcome)) ||
+    term.test(explainCase(result)) ||
+    (inOutput && term.test(result.details?.excerpt ?? ''));
+  const [suite = 0, shard = 0] = filter.place.split('/').map(Number);
+  const found = cases.filter(
+    (result) =>
+      (suite === 0 || result.execution.test.suite === suites[suite - 1]) &&
+      (shard === 0 || result.execution.part?.shard === shard) &&
+      terms.every((term) => mentions(result, term)),
+  );
+  return sort(found, filter.order);
+}
+
+const whereOf = memoize(locateTest);
+
+function sort<T extends Test | Case>(found: T[], order: string): T[] {
+  if (order === 'slowest') return found.sort((a, b) => b.seconds - a.seconds);
+  const collator = new Intl.Collator('en', { numeric: true });
+  return order === 'name' ? found.sort((a, b) => collator.compare(a.name, b.name)) : found;
+}
 
 function printed({ parts }: Test, term: RegExp): boolean {
   return parts.some(
-    ({ executions, evidence = '' }) =>
-      term.test(evidence) ||
-      executions.some(({ output = '', cause = '' }) => term.test(output) || term.test(cause)),
+    ({ executions, details }) =>
+      term.test(details?.evidence ?? '') ||
+      executions.some(({ output = '', cause }) => term.test(output) || term.test(cause)),
   );
 }

@@ -1,4 +1,5 @@
-import type { PageCases, PageRecord } from '../data.js';
+import { formatDuration } from '../../../text/duration.js';
+import type { PageRecord } from '../data.js';
 
 const NUMBERS = new Intl.NumberFormat('en');
 
@@ -19,14 +20,9 @@ export function formatMoment(milliseconds: number): string | undefined {
     : `${date.toISOString().slice(0, 16).replace('T', ' ')} UTC`;
 }
 
-export function describeCases({ ran, failed, skipped, missing = 0 }: PageCases, framework?: string): string {
-  const exceptions = [
-    failed > 0 && `${formatNumber(failed)} failed`,
-    skipped > 0 && `${formatNumber(skipped)} skipped`,
-    missing > 0 && `${formatNumber(missing)} never ran`,
-  ].filter(Boolean);
-  const all = formatCount(ran + missing, framework === undefined ? 'case' : `${framework} case`);
-  return exceptions.length > 0 ? `${all} (${exceptions.join(', ')})` : all;
+/** Most cases take milliseconds. */
+export function formatTime(seconds: number): string {
+  return seconds < 0.1 ? `${Math.round(seconds * 1000)}ms` : formatDuration(seconds);
 }
 
 export function isRetired({ lanes, retiredGpus }: PageRecord, lane: number): boolean {

@@ -1,36 +1,22 @@
 // The top of the page: the verdict, the counts, and what stands in the way of a pass.
-import { greatest } from '../../../base/collections.js';
+import { greatest, sum } from '../../../base/collections.js';
 import { formatDuration } from '../../../text/duration.js';
 import { printableBlock } from '../../../text/printable.js';
-import type { PageData, Tone } from '../data.js';
+import type { PageOutcome, Tone } from '../data.js';
 import { button, element, pagedList, place } from './dom.js';
 import type { Show } from './filter.js';
 import { formatCount, formatMoment, formatNumber, joinFacts } from './format.js';
+import { verdictBadge } from './labels.js';
 import type { Results } from './model.js';
-import { describeCaseTotals } from './rowText.js';
 import { renderThemeSwitch } from './theme.js';
 
-const VERDICT_TONES: Record<PageData['verdict'], Tone> = { passed: 'good', failed: 'bad', unproven: 'open' };
-
 export function renderHeader(results: Results, sections: readonly HTMLElement[], show: Show): HTMLElement {
-  const { verdict, suites, tests } = results;
-  const outcomes = results.outcomes.filter((outcome) => outcome.tests > 0);
+  const { verdict, suites, outcomes } = results;
   const title = suites.length > 1 ? formatCount(suites.length, 'suite') : (suites[0]?.title ?? 'No records');
   const links = sections.flatMap((section) => {
     const heading = section.querySelector('h2');
     return heading ? button('quiet', () => jumpTo(heading), heading.textContent) : [];
   });
-  const counts = outcomes.map(({ name, words, tone, tests: amount }) =>
-    button(
-      `count ${tone}`,
-      () => show({ outcomes: [name] }),
-      element('b', {}, formatNumber(amount)),
-      ` ${words}`,
-    ),
-  );
-  const shares = outcomes.map((outcome) =>
-    place(element('span', outcome.tone), { width: outcome.tests / tests.length }),
-  );
   return element(
     'header',
     {},
@@ -41,13 +27,24 @@ export function renderHeader(results: Results, sections: readonly HTMLElement[],
       element('nav', { 'aria-label': 'Sections' }, ...links, renderThemeSwitch()),
     ),
     element('p', 'muted', describeRun(results)),
-    tests.length > 0 && element('div', { class: 'shares', 'aria-hidden': 'true' }, ...shares),
-    element('div', 'counts', ...counts),
+    renderCounts(outcomes, 'cases', show),
+    renderCounts(outcomes, 'tests', show),
   );
 }
 
-export function verdictBadge(verdict: PageData['verdict']): HTMLElement {
-  return element('span', `verdict ${VERDICT_TONES[verdict]}`, verdict.toUpperCase());
+function renderCounts(all: readonly PageOutcome[], kind: 'cases' | 'tests', show: Show): HTMLElement | false {
+  const outcomes = all.filter((outcome) => outcome[kind] > 0);
+  const total = sum(outcomes, (outcome) => outcome[kind]);
+  if (total === 0) return false;
+  const row = element('div', `counts ${kind}`, element('b', {}, formatCount(total, kind.slice(0, -1))));
+  const bar = element('div', { class: 'shares', 'aria-hidden': 'true' });
+  for (const { name, words, tone, [kind]: amount } of outcomes) {
+    const number = element('b', {}, formatNumber(amount));
+    row.append(button(`count ${tone}`, () => show({ outcomes: [name] }), number, ` ${words}`));
+    bar.append(place(element('span', tone), { width: amount / total }));
+  }
+  row.append(bar);
+  return row;
 }
 
 export function jumpTo(heading: HTMLElement): void {
@@ -55,14 +52,8 @@ export function jumpTo(heading: HTMLElement): void {
   heading.focus({ preventScroll: true });
 }
 
-export function renderMessages({
-  verdict,
-  problems,
-  notices,
-  alerts,
-  outputs,
-  suites,
-}: Results): HTMLElement[] {
+export function renderMessages(results: Results): HTMLElement[] {
+  const { verdict, problems, notices, alerts, outputs, suites } = results;
   const notes = [...notices];
   if (suites.some(({ strict, tests }) => strict && tests.some(({ outcome }) => outcome.tone === 'doubt')))
     notes.push('--strict was given, so flaky and suspicious results count as failures');
@@ -88,7 +79,7 @@ export function renderMessages({
   ];
 }
 
-function describeRun({ suites, tests, exitCode }: Results): string {
+function describeRun({ suites, exitCode }: Results): string {
   const records = suites.flatMap((suite) => suite.records);
   const current = records.filter(({ role }) => role === 'current');
   const owed = suites.reduce((total, { missingShards }) => total + missingShards.length, current.length);
@@ -96,8 +87,6 @@ function describeRun({ suites, tests, exitCode }: Results): string {
   const first = greatest(records, ({ startedAt }) => -startedAt);
   const total = suites[0]?.totalShards ?? 1;
   return joinFacts(
-    formatCount(tests.length, 'test'),
-    ...describeCaseTotals(tests),
     owed > 1
       ? `${current.length} of ${owed} shards`
       : total > 1 && `only shard ${slowest?.shard ?? 1} of ${total}`,

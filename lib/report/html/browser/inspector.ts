@@ -4,7 +4,7 @@ import { formatDuration } from '../../../text/duration.js';
 import { element, place } from './dom.js';
 import { describeLane, joinFacts } from './format.js';
 import type { Execution } from './model.js';
-import { openTest } from './testRow.js';
+import { openExecution } from './testRow.js';
 
 /** `top` and `height` are shares of the track's height. */
 export interface Row {
@@ -58,7 +58,7 @@ export function makeInspectable(node: HTMLElement, label: string, rows: readonly
     else if (key === 'ArrowUp' || key === 'ArrowDown') {
       const next = rows[rows.indexOf(row) + (key === 'ArrowUp' ? -1 : 1)] ?? row;
       pick(next, nearest(next.executions, picked ? (picked.execution.start + picked.execution.end) / 2 : 0));
-    } else if (key === 'Enter' && picked) openTest(picked.execution.test);
+    } else if (key === 'Enter' && picked) openExecution(picked.execution);
     else if (key === 'Escape') hide();
     else return false;
     return true;
@@ -75,7 +75,7 @@ export function makeInspectable(node: HTMLElement, label: string, rows: readonly
   });
   node.addEventListener('click', (event) => {
     const execution = pickAt(event);
-    if (execution) openTest(execution.test);
+    if (execution) openExecution(execution);
   });
   node.addEventListener('keydown', (event) => {
     if (!event.altKey && pickByKey(event.key)) event.preventDefault();
@@ -91,6 +91,7 @@ function point({ track, top, height }: Row, execution: Execution, span: number):
   const { test, slice, outcome, start, end, seconds, record, lane } = execution;
   track.append(place(cursor, { left: start / span, width: (end - start) / span, top, height }));
   const facts = joinFacts(
+    execution.title,
     outcome.name === 'void' || outcome.name === 'check' ? execution.cause : outcome.words,
     formatDuration(seconds),
     `from ${formatDuration(start)}`,

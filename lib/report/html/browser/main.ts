@@ -1,26 +1,33 @@
 // The script of report.html.
-import { DATA_ID, type PageData, type PageTest, TESTS_ID } from '../data.js';
+import { CASES_ID, DATA_ID, type PageData, type PageTest, TESTS_ID } from '../data.js';
+import { inflate, loadCases, readJson } from './load.js';
 import { element } from './dom.js';
-import { renderFailures } from './failures.js';
+import { renderCauses, renderOthers } from './findings.js';
 import { renderHeader, renderMessages } from './header.js';
-import { unpack } from './model.js';
+import { createLookup } from './lookup.js';
+import { type Results, unpack } from './model.js';
 import { renderSuites } from './suites.js';
-import { createTestList } from './testList.js';
 import { renderTimeline } from './timeline.js';
 
-const readJson = (id: string): unknown => JSON.parse(document.getElementById(id)?.textContent ?? '');
-const results = unpack(readJson(DATA_ID) as PageData, readJson(TESTS_ID) as PageTest[]);
-const list = results.tests.length > 0 ? createTestList(results) : undefined;
-const show = list?.show ?? ((): void => undefined);
-const sections = [
-  renderFailures(results),
-  renderTimeline(results, show),
-  list?.node,
-  renderSuites(results),
-].filter((node) => node !== undefined);
+const [data, tests, cases] = [DATA_ID, TESTS_ID, CASES_ID].map(readJson);
+document.body.replaceChildren(element('main', { 'aria-busy': 'true' }));
+void inflate(tests).then((packed) => showResults(unpack(data as PageData, packed as PageTest[])));
 
-document.body.replaceChildren(
-  renderHeader(results, sections, show),
-  element('main', {}, ...renderMessages(results), ...sections),
-);
-list?.followAddress();
+function showResults(results: Results): void {
+  const lookup = results.tests.length > 0 ? createLookup(results) : undefined;
+  const show = lookup?.show ?? ((): void => undefined);
+  const sections = [
+    renderCauses(results),
+    renderOthers(results),
+    renderTimeline(results, show),
+    lookup?.node,
+    renderSuites(results),
+  ].filter((node) => node !== undefined);
+
+  document.body.replaceChildren(
+    renderHeader(results, sections, show),
+    element('main', {}, ...renderMessages(results), ...sections),
+  );
+  lookup?.followAddress();
+  void loadCases(results, cases);
+}

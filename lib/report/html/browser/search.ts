@@ -2,7 +2,7 @@
 import { type Child, element } from './dom.js';
 
 export interface Search {
-  /** One for each word or quoted phrase. A test has to match them all. */
+  /** One for each word or quoted phrase. A test or case has to match them all. */
   terms: RegExp[];
   inOutput: boolean;
 }

@@ -2,10 +2,9 @@
 import { groupBy } from '../../../base/collections.js';
 import { printableLine } from '../../../text/printable.js';
 import { element, section } from './dom.js';
-import { formatNumber, joinFacts } from './format.js';
-import { verdictBadge } from './header.js';
+import { formatCount, formatNumber } from './format.js';
+import { verdictBadge } from './labels.js';
 import type { Results, Suite } from './model.js';
-import { describeCaseTotals } from './rowText.js';
 
 export function renderSuites({ suites }: Results): HTMLElement | undefined {
   if (suites.length === 0) return undefined;
@@ -23,7 +22,7 @@ function renderSuite({ title, verdict, facts, tests }: Suite): HTMLElement {
     'div',
     'card suite',
     element('h3', {}, verdictBadge(verdict), ' ', title),
-    element('p', 'muted', joinFacts(counts.join(', '), ...describeCaseTotals(tests))),
+    element('p', 'muted', `${formatCount(tests.length, 'test')}: ${counts.join(', ')}`),
     element('dl', {}, ...entries),
   );
 }

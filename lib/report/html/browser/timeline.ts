@@ -5,7 +5,7 @@ import type { PageRecord } from '../data.js';
 import { button, checkbox, element, place, section } from './dom.js';
 import type { Show } from './filter.js';
 import { describeLane, isRetired, joinFacts } from './format.js';
-import { verdictBadge } from './header.js';
+import { verdictBadge } from './labels.js';
 import { tooltip } from './inspector.js';
 import { type Lane, lanesOf } from './lanes.js';
 import { type Results, type Suite, type Test, executionsOf } from './model.js';
@@ -116,14 +116,13 @@ function renderAxis(span: number): HTMLElement {
 
 function renderSlowest(tests: readonly Test[]): HTMLElement | undefined {
   const slowest = tests
-    .map((test) => ({ test, seconds: sum(executionsOf(test), (execution) => execution.seconds) }))
     .filter(({ seconds }) => seconds > 0)
     .sort((a, b) => b.seconds - a.seconds)
     .slice(0, 10);
   const [first] = slowest;
   if (!first || slowest.length < 2) return undefined;
-  const items = slowest.map(({ test, seconds }) => {
-    const { name, origin, outcome, parts, fixture } = test;
+  const items = slowest.map((test) => {
+    const { seconds, name, origin, outcome, parts, fixture } = test;
     const bar = place(element('span', outcome.tone), { width: seconds / first.seconds });
     const runs = executionsOf(test).length;
     const kind = runs === parts.length && !fixture ? 'slices' : 'runs';

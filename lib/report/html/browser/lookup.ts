@@ -1,12 +1,17 @@
-// All tests, with search, status filters and order.
-import { groupBy, unique } from '../../../base/collections.js';
+// All tests and cases, with search, status filters and order.
+import { sum, unique } from '../../../base/collections.js';
 import { printableLine } from '../../../text/printable.js';
-import { button, checkbox, element, pagedList, section } from './dom.js';
-import { type Filter, NO_FILTER, type Show, findTests, formatFilter, parseFilter } from './filter.js';
-import { formatCount, formatNumber } from './format.js';
+import { addStep } from './address.js';
+import { renderCase } from './cases.js';
+import { withCases } from './load.js';
+import { type Child, button, checkbox, element, section } from './dom.js';
+import { NO_FILTER, findCases, findTests, formatFilter, parseFilter } from './filter.js';
+import type { Filter, Show } from './filter.js';
+import { formatCount } from './format.js';
 import { jumpTo } from './header.js';
-import type { Results } from './model.js';
-import { parseSearch } from './search.js';
+import { createListing } from './listing.js';
+import type { Case, Results } from './model.js';
+import { fileLink } from './output.js';
 import { renderTestRow } from './testRow.js';
 
 type Choice = [value: string, label: string];
@@ -17,14 +22,14 @@ const ORDERS: Choice[] = [
   ['name', 'By name'],
 ];
 
-export interface TestList {
+export interface Lookup {
   node: HTMLElement;
   show: Show;
   /** Applies the filter in the address, now and whenever it changes. The list must be in the document. */
   followAddress: () => void;
 }
 
-export function createTestList(results: Results): TestList {
+export function createLookup(results: Results): Lookup {
   let filter = NO_FILTER;
   let wasTyping = false;
   const change = (changes: Partial<Filter>, isTyping = false): void => {
@@ -32,64 +37,32 @@ export function createTestList(results: Results): TestList {
     filter = { ...filter, ...changes };
     refresh();
     if (formatFilter(filter) === before) return;
-    try {
-      // Back undoes one change, and all the letters of a search are one.
-      history[isTyping && wasTyping ? 'replaceState' : 'pushState'](null, '', formatFilter(filter));
-    } catch {
-      // A sandboxed frame may not change its address. The list works without.
-    }
+    // Back undoes one change, and all the letters of a search are one.
+    void addStep(formatFilter(filter), isTyping && wasTyping);
     wasTyping = isTyping;
   };
 
   const search = createSearch((words) => change({ words }, true));
   search.addEventListener('keydown', ({ key }) => {
-    if (key === 'Enter')
-      (list.querySelector('.output .match') ?? list.querySelector('.match'))?.scrollIntoView({
-        block: 'center',
-      });
+    const match = node.querySelector('pre .match') ?? node.querySelector('.match');
+    if (key === 'Enter') match?.scrollIntoView({ block: 'center' });
   });
   const [outputLabel, inOutput] = checkbox('Also in output', (on) => change({ inOutput: on }));
   const place = createSelect('Suite or shard', placesOf(results), (value) => change({ place: value }));
   const order = createSelect('Order', ORDERS, (value) => change({ order: value }));
   const unsearched = element('p', 'unsearched muted', describeUnsearched(results));
   const strangePlace = element('option');
-  const chips = new Map<string, HTMLElement>();
-  const addChip = (name: string): void => {
-    if (chips.has(name)) return;
-    const chip = button(
-      `chip ${results.outcomes.find((known) => known.name === name)?.tone ?? 'idle'}`,
-      () => {
-        const others = filter.outcomes.filter((other) => other !== name);
-        change({ outcomes: others.length < filter.outcomes.length ? others : [...others, name] });
-      },
-    );
-    chips.set(name, chip);
-    clear.before(chip);
-  };
-  const clear = button(
-    'quiet',
-    () => {
-      change(NO_FILTER);
-      search.focus();
-    },
-    'Clear',
-  );
-  const tally = element('span', { class: 'muted', role: 'status' });
-  const list = element('div', 'found');
+  const clear = button('quiet', () => change(NO_FILTER), 'Clear');
+  clear.addEventListener('click', () => search.focus());
+  const choose = (outcomes: string[]): void => change({ outcomes });
+  const tests = createListing(results.outcomes, 'tests', renderTestRow, choose);
+  const cases = createListing(results.outcomes, 'cases', renderCase, choose);
+  const hasCases = results.outcomes.some((outcome) => outcome.cases > 0);
+  const empty = element('p', 'empty muted', `No test ${hasCases ? 'or case ' : ''}matches.`);
+  const loading = element('div');
 
   function refresh(): void {
-    const found = findTests(results, filter);
-    const byOutcome = groupBy(found, ({ outcome }) => outcome.name);
-    const { outcomes } = filter;
-    const shown =
-      outcomes.length > 0 ? found.filter(({ outcome }) => outcomes.includes(outcome.name)) : found;
-    // The address may name an outcome or a shard that this report lacks. The controls show it all the same.
-    for (const name of outcomes) addChip(name);
-    for (const [name, chip] of chips) {
-      const words = results.outcomes.find((known) => known.name === name)?.words ?? name;
-      chip.textContent = `${formatNumber(byOutcome.get(name)?.length ?? 0)} ${words}`;
-      chip.setAttribute('aria-pressed', String(outcomes.includes(name)));
-    }
+    // The address may name a shard that this report lacks. The controls show it all the same.
     strangePlace.remove();
     if (![...place.options].some(({ value }) => value === filter.place)) {
       strangePlace.value = filter.place;
@@ -103,27 +76,27 @@ export function createTestList(results: Results): TestList {
     place.value = filter.place;
     order.value = ORDERS.some(([value]) => value === filter.order) ? filter.order : '';
     clear.hidden = formatFilter(filter) === formatFilter(NO_FILTER);
-    const all = formatCount(results.tests.length, 'test');
-    tally.textContent = shown.length < results.tests.length ? `${formatNumber(shown.length)} of ${all}` : all;
-    const wanted = parseSearch(filter.words, filter.inOutput);
-    const opensFirst = shown.length === 1 ? !clear.hidden : wanted.inOutput && wanted.terms.length > 0;
-    list.replaceChildren(
-      shown.length === 0
-        ? element('p', 'empty muted', 'No test matches.')
-        : pagedList(shown, 50, (test, position) => renderTestRow(test, opensFirst && position === 0, wanted)),
-    );
+    const shownTests = tests.update(findTests(results, filter), filter);
+    empty.hidden = hasCases || shownTests > 0;
+    const listCases = (all: readonly Case[]): false => {
+      empty.hidden = shownTests + cases.update(findCases(results, all, filter), filter) > 0;
+      return false;
+    };
+    if (hasCases) loading.replaceChildren(withCases(listCases) || '');
   }
 
   const node = section(
-    'tests',
-    'Tests',
-    tally,
-    element('div', { class: 'controls', role: 'search' }, search, outputLabel, place, order),
+    'lookup',
+    hasCases ? 'Tests and cases' : 'Tests',
+    undefined,
+    element('div', { class: 'controls', role: 'search' }, search, outputLabel, place, order, clear),
     unsearched,
-    element('div', 'controls', clear),
-    list,
+    tests.node,
+    loading,
+    hasCases && cases.node,
+    empty,
+    renderUnlisted(results),
   );
-  for (const { name, tests } of results.outcomes) if (tests > 0) addChip(name);
   const show: Show = (wanted) => {
     change({ ...NO_FILTER, ...wanted });
     jumpTo(node.querySelector('h2') ?? node);
@@ -141,13 +114,25 @@ export function createTestList(results: Results): TestList {
   return { node, show, followAddress };
 }
 
-function describeUnsearched({ outcomes, outputs, suites, tests }: Results): string {
+/** Without this, a case that the page lacks would look like one that does not exist. */
+function renderUnlisted({ unlisted: { cases, files }, outcomes }: Results): Child {
+  const missing = sum(outcomes, (outcome) => (outcome.name === 'missing' ? outcome.cases : 0));
+  const links = files.flatMap((file) => [' ', fileLink(file, printableLine(file))]);
+  const where = links.length > 0 ? 'These files list them:' : 'No file beside the records lists them.';
+  const notes = [
+    missing > 0 && `${formatCount(missing, 'case')} had no result; those that never started are not listed. `,
+    cases > 0 && `This page lacks ${formatCount(cases, 'case')} that ran. ${where}`,
+  ];
+  return element('p', 'unlisted muted', ...notes, ...links);
+}
+
+function describeUnsearched({ outcomes, outputs, suites }: Results): string {
   const passed = outcomes.find(({ name }) => name === 'passed')?.tests ?? 0;
   const cut = outputs.shortened + outputs.dropped;
   const gaps = [
     passed > 0 && `the output of ${formatCount(passed, 'passed test')}`,
     cut > 0 && `what this page cut from ${formatCount(cut, 'output')}`,
-    tests.some(({ cases }) => cases) && 'the cases that this page does not list',
+    outcomes.some(({ cases }) => cases > 0) && 'the messages of cases that this page leaves out',
     'the middle of long logs',
   ];
   const folders = suites.flatMap(({ records }) => records.map(({ folder }) => `${folder || '.'}/logs`));
@@ -160,8 +145,8 @@ function describeUnsearched({ outcomes, outputs, suites, tests }: Results): stri
 function createSearch(change: (words: string) => void): HTMLInputElement {
   const search = element('input', {
     type: 'search',
-    placeholder: 'Search tests, or a "phrase" (press /)',
-    'aria-label': 'Search tests',
+    placeholder: 'Search for words, or a "phrase" (press /)',
+    'aria-label': 'Search',
     'aria-keyshortcuts': '/',
     spellcheck: 'false',
   });

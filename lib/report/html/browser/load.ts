@@ -1,0 +1,35 @@
+// Reads the page's data. The cases are unpacked after the page has opened, so that their number does not delay the verdict.
+import type { PageCase } from '../data.js';
+import { element } from './dom.js';
+import { type Case, type Results, unpackCase } from './model.js';
+
+let cases: Case[] | undefined;
+const waiting: ((all: readonly Case[]) => void)[] = [];
+
+export function readJson(id: string): unknown {
+  return JSON.parse(document.getElementById(id)?.textContent ?? '');
+}
+
+/** The items of `Blocks`. */
+export async function inflate(blocks: unknown): Promise<unknown[]> {
+  const lists = (blocks as string[]).map((block) => {
+    const text = atob(block);
+    const bytes = new Uint8Array(text.length).map((_, position) => text.charCodeAt(position));
+    return new Response(new Response(bytes).body?.pipeThrough(new DecompressionStream('deflate'))).json();
+  });
+  return (await Promise.all<unknown>(lists)).flat();
+}
+
+export async function loadCases(results: Results, blocks: unknown): Promise<void> {
+  const rows = (await inflate(blocks)) as PageCase[];
+  cases = rows.sort((a, b) => a[1] - b[1]).map((row) => unpackCase(results, row));
+  for (const fill of waiting.splice(0)) fill(cases);
+}
+
+/** What `render` makes of all cases, the worst first, as soon as they are there. */
+export function withCases(render: (all: readonly Case[]) => HTMLElement | false): HTMLElement | false {
+  if (cases) return render(cases);
+  const node = element('p', { class: 'muted', 'aria-busy': 'true' }, 'Reading the cases…');
+  waiting.push((all) => node.replaceWith(render(all) || ''));
+  return node;
+}

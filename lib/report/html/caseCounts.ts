@@ -1,0 +1,37 @@
+// How many cases have each outcome.
+import { sum } from '../../base/collections.js';
+import type { Cases } from '../../model/cases.js';
+import { count } from '../../text/phrases.js';
+import { type CaseVerdict, type Counts, countOutcomes, sumCases } from '../../verdict/model.js';
+import { listCounts } from '../wording.js';
+
+/** A test, a part or an execution. */
+interface Owner {
+  cases?: Cases & { missing?: number };
+  caseResults: readonly CaseVerdict[];
+}
+
+export function countCaseOutcomes(owners: readonly Owner[]): Counts {
+  const counts = countOutcomes(owners.flatMap(({ cases, caseResults }) => (cases ? caseResults : [])));
+  const {
+    passed = 0,
+    failed = 0,
+    skipped = 0,
+    missing = 0,
+  } = sumCases(owners.flatMap(({ cases }) => cases ?? [])) ?? {};
+  return {
+    ...counts,
+    // A framework may count failures that it does not name.
+    failed: Math.max(0, failed - counts.crashed - counts.timeout - counts['expected-failure']),
+    passed: Math.max(0, passed - counts.flaky),
+    skipped,
+    missing,
+  };
+}
+
+/** `900 cases: 897 passed, 3 failed` */
+export function describeCases(owner: Owner): string {
+  const counts = countCaseOutcomes([owner]);
+  const total = sum(Object.values(counts), (amount) => amount);
+  return count(total, 'case') + (total === counts.passed ? '' : `: ${listCounts(counts)}`);
+}

@@ -1,0 +1,74 @@
+// The findings as the page's data.
+import { unique } from '../../base/collections.js';
+import type { Execution } from '../../record/runRecord.js';
+import { truncate } from '../../text/printable.js';
+import { OUTCOMES, type Report, type TestResult } from '../../verdict/model.js';
+import { cutExcerpt } from '../excerpt.js';
+import { type Failure, detailsOf } from '../failure.js';
+import { type Cause, findingsOf } from '../findings.js';
+import { countCases } from '../groups.js';
+import { describeSkip } from '../overview.js';
+import type { ExecutionPath, PageCause, PageData, PageDetails } from './data.js';
+import { toSentence } from './embed.js';
+
+const MOST_CAUSES = 200;
+const MOST_SKIP_REASONS = 100;
+const EXCERPT_LINES = 30;
+const LONGEST_LINE = 1000;
+
+/** Those that get a block, then those that do not. A case names its cause by its position here. */
+export function causesInPage(report: Report): Cause[] {
+  const { causes, tolerated } = findingsOf(report);
+  return [...causes.slice(0, MOST_CAUSES), ...tolerated, ...causes.slice(MOST_CAUSES)];
+}
+
+export function packFindings(
+  report: Report,
+  positions: ReadonlyMap<TestResult, number>,
+  paths: ReadonlyMap<Execution, ExecutionPath>,
+): Pick<PageData, 'causes' | 'causesLeftOut' | 'skips'> {
+  const { causes, skips } = findingsOf(report);
+  const causesLeftOut = Math.max(0, causes.length - MOST_CAUSES);
+  const packCause = (cause: Cause): PageCause => {
+    const { example, isRed, amount, summary, traits, processes } = cause;
+    const at = isRed && example.execution && paths.get(example.execution);
+    return {
+      outcome: OUTCOMES.indexOf(example.outcome),
+      isRed,
+      amount: toSentence(amount),
+      summary: toSentence(summary),
+      traits: traits.map(toSentence),
+      example: at ? { at, name: example.result?.name, details: packDetails(example) } : undefined,
+      cases: countCases(cause),
+      tests: unique(processes.flatMap(({ test }) => positions.get(test) ?? [])),
+    };
+  };
+  return {
+    causes: causesInPage(report)
+      .slice(0, -causesLeftOut || undefined)
+      .map(packCause),
+    causesLeftOut,
+    skips: skips.slice(0, MOST_SKIP_REASONS).map((skip) => toSentence(describeSkip(skip))),
+  };
+}
+
+export function packDetails(failure: Failure): PageDetails {
+  const { sentence, excerpt, advice, place, ...forms } = detailsOf(failure);
+  const shorten = (line: string): string => truncate(line, LONGEST_LINE);
+  const evidence = excerpt.lines[excerpt.focus];
+  const { parameter } = failure.result ?? {};
+  const commands = [
+    ['Reproduce', forms.reproduce],
+    [`On ${toSentence(place)}`, forms.reproduceOnGpu],
+    ['After other cases', forms.reproduceAfterOthers],
+    ['What ctest started', forms.command],
+  ];
+  return {
+    sentence: toSentence(parameter === undefined ? sentence : `${sentence}, with ${parameter}`),
+    excerpt: cutExcerpt(excerpt, EXCERPT_LINES).map(shorten).join('\n'),
+    evidence: evidence && shorten(evidence),
+    advice: toSentence(advice),
+    place: toSentence(place),
+    commands: commands.filter((form): form is [string, string] => form[1] !== undefined),
+  };
+}
