@@ -13,3 +13,8 @@ export function readPiece(path: string, position: number, length: number): Buffe
     if (descriptor !== undefined) closeSync(descriptor);
   }
 }
+
+/** A piece of a string keeps all of that string in memory. */
+export function copyOf(piece: string): string {
+  return Buffer.from(piece).toString();
+}

@@ -1,10 +1,10 @@
 // Applies a profile's rules and the built-in ones to text.
 import { greatest } from '../base/collections.js';
 import type { Log } from '../base/inputs.js';
+import { copyOf } from '../base/pieces.js';
 import { within } from '../base/timeLimit.js';
 import type { CauseRule } from '../discover/profile/causeKeys.js';
 import { type Diagnosis, isGpuFault } from '../model/cause.js';
-import { copyOf } from '../text/printable.js';
 import { anyOf, firstEvidence, lastEvidence } from './evidence.js';
 import { rulesInOrder } from './rules/index.js';
 import type { Rule } from './rules/rule.js';

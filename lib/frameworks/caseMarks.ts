@@ -1,6 +1,7 @@
 // The lines that tell the output of one case from that of the next. Only GoogleTest prints any.
 import { stripVTControlCharacters } from 'node:util';
-import { copyOf, truncate } from '../text/printable.js';
+import { copyOf } from '../base/pieces.js';
+import { truncate } from '../text/printable.js';
 import { GOOGLETEST } from './googletest/output.js';
 
 export interface CaseMark {
@@ -32,7 +33,13 @@ export function* caseMarksIn(text: string, before?: CaseMark['kind']): Generator
     const isListed = failure && (kind === 'list' || CLOSING_LIST.test(rest));
     const name = failure && !isListed ? FAILED_CASE.exec(rest)?.[1] : undefined;
     kind = start ? 'start' : pass ? 'pass' : name ? 'failure' : isListed ? 'list' : 'other';
-    yield { kind, name, parameter: name && numberedParameter(name, rest), from: index, to: index + line.length };
+    yield {
+      kind,
+      name,
+      parameter: name && numberedParameter(name, rest),
+      from: index,
+      to: index + line.length,
+    };
   }
 }
 

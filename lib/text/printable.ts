@@ -64,8 +64,3 @@ export function quoteWords(words: string, mostLines = 30): string {
     .map((line) => `  | ${truncate(line, 500)}`.trimEnd())
     .join('\n');
 }
-
-/** A piece of a string keeps all of that string in memory. */
-export function copyOf(piece: string): string {
-  return Buffer.from(piece).toString();
-}

@@ -1,5 +1,5 @@
 // What GoogleTest's printer says in a test's output.
-import { copyOf } from '../../text/printable.js';
+import { copyOf } from '../../base/pieces.js';
 import type { SummaryReader } from '../framework.js';
 import { OutputLines } from '../outputLines.js';
 import type { Sighting } from '../program.js';
