@@ -61,7 +61,7 @@ export function describeBlock(
   const details = detailsOf(example);
   const word = OUTCOME_WORDS[outcome];
   const remarks = [
-    result?.parameter !== undefined && `with ${result.parameter}`,
+    result?.parameter !== undefined && `with the parameter ${result.parameter}`,
     explanation !== word && !summary.includes(explanation) && explanation.replace(`${word}; `, ''),
   ].filter(Boolean);
   const isNamed = size === 1 || traits.length === 0;

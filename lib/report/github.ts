@@ -109,7 +109,7 @@ function describeBlock(
   const { excerpt, advice, place } = detailsOf(example);
   const { result } = example;
   const test = findingsOf(report).labelOf(example);
-  const parameter = result?.parameter === undefined ? '' : `, with ${result.parameter}`;
+  const parameter = result?.parameter === undefined ? '' : `, with the parameter ${result.parameter}`;
   const name = `${result ? `${result.name}${parameter}, in ` : ''}${test}${place === undefined ? '' : `, on ${place}`}`;
   return {
     title: size > 1 ? describeCause(cause) : `${result?.name ?? test}: ${summary}`,

@@ -133,8 +133,11 @@ function describeNames(members: Members, index: NameIndex, words: readonly strin
   if (cover && Math.min(...cover.values()) >= FEWEST_TO_COMPARE)
     return [...cover].map(([word, amount]) => ratio([...words, word], amount)).join('; ');
   if (words.length > 0) {
+    const pass = passed === 1 ? 'passes' : 'pass';
+    // The headline has named the routine.
+    if (words.join() === members.routine) return `${count(passed, 'other case')} of ${words.join()} ${pass}`;
     const others = `${count(passed, 'other')} with ${words.length > 1 ? 'these' : words.join()}`;
-    return `all ${size} have ${listWords(words)}; ${others} ${passed === 1 ? 'passes' : 'pass'}`;
+    return `all ${size} have ${listWords(words)}; ${others} ${pass}`;
   }
   if (routines.size < 2 || routines.has(undefined)) return undefined;
   const largest = [...routines].sort(([, a], [, b]) => b.length - a.length);

@@ -110,7 +110,13 @@ t.test('each message has its kind, and a summary without what varies', async (t)
       'python-exception',
       'a Python exception (TimeoutExpired)',
     ],
-    ['E    subprocess.TimeoutExpired: 5 seconds', 'python-exception', 'a Python exception (TimeoutExpired)'],
+    // The evidence drops pytest's margin.
+    [
+      'E    subprocess.TimeoutExpired: 5 seconds',
+      'python-exception',
+      'a Python exception (TimeoutExpired)',
+      'subprocess.TimeoutExpired: 5 seconds',
+    ],
     ['Could not initialize Tensile host:', 'no-kernel-image'],
     ['rocBLAS error: Could not initialize Tensile host: No devices found', 'no-device'],
     ['free(): double free detected in tcache 2', 'heap-corruption'],
@@ -120,13 +126,9 @@ t.test('each message has its kind, and a summary without what varies', async (t)
       'AddressSanitizer reported an error (double-free)',
     ],
   ];
-  for (const [message, kind, summary] of messages) {
+  for (const [message, kind, summary, line = message.split('\n').at(-1)] of messages) {
     const found = await open(`before\n${message}\nafter\n`).diagnose();
-    t.strictSame(
-      [found.kind, summary && found.summary, found.line],
-      [kind, summary, message.split('\n').at(-1)],
-      message,
-    );
+    t.strictSame([found.kind, summary && found.summary, found.line], [kind, summary, line], message);
   }
   for (const line of ['sh: 1: mpirun: not found\n', './a.sh: line 3: mpirun: command not found\n']) {
     t.has(await open(line).diagnose(), { summary: 'the program mpirun was not found', line: line.trim() });

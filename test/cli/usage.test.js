@@ -110,7 +110,7 @@ t.test('a switch with a value, a folder below /proc and a removed working direct
   const box = new Sandbox(t);
   box.payload('bin/p', ['a']);
   t.match(await box.run(['--strict=1']), { exitCode: 2, stderr: /--strict takes no value, got "1"/ });
-  t.match(await box.run(['-j2']), { exitCode: 0, stderr: /--parallel 2/ });
+  t.match(await box.run(['-j2', '--verbose']), { exitCode: 0, stderr: /--parallel 2/ });
   t.match(await box.run([], { out: '/proc/x/y' }), {
     exitCode: 2,
     stderr: /cannot write to the output folder/,

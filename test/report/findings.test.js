@@ -56,6 +56,12 @@ for (const [title, failure, expected] of [
     ['48 cases of gemm | gemm: 48 of 48'],
   ],
   [
+    'a routine is named once',
+    ({ routine, type, op, size }) =>
+      routine === 'gemm' && (type.length + size / 16 + op.lastIndexOf('N')) % 3 === 0 && at('unit.hpp:9'),
+    ['14 cases of gemm | 34 other cases of gemm pass'],
+  ],
+  [
     'two routines at one line are two causes',
     ({ routine, op }) => (routine === 'gemm' || (routine === 'syrk' && op === 'NT')) && at('unit.hpp:9'),
     ['48 cases of gemm | gemm: 48 of 48', '16 cases of syrk | syrk with NT: 16 of 16'],

@@ -64,7 +64,7 @@ export function packDetails(failure: Failure): PageDetails {
     ['What ctest started', forms.command],
   ];
   return {
-    sentence: toSentence(parameter === undefined ? sentence : `${sentence}, with ${parameter}`),
+    sentence: toSentence(parameter === undefined ? sentence : `${sentence}, with the parameter ${parameter}`),
     excerpt: cutExcerpt(excerpt, EXCERPT_LINES).map(shorten).join('\n'),
     evidence: evidence && shorten(evidence),
     advice: toSentence(advice),
