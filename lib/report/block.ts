@@ -1,5 +1,6 @@
 // The lines that the console has on one cause, each with how much the reader needs it.
 import { relative } from 'node:path';
+import { isGpuFault } from '../model/cause.js';
 import { shortenName, truncate } from '../text/printable.js';
 import type { Report } from '../verdict/model.js';
 import type { Excerpt } from './excerpt.js';
@@ -11,8 +12,9 @@ import { shortCommand } from './reproduce.js';
 import type { Colour } from './terminal.js';
 import { OUTCOME_WORDS, describePlace } from './wording.js';
 
-/** Only the first of many causes can have more than a headline. */
+/** Only the first of many causes can have more than a headline, and the last headlines give way to those. */
 const MOST_BLOCKS = 10;
+const MOST_HEADLINES = 20;
 /** A quote is longer where it has the screen nearly to itself. */
 const QUOTED_LINES = { usual: 5, ofFew: 15, few: 2 };
 const VERBOSE_ROOM = 1000;
@@ -47,7 +49,7 @@ export function describeBlock(
     ? `case ${shortenName(result.name, neighbour, room - 13)}`
     : truncate(labelOf(example), room);
   const headline: Line = {
-    need: position < MOST_BLOCKS ? Need.headline : Need.rest,
+    need: position < MOST_HEADLINES ? Need.headline : Need.rest,
     tag: TAGS[outcome],
     text: size > 1 ? describeCause(cause) : `${name} - ${summary}`,
     noun: 'cause',
@@ -74,7 +76,7 @@ export function describeBlock(
       : QUOTED_LINES.ofFew;
   return [
     headline,
-    ...traits.flatMap((text, at) => line(at === 0 ? Need.trait : forExample + 0.01, text)),
+    ...traits.flatMap((text) => line(Need.trait + position / MOST_BLOCKS, text)),
     ...line(Need.trait, size > 1 && isNamed && describeNames(cause, room)),
     ...line(
       remarks.length > 0 ? forExample + 0.08 : Need.rest,
@@ -88,8 +90,12 @@ export function describeBlock(
         )
       : [
           ...line(forExample + 0.07, details.advice && `try: ${details.advice}`, 'dim'),
-          ...line(Need.rest, place && `on ${place}; log: ${shortPath(log)}`, 'dim'),
-          ...line(forExample, shortCommand(example), 'command'),
+          ...line(
+            isGpuFault(example.diagnosis) ? forExample : Need.rest,
+            place && `on ${place}; log: ${shortPath(log)}`,
+            'dim',
+          ),
+          ...line(forExample, shortCommand(cause), 'command'),
         ]),
   ];
 }

@@ -5,7 +5,7 @@ import type { EventOf, RecordEvent } from '../record/events.js';
 import type { Execution } from '../record/runRecord.js';
 import { formatDuration } from '../text/duration.js';
 import { count } from '../text/phrases.js';
-import { printableBlock, printableLine, truncate } from '../text/printable.js';
+import { printableBlock, printableLine, shortenName } from '../text/printable.js';
 import { namesItsFailures } from '../verdict/caseVerdicts.js';
 import { knownFailureOf } from '../verdict/knownFailures.js';
 import { outcomeOf } from './failure.js';
@@ -111,7 +111,7 @@ export class ConsoleListener implements Listener {
       const gpu = execution.lane > 0 ? terminal.paint('dim', ` (GPU ${execution.gpus.join(',')})`) : '';
       terminal.print(
         `${tag(terminal, status)} ${formatDuration(seconds).padStart(7)}  ` +
-          `case ${printableLine(truncate(name, 1000))}${gpu}${cause === undefined ? '' : ` - ${printableLine(cause)}`}`,
+          `case ${printableLine(shortenName(name, undefined, terminal.columns ?? 1000))}${gpu}${cause === undefined ? '' : ` - ${printableLine(cause)}`}`,
       );
     }
   }

@@ -7,7 +7,10 @@ import type { Diagnosis } from '../model/cause.js';
 import { printableBlock } from '../text/printable.js';
 import type { CaseVerdict } from '../verdict/model.js';
 
-const OWN_FRAMES = 4;
+const OWN_FRAMES = 5;
+const ASSERTION = /^(?=\S+:\d+: )/m;
+/** How far above the line that shows the cause its assertion may start. */
+const ASSERTION_LINES = 4;
 
 export interface Excerpt {
   lines: string[];
@@ -20,7 +23,9 @@ export function excerptOfCase(
   diagnosis?: Diagnosis,
 ): Excerpt {
   // A check in a loop or a helper fails many times with the same words.
-  const assertions = printableBlock(message).split(/^(?=\S+:\d+: )/m);
+  const assertions = printableBlock(message).split(ASSERTION);
+  // A long message is stored without its end.
+  if (assertions.length > 1 && message.endsWith('…')) assertions.pop();
   const said = toLines(unique(assertions.map((text) => text.trimEnd())).join('\n'));
   if (outcome !== 'crashed' && outcome !== 'timeout') return around(said, diagnosis, 0);
   const output = execution.output ?? '';
@@ -59,8 +64,12 @@ function around(lines: string[], diagnosis: Diagnosis | undefined, otherwise: nu
     if (stacks < 0) return { lines, focus: otherwise };
     // The frames just above the framework's are the test's own, and those at the top only wait.
     const framework = lines.findIndex((line, position) => position > stacks && isFrameworkFrame(line));
-    return { lines, focus: framework < 0 ? stacks : Math.max(stacks, framework - OWN_FRAMES) };
+    const focus = framework < 0 ? stacks : Math.max(stacks, framework - OWN_FRAMES);
+    return { lines: lines.filter((line) => !isFrameworkFrame(line)), focus };
   }
-  const focus = lines.findIndex((line) => line.includes(shown));
-  return focus < 0 ? { lines: [shown, ...lines], focus: 0 } : { lines, focus };
+  const found = lines.findIndex((line) => line.includes(shown));
+  const isItsStart = (line: string): boolean => line.endsWith('…') && shown.startsWith(line.slice(0, -1));
+  if (found < 0) return { lines: [shown, ...lines.filter((line) => !isItsStart(line))], focus: 0 };
+  const start = lines.slice(0, found + 1).findLastIndex((line) => ASSERTION.test(line));
+  return { lines, focus: start >= 0 && found - start <= ASSERTION_LINES ? start : found };
 }

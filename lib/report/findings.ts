@@ -5,27 +5,25 @@ import { displayName } from '../model/tests.js';
 import { count, withoutNumbers } from '../text/phrases.js';
 import { worstFirst } from '../verdict/attempts.js';
 import type { Report, SuiteResult, TestResult } from '../verdict/model.js';
-import { type Subject, sentenceOf } from './failure.js';
-import { type FailureGroup, countCases, groupFailures, joinGroups, likenessOf } from './groups.js';
-import { NameIndex } from './nameIndex.js';
-import { FEWEST_TO_COMPARE, Members, describeTraits, sharedWords, tellingWords } from './traits.js';
+import { type Failure, type Subject, caseFailure, sentenceOf } from './failure.js';
+import { type FailureGroup, countCases, groupFailures, joinGroups, likenessOf, testsIn } from './groups.js';
+import { Bits, NameIndex, type Named } from './nameIndex.js';
+import { FEWEST_TO_COMPARE, Members, NEARLY_ALL, findRegions } from './regions.js';
+import { type Traits, traitsOf } from './traits.js';
 
-/** Comparing names takes a pass over all cases of a test, so it is done for the causes that a reader gets to. */
+/** Comparing names takes a pass over all cases of a component, so it is done for the causes that a reader gets to. */
 const MOST_COMPARED = 100;
 /** When more routines than this fail the checks of one file, the fault is in none of them. */
 const MOST_ROUTINES = 6;
+const NO_TRAITS: Traits = { traits: [], shared: [], isOfOneGpu: false };
 
-export interface Cause extends FailureGroup {
+export interface Cause extends FailureGroup, Traits {
   /** `311 cases of axpy`, `135 tests` or `503 cases in 2 tests` */
   amount: string;
   /** How many cases, and tests that failed outside their cases. */
   size: number;
   /** What is wrong, in a few words. */
   summary: string;
-  /** The words that the names of all its cases have, and not those of all cases of its tests. */
-  shared: string[];
-  /** What sets its failures apart from the passes, a line for each. */
-  traits: string[];
 }
 
 export interface Findings {
@@ -70,22 +68,23 @@ function find(report: Report): Findings {
       same.length > 1 && !isWidespread(same) ? [[joinGroups(same), same] as const] : [],
     ),
   );
-  const compared = compare([
+  const compared = compare(suites, [
     ...separate.slice(0, MOST_COMPARED),
     ...[...joined.keys()].slice(0, MOST_COMPARED),
   ]);
 
-  // Routines that fail for one value of a parameter, such as a precision, have one cause.
   const final = new Set(separate);
   for (const [whole, parts] of joined) {
     const { members, index } = compared.get(whole) ?? {};
-    if (!members || !index?.isWhole) continue;
-    const routines = [...members.routines.keys()].filter((routine) => routine !== undefined);
-    if (tellingWords(members, index, routines).length === 0) continue;
-    for (const part of parts) final.delete(part);
-    final.add(whole);
+    const alike = members && index ? failingAlike(parts, members, index) : [];
+    const [first, ...others] = alike;
+    if (!index || !first || others.length === 0) continue;
+    const group = joinGroups([first, ...others]);
+    compared.set(group, { members: new Members(group), index });
+    for (const part of alike) final.delete(part);
+    final.add(group);
   }
-  const causes = rank([...final]).map((group) => toCause(group, compared.get(group)));
+  const causes = rank([...final]).map((group) => toCause(suites, group, compared.get(group)));
   return {
     causes: causes.filter(({ isRed }) => isRed),
     tolerated: causes.filter(({ isRed }) => !isRed).sort((a, b) => worstFirst(a.example, b.example)),
@@ -94,6 +93,21 @@ function find(report: Report): Findings {
       (suites.length > 1 || suite.header.components.length > 1 ? `${test.component}: ` : '') +
       displayName(test),
   };
+}
+
+/** The routines that fail for one value of a parameter, such as a precision. All of them, if hardly anything passes. */
+function failingAlike(parts: readonly FailureGroup[], members: Members, index: NameIndex): FailureGroup[] {
+  if ([...testsIn(members.group)].some((test) => index.incomplete.has(test))) return [];
+  const { routineNames, frequent, all } = members;
+  if (all.length >= NEARLY_ALL * (index.passed.size() + index.failed.size())) return [...parts];
+  const scope = routineNames.reduce((bits, routine) => bits.union(index.having(routine)), new Bits());
+  const values = frequent.filter((word) => !routineNames.includes(word));
+  const [region] = findRegions(members.bitsIn(index), scope, values, index);
+  return parts.filter(
+    (part) =>
+      region &&
+      new Members(part).bitsIn(index).intersection_size(region.bits) >= NEARLY_ALL * countCases(part),
+  );
 }
 
 function rank(groups: readonly FailureGroup[]): FailureGroup[] {
@@ -115,44 +129,69 @@ interface Comparison {
   index: NameIndex;
 }
 
-/** Cases are held against the other cases of their tests, and tests against the others of their suites. */
-function compare(groups: readonly FailureGroup[]): Map<FailureGroup, Comparison> {
-  const ids = new Map<TestResult | SuiteResult, number>();
-  const idOf = (owner: TestResult | SuiteResult): number =>
-    ids.get(owner) ?? ids.set(owner, ids.size).size - 1;
+/** Cases are held against all cases of their components, and tests against all tests of their suites. */
+function compare(
+  suites: readonly SuiteResult[],
+  groups: readonly FailureGroup[],
+): Map<FailureGroup, Comparison> {
+  const scopes = suites.flatMap(({ tests }) => [...groupBy(tests, ({ component }) => component).values()]);
+  const scopeOf = new Map(scopes.flatMap((tests, scope) => tests.map((test) => [test, scope] as const)));
   const suitesIn = ({ processes }: FailureGroup): SuiteResult[] =>
     unique(processes.map(({ suite }) => suite));
+  const scopesIn = ({ cases }: FailureGroup): number[] =>
+    unique([...cases.keys()].flatMap((test) => scopeOf.get(test) ?? []));
   const byScope = groupBy(
     groups.filter((group) => group.cases.size > 0 || group.processes.length >= FEWEST_TO_COMPARE),
-    (group) => (group.cases.size > 0 ? [...group.cases.keys()] : suitesIn(group)).map(idOf).sort().join(),
+    (group) =>
+      (group.cases.size > 0 ? scopesIn(group) : suitesIn(group).map((suite) => -1 - suites.indexOf(suite)))
+        .sort()
+        .join(),
   );
   const compared = new Map<FailureGroup, Comparison>();
   for (const same of byScope.values()) {
     const [first] = same;
     const all = same.map((group) => new Members(group));
-    const index = new NameIndex(new Set(all.flatMap(({ words }) => words)));
-    if (first.cases.size > 0) index.addCases([...first.cases.keys()]);
+    const index = new NameIndex(all.flatMap(({ frequent, routineNames }) => [...frequent, ...routineNames]));
+    if (first.cases.size > 0) index.addCases(scopesIn(first).flatMap((scope) => scopes[scope] ?? []));
     else index.addTests(suitesIn(first).flatMap(({ tests }) => tests));
     for (const members of all) compared.set(members.group, { members, index });
   }
   return compared;
 }
 
-function toCause(group: FailureGroup, comparison: Comparison | undefined): Cause {
+function toCause(
+  suites: readonly SuiteResult[],
+  group: FailureGroup,
+  comparison: Comparison | undefined,
+): Cause {
   const cases = countCases(group);
   const tests = new Set(group.processes.map(({ test }) => test)).size;
   const { members, index } = comparison ?? {};
   const routine = members?.routine === undefined ? '' : ` of ${members.routine}`;
   const within = group.cases.size > 1 ? ` in ${count(group.cases.size, 'test')}` : '';
   const amounts = [cases > 0 && count(cases, 'case') + routine + within, tests > 0 && count(tests, 'test')];
+  const { typical, ...traits } =
+    members && index ? traitsOf(members, index) : { ...NO_TRAITS, typical: undefined };
+  const example = (typical && failureOf(suites, group, typical)) ?? group.example;
   return {
     ...group,
+    ...traits,
+    example,
     amount: amounts.filter(Boolean).join(' and '),
     size: cases + tests,
-    summary: summarize(group, cases + tests),
-    shared: members && index && cases > 0 ? sharedWords(members, index) : [],
-    traits: members && index && isFailure(group.example.outcome) ? describeTraits(members, index) : [],
+    summary: summarize({ ...group, example }, cases + tests),
   };
+}
+
+function failureOf(
+  suites: readonly SuiteResult[],
+  { cases, processes }: FailureGroup,
+  member: Named,
+): Failure | undefined {
+  if ('parts' in member) return processes.find(({ test }) => test === member);
+  const [test] = [...cases].find(([, own]) => own.includes(member)) ?? [];
+  const suite = suites.find(({ tests }) => test && tests.includes(test));
+  return suite && test && caseFailure({ suite, test }, member);
 }
 
 function summarize({ example, summaries, file }: FailureGroup, size: number): string {

@@ -121,6 +121,6 @@ function describeBlock(
     quote: cutExcerpt(excerpt, EXCERPT_LINES)
       .map((line) => truncate(line, 500))
       .join('\n'),
-    command: shortCommand(example),
+    command: shortCommand(cause),
   };
 }

@@ -1,89 +1,99 @@
-// Counts the cases or tests whose names have certain words. It keeps a bit for each, and none of the names.
-import { TypedFastBitSet } from 'typedfastbitset';
-import { sum } from '../base/collections.js';
+// The cases or tests whose names have certain words, as sets. It keeps a bit for each, and no name of a pass.
+import { TypedFastBitSet as Bits } from 'typedfastbitset';
 import { isFailure } from '../model/status.js';
 import { readCaseFile } from '../record/caseFiles.js';
 import type { Execution } from '../record/runRecord.js';
-import type { Outcome, TestResult } from '../verdict/model.js';
+import type { CaseVerdict, Outcome, TestResult } from '../verdict/model.js';
 import { placeOf } from './wording.js';
 
-export interface Tally {
-  passed: number;
-  /** With known failures. */
-  failed: number;
-}
+export { Bits };
 
-/** A name has to have all `words`, and one of `anyOf` if that is given. */
-export interface Query {
-  words: readonly string[];
-  anyOf?: readonly string[];
-  /** A host, or what `placeOf` calls a GPU. */
-  place?: string;
-}
+export type Named = CaseVerdict | TestResult;
 
 export function wordsOf(name: string): string[] {
   return name.split(/[\s/._:,()<>[\]-]+/).filter(Boolean);
 }
 
 export class NameIndex {
-  /** The words that every name has. */
-  universal?: string[];
-  /** It holds every pass. The files that list them can be missing from a merge. */
-  isWhole = true;
+  readonly passed = new Bits();
+  /** With known failures. */
+  readonly failed = new Bits();
+  readonly positions = new Map<Named, number>();
+  /** The tests with passes that it lacks. The files that list them can be missing from a merge. */
+  readonly incomplete = new Set<TestResult>();
   private size = 0;
-  private readonly passed = new TypedFastBitSet();
-  private readonly failed = new TypedFastBitSet();
-  private readonly byWord: Map<string, TypedFastBitSet>;
-  private readonly byPlace = new Map<string, TypedFastBitSet>();
-  private latest: { execution?: Execution; places: TypedFastBitSet[] } = { places: [] };
+  private readonly spans = new Map<TestResult, [from: number, to: number]>();
+  private readonly byWord: Map<string, Bits>;
+  private readonly byPlace = new Map<string, Bits>();
+  private latest: { execution?: Execution; places: Bits[] } = { places: [] };
 
   /** Only these words can be asked for. */
   constructor(words: Iterable<string>) {
-    this.byWord = new Map([...words].map((word) => [word, new TypedFastBitSet()]));
+    this.byWord = new Map([...words].map((word) => [word, new Bits()]));
   }
 
-  addTests(tests: Iterable<TestResult>): this {
-    for (const { name, outcome, worst } of tests) this.add(name, outcome, worst.deciding);
-    return this;
+  addTests(tests: Iterable<TestResult>): void {
+    for (const test of tests)
+      this.positions.set(test, this.add(test.name, test.outcome, test.worst.deciding));
   }
 
-  addCases(tests: readonly TestResult[]): this {
-    for (const { caseResults, parts } of tests) {
-      for (const { name, outcome, execution } of caseResults) this.add(name, outcome, execution);
+  addCases(tests: Iterable<TestResult>): void {
+    for (const test of tests) {
+      const { caseResults, parts, cases } = test;
+      const from = this.size;
+      for (const result of caseResults)
+        this.positions.set(result, this.add(result.name, result.outcome, result.execution));
+      let passes = caseResults.filter(({ outcome }) => isPass(outcome)).length;
       let added: Set<string> | undefined;
       for (const execution of parts.flatMap(({ counted }) => counted)) {
         if (execution.caseFile === undefined || execution.cases?.ran === execution.cases?.failed) continue;
         added ??= new Set(caseResults.map(({ name }) => name));
-        for (const { name, status } of readCaseFile(execution.caseFile))
-          if (!isFailure(status) && !added.has(name)) this.add(name, status, execution);
+        for (const { name, status } of readCaseFile(execution.caseFile)) {
+          if (isFailure(status) || added.has(name)) continue;
+          this.add(name, status, execution);
+          if (isPass(status)) passes++;
+        }
       }
+      this.spans.set(test, [from, this.size]);
+      if (passes !== (cases?.passed ?? 0)) this.incomplete.add(test);
     }
-    this.isWhole = this.passed.size() === sum(tests, ({ cases }) => cases?.passed ?? 0);
-    return this;
   }
 
-  count({ words, anyOf, place }: Query): Tally {
-    const none = new TypedFastBitSet();
-    const having = (word: string): TypedFastBitSet => this.byWord.get(word) ?? none;
-    const found = this.passed.new_union(this.failed);
-    for (const word of words) found.intersection(having(word));
-    if (anyOf) found.intersection(anyOf.reduce((any, word) => any.union(having(word)), none.clone()));
-    if (place !== undefined) found.intersection(this.byPlace.get(place) ?? none);
-    return { passed: found.intersection_size(this.passed), failed: found.intersection_size(this.failed) };
+  /** Those that have all of these words. */
+  having(...words: readonly string[]): Bits {
+    const found = new Bits();
+    found.addRange(0, this.size);
+    for (const word of words) found.intersection(this.byWord.get(word) ?? new Bits());
+    return found;
   }
 
-  private add(name: string, outcome: Outcome, execution: Execution | undefined): void {
+  /** Those that ran on a host, or on what `placeOf` calls a GPU. */
+  at(place: string): Bits {
+    return this.byPlace.get(place) ?? new Bits();
+  }
+
+  /** The cases of these tests. In an index of tests, everything. */
+  within(tests: Iterable<TestResult>): Bits {
+    const found = new Bits();
+    for (const test of tests) found.addRange(...(this.spans.get(test) ?? [0, this.size]));
+    return found;
+  }
+
+  private add(name: string, outcome: Outcome, execution: Execution | undefined): number {
     const position = this.size++;
-    const words = wordsOf(name);
-    this.universal = this.universal?.filter((word) => words.includes(word)) ?? words;
-    for (const word of words) this.byWord.get(word)?.add(position);
-    if (outcome === 'passed' || outcome === 'flaky') this.passed.add(position);
+    for (const word of wordsOf(name)) this.byWord.get(word)?.add(position);
+    if (isPass(outcome)) this.passed.add(position);
     else if (isFailure(outcome) || outcome === 'expected-failure') this.failed.add(position);
     if (execution !== this.latest.execution) {
       const names = execution ? [placeOf(execution), execution.record.header.host] : [];
-      for (const place of names) if (!this.byPlace.has(place)) this.byPlace.set(place, new TypedFastBitSet());
-      this.latest = { execution, places: names.flatMap((place) => [this.byPlace.get(place) ?? []].flat()) };
+      for (const place of names) if (!this.byPlace.has(place)) this.byPlace.set(place, new Bits());
+      this.latest = { execution, places: names.map((place) => this.at(place)) };
     }
     for (const place of this.latest.places) place.add(position);
+    return position;
   }
+}
+
+function isPass(outcome: Outcome): boolean {
+  return outcome === 'passed' || outcome === 'flaky';
 }

@@ -1,5 +1,6 @@
 // The single lines that stand for a whole run, a suite or a group of results.
 import { groupBy } from '../base/collections.js';
+import { isFailure } from '../model/status.js';
 import { formatDuration } from '../text/duration.js';
 import { count } from '../text/phrases.js';
 import { shortenName, truncate } from '../text/printable.js';
@@ -28,7 +29,12 @@ export function describeTotals(suites: readonly SuiteResult[]): string {
   });
   const others = tests.filter((test) => !isToldByCases(test));
   const lead = `${count(totals.ran + totals.missing, 'case')} in ${count(withCases.length, 'test')}: ${listCounts(counts)}`;
-  return others.length > 0 ? `${lead}; ${describeCounts(countOutcomes(others))}` : lead;
+  if (others.length === 0) return lead;
+  const rest = describeCounts(countOutcomes(others));
+  // A red line must not start with nothing but passes.
+  return totals.failed === 0 && others.some(({ outcome }) => isFailure(outcome))
+    ? `${rest}; ${lead}`
+    : `${lead}; ${rest}`;
 }
 
 function isToldByCases({ outcome, cases, caseResults }: TestResult): boolean {
@@ -81,7 +87,7 @@ export function describeTolerated(report: Report, cause: Cause, room: number): s
   const { example, size, amount, summary, cases, processes } = cause;
   if (size === 1) {
     const name = example.result ? `case ${example.result.name}` : findingsOf(report).labelOf(example);
-    return `${shortenName(name, undefined, room)} - ${summary}`;
+    return `${shortenName(name, undefined, room)} - ${summary.replace('flaky: ', '')}`;
   }
   if (example.outcome !== 'expected-failure')
     return `${amount}: ${describeNames(cause, room - amount.length - 2)}`;

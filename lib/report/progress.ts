@@ -78,7 +78,7 @@ export class Progress implements Listener {
 
   private describeRun(standing: Standing): string {
     const { terminal } = this;
-    const { tests, cases, failed, secondsLeft } = standing.read();
+    const { tests, cases, failed, secondsLeft } = standing.read(!terminal.isInteractive);
     const status = [
       cases.all > 0 && `${cases.done}/${cases.all}${cases.isKnown ? '' : '+'} cases`,
       (cases.all === 0 || tests.all > 1) && `${tests.done}/${tests.all} tests`,

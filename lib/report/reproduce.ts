@@ -63,8 +63,10 @@ export function reproduceCase(
 }
 
 /** For people: without the words that only override the variables of a CI job which this run did not have. */
-export function shortCommand(target: Target): string {
-  return target.result ? reproduceCase(target.test, target.result, true) : reproduceSlice(target, true);
+export function shortCommand({ example, isOfOneGpu }: { example: Target; isOfOneGpu: boolean }): string {
+  const { test, result, execution } = example;
+  const command = result ? reproduceCase(test, result, true) : reproduceSlice(example, true);
+  return (isOfOneGpu && execution ? onSameGpus(command, execution) : undefined) ?? command;
 }
 
 /** The command, held to the GPUs of that execution. Undefined if it had all GPUs of its host, as the command will. */

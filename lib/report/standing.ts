@@ -8,7 +8,7 @@ import { reconcile } from '../verdict/reconcile.js';
 import type { CaseStart } from './console.js';
 
 /** Reading the ledger of a large run takes a while. It gets one part in this many of the time. */
-const LEDGER_SHARE = 100;
+const LEDGER_SHARE = 30;
 /** Without timings, less of the work than this says nothing about the rest. */
 const FEWEST_TO_EXTRAPOLATE = 0.02;
 
@@ -53,8 +53,9 @@ export class Standing {
     this.isStale = true;
   }
 
-  read(): Counts {
-    if (this.isStale && Date.now() >= this.nextReading) this.readLedger();
+  /** A line that stays in a log has to be `exact`. The next frame of a live display soon replaces it. */
+  read(exact = false): Counts {
+    if (this.isStale && (exact || Date.now() >= this.nextReading)) this.readLedger();
     const { seconds, timed, width, record } = this.forecast;
     const divisions = groupBy(record.owed, (fact) => keyOf(fact, fact.slice));
     const parts = this.tests.flatMap((test) =>

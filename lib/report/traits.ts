@@ -1,150 +1,132 @@
 // What the failures of one cause have in common, and the others lack. Every claim is an exact count.
-import { greatest, groupBy, sum, unique } from '../base/collections.js';
-import { routineOf } from '../frameworks/caseNames.js';
+import { unique } from '../base/collections.js';
+import { isGpuFault } from '../model/cause.js';
 import { isFailure } from '../model/status.js';
 import type { Execution } from '../record/runRecord.js';
 import { count, listSome } from '../text/phrases.js';
+import { shortenName } from '../text/printable.js';
 import { countsAsFailure } from './failure.js';
 import { type FailureGroup, testsIn } from './groups.js';
-import { type NameIndex, type Query, wordsOf } from './nameIndex.js';
+import { type Bits, type NameIndex, type Named, wordsOf } from './nameIndex.js';
+import {
+  CHANCE,
+  FEWEST_TO_COMPARE,
+  MOSTLY,
+  MOST_WORDS,
+  type Members,
+  NEARLY_ALL,
+  findRegions,
+} from './regions.js';
 import { placeOf } from './wording.js';
 
-/** Two names always have something in common. */
-export const FEWEST_TO_COMPARE = 3;
-const MOST_WORDS = 3;
-const SAMPLE = 200;
-/** A place explains the failures if they would all fall there by chance less often than this. */
-const CHANCE = 0.001;
+const LONGEST_NAME = 120;
 
-/** The names of a group's cases, or of its tests if it has no cases. */
-export class Members {
-  readonly names: string[];
-  /** The words that all of them have. */
-  readonly common: string[];
-  /** Those that a good part of them has. */
-  readonly frequent: string[];
-  readonly routines: Map<string | undefined, string[]>;
-  private readonly sample: string[][];
+export interface Traits {
+  /** What sets its failures apart from the passes, a line for each. */
+  traits: string[];
+  /** The words that the names of all its cases have, and not those of all cases of its tests. */
+  shared: string[];
+  /** It failed on one GPU only, so its command has to run there. */
+  isOfOneGpu: boolean;
+}
 
-  constructor(readonly group: FailureGroup) {
-    const { cases } = group;
-    const named = cases.size > 0 ? [...cases.values()].flat() : [...testsIn(group)];
-    this.names = named.map(({ name }) => name);
-    this.routines = groupBy(cases.size > 0 ? this.names : [], routineOf);
-    const step = Math.max(1, this.names.length / SAMPLE);
-    this.sample = Array.from({ length: Math.floor(this.names.length / step) }, (_, position) =>
-      unique(wordsOf(this.names[Math.floor(position * step)] ?? '')),
+/** `typical` is a member that the traits are true of. */
+export function traitsOf(members: Members, index: NameIndex): Traits & { typical?: Named } {
+  const { all, frequent, group } = members;
+  const own = members.bitsIn(index);
+  const tests = [...testsIn(group)];
+  const others = index.within(tests);
+  const common = frequent.filter((word) => {
+    const having = index.having(word);
+    return own.difference_size(having) === 0 && others.difference_size(having) > 0;
+  });
+  const shared = group.cases.size > 0 ? common : [];
+  if (all.length < FEWEST_TO_COMPARE || !isFailure(group.example.outcome))
+    return { shared, traits: [], isOfOneGpu: false };
+
+  const isWhole = !tests.some((test) => index.incomplete.has(test));
+  const { lines, bits, typical }: Partial<Names> = isWhole
+    ? describeNames(members, own, index)
+    : {
+        lines: common.length > 0 ? [`all ${all.length} have ${listWords(common.slice(0, MOST_WORDS))}`] : [],
+      };
+  const place = bits && describePlace(members, index, bits);
+  const traits = [...(lines ?? []), describeParameters(group), place?.line];
+  return {
+    shared,
+    traits: traits.filter((line) => line !== undefined),
+    isOfOneGpu: place?.isGpu ?? false,
+    typical,
+  };
+}
+
+interface Names {
+  lines: string[];
+  /** The members, and all that is like them. */
+  bits: Bits;
+  typical?: Named;
+}
+
+function describeNames(members: Members, own: Bits, index: NameIndex): Names {
+  const { all, frequent, routine, routines, group } = members;
+  const base = routine === undefined ? [] : [routine];
+  const scope = index.having(...base);
+  const isIn = (bits: Bits, member: Named): boolean => bits.has(index.positions.get(member) ?? Infinity);
+  const passesIn = (bits: Bits): number => index.passed.intersection_size(bits);
+  const inOrder = (words: readonly string[]): string[] => {
+    const bits = index.having(...words);
+    const theirs = wordsOf(all.find((member) => isIn(bits, member))?.name ?? '');
+    return words.toSorted((a, b) => theirs.indexOf(a) - theirs.indexOf(b));
+  };
+  const ratio = ([first = '', ...more]: readonly string[], amount?: number): string => {
+    const bits = index.having(first, ...more);
+    const whole = passesIn(bits) + index.failed.intersection_size(bits);
+    return `${first}${more.length > 0 ? ` with ${listWords(more)}` : ''}: ${amount ?? own.intersection_size(bits)} of ${whole}`;
+  };
+
+  const regions = findRegions(own, scope, frequent, index);
+  const strays = all.filter((member) => !regions.some(({ bits }) => isIn(bits, member)));
+  const [main] = regions;
+  if (main && (regions.length > 1 || strays.length > 0) && strays.length <= (1 - MOSTLY) * all.length) {
+    const typical = all.find((member) => isIn(main.bits, member));
+    const [stray] = strays;
+    const lines = [regions.map(({ words }) => ratio(inOrder([...base, ...words]))).join('; ')];
+    const lead = strays.length > 1 ? `and ${strays.length} others, such as` : 'and 1 other:';
+    if (stray) lines.push(`${lead} ${shortenName(stray.name, typical?.name, LONGEST_NAME)}`);
+    return { lines, bits: scope, typical };
+  }
+
+  const words = inOrder([...base, ...(strays.length === 0 ? (main?.words ?? []) : [])]);
+  const bits = index.having(...words);
+  const passed = passesIn(bits);
+  const say = (line?: string): Names => ({ lines: line === undefined ? [] : [line], bits });
+  if (passed === 0 && words.length > 0) return say(ratio(words));
+  if (passed === 0 && all.length >= NEARLY_ALL * index.failed.size() && index.incomplete.size === 0)
+    return say(
+      group.cases.size > 0
+        ? `no case of ${listSome(unique([...group.cases.keys()].map(({ component }) => component)), MOST_WORDS)} passes`
+        : 'no test passes',
     );
-    const seen = [...groupBy(this.sample.flat(), (word) => word)];
-    this.frequent = seen.flatMap(([word, { length }]) => (length * 10 >= this.sample.length ? word : []));
-    this.common = seen.flatMap(([word, { length }]) => (length === this.sample.length ? word : []));
-    for (const name of step > 1 && this.common.length > 0 ? this.names : []) {
-      const words = wordsOf(name);
-      this.common = this.common.filter((word) => words.includes(word));
-    }
-  }
-
-  /** The one that they all test, if any. */
-  get routine(): string | undefined {
-    return this.routines.size === 1 ? [...this.routines.keys()][0] : undefined;
-  }
-
-  /** All that an index has to know. */
-  get words(): string[] {
-    return [...this.frequent, ...[...this.routines.keys()].filter((routine) => routine !== undefined)];
-  }
-
-  /** A few of these words, of which every member has one, with the number that has each. */
-  coverWith(words: readonly string[]): Map<string, number> | undefined {
-    const cover = new Map<string, number>();
-    for (let left = this.sample; left.length > 0;) {
-      const best = greatest(words, (word) => sum(left, (own) => Number(own.includes(word))));
-      if (best === undefined || cover.has(best) || cover.size === MOST_WORDS) return undefined;
-      cover.set(best, 0);
-      left = left.filter((own) => !own.includes(best));
-    }
-    for (const name of this.names) {
-      const own = unique(wordsOf(name)).filter((word) => cover.has(word));
-      if (own.length === 0) return undefined;
-      for (const word of own) cover.set(word, (cover.get(word) ?? 0) + 1);
-    }
-    return cover;
-  }
-}
-
-export function sharedWords({ common }: Members, { universal }: NameIndex): string[] {
-  return common.filter((word) => !universal?.includes(word));
-}
-
-/** The fewest of their common words that tell them from the others. Each at least halves the passes. */
-export function tellingWords({ common }: Members, index: NameIndex, anyOf?: Query['anyOf']): string[] {
-  const words: string[] = [];
-  const costOf = (more: readonly string[]): number => {
-    const { passed, failed } = index.count({ words: [...words, ...more], anyOf });
-    // Other failures only break a tie: they may hide this cause.
-    return passed + failed / (failed + 1);
-  };
-  while (words.length < MOST_WORDS) {
-    const best = greatest(common, (word) => -costOf([word]));
-    const before = Math.floor(costOf([]));
-    if (best === undefined || before === 0 || Math.floor(costOf([best])) > before / 2) break;
-    words.push(best);
-  }
-  return common.filter((word) => words.includes(word));
-}
-
-/** A line for each thing that they share. */
-export function describeTraits(members: Members, index: NameIndex): string[] {
-  const size = members.names.length;
-  if (size < FEWEST_TO_COMPARE) return [];
-  const shared = sharedWords(members, index);
-  const words = index.isWhole ? wordsToName(members, index, shared) : shared.slice(0, MOST_WORDS);
-  return [
-    index.isWhole
-      ? describeNames(members, index, words)
-      : words.length > 0 && `all ${size} have ${listWords(words)}`,
-    describeParameters(members.group),
-    index.isWhole && describePlace(members, index, words),
-  ].filter((line) => typeof line === 'string');
-}
-
-/** The routine is named even if it has most of the passes: it is what sets this group apart from its siblings. */
-function wordsToName(members: Members, index: NameIndex, shared: readonly string[]): string[] {
-  const words = tellingWords(members, index);
-  return shared.filter((word) => word === members.routine || words.includes(word));
-}
-
-function describeNames(members: Members, index: NameIndex, words: readonly string[]): string | undefined {
-  const { names, frequent, common, routines, group } = members;
-  const size = names.length;
-  const ratio = (own: readonly string[], amount: number): string => {
-    const { passed, failed } = index.count({ words: own });
-    const [first, ...others] = own;
-    return `${first ?? ''}${others.length > 0 ? ` with ${listWords(others)}` : ''}: ${amount} of ${passed + failed}`;
-  };
-  const { passed, failed } = index.count({ words });
-  if (passed === 0 && words.length > 0) return ratio(words, size);
-  if (passed === 0 && failed === size) return `no ${group.cases.size > 0 ? 'case' : 'test'} passes`;
-
-  const neverPass = frequent.filter(
-    (word) => passed > 0 && !common.includes(word) && index.count({ words: [...words, word] }).passed === 0,
-  );
-  const cover = members.coverWith(neverPass);
-  if (cover && Math.min(...cover.values()) >= FEWEST_TO_COMPARE)
-    return [...cover].map(([word, amount]) => ratio([...words, word], amount)).join('; ');
-  if (words.length > 0) {
-    const pass = passed === 1 ? 'passes' : 'pass';
-    // The headline has named the routine.
-    if (words.join() === members.routine) return `${count(passed, 'other case')} of ${words.join()} ${pass}`;
+  const pass = passed === 1 ? 'passes' : 'pass';
+  if (words.length > base.length) {
+    // One more word each may set them apart from all passes.
+    const neverPass = frequent.filter((word) => {
+      const both = index.having(...words, word);
+      return passesIn(both) === 0 && own.intersection_size(both) >= FEWEST_TO_COMPARE;
+    });
+    const left = own.clone();
+    for (const word of neverPass) left.difference(index.having(word));
+    if (left.isEmpty() && neverPass.length <= MOST_WORDS)
+      return say(neverPass.map((word) => ratio([...words, word])).join('; '));
     const others = `${count(passed, 'other')} with ${words.length > 1 ? 'these' : words.join()}`;
-    return `all ${size} have ${listWords(words)}; ${others} ${pass}`;
+    return say(`all ${all.length} have ${listWords(words)}; ${others} ${pass}`);
   }
-  if (routines.size < 2 || routines.has(undefined)) return undefined;
+  // The headline has named the routine.
+  if (routine !== undefined) return say(`${count(passed, 'other case')} of ${routine} ${pass}`);
+  if (routines.size < 2 || routines.has(undefined)) return say();
   const largest = [...routines].sort(([, a], [, b]) => b.length - a.length);
-  return listSome(
-    largest.map(([routine = '', { length }]) => ratio([routine], length)),
-    MOST_WORDS,
-  );
+  const ratios = largest.map(([name = '', { length }]) => ratio([name], length));
+  return say(listSome(ratios, MOST_WORDS));
 }
 
 /** GoogleTest prints the parameter only of a case that fails, so this says nothing about the passes. */
@@ -165,27 +147,31 @@ function describeParameters({ cases }: FailureGroup): string | undefined {
 }
 
 function describePlace(
-  { names, group }: Members,
+  { all, group }: Members,
   index: NameIndex,
-  words: readonly string[],
-): string | undefined {
-  const { execution } = group.example;
-  const all = index.count({ words });
+  alike: Bits,
+): { line: string; isGpu: boolean } | undefined {
+  const { execution, diagnosis } = group.example;
+  if (!execution) return undefined;
+  const ran = index.passed.new_union(index.failed).intersection(alike);
   const hostOf = ({ record }: Execution): string => record.header.host;
-  for (const nameOf of execution ? [placeOf, hostOf] : []) {
-    const place = nameOf(execution as Execution);
-    const here = index.count({ words, place });
-    const share = (here.passed + here.failed) / (all.passed + all.failed);
-    if (all.passed === here.passed || share ** names.length > CHANCE) continue;
-    if (failingRuns(group, names).every((run) => nameOf(run) === place))
-      return `all ${names.length} failed on ${place}; elsewhere ${all.passed - here.passed} like them pass`;
+  for (const nameOf of [placeOf, hostOf]) {
+    const place = nameOf(execution);
+    const isGpu = nameOf === placeOf && execution.gpus.length > 0;
+    const elsewhere = ran.new_difference(index.at(place));
+    const passes = elsewhere.intersection_size(index.passed);
+    // A sick GPU gets few chances to fault before its restarts end, and is the first suspect anyway.
+    const isLikely = (1 - elsewhere.size() / ran.size()) ** all.length > CHANCE;
+    if (passes === 0 || (isLikely && !(isGpu && isGpuFault(diagnosis)))) continue;
+    if (failingRuns(group, all).every((run) => nameOf(run) === place))
+      return { line: `all ${all.length} failed on ${place}; elsewhere ${passes} like them pass`, isGpu };
   }
   return undefined;
 }
 
 /** With earlier attempts, since a retry goes to another GPU. */
-function failingRuns(group: FailureGroup, names: readonly string[]): Execution[] {
-  const own = new Set(names);
+function failingRuns(group: FailureGroup, members: readonly Named[]): Execution[] {
+  const own = new Set(members.map(({ name }) => name));
   return [...testsIn(group)]
     .flatMap(({ parts }) => parts.flatMap(({ executions }) => executions.filter(countsAsFailure)))
     .filter(

@@ -38,6 +38,7 @@ export function truncate(text: string, most: number): string {
 /** Cuts a long name where it does not differ from its neighbour: the longest run of equal words goes first. */
 export function shortenName(name: string, neighbour: string | undefined, most: number): string {
   if (name.length <= most) return name;
+  if (most < 2) return '…';
   const split = (text = ''): string[] => truncate(text, 2000).split(/(?<=[\s/._,:-])/);
   const [own, theirs] = [split(name), split(neighbour)];
   const runs: { text: string; isEqual: boolean }[] = [];
@@ -53,7 +54,10 @@ export function shortenName(name: string, neighbour: string | undefined, most: n
     const excess = join().length - most;
     if (excess > 0) run.text = truncate(run.text, Math.max(1, Math.floor(run.text.length - excess)));
   }
-  return truncate(join(), Math.floor(most));
+  // Where nothing is known to be equal, the values at the end still tell it from most others.
+  const [text, half] = [join(), Math.floor(most / 2)];
+  if (text.length <= most) return text;
+  return truncate(text, Math.floor(most) - half) + text.slice(-half).replace(/^[\udc00-\udfff]/, '');
 }
 
 /** Another program's words, set off from ours and cut to their last lines. */

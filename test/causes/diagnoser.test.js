@@ -110,6 +110,17 @@ t.test('each message has its kind, and a summary without what varies', async (t)
       'python-exception',
       'a Python exception (TimeoutExpired)',
     ],
+    [
+      'mpirun noticed that process rank 1 with PID 0 on node x exited on signal 11 (Segmentation fault).',
+      'signal',
+      'a signal ended an MPI rank (Segmentation fault)',
+    ],
+    [
+      'MPI_ABORT was invoked on rank 0 in communicator MPI_COMM_WORLD',
+      'communication',
+      'a rank called MPI_Abort',
+    ],
+    ['hipFFT error: HIPFFT_INVALID_PLAN', 'library-error', 'a call returned HIPFFT_INVALID_PLAN'],
     // The evidence drops pytest's margin.
     [
       'E    subprocess.TimeoutExpired: 5 seconds',

@@ -13,6 +13,18 @@ t.test('an assertion that a loop repeats is quoted once', async (t) => {
   ]);
 });
 
+t.test('a quote starts at the assertion that shows the cause, and has none that was cut off', async (t) => {
+  const message =
+    'a.cpp:3: Failure\nwrong\na.cpp:7: Expected\n  hipMemcpy()\n    Which is: 700\na.cpp:9: Exp…';
+  const { lines, focus } = excerptOfCase({ message, outcome: 'failed' }, { line: 'Which is: 700' });
+  t.same(lines.slice(focus), ['a.cpp:7: Expected', '  hipMemcpy()', '    Which is: 700']);
+  const cut = excerptOfCase(
+    { message: 'a.cpp:3: Failure\nno kernel im…', outcome: 'failed' },
+    { line: 'no kernel image' },
+  );
+  t.same(cut.lines, ['no kernel image', 'a.cpp:3: Failure']);
+});
+
 t.test('a crash is quoted from the start of its own case', async (t) => {
   const output = `${passed('S.a', 'fine')}[ RUN      ] S.b\nlast words\n`;
   t.same(excerptOfCase({ outcome: 'crashed', execution: { output } }).lines, ['last words']);
@@ -36,5 +48,6 @@ t.test('a long name is cut where it equals its neighbour', async (t) => {
   const short = shortenName(name(512), name(64), 40);
   t.match(short, /^quick\/gemm.blas3\/.*…512$/);
   t.equal(short.length, 40);
+  t.match(shortenName(name(512), undefined, 40), /^quick\/gemm.{9}….{17}512$/, 'alone, it keeps both ends');
   t.equal(shortenName(name(512), name(64), 100), name(512));
 });

@@ -3,6 +3,7 @@ import { rmSync } from 'node:fs';
 import fc from 'fast-check';
 import t from 'tap';
 import { findingsOf } from '../../dist/report/findings.js';
+import { shortCommand } from '../../dist/report/reproduce.js';
 import { mergeRecords } from '../../dist/verdict/verdict.js';
 import { casesOf, writeShards } from '../support/htmlRecords.js';
 import { because, reportOf } from '../support/reports.js';
@@ -71,7 +72,30 @@ for (const [title, failure, expected] of [
     ({ type }) => type === 'f16' && at('unit.hpp:9'),
     ['36 cases | f16: 36 of 36'],
   ],
-  ['everything fails', () => NO_KERNEL, ['144 cases | no case passes']],
+  [
+    'a stray failure is named, and does not hide what the others share',
+    ({ routine, type, op, size }) =>
+      (type === 'f8' || routine + type + op + size === 'gemmf64NN16') && NO_KERNEL,
+    ['37 cases | f8: 36 of 36 | and 1 other: quick/gemm.blas3/f64_NN_16'],
+  ],
+  [
+    'two problems with one message are both named',
+    ({ routine, type, op }) => (type === 'f8' || (routine === 'trsm' && op === 'TN')) && NO_KERNEL,
+    ['48 cases | f8: 36 of 36; trsm with TN: 16 of 16'],
+  ],
+  [
+    'routines are not told apart where hardly anything passes',
+    ({ type, op, size }) => type + op + size !== 'f8NN16' && at('unit.hpp:9'),
+    ['141 cases | gemm: 47 of 48, trsm: 47 of 48, syrk: 47 of 48'],
+  ],
+  [
+    'a word that a few failures have by luck is not named',
+    ({ routine, type, op, size }) =>
+      ['gemmf8NN16', 'trsmf8NT32', 'syrkf8TN64'].includes(routine + type + op + size) &&
+      because('oom', 'no memory'),
+    ['3 cases | gemm: 1 of 48, trsm: 1 of 48, syrk: 1 of 48'],
+  ],
+  ['everything fails', () => NO_KERNEL, ['144 cases | no case of blas passes']],
   [
     'two cases share nothing worth saying',
     ({ routine, type, op, size }) => routine + type + op === 'gemmf8NN' && size < 64 && NO_KERNEL,
@@ -86,6 +110,35 @@ for (const [title, failure, expected] of [
 t.test('a header that fails for many routines is one cause, which lists the largest', async (t) => {
   const everyCase = grid(({ size }) => size % 3 === 1 && at('unit.hpp:9'), [...'abcdefg']);
   t.match(told(causesOf(t, [{ name: 'blas', everyCase }])), [/^168 cases \| /]);
+});
+
+t.test('only the routines that one value explains are joined', async (t) => {
+  const failure = ({ routine, type, op }) =>
+    (routine === 'trsm' ? op + type === 'TNf64' : type === 'f16') && at('unit.hpp:9');
+  const everyCase = grid(failure, ['gemm', 'syrk', 'symm', 'hemm', 'trsm']);
+  t.same(told(causesOf(t, [{ name: 'blas', everyCase }])), [
+    '48 cases | all 48 have f16; 12 others with f16 pass',
+    '4 cases of trsm | trsm with f64 and TN: 4 of 4',
+  ]);
+});
+
+t.test('the example is one of those that the claim is about', async (t) => {
+  const everyCase = grid(
+    ({ routine, type, op, size }) =>
+      (type === 'f64' || routine + type + op + size === 'gemmf8NN16') && NO_KERNEL,
+  );
+  t.match(causesOf(t, [{ name: 'blas', everyCase }])[0].example.result.name, '/f64_');
+});
+
+t.test('the passes of other tests of the component count too', async (t) => {
+  const failure = ({ routine, type }) => routine === 'gemm' && type === 'f8' && NO_KERNEL;
+  const oneEach = grid(failure).map((own) => ({ name: own.name, everyCase: [own] }));
+  t.same(told(causesOf(t, oneEach)), ['12 cases of gemm in 12 tests | gemm with f8: 12 of 12']);
+  const whole = [
+    { name: 'a', everyCase: casesOf('A', 20, 'failed', NO_KERNEL) },
+    { name: 'b', everyCase: casesOf('B', 20) },
+  ];
+  t.same(told(causesOf(t, whole)), ['20 cases | A: 20 of 20']);
 });
 
 t.test('cases that are only numbered are told by their parameter', async (t) => {
@@ -108,10 +161,13 @@ t.test('a GPU is named only where chance would not put all failures there', asyn
       return [{ name: 'blas', slice: { index, total: 2 }, everyCase }];
     });
     writeShards(box.path('shards'), shards);
-    return findingsOf(mergeRecords([box.path('shards')])).causes[0].traits;
+    return findingsOf(mergeRecords([box.path('shards')])).causes[0];
   };
-  t.same(overShards(12), ['all 12 failed on GPU 0 of node-1; elsewhere 40 like them pass']);
-  t.same(overShards(4), []);
+  const [many, few] = [12, 4].map(overShards);
+  t.same(many.traits, ['all 12 failed on GPU 0 of node-1; elsewhere 40 like them pass']);
+  t.match(shortCommand(many), /^env .* ROCR_VISIBLE_DEVICES=0 /);
+  t.same(few.traits, []);
+  t.notMatch(shortCommand(few), 'ROCR_VISIBLE_DEVICES');
 });
 
 t.test('without the list of passing cases, nothing is claimed about them', async (t) => {

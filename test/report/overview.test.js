@@ -45,12 +45,12 @@ check(
 check(
   'a test without cases is counted beside them',
   [blas(ok), { name: 'plain', status: 'failed' }],
-  'FAILED 5 cases in 1 test: 5 passed; 1 test: 1 failed',
+  'FAILED 1 test: 1 failed; 5 cases in 1 test: 5 passed',
 );
 check(
   'so is a test that crashed after its cases had passed',
   [{ ...blas(ok), status: 'crashed' }],
-  'FAILED 5 cases in 1 test: 5 passed; 1 test: 1 crashed',
+  'FAILED 1 test: 1 crashed; 5 cases in 1 test: 5 passed',
 );
 check(
   'cases that never ran',

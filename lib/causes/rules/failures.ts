@@ -45,6 +45,13 @@ export const FAILURES: readonly Rule[] = [
     summary: 'a Python exception ($1)',
     last: true,
   },
+  // A launcher hides how its ranks ended. What they printed says more.
+  {
+    kind: 'signal',
+    pattern: /noticed that process rank \d[^(]{1,200}\(([A-Z][a-z ]{2,30})\)/,
+    summary: 'a signal ended an MPI rank ($1)',
+  },
+  { kind: 'communication', pattern: /MPI_ABORT was invoked/, summary: 'a rank called MPI_Abort' },
   // Scripts also try programs that they can do without, so this comes last and must end the output.
   {
     kind: 'missing-program',

@@ -90,14 +90,14 @@ export const HIP_ERRORS: readonly Rule[] = [
     ...NO_DEVICE,
     pattern: hipError(
       [100],
-      'hipErrorNoDevice|no ROCm-capable device|ROCk module is NOT loaded|Unable to open /dev/kfd',
+      'hipErrorNoDevice|no ROCm-capable device|No HIP GPUs are available|ROCk module is NOT loaded|Unable to open /dev/kfd',
     ),
   },
   {
     ...NO_KERNEL_IMAGE,
     pattern: hipError(
       [98, 200, 209, 218],
-      'hipError(?:NoBinaryForGpu|Invalid(?:DeviceFunction|Image|KernelFile))|no kernel image is available|device kernel image is invalid|invalid (?:device function|kernel file)|Unable to find code object for all|Cannot find CO in the bundle',
+      'hipError(?:NoBinaryForGpu|Invalid(?:DeviceFunction|Image|KernelFile))|no kernel image is available|device kernel image is invalid|invalid (?:device function|kernel file)|Unable to find code object for all|Cannot find (?:CO in the bundle|Symbol with name)',
     ),
   },
   // These give no reason, so they come after the faults that can lead to them.

@@ -61,7 +61,7 @@ export const HOST_ERRORS: readonly Rule[] = [
   {
     kind: 'heap-corruption',
     pattern:
-      /\(\): (?<=\b(?:free|realloc|(?:__)?malloc\w{0,12}|m\w{4,5}_chunk|int_mallinfo|tcache_\w{1,20})\(\): )(?:invalid|unaligned|mismatching|too many chunks|.{0,30}(?:corrupt|double free))|double free or corruption \(|corrupted (?:size vs\. prev_size|double-linked list)|break adjusted to free malloc|glibc error: malloc|malloc\.c:\d{1,9}: \w{1,30}: Assertion/,
+      /\(\): (?<=\b(?:free|realloc|(?:__)?malloc\w{0,12}|m\w{4,5}_chunk|int_mallinfo|tcache_\w{1,20})\(\): )(?:invalid|unaligned|mismatching|too many chunks|.{0,30}(?:corrupt|double free))|double free or corruption \(|corrupted (?:size vs\. prev_size|double-linked list)|invalid fastbin entry|break adjusted to free malloc|glibc error: malloc|malloc\.c:\d{1,9}: \w{1,30}: Assertion/,
     summary: 'the C library found its heap damaged',
     conclusive: true,
   },

@@ -33,7 +33,7 @@ export const LIBRARY_ERRORS: readonly Rule[] = [
   },
   {
     kind: 'communication',
-    pattern: /MPI_(?<=(?:An error occurred|Fatal error) in P?MPI_)(\w{1,40})/,
+    pattern: /(?:An error occurred in |Fatal error in )(?:P?MPI|internal)_(\w{1,40})/,
     summary: 'MPI_$1 failed',
   },
   {
@@ -45,7 +45,7 @@ export const LIBRARY_ERRORS: readonly Rule[] = [
   {
     kind: 'communication',
     pattern:
-      /NCCL (?:failure|error|WARN .{0,200}(?:[Ff]ail|[Ee]rror|Duplicate GPU))|nccl[A-Z]\w{5,12}Error\b(?<!Get\w{1,20})/,
+      /NCCL (?:failure|error|call(?<=fails NCCL call)|WARN .{0,200}(?:[Ff]ail|[Ee]rror|Duplicate GPU))|nccl[A-Z]\w{5,12}Error\b(?<!Get\w{1,20})/,
     summary: 'communication between GPUs failed',
     advice: 'set NCCL_DEBUG=INFO to see the call that failed',
   },

@@ -30,7 +30,7 @@ export const STATUS_BY_NUMBER = comparedWith(`(?<success>${SUCCESS})`, '(?<numbe
 /** A status whose name holds `words`, on a line that reports a failure. `$1` is the name. */
 export function statusByName(words = ''): RegExp {
   const middle =
-    '_status_(?!success)[a-z]|_STATUS_(?!SUCCESS)[A-Z]|Status(?!Success)[A-Z](?<=\\b[a-z]{1,20}Status.)|hipError[A-Z]|_ERROR\\b|_FAILED\\b';
+    '_status_(?!success)[a-z]|_STATUS_(?!SUCCESS)[A-Z]|Status(?!Success)[A-Z](?<=\\b[a-z]{1,20}Status.)|hipError[A-Z]|FFT_(?:INVALID|NOT)_|_ERROR\\b|_FAILED\\b';
   const report =
     '(?:rror|RROR|[Ff]ail|eturned|eceived|xception|Which is:|what\\(\\):).{0,200}|values:\\s{1,20}';
   return new RegExp(

@@ -7,6 +7,7 @@ import { count } from '../../text/phrases.js';
 import { truncate } from '../../text/printable.js';
 import type { CaseVerdict, Part, Report, TestResult } from '../../verdict/model.js';
 import { caseFailure, partFailure, sentenceOf } from '../failure.js';
+import { findingsOf } from '../findings.js';
 import { BoundedFile, GITLAB_LIMITS } from './boundedFile.js';
 import {
   type Testsuite,
@@ -53,6 +54,11 @@ export function renderJunitCases(report: Report, limits = GITLAB_LIMITS): (Buffe
   const shortfalls = new Set<string>();
   // What is added last is dropped first.
   for (const owner of owners) addFailuresOutsideCases(file, owner);
+  const ownerOf = new Map(observed.map((owner) => [owner.test, owner]));
+  for (const { example } of findingsOf(report).causes) {
+    const owner = ownerOf.get(example.test);
+    if (owner && example.result) addCase(file, owner, example.result);
+  }
   for (const wantsRed of [true, false]) for (const owner of observed) addCaseResults(file, owner, wantsRed);
   for (const status of ['skipped', 'passed'] as const)
     for (const owner of observed) addFromCaseFiles(file, owner, status, shortfalls);
@@ -97,10 +103,14 @@ function addCaseResults(file: BoundedFile, owner: Owner, wantsRed: boolean): voi
   const { strict } = owner.testsuite.suite;
   for (const result of owner.test.caseResults) {
     if (isRed(kindOf(result.outcome, strict)) !== wantsRed || owner.written.has(result.name)) continue;
-    if (file.add(owner.testsuite, () => renderCase(owner, result, file.hasRoomForDetails)))
-      owner.written.add(result.name);
-    else if (wantsRed) file.droppedFailures++;
+    if (!addCase(file, owner, result) && wantsRed) file.droppedFailures++;
   }
+}
+
+function addCase(file: BoundedFile, owner: Owner, result: CaseVerdict): boolean {
+  const fits = file.add(owner.testsuite, () => renderCase(owner, result, file.hasRoomForDetails));
+  if (fits) owner.written.add(result.name);
+  return fits;
 }
 
 function renderCase(

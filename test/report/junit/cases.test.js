@@ -6,6 +6,13 @@ import { renderJunitCases } from '../../../dist/report/junit/cases.js';
 import { casesOf } from '../../support/htmlRecords.js';
 import { reportsOf, testcasesIn } from '../../support/reports.js';
 
+t.test('junit-cases.xml keeps a case of each cause in a flood', async (t) => {
+  const rare = casesOf('Rare', 1, 'failed', { diagnosis: { kind: 'no-kernel', summary: 'no code' } });
+  const { report } = reportsOf(t, [{ name: 'blas', everyCase: [...casesOf('Bad', 30, 'failed'), ...rare] }]);
+  const xml = renderJunitCases(report, { bytes: 1e6, testcases: 3 }).join('');
+  t.ok(testcasesIn(xml).includes('Rare.c0 failure'));
+});
+
 t.test('junit-cases.xml drops passes first, says so, and is never greener than the run', (t) => {
   const everyCase = [...casesOf('Ok', 50), ...casesOf('Skip', 2, 'skipped'), ...casesOf('Bad', 3, 'failed')];
   const { box, report } = reportsOf(t, [{ name: 'blas', everyCase }]);

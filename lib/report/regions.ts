@@ -1,0 +1,108 @@
+// Finds the words that set a group's failures apart from the passes, by sequential covering: the best region first, and
+// then the best for the failures that are left.
+import { greatest, groupBy, unique } from '../base/collections.js';
+import { routineOf } from '../frameworks/caseNames.js';
+import { type FailureGroup, testsIn } from './groups.js';
+import { Bits, type NameIndex, type Named, wordsOf } from './nameIndex.js';
+
+/** Two names always have something in common. */
+export const FEWEST_TO_COMPARE = 3;
+/** A word or place explains failures if they would fall on it by chance less often than this. */
+export const CHANCE = 0.001;
+export const MOST_WORDS = 3;
+/** A stray failure or pass must not hide what all the others share. */
+export const NEARLY_ALL = 0.9;
+export const MOSTLY = 0.75;
+const MOST_REGIONS = 3;
+const SAMPLE = 200;
+
+/** A group's cases, or its tests if it has no cases. */
+export class Members {
+  readonly all: Named[];
+  /** The words that a good part of them has. */
+  readonly frequent: string[];
+  readonly routines: Map<string | undefined, Named[]>;
+
+  constructor(readonly group: FailureGroup) {
+    const { cases } = group;
+    this.all = cases.size > 0 ? [...cases.values()].flat() : [...testsIn(group)];
+    this.routines = groupBy(cases.size > 0 ? this.all : [], ({ name }) => routineOf(name));
+    const step = Math.max(1, this.all.length / SAMPLE);
+    const sample = Array.from({ length: Math.floor(this.all.length / step) }, (_, position) =>
+      unique(wordsOf(this.all[Math.floor(position * step)]?.name ?? '')),
+    );
+    const seen = [...groupBy(sample.flat(), (word) => word)];
+    this.frequent = seen.flatMap(([word, { length }]) => (length * 10 >= sample.length ? word : []));
+  }
+
+  /** The one that they all test, if any. */
+  get routine(): string | undefined {
+    return this.routines.size === 1 ? [...this.routines.keys()][0] : undefined;
+  }
+
+  get routineNames(): string[] {
+    return [...this.routines.keys()].filter((routine) => routine !== undefined);
+  }
+
+  bitsIn({ positions }: NameIndex): Bits {
+    return new Bits(this.all.flatMap((member) => positions.get(member) ?? []));
+  }
+}
+
+/** All names that have these words. */
+export interface Region {
+  words: string[];
+  bits: Bits;
+}
+
+/**
+ * Each region has at most half of the others that ran, and mostly fails. The first may instead hold nearly all
+ * the failures.
+ */
+export function findRegions(own: Bits, scope: Bits, words: readonly string[], index: NameIndex): Region[] {
+  const candidates = words.map((word) => ({ word, bits: index.having(word) }));
+  const rest = index.passed.new_union(index.failed).intersection(scope).difference(own);
+  const left = own.clone();
+  const regions: Region[] = [];
+  while (regions.length < MOST_REGIONS) {
+    const [allFailed, allOthers] = [left.size(), rest.size()];
+    const rate = (region: Region): Region & { failed: number; others: number; score: number } => {
+      const [failed, others] = [left.intersection_size(region.bits), rest.intersection_size(region.bits)];
+      const gain =
+        logLikelihood(failed, others) +
+        logLikelihood(allFailed - failed, allOthers - others) -
+        logLikelihood(allFailed, allOthers);
+      // Of many words one fits by luck, so each has to pay for the choice.
+      const price = region.words.length * Math.log(candidates.length + 1);
+      return {
+        ...region,
+        failed,
+        others,
+        score: (failed * allOthers > others * allFailed ? gain : 0) - price,
+      };
+    };
+    let best = rate({ words: [], bits: scope });
+    while (best.words.length < MOST_WORDS) {
+      const { words: chosen, bits } = best;
+      const narrower = candidates.map((one) =>
+        rate({ words: [...chosen, one.word], bits: bits.new_intersection(one.bits) }),
+      );
+      const next = greatest(narrower, ({ score }) => score);
+      if (!next || next.score <= best.score) break;
+      best = next;
+    }
+    const { failed, others, score } = best;
+    const isTelling = failed >= MOSTLY * (failed + others) || failed >= NEARLY_ALL * own.size();
+    if (failed < FEWEST_TO_COMPARE || score < -Math.log(CHANCE) || others > allOthers / 2 || !isTelling)
+      break;
+    regions.push(best);
+    left.difference(best.bits);
+  }
+  return regions;
+}
+
+/** Of so many failures and others, under the rate of failure that fits them best. */
+function logLikelihood(failed: number, others: number): number {
+  const term = (amount: number): number => (amount > 0 ? amount * Math.log(amount / (failed + others)) : 0);
+  return term(failed) + term(others);
+}
