@@ -1,5 +1,5 @@
 // The single lines that stand for a whole run, a suite or a group of results.
-import { groupBy } from '../base/collections.js';
+import { groupBy, sum } from '../base/collections.js';
 import { isFailure } from '../model/status.js';
 import { formatDuration } from '../text/duration.js';
 import { count } from '../text/phrases.js';
@@ -19,6 +19,10 @@ export function describeTotals(suites: readonly SuiteResult[]): string {
   if (!totals) return describeCounts(countOutcomes(tests));
 
   const counts = countOutcomes(withCases.flatMap(({ caseResults }) => caseResults));
+  // A test passes with failed cases only if they fail on purpose.
+  counts['expected-failure'] += sum(withCases, ({ outcome, cases }) =>
+    outcome === 'passed' ? (cases?.failed ?? 0) : 0,
+  );
   const { crashed, timeout, flaky, 'expected-failure': known } = counts;
   // A framework may count failures that it does not name.
   counts.failed = Math.max(0, totals.failed - crashed - timeout - known);

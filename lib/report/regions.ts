@@ -12,7 +12,7 @@ export const CHANCE = 0.001;
 export const MOST_WORDS = 3;
 /** A stray failure or pass must not hide what all the others share. */
 export const NEARLY_ALL = 0.9;
-export const MOSTLY = 0.75;
+const MOSTLY = 0.75;
 const MOST_REGIONS = 3;
 const SAMPLE = 200;
 

@@ -8,15 +8,7 @@ import { shortenName } from '../text/printable.js';
 import { countsAsFailure } from './failure.js';
 import { type FailureGroup, testsIn } from './groups.js';
 import { type Bits, type NameIndex, type Named, wordsOf } from './nameIndex.js';
-import {
-  CHANCE,
-  FEWEST_TO_COMPARE,
-  MOSTLY,
-  MOST_WORDS,
-  type Members,
-  NEARLY_ALL,
-  findRegions,
-} from './regions.js';
+import { CHANCE, FEWEST_TO_COMPARE, MOST_WORDS, type Members, NEARLY_ALL, findRegions } from './regions.js';
 import { placeOf } from './wording.js';
 
 const LONGEST_NAME = 120;
@@ -87,7 +79,7 @@ function describeNames(members: Members, own: Bits, index: NameIndex): Names {
   const regions = findRegions(own, scope, frequent, index);
   const strays = all.filter((member) => !regions.some(({ bits }) => isIn(bits, member)));
   const [main] = regions;
-  if (main && (regions.length > 1 || strays.length > 0) && strays.length <= (1 - MOSTLY) * all.length) {
+  if (main && (regions.length > 1 || strays.length > 0) && strays.length <= (1 - NEARLY_ALL) * all.length) {
     const typical = all.find((member) => isIn(main.bits, member));
     const [stray] = strays;
     const lines = [regions.map(({ words }) => ratio(inOrder([...base, ...words]))).join('; ')];
@@ -96,7 +88,9 @@ function describeNames(members: Members, own: Bits, index: NameIndex): Names {
     return { lines, bits: scope, typical };
   }
 
-  const words = inOrder([...base, ...(strays.length === 0 ? (main?.words ?? []) : [])]);
+  const common = frequent.filter((word) => own.difference_size(index.having(word)) === 0);
+  const [ofAll] = findRegions(own, scope, common, index);
+  const words = inOrder([...base, ...(ofAll?.words ?? [])]);
   const bits = index.having(...words);
   const passed = passesIn(bits);
   const say = (line?: string): Names => ({ lines: line === undefined ? [] : [line], bits });

@@ -45,7 +45,9 @@ t.test('shards share one build, and a failure can be reproduced and mended', asy
     [1, 2].map((k) => box.run([...args, '--shard', `${k}/2`, '--gpus', '2'], { out: `shards/${k}`, env })),
   );
   t.same(shards.map(({ exitCode }) => exitCode).sort(), [0, 1]);
-  t.same(box.ran().sort(), [...'01234567']);
+  // The failure may run once more, to check its GPU.
+  const checks = shards.flatMap(({ out }) => readEvents(out, 'test-started')).filter(({ check }) => check);
+  t.same(box.ran().sort(), [...'01234567', ...checks.map(() => '3')].sort());
   t.equal(readEvents(shards[0].out, 'run-started')[0].components[0].payload, source);
 
   const merged = await box.run(['merge', 'shards']);

@@ -155,12 +155,11 @@ def test_exits():
     raises: { cause: 'a Python exception (KeyError)' },
     exits: { cause: 'a Python exception (SystemExit)' },
   });
-  for (const style of ['auto', 'short'])
-    t.same(casesOf(style).deep.message.split('\n').slice(0, 3), [
-      'test_a.py:5: in the test',
-      '>   check(size)',
-      'E   AssertionError: not one',
-    ]);
+  t.match(casesOf('auto').deep.message, /^helper.py:2: AssertionError: not one\n> +check\(size\)\n/);
+  t.match(
+    casesOf('short').deep.message,
+    /^helper.py:2: AssertionError: not one\ntest_a.py:5: in test_deep\n +check\(size\)\n/,
+  );
   for (const style of styles)
     t.equal(casesOf(style).quiet.causeKind, 'assertion', `DID NOT RAISE with ${style}`);
 });

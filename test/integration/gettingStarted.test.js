@@ -1,4 +1,4 @@
-// Runs the sessions that the README and the getting-started page show, and compares what they print.
+// Runs the session that the getting-started page shows, and compares what it prints.
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
@@ -34,26 +34,24 @@ const PRELUDE = `
   npx() { shift; ${command.map((word) => `'${word}'`).join(' ')} "$@"; }
   end_step() { code=$?; printf '\\0'; return $code; }`;
 
-for (const page of ['README.md', 'docs/getting-started.md']) {
-  t.test(page, async (t) => {
-    const { dir: clone } = new Sandbox(t);
-    cpSync(examplePrefix, join(clone, 'docs/example'), { recursive: true });
-    const steps = readSteps(page);
-    t.ok(steps.length > 0, 'it shows a session');
+t.test('the page shows what its commands print', async (t) => {
+  const { dir: clone } = new Sandbox(t);
+  cpSync(examplePrefix, join(clone, 'docs/example'), { recursive: true });
+  const steps = readSteps('docs/getting-started.md');
+  t.ok(steps.length > 0, 'it shows a session');
 
-    const script = steps.map(({ typed }) => `${typed.replaceAll(SHOWN_CLONE, clone)}\nend_step`);
-    const { stdout, stderr } = await execa('bash', ['-c', [PRELUDE, ...script].join('\n')], {
-      cwd: clone,
-      env: cleanEnv,
-      extendEnv: false,
-      reject: false,
-      stdin: 'ignore',
-    });
-    const outputs = stdout
-      .replaceAll(clone, SHOWN_CLONE)
-      .replaceAll(`node ${bin}`, 'npx rocm-ctest')
-      .split('\0');
-    for (const [index, { typed, shown }] of steps.entries())
-      t.match(stable(outputs[index]), patternOf(shown), typed, { stderr });
+  const script = steps.map(({ typed }) => `${typed.replaceAll(SHOWN_CLONE, clone)}\nend_step`);
+  const { stdout, stderr } = await execa('bash', ['-c', [PRELUDE, ...script].join('\n')], {
+    cwd: clone,
+    env: cleanEnv,
+    extendEnv: false,
+    reject: false,
+    stdin: 'ignore',
   });
-}
+  const outputs = stdout
+    .replaceAll(clone, SHOWN_CLONE)
+    .replaceAll(`node ${bin}`, 'npx rocm-ctest')
+    .split('\0');
+  for (const [index, { typed, shown }] of steps.entries())
+    t.match(stable(outputs[index]), patternOf(shown), typed, { stderr });
+});

@@ -68,7 +68,7 @@ for (const entries of [1, 8]) {
       t.match(readEvents(results[0].out, 'test-finished')[0].cases, { ran: 60 / total, passed: 60 / total });
       const merged = await box.run(['merge', 'shards']);
       t.equal(merged.exitCode, 0);
-      t.match(merged.stdout, `${cases.length} GoogleTest cases`);
+      t.match(merged.stdout, `PASSED ${cases.length} cases in`);
     });
   }
 }
@@ -158,7 +158,10 @@ t.test('a driver that hides a failed case fails, unless it does that on purpose'
     stdout: /FAIL.* 1 GoogleTest case failed, although .*failsOnPurpose/,
   });
   box.write('profiles/rocblas.yaml', 'extends: rocblas\nfailsOnPurpose: { names: [driver] }');
-  t.match(await box.run(['--strict', '--profiles', 'profiles']), { exitCode: 0, stdout: /1 passed/ });
+  t.match(await box.run(['--strict', '--profiles', 'profiles']), {
+    exitCode: 0,
+    stdout: /PASSED 60 cases in 1 test: 59 passed, 1 failed as expected\n/,
+  });
 });
 
 t.test('an inherited filter is noted by merge, and must be the same in every shard', async (t) => {

@@ -71,7 +71,7 @@ t.test('with few descriptors, the cases are counted', async (t) => {
   const command = `ulimit -n 80; "${process.execPath}" "${new URL('../../bin/rocm-ctest.js', import.meta.url).pathname}" -o out`;
   t.match(await reproduce(box, command), {
     exitCode: 0,
-    stdout: /too few file descriptors.*20 GoogleTest cases/s,
+    stdout: /too few file descriptors.*PASSED 20 cases/s,
   });
 });
 

@@ -52,13 +52,13 @@ for (const workers of [[], ['-n', '2']]) {
       passes: { status: 'passed' },
       fails: {
         status: 'failed',
-        message: /^test_a\.py:\d+: in the test\n> {3}.*\nE {3}AssertionError: sums é/,
+        message: /^test_a\.py:\d+: AssertionError: sums é\n> {3}def test_fails/,
       },
       skips: { status: 'skipped', message: /no device/ },
       xfails: { status: 'skipped', message: 'Expected to fail: bug 7' },
       xpasses: { status: 'failed', message: /XPASS/ },
-      before: { status: 'failed', message: /^test_a\.py:\d+: in set-up\n> .*\nE {3}OSError: no set-up/ },
-      after: { status: 'failed', message: /^test_a\.py:\d+: in tear-down\n> .*\nE {3}OSError: no tear-down/ },
+      before: { status: 'failed', message: /^In set-up: OSError: no set-up\n> / },
+      after: { status: 'failed', message: /^In tear-down: OSError: no tear-down\n> / },
       slow: { status: 'timeout' },
     });
     t.match(sighting, { observed: true, progress: 'complete', announced: 8, cases: { ran: 8, failed: 5 } });

@@ -165,7 +165,7 @@ def test_config(n, tmp_path_factory):
         file.write("%s %s\\n" % (os.environ.get("ROCR_VISIBLE_DEVICES"), tmp_path_factory.getbasetemp().parent))
 `,
     );
-    t.match(await box.run([...ARGS, '--gpus', 'all']), { exitCode: 0, stderr: /--parallel 2 / });
+    t.match(await box.run([...ARGS, '-V', '--gpus', 'all']), { exitCode: 0, stderr: /--parallel 2 / });
     const pairs = [...new Set(box.read('roots').trim().split('\n'))].sort().map((line) => line.split(' '));
     t.same(
       pairs.map(([gpu]) => gpu),
@@ -173,7 +173,11 @@ def test_config(n, tmp_path_factory):
     );
     t.not(pairs[0][1], pairs[1][1]);
     t.same(readdirSync(box.path('tmp')), []);
-    t.match(await box.run(ARGS), { exitCode: 0, stderr: /--parallel 4 / }, 'one lane has all the workers');
+    t.match(
+      await box.run([...ARGS, '-V']),
+      { exitCode: 0, stderr: /--parallel 4 / },
+      'one lane has all the workers',
+    );
   },
 );
 

@@ -54,7 +54,7 @@ t.test('the command that a failure prints reruns exactly that test, in any shell
     { name: 'up', sh: 'exit 1', FIXTURES_SETUP: 'f' },
     { name: 'user', FIXTURES_REQUIRED: 'f', LABELS: 'quick' },
   ]);
-  const { out, stdout } = await box.run(['--test-type', 'quick', '--gpu-arch', 'gfx942']);
+  const { out, stdout } = await box.run(['--test-type', 'quick', '--gpu-arch', 'gfx942', '--verbose']);
   box.ran();
   const env = {
     ...cleanEnv,
@@ -112,7 +112,7 @@ t.test("on GitHub, a test's name and output issue no command, and the limits hol
   const merge = await box.run(['merge', run.out], { env });
   for (const { stdout, stderr } of [run, verbose, merge]) {
     t.same(
-      obeyed(`${stdout}\n::last::`).filter(({ name }) => !['group', 'endgroup', 'error'].includes(name)),
+      obeyed(`${stdout}\n::last::`).filter(({ name }) => name !== 'error'),
       [{ name: 'last', rest: '::' }],
     );
     t.same(obeyed(stderr), []);
@@ -120,9 +120,8 @@ t.test("on GitHub, a test's name and output issue no command, and the limits hol
   const errors = obeyed(run.stdout).filter(({ name }) => name === 'error');
   t.equal(errors.length, 10);
   t.ok(errors.every(({ rest }) => rest.split('::')[1].length <= 4096));
-  t.equal(obeyed(run.stdout).filter(({ name }) => name === 'group').length, names.length);
-  t.match(box.read('summary.md'), /^earlier\n## rocm-ctest: failed[^]*did not fit here/);
-  t.match(box.read('summary.md'), '### &lt;img src=x&gt; &#124; &#42;b&#42;: failed');
+  t.match(box.read('summary.md'), /^earlier\n## rocm-ctest: failed[^]*report.html has 284 more causes/);
+  t.match(box.read('summary.md'), '### &lt;img src=x&gt; &#124; &#42;b&#42;: it exited with code 1');
   t.ok(Buffer.byteLength(box.read('summary.md')) < 2 ** 20);
 });
 

@@ -16,7 +16,7 @@ t.test("a case's commands run it alone, after the others, and on its GPU", async
   box.payload('bin/rocblas', [{ name: 'suite', command: [binary] }]);
   box.write('ignore.txt', 'S0.c9\n');
   const args = ['--gpus', 'all', '--case', 'S0.*', '--case', 'Odd.*', '--exclude-from', 'ignore.txt'];
-  const { out, stdout } = await box.run(args, { out: 'out' });
+  const { out, stdout } = await box.run([...args, '--verbose'], { out: 'out' });
   // A case also runs as the control of a GPU whose last case failed.
   const ran = [...new Set(box.ran())];
   const [test] = readJson(out, 'summary.json').suites[0].tests;
@@ -33,7 +33,7 @@ t.test("a case's commands run it alone, after the others, and on its GPU", async
     const { exitCode } = await execa('bash', ['-c', `${command} --output-dir again`], options);
     return { exitCode, ran: box.ran() };
   };
-  for (const command of [star.reproduce, late.reproduce, late.reproduceAfterOthers])
+  for (const command of [late.reproduce, late.reproduceAfterOthers])
     t.ok(stdout.includes(` ${command}\n`), 'the console has the command');
   t.same(await paste(star.reproduce), { exitCode: 1, ran: ['Odd.a*'] });
   t.same(await paste(late.reproduce), { exitCode: 0, ran: ['S0.c7'] });
@@ -64,13 +64,15 @@ t.test('a command brings the tests that ran before its test because of DEPENDS',
   ]);
   for (const k of [1, 2]) await box.run(['-E', 'excluded', '--shard', `${k}/2`], { out: `shards/${k}` });
   const { out, stdout } = await box.run(['merge', 'shards']);
+  const [short] = /node .* --test suite/.exec(stdout);
   const test = readJson(out, 'summary.json').suites[0].tests.find(({ name }) => name === 'suite');
-  t.ok(stdout.includes(test.reproduce));
   t.equal(test.caseResults[0].reproduce, test.reproduce, '--case would leave them out');
   box.ran();
   const env = { ...cleanEnv, ...box.env };
-  await execa('bash', ['-c', test.reproduce], { cwd: box.dir, env, extendEnv: false, reject: false });
-  t.same(box.ran().sort(), ['S0.c0', 'S0.c1', 'data', 'first', 'second', 'up']);
+  for (const command of [test.reproduce, short]) {
+    await execa('bash', ['-c', command], { cwd: box.dir, env, extendEnv: false, reject: false });
+    t.same(box.ran().sort(), ['S0.c0', 'S0.c1', 'data', 'first', 'second', 'up']);
+  }
 });
 
 t.test('after a long chain of DEPENDS, a command runs the whole tier', async (t) => {
