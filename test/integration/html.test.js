@@ -217,7 +217,7 @@ t.test('slices and their GoogleTest cases', async (t) => {
   t.match(await text('#failures code'), /--shard 2\/2 --test suite$/);
   t.equal(
     await text('.unlisted'),
-    'This page lacks 2,000 cases that ran. No file beside the records lists them.',
+    'This page lacks 2000 cases that ran. No file beside the records lists them.',
   );
 });
 
@@ -272,7 +272,7 @@ t.test('50,000 tests keep the document small, and the page says what it left out
     })),
   );
   const { page, text, listed } = await open(t, await mergeOf(t, shards));
-  t.match(await text('#notices'), /only the last lines of [\d,]+ outputs and leaves out [\d,]+ outputs/);
+  t.match(await text('#notices'), /only the last lines of \d+ outputs and leaves out \d+ outputs/);
   t.ok((await page.locator('*').count()) < 5000);
   t.ok(await page.getByLabel('Compact').isChecked());
   await page.locator('#tests .more').press('Enter');

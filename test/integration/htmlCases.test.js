@@ -65,11 +65,11 @@ t.test('the page opens on the counts of cases, and on a block for each cause', a
   const { page, text, texts } = await openPage(t, browser, grid);
   t.ok(statSync(join(grid, 'report.html')).size < 1024 * 1024, 'under 1 MiB');
   t.same(await texts('.counts.cases > :is(b, button)'), [
-    '100,000 cases',
+    '100000 cases',
     '1 crashed',
     '302 failed',
     '1 flaky',
-    '99,695 passed',
+    '99695 passed',
     '1 skipped',
   ]);
   t.match(await texts('.cause > summary b'), [
@@ -125,9 +125,10 @@ t.test("a row counts the whole test, and a shard's filter only that shard", asyn
     ' 100000 cases: 99695 passed, 1 crashed, 302 failed, 1 flaky, 1 skipped',
   );
   t.equal(await text('#tests .time'), '4m10s');
+  t.notMatch(await text('header, main'), /\d,\d{3}/, 'no number on the page has another format');
   await page.getByRole('button', { name: 'Shard 2', exact: true }).click();
   t.same(await texts('#tests .chip'), ['0 crashed', '1 failed']);
-  t.same(await texts('#cases .chip'), ['0 crashed', '150 failed', '1 flaky', '49,848 passed', '1 skipped']);
+  t.same(await texts('#cases .chip'), ['0 crashed', '150 failed', '1 flaky', '49848 passed', '1 skipped']);
   t.same(await texts('#tests .test > summary :is(.status, .why, .time)'), [
     'failed',
     ' 50000 cases: 49848 passed, 150 failed, 1 flaky, 1 skipped',
@@ -158,10 +159,10 @@ t.test('where cases are too many, the failures stay and the files of the others 
   const { page, text } = opened;
   t.same(await rowsIn(opened, '#cases'), ['failed Late.c0 10ms', 'failed Late.c1 10ms']);
   await page.getByRole('searchbox').fill('grid.c');
-  const listed = Number(/^[\d,]+/.exec(await text('#cases [role=status]'))[0].replace(',', ''));
+  const listed = Number.parseInt(await text('#cases [role=status]'));
   t.ok(listed > 20_000 && listed < 30_000);
-  t.match(await text('.unlisted'), /^1,200 cases had no result/);
-  t.match(await text('.unlisted'), `lacks ${(30_000 - listed).toLocaleString('en')} cases that ran`);
+  t.match(await text('.unlisted'), /^1200 cases had no result/);
+  t.match(await text('.unlisted'), `lacks ${30_000 - listed} cases that ran`);
   const href = await page.locator('.unlisted a').evaluate((link) => link.href);
   t.match(readFileSync(fileURLToPath(href), 'utf8'), 'Grid.c29999"');
 });

@@ -1,5 +1,4 @@
 // The only ways in which the page makes elements. A string always becomes a text node, never markup.
-import { formatNumber } from './format.js';
 
 export type Child = Node | string | false | undefined;
 type Attributes = Record<string, string | number | boolean | undefined>;
@@ -65,7 +64,7 @@ export function pagedList<T>(
     rows.append(...added);
     const left = items.length - rows.childElementCount;
     more.hidden = left === 0;
-    more.textContent = left > step ? `Show ${step} more of ${formatNumber(left)}` : `Show ${left} more`;
+    more.textContent = left > step ? `Show ${step} more of ${left}` : `Show ${left} more`;
     return added[0];
   };
   const more = button('more', () => extend(step)?.querySelector<HTMLElement>('summary, a')?.focus());

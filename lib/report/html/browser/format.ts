@@ -1,15 +1,9 @@
 import { formatDuration } from '../../../text/duration.js';
 import type { PageRecord } from '../data.js';
 
-const NUMBERS = new Intl.NumberFormat('en');
-
-export function formatNumber(amount: number): string {
-  return NUMBERS.format(amount);
-}
-
-/** `50,000 tests` */
+/** `50000 tests`. Digits are not grouped, because the page also shows the console's sentences, which do not group them. */
 export function formatCount(amount: number, noun: string): string {
-  return `${formatNumber(amount)} ${noun}${amount === 1 ? '' : 's'}`;
+  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
 /** In UTC, like the logs of CI systems. */

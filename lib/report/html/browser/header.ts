@@ -5,7 +5,7 @@ import { printableBlock } from '../../../text/printable.js';
 import type { PageOutcome, Tone } from '../data.js';
 import { button, element, pagedList, place } from './dom.js';
 import type { Show } from './filter.js';
-import { formatCount, formatMoment, formatNumber, joinFacts } from './format.js';
+import { formatCount, formatMoment, joinFacts } from './format.js';
 import { verdictBadge } from './labels.js';
 import type { Results } from './model.js';
 import { renderThemeSwitch } from './theme.js';
@@ -39,7 +39,7 @@ function renderCounts(all: readonly PageOutcome[], kind: 'cases' | 'tests', show
   const row = element('div', `counts ${kind}`, element('b', {}, formatCount(total, kind.slice(0, -1))));
   const bar = element('div', { class: 'shares', 'aria-hidden': 'true' });
   for (const { name, words, tone, [kind]: amount } of outcomes) {
-    const number = element('b', {}, formatNumber(amount));
+    const number = element('b', {}, String(amount));
     row.append(button(`count ${tone}`, () => show({ outcomes: [name] }), number, ` ${words}`));
     bar.append(place(element('span', tone), { width: amount / total }));
   }

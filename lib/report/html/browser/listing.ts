@@ -3,7 +3,7 @@ import { groupBy, sum } from '../../../base/collections.js';
 import type { PageOutcome } from '../data.js';
 import { button, element, pagedList } from './dom.js';
 import { type Filter, NO_FILTER, formatFilter } from './filter.js';
-import { formatCount, formatNumber } from './format.js';
+import { formatCount } from './format.js';
 import { type Search, parseSearch } from './search.js';
 
 export interface Listing<T> {
@@ -38,12 +38,12 @@ export function createListing<T extends { outcome: PageOutcome }>(
       const chip = chips.get(name) ?? controls.appendChild(button(`chip ${tone}`, () => toggle(name)));
       chips.set(name, chip);
       chip.hidden = !names.has(name);
-      chip.textContent = `${formatNumber(byOutcome.get(name)?.length ?? 0)} ${words}`;
+      chip.textContent = `${byOutcome.get(name)?.length ?? 0} ${words}`;
       chip.setAttribute('aria-pressed', String(chosen.includes(name)));
     }
     const shown = chosen.length > 0 ? found.filter(({ outcome }) => chosen.includes(outcome.name)) : found;
     const all = formatCount(total, kind.slice(0, -1));
-    tally.textContent = shown.length < total ? `${formatNumber(shown.length)} of ${all}` : all;
+    tally.textContent = shown.length < total ? `${shown.length} of ${all}` : all;
     const search = parseSearch(filter.words, filter.inOutput);
     const isFiltered = formatFilter(filter) !== formatFilter(NO_FILTER);
     const opensFirst = shown.length === 1 ? isFiltered : search.inOutput && search.terms.length > 0;

@@ -2,7 +2,7 @@
 import { groupBy } from '../../../base/collections.js';
 import { printableLine } from '../../../text/printable.js';
 import { element, section } from './dom.js';
-import { formatCount, formatNumber } from './format.js';
+import { formatCount } from './format.js';
 import { verdictBadge } from './labels.js';
 import type { Results, Suite } from './model.js';
 
@@ -13,7 +13,7 @@ export function renderSuites({ suites }: Results): HTMLElement | undefined {
 
 function renderSuite({ title, verdict, facts, tests }: Suite): HTMLElement {
   const counts = [...groupBy(tests, ({ outcome }) => outcome)].map(
-    ([{ words }, alike]) => `${formatNumber(alike.length)} ${words}`,
+    ([{ words }, alike]) => `${alike.length} ${words}`,
   );
   const entries = facts.map(([label, value]) =>
     element('div', {}, element('dt', {}, label), element('dd', {}, printableLine(value))),
