@@ -208,7 +208,7 @@ t.test('slices and their GoogleTest cases', async (t) => {
   const { text, texts } = await open(t, await mergeOf(t, [[slice(0, 0)], [slice(1, 3)]]), {
     hash: '#q=suite',
   });
-  t.equal(await text('#tests .test > summary .where'), '1 of 2 slices');
+  t.equal(await text('#tests .test > summary .where'), '2 slices');
   t.match(await text('#tests .test > summary .why'), '2000 cases: 1995 passed, 3 failed, 2 skipped');
   t.same(await texts('#tests .part > summary .what'), [
     'Slice 2/2 1000 cases: 996 passed, 3 failed, 1 skipped',

@@ -36,15 +36,13 @@ export function openExecution(execution: Execution): void {
   ]);
 }
 
-export function locateTest({ origin, outcome, parts, suite, fixture }: Test): string {
+export function locateTest({ origin, parts, suite, fixture }: Test): string {
   const shards = unique(parts.map(({ shard }) => shard));
   const slices = parts.filter(({ slice }) => slice !== undefined);
-  const alike = slices.filter((part) => part.outcome === outcome).length;
   return joinFacts(
     origin,
     fixture && 'fixture',
-    slices.length > 1 &&
-      `${alike < slices.length ? `${alike} of ` : ''}${formatCount(slices.length, 'slice')}`,
+    slices.length > 1 && formatCount(slices.length, 'slice'),
     suite.totalShards > 1 && shards.length === 1 && `shard ${shards.join()}`,
   );
 }
