@@ -189,7 +189,7 @@ t.test('attempts of a shard, a rerun and notices', async (t) => {
   for (const TRY of ['first', 'second']) await box.run([], { out: `all/${TRY}`, env: { TRY } });
   await box.run(['--rerun', 'all'], { out: 'all/rerun', env: { TRY: 'rerun' } });
   const { page, text, texts } = await open(t, (await box.run(['merge', 'all', '--strict'])).out);
-  t.same(await texts('.about > :first-child'), ['Shard 1, attempt 1', 'Shard 1, attempt 2', 'Rerun']);
+  t.same(await texts('.about > :first-child'), ['Shard 1, run 1', 'Shard 1, run 2', 'Rerun']);
   t.same(await texts('.flag'), ['superseded']);
   t.match(await text('#notices'), '--strict was given');
   await page.locator('#failures .test > summary').click();
@@ -198,6 +198,23 @@ t.test('attempts of a shard, a rerun and notices', async (t) => {
   await page.locator('#failures .execution summary .status').first().click();
   await page.getByText('on first').waitFor();
   t.same(await texts('#failures .output'), ['on first', 'on second']);
+});
+
+t.test('a further run of a shard and a rerun count on from the retries before them', async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin/blas', [{ name: 'broken', sh: 'exit 1' }]);
+  await box.run(['--retries', '1'], { out: 'all/first' });
+  await box.run([], { out: 'all/second' });
+  await box.run(['--rerun', 'all', '--retries', '1'], { out: 'all/rerun' });
+  const { text, texts } = await open(t, (await box.run(['merge', 'all'])).out, { hash: '#q=broken' });
+  t.match(await text('#tests .why'), 'failed on all 5 attempts');
+  t.match(await texts('#tests .execution .what'), [
+    /^Attempt 1 .* Shard 1, run 1 on/,
+    /^Attempt 2 .* Shard 1, run 1 on/,
+    /^Attempt 3 .* Shard 1, run 2 on/,
+    /^Attempt 4 .* Rerun on/,
+    /^Attempt 5 .* Rerun on/,
+  ]);
 });
 
 t.test('slices and their GoogleTest cases', async (t) => {

@@ -111,3 +111,38 @@ t.test('a cause of 60,000 cases leaves room for the details of a rare one', asyn
   t.equal(detailed('Rare'), 30);
   t.ok(detailed('Common') > 2000 && detailed('Common') < 20_000, `${detailed('Common')} of the common`);
 });
+
+t.test('the processes of one attempt share its number, and the others say what they are', async (t) => {
+  const titles = (...executions) => {
+    const html = render(t, [executions.map((own) => ({ name: 'a', status: 'failed', ...own }))]);
+    return readBlocks(html, TESTS_ID)[0].parts[0].executions.map(({ title }) => title);
+  };
+  const portion = (reason, namesFile = `${reason}.jsonl`) => ({ portion: { reason, namesFile } });
+  const half = (index) => ({ portion: { reason: 'balance', slice: { index, total: 2 } } });
+  t.same(
+    titles(
+      half(0),
+      half(1),
+      { ...portion('retry'), check: true },
+      portion('resume'),
+      { ...portion('retry', 'one.jsonl'), attempt: 2 },
+      { ...portion('retry', 'other.jsonl'), attempt: 2 },
+      { ...portion('confirm'), attempt: 2 },
+    ),
+    [
+      'Attempt 1',
+      'Attempt 1',
+      'GPU check',
+      'Attempt 1, resumed',
+      'Attempt 2',
+      'Attempt 2',
+      'Attempt 2, confirming provisional passes',
+    ],
+  );
+  t.same(titles({}, portion('resume'), { check: true }), [undefined, 'Resumed', 'GPU check']);
+  t.same(titles({ round: 1 }, { round: 1, ...portion('resume') }, { round: 2 }), [
+    'Round 1',
+    'Round 1, resumed',
+    'Round 2',
+  ]);
+});

@@ -63,7 +63,7 @@ export interface PageSuite {
 }
 
 export interface PageRecord {
-  /** `Shard 2`, `Shard 2, attempt 1` or `Rerun 1` */
+  /** `Shard 2`, `Shard 2, run 1` or `Rerun 1` */
   label: string;
   shard: number;
   role: 'current' | 'superseded' | 'rerun';
@@ -115,7 +115,7 @@ export interface PageExecution {
   /** From the record's folder. */
   log: string;
   slice?: string;
-  /** Such as `Attempt 2` or `Round 17`. */
+  /** Such as `Attempt 2, resumed`, `Round 17` or `GPU check`. */
   title?: string;
   cause: string;
   /** `900 cases: 897 passed, 3 failed` */

@@ -29,7 +29,7 @@ export function packRecords({ shards, reruns }: SuiteResult, folder: string): Ma
   };
   for (const { index, state, attempts } of shards) {
     for (const [position, record] of attempts.entries()) {
-      const label = `Shard ${index}${attempts.length > 1 ? `, attempt ${position + 1}` : ''}`;
+      const label = `Shard ${index}${attempts.length > 1 ? `, run ${position + 1}` : ''}`;
       if (position < attempts.length - 1) add(record, label, 'superseded');
       // A run's own record may not have its end yet, so the verdict's word on the shard counts.
       else if (state !== 'missing') add(record, label, 'current', state);

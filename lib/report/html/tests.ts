@@ -6,6 +6,7 @@ import type { Execution, RunRecord } from '../../record/runRecord.js';
 import { printableLine } from '../../text/printable.js';
 import { worstFirst } from '../../verdict/attempts.js';
 import { isResult } from '../../verdict/gpus.js';
+import { triesIn } from '../../verdict/history.js';
 import { OUTCOMES, type Part, type SuiteResult, type TestResult } from '../../verdict/model.js';
 import { countsAsFailure, outcomeOf, partFailure, sentenceOf } from '../failure.js';
 import { sliceRunBy } from '../reproduce.js';
@@ -68,7 +69,7 @@ export class TestPacker {
 
   private packPart(test: TestResult, part: Part, ...path: [test: number, part: number]): PagePart {
     const { shard, outcome, slice, executions, cases, caseResults } = part;
-    const titles = titlesOf(test, executions);
+    const attempts = numberAttempts(executions.filter(({ check }) => !check));
     const { execution: shown, ...failure } = partFailure({ suite: this.suite, test }, part);
     const withOutput = [shown, ...executions.filter(countsAsFailure).slice(0, MOST_ROUND_OUTPUTS - 1)];
     const isSettled = outcome === 'passed' || outcome === 'skipped' || outcome === 'disabled';
@@ -84,13 +85,17 @@ export class TestPacker {
         ? undefined
         : packDetails({ ...failure, execution: shown && { ...shown, output: '' } }),
       shown: shown && executions.indexOf(shown),
-      executions: executions.map((own, position) =>
-        this.packExecution(own, titles[position], own.round === undefined || withOutput.includes(own)),
+      executions: executions.map((own) =>
+        this.packExecution(own, attempts.get(own), own.round === undefined || withOutput.includes(own)),
       ),
     };
   }
 
-  private packExecution(execution: Execution, title: string | undefined, withOutput: boolean): PageExecution {
+  private packExecution(
+    execution: Execution,
+    attempt: number | undefined,
+    withOutput: boolean,
+  ): PageExecution {
     const { record, lane, startedAt, seconds, status, suspicion, log, cause, cases, output } = execution;
     const place = this.places.get(record);
     if (!place) throw new RangeError(`${record.folder} is not a record of ${this.suite.title}`);
@@ -113,7 +118,7 @@ export class TestPacker {
       // `relative` is too slow to call for every test of a large merge.
       log: log.startsWith(place.inside) ? log.slice(place.inside.length) : relative(record.folder, log),
       slice: describeSlice(sliceRunBy(execution)),
-      title,
+      title: describeExecution(execution, attempt),
       cause: toSentence(why),
       cases: cases && describeCases({ cases, caseResults: [] }),
       ...(output !== undefined && withOutput && this.outputs.admit(output)),
@@ -121,18 +126,33 @@ export class TestPacker {
   }
 }
 
-/** What tells each of a part's executions from the others. */
-function titlesOf({ fixture }: TestResult, executions: readonly Execution[]): (string | undefined)[] {
-  const isAttempt = ({ voided, round, portion }: Execution): boolean =>
-    !voided && round === undefined && (!portion || portion.reason === 'retry');
-  const hasAttempts = executions.filter(isAttempt).length > 1;
-  let attempts = 0;
-  return executions.map((execution) => {
-    if (isAttempt(execution)) return hasAttempts ? `${fixture ? 'Run' : 'Attempt'} ${++attempts}` : undefined;
-    if (execution.round !== undefined) return `Round ${execution.round}`;
-    if (execution.portion?.reason === 'confirm') return 'Confirming';
-    return execution.portion?.reason === 'resume' ? 'Resumed' : undefined;
-  });
+/** Numbers the attempts as the console does. A further run of the shard, or a rerun, counts on from the run before. */
+function numberAttempts(executions: readonly Execution[]): Map<Execution, number> {
+  const tries = triesIn({ executions, superseded: 0, owed: [], doubts: new Map() });
+  const numbers = new Map<Execution, number>();
+  let last = 0;
+  for (const run of groupBy(tries, ({ order, execution }) => order - execution.attempt).values()) {
+    const before = last;
+    for (const { execution } of run) numbers.set(execution, (last = before + execution.attempt));
+  }
+  // A part's only attempt needs no number.
+  return last > 1 ? numbers : new Map<Execution, number>();
+}
+
+function describeExecution({ check, round, portion }: Execution, attempt?: number): string | undefined {
+  if (check) return 'GPU check';
+  const words = [
+    round !== undefined && `round ${round}`,
+    attempt !== undefined && `attempt ${attempt}`,
+    portion?.reason === 'resume' && 'resumed',
+    portion?.reason === 'confirm' && 'confirming provisional passes',
+  ];
+  return (
+    words
+      .filter(Boolean)
+      .join(', ')
+      .replace(/^./, (first) => first.toUpperCase()) || undefined
+  );
 }
 
 function describeSlice(slice: Slice | undefined): string | undefined {
