@@ -152,6 +152,88 @@ t.test('a bar opens its own execution', async (t) => {
   }
 });
 
+t.test('a bar lists the cases that failed in it first, with their own message and command', async (t) => {
+  const result = (name, status, message) => ({ name, status, seconds: 0.01, message });
+  const run = (lane, everyCase, fields) => ({ name: 'grid', lane, everyCase, ...fields });
+  const folder = writePage(t, [
+    [
+      run(1, [
+        ...casesOf('Ok', 2),
+        result('Always', 'failed', 'off by 1'),
+        result('Worsens', 'failed', 'off by 2'),
+        result('Flaky', 'failed', 'off by 3'),
+      ]),
+      run(
+        2,
+        [result('Always', 'failed', 'off by 4'), result('Flaky', 'passed'), result('Worsens', 'crashed')],
+        { attempt: 2, portion: { reason: 'retry', namesFile: 'retry.jsonl' }, log: 'logs/retry.log' },
+      ),
+    ],
+  ]);
+  const opened = await openPage(t, browser, folder);
+  const { page, text, press } = opened;
+  const listIn = async (scope) => (await rowsIn(opened, scope)).map((row) => row.replace(' 10ms', ''));
+  await page.locator('.track').first().click();
+  t.same(await listIn('dialog[open]'), [
+    'failed Flaky',
+    'failed Always',
+    'failed Worsens',
+    'passed Ok.c0',
+    'passed Ok.c1',
+  ]);
+  t.match(await text('dialog[open] .case .why'), /^ flaky: it failed on 1 of 2 attempts/);
+  const always = page.locator('dialog[open] .case', { hasText: 'Always' });
+  await always.locator('.status').click();
+  t.equal(await always.locator('.quote').textContent(), 'off by 1');
+  await always.getByRole('button', { name: 'On GPU 0' }).click();
+  t.match(await always.locator('code').textContent(), /DEVICES=0 .* --case Always$/);
+  t.match(await always.locator('a').getAttribute('href'), /grid\.log$/);
+  t.equal(await text('dialog[open] .cut'), '');
+  await press('Escape');
+  await page.locator('.track').last().click();
+  t.same(await listIn('dialog[open]'), ['crashed Worsens', 'failed Always', 'passed Flaky']);
+  const once = ['crashed Worsens', 'failed Always', 'flaky Flaky', 'passed Ok.c0', 'passed Ok.c1'];
+  t.same(await listIn('#cases'), once);
+  t.equal(await text('.unlisted'), '');
+});
+
+t.test('the bars of a retired GPU list their failures, which the lookup does not count', async (t) => {
+  const failed = { name: 'grid', everyCase: casesOf('A', 1, 'failed') };
+  const tests = [
+    { ...failed, voided: true },
+    { ...failed, check: true, log: 'logs/check.log' },
+    { name: 'grid', lane: 2, everyCase: casesOf('A', 1), log: 'logs/again.log' },
+  ];
+  const retired = { index: 0, evidence: 'a passing test failed on it' };
+  const opened = await openPage(t, browser, writePage(t, [tests], { retired }));
+  t.same(await rowsIn(opened, '#cases'), ['passed A.c0 10ms']);
+  for (const [key, kind] of [
+    ['Home', 'void'],
+    ['End', 'check'],
+  ]) {
+    await opened.page.locator('.lanes').focus();
+    await opened.press(key, 'Enter');
+    t.equal(await opened.text('dialog[open] .top .status'), kind);
+    t.same(await rowsIn(opened, 'dialog[open]'), ['failed A.c0 10ms']);
+    await opened.press('Escape');
+  }
+});
+
+t.test('a bar says how many of its failures the page has no room for', async (t) => {
+  const failures = casesOf('Grid'.repeat(250), 10_000, 'failed', wrong);
+  const retry = { attempt: 2, lane: 2, portion: { reason: 'retry', namesFile: 'retry.jsonl' } };
+  const first = { name: 'grid', everyCase: [...failures, ...casesOf('Ok', 5)] };
+  const folder = writePage(t, [[first, { name: 'grid', everyCase: failures, ...retry }]]);
+  const { page, text, texts } = await openPage(t, browser, folder);
+  t.same(await texts('#cases .chip'), ['10000 failed', '5 passed'], 'the lookup loses nothing');
+  t.equal(await text('.unlisted'), '');
+  await page.locator('.track').first().click();
+  const [lacking] = /\d+(?= failed cases to the log)/.exec(await text('dialog[open] .cut'));
+  t.equal(await text('dialog[open] .more:visible'), `Show 100 more of ${10_005 - 10 - lacking}`);
+  await page.locator('dialog[open] .case .status').first().click();
+  t.match(await page.locator('dialog[open] .case code').textContent(), /--case Grid/);
+});
+
 t.test('where cases are too many, the failures stay and the files of the others are linked', async (t) => {
   const everyCase = [...casesOf('Grid'.repeat(250), 30_000), ...casesOf('Late', 2, 'failed', wrong)];
   const folder = writePage(t, [[{ name: 'grid', everyCase, unreached: { count: 1200 } }]]);

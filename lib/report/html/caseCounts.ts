@@ -1,7 +1,10 @@
 // How many cases have each outcome.
 import { sum } from '../../base/collections.js';
-import type { Cases } from '../../model/cases.js';
+import type { CaseResult, Cases } from '../../model/cases.js';
+import { isFailure } from '../../model/status.js';
+import type { Execution } from '../../record/runRecord.js';
 import { count } from '../../text/phrases.js';
+import { namesItsFailures } from '../../verdict/caseVerdicts.js';
 import { type CaseVerdict, type Counts, countOutcomes, sumCases } from '../../verdict/model.js';
 import { listCounts } from '../wording.js';
 
@@ -27,6 +30,11 @@ export function countCaseOutcomes(owners: readonly Owner[]): Counts {
     skipped,
     missing,
   };
+}
+
+export function failedCasesIn(execution: Execution): CaseResult[] {
+  const { caseResults = [] } = execution;
+  return namesItsFailures(execution) ? caseResults.filter(({ status }) => isFailure(status)) : [];
 }
 
 /** `900 cases: 897 passed, 3 failed` */

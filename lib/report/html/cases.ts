@@ -1,12 +1,20 @@
 // Every case with its result and time, as far as the page has room.
 import { relative } from 'node:path';
-import { sum } from '../../base/collections.js';
+import { memoize, sum } from '../../base/collections.js';
 import { isFile } from '../../base/files.js';
 import { isFailure } from '../../model/status.js';
 import { type CaseLine, readCaseFile } from '../../record/caseFiles.js';
 import type { Execution } from '../../record/runRecord.js';
-import { type CaseVerdict, OUTCOMES, type Report, hasNoResult } from '../../verdict/model.js';
+import {
+  type CaseVerdict,
+  OUTCOMES,
+  type Report,
+  type TestResult,
+  hasNoResult,
+} from '../../verdict/model.js';
 import { type Subject, caseFailure } from '../failure.js';
+import { OUTCOME_WORDS } from '../wording.js';
+import { failedCasesIn } from './caseCounts.js';
 import { causesInPage, packDetails } from './causes.js';
 import type { ExecutionPath, PageCase, PageData } from './data.js';
 import { Blocks } from './embed.js';
@@ -16,35 +24,47 @@ const ROOM = { names: 24 * 1024 * 1024, details: 4 * 1024 * 1024 };
 /** A search through more cases would be slow, so each takes this much room however short its name is. */
 const LEAST_PER_CASE = ROOM.names / 200_000;
 
+type Notes = PageCase[4];
+
 export class CaseList {
   readonly blocks = new Blocks<PageCase>();
   readonly unlisted: PageData['unlisted'];
   private listed = 0;
   private readonly cutShort = new Set<Execution>();
   private readonly left = { ...ROOM };
-  /** The room that has to stay for the causes still to come. */
+  /** The room that has to stay for what is still to come. */
   private reserved = { names: 0, details: 0 };
+  private readonly verdictsByName = memoize(
+    ({ caseResults }: TestResult) => new Map(caseResults.map((verdict) => [verdict.name, verdict])),
+  );
 
-  /** `folder` is where the page will lie. */
+  /** `tests` are in the order of the page, and `folder` is where it will lie. */
   constructor(
     report: Report,
+    tests: readonly TestResult[],
     private readonly paths: ReadonlyMap<Execution, ExecutionPath>,
     folder: string,
   ) {
     const subjects = report.suites.flatMap((suite) => suite.tests.map((test) => ({ suite, test })));
-    const byTest = new Map(subjects.map((subject) => [subject.test, subject]));
+    const byTest = new Map<TestResult | undefined, Subject>(subjects.map((own) => [own.test, own]));
     const causes = [...causesInPage(report).entries()].filter(([, { cases }]) => cases.size > 0);
-    // Each gets an equal share of what the smaller ones left, so a rare cause is never crowded out.
-    for (const [done, [position, { cases }]] of causes.sort(([, a], [, b]) => a.size - b.size).entries()) {
-      const others = 1 - 1 / (causes.length - done);
-      this.reserved = { names: this.left.names * others, details: this.left.details * others };
-      for (const [test, results] of cases) this.addResults(byTest.get(test), results, position);
-    }
+    causes.sort(([, a], [, b]) => a.size - b.size);
+    for (const [position, { cases }] of this.shareRoom(causes, { names: 0, details: ROOM.details / 8 }))
+      for (const [test, results] of cases) this.addResults(byTest.get(test), results, { cause: position });
     for (const subject of subjects) {
       const withoutCause = subject.test.caseResults.filter(({ outcome }) => hasNoResult(outcome));
-      this.addResults(subject, withoutCause);
-      this.addFromCaseFiles(subject);
+      this.addResults(subject, withoutCause, {});
     }
+    const repeats = [...(this.left.names > 0 ? paths : [])].flatMap(([execution, [position]]) => {
+      const subject = byTest.get(tests[position]);
+      const results = subject ? this.otherFailuresIn(execution, subject.test) : [];
+      return results.length > 0 ? { subject, results } : [];
+    });
+    repeats.sort((a, b) => a.results.length - b.results.length);
+    // Half of the room stays for the passes, so that many rounds of the same failures cannot crowd them out.
+    for (const { subject, results } of this.shareRoom(repeats, { names: this.left.names / 2, details: 0 }))
+      this.addResults(subject, results, { isRepeat: true });
+    for (const subject of subjects) this.addFromCaseFiles(subject);
     const files = [...this.cutShort].map(({ caseFile = '' }) => caseFile).filter(isFile);
     this.unlisted = {
       cases: Math.max(0, sum(subjects, ({ test }) => test.cases?.ran ?? 0) - this.listed),
@@ -52,38 +72,72 @@ export class CaseList {
     };
   }
 
-  private addResults(subject: Subject | undefined, results: readonly CaseVerdict[], cause?: number): void {
+  /** Each item gets an equal share of what those before it left. With the smallest first, none is crowded out. */
+  private *shareRoom<T>(items: readonly T[], kept: typeof ROOM): Generator<T> {
+    for (const [done, item] of items.entries()) {
+      const others = 1 - 1 / (items.length - done);
+      for (const kind of ['names', 'details'] as const)
+        this.reserved[kind] = kept[kind] + (this.left[kind] - kept[kind]) * others;
+      yield item;
+    }
+    this.reserved = { names: 0, details: 0 };
+  }
+
+  private addResults(subject: Subject | undefined, results: readonly CaseVerdict[], notes: Notes): void {
     for (const result of results) {
       const hasRoom = subject && this.left.details > this.reserved.details;
       const details = hasRoom ? packDetails(caseFailure(subject, result)) : undefined;
       if (details) this.left.details -= JSON.stringify(details).length;
-      this.add(result.execution, result, { cause, details });
+      this.add(result.execution, result, { ...notes, details });
     }
+  }
+
+  /** The failures in an execution that no verdict shows as a failure of that execution. Flaky ones come first. */
+  private otherFailuresIn(execution: Execution, test: TestResult): CaseVerdict[] {
+    const flaky: CaseVerdict[] = [];
+    const others: CaseVerdict[] = [];
+    for (const { status, first, ...result } of failedCasesIn(execution)) {
+      const verdict = this.verdictsByName(test).get(result.name);
+      const outcome = verdict?.outcome === 'expected-failure' ? verdict.outcome : status;
+      if (verdict?.execution === execution && verdict.outcome === outcome) continue;
+      const fits = verdict?.outcome === outcome || verdict?.outcome === 'flaky';
+      (verdict?.outcome === 'flaky' ? flaky : others).push({
+        ...result,
+        position: result.position ?? verdict?.position,
+        outcome,
+        explanation: fits ? verdict.explanation : OUTCOME_WORDS[outcome],
+        execution,
+        ranAfterOthers: !first,
+      });
+    }
+    return flaky.concat(others);
   }
 
   /** The plain passes and skips. Of several runs of a case, the last one counts. */
   private addFromCaseFiles({ suite, test }: Subject): void {
-    let seen: Set<string> | undefined;
+    const seen = new Set<string>();
     for (const execution of test.parts.flatMap(({ executions }) => executions).reverse()) {
       const { caseFile, cases, record, voided } = execution;
       if (caseFile === undefined || cases?.ran === cases?.failed) continue;
       const isSuperseded = suite.shards.some(({ attempts }) => attempts.slice(0, -1).includes(record));
-      // The names of half a million failures are not worth a set when the page is full.
-      seen ??= new Set(this.left.names > 0 ? test.caseResults.map(({ name }) => name) : []);
+      // The names of half a million failures are not worth a map when the page is full.
+      const verdicts = this.left.names > 0 ? this.verdictsByName(test) : undefined;
       const added: string[] = [];
       for (const line of isSuperseded ? [] : readCaseFile(caseFile)) {
         if (isFailure(line.status) || (voided && line.status === 'skipped') || seen.has(line.name)) continue;
-        if (!this.add(execution, line)) break;
+        const verdict = verdicts?.get(line.name);
+        if (verdict?.execution === execution) continue;
+        if (!this.add(execution, line, verdict && { isRepeat: true }) && !verdict) break;
         added.push(line.name);
       }
       for (const name of added) seen.add(name);
     }
   }
 
-  private add(execution: Execution, result: CaseVerdict | CaseLine, notes?: PageCase[4]): boolean {
+  private add(execution: Execution, result: CaseVerdict | CaseLine, notes?: Notes): boolean {
     const at = this.left.names > this.reserved.names && this.paths.get(execution);
     if (!at) {
-      this.cutShort.add(execution);
+      if (!notes?.isRepeat) this.cutShort.add(execution);
       return false;
     }
     const { name, seconds } = result;
@@ -92,7 +146,7 @@ export class CaseList {
     if (notes) row[4] = notes;
     this.blocks.add(row);
     this.left.names -= Math.max(LEAST_PER_CASE, name.length);
-    if (!hasNoResult(outcome)) this.listed++;
+    if (!hasNoResult(outcome) && !notes?.isRepeat) this.listed++;
     return true;
   }
 }

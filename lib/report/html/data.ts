@@ -120,6 +120,8 @@ export interface PageExecution {
   cause: string;
   /** `900 cases: 897 passed, 3 failed` */
   cases?: string;
+  /** How many failed cases it named. The page may lack room for some. */
+  failedCases?: number;
   output?: string;
   cut?: 'shortened' | 'dropped';
 }
@@ -138,6 +140,8 @@ export interface PageDetails {
 
 /** Positions: of a test in the page, of a part in that test, and of an execution in that part. */
 export type ExecutionPath = [test: number, part: number, execution: number];
+/** In place of a part's position, it stands for the test's `checks`. */
+export const CHECKS = -1;
 
 /** A tuple, because field names would double the time that 100,000 cases take to write and to read. */
 export type PageCase = [
@@ -145,6 +149,11 @@ export type PageCase = [
   outcome: number,
   seconds: number,
   name: string,
-  /** `cause` is a position in `PageData.causes`, which may end before it. */
-  notes?: { cause?: number; details?: PageDetails },
+  notes?: {
+    /** A position in `PageData.causes`, which may end before it. */
+    cause?: number;
+    details?: PageDetails;
+    /** This is not the case's result but what it did in this execution, so only that execution lists it. */
+    isRepeat?: boolean;
+  },
 ];

@@ -45,7 +45,7 @@ export function packReport(report: Report, folder: string): Record<string, strin
   }
 
   const { verdict, exitCode, problems, alerts, counts } = report;
-  const { blocks, unlisted } = new CaseList(report, paths, folder);
+  const { blocks, unlisted } = new CaseList(report, [...positions.keys()], paths, folder);
   const cases = countCaseOutcomes([...positions.keys()]);
   const data: PageData = {
     verdict,

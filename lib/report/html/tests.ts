@@ -11,9 +11,9 @@ import { OUTCOMES, type Part, type SuiteResult, type TestResult } from '../../ve
 import { countsAsFailure, outcomeOf, partFailure, sentenceOf } from '../failure.js';
 import { sliceRunBy } from '../reproduce.js';
 import { OUTCOME_WORDS, explain } from '../wording.js';
-import { describeCases } from './caseCounts.js';
+import { describeCases, failedCasesIn } from './caseCounts.js';
 import { packDetails } from './causes.js';
-import type { ExecutionPath, PageExecution, PagePart, PageTest } from './data.js';
+import { CHECKS, type ExecutionPath, type PageExecution, type PagePart, type PageTest } from './data.js';
 import { toSentence } from './embed.js';
 import type { OutputBudget } from './outputs.js';
 
@@ -44,6 +44,8 @@ export class TestPacker {
   pack(test: TestResult, position: number, suite: number, origin: string | undefined): PageTest {
     const { parts, worst, fixture } = test;
     const ordered = [worst, ...parts.filter((part) => part !== worst).sort(worstFirst)];
+    const checks = this.checks.get(keyOf(test));
+    checks?.forEach((check, index) => this.paths.set(check, [position, CHECKS, index]));
     return {
       suite,
       name: printableLine(displayName(test)),
@@ -51,7 +53,7 @@ export class TestPacker {
       explanation: this.explain(test, worst, parts.length > 1 && test.cases ? test : worst),
       fixture: fixture || undefined,
       parts: ordered.map((part, index) => this.packPart(test, part, position, index)),
-      checks: this.checks.get(keyOf(test))?.map((check) => this.packExecution(check, undefined, true)),
+      checks: checks?.map((check) => this.packExecution(check, undefined, true)),
     };
   }
 
@@ -121,6 +123,7 @@ export class TestPacker {
       title: describeExecution(execution, attempt),
       cause: toSentence(why),
       cases: cases && describeCases({ cases, caseResults: [] }),
+      failedCases: failedCasesIn(execution).length || undefined,
       ...(output !== undefined && withOutput && this.outputs.admit(output)),
     };
   }

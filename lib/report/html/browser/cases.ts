@@ -3,17 +3,40 @@ import { printableLine } from '../../../text/printable.js';
 import { withCases } from './load.js';
 import { renderDetails } from './details.js';
 import { type Child, disclosure, element, pagedList } from './dom.js';
-import { formatTime, joinFacts } from './format.js';
+import { formatCount, formatTime, joinFacts } from './format.js';
 import { renderColumns, statusWords } from './labels.js';
 import type { Case, Execution } from './model.js';
 import { logLink } from './output.js';
 import { NO_SEARCH, markTerms } from './search.js';
 
 export function renderCases(isWanted: (result: Case) => boolean): HTMLElement | false {
-  return withCases((all) => {
-    const found = all.filter(isWanted);
-    return found.length > 0 && pagedList(found, 10, (result) => renderCase(result));
+  return withCases((all) => listCases(all.filter(isWanted)));
+}
+
+/** Each case as it ended in this execution, whatever other attempts made of it. The failures come first. */
+export function renderCasesIn(execution: Execution): HTMLElement | false {
+  return withCases((all, repeats) => {
+    const own = repeats.filter((result) => result.execution === execution);
+    const names = new Set(own.map(({ name }) => name));
+    const found = own.concat(
+      all.filter((result) => result.execution === execution && !names.has(result.name)),
+    );
+    const failed = found.filter(
+      ({ outcome }) => outcome.tone === 'bad' || outcome.name === 'expected-failure',
+    );
+    const lacking = (execution.failedCases ?? 0) - failed.length;
+    const note = `To stay small, this page leaves ${formatCount(lacking, 'failed case')} to the log.`;
+    return element(
+      'div',
+      {},
+      listCases(found.sort((a, b) => a.rank - b.rank)),
+      lacking > 0 && element('p', 'cut muted', note),
+    );
   });
+}
+
+function listCases(found: readonly Case[]): HTMLElement | false {
+  return found.length > 0 && pagedList(found, 10, (result) => renderCase(result));
 }
 
 export function renderCase(result: Case, open = false, search = NO_SEARCH): HTMLElement {

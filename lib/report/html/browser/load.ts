@@ -3,8 +3,11 @@ import type { PageCase } from '../data.js';
 import { element } from './dom.js';
 import { type Case, type Results, unpackCase } from './model.js';
 
-let cases: Case[] | undefined;
-const waiting: ((all: readonly Case[]) => void)[] = [];
+/** `all` has each case once, and `repeats` has what they did in other executions. Both have the worst first. */
+type Render = (all: readonly Case[], repeats: readonly Case[]) => HTMLElement | false;
+
+let cases: Parameters<Render> | undefined;
+const waiting: (() => void)[] = [];
 
 export function readJson(id: string): unknown {
   return JSON.parse(document.getElementById(id)?.textContent ?? '');
@@ -22,14 +25,17 @@ export async function inflate(blocks: unknown): Promise<unknown[]> {
 
 export async function loadCases(results: Results, blocks: unknown): Promise<void> {
   const rows = (await inflate(blocks)) as PageCase[];
-  cases = rows.sort((a, b) => a[1] - b[1]).map((row) => unpackCase(results, row));
-  for (const fill of waiting.splice(0)) fill(cases);
+  const [all, repeats]: [Case[], Case[]] = [[], []];
+  for (const row of rows.sort((a, b) => a[1] - b[1]))
+    (row[4]?.isRepeat ? repeats : all).push(unpackCase(results, row));
+  cases = [all, repeats];
+  for (const fill of waiting.splice(0)) fill();
 }
 
-/** What `render` makes of all cases, the worst first, as soon as they are there. */
-export function withCases(render: (all: readonly Case[]) => HTMLElement | false): HTMLElement | false {
-  if (cases) return render(cases);
+/** What `render` makes of the cases, as soon as they are there. */
+export function withCases(render: Render): HTMLElement | false {
+  if (cases) return render(...cases);
   const node = element('p', { class: 'muted', 'aria-busy': 'true' }, 'Reading the cases…');
-  waiting.push((all) => node.replaceWith(render(all) || ''));
+  waiting.push(() => node.replaceWith(withCases(render) || ''));
   return node;
 }

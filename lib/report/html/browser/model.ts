@@ -1,6 +1,6 @@
 // The page's data with references for its positions.
 import { groupBy, sum } from '../../../base/collections.js';
-import type * as Page from '../data.js';
+import * as Page from '../data.js';
 
 export interface Results extends Omit<Page.PageData, 'suites' | 'causes'> {
   suites: Suite[];
@@ -42,6 +42,8 @@ export interface Execution extends Omit<Page.PageExecution, 'record' | 'outcome'
 export interface Case {
   name: string;
   outcome: Page.PageOutcome;
+  /** The position of its outcome, from the worst. */
+  rank: number;
   seconds: number;
   /** The one that its result comes from. */
   execution: Execution;
@@ -83,7 +85,15 @@ export function unpackCase({ tests, outcomes, causes }: Results, row: Page.PageC
   const [path, outcome, seconds, name, notes] = row;
   const cause = notes?.cause === undefined ? undefined : causes[notes.cause];
   const execution = follow(tests, path);
-  return { name, outcome: at(outcomes, outcome), seconds, execution, cause, details: notes?.details };
+  return {
+    name,
+    outcome: at(outcomes, outcome),
+    rank: outcome,
+    seconds,
+    execution,
+    cause,
+    details: notes?.details,
+  };
 }
 
 /** The test as one shard saw it, with that shard's outcome and time. Undefined if the shard had no part in it. */
@@ -108,7 +118,8 @@ export function timeOf(executions: readonly Execution[]): number {
 }
 
 function follow(tests: readonly Test[], [test, part, execution]: Page.ExecutionPath): Execution {
-  return at(at(at(tests, test).parts, part).executions, execution);
+  const { checks, parts } = at(tests, test);
+  return at(part === Page.CHECKS ? checks : at(parts, part).executions, execution);
 }
 
 function at<T>(items: readonly T[], position: number): T {

@@ -2,7 +2,7 @@
 import { unique } from '../../../base/collections.js';
 import { formatDuration } from '../../../text/duration.js';
 import { showDialog } from './address.js';
-import { renderCases } from './cases.js';
+import { renderCases, renderCasesIn } from './cases.js';
 import { renderDetails } from './details.js';
 import { type Child, button, disclosure, element, pagedList } from './dom.js';
 import { describeLane, formatCount, joinFacts } from './format.js';
@@ -24,12 +24,12 @@ export function openTest(test: Test): void {
 
 /** The same for one execution. Its test may have ended otherwise, so that comes last and closed. */
 export function openExecution(execution: Execution): void {
-  const { test, part, title, cause, cases } = execution;
+  const { test, part, title, cause, cases, failedCases } = execution;
   const details = part?.executions[part.shown ?? -1] === execution && part.details;
   const hasOthers = executionsOf(test).some((other) => other !== execution);
   open(test, summarizeExecution(execution, joinFacts(title, cause), element('span', 'name', test.name)), [
     ...(details ? renderDetails(details) : []),
-    cases !== undefined && renderCases((result) => result.execution === execution),
+    (cases ?? failedCases) !== undefined && renderCasesIn(execution),
     ...renderOutput(execution, NO_SEARCH),
     hasOthers && element('h3', {}, 'The whole test'),
     hasOthers && element('div', 'list', renderTestRow(test)),
