@@ -194,7 +194,7 @@ t.test('thousands of failing cases give bounded reports, in which a rare cause s
     { name: 'other', status: 'failed' },
   ]);
   everywhere('Rare.c0');
-  t.match(texts.console, /FAIL 6000 cases: a assertion\n.* and 5990 more\n/);
+  t.match(texts.console, /FAIL 6000 cases: a assertion\n +Many: 6000 of 6000\n/);
   t.same(
     annotations.map(({ title }) => title),
     ['6000 cases: a assertion', 'Rare.c0: a fault', 'other: failed'],
