@@ -4,7 +4,7 @@ import { isFailure } from '../model/status.js';
 import { displayName } from '../model/tests.js';
 import { count, withoutNumbers } from '../text/phrases.js';
 import { worstFirst } from '../verdict/attempts.js';
-import type { Report, SuiteResult, TestResult } from '../verdict/model.js';
+import type { Report, SuiteResult } from '../verdict/model.js';
 import { type Failure, type Subject, caseFailure, sentenceOf } from './failure.js';
 import { type FailureGroup, countCases, groupFailures, joinGroups, likenessOf, testsIn } from './groups.js';
 import { Bits, NameIndex, type Named } from './nameIndex.js';

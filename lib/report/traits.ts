@@ -37,13 +37,13 @@ export function traitsOf(members: Members, index: NameIndex): Traits & { typical
     return { shared, traits: [], isOfOneGpu: false };
 
   const isWhole = !tests.some((test) => index.incomplete.has(test));
-  const { lines, bits, typical }: Partial<Names> = isWhole
+  const { lines, bits, typical }: Pick<Names, 'lines'> & Partial<Names> = isWhole
     ? describeNames(members, own, index)
     : {
         lines: common.length > 0 ? [`all ${all.length} have ${listWords(common.slice(0, MOST_WORDS))}`] : [],
       };
   const place = bits && describePlace(members, index, bits);
-  const traits = [...(lines ?? []), describeParameters(group), place?.line];
+  const traits = [...lines, describeParameters(group), place?.line];
   return {
     shared,
     traits: traits.filter((line) => line !== undefined),

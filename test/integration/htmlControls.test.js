@@ -1,7 +1,7 @@
 // The controls of report.html in Chromium: search, timeline, theme and address.
 import t from 'tap';
 import { launchChromium, openPage } from '../support/browser.js';
-import { casesOf, writePage } from '../support/htmlRecords.js';
+import { writePage } from '../support/htmlRecords.js';
 
 const browser = await launchChromium();
 t.teardown(() => browser.close());

@@ -16,6 +16,7 @@ export function toSentence(text = ''): string {
 }
 
 /** A long list, compressed as it grows. Only one block of it is ever held as text. */
+// eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- it holds every item to one type
 export class Blocks<T> {
   private readonly blocks: string[] = [];
   private pending = '';

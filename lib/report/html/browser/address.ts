@@ -15,7 +15,9 @@ export function addStep(hash: string, replacesLast = false): Promise<boolean> {
 
 /** Shows it over the page, until Back, Escape or a click outside. */
 export async function showDialog(dialog: HTMLDialogElement): Promise<void> {
-  const closed = new Promise((resolve) => dialog.addEventListener('close', () => resolve(dialog.remove())));
+  const closed = new Promise((resolve) => dialog.addEventListener('close', resolve)).then(() =>
+    dialog.remove(),
+  );
   dialog.addEventListener('mousedown', ({ target, clientX: x, clientY: y }) => {
     const { left, right, top, bottom } = dialog.getBoundingClientRect();
     if (target === dialog && (x < left || x > right || y < top || y > bottom)) dialog.close();
