@@ -160,7 +160,7 @@ t.test('a driver that hides a failed case fails, unless it does that on purpose'
   box.write('profiles/rocblas.yaml', 'extends: rocblas\nfailsOnPurpose: { names: [driver] }');
   t.match(await box.run(['--strict', '--profiles', 'profiles']), {
     exitCode: 0,
-    stdout: /PASSED 60 cases in 1 test: 59 passed, 1 failed as expected\n/,
+    stdout: /PASSED 60 cases in 1 test: 59 passed, 1 failed as expected$/,
   });
 });
 

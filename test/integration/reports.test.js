@@ -121,7 +121,7 @@ t.test("on GitHub, a test's name and output issue no command, and the limits hol
   t.equal(errors.length, 10);
   t.ok(errors.every(({ rest }) => rest.split('::')[1].length <= 4096));
   t.match(box.read('summary.md'), /^earlier\n## rocm-ctest: failed[^]*report.html has 284 more causes/);
-  t.match(box.read('summary.md'), '### &lt;img src=x&gt; &#124; &#42;b&#42;: it exited with code 1');
+  t.match(box.read('summary.md'), '### &lt;img src=x&gt; &#124; &#42;b&#42;&#58; it exited with code 1');
   t.ok(Buffer.byteLength(box.read('summary.md')) < 2 ** 20);
 });
 
