@@ -50,11 +50,12 @@ const bundle = await build({
   },
 });
 
-// The script and styles that every report.html holds. The bundle and tsc's output both read them from here.
+// The script and styles that every page holds. The bundle and tsc's output both read them from here.
 const page = await build({
   write: false,
   entryPoints: [
     { in: 'lib/report/html/browser/main.ts', out: 'page' },
+    { in: 'lib/report/html/browser/history.ts', out: 'history' },
     { in: 'lib/report/html/browser/styles/page.css', out: 'page' },
   ],
   outdir: 'dist/page',

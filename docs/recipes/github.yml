@@ -34,11 +34,6 @@ jobs:
           path: timings.json
           key: rocm-ctest-timings-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: rocm-ctest-timings-
-      # A re-run plans with the timings of the first attempt, so that their records fit together.
-      - uses: actions/download-artifact@v7
-        with:
-          pattern: timings
-          merge-multiple: true
       - id: plan
         # Once there are timings, --target-duration 30m can take the place of --shards 4.
         run: |
@@ -72,7 +67,8 @@ jobs:
       - run: exec rocm-ctest run --shard "$SHARD" --timings timings.json --require-gpu --deadline 110m --output-dir results
         env:
           SHARD: ${{ matrix.shard }}
-      # A re-run adds its record to the earlier ones, so a test that passes only then is reported as flaky.
+      # "Re-run failed jobs" keeps the timings and adds this record to the earlier ones, so a test that passes only
+      # then is reported as flaky. "Re-run all jobs" deletes the artifacts and starts afresh, so it hides such a test.
       # Of two artifacts with one name, a download may pick the older.
       - if: always()
         uses: actions/upload-artifact@v6
@@ -114,3 +110,31 @@ jobs:
         with:
           path: timings.json
           key: rocm-ctest-timings-${{ github.run_id }}-${{ github.run_attempt }}
+
+  history:
+    needs: merge
+    if: always() && github.event_name == 'schedule'
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      actions: read
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 22
+      - run: npm ci && echo "$PWD/node_modules/.bin" >> "$GITHUB_PATH"
+      # The list has this run too. The logs are most of a night's size, and the history needs none.
+      - run: |
+          mkdir -p nights
+          for run in $(gh run list --workflow "$GITHUB_WORKFLOW" --event schedule --limit 30 --json databaseId --jq '.[].databaseId'); do
+            gh run download "$run" --pattern 'shard-*' --dir "nights/$run" || echo "::notice::run $run has no results"
+            find nights -name '*.log' -delete
+          done
+          rocm-ctest history nights --format markdown --output-dir history >> "$GITHUB_STEP_SUMMARY"
+        env:
+          GH_TOKEN: ${{ github.token }}
+      - uses: actions/upload-artifact@v6
+        with:
+          name: history-${{ github.run_attempt }}
+          path: history

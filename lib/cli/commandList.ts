@@ -1,6 +1,6 @@
 import type { CommandSpec, Flag } from './spec.js';
 import { submitSpec } from './specs/cluster.js';
-import { compareSpec, isolateSpec } from './specs/comparison.js';
+import { compareSpec, historySpec, isolateSpec } from './specs/comparison.js';
 import {
   completionSpec,
   envSpec,
@@ -9,6 +9,7 @@ import {
   mergeSpec,
   planSpec,
   runSpec,
+  showSpec,
 } from './specs/core.js';
 import { doctorSpec } from './specs/doctor.js';
 import { execSpec } from './specs/exec.js';
@@ -17,6 +18,7 @@ import { diagnosticFlags } from './specs/shared.js';
 /** The first is the default. */
 export const COMMANDS: readonly [CommandSpec, ...CommandSpec[]] = [
   runSpec,
+  showSpec,
   listSpec,
   planSpec,
   envSpec,
@@ -26,6 +28,7 @@ export const COMMANDS: readonly [CommandSpec, ...CommandSpec[]] = [
   doctorSpec,
   execSpec,
   compareSpec,
+  historySpec,
   isolateSpec,
   completionSpec,
 ];

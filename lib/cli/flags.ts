@@ -6,14 +6,23 @@ import { parseDuration } from '../text/duration.js';
 import { suggestNearest } from '../text/phrases.js';
 
 export class Flags {
-  constructor(private readonly values: Readonly<Record<string, unknown>>) {}
+  /** `sources` says where the values are that came from a file. */
+  constructor(
+    private readonly values: Readonly<Record<string, unknown>>,
+    readonly sources: ReadonlyMap<string, string> = new Map(),
+  ) {}
+
+  /** What an error calls the flag. */
+  source(name: string): string {
+    return this.sources.get(name) ?? `--${name}`;
+  }
 
   /** Every value of a repeatable flag or a positional argument, or with `--` the words after that. */
   texts(name: string): string[] {
     return [this.values[name] ?? []].flat().map((value: unknown) => {
       if (typeof value !== 'string' || value.trim() === '') {
         throw new UsageError(
-          `${name === '--' ? 'an argument after --' : `--${name}`} needs a value that is not blank`,
+          `${name === '--' ? 'an argument after --' : this.source(name)} needs a value that is not blank`,
         );
       }
       return value;
@@ -27,7 +36,7 @@ export class Flags {
 
   sourced(name: string): Sourced<string> | undefined {
     const value = this.text(name);
-    return value === undefined ? undefined : { value, source: `--${name}` };
+    return value === undefined ? undefined : { value, source: this.source(name) };
   }
 
   switch(name: string, byDefault = false): boolean {
@@ -44,7 +53,7 @@ export class Flags {
     const chosen = choices.find((choice) => choice === text?.trim().toLowerCase());
     if (text === undefined || chosen) return chosen;
     throw new UsageError(
-      `--${name}: expected one of ${choices.join(', ')}, got "${text}".${suggestNearest(text, choices)}`,
+      `${this.source(name)}: expected one of ${choices.join(', ')}, got "${text}".${suggestNearest(text, choices)}`,
     );
   }
 
@@ -61,7 +70,7 @@ export class Flags {
     if (seconds >= 0.001 && seconds <= limits.durationSeconds) return seconds;
     const most = limits.durationSeconds / 3600;
     throw new UsageError(
-      `--${name}: expected a duration such as 90, 90s, 45m or 2h, above 0 and up to ${most}h, got "${text}"`,
+      `${this.source(name)}: expected a duration such as 90, 90s, 45m or 2h, above 0 and up to ${most}h, got "${text}"`,
     );
   }
 }

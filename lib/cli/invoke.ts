@@ -8,7 +8,7 @@ import type { DivertSignals } from '../diagnose/exec/foreground.js';
 import { explainDescriptors, requireSpareDescriptors } from '../process/descriptors.js';
 import { Supervisor } from '../process/supervisor.js';
 import { Terminal } from '../report/terminal.js';
-import { COMMANDS, nameOf } from './commandList.js';
+import { COMMANDS, flagsOf, nameOf } from './commandList.js';
 import { Flags } from './flags.js';
 import { LOG_FORMATS, LOG_LEVELS, createLogger } from './logger.js';
 import type { CommandSpec } from './spec.js';
@@ -23,7 +23,8 @@ const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const LAST_RESORT_MS = 6500;
 
 export async function invoke(parsed: Parsed | UsageError, args: readonly string[]): Promise<number> {
-  const { env } = process;
+  // A rocm-ctest that we start, as on a node of the cluster, is told all its settings.
+  const { ROCM_CTEST_CONFIG: inheritedConfig, ...env } = process.env;
   const terminal = new Terminal(process.stdout, process.stderr, env);
   // A command line that does not parse still gets its error in the format that it asks for.
   let log = createLogger(terminal, /(^| )--log-format[= ]json( |$)/.test(args.join(' ')) ? 'json' : 'text');
@@ -39,7 +40,9 @@ export async function invoke(parsed: Parsed | UsageError, args: readonly string[
   try {
     if (parsed instanceof UsageError) throw parsed;
     if (process.platform !== 'linux') throw new ExpectedError('only Linux is supported', ExitCode.setup);
-    const flags = new Flags(parsed.values);
+    let flags = new Flags(parsed.values);
+    const config = flagsOf(parsed.spec).config && (flags.text('config') ?? inheritedConfig?.trim());
+    if (config) flags = (await import('./config.js')).readConfig(config, parsed, env);
     log = createLogger(
       terminal,
       flags.choice('log-format', LOG_FORMATS),

@@ -31,7 +31,9 @@ function parse(args: string[]): Parsed | UsageError | undefined {
   let current = COMMANDS[0];
   const end = args.includes('--') ? args.indexOf('--') : args.length;
   // ctest's users write -j8.
-  const words = args.map((word, at) => (at < end ? word.replace(/^-j(?=\d+$)/, '-j=') : word));
+  const words = args.map((word, at) =>
+    at < end ? withBareValue(word.replace(/^-j(?=\d+$)/, '-j='), args[at + 1]) : word,
+  );
   const parser = yargs(words)
     .scriptName('rocm-ctest')
     .locale('en')
@@ -50,7 +52,7 @@ function parse(args: string[]): Parsed | UsageError | undefined {
     .wrap(Math.min(120, process.stdout.columns || 120))
     .epilogue(EXIT_CODES)
     .fail((message) => {
-      throw new UsageError(explain(message, current));
+      throw new UsageError(explain(message, current, words));
     });
   for (const spec of COMMANDS) {
     const usages = spec === COMMANDS[0] ? [spec.usage, '$0'] : spec.usage;
@@ -68,6 +70,13 @@ function parse(args: string[]): Parsed | UsageError | undefined {
     throw error;
   }
   return (parsed && misusedSwitch(parsed.spec, args.slice(0, end))) ?? parsed;
+}
+
+/** yargs cannot tell a flag with no value from one whose value is an unset variable, which must be refused. */
+function withBareValue(word: string, next = '-'): string {
+  const { bare } =
+    (word.startsWith('--') && next.startsWith('-') && flagsOf(COMMANDS[0])[word.slice(2)]) || {};
+  return bare === undefined ? word : `${word}=${bare}`;
 }
 
 /** yargs would take `--strict=1` as false. */
@@ -88,13 +97,18 @@ function describe(command: Argv, { positional, flags, examples }: CommandSpec): 
   for (const [line, purpose] of examples) command.example(`$0 ${line}`, purpose);
 }
 
-function explain(message: string, spec: CommandSpec): string {
+function explain(message: string, spec: CommandSpec, words: readonly string[]): string {
   const help = `See rocm-ctest ${nameOf(spec)} --help.`;
   const dashed = (flag: string): string => `${flag.length > 1 ? '--' : '-'}${flag}`;
   const unknown = /^Unknown arguments?: ([^,]*)/.exec(message)?.[1];
+  if (
+    unknown !== undefined &&
+    !words.some((word) => word.replace(/^--?(no-)?|=.*/gs, '') === unknown && word.startsWith('-'))
+  )
+    return `too many arguments, from ${unknown} on; usage: rocm-ctest ${spec.usage}. ${spec.surplus ?? help}`;
   if (unknown !== undefined) {
     const known = Object.entries(flagsOf(spec)).flatMap(([name, { hidden }]) => (hidden ? [] : name));
-    return `unknown flag or argument ${dashed(unknown)}.${suggestNearest(dashed(unknown), known.map(dashed))} ${help}`;
+    return `unknown flag ${dashed(unknown)}.${suggestNearest(dashed(unknown), known.map(dashed))} ${help}`;
   }
   const bare = /^Not enough arguments following: (.*)/.exec(message)?.[1];
   if (bare !== undefined)

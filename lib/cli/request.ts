@@ -1,6 +1,5 @@
 // Loads what the flags of a command ask for.
 import { findCtest } from '../ctest/executable.js';
-import { FLAG_OF } from '../model/settings.js';
 import type { Timings } from '../plan/timings.js';
 import { readTimingsFile } from '../report/files.js';
 import { warnAboutArchitecture } from '../suite/architecture.js';
@@ -13,7 +12,7 @@ import type { Invocation } from './invocation.js';
 import { readSettings } from './settings.js';
 
 export function readRequest({ flags, env }: Invocation): Request {
-  return requestOf(readSettings(flags, env), env, flags.switch(FLAG_OF.preflight));
+  return requestOf(readSettings(flags, env), env, false, flags.sources);
 }
 
 /** The suite that the flags select, for the commands that run nothing. */

@@ -60,5 +60,5 @@ function readGpus(flags: Flags): RunSettings['gpus'] {
   const gpus = flags.text(FLAG_OF.gpus)?.trim().toLowerCase();
   return gpus === undefined || gpus === 'all'
     ? gpus
-    : parseWhole({ value: gpus, source: '--gpus (all, or a count)' }, 1);
+    : parseWhole({ value: gpus, source: `${flags.source(FLAG_OF.gpus)} (all, or a count)` }, 1);
 }

@@ -9,6 +9,8 @@ export interface Flag extends Options {
   suggest?: Suggestions;
   /** Only its `--no-` form is of use. */
   onByDefault?: boolean;
+  /** Its value where it is given none. */
+  bare?: string;
 }
 
 /** Flags under a heading of --help. */
@@ -19,6 +21,8 @@ export interface CommandSpec {
   usage: string;
   describe: string;
   positional?: { name: string; describe: string; suggest?: Suggestions };
+  /** Advice for one who gives more arguments than it takes. */
+  surplus?: string;
   flags: FlagGroups;
   /** Each is a command line without the program's name, and what it does. */
   examples: readonly (readonly [string, string])[];
@@ -43,6 +47,13 @@ export function suggestingFlag(suggest: Suggestions, describe: string, alias?: s
 /** The groups without these flags. */
 export function without(groups: FlagGroups, ...names: string[]): FlagGroups {
   return mapFlags(groups, (name, flag) => (names.includes(name) ? [] : [[name, flag]]));
+}
+
+/** The groups, with these flags moved into one that comes before them. */
+export function leadingWith(groups: FlagGroups, heading: string, ...names: string[]): FlagGroups {
+  const all = Object.values(groups).flatMap((flags) => Object.entries(flags));
+  const leading = names.flatMap((name) => all.filter(([own]) => own === name));
+  return { [heading]: Object.fromEntries(leading), ...without(groups, ...names) };
 }
 
 /** For flags that a command has no use for, but has to accept because scripts pass them. --help leaves them out. */

@@ -1,5 +1,4 @@
 // Packages often make a prefix out of links. This finds the install behind them, and what it says about itself.
-import { hash } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { unique } from '../base/collections.js';
@@ -9,7 +8,6 @@ import { SEARCH_FOLDERS } from './payloads.js';
 
 export const VERSION_FILE = '.info/version';
 const VERSION_HEADERS = ['include/rocm-core/rocm_version.h', 'include/rocm_version.h'];
-const MANIFEST_FILE = 'share/therock/therock_manifest.json';
 const LIBRARY_FOLDERS = ['lib', 'lib64'];
 
 export function hasLibraries(folder: string): boolean {
@@ -29,17 +27,6 @@ export function readRocmVersion(prefix: string): string | undefined {
 export function describePrefix(prefix: string): string {
   const version = readRocmVersion(prefix);
   return version === undefined ? prefix : `${prefix} (ROCm ${version})`;
-}
-
-/**
- * Tells two builds of one version apart, and is the same on every host that has the build. It is a digest of TheRock's
- * manifest, which names the commits and the CI run. Other installs have none.
- */
-export function readBuildId(prefix: string): string | undefined {
-  const manifest = [prefix, ...linkedInstalls(prefix)]
-    .map((folder) => readIfAny(join(folder, MANIFEST_FILE)))
-    .find(Boolean);
-  return manifest && hash('sha256', manifest).slice(0, 16);
 }
 
 /** The installs that the prefix's top folders are links into, as /opt/rocm's are into /opt/rocm/core-7.12. */

@@ -3,6 +3,9 @@ import * as z from 'zod';
 import { UsageError } from '../base/errors.js';
 import { flagWords } from '../text/shell.js';
 
+export const RESULTS_FOLDER = 'rocm-ctest-results';
+export const LATEST_RESULTS = `${RESULTS_FOLDER}/latest`;
+
 const texts = z.array(z.string());
 
 /** A setting that is absent was not given, so a variable or a default decides. Times are in seconds. */

@@ -1,8 +1,9 @@
 // The files beside a record that hold what is too much for it: every case that ran, and the names in a portion.
 // Each line is JSON.
+import { unlessThrown } from '../base/errors.js';
 import { isFile } from '../base/files.js';
 import { CASE_STATUSES, type CaseResult } from '../model/cases.js';
-import { readLines } from './lines.js';
+import { readLineBatches } from './lines.js';
 
 export type CaseLine = Pick<CaseResult, 'name' | 'status' | 'seconds'>;
 
@@ -12,10 +13,12 @@ export function formatCaseLine({ name, status, seconds }: CaseLine): string {
 
 /** One case at a time, in the order in which they ran. It holds fewer than the record counts if it was lost or cut. */
 export function* readCaseFile(path: string): Generator<CaseLine> {
-  for (const line of readJsonLines(path)) {
-    const [word, seconds, name] = Array.isArray(line) ? (line as unknown[]) : [];
-    const status = CASE_STATUSES.find((known) => known === word);
-    if (status && typeof seconds === 'number' && typeof name === 'string') yield { name, status, seconds };
+  for (const lines of readJsonLines(path)) {
+    for (const line of lines) {
+      const [word, seconds, name] = Array.isArray(line) ? (line as unknown[]) : [];
+      const status = CASE_STATUSES.find((known) => known === word);
+      if (status && typeof seconds === 'number' && typeof name === 'string') yield { name, status, seconds };
+    }
   }
 }
 
@@ -25,15 +28,19 @@ export function formatNames(names: readonly string[]): string {
 
 /** Undefined unless the file holds as many names as the record says. */
 export function readNames(path: string, count: number | undefined): string[] | undefined {
-  const names = [...readJsonLines(path)].filter((name) => typeof name === 'string');
+  const names = [...readJsonLines(path)].flat().filter((name) => typeof name === 'string');
   return names.length === count ? names : undefined;
 }
 
-function* readJsonLines(path: string): Generator {
+/** A chunk's lines are parsed in one call, which is several times quicker than one by one. */
+function* readJsonLines(path: string): Generator<unknown[]> {
   if (!isFile(path)) return;
+  let lines: string[] = [];
   try {
-    for (const { bytes } of readLines(path)) yield JSON.parse(bytes.toString());
+    for (lines of readLineBatches(path)) yield JSON.parse(`[${lines.join()}]`) as unknown[];
   } catch {
     // A kill can tear the last line. What came before it still holds.
+    const values = lines.map((line) => unlessThrown(() => JSON.parse(line) as unknown));
+    yield values.slice(0, Math.max(0, values.indexOf(undefined)));
   }
 }

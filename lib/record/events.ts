@@ -1,6 +1,7 @@
 // The events of a record, one JSON object a line. docs/reference/record.md describes them for users.
 // migrate.ts turns the events of earlier versions into these.
 import * as z from 'zod';
+import { manifestSchema } from '../model/build.js';
 import { CASE_STATUSES, PORTION_REASONS, PROCESS_ENDS } from '../model/cases.js';
 import { settingsSchema } from '../model/settings.js';
 import { STATUSES } from '../model/status.js';
@@ -15,12 +16,12 @@ const whole = z.int().min(0);
 const testId = { component: z.string(), name: z.string(), occurrence: whole.optional() };
 const slice = z.object({ index: whole, total: z.int().min(1) });
 
-/** `at` is in milliseconds since 1970. */
+/** `at` is in milliseconds since 1970, up to the last that a `Date` holds. */
 function event<T extends string, S extends z.ZodRawShape>(
   type: T,
   shape: S,
 ): z.ZodObject<{ type: z.ZodLiteral<T>; at: z.ZodNumber } & S> {
-  return z.object({ type: z.literal(type), at: z.number(), ...shape });
+  return z.object({ type: z.literal(type), at: z.number().min(0).max(8.64e15), ...shape });
 }
 
 const change = z.discriminatedUnion('action', [
@@ -38,6 +39,7 @@ const knownFailure = z.object({
   case: z.string().optional(),
   component: z.string().optional(),
   reason: z.string(),
+  issue: z.string().optional(),
   flaky: z.boolean().optional(),
   /** Its file and line, for messages. */
   source: z.string(),
@@ -81,6 +83,7 @@ const runStarted = event('run-started', {
   settings: settingsSchema.optional(),
   /** Tells two builds of one ROCm version apart. */
   buildId: z.string().optional(),
+  manifest: manifestSchema.optional(),
   /** The other inherited variables that decide what the tests do, with null for one that was not set. */
   variables: z.record(variableName, storedValue.nullable()).optional(),
   /** Every variable of ROCm's families that was set. Shards may differ in these, but a rerun must not. */
@@ -117,6 +120,8 @@ const planned = event('planned', {
       name: z.string(),
       selected: whole,
       leftOut: whole,
+      /** A digest of the tests that were left out for another reason than their tier. Empty if there are none. */
+      unselected: z.string().optional(),
       untiered: whole,
       /** No tier was given, and tests of other tiers than the default were selected. */
       beyondTier: z.boolean().optional(),

@@ -1,6 +1,6 @@
 import { type Dirent, readdirSync, realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { greatest, groupBy } from '../base/collections.js';
+import { greatest, groupBy, unique } from '../base/collections.js';
 import { ExpectedError, UsageError, describeError } from '../base/errors.js';
 import { isDirectory, isFile, isInside } from '../base/files.js';
 import { glob } from '../base/glob.js';
@@ -20,7 +20,7 @@ export function findRecords(places: readonly string[]): FoundRecords {
   const plans: PlanCache = new Map();
   const copies: RunRecord[] = [];
   const rejected: ExpectedError[] = [];
-  for (const file of new Set(places.flatMap(recordFilesBelow))) {
+  for (const file of findRecordFiles(places)) {
     try {
       copies.push(readRecord(file, plans));
     } catch (error) {
@@ -32,6 +32,10 @@ export function findRecords(places: readonly string[]): FoundRecords {
     (same) => greatest(same, (copy) => copy.lastAt + (copy.finished ? 1 : 0) + copy.executions.length) ?? [],
   );
   return { records: records.sort((a, b) => a.header.at - b.header.at), rejected };
+}
+
+export function findRecordFiles(places: readonly string[]): string[] {
+  return unique(places.flatMap(recordFilesBelow));
 }
 
 function recordFilesBelow(place: string): string[] {

@@ -1,6 +1,24 @@
+import { StringDecoder } from 'node:string_decoder';
 import { readChunks } from '../base/files.js';
 import { limits } from '../base/limits.js';
 import { formatBytes } from '../text/phrases.js';
+
+/** The lines of a text, some thousands at a time. One that is over the limit for a record's lines comes in parts. */
+export function* readLineBatches(file: string): Generator<string[]> {
+  const decoder = new StringDecoder();
+  let rest = '';
+  for (const chunk of readChunks(file)) {
+    const lines = decoder.write(chunk).split('\n');
+    lines[0] = rest + (lines[0] ?? '');
+    rest = lines.length > 1 || lines[0].length < limits.recordLineBytes ? (lines.pop() ?? '') : '';
+    yield lines;
+  }
+  if (rest !== '') yield [rest];
+}
+
+export function* readTextLines(file: string): Generator<string> {
+  for (const lines of readLineBatches(file)) yield* lines;
+}
 
 /** Each line's bytes are valid until the next is read. Throws a `RangeError` at a line that is over the limit. */
 export function* readLines(file: string): Generator<{ bytes: Buffer; complete: boolean }> {

@@ -19,7 +19,7 @@ export type PlanCache = Map<string, EventOf<'plan-part'>[]>;
 const PLAN_PART_START = /^\{"type":"plan-part","at":\d+,"fingerprint":"(\w+)"/;
 
 /** Throws an `ExpectedError` that names the file if it is empty, foreign, damaged or newer. */
-export function readRecord(file: string, plans: PlanCache = new Map()): RunRecord {
+export function readRecord(file: string, plans: PlanCache = new Map(), mostLines = Infinity): RunRecord {
   let record: RunRecord | undefined;
   let migration: Migration | undefined;
   let lineNumber = 1;
@@ -41,7 +41,7 @@ export function readRecord(file: string, plans: PlanCache = new Map()): RunRecor
         else if (migration) migration.apply(value);
         else if (isKnownEvent(value)) record.apply(parseWith(eventSchema, value));
       }
-      lineNumber++;
+      if (++lineNumber > mostLines && record) break;
     }
   } catch (error) {
     if (error instanceof ExpectedError) throw error;
@@ -62,6 +62,10 @@ export function readRecord(file: string, plans: PlanCache = new Map()): RunRecor
     plans.set(fingerprint, record.planParts);
   }
   return record;
+}
+
+export function readRecordHeader(file: string): EventOf<'run-started'> {
+  return readRecord(file, new Map(), 1).header;
 }
 
 function isWholePlan(parts: readonly EventOf<'plan-part'>[], { gaps }: EventOf<'planned'>): boolean {

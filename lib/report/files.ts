@@ -14,6 +14,7 @@ import { HTML_MARK, renderHtml } from './html/render.js';
 import { SUMMARY_MARK, renderSummary } from './json.js';
 import { JUNIT_CASES_MARK, renderJunitCases } from './junit/cases.js';
 import { JUNIT_MARK, renderJunit } from './junit/tests.js';
+import { MERGE_SOURCES_FILE, MERGE_SOURCES_MARK, renderMergeSources } from './mergeSources.js';
 import type { Terminal } from './terminal.js';
 
 export const TIMINGS_FILE = 'timings.json';
@@ -24,6 +25,7 @@ export const REPORT_FILES = [
   { name: 'summary.json', mark: SUMMARY_MARK, render: renderSummary },
   { name: 'report.html', mark: HTML_MARK, render: renderHtml },
   { name: 'junit-cases.xml', mark: JUNIT_CASES_MARK, render: (report: Report) => renderJunitCases(report) },
+  { name: MERGE_SOURCES_FILE, mark: MERGE_SOURCES_MARK, render: renderMergeSources },
 ] as const;
 
 export function bearsMark(path: string, mark: string): boolean {

@@ -6,15 +6,21 @@ import { count, withoutNumbers } from '../text/phrases.js';
 import { worstFirst } from '../verdict/attempts.js';
 import type { Report, SuiteResult } from '../verdict/model.js';
 import { type Failure, type Subject, caseFailure, sentenceOf } from './failure.js';
-import { type FailureGroup, countCases, groupFailures, joinGroups, likenessOf, testsIn } from './groups.js';
+import {
+  type FailureGroup,
+  MOST_ROUTINES,
+  countCases,
+  groupFailures,
+  joinGroups,
+  likenessOf,
+  testsIn,
+} from './groups.js';
 import { Bits, NameIndex, type Named } from './nameIndex.js';
 import { FEWEST_TO_COMPARE, Members, NEARLY_ALL, findRegions } from './regions.js';
 import { type Traits, traitsOf } from './traits.js';
 
 /** Comparing names takes a pass over all cases of a component, so it is done for the causes that a reader gets to. */
 const MOST_COMPARED = 100;
-/** When more routines than this fail the checks of one file, the fault is in none of them. */
-const MOST_ROUTINES = 6;
 const NO_TRAITS: Traits = { traits: [], shared: [], isOfOneGpu: false };
 
 export interface Cause extends FailureGroup, Traits {

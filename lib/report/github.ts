@@ -89,7 +89,7 @@ export function appendStepSummary(file: string, report: Report): void {
   ];
   const render = (cause: Cause): string => {
     const { title, facts, quote, command } = describeBlock(report, cause);
-    const blocks = [quote, command].filter(Boolean).map(fenceMarkdown);
+    const blocks = [quote, command].filter(Boolean).map((text) => fenceMarkdown(text));
     return [`\n### ${escape(title)}`, ...facts.map((fact) => `- ${escape(fact)}`), '', ...blocks].join('\n');
   };
   const written = [`## rocm-ctest: ${report.verdict}\n\n${describeTotals(report.suites)}\n`];

@@ -17,6 +17,8 @@ import { isVague } from './wording.js';
 
 /** Half a million cases may each have a cause of their own. Past this many, those of one kind count as one. */
 const MOST_CAUSES = 10_000;
+/** When more routines than this fail the checks of one file, the fault is in none of them. */
+export const MOST_ROUTINES = 6;
 
 export interface FailureGroup {
   /** The first of them, which is also the worst of its test. */

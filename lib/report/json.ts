@@ -67,6 +67,7 @@ function summarizeSuite(suite: SuiteResult, room: Room): SuiteSummary {
     components: header.components.map(({ name }) => name),
     tier: header.tier,
     arch: header.arch,
+    build: suite.build,
     fingerprint: planned?.fingerprint,
     exitCode,
     counts,
@@ -119,6 +120,7 @@ function summarizeTest(suite: SuiteResult, test: TestResult, room: Room): TestSu
     ...summary,
     ...summarizeFailure(failure),
     knownFailure: worst.knownFailure?.reason,
+    issue: worst.knownFailure?.issue,
     command: execution?.command,
     workingDirectory: execution?.workingDirectory,
   };
@@ -149,6 +151,7 @@ function summarizeCases(
       causeKind,
       parameter: result.parameter,
       knownFailure: knownFailure?.reason,
+      issue: knownFailure?.issue,
       rate,
       log: execution.log,
     };

@@ -79,7 +79,8 @@ export class NameIndex {
     return found;
   }
 
-  private add(name: string, outcome: Outcome, execution: Execution | undefined): number {
+  /** Returns its position in the sets. */
+  add(name: string, outcome: Outcome, execution?: Execution): number {
     const position = this.size++;
     for (const word of wordsOf(name)) this.byWord.get(word)?.add(position);
     if (isPass(outcome)) this.passed.add(position);

@@ -19,7 +19,6 @@ const SAMPLE = 200;
 /** A group's cases, or its tests if it has no cases. */
 export class Members {
   readonly all: Named[];
-  /** The words that a good part of them has. */
   readonly frequent: string[];
   readonly routines: Map<string | undefined, Named[]>;
 
@@ -27,12 +26,7 @@ export class Members {
     const { cases } = group;
     this.all = cases.size > 0 ? [...cases.values()].flat() : [...testsIn(group)];
     this.routines = groupBy(cases.size > 0 ? this.all : [], ({ name }) => routineOf(name));
-    const step = Math.max(1, this.all.length / SAMPLE);
-    const sample = Array.from({ length: Math.floor(this.all.length / step) }, (_, position) =>
-      unique(wordsOf(this.all[Math.floor(position * step)]?.name ?? '')),
-    );
-    const seen = [...groupBy(sample.flat(), (word) => word)];
-    this.frequent = seen.flatMap(([word, { length }]) => (length * 10 >= sample.length ? word : []));
+    this.frequent = frequentWords(this.all, ({ name }) => name);
   }
 
   /** The one that they all test, if any. */
@@ -47,6 +41,16 @@ export class Members {
   bitsIn({ positions }: NameIndex): Bits {
     return new Bits(this.all.flatMap((member) => positions.get(member) ?? []));
   }
+}
+
+/** The words that a good part of the names has. */
+export function frequentWords<T>(all: readonly T[], nameOf: (item: T) => string): string[] {
+  const step = Math.max(1, all.length / SAMPLE);
+  const sample = Array.from({ length: Math.floor(all.length / step) }, (_, position) =>
+    unique(wordsOf(nameOf(all[Math.floor(position * step)] as T))),
+  );
+  const seen = [...groupBy(sample.flat(), (word) => word)];
+  return seen.flatMap(([word, { length }]) => (length * 10 >= sample.length ? word : []));
 }
 
 /** All names that have these words. */

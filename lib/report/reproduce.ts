@@ -54,7 +54,7 @@ export function sliceRunBy({ slice, portion }: Execution): Slice | undefined {
 /** One command that runs only this case, or its whole test if no case of that can be chosen. */
 export function reproduceCase(
   test: TestResult,
-  { name, position, execution }: CaseVerdict,
+  { name, position, execution }: Pick<CaseVerdict, 'name' | 'position' | 'execution'>,
   isShort = false,
 ): string {
   const canBeChosen = !execution.takesNoNames || (position !== undefined && !test.fixture);

@@ -1,4 +1,5 @@
 // The fields of summary.json. They are a public contract, and docs/reference/reports.md describes them.
+import type { Build } from '../model/build.js';
 import type { Portion } from '../model/cases.js';
 import type { Status } from '../model/status.js';
 import type { Slice } from '../model/tests.js';
@@ -39,6 +40,7 @@ export interface SuiteSummary {
   components: string[];
   tier: string;
   arch?: string;
+  build: Build;
   fingerprint?: string;
   exitCode: number;
   counts: Counts;
@@ -66,6 +68,7 @@ export interface FailureSummary {
   signal?: string;
   advice?: string;
   knownFailure?: string;
+  issue?: string;
   rate?: FailureRate;
   host?: string;
   gpus?: readonly number[];

@@ -174,6 +174,6 @@ function failingRuns(group: FailureGroup, members: readonly Named[]): Execution[
     );
 }
 
-function listWords(words: readonly string[]): string {
+export function listWords(words: readonly string[]): string {
   return words.length > 1 ? `${words.slice(0, -1).join(', ')} and ${words.at(-1) ?? ''}` : words.join();
 }

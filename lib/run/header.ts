@@ -2,7 +2,8 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import { packageVersion } from '../base/package.js';
-import { readBuildId, readRocmVersion } from '../discover/layout.js';
+import { readRocmVersion } from '../discover/layout.js';
+import { readManifest } from '../discover/manifest.js';
 import { archMatches } from '../environment/gpu/architecture.js';
 import { caseFilterOf, usesSeed } from '../frameworks/variables.js';
 import { settingsToRepeat, settingsToWords } from '../model/settings.js';
@@ -47,7 +48,7 @@ export function headerOf(stage: Stage): Omit<EventOf<'run-started'>, 'type' | 'a
     launcher,
     flags: settingsToWords(settingsToRepeat(settings)),
     settings,
-    buildId: prefix === undefined ? undefined : readBuildId(prefix),
+    ...(prefix !== undefined && readManifest(prefix)),
     variables: inheritedVariables(setup),
     inherited: familyVariables(setup),
     knownFailures: knownFailuresOf(stage),
@@ -101,12 +102,18 @@ export function describePlan(
       name: component.name,
       selected: component.selected.length,
       leftOut: component.leftOut.size,
+      unselected: digestUnselected(component),
       untiered: component.untiered.filter((test) => component.criteria.inAnyTier?.(test) !== true).length,
       beyondTier: component.beyondTier || undefined,
       emptyTier: component.emptyTier,
       excludedFixtures: excludedFixturesOf(component, leftovers),
     })),
   };
+}
+
+function digestUnselected({ leftOut }: Suite['components'][number]): string {
+  const names = [...leftOut].flatMap(([{ name }, { kind }]) => (kind === 'not-in-tier' ? [] : name));
+  return names.length === 0 ? '' : String(new NameSet(names).digest().digest);
 }
 
 function excludedFixturesOf(

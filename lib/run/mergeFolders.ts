@@ -6,6 +6,7 @@ import { printClosingReport } from '../report/closing.js';
 import type { Terminal } from '../report/terminal.js';
 import { type Policy, mergeRecords } from '../verdict/verdict.js';
 import { lockFolder } from './output/folderLock.js';
+import { withoutLatest } from './output/latest.js';
 import { createOutputFolder } from './output/outputFolder.js';
 
 export interface MergeRequest {
@@ -23,7 +24,7 @@ export function mergeFolders(
   { folders, outputDir, timings, policy, verbose }: MergeRequest,
   { env, log, terminal }: Context & { terminal: Terminal },
 ): number {
-  const report = mergeRecords(folders, policy);
+  const report = mergeRecords(folders.map(withoutLatest), policy);
   const folder = createOutputFolder(outputDir, 'merge');
   const release = lockFolder(folder);
   try {

@@ -33,16 +33,25 @@ export interface Request {
   listSeconds: number;
 }
 
-/** `preflight` says whether the command checks preconditions at all. */
-export function requestOf(settings: RunSettings, env: Environment, preflight = false): Request {
+/** `preflight` says whether the command checks preconditions at all. `sources` has the place of each flag that a file gave. */
+export function requestOf(
+  settings: RunSettings,
+  env: Environment,
+  preflight = false,
+  sources?: ReadonlyMap<string, string>,
+): Request {
   const flag = (key: 'prefix' | 'ctestDir' | 'tier' | 'arch'): Sourced<string> | undefined => {
     const value = settings[key];
-    return value === undefined ? undefined : { value, source: `--${FLAG_OF[key]}` };
+    return value === undefined
+      ? undefined
+      : { value, source: sources?.get(FLAG_OF[key]) ?? `--${FLAG_OF[key]}` };
   };
   const families = archsIn(readVariable(env, 'AMDGPU_FAMILIES')?.value ?? '');
   const components =
-    settings.components?.map((value) => ({ value, source: 'the command line' })) ??
-    [readVariable(env, 'TEST_COMPONENT') ?? []].flat();
+    settings.components?.map((value) => ({
+      value,
+      source: sources?.get('component') ?? 'the command line',
+    })) ?? [readVariable(env, 'TEST_COMPONENT') ?? []].flat();
   const { profileFolders = [] } = settings;
   return {
     settings,
@@ -72,7 +81,7 @@ function readArch(
   // A suffix is TheRock's family name, or a target feature such as :xnack-.
   const value = normalizeArch(flag.value.replace(/[-:].*/, ''));
   if (value === undefined)
-    throw new UsageError(`--gpu-arch: expected a name such as gfx942 or gfx94X, got "${flag.value}"`);
+    throw new UsageError(`${flag.source}: expected a name such as gfx942 or gfx94X, got "${flag.value}"`);
   return { ...flag, value };
 }
 

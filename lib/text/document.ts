@@ -1,5 +1,5 @@
 // A report as a list of blocks, so that its text and its Markdown cannot say different things.
-import { escapeMarkdown, fenceMarkdown } from './markup.js';
+import { escapeMarkdown, fenceMarkdown, isWebAddress } from './markup.js';
 import { printableBlock, printableLine, quoteWords } from './printable.js';
 
 export const FORMATS = ['text', 'markdown', 'json'] as const;
@@ -7,12 +7,21 @@ export type Format = (typeof FORMATS)[number];
 
 type Row = readonly string[];
 
+export interface Link {
+  text: string;
+  url?: string;
+  /** Lines below it, in a list. */
+  details?: readonly string[];
+}
+
 /** Every string is raw. It is escaped here. */
 export type Block =
   | { kind: 'paragraph'; text: string }
-  | { kind: 'list'; title: string; items: readonly string[] }
+  | { kind: 'list'; title: string; items: readonly (string | Link)[] }
   | { kind: 'table'; title: string; head: Row; rows: readonly Row[] }
-  | { kind: 'output'; title: string; text: string };
+  | { kind: 'output'; title: string; text: string }
+  /** YAML that is to be copied. */
+  | { kind: 'code'; title: string; text: string };
 
 /** One long name must not push every other row apart. */
 const WIDEST_COLUMN = 60;
@@ -32,9 +41,18 @@ function toText(block: Block): string {
     block.kind === 'table'
       ? align([block.head, ...block.rows])
       : block.kind === 'list'
-        ? block.items.map((item) => `  - ${item}`)
-        : quoteWords(block.text).split('\n');
+        ? block.items
+            .map(toLink)
+            .flatMap(({ text, url = '', details = [] }) => [
+              `  - ${text}${isWebAddress(url) ? `  ${url}` : ''}`,
+              ...details.map((line) => `      ${line}`),
+            ])
+        : (block.kind === 'code' ? block.text.trimEnd() : quoteWords(block.text)).split('\n');
   return [`${block.title}:`, ...lines].map(printableLine).join('\n');
+}
+
+function toLink(item: string | Link): Link {
+  return typeof item === 'string' ? { text: item } : item;
 }
 
 function align(table: readonly Row[]): string[] {
@@ -52,7 +70,17 @@ function toMarkdown(block: Block): string {
     block.kind === 'table'
       ? [block.head, block.head.map(() => '---'), ...block.rows].map(line)
       : block.kind === 'list'
-        ? block.items.map((item) => `- ${escapeMarkdown(item)}`)
-        : [fenceMarkdown(printableBlock(block.text).split('\n').map(printableLine).join('\n'))];
+        ? block.items
+            .map(toLink)
+            .flatMap(({ text, url = '', details = [] }) => [
+              isWebAddress(url) ? `- [${escapeMarkdown(text)}](<${url}>)` : `- ${escapeMarkdown(text)}`,
+              ...details.map((detail) => `  - ${escapeMarkdown(detail)}`),
+            ])
+        : [
+            fenceMarkdown(
+              printableBlock(block.text).split('\n').map(printableLine).join('\n'),
+              block.kind === 'code' ? 'yaml' : 'text',
+            ),
+          ];
   return [`### ${escapeMarkdown(block.title)}`, '', ...lines].join('\n');
 }

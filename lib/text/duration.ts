@@ -22,3 +22,8 @@ export function formatDuration(seconds: number): string {
   const minutes = Math.round(whole / 60);
   return `${Math.floor(minutes / 60)}h${minor(minutes % 60, 'm')}`;
 }
+
+/** For a case, most of which take milliseconds. */
+export function formatTime(seconds: number): string {
+  return seconds < 0.1 ? `${Math.round(seconds * 1000)}ms` : formatDuration(seconds);
+}

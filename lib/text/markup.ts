@@ -19,11 +19,16 @@ export function escapeMarkdown(text: string): string {
 }
 
 /** A code block whose fence is longer than any in `text`. */
-export function fenceMarkdown(text: string): string {
+export function fenceMarkdown(text: string, language = 'text'): string {
   let longest = 2;
   for (const [run] of text.matchAll(/`+/g)) longest = Math.max(longest, run.length);
   const fence = '`'.repeat(longest + 1);
-  return `${fence}text\n${text.trimEnd()}\n${fence}`;
+  return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
+}
+
+/** Whether it is safe to link. A record is not trusted to hold such an address. */
+export function isWebAddress(url: string): boolean {
+  return /^https?:\/\/[!#-;=?-[\]-~]+$/.test(url);
 }
 
 function entity(character: string): string {

@@ -1,21 +1,25 @@
 // Reads durations from the files that ctest and other tools have left behind.
 import { XmlElement, parseXml } from '@rgrove/parse-xml';
-import { sum } from '../base/collections.js';
+import { groupBy, sum } from '../base/collections.js';
 import { UsageError, describeError } from '../base/errors.js';
 import { readUserFile } from '../base/files.js';
 import type { Log } from '../base/inputs.js';
 import { limits } from '../base/limits.js';
 import { parseTimings } from '../plan/timings.js';
 import type { CaseLine } from '../record/caseFiles.js';
+import { fileOf, hasTestPerCase } from '../sources/pytest/grouping.js';
 import type { Measurement } from './measure.js';
+import { isPytestCase, nodeIdOf } from './pytestReport.js';
 
 const MOST_LEVELS = 100;
 
 /** What the files are about, where they do not say. */
 export interface Subject {
   component?: string;
-  /** The test whose cases the GoogleTest reports hold. */
+  /** The test whose cases the reports of GoogleTest or pytest hold. */
   test?: string;
+  /** Of the component's profile. */
+  testPerCase?: readonly string[];
 }
 
 /** GoogleTest reports, JUnit files, CTestCostData.txt and timings files, told apart by content. */
@@ -31,11 +35,14 @@ export function importMeasurements(files: readonly string[], subject: Subject, l
       return name;
     };
     const root = /^\s*</.test(text) ? parseReport(text, file) : undefined;
-    const cases = root?.attributes.name === 'AllTests' ? fromGoogleTest(root, file) : undefined;
+    const isGoogleTest = root?.attributes.name === 'AllTests';
+    const cases = root && (isGoogleTest ? fromGoogleTest : fromPytest)(root, file);
     if (subject.test !== undefined && !cases)
-      throw new UsageError(`--test: ${file} is not a GoogleTest report, so it holds no cases of one test`);
+      throw new UsageError(
+        `--test: ${file} is not a report of GoogleTest or pytest, so it holds no cases of one test`,
+      );
     const found = cases
-      ? asTests(cases, componentOr(undefined))
+      ? asTests(cases, componentOr(undefined), isGoogleTest ? undefined : (subject.testPerCase ?? []))
       : root
         ? fromJunit(root, file, componentOr)
         : /^\s*\{/.test(text)
@@ -44,22 +51,35 @@ export function importMeasurements(files: readonly string[], subject: Subject, l
     if (found.length === 0) throw new UsageError(`${file} holds no duration of a test that ran`);
     if (cases && subject.test !== undefined) ofTest.push(cases);
     else measurements.push(found);
-    if (cases && subject.test === undefined)
+    if (isGoogleTest && subject.test === undefined)
       log.warn(`${file}: each case is taken for a test. If one test runs them all, name it with --test.`);
   }
   const { component, test: name } = subject;
   if (component === undefined || name === undefined) return measurements.flat();
-  const seconds = sum(ofTest.flat(), (line) => line.seconds);
-  // The reports may be those of some slices only.
-  const processes = ofTest.map((cases) => ({ read: () => cases }));
-  const doubtful = ofTest.flat().every(({ status }) => status !== 'passed');
-  return [{ component, name, seconds, doubtful, cases: { processes, scope: 'part' } }];
+  return [ofCases(component, name, ofTest)];
 }
 
-/** As CMake's gtest_discover_tests registers them. */
-function asTests(cases: readonly CaseLine[], component: string): Measurement[] {
-  return cases.flatMap(({ name, status, seconds }) =>
-    status === 'skipped' ? [] : { component, name, seconds, doubtful: status === 'failed' },
+function ofCases(component: string, name: string, reports: readonly CaseLine[][]): Measurement {
+  const seconds = sum(reports.flat(), (line) => line.seconds);
+  // The reports may be those of some slices only.
+  const processes = reports.map((cases) => ({ read: () => cases }));
+  const doubtful = reports.flat().every(({ status }) => status !== 'passed');
+  return { component, name, seconds, doubtful, cases: { processes, scope: 'part' } };
+}
+
+/** As gtest_discover_tests registers GoogleTest's cases, or with `testPerCase` as the pytest source bundles pytest's. */
+function asTests(
+  cases: readonly CaseLine[],
+  component: string,
+  testPerCase?: readonly string[],
+): Measurement[] {
+  const testOf = ({ name }: CaseLine): string =>
+    !testPerCase || hasTestPerCase(fileOf(name), testPerCase) ? name : fileOf(name);
+  const ran = cases.filter(({ status }) => status !== 'skipped');
+  return [...groupBy(ran, testOf)].flatMap<Measurement>(([name, own]) =>
+    name === own[0].name
+      ? own.map(({ status, seconds }) => ({ component, name, seconds, doubtful: status === 'failed' }))
+      : ofCases(component, name, [own]),
   );
 }
 
@@ -122,6 +142,27 @@ function fromGoogleTest(root: XmlElement, file: string): CaseLine[] {
         seconds: secondsIn(time, name, file),
       };
     });
+}
+
+/** Undefined for the JUnit of another program. */
+function fromPytest(root: XmlElement, file: string): CaseLine[] | undefined {
+  const all = (root.name === 'testsuites' ? childrenOf(root) : [root]).flatMap((suite) =>
+    childrenOf(suite).flatMap((element) => (element.name === 'testcase' ? { suite, element } : [])),
+  );
+  if (
+    root.attributes.name === 'rocm-ctest' ||
+    !all.some(({ suite, element }) => isPytestCase(suite, element))
+  )
+    return undefined;
+  return all.flatMap(({ element }): CaseLine | [] => {
+    const { classname, name, time } = element.attributes;
+    const tags = childrenOf(element).map((child) => child.name);
+    // A file that could not be collected is written as a case without a class.
+    if (!classname || !name || time === undefined) return [];
+    const failed = tags.includes('failure') || tags.includes('error');
+    const status = failed ? 'failed' : tags.includes('skipped') ? 'skipped' : 'passed';
+    return { name: nodeIdOf(element), status, seconds: secondsIn(time, name, file) };
+  });
 }
 
 function fromJunit(root: XmlElement, file: string, componentOr: ComponentOr): Measurement[] {

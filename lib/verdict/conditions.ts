@@ -10,7 +10,7 @@ type Header = EventOf<'run-started'>;
 /** By the later header, then by run and component. Each of 50,000 failures may ask the same. */
 const knownDifferences = new WeakMap<Header, Map<string, string>>();
 
-export function buildOf(header: Header): string {
+export function versionOf(header: Header): string {
   const version = header.rocmVersion === undefined ? 'no ROCm version' : `ROCm ${header.rocmVersion}`;
   return [version, settingsOf(header).buildConfig ?? []].flat().join(' ');
 }
@@ -18,7 +18,7 @@ export function buildOf(header: Header): string {
 /** Each condition that the record knows of, in words. An older record, or one of other components, knows of fewer. */
 export function conditionsOf(header: Header): Map<string, string> {
   const { seed } = settingsOf(header);
-  const conditions = new Map([['the build', buildOf(header)]]);
+  const conditions = new Map([['the build', versionOf(header)]]);
   if (header.buildId !== undefined) conditions.set("the build's manifest", `build ${header.buildId}`);
   if (seed !== undefined) conditions.set('the seed', `seed ${seed}`);
   const values = variablesOf(header);

@@ -4,7 +4,7 @@ import { groupBy } from '../base/collections.js';
 import { ATTEMPT_FOLDER, type EventOf } from '../record/events.js';
 import type { RunRecord } from '../record/runRecord.js';
 import { listSome } from '../text/phrases.js';
-import { buildOf, conditionsOf, unlikeConditions, unlikeRerun } from './conditions.js';
+import { conditionsOf, unlikeConditions, unlikeRerun, versionOf } from './conditions.js';
 
 /** The records of one plan, oldest first. */
 export interface PlanGroup {
@@ -143,7 +143,7 @@ function scopeOf({ header }: RunRecord): string {
     header.components.map(({ name }) => name),
     header.tier,
     header.arch,
-    buildOf(header),
+    versionOf(header),
     header.shard.total,
   ]);
 }

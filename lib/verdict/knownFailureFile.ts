@@ -31,6 +31,7 @@ const entry = z.strictObject(
     arch: z.union([arch, z.array(arch).min(1, ARCH_HINT)], ARCH_HINT).optional(),
     flaky: z.boolean('expected true or false').optional(),
     reason: text,
+    issue: z.url({ protocol: /^https?$/, error: 'expected a link that starts with https://' }).optional(),
   },
   'expected an entry with a test or a case, and a reason',
 );

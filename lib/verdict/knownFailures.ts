@@ -68,12 +68,16 @@ export function failedAsExpected(execution: Execution): boolean {
   return caseResults.every((result) => !isFailure(result.status) || knownFailureOf(execution, result.name));
 }
 
+export function reasonOf({ reason, issue }: KnownFailure): string {
+  return issue === undefined ? reason : `${reason}, see ${issue}`;
+}
+
 /** Turns the failures that are known into expected ones, in place. */
 export function excuseCases(verdicts: CaseVerdict[]): CaseVerdict[] {
   for (const verdict of verdicts) {
     const known = knownFailureOf(verdict.execution, verdict.name);
     if (!known || !(isFailure(verdict.outcome) || (verdict.outcome === 'flaky' && known.flaky))) continue;
-    verdict.explanation = `known failure: ${known.reason} (${verdict.explanation})`;
+    verdict.explanation = `known failure: ${reasonOf(known)} (${verdict.explanation})`;
     verdict.outcome = 'expected-failure';
     verdict.knownFailure = known;
   }

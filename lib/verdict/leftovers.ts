@@ -1,5 +1,6 @@
 // What `--rerun` has to do: the tests of some records that failed or never ran.
 import { resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { greatest, memoize, sum, unique } from '../base/collections.js';
 import { ExitCode, ExpectedError, UsageError } from '../base/errors.js';
 import { isInside } from '../base/files.js';
@@ -9,6 +10,7 @@ import type { EventOf } from '../record/events.js';
 import { findRecords } from '../record/find.js';
 import type { RunRecord } from '../record/runRecord.js';
 import { settingsOf } from '../record/settings.js';
+import { listSome } from '../text/phrases.js';
 import { unlikeRerun } from './conditions.js';
 import { gotToItsEnd } from './gaps.js';
 import type { History } from './history.js';
@@ -46,6 +48,8 @@ export interface Choice extends Policy {
   arch?: string;
   /** In lower case. None means all. */
   components: readonly string[];
+  /** The values of `--case`. */
+  cases?: readonly string[];
   shard: Shard;
   /** Where this rerun's record will be, or below. */
   outputFolder: string;
@@ -77,15 +81,14 @@ export function findLeftovers(places: readonly string[], choice: Choice): Leftov
     );
   }
 
-  const leftoversOf = memoize((suite: SuiteResult) =>
-    leftIn(suite).filter(({ component }) => wanted(component)),
-  );
+  const leftoversOf = memoize((suite: SuiteResult): Leftover[] => {
+    const left = leftIn(suite).filter(({ component }) => wanted(component));
+    if (!choice.cases || isDeepStrictEqual(choice.cases, settingsOf(suite.header).cases)) return left;
+    // The slices and the ledger are those of other cases.
+    return [...new Map(left.map((test) => [keyOf(test), idOf(test)])).values()];
+  });
   const open = suites.filter((suite) => leftoversOf(suite).length > 0);
-  if (open.some(({ header }) => open.some((other) => !canShareRerun(header, other.header)))) {
-    throw new UsageError(
-      `--rerun: the records hold ${titlesOf(open)}, which differ in tier, architecture, build, seed, variables or time limits. Choose with a component's name, --test-type and --gpu-arch, or name fewer folders.`,
-    );
-  }
+  for (const suite of open) for (const other of open) requireOneRerun(suite, other);
   return {
     headers: open.map(({ header }) => header),
     narrowed: open.some(({ planned }) => planned?.narrowed?.length),
@@ -148,14 +151,28 @@ function leftoverOf(suite: SuiteResult, test: TestResult, part: Part): Leftover 
   return { ...idOf(test), slice, history, roundsLeft, share: earlierShareOf(suite, test, part) };
 }
 
-function canShareRerun(a: EventOf<'run-started'>, b: EventOf<'run-started'>): boolean {
-  const [ours, theirs] = [settingsOf(a), settingsOf(b)];
-  return (
-    a.tier === b.tier &&
-    a.arch === b.arch &&
-    ours.timeoutSeconds === theirs.timeoutSeconds &&
-    ours.caseTimeoutSeconds === theirs.caseTimeoutSeconds &&
-    unlikeRerun(a, b) === undefined
+/** Advises only a choice that would tell the two apart. */
+function requireOneRerun(ours: SuiteResult, theirs: SuiteResult): void {
+  const [a, b] = [ours.header, theirs.header];
+  const limits = [a, b].map(settingsOf).map((own) => [own.timeoutSeconds, own.caseTimeoutSeconds].join());
+  const [difference, flag] =
+    a.tier !== b.tier
+      ? ['tier', '--test-type']
+      : a.arch !== b.arch
+        ? ['architecture', '--gpu-arch']
+        : [unlikeRerun(a, b) ?? (limits[0] !== limits[1] && 'their time limits')];
+  if (!difference) return;
+  const sharesComponent = a.components.some(({ name }) => b.components.some((other) => other.name === name));
+  const choice = flag ?? (!sharesComponent && "a component's name");
+  const folders = [ours, theirs].map(({ shards }) =>
+    listSome(
+      shards.flatMap(({ attempts }) => attempts.at(-1)?.folder ?? []),
+      2,
+    ),
+  );
+  throw new UsageError(
+    `--rerun: one rerun cannot serve both ${ours.title} and ${theirs.title}, which differ in ${difference}. ` +
+      `${choice ? `Choose with ${choice}, or name` : 'Name'} the folders of one: ${folders.join('; or ')}`,
   );
 }
 

@@ -1,5 +1,6 @@
 // What the records add up to. Every reporter reads this and nothing else.
 import { sum } from '../base/collections.js';
+import type { Build } from '../model/build.js';
 import type { CaseId, Cases } from '../model/cases.js';
 import type { Diagnosis } from '../model/cause.js';
 import { type Status, isFailure } from '../model/status.js';
@@ -138,6 +139,7 @@ export interface SuiteResult {
   title: string;
   /** Of any one of its records. */
   header: EventOf<'run-started'>;
+  build: Build;
   /** Absent when no shard got as far as a plan. */
   planned?: EventOf<'planned'>;
   /** All of the plan's shards, or only one in the report of a run. */
@@ -155,7 +157,15 @@ export interface SuiteResult {
   exitCode: number;
 }
 
+/** What a merge was given. */
+export interface MergeSources {
+  folders: readonly string[];
+  strict?: boolean;
+  allowSkipped?: boolean;
+}
+
 export interface Report {
+  merged?: MergeSources;
   verdict: 'passed' | 'failed' | 'unproven';
   exitCode: number;
   suites: SuiteResult[];

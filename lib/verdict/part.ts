@@ -7,7 +7,7 @@ import { count } from '../text/phrases.js';
 import { worstOf } from './attempts.js';
 import { FAILURE_WORDS } from './caseVerdicts.js';
 import { type History, withoutEasedRuns } from './history.js';
-import { knownFailureOf } from './knownFailures.js';
+import { knownFailureOf, reasonOf } from './knownFailures.js';
 import { type Gap, Ledger, type ProcessFailure } from './ledger.js';
 import { type CaseVerdict, type Outcome, type Part, type ProcessFinding, needsRerun } from './model.js';
 import { findProvisional } from './provisional.js';
@@ -127,14 +127,14 @@ function processFinding(failure: ProcessFailure): ProcessFinding {
   return {
     outcome: 'expected-failure',
     deciding,
-    explanation: `known failure: ${known.reason} (${explanation ?? outcome})`,
+    explanation: `known failure: ${reasonOf(known)} (${explanation ?? outcome})`,
   };
 }
 
 function caseFindings(verdicts: readonly CaseVerdict[]): Finding[] {
   return [...groupBy(verdicts, ({ outcome }) => outcome)].map(([outcome, same]) => {
     const { execution, explanation } = same[0];
-    const reasons = unique(same.flatMap(({ knownFailure }) => knownFailure?.reason ?? []));
+    const reasons = unique(same.flatMap(({ knownFailure }) => (knownFailure ? reasonOf(knownFailure) : [])));
     const cases = count(same.length, execution.framework ? `${execution.framework} case` : 'case');
     const explanations: Partial<Record<Outcome, string>> = {
       failed: execution.overruled ? execution.cause : undefined,

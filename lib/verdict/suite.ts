@@ -2,6 +2,7 @@
 import { unique } from '../base/collections.js';
 import { ExitCode } from '../base/errors.js';
 import { isFailure } from '../model/status.js';
+import { buildOf, firstHeader } from '../record/build.js';
 import { checkCaseCoverage, uncomparedSlices } from './caseCoverage.js';
 import { weighEvidence } from './evidence.js';
 import { gapsIn, uncheckedPasses, unequalFilters } from './gaps.js';
@@ -67,6 +68,7 @@ export function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Poli
   return {
     title: titleOf(header),
     header,
+    build: buildOf(firstHeader([header, ...group.records.map((record) => record.header)])),
     planned: plan?.planned,
     shards,
     reruns: group.reruns,

@@ -14,9 +14,9 @@ import { idleEntryNotices } from './surprises.js';
 
 export type { Policy };
 
-/** The verdict on the one shard that a run has just ended. */
-export function judgeRun(record: RunRecord): Report {
-  const state = record.stopped ? 'stopped' : 'finished';
+/** The verdict on one run, which is one shard. A live run gives it before its record has an end. */
+export function judgeRun(record: RunRecord, hasEnded = true): Report {
+  const state = !hasEnded ? 'killed' : record.stopped ? 'stopped' : 'finished';
   const shard: ShardResult = {
     index: record.header.shard.index,
     state,
@@ -39,7 +39,8 @@ export function mergeRecords(folders: readonly string[], policy: Policy = {}): R
       new ExpectedError(`there is no record (${RECORD_FILE}) below ${listSome(folders)}`, ExitCode.unproven),
     );
   }
-  return judgeRecords(records, rejected, policy);
+  const { strict, allowSkipped } = policy;
+  return { ...judgeRecords(records, rejected, policy), merged: { folders, strict, allowSkipped } };
 }
 
 /** The verdict on all shards of every plan that the records, oldest first, belong to. */

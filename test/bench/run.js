@@ -2,6 +2,7 @@
 import { parseArgs } from 'node:util';
 import { balance, planning } from './balance.js';
 import { cases, million, slowStart } from './cases.js';
+import { history } from './history.js';
 import { rows, seeds } from './measure.js';
 import { merge } from './merge.js';
 import { discovery, flood, lanes, scale, shard, sickGpu, slowLoad, startup } from './overhead.js';
@@ -15,6 +16,7 @@ const benchmarks = {
   discovery,
   flood,
   merge,
+  history,
   scale,
   lanes,
   'sick-gpu': sickGpu,

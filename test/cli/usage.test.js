@@ -25,7 +25,7 @@ t.test('bad input gets one message that names it, and the right exit code', asyn
     [[], 2, /TEST_TYPE: unknown tier "quik". Did you mean "quick"/, { TEST_TYPE: 'quik' }],
     [['rocblass'], 2, /unknown component "rocblass". Did you mean "rocblas"/],
     [['lsit'], 2, /Did you mean the command "list"/],
-    [['--retrys', '2'], 2, /unknown flag or argument --retrys. Did you mean "--retries"/],
+    [['--retrys', '2'], 2, /unknown flag --retrys. Did you mean "--retries"/],
     [['-R', '('], 2, /-R: Invalid regular expression/],
     [['--timeout', '5 minutes'], 2, /--timeout: expected a duration/],
     [['--gpu-arch', 'mi300'], 2, /--gpu-arch: expected/],

@@ -23,6 +23,17 @@ const ran = (cases, header) => record(header).run({ cases });
 const failing = (amount) =>
   Object.fromEntries(Array.from({ length: 600 }, (_, n) => [`c${n}`, n < amount ? 'failed' : 'passed']));
 
+t.test('a much slower case is named', async (t) => {
+  const timed = (times) =>
+    record().run({
+      cases: { slow: 'passed', little: 'passed', same: 'passed' },
+      times: (_, at) => times[at],
+    });
+  const result = compare(timed([1.1, 0.01, 5]), timed([3, 0.5, 5.5]));
+  t.same([result.exitCode, result.cases], [0, { slower: 'slow' }]);
+  t.match(result.text, /slow +t +1\.1s +3s/);
+});
+
 t.test('every kind of change to a case', async (t) => {
   const before = ran({
     same: 'passed',

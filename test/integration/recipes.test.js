@@ -40,15 +40,17 @@ for (const [system, play] of Object.entries({
   });
 }
 
-for (const rerun of ['failed', 'all']) {
-  t.test(`on GitHub, a test that passes only when ${rerun} jobs are re-run is flaky`, async (t) => {
+for (const [rerun, outcome] of Object.entries({ failed: 'flaky', all: 'passed' })) {
+  t.test(`on GitHub, a test that passes only when ${rerun} jobs are re-run is ${outcome}`, async (t) => {
     const fleet = new Fleet(t);
     const moody = { name: 'moody', sh: 'test -e "$BOX/seen" || { touch "$BOX/seen"; exit 1; }' };
     fleet.payload('bin/suite', [{ name: 'a', sh: 'sleep 0.5' }, 'b', 'c', 'd', moody]);
     fleet.env.ROCM_PATH = fleet.prefix;
-    const { exitCode, report } = await playGitHub(fleet, { rerun });
+    const { exitCode, report, history } = await playGitHub(fleet, { rerun });
     t.equal(exitCode, 0);
-    t.match(readOutcomes(report), { a: 'passed', moody: 'flaky' });
+    t.match(readOutcomes(report), { a: 'passed', moody: outcome });
+    t.equal((await history()).exitCode, 0);
+    t.match(fleet.read('step-summary'), outcome === 'flaky' ? /Flaky\n\n- .*moody/ : /nothing fails/);
   });
 }
 

@@ -17,7 +17,7 @@ export function launchChromium() {
 }
 
 /** The report in a folder. `complaints` collects what a sound page never causes: errors, alerts and requests. */
-export async function openPage(t, browser, folder, { hash = '', ...options } = {}) {
+export async function openPage(t, browser, folder, { hash = '', file = 'report.html', ...options } = {}) {
   const context = await browser.newContext({
     offline: true,
     viewport: { width: 1200, height: 900 },
@@ -25,7 +25,7 @@ export async function openPage(t, browser, folder, { hash = '', ...options } = {
   });
   t.teardown(() => context.close());
   const page = await context.newPage();
-  const url = pathToFileURL(join(folder, 'report.html')).href;
+  const url = pathToFileURL(join(folder, file)).href;
   const complaints = [];
   page.on('pageerror', (error) => complaints.push(error.message));
   page.on('console', (message) => complaints.push(message.text()));

@@ -45,7 +45,7 @@ export class Fleet extends Sandbox {
 
 /**
  * `lost` is the shard whose runner dies, and `rerun` the jobs of a second attempt: `failed` or `all`. Returns the
- * merge's exit code and the folder of its reports.
+ * merge's exit code, the folder of its reports, and a function that plays the job `history`.
  */
 export async function playGitHub(fleet, { lost, rerun } = {}) {
   const workflow = parse(readRecipe('github.yml'));
@@ -97,6 +97,7 @@ export async function playGitHub(fleet, { lost, rerun } = {}) {
   for (const jobs of rerun ? ['all', rerun] : ['all']) {
     if (shards) contexts.github.run_attempt++;
     if (jobs === 'all') {
+      for (const name of fs.readdirSync(artifacts)) fs.rmSync(join(artifacts, name), { recursive: true });
       shards = JSON.parse((await play(workflow.jobs.plan)).output.replace(/^matrix=/, '')).include;
     }
     const failed = [];
@@ -105,7 +106,16 @@ export async function playGitHub(fleet, { lost, rerun } = {}) {
     shards = failed;
     ({ exitCode } = await play(workflow.jobs.merge));
   }
-  return { exitCode, report: join(artifacts, `report-${contexts.github.run_attempt}`) };
+  const history = async () => {
+    // The second run's artifacts have expired.
+    fleet.script(
+      'tools/gh',
+      `test "$2" = list && exec echo 1 2; test "$3" = 1 && mkdir -p "$7" && cp -r ${artifacts}/shard-* "$7"`,
+    );
+    Object.assign(fleet.env, { GITHUB_STEP_SUMMARY: fleet.path('step-summary') });
+    return play(workflow.jobs.history);
+  };
+  return { exitCode, report: join(artifacts, `report-${contexts.github.run_attempt}`), history };
 }
 
 export async function playGitLab(fleet, { lost } = {}) {

@@ -78,9 +78,21 @@ export class RecordBuilder {
   /**
    * One execution. `cases` gives the status of each case by name, from which its own status follows unless it is given.
    * Only troubled cases reach the record, and all reach the case file. With `status: null` it has no result.
-   * `rest` are the portions that it left, and `positions` are those of its cases by name.
+   * `rest` are the portions that it left, and `positions` are those of its cases by name. `times` gives a case's seconds.
    */
-  run({ name = 't', cases, attempt = 1, gpu = 0, portion, round, check, rest, exitCode, ...result } = {}) {
+  run({
+    name = 't',
+    cases,
+    attempt = 1,
+    gpu = 0,
+    portion,
+    round,
+    check,
+    rest,
+    exitCode,
+    times,
+    ...result
+  } = {}) {
     const id = { component: 'blas', name, slice: this.slice, batch: ++this.batch };
     this.last = id;
     this.add('test-started', {
@@ -97,7 +109,7 @@ export class RecordBuilder {
     const all = Object.entries(cases ?? {}).map(([own, status], at) => ({
       name: own,
       status,
-      seconds: 0,
+      seconds: times?.(own, at) ?? 0,
       first: at === 0,
       position: result.positions?.[own],
       ...TROUBLES[status],

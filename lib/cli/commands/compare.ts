@@ -2,6 +2,7 @@ import { UsageError } from '../../base/errors.js';
 import { compareSides } from '../../diagnose/compare/changes.js';
 import { comparisonBlocks, comparisonJson } from '../../diagnose/compare/report.js';
 import { readSides } from '../../diagnose/compare/sides.js';
+import type { Thresholds } from '../../diagnose/history/slower.js';
 import { FORMATS, type Format, renderBlocks } from '../../text/document.js';
 import { printableJson } from '../../text/printable.js';
 import type { Flags } from '../flags.js';
@@ -9,7 +10,7 @@ import type { Invocation } from '../invocation.js';
 
 export function execute({ flags, terminal }: Invocation): number {
   const format = readFormat(flags);
-  const slower = { factor: readFactor(flags), seconds: flags.duration('slower-by') ?? 1 };
+  const slower = readThresholds(flags);
   const policy = { strict: flags.switch('strict'), allowSkipped: flags.switch('allow-skipped') };
   const sides = readSides(readFolder(flags, 'before'), readFolder(flags, 'after'), policy);
   const comparison = compareSides(sides, slower);
@@ -36,8 +37,9 @@ function readFolder(flags: Flags, name: string): string {
   }
 }
 
-function readFactor(flags: Flags): number {
+export function readThresholds(flags: Flags): Thresholds {
   const text = flags.text('slower-factor') ?? '2';
-  if (/^\d+(\.\d+)?$/.test(text.trim()) && Number(text) >= 1) return Number(text);
+  if (/^\d+(\.\d+)?$/.test(text.trim()) && Number(text) >= 1)
+    return { factor: Number(text), seconds: flags.duration('slower-by') ?? 1 };
   throw new UsageError(`--slower-factor: expected a number of 1 or more, such as 1.5, got "${text}"`);
 }

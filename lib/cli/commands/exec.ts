@@ -20,7 +20,7 @@ export async function execute(invocation: Invocation): Promise<number> {
     throw new UsageError('exec runs one test: give --test NAME once. "list" shows the names.');
   if ((flags.text('shard') ?? '1/1') !== '1/1')
     throw new UsageError('exec runs no shard: leave out --shard, and choose cases with --case.');
-  const request = requestOf(readSettings(flags, env, flags.texts('component')), env, false);
+  const request = requestOf(readSettings(flags, env, flags.texts('component')), env, false, flags.sources);
   const suite = await loadRequested(invocation, request);
   const { test, component } = onlyTest(suite, name);
   if (test.disabled) throw new SetupError(`${name} is disabled in its payload`);

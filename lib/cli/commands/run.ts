@@ -5,11 +5,13 @@ import { findCtest } from '../../ctest/executable.js';
 import { describePrefix } from '../../discover/layout.js';
 import { normalizeName } from '../../discover/profile/profiles.js';
 import { describeGpus } from '../../environment/gpu/gpus.js';
+import { RESULTS_FOLDER } from '../../model/settings.js';
 import type { Shard } from '../../model/tests.js';
 import { TIMINGS_FILE, reportToGitHub, writeReports } from '../../report/files.js';
 import { printClosingReport } from '../../report/closing.js';
 import { copyJunit } from '../../run/output/junitCopy.js';
-import { RESULTS_FOLDER, claimOutputFolder, createOutputFolder } from '../../run/output/outputFolder.js';
+import { locateResults } from '../../run/output/latest.js';
+import { claimOutputFolder, createOutputFolder } from '../../run/output/outputFolder.js';
 import { environmentForRerun, settingsForRerun } from '../../run/rerunSettings.js';
 import { runShard } from '../../run/shard.js';
 import type { Stage } from '../../run/stage.js';
@@ -32,12 +34,16 @@ export async function execute(invocation: Invocation): Promise<number> {
   const given = readSettings(flags, env);
   const timings = readTimings(flags);
   const knownFailures = readKnownFailures(given.knownFailureFiles);
-  let request = requestOf(given, env, true);
+  let request = requestOf(given, env, true, flags.sources);
   const outputDir = flags.text('output-dir');
   if (given.deadlineSeconds !== undefined) armDeadline(given.deadlineSeconds, invocation);
 
   const label = `shard-${shard.index}-of-${shard.total}`;
-  const leftovers = readLeftovers(invocation, request, shard);
+  const places = flags
+    .texts('rerun')
+    .map(locateResults)
+    .flatMap(({ folder, merged }) => merged?.folders ?? folder);
+  const leftovers = places.length > 0 ? readLeftovers(places, invocation, request, shard) : undefined;
   if (leftovers?.tests.length === 0) {
     // The merge that follows will name this folder.
     if (outputDir !== undefined) createOutputFolder(outputDir, label);
@@ -69,6 +75,8 @@ export async function execute(invocation: Invocation): Promise<number> {
     if (folder.earlierAttempt !== undefined)
       log.info(`the earlier attempt is now in ${folder.earlierAttempt}`);
     const report = await runShard(stage, invocation);
+    // The next bare --rerun must still see the failures that this one left out.
+    if (leftovers && outputDir === undefined) report.merged = { folders: [...places, folder.path] };
     present(report, stage, invocation);
     return report.exitCode;
   } finally {
@@ -76,14 +84,18 @@ export async function execute(invocation: Invocation): Promise<number> {
   }
 }
 
-function readLeftovers({ flags }: Invocation, request: Request, shard: Shard): Leftovers | undefined {
-  const places = flags.texts('rerun');
-  if (places.length === 0) return undefined;
+function readLeftovers(
+  places: readonly string[],
+  { flags }: Invocation,
+  request: Request,
+  shard: Shard,
+): Leftovers {
   return findLeftovers(places, {
     shard,
     tier: request.tier && normalizeName(request.tier.value),
     arch: request.arch?.value,
     components: request.components.map(({ value }) => normalizeName(value)),
+    cases: request.settings.cases,
     strict: flags.switch('strict'),
     allowSkipped: flags.switch('allow-skipped'),
     outputFolder: flags.text('output-dir') ?? RESULTS_FOLDER,

@@ -8,13 +8,20 @@ const outputFlags = {
   },
 } satisfies FlagGroups;
 
+const slowerFlags = {
+  'slower-factor': valueFlag(
+    'A much slower test or case takes at least this many times as long [default: 2]',
+  ),
+  'slower-by': valueFlag('It also takes at least this much longer [default: 1s]'),
+};
+
 export const compareSpec: CommandSpec = {
   usage: 'compare <before> <after>',
   describe: 'List what changed between two result folders',
+  surplus: 'For more than two runs, use history.',
   flags: {
     'Judging:': {
-      'slower-factor': valueFlag('A much slower test takes at least this many times as long [default: 2]'),
-      'slower-by': valueFlag('It also takes at least this much longer [default: 1s]'),
+      ...slowerFlags,
       ...verdictFlags,
     },
     ...outputFlags,
@@ -24,6 +31,28 @@ export const compareSpec: CommandSpec = {
     ['compare main branch --format markdown', 'For a comment on a pull request'],
   ],
   load: () => import('../commands/compare.js'),
+};
+
+export const historySpec: CommandSpec = {
+  usage: 'history <dir..>',
+  describe: 'Tell from many runs what is flaky, and what broke with which commits',
+  positional: { name: 'dir', describe: 'Folders that hold the results of runs, at any depth' },
+  flags: {
+    'Judging:': slowerFlags,
+    'Output:': {
+      ...outputFlags['Output:'],
+      'output-dir': suggestingFlag(
+        'folders',
+        'Also write the page, the JSON and ready-made known failures here',
+        'o',
+      ),
+    },
+  },
+  examples: [
+    ['history nights', 'Shards and reruns of one build are one night'],
+    ['history nights --format markdown -o history', 'For a job summary, and history/history.html'],
+  ],
+  load: () => import('../commands/history.js'),
 };
 
 const { 'Where the tests are:': where, 'Which tests:': which } = selectionFlags;

@@ -1,16 +1,37 @@
-import { type CommandSpec, hiding, suggestingFlag, switchFlag, valueFlag, without } from '../spec.js';
-import { componentArgument, jsonFlag, runFlags, selectionFlags, shardFlags, verdictFlags } from './shared.js';
+import {
+  type CommandSpec,
+  hiding,
+  leadingWith,
+  suggestingFlag,
+  switchFlag,
+  valueFlag,
+  without,
+} from '../spec.js';
+import {
+  componentArgument,
+  configFlag,
+  jsonFlag,
+  runFlags,
+  selectionFlags,
+  shardFlags,
+  verdictFlags,
+} from './shared.js';
 
 export const runSpec: CommandSpec = {
   usage: 'run [component..]',
   describe: 'Run one shard of the selected tests',
   positional: componentArgument,
-  flags: { ...selectionFlags, ...shardFlags, ...runFlags },
+  flags: leadingWith(
+    { ...selectionFlags, ...shardFlags, ...runFlags },
+    'Most used:',
+    ...['rocm-path', 'test-type', 'test', 'case', 'shard', 'gpus'],
+    ...['retries', 'rerun', 'known-failures', 'output-dir', 'config', 'verbose'],
+  ),
   examples: [
     ['--shard 2/4', 'The second of four shards of everything installed'],
     ['rocblas --test-type quick --gpus all', 'One quick suite, on every GPU of the box'],
     ['--ctest-dir build -R gemm', 'Some tests of a CMake build tree'],
-    ['--rerun results', 'Only what failed or never ran'],
+    ['--rerun', 'Only what failed or never ran the last time'],
   ],
   load: () => import('../commands/run.js'),
 };
@@ -88,6 +109,31 @@ export const envSpec: CommandSpec = {
   load: () => import('../commands/env.js'),
 };
 
+const verboseFlag = { verbose: switchFlag('Say everything about each cause', 'V') };
+
+export const showSpec: CommandSpec = {
+  usage: 'show [dir]',
+  describe: 'Print a closing report again, or everything about one test or case',
+  positional: {
+    name: 'dir',
+    describe: 'An output folder [default: rocm-ctest-results/latest]',
+    suggest: 'folders',
+  },
+  flags: {
+    'What to show:': {
+      test: valueFlag('The test of exactly this name, with its whole output'),
+      case: valueFlag('The case of this name, with its own output; * is a wildcard'),
+      ...verboseFlag,
+      ...configFlag,
+    },
+  },
+  examples: [
+    ['show', 'Why the last run was red'],
+    ['show results --case "*gemm*f16*"', 'What these cases printed, in each attempt'],
+  ],
+  load: () => import('../commands/show.js'),
+};
+
 export const mergeSpec: CommandSpec = {
   usage: 'merge <dir..>',
   describe: 'Give one verdict on the records below the folders',
@@ -101,7 +147,8 @@ export const mergeSpec: CommandSpec = {
       ),
       timings: suggestingFlag('files', 'Start the new timings.json from this file'),
       ...verdictFlags,
-      verbose: switchFlag('Say everything about each cause', 'V'),
+      ...verboseFlag,
+      ...configFlag,
     },
   },
   examples: [['merge shards --output-dir report', 'Exit 0 only if every shard is there and passed']],
@@ -119,7 +166,7 @@ export const importTimingsSpec: CommandSpec = {
   flags: {
     'Results:': {
       component: suggestingFlag('components', 'The component that the files are about [TEST_COMPONENT]'),
-      test: valueFlag('The test whose cases the GoogleTest XML files hold'),
+      test: valueFlag('The test whose cases the XML of GoogleTest or pytest holds'),
       output: suggestingFlag('files', 'The timings file to create or update [default: print it]', 'o'),
     },
   },

@@ -7,8 +7,13 @@ export const componentArgument = {
   suggest: 'components',
 } as const;
 
+export const configFlag = {
+  config: suggestingFlag('files', 'A YAML file of flags and their values [ROCM_CTEST_CONFIG]'),
+};
+
 export const selectionFlags = {
   'Where the tests are:': {
+    ...configFlag,
     'rocm-path': suggestingFlag('folders', 'The ROCm prefix [parent of THEROCK_BIN_DIR, ROCM_PATH]'),
     'ctest-dir': suggestingFlag('folders', 'One payload, or any CMake build tree', 'test-dir'),
     profiles: suggestingFlag(
@@ -69,7 +74,6 @@ export const runFlags = {
     'require-gpu': switchFlag('Exit 3 if the job has no GPU'),
     preflight: {
       ...switchFlag('--no-preflight skips the check of the profile’s requirements'),
-      default: true,
       onByDefault: true,
     },
     timeout: valueFlag('For each test, such as 90, 45m or 2h; overrides the payload’s'),
@@ -81,10 +85,13 @@ export const runFlags = {
     'max-failures': valueFlag('Stop after N tests or cases have failed'),
     repeat: valueFlag('Run the selection N times, and report how often each test failed'),
     'until-failure': switchFlag('Run the selection again and again, until something fails'),
-    rerun: suggestingFlag(
-      'folders',
-      'Run only what failed or never ran in the records below this folder (repeatable)',
-    ),
+    rerun: {
+      ...suggestingFlag(
+        'folders',
+        'Run only what failed or never ran in the latest results, or below this folder (repeatable)',
+      ),
+      bare: 'rocm-ctest-results/latest',
+    },
   },
   'Results:': {
     'output-dir': suggestingFlag(

@@ -1,19 +1,15 @@
 // Sorts the tests of two runs by what became of them.
 import { ExitCode } from '../../base/errors.js';
 import { allSkipped } from '../../model/cases.js';
+import { type CommitRange, commitsBetween } from '../../record/build.js';
 import { count, listSome } from '../../text/phrases.js';
 import type { Outcome, SuiteResult } from '../../verdict/model.js';
+import { type Thresholds, findSlowdown } from '../history/slower.js';
 import { type CaseChange, compareCases } from './cases.js';
 import { type Category, type Standing, categorize, emptyLists, standingOf } from './categories.js';
 import { type Difference, findDifferences } from './machines.js';
 import { type Pair, type Rename, pairTests, renameBetween } from './pairs.js';
 import type { Entry, Side, Sides } from './sides.js';
-
-/** A test is much slower when it is so by both measures. */
-export interface Slower {
-  factor: number;
-  seconds: number;
-}
 
 export interface Comparison extends Sides {
   exitCode: number;
@@ -21,11 +17,12 @@ export interface Comparison extends Sides {
   cases: Record<Category, CaseChange[]>;
   unchanged: number;
   differences: Difference[];
+  commits: CommitRange[];
   /** Why the comparison is incomplete. */
   problems: string[];
 }
 
-export function compareSides(sides: Sides, slower: Slower): Comparison {
+export function compareSides(sides: Sides, slower: Thresholds): Comparison {
   const rename = renameBetween(sides);
   const lost = lostSuites(sides, rename);
   const unknownBefore = unknownComponents(sides.before, rename);
@@ -40,7 +37,7 @@ export function compareSides(sides: Sides, slower: Slower): Comparison {
       standingOfTest(pair.before, unknownBefore(pair.component)),
       standingOfTest(pair.after, unknownAfter(pair.component) || isLost(pair)),
     );
-    const categories: Category[] = compareCases(pair, cases) ? ['newlyFailing'] : ofTest;
+    const categories: Category[] = compareCases(pair, cases, slower) ? ['newlyFailing'] : ofTest;
     if (isSlower(pair, slower)) categories.push('slower');
     for (const category of categories) tests[category].push(pair);
     if (categories.length === 0) unchanged++;
@@ -64,6 +61,7 @@ export function compareSides(sides: Sides, slower: Slower): Comparison {
     cases,
     unchanged,
     differences: findDifferences(sides, rename),
+    commits: commitsBetween(sides.before.header, sides.after.header),
     problems,
   };
 }
@@ -79,11 +77,11 @@ function standingOfTest(entry: Entry | undefined, mayBePlanned: boolean): Standi
 }
 
 /** Only passes are timed: a failure or a skip may have ended early. */
-function isSlower({ before, after }: Pair, { factor, seconds }: Slower): boolean {
+function isSlower({ before, after }: Pair, thresholds: Thresholds): boolean {
   const ranThrough = (entry: Entry): boolean =>
     outcomeOf(entry) === 'passed' || entry.test.outcome === 'flaky';
   if (!before || !after || !ranThrough(before) || !ranThrough(after)) return false;
-  return after.test.seconds >= Math.max(before.test.seconds * factor, before.test.seconds + seconds);
+  return findSlowdown([before.test.seconds, after.test.seconds], thresholds) !== undefined;
 }
 
 /** Tells for which components the side has no whole plan, so that the absence of a test says nothing. */

@@ -21,7 +21,9 @@ export interface Difference {
 
 const FACTS: Record<string, (header: Header) => string | undefined> = {
   'ROCm version': ({ rocmVersion }) => rocmVersion,
+  'package version': ({ manifest }) => manifest?.packageVersion,
   build: ({ buildId }) => buildId,
+  'CI run': ({ manifest }) => manifest?.runId,
   GPU: ({ gpus }) =>
     [...groupBy(gpus, ({ arch }) => arch ?? 'unknown')]
       .map(([arch, same]) => `${same.length} x ${arch}`)

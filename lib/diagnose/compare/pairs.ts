@@ -1,8 +1,9 @@
 // Matches the tests of one side with those of the other.
-import { greatest, groupBy, unique } from '../../base/collections.js';
+import { greatest, memoize, unique } from '../../base/collections.js';
 import { type TestId, compareTests, idOf, keyOf } from '../../model/tests.js';
 import { conditionsOf } from '../../verdict/conditions.js';
 import { type SuiteResult, hasNoResult } from '../../verdict/model.js';
+import { type RunOfNight, variantNamer } from '../history/variants.js';
 import type { Entry, Side, Sides } from './sides.js';
 
 export interface Pair extends TestId {
@@ -25,28 +26,21 @@ export function renameBetween({ before, after }: Sides): Rename {
 }
 
 export function pairTests({ before, after }: Sides, rename: Rename): Pair[] {
-  const conditions = new Map(
-    [...before.suites, ...after.suites].map((suite) => [suite, conditionsOf(suite.header)]),
+  const aspectsOf = memoize(
+    (suite: SuiteResult) => new Map([['the tier', variantOf(suite)], ...conditionsOf(suite.header)]),
   );
-  const describers = unique([...conditions.values()].flatMap((own) => [...own.keys()])).map(
-    (what) => (suite: SuiteResult) => conditions.get(suite)?.get(what) ?? '',
-  );
-  const aspects = [variantOf, ...describers].map((describe) => ({
-    describe,
-    varied: new Set([
-      ...variedComponents(before, describe).map(rename),
-      ...variedComponents(after, describe),
-    ]),
-  }));
+  const runsOf = ({ suites }: Side, name: Rename): RunOfNight[] =>
+    suites.map((suite) => ({
+      components: unique(suite.tests.map(({ component }) => name(component))),
+      aspects: aspectsOf(suite),
+    }));
+  const nameVariant = variantNamer([runsOf(before, rename), runsOf(after, (name) => name)]);
   const pairs = new Map<string, Pair>();
   for (const [when, side] of [['after', after] as const, ['before', before] as const]) {
     for (const entry of side.entries) {
       const component = when === 'before' ? rename(entry.test.component) : entry.test.component;
       const id = { ...idOf(entry.test), component };
-      const variant =
-        aspects
-          .flatMap(({ describe, varied }) => (varied.has(component) ? describe(entry.suite) || [] : []))
-          .join(', ') || undefined;
+      const variant = nameVariant(component, aspectsOf(entry.suite));
       // A test that gains a namesake is still the first of its name.
       const key = `${keyOf({ ...id, occurrence: id.occurrence ?? 1 })}\0${variant ?? ''}`;
       const pair = pairs.get(key) ?? { ...id, variant };
@@ -54,12 +48,6 @@ export function pairTests({ before, after }: Sides, rename: Rename): Pair[] {
     }
   }
   return [...pairs.values()].filter((pair) => pair.before?.owed || pair.after?.owed).sort(compareTests);
-}
-
-function variedComponents({ entries }: Side, describe: (suite: SuiteResult) => string): string[] {
-  return [...groupBy(entries, ({ test }) => test.component)]
-    .filter(([, own]) => own.some(({ suite }) => describe(suite) !== describe(own[0].suite)))
-    .map(([component]) => component);
 }
 
 function variantOf({ header: { tier, arch } }: SuiteResult): string {

@@ -1,12 +1,14 @@
 // A comparison for people and for scripts.
 import { ExitCode } from '../../base/errors.js';
 import { idOf, displayName } from '../../model/tests.js';
+import { buildOf } from '../../record/build.js';
 import { OUTCOME_WORDS, describeCounts, isVague } from '../../report/wording.js';
 import type { Block } from '../../text/document.js';
-import { formatDuration } from '../../text/duration.js';
+import { formatDuration, formatTime } from '../../text/duration.js';
 import { count, listSome } from '../../text/phrases.js';
 import { truncate } from '../../text/printable.js';
 import { countOutcomes } from '../../verdict/model.js';
+import { describeBuild, describeCommits } from '../history/wording.js';
 import type { CaseChange } from './cases.js';
 import { CATEGORIES, type Category } from './categories.js';
 import { type Comparison, outcomeOf } from './changes.js';
@@ -33,7 +35,7 @@ const MOST_LINES = 30;
 const MOST_CASES = 20;
 
 export function comparisonBlocks(comparison: Comparison): Block[] {
-  const { before, after, shard, tests, cases, differences, problems } = comparison;
+  const { before, after, shard, tests, cases, differences, commits, problems } = comparison;
   const components = new Set([...before.entries, ...after.entries].map(({ test }) => test.component));
   const label = (pair: Pair): string =>
     `${components.size > 1 ? `${pair.component}: ` : ''}${displayName(pair)}${pair.variant ? ` (${pair.variant})` : ''}`;
@@ -73,6 +75,7 @@ export function comparisonBlocks(comparison: Comparison): Block[] {
         values(difference.after),
       ]),
     },
+    { kind: 'list', title: 'Commits between the builds', items: commits.map(describeCommits) },
     ...tables.flatMap((table, position) => [table, caseTables[position] ?? []].flat()),
     ...problemBlocks(problems),
     { kind: 'paragraph', text: conclude(comparison) },
@@ -81,8 +84,12 @@ export function comparisonBlocks(comparison: Comparison): Block[] {
 
 /** The fields are a public contract, so they are spelt out here and not passed through. */
 export function comparisonJson(comparison: Comparison): object {
-  const { exitCode, shard, tests, cases, unchanged, differences, problems } = comparison;
-  const side = (own: Side): object => ({ folder: own.folder, counts: countsOf(own) });
+  const { exitCode, shard, tests, cases, unchanged, differences, commits, problems } = comparison;
+  const side = (own: Side): object => ({
+    folder: own.folder,
+    build: buildOf(own.header),
+    counts: countsOf(own),
+  });
   const result = (entry: Entry | undefined): object | null =>
     entry
       ? {
@@ -101,22 +108,25 @@ export function comparisonJson(comparison: Comparison): object {
       after: result(pair.after),
     })),
   ]);
-  const caseLists = CATEGORIES.filter((category) => category !== 'slower').map(
-    (category): [string, object[]] => [
-      category,
-      cases[category].map(({ test, name, before, after, verdict }) => ({
-        component: test.component,
-        test: test.name,
-        occurrence: test.occurrence,
-        variant: test.variant,
-        name,
-        before: before ? { outcome: before } : null,
-        after: after
-          ? { outcome: after, explanation: verdict?.explanation, message: verdict?.message }
-          : null,
-      })),
-    ],
-  );
+  const caseLists = CATEGORIES.map((category): [string, object[]] => [
+    category,
+    cases[category].map(({ test, name, before, after, verdict, slowdown }) => ({
+      component: test.component,
+      test: test.name,
+      occurrence: test.occurrence,
+      variant: test.variant,
+      name,
+      before: before ? { outcome: before, seconds: slowdown?.before } : null,
+      after: after
+        ? {
+            outcome: after,
+            seconds: slowdown?.after,
+            explanation: verdict?.explanation,
+            message: verdict?.message,
+          }
+        : null,
+    })),
+  ]);
   return {
     version: 1,
     verdict: verdictOf(comparison),
@@ -126,6 +136,7 @@ export function comparisonJson(comparison: Comparison): object {
     after: side(comparison.after),
     problems,
     differences,
+    commits,
     ...Object.fromEntries(lists),
     unchanged,
     cases: Object.fromEntries(caseLists),
@@ -165,7 +176,8 @@ function cellsOf({ before, after }: Pair, category: Category): string[] {
   });
 }
 
-function caseCells({ before, after, verdict }: CaseChange, category: Category): string[] {
+function caseCells({ before, after, verdict, slowdown }: CaseChange, category: Category): string[] {
+  if (slowdown) return [slowdown.before, slowdown.after].map(formatTime);
   const unnamed =
     category === 'uncompared'
       ? 'no result'
@@ -185,7 +197,7 @@ function countsOf({ entries }: Side): ReturnType<typeof countOutcomes> {
 }
 
 function describeSide(side: Side): string {
-  return `${side.folder} (${describeCounts(countsOf(side))})`;
+  return `${side.folder} (${describeCounts(countsOf(side))}), ${describeBuild(buildOf(side.header))}`;
 }
 
 function verdictOf({ exitCode }: Comparison): string {

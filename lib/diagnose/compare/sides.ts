@@ -2,6 +2,7 @@
 import { unique } from '../../base/collections.js';
 import { ExitCode, ExpectedError } from '../../base/errors.js';
 import { type Shard, keyOf } from '../../model/tests.js';
+import { firstHeader } from '../../record/build.js';
 import { RECORD_FILE } from '../../record/events.js';
 import { findRecords } from '../../record/find.js';
 import type { RunRecord } from '../../record/runRecord.js';
@@ -19,6 +20,8 @@ export interface Entry {
 export interface Side {
   folder: string;
   records: RunRecord[];
+  /** The one that speaks for its build. */
+  header: RunRecord['header'];
   suites: SuiteResult[];
   entries: Entry[];
   /** Why it is incomplete. */
@@ -53,7 +56,8 @@ function readSide(folder: string, policy: Policy): Side {
   const { records, rejected } = findRecords([folder]);
   const refusal = rejected.find(({ exitCode }) => records.length === 0 || exitCode === ExitCode.usage);
   if (refusal) throw refusal;
-  if (records.length === 0) {
+  const [first, ...others] = records.map(({ header }) => header);
+  if (!first) {
     throw new ExpectedError(
       `there is no record (${RECORD_FILE}) below ${folder}. Name the --output-dir of a run, or a folder above several.`,
       ExitCode.unproven,
@@ -61,7 +65,8 @@ function readSide(folder: string, policy: Policy): Side {
   }
   const { suites, problems } = judgeRecords(records, rejected, policy);
   const entries = suites.flatMap((suite) => suite.tests.map((test) => ({ suite, test, owed: true })));
-  return { folder, records, suites, entries, problems, hasUnreadRecords: rejected.length > 0 };
+  const header = firstHeader([first, ...others]);
+  return { folder, records, header, suites, entries, problems, hasUnreadRecords: rejected.length > 0 };
 }
 
 /** The side as if its plans had asked for this shard alone. */

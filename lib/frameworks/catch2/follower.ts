@@ -6,7 +6,7 @@ import type { Mention } from './report.js';
 /** The end of a case may be the end of the process, so the next case is not shown at once. */
 const SHOW_MS = 100;
 const RESULT = /^:test-result: (\w+) (.*)$/;
-const DURATION = /\d\.\d{3} s: (.*)$/;
+export const DURATION = /\d\.\d{3} s: (.*)$/;
 
 export class Follower {
   /** The cases that have ended, in order. */

@@ -2,6 +2,7 @@
 import { relative } from 'node:path';
 import { unique } from '../../base/collections.js';
 import { ExitCode } from '../../base/errors.js';
+import { formatStart } from '../../model/build.js';
 import type { RunRecord } from '../../record/runRecord.js';
 import { printableLine } from '../../text/printable.js';
 import type { SuiteResult } from '../../verdict/model.js';
@@ -41,7 +42,7 @@ export function packRecords({ shards, reruns }: SuiteResult, folder: string): Ma
 }
 
 export function packSuite(suite: SuiteResult, records: Map<RunRecord, PageRecord>): PageSuite {
-  const { title, strict, exitCode, header, planned, shards } = suite;
+  const { title, strict, exitCode, header, build, planned, shards } = suite;
   // Its shards may differ in prefix and versions.
   const across = (read: (of: RunRecord['header']) => string | undefined): string =>
     unique([...records.keys()].flatMap((record) => read(record.header) ?? [])).join(', ');
@@ -50,6 +51,11 @@ export function packSuite(suite: SuiteResult, records: Map<RunRecord, PageRecord
     ['Tier', header.tier],
     ['Architecture', header.arch ?? ''],
     ['ROCm', across(({ rocmVersion }) => rocmVersion)],
+    ['Package', build.packageVersion ?? ''],
+    ['Started', formatStart(build)],
+    ['TheRock', build.commit ?? ''],
+    ['CI run', build.runId ?? ''],
+    ...Object.entries(build.commits ?? {}),
     ['Prefix', across(({ prefix }) => prefix)],
     ['ctest', across(({ ctestVersion }) => ctestVersion)],
     ['rocm-ctest', across(({ runner }) => runner)],

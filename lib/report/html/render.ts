@@ -62,8 +62,18 @@ ${elements.join('\n')}
 `;
 }
 
-/** What shows until the script replaces it. Some artifact servers, Jenkins for one, never let it run. */
 function renderPlainSummary(report: Report, headline: string): string {
+  const { causes, tolerated, labelOf } = findingsOf(report);
+  const findings = [...causes, ...tolerated].map((cause) =>
+    cause.size > 1
+      ? [describeCause(cause), ...cause.traits].join('; ')
+      : `${cause.example.result?.name ?? labelOf(cause.example)}: ${cause.summary}`,
+  );
+  return renderPlain(headline, [report.alerts, report.problems, findings, plainNotices(report)]);
+}
+
+/** What shows until the script replaces it. Some artifact servers, Jenkins for one, never let it run. */
+export function renderPlain(headline: string, lists: readonly (readonly string[])[]): string {
   const list = (items: readonly string[]): string => {
     const lines = items
       .slice(0, MOST_PLAIN_LINES)
@@ -71,15 +81,9 @@ function renderPlainSummary(report: Report, headline: string): string {
     if (items.length > lines.length) lines.push(`<li>and ${items.length - lines.length} more</li>`);
     return lines.length === 0 ? '' : `<ul>${lines.join('')}</ul>`;
   };
-  const { causes, tolerated, labelOf } = findingsOf(report);
-  const findings = [...causes, ...tolerated].map((cause) =>
-    cause.size > 1
-      ? [describeCause(cause), ...cause.traits].join('; ')
-      : `${cause.example.result?.name ?? labelOf(cause.example)}: ${cause.summary}`,
-  );
   return `<main class="plain">
 <h1>${headline}</h1>
-${[report.alerts, report.problems, findings, plainNotices(report)].map(list).join('')}
+${lists.map(list).join('')}
 <p>The full report needs JavaScript. If this server blocks it, download the file and open it.</p>
 </main>`;
 }

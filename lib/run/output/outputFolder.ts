@@ -3,13 +3,14 @@ import * as fs from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { ExpectedError, UsageError, describeError, errorCode } from '../../base/errors.js';
 import { isFile, isInside, makeFolder, statIfAny } from '../../base/files.js';
+import { RESULTS_FOLDER } from '../../model/settings.js';
 import { ATTEMPT_FOLDER, RECORD_FILE, RECORD_START } from '../../record/events.js';
 import { readRecord } from '../../record/reader.js';
 import { REPORT_FILES, bearsMark } from '../../report/files.js';
 import { lockFolder } from './folderLock.js';
+import { linkAsLatest } from './latest.js';
 
 export const LOGS_FOLDER = 'logs';
-export const RESULTS_FOLDER = 'rocm-ctest-results';
 
 export interface OutputFolder {
   path: string;
@@ -25,9 +26,10 @@ export function createOutputFolder(given: string | undefined, label: string): st
     makeFolder(path);
     fs.accessSync(path, fs.constants.W_OK);
     const time = new Date().toISOString().replace(/[-:]|\.\d+/g, '');
-    return given === undefined
-      ? createNumbered((n) => join(path, `${time}-${label}${n > 1 ? `-${n}` : ''}`))
-      : path;
+    if (given !== undefined) return path;
+    const folder = createNumbered((n) => join(path, `${time}-${label}${n > 1 ? `-${n}` : ''}`));
+    linkAsLatest(folder);
+    return folder;
   } catch (error) {
     throw unwritable(path, error);
   }

@@ -19,6 +19,10 @@ export function fileOf(name: string): string {
   return name.split('::')[0] ?? name;
 }
 
+export function hasTestPerCase(file: string, testPerCase: readonly string[]): boolean {
+  return testPerCase.some((path) => `${file}/`.startsWith(`${path.replace(/^\.\/|\/+$/g, '')}/`));
+}
+
 /**
  * A file is one test, which pays for one start of Python. Where the tier asks for several workers, a file with
  * more than its share of the cases is cut into parts.
@@ -30,7 +34,7 @@ export function bundleCases(
 ): Bundle[] {
   const share = workers > 1 ? cases.length / (workers * PARTS_PER_WORKER) : Infinity;
   return [...groupBy(cases, ({ name }) => fileOf(name))].flatMap(([file, own]): Bundle[] => {
-    if (testPerCase.some((path) => `${file}/`.startsWith(`${path.replace(/^\.\/|\/+$/g, '')}/`)))
+    if (hasTestPerCase(file, testPerCase))
       return own.map((one) => ({ name: one.name, targets: [one.name], cases: [one] }));
     // The order of a collection can depend on Python's hash seed.
     const groups = [...groupBy(own, ({ group }) => group)].sort(([a], [b]) => compareText(a, b));

@@ -1,9 +1,10 @@
 // Lists of cases: a line for each, which opens on its failure.
+import { formatTime } from '../../../text/duration.js';
 import { printableLine } from '../../../text/printable.js';
 import { withCases } from './load.js';
 import { renderDetails } from './details.js';
 import { type Child, disclosure, element, pagedList } from './dom.js';
-import { formatCount, formatTime, joinFacts } from './format.js';
+import { formatCount, joinFacts } from './format.js';
 import { renderColumns, statusWords } from './labels.js';
 import type { Case, Execution } from './model.js';
 import { logLink } from './output.js';

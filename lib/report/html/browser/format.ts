@@ -1,4 +1,3 @@
-import { formatDuration } from '../../../text/duration.js';
 import type { PageRecord } from '../data.js';
 
 /** `50000 tests`. Digits are not grouped, because the page also shows the console's sentences, which do not group them. */
@@ -12,11 +11,6 @@ export function formatMoment(milliseconds: number): string | undefined {
   return Number.isNaN(date.getTime())
     ? undefined
     : `${date.toISOString().slice(0, 16).replace('T', ' ')} UTC`;
-}
-
-/** Most cases take milliseconds. */
-export function formatTime(seconds: number): string {
-  return seconds < 0.1 ? `${Math.round(seconds * 1000)}ms` : formatDuration(seconds);
 }
 
 export function isRetired({ lanes, retiredGpus }: PageRecord, lane: number): boolean {

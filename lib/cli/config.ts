@@ -1,0 +1,91 @@
+// Reads `--config`. yargs's own support knows no line numbers, and would let the file win over TheRock's variables.
+import { homedir } from 'node:os';
+import { dirname, resolve } from 'node:path';
+import * as z from 'zod';
+import { readUserFile } from '../base/files.js';
+import { type Environment, readVariable } from '../base/inputs.js';
+import { limits } from '../base/limits.js';
+import { parseYamlFile } from '../discover/yamlFile.js';
+import { LATEST_RESULTS } from '../model/settings.js';
+import { COMMANDS, flagsOf } from './commandList.js';
+import { Flags } from './flags.js';
+import type { Parsed } from './invoke.js';
+import type { CommandSpec, Flag } from './spec.js';
+import { showSpec } from './specs/core.js';
+
+/** The variables that say the same as a key, and so win over it. */
+const VARIABLES: Readonly<Record<string, readonly string[]>> = {
+  component: ['TEST_COMPONENT'],
+  'rocm-path': ['THEROCK_BIN_DIR', 'ROCM_PATH'],
+  'test-type': ['TEST_TYPE'],
+  'gpu-arch': ['AMDGPU_FAMILIES'],
+  shard: ['SHARD_INDEX'],
+  shards: ['TOTAL_SHARDS'],
+};
+/** The file is shared, so how one call prints and what it reruns are no keys. */
+const NOT_KEYS = ['config', 'rerun', 'json', 'format'];
+
+const HINT = 'expected a value, or a list of values';
+const word = z.union([z.string(), z.number()], HINT).transform(String);
+const words = z.union([word, z.array(word)], HINT);
+
+/** The flags of the command line, over those keys of the file that the command takes. */
+export function readConfig(file: string, { spec, values }: Parsed, env: Environment): Flags {
+  const known = Object.entries(
+    Object.assign({}, ...COMMANDS.toReversed().map(keysOf)) as Record<string, Flag>,
+  );
+  const shape = Object.fromEntries(
+    known.map(([name, { type }]) => [
+      name,
+      (type === 'boolean' ? z.boolean('expected true or false') : words).optional(),
+    ]),
+  );
+  const parsed = parseYamlFile(readUserFile(file, 'the settings', limits.profileBytes), file, {
+    name: 'settings file',
+    version: Infinity,
+    schema: z.strictObject(shape, 'expected a flag’s long name and its value on each line'),
+    keysAt: () => Object.keys(shape),
+  });
+
+  const own = keysOf(spec);
+  const isGiven = (name: string): boolean =>
+    [values[name] ?? []].flat().length > 0 || (VARIABLES[name] ?? []).some((one) => readVariable(env, one));
+  const merged = { ...values };
+  const sources = new Map<string, string>();
+  for (const [name, value] of Object.entries(parsed.data)) {
+    const flag = own[name];
+    if (!flag || value === undefined || isGiven(name)) continue;
+    // Half of a shard from the file and half from elsewhere would be neither's.
+    if (
+      (name === 'shard' && isGiven('shards') && String(value).includes('/')) ||
+      (name === 'shards' && String(values.shard).includes('/'))
+    )
+      continue;
+    merged[name] =
+      typeof value === 'boolean' ? value : [value].flat().map((text) => locate(text, name, flag, file));
+    sources.set(name, `${file}:${parsed.lineOf([name])}: ${name}`);
+  }
+  // With a fixed output folder, `latest` is not where the latest results are.
+  const [folder] = [parsed.data['output-dir'] ?? []]
+    .flat()
+    .map((text) => locate(String(text), '', { suggest: 'folders' }, file));
+  if (folder !== undefined) {
+    merged.rerun = [values.rerun ?? []].flat().map((given) => (given === LATEST_RESULTS ? folder : given));
+    if (spec === showSpec) merged.dir ??= folder;
+  }
+  return new Flags(merged, sources);
+}
+
+function keysOf(spec: CommandSpec): Record<string, Flag> {
+  const flags = flagsOf(spec);
+  // What `show` calls --test and --case chooses no tests to run.
+  if (!flags.config || spec === showSpec) return {};
+  const keys = Object.entries(flags).filter(([name, { hidden }]) => !hidden && !NOT_KEYS.includes(name));
+  return { ...(spec.positional?.name === 'component' && { component: {} }), ...Object.fromEntries(keys) };
+}
+
+/** A path counts from the file's folder, so that the file means the same wherever the command starts. */
+function locate(text: string, name: string, { suggest }: Pick<Flag, 'suggest'>, file: string): string {
+  const isPath = name === 'python' ? text.includes('/') : suggest === 'files' || suggest === 'folders';
+  return isPath && text.trim() !== '' ? resolve(dirname(file), text.replace(/^~(?=\/|$)/, homedir)) : text;
+}

@@ -1,0 +1,143 @@
+// Sorts what there is to say by the night on which it changed, and then by cause, as the failures of one run are.
+import { groupBy, sum, unique } from '../../base/collections.js';
+import { routineOf } from '../../frameworks/caseNames.js';
+import { type CommitRange, commitsBetween } from '../../record/build.js';
+import { MOST_ROUTINES } from '../../report/groups.js';
+import { Bits, NameIndex } from '../../report/nameIndex.js';
+import { FEWEST_TO_COMPARE, findRegions, frequentWords } from '../../report/regions.js';
+import { listWords } from '../../report/traits.js';
+import { count } from '../../text/phrases.js';
+import { type Item, caseOf, findItems } from './items.js';
+import type { StaleEntry } from './known.js';
+import type { Night } from './nights.js';
+import type { Nights } from './read.js';
+import type { Series } from './series.js';
+import type { Thresholds } from './slower.js';
+import { LISTS, type List } from './trend.js';
+
+/** Comparing names takes time, so it is done for the groups that a reader gets to. */
+const MOST_COMPARED = 100;
+
+export interface Group {
+  items: [Item, ...Item[]];
+  /** `311 cases of axpy` */
+  amount: string;
+  /** What is wrong, or was. */
+  cause?: string;
+  /** What sets its names apart from the others, such as `axpy with f64: 120 of 120`. */
+  traits: string[];
+}
+
+/** All that joined one list between the same two nights. */
+export interface Change {
+  list: List;
+  before?: Night;
+  since?: Night;
+  commits: CommitRange[];
+  /** The largest first. */
+  groups: Group[];
+}
+
+export interface ArchHistory {
+  series: Series;
+  /** By list, and the newest first. */
+  changes: Change[];
+  stale: StaleEntry[];
+}
+
+export interface History extends Omit<Nights, 'series'> {
+  archs: ArchHistory[];
+}
+
+export function findHistory({ series: all, ...rest }: Nights, thresholds: Thresholds): History {
+  const archs = all.map((series) => {
+    const { items, stale } = findItems(series, thresholds);
+    const changes = [...groupBy(items, ({ list, before, since }) => `${list} ${before} ${since}`).values()]
+      .map((same): Change => {
+        const [before, since] = [same[0].before, same[0].since].map((night) => series.nights[night ?? -1]);
+        const commits = before && since ? commitsBetween(before.header, since.header) : [];
+        return { list: same[0].list, before, since, commits, groups: groupItems(series, same) };
+      })
+      .sort(
+        (a, b) =>
+          LISTS.indexOf(a.list) - LISTS.indexOf(b.list) || (b.since?.index ?? 0) - (a.since?.index ?? 0),
+      );
+    addTraits(
+      series,
+      changes.flatMap(({ groups }) => groups),
+    );
+    return { series, changes, stale };
+  });
+  return { ...rest, archs };
+}
+
+/** The first of each group before the second of any, so that no group is crowded out. */
+export function someItems(groups: readonly Group[], most: number): Set<Item> {
+  const chosen = new Set<Item>();
+  for (let turn = 0, open = groups; open.length > 0 && chosen.size < most; turn++) {
+    for (const { items } of open.slice(0, most - chosen.size)) chosen.add(items[turn] ?? items[0]);
+    open = open.filter(({ items }) => items.length > turn + 1);
+  }
+  return chosen;
+}
+
+function groupItems(series: Series, items: readonly Item[]): Group[] {
+  const causeOf = ({ list, row }: Item): ReturnType<Series['causes']['get']> =>
+    list === 'failing' || list === 'flaky' || list === 'fixed' ? series.causes.get(row) : undefined;
+  const kindOf = (item: Item): string => {
+    const { track, row, known } = item;
+    return `${track.component} ${track.variant} ${row === track.row && Math.min(track.cases?.size ?? 1, 2)} ${known?.source}`;
+  };
+  const byCause = groupBy(items, (item) => `${kindOf(item)} ${causeOf(item)?.key}`);
+  const byFile = groupBy(byCause.values(), (same) => {
+    const file = causeOf(same[0])?.file;
+    return file === undefined ? same : `${kindOf(same[0])} ${file}`;
+  });
+  return [...byFile.values()]
+    .flatMap((same) => (same.length > MOST_ROUTINES ? [same.flat() as Group['items']] : same))
+    .sort((a, b) => b.length - a.length)
+    .map((own) => {
+      const routines = unique(own.map((item) => routineOf(caseOf(series, item) ?? '')));
+      const routine = routines.length === 1 && routines[0] !== undefined ? ` of ${routines[0]}` : '';
+      const noun = caseOf(series, own[0]) === undefined ? 'test' : 'case';
+      return {
+        items: own,
+        amount: count(own.length, noun) + routine,
+        cause: causeOf(own[0])?.summary,
+        traits: [],
+      };
+    });
+}
+
+/** Cases are held against all cases of their component, and tests against its tests. */
+function addTraits(series: Series, groups: readonly Group[]): void {
+  const { names } = series.table;
+  const compared = groups.filter(({ items }) => items.length >= FEWEST_TO_COMPARE).slice(0, MOST_COMPARED);
+  const byScope = groupBy(
+    compared,
+    ({ items: [{ track, row }] }) => `${row === track.row} ${track.component} ${track.variant}`,
+  );
+  for (const same of byScope.values()) {
+    const [{ track: first, row: firstRow }] = same[0].items;
+    const words = same.map(({ items }) => frequentWords(items, ({ row }) => names[row] ?? ''));
+    const index = new NameIndex(words.flat());
+    const positions = new Uint32Array(names.length);
+    for (const { component, variant, row, cases } of series.tracks.values()) {
+      if (component !== first.component || variant !== first.variant) continue;
+      for (const own of firstRow === first.row ? [row] : (cases?.values() ?? []))
+        positions[own] = index.add(names[own] ?? '', 'passed');
+    }
+    for (const [position, group] of same.entries()) {
+      const own = new Bits(group.items.map(({ row }) => positions[row] ?? 0));
+      group.traits = findRegions(own, index.having(), words[position] ?? [], index).map(
+        (region) =>
+          `${listWords(region.words)}: ${own.intersection_size(region.bits)} of ${region.bits.size()}`,
+      );
+    }
+  }
+}
+
+export function countItems({ changes }: ArchHistory, list: List): number {
+  const groups = changes.flatMap((change) => (change.list === list ? change.groups : []));
+  return sum(groups, ({ items }) => items.length);
+}

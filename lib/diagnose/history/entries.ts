@@ -1,0 +1,67 @@
+// Ready-made entries of `--known-failures`, for what fails or is flaky and has none.
+import { stringify } from 'yaml';
+import { limits } from '../../base/limits.js';
+import { escapeCaseName } from '../../model/casePatterns.js';
+import { truncate } from '../../text/printable.js';
+import { type History, someItems } from './changes.js';
+import { type Item, caseOf } from './items.js';
+import { describeBuild, describeRate } from './wording.js';
+
+export interface Entry {
+  component: string;
+  test: string;
+  case?: string;
+  arch?: string;
+  flaky?: true;
+  reason: string;
+}
+
+/** No file of known failures has room for more. */
+const MOST_ENTRIES = 5000;
+const LONGEST_CAUSE = 120;
+
+/** Each names one test or case. A pattern would also excuse those that pass today. */
+export function suggestEntries({ archs }: History): { entries: Entry[]; total: number } {
+  const wanted = archs.flatMap(({ series, changes }) =>
+    changes.flatMap(({ list, since, groups }) =>
+      groups.flatMap((group) =>
+        (list === 'failing' || list === 'flaky') && canBeExcused(group.items[0])
+          ? { ...group, series, since }
+          : [],
+      ),
+    ),
+  );
+  const chosen = someItems(wanted, MOST_ENTRIES);
+  const entries = wanted.flatMap(({ items, cause, series, since }) =>
+    items.flatMap((item): Entry[] => {
+      if (!chosen.has(item)) return [];
+      const name = caseOf(series, item);
+      const when = since ? `fails since ${describeBuild(since.build)}` : describeRate(item);
+      return [
+        {
+          component: item.track.component,
+          test: escapeCaseName(item.track.name),
+          case: name && escapeCaseName(name),
+          arch: series.arch,
+          flaky: item.list === 'flaky' || undefined,
+          reason: `${when}: ${truncate(cause ?? '', LONGEST_CAUSE)}`,
+        },
+      ];
+    }),
+  );
+  return { entries, total: wanted.reduce((total, { items }) => total + items.length, 0) };
+}
+
+/** An entry for a whole test would also excuse every failure of its cases. */
+function canBeExcused({ known, row, track }: Item): boolean {
+  return !known && (row !== track.row || (track.cases?.size ?? 0) <= 1);
+}
+
+/** A whole file, with as many of the entries as `--known-failures` reads. */
+export function formatEntries(entries: readonly Entry[]): { text: string; amount: number } {
+  const text = stringify({ version: 1, failures: entries }, { lineWidth: 0 });
+  const share = limits.profileBytes / Buffer.byteLength(text);
+  return share >= 1
+    ? { text, amount: entries.length }
+    : formatEntries(entries.slice(0, Math.floor(entries.length * share)));
+}

@@ -1,0 +1,88 @@
+// The tests and cases of one architecture that there is something to say about.
+import { isFailure } from '../../model/status.js';
+import type { KnownFailure } from '../../record/events.js';
+import { type Outcome, hasNoResult } from '../../verdict/model.js';
+import { KnownLedger, type StaleEntry } from './known.js';
+import type { Series, Track } from './series.js';
+import { type Slowdown, type Thresholds, findSlowdown } from './slower.js';
+import { type Mark, type Trend, trendOf } from './trend.js';
+
+export interface Item extends Trend {
+  track: Track;
+  row: number;
+  slowdown?: Slowdown;
+  /** The entry that names it in the latest run. */
+  known?: KnownFailure;
+}
+
+export function findItems(series: Series, thresholds: Thresholds): { items: Item[]; stale: StaleEntry[] } {
+  const items: Item[] = [];
+  const ledger = new KnownLedger(series);
+  for (const track of series.tracks.values()) {
+    const itemsOf = (row: number): Item[] => {
+      const marks = marksOf(series, track, row);
+      const known = ledger.enter(track, caseOf(series, { track, row }), marks);
+      const trends = [trendOf(marks), slowerTrend(series, { track, row }, marks, thresholds)];
+      return trends.flatMap((trend) => (trend ? { ...trend, track, row, known } : []));
+    };
+    const own = itemsOf(track.row);
+    const [first, isGone] = [items.length, own.some(({ list }) => list === 'gone')];
+    for (const row of isGone ? [] : (track.cases?.values() ?? [])) items.push(...itemsOf(row));
+    // A test's failure is its own, apart from its cases. Its time and its skip are only their sum.
+    const told = new Set(items.slice(first).map(({ list }) => list));
+    items.push(
+      ...own.filter(({ list }) => !told.has(list) || (list !== 'slower' && list !== 'newlySkipped')),
+    );
+  }
+  return { items, stale: ledger.stale() };
+}
+
+/** Undefined for the row of a test. */
+export function caseOf({ table }: Series, { track, row }: Pick<Item, 'track' | 'row'>): string | undefined {
+  return row === track.row ? undefined : table.names[row];
+}
+
+export function marksOf(series: Series, track: Track, row: number): (Mark | undefined)[] {
+  const outcomes = series.nights.map(({ index }) => series.table.outcome(row, index));
+  let named = outcomes.findIndex(Boolean);
+  return outcomes.map((outcome, night) => {
+    if (outcome) {
+      named = night;
+      return markOf(outcome);
+    }
+    const unnamed = series.unnamed(track, row, night, named);
+    // Where only failures are named, silence after a skip is no pass.
+    if (unnamed === 'passing')
+      return markOf(outcomes[named] ?? 'missing') === 'skipped' ? undefined : 'passed';
+    return unnamed === 'absent' && night > named ? unnamed : undefined;
+  });
+}
+
+function markOf(outcome: Outcome): Mark | undefined {
+  if (outcome === 'passed' || outcome === 'flaky' || outcome === 'skipped') return outcome;
+  if (hasNoResult(outcome)) return undefined;
+  return isFailure(outcome) ? 'failed' : outcome === 'disabled' ? 'skipped' : 'passed';
+}
+
+/** Only passes are timed: a failure or a skip may have ended early. */
+function slowerTrend(
+  series: Series,
+  { track, row }: Pick<Item, 'track' | 'row'>,
+  marks: readonly (Mark | undefined)[],
+  thresholds: Thresholds,
+): Pick<Item, keyof Trend | 'slowdown'> | undefined {
+  const { table } = series;
+  const last = marks.findLastIndex(Boolean);
+  if (marks[last] !== 'passed' && marks[last] !== 'flaky') return undefined;
+  const [nights, times]: [number[], number[]] = [[], []];
+  for (let night = 0; night <= last; night++) {
+    const seconds = table.outcome(row, night) === 'passed' ? table.seconds(row, night) : NaN;
+    if (Number.isNaN(seconds) || (row === track.row && !series.isAlike(track, night, last))) continue;
+    nights.push(night);
+    times.push(seconds);
+  }
+  const slowdown = findSlowdown(times, thresholds);
+  if (!slowdown) return undefined;
+  const [before, since] = nights.slice(slowdown.start - 1);
+  return { list: 'slower', before, since, failed: 0, ran: times.length, slowdown };
+}

@@ -1,0 +1,85 @@
+// history.html: the grid of cases by nights, in the report's shell.
+import { Blocks, embedJson, toSentence } from '../../report/html/embed.js';
+import * as page from '../../report/html/historyData.js';
+import { renderPlain, renderShell } from '../../report/html/render.js';
+import type { Link } from '../../text/document.js';
+import { count } from '../../text/phrases.js';
+import { type ArchHistory, type History, someItems } from './changes.js';
+import { type Item, caseOf, marksOf } from './items.js';
+import { MOST_ITEMS } from './json.js';
+import type { Series } from './series.js';
+import { conclude } from './text.js';
+import { LISTS } from './trend.js';
+import * as words from './wording.js';
+
+export function renderHistoryPage(history: History): string {
+  const { nights, archs, unread } = history;
+  const rows = new Blocks<page.PageRow>();
+  let groupsSoFar = 0;
+  const packArch = (arch: ArchHistory): page.PageArch => {
+    const { series, changes, stale } = arch;
+    const sections = LISTS.flatMap((list) => {
+      const own = changes.filter((change) => change.list === list);
+      const chosen = someItems(
+        own.flatMap(({ groups }) => groups),
+        MOST_ITEMS,
+      );
+      return own.map((change) => ({
+        list,
+        title: toSentence(words.describeChange(change)),
+        commits: change.commits.map(words.describeCommits).map(packLink),
+        groups: change.groups
+          .filter(({ items }) => chosen.has(items[0]))
+          .map((group) => {
+            const id = groupsSoFar++;
+            for (const item of group.items) if (chosen.has(item)) rows.add(packRow(series, item, id));
+            return { id, size: group.items.length, ...packLink(words.describeGroup(series, group)) };
+          }),
+      }));
+    });
+    return {
+      title: toSentence(conclude(arch)),
+      seconds: nights.map(({ index }) => series.seconds[index] ?? null),
+      sections,
+      notes: [
+        { title: words.STALE_TITLE, lines: stale.map((one) => packLink(words.describeStale(one, archs))) },
+        { title: words.GAPS_TITLE, lines: words.describeGaps(series).map((text) => packLink({ text })) },
+      ],
+    };
+  };
+  const data: page.PageHistory = {
+    nights: nights.map((night) => toSentence(words.describeNight(night))),
+    unread: unread.map((text) => toSentence(text)),
+    archs: archs.map(packArch),
+  };
+  const title = `History of ${count(nights.length, 'night')}`;
+  const headlines = archs.flatMap(({ series, changes }) =>
+    changes.flatMap((change) =>
+      change.groups.map(
+        (group) => `${words.describeChange(change)}: ${words.describeGroup(series, group).text}`,
+      ),
+    ),
+  );
+  const scripts = { [page.HISTORY_ID]: embedJson(data), [page.ROWS_ID]: rows.embed() };
+  return renderShell(title, renderPlain(title, [archs.map(conclude), headlines]), scripts, 'history.js');
+}
+
+function packLink({ text, url }: Link): page.PageLink {
+  return { text: toSentence(text), url };
+}
+
+function packRow(series: Series, item: Item, group: number): page.PageRow {
+  const { table } = series;
+  const { track, row } = item;
+  const marks = marksOf(series, track, row);
+  const timeOn = (night: number): number =>
+    marks[night] === 'skipped' || !table.outcome(row, night) ? NaN : table.seconds(row, night);
+  return {
+    group,
+    name: toSentence(caseOf(series, item) ?? track.name),
+    detail: toSentence([words.describeTest(item), words.describeMeasure(item) ?? []].flat().join('; ')),
+    marks: marks.map((mark) => mark ?? null),
+    // JSON has null for NaN.
+    seconds: marks.map((_, night) => Number(timeOn(night).toPrecision(3))),
+  };
+}

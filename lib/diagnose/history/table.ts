@@ -1,0 +1,97 @@
+// What each test and case did on each night. `compare` has two nights, and `history` thirty of 500,000 cases, so a cell
+// is five bytes and a name is held once.
+import { sum } from '../../base/collections.js';
+import { isFile } from '../../base/files.js';
+import { isFailure } from '../../model/status.js';
+import { readCaseFile } from '../../record/caseFiles.js';
+import { OUTCOMES, type Outcome, type TestResult, hasNoResult } from '../../verdict/model.js';
+
+/** The rows of one test's cases, by name. */
+export type CaseRows = Map<string, number>;
+
+/** What a night says of a case that it does not name. */
+export type Unnamed = 'absent' | 'passing' | 'unknown';
+
+interface Column {
+  /** 0 for a row that the night does not name. */
+  codes: Uint8Array;
+  seconds: Float32Array;
+}
+
+const CODES = new Map<Outcome, number>(OUTCOMES.map((outcome, position) => [outcome, position + 1]));
+
+export class Table {
+  readonly names: string[] = [];
+  private readonly columns: Column[] = [];
+
+  addRow(name: string): number {
+    return this.names.push(name) - 1;
+  }
+
+  outcome(row: number, night: number): Outcome | undefined {
+    const code = this.columns[night]?.codes[row] ?? 0;
+    return code === 0 ? undefined : OUTCOMES[code - 1];
+  }
+
+  seconds(row: number, night: number): number {
+    // A case file has whole microseconds.
+    return Math.round((this.columns[night]?.seconds[row] ?? 0) * 1e6) / 1e6;
+  }
+
+  /** Of several results on one night the worst counts, but one build that both passes and fails is flaky. */
+  enter(row: number, night: number, outcome: Outcome, seconds: number): void {
+    const earlier = this.outcome(row, night);
+    const result = earlier === undefined ? outcome : combine(earlier, outcome);
+    if (result === earlier) return;
+    const column = this.columnWith(row, night);
+    column.codes[row] = CODES.get(result) ?? 0;
+    column.seconds[row] = seconds;
+  }
+
+  enterCases(rows: CaseRows, night: number, { parts, caseResults }: TestResult): void {
+    const enter = (name: string, outcome: Outcome, seconds: number): void => {
+      let row = rows.get(name);
+      if (row === undefined) rows.set(name, (row = this.addRow(name)));
+      this.enter(row, night, outcome, seconds);
+    };
+    const judged = new Set(caseResults.map(({ name }) => name));
+    for (const { caseFile } of parts.flatMap(({ counted }) => counted)) {
+      for (const { name, status, seconds } of caseFile === undefined ? [] : readCaseFile(caseFile)) {
+        // A failure that counts has a verdict. Any other has been made up for.
+        if (judged.size === 0 || !judged.has(name))
+          enter(name, status === 'skipped' ? status : 'passed', seconds);
+      }
+    }
+    for (const { name, outcome, seconds } of caseResults) enter(name, outcome, seconds);
+  }
+
+  private columnWith(row: number, night: number): Column {
+    const old = this.columns[night];
+    if (old && row < old.codes.length) return old;
+    // The first guess is exact unless the night has new names.
+    const length = old ? 2 * this.names.length : this.names.length;
+    const column = { codes: new Uint8Array(length), seconds: new Float32Array(length) };
+    column.codes.set(old?.codes ?? []);
+    column.seconds.set(old?.seconds ?? []);
+    return (this.columns[night] = column);
+  }
+}
+
+function combine(a: Outcome, b: Outcome): Outcome {
+  if (hasNoResult(a) || hasNoResult(b)) return hasNoResult(a) ? b : a;
+  const [worse, better] = OUTCOMES.indexOf(a) <= OUTCOMES.indexOf(b) ? [a, b] : [b, a];
+  return isFailure(worse) && (better === 'passed' || better === 'flaky') ? 'flaky' : worse;
+}
+
+export function unnamedIn({ parts, cases, caseResults, outcome }: TestResult): Unnamed {
+  const executions = parts.flatMap(({ counted }) => counted);
+  // When cases are added, a slice holds others than before.
+  const isWhole = sum(parts, ({ slice }) => 1 / (slice?.total ?? 1)) > 1 - 1e-9;
+  const isCut = parts.some((part) => hasNoResult(part.outcome) || part.lacksCases);
+  if (!isWhole || isCut || cases?.missing) return 'unknown';
+  if (cases?.ran && executions.every(({ caseFile, cases: own }) => own?.ran === 0 || isFile(caseFile ?? '')))
+    return 'absent';
+  const namesAllFailures =
+    outcome === 'passed' || (cases !== undefined && cases.ran > 0 && cases.failed <= caseResults.length);
+  return namesAllFailures ? 'passing' : 'unknown';
+}

@@ -1,0 +1,29 @@
+// Tells apart the runs of one component that a single night holds, such as with and without XNACK.
+import { addToGroup, unique } from '../../base/collections.js';
+
+export interface RunOfNight {
+  components: readonly string[];
+  /** Each respect in which it may differ from another run, with its value in words. */
+  aspects: ReadonlyMap<string, string>;
+}
+
+/** An aspect names a variant only if it varies within a night. One that changes between nights is what is compared. */
+export function variantNamer(
+  nights: readonly (readonly RunOfNight[])[],
+): (component: string, aspects: RunOfNight['aspects']) => string | undefined {
+  const varied = new Map<string, string[]>();
+  for (const runs of nights) {
+    const byComponent = new Map<string, RunOfNight['aspects'][]>();
+    for (const { components, aspects } of runs)
+      for (const component of components) addToGroup(byComponent, component, aspects);
+    for (const [component, all] of byComponent) {
+      const varies = (what: string): boolean => all.some((one) => one.get(what) !== all[0]?.get(what));
+      const own = unique(all.flatMap((aspects) => [...aspects.keys()])).filter(varies);
+      varied.set(component, unique([...(varied.get(component) ?? []), ...own]));
+    }
+  }
+  return (component, aspects) =>
+    [...aspects]
+      .flatMap(([what, value]) => (varied.get(component)?.includes(what) ? value : []))
+      .join(', ') || undefined;
+}

@@ -1,0 +1,114 @@
+// Prints everything about one test or case, with its output from the logs.
+import { isFile } from '../../base/files.js';
+import { cutCaseOutput } from '../../frameworks/caseOutput.js';
+import { displayName } from '../../model/tests.js';
+import { readTextLines } from '../../record/lines.js';
+import type { Execution } from '../../record/runRecord.js';
+import { shortPath } from '../../report/block.js';
+import {
+  type Failure,
+  type Subject,
+  caseFailure,
+  detailsOf,
+  listFacts,
+  outcomeOf,
+  partFailure,
+} from '../../report/failure.js';
+import { MARGIN, labelOf, tag } from '../../report/lines.js';
+import { describeTotals } from '../../report/overview.js';
+import { reproduceCase } from '../../report/reproduce.js';
+import type { Terminal } from '../../report/terminal.js';
+import { placeOf } from '../../report/wording.js';
+import { formatDuration } from '../../text/duration.js';
+import { count, listSome } from '../../text/phrases.js';
+import { printableBlock, printableLine } from '../../text/printable.js';
+import { resultsOf } from '../../verdict/caseVerdicts.js';
+import type { Outcome } from '../../verdict/model.js';
+import type { FoundCase } from './subjects.js';
+
+const LINES_PER_WRITE = 1000;
+
+export async function printTest(terminal: Terminal, subject: Subject): Promise<void> {
+  const { suite, test } = subject;
+  headline(terminal, test.outcome, `${displayName(test)} of ${suite.title}`);
+  if (test.cases) say(terminal, describeTotals([{ ...suite, tests: [test] }]));
+  if (test.caseResults.length > 0) say(terminal, listSome(test.caseResults.map(({ name }) => name)));
+  printFailure(terminal, partFailure(subject, test.worst));
+  for (const execution of test.parts.flatMap(({ executions }) => executions)) {
+    printRun(terminal, outcomeOf(execution), execution.seconds, execution);
+    await printOutput(terminal, execution, (lines) => lines, execution.output);
+  }
+}
+
+export async function printCase(terminal: Terminal, found: FoundCase): Promise<void> {
+  const { suite, test, name, verdict, runs } = found;
+  const last = runs.at(-1);
+  const outcome = verdict?.outcome ?? last?.result.status ?? 'missing';
+  headline(terminal, outcome, `case ${name}, in ${displayName(test)} of ${suite.title}`);
+  if (verdict) printFailure(terminal, caseFailure(found, verdict));
+  else if (last)
+    terminal.print(`${MARGIN}reproduce: ${reproduceCase(test, { name, execution: last.execution })}`);
+  for (const { execution, result } of runs) {
+    printRun(terminal, result.status, result.seconds, execution);
+    const all = (): string[] => Array.from(resultsOf(execution), (own) => own.name);
+    const { message } = execution.caseResults?.find((own) => own.name === name) ?? {};
+    await printOutput(
+      terminal,
+      execution,
+      (lines) => cutCaseOutput(lines, execution.framework, name, all),
+      message,
+    );
+  }
+}
+
+function printFailure(terminal: Terminal, failure: Failure): void {
+  const details = detailsOf(failure);
+  if (failure.explanation !== undefined) say(terminal, details.sentence);
+  if (failure.result?.parameter !== undefined)
+    say(terminal, `with the parameter ${failure.result.parameter}`);
+  // Each run says where it was.
+  for (const { label, text, isCommand } of listFacts({ ...details, place: undefined }))
+    terminal.print(`${MARGIN}${label}: ${isCommand ? text : printableLine(text)}`);
+}
+
+function printRun(terminal: Terminal, outcome: Outcome, seconds: number, execution: Execution): void {
+  const where = `${labelOf(execution)}, on ${placeOf(execution)}; log: ${shortPath(execution.log)}`;
+  headline(terminal, outcome, `${formatDuration(seconds)} in ${where}`);
+}
+
+/** `stored` is what the record has, which stands in where the log is lost or says nothing. */
+async function printOutput(
+  terminal: Terminal,
+  { log }: Execution,
+  cut: (lines: Iterable<string>) => Iterable<string>,
+  stored: string | undefined,
+): Promise<void> {
+  const print = (text: string): void =>
+    terminal.printUntrusted(printableBlock(text).replace(/^/gm, `${MARGIN}| `));
+  const lines: string[] = [];
+  let total = 0;
+  for (const line of isFile(log) ? cut(readTextLines(log)) : []) {
+    total++;
+    if (lines.push(line) < LINES_PER_WRITE) continue;
+    print(lines.splice(0).join('\n'));
+    await terminal.drained();
+    if (terminal.failure) return;
+  }
+  if (lines.length > 0) print(lines.join('\n'));
+  if (!isFile(log)) say(terminal, 'the log is not there');
+  if (total === 0 && stored) print(stored.trimEnd());
+  else if (total === 0 && isFile(log)) say(terminal, 'the log has no output of its own');
+  terminal.resumeCommands();
+}
+
+export function printRest(terminal: Terminal, more: number): void {
+  if (more > 0) say(terminal, `and ${count(more, 'more result')}; name fewer cases to see them`);
+}
+
+function headline(terminal: Terminal, outcome: Outcome, text: string): void {
+  terminal.print(`${tag(terminal, outcome)} ${printableLine(text)}`);
+}
+
+function say(terminal: Terminal, text: string): void {
+  terminal.print(MARGIN + printableLine(text));
+}

@@ -1,0 +1,68 @@
+// Finds the tests and cases that `show` is asked for.
+import { UsageError } from '../../base/errors.js';
+import { CasePatterns } from '../../model/casePatterns.js';
+import type { CaseResult } from '../../model/cases.js';
+import type { Execution } from '../../record/runRecord.js';
+import type { Subject } from '../../report/failure.js';
+import { suggestNearest } from '../../text/phrases.js';
+import { resultsOf } from '../../verdict/caseVerdicts.js';
+import type { CaseVerdict, Report } from '../../verdict/model.js';
+
+/** A wildcard may match half a million. */
+const MOST_CASES = 20;
+
+export interface FoundCase extends Subject {
+  name: string;
+  /** Absent if it simply passed or was skipped. */
+  verdict?: CaseVerdict;
+  /** Oldest first. */
+  runs: { execution: Execution; result: CaseResult }[];
+}
+
+export function findTests({ suites }: Report, name: string | undefined): Subject[] {
+  const all = suites.flatMap((suite) => suite.tests.map((test) => ({ suite, test })));
+  const found = all.filter(({ test }) => test.name === (name ?? test.name));
+  if (name === undefined || found.length > 0) return found;
+  const nearest = suggestNearest(
+    name,
+    all.map(({ test }) => test.name),
+  );
+  throw new UsageError(`--test: these results have no test "${name}".${nearest}`);
+}
+
+/** The first cases that match, those that did not pass before the others, and how many more results there are. */
+export function findCases(
+  subjects: readonly Subject[],
+  pattern: string,
+): { cases: FoundCase[]; more: number } {
+  const patterns = new CasePatterns([pattern]);
+  const matches = (name: string): boolean => name === pattern || patterns.matching(name).length > 0;
+  const cases: FoundCase[] = [];
+  let more = 0;
+  for (const subject of subjects) {
+    for (const verdict of subject.test.caseResults)
+      if (cases.length < MOST_CASES && matches(verdict.name))
+        cases.push({ ...subject, name: verdict.name, verdict, runs: [] });
+  }
+  for (const subject of subjects) {
+    const own = new Map(cases.flatMap((one) => (one.test === subject.test ? [[one.name, one]] : [])));
+    for (const execution of subject.test.parts.flatMap(({ executions }) => executions)) {
+      for (const result of resultsOf(execution)) {
+        const { name } = result;
+        if (!matches(name)) continue;
+        if (!own.has(name) && cases.length < MOST_CASES) {
+          const found = { ...subject, name, runs: [] };
+          own.set(name, found);
+          cases.push(found);
+        }
+        if (own.has(name)) own.get(name)?.runs.push({ execution, result });
+        else more++;
+      }
+    }
+  }
+  if (cases.length > 0) return { cases, more };
+  const failed = subjects.flatMap(({ test }) => test.caseResults.slice(0, 10_000).map(({ name }) => name));
+  throw new UsageError(
+    `--case: these results have no case "${pattern}".${suggestNearest(pattern, failed) || ' A * stands for any text.'}`,
+  );
+}

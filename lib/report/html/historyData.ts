@@ -1,0 +1,42 @@
+// What history.html holds. The page's script reads this file too.
+
+export const HISTORY_ID = 'history';
+export const ROWS_ID = 'rows';
+
+/** Null for a night that says nothing. */
+export type PageMark = 'passed' | 'failed' | 'flaky' | 'skipped' | 'absent' | null;
+
+export interface PageLink {
+  text: string;
+  url?: string;
+}
+
+/** One test or case. The lists are by night. */
+export interface PageRow {
+  group: number;
+  name: string;
+  detail: string;
+  marks: PageMark[];
+  seconds: (number | null)[];
+}
+
+export interface PageSection {
+  list: string;
+  title: string;
+  commits: PageLink[];
+  groups: (PageLink & { id: number; size: number })[];
+}
+
+export interface PageArch {
+  title: string;
+  /** Of all its tests, by night. */
+  seconds: (number | null)[];
+  sections: PageSection[];
+  notes: { title: string; lines: PageLink[] }[];
+}
+
+export interface PageHistory {
+  nights: string[];
+  unread: string[];
+  archs: PageArch[];
+}

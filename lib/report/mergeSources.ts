@@ -1,0 +1,31 @@
+// A merge's folder holds no record, and a rerun's only its own. This file says where all are, for `show` and `--rerun`.
+import { join, relative, resolve } from 'node:path';
+import * as z from 'zod';
+import { UsageError, unlessThrown } from '../base/errors.js';
+import { readIfAny } from '../base/files.js';
+import type { MergeSources, Report } from '../verdict/model.js';
+
+export const MERGE_SOURCES_FILE = 'record-folders.json';
+const FORMAT = 'rocm-ctest-record-folders';
+export const MERGE_SOURCES_MARK = `"format":"${FORMAT}"`;
+
+const schema = z.object({
+  version: z.literal(1),
+  folders: z.array(z.string()).min(1),
+  strict: z.boolean().optional(),
+  allowSkipped: z.boolean().optional(),
+});
+
+export function renderMergeSources({ merged }: Report, folder: string): string | undefined {
+  const folders = merged?.folders.map((source) => relative(folder, source) || '.');
+  return merged && `${JSON.stringify({ format: FORMAT, version: 1, ...merged, folders })}\n`;
+}
+
+export function readMergeSources(folder: string): MergeSources | undefined {
+  const path = join(folder, MERGE_SOURCES_FILE);
+  const text = readIfAny(path);
+  if (!text?.includes(MERGE_SOURCES_MARK)) return undefined;
+  const merged = unlessThrown(() => schema.parse(JSON.parse(text)));
+  if (!merged) throw new UsageError(`${path} is damaged or too new. Name the folders that hold the records.`);
+  return { ...merged, folders: merged.folders.map((source) => resolve(folder, source)) };
+}

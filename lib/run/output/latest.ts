@@ -1,0 +1,37 @@
+// Finds the results that `show` and `--rerun` mean.
+import { lstatSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { UsageError, unlessThrown } from '../../base/errors.js';
+import { realPathIfAny } from '../../base/files.js';
+import { LATEST_RESULTS } from '../../model/settings.js';
+import { readMergeSources } from '../../report/mergeSources.js';
+import type { MergeSources } from '../../verdict/model.js';
+
+/** Points the link at a new default folder. A file system without links, or a user's own `latest`, costs no run. */
+export function linkAsLatest(folder: string): void {
+  const link = join(dirname(folder), basename(LATEST_RESULTS));
+  const temporary = `${link}.${process.pid}.tmp`;
+  unlessThrown(() => {
+    if (lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink() === false) return;
+    symlinkSync(basename(folder), temporary);
+    renameSync(temporary, link);
+  });
+  rmSync(temporary, { force: true });
+}
+
+/** For a merge or a rerun, also the folders of all its records. */
+export function locateResults(given: string): { folder: string; merged?: MergeSources } {
+  const folder = withoutLatest(given);
+  return { folder, merged: readMergeSources(folder) };
+}
+
+/** The folder behind the link, which the next run will move. */
+export function withoutLatest(given: string): string {
+  const isLatest = resolve(given).endsWith(`/${LATEST_RESULTS}`);
+  const folder = isLatest ? realPathIfAny(given) : given;
+  if (folder === undefined)
+    throw new UsageError(
+      `there is no ${given}, which a run with no --output-dir leaves behind. Name a folder that holds results.`,
+    );
+  return folder;
+}
