@@ -9,7 +9,6 @@ import { parseYamlFile } from '../discover/yamlFile.js';
 import { LATEST_RESULTS } from '../model/settings.js';
 import { COMMANDS, flagsOf } from './commandList.js';
 import { Flags } from './flags.js';
-import type { Parsed } from './invoke.js';
 import type { CommandSpec, Flag } from './spec.js';
 import { showSpec } from './specs/core.js';
 
@@ -30,7 +29,12 @@ const word = z.union([z.string(), z.number()], HINT).transform(String);
 const words = z.union([word, z.array(word)], HINT);
 
 /** The flags of the command line, over those keys of the file that the command takes. */
-export function readConfig(file: string, { spec, values }: Parsed, env: Environment): Flags {
+export function readConfig(
+  file: string,
+  spec: CommandSpec,
+  values: Readonly<Record<string, unknown>>,
+  env: Environment,
+): Flags {
   const known = Object.entries(
     Object.assign({}, ...COMMANDS.toReversed().map(keysOf)) as Record<string, Flag>,
   );

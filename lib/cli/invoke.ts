@@ -42,7 +42,7 @@ export async function invoke(parsed: Parsed | UsageError, args: readonly string[
     if (process.platform !== 'linux') throw new ExpectedError('only Linux is supported', ExitCode.setup);
     let flags = new Flags(parsed.values);
     const config = flagsOf(parsed.spec).config && (flags.text('config') ?? inheritedConfig?.trim());
-    if (config) flags = (await import('./config.js')).readConfig(config, parsed, env);
+    if (config) flags = (await import('./config.js')).readConfig(config, parsed.spec, parsed.values, env);
     log = createLogger(
       terminal,
       flags.choice('log-format', LOG_FORMATS),

@@ -15,7 +15,7 @@ const ROWS = {
   parallel: "`--parallel`, and a profile's `parallel` and `jobs`",
   int32: '`--seed`',
   durationSeconds: 'Any duration',
-  profileBytes: 'A profile, or a list of known failures',
+  profileBytes: 'A profile, a file for `--config`, or a list of known failures',
   ignoreListBytes: 'An ignore list',
   timingsBytes: 'A timings file, or a file for `import-timings`',
   listingBytes: 'A listing of tests, or of the cases of pytest or Catch2',

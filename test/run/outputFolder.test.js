@@ -40,8 +40,8 @@ t.test('without --output-dir each run gets a new folder', async (t) => {
   const box = new Sandbox(t);
   box.payload('bin/p', ['a']);
   await Promise.all([box.cli([]), box.cli([])]);
-  const folders = readdirSync(box.path('rocm-ctest-results'));
-  t.equal(folders.length, 2);
+  const folders = readdirSync(box.path('rocm-ctest-results')).sort();
+  t.match(folders, { length: 3, 2: 'latest' });
   t.same(readdirSync(box.path('rocm-ctest-results', folders[0])).sort(), [
     ...['events.jsonl', 'junit.xml', 'logs', 'report.html', 'summary.json', 'timings.json'],
   ]);
