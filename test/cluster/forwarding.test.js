@@ -31,11 +31,12 @@ for (const without of [['retries'], ['repeat', 'until-failure']]) {
     const wanted = [];
     for (const [name, option] of Object.entries(optionsOf(runSpec))) {
       t.ok(name in optionsOf(submitSpec), name);
-      if (['shard', 'shards', 'output-dir', 'rerun', 'deadline', ...without].includes(name)) continue;
+      if (['shard', 'shards', 'output-dir', 'rerun', 'deadline', 'config', ...without].includes(name))
+        continue;
       let [value, inTask] = Array(2).fill(values[name] ?? '3');
       if (paths.includes(name)) [value, inTask] = [name, box.path(name)];
       if (name in FILES) [value, inTask] = [box.write(...FILES[name]), box.path('out/slurm', FILES[name][0])];
-      const flag = `--${option.default ? 'no-' : ''}${name}`;
+      const flag = `--${option.onByDefault ? 'no-' : ''}${name}`;
       given.push(...(option.type === 'boolean' ? [flag] : [flag, value]));
       wanted.push(option.type === 'boolean' ? ` ${flag} ` : ` ${flag} ${inTask} `);
     }
@@ -44,6 +45,14 @@ for (const without of [['retries'], ['repeat', 'until-failure']]) {
     for (const [name, text] of Object.values(FILES)) t.equal(box.read(`out/slurm/${name}`), text);
   });
 }
+
+t.test('the settings of a file go as flags, since a node may not have the file', async (t) => {
+  const box = new LoginNode(t);
+  const config = box.write('box.yaml', 'retries: 2\n');
+  const line = (await forwarded(box, ['--config', config])).join(' ');
+  t.match(line, '--retries 2');
+  t.notMatch(line, 'box.yaml');
+});
 
 t.test('components come first, paths become absolute, and a Python stays a name', async (t) => {
   const box = new LoginNode(t);

@@ -103,6 +103,8 @@ t.test('the other commands', async (t) => {
   const passes = async (args, stdout, exitCode = 0) =>
     t.match(await cli(args), { exitCode, stdout }, args.join(' '));
   await passes(['compare', 'green', 'red'], 'moody', 1);
+  await passes(['show', 'red'], 'moody');
+  await passes(['history', 'green', 'red', '-o', 'history'], 'moody');
   fs.rmSync(box.path('fail'));
   await passes(['list'], 'nodeless');
   await passes(['plan', '--shards', '2'], 'shard 2/2');

@@ -117,7 +117,7 @@ t.test('a rerun serves one build, and compare keeps builds apart', async (t) => 
   await shard('1/1', 'all/release', ['-C', 'Release'], { FAIL: 'b' });
   t.match(await shard('1/1', 'again', ['--rerun', 'all']), {
     exitCode: 2,
-    stderr: /Debug\); p .*Release\), which differ/,
+    stderr: /Debug\) and p .*Release\), which differ in the build .*Name the folders of one/,
   });
   await shard('1/1', 'all/release', ['-C', 'Release']);
   t.match((await merge('all')).stdout, /Suite p \(full, no ROCm version Debug\)/);
