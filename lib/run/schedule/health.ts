@@ -1,6 +1,7 @@
 // What has gone wrong on one lane, and whether that is unusual enough to check its GPU.
 import { greatest, sum } from '../../base/collections.js';
 import type { CaseId } from '../../model/cases.js';
+import { isGpuFault } from '../../model/cause.js';
 import { isFailure } from '../../model/status.js';
 import { type Test, isFixture } from '../../model/tests.js';
 import type { Job, Result, Symptom } from './job.js';
@@ -83,6 +84,9 @@ export class Health {
         .slice(0, Math.ceil(others.length / 2));
     const unusual = [...this.symptoms].filter(([kind, { count, latest }]) => {
       if (count < this.patience && !(isLastChance && latest.every(({ isQuick }) => isQuick))) return false;
+      // A crash sends the remaining cases to any idle lane, so this one may get no chance to show it twice.
+      const isFault = kind === 'signal' || isGpuFault({ kind });
+      if (isLastChance && isFault && !others.some(({ symptoms }) => symptoms.has(kind))) return true;
       const usual = Health.oddsOn(betterHalf(kind), kind);
       // Where most tests skip, a row of skips says little, and trying them has to wait until it delays nothing.
       const mayWait = !outOfWork && usual > 1 && !latest.some((one) => one.isFailure);
