@@ -102,7 +102,8 @@ t.test('retries, a stop and clean-up work on lanes', async (t) => {
   const out = box.path('out');
   const child = box.cli(['--gpus', 'all', '--retries', '1', '--output-dir', out]);
   const count = (file, words) => (box.has(file) ? box.read(file).split(words).length - 1 : 0);
-  await waitFor(() => count('pids', '\n') === 2 && count('out/events.jsonl', '"test-finished"') === 2);
+  // After its retry, the flaky test runs again to check the GPU on which it failed.
+  await waitFor(() => count('pids', '\n') === 2 && count('out/events.jsonl', '"test-finished"') >= 2);
   child.kill('SIGTERM');
   t.equal((await child).exitCode, 143);
   t.same(readOutcomes(out), { flaky: 'flaky', hang1: 'interrupted', hang2: 'interrupted' });
