@@ -26,11 +26,6 @@ export interface Build {
   commits?: Record<string, string>;
 }
 
-/** `2027-01-02 03:00 UTC` */
-export function formatStart({ startedAt }: Build): string {
-  return `${startedAt.slice(0, 16).replace('T', ' ')} UTC`;
-}
-
 export function shortCommit(commit: string): string {
   return commit.slice(0, 10);
 }

@@ -32,7 +32,7 @@ export function readNames(path: string, count: number | undefined): string[] | u
   return names.length === count ? names : undefined;
 }
 
-/** A chunk's lines are parsed in one call, which is several times quicker than one by one. */
+/** A chunk's lines are parsed in one call, because a file can have a million. */
 function* readJsonLines(path: string): Generator<unknown[]> {
   if (!isFile(path)) return;
   let lines: string[] = [];

@@ -27,3 +27,8 @@ export function formatDuration(seconds: number): string {
 export function formatTime(seconds: number): string {
   return seconds < 0.1 ? `${Math.round(seconds * 1000)}ms` : formatDuration(seconds);
 }
+
+/** `2027-01-02 03:00 UTC`, like the logs of CI systems. */
+export function formatMoment(moment: number | string): string {
+  return `${new Date(moment).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
+}

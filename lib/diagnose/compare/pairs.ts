@@ -1,9 +1,9 @@
 // Matches the tests of one side with those of the other.
 import { greatest, memoize, unique } from '../../base/collections.js';
-import { type TestId, compareTests, idOf, keyOf } from '../../model/tests.js';
+import { type TestId, compareTests, idOf } from '../../model/tests.js';
 import { conditionsOf } from '../../verdict/conditions.js';
 import { type SuiteResult, hasNoResult } from '../../verdict/model.js';
-import { type RunOfNight, variantNamer } from '../history/variants.js';
+import { type RunOfNight, keyAcrossNights, variantNamer } from '../history/variants.js';
 import type { Entry, Side, Sides } from './sides.js';
 
 export interface Pair extends TestId {
@@ -41,8 +41,7 @@ export function pairTests({ before, after }: Sides, rename: Rename): Pair[] {
       const component = when === 'before' ? rename(entry.test.component) : entry.test.component;
       const id = { ...idOf(entry.test), component };
       const variant = nameVariant(component, aspectsOf(entry.suite));
-      // A test that gains a namesake is still the first of its name.
-      const key = `${keyOf({ ...id, occurrence: id.occurrence ?? 1 })}\0${variant ?? ''}`;
+      const key = keyAcrossNights(id, variant);
       const pair = pairs.get(key) ?? { ...id, variant };
       pairs.set(key, { ...pair, [when]: greatest([pair[when] ?? entry, entry], recency) });
     }

@@ -17,6 +17,8 @@ import { LISTS, type List } from './trend.js';
 
 /** Comparing names takes time, so it is done for the groups that a reader gets to. */
 const MOST_COMPARED = 100;
+/** Of each list and architecture. In the JSON every item repeats its builds, and one commit can break 500,000 cases. */
+const MOST_ITEMS = 5000;
 
 export interface Group {
   items: [Item, ...Item[]];
@@ -24,7 +26,7 @@ export interface Group {
   amount: string;
   /** What is wrong, or was. */
   cause?: string;
-  /** What sets its names apart from the others, such as `axpy with f64: 120 of 120`. */
+  /** What sets its names apart from the others, such as `axpy and f64: 120 of 120`. */
   traits: string[];
 }
 
@@ -79,6 +81,24 @@ export function someItems(groups: readonly Group[], most: number): Set<Item> {
     open = open.filter(({ items }) => items.length > turn + 1);
   }
   return chosen;
+}
+
+/** The changes of one list, with the groups that the JSON and the page have room for, and those of their items. */
+export function shownChanges(
+  { changes }: ArchHistory,
+  list: List,
+): (Omit<Change, 'groups'> & { groups: (Group & { shown: Item[] })[] })[] {
+  const own = changes.filter((change) => change.list === list);
+  const chosen = someItems(
+    own.flatMap(({ groups }) => groups),
+    MOST_ITEMS,
+  );
+  return own.map((change) => ({
+    ...change,
+    groups: change.groups
+      .map((group) => ({ ...group, shown: group.items.filter((item) => chosen.has(item)) }))
+      .filter(({ shown }) => shown.length > 0),
+  }));
 }
 
 function groupItems(series: Series, items: readonly Item[]): Group[] {

@@ -1,5 +1,6 @@
 // Ready-made entries of `--known-failures`, for what fails or is flaky and has none.
 import { stringify } from 'yaml';
+import { sum } from '../../base/collections.js';
 import { limits } from '../../base/limits.js';
 import { escapeCaseName } from '../../model/casePatterns.js';
 import { truncate } from '../../text/printable.js';
@@ -49,7 +50,7 @@ export function suggestEntries({ archs }: History): { entries: Entry[]; total: n
       ];
     }),
   );
-  return { entries, total: wanted.reduce((total, { items }) => total + items.length, 0) };
+  return { entries, total: sum(wanted, ({ items }) => items.length) };
 }
 
 /** An entry for a whole test would also excuse every failure of its cases. */

@@ -4,9 +4,8 @@ import * as page from '../../report/html/historyData.js';
 import { renderPlain, renderShell } from '../../report/html/render.js';
 import type { Link } from '../../text/document.js';
 import { count } from '../../text/phrases.js';
-import { type ArchHistory, type History, someItems } from './changes.js';
+import { type ArchHistory, type History, shownChanges } from './changes.js';
 import { type Item, caseOf, marksOf } from './items.js';
-import { MOST_ITEMS } from './json.js';
 import type { Series } from './series.js';
 import { conclude } from './text.js';
 import { LISTS } from './trend.js';
@@ -17,26 +16,17 @@ export function renderHistoryPage(history: History): string {
   const rows = new Blocks<page.PageRow>();
   let groupsSoFar = 0;
   const packArch = (arch: ArchHistory): page.PageArch => {
-    const { series, changes, stale } = arch;
-    const sections = LISTS.flatMap((list) => {
-      const own = changes.filter((change) => change.list === list);
-      const chosen = someItems(
-        own.flatMap(({ groups }) => groups),
-        MOST_ITEMS,
-      );
-      return own.map((change) => ({
-        list,
-        title: toSentence(words.describeChange(change)),
-        commits: change.commits.map(words.describeCommits).map(packLink),
-        groups: change.groups
-          .filter(({ items }) => chosen.has(items[0]))
-          .map((group) => {
-            const id = groupsSoFar++;
-            for (const item of group.items) if (chosen.has(item)) rows.add(packRow(series, item, id));
-            return { id, size: group.items.length, ...packLink(words.describeGroup(series, group)) };
-          }),
-      }));
-    });
+    const { series, stale } = arch;
+    const sections = LISTS.flatMap((list) => shownChanges(arch, list)).map((change) => ({
+      list: change.list,
+      title: toSentence(words.describeChange(change)),
+      commits: change.commits.map(words.describeCommits).map(packLink),
+      groups: change.groups.map((group) => {
+        const id = groupsSoFar++;
+        for (const item of group.shown) rows.add(packRow(series, item, id));
+        return { id, size: group.items.length, ...packLink(words.describeGroup(series, group)) };
+      }),
+    }));
     return {
       title: toSentence(conclude(arch)),
       seconds: nights.map(({ index }) => series.seconds[index] ?? null),

@@ -14,7 +14,7 @@ import { conditionsOf } from '../../verdict/conditions.js';
 import type { Outcome, SuiteResult, TestResult } from '../../verdict/model.js';
 import type { Night } from './nights.js';
 import { type CaseRows, Table, type Unnamed, unnamedIn } from './table.js';
-import { variantNamer } from './variants.js';
+import { keyAcrossNights, variantNamer } from './variants.js';
 
 type Header = EventOf<'run-started'>;
 
@@ -102,8 +102,7 @@ export class Series {
         ...partial,
       });
       for (const test of byComponent.get(name) ?? []) {
-        // A test that gains a namesake is still the first of its name.
-        const key = `${keyOf({ ...test, occurrence: test.occurrence ?? 1 })}\0${variant}`;
+        const key = keyAcrossNights(test, variant);
         const track = this.tracks.get(key) ?? {
           ...idOf(test),
           variant,
@@ -153,8 +152,9 @@ export class Series {
   /** A pass does not excuse a later failure, so the verdict hides it. But it shows that the build is not to blame. */
   private enterEarlierPasses(track: Track, night: number, { parts, caseResults }: TestResult): void {
     const failures = new Map(caseResults.map((result) => [result.name, result.execution]));
-    for (const { executions, deciding, outcome } of parts) {
-      for (const execution of isFailure(outcome) && executions.length > 1 ? executions : []) {
+    for (const { executions, counted, deciding, outcome } of parts) {
+      // The counted executions ran each case once, and their files can hold 500,000.
+      for (const execution of isFailure(outcome) && executions.length > counted.length ? executions : []) {
         const isBefore = (failure = execution): boolean => execution.startedAt < failure.startedAt;
         if (execution.voided || execution === executions.at(-1)) continue;
         if (execution.status === 'passed' && !execution.portion && isBefore(deciding))

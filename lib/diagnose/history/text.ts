@@ -1,6 +1,7 @@
 // A history as text or Markdown.
-import { formatStart, shortCommit } from '../../model/build.js';
+import { shortCommit } from '../../model/build.js';
 import type { Block, Link } from '../../text/document.js';
+import { formatMoment } from '../../text/duration.js';
 import { count } from '../../text/phrases.js';
 import { type ArchHistory, type Change, type History, countItems } from './changes.js';
 import { formatEntries, suggestEntries } from './entries.js';
@@ -21,7 +22,7 @@ export function historyBlocks(history: History): Block[] {
   const some = total > MOST_ENTRIES ? ` (${MOST_ENTRIES} of ${total}; --output-dir writes the file)` : '';
   const columns = [
     ['Night', ...nights.map(({ index }) => String(index + 1))],
-    ['Started', ...nights.map(({ build }) => formatStart(build))],
+    ['Started', ...nights.map(({ build }) => formatMoment(build.startedAt))],
     ['ROCm', ...nights.map(({ build }) => build.packageVersion ?? build.rocmVersion ?? '')],
     ['TheRock', ...nights.map(({ build }) => shortCommit(build.commit ?? ''))],
     ['CI run', ...nights.map(({ build }) => build.runId ?? '')],

@@ -1,6 +1,6 @@
 // What the nights of one test or case add up to.
 
-/** A night that says nothing has no mark. `flaky` failed and then passed within the night. */
+/** A night that says nothing has no mark. `flaky` both failed and passed within the night. */
 export type Mark = 'passed' | 'failed' | 'flaky' | 'skipped' | 'absent';
 
 export const LISTS = ['failing', 'flaky', 'fixed', 'slower', 'newlySkipped', 'gone'] as const;

@@ -2,8 +2,8 @@
 import { relative } from 'node:path';
 import { unique } from '../../base/collections.js';
 import { ExitCode } from '../../base/errors.js';
-import { formatStart } from '../../model/build.js';
 import type { RunRecord } from '../../record/runRecord.js';
+import { formatMoment } from '../../text/duration.js';
 import { printableLine } from '../../text/printable.js';
 import type { SuiteResult } from '../../verdict/model.js';
 import type { PageRecord, PageSuite } from './data.js';
@@ -52,7 +52,7 @@ export function packSuite(suite: SuiteResult, records: Map<RunRecord, PageRecord
     ['Architecture', header.arch ?? ''],
     ['ROCm', across(({ rocmVersion }) => rocmVersion)],
     ['Package', build.packageVersion ?? ''],
-    ['Started', formatStart(build)],
+    ['Started', formatMoment(build.startedAt)],
     ['TheRock', build.commit ?? ''],
     ['CI run', build.runId ?? ''],
     ...Object.entries(build.commits ?? {}),

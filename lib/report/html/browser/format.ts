@@ -5,14 +5,6 @@ export function formatCount(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
-/** In UTC, like the logs of CI systems. */
-export function formatMoment(milliseconds: number): string | undefined {
-  const date = new Date(milliseconds);
-  return Number.isNaN(date.getTime())
-    ? undefined
-    : `${date.toISOString().slice(0, 16).replace('T', ' ')} UTC`;
-}
-
 export function isRetired({ lanes, retiredGpus }: PageRecord, lane: number): boolean {
   return lane > 0 && lanes[lane]?.some((gpu) => retiredGpus.includes(gpu)) === true;
 }

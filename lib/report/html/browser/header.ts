@@ -1,11 +1,11 @@
 // The top of the page: the verdict, the counts, and what stands in the way of a pass.
 import { greatest, sum } from '../../../base/collections.js';
-import { formatDuration } from '../../../text/duration.js';
+import { formatDuration, formatMoment } from '../../../text/duration.js';
 import { printableBlock } from '../../../text/printable.js';
 import type { PageOutcome, Tone } from '../data.js';
 import { button, element, pagedList, place } from './dom.js';
 import type { Show } from './filter.js';
-import { formatCount, formatMoment, joinFacts } from './format.js';
+import { formatCount, joinFacts } from './format.js';
 import { verdictBadge } from './labels.js';
 import type { Results } from './model.js';
 import { renderThemeSwitch } from './theme.js';

@@ -6,7 +6,7 @@ import { type Child, element, pagedList } from './dom.js';
 import { formatCount } from './format.js';
 import { renderGridHead, renderGridRow, renderLegend, renderTotals } from './grid.js';
 import { inflate, readJson } from './load.js';
-import { type Search, holdsAnyTerm, markTerms, parseSearch } from './search.js';
+import { type Search, markTerms, parseSearch } from './search.js';
 import { renderThemeSwitch } from './theme.js';
 
 const FIRST_ROWS = 5;
@@ -25,7 +25,7 @@ function showHistory(rows: readonly page.PageRow[]): void {
   const update = (): void => {
     const search = parseSearch(input.value, false);
     const found = rows.filter(({ name, detail }) =>
-      search.terms.every((term) => holdsAnyTerm({ ...search, terms: [term] }, `${name} ${detail}`)),
+      search.terms.every((term) => term.test(`${name} ${detail}`)),
     );
     const byGroup = groupBy(found, ({ group }) => group);
     main.replaceChildren(
