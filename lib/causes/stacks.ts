@@ -9,6 +9,7 @@ import { capture } from '../process/capture.js';
 import type { Supervisor } from '../process/supervisor.js';
 import { truncate } from '../text/printable.js';
 
+/** The limit for the debugger, since the test that timed out is killed only after it. */
 export const STACK_SECONDS = 5;
 export const STACKS_HEADING = '[rocm-ctest: the stacks of';
 /** When hundreds of tests time out, more stacks would tell nothing new and only add to the wait. */

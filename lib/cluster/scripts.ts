@@ -31,6 +31,7 @@ export interface Script {
 /**
  * Only the task can know its limit, which may come from a flag, the partition or a QOS. Slurm's own warning,
  * --signal, may come a minute early, and so would end a short job at its start.
+ * The margin for the reports is a tenth of the time left, from 20 s to 2 min.
  */
 const FIND_DEADLINE = `# Stop before Slurm's time limit, while there is time to write the reports.
 if [[ $SLURM_JOB_END_TIME ]]; then

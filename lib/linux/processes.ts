@@ -37,6 +37,7 @@ interface ProcessEntry {
   startTicks: string;
 }
 
+/** The time that a process has to clean up, between SIGTERM and SIGKILL. */
 const GRACE_MS = 2000;
 /** A process stuck in the GPU driver survives even SIGKILL, and must not hold us up. */
 const GIVE_UP_MS = 3500;

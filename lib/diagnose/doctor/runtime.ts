@@ -7,6 +7,7 @@ import { capture } from '../../process/capture.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import { quoteWords } from '../../text/printable.js';
 
+/** A rocminfo that takes longer counts as hung. */
 const SECONDS = 10;
 const LOADER_FAILED = 127;
 

@@ -13,6 +13,7 @@ import type { Context } from '../../process/context.js';
 import { normalizeArch } from './architecture.js';
 import { type Gpu, visibleGpus } from './visibility.js';
 
+/** A broken runtime can make rocminfo hang. */
 const ROCMINFO_SECONDS = 10;
 
 /** The GPUs that this job may use. */

@@ -7,6 +7,7 @@ import { FailFast } from './failFast.js';
 import { type Output, placeOf } from './output.js';
 import { type Reports, type SuiteRun, type Undecided, UndecidedCases, soundsFailed } from './undecided.js';
 
+/** The message of a case goes into the record, so it is cut. The log has all of it. */
 export const LONGEST_MESSAGE = 8000;
 const LONGEST_EVENT = 64 * 1024;
 const MOST_PLACES = 100;
