@@ -1,4 +1,4 @@
-// pytest: a plugin of ours lists, selects and reports its cases. docs/reference/pytest-and-catch2.md has the rules.
+// pytest: a plugin of ours lists, selects and reports its cases. docs/reference/frameworks.md has the rules.
 import { readIfAny } from '../../base/files.js';
 import { environmentOf } from '../../ctest/testVariables.js';
 import { sendSignal } from '../../linux/processes.js';
