@@ -1,4 +1,4 @@
-// The fields of summary.json. They are a public contract, and docs/reference/reports.md describes them.
+// The fields of summary.json. They are a public contract, and docs/reference/formats.md describes them.
 import type { Build } from '../model/build.js';
 import type { Portion } from '../model/cases.js';
 import type { Status } from '../model/status.js';

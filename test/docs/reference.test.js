@@ -32,5 +32,5 @@ t.test('the page of limits states each limit of the code, and no other', async (
 });
 
 t.test('the page of the API has each exported value', async (t) => {
-  for (const name of Object.keys(api)) t.match(read('api.md'), `| \`${name}`);
+  for (const name of Object.keys(api)) t.match(read('formats.md'), `| \`${name}`);
 });
