@@ -12,3 +12,5 @@ framework:
     variables: { PYTHONUNBUFFERED: 1 }
     # rocblas-test sets the filter again after GoogleTest has read its flags.
     flagFile: false
+# rocblas-test returns 1 only when GoogleTest does.
+trustExitCode: true

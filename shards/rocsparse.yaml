@@ -4,3 +4,5 @@ payload: bin/rocsparse
 tiers:
   emulation-quick: { labels: [emulation-quick] }
   emulation-full: { labels: [emulation-full] }
+# rocsparse-test returns 1 only when GoogleTest does.
+trustExitCode: true

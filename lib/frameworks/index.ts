@@ -67,6 +67,7 @@ export function programOf(test: Test, home: Home): Program {
     namesThatFit: program.namesThatFit,
     canAbbreviate: (names) => program.canAbbreviate?.(names) ?? false,
     failureLine: rule?.failureLine,
+    trustsExitCode: home.rules.trustExitCode,
     hasDriver: program.hasDriver,
     findProgram: async (surroundings) => program.findProgram?.(withVariables(surroundings)),
     list: (surroundings, seconds) => program.list(withVariables(surroundings), seconds),

@@ -29,6 +29,8 @@ export interface Program {
   canAbbreviate?: (names: readonly string[]) => boolean;
   /** What it prints after any failure, and so says nothing new. */
   failureLine?: string;
+  /** By its profile, the framework's failure code means that cases failed and nothing else did. */
+  trustsExitCode?: boolean;
   /** A driver stands before it. Names go to the program itself, which takes a further start to find. */
   hasDriver?: boolean;
   /** Finds the program behind the driver, as `select` needs for `bare`. Throws a `SetupError` if there is none. */

@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import { limits } from '../base/limits.js';
 import type { Diagnosis } from './cause.js';
 import { isFailure } from './status.js';
-import type { Slice } from './tests.js';
+import { type Slice, splitSlice } from './tests.js';
 
 /** How many cases one execution ran, and how they ended. */
 export interface Cases {
@@ -107,6 +107,15 @@ export type ProcessEnd = (typeof PROCESS_ENDS)[number];
 /** The slice that holds only the case at this position. */
 export function onlyPosition(index: number): CaseSelection {
   return { kind: 'slice', slice: { index, total: limits.int32 } };
+}
+
+/** Parts of `slice`, by halving, that hold each `wanted` position and no `avoided` one. */
+export function slicesWithout(slice: Slice, wanted: readonly number[], avoided: readonly number[]): Slice[] {
+  const isInside = (position: number): boolean => position % slice.total === slice.index;
+  const [inside, obstacles] = [wanted.filter(isInside), avoided.filter(isInside)];
+  if (inside.length > 0 && obstacles.length === 0) return [slice];
+  if (new Set(inside).size < 2) return inside.slice(0, 1).map((index) => ({ index, total: limits.int32 }));
+  return splitSlice(slice, 2).flatMap((half) => slicesWithout(half, inside, obstacles));
 }
 
 /** The slice that a selection is. Any other counts as the one slice that holds every case. */

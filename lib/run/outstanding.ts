@@ -2,12 +2,19 @@
 import { basename } from 'node:path';
 import { limits } from '../base/limits.js';
 import type { Program } from '../frameworks/program.js';
-import { type CaseSelection, type Portion, onlyPosition, portionKey, sliceIn } from '../model/cases.js';
+import {
+  type CaseSelection,
+  type Portion,
+  onlyPosition,
+  portionKey,
+  sliceIn,
+  slicesWithout,
+} from '../model/cases.js';
 import { isFailure } from '../model/status.js';
-import type { Test } from '../model/tests.js';
+import type { Slice, Test } from '../model/tests.js';
 import { readNames } from '../record/caseFiles.js';
 import type { Ledger, ProcessFailure } from '../verdict/ledger.js';
-import { needsRerun } from '../verdict/model.js';
+import { type CaseVerdict, needsRerun } from '../verdict/model.js';
 import { excuseFor } from '../verdict/part.js';
 import { type Provisional, findProvisional, needsDriver } from '../verdict/provisional.js';
 import { findRest } from './remainders.js';
@@ -17,6 +24,8 @@ import type { Services } from './services.js';
 
 /** Behind a driver, each failed case takes a process. With more, their whole portion is likely to be quicker. */
 const MOST_PROCESSES = 10;
+/** Each known failure takes up to 20 slices to leave out, and each slice a start of the program. */
+const MOST_SLICES = 100;
 
 export interface Outstanding {
   /** Undefined if the test has to run whole. */
@@ -72,16 +81,19 @@ export async function outstandingIn(
   }
   if (fresh.length + again.size + last.length === 0) {
     const provisional = findProvisional(ledger.cases);
-    const confirming = confirmations(provisional, test, program, share);
-    const known = ledger.cases.verdicts.find(({ knownFailure }) => knownFailure);
-    if (confirming) last = confirming;
-    // Alone, it shows whether the driver's last lines come from that failure.
-    else if (known?.position !== undefined && provisional.every(({ execution }) => execution.end === 'clean'))
-      last = [{ test, reason: 'confirm', selection: onlyPosition(known.position) }];
+    const known = ledger.cases.verdicts.filter(({ knownFailure }) => knownFailure);
+    const confirming =
+      confirmations(provisional, test, program, share) ??
+      slicesAround(known, provisional, share)?.map((slice): JobPortion => ({
+        test,
+        reason: 'confirm',
+        selection: { kind: 'slice', slice },
+      }));
+    if (confirming?.every((portion) => canRun(program, portion))) last = confirming;
     else {
       // Their process may end cleanly the next time, unless a known failure kept it from that.
       for (const { execution } of provisional) repeat(execution.portion);
-      repeatsEarlyEnd ||= known !== undefined;
+      repeatsEarlyEnd ||= known.length > 0;
     }
   }
 
@@ -122,13 +134,33 @@ function confirmations(
   const { name, line, execution } = first;
   // Only a position goes through the driver, for which a single pass may have to vouch. The last one holds no case.
   if (execution.driver && !second && program.takesSlices && (name !== undefined || line === undefined)) {
-    const { index, total } = execution.portion?.slice ?? sliceIn(share);
-    const position = line === undefined ? limits.int32 - 1 : index + line * total;
+    const position = positionOf(first, share) ?? limits.int32 - 1;
     return [{ test, reason: 'confirm', selection: onlyPosition(position) }];
   }
   const names = provisional.flatMap((own) => (needsDriver(own) ? [] : (own.name ?? [])));
   if (!program.takesNames || names.length < provisional.length) return undefined;
   return [{ test, reason: 'confirm', selection: { kind: 'names', names }, count: names.length }];
+}
+
+function positionOf({ execution, line }: Provisional, share: CaseSelection | undefined): number | undefined {
+  const { index, total } = execution.portion?.slice ?? sliceIn(share);
+  return line === undefined ? undefined : index + line * total;
+}
+
+/** For a program that takes no names: slices that hold every provisional case and no known failure. */
+function slicesAround(
+  known: readonly CaseVerdict[],
+  provisional: readonly Provisional[],
+  share: CaseSelection | undefined,
+): Slice[] | undefined {
+  const avoided = known.flatMap(({ position }) => position ?? []);
+  const wanted = provisional.flatMap((own) =>
+    own.name === undefined || own.execution.portion?.namesFile ? [] : (positionOf(own, share) ?? []),
+  );
+  if (known.length === 0 || avoided.length < known.length || wanted.length < provisional.length)
+    return undefined;
+  const slices = slicesWithout(sliceIn(share), wanted, avoided);
+  return slices.length <= MOST_SLICES ? slices : undefined;
 }
 
 /** The cases that were skipped for a fault, or ran only on a retired GPU, where they can run by themselves. */

@@ -81,7 +81,9 @@ function judgeLedger({ counted, gaps, failures, cases: book }: Ledger, whyMissin
     const explanation =
       provisional[0]?.line === undefined
         ? 'its driver never got to its end, and may have more programs to start'
-        : `${amount} passed in a process that did not end cleanly, without confirmation`;
+        : deciding?.end === 'unknown'
+          ? `${amount} passed beside a failed case, without confirmation (see trustExitCode in profiles)`
+          : `${amount} passed in a process that did not end cleanly, without confirmation`;
     if (deciding) findings.push({ outcome: 'missing', deciding, explanation });
   }
 

@@ -17,7 +17,7 @@ export interface Provisional {
 
 /** Its driver had an exit code of its own, so it may have a check of its own. */
 export function needsDriver({ execution: { driver, end, diagnosis } }: Provisional): boolean {
-  return driver === true && end === 'unknown' && diagnosis?.exitCode !== undefined;
+  return driver === true && end === 'unknown' && (diagnosis?.exitCode ?? 1) !== 1;
 }
 
 /** It holds every name of a process that died, so ask only when nothing else keeps the test from being green. */
@@ -26,12 +26,8 @@ export function findProvisional({ tries, counts, counted, entries, verdicts }: C
   const vouchers = results
     .map(({ execution }) => execution)
     .filter(({ status, end }) => !isFailure(status) && end === 'clean');
-  // What a driver says after any failure shows where nothing passed.
-  const failures = results.flatMap(({ execution: own }) =>
-    own.driver && own.cases?.passed === 0 ? own : [],
-  );
-  const usualLines = new Set([...vouchers, ...failures].flatMap(({ lastLines }) => lastLines ?? []));
-  // Beside a failed case the exit code cannot show that a check after the framework's end has failed too. Its words do.
+  const usualLines = new Set(vouchers.flatMap(({ lastLines }) => lastLines ?? []));
+  // A profile's trust in the exit code can be out of date. A check that has been added since shows by what it prints.
   const isClean = ({ end, status, lastLines = [] }: Execution): boolean =>
     end === 'clean' &&
     (!isFailure(status) || vouchers.length === 0 || lastLines.every((line) => usualLines.has(line)));

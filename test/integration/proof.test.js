@@ -69,6 +69,24 @@ t.test(
   },
 );
 
+t.test('without the word of a profile, a check that prints nothing is not lost either', async (t) => {
+  const sh = (check) => `${binary} "$@"; code=$?; ${check}; exit $code`;
+  const silent = 'tr "\\0" "\\n" < "$RAN" > seen; : > "$RAN"; grep -q c4 seen && exit 1';
+  for (const { title, check, takesFlags, known, exitCode } of [
+    { title: 'beside a flaky case', check: silent, takesFlags: true, exitCode: 1 },
+    { title: 'beside a known failure', check: silent, takesFlags: true, known: true, exitCode: 1 },
+    { title: 'behind a driver that takes no flags', check: silent, known: true, exitCode: 1 },
+    { title: 'where a known failure alone is green', check: ':', known: true, exitCode: 0 },
+  ]) {
+    const tests = [{ name: 't', command: ['/bin/sh', '-c', sh(check), 'sh'] }];
+    const { box, run } = install(t, tests, ...(known ? ['S0.c1'] : []));
+    const profile = { payload: 'bin/rocsolver', framework: [{ is: 'googletest', takesFlags }] };
+    box.write('profiles/rocsolver.yaml', JSON.stringify(profile));
+    const flags = ['--profiles', box.path('profiles'), ...(known ? [] : RETRY)];
+    t.equal((await run(flags, { ACT: known ? '1:fail' : '1:flaky' })).exitCode, exitCode, title);
+  }
+});
+
 t.test('shards that ran the same cases are unproven without their case files too', async (t) => {
   const { box, run } = install(t, direct);
   // In another order, the second slice holds a case of the first.
@@ -161,11 +179,11 @@ t.test("pytest's checks outside its cases survive a retry", async (t) => {
 
 t.test('a driver may say that its program failed, but not that something else did', async (t) => {
   const exitCodeWith = async (check) => {
-    const sh = `${binary} || { ${check} echo 'some tests failed'; exit 1; }`;
+    const sh = `${binary}; code=$?; ${check} [ $code = 0 ] || echo 'some tests failed'; exit $code`;
     return (await install(t, [{ name: 't', sh }], 'S0.c1').run([], { ACT: '1:fail' })).exitCode;
   };
   t.equal(await exitCodeWith(''), 0);
-  t.equal(await exitCodeWith(`[ "$GTEST_SHARD_INDEX" = 1 ] || echo 'a bad file';`), 4);
+  t.equal(await exitCodeWith(`[ "$GTEST_TOTAL_SHARDS" = 2147483647 ] || { echo 'a bad file'; exit 1; };`), 1);
 });
 
 t.test('a driver whose first program holds only known failures still owes its second', async (t) => {

@@ -229,7 +229,7 @@ def test_c(n):
     {
       exitCode: 0,
       outcomes: { 'c[1]': 'flaky' },
-      ran: '0121',
+      ran: '012102',
     },
   );
   t.match(box.read('rocm/bin/c/own.xml'), /failures="1" skipped="0" tests="3"/);

@@ -189,21 +189,36 @@ await check('the suites after a broken set-up still run', inSuite('B', true), {
 await check('also if it hung', { ...inSuite('B', true), hung: true }, { rest: ['resume C.c'] });
 await check('a broken tear-down bars no case', inSuite('A', false), { rest: ['resume B.bC.c'] });
 
-t.test("an end is clean only with failed cases and the framework's own exit code", async (t) => {
-  for (const { title, given = failing, exitCode, settled } of [
-    { title: 'code 1', exitCode: 1, settled: 'clean' },
-    { title: "a leak check's code", exitCode: 23 },
-    {
-      title: "Catch2's own code",
-      given: { ...failing, seen: { failureCodes: [42] } },
-      exitCode: 42,
-      settled: 'clean',
-    },
-    { title: 'code 1 with a report', given: { ...failing, sanitizer: 'a leak' }, exitCode: 1 },
-    { title: 'code 1 from inside a case', given: { ...crashing, ctest: 'exit-code' }, exitCode: 1 },
-  ])
-    t.equal(exitOf(end(given).ended, exitCode).end, settled, title);
-});
+t.test(
+  "beside a failed case, an end is clean only by the profile's word and the framework's exit code",
+  async (t) => {
+    for (const { title, given = failing, exitCode, settled, trustsExitCode = true, properties } of [
+      { title: 'code 1', exitCode: 1, settled: 'clean' },
+      { title: 'code 1 without that word', exitCode: 1, trustsExitCode: false },
+      {
+        title: 'code 1 behind a pass pattern, where no exit code could fail the test',
+        properties: { passPatterns: ['done'] },
+        exitCode: 1,
+        trustsExitCode: false,
+        settled: 'clean',
+      },
+      { title: "a leak check's code", exitCode: 23 },
+      {
+        title: "Catch2's own code",
+        given: { ...failing, seen: { failureCodes: [42] } },
+        exitCode: 42,
+        settled: 'clean',
+      },
+      { title: 'code 1 with a report', given: { ...failing, sanitizer: 'a leak' }, exitCode: 1 },
+      { title: 'code 1 from inside a case', given: { ...crashing, ctest: 'exit-code' }, exitCode: 1 },
+    ])
+      t.equal(
+        exitOf(end({ ...given, shard: { program: { trustsExitCode }, properties } }).ended, exitCode).end,
+        settled,
+        title,
+      );
+  },
+);
 
 t.test('the exit code goes into the cause only where it is the cause', async (t) => {
   const causeOf = (given) => exitOf(end(given).ended, 3).cause;

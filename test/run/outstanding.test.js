@@ -164,7 +164,30 @@ await check(
   { share: bySlice(1, 2) },
 );
 await check('several go by name', twoPasses, { left: ['confirm ac'] });
-await check('not if the program takes none', twoPasses, wholeAgain, driver);
+{
+  const around = (positions, fields) =>
+    knownCrash({
+      driver: true,
+      cases: { a: 'passed', b: 'failed', c: 'passed', d: 'passed' },
+      end: 'unknown',
+      positions,
+      ...fields,
+    });
+  const left = ['confirm 0/2', 'confirm #3'];
+  await check('or by slices that leave the known failure out', around({ b: 1 }), { left }, driver);
+  await check(
+    'within their slice',
+    around({ b: 3 }),
+    { left: ['confirm 1/4', 'confirm #7'] },
+    { ...driver, share: bySlice(1, 2) },
+  );
+  await check('unless its position is unknown', around({}), wholeAgain, driver);
+  await check('or the program takes no slices', around({ b: 1 }), wholeAgain, {
+    program: { ...DRIVER, takesSlices: false },
+  });
+  const ownCode = around({ b: 1 }, { diagnosis: { kind: 'exit-code', summary: '', exitCode: 42 } });
+  await check('a driver with an exit code of its own is not passed by', ownCode, { left });
+}
 await check('nor without slices', throughDriver, wholeAgain, { program: { ...DRIVER, takesSlices: false } });
 await check('nor without their names', knownCrash(), wholeAgain, { caseFiles: false });
 await check('nor if the program cannot be resumed', knownCrash(), wholeAgain, noResume);

@@ -129,7 +129,56 @@ await check(
   { outcome: 'skipped', totals: { skipped: 1 } },
 );
 
-// Beside a failed case, only further lines after the framework's closing counts show that a later check failed too.
+// Beside a failed case, the exit code cannot show that a check after the last case has failed too.
+{
+  const beside = (first = record(), fields = { end: 'unknown' }) =>
+    first.run({ cases: { a: 'passed', b: 'failed', c: 'passed' }, ...fields });
+  const flaky = { ...mended, totals: { passed: 3 } };
+  const both = (fields) => ({
+    attempt: 2,
+    portion: portion('ac', 'confirm'),
+    cases: { a: 'passed', c: 'passed' },
+    ...fields,
+  });
+  const retriedAlone = () => beside().run(retry('passed'));
+  await check('the passes beside a flaky case are provisional', retriedAlone(), {
+    ...flaky,
+    outcome: 'missing',
+    left: 'confirm ac',
+  });
+  await check('until they pass by themselves', retriedAlone().run(both()), flaky);
+  await check('or show that failure', retriedAlone().run(both({ status: 'failed' })), {
+    ...flaky,
+    outcome: 'failed',
+    left: 'confirm ac',
+  });
+
+  const known = {
+    outcome: 'expected-failure',
+    cases: { b: 'expected-failure' },
+    totals: { passed: 2, failed: 1 },
+  };
+  await check('so are those beside a known failure', beside(knowing('b')), {
+    ...known,
+    outcome: 'missing',
+    left: 'confirm ac',
+  });
+  await check('unless the profile trusts the exit code', beside(knowing('b'), { end: 'clean' }), known);
+
+  const driven = () => beside(record(), { driver: true });
+  await check(
+    'a pass without the driver does not show what else that starts',
+    driven().run(retry('passed')),
+    {
+      ...flaky,
+      outcome: 'missing',
+      left: `confirm 0/${2 ** 31 - 1}`,
+    },
+  );
+  await check('one through it does', driven().run(retry('passed', { driver: true })), flaky);
+}
+
+// Where the profile trusts the exit code, further lines after the framework's closing counts still show such a check.
 {
   const wordy = (first = record(), fields = { lastLines: [7, 8] }) =>
     first.run({ cases: { a: 'passed', b: 'failed', c: 'passed' }, ...fields });
@@ -174,18 +223,6 @@ await check(
     known,
   );
   await check('unless it prints less', wordy(knowing('b')).run(confirm('passed')), lacking('confirm c'));
-
-  const driven = () => wordy(record(), { driver: true });
-  await check(
-    'a pass without the driver does not show what else that starts',
-    driven().run(retry('passed')),
-    {
-      ...flaky,
-      outcome: 'missing',
-      left: `confirm 0/${2 ** 31 - 1}`,
-    },
-  );
-  await check('one through it does', driven().run(retry('passed', { driver: true })), flaky);
 }
 
 // An excuse covers what it names.

@@ -59,6 +59,11 @@ export const caseKeys = {
       'The framework of the tests. In a list, the first rule that matches counts, and one that names no tests matches all.',
     ),
   caseTimeout: duration.describe('The default for --case-timeout.'),
+  trustExitCode: z
+    .boolean()
+    .describe(
+      'No check after the last case hides behind the framework’s failure code, so passes beside a failed case need no second run.',
+    ),
 };
 
 /** In seconds. Undefined if the profile sets no limit for one case. */

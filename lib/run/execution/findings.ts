@@ -2,7 +2,7 @@
 import type { Program } from '../../frameworks/program.js';
 import type { CaseId } from '../../model/cases.js';
 import { isFailure } from '../../model/status.js';
-import { idOf } from '../../model/tests.js';
+import { idOf, isJudgedByExitCode } from '../../model/tests.js';
 import type { NewEvent } from '../../record/events.js';
 import type { Execution } from '../../record/runRecord.js';
 import { findRest } from '../remainders.js';
@@ -19,10 +19,11 @@ export interface Ended {
   judgement: Judgement;
 }
 
-export function exitOf({ record, judgement, evidence: { sighting } }: Ended, exitCode: number): NewEvent {
+export function exitOf({ program, record, judgement, evidence }: Ended, exitCode: number): NewEvent {
   const { cause, end } = judgement;
-  // Any other code comes from something else that went wrong: a driver's own check, or a leak check after `main`.
-  const isFrameworks = exitCode <= 1 || (sighting.failureCodes?.includes(exitCode) ?? false);
+  // A leak check after the last case may return the framework's code too, which matters unless a pattern decides.
+  const isTrusted = program.trustsExitCode === true || !isJudgedByExitCode(evidence.test);
+  const isFrameworks = exitCode <= 1 || (evidence.sighting.failureCodes?.includes(exitCode) ?? false);
   return {
     type: 'test-exited',
     ...idOf(record),
@@ -33,7 +34,7 @@ export function exitOf({ record, judgement, evidence: { sighting } }: Ended, exi
       cause?.kind === 'exit-code'
         ? describeEnding({ ...judgement, cause: { ...cause, code: exitCode } })
         : undefined,
-    end: end === 'unknown' && isFrameworks ? 'clean' : undefined,
+    end: end === 'unknown' && isTrusted && isFrameworks ? 'clean' : undefined,
   };
 }
 

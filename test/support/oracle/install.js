@@ -37,7 +37,7 @@ export function reportedName({ framework }, name) {
  *   stall:CASE LIST          on "stall" the case waits to be stopped, if the file $SPEC.stall exists
  *   set-up:SUITE LIST        pass or fail
  *   check LIST               pass or fail, for the check that also fails after a leak
- *   check-in PLACE           where that is: a tear-down (suite, global) or after main (exit, abort, sanitizer)
+ *   check-in PLACE           where that is: a tear-down (suite, global) or after main (exit, silent, abort, sanitizer)
  *   early GPU                on that GPU, or on "all", the program returns 0 before any case
  */
 export function writeSpec(box, name, { cases, check, checkIn, setUps, early, sick, cut }) {
@@ -92,7 +92,7 @@ function writeKnownFailures(box, scenario) {
   return box.write('known.yaml', JSON.stringify({ version: 1, failures }));
 }
 
-function writeProfile(box, { framework, entry }) {
+function writeProfile(box, { framework, entry, trustExitCode }) {
   const isPytest = framework === 'pytest';
   const rule = {
     is: framework,
@@ -103,6 +103,7 @@ function writeProfile(box, { framework, entry }) {
   const profile = {
     payload: `bin/${COMPONENT}`,
     framework: [{ names: [COMPANION.name], is: 'none' }, rule],
+    trustExitCode,
     ...(!isPytest && { split: 'slices' }),
   };
   return dirname(box.write(`profiles/${COMPONENT}.yaml`, JSON.stringify(profile)));

@@ -114,11 +114,12 @@ class GlobalCheck : public testing::Environment {
 
 void afterMain() {
   fflush(nullptr);
-  const bool exits = checkFails("exit"), aborts = checkFails("abort");
+  const bool exits = checkFails("exit"), hides = checkFails("silent"), aborts = checkFails("abort");
   if (checkFails("sanitizer"))
     fprintf(stderr, "==%d==ERROR: LeakSanitizer: detected memory leaks\n", getpid());
   record("end");
   if (exits) _exit(23);
+  if (hides) _exit(1);
   if (aborts) abort();
 }
 

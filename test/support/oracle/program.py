@@ -103,12 +103,14 @@ def suite_hooks(request):
 
 def after_main():
     sys.stdout.flush()
-    exits, aborts = check_fails("exit"), check_fails("abort")
+    exits, hides, aborts = check_fails("exit"), check_fails("silent"), check_fails("abort")
     if check_fails("sanitizer"):
         print(f"=={os.getpid()}==ERROR: LeakSanitizer: detected memory leaks", file=sys.stderr, flush=True)
     record("end")
     if exits:
         os._exit(23)
+    if hides:
+        os._exit(1)
     if aborts:
         os.abort()
 

@@ -120,7 +120,18 @@ function drawHealthy(random) {
     companion: random.chance(0.5),
     cases: [],
     suiteSize: random.pick([3, 5, 100]),
-    checkIn: random.pick(['global', 'global', 'global', 'suite', 'exit', 'abort', 'sanitizer']),
+    checkIn: random.pick([
+      'global',
+      'global',
+      'global',
+      'suite',
+      'exit',
+      'silent',
+      'silent',
+      'abort',
+      'sanitizer',
+    ]),
+    trustExitCode: random.chance(0.3),
     check: ['pass'],
     setUps: {},
     known: [],
@@ -148,10 +159,10 @@ function drawHealthy(random) {
 /** Removes the combinations that the command refuses, or that have no single right answer. */
 function reconcile(scenario) {
   if (scenario.rounds > 1) scenario.retries = 0;
-  if (HIDES_EXIT_CODE.includes(scenario.entry) && ['exit', 'abort'].includes(scenario.checkIn))
+  if (HIDES_EXIT_CODE.includes(scenario.entry) && ['exit', 'silent', 'abort'].includes(scenario.checkIn))
     scenario.checkIn = 'global';
-  // This driver turns every exit code into 1, and beside a failed case nothing then shows a silent check.
-  if (scenario.entry === 'seenThrough' && scenario.checkIn === 'exit') scenario.checkIn = 'abort';
+  // The profile's word is false for a check that ends in 1, and this driver turns every exit code into that.
+  if (scenario.checkIn === 'silent' || scenario.entry === 'seenThrough') scenario.trustExitCode = false;
   // The short limit that ends a hang would also end a stalled case, or a copy of pytest on a busy machine.
   if (scenario.cut || (scenario.framework === 'pytest' && hasAct(scenario, 'copy', 'copy-fail')))
     for (const each of scenario.cases) each.acts = each.acts.map((act) => (act === 'hang' ? 'crash' : act));
@@ -202,6 +213,7 @@ export function describeScenario(scenario) {
     ...settings,
     scenario.timings && `${scenario.timings} timings`,
     scenario.companion && 'companion',
+    scenario.trustExitCode && 'trustExitCode',
     cut && `${cut.by} in start ${cut.after + 1} of ${cut.in}`,
     rerun && `rerun${rerun.elsewhere ? ' elsewhere' : ''}`,
   ]
