@@ -197,9 +197,9 @@ const testStarted = event('test-started', {
   round: z.int().min(1).optional(),
   /** It runs only to check a GPU, and is no result of the test. */
   check: z.boolean().optional(),
-  /** Stands for the test's command, own variables and deciding properties, the same on every host. */
+  /** Stands for the test's command, own variables and deciding properties, the same on every host. Since version 3. */
   digest: whole.optional(),
-  /** The limits that it runs under, wherever they come from. */
+  /** The limits that it runs under, wherever they come from. Absent in version 1. */
   timeoutSeconds: z.number().min(0).optional(),
   caseTimeoutSeconds: z.number().min(0).optional(),
 });

@@ -2,73 +2,34 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { addToGroup } from '../base/collections.js';
-import type { CaseResult, Cases, Portion, ProcessEnd } from '../model/cases.js';
-import type { Diagnosis } from '../model/cause.js';
+import type { CaseResult, Portion, ProcessEnd } from '../model/cases.js';
 import { type Status, isFailure } from '../model/status.js';
-import { type Slice, type TestId, keyOf } from '../model/tests.js';
+import { type TestId, keyOf } from '../model/tests.js';
 import type { EventOf, RecordEvent } from './events.js';
 
 const MOST_SHARED_MESSAGES = 10_000;
 
-/** One time that ctest started one test. */
-export interface Execution extends TestId {
+type Fields<T extends RecordEvent['type']> = Omit<EventOf<T>, 'type' | 'at'>;
+
+/**
+ * One time that ctest started one test: its `test-started` and `test-finished` events, as later events amend them.
+ * Paths are whole, not relative to the record. `status` is `interrupted` also while there is no result.
+ */
+export interface Execution extends Fields<'test-started'>, Fields<'test-finished'> {
   record: RunRecord;
-  batch: number;
-  slice?: Slice;
-  attempt: number;
-  /** From 1. Lane 0 has all GPUs of the job. */
-  lane: number;
-  gpus: readonly number[];
   /** Milliseconds since 1970. */
   startedAt: number;
   finishedAt?: number;
-  /** The path of the whole output. */
-  log: string;
-  /** `interrupted` also while it has no result. */
-  status: Status;
   end: ProcessEnd;
-  overruled?: boolean;
-  seconds: number;
-  cause?: string;
-  output?: string;
-  cases?: Cases;
-  ignoredSlice?: boolean;
   /** How a pattern hid its exit code. */
   suspicion?: string;
-  /** It passed by a pattern, and ctest never told its exit code. */
-  unchecked?: boolean;
-  /** With the whole path of its file. */
-  portion?: Portion;
-  round?: number;
-  /** It ran only to check a GPU. */
-  check?: boolean;
-  /** Stands for what it ran. Records before version 3 have none. */
-  digest?: number;
-  /** The limits that it ran under. A record of version 1 has none. */
-  timeoutSeconds?: number;
-  caseTimeoutSeconds?: number;
   /** It ran on a GPU that was then retired, so its failures and skips do not count. */
   voided?: boolean;
-  diagnosis?: Diagnosis;
-  command?: readonly string[];
-  workingDirectory?: string;
-  framework?: string;
-  /** The path of the list of every case that ran. */
-  caseFile?: string;
-  whyUnobserved?: string;
-  takesNoNames?: boolean;
-  skipFault?: string;
-  driver?: boolean;
-  lastLines?: readonly number[];
-  nameSample?: readonly number[];
-  skips?: readonly { reason: string; count: number }[];
-  notice?: string;
-  unreached?: { count?: number };
-  severalRuns?: boolean;
-  startupSeconds?: number;
   /** The cases of `cases-finished`. */
   caseResults?: CaseResult[];
 }
+
+type ResultField = Exclude<keyof EventOf<'test-finished'>, keyof EventOf<'test-started'>> | 'finishedAt';
 
 export type CasesOwed = EventOf<'cases-owed'>;
 
@@ -104,6 +65,7 @@ export class RunRecord {
       case 'test-started':
         return this.start(event);
       case 'test-finished': {
+        // Spelt out, so that every execution has the same hidden class. `satisfies` sees that no field is forgotten.
         const { status, seconds, cause, output, cases, ignoredSlice, unchecked } = event;
         const execution = this.amend(event, {
           status,
@@ -132,7 +94,7 @@ export class RunRecord {
           notice: event.notice,
           unreached: event.unreached,
           startupSeconds: event.startupSeconds,
-        });
+        } satisfies Record<ResultField, unknown>);
         if (unchecked) addToGroup(this.unchecked, event.batch, execution);
         return execution;
       }
