@@ -1,5 +1,6 @@
 // The timings format, and the estimates that come from it.
 import { hash } from 'node:crypto';
+import * as z from 'zod';
 import { memoize } from '../base/collections.js';
 import { UsageError, describeError } from '../base/errors.js';
 import { limits } from '../base/limits.js';
@@ -28,63 +29,91 @@ export interface Estimate {
 /** What a test counts for when nothing is known: balancing is then by count. */
 const UNTIMED_SECONDS = 1;
 
+const EXPECTED =
+  'Expected {"version":1,"seconds":{"<component>":{"<test>":12.3}}}; import-timings converts other formats.';
+
+/** An object as a map, because `z.record` would drop a test called `__proto__`. */
+function mapOf<T>(what: string, values: z.ZodType<T>): z.ZodType<Map<string, T>> {
+  const toMap = (object: Record<string, unknown>): Map<string, unknown> => {
+    const map = new Map<string, unknown>();
+    for (const key of Object.keys(object)) map.set(key, object[key]);
+    return map;
+  };
+  return z.preprocess(
+    (value) => (isObject(value) ? toMap(value) : value),
+    z.map(z.string(), values, `is not an object of ${what}. ${EXPECTED}`),
+  );
+}
+
+const secondsSchema = z
+  .number({ error: ({ input }) => `is ${describeValue(input)}, not a number of seconds` })
+  .min(0)
+  .max(limits.durationSeconds);
+
+const casesSchema = z
+  .object(
+    {
+      seconds: mapOf('cases', secondsSchema),
+      count: z.number().catch(NaN),
+      startupSeconds: secondsSchema,
+      otherSeconds: secondsSchema,
+    },
+    'is not an object',
+  )
+  .transform(({ seconds: named, count, startupSeconds, otherSeconds }, context): CaseTimes => {
+    const message = `is not a whole number from ${named.size} to ${limits.int32}`;
+    if (!Number.isInteger(count) || count < named.size || count > limits.int32)
+      context.addIssue({ code: 'custom', path: ['count'], message });
+    return { startupSeconds, count, otherSeconds, named };
+  });
+
+const fileSchema = z.object({
+  seconds: mapOf('components', mapOf('tests', secondsSchema)),
+  cases: mapOf('components', mapOf('tests', casesSchema)).optional(),
+});
+
 export function parseTimings(text: string, file: string): Timings {
   const malformed = (problem: string): UsageError => new UsageError(`bad timings file ${file}: ${problem}`);
-  const expected =
-    'Expected {"version":1,"seconds":{"<component>":{"<test>":12.3}}}; import-timings converts other formats.';
   let document: unknown;
   try {
     document = JSON.parse(text);
   } catch (error) {
-    throw malformed(`${describeError(error)}. ${expected}`);
+    throw malformed(`${describeError(error)}. ${EXPECTED}`);
   }
-  const { version, seconds, cases = {} } = isObject(document) ? document : ({} as Record<string, unknown>);
+  const version = isObject(document) ? document.version : undefined;
   if (typeof version === 'number' && version > TIMINGS_VERSION) {
     throw malformed(`version ${version} is newer than ${TIMINGS_VERSION}. Upgrade rocm-ctest.`);
   }
-  if (version !== TIMINGS_VERSION) throw malformed(`"version" is not ${TIMINGS_VERSION}. ${expected}`);
-  if (!isObject(seconds)) throw malformed(`"seconds" is not an object. ${expected}`);
-
-  const entriesOf = (value: unknown, where: string, of: string): [string, unknown][] => {
-    if (!isObject(value)) throw malformed(`${where} is not an object of ${of}. ${expected}`);
-    return Object.entries(value);
-  };
-  const secondsIn = (value: unknown, where: string): number => {
-    if (typeof value === 'number' && value >= 0 && value <= limits.durationSeconds) return value;
-    const shown = isObject(value) ? 'an object' : Array.isArray(value) ? 'a list' : JSON.stringify(value);
-    throw malformed(`${where} is ${value === undefined ? 'missing' : shown}, not a number of seconds`);
-  };
-  const casesIn = (value: unknown, where: string): CaseTimes => {
-    if (!isObject(value)) throw malformed(`${where} is not an object`);
-    const named = new Map<string, number>();
-    for (const [name, time] of entriesOf(value.seconds, `"seconds" of ${where}`, 'cases'))
-      named.set(name, secondsIn(time, `"${name}" of ${where}`));
-    const { count } = value;
-    if (typeof count !== 'number' || !Number.isInteger(count) || count < named.size || count > limits.int32)
-      throw malformed(`"count" of ${where} is not a whole number from ${named.size} to ${limits.int32}`);
-    return {
-      startupSeconds: secondsIn(value.startupSeconds, `"startupSeconds" of ${where}`),
-      count,
-      otherSeconds: secondsIn(value.otherSeconds, `"otherSeconds" of ${where}`),
-      named,
-    };
-  };
+  if (version !== TIMINGS_VERSION) throw malformed(`"version" is not ${TIMINGS_VERSION}. ${EXPECTED}`);
+  const { data, error } = fileSchema.safeParse(document);
+  if (error) throw malformed(error.issues.slice(0, 1).map(describeIssue).join());
 
   const timings: Timings = new Map();
-  for (const [component, tests] of Object.entries(seconds)) {
+  for (const [component, tests] of data.seconds) {
     const times = timesOf(timings, component);
-    for (const [name, value] of entriesOf(tests, `"${component}"`, 'tests'))
-      times.set(name, { seconds: secondsIn(value, `"${name}" of "${component}"`) });
+    for (const [name, seconds] of tests) times.set(name, { seconds });
   }
-  for (const [component, tests] of entriesOf(cases, '"cases"', 'components')) {
-    for (const [name, value] of entriesOf(tests, `"${component}" in "cases"`, 'tests')) {
-      const own = casesIn(value, `"${name}" of "${component}" in "cases"`);
+  for (const [component, tests] of data.cases ?? []) {
+    for (const [name, cases] of tests) {
       // Whoever deletes a test from "seconds" means to forget it.
       const test = findTimes(timings, component)?.get(name);
-      if (test) test.cases = own;
+      if (test) test.cases = cases;
     }
   }
   return timings;
+}
+
+/** Such as `"count" of "rocblas-test" of "rocblas" in "cases" is not ...`. */
+function describeIssue({ path, message }: z.core.$ZodIssue): string {
+  const [section, ...keys] = path.map((key) => `"${String(key)}"`);
+  // A case is named by its test, without the "seconds" between them.
+  const place = (keys.length > 3 ? keys.toSpliced(2, 1) : keys).reverse().join(' of ');
+  return `${place ? place + (path[0] === 'cases' ? ' in "cases"' : '') : (section ?? '')} ${message}`;
+}
+
+function describeValue(value: unknown): string {
+  if (value === undefined) return 'missing';
+  return isObject(value) ? 'an object' : Array.isArray(value) ? 'a list' : JSON.stringify(value);
 }
 
 /** Sorted and with one test or case a line, so that the file diffs well. */
