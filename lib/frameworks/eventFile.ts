@@ -3,6 +3,7 @@ import { closeSync, openSync, readSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { memoize } from '../base/collections.js';
 import { statIfAny } from '../base/files.js';
+import { LineSplitter } from '../base/lines.js';
 import type { Supervisor } from '../process/supervisor.js';
 
 const POLL_MS = 100;
@@ -47,7 +48,7 @@ export class EventFile {
   readonly path: string;
   private readonly folder: EventFolder;
   private offset = 0;
-  private unfinishedLine = '';
+  private readonly splitter = new LineSplitter();
 
   constructor(
     supervisor: Supervisor,
@@ -65,9 +66,7 @@ export class EventFile {
     const length = readSync(descriptor, bytes, 0, bytes.length, this.offset);
     closeSync(descriptor);
     this.offset += length;
-    const lines = (this.unfinishedLine + bytes.toString('latin1', 0, length)).split('\n');
-    this.unfinishedLine = lines.pop() ?? '';
-    for (const line of lines) this.take(Buffer.from(line, 'latin1').toString());
+    for (const line of this.splitter.feed(bytes.subarray(0, length))) this.take(line);
   }
 
   close(): void {

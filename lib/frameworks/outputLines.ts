@@ -1,5 +1,6 @@
 // Finds a framework's own lines in a test's output, at next to no cost for the rest.
-const NEWLINE = 10;
+import { LineBuffer } from '../base/lines.js';
+
 const LONGEST_LINE = 16 * 1024;
 
 export interface LineReader {
@@ -12,22 +13,16 @@ export interface LineReader {
 }
 
 export class OutputLines {
-  private unfinished = Buffer.alloc(0);
+  private readonly buffer = new LineBuffer(LONGEST_LINE);
 
   constructor(private readonly reader: LineReader) {}
 
   feed(bytes: Buffer): void {
-    const [first, last] = [bytes.indexOf(NEWLINE), bytes.lastIndexOf(NEWLINE)];
-    if (first >= 0) {
-      this.deliver(Buffer.concat([this.unfinished, bytes.subarray(0, first)]));
-      if (last > first) this.deliver(bytes.subarray(first + 1, last));
-    }
-    const rest = bytes.subarray(Math.max(last + 1, bytes.length - LONGEST_LINE));
-    this.unfinished = Buffer.concat(first < 0 ? [this.unfinished, rest] : [rest]).subarray(-LONGEST_LINE);
+    for (const block of this.buffer.feed(bytes)) this.deliver(block.subarray(0, -1));
   }
 
   end(): void {
-    if (this.unfinished.length > 0) this.feed(Buffer.from('\n'));
+    if (this.buffer.unfinished.length > 0) this.feed(Buffer.from('\n'));
   }
 
   private deliver(lines: Buffer): void {

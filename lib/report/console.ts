@@ -1,5 +1,5 @@
 // The lines that a run prints as its tests and cases end.
-import { StringDecoder } from 'node:string_decoder';
+import { LineSplitter } from '../base/lines.js';
 import { isFailure } from '../model/status.js';
 import type { EventOf, RecordEvent } from '../record/events.js';
 import type { Execution } from '../record/runRecord.js';
@@ -34,9 +34,10 @@ export interface Listener {
 
 /** The first failing case of each cause gets a line at once, up to this many. The closing report has the evidence. */
 const MOST_CAUSES = 20;
+const LONGEST_LINE = 64 * 1024;
 
 export class ConsoleListener implements Listener {
-  private readonly decoders = new Map<Execution, { decoder: StringDecoder; partial: string }>();
+  private readonly splitters = new Map<Execution, LineSplitter>();
   private readonly shownCauses = new Set<string>();
   private readonly withShownCases = new WeakSet<Execution>();
   private host = '';
@@ -55,8 +56,8 @@ export class ConsoleListener implements Listener {
       if (this.verbose)
         terminal.print(`${terminal.paint('dim', 'START'.padStart(TAG_WIDTH))} ${labelOf(execution)}`);
     } else if (event.type === 'test-finished') {
-      if (this.decoders.get(execution)?.partial) this.output(execution, Buffer.from('\n'));
-      this.decoders.delete(execution);
+      this.printOutput(execution, this.splitters.get(execution)?.end() ?? []);
+      this.splitters.delete(execution);
       this.printEnd(execution);
     } else if (execution.check || execution.voided) {
       // What else it reports says something about its GPU, and nothing about the test.
@@ -70,14 +71,15 @@ export class ConsoleListener implements Listener {
   /** Whole lines only, so that the tests of several lanes do not cut into each other. */
   output(execution: Execution, bytes: Buffer): void {
     if (!this.verbose) return;
-    const state = this.decoders.get(execution) ?? { decoder: new StringDecoder(), partial: '' };
-    this.decoders.set(execution, state);
-    const text = state.partial + state.decoder.write(bytes);
-    const end = text.length > 64 * 1024 && !text.includes('\n') ? text.length : text.lastIndexOf('\n');
-    state.partial = text.slice(end + 1);
-    if (end < 0) return;
+    const splitter = this.splitters.get(execution) ?? new LineSplitter(LONGEST_LINE);
+    this.splitters.set(execution, splitter);
+    this.printOutput(execution, splitter.feed(bytes));
+  }
+
+  private printOutput(execution: Execution, lines: readonly string[]): void {
+    if (lines.length === 0) return;
     const margin = execution.lane > 0 ? `${String(execution.lane).padStart(3)} | ` : '    | ';
-    this.terminal.printUntrusted(margin + printableBlock(text.slice(0, end)).replaceAll('\n', `\n${margin}`));
+    this.terminal.printUntrusted(margin + printableBlock(lines.join('\n')).replaceAll('\n', `\n${margin}`));
   }
 
   private printEnd(execution: Execution): void {

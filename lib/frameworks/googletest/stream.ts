@@ -1,4 +1,5 @@
 // Reads the events of one GoogleTest process, as GTEST_STREAM_RESULT_TO sends them.
+import { LineSplitter } from '../../base/lines.js';
 import { type CaseId, type CaseResult, countCase, noCases } from '../../model/cases.js';
 import type { Slice } from '../../model/tests.js';
 import { truncate } from '../../text/printable.js';
@@ -34,7 +35,7 @@ export class Stream {
   private outside: { suite?: Reports; program?: Reports } = {};
   private failureOutside?: Pick<Reports, 'text' | 'casesBefore'>;
   private failedSuite?: string;
-  private unfinishedLine = '';
+  private readonly splitter = new LineSplitter(LONGEST_EVENT, 'truncate');
 
   /** Without a slice, the cases get no positions. */
   constructor(
@@ -55,10 +56,7 @@ export class Stream {
   }
 
   feed(text: string): void {
-    const lines = text.split('\n');
-    lines[0] = this.unfinishedLine + (lines[0] ?? '');
-    this.unfinishedLine = lines.pop()?.slice(0, LONGEST_EVENT) ?? '';
-    for (const line of lines) {
+    for (const line of this.splitter.feed(text)) {
       if (line.startsWith(CASE_START)) this.startCase(line.slice(CASE_START.length));
       else if (line.startsWith(CASE_END)) this.endCase(line);
       else this.readRareEvent(line);

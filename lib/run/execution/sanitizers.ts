@@ -1,4 +1,5 @@
 // A sanitizer can report an error and still let the program exit with 0.
+import { LineBuffer } from '../../base/lines.js';
 import { caseMarksIn } from '../../frameworks/caseMarks.js';
 
 /** Most output holds neither of these, and is not worth decoding. */
@@ -11,24 +12,22 @@ export class SanitizerWatch {
   report?: string;
   /** Another case started after it, so it is not the report of a later crash. */
   wasOutlived = false;
-  private carried: Buffer = Buffer.alloc(0);
+  private readonly buffer = new LineBuffer(LONGEST_LINE);
 
   feed(bytes: Buffer): void {
-    if (this.report !== undefined) {
-      if (!this.wasOutlived) this.noteCases(bytes.toString('latin1'));
-      return;
+    if (this.wasOutlived) return;
+    for (const block of this.buffer.feed(bytes)) {
+      if (this.report !== undefined) this.noteCases(block.toString('latin1'));
+      else if (HINTS.some((hint) => block.includes(hint))) this.findReport(block.toString());
     }
-    // ctest passes output on in lines, but a pipe may cut one anywhere.
-    const text = this.carried.length > 0 ? Buffer.concat([this.carried, bytes]) : bytes;
-    const end = text.lastIndexOf('\n') + 1;
-    this.carried = Buffer.from(text.subarray(Math.max(end, text.length - LONGEST_LINE)));
-    if (!HINTS.some((hint) => text.includes(hint))) return;
-    const lines = text.toString('utf8', 0, end);
+  }
+
+  private findReport(lines: string): void {
     const match = REPORT.exec(lines);
     if (!match) return;
     const start = Math.max(lines.lastIndexOf('\n', match.index) + 1, match.index - LONGEST_LINE / 2);
     this.report = lines.slice(start, match.index + match[0].length).slice(0, LONGEST_LINE);
-    this.noteCases(text.toString('utf8').slice(match.index));
+    this.noteCases(lines.slice(match.index));
   }
 
   private noteCases(text: string): void {
