@@ -32,9 +32,10 @@ t.test('only the commands that run tests have the flags for running them', async
     t.same(having(flag), ['run', 'submit'], flag);
 });
 
-t.test('env still accepts the selection of a run, but does not advertise it', async (t) => {
+t.test('env refuses the flags that say nothing about the environment', async (t) => {
   const box = new Sandbox(t);
   box.payload('bin/suite', ['a']);
-  t.match(await box.cli(['env', '-R', 'a', '--exclude-regex', 'b', '--list-timeout', '9']), { exitCode: 0 });
+  for (const flag of ['--tests-regex', '--timings', '--list-timeout'])
+    t.match(await box.cli(['env', flag, '9']), { exitCode: 2, stderr: flag }, flag);
   t.notMatch((await box.cli(['env', '--help'])).stdout, /--tests-regex|--timings|--list-timeout/);
 });

@@ -1,12 +1,4 @@
-import {
-  type CommandSpec,
-  hiding,
-  leadingWith,
-  suggestingFlag,
-  switchFlag,
-  valueFlag,
-  without,
-} from '../spec.js';
+import { type CommandSpec, leadingWith, suggestingFlag, switchFlag, valueFlag, without } from '../spec.js';
 import {
   componentArgument,
   configFlag,
@@ -85,6 +77,9 @@ export const planSpec: CommandSpec = {
 };
 
 const NOT_ABOUT_THE_ENVIRONMENT = [
+  'exclude-regex-from',
+  'case',
+  'case-position',
   'build-config',
   'list-timeout',
   'test',
@@ -101,10 +96,7 @@ export const envSpec: CommandSpec = {
   usage: 'env [component..]',
   describe: 'Print our changes to the environment, for a shell',
   positional: componentArgument,
-  flags: hiding(
-    without({ ...selectionFlags, ...shardFlags }, 'exclude-regex-from', 'case', 'case-position'),
-    ...NOT_ABOUT_THE_ENVIRONMENT,
-  ),
+  flags: without({ ...selectionFlags, ...shardFlags }, ...NOT_ABOUT_THE_ENVIRONMENT),
   examples: [['env hip-tests > env.sh', 'Source it to run a test program by hand']],
   load: () => import('../commands/env.js'),
 };
