@@ -76,9 +76,10 @@ const runStarted = event('run-started', {
     .optional(),
   strict: z.boolean(),
   allowSkipped: z.boolean(),
-  /** How this command was started, and the flags that a rerun of one test must repeat. */
+  /** How this command was started. */
   launcher: z.array(z.string()),
-  flags: z.array(z.string()),
+  /** No longer written. Version 1 kept some of its settings here, as the words of a command line. */
+  flags: z.array(z.string()).optional(),
   /** Absent in version 1. Read it with `settingsOf`. */
   settings: settingsSchema.optional(),
   /** Tells two builds of one ROCm version apart. */
@@ -103,8 +104,8 @@ const planned = event('planned', {
   /** For `--rerun`: how it differs from those runs, so that it cannot mend them. */
   unlike: z.string().optional(),
   lanes: whole,
-  /** This shard's sliced tests that its lanes divide further, each into `lanes` slices. */
-  split: z.array(z.object(testId)),
+  /** No longer written. In earlier versions, the sliced tests that this shard divided further, each into `lanes` slices. */
+  split: z.array(z.object(testId)).optional(),
   /** Sliced tests whose cases are dealt to the shards by name, so that "slice K of N" is what `cases-placed` says. */
   placed: z.array(z.object(testId)).optional(),
   /** Tests that are to run only some of their cases. `digest` stands for those, and `cases` has the values of `--case` that match there. */

@@ -46,7 +46,7 @@ export function variablesThatDiffer(ours: Header, theirs: Header, component: str
 }
 
 /** Version 1 kept only some settings, as the words of a command line. */
-function migrate({ flags, strict, allowSkipped }: Header): RunSettings {
+function migrate({ flags = [], strict, allowSkipped }: Header): RunSettings {
   const valuesOf = (flag: string): string[] =>
     flags.flatMap((word, at) => {
       if (flags[at - 1] === flag) return word;

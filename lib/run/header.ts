@@ -6,7 +6,6 @@ import { readRocmVersion } from '../discover/layout.js';
 import { readManifest } from '../discover/manifest.js';
 import { archMatches } from '../environment/gpu/architecture.js';
 import { caseFilterOf, usesSeed } from '../frameworks/variables.js';
-import { settingsToRepeat, settingsToWords } from '../model/settings.js';
 import { idOf, keyOf } from '../model/tests.js';
 import { NameSet } from '../plan/caseNames.js';
 import type { Plan } from '../plan/shards.js';
@@ -46,7 +45,6 @@ export function headerOf(stage: Stage): Omit<EventOf<'run-started'>, 'type' | 'a
     strict: settings.strict ?? false,
     allowSkipped: settings.allowSkipped ?? false,
     launcher,
-    flags: settingsToWords(settingsToRepeat(settings)),
     settings,
     ...(prefix !== undefined && readManifest(prefix)),
     variables: inheritedVariables(setup),
@@ -74,7 +72,7 @@ export function describePlan(
   { fingerprint, selectionDigest, slicedTests }: Plan,
   suite: Suite,
   stage: Stage,
-): Omit<EventOf<'planned'>, 'type' | 'at' | 'lanes' | 'split' | 'gaps'> {
+): Omit<EventOf<'planned'>, 'type' | 'at' | 'lanes' | 'gaps'> {
   const { timings, leftovers } = stage;
   const placed = [
     ...[...slicedTests].flatMap(([test, slicing]) => (slicing.placed ? [test] : [])),

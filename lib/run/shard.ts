@@ -115,7 +115,6 @@ async function planAndRun(
     type: 'planned',
     ...describePlan(plan, suite, stage),
     lanes: pinned.length || 1,
-    split: [],
     gaps,
   });
   for (const gap of gaps) log.error(gap);

@@ -61,7 +61,7 @@ t.test('an old Python fails before the listing, with a record', async (t) => {
   const forced = await box.run([...PROFILES, '--no-preflight']);
   t.equal(forced.exitCode, 0);
   t.same(box.ran(), ['plain']);
-  t.ok(readEvents(forced.out, 'run-started')[0].flags.includes('--no-preflight'));
+  t.equal(readEvents(forced.out, 'run-started')[0].settings.preflight, false);
 });
 
 t.test('no Python at all is an unmet precondition', async (t) => {
@@ -120,7 +120,7 @@ t.test('--python goes past unfit candidates, and stops at the first that fits', 
     t.match(stderr, reason);
   t.notMatch(stderr, '3.13.0');
   t.ok(
-    readEvents(out, 'run-started')[0].flags.includes(box.path('new/python3')),
+    readEvents(out, 'run-started')[0].settings.pythons.includes(box.path('new/python3')),
     'it is repeated as an absolute path',
   );
 });

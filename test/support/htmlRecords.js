@@ -42,12 +42,12 @@ export function writeShards(
       ...{ host: `node-${position + 1}`, shard: { index: position + 1, total: shards.length } },
       ...{ tier: 'full', arch, prefix: '/opt/rocm', ctestVersion: '3.25.1', gpus: [] },
       components: [{ name: component, payload: `/opt/rocm/bin/${component}`, changes: [] }],
-      ...{ strict: false, allowSkipped: false, launcher: ['rocm-ctest'], flags: [] },
+      ...{ strict: false, allowSkipped: false, launcher: ['rocm-ctest'] },
       ...given,
     };
     const planned = {
       ...{ type: 'planned', at: START, fingerprint, selectionDigest: fingerprint },
-      ...{ lanes: 1, split: [], gaps: [], components: [], omissions, narrowed },
+      ...{ lanes: 1, gaps: [], components: [], omissions, narrowed },
     };
     const own = join(folder, String(position + 1));
     mkdirSync(own, { recursive: true });

@@ -35,7 +35,6 @@ export class RecordBuilder {
       strict: false,
       allowSkipped: false,
       launcher: ['rocm-ctest'],
-      flags: [],
       settings: {},
       ...header,
     });
@@ -54,7 +53,6 @@ export class RecordBuilder {
       fingerprint,
       selectionDigest: 'all',
       lanes: 1,
-      split: [],
       gaps: [],
       components: [],
       ...planned,

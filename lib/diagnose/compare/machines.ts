@@ -1,8 +1,9 @@
 // What differed between the machines of two runs, as far as their records tell.
 import { addToGroup, groupBy, unique } from '../../base/collections.js';
 import type { Change } from '../../environment/changes.js';
+import { settingsToRepeat, settingsToWords } from '../../model/settings.js';
 import type { EventOf } from '../../record/events.js';
-import { variablesOf } from '../../record/settings.js';
+import { settingsOf, variablesOf } from '../../record/settings.js';
 import { compareText } from '../../text/order.js';
 import { shellCommand } from '../../text/shell.js';
 import type { Rename } from './pairs.js';
@@ -31,7 +32,7 @@ const FACTS: Record<string, (header: Header) => string | undefined> = {
       .join(' + '),
   architecture: ({ arch }) => arch,
   tier: ({ tier }) => tier,
-  flags: ({ flags }) => shellCommand(flags),
+  flags: (header) => shellCommand(settingsToWords(settingsToRepeat(settingsOf(header)))),
   'inherited variables': (header) =>
     shellCommand(Object.entries(variablesOf(header)).map(([name, value]) => `${name}=${value}`)),
   ctest: ({ ctestVersion }) => ctestVersion,
