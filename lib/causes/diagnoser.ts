@@ -13,7 +13,7 @@ import { KILLED, OOM_KILL } from './rules/host.js';
 import type { Rule } from './rules/rule.js';
 import { signalNamed } from './signals.js';
 
-export interface Subject {
+export interface DiagnoserOptions {
   /** The path of the test's whole output. */
   log: string;
   framework?: string;
@@ -23,7 +23,7 @@ export interface Subject {
   signal: AbortSignal;
 }
 
-export interface Failure {
+export interface FailureFacts {
   cause: Cause;
   /** The process died or hung in a case: the first that it ran, or a later one. */
   inCase?: 'first' | 'later';
@@ -53,7 +53,7 @@ export class Diagnoser {
 
   /** `deliver` gets each case with the number that it came with, and a failed one with its diagnosis. */
   constructor(
-    private readonly subject: Subject,
+    private readonly subject: DiagnoserOptions,
     private readonly deliver: (result: CaseResult, number: number) => void,
   ) {
     this.clues = new LogClues(subject.log, subject.rulebook);
@@ -82,7 +82,7 @@ export class Diagnoser {
   }
 
   /** `position` is that of the evidence in the log. */
-  async diagnose(failure: Failure): Promise<{ diagnosis: Diagnosis; position?: number }> {
+  async diagnose(failure: FailureFacts): Promise<{ diagnosis: Diagnosis; position?: number }> {
     const { cause, endedByUs, message } = failure;
     const signal = cause.kind === 'signal' ? signalNamed(cause.words) : undefined;
     const plain = { kind: cause.kind, summary: summarize(cause, signal), signal };
@@ -115,7 +115,7 @@ export class Diagnoser {
     return clue && describeClue(clue);
   }
 
-  private cluesFor({ cause, inCase, casesAreKnown }: Failure): readonly LogClue[] {
+  private cluesFor({ cause, inCase, casesAreKnown }: FailureFacts): readonly LogClue[] {
     const { all, latest, lastMark } = this.clues;
     const isInCase = lastMark === 'start';
     if (cause.kind === 'failed-cases') return casesAreKnown ? all.filter(isConclusive) : all;
@@ -192,7 +192,7 @@ function diagnoseCase({ status, message = '' }: CaseResult, clues: readonly Clue
   return { kind: 'failed-case', summary: 'the case failed', line: line || undefined };
 }
 
-function canExplain(rule: Rule, { cause, endedByUs }: Failure): boolean {
+function canExplain(rule: Rule, { cause, endedByUs }: FailureFacts): boolean {
   if (cause.kind === 'timeout') return rule.explainsTimeout === true;
   // A framework's assertion kills no process, and its report of the signal adds nothing to ctest's.
   if (cause.kind === 'signal' && ['assertion', 'signal'].includes(rule.kind)) return rule.conclusive === true;

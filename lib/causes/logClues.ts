@@ -10,7 +10,7 @@ export interface LogClue extends Clue {
 }
 
 /** The text between two marks. It may come in several parts. */
-interface Part {
+interface LogSection {
   from: number;
   to: number;
   /** What ends it. Undefined if it goes on in the next piece. */
@@ -61,7 +61,7 @@ export class LogClues {
 
   private take(bytes: Buffer, offset: number): void {
     const text = bytes.toString();
-    const parts: Part[] = [];
+    const parts: LogSection[] = [];
     let from = 0;
     for (const mark of caseMarksIn(text, this.lastMark)) {
       parts.push({ from, to: mark.from, end: mark });

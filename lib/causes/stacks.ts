@@ -26,7 +26,7 @@ const ARGUMENTS = [
 
 const debuggerOn = memoize((path: string) => findOnPath('rocgdb', path) ?? findOnPath('gdb', path));
 
-export class Stacks {
+export class StackTracer {
   private taken = 0;
 
   constructor(private readonly supervisor: Supervisor) {}

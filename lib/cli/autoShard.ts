@@ -6,7 +6,7 @@ import { CI_SYSTEMS, type CiSystem } from '../cluster/ciSystems.js';
 import type { Shard } from '../model/tests.js';
 import { parseWhole } from './flags.js';
 
-interface Claim {
+interface DetectedShard {
   shard: Shard;
   /** Who says so, for messages. */
   source: string;
@@ -23,7 +23,7 @@ export function detectShard(env: Environment, shards: number | undefined): Shard
     );
   }
   const { index, total } = claim.shard;
-  const says = ({ source, shard }: Claim): string => `${source} says ${shard.index}/${shard.total}`;
+  const says = ({ source, shard }: DetectedShard): string => `${source} says ${shard.index}/${shard.total}`;
   const rival = claims.find(({ shard }) => shard.index !== index || shard.total !== total);
   if (rival) throw new UsageError(`--shard auto: ${says(claim)}, but ${says(rival)}. Pass --shard K/N.`);
   if (shards !== undefined && shards !== total)
@@ -31,7 +31,7 @@ export function detectShard(env: Environment, shards: number | undefined): Shard
   return claim.shard;
 }
 
-function claimOf(system: CiSystem, env: Environment, shards: number | undefined): Claim | undefined {
+function claimOf(system: CiSystem, env: Environment, shards: number | undefined): DetectedShard | undefined {
   const variable = readVariable(env, system.index);
   if (!variable) return undefined;
   const position = parseWhole({ ...variable, source: `--shard auto: ${system.index}` }, 0);
@@ -55,7 +55,7 @@ function claimOf(system: CiSystem, env: Environment, shards: number | undefined)
 }
 
 /** A GitLab job without `parallel` has a total of 1 and no index. */
-function loneGitLabJob(env: Environment): Claim | undefined {
+function loneGitLabJob(env: Environment): DetectedShard | undefined {
   return env.CI_NODE_TOTAL?.trim() === '1'
     ? { shard: { index: 1, total: 1 }, source: 'GitLab (CI_NODE_TOTAL=1)' }
     : undefined;

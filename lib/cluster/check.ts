@@ -26,14 +26,14 @@ import { type FrozenFile, withFilesAt } from './inputFiles.js';
 import { pinSettings, pinVariables, withVariables } from './pinning.js';
 import { checkExports } from './sbatchFlags.js';
 import { whyNodeLocal } from './storage.js';
-import type { Variables } from './submission.js';
-import type { Target } from './target.js';
+import type { SubmittedVariables } from './submission.js';
+import type { SubmitTarget } from './target.js';
 
 export interface Checked {
   /** What variables and defaults chose here: a task may get another environment. */
   pinned: RunSettings;
   /** What no setting can pin. */
-  variables: Variables;
+  variables: SubmittedVariables;
   /** Equal for two submissions whose shards can be merged. Undefined if the tests were not loaded. */
   plan?: string;
   /** Payloads that lie where the user said, and so perhaps outside of the prefix. */
@@ -41,7 +41,7 @@ export interface Checked {
 }
 
 export async function checkSubmission(
-  { submission, check }: Target,
+  { submission, check }: SubmitTarget,
   frozen: readonly FrozenFile[],
   context: Context,
 ): Promise<Checked> {

@@ -6,7 +6,7 @@ import { type Environment, readVariable } from '../base/inputs.js';
 import { Profiles, normalizeName } from '../discover/profile/profiles.js';
 import { type RunSettings, onlyGiven } from '../model/settings.js';
 import type { Request } from '../suite/request.js';
-import type { Variables } from './submission.js';
+import type { SubmittedVariables } from './submission.js';
 
 /** The variables that choose when a setting is absent. */
 const FALLBACKS = {
@@ -17,7 +17,7 @@ const FALLBACKS = {
 } satisfies Partial<Record<keyof RunSettings, string[]>>;
 
 /** The variables that change what the tests do, and that no setting stands in for. */
-export function pinBuild(env: Environment): Variables {
+export function pinBuild(env: Environment): SubmittedVariables {
   const names = ['BUILD_VARIANT', 'AMDGPU_TARGETS'];
   return Object.fromEntries(names.map((name) => [name, readVariable(env, name)?.value ?? null]));
 }
@@ -34,8 +34,8 @@ export function pinSettings(request: Request, env: Environment): RunSettings {
 }
 
 /** The variables that could change the selection in spite of the `pinned` settings, as they are now. */
-export function pinVariables(request: Request, pinned: RunSettings, env: Environment): Variables {
-  const variables: Variables = {};
+export function pinVariables(request: Request, pinned: RunSettings, env: Environment): SubmittedVariables {
+  const variables: SubmittedVariables = {};
   for (const [setting, names] of Object.entries(FALLBACKS))
     for (const name of setting in pinned ? [] : names)
       variables[name] = readVariable(env, name)?.value ?? null;
@@ -47,7 +47,7 @@ export function pinVariables(request: Request, pinned: RunSettings, env: Environ
 }
 
 /** The environment as the script of a task makes it. */
-export function withVariables(env: Environment, variables: Variables): Environment {
+export function withVariables(env: Environment, variables: SubmittedVariables): Environment {
   const all = Object.entries({ ...env, ...variables });
   return Object.fromEntries(all.flatMap(([name, value]) => (value === null ? [] : [[name, value]])));
 }

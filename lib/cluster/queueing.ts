@@ -3,7 +3,7 @@ import { unique } from '../base/collections.js';
 import { SetupError, UsageError, describeError } from '../base/errors.js';
 import { shellCommand } from '../text/shell.js';
 import { placementFlags } from './sbatchFlags.js';
-import { type Order, mergeScript, sbatchArguments, taskScript } from './scripts.js';
+import { type JobRequest, mergeScript, sbatchArguments, taskScript } from './scripts.js';
 import { type Slurm, type SlurmContext, type SlurmJob, where } from './slurm.js';
 import { type JobPair, writeInput } from './submission.js';
 
@@ -12,7 +12,7 @@ const GPU_DEFAULTS = /^SBATCH_(GRES|GPU|TRES_|EXCLUSIVE|\w+_PER_GPU)/;
 
 /** `earlier` are the ids of jobs that the merge must wait for as well. */
 export async function queue(
-  order: Order,
+  order: JobRequest,
   earlier: readonly string[],
   context: SlurmContext,
 ): Promise<JobPair> {
@@ -42,7 +42,7 @@ export async function queue(
 }
 
 /** sbatch's refusal names neither the limit nor the setting behind it. */
-function explainLargeArray(error: unknown, { total }: Order): unknown {
+function explainLargeArray(error: unknown, { total }: JobRequest): unknown {
   if (!(error instanceof SetupError) || !error.message.includes('Invalid job array specification'))
     return error;
   return new SetupError(
@@ -52,7 +52,7 @@ function explainLargeArray(error: unknown, { total }: Order): unknown {
 }
 
 /** What `queue` would do, to be read. */
-export function describeOrder(order: Order): string {
+export function describeOrder(order: JobRequest): string {
   const mergeFlags = [...placementFlags(order.sbatchFlags), dependencyOn(['ARRAY_JOB_ID'])];
   const jobs = [
     [taskScript(order), order.sbatchFlags],

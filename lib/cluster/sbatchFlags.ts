@@ -1,7 +1,7 @@
 // The user's flags for sbatch: those that we cannot allow, and those that the merge job needs too.
 import { UsageError } from '../base/errors.js';
 import { type Environment, type Sourced, readVariable } from '../base/inputs.js';
-import type { Variables } from './submission.js';
+import type { SubmittedVariables } from './submission.js';
 
 /** The long form of a flag, and its short form if it has one. */
 type Spelling = readonly [long: string, short?: string];
@@ -53,7 +53,7 @@ export function checkSbatchFlags(words: readonly string[]): void {
 }
 
 /** The script of a task would override such a setting without a word, and test something else than was meant. */
-export function checkExports(words: readonly string[], pinned: Variables): void {
+export function checkExports(words: readonly string[], pinned: SubmittedVariables): void {
   for (const setting of valuesOf(EXPORT, words).flatMap((list) => list.split(','))) {
     const [, name = '', value = ''] = /^(\w+)=(.*)$/s.exec(setting) ?? [];
     if (!Object.hasOwn(pinned, name) || (pinned[name] ?? '') === value) continue;

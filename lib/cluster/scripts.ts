@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { limits } from '../base/limits.js';
 import { type RunSettings, settingsToWords } from '../model/settings.js';
 import { flagWords, shellCommand } from '../text/shell.js';
-import { type Submission, SubmissionFolder, type Variables } from './submission.js';
+import { type Submission, SubmissionFolder, type SubmittedVariables } from './submission.js';
 
 /** What is to be queued. */
-export interface Order {
+export interface JobRequest {
   folder: SubmissionFolder;
   total: number;
   /** The shards to run, when not all. */
@@ -17,7 +17,7 @@ export interface Order {
   launcher: readonly string[];
   settings: RunSettings;
   logging?: Submission['logging'];
-  variables?: Variables;
+  variables?: SubmittedVariables;
   sbatchFlags: readonly string[];
 }
 
@@ -51,11 +51,11 @@ elif [[ $left != UNLIMITED ]]; then
   echo 'rocm-ctest: warning: cannot tell the time limit of this task, so Slurm may cut it short' >&2
 fi`;
 
-export function shardsOf({ only, total }: Order): readonly number[] {
+export function shardsOf({ only, total }: JobRequest): readonly number[] {
   return only ?? Array.from({ length: total }, (_, position) => position + 1);
 }
 
-export function taskScript(order: Order): Script {
+export function taskScript(order: JobRequest): Script {
   const { folder, total, only, throttle, launcher, logging, variables = {} } = order;
   // The script works out the deadline, from this one and Slurm's time limit.
   const { deadlineSeconds, ...settings } = order.settings;
@@ -86,7 +86,7 @@ export function taskScript(order: Order): Script {
   };
 }
 
-export function mergeScript({ folder, launcher, settings }: Order): Script {
+export function mergeScript({ folder, launcher, settings }: JobRequest): Script {
   const { timingsFile, strict, allowSkipped } = settings;
   const mergeWords = settingsToWords({ timingsFile, strict, allowSkipped });
   const log = logOf(folder, 'merge.log', 'merge.log');

@@ -5,7 +5,7 @@ import type { Context } from '../process/context.js';
 import { RECORD_FILE } from '../record/events.js';
 import { printableLine, quoteWords } from '../text/printable.js';
 import { ownErrorLog } from './sbatchFlags.js';
-import { type Order, shardsOf } from './scripts.js';
+import { type JobRequest, shardsOf } from './scripts.js';
 import { type JobPair, SubmissionFolder } from './submission.js';
 
 const MOST_LOGS_SHOWN = 3;
@@ -13,12 +13,12 @@ const MOST_LOGS_SHOWN = 3;
 /** By shard, how much of its log is from earlier jobs. */
 export type LogLengths = ReadonlyMap<number, number>;
 
-export function measureLogs(order: Order): LogLengths {
+export function measureLogs(order: JobRequest): LogLengths {
   return new Map(order.only?.map((shard) => [shard, readIfAny(logOf(order, shard))?.length ?? 0]));
 }
 
 export function explainSilentShards(
-  order: Order,
+  order: JobRequest,
   jobs: JobPair,
   earlier: LogLengths,
   { env, log }: Context,
@@ -42,7 +42,7 @@ export function explainSilentShards(
   }
 }
 
-function logOf({ folder }: Order, shard: number): string {
+function logOf({ folder }: JobRequest, shard: number): string {
   return join(folder.slurm, SubmissionFolder.logName(shard));
 }
 

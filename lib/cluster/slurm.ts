@@ -29,7 +29,7 @@ export interface SlurmContext {
   signal: AbortSignal;
 }
 
-type Program = 'sbatch' | 'squeue' | 'scancel';
+type SlurmCommand = 'sbatch' | 'squeue' | 'scancel';
 
 const ANSWER_SECONDS = 300;
 const END_STATES =
@@ -43,7 +43,7 @@ export class Slurm {
     private readonly log: Log,
   ) {}
 
-  locate(program: Program): string {
+  locate(program: SlurmCommand): string {
     const path = findOnPath(program, this.env.PATH);
     if (path !== undefined) return path;
     throw new SetupError(
@@ -90,7 +90,7 @@ export class Slurm {
    * run on this node. And an sbatch that is killed half way may leave a job whose id nobody knows.
    */
   private async call(
-    program: Program,
+    program: SlurmCommand,
     args: readonly string[],
     withheld?: RegExp,
   ): Promise<{ stdout: string; stderr: string }> {

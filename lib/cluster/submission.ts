@@ -26,7 +26,7 @@ const schema = z.object({
 });
 
 export type Submission = z.infer<typeof schema>;
-export type Variables = Submission['variables'];
+export type SubmittedVariables = Submission['variables'];
 /** The jobs that one call of `submit` queued. */
 export type JobPair = Submission['jobs'][number];
 

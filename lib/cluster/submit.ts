@@ -16,12 +16,12 @@ import { printableLine } from '../text/printable.js';
 import { type Checked, checkSubmission, warnAboutLocalStorage } from './check.js';
 import { type FrozenFile, readFilesToFreeze, withFilesAt } from './inputFiles.js';
 import { describeOrder, queue, unfinishedJobs, withdraw } from './queueing.js';
-import type { Order } from './scripts.js';
+import type { JobRequest } from './scripts.js';
 import { type LogLengths, explainSilentShards, measureLogs } from './silentShards.js';
 import { Slurm, type SlurmContext } from './slurm.js';
 import { type JobPair, SubmissionFolder, writeInput } from './submission.js';
 import { awaitNewRecord } from './superseding.js';
-import { type Target, createSubmissionFolder } from './target.js';
+import { type SubmitTarget, createSubmissionFolder } from './target.js';
 import { waitForJobs } from './waiting.js';
 
 /** Stands for the folder that a real run would make. */
@@ -30,13 +30,13 @@ const UNMADE_FOLDER = 'rocm-ctest-results/TIME-submit';
 const OWN_VARIABLES = ['SHARD_INDEX', 'TOTAL_SHARDS', 'GITHUB_STEP_SUMMARY', 'SLURM_JOB_END_TIME'];
 
 /** Everything about a submission but the folder, which is made only once nothing speaks against it. */
-interface Draft extends Target, Checked {
+interface Draft extends SubmitTarget, Checked {
   frozen: readonly FrozenFile[];
   throttle?: number;
 }
 
 interface Placed {
-  order: Order;
+  order: JobRequest;
   jobs: JobPair;
   earlierLogs: LogLengths;
 }
@@ -50,7 +50,7 @@ export interface SubmitOptions {
 
 /** Returns the exit code. */
 export async function submit(
-  target: Target,
+  target: SubmitTarget,
   { throttle, dryRun, wait }: SubmitOptions,
   outside: Context & { terminal: Terminal },
 ): Promise<number> {
@@ -119,7 +119,7 @@ async function place(draft: Draft, context: SlurmContext): Promise<Placed> {
   }
 }
 
-async function waitOrCancel(jobs: JobPair, order: Order, context: SlurmContext): Promise<void> {
+async function waitOrCancel(jobs: JobPair, order: JobRequest, context: SlurmContext): Promise<void> {
   try {
     await waitForJobs(jobs, order, context);
   } catch (error) {
@@ -135,7 +135,7 @@ async function waitOrCancel(jobs: JobPair, order: Order, context: SlurmContext):
   }
 }
 
-function orderOf(draft: Draft, folder: SubmissionFolder): Order {
+function orderOf(draft: Draft, folder: SubmissionFolder): JobRequest {
   const { submission, only, throttle, variables, pinned, frozen } = draft;
   const settings: RunSettings = { ...submission.settings, ...pinned };
   return {

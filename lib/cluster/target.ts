@@ -39,7 +39,7 @@ export interface Wishes extends Pick<Submission, 'settings' | 'logging' | 'sbatc
   check?: boolean;
 }
 
-export interface Target {
+export interface SubmitTarget {
   /** As earlier calls left it, with the wishes of this one on top. */
   submission: Submission;
   /** Undefined until a new one is made, when the user names none. */
@@ -55,7 +55,7 @@ export interface StoredSubmission {
   submission: Submission;
 }
 
-export function newTarget(shards: number, wishes: Wishes, env: Environment): Target {
+export function newTarget(shards: number, wishes: Wishes, env: Environment): SubmitTarget {
   const { settings, logging, sbatchFlags, outputDir, check = true } = wishes;
   checkSbatchFlags(sbatchFlags);
   const folder = outputDir === undefined ? undefined : new SubmissionFolder(resolve(outputDir));
@@ -85,7 +85,7 @@ export function targetAgain(
   shards: readonly number[],
   wishes: Wishes,
   log: Log,
-): Target {
+): SubmitTarget {
   checkSbatchFlags(wishes.sbatchFlags);
   const changed = { ...wishes.settings };
   for (const setting of FILE_SETTINGS.filter((name) => name in changed)) {

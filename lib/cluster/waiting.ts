@@ -4,7 +4,7 @@ import { unique } from '../base/collections.js';
 import { SetupError, describeError } from '../base/errors.js';
 import { untilStopped } from '../base/stop.js';
 import { count, listSome } from '../text/phrases.js';
-import { type Order, shardsOf } from './scripts.js';
+import { type JobRequest, shardsOf } from './scripts.js';
 import type { QueueEntry, SlurmContext } from './slurm.js';
 import type { JobPair } from './submission.js';
 
@@ -15,7 +15,7 @@ const OUTAGE_MS = 15 * 60_000;
 /** Logs each change of state. Throws the signal's reason when it aborts. */
 export async function waitForJobs(
   { array, merge }: JobPair,
-  order: Order,
+  order: JobRequest,
   { slurm, log, signal }: SlurmContext,
 ): Promise<void> {
   const startedAt = Date.now();

@@ -8,7 +8,7 @@ import { type Definition, type ListedTest, type Property, valuesOf } from '../mo
 import { type Bytes, escapeListItem, formatCall, isText, toBytes } from './cmake.js';
 import { type PropertyValues, encodeProperties, formatDefinition } from './entries.js';
 import type { LoadedTarget } from './listing.js';
-import { CUSTOM_FILES, SPEC_VARIABLE, type Variables } from './recording.js';
+import { CUSTOM_FILES, SPEC_VARIABLE, type RawVariables } from './recording.js';
 
 /** A test, and how this batch runs it. */
 export interface EntryOptions {
@@ -181,7 +181,7 @@ function formatDigestCheck(file: Bytes, digest: string): Bytes[] {
   ];
 }
 
-function formatVariables(variables: Variables): Bytes[] {
+function formatVariables(variables: RawVariables): Bytes[] {
   return [...variables].map(([name, value]) =>
     value === undefined ? formatCall('unset', [`ENV{${name}}`]) : formatCall('set', [`ENV{${name}}`, value]),
   );

@@ -8,10 +8,10 @@ import { quoteWords } from '../text/printable.js';
 import { type Bytes, fromBytes, isText } from './cmake.js';
 import { isAtLeast } from './executable.js';
 import { type JsonTest, definitionFrom, toListedTest } from './jsonTest.js';
-import { type LoadEffects, Recorder, type RecorderOptions, type Recording } from './recording.js';
-import { type Target, targetArguments } from './target.js';
+import { type LoadEffects, LoadRecorder, type RecorderOptions, type Recording } from './recording.js';
+import { type LoadTarget, targetArguments } from './target.js';
 
-export interface LoadedTarget extends Target {
+export interface LoadedTarget extends LoadTarget {
   effects: LoadEffects;
 }
 
@@ -23,13 +23,13 @@ export interface Listing {
 }
 
 export async function listTests(
-  target: Target,
+  target: LoadTarget,
   supervisor: Supervisor,
   seconds: number,
   options: RecorderOptions = {},
 ): Promise<Listing> {
   const { ctest, payload, env } = target;
-  const recorder = new Recorder(supervisor.makeScratch('load'), payload, options);
+  const recorder = new LoadRecorder(supervisor.makeScratch('load'), payload, options);
   const args = ['--show-only=json-v1', ...targetArguments(target)];
   const { stdout, failure, complaint } = await capture(
     supervisor,

@@ -19,7 +19,7 @@ export type CtestEvent =
   | { kind: 'output'; entry: BatchEntry; bytes: Buffer }
   | { kind: 'result'; entry: BatchEntry; result: CtestResult };
 
-interface Running {
+interface RunningEntry {
   number: number;
   entry: BatchEntry;
   /** Why ctest will not start it. */
@@ -33,16 +33,16 @@ const RESULT = /^ *\d+\/\d+ Test +#(\d+): (\S+) \.*/;
 const REFUSAL = /^(Failed test dependencies:|Could not find executable|TIMEOUT_SIGNAL_\w+) /;
 
 export class OutputParser {
-  private readonly running = new Map<number, Running>();
+  private readonly running = new Map<number, RunningEntry>();
   private events: CtestEvent[] = [];
   /** The start of a line of ctest's own whose end has not come yet. */
   private partial = Buffer.alloc(0);
   /** The entry whose output line is under way. */
   private speaking?: BatchEntry;
   /** The lines between an entry's start and its output, in which ctest echoes its command and variables. */
-  private header?: { running: Running; lines: number; endsWithNext?: boolean };
+  private header?: { running: RunningEntry; lines: number; endsWithNext?: boolean };
   /** A result whose pattern spans lines. */
-  private openResult?: { running: Running; verdict: Bytes };
+  private openResult?: { running: RunningEntry; verdict: Bytes };
 
   /** `entries` are in ctest's order. */
   constructor(private readonly entries: readonly BatchEntry[]) {}
@@ -122,7 +122,7 @@ export class OutputParser {
     else header.endsWithNext = line.endsWith(`=set:${header.running.entry.name}`);
   }
 
-  private readResult(running: Running, verdict: Bytes): void {
+  private readResult(running: RunningEntry, verdict: Bytes): void {
     const time = (verdict.includes('Regex=[') ? /\] *(\d+\.\d+) sec$/ : / *(\d+\.\d+) sec$/).exec(verdict);
     this.openResult = time ? undefined : { running, verdict };
     if (!time) return;

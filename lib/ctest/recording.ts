@@ -14,13 +14,13 @@ import type { Definition, Property } from '../model/listedTest.js';
 import { type Bytes, formatCall, splitList, toBytes } from './cmake.js';
 
 /** Undefined means unset. */
-export type Variables = ReadonlyMap<Bytes, Bytes | undefined>;
+export type RawVariables = ReadonlyMap<Bytes, Bytes | undefined>;
 
 /** What a load does besides defining tests. */
 export interface LoadEffects {
   /** The environment variables that CTestCustom.cmake changed, and those that the test files changed after it. */
-  customVariables: Variables;
-  variables: Variables;
+  customVariables: RawVariables;
+  variables: RawVariables;
   /** The lists of commands that ctest runs before and after the tests, by the names of their variables. */
   hooks: ReadonlyMap<string, Bytes>;
   resourceSpecFile?: Bytes;
@@ -50,10 +50,10 @@ const HOOKS = ['CTEST_CUSTOM_PRE_TEST', 'CTEST_CUSTOM_POST_TEST'];
 const IGNORE_VARIABLE = 'CTEST_CUSTOM_TESTS_IGNORE';
 
 /** The moments at which the environment is written down. */
-type Stage = 'start' | 'custom' | 'end';
+type LoadPhase = 'start' | 'custom' | 'end';
 
 /** The scratch folder in which ctest starts for a load. It would write Testing/ into the payload. */
-export class Recorder {
+export class LoadRecorder {
   /** Parts the words. No text of the payload can hold it. */
   private readonly mark = `_${randomBytes(6).toString('hex')}`;
 
@@ -68,7 +68,7 @@ export class Recorder {
       const head = [formatCall('set', ['_rocm_ctest_mark', this.mark]), formatCall('include', [recorder])];
       writeFileSync(join(folder, name), [...head, ...calls].join(''));
     };
-    const writeEnvironment = (stage: Stage): string =>
+    const writeEnvironment = (stage: LoadPhase): string =>
       formatCall('_rocm_ctest_write_environment', [join(folder, `environment-${stage}`)]);
     const postHooks = join(folder, 'post-hooks');
     const custom = CUSTOM_FILES.map((name) => join(payload, name)).find(isFile);
@@ -141,7 +141,7 @@ export class Recorder {
     return path.startsWith('/') ? path : `${toBytes(this.payload)}/${path}`;
   }
 
-  private readChanges(from: Stage, to: Stage): Variables {
+  private readChanges(from: LoadPhase, to: LoadPhase): RawVariables {
     const [before, after] = [this.readVariables(from), this.readVariables(to)];
     const names = [...new Set([...before.keys(), ...after.keys()])].sort();
     return new Map(
@@ -149,7 +149,7 @@ export class Recorder {
     );
   }
 
-  private readVariables(stage: Stage): Map<Bytes, Bytes> {
+  private readVariables(stage: LoadPhase): Map<Bytes, Bytes> {
     const settings = this.readWhole(`environment-${stage}`, `${this.mark}=\0`).split('\0');
     return new Map(settings.map((setting) => setting.split(/=(.*)/s, 2) as [Bytes, Bytes]));
   }

@@ -3,13 +3,13 @@ import { SetupError, unlessThrown } from '../base/errors.js';
 import { isFile, readIfAny } from '../base/files.js';
 import { capture } from '../process/capture.js';
 import type { Supervisor } from '../process/supervisor.js';
-import type { Target } from './target.js';
+import type { LoadTarget } from './target.js';
 
 const GENERATOR = 'generate_resource_spec';
 
 /** Runs the payload's generator, if it has one, and returns the file for `--resource-spec-file`. */
 export async function generateResourceSpec(
-  { payload, env }: Target,
+  { payload, env }: LoadTarget,
   supervisor: Supervisor,
   seconds: number,
 ): Promise<string | undefined> {

@@ -5,7 +5,7 @@ import { flagWords } from '../text/shell.js';
 import type { Ctest } from './executable.js';
 
 /** A payload, and what it takes to load it. */
-export interface Target {
+export interface LoadTarget {
   ctest: Ctest;
   payload: string;
   env: Environment;
@@ -13,7 +13,7 @@ export interface Target {
   buildConfig?: string;
 }
 
-export function targetArguments(target: Target): string[] {
+export function targetArguments(target: LoadTarget): string[] {
   return flagWords('--build-config', target.buildConfig);
 }
 

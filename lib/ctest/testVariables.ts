@@ -2,18 +2,21 @@
 import type { Environment } from '../base/inputs.js';
 import type { ListedTest } from '../model/listedTest.js';
 
-export type Settings = Pick<ListedTest, 'environment' | 'environmentModifications' | 'loadVariables'>;
+export type EnvironmentProperties = Pick<
+  ListedTest,
+  'environment' | 'environmentModifications' | 'loadVariables'
+>;
 
 const SEPARATORS: Readonly<Record<string, string>> = { string: '', path_list: ':', cmake_list: ';' };
 
 /** All that ctest would give the test. */
-export function environmentOf(test: Settings, inherited: Environment): Environment {
+export function environmentOf(test: EnvironmentProperties, inherited: Environment): Environment {
   const all = Object.entries({ ...inherited, ...ownVariables(test, inherited) });
   return Object.fromEntries(all.filter(([, value]) => value !== undefined));
 }
 
 /** Only the variables that its payload's load, ENVIRONMENT and ENVIRONMENT_MODIFICATION touch. Undefined means unset. */
-export function ownVariables(test: Settings, base: Environment): Environment {
+export function ownVariables(test: EnvironmentProperties, base: Environment): Environment {
   const declared = new Map([
     ...Object.entries(test.loadVariables ?? {}),
     ...test.environment.flatMap(splitSetting),

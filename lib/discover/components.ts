@@ -88,20 +88,20 @@ export function sourceFolder(profile: Profile, prefix: string, tier: string): st
   return expectedPayload(profile, prefix, tier) ?? prefix;
 }
 
-interface Search extends Location {
+interface ComponentSearch extends Location {
   tier: string;
   profiles: Profiles;
   log: Log;
 }
 
-function pickAll(requests: readonly Sourced<string>[], search: Search): Located[] {
+function pickAll(requests: readonly Sourced<string>[], search: ComponentSearch): Located[] {
   const byName = new Map(requests.map((request) => [normalizeName(request.value), request]));
   return [...byName.values()].map((request) => pick(request, search));
 }
 
 function pick(
   request: Sourced<string>,
-  { components, omissions, prefix, tier, profiles, log }: Search,
+  { components, omissions, prefix, tier, profiles, log }: ComponentSearch,
 ): Located {
   const name = normalizeName(request.value);
   const profile = profiles.get(name);
@@ -142,7 +142,7 @@ function pick(
 
 function warnIfMisplaced(
   { name, payload, profile, named, fromSource }: Located,
-  { prefix, tier, log }: Search,
+  { prefix, tier, log }: ComponentSearch,
 ): void {
   const expected = profile && prefix && !named && !fromSource && expectedPayload(profile, prefix, tier);
   if (expected && !isPayload(expected))

@@ -2,12 +2,12 @@ import { delimiter } from 'node:path';
 import type { Environment } from '../base/inputs.js';
 
 /** One thing that we do to the inherited environment. It holds our part only, never an inherited value. */
-export type Change =
+export type VariableChange =
   /** `printed`: the value comes from a command, which may have printed an inherited secret. */
   | { action: 'set' | 'prepend'; name: string; value: string; printed?: boolean }
   | { action: 'unset'; name: string; reason: string };
 
-export function applyChanges(env: Environment, changes: readonly Change[]): Environment {
+export function applyChanges(env: Environment, changes: readonly VariableChange[]): Environment {
   const result = new Map(Object.entries(env));
   for (const change of changes) {
     if (change.action === 'unset') result.delete(change.name);
@@ -21,6 +21,6 @@ export function applyChanges(env: Environment, changes: readonly Change[]): Envi
   return Object.fromEntries(result);
 }
 
-export function prependPaths(name: string, paths: readonly string[]): Change[] {
+export function prependPaths(name: string, paths: readonly string[]): VariableChange[] {
   return paths.length === 0 ? [] : [{ action: 'prepend', name, value: paths.join(delimiter) }];
 }

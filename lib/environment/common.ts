@@ -3,7 +3,7 @@ import { machine } from 'node:os';
 import { join } from 'node:path';
 import { isDirectory } from '../base/files.js';
 import type { Environment } from '../base/inputs.js';
-import { type Change, prependPaths } from './changes.js';
+import { type VariableChange, prependPaths } from './changes.js';
 import { resolveConflicts } from './gpu/visibility.js';
 
 /** The third is Debian's. */
@@ -18,7 +18,7 @@ const LIBRARY_FOLDERS = [
 const CTEST_VARIABLE =
   /^(CTEST_(PARALLEL_LEVEL|OUTPUT_ON_FAILURE|NO_TESTS_ACTION|PROGRESS_OUTPUT|RESOURCE_GROUP_.*)|CLICOLOR_FORCE|MAKEFLAGS)$/;
 
-export function commonChanges(prefix: string | undefined, env: Environment): Change[] {
+export function commonChanges(prefix: string | undefined, env: Environment): VariableChange[] {
   return [
     ...(prefix === undefined ? [] : prefixChanges(prefix)),
     ...resolveConflicts(env),
@@ -30,7 +30,7 @@ export function libraryFolders(prefix: string): string[] {
   return LIBRARY_FOLDERS.map((folder) => join(prefix, folder)).filter(isDirectory);
 }
 
-function prefixChanges(prefix: string): Change[] {
+function prefixChanges(prefix: string): VariableChange[] {
   return [
     { action: 'set', name: 'ROCM_PATH', value: prefix },
     ...prependPaths('PATH', [join(prefix, 'bin')]),
@@ -38,7 +38,7 @@ function prefixChanges(prefix: string): Change[] {
   ];
 }
 
-function clearInherited(env: Environment): Change[] {
+function clearInherited(env: Environment): VariableChange[] {
   return Object.keys(env)
     .sort()
     .filter((name) => CTEST_VARIABLE.test(name))

@@ -6,7 +6,7 @@ import { findOnPath, readIfAny, statIfAny } from '../base/files.js';
 import { expandWildcards } from '../base/glob.js';
 import { type Environment, readVariable } from '../base/inputs.js';
 import { CAPABILITY_BITS, type Condition, PLACEHOLDER } from '../discover/profile/fields.js';
-import { type Change, applyChanges } from './changes.js';
+import { type VariableChange, applyChanges } from './changes.js';
 import { archMatches } from './gpu/architecture.js';
 import type { Gpu } from './gpu/visibility.js';
 
@@ -17,7 +17,7 @@ export interface Circumstances {
   gpus?: readonly Gpu[];
   env: Environment;
   /** What the profile's rules have changed so far, for `{env:NAME}`. */
-  changes?: readonly Change[];
+  changes?: readonly VariableChange[];
   /** The interpreter that `--python` chose. */
   python?: string;
 }
@@ -84,7 +84,7 @@ function valueOf(name: string, { prefix, payload, env, changes = [], python }: C
 }
 
 /** Never an inherited value: it could be a secret, and what a placeholder stands for ends up in the record. */
-function ownValueOf(name: string, changes: readonly Change[], payload: string): string {
+function ownValueOf(name: string, changes: readonly VariableChange[], payload: string): string {
   const value = applyChanges({}, changes)[name];
   if (value === undefined)
     throw new UsageError(

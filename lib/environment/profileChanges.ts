@@ -5,7 +5,7 @@ import type { EnvironmentRule } from '../discover/profile/fields.js';
 import { type Captured, capture } from '../process/capture.js';
 import type { Supervisor } from '../process/supervisor.js';
 import { shellCommand } from '../text/shell.js';
-import { type Change, prependPaths } from './changes.js';
+import { type VariableChange, prependPaths } from './changes.js';
 import { type Circumstances, existingPaths, expand, holds } from './conditions.js';
 
 const COMMAND_SECONDS = 30;
@@ -15,8 +15,8 @@ export async function profileChanges(
   rules: readonly EnvironmentRule[],
   before: Circumstances,
   supervisor: Supervisor,
-): Promise<Change[]> {
-  const changes: Change[] = [];
+): Promise<VariableChange[]> {
+  const changes: VariableChange[] = [];
   for (const rule of rules) {
     const circumstances = { ...before, changes: [...(before.changes ?? []), ...changes] };
     if (!holds(rule.when, circumstances)) continue;
@@ -33,8 +33,8 @@ async function changesOf(
   rule: EnvironmentRule,
   circumstances: Circumstances,
   supervisor: Supervisor,
-): Promise<Change[]> {
-  const changes: Change[] = [];
+): Promise<VariableChange[]> {
+  const changes: VariableChange[] = [];
   const fill = (template: string): string => expand(template, circumstances);
   const run = ([file = '', ...args]: readonly string[]): Promise<Captured> =>
     capture(supervisor, { file, args, env: circumstances.env }, { seconds: COMMAND_SECONDS });

@@ -11,14 +11,14 @@ export interface Framework {
   /** A compiled program is built with it if its constants or imported symbols hold one of these. */
   binaryMarks?: readonly string[];
   /** Asked of each test that no profile speaks for, so it has to be cheap. Defaults to a look at `builtWith`. */
-  recognises?(subject: Subject): boolean;
-  program(subject: Subject): Program;
+  recognises?(subject: TestCommand): boolean;
+  program(subject: TestCommand): Program;
   /** Reads its closing counts from the output of a test whose framework is unknown. */
   readSummary(): SummaryReader;
 }
 
 /** A test, as a framework needs to see it. */
-export interface Subject {
+export interface TestCommand {
   test: Test;
   /** The test's command with the seed's arguments. The same array as `test.command` if there are none. */
   command: readonly string[];

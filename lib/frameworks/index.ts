@@ -12,7 +12,7 @@ import type { ProfileData } from '../discover/profile/schema.js';
 import { findInElf } from '../linux/elf.js';
 import { type Test, isFixture, isJudgedByExitCode } from '../model/tests.js';
 import { catch2 } from './catch2/index.js';
-import type { Framework, Subject } from './framework.js';
+import type { Framework, TestCommand } from './framework.js';
 import { googletest } from './googletest/index.js';
 import type { Launch, Program, Surroundings } from './program.js';
 import { pytest } from './pytest/index.js';
@@ -78,7 +78,7 @@ export function programOf(test: Test, home: Home): Program {
   };
 }
 
-function frameworkOf(subject: Subject): Framework | undefined {
+function frameworkOf(subject: TestCommand): Framework | undefined {
   if (subject.rule) return FRAMEWORKS.find(({ key }) => key === subject.rule?.is);
   const recognised = FRAMEWORKS.find(
     (framework) => framework.recognises?.(subject) ?? subject.builtWith() === framework.key,
@@ -86,7 +86,7 @@ function frameworkOf(subject: Subject): Framework | undefined {
   return recognised ?? (subject.sliced ? googletest : undefined);
 }
 
-function subjectOf(test: Test, { rules, env, seed, listSeconds }: Home): Subject {
+function subjectOf(test: Test, { rules, env, seed, listSeconds }: Home): TestCommand {
   const own = test.command ?? [];
   let words = own;
   let assigned: Environment = {};

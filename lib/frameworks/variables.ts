@@ -2,7 +2,7 @@
 import { type Environment, readVariable } from '../base/inputs.js';
 import type { ProfileData } from '../discover/profile/schema.js';
 import type { SourceKeys } from '../discover/profile/sourceKeys.js';
-import type { Change } from '../environment/changes.js';
+import type { VariableChange } from '../environment/changes.js';
 import { showVariable } from '../environment/secrets.js';
 
 /** In the order in which GoogleTest reads them. */
@@ -41,10 +41,10 @@ const DROPPED: readonly (readonly [RegExp, string])[] = [
 /** The names of the variables that decide what a test does and are left in place, whether or not they are set. */
 export const DECIDING_VARIABLES: readonly string[] = Object.keys(KEPT);
 
-export function dropInherited(env: Environment): Change[] {
+export function dropInherited(env: Environment): VariableChange[] {
   return Object.keys(env)
     .sort()
-    .flatMap((name): Change[] => {
+    .flatMap((name): VariableChange[] => {
       const reason = whyDropped(name, env);
       return reason === undefined ? [] : [{ action: 'unset', name, reason }];
     });

@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import { greatest, memoize, sum } from '../base/collections.js';
 import { type Slice, type Test, compareTests, keyOf } from '../model/tests.js';
 import type { TimedCase } from './caseTimes.js';
-import { type Item, type SharedCost, fullWeight } from './partition/bins.js';
+import { type BinItem, type SharedCost, fullWeight } from './partition/bins.js';
 import { partition } from './partition/partition.js';
 import {
   type CaseRules,
@@ -119,14 +119,14 @@ function planWith(workload: Workload, divided: ReadonlySet<Unit>, total: number,
   const costs = new Map<Test, SharedCost>(
     [...users.keys()].map((fixture) => [fixture, { weight: weigh(fixture) }]),
   );
-  const costOf = memoize((fixtures: readonly Test[]): Item => {
+  const costOf = memoize((fixtures: readonly Test[]): BinItem => {
     const paid = fixtures.filter((fixture) => !everywhere.has(fixture));
     return {
       weight: sum(paid, (fixture) => (users.get(fixture) === 1 ? weigh(fixture) : 0)),
       shared: paid.flatMap((fixture) => (users.get(fixture) === 1 ? [] : (costs.get(fixture) ?? []))),
     };
   });
-  const items = dealt.map((work): Item & { work: Work } => {
+  const items = dealt.map((work): BinItem & { work: Work } => {
     const { weight, shared } = costOf(work.fixtures);
     return { work, weight: weight + sum(work.tests, (test) => weigh(test, work.slice?.total)), shared };
   });

@@ -1,6 +1,6 @@
 // What the preconditions and doctor's checks report.
 
-export type Check =
+export type CheckName =
   | 'prefix'
   | 'ctest'
   | 'gpu'
@@ -20,9 +20,9 @@ export type Check =
   | 'pass-pattern'
   | 'depends';
 
-export interface Finding {
+export interface Problem {
   severity: 'error' | 'warning';
-  check: Check;
+  check: CheckName;
   /** Untrusted text, of one line or several. */
   cause: string;
   remedy: string;
@@ -33,24 +33,24 @@ export interface Finding {
 /** Something that was looked at and is in order. */
 export interface Fact {
   severity: 'ok';
-  check: Check;
+  check: CheckName;
   text: string;
 }
 
-export type Observation = Finding | Fact;
+export type Observation = Problem | Fact;
 
-export function errorFinding(check: Check, cause: string, remedy: string): Finding {
+export function errorFinding(check: CheckName, cause: string, remedy: string): Problem {
   return { severity: 'error', check, cause, remedy };
 }
 
-export function warningFinding(check: Check, cause: string, remedy: string): Finding {
+export function warningFinding(check: CheckName, cause: string, remedy: string): Problem {
   return { severity: 'warning', check, cause, remedy };
 }
 
-export function fact(check: Check, text: string): Fact {
+export function fact(check: CheckName, text: string): Fact {
   return { severity: 'ok', check, text };
 }
 
-export function isFinding(observation: Observation): observation is Finding {
+export function isFinding(observation: Observation): observation is Problem {
   return observation.severity !== 'ok';
 }

@@ -10,7 +10,7 @@ import { type ProgramFile, readProgramFile } from '../linux/programFile.js';
 import type { Test } from '../model/tests.js';
 import type { Component } from '../suite/setup.js';
 
-export interface Launch extends ProgramFile {
+export interface ResolvedCommand extends ProgramFile {
   test: Test;
   /** An absolute path, which may not exist, or a name that is not on PATH. */
   program: string;
@@ -21,7 +21,7 @@ export interface Launch extends ProgramFile {
   isWrapped: boolean;
 }
 
-export function describeLaunches(tests: readonly Test[], component: Component): Launch[] {
+export function describeLaunches(tests: readonly Test[], component: Component): ResolvedCommand[] {
   const fileOf = memoize((program: string): ProgramFile =>
     program.includes('/') ? readProgramFile(program) : { isElf: false },
   );
@@ -31,7 +31,7 @@ export function describeLaunches(tests: readonly Test[], component: Component): 
   });
 }
 
-export function mpiLaunchers(launches: readonly Launch[]): string[] {
+export function mpiLaunchers(launches: readonly ResolvedCommand[]): string[] {
   return unique(launches.map(({ program }) => program)).filter(
     (program) => /\/(mpirun|mpiexec|orterun)(\.\w+)?$/.test(program) && isExecutable(program),
   );
@@ -48,7 +48,7 @@ function startOf(
   test: Test,
   command: readonly string[],
   { env, payload }: Component,
-): Omit<Launch, keyof ProgramFile> {
+): Omit<ResolvedCommand, keyof ProgramFile> {
   let variables = Object.fromEntries(Object.entries(ownVariables(test, env)).filter(hasPlainName));
   let [word = '', ...args] = command;
   for (let isWrapped = false; ; isWrapped = true) {

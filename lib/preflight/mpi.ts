@@ -6,7 +6,7 @@ import type { MpiNeeds } from '../discover/profile/schema.js';
 import { type Captured, capture } from '../process/capture.js';
 import type { Supervisor } from '../process/supervisor.js';
 import type { Component } from '../suite/setup.js';
-import { type Finding, type Observation, errorFinding, fact, warningFinding } from './finding.js';
+import { type Problem, type Observation, errorFinding, fact, warningFinding } from './finding.js';
 
 type Implementation = NonNullable<MpiNeeds['implementation']>;
 
@@ -67,7 +67,7 @@ export async function checkMpi(
   const identify = async (
     name: string,
     role: typeof WRAPPER | typeof LAUNCHER,
-  ): Promise<Identity | Finding> => {
+  ): Promise<Identity | Problem> => {
     const what = role === WRAPPER ? 'compiler wrapper' : 'launcher';
     const file = locate(name);
     if (file === undefined) {

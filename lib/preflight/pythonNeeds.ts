@@ -9,7 +9,7 @@ import {
 } from '../environment/python/interpreter.js';
 import type { Supervisor } from '../process/supervisor.js';
 import type { Component } from '../suite/setup.js';
-import { type Finding, type Observation, errorFinding, fact } from './finding.js';
+import { type Problem, type Observation, errorFinding, fact } from './finding.js';
 import { checkRequirements } from './requirements.js';
 
 export interface PythonDemand {
@@ -36,7 +36,7 @@ export function presentIn(payload: string, names: readonly string[]): string[] {
 }
 
 /** The finding that none of the candidates of `--python` will do. */
-export function checkPythonChoice({ python }: Component): Finding | undefined {
+export function checkPythonChoice({ python }: Component): Problem | undefined {
   if (python?.misfit === undefined) return undefined;
   return errorFinding('python', python.misfit, 'Pass --python an interpreter that is new enough.');
 }

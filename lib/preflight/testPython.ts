@@ -7,14 +7,14 @@ import type { Log } from '../base/inputs.js';
 import type { Component } from '../suite/setup.js';
 import type { Suite } from '../suite/suite.js';
 import { count, listSome } from '../text/phrases.js';
-import { type Launch, describeLaunches, locate } from './launch.js';
+import { type ResolvedCommand, describeLaunches, locate } from './launch.js';
 import { pythonDemandOf } from './pythonNeeds.js';
 
 const PYTHON = /^python[\d.]*$/;
 
 /** Undefined too if the interpreter is missing, which is a fault of the command. */
 export function pythonOf(
-  { program, interpreter, variables, test }: Launch,
+  { program, interpreter, variables, test }: ResolvedCommand,
   { env }: Component,
 ): string | undefined {
   const word = [program, interpreter].find((candidate) => PYTHON.test(basename(candidate ?? '')));

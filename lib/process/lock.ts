@@ -10,13 +10,13 @@ const HEARTBEAT_MS = 5000;
 const STALE_MS = 30_000;
 
 /** The means to release the lock, or the live run that has it, such as `pid 12 on node3`. */
-export type Claim = { release: () => void } | { holder: string };
+export type LockResult = { release: () => void } | { holder: string };
 
 /**
  * The lock is the first of `path-1`, `path-2` and so on that no dead run has left. A dead run's file is passed over
  * and never removed: two runs could each remove the other's new one, and both hold the lock.
  */
-export function tryLock(path: string): Claim {
+export function tryLock(path: string): LockResult {
   for (let turn = 1; ;) {
     const file = `${path}-${turn}`;
     if (create(file)) return hold(file);
@@ -48,7 +48,7 @@ function create(file: string): boolean {
   }
 }
 
-function hold(file: string): Claim {
+function hold(file: string): LockResult {
   const heartbeat = setInterval(() => {
     try {
       utimesSync(file, new Date(), new Date());

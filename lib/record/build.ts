@@ -1,9 +1,7 @@
 // The build that some records tested, and the commits between two builds.
 import { greatest } from '../base/collections.js';
 import type { Build } from '../model/build.js';
-import type { EventOf } from './events.js';
-
-type Header = EventOf<'run-started'>;
+import type { Header } from './events.js';
 
 const THEROCK = { name: 'TheRock', repository: 'https://github.com/ROCm/TheRock' };
 

@@ -389,5 +389,6 @@ export function parseWith<T>(schema: z.ZodType<T>, value: unknown): T {
 
 export type RecordEvent = z.infer<typeof eventSchema>;
 export type EventOf<T extends RecordEvent['type']> = Extract<RecordEvent, { type: T }>;
+export type Header = EventOf<'run-started'>;
 /** An event before it is given its time. */
 export type NewEvent = { [T in RecordEvent['type']]: Omit<EventOf<T>, 'at'> }[RecordEvent['type']];

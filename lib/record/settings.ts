@@ -4,9 +4,7 @@ import { withoutPlaces, withoutRoots } from '../environment/places.js';
 import { type StoredValue, storeValue } from '../environment/secrets.js';
 import { type RunSettings, onlyGiven } from '../model/settings.js';
 import { parseDuration } from '../text/duration.js';
-import type { EventOf } from './events.js';
-
-type Header = EventOf<'run-started'>;
+import type { Header } from './events.js';
 
 export function settingsOf(header: Header): RunSettings {
   return header.settings ?? migrate(header);

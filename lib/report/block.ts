@@ -5,7 +5,7 @@ import { shortenName, truncate } from '../text/printable.js';
 import type { Report } from '../verdict/model.js';
 import type { Excerpt } from './excerpt.js';
 import { detailsOf, listFacts } from './failure.js';
-import { type Cause, describeCause, findingsOf, namesIn } from './findings.js';
+import { type ReportedCause, describeCause, findingsOf, namesIn } from './findings.js';
 import { TAGS } from './lines.js';
 import { describeNames } from './overview.js';
 import { shortCommand } from './reproduce.js';
@@ -36,7 +36,7 @@ export interface Line {
 
 export function describeBlock(
   report: Report,
-  cause: Cause,
+  cause: ReportedCause,
   position: number,
   { room: columns, verbose }: { room: number; verbose: boolean },
 ): Line[] {

@@ -16,12 +16,12 @@ import { type Excerpt, excerptOfCase, excerptOfOutput } from './excerpt.js';
 import { ctestCommand, onSameGpus, reproduceCase, reproduceSlice } from './reproduce.js';
 import { OUTCOME_WORDS, explain, isVague, placeOf } from './wording.js';
 
-export interface Subject {
+export interface SuiteTest {
   suite: SuiteResult;
   test: TestResult;
 }
 
-export interface Failure extends Subject {
+export interface Failure extends SuiteTest {
   /** Absent where the test itself is meant. */
   result?: CaseVerdict;
   outcome: Outcome;
@@ -34,7 +34,7 @@ export interface Failure extends Subject {
   slice?: Slice;
 }
 
-export interface Details {
+export interface FailureDetails {
   /** The cause and the outcome, in a sentence. */
   sentence: string;
   excerpt: Excerpt;
@@ -49,7 +49,7 @@ export interface Details {
   reproduceAfterOthers?: string;
 }
 
-export function caseFailure({ suite, test }: Subject, result: CaseVerdict): Failure {
+export function caseFailure({ suite, test }: SuiteTest, result: CaseVerdict): Failure {
   const { outcome, execution } = result;
   // Without this, nothing says why a program that ctest had passed is red.
   const overruled = outcome === 'failed' && execution.overruled && execution.cause;
@@ -58,7 +58,7 @@ export function caseFailure({ suite, test }: Subject, result: CaseVerdict): Fail
   return { suite, test, result, outcome, explanation, execution, diagnosis: diagnosisOfCase(result) };
 }
 
-export function processFailure({ suite, test }: Subject, part: Part, finding: ProcessFinding): Failure {
+export function processFailure({ suite, test }: SuiteTest, part: Part, finding: ProcessFinding): Failure {
   const { outcome, deciding } = finding;
   const execution = outcome === 'flaky' ? (part.executions.findLast(countsAsFailure) ?? deciding) : deciding;
   // The part's words add its rounds and the cases that never ran.
@@ -68,13 +68,13 @@ export function processFailure({ suite, test }: Subject, part: Part, finding: Pr
 }
 
 /** The part as a whole, put down to the worst that happened in it. */
-export function partFailure({ suite, test }: Subject, part: Part): Failure {
+export function partFailure({ suite, test }: SuiteTest, part: Part): Failure {
   const { outcome, explanation, slice, deciding, executions } = part;
   const execution = outcome === 'flaky' ? (executions.findLast(countsAsFailure) ?? deciding) : deciding;
   return { suite, test, outcome, explanation, execution, diagnosis: diagnosisOfPart(part, execution), slice };
 }
 
-export function detailsOf(failure: Failure): Details {
+export function detailsOf(failure: Failure): FailureDetails {
   const { result, diagnosis, execution } = failure;
   const reproduce = result ? reproduceCase(failure.test, result) : reproduceSlice(failure);
   return {
@@ -98,7 +98,7 @@ export function sentenceOf({ outcome, explanation, diagnosis }: Failure): string
 }
 
 /** The details that follow the excerpt where there is room for all. Only a `command` is safe to print as it is. */
-export function listFacts(details: Details): { label: string; text: string; isCommand: boolean }[] {
+export function listFacts(details: FailureDetails): { label: string; text: string; isCommand: boolean }[] {
   const { advice, place, log, command, reproduce, reproduceOnGpu, reproduceAfterOthers } = details;
   return (
     [

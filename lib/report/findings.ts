@@ -5,7 +5,7 @@ import { displayName } from '../model/tests.js';
 import { count, withoutNumbers } from '../text/phrases.js';
 import { worstFirst } from '../verdict/attempts.js';
 import type { Report, SuiteResult } from '../verdict/model.js';
-import { type Failure, type Subject, caseFailure, sentenceOf } from './failure.js';
+import { type Failure, type SuiteTest, caseFailure, sentenceOf } from './failure.js';
 import {
   type FailureGroup,
   MOST_ROUTINES,
@@ -23,7 +23,7 @@ import { type Traits, traitsOf } from './traits.js';
 const MOST_COMPARED = 100;
 const NO_TRAITS: Traits = { traits: [], shared: [], isOfOneGpu: false };
 
-export interface Cause extends FailureGroup, Traits {
+export interface ReportedCause extends FailureGroup, Traits {
   /** `311 cases of axpy`, `135 tests` or `503 cases in 2 tests` */
   amount: string;
   /** How many cases, and tests that failed outside their cases. */
@@ -34,13 +34,13 @@ export interface Cause extends FailureGroup, Traits {
 
 export interface Findings {
   /** Why the run is red. Each kind of cause comes before any kind's second, so a rare one is never crowded out. */
-  causes: Cause[];
+  causes: ReportedCause[];
   /** The suspicious, the flaky and the known failures, if there are any. */
-  tolerated: Cause[];
+  tolerated: ReportedCause[];
   /** The commonest first. */
   skips: { reason: string; cases: number; tests: number }[];
   /** A test's name, with its component where there are several. */
-  labelOf: (subject: Subject) => string;
+  labelOf: (subject: SuiteTest) => string;
 }
 
 const known = new WeakMap<Report, Findings>();
@@ -52,12 +52,12 @@ export function findingsOf(report: Report): Findings {
 }
 
 /** `180 cases: the build has no code for this GPU` */
-export function describeCause({ amount, summary }: Cause): string {
+export function describeCause({ amount, summary }: ReportedCause): string {
   return `${amount}: ${summary}`;
 }
 
 /** The names of its cases and tests, from the example on. */
-export function namesIn({ cases, processes }: Cause, most: number): string[] {
+export function namesIn({ cases, processes }: ReportedCause, most: number): string[] {
   const tests = unique(processes.map(({ test }) => test)).slice(0, most);
   const results = [...cases.values()].slice(0, most).flatMap((own) => own.slice(0, most));
   return [...results.map(({ name }) => name), ...tests.map((test) => displayName(test))].slice(0, most);
@@ -130,7 +130,7 @@ function rank(groups: readonly FailureGroup[]): FailureGroup[] {
     .map(({ group }) => group);
 }
 
-interface Comparison {
+interface NameComparison {
   members: Members;
   index: NameIndex;
 }
@@ -139,7 +139,7 @@ interface Comparison {
 function compare(
   suites: readonly SuiteResult[],
   groups: readonly FailureGroup[],
-): Map<FailureGroup, Comparison> {
+): Map<FailureGroup, NameComparison> {
   const scopes = suites.flatMap(({ tests }) => [...groupBy(tests, ({ component }) => component).values()]);
   const scopeOf = new Map(scopes.flatMap((tests, scope) => tests.map((test) => [test, scope] as const)));
   const suitesIn = ({ processes }: FailureGroup): SuiteResult[] =>
@@ -153,7 +153,7 @@ function compare(
         .sort()
         .join(),
   );
-  const compared = new Map<FailureGroup, Comparison>();
+  const compared = new Map<FailureGroup, NameComparison>();
   for (const same of byScope.values()) {
     const [first] = same;
     const all = same.map((group) => new Members(group));
@@ -168,8 +168,8 @@ function compare(
 function toCause(
   suites: readonly SuiteResult[],
   group: FailureGroup,
-  comparison: Comparison | undefined,
-): Cause {
+  comparison: NameComparison | undefined,
+): ReportedCause {
   const cases = countCases(group);
   const tests = new Set(group.processes.map(({ test }) => test)).size;
   const { members, index } = comparison ?? {};

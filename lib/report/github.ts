@@ -7,7 +7,7 @@ import { printableLine, truncate } from '../text/printable.js';
 import type { Report } from '../verdict/model.js';
 import { cutExcerpt } from './excerpt.js';
 import { detailsOf } from './failure.js';
-import { type Cause, describeCause, findingsOf } from './findings.js';
+import { type ReportedCause, describeCause, findingsOf } from './findings.js';
 import { describeNames, describeSkip, describeSuite, describeTolerated, describeTotals } from './overview.js';
 import { shortCommand } from './reproduce.js';
 import type { Terminal } from './terminal.js';
@@ -34,7 +34,7 @@ export function annotate(terminal: Terminal, report: Report): void {
     messages.map((message) => ({ title, message }));
   const problems = titled(`rocm-ctest: ${problemLabel(report).toLowerCase()}`, report.problems.slice(0, 3));
   const doubts = tolerated.filter(({ example }) => example.outcome !== 'expected-failure');
-  const ofCause = (cause: Cause): Annotation => {
+  const ofCause = (cause: ReportedCause): Annotation => {
     const { title, facts, quote, command } = describeBlock(report, cause);
     return { title, message: [...facts, `Reproduce: ${command}`, quote].filter(Boolean).join('\n') };
   };
@@ -87,7 +87,7 @@ export function appendStepSummary(file: string, report: Report): void {
       report.suites.map((suite) => describeSuite(suite, report.suites.length > 1)),
     ),
   ];
-  const render = (cause: Cause): string => {
+  const render = (cause: ReportedCause): string => {
     const { title, facts, quote, command } = describeBlock(report, cause);
     const blocks = [quote, command].filter(Boolean).map((text) => fenceMarkdown(text));
     return [`\n### ${escape(title)}`, ...facts.map((fact) => `- ${escape(fact)}`), '', ...blocks].join('\n');
@@ -103,7 +103,7 @@ export function appendStepSummary(file: string, report: Report): void {
 
 function describeBlock(
   report: Report,
-  cause: Cause,
+  cause: ReportedCause,
 ): { title: string; facts: string[]; quote: string; command: string } {
   const { example, size, traits, summary } = cause;
   const { excerpt, advice, place } = detailsOf(example);

@@ -12,7 +12,7 @@ import {
   type TestResult,
   isDoubtful,
 } from '../verdict/model.js';
-import { type Failure, type Subject, caseFailure, diagnosisOfCase, processFailure } from './failure.js';
+import { type Failure, type SuiteTest, caseFailure, diagnosisOfCase, processFailure } from './failure.js';
 import { isVague } from './wording.js';
 
 /** Half a million cases may each have a cause of their own. Past this many, those of one kind count as one. */
@@ -38,7 +38,7 @@ export function groupFailures({ suites }: Report): FailureGroup[] {
   const groups = new Map<string, FailureGroup>();
   for (const [position, suite] of suites.entries()) {
     const isRed = (outcome: Outcome): boolean => isFailure(outcome) || (suite.strict && isDoubtful(outcome));
-    const groupFor = (subject: Subject, failed: CaseVerdict | Failure): FailureGroup | undefined => {
+    const groupFor = (subject: SuiteTest, failed: CaseVerdict | Failure): FailureGroup | undefined => {
       const { outcome } = failed;
       if (!isFailure(outcome) && !isDoubtful(outcome) && outcome !== 'expected-failure') return undefined;
       const isCase = 'name' in failed;

@@ -6,7 +6,7 @@ import { count } from '../text/phrases.js';
 import { shortenName, truncate } from '../text/printable.js';
 import { type SuiteResult, type TestResult, countOutcomes, hasNoResult, sumCases } from '../verdict/model.js';
 import type { Report } from '../verdict/model.js';
-import { type Cause, type Findings, findingsOf, namesIn } from './findings.js';
+import { type ReportedCause, type Findings, findingsOf, namesIn } from './findings.js';
 import { describeCounts, listCounts } from './wording.js';
 
 const MOST_NAMES = 10;
@@ -72,7 +72,7 @@ export function describeSuite(suite: SuiteResult, withTotals: boolean): string {
 }
 
 /** As many as fit in the room, the example first, and a count of the others. */
-export function describeNames(cause: Cause, room: number): string {
+export function describeNames(cause: ReportedCause, room: number): string {
   const names = namesIn(cause, MOST_NAMES);
   const list = (amount: number): string =>
     names
@@ -87,7 +87,7 @@ export function describeNames(cause: Cause, room: number): string {
 }
 
 /** The flaky, the suspicious or the known failures, in one line. */
-export function describeTolerated(report: Report, cause: Cause, room: number): string {
+export function describeTolerated(report: Report, cause: ReportedCause, room: number): string {
   const { example, size, amount, summary, cases, processes } = cause;
   if (size === 1) {
     const name = example.result ? `case ${example.result.name}` : findingsOf(report).labelOf(example);

@@ -5,22 +5,22 @@ import { formatDuration } from '../text/duration.js';
 import { printableLine, shortenName, truncate } from '../text/printable.js';
 import type { CaseStart, Listener } from './console.js';
 import { TAG_WIDTH, labelOf } from './lines.js';
-import { type Forecast, Standing } from './standing.js';
+import { type Forecast, ProgressCounter } from './standing.js';
 import type { Terminal } from './terminal.js';
 
 export const REMINDER_MS = 60_000;
 const REDRAW_MS = 100;
 const MOST_RUNNING_SHOWN = 16;
 
-interface Running {
+interface RunningTest {
   reminder: NodeJS.Timeout;
   current?: CaseStart;
   previousName?: string;
 }
 
 export class Progress implements Listener {
-  private readonly running = new Map<Execution, Running>();
-  private standing?: Standing;
+  private readonly running = new Map<Execution, RunningTest>();
+  private standing?: ProgressCounter;
   private timer?: NodeJS.Timeout;
   private readonly startedAt = Date.now();
 
@@ -28,7 +28,7 @@ export class Progress implements Listener {
 
   async begin(forecast: Forecast): Promise<void> {
     const { terminal } = this;
-    const standing = (this.standing = new Standing(forecast));
+    const standing = (this.standing = new ProgressCounter(forecast));
     if (!terminal.isInteractive) {
       this.timer = setInterval(() => terminal.print(this.describeRun(standing)), REMINDER_MS);
       return;
@@ -76,7 +76,7 @@ export class Progress implements Listener {
     );
   }
 
-  private describeRun(standing: Standing): string {
+  private describeRun(standing: ProgressCounter): string {
     const { terminal } = this;
     const { tests, cases, failed, secondsLeft } = standing.read(!terminal.isInteractive);
     const status = [
@@ -89,7 +89,7 @@ export class Progress implements Listener {
     return this.line(word, this.startedAt, status.filter(Boolean).join(', '));
   }
 
-  private frame(standing: Standing): string {
+  private frame(standing: ProgressCounter): string {
     const room = Math.max(10, (this.terminal.columns ?? 80) - TAG_WIDTH - 11);
     const running = [...this.running].sort(([a], [b]) => a.lane - b.lane).slice(0, MOST_RUNNING_SHOWN);
     const lines = running.map(([execution, { current, previousName }]) => {

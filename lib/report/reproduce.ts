@@ -13,9 +13,9 @@ import { flagWords, shellCommand } from '../text/shell.js';
 import type { CaseVerdict, SuiteResult, TestResult } from '../verdict/model.js';
 import { isPlaced } from '../verdict/shares.js';
 
-type Source = Pick<RunRecord, 'header' | 'planned' | 'planParts'>;
+type RecordedPlan = Pick<RunRecord, 'header' | 'planned' | 'planParts'>;
 
-interface Target {
+interface FailureToReproduce {
   suite: SuiteResult;
   test: TestResult;
   result?: CaseVerdict;
@@ -26,10 +26,13 @@ interface Target {
 /** In a long chain of failed tests, the commands would grow with the square of its length. */
 const MOST_NAMES = 100;
 /** For each plan, the names that each test depends on. */
-const dependsByPlan = new WeakMap<Source['planParts'], Map<string, string[]>>();
+const dependsByPlan = new WeakMap<RecordedPlan['planParts'], Map<string, string[]>>();
 
 /** One command that runs the test, or the slice that held the failure, as it was run. */
-export function reproduceSlice({ suite, test, execution, slice: owed }: Target, isShort = false): string {
+export function reproduceSlice(
+  { suite, test, execution, slice: owed }: FailureToReproduce,
+  isShort = false,
+): string {
   const records = suite.shards.flatMap(({ attempts }) => attempts);
   const source = execution?.record ??
     records.findLast(({ planned }) => planned) ?? { ...suite, planParts: [] };
@@ -63,7 +66,13 @@ export function reproduceCase(
 }
 
 /** For people: without the words that only override the variables of a CI job which this run did not have. */
-export function shortCommand({ example, isOfOneGpu }: { example: Target; isOfOneGpu: boolean }): string {
+export function shortCommand({
+  example,
+  isOfOneGpu,
+}: {
+  example: FailureToReproduce;
+  isOfOneGpu: boolean;
+}): string {
   const { test, result, execution } = example;
   const command = result ? reproduceCase(test, result, true) : reproduceSlice(example, true);
   return (isOfOneGpu && execution ? onSameGpus(command, execution) : undefined) ?? command;
@@ -92,7 +101,7 @@ export function ctestCommand({ command, workingDirectory }: Execution): string |
 }
 
 /** The test's name, after those of all that it depends on. None if they are too many, which selects the whole tier. */
-function namesToRun({ planParts }: Source, { component, name }: TestResult): string[] {
+function namesToRun({ planParts }: RecordedPlan, { component, name }: TestResult): string[] {
   let depends = dependsByPlan.get(planParts);
   if (!depends) {
     dependsByPlan.set(planParts, (depends = new Map<string, string[]>()));
@@ -109,7 +118,7 @@ function namesToRun({ planParts }: Source, { component, name }: TestResult): str
 }
 
 function commandFor(
-  source: Source,
+  source: RecordedPlan,
   test: TestResult,
   shard: string,
   selection: RunSettings,

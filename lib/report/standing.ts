@@ -23,7 +23,7 @@ export interface Forecast {
   width: number;
 }
 
-export interface Counts {
+export interface ProgressCounts {
   tests: { done: number; all: number };
   /** `all` grows until every test has said how many cases it has. */
   cases: { done: number; all: number; isKnown: boolean };
@@ -32,7 +32,7 @@ export interface Counts {
   secondsLeft?: number;
 }
 
-export class Standing {
+export class ProgressCounter {
   private tests: TestResult[] = [];
   /** The executions that had not ended when the ledger was read, with the number of their cases that it has. */
   private open = new Map<Execution, number>();
@@ -54,7 +54,7 @@ export class Standing {
   }
 
   /** A line that stays in a log has to be `exact`. The next frame of a live display soon replaces it. */
-  read(exact = false): Counts {
+  read(exact = false): ProgressCounts {
     if (this.isStale && (exact || Date.now() >= this.nextReading)) this.readLedger();
     const { seconds, timed, width, record } = this.forecast;
     const divisions = groupBy(record.owed, (fact) => keyOf(fact, fact.slice));
@@ -109,7 +109,7 @@ export class Standing {
   }
 
   /** The lanes' portions of a test are about equal, so those that have begun tell the size of the others. */
-  private countCases({ cases, executions }: Part, portions: number): Counts['cases'] {
+  private countCases({ cases, executions }: Part, portions: number): ProgressCounts['cases'] {
     const first = executions.filter(
       ({ attempt, check, round = 1, portion }) =>
         attempt === 1 &&

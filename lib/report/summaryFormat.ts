@@ -5,7 +5,7 @@ import type { Status } from '../model/status.js';
 import type { Slice } from '../model/tests.js';
 import type {
   CaseTotals,
-  Counts,
+  OutcomeCounts,
   FailureRate,
   Outcome,
   Report,
@@ -18,7 +18,7 @@ export interface Summary {
   format: 'rocm-ctest-summary';
   verdict: Report['verdict'];
   exitCode: number;
-  counts: Counts;
+  counts: OutcomeCounts;
   problems: string[];
   notices: string[];
   causes: CauseSummary[];
@@ -43,7 +43,7 @@ export interface SuiteSummary {
   build: Build;
   fingerprint?: string;
   exitCode: number;
-  counts: Counts;
+  counts: OutcomeCounts;
   totalShards: number;
   shards: ShardSummary[];
   tests: TestSummary[];

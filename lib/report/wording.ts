@@ -3,7 +3,13 @@ import { sum } from '../base/collections.js';
 import type { Diagnosis } from '../model/cause.js';
 import type { Execution } from '../record/runRecord.js';
 import { count } from '../text/phrases.js';
-import { type Counts, OUTCOMES, type Outcome, type Report, type TestResult } from '../verdict/model.js';
+import {
+  type OutcomeCounts,
+  OUTCOMES,
+  type Outcome,
+  type Report,
+  type TestResult,
+} from '../verdict/model.js';
 
 /** What stands before each of the report's problems. Under --strict, one can be the very reason for a failure. */
 export function problemLabel({ verdict }: Report): string {
@@ -26,12 +32,12 @@ export const OUTCOME_WORDS: Record<Outcome, string> = {
 };
 
 /** `12 tests: 10 passed, 2 failed` */
-export function describeCounts(counts: Counts): string {
+export function describeCounts(counts: OutcomeCounts): string {
   const total = sum(OUTCOMES, (outcome) => counts[outcome]);
   return total === 0 ? 'no tests' : `${count(total, 'test')}: ${listCounts(counts)}`;
 }
 
-export function listCounts(counts: Counts): string {
+export function listCounts(counts: OutcomeCounts): string {
   return ['passed' as const, ...OUTCOMES.filter((outcome) => outcome !== 'passed')]
     .flatMap((outcome) => (counts[outcome] > 0 ? `${counts[outcome]} ${OUTCOME_WORDS[outcome]}` : []))
     .join(', ');

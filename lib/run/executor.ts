@@ -10,7 +10,7 @@ import { membersOf } from '../plan/units.js';
 import type { LoadedComponent } from '../suite/suite.js';
 import { count } from '../text/phrases.js';
 import type { Lanes } from './lanes.js';
-import { type Job, type Task, sliceOf, type Decision, WHOLE_LANE } from './schedule/job.js';
+import { type Job, type Task, sliceOf, type SchedulerDecision, WHOLE_LANE } from './schedule/job.js';
 import { Scheduler } from './schedule/scheduler.js';
 import type { Services } from './services.js';
 import type { Sweep } from './sweep.js';
@@ -129,7 +129,7 @@ export class Executor {
     this.services.stop(new Stop('max-failures', `stopped after ${failures}, as --max-failures asks`));
   }
 
-  private record(decision: Decision): void {
+  private record(decision: SchedulerDecision): void {
     const { recorder, env } = this.services;
     if (decision.kind === 'stop') this.stopAtLimit();
     else if (decision.kind === 'abandoned') {

@@ -16,9 +16,9 @@ import type { Suite } from '../suite/suite.js';
 import { unlikeRerun } from '../verdict/conditions.js';
 import { knownFailuresFor } from '../verdict/knownFailureFile.js';
 import type { Leftovers } from '../verdict/leftovers.js';
-import type { Stage } from './stage.js';
+import type { ShardSetup } from './stage.js';
 
-export function headerOf(stage: Stage): Omit<EventOf<'run-started'>, 'type' | 'at'> {
+export function headerOf(stage: ShardSetup): Omit<EventOf<'run-started'>, 'type' | 'at'> {
   const { setup, ctest, shard, launcher, leftovers } = stage;
   const { prefix, tier, arch, allocation, components } = setup;
   // A default seed that no program takes must keep no runs apart.
@@ -54,7 +54,7 @@ export function headerOf(stage: Stage): Omit<EventOf<'run-started'>, 'type' | 'a
 }
 
 /** A rerun that is given no file expects what the first run did. */
-function knownFailuresOf({ setup, leftovers, knownFailures }: Stage): KnownFailure[] | undefined {
+function knownFailuresOf({ setup, leftovers, knownFailures }: ShardSetup): KnownFailure[] | undefined {
   const { arch, allocation, components, request } = setup;
   const inherited = leftovers?.headers.flatMap((header) => header.knownFailures ?? []) ?? [];
   const gpuArchs = allocation.gpus.flatMap((gpu) =>
@@ -71,7 +71,7 @@ function knownFailuresOf({ setup, leftovers, knownFailures }: Stage): KnownFailu
 export function describePlan(
   { fingerprint, selectionDigest, slicedTests }: Plan,
   suite: Suite,
-  stage: Stage,
+  stage: ShardSetup,
 ): Omit<EventOf<'planned'>, 'type' | 'at' | 'lanes' | 'gaps'> {
   const { timings, leftovers } = stage;
   const placed = [

@@ -2,7 +2,7 @@
 import { availableParallelism } from 'node:os';
 import { SetupError } from '../base/errors.js';
 import type { Environment, Log } from '../base/inputs.js';
-import type { Change } from '../environment/changes.js';
+import type { VariableChange } from '../environment/changes.js';
 import { archMatches } from '../environment/gpu/architecture.js';
 import { describeGpus, uncorrectableErrors } from '../environment/gpu/gpus.js';
 import { type Gpu, pinTo } from '../environment/gpu/visibility.js';
@@ -17,7 +17,7 @@ export interface Lane {
   /** From 1. Lane 0 has all GPUs of the job. */
   number: number;
   gpus: number[];
-  changes: readonly Change[];
+  changes: readonly VariableChange[];
   /** Its share of the machine's cores, if there are several lanes. */
   cores?: number;
 }

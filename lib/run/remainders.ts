@@ -9,7 +9,7 @@ import { count } from '../text/phrases.js';
 import type { Job, JobPortion } from './schedule/job.js';
 import type { Services } from './services.js';
 
-interface Subject {
+interface EndedTest {
   job: Job;
   test: Test;
   /** The process ended in the set-up of this suite, and so would any other that was given its cases. */
@@ -36,7 +36,7 @@ export function namesLeft(planned: readonly string[], ran: readonly string[]): s
 export async function findRest(
   execution: Execution,
   selection: CaseSelection | undefined,
-  subject: Subject,
+  subject: EndedTest,
   { recorder, caseLogs, log }: Services,
 ): Promise<JobPortion[] | undefined> {
   const left = await findNames(execution, selection, subject).catch((error: unknown) => {
@@ -64,7 +64,7 @@ export async function findRest(
 async function findNames(
   { caseFile, cases, severalRuns, unreached }: Execution,
   selection: CaseSelection | undefined,
-  { job: { component }, test, brokenSuite }: Subject,
+  { job: { component }, test, brokenSuite }: EndedTest,
 ): Promise<string[] | undefined> {
   const { resumes, takesNames } = component.programOf(test);
   if (!resumes || !takesNames || severalRuns) return undefined;

@@ -1,5 +1,5 @@
 import type { Rulebook } from '../causes/rulebook.js';
-import type { Stacks } from '../causes/stacks.js';
+import type { StackTracer } from '../causes/stacks.js';
 import type { RunSettings } from '../model/settings.js';
 import type { Context } from '../process/context.js';
 import type { Component } from '../suite/setup.js';
@@ -13,7 +13,7 @@ export interface Services extends Context {
   recorder: Recorder;
   logs: Logs;
   caseLogs: CaseLogs;
-  stacks: Stacks;
+  stacks: StackTracer;
   rulebookOf: (component: Component) => Rulebook;
   /** Resolves when the console can take more output. */
   drained: () => Promise<unknown> | undefined;

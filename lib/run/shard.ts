@@ -3,7 +3,7 @@ import { memoize } from '../base/collections.js';
 import { ExitCode, ExpectedError, SetupError } from '../base/errors.js';
 import { Stop } from '../base/stop.js';
 import { Rulebook } from '../causes/rulebook.js';
-import { Stacks } from '../causes/stacks.js';
+import { StackTracer } from '../causes/stacks.js';
 import { keyOf } from '../model/tests.js';
 import { assignmentsOf, planShards, workOf } from '../plan/shards.js';
 import { estimator } from '../plan/timings.js';
@@ -32,7 +32,7 @@ import { rerunWorkload } from './rerun.js';
 import { formJobs } from './schedule/formJobs.js';
 import type { Services } from './services.js';
 import { assignShares } from './shares.js';
-import type { Stage } from './stage.js';
+import type { ShardSetup } from './stage.js';
 import { Sweep } from './sweep.js';
 
 export interface RunContext extends Context {
@@ -45,7 +45,7 @@ export interface RunContext extends Context {
 const BATCHES_FOR_EARLY_STOP = 20;
 
 /** Whatever goes wrong once the record is open ends up in it, and in the verdict. Only a bug is thrown. */
-export async function runShard(stage: Stage, context: RunContext): Promise<Report> {
+export async function runShard(stage: ShardSetup, context: RunContext): Promise<Report> {
   const { terminal, log, stop, supervisor } = context;
   const progress = new Progress(terminal);
   const listeners = [new ConsoleListener(terminal, stage.setup.request.settings.verbose ?? false), progress];
@@ -74,7 +74,7 @@ export async function runShard(stage: Stage, context: RunContext): Promise<Repor
 }
 
 async function planAndRun(
-  stage: Stage,
+  stage: ShardSetup,
   context: RunContext & { recorder: Recorder; progress: Progress },
 ): Promise<void> {
   const { recorder, progress, log } = context;
@@ -154,7 +154,7 @@ async function planAndRun(
   ).run();
 }
 
-function servicesFor({ setup, folder }: Stage, context: RunContext & { recorder: Recorder }): Services {
+function servicesFor({ setup, folder }: ShardSetup, context: RunContext & { recorder: Recorder }): Services {
   const { env, log, supervisor, recorder, terminal, stop } = context;
   return {
     env,
@@ -165,7 +165,7 @@ function servicesFor({ setup, folder }: Stage, context: RunContext & { recorder:
     settings: setup.request.settings,
     logs: new Logs(folder),
     caseLogs: new CaseLogs(folder, recorder, stop),
-    stacks: new Stacks(supervisor),
+    stacks: new StackTracer(supervisor),
     rulebookOf: memoize(({ name, rules }) => new Rulebook(name, rules.causes ?? [], log)),
     // Without --verbose we print little, and a slow reader of that must not hold the tests up.
     drained: () => (setup.request.settings.verbose ? terminal.drained() : undefined),

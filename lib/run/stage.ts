@@ -6,7 +6,7 @@ import type { ListedFailure } from '../verdict/knownFailureFile.js';
 import type { Leftovers } from '../verdict/leftovers.js';
 
 /** One shard that is about to run. Its settings are those of the set-up's request. */
-export interface Stage {
+export interface ShardSetup {
   setup: Setup;
   ctest: Ctest;
   /** The output folder. */

@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import { readVariable } from '../base/inputs.js';
 import { fromBytes } from '../ctest/cmake.js';
 import { covers, matches } from '../discover/profile/matchers.js';
-import type { Change } from '../environment/changes.js';
+import type { VariableChange } from '../environment/changes.js';
 import { withoutPlaces } from '../environment/places.js';
 import { type StoredValue, digestSecret, storeValue } from '../environment/secrets.js';
 import { DECIDING_VARIABLES, caseFilterOf } from '../frameworks/variables.js';
@@ -50,7 +50,10 @@ export function familyVariables({ env }: Setup): Record<string, StoredValue> {
 }
 
 /** The component's changes, with a digest in place of what a command printed. */
-export function changesToRecord({ changes, payload }: Component, prefix: string | undefined): Change[] {
+export function changesToRecord(
+  { changes, payload }: Component,
+  prefix: string | undefined,
+): VariableChange[] {
   return changes.map((change) => {
     if (!('printed' in change)) return change;
     const { action, name, value } = change;

@@ -6,7 +6,7 @@ import { isReadOnly } from '../base/files.js';
 import { limits } from '../base/limits.js';
 import { Stop } from '../base/stop.js';
 import { type Listing, cannotLoad, listTests } from '../ctest/listing.js';
-import type { Target } from '../ctest/target.js';
+import type { LoadTarget } from '../ctest/target.js';
 import { type LinkedPayloads, MAKE_WRITABLE, TEST_FILE, followLinks } from '../discover/payloads.js';
 import { flock } from '../linux/flock.js';
 import type { Context } from '../process/context.js';
@@ -29,7 +29,7 @@ export class PayloadLoader {
   ) {}
 
   /** `added` is CMake code for tests that follow the payload's. */
-  async load(target: Target, added: string, component: Component): Promise<LoadedPayload> {
+  async load(target: LoadTarget, added: string, component: Component): Promise<LoadedPayload> {
     const { payload, env } = target;
     // Two profiles may describe one payload.
     const key = JSON.stringify([payload, env, added]);

@@ -9,7 +9,7 @@ import { readRocmVersion } from '../discover/layout.js';
 import type { Located } from '../discover/pool.js';
 import { Profiles, normalizeName } from '../discover/profile/profiles.js';
 import { hasSource, withoutSources } from '../discover/profile/sourceKeys.js';
-import { type Change, applyChanges } from '../environment/changes.js';
+import { type VariableChange, applyChanges } from '../environment/changes.js';
 import { commonChanges } from '../environment/common.js';
 import { expand, holds } from '../environment/conditions.js';
 import { type Allocation, detectGpus } from '../environment/gpu/gpus.js';
@@ -32,7 +32,7 @@ export interface Component extends Located {
   /** The profile with its conditions settled, or the generic rules. */
   rules: Omit<SourceProfile, 'timeout'> & { timeoutSeconds?: number };
   /** Everything that we change in the inherited environment, in order. */
-  changes: readonly Change[];
+  changes: readonly VariableChange[];
   env: Environment;
   /** What became of `--python`. */
   python?: PythonChoice;
@@ -47,7 +47,7 @@ export interface Setup {
   seed: number;
   allocation: Allocation;
   /** The changes that all components share, and the environment that they give. */
-  changes: readonly Change[];
+  changes: readonly VariableChange[];
   env: Environment;
   components: Component[];
   /** What was left out for a reason that the user did not choose, a sentence each. */

@@ -5,7 +5,7 @@ import { printableBlock, printableLine, quoteWords } from './printable.js';
 export const FORMATS = ['text', 'markdown', 'json'] as const;
 export type Format = (typeof FORMATS)[number];
 
-type Row = readonly string[];
+type TableRow = readonly string[];
 
 export interface Link {
   text: string;
@@ -18,7 +18,7 @@ export interface Link {
 export type Block =
   | { kind: 'paragraph'; text: string }
   | { kind: 'list'; title: string; items: readonly (string | Link)[] }
-  | { kind: 'table'; title: string; head: Row; rows: readonly Row[] }
+  | { kind: 'table'; title: string; head: TableRow; rows: readonly TableRow[] }
   | { kind: 'output'; title: string; text: string }
   /** YAML that is to be copied. */
   | { kind: 'code'; title: string; text: string };
@@ -55,7 +55,7 @@ function toLink(item: string | Link): Link {
   return typeof item === 'string' ? { text: item } : item;
 }
 
-function align(table: readonly Row[]): string[] {
+function align(table: readonly TableRow[]): string[] {
   const rows = table.map((row) => row.map(printableLine));
   const widths = (rows[0] ?? []).map((_, column) =>
     rows.reduce((width, row) => Math.max(width, Math.min(row[column]?.length ?? 0, WIDEST_COLUMN)), 0),
@@ -65,7 +65,7 @@ function align(table: readonly Row[]): string[] {
 
 function toMarkdown(block: Block): string {
   if (block.kind === 'paragraph') return escapeMarkdown(block.text);
-  const line = (row: Row): string => `| ${row.map(escapeMarkdown).join(' | ')} |`;
+  const line = (row: TableRow): string => `| ${row.map(escapeMarkdown).join(' | ')} |`;
   const lines =
     block.kind === 'table'
       ? [block.head, block.head.map(() => '---'), ...block.rows].map(line)

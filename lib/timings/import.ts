@@ -14,7 +14,7 @@ import { isPytestCase, nodeIdOf } from './pytestReport.js';
 const MOST_LEVELS = 100;
 
 /** What the files are about, where they do not say. */
-export interface Subject {
+export interface ImportDefaults {
   component?: string;
   /** The test whose cases the reports of GoogleTest or pytest hold. */
   test?: string;
@@ -23,7 +23,11 @@ export interface Subject {
 }
 
 /** GoogleTest reports, JUnit files, CTestCostData.txt and timings files, told apart by content. */
-export function importMeasurements(files: readonly string[], subject: Subject, log: Log): Measurement[] {
+export function importMeasurements(
+  files: readonly string[],
+  subject: ImportDefaults,
+  log: Log,
+): Measurement[] {
   const measurements: Measurement[][] = [];
   const ofTest: CaseLine[][] = [];
   for (const file of files) {

@@ -13,7 +13,7 @@ export interface Attempt {
   otherSlice?: boolean;
 }
 
-export interface Decision<A extends Attempt> {
+export interface AttemptsOutcome<A extends Attempt> {
   outcome: Outcome;
   /** The attempt that the outcome rests on. */
   deciding: A;
@@ -29,7 +29,7 @@ export interface Decision<A extends Attempt> {
  * 2. A superseded attempt decides only if it failed and the newer run skipped the test.
  * 3. A pass is flaky if any attempt failed.
  */
-export function judgeAttempts<A extends Attempt>(attempts: readonly A[]): Decision<A> | undefined {
+export function judgeAttempts<A extends Attempt>(attempts: readonly A[]): AttemptsOutcome<A> | undefined {
   const current = attempts.filter(({ superseded }) => !superseded);
   const last = current.findLast(({ status }) => status !== 'interrupted') ?? current.at(-1);
   if (!last) return undefined;

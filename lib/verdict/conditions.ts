@@ -1,11 +1,9 @@
 // What a run's tests ran under. Runs that differ in this tested different things, so neither completes or mends the other.
 import { keyOf } from '../model/tests.js';
-import type { EventOf } from '../record/events.js';
+import type { Header } from '../record/events.js';
 import type { Execution, RunRecord } from '../record/runRecord.js';
 import { settingsOf, variablesOf, variablesThatDiffer } from '../record/settings.js';
 import { listSome } from '../text/phrases.js';
-
-type Header = EventOf<'run-started'>;
 
 /** By the later header, then by run and component. Each of 50,000 failures may ask the same. */
 const knownDifferences = new WeakMap<Header, Map<string, string>>();

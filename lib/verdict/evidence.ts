@@ -4,7 +4,7 @@ import type { Shard } from '../model/tests.js';
 import { count } from '../text/phrases.js';
 import { type TestResult, isDoubtful } from './model.js';
 
-export interface Findings {
+export interface EvidenceMessages {
   problems: string[];
   notices: string[];
 }
@@ -20,10 +20,10 @@ export interface Scope {
 }
 
 /** For results that all passed, failed as expected, were skipped or are disabled. */
-export function weighEvidence(results: readonly TestResult[], scope: Scope): Findings {
+export function weighEvidence(results: readonly TestResult[], scope: Scope): EvidenceMessages {
   const tests = results.filter(({ fixture }) => !fixture);
   const enabled = tests.filter(({ outcome }) => outcome !== 'disabled');
-  const notice = (text: string): Findings => ({ problems: [], notices: [text] });
+  const notice = (text: string): EvidenceMessages => ({ problems: [], notices: [text] });
   if (tests.length === 0 && scope.planHasTests)
     return notice('this shard is empty: the other shards hold all tests');
   if (tests.length === 0 && results.some(({ outcome }) => outcome !== 'disabled')) {
@@ -65,7 +65,7 @@ function explainNothing(
   tests: readonly TestResult[],
   { shard, allowSkipped, isRerun }: Scope,
   subject: string,
-): Findings {
+): EvidenceMessages {
   const isExpected = tests.some(({ outcome }) => outcome === 'expected-failure');
   const hasSkips = tests.some(
     ({ worst, cases }) => worst.deciding?.status === 'skipped' || (cases?.skipped ?? 0) > 0,

@@ -27,7 +27,7 @@ export const OUTCOMES = [
   'disabled',
 ] as const satisfies readonly Outcome[];
 
-export type Counts = Record<Outcome, number>;
+export type OutcomeCounts = Record<Outcome, number>;
 
 /** How often something failed under `--repeat` or `--until-failure`. */
 export interface FailureRate {
@@ -146,7 +146,7 @@ export interface SuiteResult {
   shards: ShardResult[];
   reruns: RunRecord[];
   tests: TestResult[];
-  counts: Counts;
+  counts: OutcomeCounts;
   /** Flaky and suspicious results count as failures. */
   strict: boolean;
   /** Why it is unproven. */
@@ -169,15 +169,15 @@ export interface Report {
   verdict: 'passed' | 'failed' | 'unproven';
   exitCode: number;
   suites: SuiteResult[];
-  counts: Counts;
+  counts: OutcomeCounts;
   /** The suites' own, and those of records that could not be read. */
   problems: string[];
   notices: string[];
   alerts: string[];
 }
 
-export function countOutcomes(tests: Iterable<{ outcome: Outcome }>): Counts {
-  const counts = Object.fromEntries(OUTCOMES.map((outcome) => [outcome, 0])) as Counts;
+export function countOutcomes(tests: Iterable<{ outcome: Outcome }>): OutcomeCounts {
+  const counts = Object.fromEntries(OUTCOMES.map((outcome) => [outcome, 0])) as OutcomeCounts;
   for (const { outcome } of tests) counts[outcome]++;
   return counts;
 }

@@ -9,7 +9,7 @@ import { type CaseVerdict, type FailureRate, type Outcome, type Part, hasNoResul
 
 export type Round = Omit<Part, 'shard' | 'slice' | 'executions' | 'history'>;
 
-interface Run {
+interface RoundResult {
   execution: Execution;
   failed: boolean;
 }
@@ -98,7 +98,7 @@ function combineCases(rounds: readonly Round[], ended: readonly Round[]): CaseVe
     ({ name }) => name,
   );
   if (byName.size === 0) return [];
-  const runs = new Map<string, Run[]>();
+  const runs = new Map<string, RoundResult[]>();
   for (const round of ended) {
     const failures = round.caseResults.filter(({ outcome }) => hasFailed(outcome));
     for (const { name, execution } of failures) addToGroup(runs, name, { execution, failed: true });
@@ -133,8 +133,8 @@ function passesIn({ counted, cases }: Round, names: ReadonlyMap<string, unknown>
   return passes;
 }
 
-function rateOf(runs: readonly Run[]): FailureRate {
-  const failures = (some: readonly Run[]): number => sum(some, ({ failed }) => Number(failed));
+function rateOf(runs: readonly RoundResult[]): FailureRate {
+  const failures = (some: readonly RoundResult[]): number => sum(some, ({ failed }) => Number(failed));
   const byGpu = [
     ...groupBy(runs, ({ execution }) => `${execution.record.header.host}\0${execution.gpus.join()}`).values(),
   ]

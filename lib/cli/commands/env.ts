@@ -1,6 +1,6 @@
 import { quote } from 'shlex';
 import { ExitCode } from '../../base/errors.js';
-import { type Change, applyChanges } from '../../environment/changes.js';
+import { type VariableChange, applyChanges } from '../../environment/changes.js';
 import { sliceVariables } from '../../frameworks/googletest/counts.js';
 import { setUp } from '../../suite/setup.js';
 import { listSome } from '../../text/phrases.js';
@@ -20,7 +20,7 @@ export async function execute(invocation: Invocation): Promise<number> {
       log.info(`name a component to see its own changes too: ${listSome(special.map(({ name }) => name))}`);
   } else if (only?.rules.split === 'slices') {
     const variables = Object.entries(sliceVariables({ index: shard.index - 1, total: shard.total }));
-    changes.push(...variables.map(([name, value]): Change => ({ action: 'set', name, value })));
+    changes.push(...variables.map(([name, value]): VariableChange => ({ action: 'set', name, value })));
   }
 
   const result = applyChanges(env, changes);

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { ExitCode, UsageError, describeError } from '../../base/errors.js';
 import { makeFolder, replaceFile } from '../../base/files.js';
-import { type History, findHistory } from '../../diagnose/history/changes.js';
+import { type NightlyHistory, findHistory } from '../../diagnose/history/changes.js';
 import { formatEntries, suggestEntries } from '../../diagnose/history/entries.js';
 import { historyJson } from '../../diagnose/history/json.js';
 import { renderHistoryPage } from '../../diagnose/history/page.js';
@@ -31,7 +31,7 @@ export function execute({ flags, terminal, log }: Invocation): number {
   return ExitCode.passed;
 }
 
-function filesOf(history: History): Record<string, string> {
+function filesOf(history: NightlyHistory): Record<string, string> {
   const { entries, total } = suggestEntries(history);
   const { text, amount } = formatEntries(entries);
   return {

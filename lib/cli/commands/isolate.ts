@@ -3,7 +3,7 @@ import type { Sourced } from '../../base/inputs.js';
 import { limits } from '../../base/limits.js';
 import { investigate } from '../../diagnose/isolate/investigate.js';
 import { exitCodeOf, investigationBlocks, investigationJson } from '../../diagnose/isolate/report.js';
-import { type Side, formStack } from '../../diagnose/isolate/stack.js';
+import { type StackName, formStack } from '../../diagnose/isolate/stack.js';
 import { findPrefix } from '../../discover/prefix.js';
 import { ALL_TIERS } from '../../plan/tiers.js';
 import type { Suite } from '../../suite/suite.js';
@@ -26,7 +26,7 @@ export async function execute(invocation: Invocation): Promise<number> {
   const prefixes = readPrefixes(invocation);
   // The test is named outright, so a TEST_TYPE that is left over in the shell must not hide it.
   const tier = flags.sourced('test-type') ?? { value: ALL_TIERS, source: 'the default' };
-  const load = (side: Side, seed: number | undefined): Promise<Suite> =>
+  const load = (side: StackName, seed: number | undefined): Promise<Suite> =>
     loadRequested(invocation, {
       ...request,
       settings: { ...request.settings, seed },
@@ -50,7 +50,7 @@ export async function execute(invocation: Invocation): Promise<number> {
   return exitCodeOf(investigation);
 }
 
-function readPrefixes({ flags, env, log }: Invocation): Record<Side, Sourced<string>> {
+function readPrefixes({ flags, env, log }: Invocation): Record<StackName, Sourced<string>> {
   const [good, bad] = [flags.sourced('good'), flags.sourced('bad')];
   if (!good) throw new UsageError('--good is missing. Give it the prefix on which the test passes.');
   if (!bad) throw new UsageError('--bad is missing. Give it the prefix on which the test fails.');

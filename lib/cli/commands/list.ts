@@ -15,7 +15,7 @@ import type { Invocation } from '../invocation.js';
 import { loadRequested, readTimings } from '../request.js';
 import { readShard } from '../shard.js';
 
-interface Details {
+interface ListOptions {
   /** Also the tests and cases that are left out. */
   why: boolean;
   cases: ReadonlyMap<Test, readonly string[]>;
@@ -36,7 +36,7 @@ export async function execute(invocation: Invocation): Promise<number> {
     here ? narrow(component, here, elsewhere) : component,
   );
   const isPool = suite.request.components.length === 0 && !suite.request.ctestDir;
-  const details: Details = {
+  const details: ListOptions = {
     why: flags.switch('why'),
     cases: flags.switch('cases')
       ? await listCases(components, log, plan && { plan, shard: shard.index })
@@ -89,7 +89,10 @@ function describeLeftOutCases(test: Test, component: LoadedComponent, byName: bo
       );
 }
 
-function toJson({ prefix, tier, arch, components }: Suite, { cases, commandOf, others }: Details): object {
+function toJson(
+  { prefix, tier, arch, components }: Suite,
+  { cases, commandOf, others }: ListOptions,
+): object {
   return {
     version: 1,
     prefix,
@@ -119,7 +122,7 @@ function toJson({ prefix, tier, arch, components }: Suite, { cases, commandOf, o
   };
 }
 
-function toText(suite: Suite, details: Details): string {
+function toText(suite: Suite, details: ListOptions): string {
   const paragraphs = suite.components.map((component) => describeComponent(component, suite, details));
   if (details.others.length > 0)
     paragraphs.push([`Also here, but run only when named: ${details.others.join(', ')}`]);
@@ -129,7 +132,7 @@ function toText(suite: Suite, details: Details): string {
 function describeComponent(
   component: LoadedComponent,
   { tier, arch }: Suite,
-  { why, cases }: Details,
+  { why, cases }: ListOptions,
 ): string[] {
   const { name, payload, tiers, untiered, selected, tests, narrowed } = component;
   const noteOf = (test: Test): string => {

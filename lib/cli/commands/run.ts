@@ -14,7 +14,7 @@ import { locateResults } from '../../run/output/latest.js';
 import { claimOutputFolder, createOutputFolder } from '../../run/output/outputFolder.js';
 import { environmentForRerun, settingsForRerun } from '../../run/rerunSettings.js';
 import { runShard } from '../../run/shard.js';
-import type { Stage } from '../../run/stage.js';
+import type { ShardSetup } from '../../run/stage.js';
 import { type Request, requestOf } from '../../suite/request.js';
 import { type Setup, logEnvironment, setUp } from '../../suite/setup.js';
 import { formatDuration } from '../../text/duration.js';
@@ -129,7 +129,7 @@ async function setUpOrSuggest(request: Request, invocation: Invocation): Promise
   }
 }
 
-function logBanner({ setup, ctest }: Stage, invocation: Invocation): void {
+function logBanner({ setup, ctest }: ShardSetup, invocation: Invocation): void {
   const { prefix, allocation } = setup;
   const where = prefix === undefined ? 'no ROCm prefix' : `prefix ${describePrefix(prefix)}`;
   const fields = { prefix, ctest: ctest.version, gpus: allocation.gpus };
@@ -137,7 +137,7 @@ function logBanner({ setup, ctest }: Stage, invocation: Invocation): void {
   logEnvironment(setup, invocation);
 }
 
-function present(report: Report, stage: Stage, invocation: Invocation): void {
+function present(report: Report, stage: ShardSetup, invocation: Invocation): void {
   const { folder, shard, timings } = stage;
   const { flags, env, log, terminal, supervisor } = invocation;
   const keepTimings = shard.total > 1 && resolve(flags.text('timings') ?? '') === join(folder, TIMINGS_FILE);

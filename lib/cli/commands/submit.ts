@@ -3,7 +3,13 @@ import { UsageError } from '../../base/errors.js';
 import { readVariable } from '../../base/inputs.js';
 import { limits } from '../../base/limits.js';
 import { submit } from '../../cluster/submit.js';
-import { type Target, type Wishes, newTarget, openSubmission, targetAgain } from '../../cluster/target.js';
+import {
+  type SubmitTarget,
+  type Wishes,
+  newTarget,
+  openSubmission,
+  targetAgain,
+} from '../../cluster/target.js';
 import { FLAG_OF, type RunSettings, onlyGiven } from '../../model/settings.js';
 import type { Invocation } from '../invocation.js';
 import { LOG_FORMATS, LOG_LEVELS } from '../logger.js';
@@ -47,14 +53,14 @@ function readSettingsForNodes({ flags, env }: Invocation): RunSettings {
   });
 }
 
-function readNew(wishes: Wishes, invocation: Invocation): Target {
+function readNew(wishes: Wishes, invocation: Invocation): SubmitTarget {
   const { flags, env } = invocation;
   if (!flags.sourced('shards') && !readVariable(env, 'TOTAL_SHARDS'))
     throw new UsageError('submit needs --shards N, the number of tasks to divide the tests among');
   return newTarget(readShardCount(invocation), wishes, env);
 }
 
-function readResubmission(wishes: Wishes, { flags, env, log }: Invocation): Target {
+function readResubmission(wishes: Wishes, { flags, env, log }: Invocation): SubmitTarget {
   const earlier = openSubmission(wishes.outputDir);
   const { shards } = earlier.submission;
   const only = flags.texts('shard').map((text) => {

@@ -4,7 +4,7 @@ import { isFailure } from '../../model/status.js';
 import type { CaseVerdict, Outcome, TestResult } from '../../verdict/model.js';
 import { type Slowdown, type Thresholds, findSlowdown } from '../history/slower.js';
 import { type CaseRows, Table, unnamedIn } from '../history/table.js';
-import { type Category, categorize, standingOf } from './categories.js';
+import { type ChangeCategory, categorize, standingOf } from './categories.js';
 import type { Pair } from './pairs.js';
 
 export interface CaseChange {
@@ -19,7 +19,11 @@ export interface CaseChange {
 }
 
 /** Adds the test's cases to the lists. Returns whether more of it fails than before. */
-export function compareCases(test: Pair, lists: Record<Category, CaseChange[]>, slower: Thresholds): boolean {
+export function compareCases(
+  test: Pair,
+  lists: Record<ChangeCategory, CaseChange[]>,
+  slower: Thresholds,
+): boolean {
   const { before, after } = test;
   if (!before || !after) return false;
   const verdicts = new Map(after.test.caseResults.map((verdict) => [verdict.name, verdict]));

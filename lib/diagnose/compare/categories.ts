@@ -15,15 +15,15 @@ export const CATEGORIES = [
   'slower',
   'uncompared',
 ] as const;
-export type Category = (typeof CATEGORIES)[number];
+export type ChangeCategory = (typeof CATEGORIES)[number];
 
-export type Standing = 'passing' | 'doubtful' | 'failing' | 'expected' | 'skipped' | 'absent' | 'unknown';
+export type OutcomeClass = 'passing' | 'doubtful' | 'failing' | 'expected' | 'skipped' | 'absent' | 'unknown';
 
-export function emptyLists<T>(): Record<Category, T[]> {
-  return Object.fromEntries(CATEGORIES.map((name) => [name, [] as T[]])) as Record<Category, T[]>;
+export function emptyLists<T>(): Record<ChangeCategory, T[]> {
+  return Object.fromEntries(CATEGORIES.map((name) => [name, [] as T[]])) as Record<ChangeCategory, T[]>;
 }
 
-export function standingOf(outcome: Outcome, strict: boolean): Standing {
+export function standingOf(outcome: Outcome, strict: boolean): OutcomeClass {
   if (isFailure(outcome)) return 'failing';
   if (hasNoResult(outcome)) return 'unknown';
   if (isDoubtful(outcome)) return strict ? 'failing' : 'doubtful';
@@ -31,7 +31,7 @@ export function standingOf(outcome: Outcome, strict: boolean): Standing {
   return outcome === 'passed' ? 'passing' : 'skipped';
 }
 
-export function categorize(before: Standing, after: Standing): Category[] {
+export function categorize(before: OutcomeClass, after: OutcomeClass): ChangeCategory[] {
   if (before === 'absent') return after === 'failing' ? ['newlyFailing', 'added'] : ['added'];
   if (after === 'absent') return ['removed'];
   if (before === 'unknown' || after === 'unknown') return ['uncompared'];

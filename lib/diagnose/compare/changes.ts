@@ -6,15 +6,15 @@ import { count, listSome } from '../../text/phrases.js';
 import type { Outcome, SuiteResult } from '../../verdict/model.js';
 import { type Thresholds, findSlowdown } from '../history/slower.js';
 import { type CaseChange, compareCases } from './cases.js';
-import { type Category, type Standing, categorize, emptyLists, standingOf } from './categories.js';
+import { type ChangeCategory, type OutcomeClass, categorize, emptyLists, standingOf } from './categories.js';
 import { type Difference, findDifferences } from './machines.js';
 import { type Pair, type Rename, pairTests, renameBetween } from './pairs.js';
-import type { Entry, Side, Sides } from './sides.js';
+import type { ComparedTest, Side, Sides } from './sides.js';
 
 export interface Comparison extends Sides {
   exitCode: number;
-  tests: Record<Category, Pair[]>;
-  cases: Record<Category, CaseChange[]>;
+  tests: Record<ChangeCategory, Pair[]>;
+  cases: Record<ChangeCategory, CaseChange[]>;
   unchanged: number;
   differences: Difference[];
   commits: CommitRange[];
@@ -37,7 +37,7 @@ export function compareSides(sides: Sides, slower: Thresholds): Comparison {
       standingOfTest(pair.before, unknownBefore(pair.component)),
       standingOfTest(pair.after, unknownAfter(pair.component) || isLost(pair)),
     );
-    const categories: Category[] = compareCases(pair, cases, slower) ? ['newlyFailing'] : ofTest;
+    const categories: ChangeCategory[] = compareCases(pair, cases, slower) ? ['newlyFailing'] : ofTest;
     if (isSlower(pair, slower)) categories.push('slower');
     for (const category of categories) tests[category].push(pair);
     if (categories.length === 0) unchanged++;
@@ -67,18 +67,18 @@ export function compareSides(sides: Sides, slower: Thresholds): Comparison {
 }
 
 /** ctest passes a program that skips every case. */
-export function outcomeOf({ test: { outcome, cases } }: Entry): Outcome {
+export function outcomeOf({ test: { outcome, cases } }: ComparedTest): Outcome {
   return outcome === 'passed' && allSkipped(cases) ? 'skipped' : outcome;
 }
 
-function standingOfTest(entry: Entry | undefined, mayBePlanned: boolean): Standing {
+function standingOfTest(entry: ComparedTest | undefined, mayBePlanned: boolean): OutcomeClass {
   if (!entry) return mayBePlanned ? 'unknown' : 'absent';
   return standingOf(outcomeOf(entry), entry.suite.strict);
 }
 
 /** Only passes are timed: a failure or a skip may have ended early. */
 function isSlower({ before, after }: Pair, thresholds: Thresholds): boolean {
-  const ranThrough = (entry: Entry): boolean =>
+  const ranThrough = (entry: ComparedTest): boolean =>
     outcomeOf(entry) === 'passed' || entry.test.outcome === 'flaky';
   if (!before || !after || !ranThrough(before) || !ranThrough(after)) return false;
   return findSlowdown([before.test.seconds, after.test.seconds], thresholds) !== undefined;

@@ -1,15 +1,13 @@
 // What differed between the machines of two runs, as far as their records tell.
 import { addToGroup, groupBy, unique } from '../../base/collections.js';
-import type { Change } from '../../environment/changes.js';
+import type { VariableChange } from '../../environment/changes.js';
 import { settingsToRepeat, settingsToWords } from '../../model/settings.js';
-import type { EventOf } from '../../record/events.js';
+import type { Header } from '../../record/events.js';
 import { settingsOf, variablesOf } from '../../record/settings.js';
 import { compareText } from '../../text/order.js';
 import { shellCommand } from '../../text/shell.js';
 import type { Rename } from './pairs.js';
 import type { Side, Sides } from './sides.js';
-
-type Header = EventOf<'run-started'>;
 
 export interface Difference {
   what: string;
@@ -88,7 +86,7 @@ function environmentsOf({ records }: Side, rename: Rename): Map<string, Map<stri
 }
 
 /** The variable after the change. Paths are told relative to `places`, which differ as a matter of course. */
-function describe(change: Change, earlier = '…', places: Record<string, string | undefined>): string {
+function describe(change: VariableChange, earlier = '…', places: Record<string, string | undefined>): string {
   if (change.action === 'unset') return '(dropped)';
   const shorten = (path: string): string => {
     for (const [name, place] of Object.entries(places))

@@ -4,13 +4,13 @@ import { type TestId, compareTests, idOf } from '../../model/tests.js';
 import { conditionsOf } from '../../verdict/conditions.js';
 import { type SuiteResult, hasNoResult } from '../../verdict/model.js';
 import { type RunOfNight, keyAcrossNights, variantNamer } from '../history/variants.js';
-import type { Entry, Side, Sides } from './sides.js';
+import type { ComparedTest, Side, Sides } from './sides.js';
 
 export interface Pair extends TestId {
   /** The tier, architecture, build or other condition, where a folder holds the component for several. */
   variant?: string;
-  before?: Entry;
-  after?: Entry;
+  before?: ComparedTest;
+  after?: ComparedTest;
 }
 
 /** Gives a component of BEFORE the name that it has in AFTER. */
@@ -54,6 +54,6 @@ function variantOf({ header: { tier, arch } }: SuiteResult): string {
 }
 
 /** Of several plans in one folder that hold a test, the latest with a result speaks for it. */
-function recency({ test }: Entry): number {
+function recency({ test }: ComparedTest): number {
   return hasNoResult(test.outcome) ? 0 : (test.worst.deciding?.startedAt ?? 0);
 }

@@ -10,12 +10,12 @@ import { truncate } from '../../text/printable.js';
 import { countOutcomes } from '../../verdict/model.js';
 import { describeBuild, describeCommits } from '../history/wording.js';
 import type { CaseChange } from './cases.js';
-import { CATEGORIES, type Category } from './categories.js';
+import { CATEGORIES, type ChangeCategory } from './categories.js';
 import { type Comparison, outcomeOf } from './changes.js';
 import type { Pair } from './pairs.js';
-import type { Entry, Side } from './sides.js';
+import type { ComparedTest, Side } from './sides.js';
 
-const TITLES: Record<Category, string> = {
+const TITLES: Record<ChangeCategory, string> = {
   newlyFailing: 'Newly failing',
   fixed: 'Fixed',
   stillFailing: 'Still failing',
@@ -90,7 +90,7 @@ export function comparisonJson(comparison: Comparison): object {
     build: buildOf(own.header),
     counts: countsOf(own),
   });
-  const result = (entry: Entry | undefined): object | null =>
+  const result = (entry: ComparedTest | undefined): object | null =>
     entry
       ? {
           outcome: outcomeOf(entry),
@@ -161,7 +161,7 @@ function problemBlocks(problems: readonly string[]): Block[] {
   ];
 }
 
-function cellsOf({ before, after }: Pair, category: Category): string[] {
+function cellsOf({ before, after }: Pair, category: ChangeCategory): string[] {
   return [before, after].map((entry) => {
     if (!entry) return category === 'uncompared' ? 'no result' : 'not planned';
     if (category === 'slower') return formatDuration(entry.test.seconds);
@@ -176,7 +176,7 @@ function cellsOf({ before, after }: Pair, category: Category): string[] {
   });
 }
 
-function caseCells({ before, after, verdict, slowdown }: CaseChange, category: Category): string[] {
+function caseCells({ before, after, verdict, slowdown }: CaseChange, category: ChangeCategory): string[] {
   if (slowdown) return [slowdown.before, slowdown.after].map(formatTime);
   const unnamed =
     category === 'uncompared'
@@ -206,7 +206,7 @@ function verdictOf({ exitCode }: Comparison): string {
 
 function conclude(comparison: Comparison): string {
   const { tests, cases, unchanged } = comparison;
-  const amountsIn = (lists: Record<Category, unknown[]>): string[] =>
+  const amountsIn = (lists: Record<ChangeCategory, unknown[]>): string[] =>
     CATEGORIES.filter((category) => lists[category].length > 0).map(
       (category) => `${lists[category].length} ${TITLES[category].toLowerCase()}`,
     );

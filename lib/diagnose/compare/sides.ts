@@ -10,7 +10,7 @@ import { type SuiteResult, type TestResult, hasNoResult } from '../../verdict/mo
 import { reconcile } from '../../verdict/reconcile.js';
 import { type Policy, judgeRecords, judgeRun } from '../../verdict/verdict.js';
 
-export interface Entry {
+export interface ComparedTest {
   suite: SuiteResult;
   test: TestResult;
   /** False for a test of another shard, when one shard is compared with its like. */
@@ -23,7 +23,7 @@ export interface Side {
   /** The one that speaks for its build. */
   header: RunRecord['header'];
   suites: SuiteResult[];
-  entries: Entry[];
+  entries: ComparedTest[];
   /** Why it is incomplete. */
   problems: string[];
   /** Some records could not be read, so any test may have been in its plan. */
@@ -71,7 +71,7 @@ function readSide(folder: string, policy: Policy): Side {
 
 /** The side as if its plans had asked for this shard alone. */
 function narrow(side: Side, { index, total }: Shard, policy: Policy): Side {
-  const entries: Entry[] = [];
+  const entries: ComparedTest[] = [];
   const problems: string[] = [];
   for (const suite of side.suites) {
     const shard = suite.shards[index - 1];

@@ -1,7 +1,7 @@
 // What keeps a compiled program from starting before any library is looked for. ldd reports none of it.
 import { statIfAny } from '../../base/files.js';
 import { readElfOutline } from '../../linux/elf.js';
-import { type Check, type Finding, errorFinding } from '../../preflight/finding.js';
+import { type CheckName, type Problem, errorFinding } from '../../preflight/finding.js';
 
 /** By `e_machine`. */
 const MACHINES = new Map([
@@ -20,7 +20,7 @@ const ALSO_RUNS = new Map([
 ]);
 
 export interface Flaw {
-  finding: Finding;
+  finding: Problem;
   /** It is no program of this machine, and so may be sound as a test's data. */
   isForeign: boolean;
 }
@@ -42,7 +42,7 @@ export function findBinaryFlaw(program: string, host: number | undefined): Flaw 
   return { finding: errorFinding('command', cause, remedy), isForeign: false };
 }
 
-export function cutShort(check: Check, subject: string): Finding {
+export function cutShort(check: CheckName, subject: string): Problem {
   return errorFinding(
     check,
     `${subject} is cut short`,

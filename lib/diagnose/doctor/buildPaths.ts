@@ -2,17 +2,17 @@
 import { dirname, join } from 'node:path';
 import { memoize } from '../../base/collections.js';
 import { isFile, isInside, statIfAny } from '../../base/files.js';
-import { type Finding, warningFinding } from '../../preflight/finding.js';
-import type { Launch } from '../../preflight/launch.js';
+import { type Problem, warningFinding } from '../../preflight/finding.js';
+import type { ResolvedCommand } from '../../preflight/launch.js';
 import type { Site } from './site.js';
 import { tally } from './tally.js';
 
 /** An absolute path as a word, as an option's value or in a list. */
 const PATH_IN_TEXT = /(?<=^|[=:;,\s"']|^-[A-Za-z])(?:\/[\w.+@-]+){2,}/g;
 
-export function checkBuildPaths(launches: readonly Launch[], site: Site): Finding[] {
+export function checkBuildPaths(launches: readonly ResolvedCommand[], site: Site): Problem[] {
   const examples = new Map<string, string>();
-  const absent = memoize((path: string): Finding[] => {
+  const absent = memoize((path: string): Problem[] => {
     const root = site.isTransient(path) ? undefined : site.absentRoot(path);
     if (root === undefined) return [];
     if (!examples.has(root)) examples.set(root, path);
@@ -24,7 +24,7 @@ export function checkBuildPaths(launches: readonly Launch[], site: Site): Findin
       ),
     ];
   });
-  const foreign = memoize((path: string): Finding[] => {
+  const foreign = memoize((path: string): Problem[] => {
     if (!path.startsWith('/') || site.owns(path) || !statIfAny(path)) return [];
     const tree = site.otherInstall(path) ?? buildTreeAround(path);
     if (tree === undefined || isInside(site.component.payload, tree)) return [];

@@ -2,8 +2,8 @@
 import { basename, resolve } from 'node:path';
 import { isDirectory, isExecutable, isFile, statIfAny } from '../../base/files.js';
 import type { Relations } from '../../plan/relations.js';
-import { type Finding, errorFinding, warningFinding } from '../../preflight/finding.js';
-import { type Launch, locate } from '../../preflight/launch.js';
+import { type Problem, errorFinding, warningFinding } from '../../preflight/finding.js';
+import { type ResolvedCommand, locate } from '../../preflight/launch.js';
 import { shellCommand } from '../../text/shell.js';
 import { type Operand, operandsToRun } from './operands.js';
 import type { Site } from './site.js';
@@ -12,14 +12,19 @@ import { tally } from './tally.js';
 const BUILDS = /^(cmake|g?make|ninja)$/;
 
 /** Makes the finding for a path that does not exist. */
-type Absent = (what: 'working directory' | 'required file' | Operand['what'], path: string) => Finding;
+type Absent = (what: 'working directory' | 'required file' | Operand['what'], path: string) => Problem;
 
-export function checkCommands(launches: readonly Launch[], relations: Relations, site: Site): Finding[] {
+export function checkCommands(
+  launches: readonly ResolvedCommand[],
+  relations: Relations,
+  site: Site,
+): Problem[] {
   const byTest = new Map(launches.map((launch) => [launch.test, launch]));
   return tally(launches, (launch) => {
     const { test } = launch;
     const { workingDirectory } = test;
-    const earlier = (): Launch[] => relations.before(test).flatMap((other) => byTest.get(other) ?? []);
+    const earlier = (): ResolvedCommand[] =>
+      relations.before(test).flatMap((other) => byTest.get(other) ?? []);
     const absent: Absent = (what, path) => judgeAbsence(what, path, earlier(), site);
     const inPlace = isDirectory(workingDirectory);
     return [
@@ -33,7 +38,7 @@ export function checkCommands(launches: readonly Launch[], relations: Relations,
   });
 }
 
-function checkProgram(launch: Launch, site: Site, absent: Absent): Finding | undefined {
+function checkProgram(launch: ResolvedCommand, site: Site, absent: Absent): Problem | undefined {
   const { program, interpreter, test, variables } = launch;
   if (!program.includes('/')) {
     const remedy = program.endsWith('_NOT_BUILT')
@@ -64,7 +69,7 @@ function checkProgram(launch: Launch, site: Site, absent: Absent): Finding | und
   return errorFinding('command', cause, 'Install that interpreter, or correct the line.');
 }
 
-function checkFiles(launch: Launch, site: Site, absent: Absent): Finding[] {
+function checkFiles(launch: ResolvedCommand, site: Site, absent: Absent): Problem[] {
   const { test, variables } = launch;
   // A test that checks the output of an earlier one commonly requires that output.
   const isOutput = (path: string): boolean =>
@@ -81,13 +86,13 @@ function checkFiles(launch: Launch, site: Site, absent: Absent): Finding[] {
 function judgeAbsence(
   what: Parameters<Absent>[0],
   path: string,
-  earlier: readonly Launch[],
+  earlier: readonly ResolvedCommand[],
   site: Site,
-): Finding {
+): Problem {
   const check = what === 'working directory' ? 'working-directory' : 'command';
   const cause = `the ${what} ${path} does not exist`;
   // Any set-up may make a folder. But a fixture that all tests require must not excuse every missing program.
-  const mayCreate = ({ program, args }: Launch): boolean =>
+  const mayCreate = ({ program, args }: ResolvedCommand): boolean =>
     check === 'working-directory' ||
     BUILDS.test(basename(program)) ||
     args.some((word) => word.includes(basename(path)));

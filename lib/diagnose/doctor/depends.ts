@@ -1,12 +1,12 @@
 // DEPENDS orders tests, but ctest selects nothing because of it.
 import { describeExclusion } from '../../model/exclusion.js';
 import type { Test } from '../../model/tests.js';
-import { type Finding, warningFinding } from '../../preflight/finding.js';
+import { type Problem, warningFinding } from '../../preflight/finding.js';
 import type { LoadedComponent } from '../../suite/suite.js';
 import { tally } from './tally.js';
 
 /** `running` holds the selected tests and the fixtures that ctest adds to them. */
-export function checkDepends({ relations, leftOut }: LoadedComponent, running: ReadonlySet<Test>): Finding[] {
+export function checkDepends({ relations, leftOut }: LoadedComponent, running: ReadonlySet<Test>): Problem[] {
   const tests = [...running].filter(({ disabled, depends }) => !disabled && depends.length > 0);
   const reasonAgainst = (test: Test): string => {
     const exclusion = leftOut.get(test);

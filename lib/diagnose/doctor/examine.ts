@@ -7,7 +7,13 @@ import { applyChanges } from '../../environment/changes.js';
 import { commonChanges } from '../../environment/common.js';
 import { detectGpus } from '../../environment/gpu/gpus.js';
 import { compareTests } from '../../model/tests.js';
-import { type Check, type Finding, type Observation, errorFinding, fact } from '../../preflight/finding.js';
+import {
+  type CheckName,
+  type Problem,
+  type Observation,
+  errorFinding,
+  fact,
+} from '../../preflight/finding.js';
 import { describeLaunches, mpiLaunchers } from '../../preflight/launch.js';
 import { checkMpi } from '../../preflight/mpi.js';
 import type { Context } from '../../process/context.js';
@@ -34,12 +40,16 @@ export interface Section {
   observations: Observation[];
 }
 
-export interface Diagnosis {
+export interface DoctorReport {
   prefix?: string;
   sections: Section[];
 }
 
-export async function examine(request: Request, requireGpu: boolean, context: Context): Promise<Diagnosis> {
+export async function examine(
+  request: Request,
+  requireGpu: boolean,
+  context: Context,
+): Promise<DoctorReport> {
   const machine: Observation[] = [];
   const sections: Section[] = [{ observations: machine }];
   const setup = await orFinding('prefix', 'Pass --rocm-path or --ctest-dir.', machine, () =>
@@ -137,7 +147,7 @@ async function checkComponent(
 }
 
 async function orFinding<T>(
-  check: Check,
+  check: CheckName,
   remedy: string,
   observations: Observation[],
   step: () => Promise<T>,
@@ -152,7 +162,7 @@ async function orFinding<T>(
 }
 
 /** Most set-up errors of one line end in their own remedy. */
-function findingOf(check: Check, message: string, otherwise: string): Finding {
+function findingOf(check: CheckName, message: string, otherwise: string): Problem {
   const [, cause = message, remedy = otherwise] = /^(.*)\. ([A-Z].*\.)$/.exec(message) ?? [];
   return errorFinding(check, cause, remedy);
 }

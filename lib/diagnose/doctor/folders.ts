@@ -4,14 +4,14 @@ import { groupBy, reachable, unique } from '../../base/collections.js';
 import { isInside, isReadOnly } from '../../base/files.js';
 import { MAKE_WRITABLE, TEST_FILE, isPayload, readLinks, realPayloads } from '../../discover/payloads.js';
 import type { Test } from '../../model/tests.js';
-import { type Finding, warningFinding } from '../../preflight/finding.js';
+import { type Problem, warningFinding } from '../../preflight/finding.js';
 import { checkPayloadIsWritable } from '../../preflight/writable.js';
 import { expectedOutputs } from '../../run/execution/passChecks.js';
 import type { Component } from '../../suite/setup.js';
 import { listSome } from '../../text/phrases.js';
 
-export function checkSubdirs(payload: string): Finding[] {
-  const findings: Finding[] = [];
+export function checkSubdirs(payload: string): Problem[] {
+  const findings: Problem[] = [];
   reachable([payload], (folder) => {
     const { targets } = readLinks(folder);
     const dangling = targets.filter((target) => !isPayload(target));
@@ -30,7 +30,7 @@ export function checkSubdirs(payload: string): Finding[] {
 }
 
 /** That a test writes is certain only where the profile says so, by `writesToPayload` or `outputs`. */
-export function checkWritable(component: Component, tests: readonly Test[]): Finding[] {
+export function checkWritable(component: Component, tests: readonly Test[]): Problem[] {
   const { payload, rules } = component;
   const unwritable = checkPayloadIsWritable(component);
   if (unwritable) return [unwritable];
@@ -52,11 +52,11 @@ export function checkWritable(component: Component, tests: readonly Test[]): Fin
 }
 
 function confinement(
-  severity: Finding['severity'],
+  severity: Problem['severity'],
   tests: readonly Test[],
   effect: string,
   remedy: string,
-): Finding {
+): Problem {
   const folders = unique(tests.map(({ workingDirectory }) => workingDirectory));
   const cause = `${listSome(folders, 3)} ${folders.length === 1 ? 'is' : 'are'} read-only, and ${effect}`;
   return { severity, check: 'read-only', cause, remedy, tests: tests.map(({ name }) => name) };

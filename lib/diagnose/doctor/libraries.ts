@@ -9,13 +9,13 @@ import type { Linkage } from '../../linux/ldd.js';
 import { readProgramFile } from '../../linux/programFile.js';
 import type { Test } from '../../model/tests.js';
 import {
-  type Finding,
+  type Problem,
   type Observation,
   errorFinding,
   fact,
   warningFinding,
 } from '../../preflight/finding.js';
-import type { Launch } from '../../preflight/launch.js';
+import type { ResolvedCommand } from '../../preflight/launch.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import { count } from '../../text/phrases.js';
 import { cutShort, findBinaryFlaw } from './binaries.js';
@@ -37,7 +37,7 @@ const PROGRAMS_PER_CALL = 16;
 const RUNTIME = /^lib(amdhip64|hsa-runtime64|amd_comgr)\.so/;
 
 export async function checkLibraries(
-  launches: readonly Launch[],
+  launches: readonly ResolvedCommand[],
   site: Site,
   supervisor: Supervisor,
 ): Promise<Observation[]> {
@@ -76,7 +76,7 @@ async function checkLinkages(
     })),
   );
   const judge = linkageJudge(site);
-  const findings = new Map<string, Finding[]>();
+  const findings = new Map<string, Problem[]>();
   const work = async (): Promise<void> => {
     for (let call; (call = calls.pop());) {
       const { searchPath, args } = call;
@@ -93,7 +93,7 @@ async function checkLinkages(
 }
 
 /** A program may also be an argument, of a launcher or a driver script. */
-function usesOf(launches: readonly Launch[], { component }: Site): Use[] {
+function usesOf(launches: readonly ResolvedCommand[], { component }: Site): Use[] {
   // $ORIGIN is the folder of the real file when a program runs, but of the given path under ldd.
   const realIfCompiled = memoize((path: string) =>
     isExecutable(path) && readProgramFile(path).isElf ? [realPathOrSame(path)] : [],
@@ -115,7 +115,7 @@ function usesOf(launches: readonly Launch[], { component }: Site): Use[] {
   });
 }
 
-function linkageJudge(site: Site): (linkage: Linkage) => Finding[] {
+function linkageJudge(site: Site): (linkage: Linkage) => Problem[] {
   const originOf = memoize((path: string) => [...checkLength(path), ...checkOrigin(path, site)]);
   return ({ found, missing, objections }) => [
     ...missing.map((name) =>
@@ -137,11 +137,11 @@ function linkageJudge(site: Site): (linkage: Linkage) => Finding[] {
 }
 
 /** The loader maps a library without reading all of it, so ldd can list one that will crash the test. */
-function checkLength(path: string): Finding[] {
+function checkLength(path: string): Problem[] {
   return readElfOutline(path)?.isCutShort ? [cutShort('library', `the shared library ${path}`)] : [];
 }
 
-function checkOrigin(path: string, site: Site): Finding[] {
+function checkOrigin(path: string, site: Site): Problem[] {
   const { prefix } = site;
   if (prefix === undefined || site.owns(path)) return [];
   const name = basename(path);

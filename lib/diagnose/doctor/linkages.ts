@@ -2,7 +2,7 @@
 import type { Environment } from '../../base/inputs.js';
 import { readElfOutline } from '../../linux/elf.js';
 import { type Linkage, lastTriedFile, parseLdd } from '../../linux/ldd.js';
-import { type Finding, errorFinding, warningFinding } from '../../preflight/finding.js';
+import { type Problem, errorFinding, warningFinding } from '../../preflight/finding.js';
 import { type Captured, capture } from '../../process/capture.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import { cutShort } from './binaries.js';
@@ -19,13 +19,13 @@ const SECONDS = 60;
 export async function askLinkages(
   ldd: Ldd,
   programs: readonly string[],
-): Promise<Map<string, Linkage | Finding>> {
+): Promise<Map<string, Linkage | Problem>> {
   const result = await runLdd(ldd, programs);
   // It exits 1 for a static program too.
   if (result.exitCode !== 0 && result.exitCode !== 1)
     return new Map(programs.map((program) => [program, unchecked(ldd, result)]));
 
-  const answers = new Map<string, Linkage | Finding>();
+  const answers = new Map<string, Linkage | Problem>();
   for (const [program, linkage] of parseLdd(result.stdout, programs)) {
     const isSilent = linkage.found.size + linkage.missing.length + linkage.objections.length === 0;
     if (result.exitCode === 0 || !isSilent || (programs.length === 1 && isStatic(program)))
@@ -43,7 +43,7 @@ function isStatic(program: string): boolean {
   return readElfOutline(program)?.loader === undefined;
 }
 
-async function explainSilence(ldd: Ldd, program: string, result: Captured): Promise<Finding> {
+async function explainSilence(ldd: Ldd, program: string, result: Captured): Promise<Problem> {
   if (`${result.stdout}${result.stderr}`.includes('not a dynamic executable')) return unchecked(ldd, result);
   const { stdout } = await runLdd({ ...ldd, env: { ...ldd.env, LD_DEBUG: 'libs' } }, [program]);
   const library = lastTriedFile(stdout);
@@ -63,7 +63,7 @@ function runLdd({ file, env, supervisor }: Ldd, programs: readonly string[]): Pr
   return capture(supervisor, command, { seconds: SECONDS });
 }
 
-function unchecked({ file }: Ldd, { complaint }: Captured): Finding {
+function unchecked({ file }: Ldd, { complaint }: Captured): Problem {
   return warningFinding(
     'library',
     `cannot check shared libraries: ${file} ${complaint}`,

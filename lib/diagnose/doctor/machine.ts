@@ -3,7 +3,7 @@ import type { Environment } from '../../base/inputs.js';
 import { type Allocation, describeGpus, detectGpus } from '../../environment/gpu/gpus.js';
 import { resolveConflicts } from '../../environment/gpu/visibility.js';
 import {
-  type Finding,
+  type Problem,
   type Observation,
   errorFinding,
   fact,
@@ -48,7 +48,7 @@ export async function checkFilters(
   { gpus }: Allocation,
   env: Environment,
   context: Context,
-): Promise<Finding[]> {
+): Promise<Problem[]> {
   if (gpus.length === 0) return [];
   const inner = ['HIP_VISIBLE_DEVICES', 'CUDA_VISIBLE_DEVICES'].find((name) => env[name] !== undefined);
   // The filters nest, so ROCr's is held against what it leaves before HIP's is applied.
@@ -62,7 +62,7 @@ export async function checkFilters(
   ];
 }
 
-function checkFilter(name: string, visible: number, env: Environment): Finding[] {
+function checkFilter(name: string, visible: number, env: Environment): Problem[] {
   const list = env[name] ?? '';
   const listed = list.split(',').filter(Boolean).length;
   if (listed <= visible) return [];
@@ -77,8 +77,8 @@ function checkFilter(name: string, visible: number, env: Environment): Finding[]
 }
 
 /** What `run` would warn of as it starts. */
-export function checkSettings(setup: Setup, context: Context): Finding[] {
-  const findings: Finding[] = [];
+export function checkSettings(setup: Setup, context: Context): Problem[] {
+  const findings: Problem[] = [];
   const warn = (first: string | object, second = ''): void => {
     const cause = typeof first === 'string' ? first : second;
     findings.push(

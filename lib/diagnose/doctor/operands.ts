@@ -2,7 +2,7 @@
 import { basename, delimiter, resolve } from 'node:path';
 import { isFile } from '../../base/files.js';
 import { type Syntax, operandsOf, skipOptions } from '../../ctest/wrappers.js';
-import type { Launch } from '../../preflight/launch.js';
+import type { ResolvedCommand } from '../../preflight/launch.js';
 
 export interface Operand {
   what: 'script' | 'program' | 'test file';
@@ -24,7 +24,7 @@ const MPI: Syntax = {
 const PYTEST_FLAG = /^(-[lqsvx]+|-r\w+|--(verbose|quiet|exitfirst)|--[\w-]+=.*)$/s;
 const PYTEST_VALUED = /^(-[ckmnoprW]|--(ignore|ignore-glob|deselect|cov|junit-?xml|rootdir|basetemp))$/;
 
-export function operandsToRun({ program, args, test }: Launch, searchPath = ''): Operand[] {
+export function operandsToRun({ program, args, test }: ResolvedCommand, searchPath = ''): Operand[] {
   const name = basename(program);
   const inPlace = (what: Operand['what'], words: readonly string[]): Operand[] =>
     words.filter(Boolean).map((word) => ({ what, path: resolve(test.workingDirectory, word) }));

@@ -1,7 +1,7 @@
 // Finds pass patterns that prove little. ctest passes a test when any one matches, whatever its exit code.
 import { translatePattern } from '../../ctest/pattern.js';
 import type { Test } from '../../model/tests.js';
-import { type Finding, warningFinding } from '../../preflight/finding.js';
+import { type Problem, warningFinding } from '../../preflight/finding.js';
 import { listSome } from '../../text/phrases.js';
 import { truncate } from '../../text/printable.js';
 import { tally } from './tally.js';
@@ -36,8 +36,8 @@ const SCRAPS = [
   ],
 ].map((scrap) => `~ ${scrap} ~\n`);
 
-export function checkPassPatterns(tests: readonly Test[]): Finding[] {
-  const known = new Map<string, Finding[]>();
+export function checkPassPatterns(tests: readonly Test[]): Problem[] {
+  const known = new Map<string, Problem[]>();
   return tally(
     tests.map((test) => ({ test })),
     ({ test: { passPatterns } }) => {
@@ -49,7 +49,7 @@ export function checkPassPatterns(tests: readonly Test[]): Finding[] {
   );
 }
 
-function judge(patterns: readonly string[]): Finding[] {
+function judge(patterns: readonly string[]): Problem[] {
   const opening = patterns.findIndex((pattern) => /^'[^']*$/.test(pattern));
   if (opening >= 0) {
     const pieces = patterns.slice(opening);

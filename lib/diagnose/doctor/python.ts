@@ -1,8 +1,8 @@
 // Checks each Python that the tests really get, which their commands and variables may choose for themselves.
 import { groupBy } from '../../base/collections.js';
 import { isDirectory } from '../../base/files.js';
-import { type Finding, type Observation, fact, isFinding, warningFinding } from '../../preflight/finding.js';
-import type { Launch } from '../../preflight/launch.js';
+import { type Problem, type Observation, fact, isFinding, warningFinding } from '../../preflight/finding.js';
+import type { ResolvedCommand } from '../../preflight/launch.js';
 import {
   type PythonDemand,
   checkDefaultPython,
@@ -23,7 +23,7 @@ const MOST_SETTINGS = 8;
 
 export async function checkInterpreters(
   component: Component,
-  launches: readonly Launch[],
+  launches: readonly ResolvedCommand[],
   supervisor: Supervisor,
 ): Promise<Observation[]> {
   const misfit = checkPythonChoice(component);
@@ -56,7 +56,7 @@ export async function checkInterpreters(
 }
 
 async function checkUsers(
-  users: readonly (Launch & { file: string })[],
+  users: readonly (ResolvedCommand & { file: string })[],
   component: Component,
   demand: PythonDemand,
   supervisor: Supervisor,
@@ -106,7 +106,7 @@ async function checkUsers(
 }
 
 /** For an error that the tests themselves would not meet, as they name their own interpreter or module path. */
-function asRefusal(finding: Finding): Finding {
+function asRefusal(finding: Problem): Problem {
   return {
     ...finding,
     cause: `run will refuse to start, as it checks python3 without the tests’ own commands and variables: ${finding.cause}`,

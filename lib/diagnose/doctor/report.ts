@@ -1,10 +1,10 @@
 // A diagnosis for people, and for scripts.
 import { groupBy } from '../../base/collections.js';
-import { type Finding, type Observation, isFinding } from '../../preflight/finding.js';
+import { type Problem, type Observation, isFinding } from '../../preflight/finding.js';
 import type { Terminal } from '../../report/terminal.js';
 import { count, listSome } from '../../text/phrases.js';
 import { printableJson, printableLine, truncate } from '../../text/printable.js';
-import type { Diagnosis, Section } from './examine.js';
+import type { DoctorReport, Section } from './examine.js';
 
 const VERSION = 1;
 /** Of one check and severity in one component. The JSON has them all. */
@@ -12,12 +12,12 @@ const MOST_SHOWN = 10;
 const COLOURS = { ok: 'green', warning: 'yellow', error: 'red' } as const;
 const INDENT = ' '.repeat(11);
 
-export function countFindings({ sections }: Diagnosis, wanted: Finding['severity']): number {
+export function countFindings({ sections }: DoctorReport, wanted: Problem['severity']): number {
   return sections.flatMap(({ observations }) => observations).filter(({ severity }) => severity === wanted)
     .length;
 }
 
-export function diagnosisToJson(diagnosis: Diagnosis): string {
+export function diagnosisToJson(diagnosis: DoctorReport): string {
   const all = diagnosis.sections.flatMap(({ component, observations }) =>
     observations.map((observation) => ({ component: component?.name, ...observation })),
   );
@@ -33,7 +33,7 @@ export function diagnosisToJson(diagnosis: Diagnosis): string {
   return printableJson(document);
 }
 
-export function diagnosisToText(diagnosis: Diagnosis, terminal: Terminal): string {
+export function diagnosisToText(diagnosis: DoctorReport, terminal: Terminal): string {
   const totals = (['error', 'warning'] as const).map((severity) =>
     count(countFindings(diagnosis, severity), severity),
   );

@@ -7,7 +7,7 @@ import { Bits, NameIndex } from '../../report/nameIndex.js';
 import { FEWEST_TO_COMPARE, findRegions, frequentWords } from '../../report/regions.js';
 import { listWords } from '../../report/traits.js';
 import { count } from '../../text/phrases.js';
-import { type Item, caseOf, findItems } from './items.js';
+import { type HistoryItem, caseOf, findItems } from './items.js';
 import type { StaleEntry } from './known.js';
 import type { Night } from './nights.js';
 import type { Nights } from './read.js';
@@ -21,7 +21,7 @@ const MOST_COMPARED = 100;
 const MOST_ITEMS = 5000;
 
 export interface Group {
-  items: [Item, ...Item[]];
+  items: [HistoryItem, ...HistoryItem[]];
   /** `311 cases of axpy` */
   amount: string;
   /** What is wrong, or was. */
@@ -31,7 +31,7 @@ export interface Group {
 }
 
 /** All that joined one list between the same two nights. */
-export interface Change {
+export interface NightlyChange {
   list: List;
   before?: Night;
   since?: Night;
@@ -43,19 +43,19 @@ export interface Change {
 export interface ArchHistory {
   series: Series;
   /** By list, and the newest first. */
-  changes: Change[];
+  changes: NightlyChange[];
   stale: StaleEntry[];
 }
 
-export interface History extends Omit<Nights, 'series'> {
+export interface NightlyHistory extends Omit<Nights, 'series'> {
   archs: ArchHistory[];
 }
 
-export function findHistory({ series: all, ...rest }: Nights, thresholds: Thresholds): History {
+export function findHistory({ series: all, ...rest }: Nights, thresholds: Thresholds): NightlyHistory {
   const archs = all.map((series) => {
     const { items, stale } = findItems(series, thresholds);
     const changes = [...groupBy(items, ({ list, before, since }) => `${list} ${before} ${since}`).values()]
-      .map((same): Change => {
+      .map((same): NightlyChange => {
         const [before, since] = [same[0].before, same[0].since].map((night) => series.nights[night ?? -1]);
         const commits = before && since ? commitsBetween(before.header, since.header) : [];
         return { list: same[0].list, before, since, commits, groups: groupItems(series, same) };
@@ -74,8 +74,8 @@ export function findHistory({ series: all, ...rest }: Nights, thresholds: Thresh
 }
 
 /** The first of each group before the second of any, so that no group is crowded out. */
-export function someItems(groups: readonly Group[], most: number): Set<Item> {
-  const chosen = new Set<Item>();
+export function someItems(groups: readonly Group[], most: number): Set<HistoryItem> {
+  const chosen = new Set<HistoryItem>();
   for (let turn = 0, open = groups; open.length > 0 && chosen.size < most; turn++) {
     for (const { items } of open.slice(0, most - chosen.size)) chosen.add(items[turn] ?? items[0]);
     open = open.filter(({ items }) => items.length > turn + 1);
@@ -87,7 +87,7 @@ export function someItems(groups: readonly Group[], most: number): Set<Item> {
 export function shownChanges(
   { changes }: ArchHistory,
   list: List,
-): (Omit<Change, 'groups'> & { groups: (Group & { shown: Item[] })[] })[] {
+): (Omit<NightlyChange, 'groups'> & { groups: (Group & { shown: HistoryItem[] })[] })[] {
   const own = changes.filter((change) => change.list === list);
   const chosen = someItems(
     own.flatMap(({ groups }) => groups),
@@ -101,10 +101,10 @@ export function shownChanges(
   }));
 }
 
-function groupItems(series: Series, items: readonly Item[]): Group[] {
-  const causeOf = ({ list, row }: Item): ReturnType<Series['causes']['get']> =>
+function groupItems(series: Series, items: readonly HistoryItem[]): Group[] {
+  const causeOf = ({ list, row }: HistoryItem): ReturnType<Series['causes']['get']> =>
     list === 'failing' || list === 'flaky' || list === 'fixed' ? series.causes.get(row) : undefined;
-  const kindOf = (item: Item): string => {
+  const kindOf = (item: HistoryItem): string => {
     const { track, row, known } = item;
     return `${track.component} ${track.variant} ${row === track.row && Math.min(track.cases?.size ?? 1, 2)} ${known?.source}`;
   };

@@ -4,11 +4,11 @@ import { sum } from '../../base/collections.js';
 import { limits } from '../../base/limits.js';
 import { escapeCaseName } from '../../model/casePatterns.js';
 import { truncate } from '../../text/printable.js';
-import { type History, someItems } from './changes.js';
-import { type Item, caseOf } from './items.js';
+import { type NightlyHistory, someItems } from './changes.js';
+import { type HistoryItem, caseOf } from './items.js';
 import { describeBuild, describeRate } from './wording.js';
 
-export interface Entry {
+export interface KnownFailureEntry {
   component: string;
   test: string;
   case?: string;
@@ -22,7 +22,7 @@ const MOST_ENTRIES = 5000;
 const LONGEST_CAUSE = 120;
 
 /** Each names one test or case. A pattern would also excuse those that pass today. */
-export function suggestEntries({ archs }: History): { entries: Entry[]; total: number } {
+export function suggestEntries({ archs }: NightlyHistory): { entries: KnownFailureEntry[]; total: number } {
   const wanted = archs.flatMap(({ series, changes }) =>
     changes.flatMap(({ list, since, groups }) =>
       groups.flatMap((group) =>
@@ -34,7 +34,7 @@ export function suggestEntries({ archs }: History): { entries: Entry[]; total: n
   );
   const chosen = someItems(wanted, MOST_ENTRIES);
   const entries = wanted.flatMap(({ items, cause, series, since }) =>
-    items.flatMap((item): Entry[] => {
+    items.flatMap((item): KnownFailureEntry[] => {
       if (!chosen.has(item)) return [];
       const name = caseOf(series, item);
       const when = since ? `fails since ${describeBuild(since.build)}` : describeRate(item);
@@ -54,12 +54,12 @@ export function suggestEntries({ archs }: History): { entries: Entry[]; total: n
 }
 
 /** An entry for a whole test would also excuse every failure of its cases. */
-function canBeExcused({ known, row, track }: Item): boolean {
+function canBeExcused({ known, row, track }: HistoryItem): boolean {
   return !known && (row !== track.row || (track.cases?.size ?? 0) <= 1);
 }
 
 /** A whole file, with as many of the entries as `--known-failures` reads. */
-export function formatEntries(entries: readonly Entry[]): { text: string; amount: number } {
+export function formatEntries(entries: readonly KnownFailureEntry[]): { text: string; amount: number } {
   const text = stringify({ version: 1, failures: entries }, { lineWidth: 0 });
   const share = limits.profileBytes / Buffer.byteLength(text);
   return share >= 1

@@ -7,7 +7,7 @@ import type { Series, Track } from './series.js';
 import { type Slowdown, type Thresholds, findSlowdown } from './slower.js';
 import { type Mark, type Trend, trendOf } from './trend.js';
 
-export interface Item extends Trend {
+export interface HistoryItem extends Trend {
   track: Track;
   row: number;
   slowdown?: Slowdown;
@@ -15,11 +15,14 @@ export interface Item extends Trend {
   known?: KnownFailure;
 }
 
-export function findItems(series: Series, thresholds: Thresholds): { items: Item[]; stale: StaleEntry[] } {
-  const items: Item[] = [];
+export function findItems(
+  series: Series,
+  thresholds: Thresholds,
+): { items: HistoryItem[]; stale: StaleEntry[] } {
+  const items: HistoryItem[] = [];
   const ledger = new KnownLedger(series);
   for (const track of series.tracks.values()) {
-    const itemsOf = (row: number): Item[] => {
+    const itemsOf = (row: number): HistoryItem[] => {
       const marks = marksOf(series, track, row);
       const known = ledger.enter(track, caseOf(series, { track, row }), marks);
       const trends = [trendOf(marks), slowerTrend(series, { track, row }, marks, thresholds)];
@@ -38,7 +41,10 @@ export function findItems(series: Series, thresholds: Thresholds): { items: Item
 }
 
 /** Undefined for the row of a test. */
-export function caseOf({ table }: Series, { track, row }: Pick<Item, 'track' | 'row'>): string | undefined {
+export function caseOf(
+  { table }: Series,
+  { track, row }: Pick<HistoryItem, 'track' | 'row'>,
+): string | undefined {
   return row === track.row ? undefined : table.names[row];
 }
 
@@ -67,10 +73,10 @@ function markOf(outcome: Outcome): Mark | undefined {
 /** Only passes are timed: a failure or a skip may have ended early. */
 function slowerTrend(
   series: Series,
-  { track, row }: Pick<Item, 'track' | 'row'>,
+  { track, row }: Pick<HistoryItem, 'track' | 'row'>,
   marks: readonly (Mark | undefined)[],
   thresholds: Thresholds,
-): Pick<Item, keyof Trend | 'slowdown'> | undefined {
+): Pick<HistoryItem, keyof Trend | 'slowdown'> | undefined {
   const { table } = series;
   const last = marks.findLastIndex(Boolean);
   if (marks[last] !== 'passed' && marks[last] !== 'flaky') return undefined;

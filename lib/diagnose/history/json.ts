@@ -1,11 +1,11 @@
 // A history for scripts. The fields are a public contract, so they are spelt out here and not passed through.
 import { sum } from '../../base/collections.js';
-import { type Change, type History, countItems, shownChanges } from './changes.js';
+import { type NightlyChange, type NightlyHistory, countItems, shownChanges } from './changes.js';
 import { suggestEntries } from './entries.js';
 import { caseOf } from './items.js';
 import { LISTS, type List } from './trend.js';
 
-export function historyJson(history: History): object {
+export function historyJson(history: NightlyHistory): object {
   const { nights, archs, unread } = history;
   const groups: object[] = [];
   const itemsOf = (list: List): object[] =>
@@ -52,7 +52,7 @@ export function historyJson(history: History): object {
   };
 }
 
-function buildsOf({ list, before, since, commits }: Change): object {
+function buildsOf({ list, before, since, commits }: NightlyChange): object {
   if (!since) return {};
   const [older, newer] =
     list === 'failing'

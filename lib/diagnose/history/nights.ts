@@ -3,15 +3,13 @@ import { groupBy } from '../../base/collections.js';
 import { ExitCode, ExpectedError } from '../../base/errors.js';
 import type { Build } from '../../model/build.js';
 import { buildOf, firstHeader } from '../../record/build.js';
-import { type EventOf, RECORD_FILE } from '../../record/events.js';
+import { type Header, RECORD_FILE } from '../../record/events.js';
 import { findRecordFiles } from '../../record/find.js';
 import { readRecord, readRecordHeader } from '../../record/reader.js';
 import { listSome } from '../../text/phrases.js';
 import { versionOf } from '../../verdict/conditions.js';
 
-type Header = EventOf<'run-started'>;
-
-interface Run {
+interface RecordFile {
   file: string;
   header: Header;
 }
@@ -20,7 +18,7 @@ interface Run {
 export interface Night {
   /** From 0. */
   index: number;
-  runs: readonly Run[];
+  runs: readonly RecordFile[];
   header: Header;
   build: Build;
 }
@@ -30,8 +28,8 @@ const LONGEST_NIGHT_MS = 12 * 3600 * 1000;
 
 /** Oldest first. `unread` has a message for each file that is no readable record. */
 export function findNights(folders: readonly string[]): { nights: Night[]; unread: string[] } {
-  const runs: Run[] = [];
-  const answered = new Map<Run, readonly string[] | undefined>();
+  const runs: RecordFile[] = [];
+  const answered = new Map<RecordFile, readonly string[] | undefined>();
   const unread: string[] = [];
   for (const file of findRecordFiles(folders)) {
     try {
@@ -51,7 +49,7 @@ export function findNights(folders: readonly string[]): { nights: Night[]; unrea
   runs.sort((a, b) => a.header.at - b.header.at);
   const firstOfVersion = new Map<string, Header>();
   const keys = new Map<string, string>();
-  const keyOf = (run: Run): string => {
+  const keyOf = (run: RecordFile): string => {
     const { header } = run;
     if (header.buildId !== undefined) return header.buildId;
     const original = keys.get(answered.get(run)?.[0] ?? '');

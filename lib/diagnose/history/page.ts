@@ -4,14 +4,14 @@ import * as page from '../../report/html/historyData.js';
 import { renderPlain, renderShell } from '../../report/html/render.js';
 import type { Link } from '../../text/document.js';
 import { count } from '../../text/phrases.js';
-import { type ArchHistory, type History, shownChanges } from './changes.js';
-import { type Item, caseOf, marksOf } from './items.js';
+import { type ArchHistory, type NightlyHistory, shownChanges } from './changes.js';
+import { type HistoryItem, caseOf, marksOf } from './items.js';
 import type { Series } from './series.js';
 import { conclude } from './text.js';
 import { LISTS } from './trend.js';
 import * as words from './wording.js';
 
-export function renderHistoryPage(history: History): string {
+export function renderHistoryPage(history: NightlyHistory): string {
   const { nights, archs, unread } = history;
   const rows = new Blocks<page.PageRow>();
   let groupsSoFar = 0;
@@ -58,7 +58,7 @@ function packLink({ text, url }: Link): page.PageLink {
   return { text: toSentence(text), url };
 }
 
-function packRow(series: Series, item: Item, group: number): page.PageRow {
+function packRow(series: Series, item: HistoryItem, group: number): page.PageRow {
   const { table } = series;
   const { track, row } = item;
   const marks = marksOf(series, track, row);

@@ -3,7 +3,7 @@ import { groupBy, sum } from '../../base/collections.js';
 import type { Diagnosis } from '../../model/cause.js';
 import { isFailure } from '../../model/status.js';
 import { type TestId, idOf, keyOf } from '../../model/tests.js';
-import type { EventOf, KnownFailure } from '../../record/events.js';
+import type { Header, KnownFailure } from '../../record/events.js';
 import { settingsOf } from '../../record/settings.js';
 import { diagnosisOfCase } from '../../report/failure.js';
 import { causeOfCase, likenessOf } from '../../report/groups.js';
@@ -16,10 +16,8 @@ import type { Night } from './nights.js';
 import { type CaseRows, Table, type Unnamed, unnamedIn } from './table.js';
 import { keyAcrossNights, variantNamer } from './variants.js';
 
-type Header = EventOf<'run-started'>;
-
 /** What one run asked for, and so what its silence about a name means. */
-interface View {
+interface RunScope {
   /** The tier, and for cases the seed. */
   scope: string;
   /** Stands for what was left out of that. Empty if nothing was. */
@@ -28,7 +26,7 @@ interface View {
 }
 
 /** By night. */
-type Views = (readonly View[] | undefined)[];
+type Views = (readonly RunScope[] | undefined)[];
 
 export interface Track extends TestId {
   variant?: string;
@@ -176,7 +174,7 @@ export class Series {
     this.causes.set(row, this.share(cause.key, { ...cause, summary }));
   }
 
-  private see(views: Views, night: number, view: View): void {
+  private see(views: Views, night: number, view: RunScope): void {
     const all = [...(views[night] ?? []), view];
     views[night] = this.share(JSON.stringify(all), all);
   }

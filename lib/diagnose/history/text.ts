@@ -3,7 +3,7 @@ import { shortCommit } from '../../model/build.js';
 import type { Block, Link } from '../../text/document.js';
 import { formatMoment } from '../../text/duration.js';
 import { count } from '../../text/phrases.js';
-import { type ArchHistory, type Change, type History, countItems } from './changes.js';
+import { type ArchHistory, type NightlyChange, type NightlyHistory, countItems } from './changes.js';
 import { formatEntries, suggestEntries } from './entries.js';
 import { caseOf } from './items.js';
 import type { Series } from './series.js';
@@ -16,7 +16,7 @@ const MOST_GROUPS = 10;
 const MOST_NAMES = 5;
 const MOST_ENTRIES = 10;
 
-export function historyBlocks(history: History): Block[] {
+export function historyBlocks(history: NightlyHistory): Block[] {
   const { nights, archs } = history;
   const { entries, total } = suggestEntries(history);
   const some = total > MOST_ENTRIES ? ` (${MOST_ENTRIES} of ${total}; --output-dir writes the file)` : '';
@@ -74,7 +74,7 @@ function archBlocks({ series, changes, stale }: ArchHistory, archs: readonly Arc
   ];
 }
 
-function linesOf(series: Series, { groups, commits }: Change): (string | Link)[] {
+function linesOf(series: Series, { groups, commits }: NightlyChange): (string | Link)[] {
   const lines = groups.slice(0, MOST_GROUPS).map((group): Link => {
     const { items } = group;
     const names = items.slice(0, items.length > MOST_NAMES ? 1 : undefined).map((item) => {

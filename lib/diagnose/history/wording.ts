@@ -6,8 +6,8 @@ import type { Link } from '../../text/document.js';
 import { formatTime } from '../../text/duration.js';
 import { count } from '../../text/phrases.js';
 import { truncate } from '../../text/printable.js';
-import type { ArchHistory, Change, Group } from './changes.js';
-import { type Item, caseOf } from './items.js';
+import type { ArchHistory, NightlyChange, Group } from './changes.js';
+import { type HistoryItem, caseOf } from './items.js';
 import type { StaleEntry } from './known.js';
 import type { Night } from './nights.js';
 import type { Series } from './series.js';
@@ -38,7 +38,7 @@ export function describeNight({ index, build }: Night): string {
   return `night ${index + 1} (${describeBuild(build)})`;
 }
 
-export function describeChange({ list, before, since }: Change): string {
+export function describeChange({ list, before, since }: NightlyChange): string {
   if (!since) return TITLES[list];
   const earlier = before
     ? `${BEFORE[list] ?? 'last seen'} on ${describeNight(before)}`
@@ -51,18 +51,18 @@ export function describeCommits({ project, from, to, url }: CommitRange): Link {
   return { text: `${project} ${older}...${newer}`, url };
 }
 
-export function describeRate({ failed, ran }: Item): string {
+export function describeRate({ failed, ran }: HistoryItem): string {
   return `failed on ${failed} of ${count(ran, 'night')}`;
 }
 
 /** How often, or how much. */
-export function describeMeasure(item: Item): string | undefined {
+export function describeMeasure(item: HistoryItem): string | undefined {
   const { list, slowdown } = item;
   if (slowdown) return `from ${formatTime(slowdown.before)} to ${formatTime(slowdown.after)}`;
   return list === 'flaky' ? describeRate(item) : undefined;
 }
 
-export function describeTest({ track }: Item): string {
+export function describeTest({ track }: HistoryItem): string {
   return `${track.component}: ${displayName(track)}${track.variant ? ` (${track.variant})` : ''}`;
 }
 

@@ -1,11 +1,11 @@
 // Runs trials, and lets only those count for which the loader proves the mix.
 import type { Context } from '../../process/context.js';
 import { listSome } from '../../text/phrases.js';
-import { type Launch, type Run, launch } from './launch.js';
+import { type TrialOptions, type TrialExecution, launch } from './launch.js';
 import { Catalogue } from './libraries.js';
 import { DeadEnd, type Purpose, type Trial } from './model.js';
 import { type Mix, prove } from './proof.js';
-import { SIDES, type Side, type Stacks } from './stack.js';
+import { SIDES, type StackName, type StackPair } from './stack.js';
 import { Swapper } from './swap.js';
 import { describeMix, describeResult, describeRun, namesOf } from './wording.js';
 
@@ -16,22 +16,22 @@ export interface BenchOptions {
 
 export class Bench {
   readonly trials: Trial[] = [];
-  private readonly swappers: Record<Side, Swapper>;
-  private readonly baselines: Partial<Record<Side, Trial>> = {};
+  private readonly swappers: Record<StackName, Swapper>;
+  private readonly baselines: Partial<Record<StackName, Trial>> = {};
 
   private constructor(
     readonly catalogue: Catalogue,
-    private readonly stacks: Stacks,
+    private readonly stacks: StackPair,
     private readonly options: BenchOptions,
     private readonly context: Context,
   ) {
-    const swapperFor = (side: Side): Swapper => new Swapper(stacks[side], catalogue, context.supervisor);
+    const swapperFor = (side: StackName): Swapper => new Swapper(stacks[side], catalogue, context.supervisor);
     this.swappers = { good: swapperFor('good'), bad: swapperFor('bad') };
   }
 
   /** Runs the test on each prefix as it is, to learn what it loads. */
-  static async survey(stacks: Stacks, options: BenchOptions, context: Context): Promise<Bench> {
-    const runOn = (side: Side): Promise<Trial['runs']> => {
+  static async survey(stacks: StackPair, options: BenchOptions, context: Context): Promise<Bench> {
+    const runOn = (side: StackName): Promise<Trial['runs']> => {
       context.log.info(`running ${stacks[side].test.name} on the ${side} prefix ${stacks[side].prefix}`);
       return repeatRun(options.repeat, () => launch(stacks[side], options, context.supervisor));
     };
@@ -46,7 +46,7 @@ export class Bench {
   }
 
   /** The side with its own libraries. A program that was linked against the other prefix needs a swap even for that. */
-  async baseline(base: Side): Promise<Trial> {
+  async baseline(base: StackName): Promise<Trial> {
     const first = this.trials.find((trial) => trial.base === base);
     return (this.baselines[base] ??= await this.settle({ base, swapped: [] }, 'baseline', first));
   }
@@ -132,13 +132,13 @@ export class Bench {
     }
   }
 
-  private attemptControl(base: Side): Promise<Trial> {
+  private attemptControl(base: StackName): Promise<Trial> {
     return this.attempt({ base, swapped: [] }, 'control');
   }
 
   private async attempt(mix: Mix, purpose: Purpose): Promise<Trial> {
     const swapper = this.swappers[mix.base];
-    let covers: Launch['covers'];
+    let covers: TrialOptions['covers'];
     const runs = await repeatRun(this.options.repeat, () => {
       // A new mirror for each run, since a test may write into it.
       const how = { ...this.options, ...swapper.arrange(mix) };
@@ -148,7 +148,7 @@ export class Bench {
     return this.note({ ...mix, purpose, method: swapper.method, runs }, covers);
   }
 
-  private note(facts: Omit<Trial, 'loaded' | 'strays'>, covers?: Launch['covers']): Trial {
+  private note(facts: Omit<Trial, 'loaded' | 'strays'>, covers?: TrialOptions['covers']): Trial {
     const loads = facts.runs.flatMap((run) => run.loads);
     if (facts.purpose === 'baseline' && facts.method) this.catalogue.learn(loads);
     const trial: Trial = { ...facts, ...prove(loads, facts, this.catalogue, covers) };
@@ -165,7 +165,7 @@ export class Bench {
   }
 }
 
-async function repeatRun(times: number, runOnce: () => Promise<Run>): Promise<Trial['runs']> {
+async function repeatRun(times: number, runOnce: () => Promise<TrialExecution>): Promise<Trial['runs']> {
   const runs: Trial['runs'] = [await runOnce()];
   while (runs.length < times && runs.every(({ verdict }) => verdict && verdict === runs[0].verdict))
     runs.push(await runOnce());

@@ -1,14 +1,18 @@
 // Decides what it shows that no swap flips the verdict.
 import { count, listSome } from '../../text/phrases.js';
 import type { Bench } from './bench.js';
-import type { Finding, Trial } from './model.js';
+import type { IsolationResult, Trial } from './model.js';
 import { ownProgramNames, runsOwnProgram, scriptsDiffer } from './ownFiles.js';
-import { SIDES, type Stacks, opposite } from './stack.js';
+import { SIDES, type StackPair, opposite } from './stack.js';
 
 const UNLESS_HIDDEN = 'unless the test hides its programs from the loader’s trace by clearing LD_DEBUG';
 
 /** `trials` have every library swapped that can be, and kept their verdicts. */
-export async function blameTest(bench: Bench, stacks: Stacks, trials: readonly Trial[]): Promise<Finding> {
+export async function blameTest(
+  bench: Bench,
+  stacks: StackPair,
+  trials: readonly Trial[],
+): Promise<IsolationResult> {
   const { libraries } = bench.catalogue;
   const fixed = trials.flatMap(({ base, loaded }) =>
     [...loaded.keys()].filter((library) => !library[opposite(base)]).map(({ name }) => `${name} (${base})`),
@@ -42,7 +46,11 @@ export async function blameTest(bench: Bench, stacks: Stacks, trials: readonly T
 }
 
 /** A driver may load libraries itself, or run a tool that does, and yet start the real program untraced. */
-function doubtAboutDriver(stacks: Stacks, trials: readonly Trial[], libraries: number): string | undefined {
+function doubtAboutDriver(
+  stacks: StackPair,
+  trials: readonly Trial[],
+  libraries: number,
+): string | undefined {
   const programs = { good: ownProgramNames(stacks.good), bad: ownProgramNames(stacks.bad) };
   // One side is enough: on the other, the script may well fail before it starts the program.
   const isTraced = trials.some(({ base, runs }) => runs[0].askers.some((name) => programs[base].has(name)));

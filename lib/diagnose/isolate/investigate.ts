@@ -5,17 +5,17 @@ import { Bench, type BenchOptions } from './bench.js';
 import { minimize } from './bisect.js';
 import { blameTest } from './blameTest.js';
 import type { Library } from './libraries.js';
-import { DeadEnd, type Finding, type Investigation, type Purpose, type Trial } from './model.js';
-import { SIDES, type Side, type Stacks, opposite } from './stack.js';
+import { DeadEnd, type IsolationResult, type Investigation, type Purpose, type Trial } from './model.js';
+import { SIDES, type StackName, type StackPair, opposite } from './stack.js';
 import { describeForeign, describeMix, namesOf } from './wording.js';
 
 export async function investigate(
-  stacks: Stacks,
+  stacks: StackPair,
   options: BenchOptions,
   context: Context,
 ): Promise<Investigation> {
   const bench = await Bench.survey(stacks, options, context);
-  const finding = await search(bench, stacks).catch((error: unknown): Finding => {
+  const finding = await search(bench, stacks).catch((error: unknown): IsolationResult => {
     if (error instanceof DeadEnd) return { conclusion: error.conclusion, message: error.message };
     throw error;
   });
@@ -24,7 +24,7 @@ export async function investigate(
   return { ...finding, message, stacks, libraries, trials: bench.trials };
 }
 
-async function search(bench: Bench, stacks: Stacks): Promise<Finding> {
+async function search(bench: Bench, stacks: StackPair): Promise<IsolationResult> {
   const baselines = [await bench.baseline('good'), await bench.baseline('bad')];
   checkPremise(baselines.map(passes));
   await bench.control();
@@ -38,7 +38,7 @@ async function search(bench: Bench, stacks: Stacks): Promise<Finding> {
   if (direction === undefined) return blameTest(bench, stacks, whole);
 
   const flips = async (
-    bases: readonly Side[],
+    bases: readonly StackName[],
     swapped: readonly Library[],
     purpose?: Purpose,
   ): Promise<boolean> => {
@@ -96,7 +96,7 @@ function requireLoaded(libraries: readonly Library[], flipped: readonly Trial[])
   }
 }
 
-async function blameLibraries(bench: Bench, culprits: readonly Library[]): Promise<Finding> {
+async function blameLibraries(bench: Bench, culprits: readonly Library[]): Promise<IsolationResult> {
   const broken = await bench.run({ base: 'good', swapped: culprits });
   const mended = await bench.run({ base: 'bad', swapped: culprits });
   requireLoaded(culprits, [broken, mended]);

@@ -18,14 +18,14 @@ import { expectedOutputs, watchOutputs } from '../../run/execution/passChecks.js
 import { timeoutsFor } from '../../run/timeouts.js';
 import type { Stack } from './stack.js';
 
-export interface Launch {
+export interface TrialOptions {
   timeoutSeconds?: number;
   variablesOf?: (test: ListedTest) => Record<string, string>;
   /** Files to hide, each behind another. */
   covers?: ReadonlyMap<string, string>;
 }
 
-export interface Run {
+export interface TrialExecution {
   /** Absent when ctest gave no result. */
   status?: CtestStatus;
   /** Absent when the run says nothing about the test, as when it was skipped. */
@@ -43,7 +43,11 @@ export interface Run {
 
 const OUTPUT_BYTES = 2000;
 
-export async function launch(stack: Stack, how: Launch, supervisor: Supervisor): Promise<Run> {
+export async function launch(
+  stack: Stack,
+  how: TrialOptions,
+  supervisor: Supervisor,
+): Promise<TrialExecution> {
   const { component, test, members, resourceSpecFile } = stack;
   const timeoutOf = timeoutsFor(component, how.timeoutSeconds);
   const folderOf = memoize<ListedTest, string>(() => supervisor.makeScratch('trace'));
@@ -77,7 +81,7 @@ export async function launch(stack: Stack, how: Launch, supervisor: Supervisor):
   const unwritten = watchOutputs(expectedOutputs(test, component), test.workingDirectory);
   let unwrittenFiles: string[] = [];
   const outputs = new Map<ListedTest, Buffer>();
-  const results = new Map<ListedTest, Pick<Run, 'status' | 'detail'>>();
+  const results = new Map<ListedTest, Pick<TrialExecution, 'status' | 'detail'>>();
   const end = await runBatch(
     {
       ...component.target,
@@ -126,7 +130,7 @@ function checkPass(
   test: ListedTest,
   sighting: Sighting,
   unwritten: readonly string[],
-): Pick<Run, 'status' | 'detail'> {
+): Pick<TrialExecution, 'status' | 'detail'> {
   if (unwritten.length > 0) return { status: 'failed', detail: `it did not write ${unwritten.join(', ')}` };
   const { cases, framework = 'test' } = sighting;
   if (endedEarly(sighting) && isJudgedByExitCode(test))

@@ -8,7 +8,7 @@ import { isFile, isInside, readChunks, realPathIfAny } from '../../base/files.js
 import { libraryFolders } from '../../environment/common.js';
 import { readDynamicElf } from '../../linux/elf.js';
 import type { Load } from '../../linux/loaderTrace.js';
-import { SIDES, type Side, opposite } from './stack.js';
+import { SIDES, type StackName, opposite } from './stack.js';
 
 export interface Copy {
   /** A real path. */
@@ -17,7 +17,7 @@ export interface Copy {
   place?: string;
 }
 
-export interface Library extends Partial<Record<Side, Copy>> {
+export interface Library extends Partial<Record<StackName, Copy>> {
   /** The soname, or else the name of the file. */
   name: string;
   /** Both sides have it, and not with the same bytes. */
@@ -34,8 +34,8 @@ export class Catalogue {
 
   /** `survey` is what each side loaded when it was left to itself. */
   constructor(
-    private readonly prefixes: Record<Side, string>,
-    private readonly survey: Record<Side, readonly Load[]>,
+    private readonly prefixes: Record<StackName, string>,
+    private readonly survey: Record<StackName, readonly Load[]>,
   ) {
     this.learn([...survey.bad, ...survey.good]);
   }
@@ -57,12 +57,12 @@ export class Catalogue {
   }
 
   /** Whether the side loaded this file when it was left to itself. */
-  isUsual(side: Side, file: string): boolean {
+  isUsual(side: StackName, file: string): boolean {
     return this.survey[side].some(({ path }) => realPathIfAny(path) === file);
   }
 
   /** The libraries that `swapped` need and `base` has no copy of, so that they have to come along. */
-  companions(base: Side, swapped: readonly Library[]): Library[] {
+  companions(base: StackName, swapped: readonly Library[]): Library[] {
     const lacking = (library: Library): Library[] =>
       (this.needs.get(library) ?? []).filter((need) => !need[base]);
     return [...reachable(swapped.flatMap(lacking), lacking)];
@@ -113,7 +113,7 @@ export class Catalogue {
   }
 
   /** Looks in the same folder, among what the side loaded, on its library path, and last outside the prefix. */
-  private findCounterpart(side: Side, place: string, names: readonly string[]): Copy | undefined {
+  private findCounterpart(side: StackName, place: string, names: readonly string[]): Copy | undefined {
     const prefix = this.prefixes[side];
     const inFolder = (folder: string): string[] => names.map((name) => join(folder, name));
     const loaded = this.survey[side]

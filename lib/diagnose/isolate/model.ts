@@ -1,8 +1,8 @@
 // What an investigation finds.
-import type { Run } from './launch.js';
+import type { TrialExecution } from './launch.js';
 import type { Library } from './libraries.js';
 import type { Mix, Proof } from './proof.js';
-import type { Stacks } from './stack.js';
+import type { StackPair } from './stack.js';
 import type { Method } from './swap.js';
 
 export type Purpose = 'baseline' | 'control' | 'search' | 'confirm';
@@ -12,7 +12,7 @@ export interface Trial extends Mix, Proof {
   purpose: Purpose;
   /** Absent when the prefix ran as it is. */
   method?: Method;
-  runs: [Run, ...Run[]];
+  runs: [TrialExecution, ...TrialExecution[]];
   /** Why the trial is not counted. */
   flaw?: string;
 }
@@ -28,7 +28,7 @@ export type Conclusion =
   | 'no-verdict'
   | 'unproven';
 
-export interface Finding {
+export interface IsolationResult {
   conclusion: Conclusion;
   /** The conclusion in whole sentences, with what to do next. */
   message: string;
@@ -38,8 +38,8 @@ export interface Finding {
   suspects?: readonly Library[];
 }
 
-export interface Investigation extends Finding {
-  stacks: Stacks;
+export interface Investigation extends IsolationResult {
+  stacks: StackPair;
   libraries: readonly Library[];
   trials: readonly Trial[];
 }

@@ -4,7 +4,7 @@ import { basename, join, resolve } from 'node:path';
 import { unlessThrown } from '../../base/errors.js';
 import { isFile, isInside, readIfAny, realPathIfAny } from '../../base/files.js';
 import { readDynamicElf } from '../../linux/elf.js';
-import type { Stack, Stacks } from './stack.js';
+import type { Stack, StackPair } from './stack.js';
 
 const LIBRARY_NAME = /\.(so(\.\d+)*|co|hsaco)$/;
 const SCRIPT_NAME = /\.(sh|bash|py|pl|cmake)$/;
@@ -27,7 +27,7 @@ export function ownProgramNames(stack: Stack): Set<string> {
 }
 
 /** Whether the command, or a script that it names, differs in more than where it is installed. */
-export function scriptsDiffer({ good, bad }: Stacks): boolean {
+export function scriptsDiffer({ good, bad }: StackPair): boolean {
   const textOf = (stack: Stack): string => {
     const { command = [], workingDirectory } = stack.test;
     const program = resolve(workingDirectory, command[0] ?? '');

@@ -3,11 +3,11 @@ import { basename } from 'node:path';
 import { realPathIfAny } from '../../base/files.js';
 import type { Load } from '../../linux/loaderTrace.js';
 import type { Catalogue, Library } from './libraries.js';
-import { type Side, opposite } from './stack.js';
+import { type StackName, opposite } from './stack.js';
 
 /** The test and all else of `base`, with the other side's copies of `swapped`. */
 export interface Mix {
-  base: Side;
+  base: StackName;
   swapped: readonly Library[];
 }
 

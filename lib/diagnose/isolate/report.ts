@@ -7,7 +7,7 @@ import { idOf, displayName } from '../../model/tests.js';
 import type { Block } from '../../text/document.js';
 import { count, listSome } from '../../text/phrases.js';
 import type { Investigation, Trial } from './model.js';
-import { SIDES, type Side, opposite } from './stack.js';
+import { SIDES, type StackName, opposite } from './stack.js';
 import { describeResult, namesOf } from './wording.js';
 
 export function exitCodeOf({ conclusion }: Investigation): number {
@@ -17,7 +17,7 @@ export function exitCodeOf({ conclusion }: Investigation): number {
 export function investigationBlocks(investigation: Investigation): Block[] {
   const { stacks, libraries, trials, message, culprits, suspects } = investigation;
   const differing = libraries.filter(({ differs }) => differs);
-  const onlyIn = (side: Side): string[] => {
+  const onlyIn = (side: StackName): string[] => {
     const names = namesOf(libraries.filter((library) => !library[opposite(side)]));
     return names.length > 0 ? [`only in the ${side} prefix: ${names.join(', ')}`] : [];
   };
@@ -72,7 +72,7 @@ export function investigationBlocks(investigation: Investigation): Block[] {
 /** The fields are a public contract, so they are spelt out here and not passed through. */
 export function investigationJson(investigation: Investigation): object {
   const { stacks, conclusion, message, culprits = [], suspects = [], libraries, trials } = investigation;
-  const side = (name: Side): object => ({
+  const side = (name: StackName): object => ({
     prefix: stacks[name].prefix,
     rocmVersion: readRocmVersion(stacks[name].prefix),
   });

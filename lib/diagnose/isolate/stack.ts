@@ -9,10 +9,10 @@ import type { LoadedComponent, Suite } from '../../suite/suite.js';
 import { listSome } from '../../text/phrases.js';
 
 export const SIDES = ['good', 'bad'] as const;
-export type Side = (typeof SIDES)[number];
+export type StackName = (typeof SIDES)[number];
 
 export interface Stack {
-  side: Side;
+  side: StackName;
   prefix: string;
   component: LoadedComponent;
   test: Test;
@@ -23,13 +23,13 @@ export interface Stack {
   resourceSpecFile?: string;
 }
 
-export type Stacks = Record<Side, Stack>;
+export type StackPair = Record<StackName, Stack>;
 
-export function opposite(side: Side): Side {
+export function opposite(side: StackName): StackName {
   return side === 'good' ? 'bad' : 'good';
 }
 
-export async function formStack(side: Side, suite: Suite, supervisor: Supervisor): Promise<Stack> {
+export async function formStack(side: StackName, suite: Suite, supervisor: Supervisor): Promise<Stack> {
   const found = suite.components.flatMap((component) =>
     component.selected.map((test) => ({ component, test })),
   );

@@ -2,7 +2,7 @@
 import { dirname } from 'node:path';
 import { preloadable } from '../../linux/loaderPreload.js';
 import type { Supervisor } from '../../process/supervisor.js';
-import type { Launch } from './launch.js';
+import type { TrialOptions } from './launch.js';
 import type { Catalogue, Library } from './libraries.js';
 import { Mirror } from './mirror.js';
 import { type Mix, intendedFile } from './proof.js';
@@ -38,7 +38,7 @@ export class Swapper {
     return true;
   }
 
-  arrange(mix: Mix): Launch {
+  arrange(mix: Mix): TrialOptions {
     const { stack, catalogue, method } = this;
     const companions = catalogue.companions(mix.base, mix.swapped);
     const files = new Map<Library, string>();

@@ -2,7 +2,7 @@
 import { dirname } from 'node:path';
 import { unique } from '../../base/collections.js';
 import type { Environment } from '../../base/inputs.js';
-import { type Settings, environmentOf } from '../../ctest/testVariables.js';
+import { type EnvironmentProperties, environmentOf } from '../../ctest/testVariables.js';
 import type { Mirror } from './mirror.js';
 
 const LOADER_VARIABLES = ['LD_LIBRARY_PATH', 'LD_PRELOAD'];
@@ -19,7 +19,7 @@ export interface Redirection {
 
 /** The variables to set on top of those that the test has anyway. */
 export function redirectVariables(
-  test: Settings,
+  test: EnvironmentProperties,
   inherited: Environment,
   { mirror, preloads, libraries, loaderOnly }: Redirection,
 ): Record<string, string> {

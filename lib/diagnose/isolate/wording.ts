@@ -4,7 +4,7 @@ import { groupBy, unique } from '../../base/collections.js';
 import { OUTCOME_WORDS } from '../../report/wording.js';
 import { listSome } from '../../text/phrases.js';
 import { truncate } from '../../text/printable.js';
-import type { Run } from './launch.js';
+import type { TrialExecution } from './launch.js';
 import type { Library } from './libraries.js';
 import type { Trial } from './model.js';
 import type { Mix } from './proof.js';
@@ -30,7 +30,7 @@ export function describeForeign(libraries: readonly Library[]): string[] {
   ];
 }
 
-export function describeRun({ status, detail }: Run): string {
+export function describeRun({ status, detail }: TrialExecution): string {
   const word = status ? OUTCOME_WORDS[status] : 'no result';
   return detail ? `${word} (${truncate(detail.trim(), 200)})` : word;
 }

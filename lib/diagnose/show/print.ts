@@ -7,7 +7,7 @@ import type { Execution } from '../../record/runRecord.js';
 import { shortPath } from '../../report/block.js';
 import {
   type Failure,
-  type Subject,
+  type SuiteTest,
   caseFailure,
   detailsOf,
   listFacts,
@@ -28,7 +28,7 @@ import type { FoundCase } from './subjects.js';
 
 const LINES_PER_WRITE = 1000;
 
-export async function printTest(terminal: Terminal, subject: Subject): Promise<void> {
+export async function printTest(terminal: Terminal, subject: SuiteTest): Promise<void> {
   const { suite, test } = subject;
   headline(terminal, test.outcome, `${displayName(test)} of ${suite.title}`);
   if (test.cases) say(terminal, describeTotals([{ ...suite, tests: [test] }]));

@@ -3,7 +3,7 @@ import { UsageError } from '../../base/errors.js';
 import { CasePatterns } from '../../model/casePatterns.js';
 import type { CaseResult } from '../../model/cases.js';
 import type { Execution } from '../../record/runRecord.js';
-import type { Subject } from '../../report/failure.js';
+import type { SuiteTest } from '../../report/failure.js';
 import { suggestNearest } from '../../text/phrases.js';
 import { resultsOf } from '../../verdict/caseVerdicts.js';
 import type { CaseVerdict, Report } from '../../verdict/model.js';
@@ -11,7 +11,7 @@ import type { CaseVerdict, Report } from '../../verdict/model.js';
 /** A wildcard may match half a million. */
 const MOST_CASES = 20;
 
-export interface FoundCase extends Subject {
+export interface FoundCase extends SuiteTest {
   name: string;
   /** Absent if it simply passed or was skipped. */
   verdict?: CaseVerdict;
@@ -19,7 +19,7 @@ export interface FoundCase extends Subject {
   runs: { execution: Execution; result: CaseResult }[];
 }
 
-export function findTests({ suites }: Report, name: string | undefined): Subject[] {
+export function findTests({ suites }: Report, name: string | undefined): SuiteTest[] {
   const all = suites.flatMap((suite) => suite.tests.map((test) => ({ suite, test })));
   const found = all.filter(({ test }) => test.name === (name ?? test.name));
   if (name === undefined || found.length > 0) return found;
@@ -32,7 +32,7 @@ export function findTests({ suites }: Report, name: string | undefined): Subject
 
 /** The first cases that match, those that did not pass before the others, and how many more results there are. */
 export function findCases(
-  subjects: readonly Subject[],
+  subjects: readonly SuiteTest[],
   pattern: string,
 ): { cases: FoundCase[]; more: number } {
   const patterns = new CasePatterns([pattern]);

@@ -12,11 +12,11 @@ export interface Profile extends ProfileData {
   file: string;
 }
 
-interface Source {
+interface ProfileText {
   file: string;
   content?: ProfileFile;
   /** The profile of the same name in an earlier folder, which this one replaces. */
-  replaced?: Source;
+  replaced?: ProfileText;
 }
 
 /** Tier and component names ignore letter case and surrounding spaces. */
@@ -26,7 +26,7 @@ export function normalizeName(name: string): string {
 
 /** The shipped profiles and the user's. A file whose name starts with `_` is only there to be extended. */
 export class Profiles {
-  private readonly sources = new Map<string, Source>();
+  private readonly sources = new Map<string, ProfileText>();
 
   constructor(userFolders: readonly string[]) {
     this.addFolder(join(packageRoot, 'shards'));
@@ -47,7 +47,7 @@ export class Profiles {
     return this.names().flatMap((name) => this.get(name) ?? []);
   }
 
-  private addFolder(folder: string): Source[] {
+  private addFolder(folder: string): ProfileText[] {
     let files: string[];
     try {
       files = readdirSync(folder).filter((file) => /^[^.].*\.ya?ml$/i.test(file));
@@ -55,7 +55,7 @@ export class Profiles {
       throw new UsageError(`--profiles: cannot read the folder ${folder}: ${describeError(error)}`);
     }
     if (files.length === 0) throw new UsageError(`--profiles: ${folder} holds no <component>.yaml file`);
-    const added = new Map<string, Source>();
+    const added = new Map<string, ProfileText>();
     for (const file of files.sort()) {
       const name = normalizeName(file.replace(/\.ya?ml$/i, ''));
       const rival = added.get(name);
@@ -67,7 +67,7 @@ export class Profiles {
     return [...added.values()];
   }
 
-  private resolve(source: Source, descendants: readonly Source[]): ProfileData {
+  private resolve(source: ProfileText, descendants: readonly ProfileText[]): ProfileData {
     const content = (source.content ??= readProfileFile(source.file));
     const bases = [content.data.extends ?? []].flat().map((name) => {
       const named = this.sources.get(normalizeName(name));

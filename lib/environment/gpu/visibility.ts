@@ -1,7 +1,7 @@
 // The variables that hide GPUs, read as the ROCm runtimes read them. Unlike others, they count when empty.
 import { type Environment, readVariable } from '../../base/inputs.js';
 import type { Device } from '../../linux/kfd.js';
-import type { Change } from '../changes.js';
+import type { VariableChange } from '../changes.js';
 
 const ROCR = 'ROCR_VISIBLE_DEVICES';
 const HIP = 'HIP_VISIBLE_DEVICES';
@@ -43,7 +43,7 @@ export function visibleGpus(devices: readonly Device[], env: Environment): Visib
 }
 
 /** Drops the variables that contradict the one in force: rocprofiler-sdk aborts when any two disagree. */
-export function resolveConflicts(env: Environment): Change[] {
+export function resolveConflicts(env: Environment): VariableChange[] {
   const dropped = new Map<string, string>();
   const drop = (name: string, reason: string): void => {
     if (env[name] !== undefined && !dropped.has(name)) dropped.set(name, reason);
@@ -64,10 +64,14 @@ export function resolveConflicts(env: Environment): Change[] {
 }
 
 /** A child's value replaces the inherited one, so the index is among all GPUs and no inner filter may stay. */
-export function pinTo(...gpus: Gpu[]): Change[] {
+export function pinTo(...gpus: Gpu[]): VariableChange[] {
   return [
     { action: 'set', name: ROCR, value: gpus.map(({ index }) => index).join(',') },
-    ...[HIP, CUDA, ORDINAL].map((name): Change => ({ action: 'unset', name, reason: 'the lane is pinned' })),
+    ...[HIP, CUDA, ORDINAL].map((name): VariableChange => ({
+      action: 'unset',
+      name,
+      reason: 'the lane is pinned',
+    })),
   ];
 }
 

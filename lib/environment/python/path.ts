@@ -7,15 +7,19 @@ import { quote } from 'shlex';
 import { SetupError, describeError } from '../../base/errors.js';
 import { findOnPath, isExecutable, isFile, makeFolder, readIfAny } from '../../base/files.js';
 import { type Environment, readVariable } from '../../base/inputs.js';
-import { type Change, applyChanges, prependPaths } from '../changes.js';
+import { type VariableChange, applyChanges, prependPaths } from '../changes.js';
 
 /** `changes`, and what more it takes for `python3` to be `file`. */
-export function exposePython(file: string, inherited: Environment, changes: readonly Change[]): Change[] {
+export function exposePython(
+  file: string,
+  inherited: Environment,
+  changes: readonly VariableChange[],
+): VariableChange[] {
   const home = dirname(dirname(file));
   const isVirtual = isFile(join(home, 'pyvenv.cfg'));
   const folder = ownFolder(file, isVirtual) ?? wrapperFolder(file, inherited);
   const prepend = prependPaths('PATH', [folder]);
-  const findsIt = (list: readonly Change[]): boolean =>
+  const findsIt = (list: readonly VariableChange[]): boolean =>
     findOnPath('python3', applyChanges(inherited, list).PATH) === join(folder, 'python3');
   // A folder such as /usr/bin holds other programs too, so it goes no further forward than it must.
   const placed = [changes, [...prepend, ...changes]].find(findsIt) ?? [...changes, ...prepend];

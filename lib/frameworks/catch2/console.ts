@@ -1,6 +1,6 @@
 // Reads what Catch2's default reporter prints, and the totals of its compact one.
 import { type LineReader, OutputLines } from '../outputLines.js';
-import { FATAL_SIGNAL, type Mention, type Report } from './report.js';
+import { FATAL_SIGNAL, type Mention, type Catch2Report } from './report.js';
 
 const DASHES = /-{39}$/;
 const DOTS = /^\.{39,}$/;
@@ -28,7 +28,7 @@ export class ConsoleReader implements LineReader {
   /** A run has begun and not given its totals. */
   endedEarly = false;
   private readonly lines = new OutputLines(this);
-  private readonly report: Report = { expectedFailures: 0, mentions: [] };
+  private readonly report: Catch2Report = { expectedFailures: 0, mentions: [] };
   /** The lines since the dashes that may open a heading. */
   private heading: string[] = [];
   private current?: { name: string; sections: string[]; mentions: number };
@@ -47,7 +47,7 @@ export class ConsoleReader implements LineReader {
   }
 
   /** Undefined if the output held no sign of Catch2. */
-  end(): Report | undefined {
+  end(): Catch2Report | undefined {
     this.lines.end();
     return this.report.totals || this.endedEarly ? this.report : undefined;
   }

@@ -5,7 +5,7 @@ import { environmentOf } from '../../ctest/testVariables.js';
 import { findInElf } from '../../linux/elf.js';
 import type { CaseSelection } from '../../model/cases.js';
 import { capture } from '../../process/capture.js';
-import type { Framework, Subject } from '../framework.js';
+import type { Framework, TestCommand } from '../framework.js';
 import type { CaseListener, Launch, Program, Surroundings, Watch } from '../program.js';
 import {
   type Catch2Command,
@@ -54,7 +54,7 @@ export const catch2: Framework = {
   },
 };
 
-function programOf(subject: Subject): Program {
+function programOf(subject: TestCommand): Program {
   const { test, words, seed } = subject;
   const command = parseCommand(words);
   const takesFlags = subject.rule?.takesFlags ?? subject.builtWith() === 'catch2';

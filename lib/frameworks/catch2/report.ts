@@ -10,7 +10,7 @@ export interface Mention {
   seconds?: number;
 }
 
-export interface Report {
+export interface Catch2Report {
   /** Undefined if the run never gave its totals. A case that failed as expected counts as passed. */
   totals?: Cases;
   /** The console shows the failures of cases tagged [!mayfail] or [!shouldfail] like any other. */

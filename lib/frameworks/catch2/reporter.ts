@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { readChunks, readIfAny, statIfAny } from '../../base/files.js';
 import { type Catch2Command, valuesOf } from './command.js';
 import { ConsoleReader } from './console.js';
-import type { Report } from './report.js';
+import type { Catch2Report } from './report.js';
 import { readXmlReport } from './xml.js';
 
 const READABLE = ['console', 'xml', 'junit', 'compact'];
@@ -60,7 +60,7 @@ export class ReporterOutput {
   }
 
   /** Undefined if what it said cannot be read. A file that an earlier run left is not read. */
-  async end(knownNames: () => Promise<readonly string[]>): Promise<Report | 'silent' | undefined> {
+  async end(knownNames: () => Promise<readonly string[]>): Promise<Catch2Report | 'silent' | undefined> {
     const { file } = this.reporter;
     if (!this.isReadable) return undefined;
     if (file !== undefined && [undefined, this.stateBefore].includes(this.fileState())) return 'silent';

@@ -4,7 +4,7 @@ import type { CaseResult } from '../../model/cases.js';
 import type { Sighting } from '../program.js';
 import type { Follower } from './follower.js';
 import type { ListedCase } from './listing.js';
-import { type Report, count, nameFinder, resultsOf } from './report.js';
+import { type Catch2Report, count, nameFinder, resultsOf } from './report.js';
 
 export const IDENTITY = { framework: 'Catch2', skipCode: 4 };
 
@@ -18,7 +18,7 @@ export interface Knowledge {
 }
 
 /** Tells the listener what is certain. The cases that the report does not mention have passed, if the totals add up. */
-export function conclude(report: Report, { names, tagged, follower, isExact }: Knowledge): Sighting {
+export function conclude(report: Catch2Report, { names, tagged, follower, isExact }: Knowledge): Sighting {
   const { totals } = report;
   const find = nameFinder(names ?? []);
   const known = new Set(names);

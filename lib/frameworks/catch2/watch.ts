@@ -8,11 +8,11 @@ import type { CaseListener, Sighting } from '../program.js';
 import { type Catch2Command, aborts, valuesOf } from './command.js';
 import { Follower } from './follower.js';
 import type { ListedCase } from './listing.js';
-import type { Report } from './report.js';
+import type { Catch2Report } from './report.js';
 import { type Reporter, ReporterOutput, reporterOf } from './reporter.js';
 import { IDENTITY, conclude } from './sighting.js';
 
-export interface Execution {
+export interface Catch2Launch {
   test: Test;
   command: Catch2Command;
   /** The command is one Catch2 program, and no script that may start several or none. */
@@ -39,7 +39,7 @@ export class Catch2Watch {
   private skipReason?: string;
 
   constructor(
-    private readonly execution: Execution,
+    private readonly execution: Catch2Launch,
     listener: CaseListener,
     supervisor: Supervisor,
   ) {
@@ -91,7 +91,7 @@ export class Catch2Watch {
     return conclude(report, { names, tagged, follower, isExact: this.durations === undefined });
   }
 
-  private amend(report: Report | 'silent' | undefined): Report | 'silent' | undefined {
+  private amend(report: Catch2Report | 'silent' | undefined): Catch2Report | 'silent' | undefined {
     const { follower, skipReason: message } = this;
     const [name = ''] = follower.order;
     const totals = report === 'silent' ? undefined : report?.totals;

@@ -1,7 +1,7 @@
 // Reads what Catch2's xml and junit reporters wrote, where a test uses one in place of the console.
 import { XmlElement, parseXml } from '@rgrove/parse-xml';
 import { unlessThrown } from '../../base/errors.js';
-import { FATAL_SIGNAL, type Mention, type Report, count, resultsOf } from './report.js';
+import { FATAL_SIGNAL, type Mention, type Catch2Report, count, resultsOf } from './report.js';
 
 /** Where JUnit has the place of an assertion. The other reporters begin with it. */
 const PLACE_AT_END = /^([^]*)\nat (.*:\d+)$/;
@@ -22,7 +22,7 @@ export function descendants(element: XmlElement, name: RegExp): XmlElement[] {
 }
 
 /** Undefined unless the text holds a whole report. `names` tell a case's name from its sections' in JUnit. */
-export function readXmlReport(text: string, names: readonly string[]): Report | undefined {
+export function readXmlReport(text: string, names: readonly string[]): Catch2Report | undefined {
   const own = findElement(text, 'Catch2TestRun') ?? findElement(text, 'Catch');
   const junit = own ? undefined : findElement(text, 'testsuite');
   const known = new Set(names);

@@ -7,7 +7,7 @@ import { environmentOf, hasPlainName } from '../../ctest/testVariables.js';
 import { type StartedProcess, describeProcess, processesWith } from '../../linux/sockets.js';
 import type { CaseSelection } from '../../model/cases.js';
 import { type Captured, capture } from '../../process/capture.js';
-import type { Subject } from '../framework.js';
+import type { TestCommand } from '../framework.js';
 import type { CaseListener, Launch, Program, Surroundings, Watch } from '../program.js';
 import { sliceVariables } from './counts.js';
 import { Output } from './output.js';
@@ -33,9 +33,9 @@ export class DrivenProgram implements Program {
 
   /** `driver` treats the entry as any script. `programFor` gives undefined for what is no GoogleTest program. */
   constructor(
-    private readonly subject: Subject,
+    private readonly subject: TestCommand,
     private readonly driver: Program,
-    private readonly programFor: (subject: Subject) => Program | undefined,
+    private readonly programFor: (subject: TestCommand) => Program | undefined,
   ) {
     this.framework = driver.framework;
     this.holdsDescriptor = driver.holdsDescriptor;

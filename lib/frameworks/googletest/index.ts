@@ -6,7 +6,7 @@ import { findInElf } from '../../linux/elf.js';
 import type { CaseSelection } from '../../model/cases.js';
 import type { Slice } from '../../model/tests.js';
 import type { Supervisor } from '../../process/supervisor.js';
-import type { Framework, Subject } from '../framework.js';
+import type { Framework, TestCommand } from '../framework.js';
 import type { CaseListener, Launch, Program, Sighting, Surroundings, Watch } from '../program.js';
 import { type Abbreviation, abbreviate } from './abbreviation.js';
 import { DrivenProgram } from './driver.js';
@@ -17,7 +17,7 @@ import { type Observer, countingObserver } from './observer.js';
 import { OneCaseObserver } from './oneCase.js';
 import { GOOGLETEST, Output } from './output.js';
 import { REPORT_NOTICES, reportFor, reportIs } from './reportFile.js';
-import { type Settings, settingsOf } from './settings.js';
+import { type GoogleTestSettings, settingsOf } from './settings.js';
 import { type Expectation, StreamObserver } from './watch.js';
 
 export const googletest: Framework = {
@@ -35,7 +35,7 @@ export const googletest: Framework = {
   readSummary: () => new Output(),
 };
 
-function programBehindDriver(subject: Subject): Program | undefined {
+function programBehindDriver(subject: TestCommand): Program | undefined {
   if (subject.builtWith(subject.file) !== 'googletest') return undefined;
   const rule = subject.rule && { ...subject.rule, takesFlags: true };
   return new GoogleTestProgram({ ...subject, rule, builtWith: () => 'googletest' });
@@ -50,7 +50,7 @@ class GoogleTestProgram implements Program {
   takesSlices: boolean;
   readonly holdsDescriptor: boolean;
   readonly namesThatFit?: Program['namesThatFit'];
-  private readonly settings: Settings;
+  private readonly settings: GoogleTestSettings;
   private readonly isDirect: boolean;
   /** Set if its output says all that its events would. */
   private readonly onlyName?: string;
@@ -58,7 +58,7 @@ class GoogleTestProgram implements Program {
   private listed?: readonly string[];
   private readonly abbreviations = new WeakMap<readonly string[], Abbreviation>();
 
-  constructor(private readonly subject: Subject) {
+  constructor(private readonly subject: TestCommand) {
     const settings = (this.settings = settingsOf(subject));
     const { rule, sliced } = subject;
     this.isDirect = subject.builtWith() === 'googletest';

@@ -6,10 +6,10 @@ import { SetupError } from '../../base/errors.js';
 import type { Environment } from '../../base/inputs.js';
 import type { Slice } from '../../model/tests.js';
 import type { Supervisor } from '../../process/supervisor.js';
-import type { Subject } from '../framework.js';
+import type { TestCommand } from '../framework.js';
 import { sliceVariables } from './counts.js';
 import { LONGEST_FILTER_BYTES } from './filter.js';
-import type { Settings } from './settings.js';
+import type { GoogleTestSettings } from './settings.js';
 
 export interface Overrides {
   /** For the end of the command, where they beat the test's own. */
@@ -17,7 +17,7 @@ export interface Overrides {
   variables: Environment;
 }
 
-export function unsliced({ slicesBy }: Settings): Overrides {
+export function unsliced({ slicesBy }: GoogleTestSettings): Overrides {
   return {
     // Only 1.18 knows these, which the test's own flags prove it to be.
     flags: slicesBy === 'flag' ? ['--gtest_total_shards=-1', '--gtest_shard_index=-1'] : [],
@@ -25,7 +25,7 @@ export function unsliced({ slicesBy }: Settings): Overrides {
   };
 }
 
-export function forSlice(slice: Slice, { refusesEmptyBy }: Settings): Overrides {
+export function forSlice(slice: Slice, { refusesEmptyBy }: GoogleTestSettings): Overrides {
   // The first slice is empty only if the whole selection is, so it keeps that check.
   const lifted = slice.index > 0 ? refusesEmptyBy : undefined;
   return {
@@ -35,7 +35,7 @@ export function forSlice(slice: Slice, { refusesEmptyBy }: Settings): Overrides 
 }
 
 /** A flag, because the children of a case would inherit a variable. */
-export function filterFlag(filter: string, { rule, test }: Subject, supervisor: Supervisor): string {
+export function filterFlag(filter: string, { rule, test }: TestCommand, supervisor: Supervisor): string {
   const flag = `--gtest_filter=${filter}`;
   if (Buffer.byteLength(flag) <= LONGEST_FILTER_BYTES) return flag;
   if (rule?.flagFile === false)

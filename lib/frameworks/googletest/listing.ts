@@ -8,16 +8,16 @@ import { environmentOf } from '../../ctest/testVariables.js';
 import { inSlice } from '../../model/tests.js';
 import { capture } from '../../process/capture.js';
 import { quoteWords } from '../../text/printable.js';
-import { type Subject, cutShort } from '../framework.js';
+import { type TestCommand, cutShort } from '../framework.js';
 import type { Surroundings } from '../program.js';
 import { unsliced } from './launch.js';
-import type { Settings } from './settings.js';
+import type { GoogleTestSettings } from './settings.js';
 
 const DISABLED = /(^|\/)DISABLED_/;
 
 export async function listCases(
-  { test, command: [file = '', ...args] }: Subject,
-  settings: Settings,
+  { test, command: [file = '', ...args] }: TestCommand,
+  settings: GoogleTestSettings,
   { env, supervisor }: Surroundings,
   seconds: number,
 ): Promise<string[]> {

@@ -107,14 +107,14 @@ function closingIn(text: string): ReturnType<Output['end']> {
   return counted && { ...counted, announced: 1 };
 }
 
-type Status = Extract<CaseResult['status'], 'passed' | 'failed' | 'skipped'>;
+type FinishedStatus = Extract<CaseResult['status'], 'passed' | 'failed' | 'skipped'>;
 
-function statusOf({ cases }: Pick<Sighting, 'cases'>, tag: string | undefined): Status | undefined {
+function statusOf({ cases }: Pick<Sighting, 'cases'>, tag: string | undefined): FinishedStatus | undefined {
   if (cases) return (['failed', 'skipped', 'passed'] as const).find((status) => cases[status] > 0);
   return tag === undefined ? undefined : tag === 'OK' ? 'passed' : tag === 'FAILED' ? 'failed' : 'skipped';
 }
 
-function countsOf(status: Status | undefined): Sighting['cases'] {
+function countsOf(status: FinishedStatus | undefined): Sighting['cases'] {
   return { ran: status ? 1 : 0, passed: 0, skipped: 0, failed: 0, ...(status && { [status]: 1 }) };
 }
 

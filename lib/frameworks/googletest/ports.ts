@@ -4,7 +4,7 @@ import { Worker } from 'node:worker_threads';
 import { describeError } from '../../base/errors.js';
 import { packageRoot } from '../../base/package.js';
 import { spareDescriptors } from '../../linux/sockets.js';
-import type { Notice, Order, Sender } from './receiver.js';
+import type { Notice, ReceiverRequest, Sender } from './receiver.js';
 
 export interface Port {
   /** The value for GTEST_STREAM_RESULT_TO. */
@@ -50,7 +50,7 @@ export async function openPort(listener: PortListener): Promise<Port | string> {
 let awaited = 0;
 
 /** The thread keeps this process alive only while an answer is due. */
-async function ask(order: Order, listener: PortListener): Promise<Notice> {
+async function ask(order: ReceiverRequest, listener: PortListener): Promise<Notice> {
   const { id } = order;
   const thread = startThread();
   if (!thread) return { id, kind: 'refused', reason: failure ?? '' };

@@ -5,7 +5,7 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import { parentPort } from 'node:worker_threads';
 import { clientsOf, openerOf, processesWith } from '../../linux/sockets.js';
 
-export interface Order {
+export interface ReceiverRequest {
   kind: 'open' | 'close';
   id: number;
 }
@@ -41,7 +41,7 @@ const LONGEST_CLOSE_MS = 5000;
 
 const post = (notice: Notice): void => parentPort?.postMessage(notice);
 
-class Port {
+class PortState {
   private readonly server = createServer((socket) => this.accept(socket));
   private readonly strangers = new Set<Socket>();
   private readonly sockets = new Set<Socket>();
@@ -145,9 +145,9 @@ function restSoon(): void {
   });
 }
 
-const ports = new Map<number, Port>();
-parentPort?.on('message', ({ kind, id }: Order) => {
-  if (kind === 'open') return void ports.set(id, new Port(id));
+const ports = new Map<number, PortState>();
+parentPort?.on('message', ({ kind, id }: ReceiverRequest) => {
+  if (kind === 'open') return void ports.set(id, new PortState(id));
   void ports.get(id)?.close();
   ports.delete(id);
 });

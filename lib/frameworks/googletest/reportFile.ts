@@ -2,9 +2,9 @@
 import { hash } from 'node:crypto';
 import { basename, extname } from 'node:path';
 import type { CaseSelection } from '../../model/cases.js';
-import type { Subject } from '../framework.js';
+import type { TestCommand } from '../framework.js';
 import type { Surroundings } from '../program.js';
-import type { Settings } from './settings.js';
+import type { GoogleTestSettings } from './settings.js';
 
 export const REPORT_NOTICES = {
   moved:
@@ -18,8 +18,8 @@ export const REPORT_NOTICES = {
 /** `ofPart` are the surroundings of a process that runs only some of the cases. */
 export function reportIs(
   takesFlags: boolean,
-  { owesFiles }: Subject,
-  { reportBy, report }: Settings,
+  { owesFiles }: TestCommand,
+  { reportBy, report }: GoogleTestSettings,
   ofPart: Surroundings | undefined,
 ): keyof typeof REPORT_NOTICES | undefined {
   const { followUp, cores } = ofPart ?? {};
@@ -30,7 +30,7 @@ export function reportIs(
 }
 
 /** The value of --gtest_output for a file of the selection's own, beside the one that the test asks for. */
-export function reportFor(selection: CaseSelection, { report }: Settings, program: string): string {
+export function reportFor(selection: CaseSelection, { report }: GoogleTestSettings, program: string): string {
   const part =
     selection.kind === 'slice'
       ? `slice-${selection.slice.index + 1}-of-${selection.slice.total}`

@@ -3,12 +3,12 @@ import { resolve } from 'node:path';
 import { isFile, readIfAny } from '../../base/files.js';
 import { environmentOf, ownVariables } from '../../ctest/testVariables.js';
 import type { Slice } from '../../model/tests.js';
-import type { Subject } from '../framework.js';
+import type { TestCommand } from '../framework.js';
 
 /** A later flag overrides a flag, and a variable of ours a variable. Nothing reaches into a shell's text or a wrapper. */
 type Means = 'flag' | 'variable' | 'text';
 
-export interface Settings {
+export interface GoogleTestSettings {
   filter: string;
   runsDisabled: boolean;
   isBrief: boolean;
@@ -36,7 +36,7 @@ export interface Settings {
 const HELP = /(^|\s)(--(gtest_)?help|-h|[-/]\?)$/;
 const FLAG = /^--gtest_(\w+)(?:=(.*))?$/s;
 
-export function settingsOf({ test, command, words, assigned, env }: Subject): Settings {
+export function settingsOf({ test, command, words, assigned, env }: TestCommand): GoogleTestSettings {
   const variables = { ...environmentOf(test, env), ...assigned };
   const flags = new Map(
     words

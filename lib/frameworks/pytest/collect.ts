@@ -4,11 +4,11 @@ import { capture } from '../../process/capture.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import { quoteWords } from '../../text/printable.js';
 import { cutShort } from '../framework.js';
-import { type Listing, openEvents } from './events.js';
-import { type Invocation, launchWithPlugin } from './plugin.js';
+import { type PytestListing, openEvents } from './events.js';
+import { type PytestInvocation, launchWithPlugin } from './plugin.js';
 import { IDENTITY } from './summary.js';
 
-export interface Collection extends Invocation {
+export interface Collection extends PytestInvocation {
   cwd: string;
   /** What is being listed, for an error message. */
   subject: string;
@@ -16,9 +16,9 @@ export interface Collection extends Invocation {
 }
 
 /** It writes no cache and no report. Throws a `SetupError` with pytest's words. */
-export async function collect(collection: Collection, supervisor: Supervisor): Promise<Listing> {
+export async function collect(collection: Collection, supervisor: Supervisor): Promise<PytestListing> {
   const { cwd, subject, seconds } = collection;
-  const found: { listing?: Listing; loaded?: boolean; errors: string[] } = { errors: [] };
+  const found: { listing?: PytestListing; loaded?: boolean; errors: string[] } = { errors: [] };
   const events = openEvents(supervisor, (event) => {
     found.loaded = true;
     if (event.event === 'listing') found.listing = event;

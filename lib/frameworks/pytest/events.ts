@@ -3,7 +3,7 @@ import { unlessThrown } from '../../base/errors.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import { EventFile } from '../eventFile.js';
 
-export interface Listing {
+export interface PytestListing {
   names: string[];
   /** For each name, the module or class whose set-up it shares. */
   groups: (string | null)[];
@@ -22,7 +22,7 @@ export interface Listing {
 export type PluginEvent = { pid: number } & (
   | { event: 'loaded' | 'began' | 'interrupted' | 'doubtfulEnd' | 'ended' }
   | { event: 'collected'; count: number; skippedFiles: string[] }
-  | ({ event: 'listing' } & Listing)
+  | ({ event: 'listing' } & PytestListing)
   | { event: 'error'; message: string }
   | { event: 'started' | 'timedOut'; name: string }
   | { event: 'failing'; name: string; message: string }

@@ -3,12 +3,12 @@ import { readIfAny } from '../../base/files.js';
 import { environmentOf } from '../../ctest/testVariables.js';
 import { sendSignal } from '../../linux/processes.js';
 import type { CaseSelection } from '../../model/cases.js';
-import type { Framework, Subject } from '../framework.js';
+import type { Framework, TestCommand } from '../framework.js';
 import type { CaseListener, Launch, Program, Sighting, Surroundings, Watch } from '../program.js';
 import { listCases } from './collect.js';
 import { parseCommand } from './command.js';
 import { openEvents } from './events.js';
-import { type Invocation, type Orders, hashSeed, launchWithPlugin, writeNames } from './plugin.js';
+import { type PytestInvocation, type Orders, hashSeed, launchWithPlugin, writeNames } from './plugin.js';
 import { IDENTITY, PytestSummary } from './summary.js';
 import { Tracker } from './tracker.js';
 
@@ -19,14 +19,14 @@ export const pytest: Framework = {
   readSummary: () => new PytestSummary('any'),
 };
 
-function programOf(subject: Subject): Program {
+function programOf(subject: TestCommand): Program {
   const { test, command, words, assigned } = subject;
   const parsed = parseCommand(words);
   // A driver script passes the plugin on, but may run all its cases when it is asked to list them.
   const takesNames = (subject.rule?.takesFlags ?? parsed !== undefined) && !parsed?.isolated;
   const seeding = hashSeed({ ...environmentOf(test, subject.env), ...assigned }, subject.seed);
   const groups = new Map<string, string>();
-  const invocation = ({ env }: Surroundings): Invocation => ({
+  const invocation = ({ env }: Surroundings): PytestInvocation => ({
     command,
     words,
     assigned,

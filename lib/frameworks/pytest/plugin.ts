@@ -30,7 +30,7 @@ export interface Orders {
 }
 
 /** A command that runs pytest, directly or through a script. */
-export interface Invocation {
+export interface PytestInvocation {
   command: readonly string[];
   /** The end of `command`, behind its wrappers. */
   words: readonly string[];
@@ -67,7 +67,7 @@ export function hashSeed(env: Environment, seed: number): Environment {
 
 /** `more` holds further arguments for pytest. */
 export function launchWithPlugin(
-  { command, words, assigned, env }: Invocation,
+  { command, words, assigned, env }: PytestInvocation,
   orders: Orders,
   supervisor: Supervisor,
   more: readonly string[] = [],

@@ -29,7 +29,7 @@ export interface CollectedCase extends GroupedCase {
   skipMarkers: readonly string[];
 }
 
-export interface Suite {
+export interface PytestSuite {
   cases: CollectedCase[];
   /** Each file that skipped itself as a whole, with its reason. */
   skippedFiles: string[];
@@ -42,7 +42,7 @@ export interface Suite {
 /** One folder for all suites of a run, since their tests meet on the same lanes. */
 const tempRootsOf = memoize((supervisor: Supervisor) => supervisor.makeScratch('pytest-temp'));
 
-export async function collectSuite(request: SuiteRequest, supervisor: Supervisor): Promise<Suite> {
+export async function collectSuite(request: SuiteRequest, supervisor: Supervisor): Promise<PytestSuite> {
   const { subject, folder, paths, args, seconds } = request;
   const env = { ...request.env, ...hashSeed(request.env, request.seed) };
   // Without --rootdir, node ids would depend on which files a command names.

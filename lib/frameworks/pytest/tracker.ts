@@ -5,7 +5,7 @@ import type { CaseListener, Sighting } from '../program.js';
 import type { PluginEvent } from './events.js';
 
 /** One run of pytest. A driver script may start several, even in one process. */
-interface Run {
+interface PytestSession {
   pid: number;
   announced?: number;
   skippedFiles?: string[];
@@ -19,12 +19,12 @@ interface Run {
 const MOST_ERRORS = 5;
 
 export class Tracker {
-  private readonly runs: Run[] = [];
+  private readonly runs: PytestSession[] = [];
   private readonly cases = noCases();
   private readonly errors = new Set<string>();
   /** The case that the listener takes to be running. */
   private shown?: string;
-  private latest?: Run;
+  private latest?: PytestSession;
   private readonly timedOut = new Set<string>();
   private doubtfulEnd?: true;
   private casesBeforeFailure?: number;
@@ -88,15 +88,15 @@ export class Tracker {
     };
   }
 
-  private runOf(pid: number): Run {
+  private runOf(pid: number): PytestSession {
     const known = this.runs.findLast((run) => run.pid === pid && !run.ended);
     if (known) return known;
-    const run: Run = { pid, finished: 0, ended: false, running: new Map() };
+    const run: PytestSession = { pid, finished: 0, ended: false, running: new Map() };
     this.runs.push(run);
     return run;
   }
 
-  private finish(event: PluginEvent & { event: 'finished' }, run: Run): void {
+  private finish(event: PluginEvent & { event: 'finished' }, run: PytestSession): void {
     const { name, seconds, earlier } = event;
     const hasFailed = event.status === 'failed' || event.status === 'crashed';
     const status = this.timedOut.delete(name) && hasFailed ? 'timeout' : event.status;
@@ -115,7 +115,13 @@ export class Tracker {
 }
 
 /** A run that -x or pytest.exit() cuts short is not complete, although pytest itself ends in good order. */
-function progressOf({ announced, finished, ended, interrupted, running }: Run): Sighting['progress'] {
+function progressOf({
+  announced,
+  finished,
+  ended,
+  interrupted,
+  running,
+}: PytestSession): Sighting['progress'] {
   if (running.size > 0) return 'in-case';
   if (finished < (announced ?? 0)) return finished > 0 ? 'between-cases' : 'before-first-case';
   if (ended && !interrupted) return 'complete';

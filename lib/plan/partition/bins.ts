@@ -5,18 +5,18 @@ export interface SharedCost {
   weight: number;
 }
 
-export interface Item {
+export interface BinItem {
   weight: number;
   shared: readonly SharedCost[];
 }
 
-export class Bin<T extends Item> {
+export class Bin<T extends BinItem> {
   readonly items: T[] = [];
   load = 0;
   private readonly users = new Map<SharedCost, number>();
 
   /** The load that the bin would have with the item. */
-  loadWith(item: Item): number {
+  loadWith(item: BinItem): number {
     let load = this.load + item.weight;
     for (const cost of item.shared) if (!this.users.get(cost)) load += cost.weight;
     return load;
@@ -52,21 +52,21 @@ export class Bin<T extends Item> {
   }
 }
 
-export function makeBins<T extends Item>(count: number): Bin<T>[] {
+export function makeBins<T extends BinItem>(count: number): Bin<T>[] {
   return Array.from({ length: count }, () => new Bin<T>());
 }
 
-export function heaviestLoad(bins: readonly Bin<Item>[]): number {
+export function heaviestLoad(bins: readonly Bin<BinItem>[]): number {
   return bins.reduce((most, bin) => Math.max(most, bin.load), 0);
 }
 
 /** The first of the partitions whose heaviest bin is lightest. */
-export function lightest<T extends Item>(partitions: readonly Bin<T>[][]): Bin<T>[] {
+export function lightest<T extends BinItem>(partitions: readonly Bin<T>[][]): Bin<T>[] {
   return partitions.reduce((a, b) => (heaviestLoad(b) < heaviestLoad(a) ? b : a));
 }
 
 /** The load up to which an item would fill the bins if it could be cut anywhere, each part paying its shared costs. */
-export function levelOf(fluid: Item, bins: readonly Bin<Item>[]): number {
+export function levelOf(fluid: BinItem, bins: readonly Bin<BinItem>[]): number {
   const floors = bins.map((bin) => bin.loadWith(fluid) - fluid.weight);
   // Bins that stand above the level stay dry, and leaving them out lowers it.
   for (let level = Infinity; ;) {
@@ -79,6 +79,6 @@ export function levelOf(fluid: Item, bins: readonly Bin<Item>[]): number {
 }
 
 /** What the item costs in a bin of its own. */
-export function fullWeight({ weight, shared }: Item): number {
+export function fullWeight({ weight, shared }: BinItem): number {
   return shared.reduce((total, cost) => total + cost.weight, weight);
 }

@@ -1,18 +1,18 @@
 // Items with the same shared costs, taken as one. A bin saves a cost only when all its users leave together.
 import { groupBy, sum } from '../../base/collections.js';
-import type { Item, SharedCost } from './bins.js';
+import type { BinItem, SharedCost } from './bins.js';
 
 /** Bundles of one kind have the very same `shared` array, and a bundle is never changed. */
-export interface Bundle<T extends Item> extends Item {
+export interface Bundle<T extends BinItem> extends BinItem {
   items: readonly T[];
 }
 
-export function bundleOf<T extends Item>(items: readonly T[], shared: readonly SharedCost[]): Bundle<T> {
+export function bundleOf<T extends BinItem>(items: readonly T[], shared: readonly SharedCost[]): Bundle<T> {
   return { items, shared, weight: sum(items, ({ weight }) => weight) };
 }
 
 /** Gives each item's kind. An item that shares nothing and is heavier than `grain` is a kind of its own. */
-export function classifier(grain: number): (item: Item) => readonly SharedCost[] {
+export function classifier(grain: number): (item: BinItem) => readonly SharedCost[] {
   interface Node {
     kind?: readonly SharedCost[];
     next: Map<SharedCost, Node>;
@@ -31,14 +31,14 @@ export function classifier(grain: number): (item: Item) => readonly SharedCost[]
 }
 
 /** One bundle for each kind. */
-export function bundle<T extends Item>(
+export function bundle<T extends BinItem>(
   items: readonly T[],
   kindOf: (item: T) => readonly SharedCost[],
 ): Bundle<T>[] {
   return [...groupBy(items, kindOf)].map(([shared, members]) => bundleOf(members, shared));
 }
 
-export function itemsOf<T extends Item>(bundles: readonly Bundle<T>[]): T[] {
+export function itemsOf<T extends BinItem>(bundles: readonly Bundle<T>[]): T[] {
   const all: T[] = [];
   for (const { items } of bundles) for (const item of items) all.push(item);
   return all;

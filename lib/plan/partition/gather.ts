@@ -1,6 +1,6 @@
 // Decides which bins pay which shared costs, by partitioning their users in groups instead of one by one.
 import { addToGroup, groupBy, reachable, sum, unique } from '../../base/collections.js';
-import { Bin, type Item, type SharedCost, heaviestLoad, lightest } from './bins.js';
+import { Bin, type BinItem, type SharedCost, heaviestLoad, lightest } from './bins.js';
 import { type Bundle, bundle, bundleOf, classifier, itemsOf } from './bundles.js';
 import { byCostliest, heaviestFirst, longestFirst } from './greedy.js';
 import { regroup } from './regroup.js';
@@ -10,7 +10,7 @@ import { type Effort, improve } from './repack.js';
 const GRAINS_PER_BIN = 20;
 
 /** A better partition of the same items, if it finds one. */
-export function gather<T extends Item>(
+export function gather<T extends BinItem>(
   packed: readonly Bin<T>[],
   { goal, steps }: Effort,
 ): Bin<T>[] | undefined {
@@ -42,7 +42,7 @@ export function gather<T extends Item>(
 }
 
 /** Groups that have no shared cost in common. */
-function byComponent<T extends Item>(items: readonly T[]): T[][] {
+function byComponent<T extends BinItem>(items: readonly T[]): T[][] {
   const users = new Map<SharedCost, T[]>();
   for (const item of items) for (const cost of item.shared) addToGroup(users, cost, item);
   // Each cost is followed once, so an item with a cost that is gone has its group already.
@@ -58,7 +58,7 @@ function byComponent<T extends Item>(items: readonly T[]): T[][] {
 }
 
 /** One kind's items as bundles that each fit a bin. Those that share nothing lose nothing by smaller bundles. */
-function cut<T extends Item>(items: T[], shared: readonly SharedCost[], capacity: number): Bundle<T>[] {
+function cut<T extends BinItem>(items: T[], shared: readonly SharedCost[], capacity: number): Bundle<T>[] {
   const room = shared.length > 0 ? capacity - sum(shared, ({ weight }) => weight) : capacity / GRAINS_PER_BIN;
   const parts: { weight: number; items: T[] }[] = [];
   for (const item of items) {
@@ -71,7 +71,7 @@ function cut<T extends Item>(items: T[], shared: readonly SharedCost[], capacity
 }
 
 /** The group as one item, or as several if it is too much for a bin. */
-function join<T extends Item>(group: readonly T[], capacity: number): Bundle<T>[] {
+function join<T extends BinItem>(group: readonly T[], capacity: number): Bundle<T>[] {
   const parts: Bin<T>[] = [];
   for (const item of group) {
     let part = parts.at(-1);
@@ -81,7 +81,7 @@ function join<T extends Item>(group: readonly T[], capacity: number): Bundle<T>[
   return parts.map(({ items }) => bundleOf(items, unique(items.flatMap(({ shared }) => shared))));
 }
 
-function binOf<T extends Item>(items: readonly T[]): Bin<T> {
+function binOf<T extends BinItem>(items: readonly T[]): Bin<T> {
   const bin = new Bin<T>();
   for (const item of items) bin.add(item);
   return bin;

@@ -1,8 +1,8 @@
 // First partitions, made in one pass over the items, for the searches to start from.
 import { greatest, groupBy, sum } from '../../base/collections.js';
-import { type Bin, type Item, fullWeight, makeBins } from './bins.js';
+import { type Bin, type BinItem, fullWeight, makeBins } from './bins.js';
 
-export function heaviestFirst<T extends Item>(items: readonly T[]): T[] {
+export function heaviestFirst<T extends BinItem>(items: readonly T[]): T[] {
   return items
     .map((item) => ({ item, weight: fullWeight(item) }))
     .sort((a, b) => b.weight - a.weight)
@@ -10,7 +10,7 @@ export function heaviestFirst<T extends Item>(items: readonly T[]): T[] {
 }
 
 /** Each item goes to the bin that is then the lightest. */
-export function longestFirst<T extends Item>(sorted: readonly T[], count: number): Bin<T>[] {
+export function longestFirst<T extends BinItem>(sorted: readonly T[], count: number): Bin<T>[] {
   const bins = makeBins<T>(count);
   for (const item of sorted) {
     let best: Bin<T> | undefined;
@@ -26,12 +26,12 @@ export function longestFirst<T extends Item>(sorted: readonly T[], count: number
 }
 
 /** Items whose costliest shared cost is the same, as one group. */
-export function byCostliest<T extends Item>(items: readonly T[]): [T, ...T[]][] {
+export function byCostliest<T extends BinItem>(items: readonly T[]): [T, ...T[]][] {
   return [...groupBy(items, (item) => greatest(item.shared, ({ weight }) => weight) ?? item).values()];
 }
 
 /** Those groups, the heaviest first. */
-export function groupByFixtures<T extends Item>(sorted: readonly T[]): T[][] {
+export function groupByFixtures<T extends BinItem>(sorted: readonly T[]): T[][] {
   return byCostliest(sorted)
     .map((group) => ({ group, weight: fullWeight(group[0]) + sum(group.slice(1), ({ weight }) => weight) }))
     .sort((a, b) => b.weight - a.weight)
@@ -39,7 +39,7 @@ export function groupByFixtures<T extends Item>(sorted: readonly T[]): T[][] {
 }
 
 /** Fills bins up to a capacity, each item into the first that has room, keeping a group together if it can. */
-export function pack<T extends Item>(
+export function pack<T extends BinItem>(
   groups: readonly T[][],
   count: number,
   capacity: number,

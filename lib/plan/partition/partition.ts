@@ -1,6 +1,6 @@
 // Divides weighted items among bins so that the heaviest bin is as light as possible.
 import { sum } from '../../base/collections.js';
-import { type Bin, type Item, fullWeight, heaviestLoad, lightest } from './bins.js';
+import { type Bin, type BinItem, fullWeight, heaviestLoad, lightest } from './bins.js';
 import { gather } from './gather.js';
 import { groupByFixtures, heaviestFirst, longestFirst, pack } from './greedy.js';
 import { improve } from './repack.js';
@@ -13,14 +13,14 @@ const STEPS_WITH_FIXTURES = { least: 400_000, most: 8_000_000 };
 /** What bundling an item costs. It comes out of the search, so that a large suite is planned in time. */
 const STEPS_PER_ITEM = 200;
 
-export interface Partition<T extends Item> {
+export interface Partition<T extends BinItem> {
   bins: Bin<T>[];
   /** No partition has a lighter heaviest bin. */
   lowerBound: number;
 }
 
 /** The result depends only on the items, their order and the count. */
-export function partition<T extends Item>(items: readonly T[], count: number): Partition<T> {
+export function partition<T extends BinItem>(items: readonly T[], count: number): Partition<T> {
   const sorted = heaviestFirst(items);
   const lowerBound = lowerBoundOf(sorted, count);
   const goal = lowerBound * GOOD_ENOUGH;
@@ -58,7 +58,7 @@ export function partition<T extends Item>(items: readonly T[], count: number): P
   return { bins: lightest(starts), lowerBound };
 }
 
-function lowerBoundOf(sorted: readonly Item[], count: number): number {
+function lowerBoundOf(sorted: readonly BinItem[], count: number): number {
   const shared = [...new Set(sorted.flatMap((item) => item.shared))];
   const weights = [...sorted, ...shared].map(({ weight }) => weight);
   const step = weights.reduce(greatestCommonDivisor, 0) || 1;

@@ -1,6 +1,6 @@
 // Improves a partition of bundles. Each round moves whole bundles among a few bins, and may divide one kind anew.
 import { groupBy, sum } from '../../base/collections.js';
-import { type Bin, type Item, heaviestLoad, levelOf } from './bins.js';
+import { type Bin, type BinItem, heaviestLoad, levelOf } from './bins.js';
 import { type Bundle, bundleOf, itemsOf } from './bundles.js';
 import { type Draw, type Effort, chooseBins, randomBelow, repack } from './repack.js';
 
@@ -12,7 +12,7 @@ const PATIENCE = 3000;
 const STEPS_PER_BUNDLE = 16;
 
 /** Leaves the bins with the best partition that it met. */
-export function regroup<T extends Item>(bins: Bin<Bundle<T>>[], { goal, steps }: Effort): void {
+export function regroup<T extends BinItem>(bins: Bin<Bundle<T>>[], { goal, steps }: Effort): void {
   const draw = randomBelow();
   let best = heaviestLoad(bins);
   let kept = contentsOf(bins);
@@ -29,7 +29,7 @@ export function regroup<T extends Item>(bins: Bin<Bundle<T>>[], { goal, steps }:
 }
 
 /** Half the time, with a bin that pays a cost of the first: such bins trade items without a new set-up. */
-function withRelative<T extends Item>(group: Bin<T>[], bins: readonly Bin<T>[], draw: Draw): Bin<T>[] {
+function withRelative<T extends BinItem>(group: Bin<T>[], bins: readonly Bin<T>[], draw: Draw): Bin<T>[] {
   const pick = <U>(among: readonly U[] = []): U | undefined => among[draw(among.length || 1)];
   const cost = draw(2) === 0 ? pick(pick(group[0]?.items)?.shared) : undefined;
   const relative = cost && pick(bins.filter((bin) => bin.pays(cost) && !group.includes(bin)));
@@ -37,7 +37,7 @@ function withRelative<T extends Item>(group: Bin<T>[], bins: readonly Bin<T>[], 
 }
 
 /** Changes the bins only if all their loads get below `ceiling`. Returns its steps. */
-function redivide<T extends Item>(
+function redivide<T extends BinItem>(
   bins: Bin<Bundle<T>>[],
   ceiling: number,
   shake: boolean,
@@ -62,7 +62,7 @@ function redivide<T extends Item>(
 }
 
 /** Longest first, among the bins that the fluid would reach. */
-function deal<T extends Item>(items: T[], fluid: Item, bins: readonly Bin<Bundle<T>>[]): void {
+function deal<T extends BinItem>(items: T[], fluid: BinItem, bins: readonly Bin<Bundle<T>>[]): void {
   const level = levelOf(fluid, bins);
   const shares = bins
     .map((bin) => ({ bin, load: bin.loadWith(fluid) - fluid.weight, items: [] as T[] }))
@@ -75,17 +75,17 @@ function deal<T extends Item>(items: T[], fluid: Item, bins: readonly Bin<Bundle
   for (const share of shares) if (share.items.length > 0) share.bin.add(bundleOf(share.items, fluid.shared));
 }
 
-function joinKinds<T extends Item>(bundles: readonly Bundle<T>[]): Bundle<T>[] {
+function joinKinds<T extends BinItem>(bundles: readonly Bundle<T>[]): Bundle<T>[] {
   return [...groupBy(bundles, ({ shared }) => shared)].map(([shared, parts]) =>
     parts.length === 1 ? parts[0] : bundleOf(itemsOf(parts), shared),
   );
 }
 
-function contentsOf<T extends Item>(bins: readonly Bin<T>[]): T[][] {
+function contentsOf<T extends BinItem>(bins: readonly Bin<T>[]): T[][] {
   return bins.map(({ items }) => [...items]);
 }
 
-function refill<T extends Item>(bins: readonly Bin<T>[], contents: readonly (readonly T[])[]): void {
+function refill<T extends BinItem>(bins: readonly Bin<T>[], contents: readonly (readonly T[])[]): void {
   for (const [position, bin] of bins.entries()) {
     while (bin.items.length > 0) bin.remove();
     for (const item of contents[position] ?? []) bin.add(item);

@@ -1,6 +1,6 @@
 // Improves a partition by taking some items out of a few bins and putting them back in the best way.
 import { sum } from '../../base/collections.js';
-import { type Bin, type Item, type SharedCost, fullWeight, heaviestLoad, levelOf } from './bins.js';
+import { type Bin, type BinItem, type SharedCost, fullWeight, heaviestLoad, levelOf } from './bins.js';
 
 const STEPS_PER_REPACK = 20_000;
 const ITEMS_PER_REPACK = 14;
@@ -16,7 +16,7 @@ export interface Effort {
 
 export type Draw = (bound: number) => number;
 
-export function improve<T extends Item>(bins: Bin<T>[], { goal, steps }: Effort): void {
+export function improve<T extends BinItem>(bins: Bin<T>[], { goal, steps }: Effort): void {
   if (bins.length < 2) return;
   const draw = randomBelow();
   let best = heaviestLoad(bins);
@@ -33,7 +33,7 @@ export function improve<T extends Item>(bins: Bin<T>[], { goal, steps }: Effort)
 }
 
 /** Two to five of the bins. */
-export function chooseBins<T extends Item>(
+export function chooseBins<T extends BinItem>(
   bins: readonly Bin<T>[],
   withHeaviest: boolean,
   draw: Draw,
@@ -44,7 +44,7 @@ export function chooseBins<T extends Item>(
   return [...chosen];
 }
 
-interface Search {
+interface SearchOptions {
   /** Only loads below this will do. */
   ceiling: number;
   /** Settle for the first placement found, in a random order, which leads out of a local optimum. */
@@ -53,13 +53,13 @@ interface Search {
   sample: number;
   steps: number;
   /** Leave room for this too, in as many parts as suits. */
-  fluid?: Item;
+  fluid?: BinItem;
 }
 
 /** Branch and bound over the placements of a sample of the bins' items. If it finds none, they stay where they were. */
-export function repack<T extends Item>(
+export function repack<T extends BinItem>(
   bins: Bin<T>[],
-  { ceiling, shake, sample, steps: mostSteps, fluid }: Search,
+  { ceiling, shake, sample, steps: mostSteps, fluid }: SearchOptions,
   draw: Draw,
 ): { found: boolean; steps: number } {
   const loose: { item: T; weight: number; best: Bin<T>; trial: Bin<T> }[] = [];
@@ -114,7 +114,7 @@ export function repack<T extends Item>(
 }
 
 /** What each item adds wherever it goes: its weight, and the shared costs that no bin or earlier item pays. */
-function leastGrowth(items: readonly Item[], bins: readonly Bin<Item>[]): number[] {
+function leastGrowth(items: readonly BinItem[], bins: readonly Bin<BinItem>[]): number[] {
   const counted = new Set<SharedCost>();
   return items.map(({ weight, shared }) => {
     let growth = weight;

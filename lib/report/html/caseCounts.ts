@@ -5,16 +5,16 @@ import { isFailure } from '../../model/status.js';
 import type { Execution } from '../../record/runRecord.js';
 import { count } from '../../text/phrases.js';
 import { namesItsFailures } from '../../verdict/caseVerdicts.js';
-import { type CaseVerdict, type Counts, countOutcomes, sumCases } from '../../verdict/model.js';
+import { type CaseVerdict, type OutcomeCounts, countOutcomes, sumCases } from '../../verdict/model.js';
 import { listCounts } from '../wording.js';
 
 /** A test, a part or an execution. */
-interface Owner {
+interface CaseHolder {
   cases?: Cases & { missing?: number };
   caseResults: readonly CaseVerdict[];
 }
 
-export function countCaseOutcomes(owners: readonly Owner[]): Counts {
+export function countCaseOutcomes(owners: readonly CaseHolder[]): OutcomeCounts {
   const counts = countOutcomes(owners.flatMap(({ cases, caseResults }) => (cases ? caseResults : [])));
   const {
     passed = 0,
@@ -38,7 +38,7 @@ export function failedCasesIn(execution: Execution): CaseResult[] {
 }
 
 /** `900 cases: 897 passed, 3 failed` */
-export function describeCases(owner: Owner): string {
+export function describeCases(owner: CaseHolder): string {
   const counts = countCaseOutcomes([owner]);
   const total = sum(Object.values(counts), (amount) => amount);
   return count(total, 'case') + (total === counts.passed ? '' : `: ${listCounts(counts)}`);

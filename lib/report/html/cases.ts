@@ -12,7 +12,7 @@ import {
   type TestResult,
   hasNoResult,
 } from '../../verdict/model.js';
-import { type Subject, caseFailure } from '../failure.js';
+import { type SuiteTest, caseFailure } from '../failure.js';
 import { OUTCOME_WORDS } from '../wording.js';
 import { failedCasesIn } from './caseCounts.js';
 import { causesInPage, packDetails } from './causes.js';
@@ -46,7 +46,7 @@ export class CaseList {
     folder: string,
   ) {
     const subjects = report.suites.flatMap((suite) => suite.tests.map((test) => ({ suite, test })));
-    const byTest = new Map<TestResult | undefined, Subject>(subjects.map((own) => [own.test, own]));
+    const byTest = new Map<TestResult | undefined, SuiteTest>(subjects.map((own) => [own.test, own]));
     const causes = [...causesInPage(report).entries()].filter(([, { cases }]) => cases.size > 0);
     causes.sort(([, a], [, b]) => a.size - b.size);
     for (const [position, { cases }] of this.shareRoom(causes, { names: 0, details: ROOM.details / 8 }))
@@ -83,7 +83,7 @@ export class CaseList {
     this.reserved = { names: 0, details: 0 };
   }
 
-  private addResults(subject: Subject | undefined, results: readonly CaseVerdict[], notes: Notes): void {
+  private addResults(subject: SuiteTest | undefined, results: readonly CaseVerdict[], notes: Notes): void {
     for (const result of results) {
       const hasRoom = subject && this.left.details > this.reserved.details;
       const details = hasRoom ? packDetails(caseFailure(subject, result)) : undefined;
@@ -114,7 +114,7 @@ export class CaseList {
   }
 
   /** The plain passes and skips. Of several runs of a case, the last one counts. */
-  private addFromCaseFiles({ suite, test }: Subject): void {
+  private addFromCaseFiles({ suite, test }: SuiteTest): void {
     const seen = new Set<string>();
     for (const execution of test.parts.flatMap(({ executions }) => executions).reverse()) {
       const { caseFile, cases, record, voided } = execution;

@@ -5,7 +5,7 @@ import { truncate } from '../../text/printable.js';
 import { OUTCOMES, type Report, type TestResult } from '../../verdict/model.js';
 import { cutExcerpt } from '../excerpt.js';
 import { type Failure, detailsOf } from '../failure.js';
-import { type Cause, findingsOf } from '../findings.js';
+import { type ReportedCause, findingsOf } from '../findings.js';
 import { countCases } from '../groups.js';
 import { describeSkip } from '../overview.js';
 import type { ExecutionPath, PageCause, PageData, PageDetails } from './data.js';
@@ -17,7 +17,7 @@ const EXCERPT_LINES = 30;
 const LONGEST_LINE = 1000;
 
 /** Those that get a block, then those that do not. A case names its cause by its position here. */
-export function causesInPage(report: Report): Cause[] {
+export function causesInPage(report: Report): ReportedCause[] {
   const { causes, tolerated } = findingsOf(report);
   return [...causes.slice(0, MOST_CAUSES), ...tolerated, ...causes.slice(MOST_CAUSES)];
 }
@@ -29,7 +29,7 @@ export function packFindings(
 ): Pick<PageData, 'causes' | 'causesLeftOut' | 'skips'> {
   const { causes, skips } = findingsOf(report);
   const causesLeftOut = Math.max(0, causes.length - MOST_CAUSES);
-  const packCause = (cause: Cause): PageCause => {
+  const packCause = (cause: ReportedCause): PageCause => {
     const { example, isRed, amount, summary, traits, processes } = cause;
     const at = isRed && example.execution && paths.get(example.execution);
     return {

@@ -27,7 +27,7 @@ export const JUNIT_CASES_MARK = '<testsuites name="rocm-ctest-cases"';
 const MESSAGE_LINES = 12;
 
 /** A test, and where its cases go. */
-interface Owner {
+interface CaseDestination {
   testsuite: Testsuite;
   test: TestResult;
   classname: string;
@@ -77,7 +77,7 @@ function isObserved({ caseResults, parts }: TestResult): boolean {
 }
 
 /** A test stands in for what no case shows: its own failure, or cases that never ran. */
-function addFailuresOutsideCases(file: BoundedFile, owner: Owner): void {
+function addFailuresOutsideCases(file: BoundedFile, owner: CaseDestination): void {
   const { testsuite, test, classname } = owner;
   const { suite } = testsuite;
   for (const part of test.parts) {
@@ -99,7 +99,7 @@ function isExplainedByCases({ caseResults, lacksCases }: Part, strict: boolean):
   return !lacksCases && caseResults.some(({ outcome }) => isRed(kindOf(outcome, strict)));
 }
 
-function addCaseResults(file: BoundedFile, owner: Owner, wantsRed: boolean): void {
+function addCaseResults(file: BoundedFile, owner: CaseDestination, wantsRed: boolean): void {
   const { strict } = owner.testsuite.suite;
   for (const result of owner.test.caseResults) {
     if (isRed(kindOf(result.outcome, strict)) !== wantsRed || owner.written.has(result.name)) continue;
@@ -107,14 +107,14 @@ function addCaseResults(file: BoundedFile, owner: Owner, wantsRed: boolean): voi
   }
 }
 
-function addCase(file: BoundedFile, owner: Owner, result: CaseVerdict): boolean {
+function addCase(file: BoundedFile, owner: CaseDestination, result: CaseVerdict): boolean {
   const fits = file.add(owner.testsuite, () => renderCase(owner, result, file.hasRoomForDetails));
   if (fits) owner.written.add(result.name);
   return fits;
 }
 
 function renderCase(
-  { testsuite, test, classname }: Owner,
+  { testsuite, test, classname }: CaseDestination,
   result: CaseVerdict,
   isDetailed: boolean,
 ): Testcase {
@@ -132,7 +132,7 @@ function renderCase(
 
 function addFromCaseFiles(
   file: BoundedFile,
-  owner: Owner,
+  owner: CaseDestination,
   wanted: 'passed' | 'skipped',
   shortfalls: Set<string>,
 ): void {

@@ -19,7 +19,7 @@ import { type Kind, type Testcase, Testcases } from './testcases.js';
 
 const MOST_CAUSES = 50;
 
-type Attributes = Record<string, string | number | undefined>;
+type XmlAttributes = Record<string, string | number | undefined>;
 
 /** The tests of one component in one suite. */
 export interface Testsuite {
@@ -96,7 +96,7 @@ export function renderDocument(
       ...Object.entries({ component, tier, arch, fingerprint: suite.planned?.fingerprint }),
       ...suite.alerts.map((alert) => ['warning', alert] as const),
     ]);
-    const attributes: Attributes = {
+    const attributes: XmlAttributes = {
       name,
       timestamp: new Date(at).toISOString().slice(0, 19),
       hostname: host,
@@ -129,12 +129,12 @@ export function text(output = ''): string {
 }
 
 /** `content` must already be XML. */
-export function element(name: string, attributes: Attributes, content = ''): string {
+export function element(name: string, attributes: XmlAttributes, content = ''): string {
   const start = startTag(name, attributes);
   return content === '' ? `${start}/>` : `${start}>${content}</${name}>`;
 }
 
-function startTag(name: string, attributes: Attributes): string {
+function startTag(name: string, attributes: XmlAttributes): string {
   let start = `<${name}`;
   for (const [key, value] of Object.entries(attributes)) {
     if (value !== undefined) start += ` ${key}="${escapeXmlAttribute(String(value))}"`;
@@ -142,7 +142,7 @@ function startTag(name: string, attributes: Attributes): string {
   return start;
 }
 
-function totalsOf(all: readonly Testcases[]): Attributes {
+function totalsOf(all: readonly Testcases[]): XmlAttributes {
   const total = (kind: keyof Testcases['totals']): number => sum(all, ({ totals }) => totals[kind]);
   return {
     tests: total('tests'),

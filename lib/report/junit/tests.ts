@@ -6,14 +6,14 @@ import { truncate } from '../../text/printable.js';
 import { OUTCOMES, type Part, type Report, type TestResult, isDoubtful } from '../../verdict/model.js';
 import { excerptOfOutput } from '../excerpt.js';
 import {
-  type Subject,
+  type SuiteTest,
   caseFailure,
   countsAsFailure,
   partFailure,
   processFailure,
   sentenceOf,
 } from '../failure.js';
-import { type Cause, findingsOf } from '../findings.js';
+import { type ReportedCause, findingsOf } from '../findings.js';
 import { OUTCOME_WORDS } from '../wording.js';
 import { BoundedFile, GITLAB_LIMITS } from './boundedFile.js';
 import {
@@ -36,7 +36,7 @@ const MOST_EARLIER_FAILURES = 10;
 
 export function renderJunit(report: Report, limits = GITLAB_LIMITS): (Buffer | string)[] {
   const { causes, tolerated } = findingsOf(report);
-  const causesOf = new Map<TestResult, Cause[]>();
+  const causesOf = new Map<TestResult, ReportedCause[]>();
   for (const cause of [...causes, ...tolerated])
     for (const test of cause.cases.keys()) addToGroup(causesOf, test, cause);
 
@@ -57,7 +57,11 @@ export function renderJunit(report: Report, limits = GITLAB_LIMITS): (Buffer | s
 }
 
 /** `causes` are those of its cases. Without them there is no room for details. */
-function renderTest(subject: Subject, suiteName: string, causes: readonly Cause[] | undefined): Testcase {
+function renderTest(
+  subject: SuiteTest,
+  suiteName: string,
+  causes: readonly ReportedCause[] | undefined,
+): Testcase {
   const { suite, test } = subject;
   const { outcome, worst, seconds, occurrence = 1 } = test;
   const kind = kindOf(outcome, suite.strict);
@@ -77,7 +81,7 @@ function renderTest(subject: Subject, suiteName: string, causes: readonly Cause[
 }
 
 /** What went wrong outside its cases, and an example of each cause among them. */
-function describeTest(subject: Subject, causes: readonly Cause[]): string {
+function describeTest(subject: SuiteTest, causes: readonly ReportedCause[]): string {
   const { test } = subject;
   const ofParts = test.parts.flatMap((part) => {
     const failures = part.processFindings?.map((finding) => processFailure(subject, part, finding)) ?? [];

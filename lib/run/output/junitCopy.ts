@@ -4,10 +4,10 @@ import { join, resolve } from 'node:path';
 import { describeError } from '../../base/errors.js';
 import { isFile, makeFolder } from '../../base/files.js';
 import { type Environment, type Log, readVariable } from '../../base/inputs.js';
-import type { Stage } from '../stage.js';
+import type { ShardSetup } from '../stage.js';
 
 /** Call it once the reports are written. Shards get a file each, since they may share the folder. */
-export function copyJunit({ setup, folder, shard }: Stage, env: Environment, log: Log): void {
+export function copyJunit({ setup, folder, shard }: ShardSetup, env: Environment, log: Log): void {
   const target = readVariable(env, 'JUNIT_XML_DIR')?.value;
   const component = setup.components.find(({ rules }) => rules.pytest);
   const report = ['junit-cases.xml', 'junit.xml'].map((name) => join(folder, name)).find(isFile);

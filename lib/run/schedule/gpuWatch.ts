@@ -16,7 +16,7 @@ const LIMIT = { times: 10, leastSeconds: 30 };
 /** `--max-failures` opens a trial however well the lane does otherwise, so it needs this many different setbacks. */
 export const FEWEST_ACCUSING = 3;
 
-interface Trial {
+interface GpuTrial {
   /** Its setbacks are too few to retire the GPU. It can only show that they are no fault of the suite. */
   isPreliminary?: boolean;
   /** To be tried on another GPU. */
@@ -24,7 +24,7 @@ interface Trial {
   /** To be tried on the suspect again, each with the time that it took to pass elsewhere. */
   passed: { setback: Setback; seconds: number }[];
   /** One for each time that a setback passed elsewhere and came back on the suspect. */
-  witnesses: Trial['passed'];
+  witnesses: GpuTrial['passed'];
   elsewhere: { passed: number; failed: number; skipped: number; seconds: number };
   /** The steps under way. */
   busy: Set<'here' | 'elsewhere'>;
@@ -32,7 +32,7 @@ interface Trial {
 
 export class GpuWatch {
   private readonly lanes: Map<number, Health>;
-  private readonly trials = new Map<number, Trial>();
+  private readonly trials = new Map<number, GpuTrial>();
   /** The lanes that wait for a trial, which is called off if the others turn out to do no better. */
   private readonly suspects = new Map<number, Setback[]>();
   private readonly retired = new Set<number>();
@@ -155,7 +155,7 @@ export class GpuWatch {
     this.lanes.get(lane)?.acquit();
   }
 
-  private retire(lane: number, { witnesses }: Trial): string {
+  private retire(lane: number, { witnesses }: GpuTrial): string {
     this.trials.delete(lane);
     this.retired.add(lane);
     const different = new Set(witnesses.map(({ setback }) => setback));
@@ -172,11 +172,11 @@ export class GpuWatch {
 }
 
 /** Passes that are slow to get are not asked for again: the first is tried on the suspect several times instead. */
-function lacksPasses({ elsewhere: { passed, failed, seconds } }: Trial): boolean {
+function lacksPasses({ elsewhere: { passed, failed, seconds } }: GpuTrial): boolean {
   return passed - failed < WITNESSES && seconds < QUICK_SECONDS;
 }
 
-function noteElsewhere({ untried, passed, elsewhere }: Trial, result: Result | undefined): void {
+function noteElsewhere({ untried, passed, elsewhere }: GpuTrial, result: Result | undefined): void {
   const setback = untried.shift();
   if (setback && result && isPass(result)) {
     passed.push({ setback, seconds: result.seconds });

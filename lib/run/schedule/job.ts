@@ -37,12 +37,12 @@ export interface Job {
   /** The job whose process left these cases. */
   resumes?: Job;
   /** Set when it repeats or continues an earlier job. */
-  history?: History;
+  history?: RetryState;
   /** It runs only to check a lane's GPU. */
-  check?: Check;
+  check?: GpuCheck;
 }
 
-export interface History {
+export interface RetryState {
   /** The tests of the first job. A repeated test needs those of them that it came after. */
   among: ReadonlySet<Test>;
   /** The tests that have failed and not passed since. */
@@ -61,7 +61,7 @@ export interface JobPortion extends Pick<Portion, 'reason' | 'count'> {
   fileName?: string;
 }
 
-export interface Check {
+export interface GpuCheck {
   /** The lane whose GPU is in doubt. */
   lane: number;
   test: Test;
@@ -139,7 +139,7 @@ export interface Ran {
 }
 
 /** What the record has to be told, or that `--max-failures` ends the run. */
-export type Decision =
+export type SchedulerDecision =
   | { kind: 'stop' }
   | { kind: 'abandoned'; batch: number; tests: readonly Test[]; message: string }
   | { kind: 'retired'; lane: number; evidence: string; voided: Ran[] };

@@ -4,10 +4,10 @@ import { type CaseId, onlyPosition } from '../../model/cases.js';
 import { type Test, isFixture } from '../../model/tests.js';
 import { neededToCarryOn, neededToRepeat } from '../../plan/repeats.js';
 import { formUnits, membersOf } from '../../plan/units.js';
-import type { JobPortion, History, Job } from './job.js';
+import type { JobPortion, RetryState, Job } from './job.js';
 
 /** The tests, with all that they need. It is the same attempt, and nothing is known to have failed. */
-export function repeatOf(job: Job, tests: readonly Test[], history: Partial<History> = {}): Job {
+export function repeatOf(job: Job, tests: readonly Test[], history: Partial<RetryState> = {}): Job {
   return withTests(job, neededToRepeat(tests, job.component.relations, amongOf(job)), history);
 }
 
@@ -16,7 +16,7 @@ export function continuationOf(
   job: Job,
   pending: readonly Test[],
   crashed: ReadonlySet<Test>,
-  history: Partial<History>,
+  history: Partial<RetryState>,
 ): Job {
   const among = new Set([...amongOf(job)].filter((test) => isFixture(test) || !crashed.has(test)));
   const needed = neededToCarryOn(pending, job.component.relations, among);
@@ -27,7 +27,7 @@ function amongOf({ history, units }: Job): ReadonlySet<Test> {
   return history?.among ?? new Set(membersOf(units));
 }
 
-function withTests(job: Job, tests: readonly Test[], history: Partial<History>): Job {
+function withTests(job: Job, tests: readonly Test[], history: Partial<RetryState>): Job {
   const units = formUnits(tests, job.component.relations);
   return {
     ...job,

@@ -4,7 +4,14 @@ import { isFailure } from '../../model/status.js';
 import { type Test, keyOf } from '../../model/tests.js';
 import { membersOf } from '../../plan/units.js';
 import { FEWEST_ACCUSING, GpuWatch } from './gpuWatch.js';
-import { type Decision, type Job, type Result, type Task, type TaskResult, WHOLE_LANE } from './job.js';
+import {
+  type SchedulerDecision,
+  type Job,
+  type Result,
+  type Task,
+  type TaskResult,
+  WHOLE_LANE,
+} from './job.js';
 import { BATCH_START_SECONDS, Queue, mostUrgentFirst } from './queue.js';
 import { Settlement } from './settlement.js';
 
@@ -117,7 +124,7 @@ export class Scheduler {
     this.queue.append(jobs);
   }
 
-  takeDecisions(): Decision[] {
+  takeDecisions(): SchedulerDecision[] {
     return this.settlement.decisions.splice(0);
   }
 

@@ -7,7 +7,7 @@ import { count } from '../../text/phrases.js';
 import { quoteWords } from '../../text/printable.js';
 import { crashedIn, doomedBy, failingAfter, nextAttempt, pendingOf, retriesOf } from './followUps.js';
 import {
-  type Decision,
+  type SchedulerDecision,
   type Job,
   type Ran,
   type Result,
@@ -28,7 +28,7 @@ interface Unproved {
 }
 
 export class Settlement {
-  readonly decisions: Decision[] = [];
+  readonly decisions: SchedulerDecision[] = [];
   private readonly restarts = new Restarts();
   private readonly runWhole = new Set<string>();
   private readonly halted = new Map<number, Ran[]>();

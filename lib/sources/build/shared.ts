@@ -15,7 +15,7 @@ import {
 } from '../../base/files.js';
 import { isPayload } from '../../discover/payloads.js';
 import type { Context } from '../../process/context.js';
-import { type Claim, tryLock } from '../../process/lock.js';
+import { type LockResult, tryLock } from '../../process/lock.js';
 import { formatDuration } from '../../text/duration.js';
 import type { Preparation } from '../source.js';
 import { type Recipe, fileNameOf, runBuild } from './steps.js';
@@ -92,7 +92,7 @@ function claimFolder(buildDir: string, { prefix, payload }: Preparation): string
   return real;
 }
 
-function lockOrExplain(path: string, buildDir: string): Claim {
+function lockOrExplain(path: string, buildDir: string): LockResult {
   try {
     return tryLock(path);
   } catch (error) {

@@ -42,7 +42,7 @@ const SELECTS = /clude|skip|select|filter|marker|path|pattern|ignore|only|arg|op
 const TIMING = /time|duration|minutes|seconds/;
 
 /** One start of pytest in the script that the file was written for. */
-export interface Run {
+export interface PytestStep {
   name: string;
   paths: readonly string[];
   markers: readonly string[];
@@ -51,10 +51,10 @@ export interface Run {
   workers: number;
 }
 
-export interface Category {
+export interface TestCategory {
   /** All the tiers of the file. */
   tiers: string[];
-  runs: Run[];
+  runs: PytestStep[];
   caseSeconds?: number;
   environment: Readonly<Record<string, string>>;
   /** The keys that we do not know and can do without. */
@@ -62,7 +62,7 @@ export interface Category {
 }
 
 /** Only the tier that is asked for has to make sense. Throws a UsageError if the file does not have it. */
-export function readCategory(file: string, tier: string): Category {
+export function readCategory(file: string, tier: string): TestCategory {
   const whole = parse(file, z.looseObject(fileKeys));
   const names = Object.keys(whole.data.test_categories);
   const tiers = names.map(normalizeName);
@@ -109,7 +109,7 @@ export function readCategory(file: string, tier: string): Category {
       'beside runs, it is not clear what the paths, markers and arguments of the tier apply to',
     );
 
-  const runs = (category.runs?.length ? category.runs : [category]).map((run, index): Run => {
+  const runs = (category.runs?.length ? category.runs : [category]).map((run, index): PytestStep => {
     const path = run === category ? at : [...at, 'runs', index];
     if (run !== category) checkKeys(path, run, runKeys, isTiming);
     if (!run.test_paths?.length) throw refuse(path, 'it has no test_paths');

@@ -3,7 +3,7 @@ import { groupBy } from '../../base/collections.js';
 import type { CollectedCase } from '../../frameworks/pytest/suite.js';
 import { compareText } from '../../text/order.js';
 
-export interface Bundle {
+export interface CaseGroup {
   name: string;
   /** What pytest is given: a file, or node ids. */
   targets: string[];
@@ -31,9 +31,9 @@ export function bundleCases(
   cases: readonly CollectedCase[],
   workers: number,
   testPerCase: readonly string[],
-): Bundle[] {
+): CaseGroup[] {
   const share = workers > 1 ? cases.length / (workers * PARTS_PER_WORKER) : Infinity;
-  return [...groupBy(cases, ({ name }) => fileOf(name))].flatMap(([file, own]): Bundle[] => {
+  return [...groupBy(cases, ({ name }) => fileOf(name))].flatMap(([file, own]): CaseGroup[] => {
     if (hasTestPerCase(file, testPerCase))
       return own.map((one) => ({ name: one.name, targets: [one.name], cases: [one] }));
     // The order of a collection can depend on Python's hash seed.

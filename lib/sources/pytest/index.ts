@@ -6,12 +6,12 @@ import { isFile, isInside, statIfAny } from '../../base/files.js';
 import { limits } from '../../base/limits.js';
 import type { Entry } from '../../ctest/entries.js';
 import { caseTimeoutOf } from '../../discover/profile/caseKeys.js';
-import { type Suite, type SuiteRequest, collectSuite } from '../../frameworks/pytest/suite.js';
+import { type PytestSuite, type SuiteRequest, collectSuite } from '../../frameworks/pytest/suite.js';
 import type { Context } from '../../process/context.js';
 import { listSome } from '../../text/phrases.js';
 import type { Origin, Preparation, Source, SourceProfile } from '../source.js';
-import { type Category, type Run, readCategory, readTierPaths } from './categories.js';
-import { type Bundle, bundleCases, fileOf } from './grouping.js';
+import { type TestCategory, type PytestStep, readCategory, readTierPaths } from './categories.js';
+import { type CaseGroup, bundleCases, fileOf } from './grouping.js';
 import { exactArch, fillIn, readOverride } from './variables.js';
 
 /** Added to the limits of a test's cases, for starting Python and collecting them. */
@@ -58,7 +58,7 @@ export const pytestSource: Source = {
   async prepare(preparation, context) {
     const { runs } = categoryOf(preparation.rules, preparation);
     const omissions: string[] = [];
-    const found: { run: Run; suite: Suite; bundle: Bundle }[] = [];
+    const found: { run: PytestStep; suite: PytestSuite; bundle: CaseGroup }[] = [];
     for (const run of runs) {
       const suite = await collectRun(run, preparation, omissions, context);
       for (const skip of suite.skippedFiles)
@@ -101,21 +101,21 @@ function categoriesFile({ pytest }: Pick<SourceProfile, 'pytest'>, payload: stri
   return resolve(payload, pytest?.categories ?? 'test_categories.yaml');
 }
 
-function categoryOf(profile: Pick<SourceProfile, 'pytest'>, { payload, tier }: Origin): Category {
+function categoryOf(profile: Pick<SourceProfile, 'pytest'>, { payload, tier }: Origin): TestCategory {
   // The tiers of one file run the same cases in different ways, so there is no running all of them.
   return readCategory(categoriesFile(profile, payload), tier === 'all' ? 'full' : tier);
 }
 
-function workersOf(run: Run, { env }: Origin): number {
+function workersOf(run: PytestStep, { env }: Origin): number {
   return readOverride(env, 'PYTEST_NUM_WORKERS', limits.parallel) ?? run.workers;
 }
 
 async function collectRun(
-  run: Run,
+  run: PytestStep,
   preparation: Preparation,
   omissions: string[],
   { supervisor }: Context,
-): Promise<Suite> {
+): Promise<PytestSuite> {
   const { name, tier, payload, env, seed, listSeconds } = preparation;
   const fill = (texts: readonly string[]): string[] => texts.map((text) => fillIn(text, preparation));
   const paths = fill(run.paths).filter((path) => statIfAny(resolve(payload, path)));
@@ -143,8 +143,8 @@ async function collectRun(
 /** The GPU's skip marker plays no part in collecting, so that hosts with different GPUs have the same tests. */
 function entryOf(
   name: string,
-  bundle: Bundle,
-  suite: Suite,
+  bundle: CaseGroup,
+  suite: PytestSuite,
   processors: number,
   preparation: Preparation,
 ): Entry {

@@ -6,10 +6,10 @@ import { type Test, compareTests } from '../../model/tests.js';
 import { listSome } from '../../text/phrases.js';
 import type { LoadedComponent } from '../suite.js';
 import { findCopies, folderOf } from './copies.js';
-import { View, isSameEntry } from './view.js';
+import { PayloadView, isSameEntry } from './view.js';
 
 /** How one top payload would have a test run. */
-interface Claim {
+interface OwnershipClaim {
   /** The entry to run. */
   test: Test;
   /** The top payload made it differ from its owner's entry. */
@@ -27,10 +27,11 @@ export function settleOwnership(components: readonly LoadedComponent[], log: Log
   if (originals.size === 0) return;
   const originalOf = (test: Test): Test => originals.get(test) ?? test;
 
-  const claims = new Map<Test, Claim[]>();
+  const claims = new Map<Test, OwnershipClaim[]>();
   const spokenFor = new Set<Test>();
   for (const [top, below] of [...inners].reverse()) {
-    const views = below.length === 0 ? [] : [...below, top].map((inner) => new View(top, inner, originalOf));
+    const views =
+      below.length === 0 ? [] : [...below, top].map((inner) => new PayloadView(top, inner, originalOf));
     for (const test of top.tests.filter((copy) => originals.has(copy) && !spokenFor.has(copy))) {
       const chain = views.filter((view) => view.entryOf(test));
       for (const view of chain) spokenFor.add(view.entryOf(test) ?? test);
@@ -80,7 +81,7 @@ function ownedBy(component: string): Exclusion {
 }
 
 /** `chain` holds the components that list the test, from the innermost to the top. */
-function claimFor(test: Test, chain: readonly View[]): Claim | undefined {
+function claimFor(test: Test, chain: readonly PayloadView[]): OwnershipClaim | undefined {
   const owner = chain.find(({ inner }) => inner.profile) ?? chain[0];
   const runner = owner && chain.slice(chain.indexOf(owner)).find((view) => view.isFaithfulTo(test));
   const entry = runner?.entryOf(test);
@@ -94,9 +95,9 @@ function claimFor(test: Test, chain: readonly View[]): Claim | undefined {
 }
 
 /** One claim for each working directory: a file that is included from two folders defines two tests. */
-function choose(claims: readonly Claim[], disputes: Map<string, string[]>): Claim[] {
+function choose(claims: readonly OwnershipClaim[], disputes: Map<string, string[]>): OwnershipClaim[] {
   // A claim that would run comes first, so that one parent's labels cannot hide the test from another's tier.
-  const rank = ({ test, altered, reason }: Claim): number =>
+  const rank = ({ test, altered, reason }: OwnershipClaim): number =>
     (reason === undefined ? 0 : 4) + (test.disabled ? 2 : 0) + (altered ? 0 : 1);
   const ranked = claims.toSorted((a, b) => rank(a) - rank(b) || compareTests(a.test, b.test));
   return [...groupBy(ranked, ({ test }) => folderOf(test)).values()].map(([first, ...others]) => {

@@ -10,7 +10,7 @@ import { describeEntry } from './copies.js';
 type Substitute = readonly [from: string, to: string];
 
 /** An inner payload's tests, compared with what a top payload lists for them. Methods take the top's entries. */
-export class View {
+export class PayloadView {
   private readonly entries = new Map<Test, Test>();
   private readonly altered: ReadonlySet<Test>;
   private relabelled?: ReadonlyMap<Test, Exclusion>;

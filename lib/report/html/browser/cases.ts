@@ -3,7 +3,7 @@ import { formatTime } from '../../../text/duration.js';
 import { printableLine } from '../../../text/printable.js';
 import { withCases } from './load.js';
 import { renderDetails } from './details.js';
-import { type Child, disclosure, element, pagedList } from './dom.js';
+import { type DomChild, disclosure, element, pagedList } from './dom.js';
 import { formatCount, joinFacts } from './format.js';
 import { renderColumns, statusWords } from './labels.js';
 import type { Case, Execution } from './model.js';
@@ -55,7 +55,7 @@ export function renderCase(result: Case, open = false, search = NO_SEARCH): HTML
     formatTime(seconds),
   );
   if (outcome.name === 'passed' || outcome.name === 'skipped') return element('div', 'case line', ...line);
-  const body = (): Child[] =>
+  const body = (): DomChild[] =>
     details ? renderDetails(details, search) : ['To stay small, this page leaves its message to the log.'];
   return disclosure('case', line, body, open);
 }

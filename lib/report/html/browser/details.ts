@@ -1,10 +1,10 @@
 // The evidence for one failure, and the commands that run it again.
 import type { PageDetails } from '../data.js';
-import { type Child, button, element } from './dom.js';
+import { type DomChild, button, element } from './dom.js';
 import { renderLines } from './output.js';
 import { NO_SEARCH } from './search.js';
 
-export function renderDetails(details: PageDetails, search = NO_SEARCH): Child[] {
+export function renderDetails(details: PageDetails, search = NO_SEARCH): DomChild[] {
   const { excerpt, evidence, advice } = details;
   return [
     excerpt !== '' && renderLines('quote', excerpt, evidence, search),

@@ -1,13 +1,13 @@
 // The only ways in which the page makes elements. A string always becomes a text node, never markup.
 
-export type Child = Node | string | false | undefined;
-type Attributes = Record<string, string | number | boolean | undefined>;
+export type DomChild = Node | string | false | undefined;
+type DomAttributes = Record<string, string | number | boolean | undefined>;
 
 /** `attributes` may be just a class. */
 export function element<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
-  attributes: Attributes | string = {},
-  ...children: Child[]
+  attributes: DomAttributes | string = {},
+  ...children: DomChild[]
 ): HTMLElementTagNameMap[Tag] {
   const node = document.createElement(tag);
   setAttributes(node, typeof attributes === 'string' ? { class: attributes || undefined } : attributes);
@@ -15,13 +15,17 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
   return node;
 }
 
-export function shape(tag: 'svg' | 'path', attributes: Attributes): SVGElement {
+export function shape(tag: 'svg' | 'path', attributes: DomAttributes): SVGElement {
   const node = document.createElementNS('http://www.w3.org/2000/svg', tag);
   setAttributes(node, attributes);
   return node;
 }
 
-export function button(attributes: Attributes | string, act: () => void, ...children: Child[]): HTMLElement {
+export function button(
+  attributes: DomAttributes | string,
+  act: () => void,
+  ...children: DomChild[]
+): HTMLElement {
   const node = element('button', attributes, ...children);
   node.addEventListener('click', act);
   return node;
@@ -33,14 +37,19 @@ export function checkbox(label: string, change: (on: boolean) => void): [HTMLEle
   return [element('label', 'check', input, label), input];
 }
 
-export function section(id: string, title: string, aside: Child, ...children: Child[]): HTMLElement {
+export function section(id: string, title: string, aside: DomChild, ...children: DomChild[]): HTMLElement {
   const heading = element('h2', { id: `${id}-title`, tabindex: -1 }, title);
   const head = element('div', 'heading', heading, aside);
   return element('section', { id, 'aria-labelledby': heading.id }, head, ...children);
 }
 
 /** Its body is made when it is first opened. */
-export function disclosure(kind: string, summary: Child[], body: () => Child[], open = false): HTMLElement {
+export function disclosure(
+  kind: string,
+  summary: DomChild[],
+  body: () => DomChild[],
+  open = false,
+): HTMLElement {
   const node = element('details', { class: kind, open }, element('summary', {}, ...summary));
   const fill = (): void => {
     if (node.childElementCount === 1) node.append(element('div', 'detail', ...body()));
@@ -78,7 +87,7 @@ export function place<T extends HTMLElement>(node: T, shares: Record<string, num
   return node;
 }
 
-function setAttributes(node: Element, attributes: Attributes): void {
+function setAttributes(node: Element, attributes: DomAttributes): void {
   for (const [name, value] of Object.entries(attributes))
     if (value !== undefined && value !== false) node.setAttribute(name, value === true ? '' : String(value));
 }

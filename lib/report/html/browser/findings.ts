@@ -2,10 +2,10 @@
 import { printableLine } from '../../../text/printable.js';
 import { locate, renderCases } from './cases.js';
 import { renderDetails } from './details.js';
-import { type Child, disclosure, element, pagedList, section } from './dom.js';
+import { type DomChild, disclosure, element, pagedList, section } from './dom.js';
 import { formatCount, joinFacts } from './format.js';
 import { renderColumns } from './labels.js';
-import type { Cause, Results, Test } from './model.js';
+import type { ShownCause, Results, Test } from './model.js';
 import { logLink } from './output.js';
 import { renderTestRow } from './testRow.js';
 
@@ -36,12 +36,12 @@ export function renderOthers({ causes, skips, tests }: Results): HTMLElement | u
   return section('others', 'To look at', element('span', 'muted', amounts), ...lists);
 }
 
-function renderCause(cause: Cause, open: boolean): HTMLElement {
+function renderCause(cause: ShownCause, open: boolean): HTMLElement {
   const { outcome, amount, summary, traits, example, cases, tests } = cause;
   const name = example && element('span', 'name', printableLine(example.name ?? example.execution.test.name));
   const isSingle = cases + tests.length === 1;
   const shared = isSingle ? [name] : traits.map((trait) => element('span', 'trait', trait));
-  const body = (): Child[] => {
+  const body = (): DomChild[] => {
     if (!example) return renderMembers(cause);
     const { execution, details } = example;
     const sentence = !summary.startsWith(details.sentence) && details.sentence;
@@ -56,10 +56,10 @@ function renderCause(cause: Cause, open: boolean): HTMLElement {
   return disclosure('cause', head, body, open);
 }
 
-function renderMembers(cause: Cause): Child[] {
+function renderMembers(cause: ShownCause): DomChild[] {
   return [cause.cases > 0 && renderCases((result) => result.cause === cause), renderTests(cause.tests)];
 }
 
-function renderTests(tests: readonly Test[]): Child {
+function renderTests(tests: readonly Test[]): DomChild {
   return tests.length > 0 && pagedList(tests, 10, (test) => renderTestRow(test));
 }

@@ -2,7 +2,7 @@
 import { formatTime } from '../../../text/duration.js';
 import type { Tone } from '../data.js';
 import type { PageMark, PageRow } from '../historyData.js';
-import { type Child, element, place } from './dom.js';
+import { type DomChild, element, place } from './dom.js';
 import { joinFacts } from './format.js';
 
 /** A sign as well as a colour, for those who cannot tell the colours apart. */
@@ -41,7 +41,7 @@ export function renderGridHead(nights: readonly string[]): HTMLElement {
   );
 }
 
-export function renderGridRow(row: PageRow, name: Child[], nights: readonly string[]): HTMLElement {
+export function renderGridRow(row: PageRow, name: DomChild[], nights: readonly string[]): HTMLElement {
   const label = element('span', 'what', element('span', 'name', ...name), element('span', 'why', row.detail));
   return renderRow(label, row.seconds, nights, row.marks);
 }

@@ -2,11 +2,11 @@
 import { groupBy } from '../../../base/collections.js';
 import { isWebAddress } from '../../../text/markup.js';
 import * as page from '../historyData.js';
-import { type Child, element, pagedList } from './dom.js';
+import { type DomChild, element, pagedList } from './dom.js';
 import { formatCount } from './format.js';
 import { renderGridHead, renderGridRow, renderLegend, renderTotals } from './grid.js';
 import { inflate, readJson } from './load.js';
-import { type Search, markTerms, parseSearch } from './search.js';
+import { type SearchQuery, markTerms, parseSearch } from './search.js';
 import { renderThemeSwitch } from './theme.js';
 
 const FIRST_ROWS = 5;
@@ -47,7 +47,7 @@ function showHistory(rows: readonly page.PageRow[]): void {
 function renderArch(
   arch: page.PageArch,
   rows: ReadonlyMap<number, page.PageRow[]>,
-  search: Search,
+  search: SearchQuery,
 ): HTMLElement {
   const sections = arch.sections.flatMap(({ list, title, commits, groups }) => {
     const shown = groups.filter(({ id }) => rows.has(id));
@@ -94,6 +94,6 @@ function renderNotes(title: string, lines: readonly page.PageLink[]): HTMLElemen
   return lines.length === 0 ? [] : [element('div', 'messages idle', element('h3', {}, title), list)];
 }
 
-function renderLink({ text, url = '' }: page.PageLink): Child {
+function renderLink({ text, url = '' }: page.PageLink): DomChild {
   return isWebAddress(url) ? element('a', { href: url, rel: 'noreferrer' }, text) : element('span', {}, text);
 }

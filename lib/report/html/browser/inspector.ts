@@ -7,7 +7,7 @@ import type { Execution } from './model.js';
 import { openExecution } from './testRow.js';
 
 /** `top` and `height` are shares of the track's height. */
-export interface Row {
+export interface TimelineRow {
   track: HTMLElement;
   executions: Execution[];
   top: number;
@@ -20,10 +20,15 @@ const OUTLINE_PIXELS = 3;
 const cursor = element('span', 'cursor');
 export const tooltip = element('div', { class: 'tooltip', role: 'status' });
 
-export function makeInspectable(node: HTMLElement, label: string, rows: readonly Row[], span: number): void {
+export function makeInspectable(
+  node: HTMLElement,
+  label: string,
+  rows: readonly TimelineRow[],
+  span: number,
+): void {
   // It outlasts a dialog and the pointer's leaving, so that the keyboard keeps its place.
-  let picked: { row: Row; execution: Execution } | undefined;
-  const pick = (row: Row, execution: Execution | undefined): void => {
+  let picked: { row: TimelineRow; execution: Execution } | undefined;
+  const pick = (row: TimelineRow, execution: Execution | undefined): void => {
     if (execution) picked = { row, execution };
     if (picked) point(picked.row, picked.execution, span);
   };
@@ -87,7 +92,7 @@ function hide(): void {
   tooltip.replaceChildren();
 }
 
-function point({ track, top, height }: Row, execution: Execution, span: number): void {
+function point({ track, top, height }: TimelineRow, execution: Execution, span: number): void {
   const { test, slice, outcome, start, end, seconds, record, lane } = execution;
   track.append(place(cursor, { left: start / span, width: (end - start) / span, top, height }));
   const facts = joinFacts(

@@ -1,6 +1,6 @@
 // How a verdict shows, and the line that an outcome leads.
 import type { PageData, PageOutcome, Tone } from '../data.js';
-import { type Child, element } from './dom.js';
+import { type DomChild, element } from './dom.js';
 
 const VERDICT_TONES: Record<PageData['verdict'], Tone> = { passed: 'good', failed: 'bad', unproven: 'open' };
 
@@ -10,7 +10,12 @@ export function statusWords({ name, words }: PageOutcome): string {
 }
 
 /** The columns that all lists share. */
-export function renderColumns(outcome: PageOutcome, what: Child[], where: Child[] = [], time = ''): Child[] {
+export function renderColumns(
+  outcome: PageOutcome,
+  what: DomChild[],
+  where: DomChild[] = [],
+  time = '',
+): DomChild[] {
   return [
     element('span', `status ${outcome.tone}`, statusWords(outcome)),
     element('span', 'what', ...what),

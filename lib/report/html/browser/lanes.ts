@@ -6,7 +6,7 @@ import { type Execution, type Suite, executionsOf } from './model.js';
 /** A result may be noted a moment after the next test's start. So neighbours may seem to overlap. */
 const JITTER_SECONDS = 0.1;
 
-export interface Lane {
+export interface TimelineLane {
   number: number;
   /** More than one only with --parallel. Each is in order of time. */
   rows: Execution[][];
@@ -14,7 +14,7 @@ export interface Lane {
   busySeconds: number;
 }
 
-export function lanesOf({ tests }: Suite): Map<PageRecord, Lane[]> {
+export function lanesOf({ tests }: Suite): Map<PageRecord, TimelineLane[]> {
   const byRecord = groupBy(
     tests.flatMap((test) => [...executionsOf(test), ...test.checks]),
     ({ record }) => record,
@@ -27,7 +27,7 @@ export function lanesOf({ tests }: Suite): Map<PageRecord, Lane[]> {
   );
 }
 
-function arrange(number: number, executions: Execution[]): Lane {
+function arrange(number: number, executions: Execution[]): TimelineLane {
   const rows: Execution[][] = [];
   let busySeconds = 0;
   let busyUntil = 0;

@@ -4,9 +4,9 @@ import type { PageOutcome } from '../data.js';
 import { button, element, pagedList } from './dom.js';
 import { type Filter, NO_FILTER, formatFilter } from './filter.js';
 import { formatCount } from './format.js';
-import { type Search, parseSearch } from './search.js';
+import { type SearchQuery, parseSearch } from './search.js';
 
-export interface Listing<T> {
+export interface TestListView<T> {
   node: HTMLElement;
   /** `found` may have any outcome. Returns how many of them show. */
   update: (found: readonly T[], filter: Filter) => number;
@@ -15,9 +15,9 @@ export interface Listing<T> {
 export function createListing<T extends { outcome: PageOutcome }>(
   known: readonly PageOutcome[],
   kind: 'tests' | 'cases',
-  render: (item: T, open: boolean, search: Search) => HTMLElement,
+  render: (item: T, open: boolean, search: SearchQuery) => HTMLElement,
   choose: (outcomes: string[]) => void,
-): Listing<T> {
+): TestListView<T> {
   const total = sum(known, (outcome) => outcome[kind]);
   const tally = element('b', { role: 'status' });
   const controls = element('div', 'controls', tally);

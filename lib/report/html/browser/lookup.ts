@@ -4,7 +4,7 @@ import { printableLine } from '../../../text/printable.js';
 import { addStep } from './address.js';
 import { renderCase } from './cases.js';
 import { withCases } from './load.js';
-import { type Child, button, checkbox, element, section } from './dom.js';
+import { type DomChild, button, checkbox, element, section } from './dom.js';
 import { NO_FILTER, findCases, findTests, formatFilter, parseFilter } from './filter.js';
 import type { Filter, Show } from './filter.js';
 import { formatCount } from './format.js';
@@ -14,9 +14,9 @@ import type { Case, Results } from './model.js';
 import { fileLink } from './output.js';
 import { renderTestRow } from './testRow.js';
 
-type Choice = [value: string, label: string];
+type SelectOption = [value: string, label: string];
 
-const ORDERS: Choice[] = [
+const ORDERS: SelectOption[] = [
   ['', 'Worst first'],
   ['slowest', 'Slowest first'],
   ['name', 'By name'],
@@ -115,7 +115,7 @@ export function createLookup(results: Results): Lookup {
 }
 
 /** Without this, a case that the page lacks would look like one that does not exist. */
-function renderUnlisted({ unlisted: { cases, files }, outcomes }: Results): Child {
+function renderUnlisted({ unlisted: { cases, files }, outcomes }: Results): DomChild {
   const missing = sum(outcomes, (outcome) => (outcome.name === 'missing' ? outcome.cases : 0));
   const links = files.flatMap((file) => [' ', fileLink(file, printableLine(file))]);
   const where = links.length > 0 ? 'These files list them:' : 'No file beside the records lists them.';
@@ -162,20 +162,24 @@ function createSearch(change: (words: string) => void): HTMLInputElement {
   return search;
 }
 
-function createSelect(label: string, choices: Choice[], change: (value: string) => void): HTMLSelectElement {
+function createSelect(
+  label: string,
+  choices: SelectOption[],
+  change: (value: string) => void,
+): HTMLSelectElement {
   const select = element('select', { 'aria-label': label });
   for (const [value, text] of choices) select.append(element('option', { value }, text));
   select.addEventListener('change', () => change(select.value));
   return select;
 }
 
-function placesOf({ suites }: Results): Choice[] {
-  const places = suites.flatMap(({ title, records, missingShards }, position): Choice[] => {
+function placesOf({ suites }: Results): SelectOption[] {
+  const places = suites.flatMap(({ title, records, missingShards }, position): SelectOption[] => {
     const present = records.filter(({ role }) => role !== 'rerun').map(({ shard }) => shard);
     const shards = unique([...present, ...missingShards]).sort((a, b) => a - b);
     const lead = suites.length > 1 ? `${title}, shard` : 'Shard';
-    const own = shards.map((shard): Choice => [`${position + 1}/${shard}`, `${lead} ${shard}`]);
-    const whole: Choice[] = suites.length > 1 ? [[`${position + 1}`, title]] : [];
+    const own = shards.map((shard): SelectOption => [`${position + 1}/${shard}`, `${lead} ${shard}`]);
+    const whole: SelectOption[] = suites.length > 1 ? [[`${position + 1}`, title]] : [];
     return shards.length > 1 ? [...whole, ...own] : whole;
   });
   return [['', suites.length > 1 ? 'All suites' : 'All shards'], ...places];

@@ -6,12 +6,12 @@ export interface Results extends Omit<Page.PageData, 'suites' | 'causes'> {
   suites: Suite[];
   /** Of all suites, the worst first. */
   tests: Test[];
-  causes: Cause[];
+  causes: ShownCause[];
 }
 
 export type Suite = Page.PageSuite & { tests: Test[] };
 
-export interface Cause extends Omit<Page.PageCause, 'outcome' | 'example' | 'tests'> {
+export interface ShownCause extends Omit<Page.PageCause, 'outcome' | 'example' | 'tests'> {
   outcome: Page.PageOutcome;
   example?: { execution: Execution; name?: string; details: Page.PageDetails };
   tests: Test[];
@@ -47,7 +47,7 @@ export interface Case {
   seconds: number;
   /** The one that its result comes from. */
   execution: Execution;
-  cause?: Cause;
+  cause?: ShownCause;
   details?: Page.PageDetails;
 }
 

@@ -1,8 +1,8 @@
 // What a test printed, and the way to all of it.
 import { printableBlock } from '../../../text/printable.js';
-import { type Child, element } from './dom.js';
+import { type DomChild, element } from './dom.js';
 import type { Execution } from './model.js';
-import { NO_SEARCH, type Search, markTerms } from './search.js';
+import { NO_SEARCH, type SearchQuery, markTerms } from './search.js';
 
 const ALARMING = /\b(?:error|failed|failure|fatal|fault|abort(?:ed)?|assertion)\b/i;
 const CUTS = {
@@ -10,7 +10,7 @@ const CUTS = {
   dropped: 'To stay small, this page leaves this output out. It is in the log.',
 };
 
-export function renderOutput({ output, cut, part }: Execution, search: Search): Child[] {
+export function renderOutput({ output, cut, part }: Execution, search: SearchQuery): DomChild[] {
   const box = output && renderLines('output', printableBlock(output), part?.details?.evidence, search);
   return [cut && element('p', 'cut muted', CUTS[cut]), box];
 }
@@ -20,7 +20,7 @@ export function renderLines(
   kind: 'output' | 'quote',
   lines: string,
   evidence: string | undefined,
-  search: Search,
+  search: SearchQuery,
 ): HTMLElement {
   const text = element('pre');
   let telling: HTMLElement | undefined;

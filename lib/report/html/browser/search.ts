@@ -1,16 +1,16 @@
 // The words of a search: finding them in a text, and marking them there.
-import { type Child, element } from './dom.js';
+import { type DomChild, element } from './dom.js';
 
-export interface Search {
+export interface SearchQuery {
   /** One for each word or quoted phrase. A test or case has to match them all. */
   terms: RegExp[];
   inOutput: boolean;
 }
 
-export const NO_SEARCH: Search = { terms: [], inOutput: false };
+export const NO_SEARCH: SearchQuery = { terms: [], inOutput: false };
 
 /** A quote that is still open runs to the end, so that the results hold while a phrase is being typed. */
-export function parseSearch(words: string, inOutput: boolean): Search {
+export function parseSearch(words: string, inOutput: boolean): SearchQuery {
   const terms = [...words.matchAll(/"([^"]*)"?|\S+/g)]
     .map(([word, phrase]) => phrase ?? word)
     .filter(Boolean)
@@ -18,11 +18,11 @@ export function parseSearch(words: string, inOutput: boolean): Search {
   return { terms, inOutput };
 }
 
-export function holdsAnyTerm({ terms }: Search, text: string | undefined): boolean {
+export function holdsAnyTerm({ terms }: SearchQuery, text: string | undefined): boolean {
   return text !== undefined && terms.some((term) => term.test(text));
 }
 
-export function markTerms({ terms }: Search, text: string): Child[] {
+export function markTerms({ terms }: SearchQuery, text: string): DomChild[] {
   if (terms.length === 0) return [text];
   const pieces = text.split(new RegExp(`(${terms.map(({ source }) => source).join('|')})`, 'i'));
   return pieces.map((piece, position) => (position % 2 === 1 ? element('mark', 'match', piece) : piece));

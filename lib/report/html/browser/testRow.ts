@@ -4,12 +4,12 @@ import { formatDuration } from '../../../text/duration.js';
 import { showDialog } from './address.js';
 import { renderCases, renderCasesIn } from './cases.js';
 import { renderDetails } from './details.js';
-import { type Child, button, disclosure, element, pagedList } from './dom.js';
+import { type DomChild, button, disclosure, element, pagedList } from './dom.js';
 import { describeLane, formatCount, joinFacts } from './format.js';
 import { renderColumns } from './labels.js';
 import { type Execution, type Part, type Test, executionsOf, timeOf } from './model.js';
 import { logLink, renderOutput } from './output.js';
-import { NO_SEARCH, type Search, holdsAnyTerm, markTerms } from './search.js';
+import { NO_SEARCH, type SearchQuery, holdsAnyTerm, markTerms } from './search.js';
 
 const MOST_EXECUTIONS = 12;
 
@@ -47,14 +47,14 @@ export function locateTest({ origin, parts, suite, fixture }: Test): string {
   );
 }
 
-function open({ name }: Test, line: Child[], body: Child[]): void {
+function open({ name }: Test, line: DomChild[], body: DomChild[]): void {
   const close = button('', () => dialog.close(), 'Close');
   const head = element('div', 'top', element('div', 'line', ...line), close);
   const dialog = element('dialog', { 'aria-label': name }, head, element('div', 'detail', ...body));
   void showDialog(dialog);
 }
 
-function summarize(test: Test, search: Search): Child[] {
+function summarize(test: Test, search: SearchQuery): DomChild[] {
   const { outcome, name, explanation, seconds } = test;
   const span = (kind: string, text: string): HTMLElement => element('span', kind, ...markTerms(search, text));
   const time = outcome.tone !== 'open' || seconds > 0 ? formatDuration(seconds) : '';
@@ -62,11 +62,11 @@ function summarize(test: Test, search: Search): Child[] {
   return renderColumns(outcome, what, markTerms(search, locateTest(test)), time);
 }
 
-function findMatch({ executions }: Part, search: Search): Execution | undefined {
+function findMatch({ executions }: Part, search: SearchQuery): Execution | undefined {
   return search.inOutput ? executions.findLast(({ output }) => holdsAnyTerm(search, output)) : undefined;
 }
 
-function renderDetail({ parts, checks }: Test, search: Search): Child[] {
+function renderDetail({ parts, checks }: Test, search: SearchQuery): DomChild[] {
   const [worst] = parts;
   const tail =
     checks.length > 0 && pagedList(checks, 12, (check) => renderExecution(check, check.cause, false, search));
@@ -82,7 +82,7 @@ function renderDetail({ parts, checks }: Test, search: Search): Child[] {
   return [rows, tail];
 }
 
-function renderPart(part: Part, search: Search): Child[] {
+function renderPart(part: Part, search: SearchQuery): DomChild[] {
   const { details, shown, explanation } = part;
   const hasCases = part.executions.some(({ cases }) => cases);
   // The cases' own messages say more than the output.
@@ -104,14 +104,19 @@ function renderPart(part: Part, search: Search): Child[] {
   ];
 }
 
-function renderExecution(execution: Execution, lead: string, open: boolean, search: Search): HTMLElement {
+function renderExecution(
+  execution: Execution,
+  lead: string,
+  open: boolean,
+  search: SearchQuery,
+): HTMLElement {
   const line = summarizeExecution(execution, lead);
   return execution.output === undefined && execution.cut === undefined
     ? element('div', 'execution line', ...line)
     : disclosure('execution', line, () => renderOutput(execution, search), open);
 }
 
-function summarizeExecution(execution: Execution, lead: string, name?: HTMLElement): Child[] {
+function summarizeExecution(execution: Execution, lead: string, name?: HTMLElement): DomChild[] {
   const { outcome, record, lane, slice, cases, seconds } = execution;
   const place = joinFacts(`${record.label} on ${record.host}`, describeLane(record, lane));
   const facts = element('span', 'muted', joinFacts(lead, cases, slice && `slice ${slice}`, place));

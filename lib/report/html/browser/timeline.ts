@@ -7,7 +7,7 @@ import type { Show } from './filter.js';
 import { describeLane, isRetired, joinFacts } from './format.js';
 import { verdictBadge } from './labels.js';
 import { tooltip } from './inspector.js';
-import { type Lane, lanesOf } from './lanes.js';
+import { type TimelineLane, lanesOf } from './lanes.js';
 import { type Results, type Suite, type Test, executionsOf } from './model.js';
 import { openTest } from './testRow.js';
 import { renderLanes } from './track.js';
@@ -86,7 +86,10 @@ function renderRecord(record: PageRecord, label: HTMLElement, lanes: HTMLElement
 }
 
 /** Compares the shards that got to their end or, if there is only one, its GPUs. */
-function describeBalance(current: readonly PageRecord[], lanes: Map<PageRecord, Lane[]>): string | undefined {
+function describeBalance(
+  current: readonly PageRecord[],
+  lanes: Map<PageRecord, TimelineLane[]>,
+): string | undefined {
   const [only] = current.length === 1 ? current : [];
   const loads = only
     ? (lanes.get(only) ?? [])

@@ -3,8 +3,8 @@ import { groupBy } from '../../../base/collections.js';
 import type { PageRecord } from '../data.js';
 import { element, place, shape } from './dom.js';
 import { describeLane, isRetired } from './format.js';
-import { type Row, makeInspectable } from './inspector.js';
-import type { Lane } from './lanes.js';
+import { type TimelineRow, makeInspectable } from './inspector.js';
+import type { TimelineLane } from './lanes.js';
 
 /** A bar that takes this share of the axis has room for its name. */
 const NAMED_SHARE = 0.07;
@@ -13,8 +13,8 @@ const MOST_NAMED_ROWS = 8;
 const LAYERS = ['idle', 'good', 'good odd', 'doubt', 'open', 'bad'];
 
 /** `span` is the length of the axis, in seconds. */
-export function renderLanes(record: PageRecord, lanes: readonly Lane[], span: number): HTMLElement {
-  const rows: Row[] = [];
+export function renderLanes(record: PageRecord, lanes: readonly TimelineLane[], span: number): HTMLElement {
+  const rows: TimelineRow[] = [];
   const nodes = lanes.map((lane) => {
     const track = renderTrack(record, lane, span);
     const height = 1 / lane.rows.length;
@@ -36,7 +36,7 @@ export function renderLanes(record: PageRecord, lanes: readonly Lane[], span: nu
   return node;
 }
 
-function renderTrack(record: PageRecord, { rows }: Lane, span: number): HTMLElement {
+function renderTrack(record: PageRecord, { rows }: TimelineLane, span: number): HTMLElement {
   const bars = rows.flatMap((row, top) =>
     row.map((execution, position) => {
       const { tone } = execution.outcome;
