@@ -13,7 +13,7 @@ const ignore = (): void => undefined;
 const SILENT: Log = { debug: ignore, info: ignore, warn: ignore, error: ignore };
 
 /** The values that the line gives to flags so far, by the flag's name. */
-type Given = (flag: string) => string[];
+type GivenValues = (flag: string) => string[];
 
 /**
  * `typed` are the words after the program's name, of which the last is being completed. The first line of the
@@ -30,7 +30,7 @@ export function complete(typed: readonly string[], env: Environment): string[] {
     flags.find(([name, { alias = [] }]) =>
       [name, alias].flat().some((own) => own === /^--?(.+)/.exec(words[at] ?? '')?.[1]),
     );
-  const given: Given = (name) => words.filter((_, at) => flagAt(at - 1)?.[0] === name);
+  const given: GivenValues = (name) => words.filter((_, at) => flagAt(at - 1)?.[0] === name);
 
   const previous = flagAt(words.length - 1)?.[1];
   let suggestions: Suggestions;
@@ -60,7 +60,7 @@ function splitAtEquals(words: readonly string[]): string[] {
   });
 }
 
-function lookUp(kind: 'components' | 'tiers', given: Given, env: Environment): string[] {
+function lookUp(kind: 'components' | 'tiers', given: GivenValues, env: Environment): string[] {
   const profiles = unlessRefused(() => new Profiles(given('profiles'))) ?? new Profiles([]);
   if (kind === 'tiers') return [...knownTiers(profiles.all()), ALL_TIERS];
   // A payload needs no profile to be a component.

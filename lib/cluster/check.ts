@@ -29,7 +29,7 @@ import { whyNodeLocal } from './storage.js';
 import type { SubmittedVariables } from './submission.js';
 import type { SubmitTarget } from './target.js';
 
-export interface Checked {
+export interface CheckedSubmission {
   /** What variables and defaults chose here: a task may get another environment. */
   pinned: RunSettings;
   /** What no setting can pin. */
@@ -44,7 +44,7 @@ export async function checkSubmission(
   { submission, check }: SubmitTarget,
   frozen: readonly FrozenFile[],
   context: Context,
-): Promise<Checked> {
+): Promise<CheckedSubmission> {
   // A pipe gives its text only once.
   const rereadable = ({ path, name, text }: FrozenFile): string => {
     if (isFile(path)) return path;
@@ -72,7 +72,7 @@ async function checkRun(
   total: number,
   load: boolean,
   context: Context,
-): Promise<Checked> {
+): Promise<CheckedSubmission> {
   const { env, log, supervisor } = context;
   const timings = settings.timingsFile === undefined ? undefined : readTimingsFile(settings.timingsFile);
   readKnownFailures(settings.knownFailureFiles ?? []);

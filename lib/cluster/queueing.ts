@@ -2,7 +2,7 @@
 import { unique } from '../base/collections.js';
 import { SetupError, UsageError, describeError } from '../base/errors.js';
 import { shellCommand } from '../text/shell.js';
-import { placementFlags } from './sbatchFlags.js';
+import { queueFlags } from './sbatchFlags.js';
 import { type JobRequest, mergeScript, sbatchArguments, taskScript } from './scripts.js';
 import { type Slurm, type SlurmContext, type SlurmJob, where } from './slurm.js';
 import { type JobPair, writeInput } from './submission.js';
@@ -12,15 +12,15 @@ const GPU_DEFAULTS = /^SBATCH_(GRES|GPU|TRES_|EXCLUSIVE|\w+_PER_GPU)/;
 
 /** `earlier` are the ids of jobs that the merge must wait for as well. */
 export async function queue(
-  order: JobRequest,
+  request: JobRequest,
   earlier: readonly string[],
   context: SlurmContext,
 ): Promise<JobPair> {
   const { slurm, log, signal } = context;
-  const [task, merge] = [taskScript(order), mergeScript(order)];
+  const [task, merge] = [taskScript(request), mergeScript(request)];
   for (const { path, text } of [task, merge]) writeInput(path, text);
-  const array = await slurm.submit(sbatchArguments(task, order.sbatchFlags)).catch((error: unknown) => {
-    throw explainLargeArray(error, order);
+  const array = await slurm.submit(sbatchArguments(task, request.sbatchFlags)).catch((error: unknown) => {
+    throw explainLargeArray(error, request);
   });
 
   const after = [...where([array]), dependencyOn([array.id, ...earlier])];
@@ -28,10 +28,10 @@ export async function queue(
     slurm.submit(sbatchArguments(merge, [...flags, ...after]), withheld);
   try {
     signal.throwIfAborted();
-    const job = await submitMerge(placementFlags(order.sbatchFlags), GPU_DEFAULTS).catch((error: unknown) => {
+    const job = await submitMerge(queueFlags(request.sbatchFlags), GPU_DEFAULTS).catch((error: unknown) => {
       // Some partitions take no job that asks for no GPU.
       log.info(`asking for a task's resources for the merge job, as without them ${describeError(error)}`);
-      return submitMerge(order.sbatchFlags);
+      return submitMerge(request.sbatchFlags);
     });
     return { array, merge: job };
   } catch (error) {
@@ -52,11 +52,11 @@ function explainLargeArray(error: unknown, { total }: JobRequest): unknown {
 }
 
 /** What `queue` would do, to be read. */
-export function describeOrder(order: JobRequest): string {
-  const mergeFlags = [...placementFlags(order.sbatchFlags), dependencyOn(['ARRAY_JOB_ID'])];
+export function describeJobRequest(request: JobRequest): string {
+  const mergeFlags = [...queueFlags(request.sbatchFlags), dependencyOn(['ARRAY_JOB_ID'])];
   const jobs = [
-    [taskScript(order), order.sbatchFlags],
-    [mergeScript(order), mergeFlags],
+    [taskScript(request), request.sbatchFlags],
+    [mergeScript(request), mergeFlags],
   ] as const;
   return jobs
     .map(

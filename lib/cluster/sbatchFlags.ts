@@ -17,7 +17,7 @@ const RESERVED: readonly (readonly [Spelling, string])[] = [
 const EXPORT: Spelling = ['--export'];
 
 /** Where, for whom and how long a job may run. None of these asks for a GPU. */
-const PLACEMENT: readonly Spelling[] = [
+const QUEUE_FLAGS: readonly Spelling[] = [
   ['--account', '-A'],
   ['--partition', '-p'],
   ['--qos', '-q'],
@@ -63,8 +63,8 @@ export function checkExports(words: readonly string[], pinned: SubmittedVariable
   }
 }
 
-export function placementFlags(words: readonly string[]): string[] {
-  return unbundle(words).filter((_, at, all) => belongsTo(PLACEMENT, all, at));
+export function queueFlags(words: readonly string[]): string[] {
+  return unbundle(words).filter((_, at, all) => belongsTo(QUEUE_FLAGS, all, at));
 }
 
 /** Where the user sends a task's errors, if not to our log. Our own --output overrides SBATCH_OUTPUT. */
@@ -85,7 +85,7 @@ export function lastingFlags(words: readonly string[]): string[] {
 function unbundle(words: readonly string[]): string[] {
   return words.flatMap((word, at) => {
     const before = words[at - 1] ?? '';
-    const isValue = AWAITS_VALUE.test(before) || PLACEMENT.some((flag) => isName(before, flag));
+    const isValue = AWAITS_VALUE.test(before) || QUEUE_FLAGS.some((flag) => isName(before, flag));
     const [, letters, rest] = BUNDLE.exec(word) ?? [];
     if (isValue || letters === undefined) return word;
     return [...letters.split(''), ...(rest ? [rest] : [])].map((flag) => `-${flag}`);

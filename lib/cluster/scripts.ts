@@ -55,10 +55,10 @@ export function shardsOf({ only, total }: JobRequest): readonly number[] {
   return only ?? Array.from({ length: total }, (_, position) => position + 1);
 }
 
-export function taskScript(order: JobRequest): Script {
-  const { folder, total, only, throttle, launcher, logging, variables = {} } = order;
+export function taskScript(request: JobRequest): Script {
+  const { folder, total, only, throttle, launcher, logging, variables = {} } = request;
   // The script works out the deadline, from this one and Slurm's time limit.
-  const { deadlineSeconds, ...settings } = order.settings;
+  const { deadlineSeconds, ...settings } = request.settings;
   const runWords = [
     ...settingsToWords(settings),
     ...flagWords('--log-format', logging?.format),

@@ -13,29 +13,29 @@ const MOST_LOGS_SHOWN = 3;
 /** By shard, how much of its log is from earlier jobs. */
 export type LogLengths = ReadonlyMap<number, number>;
 
-export function measureLogs(order: JobRequest): LogLengths {
-  return new Map(order.only?.map((shard) => [shard, readIfAny(logOf(order, shard))?.length ?? 0]));
+export function measureLogs(request: JobRequest): LogLengths {
+  return new Map(request.only?.map((shard) => [shard, readIfAny(logOf(request, shard))?.length ?? 0]));
 }
 
 export function explainSilentShards(
-  order: JobRequest,
+  request: JobRequest,
   jobs: JobPair,
   earlier: LogLengths,
   { env, log }: Context,
 ): void {
-  const silent = shardsOf(order).filter(
-    (shard) => !statIfAny(join(order.folder.shardFolder(shard), RECORD_FILE))?.size,
+  const silent = shardsOf(request).filter(
+    (shard) => !statIfAny(join(request.folder.shardFolder(shard), RECORD_FILE))?.size,
   );
-  const own = ownErrorLog(order.sbatchFlags, env);
+  const own = ownErrorLog(request.sbatchFlags, env);
   for (const shard of silent.slice(0, MOST_LOGS_SHOWN)) {
-    const path = logOf(order, shard);
+    const path = logOf(request, shard);
     const words = readIfAny(path)?.slice(earlier.get(shard)).trim();
     const pointer =
       own &&
       `. If it started, see ${printableLine(expand(own.value, jobs, shard))}, which ${own.source} names`;
     const ending = words && `. ${path} ends with:\n${quoteWords(words, 10)}`;
     log.warn(
-      `shard ${shard}/${order.total} left no record` +
+      `shard ${shard}/${request.total} left no record` +
         ([pointer, ending].join('') ||
           ' and no log: it did not start, or its node cannot see the output folder'),
     );

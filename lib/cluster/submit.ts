@@ -13,9 +13,9 @@ import type { Terminal } from '../report/terminal.js';
 import { mergeFolders } from '../run/mergeFolders.js';
 import { count, listSome } from '../text/phrases.js';
 import { printableLine } from '../text/printable.js';
-import { type Checked, checkSubmission, warnAboutLocalStorage } from './check.js';
+import { type CheckedSubmission, checkSubmission, warnAboutLocalStorage } from './check.js';
 import { type FrozenFile, readFilesToFreeze, withFilesAt } from './inputFiles.js';
-import { describeOrder, queue, unfinishedJobs, withdraw } from './queueing.js';
+import { describeJobRequest, queue, unfinishedJobs, withdraw } from './queueing.js';
 import type { JobRequest } from './scripts.js';
 import { type LogLengths, explainSilentShards, measureLogs } from './silentShards.js';
 import { Slurm, type SlurmContext } from './slurm.js';
@@ -30,13 +30,13 @@ const UNMADE_FOLDER = 'rocm-ctest-results/TIME-submit';
 const OWN_VARIABLES = ['SHARD_INDEX', 'TOTAL_SHARDS', 'GITHUB_STEP_SUMMARY', 'SLURM_JOB_END_TIME'];
 
 /** Everything about a submission but the folder, which is made only once nothing speaks against it. */
-interface Draft extends SubmitTarget, Checked {
+interface Draft extends SubmitTarget, CheckedSubmission {
   frozen: readonly FrozenFile[];
   throttle?: number;
 }
 
-interface Placed {
-  order: JobRequest;
+interface QueuedSubmission {
+  request: JobRequest;
   jobs: JobPair;
   earlierLogs: LogLengths;
 }
@@ -63,7 +63,7 @@ export async function submit(
   const output = target.folder?.path ?? dirname(intended.path);
   warnAboutLocalStorage({ prefix, payloads: draft.payloads, output }, outside);
   if (dryRun) {
-    terminal.print(describeOrder(orderOf(draft, intended)));
+    terminal.print(describeJobRequest(jobRequestOf(draft, intended)));
     return ExitCode.passed;
   }
 
@@ -71,17 +71,17 @@ export async function submit(
   slurm.locate('sbatch');
   if (wait) slurm.locate('squeue');
   const context = { slurm, log, signal: supervisor.signal };
-  const { order, jobs, earlierLogs } = await place(draft, context);
-  const { folder, only, total } = order;
+  const { request, jobs, earlierLogs } = await enqueue(draft, context);
+  const { folder, only, total } = request;
   const shards = only ? listSome(only.map((shard) => `shard ${shard}/${total}`)) : count(total, 'shard');
   terminal.print(`Submitted ${shards} as job ${jobs.array.id}, and the merge as job ${jobs.merge.id}.`);
   terminal.print(`Results: ${printableLine(folder.path)}`);
   if (!wait) return ExitCode.passed;
 
-  await waitOrCancel(jobs, order, context);
-  explainSilentShards(order, jobs, earlierLogs, outside);
+  await waitOrCancel(jobs, request, context);
+  explainSilentShards(request, jobs, earlierLogs, outside);
   // Merging here too gives the verdict even if the merge job was cancelled, and needs no accounting database.
-  const { timingsFile, strict = false, allowSkipped = false } = order.settings;
+  const { timingsFile, strict = false, allowSkipped = false } = request.settings;
   const timings = timingsFile === undefined ? undefined : readTimingsFile(timingsFile);
   return mergeFolders(
     { folders: [folder.shards], outputDir: folder.path, timings, policy: { strict, allowSkipped } },
@@ -90,7 +90,7 @@ export async function submit(
 }
 
 /** Queues the jobs and notes them in the folder. If that fails or is interrupted, neither remains. */
-async function place(draft: Draft, context: SlurmContext): Promise<Placed> {
+async function enqueue(draft: Draft, context: SlurmContext): Promise<QueuedSubmission> {
   const { submission, only, frozen, variables, plan } = draft;
   const earlier = only ? await unfinishedJobs(submission.jobs, only, context.slurm) : [];
   context.signal.throwIfAborted();
@@ -98,20 +98,20 @@ async function place(draft: Draft, context: SlurmContext): Promise<Placed> {
     only && draft.folder
       ? { folder: draft.folder, discard: undefined }
       : createSubmissionFolder(draft.folder);
-  const order = orderOf(draft, folder);
-  const earlierLogs = measureLogs(order);
+  const request = jobRequestOf(draft, folder);
+  const earlierLogs = measureLogs(request);
   const undoSteps = discard ? [discard] : [];
   let jobs: JobPair | undefined;
   try {
     // Before sbatch, since a task may start at once.
     for (const shard of only ?? []) undoSteps.push(awaitNewRecord(folder.shardFolder(shard)));
     for (const { name, text } of frozen) writeInput(join(folder.slurm, name), text);
-    jobs = await queue(order, earlier, context);
+    jobs = await queue(request, earlier, context);
     // What was changed for one resubmission does not carry over to the next.
-    const kept = folder.read() ?? { ...submission, settings: order.settings, variables, plan };
+    const kept = folder.read() ?? { ...submission, settings: request.settings, variables, plan };
     folder.write({ ...kept, jobs: [...kept.jobs, jobs] });
     context.signal.throwIfAborted();
-    return { order, jobs, earlierLogs };
+    return { request, jobs, earlierLogs };
   } catch (error) {
     if (jobs) await withdraw([jobs.merge, jobs.array], context);
     for (const undo of undoSteps) undo();
@@ -119,9 +119,9 @@ async function place(draft: Draft, context: SlurmContext): Promise<Placed> {
   }
 }
 
-async function waitOrCancel(jobs: JobPair, order: JobRequest, context: SlurmContext): Promise<void> {
+async function waitOrCancel(jobs: JobPair, request: JobRequest, context: SlurmContext): Promise<void> {
   try {
-    await waitForJobs(jobs, order, context);
+    await waitForJobs(jobs, request, context);
   } catch (error) {
     const stop = stopOf(context.signal);
     // A lost connection or a closed pipe is no wish to throw the work away.
@@ -135,7 +135,7 @@ async function waitOrCancel(jobs: JobPair, order: JobRequest, context: SlurmCont
   }
 }
 
-function orderOf(draft: Draft, folder: SubmissionFolder): JobRequest {
+function jobRequestOf(draft: Draft, folder: SubmissionFolder): JobRequest {
   const { submission, only, throttle, variables, pinned, frozen } = draft;
   const settings: RunSettings = { ...submission.settings, ...pinned };
   return {

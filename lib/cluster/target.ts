@@ -33,7 +33,7 @@ const SELECTING = [
 const CHOOSING_CASES = ['cases', 'casePosition', 'seed'] as const;
 
 /** What one call of `submit` asks for. */
-export interface Wishes extends Pick<Submission, 'settings' | 'logging' | 'sbatchFlags'> {
+export interface SubmitRequest extends Pick<Submission, 'settings' | 'logging' | 'sbatchFlags'> {
   outputDir?: string;
   /** Whether to load the tests on this machine first. By default, as the first submission did. */
   check?: boolean;
@@ -55,8 +55,8 @@ export interface StoredSubmission {
   submission: Submission;
 }
 
-export function newTarget(shards: number, wishes: Wishes, env: Environment): SubmitTarget {
-  const { settings, logging, sbatchFlags, outputDir, check = true } = wishes;
+export function newTarget(shards: number, request: SubmitRequest, env: Environment): SubmitTarget {
+  const { settings, logging, sbatchFlags, outputDir, check = true } = request;
   checkSbatchFlags(sbatchFlags);
   const folder = outputDir === undefined ? undefined : new SubmissionFolder(resolve(outputDir));
   // A record of the earlier submission would stand in for a task that never started.
@@ -83,16 +83,16 @@ export function openSubmission(outputDir: string | undefined): StoredSubmission 
 export function targetAgain(
   { folder, submission: earlier }: StoredSubmission,
   shards: readonly number[],
-  wishes: Wishes,
+  request: SubmitRequest,
   log: Log,
 ): SubmitTarget {
-  checkSbatchFlags(wishes.sbatchFlags);
-  const changed = { ...wishes.settings };
+  checkSbatchFlags(request.sbatchFlags);
+  const changed = { ...request.settings };
   for (const setting of FILE_SETTINGS.filter((name) => name in changed)) {
     log.info(`--${FLAG_OF[setting]} is not read again: the shard gets the same files as the others`);
     changed[setting] = undefined;
   }
-  const check = wishes.check ?? earlier.plan !== undefined;
+  const check = request.check ?? earlier.plan !== undefined;
   requireUnchanged(
     CHOOSING_CASES,
     earlier.settings,
@@ -105,8 +105,8 @@ export function targetAgain(
   }
   const settings = { ...earlier.settings, ...onlyGiven(changed) };
   requireCompatible(settings);
-  const { format = earlier.logging.format, level = earlier.logging.level } = wishes.logging;
-  const sbatchFlags = [...lastingFlags(earlier.sbatchFlags), ...wishes.sbatchFlags];
+  const { format = earlier.logging.format, level = earlier.logging.level } = request.logging;
+  const sbatchFlags = [...lastingFlags(earlier.sbatchFlags), ...request.sbatchFlags];
   return {
     folder,
     only: unique(shards).sort((a, b) => a - b),

@@ -15,7 +15,7 @@ const OUTAGE_MS = 15 * 60_000;
 /** Logs each change of state. Throws the signal's reason when it aborts. */
 export async function waitForJobs(
   { array, merge }: JobPair,
-  order: JobRequest,
+  request: JobRequest,
   { slurm, log, signal }: SlurmContext,
 ): Promise<void> {
   const startedAt = Date.now();
@@ -37,11 +37,11 @@ export async function waitForJobs(
       for (const { task, state, ended } of entries) {
         if (task === undefined || !ended || reported.has(task)) continue;
         reported.add(task);
-        log.info({ shard: task, state }, `shard ${task}/${order.total} ended: ${state}`);
+        log.info({ shard: task, state }, `shard ${task}/${request.total} ended: ${state}`);
       }
       const open = entries.filter(({ ended }) => !ended);
       if (open.length === 0) return;
-      const status = describeQueue(open, array.id, shardsOf(order).length);
+      const status = describeQueue(open, array.id, shardsOf(request).length);
       if (status !== shown) log.info((shown = status));
     }
     // Every question costs the controller, which all users share, so long jobs are asked about less often.

@@ -6,16 +6,16 @@ import type { ListedTest } from '../model/listedTest.js';
 import type { Exit, Supervisor } from '../process/supervisor.js';
 import { flagWords } from '../text/shell.js';
 import { BatchFiles, type EntryOptions, reportsSkipsAsFailures } from './batchFiles.js';
-import { Complaints } from './complaints.js';
+import { CtestStderr } from './stderr.js';
 import { readExitValues } from './exitValues.js';
 import type { LoadedTarget } from './listing.js';
 import { type CtestResult, OutputParser } from './outputParser.js';
-import { type LastLook, Overtime, type TestProcesses } from './overtime.js';
+import { type StackCapture, TimeoutGuard, type TestProcesses } from './overtime.js';
 import { targetArguments } from './target.js';
 
 export interface BatchTest extends EntryOptions {
   /** For when its time is up. */
-  lastLook?: LastLook;
+  stackCapture?: StackCapture;
 }
 
 export interface Batch extends LoadedTarget {
@@ -59,10 +59,10 @@ export async function runBatch(
   supervisor: Supervisor,
   listen: BatchListener,
 ): Promise<BatchEnd> {
-  const overtime = new Overtime(batch.tests);
+  const timeoutGuard = new TimeoutGuard(batch.tests);
   const tests = batch.tests.map((one) => ({
     ...one,
-    timeoutSeconds: one.timeoutSeconds + overtime.extraSeconds(one.test),
+    timeoutSeconds: one.timeoutSeconds + timeoutGuard.extraSeconds(one.test),
   }));
   const files = new BatchFiles(supervisor.makeScratch('ctest'), batch, tests, supervisor.partVariable);
   const cwd = files.folder;
@@ -78,7 +78,7 @@ export async function runBatch(
   await listen({ kind: 'launch', command: [batch.ctest.file, ...args], cwd });
 
   const child = supervisor.start({ file: batch.ctest.file, args, env: batch.env, cwd }, batch.signal);
-  const complaints = new Complaints(child.stderr);
+  const complaints = new CtestStderr(child.stderr);
   const parser = new OutputParser(files.entries);
   /** In the order of ctest's results, with undefined for a gate. */
   const finished: (ListedTest | undefined)[] = [];
@@ -94,12 +94,12 @@ export async function runBatch(
           writeFileSync(gateFile, '');
         } else if (event.kind === 'start') {
           const processes = { end: () => child.endPart(name), freeze: () => child.freezePart(name) };
-          overtime.start(test, processes);
+          timeoutGuard.start(test, processes);
           await listen({ kind: 'start', test, processes });
         } else if (event.kind === 'output') await listen({ kind: 'output', test, bytes: event.bytes });
         else {
           const result = { kind: 'result' as const, test, ...restoreSkip(test, event.result) };
-          const leaked = await overtime.settle(result);
+          const leaked = await timeoutGuard.settle(result);
           needsExitCodes ||= result.status !== 'passed' || judgedByPattern(test);
           if (result.status === 'not-run') {
             const refusal = await explainRefusal(result.detail, complaints);
@@ -118,7 +118,7 @@ export async function runBatch(
     await child.exit;
     throw error;
   } finally {
-    await overtime.close();
+    await timeoutGuard.close();
   }
   const exit = await child.exit;
   const exitValues = needsExitCodes ? readExitValues(cwd, finished) : [];
@@ -142,7 +142,7 @@ function restoreSkip(test: ListedTest, result: CtestResult): CtestResult {
 
 async function explainRefusal(
   detail: string | undefined,
-  complaints: Complaints,
+  complaints: CtestStderr,
 ): Promise<string | undefined> {
   if (detail?.startsWith('Failed test dependencies:')) return detail.replace(/^[^:]*/, 'its fixture failed');
   if (detail?.startsWith('TIMEOUT_SIGNAL_')) return detail;

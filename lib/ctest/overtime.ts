@@ -1,57 +1,57 @@
-// ctest kills a test the moment its time is up, and looking at a test any earlier would slow it down. So for a test
-// that is to be looked at, ctest gets a later limit, and the real one is kept here.
-import type { EndedProcess, Frozen } from '../linux/processes.js';
+// Enforces a test's time-out in place of ctest, so that its stack traces can be taken first. ctest would kill the test
+// at once, and taking them any earlier would slow it down. So ctest gets a later limit, and the real one is kept here.
+import type { EndedProcess, FrozenProcesses } from '../linux/processes.js';
 import { type ListedTest, valuesOf } from '../model/listedTest.js';
 import type { CtestResult } from './outputParser.js';
 
 /** Those of one test. The batch goes on. */
 export interface TestProcesses {
   end: () => Promise<EndedProcess[]>;
-  freeze: () => Frozen;
+  freeze: () => FrozenProcesses;
 }
 
-export interface LastLook {
-  /** The most that it takes. */
+export interface StackCapture {
+  /** The longest that taking the stack traces may take. */
   seconds: number;
   /** Gets the test's processes, which are stopped, and are killed afterwards. It must not throw. */
   take: (processes: readonly EndedProcess[]) => Promise<void>;
 }
 
-interface Limited {
+interface TimedTest {
   test: ListedTest;
   timeoutSeconds: number;
-  lastLook?: LastLook;
+  stackCapture?: StackCapture;
 }
 
 /** ctest announces a test before it starts its clock. A test that ends within this margin is judged by that clock. */
 const MARGIN_MS = 100;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-export class Overtime {
-  private readonly limits = new Map<ListedTest, Required<Limited>>();
+export class TimeoutGuard {
+  private readonly limits = new Map<ListedTest, Required<TimedTest>>();
   private readonly timers = new Map<ListedTest, NodeJS.Timeout>();
   private readonly endings = new Map<ListedTest, Promise<EndedProcess[]>>();
 
-  constructor(tests: readonly Limited[]) {
-    for (const { test, timeoutSeconds, lastLook } of tests) {
+  constructor(tests: readonly TimedTest[]) {
+    for (const { test, timeoutSeconds, stackCapture } of tests) {
       // Only ctest knows when TIMEOUT_AFTER_MATCH restarts the clock, and only it sends the test's own signal.
       const isOurs = !test.afterMatch && valuesOf(test.definition, 'TIMEOUT_SIGNAL_NAME').length === 0;
-      if (lastLook && isOurs && timeoutSeconds * 1000 + MARGIN_MS < LONGEST_TIMER_MS)
-        this.limits.set(test, { test, timeoutSeconds, lastLook });
+      if (stackCapture && isOurs && timeoutSeconds * 1000 + MARGIN_MS < LONGEST_TIMER_MS)
+        this.limits.set(test, { test, timeoutSeconds, stackCapture });
     }
   }
 
   /** What ctest has to allow beyond the test's limit. */
   extraSeconds(test: ListedTest): number {
     const limit = this.limits.get(test);
-    return limit ? limit.lastLook.seconds + 1 : 0;
+    return limit ? limit.stackCapture.seconds + 1 : 0;
   }
 
   start(test: ListedTest, { freeze, end: endRest }: TestProcesses): void {
     const limit = this.limits.get(test);
     if (!limit) return;
-    const end = async (frozen: Frozen): Promise<EndedProcess[]> => {
-      await limit.lastLook.take(frozen.processes);
+    const end = async (frozen: FrozenProcesses): Promise<EndedProcess[]> => {
+      await limit.stackCapture.take(frozen.processes);
       frozen.kill();
       // What has left the tree may hold the output open, and ctest would wait for it.
       return (await endRest()).filter(({ pid }) => !frozen.processes.some((own) => own.pid === pid));

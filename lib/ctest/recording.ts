@@ -68,8 +68,8 @@ export class LoadRecorder {
       const head = [formatCall('set', ['_rocm_ctest_mark', this.mark]), formatCall('include', [recorder])];
       writeFileSync(join(folder, name), [...head, ...calls].join(''));
     };
-    const writeEnvironment = (stage: LoadPhase): string =>
-      formatCall('_rocm_ctest_write_environment', [join(folder, `environment-${stage}`)]);
+    const writeEnvironment = (phase: LoadPhase): string =>
+      formatCall('_rocm_ctest_write_environment', [join(folder, `environment-${phase}`)]);
     const postHooks = join(folder, 'post-hooks');
     const custom = CUSTOM_FILES.map((name) => join(payload, name)).find(isFile);
     write(CUSTOM_FILES[0], [
@@ -149,8 +149,8 @@ export class LoadRecorder {
     );
   }
 
-  private readVariables(stage: LoadPhase): Map<Bytes, Bytes> {
-    const settings = this.readWhole(`environment-${stage}`, `${this.mark}=\0`).split('\0');
+  private readVariables(phase: LoadPhase): Map<Bytes, Bytes> {
+    const settings = this.readWhole(`environment-${phase}`, `${this.mark}=\0`).split('\0');
     return new Map(settings.map((setting) => setting.split(/=(.*)/s, 2) as [Bytes, Bytes]));
   }
 

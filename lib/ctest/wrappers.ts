@@ -11,7 +11,7 @@ export interface Syntax {
   valued?: RegExp;
 }
 
-export interface Wrapped {
+export interface UnwrappedCommand {
   words: readonly string[];
   /** What the wrapper sets. Undefined means unset. */
   assigned: Environment;
@@ -32,7 +32,7 @@ const WRAPPERS = new Map<string, Syntax & { ownOperands?: number }>([
 ]);
 
 /** The command behind one wrapper. Undefined if this is none, or its options are not understood. */
-export function unwrap([program = '', ...args]: readonly string[]): Wrapped | undefined {
+export function unwrap([program = '', ...args]: readonly string[]): UnwrappedCommand | undefined {
   const name = basename(program);
   if (name === 'env') return unwrapEnv(args);
   if (name === 'cmake') return args[0] === '-E' && args[1] === 'env' ? unwrapEnv(args.slice(2)) : undefined;
@@ -58,7 +58,7 @@ export function skipOptions(args: readonly string[], { flag, valued }: Syntax): 
   return at;
 }
 
-function unwrapEnv(args: readonly string[]): Wrapped | undefined {
+function unwrapEnv(args: readonly string[]): UnwrappedCommand | undefined {
   const assigned = new Map<string, string | undefined>();
   for (let at = 0; at < args.length; at++) {
     const word = args[at] ?? '';

@@ -10,7 +10,7 @@ import { listSome, suggestNearest } from '../text/phrases.js';
 import { locateFolder, locateWithProfile } from './folder.js';
 import { SEARCH_FOLDERS, TEST_FILE, isPayload, requireReadable } from './payloads.js';
 import {
-  type Located,
+  type LocatedComponent,
   type Pool,
   discoverPool,
   expectedPayload,
@@ -22,7 +22,7 @@ import { type Profile, type Profiles, normalizeName } from './profile/profiles.j
 import { hasSource } from './profile/sourceKeys.js';
 import { adviseOtherPrefix, describeUnreached } from './unreached.js';
 
-export interface Wanted {
+export interface ComponentRequest {
   /** None means every payload of the prefix. */
   components: readonly Sourced<string>[];
   prefix?: Sourced<string>;
@@ -36,7 +36,12 @@ export interface Location extends Pool {
   prefix?: string;
 }
 
-export function locateComponents(wanted: Wanted, profiles: Profiles, env: Environment, log: Log): Location {
+export function locateComponents(
+  wanted: ComponentRequest,
+  profiles: Profiles,
+  env: Environment,
+  log: Log,
+): Location {
   if (wanted.ctestDir) {
     const component = locateFolder(wanted.ctestDir, wanted.components, profiles, log);
     const prefix = findPrefix({ prefix: wanted.prefix, payload: component.payload }, env, log);
@@ -52,7 +57,7 @@ export function locateComponents(wanted: Wanted, profiles: Profiles, env: Enviro
   const candidates = names.length === 0 ? installed() : names.flatMap((name) => profiles.get(name) ?? []);
   const overridden = candidates.flatMap((profile) => locateByVariable(profile, env) ?? []);
   const prefix = findPrefix({ prefix: wanted.prefix, payload: overridden[0]?.payload }, env, log);
-  const place = (profile: Profile): Located | [] =>
+  const place = (profile: Profile): LocatedComponent | [] =>
     overridden.find(({ name }) => name === profile.name) ??
     locateByProfile(profile, prefix, wanted.tier) ??
     [];
@@ -94,7 +99,7 @@ interface ComponentSearch extends Location {
   log: Log;
 }
 
-function pickAll(requests: readonly Sourced<string>[], search: ComponentSearch): Located[] {
+function pickAll(requests: readonly Sourced<string>[], search: ComponentSearch): LocatedComponent[] {
   const byName = new Map(requests.map((request) => [normalizeName(request.value), request]));
   return [...byName.values()].map((request) => pick(request, search));
 }
@@ -102,7 +107,7 @@ function pickAll(requests: readonly Sourced<string>[], search: ComponentSearch):
 function pick(
   request: Sourced<string>,
   { components, omissions, prefix, tier, profiles, log }: ComponentSearch,
-): Located {
+): LocatedComponent {
   const name = normalizeName(request.value);
   const profile = profiles.get(name);
   const found = components.find((component) => normalizeName(component.name) === name);
@@ -141,7 +146,7 @@ function pick(
 }
 
 function warnIfMisplaced(
-  { name, payload, profile, named, fromSource }: Located,
+  { name, payload, profile, named, fromSource }: LocatedComponent,
   { prefix, tier, log }: ComponentSearch,
 ): void {
   const expected = profile && prefix && !named && !fromSource && expectedPayload(profile, prefix, tier);
@@ -149,13 +154,17 @@ function warnIfMisplaced(
     log.warn(`${name}: there is no payload in ${expected}, where its profile expects one; using ${payload}`);
 }
 
-function locateByVariable(profile: Profile, env: Environment): Located | undefined {
+function locateByVariable(profile: Profile, env: Environment): LocatedComponent | undefined {
   const folder =
     profile.payloadVariable === undefined ? undefined : readVariable(env, profile.payloadVariable);
   return folder && locateWithProfile(folder, profile);
 }
 
-function locateByProfile(profile: Profile, prefix: string | undefined, tier: string): Located | undefined {
+function locateByProfile(
+  profile: Profile,
+  prefix: string | undefined,
+  tier: string,
+): LocatedComponent | undefined {
   if (hasSource(profile)) {
     const folder = prefix && sourceFolder(profile, prefix, tier);
     return folder && installedPayloadOf(profile, folder) !== undefined

@@ -7,7 +7,7 @@ import type { Log, Sourced } from '../base/inputs.js';
 import { suggestNearest } from '../text/phrases.js';
 import { shellCommand } from '../text/shell.js';
 import { PROJECT_FILE, TEST_FILE, isPayload, requireReadable } from './payloads.js';
-import { type Located, placesOf } from './pool.js';
+import { type LocatedComponent, placesOf } from './pool.js';
 import { type Profile, type Profiles, normalizeName } from './profile/profiles.js';
 import { hasSource } from './profile/sourceKeys.js';
 
@@ -17,7 +17,7 @@ export function locateFolder(
   requests: readonly Sourced<string>[],
   profiles: Profiles,
   log: Log,
-): Located {
+): LocatedComponent {
   const [request, another] = requests;
   if (another)
     throw new UsageError(`${folder.source} is one payload, but several components were named. Name one.`);
@@ -44,7 +44,7 @@ export function locateFolder(
 }
 
 /** The folder stands in for the profile's source, unless ctest can load it as it is. */
-export function locateWithProfile(folder: Sourced<string>, profile: Profile): Located {
+export function locateWithProfile(folder: Sourced<string>, profile: Profile): LocatedComponent {
   const fromSource = hasSource(profile) && isDirectory(folder.value) && !isPayload(folder.value);
   const payload = fromSource ? realpathSync(folder.value) : checkPayload(folder);
   return { name: profile.name, payload, profile, named: true, fromSource };

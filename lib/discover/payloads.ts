@@ -30,14 +30,14 @@ export function requireReadable(folder: string, context: string): void {
   );
 }
 
-export interface Found {
+export interface FoundPayloads {
   /** Each folder's real path, with the path below the prefix by which it was reached. */
   folders: Map<string, string>;
   unreadable: string[];
 }
 
-export function findTestFolders(prefix: string): Found {
-  const found: Found = { folders: new Map(), unreadable: [] };
+export function findTestFolders(prefix: string): FoundPayloads {
+  const found: FoundPayloads = { folders: new Map(), unreadable: [] };
   const walked = new Set<string>();
   const starts = SEARCH_FOLDERS.map((name) => join(prefix, name));
 

@@ -6,7 +6,7 @@ import { type Links, findTestFolders, isDenied, isPayload, readLinks, realPayloa
 import { type Profile, type Profiles, normalizeName } from './profile/profiles.js';
 import { type SourceKeys, hasSource } from './profile/sourceKeys.js';
 
-export interface Located {
+export interface LocatedComponent {
   name: string;
   /** A real path. */
   payload: string;
@@ -18,7 +18,7 @@ export interface Located {
 }
 
 export interface Pool {
-  components: Located[];
+  components: LocatedComponent[];
   /** What was left out for a reason that the user did not choose, a sentence each. */
   omissions: string[];
 }
@@ -49,35 +49,35 @@ export function placesOf(profile: Profile): string[] {
   return [profile.payload ?? [], Object.values(profile.payloadByTier ?? {}), profile.repeatedBy ?? []].flat();
 }
 
-/** The components of a prefix: those that were `placed` by their profiles, and all that is left over. */
-export function discoverPool(prefix: string, placed: readonly Located[], profiles: Profiles): Pool {
+/** The components of a prefix: those that were `located` by their profiles, and all that is left over. */
+export function discoverPool(prefix: string, located: readonly LocatedComponent[], profiles: Profiles): Pool {
   const { folders, unreadable } = findTestFolders(prefix);
   const omissions =
     unreadable.length === 0
       ? []
       : [`cannot look for payloads in ${listSome(unreadable.sort(), 3)}: not readable`];
 
-  const placedPayloads = placed.flatMap(({ payload, profile = {}, fromSource }) =>
+  const locatedPayloads = located.flatMap(({ payload, profile = {}, fromSource }) =>
     fromSource ? realPayloads([installedPayloadOf(profile, payload) ?? []].flat()) : payload,
   );
   const claimed = new Set([
-    ...placedPayloads,
+    ...locatedPayloads,
     ...realPayloads(
-      placed.flatMap(({ profile }) => (profile ? placesOf(profile) : [])).map((p) => join(prefix, p)),
+      located.flatMap(({ profile }) => (profile ? placesOf(profile) : [])).map((p) => join(prefix, p)),
     ),
   ]);
   const linksOf = memoize(realLinksOf);
   const tops = topFolders(prefix, folders, claimed, linksOf);
-  const roots = [...placedPayloads, ...tops.map(([payload]) => payload)];
+  const roots = [...locatedPayloads, ...tops.map(([payload]) => payload)];
   const shared = sharedFolders(new Set(roots), claimed, linksOf);
   const free = [
     ...tops,
     ...shared.map((folder): [string, string] => [folder, folders.get(folder) ?? folder]),
   ];
-  const taken = new Set(placed.map(({ name }) => name));
+  const taken = new Set(located.map(({ name }) => name));
   const byName = groupBy(free, ([, shown]) => normalizeName(basename(shown)));
   const discovered = [...byName].flatMap(([key, rivals]) =>
-    rivals.map(([payload, shown]): Located => {
+    rivals.map(([payload, shown]): LocatedComponent => {
       if (rivals.length > 1 || taken.has(key)) return { name: relative(prefix, shown), payload };
       const named = profiles.get(key);
       const profile = named && isInPool(named) ? named : undefined;
@@ -87,7 +87,10 @@ export function discoverPool(prefix: string, placed: readonly Located[], profile
   const repeats = new Set(
     realPayloads(discovered.flatMap(({ profile }) => profile?.repeatedBy ?? []).map((p) => join(prefix, p))),
   );
-  return { components: [...placed, ...discovered.filter(({ payload }) => !repeats.has(payload))], omissions };
+  return {
+    components: [...located, ...discovered.filter(({ payload }) => !repeats.has(payload))],
+    omissions,
+  };
 }
 
 /** The folders that neither a profile nor another payload accounts for. */

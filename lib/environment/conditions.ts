@@ -10,7 +10,7 @@ import { type VariableChange, applyChanges } from './changes.js';
 import { archMatches } from './gpu/architecture.js';
 import type { Gpu } from './gpu/visibility.js';
 
-export interface Circumstances {
+export interface ConditionContext {
   prefix?: string;
   payload: string;
   arch?: string;
@@ -22,16 +22,17 @@ export interface Circumstances {
   python?: string;
 }
 
-export function holds(condition: Condition | undefined, circumstances: Circumstances): boolean {
+export function holds(condition: Condition | undefined, conditionContext: ConditionContext): boolean {
   const { arch, sanitizer, exists, missing, unset, gpus = 0, lacksCapability } = condition ?? {};
   return (
-    (arch === undefined || [arch].flat().some((wanted) => archMatches(wanted, circumstances.arch ?? ''))) &&
-    (sanitizer === undefined || namesSanitizer(circumstances.env, sanitizer)) &&
-    (unset === undefined || circumstances.env[unset] === undefined) &&
-    gpus <= (circumstances.gpus?.length ?? 0) &&
+    (arch === undefined ||
+      [arch].flat().some((wanted) => archMatches(wanted, conditionContext.arch ?? ''))) &&
+    (sanitizer === undefined || namesSanitizer(conditionContext.env, sanitizer)) &&
+    (unset === undefined || conditionContext.env[unset] === undefined) &&
+    gpus <= (conditionContext.gpus?.length ?? 0) &&
     (lacksCapability === undefined || !hasCapability(CAPABILITY_BITS[lacksCapability])) &&
-    (exists === undefined || existingPaths(exists, circumstances).length > 0) &&
-    (missing === undefined || existingPaths(missing, circumstances).length === 0)
+    (exists === undefined || existingPaths(exists, conditionContext).length > 0) &&
+    (missing === undefined || existingPaths(missing, conditionContext).length === 0)
   );
 }
 
@@ -46,26 +47,26 @@ function hasCapability(bit: number): boolean {
   return ((BigInt(`0x${mask}`) >> BigInt(bit)) & 1n) === 1n;
 }
 
-export function expand(template: string, circumstances: Circumstances): string {
+export function expand(template: string, conditionContext: ConditionContext): string {
   return template.replace(
     PLACEHOLDER,
-    (_, text: string | undefined, name: string) => text ?? valueOf(name, circumstances),
+    (_, text: string | undefined, name: string) => text ?? valueOf(name, conditionContext),
   );
 }
 
-export function existingPaths(template: string, circumstances: Circumstances): string[] {
+export function existingPaths(template: string, conditionContext: ConditionContext): string[] {
   if (template.endsWith('/..'))
-    return existingPaths(template.slice(0, -3), circumstances).map((path) => dirname(path));
-  if (!template.includes('*')) return [expand(template, circumstances)].filter((path) => statIfAny(path));
+    return existingPaths(template.slice(0, -3), conditionContext).map((path) => dirname(path));
+  if (!template.includes('*')) return [expand(template, conditionContext)].filter((path) => statIfAny(path));
   // The fixed start is kept out of the pattern, since a prefix may hold any glob character.
   const split = template.lastIndexOf('/', template.indexOf('*')) + 1;
   return expandWildcards(
-    expand(template.slice(0, split), circumstances),
-    expand(template.slice(split), circumstances),
+    expand(template.slice(0, split), conditionContext),
+    expand(template.slice(split), conditionContext),
   );
 }
 
-function valueOf(name: string, { prefix, payload, env, changes = [], python }: Circumstances): string {
+function valueOf(name: string, { prefix, payload, env, changes = [], python }: ConditionContext): string {
   if (name.startsWith('env:')) return ownValueOf(name.slice('env:'.length), changes, payload);
   if (name === 'python') return python ?? findOnPath('python3', env.PATH) ?? 'python3';
   if (name === 'payload') return payload;

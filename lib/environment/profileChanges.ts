@@ -6,24 +6,24 @@ import { type Captured, capture } from '../process/capture.js';
 import type { Supervisor } from '../process/supervisor.js';
 import { shellCommand } from '../text/shell.js';
 import { type VariableChange, prependPaths } from './changes.js';
-import { type Circumstances, existingPaths, expand, holds } from './conditions.js';
+import { type ConditionContext, existingPaths, expand, holds } from './conditions.js';
 
 const COMMAND_SECONDS = 30;
 
 /** The changes that a profile's `environment` asks for. */
 export async function profileChanges(
   rules: readonly EnvironmentRule[],
-  before: Circumstances,
+  before: ConditionContext,
   supervisor: Supervisor,
 ): Promise<VariableChange[]> {
   const changes: VariableChange[] = [];
   for (const rule of rules) {
-    const circumstances = { ...before, changes: [...(before.changes ?? []), ...changes] };
-    if (!holds(rule.when, circumstances)) continue;
+    const conditionContext = { ...before, changes: [...(before.changes ?? []), ...changes] };
+    if (!holds(rule.when, conditionContext)) continue;
     const usesPrinted = changes.some(
       (one) => 'printed' in one && JSON.stringify(rule).includes(`{env:${one.name}}`),
     );
-    for (const change of await changesOf(rule, circumstances, supervisor))
+    for (const change of await changesOf(rule, conditionContext, supervisor))
       changes.push(usesPrinted && change.action !== 'unset' ? { ...change, printed: true } : change);
   }
   return changes;
@@ -31,13 +31,13 @@ export async function profileChanges(
 
 async function changesOf(
   rule: EnvironmentRule,
-  circumstances: Circumstances,
+  conditionContext: ConditionContext,
   supervisor: Supervisor,
 ): Promise<VariableChange[]> {
   const changes: VariableChange[] = [];
-  const fill = (template: string): string => expand(template, circumstances);
+  const fill = (template: string): string => expand(template, conditionContext);
   const run = ([file = '', ...args]: readonly string[]): Promise<Captured> =>
-    capture(supervisor, { file, args, env: circumstances.env }, { seconds: COMMAND_SECONDS });
+    capture(supervisor, { file, args, env: conditionContext.env }, { seconds: COMMAND_SECONDS });
 
   for (const [name, value] of Object.entries(rule.set ?? {}))
     changes.push({ action: 'set', name, value: fill(String(value)) });
@@ -51,7 +51,7 @@ async function changesOf(
   for (const [name, paths] of Object.entries(rule.prepend ?? {}))
     changes.push(...prependPaths(name, paths.map(fill)));
   for (const [name, patterns] of Object.entries(rule.prependExisting ?? {})) {
-    const paths = patterns.flatMap((pattern) => existingPaths(pattern, circumstances));
+    const paths = patterns.flatMap((pattern) => existingPaths(pattern, conditionContext));
     changes.push(...prependPaths(name, paths));
   }
   for (const [name, given] of Object.entries(rule.prependOutput ?? {})) {

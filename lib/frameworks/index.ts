@@ -14,21 +14,21 @@ import { type Test, isFixture, isJudgedByExitCode } from '../model/tests.js';
 import { catch2 } from './catch2/index.js';
 import type { Framework, TestCommand } from './framework.js';
 import { googletest } from './googletest/index.js';
-import type { Launch, Program, Surroundings } from './program.js';
+import type { Launch, Program, LaunchContext } from './program.js';
 import { pytest } from './pytest/index.js';
 
 /** The first that recognises a test, or its output, gets it. */
 const FRAMEWORKS: readonly Framework[] = [googletest, pytest, catch2];
 
 /** What a framework needs to know about a test's component. */
-export interface Home {
+export interface ComponentContext {
   rules: Omit<ProfileData, 'timeout'>;
   env: Environment;
   seed: number;
   listSeconds: number;
 }
 
-export function programOf(test: Test, home: Home): Program {
+export function programOf(test: Test, home: ComponentContext): Program {
   const subject = subjectOf(test, home);
   const framework = test.command && frameworkOf(subject);
   const program = framework ? framework.program(subject) : unknownProgram(test);
@@ -42,7 +42,10 @@ export function programOf(test: Test, home: Home): Program {
     command: launch.command ?? (seeded ? command : undefined),
     variables: { ...variables, ...launch.variables },
   });
-  const withVariables = (own: Surroundings): Surroundings => ({ ...own, env: { ...own.env, ...variables } });
+  const withVariables = (own: LaunchContext): LaunchContext => ({
+    ...own,
+    env: { ...own.env, ...variables },
+  });
   const matcher = home.rules.failsOnPurpose;
   const failsOnPurpose = test.willFail || (matcher !== undefined && matches(matcher, test));
   // A pass pattern and a failure by design describe the whole program, and need not hold for a part of it.
@@ -68,11 +71,11 @@ export function programOf(test: Test, home: Home): Program {
     canAbbreviate: (names) => program.canAbbreviate?.(names) ?? false,
     failureLine: rule?.failureLine,
     hasDriver: program.hasDriver,
-    findProgram: async (surroundings) => program.findProgram?.(withVariables(surroundings)),
-    list: (surroundings, seconds) => program.list(withVariables(surroundings), seconds),
-    select: (selection, surroundings) => complete(program.select(selection, surroundings)),
-    async watch(selection, listener, surroundings) {
-      const watch = await program.watch(selection, listener, surroundings);
+    findProgram: async (context) => program.findProgram?.(withVariables(context)),
+    list: (context, seconds) => program.list(withVariables(context), seconds),
+    select: (selection, context) => complete(program.select(selection, context)),
+    async watch(selection, listener, context) {
+      const watch = await program.watch(selection, listener, context);
       return { ...watch, ...complete(watch) };
     },
   };
@@ -86,7 +89,7 @@ function frameworkOf(subject: TestCommand): Framework | undefined {
   return recognised ?? (subject.sliced ? googletest : undefined);
 }
 
-function subjectOf(test: Test, { rules, env, seed, listSeconds }: Home): TestCommand {
+function subjectOf(test: Test, { rules, env, seed, listSeconds }: ComponentContext): TestCommand {
   const own = test.command ?? [];
   let words = own;
   let assigned: Environment = {};
@@ -160,10 +163,10 @@ function unknownProgram({ name }: Test): Program {
     seeded: false,
     list: () => Promise.reject(refusal('listed')),
     select,
-    watch(selection, _, surroundings) {
+    watch(selection, _, context) {
       const readers = FRAMEWORKS.map((framework) => framework.readSummary());
       return Promise.resolve({
-        ...select(selection, surroundings),
+        ...select(selection, context),
         feed: (bytes) => readers.forEach((reader) => reader.feed(bytes)),
         kill: () => false,
         end: () =>

@@ -32,20 +32,16 @@ export interface Program {
   /** A driver stands before it. Names go to the program itself, which takes a further start to find. */
   hasDriver?: boolean;
   /** Finds the program behind the driver, as `select` needs for `bare`. Throws a `SetupError` if there is none. */
-  findProgram?: (surroundings: Surroundings) => Promise<void>;
+  findProgram?: (context: LaunchContext) => Promise<void>;
   /** The cases that the test's own command would run, in order. Throws a `SetupError` with the program's words. */
-  list(surroundings: Surroundings, seconds: number): Promise<string[]>;
+  list(context: LaunchContext, seconds: number): Promise<string[]>;
   /** The test's command, and its further variables, that run the selection with nothing watching. */
-  select(selection: CaseSelection | undefined, surroundings: Surroundings): Launch;
+  select(selection: CaseSelection | undefined, context: LaunchContext): Launch;
   /** Prepares one execution. It is called for every test of a batch before ctest starts, so it has to be cheap. */
-  watch(
-    selection: CaseSelection | undefined,
-    listener: CaseListener,
-    surroundings: Surroundings,
-  ): Promise<Watch>;
+  watch(selection: CaseSelection | undefined, listener: CaseListener, context: LaunchContext): Promise<Watch>;
 }
 
-export interface Surroundings {
+export interface LaunchContext {
   /** The component's environment, with the lane's changes. */
   env: Environment;
   supervisor: Supervisor;

@@ -13,7 +13,7 @@ export const MARKER_DESCRIPTOR = 19;
  * What a process inherits from us. Each mark alone can be shed (`env -i`, closing descriptors, `setsid`),
  * so a process is ours if it bears any of them, or is a child or session mate of one that does.
  */
-export interface Marks {
+export interface ProcessMarks {
   /** Text that starts one of its environment entries. */
   variable: string;
   /** Start of the path that is open on `MARKER_DESCRIPTOR`. */
@@ -43,7 +43,7 @@ const GRACE_MS = 2000;
 const GIVE_UP_MS = 3500;
 
 /** Sends SIGTERM, then SIGKILL, until no marked process is left. Returns those that it found. */
-export async function endProcesses(marks: Marks): Promise<EndedProcess[]> {
+export async function endProcesses(marks: ProcessMarks): Promise<EndedProcess[]> {
   const ended = new Map<number, EndedProcess>();
   const known = new Set<string>();
   const started = performance.now();
@@ -64,14 +64,14 @@ export async function endProcesses(marks: Marks): Promise<EndedProcess[]> {
 }
 
 /** Processes that have been stopped, parents first. */
-export interface Frozen {
+export interface FrozenProcesses {
   processes: EndedProcess[];
   resume(): void;
   kill(): void;
 }
 
 /** Stops the marked children of `parent`, and their descendants. */
-export function freezeTree(marks: Marks, parent: number | undefined): Frozen {
+export function freezeTree(marks: ProcessMarks, parent: number | undefined): FrozenProcesses {
   const marked = findMarked(marks, new Set());
   const children = groupBy(marked, (entry) => entry.parent);
   const roots = marked.filter((entry) => entry.parent === parent);
@@ -103,7 +103,7 @@ export function processNamespace(): string {
   ].join(' ');
 }
 
-function findMarked(marks: Marks, known: ReadonlySet<string>): ProcessEntry[] {
+function findMarked(marks: ProcessMarks, known: ReadonlySet<string>): ProcessEntry[] {
   const ownSession = readEntry(process.pid)?.session;
   const entries = readdirSync('/proc')
     .flatMap((name) => (/^\d+$/.test(name) ? (readEntry(Number(name)) ?? []) : []))
@@ -121,7 +121,7 @@ function findMarked(marks: Marks, known: ReadonlySet<string>): ProcessEntry[] {
   ];
 }
 
-function bearsMark({ pid, session }: ProcessEntry, marks: Marks): boolean {
+function bearsMark({ pid, session }: ProcessEntry, marks: ProcessMarks): boolean {
   return (
     session === marks.session ||
     `\0${readIfAny(`/proc/${pid}/environ`) ?? ''}`.includes(`\0${marks.variable}`) ||

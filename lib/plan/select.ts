@@ -5,7 +5,7 @@ import type { ExclusionRule, Matcher, ProfileData } from '../discover/profile/sc
 import { archMatches } from '../environment/gpu/architecture.js';
 import { type Exclusion, describeExclusion } from '../model/exclusion.js';
 import { type Test, isFixture } from '../model/tests.js';
-import { type Sieve, Tiers } from './tiers.js';
+import { type TestFilter, Tiers } from './tiers.js';
 
 /** What the user asked for beyond the tier. An empty list restricts nothing. */
 export interface Filters {
@@ -59,21 +59,21 @@ export function select(
   { tier, arch, filters, isDefaultTier, inAnyTier }: Criteria,
 ): Selection {
   const tiers = new Tiers(tests, profile);
-  const byOwnTier = tiers.sieve(tier, arch);
-  const byAnyTier = tiers.anyTierSieve(arch);
+  const byOwnTier = tiers.testFilter(tier, arch);
+  const byAnyTier = tiers.anyTierFilter(arch);
   const sought = new Set(isDefaultTier ? filters.names : []);
   // Tiers may use one name each, and then it means the default tier's test.
   for (const test of tests) if (sought.has(test.name) && !byOwnTier(test)) sought.delete(test.name);
-  const byTier: Sieve = (test) => {
+  const byTier: TestFilter = (test) => {
     const reason = byOwnTier(test);
     return reason && (sought.has(test.name) || inAnyTier?.(test)) ? byAnyTier(test) : reason;
   };
-  const byProfile = profileSieve(profile.exclude ?? []);
+  const byProfile = profileFilter(profile.exclude ?? []);
   const ignored = findIgnored(
     linesFor(filters, arch),
     tests.map(({ name }) => name),
   );
-  const byFilters = filterSieve(filters, ignored.places);
+  const byFilters = commandLineFilter(filters, ignored.places);
   const isExcludedByName = (test: Test): boolean =>
     ignored.places.has(test.name) ||
     filters.exclude.some((pattern) => pattern.test(test.name)) ||
@@ -117,17 +117,17 @@ export function linesFor({ ignored }: Filters, arch: string | undefined): Ignore
   return ignored.filter(({ archs }) => archs?.some((wanted) => archMatches(wanted, arch ?? '')) ?? true);
 }
 
-function profileSieve(rules: readonly ExclusionRule[]): Sieve {
+function profileFilter(rules: readonly ExclusionRule[]): TestFilter {
   return (test) => {
     const rule = rules.find((candidate) => excludesTest(candidate, test));
     return rule && { kind: 'profile', reason: rule.reason };
   };
 }
 
-function filterSieve(
+function commandLineFilter(
   { names, occurrence, include, exclude, labels, excludeLabels }: Filters,
   places: ReadonlyMap<string, string>,
-): Sieve {
+): TestFilter {
   return (test) => {
     const inName = (pattern: RegExp): boolean => pattern.test(test.name);
     const inLabels = (pattern: RegExp): boolean => test.labels.some((label) => pattern.test(label));

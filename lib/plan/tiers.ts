@@ -23,7 +23,7 @@ export function knownTiers(profiles: readonly ProfileData[]): string[] {
 }
 
 /** Why a test is left out, or undefined if it is in. */
-export type Sieve = (test: Test) => Exclusion | undefined;
+export type TestFilter = (test: Test) => Exclusion | undefined;
 
 export class Tiers {
   private readonly known: string[];
@@ -67,11 +67,11 @@ export class Tiers {
     return arch === undefined ? undefined : archFallbacks(arch).find((name) => offered.has(name));
   }
 
-  sieve(asked: string, arch: string | undefined): Sieve {
+  testFilter(asked: string, arch: string | undefined): TestFilter {
     const tier = this.resolve(asked);
     const isMember = this.membership(asked);
     const variant = this.variantFor(asked, arch);
-    const byAnyTier = tier === ALL_TIERS ? this.anyTierSieve(arch) : undefined;
+    const byAnyTier = tier === ALL_TIERS ? this.anyTierFilter(arch) : undefined;
     return (test) => {
       if (!isMember(test)) return { kind: 'not-in-tier', tier };
       const label = excludeLabelOf(test, tier);
@@ -89,11 +89,11 @@ export class Tiers {
   }
 
   /** Lets everything through, except what the tiers' variants keep from this GPU. */
-  anyTierSieve(arch: string | undefined): Sieve {
-    const sieveOf = memoize((tier: string) => this.sieve(tier, arch));
+  anyTierFilter(arch: string | undefined): TestFilter {
+    const filterOf = memoize((tier: string) => this.testFilter(tier, arch));
     const tiers = this.known.filter((tier) => this.resolve(tier) !== ALL_TIERS);
     return (test) => {
-      const reasons = tiers.map((tier) => sieveOf(tier)(test));
+      const reasons = tiers.map((tier) => filterOf(tier)(test));
       if (reasons.includes(undefined)) return undefined;
       const variants = variantsOf(test);
       const fits = variants.length === 0 || archFallbacks(arch ?? '').some((name) => variants.includes(name));

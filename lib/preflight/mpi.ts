@@ -6,7 +6,7 @@ import type { MpiNeeds } from '../discover/profile/schema.js';
 import { type Captured, capture } from '../process/capture.js';
 import type { Supervisor } from '../process/supervisor.js';
 import type { Component } from '../suite/setup.js';
-import { type Problem, type Observation, errorFinding, fact, warningFinding } from './finding.js';
+import { type SetupProblem, type Observation, errorProblem, fact, warningProblem } from './problem.js';
 
 type Implementation = NonNullable<MpiNeeds['implementation']>;
 
@@ -18,7 +18,7 @@ interface Banner {
   serves: readonly Implementation[];
 }
 
-interface Identity extends Banner {
+interface MpiLibrary extends Banner {
   file: string;
   version: string;
 }
@@ -67,12 +67,12 @@ export async function checkMpi(
   const identify = async (
     name: string,
     role: typeof WRAPPER | typeof LAUNCHER,
-  ): Promise<Identity | Problem> => {
+  ): Promise<MpiLibrary | SetupProblem> => {
     const what = role === WRAPPER ? 'compiler wrapper' : 'launcher';
     const file = locate(name);
     if (file === undefined) {
       const cause = `the tests need MPI, and its ${what} ${name} is not ${name.includes('/') ? 'a program' : 'on their PATH'}`;
-      return errorFinding('mpi', cause, 'Install MPI, or load its module.');
+      return errorProblem('mpi', cause, 'Install MPI, or load its module.');
     }
     let last: Captured | undefined;
     for (const question of role.questions) {
@@ -86,7 +86,7 @@ export async function checkMpi(
     const remedy = 'Check by hand that it works, and that the wrapper and the launcher are of one MPI.';
     // The shell and the loader use these codes for a program that cannot start.
     const broken = [undefined, 126, 127].includes(last?.exitCode);
-    return (broken ? errorFinding : warningFinding)('mpi', cause, remedy);
+    return (broken ? errorProblem : warningProblem)('mpi', cause, remedy);
   };
 
   const launchers = unique([locate(launcher) ?? launcher, ...otherLaunchers]);
@@ -103,24 +103,24 @@ export async function checkMpi(
   ];
 }
 
-function judgeWrapper(wrapper: Identity, wanted: Implementation | undefined): Observation {
+function judgeWrapper(wrapper: MpiLibrary, wanted: Implementation | undefined): Observation {
   if (wanted === undefined || wrapper.serves.includes(wanted)) return fact('mpi', describe(wrapper));
   const cause = `the tests need ${wanted}, but ${describe(wrapper)}`;
-  return errorFinding('mpi', cause, `Put the bin folder of ${wanted} first on PATH, or load its module.`);
+  return errorProblem('mpi', cause, `Put the bin folder of ${wanted} first on PATH, or load its module.`);
 }
 
-function judgeLauncher(launcher: Identity, wrapper: Identity): Observation {
+function judgeLauncher(launcher: MpiLibrary, wrapper: MpiLibrary): Observation {
   const both = `${describe(wrapper)}, but ${describe(launcher)}`;
   const remedy = `Use the launcher that came with the wrapper: put ${dirname(wrapper.file)} first on PATH, or load only one MPI module.`;
   if (!wrapper.serves.some((implementation) => launcher.serves.includes(implementation)))
-    return errorFinding('mpi', `${both}, so each process would take itself for the only rank`, remedy);
+    return errorProblem('mpi', `${both}, so each process would take itself for the only rank`, remedy);
   // Only these two number their launchers as they number themselves.
   const comparable = `${wrapper.name} ${launcher.name}`;
   if (['Open MPI Open MPI', 'MPICH Hydra'].includes(comparable) && wrapper.version !== launcher.version)
-    return warningFinding('mpi', `${both}, so they come from two installs`, remedy);
+    return warningProblem('mpi', `${both}, so they come from two installs`, remedy);
   return fact('mpi', `${describe(launcher)}, which matches the wrapper`);
 }
 
-function describe({ file, name, version }: Identity): string {
+function describe({ file, name, version }: MpiLibrary): string {
   return `${file} reports ${name} ${version}`;
 }

@@ -3,7 +3,7 @@ import { SetupError } from '../base/errors.js';
 import type { Context } from '../process/context.js';
 import type { Supervisor } from '../process/supervisor.js';
 import type { Component, Setup } from '../suite/setup.js';
-import { type Observation, isFinding } from './finding.js';
+import { type Observation, isProblem } from './problem.js';
 import { checkMpi } from './mpi.js';
 import { checkDefaultPython, checkPythonChoice, pythonDemandOf } from './pythonNeeds.js';
 import { checkPayloadIsWritable } from './writable.js';
@@ -27,8 +27,8 @@ export async function findUnmetPreconditions(
       ]);
       return [checkPayloadIsWritable(component) ?? [], ...observations]
         .flat()
-        .filter(isFinding)
-        .map((finding) => ({ component: component.name, ...finding }));
+        .filter(isProblem)
+        .map((problem) => ({ component: component.name, ...problem }));
     }),
   );
   const unmet: string[] = [];

@@ -9,7 +9,7 @@ import {
 } from '../environment/python/interpreter.js';
 import type { Supervisor } from '../process/supervisor.js';
 import type { Component } from '../suite/setup.js';
-import { type Problem, type Observation, errorFinding, fact } from './finding.js';
+import { type SetupProblem, type Observation, errorProblem, fact } from './problem.js';
 import { checkRequirements } from './requirements.js';
 
 export interface PythonDemand {
@@ -35,10 +35,10 @@ export function presentIn(payload: string, names: readonly string[]): string[] {
   return names.map((name) => join(payload, name)).filter((file) => statIfAny(file));
 }
 
-/** The finding that none of the candidates of `--python` will do. */
-export function checkPythonChoice({ python }: Component): Problem | undefined {
+/** The problem that none of the candidates of `--python` will do. */
+export function checkPythonChoice({ python }: Component): SetupProblem | undefined {
   if (python?.misfit === undefined) return undefined;
-  return errorFinding('python', python.misfit, 'Pass --python an interpreter that is new enough.');
+  return errorProblem('python', python.misfit, 'Pass --python an interpreter that is new enough.');
 }
 
 /** Checks the `python3` on the component's PATH. */
@@ -50,7 +50,7 @@ export async function checkDefaultPython(
   const file = findOnPath('python3', env.PATH);
   if (file !== undefined) return checkPython({ file, env, cwd: payload }, demand, supervisor);
   const cause = `the tests need ${wanted(demand)}, and python3 is not on their PATH`;
-  return [errorFinding('python', cause, 'Install it, or pass --python PATH.')];
+  return [errorProblem('python', cause, 'Install it, or pass --python PATH.')];
 }
 
 export async function checkPython(
@@ -62,7 +62,7 @@ export async function checkPython(
   if ('problem' in probe || !meetsMinimum(probe.version, demand.minimum ?? '0')) {
     const cause = `the tests need ${wanted(demand)}, but ${describeProbe(probe)}`;
     return [
-      errorFinding('python', cause, `Pass --python the path of ${wanted(demand)}, or put one first on PATH.`),
+      errorProblem('python', cause, `Pass --python the path of ${wanted(demand)}, or put one first on PATH.`),
     ];
   }
   const needed = demand.minimum === undefined ? '' : `; ${demand.minimum} or newer is needed`;

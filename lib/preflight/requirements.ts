@@ -8,7 +8,7 @@ import type { Supervisor } from '../process/supervisor.js';
 import { count } from '../text/phrases.js';
 import { truncate } from '../text/printable.js';
 import { shellCommand } from '../text/shell.js';
-import { type Observation, errorFinding, fact, warningFinding } from './finding.js';
+import { type Observation, errorProblem, fact, warningProblem } from './problem.js';
 import { type RequirementLine, readRequirementFiles } from './requirementFile.js';
 
 interface Verdict {
@@ -17,7 +17,7 @@ interface Verdict {
 }
 
 /** `unavailable` is the name of a package that the judge needs. */
-type Answer = { verdicts: Verdict[] } | { unavailable: string };
+type RequirementsResult = { verdicts: Verdict[] } | { unavailable: string };
 
 const JUDGE = join(packageRoot, 'lib/preflight/judge_requirements.py');
 const MOST_LINES = 50;
@@ -40,13 +40,13 @@ export async function checkRequirements(
   const json = /^rocm-ctest requirements: (\{.*\})$/m.exec(result.stdout)?.[1];
   if (json === undefined) {
     const cause = `cannot judge ${names}: ${python.file} ${result.complaint}`;
-    return [warningFinding('requirements', cause, 'Repair this Python, or pass another with --python.')];
+    return [warningProblem('requirements', cause, 'Repair this Python, or pass another with --python.')];
   }
-  const answer = JSON.parse(json) as Answer;
+  const answer = JSON.parse(json) as RequirementsResult;
   if ('unavailable' in answer) {
     const cause = `cannot judge ${names}: ${answer.unavailable} is not available to ${python.file}`;
     return [
-      warningFinding('requirements', cause, `Install the Python package ${answer.unavailable} for it.`),
+      warningProblem('requirements', cause, `Install the Python package ${answer.unavailable} for it.`),
     ];
   }
   const judged = lines.map((line, at): RequirementLine & Partial<Verdict> => ({
@@ -73,7 +73,7 @@ function observe(
   const observations: Observation[] = [];
   if (unmet.length > 0) {
     observations.push(
-      errorFinding(
+      errorProblem(
         'requirements',
         `${python} does not meet ${count(unmet.length, 'requirement')}:\n${tabulate(unmet)}`,
         `Pass --python an interpreter that does, or run: ${install}`,
@@ -87,7 +87,7 @@ function observe(
   }
   if (tools.length > 0) {
     observations.push(
-      warningFinding(
+      warningProblem(
         'requirements',
         `${python} has another version of ${count(tools.length, 'pinned test tool')}:\n${tabulate(tools)}`,
         `If the tests misbehave, run: ${install}`,
@@ -96,7 +96,7 @@ function observe(
   }
   if (unjudged.length > 0) {
     observations.push(
-      warningFinding(
+      warningProblem(
         'requirements',
         `cannot judge ${count(unjudged.length, 'line')}:\n${tabulate(unjudged)}`,
         'Check these by hand, or write them as name==version.',

@@ -14,7 +14,7 @@ export interface Captured {
   complaint: string;
 }
 
-export interface Bounds {
+export interface CaptureLimits {
   seconds: number;
   /** For each of stdout and stderr. */
   bytes?: number;
@@ -28,7 +28,7 @@ const KEPT_CHUNKS = 64;
 export async function capture(
   supervisor: Supervisor,
   command: Command,
-  { seconds, bytes = 16 * 1024 * 1024, keepsOnlyEnd }: Bounds,
+  { seconds, bytes = 16 * 1024 * 1024, keepsOnlyEnd }: CaptureLimits,
 ): Promise<Captured> {
   const child = supervisor.start(command);
   let failure: string | undefined;

@@ -1,10 +1,10 @@
 // The watchdog loads this file on its own, so it imports no dependency.
 import { rmSync } from 'node:fs';
-import { type Marks, endProcesses } from '../linux/processes.js';
+import { type ProcessMarks, endProcesses } from '../linux/processes.js';
 
 /** The processes and the folder that must not outlive a supervisor. */
 export interface CleanupTargets {
-  marks: Marks;
+  marks: ProcessMarks;
   scratch: string;
 }
 

@@ -9,8 +9,8 @@ import { SetupError, describeError } from '../base/errors.js';
 import type { Environment } from '../base/inputs.js';
 import {
   type EndedProcess,
-  type Frozen,
-  type Marks,
+  type FrozenProcesses,
+  type ProcessMarks,
   MARKER_DESCRIPTOR,
   endProcesses,
   freezeTree,
@@ -44,7 +44,7 @@ export interface Child {
   /** Ends the descendants whose `partVariable` is `part`, and leaves the rest running. */
   endPart(part: string): Promise<EndedProcess[]>;
   /** Stops the child of that part, and its descendants. */
-  freezePart(part: string): Frozen;
+  freezePart(part: string): FrozenProcesses;
 }
 
 /** How long to wait for a pipe that a process out of our reach holds open. */
@@ -115,7 +115,7 @@ export class Supervisor {
       for (const stream of [stdout, stderr]) endWhenIdle(stream);
       return { ...status, leaked };
     });
-    const marksOf = (part: string): Marks => ({
+    const marksOf = (part: string): ProcessMarks => ({
       variable: `${this.partVariable}=${part}\0`,
       sharedSession: pid,
     });

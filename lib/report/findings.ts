@@ -15,7 +15,7 @@ import {
   likenessOf,
   testsIn,
 } from './groups.js';
-import { Bits, NameIndex, type Named } from './nameIndex.js';
+import { Bits, NameIndex, type CaseOrTest } from './nameIndex.js';
 import { FEWEST_TO_COMPARE, Members, NEARLY_ALL, findRegions } from './regions.js';
 import { type Traits, traitsOf } from './traits.js';
 
@@ -192,7 +192,7 @@ function toCause(
 function failureOf(
   suites: readonly SuiteResult[],
   { cases, processes }: FailureGroup,
-  member: Named,
+  member: CaseOrTest,
 ): Failure | undefined {
   if ('parts' in member) return processes.find(({ test }) => test === member);
   const [test] = [...cases].find(([, own]) => own.includes(member)) ?? [];

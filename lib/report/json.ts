@@ -22,12 +22,12 @@ export type { Summary };
 export const SUMMARY_MARK = '"format":"rocm-ctest-summary"';
 
 /** How many more cases the file takes, and how many of those with all their fields. */
-interface Room {
+interface CaseBudget {
   cases: number;
   detailedCases: number;
 }
 
-const ROOM: Room = { cases: 50_000, detailedCases: 5000 };
+const ROOM: CaseBudget = { cases: 50_000, detailedCases: 5000 };
 /** A test lists this many cases however many the tests before it had. */
 const FEWEST_CASES = 10;
 const LONGEST_MESSAGE = 2000;
@@ -61,7 +61,7 @@ export function renderSummary(report: Report): string {
   return `${JSON.stringify(summarize(report))}\n`;
 }
 
-function summarizeSuite(suite: SuiteResult, room: Room): SuiteSummary {
+function summarizeSuite(suite: SuiteResult, room: CaseBudget): SuiteSummary {
   const { header, planned, exitCode, counts } = suite;
   return {
     components: header.components.map(({ name }) => name),
@@ -95,7 +95,7 @@ function summarizeShard({ index, state, attempts, retiredGpus }: ShardResult): S
   };
 }
 
-function summarizeTest(suite: SuiteResult, test: TestResult, room: Room): TestSummary {
+function summarizeTest(suite: SuiteResult, test: TestResult, room: CaseBudget): TestSummary {
   const { component, name, occurrence, outcome, cases, worst, rate } = test;
   const summary: TestSummary = {
     component,
@@ -129,7 +129,7 @@ function summarizeTest(suite: SuiteResult, test: TestResult, room: Room): TestSu
 function summarizeCases(
   suite: SuiteResult,
   test: TestResult,
-  room: Room,
+  room: CaseBudget,
 ): Pick<TestSummary, 'caseResults' | 'caseResultsLeftOut'> {
   const listed = test.caseResults.slice(0, Math.max(FEWEST_CASES, room.cases));
   const detailed = Math.max(FEWEST_CASES, room.detailedCases);

@@ -8,7 +8,7 @@ import { placeOf } from './wording.js';
 
 export { Bits };
 
-export type Named = CaseVerdict | TestResult;
+export type CaseOrTest = CaseVerdict | TestResult;
 
 export function wordsOf(name: string): string[] {
   return name.split(/[\s/._:,()<>[\]-]+/).filter(Boolean);
@@ -18,7 +18,7 @@ export class NameIndex {
   readonly passed = new Bits();
   /** With known failures. */
   readonly failed = new Bits();
-  readonly positions = new Map<Named, number>();
+  readonly positions = new Map<CaseOrTest, number>();
   /** The tests with passes that it lacks. The files that list them can be missing from a merge. */
   readonly incomplete = new Set<TestResult>();
   private size = 0;

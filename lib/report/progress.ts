@@ -5,7 +5,7 @@ import { formatDuration } from '../text/duration.js';
 import { printableLine, shortenName, truncate } from '../text/printable.js';
 import type { CaseStart, Listener } from './console.js';
 import { TAG_WIDTH, labelOf } from './lines.js';
-import { type Forecast, ProgressCounter } from './standing.js';
+import { type PlannedWork, ProgressCounter } from './progressCounter.js';
 import type { Terminal } from './terminal.js';
 
 export const REMINDER_MS = 60_000;
@@ -20,24 +20,24 @@ interface RunningTest {
 
 export class Progress implements Listener {
   private readonly running = new Map<Execution, RunningTest>();
-  private standing?: ProgressCounter;
+  private counter?: ProgressCounter;
   private timer?: NodeJS.Timeout;
   private readonly startedAt = Date.now();
 
   constructor(private readonly terminal: Terminal) {}
 
-  async begin(forecast: Forecast): Promise<void> {
+  async begin(plannedWork: PlannedWork): Promise<void> {
     const { terminal } = this;
-    const standing = (this.standing = new ProgressCounter(forecast));
+    const counter = (this.counter = new ProgressCounter(plannedWork));
     if (!terminal.isInteractive) {
-      this.timer = setInterval(() => terminal.print(this.describeRun(standing)), REMINDER_MS);
+      this.timer = setInterval(() => terminal.print(this.describeRun(counter)), REMINDER_MS);
       return;
     }
     const { createLogUpdate } = await import('log-update');
     // Hiding the cursor would install signal handlers that end the process before our clean-up.
     const live = createLogUpdate(terminal.stdout, { showCursor: true });
     terminal.setLiveArea(live);
-    this.timer = setInterval(() => live(this.frame(standing)), REDRAW_MS);
+    this.timer = setInterval(() => live(this.frame(counter)), REDRAW_MS);
   }
 
   caseStarted(execution: Execution, start: CaseStart): void {
@@ -45,11 +45,11 @@ export class Progress implements Listener {
     if (!running) return;
     running.previousName = running.current?.name;
     running.current = start;
-    this.standing?.caseStarted(execution, start);
+    this.counter?.caseStarted(execution, start);
   }
 
   event(event: RecordEvent, execution?: Execution): void {
-    this.standing?.recordChanged();
+    this.counter?.recordChanged();
     if (execution && event.type === 'test-started') {
       this.running.set(execution, { reminder: setInterval(() => this.remind(execution), REMINDER_MS) });
     } else if (execution && event.type === 'test-finished') {
@@ -76,9 +76,9 @@ export class Progress implements Listener {
     );
   }
 
-  private describeRun(standing: ProgressCounter): string {
+  private describeRun(counter: ProgressCounter): string {
     const { terminal } = this;
-    const { tests, cases, failed, secondsLeft } = standing.read(!terminal.isInteractive);
+    const { tests, cases, failed, secondsLeft } = counter.read(!terminal.isInteractive);
     const status = [
       cases.all > 0 && `${cases.done}/${cases.all}${cases.isKnown ? '' : '+'} cases`,
       (cases.all === 0 || tests.all > 1) && `${tests.done}/${tests.all} tests`,
@@ -89,7 +89,7 @@ export class Progress implements Listener {
     return this.line(word, this.startedAt, status.filter(Boolean).join(', '));
   }
 
-  private frame(standing: ProgressCounter): string {
+  private frame(counter: ProgressCounter): string {
     const room = Math.max(10, (this.terminal.columns ?? 80) - TAG_WIDTH - 11);
     const running = [...this.running].sort(([a], [b]) => a.lane - b.lane).slice(0, MOST_RUNNING_SHOWN);
     const lines = running.map(([execution, { current, previousName }]) => {
@@ -98,7 +98,7 @@ export class Progress implements Listener {
       const word = this.terminal.paint('bold', (lane > 0 ? `GPU ${gpus.join(',')}` : '').padStart(TAG_WIDTH));
       return this.line(word, startedAt, truncate(`${check ? 'check: ' : ''}${printableLine(name)}`, room));
     });
-    return [this.describeRun(standing), ...lines].join('\n');
+    return [this.describeRun(counter), ...lines].join('\n');
   }
 
   private line(word: string, since: number, text: string): string {

@@ -3,7 +3,7 @@
 import { greatest, groupBy, unique } from '../base/collections.js';
 import { routineOf } from '../frameworks/caseNames.js';
 import { type FailureGroup, testsIn } from './groups.js';
-import { Bits, type NameIndex, type Named, wordsOf } from './nameIndex.js';
+import { Bits, type NameIndex, type CaseOrTest, wordsOf } from './nameIndex.js';
 
 /** Two names always have something in common. */
 export const FEWEST_TO_COMPARE = 3;
@@ -18,9 +18,9 @@ const SAMPLE = 200;
 
 /** A group's cases, or its tests if it has no cases. */
 export class Members {
-  readonly all: Named[];
+  readonly all: CaseOrTest[];
   readonly frequent: string[];
-  readonly routines: Map<string | undefined, Named[]>;
+  readonly routines: Map<string | undefined, CaseOrTest[]>;
 
   constructor(readonly group: FailureGroup) {
     const { cases } = group;
@@ -96,8 +96,8 @@ export function findRegions(own: Bits, scope: Bits, words: readonly string[], in
       best = next;
     }
     const { failed, others, score } = best;
-    const isTelling = failed >= MOSTLY * (failed + others) || failed >= NEARLY_ALL * own.size();
-    if (failed < FEWEST_TO_COMPARE || score < -Math.log(CHANCE) || others > allOthers / 2 || !isTelling)
+    const isSignificant = failed >= MOSTLY * (failed + others) || failed >= NEARLY_ALL * own.size();
+    if (failed < FEWEST_TO_COMPARE || score < -Math.log(CHANCE) || others > allOthers / 2 || !isSignificant)
       break;
     regions.push(best);
     left.difference(best.bits);

@@ -7,7 +7,7 @@ import { count, listSome } from '../text/phrases.js';
 import { shortenName } from '../text/printable.js';
 import { countsAsFailure } from './failure.js';
 import { type FailureGroup, testsIn } from './groups.js';
-import { type Bits, type NameIndex, type Named, wordsOf } from './nameIndex.js';
+import { type Bits, type NameIndex, type CaseOrTest, wordsOf } from './nameIndex.js';
 import { CHANCE, FEWEST_TO_COMPARE, MOST_WORDS, type Members, NEARLY_ALL, findRegions } from './regions.js';
 import { placeOf } from './wording.js';
 
@@ -23,7 +23,7 @@ export interface Traits {
 }
 
 /** `typical` is a member that the traits are true of. */
-export function traitsOf(members: Members, index: NameIndex): Traits & { typical?: Named } {
+export function traitsOf(members: Members, index: NameIndex): Traits & { typical?: CaseOrTest } {
   const { all, frequent, group } = members;
   const own = members.bitsIn(index);
   const tests = [...testsIn(group)];
@@ -56,14 +56,14 @@ interface Names {
   lines: string[];
   /** The members, and all that is like them. */
   bits: Bits;
-  typical?: Named;
+  typical?: CaseOrTest;
 }
 
 function describeNames(members: Members, own: Bits, index: NameIndex): Names {
   const { all, frequent, routine, routines, group } = members;
   const base = routine === undefined ? [] : [routine];
   const scope = index.having(...base);
-  const isIn = (bits: Bits, member: Named): boolean => bits.has(index.positions.get(member) ?? Infinity);
+  const isIn = (bits: Bits, member: CaseOrTest): boolean => bits.has(index.positions.get(member) ?? Infinity);
   const passesIn = (bits: Bits): number => index.passed.intersection_size(bits);
   const inOrder = (words: readonly string[]): string[] => {
     const bits = index.having(...words);
@@ -164,7 +164,7 @@ function describePlace(
 }
 
 /** With earlier attempts, since a retry goes to another GPU. */
-function failingRuns(group: FailureGroup, members: readonly Named[]): Execution[] {
+function failingRuns(group: FailureGroup, members: readonly CaseOrTest[]): Execution[] {
   const own = new Set(members.map(({ name }) => name));
   return [...testsIn(group)]
     .flatMap(({ parts }) => parts.flatMap(({ executions }) => executions.filter(countsAsFailure)))

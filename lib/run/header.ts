@@ -16,10 +16,10 @@ import type { Suite } from '../suite/suite.js';
 import { unlikeRerun } from '../verdict/conditions.js';
 import { knownFailuresFor } from '../verdict/knownFailureFile.js';
 import type { Leftovers } from '../verdict/leftovers.js';
-import type { ShardSetup } from './stage.js';
+import type { ShardSetup } from './shardSetup.js';
 
-export function headerOf(stage: ShardSetup): Omit<EventOf<'run-started'>, 'type' | 'at'> {
-  const { setup, ctest, shard, launcher, leftovers } = stage;
+export function headerOf(shardSetup: ShardSetup): Omit<EventOf<'run-started'>, 'type' | 'at'> {
+  const { setup, ctest, shard, launcher, leftovers } = shardSetup;
   const { prefix, tier, arch, allocation, components } = setup;
   // A default seed that no program takes must keep no runs apart.
   const seed = components.some(({ rules }) => usesSeed(rules)) ? setup.seed : setup.request.settings.seed;
@@ -49,7 +49,7 @@ export function headerOf(stage: ShardSetup): Omit<EventOf<'run-started'>, 'type'
     ...(prefix !== undefined && readManifest(prefix)),
     variables: inheritedVariables(setup),
     inherited: familyVariables(setup),
-    knownFailures: knownFailuresOf(stage),
+    knownFailures: knownFailuresOf(shardSetup),
   };
 }
 
@@ -71,14 +71,14 @@ function knownFailuresOf({ setup, leftovers, knownFailures }: ShardSetup): Known
 export function describePlan(
   { fingerprint, selectionDigest, slicedTests }: Plan,
   suite: Suite,
-  stage: ShardSetup,
+  shardSetup: ShardSetup,
 ): Omit<EventOf<'planned'>, 'type' | 'at' | 'lanes' | 'gaps'> {
-  const { timings, leftovers } = stage;
+  const { timings, leftovers } = shardSetup;
   const placed = [
     ...[...slicedTests].flatMap(([test, slicing]) => (slicing.placed ? [test] : [])),
     ...(leftovers?.tests.filter(({ share }) => share) ?? []),
   ];
-  const header = leftovers && { ...headerOf(stage), type: 'run-started' as const, at: 0 };
+  const header = leftovers && { ...headerOf(shardSetup), type: 'run-started' as const, at: 0 };
   return {
     fingerprint,
     selectionDigest,

@@ -32,7 +32,7 @@ import { rerunWorkload } from './rerun.js';
 import { formJobs } from './schedule/formJobs.js';
 import type { Services } from './services.js';
 import { assignShares } from './shares.js';
-import type { ShardSetup } from './stage.js';
+import type { ShardSetup } from './shardSetup.js';
 import { Sweep } from './sweep.js';
 
 export interface RunContext extends Context {
@@ -45,15 +45,18 @@ export interface RunContext extends Context {
 const BATCHES_FOR_EARLY_STOP = 20;
 
 /** Whatever goes wrong once the record is open ends up in it, and in the verdict. Only a bug is thrown. */
-export async function runShard(stage: ShardSetup, context: RunContext): Promise<Report> {
+export async function runShard(shardSetup: ShardSetup, context: RunContext): Promise<Report> {
   const { terminal, log, stop, supervisor } = context;
   const progress = new Progress(terminal);
-  const listeners = [new ConsoleListener(terminal, stage.setup.request.settings.verbose ?? false), progress];
+  const listeners = [
+    new ConsoleListener(terminal, shardSetup.setup.request.settings.verbose ?? false),
+    progress,
+  ];
   let writeFailure: unknown;
   const onWriteFailure = (error: unknown): void => stop((writeFailure = error));
-  const recorder = new Recorder(stage.folder, headerOf(stage), { listeners, log, onWriteFailure });
+  const recorder = new Recorder(shardSetup.folder, headerOf(shardSetup), { listeners, log, onWriteFailure });
   try {
-    await planAndRun(stage, { ...context, recorder, progress });
+    await planAndRun(shardSetup, { ...context, recorder, progress });
   } catch (error) {
     stop(error);
   } finally {
@@ -74,11 +77,11 @@ export async function runShard(stage: ShardSetup, context: RunContext): Promise<
 }
 
 async function planAndRun(
-  stage: ShardSetup,
+  shardSetup: ShardSetup,
   context: RunContext & { recorder: Recorder; progress: Progress },
 ): Promise<void> {
   const { recorder, progress, log } = context;
-  const { setup, ctest, folder, shard, timings, leftovers } = stage;
+  const { setup, ctest, folder, shard, timings, leftovers } = shardSetup;
   const { settings } = setup.request;
   const { retries = 0, maxFailures } = settings;
   const { absence } = setup.allocation;
@@ -113,7 +116,7 @@ async function planAndRun(
   for (const event of planPartEvents(plan, suite, leftovers !== undefined)) recorder.emit(event);
   recorder.emit({
     type: 'planned',
-    ...describePlan(plan, suite, stage),
+    ...describePlan(plan, suite, shardSetup),
     lanes: pinned.length || 1,
     gaps,
   });
@@ -137,7 +140,7 @@ async function planAndRun(
     width: (pinned.length || 1) * (settings.parallel ?? 1),
   });
 
-  const services = servicesFor(stage, context);
+  const services = servicesFor(shardSetup, context);
   const jobs = await assignShares(planned, { plan, folder, leftovers, log, recorder });
   const divider = new Divider(pinned.length, leftovers?.tests ?? [], estimate, services);
   const generatorSeconds = setup.request.listSeconds;

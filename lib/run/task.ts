@@ -2,7 +2,7 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { stopOf, untilStopped } from '../base/stop.js';
 import { type BatchEnd, type BatchEvent, type BatchTest, judgedByPattern, runBatch } from '../ctest/batch.js';
-import { reportsFailedHook } from '../ctest/complaints.js';
+import { reportsFailedHook } from '../ctest/stderr.js';
 import { applyChanges } from '../environment/changes.js';
 import type { EndedProcess } from '../linux/processes.js';
 import type { Cause } from '../model/cause.js';
@@ -131,7 +131,7 @@ export class RunningTask {
       const { command, workingDirectory, variables } = await execution.prepare(env, lane.cores);
       const { seconds: timeoutSeconds, strict: strictTimeout } = this.timeoutOf(test);
       const alone = parallel > 1 && runsAlone(test, component);
-      const [cost, lastLook] = [costOf?.(test), execution.clock.lastLook(this.timeoutOf(test))];
+      const [cost, stackCapture] = [costOf?.(test), execution.clock.stackCapture(this.timeoutOf(test))];
       // A fixture or a dependency may write the same file, so the look at it is repeated after those.
       const gated = this.executions.size > 1 && expectedOutputs(test, component).length > 0;
       tests.push({
@@ -143,7 +143,7 @@ export class RunningTask {
         strictTimeout,
         cost,
         alone,
-        lastLook,
+        stackCapture,
         gated,
       });
     }

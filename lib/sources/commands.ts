@@ -6,19 +6,19 @@ import { findOnPath, isExecutable, isFile, isInside } from '../base/files.js';
 import type { Entry } from '../ctest/entries.js';
 import { normalizeName } from '../discover/profile/profiles.js';
 import { type CommandKeys, sourcesOf } from '../discover/profile/sourceKeys.js';
-import { type Circumstances, expand, holds } from '../environment/conditions.js';
+import { type ConditionContext, expand, holds } from '../environment/conditions.js';
 import { parseDuration } from '../text/duration.js';
 import { count } from '../text/phrases.js';
-import type { Origin, Preparation, Source, SourceProfile } from './source.js';
+import type { SourceComponent, Preparation, Source, SourceProfile } from './source.js';
 
 export const commandsSource: Source = {
-  isPresent: ({ commands = [] }, circumstances) =>
+  isPresent: ({ commands = [] }, conditionContext) =>
     commands
       .flatMap(({ program, arguments: given = [] }) => [program, ...given])
       // A variable that the profile sets is known only once the component is set up.
       .filter((word) => word.includes('/') && !word.includes('{env:'))
-      .map((word) => resolve(circumstances.payload, expand(word, circumstances)))
-      .some((word) => isInside(word, circumstances.prefix ?? circumstances.payload) && isFile(word)),
+      .map((word) => resolve(conditionContext.payload, expand(word, conditionContext)))
+      .some((word) => isInside(word, conditionContext.prefix ?? conditionContext.payload) && isFile(word)),
 
   amend(profile, origin) {
     const commands = (profile.commands ?? []).filter(({ when }) => holds(when, origin));
@@ -50,14 +50,14 @@ export const commandsSource: Source = {
   },
 };
 
-function entryOf(command: CommandKeys, circumstances: Circumstances): Entry {
-  const fill = (text: string | number): string => expand(String(text), circumstances);
+function entryOf(command: CommandKeys, conditionContext: ConditionContext): Entry {
+  const fill = (text: string | number): string => expand(String(text), conditionContext);
   const { name, workingDirectory = '.', environment = {}, labels, passPattern, timeout } = command;
   return {
     name,
-    command: [programOf(command, circumstances), ...argumentsOf(command, circumstances)],
+    command: [programOf(command, conditionContext), ...argumentsOf(command, conditionContext)],
     properties: {
-      WORKING_DIRECTORY: resolve(circumstances.payload, fill(workingDirectory)),
+      WORKING_DIRECTORY: resolve(conditionContext.payload, fill(workingDirectory)),
       ENVIRONMENT: Object.entries(environment).map(([variable, value]) => `${variable}=${fill(value)}`),
       LABELS: labels,
       PASS_REGULAR_EXPRESSION: passPattern === undefined ? undefined : [passPattern],
@@ -75,18 +75,22 @@ function skippingEntry({ name, labels }: CommandKeys, reason: string, { env }: P
   };
 }
 
-function programOf({ program }: CommandKeys, circumstances: Circumstances): string {
-  const path = expand(program, circumstances);
+function programOf({ program }: CommandKeys, conditionContext: ConditionContext): string {
+  const path = expand(program, conditionContext);
   return path.includes('/')
-    ? resolve(circumstances.payload, path)
-    : (findOnPath(path, circumstances.env.PATH) ?? path);
+    ? resolve(conditionContext.payload, path)
+    : (findOnPath(path, conditionContext.env.PATH) ?? path);
 }
 
-function argumentsOf({ arguments: given = [] }: CommandKeys, circumstances: Circumstances): string[] {
-  return given.map((word) => expand(word, circumstances));
+function argumentsOf({ arguments: given = [] }: CommandKeys, conditionContext: ConditionContext): string[] {
+  return given.map((word) => expand(word, conditionContext));
 }
 
-function tierRules(commands: readonly CommandKeys[], profile: SourceProfile, origin: Origin): SourceProfile {
+function tierRules(
+  commands: readonly CommandKeys[],
+  profile: SourceProfile,
+  origin: SourceComponent,
+): SourceProfile {
   const tiers = unique(commands.flatMap((command) => command.tiers ?? []).map(normalizeName));
   const hasOwnRules = Object.keys(profile.tiers ?? {}).length > 0 || profile.otherTiers !== undefined;
   const isAlone = sourcesOf(profile).length === 1;
@@ -131,6 +135,6 @@ function namesOf(commands: readonly CommandKeys[], belongs: (command: CommandKey
   return commands.filter(belongs).map(({ name }) => name);
 }
 
-function profileError({ name }: Origin, problem: string): UsageError {
+function profileError({ name }: SourceComponent, problem: string): UsageError {
   return new UsageError(`the profile of ${name} ${problem}`);
 }

@@ -2,13 +2,13 @@
 import { formatCall } from '../ctest/cmake.js';
 import { type Entry, formatEntry } from '../ctest/entries.js';
 import { type SourceKey, sourcesOf } from '../discover/profile/sourceKeys.js';
-import type { Circumstances } from '../environment/conditions.js';
+import type { ConditionContext } from '../environment/conditions.js';
 import type { Context } from '../process/context.js';
 import { buildSource } from './build/index.js';
 import { commandsSource } from './commands.js';
 import { installedSource } from './installed.js';
 import { pytestSource } from './pytest/index.js';
-import type { Origin, Preparation, Source, SourceProfile, Tests } from './source.js';
+import type { SourceComponent, Preparation, Source, SourceProfile, Tests } from './source.js';
 
 const SOURCES: Record<SourceKey, Source> = {
   installedPayload: installedSource,
@@ -17,7 +17,7 @@ const SOURCES: Record<SourceKey, Source> = {
   pytest: pytestSource,
 };
 
-export interface Prepared {
+export interface PreparedSource {
   /** What ctest loads. For an installed payload, the payload itself. */
   folder: string;
   /** CMake code for the tests that follow the folder's. */
@@ -35,11 +35,15 @@ function sourcesFor(profile: Preparation['rules']): Source[] {
   return sourcesOf(profile).map((key) => SOURCES[key]);
 }
 
-export function isPresent(profile: SourceProfile, circumstances: Circumstances): boolean {
-  return sourcesFor(profile).every((source) => source.isPresent(profile, circumstances));
+export function isPresent(profile: SourceProfile, conditionContext: ConditionContext): boolean {
+  return sourcesFor(profile).every((source) => source.isPresent(profile, conditionContext));
 }
 
-export function amendProfile(profile: SourceProfile, origin: Origin, context: Context): SourceProfile {
+export function amendProfile(
+  profile: SourceProfile,
+  origin: SourceComponent,
+  context: Context,
+): SourceProfile {
   return sourcesFor(profile).reduce(
     (amended, source) => source.amend?.(amended, origin, context) ?? amended,
     profile,
@@ -51,7 +55,7 @@ export function tiersHolding(name: string, profile: SourceProfile, payload: stri
   return sourcesFor(profile).flatMap((source) => source.tiersHolding?.(name, profile, payload) ?? []);
 }
 
-export async function prepareFolder(preparation: Preparation, context: Context): Promise<Prepared> {
+export async function prepareFolder(preparation: Preparation, context: Context): Promise<PreparedSource> {
   const { payload } = preparation;
   const parts: Tests[] = [];
   for (const source of sourcesFor(preparation.rules)) parts.push(await source.prepare(preparation, context));

@@ -3,14 +3,14 @@ import type { Entry } from '../ctest/entries.js';
 import type { Ctest } from '../ctest/executable.js';
 import type { ProfileData } from '../discover/profile/schema.js';
 import type { SourceKeys } from '../discover/profile/sourceKeys.js';
-import type { Circumstances } from '../environment/conditions.js';
+import type { ConditionContext } from '../environment/conditions.js';
 import type { Allocation } from '../environment/gpu/gpus.js';
 import type { Context } from '../process/context.js';
 
 export type SourceProfile = ProfileData & SourceKeys;
 
 /** A component whose tests come from a source. Its `payload` is the source's folder, which is only to be read. */
-export interface Origin extends Circumstances {
+export interface SourceComponent extends ConditionContext {
   name: string;
   tier: string;
   /** The job's GPUs. Each has an exact architecture, where `arch` may be a family. */
@@ -20,7 +20,7 @@ export interface Origin extends Circumstances {
 }
 
 /** A component after set-up: `env` is what its tests will get. */
-export interface Preparation extends Origin {
+export interface Preparation extends SourceComponent {
   rules: Omit<SourceProfile, 'timeout'>;
   /** The absolute path of the interpreter that `--python` chose. */
   python?: string;
@@ -49,12 +49,12 @@ export interface Tests {
 
 export interface Source {
   /** Whether the source is there to be run. It only looks at files. */
-  isPresent(profile: SourceProfile, circumstances: Circumstances): boolean;
+  isPresent(profile: SourceProfile, conditionContext: ConditionContext): boolean;
   /**
    * The profile, with what the source adds to it: tiers of any name, environment, time-outs. It starts no program,
    * and `origin.env` does not hold the profile's own variables yet.
    */
-  amend?(profile: SourceProfile, origin: Origin, context: Context): SourceProfile;
+  amend?(profile: SourceProfile, origin: SourceComponent, context: Context): SourceProfile;
   /** For a source that makes other tests for each tier: those that may hold this one. It only looks at files. */
   tiersHolding?(name: string, profile: SourceProfile, payload: string): string[];
   /** Throws a SetupError if the tests cannot be had. */

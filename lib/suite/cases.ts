@@ -27,12 +27,12 @@ export async function narrowToCases(
   lines: readonly IgnoreLine[],
   log: Log,
 ): Promise<IgnoreLine[]> {
-  const narrower = new Narrower(filters, lines, log);
-  for (const component of components) await narrower.narrow(component);
+  const selector = new CaseSelector(filters, lines, log);
+  for (const component of components) await selector.narrow(component);
   // A line that has found a case in one test may be meant for these too.
-  if (narrower.usedLines.size > 0 && narrower.unlistable.length > 0)
+  if (selector.usedLines.size > 0 && selector.unlistable.length > 0)
     log.warn(
-      `the ignore lists leave out no case of ${listSome(narrower.unlistable)}, whose cases cannot be chosen by name`,
+      `the ignore lists leave out no case of ${listSome(selector.unlistable)}, whose cases cannot be chosen by name`,
     );
   const positioned = components.flatMap(({ narrowed }) =>
     [...narrowed].filter(([, { kind }]) => kind === 'slice'),
@@ -43,7 +43,7 @@ export async function narrowToCases(
       `--case-position is a place in one test, but these are selected: ${names}. Add --test.`,
     );
   }
-  return lines.filter((line) => !narrower.usedLines.has(line));
+  return lines.filter((line) => !selector.usedLines.has(line));
 }
 
 /** The patterns of `--case` that match a case of some test. */
@@ -62,7 +62,7 @@ export function refusal(what: string, test: Test, { framework }: Program, remedy
   return new UsageError(`${what} cannot be applied to ${test.name} of ${test.component}: ${why}. ${remedy}`);
 }
 
-class Narrower {
+class CaseSelector {
   readonly usedLines = new Set<IgnoreLine>();
   /** The names of the tests that have cases, but take no names. */
   readonly unlistable: string[] = [];

@@ -2,14 +2,14 @@
 import { join } from 'node:path';
 import { readIfAny } from '../base/files.js';
 import { TEST_FILE } from '../discover/payloads.js';
-import { type Located, expectedPayload } from '../discover/pool.js';
+import { type LocatedComponent, expectedPayload } from '../discover/pool.js';
 import { DEFAULT_TIER } from '../plan/tiers.js';
 import { tiersHolding } from '../sources/index.js';
 
 /** The tier in which to look for tests of these names. It goes by what the files say, and the load has the last word. */
 export function tierForNames(
   names: readonly string[],
-  component: Located,
+  component: LocatedComponent,
   prefix: string | undefined,
 ): string {
   const holding = names.map((name) =>
@@ -21,7 +21,11 @@ export function tierForNames(
   return common.includes(DEFAULT_TIER) ? DEFAULT_TIER : (common[0] ?? DEFAULT_TIER);
 }
 
-function payloadsHolding(name: string, { profile, named }: Located, prefix: string | undefined): string[] {
+function payloadsHolding(
+  name: string,
+  { profile, named }: LocatedComponent,
+  prefix: string | undefined,
+): string[] {
   const others = Object.keys(profile?.payloadByTier ?? {});
   if (!profile || named || prefix === undefined || others.length === 0) return [];
   const spellings = [`("${name}"`, `(${name} `, `=[${name}]=`];

@@ -3,7 +3,7 @@ import type { Ctest } from '../ctest/executable.js';
 import type { ListedTest } from '../model/listedTest.js';
 import { type Test, identify } from '../model/tests.js';
 import type { Context } from '../process/context.js';
-import { type Prepared, prepareFolder } from '../sources/index.js';
+import { type PreparedSource, prepareFolder } from '../sources/index.js';
 import type { Component, Setup } from './setup.js';
 
 export interface LoadContext extends Context {
@@ -11,7 +11,7 @@ export interface LoadContext extends Context {
   logFolder?: string;
 }
 
-export interface PreparedPayload extends Prepared {
+export interface PreparedPayload extends PreparedSource {
   /** Tells tests of one name apart in the same way on every host. */
   identify: (listed: readonly ListedTest[]) => Test[];
 }

@@ -6,7 +6,7 @@ import { realPathIfAny } from '../base/files.js';
 import type { Environment, Sourced } from '../base/inputs.js';
 import { type Location, locateComponents, sourceFolder } from '../discover/components.js';
 import { readRocmVersion } from '../discover/layout.js';
-import type { Located } from '../discover/pool.js';
+import type { LocatedComponent } from '../discover/pool.js';
 import { Profiles, normalizeName } from '../discover/profile/profiles.js';
 import { hasSource, withoutSources } from '../discover/profile/sourceKeys.js';
 import { type VariableChange, applyChanges } from '../environment/changes.js';
@@ -28,7 +28,7 @@ import { chooseArch, warnAboutArchitecture } from './architecture.js';
 import { tierForNames } from './namedTier.js';
 import type { Request } from './request.js';
 
-export interface Component extends Located {
+export interface Component extends LocatedComponent {
   /** The profile with its conditions settled, or the generic rules. */
   rules: Omit<SourceProfile, 'timeout'> & { timeoutSeconds?: number };
   /** Everything that we change in the inherited environment, in order. */
@@ -58,7 +58,7 @@ export interface Setup {
 export async function setUp(
   request: Request,
   context: Context,
-  onUnfit?: (component: Located, error: SetupError) => void,
+  onUnfit?: (component: LocatedComponent, error: SetupError) => void,
 ): Promise<Setup> {
   const profiles = new Profiles(request.profileFolders);
   // A source can bring tiers of its own, which are known only once it has been found.
@@ -124,7 +124,10 @@ function seedOf(prefix: string | undefined): number {
 }
 
 /** A project outside the prefix is found from the working directory or a variable, so a rerun has to name it. */
-function atProject(place: Located, { prefix, env }: Pick<Setup, 'prefix' | 'env'>): Located {
+function atProject(
+  place: LocatedComponent,
+  { prefix, env }: Pick<Setup, 'prefix' | 'env'>,
+): LocatedComponent {
   const profile: SourceProfile = place.profile ?? {};
   const source = place.fromSource && !place.named ? profile.build?.source : undefined;
   if (source === undefined) return place;
@@ -153,14 +156,14 @@ export function findUnnamedSources(
 }
 
 async function applyProfile(
-  component: Located,
+  component: LocatedComponent,
   { request, prefix, tier, arch, allocation, changes, env }: Setup,
   context: Context,
 ): Promise<Component> {
-  const circumstances = { prefix, payload: component.payload, arch, gpus: allocation.gpus, env, changes };
+  const conditionContext = { prefix, payload: component.payload, arch, gpus: allocation.gpus, env, changes };
   const profile: SourceProfile = component.profile ?? {};
   const origin = {
-    ...circumstances,
+    ...conditionContext,
     name: component.name,
     tier,
     lanes: request.settings.gpus,
@@ -171,14 +174,14 @@ async function applyProfile(
     ...rest
   } = component.fromSource ? amendProfile(profile, origin, context) : withoutSources(profile);
   const limit = Array.isArray(timeout)
-    ? timeout.find(({ when }) => holds(when, circumstances))?.limit
+    ? timeout.find(({ when }) => holds(when, conditionContext))?.limit
     : timeout;
-  const own = await profileChanges(rest.environment ?? [], circumstances, context.supervisor);
+  const own = await profileChanges(rest.environment ?? [], conditionContext, context.supervisor);
   const rules = {
     ...rest,
     timeoutSeconds: limit === undefined ? undefined : parseDuration(String(limit)),
     exclude: exclude.filter(
-      (rule) => holds({ arch: rule.arch }, circumstances) && holds(rule.when, circumstances),
+      (rule) => holds({ arch: rule.arch }, conditionContext) && holds(rule.when, conditionContext),
     ),
   };
   return { ...component, rules, changes: [...changes, ...own], env: applyChanges(env, own) };

@@ -54,7 +54,7 @@ function lastErrorOn({ executions }: RunRecord, gpu: number): string | undefined
 }
 
 /** A test or case that failed, or that skipped for a fault. */
-interface Trouble {
+interface FailureOrFault {
   execution: Execution;
   isGpuFault: boolean;
 }
@@ -123,7 +123,7 @@ function loneSkips({ name, parts }: TestResult): string[] {
   ];
 }
 
-function troublesIn(execution: Execution): Trouble[] {
+function troublesIn(execution: Execution): FailureOrFault[] {
   const { status, diagnosis, skipFault, caseResults = [] } = execution;
   const cases = caseResults.filter((own) => isTroubled(own) && !knownFailureOf(execution, own.name));
   const hasFailed = isFailure(status) && status !== 'not-run' && !failedAsExpected(execution);

@@ -104,10 +104,10 @@ export function titleOf(
   const { components, tier, arch } = header;
   const names = components.map(({ name }) => name);
   const theirs = others.map(conditionsOf);
-  const telling = [...conditionsOf(header)].flatMap(([what, value]) =>
+  const distinguishing = [...conditionsOf(header)].flatMap(([what, value]) =>
     theirs.some((conditions) => (conditions.get(what) ?? value) !== value) ? value : [],
   );
-  return `${listSome(names, 3)} (${[tier, arch ?? [], telling].flat().join(', ')})`;
+  return `${listSome(names, 3)} (${[tier, arch ?? [], distinguishing].flat().join(', ')})`;
 }
 
 /** The likely reason why two runs that were meant as shards of one plan are not; undefined if they are unrelated. */

@@ -16,20 +16,20 @@ const recent = await buildCasesWith118();
 const box = new Sandbox(t);
 const supervisor = new Supervisor(new AbortController().signal);
 t.teardown(() => supervisor.close());
-const surroundings = { env: { PATH: process.env.PATH }, supervisor };
+const launchContext = { env: { PATH: process.env.PATH }, supervisor };
 const DECLARED = { framework: 'googletest' };
 
 function prepare({ command = [binary], rules = {}, properties = {}, ...variables } = {}) {
   const all = { ENVIRONMENT: Object.entries(variables).map((pair) => pair.join('=')), ...properties };
   const listed = Object.entries(all).map(([name, value]) => ({ name, value }));
   const test = toListedTest({ name: 'entry', command, properties: listed }, 1, box.dir);
-  const program = programOf(test, { rules, env: surroundings.env, seed: 7 });
+  const program = programOf(test, { rules, env: launchContext.env, seed: 7 });
   const run = async (selection, { onStart, meanwhile, ...more } = {}) => {
     const results = [];
     const listener = { started: (id) => onStart?.(id, watch), finished: (result) => results.push(result) };
-    const watch = await program.watch(selection, listener, { ...surroundings, ...more });
+    const watch = await program.watch(selection, listener, { ...launchContext, ...more });
     const [file, ...args] = watch.command ?? command;
-    const env = { ...environmentOf(test, surroundings.env), ...watch.variables };
+    const env = { ...environmentOf(test, launchContext.env), ...watch.variables };
     const child = execa(file, args, {
       env,
       extendEnv: false,
@@ -49,7 +49,7 @@ function prepare({ command = [binary], rules = {}, properties = {}, ...variables
         .sort();
     return { ...seen, exitCode, signal, results, named, names: results.map(({ name }) => name) };
   };
-  return { program, run, list: () => program.list(surroundings, 60) };
+  return { program, run, list: () => program.list(launchContext, 60) };
 }
 const watched = (options, ...rest) => prepare(options).run(...rest);
 const byName = (...names) => ({ kind: 'names', names: names.flat() });

@@ -23,8 +23,8 @@ export function openProgram(t, box, command, { rules = {}, env = {}, ...fields }
   };
   const supervisor = new Supervisor(new AbortController().signal);
   t.teardown(() => supervisor.close());
-  const surroundings = { env: { PATH: '/usr/bin:/bin', ...box.env, ...env }, supervisor };
-  const program = programOf(test, { rules, env: surroundings.env, seed: 1, listSeconds: 120 });
+  const launchContext = { env: { PATH: '/usr/bin:/bin', ...box.env, ...env }, supervisor };
+  const program = programOf(test, { rules, env: launchContext.env, seed: 1, listSeconds: 120 });
 
   async function watch(names, { followUp, onStart } = {}) {
     const results = {};
@@ -33,11 +33,11 @@ export function openProgram(t, box, command, { rules = {}, env = {}, ...fields }
       finished: (result) => (results[result.name] = result),
     };
     const watching = await program.watch(names && { kind: 'names', names }, listener, {
-      ...surroundings,
+      ...launchContext,
       followUp,
     });
     const [file, ...args] = watching.command ?? command;
-    const all = { ...environmentOf(test, surroundings.env), ...watching.variables };
+    const all = { ...environmentOf(test, launchContext.env), ...watching.variables };
     const child = supervisor.start({ file, args, env: all, cwd: box.dir });
     watching.begin?.();
     let output = '';
@@ -52,5 +52,5 @@ export function openProgram(t, box, command, { rules = {}, env = {}, ...fields }
     const statuses = Object.fromEntries(Object.values(results).map(({ name, status }) => [name, status]));
     return { ...exit, output, sighting, results, statuses, command: watching.command };
   }
-  return { program, watch, list: () => program.list(surroundings, 120) };
+  return { program, watch, list: () => program.list(launchContext, 120) };
 }

@@ -28,13 +28,13 @@ export async function execute(invocation: Invocation): Promise<number> {
   const wrapper = findWrapper(flags.texts('--'), component);
   const program = component.programOf(test);
   const selection = component.narrowed.get(test);
-  const surroundings = { env: component.env, supervisor, bare: wrapper.length > 0 };
-  if (surroundings.bare)
-    await program.findProgram?.(surroundings).catch((error: unknown) => {
+  const context = { env: component.env, supervisor, bare: wrapper.length > 0 };
+  if (context.bare)
+    await program.findProgram?.(context).catch((error: unknown) => {
       if (!(error instanceof SetupError)) throw error;
       log.warn(`${wrapper[0] ?? ''} gets the test's own command: ${error.message}`);
     });
-  const launch = program.select(selection, surroundings);
+  const launch = program.select(selection, context);
   const { command = test.command, workingDirectory: cwd = test.workingDirectory, variables } = launch;
   const [file = '', ...args] = [...wrapper, ...command];
 

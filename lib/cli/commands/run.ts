@@ -14,7 +14,7 @@ import { locateResults } from '../../run/output/latest.js';
 import { claimOutputFolder, createOutputFolder } from '../../run/output/outputFolder.js';
 import { environmentForRerun, settingsForRerun } from '../../run/rerunSettings.js';
 import { runShard } from '../../run/shard.js';
-import type { ShardSetup } from '../../run/stage.js';
+import type { ShardSetup } from '../../run/shardSetup.js';
 import { type Request, requestOf } from '../../suite/request.js';
 import { type Setup, logEnvironment, setUp } from '../../suite/setup.js';
 import { formatDuration } from '../../text/duration.js';
@@ -61,7 +61,7 @@ export async function execute(invocation: Invocation): Promise<number> {
   const ctest = await findCtest(setup.env, supervisor);
   const folder = claimOutputFolder(outputDir, label);
   try {
-    const stage = {
+    const shardSetup = {
       setup,
       ctest,
       folder: folder.path,
@@ -71,13 +71,13 @@ export async function execute(invocation: Invocation): Promise<number> {
       leftovers,
       launcher: launcherOf(env),
     };
-    logBanner(stage, invocation);
+    logBanner(shardSetup, invocation);
     if (folder.earlierAttempt !== undefined)
       log.info(`the earlier attempt is now in ${folder.earlierAttempt}`);
-    const report = await runShard(stage, invocation);
+    const report = await runShard(shardSetup, invocation);
     // The next bare --rerun must still see the failures that this one left out.
     if (leftovers && outputDir === undefined) report.merged = { folders: [...places, folder.path] };
-    present(report, stage, invocation);
+    present(report, shardSetup, invocation);
     return report.exitCode;
   } finally {
     folder.release();
@@ -137,14 +137,14 @@ function logBanner({ setup, ctest }: ShardSetup, invocation: Invocation): void {
   logEnvironment(setup, invocation);
 }
 
-function present(report: Report, stage: ShardSetup, invocation: Invocation): void {
-  const { folder, shard, timings } = stage;
+function present(report: Report, shardSetup: ShardSetup, invocation: Invocation): void {
+  const { folder, shard, timings } = shardSetup;
   const { flags, env, log, terminal, supervisor } = invocation;
   const keepTimings = shard.total > 1 && resolve(flags.text('timings') ?? '') === join(folder, TIMINGS_FILE);
   if (keepTimings)
     log.warn(`leaving ${join(folder, TIMINGS_FILE)} as it is: the other shards must plan with the same file`);
   writeReports(report, { folder, timings, keepTimings }, log);
-  copyJunit(stage, env, log);
+  copyJunit(shardSetup, env, log);
   reportToGitHub(report, terminal, env, log);
 
   const reason: unknown = supervisor.signal.reason;
@@ -152,6 +152,6 @@ function present(report: Report, stage: ShardSetup, invocation: Invocation): voi
     log[(stopOf(supervisor.signal)?.reason ?? 'error') === 'error' ? 'error' : 'warn'](reason.message);
   // With no test to speak of, the error has said it all.
   if (report.exitCode === ExitCode.passed || report.suites.some(({ tests }) => tests.length > 0)) {
-    printClosingReport(terminal, report, { folder, verbose: stage.setup.request.settings.verbose });
+    printClosingReport(terminal, report, { folder, verbose: shardSetup.setup.request.settings.verbose });
   }
 }

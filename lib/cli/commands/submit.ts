@@ -5,7 +5,7 @@ import { limits } from '../../base/limits.js';
 import { submit } from '../../cluster/submit.js';
 import {
   type SubmitTarget,
-  type Wishes,
+  type SubmitRequest,
   newTarget,
   openSubmission,
   targetAgain,
@@ -23,7 +23,7 @@ export function execute(invocation: Invocation): Promise<number> {
       '--rerun: submit runs whole shards. Resubmit one with --shard K, or start "rocm-ctest --rerun" with srun.',
     );
   }
-  const wishes: Wishes = {
+  const request: SubmitRequest = {
     settings: readSettingsForNodes(invocation),
     logging: {
       format: flags.choice('log-format', LOG_FORMATS),
@@ -33,7 +33,7 @@ export function execute(invocation: Invocation): Promise<number> {
     outputDir: flags.text('output-dir'),
     check: flags.givenSwitch('check'),
   };
-  const target = (flags.texts('shard').length > 0 ? readResubmission : readNew)(wishes, invocation);
+  const target = (flags.texts('shard').length > 0 ? readResubmission : readNew)(request, invocation);
   const options = {
     throttle: flags.whole('throttle', 1, limits.shards),
     dryRun: flags.switch('dry-run'),
@@ -53,15 +53,15 @@ function readSettingsForNodes({ flags, env }: Invocation): RunSettings {
   });
 }
 
-function readNew(wishes: Wishes, invocation: Invocation): SubmitTarget {
+function readNew(request: SubmitRequest, invocation: Invocation): SubmitTarget {
   const { flags, env } = invocation;
   if (!flags.sourced('shards') && !readVariable(env, 'TOTAL_SHARDS'))
     throw new UsageError('submit needs --shards N, the number of tasks to divide the tests among');
-  return newTarget(readShardCount(invocation), wishes, env);
+  return newTarget(readShardCount(invocation), request, env);
 }
 
-function readResubmission(wishes: Wishes, { flags, env, log }: Invocation): SubmitTarget {
-  const earlier = openSubmission(wishes.outputDir);
+function readResubmission(request: SubmitRequest, { flags, env, log }: Invocation): SubmitTarget {
+  const earlier = openSubmission(request.outputDir);
   const { shards } = earlier.submission;
   const only = flags.texts('shard').map((text) => {
     const total = flags.text('shards') ?? /\/(\d+)\s*$/.exec(text)?.[1] ?? String(shards);
@@ -71,5 +71,5 @@ function readResubmission(wishes: Wishes, { flags, env, log }: Invocation): Subm
       `--shard ${text}: the submission in ${earlier.folder.path} has ${shards} shards, not ${total}`,
     );
   });
-  return targetAgain(earlier, only, wishes, log);
+  return targetAgain(earlier, only, request, log);
 }

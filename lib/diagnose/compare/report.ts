@@ -187,8 +187,8 @@ function caseCells({ before, after, verdict, slowdown }: CaseChange, category: C
   const [was = unnamed, is = unnamed] = [before, after].map((outcome) => outcome && OUTCOME_WORDS[outcome]);
   const { message, diagnosis } = verdict ?? {};
   // An assertion's own words say more than its place does.
-  const isTelling = diagnosis && !isVague(diagnosis) && !['assertion', 'timeout'].includes(diagnosis.kind);
-  const detail = isTelling ? diagnosis.summary : (message?.split('\n')[0] ?? diagnosis?.summary);
+  const isSpecific = diagnosis && !isVague(diagnosis) && !['assertion', 'timeout'].includes(diagnosis.kind);
+  const detail = isSpecific ? diagnosis.summary : (message?.split('\n')[0] ?? diagnosis?.summary);
   return [was, detail ? truncate(`${is} (${detail})`, 200) : is];
 }
 

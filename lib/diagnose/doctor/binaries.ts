@@ -1,7 +1,7 @@
 // What keeps a compiled program from starting before any library is looked for. ldd reports none of it.
 import { statIfAny } from '../../base/files.js';
 import { readElfOutline } from '../../linux/elf.js';
-import { type CheckName, type Problem, errorFinding } from '../../preflight/finding.js';
+import { type CheckName, type SetupProblem, errorProblem } from '../../preflight/problem.js';
 
 /** By `e_machine`. */
 const MACHINES = new Map([
@@ -19,31 +19,31 @@ const ALSO_RUNS = new Map([
   [183, 40],
 ]);
 
-export interface Flaw {
-  finding: Problem;
+export interface BinaryProblem {
+  problem: SetupProblem;
   /** It is no program of this machine, and so may be sound as a test's data. */
   isForeign: boolean;
 }
 
 /** `host` is the `e_machine` of this machine's programs. */
-export function findBinaryFlaw(program: string, host: number | undefined): Flaw | undefined {
+export function findBinaryFlaw(program: string, host: number | undefined): BinaryProblem | undefined {
   const { machine, loader, isCutShort } = readElfOutline(program) ?? {};
   if (machine !== undefined && host !== undefined && machine !== host && machine !== ALSO_RUNS.get(host)) {
     const cause = `the program ${program} is built for ${nameOf(machine)}, and this machine is ${nameOf(host)}`;
     return {
-      finding: errorFinding('command', cause, 'Install the build for this machine.'),
+      problem: errorProblem('command', cause, 'Install the build for this machine.'),
       isForeign: true,
     };
   }
-  if (isCutShort) return { finding: cutShort('command', `the program ${program}`), isForeign: false };
+  if (isCutShort) return { problem: cutShort('command', `the program ${program}`), isForeign: false };
   if (!loader?.startsWith('/') || statIfAny(loader)) return undefined;
   const cause = `the program ${program} needs the ELF loader ${loader}, which does not exist`;
   const remedy = 'Install that loader, or a build that was linked for this system.';
-  return { finding: errorFinding('command', cause, remedy), isForeign: false };
+  return { problem: errorProblem('command', cause, remedy), isForeign: false };
 }
 
-export function cutShort(check: CheckName, subject: string): Problem {
-  return errorFinding(
+export function cutShort(check: CheckName, subject: string): SetupProblem {
+  return errorProblem(
     check,
     `${subject} is cut short`,
     'Install it again, and see that the download is whole and the disk not full.',

@@ -2,7 +2,7 @@
 import { dirname, join } from 'node:path';
 import { memoize } from '../../base/collections.js';
 import { isFile, isInside, statIfAny } from '../../base/files.js';
-import { type Problem, warningFinding } from '../../preflight/finding.js';
+import { type SetupProblem, warningProblem } from '../../preflight/problem.js';
 import type { ResolvedCommand } from '../../preflight/launch.js';
 import type { Site } from './site.js';
 import { tally } from './tally.js';
@@ -10,26 +10,26 @@ import { tally } from './tally.js';
 /** An absolute path as a word, as an option's value or in a list. */
 const PATH_IN_TEXT = /(?<=^|[=:;,\s"']|^-[A-Za-z])(?:\/[\w.+@-]+){2,}/g;
 
-export function checkBuildPaths(launches: readonly ResolvedCommand[], site: Site): Problem[] {
+export function checkBuildPaths(launches: readonly ResolvedCommand[], site: Site): SetupProblem[] {
   const examples = new Map<string, string>();
-  const absent = memoize((path: string): Problem[] => {
+  const absent = memoize((path: string): SetupProblem[] => {
     const root = site.isTransient(path) ? undefined : site.absentRoot(path);
     if (root === undefined) return [];
     if (!examples.has(root)) examples.set(root, path);
     return [
-      warningFinding(
+      warningProblem(
         'build-path',
         `arguments or variables name paths below ${root}, which does not exist, such as ${examples.get(root) ?? path}`,
         `If they are baked in from the build machine, install tests that use relative paths, or make ${root} lead to the same files here.`,
       ),
     ];
   });
-  const foreign = memoize((path: string): Problem[] => {
+  const foreign = memoize((path: string): SetupProblem[] => {
     if (!path.startsWith('/') || site.owns(path) || !statIfAny(path)) return [];
     const tree = site.otherInstall(path) ?? buildTreeAround(path);
     if (tree === undefined || isInside(site.component.payload, tree)) return [];
     return [
-      warningFinding(
+      warningProblem(
         'build-path',
         `programs or working directories lie in ${tree}, another install or build tree, so that is what gets tested`,
         'Install tests that use relative paths.',

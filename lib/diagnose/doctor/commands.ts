@@ -2,7 +2,7 @@
 import { basename, resolve } from 'node:path';
 import { isDirectory, isExecutable, isFile, statIfAny } from '../../base/files.js';
 import type { Relations } from '../../plan/relations.js';
-import { type Problem, errorFinding, warningFinding } from '../../preflight/finding.js';
+import { type SetupProblem, errorProblem, warningProblem } from '../../preflight/problem.js';
 import { type ResolvedCommand, locate } from '../../preflight/launch.js';
 import { shellCommand } from '../../text/shell.js';
 import { type Operand, operandsToRun } from './operands.js';
@@ -11,14 +11,14 @@ import { tally } from './tally.js';
 
 const BUILDS = /^(cmake|g?make|ninja)$/;
 
-/** Makes the finding for a path that does not exist. */
-type Absent = (what: 'working directory' | 'required file' | Operand['what'], path: string) => Problem;
+/** Makes the problem for a path that does not exist. */
+type Absent = (what: 'working directory' | 'required file' | Operand['what'], path: string) => SetupProblem;
 
 export function checkCommands(
   launches: readonly ResolvedCommand[],
   relations: Relations,
   site: Site,
-): Problem[] {
+): SetupProblem[] {
   const byTest = new Map(launches.map((launch) => [launch.test, launch]));
   return tally(launches, (launch) => {
     const { test } = launch;
@@ -34,29 +34,29 @@ export function checkCommands(
         ? checkProgram(launch, site, absent)
         : undefined,
       ...(inPlace ? checkFiles(launch, site, absent) : []),
-    ].filter((finding) => finding !== undefined);
+    ].filter((problem) => problem !== undefined);
   });
 }
 
-function checkProgram(launch: ResolvedCommand, site: Site, absent: Absent): Problem | undefined {
+function checkProgram(launch: ResolvedCommand, site: Site, absent: Absent): SetupProblem | undefined {
   const { program, interpreter, test, variables } = launch;
   if (!program.includes('/')) {
     const remedy = program.endsWith('_NOT_BUILT')
       ? 'Build that target.'
       : 'Install it, or put its folder on PATH.';
     const where = launch.isWrapped ? 'not on PATH' : 'neither on PATH nor in the working directory';
-    return errorFinding('command', `the program ${program} is ${where}`, remedy);
+    return errorProblem('command', `the program ${program} is ${where}`, remedy);
   }
   if (!statIfAny(program)) return absent('program', program);
   if (!isFile(program))
-    return errorFinding('command', `the program ${program} is not a file`, 'Correct the test’s command.');
+    return errorProblem('command', `the program ${program} is not a file`, 'Correct the test’s command.');
   if (!isExecutable(program)) {
     const remedy = `Run ${shellCommand(['chmod', '+x', program])}, and see that its file system is not mounted noexec.`;
-    return errorFinding('command', `the program ${program} is not executable`, remedy);
+    return errorProblem('command', `the program ${program} is not executable`, remedy);
   }
   if (interpreter === undefined) return undefined;
   if (interpreter.endsWith('\r'))
-    return errorFinding(
+    return errorProblem(
       'command',
       `the script ${program} has Windows line ends`,
       'Convert it with dos2unix.',
@@ -66,10 +66,10 @@ function checkProgram(launch: ResolvedCommand, site: Site, absent: Absent): Prob
   )
     return undefined;
   const cause = `the #! line of ${program} names ${interpreter}, which is not on this machine`;
-  return errorFinding('command', cause, 'Install that interpreter, or correct the line.');
+  return errorProblem('command', cause, 'Install that interpreter, or correct the line.');
 }
 
-function checkFiles(launch: ResolvedCommand, site: Site, absent: Absent): Problem[] {
+function checkFiles(launch: ResolvedCommand, site: Site, absent: Absent): SetupProblem[] {
   const { test, variables } = launch;
   // A test that checks the output of an earlier one commonly requires that output.
   const isOutput = (path: string): boolean =>
@@ -88,7 +88,7 @@ function judgeAbsence(
   path: string,
   earlier: readonly ResolvedCommand[],
   site: Site,
-): Problem {
+): SetupProblem {
   const check = what === 'working directory' ? 'working-directory' : 'command';
   const cause = `the ${what} ${path} does not exist`;
   // Any set-up may make a folder. But a fixture that all tests require must not excuse every missing program.
@@ -97,10 +97,10 @@ function judgeAbsence(
     BUILDS.test(basename(program)) ||
     args.some((word) => word.includes(basename(path)));
   if ((site.owns(path) || site.isTransient(path)) && earlier.some(mayCreate))
-    return warningFinding(check, cause, 'Install it, unless a test that runs earlier creates it.');
+    return warningProblem(check, cause, 'Install it, unless a test that runs earlier creates it.');
   const root = site.absentRoot(path);
-  if (root === undefined) return errorFinding(check, cause, 'Install or build the package that holds it.');
-  return errorFinding(
+  if (root === undefined) return errorProblem(check, cause, 'Install or build the package that holds it.');
+  return errorProblem(
     'build-path',
     `${cause}; the path looks baked in from the build machine`,
     `Install tests that use relative paths, or make ${root} lead to the same files here.`,

@@ -1,12 +1,15 @@
 // DEPENDS orders tests, but ctest selects nothing because of it.
 import { describeExclusion } from '../../model/exclusion.js';
 import type { Test } from '../../model/tests.js';
-import { type Problem, warningFinding } from '../../preflight/finding.js';
+import { type SetupProblem, warningProblem } from '../../preflight/problem.js';
 import type { LoadedComponent } from '../../suite/suite.js';
 import { tally } from './tally.js';
 
 /** `running` holds the selected tests and the fixtures that ctest adds to them. */
-export function checkDepends({ relations, leftOut }: LoadedComponent, running: ReadonlySet<Test>): Problem[] {
+export function checkDepends(
+  { relations, leftOut }: LoadedComponent,
+  running: ReadonlySet<Test>,
+): SetupProblem[] {
   const tests = [...running].filter(({ disabled, depends }) => !disabled && depends.length > 0);
   const reasonAgainst = (test: Test): string => {
     const exclusion = leftOut.get(test);
@@ -18,7 +21,7 @@ export function checkDepends({ relations, leftOut }: LoadedComponent, running: R
       ...test.depends
         .filter((name) => relations.named(name).length === 0)
         .map((name) =>
-          warningFinding(
+          warningProblem(
             'depends',
             `DEPENDS names ${JSON.stringify(name)}, and there is no such test`,
             'Correct the name, or install that test.',
@@ -28,7 +31,7 @@ export function checkDepends({ relations, leftOut }: LoadedComponent, running: R
       ...(test.fixturesCleanup.length > 0 ? [] : relations.dependencies(test))
         .filter((other) => !running.has(other))
         .map((other) =>
-          warningFinding(
+          warningProblem(
             'depends',
             `DEPENDS names ${JSON.stringify(other.name)}, which is not selected (${reasonAgainst(other)})`,
             'Select it too, or make it a fixture, which ctest adds by itself.',

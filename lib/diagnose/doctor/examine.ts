@@ -1,4 +1,4 @@
-// Runs every check. A step that fails becomes a finding, and the steps that do not need it go on.
+// Runs every check. A step that fails becomes a problem, and the steps that do not need it go on.
 import { reachable } from '../../base/collections.js';
 import { SetupError } from '../../base/errors.js';
 import { type Ctest, findCtest } from '../../ctest/executable.js';
@@ -9,11 +9,11 @@ import { detectGpus } from '../../environment/gpu/gpus.js';
 import { compareTests } from '../../model/tests.js';
 import {
   type CheckName,
-  type Problem,
+  type SetupProblem,
   type Observation,
-  errorFinding,
+  errorProblem,
   fact,
-} from '../../preflight/finding.js';
+} from '../../preflight/problem.js';
 import { describeLaunches, mpiLaunchers } from '../../preflight/launch.js';
 import { checkMpi } from '../../preflight/mpi.js';
 import type { Context } from '../../process/context.js';
@@ -93,7 +93,7 @@ export async function examine(
   if (components.length === sections.length - 1) {
     for (const gap of selectionGaps({ ...setup, components, omissions: [] }))
       machine.push(
-        errorFinding('selection', gap, 'Change the tier or the filters; "list --why" shows their effect.'),
+        errorProblem('selection', gap, 'Change the tier or the filters; "list --why" shows their effect.'),
       );
   }
   return { prefix, sections };
@@ -162,7 +162,7 @@ async function orFinding<T>(
 }
 
 /** Most set-up errors of one line end in their own remedy. */
-function findingOf(check: CheckName, message: string, otherwise: string): Problem {
+function findingOf(check: CheckName, message: string, otherwise: string): SetupProblem {
   const [, cause = message, remedy = otherwise] = /^(.*)\. ([A-Z].*\.)$/.exec(message) ?? [];
-  return errorFinding(check, cause, remedy);
+  return errorProblem(check, cause, remedy);
 }

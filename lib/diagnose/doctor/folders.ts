@@ -4,20 +4,20 @@ import { groupBy, reachable, unique } from '../../base/collections.js';
 import { isInside, isReadOnly } from '../../base/files.js';
 import { MAKE_WRITABLE, TEST_FILE, isPayload, readLinks, realPayloads } from '../../discover/payloads.js';
 import type { Test } from '../../model/tests.js';
-import { type Problem, warningFinding } from '../../preflight/finding.js';
+import { type SetupProblem, warningProblem } from '../../preflight/problem.js';
 import { checkPayloadIsWritable } from '../../preflight/writable.js';
 import { expectedOutputs } from '../../run/execution/passChecks.js';
 import type { Component } from '../../suite/setup.js';
 import { listSome } from '../../text/phrases.js';
 
-export function checkSubdirs(payload: string): Problem[] {
-  const findings: Problem[] = [];
+export function checkSubdirs(payload: string): SetupProblem[] {
+  const problems: SetupProblem[] = [];
   reachable([payload], (folder) => {
     const { targets } = readLinks(folder);
     const dangling = targets.filter((target) => !isPayload(target));
     if (dangling.length > 0) {
-      findings.push(
-        warningFinding(
+      problems.push(
+        warningProblem(
           'subdirs',
           `subdirs() in ${join(folder, TEST_FILE)} leads to no test file in ${listSome(dangling)}; ctest passes over that in silence`,
           'Install the tests that belong there, or remove the line if there are none.',
@@ -26,11 +26,11 @@ export function checkSubdirs(payload: string): Problem[] {
     }
     return realPayloads(targets);
   });
-  return findings;
+  return problems;
 }
 
 /** That a test writes is certain only where the profile says so, by `writesToPayload` or `outputs`. */
-export function checkWritable(component: Component, tests: readonly Test[]): Problem[] {
+export function checkWritable(component: Component, tests: readonly Test[]): SetupProblem[] {
   const { payload, rules } = component;
   const unwritable = checkPayloadIsWritable(component);
   if (unwritable) return [unwritable];
@@ -52,11 +52,11 @@ export function checkWritable(component: Component, tests: readonly Test[]): Pro
 }
 
 function confinement(
-  severity: Problem['severity'],
+  severity: SetupProblem['severity'],
   tests: readonly Test[],
   effect: string,
   remedy: string,
-): Problem {
+): SetupProblem {
   const folders = unique(tests.map(({ workingDirectory }) => workingDirectory));
   const cause = `${listSome(folders, 3)} ${folders.length === 1 ? 'is' : 'are'} read-only, and ${effect}`;
   return { severity, check: 'read-only', cause, remedy, tests: tests.map(({ name }) => name) };

@@ -9,12 +9,12 @@ import type { Linkage } from '../../linux/ldd.js';
 import { readProgramFile } from '../../linux/programFile.js';
 import type { Test } from '../../model/tests.js';
 import {
-  type Problem,
+  type SetupProblem,
   type Observation,
-  errorFinding,
+  errorProblem,
   fact,
-  warningFinding,
-} from '../../preflight/finding.js';
+  warningProblem,
+} from '../../preflight/problem.js';
 import type { ResolvedCommand } from '../../preflight/launch.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import { count } from '../../text/phrases.js';
@@ -24,7 +24,7 @@ import { type Site, realPathOrSame } from './site.js';
 import { tally } from './tally.js';
 
 /** One test's use of one compiled program. */
-interface Use {
+interface ProgramUse {
   test: Test;
   program: string;
   searchPath: string;
@@ -46,14 +46,14 @@ export async function checkLibraries(
   const uses = usesOf(launches, site);
   const flaws = tally(uses, ({ program, isStarted }) => {
     const flaw = flawOf(program);
-    return flaw && (isStarted || !flaw.isForeign) ? [flaw.finding] : [];
+    return flaw && (isStarted || !flaw.isForeign) ? [flaw.problem] : [];
   });
   const loadable = uses.filter(({ program }) => !flawOf(program));
   return [...flaws, ...(await checkLinkages(loadable, site, supervisor))];
 }
 
 async function checkLinkages(
-  uses: readonly Use[],
+  uses: readonly ProgramUse[],
   site: Site,
   supervisor: Supervisor,
 ): Promise<Observation[]> {
@@ -62,7 +62,7 @@ async function checkLinkages(
   const file = findOnPath('ldd', `${env.PATH ?? ''}:/usr/bin:/bin`);
   if (file === undefined)
     return [
-      warningFinding(
+      warningProblem(
         'library',
         'cannot check shared libraries: there is no ldd',
         'Install the C library’s tools.',
@@ -76,24 +76,24 @@ async function checkLinkages(
     })),
   );
   const judge = linkageJudge(site);
-  const findings = new Map<string, Problem[]>();
+  const problems = new Map<string, SetupProblem[]>();
   const work = async (): Promise<void> => {
     for (let call; (call = calls.pop());) {
       const { searchPath, args } = call;
       const ldd = { file, env: { ...env, LD_LIBRARY_PATH: searchPath }, supervisor };
       for (const [program, answer] of await askLinkages(ldd, args))
-        findings.set(`${searchPath}\0${program}`, 'severity' in answer ? [answer] : judge(answer));
+        problems.set(`${searchPath}\0${program}`, 'severity' in answer ? [answer] : judge(answer));
     }
   };
   await Promise.all(Array.from({ length: Math.min(8, availableParallelism()) }, work));
 
-  const problems = tally(uses, ({ searchPath, program }) => findings.get(`${searchPath}\0${program}`) ?? []);
+  const found = tally(uses, ({ searchPath, program }) => problems.get(`${searchPath}\0${program}`) ?? []);
   const programs = count(new Set(uses.map(({ program }) => program)).size, 'program');
-  return problems.length > 0 ? problems : [fact('library', `the shared libraries of ${programs} resolve`)];
+  return found.length > 0 ? found : [fact('library', `the shared libraries of ${programs} resolve`)];
 }
 
 /** A program may also be an argument, of a launcher or a driver script. */
-function usesOf(launches: readonly ResolvedCommand[], { component }: Site): Use[] {
+function usesOf(launches: readonly ResolvedCommand[], { component }: Site): ProgramUse[] {
   // $ORIGIN is the folder of the real file when a program runs, but of the given path under ldd.
   const realIfCompiled = memoize((path: string) =>
     isExecutable(path) && readProgramFile(path).isElf ? [realPathOrSame(path)] : [],
@@ -106,7 +106,7 @@ function usesOf(launches: readonly ResolvedCommand[], { component }: Site): Use[
       .map((folder) => (folder.startsWith('$') ? folder : resolve(cwd, folder)))
       .filter((folder) => folder.includes('$') || isDirectory(folder))
       .join(':');
-    const use = (word: string, isStarted: boolean): Use[] =>
+    const use = (word: string, isStarted: boolean): ProgramUse[] =>
       realIfCompiled(resolve(cwd, word)).map((real) => ({ test, program: real, searchPath, isStarted }));
     return [
       ...(program.includes('/') ? use(program, true) : []),
@@ -115,18 +115,18 @@ function usesOf(launches: readonly ResolvedCommand[], { component }: Site): Use[
   });
 }
 
-function linkageJudge(site: Site): (linkage: Linkage) => Problem[] {
+function linkageJudge(site: Site): (linkage: Linkage) => SetupProblem[] {
   const originOf = memoize((path: string) => [...checkLength(path), ...checkOrigin(path, site)]);
   return ({ found, missing, objections }) => [
     ...missing.map((name) =>
-      errorFinding(
+      errorProblem(
         'library',
         `the shared library ${name} is not found`,
         'Install the package that holds it, or add its folder to LD_LIBRARY_PATH.',
       ),
     ),
     ...objections.map((objection) =>
-      errorFinding(
+      errorProblem(
         'library',
         `the loader refuses a library: ${objection}`,
         'Install the library that the tests were built with.',
@@ -137,11 +137,11 @@ function linkageJudge(site: Site): (linkage: Linkage) => Problem[] {
 }
 
 /** The loader maps a library without reading all of it, so ldd can list one that will crash the test. */
-function checkLength(path: string): Problem[] {
+function checkLength(path: string): SetupProblem[] {
   return readElfOutline(path)?.isCutShort ? [cutShort('library', `the shared library ${path}`)] : [];
 }
 
-function checkOrigin(path: string, site: Site): Problem[] {
+function checkOrigin(path: string, site: Site): SetupProblem[] {
   const { prefix } = site;
   if (prefix === undefined || site.owns(path)) return [];
   const name = basename(path);
@@ -156,9 +156,9 @@ function checkOrigin(path: string, site: Site): Problem[] {
       : `Remove the other folder from the program’s RPATH or the test’s LD_LIBRARY_PATH, so that ${own} is loaded.`;
   if (install !== undefined || RUNTIME.test(name)) {
     const where = install === undefined ? '' : ` (${install})`;
-    return [errorFinding('library', `${name} resolves to ${path}, in another ROCm install${where}`, remedy)];
+    return [errorProblem('library', `${name} resolves to ${path}, in another ROCm install${where}`, remedy)];
   }
   return own === undefined
     ? []
-    : [warningFinding('library', `${name} resolves to ${path}, although the prefix has its own`, remedy)];
+    : [warningProblem('library', `${name} resolves to ${path}, although the prefix has its own`, remedy)];
 }

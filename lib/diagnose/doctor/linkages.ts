@@ -2,7 +2,7 @@
 import type { Environment } from '../../base/inputs.js';
 import { readElfOutline } from '../../linux/elf.js';
 import { type Linkage, lastTriedFile, parseLdd } from '../../linux/ldd.js';
-import { type Problem, errorFinding, warningFinding } from '../../preflight/finding.js';
+import { type SetupProblem, errorProblem, warningProblem } from '../../preflight/problem.js';
 import { type Captured, capture } from '../../process/capture.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import { cutShort } from './binaries.js';
@@ -15,17 +15,17 @@ export interface Ldd {
 
 const SECONDS = 60;
 
-/** For each program its libraries, or the finding that says why they are not known. */
+/** For each program its libraries, or the problem that says why they are not known. */
 export async function askLinkages(
   ldd: Ldd,
   programs: readonly string[],
-): Promise<Map<string, Linkage | Problem>> {
+): Promise<Map<string, Linkage | SetupProblem>> {
   const result = await runLdd(ldd, programs);
   // It exits 1 for a static program too.
   if (result.exitCode !== 0 && result.exitCode !== 1)
     return new Map(programs.map((program) => [program, unchecked(ldd, result)]));
 
-  const answers = new Map<string, Linkage | Problem>();
+  const answers = new Map<string, Linkage | SetupProblem>();
   for (const [program, linkage] of parseLdd(result.stdout, programs)) {
     const isSilent = linkage.found.size + linkage.missing.length + linkage.objections.length === 0;
     if (result.exitCode === 0 || !isSilent || (programs.length === 1 && isStatic(program)))
@@ -43,14 +43,14 @@ function isStatic(program: string): boolean {
   return readElfOutline(program)?.loader === undefined;
 }
 
-async function explainSilence(ldd: Ldd, program: string, result: Captured): Promise<Problem> {
+async function explainSilence(ldd: Ldd, program: string, result: Captured): Promise<SetupProblem> {
   if (`${result.stdout}${result.stderr}`.includes('not a dynamic executable')) return unchecked(ldd, result);
   const { stdout } = await runLdd({ ...ldd, env: { ...ldd.env, LD_DEBUG: 'libs' } }, [program]);
   const library = lastTriedFile(stdout);
   if (library !== undefined && readElfOutline(library)?.isCutShort)
     return cutShort('library', `the shared library ${library}`);
   const where = library === undefined ? '' : `; the last library that it tried is ${library}`;
-  return errorFinding(
+  return errorProblem(
     'library',
     `the loader cannot load ${program}${where}: ${ldd.file} ${result.complaint}`,
     'Install the program and its libraries again.',
@@ -63,8 +63,8 @@ function runLdd({ file, env, supervisor }: Ldd, programs: readonly string[]): Pr
   return capture(supervisor, command, { seconds: SECONDS });
 }
 
-function unchecked({ file }: Ldd, { complaint }: Captured): Problem {
-  return warningFinding(
+function unchecked({ file }: Ldd, { complaint }: Captured): SetupProblem {
+  return warningProblem(
     'library',
     `cannot check shared libraries: ${file} ${complaint}`,
     'Run ldd on the programs by hand.',

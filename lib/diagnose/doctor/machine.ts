@@ -3,12 +3,12 @@ import type { Environment } from '../../base/inputs.js';
 import { type Allocation, describeGpus, detectGpus } from '../../environment/gpu/gpus.js';
 import { resolveConflicts } from '../../environment/gpu/visibility.js';
 import {
-  type Problem,
+  type SetupProblem,
   type Observation,
-  errorFinding,
+  errorProblem,
   fact,
-  warningFinding,
-} from '../../preflight/finding.js';
+  warningProblem,
+} from '../../preflight/problem.js';
 import type { Context } from '../../process/context.js';
 import { type Setup, logEnvironment } from '../../suite/setup.js';
 import { count } from '../../text/phrases.js';
@@ -30,7 +30,7 @@ export function checkGpus(
   const conflicts = resolveConflicts(inherited);
   const dropped = conflicts.flatMap((change) =>
     change.action === 'unset'
-      ? warningFinding(
+      ? warningProblem(
           'gpu',
           `${change.name}=${inherited[change.name] ?? ''} is dropped for the tests: ${change.reason}`,
           `Unset ${change.name}, so that programs started by hand see the same GPUs.`,
@@ -39,8 +39,8 @@ export function checkGpus(
   );
   if (!absence) return [fact('gpu', describeGpus(gpus)), ...dropped];
   if (!needed && !required) return [fact('gpu', 'no GPU, and none is needed'), ...dropped];
-  const finding = required || absence.kind !== 'no-driver' ? errorFinding : warningFinding;
-  return [finding('gpu', `no GPU: ${absence.message}`, REMEDIES[absence.kind]), ...dropped];
+  const problem = required || absence.kind !== 'no-driver' ? errorProblem : warningProblem;
+  return [problem('gpu', `no GPU: ${absence.message}`, REMEDIES[absence.kind]), ...dropped];
 }
 
 /** The runtimes stop at an entry that they cannot use, and say nothing. `env` is the one that the tests get. */
@@ -48,7 +48,7 @@ export async function checkFilters(
   { gpus }: Allocation,
   env: Environment,
   context: Context,
-): Promise<Problem[]> {
+): Promise<SetupProblem[]> {
   if (gpus.length === 0) return [];
   const inner = ['HIP_VISIBLE_DEVICES', 'CUDA_VISIBLE_DEVICES'].find((name) => env[name] !== undefined);
   // The filters nest, so ROCr's is held against what it leaves before HIP's is applied.
@@ -62,13 +62,13 @@ export async function checkFilters(
   ];
 }
 
-function checkFilter(name: string, visible: number, env: Environment): Problem[] {
+function checkFilter(name: string, visible: number, env: Environment): SetupProblem[] {
   const list = env[name] ?? '';
   const listed = list.split(',').filter(Boolean).length;
   if (listed <= visible) return [];
   const cause = `${name}=${list} has ${listed} entries, but leaves ${count(visible, 'GPU')}`;
   return [
-    warningFinding(
+    warningProblem(
       'gpu',
       cause,
       'List each GPU once, and only those that exist; each filter numbers them from 0.',
@@ -77,15 +77,15 @@ function checkFilter(name: string, visible: number, env: Environment): Problem[]
 }
 
 /** What `run` would warn of as it starts. */
-export function checkSettings(setup: Setup, context: Context): Problem[] {
-  const findings: Problem[] = [];
+export function checkSettings(setup: Setup, context: Context): SetupProblem[] {
+  const problems: SetupProblem[] = [];
   const warn = (first: string | object, second = ''): void => {
     const cause = typeof first === 'string' ? first : second;
-    findings.push(
-      warningFinding('environment', cause, 'If that is not meant, correct the variable or pass --gpu-arch.'),
+    problems.push(
+      warningProblem('environment', cause, 'If that is not meant, correct the variable or pass --gpu-arch.'),
     );
   };
   const ignore = (): void => undefined;
   logEnvironment(setup, { ...context, log: { debug: ignore, info: ignore, warn, error: warn } });
-  return findings;
+  return problems;
 }

@@ -1,7 +1,7 @@
 // Finds pass patterns that prove little. ctest passes a test when any one matches, whatever its exit code.
 import { translatePattern } from '../../ctest/pattern.js';
 import type { Test } from '../../model/tests.js';
-import { type Problem, warningFinding } from '../../preflight/finding.js';
+import { type SetupProblem, warningProblem } from '../../preflight/problem.js';
 import { listSome } from '../../text/phrases.js';
 import { truncate } from '../../text/printable.js';
 import { tally } from './tally.js';
@@ -36,20 +36,20 @@ const SCRAPS = [
   ],
 ].map((scrap) => `~ ${scrap} ~\n`);
 
-export function checkPassPatterns(tests: readonly Test[]): Problem[] {
-  const known = new Map<string, Problem[]>();
+export function checkPassPatterns(tests: readonly Test[]): SetupProblem[] {
+  const known = new Map<string, SetupProblem[]>();
   return tally(
     tests.map((test) => ({ test })),
     ({ test: { passPatterns } }) => {
       const key = JSON.stringify(passPatterns);
-      const findings = known.get(key) ?? judge(passPatterns);
-      known.set(key, findings);
-      return findings;
+      const problems = known.get(key) ?? judge(passPatterns);
+      known.set(key, problems);
+      return problems;
     },
   );
 }
 
-function judge(patterns: readonly string[]): Problem[] {
+function judge(patterns: readonly string[]): SetupProblem[] {
   const opening = patterns.findIndex((pattern) => /^'[^']*$/.test(pattern));
   if (opening >= 0) {
     const pieces = patterns.slice(opening);
@@ -58,7 +58,7 @@ function judge(patterns: readonly string[]): Problem[] {
         ? `fell apart into the alternatives ${listSome(pieces.map(show))}, and any one passes the test`
         : `was cut short, to ${pieces.map(show).join('')}`;
     return [
-      warningFinding(
+      warningProblem(
         'pass-pattern',
         `a single-quoted pass pattern ${fate}`,
         'Use double quotes: single ones mean nothing to CMake.',
@@ -70,7 +70,7 @@ function judge(patterns: readonly string[]): Problem[] {
     if (!expression) {
       const cause = `the pass pattern ${show(pattern)} is not a valid regular expression`;
       return [
-        warningFinding(
+        warningProblem(
           'pass-pattern',
           cause,
           'Put a backslash before each special character that is meant literally.',
@@ -80,7 +80,7 @@ function judge(patterns: readonly string[]): Problem[] {
     if (!SCRAPS.some((scrap) => expression.test(scrap))) return [];
     const cause = `the pass pattern ${show(pattern)} would match almost any output, and it overrides the exit code`;
     return [
-      warningFinding(
+      warningProblem(
         'pass-pattern',
         cause,
         'Match a phrase that only a success prints, or drop PASS_REGULAR_EXPRESSION.',

@@ -1,7 +1,13 @@
 // Checks each Python that the tests really get, which their commands and variables may choose for themselves.
 import { groupBy } from '../../base/collections.js';
 import { isDirectory } from '../../base/files.js';
-import { type Problem, type Observation, fact, isFinding, warningFinding } from '../../preflight/finding.js';
+import {
+  type SetupProblem,
+  type Observation,
+  fact,
+  isProblem,
+  warningProblem,
+} from '../../preflight/problem.js';
 import type { ResolvedCommand } from '../../preflight/launch.js';
 import {
   type PythonDemand,
@@ -83,10 +89,10 @@ async function checkUsers(
       const ownChoice = ownChoiceRemedy(file);
       if (isOwn && python?.file !== undefined)
         observations.push(
-          warningFinding('python', `--python does not reach tests that run ${file}`, ownChoice),
+          warningProblem('python', `--python does not reach tests that run ${file}`, ownChoice),
         );
       return observations.map((observation) =>
-        isFinding(observation)
+        isProblem(observation)
           ? {
               ...observation,
               tests,
@@ -100,20 +106,20 @@ async function checkUsers(
   if (rest.length > 0) {
     const cause = `${count(rest.length, 'more combination')} of interpreter and module path went unchecked`;
     const tests = rest.flat().map(({ test }) => test.name);
-    results.push([{ ...warningFinding('python', cause, 'Select those tests with --test or -R.'), tests }]);
+    results.push([{ ...warningProblem('python', cause, 'Select those tests with --test or -R.'), tests }]);
   }
   return results.flat();
 }
 
 /** For an error that the tests themselves would not meet, as they name their own interpreter or module path. */
-function asRefusal(finding: Problem): Problem {
+function asRefusal(problem: SetupProblem): SetupProblem {
   return {
-    ...finding,
-    cause: `run will refuse to start, as it checks python3 without the tests’ own commands and variables: ${finding.cause}`,
-    remedy: `If the tests bring what they need, set the same PATH or PYTHONPATH for run or in the profile’s environment, or pass --no-preflight. Otherwise: ${finding.remedy}`,
+    ...problem,
+    cause: `run will refuse to start, as it checks python3 without the tests’ own commands and variables: ${problem.cause}`,
+    remedy: `If the tests bring what they need, set the same PATH or PYTHONPATH for run or in the profile’s environment, or pass --no-preflight. Otherwise: ${problem.remedy}`,
   };
 }
 
 function textOf(observation: Observation): string {
-  return isFinding(observation) ? observation.cause : observation.text;
+  return isProblem(observation) ? observation.cause : observation.text;
 }

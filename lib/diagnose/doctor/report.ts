@@ -1,6 +1,6 @@
 // A diagnosis for people, and for scripts.
 import { groupBy } from '../../base/collections.js';
-import { type Problem, type Observation, isFinding } from '../../preflight/finding.js';
+import { type SetupProblem, type Observation, isProblem } from '../../preflight/problem.js';
 import type { Terminal } from '../../report/terminal.js';
 import { count, listSome } from '../../text/phrases.js';
 import { printableJson, printableLine, truncate } from '../../text/printable.js';
@@ -12,7 +12,7 @@ const MOST_SHOWN = 10;
 const COLOURS = { ok: 'green', warning: 'yellow', error: 'red' } as const;
 const INDENT = ' '.repeat(11);
 
-export function countFindings({ sections }: DoctorReport, wanted: Problem['severity']): number {
+export function countFindings({ sections }: DoctorReport, wanted: SetupProblem['severity']): number {
   return sections.flatMap(({ observations }) => observations).filter(({ severity }) => severity === wanted)
     .length;
 }
@@ -26,7 +26,7 @@ export function diagnosisToJson(diagnosis: DoctorReport): string {
     prefix: diagnosis.prefix,
     errors: countFindings(diagnosis, 'error'),
     warnings: countFindings(diagnosis, 'warning'),
-    findings: all.filter(isFinding),
+    findings: all.filter(isProblem),
     facts: all.flatMap((entry) => (entry.severity === 'ok' ? [{ ...entry, severity: undefined }] : [])),
   };
   // A CI log obeys this sequence anywhere in a line.
@@ -57,7 +57,7 @@ function sectionToText({ component, observations }: Section, terminal: Terminal)
 }
 
 function linesOf(observation: Observation): string[] {
-  if (!isFinding(observation)) return [observation.text];
+  if (!isProblem(observation)) return [observation.text];
   const { cause, remedy, tests = [] } = observation;
   const names = listSome(
     tests.map((name) => truncate(name, 100)),

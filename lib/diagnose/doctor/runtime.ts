@@ -2,7 +2,7 @@
 import { findOnPath } from '../../base/files.js';
 import type { Environment } from '../../base/inputs.js';
 import type { Allocation } from '../../environment/gpu/gpus.js';
-import { type Observation, errorFinding, fact, warningFinding } from '../../preflight/finding.js';
+import { type Observation, errorProblem, fact, warningProblem } from '../../preflight/problem.js';
 import { capture } from '../../process/capture.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import { quoteWords } from '../../text/printable.js';
@@ -30,7 +30,7 @@ export async function checkRuntime(
   if (gpus.length === 0 && exitCode !== undefined && exitCode < LOADER_FAILED) return [];
   const words = stderr.trim() || stdout.trim();
   return [
-    (needed ? errorFinding : warningFinding)(
+    (needed ? errorProblem : warningProblem)(
       'runtime',
       `the runtime does not start: ${file} ${failure}${words && `:\n${quoteWords(words, 5)}`}`,
       exitCode === LOADER_FAILED

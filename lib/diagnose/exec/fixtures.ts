@@ -14,7 +14,7 @@ import { timeoutsFor } from '../../run/timeouts.js';
 import type { LoadedComponent } from '../../suite/suite.js';
 import { quoteWords } from '../../text/printable.js';
 
-export interface Replaced {
+export interface ForegroundTest {
   test: Test;
   component: LoadedComponent;
   variables: Environment;
@@ -27,7 +27,7 @@ const PLACEHOLDER_LINE = /placeholder (\d+) waits/;
 const KEPT_OUTPUT = 8000;
 
 export async function amidFixtures<T>(
-  { test, component, variables, generatorSeconds }: Replaced,
+  { test, component, variables, generatorSeconds }: ForegroundTest,
   { supervisor, log }: Context,
   work: (env: Environment) => Promise<T>,
 ): Promise<T> {

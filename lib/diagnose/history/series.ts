@@ -26,7 +26,7 @@ interface RunScope {
 }
 
 /** By night. */
-type Views = (readonly RunScope[] | undefined)[];
+type RunScopes = (readonly RunScope[] | undefined)[];
 
 export interface Track extends TestId {
   variant?: string;
@@ -34,8 +34,8 @@ export interface Track extends TestId {
   row: number;
   cases?: CaseRows;
   /** Those of its cases, and those of the tests of its component. */
-  views: Views;
-  componentViews: Views;
+  views: RunScopes;
+  componentViews: RunScopes;
 }
 
 /** Of the last failure of a row. */
@@ -54,7 +54,7 @@ export class Series {
   readonly problems: (string[] | undefined)[] = [];
   /** Those that the latest run of each component was given. */
   readonly knownFailures = new Map<string, readonly KnownFailure[]>();
-  private readonly components = new Map<string, Views>();
+  private readonly components = new Map<string, RunScopes>();
   private readonly shared = new Map<string, object>();
   private readonly variantOf: ReturnType<typeof variantNamer>;
 
@@ -174,7 +174,7 @@ export class Series {
     this.causes.set(row, this.share(cause.key, { ...cause, summary }));
   }
 
-  private see(views: Views, night: number, view: RunScope): void {
+  private see(views: RunScopes, night: number, view: RunScope): void {
     const all = [...(views[night] ?? []), view];
     views[night] = this.share(JSON.stringify(all), all);
   }

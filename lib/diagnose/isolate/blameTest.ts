@@ -1,6 +1,6 @@
 // Decides what it shows that no swap flips the verdict.
 import { count, listSome } from '../../text/phrases.js';
-import type { Bench } from './bench.js';
+import type { TrialRunner } from './trialRunner.js';
 import type { IsolationResult, Trial } from './model.js';
 import { ownProgramNames, runsOwnProgram, scriptsDiffer } from './ownFiles.js';
 import { SIDES, type StackPair, opposite } from './stack.js';
@@ -9,11 +9,11 @@ const UNLESS_HIDDEN = 'unless the test hides its programs from the loader’s tr
 
 /** `trials` have every library swapped that can be, and kept their verdicts. */
 export async function blameTest(
-  bench: Bench,
+  runner: TrialRunner,
   stacks: StackPair,
   trials: readonly Trial[],
 ): Promise<IsolationResult> {
-  const { libraries } = bench.catalogue;
+  const { libraries } = runner.libraryIndex;
   const fixed = trials.flatMap(({ base, loaded }) =>
     [...loaded.keys()].filter((library) => !library[opposite(base)]).map(({ name }) => `${name} (${base})`),
   );
@@ -32,7 +32,7 @@ export async function blameTest(
     };
   }
   // In the other order, so that a test which fails on every second run does not pass for a steady one.
-  for (const { base, swapped } of trials.toReversed()) await bench.run({ base, swapped }, 'confirm');
+  for (const { base, swapped } of trials.toReversed()) await runner.run({ base, swapped }, 'confirm');
   const differing = libraries.filter(({ differs }) => differs).length;
   const evidence =
     differing === 0

@@ -1,55 +1,61 @@
 // Decides which trials to run, and what they show.
 import type { Context } from '../../process/context.js';
 import { listSome } from '../../text/phrases.js';
-import { Bench, type BenchOptions } from './bench.js';
+import { TrialRunner, type TrialRunnerOptions } from './trialRunner.js';
 import { minimize } from './bisect.js';
 import { blameTest } from './blameTest.js';
 import type { Library } from './libraries.js';
-import { DeadEnd, type IsolationResult, type Investigation, type Purpose, type Trial } from './model.js';
+import {
+  SearchAborted,
+  type IsolationResult,
+  type Investigation,
+  type Purpose,
+  type Trial,
+} from './model.js';
 import { SIDES, type StackName, type StackPair, opposite } from './stack.js';
 import { describeForeign, describeMix, namesOf } from './wording.js';
 
 export async function investigate(
   stacks: StackPair,
-  options: BenchOptions,
+  options: TrialRunnerOptions,
   context: Context,
 ): Promise<Investigation> {
-  const bench = await Bench.survey(stacks, options, context);
-  const finding = await search(bench, stacks).catch((error: unknown): IsolationResult => {
-    if (error instanceof DeadEnd) return { conclusion: error.conclusion, message: error.message };
+  const runner = await TrialRunner.survey(stacks, options, context);
+  const result = await search(runner, stacks).catch((error: unknown): IsolationResult => {
+    if (error instanceof SearchAborted) return { conclusion: error.conclusion, message: error.message };
     throw error;
   });
-  const { libraries } = bench.catalogue;
-  const message = [finding.message, ...describeForeign(libraries)].join(' ');
-  return { ...finding, message, stacks, libraries, trials: bench.trials };
+  const { libraries } = runner.libraryIndex;
+  const message = [result.message, ...describeForeign(libraries)].join(' ');
+  return { ...result, message, stacks, libraries, trials: runner.trials };
 }
 
-async function search(bench: Bench, stacks: StackPair): Promise<IsolationResult> {
-  const baselines = [await bench.baseline('good'), await bench.baseline('bad')];
+async function search(runner: TrialRunner, stacks: StackPair): Promise<IsolationResult> {
+  const baselines = [await runner.baseline('good'), await runner.baseline('bad')];
   checkPremise(baselines.map(passes));
-  await bench.control();
-  const candidates = bench.catalogue.libraries.filter(({ differs }) => differs);
-  if (candidates.length === 0) return blameTest(bench, stacks, baselines);
+  await runner.control();
+  const candidates = runner.libraryIndex.libraries.filter(({ differs }) => differs);
+  if (candidates.length === 0) return blameTest(runner, stacks, baselines);
 
   const whole: Trial[] = [];
-  for (const base of SIDES) whole.push(await bench.run({ base, swapped: candidates }));
+  for (const base of SIDES) whole.push(await runner.run({ base, swapped: candidates }));
   const directions = whole.filter(isFlipped).map(({ base }) => base);
   const [direction] = directions;
-  if (direction === undefined) return blameTest(bench, stacks, whole);
+  if (direction === undefined) return blameTest(runner, stacks, whole);
 
   const flips = async (
     bases: readonly StackName[],
     swapped: readonly Library[],
     purpose?: Purpose,
   ): Promise<boolean> => {
-    for (const base of bases) if (!isFlipped(await bench.run({ base, swapped }, purpose))) return false;
+    for (const base of bases) if (!isFlipped(await runner.run({ base, swapped }, purpose))) return false;
     return true;
   };
   // Asking for both directions at every step keeps a library that merely does not fit its new neighbours from
   // being blamed, and finds all of several libraries that each break the test.
   const found = await minimize(candidates, (subset) => flips(directions, subset));
-  if (await flips(SIDES, found, 'confirm')) return blameLibraries(bench, found);
-  requireLoaded(found, [await bench.run({ base: direction, swapped: found })]);
+  if (await flips(SIDES, found, 'confirm')) return blameLibraries(runner, found);
+  requireLoaded(found, [await runner.run({ base: direction, swapped: found })]);
   return {
     conclusion: 'one-direction',
     suspects: found,
@@ -69,17 +75,17 @@ function isFlipped(trial: Trial): boolean {
 
 function checkPremise([onGood, onBad]: boolean[]): void {
   if (onGood && onBad)
-    throw new DeadEnd(
+    throw new SearchAborted(
       'passes-on-both',
       'The test passes on both prefixes. If it fails only now and then, it is flaky; --repeat shows that.',
     );
   if (!onGood && !onBad)
-    throw new DeadEnd(
+    throw new SearchAborted(
       'fails-on-both',
       'The test fails on both prefixes. Give --good a prefix on which it passes.',
     );
   if (!onGood)
-    throw new DeadEnd(
+    throw new SearchAborted(
       'reversed',
       'The test fails on the good prefix and passes on the bad one. Exchange --good and --bad.',
     );
@@ -89,20 +95,20 @@ function checkPremise([onGood, onBad]: boolean[]): void {
 function requireLoaded(libraries: readonly Library[], flipped: readonly Trial[]): void {
   const unseen = libraries.filter((library) => !flipped.some(({ loaded }) => loaded.has(library)));
   if (unseen.length > 0) {
-    throw new DeadEnd(
+    throw new SearchAborted(
       'unproven',
       `The verdict flips with ${listSome(namesOf(unseen))}, but the loader was not seen to load the swapped file. Check that the test passes LD_DEBUG on to its programs.`,
     );
   }
 }
 
-async function blameLibraries(bench: Bench, culprits: readonly Library[]): Promise<IsolationResult> {
-  const broken = await bench.run({ base: 'good', swapped: culprits });
-  const mended = await bench.run({ base: 'bad', swapped: culprits });
+async function blameLibraries(runner: TrialRunner, culprits: readonly Library[]): Promise<IsolationResult> {
+  const broken = await runner.run({ base: 'good', swapped: culprits });
+  const mended = await runner.run({ base: 'bad', swapped: culprits });
   requireLoaded(culprits, [broken, mended]);
   const alone: Library[] = [];
   for (const library of culprits)
-    if (!passes(await bench.run({ base: 'good', swapped: [library] }))) alone.push(library);
+    if (!passes(await runner.run({ base: 'good', swapped: [library] }))) alone.push(library);
 
   const names = namesOf(culprits).join(', ');
   const several = culprits.length > 1;
@@ -112,7 +118,7 @@ async function blameLibraries(bench: Bench, culprits: readonly Library[]): Promi
   ];
   if (several && alone.length === 0) sentences.push('None fails alone: they only fail together.');
   else if (several) sentences.push(`Enough alone to break it: ${namesOf(alone).join('; ')}.`);
-  const guests = SIDES.flatMap((base) => bench.catalogue.companions(base, culprits));
+  const guests = SIDES.flatMap((base) => runner.libraryIndex.companions(base, culprits));
   if (guests.length > 0)
     sentences.push(
       `That includes ${listSome(namesOf(guests))}, which only one prefix has and which had to come along.`,

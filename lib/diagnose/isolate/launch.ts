@@ -51,7 +51,7 @@ export async function launch(
   const { component, test, members, resourceSpecFile } = stack;
   const timeoutOf = timeoutsFor(component, how.timeoutSeconds);
   const folderOf = memoize<ListedTest, string>(() => supervisor.makeScratch('trace'));
-  const surroundings = { env: component.env, supervisor };
+  const context = { env: component.env, supervisor };
   // A trial needs only the counts, and watching each case would load other things than a plain run does.
   const listener = { started: () => undefined, finished: () => undefined };
   const counting = programOf(test, {
@@ -60,10 +60,10 @@ export async function launch(
     seed: 0,
     listSeconds: 0,
   });
-  const watch = await counting.watch(undefined, listener, surroundings);
+  const watch = await counting.watch(undefined, listener, context);
   const tests = members.map((member) => {
     const selection = member === test ? component.narrowed.get(test) : undefined;
-    const { variables, ...own } = component.programOf(member).select(selection, surroundings);
+    const { variables, ...own } = component.programOf(member).select(selection, context);
     return {
       ...own,
       test: member,

@@ -26,7 +26,7 @@ export interface Library extends Partial<Record<StackName, Copy>> {
   foreign: Set<string>;
 }
 
-export class Catalogue {
+export class LibraryIndex {
   /** In the order of loading. */
   readonly libraries: Library[] = [];
   private readonly byFile = new Map<string, Library>();

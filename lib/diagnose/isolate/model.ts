@@ -1,14 +1,14 @@
 // What an investigation finds.
 import type { TrialExecution } from './launch.js';
 import type { Library } from './libraries.js';
-import type { Mix, Proof } from './proof.js';
+import type { LibraryMix, LoadedLibraries } from './proof.js';
 import type { StackPair } from './stack.js';
 import type { Method } from './swap.js';
 
 export type Purpose = 'baseline' | 'control' | 'search' | 'confirm';
 
 /** One mix of the two prefixes, run as often as `--repeat` asks, or until a run disagrees or cannot be counted. */
-export interface Trial extends Mix, Proof {
+export interface Trial extends LibraryMix, LoadedLibraries {
   purpose: Purpose;
   /** Absent when the prefix ran as it is. */
   method?: Method;
@@ -45,7 +45,7 @@ export interface Investigation extends IsolationResult {
 }
 
 /** Ends the search early. The trials so far are still reported. */
-export class DeadEnd extends Error {
+export class SearchAborted extends Error {
   constructor(
     readonly conclusion: Conclusion,
     message: string,

@@ -3,9 +3,9 @@ import { dirname } from 'node:path';
 import { preloadable } from '../../linux/loaderPreload.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import type { TrialOptions } from './launch.js';
-import type { Catalogue, Library } from './libraries.js';
+import type { LibraryIndex, Library } from './libraries.js';
 import { Mirror } from './mirror.js';
-import { type Mix, intendedFile } from './proof.js';
+import { type LibraryMix, intendedFile } from './proof.js';
 import { SIDES, type Stack, opposite } from './stack.js';
 import { redirectVariables } from './variables.js';
 
@@ -24,7 +24,7 @@ export class Swapper {
 
   constructor(
     private readonly stack: Stack,
-    private readonly catalogue: Catalogue,
+    private readonly libraryIndex: LibraryIndex,
     private readonly supervisor: Supervisor,
   ) {}
 
@@ -38,11 +38,11 @@ export class Swapper {
     return true;
   }
 
-  arrange(mix: Mix): TrialOptions {
-    const { stack, catalogue, method } = this;
-    const companions = catalogue.companions(mix.base, mix.swapped);
+  arrange(mix: LibraryMix): TrialOptions {
+    const { stack, libraryIndex, method } = this;
+    const companions = libraryIndex.companions(mix.base, mix.swapped);
     const files = new Map<Library, string>();
-    for (const library of catalogue.libraries) {
+    for (const library of libraryIndex.libraries) {
       const file = companions.includes(library)
         ? library[opposite(mix.base)]?.file
         : intendedFile(library, mix);

@@ -7,7 +7,7 @@ import { truncate } from '../../text/printable.js';
 import type { TrialExecution } from './launch.js';
 import type { Library } from './libraries.js';
 import type { Trial } from './model.js';
-import type { Mix } from './proof.js';
+import type { LibraryMix } from './proof.js';
 import { opposite } from './stack.js';
 
 export function namesOf(libraries: Iterable<Library>): string[] {
@@ -15,7 +15,7 @@ export function namesOf(libraries: Iterable<Library>): string[] {
 }
 
 /** `the good prefix with the bad libx.so.1` */
-export function describeMix({ base, swapped }: Mix): string {
+export function describeMix({ base, swapped }: LibraryMix): string {
   const guests = swapped.length > 0 ? ` with the ${opposite(base)} ${listSome(namesOf(swapped), 4)}` : '';
   return `the ${base} prefix${guests}`;
 }

@@ -14,7 +14,7 @@ export interface Gpu extends Device {
   index: number;
 }
 
-export interface Visible {
+export interface VisibleGpus {
   gpus: Gpu[];
   /** The setting that left none, as `NAME="value"`. */
   maskedBy?: string;
@@ -27,7 +27,7 @@ export function undoesPin(setting: string): boolean {
 }
 
 /** The filters nest, and each numbers from 0 what the one before it let through. */
-export function visibleGpus(devices: readonly Device[], env: Environment): Visible {
+export function visibleGpus(devices: readonly Device[], env: Environment): VisibleGpus {
   let gpus = devices.map((device, index): Gpu => ({ ...device, index }));
   const filters = [
     [ROCR, filterAsRocr],

@@ -22,8 +22,8 @@ export function exposePython(
   const findsIt = (list: readonly VariableChange[]): boolean =>
     findOnPath('python3', applyChanges(inherited, list).PATH) === join(folder, 'python3');
   // A folder such as /usr/bin holds other programs too, so it goes no further forward than it must.
-  const placed = [changes, [...prepend, ...changes]].find(findsIt) ?? [...changes, ...prepend];
-  return isVirtual ? [...placed, { action: 'set', name: 'VIRTUAL_ENV', value: home }] : [...placed];
+  const ordered = [changes, [...prepend, ...changes]].find(findsIt) ?? [...changes, ...prepend];
+  return isVirtual ? [...ordered, { action: 'set', name: 'VIRTUAL_ENV', value: home }] : [...ordered];
 }
 
 /** The interpreter's folder, if the `python3` in it is that same interpreter and PATH can hold its name. */

@@ -1,6 +1,6 @@
 // Reads what Catch2's default reporter prints, and the totals of its compact one.
 import { type LineReader, OutputLines } from '../outputLines.js';
-import { FATAL_SIGNAL, type Mention, type Catch2Report } from './report.js';
+import { FATAL_SIGNAL, type ReportedCase, type Catch2Report } from './report.js';
 
 const DASHES = /-{39}$/;
 const DOTS = /^\.{39,}$/;
@@ -32,7 +32,7 @@ export class ConsoleReader implements LineReader {
   /** The lines since the dashes that may open a heading. */
   private heading: string[] = [];
   private current?: { name: string; sections: string[]; mentions: number };
-  private assertion?: { mention: Mention; lines: string[]; section: string[] };
+  private assertion?: { mention: ReportedCase; lines: string[]; section: string[] };
   private afterDivider = false;
 
   /** In a test that is one Catch2 program, any earlier totals are those of a child that a case started. */
@@ -105,7 +105,7 @@ export class ConsoleReader implements LineReader {
     if (!current || word === undefined) return;
     const section = current.sections.length > 0 ? [`in the section ${current.sections.join(' / ')}`] : [];
     const status = word === 'FAILED' ? 'failed' : 'skipped';
-    const mention: Mention = { name: current.name, status, message: [line, ...section].join('\n') };
+    const mention: ReportedCase = { name: current.name, status, message: [line, ...section].join('\n') };
     this.assertion = { mention, lines: [line], section };
     // A check in a loop can fail millions of times.
     if (current.mentions++ < 10 && report.mentions.length < MOST_MENTIONS) report.mentions.push(mention);

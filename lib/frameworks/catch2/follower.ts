@@ -1,7 +1,7 @@
 // Catch2 can say when a case ends, but not when one starts. The case that is running is the next in its listing.
 import type { CaseResult } from '../../model/cases.js';
 import type { CaseListener } from '../program.js';
-import type { Mention } from './report.js';
+import type { ReportedCase } from './report.js';
 
 /** The end of a case may be the end of the process, so the next case is not shown at once. */
 const SHOW_MS = 100;
@@ -10,7 +10,7 @@ export const DURATION = /\d\.\d{3} s: (.*)$/;
 
 export class Follower {
   /** The cases that have ended, in order. */
-  readonly ended: Mention[] = [];
+  readonly ended: ReportedCase[] = [];
   private readonly known: ReadonlySet<string>;
   private readonly told = new Set<string>();
   private toldOfEnded = 0;
@@ -69,7 +69,7 @@ export class Follower {
     this.told.add(name);
   }
 
-  private endCase(name: string, status: Mention['status']): void {
+  private endCase(name: string, status: ReportedCase['status']): void {
     this.begin();
     this.hide();
     if (name === this.running) this.ended.push({ name, status });

@@ -6,7 +6,7 @@ import { findInElf } from '../../linux/elf.js';
 import type { CaseSelection } from '../../model/cases.js';
 import { capture } from '../../process/capture.js';
 import type { Framework, TestCommand } from '../framework.js';
-import type { CaseListener, Launch, Program, Surroundings, Watch } from '../program.js';
+import type { CaseListener, Launch, Program, LaunchContext, Watch } from '../program.js';
 import {
   type Catch2Command,
   aborts,
@@ -66,7 +66,7 @@ function programOf(subject: TestCommand): Program {
   ];
   let listed: Awaited<ReturnType<typeof listCases>> | undefined;
 
-  const ask = async ({ env, supervisor }: Surroundings, seconds: number): Promise<ListedCase[]> =>
+  const ask = async ({ env, supervisor }: LaunchContext, seconds: number): Promise<ListedCase[]> =>
     (listed ??= await listCases(seededWith(command, seed), test.name, (own) => {
       const [file = '', ...args] = behindWrappers(own);
       const listing = { file, args, env: environmentOf(test, env), cwd: test.workingDirectory };
@@ -75,7 +75,7 @@ function programOf(subject: TestCommand): Program {
 
   const narrow = (
     selection: CaseSelection | undefined,
-    { supervisor, followUp }: Surroundings,
+    { supervisor, followUp }: LaunchContext,
   ): Catch2Command => {
     if (selection?.kind !== 'names') return command;
     const { names } = selection;
@@ -95,10 +95,10 @@ function programOf(subject: TestCommand): Program {
   const watch = async (
     selection: CaseSelection | undefined,
     listener: CaseListener,
-    surroundings: Surroundings,
+    context: LaunchContext,
   ): Promise<Watch> => {
     const list = async (): Promise<ListedCase[] | undefined> =>
-      takesNames ? ask(surroundings, LIST_SECONDS).catch(() => undefined) : undefined;
+      takesNames ? ask(context, LIST_SECONDS).catch(() => undefined) : undefined;
     const given =
       selection?.kind === 'names' ? selection.names : onlyCase === undefined ? undefined : [onlyCase];
     const wanted = given && new Set(given);
@@ -108,7 +108,7 @@ function programOf(subject: TestCommand): Program {
     const isRandom =
       listed?.version === 3 ||
       ['--order', '--rng-seed'].some((option) => valuesOf(command, option).length > 0);
-    const narrowed = narrow(selection, surroundings);
+    const narrowed = narrow(selection, context);
     const own = all && isRandom ? seededWith(narrowed, seed) : narrowed;
     const hasAutomake = listed?.version === 3 && findInElf(subject.file ?? '', [RECENT_MARK]) !== undefined;
     const watching = new Catch2Watch(
@@ -122,7 +122,7 @@ function programOf(subject: TestCommand): Program {
         list,
       },
       listener,
-      surroundings.supervisor,
+      context.supervisor,
     );
     return {
       ...launchOf(own, watching.flags),
@@ -141,8 +141,8 @@ function programOf(subject: TestCommand): Program {
     resumes: takesNames && !aborts(command),
     holdsDescriptor: false,
     seeded: false,
-    list: async (surroundings, seconds) =>
-      onlyCase === undefined ? (await ask(surroundings, seconds)).map(({ name }) => name) : [onlyCase],
+    list: async (context, seconds) =>
+      onlyCase === undefined ? (await ask(context, seconds)).map(({ name }) => name) : [onlyCase],
     select: (...args) => launchOf(narrow(...args)),
     watch,
   };

@@ -2,7 +2,7 @@
 import { type CaseResult, type Cases, countCase, noCases } from '../../model/cases.js';
 import { truncate } from '../../text/printable.js';
 
-export interface Mention {
+export interface ReportedCase {
   /** The console reporter wraps a long name, and then it is not certain where it had spaces. */
   name: string;
   status: 'passed' | 'failed' | 'skipped';
@@ -16,7 +16,7 @@ export interface Catch2Report {
   /** The console shows the failures of cases tagged [!mayfail] or [!shouldfail] like any other. */
   expectedFailures: number;
   /** A case may be mentioned many times, and one that passed not at all. */
-  mentions: Mention[];
+  mentions: ReportedCase[];
   /** The case that got a fatal signal. The totals count it as failed. */
   fatal?: string;
 }
@@ -41,7 +41,7 @@ export function nameFinder(names: readonly string[]): (shown: string) => string 
 }
 
 /** One result for each case that is mentioned: its worst, with all the messages of that kind. */
-export function resultsOf(mentions: readonly Mention[]): Map<string, CaseResult> {
+export function resultsOf(mentions: readonly ReportedCase[]): Map<string, CaseResult> {
   const results = new Map<string, CaseResult>();
   for (const { name, status, message, seconds = 0 } of mentions) {
     const result = results.get(name) ?? { name, status, seconds };

@@ -8,7 +8,7 @@ import { type Catch2Report, count, nameFinder, resultsOf } from './report.js';
 
 export const IDENTITY = { framework: 'Catch2', skipCode: 4 };
 
-export interface Knowledge {
+export interface KnownCases {
   /** The cases that were to run. */
   names?: readonly string[];
   tagged?: readonly ListedCase[];
@@ -18,7 +18,7 @@ export interface Knowledge {
 }
 
 /** Tells the listener what is certain. The cases that the report does not mention have passed, if the totals add up. */
-export function conclude(report: Catch2Report, { names, tagged, follower, isExact }: Knowledge): Sighting {
+export function conclude(report: Catch2Report, { names, tagged, follower, isExact }: KnownCases): Sighting {
   const { totals } = report;
   const find = nameFinder(names ?? []);
   const known = new Set(names);

@@ -1,7 +1,7 @@
 // Reads what Catch2's xml and junit reporters wrote, where a test uses one in place of the console.
 import { XmlElement, parseXml } from '@rgrove/parse-xml';
 import { unlessThrown } from '../../base/errors.js';
-import { FATAL_SIGNAL, type Mention, type Catch2Report, count, resultsOf } from './report.js';
+import { FATAL_SIGNAL, type ReportedCase, type Catch2Report, count, resultsOf } from './report.js';
 
 /** Where JUnit has the place of an assertion. The other reporters begin with it. */
 const PLACE_AT_END = /^([^]*)\nat (.*:\d+)$/;
@@ -35,11 +35,11 @@ export function readXmlReport(text: string, names: readonly string[]): Catch2Rep
   )?.name;
   // JUnit leaves out a case that passed without an assertion or any output.
   if (junit && fatal === undefined)
-    mentions.push(...names.map((name): Mention => ({ name, status: 'passed' })));
+    mentions.push(...names.map((name): ReportedCase => ({ name, status: 'passed' })));
   return { totals: count(resultsOf(mentions).values()), expectedFailures: 0, mentions, fatal };
 }
 
-function readTestCase(element: XmlElement): Mention {
+function readTestCase(element: XmlElement): ReportedCase {
   const {
     success,
     skips = '0',
@@ -54,7 +54,7 @@ function readTestCase(element: XmlElement): Mention {
   return { name: element.attributes.name ?? '', status, message, seconds: Number(durationInSeconds) || 0 };
 }
 
-function readJunitCase(element: XmlElement, known: ReadonlySet<string>): Mention {
+function readJunitCase(element: XmlElement, known: ReadonlySet<string>): ReportedCase {
   const parts = (element.attributes.name ?? '').split('/');
   const name = parts
     .map((_, index) => parts.slice(0, parts.length - index).join('/'))

@@ -8,7 +8,7 @@ import { type StartedProcess, describeProcess, processesWith } from '../../linux
 import type { CaseSelection } from '../../model/cases.js';
 import { type Captured, capture } from '../../process/capture.js';
 import type { TestCommand } from '../framework.js';
-import type { CaseListener, Launch, Program, Surroundings, Watch } from '../program.js';
+import type { CaseListener, Launch, Program, LaunchContext, Watch } from '../program.js';
 import { sliceVariables } from './counts.js';
 import { Output } from './output.js';
 import { PAUSE_VARIABLE, Pause } from './pause.js';
@@ -58,30 +58,28 @@ export class DrivenProgram implements Program {
     return this.behind?.program.canAbbreviate?.(names) ?? false;
   }
 
-  list(surroundings: Surroundings, seconds: number): Promise<string[]> {
-    return this.withProgram(surroundings, (program) => program.list(surroundings, seconds));
+  list(context: LaunchContext, seconds: number): Promise<string[]> {
+    return this.withProgram(context, (program) => program.list(context, seconds));
   }
 
-  findProgram(surroundings: Surroundings): Promise<void> {
-    return this.withProgram(surroundings, () => Promise.resolve());
+  findProgram(context: LaunchContext): Promise<void> {
+    return this.withProgram(context, () => Promise.resolve());
   }
 
-  select(selection: CaseSelection | undefined, surroundings: Surroundings): Launch {
+  select(selection: CaseSelection | undefined, context: LaunchContext): Launch {
     const { behind } = this;
-    return behind && (selection?.kind === 'names' || surroundings.bare)
-      ? joinLaunches(behind.launch, behind.program.select(selection, surroundings))
-      : this.driver.select(selection, surroundings);
+    return behind && (selection?.kind === 'names' || context.bare)
+      ? joinLaunches(behind.launch, behind.program.select(selection, context))
+      : this.driver.select(selection, context);
   }
 
   async watch(
     selection: CaseSelection | undefined,
     listener: CaseListener,
-    surroundings: Surroundings,
+    context: LaunchContext,
   ): Promise<Watch> {
     if (selection?.kind === 'names') {
-      const own = await this.withProgram(surroundings, (program) =>
-        program.watch(selection, listener, surroundings),
-      );
+      const own = await this.withProgram(context, (program) => program.watch(selection, listener, context));
       return { ...own, ...joinLaunches(this.behind?.launch, own) };
     }
     // By then a case may have changed the program's folder.
@@ -89,10 +87,10 @@ export class DrivenProgram implements Program {
       pause?.giveUp();
       listener.started(id);
     };
-    const own = await this.driver.watch(selection, { ...listener, started }, surroundings);
-    const given = { ...environmentOf(this.subject.test, surroundings.env), ...own.variables };
+    const own = await this.driver.watch(selection, { ...listener, started }, context);
+    const given = { ...environmentOf(this.subject.test, context.env), ...own.variables };
     const mayLook = !this.behind && this.takesNames && given[PAUSE_VARIABLE] === undefined;
-    const pause: Pause | undefined = mayLook ? await Pause.create(surroundings.supervisor) : undefined;
+    const pause: Pause | undefined = mayLook ? await Pause.create(context.supervisor) : undefined;
     return {
       ...own,
       variables: { ...own.variables, ...pause?.variables },
@@ -107,11 +105,8 @@ export class DrivenProgram implements Program {
   }
 
   /** Unless a run has shown the program, the driver runs with no case. `work` need not wait for the end of that. */
-  private async withProgram<T>(
-    surroundings: Surroundings,
-    work: (program: Program) => Promise<T>,
-  ): Promise<T> {
-    if (!this.behind && this.refusal === undefined) this.dryRun ??= this.startDryRun(surroundings);
+  private async withProgram<T>(context: LaunchContext, work: (program: Program) => Promise<T>): Promise<T> {
+    if (!this.behind && this.refusal === undefined) this.dryRun ??= this.startDryRun(context);
     const dryRun = await this.dryRun;
     const working = this.takesNames && this.behind ? work(this.behind.program) : undefined;
     const [ended] = await Promise.all([dryRun?.end, working]);
@@ -122,7 +117,7 @@ export class DrivenProgram implements Program {
     );
   }
 
-  private async startDryRun({ env, supervisor }: Surroundings): Promise<{ end: Promise<Captured> }> {
+  private async startDryRun({ env, supervisor }: LaunchContext): Promise<{ end: Promise<Captured> }> {
     const { test, command, listSeconds: seconds } = this.subject;
     const [file = '', ...args] = command;
     const pause = await Pause.create(supervisor);

@@ -7,7 +7,7 @@ import type { CaseSelection } from '../../model/cases.js';
 import type { Slice } from '../../model/tests.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import type { Framework, TestCommand } from '../framework.js';
-import type { CaseListener, Launch, Program, Sighting, Surroundings, Watch } from '../program.js';
+import type { CaseListener, Launch, Program, Sighting, LaunchContext, Watch } from '../program.js';
 import { type Abbreviation, abbreviate } from './abbreviation.js';
 import { DrivenProgram } from './driver.js';
 import { filterFor, namesThatFit, onlyNameOf } from './filter.js';
@@ -82,9 +82,9 @@ class GoogleTestProgram implements Program {
     return !failsFast && (this.takesNames || (this.takesSlices && !shuffles));
   }
 
-  async list(surroundings: Surroundings, seconds: number): Promise<string[]> {
+  async list(context: LaunchContext, seconds: number): Promise<string[]> {
     if (!this.takesNames) throw this.refusal('listed');
-    const names = await listCases(this.subject, this.settings, surroundings, seconds);
+    const names = await listCases(this.subject, this.settings, context, seconds);
     this.listed = names;
     return names;
   }
@@ -104,11 +104,11 @@ class GoogleTestProgram implements Program {
     return found;
   }
 
-  select(selection: CaseSelection | undefined, surroundings: Surroundings): Launch {
-    const narrowed = this.narrow(selection, surroundings.supervisor);
+  select(selection: CaseSelection | undefined, context: LaunchContext): Launch {
+    const narrowed = this.narrow(selection, context.supervisor);
     const { flags } = narrowed;
     let { variables } = narrowed;
-    if (selection && reportIs(this.takesNames, this.subject, this.settings, surroundings) === 'moved') {
+    if (selection && reportIs(this.takesNames, this.subject, this.settings, context) === 'moved') {
       const report = reportFor(selection, this.settings, this.subject.words[0] ?? '');
       if (this.takesNames) flags.push(`--gtest_output=${report}`);
       else variables = { ...variables, GTEST_OUTPUT: report };
@@ -142,15 +142,13 @@ class GoogleTestProgram implements Program {
   async watch(
     selection: CaseSelection | undefined,
     listener: CaseListener,
-    surroundings: Surroundings,
+    context: LaunchContext,
   ): Promise<Watch> {
-    const { command, variables } = this.select(selection, surroundings);
+    const { command, variables } = this.select(selection, context);
     const slice = selection?.kind === 'slice' ? selection.slice : undefined;
     const names = selection?.kind === 'names' ? new Set(selection.names) : undefined;
     const statusFile =
-      slice || !this.settings.sets('GTEST_SHARD_STATUS_FILE')
-        ? scratchFile(surroundings.supervisor)
-        : undefined;
+      slice || !this.settings.sets('GTEST_SHARD_STATUS_FILE') ? scratchFile(context.supervisor) : undefined;
     let ignoredNames: true | undefined;
     const checking: CaseListener = {
       ...listener,
@@ -161,7 +159,7 @@ class GoogleTestProgram implements Program {
     };
     const positions = names || this.settings.shuffles ? undefined : (slice ?? WHOLE);
     const isSliced = Number(variables.GTEST_TOTAL_SHARDS) > 1;
-    const observer = await this.observe({ slice: positions, isSliced }, checking, surroundings.supervisor);
+    const observer = await this.observe({ slice: positions, isSliced }, checking, context.supervisor);
     return {
       command,
       variables: {
@@ -192,7 +190,7 @@ class GoogleTestProgram implements Program {
         const report =
           this.settings.reportBy && isCut
             ? 'unwritten'
-            : reportIs(this.takesNames, this.subject, this.settings, selection && surroundings);
+            : reportIs(this.takesNames, this.subject, this.settings, selection && context);
         return {
           ...seen,
           notice: report && REPORT_NOTICES[report],

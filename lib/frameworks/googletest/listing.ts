@@ -9,7 +9,7 @@ import { inSlice } from '../../model/tests.js';
 import { capture } from '../../process/capture.js';
 import { quoteWords } from '../../text/printable.js';
 import { type TestCommand, cutShort } from '../framework.js';
-import type { Surroundings } from '../program.js';
+import type { LaunchContext } from '../program.js';
 import { unsliced } from './launch.js';
 import type { GoogleTestSettings } from './settings.js';
 
@@ -18,7 +18,7 @@ const DISABLED = /(^|\/)DISABLED_/;
 export async function listCases(
   { test, command: [file = '', ...args] }: TestCommand,
   settings: GoogleTestSettings,
-  { env, supervisor }: Surroundings,
+  { env, supervisor }: LaunchContext,
   seconds: number,
 ): Promise<string[]> {
   // The printed list cannot be told from a banner before it. This flag also spares the test's own report file.

@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import { basename, extname } from 'node:path';
 import type { CaseSelection } from '../../model/cases.js';
 import type { TestCommand } from '../framework.js';
-import type { Surroundings } from '../program.js';
+import type { LaunchContext } from '../program.js';
 import type { GoogleTestSettings } from './settings.js';
 
 export const REPORT_NOTICES = {
@@ -15,12 +15,12 @@ export const REPORT_NOTICES = {
     'a process ended before GoogleTest wrote its --gtest_output file; junit-cases.xml has the cases that ran',
 };
 
-/** `ofPart` are the surroundings of a process that runs only some of the cases. */
+/** `ofPart` is the context of a process that runs only some of the cases. */
 export function reportIs(
   takesFlags: boolean,
   { owesFiles }: TestCommand,
   { reportBy, report }: GoogleTestSettings,
-  ofPart: Surroundings | undefined,
+  ofPart: LaunchContext | undefined,
 ): keyof typeof REPORT_NOTICES | undefined {
   const { followUp, cores } = ofPart ?? {};
   // A device such as /dev/stdout loses nothing.

@@ -6,7 +6,7 @@ import type { Slice } from '../../model/tests.js';
 import type { TestCommand } from '../framework.js';
 
 /** A later flag overrides a flag, and a variable of ours a variable. Nothing reaches into a shell's text or a wrapper. */
-type Means = 'flag' | 'variable' | 'text';
+type SettingSource = 'flag' | 'variable' | 'text';
 
 export interface GoogleTestSettings {
   filter: string;
@@ -18,14 +18,14 @@ export interface GoogleTestSettings {
   /** It only lists its cases, or prints its help. */
   runsNoCases: boolean;
   /** Where it asks for an XML or JSON report, and the value, such as `xml:file`. */
-  reportBy?: Means;
+  reportBy?: SettingSource;
   report: string;
   /** It sends its events to a listener of its own. */
   streams: boolean;
   /** Where it sets GoogleTest's sharding, if it does. */
-  slicesBy?: Means;
+  slicesBy?: SettingSource;
   /** Where it makes a run of no case fail, if it does. */
-  refusesEmptyBy?: Means;
+  refusesEmptyBy?: SettingSource;
   /** The slice that it gives itself, where that can be read. */
   slice?: Slice;
   /** The variables that it sets are out of reach, or it uses them itself. */
@@ -52,7 +52,7 @@ export function settingsOf({ test, command, words, assigned, env }: TestCommand)
   // A flag inside the text for a shell is no word of its own.
   const mentions = (text: string): boolean => command.some((word) => word.includes(text) && !FLAG.test(word));
   const sets = (name: string): boolean => mentions(`${name}=`) || name in ownVariables(test, env);
-  const meansOf = (...names: string[]): Means | undefined => {
+  const meansOf = (...names: string[]): SettingSource | undefined => {
     const asVariables = names.map((name) => `GTEST_${name.toUpperCase()}`);
     if (names.some((name) => mentions(`--gtest_${name}`))) return 'text';
     if (asVariables.some((name) => mentions(`${name}=`) || name in assigned)) return 'text';

@@ -6,7 +6,13 @@ import { truncate } from '../../text/printable.js';
 import type { CaseListener, Sighting } from '../program.js';
 import { FailFast } from './failFast.js';
 import { type Output, placeOf } from './output.js';
-import { type Reports, type SuiteRun, type Undecided, UndecidedCases, soundsFailed } from './undecided.js';
+import {
+  type CaseMessages,
+  type SuiteRun,
+  type Undecided,
+  UndecidedCases,
+  soundsFailed,
+} from './undecided.js';
 
 /** The message of a case goes into the record, so it is cut. The log has all of it. */
 export const LONGEST_MESSAGE = 8000;
@@ -30,10 +36,10 @@ export class Stream {
   private startedBeforeSuite = 0;
   private suiteName = '';
   private suite: SuiteRun = { undecided: new Set(), hasCulprit: false };
-  private reports?: Reports;
+  private reports?: CaseMessages;
   /** What was reported outside cases, until the end of the suite or round shows whether it was a failure. */
-  private outside: { suite?: Reports; program?: Reports } = {};
-  private failureOutside?: Pick<Reports, 'text' | 'casesBefore'>;
+  private outside: { suite?: CaseMessages; program?: CaseMessages } = {};
+  private failureOutside?: Pick<CaseMessages, 'text' | 'casesBefore'>;
   private failedSuite?: string;
   private readonly splitter = new LineSplitter(LONGEST_EVENT, 'truncate');
 
@@ -187,7 +193,7 @@ export class Stream {
     // SUCCEED() sends a report too.
     if (message.startsWith('Succeeded')) return;
     const fresh = noReports(this.started);
-    const reports: Reports = this.running
+    const reports: CaseMessages = this.running
       ? (this.reports ??= fresh)
       : (this.outside[this.suiteName === '' ? 'program' : 'suite'] ??= fresh);
     const place = file === '' ? '' : `${unescapeField(file)}:${line}`;
@@ -199,7 +205,7 @@ export class Stream {
   }
 }
 
-function noReports(casesBefore: number): Reports {
+function noReports(casesBefore: number): CaseMessages {
   return { casesBefore, text: '', places: [], soundsFailed: false, isWordless: true };
 }
 

@@ -4,7 +4,7 @@ import type { CaseResult } from '../../model/cases.js';
 import type { Output } from './output.js';
 
 /** The failed assertions or the skip that a case reported. */
-export interface Reports {
+export interface CaseMessages {
   text: string;
   /** How many cases had started before the first of them. */
   casesBefore: number;
@@ -24,7 +24,7 @@ export interface SuiteRun {
 }
 
 export interface Undecided extends Omit<CaseResult, 'status'> {
-  reports: Reports;
+  reports: CaseMessages;
   suite: SuiteRun;
 }
 

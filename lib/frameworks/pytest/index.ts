@@ -4,11 +4,17 @@ import { environmentOf } from '../../ctest/testVariables.js';
 import { sendSignal } from '../../linux/processes.js';
 import type { CaseSelection } from '../../model/cases.js';
 import type { Framework, TestCommand } from '../framework.js';
-import type { CaseListener, Launch, Program, Sighting, Surroundings, Watch } from '../program.js';
+import type { CaseListener, Launch, Program, Sighting, LaunchContext, Watch } from '../program.js';
 import { listCases } from './collect.js';
 import { parseCommand } from './command.js';
 import { openEvents } from './events.js';
-import { type PytestInvocation, type Orders, hashSeed, launchWithPlugin, writeNames } from './plugin.js';
+import {
+  type PytestInvocation,
+  type PluginOptions,
+  hashSeed,
+  launchWithPlugin,
+  writeNames,
+} from './plugin.js';
 import { IDENTITY, PytestSummary } from './summary.js';
 import { Tracker } from './tracker.js';
 
@@ -26,7 +32,7 @@ function programOf(subject: TestCommand): Program {
   const takesNames = (subject.rule?.takesFlags ?? parsed !== undefined) && !parsed?.isolated;
   const seeding = hashSeed({ ...environmentOf(test, subject.env), ...assigned }, subject.seed);
   const groups = new Map<string, string>();
-  const invocation = ({ env }: Surroundings): PytestInvocation => ({
+  const invocation = ({ env }: LaunchContext): PytestInvocation => ({
     command,
     words,
     assigned,
@@ -35,17 +41,17 @@ function programOf(subject: TestCommand): Program {
 
   const launch = (
     selection: CaseSelection | undefined,
-    surroundings: Surroundings,
-    orders: Orders,
+    context: LaunchContext,
+    orders: PluginOptions,
   ): Launch => {
     if (parsed?.isolated) return { variables: {} };
-    const { supervisor, followUp, cores = Infinity } = surroundings;
+    const { supervisor, followUp, cores = Infinity } = context;
     const names = selection?.kind === 'names' ? writeNames(selection.names, supervisor) : undefined;
     const noReport = names !== undefined && followUp;
     const most = Math.min(cores, selection?.kind === 'names' ? selection.names.length : Infinity);
     const workers = most === Infinity ? undefined : Math.max(1, most);
     const launched = launchWithPlugin(
-      invocation(surroundings),
+      invocation(context),
       { ...orders, names, noReport, workers },
       supervisor,
     );
@@ -55,11 +61,11 @@ function programOf(subject: TestCommand): Program {
   const watch = (
     selection: CaseSelection | undefined,
     listener: CaseListener,
-    surroundings: Surroundings,
+    context: LaunchContext,
   ): Watch => {
     const tracker = new Tracker(listener, parsed !== undefined);
     const summary = new PytestSummary(parsed ? 'one' : 'any');
-    const events = openEvents(surroundings.supervisor, (event) => tracker.take(event));
+    const events = openEvents(context.supervisor, (event) => tracker.take(event));
     const conclude = (): Sighting => {
       events.close();
       const [printed, tracked] = [summary.end(), tracker.sighting()];
@@ -74,7 +80,7 @@ function programOf(subject: TestCommand): Program {
       return { ...IDENTITY, ...printed, observed: false, whyUnobserved };
     };
     return {
-      ...launch(selection, surroundings, { events: events.path }),
+      ...launch(selection, context, { events: events.path }),
       feed: (bytes) => summary.feed(bytes),
       announced: () => tracker.announced,
       kill: () => killPytest(tracker.busyProcess, events.path),
@@ -91,19 +97,18 @@ function programOf(subject: TestCommand): Program {
     seeded: seeding.PYTHONHASHSEED !== undefined,
     // Only a listing shows which cases share fixtures. Until then, estimates take each case to be free.
     groupOf: (name) => groups.get(name) ?? name,
-    list: async (surroundings, seconds) => {
+    list: async (context, seconds) => {
       const collection = {
-        ...invocation(surroundings),
+        ...invocation(context),
         cwd: test.workingDirectory,
         subject: test.name,
         seconds,
       };
-      const cases = await listCases(collection, surroundings.supervisor);
+      const cases = await listCases(collection, context.supervisor);
       for (const { name, group } of cases) groups.set(name, group);
       return cases.map(({ name }) => name);
     },
-    select: (selection, surroundings) =>
-      selection ? launch(selection, surroundings, {}) : { variables: seeding },
+    select: (selection, context) => (selection ? launch(selection, context, {}) : { variables: seeding }),
     watch: (...args) => Promise.resolve(watch(...args)),
   };
 }

@@ -16,7 +16,7 @@ const MODULE = 'rocm_ctest_plugin';
 export const TEMP_ROOTS = 'ROCM_CTEST_PYTEST_TEMP';
 
 /** What the plugin is to do. */
-export interface Orders {
+export interface PluginOptions {
   /** The file to which it adds its events. */
   events?: string;
   /** A file with the JSON list of the only cases to run. */
@@ -68,7 +68,7 @@ export function hashSeed(env: Environment, seed: number): Environment {
 /** `more` holds further arguments for pytest. */
 export function launchWithPlugin(
   { command, words, assigned, env }: PytestInvocation,
-  orders: Orders,
+  orders: PluginOptions,
   supervisor: Supervisor,
   more: readonly string[] = [],
 ): Launch {

@@ -4,7 +4,7 @@ import { Bin, type BinItem, type SharedCost, heaviestLoad, lightest } from './bi
 import { type Bundle, bundle, bundleOf, classifier, itemsOf } from './bundles.js';
 import { byCostliest, heaviestFirst, longestFirst } from './greedy.js';
 import { regroup } from './regroup.js';
-import { type Effort, improve } from './repack.js';
+import { type SearchBudget, improve } from './repack.js';
 
 /** Items without shared costs move in bundles too, if a bin holds at least this many of them. */
 const GRAINS_PER_BIN = 20;
@@ -12,7 +12,7 @@ const GRAINS_PER_BIN = 20;
 /** A better partition of the same items, if it finds one. */
 export function gather<T extends BinItem>(
   packed: readonly Bin<T>[],
-  { goal, steps }: Effort,
+  { goal, steps }: SearchBudget,
 ): Bin<T>[] | undefined {
   const kindOf = classifier(goal / GRAINS_PER_BIN);
   const bundled = packed.map(({ items }) => binOf(bundle(items, kindOf)));

@@ -2,7 +2,7 @@
 import { groupBy, sum } from '../../base/collections.js';
 import { type Bin, type BinItem, heaviestLoad, levelOf } from './bins.js';
 import { type Bundle, bundleOf, itemsOf } from './bundles.js';
-import { type Draw, type Effort, chooseBins, randomBelow, repack } from './repack.js';
+import { type RandomInt, type SearchBudget, chooseBins, randomBelow, repack } from './repack.js';
 
 const BUNDLES_PER_REPACK = 8;
 const STEPS_PER_REPACK = 1000;
@@ -12,7 +12,7 @@ const PATIENCE = 3000;
 const STEPS_PER_BUNDLE = 16;
 
 /** Leaves the bins with the best partition that it met. */
-export function regroup<T extends BinItem>(bins: Bin<Bundle<T>>[], { goal, steps }: Effort): void {
+export function regroup<T extends BinItem>(bins: Bin<Bundle<T>>[], { goal, steps }: SearchBudget): void {
   const draw = randomBelow();
   let best = heaviestLoad(bins);
   let kept = contentsOf(bins);
@@ -29,7 +29,11 @@ export function regroup<T extends BinItem>(bins: Bin<Bundle<T>>[], { goal, steps
 }
 
 /** Half the time, with a bin that pays a cost of the first: such bins trade items without a new set-up. */
-function withRelative<T extends BinItem>(group: Bin<T>[], bins: readonly Bin<T>[], draw: Draw): Bin<T>[] {
+function withRelative<T extends BinItem>(
+  group: Bin<T>[],
+  bins: readonly Bin<T>[],
+  draw: RandomInt,
+): Bin<T>[] {
   const pick = <U>(among: readonly U[] = []): U | undefined => among[draw(among.length || 1)];
   const cost = draw(2) === 0 ? pick(pick(group[0]?.items)?.shared) : undefined;
   const relative = cost && pick(bins.filter((bin) => bin.pays(cost) && !group.includes(bin)));
@@ -41,7 +45,7 @@ function redivide<T extends BinItem>(
   bins: Bin<Bundle<T>>[],
   ceiling: number,
   shake: boolean,
-  draw: Draw,
+  draw: RandomInt,
 ): number {
   const before = contentsOf(bins);
   const all = before.flat();

@@ -8,15 +8,15 @@ const ITEMS_PER_REPACK = 14;
 const PATIENCE = 3000;
 
 /** A search is bounded by steps and draws from a fixed seed: a clock would make shards disagree. */
-export interface Effort {
+export interface SearchBudget {
   /** A heaviest load that is good enough. */
   goal: number;
   steps: number;
 }
 
-export type Draw = (bound: number) => number;
+export type RandomInt = (bound: number) => number;
 
-export function improve<T extends BinItem>(bins: Bin<T>[], { goal, steps }: Effort): void {
+export function improve<T extends BinItem>(bins: Bin<T>[], { goal, steps }: SearchBudget): void {
   if (bins.length < 2) return;
   const draw = randomBelow();
   let best = heaviestLoad(bins);
@@ -36,7 +36,7 @@ export function improve<T extends BinItem>(bins: Bin<T>[], { goal, steps }: Effo
 export function chooseBins<T extends BinItem>(
   bins: readonly Bin<T>[],
   withHeaviest: boolean,
-  draw: Draw,
+  draw: RandomInt,
 ): Bin<T>[] {
   const chosen = new Set(withHeaviest ? [bins.reduce((a, b) => (b.load > a.load ? b : a))] : []);
   const size = Math.min(bins.length, 2 + draw(4));
@@ -47,7 +47,7 @@ export function chooseBins<T extends BinItem>(
 interface SearchOptions {
   /** Only loads below this will do. */
   ceiling: number;
-  /** Settle for the first placement found, in a random order, which leads out of a local optimum. */
+  /** Settle for the first packing found, in a random order, which leads out of a local optimum. */
   shake: boolean;
   /** How many items to take out. */
   sample: number;
@@ -56,11 +56,11 @@ interface SearchOptions {
   fluid?: BinItem;
 }
 
-/** Branch and bound over the placements of a sample of the bins' items. If it finds none, they stay where they were. */
+/** Branch and bound over the packings of a sample of the bins' items. If it finds none, they stay where they were. */
 export function repack<T extends BinItem>(
   bins: Bin<T>[],
   { ceiling, shake, sample, steps: mostSteps, fluid }: SearchOptions,
-  draw: Draw,
+  draw: RandomInt,
 ): { found: boolean; steps: number } {
   const loose: { item: T; weight: number; best: Bin<T>; trial: Bin<T> }[] = [];
   for (let turn = 0; loose.length < sample && bins.some((bin) => bin.items.length > 0); turn++) {
@@ -82,7 +82,7 @@ export function repack<T extends BinItem>(
       const load = Math.max(heaviestLoad(bins), fluid ? levelOf(fluid, bins) : 0);
       if (fluid) steps += bins.length;
       if (load >= limit) return;
-      for (const placed of loose) placed.best = placed.trial;
+      for (const each of loose) each.best = each.trial;
       limit = shake ? 0 : load;
       return;
     }
@@ -127,7 +127,7 @@ function leastGrowth(items: readonly BinItem[], bins: readonly Bin<BinItem>[]): 
 }
 
 /** Marsaglia's xorshift. */
-export function randomBelow(): Draw {
+export function randomBelow(): RandomInt {
   let state = 0x2545f491;
   return (bound) => {
     state ^= state << 13;

@@ -15,7 +15,7 @@ import { cutExcerpt } from '../excerpt.js';
 import { type Failure, detailsOf, listFacts } from '../failure.js';
 import { describeCause, findingsOf } from '../findings.js';
 import { plainNotices, problemLabel } from '../wording.js';
-import { type Kind, type Testcase, Testcases } from './testcases.js';
+import { type TestcaseKind, type Testcase, Testcases } from './testcases.js';
 
 const MOST_CAUSES = 50;
 
@@ -50,7 +50,7 @@ export function testsuitesOf(report: Report): Testsuite[] {
   );
 }
 
-export function kindOf(outcome: Outcome, strict: boolean): Kind {
+export function kindOf(outcome: Outcome, strict: boolean): TestcaseKind {
   if (outcome === 'not-run' || hasNoResult(outcome)) return 'error';
   if (isFailure(outcome) || (strict && isDoubtful(outcome))) return 'failure';
   return outcome === 'skipped' || outcome === 'disabled' || outcome === 'expected-failure'
@@ -58,7 +58,7 @@ export function kindOf(outcome: Outcome, strict: boolean): Kind {
     : undefined;
 }
 
-export function isRed(kind: Kind): boolean {
+export function isRed(kind: TestcaseKind): boolean {
   return kind === 'failure' || kind === 'error';
 }
 
@@ -66,7 +66,7 @@ export function isRed(kind: Kind): boolean {
 export function testcase(
   name: string,
   classname: string,
-  kind: Kind,
+  kind: TestcaseKind,
   seconds: number,
   children = '',
 ): Testcase {

@@ -1,10 +1,10 @@
 // The testcases of one suite. They are kept as bytes, which take a fraction of the memory that their strings would.
 
 /** Undefined is a pass. */
-export type Kind = 'failure' | 'error' | 'skipped' | undefined;
+export type TestcaseKind = 'failure' | 'error' | 'skipped' | undefined;
 
 export interface Testcase {
-  kind: Kind;
+  kind: TestcaseKind;
   seconds: number;
   xml: string;
 }

@@ -1,6 +1,6 @@
 // Ends a case, set-up or tear-down that runs past its limit, and keeps the stacks of an execution whose time is up.
 import { STACK_SECONDS } from '../../causes/stacks.js';
-import type { LastLook, TestProcesses } from '../../ctest/overtime.js';
+import type { StackCapture, TestProcesses } from '../../ctest/overtime.js';
 import { caseTimeoutOf } from '../../discover/profile/caseKeys.js';
 import type { Test } from '../../model/tests.js';
 import type { Job } from '../schedule/job.js';
@@ -34,11 +34,11 @@ export class Clock {
   }
 
   /** Keeps the stacks of the execution's processes when this limit is up. Undefined if they cannot be had. */
-  lastLook(limit: Timeout): LastLook | undefined {
+  stackCapture(limit: Timeout): StackCapture | undefined {
     const { stacks } = this.services;
     const { env } = this.job.component;
     if (this.job.check || !stacks.canTake(env)) return undefined;
-    const take: LastLook['take'] = async (processes) => {
+    const take: StackCapture['take'] = async (processes) => {
       clearInterval(this.timer);
       this.expired ??= limit;
       const frozenAt = performance.now();
@@ -56,9 +56,9 @@ export class Clock {
       if (since === undefined || performance.now() - since < limit.seconds * 1000) return;
       clearInterval(this.timer);
       this.hung = { running, limit };
-      const lastLook = this.lastLook(limit);
-      const frozen = lastLook && processes.freeze();
-      if (frozen) await lastLook.take(frozen.processes);
+      const stackCapture = this.stackCapture(limit);
+      const frozen = stackCapture && processes.freeze();
+      if (frozen) await stackCapture.take(frozen.processes);
       const ending = end();
       frozen?.resume();
       await ending;

@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { describeError } from '../../base/errors.js';
 import { isFile, makeFolder } from '../../base/files.js';
 import { type Environment, type Log, readVariable } from '../../base/inputs.js';
-import type { ShardSetup } from '../stage.js';
+import type { ShardSetup } from '../shardSetup.js';
 
 /** Call it once the reports are written. Shards get a file each, since they may share the folder. */
 export function copyJunit({ setup, folder, shard }: ShardSetup, env: Environment, log: Log): void {

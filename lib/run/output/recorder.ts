@@ -6,7 +6,7 @@ import { type Execution, RunRecord } from '../../record/runRecord.js';
 import { RecordWriter } from '../../record/writer.js';
 import type { CaseStart, Listener } from '../../report/console.js';
 
-export interface Audience {
+export interface RecorderOutputs {
   listeners: readonly Listener[];
   log: Log;
   /** Called when the file cannot be written. Events still reach the listeners and the reports. */
@@ -21,13 +21,13 @@ export class Recorder {
   constructor(
     folder: string,
     header: Omit<EventOf<'run-started'>, 'type' | 'at'>,
-    private readonly audience: Audience,
+    private readonly options: RecorderOutputs,
   ) {
     const started = { type: 'run-started' as const, at: Date.now(), ...header };
     this.writer = new RecordWriter(folder);
     this.writer.write(started);
     this.record = new RunRecord(folder, started);
-    this.listeners = new Set(audience.listeners);
+    this.listeners = new Set(options.listeners);
   }
 
   emit(fields: NewEvent): Execution | undefined {
@@ -36,7 +36,7 @@ export class Recorder {
     try {
       this.writer.write(event);
     } catch (error) {
-      this.audience.onWriteFailure(error);
+      this.options.onWriteFailure(error);
     }
     const execution = this.record.apply(event);
     this.tell((listener) => listener.event(event, execution));
@@ -61,7 +61,7 @@ export class Recorder {
         deliver(listener);
       } catch (error) {
         this.listeners.delete(listener);
-        this.audience.log.error(`a reporter failed and is left out from here on: ${describeError(error)}`);
+        this.options.log.error(`a reporter failed and is left out from here on: ${describeError(error)}`);
       }
     }
   }

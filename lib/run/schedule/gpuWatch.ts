@@ -1,6 +1,6 @@
 // Tells a sick GPU from a broken suite: what went wrong on it passes on another GPU, and goes wrong on it again.
 import { count } from '../../text/phrases.js';
-import { Health, QUICK_SECONDS, type Setback, isPass } from './health.js';
+import { Health, QUICK_SECONDS, type CheckCandidate, isPass } from './health.js';
 import type { Job, Result } from './job.js';
 import { repeatOf, retryPortions, withPortion } from './repeat.js';
 
@@ -13,17 +13,17 @@ const MOST_SKIPS = { tests: 12, cases: 3 };
 /** A GPU that hangs need not be given a test's whole time limit again and again. */
 const LIMIT = { times: 10, leastSeconds: 30 };
 
-/** `--max-failures` opens a trial however well the lane does otherwise, so it needs this many different setbacks. */
+/** `--max-failures` opens a trial however well the lane does otherwise, so it needs this many different failures and skips. */
 export const FEWEST_ACCUSING = 3;
 
 interface GpuTrial {
-  /** Its setbacks are too few to retire the GPU. It can only show that they are no fault of the suite. */
+  /** Its failures and skips are too few to retire the GPU. It can only show that they are no fault of the suite. */
   isPreliminary?: boolean;
   /** To be tried on another GPU. */
-  untried: Setback[];
+  untried: CheckCandidate[];
   /** To be tried on the suspect again, each with the time that it took to pass elsewhere. */
-  passed: { setback: Setback; seconds: number }[];
-  /** One for each time that a setback passed elsewhere and came back on the suspect. */
+  passed: { candidate: CheckCandidate; seconds: number }[];
+  /** One for each time that a candidate passed elsewhere and came back on the suspect. */
   witnesses: GpuTrial['passed'];
   elsewhere: { passed: number; failed: number; skipped: number; seconds: number };
   /** The steps under way. */
@@ -34,7 +34,7 @@ export class GpuWatch {
   private readonly lanes: Map<number, Health>;
   private readonly trials = new Map<number, GpuTrial>();
   /** The lanes that wait for a trial, which is called off if the others turn out to do no better. */
-  private readonly suspects = new Map<number, Setback[]>();
+  private readonly suspects = new Map<number, CheckCandidate[]>();
   private readonly retired = new Set<number>();
   private readonly undecided = new Set<number>();
 
@@ -72,8 +72,8 @@ export class GpuWatch {
   /** Pauses this idle lane while more goes wrong on it than on another. */
   review(lane: number, outOfWork: boolean): void {
     const health = this.trials.has(lane) ? undefined : this.lanes.get(lane);
-    const setbacks = health?.unusualBeside(this.othersOf(lane), outOfWork) ?? [];
-    if (setbacks.length > 0) this.suspects.set(lane, setbacks);
+    const candidates = health?.unusualBeside(this.othersOf(lane), outOfWork) ?? [];
+    if (candidates.length > 0) this.suspects.set(lane, candidates);
     else this.suspects.delete(lane);
   }
 
@@ -89,15 +89,15 @@ export class GpuWatch {
   /** A check that this lane can run now. One that is itself in doubt is a poor judge of another. */
   nextCheck(lane: number, isFree: (job: Job) => boolean): Job | undefined {
     const mayJudge = !this.isPaused(lane) && this.lanes.get(lane)?.mayJudge === true;
-    for (const [suspect, setbacks] of mayJudge ? this.suspects : []) this.open(suspect, setbacks);
+    for (const [suspect, candidates] of mayJudge ? this.suspects : []) this.open(suspect, candidates);
     for (const [suspect, trial] of this.trials) {
       const step = lane === suspect ? 'here' : 'elsewhere';
       if (trial.busy.has(step) || (step === 'elsewhere' && !(mayJudge && lacksPasses(trial)))) continue;
-      const setback = step === 'here' ? trial.passed[0]?.setback : trial.untried[0];
-      if (!setback) continue;
-      const slowest = Math.max(...this.othersOf(suspect).map((other) => other.slowestPassOf(setback)));
-      const usual = step === 'here' ? trial.passed[0]?.seconds : setback.hung ? slowest : undefined;
-      const job = checkOf(setback, suspect, usual);
+      const candidate = step === 'here' ? trial.passed[0]?.candidate : trial.untried[0];
+      if (!candidate) continue;
+      const slowest = Math.max(...this.othersOf(suspect).map((other) => other.slowestPassOf(candidate)));
+      const usual = step === 'here' ? trial.passed[0]?.seconds : candidate.hung ? slowest : undefined;
+      const job = checkOf(candidate, suspect, usual);
       if (!isFree(job)) continue;
       trial.busy.add(step);
       return job;
@@ -125,10 +125,10 @@ export class GpuWatch {
       return this.retire(suspect, trial);
     if (elsewhere.failed - elsewhere.passed >= MOST_FAILURES) this.acquit(suspect);
     else if (passed.length === 0 && !(untried.length > 0 && lacksPasses(trial))) {
-      // A GPU that got little work has few different setbacks, so the same have to show it again.
-      const again = witnesses[witnesses.length % new Set(witnesses.map(({ setback }) => setback)).size];
+      // A GPU that got little work has few different failures and skips, so the same have to show it again.
+      const again = witnesses[witnesses.length % new Set(witnesses.map(({ candidate }) => candidate)).size];
       if (!again || !this.watches(suspect)) this.acquit(suspect);
-      else if (lacksPasses(trial)) untried.push(again.setback);
+      else if (lacksPasses(trial)) untried.push(again.candidate);
       else passed.push(again);
     }
     return undefined;
@@ -141,11 +141,11 @@ export class GpuWatch {
     return paused.length > 0;
   }
 
-  private open(lane: number, setbacks: readonly Setback[], isPreliminary = false): void {
+  private open(lane: number, candidates: readonly CheckCandidate[], isPreliminary = false): void {
     const elsewhere = { passed: 0, failed: 0, skipped: 0, seconds: 0 };
     this.suspects.delete(lane);
     // Every third, so that no two neighbours are tried in a row.
-    const untried = [0, 1, 2].flatMap((first) => setbacks.filter((_, position) => position % 3 === first));
+    const untried = [0, 1, 2].flatMap((first) => candidates.filter((_, position) => position % 3 === first));
     this.trials.set(lane, { isPreliminary, untried, passed: [], witnesses: [], elsewhere, busy: new Set() });
   }
 
@@ -158,7 +158,7 @@ export class GpuWatch {
   private retire(lane: number, { witnesses }: GpuTrial): string {
     this.trials.delete(lane);
     this.retired.add(lane);
-    const different = new Set(witnesses.map(({ setback }) => setback));
+    const different = new Set(witnesses.map(({ candidate }) => candidate));
     const [{ case: isCase, summary } = {}] = different;
     const times = different.size < witnesses.length ? `, ${witnesses.length} times in all` : '';
     return `${count(different.size, isCase ? 'case' : 'test')} went wrong on it (${summary ?? ''}), passed on another GPU and went wrong on it again${times}`;
@@ -177,16 +177,20 @@ function lacksPasses({ elsewhere: { passed, failed, seconds } }: GpuTrial): bool
 }
 
 function noteElsewhere({ untried, passed, elsewhere }: GpuTrial, result: Result | undefined): void {
-  const setback = untried.shift();
-  if (setback && result && isPass(result)) {
-    passed.push({ setback, seconds: result.seconds });
+  const candidate = untried.shift();
+  if (candidate && result && isPass(result)) {
+    passed.push({ candidate, seconds: result.seconds });
     elsewhere.passed++;
     elsewhere.seconds += result.seconds;
   } else if (result?.status !== 'skipped') elsewhere.failed++;
-  else if (++elsewhere.skipped >= MOST_SKIPS[setback?.case ? 'cases' : 'tests']) untried.length = 0;
+  else if (++elsewhere.skipped >= MOST_SKIPS[candidate?.case ? 'cases' : 'tests']) untried.length = 0;
 }
 
-function checkOf({ job, test, case: id }: Setback, lane: number, usualSeconds: number | undefined): Job {
+function checkOf(
+  { job, test, case: id }: CheckCandidate,
+  lane: number,
+  usualSeconds: number | undefined,
+): Job {
   const [portion] = id ? retryPortions(test, [id]) : [];
   const timeoutSeconds =
     usualSeconds === undefined ? undefined : Math.max(LIMIT.leastSeconds, LIMIT.times * usualSeconds);

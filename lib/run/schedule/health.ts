@@ -14,7 +14,7 @@ export const MOST_SETBACKS = 12;
 export const QUICK_SECONDS = 60;
 
 /** A test, or one case of it, that failed or was skipped, and can run again as a check. */
-export interface Setback {
+export interface CheckCandidate {
   job: Job;
   test: Test;
   case?: CaseId;
@@ -27,8 +27,8 @@ export interface Setback {
 export class Health {
   passedLast = false;
   private passes = 0;
-  /** How often each has shown, and its latest setbacks. */
-  private readonly symptoms = new Map<string, { count: number; latest: Setback[] }>();
+  /** How often each has shown, and its latest failures and skips. */
+  private readonly symptoms = new Map<string, { count: number; latest: CheckCandidate[] }>();
   private readonly slowestPass = { test: 0, case: 0 };
   private patience = PATIENCE;
 
@@ -37,11 +37,11 @@ export class Health {
     return this.passes > 0 || this.symptoms.size === 0;
   }
 
-  get failures(): Setback[] {
+  get failures(): CheckCandidate[] {
     return [...this.symptoms.values()].flatMap(({ latest }) => latest.filter((one) => one.isFailure));
   }
 
-  slowestPassOf(like: Setback): number {
+  slowestPassOf(like: CheckCandidate): number {
     return this.slowestPass[like.case ? 'case' : 'test'];
   }
 
@@ -60,8 +60,8 @@ export class Health {
       const known = this.symptoms.get(kind) ?? { count: 0, latest: [] };
       const hung = status === 'timeout';
       const isQuick = hung || ids.length > 0 || seconds < QUICK_SECONDS;
-      const setback = { job, test, summary, isFailure: isFailure(status), hung, isQuick };
-      const own = ids.length > 0 ? ids.map((id) => ({ ...setback, case: id })) : [setback];
+      const candidate = { job, test, summary, isFailure: isFailure(status), hung, isQuick };
+      const own = ids.length > 0 ? ids.map((id) => ({ ...candidate, case: id })) : [candidate];
       this.symptoms.set(kind, {
         // The other lanes would empty the queue before the third hang.
         count: known.count + count * (hung ? PATIENCE : 1),
@@ -71,10 +71,10 @@ export class Health {
   }
 
   /**
-   * The setbacks of a symptom that is far likelier here than on the other lanes. Cases that never use the GPU pass on a
+   * The failures and skips of a symptom that is far likelier here than on the other lanes. Cases that never use the GPU pass on a
    * dead one too, so passes in between prove nothing. With no work left, few are enough if they are quick to try.
    */
-  unusualBeside(others: readonly Health[], outOfWork: boolean): Setback[] {
+  unusualBeside(others: readonly Health[], outOfWork: boolean): CheckCandidate[] {
     if (others.length === 0) return [];
     const isLastChance = outOfWork && this.patience === PATIENCE;
     // Some of the others may be sick too, and a single one may have been lucky.

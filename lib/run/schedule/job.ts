@@ -132,7 +132,7 @@ export interface TaskResult {
 }
 
 /** An execution, as the record names it. */
-export interface Ran {
+export interface ExecutionRef {
   batch: number;
   job: Job;
   test: Test;
@@ -142,7 +142,7 @@ export interface Ran {
 export type SchedulerDecision =
   | { kind: 'stop' }
   | { kind: 'abandoned'; batch: number; tests: readonly Test[]; message: string }
-  | { kind: 'retired'; lane: number; evidence: string; voided: Ran[] };
+  | { kind: 'retired'; lane: number; evidence: string; voided: ExecutionRef[] };
 
 export function selectionOf({ portion, shares }: Job, test: Test): CaseSelection | undefined {
   return portion?.test === test ? portion.selection : shares?.get(test);

@@ -2,7 +2,7 @@
 import { sum } from '../../base/collections.js';
 import type { Job, Result } from './job.js';
 
-export interface Appetite {
+export interface BatchLimits {
   /** How many lanes share the waiting jobs. */
   lanes: number;
   mayTake: (job: Job) => boolean;
@@ -55,7 +55,7 @@ export class Queue {
   }
 
   /** The jobs of the next batch. They hold their locks until they are given to `release`. */
-  take({ lanes, mayTake, mayJoin, parallelOf, mostUnitsOf }: Appetite): [Job, ...Job[]] | undefined {
+  take({ lanes, mayTake, mayJoin, parallelOf, mostUnitsOf }: BatchLimits): [Job, ...Job[]] | undefined {
     const first = this.waiting.find((job) => mayTake(job) && this.isFree(job));
     if (!first) return undefined;
     const rivals = this.waiting.filter((job) => job.exclusive === first.exclusive);

@@ -11,7 +11,7 @@ const BY_CASES = { restarts: 10, casesForOneMore: 20 };
 /** A test that was given up on gets this many in each later attempt. */
 const AFTER_GIVING_UP = 2;
 
-interface Account {
+interface RestartStats {
   restarts: number;
   /** Also the processes that ended in their last case, and so needed no restart. */
   crashes: number;
@@ -22,7 +22,7 @@ interface Account {
 }
 
 export class Restarts {
-  private readonly accounts = new Map<string, Account>();
+  private readonly accounts = new Map<string, RestartStats>();
 
   note(job: Job, { test, status, seconds, cases, diagnosis }: Result): void {
     if (!cases) return;

@@ -9,7 +9,7 @@ import { crashedIn, doomedBy, failingAfter, nextAttempt, pendingOf, retriesOf } 
 import {
   type SchedulerDecision,
   type Job,
-  type Ran,
+  type ExecutionRef,
   type Result,
   type Task,
   type TaskResult,
@@ -20,7 +20,7 @@ import { continuationOf, withPortion, repeatOf } from './repeat.js';
 import { Restarts } from './restarts.js';
 
 /** A job that failed or skipped something on a lane, in case that lane's GPU turns out to be sick. */
-interface Unproved {
+interface SuspectWork {
   batch: number;
   job: Job;
   results: readonly Result[];
@@ -31,8 +31,8 @@ export class Settlement {
   readonly decisions: SchedulerDecision[] = [];
   private readonly restarts = new Restarts();
   private readonly runWhole = new Set<string>();
-  private readonly halted = new Map<number, Ran[]>();
-  private readonly setbacks = new Map<number, Unproved[]>();
+  private readonly halted = new Map<number, ExecutionRef[]>();
+  private readonly suspects = new Map<number, SuspectWork[]>();
 
   constructor(private readonly queue: Queue) {}
 
@@ -68,7 +68,7 @@ export class Settlement {
   }
 
   private followUpsOf(
-    { batch, lane, job, results }: Omit<Unproved, 'retried'> & { lane: number },
+    { batch, lane, job, results }: Omit<SuspectWork, 'retried'> & { lane: number },
     pending: readonly Test[],
     fruitless: number,
   ): Job[] {
@@ -84,7 +84,7 @@ export class Settlement {
       return rest.map((portion) => ({ ...withPortion(job, portion), resumes: job }));
     });
     if (lane !== WHOLE_LANE && results.some((result) => isUnproved(job, result)))
-      addToGroup(this.setbacks, lane, { batch, job, results, retried });
+      addToGroup(this.suspects, lane, { batch, job, results, retried });
     const unwatched = this.undisturbed(job, results);
     return [...carriedOn, ...resumed, ...unwatched, ...retries.map((retry) => nextAttempt(retry, lane))];
   }
@@ -141,13 +141,13 @@ export class Settlement {
 
   /** What failed or was skipped on the lane runs again. It is the same attempt, so that mends no real failure. */
   retire(lane: number, evidence: string): void {
-    const setbacks = this.setbacks.get(lane) ?? [];
+    const suspects = this.suspects.get(lane) ?? [];
     const repeatedWhole = new Map<Job, ReadonlySet<Test>>();
     const isCovered = ({ resumes, portion, attempt }: Job): boolean => {
       if (resumes?.attempt !== attempt || !portion) return false;
       return repeatedWhole.get(resumes)?.has(portion.test) === true || isCovered(resumes);
     };
-    const again = setbacks.flatMap(({ job, results, retried }) => {
+    const again = suspects.flatMap(({ job, results, retried }) => {
       if (isCovered(job)) return [];
       const unretried = results.filter((result) => lacksRetry(job, result)).map(({ test }) => test);
       const whole = new Set([...unretried, ...(retried ? [] : failingAfter(job, results))]);
@@ -157,7 +157,7 @@ export class Settlement {
     this.queue.remove(isCovered);
     this.queue.prepend(again);
     this.restarts.forget();
-    const voided = setbacks.flatMap(({ batch, job, results }) =>
+    const voided = suspects.flatMap(({ batch, job, results }) =>
       results.filter((result) => isUnproved(job, result)).map(({ test }) => ({ batch, job, test })),
     );
     this.decisions.push({

@@ -10,7 +10,7 @@ import { parseDuration } from '../../text/duration.js';
 import { flagWords } from '../../text/shell.js';
 import type { Preparation, Source } from '../source.js';
 import { sharedBuild } from './shared.js';
-import { type Recipe, runBuild } from './steps.js';
+import { type BuildCommands, runBuild } from './steps.js';
 
 const DEFAULT_SECONDS = 3600;
 
@@ -39,7 +39,7 @@ export const buildSource: Source = {
   },
 };
 
-function recipeOf(preparation: Preparation): Recipe {
+function recipeOf(preparation: Preparation): BuildCommands {
   const { rules, python, buildConfig } = preparation;
   const {
     generator = 'Ninja',

@@ -18,7 +18,7 @@ import type { Context } from '../../process/context.js';
 import { type LockResult, tryLock } from '../../process/lock.js';
 import { formatDuration } from '../../text/duration.js';
 import type { Preparation } from '../source.js';
-import { type Recipe, fileNameOf, runBuild } from './steps.js';
+import { type BuildCommands, fileNameOf, runBuild } from './steps.js';
 
 /** Written last, so a build that failed or was killed is never taken for a whole one. */
 const FINISHED_FILE = '.rocm-ctest-built';
@@ -32,7 +32,7 @@ const CI_VARIABLE = /^(GITHUB|SLURM|CI|RUNNER)_/;
 /** The folder of a finished build. */
 export async function sharedBuild(
   buildDir: string,
-  recipe: Recipe,
+  recipe: BuildCommands,
   preparation: Preparation,
   context: Context,
 ): Promise<string> {
@@ -107,7 +107,11 @@ function unwritable(buildDir: string, error: unknown): UsageError {
 }
 
 /** A digest of all that can make one build differ from another. */
-function keyOf({ cmake, configure, compile }: Recipe, preparation: Preparation, buildDir: string): string {
+function keyOf(
+  { cmake, configure, compile }: BuildCommands,
+  preparation: Preparation,
+  buildDir: string,
+): string {
   const { prefix, payload, ctest, arch, gpus, env, changes } = preparation;
   const variables = Object.entries(env).filter(
     ([name]) => BUILD_VARIABLE.test(name) && !CI_VARIABLE.test(name),

@@ -23,7 +23,7 @@ const FIRST_ERROR = /^(?:CMake Error|FAILED: |.{0,500}\berror: )/m;
 const PROGRESS = /^\[ *(\d+\/\d+|\d+%)\]/gm;
 
 /** How to build, wherever that is done. */
-export interface Recipe {
+export interface BuildCommands {
   cmake: string;
   /** The arguments of each step, without the folders. */
   configure: string[];
@@ -33,7 +33,7 @@ export interface Recipe {
 
 export async function runBuild(
   folder: string,
-  recipe: Recipe,
+  recipe: BuildCommands,
   preparation: Preparation,
   context: Context,
 ): Promise<void> {

@@ -9,7 +9,7 @@ import { caseTimeoutOf } from '../../discover/profile/caseKeys.js';
 import { type PytestSuite, type SuiteRequest, collectSuite } from '../../frameworks/pytest/suite.js';
 import type { Context } from '../../process/context.js';
 import { listSome } from '../../text/phrases.js';
-import type { Origin, Preparation, Source, SourceProfile } from '../source.js';
+import type { SourceComponent, Preparation, Source, SourceProfile } from '../source.js';
 import { type TestCategory, type PytestStep, readCategory, readTierPaths } from './categories.js';
 import { type CaseGroup, bundleCases, fileOf } from './grouping.js';
 import { exactArch, fillIn, readOverride } from './variables.js';
@@ -101,12 +101,15 @@ function categoriesFile({ pytest }: Pick<SourceProfile, 'pytest'>, payload: stri
   return resolve(payload, pytest?.categories ?? 'test_categories.yaml');
 }
 
-function categoryOf(profile: Pick<SourceProfile, 'pytest'>, { payload, tier }: Origin): TestCategory {
+function categoryOf(
+  profile: Pick<SourceProfile, 'pytest'>,
+  { payload, tier }: SourceComponent,
+): TestCategory {
   // The tiers of one file run the same cases in different ways, so there is no running all of them.
   return readCategory(categoriesFile(profile, payload), tier === 'all' ? 'full' : tier);
 }
 
-function workersOf(run: PytestStep, { env }: Origin): number {
+function workersOf(run: PytestStep, { env }: SourceComponent): number {
   return readOverride(env, 'PYTEST_NUM_WORKERS', limits.parallel) ?? run.workers;
 }
 
@@ -170,6 +173,6 @@ function entryOf(
 }
 
 /** A case's parameter may be a path, and hosts unpack the prefix in different places. */
-function withoutPlaces(name: string, { payload, prefix = payload }: Origin): string {
+function withoutPlaces(name: string, { payload, prefix = payload }: SourceComponent): string {
   return name.replaceAll(join(payload, '/'), '').replaceAll(join(prefix, '/'), '');
 }

@@ -3,7 +3,7 @@ import { SetupError, UsageError } from '../../base/errors.js';
 import { type Environment, type Sourced, readVariable } from '../../base/inputs.js';
 import { Profiles, normalizeName } from '../../discover/profile/profiles.js';
 import { archMatches, archsIn } from '../../environment/gpu/architecture.js';
-import type { Origin } from '../source.js';
+import type { SourceComponent } from '../source.js';
 
 /** TEST_CATEGORY pins a pytest job's tier, whatever TEST_TYPE says for the whole workflow. */
 export function pinnedTier(
@@ -26,14 +26,14 @@ export function readOverride(env: Environment, name: string, most: number): numb
 }
 
 /** Markers name exact architectures, so a family such as gfx94X stands for the GPU of the job that is in it. */
-export function exactArch({ arch, gpus, env }: Origin): string | undefined {
+export function exactArch({ arch, gpus, env }: SourceComponent): string | undefined {
   if (arch !== undefined && !arch.endsWith('X')) return arch;
   const candidates = [...gpus.flatMap((gpu) => gpu.arch ?? []), ...targetsOf(env)];
   return candidates.find((candidate) => arch === undefined || archMatches(arch, candidate));
 }
 
 /** The text with {ROCM_PATH} and {AMDGPU_TARGETS} filled in. */
-export function fillIn(text: string, origin: Origin): string {
+export function fillIn(text: string, origin: SourceComponent): string {
   return text.replace(/\{(ROCM_PATH|AMDGPU_TARGETS)\}/g, (placeholder, name) => {
     // The variable comes first, because a job that runs on an emulator has no GPU of that kind.
     const value = name === 'ROCM_PATH' ? origin.prefix : (targetsOf(origin.env)[0] ?? exactArch(origin));

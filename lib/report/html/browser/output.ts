@@ -23,17 +23,17 @@ export function renderLines(
   search: SearchQuery,
 ): HTMLElement {
   const text = element('pre');
-  let telling: HTMLElement | undefined;
+  let evidenceLine: HTMLElement | undefined;
   for (const line of lines.trimEnd().split(/(?<=\n)/)) {
     const pieces = markTerms(search.inOutput ? search : NO_SEARCH, line);
     const isEvidence = evidence !== undefined && line.includes(evidence);
     const span = element('span', isEvidence || ALARMING.test(line) ? 'alarm' : '', ...pieces);
-    if (isEvidence) telling ??= span;
+    if (isEvidence) evidenceLine ??= span;
     text.append(span);
   }
   const attributes = { class: kind, tabindex: 0, role: 'group', 'aria-label': 'Output' };
   const box = element('div', attributes, text);
-  const match = text.querySelector('.match') ?? telling;
+  const match = text.querySelector('.match') ?? evidenceLine;
   // Only the box scrolls: the page must stay where it is while the reader types.
   if (match)
     requestAnimationFrame(() => {

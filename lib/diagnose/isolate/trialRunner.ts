@@ -2,47 +2,52 @@
 import type { Context } from '../../process/context.js';
 import { listSome } from '../../text/phrases.js';
 import { type TrialOptions, type TrialExecution, launch } from './launch.js';
-import { Catalogue } from './libraries.js';
-import { DeadEnd, type Purpose, type Trial } from './model.js';
-import { type Mix, prove } from './proof.js';
+import { LibraryIndex } from './libraries.js';
+import { SearchAborted, type Purpose, type Trial } from './model.js';
+import { type LibraryMix, prove } from './proof.js';
 import { SIDES, type StackName, type StackPair } from './stack.js';
 import { Swapper } from './swap.js';
 import { describeMix, describeResult, describeRun, namesOf } from './wording.js';
 
-export interface BenchOptions {
+export interface TrialRunnerOptions {
   repeat: number;
   timeoutSeconds?: number;
 }
 
-export class Bench {
+export class TrialRunner {
   readonly trials: Trial[] = [];
   private readonly swappers: Record<StackName, Swapper>;
   private readonly baselines: Partial<Record<StackName, Trial>> = {};
 
   private constructor(
-    readonly catalogue: Catalogue,
+    readonly libraryIndex: LibraryIndex,
     private readonly stacks: StackPair,
-    private readonly options: BenchOptions,
+    private readonly options: TrialRunnerOptions,
     private readonly context: Context,
   ) {
-    const swapperFor = (side: StackName): Swapper => new Swapper(stacks[side], catalogue, context.supervisor);
+    const swapperFor = (side: StackName): Swapper =>
+      new Swapper(stacks[side], libraryIndex, context.supervisor);
     this.swappers = { good: swapperFor('good'), bad: swapperFor('bad') };
   }
 
   /** Runs the test on each prefix as it is, to learn what it loads. */
-  static async survey(stacks: StackPair, options: BenchOptions, context: Context): Promise<Bench> {
+  static async survey(
+    stacks: StackPair,
+    options: TrialRunnerOptions,
+    context: Context,
+  ): Promise<TrialRunner> {
     const runOn = (side: StackName): Promise<Trial['runs']> => {
       context.log.info(`running ${stacks[side].test.name} on the ${side} prefix ${stacks[side].prefix}`);
       return repeatRun(options.repeat, () => launch(stacks[side], options, context.supervisor));
     };
     const runs = { good: await runOn('good'), bad: await runOn('bad') };
-    const catalogue = new Catalogue(
+    const libraryIndex = new LibraryIndex(
       { good: stacks.good.prefix, bad: stacks.bad.prefix },
       { good: runs.good.flatMap(({ loads }) => loads), bad: runs.bad.flatMap(({ loads }) => loads) },
     );
-    const bench = new Bench(catalogue, stacks, options, context);
-    for (const base of SIDES) bench.note({ base, swapped: [], purpose: 'baseline', runs: runs[base] });
-    return bench;
+    const runner = new TrialRunner(libraryIndex, stacks, options, context);
+    for (const base of SIDES) runner.note({ base, swapped: [], purpose: 'baseline', runs: runs[base] });
+    return runner;
   }
 
   /** The side with its own libraries. A program that was linked against the other prefix needs a swap even for that. */
@@ -69,7 +74,7 @@ export class Bench {
       }
       if (trial.strays.size > 0) await this.strengthen(trial);
       else if (trial.flaw !== undefined) {
-        throw new DeadEnd(
+        throw new SearchAborted(
           'unproven',
           `No library can be swapped on ${describeMix(trial)}. With only LD_LIBRARY_PATH pointing at a mirror of links, ${trial.flaw}. Check whether the test searches that path itself, or is flaky.`,
         );
@@ -78,7 +83,7 @@ export class Bench {
   }
 
   /** A counted trial of the mix. Only a confirmation repeats one that there is already. */
-  async run(mix: Mix, purpose: Purpose = 'search'): Promise<Trial> {
+  async run(mix: LibraryMix, purpose: Purpose = 'search'): Promise<Trial> {
     const isSame = ({ base, swapped, flaw }: Trial): boolean =>
       flaw === undefined &&
       base === mix.base &&
@@ -91,7 +96,7 @@ export class Bench {
     return trial;
   }
 
-  private async settle(mix: Mix, purpose: Purpose, first?: Trial): Promise<Trial> {
+  private async settle(mix: LibraryMix, purpose: Purpose, first?: Trial): Promise<Trial> {
     let trial = first ?? (await this.attempt(mix, purpose));
     while (trial.strays.size > 0) {
       await this.strengthen(trial);
@@ -99,14 +104,14 @@ export class Bench {
     }
     const odd = trial.runs.find(({ verdict }) => verdict === undefined);
     if (odd) {
-      throw new DeadEnd(
+      throw new SearchAborted(
         'no-verdict',
         `The test neither passed nor failed on ${describeMix(mix)}: ${describeRun(odd)}. There is no verdict to follow.`,
       );
     }
     if (trial.runs.some(({ verdict }) => verdict !== trial.runs[0].verdict)) throw flaky(mix);
     if (trial.flaw !== undefined) {
-      throw new DeadEnd(
+      throw new SearchAborted(
         'unproven',
         `The loader left no trace on ${describeMix(mix)}, so nothing can be proved. The test must start a dynamically linked glibc program that is not setuid.`,
       );
@@ -119,7 +124,7 @@ export class Bench {
     const { base } = failed;
     for (let last = failed; ;) {
       if (!this.swappers[base].escalate([...last.strays.keys()])) {
-        throw new DeadEnd(
+        throw new SearchAborted(
           'unproven',
           `The loader could not be made to use the intended ${listSome(namesOf(failed.strays.keys()))} on ${describeMix(failed)}. ` +
             `Neither the library path nor a preload did it, and with a private mount: ${last.flaw ?? ''}. ` +
@@ -136,7 +141,7 @@ export class Bench {
     return this.attempt({ base, swapped: [] }, 'control');
   }
 
-  private async attempt(mix: Mix, purpose: Purpose): Promise<Trial> {
+  private async attempt(mix: LibraryMix, purpose: Purpose): Promise<Trial> {
     const swapper = this.swappers[mix.base];
     let covers: TrialOptions['covers'];
     const runs = await repeatRun(this.options.repeat, () => {
@@ -150,8 +155,8 @@ export class Bench {
 
   private note(facts: Omit<Trial, 'loaded' | 'strays'>, covers?: TrialOptions['covers']): Trial {
     const loads = facts.runs.flatMap((run) => run.loads);
-    if (facts.purpose === 'baseline' && facts.method) this.catalogue.learn(loads);
-    const trial: Trial = { ...facts, ...prove(loads, facts, this.catalogue, covers) };
+    if (facts.purpose === 'baseline' && facts.method) this.libraryIndex.learn(loads);
+    const trial: Trial = { ...facts, ...prove(loads, facts, this.libraryIndex, covers) };
     trial.flaw = flawOf(trial);
     const expected = this.baselines[trial.base]?.runs[0].verdict;
     if (trial.purpose === 'control' && trial.runs[0].verdict !== expected)
@@ -180,8 +185,8 @@ function flawOf({ runs, strays }: Trial): string | undefined {
   return runs.every(({ traced }) => traced) ? undefined : 'the loader left no trace';
 }
 
-function flaky(mix: Mix): DeadEnd {
-  return new DeadEnd(
+function flaky(mix: LibraryMix): SearchAborted {
+  return new SearchAborted(
     'flaky',
     `The test is flaky: it both passed and failed on ${describeMix(mix)}. A search needs a test whose verdict is steady.`,
   );

@@ -13,7 +13,7 @@ const LEDGER_SHARE = 30;
 const FEWEST_TO_EXTRAPOLATE = 0.02;
 
 /** What the shard is about to run. */
-export interface Forecast {
+export interface PlannedWork {
   record: RunRecord;
   /** Estimated seconds by `keyOf` the test and its slice. */
   seconds: ReadonlyMap<string, number>;
@@ -42,7 +42,7 @@ export class ProgressCounter {
   private firstCaseAt?: number;
   private readonly startedAt = Date.now();
 
-  constructor(private readonly forecast: Forecast) {}
+  constructor(private readonly plannedWork: PlannedWork) {}
 
   caseStarted(execution: Execution, start: CaseStart): void {
     this.latest.set(execution, start);
@@ -56,7 +56,7 @@ export class ProgressCounter {
   /** A line that stays in a log has to be `exact`. The next frame of a live display soon replaces it. */
   read(exact = false): ProgressCounts {
     if (this.isStale && (exact || Date.now() >= this.nextReading)) this.readLedger();
-    const { seconds, timed, width, record } = this.forecast;
+    const { seconds, timed, width, record } = this.plannedWork;
     const divisions = groupBy(record.owed, (fact) => keyOf(fact, fact.slice));
     const parts = this.tests.flatMap((test) =>
       test.parts.map((part) => {
@@ -94,7 +94,7 @@ export class ProgressCounter {
 
   private readLedger(): void {
     const start = Date.now();
-    const { record } = this.forecast;
+    const { record } = this.plannedWork;
     const shard = {
       index: record.header.shard.index,
       state: 'killed' as const,

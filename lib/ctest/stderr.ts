@@ -11,7 +11,7 @@ const BOILERPLATE =
   /^(Errors while running CTest|Output from these tests are in: .*|Use "--rerun-failed .*|Cannot find file: .*DartConfiguration.tcl|No tests were found!!!)\n/gm;
 
 /** What a running ctest writes to stderr. */
-export class Complaints {
+export class CtestStderr {
   private text = '';
 
   constructor(private readonly stream: Readable) {

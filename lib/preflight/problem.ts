@@ -20,7 +20,7 @@ export type CheckName =
   | 'pass-pattern'
   | 'depends';
 
-export interface Problem {
+export interface SetupProblem {
   severity: 'error' | 'warning';
   check: CheckName;
   /** Untrusted text, of one line or several. */
@@ -37,13 +37,13 @@ export interface Fact {
   text: string;
 }
 
-export type Observation = Problem | Fact;
+export type Observation = SetupProblem | Fact;
 
-export function errorFinding(check: CheckName, cause: string, remedy: string): Problem {
+export function errorProblem(check: CheckName, cause: string, remedy: string): SetupProblem {
   return { severity: 'error', check, cause, remedy };
 }
 
-export function warningFinding(check: CheckName, cause: string, remedy: string): Problem {
+export function warningProblem(check: CheckName, cause: string, remedy: string): SetupProblem {
   return { severity: 'warning', check, cause, remedy };
 }
 
@@ -51,6 +51,6 @@ export function fact(check: CheckName, text: string): Fact {
   return { severity: 'ok', check, text };
 }
 
-export function isFinding(observation: Observation): observation is Problem {
+export function isProblem(observation: Observation): observation is SetupProblem {
   return observation.severity !== 'ok';
 }
