@@ -2,10 +2,7 @@ import * as fs from 'node:fs';
 import { resolve } from 'node:path';
 import fastGlob from 'fast-glob';
 
-export interface GlobOptions extends Pick<
-  fastGlob.Options,
-  'followSymbolicLinks' | 'ignore' | 'suppressErrors'
-> {
+interface GlobOptions extends Pick<fastGlob.Options, 'followSymbolicLinks' | 'ignore' | 'suppressErrors'> {
   readFolder?: (path: string) => fs.Dirent[];
 }
 

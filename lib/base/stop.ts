@@ -1,6 +1,6 @@
 import { ExitCode, ExpectedError } from './errors.js';
 
-export type StopReason = 'signal' | 'deadline' | 'max-failures' | 'error';
+type StopReason = 'signal' | 'deadline' | 'max-failures' | 'error';
 
 /** Why work ends early. It is the reason of the `AbortSignal` that every stage watches. */
 export class Stop extends ExpectedError {

@@ -13,7 +13,7 @@ import { KILLED, OOM_KILL } from './rules/host.js';
 import type { Rule } from './rules/rule.js';
 import { signalNamed } from './signals.js';
 
-export interface DiagnoserOptions {
+interface DiagnoserOptions {
   /** The path of the test's whole output. */
   log: string;
   framework?: string;
@@ -23,7 +23,7 @@ export interface DiagnoserOptions {
   signal: AbortSignal;
 }
 
-export interface FailureFacts {
+interface FailureFacts {
   cause: Cause;
   /** The process died or hung in a case: the first that it ran, or a later one. */
   inCase?: 'first' | 'later';

@@ -21,7 +21,7 @@ export interface JobRequest {
   sbatchFlags: readonly string[];
 }
 
-export interface Script {
+interface Script {
   path: string;
   text: string;
   /** Defaults for sbatch, which the user's flags follow and so override. */

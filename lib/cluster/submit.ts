@@ -41,7 +41,7 @@ interface QueuedSubmission {
   earlierLogs: LogLengths;
 }
 
-export interface SubmitOptions {
+interface SubmitOptions {
   /** The most tasks to run at a time. */
   throttle?: number;
   dryRun: boolean;

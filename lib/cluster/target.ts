@@ -50,7 +50,7 @@ export interface SubmitTarget {
   check: boolean;
 }
 
-export interface StoredSubmission {
+interface StoredSubmission {
   folder: SubmissionFolder;
   submission: Submission;
 }

@@ -18,7 +18,7 @@ export interface BatchTest extends EntryOptions {
   stackCapture?: StackCapture;
 }
 
-export interface Batch extends LoadedTarget {
+interface Batch extends LoadedTarget {
   /** Every test that is to run, fixtures included. */
   tests: readonly BatchTest[];
   parallel?: number;
@@ -48,7 +48,7 @@ export interface BatchEnd extends Exit {
 }
 
 /** Listening holds ctest up, so a slow listener makes no output pile up in memory. */
-export type BatchListener = (event: BatchEvent) => Promise<void> | void;
+type BatchListener = (event: BatchEvent) => Promise<void> | void;
 
 export function judgedByPattern(test: ListedTest): boolean {
   return test.passPatterns.length > 0 && !test.willFail;

@@ -13,7 +13,7 @@ export interface CtestResult {
   detail?: string;
 }
 
-export type CtestEvent =
+type CtestEvent =
   | { kind: 'start'; entry: BatchEntry }
   /** The bytes lie in the chunk that was fed. */
   | { kind: 'output'; entry: BatchEntry; bytes: Buffer }

@@ -11,7 +11,7 @@ export interface Syntax {
   valued?: RegExp;
 }
 
-export interface UnwrappedCommand {
+interface UnwrappedCommand {
   words: readonly string[];
   /** What the wrapper sets. Undefined means unset. */
   assigned: Environment;

@@ -22,7 +22,7 @@ import { type Profile, type Profiles, normalizeName } from './profile/profiles.j
 import { hasSource } from './profile/sourceKeys.js';
 import { adviseOtherPrefix, describeUnreached } from './unreached.js';
 
-export interface ComponentRequest {
+interface ComponentRequest {
   /** None means every payload of the prefix. */
   components: readonly Sourced<string>[];
   prefix?: Sourced<string>;

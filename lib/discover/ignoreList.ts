@@ -48,7 +48,7 @@ export function readIgnoreList(file: string, kind: 'names' | 'regexes'): IgnoreL
   return lines;
 }
 
-export interface Ignored {
+interface Ignored {
   /** The place that lists each of the names. */
   places: Map<string, string>;
   /** The lines that matched. */

@@ -30,7 +30,7 @@ export function requireReadable(folder: string, context: string): void {
   );
 }
 
-export interface FoundPayloads {
+interface FoundPayloads {
   /** Each folder's real path, with the path below the prefix by which it was reached. */
   folders: Map<string, string>;
   unreadable: string[];

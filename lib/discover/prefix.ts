@@ -11,7 +11,7 @@ const DEFAULT_PREFIX = '/opt/rocm';
 /** Node's global packages live in these, and that does not make them a ROCm install. */
 const SYSTEM_PREFIXES = ['/usr', '/usr/local'];
 
-export interface PrefixHints {
+interface PrefixHints {
   /** From `--rocm-path`. */
   prefix?: Sourced<string>;
   /** A payload folder that the user named. */

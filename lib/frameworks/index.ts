@@ -21,7 +21,7 @@ import { pytest } from './pytest/index.js';
 const FRAMEWORKS: readonly Framework[] = [googletest, pytest, catch2];
 
 /** What a framework needs to know about a test's component. */
-export interface ComponentContext {
+interface ComponentContext {
   rules: Omit<ProfileData, 'timeout'>;
   env: Environment;
   seed: number;

@@ -21,7 +21,7 @@ interface Segment {
   size: number;
 }
 
-export interface ElfOutline {
+interface ElfOutline {
   /** `e_machine`. Of a file that is not 64-bit little-endian, nothing else is known. */
   machine?: number;
   /** The program that the kernel starts in order to load this one. */

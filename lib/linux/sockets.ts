@@ -4,7 +4,7 @@ import { unlessThrown } from '../base/errors.js';
 import { readIfAny } from '../base/files.js';
 import type { Environment } from '../base/inputs.js';
 
-export interface Client {
+interface Client {
   uid: number;
   inode: string;
 }

@@ -11,7 +11,7 @@ import {
   slowestByPosition,
 } from './caseTimes.js';
 
-export interface LaneQuestion {
+interface LaneQuestion {
   /** Of the whole test. Undefined if the timings do not know its cases. */
   estimate: CaseEstimate | undefined;
   /** The cases that this shard owes. */
@@ -22,7 +22,7 @@ export interface LaneQuestion {
   otherSeconds?: number;
 }
 
-export interface LaneDivision {
+interface LaneDivision {
   /** By `name`, the cases have to be listed first, unless the share names them. */
   by: 'position' | 'name';
   /** With 1 the share runs as it is. By position there may be more processes than lanes. */

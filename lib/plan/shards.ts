@@ -36,7 +36,7 @@ export interface Workload {
   narrowing?: string;
 }
 
-export interface PlannedShard {
+interface PlannedShard {
   index: number;
   dealt: Work[];
   estimatedSeconds: number;
@@ -191,7 +191,7 @@ export function slowestSeconds(plan: Plan): number {
   return plan.shards.reduce((most, shard) => Math.max(most, shard.estimatedSeconds), 0);
 }
 
-export interface Assignment {
+interface Assignment {
   test: Test;
   slice?: Slice;
   /** It is here because other tests need it, and may be in other shards too. */

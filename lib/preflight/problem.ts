@@ -31,7 +31,7 @@ export interface SetupProblem {
 }
 
 /** Something that was looked at and is in order. */
-export interface Fact {
+interface Fact {
   severity: 'ok';
   check: CheckName;
   text: string;

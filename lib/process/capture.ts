@@ -14,7 +14,7 @@ export interface Captured {
   complaint: string;
 }
 
-export interface CaptureLimits {
+interface CaptureLimits {
   seconds: number;
   /** For each of stdout and stderr. */
   bytes?: number;

@@ -8,7 +8,7 @@ import { RECORD_FILE } from './events.js';
 import { type PlanCache, readRecord } from './reader.js';
 import type { RunRecord } from './runRecord.js';
 
-export interface FoundRecords {
+interface FoundRecords {
   /** Oldest first. */
   records: RunRecord[];
   /** One error for each file that could not be read. */

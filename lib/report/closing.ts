@@ -17,7 +17,7 @@ const MOST_SKIP_REASONS = 3;
 const LOG_WIDTH = 160;
 const VERDICT_COLOURS = { passed: 'green', failed: 'red', unproven: 'yellow' } as const;
 
-export interface ClosingOptions {
+interface ClosingOptions {
   /** Where the reports are. */
   folder?: string;
   /** Everything about each cause, with no limit on the lines. */

@@ -34,7 +34,7 @@ export interface Failure extends SuiteTest {
   slice?: Slice;
 }
 
-export interface FailureDetails {
+interface FailureDetails {
   /** The cause and the outcome, in a sentence. */
   sentence: string;
   excerpt: Excerpt;

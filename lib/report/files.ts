@@ -38,7 +38,7 @@ export function readTimingsFile(file: string): Timings {
   return parseTimings(readUserFile(file, 'the timings file', limits.timingsBytes), file);
 }
 
-export interface Destination {
+interface Destination {
   folder: string;
   /** What timings.json starts from. The folder's own adds the tests that this lacks. */
   timings?: Timings;

@@ -8,7 +8,7 @@ import { TAG_WIDTH, labelOf } from './lines.js';
 import { type PlannedWork, ProgressCounter } from './progressCounter.js';
 import type { Terminal } from './terminal.js';
 
-export const REMINDER_MS = 60_000;
+const REMINDER_MS = 60_000;
 const REDRAW_MS = 100;
 const MOST_RUNNING_SHOWN = 16;
 

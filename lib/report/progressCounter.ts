@@ -23,7 +23,7 @@ export interface PlannedWork {
   width: number;
 }
 
-export interface ProgressCounts {
+interface ProgressCounts {
   tests: { done: number; all: number };
   /** `all` grows until every test has said how many cases it has. */
   cases: { done: number; all: number; isKnown: boolean };

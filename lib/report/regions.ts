@@ -54,7 +54,7 @@ export function frequentWords<T>(all: readonly T[], nameOf: (item: T) => string)
 }
 
 /** All names that have these words. */
-export interface Region {
+interface Region {
   words: string[];
   bits: Bits;
 }

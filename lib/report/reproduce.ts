@@ -85,7 +85,7 @@ export function onSameGpus(command: string, execution: Execution): string | unde
 }
 
 /** They go before a command. The other variables are unset, because they would choose among the chosen GPUs. */
-export function pinningWords({ lane, gpus }: Execution): string | undefined {
+function pinningWords({ lane, gpus }: Execution): string | undefined {
   if (lane === 0 && gpus.every((index, position) => index === position)) return undefined;
   const changes = pinTo({ index: 0 });
   const unset = changes.flatMap(({ action, name }) => (action === 'unset' ? ['-u', name] : []));

@@ -25,7 +25,7 @@ export interface Summary {
   suites: SuiteSummary[];
 }
 
-export interface CauseSummary {
+interface CauseSummary {
   causeKind: string;
   summary: string;
   tests: number;

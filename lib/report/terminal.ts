@@ -7,7 +7,7 @@ const COLOURS = { red: 31, green: 32, yellow: 33, dim: 2, bold: 1 } as const;
 export type Colour = keyof typeof COLOURS;
 
 /** Lines that are redrawn in place below everything else. */
-export interface LiveArea {
+interface LiveArea {
   (frame: string): void;
   clear(): void;
   done(): void;

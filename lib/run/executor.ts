@@ -16,7 +16,7 @@ import type { Services } from './services.js';
 import type { Sweep } from './sweep.js';
 import { RunningTask } from './task.js';
 
-export interface ExecutorOptions {
+interface ExecutorOptions {
   lanes: Lanes;
   sweep: Pick<Sweep, 'next'>;
   mostUnits: number;

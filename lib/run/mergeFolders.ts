@@ -9,7 +9,7 @@ import { lockFolder } from './output/folderLock.js';
 import { withoutLatest } from './output/latest.js';
 import { createOutputFolder } from './output/outputFolder.js';
 
-export interface MergeRequest {
+interface MergeRequest {
   folders: readonly string[];
   /** Without it, a new folder is made. */
   outputDir?: string;

@@ -18,7 +18,7 @@ import { LOGS_FOLDER } from './output/outputFolder.js';
 import type { Recorder } from './output/recorder.js';
 import type { Job } from './schedule/job.js';
 
-export interface ShareContext {
+interface ShareContext {
   plan: Plan;
   /** The record's. */
   folder: string;

@@ -25,7 +25,7 @@ import type { Job, Result, Task, TaskResult } from './schedule/job.js';
 import type { Services } from './services.js';
 import { type Timeout, timeoutsFor } from './timeouts.js';
 
-export interface TaskOptions {
+interface TaskOptions {
   lane: Lane;
   parallel: number;
   resourceSpec: () => Promise<string | undefined>;

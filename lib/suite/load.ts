@@ -22,7 +22,7 @@ import {
   warnAboutPassedOverVariant,
 } from './warnings.js';
 
-export interface LoadOptions {
+interface LoadOptions {
   /** The pool has further components, and an ignore list's other lines may be meant for those. */
   isPart?: boolean;
   /** For a rerun, the keys of the tests that the first run planned. */

@@ -11,7 +11,7 @@ export interface LoadContext extends Context {
   logFolder?: string;
 }
 
-export interface PreparedPayload extends PreparedSource {
+interface PreparedPayload extends PreparedSource {
   /** Tells tests of one name apart in the same way on every host. */
   identify: (listed: readonly ListedTest[]) => Test[];
 }

@@ -14,7 +14,7 @@ import { isPytestCase, nodeIdOf } from './pytestReport.js';
 const MOST_LEVELS = 100;
 
 /** What the files are about, where they do not say. */
-export interface ImportDefaults {
+interface ImportDefaults {
   component?: string;
   /** The test whose cases the reports of GoogleTest or pytest hold. */
   test?: string;

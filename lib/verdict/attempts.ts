@@ -13,7 +13,7 @@ export interface Attempt {
   otherSlice?: boolean;
 }
 
-export interface AttemptsOutcome<A extends Attempt> {
+interface AttemptsOutcome<A extends Attempt> {
   outcome: Outcome;
   /** The attempt that the outcome rests on. */
   deciding: A;

@@ -15,7 +15,7 @@ export const FAILURE_WORDS: Partial<Record<Outcome, string>> = {
   timeout: 'timed out',
 };
 
-export interface CaseSources {
+interface CaseSources {
   /** In their order. */
   tries: readonly Try[];
   /** Whether its passes and skips are results. */
@@ -35,7 +35,7 @@ export interface CaseBook extends CaseSources {
 }
 
 /** One result of a case. A chain and not a list, because most cases have one and there can be 500,000 of them. */
-export interface CaseRun {
+interface CaseRun {
   result: CaseResult;
   source: Try;
   before?: CaseRun;

@@ -4,12 +4,12 @@ import type { Shard } from '../model/tests.js';
 import { count } from '../text/phrases.js';
 import { type TestResult, isDoubtful } from './model.js';
 
-export interface EvidenceMessages {
+interface EvidenceMessages {
   problems: string[];
   notices: string[];
 }
 
-export interface Scope {
+interface Scope {
   /** Set when the results are those of one shard among several. */
   shard?: Shard;
   /** The whole plan holds a test that is not a fixture. */

@@ -7,7 +7,7 @@ import type { RunRecord } from '../record/runRecord.js';
 import type { Part, ShardResult, SuiteResult } from './model.js';
 
 /** The cases that one record took on for one slice of a test. */
-export interface Share {
+interface Share {
   /** All cases of the test, if the record listed them. */
   listed?: NameDigest;
   /** Absent if it ran them all. */

@@ -19,7 +19,7 @@ const ALSO_RUNS = new Map([
   [183, 40],
 ]);
 
-export interface BinaryProblem {
+interface BinaryProblem {
   problem: SetupProblem;
   /** It is no program of this machine, and so may be sound as a test's data. */
   isForeign: boolean;

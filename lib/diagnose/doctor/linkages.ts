@@ -7,7 +7,7 @@ import { type Captured, capture } from '../../process/capture.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import { cutShort } from './binaries.js';
 
-export interface Ldd {
+interface Ldd {
   file: string;
   env: Environment;
   supervisor: Supervisor;

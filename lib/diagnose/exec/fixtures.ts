@@ -14,7 +14,7 @@ import { timeoutsFor } from '../../run/timeouts.js';
 import type { LoadedComponent } from '../../suite/suite.js';
 import { quoteWords } from '../../text/printable.js';
 
-export interface ForegroundTest {
+interface ForegroundTest {
   test: Test;
   component: LoadedComponent;
   variables: Environment;

@@ -8,7 +8,7 @@ import { type NightlyHistory, someItems } from './changes.js';
 import { type HistoryItem, caseOf } from './items.js';
 import { describeBuild, describeRate } from './wording.js';
 
-export interface KnownFailureEntry {
+interface KnownFailureEntry {
   component: string;
   test: string;
   case?: string;

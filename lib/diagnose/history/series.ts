@@ -39,7 +39,7 @@ export interface Track extends TestId {
 }
 
 /** Of the last failure of a row. */
-export interface RowCause {
+interface RowCause {
   key: string;
   file?: string;
   summary: string;

@@ -17,7 +17,7 @@ export interface Trial extends LibraryMix, LoadedLibraries {
   flaw?: string;
 }
 
-export type Conclusion =
+type Conclusion =
   | 'libraries'
   | 'test-binary'
   | 'one-direction'

@@ -7,7 +7,7 @@ import type { Mirror } from './mirror.js';
 
 const LOADER_VARIABLES = ['LD_LIBRARY_PATH', 'LD_PRELOAD'];
 
-export interface Redirection {
+interface Redirection {
   mirror: Mirror;
   /** Paths in the mirror to load before anything else. */
   preloads: readonly string[];

@@ -14,7 +14,7 @@ export interface Gpu extends Device {
   index: number;
 }
 
-export interface VisibleGpus {
+interface VisibleGpus {
   gpus: Gpu[];
   /** The setting that left none, as `NAME="value"`. */
   maskedBy?: string;

@@ -8,7 +8,7 @@ import { type Catch2Report, count, nameFinder, resultsOf } from './report.js';
 
 export const IDENTITY = { framework: 'Catch2', skipCode: 4 };
 
-export interface KnownCases {
+interface KnownCases {
   /** The cases that were to run. */
   names?: readonly string[];
   tagged?: readonly ListedCase[];

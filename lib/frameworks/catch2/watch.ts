@@ -12,7 +12,7 @@ import type { Catch2Report } from './report.js';
 import { type Reporter, ReporterOutput, reporterOf } from './reporter.js';
 import { IDENTITY, conclude } from './sighting.js';
 
-export interface Catch2Launch {
+interface Catch2Launch {
   test: Test;
   command: Catch2Command;
   /** The command is one Catch2 program, and no script that may start several or none. */

@@ -13,7 +13,7 @@ export interface Port {
   close(): Promise<number>;
 }
 
-export interface PortListener {
+interface PortListener {
   sender(sender: Sender): void;
   text(number: number, text: string): void;
 }

@@ -5,7 +5,7 @@ import type { CaseId } from '../../model/cases.js';
 import type { Output } from './output.js';
 import { Stream } from './stream.js';
 
-export interface Traces {
+interface Traces {
   /** From the senders that are known to be this user's. */
   known: readonly Stream[];
   /** The last cases that those have started. */

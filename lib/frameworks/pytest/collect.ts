@@ -8,7 +8,7 @@ import { type PytestListing, openEvents } from './events.js';
 import { type PytestInvocation, launchWithPlugin } from './plugin.js';
 import { IDENTITY } from './summary.js';
 
-export interface Collection extends PytestInvocation {
+interface Collection extends PytestInvocation {
   cwd: string;
   /** What is being listed, for an error message. */
   subject: string;

@@ -2,7 +2,7 @@
 import { basename } from 'node:path';
 import { skipOptions } from '../../ctest/wrappers.js';
 
-export interface PytestCommand {
+interface PytestCommand {
   /** The words that start pytest, such as `python3 -B -m pytest`. */
   start: readonly string[];
   args: readonly string[];

@@ -13,7 +13,7 @@ const STEPS_WITH_FIXTURES = { least: 400_000, most: 8_000_000 };
 /** What bundling an item costs. It comes out of the search, so that a large suite is planned in time. */
 const STEPS_PER_ITEM = 200;
 
-export interface Partition<T extends BinItem> {
+interface Partition<T extends BinItem> {
   bins: Bin<T>[];
   /** No partition has a lighter heaviest bin. */
   lowerBound: number;

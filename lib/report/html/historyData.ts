@@ -20,7 +20,7 @@ export interface PageRow {
   seconds: (number | null)[];
 }
 
-export interface PageSection {
+interface PageSection {
   list: string;
   title: string;
   commits: PageLink[];

@@ -9,7 +9,7 @@ export interface RunningCase extends CaseId {
 }
 
 /** Where the cases go, once the execution is on record. `number` counts them from 1, in the order of their starts. */
-export interface CaseSink {
+interface CaseSink {
   started(name: string): void;
   finished(result: CaseResult, number: number): void;
 }

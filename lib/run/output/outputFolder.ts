@@ -12,7 +12,7 @@ import { linkAsLatest } from './latest.js';
 
 export const LOGS_FOLDER = 'logs';
 
-export interface OutputFolder {
+interface OutputFolder {
   path: string;
   /** Where the attempt that was in the folder has gone. */
   earlierAttempt?: string;

@@ -6,7 +6,7 @@ import { type Execution, RunRecord } from '../../record/runRecord.js';
 import { RecordWriter } from '../../record/writer.js';
 import type { CaseStart, Listener } from '../../report/console.js';
 
-export interface RecorderOutputs {
+interface RecorderOutputs {
   listeners: readonly Listener[];
   log: Log;
   /** Called when the file cannot be written. Events still reach the listeners and the reports. */

@@ -10,7 +10,7 @@ import type { LoadedComponent } from '../../suite/suite.js';
 import { expectedOutputs, outputLocks } from '../execution/passChecks.js';
 import type { Job } from './job.js';
 
-export interface JobOptions {
+interface JobOptions {
   mostUnits: number;
   retries: number;
   estimate: Estimate;

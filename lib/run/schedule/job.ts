@@ -61,7 +61,7 @@ export interface JobPortion extends Pick<Portion, 'reason' | 'count'> {
   fileName?: string;
 }
 
-export interface GpuCheck {
+interface GpuCheck {
   /** The lane whose GPU is in doubt. */
   lane: number;
   test: Test;

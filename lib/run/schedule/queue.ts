@@ -2,7 +2,7 @@
 import { sum } from '../../base/collections.js';
 import type { Job, Result } from './job.js';
 
-export interface BatchLimits {
+interface BatchLimits {
   /** How many lanes share the waiting jobs. */
   lanes: number;
   mayTake: (job: Job) => boolean;

@@ -18,7 +18,7 @@ import { Settlement } from './settlement.js';
 /** A batch that stops at a failure has to start ctest again. A lane may lose this much time to that. */
 const RESTART_BUDGET = { seconds: 3, share: 0.02 };
 
-export interface SchedulerOptions {
+interface SchedulerOptions {
   /** The numbers of the pinned lanes. */
   lanes: readonly number[];
   /** With `--repeat` or `--until-failure`. */

@@ -6,7 +6,7 @@ import { type Filter, NO_FILTER, formatFilter } from './filter.js';
 import { formatCount } from './format.js';
 import { type SearchQuery, parseSearch } from './search.js';
 
-export interface TestListView<T> {
+interface TestListView<T> {
   node: HTMLElement;
   /** `found` may have any outcome. Returns how many of them show. */
   update: (found: readonly T[], filter: Filter) => number;

@@ -22,7 +22,7 @@ const ORDERS: SelectOption[] = [
   ['name', 'By name'],
 ];
 
-export interface Lookup {
+interface Lookup {
   node: HTMLElement;
   show: Show;
   /** Applies the filter in the address, now and whenever it changes. The list must be in the document. */
