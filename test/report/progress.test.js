@@ -1,4 +1,4 @@
-// How the live display and the lines of each minute look. standing.test.js has their counts.
+// How the live display and the lines of each minute look. progressCounter.test.js has their counts.
 import t from 'tap';
 import { playRun } from '../support/liveRun.js';
 import { record } from '../support/records.js';

@@ -1,9 +1,9 @@
 import t from 'tap';
-import { compareSides } from '../../dist/diagnose/compare/changes.js';
-import { comparisonBlocks, comparisonJson } from '../../dist/diagnose/compare/report.js';
-import { readSides } from '../../dist/diagnose/compare/sides.js';
-import { renderBlocks } from '../../dist/text/document.js';
-import { portion, record, writeAll } from '../support/records.js';
+import { compareSides } from '../../../dist/diagnose/compare/changes.js';
+import { comparisonBlocks, comparisonJson } from '../../../dist/diagnose/compare/report.js';
+import { readSides } from '../../../dist/diagnose/compare/sides.js';
+import { renderBlocks } from '../../../dist/text/document.js';
+import { portion, record, writeAll } from '../../support/records.js';
 
 function compare(before, after, options) {
   const sides = readSides(writeAll(t, before, options), writeAll(t, after, options), {});

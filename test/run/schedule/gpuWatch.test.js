@@ -1,6 +1,6 @@
 import t from 'tap';
-import { readEvents, readJson, readOutcomes } from '../support/cli.js';
-import { Sandbox } from '../support/sandbox.js';
+import { readEvents, readJson, readOutcomes } from '../../support/cli.js';
+import { Sandbox } from '../../support/sandbox.js';
 
 function machine(t, gpus, others = []) {
   const box = new Sandbox(t);

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import t from 'tap';
-import { profileJsonSchema } from '../../dist/discover/profile/schema.js';
-import { Profiles } from '../../dist/discover/profile/profiles.js';
-import { readJson, root } from '../support/cli.js';
-import { Sandbox } from '../support/sandbox.js';
+import { profileJsonSchema } from '../../../dist/discover/profile/schema.js';
+import { Profiles } from '../../../dist/discover/profile/profiles.js';
+import { readJson, root } from '../../support/cli.js';
+import { Sandbox } from '../../support/sandbox.js';
 
 t.test('the published JSON Schema is the one that the code checks (npm run schema writes it)', async (t) => {
   t.same(readJson(root, 'shards/profile.schema.json'), profileJsonSchema());

@@ -1,12 +1,12 @@
 import { rmSync } from 'node:fs';
 import fc from 'fast-check';
 import t from 'tap';
-import { applyChanges } from '../../dist/environment/changes.js';
-import { detectGpus, uncorrectableErrors } from '../../dist/environment/gpu/gpus.js';
-import { pinTo, resolveConflicts, visibleGpus } from '../../dist/environment/gpu/visibility.js';
-import { readEvents } from '../support/cli.js';
-import { seeded } from '../support/model.js';
-import { Sandbox } from '../support/sandbox.js';
+import { applyChanges } from '../../../dist/environment/changes.js';
+import { detectGpus, uncorrectableErrors } from '../../../dist/environment/gpu/gpus.js';
+import { pinTo, resolveConflicts, visibleGpus } from '../../../dist/environment/gpu/visibility.js';
+import { readEvents } from '../../support/cli.js';
+import { seeded } from '../../support/model.js';
+import { Sandbox } from '../../support/sandbox.js';
 
 const [ROCR, HIP, CUDA, ORDINAL] = [
   'ROCR_VISIBLE_DEVICES',

@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { execa } from 'execa';
 import t from 'tap';
-import { cleanEnv, command, readOutcomes } from '../support/cli.js';
-import { Sandbox } from '../support/sandbox.js';
+import { cleanEnv, command, readOutcomes } from '../../support/cli.js';
+import { Sandbox } from '../../support/sandbox.js';
 
 t.test("a second run keeps the first beside it, and a user's files where they are", async (t) => {
   const box = new Sandbox(t);

@@ -1,7 +1,7 @@
 // What ctest's word on a test can hide.
 import t from 'tap';
-import { readJson, readOutcomes } from '../support/cli.js';
-import { Sandbox } from '../support/sandbox.js';
+import { readJson, readOutcomes } from '../../support/cli.js';
+import { Sandbox } from '../../support/sandbox.js';
 
 t.test(
   'a skip pattern that hides an exit code is suspicious, and a sanitizer behind a pass fails',

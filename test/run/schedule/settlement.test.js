@@ -1,10 +1,10 @@
 // What is queued after one batch: "After a crash in a case", "Retries" and "A sick GPU" in docs/reference/running.md.
 import t from 'tap';
-import { membersOf } from '../../dist/plan/units.js';
-import { Queue } from '../../dist/run/schedule/queue.js';
-import { Settlement } from '../../dist/run/schedule/settlement.js';
-import { jobsOf } from '../support/jobs.js';
-import { byName, bySlice, describePortion } from '../support/shard.js';
+import { membersOf } from '../../../dist/plan/units.js';
+import { Queue } from '../../../dist/run/schedule/queue.js';
+import { Settlement } from '../../../dist/run/schedule/settlement.js';
+import { jobsOf } from '../../support/jobs.js';
+import { byName, bySlice, describePortion } from '../../support/shard.js';
 
 const NO_FINDINGS = { failed: [], blamed: false, passed: 0, skipped: 0, caseSeconds: 0, startupSeconds: 1 };
 

@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from 'node:fs';
 import { parseXml } from '@rgrove/parse-xml';
 import t from 'tap';
-import { readJson } from '../support/cli.js';
-import { Sandbox } from '../support/sandbox.js';
+import { readJson } from '../../support/cli.js';
+import { Sandbox } from '../../support/sandbox.js';
 
 t.test('the log gets a flood whole, the reports its head and tail, and the console its tail', async (t) => {
   const box = new Sandbox(t);

@@ -1,8 +1,8 @@
 // Single steps of the scheduler, where scheduler.test.js plays whole runs: what stops a run, and what a lane may take.
 import t from 'tap';
-import { membersOf } from '../../dist/plan/units.js';
-import { Scheduler } from '../../dist/run/schedule/scheduler.js';
-import { jobsOf } from '../support/jobs.js';
+import { membersOf } from '../../../dist/plan/units.js';
+import { Scheduler } from '../../../dist/run/schedule/scheduler.js';
+import { jobsOf } from '../../support/jobs.js';
 
 function start(specs, { retries, lanes = [], mostUnits = 1, ...options } = {}) {
   const { jobs } = jobsOf(specs, { retries });

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { Sandbox } from '../support/sandbox.js';
+import { Sandbox } from '../../support/sandbox.js';
 
 async function examine(t, script, gpus = [90402]) {
   const box = new Sandbox(t);

@@ -1,7 +1,7 @@
 // When a test that keeps ending early gets no further process: by the time that it loses, and by the cases that it gains.
 import t from 'tap';
-import { Restarts } from '../../dist/run/schedule/restarts.js';
-import { jobsOf } from '../support/jobs.js';
+import { Restarts } from '../../../dist/run/schedule/restarts.js';
+import { jobsOf } from '../../support/jobs.js';
 
 const {
   tests: [test, other],

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import glob from 'fast-glob';
 import t from 'tap';
 import ts from 'typescript';
-import { root } from '../support/cli.js';
+import { root } from './support/cli.js';
 
 /** Each circle among the sources, which are given by path, as the files on it. Types and import() count. */
 function circlesIn(sources) {

@@ -1,6 +1,6 @@
 // Which results count once a case has poisoned its process, and when that process is ended.
 import t from 'tap';
-import { CaseTracker } from '../../dist/run/execution/caseTracker.js';
+import { CaseTracker } from '../../../dist/run/execution/caseTracker.js';
 
 const diagnosed = (status, kind) => ({ status, diagnosis: { kind, summary: kind } });
 const RESULTS = {

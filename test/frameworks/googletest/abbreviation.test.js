@@ -1,11 +1,11 @@
 // A short filter in place of many names, and the division of cases that keeps such filters short.
 import fc from 'fast-check';
 import t from 'tap';
-import { abbreviate } from '../../dist/frameworks/googletest/abbreviation.js';
-import { matcherOf } from '../../dist/frameworks/googletest/filter.js';
-import { inSlice } from '../../dist/model/tests.js';
-import { divideInOrder } from '../../dist/plan/divideCases.js';
-import { seeded } from '../support/model.js';
+import { abbreviate } from '../../../dist/frameworks/googletest/abbreviation.js';
+import { matcherOf } from '../../../dist/frameworks/googletest/filter.js';
+import { inSlice } from '../../../dist/model/tests.js';
+import { divideInOrder } from '../../../dist/plan/divideCases.js';
+import { seeded } from '../../support/model.js';
 
 /** Few letters, so that many names begin with others. */
 const nameOf = (letters) => fc.string({ unit: fc.constantFrom(...letters), minLength: 1, maxLength: 4 });

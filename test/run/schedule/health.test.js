@@ -1,6 +1,6 @@
 import t from 'tap';
-import { Health } from '../../dist/run/schedule/health.js';
-import { listed } from '../support/model.js';
+import { Health } from '../../../dist/run/schedule/health.js';
+import { listed } from '../../support/model.js';
 
 function laneWith(passed, kind) {
   const health = new Health();

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { Sandbox } from '../support/sandbox.js';
+import { Sandbox } from '../../support/sandbox.js';
 
 const box = new Sandbox(t);
 box.payload('bin/suite', ['a', 'b', 'c', 'd', 'e', 'f']);

@@ -1,11 +1,11 @@
 // Drives the scheduler with no processes: a function says how each execution ends, and the test picks which ends next.
 import fc from 'fast-check';
 import t from 'tap';
-import { isFailure } from '../../dist/model/status.js';
-import { membersOf } from '../../dist/plan/units.js';
-import { Scheduler } from '../../dist/run/schedule/scheduler.js';
-import { jobsOf } from '../support/jobs.js';
-import { seeded } from '../support/model.js';
+import { isFailure } from '../../../dist/model/status.js';
+import { membersOf } from '../../../dist/plan/units.js';
+import { Scheduler } from '../../../dist/run/schedule/scheduler.js';
+import { jobsOf } from '../../support/jobs.js';
+import { seeded } from '../../support/model.js';
 
 const names = (amount) => Array.from({ length: amount }, (_, n) => ({ name: `t${n}` }));
 
