@@ -1,4 +1,4 @@
-import { appendFileSync, openSync, readdirSync } from 'node:fs';
+import { appendFileSync, openSync, readFileSync, readdirSync } from 'node:fs';
 import t from 'tap';
 import { isAlive, readEvents, readOutcomes, waitFor, withSmallFiles } from '../support/cli.js';
 import { Sandbox } from '../support/sandbox.js';
@@ -28,7 +28,9 @@ for (const [signal, code] of Object.entries({ SIGINT: 130, SIGTERM: 143, SIGHUP:
   t.test(`${signal}, even twice, ends everything and leaves the reports`, async (t) => {
     const { box, child } = await startStubborn(t);
     child.kill(signal);
-    setTimeout(() => process.kill(child.pid, 'SIGINT'), 300);
+    // Of two pending signals the lower is delivered first, whichever was sent first.
+    await waitFor(() => /^ShdPnd:\s*0+$/m.test(readFileSync(`/proc/${child.pid}/status`, 'utf8')));
+    process.kill(child.pid, 'SIGINT');
     t.equal((await child).exitCode, code);
     t.same(survivors(box), []);
     t.same(readOutcomes(box.path('out')), { first: 'passed', stubborn: 'interrupted', last: 'missing' });
