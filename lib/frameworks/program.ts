@@ -85,7 +85,7 @@ export interface Watch extends Launch {
   end(): Promise<Sighting>;
 }
 
-/** What was seen of one execution. */
+/** What the framework reported of one execution. */
 export interface Sighting {
   /** The framework that was seen at work, which a test of no declared framework may have too. */
   framework?: string;

@@ -4,7 +4,7 @@ import { isFailure } from '../../model/status.js';
 import type { NameSample } from '../../plan/caseNames.js';
 import { withoutNumbers } from '../../text/phrases.js';
 import { truncate } from '../../text/printable.js';
-import { MOST_SETBACKS } from '../schedule/health.js';
+import { MOST_CANDIDATES } from '../schedule/health.js';
 import type { Symptom } from '../schedule/job.js';
 
 const REASONS = { most: 20, characters: 200 };
@@ -49,9 +49,9 @@ export class CaseTally {
     const symptom = this.symptoms.get(kind) ?? { kind, summary, status, count: 0, cases: [] };
     this.symptoms.set(kind, symptom);
     // Neighbours share a routine that may really be broken, so the sample is spread evenly over all of them.
-    const stride = 2 ** Math.max(0, Math.ceil(Math.log2((symptom.count + 1) / MOST_SETBACKS)));
+    const stride = 2 ** Math.max(0, Math.ceil(Math.log2((symptom.count + 1) / MOST_CANDIDATES)));
     if (symptom.count++ % stride > 0) return;
-    if (symptom.cases.push({ name, position }) > MOST_SETBACKS)
+    if (symptom.cases.push({ name, position }) > MOST_CANDIDATES)
       symptom.cases = symptom.cases.filter((_, at) => at % 2 === 0);
   }
 

@@ -9,7 +9,7 @@ import type { Timeout } from '../timeouts.js';
 import type { CaseTracker } from './caseTracker.js';
 import type { Ending, Evidence } from './judge.js';
 
-/** How often the time of the current case is looked at, at the least. */
+/** The longest interval between two checks of the running case's time. */
 const CASE_CHECK_MS = 250;
 
 export class Clock {

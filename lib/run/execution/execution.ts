@@ -43,7 +43,7 @@ export class LiveExecution {
   private readonly sanitizers = new SanitizerWatch();
   private unwrittenOutputs = (): string[] => [];
 
-  /** `onFailure` hears of each case, or else of the test, that fails and is not known to. */
+  /** `onFailure` hears of each case, or else of the test, that fails and is not a known failure. */
   constructor(
     readonly test: Test,
     readonly job: Job,
@@ -86,7 +86,7 @@ export class LiveExecution {
   /** Notes the state of the files that the test is expected to write. */
   noteOutputs(): void {
     const outputs = expectedOutputs(this.test, this.job.component);
-    // The test's first process has answered for its files.
+    // Only the test's first process has to write them.
     if (outputs.length > 0 && !this.portion)
       this.unwrittenOutputs = watchOutputs(outputs, this.test.workingDirectory);
   }

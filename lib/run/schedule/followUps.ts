@@ -17,7 +17,7 @@ export function failingAfter(job: Job, results: readonly Result[]): Set<Test> {
   const failing = new Set(job.history?.failing);
   for (const result of results) {
     if (isFailure(result.status) && !result.expected && !retriesByCase(result)) failing.add(result.test);
-    // A test that failed and is now skipped stays in.
+    // A skip does not mend a failure, so that test stays in the set.
     else if (result.status === 'passed' || isFailure(result.status)) failing.delete(result.test);
   }
   return failing;

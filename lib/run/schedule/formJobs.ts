@@ -116,7 +116,7 @@ export function choosesGpus({ loadVariables = {}, environment, environmentModifi
   return [...loaded, ...environment, ...environmentModifications].some(undoesPin);
 }
 
-/** At the least. */
+/** The fewest GPUs on which the test can run. */
 export function gpusNeededBy(test: Test, { rules: { multiGpu } }: LoadedComponent): number {
   const byProfile = typeof multiGpu === 'object' ? matches(multiGpu, test) : multiGpu;
   return Math.max(test.gpuSlots, byProfile ? 2 : 1);

@@ -4,27 +4,30 @@ import { Health, QUICK_SECONDS, type CheckCandidate, isPass } from './health.js'
 import type { Job, Result } from './job.js';
 import { repeatOf, retryPortions, withPortion } from './repeat.js';
 
-/** Each failure on another GPU asks for one more. Tests that fail by the toss of a coin get there in 1 trial of 150. */
-const WITNESSES = 4;
-/** So many more failures than passes on other GPUs show that the suite is at fault. */
+/**
+ * The confirmations that retire a GPU, plus one for each check that fails on another GPU. Tests that fail half the time
+ * at random reach that in 1 trial of 150.
+ */
+const CONFIRMATIONS = 4;
+/** When failures outnumber passes on other GPUs by this much, the suite is at fault and the trial ends. */
 const MOST_FAILURES = 2;
 /** A suite may well skip half of its tests. A skipped test is quick to repeat, whereas a case costs a start-up. */
 const MOST_SKIPS = { tests: 12, cases: 3 };
-/** A GPU that hangs need not be given a test's whole time limit again and again. */
+/** A check's time-out, as a multiple of the test's usual time, so that a GPU that hangs does not cost the full one. */
 const LIMIT = { times: 10, leastSeconds: 30 };
 
-/** `--max-failures` opens a trial however well the lane does otherwise, so it needs this many different failures and skips. */
-export const FEWEST_ACCUSING = 3;
+/** `--max-failures` opens a trial however well the lane does otherwise, so it needs this many different failures. */
+export const FEWEST_TO_RETIRE = 3;
 
 interface GpuTrial {
-  /** Its failures and skips are too few to retire the GPU. It can only show that they are no fault of the suite. */
+  /** There are too few candidates to retire the GPU. The trial can only show that the suite is not at fault. */
   isPreliminary?: boolean;
   /** To be tried on another GPU. */
   untried: CheckCandidate[];
   /** To be tried on the suspect again, each with the time that it took to pass elsewhere. */
   passed: { candidate: CheckCandidate; seconds: number }[];
-  /** One for each time that a candidate passed elsewhere and came back on the suspect. */
-  witnesses: GpuTrial['passed'];
+  /** One for each time that a candidate passed on another GPU and went wrong again on the suspect. */
+  confirmations: GpuTrial['passed'];
   elsewhere: { passed: number; failed: number; skipped: number; seconds: number };
   /** The steps under way. */
   busy: Set<'here' | 'elsewhere'>;
@@ -42,7 +45,7 @@ export class GpuWatch {
     this.lanes = new Map(lanes.map((lane) => [lane, new Health()]));
   }
 
-  /** Whether there is another GPU to hold this lane's against. */
+  /** Whether there is another GPU to compare this lane's with. */
   watches(lane: number): boolean {
     return this.lanes.has(lane) && this.othersOf(lane).length > 0;
   }
@@ -51,7 +54,7 @@ export class GpuWatch {
     return this.retired.has(lane);
   }
 
-  /** Its first failure passed on another GPU and came back on it, but more are needed to tell. */
+  /** The lane's first failure passed on another GPU and failed here again, but one is too few to retire it. */
   isUndecided(lane: number): boolean {
     return this.undecided.has(lane);
   }
@@ -78,15 +81,15 @@ export class GpuWatch {
   }
 
   /** Tries the lane's failures, however few they are. */
-  accuse(lane: number): void {
+  checkFailures(lane: number): void {
     const untried = this.lanes.get(lane)?.failures ?? [];
     this.suspects.clear();
     this.undecided.delete(lane);
     if (!this.trials.has(lane) && untried.length > 0)
-      this.open(lane, untried, untried.length < FEWEST_ACCUSING);
+      this.open(lane, untried, untried.length < FEWEST_TO_RETIRE);
   }
 
-  /** A check that this lane can run now. One that is itself in doubt is a poor judge of another. */
+  /** A check that this lane can run now. A lane that is itself suspect runs no checks for another. */
   nextCheck(lane: number, isFree: (job: Job) => boolean): Job | undefined {
     const mayJudge = !this.isPaused(lane) && this.lanes.get(lane)?.mayJudge === true;
     for (const [suspect, candidates] of mayJudge ? this.suspects : []) this.open(suspect, candidates);
@@ -109,25 +112,26 @@ export class GpuWatch {
   settleCheck(suspect: number, lane: number, result: Result | undefined): string | undefined {
     const trial = this.trials.get(suspect);
     if (!trial) return undefined;
-    const { witnesses, elsewhere, untried, passed, busy } = trial;
+    const { confirmations, elsewhere, untried, passed, busy } = trial;
     busy.delete(lane === suspect ? 'here' : 'elsewhere');
     if (lane !== suspect) noteElsewhere(trial, result);
-    else if (result && !isPass(result)) witnesses.push(...passed.splice(0, 1));
-    else this.acquit(suspect);
+    else if (result && !isPass(result)) confirmations.push(...passed.splice(0, 1));
+    else this.clearSuspicion(suspect);
     if (!this.trials.has(suspect) || busy.size > 0) return undefined;
 
-    if (trial.isPreliminary && witnesses.length > 0) {
+    if (trial.isPreliminary && confirmations.length > 0) {
       this.trials.delete(suspect);
       this.undecided.add(suspect);
       return undefined;
     }
-    if (witnesses.length - elsewhere.failed >= WITNESSES && this.watches(suspect))
+    if (confirmations.length - elsewhere.failed >= CONFIRMATIONS && this.watches(suspect))
       return this.retire(suspect, trial);
-    if (elsewhere.failed - elsewhere.passed >= MOST_FAILURES) this.acquit(suspect);
+    if (elsewhere.failed - elsewhere.passed >= MOST_FAILURES) this.clearSuspicion(suspect);
     else if (passed.length === 0 && !(untried.length > 0 && lacksPasses(trial))) {
-      // A GPU that got little work has few different failures and skips, so the same have to show it again.
-      const again = witnesses[witnesses.length % new Set(witnesses.map(({ candidate }) => candidate)).size];
-      if (!again || !this.watches(suspect)) this.acquit(suspect);
+      // A GPU that got little work has few different candidates, so the confirmed ones are checked again.
+      const again =
+        confirmations[confirmations.length % new Set(confirmations.map(({ candidate }) => candidate)).size];
+      if (!again || !this.watches(suspect)) this.clearSuspicion(suspect);
       else if (lacksPasses(trial)) untried.push(again.candidate);
       else passed.push(again);
     }
@@ -135,9 +139,9 @@ export class GpuWatch {
   }
 
   /** For when no lane is left that could give evidence. Returns whether any lane was paused. */
-  acquitAll(): boolean {
+  clearAllSuspicions(): boolean {
     const paused = [...this.trials.keys(), ...this.suspects.keys()];
-    for (const lane of paused) this.acquit(lane);
+    for (const lane of paused) this.clearSuspicion(lane);
     return paused.length > 0;
   }
 
@@ -146,21 +150,28 @@ export class GpuWatch {
     this.suspects.delete(lane);
     // Every third, so that no two neighbours are tried in a row.
     const untried = [0, 1, 2].flatMap((first) => candidates.filter((_, position) => position % 3 === first));
-    this.trials.set(lane, { isPreliminary, untried, passed: [], witnesses: [], elsewhere, busy: new Set() });
+    this.trials.set(lane, {
+      isPreliminary,
+      untried,
+      passed: [],
+      confirmations: [],
+      elsewhere,
+      busy: new Set(),
+    });
   }
 
-  private acquit(lane: number): void {
+  private clearSuspicion(lane: number): void {
     this.trials.delete(lane);
     this.suspects.delete(lane);
-    this.lanes.get(lane)?.acquit();
+    this.lanes.get(lane)?.clearSuspicion();
   }
 
-  private retire(lane: number, { witnesses }: GpuTrial): string {
+  private retire(lane: number, { confirmations }: GpuTrial): string {
     this.trials.delete(lane);
     this.retired.add(lane);
-    const different = new Set(witnesses.map(({ candidate }) => candidate));
+    const different = new Set(confirmations.map(({ candidate }) => candidate));
     const [{ case: isCase, summary } = {}] = different;
-    const times = different.size < witnesses.length ? `, ${witnesses.length} times in all` : '';
+    const times = different.size < confirmations.length ? `, ${confirmations.length} times in all` : '';
     return `${count(different.size, isCase ? 'case' : 'test')} went wrong on it (${summary ?? ''}), passed on another GPU and went wrong on it again${times}`;
   }
 
@@ -173,7 +184,7 @@ export class GpuWatch {
 
 /** Passes that are slow to get are not asked for again: the first is tried on the suspect several times instead. */
 function lacksPasses({ elsewhere: { passed, failed, seconds } }: GpuTrial): boolean {
-  return passed - failed < WITNESSES && seconds < QUICK_SECONDS;
+  return passed - failed < CONFIRMATIONS && seconds < QUICK_SECONDS;
 }
 
 function noteElsewhere({ untried, passed, elsewhere }: GpuTrial, result: Result | undefined): void {

@@ -6,11 +6,11 @@ import { isFailure } from '../../model/status.js';
 import { type Test, isFixture } from '../../model/tests.js';
 import type { Job, Result, Symptom } from './job.js';
 
-/** How many must go wrong alike. After each false alarm, a lane is given this many times more. */
+/** How many results with one symptom make a lane suspect. Each false alarm multiplies the lane's threshold by this. */
 const PATIENCE = 3;
 /** By how much the odds of a symptom must exceed those on the other lanes. */
 const UNUSUAL = 5;
-export const MOST_SETBACKS = 12;
+export const MOST_CANDIDATES = 12;
 export const QUICK_SECONDS = 60;
 
 /** A test, or one case of it, that failed or was skipped, and can run again as a check. */
@@ -27,7 +27,7 @@ export interface CheckCandidate {
 export class Health {
   passedLast = false;
   private passes = 0;
-  /** How often each has shown, and its latest failures and skips. */
+  /** By the kind of symptom: how often it has shown, and the latest tests or cases that showed it. */
   private readonly symptoms = new Map<string, { count: number; latest: CheckCandidate[] }>();
   private readonly slowestPass = { test: 0, case: 0 };
   private patience = PATIENCE;
@@ -63,16 +63,16 @@ export class Health {
       const candidate = { job, test, summary, isFailure: isFailure(status), hung, isQuick };
       const own = ids.length > 0 ? ids.map((id) => ({ ...candidate, case: id })) : [candidate];
       this.symptoms.set(kind, {
-        // The other lanes would empty the queue before the third hang.
+        // One hang is enough: the other lanes would empty the queue before the third.
         count: known.count + count * (hung ? PATIENCE : 1),
-        latest: [...known.latest, ...own].slice(-MOST_SETBACKS),
+        latest: [...known.latest, ...own].slice(-MOST_CANDIDATES),
       });
     }
   }
 
   /**
-   * The failures and skips of a symptom that is far likelier here than on the other lanes. Cases that never use the GPU pass on a
-   * dead one too, so passes in between prove nothing. With no work left, few are enough if they are quick to try.
+   * The candidates of a symptom that is far likelier here than on the other lanes. Passes in between prove nothing, as
+   * cases that never use the GPU pass on a dead one too. With no work left, few are enough if they are quick to try.
    */
   unusualBeside(others: readonly Health[], outOfWork: boolean): CheckCandidate[] {
     if (others.length === 0) return [];
@@ -95,19 +95,19 @@ export class Health {
     return greatest(unusual, ([, { count, latest }]) => count * latest.length)?.[1].latest ?? [];
   }
 
-  acquit(): void {
+  clearSuspicion(): void {
     this.patience *= PATIENCE;
     for (const symptom of this.symptoms.values()) symptom.latest = [];
   }
 
-  /** The halves keep a lane with few results from looking perfect or hopeless. */
+  /** Smoothed by adding 0.5 to both counts, so that a lane with few results looks neither perfect nor hopeless. */
   private static oddsOn(lanes: readonly Health[], kind: string): number {
     const shown = sum(lanes, ({ symptoms }) => symptoms.get(kind)?.count ?? 0);
     return (shown + 0.5 * lanes.length) / (sum(lanes, ({ passes }) => passes) + 0.5 * lanes.length);
   }
 }
 
-/** Those of its cases, or else one of its own. Known failures say nothing about the GPU. */
+/** The symptoms of the result's cases, or else that of the test. Known failures say nothing about the GPU. */
 function symptomsOf({ status, cases, expected, diagnosis }: Result): readonly Symptom[] {
   const ofCases = cases?.symptoms ?? [];
   const isOwn = isFailure(status)

@@ -53,7 +53,7 @@ export interface RetryState {
   fruitless: number;
 }
 
-/** A portion with its cases at hand. */
+/** A portion whose selection of cases is in memory, not in a file. */
 export interface JobPortion extends Pick<Portion, 'reason' | 'count'> {
   test: Test;
   selection: CaseSelection;
@@ -92,7 +92,7 @@ export interface Result {
 }
 
 export interface CaseFindings {
-  /** Less those that were expected to fail. */
+  /** Without the known failures. */
   failed: readonly CaseId[];
   /** Its failed cases are all that is wrong with it, and each can run alone. */
   blamed: boolean;
@@ -100,12 +100,12 @@ export interface CaseFindings {
   skipped: number;
   symptoms: readonly Symptom[];
   startupSeconds: number;
-  /** Of the cases that came to their end: their sum, and the longest. */
+  /** The total and the longest duration of the cases that finished. */
   caseSeconds: number;
   longestSeconds: number;
   /** Why the process ended early, unless that was a known failure. */
   cutShortBy?: string;
-  /** The cases that it left. */
+  /** The cases that the process did not reach. */
   rest?: JobPortion[];
 }
 

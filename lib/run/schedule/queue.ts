@@ -20,7 +20,7 @@ interface BatchLimits {
 const SHARE_PER_BATCH = { timed: 0.6, untimed: 1 / 3 };
 /** About what it costs to write a batch, start ctest and wait for its end. */
 export const BATCH_START_SECONDS = 0.05;
-/** A shorter batch would spend too much of its time on that. */
+/** A shorter batch would spend too much of its time on that overhead. */
 const SHORTEST_BATCH_SECONDS = 5 * BATCH_START_SECONDS;
 /** ctest rounds a test's time to hundredths, and needs about this long to start one. */
 const TEST_START_SECONDS = 0.003;
@@ -43,7 +43,7 @@ export class Queue {
     this.waiting = this.waiting.concat(jobs);
   }
 
-  /** Work that comes back was more urgent than all that has not been taken yet. */
+  /** Follow-ups go to the front: their tests were taken before all that still wait. */
   prepend(jobs: readonly Job[]): void {
     if (jobs.length > 0) this.waiting = jobs.concat(this.waiting);
   }

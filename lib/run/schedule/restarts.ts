@@ -3,12 +3,12 @@ import { type Test, keyOf } from '../../model/tests.js';
 import { formatDuration } from '../../text/duration.js';
 import { type Job, type Result, sliceOf } from './job.js';
 
-/** Where start-ups or hangs are slow: after so many, they may cost this much more than the cases themselves. */
+/** After `restarts`, give up once start-ups and hangs have cost `spareSeconds` more than the cases themselves. */
 const BY_TIME = { restarts: 5, spareSeconds: 120 };
-/** Where they are quick: so many, and one more for each so many cases that got a result. */
+/** However quick they are, allow only `restarts`, plus one for every `casesForOneMore` cases that got a result. */
 const BY_CASES = { restarts: 10, casesForOneMore: 20 };
 
-/** A test that was given up on gets this many in each later attempt. */
+/** A test that was given up on gets this many crashes in each later attempt. */
 const AFTER_GIVING_UP = 2;
 
 interface RestartStats {
@@ -22,12 +22,12 @@ interface RestartStats {
 }
 
 export class Restarts {
-  private readonly accounts = new Map<string, RestartStats>();
+  private readonly stats = new Map<string, RestartStats>();
 
   note(job: Job, { test, status, seconds, cases, diagnosis }: Result): void {
     if (!cases) return;
     const key = keyFor(job, test);
-    const own = this.accounts.get(key) ?? {
+    const own = this.stats.get(key) ?? {
       restarts: 0,
       crashes: 0,
       cases: 0,
@@ -43,17 +43,17 @@ export class Restarts {
     }
     if (cases.cutShortBy !== undefined) {
       own.restarts++;
-      // The case that ended it was no progress.
+      // The case that ended the process does not count as progress.
       own.cases--;
       own.lostSeconds += seconds - cases.caseSeconds;
     }
-    this.accounts.set(key, own);
+    this.stats.set(key, own);
   }
 
   /** Why this portion gets no process in its attempt; undefined if it may. */
   refusal(job: Job): string | undefined {
     const { portion, attempt } = job;
-    const own = portion && portion.reason !== 'balance' && this.accounts.get(keyFor(job, portion.test));
+    const own = portion && portion.reason !== 'balance' && this.stats.get(keyFor(job, portion.test));
     if (!own) return undefined;
     const { restarts, crashes, cases, caseSeconds, lostSeconds, cause } = own;
     const earned = Math.max(0, cases) / BY_CASES.casesForOneMore;
@@ -69,7 +69,7 @@ export class Restarts {
 
   /** For when the fault turns out to be a GPU's. */
   forget(): void {
-    this.accounts.clear();
+    this.stats.clear();
   }
 }
 

@@ -3,7 +3,7 @@ import { greatest, groupBy, sum } from '../../base/collections.js';
 import { isFailure } from '../../model/status.js';
 import { type Test, keyOf } from '../../model/tests.js';
 import { membersOf } from '../../plan/units.js';
-import { FEWEST_ACCUSING, GpuWatch } from './gpuWatch.js';
+import { FEWEST_TO_RETIRE, GpuWatch } from './gpuWatch.js';
 import {
   type SchedulerDecision,
   type Job,
@@ -43,7 +43,7 @@ export class Scheduler {
   private readonly failures = new Map<string, number>();
   private readonly jobs: readonly Job[];
   /** At `--max-failures`: the lane whose GPU has to be checked before the run stops. No other work starts. */
-  private accused?: { lane: number; isTried: boolean };
+  private laneToCheck?: { lane: number; isTried: boolean };
   private batches = 0;
   private round = 0;
 
@@ -70,22 +70,22 @@ export class Scheduler {
 
   /** A task for each lane that can start one. If there is none and none is running, the run is over. */
   assign(): Task[] {
-    const { watch, running, queue, settlement, accused } = this;
+    const { watch, running, queue, settlement, laneToCheck } = this;
     const outOfWork = queue.jobs.every((job) => job.exclusive || settlement.isHopeless(job));
-    if (accused === undefined) for (const lane of this.idleLanes) watch.review(lane, outOfWork);
-    else if (running.size === 0 && !accused.isTried) {
-      accused.isTried = true;
-      watch.accuse(accused.lane);
+    if (laneToCheck === undefined) for (const lane of this.idleLanes) watch.review(lane, outOfWork);
+    else if (running.size === 0 && !laneToCheck.isTried) {
+      laneToCheck.isTried = true;
+      watch.checkFailures(laneToCheck.lane);
     }
     const tasks = [...this.usableLanes, WHOLE_LANE].flatMap((lane) => this.next(lane) ?? []);
     if (running.size > 0) return tasks;
-    if (accused) {
-      this.accused = undefined;
-      const isSpared = watch.isRetired(accused.lane) || watch.isUndecided(accused.lane);
+    if (laneToCheck) {
+      this.laneToCheck = undefined;
+      const isSpared = watch.isRetired(laneToCheck.lane) || watch.isUndecided(laneToCheck.lane);
       // The failures that are left may be those of a second sick GPU.
-      return !isSpared || (this.isAtLimit && !this.accuseWorst()) ? this.stop() : this.assign();
+      return !isSpared || (this.isAtLimit && !this.suspectWorst()) ? this.stop() : this.assign();
     }
-    return watch.acquitAll() || settlement.dropHopeless(this.batches) ? this.assign() : [];
+    return watch.clearAllSuspicions() || settlement.dropHopeless(this.batches) ? this.assign() : [];
   }
 
   /**
@@ -97,8 +97,8 @@ export class Scheduler {
     if (job.check || job.retriesLeft > 0 || !(untilFailure || maxFailures !== undefined)) return undefined;
     this.failures.set(`${keyOf(test)}\0${caseName}`, lane);
     if (untilFailure) this.queue.remove(({ round = 1, history }) => round > 1 && !history);
-    if (this.accused || !this.isAtLimit) return undefined;
-    return this.accuseWorst() ? 'halt' : 'stop';
+    if (this.laneToCheck || !this.isAtLimit) return undefined;
+    return this.suspectWorst() ? 'halt' : 'stop';
   }
 
   /** Queues what follows from the task. Only then are its locks free. */
@@ -139,18 +139,18 @@ export class Scheduler {
     );
   }
 
-  /** Without those of a lane that needs more of them before its GPU can be judged. */
+  /** Leaves out a lane that needs more failures before its GPU can be judged. */
   private get failuresByLane(): [number, ...number[]][] {
     return [...groupBy(this.failures.values(), (lane) => lane).values()].filter(
-      (same) => !this.watch.isUndecided(same[0]) || same.length >= FEWEST_ACCUSING,
+      (same) => !this.watch.isUndecided(same[0]) || same.length >= FEWEST_TO_RETIRE,
     );
   }
 
-  /** False if the lane with the most failures has no other GPU to be held against. */
-  private accuseWorst(): boolean {
+  /** False if the lane with the most failures has no other GPU to be compared with. */
+  private suspectWorst(): boolean {
     const [lane] = greatest(this.failuresByLane, ({ length }) => length) ?? [];
-    if (lane !== undefined && this.watch.watches(lane)) this.accused = { lane, isTried: false };
-    return this.accused !== undefined;
+    if (lane !== undefined && this.watch.watches(lane)) this.laneToCheck = { lane, isTried: false };
+    return this.laneToCheck !== undefined;
   }
 
   private stop(): Task[] {
@@ -163,7 +163,7 @@ export class Scheduler {
     if (this.queue.jobs.length === 0) this.beginRound();
     const check = this.watch.nextCheck(lane, (job) => this.queue.isFree(job));
     if (check) this.queue.hold(check);
-    const jobs = check ? ([check] as const) : this.accused ? undefined : this.take(lane);
+    const jobs = check ? ([check] as const) : this.laneToCheck ? undefined : this.take(lane);
     if (!jobs) return undefined;
     const stopOnFailure = !check && this.stopsEarly(lane) && jobs.every(canStopEarly);
     const task = { number: ++this.batches, lane, jobs, stopOnFailure };
@@ -243,7 +243,7 @@ function canStopEarly({ units }: Job): boolean {
   return units.every(({ tests, fixtures }) => tests.length === 1 && fixtures.length === 0);
 }
 
-/** If it has failed on all of them, it only avoids the last. */
+/** Work that has failed on every usable lane avoids only the last of them. */
 function lanesToAvoid(failedOn: readonly number[], usable: readonly number[]): readonly number[] {
   return (
     [failedOn, failedOn.slice(-1)].find((avoided) => usable.some((lane) => !avoided.includes(lane))) ?? []
