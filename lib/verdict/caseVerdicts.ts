@@ -41,10 +41,10 @@ interface CaseRun {
   before?: CaseRun;
 }
 
-/** Shared by all parts without any, of which there can be hundreds of thousands. */
+/** Shared by all parts without case verdicts, of which there can be hundreds of thousands. */
 export const NO_CASES: readonly CaseVerdict[] = [];
 
-/** Failed cases that were heard behind a pass are those of programs that the test started. */
+/** False for a test that passed: failed cases in its output belong to programs that it started. */
 export function namesItsFailures({ status, caseResults, whyUnobserved }: Execution): boolean {
   return caseResults !== undefined && whyUnobserved === undefined && status !== 'passed';
 }
@@ -91,7 +91,7 @@ export function judgeCases(sources: CaseSources): CaseBook {
   };
 }
 
-/** Every case that it ran, or without its case file those that the record has. */
+/** Every case that the execution ran. Without its case file, only those in the record. */
 export function* resultsOf({ caseFile, caseResults = [] }: Execution): Generator<CaseResult> {
   let first = true;
   for (const line of caseFile === undefined ? [] : readCaseFile(caseFile)) {
@@ -155,7 +155,7 @@ function standInFor(counted: readonly Try[]): 'passed' | 'skipped' | undefined {
     : 'passed';
 }
 
-/** A mere status for a case that needs no verdict, and undefined for one that only a superseded run knows. */
+/** Returns only a status for a case that needs no verdict, and undefined for one that ran only in a superseded run. */
 function judgeCase(
   runs: readonly CaseRun[],
   { counted, isComplete }: CaseSources,

@@ -5,7 +5,7 @@ import type { Execution, RunRecord } from '../record/runRecord.js';
 import { settingsOf, variablesOf, variablesThatDiffer } from '../record/settings.js';
 import { listSome } from '../text/phrases.js';
 
-/** By the later header, then by run and component. Each of 50,000 failures may ask the same. */
+/** By the later header, then by run and component. A cache, since 50,000 failures may each need the same answer. */
 const knownDifferences = new WeakMap<Header, Map<string, string>>();
 
 export function versionOf(header: Header): string {
@@ -38,7 +38,7 @@ export function unlikeConditions(ours: Header, theirs: Header): string | undefin
   return undefined;
 }
 
-/** The variables that the component's tests got otherwise, as a list in words. Empty if there are none. */
+/** The variables that differ for the component's tests, as a list in words. Empty if there are none. */
 function unlikeVariables(earlier: Header, later: Header, component: string): string {
   const known = knownDifferences.get(later) ?? new Map<string, string>();
   const key = `${earlier.runId} ${component}`;

@@ -1,4 +1,4 @@
-// A skip is a decision, not a fault. These executions do not answer for their cases, whatever their status.
+// Finds skips that look like a fault and not like a decision. Those executions are no result for their cases.
 import { groupBy, sum } from '../base/collections.js';
 import { allSkipped, portionKey } from '../model/cases.js';
 import { isFailure } from '../model/status.js';
@@ -41,7 +41,7 @@ export function findDoubts(
   return doubts.size > 0 ? doubts : NO_DOUBTS;
 }
 
-/** Those that skipped many cases, for a reason that no process with results gave, and that no other GPU skipped too. */
+/** The executions that skipped many cases, for a reason that no process with results gave, and that no other GPU skipped too. */
 function unlikelySkips(skipping: readonly Execution[], active: readonly Execution[]): Execution[] {
   if (skipping.length === 0) return [];
   const usual = new Set(
@@ -51,7 +51,7 @@ function unlikelySkips(skipping: readonly Execution[], active: readonly Executio
   // An older record has no reasons, so any skip among the results will do.
   const isUsual = ({ skips, cases }: Execution): boolean =>
     skips ? skips.every(({ reason }) => usual.has(withoutNumbers(reason))) : anySkips && allSkipped(cases);
-  // One that skipped before its first case may have held any number.
+  // A process that skipped before its first case may have held any number of cases.
   const sizeOf = ({ cases }: Execution): number => cases?.skipped || Infinity;
   // On a GPU that ran nothing, small portions add up.
   const idlePlaces = new Map(

@@ -44,7 +44,7 @@ export function describeRetired(record: RunRecord): string[] {
   });
 }
 
-/** In the program's own words. The last run on a retired GPU is the check that condemned it. */
+/** In the program's own words. The last run on a retired GPU is the check that retired it. */
 function lastErrorOn({ executions }: RunRecord, gpu: number): string | undefined {
   const last = executions.findLast(({ gpus, check, voided }) => (check ?? voided) && gpus.includes(gpu));
   const { diagnosis, message } = last?.caseResults?.findLast(isTroubled) ?? {};
@@ -59,14 +59,14 @@ interface FailureOrFault {
   isGpuFault: boolean;
 }
 
-/** Fewer can fall into one slice by chance. */
+/** Fewer skips can all fall into one slice by chance. */
 const MANY_SKIPS = 8;
 
 const hostOf = ({ record }: Execution): string => record.header.host;
 const shardOf = ({ record: { header } }: Execution): string =>
   `shard ${header.shard.index}/${header.shard.total}`;
 
-/** From the narrowest. A single failure has to fall somewhere, and among a few shards so may a few. */
+/** Narrowest first. `least` is the fewest failures that are unlikely to fall on one such place by chance. */
 const PLACES: { nameOf: (execution: Execution) => string | undefined; others: string; least: number }[] = [
   {
     nameOf: (own) => (own.gpus.length === 1 ? `GPU ${own.gpus.join()} of ${hostOf(own)}` : undefined),

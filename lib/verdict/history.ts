@@ -8,7 +8,7 @@ import { easedSince } from './conditions.js';
 export interface History {
   /** Oldest first. */
   executions: readonly Execution[];
-  /** How many of the first belong to runs of the shard that a later run has replaced. */
+  /** How many executions, from the oldest, belong to runs of the shard that a later run has replaced. */
   superseded: number;
   owed: readonly CasesOwed[];
   /** The executions that are no result although they did not fail, each with the reason. */
@@ -39,7 +39,7 @@ export function triesIn({ executions, superseded }: History): Try[] {
   return tries.sort((a, b) => a.order - b.order);
 }
 
-/** Drops later runs that tested something else than a failure did: their passes prove nothing. `eased` says what. */
+/** Drops later runs with a longer time-out or other conditions: their passes prove nothing. `eased` says what changed. */
 export function withoutEasedRuns(history: History): History & { eased?: string } {
   const { executions } = history;
   if (executions[0]?.record === executions.at(-1)?.record) return history;

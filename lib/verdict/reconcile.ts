@@ -118,7 +118,7 @@ function addReruns(
   const byKey = new Map<string, PlannedPart[]>();
   for (const item of planned) addToGroup(byKey, keyOf(item, item.slice), item);
   for (const rerun of reruns) {
-    // A rerun answers the attempts that it saw. For a shard with no record, any of the others' will do.
+    // A rerun counts only for the runs that it was given. For a shard with no record, a run of any other shard will do.
     const seen = rerun.planned?.rerunOfRuns && new Set(rerun.planned.rerunOfRuns);
     const saw = (record: RunRecord | undefined): boolean => !seen || seen.has(record?.header.runId ?? '');
     const sawAny = shards.some(({ attempts }) => attempts.some(saw));
@@ -127,7 +127,7 @@ function addReruns(
       (test) => !unlike.has(keyOf(test)),
     );
     for (const [key, own] of groupBy(added, (test) => keyOf(test, test.slice))) {
-      // A fixture is planned for several shards. Its rerun speaks for those where it still has to pass.
+      // A fixture is planned for several shards. Its rerun counts for each shard on which it still has to pass.
       const candidates = byKey.get(key) ?? [];
       const open =
         candidates.length > 1

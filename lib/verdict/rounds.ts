@@ -14,7 +14,7 @@ interface RoundResult {
   failed: boolean;
 }
 
-/** Each round of each run has a ledger of its own, so no later one mends it. The first gets the superseded runs. */
+/** Each round of each run has a ledger of its own, so no later round mends it. Superseded runs go with the first. */
 export function roundsIn(history: History): History[] {
   const superseded = history.executions.slice(0, history.superseded);
   const current = history.executions.slice(history.superseded);
