@@ -26,14 +26,14 @@ import { type FrozenFile, withFilesAt } from './inputFiles.js';
 import { pinSettings, pinVariables, withVariables } from './pinning.js';
 import { checkExports } from './sbatchFlags.js';
 import { whyNodeLocal } from './storage.js';
-import type { Variables } from './submission.js';
-import type { Target } from './target.js';
+import type { SubmittedVariables } from './submission.js';
+import type { SubmitTarget } from './target.js';
 
-export interface Checked {
+export interface CheckedSubmission {
   /** What variables and defaults chose here: a task may get another environment. */
   pinned: RunSettings;
   /** What no setting can pin. */
-  variables: Variables;
+  variables: SubmittedVariables;
   /** Equal for two submissions whose shards can be merged. Undefined if the tests were not loaded. */
   plan?: string;
   /** Payloads that lie where the user said, and so perhaps outside of the prefix. */
@@ -41,10 +41,10 @@ export interface Checked {
 }
 
 export async function checkSubmission(
-  { submission, check }: Target,
+  { submission, check }: SubmitTarget,
   frozen: readonly FrozenFile[],
   context: Context,
-): Promise<Checked> {
+): Promise<CheckedSubmission> {
   // A pipe gives its text only once.
   const rereadable = ({ path, name, text }: FrozenFile): string => {
     if (isFile(path)) return path;
@@ -72,7 +72,7 @@ async function checkRun(
   total: number,
   load: boolean,
   context: Context,
-): Promise<Checked> {
+): Promise<CheckedSubmission> {
   const { env, log, supervisor } = context;
   const timings = settings.timingsFile === undefined ? undefined : readTimingsFile(settings.timingsFile);
   readKnownFailures(settings.knownFailureFiles ?? []);

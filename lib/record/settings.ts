@@ -4,9 +4,7 @@ import { withoutPlaces, withoutRoots } from '../environment/places.js';
 import { type StoredValue, storeValue } from '../environment/secrets.js';
 import { type RunSettings, onlyGiven } from '../model/settings.js';
 import { parseDuration } from '../text/duration.js';
-import type { EventOf } from './events.js';
-
-type Header = EventOf<'run-started'>;
+import type { Header } from './events.js';
 
 export function settingsOf(header: Header): RunSettings {
   return header.settings ?? migrate(header);
@@ -46,7 +44,7 @@ export function variablesThatDiffer(ours: Header, theirs: Header, component: str
 }
 
 /** Version 1 kept only some settings, as the words of a command line. */
-function migrate({ flags, strict, allowSkipped }: Header): RunSettings {
+function migrate({ flags = [], strict, allowSkipped }: Header): RunSettings {
   const valuesOf = (flag: string): string[] =>
     flags.flatMap((word, at) => {
       if (flags[at - 1] === flag) return word;

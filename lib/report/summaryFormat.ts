@@ -5,7 +5,7 @@ import type { Status } from '../model/status.js';
 import type { Slice } from '../model/tests.js';
 import type {
   CaseTotals,
-  Counts,
+  OutcomeCounts,
   FailureRate,
   Outcome,
   Report,
@@ -18,14 +18,14 @@ export interface Summary {
   format: 'rocm-ctest-summary';
   verdict: Report['verdict'];
   exitCode: number;
-  counts: Counts;
+  counts: OutcomeCounts;
   problems: string[];
   notices: string[];
   causes: CauseSummary[];
   suites: SuiteSummary[];
 }
 
-export interface CauseSummary {
+interface CauseSummary {
   causeKind: string;
   summary: string;
   tests: number;
@@ -43,7 +43,7 @@ export interface SuiteSummary {
   build: Build;
   fingerprint?: string;
   exitCode: number;
-  counts: Counts;
+  counts: OutcomeCounts;
   totalShards: number;
   shards: ShardSummary[];
   tests: TestSummary[];

@@ -6,7 +6,6 @@ import { readRocmVersion } from '../discover/layout.js';
 import { readManifest } from '../discover/manifest.js';
 import { archMatches } from '../environment/gpu/architecture.js';
 import { caseFilterOf, usesSeed } from '../frameworks/variables.js';
-import { settingsToRepeat, settingsToWords } from '../model/settings.js';
 import { idOf, keyOf } from '../model/tests.js';
 import { NameSet } from '../plan/caseNames.js';
 import type { Plan } from '../plan/shards.js';
@@ -17,10 +16,10 @@ import type { Suite } from '../suite/suite.js';
 import { unlikeRerun } from '../verdict/conditions.js';
 import { knownFailuresFor } from '../verdict/knownFailureFile.js';
 import type { Leftovers } from '../verdict/leftovers.js';
-import type { Stage } from './stage.js';
+import type { ShardSetup } from './shardSetup.js';
 
-export function headerOf(stage: Stage): Omit<EventOf<'run-started'>, 'type' | 'at'> {
-  const { setup, ctest, shard, launcher, leftovers } = stage;
+export function headerOf(shardSetup: ShardSetup): Omit<EventOf<'run-started'>, 'type' | 'at'> {
+  const { setup, ctest, shard, launcher, leftovers } = shardSetup;
   const { prefix, tier, arch, allocation, components } = setup;
   // A default seed that no program takes must keep no runs apart.
   const seed = components.some(({ rules }) => usesSeed(rules)) ? setup.seed : setup.request.settings.seed;
@@ -46,17 +45,16 @@ export function headerOf(stage: Stage): Omit<EventOf<'run-started'>, 'type' | 'a
     strict: settings.strict ?? false,
     allowSkipped: settings.allowSkipped ?? false,
     launcher,
-    flags: settingsToWords(settingsToRepeat(settings)),
     settings,
     ...(prefix !== undefined && readManifest(prefix)),
     variables: inheritedVariables(setup),
     inherited: familyVariables(setup),
-    knownFailures: knownFailuresOf(stage),
+    knownFailures: knownFailuresOf(shardSetup),
   };
 }
 
 /** A rerun that is given no file expects what the first run did. */
-function knownFailuresOf({ setup, leftovers, knownFailures }: Stage): KnownFailure[] | undefined {
+function knownFailuresOf({ setup, leftovers, knownFailures }: ShardSetup): KnownFailure[] | undefined {
   const { arch, allocation, components, request } = setup;
   const inherited = leftovers?.headers.flatMap((header) => header.knownFailures ?? []) ?? [];
   const gpuArchs = allocation.gpus.flatMap((gpu) =>
@@ -73,14 +71,14 @@ function knownFailuresOf({ setup, leftovers, knownFailures }: Stage): KnownFailu
 export function describePlan(
   { fingerprint, selectionDigest, slicedTests }: Plan,
   suite: Suite,
-  stage: Stage,
-): Omit<EventOf<'planned'>, 'type' | 'at' | 'lanes' | 'split' | 'gaps'> {
-  const { timings, leftovers } = stage;
+  shardSetup: ShardSetup,
+): Omit<EventOf<'planned'>, 'type' | 'at' | 'lanes' | 'gaps'> {
+  const { timings, leftovers } = shardSetup;
   const placed = [
     ...[...slicedTests].flatMap(([test, slicing]) => (slicing.placed ? [test] : [])),
     ...(leftovers?.tests.filter(({ share }) => share) ?? []),
   ];
-  const header = leftovers && { ...headerOf(stage), type: 'run-started' as const, at: 0 };
+  const header = leftovers && { ...headerOf(shardSetup), type: 'run-started' as const, at: 0 };
   return {
     fingerprint,
     selectionDigest,

@@ -1,4 +1,4 @@
-// Runs every check. A step that fails becomes a finding, and the steps that do not need it go on.
+// Runs every check. A step that fails becomes a problem, and the steps that do not need it go on.
 import { reachable } from '../../base/collections.js';
 import { SetupError } from '../../base/errors.js';
 import { type Ctest, findCtest } from '../../ctest/executable.js';
@@ -7,7 +7,13 @@ import { applyChanges } from '../../environment/changes.js';
 import { commonChanges } from '../../environment/common.js';
 import { detectGpus } from '../../environment/gpu/gpus.js';
 import { compareTests } from '../../model/tests.js';
-import { type Check, type Finding, type Observation, errorFinding, fact } from '../../preflight/finding.js';
+import {
+  type CheckName,
+  type SetupProblem,
+  type Observation,
+  errorProblem,
+  fact,
+} from '../../preflight/problem.js';
 import { describeLaunches, mpiLaunchers } from '../../preflight/launch.js';
 import { checkMpi } from '../../preflight/mpi.js';
 import type { Context } from '../../process/context.js';
@@ -34,12 +40,16 @@ export interface Section {
   observations: Observation[];
 }
 
-export interface Diagnosis {
+export interface DoctorReport {
   prefix?: string;
   sections: Section[];
 }
 
-export async function examine(request: Request, requireGpu: boolean, context: Context): Promise<Diagnosis> {
+export async function examine(
+  request: Request,
+  requireGpu: boolean,
+  context: Context,
+): Promise<DoctorReport> {
   const machine: Observation[] = [];
   const sections: Section[] = [{ observations: machine }];
   const setup = await orFinding('prefix', 'Pass --rocm-path or --ctest-dir.', machine, () =>
@@ -83,7 +93,7 @@ export async function examine(request: Request, requireGpu: boolean, context: Co
   if (components.length === sections.length - 1) {
     for (const gap of selectionGaps({ ...setup, components, omissions: [] }))
       machine.push(
-        errorFinding('selection', gap, 'Change the tier or the filters; "list --why" shows their effect.'),
+        errorProblem('selection', gap, 'Change the tier or the filters; "list --why" shows their effect.'),
       );
   }
   return { prefix, sections };
@@ -137,7 +147,7 @@ async function checkComponent(
 }
 
 async function orFinding<T>(
-  check: Check,
+  check: CheckName,
   remedy: string,
   observations: Observation[],
   step: () => Promise<T>,
@@ -152,7 +162,7 @@ async function orFinding<T>(
 }
 
 /** Most set-up errors of one line end in their own remedy. */
-function findingOf(check: Check, message: string, otherwise: string): Finding {
+function findingOf(check: CheckName, message: string, otherwise: string): SetupProblem {
   const [, cause = message, remedy = otherwise] = /^(.*)\. ([A-Z].*\.)$/.exec(message) ?? [];
-  return errorFinding(check, cause, remedy);
+  return errorProblem(check, cause, remedy);
 }

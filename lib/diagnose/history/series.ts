@@ -3,7 +3,7 @@ import { groupBy, sum } from '../../base/collections.js';
 import type { Diagnosis } from '../../model/cause.js';
 import { isFailure } from '../../model/status.js';
 import { type TestId, idOf, keyOf } from '../../model/tests.js';
-import type { EventOf, KnownFailure } from '../../record/events.js';
+import type { Header, KnownFailure } from '../../record/events.js';
 import { settingsOf } from '../../record/settings.js';
 import { diagnosisOfCase } from '../../report/failure.js';
 import { causeOfCase, likenessOf } from '../../report/groups.js';
@@ -16,10 +16,8 @@ import type { Night } from './nights.js';
 import { type CaseRows, Table, type Unnamed, unnamedIn } from './table.js';
 import { keyAcrossNights, variantNamer } from './variants.js';
 
-type Header = EventOf<'run-started'>;
-
 /** What one run asked for, and so what its silence about a name means. */
-interface View {
+interface RunScope {
   /** The tier, and for cases the seed. */
   scope: string;
   /** Stands for what was left out of that. Empty if nothing was. */
@@ -28,7 +26,7 @@ interface View {
 }
 
 /** By night. */
-type Views = (readonly View[] | undefined)[];
+type RunScopes = (readonly RunScope[] | undefined)[];
 
 export interface Track extends TestId {
   variant?: string;
@@ -36,12 +34,12 @@ export interface Track extends TestId {
   row: number;
   cases?: CaseRows;
   /** Those of its cases, and those of the tests of its component. */
-  views: Views;
-  componentViews: Views;
+  views: RunScopes;
+  componentViews: RunScopes;
 }
 
 /** Of the last failure of a row. */
-export interface RowCause {
+interface RowCause {
   key: string;
   file?: string;
   summary: string;
@@ -56,7 +54,7 @@ export class Series {
   readonly problems: (string[] | undefined)[] = [];
   /** Those that the latest run of each component was given. */
   readonly knownFailures = new Map<string, readonly KnownFailure[]>();
-  private readonly components = new Map<string, Views>();
+  private readonly components = new Map<string, RunScopes>();
   private readonly shared = new Map<string, object>();
   private readonly variantOf: ReturnType<typeof variantNamer>;
 
@@ -176,7 +174,7 @@ export class Series {
     this.causes.set(row, this.share(cause.key, { ...cause, summary }));
   }
 
-  private see(views: Views, night: number, view: View): void {
+  private see(views: RunScopes, night: number, view: RunScope): void {
     const all = [...(views[night] ?? []), view];
     views[night] = this.share(JSON.stringify(all), all);
   }

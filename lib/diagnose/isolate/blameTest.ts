@@ -1,15 +1,19 @@
 // Decides what it shows that no swap flips the verdict.
 import { count, listSome } from '../../text/phrases.js';
-import type { Bench } from './bench.js';
-import type { Finding, Trial } from './model.js';
+import type { TrialRunner } from './trialRunner.js';
+import type { IsolationResult, Trial } from './model.js';
 import { ownProgramNames, runsOwnProgram, scriptsDiffer } from './ownFiles.js';
-import { SIDES, type Stacks, opposite } from './stack.js';
+import { SIDES, type StackPair, opposite } from './stack.js';
 
 const UNLESS_HIDDEN = 'unless the test hides its programs from the loader’s trace by clearing LD_DEBUG';
 
 /** `trials` have every library swapped that can be, and kept their verdicts. */
-export async function blameTest(bench: Bench, stacks: Stacks, trials: readonly Trial[]): Promise<Finding> {
-  const { libraries } = bench.catalogue;
+export async function blameTest(
+  runner: TrialRunner,
+  stacks: StackPair,
+  trials: readonly Trial[],
+): Promise<IsolationResult> {
+  const { libraries } = runner.libraryIndex;
   const fixed = trials.flatMap(({ base, loaded }) =>
     [...loaded.keys()].filter((library) => !library[opposite(base)]).map(({ name }) => `${name} (${base})`),
   );
@@ -28,7 +32,7 @@ export async function blameTest(bench: Bench, stacks: Stacks, trials: readonly T
     };
   }
   // In the other order, so that a test which fails on every second run does not pass for a steady one.
-  for (const { base, swapped } of trials.toReversed()) await bench.run({ base, swapped }, 'confirm');
+  for (const { base, swapped } of trials.toReversed()) await runner.run({ base, swapped }, 'confirm');
   const differing = libraries.filter(({ differs }) => differs).length;
   const evidence =
     differing === 0
@@ -42,7 +46,11 @@ export async function blameTest(bench: Bench, stacks: Stacks, trials: readonly T
 }
 
 /** A driver may load libraries itself, or run a tool that does, and yet start the real program untraced. */
-function doubtAboutDriver(stacks: Stacks, trials: readonly Trial[], libraries: number): string | undefined {
+function doubtAboutDriver(
+  stacks: StackPair,
+  trials: readonly Trial[],
+  libraries: number,
+): string | undefined {
   const programs = { good: ownProgramNames(stacks.good), bad: ownProgramNames(stacks.bad) };
   // One side is enough: on the other, the script may well fail before it starts the program.
   const isTraced = trials.some(({ base, runs }) => runs[0].askers.some((name) => programs[base].has(name)));

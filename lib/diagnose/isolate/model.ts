@@ -1,23 +1,23 @@
 // What an investigation finds.
-import type { Run } from './launch.js';
+import type { TrialExecution } from './launch.js';
 import type { Library } from './libraries.js';
-import type { Mix, Proof } from './proof.js';
-import type { Stacks } from './stack.js';
+import type { LibraryMix, LoadedLibraries } from './proof.js';
+import type { StackPair } from './stack.js';
 import type { Method } from './swap.js';
 
 export type Purpose = 'baseline' | 'control' | 'search' | 'confirm';
 
 /** One mix of the two prefixes, run as often as `--repeat` asks, or until a run disagrees or cannot be counted. */
-export interface Trial extends Mix, Proof {
+export interface Trial extends LibraryMix, LoadedLibraries {
   purpose: Purpose;
   /** Absent when the prefix ran as it is. */
   method?: Method;
-  runs: [Run, ...Run[]];
+  runs: [TrialExecution, ...TrialExecution[]];
   /** Why the trial is not counted. */
   flaw?: string;
 }
 
-export type Conclusion =
+type Conclusion =
   | 'libraries'
   | 'test-binary'
   | 'one-direction'
@@ -28,7 +28,7 @@ export type Conclusion =
   | 'no-verdict'
   | 'unproven';
 
-export interface Finding {
+export interface IsolationResult {
   conclusion: Conclusion;
   /** The conclusion in whole sentences, with what to do next. */
   message: string;
@@ -38,14 +38,14 @@ export interface Finding {
   suspects?: readonly Library[];
 }
 
-export interface Investigation extends Finding {
-  stacks: Stacks;
+export interface Investigation extends IsolationResult {
+  stacks: StackPair;
   libraries: readonly Library[];
   trials: readonly Trial[];
 }
 
 /** Ends the search early. The trials so far are still reported. */
-export class DeadEnd extends Error {
+export class SearchAborted extends Error {
   constructor(
     readonly conclusion: Conclusion,
     message: string,

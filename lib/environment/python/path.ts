@@ -7,19 +7,23 @@ import { quote } from 'shlex';
 import { SetupError, describeError } from '../../base/errors.js';
 import { findOnPath, isExecutable, isFile, makeFolder, readIfAny } from '../../base/files.js';
 import { type Environment, readVariable } from '../../base/inputs.js';
-import { type Change, applyChanges, prependPaths } from '../changes.js';
+import { type VariableChange, applyChanges, prependPaths } from '../changes.js';
 
 /** `changes`, and what more it takes for `python3` to be `file`. */
-export function exposePython(file: string, inherited: Environment, changes: readonly Change[]): Change[] {
+export function exposePython(
+  file: string,
+  inherited: Environment,
+  changes: readonly VariableChange[],
+): VariableChange[] {
   const home = dirname(dirname(file));
   const isVirtual = isFile(join(home, 'pyvenv.cfg'));
   const folder = ownFolder(file, isVirtual) ?? wrapperFolder(file, inherited);
   const prepend = prependPaths('PATH', [folder]);
-  const findsIt = (list: readonly Change[]): boolean =>
+  const findsIt = (list: readonly VariableChange[]): boolean =>
     findOnPath('python3', applyChanges(inherited, list).PATH) === join(folder, 'python3');
   // A folder such as /usr/bin holds other programs too, so it goes no further forward than it must.
-  const placed = [changes, [...prepend, ...changes]].find(findsIt) ?? [...changes, ...prepend];
-  return isVirtual ? [...placed, { action: 'set', name: 'VIRTUAL_ENV', value: home }] : [...placed];
+  const ordered = [changes, [...prepend, ...changes]].find(findsIt) ?? [...changes, ...prepend];
+  return isVirtual ? [...ordered, { action: 'set', name: 'VIRTUAL_ENV', value: home }] : [...ordered];
 }
 
 /** The interpreter's folder, if the `python3` in it is that same interpreter and PATH can hold its name. */

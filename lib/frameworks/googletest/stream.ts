@@ -1,11 +1,18 @@
 // Reads the events of one GoogleTest process, as GTEST_STREAM_RESULT_TO sends them.
+import { LineSplitter } from '../../base/lines.js';
 import { type CaseId, type CaseResult, countCase, noCases } from '../../model/cases.js';
 import type { Slice } from '../../model/tests.js';
 import { truncate } from '../../text/printable.js';
 import type { CaseListener, Sighting } from '../program.js';
 import { FailFast } from './failFast.js';
 import { type Output, placeOf } from './output.js';
-import { type Reports, type SuiteRun, type Undecided, UndecidedCases, soundsFailed } from './undecided.js';
+import {
+  type CaseMessages,
+  type SuiteRun,
+  type Undecided,
+  UndecidedCases,
+  soundsFailed,
+} from './undecided.js';
 
 /** The message of a case goes into the record, so it is cut. The log has all of it. */
 export const LONGEST_MESSAGE = 8000;
@@ -29,12 +36,12 @@ export class Stream {
   private startedBeforeSuite = 0;
   private suiteName = '';
   private suite: SuiteRun = { undecided: new Set(), hasCulprit: false };
-  private reports?: Reports;
+  private reports?: CaseMessages;
   /** What was reported outside cases, until the end of the suite or round shows whether it was a failure. */
-  private outside: { suite?: Reports; program?: Reports } = {};
-  private failureOutside?: Pick<Reports, 'text' | 'casesBefore'>;
+  private outside: { suite?: CaseMessages; program?: CaseMessages } = {};
+  private failureOutside?: Pick<CaseMessages, 'text' | 'casesBefore'>;
   private failedSuite?: string;
-  private unfinishedLine = '';
+  private readonly splitter = new LineSplitter(LONGEST_EVENT, 'truncate');
 
   /** Without a slice, the cases get no positions. */
   constructor(
@@ -55,10 +62,7 @@ export class Stream {
   }
 
   feed(text: string): void {
-    const lines = text.split('\n');
-    lines[0] = this.unfinishedLine + (lines[0] ?? '');
-    this.unfinishedLine = lines.pop()?.slice(0, LONGEST_EVENT) ?? '';
-    for (const line of lines) {
+    for (const line of this.splitter.feed(text)) {
       if (line.startsWith(CASE_START)) this.startCase(line.slice(CASE_START.length));
       else if (line.startsWith(CASE_END)) this.endCase(line);
       else this.readRareEvent(line);
@@ -189,7 +193,7 @@ export class Stream {
     // SUCCEED() sends a report too.
     if (message.startsWith('Succeeded')) return;
     const fresh = noReports(this.started);
-    const reports: Reports = this.running
+    const reports: CaseMessages = this.running
       ? (this.reports ??= fresh)
       : (this.outside[this.suiteName === '' ? 'program' : 'suite'] ??= fresh);
     const place = file === '' ? '' : `${unescapeField(file)}:${line}`;
@@ -201,7 +205,7 @@ export class Stream {
   }
 }
 
-function noReports(casesBefore: number): Reports {
+function noReports(casesBefore: number): CaseMessages {
   return { casesBefore, text: '', places: [], soundsFailed: false, isWordless: true };
 }
 

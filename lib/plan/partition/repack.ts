@@ -1,6 +1,6 @@
 // Improves a partition by taking some items out of a few bins and putting them back in the best way.
 import { sum } from '../../base/collections.js';
-import { type Bin, type Item, type SharedCost, fullWeight, heaviestLoad, levelOf } from './bins.js';
+import { type Bin, type BinItem, type SharedCost, fullWeight, heaviestLoad, levelOf } from './bins.js';
 
 const STEPS_PER_REPACK = 20_000;
 const ITEMS_PER_REPACK = 14;
@@ -8,15 +8,15 @@ const ITEMS_PER_REPACK = 14;
 const PATIENCE = 3000;
 
 /** A search is bounded by steps and draws from a fixed seed: a clock would make shards disagree. */
-export interface Effort {
+export interface SearchBudget {
   /** A heaviest load that is good enough. */
   goal: number;
   steps: number;
 }
 
-export type Draw = (bound: number) => number;
+export type RandomInt = (bound: number) => number;
 
-export function improve<T extends Item>(bins: Bin<T>[], { goal, steps }: Effort): void {
+export function improve<T extends BinItem>(bins: Bin<T>[], { goal, steps }: SearchBudget): void {
   if (bins.length < 2) return;
   const draw = randomBelow();
   let best = heaviestLoad(bins);
@@ -33,10 +33,10 @@ export function improve<T extends Item>(bins: Bin<T>[], { goal, steps }: Effort)
 }
 
 /** Two to five of the bins. */
-export function chooseBins<T extends Item>(
+export function chooseBins<T extends BinItem>(
   bins: readonly Bin<T>[],
   withHeaviest: boolean,
-  draw: Draw,
+  draw: RandomInt,
 ): Bin<T>[] {
   const chosen = new Set(withHeaviest ? [bins.reduce((a, b) => (b.load > a.load ? b : a))] : []);
   const size = Math.min(bins.length, 2 + draw(4));
@@ -44,23 +44,23 @@ export function chooseBins<T extends Item>(
   return [...chosen];
 }
 
-interface Search {
+interface SearchOptions {
   /** Only loads below this will do. */
   ceiling: number;
-  /** Settle for the first placement found, in a random order, which leads out of a local optimum. */
+  /** Settle for the first packing found, in a random order, which leads out of a local optimum. */
   shake: boolean;
   /** How many items to take out. */
   sample: number;
   steps: number;
   /** Leave room for this too, in as many parts as suits. */
-  fluid?: Item;
+  fluid?: BinItem;
 }
 
-/** Branch and bound over the placements of a sample of the bins' items. If it finds none, they stay where they were. */
-export function repack<T extends Item>(
+/** Branch and bound over the packings of a sample of the bins' items. If it finds none, they stay where they were. */
+export function repack<T extends BinItem>(
   bins: Bin<T>[],
-  { ceiling, shake, sample, steps: mostSteps, fluid }: Search,
-  draw: Draw,
+  { ceiling, shake, sample, steps: mostSteps, fluid }: SearchOptions,
+  draw: RandomInt,
 ): { found: boolean; steps: number } {
   const loose: { item: T; weight: number; best: Bin<T>; trial: Bin<T> }[] = [];
   for (let turn = 0; loose.length < sample && bins.some((bin) => bin.items.length > 0); turn++) {
@@ -82,7 +82,7 @@ export function repack<T extends Item>(
       const load = Math.max(heaviestLoad(bins), fluid ? levelOf(fluid, bins) : 0);
       if (fluid) steps += bins.length;
       if (load >= limit) return;
-      for (const placed of loose) placed.best = placed.trial;
+      for (const each of loose) each.best = each.trial;
       limit = shake ? 0 : load;
       return;
     }
@@ -114,7 +114,7 @@ export function repack<T extends Item>(
 }
 
 /** What each item adds wherever it goes: its weight, and the shared costs that no bin or earlier item pays. */
-function leastGrowth(items: readonly Item[], bins: readonly Bin<Item>[]): number[] {
+function leastGrowth(items: readonly BinItem[], bins: readonly Bin<BinItem>[]): number[] {
   const counted = new Set<SharedCost>();
   return items.map(({ weight, shared }) => {
     let growth = weight;
@@ -127,7 +127,7 @@ function leastGrowth(items: readonly Item[], bins: readonly Bin<Item>[]): number
 }
 
 /** Marsaglia's xorshift. */
-export function randomBelow(): Draw {
+export function randomBelow(): RandomInt {
   let state = 0x2545f491;
   return (bound) => {
     state ^= state << 13;

@@ -10,7 +10,7 @@ import type { LoadedComponent } from '../../suite/suite.js';
 import { expectedOutputs, outputLocks } from '../execution/passChecks.js';
 import type { Job } from './job.js';
 
-export interface JobOptions {
+interface JobOptions {
   mostUnits: number;
   retries: number;
   estimate: Estimate;
@@ -116,7 +116,7 @@ export function choosesGpus({ loadVariables = {}, environment, environmentModifi
   return [...loaded, ...environment, ...environmentModifications].some(undoesPin);
 }
 
-/** At the least. */
+/** The fewest GPUs on which the test can run. */
 export function gpusNeededBy(test: Test, { rules: { multiGpu } }: LoadedComponent): number {
   const byProfile = typeof multiGpu === 'object' ? matches(multiGpu, test) : multiGpu;
   return Math.max(test.gpuSlots, byProfile ? 2 : 1);

@@ -37,12 +37,12 @@ export interface Job {
   /** The job whose process left these cases. */
   resumes?: Job;
   /** Set when it repeats or continues an earlier job. */
-  history?: History;
+  history?: RetryState;
   /** It runs only to check a lane's GPU. */
-  check?: Check;
+  check?: GpuCheck;
 }
 
-export interface History {
+export interface RetryState {
   /** The tests of the first job. A repeated test needs those of them that it came after. */
   among: ReadonlySet<Test>;
   /** The tests that have failed and not passed since. */
@@ -53,7 +53,7 @@ export interface History {
   fruitless: number;
 }
 
-/** A portion with its cases at hand. */
+/** A portion whose selection of cases is in memory, not in a file. */
 export interface JobPortion extends Pick<Portion, 'reason' | 'count'> {
   test: Test;
   selection: CaseSelection;
@@ -61,7 +61,7 @@ export interface JobPortion extends Pick<Portion, 'reason' | 'count'> {
   fileName?: string;
 }
 
-export interface Check {
+interface GpuCheck {
   /** The lane whose GPU is in doubt. */
   lane: number;
   test: Test;
@@ -92,7 +92,7 @@ export interface Result {
 }
 
 export interface CaseFindings {
-  /** Less those that were expected to fail. */
+  /** Without the known failures. */
   failed: readonly CaseId[];
   /** Its failed cases are all that is wrong with it, and each can run alone. */
   blamed: boolean;
@@ -100,12 +100,12 @@ export interface CaseFindings {
   skipped: number;
   symptoms: readonly Symptom[];
   startupSeconds: number;
-  /** Of the cases that came to their end: their sum, and the longest. */
+  /** The total and the longest duration of the cases that finished. */
   caseSeconds: number;
   longestSeconds: number;
   /** Why the process ended early, unless that was a known failure. */
   cutShortBy?: string;
-  /** The cases that it left. */
+  /** The cases that the process did not reach. */
   rest?: JobPortion[];
 }
 
@@ -132,17 +132,17 @@ export interface TaskResult {
 }
 
 /** An execution, as the record names it. */
-export interface Ran {
+export interface ExecutionRef {
   batch: number;
   job: Job;
   test: Test;
 }
 
 /** What the record has to be told, or that `--max-failures` ends the run. */
-export type Decision =
+export type SchedulerDecision =
   | { kind: 'stop' }
   | { kind: 'abandoned'; batch: number; tests: readonly Test[]; message: string }
-  | { kind: 'retired'; lane: number; evidence: string; voided: Ran[] };
+  | { kind: 'retired'; lane: number; evidence: string; voided: ExecutionRef[] };
 
 export function selectionOf({ portion, shares }: Job, test: Test): CaseSelection | undefined {
   return portion?.test === test ? portion.selection : shares?.get(test);

@@ -2,7 +2,7 @@
 import { sum } from '../../base/collections.js';
 import type { Job, Result } from './job.js';
 
-export interface Appetite {
+interface BatchLimits {
   /** How many lanes share the waiting jobs. */
   lanes: number;
   mayTake: (job: Job) => boolean;
@@ -20,7 +20,7 @@ export interface Appetite {
 const SHARE_PER_BATCH = { timed: 0.6, untimed: 1 / 3 };
 /** About what it costs to write a batch, start ctest and wait for its end. */
 export const BATCH_START_SECONDS = 0.05;
-/** A shorter batch would spend too much of its time on that. */
+/** A shorter batch would spend too much of its time on that overhead. */
 const SHORTEST_BATCH_SECONDS = 5 * BATCH_START_SECONDS;
 /** ctest rounds a test's time to hundredths, and needs about this long to start one. */
 const TEST_START_SECONDS = 0.003;
@@ -43,7 +43,7 @@ export class Queue {
     this.waiting = this.waiting.concat(jobs);
   }
 
-  /** Work that comes back was more urgent than all that has not been taken yet. */
+  /** Follow-ups go to the front: their tests were taken before all that still wait. */
   prepend(jobs: readonly Job[]): void {
     if (jobs.length > 0) this.waiting = jobs.concat(this.waiting);
   }
@@ -55,7 +55,7 @@ export class Queue {
   }
 
   /** The jobs of the next batch. They hold their locks until they are given to `release`. */
-  take({ lanes, mayTake, mayJoin, parallelOf, mostUnitsOf }: Appetite): [Job, ...Job[]] | undefined {
+  take({ lanes, mayTake, mayJoin, parallelOf, mostUnitsOf }: BatchLimits): [Job, ...Job[]] | undefined {
     const first = this.waiting.find((job) => mayTake(job) && this.isFree(job));
     if (!first) return undefined;
     const rivals = this.waiting.filter((job) => job.exclusive === first.exclusive);
