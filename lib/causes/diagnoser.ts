@@ -1,5 +1,6 @@
 // Puts the failures of one execution down to something. Nothing is read until something has failed.
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { unique } from '../base/collections.js';
 import { printsCaseMarks, withoutSource } from '../frameworks/caseMarks.js';
 import { countOomKills } from '../linux/cgroup.js';
 import type { CaseResult } from '../model/cases.js';
@@ -32,6 +33,12 @@ interface FailureFacts {
   /** Each failed case has a diagnosis of its own. */
   casesAreKnown: boolean;
   endedByUs: boolean;
+}
+
+/** What a case's message shows by itself. */
+interface Reported {
+  clues: readonly Clue[];
+  diagnosis?: Diagnosis;
 }
 
 /** Failed cases are looked at together. One waits for its output, which ctest passes on later than its result comes. */
@@ -157,18 +164,39 @@ export class Diagnoser {
 
   private deliverFirst(amount: number): void {
     const due = this.waiting.splice(0, amount);
-    const failed = due.map(({ result }) => result).filter(needsDiagnosis);
-    const reported = this.subject.rulebook.search(failed.map(({ message }) => withoutSource(message ?? '')));
-    let next = 0;
-    for (const { result, number } of due)
-      this.deliver(needsDiagnosis(result) ? this.complete(result, reported[next++]) : result, number);
+    // One fault gives thousands of cases the same message.
+    const messages = unique(
+      due.flatMap(({ result }) => (needsDiagnosis(result) ? (result.message ?? '') : [])),
+    );
+    const found = this.subject.rulebook.search(messages.map(withoutSource));
+    const reported = new Map(
+      messages.map((message, at): [string, Reported] => [message, { clues: found[at] ?? [] }]),
+    );
+    for (const { result, number } of due) {
+      const own = needsDiagnosis(result) && reported.get(result.message ?? '');
+      this.deliver(own ? this.complete(result, own) : result, number);
+    }
   }
 
-  /** `reported` are the clues in the case's message. */
-  private complete(result: CaseResult, reported: readonly Clue[] = []): CaseResult {
-    const { clues = [], parameter } = this.clues.ofFailedCases.get(result.name) ?? {};
-    this.clues.ofFailedCases.delete(result.name);
-    return { ...result, parameter, diagnosis: this.shorten(diagnoseCase(result, [...reported, ...clues])) };
+  private complete(result: CaseResult, reported: Reported): CaseResult {
+    const { name, position, status, seconds, message, first, flaky } = result;
+    const { clues = [], parameter } = this.clues.ofFailedCases.get(name) ?? {};
+    this.clues.ofFailedCases.delete(name);
+    const whole =
+      clues.length > 0 || status === 'timeout'
+        ? diagnoseCase(result, [...reported.clues, ...clues])
+        : (reported.diagnosis ??= diagnoseCase(result, reported.clues));
+    return {
+      name,
+      position,
+      status,
+      seconds,
+      message,
+      diagnosis: this.shorten(whole),
+      parameter,
+      first,
+      flaky,
+    };
   }
 
   private shorten(diagnosis: Diagnosis): Diagnosis {

@@ -64,6 +64,7 @@ export class Rulebook {
 
   /** For each text, a clue from every rule that matches it. Many short texts are much quicker in one call. */
   search(texts: readonly string[]): Clue[][] {
+    if (texts.length === 0) return [];
     const all = texts.join('\n');
     const likely = this.builtIn.flatMap(({ any, rules }) => (any.test(all) ? rules : []));
     const builtIn = searchWith(likely, texts, all);

@@ -103,3 +103,15 @@ export function describePlace(place: Place): string {
     ? `in the set-up of the suite ${place.name}`
     : `in the tear-down of the suite ${place.name}, or between its cases`;
 }
+
+export function isSameDiagnosis(one: Diagnosis | undefined, other: Diagnosis | undefined): boolean {
+  if (!one || !other) return one === other;
+  return (
+    one.line === other.line &&
+    one.summary === other.summary &&
+    one.kind === other.kind &&
+    one.advice === other.advice &&
+    one.exitCode === other.exitCode &&
+    one.signal === other.signal
+  );
+}

@@ -2,18 +2,23 @@
 // Each line is JSON.
 import { unlessThrown } from '../base/errors.js';
 import { isFile } from '../base/files.js';
-import { CASE_STATUSES, type CaseResult } from '../model/cases.js';
+import { CASE_STATUSES, type CaseResult, type CaseStatus } from '../model/cases.js';
 import { readLineBatches } from './lines.js';
 
 export type CaseLine = Pick<CaseResult, 'name' | 'status' | 'seconds'>;
+
+/** For `readCaseFile`. The record has the failures already. */
+export const NO_FAILURES = ['passed', 'skipped'] as const;
 
 export function formatCaseLine({ name, status, seconds }: CaseLine): string {
   return `["${status}",${Math.round(seconds * 1e6) / 1e6},${JSON.stringify(name)}]\n`;
 }
 
 /** One case at a time, in the order in which they ran. It holds fewer than the record counts if it was lost or cut. */
-export function* readCaseFile(path: string): Generator<CaseLine> {
-  for (const lines of readJsonLines(path)) {
+export function* readCaseFile(path: string, only?: readonly CaseStatus[]): Generator<CaseLine> {
+  const starts = only?.map((status) => `["${status}"`);
+  const isWanted = starts && ((line: string) => starts.some((start) => line.startsWith(start)));
+  for (const lines of readJsonLines(path, isWanted)) {
     for (const line of lines) {
       const [word, seconds, name] = Array.isArray(line) ? (line as unknown[]) : [];
       const status = CASE_STATUSES.find((known) => known === word);
@@ -33,11 +38,14 @@ export function readNames(path: string, count: number | undefined): string[] | u
 }
 
 /** A chunk's lines are parsed in one call, because a file can have a million. */
-function* readJsonLines(path: string): Generator<unknown[]> {
+function* readJsonLines(path: string, isWanted?: (line: string) => boolean): Generator<unknown[]> {
   if (!isFile(path)) return;
   let lines: string[] = [];
   try {
-    for (lines of readLineBatches(path)) yield JSON.parse(`[${lines.join()}]`) as unknown[];
+    for (const batch of readLineBatches(path)) {
+      lines = isWanted ? batch.filter(isWanted) : batch;
+      yield JSON.parse(`[${lines.join()}]`) as unknown[];
+    }
   } catch {
     // A kill can tear the last line. What came before it still holds.
     const values = lines.map((line) => unlessThrown(() => JSON.parse(line) as unknown));

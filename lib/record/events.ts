@@ -257,7 +257,7 @@ const testFinished = event('test-finished', {
  * Cases that failed, were flaky or skipped for a fault, written as they end so that a kill loses none. Such a case is
  * here from then on, whatever its status. All others are only in the execution's case file.
  */
-const casesFinished = event('cases-finished', {
+export const casesFinished = event('cases-finished', {
   ...execution,
   cases: z.array(
     z.object({

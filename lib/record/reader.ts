@@ -11,6 +11,7 @@ import {
 } from './events.js';
 import { readLines } from './lines.js';
 import { Migration } from './migrate.js';
+import { PACKED_TYPE, unpackCases } from './packing.js';
 import { RunRecord } from './runRecord.js';
 
 /** The plans read so far, by fingerprint. Sharing one keeps a merge from parsing it once for every shard. */
@@ -39,6 +40,7 @@ export function readRecord(file: string, plans: PlanCache = new Map(), mostLines
           if (record.header.version < RECORD_VERSION) migration = new Migration(record);
         } else if (value === undefined) throw new RangeError('not JSON');
         else if (migration) migration.apply(value);
+        else if (value.type === PACKED_TYPE) record.apply(unpackCases(value));
         else if (isKnownEvent(value)) record.apply(parseWith(eventSchema, value));
       }
       if (++lineNumber > mostLines && record) break;

@@ -1,8 +1,8 @@
 // What one record says, built up event by event. A live run and a replay use the same code.
 import { join } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
 import { addToGroup } from '../base/collections.js';
 import type { CaseResult, Portion, ProcessEnd } from '../model/cases.js';
+import { isSameDiagnosis } from '../model/cause.js';
 import { type Status, isFailure } from '../model/status.js';
 import { type TestId, keyOf } from '../model/tests.js';
 import type { EventOf, RecordEvent } from './events.js';
@@ -191,7 +191,7 @@ export class RunRecord {
     const like = this.byMessage.get(message);
     if (like) {
       result.message = like.message;
-      if (isDeepStrictEqual(diagnosis, like.diagnosis)) result.diagnosis = like.diagnosis;
+      if (isSameDiagnosis(diagnosis, like.diagnosis)) result.diagnosis = like.diagnosis;
     } else if (this.byMessage.size < MOST_SHARED_MESSAGES) this.byMessage.set(message, result);
     return result;
   }

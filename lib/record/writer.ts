@@ -5,11 +5,16 @@ import { limits } from '../base/limits.js';
 import { Stop } from '../base/stop.js';
 import { formatBytes } from '../text/phrases.js';
 import { RECORD_FILE, type RecordEvent } from './events.js';
+import { packCases } from './packing.js';
+
+/** So many cases stay easy to read with jq. The later ones are packed. */
+const PLAIN_CASES = 5000;
 
 /** Appends each event with a synchronous write of its own, so that even SIGKILL loses at most the last line. */
 export class RecordWriter {
   private readonly path: string;
   private descriptor?: number;
+  private cases = 0;
 
   constructor(folder: string) {
     this.path = join(folder, RECORD_FILE);
@@ -24,7 +29,8 @@ export class RecordWriter {
   write(event: RecordEvent): void {
     if (this.descriptor === undefined) return;
     try {
-      const line = Buffer.from(`${JSON.stringify(event)}\n`);
+      const isPacked = event.type === 'cases-finished' && (this.cases += event.cases.length) > PLAIN_CASES;
+      const line = Buffer.from(`${JSON.stringify(isPacked ? packCases(event) : event)}\n`);
       if (line.length > limits.recordLineBytes) {
         throw new Error(
           `a ${event.type} event is over the limit of ${formatBytes(limits.recordLineBytes)} a line`,

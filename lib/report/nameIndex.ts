@@ -1,7 +1,7 @@
 // The cases or tests whose names have certain words, as sets. It keeps a bit for each, and no name of a pass.
 import { TypedFastBitSet as Bits } from 'typedfastbitset';
 import { isFailure } from '../model/status.js';
-import { readCaseFile } from '../record/caseFiles.js';
+import { NO_FAILURES, readCaseFile } from '../record/caseFiles.js';
 import type { Execution } from '../record/runRecord.js';
 import type { CaseVerdict, Outcome, TestResult } from '../verdict/model.js';
 import { placeOf } from './wording.js';
@@ -47,9 +47,8 @@ export class NameIndex {
       let added: Set<string> | undefined;
       for (const execution of parts.flatMap(({ counted }) => counted)) {
         if (execution.caseFile === undefined || execution.cases?.ran === execution.cases?.failed) continue;
-        added ??= new Set(caseResults.map(({ name }) => name));
-        for (const { name, status } of readCaseFile(execution.caseFile)) {
-          if (isFailure(status) || added.has(name)) continue;
+        for (const { name, status } of readCaseFile(execution.caseFile, NO_FAILURES)) {
+          if ((added ??= new Set(caseResults.map((own) => own.name))).has(name)) continue;
           this.add(name, status, execution);
           if (isPass(status)) passes++;
         }

@@ -2,7 +2,7 @@
 import { isFile } from '../base/files.js';
 import { type CaseResult, type CaseStatus, type Cases, isTroubled } from '../model/cases.js';
 import { isFailure } from '../model/status.js';
-import { readCaseFile } from '../record/caseFiles.js';
+import { NO_FAILURES, readCaseFile } from '../record/caseFiles.js';
 import type { Execution } from '../record/runRecord.js';
 import { type Attempt, judgeAttempts, worstFirst } from './attempts.js';
 import type { Try } from './history.js';
@@ -103,6 +103,7 @@ export function* resultsOf({ caseFile, caseResults = [] }: Execution): Generator
 
 /** Oldest first. */
 export function runsOf(entry: CaseRun): CaseRun[] {
+  if (!entry.before) return [entry];
   const runs: CaseRun[] = [];
   for (let run: CaseRun | undefined = entry; run; run = run.before) runs.unshift(run);
   return runs.sort((a, b) => a.source.order - b.source.order);
@@ -132,7 +133,7 @@ function countOthers(
   for (const { execution } of counted) {
     if (!execution.cases) continue;
     const own: Cases = { ...execution.cases };
-    const results = entries.size > 0 || hasRepeats ? resultsOf(execution) : [];
+    const results = entries.size > 0 || hasRepeats ? resultsToCount(execution) : [];
     for (const { name, status } of results) {
       if (entries.has(name) || seen.has(name)) own[totalFor(status) as keyof Cases]--;
       else if (hasRepeats && execution.end !== 'clean') seen.add(name);
@@ -144,6 +145,15 @@ function countOthers(
     if (runsOf(entry).every(({ source }) => source.superseded) && standIn && totals[standIn] > 0)
       totals[standIn]--;
   return totals;
+}
+
+/** As `resultsOf`, in any order. Failures come from the record if it has them all, which spares parsing their lines. */
+function* resultsToCount(execution: Execution): Generator<CaseResult> {
+  const { caseFile = '', caseResults = [], cases } = execution;
+  const failures = caseResults.filter(({ status }) => isFailure(status));
+  if (failures.length !== cases?.failed || !isFile(caseFile)) return yield* resultsOf(execution);
+  yield* failures;
+  yield* readCaseFile(caseFile, NO_FAILURES);
 }
 
 /** Without their case files, the counts still show that every case passed, unless they hold a skip. */

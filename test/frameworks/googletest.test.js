@@ -32,7 +32,8 @@ t.test('the output reads the same however it is cut', async (t) => {
   for (const step of [1, 7, 1000]) {
     const output = outputOf(brief, step);
     t.same(output.end().cases, { ran: 5, passed: 2, skipped: 2, failed: 1 });
-    t.same([...output.failedNames, ...output.failedAt, ...output.skippedAt], ['S.é/0', 'b.cc:7', 'b.cc:9']);
+    t.same([output.failedNames.size, output.failedNames.has('S.é/0')], [1, true]);
+    t.same([...output.failedAt, ...output.skippedAt], ['b.cc:7', 'b.cc:9']);
   }
   t.equal(outputOf('[  FAILED  ] something else\n').end(), undefined);
 });

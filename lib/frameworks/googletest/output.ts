@@ -7,10 +7,12 @@ import { CaseCounter } from './counts.js';
 
 export const GOOGLETEST = 'GoogleTest';
 
-const FAILED_CASE = /\[ {2}FAILED {2}\] (?!\d+ tests?[.,])(.*)/;
+const FAILED_CASE =
+  /\[ {2}FAILED {2}\] (?!\d+ tests?[.,])(.*?)(?:, where (?:TypeParam|GetParam\(\)) = | \(\d+ ms\)$|$)/m;
 const REPORT = /: (Failure|Skipped)$/;
 const NOTE = /Note: (Randomizing tests' orders|This is test shard \d+ of \d+)/;
 const MOST_NOTES = 1000;
+const MOST_NAMES = 10_000;
 const HELP = 'This program contains tests written using Google Test';
 const LOST_CONNECTION = 'Send() can be called only when there is a connection';
 
@@ -19,9 +21,28 @@ export function placeOf(fileAndLine: string): string {
   return fileAndLine.slice(fileAndLine.search(/[\w.+-]{0,200}:\d+$/));
 }
 
+/** The events are never far behind the output, so the latest names are enough. There can be 500,000. */
+class RecentNames {
+  /** Counts a name again if it had been forgotten. */
+  size = 0;
+  private newer = new Set<string>();
+  private older = new Set<string>();
+
+  add(name: string): void {
+    if (this.has(name)) return;
+    if (this.newer.size >= MOST_NAMES) [this.older, this.newer] = [this.newer, new Set()];
+    this.newer.add(name);
+    this.size++;
+  }
+
+  has(name: string): boolean {
+    return this.newer.has(name) || this.older.has(name);
+  }
+}
+
 export class Output implements SummaryReader {
   readonly counter = new CaseCounter();
-  readonly failedNames = new Set<string>();
+  readonly failedNames = new RecentNames();
   /** The places of the assertions that failed, and of the skips. */
   readonly failedAt = new Set<string>();
   readonly skippedAt = new Set<string>();
@@ -63,7 +84,7 @@ export class Output implements SummaryReader {
   }
 
   private read(line: string): void {
-    const report = REPORT.exec(line);
+    const report = line.endsWith('Failure') || line.endsWith('Skipped') ? REPORT.exec(line) : null;
     if (report) {
       const place = placeOf(line.slice(Math.max(0, report.index - 220), report.index));
       const places = report[1] === 'Failure' ? this.failedAt : this.skippedAt;
@@ -74,9 +95,10 @@ export class Output implements SummaryReader {
     }
     const failed = FAILED_CASE.exec(line)?.[1];
     if (failed !== undefined) {
-      const name = copyOf(failed.replace(/, where (TypeParam|GetParam\(\)) = .*| \(\d+ ms\)$/, ''));
+      const name = copyOf(failed);
       this.failedNames.add(name);
       this.onFailure?.(name);
+      if (line.startsWith('[')) return;
     }
     const note = NOTE.exec(line)?.[1];
     if (note !== undefined && this.notes.length < MOST_NOTES) this.notes.push(copyOf(note));

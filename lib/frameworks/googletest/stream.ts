@@ -21,6 +21,7 @@ const MOST_PLACES = 100;
 
 const CASE_START = 'event=TestStart&name=';
 const CASE_END = 'event=TestEnd&passed=';
+const REPORT = 'event=TestPartResult&';
 const CASE_TIME_AT = `${CASE_END}1&elapsed_time=`.length;
 
 export class Stream {
@@ -41,6 +42,8 @@ export class Stream {
   private outside: { suite?: CaseMessages; program?: CaseMessages } = {};
   private failureOutside?: Pick<CaseMessages, 'text' | 'casesBefore'>;
   private failedSuite?: string;
+  /** One fault makes every case report the same. */
+  private lastReport?: PartResult;
   private readonly splitter = new LineSplitter(LONGEST_EVENT, 'truncate');
 
   /** Without a slice, the cases get no positions. */
@@ -65,6 +68,7 @@ export class Stream {
     for (const line of this.splitter.feed(text)) {
       if (line.startsWith(CASE_START)) this.startCase(line.slice(CASE_START.length));
       else if (line.startsWith(CASE_END)) this.endCase(line);
+      else if (line.startsWith(REPORT)) this.addReport(line.slice(REPORT.length));
       else this.readRareEvent(line);
     }
   }
@@ -150,8 +154,7 @@ export class Stream {
   private readRareEvent(line: string): void {
     const [, event, rest = ''] = /^event=(\w+)&?(.*)$/s.exec(line) ?? [];
     const passed = rest.startsWith('passed=1');
-    if (event === 'TestPartResult') this.addReport(rest);
-    else if (event === 'TestCaseStart') {
+    if (event === 'TestCaseStart') {
       this.suiteName = rest.slice('name='.length);
       this.startedBeforeSuite = this.started;
       this.suite = { undecided: new Set(), hasCulprit: false };
@@ -166,8 +169,7 @@ export class Stream {
       // A global set-up that skips lets no case fail, so beside a failure any such report is one too.
       if (!passed && program) this.failureOutside ??= program;
     } else if (event === 'TestProgramEnd') this.complete = true;
-    if (event !== undefined && event !== 'TestPartResult')
-      this.listener.outsideCases?.(!this.complete || this.isDirect);
+    if (event !== undefined) this.listener.outsideCases?.(!this.complete || this.isDirect);
   }
 
   private endSuite(passed: boolean): void {
@@ -187,22 +189,45 @@ export class Stream {
   }
 
   private addReport(fields: string): void {
-    const [, file = '', line = '', encoded = ''] =
-      /^file=([^&]*)&line=(-?\d+)&message=(.*)$/s.exec(fields) ?? [];
-    const message = unescapeField(encoded);
-    // SUCCEED() sends a report too.
-    if (message.startsWith('Succeeded')) return;
+    if (fields !== this.lastReport?.fields) this.lastReport = parseReport(fields);
+    const { words, place, isSuccess, isWordless, isFailure } = this.lastReport;
+    if (isSuccess) return;
     const fresh = noReports(this.started);
     const reports: CaseMessages = this.running
       ? (this.reports ??= fresh)
       : (this.outside[this.suiteName === '' ? 'program' : 'suite'] ??= fresh);
-    const place = file === '' ? '' : `${unescapeField(file)}:${line}`;
-    reports.isWordless &&= message === '';
-    reports.soundsFailed ||= soundsFailed(message);
-    if (reports.places.length < MOST_PLACES) reports.places.push(placeOf(place));
-    const words = [place, message.trim()].filter(Boolean).join(': ');
+    reports.isWordless &&= isWordless;
+    reports.soundsFailed ||= isFailure;
+    if (reports.places.length < MOST_PLACES) reports.places.push(place);
     reports.text = truncate(reports.text === '' ? words : `${reports.text}\n${words}`, LONGEST_MESSAGE);
   }
+}
+
+/** What one assertion or skip said. */
+interface PartResult {
+  fields: string;
+  words: string;
+  place: string;
+  /** SUCCEED() sends a report too. */
+  isSuccess: boolean;
+  isWordless: boolean;
+  /** By its words. */
+  isFailure: boolean;
+}
+
+function parseReport(fields: string): PartResult {
+  const [, file = '', line = '', encoded = ''] =
+    /^file=([^&]*)&line=(-?\d+)&message=(.*)$/s.exec(fields) ?? [];
+  const message = unescapeField(encoded);
+  const place = file === '' ? '' : `${unescapeField(file)}:${line}`;
+  return {
+    fields,
+    words: [place, message.trim()].filter(Boolean).join(': '),
+    place: placeOf(place),
+    isSuccess: message.startsWith('Succeeded'),
+    isWordless: message === '',
+    isFailure: soundsFailed(message),
+  };
 }
 
 function noReports(casesBefore: number): CaseMessages {

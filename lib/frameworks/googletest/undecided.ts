@@ -26,6 +26,8 @@ export interface SuiteRun {
 export interface Undecided extends Omit<CaseResult, 'status'> {
   reports: CaseMessages;
   suite: SuiteRun;
+  /** The output has named it as failed. */
+  isNamed?: boolean;
 }
 
 const FAILURE_WORDS =
@@ -38,7 +40,7 @@ export function soundsFailed(message: string): boolean {
 
 /** Holds each case that did not pass until two signs agree, or until the end. */
 export class UndecidedCases {
-  /** Those that sound failed, by their name and their places. Some printers name no case until the end. */
+  /** By their name, and if they sound failed by their places. Some printers name no case until the end. */
   private readonly bySign = new Map<string, Undecided[]>();
   private readonly suites = new Set<SuiteRun>();
 
@@ -53,14 +55,14 @@ export class UndecidedCases {
     const { failedNames, failedAt, skippedAt } = this.output;
     const isKnownSkip = (place: string): boolean => skippedAt.has(place) && !failedAt.has(place);
     const isKnownFailure = (place: string): boolean => failedAt.has(place) && !skippedAt.has(place);
+    entry.isNamed = failedNames.has(entry.name);
     if (entry.suite.passed) this.settle(entry, 'skipped');
-    else if (soundsFailed && (failedNames.has(entry.name) || places.some(isKnownFailure)))
-      this.settle(entry, 'failed');
+    else if (soundsFailed && (entry.isNamed || places.some(isKnownFailure))) this.settle(entry, 'failed');
     else if (!soundsFailed && places.length > 0 && places.every(isKnownSkip)) this.settle(entry, 'skipped');
     else {
       this.suites.add(entry.suite);
       entry.suite.undecided.add(entry);
-      for (const sign of soundsFailed ? [entry.name, ...places] : []) addToGroup(this.bySign, sign, entry);
+      for (const sign of [entry.name, ...(soundsFailed ? places : [])]) addToGroup(this.bySign, sign, entry);
       return false;
     }
     return true;
@@ -68,8 +70,11 @@ export class UndecidedCases {
 
   /** `sign` is the name of a case, or the place of an assertion. */
   printedAsFailed(sign: string): void {
-    for (const entry of this.bySign.get(sign) ?? [])
-      if (entry.suite.undecided.has(entry)) this.settle(entry, 'failed');
+    if (this.bySign.size === 0) return;
+    for (const entry of this.bySign.get(sign) ?? []) {
+      if (!entry.reports.soundsFailed) entry.isNamed = true;
+      else if (entry.suite.undecided.has(entry)) this.settle(entry, 'failed');
+    }
     this.bySign.delete(sign);
   }
 
@@ -83,7 +88,7 @@ export class UndecidedCases {
 
   /** Call it when the output has ended. `printsFailures` says that the output would have shown any failure. */
   settleAll(printsFailures: boolean): void {
-    const { failedNames, failedAt, skippedAt } = this.output;
+    const { failedAt, skippedAt } = this.output;
     for (const suite of this.suites) {
       for (const entry of suite.undecided) {
         const { places, soundsFailed } = entry.reports;
@@ -91,11 +96,7 @@ export class UndecidedCases {
         const isPrintedFailure = places.some(
           (place) => failedAt.has(place) && (soundsFailed || !skippedAt.has(place)),
         );
-        if (
-          isPrintedFailure ||
-          failedNames.has(entry.name) ||
-          (soundsFailed && !isPrintedSkip && !this.listedAll)
-        )
+        if (isPrintedFailure || entry.isNamed || (soundsFailed && !isPrintedSkip && !this.listedAll))
           this.settle(entry, 'failed');
       }
       const isExplained = suite.passed !== false || suite.hasCulprit;

@@ -2,8 +2,7 @@
 import { relative } from 'node:path';
 import { memoize, sum } from '../../base/collections.js';
 import { isFile } from '../../base/files.js';
-import { isFailure } from '../../model/status.js';
-import { type CaseLine, readCaseFile } from '../../record/caseFiles.js';
+import { type CaseLine, NO_FAILURES, readCaseFile } from '../../record/caseFiles.js';
 import type { Execution } from '../../record/runRecord.js';
 import {
   type CaseVerdict,
@@ -123,8 +122,8 @@ export class CaseList {
       // The names of half a million failures are not worth a map when the page is full.
       const verdicts = this.left.names > 0 ? this.verdictsByName(test) : undefined;
       const added: string[] = [];
-      for (const line of isSuperseded ? [] : readCaseFile(caseFile)) {
-        if (isFailure(line.status) || (voided && line.status === 'skipped') || seen.has(line.name)) continue;
+      for (const line of isSuperseded ? [] : readCaseFile(caseFile, NO_FAILURES)) {
+        if ((voided && line.status === 'skipped') || seen.has(line.name)) continue;
         const verdict = verdicts?.get(line.name);
         if (verdict?.execution === execution) continue;
         if (!this.add(execution, line, verdict && { isRepeat: true }) && !verdict) break;

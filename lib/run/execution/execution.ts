@@ -224,8 +224,9 @@ export class LiveExecution {
     const hasFailed = isFailure(result.status);
     const isKnown = hasFailed && knownFailureOf(record, result.name) !== undefined;
     this.tally.add(result, isKnown);
-    const noted = hasFailed ? { ...result, first } : result;
-    caseLog.add(isTroubled(noted) ? { ...noted, ...locate(noted, program) } : noted, !program.failsOnPurpose);
+    if (hasFailed) result.first = first;
+    if (isTroubled(result)) result.position = locate(result, program).position;
+    caseLog.add(result, !program.failsOnPurpose);
     // Any other script may expect its programs to fail, which shows only at its end.
     if (hasFailed && !isKnown && program.takesNames && !program.failsOnPurpose) this.onFailure(result.name);
   }

@@ -19,7 +19,7 @@ const MESSAGE_LENGTHS = [
 ];
 const SHORTEST_MESSAGE = 80;
 /** A write for each case would cost more than an empty case does. */
-const FLUSH = { milliseconds: 50, characters: 64 * 1024, results: 200 };
+const FLUSH = { milliseconds: 50, characters: 256 * 1024, results: 1000 };
 
 export interface CaseLog {
   path: string;
@@ -43,8 +43,13 @@ export class CaseLogs {
   ) {}
 
   noteFailure(test: TestId, name: string): void {
-    const key = keyOf(test);
-    this.failedBefore.set(key, (this.failedBefore.get(key) ?? new Set<string>()).add(name));
+    this.failuresOf(keyOf(test)).add(name);
+  }
+
+  private failuresOf(key: string): Set<string> {
+    const names = this.failedBefore.get(key) ?? new Set<string>();
+    if (names.size === 0) this.failedBefore.set(key, names);
+    return names;
   }
 
   create(id: TestId & { slice?: Slice; batch: number }, log: TestLog): CaseLog {
@@ -66,8 +71,12 @@ export class CaseLogs {
     };
     const add = (result: CaseResult, forRecord: boolean): void => {
       lines += formatCaseLine(result);
-      if (forRecord && isTroubled(result)) this.noteFailure(id, result.name);
-      if (forRecord && this.failedBefore.get(key)?.has(result.name)) results.push(this.shorten(result));
+      const isKept =
+        forRecord &&
+        (isTroubled(result)
+          ? this.failuresOf(key).add(result.name)
+          : this.failedBefore.get(key)?.has(result.name));
+      if (isKept) results.push(this.shorten(result));
       if (lines.length > FLUSH.characters || results.length >= FLUSH.results) flush();
       else timer ??= setTimeout(flush, FLUSH.milliseconds);
     };
@@ -100,7 +109,8 @@ export class CaseLogs {
     if (result.message === undefined) return result;
     const written = this.messages++;
     const most = MESSAGE_LENGTHS.find(({ upTo }) => written < upTo)?.characters ?? SHORTEST_MESSAGE;
-    return { ...result, message: truncate(result.message, most) };
+    result.message = truncate(result.message, most);
+    return result;
   }
 
   private write(path: string, write: () => void): void {

@@ -33,12 +33,13 @@ export class Recorder {
   emit(fields: NewEvent): Execution | undefined {
     // The type and time come first, where a reader can see them without parsing the line.
     const event = Object.assign({ type: fields.type, at: Date.now() }, fields);
+    // First, since that makes equal texts one, which packing then sees at a glance.
+    const execution = this.record.apply(event);
     try {
       this.writer.write(event);
     } catch (error) {
       this.options.onWriteFailure(error);
     }
-    const execution = this.record.apply(event);
     this.tell((listener) => listener.event(event, execution));
     return execution;
   }
