@@ -10,7 +10,7 @@ import { CtestStderr } from './stderr.js';
 import { readExitValues } from './exitValues.js';
 import type { LoadedTarget } from './listing.js';
 import { type CtestResult, OutputParser } from './outputParser.js';
-import { type StackCapture, TimeoutGuard, type TestProcesses } from './overtime.js';
+import { type StackCapture, TimeoutGuard, type TestProcesses } from './timeoutGuard.js';
 import { targetArguments } from './target.js';
 
 export interface BatchTest extends EntryOptions {

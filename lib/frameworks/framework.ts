@@ -3,7 +3,7 @@ import { SetupError } from '../base/errors.js';
 import type { Environment } from '../base/inputs.js';
 import type { FrameworkKey, FrameworkRule } from '../discover/profile/caseKeys.js';
 import type { Test } from '../model/tests.js';
-import type { Program, Sighting } from './program.js';
+import type { Program, FrameworkReport } from './program.js';
 
 export interface Framework {
   /** Its name in a profile. */
@@ -48,7 +48,7 @@ export interface SummaryReader {
   /** The bytes are valid only during the call. */
   feed(bytes: Buffer): void;
   /** Undefined if the output held no sign of the framework. */
-  end(): Omit<Sighting, 'observed'> | undefined;
+  end(): Omit<FrameworkReport, 'observed'> | undefined;
 }
 
 /** Part of a listing would pass for the whole, and the other cases would never run. */

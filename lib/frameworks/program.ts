@@ -84,11 +84,11 @@ export interface Watch extends Launch {
   /** Sends SIGKILL to the process that runs the cases, at once. False if that process is not known. */
   kill(): boolean;
   /** Call it once for every watch, also if the test never started. It first tells the listener all that is left. */
-  end(): Promise<Sighting>;
+  end(): Promise<FrameworkReport>;
 }
 
 /** What the framework reported of one execution. */
-export interface Sighting {
+export interface FrameworkReport {
   /** The framework that was seen at work, which a test of no declared framework may have too. */
   framework?: string;
   /** The listener has heard of every case that ran, except perhaps the passes of a process that died. */

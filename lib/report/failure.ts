@@ -8,7 +8,7 @@ import type {
   CaseVerdict,
   Outcome,
   Part,
-  ProcessFinding,
+  ProcessOutcome,
   SuiteResult,
   TestResult,
 } from '../verdict/model.js';
@@ -58,7 +58,7 @@ export function caseFailure({ suite, test }: SuiteTest, result: CaseVerdict): Fa
   return { suite, test, result, outcome, explanation, execution, diagnosis: diagnosisOfCase(result) };
 }
 
-export function processFailure({ suite, test }: SuiteTest, part: Part, finding: ProcessFinding): Failure {
+export function processFailure({ suite, test }: SuiteTest, part: Part, finding: ProcessOutcome): Failure {
   const { outcome, deciding } = finding;
   const execution = outcome === 'flaky' ? (part.executions.findLast(countsAsFailure) ?? deciding) : deciding;
   // The part's words add its rounds and the cases that never ran.

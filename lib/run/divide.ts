@@ -10,7 +10,7 @@ import type { Estimate } from '../plan/timings.js';
 import type { Unit } from '../plan/units.js';
 import type { EventOf } from '../record/events.js';
 import { dealCases } from '../suite/dealCases.js';
-import type { History } from '../verdict/history.js';
+import type { ExecutionHistory } from '../verdict/history.js';
 import { Ledger } from '../verdict/ledger.js';
 import type { Leftover } from '../verdict/leftovers.js';
 import { expectedOutputs } from './execution/passChecks.js';
@@ -21,7 +21,7 @@ import { repeatOf, withPortion } from './schedule/repeat.js';
 import type { Services } from './services.js';
 
 export class Divider {
-  private readonly histories: Map<string, History | undefined>;
+  private readonly histories: Map<string, ExecutionHistory | undefined>;
   private readonly leftovers: ReadonlySet<string>;
   private readonly lanes: number;
 
@@ -39,7 +39,7 @@ export class Divider {
   }
 
   /** What earlier runs have done of a test that this rerun takes up where they left it. */
-  historyOf(job: Job, test: Test): History | undefined {
+  historyOf(job: Job, test: Test): ExecutionHistory | undefined {
     return this.histories.get(keyOf(test, sliceOf(job, test)));
   }
 

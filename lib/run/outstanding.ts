@@ -27,7 +27,7 @@ const MOST_PROCESSES = 10;
 /** Each known failure takes up to 20 slices to leave out, and each slice a start of the program. */
 const MOST_SLICES = 100;
 
-export interface Outstanding {
+interface Outstanding {
   /** Undefined if the test has to run whole. */
   portions?: JobPortion[];
   /** It repeats a process that ended early or was given up, which is likely to go the same way. */

@@ -235,7 +235,7 @@ export class RunningTask {
       if (status === 'failed' && (exitCode ?? ended.judgement.overruled))
         recorder.emit(exitOf(ended, exitCode ?? 0));
       if (exitCode === undefined) continue;
-      const isSkipCode = exitCode === test.skipCode || exitCode === ended.evidence.sighting.skipCode;
+      const isSkipCode = exitCode === test.skipCode || exitCode === ended.evidence.frameworkReport.skipCode;
       if (!passedByPattern && (status !== 'skipped' || isSkipCode)) continue;
       // Searching a log blocks, and a signal must get its turn in between.
       await nextTurn();

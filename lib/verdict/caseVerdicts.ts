@@ -5,7 +5,7 @@ import { isFailure } from '../model/status.js';
 import { readCaseFile } from '../record/caseFiles.js';
 import type { Execution } from '../record/runRecord.js';
 import { type Attempt, judgeAttempts, worstFirst } from './attempts.js';
-import type { Try } from './history.js';
+import type { OrderedExecution } from './history.js';
 import { excuseCases } from './knownFailures.js';
 import type { CaseTotals, CaseVerdict, Outcome } from './model.js';
 
@@ -17,19 +17,19 @@ export const FAILURE_WORDS: Partial<Record<Outcome, string>> = {
 
 interface CaseSources {
   /** In their order. */
-  tries: readonly Try[];
+  ordered: readonly OrderedExecution[];
   /** Whether its passes and skips are results. */
-  counts: (attempt: Try) => boolean;
-  counted: readonly Try[];
-  /** The counted tries left no case out. */
+  counts: (attempt: OrderedExecution) => boolean;
+  counted: readonly OrderedExecution[];
+  /** The counted executions left no case out. */
   isComplete: boolean;
 }
 
-export interface CaseBook extends CaseSources {
+export interface CaseVerdicts extends CaseSources {
   /** Worst first. */
   verdicts: readonly CaseVerdict[];
   totals?: CaseTotals;
-  /** How many of the cases in the totals ran only outside the counted tries, and so may lie in their gaps. */
+  /** How many of the cases in the totals ran only outside the counted executions, and so may lie in their gaps. */
   ranElsewhere: number;
   entries: ReadonlyMap<string, CaseRun>;
 }
@@ -37,7 +37,7 @@ export interface CaseBook extends CaseSources {
 /** One result of a case. A chain and not a list, because most cases have one and there can be 500,000 of them. */
 interface CaseRun {
   result: CaseResult;
-  source: Try;
+  source: OrderedExecution;
   before?: CaseRun;
 }
 
@@ -49,19 +49,19 @@ export function namesItsFailures({ status, caseResults, whyUnobserved }: Executi
   return caseResults !== undefined && whyUnobserved === undefined && status !== 'passed';
 }
 
-export function judgeCases(sources: CaseSources): CaseBook {
-  const { tries, counts } = sources;
+export function judgeCases(sources: CaseSources): CaseVerdicts {
+  const { ordered, counts } = sources;
   const entries = new Map<string, CaseRun>();
-  const enter = (result: CaseResult, source: Try): void =>
+  const enter = (result: CaseResult, source: OrderedExecution): void =>
     void entries.set(result.name, { result, source, before: entries.get(result.name) });
-  for (const source of tries) {
+  for (const source of ordered) {
     const { execution } = source;
     const takesFailures = namesItsFailures(execution) && (!execution.voided || counts(source));
     for (const result of execution.caseResults ?? [])
       if (isFailure(result.status) ? takesFailures : (result.flaky ?? (isTroubled(result) && counts(source))))
         enter(result, source);
   }
-  for (const source of entries.size > 0 && tries.length > 1 ? tries.filter(counts) : []) {
+  for (const source of entries.size > 0 && ordered.length > 1 ? ordered.filter(counts) : []) {
     for (const result of resultsOf(source.execution)) {
       const entry = entries.get(result.name);
       if (entry && !isFailure(result.status) && !runsOf(entry).some((run) => run.source === source))
@@ -147,7 +147,7 @@ function countOthers(
 }
 
 /** Without their case files, the counts still show that every case passed, unless they hold a skip. */
-function standInFor(counted: readonly Try[]): 'passed' | 'skipped' | undefined {
+function standInFor(counted: readonly OrderedExecution[]): 'passed' | 'skipped' | undefined {
   const executions = counted.map(({ execution }) => execution);
   if (!executions.some(({ caseFile, cases }) => cases?.passed && !isFile(caseFile ?? ''))) return undefined;
   return executions.some(({ status, cases }) => status === 'skipped' || cases?.skipped)

@@ -5,7 +5,7 @@ import { isFailure } from '../model/status.js';
 import type { CasesOwed, Execution, RunRecord } from '../record/runRecord.js';
 import { easedSince } from './conditions.js';
 
-export interface History {
+export interface ExecutionHistory {
   /** Oldest first. */
   executions: readonly Execution[];
   /** How many executions, from the oldest, belong to runs of the shard that a later run has replaced. */
@@ -16,7 +16,7 @@ export interface History {
 }
 
 /** An execution with its place in the history. */
-export interface Try {
+export interface OrderedExecution {
   execution: Execution;
   superseded: boolean;
   /** Equal for the executions of one attempt, and greater for a later attempt. */
@@ -24,10 +24,10 @@ export interface Try {
 }
 
 /** In their order. */
-export function triesIn({ executions, superseded }: History): Try[] {
+export function orderExecutions({ executions, superseded }: ExecutionHistory): OrderedExecution[] {
   let run = 0;
   let together: RunRecord[] = [];
-  const tries = executions.map((execution, position) => {
+  const ordered = executions.map((execution, position) => {
     const { record, attempt } = execution;
     if (!together.includes(record)) {
       if (together.length > 0 && together.every((other) => areShardsOfOneRerun(record, other)))
@@ -36,11 +36,11 @@ export function triesIn({ executions, superseded }: History): Try[] {
     }
     return { execution, superseded: position < superseded, order: run * limits.int32 + attempt };
   });
-  return tries.sort((a, b) => a.order - b.order);
+  return ordered.sort((a, b) => a.order - b.order);
 }
 
 /** Drops later runs with a longer time-out or other conditions: their passes prove nothing. `eased` says what changed. */
-export function withoutEasedRuns(history: History): History & { eased?: string } {
+export function withoutEasedRuns(history: ExecutionHistory): ExecutionHistory & { eased?: string } {
   const { executions } = history;
   if (executions[0]?.record === executions.at(-1)?.record) return history;
   const earlier: Execution[] = [];

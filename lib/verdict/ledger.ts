@@ -5,8 +5,8 @@ import { type Portion, portionKey } from '../model/cases.js';
 import { isFailure } from '../model/status.js';
 import type { Execution } from '../record/runRecord.js';
 import { type Attempt, judgeAttempts, worstOf } from './attempts.js';
-import { type CaseBook, judgeCases, namesItsFailures } from './caseVerdicts.js';
-import { type History, type Try, triesIn } from './history.js';
+import { type CaseVerdicts, judgeCases, namesItsFailures } from './caseVerdicts.js';
+import { type ExecutionHistory, type OrderedExecution, orderExecutions } from './history.js';
 import type { Outcome } from './model.js';
 
 const VOID = 'it ran only on a GPU that was then retired';
@@ -31,7 +31,7 @@ export interface ProcessFailure {
 
 interface Coverage {
   /** The executions that together ran the cases. */
-  counted: Try[];
+  counted: OrderedExecution[];
   gaps: Gap[];
 }
 
@@ -39,14 +39,14 @@ export class Ledger {
   readonly counted: Execution[];
   readonly gaps: Gap[];
   readonly failures: ProcessFailure[];
-  readonly cases: CaseBook;
-  private readonly tries: Map<string, Try[]>;
+  readonly cases: CaseVerdicts;
+  private readonly ordered: Map<string, OrderedExecution[]>;
   /** The ways in which the cases of a portion were divided, and what each execution left. */
   private readonly divisions = new Map<string, (readonly Portion[])[]>();
 
-  constructor(private readonly history: History) {
-    const tries = triesIn(history);
-    this.tries = groupBy(tries, ({ execution }) => portionKey(execution.portion));
+  constructor(private readonly history: ExecutionHistory) {
+    const ordered = orderExecutions(history);
+    this.ordered = groupBy(ordered, ({ execution }) => portionKey(execution.portion));
     const facts = groupBy(history.owed, ({ after, of }) =>
       after ? restKey(after.runId, after.batch) : portionKey(of),
     );
@@ -56,16 +56,16 @@ export class Ledger {
       this.divisions.set(key, takenOn.length > 0 ? [...ways, takenOn] : ways);
     }
 
-    const counts = (attempt: Try): boolean => this.counts(attempt);
+    const counts = (attempt: OrderedExecution): boolean => this.counts(attempt);
     const { counted, gaps } = this.cover(undefined, counts);
     this.counted = counted.map(({ execution }) => execution);
     this.gaps = gaps;
-    this.failures = [...this.tries.values()].flatMap((same) => this.judgeProcesses(same) ?? []);
-    this.cases = judgeCases({ tries, counts, counted, isComplete: gaps.length === 0 });
+    this.failures = [...this.ordered.values()].flatMap((same) => this.judgeProcesses(same) ?? []);
+    this.cases = judgeCases({ ordered, counts, counted, isComplete: gaps.length === 0 });
   }
 
   /** Whether its passes and skips are results. Its failures count in any case, unless it is void. */
-  private counts({ execution, superseded }: Try): boolean {
+  private counts({ execution, superseded }: OrderedExecution): boolean {
     return !superseded && this.whyNoResult(execution) === undefined;
   }
 
@@ -83,28 +83,28 @@ export class Ledger {
   /** The best account that these tries give of the portion's cases. */
   private cover(
     portion: Portion | undefined,
-    counts: (attempt: Try) => boolean,
+    counts: (attempt: OrderedExecution) => boolean,
     known = new Map<string, Coverage>(),
   ): Coverage {
     const key = portionKey(portion);
     const earlier = known.get(key);
     if (earlier) return earlier;
-    const tries = this.tries.get(key) ?? [];
-    const execution = tries.findLast(({ superseded }) => !superseded)?.execution;
+    const ordered = this.ordered.get(key) ?? [];
+    const execution = ordered.findLast(({ superseded }) => !superseded)?.execution;
     const uncovered = {
       counted: [],
       gaps: [{ portion, execution, why: execution && this.whyNoResult(execution) }],
     };
     // A portion can lead back to itself, as when a process leaves all its cases.
     known.set(key, uncovered);
-    const coverAll = (portions: readonly Portion[], first: Try[] = []): Coverage => {
+    const coverAll = (portions: readonly Portion[], first: OrderedExecution[] = []): Coverage => {
       const parts = portions.map((part) => this.cover(part, counts, known));
       return {
         counted: unique([...first, ...parts.flatMap(({ counted }) => counted)]),
         gaps: unique(parts.flatMap(({ gaps }) => gaps)),
       };
     };
-    const accounts = tries.filter(counts).map((attempt) => {
+    const accounts = ordered.filter(counts).map((attempt) => {
       const { record, batch, unreached, status } = attempt.execution;
       const rest = this.divisions.get(restKey(record.header.runId, batch))?.at(-1);
       if (rest) return coverAll(rest, [attempt]);
@@ -118,11 +118,11 @@ export class Ledger {
   }
 
   /** `same` were given the same cases. Only processes that run all of those again can mend a failure of theirs. */
-  private judgeProcesses(same: readonly Try[]): ProcessFailure | undefined {
+  private judgeProcesses(same: readonly OrderedExecution[]): ProcessFailure | undefined {
     const last = same.findLast(({ execution }) => hasFailedItself(execution));
     if (!last) return undefined;
     const { portion } = last.execution;
-    const isLater = (attempt: Try): boolean =>
+    const isLater = (attempt: OrderedExecution): boolean =>
       attempt.order > last.order && !hasFailedItself(attempt.execution) && this.counts(attempt);
     const later = greatest(
       unique([portion, undefined])

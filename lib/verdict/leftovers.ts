@@ -13,7 +13,7 @@ import { settingsOf } from '../record/settings.js';
 import { listSome } from '../text/phrases.js';
 import { unlikeRerun } from './conditions.js';
 import { gotToItsEnd } from './gaps.js';
-import type { History } from './history.js';
+import type { ExecutionHistory } from './history.js';
 import { type Part, type SuiteResult, type TestResult, isUnchecked, needsRerun } from './model.js';
 import { type EarlierShare, earlierShareOf } from './shares.js';
 import { type Policy, judgeRecords } from './verdict.js';
@@ -36,14 +36,14 @@ export interface Leftovers {
 export interface Leftover extends TestId {
   slice?: Slice;
   /** Its ledger so far. Absent if it has to run whole. */
-  history?: History;
+  history?: ExecutionHistory;
   /** How many rounds of `--repeat` it still owes. */
   roundsLeft?: number;
   /** Set when the slice stands for cases that were placed by name. */
   share?: EarlierShare;
 }
 
-export interface Choice extends Policy {
+interface RerunFilter extends Policy {
   tier?: string;
   arch?: string;
   /** In lower case. None means all. */
@@ -55,7 +55,7 @@ export interface Choice extends Policy {
   outputFolder: string;
 }
 
-export function findLeftovers(places: readonly string[], choice: Choice): Leftovers {
+export function findLeftovers(places: readonly string[], choice: RerunFilter): Leftovers {
   const { records, rejected } = findRecords(places);
   if (rejected[0]) throw new UsageError(`--rerun: ${rejected[0].message}`);
   if (records.length === 0) throw new UsageError(`--rerun: there is no record below ${places.join(', ')}`);

@@ -7,7 +7,7 @@ import { type Status, isFailure } from '../model/status.js';
 import type { Slice, TestId } from '../model/tests.js';
 import type { EventOf, KnownFailure } from '../record/events.js';
 import type { Execution, RunRecord } from '../record/runRecord.js';
-import type { History } from './history.js';
+import type { ExecutionHistory } from './history.js';
 
 export type Outcome = Status | 'flaky' | 'suspicious' | 'missing' | 'expected-failure';
 
@@ -62,7 +62,7 @@ export interface CaseTotals extends Cases {
 }
 
 /** A process that failed in a way that no case answers for, or whose pass is suspicious. */
-export interface ProcessFinding {
+export interface ProcessOutcome {
   outcome: Outcome;
   deciding: Execution;
   explanation?: string;
@@ -83,7 +83,7 @@ export interface Part {
   explanation?: string;
   /** Worst first. There can be hundreds of thousands. */
   caseResults: readonly CaseVerdict[];
-  processFindings?: ProcessFinding[];
+  processFindings?: ProcessOutcome[];
   /** Why a later pass does not mend it. */
   eased?: string;
   cases?: CaseTotals;
@@ -95,7 +95,7 @@ export interface Part {
   /** How many rounds of `--repeat` it still owes. */
   roundsLeft?: number;
   /** What a rerun starts from. Absent if it needs none. */
-  history?: History;
+  history?: ExecutionHistory;
 }
 
 export interface TestResult extends TestId {

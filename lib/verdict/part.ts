@@ -6,19 +6,19 @@ import type { Execution } from '../record/runRecord.js';
 import { count } from '../text/phrases.js';
 import { worstOf } from './attempts.js';
 import { FAILURE_WORDS } from './caseVerdicts.js';
-import { type History, withoutEasedRuns } from './history.js';
+import { type ExecutionHistory, withoutEasedRuns } from './history.js';
 import { knownFailureOf, reasonOf } from './knownFailures.js';
 import { type Gap, Ledger, type ProcessFailure } from './ledger.js';
-import { type CaseVerdict, type Outcome, type Part, type ProcessFinding, needsRerun } from './model.js';
+import { type CaseVerdict, type Outcome, type Part, type ProcessOutcome, needsRerun } from './model.js';
 import { findProvisional } from './provisional.js';
 import { type Round, combineRounds, roundsIn } from './rounds.js';
 
 const MOST_REASONS = 3;
 
-type Finding = Pick<Part, 'outcome' | 'deciding' | 'explanation'>;
+type PartOutcome = Pick<Part, 'outcome' | 'deciding' | 'explanation'>;
 
 /** What the plan asks of a part. */
-export interface Duty {
+interface PartPlan {
   shard: number;
   slice?: Slice;
   rounds: number;
@@ -26,9 +26,9 @@ export interface Duty {
   whyMissing: string;
 }
 
-export function judgePart(whole: History, { shard, slice, rounds, whyMissing }: Duty): Part {
+export function judgePart(whole: ExecutionHistory, { shard, slice, rounds, whyMissing }: PartPlan): Part {
   const { eased, ...history } = withoutEasedRuns(whole);
-  const judge = (own: History): Round => judgeLedger(new Ledger(own), whyMissing);
+  const judge = (own: ExecutionHistory): Round => judgeLedger(new Ledger(own), whyMissing);
   const isRepeated = rounds > 1 || history.executions.some(({ round }) => round !== undefined);
   const result = isRepeated ? combineRounds(roundsIn(history).map(judge), rounds) : judge(history);
   const remark =
@@ -56,24 +56,28 @@ export function judgePart(whole: History, { shard, slice, rounds, whyMissing }: 
   };
 }
 
-function judgeLedger({ counted, gaps, failures, cases: book }: Ledger, whyMissing: string): Round {
-  const neverRan = Math.max(0, sum(gaps, missingIn) - book.ranElsewhere);
+function judgeLedger({ counted, gaps, failures, cases: caseVerdicts }: Ledger, whyMissing: string): Round {
+  const neverRan = Math.max(0, sum(gaps, missingIn) - caseVerdicts.ranElsewhere);
   // A division into no portions is a share that holds no case.
   const isEmpty = counted.length + gaps.length === 0;
   const none = { ran: 0, passed: 0, skipped: 0, failed: 0, missing: 0 };
-  const totals = book.totals ?? (isEmpty || neverRan > 0 ? none : undefined);
+  const totals = caseVerdicts.totals ?? (isEmpty || neverRan > 0 ? none : undefined);
   const cases = totals && { ...totals, missing: totals.missing + neverRan };
   const processFindings = [
     ...failures.map(processFinding),
-    ...counted.flatMap((deciding): ProcessFinding[] =>
+    ...counted.flatMap((deciding): ProcessOutcome[] =>
       deciding.suspicion === undefined
         ? []
         : [{ outcome: 'suspicious', deciding, explanation: deciding.suspicion }],
     ),
   ];
-  const findings = [...caseFindings(book.verdicts), ...processFindings, ...gapFindings(gaps, neverRan)];
+  const findings = [
+    ...caseFindings(caseVerdicts.verdicts),
+    ...processFindings,
+    ...gapFindings(gaps, neverRan),
+  ];
   if (!findings.some(({ outcome }) => needsRerun(outcome))) {
-    const provisional = findProvisional(book);
+    const provisional = findProvisional(caseVerdicts);
     const deciding = provisional[0]?.execution;
     const amount = provisional.every(({ name }) => name !== undefined)
       ? count(provisional.length, 'case')
@@ -95,7 +99,7 @@ function judgeLedger({ counted, gaps, failures, cases: book }: Ledger, whyMissin
     counted,
     deciding,
     explanation: sentences.slice(0, 4).join('; ') || (worst.outcome === 'missing' ? whyMissing : undefined),
-    caseResults: book.verdicts,
+    caseResults: caseVerdicts.verdicts,
     processFindings: processFindings.length > 0 ? processFindings : undefined,
     cases,
     lacksCases: gaps.length > 0,
@@ -103,7 +107,7 @@ function judgeLedger({ counted, gaps, failures, cases: book }: Ledger, whyMissin
   };
 }
 
-function plainResult(counted: readonly Execution[], cases: Part['cases']): Finding {
+function plainResult(counted: readonly Execution[], cases: Part['cases']): PartOutcome {
   const deciding = counted.find(({ status }) => status !== 'skipped') ?? counted[0];
   if (allSkipped(cases)) return { outcome: 'skipped', deciding: counted.find((own) => own.cases?.skipped) };
   const { status, cause } = deciding ?? {};
@@ -118,7 +122,7 @@ export function excuseFor({ outcome, deciding }: ProcessFailure): Part['knownFai
   return (outcome === 'flaky' ? known?.flaky : outcome !== 'not-run') ? known : undefined;
 }
 
-function processFinding(failure: ProcessFailure): ProcessFinding {
+function processFinding(failure: ProcessFailure): ProcessOutcome {
   const { outcome, deciding, history } = failure;
   const explanation =
     outcome === 'flaky'
@@ -133,7 +137,7 @@ function processFinding(failure: ProcessFailure): ProcessFinding {
   };
 }
 
-function caseFindings(verdicts: readonly CaseVerdict[]): Finding[] {
+function caseFindings(verdicts: readonly CaseVerdict[]): PartOutcome[] {
   return [...groupBy(verdicts, ({ outcome }) => outcome)].map(([outcome, same]) => {
     const { execution, explanation } = same[0];
     const reasons = unique(same.flatMap(({ knownFailure }) => (knownFailure ? reasonOf(knownFailure) : [])));
@@ -155,10 +159,10 @@ function caseFindings(verdicts: readonly CaseVerdict[]): Finding[] {
   });
 }
 
-function gapFindings(gaps: readonly Gap[], neverRan: number): Finding[] {
-  return gaps.flatMap(({ portion, execution: deciding, why }): Finding[] => {
+function gapFindings(gaps: readonly Gap[], neverRan: number): PartOutcome[] {
+  return gaps.flatMap(({ portion, execution: deciding, why }): PartOutcome[] => {
     const isStopped = deciding?.status === 'interrupted';
-    const own: Finding[] =
+    const own: PartOutcome[] =
       isStopped || why !== undefined
         ? [{ outcome: isStopped ? 'interrupted' : 'missing', deciding, explanation: why ?? deciding?.cause }]
         : [];

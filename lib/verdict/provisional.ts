@@ -1,8 +1,8 @@
 // Leak checks and tear-downs run when a process ends, so a pass stands only if its process got through them.
 import { isFailure } from '../model/status.js';
 import type { Execution } from '../record/runRecord.js';
-import { type CaseBook, isRealFailure, resultsOf, runsOf } from './caseVerdicts.js';
-import type { Try } from './history.js';
+import { type CaseVerdicts, isRealFailure, resultsOf, runsOf } from './caseVerdicts.js';
+import type { OrderedExecution } from './history.js';
 import { knownFailureOf } from './knownFailures.js';
 
 /** The latest result of a case, none of whose results came from a clean end. */
@@ -21,8 +21,14 @@ export function needsDriver({ execution: { driver, end, diagnosis } }: Provision
 }
 
 /** It holds every name of a process that died, so ask only when nothing else keeps the test from being green. */
-export function findProvisional({ tries, counts, counted, entries, verdicts }: CaseBook): Provisional[] {
-  const results = tries.filter(counts);
+export function findProvisional({
+  ordered,
+  counts,
+  counted,
+  entries,
+  verdicts,
+}: CaseVerdicts): Provisional[] {
+  const results = ordered.filter(counts);
   const vouchers = results
     .map(({ execution }) => execution)
     .filter(({ status, end }) => !isFailure(status) && end === 'clean');
@@ -43,10 +49,10 @@ export function findProvisional({ tries, counts, counted, entries, verdicts }: C
 
   const byName = new Map<string, Provisional>();
   const unnamed: Provisional[] = [];
-  const countedTries = new Set(counted);
+  const countedSet = new Set(counted);
   for (const attempt of unclean) {
     const { execution, order } = attempt;
-    const isCounted = countedTries.has(attempt);
+    const isCounted = countedSet.has(attempt);
     let lines = 0;
     for (const { name, status } of resultsOf(execution)) {
       const line = lines++;
@@ -73,7 +79,7 @@ export function findProvisional({ tries, counts, counted, entries, verdicts }: C
  * `vouchers` exited with 0. It takes one to show what a program usually prints at its end, and one through a driver to
  * show what else that starts, since it may stop at a program that fails. One pass is enough for that, or no case at all.
  */
-function unvouched(counted: readonly Try[], vouchers: readonly Execution[]): Provisional[] {
+function unvouched(counted: readonly OrderedExecution[], vouchers: readonly Execution[]): Provisional[] {
   const lacksVoucher = ({ driver, lastLines }: Execution): boolean =>
     driver ? !vouchers.some((own) => own.driver) : lastLines !== undefined && vouchers.length === 0;
   const lacking = counted

@@ -9,7 +9,7 @@ import { worstFirst, worstOf } from './attempts.js';
 import { NO_CASES } from './caseVerdicts.js';
 import { narrowedOtherwise } from './conditions.js';
 import { findDoubts } from './doubts.js';
-import type { History } from './history.js';
+import type { ExecutionHistory } from './history.js';
 import { isResult } from './gpus.js';
 import { failedAsExpected } from './knownFailures.js';
 import { type Part, type ShardResult, type TestResult, isUnchecked, needsRerun, sumCases } from './model.js';
@@ -193,7 +193,7 @@ function summarize(items: [PlannedPart, ...PlannedPart[]], allowSkipped: boolean
 
 function judge(
   { shard, slice, earlier, current, owed = [], rounds }: PlannedPart,
-  doubts: History['doubts'],
+  doubts: ExecutionHistory['doubts'],
 ): Part {
   const whyMissing = shard.state === 'missing' ? `shard ${shard.index} left no record` : 'it never started';
   return judgePart(

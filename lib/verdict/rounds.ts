@@ -4,7 +4,7 @@ import { isFailure } from '../model/status.js';
 import { readCaseFile } from '../record/caseFiles.js';
 import type { Execution } from '../record/runRecord.js';
 import { worstFirst, worstOf } from './attempts.js';
-import type { History } from './history.js';
+import type { ExecutionHistory } from './history.js';
 import { type CaseVerdict, type FailureRate, type Outcome, type Part, hasNoResult } from './model.js';
 
 export type Round = Omit<Part, 'shard' | 'slice' | 'executions' | 'history'>;
@@ -15,7 +15,7 @@ interface RoundResult {
 }
 
 /** Each round of each run has a ledger of its own, so no later round mends it. Superseded runs go with the first. */
-export function roundsIn(history: History): History[] {
+export function roundsIn(history: ExecutionHistory): ExecutionHistory[] {
   const superseded = history.executions.slice(0, history.superseded);
   const current = history.executions.slice(history.superseded);
   const [first = [], ...later] = groupBy(

@@ -52,14 +52,18 @@ for (const version of ['v2', 'v3']) {
   t.test(`${version}: every case is listed and gets its result`, async (t) => {
     const { program, list, watch } = openProgram(t, new Sandbox(t), [binary]);
     t.equal(program.framework, 'Catch2');
-    const { statuses, results, sighting } = await watch();
+    const { statuses, results, frameworkReport } = await watch();
     t.same(statuses, ALL);
     t.match(
       results[PARAMS].message,
       /^.*:\d+: FAILED: REQUIRE\( 1 \+ 1 == 3 \)\nwith expansion: 2 == 3\nwith message: on device 3\nin the section inner$/,
     );
     t.match(results[LONG].message, /boom/);
-    t.match(sighting, { observed: true, progress: 'complete', cases: { ran: 9, passed: 7, failed: 2 } });
+    t.match(frameworkReport, {
+      observed: true,
+      progress: 'complete',
+      cases: { ran: 9, passed: 7, failed: 2 },
+    });
     t.same((await list()).sort(), Object.keys(ALL).sort());
   });
 
@@ -68,11 +72,11 @@ for (const version of ['v2', 'v3']) {
     const names = await list();
     t.equal(names.length, 8);
     for (const name of names) {
-      const { statuses, sighting } = await watch([name]);
-      t.same([statuses, sighting.cases.ran], [{ [name]: ALL[name] }, 1], name);
+      const { statuses, frameworkReport } = await watch([name]);
+      t.same([statuses, frameworkReport.cases.ran], [{ [name]: ALL[name] }, 1], name);
     }
-    t.equal((await watch(names)).sighting.cases.ran, 8);
-    t.equal((await watch([])).sighting.cases.ran, 0);
+    t.equal((await watch(names)).frameworkReport.cases.ran, 8);
+    t.equal((await watch([])).frameworkReport.cases.ran, 0);
   });
 
   t.test(`${version}: a listing that is cut short is refused`, async (t) => {
@@ -97,18 +101,18 @@ for (const version of ['v2', 'v3']) {
   t.test(`${version}: a crash, an early exit and a filter that matches nothing all show`, async (t) => {
     const box = new Sandbox(t);
     const crash = await openProgram(t, box, [binary, '--order', 'decl'], { env: { ACT: 'abort' } }).watch();
-    t.match(crash.sighting, {
+    t.match(crash.frameworkReport, {
       progress: 'in-case',
       running: { name: 'acts', message: /SIGABRT/ },
       announced: 9,
     });
     t.same({ ...crash.statuses, acts: 'passed' }, ALL);
     const exit = await openProgram(t, box, [binary, 'acts'], { env: { ACT: 'exit' } }).watch();
-    t.match(exit, { exitCode: 0, sighting: { progress: 'in-case', running: { name: 'acts' } } });
+    t.match(exit, { exitCode: 0, frameworkReport: { progress: 'in-case', running: { name: 'acts' } } });
     const none = await openProgram(t, box, [binary, 'no such case']).watch();
-    t.same([none.sighting.cases.ran, none.statuses], [0, {}]);
+    t.same([none.frameworkReport.cases.ran, none.statuses], [0, {}]);
     const lists = await openProgram(t, box, [binary, '--list-tests', '-r', 'xml']).watch();
-    t.same(lists.sighting, { observed: false }, 'an entry that only lists has not ended early');
+    t.same(lists.frameworkReport, { observed: false }, 'an entry that only lists has not ended early');
   });
 
   t.test(`${version}: an exit names its case in any order, and the rest can be resumed`, async (t) => {
@@ -116,9 +120,9 @@ for (const version of ['v2', 'v3']) {
       const { program, list, watch } = openProgram(t, new Sandbox(t), [binary, ...order], {
         env: { ACT: 'exit' },
       });
-      const { exitCode, sighting, statuses } = await watch();
+      const { exitCode, frameworkReport, statuses } = await watch();
       t.match(
-        { exitCode, ...sighting },
+        { exitCode, ...frameworkReport },
         { exitCode: 0, observed: true, progress: 'in-case', running: { name: 'acts' }, announced: 9 },
       );
       const names = await list();
@@ -129,7 +133,7 @@ for (const version of ['v2', 'v3']) {
       const early = await openProgram(t, new Sandbox(t), [binary, ...filter], {
         env: { EARLY: 'no device' },
       }).watch();
-      t.match(early.sighting, { framework: 'Catch2', progress: 'before-first-case' });
+      t.match(early.frameworkReport, { framework: 'Catch2', progress: 'before-first-case' });
     }
   });
 
@@ -143,15 +147,15 @@ for (const version of ['v2', 'v3']) {
 
   t.test(`${version}: the cases that --abort cuts off have no result`, async (t) => {
     const { program, watch } = openProgram(t, new Sandbox(t), [binary, '--order', 'decl', '--abort']);
-    const { sighting, statuses } = await watch();
+    const { frameworkReport, statuses } = await watch();
     t.same([program.resumes, statuses], [false, { plain: 'passed', [PARAMS]: 'failed' }]);
-    t.match(sighting, { observed: true, progress: 'between-cases', announced: 9, cases: { ran: 2 } });
+    t.match(frameworkReport, { observed: true, progress: 'between-cases', announced: 9, cases: { ran: 2 } });
   });
 
   t.test(`${version}: a case that hip-tests skips by its pattern is skipped`, async (t) => {
     const watch = (name, env) =>
       openProgram(t, new Sandbox(t), [binary, name], { env, skipPatterns: ['HIP_SKIP_THIS_TEST'] }).watch();
-    const skipped = { sighting: { progress: 'complete', cases: { passed: 0, skipped: 1 } } };
+    const skipped = { frameworkReport: { progress: 'complete', cases: { passed: 0, skipped: 1 } } };
     t.match(await watch('acts', { ACT: 'pattern' }), {
       ...skipped,
       results: { acts: { status: 'skipped', message: /no peer/ } },
@@ -167,8 +171,8 @@ for (const version of ['v2', 'v3']) {
     const box = new Sandbox(t);
     for (const reporter of ['junit', 'xml', 'console']) {
       const command = [binary, '-r', reporter, '-o', reporter];
-      const { statuses, sighting, results } = await openProgram(t, box, command).watch();
-      t.same([statuses, sighting.observed], [ALL, true], reporter);
+      const { statuses, frameworkReport, results } = await openProgram(t, box, command).watch();
+      t.same([statuses, frameworkReport.observed], [ALL, true], reporter);
       t.match(results[PARAMS].message, /^.*:\d+:\s.*1 \+ 1 == 3.*\n.*2 == 3/, 'the assertion comes first');
       const written = box.read(reporter);
       t.match(written, /boom/);
@@ -189,8 +193,12 @@ for (const version of ['v2', 'v3']) {
     const script = box.script('run.sh', `${binary} '[good]'; ${binary} '[bad]'; exit 0`);
     for (const rules of [{}, { framework: 'catch2' }]) {
       const env = { STARTS: box.write('starts', '') };
-      const { sighting } = await openProgram(t, box, [script], { rules, env }).watch();
-      t.match(sighting, { framework: 'Catch2', observed: false, cases: { ran: 8, passed: 6, failed: 2 } });
+      const { frameworkReport } = await openProgram(t, box, [script], { rules, env }).watch();
+      t.match(frameworkReport, {
+        framework: 'Catch2',
+        observed: false,
+        cases: { ran: 8, passed: 6, failed: 2 },
+      });
       t.equal(box.read('starts'), 'xx');
     }
   });

@@ -44,7 +44,7 @@ def test_slow(): time.sleep(60)
 
 for (const workers of [[], ['-n', '2']]) {
   t.test(`each kind of result has its status and message ${workers.join(' ')}`, async (t) => {
-    const { results, sighting, output } = await openProgram(t, withCases(t, KINDS), [
+    const { results, frameworkReport, output } = await openProgram(t, withCases(t, KINDS), [
       ...PYTEST,
       ...workers,
     ]).watch();
@@ -61,7 +61,12 @@ for (const workers of [[], ['-n', '2']]) {
       after: { status: 'failed', message: /^In tear-down: OSError: no tear-down\n> / },
       slow: { status: 'timeout' },
     });
-    t.match(sighting, { observed: true, progress: 'complete', announced: 8, cases: { ran: 8, failed: 5 } });
+    t.match(frameworkReport, {
+      observed: true,
+      progress: 'complete',
+      announced: 8,
+      cases: { ran: 8, failed: 5 },
+    });
     t.notMatch(output, /rocm.ctest.plugin/);
   });
 }
@@ -86,7 +91,7 @@ t.test(
     const onStart = (name, watching) => name.endsWith('hangs') && t.ok(watching.kill());
     t.match(await watch(named('hangs'), { onStart }), {
       signal: 'SIGKILL',
-      sighting: { running: { name: named('hangs')[0] } },
+      frameworkReport: { running: { name: named('hangs')[0] } },
     });
   },
 );
@@ -96,17 +101,18 @@ t.test('a run that ends early says where', async (t) => {
     t,
     'def test_1(): assert 0\ndef test_2(): pytest.exit("enough", 0)\ndef test_3(): pass',
   );
-  const sighting = async (...args) => (await openProgram(t, box, [...PYTEST, ...args]).watch()).sighting;
-  t.match(await sighting('-x'), { progress: 'between-cases', announced: 3, cases: { ran: 1 } });
-  t.match(await sighting(), { progress: 'in-case', running: { name: 'test_a.py::test_2' } });
-  t.match(await sighting('-k', 'nothing'), { progress: 'complete', cases: { ran: 0 }, skipCode: 5 });
+  const frameworkReport = async (...args) =>
+    (await openProgram(t, box, [...PYTEST, ...args]).watch()).frameworkReport;
+  t.match(await frameworkReport('-x'), { progress: 'between-cases', announced: 3, cases: { ran: 1 } });
+  t.match(await frameworkReport(), { progress: 'in-case', running: { name: 'test_a.py::test_2' } });
+  t.match(await frameworkReport('-k', 'nothing'), { progress: 'complete', cases: { ran: 0 }, skipCode: 5 });
   box.write('test_b.py', 'import pytest\npytest.exit("no device", 0)');
-  t.match(await sighting(), { progress: 'before-first-case' });
+  t.match(await frameworkReport(), { progress: 'before-first-case' });
   box.write('conftest.py', 'import pytest\ndef pytest_sessionstart(): pytest.exit("no device", 0)');
-  t.match(await sighting(), { progress: 'before-first-case' });
+  t.match(await frameworkReport(), { progress: 'before-first-case' });
   box.write('conftest.py', '');
   box.write('test_b.py', 'import no_such_module');
-  t.match(await sighting(), {
+  t.match(await frameworkReport(), {
     progress: 'before-first-case',
     failureOutsideCases: /test_b\.py.*no_such_module/s,
   });
@@ -155,9 +161,9 @@ t.test('where the plugin cannot load, the test runs as ever and its counts still
     [PYTHON, '-I', '-m', 'pytest'],
     [wrapper, '-m', 'pytest', '-q', '--color=yes'],
   ]) {
-    const { exitCode, sighting } = await openProgram(t, box, command).watch();
+    const { exitCode, frameworkReport } = await openProgram(t, box, command).watch();
     t.match(
-      { exitCode, ...sighting },
+      { exitCode, ...frameworkReport },
       { exitCode: 0, observed: false, whyUnobserved: /plugin/, cases: { ran: 1, skipped: 1 } },
     );
   }
@@ -167,11 +173,11 @@ t.test('where the plugin cannot load, the test runs as ever and its counts still
 t.test("a profile's word is enough to watch pytest behind a script", async (t) => {
   const box = withCases(t, 'def test_1(): assert 0\ndef test_2(): pass');
   const script = box.script('run.sh', `pytest --version; pytest -k 1; pytest -k 2`);
-  const { statuses, sighting } = await openProgram(t, box, [script], {
+  const { statuses, frameworkReport } = await openProgram(t, box, [script], {
     rules: { framework: 'pytest' },
   }).watch();
   t.same(short(statuses), { 1: 'failed', 2: 'passed' });
-  t.match(sighting, { severalRuns: true, leftRunOpen: false, progress: 'complete' });
+  t.match(frameworkReport, { severalRuns: true, leftRunOpen: false, progress: 'complete' });
 });
 
 t.test('listing writes nothing, finds shared set-up, and 100,000 names can select', async (t) => {

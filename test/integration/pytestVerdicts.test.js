@@ -31,8 +31,8 @@ def test_it(c): pytest.skip(os.environ["PYTHONHASHSEED"])`;
 });
 
 t.test('a file that skips itself gives its reason', async (t) => {
-  const { sighting } = await open(t, 'pytest.skip("no device", allow_module_level=True)').watch();
-  t.match(sighting.skippedWhole, /no device/);
+  const { frameworkReport } = await open(t, 'pytest.skip("no device", allow_module_level=True)').watch();
+  t.match(frameworkReport.skippedWhole, /no device/);
 });
 
 for (const workers of [[], ['-n', '1']]) {
@@ -50,7 +50,7 @@ def test_never(): assert 0
 def test_steady(): pass`;
     for (const plugin of ['-p no:flaky --reruns 1', '-p no:rerunfailures --force-flaky']) {
       const args = [...plugin.split(' '), ...workers];
-      const { results, sighting } = await open(t, body, args, { python: WITH_RERUNS }).watch();
+      const { results, frameworkReport } = await open(t, body, args, { python: WITH_RERUNS }).watch();
       t.match(
         Object.values(results),
         [
@@ -61,7 +61,7 @@ def test_steady(): pass`;
         ],
         plugin,
       );
-      t.match(sighting, { progress: 'complete', cases: { ran: 4 } });
+      t.match(frameworkReport, { progress: 'complete', cases: { ran: 4 } });
     }
   });
 
@@ -77,10 +77,10 @@ def test_after(after): pass
 def test_says_so(): pytest.fail("Timeout >1s")
 @pytest.mark.timeout(1, method="thread")
 def test_thread(): time.sleep(60)`;
-    const { statuses, sighting } = await open(t, body, ['--timeout', '1', ...workers]).watch();
+    const { statuses, frameworkReport } = await open(t, body, ['--timeout', '1', ...workers]).watch();
     const before = ['timeout', 'timeout', 'failed'];
     t.same(Object.values(statuses), workers.length > 0 ? [...before, 'timeout'] : before);
-    if (workers.length === 0) t.match(sighting.running, { name: named('thread'), timedOut: true });
+    if (workers.length === 0) t.match(frameworkReport.running, { name: named('thread'), timedOut: true });
   });
 
   t.test(title('the tear-down of a shared fixture belongs to no case'), async (t) => {
@@ -92,10 +92,10 @@ def check():
 class TestIt:
     def test_1(self): pass
     def test_2(self): pass`;
-      const { statuses, sighting } = await open(t, body, workers).watch();
+      const { statuses, frameworkReport } = await open(t, body, workers).watch();
       const isShared = scope !== 'function';
       t.same(Object.values(statuses), Array(2).fill(isShared ? 'passed' : 'failed'), scope);
-      t.match(sighting, {
+      t.match(frameworkReport, {
         failureOutsideCases: isShared ? new RegExp(`${scope} fixture check.*leaked`) : undefined,
       });
     }
@@ -104,7 +104,7 @@ class TestIt:
 
 t.test('a worker that dies leaves its passes unchecked', async (t) => {
   const [passes, crashes] = ['def test_passes(): pass\n', 'def test_crashes(): os.abort()\n'];
-  const lost = async (body) => (await open(t, body, ['-n', '1']).watch()).sighting.doubtfulEnd;
+  const lost = async (body) => (await open(t, body, ['-n', '1']).watch()).frameworkReport.doubtfulEnd;
   t.same([await lost(passes + crashes), await lost(crashes + passes)], [true, undefined]);
 });
 
@@ -113,7 +113,8 @@ t.test('a hook that sets the exit code beside a failed case puts the end in doub
     const box = new Sandbox(t);
     box.write('conftest.py', `def pytest_sessionfinish(session): ${hook}\n`);
     box.write('test_a.py', 'def test_it(): assert False\n');
-    return (await openProgram(t, box, ['/usr/bin/python3', '-m', 'pytest']).watch()).sighting.doubtfulEnd;
+    return (await openProgram(t, box, ['/usr/bin/python3', '-m', 'pytest']).watch()).frameworkReport
+      .doubtfulEnd;
   };
   t.same([await isDoubted('session.exitstatus = 1'), await isDoubted('pass')], [true, undefined]);
 });

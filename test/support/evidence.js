@@ -53,7 +53,7 @@ export function evidenceOf({
   if (inCase) tracker.listener.started({ name: inCase });
   const running = tracker.oldest();
   if (running) running.since -= 1000 * inCaseSeconds;
-  const sighting = {
+  const frameworkReport = {
     framework: 'GoogleTest',
     observed: true,
     cases: { ...tally.counts },
@@ -64,7 +64,10 @@ export function evidenceOf({
   return {
     test: listed('t', properties),
     failsOnPurpose: false,
-    sighting: tracker.poison === undefined ? sighting : untilPoison(sighting, tally.counts, tracker.culprit),
+    frameworkReport:
+      tracker.poison === undefined
+        ? frameworkReport
+        : untilPoison(frameworkReport, tally.counts, tracker.culprit),
     tracker,
     tally,
     hung: hung ? { running, limit: { seconds: 5, source: '--case-timeout' } } : undefined,

@@ -48,9 +48,9 @@ export function openProgram(t, box, command, { rules = {}, env = {}, ...fields }
       }
     };
     const [exit] = await Promise.all([child.exit, drain(child.stdout), drain(child.stderr)]);
-    const sighting = await watching.end();
+    const frameworkReport = await watching.end();
     const statuses = Object.fromEntries(Object.values(results).map(({ name, status }) => [name, status]));
-    return { ...exit, output, sighting, results, statuses, command: watching.command };
+    return { ...exit, output, frameworkReport, results, statuses, command: watching.command };
   }
   return { program, watch, list: () => program.list(launchContext, 120) };
 }

@@ -5,7 +5,7 @@ import { memoize } from '../../base/collections.js';
 import { runBatch } from '../../ctest/batch.js';
 import type { CtestStatus } from '../../ctest/outputParser.js';
 import { programOf } from '../../frameworks/index.js';
-import type { Sighting } from '../../frameworks/program.js';
+import type { FrameworkReport } from '../../frameworks/program.js';
 import { coveringScript } from '../../linux/loaderMounts.js';
 import { type Load, readTraces, traceVariables } from '../../linux/loaderTrace.js';
 import { describeCause } from '../../model/cause.js';
@@ -101,9 +101,10 @@ export async function launch(
       }
     },
   );
-  const sighting = await watch.end();
+  const frameworkReport = await watch.end();
   supervisor.signal.throwIfAborted();
-  if (results.get(test)?.status === 'passed') results.set(test, checkPass(test, sighting, unwrittenFiles));
+  if (results.get(test)?.status === 'passed')
+    results.set(test, checkPass(test, frameworkReport, unwrittenFiles));
 
   const { status, detail } = results.get(test) ?? { detail: end.complaints || `ctest ${describeExit(end)}` };
   const hasFailed = (member: ListedTest): boolean => {
@@ -128,12 +129,12 @@ export async function launch(
 
 function checkPass(
   test: ListedTest,
-  sighting: Sighting,
+  frameworkReport: FrameworkReport,
   unwritten: readonly string[],
 ): Pick<TrialExecution, 'status' | 'detail'> {
   if (unwritten.length > 0) return { status: 'failed', detail: `it did not write ${unwritten.join(', ')}` };
-  const { cases, framework = 'test' } = sighting;
-  if (endedEarly(sighting) && isJudgedByExitCode(test))
+  const { cases, framework = 'test' } = frameworkReport;
+  if (endedEarly(frameworkReport) && isJudgedByExitCode(test))
     return { status: 'failed', detail: describeCause({ kind: 'ended-early', framework }) };
   const isEmpty = cases !== undefined && cases.ran === cases.skipped;
   return isEmpty ? { status: 'skipped', detail: `no ${framework} case ran` } : { status: 'passed' };

@@ -23,7 +23,7 @@ import {
 import { ConsoleReader } from './console.js';
 import { type ListedCase, listCases } from './listing.js';
 import { reporterOf } from './reporter.js';
-import { IDENTITY } from './sighting.js';
+import { IDENTITY } from './frameworkReport.js';
 import { Catch2Watch } from './watch.js';
 
 /** For the listing that tells which case is running, and names those that pass. */

@@ -4,13 +4,13 @@ import type { Test } from '../../model/tests.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import { EventFile } from '../eventFile.js';
 import { OutputLines } from '../outputLines.js';
-import type { CaseListener, Sighting } from '../program.js';
+import type { CaseListener, FrameworkReport } from '../program.js';
 import { type Catch2Command, aborts, valuesOf } from './command.js';
 import { Follower } from './follower.js';
 import type { ListedCase } from './listing.js';
 import type { Catch2Report } from './report.js';
 import { type Reporter, ReporterOutput, reporterOf } from './reporter.js';
-import { IDENTITY, conclude } from './sighting.js';
+import { IDENTITY, conclude } from './frameworkReport.js';
 
 interface Catch2Launch {
   test: Test;
@@ -70,7 +70,7 @@ export class Catch2Watch {
     for (const reader of [this.output, this.durations, this.skips]) reader?.feed(bytes);
   }
 
-  async end(): Promise<Sighting> {
+  async end(): Promise<FrameworkReport> {
     this.results?.close();
     this.skips?.end();
     const { execution, follower } = this;

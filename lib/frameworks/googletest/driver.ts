@@ -97,9 +97,9 @@ export class DrivenProgram implements Program {
       begin: () => void pause?.until(() => this.look({ ...given, ...pause.variables }), LONGEST_PAUSE_MS),
       end: async () => {
         pause?.close();
-        const sighting = await own.end();
-        if (sighting.observed && sighting.severalRuns) this.refusal ??= SEVERAL;
-        return { ...sighting, throughDriver: true };
+        const frameworkReport = await own.end();
+        if (frameworkReport.observed && frameworkReport.severalRuns) this.refusal ??= SEVERAL;
+        return { ...frameworkReport, throughDriver: true };
       },
     };
   }

@@ -7,7 +7,7 @@ import type { CaseSelection } from '../../model/cases.js';
 import type { Slice } from '../../model/tests.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import type { Framework, TestCommand } from '../framework.js';
-import type { CaseListener, Launch, Program, Sighting, LaunchContext, Watch } from '../program.js';
+import type { CaseListener, Launch, Program, FrameworkReport, LaunchContext, Watch } from '../program.js';
 import { type Abbreviation, abbreviate } from './abbreviation.js';
 import { DrivenProgram } from './driver.js';
 import { filterFor, namesThatFit, onlyNameOf } from './filter.js';
@@ -221,7 +221,11 @@ class GoogleTestProgram implements Program {
   }
 
   /** GoogleTest writes the status file when RUN_ALL_TESTS() begins, also for a listing. */
-  private complete(seen: Sighting, { output, initialised = 0 }: Observer, hasStatus: boolean): Sighting {
+  private complete(
+    seen: FrameworkReport,
+    { output, initialised = 0 }: Observer,
+    hasStatus: boolean,
+  ): FrameworkReport {
     const { rule, sliced, file = '' } = this.subject;
     if (seen.disturbed) this.whyNoEvents = seen.whyUnobserved;
     const { cases } = seen;

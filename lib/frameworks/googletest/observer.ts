@@ -1,5 +1,5 @@
 // What the ways of following a GoogleTest program have in common, and the simplest of them.
-import type { Sighting } from '../program.js';
+import type { FrameworkReport } from '../program.js';
 import { Output } from './output.js';
 
 export interface Observer {
@@ -12,7 +12,7 @@ export interface Observer {
   feed(bytes: Buffer): void;
   kill(): boolean;
   /** `hasRun` says that some GoogleTest program got as far as choosing its cases. */
-  end(hasRun: boolean): Promise<Sighting>;
+  end(hasRun: boolean): Promise<FrameworkReport>;
 }
 
 export function countingObserver(whyUnobserved: string): Observer {
@@ -26,6 +26,6 @@ export function countingObserver(whyUnobserved: string): Observer {
   };
 }
 
-export function countOnly(output: Output, whyUnobserved: string): Sighting {
+export function countOnly(output: Output, whyUnobserved: string): FrameworkReport {
   return { ...output.end(), observed: false, whyUnobserved };
 }

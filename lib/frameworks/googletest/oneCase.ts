@@ -5,7 +5,7 @@ import { sendSignal } from '../../linux/processes.js';
 import { processesWith, programFileOf } from '../../linux/sockets.js';
 import type { CaseId, CaseResult } from '../../model/cases.js';
 import { truncate } from '../../text/printable.js';
-import type { CaseListener, Sighting } from '../program.js';
+import type { CaseListener, FrameworkReport } from '../program.js';
 import { type Observer, countOnly } from './observer.js';
 import { GOOGLETEST, Output } from './output.js';
 import { LONGEST_MESSAGE } from './stream.js';
@@ -49,7 +49,7 @@ export class OneCaseObserver implements Observer {
     return pid !== undefined && sendSignal(pid, 'SIGKILL');
   }
 
-  end(hasRun: boolean): Promise<Sighting> {
+  end(hasRun: boolean): Promise<FrameworkReport> {
     const leftOpen = isFile(this.openFile);
     if (leftOpen) rmSync(this.openFile);
     return Promise.resolve(this.describe(hasRun, leftOpen));
@@ -60,7 +60,7 @@ export class OneCaseObserver implements Observer {
     this.listener.started(this.id);
   }
 
-  private describe(hasRun: boolean, leftOpen: boolean): Sighting {
+  private describe(hasRun: boolean, leftOpen: boolean): FrameworkReport {
     const { output } = this;
     const whole = Buffer.concat(this.kept).toString();
     const hasChildren = output.end()?.severalRuns;
@@ -75,12 +75,12 @@ export class OneCaseObserver implements Observer {
     const ending =
       /\[( {7}OK| {2}SKIPPED| {2}FAILED ) \] (?:\x1b\[m)?(?!\d+ test).*?(?: \((\d+) ms\))?\r?$/m.exec(text);
     const status = statusOf(counted, ending?.[1]?.trim());
-    const sighting = { ...counted, observed: true, cases: counted.cases ?? countsOf(status) };
+    const frameworkReport = { ...counted, observed: true, cases: counted.cases ?? countsOf(status) };
     if (status === undefined) {
       if (counted.cases)
-        return { ...sighting, failureOutsideCases: output.failedAt.size > 0 ? message : undefined };
-      if (!this.hasStarted) return { ...sighting, progress: 'before-first-case' };
-      return { ...sighting, running: { ...this.id, message } };
+        return { ...frameworkReport, failureOutsideCases: output.failedAt.size > 0 ? message : undefined };
+      if (!this.hasStarted) return { ...frameworkReport, progress: 'before-first-case' };
+      return { ...frameworkReport, running: { ...this.id, message } };
     }
     if (!this.hasStarted) this.start();
     const seconds = Number(ending?.[2] ?? /ran\. \((\d+) ms total/.exec(text)?.[1] ?? 0) / 1000;
@@ -92,7 +92,7 @@ export class OneCaseObserver implements Observer {
       first: true,
     });
     return {
-      ...sighting,
+      ...frameworkReport,
       progress: counted.cases ? 'complete' : 'after-last-case',
       failureOutsideCases:
         counted.cases && status !== 'failed' && /\d FAILED TEST/.test(text) ? message : undefined,
@@ -109,12 +109,15 @@ function closingIn(text: string): ReturnType<Output['end']> {
 
 type FinishedStatus = Extract<CaseResult['status'], 'passed' | 'failed' | 'skipped'>;
 
-function statusOf({ cases }: Pick<Sighting, 'cases'>, tag: string | undefined): FinishedStatus | undefined {
+function statusOf(
+  { cases }: Pick<FrameworkReport, 'cases'>,
+  tag: string | undefined,
+): FinishedStatus | undefined {
   if (cases) return (['failed', 'skipped', 'passed'] as const).find((status) => cases[status] > 0);
   return tag === undefined ? undefined : tag === 'OK' ? 'passed' : tag === 'FAILED' ? 'failed' : 'skipped';
 }
 
-function countsOf(status: FinishedStatus | undefined): Sighting['cases'] {
+function countsOf(status: FinishedStatus | undefined): FrameworkReport['cases'] {
   return { ran: status ? 1 : 0, passed: 0, skipped: 0, failed: 0, ...(status && { [status]: 1 }) };
 }
 

@@ -2,7 +2,7 @@
 import { copyOf } from '../../base/pieces.js';
 import type { SummaryReader } from '../framework.js';
 import { OutputLines } from '../outputLines.js';
-import type { Sighting } from '../program.js';
+import type { FrameworkReport } from '../program.js';
 import { CaseCounter } from './counts.js';
 
 export const GOOGLETEST = 'GoogleTest';
@@ -49,7 +49,7 @@ export class Output implements SummaryReader {
     this.counter.feed(bytes, this.skippedAt.size > 0);
   }
 
-  end(): Omit<Sighting, 'observed'> | undefined {
+  end(): Omit<FrameworkReport, 'observed'> | undefined {
     const { cases, announced, endedEarly, openRuns, runs } = this.counter;
     if (!cases && !endedEarly) return undefined;
     return {

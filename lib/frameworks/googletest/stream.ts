@@ -3,7 +3,7 @@ import { LineSplitter } from '../../base/lines.js';
 import { type CaseId, type CaseResult, countCase, noCases } from '../../model/cases.js';
 import type { Slice } from '../../model/tests.js';
 import { truncate } from '../../text/printable.js';
-import type { CaseListener, Sighting } from '../program.js';
+import type { CaseListener, FrameworkReport } from '../program.js';
 import { FailFast } from './failFast.js';
 import { type Output, placeOf } from './output.js';
 import {
@@ -79,7 +79,7 @@ export class Stream {
   describe(
     announced: number | undefined,
   ): Pick<
-    Sighting,
+    FrameworkReport,
     'progress' | 'running' | 'suite' | 'failureOutsideCases' | 'casesBeforeFailure' | 'failedSuite'
   > {
     const unsettled = [this.outside.suite, this.complete ? undefined : this.outside.program];
@@ -98,7 +98,7 @@ export class Stream {
     };
   }
 
-  private progress(announced: number | undefined): Sighting['progress'] {
+  private progress(announced: number | undefined): FrameworkReport['progress'] {
     if (this.running) return 'in-case';
     if (this.failFast.cutOff) return 'between-cases';
     if (this.complete) return 'complete';

@@ -4,7 +4,7 @@ import { sendSignal } from '../../linux/processes.js';
 import { holdsSocket, openerOf, processesWith } from '../../linux/sockets.js';
 import type { CaseId, Cases } from '../../model/cases.js';
 import type { Slice } from '../../model/tests.js';
-import type { CaseListener, Sighting } from '../program.js';
+import type { CaseListener, FrameworkReport } from '../program.js';
 import { type Observer, countOnly } from './observer.js';
 import { GOOGLETEST, Output } from './output.js';
 import { type Port, openPort } from './ports.js';
@@ -75,7 +75,7 @@ export class StreamObserver implements Observer {
     return pid !== undefined && holdsSocket(pid, this.latest?.inode ?? '') && sendSignal(pid, 'SIGKILL');
   }
 
-  async end(hasRun: boolean): Promise<Sighting> {
+  async end(hasRun: boolean): Promise<FrameworkReport> {
     this.initialised = await this.port?.close();
     clearTimeout(this.latest?.timer);
     const { output, expected, unowned } = this;
@@ -125,7 +125,7 @@ export class StreamObserver implements Observer {
   }
 
   /** The output may also hold the failures of children that the cases start on purpose, so only the events count. */
-  private describe(streams: readonly Stream[], last: Stream): Sighting {
+  private describe(streams: readonly Stream[], last: Stream): FrameworkReport {
     const severalRuns = streams.length > 1 || last.rounds.begun > 1 || this.hasExecuted;
     const { counter } = this.output;
     const total = (kind: keyof Cases): number => sum(streams, ({ cases }) => cases[kind]);

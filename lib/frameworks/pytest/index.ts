@@ -4,7 +4,7 @@ import { environmentOf } from '../../ctest/testVariables.js';
 import { sendSignal } from '../../linux/processes.js';
 import type { CaseSelection } from '../../model/cases.js';
 import type { Framework, TestCommand } from '../framework.js';
-import type { CaseListener, Launch, Program, Sighting, LaunchContext, Watch } from '../program.js';
+import type { CaseListener, Launch, Program, FrameworkReport, LaunchContext, Watch } from '../program.js';
 import { listCases } from './collect.js';
 import { parseCommand } from './command.js';
 import { openEvents } from './events.js';
@@ -66,9 +66,9 @@ function programOf(subject: TestCommand): Program {
     const tracker = new Tracker(listener, parsed !== undefined);
     const summary = new PytestSummary(parsed ? 'one' : 'any');
     const events = openEvents(context.supervisor, (event) => tracker.take(event));
-    const conclude = (): Sighting => {
+    const conclude = (): FrameworkReport => {
       events.close();
-      const [printed, tracked] = [summary.end(), tracker.sighting()];
+      const [printed, tracked] = [summary.end(), tracker.frameworkReport()];
       // Cases that were asked for by name stay owed if their file now skips itself.
       if (tracked && !summary.lostEvents)
         return { ...IDENTITY, ...tracked, observed: true, ...(selection && { skippedWhole: undefined }) };

@@ -2,7 +2,7 @@
 import type { Cases } from '../../model/cases.js';
 import type { SummaryReader } from '../framework.js';
 import { type LineReader, OutputLines } from '../outputLines.js';
-import type { Sighting } from '../program.js';
+import type { FrameworkReport } from '../program.js';
 
 export const IDENTITY = { framework: 'pytest', skipCode: 5 };
 
@@ -62,7 +62,7 @@ export class PytestSummary implements SummaryReader, LineReader {
     }
   }
 
-  end(): Omit<Sighting, 'observed'> | undefined {
+  end(): Omit<FrameworkReport, 'observed'> | undefined {
     this.lines.end();
     if (!this.seen) return undefined;
     const progress = this.endedEarly ? 'in-case' : 'complete';

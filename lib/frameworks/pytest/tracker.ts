@@ -1,7 +1,7 @@
 // Follows the plugin's events through one execution.
 import { sum } from '../../base/collections.js';
 import { countCase, noCases } from '../../model/cases.js';
-import type { CaseListener, Sighting } from '../program.js';
+import type { CaseListener, FrameworkReport } from '../program.js';
 import type { PluginEvent } from './events.js';
 
 /** One run of pytest. A driver script may start several, even in one process. */
@@ -65,7 +65,7 @@ export class Tracker {
   }
 
   /** Undefined if no pytest loaded the plugin. */
-  sighting(): Omit<Sighting, 'observed'> | undefined {
+  frameworkReport(): Omit<FrameworkReport, 'observed'> | undefined {
     const { runs, latest: last } = this;
     if (!last) return undefined;
     const [[name, message] = []] = last.running;
@@ -121,7 +121,7 @@ function progressOf({
   ended,
   interrupted,
   running,
-}: PytestSession): Sighting['progress'] {
+}: PytestSession): FrameworkReport['progress'] {
   if (running.size > 0) return 'in-case';
   if (finished < (announced ?? 0)) return finished > 0 ? 'between-cases' : 'before-first-case';
   if (ended && !interrupted) return 'complete';

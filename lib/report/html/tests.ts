@@ -6,7 +6,7 @@ import type { Execution, RunRecord } from '../../record/runRecord.js';
 import { printableLine } from '../../text/printable.js';
 import { worstFirst } from '../../verdict/attempts.js';
 import { isResult } from '../../verdict/gpus.js';
-import { triesIn } from '../../verdict/history.js';
+import { orderExecutions } from '../../verdict/history.js';
 import { OUTCOMES, type Part, type SuiteResult, type TestResult } from '../../verdict/model.js';
 import { countsAsFailure, outcomeOf, partFailure, sentenceOf } from '../failure.js';
 import { sliceRunBy } from '../reproduce.js';
@@ -131,7 +131,7 @@ export class TestPacker {
 
 /** Numbers the attempts as the console does. A further run of the shard, or a rerun, counts on from the run before. */
 function numberAttempts(executions: readonly Execution[]): Map<Execution, number> {
-  const tries = triesIn({ executions, superseded: 0, owed: [], doubts: new Map() });
+  const tries = orderExecutions({ executions, superseded: 0, owed: [], doubts: new Map() });
   const numbers = new Map<Execution, number>();
   let last = 0;
   for (const run of groupBy(tries, ({ order, execution }) => order - execution.attempt).values()) {

@@ -4,7 +4,7 @@ import type { CaseSelection } from '../../model/cases.js';
 import { type Test, inSlice } from '../../model/tests.js';
 import { type Job, selectionOf } from '../schedule/job.js';
 
-export interface Choice {
+export interface CaseChoice {
   selection?: CaseSelection;
   /** How many of the names are too many for one process. */
   overflow: number;
@@ -12,7 +12,7 @@ export interface Choice {
   ranWhole?: boolean;
 }
 
-export async function chooseCases(job: Job, test: Test): Promise<Choice> {
+export async function chooseCases(job: Job, test: Test): Promise<CaseChoice> {
   const program = job.component.programOf(test);
   const list = (): Promise<readonly string[] | undefined> => unlessRefused(job.component.casesOf(test));
   let selection = selectionOf(job, test);

@@ -1,6 +1,6 @@
 // Ends a case, set-up or tear-down that runs past its limit, and keeps the stacks of an execution whose time is up.
 import { STACK_SECONDS } from '../../causes/stacks.js';
-import type { StackCapture, TestProcesses } from '../../ctest/overtime.js';
+import type { StackCapture, TestProcesses } from '../../ctest/timeoutGuard.js';
 import { caseTimeoutOf } from '../../discover/profile/caseKeys.js';
 import type { Test } from '../../model/tests.js';
 import type { Job } from '../schedule/job.js';

@@ -2,9 +2,9 @@
 import { stopOf } from '../../base/stop.js';
 import { Diagnoser } from '../../causes/diagnoser.js';
 import { findGpuFault } from '../../causes/rulebook.js';
-import type { TestProcesses } from '../../ctest/overtime.js';
+import type { TestProcesses } from '../../ctest/timeoutGuard.js';
 import { systemRootOf } from '../../environment/gpu/gpus.js';
-import type { Program, Sighting, Watch } from '../../frameworks/program.js';
+import type { Program, FrameworkReport, Watch } from '../../frameworks/program.js';
 import { type CaseResult, isTroubled } from '../../model/cases.js';
 import { isFailure } from '../../model/status.js';
 import { type Slice, type Test, type TestId, idOf } from '../../model/tests.js';
@@ -17,12 +17,12 @@ import { type JobPortion, type Job, type Result, sliceOf } from '../schedule/job
 import type { Services } from '../services.js';
 import { CaseTally } from './caseTally.js';
 import { CaseTracker } from './caseTracker.js';
-import { type Choice, chooseCases } from './choice.js';
+import { type CaseChoice, chooseCases } from './choice.js';
 import { Clock } from './clock.js';
-import { type Ended, locate } from './findings.js';
+import { type JudgedExecution, locate } from './findings.js';
 import { type Ending, type Evidence, type Judgement, judgeExecution, untilPoison } from './judge.js';
 import { expectedOutputs, findMatch, watchOutputs } from './passChecks.js';
-import { type Started, recordResult } from './result.js';
+import { type StartedExecution, recordResult } from './result.js';
 import { SanitizerWatch } from './sanitizers.js';
 import { findWrongCases } from './wrongCases.js';
 
@@ -35,9 +35,9 @@ export class LiveExecution {
   readonly clock: Clock;
   private readonly program: Program;
   private readonly portion?: JobPortion;
-  private choice: Choice = { overflow: 0 };
-  started?: Started;
-  ended?: Ended;
+  private choice: CaseChoice = { overflow: 0 };
+  started?: StartedExecution;
+  ended?: JudgedExecution;
   private watch?: Watch;
   private grace?: NodeJS.Timeout;
   private readonly sanitizers = new SanitizerWatch();
@@ -172,8 +172,9 @@ export class LiveExecution {
     log.close();
     await diagnoser.endCases();
     clearTimeout(this.grace);
-    const sighting = tracker.poison === undefined ? seen : untilPoison(seen, tally.counts, tracker.culprit);
-    const evidence = this.evidence(sighting, started);
+    const frameworkReport =
+      tracker.poison === undefined ? seen : untilPoison(seen, tally.counts, tracker.culprit);
+    const evidence = this.evidence(frameworkReport, started);
     const judgement = this.judge(ending, evidence);
     const { status, seconds, cause, culprit } = judgement;
     const found =
@@ -181,8 +182,8 @@ export class LiveExecution {
         ? await diagnoser.diagnose({
             cause,
             inCase: culprit && (tracker.begun > 1 ? 'later' : 'first'),
-            message: sighting.running?.message,
-            casesAreKnown: sighting.observed && tally.failed.length > 0,
+            message: frameworkReport.running?.message,
+            casesAreKnown: frameworkReport.observed && tally.failed.length > 0,
             endedByUs: this.wasEnded || status === 'timeout' || this.services.supervisor.signal.aborted,
           })
         : undefined;
@@ -199,11 +200,12 @@ export class LiveExecution {
 
     const expected = failedAsExpected(record);
     if (isFailure(status) && !expected) {
-      const names = sighting.observed && !program.failsOnPurpose ? tally.failed.map(({ name }) => name) : [];
+      const names =
+        frameworkReport.observed && !program.failsOnPurpose ? tally.failed.map(({ name }) => name) : [];
       const unknown = names.filter((name) => !knownFailureOf(record, name));
       for (const name of unknown.length > 0 ? unknown : [undefined]) this.onFailure(name);
     }
-    return { test, status, seconds, diagnosis, expected, disturbed: sighting.disturbed };
+    return { test, status, seconds, diagnosis, expected, disturbed: frameworkReport.disturbed };
   }
 
   private judge(ending: Ending, evidence: Evidence): Judgement {
@@ -218,7 +220,7 @@ export class LiveExecution {
   private keep(
     result: CaseResult,
     first: boolean,
-    { record, caseLog }: Pick<Started, 'record' | 'caseLog'>,
+    { record, caseLog }: Pick<StartedExecution, 'record' | 'caseLog'>,
   ): void {
     const { program } = this;
     const hasFailed = isFailure(result.status);
@@ -230,18 +232,18 @@ export class LiveExecution {
     if (hasFailed && !isKnown && program.takesNames && !program.failsOnPurpose) this.onFailure(result.name);
   }
 
-  private evidence(sighting: Sighting, { log, record }: Started): Evidence {
+  private evidence(frameworkReport: FrameworkReport, { log, record }: StartedExecution): Evidence {
     const { test, tracker, tally } = this;
     return {
       test,
       failsOnPurpose: this.program.failsOnPurpose === true,
-      sighting,
+      frameworkReport,
       tracker,
       tally,
       hung: this.clock.hung,
       sanitizer: this.sanitizers.report,
       outlivedSanitizer: this.sanitizers.wasOutlived,
-      wrongCases: findWrongCases(sighting, this.choice.selection, tally, this.services.settings),
+      wrongCases: findWrongCases(frameworkReport, this.choice.selection, tally, this.services.settings),
       unwrittenOutputs: this.unwrittenOutputs,
       isKnownFailure: (name) => knownFailureOf(record, name) !== undefined,
       matchedFailPattern: () => {

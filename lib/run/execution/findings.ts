@@ -6,12 +6,12 @@ import { idOf, isJudgedByExitCode } from '../../model/tests.js';
 import type { NewEvent } from '../../record/events.js';
 import type { Execution } from '../../record/runRecord.js';
 import { findRest } from '../remainders.js';
-import { type CaseFindings, type Job, selectionOf } from '../schedule/job.js';
+import { type CaseOutcomes, type Job, selectionOf } from '../schedule/job.js';
 import type { Services } from '../services.js';
 import { type Evidence, type Judgement, describeEnding } from './judge.js';
 
 /** An execution that has been judged. */
-export interface Ended {
+export interface JudgedExecution {
   job: Job;
   program: Program;
   record: Execution;
@@ -19,11 +19,14 @@ export interface Ended {
   judgement: Judgement;
 }
 
-export function exitOf({ program, record, judgement, evidence }: Ended, exitCode: number): NewEvent {
+export function exitOf(
+  { program, record, judgement, evidence }: JudgedExecution,
+  exitCode: number,
+): NewEvent {
   const { cause, end } = judgement;
   // A leak check after the last case may return the framework's code too, which matters unless a pattern decides.
   const isTrusted = program.trustsExitCode === true || !isJudgedByExitCode(evidence.test);
-  const isFrameworks = exitCode <= 1 || (evidence.sighting.failureCodes?.includes(exitCode) ?? false);
+  const isFrameworks = exitCode <= 1 || (evidence.frameworkReport.failureCodes?.includes(exitCode) ?? false);
   return {
     type: 'test-exited',
     ...idOf(record),
@@ -40,21 +43,21 @@ export function exitOf({ program, record, judgement, evidence }: Ended, exitCode
 
 /** Finding the cases that the process left may take a listing. */
 export async function findingsOf(
-  { job, program, record, evidence, judgement }: Ended,
+  { job, program, record, evidence, judgement }: JudgedExecution,
   mayResume: boolean,
   services: Services,
-): Promise<CaseFindings | undefined> {
-  const { test, sighting, tracker, tally, hung } = evidence;
-  if (!sighting.observed || sighting.disturbed || program.failsOnPurpose) return undefined;
+): Promise<CaseOutcomes | undefined> {
+  const { test, frameworkReport, tracker, tally, hung } = evidence;
+  if (!frameworkReport.observed || frameworkReport.disturbed || program.failsOnPurpose) return undefined;
   const { status, end, unreached, cases, diagnosis, cause } = record;
   const { counts, failed } = tally;
   const { culprit } = judgement;
-  const isComplete = sighting.progress === 'complete';
+  const isComplete = frameworkReport.progress === 'complete';
   // One that stopped itself at a failure, or used up its time, is not resumed at once.
   const isSpent =
     judgement.cause?.kind === 'failed-cases' ? !isComplete : status === 'timeout' && !culprit && !hung;
   const resumes = mayResume && unreached && !job.check && (!isSpent || tracker.poison !== undefined);
-  const brokenSuite = sighting.suite?.inSetUp ? sighting.suite.name : undefined;
+  const brokenSuite = frameworkReport.suite?.inSetUp ? frameworkReport.suite.name : undefined;
   const rest = resumes
     ? await findRest(record, selectionOf(job, test), { job, test, brokenSuite }, services)
     : undefined;

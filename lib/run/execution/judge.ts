@@ -1,5 +1,5 @@
 // Looks behind ctest's one word on an execution, with what was seen of its cases.
-import type { Sighting } from '../../frameworks/program.js';
+import type { FrameworkReport } from '../../frameworks/program.js';
 import { type CaseResult, type Cases, type ProcessEnd, allSkipped } from '../../model/cases.js';
 import { type Cause, type Place, describeCause, describePlace } from '../../model/cause.js';
 import { type Status, isFailure } from '../../model/status.js';
@@ -19,7 +19,7 @@ export interface Ending {
 export interface Evidence {
   test: Test;
   failsOnPurpose: boolean;
-  sighting: Sighting;
+  frameworkReport: FrameworkReport;
   tracker: CaseTracker;
   tally: CaseTally;
   /** We ended the process, because this case, or else a set-up or tear-down, ran past its limit. */
@@ -50,7 +50,11 @@ const HANG = { timesLongestCase: 3, shareOfLimit: 0.1 };
 const MAY_BE_BY_DESIGN: readonly Cause['kind'][] = ['failed-cases', 'failed-outside-cases', 'sanitizer'];
 
 /** What counts of a process that went on after its `culprit` had poisoned it. `cases` end with that one. */
-export function untilPoison(seen: Sighting, cases: Cases, culprit: CaseTracker['culprit']): Sighting {
+export function untilPoison(
+  seen: FrameworkReport,
+  cases: Cases,
+  culprit: CaseTracker['culprit'],
+): FrameworkReport {
   const { casesBeforeFailure = 0, failedSuite } = seen;
   const failureOutsideCases =
     casesBeforeFailure < (culprit?.number ?? 0) ? seen.failureOutsideCases : undefined;
@@ -70,9 +74,9 @@ export function untilPoison(seen: Sighting, cases: Cases, culprit: CaseTracker['
 }
 
 /** How a process ended says nothing if we ended it to go on with its cases. What had failed by then stands. */
-function endingOf(byCtest: Ending, { sighting, tracker: { poison: fault }, tally }: Evidence): Ending {
+function endingOf(byCtest: Ending, { frameworkReport, tracker: { poison: fault }, tally }: Evidence): Ending {
   const { status, seconds, cause } = byCtest;
-  const { framework = 'the framework', failureOutsideCases } = sighting;
+  const { framework = 'the framework', failureOutsideCases } = frameworkReport;
   if (status === 'interrupted' ? cause?.kind !== 'halted' : fault === undefined) return byCtest;
   if (failureOutsideCases !== undefined)
     return { status: 'failed', seconds, cause: { kind: 'failed-outside-cases', framework } };
@@ -84,12 +88,12 @@ function endingOf(byCtest: Ending, { sighting, tracker: { poison: fault }, tally
 }
 
 export function judgeExecution(byCtest: Ending, evidence: Evidence): Judgement {
-  const { sighting, tally, failsOnPurpose, sanitizer } = evidence;
+  const { frameworkReport, tally, failsOnPurpose, sanitizer } = evidence;
   const reported = endingOf(byCtest, evidence);
-  if (sighting.disturbed)
+  if (frameworkReport.disturbed)
     return { status: 'interrupted', seconds: reported.seconds, cause: { kind: 'disturbed' }, end: 'cut' };
   const showsOwnFault = (): boolean =>
-    sighting.failureOutsideCases !== undefined || evidence.matchedFailPattern() !== undefined;
+    frameworkReport.failureOutsideCases !== undefined || evidence.matchedFailPattern() !== undefined;
   if (reported.status === 'interrupted') {
     // A stop can make a tear-down fail or print a fail pattern, but it makes no sanitizer report.
     if (sanitizer === undefined || failsOnPurpose)
@@ -98,7 +102,7 @@ export function judgeExecution(byCtest: Ending, evidence: Evidence): Judgement {
   }
   const ending = correct(reported, evidence);
   const { status, cause } = ending;
-  if (status === 'skipped' && sighting.progress === 'in-case') return { ...ending, end: 'cut' };
+  if (status === 'skipped' && frameworkReport.progress === 'in-case') return { ...ending, end: 'cut' };
   if (!isFailure(status) || status === 'not-run' || failsOnPurpose)
     return { ...ending, end: usualEnd(status) };
 
@@ -109,13 +113,17 @@ export function judgeExecution(byCtest: Ending, evidence: Evidence): Judgement {
     culprit && status === 'timeout' && !evidence.hung && !evidence.isKnownFailure(culprit.name);
   // A sanitizer's report in the case that ended the process is that case's.
   const blamesCases =
-    sighting.observed &&
-    !sighting.severalRuns &&
+    frameworkReport.observed &&
+    !frameworkReport.severalRuns &&
     !mayBeSlow &&
     (culprit ? !evidence.outlivedSanitizer : namesFailures && sanitizer === undefined) &&
     !showsOwnFault() &&
     evidence.unwrittenOutputs().length === 0;
-  const end = !blamesCases ? 'failed' : endedEarly(sighting) || sighting.doubtfulEnd ? 'cut' : 'unknown';
+  const end = !blamesCases
+    ? 'failed'
+    : endedEarly(frameworkReport) || frameworkReport.doubtfulEnd
+      ? 'cut'
+      : 'unknown';
   const overruled = (!isFailure(reported.status) && !evidence.hung) || undefined;
   return { ...ending, end, overruled, place: placeOf(ending, evidence), culprit };
 }
@@ -128,25 +136,25 @@ export function describeEnding({ cause, place, overruled }: Judgement): string |
     : words;
 }
 
-export function endedEarly({ framework, progress }: Sighting): boolean {
+export function endedEarly({ framework, progress }: FrameworkReport): boolean {
   // A script in a framework's place runs no case, and need not.
   return framework !== undefined && progress !== undefined && progress !== 'complete';
 }
 
 function correct(reported: Ending, evidence: Evidence): Ending {
-  const { sighting, tracker, hung } = evidence;
+  const { frameworkReport, tracker, hung } = evidence;
   const { status, seconds } = reported;
   if (hung && tracker.poison === undefined)
     return { status: 'timeout', seconds, cause: { kind: 'timeout', ...hung.limit } };
   const cause = findFault(reported, evidence);
   if (cause) return { status: 'failed', seconds, cause };
-  return status === 'passed' && allSkipped(sighting.cases) ? { status: 'skipped', seconds } : reported;
+  return status === 'passed' && allSkipped(frameworkReport.cases) ? { status: 'skipped', seconds } : reported;
 }
 
 /** Why it failed although ctest passed or skipped it, or more exactly than by its exit code. */
 function findFault({ status, cause }: Ending, evidence: Evidence): Cause | undefined {
-  const { test, sighting, tally, sanitizer, wrongCases, failsOnPurpose } = evidence;
-  const { framework = 'the framework', progress, cases, observed, leftRunOpen } = sighting;
+  const { test, frameworkReport, tally, sanitizer, wrongCases, failsOnPurpose } = evidence;
+  const { framework = 'the framework', progress, cases, observed, leftRunOpen } = frameworkReport;
   const isAccepted = status === 'passed' || status === 'skipped';
   const files = status === 'passed' && !test.willFail ? evidence.unwrittenOutputs() : [];
   if (files.length > 0) return { kind: 'unwritten-output', files };
@@ -154,32 +162,33 @@ function findFault({ status, cause }: Ending, evidence: Evidence): Cause | undef
 
   const amount = Math.max(cases?.failed ?? 0, observed ? tally.failed.length : 0);
   // Some frameworks can be told to stop at the first failure, but they then close the suite.
-  const stoppedAtFailure = progress === 'between-cases' && tally.endsBadly && !sighting.suite;
-  if (amount > 0 && (!endedEarly(sighting) || stoppedAtFailure) && !leftRunOpen)
+  const stoppedAtFailure = progress === 'between-cases' && tally.endsBadly && !frameworkReport.suite;
+  if (amount > 0 && (!endedEarly(frameworkReport) || stoppedAtFailure) && !leftRunOpen)
     return { kind: 'failed-cases', framework, amount };
   if (!isAccepted) return undefined;
   if (sanitizer !== undefined) return { kind: 'sanitizer', line: sanitizer };
   // A program may well skip before its first case, or exit with its skip code from that case, on finding no GPU.
   const isMeant = test.skipPatterns.length === 0 || progress === 'before-first-case';
   if (status === 'skipped' && isMeant && tally.counts.passed + amount === 0) return undefined;
-  if (endedEarly(sighting) || leftRunOpen)
+  if (endedEarly(frameworkReport) || leftRunOpen)
     return { kind: 'ended-early', framework, skipped: status === 'skipped' };
-  if (sighting.failureOutsideCases !== undefined) return { kind: 'failed-outside-cases', framework };
+  if (frameworkReport.failureOutsideCases !== undefined) return { kind: 'failed-outside-cases', framework };
   return wrongCases === undefined ? undefined : { kind: 'wrong-cases', words: wrongCases };
 }
 
 function findCulprit(
   { status, seconds, cause }: Ending,
-  { sighting, tracker, tally, hung }: Evidence,
+  { frameworkReport, tracker, tally, hung }: Evidence,
 ): CaseResult | undefined {
   if (
-    !sighting.observed ||
+    !frameworkReport.observed ||
     !cause ||
     ['ctest-died', 'failed-outside-cases'].includes(cause.kind) ||
     tracker.poison !== undefined
   )
     return undefined;
-  const running = (sighting.progress === 'in-case' ? sighting.running : undefined) ?? hung?.running;
+  const running =
+    (frameworkReport.progress === 'in-case' ? frameworkReport.running : undefined) ?? hung?.running;
   if (!running) return undefined;
   const since = tracker.running.get(running.name)?.since;
   const own = since === undefined ? 0 : (performance.now() - since) / 1000;
@@ -190,33 +199,35 @@ function findCulprit(
   return {
     name: running.name,
     position: running.position,
-    status: sighting.running?.timedOut
+    status: frameworkReport.running?.timedOut
       ? 'timeout'
       : status === 'timeout' || status === 'crashed'
         ? status
         : 'failed',
     seconds: own,
-    message: [words, sighting.running?.name === running.name ? sighting.running.message : '']
+    message: [words, frameworkReport.running?.name === running.name ? frameworkReport.running.message : '']
       .filter(Boolean)
       .join('\n'),
   };
 }
 
-function placeOf({ cause }: Ending, { sighting, hung }: Evidence): Place | undefined {
-  const { progress, running = hung?.running } = sighting;
+function placeOf({ cause }: Ending, { frameworkReport, hung }: Evidence): Place | undefined {
+  const { progress, running = hung?.running } = frameworkReport;
   const endedBadly = ['signal', 'exit-code', 'timeout', 'ended-early'].includes(cause?.kind ?? '');
-  if (!endedBadly || !progress || (sighting.leftRunOpen && progress === 'complete')) return undefined;
+  if (!endedBadly || !progress || (frameworkReport.leftRunOpen && progress === 'complete')) return undefined;
   if (running) return { case: running.name };
   if (progress === 'in-case') return undefined;
-  if (sighting.suite) return sighting.suite;
+  if (frameworkReport.suite) return frameworkReport.suite;
   if (progress !== 'complete') return progress;
-  return sighting.failureOutsideCases === undefined ? 'after-last-case' : 'outside-cases';
+  return frameworkReport.failureOutsideCases === undefined ? 'after-last-case' : 'outside-cases';
 }
 
 /** Prefer the framework's totals, which include global skips. Use ours where it did not get to its end. */
-export function countCases({ sighting, tally: { counts } }: Evidence): Cases | undefined {
-  const { cases, observed } = sighting;
-  return observed && (!cases || endedEarly(sighting) || counts.ran > cases.ran) ? { ...counts } : cases;
+export function countCases({ frameworkReport, tally: { counts } }: Evidence): Cases | undefined {
+  const { cases, observed } = frameworkReport;
+  return observed && (!cases || endedEarly(frameworkReport) || counts.ran > cases.ran)
+    ? { ...counts }
+    : cases;
 }
 
 /** The cases that it was given and left without a result, if any. `overflow` names were too many for one process. */
@@ -225,12 +236,14 @@ export function unreachedBy(
   evidence: Evidence,
   overflow: number,
 ): { count?: number } | undefined {
-  const { sighting, tally, failsOnPurpose } = evidence;
-  const { observed, announced, progress, severalRuns, leftRunOpen, skippedWhole, disturbed } = sighting;
+  const { frameworkReport, tally, failsOnPurpose } = evidence;
+  const { observed, announced, progress, severalRuns, leftRunOpen, skippedWhole, disturbed } =
+    frameworkReport;
   const skippedAll =
     skippedWhole !== undefined || (status === 'skipped' && (progress !== 'complete' || !observed));
   if (status === 'not-run' || skippedAll || disturbed) return undefined;
-  const stoppedShort = leftRunOpen === true || (endedEarly(sighting) && progress !== 'after-last-case');
+  const stoppedShort =
+    leftRunOpen === true || (endedEarly(frameworkReport) && progress !== 'after-last-case');
   const owed =
     tally.awaited?.size ??
     (announced === undefined ? undefined : announced - (countCases(evidence)?.ran ?? 0));

@@ -2,7 +2,7 @@
 import { unique } from '../../base/collections.js';
 import type { Diagnoser } from '../../causes/diagnoser.js';
 import { findGpuFault } from '../../causes/rulebook.js';
-import type { TestProcesses } from '../../ctest/overtime.js';
+import type { TestProcesses } from '../../ctest/timeoutGuard.js';
 import { linesAfterEnd } from '../../frameworks/caseMarks.js';
 import { SLICE_VARIABLE } from '../../frameworks/slices.js';
 import type { Diagnosis } from '../../model/cause.js';
@@ -12,13 +12,13 @@ import { type Execution, usualEnd } from '../../record/runRecord.js';
 import type { CaseLog } from '../output/caseLogs.js';
 import type { TestLog } from '../output/logs.js';
 import type { Services } from '../services.js';
-import type { Choice } from './choice.js';
-import type { Ended } from './findings.js';
+import type { CaseChoice } from './choice.js';
+import type { JudgedExecution } from './findings.js';
 import { type Ending, countCases, describeEnding, unreachedBy } from './judge.js';
 
 const MOST_LAST_LINES = 100;
 
-export interface Started {
+export interface StartedExecution {
   record: Execution;
   log: TestLog;
   caseLog: CaseLog;
@@ -28,7 +28,7 @@ export interface Started {
   diagnoser: Diagnoser;
 }
 
-interface Details {
+interface ResultDetails {
   /** ctest's word. */
   reported: Ending;
   diagnosis?: Diagnosis;
@@ -37,18 +37,18 @@ interface Details {
   stacks: string;
   /** A pattern decides whether it passes. */
   unchecked: boolean;
-  choice: Choice;
+  choice: CaseChoice;
 }
 
 export async function recordResult(
-  { program, record, evidence, judgement }: Ended,
-  { log, caseLog, diagnoser, at }: Started,
-  { reported, diagnosis, position, stacks, unchecked, choice }: Details,
+  { program, record, evidence, judgement }: JudgedExecution,
+  { log, caseLog, diagnoser, at }: StartedExecution,
+  { reported, diagnosis, position, stacks, unchecked, choice }: ResultDetails,
   services: Services,
 ): Promise<void> {
-  const { test, sighting, tracker, tally } = evidence;
+  const { test, frameworkReport, tracker, tally } = evidence;
   const { status, seconds, end, overruled } = judgement;
-  const { observed, skippedWhole, skipsOutsideCases = [] } = sighting;
+  const { observed, skippedWhole, skipsOutsideCases = [] } = frameworkReport;
   if (skippedWhole !== undefined) tally.noteSkip(skippedWhole, 0);
   // Where no case gave a reason for the skip, the output has to.
   const isWordless = status === 'skipped' && tally.counts.skipped === 0;
@@ -62,7 +62,7 @@ export async function recordResult(
   log.addStacks(stacks);
   // A whole suite can be skipped case by case, and its log has the reasons.
   const isClean = status === 'passed' || (status === 'skipped' && reported.status === 'passed' && !skipFault);
-  const ignoredSlice = choice.ranWhole ?? (status === 'passed' && sighting.ignoredSlice);
+  const ignoredSlice = choice.ranWhole ?? (status === 'passed' && frameworkReport.ignoredSlice);
   // With the seed, without which a program may draw other cases.
   const command = isClean ? undefined : (program.select(undefined, services).command ?? test.command);
   const { firstCaseAt } = tracker;
@@ -83,13 +83,14 @@ export async function recordResult(
     diagnosis,
     command: command && [...command],
     workingDirectory: isClean ? undefined : test.workingDirectory,
-    framework: sighting.framework,
+    framework: frameworkReport.framework,
     caseFile: observed ? caseLog.relative : undefined,
-    whyUnobserved: sighting.whyUnobserved,
+    whyUnobserved: frameworkReport.whyUnobserved,
     takesNoNames: (observed && !program.takesNames) || undefined,
-    driver: (observed && (sighting.throughDriver ?? !program.takesNames) && !isFixture(test)) || undefined,
-    notice: sighting.notice,
-    severalRuns: sighting.severalRuns || undefined,
+    driver:
+      (observed && (frameworkReport.throughDriver ?? !program.takesNames) && !isFixture(test)) || undefined,
+    notice: frameworkReport.notice,
+    severalRuns: frameworkReport.severalRuns || undefined,
     lastLines: lastLines.length > 0 ? lastLines.slice(-MOST_LAST_LINES).map(hashName) : undefined,
     nameSample: tally.sample?.hashes,
     skipFault: skipFault?.summary,

@@ -1,11 +1,11 @@
-import type { Sighting } from '../../frameworks/program.js';
+import type { FrameworkReport } from '../../frameworks/program.js';
 import type { CaseSelection } from '../../model/cases.js';
 import type { RunSettings } from '../../model/settings.js';
 import type { CaseTally } from './caseTally.js';
 
 /** Why a program did not run the cases that it was asked to; undefined if it did, for all that is known. */
 export function findWrongCases(
-  { observed, severalRuns, ignoredNames }: Sighting,
+  { observed, severalRuns, ignoredNames }: FrameworkReport,
   selection: CaseSelection | undefined,
   { lastPass }: CaseTally,
   { cases: [wanted = ''] = [], casePosition }: RunSettings,

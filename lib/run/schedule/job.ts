@@ -88,10 +88,10 @@ export interface Result {
   /** Watching or slicing its cases is what ended it, so it has to run again. */
   disturbed?: boolean;
   /** Set if its cases were seen one by one. */
-  cases?: CaseFindings;
+  cases?: CaseOutcomes;
 }
 
-export interface CaseFindings {
+export interface CaseOutcomes {
   /** Without the known failures. */
   failed: readonly CaseId[];
   /** Its failed cases are all that is wrong with it, and each can run alone. */

@@ -1,10 +1,10 @@
 // What the record and the scheduler are told of a process that has ended: which cases may be retried, and which are left.
 import t from 'tap';
-import { exitOf, findingsOf } from '../../dist/run/execution/findings.js';
-import { describeEnding, judgeExecution } from '../../dist/run/execution/judge.js';
-import { endingOf, evidenceOf } from '../support/evidence.js';
-import { portion, record } from '../support/records.js';
-import { DRIVER, describePortion, shardOf } from '../support/shard.js';
+import { exitOf, findingsOf } from '../../../dist/run/execution/findings.js';
+import { describeEnding, judgeExecution } from '../../../dist/run/execution/judge.js';
+import { endingOf, evidenceOf } from '../../support/evidence.js';
+import { portion, record } from '../../support/records.js';
+import { DRIVER, describePortion, shardOf } from '../../support/shard.js';
 
 /** Judges the process, and records it as a run would. */
 function end({ ctest, unreached, portion: own, known = [], shard, ...given }) {

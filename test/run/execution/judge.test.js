@@ -1,7 +1,12 @@
 // What ctest's word on one process can hide, and who takes the blame: docs/reference/running.md, a row for each rule.
 import t from 'tap';
-import { countCases, describeEnding, judgeExecution, unreachedBy } from '../../dist/run/execution/judge.js';
-import { defined, endingOf, evidenceOf } from '../support/evidence.js';
+import {
+  countCases,
+  describeEnding,
+  judgeExecution,
+  unreachedBy,
+} from '../../../dist/run/execution/judge.js';
+import { defined, endingOf, evidenceOf } from '../../support/evidence.js';
 
 const judge = ({ ctest, ...given }) => judgeExecution(endingOf(ctest), evidenceOf(given));
 

@@ -1,7 +1,7 @@
 // Works out each case's result from a report that names only some of them.
 import { isDeepStrictEqual } from 'node:util';
 import type { CaseResult } from '../../model/cases.js';
-import type { Sighting } from '../program.js';
+import type { FrameworkReport } from '../program.js';
 import type { Follower } from './follower.js';
 import type { ListedCase } from './listing.js';
 import { type Catch2Report, count, nameFinder, resultsOf } from './report.js';
@@ -18,7 +18,10 @@ interface KnownCases {
 }
 
 /** Tells the listener what is certain. The cases that the report does not mention have passed, if the totals add up. */
-export function conclude(report: Catch2Report, { names, tagged, follower, isExact }: KnownCases): Sighting {
+export function conclude(
+  report: Catch2Report,
+  { names, tagged, follower, isExact }: KnownCases,
+): FrameworkReport {
   const { totals } = report;
   const find = nameFinder(names ?? []);
   const known = new Set(names);
