@@ -1,4 +1,4 @@
-// Decides which cases each job runs, before it starts: what a rerun has left to do, and each lane's part.
+// Decides which cases each work item runs, before it starts: what a rerun has left to do, and each lane's part.
 import { sum } from '../base/collections.js';
 import { SetupError } from '../base/errors.js';
 import { limits } from '../base/limits.js';
@@ -15,8 +15,8 @@ import { Ledger } from '../verdict/ledger.js';
 import type { Leftover } from '../verdict/leftovers.js';
 import { expectedOutputs } from './execution/passChecks.js';
 import { outstandingIn } from './outstanding.js';
-import { isDivisible } from './schedule/formJobs.js';
-import { type Job, type JobPortion, selectionOf, sliceOf } from './schedule/job.js';
+import { isDivisible } from './schedule/formWorkItems.js';
+import { type WorkItem, type WorkPortion, selectionOf, sliceOf } from './schedule/workItem.js';
 import { repeatOf, withPortion } from './schedule/repeat.js';
 import type { Services } from './services.js';
 
@@ -39,118 +39,120 @@ export class Divider {
   }
 
   /** What earlier runs have done of a test that this rerun takes up where they left it. */
-  historyOf(job: Job, test: Test): ExecutionHistory | undefined {
-    return this.histories.get(keyOf(test, sliceOf(job, test)));
+  historyOf(item: WorkItem, test: Test): ExecutionHistory | undefined {
+    return this.histories.get(keyOf(test, sliceOf(item, test)));
   }
 
-  /** The jobs that a run begins with. */
-  async divide(jobs: readonly Job[]): Promise<Job[]> {
-    const totalSeconds = sum(jobs, ({ seconds }) => seconds);
-    const divided: Job[] = [];
-    for (const job of jobs) {
+  /** The work items that a run begins with. */
+  async divide(items: readonly WorkItem[]): Promise<WorkItem[]> {
+    const totalSeconds = sum(items, ({ seconds }) => seconds);
+    const divided: WorkItem[] = [];
+    for (const item of items) {
       const units = [];
-      for (const unit of job.units) {
+      for (const unit of item.units) {
         const [test, companion] = unit.tests;
-        const portions = await this.leftOf(job, unit);
-        const share = job.shares?.get(test);
+        const portions = await this.leftOf(item, unit);
+        const share = item.shares?.get(test);
         if (portions) {
           // The sweep takes provisional passes up, after all else.
           const first = portions.filter(({ reason }) => reason !== 'confirm');
-          if (first.length > 0) divided.push(...(await this.jobsFor(job, test, portions, totalSeconds)));
+          if (first.length > 0) divided.push(...(await this.itemsFor(item, test, portions, totalSeconds)));
         } else if (!companion && share?.kind === 'names' && share.names.length === 0)
-          this.announce(job, test, []);
+          this.announce(item, test, []);
         else units.push(unit);
       }
-      const whole = units.length < job.units.length ? { ...job, units } : job;
+      const whole = units.length < item.units.length ? { ...item, units } : item;
       if (units[0]) divided.push(...(await this.spread(whole, units[0].tests[0], totalSeconds)));
     }
     return divided;
   }
 
-  /** The jobs that run these portions of the test, or without any, all that the shard owes of it. */
-  async jobsFor(
-    job: Job,
+  /** The work items that run these portions of the test, or without any, all that the shard owes of it. */
+  async itemsFor(
+    item: WorkItem,
     test: Test,
-    portions: readonly JobPortion[] | undefined,
-    totalSeconds = job.seconds,
-  ): Promise<Job[]> {
-    if (!portions) return [{ ...repeatOf(job, [test]), kind: undefined }];
-    if (this.historyOf(job, test)) this.announce(job, test, portions, { partial: true });
+    portions: readonly WorkPortion[] | undefined,
+    totalSeconds = item.seconds,
+  ): Promise<WorkItem[]> {
+    if (!portions) return [{ ...repeatOf(item, [test]), kind: undefined }];
+    if (this.historyOf(item, test)) this.announce(item, test, portions, { partial: true });
     const [first, ...others] = portions.map((portion) =>
-      withPortion(job, portion, portion.reason === 'retry' ? 0 : job.seconds),
+      withPortion(item, portion, portion.reason === 'retry' ? 0 : item.seconds),
     );
     if (!first) return [];
-    const isOnlyLarge = others.every(({ seconds }) => seconds === 0) && first.seconds > 0 && !job.avoid;
+    const isOnlyLarge = others.every(({ seconds }) => seconds === 0) && first.seconds > 0 && !item.avoid;
     return [...(isOnlyLarge ? await this.spread(first, test, totalSeconds) : [first]), ...others];
   }
 
   /** Undefined if the unit has to run whole, and it then has no history that counts. */
   private async leftOf(
-    job: Job,
+    item: WorkItem,
     { tests: [test, ...companions], fixtures }: Unit,
-  ): Promise<JobPortion[] | undefined> {
-    const history = this.historyOf(job, test);
+  ): Promise<WorkPortion[] | undefined> {
+    const history = this.historyOf(item, test);
     // Tests that depend on it and a clean-up that failed need it whole, and only a whole run is held to its output files.
     const isNeededWhole =
       companions.length > 0 ||
       fixtures.some((fixture) => this.leftovers.has(keyOf(fixture))) ||
-      expectedOutputs(test, job.component).length > 0;
+      expectedOutputs(test, item.component).length > 0;
     const ledger = history && !isNeededWhole && new Ledger(history);
     for (const { name } of ledger ? ledger.cases.verdicts : [])
       this.services.caseLogs.noteFailure(test, name);
-    const portions = ledger ? (await outstandingIn(ledger, job, test, this.services)).portions : undefined;
+    const portions = ledger ? (await outstandingIn(ledger, item, test, this.services)).portions : undefined;
     if (portions?.length) return portions;
-    for (const member of [test, ...companions]) this.histories.delete(keyOf(member, sliceOf(job, member)));
+    for (const member of [test, ...companions]) this.histories.delete(keyOf(member, sliceOf(item, member)));
     return undefined;
   }
 
-  /** One job for each part of the cases, where several lanes may share them. */
-  private async spread(job: Job, test: Test, totalSeconds: number): Promise<Job[]> {
-    const parts = this.lanes > 1 && isDivisible(job) ? await this.partsOf(job, test, totalSeconds) : [];
-    if (parts.length < 2) return [job];
-    const portions = parts.map((selection): JobPortion => ({
+  /** One work item for each part of the cases, where several lanes may share them. */
+  private async spread(item: WorkItem, test: Test, totalSeconds: number): Promise<WorkItem[]> {
+    const parts = this.lanes > 1 && isDivisible(item) ? await this.partsOf(item, test, totalSeconds) : [];
+    if (parts.length < 2) return [item];
+    const portions = parts.map((selection): WorkPortion => ({
       test,
-      reason: job.portion?.reason ?? 'balance',
+      reason: item.portion?.reason ?? 'balance',
       selection,
       count: selection.kind === 'names' ? selection.names.length : undefined,
     }));
-    this.announce(job, test, portions, { of: job.portion && this.services.caseLogs.portionOf(job.portion) });
+    this.announce(item, test, portions, {
+      of: item.portion && this.services.caseLogs.portionOf(item.portion),
+    });
     return portions.map((portion, position) => ({
-      ...job,
+      ...item,
       portion,
-      kind: job.kind && `${job.kind}\0${position}`,
-      seconds: job.seconds / portions.length,
+      kind: item.kind && `${item.kind}\0${position}`,
+      seconds: item.seconds / portions.length,
     }));
   }
 
   private announce(
-    job: Job,
+    item: WorkItem,
     test: Test,
-    portions: readonly JobPortion[],
+    portions: readonly WorkPortion[],
     fields?: Pick<EventOf<'cases-owed'>, 'of' | 'partial'>,
   ): void {
     const { recorder, caseLogs } = this.services;
     recorder.emit({
       type: 'cases-owed',
       ...idOf(test),
-      slice: sliceOf(job, test),
+      slice: sliceOf(item, test),
       portions: portions.map((portion) => caseLogs.portionOf(portion)),
       ...fields,
     });
   }
 
-  /** What each of several processes is to run of the job's only test. */
-  private async partsOf(job: Job, test: Test, totalSeconds: number): Promise<CaseSelection[]> {
+  /** What each of several processes is to run of the work item's only test. */
+  private async partsOf(item: WorkItem, test: Test, totalSeconds: number): Promise<CaseSelection[]> {
     const { lanes, estimate } = this;
-    const program = job.component.programOf(test);
-    const share = selectionOf(job, test);
+    const program = item.component.programOf(test);
+    const share = selectionOf(item, test);
     const cases = estimate.casesOf?.(test);
     const { by, processes } = chooseLaneDivision({
       estimate: cases,
       share,
       lanes,
       program,
-      otherSeconds: totalSeconds - job.seconds,
+      otherSeconds: totalSeconds - item.seconds,
     });
     const slice = sliceIn(share);
     const byPosition = (ways: number): CaseSelection[] =>
@@ -161,8 +163,9 @@ export class Divider {
     if (processes < 2) return [];
     if (by === 'position') return byPosition(processes);
     try {
-      const names = share?.kind === 'names' ? share.names : inSlice(await job.component.casesOf(test), slice);
-      const parts = await dealCases({ component: job.component, test }, names, cases, processes);
+      const names =
+        share?.kind === 'names' ? share.names : inSlice(await item.component.casesOf(test), slice);
+      const parts = await dealCases({ component: item.component, test }, names, cases, processes);
       return parts.filter((part) => part.length > 0).map((part) => ({ kind: 'names', names: part }));
     } catch (error) {
       if (!(error instanceof SetupError)) throw error;

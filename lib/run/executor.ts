@@ -10,7 +10,13 @@ import { membersOf } from '../plan/units.js';
 import type { LoadedComponent } from '../suite/suite.js';
 import { count } from '../text/phrases.js';
 import type { Lanes } from './lanes.js';
-import { type Job, type Task, sliceOf, type SchedulerDecision, WHOLE_LANE } from './schedule/job.js';
+import {
+  type WorkItem,
+  type Task,
+  sliceOf,
+  type SchedulerDecision,
+  WHOLE_LANE,
+} from './schedule/workItem.js';
 import { Scheduler } from './schedule/scheduler.js';
 import type { Services } from './services.js';
 import type { Sweep } from './sweep.js';
@@ -37,28 +43,28 @@ export class Executor {
   private wake = (): void => undefined;
 
   constructor(
-    private readonly jobs: readonly Job[],
+    private readonly items: readonly WorkItem[],
     private readonly options: ExecutorOptions,
     private readonly services: Services,
   ) {
     const { lanes, mostUnits, estimate } = options;
     const { untilFailure, maxFailures } = services.settings;
     const mostWatched = Math.ceil(WATCH_DESCRIPTORS / (lanes.pinned.length || 1));
-    const isWatched = ({ component, units }: Job): boolean =>
+    const isWatched = ({ component, units }: WorkItem): boolean =>
       membersOf(units).some((test) => component.programOf(test).holdsDescriptor);
-    this.scheduler = new Scheduler(jobs, {
+    this.scheduler = new Scheduler(items, {
       lanes: lanes.pinned.map(({ number }) => number),
       rounds: roundsOf(services.settings),
       untilFailure,
       timed: estimate !== undefined,
       maxFailures,
       parallelOf: ({ component }) => this.parallelOf(component),
-      mostUnitsOf: (job) => Math.min(mostUnits, isWatched(job) ? mostWatched : MOST_UNITS),
-      lacksGpus: (job, retired) => lanes.explainLack(job, retired),
+      mostUnitsOf: (item) => Math.min(mostUnits, isWatched(item) ? mostWatched : MOST_UNITS),
+      lacksGpus: (item, retired) => lanes.explainLack(item, retired),
     });
   }
 
-  /** Returns when every job has run, or the run is stopped and every process is gone. */
+  /** Returns when every work item has run, or the run is stopped and every process is gone. */
   async run(): Promise<void> {
     const { scheduler, running } = this;
     const { pinned } = this.options.lanes;
@@ -67,7 +73,7 @@ export class Executor {
     for (const exclusive of [false, true]) {
       const lanes = exclusive || pinned.length === 0 ? [WHOLE_LANE] : pinned.map(({ number }) => number);
       for (const component of unique(
-        this.jobs.filter((job) => job.exclusive === exclusive).map((job) => job.component),
+        this.items.filter((item) => item.exclusive === exclusive).map((item) => item.component),
       ))
         await Promise.all(lanes.map((lane) => this.resourceSpecOf(component, lane)));
     }
@@ -94,7 +100,7 @@ export class Executor {
 
   private start(task: Task): void {
     const { scheduler, services } = this;
-    const { component } = task.jobs[0];
+    const { component } = task.items[0];
     const parallel = this.parallelOf(component);
     const running = new RunningTask(
       task,
@@ -103,8 +109,8 @@ export class Executor {
         parallel,
         resourceSpec: () => this.resourceSpecOf(component, task.lane),
         costOf: parallel > 1 ? this.options.estimate : undefined,
-        onFailure: (job, test, caseName) => {
-          const action = scheduler.noteFailure(task, job, test, caseName);
+        onFailure: (item, test, caseName) => {
+          const action = scheduler.noteFailure(task, item, test, caseName);
           if (action === 'stop') this.stopAtLimit();
           if (action === 'halt') for (const other of this.running) other.halt();
         },
@@ -138,7 +144,11 @@ export class Executor {
     } else {
       const { lane, evidence, voided } = decision;
       const gpu = this.options.lanes.describeGpu(lane, env);
-      const ids = voided.map(({ batch, job, test }) => ({ ...idOf(test), slice: sliceOf(job, test), batch }));
+      const ids = voided.map(({ batch, item, test }) => ({
+        ...idOf(test),
+        slice: sliceOf(item, test),
+        batch,
+      }));
       recorder.emit({ type: 'gpu-retired', ...gpu, evidence, voided: ids });
     }
   }

@@ -10,8 +10,8 @@ import { displayName } from '../model/tests.js';
 import { membersOf } from '../plan/units.js';
 import type { Setup } from '../suite/setup.js';
 import { count, listSome } from '../text/phrases.js';
-import { choosesGpus, gpusNeededBy } from './schedule/formJobs.js';
-import type { Job } from './schedule/job.js';
+import { choosesGpus, gpusNeededBy } from './schedule/formWorkItems.js';
+import type { WorkItem } from './schedule/workItem.js';
 
 export interface Lane {
   /** From 1. Lane 0 has all GPUs of the job. */
@@ -66,8 +66,8 @@ export class Lanes {
     return { index: gpu.index, pci: gpu.pci, uncorrectableErrors: uncorrectableErrors(env, gpu) };
   }
 
-  /** Why the job cannot run without the GPUs of the retired lanes; undefined if it can. */
-  explainLack({ units, component }: Job, retired: readonly number[]): string | undefined {
+  /** Why the work item cannot run without the GPUs of the retired lanes; undefined if it can. */
+  explainLack({ units, component }: WorkItem, retired: readonly number[]): string | undefined {
     const left = this.healthy(retired).length;
     for (const test of membersOf(units)) {
       const needed = Math.min(gpusNeededBy(test, component), this.fitting.length);

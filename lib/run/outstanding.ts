@@ -18,7 +18,7 @@ import { type CaseVerdict, needsRerun } from '../verdict/model.js';
 import { excuseFor } from '../verdict/part.js';
 import { type Provisional, findProvisional, needsDriver } from '../verdict/provisional.js';
 import { findRest } from './remainders.js';
-import type { Job, JobPortion } from './schedule/job.js';
+import type { WorkItem, WorkPortion } from './schedule/workItem.js';
 import { retryPortions } from './schedule/repeat.js';
 import type { Services } from './services.js';
 
@@ -29,7 +29,7 @@ const MOST_SLICES = 100;
 
 interface Outstanding {
   /** Undefined if the test has to run whole. */
-  portions?: JobPortion[];
+  portions?: WorkPortion[];
   /** It repeats a process that ended early or was given up, which is likely to go the same way. */
   repeatsEarlyEnd: boolean;
 }
@@ -46,15 +46,15 @@ function stands(failure: ProcessFailure): boolean {
 /** What never ran comes first, then what failed. Provisional passes come only when nothing else is left. */
 export async function outstandingIn(
   ledger: Ledger,
-  job: Job,
+  item: WorkItem,
   test: Test,
   services: Services,
 ): Promise<Outstanding> {
-  const program = job.component.programOf(test);
-  const share = job.shares?.get(test);
+  const program = item.component.programOf(test);
+  const share = item.shares?.get(test);
   const again = new Map<string, Portion | undefined>();
   const repeat = (portion: Portion | undefined): void => void again.set(portionKey(portion), portion);
-  const fresh: JobPortion[] = [];
+  const fresh: WorkPortion[] = [];
   let repeatsEarlyEnd = false;
 
   for (const { portion } of ledger.failures.filter(stands)) repeat(portion);
@@ -65,7 +65,7 @@ export async function outstandingIn(
       execution &&
       canResume &&
       !again.has(portionKey(portion)) &&
-      (await findRest(execution, selection, { job, test }, services));
+      (await findRest(execution, selection, { item, test }, services));
     if (rest) fresh.push(...rest);
     else repeat(portion);
     repeatsEarlyEnd ||= !rest && why === undefined;
@@ -84,7 +84,7 @@ export async function outstandingIn(
     const known = ledger.cases.verdicts.filter(({ knownFailure }) => knownFailure);
     const confirming =
       confirmations(provisional, test, program, share) ??
-      slicesAround(known, provisional, share)?.map((slice): JobPortion => ({
+      slicesAround(known, provisional, share)?.map((slice): WorkPortion => ({
         test,
         reason: 'confirm',
         selection: { kind: 'slice', slice },
@@ -117,7 +117,7 @@ function selectionIn({ slice, namesFile, count }: Portion): CaseSelection | unde
   return names && { kind: 'names', names };
 }
 
-function canRun(program: Program, { selection }: JobPortion): boolean {
+function canRun(program: Program, { selection }: WorkPortion): boolean {
   return program.resumes && (program.takesNames || (selection.kind === 'slice' && program.takesSlices));
 }
 
@@ -127,7 +127,7 @@ function confirmations(
   test: Test,
   program: Program,
   share: CaseSelection | undefined,
-): JobPortion[] | undefined {
+): WorkPortion[] | undefined {
   const [first, second] = provisional;
   if (!first) return [];
   if (!program.resumes) return undefined;
@@ -164,9 +164,9 @@ function slicesAround(
 }
 
 /** The cases that were skipped for a fault, or ran only on a retired GPU, where they can run by themselves. */
-export function casesWithoutResult({ cases }: Ledger, job: Job, test: Test): JobPortion[] {
+export function casesWithoutResult({ cases }: Ledger, item: WorkItem, test: Test): WorkPortion[] {
   const missing = cases.verdicts.filter(({ outcome }) => outcome === 'missing');
   const portions = missing.length > 0 ? retryPortions(test, missing) : [];
-  const program = job.component.programOf(test);
+  const program = item.component.programOf(test);
   return portions.length <= MOST_PROCESSES && portions.every((one) => canRun(program, one)) ? portions : [];
 }

@@ -6,11 +6,11 @@ import { type Test, displayName, idOf, inSlice } from '../model/tests.js';
 import { readCaseFile } from '../record/caseFiles.js';
 import type { Execution } from '../record/runRecord.js';
 import { count } from '../text/phrases.js';
-import type { Job, JobPortion } from './schedule/job.js';
+import type { WorkItem, WorkPortion } from './schedule/workItem.js';
 import type { Services } from './services.js';
 
 interface EndedTest {
-  job: Job;
+  item: WorkItem;
   test: Test;
   /** The process ended in the set-up of this suite, and so would any other that was given its cases. */
   brokenSuite?: string;
@@ -38,7 +38,7 @@ export async function findRest(
   selection: CaseSelection | undefined,
   subject: EndedTest,
   { recorder, caseLogs, log }: Services,
-): Promise<JobPortion[] | undefined> {
+): Promise<WorkPortion[] | undefined> {
   const left = await findNames(execution, selection, subject).catch((error: unknown) => {
     if (!(error instanceof SetupError)) throw error;
     log.warn(error.message);
@@ -47,7 +47,7 @@ export async function findRest(
   const { test, brokenSuite } = subject;
   const { portion, slice, record, batch } = execution;
   const reason = portion?.reason === 'retry' || portion?.reason === 'confirm' ? portion.reason : 'resume';
-  const portionsOf = (names: string[]): JobPortion[] =>
+  const portionsOf = (names: string[]): WorkPortion[] =>
     names.length > 0 ? [{ test, reason, selection: { kind: 'names', names }, count: names.length }] : [];
   const isBarred = (name: string): boolean => brokenSuite !== undefined && name.startsWith(`${brokenSuite}.`);
   const rest = portionsOf(left.filter((name) => !isBarred(name)));
@@ -64,7 +64,7 @@ export async function findRest(
 async function findNames(
   { caseFile, cases, severalRuns, unreached }: Execution,
   selection: CaseSelection | undefined,
-  { job: { component }, test, brokenSuite }: EndedTest,
+  { item: { component }, test, brokenSuite }: EndedTest,
 ): Promise<string[] | undefined> {
   const { resumes, takesNames } = component.programOf(test);
   if (!resumes || !takesNames || severalRuns) return undefined;

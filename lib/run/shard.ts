@@ -29,7 +29,7 @@ import { Logs } from './output/logs.js';
 import { Recorder } from './output/recorder.js';
 import { planPartEvents } from './planEvents.js';
 import { rerunWorkload } from './rerun.js';
-import { formJobs } from './schedule/formJobs.js';
+import { formWorkItems } from './schedule/formWorkItems.js';
 import type { Services } from './services.js';
 import { assignShares } from './shares.js';
 import type { ShardSetup } from './shardSetup.js';
@@ -111,7 +111,7 @@ async function planAndRun(
   const work = workOf(plan, shard.index);
   const mostUnits =
     retries > 0 && maxFailures !== undefined ? Math.ceil(work.length / BATCHES_FOR_EARLY_STOP) : Infinity;
-  const planned = formJobs(work, suite.components, { mostUnits, retries, estimate });
+  const planned = formWorkItems(work, suite.components, { mostUnits, retries, estimate });
 
   for (const event of planPartEvents(plan, suite, leftovers !== undefined)) recorder.emit(event);
   recorder.emit({
@@ -141,14 +141,14 @@ async function planAndRun(
   });
 
   const services = servicesFor(shardSetup, context);
-  const jobs = await assignShares(planned, { plan, folder, leftovers, log, recorder });
+  const items = await assignShares(planned, { plan, folder, leftovers, log, recorder });
   const divider = new Divider(pinned.length, leftovers?.tests ?? [], estimate, services);
   const generatorSeconds = setup.request.listSeconds;
   await new Executor(
-    await divider.divide(jobs),
+    await divider.divide(items),
     {
       lanes,
-      sweep: new Sweep(jobs, divider, services),
+      sweep: new Sweep(items, divider, services),
       mostUnits,
       generatorSeconds,
       estimate: timings && estimate,

@@ -16,7 +16,7 @@ import type { Leftovers } from '../verdict/leftovers.js';
 import { readShare } from '../verdict/shares.js';
 import { LOGS_FOLDER } from './output/outputFolder.js';
 import type { Recorder } from './output/recorder.js';
-import type { Job } from './schedule/job.js';
+import type { WorkItem } from './schedule/workItem.js';
 
 interface ShareContext {
   plan: Plan;
@@ -27,20 +27,20 @@ interface ShareContext {
   recorder: Recorder;
 }
 
-/** The jobs, each with the cases that the shard owes of its tests. */
-export async function assignShares(jobs: readonly Job[], context: ShareContext): Promise<Job[]> {
-  const assigned: Job[] = [];
-  for (const job of jobs) {
-    const { component, slice, sliced } = job;
+/** The work items, each with the cases that the shard owes of its tests. */
+export async function assignShares(items: readonly WorkItem[], context: ShareContext): Promise<WorkItem[]> {
+  const assigned: WorkItem[] = [];
+  for (const item of items) {
+    const { component, slice, sliced } = item;
     const shares = new Map<Test, CaseSelection>();
-    for (const test of job.units.flatMap(({ tests }) => tests)) {
+    for (const test of item.units.flatMap(({ tests }) => tests)) {
       const share =
         slice && sliced.has(test)
           ? await shareOf(component, test, slice, context)
           : component.narrowed.get(test);
       if (share) shares.set(test, share);
     }
-    assigned.push(shares.size > 0 ? { ...job, shares } : job);
+    assigned.push(shares.size > 0 ? { ...item, shares } : item);
   }
   return assigned;
 }

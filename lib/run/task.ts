@@ -20,8 +20,8 @@ import { exitOf, findingsOf } from './execution/findings.js';
 import type { Ending } from './execution/judge.js';
 import { expectedOutputs, findMatch } from './execution/passChecks.js';
 import type { Lane } from './lanes.js';
-import { runsAlone } from './schedule/formJobs.js';
-import type { Job, Result, Task, TaskResult } from './schedule/job.js';
+import { runsAlone } from './schedule/formWorkItems.js';
+import type { WorkItem, Result, Task, TaskResult } from './schedule/workItem.js';
 import type { Services } from './services.js';
 import { type Timeout, timeoutsFor } from './timeouts.js';
 
@@ -30,7 +30,7 @@ interface TaskOptions {
   parallel: number;
   resourceSpec: () => Promise<string | undefined>;
   costOf?: Estimate;
-  onFailure: (job: Job, test: Test, caseName?: string) => void;
+  onFailure: (item: WorkItem, test: Test, caseName?: string) => void;
 }
 
 /** A scheduler signals every process of a job at once. A death by signal waits this long for ours to arrive. */
@@ -51,7 +51,7 @@ export class RunningTask {
     private readonly options: TaskOptions,
     private readonly services: Services,
   ) {
-    const { component, check } = task.jobs[0];
+    const { component, check } = task.items[0];
     const usual = timeoutsFor(component, services.settings.timeoutSeconds);
     const seconds = check?.timeoutSeconds ?? Infinity;
     this.timeoutOf = (test) =>
@@ -59,18 +59,18 @@ export class RunningTask {
         ? { seconds, source: CHECK_LIMIT, strict: true }
         : usual(test);
 
-    const jobOf = new Map(
-      task.jobs.flatMap((job) => membersOf(job.units).map((test) => [test, job] as const)),
+    const itemOf = new Map(
+      task.items.flatMap((item) => membersOf(item.units).map((test) => [test, item] as const)),
     );
-    for (const [test, job] of jobOf) {
-      const onFailure = (caseName?: string): void => options.onFailure(job, test, caseName);
-      this.executions.set(test, new LiveExecution(test, job, task.number, services, onFailure));
+    for (const [test, item] of itemOf) {
+      const onFailure = (caseName?: string): void => options.onFailure(item, test, caseName);
+      this.executions.set(test, new LiveExecution(test, item, task.number, services, onFailure));
     }
   }
 
   /** Ends its tests as a stop would, while the run goes on. */
   halt(): void {
-    if (!this.task.jobs[0].check) this.halting.abort();
+    if (!this.task.items[0].check) this.halting.abort();
   }
 
   private get isStopped(): boolean {
@@ -80,7 +80,7 @@ export class RunningTask {
   /** Every test that starts gets a result, also when ctest dies, the run is stopped or this throws. */
   async run(): Promise<TaskResult> {
     const { supervisor, recorder } = this.services;
-    const component = this.task.jobs[0].component.name;
+    const component = this.task.items[0].component.name;
     let end: BatchEnd;
     try {
       end = await this.runCtest();
@@ -123,7 +123,7 @@ export class RunningTask {
 
   private async runCtest(): Promise<BatchEnd> {
     const { lane, parallel, resourceSpec, costOf } = this.options;
-    const { component } = this.task.jobs[0];
+    const { component } = this.task.items[0];
     const env = applyChanges(component.env, lane.changes);
     const tests: BatchTest[] = [];
     for (const execution of this.executions.values()) {
@@ -189,8 +189,8 @@ export class RunningTask {
   }
 
   private announce({ command, cwd }: Extract<BatchEvent, { kind: 'launch' }>): void {
-    const { number: batch, lane, jobs } = this.task;
-    const { name: component, payload } = jobs[0].component;
+    const { number: batch, lane, items } = this.task;
+    const { name: component, payload } = items[0].component;
     this.services.recorder.emit({ type: 'batch-started', batch, component, lane, command });
     this.services.log[this.services.settings.verbose ? 'info' : 'debug'](
       { component, cwd },
@@ -254,7 +254,7 @@ export class RunningTask {
   }
 
   private reportLeak(processes: EndedProcess[], name?: string): void {
-    const component = this.task.jobs[0].component.name;
+    const component = this.task.items[0].component.name;
     if (processes.length > 0)
       this.services.recorder.emit({ type: 'processes-ended', processes, component, name });
   }

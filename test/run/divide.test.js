@@ -1,10 +1,10 @@
-// Which cases each job begins with, and that the record is told: a portion that is not owed could be lost unnoticed.
+// Which cases each work item begins with, and that the record is told: a portion that is not owed could be lost unnoticed.
 import t from 'tap';
 import { SetupError } from '../../dist/base/errors.js';
 import { Divider } from '../../dist/run/divide.js';
 import { judge } from '../support/judge.js';
 import { portion, record } from '../support/records.js';
-import { byName, bySlice, describeJob, describePortion, shardOf } from '../support/shard.js';
+import { byName, bySlice, describeItem, describePortion, shardOf } from '../support/shard.js';
 
 function describeFact({ of, after, partial, portions }) {
   const subject = partial ? 'taken on' : after ? 'rest' : of ? describePortion(of) : 'all';
@@ -18,21 +18,21 @@ function open({ lanes = 2, earlier, ...options }) {
 }
 
 /** `buildsOn`: the earlier results still count for the sweep. */
-async function check(title, options, { jobs, owed = [], buildsOn = false }) {
-  const { divider, job, test, events } = open(options);
+async function check(title, options, { items, owed = [], buildsOn = false }) {
+  const { divider, item, test, events } = open(options);
   t.strictSame(
     {
-      jobs: (await divider.divide([job])).map(describeJob),
+      items: (await divider.divide([item])).map(describeItem),
       owed: events.map(describeFact),
-      buildsOn: divider.historyOf(job, test) !== undefined,
+      buildsOn: divider.historyOf(item, test) !== undefined,
     },
-    { jobs, owed, buildsOn },
+    { items, owed, buildsOn },
     title,
   );
 }
 
-const whole = { jobs: ['whole'] };
-const dividedInto = (...jobs) => ({ jobs, owed: [`all: ${jobs.join(', ')}`] });
+const whole = { items: ['whole'] };
+const dividedInto = (...items) => ({ items, owed: [`all: ${items.join(', ')}`] });
 const halves = dividedInto('balance 0/2', 'balance 1/2');
 const dependent = { others: [{ name: 'u', depends: ['t'] }] };
 const namesOnly = { program: { takesSlices: false } };
@@ -61,8 +61,8 @@ t.test('lists of names hold each case of the share once, and are counted', async
     { options: { share: byName('wxyz') }, cases: 'wxyz' },
     { options: { ...namesOnly, share: bySlice(0, 2) }, cases: 'ac' },
   ]) {
-    const { divider, job, events } = open(options);
-    const lists = (await divider.divide([job])).map(({ portion }) => portion.selection.names);
+    const { divider, item, events } = open(options);
+    const lists = (await divider.divide([item])).map(({ portion }) => portion.selection.names);
     t.same(lists.flat().sort(), [...cases]);
     t.same(
       events[0].portions.map(({ count }) => count),
@@ -72,13 +72,13 @@ t.test('lists of names hold each case of the share once, and are counted', async
 });
 
 t.test('a bug in the listing is not taken for a program that cannot list', async (t) => {
-  const { divider, job } = open({ ...namesOnly, listing: new TypeError('a bug') });
-  await t.rejects(divider.divide([job]), TypeError);
+  const { divider, item } = open({ ...namesOnly, listing: new TypeError('a bug') });
+  await t.rejects(divider.divide([item]), TypeError);
 });
 
 // Reruns.
 const failed = { lanes: 1, earlier: record().run({ cases: { a: 'passed', b: 'failed', c: 'failed' } }) };
-const retried = { jobs: ['retry bc'], owed: ['taken on: retry bc'], buildsOn: true };
+const retried = { items: ['retry bc'], owed: ['taken on: retry bc'], buildsOn: true };
 await check('a rerun takes on the failed cases', failed, retried);
 await check('in one process', { ...failed, lanes: 2 }, retried);
 await check(
@@ -100,7 +100,7 @@ await check(
       cases: { a: 'passed', b: 'crashed' },
     }),
   },
-  { jobs: [], buildsOn: true },
+  { items: [], buildsOn: true },
 );
 {
   const slices = [0, 1].map((index) => ({ reason: 'balance', slice: { index, total: 2 } }));
@@ -112,7 +112,7 @@ await check(
         .run({ portion: slices[0], cases: { a: 'failed' } }),
     },
     {
-      jobs: ['balance 1/4', 'balance 3/4', 'retry a'],
+      items: ['balance 1/4', 'balance 3/4', 'retry a'],
       owed: ['taken on: balance 1/2, retry a', 'balance 1/2: balance 1/4, balance 3/4'],
       buildsOn: true,
     },
@@ -120,21 +120,21 @@ await check(
   await check(
     'but not two',
     { earlier: record().owe([portion('ab', 'balance'), portion('cd', 'balance')]) },
-    { jobs: ['balance ab', 'balance cd'], owed: ['taken on: balance ab, balance cd'], buildsOn: true },
+    { items: ['balance ab', 'balance cd'], owed: ['taken on: balance ab, balance cd'], buildsOn: true },
   );
 }
 
 t.test('cases that must avoid a GPU stay together, and outside a rerun nothing is taken on', async (t) => {
-  const { divider, job, test, events } = open({ job: { avoid: [1] } });
-  const jobs = await divider.jobsFor(job, test, [{ test, reason: 'balance', selection: byName('ab') }]);
-  t.same({ jobs: jobs.map(describeJob), events }, { jobs: ['balance ab'], events: [] });
+  const { divider, item, test, events } = open({ item: { avoid: [1] } });
+  const items = await divider.itemsFor(item, test, [{ test, reason: 'balance', selection: byName('ab') }]);
+  t.same({ items: items.map(describeItem), events }, { items: ['balance ab'], events: [] });
 });
 
-t.test('a test that is rerun by case leaves the job that it shared with another', async (t) => {
+t.test('a test that is rerun by case leaves the work item that it shared with another', async (t) => {
   const locked = { resourceLocks: ['x'] };
-  const { divider, job } = open({ ...failed, properties: locked, others: [{ name: 'u', ...locked }] });
+  const { divider, item } = open({ ...failed, properties: locked, others: [{ name: 'u', ...locked }] });
   t.same(
-    (await divider.divide([job])).map(({ units }) => units.map(({ tests }) => tests[0].name)),
+    (await divider.divide([item])).map(({ units }) => units.map(({ tests }) => tests[0].name)),
     [['t'], ['u']],
   );
 });

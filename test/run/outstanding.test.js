@@ -14,8 +14,8 @@ function open(soFar, options) {
 
 /** `endsEarly`: it repeats a process that is likely to end early again, which only a rerun does. */
 async function check(title, soFar, { left, endsEarly = false }, options) {
-  const { ledger, job, test, services } = open(soFar, options);
-  const { portions, repeatsEarlyEnd } = await outstandingIn(ledger, job, test, services);
+  const { ledger, item, test, services } = open(soFar, options);
+  const { portions, repeatsEarlyEnd } = await outstandingIn(ledger, item, test, services);
   t.strictSame(
     { left: portions?.map(describePortion) ?? 'whole', endsEarly: repeatsEarlyEnd },
     { left, endsEarly },

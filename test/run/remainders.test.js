@@ -21,9 +21,9 @@ t.test('the cases of a suite whose set-up is broken stay owed, and get no proces
   ]) {
     const cases = Object.fromEntries(listing.slice(0, ran).map((name) => [name, 'passed']));
     const soFar = record().run({ cases, status: 'crashed', unreached: { count: listing.length - ran } });
-    const { job, test, services, events } = shardOf(t, { soFar, listing });
+    const { item, test, services, events } = shardOf(t, { soFar, listing });
     const [execution] = services.recorder.record.executions;
-    const rest = await findRest(execution, undefined, { job, test, brokenSuite }, services);
+    const rest = await findRest(execution, undefined, { item, test, brokenSuite }, services);
     t.strictSame(
       {
         runs: rest?.map(({ selection }) => selection.names),

@@ -5,16 +5,16 @@ import { Sweep } from '../../dist/run/sweep.js';
 import { half, halves } from '../support/histories.js';
 import { judge } from '../support/judge.js';
 import { portion, record } from '../support/records.js';
-import { describeJob, shardOf } from '../support/shard.js';
+import { describeItem, shardOf } from '../support/shard.js';
 
-/** `earlier` is the record that this run is a rerun of. A job's first attempt, and a lack of rounds, go without saying. */
+/** `earlier` is the record that this run is a rerun of. A work item's first attempt, and a lack of rounds, go without saying. */
 async function check(title, soFar, wanted, { earlier, ...options } = {}) {
-  const { test, job, estimate, services } = shardOf(t, { soFar, ...options });
+  const { test, item, estimate, services } = shardOf(t, { soFar, ...options });
   const leftovers = earlier ? [{ ...test, history: judge(t, earlier).test.worst.history }] : [];
-  const sweep = new Sweep([job], new Divider(1, leftovers, estimate, services), services);
+  const sweep = new Sweep([item], new Divider(1, leftovers, estimate, services), services);
   const next = async () =>
     (await sweep.next()).map((own) => ({
-      runs: describeJob(own),
+      runs: describeItem(own),
       attempt: own.attempt,
       avoid: own.avoid,
       round: own.round,
@@ -149,12 +149,12 @@ await check('a plain skip is a result', record().run({ status: 'skipped' }), [])
 }
 
 t.test('the rest after a known failure comes first, and the passes before it next', async (t) => {
-  const { job, estimate, services } = shardOf(t, { soFar: known().run(stoppedItself) });
-  const sweep = new Sweep([job], new Divider(1, [], estimate, services), services);
-  t.same((await sweep.next()).map(describeJob), ['resume cd']);
+  const { item, estimate, services } = shardOf(t, { soFar: known().run(stoppedItself) });
+  const sweep = new Sweep([item], new Divider(1, [], estimate, services), services);
+  t.same((await sweep.next()).map(describeItem), ['resume cd']);
   const soFar = known()
     .run({ ...stoppedItself, rest: [portion('cd')] })
     .run({ portion: portion('cd'), cases: { c: 'passed', d: 'passed' } });
   services.recorder.record = shardOf(t, { soFar }).services.recorder.record;
-  t.same((await sweep.next()).map(describeJob), ['confirm a']);
+  t.same((await sweep.next()).map(describeItem), ['confirm a']);
 });

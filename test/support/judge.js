@@ -25,9 +25,9 @@ export async function leftOf({ test }, { listing = 'abcd', takesNames = true } =
   const { history } = test.worst;
   if (!history) return undefined;
   const program = { resumes: true, takesSlices: true, takesNames };
-  const job = { component: { programOf: () => program, casesOf: async () => [...listing] } };
+  const item = { component: { programOf: () => program, casesOf: async () => [...listing] } };
   const services = { recorder: { emit() {} }, caseLogs: { portionOf() {} }, log: { warn() {} } };
-  const { portions } = await outstandingIn(new Ledger(history), job, test, services);
+  const { portions } = await outstandingIn(new Ledger(history), item, test, services);
   const describe = ({ reason, selection: { names, slice } }) =>
     `${reason} ${names?.join('') ?? `${slice.index}/${slice.total}`}`;
   return portions?.map(describe).join(', ') ?? 'whole';

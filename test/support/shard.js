@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { formatNames } from '../../dist/record/caseFiles.js';
 import { findRecords } from '../../dist/record/find.js';
-import { jobsOf } from './jobs.js';
+import { itemsOf } from './workItems.js';
 import { record, writeAll } from './records.js';
 
 /** A program behind a script that takes no flags: only positions choose its cases. */
@@ -11,7 +11,7 @@ export const DRIVER = { takesNames: false };
 
 /**
  * `soFar` is what the run has recorded. The program's cases are the letters of `listing`, unless that is an error to
- * throw. `properties` are those of `t`, `others` are further tests, and `job` replaces fields of the first job.
+ * throw. `properties` are those of `t`, `others` are further tests, and `item` replaces fields of the first work item.
  */
 export function shardOf(t, options = {}) {
   const { soFar = record(), listing = 'abcd', others = [], rules = {}, settings = {}, share } = options;
@@ -23,8 +23,8 @@ export function shardOf(t, options = {}) {
   const estimate = () => 60;
   const {
     tests: [test],
-    jobs: [job],
-  } = jobsOf([{ name: 't', ...options.properties }, ...others], {
+    items: [item],
+  } = itemsOf([{ name: 't', ...options.properties }, ...others], {
     component: 'blas',
     program,
     estimate,
@@ -48,17 +48,17 @@ export function shardOf(t, options = {}) {
     log: { warn: (text) => warnings.push(text) },
   };
   const shares = share && new Map([[test, share]]);
-  return { test, program, job: { ...job, shares, ...options.job }, estimate, services, events, warnings };
+  return { test, program, item: { ...item, shares, ...options.item }, estimate, services, events, warnings };
 }
 
 export const byName = (letters) => ({ kind: 'names', names: [...letters] });
 export const bySlice = (index, total) => ({ kind: 'slice', slice: { index, total } });
 
-/** Such as `resume cd`, `balance 1/2`, or `retry #3` for one position. It takes a job's portion or a record's. */
+/** Such as `resume cd`, `balance 1/2`, or `retry #3` for one position. It takes a work item's portion or a record's. */
 export function describePortion({ reason, selection, namesFile, slice = selection?.slice }) {
   if (slice)
     return `${reason} ${slice.total === 2 ** 31 - 1 ? `#${slice.index}` : `${slice.index}/${slice.total}`}`;
   return `${reason} ${selection?.names.join('') ?? basename(namesFile, '.jsonl').replace('portion-', '')}`;
 }
 
-export const describeJob = ({ portion }) => (portion ? describePortion(portion) : 'whole');
+export const describeItem = ({ portion }) => (portion ? describePortion(portion) : 'whole');

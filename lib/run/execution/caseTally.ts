@@ -5,7 +5,7 @@ import type { NameSample } from '../../plan/caseNames.js';
 import { withoutNumbers } from '../../text/phrases.js';
 import { truncate } from '../../text/printable.js';
 import { MOST_CANDIDATES } from '../schedule/health.js';
-import type { Symptom } from '../schedule/job.js';
+import type { Symptom } from '../schedule/workItem.js';
 
 const REASONS = { most: 20, characters: 200 };
 

@@ -1,8 +1,8 @@
-// Which of its job's cases one process is given.
+// Which of its work item's cases one process is given.
 import { unlessRefused } from '../../base/errors.js';
 import type { CaseSelection } from '../../model/cases.js';
 import { type Test, inSlice } from '../../model/tests.js';
-import { type Job, selectionOf } from '../schedule/job.js';
+import { type WorkItem, selectionOf } from '../schedule/workItem.js';
 
 export interface CaseChoice {
   selection?: CaseSelection;
@@ -12,10 +12,10 @@ export interface CaseChoice {
   ranWhole?: boolean;
 }
 
-export async function chooseCases(job: Job, test: Test): Promise<CaseChoice> {
-  const program = job.component.programOf(test);
-  const list = (): Promise<readonly string[] | undefined> => unlessRefused(job.component.casesOf(test));
-  let selection = selectionOf(job, test);
+export async function chooseCases(item: WorkItem, test: Test): Promise<CaseChoice> {
+  const program = item.component.programOf(test);
+  const list = (): Promise<readonly string[] | undefined> => unlessRefused(item.component.casesOf(test));
+  let selection = selectionOf(item, test);
   // Slices have turned out to disturb the program.
   if (selection?.kind === 'slice' && selection.slice.total > 1 && program.framework && !program.takesSlices) {
     const all = program.takesNames ? await list() : undefined;

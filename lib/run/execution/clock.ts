@@ -3,7 +3,7 @@ import { STACK_SECONDS } from '../../causes/stacks.js';
 import type { StackCapture, TestProcesses } from '../../ctest/timeoutGuard.js';
 import { caseTimeoutOf } from '../../discover/profile/caseKeys.js';
 import type { Test } from '../../model/tests.js';
-import type { Job } from '../schedule/job.js';
+import type { WorkItem } from '../schedule/workItem.js';
 import type { Services } from '../services.js';
 import type { Timeout } from '../timeouts.js';
 import type { CaseTracker } from './caseTracker.js';
@@ -22,11 +22,11 @@ export class Clock {
 
   constructor(
     test: Test,
-    private readonly job: Job,
+    private readonly item: WorkItem,
     private readonly tracker: CaseTracker,
     private readonly services: Services,
   ) {
-    const { rules, name } = job.component;
+    const { rules, name } = item.component;
     const asked = services.settings.caseTimeoutSeconds;
     const seconds = asked ?? caseTimeoutOf(rules);
     const source = asked === undefined ? `the caseTimeout of the profile ${name}` : '--case-timeout';
@@ -36,8 +36,8 @@ export class Clock {
   /** Keeps the stacks of the execution's processes when this limit is up. Undefined if they cannot be had. */
   stackCapture(limit: Timeout): StackCapture | undefined {
     const { stacks } = this.services;
-    const { env } = this.job.component;
-    if (this.job.check || !stacks.canTake(env)) return undefined;
+    const { env } = this.item.component;
+    if (this.item.check || !stacks.canTake(env)) return undefined;
     const take: StackCapture['take'] = async (processes) => {
       clearInterval(this.timer);
       this.expired ??= limit;

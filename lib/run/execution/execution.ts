@@ -13,7 +13,7 @@ import type { Execution } from '../../record/runRecord.js';
 import { digestTest } from '../../suite/conditions.js';
 import { failedAsExpected, knownFailureOf } from '../../verdict/knownFailures.js';
 import type { Lane } from '../lanes.js';
-import { type JobPortion, type Job, type Result, sliceOf } from '../schedule/job.js';
+import { type WorkPortion, type WorkItem, type Result, sliceOf } from '../schedule/workItem.js';
 import type { Services } from '../services.js';
 import { CaseTally } from './caseTally.js';
 import { CaseTracker } from './caseTracker.js';
@@ -34,7 +34,7 @@ export class LiveExecution {
   private readonly tally = new CaseTally();
   readonly clock: Clock;
   private readonly program: Program;
-  private readonly portion?: JobPortion;
+  private readonly portion?: WorkPortion;
   private choice: CaseChoice = { overflow: 0 };
   started?: StartedExecution;
   ended?: JudgedExecution;
@@ -46,18 +46,18 @@ export class LiveExecution {
   /** `onFailure` hears of each case, or else of the test, that fails and is not a known failure. */
   constructor(
     readonly test: Test,
-    readonly job: Job,
+    readonly item: WorkItem,
     readonly batch: number,
     private readonly services: Services,
     private readonly onFailure: (caseName?: string) => void,
   ) {
-    this.program = job.component.programOf(test);
-    this.portion = job.portion?.test === test ? job.portion : undefined;
-    this.clock = new Clock(test, job, this.tracker, services);
+    this.program = item.component.programOf(test);
+    this.portion = item.portion?.test === test ? item.portion : undefined;
+    this.clock = new Clock(test, item, this.tracker, services);
   }
 
   get id(): TestId & { slice?: Slice; batch: number } {
-    return { ...idOf(this.test), slice: sliceOf(this.job, this.test), batch: this.batch };
+    return { ...idOf(this.test), slice: sliceOf(this.item, this.test), batch: this.batch };
   }
 
   /** We ended its process ourselves. */
@@ -69,7 +69,7 @@ export class LiveExecution {
   async prepare(env: Services['env'], cores?: number): Promise<Watch> {
     const { program, tracker, tally } = this;
     this.noteOutputs();
-    const { selection } = (this.choice = await chooseCases(this.job, this.test));
+    const { selection } = (this.choice = await chooseCases(this.item, this.test));
     if (selection?.kind === 'names') tally.awaited = new Set(selection.names);
     else if (selection && selection.slice.total > 1) tally.sample = new NameSample();
     if (program.resumes && program.takesNames) tracker.onPoison = () => this.abandonProcess();
@@ -85,14 +85,14 @@ export class LiveExecution {
 
   /** Notes the state of the files that the test is expected to write. */
   noteOutputs(): void {
-    const outputs = expectedOutputs(this.test, this.job.component);
+    const outputs = expectedOutputs(this.test, this.item.component);
     // Only the test's first process has to write them.
     if (outputs.length > 0 && !this.portion)
       this.unwrittenOutputs = watchOutputs(outputs, this.test.workingDirectory);
   }
 
   start(lane: Lane, processes: TestProcesses, timeoutSeconds: number): void {
-    const { test, job, portion } = this;
+    const { test, item, portion } = this;
     const { logs, caseLogs, recorder, rulebookOf, env, supervisor } = this.services;
     const log = logs.create(
       test,
@@ -102,14 +102,14 @@ export class LiveExecution {
     const record = recorder.emit({
       type: 'test-started',
       ...this.id,
-      attempt: job.attempt,
+      attempt: item.attempt,
       lane: lane.number,
       gpus: lane.gpus,
       log: log.relative,
       portion: portion && caseLogs.portionOf(portion),
-      round: job.round,
-      check: job.check && true,
-      digest: digestTest(test, job.component, header.prefix, header.settings?.seed),
+      round: item.round,
+      check: item.check && true,
+      digest: digestTest(test, item.component, header.prefix, header.settings?.seed),
       timeoutSeconds,
       caseTimeoutSeconds: this.clock.caseLimit?.seconds,
     }) as Execution;
@@ -118,7 +118,7 @@ export class LiveExecution {
       {
         log: log.path,
         framework: this.program.framework,
-        rulebook: rulebookOf(job.component),
+        rulebook: rulebookOf(item.component),
         systemRoot: systemRootOf(env),
         signal: supervisor.signal,
       },
@@ -164,7 +164,7 @@ export class LiveExecution {
   }
 
   async finish(reported: Ending, unchecked: boolean): Promise<Result> {
-    const { test, job, program, tracker, tally, watch, started } = this;
+    const { test, item, program, tracker, tally, watch, started } = this;
     if (!watch || !started) throw new Error('an execution ended that never started');
     const { record, log, caseLog, diagnoser } = started;
     const { ending, stacks } = await this.clock.stop(reported);
@@ -190,7 +190,7 @@ export class LiveExecution {
     const diagnosis = found?.diagnosis;
     if (culprit) this.keep({ ...culprit, diagnosis }, tracker.begun <= 1, started);
     caseLog.close();
-    this.ended = { job, program, record, evidence, judgement };
+    this.ended = { item, program, record, evidence, judgement };
     await recordResult(
       this.ended,
       started,

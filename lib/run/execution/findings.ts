@@ -6,13 +6,13 @@ import { idOf, isJudgedByExitCode } from '../../model/tests.js';
 import type { NewEvent } from '../../record/events.js';
 import type { Execution } from '../../record/runRecord.js';
 import { findRest } from '../remainders.js';
-import { type CaseOutcomes, type Job, selectionOf } from '../schedule/job.js';
+import { type CaseOutcomes, type WorkItem, selectionOf } from '../schedule/workItem.js';
 import type { Services } from '../services.js';
 import { type Evidence, type Judgement, describeEnding } from './judge.js';
 
 /** An execution that has been judged. */
 export interface JudgedExecution {
-  job: Job;
+  item: WorkItem;
   program: Program;
   record: Execution;
   evidence: Evidence;
@@ -43,7 +43,7 @@ export function exitOf(
 
 /** Finding the cases that the process left may take a listing. */
 export async function findingsOf(
-  { job, program, record, evidence, judgement }: JudgedExecution,
+  { item, program, record, evidence, judgement }: JudgedExecution,
   mayResume: boolean,
   services: Services,
 ): Promise<CaseOutcomes | undefined> {
@@ -56,10 +56,10 @@ export async function findingsOf(
   // One that stopped itself at a failure, or used up its time, is not resumed at once.
   const isSpent =
     judgement.cause?.kind === 'failed-cases' ? !isComplete : status === 'timeout' && !culprit && !hung;
-  const resumes = mayResume && unreached && !job.check && (!isSpent || tracker.poison !== undefined);
+  const resumes = mayResume && unreached && !item.check && (!isSpent || tracker.poison !== undefined);
   const brokenSuite = frameworkReport.suite?.inSetUp ? frameworkReport.suite.name : undefined;
   const rest = resumes
-    ? await findRest(record, selectionOf(job, test), { job, test, brokenSuite }, services)
+    ? await findRest(record, selectionOf(item, test), { item, test, brokenSuite }, services)
     : undefined;
   const canRunAlone = ({ position }: CaseId): boolean =>
     program.resumes && (program.takesNames || position !== undefined);

@@ -7,7 +7,7 @@ import { type Slice, type TestId, keyOf } from '../../model/tests.js';
 import { formatCaseLine, formatNames } from '../../record/caseFiles.js';
 import { writeFailure } from '../../record/writer.js';
 import { truncate } from '../../text/printable.js';
-import type { JobPortion } from '../schedule/job.js';
+import type { WorkPortion } from '../schedule/workItem.js';
 import type { TestLog } from './logs.js';
 import { LOGS_FOLDER } from './outputFolder.js';
 import type { Recorder } from './recorder.js';
@@ -82,7 +82,7 @@ export class CaseLogs {
   }
 
   /** As the record has it. Its names go to a file, for a rerun. */
-  portionOf(own: JobPortion): Portion {
+  portionOf(own: WorkPortion): Portion {
     const { reason, selection, count } = own;
     if (selection.kind === 'slice') return { reason, slice: selection.slice, count };
     let namesFile = this.namesFiles.get(selection);

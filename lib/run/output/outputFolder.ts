@@ -66,7 +66,7 @@ function setAside(folder: string): string | undefined {
   if (files.length === 0) return undefined;
 
   const attempt = createNumbered((n) => join(folder, `${ATTEMPT_FOLDER}${n}`));
-  // The record goes last: until it has moved, the next run can finish the job.
+  // The record goes last: until it has moved, the next run can finish the move.
   for (const path of [...logsOf(record, folder), ...files.map((file) => file.path).reverse()]) {
     const target = join(attempt, relative(folder, path));
     fs.mkdirSync(dirname(target), { recursive: true });

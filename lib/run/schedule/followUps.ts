@@ -1,20 +1,20 @@
-// What is left to do for a job after its batch: carry on, resume, retry or give up.
+// What is left to do for a work item after its batch: carry on, resume, retry or give up.
 import { isFailure } from '../../model/status.js';
 import type { Test } from '../../model/tests.js';
 import { membersOf } from '../../plan/units.js';
-import type { Job, Result } from './job.js';
+import type { WorkItem, Result } from './workItem.js';
 import { continuationOf, withPortion, repeatOf, retryPortions } from './repeat.js';
 
 /** Behind a driver, each failed case takes a process. Up to this many are always worth it. */
 const FEW_PROCESSES = 3;
 
-export function pendingOf({ history, units }: Job): Test[] {
+export function pendingOf({ history, units }: WorkItem): Test[] {
   return history?.pending ? [...history.pending] : membersOf(units);
 }
 
 /** The tests that have failed and not passed since, and that a retry would run from their start. */
-export function failingAfter(job: Job, results: readonly Result[]): Set<Test> {
-  const failing = new Set(job.history?.failing);
+export function failingAfter(item: WorkItem, results: readonly Result[]): Set<Test> {
+  const failing = new Set(item.history?.failing);
   for (const result of results) {
     if (isFailure(result.status) && !result.expected && !retriesByCase(result)) failing.add(result.test);
     // A skip does not mend a failure, so that test stays in the set.
@@ -30,33 +30,37 @@ function retriesByCase({ test, cases, seconds }: Result): boolean {
 }
 
 /** The next attempt at the `failing` tests, and at the failed cases of the others. */
-export function retriesOf(job: Job, results: readonly Result[], failing: ReadonlySet<Test>): Job[] {
-  const whole = failing.size > 0 ? [repeatOf(job, [...failing], { failing })] : [];
+export function retriesOf(
+  item: WorkItem,
+  results: readonly Result[],
+  failing: ReadonlySet<Test>,
+): WorkItem[] {
+  const whole = failing.size > 0 ? [repeatOf(item, [...failing], { failing })] : [];
   const repeated = new Set(whole.flatMap(({ units }) => membersOf(units)));
   const byCase = results.flatMap((result) => {
     const { test, cases } = result;
     if (!cases || !retriesByCase(result) || repeated.has(test)) return [];
     return retryPortions(test, cases.failed).map((portion) =>
-      withPortion(job, portion, cases.startupSeconds),
+      withPortion(item, portion, cases.startupSeconds),
     );
   });
   return [...whole, ...byCase];
 }
 
-export function nextAttempt(job: Job, lane: number): Job {
+export function nextAttempt(item: WorkItem, lane: number): WorkItem {
   return {
-    ...job,
-    attempt: job.attempt + 1,
-    retriesLeft: job.retriesLeft - 1,
-    avoid: [...(job.avoid ?? []), lane],
+    ...item,
+    attempt: item.attempt + 1,
+    retriesLeft: item.retriesLeft - 1,
+    avoid: [...(item.avoid ?? []), lane],
   };
 }
 
 /** The pending tests that need one of the crashed ones, which may be what takes ctest down. */
-export function doomedBy(job: Job, pending: readonly Test[], crashed: ReadonlySet<Test>): Test[] {
+export function doomedBy(item: WorkItem, pending: readonly Test[], crashed: ReadonlySet<Test>): Test[] {
   if (crashed.size === 0) return [];
   return pending.filter((test) =>
-    membersOf(continuationOf(job, [test], crashed, {}).units).some((needed) => crashed.has(needed)),
+    membersOf(continuationOf(item, [test], crashed, {}).units).some((needed) => crashed.has(needed)),
   );
 }
 

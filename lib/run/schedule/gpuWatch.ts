@@ -1,7 +1,7 @@
 // Tells a sick GPU from a broken suite: what went wrong on it passes on another GPU, and goes wrong on it again.
 import { count } from '../../text/phrases.js';
 import { Health, QUICK_SECONDS, type CheckCandidate, isPass } from './health.js';
-import type { Job, Result } from './job.js';
+import type { WorkItem, Result } from './workItem.js';
 import { repeatOf, retryPortions, withPortion } from './repeat.js';
 
 /**
@@ -68,8 +68,8 @@ export class GpuWatch {
     return this.lanes.get(lane)?.passedLast === true;
   }
 
-  note(lane: number, job: Job, result: Result): void {
-    if (this.watches(lane)) this.lanes.get(lane)?.add(job, result);
+  note(lane: number, item: WorkItem, result: Result): void {
+    if (this.watches(lane)) this.lanes.get(lane)?.add(item, result);
   }
 
   /** Pauses this idle lane while more goes wrong on it than on another. */
@@ -90,7 +90,7 @@ export class GpuWatch {
   }
 
   /** A check that this lane can run now. A lane that is itself suspect runs no checks for another. */
-  nextCheck(lane: number, isFree: (job: Job) => boolean): Job | undefined {
+  nextCheck(lane: number, isFree: (item: WorkItem) => boolean): WorkItem | undefined {
     const mayJudge = !this.isPaused(lane) && this.lanes.get(lane)?.mayJudge === true;
     for (const [suspect, candidates] of mayJudge ? this.suspects : []) this.open(suspect, candidates);
     for (const [suspect, trial] of this.trials) {
@@ -100,10 +100,10 @@ export class GpuWatch {
       if (!candidate) continue;
       const slowest = Math.max(...this.othersOf(suspect).map((other) => other.slowestPassOf(candidate)));
       const usual = step === 'here' ? trial.passed[0]?.seconds : candidate.hung ? slowest : undefined;
-      const job = checkOf(candidate, suspect, usual);
-      if (!isFree(job)) continue;
+      const item = checkOf(candidate, suspect, usual);
+      if (!isFree(item)) continue;
       trial.busy.add(step);
-      return job;
+      return item;
     }
     return undefined;
   }
@@ -198,15 +198,15 @@ function noteElsewhere({ untried, passed, elsewhere }: GpuTrial, result: Result 
 }
 
 function checkOf(
-  { job, test, case: id }: CheckCandidate,
+  { item, test, case: id }: CheckCandidate,
   lane: number,
   usualSeconds: number | undefined,
-): Job {
+): WorkItem {
   const [portion] = id ? retryPortions(test, [id]) : [];
   const timeoutSeconds =
     usualSeconds === undefined ? undefined : Math.max(LIMIT.leastSeconds, LIMIT.times * usualSeconds);
   return {
-    ...(portion ? withPortion(job, portion) : repeatOf(job, [test])),
+    ...(portion ? withPortion(item, portion) : repeatOf(item, [test])),
     check: { lane, test, timeoutSeconds },
   };
 }

@@ -4,7 +4,7 @@ import type { CaseId } from '../../model/cases.js';
 import { isGpuFault } from '../../model/cause.js';
 import { isFailure } from '../../model/status.js';
 import { type Test, isFixture } from '../../model/tests.js';
-import type { Job, Result, Symptom } from './job.js';
+import type { WorkItem, Result, Symptom } from './workItem.js';
 
 /** How many results with one symptom make a lane suspect. Each false alarm multiplies the lane's threshold by this. */
 const PATIENCE = 3;
@@ -15,7 +15,7 @@ export const QUICK_SECONDS = 60;
 
 /** A test, or one case of it, that failed or was skipped, and can run again as a check. */
 export interface CheckCandidate {
-  job: Job;
+  item: WorkItem;
   test: Test;
   case?: CaseId;
   summary: string;
@@ -45,7 +45,7 @@ export class Health {
     return this.slowestPass[like.case ? 'case' : 'test'];
   }
 
-  add(job: Job, result: Result): void {
+  add(item: WorkItem, result: Result): void {
     const { test, status, cases, seconds } = result;
     const { slowestPass } = this;
     const passes = isFixture(test) ? 0 : (cases?.passed ?? Number(status === 'passed'));
@@ -60,7 +60,7 @@ export class Health {
       const known = this.symptoms.get(kind) ?? { count: 0, latest: [] };
       const hung = status === 'timeout';
       const isQuick = hung || ids.length > 0 || seconds < QUICK_SECONDS;
-      const candidate = { job, test, summary, isFailure: isFailure(status), hung, isQuick };
+      const candidate = { item, test, summary, isFailure: isFailure(status), hung, isQuick };
       const own = ids.length > 0 ? ids.map((id) => ({ ...candidate, case: id })) : [candidate];
       this.symptoms.set(kind, {
         // One hang is enough: the other lanes would empty the queue before the third.

@@ -1,16 +1,16 @@
-// The jobs that wait for a lane, and the locks of those that have one.
+// The work items that wait for a lane, and the locks of those that have one.
 import { sum } from '../../base/collections.js';
-import type { Job, Result } from './job.js';
+import type { WorkItem, Result } from './workItem.js';
 
 interface BatchLimits {
-  /** How many lanes share the waiting jobs. */
+  /** How many lanes share the waiting work items. */
   lanes: number;
-  mayTake: (job: Job) => boolean;
-  /** Whether a job may join the batch that the first has begun. */
-  mayJoin: (first: Job, job: Job) => boolean;
-  /** How many tests ctest runs side by side in a batch of this job. */
-  parallelOf: (job: Job) => number;
-  mostUnitsOf: (job: Job) => number;
+  mayTake: (item: WorkItem) => boolean;
+  /** Whether a work item may join the batch that the first has begun. */
+  mayJoin: (first: WorkItem, item: WorkItem) => boolean;
+  /** How many tests ctest runs side by side in a batch of this work item. */
+  parallelOf: (item: WorkItem) => number;
+  mostUnitsOf: (item: WorkItem) => number;
 }
 
 /**
@@ -27,99 +27,112 @@ const TEST_START_SECONDS = 0.003;
 const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
 export class Queue {
-  private waiting: Job[] = [];
+  private waiting: WorkItem[] = [];
   private readonly held = new Set<string>();
   /** The seconds that the finished tests were expected to take, and those that they took. */
   private readonly pace = { expected: 0, actual: 0 };
 
-  /** `timed` says that the jobs' seconds come from timings. */
+  /** `timed` says that the work items' seconds come from timings. */
   constructor(private readonly timed: boolean) {}
 
-  get jobs(): readonly Job[] {
+  get items(): readonly WorkItem[] {
     return this.waiting;
   }
 
-  append(jobs: readonly Job[]): void {
-    this.waiting = this.waiting.concat(jobs);
+  append(items: readonly WorkItem[]): void {
+    this.waiting = this.waiting.concat(items);
   }
 
   /** Follow-ups go to the front: their tests were taken before all that still wait. */
-  prepend(jobs: readonly Job[]): void {
-    if (jobs.length > 0) this.waiting = jobs.concat(this.waiting);
+  prepend(items: readonly WorkItem[]): void {
+    if (items.length > 0) this.waiting = items.concat(this.waiting);
   }
 
-  remove(isUnwanted: (job: Job) => boolean): Job[] {
+  remove(isUnwanted: (item: WorkItem) => boolean): WorkItem[] {
     const removed = this.waiting.filter(isUnwanted);
-    if (removed.length > 0) this.waiting = this.waiting.filter((job) => !isUnwanted(job));
+    if (removed.length > 0) this.waiting = this.waiting.filter((item) => !isUnwanted(item));
     return removed;
   }
 
-  /** The jobs of the next batch. They hold their locks until they are given to `release`. */
-  take({ lanes, mayTake, mayJoin, parallelOf, mostUnitsOf }: BatchLimits): [Job, ...Job[]] | undefined {
-    const first = this.waiting.find((job) => mayTake(job) && this.isFree(job));
+  /** The work items of the next batch. They hold their locks until they are given to `release`. */
+  take({
+    lanes,
+    mayTake,
+    mayJoin,
+    parallelOf,
+    mostUnitsOf,
+  }: BatchLimits): [WorkItem, ...WorkItem[]] | undefined {
+    const first = this.waiting.find((item) => mayTake(item) && this.isFree(item));
     if (!first) return undefined;
-    const rivals = this.waiting.filter((job) => job.exclusive === first.exclusive);
+    const rivals = this.waiting.filter((item) => item.exclusive === first.exclusive);
     const share = sum(rivals, ({ seconds }) => seconds) / lanes;
     const { expected, actual } = this.pace;
     const least = Math.min(share, SHORTEST_BATCH_SECONDS * (actual > 0 ? expected / actual : 1));
     const budget =
       lanes === 1 ? Infinity : Math.max(least, share * SHARE_PER_BATCH[this.timed ? 'timed' : 'untimed']);
-    const batch: [Job, ...Job[]] = [first];
+    const batch: [WorkItem, ...WorkItem[]] = [first];
     let seconds = first.seconds;
     let units = first.units.length;
     let mostUnits = mostUnitsOf(first);
-    for (const job of first.kind === undefined ? [] : rivals) {
-      if (job === first || !isAlike(job, first) || !mayTake(job) || !mayJoin(first, job) || !this.isFree(job))
+    for (const item of first.kind === undefined ? [] : rivals) {
+      if (
+        item === first ||
+        !isAlike(item, first) ||
+        !mayTake(item) ||
+        !mayJoin(first, item) ||
+        !this.isFree(item)
+      )
         continue;
       const keepsSlotsBusy = units < parallelOf(first) && units < rivals.length / lanes;
-      mostUnits = Math.min(mostUnits, mostUnitsOf(job));
-      if ((seconds + job.seconds > budget && !keepsSlotsBusy) || units + job.units.length > mostUnits) break;
-      batch.push(job);
-      seconds += job.seconds;
-      units += job.units.length;
+      mostUnits = Math.min(mostUnits, mostUnitsOf(item));
+      if ((seconds + item.seconds > budget && !keepsSlotsBusy) || units + item.units.length > mostUnits)
+        break;
+      batch.push(item);
+      seconds += item.seconds;
+      units += item.units.length;
     }
     const taken = new Set(batch);
-    this.waiting = this.waiting.filter((job) => !taken.has(job));
-    for (const job of batch) this.hold(job);
+    this.waiting = this.waiting.filter((item) => !taken.has(item));
+    for (const item of batch) this.hold(item);
     return batch;
   }
 
-  /** Without timings the jobs' seconds are only weights, and results tell what a weight is worth. */
+  /** Without timings the work items' seconds are only weights, and results tell what a weight is worth. */
   notePace(expectedSeconds: number, results: readonly Result[]): void {
     if (this.timed) return;
     this.pace.expected += expectedSeconds;
     this.pace.actual += sum(results, ({ seconds }) => seconds + TEST_START_SECONDS);
   }
 
-  hold({ locks }: Job): void {
+  hold({ locks }: WorkItem): void {
     for (const lock of locks) this.held.add(lock);
   }
 
-  release({ locks }: Job): void {
+  release({ locks }: WorkItem): void {
     for (const lock of locks) this.held.delete(lock);
   }
 
-  isFree({ locks }: Job): boolean {
+  isFree({ locks }: WorkItem): boolean {
     return !locks.some((lock) => this.held.has(lock));
   }
 }
 
-function isAlike(job: Job, other: Job): boolean {
-  return job.kind === other.kind && job.attempt === other.attempt && job.round === other.round;
+function isAlike(item: WorkItem, other: WorkItem): boolean {
+  return item.kind === other.kind && item.attempt === other.attempt && item.round === other.round;
 }
 
-/** The longest first, where a job with a lock counts for all that have to wait on that lock. */
-export function mostUrgentFirst(jobs: readonly Job[]): Job[] {
+/** The longest first, where a work item with a lock counts for all that have to wait on that lock. */
+export function mostUrgentFirst(items: readonly WorkItem[]): WorkItem[] {
   const chains = new Map<string, number>();
-  for (const { locks, seconds } of jobs)
+  for (const { locks, seconds } of items)
     for (const lock of locks) chains.set(lock, (chains.get(lock) ?? 0) + seconds);
-  return jobs
-    .map((job, position) => ({
-      job,
-      urgency: job.locks.reduce((most, lock) => Math.max(most, chains.get(lock) ?? 0), job.seconds),
+  return items
+    .map((item, position) => ({
+      item,
+      urgency: item.locks.reduce((most, lock) => Math.max(most, chains.get(lock) ?? 0), item.seconds),
       // Neighbours by name are often alike. Without timings, scattering them keeps the slow ones out of one batch.
       scatter: (position * GOLDEN_RATIO) % 1,
     }))
     .sort((a, b) => b.urgency - a.urgency || a.scatter - b.scatter)
-    .map(({ job }) => job);
+    .map(({ item }) => item);
 }

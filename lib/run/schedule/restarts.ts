@@ -1,7 +1,7 @@
 // Bounds how often a test is started again for its remaining cases, by what that costs and what it brings.
 import { type Test, keyOf } from '../../model/tests.js';
 import { formatDuration } from '../../text/duration.js';
-import { type Job, type Result, sliceOf } from './job.js';
+import { type WorkItem, type Result, sliceOf } from './workItem.js';
 
 /** After `restarts`, give up once start-ups and hangs have cost `spareSeconds` more than the cases themselves. */
 const BY_TIME = { restarts: 5, spareSeconds: 120 };
@@ -24,9 +24,9 @@ interface RestartStats {
 export class Restarts {
   private readonly stats = new Map<string, RestartStats>();
 
-  note(job: Job, { test, status, seconds, cases, diagnosis }: Result): void {
+  note(item: WorkItem, { test, status, seconds, cases, diagnosis }: Result): void {
     if (!cases) return;
-    const key = keyFor(job, test);
+    const key = keyFor(item, test);
     const own = this.stats.get(key) ?? {
       restarts: 0,
       crashes: 0,
@@ -51,13 +51,13 @@ export class Restarts {
   }
 
   /** Why this portion gets no process in its attempt; undefined if it may. */
-  refusal(job: Job): string | undefined {
-    const { portion, attempt } = job;
-    const own = portion && portion.reason !== 'balance' && this.stats.get(keyFor(job, portion.test));
+  refusal(item: WorkItem): string | undefined {
+    const { portion, attempt } = item;
+    const own = portion && portion.reason !== 'balance' && this.stats.get(keyFor(item, portion.test));
     if (!own) return undefined;
     const { restarts, crashes, cases, caseSeconds, lostSeconds, cause } = own;
     const earned = Math.max(0, cases) / BY_CASES.casesForOneMore;
-    if (attempt > 1 && this.refusal({ ...job, attempt: attempt - 1 }) !== undefined)
+    if (attempt > 1 && this.refusal({ ...item, attempt: attempt - 1 }) !== undefined)
       return crashes >= AFTER_GIVING_UP + Math.floor(earned)
         ? `its processes ended early in a retry too: ${cause}`
         : undefined;
@@ -73,6 +73,6 @@ export class Restarts {
   }
 }
 
-function keyFor(job: Job, test: Test): string {
-  return `${keyOf(test, sliceOf(job, test))}\0${job.attempt}\0${job.round ?? ''}`;
+function keyFor(item: WorkItem, test: Test): string {
+  return `${keyOf(test, sliceOf(item, test))}\0${item.attempt}\0${item.round ?? ''}`;
 }

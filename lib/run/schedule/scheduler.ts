@@ -6,12 +6,12 @@ import { membersOf } from '../../plan/units.js';
 import { FEWEST_TO_RETIRE, GpuWatch } from './gpuWatch.js';
 import {
   type SchedulerDecision,
-  type Job,
+  type WorkItem,
   type Result,
   type Task,
   type TaskResult,
   WHOLE_LANE,
-} from './job.js';
+} from './workItem.js';
 import { BATCH_START_SECONDS, Queue, mostUrgentFirst } from './queue.js';
 import { Settlement } from './settlement.js';
 
@@ -24,13 +24,13 @@ interface SchedulerOptions {
   /** With `--repeat` or `--until-failure`. */
   rounds?: number;
   untilFailure?: boolean;
-  /** The jobs' seconds come from timings. */
+  /** The work items' seconds come from timings. */
   timed?: boolean;
   maxFailures?: number;
-  parallelOf: (job: Job) => number;
-  mostUnitsOf: (job: Job) => number;
-  /** Why an exclusive job cannot run without the GPUs of these lanes. */
-  lacksGpus: (job: Job, retired: readonly number[]) => string | undefined;
+  parallelOf: (item: WorkItem) => number;
+  mostUnitsOf: (item: WorkItem) => number;
+  /** Why an exclusive work item cannot run without the GPUs of these lanes. */
+  lacksGpus: (item: WorkItem, retired: readonly number[]) => string | undefined;
 }
 
 export class Scheduler {
@@ -41,22 +41,22 @@ export class Scheduler {
   private readonly restartCredit = new Map<number, number>();
   /** The tests and cases whose last attempt has failed, and on which lane. */
   private readonly failures = new Map<string, number>();
-  private readonly jobs: readonly Job[];
+  private readonly items: readonly WorkItem[];
   /** At `--max-failures`: the lane whose GPU has to be checked before the run stops. No other work starts. */
   private laneToCheck?: { lane: number; isTried: boolean };
   private batches = 0;
   private round = 0;
 
   constructor(
-    jobs: readonly Job[],
+    items: readonly WorkItem[],
     private readonly options: SchedulerOptions,
   ) {
     this.queue = new Queue(options.timed ?? false);
-    this.jobs = options.lanes.length > 1 ? mostUrgentFirst(jobs) : jobs;
+    this.items = options.lanes.length > 1 ? mostUrgentFirst(items) : items;
     // Repeating is for finding out how often each GPU fails, so none is taken out.
     this.watch = new GpuWatch(options.rounds === undefined ? options.lanes : []);
     this.settlement = new Settlement(this.queue);
-    if (options.rounds === undefined) this.queue.append(this.jobs);
+    if (options.rounds === undefined) this.queue.append(this.items);
   }
 
   /** The pinned lanes that have no work. */
@@ -71,7 +71,7 @@ export class Scheduler {
   /** A task for each lane that can start one. If there is none and none is running, the run is over. */
   assign(): Task[] {
     const { watch, running, queue, settlement, laneToCheck } = this;
-    const outOfWork = queue.jobs.every((job) => job.exclusive || settlement.isHopeless(job));
+    const outOfWork = queue.items.every((item) => item.exclusive || settlement.isHopeless(item));
     if (laneToCheck === undefined) for (const lane of this.idleLanes) watch.review(lane, outOfWork);
     else if (running.size === 0 && !laneToCheck.isTried) {
       laneToCheck.isTried = true;
@@ -92,9 +92,9 @@ export class Scheduler {
    * Hears of each test or case as it fails. At `--max-failures` the run has to `stop`, or first to `halt` its batches,
    * so that the GPU with the most failures can be checked.
    */
-  noteFailure({ lane }: Task, job: Job, test: Test, caseName = ''): 'stop' | 'halt' | undefined {
+  noteFailure({ lane }: Task, item: WorkItem, test: Test, caseName = ''): 'stop' | 'halt' | undefined {
     const { untilFailure, maxFailures } = this.options;
-    if (job.check || job.retriesLeft > 0 || !(untilFailure || maxFailures !== undefined)) return undefined;
+    if (item.check || item.retriesLeft > 0 || !(untilFailure || maxFailures !== undefined)) return undefined;
     this.failures.set(`${keyOf(test)}\0${caseName}`, lane);
     if (untilFailure) this.queue.remove(({ round = 1, history }) => round > 1 && !history);
     if (this.laneToCheck || !this.isAtLimit) return undefined;
@@ -103,8 +103,8 @@ export class Scheduler {
 
   /** Queues what follows from the task. Only then are its locks free. */
   settle(task: Task, outcome: TaskResult): void {
-    const { lane, jobs } = task;
-    const { check } = jobs[0];
+    const { lane, items } = task;
+    const { check } = items[0];
     if (check) {
       const evidence = this.watch.settleCheck(
         check.lane,
@@ -116,12 +116,12 @@ export class Scheduler {
         for (const [key, failedOn] of this.failures) if (failedOn === check.lane) this.failures.delete(key);
       }
     } else this.settleWork(task, outcome);
-    for (const job of jobs) this.queue.release(job);
+    for (const item of items) this.queue.release(item);
     this.running.delete(lane);
   }
 
-  add(jobs: readonly Job[]): void {
-    this.queue.append(jobs);
+  add(items: readonly WorkItem[]): void {
+    this.queue.append(items);
   }
 
   takeDecisions(): SchedulerDecision[] {
@@ -160,34 +160,34 @@ export class Scheduler {
 
   private next(lane: number): Task | undefined {
     if (this.running.has(lane) || this.running.has(WHOLE_LANE)) return undefined;
-    if (this.queue.jobs.length === 0) this.beginRound();
-    const check = this.watch.nextCheck(lane, (job) => this.queue.isFree(job));
+    if (this.queue.items.length === 0) this.beginRound();
+    const check = this.watch.nextCheck(lane, (item) => this.queue.isFree(item));
     if (check) this.queue.hold(check);
-    const jobs = check ? ([check] as const) : this.laneToCheck ? undefined : this.take(lane);
-    if (!jobs) return undefined;
-    const stopOnFailure = !check && this.stopsEarly(lane) && jobs.every(canStopEarly);
-    const task = { number: ++this.batches, lane, jobs, stopOnFailure };
+    const items = check ? ([check] as const) : this.laneToCheck ? undefined : this.take(lane);
+    if (!items) return undefined;
+    const stopOnFailure = !check && this.stopsEarly(lane) && items.every(canStopEarly);
+    const task = { number: ++this.batches, lane, items, stopOnFailure };
     this.running.set(lane, task);
     return task;
   }
 
-  private take(lane: number): Task['jobs'] | undefined {
+  private take(lane: number): Task['items'] | undefined {
     const { lanes, parallelOf, mostUnitsOf, lacksGpus } = this.options;
-    const isWorthIt = (job: Job): boolean => !this.settlement.isHopeless(job);
+    const isWorthIt = (item: WorkItem): boolean => !this.settlement.isHopeless(item);
     if (lane === WHOLE_LANE) {
       const waitsForLanes =
         lanes.some((other) => this.running.has(other) || this.watch.isPaused(other)) ||
-        (lanes.length > 0 && this.queue.jobs.some(({ exclusive }) => !exclusive));
+        (lanes.length > 0 && this.queue.items.some(({ exclusive }) => !exclusive));
       if (waitsForLanes) return undefined;
       const retired = this.retiredLanes;
-      for (const job of retired.length > 0
-        ? this.queue.remove((job) => lacksGpus(job, retired) !== undefined)
+      for (const item of retired.length > 0
+        ? this.queue.remove((item) => lacksGpus(item, retired) !== undefined)
         : [])
         this.settlement.decisions.push({
           kind: 'abandoned',
           batch: this.batches,
-          tests: membersOf(job.units),
-          message: lacksGpus(job, retired) ?? '',
+          tests: membersOf(item.units),
+          message: lacksGpus(item, retired) ?? '',
         });
       return this.queue.take({ lanes: 1, mayTake: isWorthIt, mayJoin: () => true, parallelOf, mostUnitsOf });
     }
@@ -196,12 +196,14 @@ export class Scheduler {
     const stopsEarly = this.stopsEarly(lane);
     return this.queue.take({
       lanes: usable.length,
-      mayTake: (job) =>
-        !job.exclusive && !(job.avoid && lanesToAvoid(job.avoid, usable).includes(lane)) && isWorthIt(job),
+      mayTake: (item) =>
+        !item.exclusive &&
+        !(item.avoid && lanesToAvoid(item.avoid, usable).includes(lane)) &&
+        isWorthIt(item),
       // A batch that has to run to its end takes few tests while the GPU is in doubt.
-      mayJoin: (first, job) =>
+      mayJoin: (first, item) =>
         !stopsEarly ||
-        (canStopEarly(first) ? canStopEarly(job) : !canStopEarly(job) && this.watch.isTrusted(lane)),
+        (canStopEarly(first) ? canStopEarly(item) : !canStopEarly(item) && this.watch.isTrusted(lane)),
       parallelOf,
       mostUnitsOf,
     });
@@ -215,31 +217,33 @@ export class Scheduler {
     const { rounds = 0, untilFailure } = this.options;
     if (this.round >= rounds || (untilFailure && this.failures.size > 0)) return;
     const round = ++this.round;
-    this.queue.append(this.jobs.map((job) => ({ ...job, round })));
+    this.queue.append(this.items.map((item) => ({ ...item, round })));
   }
 
   private settleWork(task: Task, outcome: TaskResult): void {
-    const { lane, jobs } = task;
+    const { lane, items } = task;
     this.settlement.settle(task, outcome);
-    const jobOf = new Map(jobs.flatMap((job) => membersOf(job.units).map((test) => [test, job] as const)));
+    const itemOf = new Map(
+      items.flatMap((item) => membersOf(item.units).map((test) => [test, item] as const)),
+    );
     const { results } = outcome;
-    for (const result of results) this.watch.note(lane, jobOf.get(result.test) ?? jobs[0], result);
-    this.queue.notePace((sum(jobs, ({ seconds }) => seconds) * results.length) / jobOf.size, results);
+    for (const result of results) this.watch.note(lane, itemOf.get(result.test) ?? items[0], result);
+    this.queue.notePace((sum(items, ({ seconds }) => seconds) * results.length) / itemOf.size, results);
     const earned = RESTART_BUDGET.share * sum(results, ({ seconds }) => seconds);
-    const spent = task.stopOnFailure && results.length < jobOf.size ? this.costOfStop(jobs[0], results) : 0;
+    const spent = task.stopOnFailure && results.length < itemOf.size ? this.costOfStop(items[0], results) : 0;
     this.restartCredit.set(lane, (this.restartCredit.get(lane) ?? RESTART_BUDGET.seconds) + earned - spent);
   }
 
-  private costOfStop(job: Job, results: readonly Result[]): number {
+  private costOfStop(item: WorkItem, results: readonly Result[]): number {
     // ctest also stops at a skip by a pattern. That shows nothing about the GPU, and more skips are likely.
     if (!results.some(({ status }) => isFailure(status))) return RESTART_BUDGET.seconds + BATCH_START_SECONDS;
     // Where ctest runs several tests at a time, its slots also stand empty until the last of them has ended.
-    return BATCH_START_SECONDS + (this.options.parallelOf(job) > 1 ? (results.at(-1)?.seconds ?? 0) : 0);
+    return BATCH_START_SECONDS + (this.options.parallelOf(item) > 1 ? (results.at(-1)?.seconds ?? 0) : 0);
   }
 }
 
 /** Stopping would keep a clean-up from running, or make a test repeat what it depends on. */
-function canStopEarly({ units }: Job): boolean {
+function canStopEarly({ units }: WorkItem): boolean {
   return units.every(({ tests, fixtures }) => tests.length === 1 && fixtures.length === 0);
 }
 

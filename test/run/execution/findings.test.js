@@ -24,9 +24,12 @@ function end({ ctest, unreached, portion: own, known = [], shard, ...given }) {
     unreached,
     portion: own,
   });
-  const { test, job, program, services } = shardOf(t, { soFar, ...shard });
+  const { test, item, program, services } = shardOf(t, { soFar, ...shard });
   const [execution] = services.recorder.record.executions;
-  return { ended: { job, program, record: execution, evidence: { ...evidence, test }, judgement }, services };
+  return {
+    ended: { item, program, record: execution, evidence: { ...evidence, test }, judgement },
+    services,
+  };
 }
 
 /** Such as `2 failed: b c`, with the cases that can run alone. */
@@ -133,7 +136,7 @@ await check(
   { ...failing, seen: { progress: 'between-cases' }, unreached: { count: 2 } },
   noRest,
 );
-await check('nor the check of a GPU', { ...crashing, shard: { job: { check: {} } } }, noRest);
+await check('nor the check of a GPU', { ...crashing, shard: { item: { check: {} } } }, noRest);
 await check('nor anything once the run stops', { ...crashing, mayResume: false }, noRest);
 await check('nor a program that takes no names', { ...crashing, shard: { program: DRIVER } }, noRest);
 await check(

@@ -1,12 +1,12 @@
 // When a test that keeps ending early gets no further process: by the time that it loses, and by the cases that it gains.
 import t from 'tap';
 import { Restarts } from '../../../dist/run/schedule/restarts.js';
-import { jobsOf } from '../../support/jobs.js';
+import { itemsOf } from '../../support/workItems.js';
 
 const {
   tests: [test, other],
-  jobs: [whole],
-} = jobsOf(['t', 'u']);
+  items: [whole],
+} = itemsOf(['t', 'u']);
 const rest = { ...whole, portion: { test, reason: 'resume' } };
 
 /** `amount` processes that each lose `lost` seconds outside their finished cases, and crash in one more. */
@@ -75,14 +75,14 @@ t.test('the refusal tells the cost and the last cause', async (t) => {
 
 t.test('it holds only for the portions of that test, attempt and round', async (t) => {
   const restarts = after(crashes(10));
-  for (const [title, job] of Object.entries({
+  for (const [title, item] of Object.entries({
     'the whole test': whole,
     "a lane's part": { ...rest, portion: { test, reason: 'balance' } },
     'another test': { ...rest, portion: { test: other, reason: 'resume' } },
     'another attempt': { ...rest, attempt: 2 },
     'another round': { ...rest, round: 2 },
   }))
-    t.equal(restarts.refusal(job), undefined, title);
+    t.equal(restarts.refusal(item), undefined, title);
   t.ok(restarts.refusal(rest));
   restarts.forget();
   t.equal(restarts.refusal(rest), undefined, 'and until it is forgotten');

@@ -2,11 +2,11 @@
 import t from 'tap';
 import { membersOf } from '../../../dist/plan/units.js';
 import { Scheduler } from '../../../dist/run/schedule/scheduler.js';
-import { jobsOf } from '../../support/jobs.js';
+import { itemsOf } from '../../support/workItems.js';
 
 function start(specs, { retries, lanes = [], mostUnits = 1, ...options } = {}) {
-  const { jobs } = jobsOf(specs, { retries });
-  const scheduler = new Scheduler(jobs, {
+  const { items } = itemsOf(specs, { retries });
+  const scheduler = new Scheduler(items, {
     lanes,
     parallelOf: () => 1,
     mostUnitsOf: () => mostUnits,
@@ -15,22 +15,22 @@ function start(specs, { retries, lanes = [], mostUnits = 1, ...options } = {}) {
   });
   /** Gives the task's first test this status. */
   const end = (task, status) => {
-    const [job] = task.jobs;
-    const result = { test: membersOf(job.units)[0], status, seconds: 1 };
-    if (status === 'failed') scheduler.noteFailure(task, job, result.test);
+    const [item] = task.items;
+    const result = { test: membersOf(item.units)[0], status, seconds: 1 };
+    if (status === 'failed') scheduler.noteFailure(task, item, result.test);
     scheduler.settle(task, { results: [result], killed: false, ending: 'ended', complaints: '' });
   };
   return { scheduler, end };
 }
 
-const namesIn = ({ jobs }) => jobs.flatMap(({ units }) => membersOf(units).map(({ name }) => name));
+const namesIn = ({ items }) => items.flatMap(({ units }) => membersOf(units).map(({ name }) => name));
 
 t.test('--max-failures counts the tests and cases that failed their last attempt', async (t) => {
   const actionsFor = (names, options) => {
     const { scheduler } = start(['t'], { maxFailures: 2, ...options });
     const [task] = scheduler.assign();
-    const [job] = task.jobs;
-    return names.map((name) => scheduler.noteFailure(task, job, job.units[0].tests[0], name));
+    const [item] = task.items;
+    return names.map((name) => scheduler.noteFailure(task, item, item.units[0].tests[0], name));
   };
   t.same(actionsFor(['a', 'a', 'b']), [undefined, undefined, 'stop']);
   t.same(actionsFor(['a', 'b'], { retries: 1 }), [undefined, undefined]);
@@ -48,7 +48,7 @@ t.test(
       const { scheduler, end } = start(['a', 'b'], { rounds: 3, untilFailure });
       const runs = [];
       for (let [task] = scheduler.assign(); task; [task] = scheduler.assign()) {
-        runs.push(`${namesIn(task)}${task.jobs[0].round}`);
+        runs.push(`${namesIn(task)}${task.items[0].round}`);
         end(task, runs.at(-1) === `a${failsIn}` ? 'failed' : 'passed');
       }
       t.equal(runs.join(' '), ran);
@@ -66,7 +66,7 @@ t.test('no GPU is retired under --repeat', async (t) => {
 t.test('nothing starts beside a test that has all GPUs', async (t) => {
   const { scheduler } = start([{ name: 't', runSerial: true }], { lanes: [1, 2] });
   t.match(scheduler.assign(), [{ lane: 0 }]);
-  scheduler.add(jobsOf(['u']).jobs);
+  scheduler.add(itemsOf(['u']).items);
   t.same(scheduler.assign(), []);
 });
 

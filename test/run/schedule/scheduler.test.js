@@ -4,15 +4,15 @@ import t from 'tap';
 import { isFailure } from '../../../dist/model/status.js';
 import { membersOf } from '../../../dist/plan/units.js';
 import { Scheduler } from '../../../dist/run/schedule/scheduler.js';
-import { jobsOf } from '../../support/jobs.js';
+import { itemsOf } from '../../support/workItems.js';
 import { seeded } from '../../support/model.js';
 
 const names = (amount) => Array.from({ length: amount }, (_, n) => ({ name: `t${n}` }));
 
 /** `behave` gives a status, or `dies` to take ctest down, or a whole result. */
 function simulate(specs, { lanes = 0, retries = 0, behave = () => 'passed', pick, ...options }) {
-  const { jobs } = jobsOf(specs, { retries });
-  const scheduler = new Scheduler(jobs, {
+  const { items } = itemsOf(specs, { retries });
+  const scheduler = new Scheduler(items, {
     lanes: Array.from({ length: lanes }, (_, n) => n + 1),
     parallelOf: () => 1,
     mostUnitsOf: () => Infinity,
@@ -26,21 +26,21 @@ function simulate(specs, { lanes = 0, retries = 0, behave = () => 'passed', pick
   let now = 0;
   const begin = (task) => {
     const outcome = { results: [], killed: false, ending: 'ended', complaints: '' };
-    const jobOf = new Map(task.jobs.flatMap((job) => membersOf(job.units).map((test) => [test, job])));
-    for (const [test, job] of jobOf) {
+    const itemOf = new Map(task.items.flatMap((item) => membersOf(item.units).map((test) => [test, item])));
+    for (const [test, item] of itemOf) {
       const run = {
         name: test.name,
         lane: task.lane,
         batch: task.number,
-        attempt: job.attempt,
-        round: job.round,
-        job,
+        attempt: item.attempt,
+        round: item.round,
+        item,
       };
       const end = behave({ ...run, test, nth: runs.filter(({ name }) => name === test.name).length });
       if (end === 'refuses') break;
       const result = { test, ...(end.status ? end : { status: end === 'dies' ? 'crashed' : end }) };
       result.seconds ??= result.status === 'passed' ? 1 : 0.01;
-      runs.push({ ...run, status: result.status, check: job.check !== undefined });
+      runs.push({ ...run, status: result.status, check: item.check !== undefined });
       outcome.results.push(result);
       outcome.killed = end === 'dies';
       if (outcome.killed || (task.stopOnFailure && !['passed', 'skipped'].includes(result.status))) break;
@@ -50,14 +50,14 @@ function simulate(specs, { lanes = 0, retries = 0, behave = () => 'passed', pick
   for (let steps = 0; ; steps++) {
     if (steps > 20_000) throw new Error('it does not end');
     for (const task of scheduler.assign()) {
-      const locks = new Set(task.jobs.flatMap((job) => job.locks));
+      const locks = new Set(task.items.flatMap((item) => item.locks));
       for (const { task: other } of running) {
         if (other.lane === task.lane || other.lane === 0 || task.lane === 0)
           throw new Error('a GPU is used twice');
-        if (other.jobs.some((job) => job.locks.some((lock) => locks.has(lock))))
+        if (other.items.some((item) => item.locks.some((lock) => locks.has(lock))))
           throw new Error('locks overlap');
       }
-      if (lanes > 0 && task.jobs.some(({ exclusive }) => exclusive) !== (task.lane === 0))
+      if (lanes > 0 && task.items.some(({ exclusive }) => exclusive) !== (task.lane === 0))
         throw new Error('wrong lane');
       running.push(begin(task));
     }
@@ -67,8 +67,8 @@ function simulate(specs, { lanes = 0, retries = 0, behave = () => 'passed', pick
     const [done] = running.splice(pick ? pick(running.length) : 0, 1);
     now = Math.max(now, done.end);
     for (const { test, status } of done.outcome.results) {
-      const job = done.task.jobs.find(({ units }) => membersOf(units).includes(test));
-      if (isFailure(status)) scheduler.noteFailure(done.task, job, test);
+      const item = done.task.items.find(({ units }) => membersOf(units).includes(test));
+      if (isFailure(status)) scheduler.noteFailure(done.task, item, test);
     }
     scheduler.settle(done.task, done.outcome);
   }
@@ -328,7 +328,7 @@ t.test('a broken, flaky or skipping suite keeps its results, and checking it cos
   t.ok(tossed.filter(({ retired }) => retired.length > 0).length <= 2);
 });
 
-t.test('a job that lacks GPUs after a retirement is reported, and not run', async (t) => {
+t.test('a work item that lacks GPUs after a retirement is reported, and not run', async (t) => {
   const { last, decisions } = simulate([...names(30), { name: 'both', gpuSlots: 2 }], {
     lanes: 2,
     behave: ({ lane }) => (lane === 1 ? 'failed' : 'passed'),
@@ -339,8 +339,8 @@ t.test('a job that lacks GPUs after a retirement is reported, and not run', asyn
 });
 
 t.test('a test that crashes in every case gets a bounded number of processes', async (t) => {
-  const behave = ({ job, test }) => {
-    const [first, ...left] = job.portion?.selection.names ?? names(500).map(({ name }) => name);
+  const behave = ({ item, test }) => {
+    const [first, ...left] = item.portion?.selection.names ?? names(500).map(({ name }) => name);
     const rest = [{ test, reason: 'resume', selection: { kind: 'names', names: left }, count: left.length }];
     const cases = {
       failed: [{ name: first }],
@@ -381,14 +381,14 @@ t.test(
 
 t.test('a lane whose batch was stopped by a skip lets its next one run to the end', async (t) => {
   const stopsAfter = (status) => {
-    const { jobs } = jobsOf(names(100));
-    const scheduler = new Scheduler(jobs, {
+    const { items } = itemsOf(names(100));
+    const scheduler = new Scheduler(items, {
       lanes: [1, 2],
       parallelOf: () => 1,
       mostUnitsOf: () => Infinity,
     });
     const [task] = scheduler.assign();
-    const results = [{ test: task.jobs[0].units[0].tests[0], status, seconds: 0.01 }];
+    const results = [{ test: task.items[0].units[0].tests[0], status, seconds: 0.01 }];
     scheduler.settle(task, { results, killed: false, ending: 'ended', complaints: '' });
     return [task, ...scheduler.assign()].map(({ stopOnFailure }) => stopOnFailure);
   };

@@ -3,7 +3,7 @@ import t from 'tap';
 import { membersOf } from '../../../dist/plan/units.js';
 import { Queue } from '../../../dist/run/schedule/queue.js';
 import { Settlement } from '../../../dist/run/schedule/settlement.js';
-import { jobsOf } from '../../support/jobs.js';
+import { itemsOf } from '../../support/workItems.js';
 import { byName, bySlice, describePortion } from '../../support/shard.js';
 
 const NO_FINDINGS = { failed: [], blamed: false, passed: 0, skipped: 0, caseSeconds: 0, startupSeconds: 1 };
@@ -16,8 +16,8 @@ function describe({ units, portion, attempt }) {
 
 /**
  * Each of `batches` gives results by name. The first runs all `tests` on lane 1, `t` as the given `portion`. A later one
- * runs the first job in the queue, or all jobs if `together`, or the same as the first if `sideBySide`. `waiting` are
- * the jobs that the queue begins with, as changes to that of `t`. `drops` gives up the hopeless jobs at the end.
+ * runs the first work item in the queue, or all work items if `together`, or the same as the first if `sideBySide`. `waiting` are
+ * the work items that the queue begins with, as changes to that of `t`. `drops` gives up the hopeless work items at the end.
  */
 function check(
   title,
@@ -36,14 +36,14 @@ function check(
   },
   wanted,
 ) {
-  const { tests, jobs } = jobsOf(specs, options);
+  const { tests, items } = itemsOf(specs, options);
   const named = (name) => tests.find((test) => test.name === name);
   const withTest = (own) => own && { ...own, test: named(own.test ?? 't') };
   const queue = new Queue(false);
   const settlement = new Settlement(queue);
-  queue.append(waiting.map((own) => ({ ...jobs[0], ...own, portion: withTest(own.portion) })));
+  queue.append(waiting.map((own) => ({ ...items[0], ...own, portion: withTest(own.portion) })));
   for (const [at, ends] of batches.entries()) {
-    const [next] = queue.jobs;
+    const [next] = queue.items;
     const results = Object.entries(ends).map(([name, { cases, ...result }]) => ({
       test: named(name),
       seconds: 10,
@@ -52,10 +52,10 @@ function check(
     }));
     const own =
       at > 0 && !sideBySide
-        ? queue.remove((job) => together || job === next)
-        : jobs.with(0, { ...jobs[0], portion: withTest(portion) });
+        ? queue.remove((item) => together || item === next)
+        : items.with(0, { ...items[0], portion: withTest(portion) });
     settlement.settle(
-      { number: at + 1, lane: 1, jobs: own },
+      { number: at + 1, lane: 1, items: own },
       { results, killed, halted, ending: 'ended', complaints: '' },
     );
   }
@@ -64,7 +64,7 @@ function check(
   const told = settlement.decisions.map(({ kind, message, voided }) =>
     kind === 'retired' ? `void: ${voided.map(({ test }) => test.name).join(' ')}` : message,
   );
-  t.strictSame({ queued: queue.jobs.map(describe), told }, { queued: [], told: [], ...wanted }, title);
+  t.strictSame({ queued: queue.items.map(describe), told }, { queued: [], told: [], ...wanted }, title);
 }
 
 const pass = { status: 'passed' };
@@ -243,7 +243,7 @@ check('a failed case whose retry is queued', retired(failedCase(), { retries: 1 
   queued: ['t: retry b (attempt 2)'],
 });
 
-// A job that runs again whole takes the place of all that resumed it.
+// A work item that runs again whole takes the place of all that resumed it.
 {
   const own = crash({ blamed: false });
   const later = (fields) => crash({ failed: [{ name: 'c' }], rest: [resume('d')], ...fields });

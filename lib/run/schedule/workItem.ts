@@ -10,7 +10,7 @@ import type { LoadedComponent } from '../../suite/suite.js';
 export const WHOLE_LANE = 0;
 
 /** Tests that go to one lane together. */
-export interface Job {
+export interface WorkItem {
   component: LoadedComponent;
   units: readonly Unit[];
   /** The slice that the shard owes of each of `sliced`. Fixtures run whole. */
@@ -18,12 +18,12 @@ export interface Job {
   sliced: ReadonlySet<Test>;
   /** The cases that the shard owes of each test, unless it owes all. */
   shares?: ReadonlyMap<Test, CaseSelection>;
-  /** One test of the job runs only these cases. */
-  portion?: JobPortion;
-  /** Only jobs of one kind can share a batch. Without a kind, it gets a batch of its own. */
+  /** One test of the work item runs only these cases. */
+  portion?: WorkPortion;
+  /** Only work items of one kind can share a batch. Without a kind, it gets a batch of its own. */
   kind?: string;
   seconds: number;
-  /** No other lane may hold any of these while the job runs. */
+  /** No other lane may hold any of these while the work item runs. */
   locks: readonly string[];
   /** It runs with all GPUs of the job, and nothing beside it. */
   exclusive: boolean;
@@ -34,16 +34,16 @@ export interface Job {
   round?: number;
   /** The lanes on which it has failed. */
   avoid?: readonly number[];
-  /** The job whose process left these cases. */
-  resumes?: Job;
-  /** Set when it repeats or continues an earlier job. */
+  /** The work item whose process left these cases. */
+  resumes?: WorkItem;
+  /** Set when it repeats or continues an earlier work item. */
   history?: RetryState;
   /** It runs only to check a lane's GPU. */
   check?: GpuCheck;
 }
 
 export interface RetryState {
-  /** The tests of the first job. A repeated test needs those of them that it came after. */
+  /** The tests of the first work item. A repeated test needs those of them that it came after. */
   among: ReadonlySet<Test>;
   /** The tests that have failed and not passed since. */
   failing: ReadonlySet<Test>;
@@ -54,7 +54,7 @@ export interface RetryState {
 }
 
 /** A portion whose selection of cases is in memory, not in a file. */
-export interface JobPortion extends Pick<Portion, 'reason' | 'count'> {
+export interface WorkPortion extends Pick<Portion, 'reason' | 'count'> {
   test: Test;
   selection: CaseSelection;
   /** What an earlier record calls the file of these names. */
@@ -68,13 +68,13 @@ interface GpuCheck {
   timeoutSeconds?: number;
 }
 
-/** The jobs of one batch, and the lane that runs it. */
+/** The work items of one batch, and the lane that runs it. */
 export interface Task {
   /** The batch's number in the record. */
   number: number;
   lane: number;
-  jobs: readonly [Job, ...Job[]];
-  /** ctest starts no further test after a failure, and the jobs that are left come back. */
+  items: readonly [WorkItem, ...WorkItem[]];
+  /** ctest starts no further test after a failure, and the work items that are left come back. */
   stopOnFailure: boolean;
 }
 
@@ -106,7 +106,7 @@ export interface CaseOutcomes {
   /** Why the process ended early, unless that was a known failure. */
   cutShortBy?: string;
   /** The cases that the process did not reach. */
-  rest?: JobPortion[];
+  rest?: WorkPortion[];
 }
 
 /** Failures or skips that are alike. */
@@ -134,7 +134,7 @@ export interface TaskResult {
 /** An execution, as the record names it. */
 export interface ExecutionRef {
   batch: number;
-  job: Job;
+  item: WorkItem;
   test: Test;
 }
 
@@ -144,10 +144,10 @@ export type SchedulerDecision =
   | { kind: 'abandoned'; batch: number; tests: readonly Test[]; message: string }
   | { kind: 'retired'; lane: number; evidence: string; voided: ExecutionRef[] };
 
-export function selectionOf({ portion, shares }: Job, test: Test): CaseSelection | undefined {
+export function selectionOf({ portion, shares }: WorkItem, test: Test): CaseSelection | undefined {
   return portion?.test === test ? portion.selection : shares?.get(test);
 }
 
-export function sliceOf({ slice, sliced }: Job, test: Test): Slice | undefined {
+export function sliceOf({ slice, sliced }: WorkItem, test: Test): Slice | undefined {
   return sliced.has(test) ? slice : undefined;
 }

@@ -8,35 +8,35 @@ import type { Estimate } from '../../plan/timings.js';
 import { type Unit, formUnits, membersOf } from '../../plan/units.js';
 import type { LoadedComponent } from '../../suite/suite.js';
 import { expectedOutputs, outputLocks } from '../execution/passChecks.js';
-import type { Job } from './job.js';
+import type { WorkItem } from './workItem.js';
 
-interface JobOptions {
+interface WorkItemOptions {
   mostUnits: number;
   retries: number;
   estimate: Estimate;
 }
 
-export function formJobs(
+export function formWorkItems(
   work: readonly Work[],
   components: readonly LoadedComponent[],
-  options: JobOptions,
-): Job[] {
+  options: WorkItemOptions,
+): WorkItem[] {
   const sliceKey = ({ slice }: Work): string => (slice ? `${slice.index}/${slice.total}` : '');
   const byComponent = groupBy(work, ({ tests }) => tests[0].component);
   return components.flatMap((component) =>
     [...groupBy(byComponent.get(component.name) ?? [], sliceKey)].flatMap(([key, same]) =>
-      jobsOf(same, component, `${component.name}\0${key}`, options),
+      itemsOf(same, component, `${component.name}\0${key}`, options),
     ),
   );
 }
 
 /** For work that has one slice, or none. */
-function jobsOf(
+function itemsOf(
   work: readonly [Work, ...Work[]],
   component: LoadedComponent,
   kind: string,
-  options: JobOptions,
-): Job[] {
+  options: WorkItemOptions,
+): WorkItem[] {
   const { slice } = work[0];
   const sliced = new Set(slice && work.flatMap(({ tests }) => tests));
   const described = separateNamesakes(work, component).map((unit) => {
@@ -49,7 +49,7 @@ function jobsOf(
       alone: members.some((test) => expectedOutputs(test, component).length > 0),
     };
   });
-  // Units with the same locks can only run one after the other. As one job, they set their fixtures up once.
+  // Units with the same locks can only run one after the other. As one work item, they set their fixtures up once.
   const keyOf = (entry: (typeof described)[number]): unknown =>
     entry.locks.length === 0 || entry.alone ? entry : JSON.stringify([entry.locks, entry.exclusive]);
   return [...groupBy(described, keyOf).values()].flatMap((group) => {
@@ -72,8 +72,8 @@ function jobsOf(
   });
 }
 
-/** Whether several lanes may run cases of the job's one test side by side. */
-export function isDivisible({ component, units, sliced, locks, exclusive }: Job): boolean {
+/** Whether several lanes may run cases of the work item's one test side by side. */
+export function isDivisible({ component, units, sliced, locks, exclusive }: WorkItem): boolean {
   const [test, other] = membersOf(units);
   // A part of a test would miss what the other parts of its dependencies have done.
   if (!test || other || locks.length > 0 || exclusive) return false;

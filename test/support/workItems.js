@@ -1,12 +1,12 @@
-// Jobs for the scheduler, from tests that exist only by name.
+// Work items for the scheduler, from tests that exist only by name.
 import { identify } from '../../dist/model/tests.js';
 import { Relations } from '../../dist/plan/relations.js';
 import { formUnits } from '../../dist/plan/units.js';
-import { formJobs } from '../../dist/run/schedule/formJobs.js';
+import { formWorkItems } from '../../dist/run/schedule/formWorkItems.js';
 import { listed } from './model.js';
 
 /** Each of `specs` is a test's name, or its name and properties. All have the same `program`. */
-export function jobsOf(
+export function itemsOf(
   specs,
   { component: name = 'c', retries = 0, program = {}, estimate = () => 1, ...fields } = {},
 ) {
@@ -20,6 +20,10 @@ export function jobsOf(
   const component = { name, rules: {}, tests, relations, programOf: () => program, ...fields };
   return {
     tests,
-    jobs: formJobs(formUnits(tests, relations), [component], { mostUnits: Infinity, retries, estimate }),
+    items: formWorkItems(formUnits(tests, relations), [component], {
+      mostUnits: Infinity,
+      retries,
+      estimate,
+    }),
   };
 }
