@@ -2,9 +2,9 @@
 import { stopOf } from '../../base/stop.js';
 import { Diagnoser } from '../../causes/diagnoser.js';
 import { findGpuFault } from '../../causes/rulebook.js';
-import type { TestProcesses } from '../../ctest/overtime.js';
+import type { TestProcesses } from '../../ctest/timeoutGuard.js';
 import { systemRootOf } from '../../environment/gpu/gpus.js';
-import type { Program, Sighting, Watch } from '../../frameworks/program.js';
+import type { Program, FrameworkReport, Watch } from '../../frameworks/program.js';
 import { type CaseResult, isTroubled } from '../../model/cases.js';
 import { isFailure } from '../../model/status.js';
 import { type Slice, type Test, type TestId, idOf } from '../../model/tests.js';
@@ -13,16 +13,16 @@ import type { Execution } from '../../record/runRecord.js';
 import { digestTest } from '../../suite/conditions.js';
 import { failedAsExpected, knownFailureOf } from '../../verdict/knownFailures.js';
 import type { Lane } from '../lanes.js';
-import { type JobPortion, type Job, type Result, sliceOf } from '../schedule/job.js';
+import { type WorkPortion, type WorkItem, type Result, sliceOf } from '../schedule/workItem.js';
 import type { Services } from '../services.js';
 import { CaseTally } from './caseTally.js';
 import { CaseTracker } from './caseTracker.js';
-import { type Choice, chooseCases } from './choice.js';
+import { type CaseChoice, chooseCases } from './choice.js';
 import { Clock } from './clock.js';
-import { type Ended, locate } from './findings.js';
+import { type JudgedExecution, locate } from './findings.js';
 import { type Ending, type Evidence, type Judgement, judgeExecution, untilPoison } from './judge.js';
 import { expectedOutputs, findMatch, watchOutputs } from './passChecks.js';
-import { type Started, recordResult } from './result.js';
+import { type StartedExecution, recordResult } from './result.js';
 import { SanitizerWatch } from './sanitizers.js';
 import { findWrongCases } from './wrongCases.js';
 
@@ -34,10 +34,10 @@ export class LiveExecution {
   private readonly tally = new CaseTally();
   readonly clock: Clock;
   private readonly program: Program;
-  private readonly portion?: JobPortion;
-  private choice: Choice = { overflow: 0 };
-  started?: Started;
-  ended?: Ended;
+  private readonly portion?: WorkPortion;
+  private choice: CaseChoice = { overflow: 0 };
+  started?: StartedExecution;
+  ended?: JudgedExecution;
   private watch?: Watch;
   private grace?: NodeJS.Timeout;
   private readonly sanitizers = new SanitizerWatch();
@@ -46,18 +46,18 @@ export class LiveExecution {
   /** `onFailure` hears of each case, or else of the test, that fails and is not a known failure. */
   constructor(
     readonly test: Test,
-    readonly job: Job,
+    readonly item: WorkItem,
     readonly batch: number,
     private readonly services: Services,
     private readonly onFailure: (caseName?: string) => void,
   ) {
-    this.program = job.component.programOf(test);
-    this.portion = job.portion?.test === test ? job.portion : undefined;
-    this.clock = new Clock(test, job, this.tracker, services);
+    this.program = item.component.programOf(test);
+    this.portion = item.portion?.test === test ? item.portion : undefined;
+    this.clock = new Clock(test, item, this.tracker, services);
   }
 
   get id(): TestId & { slice?: Slice; batch: number } {
-    return { ...idOf(this.test), slice: sliceOf(this.job, this.test), batch: this.batch };
+    return { ...idOf(this.test), slice: sliceOf(this.item, this.test), batch: this.batch };
   }
 
   /** We ended its process ourselves. */
@@ -69,7 +69,7 @@ export class LiveExecution {
   async prepare(env: Services['env'], cores?: number): Promise<Watch> {
     const { program, tracker, tally } = this;
     this.noteOutputs();
-    const { selection } = (this.choice = await chooseCases(this.job, this.test));
+    const { selection } = (this.choice = await chooseCases(this.item, this.test));
     if (selection?.kind === 'names') tally.awaited = new Set(selection.names);
     else if (selection && selection.slice.total > 1) tally.sample = new NameSample();
     if (program.resumes && program.takesNames) tracker.onPoison = () => this.abandonProcess();
@@ -85,14 +85,14 @@ export class LiveExecution {
 
   /** Notes the state of the files that the test is expected to write. */
   noteOutputs(): void {
-    const outputs = expectedOutputs(this.test, this.job.component);
+    const outputs = expectedOutputs(this.test, this.item.component);
     // Only the test's first process has to write them.
     if (outputs.length > 0 && !this.portion)
       this.unwrittenOutputs = watchOutputs(outputs, this.test.workingDirectory);
   }
 
   start(lane: Lane, processes: TestProcesses, timeoutSeconds: number): void {
-    const { test, job, portion } = this;
+    const { test, item, portion } = this;
     const { logs, caseLogs, recorder, rulebookOf, env, supervisor } = this.services;
     const log = logs.create(
       test,
@@ -102,14 +102,14 @@ export class LiveExecution {
     const record = recorder.emit({
       type: 'test-started',
       ...this.id,
-      attempt: job.attempt,
+      attempt: item.attempt,
       lane: lane.number,
       gpus: lane.gpus,
       log: log.relative,
       portion: portion && caseLogs.portionOf(portion),
-      round: job.round,
-      check: job.check && true,
-      digest: digestTest(test, job.component, header.prefix, header.settings?.seed),
+      round: item.round,
+      check: item.check && true,
+      digest: digestTest(test, item.component, header.prefix, header.settings?.seed),
       timeoutSeconds,
       caseTimeoutSeconds: this.clock.caseLimit?.seconds,
     }) as Execution;
@@ -118,7 +118,7 @@ export class LiveExecution {
       {
         log: log.path,
         framework: this.program.framework,
-        rulebook: rulebookOf(job.component),
+        rulebook: rulebookOf(item.component),
         systemRoot: systemRootOf(env),
         signal: supervisor.signal,
       },
@@ -164,7 +164,7 @@ export class LiveExecution {
   }
 
   async finish(reported: Ending, unchecked: boolean): Promise<Result> {
-    const { test, job, program, tracker, tally, watch, started } = this;
+    const { test, item, program, tracker, tally, watch, started } = this;
     if (!watch || !started) throw new Error('an execution ended that never started');
     const { record, log, caseLog, diagnoser } = started;
     const { ending, stacks } = await this.clock.stop(reported);
@@ -172,8 +172,9 @@ export class LiveExecution {
     log.close();
     await diagnoser.endCases();
     clearTimeout(this.grace);
-    const sighting = tracker.poison === undefined ? seen : untilPoison(seen, tally.counts, tracker.culprit);
-    const evidence = this.evidence(sighting, started);
+    const frameworkReport =
+      tracker.poison === undefined ? seen : untilPoison(seen, tally.counts, tracker.culprit);
+    const evidence = this.evidence(frameworkReport, started);
     const judgement = this.judge(ending, evidence);
     const { status, seconds, cause, culprit } = judgement;
     const found =
@@ -181,15 +182,15 @@ export class LiveExecution {
         ? await diagnoser.diagnose({
             cause,
             inCase: culprit && (tracker.begun > 1 ? 'later' : 'first'),
-            message: sighting.running?.message,
-            casesAreKnown: sighting.observed && tally.failed.length > 0,
+            message: frameworkReport.running?.message,
+            casesAreKnown: frameworkReport.observed && tally.failed.length > 0,
             endedByUs: this.wasEnded || status === 'timeout' || this.services.supervisor.signal.aborted,
           })
         : undefined;
     const diagnosis = found?.diagnosis;
     if (culprit) this.keep({ ...culprit, diagnosis }, tracker.begun <= 1, started);
     caseLog.close();
-    this.ended = { job, program, record, evidence, judgement };
+    this.ended = { item, program, record, evidence, judgement };
     await recordResult(
       this.ended,
       started,
@@ -199,11 +200,12 @@ export class LiveExecution {
 
     const expected = failedAsExpected(record);
     if (isFailure(status) && !expected) {
-      const names = sighting.observed && !program.failsOnPurpose ? tally.failed.map(({ name }) => name) : [];
+      const names =
+        frameworkReport.observed && !program.failsOnPurpose ? tally.failed.map(({ name }) => name) : [];
       const unknown = names.filter((name) => !knownFailureOf(record, name));
       for (const name of unknown.length > 0 ? unknown : [undefined]) this.onFailure(name);
     }
-    return { test, status, seconds, diagnosis, expected, disturbed: sighting.disturbed };
+    return { test, status, seconds, diagnosis, expected, disturbed: frameworkReport.disturbed };
   }
 
   private judge(ending: Ending, evidence: Evidence): Judgement {
@@ -218,7 +220,7 @@ export class LiveExecution {
   private keep(
     result: CaseResult,
     first: boolean,
-    { record, caseLog }: Pick<Started, 'record' | 'caseLog'>,
+    { record, caseLog }: Pick<StartedExecution, 'record' | 'caseLog'>,
   ): void {
     const { program } = this;
     const hasFailed = isFailure(result.status);
@@ -231,18 +233,18 @@ export class LiveExecution {
     if (hasFailed && !isKnown && program.takesNames && !program.failsOnPurpose) this.onFailure(result.name);
   }
 
-  private evidence(sighting: Sighting, { log, record }: Started): Evidence {
+  private evidence(frameworkReport: FrameworkReport, { log, record }: StartedExecution): Evidence {
     const { test, tracker, tally } = this;
     return {
       test,
       failsOnPurpose: this.program.failsOnPurpose === true,
-      sighting,
+      frameworkReport,
       tracker,
       tally,
       hung: this.clock.hung,
       sanitizer: this.sanitizers.report,
       outlivedSanitizer: this.sanitizers.wasOutlived,
-      wrongCases: findWrongCases(sighting, this.choice.selection, tally, this.services.settings),
+      wrongCases: findWrongCases(frameworkReport, this.choice.selection, tally, this.services.settings),
       unwrittenOutputs: this.unwrittenOutputs,
       isKnownFailure: (name) => knownFailureOf(record, name) !== undefined,
       matchedFailPattern: () => {
