@@ -31,13 +31,13 @@ export async function listTests(
   const { ctest, payload, env } = target;
   const recorder = new LoadRecorder(supervisor.makeScratch('load'), payload, options);
   const args = ['--show-only=json-v1', ...targetArguments(target)];
-  const { stdout, failure, complaint } = await capture(
+  const { stdout, failure, complaint, timedOut } = await capture(
     supervisor,
     { file: ctest.file, args, env, cwd: recorder.folder },
     { seconds, bytes: limits.listingBytes },
   );
   if (failure !== undefined) {
-    const remedy = failure.startsWith('did not finish') ? '\nIf it needs longer, raise --list-timeout.' : '';
+    const remedy = timedOut ? '\nIf it needs longer, raise --list-timeout.' : '';
     throw cannotLoad(payload, `ctest ${complaint}${remedy}`);
   }
   const entries = parseJson(stdout, payload);

@@ -12,6 +12,7 @@ export interface Captured {
   failure?: string;
   /** The failure, followed by what the program said. */
   complaint: string;
+  timedOut: boolean;
 }
 
 interface CaptureLimits {
@@ -20,6 +21,8 @@ interface CaptureLimits {
   bytes?: number;
   /** The output is wanted only to explain a failure, so it may be of any size. */
   keepsOnlyEnd?: boolean;
+  /** Gets stdout as it comes. */
+  onOutput?: (chunk: Buffer) => void;
 }
 
 const KEPT_CHUNKS = 64;
@@ -28,7 +31,7 @@ const KEPT_CHUNKS = 64;
 export async function capture(
   supervisor: Supervisor,
   command: Command,
-  { seconds, bytes = 16 * 1024 * 1024, keepsOnlyEnd }: CaptureLimits,
+  { seconds, bytes = 16 * 1024 * 1024, keepsOnlyEnd, onOutput }: CaptureLimits,
 ): Promise<Captured> {
   const child = supervisor.start(command);
   let failure: string | undefined;
@@ -36,11 +39,13 @@ export async function capture(
     failure ??= reason;
     child.kill();
   };
-  const timer = setTimeout(abandon, seconds * 1000, `did not finish within ${formatDuration(seconds)}`);
+  const tooSlow = `did not finish within ${formatDuration(seconds)}`;
+  const timer = setTimeout(abandon, seconds * 1000, tooSlow);
   const collect = async (stream: Readable): Promise<string> => {
     const pieces: Buffer[] = [];
     let size = 0;
     for await (const chunk of stream as AsyncIterable<Buffer>) {
+      if (stream === child.stdout) onOutput?.(chunk);
       if (keepsOnlyEnd) pieces.splice(0, pieces.push(chunk) - KEPT_CHUNKS);
       else if ((size += chunk.length) <= bytes) pieces.push(chunk);
       else abandon(`printed more than the limit of ${formatBytes(bytes)}`);
@@ -58,5 +63,5 @@ export async function capture(
   if (exitCode !== 0) failure ??= describeExit(exit);
   const words = stderr.trim() || stdout.slice(-20_000).trim();
   const complaint = `${failure ?? 'succeeded'}${words ? `:\n${quoteWords(words)}` : ''}`;
-  return { stdout, stderr, exitCode, failure, complaint };
+  return { stdout, stderr, exitCode, failure, complaint, timedOut: failure === tooSlow };
 }

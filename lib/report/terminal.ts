@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { type Environment, readVariable } from '../base/inputs.js';
 
 const COLOURS = { red: 31, green: 32, yellow: 33, dim: 2, bold: 1 } as const;
+const CHARACTERS_AT_ONCE = 32 * 1024;
 export type Colour = keyof typeof COLOURS;
 
 /** Lines that are redrawn in place below everything else. */
@@ -55,6 +56,19 @@ export class Terminal {
   print(text: string): void {
     this.live?.clear();
     if (!this.failure) this.stdout.write(`${text}\n`);
+  }
+
+  /** As `print`, for more lines than are worth holding in memory. */
+  async printAll(lines: Iterable<string>): Promise<void> {
+    let text: string | undefined;
+    for (const line of lines) {
+      text = text === undefined ? line : `${text}\n${line}`;
+      if (text.length < CHARACTERS_AT_ONCE) continue;
+      this.print(text);
+      text = undefined;
+      await this.drained();
+    }
+    if (text !== undefined) this.print(text);
   }
 
   /** For a test's output. Indenting it would not keep GitHub from obeying a command in it. */

@@ -10,6 +10,7 @@ export function printableBlock(text: string): string {
 
 /** A name or message on one line, which no CI system takes for a log command. */
 export function printableLine(text: string): string {
+  if (!/[^ -9;-Z\\-~]/.test(text)) return text;
   return text
     .replace(/[\n\r\t]/g, (space) => JSON.stringify(space).slice(1, -1))
     .replace(CONTROLS, spellOut)
@@ -22,6 +23,28 @@ export function printableJson(value: object, indent = 2): string {
     /[\x7f-\x9f\u2028-\u202e\u2066-\u2069]|(?<=##(vso)?)\[/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
+}
+
+const ITEMS_AT_ONCE = 1000;
+
+/** `printableJson` as runs of lines, so that a million items never make one string. */
+export function* printableJsonLines(value: object): Generator<string> {
+  const long: unknown[][] = [];
+  const mark = `${Math.random()}`;
+  const setAside = (_: string, own: unknown): unknown =>
+    Array.isArray(own) && own.length > ITEMS_AT_ONCE && long.push(own) ? mark : own;
+  const outline = printableJson(JSON.parse(JSON.stringify(value, setAside)) as object).split(`"${mark}"`);
+  let before = outline[0] ?? '';
+  for (const [at, items] of long.entries()) {
+    const [margin = ''] = /^ */.exec(before.slice(before.lastIndexOf('\n') + 1)) ?? [];
+    yield `${before}[`;
+    for (let from = 0; from < items.length; from += ITEMS_AT_ONCE) {
+      const lines = printableJson(items.slice(from, from + ITEMS_AT_ONCE)).slice('[\n'.length, -'\n]'.length);
+      yield margin + lines.replaceAll('\n', `\n${margin}`) + (from + ITEMS_AT_ONCE < items.length ? ',' : '');
+    }
+    before = `${margin}]${outline[at + 1] ?? ''}`;
+  }
+  yield before;
 }
 
 export function spellOut(character: string): string {

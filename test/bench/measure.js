@@ -17,12 +17,12 @@ export function note(what, value, unit, limit) {
   console.log(`${what.padEnd(78)} ${figure(value).padStart(10)}  ${verdict}`.trimEnd());
 }
 
-export async function withSandbox(work) {
+export async function withSandbox(work, open = (t) => new Sandbox(t)) {
   let remove;
   try {
-    await work(new Sandbox({ teardown: (teardown) => (remove = teardown) }));
+    await work(await open({ teardown: (teardown) => (remove = teardown) }));
   } finally {
-    remove();
+    remove?.();
   }
 }
 
@@ -48,17 +48,35 @@ export async function time(box, file, args, { exitCode = 0, cwd = box.dir, env }
 export const timeOurs = (box, args, options) => time(box, process.execPath, [bin, ...args], options);
 
 /** Also the CPU time and peak memory of our own process, without its children's. */
-export async function profileOurs(box, args, options) {
+export async function profileOurs(box, args, { script = bin, timer = time, ...options } = {}) {
   const file = box.path('usage.json');
   const hook = `process.on('exit', () => require('fs').writeFileSync(${JSON.stringify(file)}, JSON.stringify(process.resourceUsage())))`;
-  const result = await time(
+  const result = await timer(
     box,
     process.execPath,
-    ['--require', box.write('usage.cjs', hook), bin, ...args],
+    ['--require', box.write('usage.cjs', hook), script, ...args],
     options,
   );
   const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(readFileSync(file, 'utf8'));
   return { ...result, cpuSeconds: (userCPUTime + systemCPUTime) / 1e6, megabytes: (maxRSS * 1024) / 1e6 };
+}
+
+const CHILDREN_USAGE = `
+import json, resource, subprocess, sys
+code = subprocess.call(sys.argv[2:])
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+json.dump({"cpuSeconds": usage.ru_utime + usage.ru_stime, "megabytes": usage.ru_maxrss * 1024 / 1e6}, open(sys.argv[1], "w"))
+sys.exit(code)`;
+
+/** As `time`. `tree` has the CPU time of all its processes, and the peak memory of the largest. */
+export async function timeTree(box, file, args, options) {
+  const result = await time(
+    box,
+    'python3',
+    ['-c', CHILDREN_USAGE, box.path('tree.json'), file, ...args],
+    options,
+  );
+  return { ...result, tree: JSON.parse(box.read('tree.json')) };
 }
 
 /** The median seconds of each command, run in turns so that a busy moment hits them alike. */

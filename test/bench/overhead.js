@@ -47,7 +47,7 @@ export const shard = () =>
       () => timeScript(box, payload, 2, 4),
       () => timeOurs(box, ['--shard', '2/4']),
     );
-    note(`one of 4 shards of 5,000 empty tests / bare ctest (${bare.toFixed(1)} s)`, ours / bare, 'x', 1.4);
+    note(`one of 4 shards of 5,000 empty tests / bare ctest (${bare.toFixed(1)} s)`, ours / bare, 'x', 1.2);
   });
 
 export const slowLoad = () =>

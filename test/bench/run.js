@@ -4,6 +4,8 @@ import { balance, planning } from './balance.js';
 import { cases, million, slowStart } from './cases.js';
 import { history } from './history.js';
 import { rows, seeds } from './measure.js';
+import { listing, rocblas, twoLanes } from './real.js';
+import { rerun } from './rerun.js';
 import { merge } from './merge.js';
 import { discovery, flood, lanes, scale, shard, sickGpu, slowLoad, startup } from './overhead.js';
 
@@ -23,6 +25,10 @@ const benchmarks = {
   cases,
   'slow-start': slowStart,
   million,
+  rerun,
+  rocblas,
+  listing,
+  'two-lanes': twoLanes,
 };
 
 function refuse(message) {

@@ -2,7 +2,7 @@
 import { execa } from 'execa';
 import t from 'tap';
 import { cleanEnv, root } from '../support/cli.js';
-import { components } from './prefix/components.js';
+import { usualComponents } from './prefix/components.js';
 import { ranOnce, reportsAgree, withStatus } from './support/agreement.js';
 import { RealSandbox } from './support/realSandbox.js';
 import { readExecutedCases, readSummary } from './support/results.js';
@@ -34,7 +34,7 @@ async function defaultSeed() {
 
 t.test('npx rocm-ctest --shard K/4 and the merge agree with the programs', async (t) => {
   const oracles = new Map();
-  for (const name of Object.keys(components)) {
+  for (const name of usualComponents) {
     const args = name === 'rocfft' ? await defaultSeed() : [];
     oracles.set(name, (await box.oracle(name, { args })).cases);
   }

@@ -10,7 +10,7 @@ import { findUnnamedSources } from '../../suite/setup.js';
 import type { LoadedComponent, Suite } from '../../suite/suite.js';
 import { workloadOf } from '../../suite/workload.js';
 import { count } from '../../text/phrases.js';
-import { printableJson, printableLine } from '../../text/printable.js';
+import { printableJsonLines, printableLine } from '../../text/printable.js';
 import type { Invocation } from '../invocation.js';
 import { loadRequested, readTimings } from '../request.js';
 import { readShard } from '../shard.js';
@@ -47,7 +47,9 @@ export async function execute(invocation: Invocation): Promise<number> {
     others: isPool ? findUnnamedSources(suite) : [],
   };
   const shown = { ...suite, components };
-  terminal.print(flags.switch('json') ? printableJson(toJson(shown, details)) : toText(shown, details));
+  await terminal.printAll(
+    flags.switch('json') ? printableJsonLines(toJson(shown, details)) : toText(shown, details),
+  );
   requireSelection(suite);
   return ExitCode.passed;
 }
@@ -122,18 +124,21 @@ function toJson(
   };
 }
 
-function toText(suite: Suite, details: ListOptions): string {
-  const paragraphs = suite.components.map((component) => describeComponent(component, suite, details));
-  if (details.others.length > 0)
-    paragraphs.push([`Also here, but run only when named: ${details.others.join(', ')}`]);
-  return paragraphs.map((lines) => lines.map(printableLine).join('\n')).join('\n\n');
+function* toText(suite: Suite, details: ListOptions): Generator<string> {
+  for (const [position, component] of suite.components.entries()) {
+    if (position > 0) yield '';
+    for (const line of describeComponent(component, suite, details)) yield printableLine(line);
+  }
+  if (details.others.length === 0) return;
+  if (suite.components.length > 0) yield '';
+  yield printableLine(`Also here, but run only when named: ${details.others.join(', ')}`);
 }
 
-function describeComponent(
+function* describeComponent(
   component: LoadedComponent,
   { tier, arch }: Suite,
   { why, cases }: ListOptions,
-): string[] {
+): Generator<string> {
   const { name, payload, tiers, untiered, selected, tests, narrowed } = component;
   const noteOf = (test: Test): string => {
     if (test.disabled) return '  (disabled)';
@@ -142,25 +147,20 @@ function describeComponent(
     const names = cases.get(test) ?? (selection?.kind === 'names' ? selection.names : undefined);
     return names ? `  (${selection ? 'only ' : ''}${count(names.length, 'case')})` : '';
   };
-  const leftOut = why
-    ? [
-        ...leftOutOf(component).map((test) => `${displayName({ component: name, ...test })}: ${test.reason}`),
-        ...selected
-          .toSorted(compareTests)
-          .flatMap((test) => describeLeftOutCases(test, component, cases.has(test))),
-      ]
-    : [];
-  return [
-    `${name}: ${selected.length} of ${count(tests.length, 'test')} selected (${tier}${arch === undefined ? '' : `, ${arch}`})`,
-    `  payload: ${payload}`,
-    `  tiers: ${tiers.join(', ') || 'none'}${untiered.length > 0 ? ` (${count(untiered.length, 'test')} in no tier)` : ''}`,
-    ...selected
-      .toSorted(compareTests)
-      .flatMap((test) => [
-        `    ${displayName(test)}${noteOf(test)}`,
-        ...(cases.get(test) ?? []).map((one) => `      ${one}`),
-      ]),
-    ...(leftOut.length > 0 ? ['  left out:'] : []),
-    ...leftOut.map((line) => `    ${line}`),
+  const scope = `${tier}${arch === undefined ? '' : `, ${arch}`}`;
+  yield `${name}: ${selected.length} of ${count(tests.length, 'test')} selected (${scope})`;
+  yield `  payload: ${payload}`;
+  yield `  tiers: ${tiers.join(', ') || 'none'}${untiered.length > 0 ? ` (${count(untiered.length, 'test')} in no tier)` : ''}`;
+  const sorted = selected.toSorted(compareTests);
+  for (const test of sorted) {
+    yield `    ${displayName(test)}${noteOf(test)}`;
+    for (const one of cases.get(test) ?? []) yield `      ${one}`;
+  }
+  if (!why) return;
+  const leftOut = [
+    ...leftOutOf(component).map((test) => `${displayName({ component: name, ...test })}: ${test.reason}`),
+    ...sorted.flatMap((test) => describeLeftOutCases(test, component, cases.has(test))),
   ];
+  if (leftOut.length > 0) yield '  left out:';
+  for (const line of leftOut) yield `    ${line}`;
 }

@@ -1,67 +1,109 @@
 // Asks a GoogleTest program for its cases.
-import { createReadStream, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { createReadStream, rmSync, writeFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { SetupError } from '../../base/errors.js';
 import { isFile } from '../../base/files.js';
+import type { Environment } from '../../base/inputs.js';
 import { environmentOf } from '../../ctest/testVariables.js';
 import { inSlice } from '../../model/tests.js';
 import { capture } from '../../process/capture.js';
 import { quoteWords } from '../../text/printable.js';
 import { type TestCommand, cutShort } from '../framework.js';
 import type { LaunchContext } from '../program.js';
-import { unsliced } from './launch.js';
+import { scratchFile, unsliced } from './launch.js';
+import { PrintedList } from './printedList.js';
 import type { GoogleTestSettings } from './settings.js';
 
 const DISABLED = /(^|\/)DISABLED_/;
 
+/**
+ * GoogleTest builds its report of the cases in memory, which can triple what the program takes. So the printed list
+ * comes first, unless a script might have edited it.
+ */
 export async function listCases(
-  { test, command: [file = '', ...args] }: TestCommand,
+  subject: TestCommand,
   settings: GoogleTestSettings,
-  { env, supervisor }: LaunchContext,
+  context: LaunchContext,
   seconds: number,
 ): Promise<string[]> {
-  // The printed list cannot be told from a banner before it. This flag also spares the test's own report file.
-  const report = join(supervisor.makeScratch('cases'), 'cases.json');
-  const { runsDisabled, slice } = settings;
-  // The report, unlike the printed list, would hold only the test's slice.
-  const { flags, variables } = unsliced(settings);
-  const command = {
-    file,
-    args: [...args, ...flags, '--gtest_list_tests', `--gtest_output=json:${report}`],
-    env: { ...environmentOf(test, env), ...variables },
-    cwd: test.workingDirectory,
-  };
-  const { failure, complaint, stdout } = await capture(supervisor, command, {
-    seconds,
-    keepsOnlyEnd: true,
-  });
-  const refusal = `cannot list the cases of ${test.name}: it`;
-  if (failure !== undefined) {
-    const remedy = failure.startsWith('did not finish') ? '\nIf it needs longer, raise --list-timeout.' : '';
-    throw new SetupError(`${refusal} ${complaint}${remedy}`);
-  }
-  if (!isFile(report))
-    throw new SetupError(`${refusal} did not answer --gtest_list_tests:\n${quoteWords(stdout)}`);
+  const listing = new Listing(subject, settings, context, seconds);
+  const printed = subject.builtWith() === 'googletest' ? await listing.fromOutput() : undefined;
+  const names = printed ?? (await listing.fromReport());
+  return settings.slice ? inSlice(names, settings.slice) : names;
+}
 
-  const names: string[] = [];
-  let suite = '';
-  let isWhole = false;
-  // With each case's parameters the report can be too large to parse whole. Suites and cases differ in indentation.
-  for await (const line of createInterface({
-    input: createReadStream(report, 'latin1'),
-    crlfDelay: Infinity,
-  })) {
-    isWhole = line === '}';
-    const [, indent, quoted] = /^( {6}| {10})"name": ("(?:[^"\\]|\\.)*"),?$/s.exec(line) ?? [];
-    if (quoted === undefined) continue;
-    // GoogleTest escapes each byte by itself.
-    const name = Buffer.from(JSON.parse(quoted) as string, 'latin1').toString();
-    if (indent?.length === 6) suite = name;
-    else if (runsDisabled || !(DISABLED.test(suite) || DISABLED.test(name))) names.push(`${suite}.${name}`);
+class Listing {
+  constructor(
+    private readonly subject: TestCommand,
+    private readonly settings: GoogleTestSettings,
+    private readonly context: LaunchContext,
+    private readonly seconds: number,
+  ) {}
+
+  /** Undefined if what it printed leaves any doubt. */
+  async fromOutput(): Promise<string[] | undefined> {
+    const names: string[] = [];
+    const list = new PrintedList((suite, name) => this.add(names, suite, name));
+    // GoogleTest removes this file once it has printed the whole list.
+    const unfinished = scratchFile(this.context.supervisor);
+    writeFileSync(unfinished, '');
+    await this.run('none', { TEST_PREMATURE_EXIT_FILE: unfinished }, (chunk) => list.feed(chunk));
+    return list.isDoubtful || isFile(unfinished) || names.length === 0 ? undefined : names;
   }
-  rmSync(report);
-  // GoogleTest does not check its writes, and a script may hide that it was killed.
-  if (!isWhole) throw cutShort(test.name);
-  return slice ? inSlice(names, slice) : names;
+
+  async fromReport(): Promise<string[]> {
+    const report = `${scratchFile(this.context.supervisor)}.json`;
+    const stdout = await this.run(`json:${report}`);
+    if (!isFile(report)) throw this.refusal(`did not answer --gtest_list_tests:\n${quoteWords(stdout)}`);
+
+    const names: string[] = [];
+    let suite = '';
+    let isWhole = false;
+    // With each case's parameters the report can be too large to parse whole. Suites and cases differ in indentation.
+    for await (const line of createInterface({
+      input: createReadStream(report, 'latin1'),
+      crlfDelay: Infinity,
+    })) {
+      isWhole = line === '}';
+      const [, indent, quoted] = /^( {6}| {10})"name": ("(?:[^"\\]|\\.)*"),?$/s.exec(line) ?? [];
+      if (quoted === undefined) continue;
+      // GoogleTest escapes each byte by itself.
+      const name = Buffer.from(JSON.parse(quoted) as string, 'latin1').toString();
+      if (indent?.length === 6) suite = name;
+      else this.add(names, suite, name);
+    }
+    rmSync(report);
+    // GoogleTest does not check its writes, and a script may hide that it was killed.
+    if (!isWhole) throw cutShort(this.subject.test.name);
+    return names;
+  }
+
+  private add(names: string[], suite: string, name: string): void {
+    if (this.settings.runsDisabled || !(DISABLED.test(suite) || DISABLED.test(name)))
+      names.push(`${suite}.${name}`);
+  }
+
+  /** Returns the end of what it printed. Any `output` spares the test's own report file. */
+  private async run(output: string, own?: Environment, onOutput?: (chunk: Buffer) => void): Promise<string> {
+    const { test, command } = this.subject;
+    const { env, supervisor } = this.context;
+    const [file = '', ...args] = command;
+    // The report, unlike the printed list, would hold only the test's slice.
+    const { flags, variables } = unsliced(this.settings);
+    const start = {
+      file,
+      args: [...args, ...flags, '--gtest_list_tests', `--gtest_output=${output}`],
+      env: { ...environmentOf(test, env), ...variables, ...own },
+      cwd: test.workingDirectory,
+    };
+    const limits = { seconds: this.seconds, keepsOnlyEnd: true, onOutput };
+    const { failure, complaint, stdout, timedOut } = await capture(supervisor, start, limits);
+    if (failure === undefined) return stdout;
+    const remedy = timedOut ? '\nIf it needs longer, raise --list-timeout.' : '';
+    throw this.refusal(`${complaint}${remedy}`);
+  }
+
+  private refusal(what: string): SetupError {
+    return new SetupError(`cannot list the cases of ${this.subject.test.name}: it ${what}`);
+  }
 }

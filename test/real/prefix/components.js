@@ -1,9 +1,11 @@
 // The real programs, and the cases that each tier runs. Debian ships no CTest files, so the tiers are ours.
+import { symlinkSync } from 'node:fs';
 import { addEmptyTensileIndex, addRocblasData, addRocblasDriver } from './rocblas.js';
 
 /**
  * - `groups`: the keys in packages.js that the program needs, besides `base` and HIP.
  * - `usesHip`: whether it links the HIP runtime.
+ * - `isSlow`: each start takes many seconds, so only the benchmarks ask for it.
  * - `filters`: the `--gtest_filter` of each tier.
  * - `command`: an entry's words, if they are not the program and its filter.
  * - `extras`: functions that add further files to the prefix.
@@ -46,4 +48,16 @@ export const components = {
     },
     extras: [addEmptyTensileIndex],
   },
+  rocsparse: {
+    groups: ['rocsparse'],
+    usesHip: true,
+    isSlow: true,
+    filters: { quick: '*bad_arg*', full: '*quick*:*pre_checkin*-*known_bug*' },
+    extras: [
+      ({ prefix, packagedFile }) =>
+        symlinkSync(packagedFile('usr/share/rocsparse/*/test/*.data'), `${prefix}/bin/rocsparse_test.data`),
+    ],
+  },
 };
+
+export const usualComponents = Object.keys(components).filter((name) => !components[name].isSlow);

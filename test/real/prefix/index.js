@@ -6,7 +6,7 @@ import glob from 'fast-glob';
 import { findOnPath } from '../../../dist/base/files.js';
 import { openArchive, RELEASE } from './apt.js';
 import { cachedPath, createOnce, defaultCacheFolder, withCacheLock } from './cache.js';
-import { components } from './components.js';
+import { components, usualComponents } from './components.js';
 import { layOut } from './layout.js';
 import { packageGroups } from './packages.js';
 
@@ -17,7 +17,7 @@ const TOOLS = { 'apt-get': 'apt', 'dpkg-deb': 'dpkg', flock: 'util-linux', tar: 
  * The path of a prefix with the components of these `names`. `hip` is `real` or `stand-in`.
  * `log` is told of each slow step.
  */
-export async function realPrefix({ hip, names = Object.keys(components), log = () => {} }) {
+export async function realPrefix({ hip, names = usualComponents, log = () => {} }) {
   const unknown = names.find((name) => !Object.hasOwn(components, name));
   if (unknown !== undefined) {
     throw new Error(`unknown component "${unknown}". Choose from ${Object.keys(components).join(', ')}`);

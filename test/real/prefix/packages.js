@@ -27,4 +27,5 @@ export const packageGroups = {
     ],
   },
   rocsolver: { names: ['librocsolver0', 'librocsolver0-tests', 'libfmt10'] },
+  rocsparse: { names: ['librocsparse0', 'librocsparse0-tests', 'librocsparse0-tests-data'] },
 };

@@ -6,13 +6,18 @@ import { fileURLToPath } from 'node:url';
 /** Every start of rocblas-test parses all its data, which takes 40 s. Only these routines' records are kept. */
 const ROUTINES = /^(asum|axpy|copy|dot|nrm2|swap)(_bad_arg)?$/;
 
+/** For the benchmarks. */
+export const WHOLE_DATA = 'bin/rocblas_gtest.whole';
+
 // The data opens with "rocBLAS\0", one sample record and this word. Records of the sample's size follow.
 const OPENING_BYTES = 'rocBLAS\0'.length;
 const HEADER_END = 'ROCblas\0';
 
 /** rocblas-test looks for its data beside itself. A record starts with the name of its routine. */
 export function addRocblasData({ prefix, packagedFile }) {
-  const data = fs.readFileSync(packagedFile('usr/share/rocblas/*/test/rocblas_gtest.data'));
+  const whole = packagedFile('usr/share/rocblas/*/test/rocblas_gtest.data');
+  fs.symlinkSync(whole, join(prefix, WHOLE_DATA));
+  const data = fs.readFileSync(whole);
   const sampleEnd = data.indexOf(HEADER_END);
   const recordBytes = sampleEnd - OPENING_BYTES;
   const headerBytes = sampleEnd + HEADER_END.length;

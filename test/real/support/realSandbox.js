@@ -14,9 +14,9 @@ export class RealSandbox extends Sandbox {
   #countedRuns = 0;
 
   /** `hip` is `real` or `stand-in`. The prefix is a copy, because rocBLAS's driver writes into its payload. */
-  static async open(t, { hip, gpus = 0 }) {
+  static async open(t, { hip, names, gpus = 0 }) {
     const box = new RealSandbox(t);
-    fs.cpSync(await realPrefix({ hip }), box.prefix, { recursive: true, verbatimSymlinks: true });
+    fs.cpSync(await realPrefix({ hip, names }), box.prefix, { recursive: true, verbatimSymlinks: true });
     if (gpus > 0) box.gpus(Array(gpus).fill(GFX90A));
     return box;
   }

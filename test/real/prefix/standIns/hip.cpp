@@ -217,6 +217,19 @@ hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int
   return hipSuccess;
 }
 
+hipError_t hipDeviceGetLimit(size_t* value, hipLimit_t) {
+  *value = deviceBytes;
+  return hipSuccess;
+}
+
+int hipGetStreamDeviceId(hipStream_t) {
+  return 0;
+}
+
+hipError_t hipDeviceReset() {
+  return hipSuccess;
+}
+
 hipError_t hipDeviceSynchronize() {
   return faults::status();
 }
@@ -283,6 +296,10 @@ hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKin
   return copy(to, from, bytes);
 }
 
+hipError_t hipMemcpyWithStream(void* to, const void* from, size_t bytes, hipMemcpyKind, hipStream_t) {
+  return copy(to, from, bytes);
+}
+
 hipError_t hipMemcpyPeerAsync(void* to, int, const void* from, int, size_t bytes, hipStream_t) {
   return copy(to, from, bytes);
 }
@@ -308,6 +325,14 @@ hipError_t hipMemset(void* to, int value, size_t bytes) {
 
 hipError_t hipMemsetAsync(void* to, int value, size_t bytes, hipStream_t) {
   return fill(to, value, bytes);
+}
+
+hipError_t hipMemset2DAsync(void* to, size_t pitch, int value, size_t width, size_t rows, hipStream_t) {
+  hipError_t status = faults::status();
+  for (size_t row = 0; row < rows && status == hipSuccess; row++) {
+    status = fill(static_cast<char*>(to) + row * pitch, value, width);
+  }
+  return status;
 }
 
 hipError_t hipPointerGetAttributes(hipPointerAttribute_t* attributes, const void* pointer) {
