@@ -31,7 +31,11 @@ t.test('a failed and a crashed case fail the merge, until a rerun passes them', 
   t.same(outcomesIn(merged), { 'S.c2': 'crashed', 'S.c5': 'failed' });
 
   t.match(await box.run(['--rerun', 'shards'], { out: 'rerun' }), { exitCode: 0 });
-  t.same(box.ran().sort(), cases(0, 2, 5), 'the failures, and the pass from the process that crashed');
+  t.same(
+    box.ran().sort(),
+    cases(0, 1, 2, 3, 5, 7),
+    'the failures, and the passes that shared their processes',
+  );
 
   const mended = await box.run(['merge', 'shards', 'rerun']);
   t.equal(mended.exitCode, 0);
