@@ -151,7 +151,10 @@ function countOthers(
 function* resultsToCount(execution: Execution): Generator<CaseResult> {
   const { caseFile = '', caseResults = [], cases } = execution;
   const failures = caseResults.filter(({ status }) => isFailure(status));
-  if (failures.length !== cases?.failed || !isFile(caseFile)) return yield* resultsOf(execution);
+  if (failures.length !== cases?.failed || !isFile(caseFile)) {
+    yield* resultsOf(execution);
+    return;
+  }
   yield* failures;
   yield* readCaseFile(caseFile, NO_FAILURES);
 }
