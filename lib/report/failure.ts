@@ -141,3 +141,9 @@ function diagnosisOfPart({ caseResults }: Part, execution: Execution | undefined
     ? worst.diagnosis
     : own;
 }
+
+/** Of the slices that never started, which can be 9,999 and all read the same, only the first hundred. */
+export function partsToShow({ parts, worst }: TestResult): readonly Part[] {
+  let room = 100;
+  return parts.filter((part) => part === worst || part.executions.length > 0 || room-- > 0);
+}

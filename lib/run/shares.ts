@@ -13,7 +13,7 @@ import { formatNames } from '../record/caseFiles.js';
 import { dealCases } from '../suite/dealCases.js';
 import type { LoadedComponent } from '../suite/suite.js';
 import type { Leftovers } from '../verdict/leftovers.js';
-import { readShare } from '../verdict/shares.js';
+import { type EarlierShare, readShare } from '../verdict/shares.js';
 import { LOGS_FOLDER } from './output/outputFolder.js';
 import type { Recorder } from './output/recorder.js';
 import type { WorkItem } from './schedule/workItem.js';
@@ -30,13 +30,16 @@ interface ShareContext {
 /** The work items, each with the cases that the shard owes of its tests. */
 export async function assignShares(items: readonly WorkItem[], context: ShareContext): Promise<WorkItem[]> {
   const assigned: WorkItem[] = [];
+  const earlier = new Map(
+    context.leftovers?.tests.flatMap((left) => (left.share ? [[keyOf(left, left.slice), left.share]] : [])),
+  );
   for (const item of items) {
     const { component, slice, sliced } = item;
     const shares = new Map<Test, CaseSelection>();
     for (const test of item.units.flatMap(({ tests }) => tests)) {
       const share =
         slice && sliced.has(test)
-          ? await shareOf(component, test, slice, context)
+          ? await shareOf(component, test, slice, earlier.get(keyOf(test, slice)), context)
           : component.narrowed.get(test);
       if (share) shares.set(test, share);
     }
@@ -50,12 +53,12 @@ async function shareOf(
   component: LoadedComponent,
   test: Test,
   slice: Slice,
-  { plan, folder, leftovers, log, recorder }: ShareContext,
+  earlier: EarlierShare | undefined,
+  { plan, folder, log, recorder }: ShareContext,
 ): Promise<CaseSelection | undefined> {
   const narrowed = component.narrowed.get(test);
   const wanted = narrowed?.kind === 'names' ? narrowed.names : undefined;
   const sliced = plan.slicedTests.get(test);
-  const earlier = leftovers?.tests.find((left) => keyOf(left, left.slice) === keyOf(test, slice))?.share;
   const program = component.programOf(test);
   if (!sliced?.placed && !earlier) {
     if (!narrowed) return { kind: 'slice', slice };

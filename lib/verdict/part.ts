@@ -1,5 +1,5 @@
 // The result of one part, in words: what its ledger shows of its processes, its cases and its gaps.
-import { groupBy, sum, unique } from '../base/collections.js';
+import { groupBy, memoize, sum, unique } from '../base/collections.js';
 import { allSkipped } from '../model/cases.js';
 import type { Slice } from '../model/tests.js';
 import type { Execution } from '../record/runRecord.js';
@@ -28,7 +28,10 @@ interface PartPlan {
 
 export function judgePart(whole: ExecutionHistory, { shard, slice, rounds, whyMissing }: PartPlan): Part {
   const { eased, ...history } = withoutEasedRuns(whole);
-  const judge = (own: ExecutionHistory): Round => judgeLedger(new Ledger(own), whyMissing);
+  const judge = (own: ExecutionHistory): Round =>
+    own.executions.length + own.owed.length > 0
+      ? judgeLedger(new Ledger(own), whyMissing)
+      : neverStarted(whyMissing);
   const isRepeated = rounds > 1 || history.executions.some(({ round }) => round !== undefined);
   const result = isRepeated ? combineRounds(roundsIn(history).map(judge), rounds) : judge(history);
   const remark =
@@ -55,6 +58,11 @@ export function judgePart(whole: ExecutionHistory, { shard, slice, rounds, whyMi
     history: needsRerun(result.outcome) && !isRepeated ? history : undefined,
   };
 }
+
+/** A stopped run can leave 50,000 such parts. */
+const neverStarted = memoize((why: string): Round =>
+  judgeLedger(new Ledger({ executions: [], superseded: 0, owed: [], doubts: new Map() }), why),
+);
 
 function judgeLedger({ counted, gaps, failures, cases: caseVerdicts }: Ledger, whyMissing: string): Round {
   const neverRan = Math.max(0, sum(gaps, missingIn) - caseVerdicts.ranElsewhere);

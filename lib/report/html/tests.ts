@@ -8,7 +8,7 @@ import { worstFirst } from '../../verdict/attempts.js';
 import { isResult } from '../../verdict/gpus.js';
 import { orderExecutions } from '../../verdict/history.js';
 import { OUTCOMES, type Part, type SuiteResult, type TestResult } from '../../verdict/model.js';
-import { countsAsFailure, outcomeOf, partFailure, sentenceOf } from '../failure.js';
+import { countsAsFailure, outcomeOf, partFailure, partsToShow, sentenceOf } from '../failure.js';
 import { sliceRunBy } from '../reproduce.js';
 import { OUTCOME_WORDS, explain } from '../wording.js';
 import { describeCases, failedCasesIn } from './caseCounts.js';
@@ -43,7 +43,12 @@ export class TestPacker {
   /** `position` is the test's own in the page. */
   pack(test: TestResult, position: number, suite: number, origin: string | undefined): PageTest {
     const { parts, worst, fixture } = test;
-    const ordered = [worst, ...parts.filter((part) => part !== worst).sort(worstFirst)];
+    const ordered = [
+      worst,
+      ...partsToShow(test)
+        .filter((part) => part !== worst)
+        .sort(worstFirst),
+    ];
     const checks = this.checks.get(keyOf(test));
     checks?.forEach((check, index) => this.paths.set(check, [position, CHECKS, index]));
     return {

@@ -6,7 +6,7 @@ import { readCaseFile } from '../../record/caseFiles.js';
 import { count } from '../../text/phrases.js';
 import { truncate } from '../../text/printable.js';
 import type { CaseVerdict, Part, Report, TestResult } from '../../verdict/model.js';
-import { caseFailure, partFailure, sentenceOf } from '../failure.js';
+import { caseFailure, partFailure, partsToShow, sentenceOf } from '../failure.js';
 import { findingsOf } from '../findings.js';
 import { BoundedFile, GITLAB_LIMITS } from './boundedFile.js';
 import {
@@ -80,7 +80,7 @@ function isObserved({ caseResults, parts }: TestResult): boolean {
 function addFailuresOutsideCases(file: BoundedFile, owner: CaseDestination): void {
   const { testsuite, test, classname } = owner;
   const { suite } = testsuite;
-  for (const part of test.parts) {
+  for (const part of partsToShow(test)) {
     const missing = part.cases?.missing ?? 0;
     const kind = missing > 0 ? 'error' : kindOf(part.outcome, suite.strict);
     if (!kind || !isRed(kind) || (missing === 0 && isExplainedByCases(part, suite.strict))) continue;

@@ -10,6 +10,7 @@ import {
   caseFailure,
   countsAsFailure,
   partFailure,
+  partsToShow,
   processFailure,
   sentenceOf,
 } from '../failure.js';
@@ -83,7 +84,7 @@ function renderTest(
 /** What went wrong outside its cases, and an example of each cause among them. */
 function describeTest(subject: SuiteTest, causes: readonly ReportedCause[]): string {
   const { test } = subject;
-  const ofParts = test.parts.flatMap((part) => {
+  const ofParts = partsToShow(test).flatMap((part) => {
     const failures = part.processFindings?.map((finding) => processFailure(subject, part, finding)) ?? [];
     if (part.lacksCases && failures.length === 0) failures.push(partFailure(subject, part));
     return failures.map(

@@ -1,5 +1,5 @@
 // The work items that wait for a lane, and the locks of those that have one.
-import { sum } from '../../base/collections.js';
+import { addToGroup, groupBy, sum } from '../../base/collections.js';
 import type { WorkItem, Result } from './workItem.js';
 
 interface BatchLimits {
@@ -28,6 +28,9 @@ const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
 export class Queue {
   private waiting: WorkItem[] = [];
+  /** These two spare each batch a pass over all that waits, which can be 50,000 work items. */
+  private readonly byKind = new Map<WorkItem['kind'], WorkItem[]>();
+  private readonly totals = { exclusive: { items: 0, seconds: 0 }, shared: { items: 0, seconds: 0 } };
   private readonly held = new Set<string>();
   /** The seconds that the finished tests were expected to take, and those that they took. */
   private readonly pace = { expected: 0, actual: 0 };
@@ -41,17 +44,38 @@ export class Queue {
 
   append(items: readonly WorkItem[]): void {
     this.waiting = this.waiting.concat(items);
+    for (const item of items) addToGroup(this.byKind, item.kind, item);
+    this.count(items, 1);
   }
 
   /** Follow-ups go to the front: their tests were taken before all that still wait. */
   prepend(items: readonly WorkItem[]): void {
-    if (items.length > 0) this.waiting = items.concat(this.waiting);
+    if (items.length === 0) return;
+    this.waiting = items.concat(this.waiting);
+    for (const [kind, same] of groupBy(items, (item) => item.kind))
+      this.byKind.set(kind, same.concat(this.byKind.get(kind) ?? []));
+    this.count(items, 1);
   }
 
   remove(isUnwanted: (item: WorkItem) => boolean): WorkItem[] {
     const removed = this.waiting.filter(isUnwanted);
-    if (removed.length > 0) this.waiting = this.waiting.filter((item) => !isUnwanted(item));
+    this.drop(removed);
     return removed;
+  }
+
+  private drop(items: readonly WorkItem[]): void {
+    this.waiting = without(this.waiting, items);
+    for (const [kind, same] of groupBy(items, (item) => item.kind))
+      this.byKind.set(kind, without(this.byKind.get(kind) ?? [], same));
+    this.count(items, -1);
+  }
+
+  private count(items: readonly WorkItem[], sign: 1 | -1): void {
+    for (const { exclusive, seconds } of items) {
+      const total = this.totals[exclusive ? 'exclusive' : 'shared'];
+      total.items += sign;
+      total.seconds = total.items > 0 ? total.seconds + sign * seconds : 0;
+    }
   }
 
   /** The work items of the next batch. They hold their locks until they are given to `release`. */
@@ -64,8 +88,8 @@ export class Queue {
   }: BatchLimits): [WorkItem, ...WorkItem[]] | undefined {
     const first = this.waiting.find((item) => mayTake(item) && this.isFree(item));
     if (!first) return undefined;
-    const rivals = this.waiting.filter((item) => item.exclusive === first.exclusive);
-    const share = sum(rivals, ({ seconds }) => seconds) / lanes;
+    const rivals = this.totals[first.exclusive ? 'exclusive' : 'shared'];
+    const share = rivals.seconds / lanes;
     const { expected, actual } = this.pace;
     const least = Math.min(share, SHORTEST_BATCH_SECONDS * (actual > 0 ? expected / actual : 1));
     const budget =
@@ -74,7 +98,7 @@ export class Queue {
     let seconds = first.seconds;
     let units = first.units.length;
     let mostUnits = mostUnitsOf(first);
-    for (const item of first.kind === undefined ? [] : rivals) {
+    for (const item of first.kind === undefined ? [] : (this.byKind.get(first.kind) ?? [])) {
       if (
         item === first ||
         !isAlike(item, first) ||
@@ -83,7 +107,7 @@ export class Queue {
         !this.isFree(item)
       )
         continue;
-      const keepsSlotsBusy = units < parallelOf(first) && units < rivals.length / lanes;
+      const keepsSlotsBusy = units < parallelOf(first) && units < rivals.items / lanes;
       mostUnits = Math.min(mostUnits, mostUnitsOf(item));
       if ((seconds + item.seconds > budget && !keepsSlotsBusy) || units + item.units.length > mostUnits)
         break;
@@ -91,8 +115,7 @@ export class Queue {
       seconds += item.seconds;
       units += item.units.length;
     }
-    const taken = new Set(batch);
-    this.waiting = this.waiting.filter((item) => !taken.has(item));
+    this.drop(batch);
     for (const item of batch) this.hold(item);
     return batch;
   }
@@ -117,8 +140,18 @@ export class Queue {
   }
 }
 
+/** May change `all`. */
+function without(all: WorkItem[], items: readonly WorkItem[]): WorkItem[] {
+  if (items.length > 100) {
+    const unwanted = new Set(items);
+    return all.filter((item) => !unwanted.has(item));
+  }
+  for (const item of items) all.splice(all.indexOf(item), 1);
+  return all;
+}
+
 function isAlike(item: WorkItem, other: WorkItem): boolean {
-  return item.kind === other.kind && item.attempt === other.attempt && item.round === other.round;
+  return item.exclusive === other.exclusive && item.attempt === other.attempt && item.round === other.round;
 }
 
 /** The longest first, where a work item with a lock counts for all that have to wait on that lock. */
