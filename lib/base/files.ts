@@ -103,15 +103,15 @@ export function makeFolder(path: string, mode?: number): void {
 }
 
 /** A large file can come in pieces, so that it is never held twice. */
-export type FileContent = string | readonly (Buffer | string)[];
+export type FileContent = string | Iterable<Buffer | string>;
 
 /** Readers see the old file or the whole new one, never a part. */
 export function replaceFile(path: string, content: FileContent): void {
   const temporary = `${path}.${process.pid}.tmp`;
   try {
-    const [first = '', ...rest] = [content].flat();
-    fs.writeFileSync(temporary, first);
-    for (const piece of rest) fs.appendFileSync(temporary, piece);
+    fs.writeFileSync(temporary, '');
+    for (const piece of typeof content === 'string' ? [content] : content)
+      fs.appendFileSync(temporary, piece);
     fs.renameSync(temporary, path);
   } finally {
     fs.rmSync(temporary, { force: true });

@@ -1,6 +1,7 @@
 // What surrounds every command: diagnostics, signals, clean-up, and turning an error into an exit code.
 import { setMaxListeners } from 'node:events';
 import { constants, tmpdir } from 'node:os';
+import { setFlagsFromString } from 'node:v8';
 import { ExitCode, ExpectedError, UsageError, describeError, errorCode } from '../base/errors.js';
 import type { Log } from '../base/inputs.js';
 import { Stop, stopOf, untilStopped } from '../base/stop.js';
@@ -23,6 +24,8 @@ const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const LAST_RESORT_MS = 6500;
 
 export async function invoke(parsed: Parsed | UsageError, args: readonly string[]): Promise<number> {
+  // V8 lets the heap grow to four times what is in use, and the tests need that memory more.
+  setFlagsFromString('--heap-growing-percent=20');
   // A rocm-ctest that we start, as on a node of the cluster, is told all its settings.
   const { ROCM_CTEST_CONFIG: inheritedConfig, ...env } = process.env;
   const terminal = new Terminal(process.stdout, process.stderr, env);

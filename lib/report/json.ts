@@ -1,5 +1,6 @@
 // summary.json, for scripts. Its fields are a public contract, so they are spelt out here and not passed through.
 import type { Execution } from '../record/runRecord.js';
+import { jsonPieces } from '../text/json.js';
 import { truncate } from '../text/printable.js';
 import type { Report, ShardResult, SuiteResult, TestResult } from '../verdict/model.js';
 import { type Failure, caseFailure, detailsOf, diagnosisOfCase, partFailure } from './failure.js';
@@ -57,8 +58,9 @@ export function summarize(report: Report): Summary {
   };
 }
 
-export function renderSummary(report: Report): string {
-  return `${JSON.stringify(summarize(report))}\n`;
+export function* renderSummary(report: Report): Generator<string> {
+  yield* jsonPieces(summarize(report));
+  yield '\n';
 }
 
 function summarizeSuite(suite: SuiteResult, room: CaseBudget): SuiteSummary {

@@ -18,10 +18,10 @@ export class NameIndex {
   readonly passed = new Bits();
   /** With known failures. */
   readonly failed = new Bits();
-  readonly positions = new Map<CaseOrTest, number>();
   /** The tests with passes that it lacks. The files that list them can be missing from a merge. */
   readonly incomplete = new Set<TestResult>();
   private size = 0;
+  private readonly testPositions = new Map<TestResult, number>();
   private readonly spans = new Map<TestResult, [from: number, to: number]>();
   private readonly byWord: Map<string, Bits>;
   private readonly byPlace = new Map<string, Bits>();
@@ -34,21 +34,26 @@ export class NameIndex {
 
   addTests(tests: Iterable<TestResult>): void {
     for (const test of tests)
-      this.positions.set(test, this.add(test.name, test.outcome, test.worst.deciding));
+      this.testPositions.set(test, this.add(test.name, test.outcome, test.worst.deciding));
   }
 
   addCases(tests: Iterable<TestResult>): void {
     for (const test of tests) {
       const { caseResults, parts, cases } = test;
       const from = this.size;
-      for (const result of caseResults)
-        this.positions.set(result, this.add(result.name, result.outcome, result.execution));
+      for (const { name, outcome, execution } of caseResults) this.add(name, outcome, execution);
       let passes = caseResults.filter(({ outcome }) => isPass(outcome)).length;
-      let added: Set<string> | undefined;
+      // A case with a verdict can be a pass or skip in a file only if it ran twice, or its verdict is no failure.
+      const ranOnce = parts.every(({ executions, counted }) => executions.length === counted.length);
+      const judged = new Set(
+        caseResults.flatMap(({ name, outcome, rate }) =>
+          ranOnce && !rate && isFailure(outcome) ? [] : name,
+        ),
+      );
       for (const execution of parts.flatMap(({ counted }) => counted)) {
         if (execution.caseFile === undefined || execution.cases?.ran === execution.cases?.failed) continue;
         for (const { name, status } of readCaseFile(execution.caseFile, NO_FAILURES)) {
-          if ((added ??= new Set(caseResults.map((own) => own.name))).has(name)) continue;
+          if (judged.has(name)) continue;
           this.add(name, status, execution);
           if (isPass(status)) passes++;
         }
@@ -56,6 +61,23 @@ export class NameIndex {
       this.spans.set(test, [from, this.size]);
       if (passes !== (cases?.passed ?? 0)) this.incomplete.add(test);
     }
+  }
+
+  positionsOfTests(tests: Iterable<TestResult>): number[] {
+    return [...tests].map((test) => this.testPositions.get(test) ?? this.size);
+  }
+
+  /** A group's cases keep their test's order, so each is found right after the last, with no map of 500,000. */
+  positionsOfCases(cases: ReadonlyMap<TestResult, readonly CaseVerdict[]>): number[] {
+    return [...cases].flatMap(([test, own]) => {
+      const [from = this.size] = this.spans.get(test) ?? [];
+      let at = -1;
+      return own.map((verdict) => {
+        at = test.caseResults.indexOf(verdict, at + 1);
+        if (at < 0) at = test.caseResults.indexOf(verdict);
+        return from + at;
+      });
+    });
   }
 
   /** Those that have all of these words. */

@@ -38,8 +38,14 @@ export class Members {
     return [...this.routines.keys()].filter((routine) => routine !== undefined);
   }
 
-  bitsIn({ positions }: NameIndex): Bits {
-    return new Bits(this.all.flatMap((member) => positions.get(member) ?? []));
+  /** In the order of `all`. */
+  positionsIn(index: NameIndex): number[] {
+    const { cases } = this.group;
+    return cases.size > 0 ? index.positionsOfCases(cases) : index.positionsOfTests(testsIn(this.group));
+  }
+
+  bitsIn(index: NameIndex): Bits {
+    return new Bits(this.positionsIn(index));
   }
 }
 

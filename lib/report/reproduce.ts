@@ -5,6 +5,7 @@ import { pinTo } from '../environment/gpu/visibility.js';
 import { isHarmless } from '../environment/secrets.js';
 import { escapeCaseName } from '../model/casePatterns.js';
 import { type RunSettings, onlyGiven, settingsToRepeat, settingsToWords } from '../model/settings.js';
+import type { CaseId } from '../model/cases.js';
 import { type Slice, keyOf } from '../model/tests.js';
 import { ALL_TIERS, DEFAULT_TIER } from '../plan/tiers.js';
 import type { Execution, RunRecord } from '../record/runRecord.js';
@@ -57,7 +58,7 @@ export function sliceRunBy({ slice, portion }: Execution): Slice | undefined {
 /** One command that runs only this case, or its whole test if no case of that can be chosen. */
 export function reproduceCase(
   test: TestResult,
-  { name, position, execution }: Pick<CaseVerdict, 'name' | 'position' | 'execution'>,
+  { name, position, execution }: CaseId & { execution: Execution },
   isShort = false,
 ): string {
   const canBeChosen = !execution.takesNoNames || (position !== undefined && !test.fixture);
@@ -117,6 +118,9 @@ function namesToRun({ planParts }: RecordedPlan, { component, name }: TestResult
   return [...names].reverse();
 }
 
+/** All but the selection of cases, which is the same for each of a test's 50,000 failures. */
+let latest: { key: readonly unknown[]; command: string } | undefined;
+
 function commandFor(
   source: RecordedPlan,
   test: TestResult,
@@ -124,11 +128,9 @@ function commandFor(
   selection: RunSettings,
   isShort: boolean,
 ): string {
-  const { header, planned } = source;
   const names = namesToRun(source, test);
-  const isAlone = names.length === 1;
   // --case and --occurrence hold for every test of a command, and would leave the earlier ones out.
-  if (!isAlone && selection.cases)
+  if (names.length !== 1 && selection.cases)
     return commandFor(
       source,
       test,
@@ -136,6 +138,20 @@ function commandFor(
       { ...selection, cases: undefined, casePosition: undefined },
       isShort,
     );
+  const key = [source, test, shard, isShort];
+  if (!latest?.key.every((part, at) => part === key[at]))
+    latest = { key, command: testCommand(source, test, shard, names, isShort) };
+  const words = settingsToWords(selection);
+  return words.length > 0 ? `${latest.command} ${shellCommand(words)}` : latest.command;
+}
+
+function testCommand(
+  { header, planned }: RecordedPlan,
+  test: TestResult,
+  shard: string,
+  names: readonly string[],
+  isShort: boolean,
+): string {
   const { launcher, prefix, tier, arch, components } = header;
   const component = components.find(({ name }) => name === test.component);
   const { beyondTier, excludedFixtures } =
@@ -164,8 +180,8 @@ function commandFor(
       isShort && isWhole && header.shard.total === 1 ? undefined : isWhole ? '1/1' : shard,
     ),
     ...names.flatMap((name) => flagWords('--test', name)),
-    ...flagWords('--occurrence', isAlone ? test.occurrence : undefined),
-    ...settingsToWords(onlyGiven({ ...selection, exclude })),
+    ...flagWords('--occurrence', names.length === 1 ? test.occurrence : undefined),
+    ...settingsToWords({ exclude }),
   ]);
   return variables.length > 0 ? `env ${variables.join(' ')} ${command}` : command;
 }

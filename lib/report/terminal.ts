@@ -58,17 +58,17 @@ export class Terminal {
     if (!this.failure) this.stdout.write(`${text}\n`);
   }
 
-  /** As `print`, for more lines than are worth holding in memory. */
-  async printAll(lines: Iterable<string>): Promise<void> {
-    let text: string | undefined;
-    for (const line of lines) {
-      text = text === undefined ? line : `${text}\n${line}`;
-      if (text.length < CHARACTERS_AT_ONCE) continue;
-      this.print(text);
-      text = undefined;
+  /** As `print`, for more text than is worth holding in memory. It adds no newline. */
+  async printPieces(pieces: Iterable<string>): Promise<void> {
+    let text = '';
+    for (const piece of pieces) {
+      if ((text += piece).length < CHARACTERS_AT_ONCE) continue;
+      if (this.failure) return;
+      this.stdout.write(text);
+      text = '';
       await this.drained();
     }
-    if (text !== undefined) this.print(text);
+    if (!this.failure) this.stdout.write(text);
   }
 
   /** For a test's output. Indenting it would not keep GitHub from obeying a command in it. */

@@ -63,11 +63,12 @@ function describeNames(members: Members, own: Bits, index: NameIndex): Names {
   const { all, frequent, routine, routines, group } = members;
   const base = routine === undefined ? [] : [routine];
   const scope = index.having(...base);
-  const isIn = (bits: Bits, member: CaseOrTest): boolean => bits.has(index.positions.get(member) ?? Infinity);
+  const positions = members.positionsIn(index);
+  const isIn = (bits: Bits, at: number): boolean => bits.has(positions[at] ?? Infinity);
   const passesIn = (bits: Bits): number => index.passed.intersection_size(bits);
   const inOrder = (words: readonly string[]): string[] => {
     const bits = index.having(...words);
-    const theirs = wordsOf(all.find((member) => isIn(bits, member))?.name ?? '');
+    const theirs = wordsOf(all.find((_, at) => isIn(bits, at))?.name ?? '');
     return words.toSorted((a, b) => theirs.indexOf(a) - theirs.indexOf(b));
   };
   const ratio = ([first = '', ...more]: readonly string[], amount?: number): string => {
@@ -77,10 +78,10 @@ function describeNames(members: Members, own: Bits, index: NameIndex): Names {
   };
 
   const regions = findRegions(own, scope, frequent, index);
-  const strays = all.filter((member) => !regions.some(({ bits }) => isIn(bits, member)));
+  const strays = all.filter((_, at) => !regions.some(({ bits }) => isIn(bits, at)));
   const [main] = regions;
   if (main && (regions.length > 1 || strays.length > 0) && strays.length <= (1 - NEARLY_ALL) * all.length) {
-    const typical = all.find((member) => isIn(main.bits, member));
+    const typical = all.find((_, at) => isIn(main.bits, at));
     const [stray] = strays;
     const lines = [regions.map(({ words }) => ratio(inOrder([...base, ...words]))).join('; ')];
     const lead = strays.length > 1 ? `and ${strays.length} others, such as` : 'and 1 other:';

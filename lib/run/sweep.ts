@@ -1,6 +1,7 @@
 // When all else has run: gives each test what it still lacks to be green, or if it is red, the cases without a result.
 import { groupBy, unique } from '../base/collections.js';
 import { portionKey } from '../model/cases.js';
+import { isFailure } from '../model/status.js';
 import { type Test, keyOf } from '../model/tests.js';
 import { membersOf } from '../plan/units.js';
 import type { Execution } from '../record/runRecord.js';
@@ -26,8 +27,9 @@ export class Sweep {
 
   /** Call it whenever nothing runs and nothing waits. The run is over when it returns no work item. */
   async next(): Promise<WorkItem[]> {
-    const open = [...this.ledgers()];
-    const red = new Set(open.flatMap(({ ledger, test }) => (isRed(ledger) ? test : [])));
+    const red = new Set<Test>();
+    const open = [...this.ledgers(red)];
+    for (const { ledger, test } of open) if (isRed(ledger)) red.add(test);
     const items: WorkItem[] = [];
     for (const { ledger, item, test } of open) {
       // A fixture or dependency would run again too, and a pass of it beside a few cases must mend nothing.
@@ -39,8 +41,11 @@ export class Sweep {
     return items;
   }
 
-  /** One for each round of each test that did not simply pass, with the work item that would add to it. */
-  private *ledgers(): Generator<{ ledger: Ledger; item: WorkItem; test: Test }> {
+  /**
+   * One for each round of each test that did not simply pass, with the work item that would add to it.
+   * A test that simply failed goes into `red` instead, which spares a ledger of all its failures.
+   */
+  private *ledgers(red: Set<Test>): Generator<{ ledger: Ledger; item: WorkItem; test: Test }> {
     const { record } = this.services.recorder;
     const executions = groupBy(record.executions.filter(isResult), (own) => keyOf(own, own.slice));
     const owed = groupBy(
@@ -53,6 +58,10 @@ export class Sweep {
         const own = executions.get(key) ?? [];
         const earlier = this.divider.historyOf(item, test);
         if (!earlier && own.every(isPlainPass)) continue;
+        if (!earlier && !record.header.knownFailures?.length && isPlainFailure(own)) {
+          red.add(test);
+          continue;
+        }
         const doubts = new Map([...(earlier?.doubts ?? []), ...findDoubts(own, record.header.allowSkipped)]);
         const rounds = own.length > 0 ? groupBy(own, ({ round }) => round) : [[undefined, []] as const];
         for (const [round, same] of rounds) {
@@ -97,4 +106,15 @@ export class Sweep {
 
 function isPlainPass({ status, portion, caseResults, unreached, skipFault }: Execution): boolean {
   return status === 'passed' && !portion && !caseResults && !unreached && skipFault === undefined;
+}
+
+/** Nothing could have mended its failure, and none of its cases is owed a result by name. */
+function isPlainFailure(executions: readonly Execution[]): boolean {
+  return (
+    executions.some(({ status }) => isFailure(status)) &&
+    executions.every(
+      ({ attempt, voided, caseResults = [] }) =>
+        attempt === 1 && !voided && caseResults.every(({ status }) => isFailure(status)),
+    )
+  );
 }

@@ -1,4 +1,5 @@
 // Test names and output are untrusted. These functions make them inert for a terminal or a CI log.
+import { jsonPieces } from './json.js';
 
 const COLOUR_CODES = /\x1b\[[0-9;]*[mK]/g;
 const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]/g;
@@ -19,32 +20,20 @@ export function printableLine(text: string): string {
 
 /** The same JSON value, with nothing in its text that a terminal or a CI log would obey. */
 export function printableJson(value: object, indent = 2): string {
-  return JSON.stringify(value, null, indent).replace(
+  return escapeJson(JSON.stringify(value, null, indent));
+}
+
+/** `printableJson` with its newline, for a value that may be too large for one string. */
+export function* printableJsonPieces(value: object): Generator<string> {
+  for (const piece of jsonPieces(value, 2)) yield escapeJson(piece);
+  yield '\n';
+}
+
+function escapeJson(json: string): string {
+  return json.replace(
     /[\x7f-\x9f\u2028-\u202e\u2066-\u2069]|(?<=##(vso)?)\[/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
-}
-
-const ITEMS_AT_ONCE = 1000;
-
-/** `printableJson` as runs of lines, so that a million items never make one string. */
-export function* printableJsonLines(value: object): Generator<string> {
-  const long: unknown[][] = [];
-  const mark = `${Math.random()}`;
-  const setAside = (_: string, own: unknown): unknown =>
-    Array.isArray(own) && own.length > ITEMS_AT_ONCE && long.push(own) ? mark : own;
-  const outline = printableJson(JSON.parse(JSON.stringify(value, setAside)) as object).split(`"${mark}"`);
-  let before = outline[0] ?? '';
-  for (const [at, items] of long.entries()) {
-    const [margin = ''] = /^ */.exec(before.slice(before.lastIndexOf('\n') + 1)) ?? [];
-    yield `${before}[`;
-    for (let from = 0; from < items.length; from += ITEMS_AT_ONCE) {
-      const lines = printableJson(items.slice(from, from + ITEMS_AT_ONCE)).slice('[\n'.length, -'\n]'.length);
-      yield margin + lines.replaceAll('\n', `\n${margin}`) + (from + ITEMS_AT_ONCE < items.length ? ',' : '');
-    }
-    before = `${margin}]${outline[at + 1] ?? ''}`;
-  }
-  yield before;
 }
 
 export function spellOut(character: string): string {

@@ -7,7 +7,7 @@ import type { Execution } from '../record/runRecord.js';
 import { type Attempt, judgeAttempts, worstFirst } from './attempts.js';
 import type { OrderedExecution } from './history.js';
 import { excuseCases } from './knownFailures.js';
-import type { CaseTotals, CaseVerdict, Outcome } from './model.js';
+import { type CaseTotals, CaseVerdict, type Outcome } from './model.js';
 
 export const FAILURE_WORDS: Partial<Record<Outcome, string>> = {
   failed: 'failed',
@@ -52,14 +52,20 @@ export function namesItsFailures({ status, caseResults, whyUnobserved }: Executi
 export function judgeCases(sources: CaseSources): CaseVerdicts {
   const { ordered, counts } = sources;
   const entries = new Map<string, CaseRun>();
+  const failuresEntered = new Set<Execution>();
   const enter = (result: CaseResult, source: OrderedExecution): void =>
     void entries.set(result.name, { result, source, before: entries.get(result.name) });
   for (const source of ordered) {
     const { execution } = source;
     const takesFailures = namesItsFailures(execution) && (!execution.voided || counts(source));
-    for (const result of execution.caseResults ?? [])
-      if (isFailure(result.status) ? takesFailures : (result.flaky ?? (isTroubled(result) && counts(source))))
+    let failures = 0;
+    for (const result of execution.caseResults ?? []) {
+      const hasFailed = isFailure(result.status);
+      if (hasFailed ? takesFailures : (result.flaky ?? (isTroubled(result) && counts(source))))
         enter(result, source);
+      if (hasFailed && takesFailures) failures++;
+    }
+    if (failures === execution.cases?.failed) failuresEntered.add(execution);
   }
   for (const source of entries.size > 0 && ordered.length > 1 ? ordered.filter(counts) : []) {
     for (const result of resultsOf(source.execution)) {
@@ -70,7 +76,7 @@ export function judgeCases(sources: CaseSources): CaseVerdicts {
   }
 
   const verdicts: CaseVerdict[] = [];
-  const totals = countOthers(sources, entries);
+  const totals = countOthers(sources, entries, failuresEntered);
   const counted = new Set(sources.counted);
   let ranElsewhere = 0;
   for (const entry of entries.values()) {
@@ -118,10 +124,11 @@ function totalFor(outcome: Outcome): Exclude<keyof CaseTotals, 'ran'> {
   return outcome === 'skipped' || outcome === 'missing' ? outcome : 'failed';
 }
 
-/** Counts the cases that have no entry, each once. */
+/** Counts the cases that have no entry, each once. Every failure of `failuresEntered` has one, so need not be read. */
 function countOthers(
   { counted }: CaseSources,
   entries: ReadonlyMap<string, CaseRun>,
+  failuresEntered: ReadonlySet<Execution>,
 ): CaseTotals | undefined {
   if (entries.size === 0 && !counted.some(({ execution }) => execution.cases)) return undefined;
   const totals = { ran: 0, passed: 0, skipped: 0, failed: 0, missing: 0 };
@@ -133,7 +140,15 @@ function countOthers(
   for (const { execution } of counted) {
     if (!execution.cases) continue;
     const own: Cases = { ...execution.cases };
-    const results = entries.size > 0 || hasRepeats ? resultsToCount(execution) : [];
+    const { caseFile = '' } = execution;
+    const skipsFailures = failuresEntered.has(execution) && own.failed > 0 && isFile(caseFile);
+    if (skipsFailures) own.failed = 0;
+    const hasOthers = entries.size > 0 || hasRepeats;
+    const results = skipsFailures
+      ? readCaseFile(caseFile, NO_FAILURES)
+      : hasOthers
+        ? resultsOf(execution)
+        : [];
     for (const { name, status } of results) {
       if (entries.has(name) || seen.has(name)) own[totalFor(status) as keyof Cases]--;
       else if (hasRepeats && execution.end !== 'clean') seen.add(name);
@@ -145,18 +160,6 @@ function countOthers(
     if (runsOf(entry).every(({ source }) => source.superseded) && standIn && totals[standIn] > 0)
       totals[standIn]--;
   return totals;
-}
-
-/** As `resultsOf`, in any order. Failures come from the record if it has them all, which spares parsing their lines. */
-function* resultsToCount(execution: Execution): Generator<CaseResult> {
-  const { caseFile = '', caseResults = [], cases } = execution;
-  const failures = caseResults.filter(({ status }) => isFailure(status));
-  if (failures.length !== cases?.failed || !isFile(caseFile)) {
-    yield* resultsOf(execution);
-    return;
-  }
-  yield* failures;
-  yield* readCaseFile(caseFile, NO_FAILURES);
 }
 
 /** Without their case files, the counts still show that every case passed, unless they hold a skip. */
@@ -228,18 +231,7 @@ function verdictOf(
   outcome: Outcome,
   explanation: string,
 ): CaseVerdict {
-  const { name, message, diagnosis, parameter, seconds, first } = result;
   const position = result.position ?? runs.find((run) => run.result.position !== undefined)?.result.position;
-  return {
-    name,
-    position,
-    outcome,
-    explanation,
-    message,
-    diagnosis,
-    parameter,
-    seconds,
-    execution: source.execution,
-    ranAfterOthers: !first,
-  };
+  const located = position === result.position ? result : { ...result, position };
+  return new CaseVerdict(located, source.execution, outcome, explanation);
 }

@@ -1,7 +1,7 @@
 // What the records add up to. Every reporter reads this and nothing else.
 import { sum } from '../base/collections.js';
 import type { Build } from '../model/build.js';
-import type { CaseId, Cases } from '../model/cases.js';
+import type { CaseId, CaseResult, Cases } from '../model/cases.js';
 import type { Diagnosis } from '../model/cause.js';
 import { type Status, isFailure } from '../model/status.js';
 import type { Slice, TestId } from '../model/tests.js';
@@ -37,22 +37,49 @@ export interface FailureRate {
   byGpu: { host: string; gpus: readonly number[]; failed: number; runs: number }[];
 }
 
-/** A case that was neither a clean pass nor a skip. */
-export interface CaseVerdict extends CaseId {
-  outcome: Outcome;
-  /** Our words on it, such as "crashed; failed on both attempts". */
-  explanation: string;
+/** A case that was neither a clean pass nor a skip. There can be 500,000, so it points to its result and copies nothing. */
+export class CaseVerdict implements CaseId {
+  declare knownFailure?: KnownFailure;
+  declare rate?: FailureRate;
+
+  constructor(
+    readonly result: CaseResult,
+    /** The execution in which it last failed. For a flaky case, that is not the one that passed. */
+    readonly execution: Execution,
+    public outcome: Outcome,
+    /** Our words on it, such as "crashed; failed on both attempts". */
+    public explanation: string,
+  ) {}
+
+  get name(): string {
+    return this.result.name;
+  }
+
+  get position(): number | undefined {
+    return this.result.position;
+  }
+
   /** The framework's words on its failure. */
-  message?: string;
-  diagnosis?: Diagnosis;
-  parameter?: string;
-  seconds: number;
-  /** The execution in which it last failed. For a flaky case, that is not the one that passed. */
-  execution: Execution;
+  get message(): string | undefined {
+    return this.result.message;
+  }
+
+  get diagnosis(): Diagnosis | undefined {
+    return this.result.diagnosis;
+  }
+
+  get parameter(): string | undefined {
+    return this.result.parameter;
+  }
+
+  get seconds(): number {
+    return this.result.seconds;
+  }
+
   /** Other cases ran before it in that process, so it may take them to reproduce the failure. */
-  ranAfterOthers: boolean;
-  knownFailure?: KnownFailure;
-  rate?: FailureRate;
+  get ranAfterOthers(): boolean {
+    return !this.result.first;
+  }
 }
 
 /** Each case counts once, by its final outcome. A flaky case is among `passed`, an expected failure among `failed`. */

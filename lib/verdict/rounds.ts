@@ -112,7 +112,7 @@ function combineCases(rounds: readonly Round[], ended: readonly Round[]): CaseVe
       const rate = rateOf(runs.get(name) ?? []);
       if (rate.failed === 0) return worst;
       const lead = worst.explanation === 'failed' ? '' : `${worst.explanation}; `;
-      return { ...worst, explanation: `${lead}${describeRate(rate)}`, rate };
+      return Object.assign(worst, { explanation: `${lead}${describeRate(rate)}`, rate });
     })
     .sort(worstFirst);
 }

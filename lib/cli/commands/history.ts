@@ -20,23 +20,22 @@ export function execute({ flags, terminal, log }: Invocation): number {
   if (folder !== undefined) writing(folder, () => makeFolder(folder));
   const history = findHistory(readNights(flags.texts('dir')), thresholds);
   for (const message of history.unread) log.warn(message);
-  terminal.print(
-    format === 'json' ? printableJson(historyJson(history)) : renderBlocks(historyBlocks(history), format),
-  );
+  const json = format === 'json' || folder !== undefined ? printableJson(historyJson(history)) : '';
+  terminal.print(format === 'json' ? json : renderBlocks(historyBlocks(history), format));
   if (folder !== undefined) {
-    for (const [name, text] of Object.entries(filesOf(history)))
+    for (const [name, text] of Object.entries(filesOf(history, json)))
       writing(folder, () => replaceFile(join(folder, name), text));
     log.info(`the page is ${join(folder, 'history.html')}`);
   }
   return ExitCode.passed;
 }
 
-function filesOf(history: NightlyHistory): Record<string, string> {
+function filesOf(history: NightlyHistory, json: string): Record<string, string> {
   const { entries, total } = suggestEntries(history);
   const { text, amount } = formatEntries(entries);
   return {
     'history.html': renderHistoryPage(history),
-    'history.json': `${printableJson(historyJson(history))}\n`,
+    'history.json': `${json}\n`,
     [ENTRIES_FILE]: amount < total ? `# Only ${amount} of ${total} entries fit in one file.\n${text}` : text,
   };
 }

@@ -10,7 +10,7 @@ import { findUnnamedSources } from '../../suite/setup.js';
 import type { LoadedComponent, Suite } from '../../suite/suite.js';
 import { workloadOf } from '../../suite/workload.js';
 import { count } from '../../text/phrases.js';
-import { printableJsonLines, printableLine } from '../../text/printable.js';
+import { printableJsonPieces, printableLine } from '../../text/printable.js';
 import type { Invocation } from '../invocation.js';
 import { loadRequested, readTimings } from '../request.js';
 import { readShard } from '../shard.js';
@@ -47,8 +47,8 @@ export async function execute(invocation: Invocation): Promise<number> {
     others: isPool ? findUnnamedSources(suite) : [],
   };
   const shown = { ...suite, components };
-  await terminal.printAll(
-    flags.switch('json') ? printableJsonLines(toJson(shown, details)) : toText(shown, details),
+  await terminal.printPieces(
+    flags.switch('json') ? printableJsonPieces(toJson(shown, details)) : toText(shown, details),
   );
   requireSelection(suite);
   return ExitCode.passed;
@@ -126,12 +126,12 @@ function toJson(
 
 function* toText(suite: Suite, details: ListOptions): Generator<string> {
   for (const [position, component] of suite.components.entries()) {
-    if (position > 0) yield '';
-    for (const line of describeComponent(component, suite, details)) yield printableLine(line);
+    if (position > 0) yield '\n';
+    for (const line of describeComponent(component, suite, details)) yield `${printableLine(line)}\n`;
   }
   if (details.others.length === 0) return;
-  if (suite.components.length > 0) yield '';
-  yield printableLine(`Also here, but run only when named: ${details.others.join(', ')}`);
+  if (suite.components.length > 0) yield '\n';
+  yield `Also here, but run only when named: ${printableLine(details.others.join(', '))}\n`;
 }
 
 function* describeComponent(

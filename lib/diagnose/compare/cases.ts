@@ -26,13 +26,14 @@ export function compareCases(
 ): boolean {
   const { before, after } = test;
   if (!before || !after) return false;
-  const verdicts = new Map(after.test.caseResults.map((verdict) => [verdict.name, verdict]));
   const [table, rows]: [Table, CaseRows] = [new Table(), new Map<string, number>()];
   table.enterCases(rows, 1, after.test);
-  table.enterCases(rows, 0, before.test);
+  const verdicts: CaseVerdict[] = [];
+  for (const verdict of after.test.caseResults) verdicts[rows.get(verdict.name) ?? 0] = verdict;
+  table.enterCases(rows, 0, before.test, before.stash?.verdicts());
   // A test that is one case is listed as a test.
   if (rows.size === 1 && table.outcome(0, 0) && table.outcome(0, 1)) return false;
-  const [restBefore, restAfter] = [unnamedIn(before.test), unnamedIn(after.test)];
+  const [restBefore, restAfter] = [before.stash?.unnamed ?? unnamedIn(before.test), unnamedIn(after.test)];
   const newlyFailing = lists.newlyFailing.length;
 
   for (const [name, row] of rows) {
@@ -47,7 +48,7 @@ export function compareCases(
       ? findSlowdown([table.seconds(row, 0), table.seconds(row, 1)], slower)
       : undefined;
     for (const category of slowdown ? (['slower'] as const) : categorize(from, to))
-      lists[category].push({ test, name, before: was, after: is, verdict: verdicts.get(name), slowdown });
+      lists[category].push({ test, name, before: was, after: is, verdict: verdicts[row], slowdown });
   }
   if (lists.newlyFailing.length > newlyFailing) return true;
 

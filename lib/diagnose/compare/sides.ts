@@ -1,5 +1,5 @@
 // Reads the two result folders, and settles what each of them owes.
-import { unique } from '../../base/collections.js';
+import { isDeepStrictEqual } from 'node:util';
 import { ExitCode, ExpectedError } from '../../base/errors.js';
 import { type Shard, keyOf } from '../../model/tests.js';
 import { firstHeader } from '../../record/build.js';
@@ -9,12 +9,15 @@ import type { RunRecord } from '../../record/runRecord.js';
 import { type SuiteResult, type TestResult, hasNoResult } from '../../verdict/model.js';
 import { reconcile } from '../../verdict/reconcile.js';
 import { type Policy, judgeRecords, judgeRun } from '../../verdict/verdict.js';
+import { type Stash, stashCases } from './stash.js';
 
 export interface ComparedTest {
   suite: SuiteResult;
   test: TestResult;
   /** False for a test of another shard, when one shard is compared with its like. */
   owed: boolean;
+  /** Stands in for the test's `caseResults`. */
+  stash?: Stash;
 }
 
 export interface Side {
@@ -38,18 +41,23 @@ export interface Sides {
 }
 
 export function readSides(beforeFolder: string, afterFolder: string, policy: Policy): Sides {
-  const [before, after] = [readSide(beforeFolder, policy), readSide(afterFolder, policy)];
-  const shards = [before, after].flatMap(({ suites }) =>
-    suites.flatMap(({ shards: all }) =>
-      all.filter(({ state }) => state !== 'missing').map(({ index }) => ({ index, total: all.length })),
-    ),
-  );
+  const before = readSide(beforeFolder, policy);
+  const shard = onlyShardOf(before);
+  if (!shard) for (const entry of before.entries) entry.stash = stashCases(entry.test);
+  const after = readSide(afterFolder, policy);
   // Two folders that lack the same one of several shards are more likely a broken node than a choice.
-  const [shard] = shards;
-  const isOneShard = unique(shards.map(({ index, total }) => `${index}/${total}`)).length === 1;
-  if (!shard || !isOneShard || shard.total === 1 || before.hasUnreadRecords || after.hasUnreadRecords)
-    return { before, after };
+  if (!shard || !isDeepStrictEqual(shard, onlyShardOf(after))) return { before, after };
   return { before: narrow(before, shard, policy), after: narrow(after, shard, policy), shard };
+}
+
+/** Undefined unless the side holds one shard of several, and no other. */
+function onlyShardOf({ suites, hasUnreadRecords }: Side): Shard | undefined {
+  const shards = suites.flatMap(({ shards: all }) =>
+    all.filter(({ state }) => state !== 'missing').map(({ index }) => ({ index, total: all.length })),
+  );
+  const [first] = shards;
+  const isOne = shards.every((shard) => shard.total > 1 && isDeepStrictEqual(shard, first));
+  return isOne && !hasUnreadRecords ? first : undefined;
 }
 
 function readSide(folder: string, policy: Policy): Side {

@@ -102,8 +102,8 @@ export function shownChanges(
 }
 
 function groupItems(series: Series, items: readonly HistoryItem[]): Group[] {
-  const causeOf = ({ list, row }: HistoryItem): ReturnType<Series['causes']['get']> =>
-    list === 'failing' || list === 'flaky' || list === 'fixed' ? series.causes.get(row) : undefined;
+  const causeOf = ({ list, row }: HistoryItem): Series['causes'][number] =>
+    list === 'failing' || list === 'flaky' || list === 'fixed' ? series.causes[row] : undefined;
   const kindOf = (item: HistoryItem): string => {
     const { track, row, known } = item;
     return `${track.component} ${track.variant} ${row === track.row && Math.min(track.cases?.size ?? 1, 2)} ${known?.source}`;

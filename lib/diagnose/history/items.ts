@@ -26,7 +26,12 @@ export function findItems(
       const marks = marksOf(series, track, row);
       const known = ledger.enter(track, caseOf(series, { track, row }), marks);
       const trends = [trendOf(marks), slowerTrend(series, { track, row }, marks, thresholds)];
-      return trends.flatMap((trend) => (trend ? { ...trend, track, row, known } : []));
+      return trends.flatMap((trend) => {
+        if (!trend) return [];
+        // Spelt out, since a spread takes several times the memory and one commit can break 500,000 cases.
+        const { list, before, since, failed, ran, slowdown } = trend as Trend & { slowdown?: Slowdown };
+        return { list, before, since, failed, ran, slowdown, track, row, known };
+      });
     };
     const own = itemsOf(track.row);
     const [first, isGone] = [items.length, own.some(({ list }) => list === 'gone')];

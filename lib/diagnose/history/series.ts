@@ -48,7 +48,8 @@ interface RowCause {
 export class Series {
   readonly table = new Table();
   readonly tracks = new Map<string, Track>();
-  readonly causes = new Map<number, RowCause>();
+  /** By row. */
+  readonly causes: (RowCause | undefined)[] = [];
   /** By night: the time of all its tests, and what it lacks. */
   readonly seconds: number[] = [];
   readonly problems: (string[] | undefined)[] = [];
@@ -149,6 +150,7 @@ export class Series {
 
   /** A pass does not excuse a later failure, so the verdict hides it. But it shows that the build is not to blame. */
   private enterEarlierPasses(track: Track, night: number, { parts, caseResults }: TestResult): void {
+    if (parts.every(({ executions, counted }) => executions.length <= counted.length)) return;
     const failures = new Map(caseResults.map((result) => [result.name, result.execution]));
     for (const { executions, counted, deciding, outcome } of parts) {
       // The counted executions ran each case once, and their files can hold 500,000.
@@ -171,7 +173,8 @@ export class Series {
     const failure = outcome === 'flaky' ? 'failed' : outcome;
     const cause = causeOfCase(name, failure, diagnosis);
     const summary = likenessOf(diagnosis) ?? diagnosis?.line ?? OUTCOME_WORDS[failure];
-    this.causes.set(row, this.share(cause.key, { ...cause, summary }));
+    while (this.causes.length < row) this.causes.push(undefined);
+    this.causes[row] = this.share(cause.key, { key: cause.key, file: cause.file, summary });
   }
 
   private see(views: RunScopes, night: number, view: RunScope): void {

@@ -1,5 +1,6 @@
 // What each test and case did on each night. `compare` has two nights, and `history` thirty of 500,000 cases, so a cell
 // is five bytes and a name is held once.
+import { TypedFastBitSet } from 'typedfastbitset';
 import { sum } from '../../base/collections.js';
 import { isFile } from '../../base/files.js';
 import { isFailure } from '../../model/status.js';
@@ -11,6 +12,13 @@ export type CaseRows = Map<string, number>;
 
 /** What a night says of a case that it does not name. */
 export type Unnamed = 'absent' | 'passing' | 'unknown';
+
+/** What a verdict says of a case. */
+export interface Cell {
+  name: string;
+  outcome: Outcome;
+  seconds: number;
+}
 
 interface Column {
   /** 0 for a row that the night does not name. */
@@ -48,21 +56,32 @@ export class Table {
     column.seconds[row] = seconds;
   }
 
-  enterCases(rows: CaseRows, night: number, { parts, caseResults }: TestResult): void {
-    const enter = (name: string, outcome: Outcome, seconds: number): void => {
+  /** `verdicts` stand in for the test's own. */
+  enterCases(
+    rows: CaseRows,
+    night: number,
+    test: TestResult,
+    verdicts: Iterable<Cell> = test.caseResults,
+  ): void {
+    const rowOf = (name: string): number => {
       let row = rows.get(name);
       if (row === undefined) rows.set(name, (row = this.addRow(name)));
-      this.enter(row, night, outcome, seconds);
+      return row;
     };
-    const judged = new Set(caseResults.map(({ name }) => name));
-    for (const { caseFile } of parts.flatMap(({ counted }) => counted)) {
-      for (const { name, status, seconds } of caseFile === undefined ? [] : readCaseFile(caseFile)) {
-        // A failure that counts has a verdict. Any other has been made up for.
-        if (judged.size === 0 || !judged.has(name))
-          enter(name, status === 'skipped' ? status : 'passed', seconds);
+    const judged = new TypedFastBitSet();
+    for (const { name, outcome, seconds } of verdicts) {
+      const row = rowOf(name);
+      judged.add(row);
+      this.enter(row, night, outcome, seconds);
+    }
+    for (const { caseFile } of test.parts.flatMap(({ counted }) => counted)) {
+      if (caseFile === undefined) continue;
+      // A failure that counts has a verdict. Any other has been made up for.
+      for (const { name, status, seconds } of readCaseFile(caseFile)) {
+        const row = rowOf(name);
+        if (!judged.has(row)) this.enter(row, night, status === 'skipped' ? status : 'passed', seconds);
       }
     }
-    for (const { name, outcome, seconds } of caseResults) enter(name, outcome, seconds);
   }
 
   private columnWith(row: number, night: number): Column {

@@ -4,13 +4,7 @@ import { memoize, sum } from '../../base/collections.js';
 import { isFile } from '../../base/files.js';
 import { type CaseLine, NO_FAILURES, readCaseFile } from '../../record/caseFiles.js';
 import type { Execution } from '../../record/runRecord.js';
-import {
-  type CaseVerdict,
-  OUTCOMES,
-  type Report,
-  type TestResult,
-  hasNoResult,
-} from '../../verdict/model.js';
+import { CaseVerdict, OUTCOMES, type Report, type TestResult, hasNoResult } from '../../verdict/model.js';
 import { type SuiteTest, caseFailure } from '../failure.js';
 import { OUTCOME_WORDS } from '../wording.js';
 import { failedCasesIn } from './caseCounts.js';
@@ -87,7 +81,7 @@ export class CaseList {
       const hasRoom = subject && this.left.details > this.reserved.details;
       const details = hasRoom ? packDetails(caseFailure(subject, result)) : undefined;
       if (details) this.left.details -= JSON.stringify(details).length;
-      this.add(result.execution, result, { ...notes, details });
+      this.add(result.execution, result, details ? { ...notes, details } : notes);
     }
   }
 
@@ -95,19 +89,16 @@ export class CaseList {
   private otherFailuresIn(execution: Execution, test: TestResult): CaseVerdict[] {
     const flaky: CaseVerdict[] = [];
     const others: CaseVerdict[] = [];
-    for (const { status, first, ...result } of failedCasesIn(execution)) {
+    for (const result of failedCasesIn(execution)) {
       const verdict = this.verdictsByName(test).get(result.name);
-      const outcome = verdict?.outcome === 'expected-failure' ? verdict.outcome : status;
+      const outcome = verdict?.outcome === 'expected-failure' ? verdict.outcome : result.status;
       if (verdict?.execution === execution && verdict.outcome === outcome) continue;
       const fits = verdict?.outcome === outcome || verdict?.outcome === 'flaky';
-      (verdict?.outcome === 'flaky' ? flaky : others).push({
-        ...result,
-        position: result.position ?? verdict?.position,
-        outcome,
-        explanation: fits ? verdict.explanation : OUTCOME_WORDS[outcome],
-        execution,
-        ranAfterOthers: !first,
-      });
+      const located = { ...result, position: result.position ?? verdict?.position };
+      const explanation = fits ? verdict.explanation : OUTCOME_WORDS[outcome];
+      (verdict?.outcome === 'flaky' ? flaky : others).push(
+        new CaseVerdict(located, execution, outcome, explanation),
+      );
     }
     return flaky.concat(others);
   }
