@@ -32,8 +32,7 @@ export function packCases(event: EventOf<'cases-finished'>): z.infer<typeof pack
       at = indexes.get(key) ?? kinds.push(ownKind) - 1;
       indexes.set(key, at);
     }
-    let shared = 0;
-    while (shared < previous.length && previous.charCodeAt(shared) === name.charCodeAt(shared)) shared++;
+    let shared = sharedLength(previous, name);
     // Half a surrogate pair is no text for other readers of JSON.
     if (shared > 0 && (name.codePointAt(shared - 1) ?? 0) > 0xffff) shared--;
     previous = name;
@@ -42,6 +41,17 @@ export function packCases(event: EventOf<'cases-finished'>): z.infer<typeof pack
     return position === undefined ? [at, shared, rest, seconds] : [at, shared, rest, seconds, position];
   });
   return { ...event, type: PACKED_TYPE, kinds, cases };
+}
+
+/** By halving, since reading a name one character at a time is many times slower. */
+function sharedLength(one: string, other: string): number {
+  let [low, high] = [0, Math.min(one.length, other.length)];
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    if (one.slice(low, middle) === other.slice(low, middle)) low = middle;
+    else high = middle - 1;
+  }
+  return low;
 }
 
 function isSameKind(one: Kind, other: Kind | undefined): boolean {

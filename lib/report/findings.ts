@@ -178,7 +178,10 @@ function toCause(
   const amounts = [cases > 0 && count(cases, 'case') + routine + within, tests > 0 && count(tests, 'test')];
   const { typical, ...traits } =
     members && index ? traitsOf(members, index) : { ...NO_TRAITS, typical: undefined };
-  const example = (typical && failureOf(suites, group, typical)) ?? group.example;
+  // In a flood, most cases keep no message.
+  const isMute =
+    typical && 'message' in typical && typical.message === undefined && group.example.result?.message;
+  const example = (typical && !isMute ? failureOf(suites, group, typical) : undefined) ?? group.example;
   return {
     ...group,
     ...traits,

@@ -46,9 +46,9 @@ export class NameIndex {
       // A case with a verdict can be a pass or skip in a file only if it ran twice, or its verdict is no failure.
       const ranOnce = parts.every(({ executions, counted }) => executions.length === counted.length);
       const judged = new Set(
-        caseResults.flatMap(({ name, outcome, rate }) =>
-          ranOnce && !rate && isFailure(outcome) ? [] : name,
-        ),
+        caseResults
+          .filter(({ outcome, rate }) => !ranOnce || rate || !isFailure(outcome))
+          .map(({ name }) => name),
       );
       for (const execution of parts.flatMap(({ counted }) => counted)) {
         if (execution.caseFile === undefined || execution.cases?.ran === execution.cases?.failed) continue;

@@ -4,7 +4,14 @@ import { isFailure } from '../model/status.js';
 import { formatDuration } from '../text/duration.js';
 import { count } from '../text/phrases.js';
 import { shortenName, truncate } from '../text/printable.js';
-import { type SuiteResult, type TestResult, countOutcomes, hasNoResult, sumCases } from '../verdict/model.js';
+import {
+  type SuiteResult,
+  type TestResult,
+  countCaseVerdicts,
+  countOutcomes,
+  hasNoResult,
+  sumCases,
+} from '../verdict/model.js';
 import type { Report } from '../verdict/model.js';
 import { type ReportedCause, type Findings, findingsOf, namesIn } from './findings.js';
 import { describeCounts, listCounts } from './wording.js';
@@ -18,7 +25,7 @@ export function describeTotals(suites: readonly SuiteResult[]): string {
   const totals = sumCases(withCases.flatMap(({ cases }) => cases ?? []));
   if (!totals) return describeCounts(countOutcomes(tests));
 
-  const counts = countOutcomes(withCases.flatMap(({ caseResults }) => caseResults));
+  const counts = countCaseVerdicts(withCases);
   // A test passes with failed cases only if they fail on purpose.
   counts['expected-failure'] += sum(withCases, ({ outcome, cases }) =>
     outcome === 'passed' ? (cases?.failed ?? 0) : 0,

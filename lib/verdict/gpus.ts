@@ -1,5 +1,5 @@
 // What the records say about the GPUs and hosts themselves.
-import { groupBy } from '../base/collections.js';
+import { sum } from '../base/collections.js';
 import { isTroubled } from '../model/cases.js';
 import { isGpuFault } from '../model/cause.js';
 import { isFailure } from '../model/status.js';
@@ -53,12 +53,6 @@ function lastErrorOn({ executions }: RunRecord, gpu: number): string | undefined
   return (said ?? last?.diagnosis?.line ?? last?.skipFault ?? message)?.trim().replace(/\s+/g, ' ');
 }
 
-/** A test or case that failed, or that skipped for a fault. */
-interface FailureOrFault {
-  execution: Execution;
-  isGpuFault: boolean;
-}
-
 /** Fewer skips can all fall into one slice by chance. */
 const MANY_SKIPS = 8;
 
@@ -80,25 +74,21 @@ const PLACES: { nameOf: (execution: Execution) => string | undefined; others: st
 /** Says so if all failures, or all faults of a GPU, fell on one GPU, host or shard, although others ran tests too. */
 export function suspectsAmong(tests: readonly TestResult[]): string[] {
   const executions = tests.flatMap(({ parts }) => parts.flatMap((part) => part.executions));
-  const troubles = executions.flatMap(troublesIn);
+  const troubles = executions.map(troublesIn);
   const passes = executions.filter(({ status, cases }) => status === 'passed' || cases?.passed);
-  const faults = troubles.filter(({ isGpuFault }) => isGpuFault);
-  for (const [what, same] of [
-    ['failures', troubles],
-    ['GPU faults', faults],
-  ] as const) {
-    const where = [...groupBy(same, ({ execution }) => execution).keys()];
+  for (const what of ['failures', 'GPU faults'] as const) {
+    const where = executions.filter((_, at) => troubles[at]?.[what]);
+    const amount = sum(troubles, (own) => own[what]);
     for (const { nameOf, others, least } of PLACES) {
       const place = where[0] && nameOf(where[0]);
       const isOnly = place !== undefined && where.every((own) => nameOf(own) === place);
-      if (!isOnly || same.length < least || !passes.some((pass) => (nameOf(pass) ?? place) !== place))
-        continue;
+      if (!isOnly || amount < least || !passes.some((pass) => (nameOf(pass) ?? place) !== place)) continue;
       const [first] = where;
       const advice =
         first?.record.planned?.lanes === 1
           ? `. Its GPU may be sick: ${shardOf(first)} had no second one to check it against, so try --rerun on another`
           : '';
-      return [`all ${same.length} ${what} fell on ${place}, and none on the other ${others}${advice}`];
+      return [`all ${amount} ${what} fell on ${place}, and none on the other ${others}${advice}`];
     }
   }
   return tests.flatMap(loneSkips).slice(0, 1);
@@ -123,11 +113,14 @@ function loneSkips({ name, parts }: TestResult): string[] {
   ];
 }
 
-function troublesIn(execution: Execution): FailureOrFault[] {
+function troublesIn(execution: Execution): Record<'failures' | 'GPU faults', number> {
   const { status, diagnosis, skipFault, caseResults = [] } = execution;
   const cases = caseResults.filter((own) => isTroubled(own) && !knownFailureOf(execution, own.name));
   const hasFailed = isFailure(status) && status !== 'not-run' && !failedAsExpected(execution);
   const own = status !== 'passed' ? cases : cases.filter((one) => !isFailure(one.status));
   const all = own.length > 0 || !(hasFailed || skipFault !== undefined) ? own : [{ diagnosis }];
-  return all.map((one) => ({ execution, isGpuFault: skipFault !== undefined || isGpuFault(one.diagnosis) }));
+  const faults = sum<Pick<Execution, 'diagnosis'>>(all, (one) =>
+    Number(skipFault !== undefined || isGpuFault(one.diagnosis)),
+  );
+  return { failures: all.length, 'GPU faults': faults };
 }

@@ -209,6 +209,12 @@ export function countOutcomes(tests: Iterable<{ outcome: Outcome }>): OutcomeCou
   return counts;
 }
 
+export function countCaseVerdicts(owners: readonly Pick<Part, 'caseResults'>[]): OutcomeCounts {
+  const counts = countOutcomes([]);
+  for (const { caseResults } of owners) for (const { outcome } of caseResults) counts[outcome]++;
+  return counts;
+}
+
 export function sumCases(all: readonly (Cases & { missing?: number })[]): CaseTotals | undefined {
   if (all.length === 0) return undefined;
   const total = (kind: keyof CaseTotals): number => sum(all, (cases) => cases[kind] ?? 0);

@@ -99,8 +99,9 @@ function caseNotices(tests: readonly TestResult[]): string[] {
       notices.push(`${displayName(test)}: ${notice}`);
     const faults = test.parts
       .flatMap(({ executions, outcome }) => (hasNoResult(outcome) ? [] : executions))
-      .flatMap(({ caseResults = [], voided }) => (voided ? [] : caseResults))
-      .filter(({ status, diagnosis }) => status === 'skipped' && diagnosis);
+      .flatMap(({ caseResults = [], voided }) =>
+        voided ? [] : caseResults.filter(({ status, diagnosis }) => status === 'skipped' && diagnosis),
+      );
     if (faults[0]?.diagnosis && !test.cases?.missing) {
       const names = listSome(unique(faults.map(({ name }) => name)), 3);
       notices.push(

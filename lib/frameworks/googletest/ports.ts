@@ -76,6 +76,8 @@ function startThread(): Worker | undefined {
     if (failure === undefined)
       worker ??= new Worker(join(packageRoot, 'dist', 'frameworks', 'googletest', 'receiver.js'), {
         execArgv: [],
+        // It keeps nothing, and would fill the default of 48 MB with garbage.
+        resourceLimits: { maxYoungGenerationSizeMb: 4 },
       })
         .on('message', (notice: Notice) => handlers.get(notice.id)?.(notice))
         .on('error', fail);

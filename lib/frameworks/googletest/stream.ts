@@ -113,7 +113,8 @@ export class Stream {
 
   private startCase(ownName: string): void {
     const position = this.slice && this.slice.index + this.startedInRound * this.slice.total;
-    this.running = { name: `${this.suiteName}.${ownName}`, position };
+    // Unlike a template, this copies, so a name does not keep its whole chunk of events in memory.
+    this.running = { name: [this.suiteName, ownName].join('.'), position };
     this.reports = undefined;
     this.started++;
     this.startedInRound++;

@@ -55,11 +55,12 @@ export class UndecidedCases {
     const { failedNames, failedAt, skippedAt } = this.output;
     const isKnownSkip = (place: string): boolean => skippedAt.has(place) && !failedAt.has(place);
     const isKnownFailure = (place: string): boolean => failedAt.has(place) && !skippedAt.has(place);
-    entry.isNamed = failedNames.has(entry.name);
     if (entry.suite.passed) this.settle(entry, 'skipped');
-    else if (soundsFailed && (entry.isNamed || places.some(isKnownFailure))) this.settle(entry, 'failed');
+    else if (soundsFailed && (places.some(isKnownFailure) || failedNames.has(entry.name)))
+      this.settle(entry, 'failed');
     else if (!soundsFailed && places.length > 0 && places.every(isKnownSkip)) this.settle(entry, 'skipped');
     else {
+      entry.isNamed = failedNames.has(entry.name);
       this.suites.add(entry.suite);
       entry.suite.undecided.add(entry);
       for (const sign of [entry.name, ...(soundsFailed ? places : [])]) addToGroup(this.bySign, sign, entry);

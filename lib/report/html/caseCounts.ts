@@ -5,7 +5,7 @@ import { isFailure } from '../../model/status.js';
 import type { Execution } from '../../record/runRecord.js';
 import { count } from '../../text/phrases.js';
 import { namesItsFailures } from '../../verdict/caseVerdicts.js';
-import { type CaseVerdict, type OutcomeCounts, countOutcomes, sumCases } from '../../verdict/model.js';
+import { type CaseVerdict, type OutcomeCounts, countCaseVerdicts, sumCases } from '../../verdict/model.js';
 import { listCounts } from '../wording.js';
 
 /** A test, a part or an execution. */
@@ -15,7 +15,7 @@ interface CaseHolder {
 }
 
 export function countCaseOutcomes(owners: readonly CaseHolder[]): OutcomeCounts {
-  const counts = countOutcomes(owners.flatMap(({ cases, caseResults }) => (cases ? caseResults : [])));
+  const counts = countCaseVerdicts(owners.filter(({ cases }) => cases));
   const {
     passed = 0,
     failed = 0,

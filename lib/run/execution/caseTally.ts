@@ -38,7 +38,7 @@ export class CaseTally {
       this.longestSeconds = Math.max(this.longestSeconds, seconds);
     }
     if (status === 'passed') this.lastPass = result;
-    if (isFailure(status)) this.failed.push({ name, position });
+    if (isFailure(status)) this.failed.push(result);
     // A skip for a fault is no result, so its reason is not counted.
     const skip =
       status === 'skipped' &&

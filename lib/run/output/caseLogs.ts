@@ -6,18 +6,12 @@ import { type CaseResult, type CaseSelection, type Portion, isTroubled } from '.
 import { type Slice, type TestId, keyOf } from '../../model/tests.js';
 import { formatCaseLine, formatNames } from '../../record/caseFiles.js';
 import { writeFailure } from '../../record/writer.js';
-import { truncate } from '../../text/printable.js';
 import type { WorkPortion } from '../schedule/workItem.js';
 import type { TestLog } from './logs.js';
 import { LOGS_FOLDER } from './outputFolder.js';
 import type { Recorder } from './recorder.js';
+import { WordBudget } from './wordBudget.js';
 
-/** When thousands of cases fail, their messages would add up to more than a record should hold. The logs have them. */
-const MESSAGE_LENGTHS = [
-  { upTo: 500, characters: 8000 },
-  { upTo: 20_000, characters: 400 },
-];
-const SHORTEST_MESSAGE = 80;
 /** A write for each case would cost more than an empty case does. */
 const FLUSH = { milliseconds: 50, characters: 256 * 1024, results: 1000 };
 
@@ -33,7 +27,7 @@ export class CaseLogs {
   /** By test. A later pass of one of these goes into the record, where it mends the failure. */
   private readonly failedBefore = new Map<string, Set<string>>();
   private readonly namesFiles = new WeakMap<CaseSelection, string>();
-  private messages = 0;
+  private readonly words = new WordBudget();
 
   /** `onFailure` hears of a file that cannot be written. */
   constructor(
@@ -76,7 +70,7 @@ export class CaseLogs {
         (isTroubled(result)
           ? this.failuresOf(key).add(result.name)
           : this.failedBefore.get(key)?.has(result.name));
-      if (isKept) results.push(this.shorten(result));
+      if (isKept) results.push(this.words.shorten(result));
       if (lines.length > FLUSH.characters || results.length >= FLUSH.results) flush();
       else timer ??= setTimeout(flush, FLUSH.milliseconds);
     };
@@ -103,14 +97,6 @@ export class CaseLogs {
       this.namesFiles.set(selection, namesFile);
     }
     return { reason, namesFile, count };
-  }
-
-  private shorten(result: CaseResult): CaseResult {
-    if (result.message === undefined) return result;
-    const written = this.messages++;
-    const most = MESSAGE_LENGTHS.find(({ upTo }) => written < upTo)?.characters ?? SHORTEST_MESSAGE;
-    result.message = truncate(result.message, most);
-    return result;
   }
 
   private write(path: string, write: () => void): void {

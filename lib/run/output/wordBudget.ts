@@ -1,0 +1,53 @@
+// When thousands of cases fail, their messages add up to more than a record should hold. The logs have them all.
+import { routineOf } from '../../frameworks/caseNames.js';
+import type { CaseResult } from '../../model/cases.js';
+import type { Diagnosis } from '../../model/cause.js';
+import { isVague } from '../../report/wording.js';
+import { withoutNumbers } from '../../text/phrases.js';
+import { truncate } from '../../text/printable.js';
+
+const IN_FULL = { cases: 500, characters: 8000 };
+const IN_SHORT = { cases: 10_000, characters: 400 };
+/** After those, so many cases of each cause and routine keep their message, so that a report has an example. */
+const EXAMPLES = { each: 3, kinds: 5000 };
+
+export class WordBudget {
+  private written = 0;
+  private readonly examples = new Map<string, number>();
+  /** A message that repeats the last one costs nothing. */
+  private last = { whole: '', kept: '' };
+  private bare?: Diagnosis;
+
+  /** Changes the result in place. */
+  shorten(result: CaseResult): CaseResult {
+    const { message, diagnosis } = result;
+    if (message === undefined) return result;
+    const written = this.written++;
+    if (written >= IN_SHORT.cases && message === this.last.whole) result.message = this.last.kept;
+    else if (written < IN_SHORT.cases || this.isExample(result)) {
+      result.message = truncate(message, (written < IN_FULL.cases ? IN_FULL : IN_SHORT).characters);
+      this.last = { whole: message, kept: result.message };
+    } else {
+      result.message = undefined;
+      result.diagnosis = diagnosis && this.withoutEvidence(diagnosis);
+    }
+    return result;
+  }
+
+  private isExample({ name, status, diagnosis }: CaseResult): boolean {
+    const line = diagnosis && isVague(diagnosis) ? withoutNumbers(diagnosis.line ?? '') : '';
+    const key = `${status} ${diagnosis?.summary} ${line} ${routineOf(name)}`;
+    const seen = this.examples.get(key) ?? (this.examples.size < EXAMPLES.kinds ? 0 : EXAMPLES.each);
+    if (seen < EXAMPLES.each) this.examples.set(key, seen + 1);
+    return seen < EXAMPLES.each;
+  }
+
+  /** A vague diagnosis is grouped by its line, so that stays, without the numbers that make it the case's own. */
+  private withoutEvidence(diagnosis: Diagnosis): Diagnosis {
+    const { kind, summary } = diagnosis;
+    const line = isVague(diagnosis) ? diagnosis.line && withoutNumbers(diagnosis.line) : undefined;
+    if (this.bare?.summary !== summary || this.bare.kind !== kind || this.bare.line !== line)
+      this.bare = { kind, summary, line };
+    return this.bare;
+  }
+}
