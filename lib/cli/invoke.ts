@@ -25,7 +25,7 @@ const LAST_RESORT_MS = 6500;
 
 export async function invoke(parsed: Parsed | UsageError, args: readonly string[]): Promise<number> {
   // V8 lets the heap grow to four times what is in use, and the tests need that memory more.
-  setFlagsFromString('--heap-growing-percent=10');
+  setFlagsFromString('--heap-growing-percent=25');
   // A rocm-ctest that we start, as on a node of the cluster, is told all its settings.
   const { ROCM_CTEST_CONFIG: inheritedConfig, ...env } = process.env;
   const terminal = new Terminal(process.stdout, process.stderr, env);

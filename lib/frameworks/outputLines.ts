@@ -2,6 +2,7 @@
 import { LineBuffer } from '../base/lines.js';
 
 const LONGEST_LINE = 16 * 1024;
+const [RETURN, ESCAPE] = [13, 27];
 
 export interface LineReader {
   /** A line can only matter if it holds one of these. */
@@ -28,7 +29,9 @@ export class OutputLines {
   private deliver(lines: Buffer): void {
     const { reader } = this;
     if (!reader.wantsAll && !reader.marks.some((mark) => lines.includes(mark))) return;
-    for (const line of lines.toString().split('\n'))
-      reader.take(line.slice(-LONGEST_LINE).replace(/\x1b\[[\d;]*m|\r$/g, ''));
+    const text = lines.toString();
+    const isPlain = !lines.includes(ESCAPE) && !lines.includes(RETURN);
+    for (const line of (isPlain ? text : text.replace(/\x1b\[[\d;]*m|\r(?=\n|$)/g, '')).split('\n'))
+      reader.take(line.slice(-LONGEST_LINE));
   }
 }

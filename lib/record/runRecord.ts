@@ -192,6 +192,7 @@ export class RunRecord {
     if (like) {
       result.message = like.message;
       if (isSameDiagnosis(diagnosis, like.diagnosis)) result.diagnosis = like.diagnosis;
+      else this.byMessage.set(message, result);
     } else if (this.byMessage.size < MOST_SHARED_MESSAGES) this.byMessage.set(message, result);
     return result;
   }

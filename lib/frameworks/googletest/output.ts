@@ -31,7 +31,7 @@ class RecentNames {
   add(name: string): void {
     if (this.has(name)) return;
     if (this.newer.size >= MOST_NAMES) [this.older, this.newer] = [this.newer, new Set()];
-    this.newer.add(name);
+    this.newer.add(copyOf(name));
     this.size++;
   }
 
@@ -95,9 +95,8 @@ export class Output implements SummaryReader {
     }
     const failed = FAILED_CASE.exec(line)?.[1];
     if (failed !== undefined) {
-      const name = copyOf(failed);
-      this.failedNames.add(name);
-      this.onFailure?.(name);
+      this.failedNames.add(failed);
+      this.onFailure?.(failed);
       if (line.startsWith('[')) return;
     }
     const note = NOTE.exec(line)?.[1];
