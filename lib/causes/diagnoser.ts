@@ -43,6 +43,8 @@ interface Reported {
 
 /** Failed cases are looked at together. One waits for its output, which ctest passes on later than its result comes. */
 const WAIT = { batchMs: 20, outputMs: 1000, mostCases: 20_000 };
+/** Each search has a fixed cost, so after this many the failures are looked at in larger batches. */
+const MANY = { searches: 10, batchMs: 250 };
 /** When thousands of cases fail alike, their lines and advice would swell the record. */
 const IN_FULL = { cases: 500, lineAfterwards: 80 };
 /** Enough for about a gigabyte. */
@@ -56,6 +58,7 @@ export class Diagnoser {
   /** In their order, so a pass waits behind a failure. */
   private waiting: { result: CaseResult; number: number; since: number }[] = [];
   private readonly timesSeen = new Map<string, number>();
+  private searches = 0;
   private timer?: NodeJS.Timeout;
 
   /** `deliver` gets each case with the number that it came with, and a failed one with its diagnosis. */
@@ -73,7 +76,7 @@ export class Diagnoser {
       return;
     }
     this.waiting.push({ result, number, since: performance.now() });
-    this.timer ??= setTimeout(() => this.catchUp(), WAIT.batchMs);
+    this.timer ??= setTimeout(() => this.catchUp(), this.batchMs);
   }
 
   /** Call it when the log is whole. It delivers the cases that still wait. */
@@ -143,6 +146,10 @@ export class Diagnoser {
     } while (this.clues.advance(true));
   }
 
+  private get batchMs(): number {
+    return (this.searches < MANY.searches ? WAIT : MANY).batchMs;
+  }
+
   private catchUp(): void {
     const isMarked = printsCaseMarks(this.subject.framework);
     const start = performance.now();
@@ -154,8 +161,9 @@ export class Diagnoser {
         this.lacksOutput(result) &&
         (isBehind || (start - since < WAIT.outputMs && this.waiting.length - position < WAIT.mostCases)),
     );
+    if (held !== 0) this.searches++;
     this.deliverFirst(held < 0 ? this.waiting.length : held);
-    this.timer = held < 0 ? undefined : setTimeout(() => this.catchUp(), isBehind ? 0 : WAIT.batchMs);
+    this.timer = held < 0 ? undefined : setTimeout(() => this.catchUp(), isBehind ? 0 : this.batchMs);
   }
 
   private lacksOutput(result: CaseResult): boolean {

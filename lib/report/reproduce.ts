@@ -118,8 +118,8 @@ function namesToRun({ planParts }: RecordedPlan, { component, name }: TestResult
   return [...names].reverse();
 }
 
-/** All but the selection of cases, which is the same for each of a test's 50,000 failures. */
-let latest: { key: readonly unknown[]; command: string } | undefined;
+/** For the last test: its commands without their selection of cases, which serve all of its 50,000 failures. */
+let latest: { test: TestResult; commands: Map<string, string> } | undefined;
 
 function commandFor(
   source: RecordedPlan,
@@ -138,11 +138,12 @@ function commandFor(
       { ...selection, cases: undefined, casePosition: undefined },
       isShort,
     );
-  const key = [source, test, shard, isShort];
-  if (!latest?.key.every((part, at) => part === key[at]))
-    latest = { key, command: testCommand(source, test, shard, names, isShort) };
+  if (latest?.test !== test) latest = { test, commands: new Map() };
+  const key = `${source.header.runId} ${shard} ${isShort}`;
+  const command = latest.commands.get(key) ?? testCommand(source, test, shard, names, isShort);
+  latest.commands.set(key, command);
   const words = settingsToWords(selection);
-  return words.length > 0 ? `${latest.command} ${shellCommand(words)}` : latest.command;
+  return words.length > 0 ? `${command} ${shellCommand(words)}` : command;
 }
 
 function testCommand(

@@ -74,23 +74,31 @@ export async function listing() {
   });
 }
 
-export const twoLanes = () =>
-  withPrograms(['rocsolver'], async (box, env) => {
-    const filter = process.env.FILTER ?? 'checkin_lapack/GE*';
-    box.setFilter('rocsolver', filter);
-    const program = box.path('rocm/bin/rocsolver-test');
-    const ownShards = async () => {
-      const shards = ['0', '1'].map((GTEST_SHARD_INDEX) =>
-        time(box, program, [`--gtest_filter=${filter}`], {
-          exitCode: 1,
-          env: { ...env, GTEST_SHARD_INDEX, GTEST_TOTAL_SHARDS: '2' },
-        }),
-      );
-      return { seconds: Math.max(...(await Promise.all(shards)).map(({ seconds }) => seconds)) };
-    };
-    const [own, ours] = await medians(3, ownShards, () =>
-      timeOurs(box, ['--gpus', '2', '-o', 'out'], { exitCode: 1 }),
+/** Cases that take a fifth of a second, and cases that take a third of a millisecond. */
+const LANE_SUITES = [
+  'daily_lapack/POTRF.*:daily_lapack/GETF2.*:daily_lapack/GEQR2.*-*complex*:*batched*',
+  'checkin_lapack/*-*known_bug*',
+];
+
+export async function twoLanes() {
+  for (const filter of LANE_SUITES)
+    await withPrograms(['rocsolver'], (box, env) => onTwoLanes(box, env, filter));
+}
+
+async function onTwoLanes(box, env, filter) {
+  box.setFilter('rocsolver', filter);
+  const ownShards = async () => {
+    const shards = ['0', '1'].map((GTEST_SHARD_INDEX) =>
+      time(box, box.path('rocm/bin/rocsolver-test'), [`--gtest_filter=${filter}`], {
+        exitCode: 1,
+        env: { ...env, GTEST_SHARD_INDEX, GTEST_TOTAL_SHARDS: '2' },
+      }),
     );
-    const what = `${figure(casesIn(box, 'out').ran)} cases of rocsolver on 2 lanes`;
-    note(`${what} / its own two shards (${own.toFixed(1)} s)`, ours / own, 'x', 1.1);
-  });
+    return { seconds: Math.max(...(await Promise.all(shards)).map(({ seconds }) => seconds)) };
+  };
+  let runs = 0;
+  const onLanes = () => timeOurs(box, ['--gpus', '2', '-o', `out-${++runs}`], { exitCode: 1 });
+  const [own, ours] = await medians(3, ownShards, onLanes);
+  const what = `${figure(casesIn(box, 'out-1').ran)} cases of rocsolver on 2 lanes`;
+  note(`${what} / its own two shards (${own.toFixed(1)} s)`, ours / own, 'x', 1.1);
+}

@@ -14,7 +14,7 @@ export const rerun = () =>
     const command = [await buildCases()];
     box.payload(
       'bin/rocsolver',
-      Array.from({ length: Number(process.env.N ?? 5) }, (_, n) => ({ name: `suite_${n}`, command })),
+      Array.from({ length: 5 }, (_, n) => ({ name: `suite_${n}`, command })),
     );
     await timeOurs(box, ['--shard', '1/10000', '-o', 'first']);
 
