@@ -1,6 +1,7 @@
 // One fault can fail 500,000 cases with the same words and names that differ only at their end. Packed, each takes
 // a tenth of the bytes. Only the file is packed: the writer packs `cases-finished`, and the reader unpacks it again.
 import * as z from 'zod';
+import { sharedLength } from '../text/order.js';
 import { type EventOf, casesFinished, parseWith } from './events.js';
 
 export const PACKED_TYPE = 'cases-packed';
@@ -41,17 +42,6 @@ export function packCases(event: EventOf<'cases-finished'>): z.infer<typeof pack
     return position === undefined ? [at, shared, rest, seconds] : [at, shared, rest, seconds, position];
   });
   return { ...event, type: PACKED_TYPE, kinds, cases };
-}
-
-/** By halving, since reading a name one character at a time is many times slower. */
-function sharedLength(one: string, other: string): number {
-  let [low, high] = [0, Math.min(one.length, other.length)];
-  while (low < high) {
-    const middle = Math.ceil((low + high) / 2);
-    if (one.slice(low, middle) === other.slice(low, middle)) low = middle;
-    else high = middle - 1;
-  }
-  return low;
 }
 
 function isSameKind(one: Kind, other: Kind | undefined): boolean {

@@ -2,6 +2,7 @@
 import { parseArgs } from 'node:util';
 import { balance, planning } from './balance.js';
 import { cases, million, slowStart } from './cases.js';
+import { growth } from './growth.js';
 import { history } from './history.js';
 import { rows, seeds } from './measure.js';
 import { listing, rocblas, twoLanes } from './real.js';
@@ -26,6 +27,7 @@ const benchmarks = {
   'slow-start': slowStart,
   million,
   rerun,
+  growth,
   rocblas,
   listing,
   'two-lanes': twoLanes,

@@ -103,3 +103,12 @@ t.test('a filter matches as in GoogleTest', async (t) => {
   ]);
   t.notOk(matcherOf(`${'*a'.repeat(50)}b`)('a'.repeat(500)));
 });
+
+t.test('the output remembers the latest of a flood of failed names', async (t) => {
+  const output = new Output();
+  for (let n = 0; n < 30_000; n++) output.feed(Buffer.from(`[  FAILED  ] S.c${n} (0 ms)\n`));
+  t.same(
+    ['S.c0', 'S.c20000', 'S.c29999'].map((name) => output.failedNames.has(name)),
+    [false, true, true],
+  );
+});

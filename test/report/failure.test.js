@@ -1,5 +1,6 @@
 // What every report says about cases, like failures, rates and GPUs.
 import t from 'tap';
+import { partsToShow } from '../../dist/report/failure.js';
 import { casesOf } from '../support/htmlRecords.js';
 import { reportsOf, testcasesIn } from '../support/reports.js';
 
@@ -203,4 +204,10 @@ t.test('thousands of failing cases give bounded reports, in which a rare cause s
     t.ok(texts[name].length < 50_000, name);
   t.equal(tests[0].caseResults.length, 6001);
   t.end();
+});
+
+t.test('of the slices that never started, only a hundred are shown', async (t) => {
+  const parts = Array.from({ length: 500 }, (_, shard) => ({ shard, executions: shard === 400 ? [{}] : [] }));
+  const shown = partsToShow({ parts, worst: parts[300] }).map(({ shard }) => shard);
+  t.same(shown.slice(98), [98, 99, 300, 400]);
 });

@@ -2,6 +2,7 @@
 //
 // The filter names what is left out, by the shortest beginnings that no wanted name has. Neighbours in a listing begin
 // alike, so that is short for long stretches. Every Nth case of a stretch is the whole stretch, in N slices.
+import { sharedLength } from '../../text/order.js';
 import { positionsIn } from '../../model/cases.js';
 import { LONGEST_FILTER_BYTES } from './filter.js';
 
@@ -51,10 +52,4 @@ function placeAmong(sorted: readonly string[], name: string): number {
     else high = middle;
   }
   return low;
-}
-
-function sharedLength(one: string, other = ''): number {
-  let length = 0;
-  while (length < one.length && one[length] === other[length]) length++;
-  return length;
 }

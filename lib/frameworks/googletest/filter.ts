@@ -2,6 +2,8 @@
 
 /** Linux allows 128 KiB for one argument. */
 export const LONGEST_FILTER_BYTES = 120 * 1024;
+/** A filter of so many names costs about a second in all. */
+export const MANY_NAMES = 20_000;
 /** No filter can say these, so a name that has one is given with ? in its place. */
 const SPECIAL = /[-:*?\n]/g;
 
@@ -39,6 +41,24 @@ export function filterFor(
   const dash = ownFilter.indexOf('-');
   const unwanted = [...(dash < 0 ? [] : [ownFilter.slice(dash + 1)]), ...lookalikes];
   return unwanted.length > 0 ? `${filter}-${unwanted.join(':')}` : filter;
+}
+
+/**
+ * GoogleTest copies its filter for every case, so a filter of most cases takes quadratic time. This one names the others.
+ * `listed` are all that `ownFilter` lets run. Undefined if it would be no shorter, or cannot say them.
+ */
+export function filterWithoutOthers(
+  names: readonly string[],
+  ownFilter: string,
+  listed: readonly string[],
+): string | undefined {
+  if (names.length < MANY_NAMES || names.length <= listed.length / 2) return undefined;
+  const wanted = new Set(names);
+  const others = listed.filter((name) => !wanted.has(name));
+  if (others.length >= names.length || others.some((name) => name.search(SPECIAL) >= 0)) return undefined;
+  return others.length === 0
+    ? ownFilter
+    : `${ownFilter}${ownFilter.includes('-') ? ':' : '-'}${others.join(':')}`;
 }
 
 /** How many of the names, from the first, fit into one argument. */

@@ -1,6 +1,6 @@
 // GoogleTest: which of its programs can do what, and how each is started.
 import { rmSync } from 'node:fs';
-import { SetupError } from '../../base/errors.js';
+import { SetupError, unlessRefused } from '../../base/errors.js';
 import { isFile } from '../../base/files.js';
 import { findInElf } from '../../linux/elf.js';
 import type { CaseSelection } from '../../model/cases.js';
@@ -10,7 +10,7 @@ import type { Framework, TestCommand } from '../framework.js';
 import type { CaseListener, Launch, Program, FrameworkReport, LaunchContext, Watch } from '../program.js';
 import { type Abbreviation, abbreviate } from './abbreviation.js';
 import { DrivenProgram } from './driver.js';
-import { filterFor, namesThatFit, onlyNameOf } from './filter.js';
+import { MANY_NAMES, filterFor, filterWithoutOthers, namesThatFit, onlyNameOf } from './filter.js';
 import { type Overrides, filterFlag, forSlice, scratchFile, unsliced } from './launch.js';
 import { listCases } from './listing.js';
 import { type Observer, countingObserver } from './observer.js';
@@ -135,7 +135,13 @@ class GoogleTestProgram implements Program {
     const short = this.abbreviationOf(selection.names);
     const { flags, variables } =
       short && short.slices > 1 ? forSlice({ index: 0, total: short.slices }, settings) : unsliced(settings);
-    const filter = short?.filter ?? filterFor(selection.names, settings.filter, this.listed);
+    const { listed } = this;
+    const filter =
+      short?.filter ??
+      (listed && !settings.slicesBy
+        ? filterWithoutOthers(selection.names, settings.filter, listed)
+        : undefined) ??
+      filterFor(selection.names, settings.filter, listed);
     return { flags: [...flags, filterFlag(filter, this.subject, supervisor)], variables };
   }
 
@@ -144,6 +150,8 @@ class GoogleTestProgram implements Program {
     listener: CaseListener,
     context: LaunchContext,
   ): Promise<Watch> {
+    if (selection?.kind === 'names' && selection.names.length >= MANY_NAMES && !this.listed)
+      await unlessRefused(this.list(context, this.subject.listSeconds));
     const { command, variables } = this.select(selection, context);
     const slice = selection?.kind === 'slice' ? selection.slice : undefined;
     const names = selection?.kind === 'names' ? new Set(selection.names) : undefined;

@@ -106,3 +106,17 @@ t.test('an expected failure is no new failure', async (t) => {
   const result = compare(ran({ a: 'passed', b: 'passed' }), ran({ a: 'passed', b: 'failed' }, known));
   t.match(result, { exitCode: 0, newlyExpected: [{ name: 't' }], cases: { newlyExpected: 'b' } });
 });
+
+t.test('thousands of failures on the earlier side are still told apart', async (t) => {
+  const night = (isFailing) =>
+    ran(
+      Object.fromEntries(
+        Array.from({ length: 3000 }, (_, n) => [`c${n}`, isFailing(n) ? 'failed' : 'passed']),
+      ),
+    );
+  const { cases } = compare(
+    night((n) => n !== 5),
+    night((n) => n !== 2500),
+  );
+  t.match(cases, { newlyFailing: /^c5$/, fixed: /^c2500$/ });
+});
