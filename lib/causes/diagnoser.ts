@@ -131,7 +131,7 @@ export class Diagnoser {
     if (cause.kind === 'failed-cases') return casesAreKnown ? all.filter(isConclusive) : all;
     const endedAbruptly = cause.kind === 'signal' || cause.kind === 'timeout';
     if (!inCase && !(lastMark && (endedAbruptly || isInCase))) return all;
-    // The cases before have had their say. Without a mark, there is no telling where their output ends.
+    // Ignore the output of earlier cases. If no mark shows where it ends, keep only conclusive clues and `Killed`.
     if (isInCase || inCase !== 'later') return latest;
     return latest.filter((clue) => isConclusive(clue) || clue.rule === KILLED);
   }

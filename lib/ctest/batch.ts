@@ -93,7 +93,7 @@ export async function runBatch(
           await listen({ kind: 'imminent', test });
           writeFileSync(gateFile, '');
         } else if (event.kind === 'start') {
-          const processes = { end: () => child.endPart(name), freeze: () => child.freezePart(name) };
+          const processes = { end: () => child.endTest(name), freeze: () => child.freezeTest(name) };
           timeoutGuard.start(test, processes);
           await listen({ kind: 'start', test, processes });
         } else if (event.kind === 'output') await listen({ kind: 'output', test, bytes: event.bytes });
@@ -108,7 +108,7 @@ export async function runBatch(
           await listen(result);
           if (result.status !== 'timeout') continue;
           // ctest kills a test's process tree, but not what has left the tree, and that would keep hold of the GPU.
-          const processes = [...leaked, ...(await child.endPart(name))];
+          const processes = [...leaked, ...(await child.endTest(name))];
           if (processes.length > 0) await listen({ kind: 'leak', test, processes });
         }
       }

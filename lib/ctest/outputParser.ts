@@ -42,7 +42,7 @@ export class OutputParser {
   /** The lines between an entry's start and its output, in which ctest echoes its command and variables. */
   private header?: { running: RunningEntry; lines: number; endsWithNext?: boolean };
   /** A result whose pattern spans lines. */
-  private openResult?: { running: RunningEntry; verdict: Bytes };
+  private openResult?: { running: RunningEntry; resultText: Bytes };
 
   /** `entries` are in ctest's order. */
   constructor(private readonly entries: readonly BatchEntry[]) {}
@@ -93,7 +93,7 @@ export class OutputParser {
 
   private readLine(line: Bytes): void {
     if (this.openResult) {
-      this.readResult(this.openResult.running, `${this.openResult.verdict}\n${line}`);
+      this.readResult(this.openResult.running, `${this.openResult.resultText}\n${line}`);
       return;
     }
     const result = RESULT.exec(line);
@@ -122,29 +122,29 @@ export class OutputParser {
     else header.endsWithNext = line.endsWith(`=set:${header.running.entry.name}`);
   }
 
-  private readResult(running: RunningEntry, verdict: Bytes): void {
-    const time = (verdict.includes('Regex=[') ? /\] *(\d+\.\d+) sec$/ : / *(\d+\.\d+) sec$/).exec(verdict);
-    this.openResult = time ? undefined : { running, verdict };
+  private readResult(running: RunningEntry, resultText: Bytes): void {
+    const time = (resultText.includes('Regex=[') ? /\] *(\d+\.\d+) sec$/ : / *(\d+\.\d+) sec$/).exec(resultText);
+    this.openResult = time ? undefined : { running, resultText };
     if (!time) return;
     const { number, entry, refusal } = running;
-    const { status, detail = refusal } = classify(fromBytes(verdict.replace(/ *\d+\.\d+ sec$/, '')));
+    const { status, detail = refusal } = classify(fromBytes(resultText.replace(/ *\d+\.\d+ sec$/, '')));
     this.running.delete(number);
     if (this.header?.running === running) this.header = undefined;
     this.events.push({ kind: 'result', entry, result: { status, seconds: Number(time[1]), detail } });
   }
 }
 
-function classify(verdict: string): { status: CtestStatus; detail?: string } {
+function classify(resultText: string): { status: CtestStatus; detail?: string } {
   const after = (word: string): string | undefined =>
-    verdict
-      .slice(verdict.indexOf(word) + word.length)
+    resultText
+      .slice(resultText.indexOf(word) + word.length)
       .replace(/\n\]$/, ']')
       .trim() || undefined;
-  if (/^ *Passed/.test(verdict)) return { status: 'passed' };
-  if (verdict.startsWith('***Failed')) return { status: 'failed', detail: after('Failed') };
-  if (verdict.startsWith('***Timeout')) return { status: 'timeout' };
-  if (verdict.startsWith('***Skipped')) return { status: 'skipped' };
-  if (verdict.startsWith('***Not Run'))
-    return { status: verdict.includes('(Disabled)') ? 'disabled' : 'not-run' };
-  return { status: 'crashed', detail: verdict.replace('***Exception:', '').trim() };
+  if (/^ *Passed/.test(resultText)) return { status: 'passed' };
+  if (resultText.startsWith('***Failed')) return { status: 'failed', detail: after('Failed') };
+  if (resultText.startsWith('***Timeout')) return { status: 'timeout' };
+  if (resultText.startsWith('***Skipped')) return { status: 'skipped' };
+  if (resultText.startsWith('***Not Run'))
+    return { status: resultText.includes('(Disabled)') ? 'disabled' : 'not-run' };
+  return { status: 'crashed', detail: resultText.replace('***Exception:', '').trim() };
 }

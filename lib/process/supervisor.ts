@@ -42,9 +42,9 @@ export interface Child {
   exit: Promise<Exit>;
   kill(): void;
   /** Ends the descendants whose `partVariable` is `part`, and leaves the rest running. */
-  endPart(part: string): Promise<EndedProcess[]>;
+  endTest(part: string): Promise<EndedProcess[]>;
   /** Stops the child of that part, and its descendants. */
-  freezePart(part: string): FrozenProcesses;
+  freezeTest(part: string): FrozenProcesses;
 }
 
 /** How long to wait for a pipe that a process out of our reach holds open. */
@@ -124,8 +124,8 @@ export class Supervisor {
       stderr,
       exit,
       kill,
-      endPart: (part) => endProcesses(marksOf(part)),
-      freezePart: (part) => freezeTree(marksOf(part), pid),
+      endTest: (part) => endProcesses(marksOf(part)),
+      freezeTest: (part) => freezeTree(marksOf(part), pid),
     };
   }
 

@@ -16,7 +16,7 @@ import { quoteWords } from '../text/printable.js';
 import { shellCommand } from '../text/shell.js';
 import { LiveExecution } from './execution/execution.js';
 import { causeOf } from './execution/cause.js';
-import { exitOf, findingsOf } from './execution/findings.js';
+import { exitOf, caseOutcomesOf } from './execution/findings.js';
 import type { Ending } from './execution/judge.js';
 import { expectedOutputs, findMatch } from './execution/passChecks.js';
 import type { Lane } from './lanes.js';
@@ -110,7 +110,7 @@ export class RunningTask {
     const halted = this.halting.signal.aborted && end.signal !== undefined;
     for (const [{ ended }, result] of this.results) {
       const mayResume = !supervisor.signal.aborted && !(halted && result.status === 'interrupted');
-      result.cases = ended && (await findingsOf(ended, mayResume, this.services));
+      result.cases = ended && (await caseOutcomesOf(ended, mayResume, this.services));
     }
     return {
       results: [...this.results.values()],

@@ -67,7 +67,7 @@ export function evidenceOf({
     frameworkReport:
       tracker.poison === undefined
         ? frameworkReport
-        : untilPoison(frameworkReport, tally.counts, tracker.culprit),
+        : untilPoison(frameworkReport, tally.counts, tracker.poisoner),
     tracker,
     tally,
     hung: hung ? { running, limit: { seconds: 5, source: '--case-timeout' } } : undefined,

@@ -8,7 +8,7 @@ export interface Rule {
   /** `$1` and `$<name>` stand for the pattern's groups, which must be the same for like failures. */
   summary: string;
   advice?: string;
-  /** A passing case does not print this, whereas one may well provoke and print "out of memory". */
+  /** Only a real failure prints this. Leave it unset for words that a passing case may print, such as "out of memory". */
   conclusive?: boolean;
   /** It can be why a test hangs. */
   explainsTimeout?: boolean;

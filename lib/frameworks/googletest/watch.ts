@@ -105,12 +105,12 @@ export class StreamObserver implements Observer {
       return countOnly(output, 'its processes ended too quickly to tell their events from another user’s');
     const last = streams.at(-1);
     if (!last) return countOnly(output, 'no GoogleTest program sent events');
-    const gap = this.findGap(streams, last);
-    return gap === undefined ? this.describe(streams, last) : countOnly(output, gap);
+    const why = this.whyUnobserved(streams, last);
+    return why === undefined ? this.describe(streams, last) : countOnly(output, why);
   }
 
   /** Why the events are not the story of the test. */
-  private findGap(streams: readonly Stream[], last: Stream): string | undefined {
+  private whyUnobserved(streams: readonly Stream[], last: Stream): string | undefined {
     const { runs, cases, announced } = this.output.counter;
     // A case can close every descriptor. The output then shows the one run that it announced coming to its end.
     if (last.rounds.ended === 0 && this.children === 0 && runs.begun === 1 && cases?.ran === announced)

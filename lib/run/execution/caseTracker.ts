@@ -27,7 +27,7 @@ export class CaseTracker {
   /** Set it if the cases after such a fault can run in a new process. It has to end this one. */
   onPoison?: () => void;
   /** The first case that showed such a fault. */
-  culprit?: { name: string; number: number; summary: string };
+  poisoner?: { name: string; number: number; summary: string };
   /** Of the cases that have started and have no result yet. */
   private readonly numbers = new Map<string, number>();
   private sink?: CaseSink;
@@ -53,7 +53,7 @@ export class CaseTracker {
   /** Takes each result once it has its diagnosis. False for a victim of an earlier case, which is no result. */
   admits({ name, diagnosis }: CaseResult, number: number): boolean {
     if (diagnosis && poisonsProcess(diagnosis)) this.blame(name, number, diagnosis.summary);
-    return number <= (this.culprit?.number ?? Infinity);
+    return number <= (this.poisoner?.number ?? Infinity);
   }
 
   /** The case that has been running for the longest. */
@@ -81,14 +81,14 @@ export class CaseTracker {
   }
 
   private blame(name: string, number: number, summary: string): void {
-    if (this.onPoison && number < (this.culprit?.number ?? Infinity))
-      this.culprit = { name, number, summary };
+    if (this.onPoison && number < (this.poisoner?.number ?? Infinity))
+      this.poisoner = { name, number, summary };
     this.endIfPoisoned();
   }
 
   private endIfPoisoned(): void {
-    if (!this.culprit || this.begun <= this.culprit.number || this.poison !== undefined) return;
-    this.poison = this.culprit.summary;
+    if (!this.poisoner || this.begun <= this.poisoner.number || this.poison !== undefined) return;
+    this.poison = this.poisoner.summary;
     this.onPoison?.();
   }
 }

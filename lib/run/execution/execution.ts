@@ -173,7 +173,7 @@ export class LiveExecution {
     await diagnoser.endCases();
     clearTimeout(this.grace);
     const frameworkReport =
-      tracker.poison === undefined ? seen : untilPoison(seen, tally.counts, tracker.culprit);
+      tracker.poison === undefined ? seen : untilPoison(seen, tally.counts, tracker.poisoner);
     const evidence = this.evidence(frameworkReport, started);
     const judgement = this.judge(ending, evidence);
     const { status, seconds, cause, culprit } = judgement;

@@ -42,7 +42,7 @@ export function exitOf(
 }
 
 /** Finding the cases that the process left may take a listing. */
-export async function findingsOf(
+export async function caseOutcomesOf(
   { item, program, record, evidence, judgement }: JudgedExecution,
   mayResume: boolean,
   services: Services,
@@ -63,7 +63,7 @@ export async function findingsOf(
     : undefined;
   const canRunAlone = ({ position }: CaseId): boolean =>
     program.resumes && (program.takesNames || position !== undefined);
-  const last = tracker.poison === undefined ? culprit : tracker.culprit;
+  const last = tracker.poison === undefined ? culprit : tracker.poisoner;
   // The test cannot be green without the cases after a known crash, however many of those there are.
   const isCutShort = rest !== undefined && !isComplete && !(last && evidence.isKnownFailure(last.name));
   return {

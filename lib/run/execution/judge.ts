@@ -1,4 +1,4 @@
-// Looks behind ctest's one word on an execution, with what was seen of its cases.
+// Corrects ctest's status for an execution by what its cases did, and finds the case that it died in.
 import type { FrameworkReport } from '../../frameworks/program.js';
 import { type CaseResult, type Cases, type ProcessEnd, allSkipped } from '../../model/cases.js';
 import { type Cause, type Place, describeCause, describePlace } from '../../model/cause.js';
@@ -49,20 +49,20 @@ const HANG = { timesLongestCase: 3, shareOfLimit: 0.1 };
 
 const MAY_BE_BY_DESIGN: readonly Cause['kind'][] = ['failed-cases', 'failed-outside-cases', 'sanitizer'];
 
-/** What counts of a process that went on after its `culprit` had poisoned it. `cases` end with that one. */
+/** What counts of a process that went on after its `poisoner` had poisoned it. `cases` end with that one. */
 export function untilPoison(
   seen: FrameworkReport,
   cases: Cases,
-  culprit: CaseTracker['culprit'],
+  poisoner: CaseTracker['poisoner'],
 ): FrameworkReport {
   const { casesBeforeFailure = 0, failedSuite } = seen;
   const failureOutsideCases =
-    casesBeforeFailure < (culprit?.number ?? 0) ? seen.failureOutsideCases : undefined;
+    casesBeforeFailure < (poisoner?.number ?? 0) ? seen.failureOutsideCases : undefined;
   // The cases of a suite whose set-up met the fault only repeat its words, and would do so in every process.
   const isSetUp =
     failureOutsideCases !== undefined &&
     failedSuite !== undefined &&
-    culprit?.name.startsWith(`${failedSuite}.`);
+    poisoner?.name.startsWith(`${failedSuite}.`);
   return {
     ...seen,
     running: undefined,

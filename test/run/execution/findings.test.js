@@ -1,6 +1,6 @@
 // What the record and the scheduler are told of a process that has ended: which cases may be retried, and which are left.
 import t from 'tap';
-import { exitOf, findingsOf } from '../../../dist/run/execution/findings.js';
+import { exitOf, caseOutcomesOf } from '../../../dist/run/execution/findings.js';
 import { describeEnding, judgeExecution } from '../../../dist/run/execution/judge.js';
 import { endingOf, evidenceOf } from '../../support/evidence.js';
 import { portion, record } from '../../support/records.js';
@@ -39,7 +39,7 @@ const describeSymptom = ({ count, kind, cases }) =>
 /** Compares the fields that `wanted` names. */
 async function check(title, { mayResume = true, ...given }, wanted) {
   const { ended, services } = end(given);
-  const findings = await findingsOf(ended, mayResume, services);
+  const findings = await caseOutcomesOf(ended, mayResume, services);
   const got = findings && {
     ...findings,
     rest: findings.rest?.map(describePortion),
@@ -231,5 +231,5 @@ t.test('the exit code goes into the cause only where it is the cause', async (t)
 
 t.test('a bug in the listing is not taken for a program that cannot list', async (t) => {
   const { ended, services } = end({ ...crashing, shard: { listing: new TypeError('a bug') } });
-  await t.rejects(findingsOf(ended, true, services), TypeError);
+  await t.rejects(caseOutcomesOf(ended, true, services), TypeError);
 });
