@@ -189,6 +189,7 @@ const testStarted = event('test-started', {
   attempt: z.int().min(1),
   /** From 1. Lane 0 has all GPUs of the job. */
   lane: whole,
+  /** As `ROCR_VISIBLE_DEVICES` counts them. */
   gpus: z.array(whole),
   /** Relative to the record's folder. */
   log: z.string(),
@@ -196,7 +197,7 @@ const testStarted = event('test-started', {
   portion: portionSchema.optional(),
   /** From 1, with `--repeat` or `--until-failure`. */
   round: z.int().min(1).optional(),
-  /** It runs only to check a GPU, and is no result of the test. */
+  /** It runs only to check a GPU. Only a failure on a GPU that is not retired is a result of the test. */
   check: z.boolean().optional(),
   /** Stands for the test's command, own variables and deciding properties, the same on every host. Since version 3. */
   digest: whole.optional(),
@@ -267,6 +268,7 @@ export const casesFinished = event('cases-finished', {
       seconds: z.number().min(0),
       message: z.string().optional(),
       diagnosis: diagnosis.optional(),
+      /** The value that a GoogleTest name only numbers. */
       parameter: z.string().optional(),
       first: z.boolean().optional(),
       flaky: z.boolean().optional(),

@@ -24,36 +24,67 @@ function flagTable(flags) {
   return table(['Flag', 'Meaning'], rows);
 }
 
-/** A flag that means what it means for `run` is only named. */
+const [RUN] = COMMANDS;
+const anchored = (heading) => `[${heading}](#${heading.toLowerCase().replaceAll(' ', '-')})`;
+const link = (spec) => anchored(nameOf(spec));
+const shownFlags = (spec) => entriesOf(spec.flags).filter(([, { hidden }]) => !hidden);
+const flagNames = (flags) =>
+  flags.map(([name, { onByDefault }]) => dashed(onByDefault ? `no-${name}` : name)).join(', ');
+
+/** The first command that has this flag with this meaning. The others only name the flag. */
+const describer = ([name, { describe }]) =>
+  COMMANDS.find((spec) => new Map(shownFlags(spec)).get(name)?.describe === describe);
+
+/** Names a long group of `run` in place of its flags, where `flags` has them all. */
+function flagsAndGroups(flags) {
+  const names = new Set(flags.map(([name]) => name));
+  const isCovered = (group) => group.length > 3 && group.every((name) => names.has(name));
+  const groups = Object.entries(RUN.flags).filter(([, group]) => isCovered(Object.keys(group)));
+  const rest = flags.filter(([name]) => !groups.some(([, group]) => name in group));
+  const headings = groups.map(([heading]) => `all under ${anchored(heading.slice(0, -1))}`);
+  return [flagNames(rest), ...headings].filter(Boolean).join(', and ');
+}
+
+/** Names the flags that `spec` shares with `earlier`, or those that it lacks if they are few. */
+function sharedFlags(spec, earlier) {
+  const flags = shownFlags(spec);
+  const shared = flags.filter((flag) => describer(flag) === earlier);
+  if (shared.length === 0) return undefined;
+  const lacking = shownFlags(earlier).filter(([name]) => !new Map(flags).has(name));
+  return earlier === RUN && lacking.length > 0 && lacking.length < shared.length / 4
+    ? `It also takes the other flags of ${link(RUN)}, except ${flagNames(lacking)}.`
+    : `As for ${link(earlier)}: ${flagsAndGroups(shared)}.`;
+}
+
+function flagBlocks(spec) {
+  if (spec === RUN)
+    return Object.entries(spec.flags).flatMap(([heading, group]) => [
+      `### ${heading.slice(0, -1)}`,
+      flagTable(Object.entries(group)),
+    ]);
+  const own = shownFlags(spec).filter((flag) => describer(flag) === spec);
+  const earlier = COMMANDS.slice(0, COMMANDS.indexOf(spec));
+  return [
+    own.length > 0 && flagTable(own),
+    earlier.flatMap((other) => sharedFlags(spec, other) ?? []).join('\n'),
+  ];
+}
+
+/** The examples are left to `--help`, and the argument that `run` has too is described only there. */
 function section(spec) {
-  const { usage, describe, positional, flags, examples } = spec;
-  const ofRun = new Map(spec === COMMANDS[0] ? [] : entriesOf(COMMANDS[0].flags));
-  const shown = entriesOf(flags).filter(([, { hidden }]) => !hidden);
-  const shared = shown.filter(([name, flag]) => ofRun.get(name)?.describe === flag.describe);
-  const own = shown.filter((entry) => !shared.includes(entry));
-  const names = (entries) =>
-    entries.map(([name, { onByDefault }]) => dashed(onByDefault ? `no-${name}` : name)).join(', ');
-  const tables =
-    spec === COMMANDS[0]
-      ? Object.entries(flags).flatMap(([heading, group]) => [
-          `### ${heading.slice(0, -1)}`,
-          flagTable(Object.entries(group)),
-        ])
-      : [own.length > 0 && flagTable(own), shared.length > 0 && `As for [run](#run): ${names(shared)}.`];
+  const { usage, positional } = spec;
+  const hasOwnArgument = positional && (spec === RUN || positional.describe !== RUN.positional.describe);
   return [
     `## ${nameOf(spec)}`,
-    `${code(`rocm-ctest ${usage}`)}: ${prose(describe)}.`,
-    ['```sh', ...examples.flatMap(([line, purpose]) => [`# ${purpose}`, `rocm-ctest ${line}`]), '```'].join(
-      '\n',
-    ),
-    positional && `${code(positional.name)}: ${prose(positional.describe)}.`,
-    ...tables,
+    code(`rocm-ctest ${usage}`),
+    hasOwnArgument && `${code(positional.name)}: ${prose(positional.describe)}.`,
+    ...flagBlocks(spec),
   ];
 }
 
 /** The page as it should be. */
 export function renderPage() {
-  const overview = COMMANDS.map((spec) => [`[${nameOf(spec)}](#${nameOf(spec)})`, prose(spec.describe)]);
+  const overview = COMMANDS.map((spec) => [link(spec), prose(spec.describe)]);
   const blocks = [
     table(['Command', 'Does'], overview),
     ...COMMANDS.flatMap(section),
