@@ -123,7 +123,9 @@ export class OutputParser {
   }
 
   private readResult(running: RunningEntry, resultText: Bytes): void {
-    const time = (resultText.includes('Regex=[') ? /\] *(\d+\.\d+) sec$/ : / *(\d+\.\d+) sec$/).exec(resultText);
+    const time = (resultText.includes('Regex=[') ? /\] *(\d+\.\d+) sec$/ : / *(\d+\.\d+) sec$/).exec(
+      resultText,
+    );
     this.openResult = time ? undefined : { running, resultText };
     if (!time) return;
     const { number, entry, refusal } = running;

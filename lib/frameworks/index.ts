@@ -72,6 +72,7 @@ export function programOf(test: Test, home: ComponentContext): Program {
     failureLine: rule?.failureLine,
     trustsExitCode: home.rules.trustExitCode,
     hasDriver: program.hasDriver,
+    isScript: rule?.takesFlags === true && subject.builtWith() !== rule.is,
     findProgram: async (context) => program.findProgram?.(withVariables(context)),
     list: (context, seconds) => program.list(withVariables(context), seconds),
     select: (selection, context) => complete(program.select(selection, context)),

@@ -33,6 +33,8 @@ export interface Program {
   trustsExitCode?: boolean;
   /** A driver stands before it. Names go to the program itself, which takes a further start to find. */
   hasDriver?: boolean;
+  /** It takes names only because a script passes them on, which may start further programs. */
+  isScript?: boolean;
   /** Finds the program behind the driver, as `select` needs for `bare`. Throws a `SetupError` if there is none. */
   findProgram?: (context: LaunchContext) => Promise<void>;
   /** The cases that the test's own command would run, in order. Throws a `SetupError` with the program's words. */

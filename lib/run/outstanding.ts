@@ -25,7 +25,7 @@ import type { Services } from './services.js';
 /** Behind a driver, each failed case takes a process. With more, their whole portion is likely to be quicker. */
 const MOST_PROCESSES = 10;
 /** Each known failure takes up to 20 slices to leave out, and each slice a start of the program. */
-const MOST_SLICES = 100;
+const MOST_SLICES = 1000;
 
 interface Outstanding {
   /** Undefined if the test has to run whole. */
@@ -137,7 +137,7 @@ function confirmations(
     const position = positionOf(first, share) ?? limits.int32 - 1;
     return [{ test, reason: 'confirm', selection: onlyPosition(position) }];
   }
-  const names = provisional.flatMap((own) => (needsDriver(own) ? [] : (own.name ?? [])));
+  const names = provisional.flatMap((own) => (program.hasDriver && needsDriver(own) ? [] : (own.name ?? [])));
   if (!program.takesNames || names.length < provisional.length) return undefined;
   return [{ test, reason: 'confirm', selection: { kind: 'names', names }, count: names.length }];
 }

@@ -1,5 +1,6 @@
 // What a retry, a rerun, a sweep or a known failure must not hide, with real programs.
 import { rmSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
 import t from 'tap';
 import { readOutcomes } from '../support/cli.js';
 import { buildCases } from '../support/googletest.js';
@@ -85,6 +86,40 @@ t.test('without the word of a profile, a check that prints nothing is not lost e
     const flags = ['--profiles', box.path('profiles'), ...(known ? [] : RETRY)];
     t.equal((await run(flags, { ACT: known ? '1:fail' : '1:flaky' })).exitCode, exitCode, title);
   }
+});
+
+t.test('a driver that passes flags on still owes the programs after a known or flaky case', async (t) => {
+  const sh = `set -e; ${binary} "$@"; CASES=0 NAMES=second ACT='*:throw' ${binary} "$@"`;
+  for (const known of [true, false]) {
+    const tests = [{ name: 't', command: ['/bin/sh', '-c', sh, 'sh'] }];
+    const { box, run } = install(t, tests, ...(known ? ['S0.c1'] : []));
+    const profile = { payload: 'bin/rocsolver', framework: [{ is: 'googletest', takesFlags: true }] };
+    box.write('profiles/rocsolver.yaml', JSON.stringify(profile));
+    const flags = ['--profiles', box.path('profiles'), ...(known ? [] : RETRY)];
+    t.equal((await run(flags, { ACT: known ? '1:fail' : '1:flaky' })).exitCode, known ? 4 : 1);
+  }
+});
+
+t.test('what a program prints around its list is not taken for a name', async (t) => {
+  const source = fileURLToPath(new URL('../support/standIns/chatty.cpp', import.meta.url));
+  const { box } = install(t, [{ name: 't', command: [await buildCases(source)] }]);
+  for (const env of [{}, { BEFORE: 'gfx942' }, { BEFORE: 'Devices.\n  gfx942\n' }, { AFTER: '  finis\n' }]) {
+    const { components } = await box.json(['list', '--cases'], { env });
+    t.same(components[0].tests[0].cases, ['A.a', 'B.b'], JSON.stringify(env));
+  }
+});
+
+t.test('a filter that leaves cases out is not used if the program then runs others', async (t) => {
+  const env = {
+    CASES: '100000',
+    PER_SUITE: '1000',
+    OWN_FILTER: '-*stress*',
+    NAMES: 'stress1',
+    ACT: '3:crash',
+  };
+  const { box, run } = install(t, direct, 'S0.c3');
+  t.equal((await run([], env)).exitCode, 0);
+  t.notOk(box.ran().includes('Odd.stress1'));
 });
 
 t.test('shards that ran the same cases are unproven without their case files too', async (t) => {

@@ -186,7 +186,12 @@ await check('several go by name', twoPasses, { left: ['confirm ac'] });
     program: { ...DRIVER, takesSlices: false },
   });
   const ownCode = around({ b: 1 }, { diagnosis: { kind: 'exit-code', summary: '', exitCode: 42 } });
-  await check('a driver with an exit code of its own is not passed by', ownCode, { left });
+  await check(
+    'a driver with an exit code of its own is not passed by',
+    ownCode,
+    { left },
+    { program: { hasDriver: true } },
+  );
 }
 await check('nor without slices', throughDriver, wholeAgain, { program: { ...DRIVER, takesSlices: false } });
 await check('nor without their names', knownCrash(), wholeAgain, { caseFiles: false });

@@ -1,9 +1,10 @@
 // GoogleTest's filter: patterns with * and ?, joined by ":", and after the first "-" those to leave out.
+import { sum } from '../../base/collections.js';
 
 /** Linux allows 128 KiB for one argument. */
 export const LONGEST_FILTER_BYTES = 120 * 1024;
-/** A filter of so many names costs about a second in all. */
-export const MANY_NAMES = 20_000;
+/** GoogleTest copies its filter for every case. Copying this many bytes in all takes about ten seconds. */
+const COSTLY_BYTES = 1e11;
 /** No filter can say these, so a name that has one is given with ? in its place. */
 const SPECIAL = /[-:*?\n]/g;
 
@@ -43,16 +44,17 @@ export function filterFor(
   return unwanted.length > 0 ? `${filter}-${unwanted.join(':')}` : filter;
 }
 
-/**
- * GoogleTest copies its filter for every case, so a filter of most cases takes quadratic time. This one names the others.
- * `listed` are all that `ownFilter` lets run. Undefined if it would be no shorter, or cannot say them.
- */
+/** A filter of these names would take so long that it is worth two listings to find a shorter one. */
+export function isCostly(names: readonly string[]): boolean {
+  return names.length * sum(names, ({ length }) => length + 1) > COSTLY_BYTES;
+}
+
+/** A filter that names the others. `listed` are all that `ownFilter` lets run. Undefined if that is no shorter, or cannot be said. */
 export function filterWithoutOthers(
   names: readonly string[],
   ownFilter: string,
   listed: readonly string[],
 ): string | undefined {
-  if (names.length < MANY_NAMES || names.length <= listed.length / 2) return undefined;
   const wanted = new Set(names);
   const others = listed.filter((name) => !wanted.has(name));
   if (others.length >= names.length || others.some((name) => name.search(SPECIAL) >= 0)) return undefined;

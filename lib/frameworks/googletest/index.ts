@@ -10,7 +10,7 @@ import type { Framework, TestCommand } from '../framework.js';
 import type { CaseListener, Launch, Program, FrameworkReport, LaunchContext, Watch } from '../program.js';
 import { type Abbreviation, abbreviate } from './abbreviation.js';
 import { DrivenProgram } from './driver.js';
-import { MANY_NAMES, filterFor, filterWithoutOthers, namesThatFit, onlyNameOf } from './filter.js';
+import { filterFor, filterWithoutOthers, isCostly, namesThatFit, onlyNameOf } from './filter.js';
 import { type Overrides, filterFlag, forSlice, scratchFile, unsliced } from './launch.js';
 import { listCases } from './listing.js';
 import { type Observer, countingObserver } from './observer.js';
@@ -57,6 +57,7 @@ class GoogleTestProgram implements Program {
   private whyNoEvents?: string;
   private listed?: readonly string[];
   private readonly abbreviations = new WeakMap<readonly string[], Abbreviation>();
+  private readonly shortFilters = new WeakMap<readonly string[], string>();
 
   constructor(private readonly subject: TestCommand) {
     const settings = (this.settings = settingsOf(subject));
@@ -104,6 +105,25 @@ class GoogleTestProgram implements Program {
     return found;
   }
 
+  /** A program may add to a filter of its own accord, so only a listing shows that the shorter one means the same. */
+  private async shortenFilter(names: readonly string[], context: LaunchContext): Promise<void> {
+    const { subject, settings } = this;
+    if (this.namesThatFit || settings.slicesBy || this.shortFilters.has(names) || !isCostly(names)) return;
+    const listed = this.listed ?? (await this.list(context, subject.listSeconds));
+    const filter = filterWithoutOthers(names, settings.filter, listed);
+    if (filter === undefined) return;
+    const command = [...this.commandWithoutFilter, filterFlag(filter, subject, context.supervisor)];
+    const chosen = await listCases({ ...subject, command }, settings, context, subject.listSeconds);
+    const wanted = new Set(names);
+    if (chosen.length === names.length && chosen.every((name) => wanted.has(name)))
+      this.shortFilters.set(names, filter);
+  }
+
+  /** Some programs apply their --gtest_filter argument again after GoogleTest has read the flags. */
+  private get commandWithoutFilter(): string[] {
+    return this.subject.command.filter((word) => !word.startsWith('--gtest_filter='));
+  }
+
   select(selection: CaseSelection | undefined, context: LaunchContext): Launch {
     const narrowed = this.narrow(selection, context.supervisor);
     const { flags } = narrowed;
@@ -113,10 +133,7 @@ class GoogleTestProgram implements Program {
       if (this.takesNames) flags.push(`--gtest_output=${report}`);
       else variables = { ...variables, GTEST_OUTPUT: report };
     }
-    // Some programs apply their --gtest_filter argument again after GoogleTest has read the flags.
-    const own = this.subject.command.filter(
-      (word) => selection?.kind !== 'names' || !word.startsWith('--gtest_filter='),
-    );
+    const own = selection?.kind === 'names' ? this.commandWithoutFilter : this.subject.command;
     return { command: flags.length > 0 ? [...own, ...flags] : undefined, variables };
   }
 
@@ -135,13 +152,9 @@ class GoogleTestProgram implements Program {
     const short = this.abbreviationOf(selection.names);
     const { flags, variables } =
       short && short.slices > 1 ? forSlice({ index: 0, total: short.slices }, settings) : unsliced(settings);
-    const { listed } = this;
+    const { names } = selection;
     const filter =
-      short?.filter ??
-      (listed && !settings.slicesBy
-        ? filterWithoutOthers(selection.names, settings.filter, listed)
-        : undefined) ??
-      filterFor(selection.names, settings.filter, listed);
+      short?.filter ?? this.shortFilters.get(names) ?? filterFor(names, settings.filter, this.listed);
     return { flags: [...flags, filterFlag(filter, this.subject, supervisor)], variables };
   }
 
@@ -150,8 +163,7 @@ class GoogleTestProgram implements Program {
     listener: CaseListener,
     context: LaunchContext,
   ): Promise<Watch> {
-    if (selection?.kind === 'names' && selection.names.length >= MANY_NAMES && !this.listed)
-      await unlessRefused(this.list(context, this.subject.listSeconds));
+    if (selection?.kind === 'names') await unlessRefused(this.shortenFilter(selection.names, context));
     const { command, variables } = this.select(selection, context);
     const slice = selection?.kind === 'slice' ? selection.slice : undefined;
     const names = selection?.kind === 'names' ? new Set(selection.names) : undefined;

@@ -5,6 +5,7 @@ import { SetupError } from '../../base/errors.js';
 import { isFile } from '../../base/files.js';
 import type { Environment } from '../../base/inputs.js';
 import { environmentOf } from '../../ctest/testVariables.js';
+import { findInElf } from '../../linux/elf.js';
 import { inSlice } from '../../model/tests.js';
 import { capture } from '../../process/capture.js';
 import { quoteWords } from '../../text/printable.js';
@@ -48,7 +49,15 @@ class Listing {
     const unfinished = scratchFile(this.context.supervisor);
     writeFileSync(unfinished, '');
     await this.run('none', { TEST_PREMATURE_EXIT_FILE: unfinished }, (chunk) => list.feed(chunk));
-    return list.isDoubtful || isFile(unfinished) || names.length === 0 ? undefined : names;
+    return list.isDoubtful || isFile(unfinished) || !this.holdsEnds(list) ? undefined : names;
+  }
+
+  /** The program's own output can run into either end of the list. A real name is a constant in its file. */
+  private holdsEnds({ firstSuite, lastCase }: PrintedList): boolean {
+    return [firstSuite, lastCase].every((name) => {
+      const [word] = /^\w+/.exec(name ?? '') ?? [];
+      return word && findInElf(this.subject.file ?? '', [new RegExp(`(?<! )${word}\0`)]);
+    });
   }
 
   async fromReport(): Promise<string[]> {

@@ -23,16 +23,22 @@ export function placeOf(fileAndLine: string): string {
 
 /** The events are never far behind the output, so the latest names are enough. There can be 500,000. */
 class RecentNames {
-  /** Counts a name again if it had been forgotten. */
-  size = 0;
+  private hasForgotten = false;
   private newer = new Set<string>();
   private older = new Set<string>();
 
   add(name: string): void {
     if (this.has(name)) return;
-    if (this.newer.size >= MOST_NAMES) [this.older, this.newer] = [this.newer, new Set()];
+    if (this.newer.size >= MOST_NAMES) {
+      this.hasForgotten = this.older.size > 0;
+      [this.older, this.newer] = [this.newer, new Set()];
+    }
     this.newer.add(copyOf(name));
-    this.size++;
+  }
+
+  /** Undefined once it has forgotten some. */
+  get size(): number | undefined {
+    return this.hasForgotten ? undefined : this.newer.size + this.older.size;
   }
 
   has(name: string): boolean {
@@ -48,6 +54,8 @@ export class Output implements SummaryReader {
   readonly skippedAt = new Set<string>();
   /** Its notes on slicing and shuffling. */
   readonly notes: string[] = [];
+  /** The failed cases in its closing lists, where their lines have no time. */
+  listedFailures = 0;
   /** GoogleTest aborted because it could not send an event. */
   lostConnection = false;
   /** It does so for an unknown --gtest_ flag too, and then exits with 0. */
@@ -62,7 +70,7 @@ export class Output implements SummaryReader {
   /** GoogleTest's own printer is at work, or one that passes failures on to it. */
   get hasPrinter(): boolean {
     const { begun, counted } = this.counter.runs;
-    return begun + counted + this.failedNames.size + this.failedAt.size + this.skippedAt.size > 0;
+    return begun + counted + (this.failedNames.size ?? 1) + this.failedAt.size + this.skippedAt.size > 0;
   }
 
   feed(bytes: Buffer): void {
@@ -96,6 +104,7 @@ export class Output implements SummaryReader {
     const failed = FAILED_CASE.exec(line)?.[1];
     if (failed !== undefined) {
       this.failedNames.add(failed);
+      if (!line.endsWith(' ms)')) this.listedFailures++;
       this.onFailure?.(failed);
       if (line.startsWith('[')) return;
     }

@@ -12,6 +12,8 @@ const LONGEST_LINE = 64 * 1024;
 export class PrintedList {
   /** Something might be a name and is not plain, so the list cannot be told from other output. */
   isDoubtful = false;
+  firstSuite?: string;
+  lastCase?: string;
   /** The last line that was not indented. */
   private heading = '';
   private suite?: string;
@@ -47,6 +49,8 @@ export class PrintedList {
     const isPlain = end === lineEnd || block.toString('latin1', end, end + PARAMETER.length) === PARAMETER;
     if (suite === undefined || state === 'after' || !isPlain || !CASE.test(name)) this.isDoubtful = true;
     else this.take(suite, name);
+    this.firstSuite ??= suite;
+    this.lastCase = name;
     this.state = 'list';
   }
 }

@@ -111,9 +111,9 @@ export class UndecidedCases {
 
   /** The closing counts were printed, and the output has named as many failed cases. */
   private get listedAll(): boolean {
-    const { counter, failedNames } = this.output;
+    const { counter, failedNames, listedFailures } = this.output;
     const failed = counter.cases?.failed ?? 0;
-    return failed > 0 && counter.openRuns === 0 && failedNames.size === failed;
+    return failed > 0 && counter.openRuns === 0 && (failedNames.size ?? listedFailures) === failed;
   }
 
   private settle(entry: Undecided, status: 'failed' | 'skipped'): void {

@@ -88,7 +88,10 @@ export async function recordResult(
     whyUnobserved: frameworkReport.whyUnobserved,
     takesNoNames: (observed && !program.takesNames) || undefined,
     driver:
-      (observed && (frameworkReport.throughDriver ?? !program.takesNames) && !isFixture(test)) || undefined,
+      (observed &&
+        (frameworkReport.throughDriver ?? (program.isScript === true || !program.takesNames)) &&
+        !isFixture(test)) ||
+      undefined,
     notice: frameworkReport.notice,
     severalRuns: frameworkReport.severalRuns || undefined,
     lastLines: lastLines.length > 0 ? lastLines.slice(-MOST_LAST_LINES).map(hashName) : undefined,

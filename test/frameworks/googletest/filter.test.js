@@ -14,11 +14,7 @@ t.test('a filter of most cases names the others, and selects the same', async (t
   t.equal(filterWithoutOthers(all, 'S*', all), 'S*');
 });
 
-t.test(
-  'not for few cases, for under half of them, or where another has a name that no filter says',
-  async (t) => {
-    t.equal(filterWithoutOthers(all.slice(1, 100), '*', all.slice(0, 100)), undefined);
-    t.equal(filterWithoutOthers(all.slice(0, 24_000), '*', all), undefined);
-    t.equal(filterWithoutOthers(all, '*', [...all, 'S0.c*']), undefined);
-  },
-);
+t.test('not for under half of the cases, or where another has a name that no filter says', async (t) => {
+  t.equal(filterWithoutOthers(all.slice(0, 24_000), '*', all), undefined);
+  t.equal(filterWithoutOthers(all, '*', [...all, 'S0.c*']), undefined);
+});

@@ -7,6 +7,7 @@
 //   SUITE              the suite whose set-up or tear-down AT is about (S1)
 //   STARTS             a file that gets a line for each start of the program: "list" or "run"
 //   RAN                a file that gets the name of each case that starts, and a NUL
+//   OWN_FILTER         the filter that it has unless it is given one
 //   STYLE              rocblas: prints only failures, after a banner, and applies its filter argument again
 //                      rocfft: draws half of its cases, anew at each start unless it gets --seed N
 //                      silent: prints nothing at all
@@ -169,6 +170,7 @@ int main(int count, char** words) {
     if (style != "rocfft" || draw() % 2 == 0) add("S" + std::to_string(number / perSuite), "c" + std::to_string(number), number);
   for (const string& name : split(setting("NAMES"), '|')) add("Odd", name, -1);
 
+  if (getenv("OWN_FILTER")) GTEST_FLAG_SET(filter, getenv("OWN_FILTER"));
   InitGoogleTest(&count, words);
   if (getenv("STARTS")) std::ofstream(setting("STARTS"), std::ios::app) << (GTEST_FLAG_GET(list_tests) ? "list\n" : "run\n");
   if (at == "early-return") return 0;

@@ -9,7 +9,7 @@ import { joinFacts } from './format.js';
 const MARKS: Record<NonNullable<PageMark> | 'unknown', { tone: Tone | ''; sign: string; words: string }> = {
   passed: { tone: 'good', sign: '', words: 'passed' },
   failed: { tone: 'bad', sign: '×', words: 'failed' },
-  flaky: { tone: 'doubt', sign: '~', words: 'failed, then passed' },
+  flaky: { tone: 'doubt', sign: '~', words: 'failed and passed' },
   skipped: { tone: 'idle', sign: 's', words: 'skipped' },
   absent: { tone: '', sign: '–', words: 'gone' },
   unknown: { tone: '', sign: '', words: 'no result' },
