@@ -105,8 +105,10 @@ t.test('what a program prints around its list is not taken for a name', async (t
   const { box } = install(t, [{ name: 't', command: [await buildCases(source)] }]);
   for (const env of [{}, { BEFORE: 'gfx942' }, { BEFORE: 'Devices.\n  gfx942\n' }, { AFTER: '  finis\n' }]) {
     const { components } = await box.json(['list', '--cases'], { env });
-    t.same(components[0].tests[0].cases, ['A.a', 'B.b'], JSON.stringify(env));
+    t.same(components[0].tests[0].cases, ['A.a', 'quick/B.b/0'], JSON.stringify(env));
   }
+  await box.json(['list', '--cases'], { env: { STARTS: box.path('starts'), BEFORE: 'ready\n' } });
+  t.equal(box.read('starts'), 'x', 'a plain list takes one start');
 });
 
 t.test('a filter that leaves cases out is not used if the program then runs others', async (t) => {

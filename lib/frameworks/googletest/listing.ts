@@ -17,9 +17,12 @@ import type { GoogleTestSettings } from './settings.js';
 
 const DISABLED = /(^|\/)DISABLED_/;
 
+/** A program with TEST_P has this in the name of a type. */
+const HAS_PARAMETERS = 'ParameterizedTestFactoryI';
+
 /**
- * GoogleTest builds its report of the cases in memory, which can triple what the program takes. So the printed list
- * comes first, unless a script might have edited it.
+ * GoogleTest builds its report of the cases in memory, and with their parameters that can triple what the program takes.
+ * For such a program the printed list comes first. A script might have edited it, and has no such type.
  */
 export async function listCases(
   subject: TestCommand,
@@ -28,7 +31,8 @@ export async function listCases(
   seconds: number,
 ): Promise<string[]> {
   const listing = new Listing(subject, settings, context, seconds);
-  const printed = subject.builtWith() === 'googletest' ? await listing.fromOutput() : undefined;
+  const isLarge = findInElf(subject.file ?? '', [HAS_PARAMETERS]) !== undefined;
+  const printed = isLarge ? await listing.fromOutput() : undefined;
   const names = printed ?? (await listing.fromReport());
   return settings.slice ? inSlice(names, settings.slice) : names;
 }

@@ -60,7 +60,7 @@ t.test('every kind of change to a case', async (t) => {
     stillFailing: 'broken',
     newlySkipped: 'hides',
     added: 'fresh',
-    removed: 'gone,dropped',
+    removed: 'dropped,gone',
   });
   t.match(compare(before, after, { caseFiles: false }), {
     exitCode: 1,
