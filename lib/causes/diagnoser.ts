@@ -75,7 +75,10 @@ export class Diagnoser {
       this.deliver(result, number);
       return;
     }
-    this.waiting.push({ result, number, since: performance.now() });
+    // A failure can become certain later than the cases after it. Reports take the first as their example.
+    let at = this.waiting.length;
+    while (at > 0 && (this.waiting[at - 1]?.number ?? 0) > number) at--;
+    this.waiting.splice(at, 0, { result, number, since: performance.now() });
     this.timer ??= setTimeout(() => this.catchUp(), this.batchMs);
   }
 

@@ -1,5 +1,6 @@
 // Turns what a ledger lacks into processes to run, for a rerun and for the sweep at the end of a run.
 import { basename } from 'node:path';
+import { unique } from '../base/collections.js';
 import { limits } from '../base/limits.js';
 import type { Program } from '../frameworks/program.js';
 import {
@@ -84,11 +85,13 @@ export async function outstandingIn(
     const known = ledger.cases.verdicts.filter(({ knownFailure }) => knownFailure);
     const confirming =
       confirmations(provisional, test, program, share) ??
-      slicesAround(known, provisional, share)?.map((slice): WorkPortion => ({
-        test,
-        reason: 'confirm',
-        selection: { kind: 'slice', slice },
-      }));
+      (known.length > 0 ? slicesAround(ledger.cases.verdicts, provisional, share) : undefined)?.map(
+        (slice): WorkPortion => ({
+          test,
+          reason: 'confirm',
+          selection: { kind: 'slice', slice },
+        }),
+      );
     if (confirming?.every((portion) => canRun(program, portion))) last = confirming;
     else {
       // Their process may end cleanly the next time, unless a known failure kept it from that.
@@ -147,20 +150,25 @@ function positionOf({ execution, line }: Provisional, share: CaseSelection | und
   return line === undefined ? undefined : index + line * total;
 }
 
-/** For a program that takes no names: slices that hold every provisional case and no known failure. */
+/** For a program that takes no names: slices that hold every provisional case, and no known or flaky one. */
 function slicesAround(
-  known: readonly CaseVerdict[],
+  failures: readonly CaseVerdict[],
   provisional: readonly Provisional[],
   share: CaseSelection | undefined,
 ): Slice[] | undefined {
-  const avoided = known.flatMap(({ position }) => position ?? []);
-  const wanted = provisional.flatMap((own) =>
-    own.name === undefined || own.execution.portion?.namesFile ? [] : (positionOf(own, share) ?? []),
-  );
-  if (known.length === 0 || avoided.length < known.length || wanted.length < provisional.length)
+  const executions = unique(provisional.map(({ execution }) => execution));
+  const avoided = new Set(failures.map(({ position }) => position ?? -1));
+  if (avoided.has(-1) || provisional.some(({ name, execution }) => !name || execution.portion?.namesFile))
     return undefined;
-  const slices = slicesWithout(sliceIn(share), wanted, avoided);
-  return slices.length <= MOST_SLICES ? slices : undefined;
+  // A case file has failures in the order in which they became certain, so its lines are no exact positions.
+  const wanted = executions
+    .flatMap(({ cases, portion }) => {
+      const { index, total } = portion?.slice ?? sliceIn(share);
+      return Array.from({ length: cases?.ran ?? 0 }, (_, line) => index + line * total);
+    })
+    .filter((position) => !avoided.has(position));
+  const slices = slicesWithout(sliceIn(share), wanted, [...avoided]);
+  return slices.length > 0 && slices.length <= MOST_SLICES ? slices : undefined;
 }
 
 /** The cases that were skipped for a fault, or ran only on a retired GPU, where they can run by themselves. */
