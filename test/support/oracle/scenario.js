@@ -163,6 +163,9 @@ function reconcile(scenario) {
     scenario.checkIn = 'global';
   // The profile's word is false for a check that ends in 1, and this driver turns every exit code into that.
   if (scenario.checkIn === 'silent' || scenario.entry === 'seenThrough') scenario.trustExitCode = false;
+  // A slice that a copy has disturbed is no result, so whether it uses up a flaky crash is a race.
+  if (scenario.cases.some(({ acts }) => acts.length > 1 && ['crash', 'exit'].includes(acts[0])))
+    for (const each of scenario.cases) if (each.acts[0] === 'copy') each.acts = ['pass'];
   // The short limit that ends a hang would also end a stalled case, or a copy of pytest on a busy machine.
   if (scenario.cut || (scenario.framework === 'pytest' && hasAct(scenario, 'copy', 'copy-fail')))
     for (const each of scenario.cases) each.acts = each.acts.map((act) => (act === 'hang' ? 'crash' : act));

@@ -122,8 +122,14 @@ function isForgiven(scenario) {
   const forgiven = ['cut', 'known', ...(retries > 0 ? ['flake'] : [])];
 
   const getsToItsEnd = entry !== 'failFast' && !hasAct(scenario, ...FATAL);
+  // Behind a script that takes no flags, no process can leave a known failure of pytest out.
+  const staysProvisional =
+    scenario.framework === 'pytest' &&
+    scenario.known.length > 0 &&
+    !(canResumeByName(scenario) || scenario.trustExitCode || entry === 'pattern');
   return (
     faults.every((fault) => forgiven.includes(fault)) &&
+    !staysProvisional &&
     rounds === 1 &&
     (canResumeByName(scenario) || getsToItsEnd)
   );
