@@ -137,17 +137,13 @@ function confirmations(
   const { name, line, execution } = first;
   // Only a position goes through the driver, for which a single pass may have to vouch. The last one holds no case.
   if (execution.driver && !second && program.takesSlices && (name !== undefined || line === undefined)) {
-    const position = positionOf(first, share) ?? limits.int32 - 1;
+    const { index, total } = execution.portion?.slice ?? sliceIn(share);
+    const position = line === undefined ? limits.int32 - 1 : index + line * total;
     return [{ test, reason: 'confirm', selection: onlyPosition(position) }];
   }
   const names = provisional.flatMap((own) => (program.hasDriver && needsDriver(own) ? [] : (own.name ?? [])));
   if (!program.takesNames || names.length < provisional.length) return undefined;
   return [{ test, reason: 'confirm', selection: { kind: 'names', names }, count: names.length }];
-}
-
-function positionOf({ execution, line }: Provisional, share: CaseSelection | undefined): number | undefined {
-  const { index, total } = execution.portion?.slice ?? sliceIn(share);
-  return line === undefined ? undefined : index + line * total;
 }
 
 /** For a program that takes no names: slices that hold every provisional case, and no known or flaky one. */

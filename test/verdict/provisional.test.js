@@ -129,17 +129,23 @@ await check(
   { outcome: 'skipped', totals: { skipped: 1 } },
 );
 
+const flaky = { ...mended, totals: { passed: 3 } };
+const both = (fields) => ({
+  attempt: 2,
+  portion: portion('ac', 'confirm'),
+  cases: { a: 'passed', c: 'passed' },
+  ...fields,
+});
+const known = {
+  outcome: 'expected-failure',
+  cases: { b: 'expected-failure' },
+  totals: { passed: 2, failed: 1 },
+};
+
 // Beside a failed case, the exit code cannot show that a check after the last case has failed too.
 {
   const beside = (first = record(), fields = { end: 'unknown' }) =>
     first.run({ cases: { a: 'passed', b: 'failed', c: 'passed' }, ...fields });
-  const flaky = { ...mended, totals: { passed: 3 } };
-  const both = (fields) => ({
-    attempt: 2,
-    portion: portion('ac', 'confirm'),
-    cases: { a: 'passed', c: 'passed' },
-    ...fields,
-  });
   const retriedAlone = () => beside().run(retry('passed'));
   await check('the passes beside a flaky case are provisional', retriedAlone(), {
     ...flaky,
@@ -153,11 +159,6 @@ await check(
     left: 'confirm ac',
   });
 
-  const known = {
-    outcome: 'expected-failure',
-    cases: { b: 'expected-failure' },
-    totals: { passed: 2, failed: 1 },
-  };
   await check('so are those beside a known failure', beside(knowing('b')), {
     ...known,
     outcome: 'missing',
@@ -182,13 +183,6 @@ await check(
 {
   const wordy = (first = record(), fields = { lastLines: [7, 8] }) =>
     first.run({ cases: { a: 'passed', b: 'failed', c: 'passed' }, ...fields });
-  const flaky = { ...mended, totals: { passed: 3 } };
-  const both = (fields) => ({
-    attempt: 2,
-    portion: portion('ac', 'confirm'),
-    cases: { a: 'passed', c: 'passed' },
-    ...fields,
-  });
   const quieter = () => wordy().run(retry('passed', { lastLines: [7] }));
   await check('more lines than after a pass leave the passes provisional', quieter(), {
     ...flaky,
@@ -209,11 +203,6 @@ await check(
   await check('the same lines are usual', wordy().run(retry('passed', { lastLines: [7, 8] })), flaky);
   await check('so are fewer', wordy().run(retry('passed', { lastLines: [7, 8, 9] })), flaky);
 
-  const known = {
-    outcome: 'expected-failure',
-    cases: { b: 'expected-failure' },
-    totals: { passed: 2, failed: 1 },
-  };
   const lacking = (left) => ({ ...known, outcome: 'missing', left });
   await check('a known failure with no such line needs nothing', wordy(knowing('b'), {}), known);
   await check('with some, one pass has to show what is usual', wordy(knowing('b')), lacking('confirm a'));

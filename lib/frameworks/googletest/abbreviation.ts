@@ -4,7 +4,7 @@
 // alike, so that is short for long stretches. Every Nth case of a stretch is the whole stretch, in N slices.
 import { sharedLength } from '../../text/order.js';
 import { positionsIn } from '../../model/cases.js';
-import { LONGEST_FILTER_BYTES } from './filter.js';
+import { LONGEST_FILTER_BYTES, leavingOut } from './filter.js';
 
 export interface Abbreviation {
   filter: string;
@@ -39,8 +39,7 @@ export function abbreviate(
     if (patterns.size < patterns.add(pattern).size) bytes += pattern.length + 1;
     if (bytes > LONGEST_FILTER_BYTES - '--gtest_filter='.length) return undefined;
   }
-  const joint = patterns.size === 0 ? '' : ownFilter.includes('-') ? ':' : '-';
-  return { filter: `${ownFilter}${joint}${[...patterns].join(':')}`, slices };
+  return { filter: leavingOut(ownFilter, [...patterns]), slices };
 }
 
 /** The position of the first that is not less than `name`. */

@@ -58,9 +58,11 @@ export function filterWithoutOthers(
   const wanted = new Set(names);
   const others = listed.filter((name) => !wanted.has(name));
   if (others.length >= names.length || others.some((name) => name.search(SPECIAL) >= 0)) return undefined;
-  return others.length === 0
-    ? ownFilter
-    : `${ownFilter}${ownFilter.includes('-') ? ':' : '-'}${others.join(':')}`;
+  return leavingOut(ownFilter, others);
+}
+
+export function leavingOut(filter: string, patterns: readonly string[]): string {
+  return patterns.length === 0 ? filter : `${filter}${filter.includes('-') ? ':' : '-'}${patterns.join(':')}`;
 }
 
 /** How many of the names, from the first, fit into one argument. */

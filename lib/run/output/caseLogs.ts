@@ -12,8 +12,8 @@ import { LOGS_FOLDER } from './outputFolder.js';
 import type { Recorder } from './recorder.js';
 import { WordBudget } from './wordBudget.js';
 
-/** A write for each case would cost more than an empty case does. */
-const FLUSH = { milliseconds: 50, characters: 256 * 1024, results: 1000 };
+/** A write for each case would cost more than an empty case does. So many of the longest messages still fit a record's line. */
+const FLUSH = { milliseconds: 50, characters: 256 * 1024, results: 200 };
 
 export interface CaseLog {
   path: string;
