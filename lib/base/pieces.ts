@@ -15,6 +15,6 @@ export function readPiece(path: string, position: number, length: number): Buffe
 }
 
 /** A piece of a string keeps all of that string in memory. */
-export function copyOf(piece: string): string {
+export function detachString(piece: string): string {
   return Buffer.from(piece).toString();
 }

@@ -18,7 +18,7 @@ export class Stop extends ExpectedError {
   }
 }
 
-export function stopOf(signal: AbortSignal): Stop | undefined {
+export function getStopReason(signal: AbortSignal): Stop | undefined {
   return signal.reason instanceof Stop ? signal.reason : undefined;
 }
 

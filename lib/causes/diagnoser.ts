@@ -8,7 +8,7 @@ import { type Cause, type Diagnosis, describeCause, isGpuFault } from '../model/
 import { isFailure } from '../model/status.js';
 import { truncate } from '../text/printable.js';
 import { type LogClue, LogClues } from './logClues.js';
-import { type Clue, type Rulebook, bestOf, describeClue, isConclusive } from './rulebook.js';
+import { type Clue, type Rulebook, pickBestClue, describeClue, isConclusive } from './rulebook.js';
 import { PLACE_IN_MESSAGE } from './rules/failures.js';
 import { KILLED, OOM_KILL } from './rules/host.js';
 import type { Rule } from './rules/rule.js';
@@ -104,7 +104,7 @@ export class Diagnoser {
     const [reported = []] =
       message === undefined ? [] : this.subject.rulebook.search([withoutSource(message)]);
     const printed = this.cluesFor(failure);
-    const clue = bestOf<Clue & Partial<LogClue>>(
+    const clue = pickBestClue<Clue & Partial<LogClue>>(
       [...printed, ...reported].filter(({ rule }) => canExplain(rule, failure)),
     );
     const diagnosis: Diagnosis = clue ? { ...describeClue(clue), signal } : plain;
@@ -222,7 +222,7 @@ export class Diagnoser {
 
 function diagnoseCase({ status, message = '' }: CaseResult, clues: readonly Clue[]): Diagnosis {
   const timedOut = status === 'timeout';
-  const clue = bestOf(timedOut ? clues.filter(({ rule }) => rule.explainsTimeout) : clues);
+  const clue = pickBestClue(timedOut ? clues.filter(({ rule }) => rule.explainsTimeout) : clues);
   if (clue) return describeClue(clue);
   if (timedOut) return { kind: 'timeout', summary: "a case ran into its framework's time-out" };
   const match = PLACE_IN_MESSAGE.pattern.exec(message);

@@ -1,6 +1,6 @@
 // Output also names errors that did not happen. A match in such a place is passed over.
 
-const NOT_EVIDENCE = anyOf(
+const NOT_EVIDENCE = joinPatterns(
   [
     // A death test provokes its fault on purpose, in a process of its own.
     /(?<=(?:\[ {2}DEATH {3}\]|Death test: ).{0,2000})/,
@@ -18,7 +18,7 @@ const NOT_EVIDENCE = anyOf(
 );
 
 /** Groups lose their names, which must not repeat. */
-export function anyOf(patterns: readonly RegExp[], flags: string): RegExp {
+export function joinPatterns(patterns: readonly RegExp[], flags: string): RegExp {
   return new RegExp(patterns.map(({ source }) => source.replace(/\(\?<\w+>/g, '(')).join('|'), flags);
 }
 

@@ -1,11 +1,11 @@
 // Applies a profile's rules and the built-in ones to text.
 import { greatest } from '../base/collections.js';
 import type { Log } from '../base/inputs.js';
-import { copyOf } from '../base/pieces.js';
+import { detachString } from '../base/pieces.js';
 import { within } from '../base/timeLimit.js';
 import type { CauseRule } from '../discover/profile/causeKeys.js';
 import { type Diagnosis, isGpuFault } from '../model/cause.js';
-import { anyOf, firstEvidence, lastEvidence } from './evidence.js';
+import { joinPatterns, firstEvidence, lastEvidence } from './evidence.js';
 import { rulesInOrder } from './rules/index.js';
 import type { Rule } from './rules/rule.js';
 
@@ -55,7 +55,7 @@ export class Rulebook {
       .filter((rules) => rules.some(({ rule }) => !rule.isFromProfile))
       .map((rules) => ({
         rules,
-        any: anyOf(
+        any: joinPatterns(
           rules.map(({ rule }) => rule.pattern),
           'm',
         ),
@@ -119,7 +119,7 @@ export function joinClues<T extends Clue>(earlier: readonly T[], later: readonly
   return [...byRule.values()];
 }
 
-export function bestOf<T extends Clue>(clues: readonly T[]): T | undefined {
+export function pickBestClue<T extends Clue>(clues: readonly T[]): T | undefined {
   return greatest(clues, ({ rank }) => -rank);
 }
 
@@ -142,5 +142,5 @@ function lineOf({ 0: matched, index, input }: RegExpExecArray): string {
   const [after = ''] = input.slice(start, start + 2 * SHOWN_AROUND_MATCH).split('\n', 1);
   const line = (before.slice(before.lastIndexOf('\n') + 1) + after).replace(/\x1b\[[\d;]*m/g, '').trim();
   // pytest's margin differs with the depth of the source.
-  return copyOf(line.replace(/^E {3,}/, ''));
+  return detachString(line.replace(/^E {3,}/, ''));
 }

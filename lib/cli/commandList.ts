@@ -33,12 +33,12 @@ export const COMMANDS: readonly [CommandSpec, ...CommandSpec[]] = [
   completionSpec,
 ];
 
-export function nameOf({ usage }: CommandSpec): string {
+export function commandName({ usage }: CommandSpec): string {
   return usage.replace(/ .*/, '');
 }
 
 /** Every flag that the command accepts, by name. */
-export function flagsOf({ flags }: CommandSpec): Record<string, Flag> {
+export function acceptedFlags({ flags }: CommandSpec): Record<string, Flag> {
   return Object.fromEntries(
     Object.values({ ...flags, ...diagnosticFlags }).flatMap((group) => Object.entries<Flag>(group)),
   );

@@ -5,8 +5,8 @@ import type { Environment, Log } from '../base/inputs.js';
 import { locateComponents } from '../discover/components.js';
 import { Profiles } from '../discover/profile/profiles.js';
 import { ALL_TIERS, DEFAULT_TIER, knownTiers } from '../plan/tiers.js';
-import { requestOf } from '../suite/request.js';
-import { COMMANDS, flagsOf, nameOf } from './commandList.js';
+import { buildRequest } from '../suite/request.js';
+import { COMMANDS, acceptedFlags, commandName } from './commandList.js';
 import type { Flag, Suggestions } from './spec.js';
 
 const ignore = (): void => undefined;
@@ -23,9 +23,9 @@ export function complete(typed: readonly string[], env: Environment): string[] {
   const words = splitAtEquals(typed);
   const current = words.pop() ?? '';
   if (words.includes('--')) return ['files'];
-  const named = COMMANDS.find((spec) => nameOf(spec) === words[0]);
+  const named = COMMANDS.find((spec) => commandName(spec) === words[0]);
   const spec = named ?? COMMANDS[0];
-  const flags = Object.entries(flagsOf(spec));
+  const flags = Object.entries(acceptedFlags(spec));
   const flagAt = (at: number): [string, Flag] | undefined =>
     flags.find(([name, { alias = [] }]) =>
       [name, alias].flat().some((own) => own === /^--?(.+)/.exec(words[at] ?? '')?.[1]),
@@ -44,7 +44,7 @@ export function complete(typed: readonly string[], env: Environment): string[] {
   } else suggestions = spec.positional?.suggest ?? 'folders';
 
   if (suggestions === 'files' || suggestions === 'folders') return [suggestions];
-  const commands = words.length === 0 && !current.startsWith('-') ? COMMANDS.map(nameOf) : [];
+  const commands = words.length === 0 && !current.startsWith('-') ? COMMANDS.map(commandName) : [];
   const candidates = typeof suggestions === 'string' ? lookUp(suggestions, given, env) : suggestions;
   const fitting = [...commands, ...candidates].filter(
     (word) => word.startsWith(current) && !/\p{Cc}/u.test(word),
@@ -65,7 +65,7 @@ function lookUp(kind: 'components' | 'tiers', given: GivenValues, env: Environme
   if (kind === 'tiers') return [...knownTiers(profiles.all()), ALL_TIERS];
   // A payload needs no profile to be a component.
   const installed = unlessRefused(() => {
-    const request = requestOf({ prefix: given('rocm-path').at(-1) }, env);
+    const request = buildRequest({ prefix: given('rocm-path').at(-1) }, env);
     return locateComponents({ ...request, components: [], tier: DEFAULT_TIER }, profiles, env, SILENT)
       .components;
   });

@@ -7,7 +7,7 @@ import { type Environment, readVariable } from '../base/inputs.js';
 import { limits } from '../base/limits.js';
 import { parseYamlFile } from '../discover/yamlFile.js';
 import { LATEST_RESULTS } from '../model/settings.js';
-import { COMMANDS, flagsOf } from './commandList.js';
+import { COMMANDS, acceptedFlags } from './commandList.js';
 import { Flags } from './flags.js';
 import type { CommandSpec, Flag } from './spec.js';
 import { showSpec } from './specs/core.js';
@@ -67,7 +67,7 @@ export function readConfig(
       continue;
     merged[name] =
       typeof value === 'boolean' ? value : [value].flat().map((text) => locate(text, name, flag, file));
-    sources.set(name, `${file}:${parsed.lineOf([name])}: ${name}`);
+    sources.set(name, `${file}:${parsed.findLine([name])}: ${name}`);
   }
   // With a fixed output folder, `latest` is not where the latest results are.
   const [folder] = [parsed.data['output-dir'] ?? []]
@@ -81,7 +81,7 @@ export function readConfig(
 }
 
 function keysOf(spec: CommandSpec): Record<string, Flag> {
-  const flags = flagsOf(spec);
+  const flags = acceptedFlags(spec);
   // What `show` calls --test and --case chooses no tests to run.
   if (!flags.config || spec === showSpec) return {};
   const keys = Object.entries(flags).filter(([name, { hidden }]) => !hidden && !NOT_KEYS.includes(name));

@@ -4,12 +4,12 @@ import { constants, tmpdir } from 'node:os';
 import { setFlagsFromString } from 'node:v8';
 import { ExitCode, ExpectedError, UsageError, describeError, errorCode } from '../base/errors.js';
 import type { Log } from '../base/inputs.js';
-import { Stop, stopOf, untilStopped } from '../base/stop.js';
+import { Stop, getStopReason, untilStopped } from '../base/stop.js';
 import type { DivertSignals } from '../diagnose/exec/foreground.js';
 import { explainDescriptors, requireSpareDescriptors } from '../process/descriptors.js';
 import { Supervisor } from '../process/supervisor.js';
 import { Terminal } from '../report/terminal.js';
-import { COMMANDS, flagsOf, nameOf } from './commandList.js';
+import { COMMANDS, acceptedFlags, commandName } from './commandList.js';
 import { Flags } from './flags.js';
 import { LOG_FORMATS, LOG_LEVELS, createLogger } from './logger.js';
 import type { CommandSpec } from './spec.js';
@@ -44,7 +44,7 @@ export async function invoke(parsed: Parsed | UsageError, args: readonly string[
     if (parsed instanceof UsageError) throw parsed;
     if (process.platform !== 'linux') throw new ExpectedError('only Linux is supported', ExitCode.setup);
     let flags = new Flags(parsed.values);
-    const config = flagsOf(parsed.spec).config && (flags.text('config') ?? inheritedConfig?.trim());
+    const config = acceptedFlags(parsed.spec).config && (flags.text('config') ?? inheritedConfig?.trim());
     if (config) flags = (await import('./config.js')).readConfig(config, parsed.spec, parsed.values, env);
     log = createLogger(
       terminal,
@@ -61,7 +61,7 @@ export async function invoke(parsed: Parsed | UsageError, args: readonly string[
       supervisor,
       stop,
       divertSignals,
-      commandNames: COMMANDS.map(nameOf),
+      commandNames: COMMANDS.map(commandName),
     });
   } catch (error) {
     exitCode = report(explain(error), log);
@@ -70,9 +70,9 @@ export async function invoke(parsed: Parsed | UsageError, args: readonly string[
     .close()
     .catch((error: unknown) => log.warn(`cannot remove the scratch folder: ${describeError(error)}`));
 
-  const wasStopped = stopOf(controller.signal)?.reason === 'error';
+  const wasStopped = getStopReason(controller.signal)?.reason === 'error';
   // A reader that has stopped reading must not hold us past the deadline.
-  if (stopOf(controller.signal)?.reason === 'deadline')
+  if (getStopReason(controller.signal)?.reason === 'deadline')
     setTimeout(() => process.exit(exitCode), LAST_RESORT_MS).unref();
   await untilStopped(terminal.flush(), interruption);
   if (terminal.failure && !wasStopped) {
@@ -80,7 +80,7 @@ export async function invoke(parsed: Parsed | UsageError, args: readonly string[
     // The reader has left because it has seen enough, as `head` does. Any other failure has lost our result.
     if (errorCode(terminal.failure) !== 'EPIPE') exitCode ||= ExitCode.unproven;
   }
-  return stopOf(interruption)?.exitCode ?? exitCode;
+  return getStopReason(interruption)?.exitCode ?? exitCode;
 }
 
 /** Only the first signal counts: npm passes on a Ctrl-C that the terminal has sent to us as well. */

@@ -4,7 +4,7 @@ import type { Environment } from '../base/inputs.js';
 import { archiveCommand, commandPath } from '../base/package.js';
 
 /** The shortest words that start this very copy of rocm-ctest again. */
-export function launcherOf(env: Environment): string[] {
+export function findLauncher(env: Environment): string[] {
   // npm puts its own folders on PATH, and they will not be on the user's.
   const ownPath = env.PATH?.split(':').filter((folder) => !folder.endsWith('node_modules/.bin'));
   const onPath = findOnPath('rocm-ctest', ownPath?.join(':'));

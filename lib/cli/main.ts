@@ -2,7 +2,7 @@ import yargs, { type Argv } from 'yargs';
 import { UsageError } from '../base/errors.js';
 import { packageVersion } from '../base/package.js';
 import { suggestNearest } from '../text/phrases.js';
-import { COMMANDS, flagsOf, nameOf } from './commandList.js';
+import { COMMANDS, acceptedFlags, commandName } from './commandList.js';
 import type { Parsed } from './invoke.js';
 import type { CommandSpec } from './spec.js';
 import { diagnosticFlags } from './specs/shared.js';
@@ -75,7 +75,7 @@ function parse(args: string[]): Parsed | UsageError | undefined {
 /** yargs cannot tell a flag with no value from one whose value is an unset variable, which must be refused. */
 function withBareValue(word: string, next = '-'): string {
   const { bare } =
-    (word.startsWith('--') && next.startsWith('-') && flagsOf(COMMANDS[0])[word.slice(2)]) || {};
+    (word.startsWith('--') && next.startsWith('-') && acceptedFlags(COMMANDS[0])[word.slice(2)]) || {};
   return bare === undefined ? word : `${word}=${bare}`;
 }
 
@@ -98,7 +98,7 @@ function describe(command: Argv, { positional, flags, examples }: CommandSpec): 
 }
 
 function explain(message: string, spec: CommandSpec, words: readonly string[]): string {
-  const help = `See rocm-ctest ${nameOf(spec)} --help.`;
+  const help = `See rocm-ctest ${commandName(spec)} --help.`;
   const dashed = (flag: string): string => `${flag.length > 1 ? '--' : '-'}${flag}`;
   const unknown = /^Unknown arguments?: ([^,]*)/.exec(message)?.[1];
   if (
@@ -107,7 +107,7 @@ function explain(message: string, spec: CommandSpec, words: readonly string[]): 
   )
     return `too many arguments, from ${unknown} on; usage: rocm-ctest ${spec.usage}. ${spec.surplus ?? help}`;
   if (unknown !== undefined) {
-    const known = Object.entries(flagsOf(spec)).flatMap(([name, { hidden }]) => (hidden ? [] : name));
+    const known = Object.entries(acceptedFlags(spec)).flatMap(([name, { hidden }]) => (hidden ? [] : name));
     return `unknown flag ${dashed(unknown)}.${suggestNearest(dashed(unknown), known.map(dashed))} ${help}`;
   }
   const bare = /^Not enough arguments following: (.*)/.exec(message)?.[1];

@@ -4,7 +4,7 @@ import type { Timings } from '../plan/timings.js';
 import { readTimingsFile } from '../report/files.js';
 import { warnAboutArchitecture } from '../suite/architecture.js';
 import { loadSuite } from '../suite/load.js';
-import { type Request, requestOf } from '../suite/request.js';
+import { type Request, buildRequest } from '../suite/request.js';
 import { setUp } from '../suite/setup.js';
 import type { Suite } from '../suite/suite.js';
 import type { Flags } from './flags.js';
@@ -12,7 +12,7 @@ import type { Invocation } from './invocation.js';
 import { readSettings } from './settings.js';
 
 export function readRequest({ flags, env }: Invocation): Request {
-  return requestOf(readSettings(flags, env), env, false, flags.sources);
+  return buildRequest(readSettings(flags, env), env, false, flags.sources);
 }
 
 /** The suite that the flags select, for the commands that run nothing. */

@@ -5,11 +5,11 @@ import { SetupError, UsageError } from '../base/errors.js';
 import { isFile } from '../base/files.js';
 import { commandPath } from '../base/package.js';
 import { findCtest } from '../ctest/executable.js';
-import { systemRootOf } from '../environment/gpu/gpus.js';
+import { getSystemRoot } from '../environment/gpu/gpus.js';
 import { resolveCandidate } from '../environment/python/choice.js';
 import { readMounts } from '../linux/mounts.js';
 import type { RunSettings } from '../model/settings.js';
-import { planShards, workOf } from '../plan/shards.js';
+import { planShards, getShardWork } from '../plan/shards.js';
 import { estimator } from '../plan/timings.js';
 import { findUnmetPreconditions } from '../preflight/preflight.js';
 import type { Context } from '../process/context.js';
@@ -17,9 +17,9 @@ import { readTimingsFile } from '../report/files.js';
 import { warnAboutArchitecture } from '../suite/architecture.js';
 import { requireSelection } from '../suite/gaps.js';
 import { loadSuite } from '../suite/load.js';
-import { requestOf } from '../suite/request.js';
+import { buildRequest } from '../suite/request.js';
 import { type Setup, setUp } from '../suite/setup.js';
-import { workloadOf } from '../suite/workload.js';
+import { buildWorkload } from '../suite/workload.js';
 import { count } from '../text/phrases.js';
 import { readKnownFailures } from '../verdict/knownFailureFile.js';
 import { type FrozenFile, withFilesAt } from './inputFiles.js';
@@ -77,7 +77,7 @@ async function checkRun(
   const timings = settings.timingsFile === undefined ? undefined : readTimingsFile(settings.timingsFile);
   readKnownFailures(settings.knownFailureFiles ?? []);
   const pythons = settings.pythons?.map((given) => resolveCandidate(given, env));
-  const request = requestOf({ ...settings, pythons }, env, true);
+  const request = buildRequest({ ...settings, pythons }, env, true);
   const pinned = pinSettings(request, env);
   if (!request.arch)
     log.info('each task selects tests for its own GPU. If the nodes have different ones, pass --gpu-arch.');
@@ -94,8 +94,8 @@ async function checkRun(
   if (request.preflight) await warnAboutPreconditions(setup, context);
   const suite = await loadSuite(setup, await findCtest(setup.env, supervisor), context);
   requireSelection(suite);
-  const plan = planShards(workloadOf(suite), total, estimator(timings));
-  const idle = plan.shards.filter(({ index }) => workOf(plan, index).length === 0).length;
+  const plan = planShards(buildWorkload(suite), total, estimator(timings));
+  const idle = plan.shards.filter(({ index }) => getShardWork(plan, index).length === 0).length;
   if (idle > 0) log.warn(`--shards: ${idle} of ${count(total, 'shard')} will have no test to run`);
   const { prefix, tier, components } = suite;
   if (prefix !== undefined) pinned.prefix = prefix;
@@ -123,7 +123,7 @@ export function warnAboutLocalStorage(
   { prefix, payloads, output }: { prefix?: string; payloads: readonly string[]; output: string },
   { env, log }: Context,
 ): void {
-  const mounts = readMounts(systemRootOf(env));
+  const mounts = readMounts(getSystemRoot(env));
   const places = [
     ['the prefix', prefix],
     ...payloads.map((payload) => ['the payload', payload] as const),

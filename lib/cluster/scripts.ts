@@ -51,7 +51,7 @@ elif [[ $left != UNLIMITED ]]; then
   echo 'rocm-ctest: warning: cannot tell the time limit of this task, so Slurm may cut it short' >&2
 fi`;
 
-export function shardsOf({ only, total }: JobRequest): readonly number[] {
+export function requestedShards({ only, total }: JobRequest): readonly number[] {
   return only ?? Array.from({ length: total }, (_, position) => position + 1);
 }
 

@@ -5,7 +5,7 @@ import type { Context } from '../process/context.js';
 import { RECORD_FILE } from '../record/events.js';
 import { printableLine, quoteWords } from '../text/printable.js';
 import { ownErrorLog } from './sbatchFlags.js';
-import { type JobRequest, shardsOf } from './scripts.js';
+import { type JobRequest, requestedShards } from './scripts.js';
 import { type JobPair, SubmissionFolder } from './submission.js';
 
 const MOST_LOGS_SHOWN = 3;
@@ -23,7 +23,7 @@ export function explainSilentShards(
   earlier: LogLengths,
   { env, log }: Context,
 ): void {
-  const silent = shardsOf(request).filter(
+  const silent = requestedShards(request).filter(
     (shard) => !statIfAny(join(request.folder.shardFolder(shard), RECORD_FILE))?.size,
   );
   const own = ownErrorLog(request.sbatchFlags, env);

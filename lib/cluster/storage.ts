@@ -1,6 +1,6 @@
 // Tells storage that only this node sees from storage that a cluster shares.
 import { isInside, resolveLinks } from '../base/files.js';
-import { type Mount, mountOf } from '../linux/mounts.js';
+import { type Mount, findMount } from '../linux/mounts.js';
 
 const SHARED_TYPES = /^(nfs4?|lustre|gpfs|beegfs|ceph|cifs|smb3|panfs|wekafs|virtiofs|9p|fuse\..*)$/;
 const MEMORY_TYPES = /^(tmpfs|ramfs)$/;
@@ -12,7 +12,7 @@ const INSTALL_FOLDERS = ['/opt', '/usr'];
 /** Why other nodes probably cannot see the absolute path, which need not exist yet. */
 export function whyNodeLocal(path: string, mounts: readonly Mount[]): string | undefined {
   const real = resolveLinks(path);
-  const mount = mountOf(real, mounts);
+  const mount = findMount(real, mounts);
   if (mount && SHARED_TYPES.test(mount.type)) return undefined;
   const temporary = TEMPORARY_FOLDERS.find((folder) => isInside(real, folder));
   if (temporary !== undefined) return `below ${temporary}`;

@@ -4,7 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import { ExitCode } from '../base/errors.js';
 import type { Environment } from '../base/inputs.js';
 import { commandPath } from '../base/package.js';
-import { stopOf } from '../base/stop.js';
+import { getStopReason } from '../base/stop.js';
 import { GPU_MASKS } from '../environment/gpu/visibility.js';
 import type { RunSettings } from '../model/settings.js';
 import type { Context } from '../process/context.js';
@@ -123,7 +123,7 @@ async function waitOrCancel(jobs: JobPair, request: JobRequest, context: SlurmCo
   try {
     await waitForJobs(jobs, request, context);
   } catch (error) {
-    const stop = stopOf(context.signal);
+    const stop = getStopReason(context.signal);
     // A lost connection or a closed pipe is no wish to throw the work away.
     if (stop?.reason === 'signal' && stop.exitCode !== 128 + constants.signals.SIGHUP) {
       // The merge job first, or the end of the array would start it.

@@ -4,7 +4,7 @@ import { unique } from '../base/collections.js';
 import { SetupError, describeError } from '../base/errors.js';
 import { untilStopped } from '../base/stop.js';
 import { count, listSome } from '../text/phrases.js';
-import { type JobRequest, shardsOf } from './scripts.js';
+import { type JobRequest, requestedShards } from './scripts.js';
 import type { QueueEntry, SlurmContext } from './slurm.js';
 import type { JobPair } from './submission.js';
 
@@ -41,7 +41,7 @@ export async function waitForJobs(
       }
       const open = entries.filter(({ ended }) => !ended);
       if (open.length === 0) return;
-      const status = describeQueue(open, array.id, shardsOf(request).length);
+      const status = describeQueue(open, array.id, requestedShards(request).length);
       if (status !== shown) log.info((shown = status));
     }
     // Every question costs the controller, which all users share, so long jobs are asked about less often.

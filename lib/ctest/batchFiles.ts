@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../base/inputs.js';
 import { TEST_FILE } from '../discover/payloads.js';
-import { type Definition, type ListedTest, type Property, valuesOf } from '../model/listedTest.js';
+import { type Definition, type ListedTest, type Property, propertyValues } from '../model/listedTest.js';
 import { type Bytes, escapeListItem, formatCall, isText, toBytes } from './cmake.js';
 import { type PropertyValues, encodeProperties, formatDefinition } from './entries.js';
 import type { LoadedTarget } from './listing.js';
@@ -202,7 +202,7 @@ export function reportsSkipsAsFailures(test: ListedTest): boolean {
   const { skipPatterns, willFail, fixturesSetup, definition } = test;
   if (skipPatterns.length === 0 || willFail || fixturesSetup.length > 0) return false;
   return (
-    valuesOf(definition, 'SKIP_REGULAR_EXPRESSION').every(isText) &&
+    propertyValues(definition, 'SKIP_REGULAR_EXPRESSION').every(isText) &&
     !skipPatterns.some((pattern) => pattern.endsWith('\n'))
   );
 }

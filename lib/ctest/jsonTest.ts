@@ -1,7 +1,7 @@
 // Reads one test of ctest's JSON listing.
 import { resolve } from 'node:path';
 import { sum } from '../base/collections.js';
-import { type Definition, type ListedTest, valuesOf } from '../model/listedTest.js';
+import { type Definition, type ListedTest, propertyValues } from '../model/listedTest.js';
 import { escapeListItem, splitList, toBytes } from './cmake.js';
 import { type PropertyValue, encodeProperties } from './entries.js';
 
@@ -33,7 +33,7 @@ export function toListedTest(
   const groups = properties.get('RESOURCE_GROUPS') as ResourceGroups | undefined;
   const processors = properties.get('PROCESSORS');
   // ctest appends the edges that it derives from fixtures.
-  const declared = sum(valuesOf(definition, 'DEPENDS'), (value) => splitList(value).length);
+  const declared = sum(propertyValues(definition, 'DEPENDS'), (value) => splitList(value).length);
   return {
     index,
     name: entry.name,
@@ -55,7 +55,7 @@ export function toListedTest(
     gpuSlots: sum(groups?.flatMap(({ requirements }) => requirements) ?? [], (need) =>
       /^(gpu|gfx)/i.test(need['.type']) ? need.slots : 0,
     ),
-    generatesResourceSpec: valuesOf(definition, 'GENERATED_RESOURCE_SPEC_FILE').length > 0,
+    generatesResourceSpec: propertyValues(definition, 'GENERATED_RESOURCE_SPEC_FILE').length > 0,
     timeout: timeout > 0 ? timeout : undefined,
     afterMatch: after && { seconds: after.timeout, pattern: after.regex[0] ?? '' },
     disabled: properties.get('DISABLED') === true,

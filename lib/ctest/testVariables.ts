@@ -10,7 +10,7 @@ export type EnvironmentProperties = Pick<
 const SEPARATORS: Readonly<Record<string, string>> = { string: '', path_list: ':', cmake_list: ';' };
 
 /** All that ctest would give the test. */
-export function environmentOf(test: EnvironmentProperties, inherited: Environment): Environment {
+export function buildTestEnvironment(test: EnvironmentProperties, inherited: Environment): Environment {
   const all = Object.entries({ ...inherited, ...ownVariables(test, inherited) });
   return Object.fromEntries(all.filter(([, value]) => value !== undefined));
 }

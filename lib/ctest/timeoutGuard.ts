@@ -1,7 +1,7 @@
 // Enforces a test's time-out in place of ctest, so that its stack traces can be taken first. ctest would kill the test
 // at once, and taking them any earlier would slow it down. So ctest gets a later limit, and the real one is kept here.
 import type { EndedProcess, FrozenProcesses } from '../linux/processes.js';
-import { type ListedTest, valuesOf } from '../model/listedTest.js';
+import { type ListedTest, propertyValues } from '../model/listedTest.js';
 import type { CtestResult } from './outputParser.js';
 
 /** Those of one test. The batch goes on. */
@@ -35,7 +35,7 @@ export class TimeoutGuard {
   constructor(tests: readonly TimedTest[]) {
     for (const { test, timeoutSeconds, stackCapture } of tests) {
       // Only ctest knows when TIMEOUT_AFTER_MATCH restarts the clock, and only it sends the test's own signal.
-      const isOurs = !test.afterMatch && valuesOf(test.definition, 'TIMEOUT_SIGNAL_NAME').length === 0;
+      const isOurs = !test.afterMatch && propertyValues(test.definition, 'TIMEOUT_SIGNAL_NAME').length === 0;
       if (stackCapture && isOurs && timeoutSeconds * 1000 + MARGIN_MS < LONGEST_TIMER_MS)
         this.limits.set(test, { test, timeoutSeconds, stackCapture });
     }

@@ -37,12 +37,12 @@ export function unwrap([program = '', ...args]: readonly string[]): UnwrappedCom
   if (name === 'env') return unwrapEnv(args);
   if (name === 'cmake') return args[0] === '-E' && args[1] === 'env' ? unwrapEnv(args.slice(2)) : undefined;
   const syntax = WRAPPERS.get(name);
-  const words = syntax ? operandsOf(args, syntax).slice(syntax.ownOperands) : [];
+  const words = syntax ? findOperands(args, syntax).slice(syntax.ownOperands) : [];
   return words.length > 0 ? { words, assigned: {} } : undefined;
 }
 
 /** The words after the leading options, and none if one of those is not known. */
-export function operandsOf(args: readonly string[], syntax: Syntax): readonly string[] {
+export function findOperands(args: readonly string[], syntax: Syntax): readonly string[] {
   const rest = args.slice(skipOptions(args, syntax));
   if (rest[0] === '--') return rest.slice(1);
   return /^[-+]/.test(rest[0] ?? '') ? [] : rest;

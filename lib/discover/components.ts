@@ -14,7 +14,7 @@ import {
   type Pool,
   discoverPool,
   expectedPayload,
-  installedPayloadOf,
+  findInstalledPayload,
   isInPool,
 } from './pool.js';
 import { findPrefix, payloadAroundRunner } from './prefix.js';
@@ -167,7 +167,7 @@ function locateByProfile(
 ): LocatedComponent | undefined {
   if (hasSource(profile)) {
     const folder = prefix && sourceFolder(profile, prefix, tier);
-    return folder && installedPayloadOf(profile, folder) !== undefined
+    return folder && findInstalledPayload(profile, folder) !== undefined
       ? { name: profile.name, payload: realpathSync(folder), profile, fromSource: true }
       : undefined;
   }

@@ -7,7 +7,7 @@ import type { Log, Sourced } from '../base/inputs.js';
 import { suggestNearest } from '../text/phrases.js';
 import { shellCommand } from '../text/shell.js';
 import { PROJECT_FILE, TEST_FILE, isPayload, requireReadable } from './payloads.js';
-import { type LocatedComponent, placesOf } from './pool.js';
+import { type LocatedComponent, listPayloadPaths } from './pool.js';
 import { type Profile, type Profiles, normalizeName } from './profile/profiles.js';
 import { hasSource } from './profile/sourceKeys.js';
 
@@ -29,7 +29,9 @@ export function locateFolder(
   const ownName = basename(resolve(folder.value));
   const isHere = (place: string): boolean => paths.some((path) => path.endsWith(join('/', place, '.')));
   const profile =
-    profiles.all().find((candidate) => !candidate.onlyWhenNamed && placesOf(candidate).some(isHere)) ??
+    profiles
+      .all()
+      .find((candidate) => !candidate.onlyWhenNamed && listPayloadPaths(candidate).some(isHere)) ??
     profiles.get(normalizeName(ownName));
   if (!request || normalizeName(request.value) === normalizeName(ownName))
     return { name: profile?.name ?? ownName, payload, profile, named: true };

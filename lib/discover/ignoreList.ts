@@ -70,7 +70,7 @@ export function findIgnored(lines: readonly IgnoreLine[], names: readonly string
   return found;
 }
 
-export function textOf({ readings }: IgnoreLine): string {
+export function formatIgnoreLine({ readings }: IgnoreLine): string {
   return readings.at(-1) ?? '';
 }
 

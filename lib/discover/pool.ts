@@ -35,13 +35,13 @@ export function expectedPayload(profile: Profile, prefix: string, tier: string):
 }
 
 /** The payload that this build has among a profile's sources, if any. `folder` is that of the sources. */
-export function installedPayloadOf({ installedPayload }: SourceKeys, folder: string): string | undefined {
+export function findInstalledPayload({ installedPayload }: SourceKeys, folder: string): string | undefined {
   const payload = installedPayload === undefined ? undefined : join(folder, installedPayload);
   return payload !== undefined && (isPayload(payload) || isDenied(payload)) ? payload : undefined;
 }
 
 /** Every place of a payload that a profile speaks for, relative to the prefix. */
-export function placesOf(profile: Profile): string[] {
+export function listPayloadPaths(profile: Profile): string[] {
   if (hasSource(profile))
     return profile.installedPayload === undefined
       ? []
@@ -58,12 +58,14 @@ export function discoverPool(prefix: string, located: readonly LocatedComponent[
       : [`cannot look for payloads in ${listSome(unreadable.sort(), 3)}: not readable`];
 
   const locatedPayloads = located.flatMap(({ payload, profile = {}, fromSource }) =>
-    fromSource ? realPayloads([installedPayloadOf(profile, payload) ?? []].flat()) : payload,
+    fromSource ? realPayloads([findInstalledPayload(profile, payload) ?? []].flat()) : payload,
   );
   const claimed = new Set([
     ...locatedPayloads,
     ...realPayloads(
-      located.flatMap(({ profile }) => (profile ? placesOf(profile) : [])).map((p) => join(prefix, p)),
+      located
+        .flatMap(({ profile }) => (profile ? listPayloadPaths(profile) : []))
+        .map((p) => join(prefix, p)),
     ),
   ]);
   const linksOf = memoize(realLinksOf);

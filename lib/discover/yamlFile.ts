@@ -19,7 +19,7 @@ export interface YamlFormat<T> {
 
 export interface YamlFile<T> {
   data: T;
-  lineOf(path: Path): number;
+  findLine(path: Path): number;
   /** An error that points at a key of this file. */
   errorAt(path: Path, message: string): UsageError;
 }
@@ -27,11 +27,11 @@ export interface YamlFile<T> {
 export function parseYamlFile<T>(text: string, file: string, format: YamlFormat<T>): YamlFile<T> {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false, logLevel: 'error', merge: true });
-  const lineOf = (path: Path): number => lineCounter.linePos(offsetOf(document, path)).line;
+  const findLine = (path: Path): number => lineCounter.linePos(offsetOf(document, path)).line;
   const errorOnLine = (line: number, message: string): UsageError =>
     new UsageError(`bad ${format.name} ${file}:${line}: ${message}`);
   const errorAt = (path: Path, message: string): UsageError =>
-    errorOnLine(lineOf(path), `${path.map(String).join('.') || 'top level'}: ${message}`);
+    errorOnLine(findLine(path), `${path.map(String).join('.') || 'top level'}: ${message}`);
 
   const [syntaxError] = document.errors;
   if (syntaxError) {
@@ -63,7 +63,7 @@ export function parseYamlFile<T>(text: string, file: string, format: YamlFormat<
   }
   // Compiling the schema takes longer than checking a few dozen small files.
   const result = format.schema.safeParse(value, { jitless: true });
-  if (result.success) return { data: result.data, lineOf, errorAt };
+  if (result.success) return { data: result.data, findLine, errorAt };
   const { path, message, unknownKey } = explain(result.error.issues);
   const suggestion =
     unknownKey === undefined ? '' : suggestNearest(unknownKey, format.keysAt(path.slice(0, -1)));

@@ -1,6 +1,6 @@
 // The lines that tell the output of one case from that of the next. Only GoogleTest prints any.
 import { stripVTControlCharacters } from 'node:util';
-import { copyOf } from '../base/pieces.js';
+import { detachString } from '../base/pieces.js';
 import { truncate } from '../text/printable.js';
 import { GOOGLETEST } from './googletest/output.js';
 
@@ -49,7 +49,7 @@ function numberedParameter(name: string, line: string): string | undefined {
   const [, type = '', value = ''] = PARAMETERS.exec(line) ?? [];
   const parts = [numbersType ? type : '', numbersValue ? value : ''];
   const text = parts.filter((part) => /[^\s(){},]/.test(part.replace(BYTE_DUMP, ''))).join(', ');
-  return text === '' ? undefined : copyOf(truncate(text, LONGEST.parameter));
+  return text === '' ? undefined : detachString(truncate(text, LONGEST.parameter));
 }
 
 export function printsCaseMarks(framework: string | undefined): boolean {

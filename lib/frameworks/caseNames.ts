@@ -24,7 +24,7 @@ export function isNamedAfterItsCase(program: Program, { name, command = [] }: Li
 }
 
 /** Of a GoogleTest case with a parameter, the first word of its suite: `gemm` in `quick/gemm_batched.blas3/f16_NN`. */
-export function routineOf(name: string): string | undefined {
+export function parseRoutine(name: string): string | undefined {
   return /^(?:\w+\/)?_*([A-Za-z\d]+)\w*\.\w+\//.exec(name)?.[1];
 }
 

@@ -28,7 +28,7 @@ interface ComponentContext {
   listSeconds: number;
 }
 
-export function programOf(test: Test, home: ComponentContext): Program {
+export function createProgram(test: Test, home: ComponentContext): Program {
   const subject = subjectOf(test, home);
   const framework = test.command && frameworkOf(subject);
   const program = framework ? framework.program(subject) : unknownProgram(test);
@@ -66,7 +66,7 @@ export function programOf(test: Test, home: ComponentContext): Program {
     failsOnPurpose,
     holdsDescriptor: program.holdsDescriptor,
     seeded: seeded || program.seeded,
-    groupOf: program.groupOf,
+    setupKey: program.setupKey,
     namesThatFit: program.namesThatFit,
     canAbbreviate: (names) => program.canAbbreviate?.(names) ?? false,
     failureLine: rule?.failureLine,

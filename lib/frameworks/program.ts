@@ -22,7 +22,7 @@ export interface Program {
   /** Its cases depend on the seed. */
   seeded: boolean;
   /** Cases with the same key share set-up, and are best run by one process. Absent if none do. */
-  groupOf?: (name: string) => string;
+  setupKey?: (name: string) => string;
   /** How many of these names, from the first, one process can be given. Absent if there is no limit. */
   namesThatFit?: (names: readonly string[]) => number;
   /** After a listing: it can be given all these names, although they do not fit. */

@@ -58,7 +58,7 @@ export function describeInherited(env: Environment, verb: 'is' | 'was' = 'is'): 
 }
 
 /** The setting that limits GoogleTest to some cases, as `NAME=value`. */
-export function caseFilterOf(env: Environment): string | undefined {
+export function findCaseFilter(env: Environment): string | undefined {
   const [filter] = FILTERS.flatMap((name) => readVariable(env, name) ?? []);
   return filter && `${filter.source}=${filter.value}`;
 }

@@ -18,7 +18,7 @@ export function readMounts(systemRoot: string): Mount[] {
 }
 
 /** `path` must be a real path. Of two mounts at one point, the later hides the earlier. */
-export function mountOf(path: string, mounts: readonly Mount[]): Mount | undefined {
+export function findMount(path: string, mounts: readonly Mount[]): Mount | undefined {
   const around = mounts.filter(({ point }) => isInside(path, point));
   return greatest(around.reverse(), ({ point }) => point.length);
 }

@@ -10,7 +10,7 @@ interface Client {
 }
 
 /** The sockets that are connected to a port of 127.0.0.1, by their own port. One that is closed has no owner to show. */
-export function clientsOf(port: number): Map<number, Client> {
+export function listClients(port: number): Map<number, Client> {
   const server = `0100007F:${port.toString(16).toUpperCase().padStart(4, '0')}`;
   const row = new RegExp(`0100007F:(\\w{4}) ${server} (?:\\S+ ){4} *(\\d+) +\\d+ ([1-9]\\d*)`, 'g');
   return new Map(
@@ -35,7 +35,7 @@ export function processesWith(setting: string): Map<number, number> {
 }
 
 /** The one of the processes that opened a socket. Its children hold the socket too. */
-export function openerOf(inode: string, parents: ReadonlyMap<number, number>): number | undefined {
+export function findSocketOwner(inode: string, parents: ReadonlyMap<number, number>): number | undefined {
   const holders = [...parents.keys()].filter((pid) => holdsSocket(pid, inode));
   return holders.find((pid) => !holders.includes(parents.get(pid) ?? 0));
 }
@@ -44,7 +44,7 @@ export function holdsSocket(pid: number, inode: string): boolean {
   return list(`/proc/${pid}/fd`).some((name) => linkOf(`/proc/${pid}/fd/${name}`) === `socket:[${inode}]`);
 }
 
-export function programFileOf(pid: number): string {
+export function readExecutablePath(pid: number): string {
   return linkOf(`/proc/${pid}/exe`);
 }
 
@@ -61,7 +61,7 @@ export function describeProcess(pid: number): StartedProcess | undefined {
   const entriesIn = (file: string): string[] =>
     readIfAny(`/proc/${pid}/${file}`)?.split('\0').slice(0, -1) ?? [];
   const [words, variables, cwd] = [entriesIn('cmdline'), entriesIn('environ'), linkOf(`/proc/${pid}/cwd`)];
-  const file = programFileOf(pid);
+  const file = readExecutablePath(pid);
   if (words.length === 0 || file === '') return undefined;
   const pairs = variables.flatMap((entry) => (entry.includes('=') ? [entry.split(/=(.*)/s, 2)] : []));
   return { command: [file, ...words.slice(1)], cwd, env: Object.fromEntries(pairs) as Environment };

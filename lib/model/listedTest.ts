@@ -51,6 +51,6 @@ export interface ListedTest {
 }
 
 /** Each value that the payload gave the property. */
-export function valuesOf({ properties }: Definition, name: string): string[] {
+export function propertyValues({ properties }: Definition, name: string): string[] {
   return properties.filter(([key]) => key === name).map(([, value]) => value);
 }

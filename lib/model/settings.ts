@@ -140,6 +140,6 @@ export function onlyGiven(settings: RunSettings): RunSettings {
 }
 
 /** How often the selection runs. Undefined without `--repeat` and `--until-failure`. */
-export function roundsOf({ repeat, untilFailure }: RunSettings): number | undefined {
+export function countRounds({ repeat, untilFailure }: RunSettings): number | undefined {
   return repeat ?? (untilFailure ? Infinity : undefined);
 }

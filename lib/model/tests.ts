@@ -41,11 +41,11 @@ export function identify(component: string, listed: readonly ListedTest[], ...ro
   return tests;
 }
 
-export function idOf({ component, name, occurrence }: TestId): TestId {
+export function toTestId({ component, name, occurrence }: TestId): TestId {
   return { component, name, occurrence };
 }
 
-export function keyOf({ component, name, occurrence }: TestId, slice?: Slice): string {
+export function testKey({ component, name, occurrence }: TestId, slice?: Slice): string {
   return `${component}\0${name}\0${occurrence ?? ''}${slice ? `\0${slice.index}/${slice.total}` : ''}`;
 }
 

@@ -16,7 +16,7 @@ export interface CaseEstimate extends CaseTimes {
   /** Of all cases, without any start-up. */
   totalSeconds: number;
   /** A case that the timings have never seen counts as one of the others. */
-  secondsOf: (name: string) => number;
+  caseSeconds: (name: string) => number;
 }
 
 export interface TimedCase {
@@ -24,31 +24,31 @@ export interface TimedCase {
   seconds: number;
 }
 
-export function totalOf({ count, otherSeconds, named }: CaseTimes): number {
+export function sumCaseSeconds({ count, otherSeconds, named }: CaseTimes): number {
   return sum(named.values(), (seconds) => seconds) + (count - named.size) * otherSeconds;
 }
 
 export function estimateCases(times: CaseTimes): CaseEstimate {
   const { startupSeconds, count, otherSeconds, named } = times;
-  const secondsOf = (name: string): number => named.get(name) ?? otherSeconds;
-  return { startupSeconds, count, otherSeconds, named, totalSeconds: totalOf(times), secondsOf };
+  const caseSeconds = (name: string): number => named.get(name) ?? otherSeconds;
+  return { startupSeconds, count, otherSeconds, named, totalSeconds: sumCaseSeconds(times), caseSeconds };
 }
 
 /** What a test takes beyond its start-up and its cases, such as set-up between them, is spread over the cases. */
 export function spreadOver(cases: CaseTimes, testSeconds: number): CaseTimes {
-  const gap = gapOf(cases, testSeconds);
+  const gap = overheadPerCase(cases, testSeconds);
   const named = new Map([...cases.named].map(([name, seconds]) => [name, seconds + gap]));
   return { ...cases, otherSeconds: cases.otherSeconds + gap, named };
 }
 
-export function gapOf(cases: CaseTimes, testSeconds: number): number {
-  return Math.max(0, testSeconds - cases.startupSeconds - totalOf(cases)) / (cases.count || 1);
+export function overheadPerCase(cases: CaseTimes, testSeconds: number): number {
+  return Math.max(0, testSeconds - cases.startupSeconds - sumCaseSeconds(cases)) / (cases.count || 1);
 }
 
 /** The estimate of only these cases. */
 export function narrowEstimate(estimate: CaseEstimate, names: readonly string[]): CaseEstimate {
   const named = new Map<string, number>();
-  for (const name of names) if (estimate.named.has(name)) named.set(name, estimate.secondsOf(name));
+  for (const name of names) if (estimate.named.has(name)) named.set(name, estimate.caseSeconds(name));
   return estimateCases({ ...estimate, count: names.length, named });
 }
 

@@ -13,7 +13,7 @@ const LEAST_MICROSECONDS = 20;
  */
 export function divideCases(
   names: readonly string[],
-  estimate: Pick<CaseEstimate, 'secondsOf'> | undefined,
+  estimate: Pick<CaseEstimate, 'caseSeconds'> | undefined,
   ways: number,
   groupOf?: (name: string) => string,
 ): string[][] {
@@ -28,7 +28,7 @@ export function divideCases(
     numbers.set(key, group);
     groups[position] = group;
     // Whole numbers add up alike in any order.
-    const weight = Math.max(LEAST_MICROSECONDS, Math.round((estimate?.secondsOf(name) ?? 0) * 1e6));
+    const weight = Math.max(LEAST_MICROSECONDS, Math.round((estimate?.caseSeconds(name) ?? 0) * 1e6));
     weights[group] = at(weights, group) + weight;
   }
 

@@ -46,7 +46,7 @@ export interface SlicedTest extends Sharing {
 const WORTH_PLACING = 1.01;
 
 export function shareCases(test: Test, rules: CaseRules, total: number, estimate: Estimate): Sharing {
-  const whole = estimate.casesOf?.(test);
+  const whole = estimate.getCaseEstimate?.(test);
   const needsNames = total > 1 && (!rules.takesSlices || rules.names !== undefined);
   const evenly = (seconds: number): number[] => Array.from({ length: total }, () => seconds);
   if (!whole) {
@@ -75,7 +75,7 @@ export function shareAt<T>(shares: readonly T[], { first }: SlicedTest, position
 
 /** The estimate of a test that one process runs. */
 export function wholeSeconds(test: Test, { names }: Pick<CaseRules, 'names'>, estimate: Estimate): number {
-  const cases = names && estimate.casesOf?.(test);
+  const cases = names && estimate.getCaseEstimate?.(test);
   return cases ? cases.startupSeconds + narrowEstimate(cases, names).totalSeconds : estimate(test);
 }
 

@@ -1,7 +1,7 @@
 // The planner: a pure function of the units, the number of shards and the estimates.
 import { hash } from 'node:crypto';
 import { greatest, memoize, sum } from '../base/collections.js';
-import { type Slice, type Test, compareTests, keyOf } from '../model/tests.js';
+import { type Slice, type Test, compareTests, testKey } from '../model/tests.js';
 import type { TimedCase } from './caseTimes.js';
 import { type BinItem, type SharedCost, fullWeight } from './partition/bins.js';
 import { partition } from './partition/partition.js';
@@ -15,7 +15,7 @@ import {
   wholeSeconds,
 } from './placement.js';
 import type { Estimate } from './timings.js';
-import { type Unit, membersOf } from './units.js';
+import { type Unit, listMembers } from './units.js';
 
 export interface Work extends Unit {
   /** Which of the tests' cases to run. Fixtures always run whole. */
@@ -77,7 +77,7 @@ export function planShards(workload: Workload, total: number, estimate: Estimate
     divisible.filter(({ tests }) => estimate(tests[0]) > part * mean),
   );
   // Without timings, nothing says that the tests are as even as they count for.
-  const plans = (estimate.casesOf ? choices : choices.slice(-1))
+  const plans = (estimate.getCaseEstimate ? choices : choices.slice(-1))
     .filter((units, position, all) => units.length !== all[position - 1]?.length)
     .map((units) => planWith(workload, new Set(units), total, estimate));
   return plans.reduce((a, b) => (slowestSeconds(b) * NEAR_ENOUGH < slowestSeconds(a) ? b : a));
@@ -155,7 +155,7 @@ function planWith(workload: Workload, divided: ReadonlySet<Unit>, total: number,
   const isLimit = longest && alone > base && alone * NEAR_ENOUGH >= toll + lowerBound;
   const byWork = {
     lowerBoundSeconds: (base + toll + lowerBound) / 1000,
-    limitedBy: isLimit ? greatest(membersOf([longest.work]), estimate) : undefined,
+    limitedBy: isLimit ? greatest(listMembers([longest.work]), estimate) : undefined,
   };
   return {
     ...digests(workload, shards, slicedTests),
@@ -182,7 +182,7 @@ function limitByCase(
 }
 
 /** Everything that one shard runs. */
-export function workOf(plan: Plan, index: number): Work[] {
+export function getShardWork(plan: Plan, index: number): Work[] {
   const slice = { index: index - 1, total: plan.shards.length };
   return [...(plan.shards[index - 1]?.dealt ?? []), ...plan.sliced.map((unit) => ({ ...unit, slice }))];
 }
@@ -199,7 +199,7 @@ interface Assignment {
 }
 
 /** Each test of the work once, in a fixed order. */
-export function assignmentsOf(work: readonly Work[]): Assignment[] {
+export function listAssignments(work: readonly Work[]): Assignment[] {
   const own = work.flatMap(({ tests, slice }) => tests.map((test) => ({ test, slice, repeated: false })));
   const owned = new Set(own.map(({ test }) => test));
   const fixtures = [...new Set(work.flatMap((unit) => unit.fixtures))].filter((test) => !owned.has(test));
@@ -215,7 +215,7 @@ function digests(
 ): Pick<Plan, 'fingerprint' | 'selectionDigest'> {
   const digest = (text: string): string => hash('sha256', text).slice(0, 16);
   const keysOf = (tests: readonly Test[], slice?: Slice): string =>
-    `${tests.length}\0${tests.map((test) => keyOf(test, slice)).join('\0')}`;
+    `${tests.length}\0${tests.map((test) => testKey(test, slice)).join('\0')}`;
   const fixtureKeys = memoize(keysOf);
   const describe = ({ tests, fixtures, slice }: Work): string =>
     `${keysOf(tests, slice)}\0${fixtureKeys(fixtures)}`;
@@ -229,7 +229,7 @@ function digests(
   const division = dealt.map((work) => homes.get(work)).join();
   const placements = [...slicedTests]
     .filter(([, { placed }]) => placed)
-    .map(([test, { first, cases }]) => ` ${keyOf(test)} ${first} ${digestPlacement(cases)}`);
+    .map(([test, { first, cases }]) => ` ${testKey(test)} ${first} ${digestPlacement(cases)}`);
   const fingerprint = digest(`${selectionDigest} ${shards.length} ${division}${placements.join('')}`);
   return { fingerprint, selectionDigest };
 }

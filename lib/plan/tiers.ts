@@ -74,7 +74,7 @@ export class Tiers {
     const byAnyTier = tier === ALL_TIERS ? this.anyTierFilter(arch) : undefined;
     return (test) => {
       if (!isMember(test)) return { kind: 'not-in-tier', tier };
-      const label = excludeLabelOf(test, tier);
+      const label = findExcludingLabel(test, tier);
       if (label !== undefined) return { kind: 'exclude-label', label };
       const variants = variantsOf(test);
       if (variant !== undefined && variants.includes(variant)) return undefined;
@@ -124,7 +124,7 @@ export class Tiers {
 }
 
 /** The label that takes the test out of the tier. */
-export function excludeLabelOf({ labels }: Test, tier: string): string | undefined {
+export function findExcludingLabel({ labels }: Test, tier: string): string | undefined {
   return labels.find((label) => label === `${tier}_exclude` || label === `${tier}_therock_ci_exclude`);
 }
 

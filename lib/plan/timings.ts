@@ -23,7 +23,7 @@ export type Timings = Map<string, Map<string, TestTimes>>;
 export interface Estimate {
   (test: TestId): number;
   /** Undefined for a test whose cases the timings do not know. */
-  casesOf?: (test: TestId) => CaseEstimate | undefined;
+  getCaseEstimate?: (test: TestId) => CaseEstimate | undefined;
 }
 
 /** What a test counts for when nothing is known: balancing is then by count. */
@@ -90,7 +90,7 @@ export function parseTimings(text: string, file: string): Timings {
 
   const timings: Timings = new Map();
   for (const [component, tests] of data.seconds) {
-    const times = timesOf(timings, component);
+    const times = ensureComponentTimes(timings, component);
     for (const [name, seconds] of tests) times.set(name, { seconds });
   }
   for (const [component, tests] of data.cases ?? []) {
@@ -145,7 +145,7 @@ export function digestTimings(timings: Timings): string {
 }
 
 /** A component's times under any spelling of its name; added if there are none. */
-export function timesOf(timings: Timings, component: string): Map<string, TestTimes> {
+export function ensureComponentTimes(timings: Timings, component: string): Map<string, TestTimes> {
   let times = findTimes(timings, component);
   if (!times) timings.set(component, (times = new Map<string, TestTimes>()));
   return times;
@@ -171,7 +171,7 @@ export function estimator(timings: Timings | undefined): Estimate {
   );
   const estimate: Estimate = ({ component, name }) =>
     timesFor(component)?.get(name)?.seconds ?? typical(component);
-  estimate.casesOf = ({ component, name, occurrence }) => {
+  estimate.getCaseEstimate = ({ component, name, occurrence }) => {
     // Tests of one name share their line in the file, but not their cases.
     const times = occurrence === undefined ? timesFor(component)?.get(name) : undefined;
     return times && estimateOf(times);

@@ -101,7 +101,7 @@ function deepInChains(fixtures: readonly Test[], relations: Relations): Test[] {
   return deep;
 }
 
-export function membersOf(units: readonly Unit[]): Test[] {
+export function listMembers(units: readonly Unit[]): Test[] {
   return unique(units.flatMap(({ tests, fixtures }) => [...tests, ...fixtures]));
 }
 

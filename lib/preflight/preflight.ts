@@ -5,7 +5,7 @@ import type { Supervisor } from '../process/supervisor.js';
 import type { Component, Setup } from '../suite/setup.js';
 import { type Observation, isProblem } from './problem.js';
 import { checkMpi } from './mpi.js';
-import { checkDefaultPython, checkPythonChoice, pythonDemandOf } from './pythonNeeds.js';
+import { checkDefaultPython, checkPythonChoice, findPythonDemand } from './pythonNeeds.js';
 import { checkPayloadIsWritable } from './writable.js';
 
 export async function requirePreconditions(setup: Setup, context: Context): Promise<void> {
@@ -42,6 +42,6 @@ export async function findUnmetPreconditions(
 async function checkPythonNeeds(component: Component, supervisor: Supervisor): Promise<Observation[]> {
   const misfit = checkPythonChoice(component);
   if (misfit) return [misfit];
-  const demand = pythonDemandOf(component);
+  const demand = findPythonDemand(component);
   return demand && !demand.waived ? checkDefaultPython(component, demand, supervisor) : [];
 }

@@ -20,7 +20,7 @@ export interface PythonDemand {
   waived: boolean;
 }
 
-export function pythonDemandOf({ rules, payload }: Component): PythonDemand | undefined {
+export function findPythonDemand({ rules, payload }: Component): PythonDemand | undefined {
   const needs = rules.requires?.python;
   if (!needs) return undefined;
   const files = presentIn(payload, needs.requirementFiles ?? []);

@@ -8,12 +8,12 @@ import type { Component } from '../suite/setup.js';
 import type { Suite } from '../suite/suite.js';
 import { count, listSome } from '../text/phrases.js';
 import { type ResolvedCommand, describeLaunches, locate } from './launch.js';
-import { pythonDemandOf } from './pythonNeeds.js';
+import { findPythonDemand } from './pythonNeeds.js';
 
 const PYTHON = /^python[\d.]*$/;
 
 /** Undefined too if the interpreter is missing, which is a fault of the command. */
-export function pythonOf(
+export function findTestPython(
   { program, interpreter, variables, test }: ResolvedCommand,
   { env }: Component,
 ): string | undefined {
@@ -36,14 +36,14 @@ export function ownChoiceRemedy(file: string): string {
 /** Only the listing shows these tests, and it comes after the preconditions. */
 export function warnAboutOtherPythons({ components, request }: Suite, log: Log): void {
   for (const component of components) {
-    const isChecked = request.preflight === true && pythonDemandOf(component)?.waived === false;
+    const isChecked = request.preflight === true && findPythonDemand(component)?.waived === false;
     if (!isChecked && !component.python) continue;
     const launches = describeLaunches(
       component.selected.filter(({ disabled }) => !disabled),
       component,
     );
     const unreached = component.python ? '--python does not reach' : 'the preconditions did not check';
-    for (const [file, same] of groupBy(launches, (launch) => pythonOf(launch, component))) {
+    for (const [file, same] of groupBy(launches, (launch) => findTestPython(launch, component))) {
       if (file === undefined || isStandardPython(file, component)) continue;
       const names = listSome(
         same.map(({ test }) => test.name),

@@ -20,7 +20,7 @@ export function firstHeader(headers: readonly [Header, ...Header[]]): Header {
   return { ...first, manifest: headers.find(({ manifest }) => manifest)?.manifest };
 }
 
-export function buildOf({ rocmVersion, buildId, at, manifest }: Header): Build {
+export function recordedBuild({ rocmVersion, buildId, at, manifest }: Header): Build {
   return {
     rocmVersion,
     packageVersion: manifest?.packageVersion,

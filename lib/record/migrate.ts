@@ -1,7 +1,7 @@
 // Reads the events of versions 1 and 2 as today's. Their wording is frozen, so here it may decide something.
 import * as z from 'zod';
 import type { Portion } from '../model/cases.js';
-import { idOf } from '../model/tests.js';
+import { toTestId } from '../model/tests.js';
 import {
   type EventOf,
   eventSchema,
@@ -76,7 +76,7 @@ export class Migration {
 
   private formPortions({ batch, portions: formed, partial, ...event }: z.infer<typeof portionsFormed>): void {
     const { record } = this;
-    const fact = { type: 'cases-owed', at: event.at, ...idOf(event), slice: event.slice } as const;
+    const fact = { type: 'cases-owed', at: event.at, ...toTestId(event), slice: event.slice } as const;
     if (batch === undefined) {
       record.apply({ ...fact, portions: formed.map(migratePortion), partial });
       return;

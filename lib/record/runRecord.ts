@@ -4,7 +4,7 @@ import { addToGroup } from '../base/collections.js';
 import type { CaseResult, Portion, ProcessEnd } from '../model/cases.js';
 import { isSameDiagnosis } from '../model/cause.js';
 import { type Status, isFailure } from '../model/status.js';
-import { type TestId, keyOf } from '../model/tests.js';
+import { type TestId, testKey } from '../model/tests.js';
 import type { EventOf, RecordEvent } from './events.js';
 
 const MOST_SHARED_MESSAGES = 10_000;
@@ -180,7 +180,7 @@ export class RunRecord {
       cause: 'the record ends before its result',
     };
     this.executions.push(execution);
-    this.byBatch.set(`${event.batch}\0${keyOf(event)}`, execution);
+    this.byBatch.set(`${event.batch}\0${testKey(event)}`, execution);
     return execution;
   }
 
@@ -205,7 +205,7 @@ export class RunRecord {
 
   /** The execution that an event is about. */
   find(event: TestId & { batch: number }): Execution {
-    const execution = this.byBatch.get(`${event.batch}\0${keyOf(event)}`);
+    const execution = this.byBatch.get(`${event.batch}\0${testKey(event)}`);
     if (!execution) throw new RangeError(`"${event.name}" has a result but no start`);
     return execution;
   }

@@ -6,7 +6,7 @@ import { type RunSettings, onlyGiven } from '../model/settings.js';
 import { parseDuration } from '../text/duration.js';
 import type { Header } from './events.js';
 
-export function settingsOf(header: Header): RunSettings {
+export function recordedSettings(header: Header): RunSettings {
   return header.settings ?? migrate(header);
 }
 
@@ -14,7 +14,7 @@ export function settingsOf(header: Header): RunSettings {
  * The inherited variables that were set and decide what the tests do. One that is not harmless has words that stand
  * for its value, even where an older record holds the value itself.
  */
-export function variablesOf({ variables, caseFilter }: Header): Record<string, string> {
+export function recordedVariables({ variables, caseFilter }: Header): Record<string, string> {
   const [, filterName, filter = ''] = /^(\w+)=(.*)$/s.exec(caseFilter ?? '') ?? [];
   return describeValues({ ...(filterName && { [filterName]: filter }), ...variables });
 }

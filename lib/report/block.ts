@@ -4,8 +4,8 @@ import { isGpuFault } from '../model/cause.js';
 import { shortenName, truncate } from '../text/printable.js';
 import type { Report } from '../verdict/model.js';
 import type { Excerpt } from './excerpt.js';
-import { detailsOf, listFacts } from './failure.js';
-import { type ReportedCause, describeCause, findingsOf, namesIn } from './findings.js';
+import { getFailureDetails, listFacts } from './failure.js';
+import { type ReportedCause, describeCause, buildFindings, namesIn } from './findings.js';
 import { TAGS } from './lines.js';
 import { describeNames } from './overview.js';
 import { shortCommand } from './reproduce.js';
@@ -40,14 +40,14 @@ export function describeBlock(
   position: number,
   { room: columns, verbose }: { room: number; verbose: boolean },
 ): Line[] {
-  const { causes, labelOf } = findingsOf(report);
+  const { causes, labelTest } = buildFindings(report);
   const { example, size, traits, summary } = cause;
   const { result, execution, outcome, explanation = '' } = example;
   const room = verbose ? VERBOSE_ROOM : columns;
   const [, neighbour] = namesIn(cause, 2);
   const name = result
     ? `case ${shortenName(result.name, neighbour, room - 13)}`
-    : truncate(labelOf(example), room);
+    : truncate(labelTest(example), room);
   const headline: Line = {
     need: position < MOST_HEADLINES ? Need.headline : Need.rest,
     tag: TAGS[outcome],
@@ -60,7 +60,7 @@ export function describeBlock(
     text ? [{ need, text, style }] : [];
   // One cause gets its whole example before the next gets any of it, and its command first.
   const forExample = Need.example + position / MOST_BLOCKS;
-  const details = detailsOf(example);
+  const details = getFailureDetails(example);
   const word = OUTCOME_WORDS[outcome];
   const remarks = [
     result?.parameter !== undefined && `with the parameter ${result.parameter}`,

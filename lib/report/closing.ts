@@ -4,7 +4,7 @@ import { count } from '../text/phrases.js';
 import { printableLine, truncate } from '../text/printable.js';
 import type { Report } from '../verdict/model.js';
 import { type Line, Need, describeBlock, shortPath } from './block.js';
-import { findingsOf } from './findings.js';
+import { buildFindings } from './findings.js';
 import { MARGIN, TAGS, TAG_WIDTH } from './lines.js';
 import { describeSkip, describeSuite, describeTolerated, describeTotals } from './overview.js';
 import type { Terminal } from './terminal.js';
@@ -26,7 +26,7 @@ interface ClosingOptions {
 
 export function printClosingReport(terminal: Terminal, report: Report, options: ClosingOptions): void {
   const { folder, verbose = false } = options;
-  const { causes, tolerated, skips } = findingsOf(report);
+  const { causes, tolerated, skips } = buildFindings(report);
   const room = (terminal.columns ?? LOG_WIDTH) - MARGIN.length;
   const list = (
     texts: readonly string[],

@@ -7,10 +7,10 @@ import { formatDuration } from '../text/duration.js';
 import { count } from '../text/phrases.js';
 import { printableBlock, printableLine, shortenName } from '../text/printable.js';
 import { namesItsFailures } from '../verdict/caseVerdicts.js';
-import { knownFailureOf } from '../verdict/knownFailures.js';
-import { outcomeOf } from './failure.js';
-import { causeOfCase, likenessOf } from './groups.js';
-import { MARGIN, TAG_WIDTH, labelOf, tag } from './lines.js';
+import { findKnownFailure } from '../verdict/knownFailures.js';
+import { executionOutcome } from './failure.js';
+import { causeOfCase, similarityKey } from './groups.js';
+import { MARGIN, TAG_WIDTH, labelExecution, tag } from './lines.js';
 import type { Terminal } from './terminal.js';
 import { OUTCOME_WORDS, describePlace, explain } from './wording.js';
 
@@ -54,7 +54,7 @@ export class ConsoleListener implements Listener {
     if (event.type === 'test-started') {
       this.host = execution.record.header.host;
       if (this.verbose)
-        terminal.print(`${terminal.paint('dim', 'START'.padStart(TAG_WIDTH))} ${labelOf(execution)}`);
+        terminal.print(`${terminal.paint('dim', 'START'.padStart(TAG_WIDTH))} ${labelExecution(execution)}`);
     } else if (event.type === 'test-finished') {
       this.printOutput(execution, this.splitters.get(execution)?.end() ?? []);
       this.splitters.delete(execution);
@@ -91,7 +91,7 @@ export class ConsoleListener implements Listener {
       this.printResult(word, execution, `${OUTCOME_WORDS[status]}; ${why}`);
       return;
     }
-    this.printResult(tag(terminal, outcomeOf(execution)), execution, explain(cause, diagnosis));
+    this.printResult(tag(terminal, executionOutcome(execution)), execution, explain(cause, diagnosis));
     // Failed cases are printed as they come, and whose they are shows only at the end.
     if (this.withShownCases.has(execution) && !namesItsFailures(execution)) {
       const why = printableLine(execution.whyUnobserved ?? 'the test passed');
@@ -106,10 +106,10 @@ export class ConsoleListener implements Listener {
     for (const { name, status, seconds, diagnosis } of cases) {
       if (shownCauses.size >= MOST_CAUSES) return;
       const { key } = causeOfCase(name, status, diagnosis);
-      if (!isFailure(status) || shownCauses.has(key) || knownFailureOf(execution, name)) continue;
+      if (!isFailure(status) || shownCauses.has(key) || findKnownFailure(execution, name)) continue;
       shownCauses.add(key);
       this.withShownCases.add(execution);
-      const cause = likenessOf(diagnosis);
+      const cause = similarityKey(diagnosis);
       const gpu = execution.lane > 0 ? terminal.paint('dim', ` (GPU ${execution.gpus.join(',')})`) : '';
       terminal.print(
         `${tag(terminal, status)} ${formatDuration(seconds).padStart(7)}  ` +
@@ -143,7 +143,7 @@ export class ConsoleListener implements Listener {
       lane > 0 && `GPU ${gpus.join(',')}`,
     ].filter(Boolean);
     this.terminal.print(
-      `${word} ${formatDuration(seconds).padStart(7)}  ${labelOf(execution)}` +
+      `${word} ${formatDuration(seconds).padStart(7)}  ${labelExecution(execution)}` +
         (notes.length > 0 ? this.terminal.paint('dim', ` (${notes.join(', ')})`) : '') +
         (cause ? ` - ${printableLine(cause)}` : ''),
     );

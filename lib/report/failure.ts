@@ -14,7 +14,7 @@ import type {
 } from '../verdict/model.js';
 import { type Excerpt, excerptOfCase, excerptOfOutput } from './excerpt.js';
 import { ctestCommand, onSameGpus, reproduceCase, reproduceSlice } from './reproduce.js';
-import { OUTCOME_WORDS, explain, isVague, placeOf } from './wording.js';
+import { OUTCOME_WORDS, explain, isVague, describeWhereRun } from './wording.js';
 
 export interface SuiteTest {
   suite: SuiteResult;
@@ -74,14 +74,14 @@ export function partFailure({ suite, test }: SuiteTest, part: Part): Failure {
   return { suite, test, outcome, explanation, execution, diagnosis: diagnosisOfPart(part, execution), slice };
 }
 
-export function detailsOf(failure: Failure): FailureDetails {
+export function getFailureDetails(failure: Failure): FailureDetails {
   const { result, diagnosis, execution } = failure;
   const reproduce = result ? reproduceCase(failure.test, result) : reproduceSlice(failure);
   return {
-    sentence: sentenceOf(failure),
+    sentence: explainFailure(failure),
     excerpt: result ? excerptOfCase(result, diagnosis) : excerptOfOutput(execution?.output, diagnosis),
     advice: diagnosis?.advice,
-    place: execution && placeOf(execution),
+    place: execution && describeWhereRun(execution),
     log: execution?.log,
     command: execution && ctestCommand(execution),
     reproduce,
@@ -91,7 +91,7 @@ export function detailsOf(failure: Failure): FailureDetails {
 }
 
 /** A known failure is explained by its reason. */
-export function sentenceOf({ outcome, explanation, diagnosis }: Failure): string {
+export function explainFailure({ outcome, explanation, diagnosis }: Failure): string {
   return (
     explain(explanation, outcome === 'expected-failure' ? undefined : diagnosis) || OUTCOME_WORDS[outcome]
   );
@@ -113,7 +113,7 @@ export function listFacts(details: FailureDetails): { label: string; text: strin
 }
 
 /** How to show one execution, whatever its test's other executions make of it. */
-export function outcomeOf(execution: Execution): Outcome {
+export function executionOutcome(execution: Execution): Outcome {
   if (execution.suspicion !== undefined) return 'suspicious';
   return failedAsExpected(execution) ? 'expected-failure' : execution.status;
 }

@@ -6,7 +6,7 @@ import { type FileContent, isFile, readChunks, readUserFile, replaceFile } from 
 import { type Environment, type Log, readVariable } from '../base/inputs.js';
 import { limits } from '../base/limits.js';
 import { type Timings, formatTimings, parseTimings } from '../plan/timings.js';
-import { measurementsOf } from '../timings/measure.js';
+import { collectMeasurements } from '../timings/measure.js';
 import { combineTimings, updateTimings } from '../timings/update.js';
 import type { Report } from '../verdict/model.js';
 import { annotate, appendStepSummary } from './github.js';
@@ -67,7 +67,7 @@ export function writeReports(report: Report, { folder, timings, keepTimings }: D
   if (keepTimings) return;
   write(TIMINGS_FILE, (path) => {
     const stored = combineTimings(isFile(path) ? readTimingsFile(path) : undefined, timings);
-    return formatTimings(updateTimings(stored, measurementsOf(report)));
+    return formatTimings(updateTimings(stored, collectMeasurements(report)));
   });
 }
 

@@ -5,19 +5,19 @@ import { displayName } from '../model/tests.js';
 import { count, withoutNumbers } from '../text/phrases.js';
 import { worstFirst } from '../verdict/attempts.js';
 import type { Report, SuiteResult } from '../verdict/model.js';
-import { type Failure, type SuiteTest, caseFailure, sentenceOf } from './failure.js';
+import { type Failure, type SuiteTest, caseFailure, explainFailure } from './failure.js';
 import {
   type FailureGroup,
   MOST_ROUTINES,
   countCases,
   groupFailures,
   joinGroups,
-  likenessOf,
+  similarityKey,
   testsIn,
 } from './groups.js';
 import { Bits, NameIndex, type CaseOrTest } from './nameIndex.js';
 import { FEWEST_TO_COMPARE, Members, NEARLY_ALL, findRegions } from './regions.js';
-import { type Traits, traitsOf } from './traits.js';
+import { type Traits, findTraits } from './traits.js';
 
 /** Comparing names takes a pass over all cases of a component, so it is done for the causes that a reader gets to. */
 const MOST_COMPARED = 100;
@@ -40,12 +40,12 @@ export interface Findings {
   /** The commonest first. */
   skips: { reason: string; cases: number; tests: number }[];
   /** A test's name, with its component where there are several. */
-  labelOf: (subject: SuiteTest) => string;
+  labelTest: (subject: SuiteTest) => string;
 }
 
 const known = new WeakMap<Report, Findings>();
 
-export function findingsOf(report: Report): Findings {
+export function buildFindings(report: Report): Findings {
   const findings = known.get(report) ?? find(report);
   known.set(report, findings);
   return findings;
@@ -95,7 +95,7 @@ function find(report: Report): Findings {
     causes: causes.filter(({ isRed }) => isRed),
     tolerated: causes.filter(({ isRed }) => !isRed).sort((a, b) => worstFirst(a.example, b.example)),
     skips: countSkips(suites),
-    labelOf: ({ suite, test }) =>
+    labelTest: ({ suite, test }) =>
       (suites.length > 1 || suite.header.components.length > 1 ? `${test.component}: ` : '') +
       displayName(test),
   };
@@ -177,7 +177,7 @@ function toCause(
   const within = group.cases.size > 1 ? ` in ${count(group.cases.size, 'test')}` : '';
   const amounts = [cases > 0 && count(cases, 'case') + routine + within, tests > 0 && count(tests, 'test')];
   const { typical, ...traits } =
-    members && index ? traitsOf(members, index) : { ...NO_TRAITS, typical: undefined };
+    members && index ? findTraits(members, index) : { ...NO_TRAITS, typical: undefined };
   // In a flood, most cases keep no message.
   const isMute =
     typical && 'message' in typical && typical.message === undefined && group.example.result?.message;
@@ -204,9 +204,9 @@ function failureOf(
 }
 
 function summarize({ example, summaries, file }: FailureGroup, size: number): string {
-  const likeness = likenessOf(example.diagnosis);
+  const likeness = similarityKey(example.diagnosis);
   if (likeness === undefined || !isFailure(example.outcome) || (size === 1 && !example.result))
-    return sentenceOf(example);
+    return explainFailure(example);
   const others = count(summaries.size - 1, file === undefined ? 'other cause' : 'other line');
   return summaries.size > 1 ? `${likeness} and ${others}` : likeness;
 }

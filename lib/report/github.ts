@@ -6,8 +6,8 @@ import { count } from '../text/phrases.js';
 import { printableLine, truncate } from '../text/printable.js';
 import type { Report } from '../verdict/model.js';
 import { cutExcerpt } from './excerpt.js';
-import { detailsOf } from './failure.js';
-import { type ReportedCause, describeCause, findingsOf } from './findings.js';
+import { getFailureDetails } from './failure.js';
+import { type ReportedCause, describeCause, buildFindings } from './findings.js';
 import { describeNames, describeSkip, describeSuite, describeTolerated, describeTotals } from './overview.js';
 import { shortCommand } from './reproduce.js';
 import type { Terminal } from './terminal.js';
@@ -29,7 +29,7 @@ interface Annotation {
 }
 
 export function annotate(terminal: Terminal, report: Report): void {
-  const { causes, tolerated } = findingsOf(report);
+  const { causes, tolerated } = buildFindings(report);
   const titled = (title: string, messages: readonly string[]): Annotation[] =>
     messages.map((message) => ({ title, message }));
   const problems = titled(`rocm-ctest: ${problemLabel(report).toLowerCase()}`, report.problems.slice(0, 3));
@@ -68,7 +68,7 @@ function fitAnnotation(message: string): string {
 export function appendStepSummary(file: string, report: Report): void {
   let room = SUMMARY_BYTES - SUMMARY_RESERVE_BYTES - (statIfAny(file)?.size ?? 0);
   if (room < 0) throw new Error('it is already at the size that GitHub allows');
-  const { causes, tolerated, skips } = findingsOf(report);
+  const { causes, tolerated, skips } = buildFindings(report);
   const escape = (text: string): string => escapeMarkdown(truncate(text, 2000));
   const items = (lead: string, texts: readonly string[]): string[] => [
     ...texts.slice(0, MOST_ITEMS).map((text) => `- ${lead}${escape(text)}`),
@@ -106,9 +106,9 @@ function describeBlock(
   cause: ReportedCause,
 ): { title: string; facts: string[]; quote: string; command: string } {
   const { example, size, traits, summary } = cause;
-  const { excerpt, advice, place } = detailsOf(example);
+  const { excerpt, advice, place } = getFailureDetails(example);
   const { result } = example;
-  const test = findingsOf(report).labelOf(example);
+  const test = buildFindings(report).labelTest(example);
   const parameter = result?.parameter === undefined ? '' : `, with the parameter ${result.parameter}`;
   const name = `${result ? `${result.name}${parameter}, in ` : ''}${test}${place === undefined ? '' : `, on ${place}`}`;
   return {

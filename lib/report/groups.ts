@@ -1,9 +1,9 @@
 // Sorts failures by their cause, across tests, shards and processes.
 import { addToGroup, sum } from '../base/collections.js';
-import { routineOf } from '../frameworks/caseNames.js';
+import { parseRoutine } from '../frameworks/caseNames.js';
 import type { Diagnosis } from '../model/cause.js';
 import { isFailure } from '../model/status.js';
-import { keyOf } from '../model/tests.js';
+import { testKey } from '../model/tests.js';
 import { withoutNumbers } from '../text/phrases.js';
 import {
   type CaseVerdict,
@@ -45,7 +45,7 @@ export function groupFailures({ suites }: Report): FailureGroup[] {
       const diagnosis = isCase ? diagnosisOfCase(failed) : failed.diagnosis;
       const cause = isCase
         ? causeOfCase(failed.name, outcome, diagnosis)
-        : { key: likenessOf(diagnosis) ?? `${position} ${keyOf(subject.test)}` };
+        : { key: similarityKey(diagnosis) ?? `${position} ${testKey(subject.test)}` };
       const isFull = groups.size >= MOST_CAUSES && !groups.has(cause.key);
       const key = !isFailure(outcome)
         ? `\0${outcome} ${isRed(outcome)}`
@@ -90,17 +90,17 @@ export function causeOfCase(
   outcome: Outcome,
   diagnosis: Diagnosis | undefined,
 ): { key: string; file?: string } {
-  const likeness = likenessOf(diagnosis);
+  const likeness = similarityKey(diagnosis);
   if (likeness === undefined)
     return { key: `${outcome} ${diagnosis?.kind} ${withoutNumbers(diagnosis?.line ?? '')}` };
-  const routine = diagnosis?.kind === 'assertion' ? routineOf(name) : undefined;
+  const routine = diagnosis?.kind === 'assertion' ? parseRoutine(name) : undefined;
   if (routine === undefined) return { key: likeness };
   const file = likeness.replace(/\d+$/, '');
   return { key: `${file}\0${routine}`, file };
 }
 
 /** The words that like failures share. Undefined if the diagnosis says too little. */
-export function likenessOf(diagnosis: Diagnosis | undefined): string | undefined {
+export function similarityKey(diagnosis: Diagnosis | undefined): string | undefined {
   if (!diagnosis) return undefined;
   const { kind, summary, exitCode = 1 } = diagnosis;
   if (kind === 'exit-code' && exitCode !== 1) return `exit code ${exitCode}`;

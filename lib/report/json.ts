@@ -3,8 +3,8 @@ import type { Execution } from '../record/runRecord.js';
 import { jsonPieces } from '../text/json.js';
 import { truncate } from '../text/printable.js';
 import type { Report, ShardResult, SuiteResult, TestResult } from '../verdict/model.js';
-import { type Failure, caseFailure, detailsOf, diagnosisOfCase, partFailure } from './failure.js';
-import { findingsOf } from './findings.js';
+import { type Failure, caseFailure, getFailureDetails, diagnosisOfCase, partFailure } from './failure.js';
+import { buildFindings } from './findings.js';
 import { countCases, testsIn } from './groups.js';
 import { reproduceCase } from './reproduce.js';
 import type {
@@ -16,7 +16,7 @@ import type {
   Summary,
   TestSummary,
 } from './summaryFormat.js';
-import { frameworkOf } from './wording.js';
+import { findFrameworkName } from './wording.js';
 
 export type { Summary };
 
@@ -44,7 +44,7 @@ export function summarize(report: Report): Summary {
     counts,
     problems,
     notices,
-    causes: findingsOf(report).causes.map((cause) => ({
+    causes: buildFindings(report).causes.map((cause) => ({
       causeKind: cause.example.diagnosis?.kind ?? cause.example.outcome,
       summary: cause.summary,
       tests: testsIn(cause).size,
@@ -106,7 +106,7 @@ function summarizeTest(suite: SuiteResult, test: TestResult, room: CaseBudget): 
     outcome,
     fixture: test.fixture || undefined,
     seconds: Number(test.seconds.toFixed(3)),
-    framework: frameworkOf(test),
+    framework: findFrameworkName(test),
     cases,
     explanation: worst.explanation,
     rate,
@@ -163,7 +163,7 @@ function summarizeCases(
 
 function summarizeFailure(failure: Failure): FailureSummary {
   const { diagnosis, execution } = failure;
-  const { reproduce, reproduceOnGpu, reproduceAfterOthers } = detailsOf(failure);
+  const { reproduce, reproduceOnGpu, reproduceAfterOthers } = getFailureDetails(failure);
   return {
     causeKind: diagnosis?.kind,
     cause: diagnosis?.summary,

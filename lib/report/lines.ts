@@ -28,7 +28,7 @@ export function tag(terminal: Terminal, outcome: Outcome): string {
   return terminal.paint(colour, word.padStart(TAG_WIDTH));
 }
 
-export function labelOf(execution: Execution): string {
+export function labelExecution(execution: Execution): string {
   const where = execution.record.header.components.length > 1 ? `${execution.component}: ` : '';
   return printableLine(truncate(`${where}${displayName(execution, sliceRunBy(execution))}`, 1000));
 }

@@ -4,13 +4,13 @@ import { isFailure } from '../model/status.js';
 import { NO_FAILURES, readCaseFile } from '../record/caseFiles.js';
 import type { Execution } from '../record/runRecord.js';
 import type { CaseVerdict, Outcome, TestResult } from '../verdict/model.js';
-import { placeOf } from './wording.js';
+import { describeWhereRun } from './wording.js';
 
 export { Bits };
 
 export type CaseOrTest = CaseVerdict | TestResult;
 
-export function wordsOf(name: string): string[] {
+export function splitWords(name: string): string[] {
   return name.split(/[\s/._:,()<>[\]-]+/).filter(Boolean);
 }
 
@@ -103,11 +103,11 @@ export class NameIndex {
   /** Returns its position in the sets. */
   add(name: string, outcome: Outcome, execution?: Execution): number {
     const position = this.size++;
-    for (const word of wordsOf(name)) this.byWord.get(word)?.add(position);
+    for (const word of splitWords(name)) this.byWord.get(word)?.add(position);
     if (isPass(outcome)) this.passed.add(position);
     else if (isFailure(outcome) || outcome === 'expected-failure') this.failed.add(position);
     if (execution !== this.latest.execution) {
-      const names = execution ? [placeOf(execution), execution.record.header.host] : [];
+      const names = execution ? [describeWhereRun(execution), execution.record.header.host] : [];
       for (const place of names) if (!this.byPlace.has(place)) this.byPlace.set(place, new Bits());
       this.latest = { execution, places: names.map((place) => this.at(place)) };
     }

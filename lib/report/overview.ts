@@ -13,7 +13,7 @@ import {
   sumCases,
 } from '../verdict/model.js';
 import type { Report } from '../verdict/model.js';
-import { type ReportedCause, type Findings, findingsOf, namesIn } from './findings.js';
+import { type ReportedCause, type Findings, buildFindings, namesIn } from './findings.js';
 import { describeCounts, listCounts } from './wording.js';
 
 const MOST_NAMES = 10;
@@ -97,7 +97,7 @@ export function describeNames(cause: ReportedCause, room: number): string {
 export function describeTolerated(report: Report, cause: ReportedCause, room: number): string {
   const { example, size, amount, summary, cases, processes } = cause;
   if (size === 1) {
-    const name = example.result ? `case ${example.result.name}` : findingsOf(report).labelOf(example);
+    const name = example.result ? `case ${example.result.name}` : buildFindings(report).labelTest(example);
     return `${shortenName(name, undefined, room)} - ${summary.replace('flaky: ', '')}`;
   }
   if (example.outcome !== 'expected-failure')

@@ -4,7 +4,7 @@ import type { Execution } from '../record/runRecord.js';
 import { formatDuration } from '../text/duration.js';
 import { printableLine, shortenName, truncate } from '../text/printable.js';
 import type { CaseStart, Listener } from './console.js';
-import { TAG_WIDTH, labelOf } from './lines.js';
+import { TAG_WIDTH, labelExecution } from './lines.js';
 import { type PlannedWork, ProgressCounter } from './progressCounter.js';
 import type { Terminal } from './terminal.js';
 
@@ -70,7 +70,7 @@ export class Progress implements Listener {
     if (current && Date.now() - current.at < REMINDER_MS / 2) return;
     const gpu = execution.lane > 0 ? ` on GPU ${execution.gpus.join(',')}` : '';
     const inCase = current ? `, in case ${printableLine(truncate(current.name, 1000))}` : '';
-    const text = `${labelOf(execution)} - still running${gpu}${inCase}`;
+    const text = `${labelExecution(execution)} - still running${gpu}${inCase}`;
     this.terminal.print(
       this.line(this.terminal.paint('yellow', 'SLOW'.padStart(TAG_WIDTH)), execution.startedAt, text),
     );
@@ -94,7 +94,7 @@ export class Progress implements Listener {
     const running = [...this.running].sort(([a], [b]) => a.lane - b.lane).slice(0, MOST_RUNNING_SHOWN);
     const lines = running.map(([execution, { current, previousName }]) => {
       const { lane, gpus, check, startedAt } = execution;
-      const name = current ? shortenName(current.name, previousName, room - 7) : labelOf(execution);
+      const name = current ? shortenName(current.name, previousName, room - 7) : labelExecution(execution);
       const word = this.terminal.paint('bold', (lane > 0 ? `GPU ${gpus.join(',')}` : '').padStart(TAG_WIDTH));
       return this.line(word, startedAt, truncate(`${check ? 'check: ' : ''}${printableLine(name)}`, room));
     });

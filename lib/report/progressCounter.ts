@@ -1,7 +1,7 @@
 // How far a run has got: its ledger, with the cases of the processes that the ledger has no end of yet.
 import { groupBy, sum } from '../base/collections.js';
 import { isFailure } from '../model/status.js';
-import { keyOf } from '../model/tests.js';
+import { testKey } from '../model/tests.js';
 import type { Execution, RunRecord } from '../record/runRecord.js';
 import { type Part, type TestResult, hasNoResult } from '../verdict/model.js';
 import { reconcile } from '../verdict/reconcile.js';
@@ -57,10 +57,10 @@ export class ProgressCounter {
   read(exact = false): ProgressCounts {
     if (this.isStale && (exact || Date.now() >= this.nextReading)) this.readLedger();
     const { seconds, timed, width, record } = this.plannedWork;
-    const divisions = groupBy(record.owed, (fact) => keyOf(fact, fact.slice));
+    const divisions = groupBy(record.owed, (fact) => testKey(fact, fact.slice));
     const parts = this.tests.flatMap((test) =>
       test.parts.map((part) => {
-        const key = keyOf(test, part.slice);
+        const key = testKey(test, part.slice);
         const portions = divisions.get(key)?.[0].portions.filter(({ reason }) => reason === 'balance');
         const cases = this.countCases(part, portions?.length || 1);
         const isDone = !hasNoResult(part.outcome) && !part.lacksCases;

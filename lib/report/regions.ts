@@ -1,9 +1,9 @@
 // Finds the words that set a group's failures apart from the passes, by sequential covering: the best region first, and
 // then the best for the failures that are left.
 import { greatest, groupBy, unique } from '../base/collections.js';
-import { routineOf } from '../frameworks/caseNames.js';
+import { parseRoutine } from '../frameworks/caseNames.js';
 import { type FailureGroup, testsIn } from './groups.js';
-import { Bits, type NameIndex, type CaseOrTest, wordsOf } from './nameIndex.js';
+import { Bits, type NameIndex, type CaseOrTest, splitWords } from './nameIndex.js';
 
 /** Two names always have something in common. */
 export const FEWEST_TO_COMPARE = 3;
@@ -25,7 +25,7 @@ export class Members {
   constructor(readonly group: FailureGroup) {
     const { cases } = group;
     this.all = cases.size > 0 ? [...cases.values()].flat() : [...testsIn(group)];
-    this.routines = groupBy(cases.size > 0 ? this.all : [], ({ name }) => routineOf(name));
+    this.routines = groupBy(cases.size > 0 ? this.all : [], ({ name }) => parseRoutine(name));
     this.frequent = frequentWords(this.all, ({ name }) => name);
   }
 
@@ -53,7 +53,7 @@ export class Members {
 export function frequentWords<T>(all: readonly T[], nameOf: (item: T) => string): string[] {
   const step = Math.max(1, all.length / SAMPLE);
   const sample = Array.from({ length: Math.floor(all.length / step) }, (_, position) =>
-    unique(wordsOf(nameOf(all[Math.floor(position * step)] as T))),
+    unique(splitWords(nameOf(all[Math.floor(position * step)] as T))),
   );
   const seen = [...groupBy(sample.flat(), (word) => word)];
   return seen.flatMap(([word, { length }]) => (length * 10 >= sample.length ? word : []));

@@ -6,10 +6,10 @@ import { isHarmless } from '../environment/secrets.js';
 import { escapeCaseName } from '../model/casePatterns.js';
 import { type RunSettings, onlyGiven, settingsToRepeat, settingsToWords } from '../model/settings.js';
 import type { CaseId } from '../model/cases.js';
-import { type Slice, keyOf } from '../model/tests.js';
+import { type Slice, testKey } from '../model/tests.js';
 import { ALL_TIERS, DEFAULT_TIER } from '../plan/tiers.js';
 import type { Execution, RunRecord } from '../record/runRecord.js';
-import { settingsOf, variablesOf } from '../record/settings.js';
+import { recordedSettings, recordedVariables } from '../record/settings.js';
 import { flagWords, shellCommand } from '../text/shell.js';
 import type { CaseVerdict, SuiteResult, TestResult } from '../verdict/model.js';
 import { isPlaced } from '../verdict/shares.js';
@@ -40,8 +40,8 @@ export function reproduceSlice(
   const { header, planned } = source;
   const slice = execution ? sliceRunBy(execution) : owed;
   // A --case that only another test has would make the command fail as unproven.
-  const cases = planned?.narrowed?.find((other) => keyOf(other) === keyOf(test))?.cases;
-  const { casePosition, ignoreLists, regexIgnoreLists } = settingsOf(header);
+  const cases = planned?.narrowed?.find((other) => testKey(other) === testKey(test))?.cases;
+  const { casePosition, ignoreLists, regexIgnoreLists } = recordedSettings(header);
   // Ignore lists can name cases. Without them other cases would run, and a slice would hold others.
   const lists = test.cases ? { ignoreLists, regexIgnoreLists } : {};
   // Shard K of N runs slice K of N of a sliced test.
@@ -162,7 +162,7 @@ function testCommand(
   // Another tier than the default was chosen by the test's name, for its payload, and will be chosen again.
   const widerTier = tier === DEFAULT_TIER ? ALL_TIERS : undefined;
   // The record does not hold the value of a secret. The shell passes on its own, or stops and names the variable.
-  const variables = Object.entries(variablesOf(header)).map(([name, value]) =>
+  const variables = Object.entries(recordedVariables(header)).map(([name, value]) =>
     isHarmless(name) ? shellCommand([`${name}=${value}`]) : `${name}="\${${name}?}"`,
   );
   const isWhole = names.length === 0 || shard === '1/1';
@@ -175,7 +175,7 @@ function testCommand(
     ...flagWords('--ctest-dir', component?.named ? component.payload : undefined),
     ...flagWords('--test-type', beyondTier ? widerTier : isShort && tier === DEFAULT_TIER ? undefined : tier),
     ...flagWords('--gpu-arch', isShort && header.gpus[0]?.arch === arch ? undefined : arch),
-    ...settingsToWords(settingsToRepeat(settingsOf(header))),
+    ...settingsToWords(settingsToRepeat(recordedSettings(header))),
     ...flagWords(
       '--shard',
       isShort && isWhole && header.shard.total === 1 ? undefined : isWhole ? '1/1' : shard,

@@ -7,9 +7,9 @@ import { count, listSome } from '../text/phrases.js';
 import { shortenName } from '../text/printable.js';
 import { countsAsFailure } from './failure.js';
 import { type FailureGroup, testsIn } from './groups.js';
-import { type Bits, type NameIndex, type CaseOrTest, wordsOf } from './nameIndex.js';
+import { type Bits, type NameIndex, type CaseOrTest, splitWords } from './nameIndex.js';
 import { CHANCE, FEWEST_TO_COMPARE, MOST_WORDS, type Members, NEARLY_ALL, findRegions } from './regions.js';
-import { placeOf } from './wording.js';
+import { describeWhereRun } from './wording.js';
 
 const LONGEST_NAME = 120;
 
@@ -23,7 +23,7 @@ export interface Traits {
 }
 
 /** `typical` is a member that the traits are true of. */
-export function traitsOf(members: Members, index: NameIndex): Traits & { typical?: CaseOrTest } {
+export function findTraits(members: Members, index: NameIndex): Traits & { typical?: CaseOrTest } {
   const { all, frequent, group } = members;
   const own = members.bitsIn(index);
   const tests = [...testsIn(group)];
@@ -68,7 +68,7 @@ function describeNames(members: Members, own: Bits, index: NameIndex): Names {
   const passesIn = (bits: Bits): number => index.passed.intersection_size(bits);
   const inOrder = (words: readonly string[]): string[] => {
     const bits = index.having(...words);
-    const theirs = wordsOf(all.find((_, at) => isIn(bits, at))?.name ?? '');
+    const theirs = splitWords(all.find((_, at) => isIn(bits, at))?.name ?? '');
     return words.toSorted((a, b) => theirs.indexOf(a) - theirs.indexOf(b));
   };
   const ratio = ([first = '', ...more]: readonly string[], amount?: number): string => {
@@ -150,9 +150,9 @@ function describePlace(
   if (!execution) return undefined;
   const ran = index.passed.new_union(index.failed).intersection(alike);
   const hostOf = ({ record }: Execution): string => record.header.host;
-  for (const nameOf of [placeOf, hostOf]) {
+  for (const nameOf of [describeWhereRun, hostOf]) {
     const place = nameOf(execution);
-    const isGpu = nameOf === placeOf && execution.gpus.length > 0;
+    const isGpu = nameOf === describeWhereRun && execution.gpus.length > 0;
     const elsewhere = ran.new_difference(index.at(place));
     const passes = elsewhere.intersection_size(index.passed);
     // A sick GPU gets few chances to fault before its restarts end, and is the first suspect anyway.

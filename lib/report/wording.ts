@@ -73,12 +73,12 @@ export function describePlace(host: string, gpus: readonly number[]): string {
   return gpus.length === 0 ? host : `GPU${gpus.length > 1 ? 's' : ''} ${gpus.join(',')} of ${host}`;
 }
 
-export function placeOf({ record, gpus }: Execution): string {
+export function describeWhereRun({ record, gpus }: Execution): string {
   return describePlace(record.header.host, gpus);
 }
 
 /** What counted the test's cases. Records of version 1 do not say, as they knew only one framework. */
-export function frameworkOf({ parts }: TestResult): string | undefined {
+export function findFrameworkName({ parts }: TestResult): string | undefined {
   for (const { executions } of parts)
     for (const { framework, cases } of executions) if (framework ?? cases) return framework ?? 'GoogleTest';
   return undefined;

@@ -3,8 +3,8 @@ import { sum } from '../base/collections.js';
 import { SetupError } from '../base/errors.js';
 import { limits } from '../base/limits.js';
 import { type CaseSelection, sliceIn } from '../model/cases.js';
-import { roundsOf } from '../model/settings.js';
-import { type Test, idOf, inSlice, keyOf, splitSlice } from '../model/tests.js';
+import { countRounds } from '../model/settings.js';
+import { type Test, toTestId, inSlice, testKey, splitSlice } from '../model/tests.js';
 import { chooseLaneDivision } from '../plan/laneDivision.js';
 import type { Estimate } from '../plan/timings.js';
 import type { Unit } from '../plan/units.js';
@@ -16,8 +16,8 @@ import type { Leftover } from '../verdict/leftovers.js';
 import { expectedOutputs } from './execution/passChecks.js';
 import { outstandingIn } from './outstanding.js';
 import { isDivisible } from './schedule/formWorkItems.js';
-import { type WorkItem, type WorkPortion, selectionOf, sliceOf } from './schedule/workItem.js';
-import { repeatOf, withPortion } from './schedule/repeat.js';
+import { type WorkItem, type WorkPortion, getCaseSelection, getSlice } from './schedule/workItem.js';
+import { createRepeat, withPortion } from './schedule/repeat.js';
 import type { Services } from './services.js';
 
 export class Divider {
@@ -31,16 +31,18 @@ export class Divider {
     private readonly estimate: Estimate,
     private readonly services: Services,
   ) {
-    const rounds = roundsOf(services.settings);
+    const rounds = countRounds(services.settings);
     // With enough rounds, every lane has one to itself.
     this.lanes = (rounds ?? 0) >= lanes ? 1 : lanes;
-    this.leftovers = new Set(leftovers.map((left) => keyOf(left)));
-    this.histories = new Map(rounds ? [] : leftovers.map((left) => [keyOf(left, left.slice), left.history]));
+    this.leftovers = new Set(leftovers.map((left) => testKey(left)));
+    this.histories = new Map(
+      rounds ? [] : leftovers.map((left) => [testKey(left, left.slice), left.history]),
+    );
   }
 
   /** What earlier runs have done of a test that this rerun takes up where they left it. */
-  historyOf(item: WorkItem, test: Test): ExecutionHistory | undefined {
-    return this.histories.get(keyOf(test, sliceOf(item, test)));
+  findHistory(item: WorkItem, test: Test): ExecutionHistory | undefined {
+    return this.histories.get(testKey(test, getSlice(item, test)));
   }
 
   /** The work items that a run begins with. */
@@ -74,8 +76,8 @@ export class Divider {
     portions: readonly WorkPortion[] | undefined,
     totalSeconds = item.seconds,
   ): Promise<WorkItem[]> {
-    if (!portions) return [{ ...repeatOf(item, [test]), kind: undefined }];
-    if (this.historyOf(item, test)) this.announce(item, test, portions, { partial: true });
+    if (!portions) return [{ ...createRepeat(item, [test]), kind: undefined }];
+    if (this.findHistory(item, test)) this.announce(item, test, portions, { partial: true });
     const [first, ...others] = portions.map((portion) =>
       withPortion(item, portion, portion.reason === 'retry' ? 0 : item.seconds),
     );
@@ -89,18 +91,19 @@ export class Divider {
     item: WorkItem,
     { tests: [test, ...companions], fixtures }: Unit,
   ): Promise<WorkPortion[] | undefined> {
-    const history = this.historyOf(item, test);
+    const history = this.findHistory(item, test);
     // Tests that depend on it and a clean-up that failed need it whole, and only a whole run is held to its output files.
     const isNeededWhole =
       companions.length > 0 ||
-      fixtures.some((fixture) => this.leftovers.has(keyOf(fixture))) ||
+      fixtures.some((fixture) => this.leftovers.has(testKey(fixture))) ||
       expectedOutputs(test, item.component).length > 0;
     const ledger = history && !isNeededWhole && new Ledger(history);
     for (const { name } of ledger ? ledger.cases.verdicts : [])
       this.services.caseLogs.noteFailure(test, name);
     const portions = ledger ? (await outstandingIn(ledger, item, test, this.services)).portions : undefined;
     if (portions?.length) return portions;
-    for (const member of [test, ...companions]) this.histories.delete(keyOf(member, sliceOf(item, member)));
+    for (const member of [test, ...companions])
+      this.histories.delete(testKey(member, getSlice(item, member)));
     return undefined;
   }
 
@@ -115,7 +118,7 @@ export class Divider {
       count: selection.kind === 'names' ? selection.names.length : undefined,
     }));
     this.announce(item, test, portions, {
-      of: item.portion && this.services.caseLogs.portionOf(item.portion),
+      of: item.portion && this.services.caseLogs.savePortion(item.portion),
     });
     return portions.map((portion, position) => ({
       ...item,
@@ -134,9 +137,9 @@ export class Divider {
     const { recorder, caseLogs } = this.services;
     recorder.emit({
       type: 'cases-owed',
-      ...idOf(test),
-      slice: sliceOf(item, test),
-      portions: portions.map((portion) => caseLogs.portionOf(portion)),
+      ...toTestId(test),
+      slice: getSlice(item, test),
+      portions: portions.map((portion) => caseLogs.savePortion(portion)),
       ...fields,
     });
   }
@@ -144,9 +147,9 @@ export class Divider {
   /** What each of several processes is to run of the work item's only test. */
   private async partsOf(item: WorkItem, test: Test, totalSeconds: number): Promise<CaseSelection[]> {
     const { lanes, estimate } = this;
-    const program = item.component.programOf(test);
-    const share = selectionOf(item, test);
-    const cases = estimate.casesOf?.(test);
+    const program = item.component.getProgram(test);
+    const share = getCaseSelection(item, test);
+    const cases = estimate.getCaseEstimate?.(test);
     const { by, processes } = chooseLaneDivision({
       estimate: cases,
       share,
@@ -164,7 +167,7 @@ export class Divider {
     if (by === 'position') return byPosition(processes);
     try {
       const names =
-        share?.kind === 'names' ? share.names : inSlice(await item.component.casesOf(test), slice);
+        share?.kind === 'names' ? share.names : inSlice(await item.component.getAllCases(test), slice);
       const parts = await dealCases({ component: item.component, test }, names, cases, processes);
       return parts.filter((part) => part.length > 0).map((part) => ({ kind: 'names', names: part }));
     } catch (error) {

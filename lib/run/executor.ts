@@ -3,17 +3,17 @@ import { unique } from '../base/collections.js';
 import { Stop } from '../base/stop.js';
 import { generateResourceSpec } from '../ctest/resourceSpec.js';
 import { applyChanges } from '../environment/changes.js';
-import { roundsOf } from '../model/settings.js';
-import { idOf } from '../model/tests.js';
+import { countRounds } from '../model/settings.js';
+import { toTestId } from '../model/tests.js';
 import type { Estimate } from '../plan/timings.js';
-import { membersOf } from '../plan/units.js';
+import { listMembers } from '../plan/units.js';
 import type { LoadedComponent } from '../suite/suite.js';
 import { count } from '../text/phrases.js';
 import type { Lanes } from './lanes.js';
 import {
   type WorkItem,
   type Task,
-  sliceOf,
+  getSlice,
   type SchedulerDecision,
   WHOLE_LANE,
 } from './schedule/workItem.js';
@@ -51,15 +51,15 @@ export class Executor {
     const { untilFailure, maxFailures } = services.settings;
     const mostWatched = Math.ceil(WATCH_DESCRIPTORS / (lanes.pinned.length || 1));
     const isWatched = ({ component, units }: WorkItem): boolean =>
-      membersOf(units).some((test) => component.programOf(test).holdsDescriptor);
+      listMembers(units).some((test) => component.getProgram(test).holdsDescriptor);
     this.scheduler = new Scheduler(items, {
       lanes: lanes.pinned.map(({ number }) => number),
-      rounds: roundsOf(services.settings),
+      rounds: countRounds(services.settings),
       untilFailure,
       timed: estimate !== undefined,
       maxFailures,
-      parallelOf: ({ component }) => this.parallelOf(component),
-      mostUnitsOf: (item) => Math.min(mostUnits, isWatched(item) ? mostWatched : MOST_UNITS),
+      getParallelism: ({ component }) => this.parallelOf(component),
+      getMaxUnits: (item) => Math.min(mostUnits, isWatched(item) ? mostWatched : MOST_UNITS),
       lacksGpus: (item, retired) => lanes.explainLack(item, retired),
     });
   }
@@ -108,7 +108,7 @@ export class Executor {
         lane: this.options.lanes.get(task.lane, scheduler.retiredLanes),
         parallel,
         resourceSpec: () => this.resourceSpecOf(component, task.lane),
-        costOf: parallel > 1 ? this.options.estimate : undefined,
+        estimateCost: parallel > 1 ? this.options.estimate : undefined,
         onFailure: (item, test, caseName) => {
           const action = scheduler.noteFailure(task, item, test, caseName);
           if (action === 'stop') this.stopAtLimit();
@@ -145,8 +145,8 @@ export class Executor {
       const { lane, evidence, voided } = decision;
       const gpu = this.options.lanes.describeGpu(lane, env);
       const ids = voided.map(({ batch, item, test }) => ({
-        ...idOf(test),
-        slice: sliceOf(item, test),
+        ...toTestId(test),
+        slice: getSlice(item, test),
         batch,
       }));
       recorder.emit({ type: 'gpu-retired', ...gpu, evidence, voided: ids });

@@ -5,8 +5,8 @@ import { packageVersion } from '../base/package.js';
 import { readRocmVersion } from '../discover/layout.js';
 import { readManifest } from '../discover/manifest.js';
 import { archMatches } from '../environment/gpu/architecture.js';
-import { caseFilterOf, usesSeed } from '../frameworks/variables.js';
-import { idOf, keyOf } from '../model/tests.js';
+import { findCaseFilter, usesSeed } from '../frameworks/variables.js';
+import { toTestId, testKey } from '../model/tests.js';
 import { NameSet } from '../plan/caseNames.js';
 import type { Plan } from '../plan/shards.js';
 import { digestTimings } from '../plan/timings.js';
@@ -18,7 +18,7 @@ import { knownFailuresFor } from '../verdict/knownFailureFile.js';
 import type { Leftovers } from '../verdict/leftovers.js';
 import type { ShardSetup } from './shardSetup.js';
 
-export function headerOf(shardSetup: ShardSetup): Omit<EventOf<'run-started'>, 'type' | 'at'> {
+export function buildHeader(shardSetup: ShardSetup): Omit<EventOf<'run-started'>, 'type' | 'at'> {
   const { setup, ctest, shard, launcher, leftovers } = shardSetup;
   const { prefix, tier, arch, allocation, components } = setup;
   // A default seed that no program takes must keep no runs apart.
@@ -41,7 +41,7 @@ export function headerOf(shardSetup: ShardSetup): Omit<EventOf<'run-started'>, '
       return { name, payload, named, changes: changesToRecord(component, prefix) };
     }),
     rerun: leftovers && true,
-    caseFilter: caseFilterOf(setup.env),
+    caseFilter: findCaseFilter(setup.env),
     strict: settings.strict ?? false,
     allowSkipped: settings.allowSkipped ?? false,
     launcher,
@@ -78,19 +78,19 @@ export function describePlan(
     ...[...slicedTests].flatMap(([test, slicing]) => (slicing.placed ? [test] : [])),
     ...(leftovers?.tests.filter(({ share }) => share) ?? []),
   ];
-  const header = leftovers && { ...headerOf(shardSetup), type: 'run-started' as const, at: 0 };
+  const header = leftovers && { ...buildHeader(shardSetup), type: 'run-started' as const, at: 0 };
   return {
     fingerprint,
     selectionDigest,
     timingsDigest: timings && digestTimings(timings),
-    placed: placed.length > 0 ? placed.map(idOf) : undefined,
+    placed: placed.length > 0 ? placed.map(toTestId) : undefined,
     omissions: suite.omissions,
     rerunOf: leftovers?.fingerprints,
     rerunOfRuns: leftovers?.runIds,
     unlike: header && leftovers.headers.map((original) => unlikeRerun(original, header)).find(Boolean),
     narrowed: suite.components.flatMap(({ narrowed, matchedCases }) =>
       [...narrowed].map(([test, selection]) => ({
-        ...idOf(test),
+        ...toTestId(test),
         digest:
           selection.kind === 'names' ? new NameSet(selection.names).digest().digest : selection.slice.index,
         cases: matchedCases.has(test) ? [...(matchedCases.get(test) ?? [])] : undefined,
@@ -119,7 +119,7 @@ function excludedFixturesOf(
   leftovers: Leftovers | undefined,
 ): string[] | undefined {
   const running = relations.withFixtures(
-    selected.filter((test) => leftovers?.planned.has(keyOf(test)) ?? true),
+    selected.filter((test) => leftovers?.planned.has(testKey(test)) ?? true),
   );
   const required = new Set([...running].flatMap((test) => (test.disabled ? [] : test.fixturesRequired)));
   const excluded = tests.filter(

@@ -7,7 +7,7 @@ import { archMatches } from '../environment/gpu/architecture.js';
 import { describeGpus, uncorrectableErrors } from '../environment/gpu/gpus.js';
 import { type Gpu, pinTo } from '../environment/gpu/visibility.js';
 import { displayName } from '../model/tests.js';
-import { membersOf } from '../plan/units.js';
+import { listMembers } from '../plan/units.js';
 import type { Setup } from '../suite/setup.js';
 import { count, listSome } from '../text/phrases.js';
 import { choosesGpus, gpusNeededBy } from './schedule/formWorkItems.js';
@@ -69,7 +69,7 @@ export class Lanes {
   /** Why the work item cannot run without the GPUs of the retired lanes; undefined if it can. */
   explainLack({ units, component }: WorkItem, retired: readonly number[]): string | undefined {
     const left = this.healthy(retired).length;
-    for (const test of membersOf(units)) {
+    for (const test of listMembers(units)) {
       const needed = Math.min(gpusNeededBy(test, component), this.fitting.length);
       if (choosesGpus(test))
         return `${displayName(test)} could not run: it picks its own GPUs, and one has been retired`;

@@ -51,7 +51,7 @@ export async function outstandingIn(
   test: Test,
   services: Services,
 ): Promise<Outstanding> {
-  const program = item.component.programOf(test);
+  const program = item.component.getProgram(test);
   const share = item.shares?.get(test);
   const again = new Map<string, Portion | undefined>();
   const repeat = (portion: Portion | undefined): void => void again.set(portionKey(portion), portion);
@@ -171,6 +171,6 @@ function slicesAround(
 export function casesWithoutResult({ cases }: Ledger, item: WorkItem, test: Test): WorkPortion[] {
   const missing = cases.verdicts.filter(({ outcome }) => outcome === 'missing');
   const portions = missing.length > 0 ? retryPortions(test, missing) : [];
-  const program = item.component.programOf(test);
+  const program = item.component.getProgram(test);
   return portions.length <= MOST_PROCESSES && portions.every((one) => canRun(program, one)) ? portions : [];
 }

@@ -1,7 +1,7 @@
 import { chunks, groupBy, unique } from '../base/collections.js';
 import { type Test, isFixture } from '../model/tests.js';
 import type { Relations } from '../plan/relations.js';
-import { type Plan, type Work, assignmentsOf } from '../plan/shards.js';
+import { type Plan, type Work, listAssignments } from '../plan/shards.js';
 import type { NewEvent } from '../record/events.js';
 import type { Suite } from '../suite/suite.js';
 
@@ -22,7 +22,7 @@ export function planPartEvents(
   const areTests = byName && owners.every(([, work]) => work.every(({ tests }) => tests.every(isFixture)));
   const planned = new Set(owners.flatMap(([, work]) => work.flatMap(({ tests }) => tests)));
   const parts = owners.flatMap(([shard, work]) => {
-    const byComponent = groupBy(assignmentsOf(work), ({ test }) => test.component);
+    const byComponent = groupBy(listAssignments(work), ({ test }) => test.component);
     return components.flatMap(({ name: component, relations }) =>
       chunks(byComponent.get(component) ?? [], TESTS_PER_EVENT).map((assignments) => ({
         type: 'plan-part' as const,

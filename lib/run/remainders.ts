@@ -2,7 +2,7 @@
 import { unique } from '../base/collections.js';
 import { SetupError } from '../base/errors.js';
 import type { CaseSelection } from '../model/cases.js';
-import { type Test, displayName, idOf, inSlice } from '../model/tests.js';
+import { type Test, displayName, toTestId, inSlice } from '../model/tests.js';
 import { readCaseFile } from '../record/caseFiles.js';
 import type { Execution } from '../record/runRecord.js';
 import { count } from '../text/phrases.js';
@@ -53,10 +53,10 @@ export async function findRest(
   const rest = portionsOf(left.filter((name) => !isBarred(name)));
   recorder.emit({
     type: 'cases-owed',
-    ...idOf(test),
+    ...toTestId(test),
     slice,
     after: { runId: record.header.runId, batch },
-    portions: [...rest, ...portionsOf(left.filter(isBarred))].map((own) => caseLogs.portionOf(own)),
+    portions: [...rest, ...portionsOf(left.filter(isBarred))].map((own) => caseLogs.savePortion(own)),
   });
   return rest;
 }
@@ -66,14 +66,14 @@ async function findNames(
   selection: CaseSelection | undefined,
   { item: { component }, test, brokenSuite }: EndedTest,
 ): Promise<string[] | undefined> {
-  const { resumes, takesNames } = component.programOf(test);
+  const { resumes, takesNames } = component.getProgram(test);
   if (!resumes || !takesNames || severalRuns) return undefined;
   const ran = caseFile === undefined ? [] : Array.from(readCaseFile(caseFile), ({ name }) => name);
   // One that got nowhere would do the same again.
   if ((ran.length === 0 && brokenSuite === undefined) || ran.length !== cases?.ran) return undefined;
   if (selection?.kind === 'names') return namesLeft(selection.names, ran);
 
-  const all = await component.casesOf(test);
+  const all = await component.getAllCases(test);
   const planned = selection ? inSlice(all, selection.slice) : all;
   const size = unreached?.count === undefined ? planned.length : ran.length + unreached.count;
   if (size === planned.length) return namesLeft(planned, ran);

@@ -1,6 +1,6 @@
 // Turns what earlier records left undone into a workload.
 import { groupBy, unique } from '../base/collections.js';
-import { type Test, isFixture, keyOf, displayName } from '../model/tests.js';
+import { type Test, isFixture, testKey, displayName } from '../model/tests.js';
 import { neededToRepeat } from '../plan/repeats.js';
 import type { Work, Workload } from '../plan/shards.js';
 import { formUnits } from '../plan/units.js';
@@ -13,12 +13,12 @@ export function rerunWorkload(
   { components }: Suite,
   leftovers: Leftovers,
 ): { workload: Workload; gaps: string[] } {
-  const listed = new Map(components.flatMap(({ tests }) => tests.map((test) => [keyOf(test), test])));
+  const listed = new Map(components.flatMap(({ tests }) => tests.map((test) => [testKey(test), test])));
   const gone = unique(
-    leftovers.tests.filter((test) => !listed.has(keyOf(test))).map((test) => displayName(test)),
+    leftovers.tests.filter((test) => !listed.has(testKey(test))).map((test) => displayName(test)),
   );
   const dealt: Work[] = [];
-  const wasPlanned = (test: Test): boolean => leftovers.planned.has(keyOf(test));
+  const wasPlanned = (test: Test): boolean => leftovers.planned.has(testKey(test));
   for (const component of components) {
     // A test comes after just what it came after the first time, whatever filters either run was given.
     component.relations = component.relations.keepingFixtures(wasPlanned);
@@ -29,7 +29,7 @@ export function rerunWorkload(
     const bySlice = groupBy(own, ({ slice }) => (slice ? `${slice.total} ${slice.index}` : ''));
     for (const key of [...bySlice.keys()].sort()) {
       const same = bySlice.get(key) ?? [];
-      const tests = same.flatMap((test) => listed.get(keyOf(test)) ?? []);
+      const tests = same.flatMap((test) => listed.get(testKey(test)) ?? []);
       // A fixture need not be selected itself, but the user's filters apply to everything else.
       const wanted = tests.filter((test) => chosen.has(test) || isFixture(test));
       const all = neededToRepeat(wanted, relations, among);

@@ -4,7 +4,7 @@ import { isDirectory, isExecutable, isFile } from '../base/files.js';
 import { type Environment, type Log, readVariable } from '../base/inputs.js';
 import { isHarmless } from '../environment/secrets.js';
 import { type RunSettings, onlyGiven, settingsToRepeat } from '../model/settings.js';
-import { describeValues, settingsOf, variablesOf } from '../record/settings.js';
+import { describeValues, recordedSettings, recordedVariables } from '../record/settings.js';
 import type { Leftovers } from '../verdict/leftovers.js';
 
 /** The records fill in whatever the user did not say. Their paths count only if they exist on this host. */
@@ -21,8 +21,8 @@ export function settingsForRerun(
   const only =
     components.length === 1 ? header.components.find(({ name }) => name === components[0]) : undefined;
   const prefixIsInherited = readVariable(env, 'THEROCK_BIN_DIR') ?? readVariable(env, 'ROCM_PATH');
-  const recorded = settingsToRepeat(settingsOf(header));
-  const all = headers.map(settingsOf);
+  const recorded = settingsToRepeat(recordedSettings(header));
+  const all = headers.map(recordedSettings);
   const roundsLeft = tests.reduce((most, test) => Math.max(most, test.roundsLeft ?? 0), 0);
   const ofAll = (key: 'cases' | 'ignoreLists' | 'regexIgnoreLists'): string[] =>
     unique(all.flatMap((own) => own[key] ?? []));
@@ -62,7 +62,7 @@ function filtersBesideCases([only, ...others]: readonly RunSettings[]): RunSetti
 /** The variables that the first run inherited, unless the user has set others. Records hold only harmless values. */
 export function environmentForRerun(env: Environment, { headers }: Leftovers, log: Log): Environment {
   const recorded = headers.flatMap((header) =>
-    Object.entries({ ...describeValues(header.inherited ?? {}), ...variablesOf(header) }),
+    Object.entries({ ...describeValues(header.inherited ?? {}), ...recordedVariables(header) }),
   );
   const unset = new Map(recorded.filter(([name]) => !readVariable(env, name)));
   for (const name of [...unset.keys()].filter((one) => !isHarmless(one))) {

@@ -14,7 +14,7 @@ export interface Services extends Context {
   logs: Logs;
   caseLogs: CaseLogs;
   stacks: StackTracer;
-  rulebookOf: (component: Component) => Rulebook;
+  getRulebook: (component: Component) => Rulebook;
   /** Resolves when the console can take more output. */
   drained: () => Promise<unknown> | undefined;
   /** Ends the run. The first reason counts. */

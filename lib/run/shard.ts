@@ -4,8 +4,8 @@ import { ExitCode, ExpectedError, SetupError } from '../base/errors.js';
 import { Stop } from '../base/stop.js';
 import { Rulebook } from '../causes/rulebook.js';
 import { StackTracer } from '../causes/stacks.js';
-import { keyOf } from '../model/tests.js';
-import { assignmentsOf, planShards, workOf } from '../plan/shards.js';
+import { testKey } from '../model/tests.js';
+import { listAssignments, planShards, getShardWork } from '../plan/shards.js';
 import { estimator } from '../plan/timings.js';
 import { requirePreconditions } from '../preflight/preflight.js';
 import { warnAboutOtherPythons } from '../preflight/testPython.js';
@@ -15,14 +15,14 @@ import { Progress } from '../report/progress.js';
 import type { Terminal } from '../report/terminal.js';
 import { selectionGaps } from '../suite/gaps.js';
 import { loadSuite } from '../suite/load.js';
-import { workloadOf } from '../suite/workload.js';
+import { buildWorkload } from '../suite/workload.js';
 import { formatDuration } from '../text/duration.js';
 import { count } from '../text/phrases.js';
 import type { Report } from '../verdict/model.js';
 import { judgeRun } from '../verdict/verdict.js';
 import { Divider } from './divide.js';
 import { Executor } from './executor.js';
-import { describePlan, headerOf } from './header.js';
+import { describePlan, buildHeader } from './header.js';
 import { Lanes } from './lanes.js';
 import { CaseLogs } from './output/caseLogs.js';
 import { Logs } from './output/logs.js';
@@ -54,7 +54,11 @@ export async function runShard(shardSetup: ShardSetup, context: RunContext): Pro
   ];
   let writeFailure: unknown;
   const onWriteFailure = (error: unknown): void => stop((writeFailure = error));
-  const recorder = new Recorder(shardSetup.folder, headerOf(shardSetup), { listeners, log, onWriteFailure });
+  const recorder = new Recorder(shardSetup.folder, buildHeader(shardSetup), {
+    listeners,
+    log,
+    onWriteFailure,
+  });
   try {
     await planAndRun(shardSetup, { ...context, recorder, progress });
   } catch (error) {
@@ -105,10 +109,10 @@ async function planAndRun(
   warnAboutOtherPythons(suite, log);
   const { workload, gaps } = leftovers
     ? rerunWorkload(suite, leftovers)
-    : { workload: workloadOf(suite), gaps: selectionGaps(suite) };
+    : { workload: buildWorkload(suite), gaps: selectionGaps(suite) };
   const estimate = estimator(timings);
   const plan = planShards(workload, shard.total, estimate);
-  const work = workOf(plan, shard.index);
+  const work = getShardWork(plan, shard.index);
   const mostUnits =
     retries > 0 && maxFailures !== undefined ? Math.ceil(work.length / BATCHES_FOR_EARLY_STOP) : Infinity;
   const planned = formWorkItems(work, suite.components, { mostUnits, retries, estimate });
@@ -128,10 +132,13 @@ async function planAndRun(
     : '';
   log.info(
     { fingerprint: plan.fingerprint },
-    `shard ${shard.index}/${shard.total} of plan ${plan.fingerprint}: ${count(assignmentsOf(work).length, 'test')}${duration}`,
+    `shard ${shard.index}/${shard.total} of plan ${plan.fingerprint}: ${count(listAssignments(work).length, 'test')}${duration}`,
   );
   const seconds = new Map(
-    assignmentsOf(work).map(({ test, slice }) => [keyOf(test, slice), estimate(test) / (slice?.total ?? 1)]),
+    listAssignments(work).map(({ test, slice }) => [
+      testKey(test, slice),
+      estimate(test) / (slice?.total ?? 1),
+    ]),
   );
   await progress.begin({
     record: recorder.record,
@@ -169,7 +176,7 @@ function servicesFor({ setup, folder }: ShardSetup, context: RunContext & { reco
     logs: new Logs(folder),
     caseLogs: new CaseLogs(folder, recorder, stop),
     stacks: new StackTracer(supervisor),
-    rulebookOf: memoize(({ name, rules }) => new Rulebook(name, rules.causes ?? [], log)),
+    getRulebook: memoize(({ name, rules }) => new Rulebook(name, rules.causes ?? [], log)),
     // Without --verbose we print little, and a slow reader of that must not hold the tests up.
     drained: () => (setup.request.settings.verbose ? terminal.drained() : undefined),
   };

@@ -5,7 +5,7 @@ import { unique } from '../base/collections.js';
 import { SetupError, describeError } from '../base/errors.js';
 import type { Log } from '../base/inputs.js';
 import type { CaseSelection } from '../model/cases.js';
-import { type Slice, type Test, displayName, idOf, inSlice, keyOf } from '../model/tests.js';
+import { type Slice, type Test, displayName, toTestId, inSlice, testKey } from '../model/tests.js';
 import { NameSet, hashName } from '../plan/caseNames.js';
 import { shareAt } from '../plan/placement.js';
 import type { Plan } from '../plan/shards.js';
@@ -31,7 +31,7 @@ interface ShareContext {
 export async function assignShares(items: readonly WorkItem[], context: ShareContext): Promise<WorkItem[]> {
   const assigned: WorkItem[] = [];
   const earlier = new Map(
-    context.leftovers?.tests.flatMap((left) => (left.share ? [[keyOf(left, left.slice), left.share]] : [])),
+    context.leftovers?.tests.flatMap((left) => (left.share ? [[testKey(left, left.slice), left.share]] : [])),
   );
   for (const item of items) {
     const { component, slice, sliced } = item;
@@ -39,7 +39,7 @@ export async function assignShares(items: readonly WorkItem[], context: ShareCon
     for (const test of item.units.flatMap(({ tests }) => tests)) {
       const share =
         slice && sliced.has(test)
-          ? await shareOf(component, test, slice, earlier.get(keyOf(test, slice)), context)
+          ? await shareOf(component, test, slice, earlier.get(testKey(test, slice)), context)
           : component.narrowed.get(test);
       if (share) shares.set(test, share);
     }
@@ -59,20 +59,20 @@ async function shareOf(
   const narrowed = component.narrowed.get(test);
   const wanted = narrowed?.kind === 'names' ? narrowed.names : undefined;
   const sliced = plan.slicedTests.get(test);
-  const program = component.programOf(test);
+  const program = component.getProgram(test);
   if (!sliced?.placed && !earlier) {
     if (!narrowed) return { kind: 'slice', slice };
     if (!wanted || slice.total === 1) return narrowed;
     // Only the rerun of a plain slice comes here, when it is given fewer cases than the first run was.
-    const own = new Set(inSlice(await component.casesOf(test), slice));
+    const own = new Set(inSlice(await component.getAllCases(test), slice));
     return { kind: 'names', names: wanted.filter((name) => own.has(name)) };
   }
 
-  const event = { type: 'cases-placed', ...idOf(test), slice } as const;
+  const event = { type: 'cases-placed', ...toTestId(test), slice } as const;
   const take = (names: readonly string[], all?: readonly string[]): CaseSelection => {
     const listed = all && new NameSet(all).digest();
     const digest = new NameSet(names).digest();
-    const id = hashName(`${keyOf(test, slice)}\0${digest.digest}`).toString(16);
+    const id = hashName(`${testKey(test, slice)}\0${digest.digest}`).toString(16);
     const namesFile = join(LOGS_FOLDER, `share-${id}.jsonl`);
     try {
       writeFileSync(join(folder, namesFile), formatNames(unique(names)));
@@ -101,7 +101,7 @@ async function shareOf(
 
   let all: readonly string[];
   try {
-    all = wanted ?? (await component.casesOf(test));
+    all = wanted ?? (await component.getAllCases(test));
   } catch (error) {
     // The other shards may have listed them, so a plain slice could miss some. A broken program now fails as a test.
     if (error instanceof SetupError) return takeAll(error.message);

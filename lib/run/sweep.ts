@@ -2,16 +2,16 @@
 import { groupBy, unique } from '../base/collections.js';
 import { portionKey } from '../model/cases.js';
 import { isFailure } from '../model/status.js';
-import { type Test, keyOf } from '../model/tests.js';
-import { membersOf } from '../plan/units.js';
+import { type Test, testKey } from '../model/tests.js';
+import { listMembers } from '../plan/units.js';
 import type { Execution } from '../record/runRecord.js';
 import { findDoubts } from '../verdict/doubts.js';
 import { isResult } from '../verdict/gpus.js';
 import { Ledger } from '../verdict/ledger.js';
 import type { Divider } from './divide.js';
 import { casesWithoutResult, isRed, outstandingIn } from './outstanding.js';
-import { type WorkItem, sliceOf } from './schedule/workItem.js';
-import { repeatOf } from './schedule/repeat.js';
+import { type WorkItem, getSlice } from './schedule/workItem.js';
+import { createRepeat } from './schedule/repeat.js';
 import type { Services } from './services.js';
 
 export class Sweep {
@@ -34,7 +34,7 @@ export class Sweep {
     for (const { ledger, item, test } of open) {
       // A fixture or dependency would run again too, and a pass of it beside a few cases must mend nothing.
       const isBlocked = (): boolean =>
-        membersOf(repeatOf(item, [test]).units).some((needed) => needed !== test && red.has(needed));
+        listMembers(createRepeat(item, [test]).units).some((needed) => needed !== test && red.has(needed));
       if (red.size === 0 || !isBlocked())
         items.push(...(await this.itemsFor(ledger, item, test, red.has(test))));
     }
@@ -47,16 +47,16 @@ export class Sweep {
    */
   private *ledgers(red: Set<Test>): Generator<{ ledger: Ledger; item: WorkItem; test: Test }> {
     const { record } = this.services.recorder;
-    const executions = groupBy(record.executions.filter(isResult), (own) => keyOf(own, own.slice));
+    const executions = groupBy(record.executions.filter(isResult), (own) => testKey(own, own.slice));
     const owed = groupBy(
       record.owed.filter(({ partial }) => !partial),
-      (own) => keyOf(own, own.slice),
+      (own) => testKey(own, own.slice),
     );
     for (const item of this.items) {
-      for (const test of membersOf(item.units)) {
-        const key = keyOf(test, sliceOf(item, test));
+      for (const test of listMembers(item.units)) {
+        const key = testKey(test, getSlice(item, test));
         const own = executions.get(key) ?? [];
-        const earlier = this.divider.historyOf(item, test);
+        const earlier = this.divider.findHistory(item, test);
         if (!earlier && own.every(isPlainPass)) continue;
         if (!earlier && !record.header.knownFailures?.length && isPlainFailure(own)) {
           red.add(test);
@@ -88,8 +88,8 @@ export class Sweep {
     if (repeatsEarlyEnd) return [];
 
     const isNew = (key: string): boolean =>
-      this.tried.size < this.tried.add(`${keyOf(test, item.slice)}\0${item.round ?? ''}\0${key}`).size;
-    const fresh = portions?.filter((portion) => isNew(portionKey(caseLogs.portionOf(portion))));
+      this.tried.size < this.tried.add(`${testKey(test, item.slice)}\0${item.round ?? ''}\0${key}`).size;
+    const fresh = portions?.filter((portion) => isNew(portionKey(caseLogs.savePortion(portion))));
     if (fresh ? fresh.length === 0 : !isNew('')) return [];
     // What did not count on one GPU goes to another.
     const suspects = [

@@ -1,6 +1,6 @@
 // Runs one task as one batch, and records what happens. It decides nothing.
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import { stopOf, untilStopped } from '../base/stop.js';
+import { getStopReason, untilStopped } from '../base/stop.js';
 import { type BatchEnd, type BatchEvent, type BatchTest, judgedByPattern, runBatch } from '../ctest/batch.js';
 import { reportsFailedHook } from '../ctest/stderr.js';
 import { applyChanges } from '../environment/changes.js';
@@ -9,14 +9,14 @@ import type { Cause } from '../model/cause.js';
 import type { ListedTest } from '../model/listedTest.js';
 import type { Test } from '../model/tests.js';
 import type { Estimate } from '../plan/timings.js';
-import { membersOf } from '../plan/units.js';
+import { listMembers } from '../plan/units.js';
 import { describeExit } from '../process/supervisor.js';
 import { count } from '../text/phrases.js';
 import { quoteWords } from '../text/printable.js';
 import { shellCommand } from '../text/shell.js';
 import { LiveExecution } from './execution/execution.js';
-import { causeOf } from './execution/cause.js';
-import { exitOf, caseOutcomesOf } from './execution/findings.js';
+import { determineCause } from './execution/cause.js';
+import { createExitEvent, collectCaseOutcomes } from './execution/findings.js';
 import type { Ending } from './execution/judge.js';
 import { expectedOutputs, findMatch } from './execution/passChecks.js';
 import type { Lane } from './lanes.js';
@@ -29,7 +29,7 @@ interface TaskOptions {
   lane: Lane;
   parallel: number;
   resourceSpec: () => Promise<string | undefined>;
-  costOf?: Estimate;
+  estimateCost?: Estimate;
   onFailure: (item: WorkItem, test: Test, caseName?: string) => void;
 }
 
@@ -60,7 +60,7 @@ export class RunningTask {
         : usual(test);
 
     const itemOf = new Map(
-      task.items.flatMap((item) => membersOf(item.units).map((test) => [test, item] as const)),
+      task.items.flatMap((item) => listMembers(item.units).map((test) => [test, item] as const)),
     );
     for (const [test, item] of itemOf) {
       const onFailure = (caseName?: string): void => options.onFailure(item, test, caseName);
@@ -91,7 +91,7 @@ export class RunningTask {
       // What a stop cut short has not leaked.
       if (!this.isStopped && !end.signal) this.reportLeak(end.leaked);
     } finally {
-      const message = stopOf(supervisor.signal)?.message ?? 'the run ended on an error';
+      const message = getStopReason(supervisor.signal)?.message ?? 'the run ended on an error';
       const isHalt = this.halting.signal.aborted && !supervisor.signal.aborted;
       await this.finishRunning('interrupted', isHalt ? { kind: 'halted' } : { kind: 'stopped', message });
       for (const execution of this.executions.values()) if (!execution.started) await execution.discard();
@@ -110,7 +110,7 @@ export class RunningTask {
     const halted = this.halting.signal.aborted && end.signal !== undefined;
     for (const [{ ended }, result] of this.results) {
       const mayResume = !supervisor.signal.aborted && !(halted && result.status === 'interrupted');
-      result.cases = ended && (await caseOutcomesOf(ended, mayResume, this.services));
+      result.cases = ended && (await collectCaseOutcomes(ended, mayResume, this.services));
     }
     return {
       results: [...this.results.values()],
@@ -122,7 +122,7 @@ export class RunningTask {
   }
 
   private async runCtest(): Promise<BatchEnd> {
-    const { lane, parallel, resourceSpec, costOf } = this.options;
+    const { lane, parallel, resourceSpec, estimateCost } = this.options;
     const { component } = this.task.items[0];
     const env = applyChanges(component.env, lane.changes);
     const tests: BatchTest[] = [];
@@ -131,7 +131,7 @@ export class RunningTask {
       const { command, workingDirectory, variables } = await execution.prepare(env, lane.cores);
       const { seconds: timeoutSeconds, strict: strictTimeout } = this.timeoutOf(test);
       const alone = parallel > 1 && runsAlone(test, component);
-      const [cost, stackCapture] = [costOf?.(test), execution.clock.stackCapture(this.timeoutOf(test))];
+      const [cost, stackCapture] = [estimateCost?.(test), execution.clock.stackCapture(this.timeoutOf(test))];
       // A fixture or a dependency may write the same file, so the look at it is repeated after those.
       const gated = this.executions.size > 1 && expectedOutputs(test, component).length > 0;
       tests.push({
@@ -204,7 +204,7 @@ export class RunningTask {
   ): Promise<void> {
     const { status, seconds, detail } = event;
     if (status === 'crashed' && !execution.wasEnded) await this.awaitSignal(detail);
-    const cause = causeOf(execution.test, event, this.timeoutOf(execution.test));
+    const cause = determineCause(execution.test, event, this.timeoutOf(execution.test));
     // That limit is a guess of ours, so to miss it is no failure of the test.
     const isCutOff = cause?.kind === 'timeout' && cause.source === CHECK_LIMIT;
     await this.finish(execution, { status: isCutOff ? 'interrupted' : status, seconds, cause });
@@ -233,7 +233,7 @@ export class RunningTask {
       const { started, ended } = execution;
       if (!started || !ended || execution.wasEnded) continue;
       if (status === 'failed' && (exitCode ?? ended.judgement.overruled))
-        recorder.emit(exitOf(ended, exitCode ?? 0));
+        recorder.emit(createExitEvent(ended, exitCode ?? 0));
       if (exitCode === undefined) continue;
       const isSkipCode = exitCode === test.skipCode || exitCode === ended.evidence.frameworkReport.skipCode;
       if (!passedByPattern && (status !== 'skipped' || isSkipCode)) continue;

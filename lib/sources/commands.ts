@@ -5,7 +5,7 @@ import { UsageError } from '../base/errors.js';
 import { findOnPath, isExecutable, isFile, isInside } from '../base/files.js';
 import type { Entry } from '../ctest/entries.js';
 import { normalizeName } from '../discover/profile/profiles.js';
-import { type CommandKeys, sourcesOf } from '../discover/profile/sourceKeys.js';
+import { type CommandKeys, listSourceKeys } from '../discover/profile/sourceKeys.js';
 import { type ConditionContext, expand, holds } from '../environment/conditions.js';
 import { parseDuration } from '../text/duration.js';
 import { count } from '../text/phrases.js';
@@ -93,7 +93,7 @@ function tierRules(
 ): SourceProfile {
   const tiers = unique(commands.flatMap((command) => command.tiers ?? []).map(normalizeName));
   const hasOwnRules = Object.keys(profile.tiers ?? {}).length > 0 || profile.otherTiers !== undefined;
-  const isAlone = sourcesOf(profile).length === 1;
+  const isAlone = listSourceKeys(profile).length === 1;
   const hasOwnTiers = hasOwnRules || profile.build !== undefined || profile.pytest !== undefined;
   if (tiers.length === 0) return hasOwnTiers ? {} : { otherTiers: 'everything' };
   if (hasOwnRules || !isAlone) {
@@ -117,7 +117,7 @@ function gpuRules(commands: readonly CommandKeys[], profile: SourceProfile): Sou
   const several = namesOf(commands, ({ gpus = 1 }) => gpus > 1);
   const matcher = typeof multiGpu === 'object' ? multiGpu : {};
   return {
-    needsGpu: needsGpu ?? (sourcesOf(profile).length > 1 || commands.some(({ gpus }) => gpus !== 0)),
+    needsGpu: needsGpu ?? (listSourceKeys(profile).length > 1 || commands.some(({ gpus }) => gpus !== 0)),
     multiGpu:
       several.length === 0 || multiGpu === true
         ? multiGpu

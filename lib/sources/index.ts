@@ -1,7 +1,7 @@
 // The step between set-up and listing: it turns a component's sources into a folder that ctest loads.
 import { formatCall } from '../ctest/cmake.js';
 import { type Entry, formatEntry } from '../ctest/entries.js';
-import { type SourceKey, sourcesOf } from '../discover/profile/sourceKeys.js';
+import { type SourceKey, listSourceKeys } from '../discover/profile/sourceKeys.js';
 import type { ConditionContext } from '../environment/conditions.js';
 import type { Context } from '../process/context.js';
 import { buildSource } from './build/index.js';
@@ -32,7 +32,7 @@ export interface PreparedSource {
 }
 
 function sourcesFor(profile: Preparation['rules']): Source[] {
-  return sourcesOf(profile).map((key) => SOURCES[key]);
+  return listSourceKeys(profile).map((key) => SOURCES[key]);
 }
 
 export function isPresent(profile: SourceProfile, conditionContext: ConditionContext): boolean {

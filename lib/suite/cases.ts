@@ -2,8 +2,8 @@
 import { memoize, unique } from '../base/collections.js';
 import { SetupError, UsageError } from '../base/errors.js';
 import type { Log } from '../base/inputs.js';
-import { type IgnoreLine, findIgnored, textOf } from '../discover/ignoreList.js';
-import { type CaseExclusion, caseExclusionsOf } from '../discover/profile/matchers.js';
+import { type IgnoreLine, findIgnored, formatIgnoreLine } from '../discover/ignoreList.js';
+import { type CaseExclusion, findCaseExclusions } from '../discover/profile/matchers.js';
 import { isNamedAfterItsCase, looksLikeCase } from '../frameworks/caseNames.js';
 import type { Program } from '../frameworks/program.js';
 import { CasePatterns } from '../model/casePatterns.js';
@@ -85,7 +85,7 @@ class CaseSelector {
     this.usedProfilePatterns.clear();
     // One after the other: a program may open the GPU even to list its cases.
     for (const test of component.selected) {
-      const rules = caseExclusionsOf(component.rules.exclude ?? [], test);
+      const rules = findCaseExclusions(component.rules.exclude ?? [], test);
       if (!this.wanted && this.lines.length === 0 && rules.length === 0) continue;
       for (const { cases } of rules) applied.add(cases);
       const exclusion = await this.narrowTest(test, rules, component);
@@ -113,7 +113,7 @@ class CaseSelector {
   ): Promise<Exclusion | undefined> {
     // A fixture runs whole, for the tests that require it.
     if (isFixture(test) || test.disabled) return this.wanted && NOT_ASKED_FOR;
-    const program = component.programOf(test);
+    const program = component.getProgram(test);
     // A position spares the starts that would find the program behind its driver and list it.
     if (!program.takesNames || (program.hasDriver && this.filters.casePosition !== undefined))
       return this.withoutNames(test, rules, component);
@@ -159,7 +159,7 @@ class CaseSelector {
     rules: readonly CaseExclusion[],
     component: LoadedComponent,
   ): Exclusion | undefined {
-    const program = component.programOf(test);
+    const program = component.getProgram(test);
     const { cases: [source] = [], casePosition, names } = this.filters;
     if (source !== undefined && casePosition !== undefined && program.takesSlices) {
       component.matchedCases.set(test, new Set([source]));
@@ -186,7 +186,9 @@ class CaseSelector {
   private couldIgnoreCaseOf(program: Program): boolean {
     const could =
       this.mayBeIgnored.get(program.framework) ??
-      this.lines.some((line) => line.pattern !== undefined || (looksLikeCase(program, textOf(line)) ?? true));
+      this.lines.some(
+        (line) => line.pattern !== undefined || (looksLikeCase(program, formatIgnoreLine(line)) ?? true),
+      );
     this.mayBeIgnored.set(program.framework, could);
     return could;
   }
@@ -194,7 +196,7 @@ class CaseSelector {
   /** A test that cannot list its cases is likely to fail, and that must not keep the others from running. */
   private async list(test: Test, component: LoadedComponent): Promise<readonly string[] | undefined> {
     try {
-      return await component.casesOf(test);
+      return await component.getAllCases(test);
     } catch (error) {
       if (this.wanted || !(error instanceof SetupError)) throw error;
       this.log.warn(

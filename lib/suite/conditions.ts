@@ -6,7 +6,7 @@ import { covers, matches } from '../discover/profile/matchers.js';
 import type { VariableChange } from '../environment/changes.js';
 import { withoutPlaces } from '../environment/places.js';
 import { type StoredValue, digestSecret, storeValue } from '../environment/secrets.js';
-import { DECIDING_VARIABLES, caseFilterOf } from '../frameworks/variables.js';
+import { DECIDING_VARIABLES, findCaseFilter } from '../frameworks/variables.js';
 import type { Test } from '../model/tests.js';
 import { withoutScratch } from '../process/supervisor.js';
 import type { Component, Setup } from './setup.js';
@@ -34,7 +34,7 @@ const EXTENDED = /^(\w*PATH|PYTEST_ADDOPTS)=/;
 export function inheritedVariables({ env, components }: Setup): Record<string, StoredValue | null> {
   const askedFor = components.flatMap(({ profile }) => variablesAskedFor(profile));
   // The record keeps the case filter in a field of its own.
-  const ofFrameworks = DECIDING_VARIABLES.filter((name) => caseFilterOf({ [name]: '*' }) === undefined);
+  const ofFrameworks = DECIDING_VARIABLES.filter((name) => findCaseFilter({ [name]: '*' }) === undefined);
   const names = [...ROCM_VARIABLES, ...ofFrameworks, ...askedFor].sort();
   return Object.fromEntries(
     names.map((name) => [name, readVariable(env, name) ? storeValue(name, env[name] ?? '') : null]),
@@ -89,7 +89,7 @@ export function digestTest(
     rules.outputs?.flatMap((rule) => (matches(rule, test) ? rule.files : [])) ?? [],
     Array.isArray(rules.framework) ? rules.framework.find((rule) => covers(rule, test)) : rules.framework,
     rules.build?.variables,
-    component.programOf(test).seeded && seed,
+    component.getProgram(test).seeded && seed,
   ];
   // 30 bits need no memory beyond their field.
   return hash('sha256', JSON.stringify(parts), 'buffer').readUInt32BE() >>> 2;

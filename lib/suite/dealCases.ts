@@ -11,8 +11,8 @@ export async function dealCases(
   estimate: CaseEstimate | undefined,
   ways: number,
 ): Promise<string[][]> {
-  const { groupOf, namesThatFit } = component.programOf(test);
+  const { setupKey, namesThatFit } = component.getProgram(test);
   const areTooMany = namesThatFit && namesThatFit(names) * ways < names.length;
-  const listed = areTooMany ? await unlessRefused(component.casesOf(test)) : undefined;
-  return listed ? divideInOrder(names, listed, ways) : divideCases(names, estimate, ways, groupOf);
+  const listed = areTooMany ? await unlessRefused(component.getAllCases(test)) : undefined;
+  return listed ? divideInOrder(names, listed, ways) : divideCases(names, estimate, ways, setupKey);
 }

@@ -1,6 +1,6 @@
 // What to say of the lines of an ignore list that leave out no test and no case.
 import type { Log } from '../base/inputs.js';
-import { type IgnoreLine, textOf } from '../discover/ignoreList.js';
+import { type IgnoreLine, formatIgnoreLine } from '../discover/ignoreList.js';
 import { isNamedAfterItsCase, looksLikeCase } from '../frameworks/caseNames.js';
 import { isFixture } from '../model/tests.js';
 import { count, listSome } from '../text/phrases.js';
@@ -24,24 +24,24 @@ export function refuseUnappliedLines(
     .map((line) => ({
       line,
       text: line.pattern
-        ? textOf(line)
+        ? formatIgnoreLine(line)
             .replace(/\.[*+]/g, 'x')
             .replace(/[\\^$]/g, '')
-        : textOf(line),
+        : formatIgnoreLine(line),
     }))
     .filter(({ text }) => !stems.has(stemOf(text)));
   const tried = new Set<string | undefined>();
-  for (const { selected, programOf, narrowed } of components) {
+  for (const { selected, getProgram, narrowed } of components) {
     for (const test of selected.filter(
       (other) => !isFixture(other) && !other.disabled && !narrowed.has(other),
     )) {
-      const program = programOf(test);
+      const program = getProgram(test);
       if (program.takesNames || tried.has(program.framework) || isNamedAfterItsCase(program, test)) continue;
       tried.add(program.framework);
       const line = candidates.find(({ text }) => looksLikeCase(program, text))?.line;
       if (line)
         throw refusal(
-          `${line.place}: "${textOf(line)}" looks like a case, and`,
+          `${line.place}: "${formatIgnoreLine(line)}" looks like a case, and`,
           test,
           program,
           'Remove the line, or list the case in --known-failures.',
@@ -65,7 +65,7 @@ export function warnAboutIdleLines(
   log: Log,
 ): void {
   for (const line of lines.slice(0, MOST_WARNINGS)) {
-    const text = textOf(line);
+    const text = formatIgnoreLine(line);
     const isPart =
       !line.pattern && components.some(({ tests }) => tests.some(({ name }) => name.includes(text)));
     const hint = isPart ? '; --exclude-from takes exact names, and --exclude-regex-from parts of names' : '';

@@ -17,13 +17,13 @@ export async function listCases(
   for (const component of components) {
     const unlisted: string[] = [];
     for (const test of component.selected.filter(({ disabled }) => !disabled)) {
-      const { takesNames, framework } = component.programOf(test);
+      const { takesNames, framework } = component.getProgram(test);
       if (!takesNames) {
         if (framework !== undefined) unlisted.push(test.name);
         continue;
       }
       const narrowed = component.narrowed.get(test);
-      const all = narrowed?.kind === 'names' ? narrowed.names : await component.casesOf(test);
+      const all = narrowed?.kind === 'names' ? narrowed.names : await component.getAllCases(test);
       const sliced = part?.plan.slicedTests.get(test);
       const slice = { index: (part?.shard ?? 1) - 1, total: part?.plan.shards.length ?? 1 };
       const shares = sliced?.placed && (await dealCases({ component, test }, all, sliced.cases, slice.total));

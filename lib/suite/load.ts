@@ -2,11 +2,11 @@
 import { memoize } from '../base/collections.js';
 import type { Ctest } from '../ctest/executable.js';
 import { findIgnored } from '../discover/ignoreList.js';
-import { programOf } from '../frameworks/index.js';
-import { type Test, keyOf } from '../model/tests.js';
+import { createProgram } from '../frameworks/index.js';
+import { type Test, testKey } from '../model/tests.js';
 import { Relations } from '../plan/relations.js';
 import { linesFor, select } from '../plan/select.js';
-import { excludeLabelOf } from '../plan/tiers.js';
+import { findExcludingLabel } from '../plan/tiers.js';
 import { narrowToCases } from './cases.js';
 import { refuseUnappliedLines, warnAboutArchSections, warnAboutIdleLines } from './idleLines.js';
 import { PayloadLoader } from './loadPayload.js';
@@ -51,12 +51,13 @@ export async function loadSuite(
     // Only a profile can vouch that the default tier is all that its users want.
     const runsEverything = isDefaultTier && !component.profile;
     const inAnyTier = (test: Test): boolean =>
-      (runsEverything && excludeLabelOf(test, tier) === undefined) || planned?.has(keyOf(test)) === true;
+      (runsEverything && findExcludingLabel(test, tier) === undefined) ||
+      planned?.has(testKey(test)) === true;
     const criteria = { tier, arch, filters: request.filters, isDefaultTier, inAnyTier };
     const selection = select(tests, component.rules, criteria);
     for (const { name } of selection.selected) omissions.push(...[prepared.skipped.get(name) ?? []].flat());
     const home = { ...component, seed: setup.seed, listSeconds: request.listSeconds };
-    const programFor = memoize((test: Test) => programOf(test, home));
+    const programFor = memoize((test: Test) => createProgram(test, home));
     components.push({
       ...component,
       ...listing,
@@ -65,8 +66,8 @@ export async function loadSuite(
       tests,
       relations: new Relations(tests, selection.barred),
       collected: prepared.collected,
-      programOf: programFor,
-      casesOf: memoize((test: Test) =>
+      getProgram: programFor,
+      getAllCases: memoize((test: Test) =>
         programFor(test).list({ env: component.env, supervisor }, request.listSeconds),
       ),
       matchedCases: new Map(),

@@ -34,7 +34,7 @@ export interface Request {
 }
 
 /** `preflight` says whether the command checks preconditions at all. `sources` has the place of each flag that a file gave. */
-export function requestOf(
+export function buildRequest(
   settings: RunSettings,
   env: Environment,
   preflight = false,

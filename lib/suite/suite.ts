@@ -18,9 +18,9 @@ export interface LoadedComponent extends Component, Selection, Omit<Listing, 'te
   relations: Relations;
   /** The cases that its source has collected. Shards that differ in them ran different tests. */
   collected: readonly string[];
-  programOf: (test: Test) => Program;
+  getProgram: (test: Test) => Program;
   /** All the cases that the test's own command would run, whatever `narrowed` says. The program is asked once. */
-  casesOf: (test: Test) => Promise<readonly string[]>;
+  getAllCases: (test: Test) => Promise<readonly string[]>;
   /** For each test, the patterns of `--case` that match a case of it. */
   matchedCases: Map<Test, Set<string>>;
   /** Those that match a case which is to run. */

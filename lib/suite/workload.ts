@@ -1,13 +1,13 @@
 // Turns a suite's selection into what the planner divides.
 import type { CaseSelection } from '../model/cases.js';
-import { type Test, keyOf } from '../model/tests.js';
+import { type Test, testKey } from '../model/tests.js';
 import { NameSet } from '../plan/caseNames.js';
 import type { CaseRules } from '../plan/placement.js';
 import type { Workload } from '../plan/shards.js';
 import { type Unit, formUnits } from '../plan/units.js';
 import type { LoadedComponent, Suite } from './suite.js';
 
-export function workloadOf({ components }: Suite): Workload {
+export function buildWorkload({ components }: Suite): Workload {
   const dealt: Unit[] = [];
   const sliced: Unit[] = [];
   const divisible: Unit[] = [];
@@ -23,7 +23,7 @@ export function workloadOf({ components }: Suite): Workload {
       // Tests that depend on each other keep plain slices, so that each slice finds what the same slice left for it.
       const [test, ...others] = unit.tests;
       if (others.length > 0 || (!division && !component.narrowed.has(test))) continue;
-      const { takesSlices, takesNames, namesThatFit, hasDriver } = component.programOf(test);
+      const { takesSlices, takesNames, namesThatFit, hasDriver } = component.getProgram(test);
       const narrowed = component.narrowed.get(test);
       const names = narrowed?.kind === 'names' ? narrowed.names : undefined;
       caseRules.set(test, { takesSlices, takesNames, namesThatFit, hasDriver, names });
@@ -35,7 +35,7 @@ export function workloadOf({ components }: Suite): Workload {
 function describeNarrowing(components: readonly LoadedComponent[]): string {
   const describe = ([test, selection]: [Test, CaseSelection]): string =>
     JSON.stringify([
-      keyOf(test),
+      testKey(test),
       selection.kind === 'names' ? new NameSet(selection.names).digest() : selection.slice,
     ]);
   return components
@@ -49,7 +49,7 @@ function describeNarrowing(components: readonly LoadedComponent[]): string {
 
 /** How the profile lets the shards share the unit's cases. Undefined if one shard has to run it all. */
 function divisionOf({ tests }: Unit, component: LoadedComponent): 'slices' | 'names' | undefined {
-  const { rules, narrowed, programOf } = component;
+  const { rules, narrowed, getProgram } = component;
   // Finding a test's framework takes time, and most profiles let no test be divided.
   const splitsCases = Array.isArray(rules.framework) && rules.framework.some(({ splitCases }) => splitCases);
   if ((rules.split !== 'slices' && !splitsCases) || tests.every((test) => test.disabled)) return undefined;
@@ -58,6 +58,6 @@ function divisionOf({ tests }: Unit, component: LoadedComponent): 'slices' | 'na
     if (selection && (tests.length > 1 || selection.kind !== 'names' || selection.names.length < 2))
       return undefined;
   }
-  if (rules.split === 'slices' && tests.every((test) => programOf(test).takesSlices)) return 'slices';
-  return tests.length === 1 && programOf(tests[0]).splitsByName ? 'names' : undefined;
+  if (rules.split === 'slices' && tests.every((test) => getProgram(test).takesSlices)) return 'slices';
+  return tests.length === 1 && getProgram(tests[0]).splitsByName ? 'names' : undefined;
 }

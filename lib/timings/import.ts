@@ -7,9 +7,9 @@ import type { Log } from '../base/inputs.js';
 import { limits } from '../base/limits.js';
 import { parseTimings } from '../plan/timings.js';
 import type { CaseLine } from '../record/caseFiles.js';
-import { fileOf, hasTestPerCase } from '../sources/pytest/grouping.js';
+import { nodeFile, hasTestPerCase } from '../sources/pytest/grouping.js';
 import type { Measurement } from './measure.js';
-import { isPytestCase, nodeIdOf } from './pytestReport.js';
+import { isPytestCase, toNodeId } from './pytestReport.js';
 
 const MOST_LEVELS = 100;
 
@@ -78,7 +78,7 @@ function asTests(
   testPerCase?: readonly string[],
 ): Measurement[] {
   const testOf = ({ name }: CaseLine): string =>
-    !testPerCase || hasTestPerCase(fileOf(name), testPerCase) ? name : fileOf(name);
+    !testPerCase || hasTestPerCase(nodeFile(name), testPerCase) ? name : nodeFile(name);
   const ran = cases.filter(({ status }) => status !== 'skipped');
   return [...groupBy(ran, testOf)].flatMap<Measurement>(([name, own]) =>
     name === own[0].name
@@ -165,7 +165,7 @@ function fromPytest(root: XmlElement, file: string): CaseLine[] | undefined {
     if (!classname || !name || time === undefined) return [];
     const failed = tags.includes('failure') || tags.includes('error');
     const status = failed ? 'failed' : tags.includes('skipped') ? 'skipped' : 'passed';
-    return { name: nodeIdOf(element), status, seconds: secondsIn(time, name, file) };
+    return { name: toNodeId(element), status, seconds: secondsIn(time, name, file) };
   });
 }
 

@@ -1,7 +1,7 @@
 // Moves the stored times of one test's cases towards a measurement, without holding all of its cases in memory.
 import { sum } from '../base/collections.js';
 import { NameSet } from '../plan/caseNames.js';
-import { gapOf, totalOf } from '../plan/caseTimes.js';
+import { overheadPerCase, sumCaseSeconds } from '../plan/caseTimes.js';
 import type { TestTimes } from '../plan/timings.js';
 import type { CaseLine } from '../record/caseFiles.js';
 
@@ -99,12 +99,12 @@ export function learnCases(stored: TestTimes | undefined, measured: CaseMeasurem
     named,
   };
 
-  const oldGap = stored && before && gapOf(before, stored.seconds);
+  const oldGap = stored && before && overheadPerCase(before, stored.seconds);
   // Among a few cases, the end of the process would pass for time between them.
   const isGapKnown = between.cases > 0 && (oldGap === undefined || between.cases >= count / 100);
   const gap =
     isGapKnown && scope !== 'sample' ? smooth(oldGap, Math.max(0, between.seconds) / between.cases) : oldGap;
-  return { seconds: cases.startupSeconds + totalOf(cases) + (gap ?? 0) * count, cases };
+  return { seconds: cases.startupSeconds + sumCaseSeconds(cases) + (gap ?? 0) * count, cases };
 }
 
 /** Cases that ran side by side each count for their part of the wait, so that they add up to the test's time. */

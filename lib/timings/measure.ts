@@ -1,13 +1,13 @@
 // What a report says about how long its tests and their cases take.
 import { sum } from '../base/collections.js';
 import { isFile } from '../base/files.js';
-import { keyOf } from '../model/tests.js';
+import { testKey } from '../model/tests.js';
 import type { CaseTimes } from '../plan/caseTimes.js';
 import { readCaseFile } from '../record/caseFiles.js';
 import type { Execution } from '../record/runRecord.js';
-import { settingsOf } from '../record/settings.js';
+import { recordedSettings } from '../record/settings.js';
 import { type Part, type Report, type SuiteResult, type TestResult, hasNoResult } from '../verdict/model.js';
-import { sharesOf } from '../verdict/shares.js';
+import { listShares } from '../verdict/shares.js';
 import type { CaseMeasurement, MeasuredProcess } from './learnCases.js';
 
 export interface Measurement {
@@ -22,10 +22,10 @@ export interface Measurement {
   caseTimes?: CaseTimes;
 }
 
-export function measurementsOf(report: Report): Measurement[] {
+export function collectMeasurements(report: Report): Measurement[] {
   return report.suites.flatMap((suite) => {
-    const narrowed = new Set(suite.planned?.narrowed?.map((test) => keyOf(test)));
-    return suite.tests.flatMap((test) => measure(test, suite, narrowed.has(keyOf(test))) ?? []);
+    const narrowed = new Set(suite.planned?.narrowed?.map((test) => testKey(test)));
+    return suite.tests.flatMap((test) => measure(test, suite, narrowed.has(testKey(test))) ?? []);
   });
 }
 
@@ -39,7 +39,7 @@ function measure(test: TestResult, suite: SuiteResult, isNarrowed: boolean): Mea
   const share = sum(parts, (part) => (ranAll(test, part, suite) ? 1 : 1 / (part.slice?.total ?? 1)));
   if (cases && cases.ran === cases.skipped && (cases.skipped > 0 || share < 0.999)) return undefined;
 
-  const settings = settingsOf(suite.header);
+  const settings = recordedSettings(suite.header);
   const isRerun = suite.planned?.rerunOf !== undefined;
   const isPicked =
     (cases !== undefined && suite.header.caseFilter !== undefined) ||
@@ -97,11 +97,11 @@ function secondsOfOneRound(executions: readonly Execution[]): number {
 
 /** It could not tell its share, and so ran every case. */
 function ranAll(test: TestResult, part: Part, { shards, planned }: SuiteResult): boolean {
-  const last = planned?.placed && sharesOf(test, part, shards).at(-1);
+  const last = planned?.placed && listShares(test, part, shards).at(-1);
   return last !== undefined && !last.own;
 }
 
 function listedCount(test: TestResult, { shards }: SuiteResult): number | undefined {
-  return test.parts.flatMap((part) => sharesOf(test, part, shards)).find(({ listed }) => listed)?.listed
+  return test.parts.flatMap((part) => listShares(test, part, shards)).find(({ listed }) => listed)?.listed
     ?.count;
 }

@@ -16,7 +16,7 @@ export function isPytestCase(
 }
 
 /** `tests/test_a.py::TestB::test_c[1]`. Only the older of pytest's two layouts has `file`. */
-export function nodeIdOf({ attributes: { classname = '', name = '', file } }: XmlElement): string {
+export function toNodeId({ attributes: { classname = '', name = '', file } }: XmlElement): string {
   const parts = classname.split('.');
   const given = file?.replace(/\.py$/, '').replaceAll('/', '.');
   // An inherited test's `file` is that of its base class.

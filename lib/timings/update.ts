@@ -1,7 +1,7 @@
 // Learns from measurements how long tests and their cases take.
 import { groupBy, sum } from '../base/collections.js';
-import { totalOf } from '../plan/caseTimes.js';
-import { type TestTimes, type Timings, timesOf } from '../plan/timings.js';
+import { sumCaseSeconds } from '../plan/caseTimes.js';
+import { type TestTimes, type Timings, ensureComponentTimes } from '../plan/timings.js';
 import { learnCases, smooth } from './learnCases.js';
 import type { Measurement } from './measure.js';
 
@@ -14,7 +14,7 @@ const BYTES_OF = { test: 170, case: 26 };
 export function combineTimings(...all: (Timings | undefined)[]): Timings {
   const combined: Timings = new Map();
   for (const [component, times] of all.flatMap((timings) => [...(timings ?? [])])) {
-    const into = timesOf(combined, component);
+    const into = ensureComponentTimes(combined, component);
     for (const [name, test] of times) into.set(name, test);
   }
   return combined;
@@ -24,7 +24,7 @@ export function combineTimings(...all: (Timings | undefined)[]): Timings {
 export function updateTimings(stored: Timings | undefined, measurements: readonly Measurement[]): Timings {
   const updated = combineTimings(stored);
   for (const [component, ofComponent] of groupBy(measurements, (measurement) => measurement.component)) {
-    const times = timesOf(updated, component);
+    const times = ensureComponentTimes(updated, component);
     for (const [name, all] of groupBy(ofComponent, (measurement) => measurement.name)) {
       const learnt = learnByCase(times.get(name), all) ?? learnWhole(times.get(name), all);
       if (learnt) times.set(name, learnt);
@@ -76,7 +76,8 @@ function dropLightCases(timings: Timings): void {
     const otherSeconds =
       named.size === cases.named.size
         ? cases.otherSeconds
-        : Math.max(0, totalOf(cases) - sum(named.values(), (time) => time)) / (cases.count - named.size);
+        : Math.max(0, sumCaseSeconds(cases) - sum(named.values(), (time) => time)) /
+          (cases.count - named.size);
     times.set(name, { seconds, cases: seconds > tooLight ? { ...cases, otherSeconds, named } : undefined });
   }
 }

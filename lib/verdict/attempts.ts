@@ -51,7 +51,7 @@ export function judgeAttempts<A extends Attempt>(attempts: readonly A[]): Attemp
   return { outcome: 'flaky', deciding, history: tally(failures.length, tested.length) };
 }
 
-export function worstOf<T>(items: Iterable<T>, outcomeOf: (item: T) => Outcome): T | undefined {
+export function findWorst<T>(items: Iterable<T>, outcomeOf: (item: T) => Outcome): T | undefined {
   return greatest(items, (item) => -OUTCOMES.indexOf(outcomeOf(item)));
 }
 

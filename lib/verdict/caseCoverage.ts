@@ -7,7 +7,7 @@ import { readCaseFile } from '../record/caseFiles.js';
 import type { Execution } from '../record/runRecord.js';
 import { count, listSome } from '../text/phrases.js';
 import { type Part, type ShardResult, type SuiteResult, type TestResult, needsRerun } from './model.js';
-import { isPlaced, sharesOf } from './shares.js';
+import { isPlaced, listShares } from './shares.js';
 
 const LIKELY_CAUSE = 'Their builds, GPUs or environments differ, or the program draws its cases at random.';
 
@@ -33,7 +33,7 @@ export function checkCaseCoverage(suite: Pick<SuiteResult, 'planned' | 'shards' 
 
 function checkPlaced(test: TestResult, shards: readonly ShardResult[]): string[] {
   const name = displayName(test);
-  const parts = test.parts.map((part) => ({ part, shares: sharesOf(test, part, shards) }));
+  const parts = test.parts.map((part) => ({ part, shares: listShares(test, part, shards) }));
   const listings = parts.flatMap(({ part, shares }) =>
     shares.flatMap(({ listed }) => (listed ? { shard: part.shard, listed } : [])),
   );

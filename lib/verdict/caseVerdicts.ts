@@ -68,9 +68,9 @@ export function judgeCases(sources: CaseSources): CaseVerdicts {
     if (failures === execution.cases?.failed) failuresEntered.add(execution);
   }
   for (const source of entries.size > 0 && ordered.length > 1 ? ordered.filter(counts) : []) {
-    for (const result of resultsOf(source.execution)) {
+    for (const result of readCaseResults(source.execution)) {
       const entry = entries.get(result.name);
-      if (entry && !isFailure(result.status) && !runsOf(entry).some((run) => run.source === source))
+      if (entry && !isFailure(result.status) && !listRuns(entry).some((run) => run.source === source))
         enter(result, source);
     }
   }
@@ -80,7 +80,7 @@ export function judgeCases(sources: CaseSources): CaseVerdicts {
   const counted = new Set(sources.counted);
   let ranElsewhere = 0;
   for (const entry of entries.values()) {
-    const runs = runsOf(entry);
+    const runs = listRuns(entry);
     const verdict = judgeCase(runs, sources);
     if (verdict && !runs.some(({ source }) => counted.has(source))) ranElsewhere++;
     if (typeof verdict === 'object') verdicts.push(verdict);
@@ -98,7 +98,7 @@ export function judgeCases(sources: CaseSources): CaseVerdicts {
 }
 
 /** Every case that the execution ran. Without its case file, only those in the record. */
-export function* resultsOf({ caseFile, caseResults = [] }: Execution): Generator<CaseResult> {
+export function* readCaseResults({ caseFile, caseResults = [] }: Execution): Generator<CaseResult> {
   let first = true;
   for (const line of caseFile === undefined ? [] : readCaseFile(caseFile)) {
     yield first ? { ...line, first } : line;
@@ -108,7 +108,7 @@ export function* resultsOf({ caseFile, caseResults = [] }: Execution): Generator
 }
 
 /** Oldest first. */
-export function runsOf(entry: CaseRun): CaseRun[] {
+export function listRuns(entry: CaseRun): CaseRun[] {
   if (!entry.before) return [entry];
   const runs: CaseRun[] = [];
   for (let run: CaseRun | undefined = entry; run; run = run.before) runs.unshift(run);
@@ -147,7 +147,7 @@ function countOthers(
     const results = skipsFailures
       ? readCaseFile(caseFile, NO_FAILURES)
       : hasOthers
-        ? resultsOf(execution)
+        ? readCaseResults(execution)
         : [];
     for (const { name, status } of results) {
       if (entries.has(name) || seen.has(name)) own[totalFor(status) as keyof Cases]--;
@@ -157,7 +157,7 @@ function countOthers(
   }
   const standIn = standInFor(counted);
   for (const entry of standIn ? entries.values() : [])
-    if (runsOf(entry).every(({ source }) => source.superseded) && standIn && totals[standIn] > 0)
+    if (listRuns(entry).every(({ source }) => source.superseded) && standIn && totals[standIn] > 0)
       totals[standIn]--;
   return totals;
 }

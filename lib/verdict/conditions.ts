@@ -1,25 +1,25 @@
 // What a run's tests ran under. Runs that differ in this tested different things, so neither completes or mends the other.
-import { keyOf } from '../model/tests.js';
+import { testKey } from '../model/tests.js';
 import type { Header } from '../record/events.js';
 import type { Execution, RunRecord } from '../record/runRecord.js';
-import { settingsOf, variablesOf, variablesThatDiffer } from '../record/settings.js';
+import { recordedSettings, recordedVariables, variablesThatDiffer } from '../record/settings.js';
 import { listSome } from '../text/phrases.js';
 
 /** By the later header, then by run and component. A cache, since 50,000 failures may each need the same answer. */
 const knownDifferences = new WeakMap<Header, Map<string, string>>();
 
-export function versionOf(header: Header): string {
+export function recordedVersion(header: Header): string {
   const version = header.rocmVersion === undefined ? 'no ROCm version' : `ROCm ${header.rocmVersion}`;
-  return [version, settingsOf(header).buildConfig ?? []].flat().join(' ');
+  return [version, recordedSettings(header).buildConfig ?? []].flat().join(' ');
 }
 
 /** Each condition that the record knows of, in words. An older record, or one of other components, knows of fewer. */
-export function conditionsOf(header: Header): Map<string, string> {
-  const { seed } = settingsOf(header);
-  const conditions = new Map([['the build', versionOf(header)]]);
+export function describeConditions(header: Header): Map<string, string> {
+  const { seed } = recordedSettings(header);
+  const conditions = new Map([['the build', recordedVersion(header)]]);
   if (header.buildId !== undefined) conditions.set("the build's manifest", `build ${header.buildId}`);
   if (seed !== undefined) conditions.set('the seed', `seed ${seed}`);
-  const values = variablesOf(header);
+  const values = recordedVariables(header);
   for (const name of Object.keys(header.variables ?? {}))
     conditions.set(
       `the variable ${name}`,
@@ -30,8 +30,8 @@ export function conditionsOf(header: Header): Map<string, string> {
 
 /** Such as "the seed (seed 2, not seed 1)". Undefined if they agree on all that both know of. */
 export function unlikeConditions(ours: Header, theirs: Header): string | undefined {
-  const expected = conditionsOf(ours);
-  for (const [what, value] of conditionsOf(theirs)) {
+  const expected = describeConditions(ours);
+  for (const [what, value] of describeConditions(theirs)) {
     const own = expected.get(what) ?? value;
     if (own !== value) return `${what} (${value}, not ${own})`;
   }
@@ -61,7 +61,7 @@ export function unlikeRerun(original: Header, rerun: Header): string | undefined
 /** The keys of the tests that `--case` or an ignore list narrowed to other cases in one record than in the other. */
 export function narrowedOtherwise(a: RunRecord, b: RunRecord): Set<string> {
   const [ours, theirs] = [a, b].map(
-    ({ planned }) => new Map(planned?.narrowed?.map((test) => [keyOf(test), test.digest ?? 0])),
+    ({ planned }) => new Map(planned?.narrowed?.map((test) => [testKey(test), test.digest ?? 0])),
   );
   const keys = [...(ours?.keys() ?? []), ...(theirs?.keys() ?? [])];
   return new Set(keys.filter((key) => ours?.get(key) !== theirs?.get(key)));
@@ -81,7 +81,7 @@ export function easedSince(failure: Execution, later: Execution): string | undef
   const isLooser = (limit: 'timeoutSeconds' | 'caseTimeoutSeconds'): boolean => {
     if (knowsLimits) return (later[limit] ?? Infinity) > (failure[limit] ?? Infinity);
     // A record of version 1 has only its flags. A limit that was not given may be the longer one.
-    const [then, now] = [settingsOf(before)[limit], settingsOf(header)[limit]];
+    const [then, now] = [recordedSettings(before)[limit], recordedSettings(header)[limit]];
     return then === undefined || now === undefined ? then !== now : now > then;
   };
   return isLooser('timeoutSeconds') || isLooser('caseTimeoutSeconds') ? 'another time limit' : undefined;

@@ -6,7 +6,7 @@ import { isFailure } from '../model/status.js';
 import type { Execution, RunRecord } from '../record/runRecord.js';
 import { count } from '../text/phrases.js';
 import { truncate } from '../text/printable.js';
-import { failedAsExpected, knownFailureOf } from './knownFailures.js';
+import { failedAsExpected, findKnownFailure } from './knownFailures.js';
 import type { RetiredGpu, TestResult } from './model.js';
 
 const LONGEST_ERROR = 200;
@@ -19,7 +19,7 @@ export function isResult(execution: Execution): boolean {
   return isFailure(status) && !isVoid && !failedAsExpected(execution);
 }
 
-export function retiredGpusOf({ header: { host }, retiredGpus }: RunRecord): RetiredGpu[] {
+export function listRetiredGpus({ header: { host }, retiredGpus }: RunRecord): RetiredGpu[] {
   return retiredGpus.map(({ index, pci, uncorrectableErrors, evidence }) => ({
     host,
     index,
@@ -32,7 +32,7 @@ export function retiredGpusOf({ header: { host }, retiredGpus }: RunRecord): Ret
 /** A warning for each GPU that the record retired. */
 export function describeRetired(record: RunRecord): string[] {
   const { index: shard, total } = record.header.shard;
-  return retiredGpusOf(record).map(({ host, index, pci, uncorrectableErrors, evidence }) => {
+  return listRetiredGpus(record).map(({ host, index, pci, uncorrectableErrors, evidence }) => {
     const facts = [
       pci === undefined ? [] : `PCI ${pci}`,
       uncorrectableErrors === undefined ? [] : count(uncorrectableErrors, 'uncorrectable error'),
@@ -61,14 +61,14 @@ const shardOf = ({ record: { header } }: Execution): string =>
   `shard ${header.shard.index}/${header.shard.total}`;
 
 /** Narrowest first. `least` is the fewest failures that are unlikely to fall on one such place by chance. */
-const PLACES: { nameOf: (execution: Execution) => string | undefined; others: string; least: number }[] = [
+const PLACES: { nameGpu: (execution: Execution) => string | undefined; others: string; least: number }[] = [
   {
-    nameOf: (own) => (own.gpus.length === 1 ? `GPU ${own.gpus.join()} of ${hostOf(own)}` : undefined),
+    nameGpu: (own) => (own.gpus.length === 1 ? `GPU ${own.gpus.join()} of ${hostOf(own)}` : undefined),
     others: 'GPUs',
     least: 2,
   },
-  { nameOf: (own) => `host ${hostOf(own)}`, others: 'hosts', least: 2 },
-  { nameOf: (own) => `${shardOf(own)}, on ${hostOf(own)}`, others: 'shards', least: 5 },
+  { nameGpu: (own) => `host ${hostOf(own)}`, others: 'hosts', least: 2 },
+  { nameGpu: (own) => `${shardOf(own)}, on ${hostOf(own)}`, others: 'shards', least: 5 },
 ];
 
 /** Says so if all failures, or all faults of a GPU, fell on one GPU, host or shard, although others ran tests too. */
@@ -79,10 +79,10 @@ export function suspectsAmong(tests: readonly TestResult[]): string[] {
   for (const what of ['failures', 'GPU faults'] as const) {
     const where = executions.filter((_, at) => troubles[at]?.[what]);
     const amount = sum(troubles, (own) => own[what]);
-    for (const { nameOf, others, least } of PLACES) {
-      const place = where[0] && nameOf(where[0]);
-      const isOnly = place !== undefined && where.every((own) => nameOf(own) === place);
-      if (!isOnly || amount < least || !passes.some((pass) => (nameOf(pass) ?? place) !== place)) continue;
+    for (const { nameGpu, others, least } of PLACES) {
+      const place = where[0] && nameGpu(where[0]);
+      const isOnly = place !== undefined && where.every((own) => nameGpu(own) === place);
+      if (!isOnly || amount < least || !passes.some((pass) => (nameGpu(pass) ?? place) !== place)) continue;
       const [first] = where;
       const advice =
         first?.record.planned?.lanes === 1
@@ -115,7 +115,7 @@ function loneSkips({ name, parts }: TestResult): string[] {
 
 function troublesIn(execution: Execution): Record<'failures' | 'GPU faults', number> {
   const { status, diagnosis, skipFault, caseResults = [] } = execution;
-  const cases = caseResults.filter((own) => isTroubled(own) && !knownFailureOf(execution, own.name));
+  const cases = caseResults.filter((own) => isTroubled(own) && !findKnownFailure(execution, own.name));
   const hasFailed = isFailure(status) && status !== 'not-run' && !failedAsExpected(execution);
   const own = status !== 'passed' ? cases : cases.filter((one) => !isFailure(one.status));
   const all = own.length > 0 || !(hasFailed || skipFault !== undefined) ? own : [{ diagnosis }];

@@ -4,7 +4,7 @@ import { groupBy } from '../base/collections.js';
 import { ATTEMPT_FOLDER, type EventOf } from '../record/events.js';
 import type { RunRecord } from '../record/runRecord.js';
 import { listSome } from '../text/phrases.js';
-import { conditionsOf, unlikeConditions, unlikeRerun, versionOf } from './conditions.js';
+import { describeConditions, unlikeConditions, unlikeRerun, recordedVersion } from './conditions.js';
 
 /** The records of one plan, oldest first. */
 export interface PlanGroup {
@@ -92,19 +92,19 @@ function isCorrected(group: PlanGroup, all: readonly PlanGroup[]): boolean {
   );
 }
 
-export function planOf({ records }: PlanGroup): RunRecord | undefined {
+export function findPlanRecord({ records }: PlanGroup): RunRecord | undefined {
   return records.findLast(({ planned }) => planned);
 }
 
 /** A condition, such as the build, is named only where it tells this run from `others`. */
-export function titleOf(
+export function formatTitle(
   header: EventOf<'run-started'>,
   others: readonly EventOf<'run-started'>[] = [],
 ): string {
   const { components, tier, arch } = header;
   const names = components.map(({ name }) => name);
-  const theirs = others.map(conditionsOf);
-  const distinguishing = [...conditionsOf(header)].flatMap(([what, value]) =>
+  const theirs = others.map(describeConditions);
+  const distinguishing = [...describeConditions(header)].flatMap(([what, value]) =>
     theirs.some((conditions) => (conditions.get(what) ?? value) !== value) ? value : [],
   );
   return `${listSome(names, 3)} (${[tier, arch ?? [], distinguishing].flat().join(', ')})`;
@@ -143,7 +143,7 @@ function scopeOf({ header }: RunRecord): string {
     header.components.map(({ name }) => name),
     header.tier,
     header.arch,
-    versionOf(header),
+    recordedVersion(header),
     header.shard.total,
   ]);
 }

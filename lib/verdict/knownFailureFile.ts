@@ -58,7 +58,7 @@ export function readKnownFailures(files: readonly string[] = []): ListedFailure[
       ...given,
       arch: given.arch === undefined ? undefined : [given.arch].flat(),
       reason: given.reason.trim(),
-      source: `${file}:${parsed.lineOf(['failures', position])}`,
+      source: `${file}:${parsed.findLine(['failures', position])}`,
     }));
   });
 }

@@ -56,7 +56,7 @@ export function knownFailuresIn({ record }: Pick<Execution, 'record'>): KnownFai
 }
 
 /** The entry by which a failure of this execution's test, or of one of its cases, is expected. */
-export function knownFailureOf(execution: Execution, caseName?: string): KnownFailure | undefined {
+export function findKnownFailure(execution: Execution, caseName?: string): KnownFailure | undefined {
   return knownFailuresIn(execution).expecting(execution, caseName);
 }
 
@@ -64,20 +64,20 @@ export function knownFailureOf(execution: Execution, caseName?: string): KnownFa
 export function failedAsExpected(execution: Execution): boolean {
   const { status, end, caseResults = [] } = execution;
   if (!isFailure(status) || status === 'not-run') return false;
-  if (end === 'failed') return knownFailureOf(execution) !== undefined;
-  return caseResults.every((result) => !isFailure(result.status) || knownFailureOf(execution, result.name));
+  if (end === 'failed') return findKnownFailure(execution) !== undefined;
+  return caseResults.every((result) => !isFailure(result.status) || findKnownFailure(execution, result.name));
 }
 
-export function reasonOf({ reason, issue }: KnownFailure): string {
+export function formatReason({ reason, issue }: KnownFailure): string {
   return issue === undefined ? reason : `${reason}, see ${issue}`;
 }
 
 /** Turns the failures that are known into expected ones, in place. */
 export function excuseCases(verdicts: CaseVerdict[]): CaseVerdict[] {
   for (const verdict of verdicts) {
-    const known = knownFailureOf(verdict.execution, verdict.name);
+    const known = findKnownFailure(verdict.execution, verdict.name);
     if (!known || !(isFailure(verdict.outcome) || (verdict.outcome === 'flaky' && known.flaky))) continue;
-    verdict.explanation = `known failure: ${reasonOf(known)} (${verdict.explanation})`;
+    verdict.explanation = `known failure: ${formatReason(known)} (${verdict.explanation})`;
     verdict.outcome = 'expected-failure';
     verdict.knownFailure = known;
   }

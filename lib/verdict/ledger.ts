@@ -4,7 +4,7 @@ import { greatest, groupBy, sum, unique } from '../base/collections.js';
 import { type Portion, portionKey } from '../model/cases.js';
 import { isFailure } from '../model/status.js';
 import type { Execution } from '../record/runRecord.js';
-import { type Attempt, judgeAttempts, worstOf } from './attempts.js';
+import { type Attempt, judgeAttempts, findWorst } from './attempts.js';
 import { type CaseVerdicts, judgeCases, namesItsFailures } from './caseVerdicts.js';
 import { type ExecutionHistory, type OrderedExecution, orderExecutions } from './history.js';
 import type { Outcome } from './model.js';
@@ -143,7 +143,7 @@ export class Ledger {
         otherSlice:
           later !== undefined && execution.slice?.total !== later.counted[0]?.execution.slice?.total,
       }));
-      return worstOf(own, ({ status }) => status) ?? [];
+      return findWorst(own, ({ status }) => status) ?? [];
     });
     const mending = later ? [attemptOf(later.counted.map(({ execution }) => execution))] : [];
     // A case that is skipped now may be the one that made the process fail.

@@ -5,17 +5,17 @@ import { greatest, memoize, sum, unique } from '../base/collections.js';
 import { ExitCode, ExpectedError, UsageError } from '../base/errors.js';
 import { isInside } from '../base/files.js';
 import { archMatches } from '../environment/gpu/architecture.js';
-import { type Shard, type Slice, type TestId, idOf, keyOf } from '../model/tests.js';
+import { type Shard, type Slice, type TestId, toTestId, testKey } from '../model/tests.js';
 import type { EventOf } from '../record/events.js';
 import { findRecords } from '../record/find.js';
 import type { RunRecord } from '../record/runRecord.js';
-import { settingsOf } from '../record/settings.js';
+import { recordedSettings } from '../record/settings.js';
 import { listSome } from '../text/phrases.js';
 import { unlikeRerun } from './conditions.js';
 import { gotToItsEnd } from './gaps.js';
 import type { ExecutionHistory } from './history.js';
 import { type Part, type SuiteResult, type TestResult, isUnchecked, needsRerun } from './model.js';
-import { type EarlierShare, earlierShareOf } from './shares.js';
+import { type EarlierShare, findEarlierShare } from './shares.js';
 import { type Policy, judgeRecords } from './verdict.js';
 
 export interface Leftovers {
@@ -83,9 +83,9 @@ export function findLeftovers(places: readonly string[], choice: RerunFilter): L
 
   const leftoversOf = memoize((suite: SuiteResult): Leftover[] => {
     const left = leftIn(suite).filter(({ component }) => wanted(component));
-    if (!choice.cases || isDeepStrictEqual(choice.cases, settingsOf(suite.header).cases)) return left;
+    if (!choice.cases || isDeepStrictEqual(choice.cases, recordedSettings(suite.header).cases)) return left;
     // The slices and the ledger are those of other cases.
-    return [...new Map(left.map((test) => [keyOf(test), idOf(test)])).values()];
+    return [...new Map(left.map((test) => [testKey(test), toTestId(test)])).values()];
   });
   const open = suites.filter((suite) => leftoversOf(suite).length > 0);
   for (const suite of open) for (const other of open) requireOneRerun(suite, other);
@@ -108,7 +108,7 @@ export function findLeftovers(places: readonly string[], choice: RerunFilter): L
       .filter(({ header }) => header.components.every(({ name }) => wanted(name)))
       .map(explainBeyondRepair),
     tests: open.flatMap(leftoversOf),
-    planned: new Set(open.flatMap(({ tests }) => tests.map((test) => keyOf(test)))),
+    planned: new Set(open.flatMap(({ tests }) => tests.map((test) => testKey(test)))),
   };
 }
 
@@ -148,13 +148,15 @@ function toFinishCutShards(suite: SuiteResult): Leftover[] {
 
 function leftoverOf(suite: SuiteResult, test: TestResult, part: Part): Leftover {
   const { slice, history, roundsLeft } = part;
-  return { ...idOf(test), slice, history, roundsLeft, share: earlierShareOf(suite, test, part) };
+  return { ...toTestId(test), slice, history, roundsLeft, share: findEarlierShare(suite, test, part) };
 }
 
 /** Advises only a choice that would tell the two apart. */
 function requireOneRerun(ours: SuiteResult, theirs: SuiteResult): void {
   const [a, b] = [ours.header, theirs.header];
-  const limits = [a, b].map(settingsOf).map((own) => [own.timeoutSeconds, own.caseTimeoutSeconds].join());
+  const limits = [a, b]
+    .map(recordedSettings)
+    .map((own) => [own.timeoutSeconds, own.caseTimeoutSeconds].join());
   const [difference, flag] =
     a.tier !== b.tier
       ? ['tier', '--test-type']

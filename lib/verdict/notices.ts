@@ -3,16 +3,16 @@ import { groupBy, unique } from '../base/collections.js';
 import { ExitCode } from '../base/errors.js';
 import { SLICE_VARIABLE } from '../frameworks/slices.js';
 import { describeInherited } from '../frameworks/variables.js';
-import { displayName, keyOf } from '../model/tests.js';
+import { displayName, testKey } from '../model/tests.js';
 import { ALL_TIERS } from '../plan/tiers.js';
 import type { RunRecord } from '../record/runRecord.js';
-import { variablesOf } from '../record/settings.js';
+import { recordedVariables } from '../record/settings.js';
 import { count, listSome } from '../text/phrases.js';
 import { narrowedOtherwise } from './conditions.js';
 import type { PlanGroup } from './grouping.js';
 import { type TestResult, hasNoResult } from './model.js';
 
-export function noticesOf(
+export function collectNotices(
   plan: RunRecord | undefined,
   latest: readonly RunRecord[],
   tests: readonly TestResult[],
@@ -26,7 +26,9 @@ export function noticesOf(
         `${name}: ${count(untiered, 'test is', 'tests are')} in no tier; --test-type all runs them`,
       );
   }
-  notices.push(...unique(latest.flatMap(({ header }) => describeInherited(variablesOf(header), 'was'))));
+  notices.push(
+    ...unique(latest.flatMap(({ header }) => describeInherited(recordedVariables(header), 'was'))),
+  );
   const unsliced = tests.filter(({ parts }) =>
     parts.some(({ counted }) => counted.some(({ ignoredSlice }) => ignoredSlice)),
   );
@@ -71,7 +73,7 @@ export function rerunNotices({ reruns, unlikeReruns }: PlanGroup, plan: RunRecor
   for (const rerun of reruns) {
     const keys = narrowedOtherwise(plan ?? rerun, rerun);
     const names = unique(
-      rerun.executions.filter((test) => keys.has(keyOf(test))).map((test) => displayName(test)),
+      rerun.executions.filter((test) => keys.has(testKey(test))).map((test) => displayName(test)),
     );
     if (names.length > 0)
       notices.push(

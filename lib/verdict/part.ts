@@ -4,10 +4,10 @@ import { allSkipped } from '../model/cases.js';
 import type { Slice } from '../model/tests.js';
 import type { Execution } from '../record/runRecord.js';
 import { count } from '../text/phrases.js';
-import { worstOf } from './attempts.js';
+import { findWorst } from './attempts.js';
 import { FAILURE_WORDS } from './caseVerdicts.js';
 import { type ExecutionHistory, withoutEasedRuns } from './history.js';
-import { knownFailureOf, reasonOf } from './knownFailures.js';
+import { findKnownFailure, formatReason } from './knownFailures.js';
 import { type Gap, Ledger, type ProcessFailure } from './ledger.js';
 import { type CaseVerdict, type Outcome, type Part, type ProcessOutcome, needsRerun } from './model.js';
 import { findProvisional } from './provisional.js';
@@ -99,7 +99,7 @@ function judgeLedger({ counted, gaps, failures, cases: caseVerdicts }: Ledger, w
     if (deciding) findings.push({ outcome: 'missing', deciding, explanation });
   }
 
-  const worst = worstOf(findings, ({ outcome }) => outcome) ?? plainResult(counted, cases);
+  const worst = findWorst(findings, ({ outcome }) => outcome) ?? plainResult(counted, cases);
   const sentences = unique([worst, ...findings].flatMap(({ explanation }) => explanation ?? []));
   const deciding = worst.deciding ?? counted.find(({ unreached }) => unreached) ?? counted[0];
   return {
@@ -111,7 +111,7 @@ function judgeLedger({ counted, gaps, failures, cases: caseVerdicts }: Ledger, w
     processFindings: processFindings.length > 0 ? processFindings : undefined,
     cases,
     lacksCases: gaps.length > 0,
-    knownFailure: deciding && knownFailureOf(deciding),
+    knownFailure: deciding && findKnownFailure(deciding),
   };
 }
 
@@ -126,7 +126,7 @@ function plainResult(counted: readonly Execution[], cases: Part['cases']): PartO
 
 /** The entry of `--known-failures` that names the whole test, if it holds for this. */
 export function excuseFor({ outcome, deciding }: ProcessFailure): Part['knownFailure'] {
-  const known = knownFailureOf(deciding);
+  const known = findKnownFailure(deciding);
   return (outcome === 'flaky' ? known?.flaky : outcome !== 'not-run') ? known : undefined;
 }
 
@@ -141,14 +141,16 @@ function processFinding(failure: ProcessFailure): ProcessOutcome {
   return {
     outcome: 'expected-failure',
     deciding,
-    explanation: `known failure: ${reasonOf(known)} (${explanation ?? outcome})`,
+    explanation: `known failure: ${formatReason(known)} (${explanation ?? outcome})`,
   };
 }
 
 function caseFindings(verdicts: readonly CaseVerdict[]): PartOutcome[] {
   return [...groupBy(verdicts, ({ outcome }) => outcome)].map(([outcome, same]) => {
     const { execution, explanation } = same[0];
-    const reasons = unique(same.flatMap(({ knownFailure }) => (knownFailure ? reasonOf(knownFailure) : [])));
+    const reasons = unique(
+      same.flatMap(({ knownFailure }) => (knownFailure ? formatReason(knownFailure) : [])),
+    );
     const cases = count(same.length, execution.framework ? `${execution.framework} case` : 'case');
     const explanations: Partial<Record<Outcome, string>> = {
       failed: execution.overruled ? execution.cause : undefined,

@@ -1,9 +1,9 @@
 // Leak checks and tear-downs run when a process ends, so a pass stands only if its process got through them.
 import { isFailure } from '../model/status.js';
 import type { Execution } from '../record/runRecord.js';
-import { type CaseVerdicts, isRealFailure, resultsOf, runsOf } from './caseVerdicts.js';
+import { type CaseVerdicts, isRealFailure, readCaseResults, listRuns } from './caseVerdicts.js';
 import type { OrderedExecution } from './history.js';
-import { knownFailureOf } from './knownFailures.js';
+import { findKnownFailure } from './knownFailures.js';
 
 /** The latest result of a case, none of whose results came from a clean end. */
 export interface Provisional {
@@ -39,12 +39,12 @@ export function findProvisional({
     (!isFailure(status) || vouchers.length === 0 || lastLines.every((line) => usualLines.has(line)));
   // A known failure of the whole test would excuse whatever its end could show.
   const unclean = results.filter(
-    ({ execution }) => !isClean(execution) && execution.status !== 'skipped' && !knownFailureOf(execution),
+    ({ execution }) => !isClean(execution) && execution.status !== 'skipped' && !findKnownFailure(execution),
   );
   if (unclean.length === 0) return unvouched(counted, vouchers);
   const isAfterFailures = (name: string, order: number): boolean => {
     const entry = entries.get(name);
-    return !entry || runsOf(entry).every((run) => !isRealFailure(run) || run.source.order < order);
+    return !entry || listRuns(entry).every((run) => !isRealFailure(run) || run.source.order < order);
   };
 
   const byName = new Map<string, Provisional>();
@@ -54,7 +54,7 @@ export function findProvisional({
     const { execution, order } = attempt;
     const isCounted = countedSet.has(attempt);
     let lines = 0;
-    for (const { name, status } of resultsOf(execution)) {
+    for (const { name, status } of readCaseResults(execution)) {
       const line = lines++;
       if (isFailure(status) || !(isCounted || byName.has(name) || entries.has(name))) continue;
       const passed = status === 'passed' || byName.get(name)?.passed === true;
@@ -65,7 +65,7 @@ export function findProvisional({
   }
   for (const { name, outcome } of verdicts) if (outcome === 'expected-failure') byName.delete(name);
   for (const { execution, order } of byName.size > 0 ? results : []) {
-    for (const { name, status } of isClean(execution) ? resultsOf(execution) : []) {
+    for (const { name, status } of isClean(execution) ? readCaseResults(execution) : []) {
       const own = byName.get(name);
       if (!own || (needsDriver(own) && !execution.driver)) continue;
       const isAsGood = status === 'passed' || (status === 'skipped' && !own.passed);
@@ -84,10 +84,10 @@ function unvouched(counted: readonly OrderedExecution[], vouchers: readonly Exec
     driver ? !vouchers.some((own) => own.driver) : lastLines !== undefined && vouchers.length === 0;
   const lacking = counted
     .map(({ execution }) => execution)
-    .filter((own) => isFailure(own.status) && !knownFailureOf(own) && lacksVoucher(own));
+    .filter((own) => isFailure(own.status) && !findKnownFailure(own) && lacksVoucher(own));
   for (const execution of lacking) {
     let line = 0;
-    for (const { name, status } of resultsOf(execution)) {
+    for (const { name, status } of readCaseResults(execution)) {
       if (!isFailure(status)) return [{ name, execution, line, passed: status === 'passed' }];
       line++;
     }

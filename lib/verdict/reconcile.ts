@@ -1,11 +1,11 @@
 // Sets what a plan promised against what its records report.
 import { addToGroup, groupBy, sum } from '../base/collections.js';
 import { isFailure } from '../model/status.js';
-import { type Slice, type TestId, compareTests, keyOf, splitSlice } from '../model/tests.js';
+import { type Slice, type TestId, compareTests, testKey, splitSlice } from '../model/tests.js';
 import type { EventOf } from '../record/events.js';
 import type { CasesOwed, Execution, RunRecord } from '../record/runRecord.js';
-import { settingsOf } from '../record/settings.js';
-import { worstFirst, worstOf } from './attempts.js';
+import { recordedSettings } from '../record/settings.js';
+import { worstFirst, findWorst } from './attempts.js';
 import { NO_CASES } from './caseVerdicts.js';
 import { narrowedOtherwise } from './conditions.js';
 import { findDoubts } from './doubts.js';
@@ -40,7 +40,7 @@ export function reconcile(
     return collect(plannedFor(shard, planned, plan), shard);
   });
   if (reruns.length > 0) addReruns(items, plan, shards, reruns);
-  return [...groupBy(items, (item) => keyOf(item)).values()]
+  return [...groupBy(items, (item) => testKey(item)).values()]
     .map((same) => summarize(same, allowSkipped))
     .sort(compareTests);
 }
@@ -53,14 +53,14 @@ function plannedFor(
   const { total } = plan.header.shard;
   const rounds = roundsOwedBy(shard.attempts.at(-1) ?? plan);
   const { split = [], lanes = 1 } = shard.attempts.at(-1)?.planned ?? {};
-  const splitKeys = new Set(split.map((test) => keyOf(test)));
+  const splitKeys = new Set(split.map((test) => testKey(test)));
   const items = new Map<string, PlannedPart>();
   for (const { component, tests, shard: owner } of planned) {
     for (const { name, occurrence, slice: fixed, fixture = false, repeated = false } of tests) {
       const id = { component, name, occurrence };
       const own = owner === 'every' && !repeated ? { index: shard.index - 1, total } : undefined;
-      for (const slice of own && splitKeys.has(keyOf(id)) ? splitSlice(own, lanes) : [own ?? fixed]) {
-        items.set(keyOf(id, slice), {
+      for (const slice of own && splitKeys.has(testKey(id)) ? splitSlice(own, lanes) : [own ?? fixed]) {
+        items.set(testKey(id, slice), {
           component,
           name,
           occurrence,
@@ -79,7 +79,7 @@ function plannedFor(
 }
 
 function roundsOwedBy({ header, executions }: RunRecord): number {
-  const { repeat = 1, untilFailure } = settingsOf(header);
+  const { repeat = 1, untilFailure } = recordedSettings(header);
   return untilFailure && executions.some((own) => isFailure(own.status) && !failedAsExpected(own))
     ? 1
     : repeat;
@@ -89,16 +89,16 @@ function collect(planned: Map<string, PlannedPart>, shard: ShardResult): Planned
   const items = [...planned.values()];
   const latest = shard.attempts.at(-1);
   for (const execution of resultsIn(latest))
-    planned.get(keyOf(execution, execution.slice))?.current.push(execution);
+    planned.get(testKey(execution, execution.slice))?.current.push(execution);
   for (const fact of latest?.owed ?? []) {
-    const item = planned.get(keyOf(fact, fact.slice));
+    const item = planned.get(testKey(fact, fact.slice));
     if (item) (item.owed ??= []).push(fact);
   }
   if (shard.attempts.length > 1) {
     // An earlier attempt may have had another number of lanes, and so other slices.
-    const byTest = groupBy(items, (item) => keyOf(item));
+    const byTest = groupBy(items, (item) => testKey(item));
     for (const execution of shard.attempts.slice(0, -1).flatMap(resultsIn))
-      (planned.get(keyOf(execution, execution.slice)) ?? byTest.get(keyOf(execution))?.[0])?.earlier.push(
+      (planned.get(testKey(execution, execution.slice)) ?? byTest.get(testKey(execution))?.[0])?.earlier.push(
         execution,
       );
   }
@@ -116,7 +116,7 @@ function addReruns(
   reruns: readonly RunRecord[],
 ): void {
   const byKey = new Map<string, PlannedPart[]>();
-  for (const item of planned) addToGroup(byKey, keyOf(item, item.slice), item);
+  for (const item of planned) addToGroup(byKey, testKey(item, item.slice), item);
   for (const rerun of reruns) {
     // A rerun counts only for the runs that it was given. For a shard with no record, a run of any other shard will do.
     const seen = rerun.planned?.rerunOfRuns && new Set(rerun.planned.rerunOfRuns);
@@ -124,9 +124,9 @@ function addReruns(
     const sawAny = shards.some(({ attempts }) => attempts.some(saw));
     const unlike = narrowedOtherwise(plan, rerun);
     const added = [...resultsIn(rerun), ...rerun.owed.filter(({ partial }) => !partial)].filter(
-      (test) => !unlike.has(keyOf(test)),
+      (test) => !unlike.has(testKey(test)),
     );
-    for (const [key, own] of groupBy(added, (test) => keyOf(test, test.slice))) {
+    for (const [key, own] of groupBy(added, (test) => testKey(test, test.slice))) {
       // A fixture is planned for several shards. Its rerun counts for each shard on which it still has to pass.
       const candidates = byKey.get(key) ?? [];
       const open =
@@ -158,7 +158,7 @@ function summarize(items: [PlannedPart, ...PlannedPart[]], allowSkipped: boolean
   const parts = items.map((item) => judge(item, doubts));
   // An empty slice passes, but that does not make a test pass whose cases were all skipped.
   const isIdle = ({ outcome, cases }: Part): boolean => outcome === 'passed' && cases?.ran === 0;
-  const worst = (worstOf(
+  const worst = (findWorst(
     parts.filter((part) => !isIdle(part)),
     ({ outcome }) => outcome,
   ) ?? parts[0]) as Part;
@@ -166,7 +166,7 @@ function summarize(items: [PlannedPart, ...PlannedPart[]], allowSkipped: boolean
   // A shard that could not keep to its slice has run the cases of the others too.
   const ranAll = ({ ignoredSlice, record, slice }: Execution): boolean =>
     ignoredSlice ??
-    record.placements.some((event) => !event.own && keyOf(event, event.slice) === keyOf(first, slice));
+    record.placements.some((event) => !event.own && testKey(event, event.slice) === testKey(first, slice));
   const whole =
     parts.length > 1
       ? [worst, ...parts].find(({ counted, cases }) => cases && counted.some(ranAll))

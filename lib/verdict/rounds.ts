@@ -3,7 +3,7 @@ import { addToGroup, greatest, groupBy, sum } from '../base/collections.js';
 import { isFailure } from '../model/status.js';
 import { readCaseFile } from '../record/caseFiles.js';
 import type { Execution } from '../record/runRecord.js';
-import { worstFirst, worstOf } from './attempts.js';
+import { worstFirst, findWorst } from './attempts.js';
 import type { ExecutionHistory } from './history.js';
 import { type CaseVerdict, type FailureRate, type Outcome, type Part, hasNoResult } from './model.js';
 
@@ -36,7 +36,7 @@ export function combineRounds(all: readonly Round[], owed: number): Round {
   if (rounds.length === 0) return { ...first, roundsLeft };
   // A share that holds no case owes no rounds.
   if (all.length === 1 && first.counted.length === 0 && first.outcome === 'passed') return first;
-  const worst = worstOf(rounds, ({ outcome }) => outcome) ?? first;
+  const worst = findWorst(rounds, ({ outcome }) => outcome) ?? first;
   const ended = rounds.filter(({ outcome }) => outcome !== 'skipped' && outcome !== 'disabled');
   const rate = rateOf(
     ended.flatMap(({ deciding, outcome }) =>
@@ -108,7 +108,7 @@ function combineCases(rounds: readonly Round[], ended: readonly Round[]): CaseVe
   }
   return [...byName]
     .map(([name, verdicts]): CaseVerdict => {
-      const worst = worstOf(verdicts, ({ outcome }) => outcome) ?? verdicts[0];
+      const worst = findWorst(verdicts, ({ outcome }) => outcome) ?? verdicts[0];
       const rate = rateOf(runs.get(name) ?? []);
       if (rate.failed === 0) return worst;
       const lead = worst.explanation === 'failed' ? '' : `${worst.explanation}; `;

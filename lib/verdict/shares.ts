@@ -1,6 +1,6 @@
 // What the records say about tests whose cases were dealt to the shards by name.
 import { join } from 'node:path';
-import { type TestId, keyOf } from '../model/tests.js';
+import { type TestId, testKey } from '../model/tests.js';
 import { type NameDigest, NameSet } from '../plan/caseNames.js';
 import { readNames } from '../record/caseFiles.js';
 import type { RunRecord } from '../record/runRecord.js';
@@ -22,17 +22,17 @@ export interface EarlierShare {
 }
 
 export function isPlaced({ planned }: Pick<SuiteResult, 'planned'>, test: TestId): boolean {
-  return planned?.placed?.some((other) => keyOf(other) === keyOf(test)) ?? false;
+  return planned?.placed?.some((other) => testKey(other) === testKey(test)) ?? false;
 }
 
 /** The shard's own record first, then the reruns that took the part on. */
-export function sharesOf(test: TestId, part: Part, shards: readonly ShardResult[]): Share[] {
+export function listShares(test: TestId, part: Part, shards: readonly ShardResult[]): Share[] {
   const latest = shards.find(({ index }) => index === part.shard)?.attempts.slice(-1) ?? [];
   const reruns = part.executions.map(({ record }) => record).filter(({ planned }) => planned?.rerunOf);
-  const key = keyOf(test, part.slice);
+  const key = testKey(test, part.slice);
   const sharesIn = ({ placements, folder }: RunRecord): Share[] =>
     placements
-      .filter((event) => keyOf(event, event.slice) === key)
+      .filter((event) => testKey(event, event.slice) === key)
       .map(({ listed, own }) => ({
         listed,
         own: own && { count: own.count, digest: own.digest, path: join(folder, own.namesFile) },
@@ -41,13 +41,13 @@ export function sharesOf(test: TestId, part: Part, shards: readonly ShardResult[
 }
 
 /** Undefined for a test that was not placed. */
-export function earlierShareOf(
+export function findEarlierShare(
   suite: SuiteResult,
   test: TestId & { parts: readonly Part[] },
   part: Part,
 ): EarlierShare | undefined {
   if (!isPlaced(suite, test)) return undefined;
-  const ownOf = (one: Part): Share['own'] => sharesOf(test, one, suite.shards)[0]?.own;
+  const ownOf = (one: Part): Share['own'] => listShares(test, one, suite.shards)[0]?.own;
   // The rerun of a shard without a record may hold this share too, so only what the plan gave a shard can be left out.
   const others = test.parts.filter(
     (other) =>
@@ -56,7 +56,7 @@ export function earlierShareOf(
         ({ index, attempts }) =>
           index === other.shard &&
           !attempts.at(-1)?.planned?.rerunOf &&
-          attempts.at(-1)?.placements.some((event) => keyOf(event) === keyOf(test)),
+          attempts.at(-1)?.placements.some((event) => testKey(event) === testKey(test)),
       ),
   );
   return { own: ownOf(part), others: others.flatMap((other) => ownOf(other) ?? []) };

@@ -2,14 +2,14 @@
 import { unique } from '../base/collections.js';
 import { ExitCode } from '../base/errors.js';
 import { isFailure } from '../model/status.js';
-import { buildOf, firstHeader } from '../record/build.js';
+import { recordedBuild, firstHeader } from '../record/build.js';
 import { checkCaseCoverage, uncomparedSlices } from './caseCoverage.js';
 import { weighEvidence } from './evidence.js';
 import { gapsIn, uncheckedPasses, unequalFilters } from './gaps.js';
 import { describeRetired, suspectsAmong } from './gpus.js';
-import { type PlanGroup, planOf, titleOf } from './grouping.js';
+import { type PlanGroup, findPlanRecord, formatTitle } from './grouping.js';
 import { type ShardResult, type SuiteResult, countOutcomes, isDoubtful } from './model.js';
-import { emptyTestNotices, idleShardNotices, noticesOf, rerunNotices } from './notices.js';
+import { emptyTestNotices, idleShardNotices, collectNotices, rerunNotices } from './notices.js';
 import { reconcile } from './reconcile.js';
 import { unexpectedPasses } from './surprises.js';
 
@@ -20,7 +20,7 @@ export interface Policy {
 }
 
 export function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Policy): SuiteResult {
-  const plan = planOf(group);
+  const plan = findPlanRecord(group);
   const { header } = plan ?? group.records[0];
   const latest = shards.flatMap(({ attempts }) => attempts.slice(-1));
   const allowSkipped = policy.allowSkipped === true || latest.every((record) => record.header.allowSkipped);
@@ -33,7 +33,7 @@ export function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Poli
   const alerts = retired.length > 0 ? retired : suspectsAmong(tests);
   const notices = [
     ...alerts,
-    ...noticesOf(plan, latest, tests),
+    ...collectNotices(plan, latest, tests),
     ...rerunNotices(group, plan),
     ...emptyTestNotices(tests, seesAllShards && !isRerun),
   ];
@@ -66,9 +66,9 @@ export function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Poli
     notices.push(...findings.notices, ...(findings.problems.length === 0 ? idleShardNotices(latest) : []));
   }
   return {
-    title: titleOf(header),
+    title: formatTitle(header),
     header,
-    build: buildOf(firstHeader([header, ...group.records.map((record) => record.header)])),
+    build: recordedBuild(firstHeader([header, ...group.records.map((record) => record.header)])),
     planned: plan?.planned,
     shards,
     reruns: group.reruns,

@@ -6,8 +6,8 @@ import { findRecords } from '../record/find.js';
 import type { RunRecord } from '../record/runRecord.js';
 import { compareText } from '../text/order.js';
 import { listSome } from '../text/phrases.js';
-import { retiredGpusOf } from './gpus.js';
-import { type PlanGroup, explainDifference, groupRecords, planOf, titleOf } from './grouping.js';
+import { listRetiredGpus } from './gpus.js';
+import { type PlanGroup, explainDifference, groupRecords, findPlanRecord, formatTitle } from './grouping.js';
 import { type Report, type ShardResult, type SuiteResult, countOutcomes } from './model.js';
 import { type Policy, judgeSuite } from './suite.js';
 import { idleEntryNotices } from './surprises.js';
@@ -21,7 +21,7 @@ export function judgeRun(record: RunRecord, hasEnded = true): Report {
     index: record.header.shard.index,
     state,
     attempts: [record],
-    retiredGpus: retiredGpusOf(record),
+    retiredGpus: listRetiredGpus(record),
   };
   const report = combine([judgeSuite({ records: [record], reruns: [], unlikeReruns: [] }, [shard], {})], []);
   // A signal, or a machine that is not fit, says more than the results that there were until then.
@@ -50,11 +50,11 @@ export function judgeRecords(
   policy: Policy,
 ): Report {
   const groups = groupRecords(records);
-  const headers = groups.map((group) => (planOf(group) ?? group.records[0]).header);
+  const headers = groups.map((group) => (findPlanRecord(group) ?? group.records[0]).header);
   const suites = groups.map((group) => {
     const judged = judgeSuite(group, shardsOf(group), policy);
-    const suite = { ...judged, title: titleOf(judged.header, headers) };
-    const doubts = planOf(group)?.planned?.rerunOf
+    const suite = { ...judged, title: formatTitle(judged.header, headers) };
+    const doubts = findPlanRecord(group)?.planned?.rerunOf
       ? ['these records are a rerun; merge them together with the records that they rerun']
       : suite.problems.length > 0
         ? otherPlans(group, groups, suite.shards)
@@ -96,7 +96,7 @@ function shardsOf({ records }: PlanGroup): ShardResult[] {
     const attempts = byIndex.get(position + 1) ?? [];
     const latest = attempts.at(-1);
     const state = !latest ? 'missing' : !latest.finished ? 'killed' : latest.stopped ? 'stopped' : 'finished';
-    return { index: position + 1, state, attempts, retiredGpus: latest ? retiredGpusOf(latest) : [] };
+    return { index: position + 1, state, attempts, retiredGpus: latest ? listRetiredGpus(latest) : [] };
   });
 }
 
@@ -106,10 +106,10 @@ function otherPlans(
   groups: readonly PlanGroup[],
   shards: readonly ShardResult[],
 ): string[] {
-  const ours = planOf(group);
+  const ours = findPlanRecord(group);
   const missing = new Set(shards.filter(({ state }) => state === 'missing').map(({ index }) => index));
   return groups.flatMap((other) => {
-    const theirs = planOf(other);
+    const theirs = findPlanRecord(other);
     const cause = other !== group && ours && theirs && explainDifference(ours, theirs);
     const fitting = unique(other.records.map(({ header }) => header.shard.index)).filter((index) =>
       missing.has(index),

@@ -1,6 +1,6 @@
 // What ROCm's programs print, and what looks like it in a healthy or an ordinary failing run.
 import t from 'tap';
-import { Rulebook, bestOf, describeClue, findGpuFault } from '../../dist/causes/rulebook.js';
+import { Rulebook, pickBestClue, describeClue, findGpuFault } from '../../dist/causes/rulebook.js';
 import { equality, required } from '../support/assertions.js';
 
 const rulebook = new Rulebook('suite', [], {});
@@ -11,7 +11,7 @@ function diagnose(message, book = rulebook) {
   const text = `/src/a.cpp:3: Failure\n${message}\n`;
   const [asPrinted, trimmed] = book
     .search([text, text.replace(/^ +/gm, '')])
-    .map((clues) => describeClue(bestOf(clues)));
+    .map((clues) => describeClue(pickBestClue(clues)));
   return trimmed.summary === asPrinted.summary ? asPrinted : { kind: 'differs when trimmed' };
 }
 

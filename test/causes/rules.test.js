@@ -1,13 +1,19 @@
 // The rules for HIP's bare error numbers and for caught signals, which decide whether a process is poisoned.
 import t from 'tap';
-import { Rulebook, bestOf, describeClue, findGpuFault, poisonsProcess } from '../../dist/causes/rulebook.js';
+import {
+  Rulebook,
+  pickBestClue,
+  describeClue,
+  findGpuFault,
+  poisonsProcess,
+} from '../../dist/causes/rulebook.js';
 import { equality } from '../support/assertions.js';
 
 const rulebook = new Rulebook('suite', [], {});
 
 function diagnose(message) {
   const [clues] = rulebook.search([`/src/a.cpp:3: Failure\n${message}\n`]);
-  return describeClue(bestOf(clues));
+  return describeClue(pickBestClue(clues));
 }
 
 const SUCCESS = ['hipSuccess', 0];

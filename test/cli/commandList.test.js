@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import glob from 'fast-glob';
 import t from 'tap';
-import { COMMANDS, flagsOf, nameOf } from '../../dist/cli/commandList.js';
+import { COMMANDS, acceptedFlags, commandName } from '../../dist/cli/commandList.js';
 import { root } from '../support/cli.js';
 import { PAGE, renderPage } from '../support/commandsPage.js';
 import { Sandbox } from '../support/sandbox.js';
@@ -27,7 +27,7 @@ t.test('the reference names every variable that the code reads by name', async (
 });
 
 t.test('only the commands that run tests have the flags for running them', async (t) => {
-  const having = (flag) => COMMANDS.filter((spec) => flag in flagsOf(spec)).map(nameOf);
+  const having = (flag) => COMMANDS.filter((spec) => flag in acceptedFlags(spec)).map(commandName);
   for (const flag of ['parallel', 'gpus', 'retries', 'until-failure'])
     t.same(having(flag), ['run', 'submit'], flag);
 });

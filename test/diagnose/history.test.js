@@ -8,7 +8,7 @@ import { historyJson } from '../../dist/diagnose/history/json.js';
 import { readNights } from '../../dist/diagnose/history/read.js';
 import { findSlowdown } from '../../dist/diagnose/history/slower.js';
 import { historyBlocks } from '../../dist/diagnose/history/text.js';
-import { LISTS, trendOf } from '../../dist/diagnose/history/trend.js';
+import { LISTS, findTrend } from '../../dist/diagnose/history/trend.js';
 import { renderBlocks } from '../../dist/text/document.js';
 import { readKnownFailures } from '../../dist/verdict/knownFailureFile.js';
 import { KnownFailures } from '../../dist/verdict/knownFailures.js';
@@ -85,7 +85,7 @@ t.test('what the nights of one case add up to', async (t) => {
     'PF--': 'gone 1 2',
     'P-P': '',
   })) {
-    const trend = trendOf([...letters].map((letter) => MARKS[letter]));
+    const trend = findTrend([...letters].map((letter) => MARKS[letter]));
     t.equal(trend ? [trend.list, trend.before, trend.since].join(' ') : '', expected, letters);
   }
 });

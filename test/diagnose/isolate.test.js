@@ -4,7 +4,7 @@ import t from 'tap';
 import { minimize } from '../../dist/diagnose/isolate/bisect.js';
 import { readDynamicElf } from '../../dist/linux/elf.js';
 import { parseTrace } from '../../dist/linux/loaderTrace.js';
-import { environmentOf } from '../../dist/ctest/testVariables.js';
+import { buildTestEnvironment } from '../../dist/ctest/testVariables.js';
 import { Sandbox, cmakeFor } from '../support/sandbox.js';
 
 function prefixes(t, good, bad = good) {
@@ -155,5 +155,5 @@ t.test('a test’s environment is worked out as ctest does it', async (t) => {
   const real = Object.fromEntries(
     [...box.read('env').matchAll(/^([A-E])=(.*)/gm)].map((match) => match.slice(1)),
   );
-  t.same(environmentOf({ environment, environmentModifications }, inherited), real);
+  t.same(buildTestEnvironment({ environment, environmentModifications }, inherited), real);
 });

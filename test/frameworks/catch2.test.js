@@ -24,7 +24,7 @@ t.test("Catch2's counts are read from its output", async (t) => {
 });
 
 t.test('a Catch2 command names one case only if its one filter is a plain name', async (t) => {
-  const only = (...args) => catch2Command.onlyCaseOf(catch2Command.parseCommand(['program', ...args]));
+  const only = (...args) => catch2Command.findSingleCase(catch2Command.parseCommand(['program', ...args]));
   t.equal(only('a - T<b\\, c> \\[3\\]', '-r', 'junit', '--out=x'), 'a - T<b, c> [3]');
   t.equal(only('--order', 'lex', '"a [b]"'), 'a [b]');
   for (const args of [

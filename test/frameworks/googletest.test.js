@@ -1,5 +1,5 @@
 import t from 'tap';
-import { matcherOf } from '../../dist/frameworks/googletest/filter.js';
+import { compileFilter } from '../../dist/frameworks/googletest/filter.js';
 import { Output } from '../../dist/frameworks/googletest/output.js';
 import { Stream } from '../../dist/frameworks/googletest/stream.js';
 import { UnownedEvents } from '../../dist/frameworks/googletest/unowned.js';
@@ -92,7 +92,7 @@ t.test('events of unknown ownership count only if the test vouches for them', as
 });
 
 t.test('a filter matches as in GoogleTest', async (t) => {
-  const kept = (filter) => ['A.a', 'A.ab', 'B.a-b'].filter(matcherOf(filter));
+  const kept = (filter) => ['A.a', 'A.ab', 'B.a-b'].filter(compileFilter(filter));
   t.same(['*', '', 'A.?', '-A.*', '*a*-*.a-b:A.a', 'B.a-b'].map(kept), [
     ['A.a', 'A.ab', 'B.a-b'],
     [],
@@ -101,7 +101,7 @@ t.test('a filter matches as in GoogleTest', async (t) => {
     ['A.ab'],
     [],
   ]);
-  t.notOk(matcherOf(`${'*a'.repeat(50)}b`)('a'.repeat(500)));
+  t.notOk(compileFilter(`${'*a'.repeat(50)}b`)('a'.repeat(500)));
 });
 
 t.test('the output remembers the latest of a flood of failed names', async (t) => {

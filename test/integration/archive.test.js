@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import glob from 'fast-glob';
 import t from 'tap';
-import { COMMANDS, nameOf } from '../../dist/cli/commandList.js';
+import { COMMANDS, commandName } from '../../dist/cli/commandList.js';
 import { cleanEnv, isAlive, readJson, root, waitFor } from '../support/cli.js';
 import { Sandbox } from '../support/sandbox.js';
 import { startSlurm } from '../support/slurm.js';
@@ -158,7 +158,7 @@ t.test('submit, on a real Slurm', async (t) => {
 
 t.test('no command was left out', async (t) => {
   t.same(
-    COMMANDS.map(nameOf).filter((command) => !used.has(command)),
+    COMMANDS.map(commandName).filter((command) => !used.has(command)),
     [],
   );
 });

@@ -4,8 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import t from 'tap';
 import { toListedTest } from '../../dist/ctest/jsonTest.js';
-import { environmentOf } from '../../dist/ctest/testVariables.js';
-import { programOf } from '../../dist/frameworks/index.js';
+import { buildTestEnvironment } from '../../dist/ctest/testVariables.js';
+import { createProgram } from '../../dist/frameworks/index.js';
 import { Supervisor } from '../../dist/process/supervisor.js';
 import { behindDriver, buildCases, buildCasesWith118, caseNames } from '../support/googletest.js';
 import { Sandbox } from '../support/sandbox.js';
@@ -23,13 +23,13 @@ function prepare({ command = [binary], rules = {}, properties = {}, ...variables
   const all = { ENVIRONMENT: Object.entries(variables).map((pair) => pair.join('=')), ...properties };
   const listed = Object.entries(all).map(([name, value]) => ({ name, value }));
   const test = toListedTest({ name: 'entry', command, properties: listed }, 1, box.dir);
-  const program = programOf(test, { rules, env: launchContext.env, seed: 7 });
+  const program = createProgram(test, { rules, env: launchContext.env, seed: 7 });
   const run = async (selection, { onStart, meanwhile, ...more } = {}) => {
     const results = [];
     const listener = { started: (id) => onStart?.(id, watch), finished: (result) => results.push(result) };
     const watch = await program.watch(selection, listener, { ...launchContext, ...more });
     const [file, ...args] = watch.command ?? command;
-    const env = { ...environmentOf(test, launchContext.env), ...watch.variables };
+    const env = { ...buildTestEnvironment(test, launchContext.env), ...watch.variables };
     const child = execa(file, args, {
       env,
       extendEnv: false,

@@ -198,7 +198,7 @@ class TestFree:
   );
   const { program, list, watch } = openProgram(t, box, [...PYTEST, 'suite', '--junitxml=suite/own.xml']);
   const names = await list();
-  t.same(names.map(program.groupOf), [
+  t.same(names.map(program.setupKey), [
     'suite/test_a.py::TestShared',
     'suite/test_a.py::TestShared',
     names[2],

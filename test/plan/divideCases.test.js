@@ -32,7 +32,7 @@ function estimateOf(tests) {
   return estimator(parseTimings(JSON.stringify({ version: 1, seconds, cases }), 'file'));
 }
 
-const casesOf = (...times) => estimateOf({ a: times }).casesOf({ component: 'c', name: 'a' });
+const getAllCases = (...times) => estimateOf({ a: times }).getCaseEstimate({ component: 'c', name: 'a' });
 
 function workloadOf(names, rules) {
   const units = identify(
@@ -56,11 +56,11 @@ t.test(
       fc.integer({ min: 1, max: 9 }),
       fc.boolean(),
       (names, ways, grouped) => {
-        const groupOf = grouped ? (name) => name.slice(0, 1) : undefined;
-        const estimate = { secondsOf: (name) => (name.length % 3) / 10 };
-        const lists = divideCases(names, estimate, ways, groupOf);
-        const reversed = divideCases(names.toReversed(), estimate, ways, groupOf);
-        const keys = lists.flatMap((list) => [...new Set(list.map(groupOf ?? String))]);
+        const setupKey = grouped ? (name) => name.slice(0, 1) : undefined;
+        const estimate = { caseSeconds: (name) => (name.length % 3) / 10 };
+        const lists = divideCases(names, estimate, ways, setupKey);
+        const reversed = divideCases(names.toReversed(), estimate, ways, setupKey);
+        const keys = lists.flatMap((list) => [...new Set(list.map(setupKey ?? String))]);
         return (
           lists.length === ways &&
           lists.flat().length === names.length &&
@@ -81,8 +81,8 @@ t.test(
 
 t.test('a periodic suite is balanced with timings, and does not fall into step without', async (t) => {
   const names = periodic.map((_, n) => `c${n}`);
-  const estimate = casesOf(1, periodic);
-  const slowest = (lists) => Math.max(...lists.map((list) => sum(list.map(estimate.secondsOf))));
+  const estimate = getAllCases(1, periodic);
+  const slowest = (lists) => Math.max(...lists.map((list) => sum(list.map(estimate.caseSeconds))));
   t.ok(slowest(divideCases(names, estimate, 8)) < 8 * 1.01);
   t.ok(slowest(divideCases(names, undefined, 8)) < 8 * 1.6);
   t.same(
@@ -95,14 +95,14 @@ t.test('lanes list first only where that pays, and start no process that does no
   const choose = (estimate, program, more) =>
     Object.values(chooseLaneDivision({ estimate, share: undefined, lanes: 8, program, ...more })).join(' ');
   t.equal(choose(undefined, BY_BOTH), 'position 7');
-  t.equal(choose(casesOf(1, periodic), BY_BOTH), 'name 8');
-  t.equal(choose(casesOf(10, even), BY_BOTH), 'position 8');
-  t.equal(choose(casesOf(120, [0.1, 0.1, 0.1]), BY_BOTH), 'position 1');
-  t.equal(choose(casesOf(1, periodic), BY_POSITION), 'position 7', 'a prime, out of step with the grid');
-  t.equal(choose(casesOf(1, even), BY_POSITION), 'position 8');
-  t.equal(choose(casesOf(10, even), BY_BOTH, { otherSeconds: 36_000 }), 'position 1');
-  t.equal(choose(casesOf(10, [1, 1, 1]), BY_NAME), 'position 1');
-  t.equal(choose(casesOf(1, even), BY_BOTH, { share: { kind: 'names', names: ['c1', 'c2'] } }), 'name 2');
+  t.equal(choose(getAllCases(1, periodic), BY_BOTH), 'name 8');
+  t.equal(choose(getAllCases(10, even), BY_BOTH), 'position 8');
+  t.equal(choose(getAllCases(120, [0.1, 0.1, 0.1]), BY_BOTH), 'position 1');
+  t.equal(choose(getAllCases(1, periodic), BY_POSITION), 'position 7', 'a prime, out of step with the grid');
+  t.equal(choose(getAllCases(1, even), BY_POSITION), 'position 8');
+  t.equal(choose(getAllCases(10, even), BY_BOTH, { otherSeconds: 36_000 }), 'position 1');
+  t.equal(choose(getAllCases(10, [1, 1, 1]), BY_NAME), 'position 1');
+  t.equal(choose(getAllCases(1, even), BY_BOTH, { share: { kind: 'names', names: ['c1', 'c2'] } }), 'name 2');
 });
 
 t.test('shards place cases where that pays, and the placement is part of the fingerprint', async (t) => {

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import t from 'tap';
-import { assignmentsOf, planShards, slowestSeconds, workOf } from '../../dist/plan/shards.js';
+import { listAssignments, planShards, slowestSeconds, getShardWork } from '../../dist/plan/shards.js';
 import { planForDuration } from '../../dist/plan/sizing.js';
-import { identify, isFixture, keyOf, splitSlice } from '../../dist/model/tests.js';
+import { identify, isFixture, testKey, splitSlice } from '../../dist/model/tests.js';
 import { Relations } from '../../dist/plan/relations.js';
 import { formUnits } from '../../dist/plan/units.js';
 import { anyName, listed, seeded } from '../support/model.js';
@@ -14,7 +14,7 @@ function plan(entries, size, seconds = () => 1, planner = planShards) {
 }
 
 const testsIn = (result) =>
-  result.shards.map(({ index }) => assignmentsOf(workOf(result, index)).map(({ test }) => test));
+  result.shards.map(({ index }) => listAssignments(getShardWork(result, index)).map(({ test }) => test));
 const namesIn = (result) => testsIn(result).map((tests) => tests.map(({ name }) => name));
 
 const suites = fc
@@ -81,7 +81,7 @@ t.test('the order of the listing changes nothing', async (t) => {
     const commands = (result) =>
       JSON.stringify(
         result.shards.map(({ index }) =>
-          assignmentsOf(workOf(result, index)).map(({ test }) => [keyOf(test), test.command]),
+          listAssignments(getShardWork(result, index)).map(({ test }) => [testKey(test), test.command]),
         ),
       );
     return a.fingerprint === b.fingerprint && commands(a) === commands(b);

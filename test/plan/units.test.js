@@ -3,7 +3,7 @@ import t from 'tap';
 import { identify } from '../../dist/model/tests.js';
 import { Relations } from '../../dist/plan/relations.js';
 import { neededToRepeat } from '../../dist/plan/repeats.js';
-import { formUnits, membersOf } from '../../dist/plan/units.js';
+import { formUnits, listMembers } from '../../dist/plan/units.js';
 import { listed } from '../support/model.js';
 import { Sandbox } from '../support/sandbox.js';
 
@@ -20,10 +20,10 @@ function suite(entries) {
   );
   const relations = new Relations(tests);
   return {
-    units: formUnits(tests, relations).map((unit) => namesOf(membersOf([unit]))),
+    units: formUnits(tests, relations).map((unit) => namesOf(listMembers([unit]))),
     repeating: (name) =>
       namesOf(
-        membersOf(formUnits(neededToRepeat(relations.named(name), relations, new Set(tests)), relations)),
+        listMembers(formUnits(neededToRepeat(relations.named(name), relations, new Set(tests)), relations)),
       ),
   };
 }
@@ -65,8 +65,8 @@ t.test('the units of a long chain of fixtures grow with its length, and not with
   ]);
   const tests = identify('c', links.flat());
   const units = formUnits(tests, new Relations(tests));
-  t.equal(membersOf(units).length, tests.length);
-  t.ok(units.flatMap((unit) => membersOf([unit])).length < 2 * tests.length);
+  t.equal(listMembers(units).length, tests.length);
+  t.ok(units.flatMap((unit) => listMembers([unit])).length < 2 * tests.length);
 });
 
 t.test(

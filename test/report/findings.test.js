@@ -2,7 +2,7 @@
 import { rmSync } from 'node:fs';
 import fc from 'fast-check';
 import t from 'tap';
-import { findingsOf } from '../../dist/report/findings.js';
+import { buildFindings } from '../../dist/report/findings.js';
 import { shortCommand } from '../../dist/report/reproduce.js';
 import { mergeRecords } from '../../dist/verdict/verdict.js';
 import { casesOf, writeShards } from '../support/htmlRecords.js';
@@ -27,7 +27,7 @@ function grid(failure, routines = ['gemm', 'trsm', 'syrk']) {
   );
 }
 
-const causesOf = (t, tests) => findingsOf(reportOf(t, tests).report).causes;
+const causesOf = (t, tests) => buildFindings(reportOf(t, tests).report).causes;
 const told = (causes) => causes.map(({ amount, traits }) => [amount, ...traits].join(' | '));
 
 for (const [title, failure, expected] of [
@@ -161,7 +161,7 @@ t.test('a GPU is named only where chance would not put all failures there', asyn
       return [{ name: 'blas', slice: { index, total: 2 }, everyCase }];
     });
     writeShards(box.path('shards'), shards);
-    return findingsOf(mergeRecords([box.path('shards')])).causes[0];
+    return buildFindings(mergeRecords([box.path('shards')])).causes[0];
   };
   const [many, few] = [12, 4].map(overShards);
   t.same(many.traits, ['all 12 failed on GPU 0 of node-1; elsewhere 40 like them pass']);
@@ -173,7 +173,7 @@ t.test('a GPU is named only where chance would not put all failures there', asyn
 t.test('without the list of passing cases, nothing is claimed about them', async (t) => {
   const { box } = reportOf(t, [{ name: 'blas', everyCase: grid(({ type }) => type === 'f8' && NO_KERNEL) }]);
   rmSync(box.path('shards/1/cases-0.jsonl'));
-  t.same(findingsOf(mergeRecords([box.path('shards')])).causes[0].traits, []);
+  t.same(buildFindings(mergeRecords([box.path('shards')])).causes[0].traits, []);
 });
 
 t.test('every count in a claim is that of the names', async (t) => {

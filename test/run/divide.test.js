@@ -24,7 +24,7 @@ async function check(title, options, { items, owed = [], buildsOn = false }) {
     {
       items: (await divider.divide([item])).map(describeItem),
       owed: events.map(describeFact),
-      buildsOn: divider.historyOf(item, test) !== undefined,
+      buildsOn: divider.findHistory(item, test) !== undefined,
     },
     { items, owed, buildsOn },
     title,

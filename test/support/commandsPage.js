@@ -1,7 +1,7 @@
 // Writes the commands and flags of docs/reference/commands.md from the specs. `npm run docs` runs it.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { COMMANDS, nameOf } from '../../dist/cli/commandList.js';
+import { COMMANDS, commandName } from '../../dist/cli/commandList.js';
 import { diagnosticFlags } from '../../dist/cli/specs/shared.js';
 import { root } from './cli.js';
 
@@ -26,7 +26,7 @@ function flagTable(flags) {
 
 const [RUN] = COMMANDS;
 const anchored = (heading) => `[${heading}](#${heading.toLowerCase().replaceAll(' ', '-')})`;
-const link = (spec) => anchored(nameOf(spec));
+const link = (spec) => anchored(commandName(spec));
 const shownFlags = (spec) => entriesOf(spec.flags).filter(([, { hidden }]) => !hidden);
 const flagNames = (flags) =>
   flags.map(([name, { onByDefault }]) => dashed(onByDefault ? `no-${name}` : name)).join(', ');
@@ -75,7 +75,7 @@ function section(spec) {
   const { usage, positional } = spec;
   const hasOwnArgument = positional && (spec === RUN || positional.describe !== RUN.positional.describe);
   return [
-    `## ${nameOf(spec)}`,
+    `## ${commandName(spec)}`,
     code(`rocm-ctest ${usage}`),
     hasOwnArgument && `${code(positional.name)}: ${prose(positional.describe)}.`,
     ...flagBlocks(spec),

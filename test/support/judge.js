@@ -25,8 +25,8 @@ export async function leftOf({ test }, { listing = 'abcd', takesNames = true } =
   const { history } = test.worst;
   if (!history) return undefined;
   const program = { resumes: true, takesSlices: true, takesNames };
-  const item = { component: { programOf: () => program, casesOf: async () => [...listing] } };
-  const services = { recorder: { emit() {} }, caseLogs: { portionOf() {} }, log: { warn() {} } };
+  const item = { component: { getProgram: () => program, getAllCases: async () => [...listing] } };
+  const services = { recorder: { emit() {} }, caseLogs: { savePortion() {} }, log: { warn() {} } };
   const { portions } = await outstandingIn(new Ledger(history), item, test, services);
   const describe = ({ reason, selection: { names, slice } }) =>
     `${reason} ${names?.join('') ?? `${slice.index}/${slice.total}`}`;

@@ -1,6 +1,6 @@
 // Plays a record to the live display event by event, on a clock that the test moves.
 import { mock } from 'node:test';
-import { keyOf } from '../../dist/model/tests.js';
+import { testKey } from '../../dist/model/tests.js';
 import { RunRecord } from '../../dist/record/runRecord.js';
 import { Progress } from '../../dist/report/progress.js';
 import { writeAll } from './records.js';
@@ -20,7 +20,7 @@ export async function playRun(t, builder, { seconds, width = 1, ...screen } = {}
   const { terminal, take } = capture(screen);
   const progress = new Progress(terminal);
   const estimates = plan.tests.map(({ name }) => [
-    keyOf({ component: plan.component, name }, builder.slice),
+    testKey({ component: plan.component, name }, builder.slice),
     seconds?.[name] ?? 1,
   ]);
   await progress.begin({ record, seconds: new Map(estimates), timed: seconds !== undefined, width });

@@ -1,6 +1,6 @@
 // Runs one test's command under its framework's watch, with no ctest and no scheduler in between.
-import { environmentOf } from '../../dist/ctest/testVariables.js';
-import { programOf } from '../../dist/frameworks/index.js';
+import { buildTestEnvironment } from '../../dist/ctest/testVariables.js';
+import { createProgram } from '../../dist/frameworks/index.js';
 import { Supervisor } from '../../dist/process/supervisor.js';
 
 /** `fields` are those of a listed test, and `rules` those of its profile. */
@@ -24,7 +24,7 @@ export function openProgram(t, box, command, { rules = {}, env = {}, ...fields }
   const supervisor = new Supervisor(new AbortController().signal);
   t.teardown(() => supervisor.close());
   const launchContext = { env: { PATH: '/usr/bin:/bin', ...box.env, ...env }, supervisor };
-  const program = programOf(test, { rules, env: launchContext.env, seed: 1, listSeconds: 120 });
+  const program = createProgram(test, { rules, env: launchContext.env, seed: 1, listSeconds: 120 });
 
   async function watch(names, { followUp, onStart } = {}) {
     const results = {};
@@ -37,7 +37,7 @@ export function openProgram(t, box, command, { rules = {}, env = {}, ...fields }
       followUp,
     });
     const [file, ...args] = watching.command ?? command;
-    const all = { ...environmentOf(test, launchContext.env), ...watching.variables };
+    const all = { ...buildTestEnvironment(test, launchContext.env), ...watching.variables };
     const child = supervisor.start({ file, args, env: all, cwd: box.dir });
     watching.begin?.();
     let output = '';

@@ -16,7 +16,7 @@ export const DRIVER = { takesNames: false };
 export function shardOf(t, options = {}) {
   const { soFar = record(), listing = 'abcd', others = [], rules = {}, settings = {}, share } = options;
   const program = { resumes: true, takesSlices: true, takesNames: true, ...options.program };
-  const casesOf = async () => {
+  const getAllCases = async () => {
     if (listing instanceof Error) throw listing;
     return [...listing];
   };
@@ -29,11 +29,11 @@ export function shardOf(t, options = {}) {
     program,
     estimate,
     rules,
-    casesOf,
+    getAllCases,
   });
 
   const [own] = findRecords([writeAll(t, soFar, options)]).records;
-  const portionOf = ({ reason, selection: { names, slice }, count, fileName }) => {
+  const savePortion = ({ reason, selection: { names, slice }, count, fileName }) => {
     if (!names) return { reason, slice, count };
     const namesFile = fileName ?? `portion-${names.join('')}.jsonl`;
     writeFileSync(join(own.folder, namesFile), formatNames(names));
@@ -44,7 +44,7 @@ export function shardOf(t, options = {}) {
   const services = {
     settings,
     recorder: { record: own, emit: (event) => (events.push(event), own.apply({ at: own.lastAt, ...event })) },
-    caseLogs: { portionOf, noteFailure() {} },
+    caseLogs: { savePortion, noteFailure() {} },
     log: { warn: (text) => warnings.push(text) },
   };
   const shares = share && new Map([[test, share]]);

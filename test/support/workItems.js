@@ -17,7 +17,7 @@ export function itemsOf(
     ),
   );
   const relations = new Relations(tests);
-  const component = { name, rules: {}, tests, relations, programOf: () => program, ...fields };
+  const component = { name, rules: {}, tests, relations, getProgram: () => program, ...fields };
   return {
     tests,
     items: formWorkItems(formUnits(tests, relations), [component], {

@@ -31,11 +31,11 @@ t.test('a file with cases reads, and is written back as it was', async (t) => {
   const text = readFileSync(sample, 'utf8');
   const timings = parseTimings(text, 'file');
   t.same(JSON.parse(formatTimings(timings)), JSON.parse(text));
-  const { totalSeconds, secondsOf } = estimator(timings).casesOf({
+  const { totalSeconds, caseSeconds } = estimator(timings).getCaseEstimate({
     component: 'rocblas',
     name: 'rocblas-test',
   });
-  t.same([totalSeconds, secondsOf('Gemm.large/0'), secondsOf('constructor')], [1000, 400, 0.5]);
+  t.same([totalSeconds, caseSeconds('Gemm.large/0'), caseSeconds('constructor')], [1000, 400, 0.5]);
   for (const [from, to, message] of [
     [
       '"count": 1002',
@@ -63,7 +63,7 @@ t.test("a test's time is one start-up and each case once, however they were run"
 t.test('the time between cases is spread over them', async (t) => {
   const timings = learn(undefined, 'all', [passing({ x: 10, y: 4 })], { between: 0.5 });
   t.same(describe(timings), [17, 2, { x: 10, y: 4 }]);
-  t.equal(estimator(timings).casesOf(id).secondsOf('y'), 4.5);
+  t.equal(estimator(timings).getCaseEstimate(id).caseSeconds('y'), 4.5);
 });
 
 t.test('cases that ran side by side add up to the time of their process', async (t) => {
@@ -90,7 +90,7 @@ t.test(
     );
     t.ok(text.length < 4_100_000);
     const estimate = estimator(parseTimings(text, 'file'));
-    const { count, totalSeconds, named } = estimate.casesOf(id);
+    const { count, totalSeconds, named } = estimate.getCaseEstimate(id);
     t.same([count, Math.round(totalSeconds), estimate(id)], [25_000, 312_513, 312_512.5]);
     t.ok(named.size > 5000);
     t.equal(Math.min(...named.values()).toFixed(3), ((25_001 - named.size) / 1000).toFixed(3));

@@ -5,7 +5,7 @@ import { amidFixtures } from '../../diagnose/exec/fixtures.js';
 import { runInForeground } from '../../diagnose/exec/foreground.js';
 import { type Test, displayName } from '../../model/tests.js';
 import { requireSelection } from '../../suite/gaps.js';
-import { requestOf } from '../../suite/request.js';
+import { buildRequest } from '../../suite/request.js';
 import type { LoadedComponent, Suite } from '../../suite/suite.js';
 import { listSome } from '../../text/phrases.js';
 import { shellCommand } from '../../text/shell.js';
@@ -20,13 +20,13 @@ export async function execute(invocation: Invocation): Promise<number> {
     throw new UsageError('exec runs one test: give --test NAME once. "list" shows the names.');
   if ((flags.text('shard') ?? '1/1') !== '1/1')
     throw new UsageError('exec runs no shard: leave out --shard, and choose cases with --case.');
-  const request = requestOf(readSettings(flags, env, flags.texts('component')), env, false, flags.sources);
+  const request = buildRequest(readSettings(flags, env, flags.texts('component')), env, false, flags.sources);
   const suite = await loadRequested(invocation, request);
   const { test, component } = onlyTest(suite, name);
   if (test.disabled) throw new SetupError(`${name} is disabled in its payload`);
   if (!test.command) throw new SetupError(`ctest cannot find the program of ${name}. doctor tells more.`);
   const wrapper = findWrapper(flags.texts('--'), component);
-  const program = component.programOf(test);
+  const program = component.getProgram(test);
   const selection = component.narrowed.get(test);
   const context = { env: component.env, supervisor, bare: wrapper.length > 0 };
   if (context.bare)

@@ -2,7 +2,11 @@ import { UsageError } from '../../base/errors.js';
 import type { Sourced } from '../../base/inputs.js';
 import { limits } from '../../base/limits.js';
 import { investigate } from '../../diagnose/isolate/investigate.js';
-import { exitCodeOf, investigationBlocks, investigationJson } from '../../diagnose/isolate/report.js';
+import {
+  investigationExitCode,
+  investigationBlocks,
+  investigationJson,
+} from '../../diagnose/isolate/report.js';
 import { type StackName, formStack } from '../../diagnose/isolate/stack.js';
 import { findPrefix } from '../../discover/prefix.js';
 import { ALL_TIERS } from '../../plan/tiers.js';
@@ -47,7 +51,7 @@ export async function execute(invocation: Invocation): Promise<number> {
       ? printableJson(investigationJson(investigation))
       : renderBlocks(investigationBlocks(investigation), format),
   );
-  return exitCodeOf(investigation);
+  return investigationExitCode(investigation);
 }
 
 function readPrefixes({ flags, env, log }: Invocation): Record<StackName, Sourced<string>> {

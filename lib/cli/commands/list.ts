@@ -2,13 +2,13 @@ import { groupBy } from '../../base/collections.js';
 import { ExitCode } from '../../base/errors.js';
 import { type Exclusion, describeExclusion } from '../../model/exclusion.js';
 import { type Test, compareTests, isFixture, displayName } from '../../model/tests.js';
-import { assignmentsOf, planShards, workOf } from '../../plan/shards.js';
+import { listAssignments, planShards, getShardWork } from '../../plan/shards.js';
 import { estimator } from '../../plan/timings.js';
 import { requireSelection } from '../../suite/gaps.js';
 import { listCases } from '../../suite/listedCases.js';
 import { findUnnamedSources } from '../../suite/setup.js';
 import type { LoadedComponent, Suite } from '../../suite/suite.js';
-import { workloadOf } from '../../suite/workload.js';
+import { buildWorkload } from '../../suite/workload.js';
 import { count } from '../../text/phrases.js';
 import { printableJsonPieces, printableLine } from '../../text/printable.js';
 import type { Invocation } from '../invocation.js';
@@ -19,7 +19,7 @@ interface ListOptions {
   /** Also the tests and cases that are left out. */
   why: boolean;
   cases: ReadonlyMap<Test, readonly string[]>;
-  commandOf: (test: Test, component: LoadedComponent) => readonly string[] | undefined;
+  getCommand: (test: Test, component: LoadedComponent) => readonly string[] | undefined;
   /** Components that are installed, and that join a pool only when they are named. */
   others: readonly string[];
 }
@@ -29,8 +29,9 @@ export async function execute(invocation: Invocation): Promise<number> {
   const shard = readShard(invocation);
   const timings = readTimings(flags);
   const suite = await loadRequested(invocation);
-  const plan = shard.total > 1 ? planShards(workloadOf(suite), shard.total, estimator(timings)) : undefined;
-  const here = plan && new Set(assignmentsOf(workOf(plan, shard.index)).map(({ test }) => test));
+  const plan =
+    shard.total > 1 ? planShards(buildWorkload(suite), shard.total, estimator(timings)) : undefined;
+  const here = plan && new Set(listAssignments(getShardWork(plan, shard.index)).map(({ test }) => test));
   const elsewhere: Exclusion = { kind: 'other-shard', index: shard.index, total: shard.total };
   const components = suite.components.map((component) =>
     here ? narrow(component, here, elsewhere) : component,
@@ -41,9 +42,10 @@ export async function execute(invocation: Invocation): Promise<number> {
     cases: flags.switch('cases')
       ? await listCases(components, log, plan && { plan, shard: shard.index })
       : new Map(),
-    commandOf: (test, { programOf, env }) =>
-      (programOf(test).seeded ? programOf(test).select(undefined, { env, supervisor }).command : undefined) ??
-      test.command,
+    getCommand: (test, { getProgram, env }) =>
+      (getProgram(test).seeded
+        ? getProgram(test).select(undefined, { env, supervisor }).command
+        : undefined) ?? test.command,
     others: isPool ? findUnnamedSources(suite) : [],
   };
   const shown = { ...suite, components };
@@ -93,7 +95,7 @@ function describeLeftOutCases(test: Test, component: LoadedComponent, byName: bo
 
 function toJson(
   { prefix, tier, arch, components }: Suite,
-  { cases, commandOf, others }: ListOptions,
+  { cases, getCommand, others }: ListOptions,
 ): object {
   return {
     version: 1,
@@ -113,7 +115,7 @@ function toJson(
         labels: test.labels,
         disabled: test.disabled || undefined,
         fixture: isFixture(test) || undefined,
-        command: commandOf(test, component),
+        command: getCommand(test, component),
         workingDirectory: test.workingDirectory,
         cases: cases.get(test),
         leftOutCases: cases.has(test) ? leftOutCasesOf(test, component) : undefined,

@@ -1,12 +1,12 @@
 import { ExitCode, UsageError } from '../../base/errors.js';
-import { type Test, displayName, idOf } from '../../model/tests.js';
+import { type Test, displayName, toTestId } from '../../model/tests.js';
 import type { TimedCase } from '../../plan/caseTimes.js';
 import { type SlicedTest, shareAt, wholeSeconds } from '../../plan/placement.js';
-import { type Plan, assignmentsOf, planShards, slowestSeconds, workOf } from '../../plan/shards.js';
+import { type Plan, listAssignments, planShards, slowestSeconds, getShardWork } from '../../plan/shards.js';
 import { planForDuration } from '../../plan/sizing.js';
 import { estimator, findTimes } from '../../plan/timings.js';
 import { requireSelection } from '../../suite/gaps.js';
-import { workloadOf } from '../../suite/workload.js';
+import { buildWorkload } from '../../suite/workload.js';
 import { formatDuration } from '../../text/duration.js';
 import { count } from '../../text/phrases.js';
 import { printableJson, printableLine } from '../../text/printable.js';
@@ -35,7 +35,7 @@ export async function execute(invocation: Invocation): Promise<number> {
   const suite = await loadRequested(invocation);
   requireSelection(suite);
   const estimate = estimator(timings);
-  const workload = workloadOf(suite);
+  const workload = buildWorkload(suite);
   const plan =
     target === undefined
       ? planShards(workload, total, estimate)
@@ -74,10 +74,10 @@ function toJson(plan: Plan, timed: boolean): object {
     fingerprint: plan.fingerprint,
     balancedBy: timed ? 'duration' : 'count',
     lowerBoundSeconds: plan.lowerBoundSeconds,
-    limitedBy: timed && plan.limitedBy ? idOf(plan.limitedBy) : undefined,
+    limitedBy: timed && plan.limitedBy ? toTestId(plan.limitedBy) : undefined,
     limitingCase: rounded(plan.limitingCase),
     slicedTests: [...plan.slicedTests].map(([test, { placed, cases, longest }]) => ({
-      ...idOf(test),
+      ...toTestId(test),
       placed,
       cases: cases?.count,
       caseSeconds: cases && round(cases.totalSeconds),
@@ -87,8 +87,8 @@ function toJson(plan: Plan, timed: boolean): object {
     shards: plan.shards.map(({ index, estimatedSeconds }) => ({
       index,
       estimatedSeconds,
-      tests: assignmentsOf(workOf(plan, index)).map(({ test, slice, repeated }) => ({
-        ...idOf(test),
+      tests: listAssignments(getShardWork(plan, index)).map(({ test, slice, repeated }) => ({
+        ...toTestId(test),
         slice,
         estimatedSeconds: timed ? round(shareSeconds(plan, test, index)) : undefined,
         repeated: repeated || undefined,
@@ -101,7 +101,7 @@ function toJson(plan: Plan, timed: boolean): object {
 function toText(plan: Plan, estimate: ((test: Test) => number) | undefined, pooled: boolean): string {
   const total = plan.shards.length;
   const lines = plan.shards.flatMap(({ index, estimatedSeconds }) => {
-    const assignments = assignmentsOf(workOf(plan, index));
+    const assignments = listAssignments(getShardWork(plan, index));
     return [
       `shard ${index}/${total}: ${count(assignments.length, 'test')}${estimate ? `, about ${formatDuration(estimatedSeconds)}` : ''}`,
       ...assignments.map(({ test, slice, repeated }) => {

@@ -1,6 +1,6 @@
 import { basename, join, resolve } from 'node:path';
 import { ExitCode, ExpectedError, UsageError } from '../../base/errors.js';
-import { Stop, stopOf } from '../../base/stop.js';
+import { Stop, getStopReason } from '../../base/stop.js';
 import { findCtest } from '../../ctest/executable.js';
 import { describePrefix } from '../../discover/layout.js';
 import { normalizeName } from '../../discover/profile/profiles.js';
@@ -15,7 +15,7 @@ import { claimOutputFolder, createOutputFolder } from '../../run/output/outputFo
 import { environmentForRerun, settingsForRerun } from '../../run/rerunSettings.js';
 import { runShard } from '../../run/shard.js';
 import type { ShardSetup } from '../../run/shardSetup.js';
-import { type Request, requestOf } from '../../suite/request.js';
+import { type Request, buildRequest } from '../../suite/request.js';
 import { type Setup, logEnvironment, setUp } from '../../suite/setup.js';
 import { formatDuration } from '../../text/duration.js';
 import { suggestNearest } from '../../text/phrases.js';
@@ -23,7 +23,7 @@ import { readKnownFailures } from '../../verdict/knownFailureFile.js';
 import { type Leftovers, findLeftovers } from '../../verdict/leftovers.js';
 import type { Report } from '../../verdict/model.js';
 import type { Invocation } from '../invocation.js';
-import { launcherOf } from '../launcher.js';
+import { findLauncher } from '../launcher.js';
 import { readTimings } from '../request.js';
 import { readSettings } from '../settings.js';
 import { readShard } from '../shard.js';
@@ -34,7 +34,7 @@ export async function execute(invocation: Invocation): Promise<number> {
   const given = readSettings(flags, env);
   const timings = readTimings(flags);
   const knownFailures = readKnownFailures(given.knownFailureFiles);
-  let request = requestOf(given, env, true, flags.sources);
+  let request = buildRequest(given, env, true, flags.sources);
   const outputDir = flags.text('output-dir');
   if (given.deadlineSeconds !== undefined) armDeadline(given.deadlineSeconds, invocation);
 
@@ -53,7 +53,7 @@ export async function execute(invocation: Invocation): Promise<number> {
   }
   for (const { message } of leftovers?.beyondRepair ?? []) log.warn(message);
   if (leftovers) {
-    request = requestOf(settingsForRerun(given, leftovers, env), env, true);
+    request = buildRequest(settingsForRerun(given, leftovers, env), env, true);
     invocation = { ...invocation, env: environmentForRerun(env, leftovers, log) };
   }
 
@@ -69,7 +69,7 @@ export async function execute(invocation: Invocation): Promise<number> {
       timings,
       knownFailures,
       leftovers,
-      launcher: launcherOf(env),
+      launcher: findLauncher(env),
     };
     logBanner(shardSetup, invocation);
     if (folder.earlierAttempt !== undefined)
@@ -149,7 +149,7 @@ function present(report: Report, shardSetup: ShardSetup, invocation: Invocation)
 
   const reason: unknown = supervisor.signal.reason;
   if (reason instanceof Error)
-    log[(stopOf(supervisor.signal)?.reason ?? 'error') === 'error' ? 'error' : 'warn'](reason.message);
+    log[(getStopReason(supervisor.signal)?.reason ?? 'error') === 'error' ? 'error' : 'warn'](reason.message);
   // With no test to speak of, the error has said it all.
   if (report.exitCode === ExitCode.passed || report.suites.some(({ tests }) => tests.length > 0)) {
     printClosingReport(terminal, report, { folder, verbose: shardSetup.setup.request.settings.verbose });

@@ -4,7 +4,7 @@ import { isFailure } from '../../model/status.js';
 import type { CaseVerdict, Outcome, TestResult } from '../../verdict/model.js';
 import { type Slowdown, type Thresholds, findSlowdown } from '../history/slower.js';
 import { type CaseRows, Table, unnamedIn } from '../history/table.js';
-import { type ChangeCategory, categorize, standingOf } from './categories.js';
+import { type ChangeCategory, categorize, classifyOutcome } from './categories.js';
 import type { Pair } from './pairs.js';
 
 export interface CaseChange {
@@ -38,8 +38,8 @@ export function compareCases(
 
   for (const [name, row] of rows) {
     const [was, is] = [table.outcome(row, 0), table.outcome(row, 1)];
-    const from = was ? standingOf(was, before.suite.strict) : restBefore;
-    const to = is ? standingOf(is, after.suite.strict) : restAfter;
+    const from = was ? classifyOutcome(was, before.suite.strict) : restBefore;
+    const to = is ? classifyOutcome(is, after.suite.strict) : restAfter;
     // That a case is not among a side's failures says nothing about skips, and a pass that has no match is no news.
     const isGuess = (!was && from !== 'absent') || (!is && to !== 'absent');
     if (isGuess && ['passed', 'skipped'].includes(was ?? is ?? '')) continue;

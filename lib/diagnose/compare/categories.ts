@@ -23,7 +23,7 @@ export function emptyLists<T>(): Record<ChangeCategory, T[]> {
   return Object.fromEntries(CATEGORIES.map((name) => [name, [] as T[]])) as Record<ChangeCategory, T[]>;
 }
 
-export function standingOf(outcome: Outcome, strict: boolean): OutcomeClass {
+export function classifyOutcome(outcome: Outcome, strict: boolean): OutcomeClass {
   if (isFailure(outcome)) return 'failing';
   if (hasNoResult(outcome)) return 'unknown';
   if (isDoubtful(outcome)) return strict ? 'failing' : 'doubtful';

@@ -6,7 +6,13 @@ import { count, listSome } from '../../text/phrases.js';
 import type { Outcome, SuiteResult } from '../../verdict/model.js';
 import { type Thresholds, findSlowdown } from '../history/slower.js';
 import { type CaseChange, compareCases } from './cases.js';
-import { type ChangeCategory, type OutcomeClass, categorize, emptyLists, standingOf } from './categories.js';
+import {
+  type ChangeCategory,
+  type OutcomeClass,
+  categorize,
+  emptyLists,
+  classifyOutcome,
+} from './categories.js';
 import { type Difference, findDifferences } from './machines.js';
 import { type Pair, type Rename, pairTests, renameBetween } from './pairs.js';
 import type { ComparedTest, Side, Sides } from './sides.js';
@@ -67,19 +73,19 @@ export function compareSides(sides: Sides, slower: Thresholds): Comparison {
 }
 
 /** ctest passes a program that skips every case. */
-export function outcomeOf({ test: { outcome, cases } }: ComparedTest): Outcome {
+export function comparedOutcome({ test: { outcome, cases } }: ComparedTest): Outcome {
   return outcome === 'passed' && allSkipped(cases) ? 'skipped' : outcome;
 }
 
 function standingOfTest(entry: ComparedTest | undefined, mayBePlanned: boolean): OutcomeClass {
   if (!entry) return mayBePlanned ? 'unknown' : 'absent';
-  return standingOf(outcomeOf(entry), entry.suite.strict);
+  return classifyOutcome(comparedOutcome(entry), entry.suite.strict);
 }
 
 /** Only passes are timed: a failure or a skip may have ended early. */
 function isSlower({ before, after }: Pair, thresholds: Thresholds): boolean {
   const ranThrough = (entry: ComparedTest): boolean =>
-    outcomeOf(entry) === 'passed' || entry.test.outcome === 'flaky';
+    comparedOutcome(entry) === 'passed' || entry.test.outcome === 'flaky';
   if (!before || !after || !ranThrough(before) || !ranThrough(after)) return false;
   return findSlowdown([before.test.seconds, after.test.seconds], thresholds) !== undefined;
 }

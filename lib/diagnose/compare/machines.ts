@@ -3,7 +3,7 @@ import { addToGroup, groupBy, unique } from '../../base/collections.js';
 import type { VariableChange } from '../../environment/changes.js';
 import { settingsToRepeat, settingsToWords } from '../../model/settings.js';
 import type { Header } from '../../record/events.js';
-import { settingsOf, variablesOf } from '../../record/settings.js';
+import { recordedSettings, recordedVariables } from '../../record/settings.js';
 import { compareText } from '../../text/order.js';
 import { shellCommand } from '../../text/shell.js';
 import type { Rename } from './pairs.js';
@@ -30,9 +30,9 @@ const FACTS: Record<string, (header: Header) => string | undefined> = {
       .join(' + '),
   architecture: ({ arch }) => arch,
   tier: ({ tier }) => tier,
-  flags: (header) => shellCommand(settingsToWords(settingsToRepeat(settingsOf(header)))),
+  flags: (header) => shellCommand(settingsToWords(settingsToRepeat(recordedSettings(header)))),
   'inherited variables': (header) =>
-    shellCommand(Object.entries(variablesOf(header)).map(([name, value]) => `${name}=${value}`)),
+    shellCommand(Object.entries(recordedVariables(header)).map(([name, value]) => `${name}=${value}`)),
   ctest: ({ ctestVersion }) => ctestVersion,
   'rocm-ctest': ({ runner }) => runner,
   host: ({ host }) => host,

@@ -1,7 +1,7 @@
 // Matches the tests of one side with those of the other.
 import { greatest, memoize, unique } from '../../base/collections.js';
-import { type TestId, compareTests, idOf } from '../../model/tests.js';
-import { conditionsOf } from '../../verdict/conditions.js';
+import { type TestId, compareTests, toTestId } from '../../model/tests.js';
+import { describeConditions } from '../../verdict/conditions.js';
 import { type SuiteResult, hasNoResult } from '../../verdict/model.js';
 import { type RunOfNight, keyAcrossNights, variantNamer } from '../history/variants.js';
 import type { ComparedTest, Side, Sides } from './sides.js';
@@ -27,7 +27,7 @@ export function renameBetween({ before, after }: Sides): Rename {
 
 export function pairTests({ before, after }: Sides, rename: Rename): Pair[] {
   const aspectsOf = memoize(
-    (suite: SuiteResult) => new Map([['the tier', variantOf(suite)], ...conditionsOf(suite.header)]),
+    (suite: SuiteResult) => new Map([['the tier', variantOf(suite)], ...describeConditions(suite.header)]),
   );
   const runsOf = ({ suites }: Side, name: Rename): RunOfNight[] =>
     suites.map((suite) => ({
@@ -39,7 +39,7 @@ export function pairTests({ before, after }: Sides, rename: Rename): Pair[] {
   for (const [when, side] of [['after', after] as const, ['before', before] as const]) {
     for (const entry of side.entries) {
       const component = when === 'before' ? rename(entry.test.component) : entry.test.component;
-      const id = { ...idOf(entry.test), component };
+      const id = { ...toTestId(entry.test), component };
       const variant = nameVariant(component, aspectsOf(entry.suite));
       const key = keyAcrossNights(id, variant);
       const pair = pairs.get(key) ?? { ...id, variant };

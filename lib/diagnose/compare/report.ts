@@ -1,7 +1,7 @@
 // A comparison for people and for scripts.
 import { ExitCode } from '../../base/errors.js';
-import { idOf, displayName } from '../../model/tests.js';
-import { buildOf } from '../../record/build.js';
+import { toTestId, displayName } from '../../model/tests.js';
+import { recordedBuild } from '../../record/build.js';
 import { OUTCOME_WORDS, describeCounts, isVague } from '../../report/wording.js';
 import type { Block } from '../../text/document.js';
 import { formatDuration, formatTime } from '../../text/duration.js';
@@ -11,7 +11,7 @@ import { countOutcomes } from '../../verdict/model.js';
 import { describeBuild, describeCommits } from '../history/wording.js';
 import type { CaseChange } from './cases.js';
 import { CATEGORIES, type ChangeCategory } from './categories.js';
-import { type Comparison, outcomeOf } from './changes.js';
+import { type Comparison, comparedOutcome } from './changes.js';
 import type { Pair } from './pairs.js';
 import type { ComparedTest, Side } from './sides.js';
 
@@ -87,13 +87,13 @@ export function comparisonJson(comparison: Comparison): object {
   const { exitCode, shard, tests, cases, unchanged, differences, commits, problems } = comparison;
   const side = (own: Side): object => ({
     folder: own.folder,
-    build: buildOf(own.header),
+    build: recordedBuild(own.header),
     counts: countsOf(own),
   });
   const result = (entry: ComparedTest | undefined): object | null =>
     entry
       ? {
-          outcome: outcomeOf(entry),
+          outcome: comparedOutcome(entry),
           seconds: entry.test.seconds,
           explanation: entry.test.worst.explanation,
           cases: entry.test.cases,
@@ -102,7 +102,7 @@ export function comparisonJson(comparison: Comparison): object {
   const lists = CATEGORIES.map((category): [string, object[]] => [
     category,
     tests[category].map((pair) => ({
-      ...idOf(pair),
+      ...toTestId(pair),
       variant: pair.variant,
       before: result(pair.before),
       after: result(pair.after),
@@ -165,7 +165,7 @@ function cellsOf({ before, after }: Pair, category: ChangeCategory): string[] {
   return [before, after].map((entry) => {
     if (!entry) return category === 'uncompared' ? 'no result' : 'not planned';
     if (category === 'slower') return formatDuration(entry.test.seconds);
-    const outcome = outcomeOf(entry);
+    const outcome = comparedOutcome(entry);
     const word = outcome === 'missing' ? 'no result' : OUTCOME_WORDS[outcome];
     const { explanation } = entry.test.worst;
     // If both sides have failed cases, their numbers are the news.
@@ -193,11 +193,13 @@ function caseCells({ before, after, verdict, slowdown }: CaseChange, category: C
 }
 
 function countsOf({ entries }: Side): ReturnType<typeof countOutcomes> {
-  return countOutcomes(entries.filter(({ owed }) => owed).map((entry) => ({ outcome: outcomeOf(entry) })));
+  return countOutcomes(
+    entries.filter(({ owed }) => owed).map((entry) => ({ outcome: comparedOutcome(entry) })),
+  );
 }
 
 function describeSide(side: Side): string {
-  return `${side.folder} (${describeCounts(countsOf(side))}), ${describeBuild(buildOf(side.header))}`;
+  return `${side.folder} (${describeCounts(countsOf(side))}), ${describeBuild(recordedBuild(side.header))}`;
 }
 
 function verdictOf({ exitCode }: Comparison): string {

@@ -1,7 +1,7 @@
 // Reads the two result folders, and settles what each of them owes.
 import { isDeepStrictEqual } from 'node:util';
 import { ExitCode, ExpectedError } from '../../base/errors.js';
-import { type Shard, keyOf } from '../../model/tests.js';
+import { type Shard, testKey } from '../../model/tests.js';
 import { firstHeader } from '../../record/build.js';
 import { RECORD_FILE } from '../../record/events.js';
 import { findRecords } from '../../record/find.js';
@@ -86,9 +86,9 @@ function narrow(side: Side, { index, total }: Shard, policy: Policy): Side {
     const latest = shard?.attempts.at(-1);
     const plan = shard?.attempts.findLast(({ planned }) => planned);
     const tests = shard && plan ? reconcile(plan, [shard], suite.reruns, policy.allowSkipped ?? false) : [];
-    const owed = new Map(tests.map((test) => [keyOf(test), test]));
+    const owed = new Map(tests.map((test) => [testKey(test), test]));
     for (const test of suite.tests)
-      entries.push({ suite, test: owed.get(keyOf(test)) ?? test, owed: owed.has(keyOf(test)) });
+      entries.push({ suite, test: owed.get(testKey(test)) ?? test, owed: owed.has(testKey(test)) });
 
     const isOpen = tests.some(({ parts }) => parts.some(({ outcome }) => hasNoResult(outcome)));
     if (!latest || (suite.reruns.length > 0 && !isOpen)) continue;

@@ -1,7 +1,7 @@
 // The files that an interpreter or a launcher is told to run.
 import { basename, delimiter, resolve } from 'node:path';
 import { isFile } from '../../base/files.js';
-import { type Syntax, operandsOf, skipOptions } from '../../ctest/wrappers.js';
+import { type Syntax, findOperands, skipOptions } from '../../ctest/wrappers.js';
 import type { ResolvedCommand } from '../../preflight/launch.js';
 
 export interface Operand {
@@ -28,7 +28,7 @@ export function operandsToRun({ program, args, test }: ResolvedCommand, searchPa
   const name = basename(program);
   const inPlace = (what: Operand['what'], words: readonly string[]): Operand[] =>
     words.filter(Boolean).map((word) => ({ what, path: resolve(test.workingDirectory, word) }));
-  const first = (syntax: Syntax): readonly string[] => operandsOf(args, syntax).slice(0, 1);
+  const first = (syntax: Syntax): readonly string[] => findOperands(args, syntax).slice(0, 1);
 
   if (/^(ba|da|z)?sh$/.test(name)) {
     // bash looks for a bare name on PATH too.

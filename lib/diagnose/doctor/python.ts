@@ -15,9 +15,9 @@ import {
   checkPython,
   checkPythonChoice,
   presentIn,
-  pythonDemandOf,
+  findPythonDemand,
 } from '../../preflight/pythonNeeds.js';
-import { isStandardPython, ownChoiceRemedy, pythonOf } from '../../preflight/testPython.js';
+import { isStandardPython, ownChoiceRemedy, findTestPython } from '../../preflight/testPython.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import type { Component } from '../../suite/setup.js';
 import { count } from '../../text/phrases.js';
@@ -34,10 +34,10 @@ export async function checkInterpreters(
 ): Promise<Observation[]> {
   const misfit = checkPythonChoice(component);
   if (misfit) return [misfit];
-  const declared = pythonDemandOf(component);
+  const declared = findPythonDemand(component);
   const demand = declared ?? { files: presentIn(component.payload, USUAL_FILES), waived: false };
   const users = launches.flatMap((launch) => {
-    const file = pythonOf(launch, component);
+    const file = findTestPython(launch, component);
     return file === undefined ? [] : [{ ...launch, file }];
   });
   const binding = declared !== undefined && !declared.waived;

@@ -1,13 +1,13 @@
 // Sorts what there is to say by the night on which it changed, and then by cause, as the failures of one run are.
 import { groupBy, sum, unique } from '../../base/collections.js';
-import { routineOf } from '../../frameworks/caseNames.js';
+import { parseRoutine } from '../../frameworks/caseNames.js';
 import { type CommitRange, commitsBetween } from '../../record/build.js';
 import { MOST_ROUTINES } from '../../report/groups.js';
 import { Bits, NameIndex } from '../../report/nameIndex.js';
 import { FEWEST_TO_COMPARE, findRegions, frequentWords } from '../../report/regions.js';
 import { listWords } from '../../report/traits.js';
 import { count } from '../../text/phrases.js';
-import { type HistoryItem, caseOf, findItems } from './items.js';
+import { type HistoryItem, rowCaseName, findItems } from './items.js';
 import type { StaleEntry } from './known.js';
 import type { Night } from './nights.js';
 import type { Nights } from './read.js';
@@ -117,9 +117,9 @@ function groupItems(series: Series, items: readonly HistoryItem[]): Group[] {
     .flatMap((same) => (same.length > MOST_ROUTINES ? [same.flat() as Group['items']] : same))
     .sort((a, b) => b.length - a.length)
     .map((own) => {
-      const routines = unique(own.map((item) => routineOf(caseOf(series, item) ?? '')));
+      const routines = unique(own.map((item) => parseRoutine(rowCaseName(series, item) ?? '')));
       const routine = routines.length === 1 && routines[0] !== undefined ? ` of ${routines[0]}` : '';
-      const noun = caseOf(series, own[0]) === undefined ? 'test' : 'case';
+      const noun = rowCaseName(series, own[0]) === undefined ? 'test' : 'case';
       return {
         items: own,
         amount: count(own.length, noun) + routine,

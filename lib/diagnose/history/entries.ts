@@ -5,7 +5,7 @@ import { limits } from '../../base/limits.js';
 import { escapeCaseName } from '../../model/casePatterns.js';
 import { truncate } from '../../text/printable.js';
 import { type NightlyHistory, someItems } from './changes.js';
-import { type HistoryItem, caseOf } from './items.js';
+import { type HistoryItem, rowCaseName } from './items.js';
 import { describeBuild, describeRate } from './wording.js';
 
 interface KnownFailureEntry {
@@ -36,7 +36,7 @@ export function suggestEntries({ archs }: NightlyHistory): { entries: KnownFailu
   const entries = wanted.flatMap(({ items, cause, series, since }) =>
     items.flatMap((item): KnownFailureEntry[] => {
       if (!chosen.has(item)) return [];
-      const name = caseOf(series, item);
+      const name = rowCaseName(series, item);
       const when = since ? `fails since ${describeBuild(since.build)}` : describeRate(item);
       return [
         {

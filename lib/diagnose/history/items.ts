@@ -5,7 +5,7 @@ import { type Outcome, hasNoResult } from '../../verdict/model.js';
 import { KnownLedger, type StaleEntry } from './known.js';
 import type { Series, Track } from './series.js';
 import { type Slowdown, type Thresholds, findSlowdown } from './slower.js';
-import { type Mark, type Trend, trendOf } from './trend.js';
+import { type Mark, type Trend, findTrend } from './trend.js';
 
 export interface HistoryItem extends Trend {
   track: Track;
@@ -23,9 +23,9 @@ export function findItems(
   const ledger = new KnownLedger(series);
   for (const track of series.tracks.values()) {
     const itemsOf = (row: number): HistoryItem[] => {
-      const marks = marksOf(series, track, row);
-      const known = ledger.enter(track, caseOf(series, { track, row }), marks);
-      const trends = [trendOf(marks), slowerTrend(series, { track, row }, marks, thresholds)];
+      const marks = readMarks(series, track, row);
+      const known = ledger.enter(track, rowCaseName(series, { track, row }), marks);
+      const trends = [findTrend(marks), slowerTrend(series, { track, row }, marks, thresholds)];
       return trends.flatMap((trend) => {
         if (!trend) return [];
         // Spelt out, since a spread takes several times the memory and one commit can break 500,000 cases.
@@ -46,14 +46,14 @@ export function findItems(
 }
 
 /** Undefined for the row of a test. */
-export function caseOf(
+export function rowCaseName(
   { table }: Series,
   { track, row }: Pick<HistoryItem, 'track' | 'row'>,
 ): string | undefined {
   return row === track.row ? undefined : table.names[row];
 }
 
-export function marksOf(series: Series, track: Track, row: number): (Mark | undefined)[] {
+export function readMarks(series: Series, track: Track, row: number): (Mark | undefined)[] {
   const outcomes = series.nights.map(({ index }) => series.table.outcome(row, index));
   let named = outcomes.findIndex(Boolean);
   return outcomes.map((outcome, night) => {

@@ -2,7 +2,7 @@
 import { sum } from '../../base/collections.js';
 import { type NightlyChange, type NightlyHistory, countItems, shownChanges } from './changes.js';
 import { suggestEntries } from './entries.js';
-import { caseOf } from './items.js';
+import { rowCaseName } from './items.js';
 import { LISTS, type List } from './trend.js';
 
 export function historyJson(history: NightlyHistory): object {
@@ -22,7 +22,7 @@ export function historyJson(history: NightlyHistory): object {
             test: item.track.name,
             occurrence: item.track.occurrence,
             variant: item.track.variant,
-            case: caseOf(series, item),
+            case: rowCaseName(series, item),
             group,
             cause,
             ...(item.slowdown

@@ -2,12 +2,12 @@
 import { groupBy } from '../../base/collections.js';
 import { ExitCode, ExpectedError } from '../../base/errors.js';
 import type { Build } from '../../model/build.js';
-import { buildOf, firstHeader } from '../../record/build.js';
+import { recordedBuild, firstHeader } from '../../record/build.js';
 import { type Header, RECORD_FILE } from '../../record/events.js';
 import { findRecordFiles } from '../../record/find.js';
 import { readRecord, readRecordHeader } from '../../record/reader.js';
 import { listSome } from '../../text/phrases.js';
-import { versionOf } from '../../verdict/conditions.js';
+import { recordedVersion } from '../../verdict/conditions.js';
 
 interface RecordFile {
   file: string;
@@ -54,16 +54,16 @@ export function findNights(folders: readonly string[]): { nights: Night[]; unrea
     if (header.buildId !== undefined) return header.buildId;
     const original = keys.get(answered.get(run)?.[0] ?? '');
     if (original !== undefined) return original;
-    let first = firstOfVersion.get(versionOf(header));
+    let first = firstOfVersion.get(recordedVersion(header));
     if (!first || (header.at - first.at >= LONGEST_NIGHT_MS && !header.rerun))
-      firstOfVersion.set(versionOf(header), (first = header));
+      firstOfVersion.set(recordedVersion(header), (first = header));
     return first.runId;
   };
   for (const run of runs) keys.set(run.header.runId, keyOf(run));
 
   const nights = [...groupBy(runs, ({ header }) => keys.get(header.runId)).values()].map((own) => {
     const header = firstHeader([own[0].header, ...own.map((run) => run.header)]);
-    return { runs: own, header, build: buildOf(header) };
+    return { runs: own, header, build: recordedBuild(header) };
   });
   // An old build may be tested late, as in a bisection.
   if (nights.every(({ build }) => /^\d+$/.test(build.runId ?? '')))

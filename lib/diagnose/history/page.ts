@@ -5,7 +5,7 @@ import { renderPlain, renderShell } from '../../report/html/render.js';
 import type { Link } from '../../text/document.js';
 import { count } from '../../text/phrases.js';
 import { type ArchHistory, type NightlyHistory, shownChanges } from './changes.js';
-import { type HistoryItem, caseOf, marksOf } from './items.js';
+import { type HistoryItem, rowCaseName, readMarks } from './items.js';
 import type { Series } from './series.js';
 import { conclude } from './text.js';
 import { LISTS } from './trend.js';
@@ -61,12 +61,12 @@ function packLink({ text, url }: Link): page.PageLink {
 function packRow(series: Series, item: HistoryItem, group: number): page.PageRow {
   const { table } = series;
   const { track, row } = item;
-  const marks = marksOf(series, track, row);
+  const marks = readMarks(series, track, row);
   const timeOn = (night: number): number =>
     marks[night] === 'skipped' || !table.outcome(row, night) ? NaN : table.seconds(row, night);
   return {
     group,
-    name: toSentence(caseOf(series, item) ?? track.name),
+    name: toSentence(rowCaseName(series, item) ?? track.name),
     detail: toSentence([words.describeTest(item), words.describeMeasure(item) ?? []].flat().join('; ')),
     marks: marks.map((mark) => mark ?? null),
     // JSON has null for NaN.

@@ -2,15 +2,15 @@
 import { groupBy, sum } from '../../base/collections.js';
 import type { Diagnosis } from '../../model/cause.js';
 import { isFailure } from '../../model/status.js';
-import { type TestId, idOf, keyOf } from '../../model/tests.js';
+import { type TestId, toTestId, testKey } from '../../model/tests.js';
 import type { Header, KnownFailure } from '../../record/events.js';
-import { settingsOf } from '../../record/settings.js';
+import { recordedSettings } from '../../record/settings.js';
 import { diagnosisOfCase } from '../../report/failure.js';
-import { causeOfCase, likenessOf } from '../../report/groups.js';
+import { causeOfCase, similarityKey } from '../../report/groups.js';
 import { OUTCOME_WORDS } from '../../report/wording.js';
 import { worstFirst } from '../../verdict/attempts.js';
-import { resultsOf } from '../../verdict/caseVerdicts.js';
-import { conditionsOf } from '../../verdict/conditions.js';
+import { readCaseResults } from '../../verdict/caseVerdicts.js';
+import { describeConditions } from '../../verdict/conditions.js';
 import type { Outcome, SuiteResult, TestResult } from '../../verdict/model.js';
 import type { Night } from './nights.js';
 import { type CaseRows, Table, type Unnamed, unnamedIn } from './table.js';
@@ -82,9 +82,9 @@ export class Series {
     // A rerun on another build has only what failed before.
     const partial = planned.rerunOf ? { filter: header.runId, unnamed: 'unknown' as const } : {};
     const narrowed = new Map(
-      planned.narrowed?.map((test) => [keyOf(test), `${test.digest ?? header.runId}`]),
+      planned.narrowed?.map((test) => [testKey(test), `${test.digest ?? header.runId}`]),
     );
-    const scope = `${header.tier} ${settingsOf(header).seed ?? ''}`;
+    const scope = `${header.tier} ${recordedSettings(header).seed ?? ''}`;
     const byComponent = groupBy(tests, ({ component }) => component);
     for (const { name } of header.components) {
       // An older record does not say which tests it left out.
@@ -103,14 +103,14 @@ export class Series {
       for (const test of byComponent.get(name) ?? []) {
         const key = keyAcrossNights(test, variant);
         const track = this.tracks.get(key) ?? {
-          ...idOf(test),
+          ...toTestId(test),
           variant,
           row: this.table.addRow(test.name),
           views: [],
           componentViews,
         };
         this.tracks.set(key, track);
-        const filter = `${narrowed.get(keyOf(test)) ?? ''}${header.caseFilter ?? ''}`;
+        const filter = `${narrowed.get(testKey(test)) ?? ''}${header.caseFilter ?? ''}`;
         this.see(track.views, night, { scope, filter, unnamed: unnamedIn(test), ...partial });
         this.enter(track, night, test);
       }
@@ -159,7 +159,7 @@ export class Series {
         if (execution.voided || execution === executions.at(-1)) continue;
         if (execution.status === 'passed' && !execution.portion && isBefore(deciding))
           this.table.enter(track.row, night, 'passed', NaN);
-        for (const { name, status } of failures.size > 0 ? resultsOf(execution) : []) {
+        for (const { name, status } of failures.size > 0 ? readCaseResults(execution) : []) {
           const row =
             status === 'passed' && isBefore(failures.get(name)) ? track.cases?.get(name) : undefined;
           if (row !== undefined) this.table.enter(row, night, 'passed', NaN);
@@ -172,7 +172,7 @@ export class Series {
     if (row === undefined || !(isFailure(outcome) || outcome === 'flaky')) return;
     const failure = outcome === 'flaky' ? 'failed' : outcome;
     const cause = causeOfCase(name, failure, diagnosis);
-    const summary = likenessOf(diagnosis) ?? diagnosis?.line ?? OUTCOME_WORDS[failure];
+    const summary = similarityKey(diagnosis) ?? diagnosis?.line ?? OUTCOME_WORDS[failure];
     while (this.causes.length < row) this.causes.push(undefined);
     this.causes[row] = this.share(cause.key, { key: cause.key, file: cause.file, summary });
   }
@@ -191,5 +191,5 @@ export class Series {
 
 /** Many jobs draw a new seed each time, and their fixed cases are still the same cases. */
 function aspectsOf(header: Header): Map<string, string> {
-  return new Map([...conditionsOf(header)].filter(([what]) => what.startsWith('the variable')));
+  return new Map([...describeConditions(header)].filter(([what]) => what.startsWith('the variable')));
 }

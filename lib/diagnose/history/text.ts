@@ -5,7 +5,7 @@ import { formatMoment } from '../../text/duration.js';
 import { count } from '../../text/phrases.js';
 import { type ArchHistory, type NightlyChange, type NightlyHistory, countItems } from './changes.js';
 import { formatEntries, suggestEntries } from './entries.js';
-import { caseOf } from './items.js';
+import { rowCaseName } from './items.js';
 import type { Series } from './series.js';
 import { LISTS } from './trend.js';
 import * as words from './wording.js';
@@ -79,7 +79,7 @@ function linesOf(series: Series, { groups, commits }: NightlyChange): (string | 
     const { items } = group;
     const names = items.slice(0, items.length > MOST_NAMES ? 1 : undefined).map((item) => {
       const measure = words.describeMeasure(item);
-      return `${caseOf(series, item) ?? item.track.name}${measure ? ` (${measure})` : ''}`;
+      return `${rowCaseName(series, item) ?? item.track.name}${measure ? ` (${measure})` : ''}`;
     });
     const details = items.length === 1 ? [] : items.length > MOST_NAMES ? [`such as ${names.join()}`] : names;
     return { ...words.describeGroup(series, group), details };

@@ -20,7 +20,7 @@ export interface Trend {
 const CHANCE = 0.01;
 
 /** `marks` are by night. */
-export function trendOf(marks: readonly (Mark | undefined)[]): Trend | undefined {
+export function findTrend(marks: readonly (Mark | undefined)[]): Trend | undefined {
   const nights = [...marks.keys()].filter((night) => marks[night] !== undefined);
   const ran = nights.filter((night) => marks[night] !== 'skipped' && marks[night] !== 'absent');
   const amounts = { failed: ran.filter((night) => marks[night] !== 'passed').length, ran: ran.length };

@@ -1,6 +1,6 @@
 // Tells apart the runs of one component that a single night holds, such as with and without XNACK.
 import { addToGroup, unique } from '../../base/collections.js';
-import { type TestId, keyOf } from '../../model/tests.js';
+import { type TestId, testKey } from '../../model/tests.js';
 
 export interface RunOfNight {
   components: readonly string[];
@@ -31,5 +31,5 @@ export function variantNamer(
 
 /** The same on every night. A test that gains a namesake is still the first of its name. */
 export function keyAcrossNights({ component, name, occurrence = 1 }: TestId, variant = ''): string {
-  return `${keyOf({ component, name, occurrence })}\0${variant}`;
+  return `${testKey({ component, name, occurrence })}\0${variant}`;
 }

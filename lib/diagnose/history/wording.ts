@@ -7,7 +7,7 @@ import { formatTime } from '../../text/duration.js';
 import { count } from '../../text/phrases.js';
 import { truncate } from '../../text/printable.js';
 import type { ArchHistory, NightlyChange, Group } from './changes.js';
-import { type HistoryItem, caseOf } from './items.js';
+import { type HistoryItem, rowCaseName } from './items.js';
 import type { StaleEntry } from './known.js';
 import type { Night } from './nights.js';
 import type { Series } from './series.js';
@@ -70,7 +70,7 @@ export function describeTest({ track }: HistoryItem): string {
 export function describeGroup(series: Series, { items, amount, cause, traits }: Group): Link {
   const [first] = items;
   const { track, known } = first;
-  const name = caseOf(series, first);
+  const name = rowCaseName(series, first);
   const subject =
     items.length > 1
       ? `${track.component}${track.variant ? ` (${track.variant})` : ''}: ${amount}`

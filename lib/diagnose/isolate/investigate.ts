@@ -13,7 +13,7 @@ import {
   type Trial,
 } from './model.js';
 import { SIDES, type StackName, type StackPair, opposite } from './stack.js';
-import { describeForeign, describeMix, namesOf } from './wording.js';
+import { describeForeign, describeMix, libraryNames } from './wording.js';
 
 export async function investigate(
   stacks: StackPair,
@@ -97,7 +97,7 @@ function requireLoaded(libraries: readonly Library[], flipped: readonly Trial[])
   if (unseen.length > 0) {
     throw new SearchAborted(
       'unproven',
-      `The verdict flips with ${listSome(namesOf(unseen))}, but the loader was not seen to load the swapped file. Check that the test passes LD_DEBUG on to its programs.`,
+      `The verdict flips with ${listSome(libraryNames(unseen))}, but the loader was not seen to load the swapped file. Check that the test passes LD_DEBUG on to its programs.`,
     );
   }
 }
@@ -110,18 +110,18 @@ async function blameLibraries(runner: TrialRunner, culprits: readonly Library[])
   for (const library of culprits)
     if (!passes(await runner.run({ base: 'good', swapped: [library] }))) alone.push(library);
 
-  const names = namesOf(culprits).join(', ');
+  const names = libraryNames(culprits).join(', ');
   const several = culprits.length > 1;
   const sentences = [
     `The ${several ? 'culprits are' : 'culprit is'} ${names}.`,
     `The good prefix fails with the bad ${several ? 'copies' : 'copy'}, and the bad prefix passes with the good.`,
   ];
   if (several && alone.length === 0) sentences.push('None fails alone: they only fail together.');
-  else if (several) sentences.push(`Enough alone to break it: ${namesOf(alone).join('; ')}.`);
+  else if (several) sentences.push(`Enough alone to break it: ${libraryNames(alone).join('; ')}.`);
   const guests = SIDES.flatMap((base) => runner.libraryIndex.companions(base, culprits));
   if (guests.length > 0)
     sentences.push(
-      `That includes ${listSome(namesOf(guests))}, which only one prefix has and which had to come along.`,
+      `That includes ${listSome(libraryNames(guests))}, which only one prefix has and which had to come along.`,
     );
   // A swapped library is a link, so realpath() leads it back to the prefix that it came from.
   sentences.push('Data that a library finds by its own real path is swapped with it, and may be the cause.');

@@ -4,7 +4,7 @@ import { basename, isAbsolute, join } from 'node:path';
 import { memoize } from '../../base/collections.js';
 import { runBatch } from '../../ctest/batch.js';
 import type { CtestStatus } from '../../ctest/outputParser.js';
-import { programOf } from '../../frameworks/index.js';
+import { createProgram } from '../../frameworks/index.js';
 import type { FrameworkReport } from '../../frameworks/program.js';
 import { coveringScript } from '../../linux/loaderMounts.js';
 import { type Load, readTraces, traceVariables } from '../../linux/loaderTrace.js';
@@ -20,7 +20,7 @@ import type { Stack } from './stack.js';
 
 export interface TrialOptions {
   timeoutSeconds?: number;
-  variablesOf?: (test: ListedTest) => Record<string, string>;
+  getVariables?: (test: ListedTest) => Record<string, string>;
   /** Files to hide, each behind another. */
   covers?: ReadonlyMap<string, string>;
 }
@@ -54,7 +54,7 @@ export async function launch(
   const context = { env: component.env, supervisor };
   // A trial needs only the counts, and watching each case would load other things than a plain run does.
   const listener = { started: () => undefined, finished: () => undefined };
-  const counting = programOf(test, {
+  const counting = createProgram(test, {
     rules: { framework: 'none' },
     env: component.env,
     seed: 0,
@@ -63,12 +63,12 @@ export async function launch(
   const watch = await counting.watch(undefined, listener, context);
   const tests = members.map((member) => {
     const selection = member === test ? component.narrowed.get(test) : undefined;
-    const { variables, ...own } = component.programOf(member).select(selection, context);
+    const { variables, ...own } = component.getProgram(member).select(selection, context);
     return {
       ...own,
       test: member,
       timeoutSeconds: timeoutOf(member).seconds,
-      variables: { ...variables, ...how.variablesOf?.(member), ...traceVariables(folderOf(member)) },
+      variables: { ...variables, ...how.getVariables?.(member), ...traceVariables(folderOf(member)) },
     };
   });
   let { ctest } = component.target;

@@ -34,7 +34,7 @@ export class Mirror {
     }
   }
 
-  pathOf(library: Library): string {
+  locate(library: Library): string {
     return join(this.root, this.placeOf(library));
   }
 
@@ -48,7 +48,7 @@ export class Mirror {
       .find((place) => this.folders.has(place));
     if (folder !== undefined) return join(this.root, folder);
     const library = [...this.files.keys()].find((candidate) => candidate[side]?.file === real);
-    return library ? this.pathOf(library) : path;
+    return library ? this.locate(library) : path;
   }
 
   private placeOf(library: Library): string {
@@ -73,8 +73,8 @@ export class Mirror {
     }
     for (const [library, file] of this.files) {
       if (library[side]?.place !== undefined) continue;
-      rmSync(this.pathOf(library), { force: true });
-      symlinkSync(file, this.pathOf(library));
+      rmSync(this.locate(library), { force: true });
+      symlinkSync(file, this.locate(library));
     }
   }
 }

@@ -3,14 +3,14 @@ import { relative } from 'node:path';
 import { ExitCode } from '../../base/errors.js';
 import { isInside } from '../../base/files.js';
 import { describePrefix, readRocmVersion } from '../../discover/layout.js';
-import { idOf, displayName } from '../../model/tests.js';
+import { toTestId, displayName } from '../../model/tests.js';
 import type { Block } from '../../text/document.js';
 import { count, listSome } from '../../text/phrases.js';
 import type { Investigation, Trial } from './model.js';
 import { SIDES, type StackName, opposite } from './stack.js';
-import { describeResult, namesOf } from './wording.js';
+import { describeResult, libraryNames } from './wording.js';
 
-export function exitCodeOf({ conclusion }: Investigation): number {
+export function investigationExitCode({ conclusion }: Investigation): number {
   return conclusion === 'libraries' || conclusion === 'test-binary' ? ExitCode.passed : ExitCode.unproven;
 }
 
@@ -18,7 +18,7 @@ export function investigationBlocks(investigation: Investigation): Block[] {
   const { stacks, libraries, trials, message, culprits, suspects } = investigation;
   const differing = libraries.filter(({ differs }) => differs);
   const onlyIn = (side: StackName): string[] => {
-    const names = namesOf(libraries.filter((library) => !library[opposite(side)]));
+    const names = libraryNames(libraries.filter((library) => !library[opposite(side)]));
     return names.length > 0 ? [`only in the ${side} prefix: ${names.join(', ')}`] : [];
   };
   const failure = trials.findLast(({ runs, flaw }) => flaw === undefined && runs[0].verdict === 'fail');
@@ -29,7 +29,7 @@ export function investigationBlocks(investigation: Investigation): Block[] {
       title: `Test ${displayName(stacks.bad.test)}${stacks.bad.cases ? `, case ${stacks.bad.cases.join(', ')},` : ''} of ${stacks.bad.component.name}`,
       items: [
         ...SIDES.map((side) => `${side}: ${describePrefix(stacks[side].prefix)}`),
-        `it loads ${count(libraries.length, 'library', 'libraries')} of the prefixes; different: ${namesOf(differing).join(', ') || 'none'}`,
+        `it loads ${count(libraries.length, 'library', 'libraries')} of the prefixes; different: ${libraryNames(differing).join(', ') || 'none'}`,
         ...SIDES.flatMap(onlyIn),
       ],
     },
@@ -81,11 +81,11 @@ export function investigationJson(investigation: Investigation): object {
   return {
     version: 1,
     conclusion,
-    exitCode: exitCodeOf(investigation),
+    exitCode: investigationExitCode(investigation),
     message,
-    culprits: namesOf(culprits).sort(),
-    suspects: namesOf(suspects).sort(),
-    test: idOf(stacks.bad.test),
+    culprits: libraryNames(culprits).sort(),
+    suspects: libraryNames(suspects).sort(),
+    test: toTestId(stacks.bad.test),
     cases: stacks.bad.cases,
     good: side('good'),
     bad: side('bad'),
@@ -98,7 +98,7 @@ export function investigationJson(investigation: Investigation): object {
     trials: trials.map(({ purpose, base, swapped, method, runs, flaw, loaded, strays }) => ({
       purpose,
       base,
-      swapped: namesOf(swapped),
+      swapped: libraryNames(swapped),
       method: method ?? null,
       results: runs.map(({ status }) => status ?? 'missing'),
       counted: flaw === undefined,
@@ -116,13 +116,15 @@ function fileIn(prefix: string, file = ''): string {
 function describeSwap({ base, swapped }: Trial, differing: number): string {
   if (swapped.length === 0) return 'nothing';
   const isAll = swapped.length === differing && differing > 2;
-  return isAll ? `all ${differing} ${opposite(base)}` : `${opposite(base)} ${namesOf(swapped).join(', ')}`;
+  return isAll
+    ? `all ${differing} ${opposite(base)}`
+    : `${opposite(base)} ${libraryNames(swapped).join(', ')}`;
 }
 
 function describeProof({ base, swapped, loaded, flaw }: Trial): string {
   if (flaw !== undefined) return `not counted: ${flaw}`;
-  const idle = namesOf(swapped.filter((library) => !loaded.has(library)));
-  const guests = namesOf([...loaded.keys()].filter((library) => !library[base]));
+  const idle = libraryNames(swapped.filter((library) => !loaded.has(library)));
+  const guests = libraryNames([...loaded.keys()].filter((library) => !library[base]));
   return [
     'proved',
     ...(idle.length > 0 ? [`never loaded ${listSome(idle, 3)}`] : []),

@@ -56,9 +56,9 @@ export class Swapper {
       loaderOnly: this.loaderOnly,
       preloads:
         method === 'preload'
-          ? forced.map(([library]) => preloadable(mirror.pathOf(library), dirname(root)))
+          ? forced.map(([library]) => preloadable(mirror.locate(library), dirname(root)))
           : [],
-      libraries: [...files.keys()].map((library) => mirror.pathOf(library)),
+      libraries: [...files.keys()].map((library) => mirror.locate(library)),
     };
     const covers = forced.flatMap(([library, file]) =>
       [...SIDES.map((side) => library[side]?.file ?? file), ...library.foreign]
@@ -66,7 +66,7 @@ export class Swapper {
         .map((hidden) => [hidden, file] as const),
     );
     return {
-      variablesOf: (test) => redirectVariables(test, stack.component.env, redirection),
+      getVariables: (test) => redirectVariables(test, stack.component.env, redirection),
       covers: method === 'mount' ? new Map(covers) : undefined,
     };
   }

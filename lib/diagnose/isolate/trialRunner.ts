@@ -7,7 +7,7 @@ import { SearchAborted, type Purpose, type Trial } from './model.js';
 import { type LibraryMix, prove } from './proof.js';
 import { SIDES, type StackName, type StackPair } from './stack.js';
 import { Swapper } from './swap.js';
-import { describeMix, describeResult, describeRun, namesOf } from './wording.js';
+import { describeMix, describeResult, describeRun, libraryNames } from './wording.js';
 
 export interface TrialRunnerOptions {
   repeat: number;
@@ -126,7 +126,7 @@ export class TrialRunner {
       if (!this.swappers[base].escalate([...last.strays.keys()])) {
         throw new SearchAborted(
           'unproven',
-          `The loader could not be made to use the intended ${listSome(namesOf(failed.strays.keys()))} on ${describeMix(failed)}. ` +
+          `The loader could not be made to use the intended ${listSome(libraryNames(failed.strays.keys()))} on ${describeMix(failed)}. ` +
             `Neither the library path nor a preload did it, and with a private mount: ${last.flaw ?? ''}. ` +
             'Mounts need unshare from util-linux 2.35 and the right to create user namespaces.',
         );
@@ -178,7 +178,7 @@ async function repeatRun(times: number, runOnce: () => Promise<TrialExecution>):
 }
 
 function flawOf({ runs, strays }: Trial): string | undefined {
-  if (strays.size > 0) return `loaded the wrong ${listSome(namesOf(strays.keys()), 1)}`;
+  if (strays.size > 0) return `loaded the wrong ${listSome(libraryNames(strays.keys()), 1)}`;
   const odd = runs.find(({ verdict }) => verdict === undefined);
   if (odd) return describeRun(odd);
   if (runs.some(({ verdict }) => verdict !== runs[0].verdict)) return 'the runs disagree';

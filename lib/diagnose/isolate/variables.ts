@@ -2,7 +2,7 @@
 import { dirname } from 'node:path';
 import { unique } from '../../base/collections.js';
 import type { Environment } from '../../base/inputs.js';
-import { type EnvironmentProperties, environmentOf } from '../../ctest/testVariables.js';
+import { type EnvironmentProperties, buildTestEnvironment } from '../../ctest/testVariables.js';
 import type { Mirror } from './mirror.js';
 
 const LOADER_VARIABLES = ['LD_LIBRARY_PATH', 'LD_PRELOAD'];
@@ -24,7 +24,7 @@ export function redirectVariables(
   { mirror, preloads, libraries, loaderOnly }: Redirection,
 ): Record<string, string> {
   // A variable that we set replaces all that ctest would give the test, so we have to start from that.
-  const own = environmentOf(test, inherited);
+  const own = buildTestEnvironment(test, inherited);
   const translate = (value = ''): string[] => value.split(':').map((path) => mirror.translate(path));
   const variables = Object.fromEntries(
     Object.entries(own)

@@ -10,13 +10,14 @@ import type { Trial } from './model.js';
 import type { LibraryMix } from './proof.js';
 import { opposite } from './stack.js';
 
-export function namesOf(libraries: Iterable<Library>): string[] {
+export function libraryNames(libraries: Iterable<Library>): string[] {
   return [...libraries].map(({ name }) => name);
 }
 
 /** `the good prefix with the bad libx.so.1` */
 export function describeMix({ base, swapped }: LibraryMix): string {
-  const guests = swapped.length > 0 ? ` with the ${opposite(base)} ${listSome(namesOf(swapped), 4)}` : '';
+  const guests =
+    swapped.length > 0 ? ` with the ${opposite(base)} ${listSome(libraryNames(swapped), 4)}` : '';
   return `the ${base} prefix${guests}`;
 }
 
@@ -26,7 +27,7 @@ export function describeForeign(libraries: readonly Library[]): string[] {
   if (displaced.length === 0) return [];
   const folders = unique(displaced.flatMap(({ foreign }) => [...foreign].map((file) => dirname(file))));
   return [
-    `Left to itself, the test loads ${listSome(namesOf(displaced))} from ${listSome(folders)}, outside both prefixes; a trial counts only with the prefixes’ own copies forced on it.`,
+    `Left to itself, the test loads ${listSome(libraryNames(displaced))} from ${listSome(folders)}, outside both prefixes; a trial counts only with the prefixes’ own copies forced on it.`,
   ];
 }
 

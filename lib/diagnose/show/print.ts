@@ -9,20 +9,20 @@ import {
   type Failure,
   type SuiteTest,
   caseFailure,
-  detailsOf,
+  getFailureDetails,
   listFacts,
-  outcomeOf,
+  executionOutcome,
   partFailure,
 } from '../../report/failure.js';
-import { MARGIN, labelOf, tag } from '../../report/lines.js';
+import { MARGIN, labelExecution, tag } from '../../report/lines.js';
 import { describeTotals } from '../../report/overview.js';
 import { reproduceCase } from '../../report/reproduce.js';
 import type { Terminal } from '../../report/terminal.js';
-import { placeOf } from '../../report/wording.js';
+import { describeWhereRun } from '../../report/wording.js';
 import { formatDuration } from '../../text/duration.js';
 import { count, listSome } from '../../text/phrases.js';
 import { printableBlock, printableLine } from '../../text/printable.js';
-import { resultsOf } from '../../verdict/caseVerdicts.js';
+import { readCaseResults } from '../../verdict/caseVerdicts.js';
 import type { Outcome } from '../../verdict/model.js';
 import type { FoundCase } from './subjects.js';
 
@@ -35,7 +35,7 @@ export async function printTest(terminal: Terminal, subject: SuiteTest): Promise
   if (test.caseResults.length > 0) say(terminal, listSome(test.caseResults.map(({ name }) => name)));
   printFailure(terminal, partFailure(subject, test.worst));
   for (const execution of test.parts.flatMap(({ executions }) => executions)) {
-    printRun(terminal, outcomeOf(execution), execution.seconds, execution);
+    printRun(terminal, executionOutcome(execution), execution.seconds, execution);
     await printOutput(terminal, execution, (lines) => lines, execution.output);
   }
 }
@@ -50,7 +50,7 @@ export async function printCase(terminal: Terminal, found: FoundCase): Promise<v
     terminal.print(`${MARGIN}reproduce: ${reproduceCase(test, { name, execution: last.execution })}`);
   for (const { execution, result } of runs) {
     printRun(terminal, result.status, result.seconds, execution);
-    const all = (): string[] => Array.from(resultsOf(execution), (own) => own.name);
+    const all = (): string[] => Array.from(readCaseResults(execution), (own) => own.name);
     const { message } = execution.caseResults?.find((own) => own.name === name) ?? {};
     await printOutput(
       terminal,
@@ -62,7 +62,7 @@ export async function printCase(terminal: Terminal, found: FoundCase): Promise<v
 }
 
 function printFailure(terminal: Terminal, failure: Failure): void {
-  const details = detailsOf(failure);
+  const details = getFailureDetails(failure);
   if (failure.explanation !== undefined) say(terminal, details.sentence);
   if (failure.result?.parameter !== undefined)
     say(terminal, `with the parameter ${failure.result.parameter}`);
@@ -72,7 +72,7 @@ function printFailure(terminal: Terminal, failure: Failure): void {
 }
 
 function printRun(terminal: Terminal, outcome: Outcome, seconds: number, execution: Execution): void {
-  const where = `${labelOf(execution)}, on ${placeOf(execution)}; log: ${shortPath(execution.log)}`;
+  const where = `${labelExecution(execution)}, on ${describeWhereRun(execution)}; log: ${shortPath(execution.log)}`;
   headline(terminal, outcome, `${formatDuration(seconds)} in ${where}`);
 }
 

@@ -5,7 +5,7 @@ import type { CaseResult } from '../../model/cases.js';
 import type { Execution } from '../../record/runRecord.js';
 import type { SuiteTest } from '../../report/failure.js';
 import { suggestNearest } from '../../text/phrases.js';
-import { resultsOf } from '../../verdict/caseVerdicts.js';
+import { readCaseResults } from '../../verdict/caseVerdicts.js';
 import type { CaseVerdict, Report } from '../../verdict/model.js';
 
 /** A wildcard may match half a million. */
@@ -47,7 +47,7 @@ export function findCases(
   for (const subject of subjects) {
     const own = new Map(cases.flatMap((one) => (one.test === subject.test ? [[one.name, one]] : [])));
     for (const execution of subject.test.parts.flatMap(({ executions }) => executions)) {
-      for (const result of resultsOf(execution)) {
+      for (const result of readCaseResults(execution)) {
         const { name } = result;
         if (!matches(name)) continue;
         if (!own.has(name) && cases.length < MOST_CASES) {

@@ -67,6 +67,6 @@ export const caseKeys = {
 };
 
 /** In seconds. Undefined if the profile sets no limit for one case. */
-export function caseTimeoutOf({ caseTimeout }: { caseTimeout?: number | string }): number | undefined {
+export function parseCaseTimeout({ caseTimeout }: { caseTimeout?: number | string }): number | undefined {
   return caseTimeout === undefined ? undefined : parseDuration(String(caseTimeout));
 }

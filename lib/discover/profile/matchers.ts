@@ -27,7 +27,7 @@ export interface CaseExclusion {
 
 const ALL_CASES = ['*'];
 
-export function caseExclusionsOf(rules: readonly ExclusionRule[], test: ListedTest): CaseExclusion[] {
+export function findCaseExclusions(rules: readonly ExclusionRule[], test: ListedTest): CaseExclusion[] {
   return rules.flatMap((rule) => {
     if ((rule.cases ?? rule.except?.cases) === undefined || !covers(rule, test)) return [];
     const kept = rule.except && covers(rule.except, test) ? rule.except : undefined;

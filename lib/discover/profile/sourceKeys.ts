@@ -81,15 +81,15 @@ export type SourceKey = keyof typeof sourceKeys;
 export type SourceKeys = Partial<z.infer<z.ZodObject<typeof sourceKeys>>>;
 
 /** The sources that a profile has. With none, its payload is installed. */
-export function sourcesOf(profile: SourceKeys): SourceKey[] {
+export function listSourceKeys(profile: SourceKeys): SourceKey[] {
   return (Object.keys(sourceKeys) as SourceKey[]).filter((key) => profile[key] !== undefined);
 }
 
 export function hasSource(profile: SourceKeys): boolean {
-  return sourcesOf(profile).length > 0;
+  return listSourceKeys(profile).length > 0;
 }
 
 /** The other rules of a profile, for a payload that ctest can load as it is. */
 export function withoutSources<T extends SourceKeys>(profile: T): T {
-  return { ...profile, ...Object.fromEntries(sourcesOf(profile).map((key) => [key, undefined])) };
+  return { ...profile, ...Object.fromEntries(listSourceKeys(profile).map((key) => [key, undefined])) };
 }

@@ -25,7 +25,7 @@ export interface Allocation {
 
 /** `env` is the one that the tests will get. */
 export async function detectGpus(env: Environment, context: Context): Promise<Allocation> {
-  const topology = readTopology(systemRootOf(env));
+  const topology = readTopology(getSystemRoot(env));
   let { devices } = topology;
   // WSL has no KFD, and old kernels do not tell the architecture.
   if (topology.absence?.kind === 'no-driver' || devices.some(({ arch }) => arch === undefined)) {
@@ -43,7 +43,7 @@ export async function detectGpus(env: Environment, context: Context): Promise<Al
 
 /** Undefined if the driver does not tell. Reading queries the hardware, so do not poll. */
 export function uncorrectableErrors(env: Environment, { renderMinor }: Gpu): number | undefined {
-  return renderMinor === undefined ? undefined : readUncorrectableErrors(systemRootOf(env), renderMinor);
+  return renderMinor === undefined ? undefined : readUncorrectableErrors(getSystemRoot(env), renderMinor);
 }
 
 /** `2 GPUs (gfx942)`, `no GPU` */
@@ -54,7 +54,7 @@ export function describeGpus(gpus: readonly Device[]): string {
   return `${gpus.length} GPU${gpus.length === 1 ? '' : 's'} (${archs})`;
 }
 
-export function systemRootOf(env: Environment): string {
+export function getSystemRoot(env: Environment): string {
   return readVariable(env, 'ROCM_CTEST_SYSTEM_ROOT')?.value ?? '/';
 }
 

@@ -48,11 +48,11 @@ export function aborts({ parts }: Catch2Command): boolean {
   return parts.some(({ option }) => /^(-[sbei#]*a[sbei#]*|-x|--abortx?)$/.test(option));
 }
 
-export function valuesOf({ parts }: Catch2Command, option: string): string[] {
+export function optionValues({ parts }: Catch2Command, option: string): string[] {
   return parts.filter((part) => part.option === option).map(({ value }) => value);
 }
 
-export function wordsOf({ start, parts }: Catch2Command): string[] {
+export function toArguments({ start, parts }: Catch2Command): string[] {
   return [...start, ...parts.flatMap(({ words }) => words)];
 }
 
@@ -71,12 +71,12 @@ export function choosing(command: Catch2Command, file: string): Catch2Command {
 
 /** Since 3.9 the order is random by default. With one seed, the listing and every run have the same. */
 export function seededWith(command: Catch2Command, seed: number): Catch2Command {
-  const hasOwn = valuesOf(command, '--rng-seed').some((value) => /^\d+$/.test(value));
+  const hasOwn = optionValues(command, '--rng-seed').some((value) => /^\d+$/.test(value));
   return hasOwn ? command : withOption(without(command, /^--rng-seed$/), '--rng-seed', String(seed));
 }
 
 /** The one case that the command names, as in the tests that catch_discover_tests() writes. */
-export function onlyCaseOf({ parts, ambiguous }: Catch2Command): string | undefined {
+export function findSingleCase({ parts, ambiguous }: Catch2Command): string | undefined {
   const [only, another] = parts.filter(({ option }) => CHOOSES_CASES.test(option));
   if (ambiguous || another || only?.option !== 'filter') return undefined;
   const filter = only.value.trim();

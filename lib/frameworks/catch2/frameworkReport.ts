@@ -4,7 +4,7 @@ import type { CaseResult } from '../../model/cases.js';
 import type { FrameworkReport } from '../program.js';
 import type { Follower } from './follower.js';
 import type { ListedCase } from './listing.js';
-import { type Catch2Report, count, nameFinder, resultsOf } from './report.js';
+import { type Catch2Report, count, nameFinder, collectResults } from './report.js';
 
 export const IDENTITY = { framework: 'Catch2', skipCode: 4 };
 
@@ -30,7 +30,7 @@ export function conclude(
     !totals || (totals.failed > 0 && (report.expectedFailures === 0 || tagged !== undefined));
   const fatal = report.fatal === undefined ? undefined : find(report.fatal);
   const hasDied = !totals || fatal !== undefined;
-  const results = resultsOf([
+  const results = collectResults([
     ...follower.ended.filter(({ status }) => hasDied || status !== 'passed'),
     ...report.mentions
       .map((mention) => ({ ...mention, name: find(mention.name) }))

@@ -1,7 +1,7 @@
 // Catch2 2 and 3: which of its programs can do what, and how each is started.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { environmentOf } from '../../ctest/testVariables.js';
+import { buildTestEnvironment } from '../../ctest/testVariables.js';
 import { findInElf } from '../../linux/elf.js';
 import type { CaseSelection } from '../../model/cases.js';
 import { capture } from '../../process/capture.js';
@@ -12,17 +12,17 @@ import {
   aborts,
   choosing,
   formatFilters,
-  onlyCaseOf,
+  findSingleCase,
   parseCommand,
   runsNoCase,
   seededWith,
-  valuesOf,
+  optionValues,
   without,
-  wordsOf,
+  toArguments,
 } from './command.js';
 import { ConsoleReader } from './console.js';
 import { type ListedCase, listCases } from './listing.js';
-import { reporterOf } from './reporter.js';
+import { chooseReporter } from './reporter.js';
 import { IDENTITY } from './frameworkReport.js';
 import { Catch2Watch } from './watch.js';
 
@@ -59,7 +59,7 @@ function programOf(subject: TestCommand): Program {
   const command = parseCommand(words);
   const takesFlags = subject.rule?.takesFlags ?? subject.builtWith() === 'catch2';
   const takesNames = takesFlags && !command.ambiguous && !runsNoCase(command);
-  const onlyCase = takesNames ? onlyCaseOf(command) : undefined;
+  const onlyCase = takesNames ? findSingleCase(command) : undefined;
   const behindWrappers = (own: readonly string[]): string[] => [
     ...subject.command.slice(0, -words.length),
     ...own,
@@ -69,7 +69,7 @@ function programOf(subject: TestCommand): Program {
   const ask = async ({ env, supervisor }: LaunchContext, seconds: number): Promise<ListedCase[]> =>
     (listed ??= await listCases(seededWith(command, seed), test.name, (own) => {
       const [file = '', ...args] = behindWrappers(own);
-      const listing = { file, args, env: environmentOf(test, env), cwd: test.workingDirectory };
+      const listing = { file, args, env: buildTestEnvironment(test, env), cwd: test.workingDirectory };
       return capture(supervisor, listing, { seconds, bytes: 128 * 1024 * 1024 });
     })).cases;
 
@@ -82,13 +82,15 @@ function programOf(subject: TestCommand): Program {
     if (names.length === 1 && names[0] === onlyCase) return command;
     const file = join(supervisor.makeScratch('catch2-names'), 'names');
     writeFileSync(file, formatFilters(names, listed?.cases.map(({ name }) => name) ?? []));
-    const keepsReport = followUp && reporterOf(command, test.workingDirectory).file !== undefined;
+    const keepsReport = followUp && chooseReporter(command, test.workingDirectory).file !== undefined;
     return choosing(keepsReport ? without(command, /^--(reporter|out)$/) : command, file);
   };
 
   const launchOf = (changed: Catch2Command, flags: readonly string[] = []): Launch => ({
     command:
-      changed === command && flags.length === 0 ? undefined : behindWrappers([...wordsOf(changed), ...flags]),
+      changed === command && flags.length === 0
+        ? undefined
+        : behindWrappers([...toArguments(changed), ...flags]),
     variables: {},
   });
 
@@ -107,7 +109,7 @@ function programOf(subject: TestCommand): Program {
     // Version 2 has a fixed seed unless it is told otherwise.
     const isRandom =
       listed?.version === 3 ||
-      ['--order', '--rng-seed'].some((option) => valuesOf(command, option).length > 0);
+      ['--order', '--rng-seed'].some((option) => optionValues(command, option).length > 0);
     const narrowed = narrow(selection, context);
     const own = all && isRandom ? seededWith(narrowed, seed) : narrowed;
     const hasAutomake = listed?.version === 3 && findInElf(subject.file ?? '', [RECENT_MARK]) !== undefined;

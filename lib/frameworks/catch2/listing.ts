@@ -2,7 +2,7 @@
 import { SetupError } from '../../base/errors.js';
 import type { Captured } from '../../process/capture.js';
 import { cutShort } from '../framework.js';
-import { type Catch2Command, without, wordsOf } from './command.js';
+import { type Catch2Command, without, toArguments } from './command.js';
 import { nameFinder, squash } from './report.js';
 import { descendants, findElement } from './xml.js';
 
@@ -22,7 +22,7 @@ export async function listCases(
   subject: string,
   run: (words: readonly string[]) => Promise<Captured>,
 ): Promise<{ cases: ListedCase[]; version: 2 | 3 }> {
-  const words = wordsOf(without(command, /^--(reporter|out|verbosity|premature-exit-guard-file)$/));
+  const words = toArguments(without(command, /^--(reporter|out|verbosity|premature-exit-guard-file)$/));
   // Version 3 answers in XML. Version 2 ignores the reporter, and exits with the number of cases.
   const answer = await run([...words, '--list-tests', '--reporter', 'xml']);
   const xml = findElement(answer.stdout, 'MatchingTests');

@@ -41,7 +41,7 @@ export function nameFinder(names: readonly string[]): (shown: string) => string 
 }
 
 /** One result for each case that is mentioned: its worst, with all the messages of that kind. */
-export function resultsOf(mentions: readonly ReportedCase[]): Map<string, CaseResult> {
+export function collectResults(mentions: readonly ReportedCase[]): Map<string, CaseResult> {
   const results = new Map<string, CaseResult>();
   for (const { name, status, message, seconds = 0 } of mentions) {
     const result = results.get(name) ?? { name, status, seconds };

@@ -1,7 +1,7 @@
 // Finds what the test's own reporter said, wherever the command sends it.
 import { resolve } from 'node:path';
 import { readChunks, readIfAny, statIfAny } from '../../base/files.js';
-import { type Catch2Command, valuesOf } from './command.js';
+import { type Catch2Command, optionValues } from './command.js';
 import { ConsoleReader } from './console.js';
 import type { Catch2Report } from './report.js';
 import { readXmlReport } from './xml.js';
@@ -16,12 +16,12 @@ export interface Reporter {
 }
 
 /** Of the command's reporters, the one that is best read. */
-export function reporterOf(command: Catch2Command, cwd: string): Reporter {
-  const given = valuesOf(command, '--reporter');
+export function chooseReporter(command: Catch2Command, cwd: string): Reporter {
+  const given = optionValues(command, '--reporter');
   const reporters = (given.length > 0 ? given : ['console']).map((text) => {
     const [name = '', ...settings] = text.split('::');
     const out =
-      settings.find((setting) => setting.startsWith('out='))?.slice(4) ?? valuesOf(command, '--out')[0];
+      settings.find((setting) => setting.startsWith('out='))?.slice(4) ?? optionValues(command, '--out')[0];
     return {
       name: name.toLowerCase(),
       file: out && !/^(-|%.*|\/dev\/std.*)$/.test(out) ? resolve(cwd, out) : undefined,

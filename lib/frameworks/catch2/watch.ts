@@ -5,11 +5,11 @@ import type { Supervisor } from '../../process/supervisor.js';
 import { EventFile } from '../eventFile.js';
 import { OutputLines } from '../outputLines.js';
 import type { CaseListener, FrameworkReport } from '../program.js';
-import { type Catch2Command, aborts, valuesOf } from './command.js';
+import { type Catch2Command, aborts, optionValues } from './command.js';
 import { Follower } from './follower.js';
 import type { ListedCase } from './listing.js';
 import type { Catch2Report } from './report.js';
-import { type Reporter, ReporterOutput, reporterOf } from './reporter.js';
+import { type Reporter, ReporterOutput, chooseReporter } from './reporter.js';
 import { IDENTITY, conclude } from './frameworkReport.js';
 
 interface Catch2Launch {
@@ -44,17 +44,17 @@ export class Catch2Watch {
     supervisor: Supervisor,
   ) {
     const { test, command, isDirect, hasAutomake, names = [], isOrdered } = execution;
-    this.reporter = reporterOf(command, test.workingDirectory);
+    this.reporter = chooseReporter(command, test.workingDirectory);
     this.output = new ReporterOutput(this.reporter, isDirect ? 'one' : 'any');
     const hasOrder = isOrdered && names.length > 1 && this.output.isReadable;
     if (hasOrder && hasAutomake) {
       // Unlike xml and junit, this reporter does not make Catch2 hold back what the cases print.
       this.results = new EventFile(supervisor, (line) => this.follower.readResult(line));
-      if (valuesOf(command, '--reporter').length === 0) this.flags.push('--reporter', 'console');
+      if (optionValues(command, '--reporter').length === 0) this.flags.push('--reporter', 'console');
       this.flags.push('--reporter', `automake::out=${this.results.path}`);
     } else if (hasOrder && this.mayPrintDurations()) {
       this.durations = new OutputLines({ marks: [' s: '], take: (line) => this.follower.readDuration(line) });
-      if (valuesOf(command, '--durations').length === 0) this.flags.push('--durations', 'yes');
+      if (optionValues(command, '--durations').length === 0) this.flags.push('--durations', 'yes');
     }
     const isFollowed = names.length === 1 || (this.results ?? this.durations) !== undefined;
     this.follower = new Follower(isFollowed ? names : [], listener, aborts(command));
@@ -116,7 +116,7 @@ export class Catch2Watch {
   /** The further lines must reach us, and must not change what the test's patterns see. */
   private mayPrintDurations(): boolean {
     const { test, command } = this.execution;
-    const [own] = valuesOf(command, '--durations');
+    const [own] = optionValues(command, '--durations');
     const hasPatterns = [test.passPatterns, test.failPatterns, test.skipPatterns].some(
       ({ length }) => length > 0,
     );

@@ -3,7 +3,7 @@
 import { SetupError } from '../../base/errors.js';
 import type { Environment } from '../../base/inputs.js';
 import { limits } from '../../base/limits.js';
-import { environmentOf, hasPlainName } from '../../ctest/testVariables.js';
+import { buildTestEnvironment, hasPlainName } from '../../ctest/testVariables.js';
 import { type StartedProcess, describeProcess, processesWith } from '../../linux/sockets.js';
 import type { CaseSelection } from '../../model/cases.js';
 import { type Captured, capture } from '../../process/capture.js';
@@ -88,7 +88,7 @@ export class DrivenProgram implements Program {
       listener.started(id);
     };
     const own = await this.driver.watch(selection, { ...listener, started }, context);
-    const given = { ...environmentOf(this.subject.test, context.env), ...own.variables };
+    const given = { ...buildTestEnvironment(this.subject.test, context.env), ...own.variables };
     const mayLook = !this.behind && this.takesNames && given[PAUSE_VARIABLE] === undefined;
     const pause: Pause | undefined = mayLook ? await Pause.create(context.supervisor) : undefined;
     return {
@@ -122,7 +122,7 @@ export class DrivenProgram implements Program {
     const [file = '', ...args] = command;
     const pause = await Pause.create(supervisor);
     const given = {
-      ...environmentOf(test, env),
+      ...buildTestEnvironment(test, env),
       ...sliceVariables({ index: limits.int32 - 1, total: limits.int32 }),
       ...pause.variables,
     };

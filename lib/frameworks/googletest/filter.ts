@@ -8,7 +8,7 @@ const COSTLY_BYTES = 1e11;
 /** No filter can say these, so a name that has one is given with ? in its place. */
 const SPECIAL = /[-:*?\n]/g;
 
-export function matcherOf(filter: string): (name: string) => boolean {
+export function compileFilter(filter: string): (name: string) => boolean {
   const dash = filter.indexOf('-');
   const wanted = patternsMatcher(dash < 0 ? filter : filter.slice(0, dash) || '*');
   const unwanted = dash < 0 ? () => false : patternsMatcher(filter.slice(dash + 1));
@@ -16,7 +16,7 @@ export function matcherOf(filter: string): (name: string) => boolean {
 }
 
 /** The name that the filter holds, if it can match only one case. */
-export function onlyNameOf(filter: string): string | undefined {
+export function findSingleName(filter: string): string | undefined {
   return filter !== '' && filter.search(SPECIAL) < 0 ? filter : undefined;
 }
 
@@ -26,7 +26,7 @@ export function filterFor(
   ownFilter: string,
   listed: readonly string[] = [],
 ): string {
-  const wanted = names.filter(matcherOf(ownFilter));
+  const wanted = names.filter(compileFilter(ownFilter));
   if (wanted.length === 0) return '-*';
   const odd = wanted.filter((name) => name.search(SPECIAL) >= 0);
   const filter = wanted.map((name) => name.replace(SPECIAL, '?')).join(':');

@@ -10,14 +10,14 @@ import type { Framework, TestCommand } from '../framework.js';
 import type { CaseListener, Launch, Program, FrameworkReport, LaunchContext, Watch } from '../program.js';
 import { type Abbreviation, abbreviate } from './abbreviation.js';
 import { DrivenProgram } from './driver.js';
-import { filterFor, filterWithoutOthers, isCostly, namesThatFit, onlyNameOf } from './filter.js';
+import { filterFor, filterWithoutOthers, isCostly, namesThatFit, findSingleName } from './filter.js';
 import { type Overrides, filterFlag, forSlice, scratchFile, unsliced } from './launch.js';
 import { listCases } from './listing.js';
 import { type Observer, countingObserver } from './observer.js';
 import { OneCaseObserver } from './oneCase.js';
 import { GOOGLETEST, Output } from './output.js';
 import { REPORT_NOTICES, reportFor, reportIs } from './reportFile.js';
-import { type GoogleTestSettings, settingsOf } from './settings.js';
+import { type GoogleTestSettings, readGoogleTestSettings } from './settings.js';
 import { type Expectation, StreamObserver } from './watch.js';
 
 export const googletest: Framework = {
@@ -60,7 +60,7 @@ class GoogleTestProgram implements Program {
   private readonly shortFilters = new WeakMap<readonly string[], string>();
 
   constructor(private readonly subject: TestCommand) {
-    const settings = (this.settings = settingsOf(subject));
+    const settings = (this.settings = readGoogleTestSettings(subject));
     const { rule, sliced } = subject;
     this.isDirect = subject.builtWith() === 'googletest';
     // Starting a script again could repeat more than its cases, so that takes the profile's word.
@@ -73,7 +73,7 @@ class GoogleTestProgram implements Program {
     if (settings.streams) this.whyNoEvents = 'it sends GoogleTest’s events to a listener of its own';
     const isPlain =
       this.isDirect && !settings.isBrief && !settings.repeats && !settings.sets('TEST_PREMATURE_EXIT_FILE');
-    this.onlyName = isPlain ? onlyNameOf(settings.filter) : undefined;
+    this.onlyName = isPlain ? findSingleName(settings.filter) : undefined;
     this.holdsDescriptor = this.onlyName === undefined && !settings.streams;
   }
 

@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline';
 import { SetupError } from '../../base/errors.js';
 import { isFile } from '../../base/files.js';
 import type { Environment } from '../../base/inputs.js';
-import { environmentOf } from '../../ctest/testVariables.js';
+import { buildTestEnvironment } from '../../ctest/testVariables.js';
 import { findInElf } from '../../linux/elf.js';
 import { inSlice } from '../../model/tests.js';
 import { capture } from '../../process/capture.js';
@@ -107,7 +107,7 @@ class Listing {
     const start = {
       file,
       args: [...args, ...flags, '--gtest_list_tests', `--gtest_output=${output}`],
-      env: { ...environmentOf(test, env), ...variables, ...own },
+      env: { ...buildTestEnvironment(test, env), ...variables, ...own },
       cwd: test.workingDirectory,
     };
     const limits = { seconds: this.seconds, keepsOnlyEnd: true, onOutput };

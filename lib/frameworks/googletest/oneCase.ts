@@ -2,7 +2,7 @@
 import { rmSync } from 'node:fs';
 import { isFile, realPathIfAny } from '../../base/files.js';
 import { sendSignal } from '../../linux/processes.js';
-import { processesWith, programFileOf } from '../../linux/sockets.js';
+import { processesWith, readExecutablePath } from '../../linux/sockets.js';
 import type { CaseId, CaseResult } from '../../model/cases.js';
 import { truncate } from '../../text/printable.js';
 import type { CaseListener, FrameworkReport } from '../program.js';
@@ -44,7 +44,7 @@ export class OneCaseObserver implements Observer {
   kill(): boolean {
     const parents = processesWith(`TEST_PREMATURE_EXIT_FILE=${this.openFile}`);
     const file = realPathIfAny(this.program);
-    const running = [...parents.keys()].filter((pid) => programFileOf(pid) === file);
+    const running = [...parents.keys()].filter((pid) => readExecutablePath(pid) === file);
     const pid = running.find((one) => !running.includes(parents.get(one) ?? 0));
     return pid !== undefined && sendSignal(pid, 'SIGKILL');
   }

@@ -1,5 +1,5 @@
 // What GoogleTest's printer says in a test's output.
-import { copyOf } from '../../base/pieces.js';
+import { detachString } from '../../base/pieces.js';
 import type { SummaryReader } from '../framework.js';
 import { OutputLines } from '../outputLines.js';
 import type { FrameworkReport } from '../program.js';
@@ -17,7 +17,7 @@ const HELP = 'This program contains tests written using Google Test';
 const LOST_CONNECTION = 'Send() can be called only when there is a connection';
 
 /** Where an assertion stands, in a form that the output and the event stream agree on. */
-export function placeOf(fileAndLine: string): string {
+export function normalizeLocation(fileAndLine: string): string {
   return fileAndLine.slice(fileAndLine.search(/[\w.+-]{0,200}:\d+$/));
 }
 
@@ -33,7 +33,7 @@ class RecentNames {
       this.hasForgotten = this.older.size > 0;
       [this.older, this.newer] = [this.newer, new Set()];
     }
-    this.newer.add(copyOf(name));
+    this.newer.add(detachString(name));
   }
 
   /** Undefined once it has forgotten some. */
@@ -94,10 +94,10 @@ export class Output implements SummaryReader {
   private read(line: string): void {
     const report = line.endsWith('Failure') || line.endsWith('Skipped') ? REPORT.exec(line) : null;
     if (report) {
-      const place = placeOf(line.slice(Math.max(0, report.index - 220), report.index));
+      const place = normalizeLocation(line.slice(Math.max(0, report.index - 220), report.index));
       const places = report[1] === 'Failure' ? this.failedAt : this.skippedAt;
       if (!places.has(place)) {
-        places.add(copyOf(place));
+        places.add(detachString(place));
         if (!this.skippedAt.has(place)) this.onFailure?.(place);
       }
     }
@@ -109,7 +109,7 @@ export class Output implements SummaryReader {
       if (line.startsWith('[')) return;
     }
     const note = NOTE.exec(line)?.[1];
-    if (note !== undefined && this.notes.length < MOST_NOTES) this.notes.push(copyOf(note));
+    if (note !== undefined && this.notes.length < MOST_NOTES) this.notes.push(detachString(note));
     this.printedHelp ||= line.includes(HELP);
     this.lostConnection ||= line.includes(LOST_CONNECTION);
   }

@@ -3,7 +3,7 @@
 import { type AddressInfo, type Socket, createServer } from 'node:net';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { parentPort } from 'node:worker_threads';
-import { clientsOf, openerOf, processesWith } from '../../linux/sockets.js';
+import { listClients, findSocketOwner, processesWith } from '../../linux/sockets.js';
 
 export interface ReceiverRequest {
   kind: 'open' | 'close';
@@ -77,7 +77,7 @@ class PortState {
   }
 
   private accept(socket: Socket): void {
-    const clients = clientsOf(this.port);
+    const clients = listClients(this.port);
     const client = clients.get(socket.remotePort ?? 0);
     const isStranger = client !== undefined && client.uid !== process.geteuid?.();
     const group = isStranger ? this.strangers : this.sockets;
@@ -121,9 +121,9 @@ class PortState {
   private relate(inode: string | undefined, open: readonly string[]): Pick<Sender, 'isChild' | 'replaces'> {
     if (open.length === 0) return {};
     const parents = processesWith(`GTEST_STREAM_RESULT_TO=127.0.0.1:${this.port}`);
-    const pid = inode === undefined ? undefined : openerOf(inode, parents);
+    const pid = inode === undefined ? undefined : findSocketOwner(inode, parents);
     if (pid === undefined) return { isChild: true };
-    const running = new Map(open.map((other) => [openerOf(other, parents), this.senders.get(other)]));
+    const running = new Map(open.map((other) => [findSocketOwner(other, parents), this.senders.get(other)]));
     for (let above = parents.get(pid); above !== undefined; above = parents.get(above))
       if (running.has(above)) return { isChild: true };
     return { replaces: running.get(pid) };

@@ -1,7 +1,7 @@
 // What a test's own command and variables tell GoogleTest.
 import { resolve } from 'node:path';
 import { isFile, readIfAny } from '../../base/files.js';
-import { environmentOf, ownVariables } from '../../ctest/testVariables.js';
+import { buildTestEnvironment, ownVariables } from '../../ctest/testVariables.js';
 import type { Slice } from '../../model/tests.js';
 import type { TestCommand } from '../framework.js';
 
@@ -36,8 +36,14 @@ export interface GoogleTestSettings {
 const HELP = /(^|\s)(--(gtest_)?help|-h|[-/]\?)$/;
 const FLAG = /^--gtest_(\w+)(?:=(.*))?$/s;
 
-export function settingsOf({ test, command, words, assigned, env }: TestCommand): GoogleTestSettings {
-  const variables = { ...environmentOf(test, env), ...assigned };
+export function readGoogleTestSettings({
+  test,
+  command,
+  words,
+  assigned,
+  env,
+}: TestCommand): GoogleTestSettings {
+  const variables = { ...buildTestEnvironment(test, env), ...assigned };
   const flags = new Map(
     words
       .flatMap((word) => expandFlagFile(word, test.workingDirectory))

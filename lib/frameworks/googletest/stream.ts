@@ -5,7 +5,7 @@ import type { Slice } from '../../model/tests.js';
 import { truncate } from '../../text/printable.js';
 import type { CaseListener, FrameworkReport } from '../program.js';
 import { FailFast } from './failFast.js';
-import { type Output, placeOf } from './output.js';
+import { type Output, normalizeLocation } from './output.js';
 import {
   type CaseMessages,
   type SuiteRun,
@@ -224,7 +224,7 @@ function parseReport(fields: string): PartResult {
   return {
     fields,
     words: [place, message.trim()].filter(Boolean).join(': '),
-    place: placeOf(place),
+    place: normalizeLocation(place),
     isSuccess: message.startsWith('Succeeded'),
     isWordless: message === '',
     isFailure: soundsFailed(message),

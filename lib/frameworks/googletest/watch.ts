@@ -1,7 +1,7 @@
 // Follows one execution of a GoogleTest program through its event stream, and checks that against its output.
 import { sum } from '../../base/collections.js';
 import { sendSignal } from '../../linux/processes.js';
-import { holdsSocket, openerOf, processesWith } from '../../linux/sockets.js';
+import { holdsSocket, findSocketOwner, processesWith } from '../../linux/sockets.js';
 import type { CaseId, Cases } from '../../model/cases.js';
 import type { Slice } from '../../model/tests.js';
 import type { CaseListener, FrameworkReport } from '../program.js';
@@ -196,6 +196,6 @@ export class StreamObserver implements Observer {
 
   private findProcess(): number | undefined {
     const setting = `GTEST_STREAM_RESULT_TO=${this.port?.address ?? ''}`;
-    return this.latest && (this.latest.pid ??= openerOf(this.latest.inode, processesWith(setting)));
+    return this.latest && (this.latest.pid ??= findSocketOwner(this.latest.inode, processesWith(setting)));
   }
 }

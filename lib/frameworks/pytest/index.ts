@@ -1,6 +1,6 @@
 // pytest: a plugin of ours lists, selects and reports its cases. docs/reference/frameworks.md has the rules.
 import { readIfAny } from '../../base/files.js';
-import { environmentOf } from '../../ctest/testVariables.js';
+import { buildTestEnvironment } from '../../ctest/testVariables.js';
 import { sendSignal } from '../../linux/processes.js';
 import type { CaseSelection } from '../../model/cases.js';
 import type { Framework, TestCommand } from '../framework.js';
@@ -30,13 +30,13 @@ function programOf(subject: TestCommand): Program {
   const parsed = parseCommand(words);
   // A driver script passes the plugin on, but may run all its cases when it is asked to list them.
   const takesNames = (subject.rule?.takesFlags ?? parsed !== undefined) && !parsed?.isolated;
-  const seeding = hashSeed({ ...environmentOf(test, subject.env), ...assigned }, subject.seed);
+  const seeding = hashSeed({ ...buildTestEnvironment(test, subject.env), ...assigned }, subject.seed);
   const groups = new Map<string, string>();
   const invocation = ({ env }: LaunchContext): PytestInvocation => ({
     command,
     words,
     assigned,
-    env: { ...environmentOf(test, env), ...seeding },
+    env: { ...buildTestEnvironment(test, env), ...seeding },
   });
 
   const launch = (
@@ -96,7 +96,7 @@ function programOf(subject: TestCommand): Program {
     holdsDescriptor: false,
     seeded: seeding.PYTHONHASHSEED !== undefined,
     // Only a listing shows which cases share fixtures. Until then, estimates take each case to be free.
-    groupOf: (name) => groups.get(name) ?? name,
+    setupKey: (name) => groups.get(name) ?? name,
     list: async (context, seconds) => {
       const collection = {
         ...invocation(context),

@@ -66,7 +66,7 @@ export function lightest<T extends BinItem>(partitions: readonly Bin<T>[][]): Bi
 }
 
 /** The load up to which an item would fill the bins if it could be cut anywhere, each part paying its shared costs. */
-export function levelOf(fluid: BinItem, bins: readonly Bin<BinItem>[]): number {
+export function fillLevel(fluid: BinItem, bins: readonly Bin<BinItem>[]): number {
   const floors = bins.map((bin) => bin.loadWith(fluid) - fluid.weight);
   // Bins that stand above the level stay dry, and leaving them out lowers it.
   for (let level = Infinity; ;) {

@@ -7,7 +7,10 @@ export interface Bundle<T extends BinItem> extends BinItem {
   items: readonly T[];
 }
 
-export function bundleOf<T extends BinItem>(items: readonly T[], shared: readonly SharedCost[]): Bundle<T> {
+export function createBundle<T extends BinItem>(
+  items: readonly T[],
+  shared: readonly SharedCost[],
+): Bundle<T> {
   return { items, shared, weight: sum(items, ({ weight }) => weight) };
 }
 
@@ -35,10 +38,10 @@ export function bundle<T extends BinItem>(
   items: readonly T[],
   kindOf: (item: T) => readonly SharedCost[],
 ): Bundle<T>[] {
-  return [...groupBy(items, kindOf)].map(([shared, members]) => bundleOf(members, shared));
+  return [...groupBy(items, kindOf)].map(([shared, members]) => createBundle(members, shared));
 }
 
-export function itemsOf<T extends BinItem>(bundles: readonly Bundle<T>[]): T[] {
+export function unbundle<T extends BinItem>(bundles: readonly Bundle<T>[]): T[] {
   const all: T[] = [];
   for (const { items } of bundles) for (const item of items) all.push(item);
   return all;

@@ -1,7 +1,7 @@
 // Decides which bins pay which shared costs, by partitioning their users in groups instead of one by one.
 import { addToGroup, groupBy, reachable, sum, unique } from '../../base/collections.js';
 import { Bin, type BinItem, type SharedCost, heaviestLoad, lightest } from './bins.js';
-import { type Bundle, bundle, bundleOf, classifier, itemsOf } from './bundles.js';
+import { type Bundle, bundle, createBundle, classifier, unbundle } from './bundles.js';
 import { byCostliest, heaviestFirst, longestFirst } from './greedy.js';
 import { regroup } from './regroup.js';
 import { type SearchBudget, improve } from './repack.js';
@@ -21,14 +21,14 @@ export function gather<T extends BinItem>(
       bundled.flatMap(({ items }) => items),
       ({ shared }) => shared,
     ),
-  ].flatMap(([shared, parts]) => cut(itemsOf(parts), shared, goal));
+  ].flatMap(([shared, parts]) => cut(unbundle(parts), shared, goal));
   const [coarse, fine] = [byComponent(kinds), byCostliest(kinds)];
   // The fine groups divide the coarse ones, so as many groups are the same groups.
   const groupings = coarse.length === fine.length ? [coarse] : [coarse, fine];
   const whole = groupings.map((groups) => {
     const bins = longestFirst(heaviestFirst(groups.flatMap((group) => join(group, goal))), packed.length);
     improve(bins, { goal, steps: steps / 4 / groupings.length });
-    return bins.map(({ items }) => binOf(itemsOf(items)));
+    return bins.map(({ items }) => binOf(unbundle(items)));
   });
   // Whole groups are best where they happen to fit, and the packing where fixtures have to be repeated.
   const starts = [lightest(whole), bundled];
@@ -37,7 +37,7 @@ export function gather<T extends BinItem>(
   }
   const best = lightest(starts);
   return heaviestLoad(best) < heaviestLoad(packed)
-    ? best.map(({ items }) => binOf(itemsOf(items)))
+    ? best.map(({ items }) => binOf(unbundle(items)))
     : undefined;
 }
 
@@ -67,7 +67,7 @@ function cut<T extends BinItem>(items: T[], shared: readonly SharedCost[], capac
     part.weight += item.weight;
     part.items.push(item);
   }
-  return parts.map((part) => bundleOf(part.items, shared));
+  return parts.map((part) => createBundle(part.items, shared));
 }
 
 /** The group as one item, or as several if it is too much for a bin. */
@@ -78,7 +78,7 @@ function join<T extends BinItem>(group: readonly T[], capacity: number): Bundle<
     if (!part || part.loadWith(item) > capacity) parts.push((part = new Bin()));
     part.add(item);
   }
-  return parts.map(({ items }) => bundleOf(items, unique(items.flatMap(({ shared }) => shared))));
+  return parts.map(({ items }) => createBundle(items, unique(items.flatMap(({ shared }) => shared))));
 }
 
 function binOf<T extends BinItem>(items: readonly T[]): Bin<T> {

@@ -1,7 +1,7 @@
 // Improves a partition of bundles. Each round moves whole bundles among a few bins, and may divide one kind anew.
 import { groupBy, sum } from '../../base/collections.js';
-import { type Bin, type BinItem, heaviestLoad, levelOf } from './bins.js';
-import { type Bundle, bundleOf, itemsOf } from './bundles.js';
+import { type Bin, type BinItem, heaviestLoad, fillLevel } from './bins.js';
+import { type Bundle, createBundle, unbundle } from './bundles.js';
 import { type RandomInt, type SearchBudget, chooseBins, randomBelow, repack } from './repack.js';
 
 const BUNDLES_PER_REPACK = 8;
@@ -58,7 +58,7 @@ function redivide<T extends BinItem>(
   );
   const search = { ceiling, shake, fluid, sample: BUNDLES_PER_REPACK, steps: STEPS_PER_REPACK };
   const { found, steps } = repack(bins, search, draw);
-  const items = found ? itemsOf(parts) : [];
+  const items = found ? unbundle(parts) : [];
   if (found && fluid) deal(items, fluid, bins);
   // Items do not divide as finely as the search assumed, so what it found may not hold.
   refill(bins, found && heaviestLoad(bins) < ceiling ? contentsOf(bins).map(joinKinds) : before);
@@ -67,7 +67,7 @@ function redivide<T extends BinItem>(
 
 /** Longest first, among the bins that the fluid would reach. */
 function deal<T extends BinItem>(items: T[], fluid: BinItem, bins: readonly Bin<Bundle<T>>[]): void {
-  const level = levelOf(fluid, bins);
+  const level = fillLevel(fluid, bins);
   const shares = bins
     .map((bin) => ({ bin, load: bin.loadWith(fluid) - fluid.weight, items: [] as T[] }))
     .filter(({ load }) => load <= level);
@@ -76,12 +76,13 @@ function deal<T extends BinItem>(items: T[], fluid: BinItem, bins: readonly Bin<
     lightest.load += item.weight;
     lightest.items.push(item);
   }
-  for (const share of shares) if (share.items.length > 0) share.bin.add(bundleOf(share.items, fluid.shared));
+  for (const share of shares)
+    if (share.items.length > 0) share.bin.add(createBundle(share.items, fluid.shared));
 }
 
 function joinKinds<T extends BinItem>(bundles: readonly Bundle<T>[]): Bundle<T>[] {
   return [...groupBy(bundles, ({ shared }) => shared)].map(([shared, parts]) =>
-    parts.length === 1 ? parts[0] : bundleOf(itemsOf(parts), shared),
+    parts.length === 1 ? parts[0] : createBundle(unbundle(parts), shared),
   );
 }
 

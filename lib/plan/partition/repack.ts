@@ -1,6 +1,6 @@
 // Improves a partition by taking some items out of a few bins and putting them back in the best way.
 import { sum } from '../../base/collections.js';
-import { type Bin, type BinItem, type SharedCost, fullWeight, heaviestLoad, levelOf } from './bins.js';
+import { type Bin, type BinItem, type SharedCost, fullWeight, heaviestLoad, fillLevel } from './bins.js';
 
 const STEPS_PER_REPACK = 20_000;
 const ITEMS_PER_REPACK = 14;
@@ -79,7 +79,7 @@ export function repack<T extends BinItem>(
   const place = (position: number, left: number): void => {
     const entry = loose[position];
     if (!entry) {
-      const load = Math.max(heaviestLoad(bins), fluid ? levelOf(fluid, bins) : 0);
+      const load = Math.max(heaviestLoad(bins), fluid ? fillLevel(fluid, bins) : 0);
       if (fluid) steps += bins.length;
       if (load >= limit) return;
       for (const each of loose) each.best = each.trial;

@@ -4,8 +4,8 @@ import type { Execution } from '../../record/runRecord.js';
 import { truncate } from '../../text/printable.js';
 import { OUTCOMES, type Report, type TestResult } from '../../verdict/model.js';
 import { cutExcerpt } from '../excerpt.js';
-import { type Failure, detailsOf } from '../failure.js';
-import { type ReportedCause, findingsOf } from '../findings.js';
+import { type Failure, getFailureDetails } from '../failure.js';
+import { type ReportedCause, buildFindings } from '../findings.js';
 import { countCases } from '../groups.js';
 import { describeSkip } from '../overview.js';
 import type { ExecutionPath, PageCause, PageData, PageDetails } from './data.js';
@@ -18,7 +18,7 @@ const LONGEST_LINE = 1000;
 
 /** Those that get a block, then those that do not. A case names its cause by its position here. */
 export function causesInPage(report: Report): ReportedCause[] {
-  const { causes, tolerated } = findingsOf(report);
+  const { causes, tolerated } = buildFindings(report);
   return [...causes.slice(0, MOST_CAUSES), ...tolerated, ...causes.slice(MOST_CAUSES)];
 }
 
@@ -27,7 +27,7 @@ export function packFindings(
   positions: ReadonlyMap<TestResult, number>,
   paths: ReadonlyMap<Execution, ExecutionPath>,
 ): Pick<PageData, 'causes' | 'causesLeftOut' | 'skips'> {
-  const { causes, skips } = findingsOf(report);
+  const { causes, skips } = buildFindings(report);
   const causesLeftOut = Math.max(0, causes.length - MOST_CAUSES);
   const packCause = (cause: ReportedCause): PageCause => {
     const { example, isRed, amount, summary, traits, processes } = cause;
@@ -53,7 +53,7 @@ export function packFindings(
 }
 
 export function packDetails(failure: Failure): PageDetails {
-  const { sentence, excerpt, advice, place, ...forms } = detailsOf(failure);
+  const { sentence, excerpt, advice, place, ...forms } = getFailureDetails(failure);
   const shorten = (line: string): string => truncate(line, LONGEST_LINE);
   const evidence = excerpt.lines[excerpt.focus];
   const { parameter } = failure.result ?? {};

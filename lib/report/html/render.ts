@@ -6,7 +6,7 @@ import { packageRoot } from '../../base/package.js';
 import { escapeXmlText } from '../../text/markup.js';
 import { printableLine, truncate } from '../../text/printable.js';
 import type { Report } from '../../verdict/model.js';
-import { describeCause, findingsOf } from '../findings.js';
+import { describeCause, buildFindings } from '../findings.js';
 import { describeTotals } from '../overview.js';
 import { plainNotices } from '../wording.js';
 import { packReport } from './pack.js';
@@ -63,11 +63,11 @@ ${elements.join('\n')}
 }
 
 function renderPlainSummary(report: Report, headline: string): string {
-  const { causes, tolerated, labelOf } = findingsOf(report);
+  const { causes, tolerated, labelTest } = buildFindings(report);
   const findings = [...causes, ...tolerated].map((cause) =>
     cause.size > 1
       ? [describeCause(cause), ...cause.traits].join('; ')
-      : `${cause.example.result?.name ?? labelOf(cause.example)}: ${cause.summary}`,
+      : `${cause.example.result?.name ?? labelTest(cause.example)}: ${cause.summary}`,
   );
   return renderPlain(headline, [report.alerts, report.problems, findings, plainNotices(report)]);
 }

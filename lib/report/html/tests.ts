@@ -1,14 +1,14 @@
 // A test's result as the page's data.
 import { join, relative } from 'node:path';
 import { groupBy } from '../../base/collections.js';
-import { type Slice, displayName, keyOf } from '../../model/tests.js';
+import { type Slice, displayName, testKey } from '../../model/tests.js';
 import type { Execution, RunRecord } from '../../record/runRecord.js';
 import { printableLine } from '../../text/printable.js';
 import { worstFirst } from '../../verdict/attempts.js';
 import { isResult } from '../../verdict/gpus.js';
 import { orderExecutions } from '../../verdict/history.js';
 import { OUTCOMES, type Part, type SuiteResult, type TestResult } from '../../verdict/model.js';
-import { countsAsFailure, outcomeOf, partFailure, partsToShow, sentenceOf } from '../failure.js';
+import { countsAsFailure, executionOutcome, partFailure, partsToShow, explainFailure } from '../failure.js';
 import { sliceRunBy } from '../reproduce.js';
 import { OUTCOME_WORDS, explain } from '../wording.js';
 import { describeCases, failedCasesIn } from './caseCounts.js';
@@ -37,7 +37,7 @@ export class TestPacker {
       records.map((record, index) => [record, { position: index, inside: join(record.folder, '/') }]),
     );
     const checks = records.flatMap(({ executions }) => executions.filter((own) => !isResult(own)));
-    this.checks = groupBy(checks, (execution) => keyOf(execution));
+    this.checks = groupBy(checks, (execution) => testKey(execution));
   }
 
   /** `position` is the test's own in the page. */
@@ -49,7 +49,7 @@ export class TestPacker {
         .filter((part) => part !== worst)
         .sort(worstFirst),
     ];
-    const checks = this.checks.get(keyOf(test));
+    const checks = this.checks.get(testKey(test));
     checks?.forEach((check, index) => this.paths.set(check, [position, CHECKS, index]));
     return {
       suite,
@@ -68,7 +68,7 @@ export class TestPacker {
     const hasMore = lacksCases || (processFindings ?? rate ?? eased) !== undefined;
     const isCounted = owner.cases && caseResults[0]?.outcome === outcome && !hasMore;
     const failure = partFailure({ suite: this.suite, test }, part);
-    const words = isCounted || !(explanation ?? failure.diagnosis) ? '' : sentenceOf(failure);
+    const words = isCounted || !(explanation ?? failure.diagnosis) ? '' : explainFailure(failure);
     // These words count only the part's share of the cases.
     const lead = words !== '' && owner !== part ? `shard ${part.shard}: ` : '';
     return toSentence([owner.cases && describeCases(owner), lead + words].filter(Boolean).join('; '));
@@ -121,7 +121,7 @@ export class TestPacker {
       start,
       end: round(start + Math.min(took, noted)),
       seconds: took,
-      outcome: [...OUTCOMES, ...NON_RESULTS].indexOf(nonResult ?? outcomeOf(execution)),
+      outcome: [...OUTCOMES, ...NON_RESULTS].indexOf(nonResult ?? executionOutcome(execution)),
       // `relative` is too slow to call for every test of a large merge.
       log: log.startsWith(place.inside) ? log.slice(place.inside.length) : relative(record.folder, log),
       slice: describeSlice(sliceRunBy(execution)),

@@ -6,18 +6,18 @@ import { readCaseFile } from '../../record/caseFiles.js';
 import { count } from '../../text/phrases.js';
 import { truncate } from '../../text/printable.js';
 import type { CaseVerdict, Part, Report, TestResult } from '../../verdict/model.js';
-import { caseFailure, partFailure, partsToShow, sentenceOf } from '../failure.js';
-import { findingsOf } from '../findings.js';
+import { caseFailure, partFailure, partsToShow, explainFailure } from '../failure.js';
+import { buildFindings } from '../findings.js';
 import { BoundedFile, GITLAB_LIMITS } from './boundedFile.js';
 import {
   type Testsuite,
   describeFailure,
   element,
   isRed,
-  kindOf,
+  testcaseKind,
   renderDocument,
   testcase,
-  testsuitesOf,
+  createTestsuites,
   text,
 } from './document.js';
 import type { Testcase } from './testcases.js';
@@ -37,7 +37,7 @@ interface CaseDestination {
 
 /** Undefined if the cases of no test were observed. */
 export function renderJunitCases(report: Report, limits = GITLAB_LIMITS): (Buffer | string)[] | undefined {
-  const testsuites = testsuitesOf(report);
+  const testsuites = createTestsuites(report);
   const owners = testsuites.flatMap((testsuite) =>
     testsuite.tests.map((test) => ({
       testsuite,
@@ -55,7 +55,7 @@ export function renderJunitCases(report: Report, limits = GITLAB_LIMITS): (Buffe
   // What is added last is dropped first.
   for (const owner of owners) addFailuresOutsideCases(file, owner);
   const ownerOf = new Map(observed.map((owner) => [owner.test, owner]));
-  for (const { example } of findingsOf(report).causes) {
+  for (const { example } of buildFindings(report).causes) {
     const owner = ownerOf.get(example.test);
     if (owner && example.result) addCase(file, owner, example.result);
   }
@@ -82,10 +82,10 @@ function addFailuresOutsideCases(file: BoundedFile, owner: CaseDestination): voi
   const { suite } = testsuite;
   for (const part of partsToShow(test)) {
     const missing = part.cases?.missing ?? 0;
-    const kind = missing > 0 ? 'error' : kindOf(part.outcome, suite.strict);
+    const kind = missing > 0 ? 'error' : testcaseKind(part.outcome, suite.strict);
     if (!kind || !isRed(kind) || (missing === 0 && isExplainedByCases(part, suite.strict))) continue;
     const failure = partFailure({ suite, test }, part);
-    const message = missing > 0 ? `${count(missing, 'case')} never ran` : sentenceOf(failure);
+    const message = missing > 0 ? `${count(missing, 'case')} never ran` : explainFailure(failure);
     const added = file.add(owner.testsuite, () => {
       const details = file.hasRoomForDetails ? text(describeFailure(failure, Infinity)) : '';
       const child = element(kind, { type: missing > 0 ? 'missing' : part.outcome, message }, details);
@@ -96,13 +96,13 @@ function addFailuresOutsideCases(file: BoundedFile, owner: CaseDestination): voi
 }
 
 function isExplainedByCases({ caseResults, lacksCases }: Part, strict: boolean): boolean {
-  return !lacksCases && caseResults.some(({ outcome }) => isRed(kindOf(outcome, strict)));
+  return !lacksCases && caseResults.some(({ outcome }) => isRed(testcaseKind(outcome, strict)));
 }
 
 function addCaseResults(file: BoundedFile, owner: CaseDestination, wantsRed: boolean): void {
   const { strict } = owner.testsuite.suite;
   for (const result of owner.test.caseResults) {
-    if (isRed(kindOf(result.outcome, strict)) !== wantsRed || owner.written.has(result.name)) continue;
+    if (isRed(testcaseKind(result.outcome, strict)) !== wantsRed || owner.written.has(result.name)) continue;
     if (!addCase(file, owner, result) && wantsRed) file.droppedFailures++;
   }
 }
@@ -120,9 +120,9 @@ function renderCase(
 ): Testcase {
   const { name, outcome, seconds } = result;
   const failure = caseFailure({ suite: testsuite.suite, test }, result);
-  const kind = kindOf(outcome, testsuite.suite.strict);
+  const kind = testcaseKind(outcome, testsuite.suite.strict);
   const firstLine = isDetailed && kind !== 'skipped' ? result.message?.trim().split('\n', 1)[0] : undefined;
-  const message = truncate([sentenceOf(failure), firstLine].filter(Boolean).join(': '), 500);
+  const message = truncate([explainFailure(failure), firstLine].filter(Boolean).join(': '), 500);
   const details = isDetailed ? text(describeFailure(failure, MESSAGE_LINES)) : '';
   const child = kind
     ? element(kind, { type: outcome, message }, details)

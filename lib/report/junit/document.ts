@@ -12,8 +12,8 @@ import {
   isDoubtful,
 } from '../../verdict/model.js';
 import { cutExcerpt } from '../excerpt.js';
-import { type Failure, detailsOf, listFacts } from '../failure.js';
-import { describeCause, findingsOf } from '../findings.js';
+import { type Failure, getFailureDetails, listFacts } from '../failure.js';
+import { describeCause, buildFindings } from '../findings.js';
 import { plainNotices, problemLabel } from '../wording.js';
 import { type TestcaseKind, type Testcase, Testcases } from './testcases.js';
 
@@ -31,7 +31,7 @@ export interface Testsuite {
 }
 
 /** With no testcases yet. */
-export function testsuitesOf(report: Report): Testsuite[] {
+export function createTestsuites(report: Report): Testsuite[] {
   const groups = report.suites.flatMap((suite) =>
     [...groupBy(suite.tests, ({ component }) => component)].map(([component, tests]) => ({
       suite,
@@ -50,7 +50,7 @@ export function testsuitesOf(report: Report): Testsuite[] {
   );
 }
 
-export function kindOf(outcome: Outcome, strict: boolean): TestcaseKind {
+export function testcaseKind(outcome: Outcome, strict: boolean): TestcaseKind {
   if (outcome === 'not-run' || hasNoResult(outcome)) return 'error';
   if (isFailure(outcome) || (strict && isDoubtful(outcome))) return 'failure';
   return outcome === 'skipped' || outcome === 'disabled' || outcome === 'expected-failure'
@@ -119,7 +119,7 @@ export function renderDocument(
 
 /** All about a failure, as plain text. */
 export function describeFailure(failure: Failure, mostLines: number): string {
-  const details = detailsOf(failure);
+  const details = getFailureDetails(failure);
   const facts = listFacts(details).map(({ label, text }) => `${label}: ${text}`);
   return [details.sentence, ...cutExcerpt(details.excerpt, mostLines), ...facts].join('\n');
 }
@@ -156,7 +156,7 @@ function totalsOf(all: readonly Testcases[]): XmlAttributes {
 function renderNotes(report: Report): string {
   const notes = [
     ...report.alerts.map((alert) => `Warning: ${alert}`),
-    ...findingsOf(report)
+    ...buildFindings(report)
       .causes.slice(0, MOST_CAUSES)
       .map((cause) => [`Cause: ${describeCause(cause)}`, ...cause.traits].join('; ')),
     ...report.problems.map((problem) => `${problemLabel(report)}: ${problem}`),

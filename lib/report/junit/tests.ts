@@ -12,19 +12,19 @@ import {
   partFailure,
   partsToShow,
   processFailure,
-  sentenceOf,
+  explainFailure,
 } from '../failure.js';
-import { type ReportedCause, findingsOf } from '../findings.js';
+import { type ReportedCause, buildFindings } from '../findings.js';
 import { OUTCOME_WORDS } from '../wording.js';
 import { BoundedFile, GITLAB_LIMITS } from './boundedFile.js';
 import {
   describeFailure,
   element,
   isRed,
-  kindOf,
+  testcaseKind,
   renderDocument,
   testcase,
-  testsuitesOf,
+  createTestsuites,
   text,
 } from './document.js';
 import type { Testcase } from './testcases.js';
@@ -36,12 +36,12 @@ const MESSAGE_LINES = 12;
 const MOST_EARLIER_FAILURES = 10;
 
 export function renderJunit(report: Report, limits = GITLAB_LIMITS): (Buffer | string)[] {
-  const { causes, tolerated } = findingsOf(report);
+  const { causes, tolerated } = buildFindings(report);
   const causesOf = new Map<TestResult, ReportedCause[]>();
   for (const cause of [...causes, ...tolerated])
     for (const test of cause.cases.keys()) addToGroup(causesOf, test, cause);
 
-  const testsuites = testsuitesOf(report);
+  const testsuites = createTestsuites(report);
   const file = new BoundedFile(limits);
   const rank = ({ outcome }: TestResult): number =>
     outcome === 'passed' ? OUTCOMES.length : OUTCOMES.indexOf(outcome);
@@ -52,7 +52,7 @@ export function renderJunit(report: Report, limits = GITLAB_LIMITS): (Buffer | s
     const own = file.hasRoomForDetails ? (causesOf.get(test) ?? []) : undefined;
     if (file.add(testsuite, () => renderTest({ suite, test }, name, own))) continue;
     absent++;
-    if (isRed(kindOf(test.outcome, suite.strict))) file.droppedFailures++;
+    if (isRed(testcaseKind(test.outcome, suite.strict))) file.droppedFailures++;
   }
   return renderDocument('rocm-ctest', report, testsuites, file.remarks(absent, 'test'));
 }
@@ -65,8 +65,8 @@ function renderTest(
 ): Testcase {
   const { suite, test } = subject;
   const { outcome, worst, seconds, occurrence = 1 } = test;
-  const kind = kindOf(outcome, suite.strict);
-  const message = kind && truncate(sentenceOf(partFailure(subject, worst)), 2000);
+  const kind = testcaseKind(outcome, suite.strict);
+  const message = kind && truncate(explainFailure(partFailure(subject, worst)), 2000);
   const details = causes && (isRed(kind) || isDoubtful(outcome)) ? text(describeTest(subject, causes)) : '';
   const children = kind
     ? [element(kind, { type: kind === 'skipped' ? undefined : outcome, message }, details)]

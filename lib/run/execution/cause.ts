@@ -4,7 +4,7 @@ import type { Cause } from '../../model/cause.js';
 import type { Test } from '../../model/tests.js';
 import type { Timeout } from '../timeouts.js';
 
-export function causeOf(
+export function determineCause(
   test: Test,
   { status, seconds, detail }: CtestResult,
   limit: Timeout,

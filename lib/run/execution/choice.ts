@@ -2,7 +2,7 @@
 import { unlessRefused } from '../../base/errors.js';
 import type { CaseSelection } from '../../model/cases.js';
 import { type Test, inSlice } from '../../model/tests.js';
-import { type WorkItem, selectionOf } from '../schedule/workItem.js';
+import { type WorkItem, getCaseSelection } from '../schedule/workItem.js';
 
 export interface CaseChoice {
   selection?: CaseSelection;
@@ -13,9 +13,9 @@ export interface CaseChoice {
 }
 
 export async function chooseCases(item: WorkItem, test: Test): Promise<CaseChoice> {
-  const program = item.component.programOf(test);
-  const list = (): Promise<readonly string[] | undefined> => unlessRefused(item.component.casesOf(test));
-  let selection = selectionOf(item, test);
+  const program = item.component.getProgram(test);
+  const list = (): Promise<readonly string[] | undefined> => unlessRefused(item.component.getAllCases(test));
+  let selection = getCaseSelection(item, test);
   // Slices have turned out to disturb the program.
   if (selection?.kind === 'slice' && selection.slice.total > 1 && program.framework && !program.takesSlices) {
     const all = program.takesNames ? await list() : undefined;

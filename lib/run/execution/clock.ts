@@ -1,7 +1,7 @@
 // Ends a case, set-up or tear-down that runs past its limit, and keeps the stacks of an execution whose time is up.
 import { STACK_SECONDS } from '../../causes/stacks.js';
 import type { StackCapture, TestProcesses } from '../../ctest/timeoutGuard.js';
-import { caseTimeoutOf } from '../../discover/profile/caseKeys.js';
+import { parseCaseTimeout } from '../../discover/profile/caseKeys.js';
 import type { Test } from '../../model/tests.js';
 import type { WorkItem } from '../schedule/workItem.js';
 import type { Services } from '../services.js';
@@ -28,7 +28,7 @@ export class Clock {
   ) {
     const { rules, name } = item.component;
     const asked = services.settings.caseTimeoutSeconds;
-    const seconds = asked ?? caseTimeoutOf(rules);
+    const seconds = asked ?? parseCaseTimeout(rules);
     const source = asked === undefined ? `the caseTimeout of the profile ${name}` : '--case-timeout';
     if (seconds !== undefined && !test.willFail) this.caseLimit = { seconds, source };
   }

@@ -1,19 +1,19 @@
 // Follows one execution of one test: its process, its log and its cases.
-import { stopOf } from '../../base/stop.js';
+import { getStopReason } from '../../base/stop.js';
 import { Diagnoser } from '../../causes/diagnoser.js';
 import { findGpuFault } from '../../causes/rulebook.js';
 import type { TestProcesses } from '../../ctest/timeoutGuard.js';
-import { systemRootOf } from '../../environment/gpu/gpus.js';
+import { getSystemRoot } from '../../environment/gpu/gpus.js';
 import type { Program, FrameworkReport, Watch } from '../../frameworks/program.js';
 import { type CaseResult, isTroubled } from '../../model/cases.js';
 import { isFailure } from '../../model/status.js';
-import { type Slice, type Test, type TestId, idOf } from '../../model/tests.js';
+import { type Slice, type Test, type TestId, toTestId } from '../../model/tests.js';
 import { NameSample } from '../../plan/caseNames.js';
 import type { Execution } from '../../record/runRecord.js';
 import { digestTest } from '../../suite/conditions.js';
-import { failedAsExpected, knownFailureOf } from '../../verdict/knownFailures.js';
+import { failedAsExpected, findKnownFailure } from '../../verdict/knownFailures.js';
 import type { Lane } from '../lanes.js';
-import { type WorkPortion, type WorkItem, type Result, sliceOf } from '../schedule/workItem.js';
+import { type WorkPortion, type WorkItem, type Result, getSlice } from '../schedule/workItem.js';
 import type { Services } from '../services.js';
 import { CaseTally } from './caseTally.js';
 import { CaseTracker } from './caseTracker.js';
@@ -51,13 +51,13 @@ export class LiveExecution {
     private readonly services: Services,
     private readonly onFailure: (caseName?: string) => void,
   ) {
-    this.program = item.component.programOf(test);
+    this.program = item.component.getProgram(test);
     this.portion = item.portion?.test === test ? item.portion : undefined;
     this.clock = new Clock(test, item, this.tracker, services);
   }
 
   get id(): TestId & { slice?: Slice; batch: number } {
-    return { ...idOf(this.test), slice: sliceOf(this.item, this.test), batch: this.batch };
+    return { ...toTestId(this.test), slice: getSlice(this.item, this.test), batch: this.batch };
   }
 
   /** We ended its process ourselves. */
@@ -93,7 +93,7 @@ export class LiveExecution {
 
   start(lane: Lane, processes: TestProcesses, timeoutSeconds: number): void {
     const { test, item, portion } = this;
-    const { logs, caseLogs, recorder, rulebookOf, env, supervisor } = this.services;
+    const { logs, caseLogs, recorder, getRulebook, env, supervisor } = this.services;
     const log = logs.create(
       test,
       portion?.selection.kind === 'slice' ? portion.selection.slice : this.id.slice,
@@ -106,7 +106,7 @@ export class LiveExecution {
       lane: lane.number,
       gpus: lane.gpus,
       log: log.relative,
-      portion: portion && caseLogs.portionOf(portion),
+      portion: portion && caseLogs.savePortion(portion),
       round: item.round,
       check: item.check && true,
       digest: digestTest(test, item.component, header.prefix, header.settings?.seed),
@@ -118,8 +118,8 @@ export class LiveExecution {
       {
         log: log.path,
         framework: this.program.framework,
-        rulebook: rulebookOf(item.component),
-        systemRoot: systemRootOf(env),
+        rulebook: getRulebook(item.component),
+        systemRoot: getSystemRoot(env),
         signal: supervisor.signal,
       },
       (result, number) => {
@@ -202,7 +202,7 @@ export class LiveExecution {
     if (isFailure(status) && !expected) {
       const names =
         frameworkReport.observed && !program.failsOnPurpose ? tally.failed.map(({ name }) => name) : [];
-      const unknown = names.filter((name) => !knownFailureOf(record, name));
+      const unknown = names.filter((name) => !findKnownFailure(record, name));
       for (const name of unknown.length > 0 ? unknown : [undefined]) this.onFailure(name);
     }
     return { test, status, seconds, diagnosis, expected, disturbed: frameworkReport.disturbed };
@@ -211,7 +211,7 @@ export class LiveExecution {
   private judge(ending: Ending, evidence: Evidence): Judgement {
     const judgement = judgeExecution(ending, evidence);
     // A signal reaches the tests too, and what it does to them is no failure.
-    const stop = stopOf(this.services.supervisor.signal);
+    const stop = getStopReason(this.services.supervisor.signal);
     if (stop?.reason !== 'signal' || !isFailure(judgement.status)) return judgement;
     const cause = { kind: 'stopped', message: stop.message } as const;
     return judgeExecution({ status: 'interrupted', seconds: ending.seconds, cause }, evidence);
@@ -224,7 +224,7 @@ export class LiveExecution {
   ): void {
     const { program } = this;
     const hasFailed = isFailure(result.status);
-    const isKnown = hasFailed && knownFailureOf(record, result.name) !== undefined;
+    const isKnown = hasFailed && findKnownFailure(record, result.name) !== undefined;
     this.tally.add(result, isKnown);
     if (hasFailed) result.first = first;
     if (isTroubled(result)) result.position = locate(result, program).position;
@@ -246,7 +246,7 @@ export class LiveExecution {
       outlivedSanitizer: this.sanitizers.wasOutlived,
       wrongCases: findWrongCases(frameworkReport, this.choice.selection, tally, this.services.settings),
       unwrittenOutputs: this.unwrittenOutputs,
-      isKnownFailure: (name) => knownFailureOf(record, name) !== undefined,
+      isKnownFailure: (name) => findKnownFailure(record, name) !== undefined,
       matchedFailPattern: () => {
         const match = test.failPatterns.length > 0 ? findMatch(log.path, test.failPatterns) : {};
         return match.line === undefined ? undefined : match.pattern;

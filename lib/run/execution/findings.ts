@@ -2,11 +2,11 @@
 import type { Program } from '../../frameworks/program.js';
 import type { CaseId } from '../../model/cases.js';
 import { isFailure } from '../../model/status.js';
-import { idOf, isJudgedByExitCode } from '../../model/tests.js';
+import { toTestId, isJudgedByExitCode } from '../../model/tests.js';
 import type { NewEvent } from '../../record/events.js';
 import type { Execution } from '../../record/runRecord.js';
 import { findRest } from '../remainders.js';
-import { type CaseOutcomes, type WorkItem, selectionOf } from '../schedule/workItem.js';
+import { type CaseOutcomes, type WorkItem, getCaseSelection } from '../schedule/workItem.js';
 import type { Services } from '../services.js';
 import { type Evidence, type Judgement, describeEnding } from './judge.js';
 
@@ -19,7 +19,7 @@ export interface JudgedExecution {
   judgement: Judgement;
 }
 
-export function exitOf(
+export function createExitEvent(
   { program, record, judgement, evidence }: JudgedExecution,
   exitCode: number,
 ): NewEvent {
@@ -29,7 +29,7 @@ export function exitOf(
   const isFrameworks = exitCode <= 1 || (evidence.frameworkReport.failureCodes?.includes(exitCode) ?? false);
   return {
     type: 'test-exited',
-    ...idOf(record),
+    ...toTestId(record),
     slice: record.slice,
     batch: record.batch,
     exitCode,
@@ -42,7 +42,7 @@ export function exitOf(
 }
 
 /** Finding the cases that the process left may take a listing. */
-export async function caseOutcomesOf(
+export async function collectCaseOutcomes(
   { item, program, record, evidence, judgement }: JudgedExecution,
   mayResume: boolean,
   services: Services,
@@ -59,7 +59,7 @@ export async function caseOutcomesOf(
   const resumes = mayResume && unreached && !item.check && (!isSpent || tracker.poison !== undefined);
   const brokenSuite = frameworkReport.suite?.inSetUp ? frameworkReport.suite.name : undefined;
   const rest = resumes
-    ? await findRest(record, selectionOf(item, test), { item, test, brokenSuite }, services)
+    ? await findRest(record, getCaseSelection(item, test), { item, test, brokenSuite }, services)
     : undefined;
   const canRunAlone = ({ position }: CaseId): boolean =>
     program.resumes && (program.takesNames || position !== undefined);

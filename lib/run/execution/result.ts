@@ -6,7 +6,7 @@ import type { TestProcesses } from '../../ctest/timeoutGuard.js';
 import { linesAfterEnd } from '../../frameworks/caseMarks.js';
 import { SLICE_VARIABLE } from '../../frameworks/slices.js';
 import type { Diagnosis } from '../../model/cause.js';
-import { idOf, isFixture } from '../../model/tests.js';
+import { toTestId, isFixture } from '../../model/tests.js';
 import { hashName } from '../../plan/caseNames.js';
 import { type Execution, usualEnd } from '../../record/runRecord.js';
 import type { CaseLog } from '../output/caseLogs.js';
@@ -68,7 +68,7 @@ export async function recordResult(
   const { firstCaseAt } = tracker;
   services.recorder.emit({
     type: 'test-finished',
-    ...idOf(test),
+    ...toTestId(test),
     slice: record.slice,
     batch: record.batch,
     status,

@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type CaseResult, type CaseSelection, type Portion, isTroubled } from '../../model/cases.js';
-import { type Slice, type TestId, keyOf } from '../../model/tests.js';
+import { type Slice, type TestId, testKey } from '../../model/tests.js';
 import { formatCaseLine, formatNames } from '../../record/caseFiles.js';
 import { writeFailure } from '../../record/writer.js';
 import type { WorkPortion } from '../schedule/workItem.js';
@@ -37,7 +37,7 @@ export class CaseLogs {
   ) {}
 
   noteFailure(test: TestId, name: string): void {
-    this.failuresOf(keyOf(test)).add(name);
+    this.failuresOf(testKey(test)).add(name);
   }
 
   private failuresOf(key: string): Set<string> {
@@ -49,7 +49,7 @@ export class CaseLogs {
   create(id: TestId & { slice?: Slice; batch: number }, log: TestLog): CaseLog {
     const relative = log.relative.replace(/\.log$/, '.cases.jsonl');
     const path = join(this.folder, relative);
-    const key = keyOf(id);
+    const key = testKey(id);
     const results: CaseResult[] = [];
     let lines = '';
     let exists = false;
@@ -85,7 +85,7 @@ export class CaseLogs {
   }
 
   /** As the record has it. Its names go to a file, for a rerun. */
-  portionOf(own: WorkPortion): Portion {
+  savePortion(own: WorkPortion): Portion {
     const { reason, selection, count } = own;
     if (selection.kind === 'slice') return { reason, slice: selection.slice, count };
     let namesFile = this.namesFiles.get(selection);

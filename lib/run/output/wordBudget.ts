@@ -1,5 +1,5 @@
 // When thousands of cases fail, their messages add up to more than a record should hold. The logs have them all.
-import { routineOf } from '../../frameworks/caseNames.js';
+import { parseRoutine } from '../../frameworks/caseNames.js';
 import type { CaseResult } from '../../model/cases.js';
 import type { Diagnosis } from '../../model/cause.js';
 import { isVague } from '../../report/wording.js';
@@ -36,7 +36,7 @@ export class WordBudget {
 
   private isExample({ name, status, diagnosis }: CaseResult): boolean {
     const line = diagnosis && isVague(diagnosis) ? withoutNumbers(diagnosis.line ?? '') : '';
-    const key = `${status} ${diagnosis?.summary} ${line} ${routineOf(name)}`;
+    const key = `${status} ${diagnosis?.summary} ${line} ${parseRoutine(name)}`;
     const seen = this.examples.get(key) ?? (this.examples.size < EXAMPLES.kinds ? 0 : EXAMPLES.each);
     if (seen < EXAMPLES.each) this.examples.set(key, seen + 1);
     return seen < EXAMPLES.each;

@@ -1,15 +1,15 @@
 // What is left to do for a work item after its batch: carry on, resume, retry or give up.
 import { isFailure } from '../../model/status.js';
 import type { Test } from '../../model/tests.js';
-import { membersOf } from '../../plan/units.js';
+import { listMembers } from '../../plan/units.js';
 import type { WorkItem, Result } from './workItem.js';
-import { continuationOf, withPortion, repeatOf, retryPortions } from './repeat.js';
+import { createContinuation, withPortion, createRepeat, retryPortions } from './repeat.js';
 
 /** Behind a driver, each failed case takes a process. Up to this many are always worth it. */
 const FEW_PROCESSES = 3;
 
-export function pendingOf({ history, units }: WorkItem): Test[] {
-  return history?.pending ? [...history.pending] : membersOf(units);
+export function pendingTests({ history, units }: WorkItem): Test[] {
+  return history?.pending ? [...history.pending] : listMembers(units);
 }
 
 /** The tests that have failed and not passed since, and that a retry would run from their start. */
@@ -30,13 +30,13 @@ function retriesByCase({ test, cases, seconds }: Result): boolean {
 }
 
 /** The next attempt at the `failing` tests, and at the failed cases of the others. */
-export function retriesOf(
+export function planRetries(
   item: WorkItem,
   results: readonly Result[],
   failing: ReadonlySet<Test>,
 ): WorkItem[] {
-  const whole = failing.size > 0 ? [repeatOf(item, [...failing], { failing })] : [];
-  const repeated = new Set(whole.flatMap(({ units }) => membersOf(units)));
+  const whole = failing.size > 0 ? [createRepeat(item, [...failing], { failing })] : [];
+  const repeated = new Set(whole.flatMap(({ units }) => listMembers(units)));
   const byCase = results.flatMap((result) => {
     const { test, cases } = result;
     if (!cases || !retriesByCase(result) || repeated.has(test)) return [];
@@ -60,7 +60,7 @@ export function nextAttempt(item: WorkItem, lane: number): WorkItem {
 export function doomedBy(item: WorkItem, pending: readonly Test[], crashed: ReadonlySet<Test>): Test[] {
   if (crashed.size === 0) return [];
   return pending.filter((test) =>
-    membersOf(continuationOf(item, [test], crashed, {}).units).some((needed) => crashed.has(needed)),
+    listMembers(createContinuation(item, [test], crashed, {}).units).some((needed) => crashed.has(needed)),
   );
 }
 

@@ -5,7 +5,7 @@ import { undoesPin } from '../../environment/gpu/visibility.js';
 import type { Slice, Test } from '../../model/tests.js';
 import type { Work } from '../../plan/shards.js';
 import type { Estimate } from '../../plan/timings.js';
-import { type Unit, formUnits, membersOf } from '../../plan/units.js';
+import { type Unit, formUnits, listMembers } from '../../plan/units.js';
 import type { LoadedComponent } from '../../suite/suite.js';
 import { expectedOutputs, outputLocks } from '../execution/passChecks.js';
 import type { WorkItem } from './workItem.js';
@@ -40,7 +40,7 @@ function itemsOf(
   const { slice } = work[0];
   const sliced = new Set(slice && work.flatMap(({ tests }) => tests));
   const described = separateNamesakes(work, component).map((unit) => {
-    const members = membersOf([unit]);
+    const members = listMembers([unit]);
     return {
       unit,
       locks: locksOf(members, component),
@@ -74,17 +74,17 @@ function itemsOf(
 
 /** Whether several lanes may run cases of the work item's one test side by side. */
 export function isDivisible({ component, units, sliced, locks, exclusive }: WorkItem): boolean {
-  const [test, other] = membersOf(units);
+  const [test, other] = listMembers(units);
   // A part of a test would miss what the other parts of its dependencies have done.
   if (!test || other || locks.length > 0 || exclusive) return false;
-  return sliced.has(test) || component.programOf(test).splitsByName === true;
+  return sliced.has(test) || component.getProgram(test).splitsByName === true;
 }
 
 /** Tests with the same name share a shard, but may run on different lanes. */
 function separateNamesakes(work: readonly Unit[], { relations }: LoadedComponent): Unit[] {
   return work.flatMap((unit) => {
     if (unit.tests.every(({ occurrence }) => occurrence === undefined)) return [unit];
-    const units = formUnits(membersOf([unit]), relations);
+    const units = formUnits(listMembers([unit]), relations);
     // Which tests are the unit's own and which its fixtures must not change, as the plan has it on record.
     const own = units.flatMap(({ tests }) => tests);
     return own.length === unit.tests.length && own.every((test) => unit.tests.includes(test))

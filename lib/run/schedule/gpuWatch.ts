@@ -2,7 +2,7 @@
 import { count } from '../../text/phrases.js';
 import { Health, QUICK_SECONDS, type CheckCandidate, isPass } from './health.js';
 import type { WorkItem, Result } from './workItem.js';
-import { repeatOf, retryPortions, withPortion } from './repeat.js';
+import { createRepeat, retryPortions, withPortion } from './repeat.js';
 
 /**
  * The confirmations that retire a GPU, plus one for each check that fails on another GPU. Tests that fail half the time
@@ -98,7 +98,7 @@ export class GpuWatch {
       if (trial.busy.has(step) || (step === 'elsewhere' && !(mayJudge && lacksPasses(trial)))) continue;
       const candidate = step === 'here' ? trial.passed[0]?.candidate : trial.untried[0];
       if (!candidate) continue;
-      const slowest = Math.max(...this.othersOf(suspect).map((other) => other.slowestPassOf(candidate)));
+      const slowest = Math.max(...this.othersOf(suspect).map((other) => other.slowestPassTime(candidate)));
       const usual = step === 'here' ? trial.passed[0]?.seconds : candidate.hung ? slowest : undefined;
       const item = checkOf(candidate, suspect, usual);
       if (!isFree(item)) continue;
@@ -206,7 +206,7 @@ function checkOf(
   const timeoutSeconds =
     usualSeconds === undefined ? undefined : Math.max(LIMIT.leastSeconds, LIMIT.times * usualSeconds);
   return {
-    ...(portion ? withPortion(item, portion) : repeatOf(item, [test])),
+    ...(portion ? withPortion(item, portion) : createRepeat(item, [test])),
     check: { lane, test, timeoutSeconds },
   };
 }

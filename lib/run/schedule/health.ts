@@ -41,7 +41,7 @@ export class Health {
     return [...this.symptoms.values()].flatMap(({ latest }) => latest.filter((one) => one.isFailure));
   }
 
-  slowestPassOf(like: CheckCandidate): number {
+  slowestPassTime(like: CheckCandidate): number {
     return this.slowestPass[like.case ? 'case' : 'test'];
   }
 

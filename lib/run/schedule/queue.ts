@@ -9,8 +9,8 @@ interface BatchLimits {
   /** Whether a work item may join the batch that the first has begun. */
   mayJoin: (first: WorkItem, item: WorkItem) => boolean;
   /** How many tests ctest runs side by side in a batch of this work item. */
-  parallelOf: (item: WorkItem) => number;
-  mostUnitsOf: (item: WorkItem) => number;
+  getParallelism: (item: WorkItem) => number;
+  getMaxUnits: (item: WorkItem) => number;
 }
 
 /**
@@ -83,8 +83,8 @@ export class Queue {
     lanes,
     mayTake,
     mayJoin,
-    parallelOf,
-    mostUnitsOf,
+    getParallelism,
+    getMaxUnits,
   }: BatchLimits): [WorkItem, ...WorkItem[]] | undefined {
     const first = this.waiting.find((item) => mayTake(item) && this.isFree(item));
     if (!first) return undefined;
@@ -97,7 +97,7 @@ export class Queue {
     const batch: [WorkItem, ...WorkItem[]] = [first];
     let seconds = first.seconds;
     let units = first.units.length;
-    let mostUnits = mostUnitsOf(first);
+    let mostUnits = getMaxUnits(first);
     for (const item of first.kind === undefined ? [] : (this.byKind.get(first.kind) ?? [])) {
       if (
         item === first ||
@@ -107,8 +107,8 @@ export class Queue {
         !this.isFree(item)
       )
         continue;
-      const keepsSlotsBusy = units < parallelOf(first) && units < rivals.items / lanes;
-      mostUnits = Math.min(mostUnits, mostUnitsOf(item));
+      const keepsSlotsBusy = units < getParallelism(first) && units < rivals.items / lanes;
+      mostUnits = Math.min(mostUnits, getMaxUnits(item));
       if ((seconds + item.seconds > budget && !keepsSlotsBusy) || units + item.units.length > mostUnits)
         break;
       batch.push(item);

@@ -3,11 +3,11 @@ import { unique } from '../../base/collections.js';
 import { type CaseId, onlyPosition } from '../../model/cases.js';
 import { type Test, isFixture } from '../../model/tests.js';
 import { neededToCarryOn, neededToRepeat } from '../../plan/repeats.js';
-import { formUnits, membersOf } from '../../plan/units.js';
+import { formUnits, listMembers } from '../../plan/units.js';
 import type { WorkPortion, RetryState, WorkItem } from './workItem.js';
 
 /** The tests, with all that they need. It is the same attempt, and nothing is known to have failed. */
-export function repeatOf(
+export function createRepeat(
   item: WorkItem,
   tests: readonly Test[],
   history: Partial<RetryState> = {},
@@ -16,7 +16,7 @@ export function repeatOf(
 }
 
 /** For the tests that a batch did not get to. A test that ctest died in is not repeated: it would take ctest down again. */
-export function continuationOf(
+export function createContinuation(
   item: WorkItem,
   pending: readonly Test[],
   crashed: ReadonlySet<Test>,
@@ -28,7 +28,7 @@ export function continuationOf(
 }
 
 function amongOf({ history, units }: WorkItem): ReadonlySet<Test> {
-  return history?.among ?? new Set(membersOf(units));
+  return history?.among ?? new Set(listMembers(units));
 }
 
 function withTests(item: WorkItem, tests: readonly Test[], history: Partial<RetryState>): WorkItem {
@@ -43,7 +43,7 @@ function withTests(item: WorkItem, tests: readonly Test[], history: Partial<Retr
 }
 
 export function withPortion(item: WorkItem, portion: WorkPortion, seconds = item.seconds): WorkItem {
-  return { ...repeatOf(item, [portion.test]), portion, kind: undefined, seconds };
+  return { ...createRepeat(item, [portion.test]), portion, kind: undefined, seconds };
 }
 
 /** The portions that hold exactly these cases: one of names, or else one for each position. */

@@ -1,7 +1,7 @@
 // Bounds how often a test is started again for its remaining cases, by what that costs and what it brings.
-import { type Test, keyOf } from '../../model/tests.js';
+import { type Test, testKey } from '../../model/tests.js';
 import { formatDuration } from '../../text/duration.js';
-import { type WorkItem, type Result, sliceOf } from './workItem.js';
+import { type WorkItem, type Result, getSlice } from './workItem.js';
 
 /** After `restarts`, give up once start-ups and hangs have cost `spareSeconds` more than the cases themselves. */
 const BY_TIME = { restarts: 5, spareSeconds: 120 };
@@ -74,5 +74,5 @@ export class Restarts {
 }
 
 function keyFor(item: WorkItem, test: Test): string {
-  return `${keyOf(test, sliceOf(item, test))}\0${item.attempt}\0${item.round ?? ''}`;
+  return `${testKey(test, getSlice(item, test))}\0${item.attempt}\0${item.round ?? ''}`;
 }

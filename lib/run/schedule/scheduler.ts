@@ -1,8 +1,8 @@
 // Decides what each lane runs next, and what follows from each batch. It starts no process and reads no clock.
 import { greatest, groupBy, sum } from '../../base/collections.js';
 import { isFailure } from '../../model/status.js';
-import { type Test, keyOf } from '../../model/tests.js';
-import { membersOf } from '../../plan/units.js';
+import { type Test, testKey } from '../../model/tests.js';
+import { listMembers } from '../../plan/units.js';
 import { FEWEST_TO_RETIRE, GpuWatch } from './gpuWatch.js';
 import {
   type SchedulerDecision,
@@ -27,8 +27,8 @@ interface SchedulerOptions {
   /** The work items' seconds come from timings. */
   timed?: boolean;
   maxFailures?: number;
-  parallelOf: (item: WorkItem) => number;
-  mostUnitsOf: (item: WorkItem) => number;
+  getParallelism: (item: WorkItem) => number;
+  getMaxUnits: (item: WorkItem) => number;
   /** Why an exclusive work item cannot run without the GPUs of these lanes. */
   lacksGpus: (item: WorkItem, retired: readonly number[]) => string | undefined;
 }
@@ -95,7 +95,7 @@ export class Scheduler {
   noteFailure({ lane }: Task, item: WorkItem, test: Test, caseName = ''): 'stop' | 'halt' | undefined {
     const { untilFailure, maxFailures } = this.options;
     if (item.check || item.retriesLeft > 0 || !(untilFailure || maxFailures !== undefined)) return undefined;
-    this.failures.set(`${keyOf(test)}\0${caseName}`, lane);
+    this.failures.set(`${testKey(test)}\0${caseName}`, lane);
     if (untilFailure) this.queue.remove(({ round = 1, history }) => round > 1 && !history);
     if (this.laneToCheck || !this.isAtLimit) return undefined;
     return this.suspectWorst() ? 'halt' : 'stop';
@@ -172,7 +172,7 @@ export class Scheduler {
   }
 
   private take(lane: number): Task['items'] | undefined {
-    const { lanes, parallelOf, mostUnitsOf, lacksGpus } = this.options;
+    const { lanes, getParallelism, getMaxUnits, lacksGpus } = this.options;
     const isWorthIt = (item: WorkItem): boolean => !this.settlement.isHopeless(item);
     if (lane === WHOLE_LANE) {
       const waitsForLanes =
@@ -186,10 +186,16 @@ export class Scheduler {
         this.settlement.decisions.push({
           kind: 'abandoned',
           batch: this.batches,
-          tests: membersOf(item.units),
+          tests: listMembers(item.units),
           message: lacksGpus(item, retired) ?? '',
         });
-      return this.queue.take({ lanes: 1, mayTake: isWorthIt, mayJoin: () => true, parallelOf, mostUnitsOf });
+      return this.queue.take({
+        lanes: 1,
+        mayTake: isWorthIt,
+        mayJoin: () => true,
+        getParallelism,
+        getMaxUnits,
+      });
     }
     if (this.watch.isPaused(lane)) return undefined;
     const usable = this.usableLanes;
@@ -204,8 +210,8 @@ export class Scheduler {
       mayJoin: (first, item) =>
         !stopsEarly ||
         (canStopEarly(first) ? canStopEarly(item) : !canStopEarly(item) && this.watch.isTrusted(lane)),
-      parallelOf,
-      mostUnitsOf,
+      getParallelism,
+      getMaxUnits,
     });
   }
 
@@ -224,7 +230,7 @@ export class Scheduler {
     const { lane, items } = task;
     this.settlement.settle(task, outcome);
     const itemOf = new Map(
-      items.flatMap((item) => membersOf(item.units).map((test) => [test, item] as const)),
+      items.flatMap((item) => listMembers(item.units).map((test) => [test, item] as const)),
     );
     const { results } = outcome;
     for (const result of results) this.watch.note(lane, itemOf.get(result.test) ?? items[0], result);
@@ -238,7 +244,7 @@ export class Scheduler {
     // ctest also stops at a skip by a pattern. That shows nothing about the GPU, and more skips are likely.
     if (!results.some(({ status }) => isFailure(status))) return RESTART_BUDGET.seconds + BATCH_START_SECONDS;
     // Where ctest runs several tests at a time, its slots also stand empty until the last of them has ended.
-    return BATCH_START_SECONDS + (this.options.parallelOf(item) > 1 ? (results.at(-1)?.seconds ?? 0) : 0);
+    return BATCH_START_SECONDS + (this.options.getParallelism(item) > 1 ? (results.at(-1)?.seconds ?? 0) : 0);
   }
 }
 

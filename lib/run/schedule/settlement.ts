@@ -1,11 +1,11 @@
 // Queues what follows from a batch or from the retirement of a GPU, and notes what the record has to be told.
 import { addToGroup, groupBy } from '../../base/collections.js';
 import { isFailure } from '../../model/status.js';
-import { type Test, displayName, keyOf } from '../../model/tests.js';
-import { membersOf } from '../../plan/units.js';
+import { type Test, displayName, testKey } from '../../model/tests.js';
+import { listMembers } from '../../plan/units.js';
 import { count } from '../../text/phrases.js';
 import { quoteWords } from '../../text/printable.js';
-import { crashedIn, doomedBy, failingAfter, nextAttempt, pendingOf, retriesOf } from './followUps.js';
+import { crashedIn, doomedBy, failingAfter, nextAttempt, pendingTests, planRetries } from './followUps.js';
 import {
   type SchedulerDecision,
   type WorkItem,
@@ -16,7 +16,7 @@ import {
   WHOLE_LANE,
 } from './workItem.js';
 import type { Queue } from './queue.js';
-import { continuationOf, withPortion, repeatOf } from './repeat.js';
+import { createContinuation, withPortion, createRepeat } from './repeat.js';
 import { Restarts } from './restarts.js';
 
 /** A work item that failed or skipped something on a lane, in case that lane's GPU turns out to be sick. */
@@ -43,14 +43,14 @@ export class Settlement {
       outcome.results.flatMap((one) => (isUnfinished(one) ? [] : [[one.test, one] as const])),
     );
     for (const { test } of outcome.results.filter(isUnfinished))
-      for (const item of items.filter(({ units }) => membersOf(units).includes(test)))
+      for (const item of items.filter(({ units }) => listMembers(units).includes(test)))
         addToGroup(this.halted, lane, { batch, item, test });
     const resultsOf = (item: WorkItem): Result[] =>
-      membersOf(item.units).flatMap((test) => byTest.get(test) ?? []);
+      listMembers(item.units).flatMap((test) => byTest.get(test) ?? []);
     const progressed =
-      outcome.halted === true || items.some((item) => pendingOf(item).some((test) => byTest.has(test)));
+      outcome.halted === true || items.some((item) => pendingTests(item).some((test) => byTest.has(test)));
     const unfinished = new Map(
-      items.map((item) => [item, pendingOf(item).filter((test) => !byTest.has(test))]),
+      items.map((item) => [item, pendingTests(item).filter((test) => !byTest.has(test))]),
     );
     const fruitless = progressed ? 0 : (items[0].history?.fruitless ?? 0) + 1;
     // ctest that ends of its own accord would do the same again. One that was killed gets a second chance.
@@ -79,8 +79,10 @@ export class Settlement {
     const retried = item.retriesLeft > 0;
     // The tests that are to be retried whole wait for the end of the attempt.
     const carriedOn =
-      pending.length > 0 ? [continuationOf(item, pending, crashedIn(results), { failing, fruitless })] : [];
-    const retries = retried ? retriesOf(item, results, pending.length > 0 ? new Set() : failing) : [];
+      pending.length > 0
+        ? [createContinuation(item, pending, crashedIn(results), { failing, fruitless })]
+        : [];
+    const retries = retried ? planRetries(item, results, pending.length > 0 ? new Set() : failing) : [];
     const resumed = results.flatMap((result) => {
       this.restarts.note(item, result);
       const rest = retried && failing.has(result.test) ? [] : (result.cases?.rest ?? []);
@@ -97,12 +99,12 @@ export class Settlement {
     const disturbed = results.filter((result) => result.disturbed).map(({ test }) => test);
     if (disturbed.length === 0) return [];
     // It is the same attempt, or it would be a free retry of what failed beside it.
-    const again = repeatOf(item, disturbed);
+    const again = createRepeat(item, disturbed);
     const test = again.portion?.test;
-    const { takesSlices, takesNames } = test ? item.component.programOf(test) : {};
+    const { takesSlices, takesNames } = test ? item.component.getProgram(test) : {};
     if (!test || takesSlices || takesNames) return [again];
     this.queue.remove(({ portion, round }) => portion?.test === test && round === item.round);
-    const key = `${keyOf(test, item.slice)}\0${item.round ?? ''}`;
+    const key = `${testKey(test, item.slice)}\0${item.round ?? ''}`;
     return this.runWhole.size < this.runWhole.add(key).size ? [{ ...again, portion: undefined }] : [];
   }
 
@@ -155,7 +157,7 @@ export class Settlement {
       const unretried = results.filter((result) => lacksRetry(item, result)).map(({ test }) => test);
       const whole = new Set([...unretried, ...(retried ? [] : failingAfter(item, results))]);
       repeatedWhole.set(item, whole);
-      return retriesOf(item, retried ? [] : results, whole);
+      return planRetries(item, retried ? [] : results, whole);
     });
     this.queue.remove(isCovered);
     this.queue.prepend(again);
@@ -174,7 +176,7 @@ export class Settlement {
 
 /** A sick GPU may be why it skipped, failed as expected or passed by failing, and nothing retries that. */
 function lacksRetry({ component }: WorkItem, { test, status, cases, expected }: Result): boolean {
-  if (status === 'passed' && component.programOf(test).failsOnPurpose) return true;
+  if (status === 'passed' && component.getProgram(test).failsOnPurpose) return true;
   return status === 'skipped' || (cases?.skipped ?? 0) > 0 || expected === true;
 }
 

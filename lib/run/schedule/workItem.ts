@@ -144,10 +144,10 @@ export type SchedulerDecision =
   | { kind: 'abandoned'; batch: number; tests: readonly Test[]; message: string }
   | { kind: 'retired'; lane: number; evidence: string; voided: ExecutionRef[] };
 
-export function selectionOf({ portion, shares }: WorkItem, test: Test): CaseSelection | undefined {
+export function getCaseSelection({ portion, shares }: WorkItem, test: Test): CaseSelection | undefined {
   return portion?.test === test ? portion.selection : shares?.get(test);
 }
 
-export function sliceOf({ slice, sliced }: WorkItem, test: Test): Slice | undefined {
+export function getSlice({ slice, sliced }: WorkItem, test: Test): Slice | undefined {
   return sliced.has(test) ? slice : undefined;
 }

@@ -18,7 +18,7 @@ import type { Context } from '../../process/context.js';
 import { type LockResult, tryLock } from '../../process/lock.js';
 import { formatDuration } from '../../text/duration.js';
 import type { Preparation } from '../source.js';
-import { type BuildCommands, fileNameOf, runBuild } from './steps.js';
+import { type BuildCommands, toFileName, runBuild } from './steps.js';
 
 /** Written last, so a build that failed or was killed is never taken for a whole one. */
 const FINISHED_FILE = '.rocm-ctest-built';
@@ -39,7 +39,7 @@ export async function sharedBuild(
   const { name } = preparation;
   const { supervisor, log } = context;
   const home = claimFolder(buildDir, preparation);
-  const folder = join(home, `${fileNameOf(name)}-${keyOf(recipe, preparation, home)}`);
+  const folder = join(home, `${toFileName(name)}-${keyOf(recipe, preparation, home)}`);
   const isFinished = (): boolean => isFile(join(folder, FINISHED_FILE));
 
   let waiting: { holder: string; since: number } | undefined;

@@ -109,7 +109,7 @@ class BuildLog {
 
   constructor(folder: string, component: string) {
     // Other shards and earlier attempts may use the same folder.
-    this.path = join(folder, `${fileNameOf(component)}.build-${randomBytes(4).toString('hex')}.log`);
+    this.path = join(folder, `${toFileName(component)}.build-${randomBytes(4).toString('hex')}.log`);
     try {
       this.descriptor = openSync(this.path, 'wx');
     } catch (error) {
@@ -162,6 +162,6 @@ class BuildLog {
   }
 }
 
-export function fileNameOf(component: string): string {
+export function toFileName(component: string): string {
   return component.replace(/[^\w.+-]+|^[.-]/g, '_').slice(0, 40);
 }

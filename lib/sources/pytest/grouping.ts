@@ -15,7 +15,7 @@ const PARTS_PER_WORKER = 2;
 /** Far below what Linux allows a command. */
 const NAME_BYTES_PER_PART = 200_000;
 
-export function fileOf(name: string): string {
+export function nodeFile(name: string): string {
   return name.split('::')[0] ?? name;
 }
 
@@ -33,7 +33,7 @@ export function bundleCases(
   testPerCase: readonly string[],
 ): CaseGroup[] {
   const share = workers > 1 ? cases.length / (workers * PARTS_PER_WORKER) : Infinity;
-  return [...groupBy(cases, ({ name }) => fileOf(name))].flatMap(([file, own]): CaseGroup[] => {
+  return [...groupBy(cases, ({ name }) => nodeFile(name))].flatMap(([file, own]): CaseGroup[] => {
     if (hasTestPerCase(file, testPerCase))
       return own.map((one) => ({ name: one.name, targets: [one.name], cases: [one] }));
     // The order of a collection can depend on Python's hash seed.

@@ -5,13 +5,13 @@ import { SetupError } from '../../base/errors.js';
 import { isFile, isInside, statIfAny } from '../../base/files.js';
 import { limits } from '../../base/limits.js';
 import type { Entry } from '../../ctest/entries.js';
-import { caseTimeoutOf } from '../../discover/profile/caseKeys.js';
+import { parseCaseTimeout } from '../../discover/profile/caseKeys.js';
 import { type PytestSuite, type SuiteRequest, collectSuite } from '../../frameworks/pytest/suite.js';
 import type { Context } from '../../process/context.js';
 import { listSome } from '../../text/phrases.js';
 import type { SourceComponent, Preparation, Source, SourceProfile } from '../source.js';
 import { type TestCategory, type PytestStep, readCategory, readTierPaths } from './categories.js';
-import { type CaseGroup, bundleCases, fileOf } from './grouping.js';
+import { type CaseGroup, bundleCases, nodeFile } from './grouping.js';
 import { exactArch, fillIn, readOverride } from './variables.js';
 
 /** Added to the limits of a test's cases, for starting Python and collecting them. */
@@ -23,8 +23,8 @@ export const pytestSource: Source = {
   // A test is named after its file, with the name of a run before it, and a case or a part after it.
   tiersHolding: (name, profile, payload) =>
     [...readTierPaths(categoriesFile(profile, payload))].flatMap(([tier, paths]) => {
-      const file = resolve(payload, fileOf(name.replace(/^[^/:]*: | \(part \d+ of \d+\)$/g, '')));
-      return paths.some((path) => isInside(file, resolve(payload, fileOf(path)))) ? tier : [];
+      const file = resolve(payload, nodeFile(name.replace(/^[^/:]*: | \(part \d+ of \d+\)$/g, '')));
+      return paths.some((path) => isInside(file, resolve(payload, nodeFile(path)))) ? tier : [];
     }),
 
   amend(profile, origin, { log }) {
@@ -76,7 +76,7 @@ export const pytestSource: Source = {
       );
 
     const mostWorkers = Math.max(...runs.map((run) => workersOf(run, preparation)));
-    const runsOfFile = groupBy(found, ({ bundle }) => fileOf(bundle.cases[0]?.name ?? ''));
+    const runsOfFile = groupBy(found, ({ bundle }) => nodeFile(bundle.cases[0]?.name ?? ''));
     const entries = [...runsOfFile.values()].flatMap((ofFile) => {
       const isShared = ofFile.some(({ run }) => run !== ofFile[0].run);
       return ofFile.map(({ run, suite, bundle }) => {
@@ -158,7 +158,7 @@ function entryOf(
     const command = ['/bin/echo', `Skipped: marked ${marker ?? ''}.`];
     return { name, command, properties: { SKIP_REGULAR_EXPRESSION: ['^Skipped: '] } };
   }
-  const caseSeconds = caseTimeoutOf(preparation.rules);
+  const caseSeconds = parseCaseTimeout(preparation.rules);
   return {
     name,
     command: suite.commandFor(bundle.targets, cases, marker),

@@ -34,7 +34,7 @@ export function findCopies(components: readonly LoadedComponent[]): Copies {
 }
 
 /** ctest 4.4 spells a working directory as `subdirs()` led to it, with `..` and symbolic links. */
-export const folderOf = memoize(
+export const resolveWorkingDirectory = memoize(
   ({ workingDirectory }: Test) => realPathIfAny(workingDirectory) ?? resolve(workingDirectory),
 );
 
@@ -49,13 +49,14 @@ export function describeEntry(test: Test, command = test.command): string {
     // They may come from the load of any other payload that the top one leads to.
     loadVariables: undefined,
     command,
-    workingDirectory: folderOf(test),
+    workingDirectory: resolveWorkingDirectory(test),
   });
 }
 
-const byCommandAndFolder = (test: Test): string => JSON.stringify([test.name, test.command, folderOf(test)]);
+const byCommandAndFolder = (test: Test): string =>
+  JSON.stringify([test.name, test.command, resolveWorkingDirectory(test)]);
 const byCommand = (test: Test): string => JSON.stringify([test.name, test.command]);
-const byFolder = (test: Test): string => JSON.stringify([test.name, folderOf(test)]);
+const byFolder = (test: Test): string => JSON.stringify([test.name, resolveWorkingDirectory(test)]);
 
 /** ctest's JSON does not say which file added a test, so a link that is not literal must show in the tests. */
 function leadsTo(outer: LoadedComponent, inner: LoadedComponent, all: readonly LoadedComponent[]): boolean {
@@ -75,7 +76,7 @@ function leadsTo(outer: LoadedComponent, inner: LoadedComponent, all: readonly L
       all.filter(({ payload }) => isInside(folder, payload)),
       ({ payload }) => payload.length,
     )?.payload;
-  const homes = new Set([...new Set(pairs.map(({ test }) => folderOf(test)))].map(homeOf));
+  const homes = new Set([...new Set(pairs.map(({ test }) => resolveWorkingDirectory(test)))].map(homeOf));
   if (!isInside(outer.payload, inner.payload) && homes.has(inner.payload)) return true;
   // The link goes the other way.
   if (inner.linked.openEnded && !isInside(inner.payload, outer.payload) && homes.has(outer.payload))
@@ -106,7 +107,8 @@ function matchEntries(
   // Two ways to one folder list its tests twice.
   const repeats = outer.tests.filter(
     (test) =>
-      test.occurrence !== undefined && inners.some(({ target }) => isInside(folderOf(test), target.payload)),
+      test.occurrence !== undefined &&
+      inners.some(({ target }) => isInside(resolveWorkingDirectory(test), target.payload)),
   );
   const byRun = (test: Test): string => byCommandAndFolder(test) + test.environment.join();
   for (const same of groupBy(repeats, byRun).values()) {

@@ -5,7 +5,7 @@ import type { Exclusion } from '../../model/exclusion.js';
 import { type Test, compareTests } from '../../model/tests.js';
 import { listSome } from '../../text/phrases.js';
 import type { LoadedComponent } from '../suite.js';
-import { findCopies, folderOf } from './copies.js';
+import { findCopies, resolveWorkingDirectory } from './copies.js';
 import { PayloadView, isSameEntry } from './view.js';
 
 /** How one top payload would have a test run. */
@@ -33,8 +33,8 @@ export function settleOwnership(components: readonly LoadedComponent[], log: Log
     const views =
       below.length === 0 ? [] : [...below, top].map((inner) => new PayloadView(top, inner, originalOf));
     for (const test of top.tests.filter((copy) => originals.has(copy) && !spokenFor.has(copy))) {
-      const chain = views.filter((view) => view.entryOf(test));
-      for (const view of chain) spokenFor.add(view.entryOf(test) ?? test);
+      const chain = views.filter((view) => view.findEntry(test));
+      for (const view of chain) spokenFor.add(view.findEntry(test) ?? test);
       const claim = claimFor(test, chain);
       if (claim) addToGroup(claims, originalOf(test), claim);
     }
@@ -84,7 +84,7 @@ function ownedBy(component: string): Exclusion {
 function claimFor(test: Test, chain: readonly PayloadView[]): OwnershipClaim | undefined {
   const owner = chain.find(({ inner }) => inner.profile) ?? chain[0];
   const runner = owner && chain.slice(chain.indexOf(owner)).find((view) => view.isFaithfulTo(test));
-  const entry = runner?.entryOf(test);
+  const entry = runner?.findEntry(test);
   if (!owner || !runner || !entry) return undefined;
   const veto = runner.inner.leftOut.get(entry);
   return {
@@ -100,13 +100,15 @@ function choose(claims: readonly OwnershipClaim[], disputes: Map<string, string[
   const rank = ({ test, altered, reason }: OwnershipClaim): number =>
     (reason === undefined ? 0 : 4) + (test.disabled ? 2 : 0) + (altered ? 0 : 1);
   const ranked = claims.toSorted((a, b) => rank(a) - rank(b) || compareTests(a.test, b.test));
-  return [...groupBy(ranked, ({ test }) => folderOf(test)).values()].map(([first, ...others]) => {
-    const rival = others.find(
-      ({ test, altered, reason }) => altered && reason === undefined && !isSameEntry(test, first.test),
-    );
-    if (rival) addToGroup(disputes, `${first.test.component} and ${rival.test.component}`, first.test.name);
-    return first;
-  });
+  return [...groupBy(ranked, ({ test }) => resolveWorkingDirectory(test)).values()].map(
+    ([first, ...others]) => {
+      const rival = others.find(
+        ({ test, altered, reason }) => altered && reason === undefined && !isSameEntry(test, first.test),
+      );
+      if (rival) addToGroup(disputes, `${first.test.component} and ${rival.test.component}`, first.test.name);
+      return first;
+    },
+  );
 }
 
 function revise(component: LoadedComponent, reasonOf: (test: Test) => Exclusion | undefined): void {

@@ -36,7 +36,7 @@ export class PayloadView {
     this.altered = new Set(inner === top ? [] : withTiedTests(top.tests.filter(differs), top.tests));
   }
 
-  entryOf(test: Test): Test | undefined {
+  findEntry(test: Test): Test | undefined {
     return this.entries.get(test);
   }
 

@@ -2,7 +2,7 @@
 import fc from 'fast-check';
 import t from 'tap';
 import { abbreviate } from '../../../dist/frameworks/googletest/abbreviation.js';
-import { matcherOf } from '../../../dist/frameworks/googletest/filter.js';
+import { compileFilter } from '../../../dist/frameworks/googletest/filter.js';
 import { inSlice } from '../../../dist/model/tests.js';
 import { divideInOrder } from '../../../dist/plan/divideCases.js';
 import { seeded } from '../../support/model.js';
@@ -23,14 +23,14 @@ const choiceAmong = (names) =>
       holes: fc.array(fc.nat(20)),
     })
     .map(({ all, ownFilter, from, step, holes }) => {
-      const listed = all.filter(matcherOf(ownFilter));
+      const listed = all.filter(compileFilter(ownFilter));
       const picked = listed.slice(from).filter((_, at) => at % step === 0 && !holes.includes(at / step));
       return { all, ownFilter, listed, wanted: listed.filter((name) => picked.includes(name)) };
     });
 
 /** As GoogleTest does it: the filter first, and then the slice. */
 const selectedBy = ({ filter, slices }, all) =>
-  inSlice(all.filter(matcherOf(filter)), { index: 0, total: slices });
+  inSlice(all.filter(compileFilter(filter)), { index: 0, total: slices });
 const isSame = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 
 t.test('an abbreviation selects exactly the wanted cases', async (t) => {

@@ -1,6 +1,6 @@
 // What the record and the scheduler are told of a process that has ended: which cases may be retried, and which are left.
 import t from 'tap';
-import { exitOf, caseOutcomesOf } from '../../../dist/run/execution/findings.js';
+import { createExitEvent, collectCaseOutcomes } from '../../../dist/run/execution/findings.js';
 import { describeEnding, judgeExecution } from '../../../dist/run/execution/judge.js';
 import { endingOf, evidenceOf } from '../../support/evidence.js';
 import { portion, record } from '../../support/records.js';
@@ -39,7 +39,7 @@ const describeSymptom = ({ count, kind, cases }) =>
 /** Compares the fields that `wanted` names. */
 async function check(title, { mayResume = true, ...given }, wanted) {
   const { ended, services } = end(given);
-  const findings = await caseOutcomesOf(ended, mayResume, services);
+  const findings = await collectCaseOutcomes(ended, mayResume, services);
   const got = findings && {
     ...findings,
     rest: findings.rest?.map(describePortion),
@@ -216,7 +216,8 @@ t.test(
       { title: 'code 1 from inside a case', given: { ...crashing, ctest: 'exit-code' }, exitCode: 1 },
     ])
       t.equal(
-        exitOf(end({ ...given, shard: { program: { trustsExitCode }, properties } }).ended, exitCode).end,
+        createExitEvent(end({ ...given, shard: { program: { trustsExitCode }, properties } }).ended, exitCode)
+          .end,
         settled,
         title,
       );
@@ -224,12 +225,12 @@ t.test(
 );
 
 t.test('the exit code goes into the cause only where it is the cause', async (t) => {
-  const causeOf = (given) => exitOf(end(given).ended, 3).cause;
+  const causeOf = (given) => createExitEvent(end(given).ended, 3).cause;
   t.equal(causeOf({ ...passing, ctest: 'exit-code' }), 'it exited with code 3, after the last case');
   t.equal(causeOf(failing), undefined);
 });
 
 t.test('a bug in the listing is not taken for a program that cannot list', async (t) => {
   const { ended, services } = end({ ...crashing, shard: { listing: new TypeError('a bug') } });
-  await t.rejects(caseOutcomesOf(ended, true, services), TypeError);
+  await t.rejects(collectCaseOutcomes(ended, true, services), TypeError);
 });

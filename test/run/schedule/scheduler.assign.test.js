@@ -1,6 +1,6 @@
 // Single steps of the scheduler, where scheduler.test.js plays whole runs: what stops a run, and what a lane may take.
 import t from 'tap';
-import { membersOf } from '../../../dist/plan/units.js';
+import { listMembers } from '../../../dist/plan/units.js';
 import { Scheduler } from '../../../dist/run/schedule/scheduler.js';
 import { itemsOf } from '../../support/workItems.js';
 
@@ -8,22 +8,22 @@ function start(specs, { retries, lanes = [], mostUnits = 1, ...options } = {}) {
   const { items } = itemsOf(specs, { retries });
   const scheduler = new Scheduler(items, {
     lanes,
-    parallelOf: () => 1,
-    mostUnitsOf: () => mostUnits,
+    getParallelism: () => 1,
+    getMaxUnits: () => mostUnits,
     lacksGpus() {},
     ...options,
   });
   /** Gives the task's first test this status. */
   const end = (task, status) => {
     const [item] = task.items;
-    const result = { test: membersOf(item.units)[0], status, seconds: 1 };
+    const result = { test: listMembers(item.units)[0], status, seconds: 1 };
     if (status === 'failed') scheduler.noteFailure(task, item, result.test);
     scheduler.settle(task, { results: [result], killed: false, ending: 'ended', complaints: '' });
   };
   return { scheduler, end };
 }
 
-const namesIn = ({ items }) => items.flatMap(({ units }) => membersOf(units).map(({ name }) => name));
+const namesIn = ({ items }) => items.flatMap(({ units }) => listMembers(units).map(({ name }) => name));
 
 t.test('--max-failures counts the tests and cases that failed their last attempt', async (t) => {
   const actionsFor = (names, options) => {

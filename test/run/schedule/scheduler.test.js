@@ -2,7 +2,7 @@
 import fc from 'fast-check';
 import t from 'tap';
 import { isFailure } from '../../../dist/model/status.js';
-import { membersOf } from '../../../dist/plan/units.js';
+import { listMembers } from '../../../dist/plan/units.js';
 import { Scheduler } from '../../../dist/run/schedule/scheduler.js';
 import { itemsOf } from '../../support/workItems.js';
 import { seeded } from '../../support/model.js';
@@ -14,8 +14,8 @@ function simulate(specs, { lanes = 0, retries = 0, behave = () => 'passed', pick
   const { items } = itemsOf(specs, { retries });
   const scheduler = new Scheduler(items, {
     lanes: Array.from({ length: lanes }, (_, n) => n + 1),
-    parallelOf: () => 1,
-    mostUnitsOf: () => Infinity,
+    getParallelism: () => 1,
+    getMaxUnits: () => Infinity,
     lacksGpus: () => undefined,
     ...options,
   });
@@ -26,7 +26,7 @@ function simulate(specs, { lanes = 0, retries = 0, behave = () => 'passed', pick
   let now = 0;
   const begin = (task) => {
     const outcome = { results: [], killed: false, ending: 'ended', complaints: '' };
-    const itemOf = new Map(task.items.flatMap((item) => membersOf(item.units).map((test) => [test, item])));
+    const itemOf = new Map(task.items.flatMap((item) => listMembers(item.units).map((test) => [test, item])));
     for (const [test, item] of itemOf) {
       const run = {
         name: test.name,
@@ -67,7 +67,7 @@ function simulate(specs, { lanes = 0, retries = 0, behave = () => 'passed', pick
     const [done] = running.splice(pick ? pick(running.length) : 0, 1);
     now = Math.max(now, done.end);
     for (const { test, status } of done.outcome.results) {
-      const item = done.task.items.find(({ units }) => membersOf(units).includes(test));
+      const item = done.task.items.find(({ units }) => listMembers(units).includes(test));
       if (isFailure(status)) scheduler.noteFailure(done.task, item, test);
     }
     scheduler.settle(done.task, done.outcome);
@@ -384,8 +384,8 @@ t.test('a lane whose batch was stopped by a skip lets its next one run to the en
     const { items } = itemsOf(names(100));
     const scheduler = new Scheduler(items, {
       lanes: [1, 2],
-      parallelOf: () => 1,
-      mostUnitsOf: () => Infinity,
+      getParallelism: () => 1,
+      getMaxUnits: () => Infinity,
     });
     const [task] = scheduler.assign();
     const results = [{ test: task.items[0].units[0].tests[0], status, seconds: 0.01 }];

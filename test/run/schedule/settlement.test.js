@@ -1,6 +1,6 @@
 // What is queued after one batch: "After a crash in a case", "Retries" and "A sick GPU" in docs/reference/running.md.
 import t from 'tap';
-import { membersOf } from '../../../dist/plan/units.js';
+import { listMembers } from '../../../dist/plan/units.js';
 import { Queue } from '../../../dist/run/schedule/queue.js';
 import { Settlement } from '../../../dist/run/schedule/settlement.js';
 import { itemsOf } from '../../support/workItems.js';
@@ -10,7 +10,7 @@ const NO_FINDINGS = { failed: [], blamed: false, passed: 0, skipped: 0, caseSeco
 
 /** Such as `t u`, `t: resume cd` or `t (attempt 2)`. */
 function describe({ units, portion, attempt }) {
-  const tests = membersOf(units).map(({ name }) => name);
+  const tests = listMembers(units).map(({ name }) => name);
   return `${tests.join(' ')}${portion ? `: ${describePortion(portion)}` : ''}${attempt > 1 ? ` (attempt ${attempt})` : ''}`;
 }
 

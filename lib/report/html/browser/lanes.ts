@@ -1,7 +1,7 @@
 // Sorts a suite's executions into the lanes of its records, and those that overlap into rows.
 import { groupBy } from '../../../base/collections.js';
 import type { PageRecord } from '../data.js';
-import { type Execution, type Suite, executionsOf } from './model.js';
+import { type Execution, type Suite, listExecutions } from './model.js';
 
 /** A result may be noted a moment after the next test's start. So neighbours may seem to overlap. */
 const JITTER_SECONDS = 0.1;
@@ -14,9 +14,9 @@ export interface TimelineLane {
   busySeconds: number;
 }
 
-export function lanesOf({ tests }: Suite): Map<PageRecord, TimelineLane[]> {
+export function buildLanes({ tests }: Suite): Map<PageRecord, TimelineLane[]> {
   const byRecord = groupBy(
-    tests.flatMap((test) => [...executionsOf(test), ...test.checks]),
+    tests.flatMap((test) => [...listExecutions(test), ...test.checks]),
     ({ record }) => record,
   );
   return new Map(

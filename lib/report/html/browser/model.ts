@@ -68,7 +68,7 @@ export function unpack(data: Page.PageData, packedTests: Page.PageTest[]): Resul
       part.executions = unpackAll(own.executions, part);
       return part;
     });
-    test.seconds = timeOf(executionsOf(test));
+    test.seconds = totalTime(listExecutions(test));
     suite.tests.push(test);
     return test;
   });
@@ -101,19 +101,19 @@ export function onShard(test: Test, shard: number): Test | undefined {
   const parts = test.parts.filter((part) => part.shard === shard);
   const [worst] = parts;
   if (!worst || parts.length === test.parts.length) return worst && test;
-  const seconds = timeOf(parts.flatMap(({ executions }) => executions));
+  const seconds = totalTime(parts.flatMap(({ executions }) => executions));
   const checks = test.checks.filter(({ record }) => record.shard === shard);
   return { ...test, parts, checks, seconds, outcome: worst.outcome, explanation: worst.explanation };
 }
 
-export function executionsOf({ parts }: Test): Execution[] {
+export function listExecutions({ parts }: Test): Execution[] {
   const all = parts.flatMap(({ executions }) => executions);
   if (parts.length === 1) return all;
   // One rerun of a fixture is listed under every shard that it speaks for.
   return [...groupBy(all, ({ record, log }) => `${record.label}\0${log}`).values()].map(([first]) => first);
 }
 
-export function timeOf(executions: readonly Execution[]): number {
+export function totalTime(executions: readonly Execution[]): number {
   return sum(executions, ({ seconds }) => seconds);
 }
 

@@ -7,7 +7,7 @@ import { renderDetails } from './details.js';
 import { type DomChild, button, disclosure, element, pagedList } from './dom.js';
 import { describeLane, formatCount, joinFacts } from './format.js';
 import { renderColumns } from './labels.js';
-import { type Execution, type Part, type Test, executionsOf, timeOf } from './model.js';
+import { type Execution, type Part, type Test, listExecutions, totalTime } from './model.js';
 import { logLink, renderOutput } from './output.js';
 import { NO_SEARCH, type SearchQuery, holdsAnyTerm, markTerms } from './search.js';
 
@@ -26,7 +26,7 @@ export function openTest(test: Test): void {
 export function openExecution(execution: Execution): void {
   const { test, part, title, cause, cases, failedCases } = execution;
   const details = part?.executions[part.shown ?? -1] === execution && part.details;
-  const hasOthers = executionsOf(test).some((other) => other !== execution);
+  const hasOthers = listExecutions(test).some((other) => other !== execution);
   open(test, summarizeExecution(execution, joinFacts(title, cause), element('span', 'name', test.name)), [
     ...(details ? renderDetails(details) : []),
     (cases ?? failedCases) !== undefined && renderCasesIn(execution),
@@ -75,7 +75,7 @@ function renderDetail({ parts, checks }: Test, search: SearchQuery): DomChild[] 
   const rows = pagedList(parts, Math.max(12, parts.findIndex((part) => part === opened) + 1), (part) => {
     const { outcome, slice, shard, explanation, executions } = part;
     const what = [slice ? `Slice ${slice}` : `Shard ${shard}`, element('span', 'why', ` ${explanation}`)];
-    const time = executions.length > 0 ? formatDuration(timeOf(executions)) : '';
+    const time = executions.length > 0 ? formatDuration(totalTime(executions)) : '';
     const line = renderColumns(outcome, what, [slice && `shard ${shard}`], time);
     return disclosure('part', line, () => renderPart(part, search), part === opened);
   });

@@ -7,8 +7,8 @@ import type { Show } from './filter.js';
 import { describeLane, isRetired, joinFacts } from './format.js';
 import { verdictBadge } from './labels.js';
 import { tooltip } from './inspector.js';
-import { type TimelineLane, lanesOf } from './lanes.js';
-import { type Results, type Suite, type Test, executionsOf } from './model.js';
+import { type TimelineLane, buildLanes } from './lanes.js';
+import { type Results, type Suite, type Test, listExecutions } from './model.js';
 import { openTest } from './testRow.js';
 import { renderLanes } from './track.js';
 
@@ -35,7 +35,7 @@ export function renderTimeline({ suites, tests }: Results, show: Show): HTMLElem
 }
 
 function renderChart(suite: Suite, titled: boolean, showShard: (shard: number) => void): HTMLElement {
-  const lanes = lanesOf(suite);
+  const lanes = buildLanes(suite);
   let span = 0.01;
   for (const { seconds } of suite.records) span = Math.max(span, seconds);
 
@@ -127,7 +127,7 @@ function renderSlowest(tests: readonly Test[]): HTMLElement | undefined {
   const items = slowest.map((test) => {
     const { seconds, name, origin, outcome, parts, fixture } = test;
     const bar = place(element('span', outcome.tone), { width: seconds / first.seconds });
-    const runs = executionsOf(test).length;
+    const runs = listExecutions(test).length;
     const kind = runs === parts.length && !fixture ? 'slices' : 'runs';
     const note = joinFacts(origin, runs > 1 && `${runs} ${kind} together`);
     const line = button(
