@@ -355,3 +355,33 @@ t.test('how the nights were sharded changes nothing', async (t) => {
   );
   t.pass('30 histories');
 });
+
+t.test('a case that fails for a new cause shows the cause of its first bad night too', async (t) => {
+  const FAULT = 'a GPU memory fault';
+  const at = (line) => `an assertion failed at a.cpp:${line}`;
+  const nights = [
+    { changed: undefined, moved: undefined, relapsed: FAULT, returned: undefined, steady: undefined },
+    { changed: undefined, moved: undefined, relapsed: FAULT, returned: undefined, steady: undefined },
+    { changed: at(1), moved: at(10), relapsed: undefined, returned: FAULT, steady: FAULT },
+    { changed: 'a hang', moved: at(10), relapsed: undefined, returned: at(1), steady: FAULT },
+    { changed: FAULT, moved: at(12), relapsed: at(1), returned: FAULT, steady: FAULT },
+  ].map((causes, index) => {
+    const statuses = Object.entries(causes).map(([name, cause]) => [name, cause ? 'failed' : 'passed']);
+    const own = night(index + 1, Object.fromEntries(statuses));
+    for (const failed of own.events.find(({ type }) => type === 'cases-finished').cases) {
+      const summary = causes[failed.name];
+      failed.diagnosis = { kind: summary === FAULT ? 'gpu-memory-fault' : 'assertion', summary };
+    }
+    return own;
+  });
+  const { failing, render } = historyOf(nights);
+  t.same(Object.fromEntries(failing.map((item) => [item.case, [item.firstCause, item.cause]])), {
+    changed: [at(1), FAULT],
+    moved: [undefined, at(12)],
+    relapsed: [undefined, at(1)],
+    returned: [undefined, FAULT],
+    steady: [undefined, FAULT],
+  });
+  t.match(render('text'), `case changed - at first: ${at(1)}; now: ${FAULT}\n`);
+  t.match(render('text'), `2 cases - ${FAULT}\n`);
+});

@@ -1,36 +1,38 @@
-// Sorts what there is to say by the night on which it changed, and then by cause, as the failures of one run are.
-import { groupBy, sum, unique } from '../../base/collections.js';
+// Groups the listed tests and cases by the night on which they changed, and then by cause, as a run's report does.
+import { groupBy, memoize, sum, unique } from '../../base/collections.js';
 import { parseRoutine } from '../../frameworks/caseNames.js';
 import { type CommitRange, commitsBetween } from '../../record/build.js';
 import { MOST_ROUTINES } from '../../report/groups.js';
 import { Bits, NameIndex } from '../../report/nameIndex.js';
 import { FEWEST_TO_COMPARE, findRegions, frequentWords } from '../../report/regions.js';
 import { listWords } from '../../report/traits.js';
-import { count } from '../../text/phrases.js';
+import { count, withoutNumbers } from '../../text/phrases.js';
 import { type HistoryItem, rowCaseName, findItems } from './items.js';
 import type { StaleEntry } from './known.js';
 import type { Night } from './nights.js';
 import type { Nights } from './read.js';
-import type { Series } from './series.js';
+import type { RowCause, Series } from './series.js';
 import type { Thresholds } from './slower.js';
 import { LISTS, type List } from './trend.js';
 
-/** Comparing names takes time, so it is done for the groups that a reader gets to. */
+/** Finding traits takes a pass over all names, so only the first groups get them. */
 const MOST_COMPARED = 100;
-/** Of each list and architecture. In the JSON every item repeats its builds, and one commit can break 500,000 cases. */
+/** For each list and architecture. In the JSON every item repeats its builds, and one commit can break 500,000 cases. */
 const MOST_ITEMS = 5000;
 
 export interface Group {
   items: [HistoryItem, ...HistoryItem[]];
   /** `311 cases of axpy` */
   amount: string;
-  /** What is wrong, or was. */
+  /** The cause of the latest failure. */
   cause?: string;
+  /** The cause on the first bad night, if it was another. The commits of that night explain only this one. */
+  firstCause?: string;
   /** What sets its names apart from the others, such as `axpy and f64: 120 of 120`. */
   traits: string[];
 }
 
-/** All that joined one list between the same two nights. */
+/** The items that joined one list between the same two nights. */
 export interface NightlyChange {
   list: List;
   before?: Night;
@@ -73,7 +75,7 @@ export function findHistory({ series: all, ...rest }: Nights, thresholds: Thresh
   return { ...rest, archs };
 }
 
-/** The first of each group before the second of any, so that no group is crowded out. */
+/** Takes items from the groups in round-robin order, so that no group is crowded out. */
 export function someItems(groups: readonly Group[], most: number): Set<HistoryItem> {
   const chosen = new Set<HistoryItem>();
   for (let turn = 0, open = groups; open.length > 0 && chosen.size < most; turn++) {
@@ -83,7 +85,7 @@ export function someItems(groups: readonly Group[], most: number): Set<HistoryIt
   return chosen;
 }
 
-/** The changes of one list, with the groups that the JSON and the page have room for, and those of their items. */
+/** The changes of one list, cut to the groups and items that the JSON and the page have room for. */
 export function shownChanges(
   { changes }: ArchHistory,
   list: List,
@@ -101,17 +103,29 @@ export function shownChanges(
   }));
 }
 
-function groupItems(series: Series, items: readonly HistoryItem[]): Group[] {
-  const causeOf = ({ list, row }: HistoryItem): Series['causes'][number] =>
+/** The cause on night `since`, unless it is the latest but for its numbers: an edit moves an assertion's line. */
+function findFirstCause(latest: RowCause, since: number): RowCause | undefined {
+  let first = latest;
+  while (first.since > since && first.previous) first = first.previous;
+  return withoutNumbers(first.summary) === withoutNumbers(latest.summary) ? undefined : first;
+}
+
+function groupItems(series: Series, items: Group['items']): Group[] {
+  const [{ list, since = 0 }] = items;
+  const firstCause = memoize((latest?: RowCause) =>
+    latest && list === 'failing' ? findFirstCause(latest, since) : undefined,
+  );
+  const latestCause = ({ row }: HistoryItem): RowCause | undefined =>
     list === 'failing' || list === 'flaky' || list === 'fixed' ? series.causes[row] : undefined;
-  const kindOf = (item: HistoryItem): string => {
+  const groupingKey = (item: HistoryItem): string => {
     const { track, row, known } = item;
-    return `${track.component} ${track.variant} ${row === track.row && Math.min(track.cases?.size ?? 1, 2)} ${known?.source}`;
+    const first = firstCause(latestCause(item));
+    return `${track.component} ${track.variant} ${row === track.row && Math.min(track.cases?.size ?? 1, 2)} ${known?.source} ${first?.file ?? first?.key}`;
   };
-  const byCause = groupBy(items, (item) => `${kindOf(item)} ${causeOf(item)?.key}`);
+  const byCause = groupBy(items, (item) => `${groupingKey(item)} ${latestCause(item)?.key}`);
   const byFile = groupBy(byCause.values(), (same) => {
-    const file = causeOf(same[0])?.file;
-    return file === undefined ? same : `${kindOf(same[0])} ${file}`;
+    const file = latestCause(same[0])?.file;
+    return file === undefined ? same : `${groupingKey(same[0])} ${file}`;
   });
   return [...byFile.values()]
     .flatMap((same) => (same.length > MOST_ROUTINES ? [same.flat() as Group['items']] : same))
@@ -123,13 +137,14 @@ function groupItems(series: Series, items: readonly HistoryItem[]): Group[] {
       return {
         items: own,
         amount: count(own.length, noun) + routine,
-        cause: causeOf(own[0])?.summary,
+        cause: latestCause(own[0])?.summary,
+        firstCause: firstCause(latestCause(own[0]))?.summary,
         traits: [],
       };
     });
 }
 
-/** Cases are held against all cases of their component, and tests against its tests. */
+/** Cases are compared with all cases of their component, and tests with its tests. */
 function addTraits(series: Series, groups: readonly Group[]): void {
   const { names } = series.table;
   const compared = groups.filter(({ items }) => items.length >= FEWEST_TO_COMPARE).slice(0, MOST_COMPARED);

@@ -17,11 +17,11 @@ interface KnownFailureEntry {
   reason: string;
 }
 
-/** No file of known failures has room for more. */
+/** More would pass the size limit of a known-failures file. */
 const MOST_ENTRIES = 5000;
 const LONGEST_CAUSE = 120;
 
-/** Each names one test or case. A pattern would also excuse those that pass today. */
+/** Each entry names one test or case. A pattern would also excuse those that pass today. */
 export function suggestEntries({ archs }: NightlyHistory): { entries: KnownFailureEntry[]; total: number } {
   const wanted = archs.flatMap(({ series, changes }) =>
     changes.flatMap(({ list, since, groups }) =>
@@ -61,8 +61,8 @@ function canBeExcused({ known, row, track }: HistoryItem): boolean {
 /** A whole file, with as many of the entries as `--known-failures` reads. */
 export function formatEntries(entries: readonly KnownFailureEntry[]): { text: string; amount: number } {
   const text = stringify({ version: 1, failures: entries }, { lineWidth: 0 });
-  const share = limits.profileBytes / Buffer.byteLength(text);
-  return share >= 1
+  const fraction = limits.profileBytes / Buffer.byteLength(text);
+  return fraction >= 1
     ? { text, amount: entries.length }
-    : formatEntries(entries.slice(0, Math.floor(entries.length * share)));
+    : formatEntries(entries.slice(0, Math.floor(entries.length * fraction)));
 }

@@ -1,8 +1,8 @@
-// The tests and cases of one architecture that there is something to say about.
+// Finds the tests and cases of one architecture that belong in one of history's lists.
 import { isFailure } from '../../model/status.js';
 import type { KnownFailure } from '../../record/events.js';
 import { type Outcome, hasNoResult } from '../../verdict/model.js';
-import { KnownLedger, type StaleEntry } from './known.js';
+import { KnownFailureUsage, type StaleEntry } from './known.js';
 import type { Series, Track } from './series.js';
 import { type Slowdown, type Thresholds, findSlowdown } from './slower.js';
 import { type Mark, type Trend, findTrend } from './trend.js';
@@ -11,7 +11,7 @@ export interface HistoryItem extends Trend {
   track: Track;
   row: number;
   slowdown?: Slowdown;
-  /** The entry that names it in the latest run. */
+  /** The known-failures entry that matches it in the latest run. */
   known?: KnownFailure;
 }
 
@@ -20,11 +20,11 @@ export function findItems(
   thresholds: Thresholds,
 ): { items: HistoryItem[]; stale: StaleEntry[] } {
   const items: HistoryItem[] = [];
-  const ledger = new KnownLedger(series);
+  const usage = new KnownFailureUsage(series);
   for (const track of series.tracks.values()) {
-    const itemsOf = (row: number): HistoryItem[] => {
+    const classifyRow = (row: number): HistoryItem[] => {
       const marks = readMarks(series, track, row);
-      const known = ledger.enter(track, rowCaseName(series, { track, row }), marks);
+      const known = usage.enter(track, rowCaseName(series, { track, row }), marks);
       const trends = [findTrend(marks), slowerTrend(series, { track, row }, marks, thresholds)];
       return trends.flatMap((trend) => {
         if (!trend) return [];
@@ -33,16 +33,16 @@ export function findItems(
         return { list, before, since, failed, ran, slowdown, track, row, known };
       });
     };
-    const own = itemsOf(track.row);
+    const own = classifyRow(track.row);
     const [first, isGone] = [items.length, own.some(({ list }) => list === 'gone')];
-    for (const row of isGone ? [] : (track.cases?.values() ?? [])) items.push(...itemsOf(row));
-    // A test's failure is its own, apart from its cases. Its time and its skip are only their sum.
-    const told = new Set(items.slice(first).map(({ list }) => list));
+    for (const row of isGone ? [] : (track.cases?.values() ?? [])) items.push(...classifyRow(row));
+    // A test's own failure is always listed. Its slowdown or skip only repeats that of its cases, if they are listed.
+    const listed = new Set(items.slice(first).map(({ list }) => list));
     items.push(
-      ...own.filter(({ list }) => !told.has(list) || (list !== 'slower' && list !== 'newlySkipped')),
+      ...own.filter(({ list }) => !listed.has(list) || (list !== 'slower' && list !== 'newlySkipped')),
     );
   }
-  return { items, stale: ledger.stale() };
+  return { items, stale: usage.stale() };
 }
 
 /** Undefined for the row of a test. */
@@ -59,17 +59,17 @@ export function readMarks(series: Series, track: Track, row: number): (Mark | un
   return outcomes.map((outcome, night) => {
     if (outcome) {
       named = night;
-      return markOf(outcome);
+      return toMark(outcome);
     }
     const unnamed = series.unnamed(track, row, night, named);
-    // Where only failures are named, silence after a skip is no pass.
+    // Where a run names only failures, a case that was skipped before may have been skipped again.
     if (unnamed === 'passing')
-      return markOf(outcomes[named] ?? 'missing') === 'skipped' ? undefined : 'passed';
+      return toMark(outcomes[named] ?? 'missing') === 'skipped' ? undefined : 'passed';
     return unnamed === 'absent' && night > named ? unnamed : undefined;
   });
 }
 
-function markOf(outcome: Outcome): Mark | undefined {
+function toMark(outcome: Outcome): Mark | undefined {
   if (outcome === 'passed' || outcome === 'flaky' || outcome === 'skipped') return outcome;
   if (hasNoResult(outcome)) return undefined;
   return isFailure(outcome) ? 'failed' : outcome === 'disabled' ? 'skipped' : 'passed';
@@ -88,7 +88,7 @@ function slowerTrend(
   const [nights, times]: [number[], number[]] = [[], []];
   for (let night = 0; night <= last; night++) {
     const seconds = table.outcome(row, night) === 'passed' ? table.seconds(row, night) : NaN;
-    if (Number.isNaN(seconds) || (row === track.row && !series.isAlike(track, night, last))) continue;
+    if (Number.isNaN(seconds) || (row === track.row && !series.hasSameCases(track, night, last))) continue;
     nights.push(night);
     times.push(seconds);
   }

@@ -1,4 +1,4 @@
-// A history for scripts. The fields are a public contract, so they are spelt out here and not passed through.
+// history.json. The fields are a public contract, so they are spelt out here and not passed through.
 import { sum } from '../../base/collections.js';
 import { type NightlyChange, type NightlyHistory, countItems, shownChanges } from './changes.js';
 import { suggestEntries } from './entries.js';
@@ -8,14 +8,15 @@ import { LISTS, type List } from './trend.js';
 export function historyJson(history: NightlyHistory): object {
   const { nights, archs, unread } = history;
   const groups: object[] = [];
-  const itemsOf = (list: List): object[] =>
+  const formatList = (list: List): object[] =>
     archs.flatMap((own) => {
       const { series } = own;
       const { arch } = series;
       return shownChanges(own, list).flatMap((change) =>
-        change.groups.flatMap(({ items, shown, cause, traits }) => {
+        change.groups.flatMap(({ items, shown, cause, firstCause, traits }) => {
           const { component } = items[0].track;
-          const group = groups.push({ list, arch, component, size: items.length, cause, traits }) - 1;
+          const group =
+            groups.push({ list, arch, component, size: items.length, cause, firstCause, traits }) - 1;
           return shown.map((item) => ({
             arch,
             component,
@@ -25,16 +26,17 @@ export function historyJson(history: NightlyHistory): object {
             case: rowCaseName(series, item),
             group,
             cause,
+            firstCause,
             ...(item.slowdown
               ? { secondsBefore: item.slowdown.before, secondsAfter: item.slowdown.after }
               : { failedNights: item.failed, ranNights: item.ran }),
             knownFailure: item.known,
-            ...buildsOf(change),
+            ...formatBuilds(change),
           }));
         }),
       );
     });
-  const lists = Object.fromEntries(LISTS.map((list) => [list, itemsOf(list)]));
+  const lists = Object.fromEntries(LISTS.map((list) => [list, formatList(list)]));
   return {
     version: 1,
     nights: nights.map(({ index, build }) => ({
@@ -52,7 +54,7 @@ export function historyJson(history: NightlyHistory): object {
   };
 }
 
-function buildsOf({ list, before, since, commits }: NightlyChange): object {
+function formatBuilds({ list, before, since, commits }: NightlyChange): object {
   if (!since) return {};
   const [older, newer] =
     list === 'failing'

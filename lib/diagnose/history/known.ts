@@ -1,4 +1,4 @@
-// Keeps the file of known failures short: which of its entries have not been needed for a while.
+// Finds the entries of a known-failures file that are no longer needed.
 import { memoize } from '../../base/collections.js';
 import type { KnownFailure } from '../../record/events.js';
 import { KnownFailures } from '../../verdict/knownFailures.js';
@@ -7,20 +7,20 @@ import type { Mark } from './trend.js';
 
 export interface StaleEntry {
   entry: KnownFailure;
-  /** On so many nights since the last failure, what it names passed or was gone. */
+  /** The nights since the last failure on which its tests or cases passed or were absent. */
   passes: number;
 }
 
 /** A flaky case passes for days on end by chance. */
 const FEWEST_PASSES = { steady: 3, flaky: 10 };
 
-export class KnownLedger {
+export class KnownFailureUsage {
   /** By the file and line of an entry, since each component has its own copy. */
   private readonly seen = new Map<
     string,
     { entry: KnownFailure; lastFailure: number; passed: Set<number> }
   >();
-  private readonly entriesOf = memoize(
+  private readonly getEntries = memoize(
     (component: string) => new KnownFailures(this.series.knownFailures.get(component) ?? []),
   );
 
@@ -32,7 +32,7 @@ export class KnownLedger {
     name: string | undefined,
     marks: readonly (Mark | undefined)[],
   ): KnownFailure | undefined {
-    const entry = this.entriesOf(track.component).expecting(track, name);
+    const entry = this.getEntries(track.component).expecting(track, name);
     if (!entry) return undefined;
     const seen = this.seen.get(entry.source) ?? { entry, lastFailure: -1, passed: new Set<number>() };
     this.seen.set(entry.source, seen);

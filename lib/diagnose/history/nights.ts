@@ -1,4 +1,4 @@
-// Sorts records into nights by their first lines alone, so that only one night at a time has to be in memory.
+// Sorts records into nights by their headers alone, so that only one night at a time has to be in memory.
 import { groupBy } from '../../base/collections.js';
 import { ExitCode, ExpectedError } from '../../base/errors.js';
 import type { Build } from '../../model/build.js';
@@ -29,12 +29,12 @@ const LONGEST_NIGHT_MS = 12 * 3600 * 1000;
 /** Oldest first. `unread` has a message for each file that is no readable record. */
 export function findNights(folders: readonly string[]): { nights: Night[]; unread: string[] } {
   const runs: RecordFile[] = [];
-  const answered = new Map<RecordFile, readonly string[] | undefined>();
+  const rerunSources = new Map<RecordFile, readonly string[] | undefined>();
   const unread: string[] = [];
   for (const file of findRecordFiles(folders)) {
     try {
       const run = { file, header: readRecordHeader(file) };
-      if (run.header.rerun) answered.set(run, readRecord(file).planned?.rerunOfRuns);
+      if (run.header.rerun) rerunSources.set(run, readRecord(file).planned?.rerunOfRuns);
       runs.push(run);
     } catch (error) {
       if (!(error instanceof ExpectedError)) throw error;
@@ -49,17 +49,17 @@ export function findNights(folders: readonly string[]): { nights: Night[]; unrea
   runs.sort((a, b) => a.header.at - b.header.at);
   const firstOfVersion = new Map<string, Header>();
   const keys = new Map<string, string>();
-  const keyOf = (run: RecordFile): string => {
+  const nightKey = (run: RecordFile): string => {
     const { header } = run;
     if (header.buildId !== undefined) return header.buildId;
-    const original = keys.get(answered.get(run)?.[0] ?? '');
+    const original = keys.get(rerunSources.get(run)?.[0] ?? '');
     if (original !== undefined) return original;
     let first = firstOfVersion.get(recordedVersion(header));
     if (!first || (header.at - first.at >= LONGEST_NIGHT_MS && !header.rerun))
       firstOfVersion.set(recordedVersion(header), (first = header));
     return first.runId;
   };
-  for (const run of runs) keys.set(run.header.runId, keyOf(run));
+  for (const run of runs) keys.set(run.header.runId, nightKey(run));
 
   const nights = [...groupBy(runs, ({ header }) => keys.get(header.runId)).values()].map((own) => {
     const header = firstHeader([own[0].header, ...own.map((run) => run.header)]);

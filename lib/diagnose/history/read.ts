@@ -8,14 +8,14 @@ import { Series } from './series.js';
 export interface Nights {
   nights: Night[];
   series: Series[];
-  /** Why each of some records could not be read. They say nothing, like a shard that is missing. */
+  /** A message for each unreadable record. Such a record counts like a missing shard. */
   unread: string[];
 }
 
 export function readNights(folders: readonly string[]): Nights {
   const { nights, unread } = findNights(folders);
   const byArch = new Map<string | undefined, Series>();
-  const seriesOf = (arch: string | undefined): Series => {
+  const getSeries = (arch: string | undefined): Series => {
     const series = byArch.get(arch) ?? new Series(arch, nights);
     byArch.set(arch, series);
     return series;
@@ -25,11 +25,11 @@ export function readNights(folders: readonly string[]): Nights {
     unread.push(...rejected.map(({ message }) => message));
     for (const { header } of records) {
       for (const { name } of header.components)
-        seriesOf(header.arch).knownFailures.set(name, header.knownFailures ?? []);
+        getSeries(header.arch).knownFailures.set(name, header.knownFailures ?? []);
       // An entry changes the verdict, but not what the case did.
       header.knownFailures = undefined;
     }
-    for (const suite of judgeRecords(records, [], {}).suites) seriesOf(suite.header.arch).add(night, suite);
+    for (const suite of judgeRecords(records, [], {}).suites) getSeries(suite.header.arch).add(night, suite);
   }
   const series = [...byArch.values()].sort((a, b) => compareText(a.arch ?? '', b.arch ?? ''));
   return { nights, series, unread };

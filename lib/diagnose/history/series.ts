@@ -1,4 +1,4 @@
-// The nights of one architecture.
+// The results of one architecture, night by night.
 import { groupBy, sum } from '../../base/collections.js';
 import type { Diagnosis } from '../../model/cause.js';
 import { isFailure } from '../../model/status.js';
@@ -11,16 +11,16 @@ import { OUTCOME_WORDS } from '../../report/wording.js';
 import { worstFirst } from '../../verdict/attempts.js';
 import { readCaseResults } from '../../verdict/caseVerdicts.js';
 import { describeConditions } from '../../verdict/conditions.js';
-import type { Outcome, SuiteResult, TestResult } from '../../verdict/model.js';
+import type { SuiteResult, TestResult } from '../../verdict/model.js';
 import type { Night } from './nights.js';
-import { type CaseRows, Table, type Unnamed, unnamedIn } from './table.js';
+import { type CaseRows, type Cell, Table, type Unnamed, unnamedIn } from './table.js';
 import { keyAcrossNights, variantNamer } from './variants.js';
 
-/** What one run asked for, and so what its silence about a name means. */
+/** What one run selected, which decides what it means that the run has no result for a name. */
 interface RunScope {
   /** The tier, and for cases the seed. */
   scope: string;
-  /** Stands for what was left out of that. Empty if nothing was. */
+  /** A digest of what filters removed from the scope. Empty if nothing was removed. */
   filter: string;
   unnamed: Unnamed;
 }
@@ -30,44 +30,47 @@ type RunScopes = (readonly RunScope[] | undefined)[];
 
 export interface Track extends TestId {
   variant?: string;
-  /** What the test did apart from its cases. */
+  /** The table row for the test's own result, apart from its cases. */
   row: number;
   cases?: CaseRows;
-  /** Those of its cases, and those of the tests of its component. */
-  views: RunScopes;
-  componentViews: RunScopes;
+  /** How each run selected among this test's cases, and among the tests of its component. */
+  scopes: RunScopes;
+  componentScopes: RunScopes;
 }
 
-/** Of the last failure of a row. */
-interface RowCause {
+/** Why a row failed from night `since` on. Rows with the same list of causes share these objects. */
+export interface RowCause {
+  id: number;
   key: string;
   file?: string;
   summary: string;
+  since: number;
+  previous?: RowCause;
 }
 
 export class Series {
   readonly table = new Table();
   readonly tracks = new Map<string, Track>();
-  /** By row. */
+  /** The latest cause of each row. */
   readonly causes: (RowCause | undefined)[] = [];
-  /** By night: the time of all its tests, and what it lacks. */
+  /** By night: the total test time, and what makes the night incomplete. */
   readonly seconds: number[] = [];
   readonly problems: (string[] | undefined)[] = [];
-  /** Those that the latest run of each component was given. */
+  /** By component: the entries that its latest run was given. */
   readonly knownFailures = new Map<string, readonly KnownFailure[]>();
   private readonly components = new Map<string, RunScopes>();
-  private readonly shared = new Map<string, object>();
-  private readonly variantOf: ReturnType<typeof variantNamer>;
+  private readonly interned = new Map<string, object>();
+  private readonly nameVariant: ReturnType<typeof variantNamer>;
 
   constructor(
     readonly arch: string | undefined,
     readonly nights: readonly Night[],
   ) {
-    this.variantOf = variantNamer(
+    this.nameVariant = variantNamer(
       nights.map(({ runs }) =>
         runs.flatMap(({ header }) =>
           header.arch === arch && !header.rerun
-            ? { components: header.components.map(({ name }) => name), aspects: aspectsOf(header) }
+            ? { components: header.components.map(({ name }) => name), aspects: listVariables(header) }
             : [],
         ),
       ),
@@ -79,7 +82,7 @@ export class Series {
     this.seconds[night] = (this.seconds[night] ?? 0) + sum(tests, ({ seconds }) => seconds);
     this.problems[night] = [...(this.problems[night] ?? []), ...suite.problems];
     if (!planned) return;
-    // A rerun on another build has only what failed before.
+    // A rerun on another build ran only the earlier failures, so an absent name says nothing.
     const partial = planned.rerunOf ? { filter: header.runId, unnamed: 'unknown' as const } : {};
     const narrowed = new Map(
       planned.narrowed?.map((test) => [testKey(test), `${test.digest ?? header.runId}`]),
@@ -90,11 +93,11 @@ export class Series {
       // An older record does not say which tests it left out.
       const { leftOut = 0, unselected = leftOut > 0 ? header.runId : '' } =
         planned.components.find((own) => own.name === name) ?? {};
-      const variant = this.variantOf(name, aspectsOf(header));
-      const componentViews = this.components.get(`${name}\0${variant}`) ?? [];
-      this.components.set(`${name}\0${variant}`, componentViews);
+      const variant = this.nameVariant(name, listVariables(header));
+      const componentScopes = this.components.get(`${name}\0${variant}`) ?? [];
+      this.components.set(`${name}\0${variant}`, componentScopes);
       const isWhole = planned.gaps.length === 0 && !planned.omissions?.length;
-      this.see(componentViews, night, {
+      this.addScope(componentScopes, night, {
         scope: header.tier,
         filter: unselected,
         unnamed: isWhole ? 'absent' : 'unknown',
@@ -106,31 +109,31 @@ export class Series {
           ...toTestId(test),
           variant,
           row: this.table.addRow(test.name),
-          views: [],
-          componentViews,
+          scopes: [],
+          componentScopes,
         };
         this.tracks.set(key, track);
         const filter = `${narrowed.get(testKey(test)) ?? ''}${header.caseFilter ?? ''}`;
-        this.see(track.views, night, { scope, filter, unnamed: unnamedIn(test), ...partial });
+        this.addScope(track.scopes, night, { scope, filter, unnamed: unnamedIn(test), ...partial });
         this.enter(track, night, test);
       }
     }
   }
 
-  /** What a night says of a row that it does not name. It has to have asked for all that the night `named` did. */
+  /** What it means that `night` has no result for a row. Unknown unless it selected all that the night `named` did. */
   unnamed(track: Track, row: number, night: number, named: number): Unnamed {
-    const views = row === track.row ? track.componentViews : track.views;
-    const answers = views[named]?.map(
+    const scopes = row === track.row ? track.componentScopes : track.scopes;
+    const answers = scopes[named]?.map(
       ({ scope, filter }) =>
-        views[night]?.find((view) => view.scope === scope && (view.filter === '' || view.filter === filter))
+        scopes[night]?.find((run) => run.scope === scope && (run.filter === '' || run.filter === filter))
           ?.unnamed ?? 'unknown',
     );
     return answers?.includes('unknown') === false ? (answers[0] ?? 'unknown') : 'unknown';
   }
 
-  /** Whether the test was asked for the same cases on both nights, so that its times can be compared. */
-  isAlike({ views }: Track, night: number, other: number): boolean {
-    const [ours, theirs] = [views[night]?.[0], views[other]?.[0]];
+  /** Whether the same cases of the test were selected on both nights, so that its times can be compared. */
+  hasSameCases({ scopes }: Track, night: number, other: number): boolean {
+    const [ours, theirs] = [scopes[night]?.[0], scopes[other]?.[0]];
     return ours?.scope === theirs?.scope && ours?.filter === theirs?.filter;
   }
 
@@ -139,12 +142,12 @@ export class Series {
     if (test.cases ?? caseResults.length > 0)
       this.table.enterCases((track.cases ??= new Map<string, number>()), night, test);
     for (const result of caseResults)
-      this.blame(track.cases?.get(result.name), result.name, result.outcome, diagnosisOfCase(result));
-    const [finding] = parts.flatMap(({ processFindings = [] }) => processFindings).sort(worstFirst);
-    const { outcome, deciding } = caseResults.length === 0 ? worst : (finding ?? { outcome: 'passed' });
-    // A test whose cases failed may have ended early.
+      this.noteCause(track.cases?.get(result.name), night, result, diagnosisOfCase(result));
+    const [processResult] = parts.flatMap(({ processFindings = [] }) => processFindings).sort(worstFirst);
+    const { outcome, deciding } = caseResults.length === 0 ? worst : (processResult ?? { outcome: 'passed' });
+    // A test with failed cases may have ended early, so its time is not kept.
     this.table.enter(track.row, night, outcome, outcome === test.outcome ? test.seconds : NaN);
-    this.blame(track.row, '', outcome, deciding?.diagnosis);
+    this.noteCause(track.row, night, { name: '', outcome }, deciding?.diagnosis);
     if (isFailure(test.outcome)) this.enterEarlierPasses(track, night, test);
   }
 
@@ -153,7 +156,7 @@ export class Series {
     if (parts.every(({ executions, counted }) => executions.length <= counted.length)) return;
     const failures = new Map(caseResults.map((result) => [result.name, result.execution]));
     for (const { executions, counted, deciding, outcome } of parts) {
-      // The counted executions ran each case once, and their files can hold 500,000.
+      // Case files can hold 500,000 lines, so they are read only if some case ran more than once.
       for (const execution of isFailure(outcome) && executions.length > counted.length ? executions : []) {
         const isBefore = (failure = execution): boolean => execution.startedAt < failure.startedAt;
         if (execution.voided || execution === executions.at(-1)) continue;
@@ -168,28 +171,36 @@ export class Series {
     }
   }
 
-  private blame(row: number | undefined, name: string, outcome: Outcome, diagnosis?: Diagnosis): void {
+  private noteCause(
+    row: number | undefined,
+    night: number,
+    { name, outcome }: Pick<Cell, 'name' | 'outcome'>,
+    diagnosis?: Diagnosis,
+  ): void {
     if (row === undefined || !(isFailure(outcome) || outcome === 'flaky')) return;
     const failure = outcome === 'flaky' ? 'failed' : outcome;
-    const cause = causeOfCase(name, failure, diagnosis);
+    const { key, file } = causeOfCase(name, failure, diagnosis);
+    const previous = this.causes[row];
+    if (previous?.key === key) return;
     const summary = similarityKey(diagnosis) ?? diagnosis?.line ?? OUTCOME_WORDS[failure];
     while (this.causes.length < row) this.causes.push(undefined);
-    this.causes[row] = this.share(cause.key, { key: cause.key, file: cause.file, summary });
+    const cause = { id: this.interned.size, key, file, summary, since: night, previous };
+    this.causes[row] = this.intern(`${previous?.id} ${night} ${key}`, cause);
   }
 
-  private see(views: RunScopes, night: number, view: RunScope): void {
-    const all = [...(views[night] ?? []), view];
-    views[night] = this.share(JSON.stringify(all), all);
+  private addScope(scopes: RunScopes, night: number, run: RunScope): void {
+    const all = [...(scopes[night] ?? []), run];
+    scopes[night] = this.intern(JSON.stringify(all), all);
   }
 
-  /** Tens of thousands of rows have the same few causes and views. */
-  private share<T extends object>(key: string, value: T): T {
-    if (!this.shared.has(key)) this.shared.set(key, value);
-    return this.shared.get(key) as T;
+  /** Interns a value: tens of thousands of rows have the same few causes and scopes. */
+  private intern<T extends object>(key: string, value: T): T {
+    if (!this.interned.has(key)) this.interned.set(key, value);
+    return this.interned.get(key) as T;
   }
 }
 
-/** Many jobs draw a new seed each time, and their fixed cases are still the same cases. */
-function aspectsOf(header: Header): Map<string, string> {
+/** Only variables make a variant. Many jobs draw a new seed each night, and their fixed cases stay the same. */
+function listVariables(header: Header): Map<string, string> {
   return new Map([...describeConditions(header)].filter(([what]) => what.startsWith('the variable')));
 }

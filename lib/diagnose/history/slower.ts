@@ -1,29 +1,29 @@
 // Whether a test or case has become slower by more than its own noise.
 
-/** Much slower is slower by both measures. */
+/** A slowdown has to exceed both. */
 export interface Thresholds {
   factor: number;
   seconds: number;
 }
 
 export interface Slowdown {
-  /** The position of the first slow time. */
+  /** The index of the first slow time. */
   start: number;
   /** Medians, in seconds. */
   before: number;
   after: number;
 }
 
-/** With this many times before it and after it, the noise is known, and a smaller step is no accident. */
+/** With this many samples before and after a step, the noise is known well enough for the FINE thresholds. */
 const LONG_BASELINE = 5;
 const LONG_TAIL = 2;
 const FINE: Thresholds = { factor: 1.25, seconds: 0.1 };
-/** With fewer, the baseline says nothing about the noise. */
+/** Fewer samples than this give no estimate of the noise. */
 const SHORT_BASELINE = 3;
-/** The noise reaches this many times as far as from the median to the 90th percentile. */
+/** The noise margin, as a multiple of the distance from the median to the 90th percentile. */
 const FENCE = 3;
 
-/** The earliest step after which every time is slow. `times` are those of passes, oldest first. */
+/** The earliest step after which every time is slow. `times` are durations of passes, oldest first. */
 export function findSlowdown(times: readonly number[], thresholds: Thresholds): Slowdown | undefined {
   let found: Slowdown | undefined;
   let least = Infinity;
@@ -45,6 +45,6 @@ export function findSlowdown(times: readonly number[], thresholds: Thresholds): 
   return found;
 }
 
-function quantile(values: Float64Array, share: number): number {
-  return values.sort()[Math.round(share * (values.length - 1))] ?? 0;
+function quantile(values: Float64Array, fraction: number): number {
+  return values.sort()[Math.round(fraction * (values.length - 1))] ?? 0;
 }

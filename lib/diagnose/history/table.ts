@@ -10,10 +10,9 @@ import { OUTCOMES, type Outcome, type TestResult, hasNoResult } from '../../verd
 /** The rows of one test's cases, by name. */
 export type CaseRows = Map<string, number>;
 
-/** What a night says of a case that it does not name. */
+/** What it means that a night has no result for a case. */
 export type Unnamed = 'absent' | 'passing' | 'unknown';
 
-/** What a verdict says of a case. */
 export interface Cell {
   name: string;
   outcome: Outcome;
@@ -21,7 +20,7 @@ export interface Cell {
 }
 
 interface Column {
-  /** 0 for a row that the night does not name. */
+  /** An index into OUTCOMES plus one, or 0 for a row without a result. */
   codes: Uint8Array;
   seconds: Float32Array;
 }
@@ -56,29 +55,29 @@ export class Table {
     column.seconds[row] = seconds;
   }
 
-  /** `verdicts` stand in for the test's own. */
+  /** `verdicts` replace the test's own case results. */
   enterCases(
     rows: CaseRows,
     night: number,
     test: TestResult,
     verdicts: Iterable<Cell> = test.caseResults,
   ): void {
-    const rowOf = (name: string): number => {
+    const ensureRow = (name: string): number => {
       let row = rows.get(name);
       if (row === undefined) rows.set(name, (row = this.addRow(name)));
       return row;
     };
     const judged = new TypedFastBitSet();
     for (const { name, outcome, seconds } of verdicts) {
-      const row = rowOf(name);
+      const row = ensureRow(name);
       judged.add(row);
       this.enter(row, night, outcome, seconds);
     }
     for (const { caseFile } of test.parts.flatMap(({ counted }) => counted)) {
       if (caseFile === undefined) continue;
-      // A failure that counts has a verdict. Any other has been made up for.
+      // Each failure that counts was entered above. Any other failure in the file was mended by a later pass.
       for (const { name, status, seconds } of readCaseFile(caseFile)) {
-        const row = rowOf(name);
+        const row = ensureRow(name);
         if (!judged.has(row)) this.enter(row, night, status === 'skipped' ? status : 'passed', seconds);
       }
     }
@@ -104,7 +103,7 @@ function combine(a: Outcome, b: Outcome): Outcome {
 
 export function unnamedIn({ parts, cases, caseResults, outcome }: TestResult): Unnamed {
   const executions = parts.flatMap(({ counted }) => counted);
-  // When cases are added, a slice holds others than before.
+  // New cases shift the slices, so only a whole test can show that a case is absent.
   const isWhole = sum(parts, ({ slice }) => 1 / (slice?.total ?? 1)) > 1 - 1e-9;
   const isCut = parts.some((part) => hasNoResult(part.outcome) || part.lacksCases);
   if (!isWhole || isCut || cases?.missing) return 'unknown';

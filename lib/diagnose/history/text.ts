@@ -12,7 +12,7 @@ import * as words from './wording.js';
 
 const MOST_CHANGES = 10;
 const MOST_GROUPS = 10;
-/** A group of up to this many is spelt out, and a larger one has an example. */
+/** A group of up to this size lists every name. A larger one gives one example. */
 const MOST_NAMES = 5;
 const MOST_ENTRIES = 10;
 
@@ -58,7 +58,7 @@ function archBlocks({ series, changes, stale }: ArchHistory, archs: readonly Arc
       ...own.slice(0, MOST_CHANGES).map((change): Block => ({
         kind: 'list',
         title: titled(words.describeChange(change)),
-        items: linesOf(series, change),
+        items: describeGroups(series, change),
       })),
       ...(own.length > MOST_CHANGES ? [{ kind: 'paragraph', text: rest } as const] : []),
     ];
@@ -74,7 +74,7 @@ function archBlocks({ series, changes, stale }: ArchHistory, archs: readonly Arc
   ];
 }
 
-function linesOf(series: Series, { groups, commits }: NightlyChange): (string | Link)[] {
+function describeGroups(series: Series, { groups, commits }: NightlyChange): (string | Link)[] {
   const lines = groups.slice(0, MOST_GROUPS).map((group): Link => {
     const { items } = group;
     const names = items.slice(0, items.length > MOST_NAMES ? 1 : undefined).map((item) => {

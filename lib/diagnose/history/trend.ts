@@ -1,6 +1,6 @@
-// What the nights of one test or case add up to.
+// Classifies one test or case by its results over the nights.
 
-/** A night that says nothing has no mark. `flaky` both failed and passed within the night. */
+/** A night without a result has no mark. `flaky` both failed and passed within the night. */
 export type Mark = 'passed' | 'failed' | 'flaky' | 'skipped' | 'absent';
 
 export const LISTS = ['failing', 'flaky', 'fixed', 'slower', 'newlySkipped', 'gone'] as const;
@@ -8,15 +8,15 @@ export type List = (typeof LISTS)[number];
 
 export interface Trend {
   list: List;
-  /** The last night before the change, unless it was always so, and the first one after it. Flaky has neither. */
+  /** The last night before the change, if there is one, and the first night after it. A flaky item has neither. */
   before?: number;
   since?: number;
-  /** Of the nights on which it ran. */
+  /** Counts of nights. */
   failed: number;
   ran: number;
 }
 
-/** Something flaky counts as failing once its streak would be less likely than this. */
+/** A flaky item counts as failing once its streak of failures is less probable than this. */
 const CHANCE = 0.01;
 
 /** `marks` are by night. */
@@ -39,7 +39,7 @@ export function findTrend(marks: readonly (Mark | undefined)[]): Trend | undefin
   const letters = ran.map((night) => ({ failed: 'F', flaky: 'f' })[marks[night] as string] ?? 'P').join('');
   const past = letters.replace(/F+$/, '');
   const streak = letters.length - past.length;
-  // One spell of two nights or more is a regression and its fix. A single night between passes is no such thing.
+  // One streak of two or more failures is a regression and its fix. A lone failure or a second streak is flakiness.
   const wasFlaky = /f|PFP|FP+F/.test(past);
   const rate = (past.replace(/[^F]/g, '').length + 1) / (past.length + 2);
   if (wasFlaky && (streak < 2 || rate ** streak >= CHANCE)) return { list: 'flaky', ...amounts };

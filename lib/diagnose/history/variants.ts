@@ -4,11 +4,11 @@ import { type TestId, testKey } from '../../model/tests.js';
 
 export interface RunOfNight {
   components: readonly string[];
-  /** Each respect in which it may differ from another run, with its value in words. */
+  /** The conditions in which runs can differ, such as a variable, each with its value in words. */
   aspects: ReadonlyMap<string, string>;
 }
 
-/** An aspect names a variant only if it varies within a night. One that changes between nights is what is compared. */
+/** An aspect names a variant only if it varies within a night. A change between nights is what history looks for. */
 export function variantNamer(
   nights: readonly (readonly RunOfNight[])[],
 ): (component: string, aspects: RunOfNight['aspects']) => string | undefined {
@@ -29,7 +29,7 @@ export function variantNamer(
       .join(', ') || undefined;
 }
 
-/** The same on every night. A test that gains a namesake is still the first of its name. */
+/** Stable across nights: a test keeps its key when a second test of the same name is added. */
 export function keyAcrossNights({ component, name, occurrence = 1 }: TestId, variant = ''): string {
   return `${testKey({ component, name, occurrence })}\0${variant}`;
 }

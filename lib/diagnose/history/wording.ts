@@ -55,7 +55,7 @@ export function describeRate({ failed, ran }: HistoryItem): string {
   return `failed on ${failed} of ${count(ran, 'night')}`;
 }
 
-/** How often, or how much. */
+/** How often a flaky item failed, or how much a slower one slowed. */
 export function describeMeasure(item: HistoryItem): string | undefined {
   const { list, slowdown } = item;
   if (slowdown) return `from ${formatTime(slowdown.before)} to ${formatTime(slowdown.after)}`;
@@ -66,8 +66,8 @@ export function describeTest({ track }: HistoryItem): string {
   return `${track.component}: ${displayName(track)}${track.variant ? ` (${track.variant})` : ''}`;
 }
 
-/** Its headline, with the link of the entry that names it. */
-export function describeGroup(series: Series, { items, amount, cause, traits }: Group): Link {
+/** The group's headline, linked to the issue of its known-failures entry. */
+export function describeGroup(series: Series, { items, amount, cause, firstCause, traits }: Group): Link {
   const [first] = items;
   const { track, known } = first;
   const name = rowCaseName(series, first);
@@ -77,14 +77,15 @@ export function describeGroup(series: Series, { items, amount, cause, traits }: 
       : `${describeTest(first)}${name === undefined ? '' : `, case ${name}`}`;
   const facts = [
     items.length === 1 && describeMeasure(first),
-    cause && truncate(cause, LONGEST_CAUSE),
+    firstCause && `at first: ${truncate(firstCause, LONGEST_CAUSE)}`,
+    cause && `${firstCause ? 'now: ' : ''}${truncate(cause, LONGEST_CAUSE)}`,
     ...traits,
     known && `known: ${known.reason}`,
   ].filter(Boolean);
   return { text: facts.length > 0 ? `${subject} - ${facts.join('; ')}` : subject, url: known?.issue };
 }
 
-/** The line may hold for other architectures too, which still need it. */
+/** The entry may also apply to other architectures, where it is still needed. */
 export function describeStale({ entry, passes }: StaleEntry, archs: readonly ArchHistory[]): Link {
   const needing = archs.filter(({ changes }) =>
     changes.some(
@@ -103,7 +104,7 @@ export function describeStale({ entry, passes }: StaleEntry, archs: readonly Arc
   };
 }
 
-/** The first thing that each incomplete night lacks. */
+/** The first problem of each incomplete night. */
 export function describeGaps({ nights, problems }: Series): string[] {
   return nights.flatMap((night) => {
     const [first, ...others] = problems[night.index] ?? [];
