@@ -1,6 +1,6 @@
 export const ExitCode = { passed: 0, failed: 1, usage: 2, setup: 3, unproven: 4, bug: 70 } as const;
 
-/** A problem that the user can mend. It is shown as its message, with no stack trace. */
+/** A problem that the user can fix. Only its message is shown, with no stack trace. */
 export class ExpectedError extends Error {
   constructor(
     message: string,
@@ -34,7 +34,7 @@ export function describeError(error: unknown): string {
   return /^E[A-Z]+: ([^,]+)/.exec(error.message)?.[1] ?? error.message;
 }
 
-/** Undefined if the work throws. For when the reason makes no difference. */
+/** Returns undefined if `work` throws, whatever the error. */
 export function unlessThrown<T>(work: () => T): T | undefined {
   try {
     return work();
@@ -43,7 +43,7 @@ export function unlessThrown<T>(work: () => T): T | undefined {
   }
 }
 
-/** Undefined if the work ends in a `SetupError`. */
+/** Resolves to undefined if `work` rejects with a `SetupError`. Other errors pass through. */
 export async function unlessRefused<T>(work: Promise<T>): Promise<T | undefined> {
   try {
     return await work;

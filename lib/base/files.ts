@@ -16,7 +16,7 @@ export function isFile(path: string): boolean {
   return statIfAny(path)?.isFile() ?? false;
 }
 
-/** The code of the error, such as EACCES, if this user may not use the path in that way. */
+/** The error code of access(2), such as EACCES. Undefined if access is allowed. */
 export function accessError(path: string, mode: number): string | undefined {
   try {
     fs.accessSync(path, mode);
@@ -46,12 +46,12 @@ export function readIfAny(path: string): string | undefined {
   return unlessThrown(() => fs.readFileSync(path, 'utf8'));
 }
 
-/** Undefined for a path that leads nowhere. Like the loader, it follows a link before the `..` after it. */
+/** Undefined if the path does not resolve. The native call, like the dynamic loader, follows a symlink before `..`. */
 export function realPathIfAny(path: string): string | undefined {
   return unlessThrown(() => fs.realpathSync.native(path));
 }
 
-/** Like a real path, for one whose last parts need not exist yet. */
+/** Like `realpath`, but the last components need not exist yet. */
 export function resolveLinks(path: string): string {
   return realPathIfAny(path) ?? join(resolveLinks(dirname(path)), basename(path));
 }
@@ -60,7 +60,7 @@ export function isInside(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
 }
 
-/** A file piece by piece, so that its size does not matter. Each piece is valid until the next is read. */
+/** Reads a file of any size in chunks. The buffer is reused, so a chunk is valid only until the next is read. */
 export function* readChunks(path: string, size = 256 * 1024): Generator<Buffer> {
   const descriptor = fs.openSync(path, 'r');
   try {
@@ -90,22 +90,22 @@ export function readUserFile(path: string, description: string, mostBytes: numbe
   return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
 }
 
-/** Like `mkdir -p`. Node's own never returns for a path below /proc. */
+/** Like `mkdir -p`. Node's recursive `mkdirSync` hangs on a path below /proc. */
 export function makeFolder(path: string, mode?: number): void {
   if (isDirectory(path)) return;
   if (!statIfAny(dirname(path))) makeFolder(dirname(path), mode);
   try {
     fs.mkdirSync(path, { mode });
   } catch (error) {
-    // Another shard may have been quicker.
+    // Another shard may have just created it.
     if (!isDirectory(path)) throw error;
   }
 }
 
-/** A large file can come in pieces, so that it is never held twice. */
+/** Large content can be given in chunks, to avoid a second copy in memory. */
 export type FileContent = string | Iterable<Buffer | string>;
 
-/** Readers see the old file or the whole new one, never a part. */
+/** Writes atomically: readers see the old file or the whole new one. */
 export function replaceFile(path: string, content: FileContent): void {
   const temporary = `${path}.${process.pid}.tmp`;
   try {

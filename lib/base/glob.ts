@@ -12,7 +12,8 @@ export function glob(
   pattern: string,
   { readFolder, ...options }: GlobOptions = {},
 ): string[] {
-  // fast-glob takes a backslash in the folder for a separator, so it gets a NUL, which no real path holds.
+  // fast-glob treats a backslash in `cwd` as a separator. Swap it for NUL, which no real path holds, and swap back
+  // here.
   const real = (path: string): string => path.replaceAll('\0', '\\');
   const adapter = {
     statSync: (path: string) => fs.statSync(real(path)),
@@ -24,7 +25,7 @@ export function glob(
   return fastGlob.sync(pattern, { ...options, cwd, dot: true, onlyFiles: false, fs: adapter }).sort();
 }
 
-/** The absolute paths that exist of a user's pattern, in which only `*` is special. */
+/** The existing paths that match a user's pattern, made absolute. Only `*` is special. */
 export function expandWildcards(folder: string, pattern: string): string[] {
   const escaped = pattern.replace(/[^*]+/g, (literal) => fastGlob.escapePath(literal));
   return glob(folder, escaped, { suppressErrors: true }).map((path) => resolve(folder, path));

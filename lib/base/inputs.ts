@@ -1,3 +1,4 @@
+// The types by which the stages receive environment variables, settings and a logger.
 export type Environment = Readonly<Record<string, string | undefined>>;
 
 /** A setting, with the flag or variable that gave it, for error messages. */

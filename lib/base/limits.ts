@@ -6,7 +6,7 @@ export const limits = {
   retries: 100,
   repeats: 1_000_000,
   parallel: 1024,
-  /** The most that a test program reads as a seed or a position. */
+  /** The largest seed or case position that a test program can parse. */
   int32: 2 ** 31 - 1,
   /** Node's timers overflow after 24 days. */
   durationSeconds: 20 * 24 * 3600,

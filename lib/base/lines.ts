@@ -8,7 +8,7 @@ export class LineSplitter {
   private readonly decoder = new StringDecoder();
   private unfinished = '';
 
-  /** A line that outgrows `longest` while it waits for its end comes in parts, or is truncated. */
+  /** An unfinished line that grows beyond `longest` is split into several lines, or truncated. */
   constructor(
     private readonly longest = Infinity,
     private readonly overlong: 'split' | 'truncate' = 'split',
@@ -32,12 +32,12 @@ export class LineSplitter {
 
 /** For readers that skip most lines, and save the cost of decoding them. */
 export class LineBuffer {
-  /** The line that waits for its end: at most its last `longest` bytes. */
+  /** The unfinished line: at most its last `longest` bytes. */
   unfinished = Buffer.alloc(0);
 
   constructor(private readonly longest: number) {}
 
-  /** The lines that the chunk completes, newlines included, in up to two blocks so that only the first line is copied. */
+  /** The lines that the chunk completes, with newlines. Only the first line needs copying, so it is its own block. */
   feed(chunk: Buffer): Buffer[] {
     const [first, last] = [chunk.indexOf(NEWLINE) + 1, chunk.lastIndexOf(NEWLINE) + 1];
     const blocks: Buffer[] = first > 0 ? [Buffer.concat([this.unfinished, chunk.subarray(0, first)])] : [];

@@ -1,3 +1,4 @@
+// Where this package is installed, and its version.
 import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -7,7 +8,7 @@ export const packageRoot = resolve(fileURLToPath(new URL('../..', import.meta.ur
 
 export const commandPath = join(packageRoot, 'bin', 'rocm-ctest.js');
 
-/** The command of the archive that brings its own Node, if this copy is part of one. */
+/** The launcher of the standalone archive, which bundles Node. Undefined for any other install. */
 export const archiveCommand =
   process.execPath === resolve(packageRoot, '../node')
     ? resolve(packageRoot, '../../bin/rocm-ctest')

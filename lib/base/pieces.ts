@@ -1,6 +1,7 @@
+// Reading part of a file, and keeping part of a string, without holding the whole in memory.
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 
-/** Up to `length` bytes of a file. Empty if the file has gone, as when a test cleans up too much. */
+/** Up to `length` bytes of a file. Empty if it cannot be read, as when a test has deleted it. */
 export function readPiece(path: string, position: number, length: number): Buffer {
   let descriptor: number | undefined;
   try {
@@ -14,7 +15,7 @@ export function readPiece(path: string, position: number, length: number): Buffe
   }
 }
 
-/** A piece of a string keeps all of that string in memory. */
+/** Copies a substring. In V8 a slice keeps its whole parent string in memory. */
 export function detachString(piece: string): string {
   return Buffer.from(piece).toString();
 }

@@ -12,7 +12,7 @@ export class Stop extends ExpectedError {
     super(message, exitCode);
   }
 
-  /** Names what was under way, where that is not a test. */
+  /** Adds what was interrupted, such as a build or a load, to the message. */
   interrupts(activity: string): void {
     this.message += ` while ${activity}`;
   }

@@ -3,7 +3,7 @@ import { unlessThrown } from './errors.js';
 
 let stage: Context | undefined;
 
-/** Undefined if the time runs out. Only a script's time-out can interrupt a regular expression that backtracks. */
+/** Undefined if `work` times out or throws. A `vm` time-out is the only way to interrupt a backtracking regex. */
 export function within<T>(milliseconds: number, work: () => T): T | undefined {
   if (milliseconds < 1) return undefined;
   const context = Object.assign((stage ??= createContext()), { work });

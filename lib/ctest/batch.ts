@@ -14,7 +14,7 @@ import { type StackCapture, TimeoutGuard, type TestProcesses } from './timeoutGu
 import { targetArguments } from './target.js';
 
 export interface BatchTest extends EntryOptions {
-  /** For when its time is up. */
+  /** Takes stack traces when the test times out. */
   stackCapture?: StackCapture;
 }
 
@@ -25,29 +25,29 @@ interface Batch extends LoadedTarget {
   resourceSpecFile?: string;
   /** ctest starts no further test after one has failed. */
   stopOnFailure?: boolean;
-  /** Ends this batch as a stop ends all. */
+  /** Aborts this batch alone, in the way that the supervisor's signal aborts all. */
   signal?: AbortSignal;
 }
 
 export type BatchEvent =
   | { kind: 'launch'; command: string[]; cwd: string }
-  /** For a gated test: what it depends on has run, and it will not start before this is heard. */
+  /** For a gated test: its dependencies have run, and it will not start until the listener returns. */
   | { kind: 'imminent'; test: ListedTest }
   | { kind: 'start'; test: ListedTest; processes: TestProcesses }
   /** The bytes are valid only until the listener returns. */
   | { kind: 'output'; test: ListedTest; bytes: Buffer }
   | ({ kind: 'result'; test: ListedTest } & CtestResult)
-  /** What a test that timed out left running. */
+  /** The processes that a timed-out test left running. */
   | { kind: 'leak'; test: ListedTest; processes: EndedProcess[] };
 
 export interface BatchEnd extends Exit {
   /** What ctest wrote to stderr, other than about single tests. */
   complaints: string;
-  /** The tests' non-zero exit codes, also where a pattern decided. Absent when ctest did not get to tell. */
+  /** The tests' non-zero exit codes, even where a regex decided the status. Absent if ctest did not finish Test.xml. */
   exitCodes?: Map<ListedTest, number>;
 }
 
-/** Listening holds ctest up, so a slow listener makes no output pile up in memory. */
+/** ctest's stdout is not read while the listener runs. That back-pressure keeps output from piling up in memory. */
 type BatchListener = (event: BatchEvent) => Promise<void> | void;
 
 export function judgedByPattern(test: ListedTest): boolean {
@@ -107,7 +107,7 @@ export async function runBatch(
           }
           await listen(result);
           if (result.status !== 'timeout') continue;
-          // ctest kills a test's process tree, but not what has left the tree, and that would keep hold of the GPU.
+          // ctest kills a test's process tree, but misses daemonised processes, which would keep hold of the GPU.
           const processes = [...leaked, ...(await child.endTest(name))];
           if (processes.length > 0) await listen({ kind: 'leak', test, processes });
         }
@@ -129,7 +129,7 @@ export async function runBatch(
   };
 }
 
-/** Turns a failure by one of the test's skip patterns back into a skip. */
+/** Undoes `reportsSkipsAsFailures`: a failure by one of the test's skip patterns becomes a skip again. */
 function restoreSkip(test: ListedTest, result: CtestResult): CtestResult {
   const isSkip =
     result.status === 'failed' &&
@@ -146,7 +146,7 @@ async function explainRefusal(
 ): Promise<string | undefined> {
   if (detail?.startsWith('Failed test dependencies:')) return detail.replace(/^[^:]*/, 'its fixture failed');
   if (detail?.startsWith('TIMEOUT_SIGNAL_')) return detail;
-  // The reason went to stderr before the result went to stdout. Two turns let the event loop poll for it.
+  // ctest wrote the reason to stderr before the result to stdout. Two turns of the event loop let us read it.
   await nextTurn();
   await nextTurn();
   return complaints.nextRefusal() ?? detail;

@@ -14,7 +14,7 @@ import { CUSTOM_FILES, SPEC_VARIABLE, type RawVariables } from './recording.js';
 export interface EntryOptions {
   test: ListedTest;
   timeoutSeconds: number;
-  /** Variables for this test alone. They win over the payload's, and undefined unsets one. */
+  /** Variables for this test alone. They override the payload's, and an undefined value unsets the variable. */
   variables?: Environment;
   /** Replaces the payload's command. */
   command?: readonly string[];
@@ -23,29 +23,29 @@ export interface EntryOptions {
   cost?: number;
   /** In a parallel batch, nothing runs beside it. */
   alone?: boolean;
-  /** The limit also replaces that of `TIMEOUT_AFTER_MATCH`. */
+  /** `timeoutSeconds` also replaces the limit of `TIMEOUT_AFTER_MATCH`. */
   strictTimeout?: boolean;
   /**
-   * We learn of a test's start only after the fact. A gate is an entry of our own that ctest runs just before the
-   * test, and that waits until we have looked at the state which the test will find.
+   * Puts a gate before the test: an entry of our own that blocks until we release it. ctest reports a start only after
+   * the fact, so this is the only way to inspect files just before the test runs.
    */
   gated?: boolean;
 }
 
 export interface BatchEntry {
   /**
-   * ctest sets properties by name and echoes names raw, so it gets a name of ours: unique, and one that no text of
-   * the payload can imitate. It is also the value of the variable that marks the entry's processes.
+   * A generated name, since ctest sets properties by name and echoes names unescaped. It is unique, and random so that
+   * no payload text can imitate it. It is also the value of the variable that marks the entry's processes.
    */
   name: string;
   test: ListedTest;
-  /** Set for the test's gate, which ends when this file exists. */
+  /** Set if the entry is the test's gate, which exits once this file exists. */
   gateFile?: string;
 }
 
 /** In dashboard mode ctest 4 sets these even when told to be interactive, and a test may act on them. */
 const DASHBOARD_VARIABLES = ['DART_TEST_FROM_DART', 'DASHBOARD_TEST_FROM_CTEST'];
-/** DEPENDS is written again with our names. The others change nothing in a run, and are slow to load. */
+/** Properties that are not replayed. DEPENDS is rewritten with entry names; the others only slow the load. */
 const NOT_REPEATED = new Set(['DEPENDS', 'LABELS', '_BACKTRACE_TRIPLES']);
 const WAIT_FOR_FILE = ['/bin/sh', '-c', 'until [ -e "$0" ]; do sleep 0.01; done'];
 
@@ -53,7 +53,7 @@ export class BatchFiles {
   /** In ctest's order, whose numbers count from 1. */
   readonly entries: BatchEntry[] = [];
   private readonly suffix = `-${randomBytes(5).toString('hex')}`;
-  /** By the tests' own names. Of several with one name, DEPENDS means the first. */
+  /** Maps test names to entry names. Where tests share a name, DEPENDS means the first. */
   private readonly entryNames = new Map<string, string>();
 
   constructor(
@@ -83,7 +83,7 @@ export class BatchFiles {
       this.write(CUSTOM_FILES[0], [...formatVariables(customVariables), ...this.formatHooks()]);
   }
 
-  /** ctest's words, with the tests' own names in place of ours. */
+  /** Replaces the generated entry names in ctest's messages with the tests' real names. */
   restoreNames(text: string): string {
     return text.replace(
       new RegExp(`(\\d+)${this.suffix}`, 'g'),
@@ -138,7 +138,7 @@ export class BatchFiles {
     });
   }
 
-  /** It waits for all that its test waits for. */
+  /** A gate has the same dependencies and fixtures as its test. */
   private formatGate({ name, test, gateFile = '' }: BatchEntry): Bytes {
     const fixtures = test.definition.properties.filter(([key]) => /^FIXTURES_(REQUIRED|CLEANUP)$/.test(key));
     return formatDefinition(name, {
@@ -147,7 +147,7 @@ export class BatchFiles {
     });
   }
 
-  /** The mark comes last, since the output parser takes its echo for the end of the payload's text. */
+  /** The marker variable comes last, since `OutputParser` takes its echo as the end of the entry's header. */
   private properties(name: string, values: PropertyValues): Property[] {
     return [...encodeProperties(values), ['ENVIRONMENT_MODIFICATION', `${this.markVariable}=set:${name}`]];
   }
@@ -156,7 +156,10 @@ export class BatchFiles {
     return depends.flatMap((name) => this.entryNames.get(name) ?? []);
   }
 
-  /** The commands expect to start in the payload. ctest splits them at spaces, and obeys quotes and backslashes. */
+  /**
+   * Hook commands expect the payload as their working directory. ctest splits them at spaces, and obeys quotes and
+   * backslashes.
+   */
   private formatHooks(): Bytes[] {
     const inPayload = toBytes(`env -C "${this.target.payload.replaceAll('"', '\\"')}" `);
     return [...this.target.effects.hooks].flatMap(([hook, commands]) => [
@@ -171,7 +174,7 @@ export class BatchFiles {
   }
 }
 
-/** ctest reads this after the first hook. If that has rewritten the file, the recorded tests are out of date. */
+/** ctest runs this check after the pre-test hook. If the hook has rewritten the file, the recorded tests are stale. */
 function formatDigestCheck(file: Bytes, digest: string): Bytes[] {
   return [
     formatCall('file', ['SHA256', file, 'digest']),
@@ -187,16 +190,16 @@ function formatVariables(variables: RawVariables): Bytes[] {
   );
 }
 
-/** A word that the new command has from the listing gets its own bytes back. */
+/** The JSON listing garbles arguments that are not UTF-8. Where `command` reuses one, restore its recorded bytes. */
 function replaceWords({ command: listed = [], definition }: ListedTest, command: readonly string[]): Bytes[] {
   const garbled = new Map(definition.words.flatMap((word, at) => (isText(word) ? [] : [[listed[at], word]])));
   return command.map((word) => garbled.get(word) ?? toBytes(word));
 }
 
 /**
- * ctest tells no exit code for a test that it skips by a pattern. As the first of the fail patterns, the skip patterns
- * are matched just the same, and the code is told. False where a failure would not do in the place of a skip, or
- * ctest's result line would not show the pattern as it is listed.
+ * Whether the test's skip patterns are given to ctest as its first fail patterns. ctest reports no exit code for a test
+ * that it skips by a pattern, but does for one that it fails, and the matching is the same. False where a failure has
+ * other effects than a skip, or where ctest's result line would not show the pattern as it is listed.
  */
 export function reportsSkipsAsFailures(test: ListedTest): boolean {
   const { skipPatterns, willFail, fixturesSetup, definition } = test;

@@ -1,4 +1,4 @@
-// Text as the CMake language has it. To CMake a string is bytes, and need not be UTF-8.
+// Quoting and lists in the CMake language. To CMake a string is bytes, and need not be UTF-8.
 import { isUtf8 } from 'node:buffer';
 
 /** A string with one character for each byte, as Node's `latin1` reads and writes it. */

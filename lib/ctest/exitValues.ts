@@ -3,13 +3,14 @@ import { isFile, readChunks, readIfAny } from '../base/files.js';
 
 const TOKEN =
   /<Test Status=|<\/Site>|<Results>\s*<[^>]* name="Exit Code">\s*<Value>[^<]*<\/Value>\s*<\/\w+>\s*<[^>]* name="Exit Value">\s*<Value>(-?\d+)</g;
+/** The overlap between chunks, which must exceed the longest match of `TOKEN`. */
 const LONGEST_TOKEN = 500;
 
 /**
  * The non-zero exit codes in the Test.xml of a finished `ctest -T Test`, which lists tests in the order of their
- * results. The file holds the tests' output and can be huge, so it is scanned and not parsed. Output is
- * escaped and cannot imitate the markup. A test can add measurements, but they come after ctest's.
- * Undefined if the file is not whole: ctest says nothing when it cannot write it.
+ * results. The file holds the tests' output and can be huge, so it is scanned and not parsed. Output is escaped and
+ * cannot imitate the markup. A test can add measurements, but they come after ctest's. Undefined if the file is missing
+ * or truncated: ctest reports no error when it cannot write it.
  */
 export function readExitValues<T>(
   folder: string,

@@ -66,7 +66,10 @@ export function toListedTest(
   };
 }
 
-/** For a test whose calls were not recorded. The versions that can make one list every property. */
+/**
+ * Rebuilds the definition of a `discover_tests()` test from the listing. A ctest with that command lists every
+ * property.
+ */
 export function definitionFrom({ command = [], properties = [] }: JsonTest): Definition {
   const values = Object.fromEntries(properties.map(({ name, value }) => [name, asWritten(name, value)]));
   return {
@@ -75,7 +78,7 @@ export function definitionFrom({ command = [], properties = [] }: JsonTest): Def
   };
 }
 
-/** Turns a value of the listing back into what a test file says. */
+/** Converts a property's value from the JSON listing back to its CMake form. */
 function asWritten(name: string, value: unknown): PropertyValue {
   if (name === 'RESOURCE_GROUPS') {
     return (value as ResourceGroups)

@@ -68,7 +68,10 @@ function parseJson(stdout: string, payload: string): JsonTest[] {
   throw cannotLoad(payload, `ctest printed no list of tests:\n${quoteWords(stdout)}`);
 }
 
-/** Both are in the same order. A test from `discover_tests()` is listed, but went through no `add_test`. */
+/**
+ * Pairs listed tests with their recorded definitions, which are in the same order. A test from `discover_tests()` went
+ * through no `add_test`, so its definition is rebuilt from the listing.
+ */
 function pairUp(
   entries: readonly JsonTest[],
   definitions: Recording['definitions'],

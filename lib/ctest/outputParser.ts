@@ -15,7 +15,7 @@ export interface CtestResult {
 
 type CtestEvent =
   | { kind: 'start'; entry: BatchEntry }
-  /** The bytes lie in the chunk that was fed. */
+  /** `bytes` is a view into the chunk that was fed. */
   | { kind: 'output'; entry: BatchEntry; bytes: Buffer }
   | { kind: 'result'; entry: BatchEntry; result: CtestResult };
 
@@ -27,6 +27,7 @@ interface RunningEntry {
 }
 
 const LF = 0x0a;
+/** Bounds the memory for an unfinished line. ctest echoes a whole command on one line, so it is generous. */
 const LONGEST_OWN_LINE = 16 * 1024 * 1024;
 const START = /^ *Start +(\d+): (\S+)$/;
 const RESULT = /^ *\d+\/\d+ Test +#(\d+): (\S+) \.*/;
@@ -35,13 +36,15 @@ const REFUSAL = /^(Failed test dependencies:|Could not find executable|TIMEOUT_S
 export class OutputParser {
   private readonly running = new Map<number, RunningEntry>();
   private events: CtestEvent[] = [];
-  /** The start of a line of ctest's own whose end has not come yet. */
+  /** An unfinished line that is not known to be a test's output. */
   private partial = Buffer.alloc(0);
-  /** The entry whose output line is under way. */
+  /** The entry whose output line is being read. */
   private speaking?: BatchEntry;
-  /** The lines between an entry's start and its output, in which ctest echoes its command and variables. */
+  /**
+   * Set while reading the lines between an entry's start and its output, where ctest echoes its command and variables.
+   */
   private header?: { running: RunningEntry; lines: number; endsWithNext?: boolean };
-  /** A result whose pattern spans lines. */
+  /** Set while reading a result line that quotes a multi-line regex. */
   private openResult?: { running: RunningEntry; resultText: Bytes };
 
   /** `entries` are in ctest's order. */
@@ -115,7 +118,9 @@ export class OutputParser {
     this.events.push({ kind: 'start', entry });
   }
 
-  /** The last variable holds the entry's name, and only the line with its time-out follows. */
+  /**
+   * The header ends one line after the marker variable, whose value is the entry's name. That line has the time-out.
+   */
   private readHeader(header: NonNullable<typeof this.header>, line: Bytes): void {
     if (header.endsWithNext) this.header = undefined;
     else if (header.lines++ === 0 && REFUSAL.test(line)) header.running.refusal = fromBytes(line);

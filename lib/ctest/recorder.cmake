@@ -1,7 +1,7 @@
 # Records what a payload does while ctest loads it. recording.ts includes this file and reads what it writes.
 #
-# Every word that is written has the mark in front of it, and every call has "call" and the mark. Both files of
-# calls end with a call named "end", so that one which a full disk has cut short is not taken for whole.
+# _rocm_ctest_mark is a random separator. A call is written as call-<mark><command>, then <mark><argument> for each
+# argument. Each file of calls ends with a call named "end", so that the reader can detect truncation by a full disk.
 
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.22)
@@ -24,8 +24,8 @@ function(_rocm_ctest_define_relay command count)
     endmacro()")
 endfunction()
 
-# Defining a command again keeps the old one under a name with an underscore in front. Doing so twice puts ctest's
-# own at two underscores, where it stays if the payload replaces the command too.
+# Wraps a command so that its calls are recorded. Overriding a command keeps the original as _<command>. Overriding
+# that too moves ctest's built-in to __<command>, where it stays even if the payload also overrides the command.
 function(_rocm_ctest_record command)
   cmake_language(EVAL CODE "
     function(${command})
@@ -76,7 +76,7 @@ function(_rocm_ctest_run_hook hook folder level)
   endforeach()
 endfunction()
 
-# ctest reads CTestCustom.cmake and the test files apart, so the second hook goes from one to the other in a file.
+# CTestCustom.cmake and the test files share no CMake variables, so the post-test hook is passed on in a file.
 function(_rocm_ctest_begin_hooks folder file)
   if(NOT EXISTS "${file}")
     file(WRITE "${file}" "${CTEST_CUSTOM_POST_TEST}")
@@ -86,7 +86,7 @@ endfunction()
 
 function(_rocm_ctest_end_hooks folder file)
   file(READ "${file}" CTEST_CUSTOM_POST_TEST)
-  # The tests are known by now, and a batch reports it if this fails.
+  # Only a warning: the tests are already listed, and a batch runs this hook again and reports its failure.
   _rocm_ctest_run_hook(CTEST_CUSTOM_POST_TEST "${folder}" WARNING)
 endfunction()
 

@@ -13,18 +13,22 @@ import { TEST_FILE } from '../discover/payloads.js';
 import type { Definition, Property } from '../model/listedTest.js';
 import { type Bytes, formatCall, splitList, toBytes } from './cmake.js';
 
-/** Undefined means unset. */
+/** Environment variables as `Bytes`. An undefined value means unset. */
 export type RawVariables = ReadonlyMap<Bytes, Bytes | undefined>;
 
 /** What a load does besides defining tests. */
 export interface LoadEffects {
-  /** The environment variables that CTestCustom.cmake changed, and those that the test files changed after it. */
+  /** The environment variables that CTestCustom.cmake changed. */
   customVariables: RawVariables;
+  /** The environment variables that the test files changed after that. */
   variables: RawVariables;
-  /** The lists of commands that ctest runs before and after the tests, by the names of their variables. */
+  /** The CMake lists of commands that ctest runs before and after the tests, keyed by their variable's name. */
   hooks: ReadonlyMap<string, Bytes>;
   resourceSpecFile?: Bytes;
-  /** The SHA-256 of each test file that was loaded, where the hooks have yet to run for the first time. */
+  /**
+   * The SHA-256 of each loaded test file, to detect a hook that rewrites it. Empty without hooks, or if the load ran
+   * them.
+   */
   digests: ReadonlyMap<string, string>;
 }
 
@@ -35,9 +39,11 @@ export interface Recording {
 }
 
 export interface RecorderOptions {
-  /** CMake code for tests that follow the payload's. */
+  /** CMake code that defines further tests, after the payload's. */
   added?: string;
-  /** The hooks run around the load too. Plain ctest runs the first before it loads, so it may make the tests' files. */
+  /**
+   * Runs the hooks around the load too. Plain ctest runs the pre-test hook before loading, so it may create test files.
+   */
   withHooks?: boolean;
   /** The test files that the load is sure to read. */
   testFiles?: readonly string[];
@@ -49,12 +55,12 @@ export const SPEC_VARIABLE = 'CTEST_RESOURCE_SPEC_FILE';
 const HOOKS = ['CTEST_CUSTOM_PRE_TEST', 'CTEST_CUSTOM_POST_TEST'];
 const IGNORE_VARIABLE = 'CTEST_CUSTOM_TESTS_IGNORE';
 
-/** The moments at which the environment is written down. */
+/** The points in a load at which the environment is dumped. */
 type LoadPhase = 'start' | 'custom' | 'end';
 
-/** The scratch folder in which ctest starts for a load. It would write Testing/ into the payload. */
+/** Sets up and reads the scratch folder that ctest starts in for a load. In the payload, ctest would write Testing/. */
 export class LoadRecorder {
-  /** Parts the words. No text of the payload can hold it. */
+  /** Separates the recorded arguments. It is random, so that no payload text can hold it. */
   private readonly mark = `_${randomBytes(6).toString('hex')}`;
 
   constructor(
@@ -136,7 +142,7 @@ export class LoadRecorder {
     return name === 'WORKING_DIRECTORY' && value !== '' ? [name, this.inPayload(value)] : property;
   }
 
-  /** ctest takes a relative path from where it was started, which would be a scratch folder. */
+  /** ctest would resolve a relative path against its start folder, which is a scratch folder. */
   private inPayload(path: Bytes): Bytes {
     return path.startsWith('/') ? path : `${toBytes(this.payload)}/${path}`;
   }
@@ -162,7 +168,7 @@ export class LoadRecorder {
     const path = join(this.folder, file);
     const bytes = isFile(path) ? readFileSync(path, 'latin1') : '';
     if (bytes.endsWith(ending)) return bytes.slice(0, -ending.length);
-    // CMake does not tell why, but nothing else keeps it from writing to our own folder.
+    // CMake gives no reason, but in our own scratch folder a full disk is the only one.
     throw Object.assign(new Error(`ctest could not write all of ${file}`), { code: 'ENOSPC' });
   }
 }

@@ -1,6 +1,7 @@
 import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 
+/** Only the end is kept, so that a flood cannot fill the memory. */
 const KEPT_CHARACTERS = 256 * 1024;
 
 /** ctest prints exactly one of these for each test that it cannot start, unless a fixture is to blame. */
@@ -20,7 +21,7 @@ export class CtestStderr {
     });
   }
 
-  /** Takes the oldest reason why a test could not start. */
+  /** Removes and returns the oldest message about a test that ctest could not start. */
   nextRefusal(): string | undefined {
     const refusal = REFUSAL.exec(this.text)?.[0];
     if (refusal !== undefined) this.text = this.text.replace(REFUSAL, '');

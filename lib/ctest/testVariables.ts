@@ -9,7 +9,7 @@ export type EnvironmentProperties = Pick<
 
 const SEPARATORS: Readonly<Record<string, string>> = { string: '', path_list: ':', cmake_list: ';' };
 
-/** All that ctest would give the test. */
+/** The whole environment that ctest would give the test. */
 export function buildTestEnvironment(test: EnvironmentProperties, inherited: Environment): Environment {
   const all = Object.entries({ ...inherited, ...ownVariables(test, inherited) });
   return Object.fromEntries(all.filter(([, value]) => value !== undefined));
@@ -47,7 +47,7 @@ export function hasPlainName([name]: readonly [string, unknown]): boolean {
   return /^\w+$/.test(name);
 }
 
-/** Likewise, but only with a name that a shell would take. */
+/** Like `splitSetting`, but only for a name made of letters, digits and underscores. */
 export function parseAssignment(text: string): [string, string][] {
   return splitSetting(text).filter(hasPlainName);
 }

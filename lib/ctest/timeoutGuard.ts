@@ -4,16 +4,16 @@ import type { EndedProcess, FrozenProcesses } from '../linux/processes.js';
 import { type ListedTest, propertyValues } from '../model/listedTest.js';
 import type { CtestResult } from './outputParser.js';
 
-/** Those of one test. The batch goes on. */
+/** Controls the processes of one test, while the rest of the batch goes on. */
 export interface TestProcesses {
   end: () => Promise<EndedProcess[]>;
   freeze: () => FrozenProcesses;
 }
 
 export interface StackCapture {
-  /** The longest that taking the stack traces may take. */
+  /** The time limit for taking the stack traces. */
   seconds: number;
-  /** Gets the test's processes, which are stopped, and are killed afterwards. It must not throw. */
+  /** Called with the test's processes after SIGSTOP. They are killed afterwards. It must not throw. */
   take: (processes: readonly EndedProcess[]) => Promise<void>;
 }
 
@@ -41,7 +41,7 @@ export class TimeoutGuard {
     }
   }
 
-  /** What ctest has to allow beyond the test's limit. */
+  /** How much later ctest's time-out must be than the real one, to leave time for the stack traces. */
   extraSeconds(test: ListedTest): number {
     const limit = this.limits.get(test);
     return limit ? limit.stackCapture.seconds + 1 : 0;
@@ -53,7 +53,7 @@ export class TimeoutGuard {
     const end = async (frozen: FrozenProcesses): Promise<EndedProcess[]> => {
       await limit.stackCapture.take(frozen.processes);
       frozen.kill();
-      // What has left the tree may hold the output open, and ctest would wait for it.
+      // A daemonised process may hold the output pipe open, and ctest would wait for it.
       return (await endRest()).filter(({ pid }) => !frozen.processes.some((own) => own.pid === pid));
     };
     const expire = (): void => {

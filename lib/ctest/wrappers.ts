@@ -1,11 +1,11 @@
-// Sees through the programs that do little but start the command in their arguments.
+// Finds the real command behind a wrapper such as `env`, `timeout` or `nice`.
 import { basename } from 'node:path';
 import type { Environment } from '../base/inputs.js';
 import { parseAssignment } from './testVariables.js';
 
-/** Options are listed, not guessed: one that is not known could take a value, or change the lookup. */
+/** A program's known options. Unknown ones are never skipped: they could take a value, or change the lookup. */
 export interface Syntax {
-  /** Options of one word. */
+  /** Options that are complete in one argument. */
   flag?: RegExp;
   /** Options whose value is the next word. */
   valued?: RegExp;
@@ -13,7 +13,7 @@ export interface Syntax {
 
 interface UnwrappedCommand {
   words: readonly string[];
-  /** What the wrapper sets. Undefined means unset. */
+  /** The variables that the wrapper sets. An undefined value means unset. */
   assigned: Environment;
 }
 
@@ -31,7 +31,7 @@ const WRAPPERS = new Map<string, Syntax & { ownOperands?: number }>([
   ['stdbuf', { flag: /^(-[ioe].+|--(input|output|error)=.+)$/, valued: /^-[ioe]$/ }],
 ]);
 
-/** The command behind one wrapper. Undefined if this is none, or its options are not understood. */
+/** The command behind one wrapper. Undefined if the program is no wrapper, or its options are not understood. */
 export function unwrap([program = '', ...args]: readonly string[]): UnwrappedCommand | undefined {
   const name = basename(program);
   if (name === 'env') return unwrapEnv(args);
@@ -41,7 +41,7 @@ export function unwrap([program = '', ...args]: readonly string[]): UnwrappedCom
   return words.length > 0 ? { words, assigned: {} } : undefined;
 }
 
-/** The words after the leading options, and none if one of those is not known. */
+/** The arguments after the leading options. Empty if one of the options is unknown. */
 export function findOperands(args: readonly string[], syntax: Syntax): readonly string[] {
   const rest = args.slice(skipOptions(args, syntax));
   if (rest[0] === '--') return rest.slice(1);

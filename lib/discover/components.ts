@@ -1,4 +1,4 @@
-// Answers where the prefix and the requested components are.
+// Locates the prefix and the requested components.
 import { realpathSync } from 'node:fs';
 import { basename } from 'node:path';
 import { unique } from '../base/collections.js';
@@ -23,12 +23,12 @@ import { hasSource } from './profile/sourceKeys.js';
 import { adviseOtherPrefix, describeUnreached } from './unreached.js';
 
 interface ComponentRequest {
-  /** None means every payload of the prefix. */
+  /** Empty means every payload of the prefix. */
   components: readonly Sourced<string>[];
   prefix?: Sourced<string>;
   ctestDir?: Sourced<string>;
   tier: string;
-  /** The components with a source that could be named instead, for the error when there is no payload. */
+  /** Lists the source-based components that the user could name, for the "no payload" error. */
   sourcesIn?: (prefix?: string) => string[];
 }
 
@@ -88,7 +88,7 @@ export function locateComponents(
   return { prefix, components: components.toSorted((a, b) => compareText(a.name, b.name)), omissions };
 }
 
-/** Where a profile's sources would be. It may not exist. */
+/** The folder of a profile's sources. It may not exist. */
 export function sourceFolder(profile: Profile, prefix: string, tier: string): string {
   return expectedPayload(profile, prefix, tier) ?? prefix;
 }
@@ -112,7 +112,7 @@ function pick(
   const profile = profiles.get(name);
   const found = components.find((component) => normalizeName(component.name) === name);
   if (found) {
-    // A pool runs this payload under this name, and its reproduction commands must find it again.
+    // Not an error: a pool runs this payload under this name, and its reproduction commands must find it again.
     if (profile && !found.profile)
       log.warn(
         `${name}: running the installed payload ${found.payload}, and not the source in ${profile.file}`,

@@ -1,4 +1,4 @@
-// A payload whose folder the user named.
+// Locates a payload whose folder the user gave, by `--ctest-dir` or a profile's `payloadVariable`.
 import { realpathSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { SetupError, UsageError } from '../base/errors.js';
@@ -45,7 +45,7 @@ export function locateFolder(
   return { name, payload, profile, named: true };
 }
 
-/** The folder stands in for the profile's source, unless ctest can load it as it is. */
+/** For a profile with a source, the folder is taken as the source folder, unless it is already a payload. */
 export function locateWithProfile(folder: Sourced<string>, profile: Profile): LocatedComponent {
   const fromSource = hasSource(profile) && isDirectory(folder.value) && !isPayload(folder.value);
   const payload = fromSource ? realpathSync(folder.value) : checkPayload(folder);

@@ -6,11 +6,11 @@ import { limits } from '../base/limits.js';
 export interface IgnoreLine {
   /** Its file and line number. */
   place: string;
-  /** A name may itself hold ` #`, so a line can be read in several ways. The last is the one without any comment. */
+  /** The line cut at each possible comment, longest first, since a name may itself hold ` #`. */
   readings: string[];
   /** Set in a list of regexes. */
   pattern?: RegExp;
-  /** It applies only to these architectures or families. */
+  /** The line applies only to these architectures or families. */
   archs?: readonly string[];
 }
 
@@ -32,14 +32,14 @@ export function readIgnoreList(file: string, kind: 'names' | 'regexes'): IgnoreL
     const readings = [line.length, ...ends.reverse()].map((end) => line.slice(0, end).trimEnd());
     const text = readings.at(-1) ?? line;
     const heading = HEADING.exec(text)?.[1];
-    // A suffix is TheRock's family name, as in gfx94X-dcgpu.
+    // Drop the suffix of TheRock's family names, as in gfx94X-dcgpu.
     if (heading)
       archs = /^all$/i.test(heading)
         ? undefined
         : heading.split(/[\s,]+/).map((arch) => arch.replace(/-.*/, ''));
     else if (kind === 'names') lines.push({ place, readings, archs });
     else {
-      // TheRock keeps its lists in Python, and people paste them.
+      // Accept quotes and a trailing comma: people paste lines from TheRock's Python lists.
       const source = /^(["'])(.+)\1,?$/.exec(text)?.[2] ?? text;
       const pattern = compileRegex(source, `${flag}: ${place}`, '--exclude-from for exact names');
       lines.push({ place, readings: [source], pattern, archs });
@@ -49,13 +49,13 @@ export function readIgnoreList(file: string, kind: 'names' | 'regexes'): IgnoreL
 }
 
 interface Ignored {
-  /** The place that lists each of the names. */
+  /** For each ignored name, the file and line that lists it. */
   places: Map<string, string>;
   /** The lines that matched. */
   used: Set<IgnoreLine>;
 }
 
-/** A line of exact names means at most one of `names`: its longest reading among them. */
+/** A line of an exact-name list matches at most one of `names`: the longest of its readings that is a name. */
 export function findIgnored(lines: readonly IgnoreLine[], names: readonly string[]): Ignored {
   const known = new Set(lines.length > 0 ? names : []);
   const found: Ignored = { places: new Map(), used: new Set() };
@@ -74,7 +74,7 @@ export function formatIgnoreLine({ readings }: IgnoreLine): string {
   return readings.at(-1) ?? '';
 }
 
-/** A user's regex. `instead` is what takes plain names, for the error. */
+/** Compiles a user's regex. For the error, `instead` names the flag that takes plain names. */
 export function compileRegex(source: string, origin: string, instead: string): RegExp {
   try {
     return new RegExp(source);

@@ -1,4 +1,4 @@
-// Packages often make a prefix out of links. This finds the install behind them, and what it says about itself.
+// Packages often build a prefix from symlinks. This finds the real installs behind them, and the ROCm version.
 import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { unique } from '../base/collections.js';
@@ -29,19 +29,19 @@ export function describePrefix(prefix: string): string {
   return version === undefined ? prefix : `${prefix} (ROCm ${version})`;
 }
 
-/** The installs that the prefix's top folders are links into, as /opt/rocm's are into /opt/rocm/core-7.12. */
+/** The installs that the prefix's top folders link into, as those of /opt/rocm link into /opt/rocm/core-7.12. */
 export function linkedInstalls(prefix: string): string[] {
   const parents = [...LIBRARY_FOLDERS, ...SEARCH_FOLDERS].flatMap((name) => {
     const real = realPathIfAny(join(prefix, name));
     return real === undefined ? [] : dirname(real);
   });
-  // Elsewhere than in the prefix, only a version file tells an install from a folder such as /usr.
+  // Outside the prefix, only a version file tells an install from a folder such as /usr.
   return unique(parents).filter(
     (folder) => folder !== prefix && (isInside(folder, prefix) || isFile(join(folder, VERSION_FILE))),
   );
 }
 
-/** The installs directly in a folder that is none itself, such as a site-packages or an /opt/rocm with no links. */
+/** The installs that are direct subfolders of `folder`, as in a site-packages or an /opt/rocm without symlinks. */
 export function installsInside(folder: string): string[] {
   const installs = namesIn(folder)
     .flatMap((name) => realPathIfAny(join(folder, name)) ?? [])
@@ -56,7 +56,7 @@ function versionFileOf(folder: string): string | undefined {
   return readIfAny(join(folder, VERSION_FILE))?.trim().split('\n')[0] || undefined;
 }
 
-/** pip's development package has real folders, whose files are links into the other packages. */
+/** pip's development package has real folders, whose files are symlinks into its sibling packages. */
 function versionBehindLibraries(prefix: string): string | undefined {
   const folder = join(prefix, 'lib');
   const targets = namesIn(folder).flatMap((name) => realPathIfAny(join(folder, name)) ?? []);

@@ -43,7 +43,7 @@ export function readManifest(prefix: string): { buildId?: string; manifest?: Man
   };
 }
 
-/** The address of a clone may hold a token, which must not get into a record. */
+/** The web URL for a clone URL, without credentials: a token must not get into a record. */
 function webAddress(clone = ''): string | undefined {
   const url = URL.parse(clone.replace(/^git@([^:]+):/, 'https://$1/'));
   return url && /^https?:$/.test(url.protocol)

@@ -1,4 +1,5 @@
-// Finds the folders that hold a CTestTestfile.cmake, and which of them lead to others.
+// Finds the folders that hold a CTestTestfile.cmake, and their links: the `subdirs()` and `include()` lines by which
+// one test file loads another.
 import { type Dirent, constants, readdirSync, realpathSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { reachable } from '../base/collections.js';
@@ -16,12 +17,12 @@ export function isPayload(folder: string): boolean {
   return isFile(join(folder, TEST_FILE));
 }
 
-/** This user may not read the folder's test file, or may not even look whether it has one. */
+/** Whether permissions keep this user from reading the folder's test file, or from seeing if there is one. */
 export function isDenied(folder: string): boolean {
   return accessError(join(folder, TEST_FILE), constants.R_OK) === 'EACCES';
 }
 
-/** ctest takes a test file that it may not read for an absent one, and says nothing. */
+/** ctest silently treats an unreadable test file as absent, so we have to check. */
 export function requireReadable(folder: string, context: string): void {
   if (!isDenied(folder)) return;
   throw new SetupError(
@@ -31,7 +32,7 @@ export function requireReadable(folder: string, context: string): void {
 }
 
 interface FoundPayloads {
-  /** Each folder's real path, with the path below the prefix by which it was reached. */
+  /** Maps each folder's real path to the path below the prefix by which it was reached. */
   folders: Map<string, string>;
   unreadable: string[];
 }
@@ -41,8 +42,8 @@ export function findTestFolders(prefix: string): FoundPayloads {
   const walked = new Set<string>();
   const starts = SEARCH_FOLDERS.map((name) => join(prefix, name));
 
-  // fast-glob would follow a link that loops until the path is too long, so links are queued here instead,
-  // and no real folder is read twice. Dropping plain files first also spares fast-glob nearly all its work.
+  // fast-glob would follow a symlink loop until the path is too long, so symlinks are queued here instead, and no real
+  // folder is read twice. Dropping plain files first also spares fast-glob nearly all its work.
   const readFolder =
     (root: string, start: string) =>
     (folder: string): Dirent[] => {
@@ -83,9 +84,9 @@ export function findTestFolders(prefix: string): FoundPayloads {
 export interface Links {
   /** The absolute folders of the `subdirs()` and `include()` lines that ctest is sure to follow. Some may not exist. */
   targets: string[];
-  /** The file holds nothing but those lines, and so no tests of its own. */
+  /** The file holds nothing but links, and so no tests of its own. */
   onlyLinks: boolean;
-  /** It also has such a line with a variable, a condition or another file, which could lead anywhere. */
+  /** The file may load others than `targets`: a link has a variable, a condition or another file name. */
   openEnded: boolean;
 }
 
@@ -111,7 +112,7 @@ export function readLinks(folder: string): Links {
 
 function parseLinks(text: string | undefined, folder: string): Links {
   if (text === undefined) return { targets: [], onlyLinks: false, openEnded: false };
-  // Spares a file of many thousand tests the reading by lines.
+  // Fast path: a file with thousands of tests and no link need not be parsed line by line.
   if (!ANY_LINK.test(text)) return { targets: [], onlyLinks: !CODE.test(text), openEnded: false };
   const links: Links = { targets: [], onlyLinks: true, openEnded: false };
   let depth = 0;
@@ -134,13 +135,15 @@ function parseLinks(text: string | undefined, folder: string): Links {
 }
 
 export interface LinkedPayloads {
-  /** The real paths of the payload and of all those that it is sure to lead to. */
+  /** The real paths of the payload and of every payload that it is sure to load. */
   folders: ReadonlySet<string>;
-  /** It may lead to others too. */
+  /** It may load further payloads that we cannot determine. */
   openEnded: boolean;
   /** Its files may do more than declare tests. */
   runsCode: boolean;
-  /** Its tests may depend on other files than those that it is sure to read. */
+  /**
+   * Which tests it defines may depend on files besides its test files, as with `if(EXISTS)` or a missing link target.
+   */
   looksAround: boolean;
 }
 
@@ -157,7 +160,7 @@ export function followLinks(payload: string, prefix = payload): LinkedPayloads {
     texts.push(text ?? '');
     openEnded ||= links.openEnded;
     absent.push(...links.targets.filter((target) => !isPayload(target)));
-    // A path that is left over from the build machine may lie in a folder that we cannot even search.
+    // Check only plausible targets. A stale path from the build machine may lie in a folder that we cannot search.
     const isMeant = (target: string): boolean =>
       isInside(target, payload) || isInside(target, prefix) || isDirectory(target);
     for (const target of links.targets.filter(isMeant)) requireReadable(target, context);

@@ -11,7 +11,7 @@ export interface LocatedComponent {
   /** A real path. */
   payload: string;
   profile?: Profile;
-  /** The payload is not where discovery would look, so a command that reruns its tests must name it. */
+  /** The payload is not where discovery would look, so a command that reruns its tests needs `--ctest-dir`. */
   named?: boolean;
   /** `payload` is the folder of the profile's sources, from which the tests are still to be made. */
   fromSource?: boolean;
@@ -34,13 +34,13 @@ export function expectedPayload(profile: Profile, prefix: string, tier: string):
   return path === undefined ? undefined : join(prefix, path);
 }
 
-/** The payload that this build has among a profile's sources, if any. `folder` is that of the sources. */
+/** The profile's `installedPayload`, if this build has it. `folder` is the profile's source folder. */
 export function findInstalledPayload({ installedPayload }: SourceKeys, folder: string): string | undefined {
   const payload = installedPayload === undefined ? undefined : join(folder, installedPayload);
   return payload !== undefined && (isPayload(payload) || isDenied(payload)) ? payload : undefined;
 }
 
-/** Every place of a payload that a profile speaks for, relative to the prefix. */
+/** Every payload path that the profile claims, relative to the prefix. */
 export function listPayloadPaths(profile: Profile): string[] {
   if (hasSource(profile))
     return profile.installedPayload === undefined
@@ -49,7 +49,7 @@ export function listPayloadPaths(profile: Profile): string[] {
   return [profile.payload ?? [], Object.values(profile.payloadByTier ?? {}), profile.repeatedBy ?? []].flat();
 }
 
-/** The components of a prefix: those that were `located` by their profiles, and all that is left over. */
+/** The components of a prefix: those `located` by their profiles, and one for each remaining payload. */
 export function discoverPool(prefix: string, located: readonly LocatedComponent[], profiles: Profiles): Pool {
   const { folders, unreadable } = findTestFolders(prefix);
   const omissions =
@@ -95,7 +95,7 @@ export function discoverPool(prefix: string, located: readonly LocatedComponent[
   };
 }
 
-/** The folders that neither a profile nor another payload accounts for. */
+/** The test folders that no profile claims and no other payload loads, as [real path, path below the prefix]. */
 function topFolders(
   prefix: string,
   folders: ReadonlyMap<string, string>,
@@ -106,7 +106,8 @@ function topFolders(
   const below = (folder: string): Set<string> =>
     reachable(linksOf(folder).targets, (next) => linksOf(next).targets);
 
-  // A dispatcher hands out other payloads, which keep their own names and profiles.
+  // A dispatcher is a top folder such as bin/, or one that links to a claimed payload. It does not own its targets,
+  // which keep their own names and profiles.
   const isDispatcher = (folder: string, shown: string): boolean =>
     dirname(shown) === prefix || [...below(folder)].some((next) => claimed.has(next));
   const isSpent = (folder: string, shown: string): boolean =>
@@ -118,14 +119,14 @@ function topFolders(
     ...claimed,
     ...[...folders].filter(([f, shown]) => !isDispatcher(f, shown)).map(([f]) => f),
   ];
-  // Folders that lead to each other stay, so that ctest's complaint is seen.
+  // Folders in a link cycle stay in the pool, so that the user sees ctest's error.
   const owned = new Set(owners.flatMap((owner) => (below(owner).has(owner) ? [] : [...below(owner)])));
   return [...folders].filter(
     ([folder, shown]) => !claimed.has(folder) && !owned.has(folder) && !isSpent(folder, shown),
   );
 }
 
-/** Where the links of several payloads meet. Such a folder is a component, so that its tests have one home. */
+/** The folders that several payloads link to. Each becomes a component, so that its tests have one owner. */
 function sharedFolders(roots: ReadonlySet<string>, claimed: ReadonlySet<string>, linksOf: LinksOf): string[] {
   if (roots.size < 2) return [];
   const next = (folder: string): string[] =>
@@ -142,9 +143,9 @@ function sharedFolders(roots: ReadonlySet<string>, claimed: ReadonlySet<string>,
 
 type LinksOf = (folder: string) => Links;
 
-/** Gives as targets the real paths of those that exist. */
+/** Like `readLinks`, but `targets` holds only existing payloads, as real paths. */
 function realLinksOf(folder: string): Links {
   const { targets, onlyLinks, openEnded } = readLinks(folder);
-  // A dispatcher that leads to something unreadable must stay in the pool, where loading it tells the user.
+  // A dispatcher with an unreadable target must stay in the pool, so that its load reports the problem.
   return { targets: realPayloads(targets), onlyLinks: onlyLinks && !targets.some(isDenied), openEnded };
 }

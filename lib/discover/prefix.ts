@@ -18,7 +18,7 @@ interface PrefixHints {
   payload?: string;
 }
 
-/** The real path of the ROCm install. A payload that was named outright can do without one. */
+/** The real path of the ROCm install. Undefined only if the user gave a payload folder and no install was found. */
 export function findPrefix(hints: PrefixHints, env: Environment, log: Log): string | undefined {
   const given = hints.prefix ?? prefixFromVariables(env, log);
   if (given) return checkPrefix(given);
@@ -61,7 +61,7 @@ function checkPrefix({ value, source }: Sourced<string>): string {
   if (hasLibraries(prefix)) return prefix;
   const linked = linkedInstalls(prefix).filter(hasLibraries);
   const installs = linked.length > 0 ? linked : installsInside(prefix);
-  // isolate names its prefixes with flags of its own.
+  // `isolate` has its own flags for prefixes.
   const flag = source.startsWith('--') ? source : '--rocm-path';
   const advice = installs.length > 0 ? `Pass ${flag} ${installs.join(' or ')}.` : remedy;
   throw new SetupError(`${source}: the prefix ${prefix} has neither lib nor lib64. ${advice}`);

@@ -1,4 +1,4 @@
-// A prefix that is made of links may lack some. The payloads behind those must not vanish in silence.
+// Warns of payloads that a prefix made of symlinks has no symlink to, which would otherwise be skipped silently.
 import { join, relative } from 'node:path';
 import { unique } from '../base/collections.js';
 import { isInside, realPathIfAny } from '../base/files.js';
@@ -6,13 +6,13 @@ import { count, listSome } from '../text/phrases.js';
 import { installsInside, linkedInstalls } from './layout.js';
 import { SEARCH_FOLDERS, findTestFolders } from './payloads.js';
 
-/** A sentence for each install that has payloads to which the prefix does not lead. `found` are those that it does. */
+/** One message for each install with payloads that the prefix does not reach. `found` are the payloads that it does. */
 export function describeUnreached(
   prefix: string | undefined,
   found: readonly { payload: string }[],
 ): string[] {
   if (prefix === undefined) return [];
-  // The links may also be one for each file, in folders of the prefix's own.
+  // The prefix may also have real folders with one symlink for each file.
   const inside = installsInside(prefix).filter(
     (install) => found.length === 0 || found.some(({ payload }) => isInside(payload, install)),
   );
@@ -33,7 +33,9 @@ export function describeUnreached(
   });
 }
 
-/** What to do if a folder that the prefix lacks is in an install that its other links lead into, or that it holds. */
+/**
+ * Advice to pass another `--rocm-path`, if the `missing` folder exists in an install that the prefix links to or holds.
+ */
 export function adviseOtherPrefix(
   missing: string,
   prefix: string,

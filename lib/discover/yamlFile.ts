@@ -10,7 +10,7 @@ type Path = readonly PropertyKey[];
 export interface YamlFormat<T> {
   /** For messages, such as `profile`. */
   name: string;
-  /** The newest that can be read. */
+  /** The newest format version that can be read. */
   version: number;
   schema: z.ZodType<T>;
   /** The keys that the map at this path may have, to suggest one for a misspelt key. */
@@ -48,7 +48,7 @@ export function parseYamlFile<T>(text: string, file: string, format: YamlFormat<
   try {
     value = document.toJS() ?? {};
   } catch (error) {
-    // To YAML, a wildcard at the start of a name refers to an anchor.
+    // YAML reads an unquoted name that starts with `*` as an alias, so say how to fix that.
     visit(document, {
       Alias(_, alias) {
         if (alias.resolve(document)) return;
@@ -70,7 +70,7 @@ export function parseYamlFile<T>(text: string, file: string, format: YamlFormat<
   throw errorAt(path, message + suggestion);
 }
 
-/** The most telling of the issues: a misspelt key before the missing one, the deepest branch of a union. */
+/** Picks the most useful issue: a misspelt key over the missing key, and the deepest branch of a union. */
 function explain(issues: readonly z.core.$ZodIssue[]): { path: Path; message: string; unknownKey?: string } {
   const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
   if (!issue) return { path: [], message: 'invalid' };
@@ -86,7 +86,7 @@ function explain(issues: readonly z.core.$ZodIssue[]): { path: Path; message: st
   return { path: issue.path, message: issue.message.replace('received undefined', 'but the key is missing') };
 }
 
-/** Where the key is, or else the nearest enclosing one that exists. */
+/** The text offset of the key at `path`, or else of its nearest ancestor that exists. */
 function offsetOf(document: Document, path: Path): number {
   let node: unknown = document.contents;
   let offset = 0;

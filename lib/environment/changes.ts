@@ -1,7 +1,7 @@
 import { delimiter } from 'node:path';
 import type { Environment } from '../base/inputs.js';
 
-/** One thing that we do to the inherited environment. It holds our part only, never an inherited value. */
+/** One change to the inherited environment. It holds only what we add, never an inherited value. */
 export type VariableChange =
   /** `printed`: the value comes from a command, which may have printed an inherited secret. */
   | { action: 'set' | 'prepend'; name: string; value: string; printed?: boolean }

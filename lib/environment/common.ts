@@ -1,4 +1,4 @@
-// The changes that every component gets.
+// The environment changes that every component gets.
 import { machine } from 'node:os';
 import { join } from 'node:path';
 import { isDirectory } from '../base/files.js';
@@ -6,7 +6,7 @@ import type { Environment } from '../base/inputs.js';
 import { type VariableChange, prependPaths } from './changes.js';
 import { resolveConflicts } from './gpu/visibility.js';
 
-/** The third is Debian's. */
+/** `lib/<machine>-linux-gnu` is Debian's multiarch folder. */
 const LIBRARY_FOLDERS = [
   'lib',
   'lib64',

@@ -36,7 +36,7 @@ export function holds(condition: Condition | undefined, conditionContext: Condit
   );
 }
 
-/** A variant's name is made of words, as in `host-asan` and `asan-debug`. */
+/** Matches whole words of BUILD_VARIANT, such as `asan` in `host-asan` and `asan-debug`. */
 function namesSanitizer(env: Environment, sanitizer: string): boolean {
   const asWords = (name: string): string => `-${name.trim().toLowerCase().replaceAll('_', '-')}-`;
   return asWords(env.BUILD_VARIANT ?? '').includes(asWords(sanitizer));
@@ -58,7 +58,7 @@ export function existingPaths(template: string, conditionContext: ConditionConte
   if (template.endsWith('/..'))
     return existingPaths(template.slice(0, -3), conditionContext).map((path) => dirname(path));
   if (!template.includes('*')) return [expand(template, conditionContext)].filter((path) => statIfAny(path));
-  // The fixed start is kept out of the pattern, since a prefix may hold any glob character.
+  // The folders before the first `*` stay out of the pattern, since a prefix may hold any glob character.
   const split = template.lastIndexOf('/', template.indexOf('*')) + 1;
   return expandWildcards(
     expand(template.slice(0, split), conditionContext),
@@ -84,7 +84,7 @@ function valueOf(name: string, { prefix, payload, env, changes = [], python }: C
   );
 }
 
-/** Never an inherited value: it could be a secret, and what a placeholder stands for ends up in the record. */
+/** The value that earlier rules set. An inherited value could be a secret, and expanded placeholders are recorded. */
 function ownValueOf(name: string, changes: readonly VariableChange[], payload: string): string {
   const value = applyChanges({}, changes)[name];
   if (value === undefined)

@@ -18,20 +18,20 @@ export function isHarmless(name: string): boolean {
   return HARMLESS.some((pattern) => pattern.test(name));
 }
 
-/** `NAME=value`, or only the name. */
+/** `NAME=value` for a harmless variable, and otherwise only the name. */
 export function showVariable(name: string, value = ''): string {
   return isHarmless(name) ? `${name}=${value}` : name;
 }
 
-/** Paths and credentials differ from one host or job to the next, so all that counts is that they are set. */
+/** What a record stores for a variable. Paths and credentials differ between hosts and jobs, so they get only "set". */
 export function storeValue(name: string, value: string): StoredValue {
   if (isHarmless(name)) return value;
   return { digest: CREDENTIAL.test(name) || isAbsolute(value) ? 'set' : digestSecret(`${name}=${value}`) };
 }
 
 /**
- * Hosts must agree on it without talking, so no salt can be secret. scrypt makes each guess slow, and with only
- * 24 bits kept, a search of a larger space finds many wrong values beside the right one.
+ * Hosts must compute the same digest independently, so the salt cannot be secret. scrypt makes each guess slow, and
+ * keeping only 24 bits makes a brute-force search of a larger space find many false matches.
  */
 export const digestSecret = memoize((text: string) =>
   scryptSync(text, 'rocm-ctest', 3, { cost: 4096 }).toString('hex'),

@@ -1,4 +1,4 @@
-// What the kernel says about the memory of this job.
+// Reads the OOM-kill counter of this process's cgroup, v1 or v2.
 import { join } from 'node:path';
 import { memoize } from '../base/collections.js';
 import { isFile, readIfAny } from '../base/files.js';
@@ -15,7 +15,7 @@ const counterFileOf = memoize((systemRoot: string): string | undefined => {
   const version1 = /^\d+:(?:[^:\n]*,)?memory(?:,[^:\n]*)?:(.*)$/m.exec(memberships)?.[1];
   const path = version1 ?? /^0::(.*)$/m.exec(memberships)?.[1] ?? '/';
   const [mount, file] = version1 === undefined ? ['', 'memory.events'] : ['memory', 'memory.oom_control'];
-  // A container may see its own cgroup at the mount's root, and only an ancestor may control memory.
+  // Search upwards: a container may mount its cgroup as the root, and the memory controller may be an ancestor's.
   const steps = path.split('/');
   return steps
     .map((_, up) => join(systemRoot, 'sys/fs/cgroup', mount, ...steps.slice(0, steps.length - up), file))

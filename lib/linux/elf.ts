@@ -1,10 +1,12 @@
 // The little that we need to know of an ELF file. Only 64-bit little-endian files are read, as ROCm has no others.
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 
+/** `\x7fELF`, 64-bit, little-endian. */
 const MAGIC = '7f454c460201';
 const SEGMENT = { load: 1, dynamic: 2, loader: 3, bytes: 56 };
 const TAG = { end: 0, strings: 5, soname: 14, bytes: 16 };
 const SECTION_BYTES = 64;
+/** These bound the memory and time that a huge or corrupt file can cost. */
 const PIECE_BYTES = 1024 * 1024;
 const MOST_SEARCHED_BYTES = 256 * PIECE_BYTES;
 const MOST_DYNAMIC_BYTES = 64 * 1024;
@@ -22,11 +24,11 @@ interface Segment {
 }
 
 interface ElfOutline {
-  /** `e_machine`. Of a file that is not 64-bit little-endian, nothing else is known. */
+  /** `e_machine`. It is all that is read of a file that is not 64-bit little-endian. */
   machine?: number;
-  /** The program that the kernel starts in order to load this one. */
+  /** The dynamic loader (`PT_INTERP`). */
   loader?: string;
-  /** The file ends before what has to be loaded does. */
+  /** The file is truncated: it ends before its headers or loadable segments do. */
   isCutShort: boolean;
 }
 
@@ -40,7 +42,7 @@ export function readElfOutline(path: string): ElfOutline | undefined {
   return withFile(path, parseOutline);
 }
 
-/** The first of the texts that turns up among a program's imported symbols and constants. */
+/** Searches a program's dynamic symbol names and constants, and returns the first of `texts` that it finds. */
 export function findInElf<T extends string | RegExp>(path: string, texts: readonly T[]): T | undefined {
   const overlap = Math.max(0, ...texts.map((text) => String(text).length));
   return withFile(path, (read, fileSize) => {
@@ -83,7 +85,7 @@ function withFile<T>(path: string, parse: (read: Read, fileSize: number) => T): 
     };
     return parse(read, fstatSync(opened).size);
   } catch {
-    // A file that is cut short may end up here too, by a read beyond a buffer.
+    // A truncated file can get here too, through a read past the end of a buffer.
     return undefined;
   } finally {
     if (descriptor !== undefined) closeSync(descriptor);
@@ -103,7 +105,7 @@ function parseOutline(read: Read, fileSize: number): ElfOutline | undefined {
   const lacksData = segments.some(
     ({ type, offset, size }) => type === SEGMENT.load && size > 0 && offset + size > fileSize,
   );
-  // A file of split debug information keeps its program's segments without their data, but ends in its sections' table.
+  // A split debug file also has segments without data, but it ends exactly with its section table.
   const sectionsEnd = word(header, 40) + header.readUInt16LE(60) * header.readUInt16LE(58);
   if (lacksData) return { machine, isCutShort: sectionsEnd !== fileSize };
   const entry = segments.find(({ type, size }) => type === SEGMENT.loader && size > 0);

@@ -1,5 +1,5 @@
-// flock(2) on a folder. It writes nothing, holds between users and containers that share the folder, and ends with
-// its holder. Node has no call for it, so flock(1) locks a descriptor that we keep open.
+// flock(2) on a folder. It writes nothing, works across users and containers that share the folder, and is released
+// when its holder dies. Node has no binding for it, so flock(1) locks a descriptor that we keep open.
 import { closeSync, openSync } from 'node:fs';
 import { execa } from 'execa';
 

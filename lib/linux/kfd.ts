@@ -7,7 +7,7 @@ import { accessError, readIfAny } from '../base/files.js';
 import { expandWildcards } from '../base/glob.js';
 
 export interface Device {
-  /** Old kernels do not tell it. */
+  /** Old kernels do not report it. */
   arch?: string;
   /** `GPU-` and 16 hex digits. The partitions of one card share it. */
   uuid?: string;
@@ -15,16 +15,16 @@ export interface Device {
   pci?: string;
   /** The N of its `/dev/dri/renderD<N>`. */
   renderMinor?: number;
-  /** Its size, which tells a discrete GPU from an integrated one. */
+  /** The number of SIMDs, which tells a discrete GPU from an integrated one. */
   simds?: number;
-  /** The runtime's number for it. That counts the CPUs too, but no GPU that this process cannot open. */
+  /** The runtime's node id. The numbering includes CPUs, and skips GPUs that this process cannot open. */
   node?: number;
 }
 
 export interface Topology {
   /** The GPUs that this process can open, in the runtime's order. */
   devices: Device[];
-  /** Why there are none. */
+  /** Why `devices` is empty. */
   absence?: { kind: 'no-driver' | 'no-permission' | 'no-device'; message: string };
 }
 
@@ -77,10 +77,7 @@ export function readTopology(systemRoot: string): Topology {
   );
 }
 
-/**
- * How many uncorrectable hardware errors the driver has counted on the GPU, or undefined if it does not tell.
- * Reading queries the hardware, so do not poll.
- */
+/** The driver's count of the GPU's uncorrectable errors, if known. Reading queries the hardware, so do not poll. */
 export function readUncorrectableErrors(systemRoot: string, renderMinor: number): number | undefined {
   const folder = join(systemRoot, `sys/class/drm/renderD${renderMinor}/device/ras`);
   // Each block of the chip has a counter under the old name, the new name, or both.
@@ -93,7 +90,7 @@ export function readUncorrectableErrors(systemRoot: string, renderMinor: number)
     return readings.length > 0 ? Math.max(...readings.map(Number)) : undefined;
   });
   const total = sum(counts, (count) => count ?? 0);
-  // A block that does not answer may be the one with the errors.
+  // Zero proves nothing if a block's counter is unreadable: that block may have the errors.
   return total === 0 && (counts.length === 0 || counts.includes(undefined)) ? undefined : total;
 }
 
@@ -128,7 +125,7 @@ function readProperties(path: string): Map<string, string> {
   return new Map([...lines].map(([, name = '', value = '']) => [name, value]));
 }
 
-/** Asks without opening the device, which can hang after a driver crash. */
+/** Uses access(2), since opening the device can hang after a driver crash. */
 function deviceError(path: string): string | undefined {
   return accessError(path, constants.R_OK | constants.W_OK);
 }

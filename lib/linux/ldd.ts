@@ -4,7 +4,7 @@ export interface Linkage {
   /** The path of each library that was found, by the name that it was asked for. */
   found: Map<string, string>;
   missing: string[];
-  /** The loader's other objections, such as a symbol version that a library lacks. */
+  /** The loader's other errors, such as a symbol version that a library lacks. */
   objections: string[];
 }
 
@@ -37,7 +37,7 @@ export function parseLdd(stdout: string, programs: readonly string[]): Map<strin
   return linkages;
 }
 
-/** From the output under `LD_DEBUG=libs`: where the loader was when it stopped. */
+/** The last file that the loader tried, from its output under `LD_DEBUG=libs`. */
 export function lastTriedFile(stdout: string): string | undefined {
   return [...stdout.matchAll(/^ *\d+:\s+trying file=(.+)$/gm)].at(-1)?.[1];
 }

@@ -5,8 +5,8 @@ import { memoize } from '../base/collections.js';
 const descriptorOf = memoize((folder: string) => openSync(folder, 'r'));
 
 /**
- * A spelling of `path` that LD_PRELOAD can hold. The loader splits that list at spaces and knows no escape, so
- * a `folder` above the path that has one is reached through a descriptor, which stays open until we exit.
+ * A form of `path` that is safe in LD_PRELOAD, which the loader splits at spaces and colons with no escape. If
+ * `folder`, an ancestor of `path`, has either, it is reached through a descriptor that stays open until we exit.
  */
 export function preloadable(path: string, folder: string): string {
   if (!/[ :]/.test(folder)) return path;

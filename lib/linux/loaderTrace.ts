@@ -1,16 +1,16 @@
-// Has glibc's loader write down which files it loads, and reads that back.
+// Traces which files glibc's loader loads, through LD_DEBUG.
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { readIfAny } from '../base/files.js';
 
 export interface Load {
-  /** As the loader opened it: links are not resolved, and it may be relative. */
+  /** As the loader opened it: symlinks are not resolved, and it may be relative. */
   path: string;
   /** The program or library that asked for it. */
   by?: string;
 }
 
-/** Every process that inherits these writes a file of its own into the folder, and nothing to stderr. */
+/** Each process that inherits these variables writes its trace to its own file in `folder`, and not to stderr. */
 export function traceVariables(folder: string): Record<string, string> {
   return { LD_DEBUG: 'files,libs', LD_DEBUG_OUTPUT: join(folder, 'pid') };
 }
@@ -30,7 +30,7 @@ export function readTraces(folder: string): Load[] {
  */
 export function parseTrace(text: string): Load[] {
   const loads: Load[] = [];
-  // A child that has forked and not yet started another program writes to its parent's file.
+  // By pid, since a child writes to its parent's file between fork and exec.
   const searches = new Map<string, { by?: string; tried?: string }>();
   for (const [, pid = '', line = ''] of text.matchAll(/^ *(\d+):\t *(.*)$/gm)) {
     const by = /^file=.* \[\d+\]; {2}(?:needed|dynamically loaded) by (.*) \[\d+\]$/.exec(line)?.[1];

@@ -8,7 +8,7 @@ export interface Mount {
   type: string;
 }
 
-/** In the order in which they were mounted. None if the table cannot be read. */
+/** In mount order. Empty if the mount table cannot be read. */
 export function readMounts(systemRoot: string): Mount[] {
   const lines = readIfAny(join(systemRoot, 'proc/self/mounts'))?.split('\n') ?? [];
   return lines.flatMap((line) => {

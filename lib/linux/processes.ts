@@ -10,16 +10,16 @@ import { readIfAny } from '../base/files.js';
 export const MARKER_DESCRIPTOR = 19;
 
 /**
- * What a process inherits from us. Each mark alone can be shed (`env -i`, closing descriptors, `setsid`),
- * so a process is ours if it bears any of them, or is a child or session mate of one that does.
+ * How we recognise our descendants. A process can lose any one mark (`env -i`, closing descriptors, `setsid`), so it is
+ * ours if it has any of them, or if its parent or a process in its session is ours.
  */
 export interface ProcessMarks {
-  /** Text that starts one of its environment entries. */
+  /** A prefix of one of its `NAME=value` environment entries. */
   variable: string;
-  /** Start of the path that is open on `MARKER_DESCRIPTOR`. */
+  /** A prefix of the path that is open on `MARKER_DESCRIPTOR`. */
   file?: string;
   session?: number;
-  /** A session that holds other work of ours, so that membership proves nothing. */
+  /** A session that also holds other tests, so being in it does not mark a process. */
   sharedSession?: number;
   /** A process that the caller ends itself. */
   spared?: number;
@@ -39,10 +39,10 @@ interface ProcessEntry {
 
 /** The time that a process has to clean up, between SIGTERM and SIGKILL. */
 const GRACE_MS = 2000;
-/** A process stuck in the GPU driver survives even SIGKILL, and must not hold us up. */
+/** How long to keep trying. A process stuck in the GPU driver survives even SIGKILL, and must not block us. */
 const GIVE_UP_MS = 3500;
 
-/** Sends SIGTERM, then SIGKILL, until no marked process is left. Returns those that it found. */
+/** Sends SIGTERM, then SIGKILL, until no marked process is left or the time is up. Returns all that it signalled. */
 export async function endProcesses(marks: ProcessMarks): Promise<EndedProcess[]> {
   const ended = new Map<number, EndedProcess>();
   const known = new Set<string>();
@@ -63,14 +63,14 @@ export async function endProcesses(marks: ProcessMarks): Promise<EndedProcess[]>
   return [...ended.values()];
 }
 
-/** Processes that have been stopped, parents first. */
+/** Processes that were sent SIGSTOP, parents first. */
 export interface FrozenProcesses {
   processes: EndedProcess[];
   resume(): void;
   kill(): void;
 }
 
-/** Stops the marked children of `parent`, and their descendants. */
+/** Sends SIGSTOP to the marked children of `parent`, and to their descendants. */
 export function freezeTree(marks: ProcessMarks, parent: number | undefined): FrozenProcesses {
   const marked = findMarked(marks, new Set());
   const children = groupBy(marked, (entry) => entry.parent);
@@ -88,13 +88,13 @@ export function freezeTree(marks: ProcessMarks, parent: number | undefined): Fro
   };
 }
 
-/** Tells a live process from a later one with the same id; undefined once it has ended. */
+/** The pid with its start time, which guards against pid reuse. Undefined once the process has ended. */
 export function processIdentity(pid: number): string | undefined {
   const entry = readEntry(pid);
   return entry && identityOf(entry);
 }
 
-/** Equal for two processes exactly when each can look the other up by its id. */
+/** Identifies the host, boot and pid namespace. Two processes with equal values can look each other up by pid. */
 export function processNamespace(): string {
   return [
     hostname(),
@@ -132,9 +132,9 @@ function bearsMark({ pid, session }: ProcessEntry, marks: ProcessMarks): boolean
 function readEntry(pid: number): ProcessEntry | undefined {
   const stat = readIfAny(`/proc/${pid}/stat`);
   if (stat === undefined) return undefined;
-  // The program's name comes in brackets and may itself hold spaces and brackets.
+  // The program's name is in parentheses, and may itself hold spaces and parentheses.
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  // A zombie is dead, unless it is only the first of several threads.
+  // A zombie counts as ended, unless only its main thread has exited (field 17 is the thread count).
   if (fields[0] === 'Z' && fields[17] === '1') return undefined;
   return { pid, parent: Number(fields[1]), session: Number(fields[3]), startTicks: fields[19] ?? '' };
 }

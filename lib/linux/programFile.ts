@@ -5,12 +5,12 @@ import { readPiece } from '../base/pieces.js';
 
 export interface ProgramFile {
   isElf: boolean;
-  /** What its `#!` line names: a path, or after `env` a name to look for on PATH. */
+  /** The interpreter on its `#!` line: a path, or after `env` a name to look for on PATH. */
   interpreter?: string;
 }
 
 export function readProgramFile(path: string): ProgramFile {
-  // Opening anything but a plain file could block. A program can be executable without being readable.
+  // Opening a FIFO or a device could block. `head` is also empty for a program that is executable but not readable.
   const head = isFile(path) ? readPiece(path, 0, 256).toString() : '';
   // The kernel splits at spaces and tabs only, so a carriage return is part of the name.
   const [first, ...rest] = /^#!([^\n]*)/.exec(head)?.[1]?.match(/[^ \t]+/g) ?? [];

@@ -9,7 +9,9 @@ interface Client {
   inode: string;
 }
 
-/** The sockets that are connected to a port of 127.0.0.1, by their own port. One that is closed has no owner to show. */
+/**
+ * The client sockets connected to a port of 127.0.0.1, by client port. Closed sockets have inode 0 and are left out.
+ */
 export function listClients(port: number): Map<number, Client> {
   const server = `0100007F:${port.toString(16).toUpperCase().padStart(4, '0')}`;
   const row = new RegExp(`0100007F:(\\w{4}) ${server} (?:\\S+ ){4} *(\\d+) +\\d+ ([1-9]\\d*)`, 'g');
@@ -21,7 +23,7 @@ export function listClients(port: number): Map<number, Client> {
   );
 }
 
-/** The processes that were started with `NAME=value`, each with its parent. */
+/** The processes whose initial environment has `NAME=value`, as a map from pid to parent pid. */
 export function processesWith(setting: string): Map<number, number> {
   const pids = list('/proc').filter(
     (name) => /^\d+$/.test(name) && `\0${read(`/proc/${name}/environ`)}`.includes(`\0${setting}\0`),
@@ -34,7 +36,9 @@ export function processesWith(setting: string): Map<number, number> {
   );
 }
 
-/** The one of the processes that opened a socket. Its children hold the socket too. */
+/**
+ * The process in `parents` that opened the socket. Children inherit it, so this is the topmost process that holds it.
+ */
 export function findSocketOwner(inode: string, parents: ReadonlyMap<number, number>): number | undefined {
   const holders = [...parents.keys()].filter((pid) => holdsSocket(pid, inode));
   return holders.find((pid) => !holders.includes(parents.get(pid) ?? 0));
@@ -50,13 +54,13 @@ export function readExecutablePath(pid: number): string {
 
 /** How a process was started. */
 export interface StartedProcess {
-  /** With the whole path of its program. */
+  /** The first item is the executable's absolute path. */
   command: [string, ...string[]];
   cwd: string;
   env: Environment;
 }
 
-/** Undefined if it has ended. The environment is that of its start, before a shell added its own variables. */
+/** Undefined if the process has ended. `env` is its initial environment, without the variables that it set later. */
 export function describeProcess(pid: number): StartedProcess | undefined {
   const entriesIn = (file: string): string[] =>
     readIfAny(`/proc/${pid}/${file}`)?.split('\0').slice(0, -1) ?? [];

@@ -1,7 +1,7 @@
 // Which build of ROCm a run tested.
 import * as z from 'zod';
 
-/** What TheRock's manifest says. `repository` is a web address. */
+/** The contents of TheRock's manifest. `repository` is an http(s) URL. */
 export const manifestSchema = z.object({
   packageVersion: z.string().optional(),
   commit: z.string().optional(),
@@ -10,7 +10,7 @@ export const manifestSchema = z.object({
 });
 export type Manifest = z.infer<typeof manifestSchema>;
 
-/** As summary.json, `compare` and `history` give it. */
+/** A build as summary.json, `compare` and `history` report it. */
 export interface Build {
   rocmVersion?: string;
   packageVersion?: string;
@@ -18,11 +18,11 @@ export interface Build {
   id?: string;
   /** When its first shard started, in ISO 8601. */
   startedAt: string;
-  /** Of TheRock. */
+  /** TheRock's commit. */
   commit?: string;
-  /** Of the CI run that built it. */
+  /** The id of the CI run that built it. */
   runId?: string;
-  /** By project. */
+  /** The commit of each project, by its name. */
   commits?: Record<string, string>;
 }
 

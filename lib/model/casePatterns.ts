@@ -1,4 +1,4 @@
-// Names of cases as users write them: `*` stands for any text, and `\*` for a star.
+// Wildcard patterns for case names: `*` matches any text, and `\*` a literal star.
 import { addToGroup } from '../base/collections.js';
 
 interface Pattern {
@@ -7,7 +7,7 @@ interface Pattern {
   parts: string[];
 }
 
-/** Matches a name against many patterns, and tries only those that start or end as the name does. */
+/** Matches a name against many patterns. They are indexed by literal prefix or suffix, so few need to be tried. */
 export class CasePatterns {
   private readonly exact = new Map<string, string[]>();
   private readonly byStart = new Map<string, Pattern[]>();
@@ -59,7 +59,7 @@ function partsOf(source: string): string[] {
   return source.split(/(?<!\\)\*/).map((part) => part.replaceAll('\\*', '*'));
 }
 
-/** Unlike a regex, this never backtracks: the first place for each middle part is always the best. */
+/** Unlike a regex, this never backtracks: the leftmost match of each middle part is always the best. */
 function fits(parts: readonly string[], name: string): boolean {
   const [start = '', end = ''] = [parts[0], parts.at(-1)];
   if (!name.startsWith(start) || !name.endsWith(end)) return false;

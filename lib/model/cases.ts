@@ -39,19 +39,19 @@ export interface CaseId {
 export interface CaseResult extends CaseId {
   status: CaseStatus;
   seconds: number;
-  /** The framework's words on a failure or a skip, or ours on a crash or time-out. */
+  /** The framework's failure or skip message, or our own for a crash or time-out. */
   message?: string;
-  /** A skip has one only if its words show a fault of the GPU. It is no result then. */
+  /** A skipped case has a diagnosis only if its message shows a GPU fault. The skip then does not count as a result. */
   diagnosis?: Diagnosis;
-  /** Of a failed case whose name only numbers its parameter: the value, as its framework prints it. */
+  /** The parameter's value as the framework prints it, for a failed case whose name has only the parameter's index. */
   parameter?: string;
   /** No other case ran before it in its process. */
   first?: boolean;
-  /** It passed only when its own framework ran it again. `message` is that of the failure. */
+  /** It passed only on the framework's own retry. `message` is from the failed try. */
   flaky?: boolean;
 }
 
-/** It is more than a plain pass or skip, so the ledger has to follow the case by its name. */
+/** Whether the case failed, was flaky or skipped for a GPU fault. The ledger tracks such cases by name. */
 export function isTroubled({ status, diagnosis, flaky }: CaseResult): boolean {
   return isFailure(status) || (status === 'skipped' ? diagnosis !== undefined : flaky === true);
 }
@@ -64,28 +64,28 @@ export type CaseSelection =
 
 /** Why some cases got a process of their own. */
 export const PORTION_REASONS = [
-  /** The lanes divide the test between them. */
+  /** The test is divided between lanes. */
   'balance',
-  /** The process that should have run them ended first. */
+  /** The process that should have run the cases ended before reaching them. */
   'resume',
-  /** They failed, or their result did not count. */
+  /** The cases failed, or their results did not count. */
   'retry',
-  /** Their passes are provisional. */
+  /** The cases passed only provisionally. */
   'confirm',
 ] as const;
 
-/** Some of the cases that a shard owes for a test, to be run by one process. Where there is none, all are meant. */
+/** The cases of a shard's share that one process runs. An execution without a portion runs the whole share. */
 export interface Portion {
   reason: (typeof PORTION_REASONS)[number];
   /** Set when its cases are chosen by position. */
   slice?: Slice;
-  /** Set when they are chosen by name. The file is named after its content. */
+  /** Set when its cases are chosen by name. The file's name is a hash of its content. */
   namesFile?: string;
   /** How many of its cases had no result when it was formed, if that is known. */
   count?: number;
 }
 
-/** Equal for the portions that hold the same cases, in whichever record. */
+/** Portions with the same slice or list of names have the same key, even across records. */
 export function portionKey(portion: Portion | undefined): string {
   if (portion?.namesFile !== undefined) return basename(portion.namesFile);
   return portion?.slice ? `${portion.slice.index}/${portion.slice.total}` : '';
@@ -95,11 +95,11 @@ export function portionKey(portion: Portion | undefined): string {
 export const PROCESS_ENDS = [
   /** It got through its tear-downs and exit handlers, and nothing but cases failed. */
   'clean',
-  /** It failed in a way that no case answers for. Only a process with the same cases mends that. */
+  /** It failed in a way that no case explains. Only a pass of the same set of cases mends that. */
   'failed',
-  /** It was stopped, or ended in a case that takes the blame. */
+  /** It was stopped, or it died or hung in a case that is blamed for that. */
   'cut',
-  /** Cases failed, and its exit code does not show that nothing else did. */
+  /** Cases failed, and the exit code cannot rule out a further failure outside them. */
   'unknown',
 ] as const;
 export type ProcessEnd = (typeof PROCESS_ENDS)[number];
@@ -109,7 +109,7 @@ export function onlyPosition(index: number): CaseSelection {
   return { kind: 'slice', slice: { index, total: limits.int32 } };
 }
 
-/** Parts of `slice`, by halving, that hold each `wanted` position and no `avoided` one. */
+/** Halves `slice` repeatedly, to get slices that cover every `wanted` position and no `avoided` one. */
 export function slicesWithout(slice: Slice, wanted: readonly number[], avoided: readonly number[]): Slice[] {
   const isInside = (position: number): boolean => position % slice.total === slice.index;
   const [inside, obstacles] = [wanted.filter(isInside), avoided.filter(isInside)];
@@ -118,12 +118,12 @@ export function slicesWithout(slice: Slice, wanted: readonly number[], avoided: 
   return splitSlice(slice, 2).flatMap((half) => slicesWithout(half, inside, obstacles));
 }
 
-/** The slice that a selection is. Any other counts as the one slice that holds every case. */
+/** The selection's slice, or the slice of all cases for any other selection. */
 export function sliceIn(selection: CaseSelection | undefined): Slice {
   return selection?.kind === 'slice' ? selection.slice : { index: 0, total: 1 };
 }
 
-/** Where the names stand in the listing, and the greatest step that reaches them all from the first. */
+/** The positions of `names` in the listing, and the greatest common divisor of their distances. */
 export function positionsIn(
   listed: readonly string[],
   names: readonly string[],

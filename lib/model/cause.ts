@@ -5,9 +5,9 @@ import { count } from '../text/phrases.js';
 /** What we know from how the test ended. */
 export type Cause =
   | { kind: 'exit-code'; code?: number }
-  /** In ctest's words, such as `SegFault`. */
+  /** `words` is ctest's name for the signal, such as `SegFault`. */
   | { kind: 'signal'; words: string }
-  /** A pass pattern that did not match, or a fail pattern that did, in ctest's words. */
+  /** A pass regex did not match, or a fail regex did. `words` is ctest's message. */
   | { kind: 'pattern'; words: string }
   /** ctest could not start it. */
   | { kind: 'not-started'; words: string }
@@ -15,26 +15,27 @@ export type Cause =
   | { kind: 'unexpected-pass' }
   | { kind: 'unwritten-output'; files: readonly string[] }
   | { kind: 'failed-cases'; framework: string; amount: number }
-  /** `line` is the first of its report. */
+  /** `line` is the first line of the sanitizer's report. */
   | { kind: 'sanitizer'; line: string }
-  /** In a set-up or tear-down, of a process whose exit code does not tell. */
+  /** A set-up or tear-down failed, and the process's exit code does not show that. */
   | { kind: 'failed-outside-cases'; framework: string }
   | { kind: 'ended-early'; framework: string; skipped?: boolean }
   /** It did not run the cases that it was asked to. */
   | { kind: 'wrong-cases'; words: string }
   | { kind: 'ctest-died'; how: string }
-  /** Watching its cases is what ended it. */
+  /** Watching or slicing its cases broke the test, so it runs again without that. */
   | { kind: 'disturbed' }
-  /** We ended it after a case that skipped for this fault. */
+  /** We killed the process after a case hit this GPU fault, which would spoil its later cases. */
   | { kind: 'poisoned'; fault: string }
+  /** We stopped it at `--max-failures`, to check a GPU. */
   | { kind: 'halted' }
   | { kind: 'stopped'; message: string };
 
-/** What a failure is put down to, or the fault that a skipped case's words show. */
+/** The reported cause of a failure, or the GPU fault in a skipped case's message. */
 export interface Diagnosis {
-  /** The public `causeKind`: that of a rule which matched the output, or else the kind of the `Cause`. */
+  /** The public `causeKind`: the kind of the rule that matched the output, or else that of the `Cause`. */
   kind: string;
-  /** A few words that are the same for like failures, such as "no GPU was visible". */
+  /** A short phrase that similar failures share, such as "no GPU was visible". */
   summary: string;
   /** The line of output that shows it. */
   line?: string;

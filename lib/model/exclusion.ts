@@ -3,14 +3,14 @@
 export type Exclusion =
   | { kind: 'profile'; reason: string }
   | { kind: 'not-in-tier'; tier: string }
-  /** It has one of the two labels that take a test out of its tier. */
+  /** The test has one of the two exclude labels that remove it from its tier. */
   | { kind: 'exclude-label'; label: string }
   | { kind: 'other-variant'; variants: readonly string[]; arch?: string }
   | { kind: 'replaced-by-variant'; label: string }
   /** `place` is the ignore list's file and line. */
   | { kind: 'ignored'; place: string }
   | { kind: 'filter'; flag: keyof typeof FILTER_WORDS }
-  /** Each case that was asked for is left out. `first` is the reason for the first of them. */
+  /** Every requested case is excluded. `first` is the reason for the first of those cases. */
   | { kind: 'no-case-left'; first: Exclusion }
   /** `--case` was given, and the test has no known framework. */
   | { kind: 'cases-unknown' }
@@ -19,7 +19,7 @@ export type Exclusion =
   /** Another component lists the same test, and runs it. */
   | { kind: 'owned-elsewhere'; component: string }
   | { kind: 'other-shard'; index: number; total: number }
-  /** Only another configuration of a multi-config build has it. */
+  /** The test exists only in another configuration of a multi-config build. */
   | { kind: 'unavailable' };
 
 const FILTER_WORDS = {

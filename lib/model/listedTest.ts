@@ -3,7 +3,7 @@ import type { Environment } from '../base/inputs.js';
 
 export type Property = [name: string, value: string];
 
-/** A test as its payload defined it, which is what a batch repeats. The strings have one character for each byte. */
+/** A test as its payload defined it, for a batch to replay. The strings are latin1: one character for each byte. */
 export interface Definition {
   /** The command, before ctest has looked for its program. */
   words: readonly string[];
@@ -12,7 +12,7 @@ export interface Definition {
 }
 
 export interface ListedTest {
-  /** Its place in the listing. It differs between builds, so it never leaves this process. */
+  /** Its position in ctest's listing. That differs between builds, so it is never stored. */
   index: number;
   name: string;
   /** Undefined when ctest cannot find the program. */
@@ -25,12 +25,12 @@ export interface ListedTest {
   fixturesSetup: readonly string[];
   fixturesCleanup: readonly string[];
   resourceLocks: readonly string[];
-  /** ctest looks for a relative one in the working directory. */
+  /** ctest resolves a relative path against the working directory. */
   requiredFiles: readonly string[];
   /** The `ENVIRONMENT` and `ENVIRONMENT_MODIFICATION` entries. */
   environment: readonly string[];
   environmentModifications: readonly string[];
-  /** What the payload's load set, if anything. The test inherits it. Undefined means unset. */
+  /** Environment variables that the payload's load changed, which the test inherits. An undefined value means unset. */
   loadVariables?: Environment;
   passPatterns: readonly string[];
   failPatterns: readonly string[];

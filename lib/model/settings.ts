@@ -102,7 +102,7 @@ export function requireCompatible(settings: RunSettings): void {
   }
 }
 
-/** The arguments that ask for these settings, in the order of their keys. */
+/** The command-line arguments for these settings, in the order of their keys. */
 export function settingsToWords({ components = [], ...settings }: RunSettings): string[] {
   const keys = Object.keys(settings) as (keyof typeof FLAG_OF)[];
   const flags = keys.flatMap((key) => {
@@ -130,7 +130,7 @@ export function settingsToRepeat(settings: RunSettings): RunSettings {
   });
 }
 
-/** Without the keys that say nothing, so that spreading it over other settings erases none of theirs. */
+/** Drops undefined values and empty lists, so that spreading the result over other settings erases nothing. */
 export function onlyGiven(settings: RunSettings): RunSettings {
   return Object.fromEntries(
     Object.entries<unknown>(settings).filter(([, value]) =>

@@ -1,4 +1,4 @@
-// How tests are told apart, in a way that holds on every host.
+// Test identities that are the same on every host.
 import { groupBy } from '../base/collections.js';
 import { compareText } from '../text/order.js';
 import type { ListedTest } from './listedTest.js';
@@ -12,7 +12,7 @@ export interface TestId {
 
 export interface Test extends ListedTest, TestId {}
 
-/** The GoogleTest cases whose number leaves `index` when divided by `total`. */
+/** The cases for which `position % total === index`, as in GoogleTest's sharding. */
 export interface Slice {
   index: number;
   total: number;
@@ -24,10 +24,10 @@ export interface Shard {
   total: number;
 }
 
-/** `roots` are the folders whose paths differ between hosts, such as the prefix. */
+/** Gives each test its `TestId`. `roots` are the folders whose paths differ between hosts, such as the prefix. */
 export function identify(component: string, listed: readonly ListedTest[], ...roots: string[]): Test[] {
   const tests = listed.map((test): Test => ({ component, occurrence: undefined, ...test }));
-  // Namesakes are numbered by what they run, since their order differs between builds.
+  // Tests with the same name are numbered by what they run, since their listing order differs between builds.
   const signature = (test: Test): string =>
     roots.reduce(
       (text, root) => text.replaceAll(root, ''),
@@ -57,7 +57,7 @@ export function compareTests(a: TestId, b: TestId): number {
   );
 }
 
-/** Those of all the cases of a test that the slice holds. */
+/** The items that the slice holds. `all` has one item for every case of the test. */
 export function inSlice<T>(all: readonly T[], { index, total }: Slice): T[] {
   return all.filter((_, position) => position % total === index);
 }
@@ -75,7 +75,7 @@ export function isJudgedByExitCode(test: ListedTest): boolean {
   return !test.willFail && test.passPatterns.length === 0;
 }
 
-/** The name, with what tells it from its namesakes and its other slices. */
+/** `name (#2) [slice 1/4]`. The occurrence and the slice appear only where they are needed. */
 export function displayName({ name, occurrence }: TestId, slice?: Slice): string {
   const namesake = occurrence === undefined ? '' : ` (#${occurrence})`;
   return `${name}${namesake}${slice && slice.total > 1 ? ` [slice ${slice.index + 1}/${slice.total}]` : ''}`;

@@ -10,24 +10,25 @@ export interface Captured {
   exitCode?: number;
   /** What went wrong, to follow the program's name: "exited with code 2". Undefined on success. */
   failure?: string;
-  /** The failure, followed by what the program said. */
+  /** `failure`, followed by the end of the program's stderr, or of its stdout if stderr is empty. */
   complaint: string;
   timedOut: boolean;
 }
 
 interface CaptureLimits {
   seconds: number;
-  /** For each of stdout and stderr. */
+  /** The size limit, for each of stdout and stderr. */
   bytes?: number;
-  /** The output is wanted only to explain a failure, so it may be of any size. */
+  /** Keeps only the end of the output and ignores `bytes`. For output that only serves to explain a failure. */
   keepsOnlyEnd?: boolean;
   /** Gets stdout as it comes. */
   onOutput?: (chunk: Buffer) => void;
 }
 
+/** For `keepsOnlyEnd`. A pipe's chunks are at most 64 KiB, so this keeps at most 4 MiB. */
 const KEPT_CHUNKS = 64;
 
-/** Runs a program to its end, within bounds. Throws only when the supervisor's signal stops it. */
+/** Runs a program with limits on time and output. A failure is returned, and an abort of the supervisor is thrown. */
 export async function capture(
   supervisor: Supervisor,
   command: Command,

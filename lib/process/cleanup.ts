@@ -1,4 +1,4 @@
-// The watchdog loads this file on its own, so it imports no dependency.
+// The watchdog imports this file in a Node process of its own, outside the bundle, so keep its imports few.
 import { rmSync } from 'node:fs';
 import { type ProcessMarks, endProcesses } from '../linux/processes.js';
 

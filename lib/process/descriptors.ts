@@ -3,10 +3,10 @@ import { readdirSync } from 'node:fs';
 import { SetupError, errorCode } from '../base/errors.js';
 import { readIfAny } from '../base/files.js';
 
-/** For the pipes of the next child, and for the files that the running ones have yet to open. */
+/** Descriptors kept free for the next child's pipes, and for the files that running tests still make us open. */
 const RESERVE = 32;
 
-/** Counting takes a directory listing, so it is left out once for every so many that were spare at the last count. */
+/** Counting costs a directory listing, so one check is skipped for every this many spare descriptors. */
 const SPARE_PER_SKIP = 1024;
 
 let limit: number | undefined;

@@ -1,20 +1,20 @@
-// A lock file that is not held for ever by a run that was killed.
+// A lock file that goes stale when its holder is killed.
 import { lstatSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { errorCode } from '../base/errors.js';
 import { readIfAny, statIfAny } from '../base/files.js';
 import { processIdentity, processNamespace } from '../linux/processes.js';
 
-/** A run on another host or in another container cannot be looked up, so it shows life by touching the lock. */
+/** The pid of a holder on another host or in another container cannot be checked, so holders touch the file. */
 const HEARTBEAT_MS = 5000;
 const STALE_MS = 30_000;
 
-/** The means to release the lock, or the live run that has it, such as `pid 12 on node3`. */
+/** Either the lock's release function, or a description of its live holder, such as `pid 12 on node3`. */
 export type LockResult = { release: () => void } | { holder: string };
 
 /**
- * The lock is the first of `path-1`, `path-2` and so on that no dead run has left. A dead run's file is passed over
- * and never removed: two runs could each remove the other's new one, and both hold the lock.
+ * The lock is the first of `path-1`, `path-2`, ... that is not stale. A stale file is skipped and never removed: two
+ * runs that both removed it could delete each other's new file, and both hold the lock.
  */
 export function tryLock(path: string): LockResult {
   for (let turn = 1; ;) {
@@ -29,7 +29,7 @@ export function tryLock(path: string): LockResult {
         ? processIdentity(Number(pid)) === identity
         : Date.now() - touched < STALE_MS;
     if (isLive) return { holder: pid === '' ? 'a run that is starting' : `pid ${pid} on ${host}` };
-    // The holder may have released the file and ended since it was read. Then this turn is open again.
+    // The holder may have released the file and exited since we read it. In that case, try the same file again.
     if (readIfAny(file) === content) turn++;
   }
 }

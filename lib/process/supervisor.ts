@@ -31,7 +31,7 @@ export interface Exit {
   signal?: string;
   /** Why the program could not be started. */
   startError?: string;
-  /** What it left running, and we then ended. */
+  /** The processes that it left running, which we then killed. */
   leaked: EndedProcess[];
 }
 
@@ -41,18 +41,18 @@ export interface Child {
   /** Resolves when the program and everything that it started are gone. */
   exit: Promise<Exit>;
   kill(): void;
-  /** Ends the descendants whose `partVariable` is `part`, and leaves the rest running. */
+  /** Kills the processes of one test, whose `entryVariable` is `entryName`, and leaves the rest running. */
   endTest(part: string): Promise<EndedProcess[]>;
-  /** Stops the child of that part, and its descendants. */
+  /** Sends SIGSTOP to that test's process tree. */
   freezeTest(part: string): FrozenProcesses;
 }
 
-/** How long to wait for a pipe that a process out of our reach holds open. */
+/** How long to wait for EOF on a pipe that is held open by a process which we cannot find or kill. */
 const PIPE_GRACE_MS = 1000;
 
 export class Supervisor {
   private readonly id = randomBytes(8).toString('hex').toUpperCase();
-  /** The id is in the names, so that a rocm-ctest inside a test keeps the marks of the outer one too. */
+  /** The id is in the variables' names, so that a nested rocm-ctest does not overwrite the outer one's marks. */
   private readonly childVariable = `ROCM_CTEST_RUN_${this.id}`;
   readonly partVariable = `ROCM_CTEST_PART_${this.id}`;
   private active?: CleanupTargets & { dismissWatchdog: () => Promise<void> };
@@ -68,7 +68,7 @@ export class Supervisor {
     return folder;
   }
 
-  /** `own` stops this child alone. */
+  /** `childSignal` aborts this child alone. */
   start({ file, args, env, cwd }: Command, own?: AbortSignal): Child {
     this.signal.throwIfAborted();
     requireSpareDescriptors();
@@ -80,7 +80,7 @@ export class Supervisor {
       cwd,
       env: { ...env, [this.childVariable]: serial },
       extendEnv: false,
-      // Its own session keeps a terminal's Ctrl-C from reaching the tests before we have noted it.
+      // A session of its own keeps a terminal's Ctrl-C from reaching the tests before we have handled it.
       detached: true,
       buffer: false,
       reject: false,
@@ -94,7 +94,7 @@ export class Supervisor {
     const kill = (): void => void subprocess.kill('SIGKILL');
     const marks = { variable: `${this.childVariable}=${serial}`, file: marker, session: pid };
     let descendants: Promise<EndedProcess[]> | undefined;
-    // Frozen, ctest starts no further test but keeps its pipes open, so a test can print while it cleans up.
+    // After SIGSTOP, ctest starts no further test but keeps its pipes open, so a test can print while it cleans up.
     const stop = (): void => {
       subprocess.kill('SIGSTOP');
       descendants ??= endProcesses({ ...marks, spared: pid }).finally(kill);
@@ -153,13 +153,13 @@ export class Supervisor {
   }
 }
 
-/** To follow the program's name. */
+/** A phrase to follow the program's name, such as "exited with code 2". */
 export function describeExit({ exitCode, signal, startError }: Exit): string {
   if (startError !== undefined) return `could not be started (${startError})`;
   return signal ? `was killed by ${signal}` : `exited with code ${exitCode ?? 'unknown'}`;
 }
 
-/** The text with only the label of each scratch folder, since the rest of its path differs from run to run. */
+/** Removes the random name and the serial number from scratch paths, since they differ from run to run. */
 export function withoutScratch(text: string): string {
   return text.replace(/\/rocm-ctest-\w{6}(\/[\w-]+)-\d+/g, '$1');
 }
@@ -174,7 +174,7 @@ function createScratchRoot(): string {
   }
 }
 
-/** Ends a stream once its reader has caught up and still no end has come. */
+/** Forces EOF on a stream that stays drained and open for `PIPE_GRACE_MS`. */
 function endWhenIdle(stream: Readable): void {
   if (stream.readableEnded || stream.destroyed) return;
   let wasIdle = false;

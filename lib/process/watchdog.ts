@@ -9,8 +9,8 @@ const REAPER =
   'const [, module, targets] = process.argv; import(module).then((m) => m.cleanUp(JSON.parse(targets)))';
 
 /**
- * Starts a shell that waits on a pipe from us, and returns the function that dismisses it. If the pipe closes
- * without that word we are dead, and only then does the shell pay for starting Node.
+ * Starts a shell that waits on a pipe from us, and returns the function that dismisses it by writing a line. If the
+ * pipe closes without a line, we have died, and only then does the shell start Node to clean up.
  */
 export function startWatchdog(targets: CleanupTargets): () => Promise<void> {
   const module = pathToFileURL(join(packageRoot, 'dist', 'process', 'cleanup.js')).href;

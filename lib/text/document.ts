@@ -10,20 +10,20 @@ type TableRow = readonly string[];
 export interface Link {
   text: string;
   url?: string;
-  /** Lines below it, in a list. */
+  /** Indented lines below the list item. */
   details?: readonly string[];
 }
 
-/** Every string is raw. It is escaped here. */
+/** Strings are given unescaped. `renderBlocks` escapes them. */
 export type Block =
   | { kind: 'paragraph'; text: string }
   | { kind: 'list'; title: string; items: readonly (string | Link)[] }
   | { kind: 'table'; title: string; head: TableRow; rows: readonly TableRow[] }
   | { kind: 'output'; title: string; text: string }
-  /** YAML that is to be copied. */
+  /** YAML for the user to copy. */
   | { kind: 'code'; title: string; text: string };
 
-/** One long name must not push every other row apart. */
+/** Caps the padding, so that one long cell does not widen every row. */
 const WIDEST_COLUMN = 60;
 
 /** Lists and tables with nothing in them are left out. */

@@ -23,7 +23,7 @@ export function formatDuration(seconds: number): string {
   return `${Math.floor(minutes / 60)}h${minor(minutes % 60, 'm')}`;
 }
 
-/** For a case, most of which take milliseconds. */
+/** Like `formatDuration`, but in milliseconds below 0.1s, which is where most cases are. */
 export function formatTime(seconds: number): string {
   return seconds < 0.1 ? `${Math.round(seconds * 1000)}ms` : formatDuration(seconds);
 }

@@ -1,6 +1,7 @@
+/** Longer arrays are written this many items at a time. */
 const ITEMS_AT_ONCE = 1000;
 
-/** The text of `JSON.stringify` in pieces, so that a list of a million items never makes one string. */
+/** Streams the text of `JSON.stringify`, so that an array of a million items never becomes one string. */
 export function* jsonPieces(value: object, indent = 0): Generator<string> {
   const long: unknown[][] = [];
   const mark = crypto.randomUUID();

@@ -1,14 +1,15 @@
+// Escaping for XML, HTML and Markdown.
 import { printableLine, spellOut } from './printable.js';
 
 const NOT_XML = /[^\t\n\r\x20-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' };
 
-/** Element content for XML or HTML. Characters that XML cannot hold at all are spelled out. */
+/** Element content for XML or HTML. Characters that are illegal in XML become `\xNN` or `\uNNNN`. */
 export function escapeXmlText(text: string): string {
   return text.replace(NOT_XML, spellOut).replace(/[&<>"\r]/g, entity);
 }
 
-/** Parsers turn a raw tab or line break in an attribute into a space, so those become references. */
+/** Parsers turn a raw tab or newline in an attribute into a space, so both become character references. */
 export function escapeXmlAttribute(text: string): string {
   return escapeXmlText(text).replace(/[\t\n]/g, entity);
 }
@@ -26,7 +27,7 @@ export function fenceMarkdown(text: string, language = 'text'): string {
   return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
 }
 
-/** Whether it is safe to link. A record is not trusted to hold such an address. */
+/** Whether the URL is http(s) and safe in a link. URLs come from records, which are untrusted. */
 export function isWebAddress(url: string): boolean {
   return /^https?:\/\/[!#-;=?-[\]-~]+$/.test(url);
 }

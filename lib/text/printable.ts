@@ -4,12 +4,12 @@ import { jsonPieces } from './json.js';
 const COLOUR_CODES = /\x1b\[[0-9;]*[mK]/g;
 const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]/g;
 
-/** Text of any number of lines, with colours dropped and other control characters spelled out. */
+/** Multi-line text, with colour codes dropped and other control characters escaped. */
 export function printableBlock(text: string): string {
   return text.replace(COLOUR_CODES, '').replace(/\r\n?/g, '\n').replace(CONTROLS, spellOut);
 }
 
-/** A name or message on one line, which no CI system takes for a log command. */
+/** A name or message on one line, escaped so that no CI system reads a log command (`::`, `##[`) in it. */
 export function printableLine(text: string): string {
   if (!/[^ -9;-Z\\-~]/.test(text)) return text;
   return text
@@ -18,7 +18,7 @@ export function printableLine(text: string): string {
     .replace(/(?<=##(vso)?)\[|(?<=^\s*):(?=:)/g, spellOut);
 }
 
-/** The same JSON value, with nothing in its text that a terminal or a CI log would obey. */
+/** JSON with control characters and CI log commands escaped. It parses to the same value. */
 export function printableJson(value: object, indent = 2): string {
   return escapeJson(JSON.stringify(value, null, indent));
 }
@@ -47,7 +47,7 @@ export function truncate(text: string, most: number): string {
   return text.length <= most ? text : `${text.slice(0, most - 1).replace(/[\ud800-\udbff]$/, '')}…`;
 }
 
-/** Cuts a long name where it does not differ from its neighbour: the longest run of equal words goes first. */
+/** Shortens a name by eliding the words that it shares with `neighbour`, the longest stretch first. */
 export function shortenName(name: string, neighbour: string | undefined, most: number): string {
   if (name.length <= most) return name;
   if (most < 2) return '…';
@@ -55,7 +55,7 @@ export function shortenName(name: string, neighbour: string | undefined, most: n
   const [own, theirs] = [split(name), split(neighbour)];
   const runs: { text: string; isEqual: boolean }[] = [];
   for (const [position, word] of own.entries()) {
-    // The first words say what it is a case of.
+    // Keep the first three words, which usually name the suite and the test.
     const isEqual = position > 2 && word === theirs[position];
     const last = runs.at(-1);
     if (last?.isEqual === isEqual) last.text += word;
@@ -66,13 +66,13 @@ export function shortenName(name: string, neighbour: string | undefined, most: n
     const excess = join().length - most;
     if (excess > 0) run.text = truncate(run.text, Math.max(1, Math.floor(run.text.length - excess)));
   }
-  // Where nothing is known to be equal, the values at the end still tell it from most others.
+  // Still too long: cut the middle, since the parameter values at the end tell most names apart.
   const [text, half] = [join(), Math.floor(most / 2)];
   if (text.length <= most) return text;
   return truncate(text, Math.floor(most) - half) + text.slice(-half).replace(/^[\udc00-\udfff]/, '');
 }
 
-/** Another program's words, set off from ours and cut to their last lines. */
+/** The last lines of another program's output, each prefixed with `|`. */
 export function quoteWords(words: string, mostLines = 30): string {
   const lines = printableBlock(words.slice(-20_000)).trim().split('\n');
   return lines

@@ -3,8 +3,8 @@ import { quote } from 'shlex';
 const UNSAFE_TO_PASTE = /[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]|##(vso)?\[/;
 
 /**
- * A command on one line that is safe to paste. A word with control characters, or with what a CI log
- * would obey, is written as `$'…'`, which bash and zsh read.
+ * A one-line command that is safe to paste. An argument with control characters or a CI log command is written as
+ * `$'…'`, which bash and zsh read.
  */
 export function shellCommand(words: readonly string[]): string {
   return words.map((word) => (UNSAFE_TO_PASTE.test(word) ? escapeBytes(word) : quote(word))).join(' ');

@@ -4,7 +4,7 @@ import { unlessThrown } from '../../base/errors.js';
 import { limits } from '../../base/limits.js';
 import { parseDuration } from '../../text/duration.js';
 
-/** `{name}` or `{env:NAME}`. With doubled braces, it stands for the same text in single ones. */
+/** `{name}` or `{env:NAME}`. Doubled braces escape it: `{{name}}` gives the literal `{name}`. */
 export const PLACEHOLDER = /\{(\{\w+(?::\w+)?\})\}|\{(\w+|env:\w+)\}/g;
 const PLACEHOLDERS = ['prefix', 'payload', 'checkout', 'machine'];
 
@@ -37,7 +37,7 @@ function templateWith(known: readonly string[]): z.ZodString {
 }
 
 export const template = templateWith(PLACEHOLDERS);
-/** A source is prepared after the tests' Python is chosen, and so can name it. */
+/** Sources are prepared after the tests' Python is chosen, so they may also use `{python}`. */
 export const sourceTemplate = templateWith([...PLACEHOLDERS, 'python']);
 
 export const TEXT_HINT = 'expected text or a whole number; put it in quotes';
@@ -50,7 +50,7 @@ export const duration = z.union([z.number(DURATION_HINT), z.string()]).refine((v
   return seconds > 0 && seconds <= limits.durationSeconds;
 }, DURATION_HINT);
 
-/** The bit of each in /proc/self/status. */
+/** Each capability's bit in the `CapEff` mask of /proc/self/status. */
 export const CAPABILITY_BITS = { SYS_PTRACE: 19, SYS_ADMIN: 21, PERFMON: 38 } as const;
 
 export const condition = z

@@ -8,7 +8,7 @@ import { PROFILE_VERSION, type ProfileData, profileSchema } from './schema.js';
 
 export type ProfileFile = Pick<YamlFile<ProfileData>, 'data' | 'errorAt'>;
 
-/** Pairs of a shipped profile's text and its data, from the build. A pool needs them all, which takes 40 ms to parse. */
+/** The build's cache of [text, data] for each shipped profile. A pool needs them all, and parsing takes 40 ms. */
 export const PARSED_PROFILES_FILE = join(packageRoot, 'dist', 'profiles.json');
 let parsedProfiles: Map<string, ProfileData> | undefined;
 

@@ -1,3 +1,4 @@
+// Applies a profile's matchers and exclusions to a test.
 import type { ListedTest } from '../../model/listedTest.js';
 import type { ExclusionRule, Matcher } from './schema.js';
 
@@ -10,18 +11,18 @@ export function matches(matcher: Matcher, { name, labels }: ListedTest): boolean
   );
 }
 
-/** Whether the rule takes the whole test out. */
+/** Whether the rule excludes the whole test, and not only some of its cases. */
 export function excludesTest(rule: ExclusionRule, test: ListedTest): boolean {
   const { cases, except } = rule;
   return cases === undefined && covers(rule, test) && !(except && covers(except, test));
 }
 
-/** What one of a profile's exclusions takes out of one test. */
+/** The cases that one exclusion rule removes from one test. */
 export interface CaseExclusion {
   cases: readonly string[];
   except?: readonly string[];
   reason: string;
-  /** The rule picks this test, and does not merely hold for all. */
+  /** The rule or its `except` matches this test explicitly, and not just by naming no tests. */
   namesTests: boolean;
 }
 
@@ -37,7 +38,7 @@ export function findCaseExclusions(rules: readonly ExclusionRule[], test: Listed
   });
 }
 
-/** A matcher that names no tests holds for all. */
+/** Like `matches`, but an empty matcher applies to every test. */
 export function covers(matcher: Matcher, test: ListedTest): boolean {
   const { names, contains, matches: sources, labels } = matcher;
   return (names ?? contains ?? sources ?? labels) === undefined || matches(matcher, test);

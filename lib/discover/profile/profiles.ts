@@ -102,7 +102,7 @@ function extend(base: ProfileData, data: ProfileData): ProfileData {
     repeatedBy: [...(base.repeatedBy ?? []), ...(data.repeatedBy ?? [])],
     exclude: [...(base.exclude ?? []), ...(data.exclude ?? [])],
     environment: [...(base.environment ?? []), ...(data.environment ?? [])],
-    // The first rule that matches counts, and a profile knows better than its base.
+    // The first matching rule wins, so a profile's own rules go before its base's.
     causes: [...(data.causes ?? []), ...(base.causes ?? [])],
     outputs: [...(base.outputs ?? []), ...(data.outputs ?? [])],
   };

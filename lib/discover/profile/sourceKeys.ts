@@ -40,7 +40,7 @@ const command = z.strictObject({
   program: sourceTemplate
     .min(1)
     .describe('A path, absolute or relative to the payload folder, or a bare name on the tests’ PATH.'),
-  // Numbers are refused, since YAML reads 010, 0x10 and 1.0 as other text than was written.
+  // Numbers are refused, since YAML would change 010, 0x10 and 1.0 from what was written.
   arguments: z
     .array(sourceTemplate)
     .optional()
@@ -64,7 +64,7 @@ const command = z.strictObject({
 });
 
 export const sourceKeys = {
-  // It comes first, so that the other sources know whether it is there.
+  // This key comes first, so that the other sources know whether an installed payload exists.
   installedPayload: word
     .refine((path) => !path.startsWith('/'), 'give a path relative to the payload folder')
     .describe(
@@ -89,7 +89,7 @@ export function hasSource(profile: SourceKeys): boolean {
   return listSourceKeys(profile).length > 0;
 }
 
-/** The other rules of a profile, for a payload that ctest can load as it is. */
+/** The profile without its source keys, for a payload that ctest can load as it is. */
 export function withoutSources<T extends SourceKeys>(profile: T): T {
   return { ...profile, ...Object.fromEntries(listSourceKeys(profile).map((key) => [key, undefined])) };
 }

@@ -17,7 +17,7 @@ export function archMatches(wanted: string, arch: string): boolean {
   return pattern.endsWith('X') ? arch.startsWith(pattern.slice(0, -1)) : arch === pattern;
 }
 
-/** From the closest name to the widest: gfx1151, gfx115X, gfx11X. */
+/** The architecture and its families, most specific first: gfx1151, gfx115X, gfx11X. */
 export function archFallbacks(arch: string): string[] {
   const names = [arch];
   for (let length = arch.length - 1; length >= 'gfx11'.length; length--)

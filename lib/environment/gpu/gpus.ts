@@ -19,15 +19,15 @@ const ROCMINFO_SECONDS = 10;
 /** The GPUs that this job may use. */
 export interface Allocation {
   gpus: Gpu[];
-  /** Why there are none. */
+  /** Why `gpus` is empty. */
   absence?: { kind: NonNullable<Topology['absence']>['kind'] | 'masked'; message: string };
 }
 
-/** `env` is the one that the tests will get. */
+/** `env` is the environment that the tests will get. */
 export async function detectGpus(env: Environment, context: Context): Promise<Allocation> {
   const topology = readTopology(getSystemRoot(env));
   let { devices } = topology;
-  // WSL has no KFD, and old kernels do not tell the architecture.
+  // Fall back to rocminfo: WSL has no KFD, and old kernels do not report the architecture.
   if (topology.absence?.kind === 'no-driver' || devices.some(({ arch }) => arch === undefined)) {
     const probed = await askRocminfo(env, context);
     if (devices.length === 0 || devices.length === probed.length)
@@ -41,7 +41,7 @@ export async function detectGpus(env: Environment, context: Context): Promise<Al
   return { gpus, absence: { kind: 'masked', message: `all ${devices.length} are masked by ${maskedBy}` } };
 }
 
-/** Undefined if the driver does not tell. Reading queries the hardware, so do not poll. */
+/** Undefined if the driver does not report them. Reading queries the hardware, so do not poll. */
 export function uncorrectableErrors(env: Environment, { renderMinor }: Gpu): number | undefined {
   return renderMinor === undefined ? undefined : readUncorrectableErrors(getSystemRoot(env), renderMinor);
 }
@@ -58,7 +58,7 @@ export function getSystemRoot(env: Environment): string {
   return readVariable(env, 'ROCM_CTEST_SYSTEM_ROOT')?.value ?? '/';
 }
 
-/** The architecture that the runtime is told to take the device for. */
+/** The architecture that HSA_OVERRIDE_GFX_VERSION, or its per-node form, gives the device. */
 function overriddenArch({ node }: Device, env: Environment): string | undefined {
   const own = node === undefined ? undefined : env[`HSA_OVERRIDE_GFX_VERSION_${node}`];
   const version = /^(\d+)\.(\d+)\.(\d+)$/.exec((own ?? env.HSA_OVERRIDE_GFX_VERSION)?.trim() ?? '');
@@ -68,7 +68,7 @@ function overriddenArch({ node }: Device, env: Environment): string | undefined 
 async function askRocminfo(env: Environment, { supervisor, log }: Context): Promise<Device[]> {
   const file = findOnPath('rocminfo', env.PATH);
   if (file === undefined) return [];
-  // Lanes are pinned by their place among all GPUs, so the filter is applied afterwards, by us.
+  // Lanes are pinned by index among all GPUs, so list all of them here. `visibleGpus` applies the mask later.
   const unfiltered = { ...env, ROCR_VISIBLE_DEVICES: undefined };
   const { stdout, failure } = await capture(
     supervisor,

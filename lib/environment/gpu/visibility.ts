@@ -1,4 +1,4 @@
-// The variables that hide GPUs, read as the ROCm runtimes read them. Unlike others, they count when empty.
+// The variables that mask GPUs, read as the ROCm runtimes read them. An empty value is not unset: it hides every GPU.
 import { type Environment, readVariable } from '../../base/inputs.js';
 import type { Device } from '../../linux/kfd.js';
 import type { VariableChange } from '../changes.js';
@@ -10,23 +10,23 @@ const ORDINAL = 'GPU_DEVICE_ORDINAL';
 export const GPU_MASKS = [ROCR, HIP, CUDA, ORDINAL];
 
 export interface Gpu extends Device {
-  /** Its place among the GPUs that the process can open, before any variable is applied. */
+  /** Its index among the GPUs that the process can open, before any mask is applied. */
   index: number;
 }
 
 interface VisibleGpus {
   gpus: Gpu[];
-  /** The setting that left none, as `NAME="value"`. */
+  /** The variable that hid every GPU, as `NAME="value"`. */
   maskedBy?: string;
 }
 
-/** Whether a `NAME=value` of a test's own, or its `NAME=set:value`, picks other GPUs than a lane's one. */
+/** Whether a test's own `NAME=value` or `NAME=set:value` selects other GPUs than the one its lane is pinned to. */
 export function undoesPin(setting: string): boolean {
   const [, name, value] = /^(\w+)=(?:set:)?(.*)$/s.exec(setting) ?? [];
   return name === ROCR || ((name === HIP || name === CUDA || name === ORDINAL) && /[1-9]/.test(value ?? ''));
 }
 
-/** The filters nest, and each numbers from 0 what the one before it let through. */
+/** The masks nest: HIP's indices count from 0 among the GPUs that ROCr's mask lets through. */
 export function visibleGpus(devices: readonly Device[], env: Environment): VisibleGpus {
   let gpus = devices.map((device, index): Gpu => ({ ...device, index }));
   const filters = [
@@ -63,7 +63,7 @@ export function resolveConflicts(env: Environment): VariableChange[] {
   return [...dropped].map(([name, reason]) => ({ action: 'unset', name, reason }));
 }
 
-/** A child's value replaces the inherited one, so the index is among all GPUs and no inner filter may stay. */
+/** Our ROCr mask replaces the inherited one, so its indices are among all GPUs, and the inner masks must be unset. */
 export function pinTo(...gpus: Gpu[]): VariableChange[] {
   return [
     { action: 'set', name: ROCR, value: gpus.map(({ index }) => index).join(',') },
@@ -89,7 +89,7 @@ function filterAsRocr(gpus: readonly Gpu[], entries: readonly string[]): Gpu[] {
   return chosen;
 }
 
-/** HIP stops at the first invalid entry but passes over a repeated one. A UUID takes the first match. */
+/** HIP stops at the first invalid entry but skips a repeated one. A UUID takes the first match. */
 function filterAsHip(gpus: readonly Gpu[], entries: readonly string[]): Gpu[] {
   const chosen = new Set<Gpu>();
   for (const entry of entries) {

@@ -8,13 +8,13 @@ import { type Probe, describeProbe, meetsMinimum, probePython } from './interpre
 export interface PythonChoice {
   /** The first candidate that is new enough, or failing that the first that starts. */
   file?: string;
-  /** When none is new enough: what is needed, and what each one is. */
+  /** An error message if no candidate is new enough: the version needed, and what each candidate is. */
   misfit?: string;
 }
 
 /**
- * An absolute path, since tests start in other folders. The folder of a virtual environment stands for its
- * interpreter. A name that leads nowhere stays as it is: the tests' PATH may still have it.
+ * Makes a `--python` value an absolute path, since tests start in other folders. A virtual environment's folder means
+ * its interpreter. A bare name that is not found stays as it is: the tests' PATH may still have it.
  */
 export function resolveCandidate(given: string, env: Environment): string {
   const path = resolve(given);

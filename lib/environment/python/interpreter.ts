@@ -1,19 +1,19 @@
-// Asks a Python interpreter what it is.
+// Probes a Python interpreter for its version and executable.
 import { isExecutable, statIfAny } from '../../base/files.js';
 import type { Environment } from '../../base/inputs.js';
 import { type Captured, capture } from '../../process/capture.js';
 import type { Command, Supervisor } from '../../process/supervisor.js';
 
 export interface Python {
-  /** As it is started. Following its links would leave a virtual environment. */
+  /** The path to start. It is not a real path: resolving its symlinks would leave a virtual environment. */
   file: string;
-  /** Three numbers. */
+  /** Such as `3.10.4`. */
   version: string;
-  /** What it says it is, which differs from `file` behind a wrapper such as pyenv's. */
+  /** `sys.executable`, which differs from `file` behind a wrapper such as a pyenv shim. */
   executable: string;
 }
 
-/** A Python, or why the file is none, in words that follow its name. */
+/** A working interpreter, or the `problem` with the file as a phrase to follow its name. */
 export type Probe = Python | { file: string; problem: string };
 
 export type PythonCommand = Omit<Command, 'args'>;
@@ -35,7 +35,7 @@ export async function probePython(command: PythonCommand, supervisor: Supervisor
   };
 }
 
-/** The prefix may be on its module path, so it must not cache what it imports. */
+/** Writes no .pyc files: the prefix may be on the module path, and we never write into the prefix. */
 export function runPython(
   command: PythonCommand,
   args: readonly string[],

@@ -9,7 +9,7 @@ import { findOnPath, isExecutable, isFile, makeFolder, readIfAny } from '../../b
 import { type Environment, readVariable } from '../../base/inputs.js';
 import { type VariableChange, applyChanges, prependPaths } from '../changes.js';
 
-/** `changes`, and what more it takes for `python3` to be `file`. */
+/** `changes`, plus those that make `python3` on PATH start `file`. */
 export function exposePython(
   file: string,
   inherited: Environment,
@@ -21,7 +21,7 @@ export function exposePython(
   const prepend = prependPaths('PATH', [folder]);
   const findsIt = (list: readonly VariableChange[]): boolean =>
     findOnPath('python3', applyChanges(inherited, list).PATH) === join(folder, 'python3');
-  // A folder such as /usr/bin holds other programs too, so it goes no further forward than it must.
+  // A folder such as /usr/bin would shadow other programs too, so put it no earlier on PATH than needed.
   const ordered = [changes, [...prepend, ...changes]].find(findsIt) ?? [...changes, ...prepend];
   return isVirtual ? [...ordered, { action: 'set', name: 'VIRTUAL_ENV', value: home }] : [...ordered];
 }
@@ -35,8 +35,8 @@ function ownFolder(file: string, isVirtual: boolean): string | undefined {
 }
 
 /**
- * A folder with a `python3` script; a link would lose the virtual environment. It outlives the command and its
- * name depends only on the interpreter, because `env` prints it and records hold it.
+ * A folder with a `python3` wrapper script; a symlink would lose the virtual environment. The folder outlives the
+ * command and its name depends only on the interpreter, because `env` prints it and records hold it.
  */
 function wrapperFolder(file: string, env: Environment): string {
   const script = `#!/bin/sh\nexec ${quote(file)} "$@"\n`;
@@ -66,7 +66,7 @@ function cacheFolders(env: Environment): string[] {
   ].filter((folder) => isAbsolute(folder) && !folder.includes(':'));
 }
 
-/** The name is predictable, and whoever can write there decides what the tests run. */
+/** Refuses a folder that others can write: its name is predictable, and its scripts decide what the tests run. */
 function claimPrivateFolder(folder: string): void {
   makeFolder(folder, 0o700);
   const stats = lstatSync(folder);
@@ -74,7 +74,7 @@ function claimPrivateFolder(folder: string): void {
     throw new Error('it is not a folder that only this user can write');
 }
 
-/** Another shard may be running the script, so it appears whole and executable or not at all. */
+/** Writes atomically, since another shard may be running the script. */
 function installScript(path: string, script: string): void {
   if (readIfAny(path) === script && isExecutable(path)) return;
   makeFolder(dirname(path), 0o700);
