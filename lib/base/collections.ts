@@ -1,6 +1,6 @@
-export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, [T, ...T[]]> {
+export function groupBy<T, K>(items: Iterable<T>, getKey: (item: T) => K): Map<K, [T, ...T[]]> {
   const groups = new Map<K, [T, ...T[]]>();
-  for (const item of items) addToGroup(groups, keyOf(item), item);
+  for (const item of items) addToGroup(groups, getKey(item), item);
   return groups;
 }
 
@@ -10,18 +10,18 @@ export function addToGroup<T, K>(groups: Map<K, T[]>, key: K, item: T): void {
   else groups.set(key, [item]);
 }
 
-export function sum<T>(items: Iterable<T>, amountOf: (item: T) => number): number {
+export function sum<T>(items: Iterable<T>, getAmount: (item: T) => number): number {
   let total = 0;
-  for (const item of items) total += amountOf(item);
+  for (const item of items) total += getAmount(item);
   return total;
 }
 
 /** The first item with the greatest amount. */
-export function greatest<T>(items: Iterable<T>, amountOf: (item: T) => number): T | undefined {
+export function greatest<T>(items: Iterable<T>, getAmount: (item: T) => number): T | undefined {
   let best: T | undefined;
   let bestAmount = -Infinity;
   for (const item of items) {
-    const amount = amountOf(item);
+    const amount = getAmount(item);
     if (amount > bestAmount) [best, bestAmount] = [item, amount];
   }
   return best;

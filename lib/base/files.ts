@@ -46,6 +46,14 @@ export function readIfAny(path: string): string | undefined {
   return unlessThrown(() => fs.readFileSync(path, 'utf8'));
 }
 
+export function listIfAny(folder: string): string[] | undefined {
+  return unlessThrown(() => fs.readdirSync(folder));
+}
+
+export function readLinkIfAny(path: string): string | undefined {
+  return unlessThrown(() => fs.readlinkSync(path));
+}
+
 /** Undefined if the path does not resolve. The native call, like the dynamic loader, follows a symlink before `..`. */
 export function realPathIfAny(path: string): string | undefined {
   return unlessThrown(() => fs.realpathSync.native(path));
@@ -85,8 +93,8 @@ export function readUserFile(path: string, description: string, mostBytes: numbe
     throw new UsageError(`cannot read ${description} ${path}: ${describeError(error)}`);
   }
   const bytes = Buffer.concat(pieces);
-  const mark = bytes.toString('hex', 0, 2);
-  const encoding = mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8';
+  const bom = bytes.toString('hex', 0, 2);
+  const encoding = bom === 'fffe' ? 'utf-16le' : bom === 'feff' ? 'utf-16be' : 'utf-8';
   return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
 }
 
@@ -106,12 +114,13 @@ export function makeFolder(path: string, mode?: number): void {
 export type FileContent = string | Iterable<Buffer | string>;
 
 /** Writes atomically: readers see the old file or the whole new one. */
-export function replaceFile(path: string, content: FileContent): void {
+export function replaceFile(path: string, content: FileContent, mode?: number): void {
   const temporary = `${path}.${process.pid}.tmp`;
   try {
     fs.writeFileSync(temporary, '');
     for (const piece of typeof content === 'string' ? [content] : content)
       fs.appendFileSync(temporary, piece);
+    if (mode !== undefined) fs.chmodSync(temporary, mode);
     fs.renameSync(temporary, path);
   } finally {
     fs.rmSync(temporary, { force: true });

@@ -64,7 +64,7 @@ export async function runBatch(
     ...one,
     timeoutSeconds: one.timeoutSeconds + timeoutGuard.extraSeconds(one.test),
   }));
-  const files = new BatchFiles(supervisor.makeScratch('ctest'), batch, tests, supervisor.partVariable);
+  const files = new BatchFiles(supervisor.makeScratch('ctest'), batch, tests, supervisor.entryVariable);
   const cwd = files.folder;
   const args = [
     '-V',
@@ -78,7 +78,7 @@ export async function runBatch(
   await listen({ kind: 'launch', command: [batch.ctest.file, ...args], cwd });
 
   const child = supervisor.start({ file: batch.ctest.file, args, env: batch.env, cwd }, batch.signal);
-  const complaints = new CtestStderr(child.stderr);
+  const stderr = new CtestStderr(child.stderr);
   const parser = new OutputParser(files.entries);
   /** In the order of ctest's results, with undefined for a gate. */
   const finished: (ListedTest | undefined)[] = [];
@@ -102,7 +102,7 @@ export async function runBatch(
           const leaked = await timeoutGuard.settle(result);
           needsExitCodes ||= result.status !== 'passed' || judgedByPattern(test);
           if (result.status === 'not-run') {
-            const refusal = await explainRefusal(result.detail, complaints);
+            const refusal = await explainRefusal(result.detail, stderr);
             result.detail = refusal && files.restoreNames(refusal);
           }
           await listen(result);
@@ -124,7 +124,7 @@ export async function runBatch(
   const exitValues = needsExitCodes ? readExitValues(cwd, finished) : [];
   return {
     ...exit,
-    complaints: files.restoreNames(await complaints.rest()),
+    complaints: files.restoreNames(await stderr.rest()),
     exitCodes: exitValues && new Map(exitValues),
   };
 }
@@ -140,14 +140,11 @@ function restoreSkip(test: ListedTest, result: CtestResult): CtestResult {
   return isSkip ? { status: 'skipped', seconds: result.seconds } : result;
 }
 
-async function explainRefusal(
-  detail: string | undefined,
-  complaints: CtestStderr,
-): Promise<string | undefined> {
+async function explainRefusal(detail: string | undefined, stderr: CtestStderr): Promise<string | undefined> {
   if (detail?.startsWith('Failed test dependencies:')) return detail.replace(/^[^:]*/, 'its fixture failed');
   if (detail?.startsWith('TIMEOUT_SIGNAL_')) return detail;
   // ctest wrote the reason to stderr before the result to stdout. Two turns of the event loop let us read it.
   await nextTurn();
   await nextTurn();
-  return complaints.nextRefusal() ?? detail;
+  return stderr.nextRefusal() ?? detail;
 }

@@ -46,7 +46,7 @@ export interface BatchEntry {
 /** In dashboard mode ctest 4 sets these even when told to be interactive, and a test may act on them. */
 const DASHBOARD_VARIABLES = ['DART_TEST_FROM_DART', 'DASHBOARD_TEST_FROM_CTEST'];
 /** Properties that are not replayed. DEPENDS is rewritten with entry names; the others only slow the load. */
-const NOT_REPEATED = new Set(['DEPENDS', 'LABELS', '_BACKTRACE_TRIPLES']);
+const NOT_REPLAYED = new Set(['DEPENDS', 'LABELS', '_BACKTRACE_TRIPLES']);
 const WAIT_FOR_FILE = ['/bin/sh', '-c', 'until [ -e "$0" ]; do sleep 0.01; done'];
 
 export class BatchFiles {
@@ -108,7 +108,7 @@ export class BatchFiles {
     );
     const timeout = timeoutSeconds.toFixed(3);
     const ours = this.properties(name, {
-      DEPENDS: [...this.dependsOf(test), ...(gate ? [gate.name] : [])],
+      DEPENDS: [...this.dependencyNames(test), ...(gate ? [gate.name] : [])],
       // ctest's own --timeout loses to a TIMEOUT property, even to one of 0.
       TIMEOUT: timeout,
       TIMEOUT_AFTER_MATCH:
@@ -124,7 +124,7 @@ export class BatchFiles {
         ...unwanted.map((key) => `${key}=unset:`),
       ],
     });
-    const own = test.definition.properties.filter(([key]) => !NOT_REPEATED.has(key));
+    const own = test.definition.properties.filter(([key]) => !NOT_REPLAYED.has(key));
     return formatDefinition(name, {
       words: command ? replaceWords(test, command) : test.definition.words,
       properties: [
@@ -143,7 +143,7 @@ export class BatchFiles {
     const fixtures = test.definition.properties.filter(([key]) => /^FIXTURES_(REQUIRED|CLEANUP)$/.test(key));
     return formatDefinition(name, {
       words: [...WAIT_FOR_FILE, toBytes(gateFile)],
-      properties: [...fixtures, ...this.properties(name, { DEPENDS: this.dependsOf(test) })],
+      properties: [...fixtures, ...this.properties(name, { DEPENDS: this.dependencyNames(test) })],
     });
   }
 
@@ -152,7 +152,7 @@ export class BatchFiles {
     return [...encodeProperties(values), ['ENVIRONMENT_MODIFICATION', `${this.markVariable}=set:${name}`]];
   }
 
-  private dependsOf({ depends }: ListedTest): string[] {
+  private dependencyNames({ depends }: ListedTest): string[] {
     return depends.flatMap((name) => this.entryNames.get(name) ?? []);
   }
 

@@ -71,7 +71,7 @@ export function toListedTest(
  * property.
  */
 export function definitionFrom({ command = [], properties = [] }: JsonTest): Definition {
-  const values = Object.fromEntries(properties.map(({ name, value }) => [name, asWritten(name, value)]));
+  const values = Object.fromEntries(properties.map(({ name, value }) => [name, toCmakeValue(name, value)]));
   return {
     words: command.map(toBytes),
     properties: encodeProperties(values),
@@ -79,7 +79,7 @@ export function definitionFrom({ command = [], properties = [] }: JsonTest): Def
 }
 
 /** Converts a property's value from the JSON listing back to its CMake form. */
-function asWritten(name: string, value: unknown): PropertyValue {
+function toCmakeValue(name: string, value: unknown): PropertyValue {
   if (name === 'RESOURCE_GROUPS') {
     return (value as ResourceGroups)
       .map(({ requirements }) => requirements.map((need) => `${need['.type']}:${need.slots}`).join(','))

@@ -47,12 +47,14 @@ export async function listTests(
     ([name, value]) => [fromBytes(name), value && fromBytes(value)] as const,
   );
   const loadVariables = changed.length > 0 ? Object.fromEntries(changed) : undefined;
-  const tests = pairUp(entries, definitions.filter(isAvailable), payload).map(([entry, definition], at) => {
-    const test = toListedTest(entry, at + 1, payload, definition);
-    // Older versions ignore the property.
-    test.generatesResourceSpec &&= isAtLeast(ctest, 3, 28);
-    return loadVariables ? { ...test, loadVariables } : test;
-  });
+  const tests = pairWithDefinitions(entries, definitions.filter(isAvailable), payload).map(
+    ([entry, definition], at) => {
+      const test = toListedTest(entry, at + 1, payload, definition);
+      // Older versions ignore the property.
+      test.generatesResourceSpec &&= isAtLeast(ctest, 3, 28);
+      return loadVariables ? { ...test, loadVariables } : test;
+    },
+  );
   return {
     target: { ...target, effects },
     tests,
@@ -72,7 +74,7 @@ function parseJson(stdout: string, payload: string): JsonTest[] {
  * Pairs listed tests with their recorded definitions, which are in the same order. A test from `discover_tests()` went
  * through no `add_test`, so its definition is rebuilt from the listing.
  */
-function pairUp(
+function pairWithDefinitions(
   entries: readonly JsonTest[],
   definitions: Recording['definitions'],
   payload: string,

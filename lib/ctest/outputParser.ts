@@ -39,7 +39,7 @@ export class OutputParser {
   /** An unfinished line that is not known to be a test's output. */
   private partial = Buffer.alloc(0);
   /** The entry whose output line is being read. */
-  private speaking?: BatchEntry;
+  private outputEntry?: BatchEntry;
   /**
    * Set while reading the lines between an entry's start and its output, where ctest echoes its command and variables.
    */
@@ -54,22 +54,22 @@ export class OutputParser {
   feed(input: Buffer): CtestEvent[] {
     const chunk = this.partial.length > 0 ? Buffer.concat([this.partial, input]) : input;
     this.partial = Buffer.alloc(0);
-    let run: { entry: BatchEntry; start: number; end: number } | undefined;
+    let span: { entry: BatchEntry; start: number; end: number } | undefined;
     const flush = (): void => {
-      if (run)
-        this.events.push({ kind: 'output', entry: run.entry, bytes: chunk.subarray(run.start, run.end) });
-      run = undefined;
+      if (span)
+        this.events.push({ kind: 'output', entry: span.entry, bytes: chunk.subarray(span.start, span.end) });
+      span = undefined;
     };
     for (let at = 0; at < chunk.length;) {
-      if (!this.speaking) at = this.skipOutputPrefix(chunk, at);
+      if (!this.outputEntry) at = this.skipOutputPrefix(chunk, at);
       const lineEnd = chunk.indexOf(LF, at);
       const next = lineEnd < 0 ? chunk.length : lineEnd + 1;
-      if (this.speaking) {
-        if (run?.entry !== this.speaking) flush();
-        run ??= { entry: this.speaking, start: at, end: at };
-        if (run.end !== at) chunk.copyWithin(run.end, at, next);
-        run.end += next - at;
-        if (lineEnd >= 0) this.speaking = undefined;
+      if (this.outputEntry) {
+        if (span?.entry !== this.outputEntry) flush();
+        span ??= { entry: this.outputEntry, start: at, end: at };
+        if (span.end !== at) chunk.copyWithin(span.end, at, next);
+        span.end += next - at;
+        if (lineEnd >= 0) this.outputEntry = undefined;
       } else if (lineEnd >= 0) {
         flush();
         this.readLine(chunk.toString('latin1', at, lineEnd));
@@ -90,8 +90,8 @@ export class OutputParser {
     let at = start;
     for (let byte; (byte = chunk[at] ?? 0) >= 0x30 && byte <= 0x39; at++) index = index * 10 + byte - 0x30;
     if (chunk[at] !== 0x3a || chunk[at + 1] !== 0x20) return start;
-    this.speaking = this.running.get(index)?.entry;
-    return this.speaking ? at + 2 : start;
+    this.outputEntry = this.running.get(index)?.entry;
+    return this.outputEntry ? at + 2 : start;
   }
 
   private readLine(line: Bytes): void {

@@ -6,7 +6,7 @@
 import { hash, randomBytes } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { addToGroup, chunks } from '../base/collections.js';
+import { addToGroup, chunks, unique } from '../base/collections.js';
 import { isFile } from '../base/files.js';
 import { packageRoot } from '../base/package.js';
 import { TEST_FILE } from '../discover/payloads.js';
@@ -60,7 +60,7 @@ type LoadPhase = 'start' | 'custom' | 'end';
 
 /** Sets up and reads the scratch folder that ctest starts in for a load. In the payload, ctest would write Testing/. */
 export class LoadRecorder {
-  /** Separates the recorded arguments. It is random, so that no payload text can hold it. */
+  /** The mark that separates the recorded arguments. It is random, so that no payload text can hold it. */
   private readonly mark = `_${randomBytes(6).toString('hex')}`;
 
   constructor(
@@ -116,7 +116,7 @@ export class LoadRecorder {
         const at = args.indexOf('PROPERTIES');
         const pairs = chunks(args.slice(at + 1), 2).filter((pair): pair is Property => pair.length === 2);
         for (const properties of args.slice(0, at).flatMap((test) => byName.get(test) ?? []))
-          for (const pair of pairs) properties.push(this.anchored(pair));
+          for (const pair of pairs) properties.push(this.withAbsoluteDirectory(pair));
       }
     }
     const ignored = new Set(splitList(settings.get(IGNORE_VARIABLE) ?? ''));
@@ -137,7 +137,7 @@ export class LoadRecorder {
     };
   }
 
-  private anchored(property: Property): Property {
+  private withAbsoluteDirectory(property: Property): Property {
     const [name, value] = property;
     return name === 'WORKING_DIRECTORY' && value !== '' ? [name, this.inPayload(value)] : property;
   }
@@ -149,7 +149,7 @@ export class LoadRecorder {
 
   private readChanges(from: LoadPhase, to: LoadPhase): RawVariables {
     const [before, after] = [this.readVariables(from), this.readVariables(to)];
-    const names = [...new Set([...before.keys(), ...after.keys()])].sort();
+    const names = unique([...before.keys(), ...after.keys()]).sort();
     return new Map(
       names.filter((name) => before.get(name) !== after.get(name)).map((name) => [name, after.get(name)]),
     );

@@ -15,7 +15,7 @@ export function buildTestEnvironment(test: EnvironmentProperties, inherited: Env
   return Object.fromEntries(all.filter(([, value]) => value !== undefined));
 }
 
-/** Only the variables that its payload's load, ENVIRONMENT and ENVIRONMENT_MODIFICATION touch. Undefined means unset. */
+/** Only the variables that the load, ENVIRONMENT and ENVIRONMENT_MODIFICATION change. Undefined means unset. */
 export function ownVariables(test: EnvironmentProperties, base: Environment): Environment {
   const declared = new Map([
     ...Object.entries(test.loadVariables ?? {}),

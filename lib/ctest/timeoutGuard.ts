@@ -35,8 +35,9 @@ export class TimeoutGuard {
   constructor(tests: readonly TimedTest[]) {
     for (const { test, timeoutSeconds, stackCapture } of tests) {
       // Only ctest knows when TIMEOUT_AFTER_MATCH restarts the clock, and only it sends the test's own signal.
-      const isOurs = !test.afterMatch && propertyValues(test.definition, 'TIMEOUT_SIGNAL_NAME').length === 0;
-      if (stackCapture && isOurs && timeoutSeconds * 1000 + MARGIN_MS < LONGEST_TIMER_MS)
+      const canEnforce =
+        !test.afterMatch && propertyValues(test.definition, 'TIMEOUT_SIGNAL_NAME').length === 0;
+      if (stackCapture && canEnforce && timeoutSeconds * 1000 + MARGIN_MS < LONGEST_TIMER_MS)
         this.limits.set(test, { test, timeoutSeconds, stackCapture });
     }
   }

@@ -17,10 +17,10 @@ import {
   findInstalledPayload,
   isInPool,
 } from './pool.js';
-import { findPrefix, payloadAroundRunner } from './prefix.js';
+import { findPrefix, findEnclosingPayload } from './prefix.js';
 import { type Profile, type Profiles, normalizeName } from './profile/profiles.js';
 import { hasSource } from './profile/sourceKeys.js';
-import { adviseOtherPrefix, describeUnreached } from './unreached.js';
+import { adviseOtherPrefix, describeUnlinkedPayloads } from './unreached.js';
 
 interface ComponentRequest {
   /** Empty means every payload of the prefix. */
@@ -57,22 +57,23 @@ export function locateComponents(
   const candidates = names.length === 0 ? installed() : names.flatMap((name) => profiles.get(name) ?? []);
   const overridden = candidates.flatMap((profile) => locateByVariable(profile, env) ?? []);
   const prefix = findPrefix({ prefix: wanted.prefix, payload: overridden[0]?.payload }, env, log);
-  const place = (profile: Profile): LocatedComponent | [] =>
+  const locate = (profile: Profile): LocatedComponent | [] =>
     overridden.find(({ name }) => name === profile.name) ??
     locateByProfile(profile, prefix, wanted.tier) ??
     [];
 
-  let pool: Pool = { components: candidates.flatMap(place), omissions: [] };
+  let pool: Pool = { components: candidates.flatMap(locate), omissions: [] };
   if (prefix !== undefined && (names.length === 0 || pool.components.length < names.length)) {
     const others = pool.components.filter(({ profile }) => profile && !isInPool(profile));
-    pool = discoverPool(prefix, installed().flatMap(place), profiles);
+    pool = discoverPool(prefix, installed().flatMap(locate), profiles);
     pool.components.push(
       ...others.filter((other) => !pool.components.some(({ name }) => name === other.name)),
     );
   }
   const search = { ...pool, prefix, tier: wanted.tier, profiles, log };
-  const components = names.length === 0 ? pool.components : pickAll(wanted.components, search);
-  const omissions = names.length === 0 ? [...pool.omissions, ...describeUnreached(prefix, components)] : [];
+  const components = names.length === 0 ? pool.components : pickComponents(wanted.components, search);
+  const omissions =
+    names.length === 0 ? [...pool.omissions, ...describeUnlinkedPayloads(prefix, components)] : [];
   if (components.length === 0) {
     const sources = wanted.sourcesIn?.(prefix) ?? [];
     const remedy =
@@ -99,12 +100,12 @@ interface ComponentSearch extends Location {
   log: Log;
 }
 
-function pickAll(requests: readonly Sourced<string>[], search: ComponentSearch): LocatedComponent[] {
+function pickComponents(requests: readonly Sourced<string>[], search: ComponentSearch): LocatedComponent[] {
   const byName = new Map(requests.map((request) => [normalizeName(request.value), request]));
-  return [...byName.values()].map((request) => pick(request, search));
+  return [...byName.values()].map((request) => pickComponent(request, search));
 }
 
-function pick(
+function pickComponent(
   request: Sourced<string>,
   { components, omissions, prefix, tier, profiles, log }: ComponentSearch,
 ): LocatedComponent {
@@ -125,7 +126,7 @@ function pick(
       `${request.source}: unknown component "${request.value.trim()}".` +
         suggestNearest(request.value.trim(), [...present, ...profiles.names()]) +
         (present.length > 0 ? ` Found here: ${listSome(present, 40)}.` : '') +
-        asLines([...omissions, ...describeUnreached(prefix, components)]),
+        asLines([...omissions, ...describeUnlinkedPayloads(prefix, components)]),
     );
   }
   if (prefix !== undefined && hasSource(profile)) {
@@ -171,7 +172,7 @@ function locateByProfile(
       ? { name: profile.name, payload: realpathSync(folder), profile, fromSource: true }
       : undefined;
   }
-  const home = payloadAroundRunner();
+  const home = findEnclosingPayload();
   if (home !== undefined && basename(home) === profile.name) {
     return { name: profile.name, payload: home, profile, named: true };
   }

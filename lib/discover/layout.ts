@@ -1,9 +1,7 @@
 // Packages often build a prefix from symlinks. This finds the real installs behind them, and the ROCm version.
-import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { unique } from '../base/collections.js';
-import { unlessThrown } from '../base/errors.js';
-import { isDirectory, isFile, isInside, readIfAny, realPathIfAny } from '../base/files.js';
+import { isDirectory, isFile, isInside, listIfAny, readIfAny, realPathIfAny } from '../base/files.js';
 import { SEARCH_FOLDERS } from './payloads.js';
 
 export const VERSION_FILE = '.info/version';
@@ -16,8 +14,8 @@ export function hasLibraries(folder: string): boolean {
 
 export function readRocmVersion(prefix: string): string | undefined {
   return (
-    versionFileOf(prefix) ??
-    linkedInstalls(prefix).map(versionFileOf).find(Boolean) ??
+    readVersionFile(prefix) ??
+    linkedInstalls(prefix).map(readVersionFile).find(Boolean) ??
     versionBehindLibraries(prefix) ??
     versionInHeader(prefix)
   );
@@ -52,7 +50,7 @@ export function installsInside(folder: string): string[] {
   return unique(installs).sort();
 }
 
-function versionFileOf(folder: string): string | undefined {
+function readVersionFile(folder: string): string | undefined {
   return readIfAny(join(folder, VERSION_FILE))?.trim().split('\n')[0] || undefined;
 }
 
@@ -64,7 +62,7 @@ function versionBehindLibraries(prefix: string): string | undefined {
     .filter((target) => !isInside(target, prefix))
     .map((target) => dirname(dirname(target)))
     .filter((install) => dirname(install) === dirname(prefix));
-  return unique(siblings).map(versionFileOf).find(Boolean);
+  return unique(siblings).map(readVersionFile).find(Boolean);
 }
 
 /** A distribution's packages share /usr, and leave no version file in it. */
@@ -77,5 +75,5 @@ function versionInHeader(prefix: string): string | undefined {
 }
 
 function namesIn(folder: string): string[] {
-  return unlessThrown(() => readdirSync(folder).sort()) ?? [];
+  return listIfAny(folder)?.sort() ?? [];
 }

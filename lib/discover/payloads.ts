@@ -49,16 +49,16 @@ export function findTestFolders(prefix: string): FoundPayloads {
     (folder: string): Dirent[] => {
       if (walked.has(folder)) return [];
       walked.add(folder);
-      const shown = join(start, folder.slice(root.length));
+      const reachedPath = join(start, folder.slice(root.length));
       try {
         return readdirSync(folder, { withFileTypes: true }).filter((entry) => {
           if (entry.name === TEST_FILE || entry.isDirectory()) return true;
           if (entry.isSymbolicLink() && isDirectory(`${folder}/${entry.name}`))
-            starts.push(join(shown, entry.name));
+            starts.push(join(reachedPath, entry.name));
           return false;
         });
       } catch {
-        found.unreadable.push(shown);
+        found.unreadable.push(reachedPath);
         return [];
       }
     };
@@ -97,7 +97,7 @@ const LINK =
 const INCLUDE = /^\s*include\s*\(\s*"?([^"$\\;()]+)\/CTestTestfile\.cmake"?\s*\)\s*$/;
 const OTHER_COMMAND =
   /^[ \t]*(?!(?:add_test|set_(?:tests|directory)_properties|subdirs|if|elseif|else|endif)\b)\w+[ \t]*\(/im;
-const LOOKS_AROUND =
+const READS_OTHER_FILES =
   /\bEXISTS\s|^[ \t]*(?:(?:execute_process|discover_tests|find_\w+)\s*\(|file\s*\(\s*(?:GLOB|READ|STRINGS))/im;
 const OPENS_BLOCK = /^\s*(?:if|foreach|while|function|macro)\s*\(/i;
 const CLOSES_BLOCK = /^\s*end(?:if|foreach|while|function|macro)\s*\(/i;
@@ -161,9 +161,9 @@ export function followLinks(payload: string, prefix = payload): LinkedPayloads {
     openEnded ||= links.openEnded;
     absent.push(...links.targets.filter((target) => !isPayload(target)));
     // Check only plausible targets. A stale path from the build machine may lie in a folder that we cannot search.
-    const isMeant = (target: string): boolean =>
+    const isPlausible = (target: string): boolean =>
       isInside(target, payload) || isInside(target, prefix) || isDirectory(target);
-    for (const target of links.targets.filter(isMeant)) requireReadable(target, context);
+    for (const target of links.targets.filter(isPlausible)) requireReadable(target, context);
     return realPayloads(links.targets);
   });
   const mentions = (pattern: RegExp): boolean => openEnded || texts.some((text) => pattern.test(text));
@@ -171,7 +171,7 @@ export function followLinks(payload: string, prefix = payload): LinkedPayloads {
     folders,
     openEnded,
     runsCode: mentions(OTHER_COMMAND),
-    looksAround: absent.length > 0 || mentions(LOOKS_AROUND),
+    looksAround: absent.length > 0 || mentions(READS_OTHER_FILES),
   };
 }
 

@@ -68,22 +68,22 @@ export function discoverPool(prefix: string, located: readonly LocatedComponent[
         .map((p) => join(prefix, p)),
     ),
   ]);
-  const linksOf = memoize(realLinksOf);
-  const tops = topFolders(prefix, folders, claimed, linksOf);
+  const getLinks = memoize(readRealLinks);
+  const tops = topFolders(prefix, folders, claimed, getLinks);
   const roots = [...locatedPayloads, ...tops.map(([payload]) => payload)];
-  const shared = sharedFolders(new Set(roots), claimed, linksOf);
-  const free = [
+  const shared = sharedFolders(new Set(roots), claimed, getLinks);
+  const unclaimed = [
     ...tops,
     ...shared.map((folder): [string, string] => [folder, folders.get(folder) ?? folder]),
   ];
   const taken = new Set(located.map(({ name }) => name));
-  const byName = groupBy(free, ([, shown]) => normalizeName(basename(shown)));
-  const discovered = [...byName].flatMap(([key, rivals]) =>
-    rivals.map(([payload, shown]): LocatedComponent => {
-      if (rivals.length > 1 || taken.has(key)) return { name: relative(prefix, shown), payload };
+  const byName = groupBy(unclaimed, ([, reachedPath]) => normalizeName(basename(reachedPath)));
+  const discovered = [...byName].flatMap(([key, sameName]) =>
+    sameName.map(([payload, reachedPath]): LocatedComponent => {
+      if (sameName.length > 1 || taken.has(key)) return { name: relative(prefix, reachedPath), payload };
       const named = profiles.get(key);
       const profile = named && isInPool(named) ? named : undefined;
-      return { name: profile?.name ?? basename(shown), payload, profile };
+      return { name: profile?.name ?? basename(reachedPath), payload, profile };
     }),
   );
   const repeats = new Set(
@@ -100,51 +100,56 @@ function topFolders(
   prefix: string,
   folders: ReadonlyMap<string, string>,
   claimed: ReadonlySet<string>,
-  linksOf: LinksOf,
+  getLinks: LinkReader,
 ): [string, string][] {
   if ([...folders.keys()].every((folder) => claimed.has(folder))) return [];
   const below = (folder: string): Set<string> =>
-    reachable(linksOf(folder).targets, (next) => linksOf(next).targets);
+    reachable(getLinks(folder).targets, (next) => getLinks(next).targets);
 
   // A dispatcher is a top folder such as bin/, or one that links to a claimed payload. It does not own its targets,
   // which keep their own names and profiles.
-  const isDispatcher = (folder: string, shown: string): boolean =>
-    dirname(shown) === prefix || [...below(folder)].some((next) => claimed.has(next));
-  const isSpent = (folder: string, shown: string): boolean =>
-    isDispatcher(folder, shown) &&
-    linksOf(folder).onlyLinks &&
-    linksOf(folder).targets.every((next) => folders.has(next) || claimed.has(next));
+  const isDispatcher = (folder: string, reachedPath: string): boolean =>
+    dirname(reachedPath) === prefix || [...below(folder)].some((next) => claimed.has(next));
+  const isPureDispatcher = (folder: string, reachedPath: string): boolean =>
+    isDispatcher(folder, reachedPath) &&
+    getLinks(folder).onlyLinks &&
+    getLinks(folder).targets.every((next) => folders.has(next) || claimed.has(next));
 
   const owners = [
     ...claimed,
-    ...[...folders].filter(([f, shown]) => !isDispatcher(f, shown)).map(([f]) => f),
+    ...[...folders].filter(([f, reachedPath]) => !isDispatcher(f, reachedPath)).map(([f]) => f),
   ];
   // Folders in a link cycle stay in the pool, so that the user sees ctest's error.
   const owned = new Set(owners.flatMap((owner) => (below(owner).has(owner) ? [] : [...below(owner)])));
   return [...folders].filter(
-    ([folder, shown]) => !claimed.has(folder) && !owned.has(folder) && !isSpent(folder, shown),
+    ([folder, reachedPath]) =>
+      !claimed.has(folder) && !owned.has(folder) && !isPureDispatcher(folder, reachedPath),
   );
 }
 
 /** The folders that several payloads link to. Each becomes a component, so that its tests have one owner. */
-function sharedFolders(roots: ReadonlySet<string>, claimed: ReadonlySet<string>, linksOf: LinksOf): string[] {
+function sharedFolders(
+  roots: ReadonlySet<string>,
+  claimed: ReadonlySet<string>,
+  getLinks: LinkReader,
+): string[] {
   if (roots.size < 2) return [];
   const next = (folder: string): string[] =>
-    linksOf(folder).targets.filter((target) => !roots.has(target) && !claimed.has(target));
+    getLinks(folder).targets.filter((target) => !roots.has(target) && !claimed.has(target));
   const below = (folder: string): string[] => [...reachable(next(folder), next)];
   const visits = groupBy([...roots].flatMap(below), (folder) => folder);
-  const met = [...visits].flatMap(([folder, { length }]) => (length > 1 ? [folder] : []));
-  const covered = new Set(met.flatMap(below));
-  const first = met.filter((folder) => !covered.has(folder));
-  return first.length === 0
+  const shared = [...visits].flatMap(([folder, { length }]) => (length > 1 ? [folder] : []));
+  const covered = new Set(shared.flatMap(below));
+  const topmost = shared.filter((folder) => !covered.has(folder));
+  return topmost.length === 0
     ? []
-    : [...first, ...sharedFolders(new Set([...roots, ...first]), claimed, linksOf)];
+    : [...topmost, ...sharedFolders(new Set([...roots, ...topmost]), claimed, getLinks)];
 }
 
-type LinksOf = (folder: string) => Links;
+type LinkReader = (folder: string) => Links;
 
 /** Like `readLinks`, but `targets` holds only existing payloads, as real paths. */
-function realLinksOf(folder: string): Links {
+function readRealLinks(folder: string): Links {
   const { targets, onlyLinks, openEnded } = readLinks(folder);
   // A dispatcher with an unreadable target must stay in the pool, so that its load reports the problem.
   return { targets: realPayloads(targets), onlyLinks: onlyLinks && !targets.some(isDenied), openEnded };

@@ -23,7 +23,7 @@ export function findPrefix(hints: PrefixHints, env: Environment, log: Log): stri
   const given = hints.prefix ?? prefixFromVariables(env, log);
   if (given) return checkPrefix(given);
   const found =
-    (hints.payload === undefined ? undefined : prefixAround(hints.payload)) ?? prefixAroundRunner();
+    (hints.payload === undefined ? undefined : prefixAround(hints.payload)) ?? prefixAroundPackage();
   if (found !== undefined) return found;
   if (hints.payload !== undefined && !hasLibraries(DEFAULT_PREFIX)) return undefined;
   if (isDirectory(DEFAULT_PREFIX)) return checkPrefix({ value: DEFAULT_PREFIX, source: 'the default' });
@@ -33,7 +33,7 @@ export function findPrefix(hints: PrefixHints, env: Environment, log: Log): stri
 }
 
 /** The payload that this package is installed in, if any. */
-export function payloadAroundRunner(): string | undefined {
+export function findEnclosingPayload(): string | undefined {
   return ancestors(packageRoot).find(isPayload);
 }
 
@@ -77,7 +77,7 @@ function prefixAround(payload: string): string | undefined {
     .find((folder) => folder !== '/' && hasLibraries(folder));
 }
 
-function prefixAroundRunner(): string | undefined {
+function prefixAroundPackage(): string | undefined {
   return ancestors(packageRoot).find((folder) => {
     if (folder === '/' || !hasLibraries(folder)) return false;
     if (isFile(join(folder, VERSION_FILE))) return true;

@@ -7,7 +7,7 @@ import { installsInside, linkedInstalls } from './layout.js';
 import { SEARCH_FOLDERS, findTestFolders } from './payloads.js';
 
 /** One message for each install with payloads that the prefix does not reach. `found` are the payloads that it does. */
-export function describeUnreached(
+export function describeUnlinkedPayloads(
   prefix: string | undefined,
   found: readonly { payload: string }[],
 ): string[] {
@@ -25,7 +25,7 @@ export function describeUnreached(
     const reached = findTestFolders(prefix).folders;
     const missed = [...findTestFolders(install).folders]
       .filter(([real]) => !reached.has(real))
-      .map(([, shown]) => relative(install, shown));
+      .map(([, reachedPath]) => relative(install, reachedPath));
     return missed.length === 0
       ? []
       : `the links in ${prefix} do not lead to ${count(missed.length, 'payload')} of ${install} ` +

@@ -27,7 +27,7 @@ export interface YamlFile<T> {
 export function parseYamlFile<T>(text: string, file: string, format: YamlFormat<T>): YamlFile<T> {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false, logLevel: 'error', merge: true });
-  const findLine = (path: Path): number => lineCounter.linePos(offsetOf(document, path)).line;
+  const findLine = (path: Path): number => lineCounter.linePos(findKeyOffset(document, path)).line;
   const errorOnLine = (line: number, message: string): UsageError =>
     new UsageError(`bad ${format.name} ${file}:${line}: ${message}`);
   const errorAt = (path: Path, message: string): UsageError =>
@@ -87,7 +87,7 @@ function explain(issues: readonly z.core.$ZodIssue[]): { path: Path; message: st
 }
 
 /** The text offset of the key at `path`, or else of its nearest ancestor that exists. */
-function offsetOf(document: Document, path: Path): number {
+function findKeyOffset(document: Document, path: Path): number {
   let node: unknown = document.contents;
   let offset = 0;
   for (const step of path) {

@@ -50,7 +50,7 @@ function hasCapability(bit: number): boolean {
 export function expand(template: string, conditionContext: ConditionContext): string {
   return template.replace(
     PLACEHOLDER,
-    (_, text: string | undefined, name: string) => text ?? valueOf(name, conditionContext),
+    (_, text: string | undefined, name: string) => text ?? placeholderValue(name, conditionContext),
   );
 }
 
@@ -66,8 +66,11 @@ export function existingPaths(template: string, conditionContext: ConditionConte
   );
 }
 
-function valueOf(name: string, { prefix, payload, env, changes = [], python }: ConditionContext): string {
-  if (name.startsWith('env:')) return ownValueOf(name.slice('env:'.length), changes, payload);
+function placeholderValue(
+  name: string,
+  { prefix, payload, env, changes = [], python }: ConditionContext,
+): string {
+  if (name.startsWith('env:')) return valueSetByProfile(name.slice('env:'.length), changes, payload);
   if (name === 'python') return python ?? findOnPath('python3', env.PATH) ?? 'python3';
   if (name === 'payload') return payload;
   if (name === 'machine') return machine();
@@ -85,7 +88,7 @@ function valueOf(name: string, { prefix, payload, env, changes = [], python }: C
 }
 
 /** The value that earlier rules set. An inherited value could be a secret, and expanded placeholders are recorded. */
-function ownValueOf(name: string, changes: readonly VariableChange[], payload: string): string {
+function valueSetByProfile(name: string, changes: readonly VariableChange[], payload: string): string {
   const value = applyChanges({}, changes)[name];
   if (value === undefined)
     throw new UsageError(

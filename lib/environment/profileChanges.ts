@@ -23,13 +23,13 @@ export async function profileChanges(
     const usesPrinted = changes.some(
       (one) => 'printed' in one && JSON.stringify(rule).includes(`{env:${one.name}}`),
     );
-    for (const change of await changesOf(rule, conditionContext, supervisor))
+    for (const change of await ruleChanges(rule, conditionContext, supervisor))
       changes.push(usesPrinted && change.action !== 'unset' ? { ...change, printed: true } : change);
   }
   return changes;
 }
 
-async function changesOf(
+async function ruleChanges(
   rule: EnvironmentRule,
   conditionContext: ConditionContext,
   supervisor: Supervisor,

@@ -5,12 +5,12 @@ import { isFile, readIfAny } from '../base/files.js';
 
 /** How many processes of our cgroup were killed for lack of memory. Undefined if that cannot be read. */
 export function countOomKills(systemRoot: string): number | undefined {
-  const file = counterFileOf(systemRoot);
+  const file = findOomCounterFile(systemRoot);
   const kills = file === undefined ? undefined : /^oom_kill (\d+)$/m.exec(readIfAny(file) ?? '')?.[1];
   return kills === undefined ? undefined : Number(kills);
 }
 
-const counterFileOf = memoize((systemRoot: string): string | undefined => {
+const findOomCounterFile = memoize((systemRoot: string): string | undefined => {
   const memberships = readIfAny(join(systemRoot, 'proc/self/cgroup')) ?? '';
   const version1 = /^\d+:(?:[^:\n]*,)?memory(?:,[^:\n]*)?:(.*)$/m.exec(memberships)?.[1];
   const path = version1 ?? /^0::(.*)$/m.exec(memberships)?.[1] ?? '/';

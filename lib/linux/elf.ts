@@ -64,14 +64,16 @@ export function findInElf<T extends string | RegExp>(path: string, texts: readon
 function readSections(read: Read, names: readonly string[]): { offset: number; size: number }[] {
   const header = read(0, HEADER_BYTES);
   if (header.toString('hex', 0, 6) !== MAGIC) return [];
-  const table = read(word(header, 40), header.readUInt16LE(60) * SECTION_BYTES);
+  const table = read(readUint64(header, 40), header.readUInt16LE(60) * SECTION_BYTES);
   const sections = Array.from({ length: header.readUInt16LE(60) }, (_, index) => ({
     nameAt: table.readUInt32LE(index * SECTION_BYTES),
-    offset: word(table, index * SECTION_BYTES + 24),
-    size: word(table, index * SECTION_BYTES + 32),
+    offset: readUint64(table, index * SECTION_BYTES + 24),
+    size: readUint64(table, index * SECTION_BYTES + 32),
   }));
-  const holder = sections[header.readUInt16LE(62)];
-  const text = holder ? read(holder.offset, Math.min(holder.size, PIECE_BYTES)).toString('latin1') : '';
+  const stringTable = sections[header.readUInt16LE(62)];
+  const text = stringTable
+    ? read(stringTable.offset, Math.min(stringTable.size, PIECE_BYTES)).toString('latin1')
+    : '';
   return sections.filter(({ nameAt }) => names.some((name) => text.startsWith(`${name}\0`, nameAt)));
 }
 
@@ -98,7 +100,7 @@ function parseOutline(read: Read, fileSize: number): ElfOutline | undefined {
   if (header.length < HEADER_BYTES) return { isCutShort: true };
   const machine = header[5] === 2 ? header.readUInt16BE(18) : header.readUInt16LE(18);
   if (header.toString('hex', 0, 6) !== MAGIC) return { machine, isCutShort: false };
-  if (word(header, 32) + header.readUInt16LE(56) * SEGMENT.bytes > fileSize)
+  if (readUint64(header, 32) + header.readUInt16LE(56) * SEGMENT.bytes > fileSize)
     return { machine, isCutShort: true };
 
   const segments = readSegments(header, read);
@@ -106,25 +108,25 @@ function parseOutline(read: Read, fileSize: number): ElfOutline | undefined {
     ({ type, offset, size }) => type === SEGMENT.load && size > 0 && offset + size > fileSize,
   );
   // A split debug file also has segments without data, but it ends exactly with its section table.
-  const sectionsEnd = word(header, 40) + header.readUInt16LE(60) * header.readUInt16LE(58);
+  const sectionsEnd = readUint64(header, 40) + header.readUInt16LE(60) * header.readUInt16LE(58);
   if (lacksData) return { machine, isCutShort: sectionsEnd !== fileSize };
   const entry = segments.find(({ type, size }) => type === SEGMENT.loader && size > 0);
   const loader = entry && read(entry.offset, Math.min(entry.size, LONGEST_PATH)).toString().split('\0')[0];
   return { machine, loader, isCutShort: false };
 }
 
-function word(bytes: Buffer, at: number): number {
+function readUint64(bytes: Buffer, at: number): number {
   return Number(bytes.readBigUInt64LE(at));
 }
 
 function readSegments(header: Buffer, read: Read): Segment[] {
   return Array.from({ length: header.readUInt16LE(56) }, (_, index) => {
-    const entry = read(word(header, 32) + index * SEGMENT.bytes, SEGMENT.bytes);
+    const entry = read(readUint64(header, 32) + index * SEGMENT.bytes, SEGMENT.bytes);
     return {
       type: entry.readUInt32LE(0),
-      offset: word(entry, 8),
-      address: word(entry, 16),
-      size: word(entry, 32),
+      offset: readUint64(entry, 8),
+      address: readUint64(entry, 16),
+      size: readUint64(entry, 32),
     };
   });
 }
@@ -138,13 +140,13 @@ function parseDynamic(read: Read): { soname?: string } | undefined {
 
   const table = read(dynamic.offset, Math.min(dynamic.size, MOST_DYNAMIC_BYTES));
   const tags = new Map<number, number>();
-  for (let at = 0; at < table.length && word(table, at) !== TAG.end; at += TAG.bytes)
-    tags.set(word(table, at), word(table, at + 8));
+  for (let at = 0; at < table.length && readUint64(table, at) !== TAG.end; at += TAG.bytes)
+    tags.set(readUint64(table, at), readUint64(table, at + 8));
   const [strings = -1, name] = [tags.get(TAG.strings), tags.get(TAG.soname)];
-  const holder = segments.find(
+  const segment = segments.find(
     ({ type, address, size }) => type === SEGMENT.load && strings >= address && strings < address + size,
   );
-  if (!holder || name === undefined) return {};
-  const text = read(strings - holder.address + holder.offset + name, LONGEST_NAME).toString();
+  if (!segment || name === undefined) return {};
+  const text = read(strings - segment.address + segment.offset + name, LONGEST_NAME).toString();
   return { soname: /^[^\0/]+(?=\0)/.exec(text)?.[0] };
 }

@@ -1,9 +1,8 @@
 // Reads the GPUs from the KFD driver's topology, and skips the same nodes as the ROCm runtime does.
-import { constants, readdirSync } from 'node:fs';
+import { constants } from 'node:fs';
 import { basename, join } from 'node:path';
 import { groupBy, sum } from '../base/collections.js';
-import { unlessThrown } from '../base/errors.js';
-import { accessError, readIfAny } from '../base/files.js';
+import { accessError, listIfAny, readIfAny } from '../base/files.js';
 import { expandWildcards } from '../base/glob.js';
 
 export interface Device {
@@ -32,21 +31,21 @@ const NODES = 'sys/class/kfd/kfd/topology/nodes';
 
 export function readTopology(systemRoot: string): Topology {
   const nodesFolder = join(systemRoot, NODES);
-  const names = unlessThrown(() => readdirSync(nodesFolder));
-  if (!names) return absent('no-driver', `no driver: ${nodesFolder} is missing, so amdgpu is not loaded`);
+  const names = listIfAny(nodesFolder);
+  if (!names) return noDevices('no-driver', `no driver: ${nodesFolder} is missing, so amdgpu is not loaded`);
   const nodes = names
     .filter((name) => /^\d+$/.test(name))
     .sort((a, b) => Number(a) - Number(b))
     .map((name) => readProperties(join(nodesFolder, name, 'properties')))
     .filter((node) => node.size > 0);
   const isGpu = (node: ReadonlyMap<string, string>): boolean => Number(node.get('simd_count')) > 0;
-  if (!nodes.some(isGpu)) return absent('no-device', 'the driver shows this process no GPU');
+  if (!nodes.some(isGpu)) return noDevices('no-device', 'the driver shows this process no GPU');
 
   const kfd = join(systemRoot, 'dev/kfd');
   const kfdError = deviceError(kfd);
-  if (kfdError === 'EACCES') return forbidden(kfd);
+  if (kfdError === 'EACCES') return noPermission(kfd);
   if (kfdError)
-    return absent('no-device', `${kfd} is missing or blocked; a container needs --device /dev/kfd`);
+    return noDevices('no-device', `${kfd} is missing or blocked; a container needs --device /dev/kfd`);
 
   const devices: Device[] = [];
   let cpus = 0;
@@ -58,12 +57,12 @@ export function readTopology(systemRoot: string): Topology {
     const renderMinor = Number(node.get('drm_render_minor'));
     const renderNode = join(systemRoot, `dev/dri/renderD${renderMinor}`);
     const error = deviceError(renderNode);
-    if (error === 'EACCES') return forbidden(renderNode);
+    if (error === 'EACCES') return noPermission(renderNode);
     if (error) continue;
     devices.push({
-      arch: archOf(node),
-      uuid: uuidOf(node),
-      pci: pciOf(node),
+      arch: nodeArchitecture(node),
+      uuid: nodeUuid(node),
+      pci: nodePciAddress(node),
       renderMinor,
       simds: Number(node.get('simd_count')),
       node: cpus + devices.length,
@@ -71,7 +70,7 @@ export function readTopology(systemRoot: string): Topology {
   }
   if (devices.length > 0) return { devices };
   const folder = join(systemRoot, 'dev/dri');
-  return absent(
+  return noDevices(
     'no-device',
     `no GPU's render node in ${folder} can be opened; a container needs --device /dev/dri`,
   );
@@ -99,19 +98,19 @@ export function archFromVersion(major: number, minor: number, step: number): str
   return `gfx${major}${minor.toString(16)}${step.toString(16)}`;
 }
 
-function archOf(node: ReadonlyMap<string, string>): string | undefined {
+function nodeArchitecture(node: ReadonlyMap<string, string>): string | undefined {
   const version = Number(node.get('gfx_target_version'));
   if (!(version > 0)) return undefined;
   return archFromVersion(Math.floor(version / 10000), Math.floor(version / 100) % 100, version % 100);
 }
 
-function uuidOf(node: ReadonlyMap<string, string>): string | undefined {
+function nodeUuid(node: ReadonlyMap<string, string>): string | undefined {
   const id = BigInt(node.get('unique_id') ?? 0);
   return id === 0n ? undefined : `GPU-${id.toString(16).padStart(16, '0')}`;
 }
 
 /** `location_id` packs the bus, the device and the function into 8, 5 and 3 bits. */
-function pciOf(node: ReadonlyMap<string, string>): string | undefined {
+function nodePciAddress(node: ReadonlyMap<string, string>): string | undefined {
   const location = Number(node.get('location_id'));
   if (!(location > 0)) return undefined;
   const hex = (value: number, digits: number): string => value.toString(16).padStart(digits, '0');
@@ -130,13 +129,13 @@ function deviceError(path: string): string | undefined {
   return accessError(path, constants.R_OK | constants.W_OK);
 }
 
-function forbidden(path: string): Topology {
-  return absent(
+function noPermission(path: string): Topology {
+  return noDevices(
     'no-permission',
     `no permission to open ${path}; add this user to the render and video groups`,
   );
 }
 
-function absent(kind: NonNullable<Topology['absence']>['kind'], message: string): Topology {
+function noDevices(kind: NonNullable<Topology['absence']>['kind'], message: string): Topology {
   return { devices: [], absence: { kind, message } };
 }

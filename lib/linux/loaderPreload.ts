@@ -2,7 +2,7 @@ import { openSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { memoize } from '../base/collections.js';
 
-const descriptorOf = memoize((folder: string) => openSync(folder, 'r'));
+const openFolderOnce = memoize((folder: string) => openSync(folder, 'r'));
 
 /**
  * A form of `path` that is safe in LD_PRELOAD, which the loader splits at spaces and colons with no escape. If
@@ -10,5 +10,5 @@ const descriptorOf = memoize((folder: string) => openSync(folder, 'r'));
  */
 export function preloadable(path: string, folder: string): string {
   if (!/[ :]/.test(folder)) return path;
-  return join(`/proc/${process.pid}/fd/${descriptorOf(folder)}`, relative(folder, path));
+  return join(`/proc/${process.pid}/fd/${openFolderOnce(folder)}`, relative(folder, path));
 }

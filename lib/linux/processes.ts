@@ -1,10 +1,10 @@
 // Finds and ends the processes that descend from ours, through /proc.
-import { readdirSync, readlinkSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { groupBy, reachable } from '../base/collections.js';
 import { unlessThrown } from '../base/errors.js';
-import { readIfAny } from '../base/files.js';
+import { readIfAny, readLinkIfAny } from '../base/files.js';
 
 /** Children get a marker file on this descriptor, which is high enough not to be in a test's way. */
 export const MARKER_DESCRIPTOR = 19;
@@ -22,7 +22,7 @@ export interface ProcessMarks {
   /** A session that also holds other tests, so being in it does not mark a process. */
   sharedSession?: number;
   /** A process that the caller ends itself. */
-  spared?: number;
+  exceptPid?: number;
 }
 
 export interface EndedProcess {
@@ -48,12 +48,12 @@ export async function endProcesses(marks: ProcessMarks): Promise<EndedProcess[]>
   const known = new Set<string>();
   const started = performance.now();
   for (let elapsed = 0; elapsed < GIVE_UP_MS; elapsed = performance.now() - started) {
-    const alive = findMarked(marks, known).filter(({ pid }) => pid !== marks.spared);
+    const alive = findMarked(marks, known).filter(({ pid }) => pid !== marks.exceptPid);
     if (alive.length === 0) break;
     for (const entry of alive) {
       if (!ended.has(entry.pid)) {
-        ended.set(entry.pid, { pid: entry.pid, command: commandOf(entry.pid) });
-        known.add(identityOf(entry));
+        ended.set(entry.pid, { pid: entry.pid, command: readProgramName(entry.pid) });
+        known.add(pidWithStartTime(entry));
         sendSignal(entry.pid, 'SIGTERM');
       }
       if (elapsed >= GRACE_MS) sendSignal(entry.pid, 'SIGKILL');
@@ -78,11 +78,11 @@ export function freezeTree(marks: ProcessMarks, parent: number | undefined): Fro
   const tree = [...reachable(roots, ({ pid }) => children.get(pid) ?? [])];
   const signal = (name: NodeJS.Signals): void => {
     for (const entry of tree)
-      if (processIdentity(entry.pid) === identityOf(entry)) sendSignal(entry.pid, name);
+      if (processIdentity(entry.pid) === pidWithStartTime(entry)) sendSignal(entry.pid, name);
   };
   signal('SIGSTOP');
   return {
-    processes: tree.map(({ pid }) => ({ pid, command: commandOf(pid) })),
+    processes: tree.map(({ pid }) => ({ pid, command: readProgramName(pid) })),
     resume: () => signal('SIGCONT'),
     kill: () => signal('SIGKILL'),
   };
@@ -91,7 +91,7 @@ export function freezeTree(marks: ProcessMarks, parent: number | undefined): Fro
 /** The pid with its start time, which guards against pid reuse. Undefined once the process has ended. */
 export function processIdentity(pid: number): string | undefined {
   const entry = readEntry(pid);
-  return entry && identityOf(entry);
+  return entry && pidWithStartTime(entry);
 }
 
 /** Identifies the host, boot and pid namespace. Two processes with equal values can look each other up by pid. */
@@ -99,8 +99,14 @@ export function processNamespace(): string {
   return [
     hostname(),
     readIfAny('/proc/sys/kernel/random/boot_id')?.trim(),
-    readLink('/proc/self/ns/pid'),
+    readLinkIfAny('/proc/self/ns/pid'),
   ].join(' ');
+}
+
+/** This process's soft limit on open files. Undefined if there is none, or it cannot be read. */
+export function readDescriptorLimit(): number | undefined {
+  const limit = /^Max open files +(\d+)/m.exec(readIfAny('/proc/self/limits') ?? '')?.[1];
+  return limit === undefined ? undefined : Number(limit);
 }
 
 function findMarked(marks: ProcessMarks, known: ReadonlySet<string>): ProcessEntry[] {
@@ -109,7 +115,7 @@ function findMarked(marks: ProcessMarks, known: ReadonlySet<string>): ProcessEnt
     .flatMap((name) => (/^\d+$/.test(name) ? (readEntry(Number(name)) ?? []) : []))
     // Our children lead sessions of their own. Session 0 is the kernel's, or lies outside this container.
     .filter((entry) => entry.session !== ownSession && entry.session !== 0);
-  const marked = entries.filter((entry) => known.has(identityOf(entry)) || bearsMark(entry, marks));
+  const marked = entries.filter((entry) => known.has(pidWithStartTime(entry)) || hasMark(entry, marks));
   const children = groupBy(entries, (entry) => entry.parent);
   const sessions = groupBy(entries, (entry) => entry.session);
   if (marks.sharedSession !== undefined) sessions.delete(marks.sharedSession);
@@ -121,11 +127,12 @@ function findMarked(marks: ProcessMarks, known: ReadonlySet<string>): ProcessEnt
   ];
 }
 
-function bearsMark({ pid, session }: ProcessEntry, marks: ProcessMarks): boolean {
+function hasMark({ pid, session }: ProcessEntry, marks: ProcessMarks): boolean {
   return (
     session === marks.session ||
     `\0${readIfAny(`/proc/${pid}/environ`) ?? ''}`.includes(`\0${marks.variable}`) ||
-    (marks.file !== undefined && readLink(`/proc/${pid}/fd/${MARKER_DESCRIPTOR}`).startsWith(marks.file))
+    (marks.file !== undefined &&
+      (readLinkIfAny(`/proc/${pid}/fd/${MARKER_DESCRIPTOR}`) ?? '').startsWith(marks.file))
   );
 }
 
@@ -139,17 +146,13 @@ function readEntry(pid: number): ProcessEntry | undefined {
   return { pid, parent: Number(fields[1]), session: Number(fields[3]), startTicks: fields[19] ?? '' };
 }
 
-function identityOf(entry: ProcessEntry): string {
+function pidWithStartTime(entry: ProcessEntry): string {
   return `${entry.pid}@${entry.startTicks}`;
 }
 
 /** Only the program: its arguments may hold secrets, and this goes into the record. */
-function commandOf(pid: number): string {
+function readProgramName(pid: number): string {
   return readIfAny(`/proc/${pid}/comm`)?.trim() ?? '';
-}
-
-function readLink(path: string): string {
-  return unlessThrown(() => readlinkSync(path)) ?? '';
 }
 
 /** False if the process has ended by itself in the meantime. */

@@ -1,8 +1,9 @@
 // Tells who is at the other end of a loopback connection, and how that process was started, through /proc.
-import { readFileSync, readdirSync, readlinkSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { unlessThrown } from '../base/errors.js';
-import { readIfAny } from '../base/files.js';
+import { listIfAny, readIfAny, readLinkIfAny } from '../base/files.js';
 import type { Environment } from '../base/inputs.js';
+import { readDescriptorLimit } from './processes.js';
 
 interface Client {
   uid: number;
@@ -16,8 +17,8 @@ export function listClients(port: number): Map<number, Client> {
   const server = `0100007F:${port.toString(16).toUpperCase().padStart(4, '0')}`;
   const row = new RegExp(`0100007F:(\\w{4}) ${server} (?:\\S+ ){4} *(\\d+) +\\d+ ([1-9]\\d*)`, 'g');
   return new Map(
-    [...read('/proc/net/tcp').matchAll(row)].map(([, own = '', uid, inode = '']) => [
-      parseInt(own, 16),
+    [...readProcFile('/proc/net/tcp').matchAll(row)].map(([, clientPort = '', uid, inode = '']) => [
+      parseInt(clientPort, 16),
       { uid: Number(uid), inode },
     ]),
   );
@@ -25,12 +26,12 @@ export function listClients(port: number): Map<number, Client> {
 
 /** The processes whose initial environment has `NAME=value`, as a map from pid to parent pid. */
 export function processesWith(setting: string): Map<number, number> {
-  const pids = list('/proc').filter(
-    (name) => /^\d+$/.test(name) && `\0${read(`/proc/${name}/environ`)}`.includes(`\0${setting}\0`),
+  const pids = (listIfAny('/proc') ?? []).filter(
+    (name) => /^\d+$/.test(name) && `\0${readProcFile(`/proc/${name}/environ`)}`.includes(`\0${setting}\0`),
   );
   return new Map(
     pids.map((pid) => {
-      const stat = read(`/proc/${pid}/stat`);
+      const stat = readProcFile(`/proc/${pid}/stat`);
       return [Number(pid), Number(stat.slice(stat.lastIndexOf(')') + 2).split(' ')[1])];
     }),
   );
@@ -45,11 +46,12 @@ export function findSocketOwner(inode: string, parents: ReadonlyMap<number, numb
 }
 
 export function holdsSocket(pid: number, inode: string): boolean {
-  return list(`/proc/${pid}/fd`).some((name) => linkOf(`/proc/${pid}/fd/${name}`) === `socket:[${inode}]`);
+  const descriptors = listIfAny(`/proc/${pid}/fd`) ?? [];
+  return descriptors.some((name) => readLinkIfAny(`/proc/${pid}/fd/${name}`) === `socket:[${inode}]`);
 }
 
 export function readExecutablePath(pid: number): string {
-  return linkOf(`/proc/${pid}/exe`);
+  return readLinkIfAny(`/proc/${pid}/exe`) ?? '';
 }
 
 /** How a process was started. */
@@ -64,7 +66,8 @@ export interface StartedProcess {
 export function describeProcess(pid: number): StartedProcess | undefined {
   const entriesIn = (file: string): string[] =>
     readIfAny(`/proc/${pid}/${file}`)?.split('\0').slice(0, -1) ?? [];
-  const [words, variables, cwd] = [entriesIn('cmdline'), entriesIn('environ'), linkOf(`/proc/${pid}/cwd`)];
+  const [words, variables] = [entriesIn('cmdline'), entriesIn('environ')];
+  const cwd = readLinkIfAny(`/proc/${pid}/cwd`) ?? '';
   const file = readExecutablePath(pid);
   if (words.length === 0 || file === '') return undefined;
   const pairs = variables.flatMap((entry) => (entry.includes('=') ? [entry.split(/=(.*)/s, 2)] : []));
@@ -73,19 +76,10 @@ export function describeProcess(pid: number): StartedProcess | undefined {
 
 /** How many more files this process may open. */
 export function spareDescriptors(): number {
-  const limit = Number(/^Max open files +(\d+)/m.exec(read('/proc/self/limits'))?.[1] ?? 0);
-  return limit - list('/proc/self/fd').length;
+  return (readDescriptorLimit() ?? 0) - (listIfAny('/proc/self/fd')?.length ?? 0);
 }
 
-// A process can end at any moment, and that of another user shows nothing.
-function read(path: string): string {
+/** Empty if the process has ended or belongs to another user. */
+function readProcFile(path: string): string {
   return unlessThrown(() => readFileSync(path, 'latin1')) ?? '';
-}
-
-function list(path: string): string[] {
-  return unlessThrown(() => readdirSync(path)) ?? [];
-}
-
-function linkOf(path: string): string {
-  return unlessThrown(() => readlinkSync(path)) ?? '';
 }

@@ -17,7 +17,7 @@ export class CasePatterns {
 
   constructor(sources: Iterable<string>) {
     for (const source of new Set(sources)) {
-      const parts = partsOf(source);
+      const parts = splitAtWildcards(source);
       const [start = '', end = ''] = [parts[0], parts.at(-1)];
       if (parts.length === 1) addToGroup(this.exact, start, source);
       else if (start.length >= end.length) {
@@ -34,7 +34,7 @@ export class CasePatterns {
   matching(name: string): string[] {
     const found = [...(this.exact.get(name) ?? [])];
     const tryAll = (patterns: readonly Pattern[] = []): void => {
-      for (const { source, parts } of patterns) if (fits(parts, name)) found.push(source);
+      for (const { source, parts } of patterns) if (matchesParts(parts, name)) found.push(source);
     };
     for (const length of this.startLengths)
       if (length <= name.length) tryAll(this.byStart.get(name.slice(0, length)));
@@ -46,7 +46,7 @@ export class CasePatterns {
 
 /** The one name that a pattern stands for, or undefined if it has a wildcard. */
 export function exactCaseName(pattern: string): string | undefined {
-  const parts = partsOf(pattern);
+  const parts = splitAtWildcards(pattern);
   return parts.length === 1 ? parts[0] : undefined;
 }
 
@@ -55,12 +55,12 @@ export function escapeCaseName(name: string): string {
   return name.replaceAll('*', '\\*');
 }
 
-function partsOf(source: string): string[] {
+function splitAtWildcards(source: string): string[] {
   return source.split(/(?<!\\)\*/).map((part) => part.replaceAll('\\*', '*'));
 }
 
 /** Unlike a regex, this never backtracks: the leftmost match of each middle part is always the best. */
-function fits(parts: readonly string[], name: string): boolean {
+function matchesParts(parts: readonly string[], name: string): boolean {
   const [start = '', end = ''] = [parts[0], parts.at(-1)];
   if (!name.startsWith(start) || !name.endsWith(end)) return false;
   let offset = start.length;

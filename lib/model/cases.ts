@@ -79,7 +79,7 @@ export interface Portion {
   reason: (typeof PORTION_REASONS)[number];
   /** Set when its cases are chosen by position. */
   slice?: Slice;
-  /** Set when its cases are chosen by name. The file's name is a hash of its content. */
+  /** Set when its cases are chosen by name. The file is named after its content. */
   namesFile?: string;
   /** How many of its cases had no result when it was formed, if that is known. */
   count?: number;
@@ -130,7 +130,7 @@ export function positionsIn(
 ): { positions: number[]; stride: number } {
   const wanted = new Set(names);
   const positions = [...listed.keys()].filter((position) => wanted.has(listed[position] ?? ''));
-  const divisor = (a: number, b: number): number => (b === 0 ? a : divisor(b, a % b));
+  const gcd = (a: number, b: number): number => (b === 0 ? a : gcd(b, a % b));
   const [first = 0] = positions;
-  return { positions, stride: positions.reduce((step, position) => divisor(step, position - first), 0) || 1 };
+  return { positions, stride: positions.reduce((step, position) => gcd(step, position - first), 0) || 1 };
 }

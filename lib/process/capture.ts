@@ -62,7 +62,7 @@ export async function capture(
 
   const { exitCode } = exit;
   if (exitCode !== 0) failure ??= describeExit(exit);
-  const words = stderr.trim() || stdout.slice(-20_000).trim();
-  const complaint = `${failure ?? 'succeeded'}${words ? `:\n${quoteWords(words)}` : ''}`;
+  const output = stderr.trim() || stdout.slice(-20_000).trim();
+  const complaint = `${failure ?? 'succeeded'}${output ? `:\n${quoteWords(output)}` : ''}`;
   return { stdout, stderr, exitCode, failure, complaint, timedOut: failure === tooSlow };
 }

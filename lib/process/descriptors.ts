@@ -1,7 +1,7 @@
 // Stops a command before it runs out of file descriptors, since the record, the reports and the clean-up need some.
 import { readdirSync } from 'node:fs';
 import { SetupError, errorCode } from '../base/errors.js';
-import { readIfAny } from '../base/files.js';
+import { readDescriptorLimit } from '../linux/processes.js';
 
 /** Descriptors kept free for the next child's pipes, and for the files that running tests still make us open. */
 const RESERVE = 32;
@@ -14,9 +14,7 @@ let skips = 0;
 
 /** Node raises its soft limit to the hard one when it starts, and nothing changes it later. */
 function descriptorLimit(): number {
-  return (limit ??= Number(
-    /^Max open files +(\d+)/m.exec(readIfAny('/proc/self/limits') ?? '')?.[1] ?? Infinity,
-  ));
+  return (limit ??= readDescriptorLimit() ?? Infinity);
 }
 
 export function requireSpareDescriptors(): void {

@@ -17,8 +17,8 @@ export type LockResult = { release: () => void } | { holder: string };
  * runs that both removed it could delete each other's new file, and both hold the lock.
  */
 export function tryLock(path: string): LockResult {
-  for (let turn = 1; ;) {
-    const file = `${path}-${turn}`;
+  for (let number = 1; ;) {
+    const file = `${path}-${number}`;
     if (create(file)) return hold(file);
     const content = readIfAny(file);
     const touched = lstatSync(file, { throwIfNoEntry: false })?.mtimeMs;
@@ -30,7 +30,7 @@ export function tryLock(path: string): LockResult {
         : Date.now() - touched < STALE_MS;
     if (isLive) return { holder: pid === '' ? 'a run that is starting' : `pid ${pid} on ${host}` };
     // The holder may have released the file and exited since we read it. In that case, try the same file again.
-    if (readIfAny(file) === content) turn++;
+    if (readIfAny(file) === content) number++;
   }
 }
 

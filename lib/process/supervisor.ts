@@ -42,9 +42,9 @@ export interface Child {
   exit: Promise<Exit>;
   kill(): void;
   /** Kills the processes of one test, whose `entryVariable` is `entryName`, and leaves the rest running. */
-  endTest(part: string): Promise<EndedProcess[]>;
+  endTest(entryName: string): Promise<EndedProcess[]>;
   /** Sends SIGSTOP to that test's process tree. */
-  freezeTest(part: string): FrozenProcesses;
+  freezeTest(entryName: string): FrozenProcesses;
 }
 
 /** How long to wait for EOF on a pipe that is held open by a process which we cannot find or kill. */
@@ -54,7 +54,7 @@ export class Supervisor {
   private readonly id = randomBytes(8).toString('hex').toUpperCase();
   /** The id is in the variables' names, so that a nested rocm-ctest does not overwrite the outer one's marks. */
   private readonly childVariable = `ROCM_CTEST_RUN_${this.id}`;
-  readonly partVariable = `ROCM_CTEST_PART_${this.id}`;
+  readonly entryVariable = `ROCM_CTEST_PART_${this.id}`;
   private active?: CleanupTargets & { dismissWatchdog: () => Promise<void> };
   private serial = 0;
 
@@ -69,7 +69,7 @@ export class Supervisor {
   }
 
   /** `childSignal` aborts this child alone. */
-  start({ file, args, env, cwd }: Command, own?: AbortSignal): Child {
+  start({ file, args, env, cwd }: Command, childSignal?: AbortSignal): Child {
     this.signal.throwIfAborted();
     requireSpareDescriptors();
     const serial = `${++this.serial}.`;
@@ -97,10 +97,10 @@ export class Supervisor {
     // After SIGSTOP, ctest starts no further test but keeps its pipes open, so a test can print while it cleans up.
     const stop = (): void => {
       subprocess.kill('SIGSTOP');
-      descendants ??= endProcesses({ ...marks, spared: pid }).finally(kill);
+      descendants ??= endProcesses({ ...marks, exceptPid: pid }).finally(kill);
     };
-    for (const signal of [this.signal, own]) signal?.addEventListener('abort', stop);
-    if (own?.aborted) stop();
+    for (const signal of [this.signal, childSignal]) signal?.addEventListener('abort', stop);
+    if (childSignal?.aborted) stop();
     // execa's promise also waits for the pipes, which a leaked process may hold open.
     const exited = new Promise<Omit<Exit, 'leaked'>>((resolve) => {
       subprocess.once('exit', (code, signal) =>
@@ -110,13 +110,13 @@ export class Supervisor {
         void subprocess.then((result) => resolve({ startError: result.originalMessage }));
     });
     const exit = exited.then(async (status) => {
-      for (const signal of [this.signal, own]) signal?.removeEventListener('abort', stop);
+      for (const signal of [this.signal, childSignal]) signal?.removeEventListener('abort', stop);
       const leaked = await (descendants ?? endProcesses(marks));
       for (const stream of [stdout, stderr]) endWhenIdle(stream);
       return { ...status, leaked };
     });
-    const marksOf = (part: string): ProcessMarks => ({
-      variable: `${this.partVariable}=${part}\0`,
+    const entryMarks = (entryName: string): ProcessMarks => ({
+      variable: `${this.entryVariable}=${entryName}\0`,
       sharedSession: pid,
     });
     return {
@@ -124,8 +124,8 @@ export class Supervisor {
       stderr,
       exit,
       kill,
-      endTest: (part) => endProcesses(marksOf(part)),
-      freezeTest: (part) => freezeTree(marksOf(part), pid),
+      endTest: (entryName) => endProcesses(entryMarks(entryName)),
+      freezeTest: (entryName) => freezeTree(entryMarks(entryName), pid),
     };
   }
 

@@ -5,7 +5,7 @@ import { execa } from 'execa';
 import { packageRoot } from '../base/package.js';
 import type { CleanupTargets } from './cleanup.js';
 
-const REAPER =
+const CLEANUP_SCRIPT =
   'const [, module, targets] = process.argv; import(module).then((m) => m.cleanUp(JSON.parse(targets)))';
 
 /**
@@ -16,11 +16,13 @@ export function startWatchdog(targets: CleanupTargets): () => Promise<void> {
   const module = pathToFileURL(join(packageRoot, 'dist', 'process', 'cleanup.js')).href;
   // Schedulers signal every process of a job, and the watchdog has to outlast the runner.
   const script = 'trap "" INT TERM HUP; read -r word || exec "$@"';
-  const shell = execa(
-    '/bin/sh',
-    ['-c', script, 'rocm-ctest-watchdog', process.execPath, '-e', REAPER, module, JSON.stringify(targets)],
-    { cwd: '/', detached: true, stdio: ['pipe', 'ignore', 'ignore'], reject: false },
-  );
+  const cleanup = [process.execPath, '-e', CLEANUP_SCRIPT, module, JSON.stringify(targets)];
+  const shell = execa('/bin/sh', ['-c', script, 'rocm-ctest-watchdog', ...cleanup], {
+    cwd: '/',
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+    reject: false,
+  });
   return async () => {
     shell.stdin.end('done\n');
     await shell;

@@ -23,6 +23,8 @@ export type Block =
   /** YAML for the user to copy. */
   | { kind: 'code'; title: string; text: string };
 
+type TitledBlock = Exclude<Block, { kind: 'paragraph' }>;
+
 /** Caps the padding, so that one long cell does not widen every row. */
 const WIDEST_COLUMN = 60;
 
@@ -37,18 +39,19 @@ export function renderBlocks(blocks: readonly Block[], format: Exclude<Format, '
 
 function toText(block: Block): string {
   if (block.kind === 'paragraph') return printableLine(block.text);
-  const lines =
-    block.kind === 'table'
-      ? align([block.head, ...block.rows])
-      : block.kind === 'list'
-        ? block.items
-            .map(toLink)
-            .flatMap(({ text, url = '', details = [] }) => [
-              `  - ${text}${isWebAddress(url) ? `  ${url}` : ''}`,
-              ...details.map((line) => `      ${line}`),
-            ])
-        : (block.kind === 'code' ? block.text.trimEnd() : quoteWords(block.text)).split('\n');
-  return [`${block.title}:`, ...lines].map(printableLine).join('\n');
+  return [`${block.title}:`, ...textBody(block)].map(printableLine).join('\n');
+}
+
+function textBody(block: TitledBlock): string[] {
+  if (block.kind === 'table') return align([block.head, ...block.rows]);
+  if (block.kind === 'code') return block.text.trimEnd().split('\n');
+  if (block.kind === 'output') return quoteWords(block.text).split('\n');
+  return block.items
+    .map(toLink)
+    .flatMap(({ text, url = '', details = [] }) => [
+      `  - ${text}${isWebAddress(url) ? `  ${url}` : ''}`,
+      ...details.map((line) => `      ${line}`),
+    ]);
 }
 
 function toLink(item: string | Link): Link {
@@ -65,22 +68,22 @@ function align(table: readonly TableRow[]): string[] {
 
 function toMarkdown(block: Block): string {
   if (block.kind === 'paragraph') return escapeMarkdown(block.text);
-  const line = (row: TableRow): string => `| ${row.map(escapeMarkdown).join(' | ')} |`;
-  const lines =
-    block.kind === 'table'
-      ? [block.head, block.head.map(() => '---'), ...block.rows].map(line)
-      : block.kind === 'list'
-        ? block.items
-            .map(toLink)
-            .flatMap(({ text, url = '', details = [] }) => [
-              isWebAddress(url) ? `- [${escapeMarkdown(text)}](<${url}>)` : `- ${escapeMarkdown(text)}`,
-              ...details.map((detail) => `  - ${escapeMarkdown(detail)}`),
-            ])
-        : [
-            fenceMarkdown(
-              printableBlock(block.text).split('\n').map(printableLine).join('\n'),
-              block.kind === 'code' ? 'yaml' : 'text',
-            ),
-          ];
-  return [`### ${escapeMarkdown(block.title)}`, '', ...lines].join('\n');
+  return [`### ${escapeMarkdown(block.title)}`, '', ...markdownBody(block)].join('\n');
+}
+
+function markdownBody(block: TitledBlock): string[] {
+  if (block.kind === 'table') {
+    const rows = [block.head, block.head.map(() => '---'), ...block.rows];
+    return rows.map((row) => `| ${row.map(escapeMarkdown).join(' | ')} |`);
+  }
+  if (block.kind === 'list') {
+    return block.items
+      .map(toLink)
+      .flatMap(({ text, url = '', details = [] }) => [
+        isWebAddress(url) ? `- [${escapeMarkdown(text)}](<${url}>)` : `- ${escapeMarkdown(text)}`,
+        ...details.map((detail) => `  - ${escapeMarkdown(detail)}`),
+      ]);
+  }
+  const text = printableBlock(block.text).split('\n').map(printableLine).join('\n');
+  return [fenceMarkdown(text, block.kind === 'code' ? 'yaml' : 'text')];
 }

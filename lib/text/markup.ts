@@ -1,12 +1,12 @@
 // Escaping for XML, HTML and Markdown.
-import { printableLine, spellOut } from './printable.js';
+import { printableLine, escapeCodeUnit } from './printable.js';
 
 const NOT_XML = /[^\t\n\r\x20-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' };
 
 /** Element content for XML or HTML. Characters that are illegal in XML become `\xNN` or `\uNNNN`. */
 export function escapeXmlText(text: string): string {
-  return text.replace(NOT_XML, spellOut).replace(/[&<>"\r]/g, entity);
+  return text.replace(NOT_XML, escapeCodeUnit).replace(/[&<>"\r]/g, entity);
 }
 
 /** Parsers turn a raw tab or newline in an attribute into a space, so both become character references. */
@@ -22,7 +22,7 @@ export function escapeMarkdown(text: string): string {
 /** A code block whose fence is longer than any in `text`. */
 export function fenceMarkdown(text: string, language = 'text'): string {
   let longest = 2;
-  for (const [run] of text.matchAll(/`+/g)) longest = Math.max(longest, run.length);
+  for (const [backticks] of text.matchAll(/`+/g)) longest = Math.max(longest, backticks.length);
   const fence = '`'.repeat(longest + 1);
   return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
 }

@@ -6,7 +6,7 @@ const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u
 
 /** Multi-line text, with colour codes dropped and other control characters escaped. */
 export function printableBlock(text: string): string {
-  return text.replace(COLOUR_CODES, '').replace(/\r\n?/g, '\n').replace(CONTROLS, spellOut);
+  return text.replace(COLOUR_CODES, '').replace(/\r\n?/g, '\n').replace(CONTROLS, escapeCodeUnit);
 }
 
 /** A name or message on one line, escaped so that no CI system reads a log command (`::`, `##[`) in it. */
@@ -14,8 +14,8 @@ export function printableLine(text: string): string {
   if (!/[^ -9;-Z\\-~]/.test(text)) return text;
   return text
     .replace(/[\n\r\t]/g, (space) => JSON.stringify(space).slice(1, -1))
-    .replace(CONTROLS, spellOut)
-    .replace(/(?<=##(vso)?)\[|(?<=^\s*):(?=:)/g, spellOut);
+    .replace(CONTROLS, escapeCodeUnit)
+    .replace(/(?<=##(vso)?)\[|(?<=^\s*):(?=:)/g, escapeCodeUnit);
 }
 
 /** JSON with control characters and CI log commands escaped. It parses to the same value. */
@@ -36,7 +36,7 @@ function escapeJson(json: string): string {
   );
 }
 
-export function spellOut(character: string): string {
+export function escapeCodeUnit(character: string): string {
   const code = character.charCodeAt(0);
   return code < 0x100
     ? `\\x${code.toString(16).padStart(2, '0')}`
@@ -53,18 +53,19 @@ export function shortenName(name: string, neighbour: string | undefined, most: n
   if (most < 2) return '…';
   const split = (text = ''): string[] => truncate(text, 2000).split(/(?<=[\s/._,:-])/);
   const [own, theirs] = [split(name), split(neighbour)];
-  const runs: { text: string; isEqual: boolean }[] = [];
+  const stretches: { text: string; isEqual: boolean }[] = [];
   for (const [position, word] of own.entries()) {
     // Keep the first three words, which usually name the suite and the test.
     const isEqual = position > 2 && word === theirs[position];
-    const last = runs.at(-1);
+    const last = stretches.at(-1);
     if (last?.isEqual === isEqual) last.text += word;
-    else runs.push({ text: word, isEqual });
+    else stretches.push({ text: word, isEqual });
   }
-  const join = (): string => runs.map(({ text }) => text).join('');
-  for (const run of runs.filter(({ isEqual }) => isEqual).sort((a, b) => b.text.length - a.text.length)) {
+  const join = (): string => stretches.map(({ text }) => text).join('');
+  const shared = stretches.filter(({ isEqual }) => isEqual).sort((a, b) => b.text.length - a.text.length);
+  for (const each of shared) {
     const excess = join().length - most;
-    if (excess > 0) run.text = truncate(run.text, Math.max(1, Math.floor(run.text.length - excess)));
+    if (excess > 0) each.text = truncate(each.text, Math.max(1, Math.floor(each.text.length - excess)));
   }
   // Still too long: cut the middle, since the parameter values at the end tell most names apart.
   const [text, half] = [join(), Math.floor(most / 2)];

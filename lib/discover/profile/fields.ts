@@ -11,6 +11,10 @@ const PLACEHOLDERS = ['prefix', 'payload', 'checkout', 'machine'];
 export const word = z.string().min(1);
 export const words = z.array(word).min(1);
 
+export function relativePath(base: string): z.ZodString {
+  return word.refine((path) => !path.startsWith('/'), `give a path relative to ${base}`);
+}
+
 const regex = word.refine(
   (source) => unlessThrown(() => new RegExp(source)),
   'not a JavaScript regular expression',

@@ -12,11 +12,11 @@ export interface Profile extends ProfileData {
   file: string;
 }
 
-interface ProfileText {
+interface ProfileEntry {
   file: string;
   content?: ProfileFile;
   /** The profile of the same name in an earlier folder, which this one replaces. */
-  replaced?: ProfileText;
+  replaced?: ProfileEntry;
 }
 
 /** Tier and component names ignore letter case and surrounding spaces. */
@@ -26,28 +26,28 @@ export function normalizeName(name: string): string {
 
 /** The shipped profiles and the user's. A file whose name starts with `_` is only there to be extended. */
 export class Profiles {
-  private readonly sources = new Map<string, ProfileText>();
+  private readonly entries = new Map<string, ProfileEntry>();
 
   constructor(userFolders: readonly string[]) {
     this.addFolder(join(packageRoot, 'shards'));
     // Shipped profiles are read when needed; a user's are checked at once, so that no mistake goes unseen.
-    for (const source of userFolders.flatMap((folder) => this.addFolder(folder))) this.resolve(source, []);
+    for (const entry of userFolders.flatMap((folder) => this.addFolder(folder))) this.resolve(entry, []);
   }
 
   names(): string[] {
-    return [...this.sources.keys()].filter((name) => !name.startsWith('_')).sort();
+    return [...this.entries.keys()].filter((name) => !name.startsWith('_')).sort();
   }
 
   get(name: string): Profile | undefined {
-    const source = name.startsWith('_') ? undefined : this.sources.get(name);
-    return source && { ...this.resolve(source, []), name, file: source.file };
+    const entry = name.startsWith('_') ? undefined : this.entries.get(name);
+    return entry && { ...this.resolve(entry, []), name, file: entry.file };
   }
 
   all(): Profile[] {
     return this.names().flatMap((name) => this.get(name) ?? []);
   }
 
-  private addFolder(folder: string): ProfileText[] {
+  private addFolder(folder: string): ProfileEntry[] {
     let files: string[];
     try {
       files = readdirSync(folder).filter((file) => /^[^.].*\.ya?ml$/i.test(file));
@@ -55,36 +55,36 @@ export class Profiles {
       throw new UsageError(`--profiles: cannot read the folder ${folder}: ${describeError(error)}`);
     }
     if (files.length === 0) throw new UsageError(`--profiles: ${folder} holds no <component>.yaml file`);
-    const added = new Map<string, ProfileText>();
+    const added = new Map<string, ProfileEntry>();
     for (const file of files.sort()) {
       const name = normalizeName(file.replace(/\.ya?ml$/i, ''));
-      const rival = added.get(name);
-      if (rival)
-        throw new UsageError(`--profiles: ${rival.file} and ${file} both describe ${name}. Remove one.`);
-      added.set(name, { file: join(folder, file), replaced: this.sources.get(name) });
+      const duplicate = added.get(name);
+      if (duplicate)
+        throw new UsageError(`--profiles: ${duplicate.file} and ${file} both describe ${name}. Remove one.`);
+      added.set(name, { file: join(folder, file), replaced: this.entries.get(name) });
     }
-    for (const [name, source] of added) this.sources.set(name, source);
+    for (const [name, entry] of added) this.entries.set(name, entry);
     return [...added.values()];
   }
 
-  private resolve(source: ProfileText, descendants: readonly ProfileText[]): ProfileData {
-    const content = (source.content ??= readProfileFile(source.file));
+  private resolve(entry: ProfileEntry, descendants: readonly ProfileEntry[]): ProfileData {
+    const content = (entry.content ??= readProfileFile(entry.file));
     const bases = [content.data.extends ?? []].flat().map((name) => {
-      const named = this.sources.get(normalizeName(name));
-      const base = named && [source, ...descendants].includes(named) ? source.replaced : named;
+      const named = this.entries.get(normalizeName(name));
+      const base = named && [entry, ...descendants].includes(named) ? entry.replaced : named;
       if (!named) {
         throw content.errorAt(
           ['extends'],
-          `no profile is named "${name}".${suggestNearest(name, this.sources.keys())}`,
+          `no profile is named "${name}".${suggestNearest(name, this.entries.keys())}`,
         );
       }
-      if (!base && named === source)
+      if (!base && named === entry)
         throw content.errorAt(
           ['extends'],
           `"${name}" is this profile's own name, and there is no other profile of that name`,
         );
       if (!base) throw content.errorAt(['extends'], `"${name}" leads back to this profile`);
-      return this.resolve(base, [source, ...descendants]);
+      return this.resolve(base, [entry, ...descendants]);
     });
     return [...bases, content.data].reduce(extend, {});
   }

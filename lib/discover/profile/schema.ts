@@ -3,12 +3,21 @@ import * as z from 'zod';
 import { limits } from '../../base/limits.js';
 import { caseKeys } from './caseKeys.js';
 import { causeKeys } from './causeKeys.js';
-import { condition, duration, environmentRule, matcherKeys, variableName, word, words } from './fields.js';
+import {
+  condition,
+  duration,
+  environmentRule,
+  matcherKeys,
+  relativePath,
+  variableName,
+  word,
+  words,
+} from './fields.js';
 import { sourceKeys } from './sourceKeys.js';
 
 export const PROFILE_VERSION = 1;
 
-const prefixPath = word.refine((path) => !path.startsWith('/'), 'give a path relative to the prefix');
+const prefixPath = relativePath('the prefix');
 
 const NO_MATCHER = 'say which tests with names, contains, matches or labels';
 const namesTests = (value: Record<string, unknown>): boolean =>
@@ -49,7 +58,7 @@ const pythonNeeds = z
       .regex(/^\d+(\.\d+){0,2}$/, "expected one to three numbers, such as '3.10' or '3.10.4'")
       .describe('The oldest version that will do, in quotes.'),
     requirementFiles: z
-      .array(word.refine((path) => !path.startsWith('/'), 'give a path relative to the payload'))
+      .array(relativePath('the payload'))
       .min(1)
       .describe('pip requirement files in the payload. A payload with none of them has nothing to meet.'),
   })

@@ -6,6 +6,7 @@ import {
   TEXT_HINT,
   condition,
   duration,
+  relativePath,
   sourceTemplate,
   template,
   variableName,
@@ -65,11 +66,9 @@ const command = z.strictObject({
 
 export const sourceKeys = {
   // This key comes first, so that the other sources know whether an installed payload exists.
-  installedPayload: word
-    .refine((path) => !path.startsWith('/'), 'give a path relative to the payload folder')
-    .describe(
-      'Where some builds install a CTestTestfile.cmake, below the payload folder. Its tests join the others.',
-    ),
+  installedPayload: relativePath('the payload folder').describe(
+    'Where some builds install a CTestTestfile.cmake, below the payload folder. Its tests join the others.',
+  ),
   build: build.describe('The payload folder is a CMake project, to be built and tested outside the prefix.'),
   commands: z.array(command).min(1).describe('Programs that are one test each.'),
   pytest: pytestKeys.describe('pytest collects the tests, by the tiers of a file in the payload folder.'),

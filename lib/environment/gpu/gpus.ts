@@ -10,6 +10,7 @@ import {
 } from '../../linux/kfd.js';
 import { capture } from '../../process/capture.js';
 import type { Context } from '../../process/context.js';
+import { count } from '../../text/phrases.js';
 import { normalizeArch } from './architecture.js';
 import { type Gpu, visibleGpus } from './visibility.js';
 
@@ -51,7 +52,7 @@ export function describeGpus(gpus: readonly Device[]): string {
   if (gpus.length === 0) return 'no GPU';
   const kinds = [...groupBy(gpus, ({ arch }) => arch ?? 'architecture unknown')];
   const archs = kinds.map(([arch, same]) => (kinds.length > 1 ? `${same.length} ${arch}` : arch)).join(', ');
-  return `${gpus.length} GPU${gpus.length === 1 ? '' : 's'} (${archs})`;
+  return `${count(gpus.length, 'GPU')} (${archs})`;
 }
 
 export function getSystemRoot(env: Environment): string {

@@ -27,7 +27,7 @@ export function resolveCandidate(given: string, env: Environment): string {
 /** Components may ask for different versions, but each candidate is started only once for one environment. */
 export class PythonChooser {
   private readonly probes = new Map<string, Probe>();
-  private readonly said = new Set<string>();
+  private readonly logged = new Set<string>();
 
   constructor(
     private readonly candidates: readonly string[],
@@ -39,8 +39,8 @@ export class PythonChooser {
     for (const candidate of this.candidates) {
       const probe = await this.probe(candidate, env);
       if ('version' in probe && meetsMinimum(probe.version, minimum)) {
-        for (const other of unfit) this.say(`--python: passing over one: ${describeProbe(other)}`);
-        this.say(`--python: ${describeProbe(probe)}, and will be the tests' python3`);
+        for (const other of unfit) this.logOnce(`--python: passing over one: ${describeProbe(other)}`);
+        this.logOnce(`--python: ${describeProbe(probe)}, and will be the tests' python3`);
         return { file: probe.file };
       }
       unfit.push(probe);
@@ -61,8 +61,8 @@ export class PythonChooser {
     return probe;
   }
 
-  private say(message: string): void {
-    if (!this.said.has(message)) this.context.log.info(message);
-    this.said.add(message);
+  private logOnce(message: string): void {
+    if (!this.logged.has(message)) this.context.log.info(message);
+    this.logged.add(message);
   }
 }

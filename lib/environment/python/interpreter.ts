@@ -18,15 +18,15 @@ export type Probe = Python | { file: string; problem: string };
 
 export type PythonCommand = Omit<Command, 'args'>;
 
-const SECONDS = 15;
+const PYTHON_TIMEOUT_SECONDS = 15;
 /** Also valid in Python 2, so that its version is reported and not a syntax error. */
-const INTRODUCE =
+const VERSION_SCRIPT =
   'import sys; print("\\nPython %d.%d.%d " % tuple(sys.version_info[:3]) + (sys.executable or ""))';
 
 export async function probePython(command: PythonCommand, supervisor: Supervisor): Promise<Probe> {
   const { file } = command;
   if (!isExecutable(file)) return { file, problem: statIfAny(file) ? 'is not executable' : 'does not exist' };
-  const result = await runPython(command, ['-c', INTRODUCE], supervisor);
+  const result = await runPython(command, ['-c', VERSION_SCRIPT], supervisor);
   const [, version, executable] = /^Python (\d+\.\d+\.\d+) ?(.*)$/m.exec(result.stdout) ?? [];
   if (version !== undefined) return { file, version, executable: executable || file };
   return {
@@ -42,7 +42,7 @@ export function runPython(
   supervisor: Supervisor,
 ): Promise<Captured> {
   const env: Environment = { ...command.env, PYTHONDONTWRITEBYTECODE: '1' };
-  return capture(supervisor, { ...command, args, env }, { seconds: SECONDS });
+  return capture(supervisor, { ...command, args, env }, { seconds: PYTHON_TIMEOUT_SECONDS });
 }
 
 /** Compares only as many numbers as the minimum has. */

@@ -1,11 +1,11 @@
 // Makes one interpreter the `python3` that the tests find.
 import { hash } from 'node:crypto';
-import { chmodSync, lstatSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
+import { lstatSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
 import { quote } from 'shlex';
 import { SetupError, describeError } from '../../base/errors.js';
-import { findOnPath, isExecutable, isFile, makeFolder, readIfAny } from '../../base/files.js';
+import { findOnPath, isExecutable, isFile, makeFolder, readIfAny, replaceFile } from '../../base/files.js';
 import { type Environment, readVariable } from '../../base/inputs.js';
 import { type VariableChange, applyChanges, prependPaths } from '../changes.js';
 
@@ -78,9 +78,6 @@ function claimPrivateFolder(folder: string): void {
 function installScript(path: string, script: string): void {
   if (readIfAny(path) === script && isExecutable(path)) return;
   makeFolder(dirname(path), 0o700);
-  const temporary = `${path}.${process.pid}.tmp`;
-  writeFileSync(temporary, script);
-  chmodSync(temporary, 0o700);
-  renameSync(temporary, path);
+  replaceFile(path, script, 0o700);
   if (!isExecutable(path)) throw new Error('programs cannot be started from it');
 }
