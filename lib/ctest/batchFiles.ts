@@ -156,10 +156,7 @@ export class BatchFiles {
     return depends.flatMap((name) => this.entryNames.get(name) ?? []);
   }
 
-  /**
-   * Hook commands expect the payload as their working directory. ctest splits them at spaces, and obeys quotes and
-   * backslashes.
-   */
+  /** Hooks expect to start in the payload. ctest splits them at spaces, and obeys quotes and backslashes. */
   private formatHooks(): Bytes[] {
     const inPayload = toBytes(`env -C "${this.target.payload.replaceAll('"', '\\"')}" `);
     return [...this.target.effects.hooks].flatMap(([hook, commands]) => [

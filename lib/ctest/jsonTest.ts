@@ -66,10 +66,7 @@ export function toListedTest(
   };
 }
 
-/**
- * Rebuilds the definition of a `discover_tests()` test from the listing. A ctest with that command lists every
- * property.
- */
+/** Rebuilds an unrecorded (`discover_tests()`) test. Every ctest that has that command lists all properties. */
 export function definitionFrom({ command = [], properties = [] }: JsonTest): Definition {
   const values = Object.fromEntries(properties.map(({ name, value }) => [name, toCmakeValue(name, value)]));
   return {

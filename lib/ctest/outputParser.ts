@@ -40,9 +40,7 @@ export class OutputParser {
   private partial = Buffer.alloc(0);
   /** The entry whose output line is being read. */
   private outputEntry?: BatchEntry;
-  /**
-   * Set while reading the lines between an entry's start and its output, where ctest echoes its command and variables.
-   */
+  /** Set between an entry's start and its output, where ctest echoes its command and variables. */
   private header?: { running: RunningEntry; lines: number; endsWithNext?: boolean };
   /** Set while reading a result line that quotes a multi-line regex. */
   private openResult?: { running: RunningEntry; resultText: Bytes };
@@ -118,9 +116,7 @@ export class OutputParser {
     this.events.push({ kind: 'start', entry });
   }
 
-  /**
-   * The header ends one line after the marker variable, whose value is the entry's name. That line has the time-out.
-   */
+  /** The header ends with the marker variable, which holds the entry's name, and then the time-out's line. */
   private readHeader(header: NonNullable<typeof this.header>, line: Bytes): void {
     if (header.endsWithNext) this.header = undefined;
     else if (header.lines++ === 0 && REFUSAL.test(line)) header.running.refusal = fromBytes(line);

@@ -25,10 +25,7 @@ export interface LoadEffects {
   /** The CMake lists of commands that ctest runs before and after the tests, keyed by their variable's name. */
   hooks: ReadonlyMap<string, Bytes>;
   resourceSpecFile?: Bytes;
-  /**
-   * The SHA-256 of each loaded test file, to detect a hook that rewrites it. Empty without hooks, or if the load ran
-   * them.
-   */
+  /** Each test file's SHA-256, to detect a hook that rewrites it. Empty without hooks, or if the load ran them. */
   digests: ReadonlyMap<string, string>;
 }
 
@@ -41,9 +38,7 @@ export interface Recording {
 export interface RecorderOptions {
   /** CMake code that defines further tests, after the payload's. */
   added?: string;
-  /**
-   * Runs the hooks around the load too. Plain ctest runs the pre-test hook before loading, so it may create test files.
-   */
+  /** Runs the hooks around the load too, as plain ctest does: the pre-test hook may create test files. */
   withHooks?: boolean;
   /** The test files that the load is sure to read. */
   testFiles?: readonly string[];

@@ -141,9 +141,7 @@ export interface LinkedPayloads {
   openEnded: boolean;
   /** Its files may do more than declare tests. */
   runsCode: boolean;
-  /**
-   * Which tests it defines may depend on files besides its test files, as with `if(EXISTS)` or a missing link target.
-   */
+  /** Its tests may depend on files besides its test files, as with `if(EXISTS)` or a missing link target. */
   looksAround: boolean;
 }
 

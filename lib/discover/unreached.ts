@@ -33,9 +33,7 @@ export function describeUnlinkedPayloads(
   });
 }
 
-/**
- * Advice to pass another `--rocm-path`, if the `missing` folder exists in an install that the prefix links to or holds.
- */
+/** Advises another `--rocm-path`, if `missing` exists in an install that the prefix links to or holds. */
 export function adviseOtherPrefix(
   missing: string,
   prefix: string,

@@ -10,9 +10,7 @@ interface Client {
   inode: string;
 }
 
-/**
- * The client sockets connected to a port of 127.0.0.1, by client port. Closed sockets have inode 0 and are left out.
- */
+/** The client sockets connected to a port of 127.0.0.1, by client port. Closed ones (inode 0) are left out. */
 export function listClients(port: number): Map<number, Client> {
   const server = `0100007F:${port.toString(16).toUpperCase().padStart(4, '0')}`;
   const row = new RegExp(`0100007F:(\\w{4}) ${server} (?:\\S+ ){4} *(\\d+) +\\d+ ([1-9]\\d*)`, 'g');
@@ -37,9 +35,7 @@ export function processesWith(setting: string): Map<number, number> {
   );
 }
 
-/**
- * The process in `parents` that opened the socket. Children inherit it, so this is the topmost process that holds it.
- */
+/** The process in `parents` that opened the socket: the topmost holder, since children inherit it. */
 export function findSocketOwner(inode: string, parents: ReadonlyMap<number, number>): number | undefined {
   const holders = [...parents.keys()].filter((pid) => holdsSocket(pid, inode));
   return holders.find((pid) => !holders.includes(parents.get(pid) ?? 0));
