@@ -2,6 +2,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { caseMarksIn, printsCaseMarks } from './caseMarks.js';
 import { DURATION } from './catch2/follower.js';
+import { squash } from './catch2/report.js';
 
 /** Where a program prints only its failures, a case's output is what came since the last mark, but no more than this. */
 const MOST_UNMARKED_LINES = 1000;
@@ -86,7 +87,7 @@ function* upToDuration(lines: Iterable<string>, name: string, all: readonly stri
 
 /** A heading is a rule, the name as Catch2 wraps it, any sections, and a rule. */
 function* catch2Sections(lines: Iterable<string>, name: string): Generator<string> {
-  const squeeze = (text: string): string => stripVTControlCharacters(text).replace(/[\s-]/g, '');
+  const squeeze = (text: string): string => squash(stripVTControlCharacters(text));
   let isInside = false;
   let heading: string[] | undefined;
   for (const line of lines) {

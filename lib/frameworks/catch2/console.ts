@@ -1,4 +1,5 @@
 // Reads what Catch2's default reporter prints, and the totals of its compact one.
+import { noCases } from '../../model/cases.js';
 import { type LineReader, OutputLines } from '../outputLines.js';
 import { FATAL_SIGNAL, type ReportedCase, type Catch2Report } from './report.js';
 
@@ -126,7 +127,7 @@ export class ConsoleReader implements LineReader {
   private addTotals(ran: number, failed = 0, skipped = 0, expectedFailures = 0): void {
     const { report } = this;
     if (this.runs === 'one' || !report.totals) {
-      report.totals = { ran: 0, passed: 0, skipped: 0, failed: 0 };
+      report.totals = noCases();
       report.expectedFailures = 0;
     }
     // A signal that was fatal to a child, or to an earlier program behind a driver, did not end the test.

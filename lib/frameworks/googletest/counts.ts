@@ -1,5 +1,5 @@
 // GoogleTest's sharding protocol, and its counts.
-import type { Cases } from '../../model/cases.js';
+import { type Cases, noCases } from '../../model/cases.js';
 import type { Slice } from '../../model/tests.js';
 
 export function sliceVariables({ index, total }: Slice): Record<string, string> {
@@ -75,7 +75,7 @@ export class CaseCounter {
     this.closing = { ran, isBrief: !this.endedEarly, impliedFailures: 0 };
     this.endedEarly = false;
     this.runs.counted++;
-    (this.cases ??= { ran: 0, passed: 0, skipped: 0, failed: 0 }).ran += ran;
+    (this.cases ??= noCases()).ran += ran;
   }
 
   private add(label: string, amount: number, sawSkip: boolean): void {

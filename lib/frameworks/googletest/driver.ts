@@ -10,7 +10,7 @@ import { type Captured, capture } from '../../process/capture.js';
 import type { TestCommand } from '../framework.js';
 import type { CaseListener, Launch, Program, LaunchContext, Watch } from '../program.js';
 import { sliceVariables } from './counts.js';
-import { Output } from './output.js';
+import { summarizeOutput } from './output.js';
 import { PAUSE_VARIABLE, Pause } from './pause.js';
 
 /** A program that we cannot see must not wait for ever. One that starts later than this is slow enough to be seen. */
@@ -174,9 +174,7 @@ const SEVERAL = 'starts several GoogleTest programs, although its profile says s
 function refusalAfter({ failure, complaint, stdout }: Captured, wasSeen: boolean): string | undefined {
   if (failure !== undefined) return complaint;
   if (!wasSeen) return 'starts no GoogleTest program, or does not pass its environment on';
-  const output = new Output();
-  output.feed(Buffer.from(stdout));
-  return output.end()?.severalRuns ? SEVERAL : undefined;
+  return summarizeOutput(stdout)?.severalRuns ? SEVERAL : undefined;
 }
 
 function joinLaunches(driver: Launch | undefined, own: Launch): Launch {

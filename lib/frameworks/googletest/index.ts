@@ -8,11 +8,10 @@ import type { Slice } from '../../model/tests.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import type { Framework, TestCommand } from '../framework.js';
 import type { CaseListener, Launch, Program, FrameworkReport, LaunchContext, Watch } from '../program.js';
-import { type Abbreviation, abbreviate } from './abbreviation.js';
 import { DrivenProgram } from './driver.js';
-import { filterFor, filterWithoutOthers, isCostly, namesThatFit, findSingleName } from './filter.js';
-import { type Overrides, filterFlag, forSlice, scratchFile, unsliced } from './launch.js';
-import { listCases } from './listing.js';
+import { findSingleName } from './filter.js';
+import { FilterBuilder } from './filterBuilder.js';
+import { type Overrides, forSlice, scratchFile } from './launch.js';
 import { type Observer, countingObserver } from './observer.js';
 import { OneCaseObserver } from './oneCase.js';
 import { GOOGLETEST, Output } from './output.js';
@@ -55,9 +54,7 @@ class GoogleTestProgram implements Program {
   /** Set if its output says all that its events would. */
   private readonly onlyName?: string;
   private whyNoEvents?: string;
-  private listed?: readonly string[];
-  private readonly abbreviations = new WeakMap<readonly string[], Abbreviation>();
-  private readonly shortFilters = new WeakMap<readonly string[], string>();
+  private readonly filters: FilterBuilder;
 
   constructor(private readonly subject: TestCommand) {
     const settings = (this.settings = readGoogleTestSettings(subject));
@@ -69,7 +66,8 @@ class GoogleTestProgram implements Program {
     const allowsEmpty =
       settings.refusesEmptyBy === 'flag' ? this.takesNames : settings.refusesEmptyBy !== 'text';
     this.takesSlices = isKnown && !settings.slicesBy && allowsEmpty;
-    if (rule?.flagFile === false) this.namesThatFit = namesThatFit;
+    this.filters = new FilterBuilder(subject, settings);
+    this.namesThatFit = this.filters.namesThatFit;
     if (settings.streams) this.whyNoEvents = 'it sends GoogleTest’s events to a listener of its own';
     const isPlain =
       this.isDirect && !settings.isBrief && !settings.repeats && !settings.sets('TEST_PREMATURE_EXIT_FILE');
@@ -85,43 +83,11 @@ class GoogleTestProgram implements Program {
 
   async list(context: LaunchContext, seconds: number): Promise<string[]> {
     if (!this.takesNames) throw this.refusal('listed');
-    const names = await listCases(this.subject, this.settings, context, seconds);
-    this.listed = names;
-    return names;
+    return this.filters.list(context, seconds);
   }
 
   canAbbreviate(names: readonly string[]): boolean {
-    return this.abbreviationOf(names) !== undefined;
-  }
-
-  private abbreviationOf(names: readonly string[]): Abbreviation | undefined {
-    const { listed, settings, takesSlices, abbreviations } = this;
-    if (!listed || settings.slicesBy || (this.namesThatFit?.(names) ?? Infinity) >= names.length)
-      return undefined;
-    const known = abbreviations.get(names);
-    if (known && (takesSlices || known.slices === 1)) return known;
-    const found = abbreviate(names, listed, settings.filter, takesSlices);
-    if (found) abbreviations.set(names, found);
-    return found;
-  }
-
-  /** A program may add to a filter of its own accord, so only a listing shows that the shorter one means the same. */
-  private async shortenFilter(names: readonly string[], context: LaunchContext): Promise<void> {
-    const { subject, settings } = this;
-    if (this.namesThatFit || settings.slicesBy || this.shortFilters.has(names) || !isCostly(names)) return;
-    const listed = this.listed ?? (await this.list(context, subject.listSeconds));
-    const filter = filterWithoutOthers(names, settings.filter, listed);
-    if (filter === undefined) return;
-    const command = [...this.commandWithoutFilter, filterFlag(filter, subject, context.supervisor)];
-    const chosen = await listCases({ ...subject, command }, settings, context, subject.listSeconds);
-    const wanted = new Set(names);
-    if (chosen.length === names.length && chosen.every((name) => wanted.has(name)))
-      this.shortFilters.set(names, filter);
-  }
-
-  /** Some programs apply their --gtest_filter argument again after GoogleTest has read the flags. */
-  private get commandWithoutFilter(): string[] {
-    return this.subject.command.filter((word) => !word.startsWith('--gtest_filter='));
+    return this.filters.findAbbreviation(names, this.takesSlices) !== undefined;
   }
 
   select(selection: CaseSelection | undefined, context: LaunchContext): Launch {
@@ -133,7 +99,7 @@ class GoogleTestProgram implements Program {
       if (this.takesNames) flags.push(`--gtest_output=${report}`);
       else variables = { ...variables, GTEST_OUTPUT: report };
     }
-    const own = selection?.kind === 'names' ? this.commandWithoutFilter : this.subject.command;
+    const own = selection?.kind === 'names' ? this.filters.commandWithoutFilter : this.subject.command;
     return { command: flags.length > 0 ? [...own, ...flags] : undefined, variables };
   }
 
@@ -143,19 +109,12 @@ class GoogleTestProgram implements Program {
   }
 
   private narrow(selection: CaseSelection | undefined, supervisor: Supervisor): Overrides {
-    const { settings } = this;
     if (selection?.kind !== 'names')
       return selection && !this.isWhole(selection.slice)
-        ? forSlice(selection.slice, settings)
+        ? forSlice(selection.slice, this.settings)
         : { flags: [], variables: {} };
     if (!this.takesNames) throw this.refusal('selected by name');
-    const short = this.abbreviationOf(selection.names);
-    const { flags, variables } =
-      short && short.slices > 1 ? forSlice({ index: 0, total: short.slices }, settings) : unsliced(settings);
-    const { names } = selection;
-    const filter =
-      short?.filter ?? this.shortFilters.get(names) ?? filterFor(names, settings.filter, this.listed);
-    return { flags: [...flags, filterFlag(filter, this.subject, supervisor)], variables };
+    return this.filters.build(selection.names, this.takesSlices, supervisor);
   }
 
   async watch(
@@ -163,7 +122,8 @@ class GoogleTestProgram implements Program {
     listener: CaseListener,
     context: LaunchContext,
   ): Promise<Watch> {
-    if (selection?.kind === 'names') await unlessRefused(this.shortenFilter(selection.names, context));
+    if (selection?.kind === 'names' && this.takesNames)
+      await unlessRefused(this.filters.prepareNegativeFilter(selection.names, context));
     const { command, variables } = this.select(selection, context);
     const slice = selection?.kind === 'slice' ? selection.slice : undefined;
     const names = selection?.kind === 'names' ? new Set(selection.names) : undefined;

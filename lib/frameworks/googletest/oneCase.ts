@@ -7,7 +7,7 @@ import type { CaseId, CaseResult } from '../../model/cases.js';
 import { truncate } from '../../text/printable.js';
 import type { CaseListener, FrameworkReport } from '../program.js';
 import { type Observer, countOnly } from './observer.js';
-import { GOOGLETEST, Output } from './output.js';
+import { GOOGLETEST, Output, summarizeOutput } from './output.js';
 import { LONGEST_MESSAGE } from './stream.js';
 
 const MOST_KEPT_BYTES = 256 * 1024;
@@ -101,9 +101,7 @@ export class OneCaseObserver implements Observer {
 }
 
 function closingIn(text: string): ReturnType<Output['end']> {
-  const output = new Output();
-  output.feed(Buffer.from(text));
-  const counted = output.end();
+  const counted = summarizeOutput(text);
   return counted && { ...counted, announced: 1 };
 }
 

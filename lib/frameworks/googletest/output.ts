@@ -46,6 +46,13 @@ class RecentNames {
   }
 }
 
+/** Reads output that is already complete. */
+export function summarizeOutput(text: string): ReturnType<Output['end']> {
+  const output = new Output();
+  output.feed(Buffer.from(text));
+  return output.end();
+}
+
 export class Output implements SummaryReader {
   readonly counter = new CaseCounter();
   readonly failedNames = new RecentNames();

@@ -1,5 +1,5 @@
 // Reads pytest's closing counts from its output, for a test that the plugin does not reach.
-import type { Cases } from '../../model/cases.js';
+import { type Cases, noCases } from '../../model/cases.js';
 import type { SummaryReader } from '../framework.js';
 import { type LineReader, OutputLines } from '../outputLines.js';
 import type { FrameworkReport } from '../program.js';
@@ -82,7 +82,7 @@ export class PytestSummary implements SummaryReader, LineReader {
     [this.seen, this.endedEarly, this.stopped] = [true, this.stopped, false];
     // That was --collect-only.
     if (parts.some((part) => part.includes('collected'))) return;
-    if (this.runs === 'one' || !this.cases) this.cases = { ran: 0, passed: 0, skipped: 0, failed: 0 };
+    if (this.runs === 'one' || !this.cases) this.cases = noCases();
     for (const { amount, kind } of counts) {
       if (kind === undefined) continue;
       this.cases[kind] += amount;
