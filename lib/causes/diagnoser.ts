@@ -9,7 +9,7 @@ import { isFailure } from '../model/status.js';
 import { truncate } from '../text/printable.js';
 import { type LogClue, LogClues } from './logClues.js';
 import { type Clue, type Rulebook, pickBestClue, describeClue, isConclusive } from './rulebook.js';
-import { PLACE_IN_MESSAGE } from './rules/failures.js';
+import { LOCATION_IN_MESSAGE } from './rules/failures.js';
 import { KILLED, OOM_KILL } from './rules/host.js';
 import type { Rule } from './rules/rule.js';
 import { signalNamed } from './signals.js';
@@ -36,7 +36,7 @@ interface FailureFacts {
 }
 
 /** What a case's message shows by itself. */
-interface Reported {
+interface MessageClues {
   clues: readonly Clue[];
   diagnosis?: Diagnosis;
 }
@@ -63,11 +63,11 @@ export class Diagnoser {
 
   /** `deliver` gets each case with the number that it came with, and a failed one with its diagnosis. */
   constructor(
-    private readonly subject: DiagnoserOptions,
+    private readonly options: DiagnoserOptions,
     private readonly deliver: (result: CaseResult, number: number) => void,
   ) {
-    this.clues = new LogClues(subject.log, subject.rulebook);
-    this.oomKillsBefore = countOomKills(subject.systemRoot);
+    this.clues = new LogClues(options.log, options.rulebook);
+    this.oomKillsBefore = countOomKills(options.systemRoot);
   }
 
   addCase(result: CaseResult, number: number): void {
@@ -102,7 +102,7 @@ export class Diagnoser {
     if (SELF_EXPLAINING.includes(cause.kind)) return { diagnosis: plain };
     await this.readRest();
     const [reported = []] =
-      message === undefined ? [] : this.subject.rulebook.search([withoutSource(message)]);
+      message === undefined ? [] : this.options.rulebook.search([withoutSource(message)]);
     const printed = this.cluesFor(failure);
     const clue = pickBestClue<Clue & Partial<LogClue>>(
       [...printed, ...reported].filter(({ rule }) => canExplain(rule, failure)),
@@ -111,7 +111,7 @@ export class Diagnoser {
     const position = clue?.locate?.();
     if (endedByUs) return { diagnosis, position };
 
-    const kills = (countOomKills(this.subject.systemRoot) ?? 0) - (this.oomKillsBefore ?? Infinity);
+    const kills = (countOomKills(this.options.systemRoot) ?? 0) - (this.oomKillsBefore ?? Infinity);
     const killLine = clue?.rule === KILLED ? diagnosis.line : undefined;
     const wasKilled = signal === 'SIGKILL' || killLine !== undefined;
     // A driver may exit in silence when its child is killed, but the cgroup also counts the tests beside this one.
@@ -143,7 +143,7 @@ export class Diagnoser {
     const giveUpAt = performance.now() + LONGEST_SEARCH_MS;
     do {
       // The end is where a crash shows.
-      if (this.subject.signal.aborted || performance.now() > giveUpAt) this.clues.skipToEnd();
+      if (this.options.signal.aborted || performance.now() > giveUpAt) this.clues.skipToEnd();
       betweenPieces?.();
       await nextTurn();
     } while (this.clues.advance(true));
@@ -154,7 +154,7 @@ export class Diagnoser {
   }
 
   private catchUp(): void {
-    const isMarked = printsCaseMarks(this.subject.framework);
+    const isMarked = printsCaseMarks(this.options.framework);
     const start = performance.now();
     let isBehind = isMarked;
     while (isBehind && performance.now() - start < 5 * WAIT.batchMs) isBehind = this.clues.advance(false);
@@ -179,17 +179,17 @@ export class Diagnoser {
     const messages = unique(
       due.flatMap(({ result }) => (needsDiagnosis(result) ? (result.message ?? '') : [])),
     );
-    const found = this.subject.rulebook.search(messages.map(withoutSource));
+    const found = this.options.rulebook.search(messages.map(withoutSource));
     const reported = new Map(
-      messages.map((message, at): [string, Reported] => [message, { clues: found[at] ?? [] }]),
+      messages.map((message, at): [string, MessageClues] => [message, { clues: found[at] ?? [] }]),
     );
     for (const { result, number } of due) {
       const own = needsDiagnosis(result) && reported.get(result.message ?? '');
-      this.deliver(own ? this.complete(result, own) : result, number);
+      this.deliver(own ? this.addDiagnosis(result, own) : result, number);
     }
   }
 
-  private complete(result: CaseResult, reported: Reported): CaseResult {
+  private addDiagnosis(result: CaseResult, reported: MessageClues): CaseResult {
     const { name, position, status, seconds, message, first, flaky } = result;
     const { clues = [], parameter } = this.clues.ofFailedCases.get(name) ?? {};
     this.clues.ofFailedCases.delete(name);
@@ -225,8 +225,8 @@ function diagnoseCase({ status, message = '' }: CaseResult, clues: readonly Clue
   const clue = pickBestClue(timedOut ? clues.filter(({ rule }) => rule.explainsTimeout) : clues);
   if (clue) return describeClue(clue);
   if (timedOut) return { kind: 'timeout', summary: "a case ran into its framework's time-out" };
-  const match = PLACE_IN_MESSAGE.pattern.exec(message);
-  if (match) return describeClue({ rule: PLACE_IN_MESSAGE, match });
+  const match = LOCATION_IN_MESSAGE.pattern.exec(message);
+  if (match) return describeClue({ rule: LOCATION_IN_MESSAGE, match });
   const [line] = truncate(message, 400).split('\n', 1);
   return { kind: 'failed-case', summary: 'the case failed', line: line || undefined };
 }

@@ -78,11 +78,11 @@ export class LogClues {
         locate: () => offset + bytePosition(bytes, text, part.from + clue.match.index),
       }));
       this.latest = joinClues(this.latest, located);
-      if (part.end) this.endPart(part.end);
+      if (part.end) this.endSection(part.end);
     }
   }
 
-  private endPart({ kind, name, parameter }: CaseMark): void {
+  private endSection({ kind, name, parameter }: CaseMark): void {
     // A program that prints only its failures does not show where the output of the cases before them ends.
     const isOwn = this.lastMark === 'start' ? kind !== 'pass' : kind !== 'failure';
     const clues = isOwn || this.latest.length === 0 ? this.latest : this.latest.filter(isConclusive);

@@ -26,13 +26,13 @@ export interface Clue extends RankedRule {
 }
 
 /** A profile's rules may take this long at once. They earn their time back as they get through text. */
-const ALLOWANCE = { mostMs: 2000, msPerSearch: 5, charactersPerMs: 10_000 };
+const TIME_BUDGET = { mostMs: 2000, msPerSearch: 5, charactersPerMs: 10_000 };
 const SHOWN_AROUND_MATCH = 200;
 
 export class Rulebook {
   private readonly builtIn: readonly Topic[];
   private own: readonly RankedRule[];
-  private allowanceMs = ALLOWANCE.mostMs;
+  private budgetMs = TIME_BUDGET.mostMs;
 
   constructor(
     private readonly component: string,
@@ -70,9 +70,9 @@ export class Rulebook {
     const builtIn = searchWith(likely, texts, all);
     if (this.own.length === 0) return builtIn;
     const start = performance.now();
-    const own = within(this.allowanceMs, () => searchWith(this.own, texts, all));
-    const earned = ALLOWANCE.msPerSearch + all.length / ALLOWANCE.charactersPerMs;
-    this.allowanceMs = Math.min(ALLOWANCE.mostMs, this.allowanceMs + earned - (performance.now() - start));
+    const own = within(this.budgetMs, () => searchWith(this.own, texts, all));
+    const earned = TIME_BUDGET.msPerSearch + all.length / TIME_BUDGET.charactersPerMs;
+    this.budgetMs = Math.min(TIME_BUDGET.mostMs, this.budgetMs + earned - (performance.now() - start));
     if (own) return own.map((clues, position) => [...clues, ...(builtIn[position] ?? [])]);
     this.own = [];
     this.log.warn(
@@ -83,14 +83,14 @@ export class Rulebook {
   }
 }
 
-const GPU_FAULTS = rulesInOrder()
+const GPU_FAULT_RULES = rulesInOrder()
   .flat()
   .filter(isGpuFault)
   .map((rule, rank) => ({ rule, rank }));
 
 /** The fault of a GPU or its driver that the words of a skip show, if any. Too little memory is a reason to skip. */
 export function findGpuFault(words: string): Diagnosis | undefined {
-  const [[clue] = []] = searchWith(GPU_FAULTS, [words], words);
+  const [[clue] = []] = searchWith(GPU_FAULT_RULES, [words], words);
   return clue && describeClue(clue);
 }
 
@@ -132,11 +132,11 @@ export function describeClue({ rule, match }: Omit<Clue, 'rank'>): Diagnosis {
   const group = (_: string, number?: string, name = ''): string =>
     (number ? match[Number(number)] : match.groups?.[name]) ?? '';
   const filled = isFromProfile ? summary : summary.replace(/\$(?:(\d)|<(\w+)>)/g, group);
-  return { kind, summary: filled, line: lineOf(match), advice };
+  return { kind, summary: filled, line: extractMatchedLine(match), advice };
 }
 
 /** The line on which the match ends, without what lies far from the match. */
-function lineOf({ 0: matched, index, input }: RegExpExecArray): string {
+function extractMatchedLine({ 0: matched, index, input }: RegExpExecArray): string {
   const start = index + matched.trimEnd().lastIndexOf('\n') + 1;
   const before = input.slice(Math.max(0, start - SHOWN_AROUND_MATCH), start);
   const [after = ''] = input.slice(start, start + 2 * SHOWN_AROUND_MATCH).split('\n', 1);

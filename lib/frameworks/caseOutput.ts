@@ -45,16 +45,19 @@ function* betweenMarks(lines: Iterable<string>, name: string): Generator<string>
 
 /** A heading has the class and the function, but not the file. Between namesakes, the traceback tells. */
 function* pytestSections(lines: Iterable<string>, name: string, all: readonly string[]): Generator<string> {
-  const titleOf = (id: string): string => id.replace(/^[^[]*/, (path) => path.split('::').slice(1).join('.'));
-  const title = titleOf(name);
-  const isAmbiguous = all.some((other) => other !== name && titleOf(other) === title);
+  const toHeading = (id: string): string =>
+    id.replace(/^[^[]*/, (path) => path.split('::').slice(1).join('.'));
+  const title = toHeading(name);
+  const isAmbiguous = all.some((other) => other !== name && toHeading(other) === title);
   const [file = ''] = name.split('::');
   let section: string[] | undefined;
   const close = (): string[] => {
-    const places = section?.flatMap(
+    const tracebackFiles = section?.flatMap(
       (line) => /^(\S+\.py):\d+/.exec(stripVTControlCharacters(line))?.[1] ?? [],
     );
-    const isOwn = places?.some((place) => `/${place}`.endsWith(`/${file}`) || file.endsWith(`/${place}`));
+    const isOwn = tracebackFiles?.some(
+      (path) => `/${path}`.endsWith(`/${file}`) || file.endsWith(`/${path}`),
+    );
     return isOwn === true || !isAmbiguous ? (section ?? []) : [];
   };
   for (const line of lines) {

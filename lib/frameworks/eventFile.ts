@@ -41,7 +41,7 @@ class EventFolder {
   }
 }
 
-const folderOf = memoize((supervisor: Supervisor) => new EventFolder(supervisor.makeScratch('events')));
+const getEventFolder = memoize((supervisor: Supervisor) => new EventFolder(supervisor.makeScratch('events')));
 
 /** A file in our private scratch folder. Unlike a socket it never makes the test wait, and no other user can write it. */
 export class EventFile {
@@ -54,7 +54,7 @@ export class EventFile {
     supervisor: Supervisor,
     private readonly take: (line: string) => void,
   ) {
-    this.folder = folderOf(supervisor);
+    this.folder = getEventFolder(supervisor);
     this.path = this.folder.add(() => this.read());
   }
 

@@ -28,16 +28,16 @@ interface ComponentContext {
   listSeconds: number;
 }
 
-export function createProgram(test: Test, home: ComponentContext): Program {
-  const subject = subjectOf(test, home);
-  const framework = test.command && frameworkOf(subject);
+export function createProgram(test: Test, component: ComponentContext): Program {
+  const subject = describeTestCommand(test, component);
+  const framework = test.command && chooseFramework(subject);
   const program = framework ? framework.program(subject) : unknownProgram(test);
   const { command, rule } = subject;
   const seeded = test.command !== undefined && command !== test.command;
   const variables = Object.fromEntries(
     Object.entries(rule?.variables ?? {}).map(([name, value]) => [name, String(value)]),
   );
-  const complete = (launch: Launch): Launch => ({
+  const withProfileSettings = (launch: Launch): Launch => ({
     ...launch,
     command: launch.command ?? (seeded ? command : undefined),
     variables: { ...variables, ...launch.variables },
@@ -46,7 +46,7 @@ export function createProgram(test: Test, home: ComponentContext): Program {
     ...own,
     env: { ...own.env, ...variables },
   });
-  const matcher = home.rules.failsOnPurpose;
+  const matcher = component.rules.failsOnPurpose;
   const failsOnPurpose = test.willFail || (matcher !== undefined && matches(matcher, test));
   // A pass pattern and a failure by design describe the whole program, and need not hold for a part of it.
   const isDivisible = isJudgedByExitCode(test) && !failsOnPurpose;
@@ -70,20 +70,20 @@ export function createProgram(test: Test, home: ComponentContext): Program {
     namesThatFit: program.namesThatFit,
     canAbbreviate: (names) => program.canAbbreviate?.(names) ?? false,
     failureLine: rule?.failureLine,
-    trustsExitCode: home.rules.trustExitCode,
+    trustsExitCode: component.rules.trustExitCode,
     hasDriver: program.hasDriver,
     isScript: rule?.takesFlags === true && subject.builtWith() !== rule.is,
     findProgram: async (context) => program.findProgram?.(withVariables(context)),
     list: (context, seconds) => program.list(withVariables(context), seconds),
-    select: (selection, context) => complete(program.select(selection, context)),
+    select: (selection, context) => withProfileSettings(program.select(selection, context)),
     async watch(selection, listener, context) {
       const watch = await program.watch(selection, listener, context);
-      return { ...watch, ...complete(watch) };
+      return { ...watch, ...withProfileSettings(watch) };
     },
   };
 }
 
-function frameworkOf(subject: TestCommand): Framework | undefined {
+function chooseFramework(subject: TestCommand): Framework | undefined {
   if (subject.rule) return FRAMEWORKS.find(({ key }) => key === subject.rule?.is);
   const recognised = FRAMEWORKS.find(
     (framework) => framework.recognises?.(subject) ?? subject.builtWith() === framework.key,
@@ -91,7 +91,7 @@ function frameworkOf(subject: TestCommand): Framework | undefined {
   return recognised ?? (subject.sliced ? googletest : undefined);
 }
 
-function subjectOf(test: Test, { rules, env, seed, listSeconds }: ComponentContext): TestCommand {
+function describeTestCommand(test: Test, { rules, env, seed, listSeconds }: ComponentContext): TestCommand {
   const own = test.command ?? [];
   let words = own;
   let assigned: Environment = {};
@@ -101,9 +101,9 @@ function subjectOf(test: Test, { rules, env, seed, listSeconds }: ComponentConte
     ? resolve(test.workingDirectory, program)
     : findOnPath(program, assigned.PATH ?? ownVariables(test, env).PATH ?? env.PATH);
   const builtWith = (own = file): FrameworkKey | undefined =>
-    own === undefined ? undefined : frameworkIn(own);
+    own === undefined ? undefined : detectFramework(own);
 
-  const rule = ruleOf(test, rules.framework);
+  const rule = findFrameworkRule(test, rules.framework);
   const added =
     rule?.seedArguments && (rule.takesFlags ?? builtWith() === rule.is)
       ? seedArguments(test, rule.seedArguments, seed)
@@ -124,7 +124,7 @@ function subjectOf(test: Test, { rules, env, seed, listSeconds }: ComponentConte
   };
 }
 
-function ruleOf(test: Test, framework: ProfileData['framework']): FrameworkRule | undefined {
+function findFrameworkRule(test: Test, framework: ProfileData['framework']): FrameworkRule | undefined {
   if (typeof framework === 'string') return { is: framework };
   return framework?.find((rule) => covers(rule, test));
 }
@@ -136,7 +136,7 @@ function seedArguments(test: Test, template: readonly string[], seed: number): s
   return hasOwn ? [] : template.map((word) => word.replaceAll(SEED_PLACEHOLDER, String(seed)));
 }
 
-const frameworkIn = memoize((file: string): FrameworkKey | undefined => {
+const detectFramework = memoize((file: string): FrameworkKey | undefined => {
   // Opening anything but a plain file could block.
   const mark = isFile(file)
     ? findInElf(

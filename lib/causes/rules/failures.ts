@@ -63,7 +63,7 @@ export const FAILURES: readonly Rule[] = [
 ];
 
 /** For a case's message, which starts with its place when no other rule knows more. */
-export const PLACE_IN_MESSAGE: Rule = {
+export const LOCATION_IN_MESSAGE: Rule = {
   ...ASSERTION,
   pattern: /^(?:[^\n:]{0,1000}\/)?([^\n:/]{1,100}):(\d+):\s/,
 };

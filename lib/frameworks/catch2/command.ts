@@ -65,7 +65,7 @@ function withOption(command: Catch2Command, option: string, value: string): Catc
 }
 
 /** The command that runs the cases of a file from `formatFilters` in place of its own. */
-export function choosing(command: Catch2Command, file: string): Catch2Command {
+export function withInputFile(command: Catch2Command, file: string): Catch2Command {
   return withOption(without(command, CHOOSES_CASES), '--input-file', file);
 }
 

@@ -11,8 +11,8 @@ const ALL_PASSED =
   /^(?:All tests passed \(\d+ assertions? in|Passed(?: all| both)?) (\d{1,9}) test cases?(?:\)| with \d+ assertions?\.| \(no assertions\)\.)$/;
 const SOME_FAILED = /^Failed(?: all| both)? (\d{1,9}) test cases?, failed .* assertions?\.$/;
 const TOTALS = /^test cases: +(\d{1,9})((?: \| +\d{1,9} (?:passed|failed|skipped|failed as expected))+)$/;
-const LONGEST_HEADING = 60;
-const LONGEST_MESSAGE = 40;
+const MOST_HEADING_LINES = 60;
+const MOST_MESSAGE_LINES = 40;
 const MOST_MENTIONS = 20_000;
 
 export class ConsoleReader implements LineReader {
@@ -37,7 +37,7 @@ export class ConsoleReader implements LineReader {
   private afterDivider = false;
 
   /** In a test that is one Catch2 program, any earlier totals are those of a child that a case started. */
-  constructor(private readonly runs: 'one' | 'any') {}
+  constructor(private readonly programs: 'one' | 'any') {}
 
   get wantsAll(): boolean {
     return this.heading.length > 0 || this.assertion !== undefined || this.afterDivider;
@@ -59,7 +59,7 @@ export class ConsoleReader implements LineReader {
     this.readTotals(line);
     // Version 2 opens with nothing but its filters, which other programs may print too.
     const opens =
-      this.runs === 'one'
+      this.programs === 'one'
         ? line.startsWith('Filters: ') || OPENING.test(line)
         : /^Randomness/.test(line) && OPENING.test(line);
     if (opens) this.endedEarly = true;
@@ -70,7 +70,7 @@ export class ConsoleReader implements LineReader {
   private readHeading(line: string): void {
     if (!DOTS.test(line)) {
       if (this.heading.length > 0 || DASHES.test(line)) this.heading.push(line);
-      if (this.heading.length <= LONGEST_HEADING) return;
+      if (this.heading.length <= MOST_HEADING_LINES) return;
       const next = this.heading.findIndex((earlier, index) => index > 0 && DASHES.test(earlier));
       this.heading = next < 0 ? [] : this.heading.slice(next);
       return;
@@ -93,7 +93,7 @@ export class ConsoleReader implements LineReader {
 
   private readAssertion(line: string): void {
     const { assertion, current, report } = this;
-    if (assertion && line !== '' && assertion.lines.length <= LONGEST_MESSAGE) {
+    if (assertion && line !== '' && assertion.lines.length <= MOST_MESSAGE_LINES) {
       const { mention, lines, section } = assertion;
       if (lines.at(-1)?.endsWith('fatal error condition:') && FATAL_SIGNAL.test(line))
         report.fatal = mention.name;
@@ -126,7 +126,7 @@ export class ConsoleReader implements LineReader {
 
   private addTotals(ran: number, failed = 0, skipped = 0, expectedFailures = 0): void {
     const { report } = this;
-    if (this.runs === 'one' || !report.totals) {
+    if (this.programs === 'one' || !report.totals) {
       report.totals = noCases();
       report.expectedFailures = 0;
     }

@@ -12,8 +12,8 @@ export class Follower {
   /** The cases that have ended, in order. */
   readonly ended: ReportedCase[] = [];
   private readonly known: ReadonlySet<string>;
-  private readonly told = new Set<string>();
-  private toldOfEnded = 0;
+  private readonly reportedStarts = new Set<string>();
+  private reportedEnds = 0;
   private shown?: string;
   private timer?: NodeJS.Timeout;
   private state: 'waiting' | 'following' | 'lost' = 'waiting';
@@ -58,15 +58,15 @@ export class Follower {
   finish(results: Iterable<CaseResult>, unfinished: string | undefined): void {
     if (this.shown !== unfinished) this.hide();
     for (const result of results) {
-      this.tell(result.name);
+      this.reportStart(result.name);
       this.listener.finished(result);
     }
-    if (unfinished !== undefined) this.tell(unfinished);
+    if (unfinished !== undefined) this.reportStart(unfinished);
   }
 
-  private tell(name: string): void {
-    if (!this.told.has(name)) this.listener.started({ name });
-    this.told.add(name);
+  private reportStart(name: string): void {
+    if (!this.reportedStarts.has(name)) this.listener.started({ name });
+    this.reportedStarts.add(name);
   }
 
   private endCase(name: string, status: ReportedCase['status']): void {
@@ -79,14 +79,14 @@ export class Follower {
 
   private show(): void {
     this.timer = undefined;
-    for (const { name } of this.ended.slice(this.toldOfEnded)) {
-      this.tell(name);
+    for (const { name } of this.ended.slice(this.reportedEnds)) {
+      this.reportStart(name);
       this.listener.ended?.({ name });
     }
-    this.toldOfEnded = this.ended.length;
+    this.reportedEnds = this.ended.length;
     this.shown = this.running;
     if (this.shown === undefined) return;
-    this.told.add(this.shown);
+    this.reportedStarts.add(this.shown);
     this.listener.started({ name: this.shown });
   }
 

@@ -42,16 +42,16 @@ export function conclude(
   ]);
 
   const [only] = names?.length === 1 ? names : [];
-  const doubted = isExact ? undefined : follower.ended.at(-1)?.name;
-  const unfinished = fatal ?? (totals ? undefined : (follower.running ?? only ?? doubted));
-  const doubt =
-    fatal === undefined && doubted !== undefined && doubted !== unfinished
-      ? `It may also have been in a later section of ${doubted}.`
+  const lastTimed = isExact ? undefined : follower.ended.at(-1)?.name;
+  const unfinished = fatal ?? (totals ? undefined : (follower.running ?? only ?? lastTimed));
+  const sectionNote =
+    fatal === undefined && lastTimed !== undefined && lastTimed !== unfinished
+      ? `It may also have been in a later section of ${lastTimed}.`
       : undefined;
   const running =
     unfinished === undefined
       ? undefined
-      : { name: unfinished, message: results.get(unfinished)?.message ?? doubt };
+      : { name: unfinished, message: results.get(unfinished)?.message ?? sectionNote };
   // --abort stops at a failure.
   const stoppedShort = totals !== undefined && totals.failed > 0 && totals.ran < (names?.length ?? 0);
   const reached = stoppedShort && follower.order.length > 0 ? follower.order.slice(0, totals.ran) : names;
@@ -76,13 +76,13 @@ export function conclude(
     totals && fatal !== undefined
       ? { ...totals, ran: totals.ran - 1, failed: totals.failed - 1 }
       : (totals ?? named);
-  const isThrough = follower.ended.length === names?.length;
+  const ranAll = follower.ended.length === names?.length;
   // Where the order of the cases is not known, after a death there is no telling which of them have passed.
   const lacksOnlyPasses = totals
     ? fatal !== undefined && named.failed === cases.failed && named.skipped === cases.skipped
     : named.failed > 0;
   const observed =
-    (totals ? isDeepStrictEqual(named, cases) : running !== undefined || isThrough) ||
+    (totals ? isDeepStrictEqual(named, cases) : running !== undefined || ranAll) ||
     (names !== undefined && lacksOnlyPasses);
   return {
     ...IDENTITY,
@@ -93,7 +93,7 @@ export function conclude(
     failureCodes: [42, cases.failed],
     announced: totals && !running && !stoppedShort ? totals.ran : names?.length,
     progress:
-      running || (!totals && !isThrough)
+      running || (!totals && !ranAll)
         ? 'in-case'
         : !totals
           ? 'after-last-case'

@@ -10,7 +10,7 @@ import type { CaseListener, Launch, Program, LaunchContext, Watch } from '../pro
 import {
   type Catch2Command,
   aborts,
-  choosing,
+  withInputFile,
   formatFilters,
   findSingleCase,
   parseCommand,
@@ -29,13 +29,13 @@ import { Catch2Watch } from './watch.js';
 /** For the listing that tells which case is running, and names those that pass. */
 const LIST_SECONDS = 60;
 /** In Catch2 since 3.2, by when its report files had become unbuffered. */
-const RECENT_MARK = 'TEST_SHARD_STATUS_FILE';
+const VERSION_3_2_MARK = 'TEST_SHARD_STATUS_FILE';
 
 export const catch2: Framework = {
   key: 'catch2',
   // Words of its console reporter, and its symbols where it is a shared library.
   binaryMarks: ['Run with -? for options', '_ZN5Catch7AutoRegC'],
-  program: programOf,
+  program: createCatch2Program,
   readSummary: () => {
     const reader = new ConsoleReader('any');
     return {
@@ -54,7 +54,7 @@ export const catch2: Framework = {
   },
 };
 
-function programOf(subject: TestCommand): Program {
+function createCatch2Program(subject: TestCommand): Program {
   const { test, words, seed } = subject;
   const command = parseCommand(words);
   const takesFlags = subject.rule?.takesFlags ?? subject.builtWith() === 'catch2';
@@ -66,7 +66,7 @@ function programOf(subject: TestCommand): Program {
   ];
   let listed: Awaited<ReturnType<typeof listCases>> | undefined;
 
-  const ask = async ({ env, supervisor }: LaunchContext, seconds: number): Promise<ListedCase[]> =>
+  const listOnce = async ({ env, supervisor }: LaunchContext, seconds: number): Promise<ListedCase[]> =>
     (listed ??= await listCases(seededWith(command, seed), test.name, (own) => {
       const [file = '', ...args] = behindWrappers(own);
       const listing = { file, args, env: buildTestEnvironment(test, env), cwd: test.workingDirectory };
@@ -83,10 +83,10 @@ function programOf(subject: TestCommand): Program {
     const file = join(supervisor.makeScratch('catch2-names'), 'names');
     writeFileSync(file, formatFilters(names, listed?.cases.map(({ name }) => name) ?? []));
     const keepsReport = followUp && chooseReporter(command, test.workingDirectory).file !== undefined;
-    return choosing(keepsReport ? without(command, /^--(reporter|out)$/) : command, file);
+    return withInputFile(keepsReport ? without(command, /^--(reporter|out)$/) : command, file);
   };
 
-  const launchOf = (changed: Catch2Command, flags: readonly string[] = []): Launch => ({
+  const toLaunch = (changed: Catch2Command, flags: readonly string[] = []): Launch => ({
     command:
       changed === command && flags.length === 0
         ? undefined
@@ -100,7 +100,7 @@ function programOf(subject: TestCommand): Program {
     context: LaunchContext,
   ): Promise<Watch> => {
     const list = async (): Promise<ListedCase[] | undefined> =>
-      takesNames ? ask(context, LIST_SECONDS).catch(() => undefined) : undefined;
+      takesNames ? listOnce(context, LIST_SECONDS).catch(() => undefined) : undefined;
     const given =
       selection?.kind === 'names' ? selection.names : onlyCase === undefined ? undefined : [onlyCase];
     const wanted = given && new Set(given);
@@ -112,7 +112,8 @@ function programOf(subject: TestCommand): Program {
       ['--order', '--rng-seed'].some((option) => optionValues(command, option).length > 0);
     const narrowed = narrow(selection, context);
     const own = all && isRandom ? seededWith(narrowed, seed) : narrowed;
-    const hasAutomake = listed?.version === 3 && findInElf(subject.file ?? '', [RECENT_MARK]) !== undefined;
+    const hasAutomake =
+      listed?.version === 3 && findInElf(subject.file ?? '', [VERSION_3_2_MARK]) !== undefined;
     const watching = new Catch2Watch(
       {
         test,
@@ -127,7 +128,7 @@ function programOf(subject: TestCommand): Program {
       context.supervisor,
     );
     return {
-      ...launchOf(own, watching.flags),
+      ...toLaunch(own, watching.flags),
       begin: () => watching.begin(),
       feed: (bytes) => watching.feed(bytes),
       kill: () => false,
@@ -144,8 +145,8 @@ function programOf(subject: TestCommand): Program {
     holdsDescriptor: false,
     seeded: false,
     list: async (context, seconds) =>
-      onlyCase === undefined ? (await ask(context, seconds)).map(({ name }) => name) : [onlyCase],
-    select: (...args) => launchOf(narrow(...args)),
+      onlyCase === undefined ? (await listOnce(context, seconds)).map(({ name }) => name) : [onlyCase],
+    select: (...args) => toLaunch(narrow(...args)),
     watch,
   };
 }

@@ -42,9 +42,9 @@ export class ReporterOutput {
 
   constructor(
     private readonly reporter: Reporter,
-    runs: 'one' | 'any',
+    programs: 'one' | 'any',
   ) {
-    this.console = new ConsoleReader(runs);
+    this.console = new ConsoleReader(programs);
     this.isXml = reporter.name === 'xml' || reporter.name === 'junit';
     this.stateBefore = this.fileState();
   }

@@ -75,9 +75,9 @@ export class Catch2Watch {
     this.skips?.end();
     const { execution, follower } = this;
     follower.stop();
-    const namesOf = async (): Promise<readonly string[] | undefined> =>
+    const getNames = async (): Promise<readonly string[] | undefined> =>
       execution.names ?? (await execution.list())?.map(({ name }) => name);
-    const report = this.amend(await this.output.end(async () => (await namesOf()) ?? []));
+    const report = this.amend(await this.output.end(async () => (await getNames()) ?? []));
     if (report === 'silent' && execution.isDirect)
       return { ...IDENTITY, observed: false, progress: 'before-first-case' };
     if (report === 'silent' || report === undefined) {
@@ -87,7 +87,7 @@ export class Catch2Watch {
     const mixed = report.expectedFailures > 0 && (report.totals?.failed ?? 0) > 0;
     const tagged =
       mixed || (!report.totals && execution.names?.length !== 1) ? await execution.list() : undefined;
-    const names = report.totals?.ran === 0 ? [] : await namesOf();
+    const names = report.totals?.ran === 0 ? [] : await getNames();
     return conclude(report, { names, tagged, follower, isExact: this.durations === undefined });
   }
 
@@ -106,9 +106,9 @@ export class Catch2Watch {
     if (report === 'silent')
       return this.durations || follower.ended.length > 0 ? { expectedFailures: 0, mentions: [] } : report;
     // Totals that come while a case is running are those of a child that it started.
-    const isChilds =
+    const totalsAreFromChild =
       follower.order.length > 1 && follower.running !== undefined && totals?.ran !== follower.order.length;
-    return report && isChilds && report.fatal === undefined && !aborts(this.execution.command)
+    return report && totalsAreFromChild && report.fatal === undefined && !aborts(this.execution.command)
       ? { ...report, totals: undefined }
       : report;
   }

@@ -4,7 +4,7 @@ import { unlessThrown } from '../../base/errors.js';
 import { FATAL_SIGNAL, type ReportedCase, type Catch2Report, count, collectResults } from './report.js';
 
 /** Where JUnit has the place of an assertion. The other reporters begin with it. */
-const PLACE_AT_END = /^([^]*)\nat (.*:\d+)$/;
+const LOCATION_AT_END = /^([^]*)\nat (.*:\d+)$/;
 
 /** The element of that name in a text that may have a program's own output around it. */
 export function findElement(text: string, name: string): XmlElement | undefined {
@@ -73,7 +73,7 @@ function readJunitCase(element: XmlElement, known: ReadonlySet<string>): Reporte
     ? ''
     : [...failures, ...skips]
         .slice(0, 10)
-        .map(({ text }) => tidy(text).replace(PLACE_AT_END, '$2: $1'))
+        .map(({ text }) => tidy(text).replace(LOCATION_AT_END, '$2: $1'))
         .join('\n\n');
   return { name: name ?? parts.join('/'), status, message, seconds: Number(element.attributes.time) || 0 };
 }

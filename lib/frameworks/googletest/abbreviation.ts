@@ -4,7 +4,7 @@
 // alike, so that is short for long stretches. Every Nth case of a stretch is the whole stretch, in N slices.
 import { sharedLength } from '../../text/order.js';
 import { positionsIn } from '../../model/cases.js';
-import { LONGEST_FILTER_BYTES, leavingOut } from './filter.js';
+import { LONGEST_FILTER_BYTES, addNegativePatterns } from './filter.js';
 
 export interface Abbreviation {
   filter: string;
@@ -27,23 +27,23 @@ export function abbreviate(
 
   const patterns = new Set<string>();
   let bytes = Buffer.byteLength(ownFilter);
-  let beginning: string | undefined;
+  let prefix: string | undefined;
   for (const [position, name] of listed.entries()) {
-    if (isKept[position] || (beginning !== undefined && name.startsWith(beginning))) continue;
-    const at = placeAmong(kept, name);
+    if (isKept[position] || (prefix !== undefined && name.startsWith(prefix))) continue;
+    const at = lowerBound(kept, name);
     const shared = Math.max(sharedLength(name, kept[at - 1]), sharedLength(name, kept[at]));
-    beginning = shared < name.length ? name.slice(0, shared + 1) : undefined;
+    prefix = shared < name.length ? name.slice(0, shared + 1) : undefined;
     // No filter tells two cases of one name apart, and none can say these characters.
-    if (kept[at] === name || /[^ -~]|[:*?]/.test(beginning ?? name)) return undefined;
-    const pattern = beginning === undefined ? name : `${beginning}*`;
+    if (kept[at] === name || /[^ -~]|[:*?]/.test(prefix ?? name)) return undefined;
+    const pattern = prefix === undefined ? name : `${prefix}*`;
     if (patterns.size < patterns.add(pattern).size) bytes += pattern.length + 1;
     if (bytes > LONGEST_FILTER_BYTES - '--gtest_filter='.length) return undefined;
   }
-  return { filter: leavingOut(ownFilter, [...patterns]), slices };
+  return { filter: addNegativePatterns(ownFilter, [...patterns]), slices };
 }
 
 /** The position of the first that is not less than `name`. */
-function placeAmong(sorted: readonly string[], name: string): number {
+function lowerBound(sorted: readonly string[], name: string): number {
   let [low, high] = [0, sorted.length];
   while (low < high) {
     const middle = (low + high) >> 1;

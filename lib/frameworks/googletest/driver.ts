@@ -16,7 +16,7 @@ import { PAUSE_VARIABLE, Pause } from './pause.js';
 /** A program that we cannot see must not wait for ever. One that starts later than this is slow enough to be seen. */
 const LONGEST_PAUSE_MS = 2000;
 /** ctest and we set these anew for each process. */
-const PASSING_VARIABLE = /^(ROCM_)?CTEST_/;
+const PER_PROCESS_VARIABLE = /^(ROCM_)?CTEST_/;
 
 export class DrivenProgram implements Program {
   readonly seeded = false;
@@ -89,16 +89,17 @@ export class DrivenProgram implements Program {
     };
     const own = await this.driver.watch(selection, { ...listener, started }, context);
     const given = { ...buildTestEnvironment(this.subject.test, context.env), ...own.variables };
-    const mayLook = !this.behind && this.takesNames && given[PAUSE_VARIABLE] === undefined;
-    const pause: Pause | undefined = mayLook ? await Pause.create(context.supervisor) : undefined;
+    const maySearch = !this.behind && this.takesNames && given[PAUSE_VARIABLE] === undefined;
+    const pause: Pause | undefined = maySearch ? await Pause.create(context.supervisor) : undefined;
     return {
       ...own,
       variables: { ...own.variables, ...pause?.variables },
-      begin: () => void pause?.until(() => this.look({ ...given, ...pause.variables }), LONGEST_PAUSE_MS),
+      begin: () =>
+        void pause?.until(() => this.findStartedProgram({ ...given, ...pause.variables }), LONGEST_PAUSE_MS),
       end: async () => {
         pause?.close();
         const frameworkReport = await own.end();
-        if (frameworkReport.observed && frameworkReport.severalRuns) this.refusal ??= SEVERAL;
+        if (frameworkReport.observed && frameworkReport.severalRuns) this.refusal ??= SEVERAL_PROGRAMS;
         return { ...frameworkReport, throughDriver: true };
       },
     };
@@ -110,7 +111,7 @@ export class DrivenProgram implements Program {
     const dryRun = await this.dryRun;
     const working = this.takesNames && this.behind ? work(this.behind.program) : undefined;
     const [ended] = await Promise.all([dryRun?.end, working]);
-    if (ended) this.refusal ??= refusalAfter(ended, this.behind !== undefined);
+    if (ended) this.refusal ??= checkDryRun(ended, this.behind !== undefined);
     if (working && this.refusal === undefined) return working;
     throw new SetupError(
       `cannot see through the driver of ${this.subject.test.name}: it ${this.refusal ?? 'starts a program that takes no names'}`,
@@ -128,12 +129,12 @@ export class DrivenProgram implements Program {
     };
     const start = { file, args, env: given, cwd: test.workingDirectory };
     const end = capture(supervisor, start, { seconds }).finally(() => pause.close());
-    await Promise.race([pause.until(() => this.look(given), Infinity), end]);
+    await Promise.race([pause.until(() => this.findStartedProgram(given), Infinity), end]);
     return { end };
   }
 
   /** Looks for the program among the processes of a driver that was `given` this environment. */
-  private look(given: Environment): boolean {
+  private findStartedProgram(given: Environment): boolean {
     const parents = processesWith(`${PAUSE_VARIABLE}=${given[PAUSE_VARIABLE] ?? ''}`);
     const found = [...parents.keys()].flatMap((pid) => {
       const started = describeProcess(pid);
@@ -150,7 +151,7 @@ export class DrivenProgram implements Program {
     const { subject } = this;
     const changes = Object.entries({ ...given, ...env })
       .map(([name]) => [name, env[name]] as const)
-      .filter(([name, value]) => value !== given[name] && !PASSING_VARIABLE.test(name))
+      .filter(([name, value]) => value !== given[name] && !PER_PROCESS_VARIABLE.test(name))
       .filter(hasPlainName);
     const environmentModifications = [
       ...subject.test.environmentModifications,
@@ -169,12 +170,12 @@ export class DrivenProgram implements Program {
   }
 }
 
-const SEVERAL = 'starts several GoogleTest programs, although its profile says startsOneProgram';
+const SEVERAL_PROGRAMS = 'starts several GoogleTest programs, although its profile says startsOneProgram';
 
-function refusalAfter({ failure, complaint, stdout }: Captured, wasSeen: boolean): string | undefined {
+function checkDryRun({ failure, complaint, stdout }: Captured, wasSeen: boolean): string | undefined {
   if (failure !== undefined) return complaint;
   if (!wasSeen) return 'starts no GoogleTest program, or does not pass its environment on';
-  return summarizeOutput(stdout)?.severalRuns ? SEVERAL : undefined;
+  return summarizeOutput(stdout)?.severalRuns ? SEVERAL_PROGRAMS : undefined;
 }
 
 function joinLaunches(driver: Launch | undefined, own: Launch): Launch {

@@ -2,7 +2,7 @@
 // A script or the program's own `main` can set the flag, so every run is watched for that.
 import type { CaseId } from '../../model/cases.js';
 import type { CaseListener } from '../program.js';
-import type { SuiteRun, Undecided } from './undecided.js';
+import type { SuiteState, Undecided } from './undecided.js';
 
 /** A case that has not ended after so long is really running. */
 const START_MS = 250;
@@ -12,9 +12,9 @@ export class FailFast {
   /** How many cases it kept from running. */
   cutOff = 0;
   /** The suite of that failure. */
-  private cause?: SuiteRun;
+  private suiteOfFailure?: SuiteState;
   private held: Undecided[] = [];
-  private untold?: { id: CaseId; timer: NodeJS.Timeout };
+  private pendingStart?: { id: CaseId; timer: NodeJS.Timeout };
 
   constructor(
     private readonly listener: CaseListener,
@@ -22,45 +22,47 @@ export class FailFast {
   ) {}
 
   start(id: CaseId): void {
-    if (this.cause) this.untold = { id, timer: setTimeout(() => this.goOn(), START_MS).unref() };
+    if (this.suiteOfFailure)
+      this.pendingStart = { id, timer: setTimeout(() => this.goOn(), START_MS).unref() };
     else this.listener.started(id);
   }
 
   /** Takes each case that did not pass. False if it ran, whatever follows. */
   holds(entry: Undecided): boolean {
-    const { isWordless } = entry.reports;
-    if (this.cause && isWordless) {
-      clearTimeout(this.untold?.timer);
-      this.untold = undefined;
+    const { isEmpty } = entry.messages;
+    if (this.suiteOfFailure && isEmpty) {
+      clearTimeout(this.pendingStart?.timer);
+      this.pendingStart = undefined;
       this.held.push(entry);
       return true;
     }
     this.goOn();
-    if (!isWordless) this.cause = entry.suite;
+    if (!isEmpty) this.suiteOfFailure = entry.suite;
     return false;
   }
 
-  endSuite(suite: SuiteRun, passed: boolean): void {
-    if (!passed) this.cause ??= suite;
-    else if (this.cause === suite) this.goOn();
+  endSuite(suite: SuiteState, passed: boolean): void {
+    if (!passed) this.suiteOfFailure ??= suite;
+    else if (this.suiteOfFailure === suite) this.goOn();
   }
 
   /** At the end of a round, or of the events. */
   end(): void {
-    if (this.cause?.passed === false && !this.untold) this.cutOff += this.held.splice(0).length;
+    if (this.suiteOfFailure?.passed === false && !this.pendingStart)
+      this.cutOff += this.held.splice(0).length;
     this.goOn();
   }
 
   /** The run has not stopped, so the skips were the cases' own. */
   goOn(): void {
-    if (!this.cause) return;
-    this.cause = undefined;
+    if (!this.suiteOfFailure) return;
+    this.suiteOfFailure = undefined;
     for (const skip of this.held.splice(0)) {
       this.listener.started({ name: skip.name, position: skip.position });
       this.release(skip);
     }
-    clearTimeout(this.untold?.timer);
-    if (this.untold) this.listener.started(this.untold.id);
-    this.untold = undefined;
+    clearTimeout(this.pendingStart?.timer);
+    if (this.pendingStart) this.listener.started(this.pendingStart.id);
+    this.pendingStart = undefined;
   }
 }

@@ -28,12 +28,12 @@ export function filterFor(
 ): string {
   const wanted = names.filter(compileFilter(ownFilter));
   if (wanted.length === 0) return '-*';
-  const odd = wanted.filter((name) => name.search(SPECIAL) >= 0);
+  const withSpecials = wanted.filter((name) => name.search(SPECIAL) >= 0);
   const filter = wanted.map((name) => name.replace(SPECIAL, '?')).join(':');
-  if (odd.length === 0) return filter;
+  if (withSpecials.length === 0) return filter;
 
   const chosen = new Set(wanted);
-  const isCaught = patternsMatcher(odd.map((name) => name.replace(SPECIAL, '?')).join(':'));
+  const isCaught = patternsMatcher(withSpecials.map((name) => name.replace(SPECIAL, '?')).join(':'));
   // After the first "-", a further one is plain text.
   const lookalikes = listed
     .filter((name) => !chosen.has(name) && isCaught(name))
@@ -58,10 +58,10 @@ export function filterWithoutOthers(
   const wanted = new Set(names);
   const others = listed.filter((name) => !wanted.has(name));
   if (others.length >= names.length || others.some((name) => name.search(SPECIAL) >= 0)) return undefined;
-  return leavingOut(ownFilter, others);
+  return addNegativePatterns(ownFilter, others);
 }
 
-export function leavingOut(filter: string, patterns: readonly string[]): string {
+export function addNegativePatterns(filter: string, patterns: readonly string[]): string {
   return patterns.length === 0 ? filter : `${filter}${filter.includes('-') ? ':' : '-'}${patterns.join(':')}`;
 }
 

@@ -15,7 +15,7 @@ import { type Overrides, forSlice, scratchFile } from './launch.js';
 import { type Observer, countingObserver } from './observer.js';
 import { OneCaseObserver } from './oneCase.js';
 import { GOOGLETEST, Output } from './output.js';
-import { REPORT_NOTICES, reportFor, reportIs } from './reportFile.js';
+import { REPORT_NOTICES, renameReport, chooseReportHandling } from './reportFile.js';
 import { type GoogleTestSettings, readGoogleTestSettings } from './settings.js';
 import { type Expectation, StreamObserver } from './watch.js';
 
@@ -94,8 +94,11 @@ class GoogleTestProgram implements Program {
     const narrowed = this.narrow(selection, context.supervisor);
     const { flags } = narrowed;
     let { variables } = narrowed;
-    if (selection && reportIs(this.takesNames, this.subject, this.settings, context) === 'moved') {
-      const report = reportFor(selection, this.settings, this.subject.words[0] ?? '');
+    if (
+      selection &&
+      chooseReportHandling(this.takesNames, this.subject, this.settings, context) === 'moved'
+    ) {
+      const report = renameReport(selection, this.settings, this.subject.words[0] ?? '');
       if (this.takesNames) flags.push(`--gtest_output=${report}`);
       else variables = { ...variables, GTEST_OUTPUT: report };
     }
@@ -104,13 +107,13 @@ class GoogleTestProgram implements Program {
   }
 
   /** The first slice of one case needs no variables, and then the children of that case inherit none. */
-  private isWhole({ index, total }: Slice): boolean {
+  private coversOnlyCase({ index, total }: Slice): boolean {
     return total > 1 && index === 0 && this.onlyName !== undefined;
   }
 
   private narrow(selection: CaseSelection | undefined, supervisor: Supervisor): Overrides {
     if (selection?.kind !== 'names')
-      return selection && !this.isWhole(selection.slice)
+      return selection && !this.coversOnlyCase(selection.slice)
         ? forSlice(selection.slice, this.settings)
         : { flags: [], variables: {} };
     if (!this.takesNames) throw this.refusal('selected by name');
@@ -153,29 +156,31 @@ class GoogleTestProgram implements Program {
       end: async () => {
         const hasStatus = statusFile !== undefined && isFile(statusFile);
         if (hasStatus) rmSync(statusFile);
-        const seen = this.complete(
+        const frameworkReport = this.amendReport(
           await observer.end(hasStatus || observer.output.hasPrinter),
           observer,
           hasStatus,
         );
         if (isSliced && this.hadChild(observer)) {
           this.takesSlices = false;
-          return { ...seen, disturbed: true };
+          return { ...frameworkReport, disturbed: true };
         }
-        if (seen.skippedWhole !== undefined)
+        if (frameworkReport.skippedWhole !== undefined)
           for (const name of names ?? [])
-            listener.finished({ name, status: 'skipped', seconds: 0, message: seen.skippedWhole });
-        const isCut =
-          (seen.progress ?? 'complete') !== 'complete' && observer.output.counter.runs.counted === 0;
+            listener.finished({ name, status: 'skipped', seconds: 0, message: frameworkReport.skippedWhole });
+        const endedEarly =
+          (frameworkReport.progress ?? 'complete') !== 'complete' &&
+          observer.output.counter.runs.counted === 0;
         const report =
-          this.settings.reportBy && isCut
+          this.settings.reportBy && endedEarly
             ? 'unwritten'
-            : reportIs(this.takesNames, this.subject, this.settings, selection && context);
+            : chooseReportHandling(this.takesNames, this.subject, this.settings, selection && context);
         return {
-          ...seen,
+          ...frameworkReport,
           notice: report && REPORT_NOTICES[report],
           severalRuns:
-            seen.severalRuns ?? (positions && this.isReordered(observer.output, slice) ? true : undefined),
+            frameworkReport.severalRuns ??
+            (positions && this.isReordered(observer.output, slice) ? true : undefined),
           ignoredSlice: slice && slice.total > 1 && !hasStatus,
           ignoredNames,
         };
@@ -201,24 +206,25 @@ class GoogleTestProgram implements Program {
   }
 
   /** GoogleTest writes the status file when RUN_ALL_TESTS() begins, also for a listing. */
-  private complete(
-    seen: FrameworkReport,
+  private amendReport(
+    frameworkReport: FrameworkReport,
     { output, initialised = 0 }: Observer,
     hasStatus: boolean,
   ): FrameworkReport {
     const { rule, sliced, file = '' } = this.subject;
-    if (seen.disturbed) this.whyNoEvents = seen.whyUnobserved;
-    const { cases } = seen;
+    if (frameworkReport.disturbed) this.whyNoEvents = frameworkReport.whyUnobserved;
+    const { cases } = frameworkReport;
     // Its counts do not tell the cases that it cut off from those that skipped.
-    if (this.settings.failsFast && !seen.observed && cases?.failed && cases.skipped)
+    if (this.settings.failsFast && !frameworkReport.observed && cases?.failed && cases.skipped)
       return {
-        ...seen,
+        ...frameworkReport,
         progress: 'between-cases',
         cases: { ...cases, ran: cases.ran - cases.skipped, skipped: 0 },
       };
-    if (seen.framework !== undefined && !this.isDirect && output.printedHelp)
-      return { ...seen, leftRunOpen: true };
-    if (seen.framework !== undefined || seen.disturbed || hasStatus) return seen;
+    if (frameworkReport.framework !== undefined && !this.isDirect && output.printedHelp)
+      return { ...frameworkReport, leftRunOpen: true };
+    if (frameworkReport.framework !== undefined || frameworkReport.disturbed || hasStatus)
+      return frameworkReport;
     // A plain script may stand in GoogleTest's place. Unless a rule names it, one that starts many is checking them.
     const isDriver = rule ? initialised > 0 : sliced && initialised === 1;
     // A benchmark may link GoogleTest only for its assertions.

@@ -47,10 +47,10 @@ export function filterFlag(filter: string, { rule, test }: TestCommand, supervis
   return `--gtest_flagfile=${file}`;
 }
 
-const folderOf = memoize((supervisor: Supervisor) => supervisor.makeScratch('googletest'));
+const getScratchFolder = memoize((supervisor: Supervisor) => supervisor.makeScratch('googletest'));
 let files = 0;
 
 /** A path that nothing uses yet. One folder serves all, since there may be one for each of thousands of tests. */
 export function scratchFile(supervisor: Supervisor): string {
-  return join(folderOf(supervisor), String(++files));
+  return join(getScratchFolder(supervisor), String(++files));
 }

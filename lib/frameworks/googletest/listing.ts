@@ -53,11 +53,11 @@ class Listing {
     const unfinished = scratchFile(this.context.supervisor);
     writeFileSync(unfinished, '');
     await this.run('none', { TEST_PREMATURE_EXIT_FILE: unfinished }, (chunk) => list.feed(chunk));
-    return list.isDoubtful || isFile(unfinished) || !this.holdsEnds(list) ? undefined : names;
+    return list.isDoubtful || isFile(unfinished) || !this.hasRealFirstAndLast(list) ? undefined : names;
   }
 
   /** The program's own output can run into either end of the list. A real name is a constant in its file. */
-  private holdsEnds({ firstSuite, lastCase }: PrintedList): boolean {
+  private hasRealFirstAndLast({ firstSuite, lastCase }: PrintedList): boolean {
     return [firstSuite, lastCase].every((name) => {
       const [word] = /^\w+/.exec(name ?? '') ?? [];
       return word && findInElf(this.subject.file ?? '', [new RegExp(`(?<! )${word}\0`)]);

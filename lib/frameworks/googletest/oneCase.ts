@@ -66,7 +66,7 @@ export class OneCaseObserver implements Observer {
     const hasChildren = output.end()?.severalRuns;
     // The children that a case starts print inside its output, so only the last closing counts are the program's own.
     const text = hasChildren ? whole.slice(whole.lastIndexOf('[==========] ')) : whole;
-    const counted = hasChildren ? closingIn(text) : output.end();
+    const counted = hasChildren ? readClosingCounts(text) : output.end();
     if (!counted || (counted.announced ?? counted.cases?.ran ?? 0) > 1) {
       const unseen = countOnly(output, 'it did not print what GoogleTest prints for one case');
       return hasRun && leftOpen ? { ...unseen, framework: GOOGLETEST, progress: 'in-case' } : unseen;
@@ -74,8 +74,8 @@ export class OneCaseObserver implements Observer {
     const message = messageIn(whole);
     const ending =
       /\[( {7}OK| {2}SKIPPED| {2}FAILED ) \] (?:\x1b\[m)?(?!\d+ test).*?(?: \((\d+) ms\))?\r?$/m.exec(text);
-    const status = statusOf(counted, ending?.[1]?.trim());
-    const frameworkReport = { ...counted, observed: true, cases: counted.cases ?? countsOf(status) };
+    const status = findCaseStatus(counted, ending?.[1]?.trim());
+    const frameworkReport = { ...counted, observed: true, cases: counted.cases ?? countOneCase(status) };
     if (status === undefined) {
       if (counted.cases)
         return { ...frameworkReport, failureOutsideCases: output.failedAt.size > 0 ? message : undefined };
@@ -100,14 +100,14 @@ export class OneCaseObserver implements Observer {
   }
 }
 
-function closingIn(text: string): ReturnType<Output['end']> {
+function readClosingCounts(text: string): ReturnType<Output['end']> {
   const counted = summarizeOutput(text);
   return counted && { ...counted, announced: 1 };
 }
 
 type FinishedStatus = Extract<CaseResult['status'], 'passed' | 'failed' | 'skipped'>;
 
-function statusOf(
+function findCaseStatus(
   { cases }: Pick<FrameworkReport, 'cases'>,
   tag: string | undefined,
 ): FinishedStatus | undefined {
@@ -115,7 +115,7 @@ function statusOf(
   return tag === undefined ? undefined : tag === 'OK' ? 'passed' : tag === 'FAILED' ? 'failed' : 'skipped';
 }
 
-function countsOf(status: FinishedStatus | undefined): FrameworkReport['cases'] {
+function countOneCase(status: FinishedStatus | undefined): FrameworkReport['cases'] {
   return { ran: status ? 1 : 0, passed: 0, skipped: 0, failed: 0, ...(status && { [status]: 1 }) };
 }
 

@@ -68,7 +68,7 @@ export class Output implements SummaryReader {
   /** It does so for an unknown --gtest_ flag too, and then exits with 0. */
   printedHelp = false;
   /** Hears the name of each failed case, and each new place that has only failed. */
-  onFailure?: (sign: string) => void;
+  onFailure?: (nameOrLocation: string) => void;
   private readonly lines = new OutputLines({
     marks: ['  FAILED  ', ': Failure', ': Skipped', 'Note: ', HELP, LOST_CONNECTION],
     take: (line) => this.read(line),
@@ -101,11 +101,11 @@ export class Output implements SummaryReader {
   private read(line: string): void {
     const report = line.endsWith('Failure') || line.endsWith('Skipped') ? REPORT.exec(line) : null;
     if (report) {
-      const place = normalizeLocation(line.slice(Math.max(0, report.index - 220), report.index));
-      const places = report[1] === 'Failure' ? this.failedAt : this.skippedAt;
-      if (!places.has(place)) {
-        places.add(detachString(place));
-        if (!this.skippedAt.has(place)) this.onFailure?.(place);
+      const location = normalizeLocation(line.slice(Math.max(0, report.index - 220), report.index));
+      const locations = report[1] === 'Failure' ? this.failedAt : this.skippedAt;
+      if (!locations.has(location)) {
+        locations.add(detachString(location));
+        if (!this.skippedAt.has(location)) this.onFailure?.(location);
       }
     }
     const failed = FAILED_CASE.exec(line)?.[1];

@@ -4,7 +4,7 @@ import { Worker } from 'node:worker_threads';
 import { describeError } from '../../base/errors.js';
 import { packageRoot } from '../../base/package.js';
 import { spareDescriptors } from '../../linux/sockets.js';
-import type { Notice, ReceiverRequest, Sender } from './receiver.js';
+import type { ReceiverMessage, ReceiverRequest, Sender } from './receiver.js';
 
 export interface Port {
   /** The value for GTEST_STREAM_RESULT_TO. */
@@ -23,7 +23,7 @@ const RESERVED_DESCRIPTORS = 64;
 /** Counting the open descriptors takes long when there are many, so one count serves for so many ports. */
 const PORTS_PER_COUNT = 16;
 
-const handlers = new Map<number, (notice: Notice) => void>();
+const handlers = new Map<number, (message: ReceiverMessage) => void>();
 let worker: Worker | undefined;
 let failure: string | undefined;
 let lastId = 0;
@@ -50,18 +50,18 @@ export async function openPort(listener: PortListener): Promise<Port | string> {
 let awaited = 0;
 
 /** The thread keeps this process alive only while an answer is due. */
-async function ask(order: ReceiverRequest, listener: PortListener): Promise<Notice> {
-  const { id } = order;
+async function ask(request: ReceiverRequest, listener: PortListener): Promise<ReceiverMessage> {
+  const { id } = request;
   const thread = startThread();
   if (!thread) return { id, kind: 'refused', reason: failure ?? '' };
   if (awaited++ === 0) thread.ref();
-  const answer = await new Promise<Notice>((resolve) => {
-    handlers.set(id, (notice) => {
-      if (notice.kind === 'text') listener.text(notice.number, notice.text);
-      else if (notice.kind === 'sender') listener.sender(notice.sender);
-      else resolve(notice);
+  const answer = await new Promise<ReceiverMessage>((resolve) => {
+    handlers.set(id, (message) => {
+      if (message.kind === 'text') listener.text(message.number, message.text);
+      else if (message.kind === 'sender') listener.sender(message.sender);
+      else resolve(message);
     });
-    thread.postMessage(order);
+    thread.postMessage(request);
   });
   if (--awaited === 0) thread.unref();
   return answer;
@@ -79,7 +79,7 @@ function startThread(): Worker | undefined {
         // It keeps nothing, and would fill the default of 48 MB with garbage.
         resourceLimits: { maxYoungGenerationSizeMb: 4 },
       })
-        .on('message', (notice: Notice) => handlers.get(notice.id)?.(notice))
+        .on('message', (message: ReceiverMessage) => handlers.get(message.id)?.(message))
         .on('error', fail);
   } catch (error) {
     fail(error);

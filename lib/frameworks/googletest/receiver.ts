@@ -22,7 +22,7 @@ export interface Sender {
   isChild?: boolean;
 }
 
-export type Notice = { id: number } & (
+export type ReceiverMessage = { id: number } & (
   | { kind: 'listening'; port: number }
   | { kind: 'refused'; reason: string }
   | { kind: 'sender'; sender: Sender }
@@ -35,15 +35,15 @@ const GREETING = 'gtest_streaming_protocol_version=';
 /** The child of a death test connects too, but never sends this. */
 const FIRST_EVENT = 'event=TestProgramStart\n';
 const MOST_HELD_CHARACTERS = 64 * 1024;
-const MOST_STRANGERS = 8;
+const MOST_OTHER_USERS_SOCKETS = 8;
 const QUIET_MS = 50;
 const LONGEST_CLOSE_MS = 5000;
 
-const post = (notice: Notice): void => parentPort?.postMessage(notice);
+const post = (message: ReceiverMessage): void => parentPort?.postMessage(message);
 
 class PortState {
   private readonly server = createServer((socket) => this.accept(socket));
-  private readonly strangers = new Set<Socket>();
+  private readonly otherUsersSockets = new Set<Socket>();
   private readonly sockets = new Set<Socket>();
   private readonly senders = new Map<string, number>();
   private port = 0;
@@ -72,15 +72,15 @@ class PortState {
       await nextTurn();
     }
     this.server.close();
-    for (const socket of [...this.sockets, ...this.strangers]) socket.destroy();
+    for (const socket of [...this.sockets, ...this.otherUsersSockets]) socket.destroy();
     post({ id: this.id, kind: 'closed', greetings: this.greetings });
   }
 
   private accept(socket: Socket): void {
     const clients = listClients(this.port);
     const client = clients.get(socket.remotePort ?? 0);
-    const isStranger = client !== undefined && client.uid !== process.geteuid?.();
-    const group = isStranger ? this.strangers : this.sockets;
+    const isOtherUser = client !== undefined && client.uid !== process.geteuid?.();
+    const group = isOtherUser ? this.otherUsersSockets : this.sockets;
     group.add(socket);
     socket.on('error', () => socket.destroy());
     socket.on('close', () => {
@@ -88,8 +88,8 @@ class PortState {
       if (this.sockets.size === 0) this.onAllClosed?.();
     });
     // A test may switch to another user. Hanging up would kill it with SIGPIPE.
-    if (isStranger) {
-      if (group.size > MOST_STRANGERS) socket.destroy();
+    if (isOtherUser) {
+      if (group.size > MOST_OTHER_USERS_SOCKETS) socket.destroy();
       else socket.resume();
       return;
     }
@@ -113,7 +113,7 @@ class PortState {
         post({ id: this.id, kind: 'sender', sender });
       }
       if (wanted) post({ id: this.id, kind: 'text', number, text });
-      restSoon();
+      throttleReads();
     });
   }
 
@@ -130,18 +130,18 @@ class PortState {
   }
 }
 
-const alarm = new Int32Array(new SharedArrayBuffer(4));
-let lastRest = 0;
-let restIsDue = false;
+const sleepCell = new Int32Array(new SharedArrayBuffer(4));
+let lastThrottle = 0;
+let throttleIsDue = false;
 
 /** GoogleTest writes each event by itself. In a flood, a pause of 1 ms turns hundreds of messages into one. */
-function restSoon(): void {
-  if (restIsDue) return;
-  restIsDue = true;
+function throttleReads(): void {
+  if (throttleIsDue) return;
+  throttleIsDue = true;
   setImmediate(() => {
-    restIsDue = false;
-    if (performance.now() - lastRest < 0.5) Atomics.wait(alarm, 0, 0, 1);
-    lastRest = performance.now();
+    throttleIsDue = false;
+    if (performance.now() - lastThrottle < 0.5) Atomics.wait(sleepCell, 0, 0, 1);
+    lastThrottle = performance.now();
   });
 }
 

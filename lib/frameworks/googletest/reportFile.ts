@@ -16,13 +16,13 @@ export const REPORT_NOTICES = {
 };
 
 /** `ofPart` is the context of a process that runs only some of the cases. */
-export function reportIs(
+export function chooseReportHandling(
   takesFlags: boolean,
   { owesFiles }: TestCommand,
   { reportBy, report }: GoogleTestSettings,
-  ofPart: LaunchContext | undefined,
+  partialContext: LaunchContext | undefined,
 ): keyof typeof REPORT_NOTICES | undefined {
-  const { followUp, cores } = ofPart ?? {};
+  const { followUp, cores } = partialContext ?? {};
   // A device such as /dev/stdout loses nothing.
   if (!reportBy || !(followUp === true || cores !== undefined) || report.includes(':/dev/')) return undefined;
   const canMove = report !== '' && (takesFlags || reportBy === 'variable');
@@ -30,7 +30,11 @@ export function reportIs(
 }
 
 /** The value of --gtest_output for a file of the selection's own, beside the one that the test asks for. */
-export function reportFor(selection: CaseSelection, { report }: GoogleTestSettings, program: string): string {
+export function renameReport(
+  selection: CaseSelection,
+  { report }: GoogleTestSettings,
+  program: string,
+): string {
   const part =
     selection.kind === 'slice'
       ? `slice-${selection.slice.index + 1}-of-${selection.slice.total}`

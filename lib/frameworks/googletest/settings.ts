@@ -58,7 +58,7 @@ export function readGoogleTestSettings({
   // A flag inside the text for a shell is no word of its own.
   const mentions = (text: string): boolean => command.some((word) => word.includes(text) && !FLAG.test(word));
   const sets = (name: string): boolean => mentions(`${name}=`) || name in ownVariables(test, env);
-  const meansOf = (...names: string[]): SettingSource | undefined => {
+  const findSettingSource = (...names: string[]): SettingSource | undefined => {
     const asVariables = names.map((name) => `GTEST_${name.toUpperCase()}`);
     if (names.some((name) => mentions(`--gtest_${name}`))) return 'text';
     if (asVariables.some((name) => mentions(`${name}=`) || name in assigned)) return 'text';
@@ -78,11 +78,11 @@ export function readGoogleTestSettings({
       mentions('--gtest_fail_fast'),
     runsNoCases:
       isOn('list_tests') || mentions('--gtest_list_tests') || words.some((word) => HELP.test(word)),
-    reportBy: value('output') === '' ? undefined : meansOf('output'),
+    reportBy: value('output') === '' ? undefined : findSettingSource('output'),
     report: value('output') ?? '',
     streams: flags.has('stream_result_to') || sets('GTEST_STREAM_RESULT_TO'),
-    slicesBy: meansOf('total_shards', 'shard_index'),
-    refusesEmptyBy: meansOf('fail_if_no_test_selected'),
+    slicesBy: findSettingSource('total_shards', 'shard_index'),
+    refusesEmptyBy: findSettingSource('fail_if_no_test_selected'),
     slice: total > 1 && index >= 0 ? { index, total } : undefined,
     sets,
   };

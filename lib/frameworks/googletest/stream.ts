@@ -8,7 +8,7 @@ import { FailFast } from './failFast.js';
 import { type Output, normalizeLocation } from './output.js';
 import {
   type CaseMessages,
-  type SuiteRun,
+  type SuiteState,
   type Undecided,
   UndecidedCases,
   soundsFailed,
@@ -17,7 +17,7 @@ import {
 /** The message of a case goes into the record, so it is cut. The log has all of it. */
 export const LONGEST_MESSAGE = 8000;
 const LONGEST_EVENT = 64 * 1024;
-const MOST_PLACES = 100;
+const MOST_LOCATIONS = 100;
 
 const CASE_START = 'event=TestStart&name=';
 const CASE_END = 'event=TestEnd&passed=';
@@ -29,15 +29,15 @@ export class Stream {
   readonly undecided: UndecidedCases;
   readonly failFast: FailFast;
   /** --gtest_repeat makes several. */
-  readonly rounds = { begun: 0, ended: 0 };
+  readonly iterations = { begun: 0, ended: 0 };
   started = 0;
   complete = false;
   private running?: CaseId;
-  private startedInRound = 0;
+  private startedInIteration = 0;
   private startedBeforeSuite = 0;
   private suiteName = '';
-  private suite: SuiteRun = { undecided: new Set(), hasCulprit: false };
-  private reports?: CaseMessages;
+  private suite: SuiteState = { undecided: new Set(), hasKnownFailure: false };
+  private messages?: CaseMessages;
   /** What was reported outside cases, until the end of the suite or round shows whether it was a failure. */
   private outside: { suite?: CaseMessages; program?: CaseMessages } = {};
   private failureOutside?: Pick<CaseMessages, 'text' | 'casesBefore'>;
@@ -87,8 +87,8 @@ export class Stream {
     'progress' | 'running' | 'suite' | 'failureOutsideCases' | 'casesBeforeFailure' | 'failedSuite'
   > {
     const unsettled = [this.outside.suite, this.complete ? undefined : this.outside.program];
-    const failure = this.failureOutside ?? unsettled.find((reports) => reports?.soundsFailed);
-    const running = this.running && { ...this.running, message: this.reports?.text };
+    const failure = this.failureOutside ?? unsettled.find((messages) => messages?.soundsFailed);
+    const running = this.running && { ...this.running, message: this.messages?.text };
     const inSetUp = this.started === this.startedBeforeSuite;
     const suite = running || this.suiteName === '' ? undefined : { name: this.suiteName, inSetUp };
     return {
@@ -107,17 +107,17 @@ export class Stream {
     if (this.failFast.cutOff) return 'between-cases';
     if (this.complete) return 'complete';
     if (this.started === 0) return 'before-first-case';
-    const isThrough = this.rounds.ended === this.rounds.begun || this.startedInRound === announced;
-    return isThrough ? 'after-last-case' : 'between-cases';
+    const ranAll = this.iterations.ended === this.iterations.begun || this.startedInIteration === announced;
+    return ranAll ? 'after-last-case' : 'between-cases';
   }
 
   private startCase(ownName: string): void {
-    const position = this.slice && this.slice.index + this.startedInRound * this.slice.total;
+    const position = this.slice && this.slice.index + this.startedInIteration * this.slice.total;
     // Unlike a template, this copies, so a name does not keep its whole chunk of events in memory.
     this.running = { name: [this.suiteName, ownName].join('.'), position };
-    this.reports = undefined;
+    this.messages = undefined;
     this.started++;
-    this.startedInRound++;
+    this.startedInIteration++;
     this.failFast.start(this.running);
   }
 
@@ -134,17 +134,17 @@ export class Stream {
       this.finish({ name, position, status: 'passed', seconds, first });
       return;
     }
-    const reports = this.reports ?? noReports(this.started);
+    const messages = this.messages ?? noMessages(this.started);
     // A suite's set-up that skips its cases has the reason.
-    const message = ((reports.isWordless ? this.outside.suite : undefined) ?? reports).text || undefined;
-    const entry = { name, position, seconds, first, message, reports, suite };
+    const message = ((messages.isEmpty ? this.outside.suite : undefined) ?? messages).text || undefined;
+    const entry = { name, position, seconds, first, message, messages, suite };
     if (!this.failFast.holds(entry)) this.decide(entry);
   }
 
   private decide(entry: Undecided): void {
-    const { name, position, message, reports } = entry;
+    const { name, position, message, messages } = entry;
     if (!this.undecided.add(entry))
-      this.listener.ended?.({ name, position }, reports.soundsFailed ? undefined : message);
+      this.listener.ended?.({ name, position }, messages.soundsFailed ? undefined : message);
   }
 
   private finish(result: CaseResult): void {
@@ -158,13 +158,13 @@ export class Stream {
     if (event === 'TestCaseStart') {
       this.suiteName = rest.slice('name='.length);
       this.startedBeforeSuite = this.started;
-      this.suite = { undecided: new Set(), hasCulprit: false };
+      this.suite = { undecided: new Set(), hasKnownFailure: false };
     } else if (event === 'TestCaseEnd') this.endSuite(passed);
     else if (event === 'TestIterationStart') {
-      this.rounds.begun++;
-      this.startedInRound = 0;
+      this.iterations.begun++;
+      this.startedInIteration = 0;
     } else if (event === 'TestIterationEnd') {
-      this.rounds.ended++;
+      this.iterations.ended++;
       this.failFast.end();
       const { program } = this.outside;
       // A global set-up that skips lets no case fail, so beside a failure any such report is one too.
@@ -174,14 +174,14 @@ export class Stream {
   }
 
   private endSuite(passed: boolean): void {
-    const reports = this.outside.suite;
-    if (!passed && reports) {
+    const messages = this.outside.suite;
+    if (!passed && messages) {
       if (!this.failureOutside) this.failedSuite = this.suiteName;
       this.failureOutside ??= {
-        ...reports,
-        text: `in the set-up or tear-down of ${this.suiteName}: ${reports.text}`,
+        ...messages,
+        text: `in the set-up or tear-down of ${this.suiteName}: ${messages.text}`,
       };
-      this.suite.hasCulprit = true;
+      this.suite.hasKnownFailure = true;
     }
     this.outside.suite = undefined;
     this.suiteName = '';
@@ -191,16 +191,16 @@ export class Stream {
 
   private addReport(fields: string): void {
     if (fields !== this.lastReport?.fields) this.lastReport = parseReport(fields);
-    const { words, place, isSuccess, isWordless, isFailure } = this.lastReport;
+    const { words, location, isSuccess, isEmpty, isFailure } = this.lastReport;
     if (isSuccess) return;
-    const fresh = noReports(this.started);
-    const reports: CaseMessages = this.running
-      ? (this.reports ??= fresh)
+    const fresh = noMessages(this.started);
+    const messages: CaseMessages = this.running
+      ? (this.messages ??= fresh)
       : (this.outside[this.suiteName === '' ? 'program' : 'suite'] ??= fresh);
-    reports.isWordless &&= isWordless;
-    reports.soundsFailed ||= isFailure;
-    if (reports.places.length < MOST_PLACES) reports.places.push(place);
-    reports.text = truncate(reports.text === '' ? words : `${reports.text}\n${words}`, LONGEST_MESSAGE);
+    messages.isEmpty &&= isEmpty;
+    messages.soundsFailed ||= isFailure;
+    if (messages.locations.length < MOST_LOCATIONS) messages.locations.push(location);
+    messages.text = truncate(messages.text === '' ? words : `${messages.text}\n${words}`, LONGEST_MESSAGE);
   }
 }
 
@@ -208,10 +208,10 @@ export class Stream {
 interface PartResult {
   fields: string;
   words: string;
-  place: string;
+  location: string;
   /** SUCCEED() sends a report too. */
   isSuccess: boolean;
-  isWordless: boolean;
+  isEmpty: boolean;
   /** By its words. */
   isFailure: boolean;
 }
@@ -220,19 +220,19 @@ function parseReport(fields: string): PartResult {
   const [, file = '', line = '', encoded = ''] =
     /^file=([^&]*)&line=(-?\d+)&message=(.*)$/s.exec(fields) ?? [];
   const message = unescapeField(encoded);
-  const place = file === '' ? '' : `${unescapeField(file)}:${line}`;
+  const location = file === '' ? '' : `${unescapeField(file)}:${line}`;
   return {
     fields,
-    words: [place, message.trim()].filter(Boolean).join(': '),
-    place: normalizeLocation(place),
+    words: [location, message.trim()].filter(Boolean).join(': '),
+    location: normalizeLocation(location),
     isSuccess: message.startsWith('Succeeded'),
-    isWordless: message === '',
+    isEmpty: message === '',
     isFailure: soundsFailed(message),
   };
 }
 
-function noReports(casesBefore: number): CaseMessages {
-  return { casesBefore, text: '', places: [], soundsFailed: false, isWordless: true };
+function noMessages(casesBefore: number): CaseMessages {
+  return { casesBefore, text: '', locations: [], soundsFailed: false, isEmpty: true };
 }
 
 /** GoogleTest escapes only these four. */

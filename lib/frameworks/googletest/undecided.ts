@@ -8,31 +8,31 @@ export interface CaseMessages {
   text: string;
   /** How many cases had started before the first of them. */
   casesBefore: number;
-  places: string[];
+  locations: string[];
   /** One of them is worded as GoogleTest words a failure. So could a skip be. */
   soundsFailed: boolean;
-  isWordless: boolean;
+  isEmpty: boolean;
 }
 
 /** What one run of a suite has shown. */
-export interface SuiteRun {
+export interface SuiteState {
   undecided: Set<Undecided>;
   /** Undefined until its end. */
   passed?: boolean;
   /** Something in it is known to have failed. */
-  hasCulprit: boolean;
+  hasKnownFailure: boolean;
 }
 
 export interface Undecided extends Omit<CaseResult, 'status'> {
-  reports: CaseMessages;
-  suite: SuiteRun;
+  messages: CaseMessages;
+  suite: SuiteState;
   /** The output has named it as failed. */
   isNamed?: boolean;
 }
 
 const FAILURE_WORDS =
   /^(Failed(\n|$)|Value of: |Expected( equality of these values)?:|The difference between |Death test: |(Unknown )?C\+\+ exception |Actual function call count |Mock function called |\s*Un(expected|interesting) mock function call)| evaluates to false, where\n/;
-const DOUBT = '\n(Nothing showed whether this was a failure or a skip, so it counts as a failure.)';
+const UNDECIDED_NOTE = '\n(Nothing showed whether this was a failure or a skip, so it counts as a failure.)';
 
 export function soundsFailed(message: string): boolean {
   return FAILURE_WORDS.test(message);
@@ -41,8 +41,8 @@ export function soundsFailed(message: string): boolean {
 /** Holds each case that did not pass until two signs agree, or until the end. */
 export class UndecidedCases {
   /** By their name, and if they sound failed by their places. Some printers name no case until the end. */
-  private readonly bySign = new Map<string, Undecided[]>();
-  private readonly suites = new Set<SuiteRun>();
+  private readonly byNameOrLocation = new Map<string, Undecided[]>();
+  private readonly suites = new Set<SuiteState>();
 
   constructor(
     private readonly output: Output,
@@ -51,37 +51,39 @@ export class UndecidedCases {
 
   /** False if it has to wait. */
   add(entry: Undecided): boolean {
-    const { places, soundsFailed } = entry.reports;
+    const { locations, soundsFailed } = entry.messages;
     const { failedNames, failedAt, skippedAt } = this.output;
-    const isKnownSkip = (place: string): boolean => skippedAt.has(place) && !failedAt.has(place);
-    const isKnownFailure = (place: string): boolean => failedAt.has(place) && !skippedAt.has(place);
+    const isKnownSkip = (location: string): boolean => skippedAt.has(location) && !failedAt.has(location);
+    const isKnownFailure = (location: string): boolean => failedAt.has(location) && !skippedAt.has(location);
     if (entry.suite.passed) this.settle(entry, 'skipped');
-    else if (soundsFailed && (places.some(isKnownFailure) || failedNames.has(entry.name)))
+    else if (soundsFailed && (locations.some(isKnownFailure) || failedNames.has(entry.name)))
       this.settle(entry, 'failed');
-    else if (!soundsFailed && places.length > 0 && places.every(isKnownSkip)) this.settle(entry, 'skipped');
+    else if (!soundsFailed && locations.length > 0 && locations.every(isKnownSkip))
+      this.settle(entry, 'skipped');
     else {
       entry.isNamed = failedNames.has(entry.name);
       this.suites.add(entry.suite);
       entry.suite.undecided.add(entry);
-      for (const sign of [entry.name, ...(soundsFailed ? places : [])]) addToGroup(this.bySign, sign, entry);
+      for (const nameOrLocation of [entry.name, ...(soundsFailed ? locations : [])])
+        addToGroup(this.byNameOrLocation, nameOrLocation, entry);
       return false;
     }
     return true;
   }
 
   /** `sign` is the name of a case, or the place of an assertion. */
-  printedAsFailed(sign: string): void {
-    if (this.bySign.size === 0) return;
-    for (const entry of this.bySign.get(sign) ?? []) {
-      if (!entry.reports.soundsFailed) entry.isNamed = true;
+  printedAsFailed(nameOrLocation: string): void {
+    if (this.byNameOrLocation.size === 0) return;
+    for (const entry of this.byNameOrLocation.get(nameOrLocation) ?? []) {
+      if (!entry.messages.soundsFailed) entry.isNamed = true;
       else if (entry.suite.undecided.has(entry)) this.settle(entry, 'failed');
     }
-    this.bySign.delete(sign);
+    this.byNameOrLocation.delete(nameOrLocation);
   }
 
-  endSuite(suite: SuiteRun, passed: boolean): void {
+  endSuite(suite: SuiteState, passed: boolean): void {
     suite.passed = passed;
-    const isAlone = suite.undecided.size === 1 && !suite.hasCulprit;
+    const isAlone = suite.undecided.size === 1 && !suite.hasKnownFailure;
     if (passed || isAlone)
       for (const entry of suite.undecided) this.settle(entry, passed ? 'skipped' : 'failed');
     if (suite.undecided.size === 0) this.suites.delete(suite);
@@ -92,18 +94,19 @@ export class UndecidedCases {
     const { failedAt, skippedAt } = this.output;
     for (const suite of this.suites) {
       for (const entry of suite.undecided) {
-        const { places, soundsFailed } = entry.reports;
-        const isPrintedSkip = places.length > 0 && places.every((place) => skippedAt.has(place));
-        const isPrintedFailure = places.some(
-          (place) => failedAt.has(place) && (soundsFailed || !skippedAt.has(place)),
+        const { locations, soundsFailed } = entry.messages;
+        const isPrintedSkip = locations.length > 0 && locations.every((location) => skippedAt.has(location));
+        const isPrintedFailure = locations.some(
+          (location) => failedAt.has(location) && (soundsFailed || !skippedAt.has(location)),
         );
         if (isPrintedFailure || entry.isNamed || (soundsFailed && !isPrintedSkip && !this.listedAll))
           this.settle(entry, 'failed');
       }
-      const isExplained = suite.passed !== false || suite.hasCulprit;
+      const isExplained = suite.passed !== false || suite.hasKnownFailure;
       for (const entry of suite.undecided) {
         if (printsFailures && isExplained) this.settle(entry, 'skipped');
-        else this.settle({ ...entry, message: `${entry.message ?? ''}${DOUBT}`.trimStart() }, 'failed');
+        else
+          this.settle({ ...entry, message: `${entry.message ?? ''}${UNDECIDED_NOTE}`.trimStart() }, 'failed');
       }
     }
     this.suites.clear();
@@ -119,8 +122,8 @@ export class UndecidedCases {
   private settle(entry: Undecided, status: 'failed' | 'skipped'): void {
     const { name, position, seconds, message, first, suite } = entry;
     suite.undecided.delete(entry);
-    this.bySign.delete(name);
-    if (status === 'failed') suite.hasCulprit = true;
+    this.byNameOrLocation.delete(name);
+    if (status === 'failed') suite.hasKnownFailure = true;
     this.settled({ name, position, status, seconds, message, first });
   }
 }

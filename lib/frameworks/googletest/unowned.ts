@@ -5,7 +5,7 @@ import type { CaseId } from '../../model/cases.js';
 import type { Output } from './output.js';
 import { Stream } from './stream.js';
 
-interface Traces {
+interface SenderEvidence {
   /** From the senders that are known to be this user's. */
   known: readonly Stream[];
   /** The last cases that those have started. */
@@ -30,7 +30,7 @@ export class UnownedEvents {
   }
 
   /** The numbers of the senders whose cases are the test's own. Undefined if that cannot be told. */
-  vouchedFor({ known, recent, output, hasRun, isDirect }: Traces): number[] | undefined {
+  vouchedFor({ known, recent, output, hasRun, isDirect }: SenderEvidence): number[] | undefined {
     const numbers = [...this.texts.keys()].sort((a, b) => a - b);
     if (numbers.length === 0 || (isDirect && known.length > 0) || agree(known, output)) return [];
     // The program that ran must have connected, so a lone sender is that program.
@@ -64,8 +64,8 @@ function agree(streams: readonly Stream[], { counter: { runs, cases } }: Output)
   const complete = streams.filter((stream) => stream.complete);
   return (
     streams.length > 0 &&
-    streams.every(({ rounds }) => rounds.begun > 0) &&
-    sum(streams, ({ rounds }) => rounds.begun) === Math.max(runs.begun, runs.counted) &&
+    streams.every(({ iterations }) => iterations.begun > 0) &&
+    sum(streams, ({ iterations }) => iterations.begun) === Math.max(runs.begun, runs.counted) &&
     sum(complete, ({ started }) => started) === (cases?.ran ?? 0) &&
     sum(complete, (stream) => stream.cases.passed) === (cases?.passed ?? 0)
   );

@@ -36,7 +36,7 @@ export class StreamObserver implements Observer {
   private readonly streams = new Map<number, Stream>();
   private readonly unowned = new UnownedEvents();
   private readonly recent = new Set<string>();
-  private hasExecuted = false;
+  private hasCalledExec = false;
   /** The senders whose cases are not the test's own. */
   private children = 0;
   private latest?: { inode: string; pid?: number; timer: NodeJS.Timeout };
@@ -45,8 +45,8 @@ export class StreamObserver implements Observer {
     private readonly expected: Expectation,
     private readonly listener: CaseListener,
   ) {
-    this.output.onFailure = (sign) => {
-      for (const stream of this.streams.values()) stream.undecided.printedAsFailed(sign);
+    this.output.onFailure = (nameOrLocation) => {
+      for (const stream of this.streams.values()) stream.undecided.printedAsFailed(nameOrLocation);
     };
   }
 
@@ -80,15 +80,15 @@ export class StreamObserver implements Observer {
     clearTimeout(this.latest?.timer);
     const { output, expected, unowned } = this;
     const known = [...this.streams.values()];
-    const vouched = unowned.vouchedFor({
+    const accepted = unowned.vouchedFor({
       known,
       recent: this.recent,
       output,
       hasRun,
       isDirect: expected.isDirect,
     });
-    for (const number of vouched ?? []) this.streams.set(number, unowned.replay(number, this.newStream()));
-    this.children += unowned.texts.size - (vouched?.length ?? 0);
+    for (const number of accepted ?? []) this.streams.set(number, unowned.replay(number, this.newStream()));
+    this.children += unowned.texts.size - (accepted?.length ?? 0);
     const streams = [...this.streams].sort(([a], [b]) => a - b).map(([, stream]) => stream);
     for (const stream of streams) stream.settle(output.hasPrinter || expected.isBrief);
     // Of processes that were gone before we looked, nothing shows which started which.
@@ -101,7 +101,7 @@ export class StreamObserver implements Observer {
         ...countOnly(output, 'GoogleTest aborted when it could not send its events'),
         disturbed: true,
       };
-    if (!vouched)
+    if (!accepted)
       return countOnly(output, 'its processes ended too quickly to tell their events from another user’s');
     const last = streams.at(-1);
     if (!last) return countOnly(output, 'no GoogleTest program sent events');
@@ -113,10 +113,13 @@ export class StreamObserver implements Observer {
   private whyUnobserved(streams: readonly Stream[], last: Stream): string | undefined {
     const { runs, cases, announced } = this.output.counter;
     // A case can close every descriptor. The output then shows the one run that it announced coming to its end.
-    if (last.rounds.ended === 0 && this.children === 0 && runs.begun === 1 && cases?.ran === announced)
+    if (last.iterations.ended === 0 && this.children === 0 && runs.begun === 1 && cases?.ran === announced)
       return 'its events broke off before its end';
     if (this.expected.isDirect) return undefined;
-    if (Math.max(runs.begun, runs.counted) > sum(streams, ({ rounds }) => rounds.begun) + this.children)
+    if (
+      Math.max(runs.begun, runs.counted) >
+      sum(streams, ({ iterations }) => iterations.begun) + this.children
+    )
       return 'some of its GoogleTest programs sent no events';
     // Such a script checks the programs that it starts, and may well expect them to fail or die.
     if (!this.expected.isBrief && !this.output.hasPrinter && streams.length > 1)
@@ -126,7 +129,7 @@ export class StreamObserver implements Observer {
 
   /** The output may also hold the failures of children that the cases start on purpose, so only the events count. */
   private describe(streams: readonly Stream[], last: Stream): FrameworkReport {
-    const severalRuns = streams.length > 1 || last.rounds.begun > 1 || this.hasExecuted;
+    const severalRuns = streams.length > 1 || last.iterations.begun > 1 || this.hasCalledExec;
     const { counter } = this.output;
     const total = (kind: keyof Cases): number => sum(streams, ({ cases }) => cases[kind]);
     const cases = {
@@ -140,7 +143,7 @@ export class StreamObserver implements Observer {
     const stated = (counter.announced ?? 0) >= last.started ? counter.announced : undefined;
     const announced = severalRuns
       ? undefined
-      : last.rounds.ended > 0
+      : last.iterations.ended > 0
         ? Math.max(cases.ran, last.started)
         : stated;
     return {
@@ -154,7 +157,7 @@ export class StreamObserver implements Observer {
         .find(Boolean),
       severalRuns: severalRuns || undefined,
       leftRunOpen:
-        this.hasExecuted ||
+        this.hasCalledExec ||
         streams.some((stream) => stream !== last && stream.describe(undefined).progress !== 'complete'),
       skippedWhole: last.skippedWhole,
     };
@@ -172,7 +175,7 @@ export class StreamObserver implements Observer {
     if (replaces !== undefined) {
       this.streams.get(replaces)?.settle(this.output.hasPrinter);
       this.streams.delete(replaces);
-      this.hasExecuted = true;
+      this.hasCalledExec = true;
       this.children++;
     }
     this.streams.set(number, this.newStream());

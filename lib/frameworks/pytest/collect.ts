@@ -24,9 +24,9 @@ export async function collect(collection: Collection, supervisor: Supervisor): P
     if (event.event === 'listing') found.listing = event;
     else if (event.event === 'error') found.errors.push(event.message);
   });
-  const orders = { events: events.path, lists: true, noReport: true };
+  const options = { events: events.path, lists: true, noReport: true };
   const more = ['--collect-only', '-qq', '-o', `cache_dir=${supervisor.makeScratch('pytest-cache')}`];
-  const { command = [], variables } = launchWithPlugin(collection, orders, supervisor, more);
+  const { command = [], variables } = launchWithPlugin(collection, options, supervisor, more);
   const [file = '', ...args] = command;
   const env = { ...collection.env, ...variables, PYTHONDONTWRITEBYTECODE: '1' };
   const bounds = { seconds, bytes: 256 * 1024 * 1024 };
@@ -56,18 +56,19 @@ export interface GroupedCase {
 const remembered = new Map<string, readonly GroupedCase[]>();
 
 /** ctest turns the program's name into a path. */
-const keyOf = (cwd: string, words: readonly string[]): string => JSON.stringify([cwd, ...words.slice(1)]);
+const commandKey = (cwd: string, words: readonly string[]): string =>
+  JSON.stringify([cwd, ...words.slice(1)]);
 
 /** Spares a command that was written from a collection the start of Python that would list its cases. */
 export function rememberCases(cwd: string, words: readonly string[], cases: readonly GroupedCase[]): void {
-  remembered.set(keyOf(cwd, words), cases);
+  remembered.set(commandKey(cwd, words), cases);
 }
 
 export async function listCases(
   collection: Collection,
   supervisor: Supervisor,
 ): Promise<readonly GroupedCase[]> {
-  const known = remembered.get(keyOf(collection.cwd, collection.words));
+  const known = remembered.get(commandKey(collection.cwd, collection.words));
   if (known) return known;
   const { names, groups } = await collect(collection, supervisor);
   return names.map((name, index) => ({ name, group: groups[index] ?? name }));

@@ -18,14 +18,14 @@ const RUNS_NO_CASE =
   /^(-h|--help|-V+|--version|--co|--collect-?only|--markers|--fixtures(-per-test)?|--funcargs|--setup-(only|plan)|--cache-show(=.*)?)$/;
 
 export function parseCommand(words: readonly string[]): PytestCommand | undefined {
-  const length = lengthOfStart(words);
+  const length = countStartWords(words);
   if (length === undefined) return undefined;
   const [start, args] = [words.slice(0, length), words.slice(length)];
   if (args.some((word) => RUNS_NO_CASE.test(word))) return undefined;
   return { start, args, isolated: start.some((word) => /^-(?![WX])[a-zA-Z]*[EI]/.test(word)) };
 }
 
-function lengthOfStart([program = '', ...rest]: readonly string[]): number | undefined {
+function countStartWords([program = '', ...rest]: readonly string[]): number | undefined {
   if (PYTEST.test(basename(program))) return 1;
   if (!PYTHON.test(basename(program))) return undefined;
   const options = skipOptions(rest, PYTHON_OPTIONS);

@@ -21,11 +21,11 @@ import { Tracker } from './tracker.js';
 export const pytest: Framework = {
   key: 'pytest',
   recognises: ({ words }) => parseCommand(words) !== undefined,
-  program: programOf,
+  program: createPytestProgram,
   readSummary: () => new PytestSummary('any'),
 };
 
-function programOf(subject: TestCommand): Program {
+function createPytestProgram(subject: TestCommand): Program {
   const { test, command, words, assigned } = subject;
   const parsed = parseCommand(words);
   // A driver script passes the plugin on, but may run all its cases when it is asked to list them.
@@ -42,7 +42,7 @@ function programOf(subject: TestCommand): Program {
   const launch = (
     selection: CaseSelection | undefined,
     context: LaunchContext,
-    orders: PluginOptions,
+    options: PluginOptions,
   ): Launch => {
     if (parsed?.isolated) return { variables: {} };
     const { supervisor, followUp, cores = Infinity } = context;
@@ -52,7 +52,7 @@ function programOf(subject: TestCommand): Program {
     const workers = most === Infinity ? undefined : Math.max(1, most);
     const launched = launchWithPlugin(
       invocation(context),
-      { ...orders, names, noReport, workers },
+      { ...options, names, noReport, workers },
       supervisor,
     );
     return { ...launched, variables: { ...launched.variables, ...seeding } };

@@ -52,7 +52,7 @@ const pluginFolder = memoize((supervisor: Supervisor): string => {
 });
 
 /** Suites keep the locks for a GPU beside pytest's temporary folders, where they must not hold up another lane. */
-function tempRootOf(env: Environment): Record<string, string> {
+function makeTempRoot(env: Environment): Record<string, string> {
   const roots = env[TEMP_ROOTS];
   if (roots === undefined || env.PYTEST_DEBUG_TEMPROOT) return {};
   const root = join(roots, `gpu-${(env.ROCR_VISIBLE_DEVICES ?? 'all').replace(/\W/g, '-').slice(0, 40)}`);
@@ -68,7 +68,7 @@ export function hashSeed(env: Environment, seed: number): Environment {
 /** `more` holds further arguments for pytest. */
 export function launchWithPlugin(
   { command, words, assigned, env }: PytestInvocation,
-  orders: PluginOptions,
+  options: PluginOptions,
   supervisor: Supervisor,
   more: readonly string[] = [],
 ): Launch {
@@ -76,8 +76,8 @@ export function launchWithPlugin(
   const seen = { ...env, ...assigned };
   const PYTHONPATH = seen.PYTHONPATH ? `${seen.PYTHONPATH}:${folder}` : folder;
   const variables = {
-    ROCM_CTEST_PYTEST: JSON.stringify({ ...orders, pluginFolder: folder }),
-    ...tempRootOf(seen),
+    ROCM_CTEST_PYTEST: JSON.stringify({ ...options, pluginFolder: folder }),
+    ...makeTempRoot(seen),
   };
   const pytest = parseCommand(words);
   const loadsNoPlugins =

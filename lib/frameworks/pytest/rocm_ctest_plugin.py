@@ -17,16 +17,16 @@ LONGEST_MESSAGE = 4000
 APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT
 
 
-def take_orders():
+def take_options():
     """Also puts the environment back as the test had it, so that a pytest that a case starts is left alone."""
     text = os.environ.pop("ROCM_CTEST_PYTEST", None)
     if text is None:
         return None
-    orders = json.loads(text)
-    others = [part for part in os.environ.pop("PYTHONPATH", "").split(":") if part != orders["pluginFolder"]]
+    options = json.loads(text)
+    others = [part for part in os.environ.pop("PYTHONPATH", "").split(":") if part != options["pluginFolder"]]
     if others:
         os.environ["PYTHONPATH"] = ":".join(others)
-    return orders
+    return options
 
 
 class Events(object):
@@ -53,13 +53,13 @@ class Events(object):
             pass  # The next event tries again.
 
 
-def name_of(nodeid):
+def case_name(nodeid):
     """Without the "@group" that xdist's --dist loadgroup adds, which no listing shows."""
     at = nodeid.rfind("@")
     return nodeid[:at] if at > max(nodeid.rfind("]"), nodeid.rfind("::")) >= 0 else nodeid
 
 
-def group_of(item):
+def fixture_group(item):
     """The module or class whose fixtures the case shares with others, or None."""
     definitions = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {})
     scopes = set(overrides[-1].scope for overrides in definitions.values() if overrides)
@@ -69,12 +69,12 @@ def group_of(item):
     return "::".join(parts[:2]) if "class" in scopes and len(parts) > 2 else None
 
 
-def skip_markers_of(item):
+def skip_markers(item):
     markers = item.iter_markers() if hasattr(item, "iter_markers") else []
     return [marker.name for marker in markers if marker.name.startswith("skip-")]
 
 
-def headline_of(crash):
+def crash_headline(crash):
     """The first line of the exception. Failed assertions all have one type, so they also get their place."""
     line = re.sub(r"^assert ", "AssertionError: assert ", crash.message[:LONGEST_MESSAGE].split("\n")[0])
     if not re.match(r"(AssertionError|Failed)\b", line):
@@ -98,7 +98,7 @@ def describe_failure(report):
         return traceback[-LONGEST_MESSAGE:]
     phase = {"setup": "In set-up: ", "teardown": "In tear-down: "}.get(getattr(report, "when", None), "")
     # pytest prints tracebacks only at its end, so after a crash this is the only copy.
-    words = u"%s%s\n%s" % (phase, headline_of(crash), from_failing_line(traceback))
+    words = u"%s%s\n%s" % (phase, crash_headline(crash), from_failing_line(traceback))
     # What the case printed may be all that shows a fault of the GPU.
     for title, text in getattr(report, "sections", []):
         if title.startswith("Captured std") and text.strip():
@@ -122,11 +122,11 @@ class Selector(object):
         yield  # The test's own hooks and filters come first, and see every case.
         with open(self.path, "rb") as file:
             names = set(json.loads(file.read().decode("utf-8")))
-        config.hook.pytest_deselected(items=[item for item in items if name_of(item.nodeid) not in names])
-        items[:] = [item for item in items if name_of(item.nodeid) in names]
+        config.hook.pytest_deselected(items=[item for item in items if case_name(item.nodeid) not in names])
+        items[:] = [item for item in items if case_name(item.nodeid) in names]
 
 
-class Witness(object):
+class WorkerHooks(object):
     """Adds what no report shows. It runs in the process that runs the cases, which under xdist is a worker."""
 
     def __init__(self, events):
@@ -139,15 +139,15 @@ class Witness(object):
         plugin = sys.modules.get("pytest_timeout")
         for name in ("timeout_sigalrm", "timeout_timer"):
             if hasattr(plugin, name):
-                setattr(plugin, name, self.telling_timeout(getattr(plugin, name)))
+                setattr(plugin, name, self.wrap_timeout_handler(getattr(plugin, name)))
 
-    def telling_timeout(self, expire):
-        def tell(item, *args, **keywords):
+    def wrap_timeout_handler(self, expire):
+        def report_timeout(item, *args, **keywords):
             __tracebackhide__ = True
-            self.events.send("timedOut", name=name_of(item.nodeid))
+            self.events.send("timedOut", name=case_name(item.nodeid))
             return expire(item, *args, **keywords)
 
-        return tell
+        return report_timeout
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef):
@@ -231,9 +231,9 @@ class Reporter(object):
             return
         self.events.send(
             "listing",
-            names=[name_of(item.nodeid) for item in session.items],
-            groups=[group_of(item) for item in session.items],
-            skipMarkers=[skip_markers_of(item) for item in session.items],
+            names=[case_name(item.nodeid) for item in session.items],
+            groups=[fixture_group(item) for item in session.items],
+            skipMarkers=[skip_markers(item) for item in session.items],
             skippedFiles=self.skipped_files,
             paths=[str(path) for path in config.args],
             configFile=str(getattr(config, "inipath", None) or getattr(config, "inifile", None) or ""),
@@ -251,10 +251,10 @@ class Reporter(object):
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logstart(self, nodeid):
-        self.events.send("started", name=name_of(nodeid))
+        self.events.send("started", name=case_name(nodeid))
 
     def pytest_runtest_logreport(self, report):
-        name = name_of(report.nodeid)
+        name = case_name(report.nodeid)
         if report.outcome == "rerun":  # pytest-rerunfailures starts the case again, also after a worker's crash.
             self.results[name] = {"status": None, "seconds": 0, "earlier": describe_failure(report)}
             return
@@ -301,16 +301,16 @@ class Reporter(object):
             write(2, b"\nrocm-ctest could not record the cases of this run.\n")
 
 
-ORDERS = take_orders() or {}
-EVENTS = Events(ORDERS.get("events"))
+OPTIONS = take_options() or {}
+EVENTS = Events(OPTIONS.get("events"))
 EVENTS.send("loaded")
-runs_in_progress = []
+active_configs = []
 
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_cmdline_main(config):
     """A wrapper comes before xdist's own hook, which works out the number of workers."""
-    most = None if runs_in_progress else ORDERS.get("workers")
+    most = None if active_configs else OPTIONS.get("workers")
     if most and hasattr(config.option, "maxprocesses"):
         config.option.maxprocesses = min(most, config.option.maxprocesses or most)
     yield
@@ -318,28 +318,28 @@ def pytest_cmdline_main(config):
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_configure_node(node):
-    if node.config is runs_in_progress[0]:
-        node.workerinput["rocm_ctest"] = dict(ORDERS, run=EVENTS.run)
+    if node.config is active_configs[0]:
+        node.workerinput["rocm_ctest"] = dict(OPTIONS, run=EVENTS.run)
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config):
     # A run inside another is none of our business: a case has called pytest.main().
-    orders = {} if runs_in_progress else ORDERS
-    runs_in_progress.append(config)
-    config.add_cleanup(runs_in_progress.pop)
+    options = {} if active_configs else OPTIONS
+    active_configs.append(config)
+    config.add_cleanup(active_configs.pop)
     manager = config.pluginmanager
     # The test's patterns must see the same header as without this plugin.
     listed = getattr(manager, "_plugin_distinfo", [])
     listed[:] = [pair for pair in listed if getattr(pair[0], "__name__", None) != __name__]
-    shared = orders or getattr(config, "workerinput", {}).get("rocm_ctest", {})
+    shared = options or getattr(config, "workerinput", {}).get("rocm_ctest", {})
     if shared.get("names"):
         manager.register(Selector(shared["names"]))
     if shared.get("events"):
-        manager.register(Witness(EVENTS if orders else Events(shared["events"], shared["run"])))
-    if orders.get("noReport"):
+        manager.register(WorkerHooks(EVENTS if options else Events(shared["events"], shared["run"])))
+    if options.get("noReport"):
         config.option.xmlpath = None
-    if orders:
+    if options:
         EVENTS.send("began")
         setup_only = config.getoption("setuponly", False) or config.getoption("setupplan", False)
-        manager.register(Reporter(EVENTS, orders.get("lists"), setup_only))
+        manager.register(Reporter(EVENTS, options.get("lists"), setup_only))

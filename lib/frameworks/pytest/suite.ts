@@ -40,7 +40,7 @@ export interface PytestSuite {
 }
 
 /** One folder for all suites of a run, since their tests meet on the same lanes. */
-const tempRootsOf = memoize((supervisor: Supervisor) => supervisor.makeScratch('pytest-temp'));
+const getTempRoots = memoize((supervisor: Supervisor) => supervisor.makeScratch('pytest-temp'));
 
 export async function collectSuite(request: SuiteRequest, supervisor: Supervisor): Promise<PytestSuite> {
   const { subject, folder, paths, args, seconds } = request;
@@ -76,7 +76,7 @@ export async function collectSuite(request: SuiteRequest, supervisor: Supervisor
     skippedFiles: listing.skippedFiles,
     environment: [
       `PYTEST_ADDOPTS=${env.PYTEST_ADDOPTS ?? ''} -o ${cache}`,
-      `${TEMP_ROOTS}=${tempRootsOf(supervisor)}`,
+      `${TEMP_ROOTS}=${getTempRoots(supervisor)}`,
     ],
     commandFor(targets, own, skipMarker) {
       const words = [

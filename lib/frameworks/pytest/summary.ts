@@ -44,7 +44,7 @@ export class PytestSummary implements SummaryReader, LineReader {
   private seen = false;
 
   /** In a test that is one pytest, any earlier counts are those of a child that a case started. */
-  constructor(private readonly runs: 'one' | 'any') {}
+  constructor(private readonly sessions: 'one' | 'any') {}
 
   feed(bytes: Buffer): void {
     this.lines.feed(bytes);
@@ -82,7 +82,7 @@ export class PytestSummary implements SummaryReader, LineReader {
     [this.seen, this.endedEarly, this.stopped] = [true, this.stopped, false];
     // That was --collect-only.
     if (parts.some((part) => part.includes('collected'))) return;
-    if (this.runs === 'one' || !this.cases) this.cases = noCases();
+    if (this.sessions === 'one' || !this.cases) this.cases = noCases();
     for (const { amount, kind } of counts) {
       if (kind === undefined) continue;
       this.cases[kind] += amount;

@@ -19,7 +19,7 @@ interface PytestSession {
 const MOST_ERRORS = 5;
 
 export class Tracker {
-  private readonly runs: PytestSession[] = [];
+  private readonly sessions: PytestSession[] = [];
   private readonly cases = noCases();
   private readonly errors = new Set<string>();
   /** The case that the listener takes to be running. */
@@ -37,45 +37,45 @@ export class Tracker {
 
   /** The process to end if the shown case hangs. */
   get busyProcess(): number | undefined {
-    return this.runs.findLast(({ running }) => running.has(this.shown ?? ''))?.pid;
+    return this.sessions.findLast(({ running }) => running.has(this.shown ?? ''))?.pid;
   }
 
   get announced(): number | undefined {
-    const counts = this.runs.flatMap(({ announced }) => announced ?? []);
+    const counts = this.sessions.flatMap(({ announced }) => announced ?? []);
     return counts.length > 0 ? sum(counts, (amount) => amount) : undefined;
   }
 
   take(event: PluginEvent): void {
     if (event.event === 'loaded' && !this.direct) return;
-    const run = (this.latest = this.runOf(event.pid));
-    if (event.event === 'ended') run.ended = true;
-    else if (event.event === 'interrupted') run.interrupted = true;
+    const session = (this.latest = this.getSession(event.pid));
+    if (event.event === 'ended') session.ended = true;
+    else if (event.event === 'interrupted') session.interrupted = true;
     else if (event.event === 'collected')
-      [run.announced, run.skippedFiles] = [event.count, event.skippedFiles];
+      [session.announced, session.skippedFiles] = [event.count, event.skippedFiles];
     else if (event.event === 'timedOut') this.timedOut.add(event.name);
     else if (event.event === 'doubtfulEnd') this.doubtfulEnd = true;
     else if (event.event === 'error' && this.errors.size < MOST_ERRORS) this.errors.add(event.message);
-    else if (event.event === 'started') run.running.set(event.name, undefined);
-    else if (event.event === 'failing') run.running.set(event.name, event.message);
-    else if (event.event === 'finished') this.finish(event, run);
-    if (event.event === 'error') this.casesBeforeFailure ??= this.cases.ran + run.running.size;
+    else if (event.event === 'started') session.running.set(event.name, undefined);
+    else if (event.event === 'failing') session.running.set(event.name, event.message);
+    else if (event.event === 'finished') this.finish(event, session);
+    if (event.event === 'error') this.casesBeforeFailure ??= this.cases.ran + session.running.size;
     // The listener follows one case at a time. Of several, the oldest is the one that may hang.
-    const [oldest] = run.running.keys();
+    const [oldest] = session.running.keys();
     if (oldest !== undefined) this.show(oldest);
   }
 
   /** Undefined if no pytest loaded the plugin. */
   frameworkReport(): Omit<FrameworkReport, 'observed'> | undefined {
-    const { runs, latest: last } = this;
+    const { sessions, latest: last } = this;
     if (!last) return undefined;
     const [[name, message] = []] = last.running;
-    const collected = runs.some(({ announced }) => announced !== undefined);
-    const isEmpty = runs.every(({ announced }) => announced === 0) && this.errors.size === 0;
-    const skips = runs.flatMap(({ skippedFiles }) => skippedFiles ?? []);
+    const collected = sessions.some(({ announced }) => announced !== undefined);
+    const isEmpty = sessions.every(({ announced }) => announced === 0) && this.errors.size === 0;
+    const skips = sessions.flatMap(({ skippedFiles }) => skippedFiles ?? []);
     return {
       cases: collected || this.errors.size > 0 ? this.cases : undefined,
       announced: this.announced,
-      progress: progressOf(last),
+      progress: sessionProgress(last),
       running:
         name === undefined ? undefined : { name, message, timedOut: this.timedOut.has(name) || undefined },
       doubtfulEnd: this.doubtfulEnd,
@@ -83,20 +83,20 @@ export class Tracker {
       skippedWhole: isEmpty && skips.length > 0 ? skips.slice(0, MOST_ERRORS).join('\n') : undefined,
       skipsOutsideCases: skips,
       failureOutsideCases: [...this.errors].join('\n\n') || undefined,
-      severalRuns: runs.length > 1,
-      leftRunOpen: runs.some((run) => run !== last && progressOf(run) !== 'complete'),
+      severalRuns: sessions.length > 1,
+      leftRunOpen: sessions.some((session) => session !== last && sessionProgress(session) !== 'complete'),
     };
   }
 
-  private runOf(pid: number): PytestSession {
-    const known = this.runs.findLast((run) => run.pid === pid && !run.ended);
+  private getSession(pid: number): PytestSession {
+    const known = this.sessions.findLast((session) => session.pid === pid && !session.ended);
     if (known) return known;
-    const run: PytestSession = { pid, finished: 0, ended: false, running: new Map() };
-    this.runs.push(run);
-    return run;
+    const session: PytestSession = { pid, finished: 0, ended: false, running: new Map() };
+    this.sessions.push(session);
+    return session;
   }
 
-  private finish(event: PluginEvent & { event: 'finished' }, run: PytestSession): void {
+  private finish(event: PluginEvent & { event: 'finished' }, session: PytestSession): void {
     const { name, seconds, earlier } = event;
     const hasFailed = event.status === 'failed' || event.status === 'crashed';
     const status = this.timedOut.delete(name) && hasFailed ? 'timeout' : event.status;
@@ -104,9 +104,9 @@ export class Tracker {
     const message = flaky ? earlier : event.message;
     this.show(name);
     this.shown = undefined;
-    run.running.delete(name);
+    session.running.delete(name);
     countCase(this.cases, status);
-    this.listener.finished({ name, status, seconds, message, flaky, first: run.finished++ === 0 });
+    this.listener.finished({ name, status, seconds, message, flaky, first: session.finished++ === 0 });
   }
 
   private show(name: string): void {
@@ -115,7 +115,7 @@ export class Tracker {
 }
 
 /** A run that -x or pytest.exit() cuts short is not complete, although pytest itself ends in good order. */
-function progressOf({
+function sessionProgress({
   announced,
   finished,
   ended,
