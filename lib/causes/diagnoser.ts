@@ -1,4 +1,4 @@
-// Puts the failures of one execution down to something. Nothing is read until something has failed.
+// Finds the causes of one execution's failures. The log is not read until something has failed.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { unique } from '../base/collections.js';
 import { printsCaseMarks, withoutSource } from '../frameworks/caseMarks.js';
@@ -35,27 +35,27 @@ interface FailureFacts {
   endedByUs: boolean;
 }
 
-/** What a case's message shows by itself. */
+/** The clues in a case's message alone, and the cached diagnosis from them. */
 interface MessageClues {
   clues: readonly Clue[];
   diagnosis?: Diagnosis;
 }
 
-/** Failed cases are looked at together. One waits for its output, which ctest passes on later than its result comes. */
+/** Failed cases are diagnosed in batches. A case waits for its output, which ctest delivers later than its result. */
 const WAIT = { batchMs: 20, outputMs: 1000, mostCases: 20_000 };
-/** Each search has a fixed cost, so after this many the failures are looked at in larger batches. */
+/** Each search has a fixed cost, so after this many searches the batches get longer. */
 const MANY = { searches: 10, batchMs: 250 };
-/** When thousands of cases fail alike, their lines and advice would swell the record. */
+/** After this many cases with one summary, drop the advice and cut the line, so that the record stays small. */
 const IN_FULL = { cases: 500, lineAfterwards: 80 };
 /** Enough for about a gigabyte. */
 const LONGEST_SEARCH_MS = 30_000;
-/** Output says nothing about these. */
+/** Causes that the output cannot explain further. */
 const SELF_EXPLAINING = ['not-started', 'unexpected-pass', 'wrong-cases', 'ctest-died'];
 
 export class Diagnoser {
   private readonly clues: LogClues;
   private readonly oomKillsBefore?: number;
-  /** In their order, so a pass waits behind a failure. */
+  /** Cases not yet delivered, in the order of their starts, so a pass waits behind an earlier failure. */
   private waiting: { result: CaseResult; number: number; since: number }[] = [];
   private readonly timesSeen = new Map<string, number>();
   private searches = 0;
@@ -75,14 +75,14 @@ export class Diagnoser {
       this.deliver(result, number);
       return;
     }
-    // A failure can become certain later than the cases after it. Reports take the first as their example.
+    // Insert in start order: a failure can be decided after later cases, and reports quote the first failure.
     let at = this.waiting.length;
     while (at > 0 && (this.waiting[at - 1]?.number ?? 0) > number) at--;
     this.waiting.splice(at, 0, { result, number, since: performance.now() });
     this.timer ??= setTimeout(() => this.catchUp(), this.batchMs);
   }
 
-  /** Call it when the log is whole. It delivers the cases that still wait. */
+  /** Call it when the log is complete. It delivers the cases that are still waiting. */
   async endCases(): Promise<void> {
     clearTimeout(this.timer);
     if (this.waiting.length === 0) return;
@@ -94,7 +94,7 @@ export class Diagnoser {
     this.deliverFirst(this.waiting.length);
   }
 
-  /** `position` is that of the evidence in the log. */
+  /** Diagnoses the execution as a whole. `position` is the byte offset of the evidence in the log. */
   async diagnose(failure: FailureFacts): Promise<{ diagnosis: Diagnosis; position?: number }> {
     const { cause, endedByUs, message } = failure;
     const signal = cause.kind === 'signal' ? signalNamed(cause.words) : undefined;
@@ -114,7 +114,8 @@ export class Diagnoser {
     const kills = (countOomKills(this.options.systemRoot) ?? 0) - (this.oomKillsBefore ?? Infinity);
     const killLine = clue?.rule === KILLED ? diagnosis.line : undefined;
     const wasKilled = signal === 'SIGKILL' || killLine !== undefined;
-    // A driver may exit in silence when its child is killed, but the cgroup also counts the tests beside this one.
+    // A driver may exit silently when its child is OOM-killed. The cgroup also counts the kills of concurrent tests, so
+    // without a SIGKILL the diagnosis is only "probably".
     if (!wasKilled && !(kills > 0 && !clue && cause.kind === 'exit-code')) return { diagnosis, position };
     if (kills <= 0 && clue && isConclusive(clue)) return { diagnosis, position };
     const { kind, summary, advice } = wasKilled && kills > 0 ? OOM_KILL : KILLED;
@@ -142,7 +143,7 @@ export class Diagnoser {
   private async readRest(betweenPieces?: () => void): Promise<void> {
     const giveUpAt = performance.now() + LONGEST_SEARCH_MS;
     do {
-      // The end is where a crash shows.
+      // When stopped or out of time, still read the end of the log, where a crash shows.
       if (this.options.signal.aborted || performance.now() > giveUpAt) this.clues.skipToEnd();
       betweenPieces?.();
       await nextTurn();

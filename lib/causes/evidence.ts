@@ -1,4 +1,4 @@
-// Output also names errors that did not happen. A match in such a place is passed over.
+// Filters out matches that name an error which did not happen, such as the expected value in an assertion.
 
 const NOT_EVIDENCE = joinPatterns(
   [
@@ -17,7 +17,7 @@ const NOT_EVIDENCE = joinPatterns(
   'my',
 );
 
-/** Groups lose their names, which must not repeat. */
+/** Joins patterns as alternatives. Named groups become plain groups, since a name must not repeat. */
 export function joinPatterns(patterns: readonly RegExp[], flags: string): RegExp {
   return new RegExp(patterns.map(({ source }) => source.replace(/\(\?<\w+>/g, '(')).join('|'), flags);
 }
@@ -36,7 +36,7 @@ export function firstEvidence(pattern: RegExp, text: string): RegExpExecArray | 
 
 export function lastEvidence(pattern: RegExp, text: string): RegExpExecArray | undefined {
   if (!firstEvidence(pattern, text)) return undefined;
-  // A flood may hold millions of matches.
+  // Search a growing window at the end, since a huge log may hold millions of matches.
   for (let reach = 1024; ; reach *= 8) {
     const last = [...matchesFrom(pattern, text, Math.max(0, text.length - reach))].findLast(isEvidence);
     if (last || reach >= text.length) return last;

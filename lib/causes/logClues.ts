@@ -1,19 +1,19 @@
-// Reads a test's log from start to end, as far as it is written, and keeps the clues apart by the case that printed them.
+// Searches a test's log for clues as it grows, and groups them by the case that printed them.
 import { statIfAny } from '../base/files.js';
 import { readPiece } from '../base/pieces.js';
 import { type CaseMark, caseMarksIn } from '../frameworks/caseMarks.js';
 import { type Clue, type Rulebook, isConclusive, joinClues } from './rulebook.js';
 
 export interface LogClue extends Clue {
-  /** Its place in the log, in bytes. */
+  /** Computes the clue's byte offset in the log. */
   locate: () => number;
 }
 
-/** The text between two marks. It may come in several parts. */
+/** The text between two case marks, or the part of it that lies in one piece of the log. */
 interface LogSection {
   from: number;
   to: number;
-  /** What ends it. Undefined if it goes on in the next piece. */
+  /** The mark that ends the section. Undefined if the section continues in the next piece. */
   end?: CaseMark;
 }
 
@@ -21,13 +21,13 @@ const PIECE_BYTES = 512 * 1024;
 const NEWLINE = 10;
 
 export class LogClues {
-  /** From all output but that of the cases which passed, and what is conclusive from theirs too. */
+  /** The clues up to the last mark. From cases that passed, only conclusive clues are kept. */
   anywhere: readonly LogClue[] = [];
-  /** From the output since the last mark. */
+  /** The clues since the last mark. */
   latest: readonly LogClue[] = [];
-  /** After a `start`, `latest` is that case's own. */
+  /** If this is `start`, `latest` belongs to the running case. */
   lastMark?: CaseMark['kind'];
-  /** For each case that the log shows as failed. */
+  /** By name, for each case that the log shows as failed. */
   readonly ofFailedCases = new Map<string, { clues: readonly LogClue[]; parameter?: string }>();
   private position = 0;
 
@@ -44,17 +44,17 @@ export class LogClues {
     const bytes = (isWhole && !isFull) || (isFull && lines === 0) ? read : read.subarray(0, lines);
     if (bytes.length === 0) return false;
     this.take(bytes, this.position);
-    // Words may straddle the cut in a line that is longer than a piece.
+    // A line longer than a piece is read with an overlap, since a match may straddle the cut.
     this.position += bytes.length - (isFull && lines === 0 ? 1024 : 0);
     return true;
   }
 
-  /** Passes over all but the last piece. */
+  /** Skips all but the last piece of the log. */
   skipToEnd(): void {
     this.position = Math.max(this.position, (statIfAny(this.path)?.size ?? 0) - PIECE_BYTES);
   }
 
-  /** Joins what is left once the log has ended. */
+  /** All clues, including those after the last mark. */
   get all(): readonly LogClue[] {
     return joinClues(this.anywhere, this.latest);
   }
@@ -83,7 +83,7 @@ export class LogClues {
   }
 
   private endSection({ kind, name, parameter }: CaseMark): void {
-    // A program that prints only its failures does not show where the output of the cases before them ends.
+    // If a program prints only its failures, the text before a failure may come from earlier cases that passed.
     const isOwn = this.lastMark === 'start' ? kind !== 'pass' : kind !== 'failure';
     const clues = isOwn || this.latest.length === 0 ? this.latest : this.latest.filter(isConclusive);
     // The framework's own line on an assertion only repeats the case's message.
@@ -95,7 +95,7 @@ export class LogClues {
   }
 }
 
-/** Bytes that are not UTF-8 change their length as text, but the lines stay the same. */
+/** Converts a text index to a byte offset. Invalid UTF-8 changes length when decoded, so this counts lines. */
 function bytePosition(bytes: Buffer, text: string, index: number): number {
   const lines = text.slice(0, index).split('\n');
   let start = 0;

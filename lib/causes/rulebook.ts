@@ -11,11 +11,11 @@ import type { Rule } from './rules/rule.js';
 
 interface RankedRule {
   rule: Rule;
-  /** The lowest counts. */
+  /** The lowest rank wins. */
   rank: number;
 }
 
-/** One pass over a text for all the rules of a topic is quicker than one for each, and usually finds nothing. */
+/** A group of rules. `any` joins their patterns as a pre-filter, which is faster and usually finds nothing. */
 interface Topic {
   any: RegExp;
   rules: readonly RankedRule[];
@@ -25,7 +25,7 @@ export interface Clue extends RankedRule {
   match: RegExpExecArray;
 }
 
-/** A profile's rules may take this long at once. They earn their time back as they get through text. */
+/** The time budget for a profile's regexes, which may backtrack. Each search refills it, up to `mostMs`. */
 const TIME_BUDGET = { mostMs: 2000, msPerSearch: 5, charactersPerMs: 10_000 };
 const SHOWN_AROUND_MATCH = 200;
 
@@ -88,13 +88,13 @@ const GPU_FAULT_RULES = rulesInOrder()
   .filter(isGpuFault)
   .map((rule, rank) => ({ rule, rank }));
 
-/** The fault of a GPU or its driver that the words of a skip show, if any. Too little memory is a reason to skip. */
+/** The GPU fault that a skip's message shows, if any. Lack of memory is no fault, but a valid reason to skip. */
 export function findGpuFault(words: string): Diagnosis | undefined {
   const [[clue] = []] = searchWith(GPU_FAULT_RULES, [words], words);
   return clue && describeClue(clue);
 }
 
-/** After an error that stays set on the GPU, or a signal that was caught, later cases of the process fail too. */
+/** After a sticky GPU error or a caught signal, the later cases of the process fail too. */
 export function poisonsProcess(diagnosis: Diagnosis): boolean {
   return isGpuFault(diagnosis) || diagnosis.kind === 'signal';
 }
@@ -111,7 +111,7 @@ function searchWith(rules: readonly RankedRule[], texts: readonly string[], all:
   return found;
 }
 
-/** The clues of two texts, one for each rule. */
+/** Merges the clues of two consecutive texts, keeping one clue for each rule. */
 export function joinClues<T extends Clue>(earlier: readonly T[], later: readonly T[]): readonly T[] {
   if (earlier.length === 0 || later.length === 0) return earlier.length === 0 ? later : earlier;
   const byRule = new Map(earlier.map((clue) => [clue.rule, clue]));
@@ -135,12 +135,12 @@ export function describeClue({ rule, match }: Omit<Clue, 'rank'>): Diagnosis {
   return { kind, summary: filled, line: extractMatchedLine(match), advice };
 }
 
-/** The line on which the match ends, without what lies far from the match. */
+/** The line on which the match ends, cut to the text near the match. */
 function extractMatchedLine({ 0: matched, index, input }: RegExpExecArray): string {
   const start = index + matched.trimEnd().lastIndexOf('\n') + 1;
   const before = input.slice(Math.max(0, start - SHOWN_AROUND_MATCH), start);
   const [after = ''] = input.slice(start, start + 2 * SHOWN_AROUND_MATCH).split('\n', 1);
   const line = (before.slice(before.lastIndexOf('\n') + 1) + after).replace(/\x1b\[[\d;]*m/g, '').trim();
-  // pytest's margin differs with the depth of the source.
+  // Drop pytest's "E" prefix, whose width varies with the indentation of the source.
   return detachString(line.replace(/^E {3,}/, ''));
 }

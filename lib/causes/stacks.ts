@@ -1,4 +1,4 @@
-// Asks a debugger where the processes of a test that ran out of time are.
+// Captures the stack traces of a test that timed out, with rocgdb or gdb.
 import { basename } from 'node:path';
 import { memoize } from '../base/collections.js';
 import { findOnPath } from '../base/files.js';
@@ -9,7 +9,7 @@ import { capture } from '../process/capture.js';
 import type { Supervisor } from '../process/supervisor.js';
 import { truncate } from '../text/printable.js';
 
-/** The limit for the debugger, since the test that timed out is killed only after it. */
+/** The debugger's time-out. It is short, since the test is killed only after the debugger ends. */
 export const STACK_SECONDS = 5;
 export const STACKS_HEADING = '[rocm-ctest: the stacks of';
 /** When hundreds of tests time out, more stacks would tell nothing new and only add to the wait. */
@@ -35,7 +35,9 @@ export class StackTracer {
     return this.taken < MOST_TESTS && debuggerOn(env.PATH ?? '') !== undefined;
   }
 
-  /** `processes` are stopped, and children come after their parents. It never throws, and returns at once on a stop. */
+  /**
+   * `processes` must be stopped, with children after their parents. Never throws, and returns early if the run stops.
+   */
   async take(processes: readonly EndedProcess[], env: Environment): Promise<string> {
     const file = debuggerOn(env.PATH ?? '');
     if (file === undefined) return '';

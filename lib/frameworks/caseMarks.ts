@@ -1,4 +1,4 @@
-// The lines that tell the output of one case from that of the next. Only GoogleTest prints any.
+// Reads a framework's marks in output: the lines that separate cases (only GoogleTest has them) and closing counts.
 import { stripVTControlCharacters } from 'node:util';
 import { detachString } from '../base/pieces.js';
 import { truncate } from '../text/printable.js';
@@ -7,9 +7,9 @@ import { GOOGLETEST } from './googletest/output.js';
 export interface CaseMark {
   /** `list` is a line of the closing list of failures, and `other` a heading or a total. */
   kind: 'start' | 'pass' | 'failure' | 'list' | 'other';
-  /** Of a case that failed. */
+  /** The name of the case, for a `failure`. */
   name?: string;
-  /** What the numbers in that name stand for. */
+  /** The type or value parameter that the index in that name stands for. */
   parameter?: string;
   /** Where the mark begins, and where its line ends. */
   from: number;
@@ -60,7 +60,7 @@ export function printsCaseMarks(framework: string | undefined): boolean {
 const CLOSING =
   /^\[ +(?:PASSED|FAILED|SKIPPED) +\] \d+ tests?[.,]|^\d+ FAILED TESTS?$|^YOU HAVE \d+ DISABLED|^(?:=+ )?\d+ (?:x?passed|x?failed|skipped|deselected|error).* in [\d.]+s|^assertions: |^All tests passed \(/;
 
-/** The lines after the framework's closing counts, without the numbers and flags by which healthy runs differ. */
+/** The lines after the framework's closing counts, with the numbers and flags that vary between runs masked. */
 export function linesAfterEnd(tail: string): string[] {
   const lines = stripVTControlCharacters(tail)
     .split('\n')
@@ -75,7 +75,7 @@ export function linesAfterEnd(tail: string): string[] {
     );
 }
 
-/** pytest quotes the source of a failed case, which may name errors that never happened. */
+/** Removes the source code that pytest quotes in a failure, since it may name errors that never happened. */
 export function withoutSource(message: string): string {
   return /^E {3}/m.test(message) ? message.replace(/^(?: {4}|> {3}).*\n/gm, '') : message;
 }

@@ -23,7 +23,7 @@ export function isNamedAfterItsCase(program: Program, { name, command = [] }: Li
   return (looksLikeCase(program, name) ?? !/^[[*~]|\*$/.test(name)) && command.slice(1).some(selects);
 }
 
-/** Of a GoogleTest case with a parameter, the first word of its suite: `gemm` in `quick/gemm_batched.blas3/f16_NN`. */
+/** The first word of a parameterised GoogleTest case's suite: `gemm` in `quick/gemm_batched.blas3/f16_NN`. */
 export function parseRoutine(name: string): string | undefined {
   return /^(?:\w+\/)?_*([A-Za-z\d]+)\w*\.\w+\//.exec(name)?.[1];
 }

@@ -4,12 +4,12 @@ import { caseMarksIn, printsCaseMarks } from './caseMarks.js';
 import { DURATION } from './catch2/follower.js';
 import { squash } from './catch2/report.js';
 
-/** Where a program prints only its failures, a case's output is what came since the last mark, but no more than this. */
+/** If a program prints only its failures, a case's output is the lines since the previous mark, up to this many. */
 const MOST_UNMARKED_LINES = 1000;
 const PYTEST_HEADING = /^_+ (?:ERROR at (?:setup|teardown) of )?(.*\S) _+$/;
 const CATCH2_RULE = /-{79}$/;
 
-/** `all` are the cases of its process. Nothing if the framework puts nothing down to the case, as pytest for a pass. */
+/** `all` gives the cases of the same process. Empty if the log attributes nothing to the case, as for a pytest pass. */
 export function cutCaseOutput(
   lines: Iterable<string>,
   framework: string | undefined,
@@ -43,7 +43,7 @@ function* betweenMarks(lines: Iterable<string>, name: string): Generator<string>
   }
 }
 
-/** A heading has the class and the function, but not the file. Between namesakes, the traceback tells. */
+/** pytest's headings omit the file, so cases with the same heading are told apart by the paths in their tracebacks. */
 function* pytestSections(lines: Iterable<string>, name: string, all: readonly string[]): Generator<string> {
   const toHeading = (id: string): string =>
     id.replace(/^[^[]*/, (path) => path.split('::').slice(1).join('.'));
@@ -72,7 +72,7 @@ function* pytestSections(lines: Iterable<string>, name: string, all: readonly st
   yield* close();
 }
 
-/** Under --durations, Catch2 ends each case with a line. Without those, only its failures are known to be its own. */
+/** Under --durations, Catch2 prints a line after each case. Without those lines, only failures can be attributed. */
 function* upToDuration(lines: Iterable<string>, name: string, all: readonly string[]): Generator<string> {
   const known = new Set(all);
   let pending: string[] = [];
@@ -88,7 +88,7 @@ function* upToDuration(lines: Iterable<string>, name: string, all: readonly stri
   else if (name === all.at(-1) && lastEnded !== name) yield* pending;
 }
 
-/** A heading is a rule, the name as Catch2 wraps it, any sections, and a rule. */
+/** A Catch2 heading is a line of dashes, the case's wrapped name, any sections, and another line of dashes. */
 function* catch2Sections(lines: Iterable<string>, name: string): Generator<string> {
   const squeeze = (text: string): string => squash(stripVTControlCharacters(text));
   let isInside = false;

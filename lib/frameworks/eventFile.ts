@@ -8,7 +8,7 @@ import type { Supervisor } from '../process/supervisor.js';
 
 const POLL_MS = 100;
 
-/** A batch prepares hundreds of files of which few exist at a time, so one timer looks at their folder. */
+/** A batch reserves hundreds of event files, but few exist at a time, so one timer polls their folder. */
 class EventFolder {
   private readonly readers = new Map<string, () => void>();
   private timer?: NodeJS.Timeout;
@@ -35,7 +35,7 @@ class EventFolder {
     try {
       for (const name of readdirSync(this.path)) this.readers.get(join(this.path, name))?.();
     } catch (error) {
-      // The folder may be gone, or descriptors short. The last read, in close(), reports what lasts.
+      // The folder may be gone, or file descriptors may have run out. A lasting error is thrown by the read in close().
       if (!(error instanceof Error && 'syscall' in error)) throw error;
     }
   }
@@ -43,7 +43,7 @@ class EventFolder {
 
 const getEventFolder = memoize((supervisor: Supervisor) => new EventFolder(supervisor.makeScratch('events')));
 
-/** A file in our private scratch folder. Unlike a socket it never makes the test wait, and no other user can write it. */
+/** A file in our private scratch folder. Unlike a socket, it never blocks the test, and no other user can write it. */
 export class EventFile {
   readonly path: string;
   private readonly folder: EventFolder;

@@ -8,12 +8,12 @@ import type { Program, FrameworkReport } from './program.js';
 export interface Framework {
   /** Its name in a profile. */
   key: FrameworkKey;
-  /** A compiled program is built with it if its constants or imported symbols hold one of these. */
+  /** Strings that identify the framework among an ELF file's constants or imported symbols. */
   binaryMarks?: readonly string[];
-  /** Asked of each test that no profile speaks for, so it has to be cheap. Defaults to a look at `builtWith`. */
+  /** Called for each test that no profile rule covers, so it must be cheap. The default checks `builtWith`. */
   recognises?(subject: TestCommand): boolean;
   program(subject: TestCommand): Program;
-  /** Reads its closing counts from the output of a test whose framework is unknown. */
+  /** Reads this framework's closing counts from the output of a test whose framework is unknown. */
   readSummary(): SummaryReader;
 }
 
@@ -30,17 +30,17 @@ export interface TestCommand {
   assigned: Environment;
   /** The component's environment, without the test's own variables. */
   env: Environment;
-  /** The run's. */
+  /** The run's seed. */
   seed: number;
-  /** The limit for a start that runs no case. */
+  /** The time-out for a listing or a dry run. */
   listSeconds: number;
-  /** What the profile says. Undefined if the framework was recognised. */
+  /** The profile's `framework` rule for this test, if any. */
   rule?: FrameworkRule;
   /** The profile has `split: slices`. */
   sliced: boolean;
-  /** The profile's `outputs` has files that it must write, so they must stay where they are. */
+  /** The profile's `outputs` names files that the test must write, so its report file must keep its name. */
   owesFiles: boolean;
-  /** The framework whose marks the program's file holds, or another. A file is read once for all its tests. */
+  /** The framework whose `binaryMarks` are in `file`, by default the test's program. Cached by path. */
   builtWith(file?: string): FrameworkKey | undefined;
 }
 
@@ -51,7 +51,7 @@ export interface SummaryReader {
   end(): Omit<FrameworkReport, 'observed'> | undefined;
 }
 
-/** Part of a listing would pass for the whole, and the other cases would never run. */
+/** A truncated listing is an error, because the missing cases would silently never run. */
 export function cutShort(subject: string): SetupError {
   return new SetupError(
     `cannot list the cases of ${subject}: the listing was cut short. Is the disk of TMPDIR full?`,

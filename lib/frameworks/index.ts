@@ -17,7 +17,7 @@ import { googletest } from './googletest/index.js';
 import type { Launch, Program, LaunchContext } from './program.js';
 import { pytest } from './pytest/index.js';
 
-/** The first that recognises a test, or its output, gets it. */
+/** In order of precedence: the first framework that recognises a test, or its output, is used. */
 const FRAMEWORKS: readonly Framework[] = [googletest, pytest, catch2];
 
 /** What a framework needs to know about a test's component. */
@@ -52,7 +52,7 @@ export function createProgram(test: Test, component: ComponentContext): Program 
   const isDivisible = isJudgedByExitCode(test) && !failsOnPurpose;
   return {
     framework: program.framework,
-    // Other tests need all that a fixture does.
+    // A fixture must run whole, since other tests depend on all that it does.
     get takesNames() {
       return program.takesNames && !isFixture(test);
     },
@@ -129,7 +129,7 @@ function findFrameworkRule(test: Test, framework: ProfileData['framework']): Fra
   return framework?.find((rule) => covers(rule, test));
 }
 
-/** None for a test that gives a seed of its own. */
+/** Empty if the test's command already sets a seed. */
 function seedArguments(test: Test, template: readonly string[], seed: number): string[] {
   const [flag = ''] = template[0]?.split(/=|\{seed\}/) ?? [];
   const hasOwn = flag !== '' && test.command?.some((word) => word === flag || word.startsWith(`${flag}=`));
@@ -137,7 +137,7 @@ function seedArguments(test: Test, template: readonly string[], seed: number): s
 }
 
 const detectFramework = memoize((file: string): FrameworkKey | undefined => {
-  // Opening anything but a plain file could block.
+  // Opening a FIFO or a device could block.
   const mark = isFile(file)
     ? findInElf(
         file,
@@ -147,7 +147,7 @@ const detectFramework = memoize((file: string): FrameworkKey | undefined => {
   return FRAMEWORKS.find(({ binaryMarks }) => mark !== undefined && binaryMarks?.includes(mark))?.key;
 });
 
-/** It can only be counted, by the summary that some framework prints. */
+/** The fallback for an unknown framework. It only counts cases, from any known framework's summary in the output. */
 function unknownProgram({ name }: Test): Program {
   const refusal = (what: string): SetupError =>
     new SetupError(

@@ -5,11 +5,11 @@ const LONGEST_LINE = 16 * 1024;
 const [RETURN, ESCAPE] = [13, 27];
 
 export interface LineReader {
-  /** A line can only matter if it holds one of these. */
+  /** Output that contains none of these strings is skipped without being decoded. */
   readonly marks: readonly string[];
-  /** For the moment every line matters. */
+  /** While true, `marks` are ignored and every line is delivered. */
   readonly wantsAll?: boolean;
-  /** Gets at least the lines that matter, without colours. */
+  /** Gets every line that has a mark, and perhaps others, without colour codes. */
   take(line: string): void;
 }
 

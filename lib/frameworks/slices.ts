@@ -1,2 +1,2 @@
-/** What tells a program its slice, for messages about one that ignores it. */
+/** The variable that gives a program its slice. Messages about a program that ignores its slice name it. */
 export const SLICE_VARIABLE = 'GTEST_SHARD_INDEX';

@@ -8,7 +8,7 @@ import { showVariable } from '../environment/secrets.js';
 /** In the order in which GoogleTest reads them. */
 const FILTERS = ['GTEST_FILTER', 'TESTBRIDGE_TEST_ONLY'];
 
-/** Users set these on purpose, so they stay. Each has what follows from it. */
+/** Users set these on purpose, so they are kept. Each value is the effect that the warning names. */
 const KEPT: Readonly<Record<string, string>> = {
   ...Object.fromEntries(FILTERS.map((name) => [name, 'GoogleTest may run only some of its cases'])),
   GTEST_ALSO_RUN_DISABLED_TESTS: 'GoogleTest may run its disabled cases too',

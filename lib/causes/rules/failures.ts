@@ -34,10 +34,10 @@ export const FAILURES: readonly Rule[] = [
     kind: 'python-exception',
     pattern: /E(?:rror|xception)(?=: |$)(?<=^(?:E {1,20})?(?:[a-z_]\w{0,50}\.){0,9}([A-Z]\w{6,60}))/m,
     summary: 'a Python exception ($1)',
-    // Those before it were handled, or led to it.
+    // Earlier exceptions were handled, or led to the last one.
     last: true,
   },
-  // Other exceptions, such as TimeoutExpired, are known by the frame above them or by pytest's margin.
+  // Other exceptions, such as TimeoutExpired, are recognised by the frame above them or by pytest's "E" prefix.
   {
     kind: 'python-exception',
     pattern:
@@ -45,7 +45,7 @@ export const FAILURES: readonly Rule[] = [
     summary: 'a Python exception ($1)',
     last: true,
   },
-  // A launcher hides how its ranks ended. What they printed says more.
+  // An MPI launcher hides how its ranks ended. These come late, since the ranks' own messages say more.
   {
     kind: 'signal',
     pattern: /noticed that process rank \d[^(]{1,200}\(([A-Z][a-z ]{2,30})\)/,
@@ -62,7 +62,7 @@ export const FAILURES: readonly Rule[] = [
   },
 ];
 
-/** For a case's message, which starts with its place when no other rule knows more. */
+/** The fallback for a case's message that no rule matches: the `file:line` that it starts with. */
 export const LOCATION_IN_MESSAGE: Rule = {
   ...ASSERTION,
   pattern: /^(?:[^\n:]{0,1000}\/)?([^\n:/]{1,100}):(\d+):\s/,

@@ -100,7 +100,7 @@ export const HIP_ERRORS: readonly Rule[] = [
       'hipError(?:NoBinaryForGpu|Invalid(?:DeviceFunction|Image|KernelFile))|no kernel image is available|device kernel image is invalid|invalid (?:device function|kernel file)|Unable to find code object for all|Cannot find (?:CO in the bundle|Symbol with name)',
     ),
   },
-  // These give no reason, so they come after the faults that can lead to them.
+  // These messages give no reason, so they come after the faults that can lead to them.
   {
     ...NO_DEVICE,
     pattern:

@@ -11,7 +11,7 @@ export const OOM_KILL = {
   advice: MORE_MEMORY,
 };
 
-/** What a shell says of a command that got SIGKILL. */
+/** What a shell prints when a command gets SIGKILL. */
 export const KILLED: Rule = {
   ...OOM_KILL,
   summary: `probably ${OOM_KILL.summary}`,
@@ -49,7 +49,7 @@ export const HOST_ERRORS: readonly Rule[] = [
     summary: 'the host ran out of memory',
     advice: MORE_MEMORY,
   },
-  // These are HIP's words, but any program may use them.
+  // This is HIP's wording, but any program may use it.
   { ...GPU_MEMORY, pattern: /out of memory/, summary: 'it ran out of memory' },
   KILLED,
   {
@@ -65,7 +65,7 @@ export const HOST_ERRORS: readonly Rule[] = [
     summary: 'the C library found its heap damaged',
     conclusive: true,
   },
-  // Programs try to open optional libraries, and say so.
+  // Programs also report optional libraries that they could not open, so the line must say "error".
   {
     kind: 'missing-library',
     pattern:

@@ -5,7 +5,7 @@ import { HOST_ERRORS, LOADER_ERRORS } from './host.js';
 import { HARNESS_ERRORS, LIBRARY_ERRORS } from './libraries.js';
 import type { Rule } from './rule.js';
 
-/** By topic. `first` and `fallbacks` are a profile's. */
+/** The rules, grouped by topic. `first` and `fallbacks` are a profile's rules. */
 export function rulesInOrder(
   first: readonly Rule[] = [],
   fallbacks: readonly Rule[] = [],

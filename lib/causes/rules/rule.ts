@@ -1,20 +1,20 @@
-// No pattern may backtrack without bound: only a profile's rules run under a time limit.
-// Each starts with fixed words and looks behind for the rest, which is many times quicker on a long log.
+// No pattern may backtrack without bound: only a profile's rules run under a time limit. Start a pattern with literal
+// text and match what precedes it with a lookbehind, which is many times faster on a long log.
 
 export interface Rule {
   /** The public `causeKind`. */
   kind: string;
   pattern: RegExp;
-  /** `$1` and `$<name>` stand for the pattern's groups, which must be the same for like failures. */
+  /** `$1` and `$<name>` stand for the pattern's groups. Capture only text that is the same for similar failures. */
   summary: string;
   advice?: string;
   /** Only a real failure prints this. Leave it unset for words that a passing case may print, such as "out of memory". */
   conclusive?: boolean;
-  /** It can be why a test hangs. */
+  /** The error can make a test hang, so the rule also applies after a time-out. */
   explainsTimeout?: boolean;
-  /** Of several matches the last counts, and not the first. */
+  /** Use the last match in the output instead of the first. */
   last?: boolean;
-  /** Its summary is plain text. */
+  /** A profile's summary is plain text: `$1` is not expanded. */
   isFromProfile?: boolean;
 }
 

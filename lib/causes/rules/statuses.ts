@@ -1,4 +1,4 @@
-// The forms in which tests print what a call of HIP or of a library returned.
+// Patterns for the ways in which tests print a status code of HIP or of a library.
 
 /** How the names of ROCm's statuses begin. */
 const ROCM = '(?:roc|hip|mi|amd|ROC|HIP|AMD|HSA|RSMI)';
@@ -15,14 +15,14 @@ function comparedWith(success: string, number: string): string[] {
   ];
 }
 
-/** Errors of HIP: by their words, or by their number in a message or in an assertion against `hipSuccess`. */
+/** Matches a HIP error by its text, or by its code in a message or in an assertion against `hipSuccess`. */
 export function hipError(codes: readonly number[], words: string): RegExp {
   const number = `(?:${codes.join('|')})`;
   const inMessage = `rror(?: code:?|(?<=(?:hip|HIP) [Ee]rror):)? ${number}\\b(?!\\.\\d)(?<=\\b(?:hip(?: |[A-Z][a-z])|HIP[ _]).{0,200})`;
   return new RegExp([words, inMessage, ...comparedWith('hipSuccess', number)].join('|'), 'm');
 }
 
-/** `$<number>` is the status, and `$<success>` the name of success, which tells the library. */
+/** `$<number>` is the status code, and `$<success>` the success constant, which identifies the library. */
 export const STATUS_BY_NUMBER = comparedWith(`(?<success>${SUCCESS})`, '(?<number>[1-9]\\d{0,8})').map(
   (form) => new RegExp(form, 'm'),
 );

@@ -6,7 +6,7 @@ export interface Catch2Command {
   start: readonly string[];
   /** Each option with its value, under its long name. Filters have the name `filter`. */
   parts: { option: string; value: string; words: readonly string[] }[];
-  /** An option of the program's own is followed by a word that may be its value or a filter. */
+  /** An unknown option is followed by a word that may be either its value or a filter. */
   ambiguous: boolean;
 }
 
@@ -43,7 +43,7 @@ export function runsNoCase({ parts }: Catch2Command): boolean {
   return parts.some(({ option }) => RUNS_NO_CASE.test(option));
 }
 
-/** It stops at a failure. */
+/** Whether the command has --abort or --abortx, which stop the program after failures. */
 export function aborts({ parts }: Catch2Command): boolean {
   return parts.some(({ option }) => /^(-[sbei#]*a[sbei#]*|-x|--abortx?)$/.test(option));
 }
@@ -64,12 +64,12 @@ function withOption(command: Catch2Command, option: string, value: string): Catc
   return { ...command, parts: [...command.parts, { option, value, words: [option, value] }] };
 }
 
-/** The command that runs the cases of a file from `formatFilters` in place of its own. */
+/** Replaces the command's own selection of cases by a file that `formatFilters` wrote. */
 export function withInputFile(command: Catch2Command, file: string): Catch2Command {
   return withOption(without(command, CHOOSES_CASES), '--input-file', file);
 }
 
-/** Since 3.9 the order is random by default. With one seed, the listing and every run have the same. */
+/** Since 3.9 the order is random by default. A fixed seed gives the listing and every execution the same order. */
 export function seededWith(command: Catch2Command, seed: number): Catch2Command {
   const hasOwn = optionValues(command, '--rng-seed').some((value) => /^\d+$/.test(value));
   return hasOwn ? command : withOption(without(command, /^--rng-seed$/), '--rng-seed', String(seed));
@@ -87,8 +87,8 @@ export function findSingleCase({ parts, ambiguous }: Catch2Command): string | un
 }
 
 /**
- * Catch2 takes a star at either end of a name for a wildcard even when it is escaped, so what else such a name
- * matches among `all` is ruled out by name.
+ * The text of an --input-file for these names. Catch2 treats a star at either end of a name as a wildcard, even if it
+ * is escaped, so the other cases in `all` that such a name matches are excluded by name.
  */
 export function formatFilters(names: readonly string[], all: readonly string[]): string {
   const quote = (name: string): string => `"${name.replace(/[\\",[\]]/g, '\\$&')}"`;

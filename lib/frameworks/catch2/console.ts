@@ -36,7 +36,7 @@ export class ConsoleReader implements LineReader {
   private assertion?: { mention: ReportedCase; lines: string[]; section: string[] };
   private afterDivider = false;
 
-  /** In a test that is one Catch2 program, any earlier totals are those of a child that a case started. */
+  /** With `one` program, only the last totals count: earlier totals come from a child that a case started. */
   constructor(private readonly programs: 'one' | 'any') {}
 
   get wantsAll(): boolean {
@@ -66,7 +66,7 @@ export class ConsoleReader implements LineReader {
     this.afterDivider = line.endsWith('='.repeat(39));
   }
 
-  /** Dashes, the case's name, its sections, dashes, a place in the source, dots. */
+  /** A heading is: dashes, the case's name, its sections, dashes, a source location, dots. */
   private readHeading(line: string): void {
     if (!DOTS.test(line)) {
       if (this.heading.length > 0 || DASHES.test(line)) this.heading.push(line);

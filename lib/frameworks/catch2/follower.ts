@@ -3,7 +3,7 @@ import type { CaseResult } from '../../model/cases.js';
 import type { CaseListener } from '../program.js';
 import type { ReportedCase } from './report.js';
 
-/** The end of a case may be the end of the process, so the next case is not shown at once. */
+/** The process may end right after a case, so the start of the next case is reported only after this delay. */
 const SHOW_MS = 100;
 const RESULT = /^:test-result: (\w+) (.*)$/;
 export const DURATION = /\d\.\d{3} s: (.*)$/;
@@ -14,6 +14,7 @@ export class Follower {
   private readonly known: ReadonlySet<string>;
   private readonly reportedStarts = new Set<string>();
   private reportedEnds = 0;
+  /** The case that the listener believes to be running. */
   private shown?: string;
   private timer?: NodeJS.Timeout;
   private state: 'waiting' | 'following' | 'lost' = 'waiting';
@@ -37,14 +38,14 @@ export class Follower {
     this.show();
   }
 
-  /** A line of the automake reporter. After --abort has struck, that reports the other cases as skipped. */
+  /** Reads a line of the automake reporter. After --abort has struck, it reports the remaining cases as skipped. */
   readResult(line: string): void {
     const [, word, name = ''] = RESULT.exec(line) ?? [];
     this.endCase(name, word === 'FAIL' ? 'failed' : word === 'SKIP' ? 'skipped' : 'passed');
     if (word === 'FAIL' && this.aborts) this.state = 'lost';
   }
 
-  /** A line under --durations, which times each section, and each pass through a case that has sections or generators. */
+  /** Reads a --durations line. Catch2 prints one for each section, and for each pass through a case. */
   readDuration(line: string): void {
     const name = DURATION.exec(line)?.[1];
     if (name !== undefined && this.known.has(name)) this.endCase(name, 'passed');

@@ -13,11 +13,11 @@ interface KnownCases {
   names?: readonly string[];
   tagged?: readonly ListedCase[];
   follower: Follower;
-  /** A case that the follower saw end cannot have gone on with a further section. */
+  /** The follower sees the true end of a case. False under --durations, where another section may follow. */
   isExact: boolean;
 }
 
-/** Tells the listener what is certain. The cases that the report does not mention have passed, if the totals add up. */
+/** Sends the certain results to the listener. Cases that the report omits have passed, if the totals add up. */
 export function conclude(
   report: Catch2Report,
   { names, tagged, follower, isExact }: KnownCases,
@@ -57,7 +57,7 @@ export function conclude(
   const reached = stoppedShort && follower.order.length > 0 ? follower.order.slice(0, totals.ran) : names;
   if (running) results.delete(running.name);
   else if (totals && totals.ran === reached?.length) {
-    // Some reporters name no case, and a case can fail without a word by passing under [!shouldfail].
+    // Some reporters name no case, and a [!shouldfail] case that passes fails without any message.
     const alike =
       (['failed', 'skipped'] as const).find((status) => totals[status] === totals.ran) ?? 'passed';
     const rest = reached
@@ -77,7 +77,7 @@ export function conclude(
       ? { ...totals, ran: totals.ran - 1, failed: totals.failed - 1 }
       : (totals ?? named);
   const ranAll = follower.ended.length === names?.length;
-  // Where the order of the cases is not known, after a death there is no telling which of them have passed.
+  // If the order of the cases is unknown, nothing shows which of them passed before a crash.
   const lacksOnlyPasses = totals
     ? fatal !== undefined && named.failed === cases.failed && named.skipped === cases.skipped
     : named.failed > 0;

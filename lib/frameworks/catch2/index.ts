@@ -1,4 +1,4 @@
-// Catch2 2 and 3: which of its programs can do what, and how each is started.
+// Catch2 2 and 3: what a test's program can do, and how it is launched.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildTestEnvironment } from '../../ctest/testVariables.js';
@@ -26,14 +26,14 @@ import { chooseReporter } from './reporter.js';
 import { IDENTITY } from './frameworkReport.js';
 import { Catch2Watch } from './watch.js';
 
-/** For the listing that tells which case is running, and names those that pass. */
+/** The time-out of the listing that a watch needs to know the running case and the names of the passes. */
 const LIST_SECONDS = 60;
-/** In Catch2 since 3.2, by when its report files had become unbuffered. */
+/** A string that Catch2 has contained since 3.2. From that version on, its report files are unbuffered. */
 const VERSION_3_2_MARK = 'TEST_SHARD_STATUS_FILE';
 
 export const catch2: Framework = {
   key: 'catch2',
-  // Words of its console reporter, and its symbols where it is a shared library.
+  // Text of the console reporter, and a symbol that is imported if Catch2 is a shared library.
   binaryMarks: ['Run with -? for options', '_ZN5Catch7AutoRegC'],
   program: createCatch2Program,
   readSummary: () => {

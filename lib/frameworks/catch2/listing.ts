@@ -41,7 +41,7 @@ export async function listCases(
     );
   // A name is indented by two spaces, the rest of a wrapped name by four, and tags by six.
   const entries = [...text.matchAll(/^ {2}(\S.*(?:\n {4}\S.*)*)((?:\n {6}.*)*)/gm)];
-  // This list has whole names, but nothing tells them from what else the program prints.
+  // --list-test-names-only does not wrap names, but cannot be told from other output, so it only unwraps these.
   const whole = entries.some(([, name]) => name?.includes('\n'))
     ? await run([...words, '--list-test-names-only'])
     : undefined;

@@ -3,7 +3,7 @@ import { type CaseResult, type Cases, countCase, noCases } from '../../model/cas
 import { truncate } from '../../text/printable.js';
 
 export interface ReportedCase {
-  /** The console reporter wraps a long name, and then it is not certain where it had spaces. */
+  /** The console reporter wraps a long name, so its spaces may be wrong. See `nameFinder`. */
   name: string;
   status: 'passed' | 'failed' | 'skipped';
   message?: string;
@@ -13,7 +13,7 @@ export interface ReportedCase {
 export interface Catch2Report {
   /** Undefined if the run never gave its totals. A case that failed as expected counts as passed. */
   totals?: Cases;
-  /** The console shows the failures of cases tagged [!mayfail] or [!shouldfail] like any other. */
+  /** How many [!mayfail] or [!shouldfail] cases failed. The console prints them like any other failure. */
   expectedFailures: number;
   /** A case may be mentioned many times, and one that passed not at all. */
   mentions: ReportedCase[];
@@ -22,13 +22,13 @@ export interface Catch2Report {
 }
 
 const LONGEST_MESSAGE = 4000;
-/** Reports show only the first lines of a message, so a label does not get a line to itself. */
+/** Our reports show only the first lines of a message, so these labels are joined to the line that follows. */
 const LABEL = /(FAILED:|with (?:expansion|messages?):)\n *(?!in the section )/g;
 const SEVERITY = ['passed', 'skipped', 'failed'];
 
 export const FATAL_SIGNAL = /^\s*SIG[A-Z]+ - .* signal$/m;
 
-/** The same for a name however it was wrapped. */
+/** A key for a name that is the same wherever Catch2 wrapped it. */
 export function squash(name: string): string {
   return name.replace(/[\s-]/g, '');
 }
@@ -40,7 +40,7 @@ export function nameFinder(names: readonly string[]): (shown: string) => string 
   return (shown) => (exact.has(shown) ? shown : (squashed.get(squash(shown)) ?? shown));
 }
 
-/** One result for each case that is mentioned: its worst, with all the messages of that kind. */
+/** One result for each case that is mentioned: its worst status, with all the messages of that status. */
 export function collectResults(mentions: readonly ReportedCase[]): Map<string, CaseResult> {
   const results = new Map<string, CaseResult>();
   for (const { name, status, message, seconds = 0 } of mentions) {

@@ -15,7 +15,7 @@ export interface Reporter {
   file?: string;
 }
 
-/** Of the command's reporters, the one that is best read. */
+/** Picks the command's reporter that comes first in `READABLE`, or else its first one. */
 export function chooseReporter(command: Catch2Command, cwd: string): Reporter {
   const given = optionValues(command, '--reporter');
   const reporters = (given.length > 0 ? given : ['console']).map((text) => {
@@ -59,7 +59,7 @@ export class ReporterOutput {
     else if ((this.size += bytes.length) <= LARGEST_XML) this.pieces.push(Buffer.from(bytes));
   }
 
-  /** Undefined if what it said cannot be read. A file that an earlier run left is not read. */
+  /** Undefined if the report cannot be read, and `silent` if there is none. A stale file counts as none. */
   async end(knownNames: () => Promise<readonly string[]>): Promise<Catch2Report | 'silent' | undefined> {
     const { file } = this.reporter;
     if (!this.isReadable) return undefined;
@@ -85,7 +85,7 @@ export class ReporterOutput {
   }
 }
 
-/** A report that is merely mixed with the program's own output still has its end. */
+/** A report that fails to parse because other output is mixed into it still has its closing tag. */
 function isCutShort(text: string): boolean {
   return !/<\/(testsuite|Catch|Catch2TestRun)>/.test(text);
 }

@@ -17,13 +17,13 @@ interface Catch2Launch {
   command: Catch2Command;
   /** The command is one Catch2 program, and no script that may start several or none. */
   isDirect: boolean;
-  /** Its Catch2 can write a second report while it runs. */
+  /** This Catch2 version can write a second, unbuffered report while it runs. */
   hasAutomake: boolean;
-  /** The cases that it is to run, where they are known. */
+  /** The cases that will run, if they are known. */
   names?: readonly string[];
-  /** They are in the order in which they will run. */
+  /** `names` are in the order in which they will run. */
   isOrdered: boolean;
-  /** Undefined if the program cannot be asked. */
+  /** Resolves to undefined if the program cannot list its cases. */
   list(): Promise<ListedCase[] | undefined>;
 }
 
@@ -95,7 +95,7 @@ export class Catch2Watch {
     const { follower, skipReason: message } = this;
     const [name = ''] = follower.order;
     const totals = report === 'silent' ? undefined : report?.totals;
-    // hip-tests prints its pattern and returns, from the case or from main().
+    // hip-tests skips by printing the test's skip pattern and returning, from the case or from main().
     if (message !== undefined && (report === 'silent' || totals?.passed === 1))
       return {
         totals: { ran: 1, passed: 0, skipped: 1, failed: 0 },
@@ -113,7 +113,7 @@ export class Catch2Watch {
       : report;
   }
 
-  /** The further lines must reach us, and must not change what the test's patterns see. */
+  /** --durations helps only if its lines reach the test's output, and must not change what ctest's patterns see. */
   private mayPrintDurations(): boolean {
     const { test, command } = this.execution;
     const [own] = optionValues(command, '--durations');

@@ -3,10 +3,10 @@ import { XmlElement, parseXml } from '@rgrove/parse-xml';
 import { unlessThrown } from '../../base/errors.js';
 import { FATAL_SIGNAL, type ReportedCase, type Catch2Report, count, collectResults } from './report.js';
 
-/** Where JUnit has the place of an assertion. The other reporters begin with it. */
+/** The junit reporter ends a message with the assertion's location. The other reporters begin with it. */
 const LOCATION_AT_END = /^([^]*)\nat (.*:\d+)$/;
 
-/** The element of that name in a text that may have a program's own output around it. */
+/** Parses the named element out of text that may have the program's own output around it. */
 export function findElement(text: string, name: string): XmlElement | undefined {
   const [start, end] = [text.search(new RegExp(`<${name}[ >/]`)), text.lastIndexOf(`</${name}>`)];
   if (start < 0) return undefined;
@@ -21,7 +21,7 @@ export function descendants(element: XmlElement, name: RegExp): XmlElement[] {
   });
 }
 
-/** Undefined unless the text holds a whole report. `names` tell a case's name from its sections' in JUnit. */
+/** Undefined unless the text holds a whole report. `names` are needed to split junit's `case/section` names. */
 export function readXmlReport(text: string, names: readonly string[]): Catch2Report | undefined {
   const own = findElement(text, 'Catch2TestRun') ?? findElement(text, 'Catch');
   const junit = own ? undefined : findElement(text, 'testsuite');

@@ -1,7 +1,7 @@
-// Says in one argument what would take megabytes of names, for a program that takes no flag file.
+// Fits a selection of megabytes of names into one argument, for a program that takes no flag file.
 //
-// The filter names what is left out, by the shortest beginnings that no wanted name has. Neighbours in a listing begin
-// alike, so that is short for long stretches. Every Nth case of a stretch is the whole stretch, in N slices.
+// The filter excludes the other cases by the shortest prefixes that no wanted name has. Neighbours in a listing share
+// prefixes, so a long range needs few patterns. Every Nth case of a range is selected as one of N slices of the range.
 import { sharedLength } from '../../text/order.js';
 import { positionsIn } from '../../model/cases.js';
 import { LONGEST_FILTER_BYTES, addNegativePatterns } from './filter.js';
@@ -33,7 +33,7 @@ export function abbreviate(
     const at = lowerBound(kept, name);
     const shared = Math.max(sharedLength(name, kept[at - 1]), sharedLength(name, kept[at]));
     prefix = shared < name.length ? name.slice(0, shared + 1) : undefined;
-    // No filter tells two cases of one name apart, and none can say these characters.
+    // No filter can separate two cases with the same name, or match these characters literally.
     if (kept[at] === name || /[^ -~]|[:*?]/.test(prefix ?? name)) return undefined;
     const pattern = prefix === undefined ? name : `${prefix}*`;
     if (patterns.size < patterns.add(pattern).size) bytes += pattern.length + 1;
@@ -42,7 +42,7 @@ export function abbreviate(
   return { filter: addNegativePatterns(ownFilter, [...patterns]), slices };
 }
 
-/** The position of the first that is not less than `name`. */
+/** Binary search for the index of the first name that is not less than `name`. */
 function lowerBound(sorted: readonly string[], name: string): number {
   let [low, high] = [0, sorted.length];
   while (low < high) {

@@ -1,4 +1,4 @@
-// GoogleTest's sharding protocol, and its counts.
+// GoogleTest's shard variables, and the case counts that it prints.
 import { type Cases, noCases } from '../../model/cases.js';
 import type { Slice } from '../../model/tests.js';
 
@@ -26,17 +26,17 @@ export class CaseCounter {
   announced?: number;
   /** The last binary announced its cases and never gave their results, as when one of them calls exit(). */
   endedEarly = false;
-  /** How many times a binary announced its cases, gave their number at the end, and gave its passes. */
+  /** How many "Running N tests" lines, "N tests ran" lines and "PASSED" totals were printed. */
   readonly runs = { begun: 0, counted: 0, summarized: 0 };
   /** Some binary has begun to run a suite. */
   hasBegunSuite = false;
   private carried = '';
   /** The last set-up of the global environment was not followed by any suite. */
   private noSuiteYet = false;
-  /** What is known of the closing counts that are being printed. */
+  /** The state of the closing counts that are being read. */
   private closing = { ran: 0, isBrief: false, impliedFailures: 0 };
 
-  /** How many binaries did so. */
+  /** How many binaries announced their cases and never printed closing counts. */
   get openRuns(): number {
     const { begun, counted, summarized } = this.runs;
     return Math.max(0, begun - Math.max(counted, summarized));
@@ -44,7 +44,7 @@ export class CaseCounter {
 
   /** `sawSkip` says whether the output has held a skip, up to the end of these bytes. */
   feed(bytes: Buffer, sawSkip = false): void {
-    // Most of a flood holds no bracket, and is not worth decoding.
+    // Fast path: a chunk without a bracket has no count, and is not decoded.
     if (!bytes.includes(']') && !this.carried.includes('[') && bytes.length > LONGEST_COUNT_LINE) {
       this.carried = bytes.toString('latin1', bytes.length - LONGEST_COUNT_LINE);
       return;

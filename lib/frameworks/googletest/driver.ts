@@ -1,5 +1,5 @@
-// Sees through a driver that only starts one GoogleTest program. /proc shows how it does that, and the same command
-// then takes flags: it can be listed, given names and put under a debugger.
+// Bypasses a driver that only starts one GoogleTest program. The program's command, folder and environment are read
+// from /proc. Started directly, the program can be listed, given names and run under a debugger.
 import { SetupError } from '../../base/errors.js';
 import type { Environment } from '../../base/inputs.js';
 import { limits } from '../../base/limits.js';
@@ -13,9 +13,9 @@ import { sliceVariables } from './counts.js';
 import { summarizeOutput } from './output.js';
 import { PAUSE_VARIABLE, Pause } from './pause.js';
 
-/** A program that we cannot see must not wait for ever. One that starts later than this is slow enough to be seen. */
+/** Ends the pause if the program is not found. A program that starts later is slow enough to be found without one. */
 const LONGEST_PAUSE_MS = 2000;
-/** ctest and we set these anew for each process. */
+/** These differ for each process, so they are not among the driver's changes. */
 const PER_PROCESS_VARIABLE = /^(ROCM_)?CTEST_/;
 
 export class DrivenProgram implements Program {
@@ -24,14 +24,14 @@ export class DrivenProgram implements Program {
   readonly framework: Program['framework'];
   readonly holdsDescriptor: boolean;
   readonly namesThatFit: Program['namesThatFit'];
-  /** The program itself, and what the driver starts it with. */
+  /** The program behind the driver, and how the driver starts it. Undefined until it has been found. */
   private behind?: { program: Program; launch: Launch };
   /** Resolves when the program has been seen, or the driver has ended. */
   private dryRun?: Promise<{ end: Promise<Captured> }>;
-  /** Set once the profile has turned out to be wrong about it. */
+  /** Why the driver cannot be bypassed. Set once the profile's `startsOneProgram` has proved wrong. */
   private refusal?: string;
 
-  /** `driver` treats the entry as any script. `programFor` gives undefined for what is no GoogleTest program. */
+  /** `driver` runs the test like any other script. `programFor` returns undefined unless the binary is GoogleTest's. */
   constructor(
     private readonly subject: TestCommand,
     private readonly driver: Program,
@@ -82,7 +82,7 @@ export class DrivenProgram implements Program {
       const own = await this.withProgram(context, (program) => program.watch(selection, listener, context));
       return { ...own, ...joinLaunches(this.behind?.launch, own) };
     }
-    // By then a case may have changed the program's folder.
+    // Stop searching once a case starts, since a case may change the working directory.
     const started: CaseListener['started'] = (id) => {
       pause?.giveUp();
       listener.started(id);
@@ -105,7 +105,7 @@ export class DrivenProgram implements Program {
     };
   }
 
-  /** Unless a run has shown the program, the driver runs with no case. `work` need not wait for the end of that. */
+  /** Finds the program first if need be, by a dry run of the driver with an empty slice. `work` overlaps that run. */
   private async withProgram<T>(context: LaunchContext, work: (program: Program) => Promise<T>): Promise<T> {
     if (!this.behind && this.refusal === undefined) this.dryRun ??= this.startDryRun(context);
     const dryRun = await this.dryRun;
@@ -141,7 +141,7 @@ export class DrivenProgram implements Program {
       const behind = started && this.describe(started, given);
       return behind ? { pid, behind } : [];
     });
-    // The others are copies that a case has started.
+    // Take the topmost process. The others are copies that a case has started.
     const first = found.find(({ pid }) => !found.some((other) => other.pid === parents.get(pid)));
     this.behind ??= first?.behind;
     return first !== undefined;

@@ -1,17 +1,19 @@
-// Under --gtest_fail_fast, GoogleTest starts each case after a failure and skips it without a word. Those never ran.
-// A script or the program's own `main` can set the flag, so every run is watched for that.
+// Under --gtest_fail_fast, GoogleTest reports each case after a failure as started and skipped, with no message,
+// although it never ran. A script or the program's own `main` can set the flag, so every execution is checked for it.
 import type { CaseId } from '../../model/cases.js';
 import type { CaseListener } from '../program.js';
 import type { SuiteState, Undecided } from './undecided.js';
 
-/** A case that has not ended after so long is really running. */
+/** A case that has not ended after this long is really running, since a cut-off case ends at once. */
 const START_MS = 250;
 
-/** Holds back the wordless skips that follow a possible failure, until another case runs or the round ends. */
+/**
+ * Holds back skips without a message that follow a possible failure, until a case really runs or the iteration ends.
+ */
 export class FailFast {
-  /** How many cases it kept from running. */
+  /** How many cases --gtest_fail_fast kept from running. */
   cutOff = 0;
-  /** The suite of that failure. */
+  /** The suite of the possible failure. Skips are held back while this is set. */
   private suiteOfFailure?: SuiteState;
   private held: Undecided[] = [];
   private pendingStart?: { id: CaseId; timer: NodeJS.Timeout };
@@ -27,7 +29,7 @@ export class FailFast {
     else this.listener.started(id);
   }
 
-  /** Takes each case that did not pass. False if it ran, whatever follows. */
+  /** Call it for each case that did not pass. Returns true if the case is held back, and false if it certainly ran. */
   holds(entry: Undecided): boolean {
     const { isEmpty } = entry.messages;
     if (this.suiteOfFailure && isEmpty) {
@@ -46,14 +48,14 @@ export class FailFast {
     else if (this.suiteOfFailure === suite) this.goOn();
   }
 
-  /** At the end of a round, or of the events. */
+  /** Call it at the end of an iteration, or of the events. */
   end(): void {
     if (this.suiteOfFailure?.passed === false && !this.pendingStart)
       this.cutOff += this.held.splice(0).length;
     this.goOn();
   }
 
-  /** The run has not stopped, so the skips were the cases' own. */
+  /** The program is still running cases, so the held skips were real: release them. */
   goOn(): void {
     if (!this.suiteOfFailure) return;
     this.suiteOfFailure = undefined;

@@ -3,9 +3,9 @@ import { sum } from '../../base/collections.js';
 
 /** Linux allows 128 KiB for one argument. */
 export const LONGEST_FILTER_BYTES = 120 * 1024;
-/** GoogleTest copies its filter for every case. Copying this many bytes in all takes about ten seconds. */
+/** GoogleTest copies its filter for every case. Copying this many bytes in total takes about ten seconds. */
 const COSTLY_BYTES = 1e11;
-/** No filter can say these, so a name that has one is given with ? in its place. */
+/** A filter cannot escape these characters, so each is replaced by the wildcard `?`. */
 const SPECIAL = /[-:*?\n]/g;
 
 export function compileFilter(filter: string): (name: string) => boolean {
@@ -20,7 +20,7 @@ export function findSingleName(filter: string): string | undefined {
   return filter !== '' && filter.search(SPECIAL) < 0 ? filter : undefined;
 }
 
-/** A filter for those of the names that `ownFilter` lets run. `listed` has the cases that a ? might match too. */
+/** A filter for the `names` that pass `ownFilter`. `listed` is needed to exclude other cases that a `?` matches. */
 export function filterFor(
   names: readonly string[],
   ownFilter: string,
@@ -34,7 +34,7 @@ export function filterFor(
 
   const chosen = new Set(wanted);
   const isCaught = patternsMatcher(withSpecials.map((name) => name.replace(SPECIAL, '?')).join(':'));
-  // After the first "-", a further one is plain text.
+  // After the first "-", any further "-" is literal.
   const lookalikes = listed
     .filter((name) => !chosen.has(name) && isCaught(name))
     .map((name) => name.replace(/[:*\n]/g, '?'))
@@ -44,12 +44,15 @@ export function filterFor(
   return unwanted.length > 0 ? `${filter}-${unwanted.join(':')}` : filter;
 }
 
-/** A filter of these names would take so long that it is worth two listings to find a shorter one. */
+/** Whether a filter of these names is so slow that finding a shorter one is worth two listings. */
 export function isCostly(names: readonly string[]): boolean {
   return names.length * sum(names, ({ length }) => length + 1) > COSTLY_BYTES;
 }
 
-/** A filter that names the others. `listed` are all that `ownFilter` lets run. Undefined if that is no shorter, or cannot be said. */
+/**
+ * Selects `names` by excluding the rest of `listed`, which are all the cases that pass `ownFilter`. Undefined if that
+ * is no shorter, or if a name to exclude has special characters.
+ */
 export function filterWithoutOthers(
   names: readonly string[],
   ownFilter: string,
@@ -68,7 +71,7 @@ export function addNegativePatterns(filter: string, patterns: readonly string[])
 /** How many of the names, from the first, fit into one argument. */
 export function namesThatFit(names: readonly string[]): number {
   let bytes = 0;
-  // The rest is for what a filter has to leave out.
+  // Leave room for negative patterns.
   const over = names.findIndex(
     (name) => (bytes += Buffer.byteLength(name) + 1) > LONGEST_FILTER_BYTES - 8192,
   );

@@ -1,4 +1,4 @@
-// GoogleTest: which of its programs can do what, and how each is started.
+// GoogleTest: what a test's program can do, and how one execution of it is launched, observed and reported.
 import { rmSync } from 'node:fs';
 import { SetupError, unlessRefused } from '../../base/errors.js';
 import { isFile } from '../../base/files.js';
@@ -21,7 +21,7 @@ import { type Expectation, StreamObserver } from './watch.js';
 
 export const googletest: Framework = {
   key: 'googletest',
-  // A program holds the first if GoogleTest is linked into it, and imports the second if that is a shared library.
+  // The first is present if GoogleTest is linked statically, and the second is imported if it is a shared library.
   binaryMarks: ['GTEST_SHARD_STATUS_FILE', '_ZN7testing8internal23MakeAndRegisterTestInfo'],
   recognises: (subject) =>
     subject.builtWith() === 'googletest' || subject.words.some((word) => /(^|\s)--gtest_\w/.test(word)),
@@ -51,7 +51,7 @@ class GoogleTestProgram implements Program {
   readonly namesThatFit?: Program['namesThatFit'];
   private readonly settings: GoogleTestSettings;
   private readonly isDirect: boolean;
-  /** Set if its output says all that its events would. */
+  /** The one case that the test runs, if the output alone is enough to follow it without an event stream. */
   private readonly onlyName?: string;
   private whyNoEvents?: string;
   private readonly filters: FilterBuilder;
@@ -60,7 +60,7 @@ class GoogleTestProgram implements Program {
     const settings = (this.settings = readGoogleTestSettings(subject));
     const { rule, sliced } = subject;
     this.isDirect = subject.builtWith() === 'googletest';
-    // Starting a script again could repeat more than its cases, so that takes the profile's word.
+    // Running a script again could repeat more than its cases, so the profile has to allow it.
     const isKnown = (this.isDirect || sliced || rule !== undefined) && !settings.runsNoCases;
     this.takesNames = isKnown && (rule?.takesFlags ?? this.isDirect) && settings.slicesBy !== 'text';
     const allowsEmpty =
@@ -106,7 +106,7 @@ class GoogleTestProgram implements Program {
     return { command: flags.length > 0 ? [...own, ...flags] : undefined, variables };
   }
 
-  /** The first slice of one case needs no variables, and then the children of that case inherit none. */
+  /** The first slice of a one-case test is the whole test. It gets no shard variables, so children inherit none. */
   private coversOnlyCase({ index, total }: Slice): boolean {
     return total > 1 && index === 0 && this.onlyName !== undefined;
   }
@@ -205,7 +205,7 @@ class GoogleTestProgram implements Program {
     return refusal === undefined ? observer : countingObserver(refusal);
   }
 
-  /** GoogleTest writes the status file when RUN_ALL_TESTS() begins, also for a listing. */
+  /** Corrects the observer's report. `hasStatus`: the shard status file exists, so RUN_ALL_TESTS() began. */
   private amendReport(
     frameworkReport: FrameworkReport,
     { output, initialised = 0 }: Observer,
@@ -214,7 +214,7 @@ class GoogleTestProgram implements Program {
     const { rule, sliced, file = '' } = this.subject;
     if (frameworkReport.disturbed) this.whyNoEvents = frameworkReport.whyUnobserved;
     const { cases } = frameworkReport;
-    // Its counts do not tell the cases that it cut off from those that skipped.
+    // The printed counts do not separate real skips from the cases that --gtest_fail_fast cut off.
     if (this.settings.failsFast && !frameworkReport.observed && cases?.failed && cases.skipped)
       return {
         ...frameworkReport,
@@ -225,7 +225,8 @@ class GoogleTestProgram implements Program {
       return { ...frameworkReport, leftRunOpen: true };
     if (frameworkReport.framework !== undefined || frameworkReport.disturbed || hasStatus)
       return frameworkReport;
-    // A plain script may stand in GoogleTest's place. Unless a rule names it, one that starts many is checking them.
+    // A script need not run GoogleTest at all. Without a profile rule, a script that starts several programs is taken
+    // to be testing them, not to be their driver.
     const isDriver = rule ? initialised > 0 : sliced && initialised === 1;
     // A benchmark may link GoogleTest only for its assertions.
     const owesRun =
@@ -235,13 +236,13 @@ class GoogleTestProgram implements Program {
       : { observed: false };
   }
 
-  /** A child inherits the slice, so it runs only some of the cases that it is asked for, and mostly none. */
+  /** Whether a case started a GoogleTest child. The child inherits the slice, so it runs few or none of its cases. */
   private hadChild({ hadChild, output }: Observer): boolean {
     const slices = output.notes.filter((note) => note.includes('shard')).length;
     return hadChild === true || (this.isDirect && !this.settings.repeats && slices > 1);
   }
 
-  /** A script has shuffled or sliced the cases, so their positions are not what they seemed. */
+  /** Whether a script shuffled or sliced the cases itself, which makes the positions that we assigned wrong. */
   private isReordered({ notes }: Output, given: Slice | undefined): boolean {
     const expected = given && `This is test shard ${given.index + 1} of ${given.total}`;
     return !this.isDirect && !this.settings.slicesBy && notes.some((note) => note !== expected);
@@ -255,10 +256,10 @@ class GoogleTestProgram implements Program {
   }
 }
 
-/** Each case has a factory, whose type has a name in the file. GoogleTest registers two cases of its own. */
+/** Matches the mangled type name of a case's factory, except for the two cases that GoogleTest registers itself. */
 const FACTORY = /TestFactoryImplI|ParameterizedTestFactoryI|12RegisterTestI(?!J?E?ZNS_8internal)/;
 
-/** False if the file keeps no names of types. */
+/** Whether the binary defines no case. False if it has no type names (RTTI) to judge by. */
 function holdsNoCase(file: string): boolean {
   return findInElf(file, [FACTORY]) === undefined && findInElf(file, ['N7testing4TestE']) !== undefined;
 }

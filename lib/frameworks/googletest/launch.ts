@@ -12,14 +12,14 @@ import { LONGEST_FILTER_BYTES } from './filter.js';
 import type { GoogleTestSettings } from './settings.js';
 
 export interface Overrides {
-  /** For the end of the command, where they beat the test's own. */
+  /** To append to the command, where they override the test's own flags. */
   flags: string[];
   variables: Environment;
 }
 
 export function unsliced({ slicesBy }: GoogleTestSettings): Overrides {
   return {
-    // Only 1.18 knows these, which the test's own flags prove it to be.
+    // Only GoogleTest 1.18 has these flags. The test uses them itself, so its program knows them.
     flags: slicesBy === 'flag' ? ['--gtest_total_shards=-1', '--gtest_shard_index=-1'] : [],
     variables: slicesBy ? { GTEST_SHARD_INDEX: undefined, GTEST_TOTAL_SHARDS: undefined } : {},
   };
@@ -34,7 +34,7 @@ export function forSlice(slice: Slice, { refusesEmptyBy }: GoogleTestSettings): 
   };
 }
 
-/** A flag, because the children of a case would inherit a variable. */
+/** The filter is passed as a flag, because the children of a case would inherit a variable. */
 export function filterFlag(filter: string, { rule, test }: TestCommand, supervisor: Supervisor): string {
   const flag = `--gtest_filter=${filter}`;
   if (Buffer.byteLength(flag) <= LONGEST_FILTER_BYTES) return flag;

@@ -17,12 +17,12 @@ import type { GoogleTestSettings } from './settings.js';
 
 const DISABLED = /(^|\/)DISABLED_/;
 
-/** A program with TEST_P has this in the name of a type. */
+/** Part of a mangled type name in every program that uses TEST_P. */
 const HAS_PARAMETERS = 'ParameterizedTestFactoryI';
 
 /**
- * GoogleTest builds its report of the cases in memory, and with their parameters that can triple what the program takes.
- * For such a program the printed list comes first. A script might have edited it, and has no such type.
+ * Reads the JSON report, or for a program with TEST_P first tries the printed list: GoogleTest builds the report in
+ * memory, and the parameters can triple its memory use. A script, which might edit the list, never matches the type.
  */
 export async function listCases(
   subject: TestCommand,
@@ -45,7 +45,7 @@ class Listing {
     private readonly seconds: number,
   ) {}
 
-  /** Undefined if what it printed leaves any doubt. */
+  /** Parses the printed list. Undefined if it is ambiguous or incomplete. */
   async fromOutput(): Promise<string[] | undefined> {
     const names: string[] = [];
     const list = new PrintedList((suite, name) => this.add(names, suite, name));
@@ -56,7 +56,7 @@ class Listing {
     return list.isDoubtful || isFile(unfinished) || !this.hasRealFirstAndLast(list) ? undefined : names;
   }
 
-  /** The program's own output can run into either end of the list. A real name is a constant in its file. */
+  /** Other output can run into the first or last name, so check that both are string constants in the binary. */
   private hasRealFirstAndLast({ firstSuite, lastCase }: PrintedList): boolean {
     return [firstSuite, lastCase].every((name) => {
       const [word] = /^\w+/.exec(name ?? '') ?? [];
@@ -97,12 +97,12 @@ class Listing {
       names.push([suite, name].join('.'));
   }
 
-  /** Returns the end of what it printed. Any `output` spares the test's own report file. */
+  /** Returns the tail of stdout. Passing any `output` keeps the test's own report file from being overwritten. */
   private async run(output: string, own?: Environment, onOutput?: (chunk: Buffer) => void): Promise<string> {
     const { test, command } = this.subject;
     const { env, supervisor } = this.context;
     const [file = '', ...args] = command;
-    // The report, unlike the printed list, would hold only the test's slice.
+    // Sharding is turned off: the report, unlike the printed list, would hold only the test's slice.
     const { flags, variables } = unsliced(this.settings);
     const start = {
       file,

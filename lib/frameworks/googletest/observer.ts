@@ -1,4 +1,4 @@
-// What the ways of following a GoogleTest program have in common, and the simplest of them.
+// The interface for following a GoogleTest execution, and a fallback that only reads the printed counts.
 import type { FrameworkReport } from '../program.js';
 import { Output } from './output.js';
 

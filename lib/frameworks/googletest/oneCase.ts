@@ -1,4 +1,4 @@
-// Follows a program that runs one case of a known name. Its output says enough, and a payload may hold thousands.
+// Follows a program that runs one known case by its output alone: a payload may hold thousands of such tests.
 import { rmSync } from 'node:fs';
 import { isFile, realPathIfAny } from '../../base/files.js';
 import { sendSignal } from '../../linux/processes.js';
@@ -35,7 +35,7 @@ export class OneCaseObserver implements Observer {
     this.output.feed(bytes);
     this.kept.push(Buffer.from(bytes));
     this.keptBytes += bytes.length;
-    // Once there is too much, the newest output is kept, as a failure is usually last.
+    // Over the limit, keep the first chunk and the newest, since a failure is usually last.
     while (this.keptBytes > MOST_KEPT_BYTES && this.kept.length > 2)
       this.keptBytes -= this.kept.splice(1, 1)[0]?.length ?? 0;
     if (!this.hasStarted && this.output.counter.hasBegunSuite) this.start();
@@ -119,7 +119,7 @@ function countOneCase(status: FinishedStatus | undefined): FrameworkReport['case
   return { ran: status ? 1 : 0, passed: 0, skipped: 0, failed: 0, ...(status && { [status]: 1 }) };
 }
 
-/** From the first report to the printer's next line, worded like the messages in the event stream. */
+/** The text from the first failure or skip to the printer's next tag, formatted as in the event stream. */
 function messageIn(text: string): string | undefined {
   const start = text.search(REPORT);
   if (start < 0) return undefined;

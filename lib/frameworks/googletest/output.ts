@@ -16,12 +16,12 @@ const MOST_NAMES = 10_000;
 const HELP = 'This program contains tests written using Google Test';
 const LOST_CONNECTION = 'Send() can be called only when there is a connection';
 
-/** Where an assertion stands, in a form that the output and the event stream agree on. */
+/** Reduces an assertion's location to `basename:line`, on which the output and the event stream agree. */
 export function normalizeLocation(fileAndLine: string): string {
   return fileAndLine.slice(fileAndLine.search(/[\w.+-]{0,200}:\d+$/));
 }
 
-/** The events are never far behind the output, so the latest names are enough. There can be 500,000. */
+/** A bounded set: 500,000 cases can fail, but the events never lag far behind the output. */
 class RecentNames {
   private hasForgotten = false;
   private newer = new Set<string>();
@@ -36,7 +36,7 @@ class RecentNames {
     this.newer.add(detachString(name));
   }
 
-  /** Undefined once it has forgotten some. */
+  /** Undefined once names have been dropped. */
   get size(): number | undefined {
     return this.hasForgotten ? undefined : this.newer.size + this.older.size;
   }
@@ -56,25 +56,25 @@ export function summarizeOutput(text: string): ReturnType<Output['end']> {
 export class Output implements SummaryReader {
   readonly counter = new CaseCounter();
   readonly failedNames = new RecentNames();
-  /** The places of the assertions that failed, and of the skips. */
+  /** The locations of failed assertions, and of skips. */
   readonly failedAt = new Set<string>();
   readonly skippedAt = new Set<string>();
-  /** Its notes on slicing and shuffling. */
+  /** GoogleTest's "Note:" lines on sharding and shuffling. */
   readonly notes: string[] = [];
-  /** The failed cases in its closing lists, where their lines have no time. */
+  /** How many failed cases the closing lists name. Those lines have no duration. */
   listedFailures = 0;
   /** GoogleTest aborted because it could not send an event. */
   lostConnection = false;
-  /** It does so for an unknown --gtest_ flag too, and then exits with 0. */
+  /** GoogleTest also prints its help for an unknown --gtest_ flag, and then exits with 0. */
   printedHelp = false;
-  /** Hears the name of each failed case, and each new place that has only failed. */
+  /** Called with the name of each failed case, and with each new failure location at which nothing has skipped. */
   onFailure?: (nameOrLocation: string) => void;
   private readonly lines = new OutputLines({
     marks: ['  FAILED  ', ': Failure', ': Skipped', 'Note: ', HELP, LOST_CONNECTION],
     take: (line) => this.read(line),
   });
 
-  /** GoogleTest's own printer is at work, or one that passes failures on to it. */
+  /** The output comes from GoogleTest's default printer, or from a custom one that passes failures on to it. */
   get hasPrinter(): boolean {
     const { begun, counted } = this.counter.runs;
     return begun + counted + (this.failedNames.size ?? 1) + this.failedAt.size + this.skippedAt.size > 0;

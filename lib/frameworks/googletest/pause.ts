@@ -1,4 +1,5 @@
-// Holds a GoogleTest program before its first case. It opens this variable's file for writing, and that is a pipe.
+// Pauses a GoogleTest program before its first case. GoogleTest opens TEST_PREMATURE_EXIT_FILE for writing, and we make
+// that a FIFO, so the open blocks until we open the other end.
 import { closeSync, constants, openSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { unlessThrown } from '../../base/errors.js';
@@ -24,7 +25,7 @@ export class Pause {
     return new Pause(pipe);
   }
 
-  /** Asks until the answer is yes. The program goes on then, or after `mostMs`. */
+  /** Polls `isSeen`, with back-off. The program is released when that returns true, or after `mostMs`. */
   async until(isSeen: () => boolean, mostMs: number): Promise<void> {
     const start = performance.now();
     while (!this.isOver && !isSeen()) {
@@ -39,7 +40,7 @@ export class Pause {
     this.isOver = true;
   }
 
-  /** Call it when the program has ended. Until then it may write. */
+  /** Call it only when the program has ended: until then it may write to the FIFO. */
   close(): void {
     this.giveUp();
     if (this.reader !== undefined) closeSync(this.reader);

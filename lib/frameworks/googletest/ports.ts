@@ -9,7 +9,7 @@ import type { ReceiverMessage, ReceiverRequest, Sender } from './receiver.js';
 export interface Port {
   /** The value for GTEST_STREAM_RESULT_TO. */
   address: string;
-  /** Resolves once all that was sent has been heard, with the number of processes that initialised GoogleTest. */
+  /** Resolves once all events are delivered, with the number of processes that initialised GoogleTest. */
   close(): Promise<number>;
 }
 
@@ -20,7 +20,7 @@ interface PortListener {
 
 /** For connections, logs and ctest itself. GoogleTest dies of SIGPIPE if its connection cannot be accepted. */
 const RESERVED_DESCRIPTORS = 64;
-/** Counting the open descriptors takes long when there are many, so one count serves for so many ports. */
+/** Counting the open descriptors is slow when there are many, so one count is reused for this many ports. */
 const PORTS_PER_COUNT = 16;
 
 const handlers = new Map<number, (message: ReceiverMessage) => void>();
@@ -29,7 +29,7 @@ let failure: string | undefined;
 let lastId = 0;
 let allowance = 0;
 
-/** Gives the reason instead if there can be no port. */
+/** Returns the reason, as a string, if no port can be opened. */
 export async function openPort(listener: PortListener): Promise<Port | string> {
   // Each port needs one descriptor now, and one for its connection later.
   if (allowance <= 0)
@@ -76,7 +76,7 @@ function startThread(): Worker | undefined {
     if (failure === undefined)
       worker ??= new Worker(join(packageRoot, 'dist', 'frameworks', 'googletest', 'receiver.js'), {
         execArgv: [],
-        // It keeps nothing, and would fill the default of 48 MB with garbage.
+        // The thread retains nothing, and would fill the default 48 MB with garbage.
         resourceLimits: { maxYoungGenerationSizeMb: 4 },
       })
         .on('message', (message: ReceiverMessage) => handlers.get(message.id)?.(message))

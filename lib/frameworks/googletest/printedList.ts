@@ -8,9 +8,9 @@ const PARAMETER = '  # GetParam() = ';
 const [NEWLINE, SPACE] = [10, 32];
 const LONGEST_LINE = 64 * 1024;
 
-/** A banner can stand before the list, and RegisterTest() takes any text as a name, so it accepts only plain lists. */
+/** Accepts only plain lists, because a banner can precede the list and RegisterTest() allows any text as a name. */
 export class PrintedList {
-  /** Something might be a name and is not plain, so the list cannot be told from other output. */
+  /** A line might be an unusual name, so the list cannot be told from the program's other output. */
   isDoubtful = false;
   firstSuite?: string;
   lastCase?: string;
@@ -35,7 +35,7 @@ export class PrintedList {
     this.heading = line;
     this.suite = SUITE.exec(line)?.[1];
     if (this.state === 'list' && this.suite === undefined) this.state = 'after';
-    // It has ignored the flag, and runs its cases.
+    // The program has ignored the flag and is running its cases.
     this.isDoubtful ||= line.includes('[==========]');
   }
 

@@ -1,5 +1,5 @@
-// The thread that listens for GoogleTest's events. GoogleTest blocks while nobody reads them, and the main thread
-// can be held up for long by a stalled console or a slow disk.
+// The worker thread that receives GoogleTest's events. GoogleTest blocks while nobody reads them, and a stalled console
+// or a slow disk can hold up the main thread for a long time.
 import { type AddressInfo, type Socket, createServer } from 'node:net';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { parentPort } from 'node:worker_threads';
@@ -12,11 +12,11 @@ export interface ReceiverRequest {
 
 /** A process that has begun to run cases. */
 export interface Sender {
-  /** Counts the connections to one port. */
+  /** The serial number of its connection to the port, from 1. */
   number: number;
-  /** Of its socket. Undefined if that was closed before we looked, so that any user may have sent its events. */
+  /** The socket's inode. Undefined if the socket closed before we looked, so any user may have sent the events. */
   inode?: string;
-  /** The sender that it replaced by executing a program. */
+  /** The number of the sender that it replaced through exec(). */
   replaces?: number;
   /** A case of another sender started it. Its events are not passed on. */
   isChild?: boolean;
@@ -34,8 +34,10 @@ export type ReceiverMessage = { id: number } & (
 const GREETING = 'gtest_streaming_protocol_version=';
 /** The child of a death test connects too, but never sends this. */
 const FIRST_EVENT = 'event=TestProgramStart\n';
+/** Bounds the text that is buffered while a connection has not sent `FIRST_EVENT`. */
 const MOST_HELD_CHARACTERS = 64 * 1024;
 const MOST_OTHER_USERS_SOCKETS = 8;
+/** On closing, an open socket that stays silent this long has nothing more to send. */
 const QUIET_MS = 50;
 const LONGEST_CLOSE_MS = 5000;
 
@@ -60,7 +62,7 @@ class PortState {
     });
   }
 
-  /** Passes on what is still under way. A process that the test left behind may never close its socket. */
+  /** Forwards the events still in flight, with a time-out: a leftover process may never close its socket. */
   async close(): Promise<void> {
     const deadline = performance.now() + LONGEST_CLOSE_MS;
     for (let seen = -1; seen !== this.connections + this.reads && performance.now() < deadline;) {
@@ -117,7 +119,7 @@ class PortState {
     });
   }
 
-  /** Compares it with the senders that were running when it connected, whose sockets are in `open`. */
+  /** Whether a new sender is a child or an exec() of a running sender. `open` has the running senders' inodes. */
   private relate(inode: string | undefined, open: readonly string[]): Pick<Sender, 'isChild' | 'replaces'> {
     if (open.length === 0) return {};
     const parents = processesWith(`GTEST_STREAM_RESULT_TO=127.0.0.1:${this.port}`);

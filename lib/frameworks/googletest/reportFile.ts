@@ -1,4 +1,4 @@
-// What becomes of a test's own --gtest_output file, which the processes of one test would each replace.
+// Keeps the processes of one test from overwriting each other's --gtest_output file.
 import { hash } from 'node:crypto';
 import { basename, extname } from 'node:path';
 import type { CaseSelection } from '../../model/cases.js';
@@ -15,7 +15,7 @@ export const REPORT_NOTICES = {
     'a process ended before GoogleTest wrote its --gtest_output file; junit-cases.xml has the cases that ran',
 };
 
-/** `ofPart` is the context of a process that runs only some of the cases. */
+/** Undefined if the report file is not at risk. `partialContext` is given if the process runs only some cases. */
 export function chooseReportHandling(
   takesFlags: boolean,
   { owesFiles }: TestCommand,
@@ -23,13 +23,13 @@ export function chooseReportHandling(
   partialContext: LaunchContext | undefined,
 ): keyof typeof REPORT_NOTICES | undefined {
   const { followUp, cores } = partialContext ?? {};
-  // A device such as /dev/stdout loses nothing.
+  // A device such as /dev/stdout cannot be overwritten.
   if (!reportBy || !(followUp === true || cores !== undefined) || report.includes(':/dev/')) return undefined;
   const canMove = report !== '' && (takesFlags || reportBy === 'variable');
   return canMove && (followUp === true || !owesFiles) ? 'moved' : 'shared';
 }
 
-/** The value of --gtest_output for a file of the selection's own, beside the one that the test asks for. */
+/** The value of --gtest_output that gives this selection its own file, beside the file that the test asks for. */
 export function renameReport(
   selection: CaseSelection,
   { report }: GoogleTestSettings,
@@ -40,7 +40,7 @@ export function renameReport(
       ? `slice-${selection.slice.index + 1}-of-${selection.slice.total}`
       : `cases-${hash('sha256', selection.names.join('\0')).slice(0, 8)}`;
   const [, format = '', path = `test_detail.${format}`] = /^([^:]*)(?::(.*))?$/s.exec(report) ?? [];
-  // In a folder GoogleTest picks a free name at its start and writes at its end, so two lanes would pick the same.
+  // Given a folder, GoogleTest picks a free name at start-up but writes at exit, so two lanes would pick the same.
   const file = /(^|\/)$/.test(path) ? `${path}${basename(program)}.${format}` : path;
   const ending = extname(file);
   return `${format}:${file.slice(0, file.length - ending.length)}.${part}${ending}`;

@@ -5,7 +5,7 @@ import { buildTestEnvironment, ownVariables } from '../../ctest/testVariables.js
 import type { Slice } from '../../model/tests.js';
 import type { TestCommand } from '../framework.js';
 
-/** A later flag overrides a flag, and a variable of ours a variable. Nothing reaches into a shell's text or a wrapper. */
+/** Where a setting is made. We can override a flag or a variable, but not `text`: a shell string or a wrapper. */
 type SettingSource = 'flag' | 'variable' | 'text';
 
 export interface GoogleTestSettings {
@@ -15,20 +15,20 @@ export interface GoogleTestSettings {
   shuffles: boolean;
   repeats: boolean;
   failsFast: boolean;
-  /** It only lists its cases, or prints its help. */
+  /** The command only lists its cases, or prints its help. */
   runsNoCases: boolean;
-  /** Where it asks for an XML or JSON report, and the value, such as `xml:file`. */
+  /** Where the test asks for an XML or JSON report. `report` is the value, such as `xml:file`. */
   reportBy?: SettingSource;
   report: string;
-  /** It sends its events to a listener of its own. */
+  /** The test streams its events to a listener of its own. */
   streams: boolean;
-  /** Where it sets GoogleTest's sharding, if it does. */
+  /** Where the test sets GoogleTest's sharding, if it does. */
   slicesBy?: SettingSource;
-  /** Where it makes a run of no case fail, if it does. */
+  /** Where the test sets --gtest_fail_if_no_test_selected, if it does. */
   refusesEmptyBy?: SettingSource;
-  /** The slice that it gives itself, where that can be read. */
+  /** The slice that the test gives itself, if that can be read. */
   slice?: Slice;
-  /** The variables that it sets are out of reach, or it uses them itself. */
+  /** Whether the test sets this variable itself, in which case we cannot or must not override it. */
   sets(name: string): boolean;
 }
 
@@ -55,7 +55,7 @@ export function readGoogleTestSettings({
   const value = (name: string): string | undefined =>
     flags.get(name) ?? variables[`GTEST_${name.toUpperCase()}`];
   const isOn = (name: string): boolean => !(flags.has(name) ? /^[0fF]/ : /^0$/).test(value(name) ?? '0');
-  // A flag inside the text for a shell is no word of its own.
+  // Finds text inside a larger argument, such as the script of `sh -c`.
   const mentions = (text: string): boolean => command.some((word) => word.includes(text) && !FLAG.test(word));
   const sets = (name: string): boolean => mentions(`${name}=`) || name in ownVariables(test, env);
   const findSettingSource = (...names: string[]): SettingSource | undefined => {

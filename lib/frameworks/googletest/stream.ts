@@ -28,7 +28,7 @@ export class Stream {
   readonly cases = noCases();
   readonly undecided: UndecidedCases;
   readonly failFast: FailFast;
-  /** --gtest_repeat makes several. */
+  /** More than one under --gtest_repeat. */
   readonly iterations = { begun: 0, ended: 0 };
   started = 0;
   complete = false;
@@ -38,11 +38,11 @@ export class Stream {
   private suiteName = '';
   private suite: SuiteState = { undecided: new Set(), hasKnownFailure: false };
   private messages?: CaseMessages;
-  /** What was reported outside cases, until the end of the suite or round shows whether it was a failure. */
+  /** Messages from outside any case, held until the end of the suite or iteration shows whether they were failures. */
   private outside: { suite?: CaseMessages; program?: CaseMessages } = {};
   private failureOutside?: Pick<CaseMessages, 'text' | 'casesBefore'>;
   private failedSuite?: string;
-  /** One fault makes every case report the same. */
+  /** A cache of one entry, since a single fault can make every case send the same message. */
   private lastReport?: PartResult;
   private readonly splitter = new LineSplitter(LONGEST_EVENT, 'truncate');
 
@@ -51,14 +51,14 @@ export class Stream {
     private readonly slice: Slice | undefined,
     private readonly listener: CaseListener,
     output: Output,
-    /** No script goes on after the program, so the time until it exits is that of a tear-down. */
+    /** No script runs after the program, so the time until it exits counts as tear-down. */
     private readonly isDirect = false,
   ) {
     this.failFast = new FailFast(listener, (skip) => this.decide(skip));
     this.undecided = new UndecidedCases(output, (result) => this.finish(result));
   }
 
-  /** The words of a global environment that skipped all the cases. */
+  /** The message of a global environment that skipped all the cases. */
   get skippedWhole(): string | undefined {
     const isSkip = this.complete && this.started === 0 && this.failureOutside === undefined;
     return isSkip ? this.outside.program?.text : undefined;
@@ -135,7 +135,7 @@ export class Stream {
       return;
     }
     const messages = this.messages ?? noMessages(this.started);
-    // A suite's set-up that skips its cases has the reason.
+    // If the suite's set-up skipped the case, the reason is in the suite's messages.
     const message = ((messages.isEmpty ? this.outside.suite : undefined) ?? messages).text || undefined;
     const entry = { name, position, seconds, first, message, messages, suite };
     if (!this.failFast.holds(entry)) this.decide(entry);
@@ -167,7 +167,7 @@ export class Stream {
       this.iterations.ended++;
       this.failFast.end();
       const { program } = this.outside;
-      // A global set-up that skips lets no case fail, so beside a failure any such report is one too.
+      // After a skip in the global set-up no case can fail, so in a failed iteration the message is a failure.
       if (!passed && program) this.failureOutside ??= program;
     } else if (event === 'TestProgramEnd') this.complete = true;
     if (event !== undefined) this.listener.outsideCases?.(!this.complete || this.isDirect);
@@ -212,7 +212,7 @@ interface PartResult {
   /** SUCCEED() sends a report too. */
   isSuccess: boolean;
   isEmpty: boolean;
-  /** By its words. */
+  /** Judged by the wording alone. */
   isFailure: boolean;
 }
 
@@ -235,7 +235,7 @@ function noMessages(casesBefore: number): CaseMessages {
   return { casesBefore, text: '', locations: [], soundsFailed: false, isEmpty: true };
 }
 
-/** GoogleTest escapes only these four. */
+/** GoogleTest escapes only `%`, `=`, `&` and the newline. */
 function unescapeField(field: string): string {
   return field.replace(/%(25|3D|26|0A)/g, (_, code: string) => String.fromCharCode(parseInt(code, 16)));
 }

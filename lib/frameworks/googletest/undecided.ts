@@ -1,4 +1,5 @@
-// GoogleTest's events end a skipped case just like a failed one. This tells them apart by what else is known.
+// GoogleTest's events report a skipped case just like a failed one. This file tells them apart by the wording of the
+// messages, the suite's result and the printed output.
 import { addToGroup } from '../../base/collections.js';
 import type { CaseResult } from '../../model/cases.js';
 import type { Output } from './output.js';
@@ -6,27 +7,27 @@ import type { Output } from './output.js';
 /** The failed assertions or the skip that a case reported. */
 export interface CaseMessages {
   text: string;
-  /** How many cases had started before the first of them. */
+  /** How many cases had started before the first message. */
   casesBefore: number;
   locations: string[];
-  /** One of them is worded as GoogleTest words a failure. So could a skip be. */
+  /** A message is worded like a GoogleTest failure. This is no proof, since a skip can have any wording. */
   soundsFailed: boolean;
   isEmpty: boolean;
 }
 
-/** What one run of a suite has shown. */
+/** What is known about one run of a suite. */
 export interface SuiteState {
   undecided: Set<Undecided>;
-  /** Undefined until its end. */
+  /** Undefined until the suite ends. */
   passed?: boolean;
-  /** Something in it is known to have failed. */
+  /** A case, set-up or tear-down is known to have failed, which explains a failed suite. */
   hasKnownFailure: boolean;
 }
 
 export interface Undecided extends Omit<CaseResult, 'status'> {
   messages: CaseMessages;
   suite: SuiteState;
-  /** The output has named it as failed. */
+  /** The output has a FAILED line for this case. */
   isNamed?: boolean;
 }
 
@@ -38,9 +39,9 @@ export function soundsFailed(message: string): boolean {
   return FAILURE_WORDS.test(message);
 }
 
-/** Holds each case that did not pass until two signs agree, or until the end. */
+/** Holds each case that did not pass until two sources agree on its status, or until the output ends. */
 export class UndecidedCases {
-  /** By their name, and if they sound failed by their places. Some printers name no case until the end. */
+  /** Keyed by name and, if the messages sound failed, by location too: some printers name no case until the end. */
   private readonly byNameOrLocation = new Map<string, Undecided[]>();
   private readonly suites = new Set<SuiteState>();
 
@@ -49,7 +50,7 @@ export class UndecidedCases {
     private readonly settled: (result: CaseResult) => void,
   ) {}
 
-  /** False if it has to wait. */
+  /** Returns false if the case's status cannot be decided yet. */
   add(entry: Undecided): boolean {
     const { locations, soundsFailed } = entry.messages;
     const { failedNames, failedAt, skippedAt } = this.output;
@@ -71,7 +72,7 @@ export class UndecidedCases {
     return true;
   }
 
-  /** `sign` is the name of a case, or the place of an assertion. */
+  /** Call it when the output shows a failed case or a failed assertion. */
   printedAsFailed(nameOrLocation: string): void {
     if (this.byNameOrLocation.size === 0) return;
     for (const entry of this.byNameOrLocation.get(nameOrLocation) ?? []) {
@@ -84,6 +85,7 @@ export class UndecidedCases {
   endSuite(suite: SuiteState, passed: boolean): void {
     suite.passed = passed;
     const isAlone = suite.undecided.size === 1 && !suite.hasKnownFailure;
+    // In a passed suite all were skips. In a failed suite, the only candidate is the failure.
     if (passed || isAlone)
       for (const entry of suite.undecided) this.settle(entry, passed ? 'skipped' : 'failed');
     if (suite.undecided.size === 0) this.suites.delete(suite);
@@ -112,7 +114,7 @@ export class UndecidedCases {
     this.suites.clear();
   }
 
-  /** The closing counts were printed, and the output has named as many failed cases. */
+  /** The closing counts were printed, and the output names as many failed cases as they count. */
   private get listedAll(): boolean {
     const { counter, failedNames, listedFailures } = this.output;
     const failed = counter.cases?.failed ?? 0;

@@ -1,19 +1,19 @@
-// Any user can connect to a loopback port, and a socket that was closed before we looked shows no owner. The events
-// from such a socket are held back, and count only if the test's own traces vouch for them.
+// Any user can connect to a loopback port, and a socket that closed before we looked shows no owner. Events from such a
+// socket are held back, and count only if they agree with the test's own output.
 import { sum } from '../../base/collections.js';
 import type { CaseId } from '../../model/cases.js';
 import type { Output } from './output.js';
 import { Stream } from './stream.js';
 
 interface SenderEvidence {
-  /** From the senders that are known to be this user's. */
+  /** The streams of the senders that are known to belong to this user. */
   known: readonly Stream[];
-  /** The last cases that those have started. */
+  /** The latest cases that those streams started. */
   recent: ReadonlySet<string>;
   output: Output;
   /** Some GoogleTest program of the test got as far as choosing its cases. */
   hasRun: boolean;
-  /** The test is one GoogleTest program, so any further sender of its own is a child of that. */
+  /** The test is one GoogleTest program, so any further sender is its child. */
   isDirect: boolean;
 }
 
@@ -42,13 +42,13 @@ export class UnownedEvents {
         void firstSenders.set(name, firstSenders.get(name) ?? number);
       return this.replay(number, new Stream(undefined, { started, finished: () => undefined }, output));
     });
-    // One that passed a single case of another's is a copy of the program, in which that case ran its body.
+    // A sender that only passed one case of another sender is a copy of the program, started to run that case's body.
     const own = new Set(firstSenders.values());
     const isCopy = (number: number, at: number): boolean =>
       !own.has(number) && streams[at]?.started === 1 && streams[at].cases.passed === 1;
     if (agree([...known, ...streams], output))
       return isDirect ? numbers.slice(0, 1) : numbers.filter((number, at) => !isCopy(number, at));
-    // The output of a case's children is often hidden. A forgery that fits the output would make two that fit.
+    // The output of a case's children is often hidden. Accept a sole match: a forged match would make it two.
     const fitting = numbers.filter((_, at) => agree(streams.slice(at, at + 1), output));
     return known.length === 0 && output.counter.runs.begun <= 1 && fitting.length === 1 ? fitting : undefined;
   }
@@ -59,7 +59,7 @@ export class UnownedEvents {
   }
 }
 
-/** Together they have as many runs, cases and passes as the output shows. */
+/** Whether the streams add up to the iterations, cases and passes that the output shows. */
 function agree(streams: readonly Stream[], { counter: { runs, cases } }: Output): boolean {
   const complete = streams.filter((stream) => stream.complete);
   return (

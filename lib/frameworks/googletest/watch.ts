@@ -13,18 +13,18 @@ import { Stream } from './stream.js';
 import { UnownedEvents } from './unowned.js';
 
 export interface Expectation {
-  /** The cases get their positions from it. */
+  /** The slice from which the cases' positions are computed. Undefined if they get none. */
   slice?: Slice;
-  /** Its variables hold a slice, which a child would inherit. */
+  /** The shard variables are set, and a child process would inherit them. */
   isSliced: boolean;
   /** The test's command is the GoogleTest program itself, and no script that may start several. */
   isDirect: boolean;
   isBrief: boolean;
 }
 
-/** A process that has run for so long is worth looking up before anybody asks to kill it. */
+/** After this delay the process id is looked up in advance, so that a later kill() is immediate. */
 const LOOK_UP_MS = 200;
-/** A child is mistaken for a further program only if its parent ends within milliseconds of it. */
+/** How many case names to remember. A child is mistaken for another program only if its parent ends just after it. */
 const MOST_RECENT = 1000;
 
 export class StreamObserver implements Observer {
@@ -37,7 +37,7 @@ export class StreamObserver implements Observer {
   private readonly unowned = new UnownedEvents();
   private readonly recent = new Set<string>();
   private hasCalledExec = false;
-  /** The senders whose cases are not the test's own. */
+  /** How many senders ran cases that are not the test's own. */
   private children = 0;
   private latest?: { inode: string; pid?: number; timer: NodeJS.Timeout };
 
@@ -50,7 +50,7 @@ export class StreamObserver implements Observer {
     };
   }
 
-  /** Gives the reason if it cannot. */
+  /** Opens the port. Returns the reason if that fails. */
   async listen(): Promise<string | undefined> {
     const port = await openPort({
       sender: (sender) => this.addSender(sender),
@@ -71,7 +71,7 @@ export class StreamObserver implements Observer {
 
   kill(): boolean {
     const pid = this.findProcess();
-    // While it holds the socket, its id has not gone to another process.
+    // Guards against pid reuse: the process must still hold the socket.
     return pid !== undefined && holdsSocket(pid, this.latest?.inode ?? '') && sendSignal(pid, 'SIGKILL');
   }
 
@@ -91,7 +91,7 @@ export class StreamObserver implements Observer {
     this.children += unowned.texts.size - (accepted?.length ?? 0);
     const streams = [...this.streams].sort(([a], [b]) => a - b).map(([, stream]) => stream);
     for (const stream of streams) stream.settle(output.hasPrinter || expected.isBrief);
-    // Of processes that were gone before we looked, nothing shows which started which.
+    // For processes that ended before we looked at them, nothing shows which is the parent.
     const isUnclear = unowned.texts.size > 0 && streams.some(({ started }) => started === 0);
     this.hadChild = this.children > 0 || (streams.length > 1 && (expected.isDirect || isUnclear));
 
@@ -109,10 +109,10 @@ export class StreamObserver implements Observer {
     return why === undefined ? this.describe(streams, last) : countOnly(output, why);
   }
 
-  /** Why the events are not the story of the test. */
+  /** Why the events do not cover the whole execution. Undefined if they do. */
   private whyUnobserved(streams: readonly Stream[], last: Stream): string | undefined {
     const { runs, cases, announced } = this.output.counter;
-    // A case can close every descriptor. The output then shows the one run that it announced coming to its end.
+    // A case can close every file descriptor. The events then stop, while the output shows a normal end.
     if (last.iterations.ended === 0 && this.children === 0 && runs.begun === 1 && cases?.ran === announced)
       return 'its events broke off before its end';
     if (this.expected.isDirect) return undefined;
@@ -121,7 +121,7 @@ export class StreamObserver implements Observer {
       sum(streams, ({ iterations }) => iterations.begun) + this.children
     )
       return 'some of its GoogleTest programs sent no events';
-    // Such a script checks the programs that it starts, and may well expect them to fail or die.
+    // Such a script tests the programs that it starts, and may expect them to fail or crash.
     if (!this.expected.isBrief && !this.output.hasPrinter && streams.length > 1)
       return 'it starts several GoogleTest programs and keeps their output to itself';
     return undefined;
@@ -167,7 +167,7 @@ export class StreamObserver implements Observer {
     if (isChild) this.children++;
     else if (inode === undefined) this.unowned.texts.set(number, []);
     else this.follow(number, inode, replaces);
-    // The run will not count.
+    // A child has inherited the slice, so this execution will be discarded as disturbed.
     if (this.children > 0 && this.expected.isSliced) this.kill();
   }
 

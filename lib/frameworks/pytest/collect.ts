@@ -15,7 +15,7 @@ interface Collection extends PytestInvocation {
   seconds: number;
 }
 
-/** It writes no cache and no report. Throws a `SetupError` with pytest's words. */
+/** Leaves no cache or report in the suite's folder. Throws a `SetupError` that quotes pytest. */
 export async function collect(collection: Collection, supervisor: Supervisor): Promise<PytestListing> {
   const { cwd, subject, seconds } = collection;
   const found: { listing?: PytestListing; loaded?: boolean; errors: string[] } = { errors: [] };
@@ -55,11 +55,11 @@ export interface GroupedCase {
 
 const remembered = new Map<string, readonly GroupedCase[]>();
 
-/** ctest turns the program's name into a path. */
+/** The key omits the program, because ctest turns its name into a path. */
 const commandKey = (cwd: string, words: readonly string[]): string =>
   JSON.stringify([cwd, ...words.slice(1)]);
 
-/** Spares a command that was written from a collection the start of Python that would list its cases. */
+/** Caches the cases of a command that was generated from a collection, so that listing it need not start Python. */
 export function rememberCases(cwd: string, words: readonly string[], cases: readonly GroupedCase[]): void {
   remembered.set(commandKey(cwd, words), cases);
 }

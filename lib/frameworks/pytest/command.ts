@@ -13,7 +13,7 @@ interface PytestCommand {
 const PYTHON = /^(python|pypy)[\d.]*t?$/;
 const PYTEST = /^py\.?test(-?[\d.]+)?$/;
 const PYTHON_OPTIONS = { flag: /^-([bBdEIOPqsSuv]+|[WX].+)$/, valued: /^-[WX]$/ };
-/** With one of these pytest prints something and runs no case, on purpose. */
+/** With one of these options pytest only prints information, and runs no case. */
 const RUNS_NO_CASE =
   /^(-h|--help|-V+|--version|--co|--collect-?only|--markers|--fixtures(-per-test)?|--funcargs|--setup-(only|plan)|--cache-show(=.*)?)$/;
 

@@ -15,7 +15,7 @@ export interface PytestListing {
   paths: string[];
   /** pytest.ini or its like. Empty if there is none. */
   configFile: string;
-  /** Its settings ask xdist for workers. */
+  /** pytest's settings ask xdist for workers. */
   startsWorkers: boolean;
 }
 

@@ -1,4 +1,4 @@
-// pytest: a plugin of ours lists, selects and reports its cases. docs/reference/frameworks.md has the rules.
+// pytest: our plugin, rocm_ctest_plugin.py, lists, selects and reports the cases.
 import { readIfAny } from '../../base/files.js';
 import { buildTestEnvironment } from '../../ctest/testVariables.js';
 import { sendSignal } from '../../linux/processes.js';
@@ -95,7 +95,7 @@ function createPytestProgram(subject: TestCommand): Program {
     resumes: takesNames,
     holdsDescriptor: false,
     seeded: seeding.PYTHONHASHSEED !== undefined,
-    // Only a listing shows which cases share fixtures. Until then, estimates take each case to be free.
+    // Only a listing shows which cases share fixtures. Until then, each case is its own group.
     setupKey: (name) => groups.get(name) ?? name,
     list: async (context, seconds) => {
       const collection = {
@@ -113,7 +113,7 @@ function createPytestProgram(subject: TestCommand): Program {
   };
 }
 
-/** The number may be of another PID namespace, so the process must show that it was started for this watch. */
+/** The pid may come from another PID namespace, so check that the process's environment names this event file. */
 function killPytest(pid: number | undefined, eventFile: string): boolean {
   if (pid === undefined || !readIfAny(`/proc/${pid}/environ`)?.includes(JSON.stringify(eventFile)))
     return false;

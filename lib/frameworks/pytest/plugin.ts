@@ -1,7 +1,7 @@
 // Gets our plugin into a pytest process.
 //
-// It is offered as an installed package on PYTHONPATH, which pytest loads by itself. Asking for it by name would
-// fail the test wherever it cannot be imported; this way such a test runs as ever, only unobserved.
+// The plugin poses as an installed package on PYTHONPATH, which pytest loads automatically. Naming it with -p would
+// fail the test wherever it cannot be imported. This way, such a test still runs, only unobserved.
 import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { memoize } from '../../base/collections.js';
@@ -12,18 +12,18 @@ import type { Launch } from '../program.js';
 import { parseCommand } from './command.js';
 
 const MODULE = 'rocm_ctest_plugin';
-/** A test with this variable gets a root for pytest's temporary folders below it, one for each lane. */
+/** If a test has this variable, each lane gets its own root for pytest's temporary folders below that path. */
 export const TEMP_ROOTS = 'ROCM_CTEST_PYTEST_TEMP';
 
 /** What the plugin is to do. */
 export interface PluginOptions {
-  /** The file to which it adds its events. */
+  /** The file to which the plugin appends its events. */
   events?: string;
   /** A file with the JSON list of the only cases to run. */
   names?: string;
-  /** It reports the cases that were collected. */
+  /** Send a `listing` event with the collected cases. */
   lists?: boolean;
-  /** pytest leaves the file of --junitxml alone. */
+  /** Do not write the --junitxml file. */
   noReport?: boolean;
   /** The most xdist workers that pytest may start. */
   workers?: number;
@@ -36,11 +36,11 @@ export interface PytestInvocation {
   words: readonly string[];
   /** What those wrappers set. */
   assigned: Environment;
-  /** All that `command` is started with. */
+  /** The whole environment of `command`. */
   env: Environment;
 }
 
-/** A copy, since Python writes its cache beside a module and our own package may be read-only. */
+/** The plugin is copied, since Python writes __pycache__ beside a module and our own package may be read-only. */
 const pluginFolder = memoize((supervisor: Supervisor): string => {
   const folder = supervisor.makeScratch('pytest-plugin');
   copyFileSync(join(packageRoot, 'lib/frameworks/pytest', `${MODULE}.py`), join(folder, `${MODULE}.py`));
@@ -51,7 +51,7 @@ const pluginFolder = memoize((supervisor: Supervisor): string => {
   return folder;
 });
 
-/** Suites keep the locks for a GPU beside pytest's temporary folders, where they must not hold up another lane. */
+/** Suites keep their GPU lock files beside pytest's temporary folders, so a shared root would block other lanes. */
 function makeTempRoot(env: Environment): Record<string, string> {
   const roots = env[TEMP_ROOTS];
   if (roots === undefined || env.PYTEST_DEBUG_TEMPROOT) return {};
@@ -60,7 +60,7 @@ function makeTempRoot(env: Environment): Record<string, string> {
   return { PYTEST_DEBUG_TEMPROOT: root };
 }
 
-/** Parameters that come from a set follow Python's hash seed, so without this a case's name would not identify it. */
+/** Fixes PYTHONHASHSEED. The order of parameters from a set depends on it, and so do the names of those cases. */
 export function hashSeed(env: Environment, seed: number): Environment {
   return env.PYTHONHASHSEED ? {} : { PYTHONHASHSEED: String(seed) };
 }

@@ -18,7 +18,7 @@ APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT
 
 
 def take_options():
-    """Also puts the environment back as the test had it, so that a pytest that a case starts is left alone."""
+    """Reads PluginOptions and restores the environment, so that a pytest started by a case is not affected."""
     text = os.environ.pop("ROCM_CTEST_PYTEST", None)
     if text is None:
         return None
@@ -35,7 +35,7 @@ class Events(object):
     def __init__(self, path, run=None):
         self.path = path
         self.pid = getpid()
-        self.run = run or self.pid  # An xdist worker speaks for its controller.
+        self.run = run or self.pid  # An xdist worker reports under its controller's pid.
         self.unwritten = b""
 
     def send(self, event, **fields):
@@ -54,7 +54,7 @@ class Events(object):
 
 
 def case_name(nodeid):
-    """Without the "@group" that xdist's --dist loadgroup adds, which no listing shows."""
+    """The node id without the "@group" that xdist's --dist loadgroup adds, which no listing shows."""
     at = nodeid.rfind("@")
     return nodeid[:at] if at > max(nodeid.rfind("]"), nodeid.rfind("::")) >= 0 else nodeid
 
@@ -75,7 +75,7 @@ def skip_markers(item):
 
 
 def crash_headline(crash):
-    """The first line of the exception. Failed assertions all have one type, so they also get their place."""
+    """The first line of the exception. Failed assertions all have one type, so they also get their location."""
     line = re.sub(r"^assert ", "AssertionError: assert ", crash.message[:LONGEST_MESSAGE].split("\n")[0])
     if not re.match(r"(AssertionError|Failed)\b", line):
         return line
@@ -87,7 +87,7 @@ def from_failing_line(traceback):
     text = re.sub(r"(?m)^(_ )+_?\n", "", traceback[traceback.find("\n>   ") + 1 :])
     if len(text) <= 2 * LONGEST_MESSAGE:
         return text
-    # The rules for causes tell source by its indent, so no line may lose its start.
+    # withoutSource() recognises source lines by their indent, so no line may lose its start.
     return u"%s\n...\n%s" % (text[:LONGEST_MESSAGE], text[-LONGEST_MESSAGE:].partition("\n")[2])
 
 
@@ -127,7 +127,7 @@ class Selector(object):
 
 
 class WorkerHooks(object):
-    """Adds what no report shows. It runs in the process that runs the cases, which under xdist is a worker."""
+    """Detects what pytest's reports omit. It lives in the process that runs the cases: under xdist, a worker."""
 
     def __init__(self, events):
         self.events = events
@@ -135,7 +135,7 @@ class WorkerHooks(object):
         self.first_failures = {}
 
     def pytest_sessionstart(self):
-        # pytest-timeout has no hook for this, and its thread method ends the process without a report.
+        # pytest-timeout has no hook for an expiry, and its thread method ends the process without a report.
         plugin = sys.modules.get("pytest_timeout")
         for name in ("timeout_sigalrm", "timeout_timer"):
             if hasattr(plugin, name):
@@ -159,7 +159,7 @@ class WorkerHooks(object):
         self.watch_finalizers(collector, collector.nodeid or u"the session")
 
     def watch_finalizers(self, owner, title):
-        # pytest blames the tear-down of what several cases share on whichever case comes last.
+        # pytest blames a failed tear-down of a shared fixture on whichever case ran last.
         if "addfinalizer" not in vars(owner):
             add = owner.addfinalizer
             owner.addfinalizer = lambda finalizer: add(lambda: self.tear_down(title, finalizer))
@@ -182,7 +182,7 @@ class WorkerHooks(object):
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item, call):
-        """A plugin that runs a case again may keep the report of its failure from everybody else."""
+        """Remembers first failures, because a plugin that retries a case may hide them from other hooks."""
         report = (yield).get_result()
         error = getattr(call.excinfo, "value", None)
         if report.when == "teardown" and any(error is known for known in self.shared_errors):
@@ -194,14 +194,14 @@ class WorkerHooks(object):
 
 
 class MarkedStatus(int):
-    """Equal to pytest's code for failed cases, but told from any that a hook assigns."""
+    """Equal to pytest's exit code for failed cases, but distinguishable by identity from a 1 that a hook sets."""
 
     name = "TESTS_FAILED"
     value = 1
 
 
 class Reporter(object):
-    """Under xdist this runs in the controlling process alone, which hears from every worker."""
+    """Turns pytest's reports into events. Under xdist it runs only in the controller, which gets all reports."""
 
     def __init__(self, events, lists, setup_only):
         self.events = events
@@ -284,7 +284,7 @@ class Reporter(object):
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session):
-        """Beside a failed case, a check that sets the exit code to 1 would change nothing that can be seen."""
+        """Detects a hook that sets the exit code to 1, which a failed case would otherwise mask."""
         own = session.exitstatus
         if own == 1:
             session.exitstatus = marked = MarkedStatus(own)
@@ -309,7 +309,7 @@ active_configs = []
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_cmdline_main(config):
-    """A wrapper comes before xdist's own hook, which works out the number of workers."""
+    """Caps xdist's workers. As a wrapper it runs before xdist's own hook, which computes their number."""
     most = None if active_configs else OPTIONS.get("workers")
     if most and hasattr(config.option, "maxprocesses"):
         config.option.maxprocesses = min(most, config.option.maxprocesses or most)
@@ -324,12 +324,12 @@ def pytest_configure_node(node):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config):
-    # A run inside another is none of our business: a case has called pytest.main().
+    # Ignore a nested session, which means that a case has called pytest.main().
     options = {} if active_configs else OPTIONS
     active_configs.append(config)
     config.add_cleanup(active_configs.pop)
     manager = config.pluginmanager
-    # The test's patterns must see the same header as without this plugin.
+    # Hide this plugin from pytest's header, so that ctest's patterns see the same output as without it.
     listed = getattr(manager, "_plugin_distinfo", [])
     listed[:] = [pair for pair in listed if getattr(pair[0], "__name__", None) != __name__]
     shared = options or getattr(config, "workerinput", {}).get("rocm_ctest", {})

@@ -15,7 +15,7 @@ export interface SuiteRequest {
   /** pytest's working directory. Nothing is written there. */
   folder: string;
   paths: readonly string[];
-  /** A case needs one of these, if there are any. Each may be an expression. */
+  /** If there are any, a case must match one of these marker expressions. */
   markers: readonly string[];
   excludedMarkers: readonly string[];
   args: readonly string[];
@@ -25,7 +25,7 @@ export interface SuiteRequest {
 }
 
 export interface CollectedCase extends GroupedCase {
-  /** Its markers that begin with `skip-`. */
+  /** The case's markers that begin with `skip-`. */
   skipMarkers: readonly string[];
 }
 
@@ -35,11 +35,11 @@ export interface PytestSuite {
   skippedFiles: string[];
   /** `NAME=value` for each variable that the commands need. */
   environment: string[];
-  /** Runs the files or node ids of `targets`, less any that have `skipMarker`. That leaves `cases`. */
+  /** The command for `targets` (files or node ids), minus cases with `skipMarker`. `cases` are what it will run. */
   commandFor(targets: readonly string[], cases: readonly CollectedCase[], skipMarker?: string): string[];
 }
 
-/** One folder for all suites of a run, since their tests meet on the same lanes. */
+/** One folder for all suites of a run, since their tests share the lanes. */
 const getTempRoots = memoize((supervisor: Supervisor) => supervisor.makeScratch('pytest-temp'));
 
 export async function collectSuite(request: SuiteRequest, supervisor: Supervisor): Promise<PytestSuite> {
@@ -83,7 +83,7 @@ export async function collectSuite(request: SuiteRequest, supervisor: Supervisor
         ...start,
         ...targets,
         '-v',
-        // A file below the tier's paths could otherwise find settings of its own.
+        // Without -c, pytest could pick up another config file near the targets.
         ...(listing.configFile === '' ? [] : ['-c', listing.configFile]),
         ...markerArguments(request, skipMarker),
         ...args,

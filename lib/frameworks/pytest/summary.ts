@@ -43,7 +43,7 @@ export class PytestSummary implements SummaryReader, LineReader {
   private stopped = false;
   private seen = false;
 
-  /** In a test that is one pytest, any earlier counts are those of a child that a case started. */
+  /** With `one` session, only the last counts apply: earlier counts come from a child that a case started. */
   constructor(private readonly sessions: 'one' | 'any') {}
 
   feed(bytes: Buffer): void {
@@ -75,12 +75,12 @@ export class PytestSummary implements SummaryReader, LineReader {
       return word === undefined ? [] : { amount: Number(amount), kind: COUNTED_AS[word] };
     });
     const ranNone = parts[0] === 'no tests ran';
-    // Under -q nothing sets the line off, so it has to be pytest's in every word.
+    // Under -q the summary has no "=" rule around it, so every part of the line must be a count of pytest's.
     const isQuietSummary = ranNone || (counts.length === parts.length && counts.some(({ kind }) => kind));
     if (!(hasRule && this.openRuns > 0) && !isQuietSummary) return;
     this.openRuns = Math.max(0, this.openRuns - 1);
     [this.seen, this.endedEarly, this.stopped] = [true, this.stopped, false];
-    // That was --collect-only.
+    // The summary of --collect-only counts no results.
     if (parts.some((part) => part.includes('collected'))) return;
     if (this.sessions === 'one' || !this.cases) this.cases = noCases();
     for (const { amount, kind } of counts) {

@@ -31,11 +31,11 @@ export class Tracker {
 
   constructor(
     private readonly listener: CaseListener,
-    /** The test is pytest itself, and no script that may only ask for its version. */
+    /** The command is pytest itself. A script might load the plugin only to ask for pytest's version. */
     private readonly direct: boolean,
   ) {}
 
-  /** The process to end if the shown case hangs. */
+  /** The process to kill if the shown case hangs. */
   get busyProcess(): number | undefined {
     return this.sessions.findLast(({ running }) => running.has(this.shown ?? ''))?.pid;
   }
@@ -114,7 +114,7 @@ export class Tracker {
   }
 }
 
-/** A run that -x or pytest.exit() cuts short is not complete, although pytest itself ends in good order. */
+/** A session that -x or pytest.exit() cuts short is not complete, although pytest exits normally. */
 function sessionProgress({
   announced,
   finished,
