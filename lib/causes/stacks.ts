@@ -35,9 +35,7 @@ export class StackTracer {
     return this.taken < MOST_TESTS && debuggerOn(env.PATH ?? '') !== undefined;
   }
 
-  /**
-   * `processes` must be stopped, with children after their parents. Never throws, and returns early if the run stops.
-   */
+  /** `processes` must be stopped, children after their parents. Never throws, and returns early if the run stops. */
   async take(processes: readonly EndedProcess[], env: Environment): Promise<string> {
     const file = debuggerOn(env.PATH ?? '');
     if (file === undefined) return '';

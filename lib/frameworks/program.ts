@@ -121,9 +121,7 @@ export interface FrameworkReport {
   skippedWhole?: string;
   /** The reasons of skips that kept cases from being collected, such as a pytest file that skips itself. */
   skipsOutsideCases?: readonly string[];
-  /**
-   * The cases came from several processes or iterations, as behind some drivers, so the remaining cases are unknown.
-   */
+  /** The cases came from several processes or iterations, so the remaining cases cannot be worked out. */
   severalRuns?: boolean;
   /** A process of the test's own, other than the last, never reached its end. A case's children do not count. */
   leftRunOpen?: boolean;
@@ -136,9 +134,7 @@ export interface FrameworkReport {
    * whole if `Program.takesSlices` has become false. Later watches avoid the same disturbance.
    */
   disturbed?: boolean;
-  /**
-   * A notice on what became of the test's own report file. It follows the test's name, and executions may repeat it.
-   */
+  /** What became of the test's own report file. Reports print it after the test's name. Executions may repeat it. */
   notice?: string;
   /** The exit codes, besides 1, that mean that the reported cases failed and nothing else did. */
   failureCodes?: readonly number[];

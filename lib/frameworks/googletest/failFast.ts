@@ -7,9 +7,7 @@ import type { SuiteState, Undecided } from './undecided.js';
 /** A case that has not ended after this long is really running, since a cut-off case ends at once. */
 const START_MS = 250;
 
-/**
- * Holds back skips without a message that follow a possible failure, until a case really runs or the iteration ends.
- */
+/** After a possible failure, holds back skips with no message until a case really runs or the iteration ends. */
 export class FailFast {
   /** How many cases --gtest_fail_fast kept from running. */
   cutOff = 0;

@@ -49,10 +49,7 @@ export function isCostly(names: readonly string[]): boolean {
   return names.length * sum(names, ({ length }) => length + 1) > COSTLY_BYTES;
 }
 
-/**
- * Selects `names` by excluding the rest of `listed`, which are all the cases that pass `ownFilter`. Undefined if that
- * is no shorter, or if a name to exclude has special characters.
- */
+/** Selects `names` by excluding the rest of `listed`. Undefined if that is no shorter, or needs special characters. */
 export function filterWithoutOthers(
   names: readonly string[],
   ownFilter: string,

@@ -156,31 +156,29 @@ class GoogleTestProgram implements Program {
       end: async () => {
         const hasStatus = statusFile !== undefined && isFile(statusFile);
         if (hasStatus) rmSync(statusFile);
-        const frameworkReport = this.amendReport(
+        const seen = this.amendReport(
           await observer.end(hasStatus || observer.output.hasPrinter),
           observer,
           hasStatus,
         );
         if (isSliced && this.hadChild(observer)) {
           this.takesSlices = false;
-          return { ...frameworkReport, disturbed: true };
+          return { ...seen, disturbed: true };
         }
-        if (frameworkReport.skippedWhole !== undefined)
+        if (seen.skippedWhole !== undefined)
           for (const name of names ?? [])
-            listener.finished({ name, status: 'skipped', seconds: 0, message: frameworkReport.skippedWhole });
+            listener.finished({ name, status: 'skipped', seconds: 0, message: seen.skippedWhole });
         const endedEarly =
-          (frameworkReport.progress ?? 'complete') !== 'complete' &&
-          observer.output.counter.runs.counted === 0;
+          (seen.progress ?? 'complete') !== 'complete' && observer.output.counter.runs.counted === 0;
         const report =
           this.settings.reportBy && endedEarly
             ? 'unwritten'
             : chooseReportHandling(this.takesNames, this.subject, this.settings, selection && context);
         return {
-          ...frameworkReport,
+          ...seen,
           notice: report && REPORT_NOTICES[report],
           severalRuns:
-            frameworkReport.severalRuns ??
-            (positions && this.isReordered(observer.output, slice) ? true : undefined),
+            seen.severalRuns ?? (positions && this.isReordered(observer.output, slice) ? true : undefined),
           ignoredSlice: slice && slice.total > 1 && !hasStatus,
           ignoredNames,
         };
@@ -207,24 +205,23 @@ class GoogleTestProgram implements Program {
 
   /** Corrects the observer's report. `hasStatus`: the shard status file exists, so RUN_ALL_TESTS() began. */
   private amendReport(
-    frameworkReport: FrameworkReport,
+    seen: FrameworkReport,
     { output, initialised = 0 }: Observer,
     hasStatus: boolean,
   ): FrameworkReport {
     const { rule, sliced, file = '' } = this.subject;
-    if (frameworkReport.disturbed) this.whyNoEvents = frameworkReport.whyUnobserved;
-    const { cases } = frameworkReport;
+    if (seen.disturbed) this.whyNoEvents = seen.whyUnobserved;
+    const { cases } = seen;
     // The printed counts do not separate real skips from the cases that --gtest_fail_fast cut off.
-    if (this.settings.failsFast && !frameworkReport.observed && cases?.failed && cases.skipped)
+    if (this.settings.failsFast && !seen.observed && cases?.failed && cases.skipped)
       return {
-        ...frameworkReport,
+        ...seen,
         progress: 'between-cases',
         cases: { ...cases, ran: cases.ran - cases.skipped, skipped: 0 },
       };
-    if (frameworkReport.framework !== undefined && !this.isDirect && output.printedHelp)
-      return { ...frameworkReport, leftRunOpen: true };
-    if (frameworkReport.framework !== undefined || frameworkReport.disturbed || hasStatus)
-      return frameworkReport;
+    if (seen.framework !== undefined && !this.isDirect && output.printedHelp)
+      return { ...seen, leftRunOpen: true };
+    if (seen.framework !== undefined || seen.disturbed || hasStatus) return seen;
     // A script need not run GoogleTest at all. Without a profile rule, a script that starts several programs is taken
     // to be testing them, not to be their driver.
     const isDriver = rule ? initialised > 0 : sliced && initialised === 1;
