@@ -66,17 +66,17 @@ export function toListedTest(
   };
 }
 
-/** For a test whose calls were not recorded. The versions that can make one list every property. */
+/** Rebuilds an unrecorded (`discover_tests()`) test. Every ctest that has that command lists all properties. */
 export function definitionFrom({ command = [], properties = [] }: JsonTest): Definition {
-  const values = Object.fromEntries(properties.map(({ name, value }) => [name, asWritten(name, value)]));
+  const values = Object.fromEntries(properties.map(({ name, value }) => [name, toCmakeValue(name, value)]));
   return {
     words: command.map(toBytes),
     properties: encodeProperties(values),
   };
 }
 
-/** Turns a value of the listing back into what a test file says. */
-function asWritten(name: string, value: unknown): PropertyValue {
+/** Converts a property's value from the JSON listing back to its CMake form. */
+function toCmakeValue(name: string, value: unknown): PropertyValue {
   if (name === 'RESOURCE_GROUPS') {
     return (value as ResourceGroups)
       .map(({ requirements }) => requirements.map((need) => `${need['.type']}:${need.slots}`).join(','))

@@ -15,7 +15,7 @@ export interface CtestResult {
 
 type CtestEvent =
   | { kind: 'start'; entry: BatchEntry }
-  /** The bytes lie in the chunk that was fed. */
+  /** `bytes` is a view into the chunk that was fed. */
   | { kind: 'output'; entry: BatchEntry; bytes: Buffer }
   | { kind: 'result'; entry: BatchEntry; result: CtestResult };
 
@@ -27,6 +27,7 @@ interface RunningEntry {
 }
 
 const LF = 0x0a;
+/** Bounds the memory for an unfinished line. ctest echoes a whole command on one line, so it is generous. */
 const LONGEST_OWN_LINE = 16 * 1024 * 1024;
 const START = /^ *Start +(\d+): (\S+)$/;
 const RESULT = /^ *\d+\/\d+ Test +#(\d+): (\S+) \.*/;
@@ -35,13 +36,13 @@ const REFUSAL = /^(Failed test dependencies:|Could not find executable|TIMEOUT_S
 export class OutputParser {
   private readonly running = new Map<number, RunningEntry>();
   private events: CtestEvent[] = [];
-  /** The start of a line of ctest's own whose end has not come yet. */
+  /** An unfinished line that is not known to be a test's output. */
   private partial = Buffer.alloc(0);
-  /** The entry whose output line is under way. */
-  private speaking?: BatchEntry;
-  /** The lines between an entry's start and its output, in which ctest echoes its command and variables. */
+  /** The entry whose output line is being read. */
+  private outputEntry?: BatchEntry;
+  /** Set between an entry's start and its output, where ctest echoes its command and variables. */
   private header?: { running: RunningEntry; lines: number; endsWithNext?: boolean };
-  /** A result whose pattern spans lines. */
+  /** Set while reading a result line that quotes a multi-line regex. */
   private openResult?: { running: RunningEntry; resultText: Bytes };
 
   /** `entries` are in ctest's order. */
@@ -51,22 +52,22 @@ export class OutputParser {
   feed(input: Buffer): CtestEvent[] {
     const chunk = this.partial.length > 0 ? Buffer.concat([this.partial, input]) : input;
     this.partial = Buffer.alloc(0);
-    let run: { entry: BatchEntry; start: number; end: number } | undefined;
+    let span: { entry: BatchEntry; start: number; end: number } | undefined;
     const flush = (): void => {
-      if (run)
-        this.events.push({ kind: 'output', entry: run.entry, bytes: chunk.subarray(run.start, run.end) });
-      run = undefined;
+      if (span)
+        this.events.push({ kind: 'output', entry: span.entry, bytes: chunk.subarray(span.start, span.end) });
+      span = undefined;
     };
     for (let at = 0; at < chunk.length;) {
-      if (!this.speaking) at = this.skipOutputPrefix(chunk, at);
+      if (!this.outputEntry) at = this.skipOutputPrefix(chunk, at);
       const lineEnd = chunk.indexOf(LF, at);
       const next = lineEnd < 0 ? chunk.length : lineEnd + 1;
-      if (this.speaking) {
-        if (run?.entry !== this.speaking) flush();
-        run ??= { entry: this.speaking, start: at, end: at };
-        if (run.end !== at) chunk.copyWithin(run.end, at, next);
-        run.end += next - at;
-        if (lineEnd >= 0) this.speaking = undefined;
+      if (this.outputEntry) {
+        if (span?.entry !== this.outputEntry) flush();
+        span ??= { entry: this.outputEntry, start: at, end: at };
+        if (span.end !== at) chunk.copyWithin(span.end, at, next);
+        span.end += next - at;
+        if (lineEnd >= 0) this.outputEntry = undefined;
       } else if (lineEnd >= 0) {
         flush();
         this.readLine(chunk.toString('latin1', at, lineEnd));
@@ -87,8 +88,8 @@ export class OutputParser {
     let at = start;
     for (let byte; (byte = chunk[at] ?? 0) >= 0x30 && byte <= 0x39; at++) index = index * 10 + byte - 0x30;
     if (chunk[at] !== 0x3a || chunk[at + 1] !== 0x20) return start;
-    this.speaking = this.running.get(index)?.entry;
-    return this.speaking ? at + 2 : start;
+    this.outputEntry = this.running.get(index)?.entry;
+    return this.outputEntry ? at + 2 : start;
   }
 
   private readLine(line: Bytes): void {
@@ -115,7 +116,7 @@ export class OutputParser {
     this.events.push({ kind: 'start', entry });
   }
 
-  /** The last variable holds the entry's name, and only the line with its time-out follows. */
+  /** The header ends with the marker variable, which holds the entry's name, and then the time-out's line. */
   private readHeader(header: NonNullable<typeof this.header>, line: Bytes): void {
     if (header.endsWithNext) this.header = undefined;
     else if (header.lines++ === 0 && REFUSAL.test(line)) header.running.refusal = fromBytes(line);

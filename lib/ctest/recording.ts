@@ -6,25 +6,26 @@
 import { hash, randomBytes } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { addToGroup, chunks } from '../base/collections.js';
+import { addToGroup, chunks, unique } from '../base/collections.js';
 import { isFile } from '../base/files.js';
 import { packageRoot } from '../base/package.js';
 import { TEST_FILE } from '../discover/payloads.js';
 import type { Definition, Property } from '../model/listedTest.js';
 import { type Bytes, formatCall, splitList, toBytes } from './cmake.js';
 
-/** Undefined means unset. */
+/** Environment variables as `Bytes`. An undefined value means unset. */
 export type RawVariables = ReadonlyMap<Bytes, Bytes | undefined>;
 
 /** What a load does besides defining tests. */
 export interface LoadEffects {
-  /** The environment variables that CTestCustom.cmake changed, and those that the test files changed after it. */
+  /** The environment variables that CTestCustom.cmake changed. */
   customVariables: RawVariables;
+  /** The environment variables that the test files changed after that. */
   variables: RawVariables;
-  /** The lists of commands that ctest runs before and after the tests, by the names of their variables. */
+  /** The CMake lists of commands that ctest runs before and after the tests, keyed by their variable's name. */
   hooks: ReadonlyMap<string, Bytes>;
   resourceSpecFile?: Bytes;
-  /** The SHA-256 of each test file that was loaded, where the hooks have yet to run for the first time. */
+  /** Each test file's SHA-256, to detect a hook that rewrites it. Empty without hooks, or if the load ran them. */
   digests: ReadonlyMap<string, string>;
 }
 
@@ -35,9 +36,9 @@ export interface Recording {
 }
 
 export interface RecorderOptions {
-  /** CMake code for tests that follow the payload's. */
+  /** CMake code that defines further tests, after the payload's. */
   added?: string;
-  /** The hooks run around the load too. Plain ctest runs the first before it loads, so it may make the tests' files. */
+  /** Runs the hooks around the load too, as plain ctest does: the pre-test hook may create test files. */
   withHooks?: boolean;
   /** The test files that the load is sure to read. */
   testFiles?: readonly string[];
@@ -49,12 +50,12 @@ export const SPEC_VARIABLE = 'CTEST_RESOURCE_SPEC_FILE';
 const HOOKS = ['CTEST_CUSTOM_PRE_TEST', 'CTEST_CUSTOM_POST_TEST'];
 const IGNORE_VARIABLE = 'CTEST_CUSTOM_TESTS_IGNORE';
 
-/** The moments at which the environment is written down. */
+/** The points in a load at which the environment is dumped. */
 type LoadPhase = 'start' | 'custom' | 'end';
 
-/** The scratch folder in which ctest starts for a load. It would write Testing/ into the payload. */
+/** Sets up and reads the scratch folder that ctest starts in for a load. In the payload, ctest would write Testing/. */
 export class LoadRecorder {
-  /** Parts the words. No text of the payload can hold it. */
+  /** The mark that separates the recorded arguments. It is random, so that no payload text can hold it. */
   private readonly mark = `_${randomBytes(6).toString('hex')}`;
 
   constructor(
@@ -110,7 +111,7 @@ export class LoadRecorder {
         const at = args.indexOf('PROPERTIES');
         const pairs = chunks(args.slice(at + 1), 2).filter((pair): pair is Property => pair.length === 2);
         for (const properties of args.slice(0, at).flatMap((test) => byName.get(test) ?? []))
-          for (const pair of pairs) properties.push(this.anchored(pair));
+          for (const pair of pairs) properties.push(this.withAbsoluteDirectory(pair));
       }
     }
     const ignored = new Set(splitList(settings.get(IGNORE_VARIABLE) ?? ''));
@@ -131,19 +132,19 @@ export class LoadRecorder {
     };
   }
 
-  private anchored(property: Property): Property {
+  private withAbsoluteDirectory(property: Property): Property {
     const [name, value] = property;
     return name === 'WORKING_DIRECTORY' && value !== '' ? [name, this.inPayload(value)] : property;
   }
 
-  /** ctest takes a relative path from where it was started, which would be a scratch folder. */
+  /** ctest would resolve a relative path against its start folder, which is a scratch folder. */
   private inPayload(path: Bytes): Bytes {
     return path.startsWith('/') ? path : `${toBytes(this.payload)}/${path}`;
   }
 
   private readChanges(from: LoadPhase, to: LoadPhase): RawVariables {
     const [before, after] = [this.readVariables(from), this.readVariables(to)];
-    const names = [...new Set([...before.keys(), ...after.keys()])].sort();
+    const names = unique([...before.keys(), ...after.keys()]).sort();
     return new Map(
       names.filter((name) => before.get(name) !== after.get(name)).map((name) => [name, after.get(name)]),
     );
@@ -162,7 +163,7 @@ export class LoadRecorder {
     const path = join(this.folder, file);
     const bytes = isFile(path) ? readFileSync(path, 'latin1') : '';
     if (bytes.endsWith(ending)) return bytes.slice(0, -ending.length);
-    // CMake does not tell why, but nothing else keeps it from writing to our own folder.
+    // CMake gives no reason, but in our own scratch folder a full disk is the only one.
     throw Object.assign(new Error(`ctest could not write all of ${file}`), { code: 'ENOSPC' });
   }
 }

@@ -4,16 +4,16 @@ import type { EndedProcess, FrozenProcesses } from '../linux/processes.js';
 import { type ListedTest, propertyValues } from '../model/listedTest.js';
 import type { CtestResult } from './outputParser.js';
 
-/** Those of one test. The batch goes on. */
+/** Controls the processes of one test, while the rest of the batch goes on. */
 export interface TestProcesses {
   end: () => Promise<EndedProcess[]>;
   freeze: () => FrozenProcesses;
 }
 
 export interface StackCapture {
-  /** The longest that taking the stack traces may take. */
+  /** The time limit for taking the stack traces. */
   seconds: number;
-  /** Gets the test's processes, which are stopped, and are killed afterwards. It must not throw. */
+  /** Called with the test's processes after SIGSTOP. They are killed afterwards. It must not throw. */
   take: (processes: readonly EndedProcess[]) => Promise<void>;
 }
 
@@ -35,13 +35,14 @@ export class TimeoutGuard {
   constructor(tests: readonly TimedTest[]) {
     for (const { test, timeoutSeconds, stackCapture } of tests) {
       // Only ctest knows when TIMEOUT_AFTER_MATCH restarts the clock, and only it sends the test's own signal.
-      const isOurs = !test.afterMatch && propertyValues(test.definition, 'TIMEOUT_SIGNAL_NAME').length === 0;
-      if (stackCapture && isOurs && timeoutSeconds * 1000 + MARGIN_MS < LONGEST_TIMER_MS)
+      const canEnforce =
+        !test.afterMatch && propertyValues(test.definition, 'TIMEOUT_SIGNAL_NAME').length === 0;
+      if (stackCapture && canEnforce && timeoutSeconds * 1000 + MARGIN_MS < LONGEST_TIMER_MS)
         this.limits.set(test, { test, timeoutSeconds, stackCapture });
     }
   }
 
-  /** What ctest has to allow beyond the test's limit. */
+  /** How much later ctest's time-out must be than the real one, to leave time for the stack traces. */
   extraSeconds(test: ListedTest): number {
     const limit = this.limits.get(test);
     return limit ? limit.stackCapture.seconds + 1 : 0;
@@ -53,7 +54,7 @@ export class TimeoutGuard {
     const end = async (frozen: FrozenProcesses): Promise<EndedProcess[]> => {
       await limit.stackCapture.take(frozen.processes);
       frozen.kill();
-      // What has left the tree may hold the output open, and ctest would wait for it.
+      // A daemonised process may hold the output pipe open, and ctest would wait for it.
       return (await endRest()).filter(({ pid }) => !frozen.processes.some((own) => own.pid === pid));
     };
     const expire = (): void => {

@@ -1,9 +1,7 @@
-// Packages often make a prefix out of links. This finds the install behind them, and what it says about itself.
-import { readdirSync } from 'node:fs';
+// Packages often build a prefix from symlinks. This finds the real installs behind them, and the ROCm version.
 import { dirname, join } from 'node:path';
 import { unique } from '../base/collections.js';
-import { unlessThrown } from '../base/errors.js';
-import { isDirectory, isFile, isInside, readIfAny, realPathIfAny } from '../base/files.js';
+import { isDirectory, isFile, isInside, listIfAny, readIfAny, realPathIfAny } from '../base/files.js';
 import { SEARCH_FOLDERS } from './payloads.js';
 
 export const VERSION_FILE = '.info/version';
@@ -16,8 +14,8 @@ export function hasLibraries(folder: string): boolean {
 
 export function readRocmVersion(prefix: string): string | undefined {
   return (
-    versionFileOf(prefix) ??
-    linkedInstalls(prefix).map(versionFileOf).find(Boolean) ??
+    readVersionFile(prefix) ??
+    linkedInstalls(prefix).map(readVersionFile).find(Boolean) ??
     versionBehindLibraries(prefix) ??
     versionInHeader(prefix)
   );
@@ -29,19 +27,19 @@ export function describePrefix(prefix: string): string {
   return version === undefined ? prefix : `${prefix} (ROCm ${version})`;
 }
 
-/** The installs that the prefix's top folders are links into, as /opt/rocm's are into /opt/rocm/core-7.12. */
+/** The installs that the prefix's top folders link into, as those of /opt/rocm link into /opt/rocm/core-7.12. */
 export function linkedInstalls(prefix: string): string[] {
   const parents = [...LIBRARY_FOLDERS, ...SEARCH_FOLDERS].flatMap((name) => {
     const real = realPathIfAny(join(prefix, name));
     return real === undefined ? [] : dirname(real);
   });
-  // Elsewhere than in the prefix, only a version file tells an install from a folder such as /usr.
+  // Outside the prefix, only a version file tells an install from a folder such as /usr.
   return unique(parents).filter(
     (folder) => folder !== prefix && (isInside(folder, prefix) || isFile(join(folder, VERSION_FILE))),
   );
 }
 
-/** The installs directly in a folder that is none itself, such as a site-packages or an /opt/rocm with no links. */
+/** The installs that are direct subfolders of `folder`, as in a site-packages or an /opt/rocm without symlinks. */
 export function installsInside(folder: string): string[] {
   const installs = namesIn(folder)
     .flatMap((name) => realPathIfAny(join(folder, name)) ?? [])
@@ -52,11 +50,11 @@ export function installsInside(folder: string): string[] {
   return unique(installs).sort();
 }
 
-function versionFileOf(folder: string): string | undefined {
+function readVersionFile(folder: string): string | undefined {
   return readIfAny(join(folder, VERSION_FILE))?.trim().split('\n')[0] || undefined;
 }
 
-/** pip's development package has real folders, whose files are links into the other packages. */
+/** pip's development package has real folders, whose files are symlinks into its sibling packages. */
 function versionBehindLibraries(prefix: string): string | undefined {
   const folder = join(prefix, 'lib');
   const targets = namesIn(folder).flatMap((name) => realPathIfAny(join(folder, name)) ?? []);
@@ -64,7 +62,7 @@ function versionBehindLibraries(prefix: string): string | undefined {
     .filter((target) => !isInside(target, prefix))
     .map((target) => dirname(dirname(target)))
     .filter((install) => dirname(install) === dirname(prefix));
-  return unique(siblings).map(versionFileOf).find(Boolean);
+  return unique(siblings).map(readVersionFile).find(Boolean);
 }
 
 /** A distribution's packages share /usr, and leave no version file in it. */
@@ -77,5 +75,5 @@ function versionInHeader(prefix: string): string | undefined {
 }
 
 function namesIn(folder: string): string[] {
-  return unlessThrown(() => readdirSync(folder).sort()) ?? [];
+  return listIfAny(folder)?.sort() ?? [];
 }

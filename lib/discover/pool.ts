@@ -11,7 +11,7 @@ export interface LocatedComponent {
   /** A real path. */
   payload: string;
   profile?: Profile;
-  /** The payload is not where discovery would look, so a command that reruns its tests must name it. */
+  /** The payload is not where discovery would look, so a command that reruns its tests needs `--ctest-dir`. */
   named?: boolean;
   /** `payload` is the folder of the profile's sources, from which the tests are still to be made. */
   fromSource?: boolean;
@@ -34,13 +34,13 @@ export function expectedPayload(profile: Profile, prefix: string, tier: string):
   return path === undefined ? undefined : join(prefix, path);
 }
 
-/** The payload that this build has among a profile's sources, if any. `folder` is that of the sources. */
+/** The profile's `installedPayload`, if this build has it. `folder` is the profile's source folder. */
 export function findInstalledPayload({ installedPayload }: SourceKeys, folder: string): string | undefined {
   const payload = installedPayload === undefined ? undefined : join(folder, installedPayload);
   return payload !== undefined && (isPayload(payload) || isDenied(payload)) ? payload : undefined;
 }
 
-/** Every place of a payload that a profile speaks for, relative to the prefix. */
+/** Every payload path that the profile claims, relative to the prefix. */
 export function listPayloadPaths(profile: Profile): string[] {
   if (hasSource(profile))
     return profile.installedPayload === undefined
@@ -49,7 +49,7 @@ export function listPayloadPaths(profile: Profile): string[] {
   return [profile.payload ?? [], Object.values(profile.payloadByTier ?? {}), profile.repeatedBy ?? []].flat();
 }
 
-/** The components of a prefix: those that were `located` by their profiles, and all that is left over. */
+/** The components of a prefix: those `located` by their profiles, and one for each remaining payload. */
 export function discoverPool(prefix: string, located: readonly LocatedComponent[], profiles: Profiles): Pool {
   const { folders, unreadable } = findTestFolders(prefix);
   const omissions =
@@ -68,22 +68,22 @@ export function discoverPool(prefix: string, located: readonly LocatedComponent[
         .map((p) => join(prefix, p)),
     ),
   ]);
-  const linksOf = memoize(realLinksOf);
-  const tops = topFolders(prefix, folders, claimed, linksOf);
+  const getLinks = memoize(readRealLinks);
+  const tops = topFolders(prefix, folders, claimed, getLinks);
   const roots = [...locatedPayloads, ...tops.map(([payload]) => payload)];
-  const shared = sharedFolders(new Set(roots), claimed, linksOf);
-  const free = [
+  const shared = sharedFolders(new Set(roots), claimed, getLinks);
+  const unclaimed = [
     ...tops,
     ...shared.map((folder): [string, string] => [folder, folders.get(folder) ?? folder]),
   ];
   const taken = new Set(located.map(({ name }) => name));
-  const byName = groupBy(free, ([, shown]) => normalizeName(basename(shown)));
-  const discovered = [...byName].flatMap(([key, rivals]) =>
-    rivals.map(([payload, shown]): LocatedComponent => {
-      if (rivals.length > 1 || taken.has(key)) return { name: relative(prefix, shown), payload };
+  const byName = groupBy(unclaimed, ([, reachedPath]) => normalizeName(basename(reachedPath)));
+  const discovered = [...byName].flatMap(([key, sameName]) =>
+    sameName.map(([payload, reachedPath]): LocatedComponent => {
+      if (sameName.length > 1 || taken.has(key)) return { name: relative(prefix, reachedPath), payload };
       const named = profiles.get(key);
       const profile = named && isInPool(named) ? named : undefined;
-      return { name: profile?.name ?? basename(shown), payload, profile };
+      return { name: profile?.name ?? basename(reachedPath), payload, profile };
     }),
   );
   const repeats = new Set(
@@ -95,56 +95,62 @@ export function discoverPool(prefix: string, located: readonly LocatedComponent[
   };
 }
 
-/** The folders that neither a profile nor another payload accounts for. */
+/** The test folders that no profile claims and no other payload loads, as [real path, path below the prefix]. */
 function topFolders(
   prefix: string,
   folders: ReadonlyMap<string, string>,
   claimed: ReadonlySet<string>,
-  linksOf: LinksOf,
+  getLinks: LinkReader,
 ): [string, string][] {
   if ([...folders.keys()].every((folder) => claimed.has(folder))) return [];
   const below = (folder: string): Set<string> =>
-    reachable(linksOf(folder).targets, (next) => linksOf(next).targets);
+    reachable(getLinks(folder).targets, (next) => getLinks(next).targets);
 
-  // A dispatcher hands out other payloads, which keep their own names and profiles.
-  const isDispatcher = (folder: string, shown: string): boolean =>
-    dirname(shown) === prefix || [...below(folder)].some((next) => claimed.has(next));
-  const isSpent = (folder: string, shown: string): boolean =>
-    isDispatcher(folder, shown) &&
-    linksOf(folder).onlyLinks &&
-    linksOf(folder).targets.every((next) => folders.has(next) || claimed.has(next));
+  // A dispatcher is a top folder such as bin/, or one that links to a claimed payload. It does not own its targets,
+  // which keep their own names and profiles.
+  const isDispatcher = (folder: string, reachedPath: string): boolean =>
+    dirname(reachedPath) === prefix || [...below(folder)].some((next) => claimed.has(next));
+  const isPureDispatcher = (folder: string, reachedPath: string): boolean =>
+    isDispatcher(folder, reachedPath) &&
+    getLinks(folder).onlyLinks &&
+    getLinks(folder).targets.every((next) => folders.has(next) || claimed.has(next));
 
   const owners = [
     ...claimed,
-    ...[...folders].filter(([f, shown]) => !isDispatcher(f, shown)).map(([f]) => f),
+    ...[...folders].filter(([f, reachedPath]) => !isDispatcher(f, reachedPath)).map(([f]) => f),
   ];
-  // Folders that lead to each other stay, so that ctest's complaint is seen.
+  // Folders in a link cycle stay in the pool, so that the user sees ctest's error.
   const owned = new Set(owners.flatMap((owner) => (below(owner).has(owner) ? [] : [...below(owner)])));
   return [...folders].filter(
-    ([folder, shown]) => !claimed.has(folder) && !owned.has(folder) && !isSpent(folder, shown),
+    ([folder, reachedPath]) =>
+      !claimed.has(folder) && !owned.has(folder) && !isPureDispatcher(folder, reachedPath),
   );
 }
 
-/** Where the links of several payloads meet. Such a folder is a component, so that its tests have one home. */
-function sharedFolders(roots: ReadonlySet<string>, claimed: ReadonlySet<string>, linksOf: LinksOf): string[] {
+/** The folders that several payloads link to. Each becomes a component, so that its tests have one owner. */
+function sharedFolders(
+  roots: ReadonlySet<string>,
+  claimed: ReadonlySet<string>,
+  getLinks: LinkReader,
+): string[] {
   if (roots.size < 2) return [];
   const next = (folder: string): string[] =>
-    linksOf(folder).targets.filter((target) => !roots.has(target) && !claimed.has(target));
+    getLinks(folder).targets.filter((target) => !roots.has(target) && !claimed.has(target));
   const below = (folder: string): string[] => [...reachable(next(folder), next)];
   const visits = groupBy([...roots].flatMap(below), (folder) => folder);
-  const met = [...visits].flatMap(([folder, { length }]) => (length > 1 ? [folder] : []));
-  const covered = new Set(met.flatMap(below));
-  const first = met.filter((folder) => !covered.has(folder));
-  return first.length === 0
+  const shared = [...visits].flatMap(([folder, { length }]) => (length > 1 ? [folder] : []));
+  const covered = new Set(shared.flatMap(below));
+  const topmost = shared.filter((folder) => !covered.has(folder));
+  return topmost.length === 0
     ? []
-    : [...first, ...sharedFolders(new Set([...roots, ...first]), claimed, linksOf)];
+    : [...topmost, ...sharedFolders(new Set([...roots, ...topmost]), claimed, getLinks)];
 }
 
-type LinksOf = (folder: string) => Links;
+type LinkReader = (folder: string) => Links;
 
-/** Gives as targets the real paths of those that exist. */
-function realLinksOf(folder: string): Links {
+/** Like `readLinks`, but `targets` holds only existing payloads, as real paths. */
+function readRealLinks(folder: string): Links {
   const { targets, onlyLinks, openEnded } = readLinks(folder);
-  // A dispatcher that leads to something unreadable must stay in the pool, where loading it tells the user.
+  // A dispatcher with an unreadable target must stay in the pool, so that its load reports the problem.
   return { targets: realPayloads(targets), onlyLinks: onlyLinks && !targets.some(isDenied), openEnded };
 }

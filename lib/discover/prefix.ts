@@ -18,12 +18,12 @@ interface PrefixHints {
   payload?: string;
 }
 
-/** The real path of the ROCm install. A payload that was named outright can do without one. */
+/** The real path of the ROCm install. Undefined only if the user gave a payload folder and no install was found. */
 export function findPrefix(hints: PrefixHints, env: Environment, log: Log): string | undefined {
   const given = hints.prefix ?? prefixFromVariables(env, log);
   if (given) return checkPrefix(given);
   const found =
-    (hints.payload === undefined ? undefined : prefixAround(hints.payload)) ?? prefixAroundRunner();
+    (hints.payload === undefined ? undefined : prefixAround(hints.payload)) ?? prefixAroundPackage();
   if (found !== undefined) return found;
   if (hints.payload !== undefined && !hasLibraries(DEFAULT_PREFIX)) return undefined;
   if (isDirectory(DEFAULT_PREFIX)) return checkPrefix({ value: DEFAULT_PREFIX, source: 'the default' });
@@ -33,7 +33,7 @@ export function findPrefix(hints: PrefixHints, env: Environment, log: Log): stri
 }
 
 /** The payload that this package is installed in, if any. */
-export function payloadAroundRunner(): string | undefined {
+export function findEnclosingPayload(): string | undefined {
   return ancestors(packageRoot).find(isPayload);
 }
 
@@ -61,7 +61,7 @@ function checkPrefix({ value, source }: Sourced<string>): string {
   if (hasLibraries(prefix)) return prefix;
   const linked = linkedInstalls(prefix).filter(hasLibraries);
   const installs = linked.length > 0 ? linked : installsInside(prefix);
-  // isolate names its prefixes with flags of its own.
+  // `isolate` has its own flags for prefixes.
   const flag = source.startsWith('--') ? source : '--rocm-path';
   const advice = installs.length > 0 ? `Pass ${flag} ${installs.join(' or ')}.` : remedy;
   throw new SetupError(`${source}: the prefix ${prefix} has neither lib nor lib64. ${advice}`);
@@ -77,7 +77,7 @@ function prefixAround(payload: string): string | undefined {
     .find((folder) => folder !== '/' && hasLibraries(folder));
 }
 
-function prefixAroundRunner(): string | undefined {
+function prefixAroundPackage(): string | undefined {
   return ancestors(packageRoot).find((folder) => {
     if (folder === '/' || !hasLibraries(folder)) return false;
     if (isFile(join(folder, VERSION_FILE))) return true;

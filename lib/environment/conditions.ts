@@ -36,7 +36,7 @@ export function holds(condition: Condition | undefined, conditionContext: Condit
   );
 }
 
-/** A variant's name is made of words, as in `host-asan` and `asan-debug`. */
+/** Matches whole words of BUILD_VARIANT, such as `asan` in `host-asan` and `asan-debug`. */
 function namesSanitizer(env: Environment, sanitizer: string): boolean {
   const asWords = (name: string): string => `-${name.trim().toLowerCase().replaceAll('_', '-')}-`;
   return asWords(env.BUILD_VARIANT ?? '').includes(asWords(sanitizer));
@@ -50,7 +50,7 @@ function hasCapability(bit: number): boolean {
 export function expand(template: string, conditionContext: ConditionContext): string {
   return template.replace(
     PLACEHOLDER,
-    (_, text: string | undefined, name: string) => text ?? valueOf(name, conditionContext),
+    (_, text: string | undefined, name: string) => text ?? placeholderValue(name, conditionContext),
   );
 }
 
@@ -58,7 +58,7 @@ export function existingPaths(template: string, conditionContext: ConditionConte
   if (template.endsWith('/..'))
     return existingPaths(template.slice(0, -3), conditionContext).map((path) => dirname(path));
   if (!template.includes('*')) return [expand(template, conditionContext)].filter((path) => statIfAny(path));
-  // The fixed start is kept out of the pattern, since a prefix may hold any glob character.
+  // The folders before the first `*` stay out of the pattern, since a prefix may hold any glob character.
   const split = template.lastIndexOf('/', template.indexOf('*')) + 1;
   return expandWildcards(
     expand(template.slice(0, split), conditionContext),
@@ -66,8 +66,11 @@ export function existingPaths(template: string, conditionContext: ConditionConte
   );
 }
 
-function valueOf(name: string, { prefix, payload, env, changes = [], python }: ConditionContext): string {
-  if (name.startsWith('env:')) return ownValueOf(name.slice('env:'.length), changes, payload);
+function placeholderValue(
+  name: string,
+  { prefix, payload, env, changes = [], python }: ConditionContext,
+): string {
+  if (name.startsWith('env:')) return valueSetByProfile(name.slice('env:'.length), changes, payload);
   if (name === 'python') return python ?? findOnPath('python3', env.PATH) ?? 'python3';
   if (name === 'payload') return payload;
   if (name === 'machine') return machine();
@@ -84,8 +87,8 @@ function valueOf(name: string, { prefix, payload, env, changes = [], python }: C
   );
 }
 
-/** Never an inherited value: it could be a secret, and what a placeholder stands for ends up in the record. */
-function ownValueOf(name: string, changes: readonly VariableChange[], payload: string): string {
+/** The value that earlier rules set. An inherited value could be a secret, and expanded placeholders are recorded. */
+function valueSetByProfile(name: string, changes: readonly VariableChange[], payload: string): string {
   const value = applyChanges({}, changes)[name];
   if (value === undefined)
     throw new UsageError(

@@ -17,7 +17,7 @@ import { googletest } from './googletest/index.js';
 import type { Launch, Program, LaunchContext } from './program.js';
 import { pytest } from './pytest/index.js';
 
-/** The first that recognises a test, or its output, gets it. */
+/** In order of precedence: the first framework that recognises a test, or its output, is used. */
 const FRAMEWORKS: readonly Framework[] = [googletest, pytest, catch2];
 
 /** What a framework needs to know about a test's component. */
@@ -28,16 +28,16 @@ interface ComponentContext {
   listSeconds: number;
 }
 
-export function createProgram(test: Test, home: ComponentContext): Program {
-  const subject = subjectOf(test, home);
-  const framework = test.command && frameworkOf(subject);
+export function createProgram(test: Test, component: ComponentContext): Program {
+  const subject = describeTestCommand(test, component);
+  const framework = test.command && chooseFramework(subject);
   const program = framework ? framework.program(subject) : unknownProgram(test);
   const { command, rule } = subject;
   const seeded = test.command !== undefined && command !== test.command;
   const variables = Object.fromEntries(
     Object.entries(rule?.variables ?? {}).map(([name, value]) => [name, String(value)]),
   );
-  const complete = (launch: Launch): Launch => ({
+  const withProfileSettings = (launch: Launch): Launch => ({
     ...launch,
     command: launch.command ?? (seeded ? command : undefined),
     variables: { ...variables, ...launch.variables },
@@ -46,13 +46,13 @@ export function createProgram(test: Test, home: ComponentContext): Program {
     ...own,
     env: { ...own.env, ...variables },
   });
-  const matcher = home.rules.failsOnPurpose;
+  const matcher = component.rules.failsOnPurpose;
   const failsOnPurpose = test.willFail || (matcher !== undefined && matches(matcher, test));
   // A pass pattern and a failure by design describe the whole program, and need not hold for a part of it.
   const isDivisible = isJudgedByExitCode(test) && !failsOnPurpose;
   return {
     framework: program.framework,
-    // Other tests need all that a fixture does.
+    // A fixture must run whole, since other tests depend on all that it does.
     get takesNames() {
       return program.takesNames && !isFixture(test);
     },
@@ -70,20 +70,20 @@ export function createProgram(test: Test, home: ComponentContext): Program {
     namesThatFit: program.namesThatFit,
     canAbbreviate: (names) => program.canAbbreviate?.(names) ?? false,
     failureLine: rule?.failureLine,
-    trustsExitCode: home.rules.trustExitCode,
+    trustsExitCode: component.rules.trustExitCode,
     hasDriver: program.hasDriver,
     isScript: rule?.takesFlags === true && subject.builtWith() !== rule.is,
     findProgram: async (context) => program.findProgram?.(withVariables(context)),
     list: (context, seconds) => program.list(withVariables(context), seconds),
-    select: (selection, context) => complete(program.select(selection, context)),
+    select: (selection, context) => withProfileSettings(program.select(selection, context)),
     async watch(selection, listener, context) {
       const watch = await program.watch(selection, listener, context);
-      return { ...watch, ...complete(watch) };
+      return { ...watch, ...withProfileSettings(watch) };
     },
   };
 }
 
-function frameworkOf(subject: TestCommand): Framework | undefined {
+function chooseFramework(subject: TestCommand): Framework | undefined {
   if (subject.rule) return FRAMEWORKS.find(({ key }) => key === subject.rule?.is);
   const recognised = FRAMEWORKS.find(
     (framework) => framework.recognises?.(subject) ?? subject.builtWith() === framework.key,
@@ -91,7 +91,7 @@ function frameworkOf(subject: TestCommand): Framework | undefined {
   return recognised ?? (subject.sliced ? googletest : undefined);
 }
 
-function subjectOf(test: Test, { rules, env, seed, listSeconds }: ComponentContext): TestCommand {
+function describeTestCommand(test: Test, { rules, env, seed, listSeconds }: ComponentContext): TestCommand {
   const own = test.command ?? [];
   let words = own;
   let assigned: Environment = {};
@@ -101,9 +101,9 @@ function subjectOf(test: Test, { rules, env, seed, listSeconds }: ComponentConte
     ? resolve(test.workingDirectory, program)
     : findOnPath(program, assigned.PATH ?? ownVariables(test, env).PATH ?? env.PATH);
   const builtWith = (own = file): FrameworkKey | undefined =>
-    own === undefined ? undefined : frameworkIn(own);
+    own === undefined ? undefined : detectFramework(own);
 
-  const rule = ruleOf(test, rules.framework);
+  const rule = findFrameworkRule(test, rules.framework);
   const added =
     rule?.seedArguments && (rule.takesFlags ?? builtWith() === rule.is)
       ? seedArguments(test, rule.seedArguments, seed)
@@ -124,20 +124,20 @@ function subjectOf(test: Test, { rules, env, seed, listSeconds }: ComponentConte
   };
 }
 
-function ruleOf(test: Test, framework: ProfileData['framework']): FrameworkRule | undefined {
+function findFrameworkRule(test: Test, framework: ProfileData['framework']): FrameworkRule | undefined {
   if (typeof framework === 'string') return { is: framework };
   return framework?.find((rule) => covers(rule, test));
 }
 
-/** None for a test that gives a seed of its own. */
+/** Empty if the test's command already sets a seed. */
 function seedArguments(test: Test, template: readonly string[], seed: number): string[] {
   const [flag = ''] = template[0]?.split(/=|\{seed\}/) ?? [];
   const hasOwn = flag !== '' && test.command?.some((word) => word === flag || word.startsWith(`${flag}=`));
   return hasOwn ? [] : template.map((word) => word.replaceAll(SEED_PLACEHOLDER, String(seed)));
 }
 
-const frameworkIn = memoize((file: string): FrameworkKey | undefined => {
-  // Opening anything but a plain file could block.
+const detectFramework = memoize((file: string): FrameworkKey | undefined => {
+  // Opening a FIFO or a device could block.
   const mark = isFile(file)
     ? findInElf(
         file,
@@ -147,7 +147,7 @@ const frameworkIn = memoize((file: string): FrameworkKey | undefined => {
   return FRAMEWORKS.find(({ binaryMarks }) => mark !== undefined && binaryMarks?.includes(mark))?.key;
 });
 
-/** It can only be counted, by the summary that some framework prints. */
+/** The fallback for an unknown framework. It only counts cases, from any known framework's summary in the output. */
 function unknownProgram({ name }: Test): Program {
   const refusal = (what: string): SetupError =>
     new SetupError(

@@ -1,15 +1,15 @@
 // Makes one interpreter the `python3` that the tests find.
 import { hash } from 'node:crypto';
-import { chmodSync, lstatSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
+import { lstatSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
 import { quote } from 'shlex';
 import { SetupError, describeError } from '../../base/errors.js';
-import { findOnPath, isExecutable, isFile, makeFolder, readIfAny } from '../../base/files.js';
+import { findOnPath, isExecutable, isFile, makeFolder, readIfAny, replaceFile } from '../../base/files.js';
 import { type Environment, readVariable } from '../../base/inputs.js';
 import { type VariableChange, applyChanges, prependPaths } from '../changes.js';
 
-/** `changes`, and what more it takes for `python3` to be `file`. */
+/** `changes`, plus those that make `python3` on PATH start `file`. */
 export function exposePython(
   file: string,
   inherited: Environment,
@@ -21,7 +21,7 @@ export function exposePython(
   const prepend = prependPaths('PATH', [folder]);
   const findsIt = (list: readonly VariableChange[]): boolean =>
     findOnPath('python3', applyChanges(inherited, list).PATH) === join(folder, 'python3');
-  // A folder such as /usr/bin holds other programs too, so it goes no further forward than it must.
+  // A folder such as /usr/bin would shadow other programs too, so put it no earlier on PATH than needed.
   const ordered = [changes, [...prepend, ...changes]].find(findsIt) ?? [...changes, ...prepend];
   return isVirtual ? [...ordered, { action: 'set', name: 'VIRTUAL_ENV', value: home }] : [...ordered];
 }
@@ -35,8 +35,8 @@ function ownFolder(file: string, isVirtual: boolean): string | undefined {
 }
 
 /**
- * A folder with a `python3` script; a link would lose the virtual environment. It outlives the command and its
- * name depends only on the interpreter, because `env` prints it and records hold it.
+ * A folder with a `python3` wrapper script; a symlink would lose the virtual environment. The folder outlives the
+ * command and its name depends only on the interpreter, because `env` prints it and records hold it.
  */
 function wrapperFolder(file: string, env: Environment): string {
   const script = `#!/bin/sh\nexec ${quote(file)} "$@"\n`;
@@ -66,7 +66,7 @@ function cacheFolders(env: Environment): string[] {
   ].filter((folder) => isAbsolute(folder) && !folder.includes(':'));
 }
 
-/** The name is predictable, and whoever can write there decides what the tests run. */
+/** Refuses a folder that others can write: its name is predictable, and its scripts decide what the tests run. */
 function claimPrivateFolder(folder: string): void {
   makeFolder(folder, 0o700);
   const stats = lstatSync(folder);
@@ -74,13 +74,10 @@ function claimPrivateFolder(folder: string): void {
     throw new Error('it is not a folder that only this user can write');
 }
 
-/** Another shard may be running the script, so it appears whole and executable or not at all. */
+/** Writes atomically, since another shard may be running the script. */
 function installScript(path: string, script: string): void {
   if (readIfAny(path) === script && isExecutable(path)) return;
   makeFolder(dirname(path), 0o700);
-  const temporary = `${path}.${process.pid}.tmp`;
-  writeFileSync(temporary, script);
-  chmodSync(temporary, 0o700);
-  renameSync(temporary, path);
+  replaceFile(path, script, 0o700);
   if (!isExecutable(path)) throw new Error('programs cannot be started from it');
 }

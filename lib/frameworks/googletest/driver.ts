@@ -1,5 +1,5 @@
-// Sees through a driver that only starts one GoogleTest program. /proc shows how it does that, and the same command
-// then takes flags: it can be listed, given names and put under a debugger.
+// Bypasses a driver that only starts one GoogleTest program. The program's command, folder and environment are read
+// from /proc. Started directly, the program can be listed, given names and run under a debugger.
 import { SetupError } from '../../base/errors.js';
 import type { Environment } from '../../base/inputs.js';
 import { limits } from '../../base/limits.js';
@@ -10,13 +10,13 @@ import { type Captured, capture } from '../../process/capture.js';
 import type { TestCommand } from '../framework.js';
 import type { CaseListener, Launch, Program, LaunchContext, Watch } from '../program.js';
 import { sliceVariables } from './counts.js';
-import { Output } from './output.js';
+import { summarizeOutput } from './output.js';
 import { PAUSE_VARIABLE, Pause } from './pause.js';
 
-/** A program that we cannot see must not wait for ever. One that starts later than this is slow enough to be seen. */
+/** Ends the pause if the program is not found. A program that starts later is slow enough to be found without one. */
 const LONGEST_PAUSE_MS = 2000;
-/** ctest and we set these anew for each process. */
-const PASSING_VARIABLE = /^(ROCM_)?CTEST_/;
+/** These differ for each process, so they are not among the driver's changes. */
+const PER_PROCESS_VARIABLE = /^(ROCM_)?CTEST_/;
 
 export class DrivenProgram implements Program {
   readonly seeded = false;
@@ -24,14 +24,14 @@ export class DrivenProgram implements Program {
   readonly framework: Program['framework'];
   readonly holdsDescriptor: boolean;
   readonly namesThatFit: Program['namesThatFit'];
-  /** The program itself, and what the driver starts it with. */
+  /** The program behind the driver, and how the driver starts it. Undefined until it has been found. */
   private behind?: { program: Program; launch: Launch };
   /** Resolves when the program has been seen, or the driver has ended. */
   private dryRun?: Promise<{ end: Promise<Captured> }>;
-  /** Set once the profile has turned out to be wrong about it. */
+  /** Why the driver cannot be bypassed. Set once the profile's `startsOneProgram` has proved wrong. */
   private refusal?: string;
 
-  /** `driver` treats the entry as any script. `programFor` gives undefined for what is no GoogleTest program. */
+  /** `driver` runs the test like any other script. `programFor` returns undefined unless the binary is GoogleTest's. */
   constructor(
     private readonly subject: TestCommand,
     private readonly driver: Program,
@@ -82,35 +82,36 @@ export class DrivenProgram implements Program {
       const own = await this.withProgram(context, (program) => program.watch(selection, listener, context));
       return { ...own, ...joinLaunches(this.behind?.launch, own) };
     }
-    // By then a case may have changed the program's folder.
+    // Stop searching once a case starts, since a case may change the working directory.
     const started: CaseListener['started'] = (id) => {
       pause?.giveUp();
       listener.started(id);
     };
     const own = await this.driver.watch(selection, { ...listener, started }, context);
     const given = { ...buildTestEnvironment(this.subject.test, context.env), ...own.variables };
-    const mayLook = !this.behind && this.takesNames && given[PAUSE_VARIABLE] === undefined;
-    const pause: Pause | undefined = mayLook ? await Pause.create(context.supervisor) : undefined;
+    const maySearch = !this.behind && this.takesNames && given[PAUSE_VARIABLE] === undefined;
+    const pause: Pause | undefined = maySearch ? await Pause.create(context.supervisor) : undefined;
     return {
       ...own,
       variables: { ...own.variables, ...pause?.variables },
-      begin: () => void pause?.until(() => this.look({ ...given, ...pause.variables }), LONGEST_PAUSE_MS),
+      begin: () =>
+        void pause?.until(() => this.findStartedProgram({ ...given, ...pause.variables }), LONGEST_PAUSE_MS),
       end: async () => {
         pause?.close();
         const frameworkReport = await own.end();
-        if (frameworkReport.observed && frameworkReport.severalRuns) this.refusal ??= SEVERAL;
+        if (frameworkReport.observed && frameworkReport.severalRuns) this.refusal ??= SEVERAL_PROGRAMS;
         return { ...frameworkReport, throughDriver: true };
       },
     };
   }
 
-  /** Unless a run has shown the program, the driver runs with no case. `work` need not wait for the end of that. */
+  /** Finds the program first if need be, by a dry run of the driver with an empty slice. `work` overlaps that run. */
   private async withProgram<T>(context: LaunchContext, work: (program: Program) => Promise<T>): Promise<T> {
     if (!this.behind && this.refusal === undefined) this.dryRun ??= this.startDryRun(context);
     const dryRun = await this.dryRun;
     const working = this.takesNames && this.behind ? work(this.behind.program) : undefined;
     const [ended] = await Promise.all([dryRun?.end, working]);
-    if (ended) this.refusal ??= refusalAfter(ended, this.behind !== undefined);
+    if (ended) this.refusal ??= checkDryRun(ended, this.behind !== undefined);
     if (working && this.refusal === undefined) return working;
     throw new SetupError(
       `cannot see through the driver of ${this.subject.test.name}: it ${this.refusal ?? 'starts a program that takes no names'}`,
@@ -128,19 +129,19 @@ export class DrivenProgram implements Program {
     };
     const start = { file, args, env: given, cwd: test.workingDirectory };
     const end = capture(supervisor, start, { seconds }).finally(() => pause.close());
-    await Promise.race([pause.until(() => this.look(given), Infinity), end]);
+    await Promise.race([pause.until(() => this.findStartedProgram(given), Infinity), end]);
     return { end };
   }
 
   /** Looks for the program among the processes of a driver that was `given` this environment. */
-  private look(given: Environment): boolean {
+  private findStartedProgram(given: Environment): boolean {
     const parents = processesWith(`${PAUSE_VARIABLE}=${given[PAUSE_VARIABLE] ?? ''}`);
     const found = [...parents.keys()].flatMap((pid) => {
       const started = describeProcess(pid);
       const behind = started && this.describe(started, given);
       return behind ? { pid, behind } : [];
     });
-    // The others are copies that a case has started.
+    // Take the topmost process. The others are copies that a case has started.
     const first = found.find(({ pid }) => !found.some((other) => other.pid === parents.get(pid)));
     this.behind ??= first?.behind;
     return first !== undefined;
@@ -150,7 +151,7 @@ export class DrivenProgram implements Program {
     const { subject } = this;
     const changes = Object.entries({ ...given, ...env })
       .map(([name]) => [name, env[name]] as const)
-      .filter(([name, value]) => value !== given[name] && !PASSING_VARIABLE.test(name))
+      .filter(([name, value]) => value !== given[name] && !PER_PROCESS_VARIABLE.test(name))
       .filter(hasPlainName);
     const environmentModifications = [
       ...subject.test.environmentModifications,
@@ -169,14 +170,12 @@ export class DrivenProgram implements Program {
   }
 }
 
-const SEVERAL = 'starts several GoogleTest programs, although its profile says startsOneProgram';
+const SEVERAL_PROGRAMS = 'starts several GoogleTest programs, although its profile says startsOneProgram';
 
-function refusalAfter({ failure, complaint, stdout }: Captured, wasSeen: boolean): string | undefined {
+function checkDryRun({ failure, complaint, stdout }: Captured, wasSeen: boolean): string | undefined {
   if (failure !== undefined) return complaint;
   if (!wasSeen) return 'starts no GoogleTest program, or does not pass its environment on';
-  const output = new Output();
-  output.feed(Buffer.from(stdout));
-  return output.end()?.severalRuns ? SEVERAL : undefined;
+  return summarizeOutput(stdout)?.severalRuns ? SEVERAL_PROGRAMS : undefined;
 }
 
 function joinLaunches(driver: Launch | undefined, own: Launch): Launch {

@@ -1,4 +1,4 @@
-// GoogleTest: which of its programs can do what, and how each is started.
+// GoogleTest: what a test's program can do, and how one execution of it is launched, observed and reported.
 import { rmSync } from 'node:fs';
 import { SetupError, unlessRefused } from '../../base/errors.js';
 import { isFile } from '../../base/files.js';
@@ -8,21 +8,20 @@ import type { Slice } from '../../model/tests.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import type { Framework, TestCommand } from '../framework.js';
 import type { CaseListener, Launch, Program, FrameworkReport, LaunchContext, Watch } from '../program.js';
-import { type Abbreviation, abbreviate } from './abbreviation.js';
 import { DrivenProgram } from './driver.js';
-import { filterFor, filterWithoutOthers, isCostly, namesThatFit, findSingleName } from './filter.js';
-import { type Overrides, filterFlag, forSlice, scratchFile, unsliced } from './launch.js';
-import { listCases } from './listing.js';
+import { findSingleName } from './filter.js';
+import { FilterBuilder } from './filterBuilder.js';
+import { type Overrides, forSlice, scratchFile } from './launch.js';
 import { type Observer, countingObserver } from './observer.js';
 import { OneCaseObserver } from './oneCase.js';
 import { GOOGLETEST, Output } from './output.js';
-import { REPORT_NOTICES, reportFor, reportIs } from './reportFile.js';
+import { REPORT_NOTICES, renameReport, chooseReportHandling } from './reportFile.js';
 import { type GoogleTestSettings, readGoogleTestSettings } from './settings.js';
 import { type Expectation, StreamObserver } from './watch.js';
 
 export const googletest: Framework = {
   key: 'googletest',
-  // A program holds the first if GoogleTest is linked into it, and imports the second if that is a shared library.
+  // The first is present if GoogleTest is linked statically, and the second is imported if it is a shared library.
   binaryMarks: ['GTEST_SHARD_STATUS_FILE', '_ZN7testing8internal23MakeAndRegisterTestInfo'],
   recognises: (subject) =>
     subject.builtWith() === 'googletest' || subject.words.some((word) => /(^|\s)--gtest_\w/.test(word)),
@@ -52,24 +51,23 @@ class GoogleTestProgram implements Program {
   readonly namesThatFit?: Program['namesThatFit'];
   private readonly settings: GoogleTestSettings;
   private readonly isDirect: boolean;
-  /** Set if its output says all that its events would. */
+  /** The one case that the test runs, if the output alone is enough to follow it without an event stream. */
   private readonly onlyName?: string;
   private whyNoEvents?: string;
-  private listed?: readonly string[];
-  private readonly abbreviations = new WeakMap<readonly string[], Abbreviation>();
-  private readonly shortFilters = new WeakMap<readonly string[], string>();
+  private readonly filters: FilterBuilder;
 
   constructor(private readonly subject: TestCommand) {
     const settings = (this.settings = readGoogleTestSettings(subject));
     const { rule, sliced } = subject;
     this.isDirect = subject.builtWith() === 'googletest';
-    // Starting a script again could repeat more than its cases, so that takes the profile's word.
+    // Running a script again could repeat more than its cases, so the profile has to allow it.
     const isKnown = (this.isDirect || sliced || rule !== undefined) && !settings.runsNoCases;
     this.takesNames = isKnown && (rule?.takesFlags ?? this.isDirect) && settings.slicesBy !== 'text';
     const allowsEmpty =
       settings.refusesEmptyBy === 'flag' ? this.takesNames : settings.refusesEmptyBy !== 'text';
     this.takesSlices = isKnown && !settings.slicesBy && allowsEmpty;
-    if (rule?.flagFile === false) this.namesThatFit = namesThatFit;
+    this.filters = new FilterBuilder(subject, settings);
+    this.namesThatFit = this.filters.namesThatFit;
     if (settings.streams) this.whyNoEvents = 'it sends GoogleTest’s events to a listener of its own';
     const isPlain =
       this.isDirect && !settings.isBrief && !settings.repeats && !settings.sets('TEST_PREMATURE_EXIT_FILE');
@@ -85,77 +83,41 @@ class GoogleTestProgram implements Program {
 
   async list(context: LaunchContext, seconds: number): Promise<string[]> {
     if (!this.takesNames) throw this.refusal('listed');
-    const names = await listCases(this.subject, this.settings, context, seconds);
-    this.listed = names;
-    return names;
+    return this.filters.list(context, seconds);
   }
 
   canAbbreviate(names: readonly string[]): boolean {
-    return this.abbreviationOf(names) !== undefined;
-  }
-
-  private abbreviationOf(names: readonly string[]): Abbreviation | undefined {
-    const { listed, settings, takesSlices, abbreviations } = this;
-    if (!listed || settings.slicesBy || (this.namesThatFit?.(names) ?? Infinity) >= names.length)
-      return undefined;
-    const known = abbreviations.get(names);
-    if (known && (takesSlices || known.slices === 1)) return known;
-    const found = abbreviate(names, listed, settings.filter, takesSlices);
-    if (found) abbreviations.set(names, found);
-    return found;
-  }
-
-  /** A program may add to a filter of its own accord, so only a listing shows that the shorter one means the same. */
-  private async shortenFilter(names: readonly string[], context: LaunchContext): Promise<void> {
-    const { subject, settings } = this;
-    if (this.namesThatFit || settings.slicesBy || this.shortFilters.has(names) || !isCostly(names)) return;
-    const listed = this.listed ?? (await this.list(context, subject.listSeconds));
-    const filter = filterWithoutOthers(names, settings.filter, listed);
-    if (filter === undefined) return;
-    const command = [...this.commandWithoutFilter, filterFlag(filter, subject, context.supervisor)];
-    const chosen = await listCases({ ...subject, command }, settings, context, subject.listSeconds);
-    const wanted = new Set(names);
-    if (chosen.length === names.length && chosen.every((name) => wanted.has(name)))
-      this.shortFilters.set(names, filter);
-  }
-
-  /** Some programs apply their --gtest_filter argument again after GoogleTest has read the flags. */
-  private get commandWithoutFilter(): string[] {
-    return this.subject.command.filter((word) => !word.startsWith('--gtest_filter='));
+    return this.filters.findAbbreviation(names, this.takesSlices) !== undefined;
   }
 
   select(selection: CaseSelection | undefined, context: LaunchContext): Launch {
     const narrowed = this.narrow(selection, context.supervisor);
     const { flags } = narrowed;
     let { variables } = narrowed;
-    if (selection && reportIs(this.takesNames, this.subject, this.settings, context) === 'moved') {
-      const report = reportFor(selection, this.settings, this.subject.words[0] ?? '');
+    if (
+      selection &&
+      chooseReportHandling(this.takesNames, this.subject, this.settings, context) === 'moved'
+    ) {
+      const report = renameReport(selection, this.settings, this.subject.words[0] ?? '');
       if (this.takesNames) flags.push(`--gtest_output=${report}`);
       else variables = { ...variables, GTEST_OUTPUT: report };
     }
-    const own = selection?.kind === 'names' ? this.commandWithoutFilter : this.subject.command;
+    const own = selection?.kind === 'names' ? this.filters.commandWithoutFilter : this.subject.command;
     return { command: flags.length > 0 ? [...own, ...flags] : undefined, variables };
   }
 
-  /** The first slice of one case needs no variables, and then the children of that case inherit none. */
-  private isWhole({ index, total }: Slice): boolean {
+  /** The first slice of a one-case test is the whole test. It gets no shard variables, so children inherit none. */
+  private coversOnlyCase({ index, total }: Slice): boolean {
     return total > 1 && index === 0 && this.onlyName !== undefined;
   }
 
   private narrow(selection: CaseSelection | undefined, supervisor: Supervisor): Overrides {
-    const { settings } = this;
     if (selection?.kind !== 'names')
-      return selection && !this.isWhole(selection.slice)
-        ? forSlice(selection.slice, settings)
+      return selection && !this.coversOnlyCase(selection.slice)
+        ? forSlice(selection.slice, this.settings)
         : { flags: [], variables: {} };
     if (!this.takesNames) throw this.refusal('selected by name');
-    const short = this.abbreviationOf(selection.names);
-    const { flags, variables } =
-      short && short.slices > 1 ? forSlice({ index: 0, total: short.slices }, settings) : unsliced(settings);
-    const { names } = selection;
-    const filter =
-      short?.filter ?? this.shortFilters.get(names) ?? filterFor(names, settings.filter, this.listed);
-    return { flags: [...flags, filterFlag(filter, this.subject, supervisor)], variables };
+    return this.filters.build(selection.names, this.takesSlices, supervisor);
   }
 
   async watch(
@@ -163,7 +125,8 @@ class GoogleTestProgram implements Program {
     listener: CaseListener,
     context: LaunchContext,
   ): Promise<Watch> {
-    if (selection?.kind === 'names') await unlessRefused(this.shortenFilter(selection.names, context));
+    if (selection?.kind === 'names' && this.takesNames)
+      await unlessRefused(this.filters.prepareNegativeFilter(selection.names, context));
     const { command, variables } = this.select(selection, context);
     const slice = selection?.kind === 'slice' ? selection.slice : undefined;
     const names = selection?.kind === 'names' ? new Set(selection.names) : undefined;
@@ -193,7 +156,7 @@ class GoogleTestProgram implements Program {
       end: async () => {
         const hasStatus = statusFile !== undefined && isFile(statusFile);
         if (hasStatus) rmSync(statusFile);
-        const seen = this.complete(
+        const seen = this.amendReport(
           await observer.end(hasStatus || observer.output.hasPrinter),
           observer,
           hasStatus,
@@ -205,12 +168,12 @@ class GoogleTestProgram implements Program {
         if (seen.skippedWhole !== undefined)
           for (const name of names ?? [])
             listener.finished({ name, status: 'skipped', seconds: 0, message: seen.skippedWhole });
-        const isCut =
+        const endedEarly =
           (seen.progress ?? 'complete') !== 'complete' && observer.output.counter.runs.counted === 0;
         const report =
-          this.settings.reportBy && isCut
+          this.settings.reportBy && endedEarly
             ? 'unwritten'
-            : reportIs(this.takesNames, this.subject, this.settings, selection && context);
+            : chooseReportHandling(this.takesNames, this.subject, this.settings, selection && context);
         return {
           ...seen,
           notice: report && REPORT_NOTICES[report],
@@ -240,8 +203,8 @@ class GoogleTestProgram implements Program {
     return refusal === undefined ? observer : countingObserver(refusal);
   }
 
-  /** GoogleTest writes the status file when RUN_ALL_TESTS() begins, also for a listing. */
-  private complete(
+  /** Corrects the observer's report. `hasStatus`: the shard status file exists, so RUN_ALL_TESTS() began. */
+  private amendReport(
     seen: FrameworkReport,
     { output, initialised = 0 }: Observer,
     hasStatus: boolean,
@@ -249,7 +212,7 @@ class GoogleTestProgram implements Program {
     const { rule, sliced, file = '' } = this.subject;
     if (seen.disturbed) this.whyNoEvents = seen.whyUnobserved;
     const { cases } = seen;
-    // Its counts do not tell the cases that it cut off from those that skipped.
+    // The printed counts do not separate real skips from the cases that --gtest_fail_fast cut off.
     if (this.settings.failsFast && !seen.observed && cases?.failed && cases.skipped)
       return {
         ...seen,
@@ -259,7 +222,8 @@ class GoogleTestProgram implements Program {
     if (seen.framework !== undefined && !this.isDirect && output.printedHelp)
       return { ...seen, leftRunOpen: true };
     if (seen.framework !== undefined || seen.disturbed || hasStatus) return seen;
-    // A plain script may stand in GoogleTest's place. Unless a rule names it, one that starts many is checking them.
+    // A script need not run GoogleTest at all. Without a profile rule, a script that starts several programs is taken
+    // to be testing them, not to be their driver.
     const isDriver = rule ? initialised > 0 : sliced && initialised === 1;
     // A benchmark may link GoogleTest only for its assertions.
     const owesRun =
@@ -269,13 +233,13 @@ class GoogleTestProgram implements Program {
       : { observed: false };
   }
 
-  /** A child inherits the slice, so it runs only some of the cases that it is asked for, and mostly none. */
+  /** Whether a case started a GoogleTest child. The child inherits the slice, so it runs few or none of its cases. */
   private hadChild({ hadChild, output }: Observer): boolean {
     const slices = output.notes.filter((note) => note.includes('shard')).length;
     return hadChild === true || (this.isDirect && !this.settings.repeats && slices > 1);
   }
 
-  /** A script has shuffled or sliced the cases, so their positions are not what they seemed. */
+  /** Whether a script shuffled or sliced the cases itself, which makes the positions that we assigned wrong. */
   private isReordered({ notes }: Output, given: Slice | undefined): boolean {
     const expected = given && `This is test shard ${given.index + 1} of ${given.total}`;
     return !this.isDirect && !this.settings.slicesBy && notes.some((note) => note !== expected);
@@ -289,10 +253,10 @@ class GoogleTestProgram implements Program {
   }
 }
 
-/** Each case has a factory, whose type has a name in the file. GoogleTest registers two cases of its own. */
+/** Matches the mangled type name of a case's factory, except for the two cases that GoogleTest registers itself. */
 const FACTORY = /TestFactoryImplI|ParameterizedTestFactoryI|12RegisterTestI(?!J?E?ZNS_8internal)/;
 
-/** False if the file keeps no names of types. */
+/** Whether the binary defines no case. False if it has no type names (RTTI) to judge by. */
 function holdsNoCase(file: string): boolean {
   return findInElf(file, [FACTORY]) === undefined && findInElf(file, ['N7testing4TestE']) !== undefined;
 }

@@ -1,4 +1,4 @@
-// Follows a program that runs one case of a known name. Its output says enough, and a payload may hold thousands.
+// Follows a program that runs one known case by its output alone: a payload may hold thousands of such tests.
 import { rmSync } from 'node:fs';
 import { isFile, realPathIfAny } from '../../base/files.js';
 import { sendSignal } from '../../linux/processes.js';
@@ -7,7 +7,7 @@ import type { CaseId, CaseResult } from '../../model/cases.js';
 import { truncate } from '../../text/printable.js';
 import type { CaseListener, FrameworkReport } from '../program.js';
 import { type Observer, countOnly } from './observer.js';
-import { GOOGLETEST, Output } from './output.js';
+import { GOOGLETEST, Output, summarizeOutput } from './output.js';
 import { LONGEST_MESSAGE } from './stream.js';
 
 const MOST_KEPT_BYTES = 256 * 1024;
@@ -35,7 +35,7 @@ export class OneCaseObserver implements Observer {
     this.output.feed(bytes);
     this.kept.push(Buffer.from(bytes));
     this.keptBytes += bytes.length;
-    // Once there is too much, the newest output is kept, as a failure is usually last.
+    // Over the limit, keep the first chunk and the newest, since a failure is usually last.
     while (this.keptBytes > MOST_KEPT_BYTES && this.kept.length > 2)
       this.keptBytes -= this.kept.splice(1, 1)[0]?.length ?? 0;
     if (!this.hasStarted && this.output.counter.hasBegunSuite) this.start();
@@ -66,7 +66,7 @@ export class OneCaseObserver implements Observer {
     const hasChildren = output.end()?.severalRuns;
     // The children that a case starts print inside its output, so only the last closing counts are the program's own.
     const text = hasChildren ? whole.slice(whole.lastIndexOf('[==========] ')) : whole;
-    const counted = hasChildren ? closingIn(text) : output.end();
+    const counted = hasChildren ? readClosingCounts(text) : output.end();
     if (!counted || (counted.announced ?? counted.cases?.ran ?? 0) > 1) {
       const unseen = countOnly(output, 'it did not print what GoogleTest prints for one case');
       return hasRun && leftOpen ? { ...unseen, framework: GOOGLETEST, progress: 'in-case' } : unseen;
@@ -74,8 +74,8 @@ export class OneCaseObserver implements Observer {
     const message = messageIn(whole);
     const ending =
       /\[( {7}OK| {2}SKIPPED| {2}FAILED ) \] (?:\x1b\[m)?(?!\d+ test).*?(?: \((\d+) ms\))?\r?$/m.exec(text);
-    const status = statusOf(counted, ending?.[1]?.trim());
-    const frameworkReport = { ...counted, observed: true, cases: counted.cases ?? countsOf(status) };
+    const status = findCaseStatus(counted, ending?.[1]?.trim());
+    const frameworkReport = { ...counted, observed: true, cases: counted.cases ?? countOneCase(status) };
     if (status === undefined) {
       if (counted.cases)
         return { ...frameworkReport, failureOutsideCases: output.failedAt.size > 0 ? message : undefined };
@@ -100,16 +100,14 @@ export class OneCaseObserver implements Observer {
   }
 }
 
-function closingIn(text: string): ReturnType<Output['end']> {
-  const output = new Output();
-  output.feed(Buffer.from(text));
-  const counted = output.end();
+function readClosingCounts(text: string): ReturnType<Output['end']> {
+  const counted = summarizeOutput(text);
   return counted && { ...counted, announced: 1 };
 }
 
 type FinishedStatus = Extract<CaseResult['status'], 'passed' | 'failed' | 'skipped'>;
 
-function statusOf(
+function findCaseStatus(
   { cases }: Pick<FrameworkReport, 'cases'>,
   tag: string | undefined,
 ): FinishedStatus | undefined {
@@ -117,11 +115,11 @@ function statusOf(
   return tag === undefined ? undefined : tag === 'OK' ? 'passed' : tag === 'FAILED' ? 'failed' : 'skipped';
 }
 
-function countsOf(status: FinishedStatus | undefined): FrameworkReport['cases'] {
+function countOneCase(status: FinishedStatus | undefined): FrameworkReport['cases'] {
   return { ran: status ? 1 : 0, passed: 0, skipped: 0, failed: 0, ...(status && { [status]: 1 }) };
 }
 
-/** From the first report to the printer's next line, worded like the messages in the event stream. */
+/** The text from the first failure or skip to the printer's next tag, formatted as in the event stream. */
 function messageIn(text: string): string | undefined {
   const start = text.search(REPORT);
   if (start < 0) return undefined;

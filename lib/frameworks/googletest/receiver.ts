@@ -1,5 +1,5 @@
-// The thread that listens for GoogleTest's events. GoogleTest blocks while nobody reads them, and the main thread
-// can be held up for long by a stalled console or a slow disk.
+// The worker thread that receives GoogleTest's events. GoogleTest blocks while nobody reads them, and a stalled console
+// or a slow disk can hold up the main thread for a long time.
 import { type AddressInfo, type Socket, createServer } from 'node:net';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { parentPort } from 'node:worker_threads';
@@ -12,17 +12,17 @@ export interface ReceiverRequest {
 
 /** A process that has begun to run cases. */
 export interface Sender {
-  /** Counts the connections to one port. */
+  /** The serial number of its connection to the port, from 1. */
   number: number;
-  /** Of its socket. Undefined if that was closed before we looked, so that any user may have sent its events. */
+  /** The socket's inode. Undefined if the socket closed before we looked, so any user may have sent the events. */
   inode?: string;
-  /** The sender that it replaced by executing a program. */
+  /** The number of the sender that it replaced through exec(). */
   replaces?: number;
   /** A case of another sender started it. Its events are not passed on. */
   isChild?: boolean;
 }
 
-export type Notice = { id: number } & (
+export type ReceiverMessage = { id: number } & (
   | { kind: 'listening'; port: number }
   | { kind: 'refused'; reason: string }
   | { kind: 'sender'; sender: Sender }
@@ -34,16 +34,18 @@ export type Notice = { id: number } & (
 const GREETING = 'gtest_streaming_protocol_version=';
 /** The child of a death test connects too, but never sends this. */
 const FIRST_EVENT = 'event=TestProgramStart\n';
+/** Bounds the text that is buffered while a connection has not sent `FIRST_EVENT`. */
 const MOST_HELD_CHARACTERS = 64 * 1024;
-const MOST_STRANGERS = 8;
+const MOST_OTHER_USERS_SOCKETS = 8;
+/** On closing, an open socket that stays silent this long has nothing more to send. */
 const QUIET_MS = 50;
 const LONGEST_CLOSE_MS = 5000;
 
-const post = (notice: Notice): void => parentPort?.postMessage(notice);
+const post = (message: ReceiverMessage): void => parentPort?.postMessage(message);
 
 class PortState {
   private readonly server = createServer((socket) => this.accept(socket));
-  private readonly strangers = new Set<Socket>();
+  private readonly otherUsersSockets = new Set<Socket>();
   private readonly sockets = new Set<Socket>();
   private readonly senders = new Map<string, number>();
   private port = 0;
@@ -60,7 +62,7 @@ class PortState {
     });
   }
 
-  /** Passes on what is still under way. A process that the test left behind may never close its socket. */
+  /** Forwards the events still in flight, with a time-out: a leftover process may never close its socket. */
   async close(): Promise<void> {
     const deadline = performance.now() + LONGEST_CLOSE_MS;
     for (let seen = -1; seen !== this.connections + this.reads && performance.now() < deadline;) {
@@ -72,15 +74,15 @@ class PortState {
       await nextTurn();
     }
     this.server.close();
-    for (const socket of [...this.sockets, ...this.strangers]) socket.destroy();
+    for (const socket of [...this.sockets, ...this.otherUsersSockets]) socket.destroy();
     post({ id: this.id, kind: 'closed', greetings: this.greetings });
   }
 
   private accept(socket: Socket): void {
     const clients = listClients(this.port);
     const client = clients.get(socket.remotePort ?? 0);
-    const isStranger = client !== undefined && client.uid !== process.geteuid?.();
-    const group = isStranger ? this.strangers : this.sockets;
+    const isOtherUser = client !== undefined && client.uid !== process.geteuid?.();
+    const group = isOtherUser ? this.otherUsersSockets : this.sockets;
     group.add(socket);
     socket.on('error', () => socket.destroy());
     socket.on('close', () => {
@@ -88,8 +90,8 @@ class PortState {
       if (this.sockets.size === 0) this.onAllClosed?.();
     });
     // A test may switch to another user. Hanging up would kill it with SIGPIPE.
-    if (isStranger) {
-      if (group.size > MOST_STRANGERS) socket.destroy();
+    if (isOtherUser) {
+      if (group.size > MOST_OTHER_USERS_SOCKETS) socket.destroy();
       else socket.resume();
       return;
     }
@@ -113,11 +115,11 @@ class PortState {
         post({ id: this.id, kind: 'sender', sender });
       }
       if (wanted) post({ id: this.id, kind: 'text', number, text });
-      restSoon();
+      throttleReads();
     });
   }
 
-  /** Compares it with the senders that were running when it connected, whose sockets are in `open`. */
+  /** Whether a new sender is a child or an exec() of a running sender. `open` has the running senders' inodes. */
   private relate(inode: string | undefined, open: readonly string[]): Pick<Sender, 'isChild' | 'replaces'> {
     if (open.length === 0) return {};
     const parents = processesWith(`GTEST_STREAM_RESULT_TO=127.0.0.1:${this.port}`);
@@ -130,18 +132,18 @@ class PortState {
   }
 }
 
-const alarm = new Int32Array(new SharedArrayBuffer(4));
-let lastRest = 0;
-let restIsDue = false;
+const sleepCell = new Int32Array(new SharedArrayBuffer(4));
+let lastThrottle = 0;
+let throttleIsDue = false;
 
 /** GoogleTest writes each event by itself. In a flood, a pause of 1 ms turns hundreds of messages into one. */
-function restSoon(): void {
-  if (restIsDue) return;
-  restIsDue = true;
+function throttleReads(): void {
+  if (throttleIsDue) return;
+  throttleIsDue = true;
   setImmediate(() => {
-    restIsDue = false;
-    if (performance.now() - lastRest < 0.5) Atomics.wait(alarm, 0, 0, 1);
-    lastRest = performance.now();
+    throttleIsDue = false;
+    if (performance.now() - lastThrottle < 0.5) Atomics.wait(sleepCell, 0, 0, 1);
+    lastThrottle = performance.now();
   });
 }
 

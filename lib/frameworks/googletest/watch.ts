@@ -13,18 +13,18 @@ import { Stream } from './stream.js';
 import { UnownedEvents } from './unowned.js';
 
 export interface Expectation {
-  /** The cases get their positions from it. */
+  /** The slice from which the cases' positions are computed. Undefined if they get none. */
   slice?: Slice;
-  /** Its variables hold a slice, which a child would inherit. */
+  /** The shard variables are set, and a child process would inherit them. */
   isSliced: boolean;
   /** The test's command is the GoogleTest program itself, and no script that may start several. */
   isDirect: boolean;
   isBrief: boolean;
 }
 
-/** A process that has run for so long is worth looking up before anybody asks to kill it. */
+/** After this delay the process id is looked up in advance, so that a later kill() is immediate. */
 const LOOK_UP_MS = 200;
-/** A child is mistaken for a further program only if its parent ends within milliseconds of it. */
+/** How many case names to remember. A child is mistaken for another program only if its parent ends just after it. */
 const MOST_RECENT = 1000;
 
 export class StreamObserver implements Observer {
@@ -36,8 +36,8 @@ export class StreamObserver implements Observer {
   private readonly streams = new Map<number, Stream>();
   private readonly unowned = new UnownedEvents();
   private readonly recent = new Set<string>();
-  private hasExecuted = false;
-  /** The senders whose cases are not the test's own. */
+  private hasCalledExec = false;
+  /** How many senders ran cases that are not the test's own. */
   private children = 0;
   private latest?: { inode: string; pid?: number; timer: NodeJS.Timeout };
 
@@ -45,12 +45,12 @@ export class StreamObserver implements Observer {
     private readonly expected: Expectation,
     private readonly listener: CaseListener,
   ) {
-    this.output.onFailure = (sign) => {
-      for (const stream of this.streams.values()) stream.undecided.printedAsFailed(sign);
+    this.output.onFailure = (nameOrLocation) => {
+      for (const stream of this.streams.values()) stream.undecided.printedAsFailed(nameOrLocation);
     };
   }
 
-  /** Gives the reason if it cannot. */
+  /** Opens the port. Returns the reason if that fails. */
   async listen(): Promise<string | undefined> {
     const port = await openPort({
       sender: (sender) => this.addSender(sender),
@@ -71,7 +71,7 @@ export class StreamObserver implements Observer {
 
   kill(): boolean {
     const pid = this.findProcess();
-    // While it holds the socket, its id has not gone to another process.
+    // Guards against pid reuse: the process must still hold the socket.
     return pid !== undefined && holdsSocket(pid, this.latest?.inode ?? '') && sendSignal(pid, 'SIGKILL');
   }
 
@@ -80,18 +80,18 @@ export class StreamObserver implements Observer {
     clearTimeout(this.latest?.timer);
     const { output, expected, unowned } = this;
     const known = [...this.streams.values()];
-    const vouched = unowned.vouchedFor({
+    const accepted = unowned.vouchedFor({
       known,
       recent: this.recent,
       output,
       hasRun,
       isDirect: expected.isDirect,
     });
-    for (const number of vouched ?? []) this.streams.set(number, unowned.replay(number, this.newStream()));
-    this.children += unowned.texts.size - (vouched?.length ?? 0);
+    for (const number of accepted ?? []) this.streams.set(number, unowned.replay(number, this.newStream()));
+    this.children += unowned.texts.size - (accepted?.length ?? 0);
     const streams = [...this.streams].sort(([a], [b]) => a - b).map(([, stream]) => stream);
     for (const stream of streams) stream.settle(output.hasPrinter || expected.isBrief);
-    // Of processes that were gone before we looked, nothing shows which started which.
+    // For processes that ended before we looked at them, nothing shows which is the parent.
     const isUnclear = unowned.texts.size > 0 && streams.some(({ started }) => started === 0);
     this.hadChild = this.children > 0 || (streams.length > 1 && (expected.isDirect || isUnclear));
 
@@ -101,7 +101,7 @@ export class StreamObserver implements Observer {
         ...countOnly(output, 'GoogleTest aborted when it could not send its events'),
         disturbed: true,
       };
-    if (!vouched)
+    if (!accepted)
       return countOnly(output, 'its processes ended too quickly to tell their events from another user’s');
     const last = streams.at(-1);
     if (!last) return countOnly(output, 'no GoogleTest program sent events');
@@ -109,16 +109,19 @@ export class StreamObserver implements Observer {
     return why === undefined ? this.describe(streams, last) : countOnly(output, why);
   }
 
-  /** Why the events are not the story of the test. */
+  /** Why the events do not cover the whole execution. Undefined if they do. */
   private whyUnobserved(streams: readonly Stream[], last: Stream): string | undefined {
     const { runs, cases, announced } = this.output.counter;
-    // A case can close every descriptor. The output then shows the one run that it announced coming to its end.
-    if (last.rounds.ended === 0 && this.children === 0 && runs.begun === 1 && cases?.ran === announced)
+    // A case can close every file descriptor. The events then stop, while the output shows a normal end.
+    if (last.iterations.ended === 0 && this.children === 0 && runs.begun === 1 && cases?.ran === announced)
       return 'its events broke off before its end';
     if (this.expected.isDirect) return undefined;
-    if (Math.max(runs.begun, runs.counted) > sum(streams, ({ rounds }) => rounds.begun) + this.children)
+    if (
+      Math.max(runs.begun, runs.counted) >
+      sum(streams, ({ iterations }) => iterations.begun) + this.children
+    )
       return 'some of its GoogleTest programs sent no events';
-    // Such a script checks the programs that it starts, and may well expect them to fail or die.
+    // Such a script tests the programs that it starts, and may expect them to fail or crash.
     if (!this.expected.isBrief && !this.output.hasPrinter && streams.length > 1)
       return 'it starts several GoogleTest programs and keeps their output to itself';
     return undefined;
@@ -126,7 +129,7 @@ export class StreamObserver implements Observer {
 
   /** The output may also hold the failures of children that the cases start on purpose, so only the events count. */
   private describe(streams: readonly Stream[], last: Stream): FrameworkReport {
-    const severalRuns = streams.length > 1 || last.rounds.begun > 1 || this.hasExecuted;
+    const severalRuns = streams.length > 1 || last.iterations.begun > 1 || this.hasCalledExec;
     const { counter } = this.output;
     const total = (kind: keyof Cases): number => sum(streams, ({ cases }) => cases[kind]);
     const cases = {
@@ -140,7 +143,7 @@ export class StreamObserver implements Observer {
     const stated = (counter.announced ?? 0) >= last.started ? counter.announced : undefined;
     const announced = severalRuns
       ? undefined
-      : last.rounds.ended > 0
+      : last.iterations.ended > 0
         ? Math.max(cases.ran, last.started)
         : stated;
     return {
@@ -154,7 +157,7 @@ export class StreamObserver implements Observer {
         .find(Boolean),
       severalRuns: severalRuns || undefined,
       leftRunOpen:
-        this.hasExecuted ||
+        this.hasCalledExec ||
         streams.some((stream) => stream !== last && stream.describe(undefined).progress !== 'complete'),
       skippedWhole: last.skippedWhole,
     };
@@ -164,7 +167,7 @@ export class StreamObserver implements Observer {
     if (isChild) this.children++;
     else if (inode === undefined) this.unowned.texts.set(number, []);
     else this.follow(number, inode, replaces);
-    // The run will not count.
+    // A child has inherited the slice, so this execution will be discarded as disturbed.
     if (this.children > 0 && this.expected.isSliced) this.kill();
   }
 
@@ -172,7 +175,7 @@ export class StreamObserver implements Observer {
     if (replaces !== undefined) {
       this.streams.get(replaces)?.settle(this.output.hasPrinter);
       this.streams.delete(replaces);
-      this.hasExecuted = true;
+      this.hasCalledExec = true;
       this.children++;
     }
     this.streams.set(number, this.newStream());

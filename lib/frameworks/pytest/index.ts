@@ -1,4 +1,4 @@
-// pytest: a plugin of ours lists, selects and reports its cases. docs/reference/frameworks.md has the rules.
+// pytest: our plugin, rocm_ctest_plugin.py, lists, selects and reports the cases.
 import { readIfAny } from '../../base/files.js';
 import { buildTestEnvironment } from '../../ctest/testVariables.js';
 import { sendSignal } from '../../linux/processes.js';
@@ -21,11 +21,11 @@ import { Tracker } from './tracker.js';
 export const pytest: Framework = {
   key: 'pytest',
   recognises: ({ words }) => parseCommand(words) !== undefined,
-  program: programOf,
+  program: createPytestProgram,
   readSummary: () => new PytestSummary('any'),
 };
 
-function programOf(subject: TestCommand): Program {
+function createPytestProgram(subject: TestCommand): Program {
   const { test, command, words, assigned } = subject;
   const parsed = parseCommand(words);
   // A driver script passes the plugin on, but may run all its cases when it is asked to list them.
@@ -42,7 +42,7 @@ function programOf(subject: TestCommand): Program {
   const launch = (
     selection: CaseSelection | undefined,
     context: LaunchContext,
-    orders: PluginOptions,
+    options: PluginOptions,
   ): Launch => {
     if (parsed?.isolated) return { variables: {} };
     const { supervisor, followUp, cores = Infinity } = context;
@@ -52,7 +52,7 @@ function programOf(subject: TestCommand): Program {
     const workers = most === Infinity ? undefined : Math.max(1, most);
     const launched = launchWithPlugin(
       invocation(context),
-      { ...orders, names, noReport, workers },
+      { ...options, names, noReport, workers },
       supervisor,
     );
     return { ...launched, variables: { ...launched.variables, ...seeding } };
@@ -95,7 +95,7 @@ function programOf(subject: TestCommand): Program {
     resumes: takesNames,
     holdsDescriptor: false,
     seeded: seeding.PYTHONHASHSEED !== undefined,
-    // Only a listing shows which cases share fixtures. Until then, estimates take each case to be free.
+    // Only a listing shows which cases share fixtures. Until then, each case is its own group.
     setupKey: (name) => groups.get(name) ?? name,
     list: async (context, seconds) => {
       const collection = {
@@ -113,7 +113,7 @@ function programOf(subject: TestCommand): Program {
   };
 }
 
-/** The number may be of another PID namespace, so the process must show that it was started for this watch. */
+/** The pid may come from another PID namespace, so check that the process's environment names this event file. */
 function killPytest(pid: number | undefined, eventFile: string): boolean {
   if (pid === undefined || !readIfAny(`/proc/${pid}/environ`)?.includes(JSON.stringify(eventFile)))
     return false;

@@ -17,16 +17,16 @@ LONGEST_MESSAGE = 4000
 APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT
 
 
-def take_orders():
-    """Also puts the environment back as the test had it, so that a pytest that a case starts is left alone."""
+def take_options():
+    """Reads PluginOptions and restores the environment, so that a pytest started by a case is not affected."""
     text = os.environ.pop("ROCM_CTEST_PYTEST", None)
     if text is None:
         return None
-    orders = json.loads(text)
-    others = [part for part in os.environ.pop("PYTHONPATH", "").split(":") if part != orders["pluginFolder"]]
+    options = json.loads(text)
+    others = [part for part in os.environ.pop("PYTHONPATH", "").split(":") if part != options["pluginFolder"]]
     if others:
         os.environ["PYTHONPATH"] = ":".join(others)
-    return orders
+    return options
 
 
 class Events(object):
@@ -35,7 +35,7 @@ class Events(object):
     def __init__(self, path, run=None):
         self.path = path
         self.pid = getpid()
-        self.run = run or self.pid  # An xdist worker speaks for its controller.
+        self.run = run or self.pid  # An xdist worker reports under its controller's pid.
         self.unwritten = b""
 
     def send(self, event, **fields):
@@ -53,13 +53,13 @@ class Events(object):
             pass  # The next event tries again.
 
 
-def name_of(nodeid):
-    """Without the "@group" that xdist's --dist loadgroup adds, which no listing shows."""
+def case_name(nodeid):
+    """The node id without the "@group" that xdist's --dist loadgroup adds, which no listing shows."""
     at = nodeid.rfind("@")
     return nodeid[:at] if at > max(nodeid.rfind("]"), nodeid.rfind("::")) >= 0 else nodeid
 
 
-def group_of(item):
+def fixture_group(item):
     """The module or class whose fixtures the case shares with others, or None."""
     definitions = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {})
     scopes = set(overrides[-1].scope for overrides in definitions.values() if overrides)
@@ -69,13 +69,13 @@ def group_of(item):
     return "::".join(parts[:2]) if "class" in scopes and len(parts) > 2 else None
 
 
-def skip_markers_of(item):
+def skip_markers(item):
     markers = item.iter_markers() if hasattr(item, "iter_markers") else []
     return [marker.name for marker in markers if marker.name.startswith("skip-")]
 
 
-def headline_of(crash):
-    """The first line of the exception. Failed assertions all have one type, so they also get their place."""
+def crash_headline(crash):
+    """The first line of the exception. Failed assertions all have one type, so they also get their location."""
     line = re.sub(r"^assert ", "AssertionError: assert ", crash.message[:LONGEST_MESSAGE].split("\n")[0])
     if not re.match(r"(AssertionError|Failed)\b", line):
         return line
@@ -87,7 +87,7 @@ def from_failing_line(traceback):
     text = re.sub(r"(?m)^(_ )+_?\n", "", traceback[traceback.find("\n>   ") + 1 :])
     if len(text) <= 2 * LONGEST_MESSAGE:
         return text
-    # The rules for causes tell source by its indent, so no line may lose its start.
+    # withoutSource() recognises source lines by their indent, so no line may lose its start.
     return u"%s\n...\n%s" % (text[:LONGEST_MESSAGE], text[-LONGEST_MESSAGE:].partition("\n")[2])
 
 
@@ -98,7 +98,7 @@ def describe_failure(report):
         return traceback[-LONGEST_MESSAGE:]
     phase = {"setup": "In set-up: ", "teardown": "In tear-down: "}.get(getattr(report, "when", None), "")
     # pytest prints tracebacks only at its end, so after a crash this is the only copy.
-    words = u"%s%s\n%s" % (phase, headline_of(crash), from_failing_line(traceback))
+    words = u"%s%s\n%s" % (phase, crash_headline(crash), from_failing_line(traceback))
     # What the case printed may be all that shows a fault of the GPU.
     for title, text in getattr(report, "sections", []):
         if title.startswith("Captured std") and text.strip():
@@ -122,12 +122,12 @@ class Selector(object):
         yield  # The test's own hooks and filters come first, and see every case.
         with open(self.path, "rb") as file:
             names = set(json.loads(file.read().decode("utf-8")))
-        config.hook.pytest_deselected(items=[item for item in items if name_of(item.nodeid) not in names])
-        items[:] = [item for item in items if name_of(item.nodeid) in names]
+        config.hook.pytest_deselected(items=[item for item in items if case_name(item.nodeid) not in names])
+        items[:] = [item for item in items if case_name(item.nodeid) in names]
 
 
-class Witness(object):
-    """Adds what no report shows. It runs in the process that runs the cases, which under xdist is a worker."""
+class WorkerHooks(object):
+    """Detects what pytest's reports omit. It lives in the process that runs the cases: under xdist, a worker."""
 
     def __init__(self, events):
         self.events = events
@@ -135,19 +135,19 @@ class Witness(object):
         self.first_failures = {}
 
     def pytest_sessionstart(self):
-        # pytest-timeout has no hook for this, and its thread method ends the process without a report.
+        # pytest-timeout has no hook for an expiry, and its thread method ends the process without a report.
         plugin = sys.modules.get("pytest_timeout")
         for name in ("timeout_sigalrm", "timeout_timer"):
             if hasattr(plugin, name):
-                setattr(plugin, name, self.telling_timeout(getattr(plugin, name)))
+                setattr(plugin, name, self.wrap_timeout_handler(getattr(plugin, name)))
 
-    def telling_timeout(self, expire):
-        def tell(item, *args, **keywords):
+    def wrap_timeout_handler(self, expire):
+        def report_timeout(item, *args, **keywords):
             __tracebackhide__ = True
-            self.events.send("timedOut", name=name_of(item.nodeid))
+            self.events.send("timedOut", name=case_name(item.nodeid))
             return expire(item, *args, **keywords)
 
-        return tell
+        return report_timeout
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef):
@@ -159,7 +159,7 @@ class Witness(object):
         self.watch_finalizers(collector, collector.nodeid or u"the session")
 
     def watch_finalizers(self, owner, title):
-        # pytest blames the tear-down of what several cases share on whichever case comes last.
+        # pytest blames a failed tear-down of a shared fixture on whichever case ran last.
         if "addfinalizer" not in vars(owner):
             add = owner.addfinalizer
             owner.addfinalizer = lambda finalizer: add(lambda: self.tear_down(title, finalizer))
@@ -182,7 +182,7 @@ class Witness(object):
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item, call):
-        """A plugin that runs a case again may keep the report of its failure from everybody else."""
+        """Remembers first failures, because a plugin that retries a case may hide them from other hooks."""
         report = (yield).get_result()
         error = getattr(call.excinfo, "value", None)
         if report.when == "teardown" and any(error is known for known in self.shared_errors):
@@ -194,14 +194,14 @@ class Witness(object):
 
 
 class MarkedStatus(int):
-    """Equal to pytest's code for failed cases, but told from any that a hook assigns."""
+    """Equal to pytest's exit code for failed cases, but distinguishable by identity from a 1 that a hook sets."""
 
     name = "TESTS_FAILED"
     value = 1
 
 
 class Reporter(object):
-    """Under xdist this runs in the controlling process alone, which hears from every worker."""
+    """Turns pytest's reports into events. Under xdist it runs only in the controller, which gets all reports."""
 
     def __init__(self, events, lists, setup_only):
         self.events = events
@@ -231,9 +231,9 @@ class Reporter(object):
             return
         self.events.send(
             "listing",
-            names=[name_of(item.nodeid) for item in session.items],
-            groups=[group_of(item) for item in session.items],
-            skipMarkers=[skip_markers_of(item) for item in session.items],
+            names=[case_name(item.nodeid) for item in session.items],
+            groups=[fixture_group(item) for item in session.items],
+            skipMarkers=[skip_markers(item) for item in session.items],
             skippedFiles=self.skipped_files,
             paths=[str(path) for path in config.args],
             configFile=str(getattr(config, "inipath", None) or getattr(config, "inifile", None) or ""),
@@ -251,10 +251,10 @@ class Reporter(object):
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logstart(self, nodeid):
-        self.events.send("started", name=name_of(nodeid))
+        self.events.send("started", name=case_name(nodeid))
 
     def pytest_runtest_logreport(self, report):
-        name = name_of(report.nodeid)
+        name = case_name(report.nodeid)
         if report.outcome == "rerun":  # pytest-rerunfailures starts the case again, also after a worker's crash.
             self.results[name] = {"status": None, "seconds": 0, "earlier": describe_failure(report)}
             return
@@ -284,7 +284,7 @@ class Reporter(object):
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session):
-        """Beside a failed case, a check that sets the exit code to 1 would change nothing that can be seen."""
+        """Detects a hook that sets the exit code to 1, which a failed case would otherwise mask."""
         own = session.exitstatus
         if own == 1:
             session.exitstatus = marked = MarkedStatus(own)
@@ -301,16 +301,16 @@ class Reporter(object):
             write(2, b"\nrocm-ctest could not record the cases of this run.\n")
 
 
-ORDERS = take_orders() or {}
-EVENTS = Events(ORDERS.get("events"))
+OPTIONS = take_options() or {}
+EVENTS = Events(OPTIONS.get("events"))
 EVENTS.send("loaded")
-runs_in_progress = []
+active_configs = []
 
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_cmdline_main(config):
-    """A wrapper comes before xdist's own hook, which works out the number of workers."""
-    most = None if runs_in_progress else ORDERS.get("workers")
+    """Caps xdist's workers. As a wrapper it runs before xdist's own hook, which computes their number."""
+    most = None if active_configs else OPTIONS.get("workers")
     if most and hasattr(config.option, "maxprocesses"):
         config.option.maxprocesses = min(most, config.option.maxprocesses or most)
     yield
@@ -318,28 +318,28 @@ def pytest_cmdline_main(config):
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_configure_node(node):
-    if node.config is runs_in_progress[0]:
-        node.workerinput["rocm_ctest"] = dict(ORDERS, run=EVENTS.run)
+    if node.config is active_configs[0]:
+        node.workerinput["rocm_ctest"] = dict(OPTIONS, run=EVENTS.run)
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config):
-    # A run inside another is none of our business: a case has called pytest.main().
-    orders = {} if runs_in_progress else ORDERS
-    runs_in_progress.append(config)
-    config.add_cleanup(runs_in_progress.pop)
+    # Ignore a nested session, which means that a case has called pytest.main().
+    options = {} if active_configs else OPTIONS
+    active_configs.append(config)
+    config.add_cleanup(active_configs.pop)
     manager = config.pluginmanager
-    # The test's patterns must see the same header as without this plugin.
+    # Hide this plugin from pytest's header, so that ctest's patterns see the same output as without it.
     listed = getattr(manager, "_plugin_distinfo", [])
     listed[:] = [pair for pair in listed if getattr(pair[0], "__name__", None) != __name__]
-    shared = orders or getattr(config, "workerinput", {}).get("rocm_ctest", {})
+    shared = options or getattr(config, "workerinput", {}).get("rocm_ctest", {})
     if shared.get("names"):
         manager.register(Selector(shared["names"]))
     if shared.get("events"):
-        manager.register(Witness(EVENTS if orders else Events(shared["events"], shared["run"])))
-    if orders.get("noReport"):
+        manager.register(WorkerHooks(EVENTS if options else Events(shared["events"], shared["run"])))
+    if options.get("noReport"):
         config.option.xmlpath = None
-    if orders:
+    if options:
         EVENTS.send("began")
         setup_only = config.getoption("setuponly", False) or config.getoption("setupplan", False)
-        manager.register(Reporter(EVENTS, orders.get("lists"), setup_only))
+        manager.register(Reporter(EVENTS, options.get("lists"), setup_only))

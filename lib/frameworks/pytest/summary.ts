@@ -1,5 +1,5 @@
 // Reads pytest's closing counts from its output, for a test that the plugin does not reach.
-import type { Cases } from '../../model/cases.js';
+import { type Cases, noCases } from '../../model/cases.js';
 import type { SummaryReader } from '../framework.js';
 import { type LineReader, OutputLines } from '../outputLines.js';
 import type { FrameworkReport } from '../program.js';
@@ -43,8 +43,8 @@ export class PytestSummary implements SummaryReader, LineReader {
   private stopped = false;
   private seen = false;
 
-  /** In a test that is one pytest, any earlier counts are those of a child that a case started. */
-  constructor(private readonly runs: 'one' | 'any') {}
+  /** With `one` session, only the last counts apply: earlier counts come from a child that a case started. */
+  constructor(private readonly sessions: 'one' | 'any') {}
 
   feed(bytes: Buffer): void {
     this.lines.feed(bytes);
@@ -75,14 +75,14 @@ export class PytestSummary implements SummaryReader, LineReader {
       return word === undefined ? [] : { amount: Number(amount), kind: COUNTED_AS[word] };
     });
     const ranNone = parts[0] === 'no tests ran';
-    // Under -q nothing sets the line off, so it has to be pytest's in every word.
+    // Under -q the summary has no "=" rule around it, so every part of the line must be a count of pytest's.
     const isQuietSummary = ranNone || (counts.length === parts.length && counts.some(({ kind }) => kind));
     if (!(hasRule && this.openRuns > 0) && !isQuietSummary) return;
     this.openRuns = Math.max(0, this.openRuns - 1);
     [this.seen, this.endedEarly, this.stopped] = [true, this.stopped, false];
-    // That was --collect-only.
+    // The summary of --collect-only counts no results.
     if (parts.some((part) => part.includes('collected'))) return;
-    if (this.runs === 'one' || !this.cases) this.cases = { ran: 0, passed: 0, skipped: 0, failed: 0 };
+    if (this.sessions === 'one' || !this.cases) this.cases = noCases();
     for (const { amount, kind } of counts) {
       if (kind === undefined) continue;
       this.cases[kind] += amount;
