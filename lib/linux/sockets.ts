@@ -1,6 +1,4 @@
 // Tells who is at the other end of a loopback connection, and how that process was started, through /proc.
-import { readFileSync } from 'node:fs';
-import { unlessThrown } from '../base/errors.js';
 import { listIfAny, readIfAny, readLinkIfAny } from '../base/files.js';
 import type { Environment } from '../base/inputs.js';
 import { readDescriptorLimit } from './processes.js';
@@ -15,7 +13,7 @@ export function listClients(port: number): Map<number, Client> {
   const server = `0100007F:${port.toString(16).toUpperCase().padStart(4, '0')}`;
   const row = new RegExp(`0100007F:(\\w{4}) ${server} (?:\\S+ ){4} *(\\d+) +\\d+ ([1-9]\\d*)`, 'g');
   return new Map(
-    [...readProcFile('/proc/net/tcp').matchAll(row)].map(([, clientPort = '', uid, inode = '']) => [
+    [...(readIfAny('/proc/net/tcp') ?? '').matchAll(row)].map(([, clientPort = '', uid, inode = '']) => [
       parseInt(clientPort, 16),
       { uid: Number(uid), inode },
     ]),
@@ -25,11 +23,12 @@ export function listClients(port: number): Map<number, Client> {
 /** The processes whose initial environment has `NAME=value`, as a map from pid to parent pid. */
 export function processesWith(setting: string): Map<number, number> {
   const pids = (listIfAny('/proc') ?? []).filter(
-    (name) => /^\d+$/.test(name) && `\0${readProcFile(`/proc/${name}/environ`)}`.includes(`\0${setting}\0`),
+    (name) =>
+      /^\d+$/.test(name) && `\0${readIfAny(`/proc/${name}/environ`) ?? ''}`.includes(`\0${setting}\0`),
   );
   return new Map(
     pids.map((pid) => {
-      const stat = readProcFile(`/proc/${pid}/stat`);
+      const stat = readIfAny(`/proc/${pid}/stat`) ?? '';
       return [Number(pid), Number(stat.slice(stat.lastIndexOf(')') + 2).split(' ')[1])];
     }),
   );
@@ -73,9 +72,4 @@ export function describeProcess(pid: number): StartedProcess | undefined {
 /** How many more files this process may open. */
 export function spareDescriptors(): number {
   return (readDescriptorLimit() ?? 0) - (listIfAny('/proc/self/fd')?.length ?? 0);
-}
-
-/** Empty if the process has ended or belongs to another user. */
-function readProcFile(path: string): string {
-  return unlessThrown(() => readFileSync(path, 'latin1')) ?? '';
 }
