@@ -7,14 +7,14 @@ const THEROCK = { name: 'TheRock', repository: 'https://github.com/ROCm/TheRock'
 
 export interface CommitRange {
   project: string;
-  /** One is absent if only the other build has the project. */
+  /** `from` or `to` is absent if only one of the builds has the project. */
   from?: string;
   to?: string;
   /** A page that lists the commits between them. */
   url?: string;
 }
 
-/** The one that speaks for the build of them all. A record from before manifests were kept has only the digest. */
+/** The earliest header, with a manifest from any of them: older records have only the manifest's digest. */
 export function firstHeader(headers: readonly [Header, ...Header[]]): Header {
   const first = greatest(headers, ({ at }) => -at) ?? headers[0];
   return { ...first, manifest: headers.find(({ manifest }) => manifest)?.manifest };
@@ -32,7 +32,7 @@ export function recordedBuild({ rocmVersion, buildId, at, manifest }: Header): B
   };
 }
 
-/** The projects that moved. Empty unless both builds have a manifest. */
+/** The projects whose commit changed. Empty unless both builds have a manifest. */
 export function commitsBetween(older: Header, newer: Header): CommitRange[] {
   if (!older.manifest || !newer.manifest) return [];
   const [before, after] = [older.manifest, newer.manifest].map(

@@ -7,14 +7,14 @@ import { readLineBatches } from './lines.js';
 
 export type CaseLine = Pick<CaseResult, 'name' | 'status' | 'seconds'>;
 
-/** For `readCaseFile`. The record has the failures already. */
+/** A filter for `readCaseFile`, for callers that take the failures from the record. */
 export const NO_FAILURES = ['passed', 'skipped'] as const;
 
 export function formatCaseLine({ name, status, seconds }: CaseLine): string {
   return `["${status}",${Math.round(seconds * 1e6) / 1e6},${JSON.stringify(name)}]\n`;
 }
 
-/** One case at a time, in the order in which they ran. It holds fewer than the record counts if it was lost or cut. */
+/** Yields the cases in the order in which they ran. A lost or truncated file yields fewer than the record counts. */
 export function* readCaseFile(path: string, only?: readonly CaseStatus[]): Generator<CaseLine> {
   const starts = only?.map((status) => `["${status}"`);
   const isWanted = starts && ((line: string) => starts.some((start) => line.startsWith(start)));
@@ -47,7 +47,7 @@ function* readJsonLines(path: string, isWanted?: (line: string) => boolean): Gen
       yield JSON.parse(`[${lines.join()}]`) as unknown[];
     }
   } catch {
-    // A kill can tear the last line. What came before it still holds.
+    // A kill can truncate the last line. The lines before it are still valid.
     const values = lines.map((line) => unlessThrown(() => JSON.parse(line) as unknown));
     yield values.slice(0, Math.max(0, values.indexOf(undefined)));
   }

@@ -7,7 +7,7 @@ import { settingsSchema } from '../model/settings.js';
 import { STATUSES } from '../model/status.js';
 
 export const RECORD_FILE = 'events.jsonl';
-/** With a number after it, where a run puts the earlier one that it finds in its folder. */
+/** The start of `attempt-N`, the subfolder to which a run moves the earlier run in its output folder. */
 export const ATTEMPT_FOLDER = 'attempt-';
 export const RECORD_VERSION = 3;
 export const RECORD_START = '{"type":"run-started"';
@@ -30,7 +30,7 @@ const change = z.discriminatedUnion('action', [
 ]);
 
 const variableName = z.string().regex(/^[A-Za-z_]\w*$/);
-/** Version 2 kept every value as it was. */
+/** A variable's value, or its digest if it may be a secret. Version 2 stored every value in plain text. */
 const storedValue = z.union([z.string(), z.object({ digest: z.string() })]);
 
 /** An entry of `--known-failures`. */
@@ -76,11 +76,11 @@ const runStarted = event('run-started', {
     .optional(),
   strict: z.boolean(),
   allowSkipped: z.boolean(),
-  /** How this command was started. */
+  /** The command that starts rocm-ctest, for reproduction commands. */
   launcher: z.array(z.string()),
   /** No longer written. Version 1 kept some of its settings here, as the words of a command line. */
   flags: z.array(z.string()).optional(),
-  /** Absent in version 1. Read it with `settingsOf`. */
+  /** Absent in version 1. Read it with `recordedSettings`. */
   settings: settingsSchema.optional(),
   /** Tells two builds of one ROCm version apart. */
   buildId: z.string().optional(),
@@ -89,7 +89,7 @@ const runStarted = event('run-started', {
   variables: z.record(variableName, storedValue.nullable()).optional(),
   /** Every variable of ROCm's families that was set. Shards may differ in these, but a rerun must not. */
   inherited: z.record(variableName, storedValue).optional(),
-  /** Those that hold for this run's architecture and components. */
+  /** The entries that apply to this run's architecture and components. */
   knownFailures: z.array(knownFailure).optional(),
 });
 
@@ -99,16 +99,16 @@ const planned = event('planned', {
   timingsDigest: z.string().optional(),
   /** For `--rerun`: the fingerprints of the plans whose failures this one repeats. */
   rerunOf: z.array(z.string()).optional(),
-  /** For `--rerun`: the `runId`s that it answers. A fingerprint alone is the same every night. */
+  /** For `--rerun`: the `runId`s of the runs that it was given. A fingerprint alone is the same every night. */
   rerunOfRuns: z.array(z.string()).optional(),
-  /** For `--rerun`: how it differs from those runs, so that it cannot mend them. */
+  /** For `--rerun`: how its conditions differ from those runs'. If they do, it mends nothing. */
   unlike: z.string().optional(),
   lanes: whole,
-  /** No longer written. In earlier versions, the sliced tests that this shard divided further, each into `lanes` slices. */
+  /** No longer written. The sliced tests that this shard divided further, each into `lanes` slices. */
   split: z.array(z.object(testId)).optional(),
-  /** Sliced tests whose cases are dealt to the shards by name, so that "slice K of N" is what `cases-placed` says. */
+  /** Sliced tests whose cases go to the shards by name. `cases-placed` says which cases "slice K of N" means. */
   placed: z.array(z.object(testId)).optional(),
-  /** Tests that are to run only some of their cases. `digest` stands for those, and `cases` has the values of `--case` that match there. */
+  /** Tests that run only some cases. `digest` identifies those cases, and `cases` has the matching `--case` values. */
   narrowed: z
     .array(z.object({ ...testId, digest: whole.optional(), cases: z.array(z.string()).optional() }))
     .optional(),
@@ -133,7 +133,7 @@ const planned = event('planned', {
   ),
 });
 
-/** A piece of the whole plan. Every shard records all of it, so that any one can name what another missed. */
+/** A piece of the plan. Every shard records the whole plan, so that a merge can name a lost shard's tests. */
 const planPart = event('plan-part', {
   fingerprint: z.string(),
   /** From 1. */
@@ -193,15 +193,18 @@ const testStarted = event('test-started', {
   gpus: z.array(whole),
   /** Relative to the record's folder. */
   log: z.string(),
-  /** It runs only these of the cases that the shard owes for the test. */
+  /** Set if the execution runs only some of the cases that the shard owes for the test. */
   portion: portionSchema.optional(),
   /** From 1, with `--repeat` or `--until-failure`. */
   round: z.int().min(1).optional(),
-  /** It runs only to check a GPU. Only a failure on a GPU that is not retired is a result of the test. */
+  /**
+   * It is part of a GPU check. It counts for the test only if it fails, the failure is not a known one, and the run
+   * does not retire its GPU: see `isResult`.
+   */
   check: z.boolean().optional(),
-  /** Stands for the test's command, own variables and deciding properties, the same on every host. Since version 3. */
+  /** A hash of the test's command, variables and deciding properties, equal on every host. Since version 3. */
   digest: whole.optional(),
-  /** The limits that it runs under, wherever they come from. Absent in version 1. */
+  /** The time-outs in effect, whether from a flag, the payload or a profile. Absent in version 1. */
   timeoutSeconds: z.number().min(0).optional(),
   caseTimeoutSeconds: z.number().min(0).optional(),
 });
@@ -213,9 +216,9 @@ const testFinished = event('test-finished', {
   cause: z.string().optional(),
   /** Left out where it follows from the status: see `usualEnd`. */
   end: z.enum(PROCESS_ENDS).optional(),
-  /** ctest passed or skipped it, and it failed by what we saw. */
+  /** ctest passed or skipped the test, but our own checks failed it. */
   overruled: z.boolean().optional(),
-  /** The head and tail of the log, unless the test passed beyond doubt. */
+  /** The head and tail of the log. Absent after a clean pass. */
   output: z.string().optional(),
   cases: z.object({ ran: whole, passed: whole, skipped: whole, failed: whole }).optional(),
   /** It was given a slice and ran whole. */
@@ -223,10 +226,10 @@ const testFinished = event('test-finished', {
   /** It passed by a pattern, and its exit code is unknown until `batch-checked`. */
   unchecked: z.boolean().optional(),
   diagnosis: diagnosis.optional(),
-  /** The program, its arguments and its folder, unless the test passed beyond doubt. */
+  /** The program and its arguments. Absent after a clean pass, as is `workingDirectory`. */
   command: z.array(z.string()).optional(),
   workingDirectory: z.string().optional(),
-  /** The framework that was seen at work. */
+  /** The framework that was detected while the test ran. */
   framework: z.string().optional(),
   /** Lists every case that ran, relative to the record's folder. Absent if cases were not observed. */
   caseFile: z.string().optional(),
@@ -234,19 +237,19 @@ const testFinished = event('test-finished', {
   whyUnobserved: z.string().optional(),
   /** Its program cannot be told by name which cases to run. */
   takesNoNames: z.boolean().optional(),
-  /** The fault of a GPU that the words of a skip outside its cases show. */
+  /** The GPU fault that a skip message shows, for a skip outside any case. */
   skipFault: z.string().optional(),
-  /** A script started its framework, and may have more programs to start. */
+  /** A driver started the framework, and may have more programs to start. */
   driver: z.boolean().optional(),
-  /** The hashes of the lines after its framework's closing counts. Only for a portion, or beside failed cases. */
+  /** Hashes of the lines after the framework's closing counts. Only for a portion, or if cases failed. */
   lastLines: z.array(whole).optional(),
-  /** For a slice: the hashes of a few of its names, which any other process that ran them would pick too. */
+  /** For a slice: a deterministic sample of its case names' hashes, to detect overlap with other slices. */
   nameSample: z.array(whole).optional(),
-  /** The different reasons that it gave for skipping, each in its first words and with its number of cases. */
+  /** Each distinct skip reason, truncated, with its number of cases. */
   skips: z.array(z.object({ reason: z.string(), count: whole })).optional(),
-  /** Something that the reader should know about it. */
+  /** A notice for the reports, to follow the test's name. */
   notice: z.string().optional(),
-  /** It left some of the cases that it was given without a result. */
+  /** Set if some of its cases got no result. `count` says how many, if that is known. */
   unreached: z.object({ count: whole.optional() }).optional(),
   /** The cases came from several processes or rounds. */
   severalRuns: z.boolean().optional(),
@@ -255,8 +258,8 @@ const testFinished = event('test-finished', {
 });
 
 /**
- * Cases that failed, were flaky or skipped for a fault, written as they end so that a kill loses none. Such a case is
- * here from then on, whatever its status. All others are only in the execution's case file.
+ * Cases that failed, were flaky or skipped for a GPU fault, written as they end so that a kill loses none. Later
+ * results of such a case are written here too, whatever their status. All other cases are only in the case file.
  */
 export const casesFinished = event('cases-finished', {
   ...execution,
@@ -276,22 +279,22 @@ export const casesFinished = event('cases-finished', {
   ),
 });
 
-/** A fact about the cases of a test, which holds whatever runs afterwards: which portions some of them consist of. */
+/** Says that some cases of a test consist of `portions`. That stays true whatever runs afterwards. */
 const casesOwed = event('cases-owed', {
   ...testId,
   slice: slice.optional(),
-  /** The cases that this execution did not reach. */
+  /** The portions are the cases that this execution did not reach. */
   after: z.object({ runId: z.string(), batch: whole }).optional(),
-  /** Without `after`: the cases of this portion, or without one, all that the shard owes. */
+  /** Without `after`, the portions divide this portion. Without either, they divide all that the shard owes. */
   of: portionSchema.optional(),
   portions: z.array(portionSchema),
-  /** They are among what this rerun has taken on. That counts only where it is judged alone. */
+  /** The portions are only what a rerun took on. Such an event counts only when the rerun is judged alone. */
   partial: z.boolean().optional(),
 });
 
 const names = z.object({ count: whole, digest: whole });
 
-/** The cases that this shard owes for a test that is dealt out by name. Without `own` it runs them all, and `reason` says why. */
+/** This shard's placed cases of a test. Without `own` the shard runs all cases, and `reason` says why. */
 const casesPlaced = event('cases-placed', {
   ...testId,
   slice,
@@ -302,7 +305,7 @@ const casesPlaced = event('cases-placed', {
   reason: z.string().optional(),
 });
 
-/** Follows a failure, once the batch has ended and ctest has told the exit code. It may settle the `end`. */
+/** Follows a failure, once the batch has ended and ctest has reported the exit code. It may correct `end`. */
 const testExited = event('test-exited', {
   ...execution,
   exitCode: z.int(),
@@ -314,7 +317,7 @@ const gpuRetired = event('gpu-retired', {
   index: whole,
   pci: z.string().optional(),
   uncorrectableErrors: whole.optional(),
-  /** What showed that the fault is the GPU's. */
+  /** The evidence that the GPU is at fault, as a sentence. */
   evidence: z.string(),
   /** The executions on it whose failures and skips do not count. */
   voided: z.array(executionSchema),
@@ -323,7 +326,7 @@ const gpuRetired = event('gpu-retired', {
 /** Every suspicious pass of the batch has been reported. */
 const batchChecked = event('batch-checked', { batch: whole });
 
-/** Follows a pass or a skip, once the batch has ended and ctest has told the exit code. */
+/** Follows a pass or skip whose pattern hid a bad exit code, which ctest reports only at the end of the batch. */
 const testSuspected = event('test-suspected', {
   ...execution,
   exitCode: z.int(),
@@ -338,12 +341,12 @@ const processesEnded = event('processes-ended', {
   name: z.string().optional(),
 });
 
-/** ctest ended without running some of its tests, or a command that the payload has it run after them failed. */
+/** Some tests or cases were given up on, or the payload's post-test hook failed. */
 const batchAbandoned = event('batch-abandoned', {
   batch: whole,
   component: z.string(),
   message: z.string(),
-  /** It was that command, `CTEST_CUSTOM_POST_TEST`. */
+  /** The hook, `CTEST_CUSTOM_POST_TEST`, failed. */
   failedHook: z.boolean().optional(),
 });
 
@@ -377,7 +380,7 @@ export const eventSchema = z.discriminatedUnion('type', [
 
 const KNOWN_TYPES = new Set<unknown>(eventSchema.options.map((option) => option.shape.type.value));
 
-/** Readers pass over the types of later releases. */
+/** Readers skip event types that later releases add. */
 export function isKnownEvent({ type }: Record<string, unknown>): boolean {
   return KNOWN_TYPES.has(type);
 }

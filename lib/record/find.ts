@@ -1,3 +1,4 @@
+// Finds and reads the records below some folders.
 import { type Dirent, readdirSync, realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { greatest, groupBy, unique } from '../base/collections.js';
@@ -42,7 +43,7 @@ function recordFilesBelow(place: string): string[] {
   if (isFile(place)) return [resolve(place)];
   if (!isDirectory(place))
     throw new UsageError(`${resolve(place)} does not exist. Name a folder that holds results.`);
-  // Links may loop, so they are followed here and not by the search, each real folder once.
+  // Symlinks may loop, so they are followed here and not by the glob, each real folder once.
   const roots = new Map([[realpathSync(place), resolve(place)]]);
   const follow = (link: string): void => {
     const real = realpathSync(link);

@@ -1,9 +1,10 @@
+// Reads large files line by line, in bounded memory.
 import { readChunks } from '../base/files.js';
 import { limits } from '../base/limits.js';
 import { LineBuffer, LineSplitter } from '../base/lines.js';
 import { formatBytes } from '../text/phrases.js';
 
-/** The lines of a text, some thousands at a time. One that is over the limit for a record's lines comes in parts. */
+/** A file's lines, a chunk at a time. A line over `limits.recordLineBytes` comes in pieces. */
 export function* readLineBatches(file: string): Generator<string[]> {
   const splitter = new LineSplitter(limits.recordLineBytes);
   for (const chunk of readChunks(file)) yield splitter.feed(chunk);

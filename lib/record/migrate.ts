@@ -1,4 +1,4 @@
-// Reads the events of versions 1 and 2 as today's. Their wording is frozen, so here it may decide something.
+// Converts the events of versions 1 and 2. Their messages can no longer change, so it is safe to match on them here.
 import * as z from 'zod';
 import type { Portion } from '../model/cases.js';
 import { toTestId } from '../model/tests.js';
@@ -25,7 +25,7 @@ const portionsFormed = executionSchema.partial({ batch: true }).extend({
 });
 
 export class Migration {
-  /** What a process gave to other lanes while it ran. It was killed on getting there. */
+  /** The portions that a running process handed to other lanes. It was killed when it reached them. */
   private readonly givenAway = new Map<Execution, Portion[]>();
 
   constructor(private readonly record: RunRecord) {}
@@ -60,9 +60,9 @@ export class Migration {
     const { status, cause = '', unreached, cases, caseResults, framework } = execution;
     if (blamesCases)
       execution.end = status === 'failed' && !cause.includes(', in the case ') ? 'clean' : 'cut';
-    // A framework that never gave its counts did not get to its end.
+    // A framework that printed no closing counts ended early.
     else if (framework !== undefined && !cases && execution.end === 'failed') execution.unreached ??= {};
-    // Behind a pass pattern, failed cases raised no suspicion.
+    // Old versions did not flag failed cases if a pass pattern matched.
     const hidesFailures = status === 'passed' && caseResults !== undefined && (cases?.failed ?? 0) > 0;
     if (suspicion !== undefined || hidesFailures)
       overrule(execution, suspicion, hidesFailures && !suspicion?.includes('sanitizer'));
@@ -88,13 +88,13 @@ export class Migration {
   }
 }
 
-/** Portions were known by their ids. Only a lane's slice was all that it seemed: others left cases out. */
+/** Old portions had ids. Only a lane's slice is identified by `slice`: the others also left cases out. */
 function migratePortion({ id, reason, slice, namesFile, count }: z.infer<typeof oldPortion>): Portion {
   if (reason === 'balance' && slice) return { reason, slice, count };
   return { reason, slice, count, namesFile: namesFile ?? `portion-${id.replace(/[^\w-]/g, '_')}.jsonl` };
 }
 
-/** What was only suspicious then is a failure now. */
+/** Turns a pass that old versions accepted or only flagged as suspicious into a failure. */
 function overrule(execution: Execution, cause: string | undefined, blamesCases: boolean): void {
   const end = blamesCases ? 'clean' : 'failed';
   Object.assign(execution, { status: 'failed', end, overruled: true, cause, suspicion: undefined });

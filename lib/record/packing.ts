@@ -1,4 +1,4 @@
-// One fault can fail 500,000 cases with the same words and names that differ only at their end. Packed, each takes
+// One fault can fail 500,000 cases with the same message and names that differ only at their end. Packed, each takes
 // a tenth of the bytes. Only the file is packed: the writer packs `cases-finished`, and the reader unpacks it again.
 import * as z from 'zod';
 import { sharedLength } from '../text/order.js';
@@ -10,7 +10,7 @@ const result = casesFinished.shape.cases.element;
 const { name, seconds, position, parameter } = result.shape;
 const kind = result.omit({ name: true, seconds: true, position: true, parameter: true });
 const index = z.int().min(0);
-/** Its kind, how many characters its name shares with the one before it, and the rest of that name. */
+/** Starts with an index into `kinds`, the length of the prefix shared with the previous name, and the name's rest. */
 const row = z.tuple([index, index, name, seconds, position.nullable(), parameter]);
 const packed = casesFinished.extend({
   type: z.literal(PACKED_TYPE),
@@ -34,7 +34,7 @@ export function packCases(event: EventOf<'cases-finished'>): z.infer<typeof pack
       indexes.set(key, at);
     }
     let shared = sharedLength(previous, name);
-    // Half a surrogate pair is no text for other readers of JSON.
+    // Never split a surrogate pair: other JSON readers may reject half of one.
     if (shared > 0 && (name.codePointAt(shared - 1) ?? 0) > 0xffff) shared--;
     previous = name;
     const rest = name.slice(shared);
@@ -54,14 +54,14 @@ function isSameKind(one: Kind, other: Kind | undefined): boolean {
   );
 }
 
-/** Throws a `RangeError` if it is damaged. */
+/** Throws a `RangeError` if the event is damaged. */
 export function unpackCases(value: unknown): EventOf<'cases-finished'> {
   const { kinds, cases: rows, ...event } = parseWith(packed, value);
   let name = '';
   const cases = rows.map(([at, shared, rest, seconds, position, parameter]) => {
     const own = kinds[at];
     if (!own || shared > name.length) throw new RangeError('a packed case refers to what is not there');
-    // Unlike `+`, this copies, so a name keeps no other in memory.
+    // `join` copies, whereas `+` would keep the previous name alive in memory.
     name = [name.slice(0, shared), rest].join('');
     const { status, message, diagnosis, first, flaky } = own;
     return {

@@ -29,7 +29,7 @@ export function readRecord(file: string, plans: PlanCache = new Map(), mostLines
       const isKnownPlan = plans.has(PLAN_PART_START.exec(bytes.toString('latin1', 0, 100))?.[1] ?? '');
       const text = record && isKnownPlan ? '' : bytes.toString().trim();
       const value = parseJson(text);
-      // A kill can tear the last line. Any other line that does not parse is damage.
+      // A kill can truncate the last line. Any other line that does not parse is damage.
       const isTorn =
         !complete &&
         value === undefined &&
@@ -57,7 +57,7 @@ export function readRecord(file: string, plans: PlanCache = new Map(), mostLines
   if (record.planned) {
     const { fingerprint } = record.planned;
     record.planParts = plans.get(fingerprint) ?? record.planParts;
-    // With a part lost, its tests would not be missed.
+    // If a part of the plan is lost, nothing would report its tests as missing.
     if (!isWholePlan(record.planParts, record.planned)) {
       throw new UsageError(`${file}: the record is damaged: a part of its plan is missing`);
     }
@@ -71,7 +71,7 @@ export function readRecordHeader(file: string): EventOf<'run-started'> {
 }
 
 function isWholePlan(parts: readonly EventOf<'plan-part'>[], { gaps }: EventOf<'planned'>): boolean {
-  // A plan is empty only with a reason.
+  // An empty plan always has a gap that explains it.
   if (parts.length === 0) return gaps.length > 0;
   return parts.every(({ part, of }, position) => part === position + 1 && of === parts.length);
 }

@@ -7,13 +7,14 @@ import { type Status, isFailure } from '../model/status.js';
 import { type TestId, testKey } from '../model/tests.js';
 import type { EventOf, RecordEvent } from './events.js';
 
+/** Bounds the cache of `internTexts` when every message is different. */
 const MOST_SHARED_MESSAGES = 10_000;
 
 type Fields<T extends RecordEvent['type']> = Omit<EventOf<T>, 'type' | 'at'>;
 
 /**
- * One time that ctest started one test: its `test-started` and `test-finished` events, as later events amend them.
- * Paths are whole, not relative to the record. `status` is `interrupted` also while there is no result.
+ * One start of one test: its `test-started` and `test-finished` events, as later events amend them. Paths are joined to
+ * the record's folder. `status` is also `interrupted` while there is no result yet.
  */
 export interface Execution extends Fields<'test-started'>, Fields<'test-finished'> {
   record: RunRecord;
@@ -21,7 +22,7 @@ export interface Execution extends Fields<'test-started'>, Fields<'test-finished
   startedAt: number;
   finishedAt?: number;
   end: ProcessEnd;
-  /** How a pattern hid its exit code. */
+  /** Says which pass or skip pattern hid a bad exit code. */
   suspicion?: string;
   /** It ran on a GPU that was then retired, so its failures and skips do not count. */
   voided?: boolean;
@@ -41,7 +42,7 @@ export class RunRecord {
   readonly leaks: EventOf<'processes-ended'>[] = [];
   readonly abandoned: EventOf<'batch-abandoned'>[] = [];
   readonly retiredGpus: EventOf<'gpu-retired'>[] = [];
-  /** With the whole paths of their files. */
+  /** The paths in them are joined to the record's folder. */
   readonly owed: CasesOwed[] = [];
   readonly placements: EventOf<'cases-placed'>[] = [];
   stopped?: EventOf<'run-stopped'>;
@@ -65,7 +66,7 @@ export class RunRecord {
       case 'test-started':
         return this.start(event);
       case 'test-finished': {
-        // Spelt out, so that every execution has the same hidden class. `satisfies` sees that no field is forgotten.
+        // Spelt out, so that every execution has the same V8 hidden class. `satisfies` catches a forgotten field.
         const { status, seconds, cause, output, cases, ignoredSlice, unchecked } = event;
         const execution = this.amend(event, {
           status,
@@ -184,7 +185,7 @@ export class RunRecord {
     return execution;
   }
 
-  /** One fault can fail 500,000 cases with the same few words, and each copy of them would be kept. */
+  /** Keeps one copy of equal messages and diagnoses, since one fault can fail 500,000 cases in the same way. */
   private shareTexts(result: CaseResult): CaseResult {
     const { message, diagnosis } = result;
     if (message === undefined) return result;

@@ -11,8 +11,8 @@ export function recordedSettings(header: Header): RunSettings {
 }
 
 /**
- * The inherited variables that were set and decide what the tests do. One that is not harmless has words that stand
- * for its value, even where an older record holds the value itself.
+ * The inherited variables that were set and decide what the tests do. A value that may be a secret is replaced by its
+ * digest, even where an older record holds the value itself.
  */
 export function recordedVariables({ variables, caseFilter }: Header): Record<string, string> {
   const [, filterName, filter = ''] = /^(\w+)=(.*)$/s.exec(caseFilter ?? '') ?? [];
@@ -28,13 +28,13 @@ export function describeValues(variables: Record<string, StoredValue | null>): R
   );
 }
 
-/** The names of the variables that the component's tests got otherwise in two runs, as far as both records know. */
+/** The names of the variables that differed for the component's tests between two runs, as far as both recorded. */
 export function variablesThatDiffer(ours: Header, theirs: Header, component: string): string[] {
-  // On one machine, another folder is another thing.
+  // With the same host and prefix, a different folder is a real difference, so more of each path is compared.
   const strip = ours.host === theirs.host && ours.prefix === theirs.prefix ? withoutRoots : withoutPlaces;
   const [a, b] = [ours, theirs].map(({ prefix, inherited = {}, components }) => {
     const { payload, changes } = components.find(({ name }) => name === component) ?? {};
-    // What was dropped is absent on every host, whether or not that host had it.
+    // An `unset` is no difference: the variable ends up absent, whether or not that host had it.
     const own = changes?.flatMap((change) =>
       change.action === 'unset' ? [] : { ...change, value: strip(change.value, { payload, prefix }) },
     );

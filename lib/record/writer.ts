@@ -7,7 +7,7 @@ import { formatBytes } from '../text/phrases.js';
 import { RECORD_FILE, type RecordEvent } from './events.js';
 import { packCases } from './packing.js';
 
-/** So many cases stay easy to read with jq. The later ones are packed. */
+/** The first cases are written unpacked, to stay easy to read with jq. */
 const PLAIN_CASES = 5000;
 
 /** Appends each event with a synchronous write of its own, so that even SIGKILL loses at most the last line. */
@@ -25,7 +25,7 @@ export class RecordWriter {
     }
   }
 
-  /** Throws a `Stop` once. After that it writes nothing, so that a torn line stays the last. */
+  /** Throws a `Stop` at the first failure, and then writes nothing more, so that a truncated line stays the last. */
   write(event: RecordEvent): void {
     if (this.descriptor === undefined) return;
     try {

@@ -40,7 +40,7 @@ export class Divider {
     );
   }
 
-  /** What earlier runs have done of a test that this rerun takes up where they left it. */
+  /** The test's history in earlier runs, if this rerun continues from it. */
   findHistory(item: WorkItem, test: Test): ExecutionHistory | undefined {
     return this.histories.get(testKey(test, getSlice(item, test)));
   }
@@ -56,7 +56,7 @@ export class Divider {
         const portions = await this.leftOf(item, unit);
         const share = item.shares?.get(test);
         if (portions) {
-          // The sweep takes provisional passes up, after all else.
+          // If only provisional passes are left, the sweep confirms them at the end of the run.
           const first = portions.filter(({ reason }) => reason !== 'confirm');
           if (first.length > 0) divided.push(...(await this.itemsFor(item, test, portions, totalSeconds)));
         } else if (!companion && share?.kind === 'names' && share.names.length === 0)
@@ -86,13 +86,13 @@ export class Divider {
     return [...(isOnlyLarge ? await this.spread(first, test, totalSeconds) : [first]), ...others];
   }
 
-  /** Undefined if the unit has to run whole, and it then has no history that counts. */
+  /** The portions that a rerun has left to run. Undefined if the unit has to run whole, which drops its history. */
   private async leftOf(
     item: WorkItem,
     { tests: [test, ...companions], fixtures }: Unit,
   ): Promise<WorkPortion[] | undefined> {
     const history = this.findHistory(item, test);
-    // Tests that depend on it and a clean-up that failed need it whole, and only a whole run is held to its output files.
+    // Dependent tests and a failed fixture need the whole test, and only a whole run is checked for its output files.
     const isNeededWhole =
       companions.length > 0 ||
       fixtures.some((fixture) => this.leftovers.has(testKey(fixture))) ||
@@ -144,7 +144,9 @@ export class Divider {
     });
   }
 
-  /** What each of several processes is to run of the work item's only test. */
+  /**
+   * Divides the cases of the work item's only test among several processes. Empty if that is not worth it or possible.
+   */
   private async partsOf(item: WorkItem, test: Test, totalSeconds: number): Promise<CaseSelection[]> {
     const { lanes, estimate } = this;
     const program = item.component.getProgram(test);
@@ -159,7 +161,7 @@ export class Divider {
     });
     const slice = sliceIn(share);
     const byPosition = (ways: number): CaseSelection[] =>
-      // A slice's reproduction command names it as a shard.
+      // A reproduction command gives a slice as `--shard K/N`, so N must be within that limit.
       slice.total * ways <= limits.shards
         ? splitSlice(slice, ways).map((part) => ({ kind: 'slice', slice: part }))
         : [];

@@ -1,4 +1,4 @@
-// Runs the scheduler's tasks on the lanes, and tells the record what the scheduler has decided.
+// Runs the scheduler's tasks on the lanes, and records the scheduler's decisions.
 import { unique } from '../base/collections.js';
 import { Stop } from '../base/stop.js';
 import { generateResourceSpec } from '../ctest/resourceSpec.js';
@@ -31,7 +31,7 @@ interface ExecutorOptions {
   estimate?: Estimate;
 }
 
-/** Each watched test of a batch holds a descriptor until it has run. All lanes together hold at most this many. */
+/** Each watched test of a batch holds a file descriptor until it has run. All lanes together hold at most this many. */
 const WATCH_DESCRIPTORS = 256;
 /** The more tests a ctest process has, the longer it takes to start each. */
 const MOST_UNITS = 1000;

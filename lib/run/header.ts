@@ -21,7 +21,7 @@ import type { ShardSetup } from './shardSetup.js';
 export function buildHeader(shardSetup: ShardSetup): Omit<EventOf<'run-started'>, 'type' | 'at'> {
   const { setup, ctest, shard, launcher, leftovers } = shardSetup;
   const { prefix, tier, arch, allocation, components } = setup;
-  // A default seed that no program takes must keep no runs apart.
+  // Leave out a default seed that no program uses, or it would keep equal runs from merging.
   const seed = components.some(({ rules }) => usesSeed(rules)) ? setup.seed : setup.request.settings.seed;
   const settings = { ...setup.request.settings, seed };
   return {
@@ -53,7 +53,7 @@ export function buildHeader(shardSetup: ShardSetup): Omit<EventOf<'run-started'>
   };
 }
 
-/** A rerun that is given no file expects what the first run did. */
+/** A rerun without `--known-failures` inherits the first run's entries. */
 function knownFailuresOf({ setup, leftovers, knownFailures }: ShardSetup): KnownFailure[] | undefined {
   const { arch, allocation, components, request } = setup;
   const inherited = leftovers?.headers.flatMap((header) => header.knownFailures ?? []) ?? [];

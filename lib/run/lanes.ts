@@ -18,7 +18,7 @@ export interface Lane {
   number: number;
   gpus: number[];
   changes: readonly VariableChange[];
-  /** Its share of the machine's cores, if there are several lanes. */
+  /** How many of the machine's cores it may use, if there are several lanes. */
   cores?: number;
 }
 

@@ -13,7 +13,7 @@ interface MergeRequest {
   folders: readonly string[];
   /** Without it, a new folder is made. */
   outputDir?: string;
-  /** What the new timings start from. */
+  /** The timings that the merge updates with its own durations. */
   timings?: Timings;
   policy: Policy;
   verbose?: boolean;

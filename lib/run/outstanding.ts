@@ -23,23 +23,23 @@ import type { WorkItem, WorkPortion } from './schedule/workItem.js';
 import { retryPortions } from './schedule/repeat.js';
 import type { Services } from './services.js';
 
-/** Behind a driver, each failed case takes a process. With more, their whole portion is likely to be quicker. */
+/** Behind a driver, each failed case needs a process. With more than this, their whole portion is likely quicker. */
 const MOST_PROCESSES = 10;
-/** Each known failure takes up to 20 slices to leave out, and each slice a start of the program. */
+/** Leaving out one known failure takes up to 20 slices, and each slice is a start of the program. */
 const MOST_SLICES = 1000;
 
 interface Outstanding {
   /** Undefined if the test has to run whole. */
   portions?: WorkPortion[];
-  /** It repeats a process that ended early or was given up, which is likely to go the same way. */
+  /** The work repeats a process that ended early or was given up, and is likely to end the same way. */
   repeatsEarlyEnd: boolean;
 }
 
+/** Whether a process or case has a failure that is neither mended nor a known failure. */
 export function isRed({ failures, cases }: Ledger): boolean {
   return failures.some(stands) || cases.verdicts.some(({ outcome }) => isFailure(outcome));
 }
 
-/** It is neither mended nor excused. */
 function stands(failure: ProcessFailure): boolean {
   return isFailure(failure.outcome) && !excuseFor(failure);
 }
@@ -94,7 +94,7 @@ export async function outstandingIn(
       );
     if (confirming?.every((portion) => canRun(program, portion))) last = confirming;
     else {
-      // Their process may end cleanly the next time, unless a known failure kept it from that.
+      // Repeat their whole portions. Those may end cleanly this time, unless a known failure is what prevented that.
       for (const { execution } of provisional) repeat(execution.portion);
       repeatsEarlyEnd ||= known.length > 0;
     }
@@ -113,7 +113,7 @@ export async function outstandingIn(
   };
 }
 
-/** Undefined if its file is lost. */
+/** Undefined if the portion's file of names is lost. */
 function selectionIn({ slice, namesFile, count }: Portion): CaseSelection | undefined {
   if (namesFile === undefined) return slice && { kind: 'slice', slice };
   const names = readNames(namesFile, count);
@@ -124,7 +124,7 @@ function canRun(program: Program, { selection }: WorkPortion): boolean {
   return program.resumes && (program.takesNames || (selection.kind === 'slice' && program.takesSlices));
 }
 
-/** Undefined if those cases cannot be chosen. */
+/** The portions that run the provisional cases again. Undefined if the program cannot select those cases. */
 function confirmations(
   provisional: readonly Provisional[],
   test: Test,
@@ -135,7 +135,7 @@ function confirmations(
   if (!first) return [];
   if (!program.resumes) return undefined;
   const { name, line, execution } = first;
-  // Only a position goes through the driver, for which a single pass may have to vouch. The last one holds no case.
+  // Names bypass the driver, so select by position. The highest position holds no case, and runs only the driver.
   if (execution.driver && !second && program.takesSlices && (name !== undefined || line === undefined)) {
     const { index, total } = execution.portion?.slice ?? sliceIn(share);
     const position = line === undefined ? limits.int32 - 1 : index + line * total;
@@ -156,7 +156,7 @@ function slicesAround(
   const avoided = new Set(failures.map(({ position }) => position ?? -1));
   if (avoided.has(-1) || provisional.some(({ name, execution }) => !name || execution.portion?.namesFile))
     return undefined;
-  // A case file has failures in the order in which they became certain, so its lines are no exact positions.
+  // A failure can be written to the case file late, so a line number is not an exact position.
   const wanted = executions
     .flatMap(({ cases, portion }) => {
       const { index, total } = portion?.slice ?? sliceIn(share);

@@ -13,7 +13,7 @@ export function planPartEvents(
   { request: { filters }, components }: Suite,
   isRerun: boolean,
 ): NewEvent[] {
-  // Somebody who asks for nothing but fixtures, and by name, means them as tests.
+  // A user who selects only fixtures, and by name, means them as tests.
   const byName = isRerun || filters.names.size > 0 || filters.include.length > 0;
   const owners: [number | 'every', readonly Work[]][] = [
     ['every', plan.sliced],

@@ -1,4 +1,4 @@
-// Works out which cases a process has left, so that others can run them.
+// Works out which cases a process did not reach, so that another process can resume them.
 import { unique } from '../base/collections.js';
 import { SetupError } from '../base/errors.js';
 import type { CaseSelection } from '../model/cases.js';
@@ -12,11 +12,11 @@ import type { Services } from './services.js';
 interface EndedTest {
   item: WorkItem;
   test: Test;
-  /** The process ended in the set-up of this suite, and so would any other that was given its cases. */
+  /** The GoogleTest suite in whose set-up the process ended. Its cases are not resumed: they would end the same way. */
   brokenSuite?: string;
 }
 
-/** Undefined if a case ran that is not `planned`: the program then lists other cases than it runs. */
+/** The `planned` names that did not run. Undefined if another case ran: the program's listing is then unreliable. */
 export function namesLeft(planned: readonly string[], ran: readonly string[]): string[] | undefined {
   // Two cases can share a name.
   const times = new Map<string, number>();
@@ -30,8 +30,8 @@ export function namesLeft(planned: readonly string[], ran: readonly string[]): s
 }
 
 /**
- * Puts on record what the execution, which was given `selection`, did not reach, and returns what is worth running of
- * that. Undefined if it cannot be told.
+ * Records which cases of `selection` the execution did not reach, and returns those that are worth resuming. Undefined
+ * if they cannot be determined.
  */
 export async function findRest(
   execution: Execution,
@@ -69,7 +69,7 @@ async function findNames(
   const { resumes, takesNames } = component.getProgram(test);
   if (!resumes || !takesNames || severalRuns) return undefined;
   const ran = caseFile === undefined ? [] : Array.from(readCaseFile(caseFile), ({ name }) => name);
-  // One that got nowhere would do the same again.
+  // A process that ran no case would do the same again, and an incomplete case file cannot tell what is left.
   if ((ran.length === 0 && brokenSuite === undefined) || ran.length !== cases?.ran) return undefined;
   if (selection?.kind === 'names') return namesLeft(selection.names, ran);
 

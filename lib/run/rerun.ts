@@ -20,7 +20,7 @@ export function rerunWorkload(
   const dealt: Work[] = [];
   const wasPlanned = (test: Test): boolean => leftovers.planned.has(testKey(test));
   for (const component of components) {
-    // A test comes after just what it came after the first time, whatever filters either run was given.
+    // Keep the fixtures of the first run's plan, whatever filters either run was given.
     component.relations = component.relations.keepingFixtures(wasPlanned);
     const { name, relations, selected } = component;
     const among = new Set(component.tests.filter(wasPlanned));

@@ -7,7 +7,7 @@ import { type RunSettings, onlyGiven, settingsToRepeat } from '../model/settings
 import { describeValues, recordedSettings, recordedVariables } from '../record/settings.js';
 import type { Leftovers } from '../verdict/leftovers.js';
 
-/** The records fill in whatever the user did not say. Their paths count only if they exist on this host. */
+/** Recorded settings are the defaults for those not given. A recorded path counts only if it exists on this host. */
 export function settingsForRerun(
   given: RunSettings,
   { headers, tests, narrowed }: Leftovers,
@@ -52,14 +52,14 @@ export function settingsForRerun(
   };
 }
 
-/** `--case` is refused for a test that cannot take it, so the filters that left such tests out have to come along. */
+/** `--case` is an error for a test that cannot select cases, so keep the filters that left such tests out. */
 function filtersBesideCases([only, ...others]: readonly RunSettings[]): RunSettings {
   if (!only?.cases || others.length > 0) return {};
   const { tests, occurrence, include, exclude, labels, excludeLabels } = only;
   return { tests, occurrence, include, exclude, labels, excludeLabels };
 }
 
-/** The variables that the first run inherited, unless the user has set others. Records hold only harmless values. */
+/** Restores the variables that the first run inherited, unless they are set now. Records omit possible secrets. */
 export function environmentForRerun(env: Environment, { headers }: Leftovers, log: Log): Environment {
   const recorded = headers.flatMap((header) =>
     Object.entries({ ...describeValues(header.inherited ?? {}), ...recordedVariables(header) }),

@@ -41,10 +41,10 @@ export interface RunContext extends Context {
   stop: (reason: unknown) => void;
 }
 
-/** With retries a failure counts only after its batch, so `--max-failures` needs this many batches to act on. */
+/** With retries a failure counts only after its batch, so the work is cut into this many for `--max-failures`. */
 const BATCHES_FOR_EARLY_STOP = 20;
 
-/** Whatever goes wrong once the record is open ends up in it, and in the verdict. Only a bug is thrown. */
+/** Once the record is open, every error is recorded and shows in the verdict. Only a bug is thrown. */
 export async function runShard(shardSetup: ShardSetup, context: RunContext): Promise<Report> {
   const { terminal, log, stop, supervisor } = context;
   const progress = new Progress(terminal);

@@ -20,7 +20,7 @@ import type { WorkItem } from './schedule/workItem.js';
 
 interface ShareContext {
   plan: Plan;
-  /** The record's. */
+  /** The output folder. */
   folder: string;
   leftovers?: Leftovers;
   log: Log;
@@ -48,7 +48,7 @@ export async function assignShares(items: readonly WorkItem[], context: ShareCon
   return assigned;
 }
 
-/** Undefined means all cases, and a list of names may be empty. It may list the cases, which starts the program. */
+/** The shard's cases of a test: undefined means all, and names may be empty. It may start the program to list them. */
 async function shareOf(
   component: LoadedComponent,
   test: Test,
@@ -63,7 +63,7 @@ async function shareOf(
   if (!sliced?.placed && !earlier) {
     if (!narrowed) return { kind: 'slice', slice };
     if (!wanted || slice.total === 1) return narrowed;
-    // Only the rerun of a plain slice comes here, when it is given fewer cases than the first run was.
+    // Reached only when a rerun of a plain slice is narrowed to fewer cases than the first run had.
     const own = new Set(inSlice(await component.getAllCases(test), slice));
     return { kind: 'names', names: wanted.filter((name) => own.has(name)) };
   }
@@ -103,7 +103,7 @@ async function shareOf(
   try {
     all = wanted ?? (await component.getAllCases(test));
   } catch (error) {
-    // The other shards may have listed them, so a plain slice could miss some. A broken program now fails as a test.
+    // Other shards may have placed their cases, so a plain slice could miss some. A broken program fails as a test.
     if (error instanceof SetupError) return takeAll(error.message);
     throw error;
   }

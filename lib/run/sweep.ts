@@ -1,4 +1,4 @@
-// When all else has run: gives each test what it still lacks to be green, or if it is red, the cases without a result.
+// The last step of a run: queues what each test still needs to be green. A red test gets only its cases with no result.
 import { groupBy, unique } from '../base/collections.js';
 import { portionKey } from '../model/cases.js';
 import { isFailure } from '../model/status.js';
@@ -15,7 +15,7 @@ import { createRepeat } from './schedule/repeat.js';
 import type { Services } from './services.js';
 
 export class Sweep {
-  /** What it has handed out. A second time would end the same way. */
+  /** The portions already queued. Each is tried once, since a second try would end the same way. */
   private readonly tried = new Set<string>();
 
   /** `items` are those of the plan, before their cases were divided. */
@@ -32,7 +32,7 @@ export class Sweep {
     for (const { ledger, test } of open) if (isRed(ledger)) red.add(test);
     const items: WorkItem[] = [];
     for (const { ledger, item, test } of open) {
-      // A fixture or dependency would run again too, and a pass of it beside a few cases must mend nothing.
+      // Leave a test whose fixture or dependency is red: that would run again too, and its pass must not mend it.
       const isBlocked = (): boolean =>
         listMembers(createRepeat(item, [test]).units).some((needed) => needed !== test && red.has(needed));
       if (red.size === 0 || !isBlocked())
@@ -42,8 +42,8 @@ export class Sweep {
   }
 
   /**
-   * One for each round of each test that did not simply pass, with the work item that would add to it.
-   * A test that simply failed goes into `red` instead, which spares a ledger of all its failures.
+   * A ledger for each round of each test that did not simply pass, with the work item to repeat it from. A plain
+   * failure is added to `red` instead, to save building a ledger of all its failed cases.
    */
   private *ledgers(red: Set<Test>): Generator<{ ledger: Ledger; item: WorkItem; test: Test }> {
     const { record } = this.services.recorder;
@@ -91,13 +91,13 @@ export class Sweep {
       this.tried.size < this.tried.add(`${testKey(test, item.slice)}\0${item.round ?? ''}\0${key}`).size;
     const fresh = portions?.filter((portion) => isNew(portionKey(caseLogs.savePortion(portion))));
     if (fresh ? fresh.length === 0 : !isNew('')) return [];
-    // What did not count on one GPU goes to another.
+    // Cases whose result did not count on one GPU go to another.
     const suspects = [
       ...gaps.filter(({ why }) => why),
       ...cases.verdicts.filter(({ outcome }) => outcome === 'missing'),
     ];
     const avoid = suspects.flatMap(({ execution }) => execution?.lane ?? []);
-    // A further attempt could mend what keeps it red.
+    // A red test keeps its attempt number, since a pass in a later attempt could mend its failure.
     const attempt = item.attempt + Number(!staysRed);
     const next = avoid.length > 0 ? { ...item, avoid: unique(avoid), attempt } : item;
     return this.divider.itemsFor(next, test, fresh);

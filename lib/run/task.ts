@@ -33,7 +33,7 @@ interface TaskOptions {
   onFailure: (item: WorkItem, test: Test, caseName?: string) => void;
 }
 
-/** A scheduler signals every process of a job at once. A death by signal waits this long for ours to arrive. */
+/** Slurm or CI signals all processes of a job at once. When a child is killed, wait this long for our own signal. */
 const SIGNAL_WAIT_MS = 500;
 const CHECK_LIMIT = 'the check of a GPU';
 const OUTSIDE_SIGNALS = /terminated|killed|interrupt|SIG(TERM|HUP|INT|KILL)/i;
@@ -68,7 +68,7 @@ export class RunningTask {
     }
   }
 
-  /** Ends its tests as a stop would, while the run goes on. */
+  /** Interrupts the batch without stopping the run. A GPU check is not interrupted. */
   halt(): void {
     if (!this.task.items[0].check) this.halting.abort();
   }
@@ -88,7 +88,7 @@ export class RunningTask {
       if (!this.isStopped)
         await this.finishRunning('crashed', { kind: 'ctest-died', how: describeExit(end) });
       if (end.exitCodes) await this.checkExitCodes(end.exitCodes);
-      // What a stop cut short has not leaked.
+      // Processes that outlive a stopped or killed ctest are not leaks.
       if (!this.isStopped && !end.signal) this.reportLeak(end.leaked);
     } finally {
       const message = getStopReason(supervisor.signal)?.message ?? 'the run ended on an error';
@@ -106,7 +106,7 @@ export class RunningTask {
         failedHook: true,
       });
     }
-    // A halt may come when ctest has ended by itself.
+    // A halt counts only if it killed ctest, which may have exited already.
     const halted = this.halting.signal.aborted && end.signal !== undefined;
     for (const [{ ended }, result] of this.results) {
       const mayResume = !supervisor.signal.aborted && !(halted && result.status === 'interrupted');
@@ -132,7 +132,7 @@ export class RunningTask {
       const { seconds: timeoutSeconds, strict: strictTimeout } = this.timeoutOf(test);
       const alone = parallel > 1 && runsAlone(test, component);
       const [cost, stackCapture] = [estimateCost?.(test), execution.clock.stackCapture(this.timeoutOf(test))];
-      // A fixture or a dependency may write the same file, so the look at it is repeated after those.
+      // A fixture or dependency may write the same output file, so its state is noted again just before the test.
       const gated = this.executions.size > 1 && expectedOutputs(test, component).length > 0;
       tests.push({
         test,
@@ -151,7 +151,7 @@ export class RunningTask {
       ...component.target,
       env,
       tests,
-      // Only in a serial run does nothing come between the look at a test's files and the test.
+      // Only a serial batch ensures that no other test writes the files between that moment and the test.
       parallel: tests.some(({ gated }) => gated) ? 1 : parallel,
       resourceSpecFile: await resourceSpec(),
       stopOnFailure: this.task.stopOnFailure,
@@ -205,7 +205,7 @@ export class RunningTask {
     const { status, seconds, detail } = event;
     if (status === 'crashed' && !execution.wasEnded) await this.awaitSignal(detail);
     const cause = determineCause(execution.test, event, this.timeoutOf(execution.test));
-    // That limit is a guess of ours, so to miss it is no failure of the test.
+    // A GPU check's time-out is our own estimate, so exceeding it does not fail the test.
     const isCutOff = cause?.kind === 'timeout' && cause.source === CHECK_LIMIT;
     await this.finish(execution, { status: isCutOff ? 'interrupted' : status, seconds, cause });
   }
@@ -222,7 +222,7 @@ export class RunningTask {
     }
   }
 
-  /** A pattern decides a pass or a skip whatever the exit code is. ctest tells the codes only at its end. */
+  /** Records the exit codes of failures, and those that a pattern hid. ctest reports them only when the batch ends. */
   private async checkExitCodes(exitCodes: ReadonlyMap<ListedTest, number>): Promise<void> {
     const { recorder, logs, supervisor } = this.services;
     let hasUnchecked = false;
@@ -237,7 +237,7 @@ export class RunningTask {
       if (exitCode === undefined) continue;
       const isSkipCode = exitCode === test.skipCode || exitCode === ended.evidence.frameworkReport.skipCode;
       if (!passedByPattern && (status !== 'skipped' || isSkipCode)) continue;
-      // Searching a log blocks, and a signal must get its turn in between.
+      // Searching a log blocks the event loop, so let signal handlers run between two searches.
       await nextTurn();
       const { log } = started;
       const patterns = passedByPattern ? test.passPatterns : test.skipPatterns;

@@ -7,7 +7,7 @@ const DEFAULT_SECONDS = 2 * 3600;
 export interface Timeout {
   seconds: number;
   source: string;
-  /** The user asked for it, so no property of the payload may lift it. */
+  /** It comes from `--timeout`, so no property of the payload may extend it. */
   strict?: boolean;
 }
 

@@ -9,7 +9,7 @@ export interface Attempt {
   cases?: { ran: number; skipped: number };
   /** It belongs to a run of the shard that a later run has replaced. */
   superseded?: boolean;
-  /** That run sliced the test another way, so what failed in it may belong to another slice. */
+  /** The superseded run sliced the test differently, so its failure may belong to another slice. */
   otherSlice?: boolean;
 }
 

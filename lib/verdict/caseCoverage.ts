@@ -11,7 +11,7 @@ import { isPlaced, listShares } from './shares.js';
 
 const LIKELY_CAUSE = 'Their builds, GPUs or environments differ, or the program draws its cases at random.';
 
-/** Without their case files, only a sample shows whether two slices ran the same cases. */
+/** Names the tests whose slices were checked for overlap only by a sample, because case files are lost. */
 export function uncomparedSlices(tests: readonly TestResult[]): string[] {
   const isLost = ({ caseFile }: Execution): boolean => caseFile !== undefined && !isFile(caseFile);
   const names = tests
@@ -80,7 +80,7 @@ function checkSlices(test: TestResult): string | undefined {
   if (slices.length < 2) return undefined;
   const differ = `the ${test.parts.length > 1 ? 'shards' : 'lanes'} saw different cases of ${displayName(test)}`;
 
-  // Each slice tells within which bounds the length of its list lies.
+  // Each slice's size bounds the length of the list that it was cut from, and those bounds must agree.
   const longest = greatest(slices, ({ index, total, size }) => (size > 0 ? index + (size - 1) * total : -1));
   const least = longest && longest.size > 0 ? longest.index + (longest.size - 1) * longest.total + 1 : 0;
   const short = slices.find(({ index, total, size }) => index + size * total < least);
@@ -89,7 +89,7 @@ function checkSlices(test: TestResult): string | undefined {
     return `${differ}: ${told.join(' and ')}, which are not slices of one list. ${LIKELY_CAUSE}`;
   }
 
-  // What resumes a slice is counted with it, as it may repeat its cases. `counted` has each right behind its slice.
+  // A resume may repeat its slice's cases, so the two share a set. `counted` has a resume right after its slice.
   const ran: NameSet[] = [];
   for (const { portion, caseFile = '', nameSample = [] } of executions) {
     if (portion?.reason !== 'resume' || ran.length === 0) ran.push(new NameSet());

@@ -1,4 +1,4 @@
-// The ledger's entries by name. A test can have a million cases, so only those that did not simply pass or skip get one.
+// The ledger's entries by case name. A test can have a million cases, so a plain pass or skip gets no entry.
 import { isFile } from '../base/files.js';
 import { type CaseResult, type CaseStatus, type Cases, isTroubled } from '../model/cases.js';
 import { isFailure } from '../model/status.js';
@@ -16,10 +16,11 @@ export const FAILURE_WORDS: Partial<Record<Outcome, string>> = {
 };
 
 interface CaseSources {
-  /** In their order. */
+  /** Sorted by attempt. */
   ordered: readonly OrderedExecution[];
-  /** Whether its passes and skips are results. */
+  /** Whether the execution's passes and skips are results. */
   counts: (attempt: OrderedExecution) => boolean;
+  /** The executions that together ran the cases. */
   counted: readonly OrderedExecution[];
   /** The counted executions left no case out. */
   isComplete: boolean;
@@ -29,22 +30,22 @@ export interface CaseVerdicts extends CaseSources {
   /** Worst first. */
   verdicts: readonly CaseVerdict[];
   totals?: CaseTotals;
-  /** How many of the cases in the totals ran only outside the counted executions, and so may lie in their gaps. */
+  /** How many cases in the totals ran only in uncounted executions. The gaps may hold those cases too. */
   ranElsewhere: number;
   entries: ReadonlyMap<string, CaseRun>;
 }
 
-/** One result of a case. A chain and not a list, because most cases have one and there can be 500,000 of them. */
+/** One result of a case. A linked list, not an array: most cases have one result, and there can be 500,000 cases. */
 interface CaseRun {
   result: CaseResult;
   source: OrderedExecution;
   before?: CaseRun;
 }
 
-/** Shared by all parts without case verdicts, of which there can be hundreds of thousands. */
+/** One array for all parts that have only plain passes and skips. There can be hundreds of thousands of parts. */
 export const NO_CASES: readonly CaseVerdict[] = [];
 
-/** False for a test that passed: failed cases in its output belong to programs that it started. */
+/** Whether its failed cases are known by name. False after a pass: those cases belong to programs that it started. */
 export function namesItsFailures({ status, caseResults, whyUnobserved }: Execution): boolean {
   return caseResults !== undefined && whyUnobserved === undefined && status !== 'passed';
 }
@@ -55,6 +56,7 @@ export function judgeCases(sources: CaseSources): CaseVerdicts {
   const failuresEntered = new Set<Execution>();
   const enter = (result: CaseResult, source: OrderedExecution): void =>
     void entries.set(result.name, { result, source, before: entries.get(result.name) });
+  // Only the record is read to find the cases that need an entry.
   for (const source of ordered) {
     const { execution } = source;
     const takesFailures = namesItsFailures(execution) && (!execution.voided || counts(source));
@@ -67,6 +69,7 @@ export function judgeCases(sources: CaseSources): CaseVerdicts {
     }
     if (failures === execution.cases?.failed) failuresEntered.add(execution);
   }
+  // The passes and skips of those cases in other executions may be only in the case files.
   for (const source of entries.size > 0 && ordered.length > 1 ? ordered.filter(counts) : []) {
     for (const result of readCaseResults(source.execution)) {
       const entry = entries.get(result.name);
@@ -124,7 +127,10 @@ function totalFor(outcome: Outcome): Exclude<keyof CaseTotals, 'ran'> {
   return outcome === 'skipped' || outcome === 'missing' ? outcome : 'failed';
 }
 
-/** Counts the cases that have no entry, each once. Every failure of `failuresEntered` has one, so need not be read. */
+/**
+ * Counts the cases that have no entry, each once. `failuresEntered` are the executions whose failures all have an
+ * entry, so that their failures need not be read.
+ */
 function countOthers(
   { counted }: CaseSources,
   entries: ReadonlyMap<string, CaseRun>,
@@ -162,7 +168,7 @@ function countOthers(
   return totals;
 }
 
-/** Without their case files, the counts still show that every case passed, unless they hold a skip. */
+/** The status to assume for a case when a case file is lost: passed, unless the counts hold a skip. */
 function standInFor(counted: readonly OrderedExecution[]): 'passed' | 'skipped' | undefined {
   const executions = counted.map(({ execution }) => execution);
   if (!executions.some(({ caseFile, cases }) => cases?.passed && !isFile(caseFile ?? ''))) return undefined;
@@ -171,7 +177,7 @@ function standInFor(counted: readonly OrderedExecution[]): 'passed' | 'skipped' 
     : 'passed';
 }
 
-/** Returns only a status for a case that needs no verdict, and undefined for one that ran only in a superseded run. */
+/** Returns only the status for a plain pass or skip, and undefined for a case that ran only in a superseded run. */
 function judgeCase(
   runs: readonly CaseRun[],
   { counted, isComplete }: CaseSources,
@@ -186,7 +192,7 @@ function judgeCase(
     if (isNoResult) continue;
     const attempt = { status: result.status, superseded: source.superseded, run };
     const previous = attempts.at(-1);
-    // If a case runs twice in one attempt, its worst run counts.
+    // If a case runs twice in one attempt, its worst result counts.
     if (previous?.run.source.order !== source.order) attempts.push(attempt);
     else if (worstFirst({ outcome: attempt.status }, { outcome: previous.status }) < 0)
       attempts[attempts.length - 1] = attempt;

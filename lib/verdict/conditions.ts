@@ -1,11 +1,11 @@
-// What a run's tests ran under. Runs that differ in this tested different things, so neither completes or mends the other.
+// The conditions that a run's tests ran under. Runs under different conditions neither complete nor mend each other.
 import { testKey } from '../model/tests.js';
 import type { Header } from '../record/events.js';
 import type { Execution, RunRecord } from '../record/runRecord.js';
 import { recordedSettings, recordedVariables, variablesThatDiffer } from '../record/settings.js';
 import { listSome } from '../text/phrases.js';
 
-/** By the later header, then by run and component. A cache, since 50,000 failures may each need the same answer. */
+/** A cache by the later header, then by run and component: 50,000 failures may each need the same answer. */
 const knownDifferences = new WeakMap<Header, Map<string, string>>();
 
 export function recordedVersion(header: Header): string {
@@ -13,7 +13,7 @@ export function recordedVersion(header: Header): string {
   return [version, recordedSettings(header).buildConfig ?? []].flat().join(' ');
 }
 
-/** Each condition that the record knows of, in words. An older record, or one of other components, knows of fewer. */
+/** Each recorded condition and its value, as text. An older record, or one of other components, has fewer. */
 export function describeConditions(header: Header): Map<string, string> {
   const { seed } = recordedSettings(header);
   const conditions = new Map([['the build', recordedVersion(header)]]);
@@ -28,7 +28,7 @@ export function describeConditions(header: Header): Map<string, string> {
   return conditions;
 }
 
-/** Such as "the seed (seed 2, not seed 1)". Undefined if they agree on all that both know of. */
+/** Such as "the seed (seed 2, not seed 1)". Undefined if they agree on every condition that both recorded. */
 export function unlikeConditions(ours: Header, theirs: Header): string | undefined {
   const expected = describeConditions(ours);
   for (const [what, value] of describeConditions(theirs)) {
@@ -38,7 +38,7 @@ export function unlikeConditions(ours: Header, theirs: Header): string | undefin
   return undefined;
 }
 
-/** The variables that differ for the component's tests, as a list in words. Empty if there are none. */
+/** The variables that differ for the component's tests, as a list for a message. Empty if there are none. */
 function unlikeVariables(earlier: Header, later: Header, component: string): string {
   const known = knownDifferences.get(later) ?? new Map<string, string>();
   const key = `${earlier.runId} ${component}`;
@@ -47,7 +47,7 @@ function unlikeVariables(earlier: Header, later: Header, component: string): str
   return known.get(key) ?? '';
 }
 
-/** A rerun also has to select cases as the original did, or its slices hold other cases. */
+/** How a rerun differs from the original. The case filter must match too, or its slices hold other cases. */
 export function unlikeRerun(original: Header, rerun: Header): string | undefined {
   const [ours, theirs] = [original, rerun].map(({ caseFilter }) => caseFilter ?? 'no filter');
   const variables = rerun.components.map(({ name }) => unlikeVariables(original, rerun, name)).find(Boolean);
@@ -67,7 +67,7 @@ export function narrowedOtherwise(a: RunRecord, b: RunRecord): Set<string> {
   return new Set(keys.filter((key) => ours?.get(key) !== theirs?.get(key)));
 }
 
-/** What a later run of the same plan changed or made easier, so that its pass says nothing about this failure. */
+/** What a later run of the same plan changed or relaxed, so that its pass cannot mend this failure. */
 export function easedSince(failure: Execution, later: Execution): string | undefined {
   const [before, { header }] = [failure.record.header, later.record];
   if (header.caseFilter !== undefined && header.caseFilter !== before.caseFilter) return header.caseFilter;

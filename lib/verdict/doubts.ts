@@ -1,16 +1,16 @@
-// Finds skips that look like a fault and not like a decision. Those executions are no result for their cases.
+// Finds executions that are no result for their cases, mainly skips that look like a fault and not like a decision.
 import { groupBy, sum } from '../base/collections.js';
 import { allSkipped, portionKey } from '../model/cases.js';
 import { isFailure } from '../model/status.js';
 import type { Execution } from '../record/runRecord.js';
 import { withoutNumbers } from '../text/phrases.js';
 
-/** Fewer cases can all skip by chance, where every Nth is one that this machine does not support. */
+/** Fewer cases can all skip by chance: a small slice may hold only cases that this machine does not support. */
 const MANY_CASES = 8;
 
 const NO_DOUBTS: ReadonlyMap<Execution, string> = new Map();
 
-/** `executions` are those of one test, on all shards in view. Returns the reason for each that is in doubt. */
+/** `executions` are those of one test, on all shards being judged. Returns the reason for each that is in doubt. */
 export function findDoubts(
   executions: readonly Execution[],
   allowSkipped: boolean,
@@ -41,19 +41,19 @@ export function findDoubts(
   return doubts.size > 0 ? doubts : NO_DOUBTS;
 }
 
-/** The executions that skipped many cases, for a reason that no process with results gave, and that no other GPU skipped too. */
+/** The executions that skipped many cases, unless an `active` one gave the same reasons or another GPU agreed. */
 function unlikelySkips(skipping: readonly Execution[], active: readonly Execution[]): Execution[] {
   if (skipping.length === 0) return [];
   const usual = new Set(
     active.flatMap(({ skips = [] }) => skips.map(({ reason }) => withoutNumbers(reason))),
   );
   const anySkips = active.some(({ cases }) => cases?.skipped);
-  // An older record has no reasons, so any skip among the results will do.
+  // An older record has no skip reasons, so any skip in an active execution makes a skip usual.
   const isUsual = ({ skips, cases }: Execution): boolean =>
     skips ? skips.every(({ reason }) => usual.has(withoutNumbers(reason))) : anySkips && allSkipped(cases);
   // A process that skipped before its first case may have held any number of cases.
   const sizeOf = ({ cases }: Execution): number => cases?.skipped || Infinity;
-  // On a GPU that ran nothing, small portions add up.
+  // On a GPU that only ever skipped, the skips of small portions are added up.
   const idlePlaces = new Map(
     [...groupBy(skipping, placeOf)].map(([place, own]) => [place, sum(own, sizeOf)]),
   );

@@ -1,4 +1,4 @@
-// Never green on nothing: decides whether results without a failure show that anything was tested.
+// Decides whether results without a failure show that anything was tested. If they do not, the run is unproven.
 import { groupBy, unique } from '../base/collections.js';
 import type { Shard } from '../model/tests.js';
 import { count } from '../text/phrases.js';
@@ -15,7 +15,7 @@ interface Scope {
   /** The whole plan holds a test that is not a fixture. */
   planHasTests: boolean;
   allowSkipped: boolean;
-  /** It holds only some slices, and those may all be empty. */
+  /** A rerun holds only some slices, and those may all be empty. */
   isRerun: boolean;
 }
 
@@ -37,7 +37,7 @@ export function weighEvidence(results: readonly TestResult[], scope: Scope): Evi
   if (!enabled.some(provesSomething)) return explainNothing(enabled, scope, '');
 
   const findings = [...groupBy(enabled, ({ component }) => component)].flatMap(([component, own]) => {
-    // A sliced component that ran nothing must not hide behind a script of its own, or behind a pool.
+    // A sliced component that ran no case must not be proved by a script test of its own, or by the rest of a pool.
     const counted = own.filter(({ cases }) => cases);
     const isSliced = own.some(({ worst }) => worst.slice);
     const witnesses = isSliced && counted.length > 0 ? counted : own;

@@ -10,7 +10,7 @@ export function gotToItsEnd({ finished, stopped, abandoned }: RunRecord): boolea
   return finished !== undefined && !stopped && abandoned.length === 0;
 }
 
-/** Names the shards that did not get to their end, and the tests that have no result. */
+/** Names the shards that did not finish, and the tests that have no result. */
 export function gapsIn(
   group: PlanGroup,
   shards: readonly ShardResult[],
@@ -21,7 +21,7 @@ export function gapsIn(
     test.parts.filter(({ outcome }) => hasNoResult(outcome)).map((part) => ({ test, part })),
   );
   const owing = new Set(open.map(({ part }) => part.shard));
-  // A rerun can make up for a shard, by giving each of its tests a result and getting to its own end.
+  // A rerun makes up for an unfinished shard if it gives each of the shard's tests a result, and itself finishes.
   const unsettled = shards.filter(({ index }) => !group.reruns.some(gotToItsEnd) || owing.has(index));
 
   const missing = unsettled
@@ -42,7 +42,7 @@ export function gapsIn(
     else if (state === 'finished' && !record?.planned) gaps.push(`${shard} has no plan in its record`);
     gaps.push(...unique(record?.abandoned.map(({ component, message }) => `${component}: ${message}`) ?? []));
   }
-  // Where a process ran and its test still has no result, the reason is all that helps.
+  // If a process ran and its test still has no result, report the reason and not only the name.
   const isExplained = ({ outcome, deciding }: Part): boolean =>
     outcome === 'missing' && deciding !== undefined;
   const explained = open.filter(({ part }) => isExplained(part));
@@ -73,7 +73,7 @@ export function gapsIn(
   return unique([...gaps, ...failedHooks(shards, group.reruns)]);
 }
 
-/** A payload's check may have failed over any test of its batch, so a rerun of some tests does not make up for it. */
+/** A post-test hook may have failed because of any test of its batch, so a rerun of some tests does not mend it. */
 function failedHooks(shards: readonly ShardResult[], reruns: readonly RunRecord[]): string[] {
   const latest = shards.flatMap(({ attempts }) => attempts.slice(-1));
   const current = reruns.filter(({ planned }) =>

@@ -11,7 +11,7 @@ import type { RetiredGpu, TestResult } from './model.js';
 
 const LONGEST_ERROR = 200;
 
-/** A run that checks a GPU proves nothing, but a failure that it finds is real unless its own GPU is retired. */
+/** Whether it counts for its test. A GPU check counts only if it fails unexpectedly on a GPU that is not retired. */
 export function isResult(execution: Execution): boolean {
   const { check, status, gpus, record } = execution;
   if (!check) return true;
@@ -44,11 +44,11 @@ export function describeRetired(record: RunRecord): string[] {
   });
 }
 
-/** In the program's own words. The last run on a retired GPU is the check that retired it. */
+/** The GPU's last error, as the program printed it. Its last execution is the check that retired it. */
 function lastErrorOn({ executions }: RunRecord, gpu: number): string | undefined {
   const last = executions.findLast(({ gpus, check, voided }) => (check ?? voided) && gpus.includes(gpu));
   const { diagnosis, message } = last?.caseResults?.findLast(isTroubled) ?? {};
-  // An assertion's line is often only its place, and what went wrong follows in its message.
+  // An assertion's first line is often only its source location, and the error follows in the message.
   const said = diagnosis?.kind === 'assertion' ? message : diagnosis?.line;
   return (said ?? last?.diagnosis?.line ?? last?.skipFault ?? message)?.trim().replace(/\s+/g, ' ');
 }
@@ -60,7 +60,7 @@ const hostOf = ({ record }: Execution): string => record.header.host;
 const shardOf = ({ record: { header } }: Execution): string =>
   `shard ${header.shard.index}/${header.shard.total}`;
 
-/** Narrowest first. `least` is the fewest failures that are unlikely to fall on one such place by chance. */
+/** Narrowest first. `least` is the fewest failures that are unlikely to fall on one such location by chance. */
 const PLACES: { nameGpu: (execution: Execution) => string | undefined; others: string; least: number }[] = [
   {
     nameGpu: (own) => (own.gpus.length === 1 ? `GPU ${own.gpus.join()} of ${hostOf(own)}` : undefined),
@@ -71,7 +71,7 @@ const PLACES: { nameGpu: (execution: Execution) => string | undefined; others: s
   { nameGpu: (own) => `${shardOf(own)}, on ${hostOf(own)}`, others: 'shards', least: 5 },
 ];
 
-/** Says so if all failures, or all faults of a GPU, fell on one GPU, host or shard, although others ran tests too. */
+/** Warns if all failures, or all GPU faults, fell on one GPU, host or shard, while tests passed on others. */
 export function suspectsAmong(tests: readonly TestResult[]): string[] {
   const executions = tests.flatMap(({ parts }) => parts.flatMap((part) => part.executions));
   const troubles = executions.map(troublesIn);
@@ -94,7 +94,7 @@ export function suspectsAmong(tests: readonly TestResult[]): string[] {
   return tests.flatMap(loneSkips).slice(0, 1);
 }
 
-/** Slices by position hold cases of every kind, so what one shard skips, the others should too. */
+/** Warns if only one shard skipped cases. Slices by position hold cases of every kind, so all should skip alike. */
 function loneSkips({ name, parts }: TestResult): string[] {
   const [part, second] = parts.filter(({ cases }) => cases?.skipped);
   const [execution] = part?.counted ?? [];

@@ -24,10 +24,10 @@ export function groupRecords(records: readonly RunRecord[]): PlanGroup[] {
   for (const record of records) {
     const { planned, header } = record;
     if (!planned && header.rerun) {
-      // It mended nothing, and takes nothing away from the originals.
+      // A rerun that ended before it had a plan changes nothing for the original runs.
       if (groups.length === 0) strays.push(record);
     } else if (!planned) {
-      // It ended before it had a plan. It is an attempt at whichever plan was asked for in the same way.
+      // A run that ended before it had a plan is an attempt at the last plan with the same scope and conditions.
       const group = groups.findLast(
         (other) => scopeOf(other.records[0]) === scopeOf(record) && fits(record, other),
       );
@@ -36,7 +36,7 @@ export function groupRecords(records: readonly RunRecord[]): PlanGroup[] {
     } else if (planned.rerunOf) {
       const originals = groups.filter(({ records: [first] }) => isRerunOf(record, first));
       for (const group of originals) {
-        // Shards may differ in their environment. Each failure is compared with the rerun again.
+        // Shards may differ in environment, so matching one is enough. `easedSince` then checks each failure.
         const latest = new Map(
           group.records.flatMap((one) => (one.planned ? [[one.header.shard.index, one]] : [])),
         );
@@ -65,7 +65,7 @@ function groupsOf(records: readonly RunRecord[]): PlanGroup[] {
   });
 }
 
-/** A record of version 1 knows of few conditions and fits any group, so a newer one speaks for the group. */
+/** A version 1 record has few conditions and would match anything, so compare with a newer one if there is any. */
 function fits({ header }: RunRecord, { records }: PlanGroup): boolean {
   const newest = records.findLast((other) => other.header.version > 1) ?? records[0];
   return unlikeConditions(newest.header, header) === undefined;
@@ -75,7 +75,7 @@ function answers({ planned }: RunRecord, { records }: PlanGroup): boolean {
   return records.some(({ header }) => planned?.rerunOfRuns?.includes(header.runId) ?? true);
 }
 
-/** A shard that ran another plan by mistake, and was then run again in the same folder, leaves no plan to prove. */
+/** Whether the group holds only shards that ran the wrong plan and were then run again in the same folder. */
 function isCorrected(group: PlanGroup, all: readonly PlanGroup[]): boolean {
   const [first] = group.records;
   const shards = new Set(group.records.map(({ header }) => header.shard.index));
@@ -96,7 +96,7 @@ export function findPlanRecord({ records }: PlanGroup): RunRecord | undefined {
   return records.findLast(({ planned }) => planned);
 }
 
-/** A condition, such as the build, is named only where it tells this run from `others`. */
+/** A condition, such as the build, is named only where it differs from that of `others`. */
 export function formatTitle(
   header: EventOf<'run-started'>,
   others: readonly EventOf<'run-started'>[] = [],

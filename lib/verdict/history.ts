@@ -11,7 +11,7 @@ export interface ExecutionHistory {
   /** How many executions, from the oldest, belong to runs of the shard that a later run has replaced. */
   superseded: number;
   owed: readonly CasesOwed[];
-  /** The executions that are no result although they did not fail, each with the reason. */
+  /** The executions whose passes and skips are no result, each with the reason: see `findDoubts`. */
   doubts: ReadonlyMap<Execution, string>;
 }
 
@@ -23,7 +23,7 @@ export interface OrderedExecution {
   order: number;
 }
 
-/** In their order. */
+/** Sorted by run, then by attempt. */
 export function orderExecutions({ executions, superseded }: ExecutionHistory): OrderedExecution[] {
   let run = 0;
   let together: RunRecord[] = [];
@@ -46,7 +46,7 @@ export function withoutEasedRuns(history: ExecutionHistory): ExecutionHistory & 
   const earlier: Execution[] = [];
   let eased: string | undefined;
   const kept = [...groupBy(executions, ({ record }) => record).values()].flatMap((own) => {
-    // A rerun also builds on what merely ended early. A new run of the shard does not.
+    // A rerun builds on every earlier execution, so it must match all. A new run of the shard must match only failures.
     const isRerun = own[0].record.planned?.rerunOf !== undefined;
     const reason = earlier
       .map((one) => (isRerun || isFailure(one.status)) && easedSince(one, own[0]))

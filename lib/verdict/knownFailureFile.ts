@@ -7,7 +7,7 @@ import { type YamlFormat, parseYamlFile } from '../discover/yamlFile.js';
 import { archMatches, normalizeArch } from '../environment/gpu/architecture.js';
 import type { KnownFailure } from '../record/events.js';
 
-/** An entry as the file has it, for any architecture and component. */
+/** An entry as the file has it, before it is filtered by architecture and component. */
 export type ListedFailure = KnownFailure & { arch?: string[] };
 
 const text = z
@@ -63,7 +63,7 @@ export function readKnownFailures(files: readonly string[] = []): ListedFailure[
   });
 }
 
-/** The entries that hold for a run. `archs` are the run's architecture and that of its GPU, which may be more exact. */
+/** The entries that apply to a run. `archs` are the run's architecture and its GPUs', which may be more exact. */
 export function knownFailuresFor(
   listed: readonly ListedFailure[],
   archs: readonly string[],

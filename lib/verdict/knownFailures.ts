@@ -1,4 +1,4 @@
-// Which entry of `--known-failures` names a test or a case. A result is held against the entries of its own record.
+// Matches tests and cases to the entries of `--known-failures`. Each result uses the entries of its own record.
 import { groupBy } from '../base/collections.js';
 import { CasePatterns } from '../model/casePatterns.js';
 import { isFailure } from '../model/status.js';
@@ -8,7 +8,7 @@ import type { Execution } from '../record/runRecord.js';
 import { worstFirst } from './attempts.js';
 import type { CaseVerdict } from './model.js';
 
-/** Finds entries by name. A test can have a million cases to look up. */
+/** An index of the entries by name, since a test can have a million cases to look up. */
 export class KnownFailures {
   private readonly byTest: Map<string | undefined, KnownFailure[]>;
   private readonly byCase: Map<string | undefined, KnownFailure[]>;
@@ -60,7 +60,7 @@ export function findKnownFailure(execution: Execution, caseName?: string): Known
   return knownFailuresIn(execution).expecting(execution, caseName);
 }
 
-/** Whether all that failed in it was expected to. Cases that it did not reach are another matter. */
+/** Whether every failure in the execution is a known one. Cases that it did not reach are not considered. */
 export function failedAsExpected(execution: Execution): boolean {
   const { status, end, caseResults = [] } = execution;
   if (!isFailure(status) || status === 'not-run') return false;

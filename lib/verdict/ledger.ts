@@ -1,5 +1,5 @@
-// The books of one test on one shard: which cases it owes, which processes answer for them, and what is outstanding.
-// The verdict reads it, and so does whatever has to run the rest.
+// The ledger of one test on one shard: which cases it owes, which executions ran them, and what is outstanding.
+// The verdict reads it, and so do the sweep and `--rerun`, to run what is outstanding.
 import { greatest, groupBy, sum, unique } from '../base/collections.js';
 import { type Portion, portionKey } from '../model/cases.js';
 import { isFailure } from '../model/status.js';
@@ -13,15 +13,15 @@ const VOID = 'it ran only on a GPU that was then retired';
 
 /** Cases that have no result. */
 export interface Gap {
-  /** They are among these. Undefined means all that the shard owes. */
+  /** The portion that holds them. Undefined means all that the shard owes. */
   portion?: Portion;
   /** The last execution that was given them, if there is one. */
   execution?: Execution;
-  /** Why that one counts for nothing. Without it, that one ended early. */
+  /** Why `execution` is no result. Absent if it merely ended early. */
   why?: string;
 }
 
-/** A process that failed in a way that no case answers for. It is `flaky` once its cases have run without that. */
+/** A process failure that no case accounts for. It is `flaky` once the same cases have run again without it. */
 export interface ProcessFailure {
   portion?: Portion;
   outcome: Outcome;
@@ -40,8 +40,9 @@ export class Ledger {
   readonly gaps: Gap[];
   readonly failures: ProcessFailure[];
   readonly cases: CaseVerdicts;
+  /** The executions by the key of their portion. */
   private readonly ordered: Map<string, OrderedExecution[]>;
-  /** The ways in which the cases of a portion were divided, and what each execution left. */
+  /** The ways in which a portion was divided (by `portionKey`), and the cases that an execution left (by `restKey`). */
   private readonly divisions = new Map<string, (readonly Portion[])[]>();
 
   constructor(private readonly history: ExecutionHistory) {
@@ -64,23 +65,23 @@ export class Ledger {
     this.cases = judgeCases({ ordered, counts, counted, isComplete: gaps.length === 0 });
   }
 
-  /** Whether its passes and skips are results. Its failures count in any case, unless it is void. */
+  /** Whether the execution's passes and skips are results. Its failures count regardless, unless they are void. */
   private counts({ execution, superseded }: OrderedExecution): boolean {
     return !superseded && this.whyNoResult(execution) === undefined;
   }
 
   private whyNoResult(execution: Execution): string | undefined {
     const { voided, status, end, cases, cause = '' } = execution;
-    // On a retired GPU the cases that passed stand, and those that failed are owed by name. A pass that is void
-    // was one of a test that is meant to fail.
+    // On a retired GPU, passed cases stand and failed cases are owed by name. A skip or a process failure voids all.
+    // A voided pass is always that of a test that is meant to fail.
     if (voided && (end === 'failed' || status === 'skipped' || status === 'passed' || cases?.skipped))
       return VOID;
-    // It was stopped after a sign of failure, which only the same cases can show again.
+    // The process was stopped after a sign of failure, so all of its cases have to run again.
     if (status === 'interrupted' && end === 'failed') return cause;
     return this.history.doubts.get(execution);
   }
 
-  /** The best account that these tries give of the portion's cases. */
+  /** The best coverage of the portion's cases by the executions that `counts` accepts. `known` is a cache. */
   private cover(
     portion: Portion | undefined,
     counts: (attempt: OrderedExecution) => boolean,
@@ -95,7 +96,7 @@ export class Ledger {
       counted: [],
       gaps: [{ portion, execution, why: execution && this.whyNoResult(execution) }],
     };
-    // A portion can lead back to itself, as when a process leaves all its cases.
+    // Ends the recursion where a portion leads back to itself, as when a process reaches none of its cases.
     known.set(key, uncovered);
     const coverAll = (portions: readonly Portion[], first: OrderedExecution[] = []): Coverage => {
       const parts = portions.map((part) => this.cover(part, counts, known));
@@ -117,7 +118,7 @@ export class Ledger {
     return best;
   }
 
-  /** `same` were given the same cases. Only processes that run all of those again can mend a failure of theirs. */
+  /** Judges the executions of one portion. A process failure is mended only by running all of its cases again. */
   private judgeProcesses(same: readonly OrderedExecution[]): ProcessFailure | undefined {
     const last = same.findLast(({ execution }) => hasFailedItself(execution));
     if (!last) return undefined;
@@ -135,7 +136,7 @@ export class Ledger {
       ({ order, execution }) =>
         order <= last.order && !execution.voided && execution.status !== 'interrupted',
     );
-    // A fixture runs in many batches of one attempt, and its worst run counts.
+    // A fixture runs in many batches of one attempt, and its worst result counts.
     const attempts = [...groupBy(until, ({ order }) => order).values()].flatMap((runs) => {
       const own = runs.map(({ execution, superseded }) => ({
         ...attemptOf([execution]),
@@ -146,7 +147,7 @@ export class Ledger {
       return findWorst(own, ({ status }) => status) ?? [];
     });
     const mending = later ? [attemptOf(later.counted.map(({ execution }) => execution))] : [];
-    // A case that is skipped now may be the one that made the process fail.
+    // More skips than before mend nothing: a case that is skipped now may be the one that made the process fail.
     const { cases, unreached } = last.execution;
     const isSame = later?.counted[0] !== undefined && same.includes(later.counted[0]) && !unreached;
     for (const attempt of mending)
@@ -166,7 +167,7 @@ function restKey(runId: string, batch: number): string {
   return `${runId}\0${batch}`;
 }
 
-/** A failure that no case answers for is the process's own. */
+/** Whether the process itself failed, in a way that no failed case accounts for. */
 function hasFailedItself(execution: Execution): boolean {
   const { status, end, voided, caseResults } = execution;
   if (!isFailure(status) || voided) return false;
@@ -175,7 +176,7 @@ function hasFailedItself(execution: Execution): boolean {
   );
 }
 
-/** How the processes did themselves, whatever their cases did. */
+/** The executions as one attempt, with the status of the process itself, whatever its cases did. */
 function attemptOf(executions: readonly Execution[]): Attempt & { execution: Execution } {
   const execution = (executions.find(({ status }) => status !== 'skipped') ?? executions[0]) as Execution;
   const { status } = execution;
@@ -195,7 +196,7 @@ function hasTested({ counted }: Coverage): boolean {
   );
 }
 
-/** A complete account, else the one that got furthest. Then one that tested something, the latest, and the worst. */
+/** Prefers complete coverage, else the most cases. Then coverage that tested something, the latest, and the worst. */
 function better(one: Coverage, other: Coverage): Coverage {
   const rankOf = (coverage: Coverage): number[] => {
     const { counted, gaps } = coverage;

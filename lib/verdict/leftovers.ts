@@ -19,7 +19,7 @@ import { type EarlierShare, findEarlierShare } from './shares.js';
 import { type Policy, judgeRecords } from './verdict.js';
 
 export interface Leftovers {
-  /** Those of the records that have something left. They agree on all that a rerun takes from them. */
+  /** One for each suite that has leftovers. They agree on every setting that a rerun takes from them. */
   headers: EventOf<'run-started'>[];
   /** `--case` or an ignore list chose among the cases of some of their tests. */
   narrowed: boolean;
@@ -35,7 +35,7 @@ export interface Leftovers {
 /** What is left of one test, or of one shard's slice of it. */
 export interface Leftover extends TestId {
   slice?: Slice;
-  /** Its ledger so far. Absent if it has to run whole. */
+  /** What its ledger is built from. Absent if the test has to run whole. */
   history?: ExecutionHistory;
   /** How many rounds of `--repeat` it still owes. */
   roundsLeft?: number;
@@ -84,7 +84,7 @@ export function findLeftovers(places: readonly string[], choice: RerunFilter): L
   const leftoversOf = memoize((suite: SuiteResult): Leftover[] => {
     const left = leftIn(suite).filter(({ component }) => wanted(component));
     if (!choice.cases || isDeepStrictEqual(choice.cases, recordedSettings(suite.header).cases)) return left;
-    // The slices and the ledger are those of other cases.
+    // With another `--case`, the recorded slices and ledger are about other cases, so each test starts afresh.
     return [...new Map(left.map((test) => [testKey(test), toTestId(test)])).values()];
   });
   const open = suites.filter((suite) => leftoversOf(suite).length > 0);
@@ -100,7 +100,7 @@ export function findLeftovers(places: readonly string[], choice: RerunFilter): L
         .flatMap(({ shards, reruns }) => [...shards.flatMap(({ attempts }) => attempts), ...reruns])
         .flatMap(({ header, planned }) => [header.runId, ...(planned?.rerunOfRuns ?? [])]),
     ),
-    // The records of a rerun are unproven only for want of the originals.
+    // A rerun's records are always unproven without the originals, so they are not listed here.
     beyondRepair: suites
       .filter(
         (suite) => suite.exitCode !== ExitCode.passed && !suite.planned?.rerunOf && !open.includes(suite),
@@ -122,8 +122,8 @@ function leftIn(suite: SuiteResult): Leftover[] {
 }
 
 /**
- * A shard that was stopped after its last test has all its results, but ctest never got to its end, where a payload
- * may have a command of its own to run. The quickest test that passed takes it there.
+ * A shard that was stopped after its last test has all its results, but ctest never ran the payload's post-test hook.
+ * Rerunning the quickest test that passed makes ctest run it.
  */
 function toFinishCutShards(suite: SuiteResult): Leftover[] {
   const { shards, reruns, tests } = suite;
@@ -151,7 +151,7 @@ function leftoverOf(suite: SuiteResult, test: TestResult, part: Part): Leftover 
   return { ...toTestId(test), slice, history, roundsLeft, share: findEarlierShare(suite, test, part) };
 }
 
-/** Advises only a choice that would tell the two apart. */
+/** Throws if one rerun cannot serve both suites. The message suggests a flag only if it tells the two apart. */
 function requireOneRerun(ours: SuiteResult, theirs: SuiteResult): void {
   const [a, b] = [ours.header, theirs.header];
   const limits = [a, b]

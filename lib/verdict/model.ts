@@ -37,7 +37,7 @@ export interface FailureRate {
   byGpu: { host: string; gpus: readonly number[]; failed: number; runs: number }[];
 }
 
-/** A case that was neither a clean pass nor a skip. There can be 500,000, so it points to its result and copies nothing. */
+/** A case that was not a plain pass or skip. There can be 500,000, so it refers to its result and copies nothing. */
 export class CaseVerdict implements CaseId {
   declare knownFailure?: KnownFailure;
   declare rate?: FailureRate;
@@ -47,7 +47,7 @@ export class CaseVerdict implements CaseId {
     /** The execution in which it last failed. For a flaky case, that is not the one that passed. */
     readonly execution: Execution,
     public outcome: Outcome,
-    /** Our words on it, such as "crashed; failed on both attempts". */
+    /** Such as "crashed; failed on both attempts". */
     public explanation: string,
   ) {}
 
@@ -59,7 +59,7 @@ export class CaseVerdict implements CaseId {
     return this.result.position;
   }
 
-  /** The framework's words on its failure. */
+  /** The framework's failure message. */
   get message(): string | undefined {
     return this.result.message;
   }
@@ -76,7 +76,7 @@ export class CaseVerdict implements CaseId {
     return this.result.seconds;
   }
 
-  /** Other cases ran before it in that process, so it may take them to reproduce the failure. */
+  /** Other cases ran before it in that process, so the failure may not reproduce without them. */
   get ranAfterOthers(): boolean {
     return !this.result.first;
   }
@@ -88,7 +88,7 @@ export interface CaseTotals extends Cases {
   missing: number;
 }
 
-/** A process that failed in a way that no case answers for, or whose pass is suspicious. */
+/** A process failure that no case accounts for, or a suspicious pass. */
 export interface ProcessOutcome {
   outcome: Outcome;
   deciding: Execution;
@@ -102,7 +102,7 @@ export interface Part {
   outcome: Outcome;
   /** Oldest first, over retries, attempts of the shard and reruns. */
   executions: readonly Execution[];
-  /** Those that together ran its cases. No retry or confirmation of some of them is here. */
+  /** The executions that together ran its cases, without retries or confirmations of only some cases. */
   counted: Execution[];
   /** The execution that the outcome rests on. */
   deciding?: Execution;
@@ -121,7 +121,7 @@ export interface Part {
   rate?: FailureRate;
   /** How many rounds of `--repeat` it still owes. */
   roundsLeft?: number;
-  /** What a rerun starts from. Absent if it needs none. */
+  /** What a rerun starts from. Absent if the part needs no rerun, or ran in rounds. */
   history?: ExecutionHistory;
 }
 
@@ -136,9 +136,9 @@ export interface TestResult extends TestId {
   /** Summed over the slices. */
   seconds: number;
   cases?: CaseTotals;
-  /** Those of all its parts, worst first. */
+  /** The cases of all its parts, worst first. */
   caseResults: readonly CaseVerdict[];
-  /** That of its worst part. */
+  /** The failure rate of its worst part. */
   rate?: FailureRate;
 }
 
@@ -147,7 +147,7 @@ export interface RetiredGpu {
   index: number;
   pci?: string;
   uncorrectableErrors?: number;
-  /** What showed that the fault is the GPU's. */
+  /** The evidence that the GPU is at fault, as a sentence. */
   evidence: string;
 }
 
@@ -157,14 +157,14 @@ export interface ShardResult {
   state: 'finished' | 'stopped' | 'killed' | 'missing';
   /** Oldest first. The last one counts. */
   attempts: RunRecord[];
-  /** In the attempt that counts. */
+  /** The GPUs that the last attempt retired. */
   retiredGpus: RetiredGpu[];
 }
 
 /** One plan, of some components, a tier and an architecture. Each is proved on its own. */
 export interface SuiteResult {
   title: string;
-  /** Of any one of its records. */
+  /** The header of one of its records. */
   header: EventOf<'run-started'>;
   build: Build;
   /** Absent when no shard got as far as a plan. */
@@ -184,7 +184,7 @@ export interface SuiteResult {
   exitCode: number;
 }
 
-/** What a merge was given. */
+/** Where a report's records are, and the policy to judge them by, so that `show` and `--rerun` can do so again. */
 export interface MergeSources {
   folders: readonly string[];
   strict?: boolean;
@@ -192,12 +192,13 @@ export interface MergeSources {
 }
 
 export interface Report {
+  /** Set for a merge, and for a rerun without `--output-dir`: their records are not all in the output folder. */
   merged?: MergeSources;
   verdict: 'passed' | 'failed' | 'unproven';
   exitCode: number;
   suites: SuiteResult[];
   counts: OutcomeCounts;
-  /** The suites' own, and those of records that could not be read. */
+  /** The suites' problems, and one for each record that could not be read. */
   problems: string[];
   notices: string[];
   alerts: string[];
@@ -239,7 +240,7 @@ export function needsRerun(outcome: Outcome): boolean {
   return isFailure(outcome) || hasNoResult(outcome);
 }
 
-/** A pass that may be suspicious, for all that is known. */
+/** A pass by pattern whose exit code was never learnt, so it may be suspicious. */
 export function isUnchecked({ outcome, counted }: Part): boolean {
   return outcome === 'passed' && counted.some(({ unchecked }) => unchecked);
 }

@@ -1,4 +1,4 @@
-// The result of one part, in words: what its ledger shows of its processes, its cases and its gaps.
+// Turns a part's ledger into its outcome and explanation, from its processes, its cases and its gaps.
 import { groupBy, memoize, sum, unique } from '../base/collections.js';
 import { allSkipped } from '../model/cases.js';
 import type { Slice } from '../model/tests.js';
@@ -13,6 +13,7 @@ import { type CaseVerdict, type Outcome, type Part, type ProcessOutcome, needsRe
 import { findProvisional } from './provisional.js';
 import { type Round, combineRounds, roundsIn } from './rounds.js';
 
+/** With more reasons for known failures than this, an explanation gives only the count, to stay short. */
 const MOST_REASONS = 3;
 
 type PartOutcome = Pick<Part, 'outcome' | 'deciding' | 'explanation'>;
@@ -22,7 +23,7 @@ interface PartPlan {
   shard: number;
   slice?: Slice;
   rounds: number;
-  /** Explains a part that nothing was started for. */
+  /** The explanation to give if no execution was started. */
   whyMissing: string;
 }
 
@@ -59,14 +60,14 @@ export function judgePart(whole: ExecutionHistory, { shard, slice, rounds, whyMi
   };
 }
 
-/** A stopped run can leave 50,000 such parts. */
+/** Cached, since a stopped run can leave 50,000 such parts. */
 const neverStarted = memoize((why: string): Round =>
   judgeLedger(new Ledger({ executions: [], superseded: 0, owed: [], doubts: new Map() }), why),
 );
 
 function judgeLedger({ counted, gaps, failures, cases: caseVerdicts }: Ledger, whyMissing: string): Round {
   const neverRan = Math.max(0, sum(gaps, missingIn) - caseVerdicts.ranElsewhere);
-  // A division into no portions is a share that holds no case.
+  // No execution and no gap: the share holds no case, so it was divided into no portions.
   const isEmpty = counted.length + gaps.length === 0;
   const none = { ran: 0, passed: 0, skipped: 0, failed: 0, missing: 0 };
   const totals = caseVerdicts.totals ?? (isEmpty || neverRan > 0 ? none : undefined);
@@ -124,7 +125,7 @@ function plainResult(counted: readonly Execution[], cases: Part['cases']): PartO
     : { outcome: 'passed', deciding };
 }
 
-/** The entry of `--known-failures` that names the whole test, if it holds for this. */
+/** The entry of `--known-failures` that names the whole test, if it excuses this failure. */
 export function excuseFor({ outcome, deciding }: ProcessFailure): Part['knownFailure'] {
   const known = findKnownFailure(deciding);
   return (outcome === 'flaky' ? known?.flaky : outcome !== 'not-run') ? known : undefined;
@@ -183,7 +184,7 @@ function gapFindings(gaps: readonly Gap[], neverRan: number): PartOutcome[] {
   });
 }
 
-/** As far as that is known. */
+/** How many cases the gap holds, as far as that is known. */
 function missingIn({ portion, execution, why }: Gap): number {
   const { cases, unreached, caseResults } = execution ?? {};
   if (why !== undefined) return portion?.count ?? (cases?.ran ?? 0) + (unreached?.count ?? 0);

@@ -5,22 +5,22 @@ import { type CaseVerdicts, isRealFailure, readCaseResults, listRuns } from './c
 import type { OrderedExecution } from './history.js';
 import { findKnownFailure } from './knownFailures.js';
 
-/** The latest result of a case, none of whose results came from a clean end. */
+/** A case whose passes or skips all came from processes that did not end cleanly. `execution` is the latest. */
 export interface Provisional {
-  /** Undefined for the cases of an execution whose case file is lost. */
+  /** Undefined if the execution's case file is lost, or if only the driver has to finish. */
   name?: string;
   execution: Execution;
-  /** How many cases came before it in that execution. Undefined if only the driver has to get to its end. */
+  /** The case's line in the execution's case file, from 0. Undefined if only the driver has to finish. */
   line?: number;
   passed: boolean;
 }
 
-/** Its driver had an exit code of its own, so it may have a check of its own. */
+/** The driver did not exit with the framework's code 1, so a check of its own may have failed and must run again. */
 export function needsDriver({ execution: { driver, end, diagnosis } }: Provisional): boolean {
   return driver === true && end === 'unknown' && (diagnosis?.exitCode ?? 1) !== 1;
 }
 
-/** It holds every name of a process that died, so ask only when nothing else keeps the test from being green. */
+/** Loads all case names of a process that died, so call it only when nothing else keeps the test from being green. */
 export function findProvisional({
   ordered,
   counts,
@@ -33,11 +33,11 @@ export function findProvisional({
     .map(({ execution }) => execution)
     .filter(({ status, end }) => !isFailure(status) && end === 'clean');
   const usualLines = new Set(vouchers.flatMap(({ lastLines }) => lastLines ?? []));
-  // A profile's trust in the exit code can be out of date. A check that has been added since shows by what it prints.
+  // `trustExitCode` can be out of date. A check added since then shows as a last line that no voucher printed.
   const isClean = ({ end, status, lastLines = [] }: Execution): boolean =>
     end === 'clean' &&
     (!isFailure(status) || vouchers.length === 0 || lastLines.every((line) => usualLines.has(line)));
-  // A known failure of the whole test would excuse whatever its end could show.
+  // A known failure of the whole test excuses any failure at the process's end, so there is nothing to confirm.
   const unclean = results.filter(
     ({ execution }) => !isClean(execution) && execution.status !== 'skipped' && !findKnownFailure(execution),
   );
@@ -76,8 +76,9 @@ export function findProvisional({
 }
 
 /**
- * `vouchers` exited with 0. It takes one to show what a program usually prints at its end, and one through a driver to
- * show what else that starts, since it may stop at a program that fails. One pass is enough for that, or no case at all.
+ * What has to run so that a failed execution gets a voucher: an execution that exited with 0. A voucher shows what the
+ * program normally prints at its end, and what else a driver starts, since a driver may stop at a failure. One passing
+ * case is enough, and a driver needs no case at all.
  */
 function unvouched(counted: readonly OrderedExecution[], vouchers: readonly Execution[]): Provisional[] {
   const lacksVoucher = ({ driver, lastLines }: Execution): boolean =>

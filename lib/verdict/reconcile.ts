@@ -1,4 +1,4 @@
-// Sets what a plan promised against what its records report.
+// Matches each planned part with its executions in the records, and judges each test.
 import { addToGroup, groupBy, sum } from '../base/collections.js';
 import { isFailure } from '../model/status.js';
 import { type Slice, type TestId, compareTests, testKey, splitSlice } from '../model/tests.js';
@@ -118,7 +118,7 @@ function addReruns(
   const byKey = new Map<string, PlannedPart[]>();
   for (const item of planned) addToGroup(byKey, testKey(item, item.slice), item);
   for (const rerun of reruns) {
-    // A rerun counts only for the runs that it was given. For a shard with no record, a run of any other shard will do.
+    // A rerun counts only for the runs that it was given. For a shard with no record, any other shard's run will do.
     const seen = rerun.planned?.rerunOfRuns && new Set(rerun.planned.rerunOfRuns);
     const saw = (record: RunRecord | undefined): boolean => !seen || seen.has(record?.header.runId ?? '');
     const sawAny = shards.some(({ attempts }) => attempts.some(saw));
@@ -163,7 +163,7 @@ function summarize(items: [PlannedPart, ...PlannedPart[]], allowSkipped: boolean
     ({ outcome }) => outcome,
   ) ?? parts[0]) as Part;
   const distinct = first.repeated ? [worst] : parts;
-  // A shard that could not keep to its slice has run the cases of the others too.
+  // A shard that ignored its slice ran the other shards' cases too, so only its counts are used.
   const ranAll = ({ ignoredSlice, record, slice }: Execution): boolean =>
     ignoredSlice ??
     record.placements.some((event) => !event.own && testKey(event, event.slice) === testKey(first, slice));

@@ -1,4 +1,4 @@
-// Adds up the rounds of `--repeat` and `--until-failure`: any failure fails, and each has its rate.
+// Combines the rounds of `--repeat` and `--until-failure`: a failure in any round stands, and gets a failure rate.
 import { addToGroup, greatest, groupBy, sum } from '../base/collections.js';
 import { isFailure } from '../model/status.js';
 import { readCaseFile } from '../record/caseFiles.js';
@@ -14,7 +14,7 @@ interface RoundResult {
   failed: boolean;
 }
 
-/** Each round of each run has a ledger of its own, so no later round mends it. Superseded runs go with the first. */
+/** One history for each round of each run, so that no later round mends a failure. Superseded runs join the first. */
 export function roundsIn(history: ExecutionHistory): ExecutionHistory[] {
   const superseded = history.executions.slice(0, history.superseded);
   const current = history.executions.slice(history.superseded);
@@ -117,7 +117,7 @@ function combineCases(rounds: readonly Round[], ended: readonly Round[]): CaseVe
     .sort(worstFirst);
 }
 
-/** Where each of the cases passed in this round. Without case files, a complete round is taken to have run them all. */
+/** Where each of `names` passed in this round. Without case files, a complete round is assumed to have run them all. */
 function passesIn({ counted, cases }: Round, names: ReadonlyMap<string, unknown>): Map<string, Execution> {
   const passes = new Map<string, Execution>();
   let lines = 0;

@@ -10,14 +10,14 @@ import type { Part, ShardResult, SuiteResult } from './model.js';
 interface Share {
   /** All cases of the test, if the record listed them. */
   listed?: NameDigest;
-  /** Absent if it ran them all. */
+  /** Absent if the record ran all cases of the test. */
   own?: NameDigest & { path: string };
 }
 
 /** What a rerun needs to find the cases of a share again, whatever timings it is given. */
 export interface EarlierShare {
   own?: Share['own'];
-  /** Those of the other shards, as far as they left a record. */
+  /** The other shards' shares, as far as they left a record. */
   others: NonNullable<Share['own']>[];
 }
 
@@ -48,7 +48,7 @@ export function findEarlierShare(
 ): EarlierShare | undefined {
   if (!isPlaced(suite, test)) return undefined;
   const ownOf = (one: Part): Share['own'] => listShares(test, one, suite.shards)[0]?.own;
-  // The rerun of a shard without a record may hold this share too, so only what the plan gave a shard can be left out.
+  // A rerun that stood in for a lost shard may have run this share too, so only the shards' own records count.
   const others = test.parts.filter(
     (other) =>
       other !== part &&

@@ -13,7 +13,7 @@ import { emptyTestNotices, idleShardNotices, collectNotices, rerunNotices } from
 import { reconcile } from './reconcile.js';
 import { unexpectedPasses } from './surprises.js';
 
-/** These add to what the runs themselves were given. */
+/** Flags of a merge or rerun, which apply in addition to those that the runs recorded. */
 export interface Policy {
   strict?: boolean;
   allowSkipped?: boolean;

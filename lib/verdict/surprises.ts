@@ -34,7 +34,7 @@ export function unexpectedPasses(tests: readonly TestResult[]): string[] {
   );
 }
 
-/** A slice that passes says nothing while the failure may be in another shard's. */
+/** All slices must be in view, since the known failure may be in another shard's slice. */
 function passedWhole({ outcome, parts, cases }: TestResult): boolean {
   const share = parts.reduce((total, { slice }) => total + 1 / (slice?.total ?? 1), 0);
   return (
@@ -42,7 +42,7 @@ function passedWhole({ outcome, parts, cases }: TestResult): boolean {
   );
 }
 
-/** An entry is idle only if nothing in any of the suites has its name. */
+/** Names the entries that match nothing in any of the suites. */
 export function idleEntryNotices(suites: readonly SuiteResult[]): string[] {
   const keyOf = (entry: KnownFailure): string => JSON.stringify([entry.test, entry.case, entry.component]);
   const listed = new Map<string, KnownFailure>();

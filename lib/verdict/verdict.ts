@@ -24,7 +24,7 @@ export function judgeRun(record: RunRecord, hasEnded = true): Report {
     retiredGpus: listRetiredGpus(record),
   };
   const report = combine([judgeSuite({ records: [record], reruns: [], unlikeReruns: [] }, [shard], {})], []);
-  // A signal, or a machine that is not fit, says more than the results that there were until then.
+  // A signal's exit code always wins. That of another stop, such as a set-up error, wins unless a test failed.
   const stopCode = record.stopped?.exitCode ?? ExitCode.unproven;
   const overrides =
     record.stopped?.reason === 'signal' || (stopCode !== ExitCode.unproven && report.verdict !== 'failed');
@@ -100,7 +100,7 @@ function shardsOf({ records }: PlanGroup): ShardResult[] {
   });
 }
 
-/** Points at records that would fill this plan's missing shards, had they not run another plan. */
+/** Names the records that would fill this plan's missing shards, had they not run another plan. */
 function otherPlans(
   group: PlanGroup,
   groups: readonly PlanGroup[],

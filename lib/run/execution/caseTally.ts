@@ -16,13 +16,13 @@ export class CaseTally {
   readonly skips = new Map<string, { reason: string; count: number }>();
   /** By their kind. */
   readonly symptoms = new Map<string, Symptom>();
-  /** Its last case did not pass. */
+  /** The last case did not pass. */
   endsBadly = false;
   lastPass?: CaseResult;
   longestSeconds = 0;
-  /** Of the cases that came to their end. */
+  /** The total duration of the cases that did not time out. */
   seconds = 0;
-  /** The names that it was given, and that have no result yet. */
+  /** The selected names that have no result yet. */
   awaited?: Set<string>;
   sample?: NameSample;
   private lastSkip = { message: '', reason: '', key: '' };
@@ -48,14 +48,14 @@ export class CaseTally {
     const { kind, summary } = diagnosis ?? { kind: skip || status, summary: skip || status };
     const symptom = this.symptoms.get(kind) ?? { kind, summary, status, count: 0, cases: [] };
     this.symptoms.set(kind, symptom);
-    // Neighbours share a routine that may really be broken, so the sample is spread evenly over all of them.
+    // Neighbouring cases share a routine that may really be broken, so sample evenly over all cases with the symptom.
     const stride = 2 ** Math.max(0, Math.ceil(Math.log2((symptom.count + 1) / MOST_CANDIDATES)));
     if (symptom.count++ % stride > 0) return;
     if (symptom.cases.push({ name, position }) > MOST_CANDIDATES)
       symptom.cases = symptom.cases.filter((_, at) => at % 2 === 0);
   }
 
-  /** Returns its reason: without the place in the source and the numbers, by which the skips for one reason differ. */
+  /** Counts skips by their reason, and returns its key: the message without its source location and numbers. */
   noteSkip(message = '', cases: number): string {
     if (message !== this.lastSkip.message) {
       const words = message.slice(0, 4 * REASONS.characters).replace(/^\S+:\d+:?(?: Skipped)?/, '');

@@ -22,16 +22,16 @@ export class CaseTracker {
   firstCaseAt?: number;
   /** How many cases have started. */
   begun = 0;
-  /** The fault after which the process was not to be trusted, once a further case has started in it. */
+  /** The fault that poisoned the process. Set only once a further case has started in it. */
   poison?: string;
-  /** Set it if the cases after such a fault can run in a new process. It has to end this one. */
+  /** Must end the process. Set it only if the remaining cases can run in a new one. */
   onPoison?: () => void;
-  /** The first case that showed such a fault. */
+  /** The first case that showed a fault that poisons the process. */
   poisoner?: { name: string; number: number; summary: string };
-  /** Of the cases that have started and have no result yet. */
+  /** The start numbers of the cases that have no result yet. */
   private readonly numbers = new Map<string, number>();
   private sink?: CaseSink;
-  /** A program may be quicker to report a case than ctest is to report the program's start. */
+  /** Results that arrived before `attach`: a program may report a case before ctest reports the program's start. */
   private early: [CaseResult, number][] = [];
 
   readonly listener: CaseListener = {
@@ -50,7 +50,7 @@ export class CaseTracker {
     for (const [result, number] of this.early.splice(0)) sink.finished(result, number);
   }
 
-  /** Takes each result once it has its diagnosis. False for a victim of an earlier case, which is no result. */
+  /** Call it with each diagnosed result. False for a case that started after the poisoner, whose result is dropped. */
   admits({ name, diagnosis }: CaseResult, number: number): boolean {
     if (diagnosis && poisonsProcess(diagnosis)) this.blame(name, number, diagnosis.summary);
     return number <= (this.poisoner?.number ?? Infinity);

@@ -1,4 +1,4 @@
-// The cause that ctest's word on a test shows.
+// Turns ctest's result for a test into a `Cause`.
 import type { CtestResult } from '../../ctest/outputParser.js';
 import type { Cause } from '../../model/cause.js';
 import type { Test } from '../../model/tests.js';

@@ -6,9 +6,9 @@ import { type WorkItem, getCaseSelection } from '../schedule/workItem.js';
 
 export interface CaseChoice {
   selection?: CaseSelection;
-  /** How many of the names are too many for one process. */
+  /** How many names did not fit in one process, and were left out. */
   overflow: number;
-  /** Its slice could not be given to the program. */
+  /** The program could not be given its slice, so it runs all cases. */
   ranWhole?: boolean;
 }
 
@@ -16,7 +16,7 @@ export async function chooseCases(item: WorkItem, test: Test): Promise<CaseChoic
   const program = item.component.getProgram(test);
   const list = (): Promise<readonly string[] | undefined> => unlessRefused(item.component.getAllCases(test));
   let selection = getCaseSelection(item, test);
-  // Slices have turned out to disturb the program.
+  // Slicing has turned out to disturb the program, so select the same cases by name.
   if (selection?.kind === 'slice' && selection.slice.total > 1 && program.framework && !program.takesSlices) {
     const all = program.takesNames ? await list() : undefined;
     if (!all) return { overflow: 0, ranWhole: true };

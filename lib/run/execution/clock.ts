@@ -1,4 +1,4 @@
-// Ends a case, set-up or tear-down that runs past its limit, and keeps the stacks of an execution whose time is up.
+// Enforces the time-out of cases, set-ups and tear-downs, and takes stack traces when any time-out expires.
 import { STACK_SECONDS } from '../../causes/stacks.js';
 import type { StackCapture, TestProcesses } from '../../ctest/timeoutGuard.js';
 import { parseCaseTimeout } from '../../discover/profile/caseKeys.js';
@@ -16,7 +16,7 @@ export class Clock {
   readonly caseLimit?: Timeout;
   hung?: Evidence['hung'];
   private timer?: NodeJS.Timeout;
-  /** The limit that the execution had passed when its stacks were taken. */
+  /** The time-out that had expired when the stack traces were taken. */
   private expired?: Timeout;
   private stacks?: Promise<string>;
 
@@ -33,7 +33,9 @@ export class Clock {
     if (seconds !== undefined && !test.willFail) this.caseLimit = { seconds, source };
   }
 
-  /** Keeps the stacks of the execution's processes when this limit is up. Undefined if they cannot be had. */
+  /**
+   * The hook that takes stack traces when this time-out expires. Undefined for a GPU check, or if none can be taken.
+   */
   stackCapture(limit: Timeout): StackCapture | undefined {
     const { stacks } = this.services;
     const { env } = this.item.component;
@@ -70,7 +72,7 @@ export class Clock {
     clearInterval(this.timer);
     const stacks = (await this.stacks) ?? '';
     if (!this.expired || reported.status !== 'interrupted') return { ending: reported, stacks };
-    // A deadline that comes while the stacks are taken finds a test that has timed out already.
+    // The run was stopped while the stack traces were taken, but the test had timed out already.
     const { seconds, source } = this.expired;
     return {
       ending: { ...reported, status: 'timeout', cause: { kind: 'timeout', seconds, source } },
@@ -78,7 +80,7 @@ export class Clock {
     };
   }
 
-  /** The time in which the processes were stopped does not count for the running cases. */
+  /** The time for which the processes were frozen is not added to the running cases' durations. */
   private discountSince(frozenAt: number): void {
     const now = performance.now();
     for (const running of this.tracker.running.values())

@@ -43,7 +43,7 @@ export class LiveExecution {
   private readonly sanitizers = new SanitizerWatch();
   private unwrittenOutputs = (): string[] => [];
 
-  /** `onFailure` hears of each case, or else of the test, that fails and is not a known failure. */
+  /** `onFailure` is called for each failed case, or else for the failed test, unless the failure is a known one. */
   constructor(
     readonly test: Test,
     readonly item: WorkItem,
@@ -65,7 +65,7 @@ export class LiveExecution {
     return this.clock.hung !== undefined || this.tracker.poison !== undefined;
   }
 
-  /** Returns what ctest has to start it with. */
+  /** Returns the command and variables that ctest has to start the test with. */
   async prepare(env: Services['env'], cores?: number): Promise<Watch> {
     const { program, tracker, tally } = this;
     this.noteOutputs();
@@ -210,7 +210,7 @@ export class LiveExecution {
 
   private judge(ending: Ending, evidence: Evidence): Judgement {
     const judgement = judgeExecution(ending, evidence);
-    // A signal reaches the tests too, and what it does to them is no failure.
+    // A signal that stops the run reaches the tests too, so a failure then counts as an interruption.
     const stop = getStopReason(this.services.supervisor.signal);
     if (stop?.reason !== 'signal' || !isFailure(judgement.status)) return judgement;
     const cause = { kind: 'stopped', message: stop.message } as const;
@@ -229,7 +229,7 @@ export class LiveExecution {
     if (hasFailed) result.first = first;
     if (isTroubled(result)) result.position = locate(result, program).position;
     caseLog.add(result, !program.failsOnPurpose);
-    // Any other script may expect its programs to fail, which shows only at its end.
+    // A script that takes no names may expect its programs to fail, so its failures count only once it has ended.
     if (hasFailed && !isKnown && program.takesNames && !program.failsOnPurpose) this.onFailure(result.name);
   }
 

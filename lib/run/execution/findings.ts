@@ -1,4 +1,4 @@
-// What follows from an execution once its batch has ended: for the record its exit code, and for the scheduler its cases.
+// What is left to do for an execution once its batch has ended: record its exit code, and summarize its cases.
 import type { Program } from '../../frameworks/program.js';
 import type { CaseId } from '../../model/cases.js';
 import { isFailure } from '../../model/status.js';
@@ -10,7 +10,6 @@ import { type CaseOutcomes, type WorkItem, getCaseSelection } from '../schedule/
 import type { Services } from '../services.js';
 import { type Evidence, type Judgement, describeEnding } from './judge.js';
 
-/** An execution that has been judged. */
 export interface JudgedExecution {
   item: WorkItem;
   program: Program;
@@ -24,7 +23,7 @@ export function createExitEvent(
   exitCode: number,
 ): NewEvent {
   const { cause, end } = judgement;
-  // A leak check after the last case may return the framework's code too, which matters unless a pattern decides.
+  // A leak check may exit with the framework's code too, so trust that only by profile, or if a pattern decides.
   const isTrusted = program.trustsExitCode === true || !isJudgedByExitCode(evidence.test);
   const isFrameworks = exitCode <= 1 || (evidence.frameworkReport.failureCodes?.includes(exitCode) ?? false);
   return {
@@ -41,7 +40,7 @@ export function createExitEvent(
   };
 }
 
-/** Finding the cases that the process left may take a listing. */
+/** The summary for the scheduler. It may start the program, to list the cases that the process did not reach. */
 export async function collectCaseOutcomes(
   { item, program, record, evidence, judgement }: JudgedExecution,
   mayResume: boolean,
@@ -53,7 +52,7 @@ export async function collectCaseOutcomes(
   const { counts, failed } = tally;
   const { culprit } = judgement;
   const isComplete = frameworkReport.progress === 'complete';
-  // One that stopped itself at a failure, or used up its time, is not resumed at once.
+  // A process that stopped itself at a failure, or ran out of time without a hang, is not resumed at once.
   const isSpent =
     judgement.cause?.kind === 'failed-cases' ? !isComplete : status === 'timeout' && !culprit && !hung;
   const resumes = mayResume && unreached && !item.check && (!isSpent || tracker.poison !== undefined);
@@ -64,11 +63,11 @@ export async function collectCaseOutcomes(
   const canRunAlone = ({ position }: CaseId): boolean =>
     program.resumes && (program.takesNames || position !== undefined);
   const last = tracker.poison === undefined ? culprit : tracker.poisoner;
-  // The test cannot be green without the cases after a known crash, however many of those there are.
+  // A known crash is not charged to the restart budget: the test cannot be green without the cases after it.
   const isCutShort = rest !== undefined && !isComplete && !(last && evidence.isKnownFailure(last.name));
   return {
     failed: failed.filter(({ name }) => !evidence.isKnownFailure(name)).map((id) => locate(id, program)),
-    // Cases that are left and cannot be named run again only with the whole test.
+    // If the unreached cases cannot be named, only a retry of the whole test runs them.
     blamed:
       isFailure(status) &&
       end !== 'failed' &&
@@ -88,7 +87,7 @@ export async function collectCaseOutcomes(
   };
 }
 
-/** A position is of use only where it can choose the case and a name cannot. */
+/** Keeps the position only if the program selects cases by position and not by name. */
 export function locate({ name, position }: CaseId, { takesNames, takesSlices }: Program): CaseId {
   return { name, position: takesSlices && !takesNames ? position : undefined };
 }

@@ -28,7 +28,7 @@ export interface Evidence {
   sanitizer?: string;
   /** A later case started after that report. */
   outlivedSanitizer?: boolean;
-  /** Why it did not run the cases that it was asked to. */
+  /** How the cases that ran differ from those selected, if they do. */
   wrongCases?: string;
   unwrittenOutputs: () => string[];
   isKnownFailure: (caseName: string) => boolean;
@@ -44,12 +44,14 @@ export interface Judgement extends Ending {
   overruled?: true;
 }
 
-/** When a whole test runs out of time, its current case has hung if it took this long. Else the test is just slow. */
+/**
+ * When a test times out, its current case has hung if it took longer than both of these. Else the test is just slow.
+ */
 const HANG = { timesLongestCase: 3, shareOfLimit: 0.1 };
 
 const MAY_BE_BY_DESIGN: readonly Cause['kind'][] = ['failed-cases', 'failed-outside-cases', 'sanitizer'];
 
-/** What counts of a process that went on after its `poisoner` had poisoned it. `cases` end with that one. */
+/** Cuts the framework's report off after the `poisoner`. `cases` are the counts up to and including that case. */
 export function untilPoison(
   seen: FrameworkReport,
   cases: Cases,
@@ -58,7 +60,7 @@ export function untilPoison(
   const { casesBeforeFailure = 0, failedSuite } = seen;
   const failureOutsideCases =
     casesBeforeFailure < (poisoner?.number ?? 0) ? seen.failureOutsideCases : undefined;
-  // The cases of a suite whose set-up met the fault only repeat its words, and would do so in every process.
+  // If a suite's set-up met the fault, its cases only repeat the message, and would do so in every process.
   const isSetUp =
     failureOutsideCases !== undefined &&
     failedSuite !== undefined &&
@@ -73,7 +75,7 @@ export function untilPoison(
   };
 }
 
-/** How a process ended says nothing if we ended it to go on with its cases. What had failed by then stands. */
+/** Corrects ctest's result for a process that we killed, as poisoned or halted. Failures up to then stand. */
 function endingOf(byCtest: Ending, { frameworkReport, tracker: { poison: fault }, tally }: Evidence): Ending {
   const { status, seconds, cause } = byCtest;
   const { framework = 'the framework', failureOutsideCases } = frameworkReport;
@@ -111,7 +113,7 @@ export function judgeExecution(byCtest: Ending, evidence: Evidence): Judgement {
   // A case that only seems to hang may be the last of a test that is too slow, and would pass in a process of its own.
   const mayBeSlow =
     culprit && status === 'timeout' && !evidence.hung && !evidence.isKnownFailure(culprit.name);
-  // A sanitizer's report in the case that ended the process is that case's.
+  // A sanitizer report in the case that ended the process is blamed on that case, and any other on the process.
   const blamesCases =
     frameworkReport.observed &&
     !frameworkReport.severalRuns &&
@@ -137,7 +139,7 @@ export function describeEnding({ cause, place, overruled }: Judgement): string |
 }
 
 export function endedEarly({ framework, progress }: FrameworkReport): boolean {
-  // A script in a framework's place runs no case, and need not.
+  // No framework was seen in a script that stands in for one, and such a script need not run a case.
   return framework !== undefined && progress !== undefined && progress !== 'complete';
 }
 
@@ -151,7 +153,7 @@ function correct(reported: Ending, evidence: Evidence): Ending {
   return status === 'passed' && allSkipped(frameworkReport.cases) ? { status: 'skipped', seconds } : reported;
 }
 
-/** Why it failed although ctest passed or skipped it, or more exactly than by its exit code. */
+/** Why a test that ctest passed or skipped has failed, or a more exact cause than the exit code. */
 function findFault({ status, cause }: Ending, evidence: Evidence): Cause | undefined {
   const { test, frameworkReport, tally, sanitizer, wrongCases, failsOnPurpose } = evidence;
   const { framework = 'the framework', progress, cases, observed, leftRunOpen } = frameworkReport;
@@ -230,7 +232,7 @@ export function countCases({ frameworkReport, tally: { counts } }: Evidence): Ca
     : cases;
 }
 
-/** The cases that it was given and left without a result, if any. `overflow` names were too many for one process. */
+/** How many selected cases got no result, if any did not. `overflow` names did not fit in the process. */
 export function unreachedBy(
   { status }: Judgement,
   evidence: Evidence,

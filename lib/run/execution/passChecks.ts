@@ -1,4 +1,4 @@
-// Looks behind a pass that ctest has granted.
+// Checks on a pass that ctest reports: whether expected output files were written, and which pattern matched.
 import { resolve } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import { isFile, readChunks, statIfAny } from '../../base/files.js';
@@ -10,6 +10,7 @@ import type { Test } from '../../model/tests.js';
 import type { Component } from '../../suite/setup.js';
 
 const SHOWN_AROUND_MATCH = 150;
+/** A payload's regex may backtrack badly on a large log, so the search gives up after this long. */
 const SEARCH_MS = 1500;
 
 export function expectedOutputs(test: Test, { rules }: Component): string[] {
@@ -44,7 +45,7 @@ interface Match {
   line?: string;
 }
 
-/** Which pass pattern the log matches, and the line on which it does, if that can be found out quickly. */
+/** Which of the patterns the log matches, and on which line, if that can be found out quickly. */
 export function findMatch(log: string, patterns: readonly string[]): Match {
   // A leading ".*" changes no answer, and makes the search quadratic.
   const expressions = patterns.map((pattern) => ({

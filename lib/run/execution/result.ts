@@ -1,4 +1,4 @@
-// Puts the result of an execution on record.
+// Writes the `test-finished` event of an execution.
 import { unique } from '../../base/collections.js';
 import type { Diagnoser } from '../../causes/diagnoser.js';
 import { findGpuFault } from '../../causes/rulebook.js';
@@ -29,10 +29,10 @@ export interface StartedExecution {
 }
 
 interface ResultDetails {
-  /** ctest's word. */
+  /** ctest's own result. */
   reported: Ending;
   diagnosis?: Diagnosis;
-  /** Of the diagnosis's evidence in the log. */
+  /** The byte offset of the diagnosis's evidence in the log. */
   position?: number;
   stacks: string;
   /** A pattern decides whether it passes. */
@@ -50,7 +50,7 @@ export async function recordResult(
   const { status, seconds, end, overruled } = judgement;
   const { observed, skippedWhole, skipsOutsideCases = [] } = frameworkReport;
   if (skippedWhole !== undefined) tally.noteSkip(skippedWhole, 0);
-  // Where no case gave a reason for the skip, the output has to.
+  // If no case gave a reason for the skip, search the log for a GPU fault.
   const isWordless = status === 'skipped' && tally.counts.skipped === 0;
   const skipWords = [skippedWhole ?? [], skipsOutsideCases].flat().join('\n');
   const skipFault =
@@ -60,10 +60,10 @@ export async function recordResult(
     (line) => line !== program.failureLine,
   );
   log.addStacks(stacks);
-  // A whole suite can be skipped case by case, and its log has the reasons.
+  // A pass whose cases all skipped needs no excerpt either: its log has the reasons.
   const isClean = status === 'passed' || (status === 'skipped' && reported.status === 'passed' && !skipFault);
   const ignoredSlice = choice.ranWhole ?? (status === 'passed' && frameworkReport.ignoredSlice);
-  // With the seed, without which a program may draw other cases.
+  // The command includes the seed, without which a program may draw other cases.
   const command = isClean ? undefined : (program.select(undefined, services).command ?? test.command);
   const { firstCaseAt } = tracker;
   services.recorder.emit({
@@ -101,7 +101,7 @@ export async function recordResult(
     unreached: unreachedBy(judgement, evidence, choice.overflow),
     startupSeconds: firstCaseAt === undefined ? undefined : Math.round(Math.max(0, firstCaseAt - at)) / 1000,
   });
-  // Of a test that is divided among lanes, the first lane's part speaks for all.
+  // For a test that is divided among lanes, only the first portion warns.
   const { selection } = choice;
   const isFirstPart = selection?.kind !== 'slice' || selection.slice.index === record.slice?.index;
   if (ignoredSlice && isFirstPart && !choice.ranWhole)

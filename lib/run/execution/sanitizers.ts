@@ -2,7 +2,7 @@
 import { LineBuffer } from '../../base/lines.js';
 import { caseMarksIn } from '../../frameworks/caseMarks.js';
 
-/** Most output holds neither of these, and is not worth decoding. */
+/** A cheap filter: output that holds neither of these is not decoded. */
 const HINTS = ['Sanitizer', 'runtime error: '];
 const REPORT = /(?:ERROR|WARNING): \w+Sanitizer: [^\n]*|:\d+:\d+: runtime error: [^\n]*/;
 const LONGEST_LINE = 400;
@@ -10,7 +10,7 @@ const LONGEST_LINE = 400;
 export class SanitizerWatch {
   /** The first line of the first report. */
   report?: string;
-  /** Another case started after it, so it is not the report of a later crash. */
+  /** Another case started after the report, so the report does not belong to a later crash. */
   wasOutlived = false;
   private readonly buffer = new LineBuffer(LONGEST_LINE);
 

@@ -3,7 +3,7 @@ import type { CaseSelection } from '../../model/cases.js';
 import type { RunSettings } from '../../model/settings.js';
 import type { CaseTally } from './caseTally.js';
 
-/** Why a program did not run the cases that it was asked to; undefined if it did, for all that is known. */
+/** How the cases that ran differ from those selected. Undefined if no difference is known. */
 export function findWrongCases(
   { observed, severalRuns, ignoredNames }: FrameworkReport,
   selection: CaseSelection | undefined,

@@ -1,4 +1,4 @@
-// Writes cases down: all of them beside the execution's log, and the few that matter into the record.
+// Writes every case to the execution's case file, and the troubled ones also to the record.
 import { hash } from 'node:crypto';
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -12,24 +12,24 @@ import { LOGS_FOLDER } from './outputFolder.js';
 import type { Recorder } from './recorder.js';
 import { WordBudget } from './wordBudget.js';
 
-/** A write for each case would cost more than an empty case does. So many of the longest messages still fit a record's line. */
+/** Writes are buffered, as one costs more than an empty case. `results` of the longest messages fit a record's line. */
 const FLUSH = { milliseconds: 50, characters: 256 * 1024, results: 200 };
 
 export interface CaseLog {
   path: string;
-  /** To the output folder. Undefined while no case has run. */
+  /** Relative to the output folder. Undefined until a case has been written. */
   readonly relative: string | undefined;
   add(result: CaseResult, forRecord: boolean): void;
   close(): void;
 }
 
 export class CaseLogs {
-  /** By test. A later pass of one of these goes into the record, where it mends the failure. */
+  /** The names of troubled cases, by test. A later pass of such a case goes into the record, to mend the failure. */
   private readonly failedBefore = new Map<string, Set<string>>();
   private readonly namesFiles = new WeakMap<CaseSelection, string>();
   private readonly words = new WordBudget();
 
-  /** `onFailure` hears of a file that cannot be written. */
+  /** `onFailure` is called when a file cannot be written. */
   constructor(
     private readonly folder: string,
     private readonly recorder: Recorder,
@@ -84,7 +84,7 @@ export class CaseLogs {
     };
   }
 
-  /** As the record has it. Its names go to a file, for a rerun. */
+  /** Returns the portion in the record's form. Its names are written to a file, for a rerun. */
   savePortion(own: WorkPortion): Portion {
     const { reason, selection, count } = own;
     if (selection.kind === 'slice') return { reason, slice: selection.slice, count };

@@ -4,7 +4,7 @@ import { tryLock } from '../../process/lock.js';
 
 const LOCK_FILE = '.rocm-ctest.lock';
 
-/** Throws if a live run has the folder. Returns the function that lets go of it. */
+/** Throws if a live run holds the lock. Returns the function that releases it. */
 export function lockFolder(folder: string): () => void {
   const lock = tryLock(join(folder, LOCK_FILE));
   if ('release' in lock) return lock.release;

@@ -1,4 +1,4 @@
-// Finds the results that `show` and `--rerun` mean.
+// Keeps the `latest` symlink, and finds the results that `show` and `--rerun` are pointed at.
 import { lstatSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { UsageError, unlessThrown } from '../../base/errors.js';
@@ -7,7 +7,7 @@ import { LATEST_RESULTS } from '../../model/settings.js';
 import { readMergeSources } from '../../report/mergeSources.js';
 import type { MergeSources } from '../../verdict/model.js';
 
-/** Points the link at a new default folder. A file system without links, or a user's own `latest`, costs no run. */
+/** Points `latest` at a new default folder. Does nothing if symlinks fail, or if `latest` is the user's own file. */
 export function linkAsLatest(folder: string): void {
   const link = join(dirname(folder), basename(LATEST_RESULTS));
   const temporary = `${link}.${process.pid}.tmp`;
@@ -25,7 +25,7 @@ export function locateResults(given: string): { folder: string; merged?: MergeSo
   return { folder, merged: readMergeSources(folder) };
 }
 
-/** The folder behind the link, which the next run will move. */
+/** Resolves the `latest` symlink now, because the next run will move it. Other paths are returned as given. */
 export function withoutLatest(given: string): string {
   const isLatest = resolve(given).endsWith(`/${LATEST_RESULTS}`);
   const folder = isLatest ? realPathIfAny(given) : given;

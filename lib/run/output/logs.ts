@@ -13,7 +13,9 @@ import { LOGS_FOLDER } from './outputFolder.js';
 const EXCERPT = { head: 4 * 1024, tail: 12 * 1024 };
 /** When thousands of tests fail, their excerpts would add up to more than a record or report should hold. */
 const SHORT_EXCERPT = { head: 256, tail: 768 };
+/** Enough for a closing line that repeats the longest command. */
 const TAIL_BYTES = 160 * 1024;
+/** Once a run's excerpts add up to this, the rest are short. */
 const FULL_EXCERPTS_BYTES = 8 * 1024 * 1024;
 
 export class Logs {
@@ -62,7 +64,7 @@ export class Logs {
   }
 }
 
-/** Evidence that the tail does not show takes the middle of the excerpt, and half of its room. */
+/** The byte ranges of an excerpt. Evidence before the tail gets a range of its own, with half of the room. */
 function rangesOf(size: number, { head, tail }: typeof EXCERPT, position = size): [number, number][] {
   if (size <= head + tail) return [[0, size]];
   const around = (head + tail) / 4;
@@ -77,13 +79,13 @@ function rangesOf(size: number, { head, tail }: typeof EXCERPT, position = size)
 }
 
 export class TestLog {
-  /** Of the test's own output. */
+  /** The bytes of the test's own output, without stack traces. */
   size = 0;
   stacks = '';
 
   constructor(
     readonly path: string,
-    /** To the output folder. */
+    /** Relative to the output folder. */
     readonly relative: string,
     private readonly descriptor: number,
   ) {}
@@ -97,12 +99,11 @@ export class TestLog {
     }
   }
 
-  /** Enough for a closing line that repeats the longest command. */
   tail(): string {
     return readPiece(this.path, Math.max(0, this.size - TAIL_BYTES), TAIL_BYTES).toString();
   }
 
-  /** Call it once the closed log has been judged, since a test's patterns must not see this text. */
+  /** Appends stack traces. Call it once the closed log has been judged, since a test's patterns must not see them. */
   addStacks(text: string): void {
     if (text === '') return;
     this.stacks = this.size > 0 ? `\n${text}` : text;

@@ -1,4 +1,4 @@
-// Takes an output folder for one run, without harm to what is in it.
+// Creates and locks the output folder of a run, and moves an earlier run's files aside.
 import * as fs from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { ExpectedError, UsageError, describeError, errorCode } from '../../base/errors.js';

@@ -33,7 +33,7 @@ export class Recorder {
   emit(fields: NewEvent): Execution | undefined {
     // The type and time come first, where a reader can see them without parsing the line.
     const event = Object.assign({ type: fields.type, at: Date.now() }, fields);
-    // First, since that makes equal texts one, which packing then sees at a glance.
+    // Apply before writing: that makes equal diagnoses one object, which `packCases` compares by identity.
     const execution = this.record.apply(event);
     try {
       this.writer.write(event);

@@ -1,4 +1,4 @@
-// When thousands of cases fail, their messages add up to more than a record should hold. The logs have them all.
+// Limits the case messages in a record, which would be huge when thousands of cases fail. The logs have them all.
 import { parseRoutine } from '../../frameworks/caseNames.js';
 import type { CaseResult } from '../../model/cases.js';
 import type { Diagnosis } from '../../model/cause.js';
@@ -8,13 +8,13 @@ import { truncate } from '../../text/printable.js';
 
 const IN_FULL = { cases: 500, characters: 8000 };
 const IN_SHORT = { cases: 10_000, characters: 400 };
-/** After those, so many cases of each cause and routine keep their message, so that a report has an example. */
+/** After those, `each` cases of each cause and routine keep their message, so that a report has an example. */
 const EXAMPLES = { each: 3, kinds: 5000 };
 
 export class WordBudget {
   private written = 0;
   private readonly examples = new Map<string, number>();
-  /** A message that repeats the last one costs nothing. */
+  /** A repeat of the last message is always kept, since packing stores it only once. */
   private last = { whole: '', kept: '' };
   private bare?: Diagnosis;
 
@@ -42,7 +42,7 @@ export class WordBudget {
     return seen < EXAMPLES.each;
   }
 
-  /** A vague diagnosis is grouped by its line, so that stays, without the numbers that make it the case's own. */
+  /** Drops the line of evidence. A vague diagnosis is grouped by that line, so it keeps it, without the numbers. */
   private withoutEvidence(diagnosis: Diagnosis): Diagnosis {
     const { kind, summary } = diagnosis;
     const line = isVague(diagnosis) ? diagnosis.line && withoutNumbers(diagnosis.line) : undefined;

@@ -5,7 +5,7 @@ import { listMembers } from '../../plan/units.js';
 import type { WorkItem, Result } from './workItem.js';
 import { createContinuation, withPortion, createRepeat, retryPortions } from './repeat.js';
 
-/** Behind a driver, each failed case takes a process. Up to this many are always worth it. */
+/** Behind a driver, retrying a case takes a process. Up to this many always beat a retry of the whole test. */
 const FEW_PROCESSES = 3;
 
 export function pendingTests({ history, units }: WorkItem): Test[] {

@@ -30,7 +30,7 @@ export function formWorkItems(
   );
 }
 
-/** For work that has one slice, or none. */
+/** All of `work` has the same slice, or none. */
 function itemsOf(
   work: readonly [Work, ...Work[]],
   component: LoadedComponent,
@@ -75,7 +75,7 @@ function itemsOf(
 /** Whether several lanes may run cases of the work item's one test side by side. */
 export function isDivisible({ component, units, sliced, locks, exclusive }: WorkItem): boolean {
   const [test, other] = listMembers(units);
-  // A part of a test would miss what the other parts of its dependencies have done.
+  // A portion would miss what its dependencies did on other lanes.
   if (!test || other || locks.length > 0 || exclusive) return false;
   return sliced.has(test) || component.getProgram(test).splitsByName === true;
 }
@@ -98,7 +98,7 @@ function secondsOf(units: readonly Unit[], slice: Slice | undefined, estimate: E
   return sum(units, ({ tests }) => sum(tests, estimate)) / (slice?.total ?? 1) + sum(fixtures, estimate);
 }
 
-/** A fixture's name means something only in its payload. A lock's may stand for a device or a port. */
+/** A fixture's name is local to its component. A `RESOURCE_LOCK` is global, as it may stand for a device or a port. */
 function locksOf(tests: readonly Test[], component: LoadedComponent): string[] {
   const locks = tests.flatMap((test) => [
     ...test.resourceLocks.map((lock) => `lock\0${lock}`),
@@ -110,7 +110,7 @@ function locksOf(tests: readonly Test[], component: LoadedComponent): string[] {
   return unique(locks).sort();
 }
 
-/** A lane of one GPU would either lose its pin to such a setting, or be left with no GPU. */
+/** Whether the test sets GPU visibility itself. On a pinned lane that would undo the pin, or leave it with no GPU. */
 export function choosesGpus({ loadVariables = {}, environment, environmentModifications }: Test): boolean {
   const loaded = Object.entries(loadVariables).map(([name, value = '']) => `${name}=${value}`);
   return [...loaded, ...environment, ...environmentModifications].some(undoesPin);

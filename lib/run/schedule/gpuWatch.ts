@@ -19,6 +19,7 @@ const LIMIT = { times: 10, leastSeconds: 30 };
 /** `--max-failures` opens a trial however well the lane does otherwise, so it needs this many different failures. */
 export const FEWEST_TO_RETIRE = 3;
 
+/** The checks that decide whether one suspect GPU is retired. */
 interface GpuTrial {
   /** There are too few candidates to retire the GPU. The trial can only show that the suite is not at fault. */
   isPreliminary?: boolean;
@@ -29,7 +30,7 @@ interface GpuTrial {
   /** One for each time that a candidate passed on another GPU and went wrong again on the suspect. */
   confirmations: GpuTrial['passed'];
   elsewhere: { passed: number; failed: number; skipped: number; seconds: number };
-  /** The steps under way. */
+  /** The checks under way: on the suspect (`here`), and on another GPU. */
   busy: Set<'here' | 'elsewhere'>;
 }
 
@@ -63,7 +64,7 @@ export class GpuWatch {
     return this.trials.has(lane) || this.suspects.has(lane);
   }
 
-  /** Its last result was a pass. */
+  /** The lane's last result was a pass. */
   isTrusted(lane: number): boolean {
     return this.lanes.get(lane)?.passedLast === true;
   }
@@ -182,7 +183,7 @@ export class GpuWatch {
   }
 }
 
-/** Passes that are slow to get are not asked for again: the first is tried on the suspect several times instead. */
+/** Whether more passes on other GPUs are needed. If they are slow, those so far are repeated on the suspect instead. */
 function lacksPasses({ elsewhere: { passed, failed, seconds } }: GpuTrial): boolean {
   return passed - failed < CONFIRMATIONS && seconds < QUICK_SECONDS;
 }

@@ -10,7 +10,9 @@ import type { WorkItem, Result, Symptom } from './workItem.js';
 const PATIENCE = 3;
 /** By how much the odds of a symptom must exceed those on the other lanes. */
 const UNUSUAL = 5;
+/** How many tests or cases of one symptom are kept to run as checks. */
 export const MOST_CANDIDATES = 12;
+/** About how long checks may delay a run before they count as slow. */
 export const QUICK_SECONDS = 60;
 
 /** A test, or one case of it, that failed or was skipped, and can run again as a check. */
@@ -32,7 +34,7 @@ export class Health {
   private readonly slowestPass = { test: 0, case: 0 };
   private patience = PATIENCE;
 
-  /** Something has passed on it, or nothing has gone wrong. */
+  /** Whether the lane may run checks for another: something has passed on it, or nothing has gone wrong. */
   get mayJudge(): boolean {
     return this.passes > 0 || this.symptoms.size === 0;
   }

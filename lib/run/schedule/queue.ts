@@ -1,4 +1,4 @@
-// The work items that wait for a lane, and the locks of those that have one.
+// The work items that wait for a lane, and the locks that running work items hold.
 import { addToGroup, groupBy, sum } from '../../base/collections.js';
 import type { WorkItem, Result } from './workItem.js';
 
@@ -28,7 +28,7 @@ const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
 export class Queue {
   private waiting: WorkItem[] = [];
-  /** These two spare each batch a pass over all that waits, which can be 50,000 work items. */
+  /** `byKind` and `totals` save each batch a scan of the queue, which can hold 50,000 work items. */
   private readonly byKind = new Map<WorkItem['kind'], WorkItem[]>();
   private readonly totals = { exclusive: { items: 0, seconds: 0 }, shared: { items: 0, seconds: 0 } };
   private readonly held = new Set<string>();
@@ -120,7 +120,7 @@ export class Queue {
     return batch;
   }
 
-  /** Without timings the work items' seconds are only weights, and results tell what a weight is worth. */
+  /** Without timings, estimates are only weights. This learns from results how many seconds a weight is worth. */
   notePace(expectedSeconds: number, results: readonly Result[]): void {
     if (this.timed) return;
     this.pace.expected += expectedSeconds;

@@ -1,4 +1,4 @@
-// Bounds how often a test is started again for its remaining cases, by what that costs and what it brings.
+// Limits how often a test is restarted for its remaining cases, by the time lost and the cases gained.
 import { type Test, testKey } from '../../model/tests.js';
 import { formatDuration } from '../../text/duration.js';
 import { type WorkItem, type Result, getSlice } from './workItem.js';
@@ -13,7 +13,7 @@ const AFTER_GIVING_UP = 2;
 
 interface RestartStats {
   restarts: number;
-  /** Also the processes that ended in their last case, and so needed no restart. */
+  /** Includes processes that died in their last case, and so needed no restart. */
   crashes: number;
   cases: number;
   caseSeconds: number;
@@ -50,7 +50,7 @@ export class Restarts {
     this.stats.set(key, own);
   }
 
-  /** Why this portion gets no process in its attempt; undefined if it may. */
+  /** Why the portion may not start in this attempt; undefined if it may. */
   refusal(item: WorkItem): string | undefined {
     const { portion, attempt } = item;
     const own = portion && portion.reason !== 'balance' && this.stats.get(keyFor(item, portion.test));

@@ -89,8 +89,8 @@ export class Scheduler {
   }
 
   /**
-   * Hears of each test or case as it fails. At `--max-failures` the run has to `stop`, or first to `halt` its batches,
-   * so that the GPU with the most failures can be checked.
+   * Call it as each test or case fails. At `--max-failures` the run has to `stop`, or first to `halt` its batches, so
+   * that the GPU with the most failures can be checked.
    */
   noteFailure({ lane }: Task, item: WorkItem, test: Test, caseName = ''): 'stop' | 'halt' | undefined {
     const { untilFailure, maxFailures } = this.options;

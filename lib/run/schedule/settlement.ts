@@ -1,4 +1,4 @@
-// Queues what follows from a batch or from the retirement of a GPU, and notes what the record has to be told.
+// Queues what follows from a batch or from the retirement of a GPU, and collects the decisions to record.
 import { addToGroup, groupBy } from '../../base/collections.js';
 import { isFailure } from '../../model/status.js';
 import { type Test, displayName, testKey } from '../../model/tests.js';
@@ -65,7 +65,7 @@ export class Settlement {
     this.queue.prepend(followUps);
   }
 
-  /** It belongs to a test that keeps crashing. It stays in the queue while the fault may turn out to be a GPU's. */
+  /** The work item's test keeps crashing. The item stays in the queue while the fault may turn out to be a GPU's. */
   isHopeless(item: WorkItem): boolean {
     return this.restarts.refusal(item) !== undefined;
   }
@@ -94,7 +94,9 @@ export class Settlement {
     return [...carriedOn, ...resumed, ...unwatched, ...retries.map((retry) => nextAttempt(retry, lane))];
   }
 
-  /** A program that can now be given neither a slice nor names runs once, whole, in place of all its slices. */
+  /**
+   * Repeats the disturbed tests. One that now takes neither slices nor names runs once, whole, for all its portions.
+   */
   private undisturbed(item: WorkItem, results: readonly Result[]): WorkItem[] {
     const disturbed = results.filter((result) => result.disturbed).map(({ test }) => test);
     if (disturbed.length === 0) return [];
@@ -108,7 +110,7 @@ export class Settlement {
     return this.runWhole.size < this.runWhole.add(key).size ? [{ ...again, portion: undefined }] : [];
   }
 
-  /** Takes those work items out of their attempt. Returns whether there were any. */
+  /** Moves hopeless work items to their next attempt, or gives up on them. Returns whether there were any. */
   dropHopeless(batch: number): boolean {
     const dropped = this.queue.remove((item) => this.isHopeless(item));
     this.queue.prepend(
@@ -174,7 +176,7 @@ export class Settlement {
   }
 }
 
-/** A sick GPU may be why it skipped, failed as expected or passed by failing, and nothing retries that. */
+/** The test skipped, failed as expected or passed by failing. A sick GPU may be why, yet `--retries` ignores these. */
 function lacksRetry({ component }: WorkItem, { test, status, cases, expected }: Result): boolean {
   if (status === 'passed' && component.getProgram(test).failsOnPurpose) return true;
   return status === 'skipped' || (cases?.skipped ?? 0) > 0 || expected === true;

@@ -57,7 +57,7 @@ export interface RetryState {
 export interface WorkPortion extends Pick<Portion, 'reason' | 'count'> {
   test: Test;
   selection: CaseSelection;
-  /** What an earlier record calls the file of these names. */
+  /** The name of the file that holds these names in an earlier record. A rerun keeps it, as it is the portion's key. */
   fileName?: string;
 }
 
@@ -94,7 +94,7 @@ export interface Result {
 export interface CaseOutcomes {
   /** Without the known failures. */
   failed: readonly CaseId[];
-  /** Its failed cases are all that is wrong with it, and each can run alone. */
+  /** The failed cases account for the whole failure, and each can be retried alone. */
   blamed: boolean;
   passed: number;
   skipped: number;
@@ -115,7 +115,7 @@ export interface Symptom {
   summary: string;
   status: Status;
   count: number;
-  /** The last few, if they are cases that can run alone. */
+  /** An even sample of the cases that showed it, if they can run alone. */
   cases: CaseId[];
 }
 
@@ -124,9 +124,9 @@ export interface TaskResult {
   results: readonly Result[];
   /** ctest was killed, and so deserves a second chance. */
   killed: boolean;
-  /** We ended it, to check a GPU. What it had not finished has to run again. */
+  /** We killed ctest, to check a GPU. The tests that it had not finished have to run again. */
   halted?: boolean;
-  /** How ctest ended, to follow its name, and what it complained of. */
+  /** How ctest ended, as a phrase to follow "ctest", and its error messages. */
   ending: string;
   complaints: string;
 }
@@ -138,7 +138,7 @@ export interface ExecutionRef {
   test: Test;
 }
 
-/** What the record has to be told, or that `--max-failures` ends the run. */
+/** A decision to record, or the `stop` by which `--max-failures` ends the run. */
 export type SchedulerDecision =
   | { kind: 'stop' }
   | { kind: 'abandoned'; batch: number; tests: readonly Test[]; message: string }
