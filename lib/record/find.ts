@@ -17,11 +17,11 @@ interface FoundRecords {
 }
 
 /** Reads every record below the folders. Of several copies of one record, the longest counts. */
-export function findRecords(places: readonly string[]): FoundRecords {
+export function findRecords(paths: readonly string[]): FoundRecords {
   const plans: PlanCache = new Map();
   const copies: RunRecord[] = [];
   const rejected: ExpectedError[] = [];
-  for (const file of findRecordFiles(places)) {
+  for (const file of findRecordFiles(paths)) {
     try {
       copies.push(readRecord(file, plans));
     } catch (error) {
@@ -35,16 +35,16 @@ export function findRecords(places: readonly string[]): FoundRecords {
   return { records: records.sort((a, b) => a.header.at - b.header.at), rejected };
 }
 
-export function findRecordFiles(places: readonly string[]): string[] {
-  return unique(places.flatMap(recordFilesBelow));
+export function findRecordFiles(paths: readonly string[]): string[] {
+  return unique(paths.flatMap(recordFilesBelow));
 }
 
-function recordFilesBelow(place: string): string[] {
-  if (isFile(place)) return [resolve(place)];
-  if (!isDirectory(place))
-    throw new UsageError(`${resolve(place)} does not exist. Name a folder that holds results.`);
+function recordFilesBelow(path: string): string[] {
+  if (isFile(path)) return [resolve(path)];
+  if (!isDirectory(path))
+    throw new UsageError(`${resolve(path)} does not exist. Name a folder that holds results.`);
   // Symlinks may loop, so they are followed here and not by the glob, each real folder once.
-  const roots = new Map([[realpathSync(place), resolve(place)]]);
+  const roots = new Map([[realpathSync(path), resolve(path)]]);
   const follow = (link: string): void => {
     const real = realpathSync(link);
     // A link to a folder above would bring in everything beside the results.
@@ -63,7 +63,7 @@ function recordFilesBelow(place: string): string[] {
     for (const root of roots.values())
       files.push(...glob(root, `**/${RECORD_FILE}`, options).map((file) => join(root, file)));
   } catch (error) {
-    throw new UsageError(`cannot search ${resolve(place)} for records: ${describeError(error)}`);
+    throw new UsageError(`cannot search ${resolve(path)} for records: ${describeError(error)}`);
   }
   return files.sort();
 }

@@ -26,7 +26,7 @@ const portionsFormed = executionSchema.partial({ batch: true }).extend({
 
 export class Migration {
   /** The portions that a running process handed to other lanes. It was killed when it reached them. */
-  private readonly givenAway = new Map<Execution, Portion[]>();
+  private readonly handedOver = new Map<Execution, Portion[]>();
 
   constructor(private readonly record: RunRecord) {}
 
@@ -67,7 +67,7 @@ export class Migration {
     if (suspicion !== undefined || hidesFailures)
       overrule(execution, suspicion, hidesFailures && !suspicion?.includes('sanitizer'));
 
-    const portions = this.givenAway.get(execution);
+    const portions = this.handedOver.get(execution);
     if (!portions) return;
     if (execution.end === 'clean') execution.end = 'cut';
     execution.unreached ??= {};
@@ -82,8 +82,8 @@ export class Migration {
       return;
     }
     const execution = record.find({ ...event, batch });
-    const portions = [...(this.givenAway.get(execution) ?? []), ...formed.map(migratePortion)];
-    if (execution.finishedAt === undefined) this.givenAway.set(execution, portions);
+    const portions = [...(this.handedOver.get(execution) ?? []), ...formed.map(migratePortion)];
+    if (execution.finishedAt === undefined) this.handedOver.set(execution, portions);
     else record.apply({ ...fact, after: { runId: record.header.runId, batch }, portions });
   }
 }

@@ -8,7 +8,7 @@ import { type TestId, testKey } from '../model/tests.js';
 import type { EventOf, RecordEvent } from './events.js';
 
 /** Bounds the cache of `internTexts` when every message is different. */
-const MOST_SHARED_MESSAGES = 10_000;
+const MOST_INTERNED_MESSAGES = 10_000;
 
 type Fields<T extends RecordEvent['type']> = Omit<EventOf<T>, 'type' | 'at'>;
 
@@ -101,11 +101,11 @@ export class RunRecord {
       }
       case 'cases-finished': {
         const execution = this.find(event);
-        for (const result of event.cases) (execution.caseResults ??= []).push(this.shareTexts(result));
+        for (const result of event.cases) (execution.caseResults ??= []).push(this.internTexts(result));
         return execution;
       }
       case 'cases-owed':
-        this.owed.push({ ...event, portions: event.portions.map((portion) => this.locate(portion)) });
+        this.owed.push({ ...event, portions: event.portions.map((portion) => this.resolvePortion(portion)) });
         break;
       case 'cases-placed':
         this.placements.push(event);
@@ -167,7 +167,7 @@ export class RunRecord {
       attempt,
       lane,
       gpus,
-      portion: event.portion && this.locate(event.portion),
+      portion: event.portion && this.resolvePortion(event.portion),
       round: event.round,
       check: event.check,
       digest: event.digest,
@@ -186,19 +186,19 @@ export class RunRecord {
   }
 
   /** Keeps one copy of equal messages and diagnoses, since one fault can fail 500,000 cases in the same way. */
-  private shareTexts(result: CaseResult): CaseResult {
+  private internTexts(result: CaseResult): CaseResult {
     const { message, diagnosis } = result;
     if (message === undefined) return result;
-    const like = this.byMessage.get(message);
-    if (like) {
-      result.message = like.message;
-      if (isSameDiagnosis(diagnosis, like.diagnosis)) result.diagnosis = like.diagnosis;
+    const known = this.byMessage.get(message);
+    if (known) {
+      result.message = known.message;
+      if (isSameDiagnosis(diagnosis, known.diagnosis)) result.diagnosis = known.diagnosis;
       else this.byMessage.set(message, result);
-    } else if (this.byMessage.size < MOST_SHARED_MESSAGES) this.byMessage.set(message, result);
+    } else if (this.byMessage.size < MOST_INTERNED_MESSAGES) this.byMessage.set(message, result);
     return result;
   }
 
-  private locate(portion: Portion): Portion {
+  private resolvePortion(portion: Portion): Portion {
     return portion.namesFile === undefined
       ? portion
       : { ...portion, namesFile: join(this.folder, portion.namesFile) };

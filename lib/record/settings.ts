@@ -7,7 +7,7 @@ import { parseDuration } from '../text/duration.js';
 import type { Header } from './events.js';
 
 export function recordedSettings(header: Header): RunSettings {
-  return header.settings ?? migrate(header);
+  return header.settings ?? parseVersion1Flags(header);
 }
 
 /**
@@ -44,18 +44,18 @@ export function variablesThatDiffer(ours: Header, theirs: Header, component: str
 }
 
 /** Version 1 kept only some settings, as the words of a command line. */
-function migrate({ flags = [], strict, allowSkipped }: Header): RunSettings {
-  const valuesOf = (flag: string): string[] =>
+function parseVersion1Flags({ flags = [], strict, allowSkipped }: Header): RunSettings {
+  const flagValues = (flag: string): string[] =>
     flags.flatMap((word, at) => {
       if (flags[at - 1] === flag) return word;
       return word.startsWith(`${flag}=`) ? word.slice(flag.length + 1) : [];
     });
   return onlyGiven({
-    profileFolders: valuesOf('--profiles'),
-    buildConfig: valuesOf('--build-config')[0],
-    pythons: valuesOf('--python'),
+    profileFolders: flagValues('--profiles'),
+    buildConfig: flagValues('--build-config')[0],
+    pythons: flagValues('--python'),
     preflight: flags.includes('--no-preflight') ? false : undefined,
-    timeoutSeconds: parseDuration(valuesOf('--timeout')[0] ?? ''),
+    timeoutSeconds: parseDuration(flagValues('--timeout')[0] ?? ''),
     strict: strict || undefined,
     allowSkipped: allowSkipped || undefined,
   });

@@ -53,14 +53,14 @@ export class Divider {
       const units = [];
       for (const unit of item.units) {
         const [test, companion] = unit.tests;
-        const portions = await this.leftOf(item, unit);
+        const portions = await this.findPortionsLeft(item, unit);
         const share = item.shares?.get(test);
         if (portions) {
           // If only provisional passes are left, the sweep confirms them at the end of the run.
           const first = portions.filter(({ reason }) => reason !== 'confirm');
           if (first.length > 0) divided.push(...(await this.itemsFor(item, test, portions, totalSeconds)));
         } else if (!companion && share?.kind === 'names' && share.names.length === 0)
-          this.announce(item, test, []);
+          this.recordOwed(item, test, []);
         else units.push(unit);
       }
       const whole = units.length < item.units.length ? { ...item, units } : item;
@@ -77,7 +77,7 @@ export class Divider {
     totalSeconds = item.seconds,
   ): Promise<WorkItem[]> {
     if (!portions) return [{ ...createRepeat(item, [test]), kind: undefined }];
-    if (this.findHistory(item, test)) this.announce(item, test, portions, { partial: true });
+    if (this.findHistory(item, test)) this.recordOwed(item, test, portions, { partial: true });
     const [first, ...others] = portions.map((portion) =>
       withPortion(item, portion, portion.reason === 'retry' ? 0 : item.seconds),
     );
@@ -87,7 +87,7 @@ export class Divider {
   }
 
   /** The portions that a rerun has left to run. Undefined if the unit has to run whole, which drops its history. */
-  private async leftOf(
+  private async findPortionsLeft(
     item: WorkItem,
     { tests: [test, ...companions], fixtures }: Unit,
   ): Promise<WorkPortion[] | undefined> {
@@ -98,8 +98,7 @@ export class Divider {
       fixtures.some((fixture) => this.leftovers.has(testKey(fixture))) ||
       expectedOutputs(test, item.component).length > 0;
     const ledger = history && !isNeededWhole && new Ledger(history);
-    for (const { name } of ledger ? ledger.cases.verdicts : [])
-      this.services.caseLogs.noteFailure(test, name);
+    for (const { name } of ledger ? ledger.cases.judged : []) this.services.caseLogs.noteFailure(test, name);
     const portions = ledger ? (await outstandingIn(ledger, item, test, this.services)).portions : undefined;
     if (portions?.length) return portions;
     for (const member of [test, ...companions])
@@ -109,15 +108,16 @@ export class Divider {
 
   /** One work item for each part of the cases, where several lanes may share them. */
   private async spread(item: WorkItem, test: Test, totalSeconds: number): Promise<WorkItem[]> {
-    const parts = this.lanes > 1 && isDivisible(item) ? await this.partsOf(item, test, totalSeconds) : [];
-    if (parts.length < 2) return [item];
-    const portions = parts.map((selection): WorkPortion => ({
+    const selections =
+      this.lanes > 1 && isDivisible(item) ? await this.divideCases(item, test, totalSeconds) : [];
+    if (selections.length < 2) return [item];
+    const portions = selections.map((selection): WorkPortion => ({
       test,
       reason: item.portion?.reason ?? 'balance',
       selection,
       count: selection.kind === 'names' ? selection.names.length : undefined,
     }));
-    this.announce(item, test, portions, {
+    this.recordOwed(item, test, portions, {
       of: item.portion && this.services.caseLogs.savePortion(item.portion),
     });
     return portions.map((portion, position) => ({
@@ -128,7 +128,7 @@ export class Divider {
     }));
   }
 
-  private announce(
+  private recordOwed(
     item: WorkItem,
     test: Test,
     portions: readonly WorkPortion[],
@@ -147,7 +147,7 @@ export class Divider {
   /**
    * Divides the cases of the work item's only test among several processes. Empty if that is not worth it or possible.
    */
-  private async partsOf(item: WorkItem, test: Test, totalSeconds: number): Promise<CaseSelection[]> {
+  private async divideCases(item: WorkItem, test: Test, totalSeconds: number): Promise<CaseSelection[]> {
     const { lanes, estimate } = this;
     const program = item.component.getProgram(test);
     const share = getCaseSelection(item, test);
@@ -163,15 +163,15 @@ export class Divider {
     const byPosition = (ways: number): CaseSelection[] =>
       // A reproduction command gives a slice as `--shard K/N`, so N must be within that limit.
       slice.total * ways <= limits.shards
-        ? splitSlice(slice, ways).map((part) => ({ kind: 'slice', slice: part }))
+        ? splitSlice(slice, ways).map((piece) => ({ kind: 'slice', slice: piece }))
         : [];
     if (processes < 2) return [];
     if (by === 'position') return byPosition(processes);
     try {
       const names =
         share?.kind === 'names' ? share.names : inSlice(await item.component.getAllCases(test), slice);
-      const parts = await dealCases({ component: item.component, test }, names, cases, processes);
-      return parts.filter((part) => part.length > 0).map((part) => ({ kind: 'names', names: part }));
+      const selections = await dealCases({ component: item.component, test }, names, cases, processes);
+      return selections.filter((piece) => piece.length > 0).map((piece) => ({ kind: 'names', names: piece }));
     } catch (error) {
       if (!(error instanceof SetupError)) throw error;
       // Running the test will show what is wrong with it.

@@ -58,7 +58,7 @@ export class Executor {
       untilFailure,
       timed: estimate !== undefined,
       maxFailures,
-      getParallelism: ({ component }) => this.parallelOf(component),
+      getParallelism: ({ component }) => this.getParallelism(component),
       getMaxUnits: (item) => Math.min(mostUnits, isWatched(item) ? mostWatched : MOST_UNITS),
       lacksGpus: (item, retired) => lanes.explainLack(item, retired),
     });
@@ -75,7 +75,7 @@ export class Executor {
       for (const component of unique(
         this.items.filter((item) => item.exclusive === exclusive).map((item) => item.component),
       ))
-        await Promise.all(lanes.map((lane) => this.resourceSpecOf(component, lane)));
+        await Promise.all(lanes.map((lane) => this.getResourceSpec(component, lane)));
     }
     for (;;) {
       try {
@@ -101,13 +101,13 @@ export class Executor {
   private start(task: Task): void {
     const { scheduler, services } = this;
     const { component } = task.items[0];
-    const parallel = this.parallelOf(component);
+    const parallel = this.getParallelism(component);
     const running = new RunningTask(
       task,
       {
         lane: this.options.lanes.get(task.lane, scheduler.retiredLanes),
         parallel,
-        resourceSpec: () => this.resourceSpecOf(component, task.lane),
+        resourceSpec: () => this.getResourceSpec(component, task.lane),
         estimateCost: parallel > 1 ? this.options.estimate : undefined,
         onFailure: (item, test, caseName) => {
           const action = scheduler.noteFailure(task, item, test, caseName);
@@ -153,7 +153,7 @@ export class Executor {
     }
   }
 
-  private resourceSpecOf(component: LoadedComponent, number: number): Promise<string | undefined> {
+  private getResourceSpec(component: LoadedComponent, number: number): Promise<string | undefined> {
     // ctest runs nothing when it is given a spec and a test that generates one.
     if (component.tests.some((test) => test.generatesResourceSpec)) return Promise.resolve(undefined);
     const { lanes, generatorSeconds } = this.options;
@@ -171,7 +171,7 @@ export class Executor {
     return spec;
   }
 
-  private parallelOf({ rules }: LoadedComponent): number {
+  private getParallelism({ rules }: LoadedComponent): number {
     return rules.serial ? 1 : (this.services.settings.parallel ?? rules.parallel ?? 1);
   }
 }

@@ -49,12 +49,12 @@ export function buildHeader(shardSetup: ShardSetup): Omit<EventOf<'run-started'>
     ...(prefix !== undefined && readManifest(prefix)),
     variables: inheritedVariables(setup),
     inherited: familyVariables(setup),
-    knownFailures: knownFailuresOf(shardSetup),
+    knownFailures: selectKnownFailures(shardSetup),
   };
 }
 
 /** A rerun without `--known-failures` inherits the first run's entries. */
-function knownFailuresOf({ setup, leftovers, knownFailures }: ShardSetup): KnownFailure[] | undefined {
+function selectKnownFailures({ setup, leftovers, knownFailures }: ShardSetup): KnownFailure[] | undefined {
   const { arch, allocation, components, request } = setup;
   const inherited = leftovers?.headers.flatMap((header) => header.knownFailures ?? []) ?? [];
   const gpuArchs = allocation.gpus.flatMap((gpu) =>
@@ -104,7 +104,7 @@ export function describePlan(
       untiered: component.untiered.filter((test) => component.criteria.inAnyTier?.(test) !== true).length,
       beyondTier: component.beyondTier || undefined,
       emptyTier: component.emptyTier,
-      excludedFixtures: excludedFixturesOf(component, leftovers),
+      excludedFixtures: findExcludedFixtures(component, leftovers),
     })),
   };
 }
@@ -114,7 +114,7 @@ function digestUnselected({ leftOut }: Suite['components'][number]): string {
   return names.length === 0 ? '' : String(new NameSet(names).digest().digest);
 }
 
-function excludedFixturesOf(
+function findExcludedFixtures(
   { tests, selected, relations }: Suite['components'][number],
   leftovers: Leftovers | undefined,
 ): string[] | undefined {

@@ -37,10 +37,10 @@ interface Outstanding {
 
 /** Whether a process or case has a failure that is neither mended nor a known failure. */
 export function isRed({ failures, cases }: Ledger): boolean {
-  return failures.some(stands) || cases.verdicts.some(({ outcome }) => isFailure(outcome));
+  return failures.some(isStandingFailure) || cases.judged.some(({ outcome }) => isFailure(outcome));
 }
 
-function stands(failure: ProcessFailure): boolean {
+function isStandingFailure(failure: ProcessFailure): boolean {
   return isFailure(failure.outcome) && !excuseFor(failure);
 }
 
@@ -58,9 +58,9 @@ export async function outstandingIn(
   const fresh: WorkPortion[] = [];
   let repeatsEarlyEnd = false;
 
-  for (const { portion } of ledger.failures.filter(stands)) repeat(portion);
+  for (const { portion } of ledger.failures.filter(isStandingFailure)) repeat(portion);
   for (const { portion, execution, why } of ledger.gaps) {
-    const selection = portion ? selectionIn(portion) : share;
+    const selection = portion ? readSelection(portion) : share;
     const canResume = why === undefined && execution?.end !== 'failed' && (selection ?? !portion);
     const rest =
       execution &&
@@ -72,7 +72,7 @@ export async function outstandingIn(
     repeatsEarlyEnd ||= !rest && why === undefined;
   }
 
-  const failed = ledger.cases.verdicts.filter(
+  const failed = ledger.cases.judged.filter(
     ({ outcome, execution }) => needsRerun(outcome) && !again.has(portionKey(execution.portion)),
   );
   let last = retryPortions(test, failed);
@@ -82,10 +82,10 @@ export async function outstandingIn(
   }
   if (fresh.length + again.size + last.length === 0) {
     const provisional = findProvisional(ledger.cases);
-    const known = ledger.cases.verdicts.filter(({ knownFailure }) => knownFailure);
+    const known = ledger.cases.judged.filter(({ knownFailure }) => knownFailure);
     const confirming =
-      confirmations(provisional, test, program, share) ??
-      (known.length > 0 ? slicesAround(ledger.cases.verdicts, provisional, share) : undefined)?.map(
+      planConfirmations(provisional, test, program, share) ??
+      (known.length > 0 ? slicesAround(ledger.cases.judged, provisional, share) : undefined)?.map(
         (slice): WorkPortion => ({
           test,
           reason: 'confirm',
@@ -101,7 +101,7 @@ export async function outstandingIn(
   }
 
   for (const portion of again.values()) {
-    const selection = portion && selectionIn(portion);
+    const selection = portion && readSelection(portion);
     if (!selection) return { repeatsEarlyEnd };
     const { reason, count, namesFile } = portion;
     fresh.push({ test, reason, selection, count, fileName: namesFile && basename(namesFile) });
@@ -114,7 +114,7 @@ export async function outstandingIn(
 }
 
 /** Undefined if the portion's file of names is lost. */
-function selectionIn({ slice, namesFile, count }: Portion): CaseSelection | undefined {
+function readSelection({ slice, namesFile, count }: Portion): CaseSelection | undefined {
   if (namesFile === undefined) return slice && { kind: 'slice', slice };
   const names = readNames(namesFile, count);
   return names && { kind: 'names', names };
@@ -125,7 +125,7 @@ function canRun(program: Program, { selection }: WorkPortion): boolean {
 }
 
 /** The portions that run the provisional cases again. Undefined if the program cannot select those cases. */
-function confirmations(
+function planConfirmations(
   provisional: readonly Provisional[],
   test: Test,
   program: Program,
@@ -169,7 +169,7 @@ function slicesAround(
 
 /** The cases that were skipped for a fault, or ran only on a retired GPU, where they can run by themselves. */
 export function casesWithoutResult({ cases }: Ledger, item: WorkItem, test: Test): WorkPortion[] {
-  const missing = cases.verdicts.filter(({ outcome }) => outcome === 'missing');
+  const missing = cases.judged.filter(({ outcome }) => outcome === 'missing');
   const portions = missing.length > 0 ? retryPortions(test, missing) : [];
   const program = item.component.getProgram(test);
   return portions.length <= MOST_PROCESSES && portions.every((one) => canRun(program, one)) ? portions : [];

@@ -47,16 +47,17 @@ export async function findRest(
   const { test, brokenSuite } = subject;
   const { portion, slice, record, batch } = execution;
   const reason = portion?.reason === 'retry' || portion?.reason === 'confirm' ? portion.reason : 'resume';
-  const portionsOf = (names: string[]): WorkPortion[] =>
+  const toPortions = (names: string[]): WorkPortion[] =>
     names.length > 0 ? [{ test, reason, selection: { kind: 'names', names }, count: names.length }] : [];
-  const isBarred = (name: string): boolean => brokenSuite !== undefined && name.startsWith(`${brokenSuite}.`);
-  const rest = portionsOf(left.filter((name) => !isBarred(name)));
+  const isInBrokenSuite = (name: string): boolean =>
+    brokenSuite !== undefined && name.startsWith(`${brokenSuite}.`);
+  const rest = toPortions(left.filter((name) => !isInBrokenSuite(name)));
   recorder.emit({
     type: 'cases-owed',
     ...toTestId(test),
     slice,
     after: { runId: record.header.runId, batch },
-    portions: [...rest, ...portionsOf(left.filter(isBarred))].map((own) => caseLogs.savePortion(own)),
+    portions: [...rest, ...toPortions(left.filter(isInBrokenSuite))].map((own) => caseLogs.savePortion(own)),
   });
   return rest;
 }

@@ -39,7 +39,7 @@ export async function assignShares(items: readonly WorkItem[], context: ShareCon
     for (const test of item.units.flatMap(({ tests }) => tests)) {
       const share =
         slice && sliced.has(test)
-          ? await shareOf(component, test, slice, earlier.get(testKey(test, slice)), context)
+          ? await resolveShare(component, test, slice, earlier.get(testKey(test, slice)), context)
           : component.narrowed.get(test);
       if (share) shares.set(test, share);
     }
@@ -49,7 +49,7 @@ export async function assignShares(items: readonly WorkItem[], context: ShareCon
 }
 
 /** The shard's cases of a test: undefined means all, and names may be empty. It may start the program to list them. */
-async function shareOf(
+async function resolveShare(
   component: LoadedComponent,
   test: Test,
   slice: Slice,

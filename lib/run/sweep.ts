@@ -81,7 +81,7 @@ export class Sweep {
   private async itemsFor(ledger: Ledger, item: WorkItem, test: Test, isRed: boolean): Promise<WorkItem[]> {
     const { caseLogs, settings } = this.services;
     const { gaps, cases } = ledger;
-    const staysRed = isRed || (settings.strict && cases.verdicts.some(({ outcome }) => outcome === 'flaky'));
+    const staysRed = isRed || (settings.strict && cases.judged.some(({ outcome }) => outcome === 'flaky'));
     const { portions, repeatsEarlyEnd } = staysRed
       ? { portions: casesWithoutResult(ledger, item, test), repeatsEarlyEnd: false }
       : await outstandingIn(ledger, item, test, this.services);
@@ -94,7 +94,7 @@ export class Sweep {
     // Cases whose result did not count on one GPU go to another.
     const suspects = [
       ...gaps.filter(({ why }) => why),
-      ...cases.verdicts.filter(({ outcome }) => outcome === 'missing'),
+      ...cases.judged.filter(({ outcome }) => outcome === 'missing'),
     ];
     const avoid = suspects.flatMap(({ execution }) => execution?.lane ?? []);
     // A red test keeps its attempt number, since a pass in a later attempt could mend its failure.

@@ -44,7 +44,7 @@ export class RunningTask {
   private readonly executions = new Map<ListedTest, LiveExecution>();
   private readonly results = new Map<LiveExecution, Result>();
   private readonly halting = new AbortController();
-  private readonly timeoutOf: (test: Test) => Timeout;
+  private readonly getTimeout: (test: Test) => Timeout;
 
   constructor(
     private readonly task: Task,
@@ -54,15 +54,15 @@ export class RunningTask {
     const { component, check } = task.items[0];
     const usual = timeoutsFor(component, services.settings.timeoutSeconds);
     const seconds = check?.timeoutSeconds ?? Infinity;
-    this.timeoutOf = (test) =>
+    this.getTimeout = (test) =>
       test === check?.test && seconds < usual(test).seconds
         ? { seconds, source: CHECK_LIMIT, strict: true }
         : usual(test);
 
-    const itemOf = new Map(
+    const itemByTest = new Map(
       task.items.flatMap((item) => listMembers(item.units).map((test) => [test, item] as const)),
     );
-    for (const [test, item] of itemOf) {
+    for (const [test, item] of itemByTest) {
       const onFailure = (caseName?: string): void => options.onFailure(item, test, caseName);
       this.executions.set(test, new LiveExecution(test, item, task.number, services, onFailure));
     }
@@ -129,9 +129,12 @@ export class RunningTask {
     for (const execution of this.executions.values()) {
       const { test } = execution;
       const { command, workingDirectory, variables } = await execution.prepare(env, lane.cores);
-      const { seconds: timeoutSeconds, strict: strictTimeout } = this.timeoutOf(test);
+      const { seconds: timeoutSeconds, strict: strictTimeout } = this.getTimeout(test);
       const alone = parallel > 1 && runsAlone(test, component);
-      const [cost, stackCapture] = [estimateCost?.(test), execution.clock.stackCapture(this.timeoutOf(test))];
+      const [cost, stackCapture] = [
+        estimateCost?.(test),
+        execution.clock.stackCapture(this.getTimeout(test)),
+      ];
       // A fixture or dependency may write the same output file, so its state is noted again just before the test.
       const gated = this.executions.size > 1 && expectedOutputs(test, component).length > 0;
       tests.push({
@@ -162,7 +165,7 @@ export class RunningTask {
 
   private listen(event: BatchEvent): Promise<void> | undefined {
     if (event.kind === 'launch') {
-      this.announce(event);
+      this.recordBatchStart(event);
       return undefined;
     }
     const execution = this.executions.get(event.test);
@@ -175,7 +178,7 @@ export class RunningTask {
         execution.noteOutputs();
         return undefined;
       case 'start':
-        execution.start(this.options.lane, event.processes, this.timeoutOf(execution.test).seconds);
+        execution.start(this.options.lane, event.processes, this.getTimeout(execution.test).seconds);
         this.running.add(execution);
         return undefined;
       case 'result':
@@ -188,7 +191,7 @@ export class RunningTask {
     }
   }
 
-  private announce({ command, cwd }: Extract<BatchEvent, { kind: 'launch' }>): void {
+  private recordBatchStart({ command, cwd }: Extract<BatchEvent, { kind: 'launch' }>): void {
     const { number: batch, lane, items } = this.task;
     const { name: component, payload } = items[0].component;
     this.services.recorder.emit({ type: 'batch-started', batch, component, lane, command });
@@ -204,7 +207,7 @@ export class RunningTask {
   ): Promise<void> {
     const { status, seconds, detail } = event;
     if (status === 'crashed' && !execution.wasEnded) await this.awaitSignal(detail);
-    const cause = determineCause(execution.test, event, this.timeoutOf(execution.test));
+    const cause = determineCause(execution.test, event, this.getTimeout(execution.test));
     // A GPU check's time-out is our own estimate, so exceeding it does not fail the test.
     const isCutOff = cause?.kind === 'timeout' && cause.source === CHECK_LIMIT;
     await this.finish(execution, { status: isCutOff ? 'interrupted' : status, seconds, cause });

@@ -34,7 +34,7 @@ export function judgeAttempts<A extends Attempt>(attempts: readonly A[]): Attemp
   const last = current.findLast(({ status }) => status !== 'interrupted') ?? current.at(-1);
   if (!last) return undefined;
 
-  const tested = thatTestedSomething(attempts);
+  const tested = keepConclusive(attempts);
   const failures = tested.filter(({ status }) => isFailure(status));
   const deciding =
     tested.findLast(({ superseded }) => !superseded) ?? failureBehindSkip(tested, last) ?? last;
@@ -44,22 +44,22 @@ export function judgeAttempts<A extends Attempt>(attempts: readonly A[]): Attemp
     return {
       outcome: deciding.status,
       deciding,
-      history: wasRepeated ? tally(failures.length, tested.length) : undefined,
+      history: wasRepeated ? describeAttempts(failures.length, tested.length) : undefined,
     };
   }
   if (failures.length === 0 || !tested.includes(deciding)) return { outcome: 'passed', deciding };
-  return { outcome: 'flaky', deciding, history: tally(failures.length, tested.length) };
+  return { outcome: 'flaky', deciding, history: describeAttempts(failures.length, tested.length) };
 }
 
-export function findWorst<T>(items: Iterable<T>, outcomeOf: (item: T) => Outcome): T | undefined {
-  return greatest(items, (item) => -OUTCOMES.indexOf(outcomeOf(item)));
+export function findWorst<T>(items: Iterable<T>, getOutcome: (item: T) => Outcome): T | undefined {
+  return greatest(items, (item) => -OUTCOMES.indexOf(getOutcome(item)));
 }
 
 export function worstFirst(a: { outcome: Outcome }, b: { outcome: Outcome }): number {
   return OUTCOMES.indexOf(a.outcome) - OUTCOMES.indexOf(b.outcome);
 }
 
-function thatTestedSomething<A extends Attempt>(attempts: readonly A[]): A[] {
+function keepConclusive<A extends Attempt>(attempts: readonly A[]): A[] {
   // A slice that failed before its first case may hold no case at all. Then an empty pass is all that it can give.
   const mayHoldNoCase = attempts.every(({ cases }) => !cases?.ran);
   return attempts.filter(
@@ -74,7 +74,7 @@ function failureBehindSkip<A extends Attempt>(tested: readonly A[], last: A): A 
   return before && isFailure(before.status) ? before : undefined;
 }
 
-function tally(failures: number, attempts: number): string {
+function describeAttempts(failures: number, attempts: number): string {
   if (failures < attempts) return `failed on ${failures} of ${attempts} attempts`;
   return `failed on ${attempts === 2 ? 'both' : `all ${attempts}`} attempts`;
 }

@@ -39,14 +39,14 @@ function checkPlaced(test: TestResult, shards: readonly ShardResult[]): string[]
   );
   const alike = [...groupBy(listings, ({ listed }) => listed.digest).values()];
   if (alike.length > 1) {
-    const told = alike.map(
+    const phrases = alike.map(
       (same) =>
         `${same.length > 1 ? 'shards' : 'shard'} ${listSome(same.map(({ shard }) => String(shard)))} ` +
         `listed ${count(same[0].listed.count, 'case')}`,
     );
     const sameCount = new Set(listings.map(({ listed }) => listed.count)).size === 1;
     return [
-      `the shards saw different cases of ${name}: ${listSome(told)}${sameCount ? ', with other names' : ''}. ${LIKELY_CAUSE}`,
+      `the shards saw different cases of ${name}: ${listSome(phrases)}${sameCount ? ', with other names' : ''}. ${LIKELY_CAUSE}`,
     ];
   }
 
@@ -85,8 +85,10 @@ function checkSlices(test: TestResult): string | undefined {
   const least = longest && longest.size > 0 ? longest.index + (longest.size - 1) * longest.total + 1 : 0;
   const short = slices.find(({ index, total, size }) => index + size * total < least);
   if (longest && short) {
-    const told = [short, longest].map(({ index, total, size }) => `slice ${index + 1}/${total} held ${size}`);
-    return `${differ}: ${told.join(' and ')}, which are not slices of one list. ${LIKELY_CAUSE}`;
+    const phrases = [short, longest].map(
+      ({ index, total, size }) => `slice ${index + 1}/${total} held ${size}`,
+    );
+    return `${differ}: ${phrases.join(' and ')}, which are not slices of one list. ${LIKELY_CAUSE}`;
   }
 
   // A resume may repeat its slice's cases, so the two share a set. `counted` has a resume right after its slice.

@@ -26,20 +26,20 @@ interface CaseSources {
   isComplete: boolean;
 }
 
-export interface CaseVerdicts extends CaseSources {
+export interface CaseLedger extends CaseSources {
   /** Worst first. */
-  verdicts: readonly CaseVerdict[];
+  judged: readonly CaseVerdict[];
   totals?: CaseTotals;
   /** How many cases in the totals ran only in uncounted executions. The gaps may hold those cases too. */
   ranElsewhere: number;
-  entries: ReadonlyMap<string, CaseRun>;
+  entries: ReadonlyMap<string, CaseEntry>;
 }
 
 /** One result of a case. A linked list, not an array: most cases have one result, and there can be 500,000 cases. */
-interface CaseRun {
+interface CaseEntry {
   result: CaseResult;
   source: OrderedExecution;
-  before?: CaseRun;
+  before?: CaseEntry;
 }
 
 /** One array for all parts that have only plain passes and skips. There can be hundreds of thousands of parts. */
@@ -50,9 +50,9 @@ export function namesItsFailures({ status, caseResults, whyUnobserved }: Executi
   return caseResults !== undefined && whyUnobserved === undefined && status !== 'passed';
 }
 
-export function judgeCases(sources: CaseSources): CaseVerdicts {
+export function judgeCases(sources: CaseSources): CaseLedger {
   const { ordered, counts } = sources;
-  const entries = new Map<string, CaseRun>();
+  const entries = new Map<string, CaseEntry>();
   const failuresEntered = new Set<Execution>();
   const enter = (result: CaseResult, source: OrderedExecution): void =>
     void entries.set(result.name, { result, source, before: entries.get(result.name) });
@@ -73,21 +73,21 @@ export function judgeCases(sources: CaseSources): CaseVerdicts {
   for (const source of entries.size > 0 && ordered.length > 1 ? ordered.filter(counts) : []) {
     for (const result of readCaseResults(source.execution)) {
       const entry = entries.get(result.name);
-      if (entry && !isFailure(result.status) && !listRuns(entry).some((run) => run.source === source))
+      if (entry && !isFailure(result.status) && !listChain(entry).some((link) => link.source === source))
         enter(result, source);
     }
   }
 
-  const verdicts: CaseVerdict[] = [];
+  const judged: CaseVerdict[] = [];
   const totals = countOthers(sources, entries, failuresEntered);
   const counted = new Set(sources.counted);
   let ranElsewhere = 0;
   for (const entry of entries.values()) {
-    const runs = listRuns(entry);
-    const verdict = judgeCase(runs, sources);
-    if (verdict && !runs.some(({ source }) => counted.has(source))) ranElsewhere++;
-    if (typeof verdict === 'object') verdicts.push(verdict);
-    const outcome = typeof verdict === 'object' ? verdict.outcome : verdict;
+    const chain = listChain(entry);
+    const judgedCase = judgeCase(chain, sources);
+    if (judgedCase && !chain.some(({ source }) => counted.has(source))) ranElsewhere++;
+    if (typeof judgedCase === 'object') judged.push(judgedCase);
+    const outcome = typeof judgedCase === 'object' ? judgedCase.outcome : judgedCase;
     if (totals && outcome) totals[totalFor(outcome)]++;
   }
   if (totals) totals.ran = totals.passed + totals.skipped + totals.failed;
@@ -96,7 +96,7 @@ export function judgeCases(sources: CaseSources): CaseVerdicts {
     entries,
     totals,
     ranElsewhere,
-    verdicts: verdicts.length > 0 ? excuseCases(verdicts) : NO_CASES,
+    judged: judged.length > 0 ? excuseCases(judged) : NO_CASES,
   };
 }
 
@@ -111,14 +111,14 @@ export function* readCaseResults({ caseFile, caseResults = [] }: Execution): Gen
 }
 
 /** Oldest first. */
-export function listRuns(entry: CaseRun): CaseRun[] {
+export function listChain(entry: CaseEntry): CaseEntry[] {
   if (!entry.before) return [entry];
-  const runs: CaseRun[] = [];
-  for (let run: CaseRun | undefined = entry; run; run = run.before) runs.unshift(run);
-  return runs.sort((a, b) => a.source.order - b.source.order);
+  const chain: CaseEntry[] = [];
+  for (let link: CaseEntry | undefined = entry; link; link = link.before) chain.unshift(link);
+  return chain.sort((a, b) => a.source.order - b.source.order);
 }
 
-export function isRealFailure({ result, source }: CaseRun): boolean {
+export function isRealFailure({ result, source }: CaseEntry): boolean {
   return isFailure(result.status) && !source.execution.voided;
 }
 
@@ -133,7 +133,7 @@ function totalFor(outcome: Outcome): Exclude<keyof CaseTotals, 'ran'> {
  */
 function countOthers(
   { counted }: CaseSources,
-  entries: ReadonlyMap<string, CaseRun>,
+  entries: ReadonlyMap<string, CaseEntry>,
   failuresEntered: ReadonlySet<Execution>,
 ): CaseTotals | undefined {
   if (entries.size === 0 && !counted.some(({ execution }) => execution.cases)) return undefined;
@@ -161,15 +161,15 @@ function countOthers(
     }
     for (const kind of ['passed', 'skipped', 'failed'] as const) totals[kind] += Math.max(0, own[kind]);
   }
-  const standIn = standInFor(counted);
-  for (const entry of standIn ? entries.values() : [])
-    if (listRuns(entry).every(({ source }) => source.superseded) && standIn && totals[standIn] > 0)
-      totals[standIn]--;
+  const assumed = assumedStatus(counted);
+  for (const entry of assumed ? entries.values() : [])
+    if (listChain(entry).every(({ source }) => source.superseded) && assumed && totals[assumed] > 0)
+      totals[assumed]--;
   return totals;
 }
 
 /** The status to assume for a case when a case file is lost: passed, unless the counts hold a skip. */
-function standInFor(counted: readonly OrderedExecution[]): 'passed' | 'skipped' | undefined {
+function assumedStatus(counted: readonly OrderedExecution[]): 'passed' | 'skipped' | undefined {
   const executions = counted.map(({ execution }) => execution);
   if (!executions.some(({ caseFile, cases }) => cases?.passed && !isFile(caseFile ?? ''))) return undefined;
   return executions.some(({ status, cases }) => status === 'skipped' || cases?.skipped)
@@ -179,28 +179,28 @@ function standInFor(counted: readonly OrderedExecution[]): 'passed' | 'skipped' 
 
 /** Returns only the status for a plain pass or skip, and undefined for a case that ran only in a superseded run. */
 function judgeCase(
-  runs: readonly CaseRun[],
+  chain: readonly CaseEntry[],
   { counted, isComplete }: CaseSources,
 ): CaseVerdict | CaseStatus | undefined {
-  const last = runs.at(-1) as CaseRun;
-  const attempts: (Attempt & { run: CaseRun })[] = [];
-  for (const run of runs) {
-    const { result, source } = run;
+  const last = chain.at(-1) as CaseEntry;
+  const attempts: (Attempt & { link: CaseEntry })[] = [];
+  for (const link of chain) {
+    const { result, source } = link;
     const isNoResult = isFailure(result.status)
-      ? !isRealFailure(run)
+      ? !isRealFailure(link)
       : result.status === 'skipped' && isTroubled(result);
     if (isNoResult) continue;
-    const attempt = { status: result.status, superseded: source.superseded, run };
+    const attempt = { status: result.status, superseded: source.superseded, link };
     const previous = attempts.at(-1);
     // If a case runs twice in one attempt, its worst result counts.
-    if (previous?.run.source.order !== source.order) attempts.push(attempt);
+    if (previous?.link.source.order !== source.order) attempts.push(attempt);
     else if (worstFirst({ outcome: attempt.status }, { outcome: previous.status }) < 0)
       attempts[attempts.length - 1] = attempt;
   }
-  const failure = runs.findLast(isRealFailure);
+  const failure = chain.findLast(isRealFailure);
   // A later run of the shard that leaves a failed case out does not mend it.
   if (failure && isComplete && attempts.every(({ superseded }) => superseded))
-    attempts.push({ status: standInFor(counted) ?? 'skipped', run: failure });
+    attempts.push({ status: assumedStatus(counted) ?? 'skipped', link: failure });
 
   const decision = judgeAttempts(attempts);
   if (!decision) {
@@ -208,36 +208,42 @@ function judgeCase(
     const why = isFailure(last.result.status)
       ? 'it failed only on a GPU that was then retired'
       : `it was skipped, but for a fault: ${last.result.diagnosis?.summary ?? ''}`;
-    return verdictOf(last, runs, 'missing', why);
+    return createJudgedCase(last, chain, 'missing', why);
   }
   const { outcome, deciding, history } = decision;
   if (failure && outcome === 'flaky') {
-    const alone = deciding.run.result.first && !failure.result.first;
+    const alone = deciding.link.result.first && !failure.result.first;
     const remark = alone ? '; it passed alone after failing behind other cases' : '';
-    return verdictOf(failure, runs, outcome, `flaky: it ${history ?? ''}${remark}`);
+    return createJudgedCase(failure, chain, outcome, `flaky: it ${history ?? ''}${remark}`);
   }
   if (!isFailure(outcome)) {
-    const rerun = runs.findLast(({ result }) => result.flaky);
-    if (rerun)
-      return verdictOf(rerun, runs, 'flaky', 'flaky: it passed only when its framework ran it again');
-    return deciding.run.result.status;
+    const retried = chain.findLast(({ result }) => result.flaky);
+    if (retried)
+      return createJudgedCase(
+        retried,
+        chain,
+        'flaky',
+        'flaky: it passed only when its framework ran it again',
+      );
+    return deciding.link.result.status;
   }
   const word = FAILURE_WORDS[outcome] ?? outcome;
-  return verdictOf(
-    deciding.run,
-    runs,
+  return createJudgedCase(
+    deciding.link,
+    chain,
     outcome,
     !history ? word : outcome === 'failed' ? history : `${word}; ${history}`,
   );
 }
 
-function verdictOf(
-  { result, source }: CaseRun,
-  runs: readonly CaseRun[],
+function createJudgedCase(
+  { result, source }: CaseEntry,
+  chain: readonly CaseEntry[],
   outcome: Outcome,
   explanation: string,
 ): CaseVerdict {
-  const position = result.position ?? runs.find((run) => run.result.position !== undefined)?.result.position;
+  const position =
+    result.position ?? chain.find((link) => link.result.position !== undefined)?.result.position;
   const located = position === result.position ? result : { ...result, position };
   return new CaseVerdict(located, source.execution, outcome, explanation);
 }

@@ -31,7 +31,7 @@ export function findDoubts(
       return 'it exited with its skip code in a case, while other cases ran';
     if (status === 'passed' && sibling?.framework !== undefined && (framework ?? whyUnobserved) === undefined)
       return `it passed without starting ${sibling.framework}, which its other processes ran`;
-    return unlikely.has(execution) ? describe(execution) : undefined;
+    return unlikely.has(execution) ? explainUnlikelySkip(execution) : undefined;
   };
   const doubts = new Map<Execution, string>();
   for (const execution of executions) {
@@ -52,32 +52,32 @@ function unlikelySkips(skipping: readonly Execution[], active: readonly Executio
   const isUsual = ({ skips, cases }: Execution): boolean =>
     skips ? skips.every(({ reason }) => usual.has(withoutNumbers(reason))) : anySkips && allSkipped(cases);
   // A process that skipped before its first case may have held any number of cases.
-  const sizeOf = ({ cases }: Execution): number => cases?.skipped || Infinity;
+  const countSkipped = ({ cases }: Execution): number => cases?.skipped || Infinity;
   // On a GPU that only ever skipped, the skips of small portions are added up.
-  const idlePlaces = new Map(
-    [...groupBy(skipping, placeOf)].map(([place, own]) => [place, sum(own, sizeOf)]),
+  const idleLocations = new Map(
+    [...groupBy(skipping, describeLocation)].map(([location, own]) => [location, sum(own, countSkipped)]),
   );
-  for (const execution of active) idlePlaces.delete(placeOf(execution));
+  for (const execution of active) idleLocations.delete(describeLocation(execution));
   return [
     ...groupBy(skipping, ({ slice, portion }) => `${slice?.index ?? ''} ${portionKey(portion)}`).values(),
   ]
-    .flatMap((same) => (new Set(same.map(placeOf)).size > 1 ? [] : same))
+    .flatMap((same) => (new Set(same.map(describeLocation)).size > 1 ? [] : same))
     .filter(
       (own) =>
         !isFailure(own.status) &&
         !isUsual(own) &&
-        (idlePlaces.get(placeOf(own)) ?? sizeOf(own)) >= MANY_CASES,
+        (idleLocations.get(describeLocation(own)) ?? countSkipped(own)) >= MANY_CASES,
     );
 }
 
-function describe(execution: Execution): string {
+function explainUnlikelySkip(execution: Execution): string {
   const reason = execution.skips?.[0]?.reason;
   return (
-    `all its cases were skipped on ${placeOf(execution)}${reason ? ` ("${reason}")` : ''}, while others ran elsewhere. ` +
+    `all its cases were skipped on ${describeLocation(execution)}${reason ? ` ("${reason}")` : ''}, while others ran elsewhere. ` +
     'Use --rerun on another GPU, or --allow-skipped if that is expected'
   );
 }
 
-function placeOf({ record, gpus }: Execution): string {
+function describeLocation({ record, gpus }: Execution): string {
   return `${gpus.length > 0 ? `GPU ${gpus.join(', ')} of ` : ''}${record.header.host}`;
 }

@@ -36,7 +36,7 @@ export function weighEvidence(results: readonly TestResult[], scope: Scope): Evi
     return notice(`nothing was tested: every test${scope.shard ? ' of this shard' : ''} is DISABLED`);
   if (!enabled.some(provesSomething)) return explainNothing(enabled, scope, '');
 
-  const findings = [...groupBy(enabled, ({ component }) => component)].flatMap(([component, own]) => {
+  const messages = [...groupBy(enabled, ({ component }) => component)].flatMap(([component, own]) => {
     // A sliced component that ran no case must not be proved by a script test of its own, or by the rest of a pool.
     const counted = own.filter(({ cases }) => cases);
     const isSliced = own.some(({ worst }) => worst.slice);
@@ -48,8 +48,8 @@ export function weighEvidence(results: readonly TestResult[], scope: Scope): Evi
       : { problems: [], notices: [`${component}: no test passed; all were skipped or ran no case`] };
   });
   return {
-    problems: findings.flatMap(({ problems }) => problems),
-    notices: findings.flatMap(({ notices }) => notices),
+    problems: messages.flatMap(({ problems }) => problems),
+    notices: messages.flatMap(({ notices }) => notices),
   };
 }
 

@@ -56,39 +56,44 @@ function lastErrorOn({ executions }: RunRecord, gpu: number): string | undefined
 /** Fewer skips can all fall into one slice by chance. */
 const MANY_SKIPS = 8;
 
-const hostOf = ({ record }: Execution): string => record.header.host;
-const shardOf = ({ record: { header } }: Execution): string =>
+const hostName = ({ record }: Execution): string => record.header.host;
+const shardLabel = ({ record: { header } }: Execution): string =>
   `shard ${header.shard.index}/${header.shard.total}`;
 
 /** Narrowest first. `least` is the fewest failures that are unlikely to fall on one such location by chance. */
-const PLACES: { nameGpu: (execution: Execution) => string | undefined; others: string; least: number }[] = [
+const LOCATIONS: {
+  nameLocation: (execution: Execution) => string | undefined;
+  others: string;
+  least: number;
+}[] = [
   {
-    nameGpu: (own) => (own.gpus.length === 1 ? `GPU ${own.gpus.join()} of ${hostOf(own)}` : undefined),
+    nameLocation: (own) => (own.gpus.length === 1 ? `GPU ${own.gpus.join()} of ${hostName(own)}` : undefined),
     others: 'GPUs',
     least: 2,
   },
-  { nameGpu: (own) => `host ${hostOf(own)}`, others: 'hosts', least: 2 },
-  { nameGpu: (own) => `${shardOf(own)}, on ${hostOf(own)}`, others: 'shards', least: 5 },
+  { nameLocation: (own) => `host ${hostName(own)}`, others: 'hosts', least: 2 },
+  { nameLocation: (own) => `${shardLabel(own)}, on ${hostName(own)}`, others: 'shards', least: 5 },
 ];
 
 /** Warns if all failures, or all GPU faults, fell on one GPU, host or shard, while tests passed on others. */
 export function suspectsAmong(tests: readonly TestResult[]): string[] {
   const executions = tests.flatMap(({ parts }) => parts.flatMap((part) => part.executions));
-  const troubles = executions.map(troublesIn);
+  const troubles = executions.map(countTroubles);
   const passes = executions.filter(({ status, cases }) => status === 'passed' || cases?.passed);
   for (const what of ['failures', 'GPU faults'] as const) {
     const where = executions.filter((_, at) => troubles[at]?.[what]);
     const amount = sum(troubles, (own) => own[what]);
-    for (const { nameGpu, others, least } of PLACES) {
-      const place = where[0] && nameGpu(where[0]);
-      const isOnly = place !== undefined && where.every((own) => nameGpu(own) === place);
-      if (!isOnly || amount < least || !passes.some((pass) => (nameGpu(pass) ?? place) !== place)) continue;
+    for (const { nameLocation, others, least } of LOCATIONS) {
+      const location = where[0] && nameLocation(where[0]);
+      const isOnly = location !== undefined && where.every((own) => nameLocation(own) === location);
+      if (!isOnly || amount < least || !passes.some((pass) => (nameLocation(pass) ?? location) !== location))
+        continue;
       const [first] = where;
       const advice =
         first?.record.planned?.lanes === 1
-          ? `. Its GPU may be sick: ${shardOf(first)} had no second one to check it against, so try --rerun on another`
+          ? `. Its GPU may be sick: ${shardLabel(first)} had no second one to check it against, so try --rerun on another`
           : '';
-      return [`all ${amount} ${what} fell on ${place}, and none on the other ${others}${advice}`];
+      return [`all ${amount} ${what} fell on ${location}, and none on the other ${others}${advice}`];
     }
   }
   return tests.flatMap(loneSkips).slice(0, 1);
@@ -109,11 +114,11 @@ function loneSkips({ name, parts }: TestResult): string[] {
   )
     return [];
   return [
-    `only ${shardOf(execution)}, on ${hostOf(execution)}, skipped cases of ${name} (${skipped}). Its GPU may be sick, so try that shard on another`,
+    `only ${shardLabel(execution)}, on ${hostName(execution)}, skipped cases of ${name} (${skipped}). Its GPU may be sick, so try that shard on another`,
   ];
 }
 
-function troublesIn(execution: Execution): Record<'failures' | 'GPU faults', number> {
+function countTroubles(execution: Execution): Record<'failures' | 'GPU faults', number> {
   const { status, diagnosis, skipFault, caseResults = [] } = execution;
   const cases = caseResults.filter((own) => isTroubled(own) && !findKnownFailure(execution, own.name));
   const hasFailed = isFailure(status) && status !== 'not-run' && !failedAsExpected(execution);

@@ -17,7 +17,7 @@ export interface PlanGroup {
 
 /** `records` must be oldest first. */
 export function groupRecords(records: readonly RunRecord[]): PlanGroup[] {
-  const all = groupsOf(records.filter(({ planned }) => planned && !planned.rerunOf));
+  const all = groupByPlan(records.filter(({ planned }) => planned && !planned.rerunOf));
   const groups = all.filter((group) => !isCorrected(group, all));
 
   const strays: RunRecord[] = [];
@@ -29,12 +29,12 @@ export function groupRecords(records: readonly RunRecord[]): PlanGroup[] {
     } else if (!planned) {
       // A run that ended before it had a plan is an attempt at the last plan with the same scope and conditions.
       const group = groups.findLast(
-        (other) => scopeOf(other.records[0]) === scopeOf(record) && fits(record, other),
+        (other) => scopeKey(other.records[0]) === scopeKey(record) && matchesConditions(record, other),
       );
       if (group) group.records.push(record);
       else strays.push(record);
     } else if (planned.rerunOf) {
-      const originals = groups.filter(({ records: [first] }) => isRerunOf(record, first));
+      const originals = groups.filter(({ records: [first] }) => rerunsPlan(record, first));
       for (const group of originals) {
         // Shards may differ in environment, so matching one is enough. `easedSince` then checks each failure.
         const latest = new Map(
@@ -43,21 +43,21 @@ export function groupRecords(records: readonly RunRecord[]): PlanGroup[] {
         const differences = [...latest.values()].map((one) => unlikeRerun(one.header, header));
         const difference = differences.every(Boolean) ? differences.at(-1) : undefined;
         if (difference === undefined) group.reruns.push(record);
-        else if (answers(record, group)) group.unlikeReruns.push({ record, difference });
+        else if (wasGivenAny(record, group)) group.unlikeReruns.push({ record, difference });
       }
       if (originals.length === 0) strays.push(record);
     }
   }
   for (const group of groups) group.records.sort((a, b) => a.header.at - b.header.at);
-  return [...groups, ...groupsOf(strays)];
+  return [...groups, ...groupByPlan(strays)];
 }
 
-function groupsOf(records: readonly RunRecord[]): PlanGroup[] {
-  const byPlan = groupBy(records, (record) => `${scopeOf(record)}\0${record.planned?.fingerprint ?? ''}`);
+function groupByPlan(records: readonly RunRecord[]): PlanGroup[] {
+  const byPlan = groupBy(records, (record) => `${scopeKey(record)}\0${record.planned?.fingerprint ?? ''}`);
   return [...byPlan.values()].flatMap((same) => {
     const groups: PlanGroup[] = [];
     for (const record of same) {
-      const group = groups.find((other) => fits(record, other));
+      const group = groups.find((other) => matchesConditions(record, other));
       if (group) group.records.push(record);
       else groups.push({ records: [record], reruns: [], unlikeReruns: [] });
     }
@@ -66,12 +66,12 @@ function groupsOf(records: readonly RunRecord[]): PlanGroup[] {
 }
 
 /** A version 1 record has few conditions and would match anything, so compare with a newer one if there is any. */
-function fits({ header }: RunRecord, { records }: PlanGroup): boolean {
+function matchesConditions({ header }: RunRecord, { records }: PlanGroup): boolean {
   const newest = records.findLast((other) => other.header.version > 1) ?? records[0];
   return unlikeConditions(newest.header, header) === undefined;
 }
 
-function answers({ planned }: RunRecord, { records }: PlanGroup): boolean {
+function wasGivenAny({ planned }: RunRecord, { records }: PlanGroup): boolean {
   return records.some(({ header }) => planned?.rerunOfRuns?.includes(header.runId) ?? true);
 }
 
@@ -87,7 +87,7 @@ function isCorrected(group: PlanGroup, all: readonly PlanGroup[]): boolean {
         later.folder === dirname(record.folder) &&
         basename(record.folder).startsWith(ATTEMPT_FOLDER) &&
         later.header.shard.index === record.header.shard.index &&
-        scopeOf(later) === scopeOf(record),
+        scopeKey(later) === scopeKey(record),
     ),
   );
 }
@@ -120,7 +120,10 @@ export function explainDifference(ours: RunRecord, theirs: RunRecord): string | 
   const unlike = unlikeConditions(a, b);
   if (unlike !== undefined) return unlike;
   if (a.tier !== b.tier) return `the selection (tier ${b.tier}, not ${a.tier})`;
-  if (ours.planned.selectionDigest !== theirs.planned.selectionDigest || scopeOf(ours) !== scopeOf(theirs)) {
+  if (
+    ours.planned.selectionDigest !== theirs.planned.selectionDigest ||
+    scopeKey(ours) !== scopeKey(theirs)
+  ) {
     return 'the selection (other filters, profiles or installed tests)';
   }
   if (ours.planned.timingsDigest !== theirs.planned.timingsDigest)
@@ -130,7 +133,7 @@ export function explainDifference(ours: RunRecord, theirs: RunRecord): string | 
     : `the version of rocm-ctest (${b.runner}, not ${a.runner})`;
 }
 
-function isRerunOf(rerun: RunRecord, original: RunRecord): boolean {
+function rerunsPlan(rerun: RunRecord, original: RunRecord): boolean {
   return (
     (rerun.planned?.rerunOf?.includes(original.planned?.fingerprint ?? '') ?? false) &&
     rerun.header.tier === original.header.tier &&
@@ -138,7 +141,7 @@ function isRerunOf(rerun: RunRecord, original: RunRecord): boolean {
   );
 }
 
-function scopeOf({ header }: RunRecord): string {
+function scopeKey({ header }: RunRecord): string {
   return JSON.stringify([
     header.components.map(({ name }) => name),
     header.tier,

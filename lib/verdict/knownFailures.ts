@@ -73,13 +73,13 @@ export function formatReason({ reason, issue }: KnownFailure): string {
 }
 
 /** Turns the failures that are known into expected ones, in place. */
-export function excuseCases(verdicts: CaseVerdict[]): CaseVerdict[] {
-  for (const verdict of verdicts) {
-    const known = findKnownFailure(verdict.execution, verdict.name);
-    if (!known || !(isFailure(verdict.outcome) || (verdict.outcome === 'flaky' && known.flaky))) continue;
-    verdict.explanation = `known failure: ${formatReason(known)} (${verdict.explanation})`;
-    verdict.outcome = 'expected-failure';
-    verdict.knownFailure = known;
+export function excuseCases(cases: CaseVerdict[]): CaseVerdict[] {
+  for (const judged of cases) {
+    const known = findKnownFailure(judged.execution, judged.name);
+    if (!known || !(isFailure(judged.outcome) || (judged.outcome === 'flaky' && known.flaky))) continue;
+    judged.explanation = `known failure: ${formatReason(known)} (${judged.explanation})`;
+    judged.outcome = 'expected-failure';
+    judged.knownFailure = known;
   }
-  return verdicts.sort(worstFirst);
+  return cases.sort(worstFirst);
 }

@@ -5,7 +5,7 @@ import { type Portion, portionKey } from '../model/cases.js';
 import { isFailure } from '../model/status.js';
 import type { Execution } from '../record/runRecord.js';
 import { type Attempt, judgeAttempts, findWorst } from './attempts.js';
-import { type CaseVerdicts, judgeCases, namesItsFailures } from './caseVerdicts.js';
+import { type CaseLedger, judgeCases, namesItsFailures } from './caseVerdicts.js';
 import { type ExecutionHistory, type OrderedExecution, orderExecutions } from './history.js';
 import type { Outcome } from './model.js';
 
@@ -39,7 +39,7 @@ export class Ledger {
   readonly counted: Execution[];
   readonly gaps: Gap[];
   readonly failures: ProcessFailure[];
-  readonly cases: CaseVerdicts;
+  readonly cases: CaseLedger;
   /** The executions by the key of their portion. */
   private readonly ordered: Map<string, OrderedExecution[]>;
   /** The ways in which a portion was divided (by `portionKey`), and the cases that an execution left (by `restKey`). */
@@ -48,10 +48,10 @@ export class Ledger {
   constructor(private readonly history: ExecutionHistory) {
     const ordered = orderExecutions(history);
     this.ordered = groupBy(ordered, ({ execution }) => portionKey(execution.portion));
-    const facts = groupBy(history.owed, ({ after, of }) =>
+    const owedByKey = groupBy(history.owed, ({ after, of }) =>
       after ? restKey(after.runId, after.batch) : portionKey(of),
     );
-    for (const [key, same] of facts) {
+    for (const [key, same] of owedByKey) {
       const ways = same.flatMap(({ partial, portions }) => (partial ? [] : [portions]));
       const takenOn = same.flatMap(({ partial, portions }) => (partial ? portions : []));
       this.divisions.set(key, takenOn.length > 0 ? [...ways, takenOn] : ways);
@@ -99,21 +99,21 @@ export class Ledger {
     // Ends the recursion where a portion leads back to itself, as when a process reaches none of its cases.
     known.set(key, uncovered);
     const coverAll = (portions: readonly Portion[], first: OrderedExecution[] = []): Coverage => {
-      const parts = portions.map((part) => this.cover(part, counts, known));
+      const covered = portions.map((piece) => this.cover(piece, counts, known));
       return {
-        counted: unique([...first, ...parts.flatMap(({ counted }) => counted)]),
-        gaps: unique(parts.flatMap(({ gaps }) => gaps)),
+        counted: unique([...first, ...covered.flatMap(({ counted }) => counted)]),
+        gaps: unique(covered.flatMap(({ gaps }) => gaps)),
       };
     };
-    const accounts = ordered.filter(counts).map((attempt) => {
+    const candidates = ordered.filter(counts).map((attempt) => {
       const { record, batch, unreached, status } = attempt.execution;
       const rest = this.divisions.get(restKey(record.header.runId, batch))?.at(-1);
       if (rest) return coverAll(rest, [attempt]);
       const isCut = unreached !== undefined || status === 'interrupted';
       return { counted: [attempt], gaps: isCut ? [{ portion, execution: attempt.execution }] : [] };
     });
-    for (const portions of this.divisions.get(key) ?? []) accounts.push(coverAll(portions));
-    const best = accounts.length > 0 ? accounts.reduce(better) : uncovered;
+    for (const portions of this.divisions.get(key) ?? []) candidates.push(coverAll(portions));
+    const best = candidates.length > 0 ? candidates.reduce(better) : uncovered;
     known.set(key, best);
     return best;
   }
@@ -137,16 +137,16 @@ export class Ledger {
         order <= last.order && !execution.voided && execution.status !== 'interrupted',
     );
     // A fixture runs in many batches of one attempt, and its worst result counts.
-    const attempts = [...groupBy(until, ({ order }) => order).values()].flatMap((runs) => {
-      const own = runs.map(({ execution, superseded }) => ({
-        ...attemptOf([execution]),
+    const attempts = [...groupBy(until, ({ order }) => order).values()].flatMap((executions) => {
+      const own = executions.map(({ execution, superseded }) => ({
+        ...toProcessAttempt([execution]),
         superseded,
         otherSlice:
           later !== undefined && execution.slice?.total !== later.counted[0]?.execution.slice?.total,
       }));
       return findWorst(own, ({ status }) => status) ?? [];
     });
-    const mending = later ? [attemptOf(later.counted.map(({ execution }) => execution))] : [];
+    const mending = later ? [toProcessAttempt(later.counted.map(({ execution }) => execution))] : [];
     // More skips than before mend nothing: a case that is skipped now may be the one that made the process fail.
     const { cases, unreached } = last.execution;
     const isSame = later?.counted[0] !== undefined && same.includes(later.counted[0]) && !unreached;
@@ -177,7 +177,7 @@ function hasFailedItself(execution: Execution): boolean {
 }
 
 /** The executions as one attempt, with the status of the process itself, whatever its cases did. */
-function attemptOf(executions: readonly Execution[]): Attempt & { execution: Execution } {
+function toProcessAttempt(executions: readonly Execution[]): Attempt & { execution: Execution } {
   const execution = (executions.find(({ status }) => status !== 'skipped') ?? executions[0]) as Execution;
   const { status } = execution;
   const total = (kind: 'ran' | 'skipped'): number => sum(executions, ({ cases }) => cases?.[kind] ?? 0);
@@ -198,7 +198,7 @@ function hasTested({ counted }: Coverage): boolean {
 
 /** Prefers complete coverage, else the most cases. Then coverage that tested something, the latest, and the worst. */
 function better(one: Coverage, other: Coverage): Coverage {
-  const rankOf = (coverage: Coverage): number[] => {
+  const ranking = (coverage: Coverage): number[] => {
     const { counted, gaps } = coverage;
     return [
       gaps.length === 0 ? Infinity : sum(counted, ({ execution }) => execution.cases?.ran ?? 0),
@@ -207,7 +207,7 @@ function better(one: Coverage, other: Coverage): Coverage {
       Number(counted.some(({ execution }) => execution.suspicion !== undefined || execution.end !== 'clean')),
     ];
   };
-  const [ours, theirs] = [rankOf(one), rankOf(other)];
+  const [ours, theirs] = [ranking(one), ranking(other)];
   const at = ours.findIndex((rank, position) => rank !== theirs[position]);
   return (ours[at] ?? 0) > (theirs[at] ?? 0) ? one : other;
 }

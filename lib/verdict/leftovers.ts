@@ -55,14 +55,14 @@ interface RerunFilter extends Policy {
   outputFolder: string;
 }
 
-export function findLeftovers(places: readonly string[], choice: RerunFilter): Leftovers {
-  const { records, rejected } = findRecords(places);
+export function findLeftovers(paths: readonly string[], choice: RerunFilter): Leftovers {
+  const { records, rejected } = findRecords(paths);
   if (rejected[0]) throw new UsageError(`--rerun: ${rejected[0].message}`);
-  if (records.length === 0) throw new UsageError(`--rerun: there is no record below ${places.join(', ')}`);
+  if (records.length === 0) throw new UsageError(`--rerun: there is no record below ${paths.join(', ')}`);
 
   const wanted = (component: string): boolean =>
     choice.components.length === 0 || choice.components.includes(component.toLowerCase());
-  const writesAmongThem = places.some((place) => isInside(resolve(choice.outputFolder), resolve(place)));
+  const writesAmongThem = paths.some((path) => isInside(resolve(choice.outputFolder), resolve(path)));
   const all = judgeRecords(
     writesAmongThem ? withoutSiblings(records, choice.shard) : records,
     [],
@@ -77,17 +77,17 @@ export function findLeftovers(places: readonly string[], choice: RerunFilter): L
   if (suites.length === 0) {
     const asked = [...choice.components, choice.tier ?? [], choice.arch ?? []].flat().join(', ');
     throw new UsageError(
-      `--rerun: no record matches ${asked}, as asked for by flags or by TEST_COMPONENT, TEST_TYPE and AMDGPU_FAMILIES. The records hold ${titlesOf(all)}.`,
+      `--rerun: no record matches ${asked}, as asked for by flags or by TEST_COMPONENT, TEST_TYPE and AMDGPU_FAMILIES. The records hold ${listTitles(all)}.`,
     );
   }
 
-  const leftoversOf = memoize((suite: SuiteResult): Leftover[] => {
-    const left = leftIn(suite).filter(({ component }) => wanted(component));
+  const getLeftovers = memoize((suite: SuiteResult): Leftover[] => {
+    const left = listLeftovers(suite).filter(({ component }) => wanted(component));
     if (!choice.cases || isDeepStrictEqual(choice.cases, recordedSettings(suite.header).cases)) return left;
     // With another `--case`, the recorded slices and ledger are about other cases, so each test starts afresh.
     return [...new Map(left.map((test) => [testKey(test), toTestId(test)])).values()];
   });
-  const open = suites.filter((suite) => leftoversOf(suite).length > 0);
+  const open = suites.filter((suite) => getLeftovers(suite).length > 0);
   for (const suite of open) for (const other of open) requireOneRerun(suite, other);
   return {
     headers: open.map(({ header }) => header),
@@ -107,16 +107,16 @@ export function findLeftovers(places: readonly string[], choice: RerunFilter): L
       )
       .filter(({ header }) => header.components.every(({ name }) => wanted(name)))
       .map(explainBeyondRepair),
-    tests: open.flatMap(leftoversOf),
+    tests: open.flatMap(getLeftovers),
     planned: new Set(open.flatMap(({ tests }) => tests.map((test) => testKey(test)))),
   };
 }
 
-function leftIn(suite: SuiteResult): Leftover[] {
+function listLeftovers(suite: SuiteResult): Leftover[] {
   const left = suite.tests.flatMap((test) =>
     test.parts
       .filter((part) => needsRerun(part.outcome) || (suite.strict && isUnchecked(part)))
-      .map((part) => leftoverOf(suite, test, part)),
+      .map((part) => toLeftover(suite, test, part)),
   );
   return left.length > 0 ? left : toFinishCutShards(suite);
 }
@@ -142,11 +142,11 @@ function toFinishCutShards(suite: SuiteResult): Leftover[] {
           .map((part) => ({ test, part })),
       );
     const quickest = greatest(passes, ({ part }) => -sum(part.counted, ({ seconds }) => seconds));
-    return quickest ? leftoverOf(suite, quickest.test, quickest.part) : [];
+    return quickest ? toLeftover(suite, quickest.test, quickest.part) : [];
   });
 }
 
-function leftoverOf(suite: SuiteResult, test: TestResult, part: Part): Leftover {
+function toLeftover(suite: SuiteResult, test: TestResult, part: Part): Leftover {
   const { slice, history, roundsLeft } = part;
   return { ...toTestId(test), slice, history, roundsLeft, share: findEarlierShare(suite, test, part) };
 }
@@ -185,7 +185,7 @@ function explainBeyondRepair({ title, planned, problems, exitCode }: SuiteResult
   return new ExpectedError(`--rerun: ${title} ${reason}`, exitCode);
 }
 
-function titlesOf(suites: readonly SuiteResult[]): string {
+function listTitles(suites: readonly SuiteResult[]): string {
   return unique(suites.map(({ title }) => title)).join('; ');
 }
 
@@ -197,10 +197,10 @@ function withoutSiblings(records: readonly RunRecord[], shard: Shard): RunRecord
   const reruns = records.filter(
     ({ planned, header }) => planned?.rerunOf && header.shard.total === shard.total,
   );
-  const roundOf = (record: RunRecord | undefined): string =>
+  const rerunKey = (record: RunRecord | undefined): string =>
     JSON.stringify([record?.planned?.fingerprint, record?.planned?.rerunOfRuns]);
-  const round = roundOf(reruns.at(-1));
-  const newest = reruns.filter((record) => roundOf(record) === round);
+  const newestKey = rerunKey(reruns.at(-1));
+  const newest = reruns.filter((record) => rerunKey(record) === newestKey);
   const excluded = new Set(newest.some(({ header }) => header.shard.index === shard.index) ? [] : newest);
   return excluded.size === records.length ? [...records] : records.filter((record) => !excluded.has(record));
 }

@@ -65,28 +65,28 @@ const neverStarted = memoize((why: string): Round =>
   judgeLedger(new Ledger({ executions: [], superseded: 0, owed: [], doubts: new Map() }), why),
 );
 
-function judgeLedger({ counted, gaps, failures, cases: caseVerdicts }: Ledger, whyMissing: string): Round {
-  const neverRan = Math.max(0, sum(gaps, missingIn) - caseVerdicts.ranElsewhere);
+function judgeLedger({ counted, gaps, failures, cases: caseLedger }: Ledger, whyMissing: string): Round {
+  const neverRan = Math.max(0, sum(gaps, countMissing) - caseLedger.ranElsewhere);
   // No execution and no gap: the share holds no case, so it was divided into no portions.
   const isEmpty = counted.length + gaps.length === 0;
   const none = { ran: 0, passed: 0, skipped: 0, failed: 0, missing: 0 };
-  const totals = caseVerdicts.totals ?? (isEmpty || neverRan > 0 ? none : undefined);
+  const totals = caseLedger.totals ?? (isEmpty || neverRan > 0 ? none : undefined);
   const cases = totals && { ...totals, missing: totals.missing + neverRan };
   const processFindings = [
-    ...failures.map(processFinding),
+    ...failures.map(toProcessOutcome),
     ...counted.flatMap((deciding): ProcessOutcome[] =>
       deciding.suspicion === undefined
         ? []
         : [{ outcome: 'suspicious', deciding, explanation: deciding.suspicion }],
     ),
   ];
-  const findings = [
-    ...caseFindings(caseVerdicts.verdicts),
+  const outcomes = [
+    ...outcomesFromCases(caseLedger.judged),
     ...processFindings,
-    ...gapFindings(gaps, neverRan),
+    ...outcomesFromGaps(gaps, neverRan),
   ];
-  if (!findings.some(({ outcome }) => needsRerun(outcome))) {
-    const provisional = findProvisional(caseVerdicts);
+  if (!outcomes.some(({ outcome }) => needsRerun(outcome))) {
+    const provisional = findProvisional(caseLedger);
     const deciding = provisional[0]?.execution;
     const amount = provisional.every(({ name }) => name !== undefined)
       ? count(provisional.length, 'case')
@@ -97,18 +97,18 @@ function judgeLedger({ counted, gaps, failures, cases: caseVerdicts }: Ledger, w
         : deciding?.end === 'unknown'
           ? `${amount} passed beside a failed case, without confirmation (see trustExitCode in profiles)`
           : `${amount} passed in a process that did not end cleanly, without confirmation`;
-    if (deciding) findings.push({ outcome: 'missing', deciding, explanation });
+    if (deciding) outcomes.push({ outcome: 'missing', deciding, explanation });
   }
 
-  const worst = findWorst(findings, ({ outcome }) => outcome) ?? plainResult(counted, cases);
-  const sentences = unique([worst, ...findings].flatMap(({ explanation }) => explanation ?? []));
+  const worst = findWorst(outcomes, ({ outcome }) => outcome) ?? plainResult(counted, cases);
+  const sentences = unique([worst, ...outcomes].flatMap(({ explanation }) => explanation ?? []));
   const deciding = worst.deciding ?? counted.find(({ unreached }) => unreached) ?? counted[0];
   return {
     outcome: worst.outcome,
     counted,
     deciding,
     explanation: sentences.slice(0, 4).join('; ') || (worst.outcome === 'missing' ? whyMissing : undefined),
-    caseResults: caseVerdicts.verdicts,
+    caseResults: caseLedger.judged,
     processFindings: processFindings.length > 0 ? processFindings : undefined,
     cases,
     lacksCases: gaps.length > 0,
@@ -131,7 +131,7 @@ export function excuseFor({ outcome, deciding }: ProcessFailure): Part['knownFai
   return (outcome === 'flaky' ? known?.flaky : outcome !== 'not-run') ? known : undefined;
 }
 
-function processFinding(failure: ProcessFailure): ProcessOutcome {
+function toProcessOutcome(failure: ProcessFailure): ProcessOutcome {
   const { outcome, deciding, history } = failure;
   const explanation =
     outcome === 'flaky'
@@ -146,8 +146,8 @@ function processFinding(failure: ProcessFailure): ProcessOutcome {
   };
 }
 
-function caseFindings(verdicts: readonly CaseVerdict[]): PartOutcome[] {
-  return [...groupBy(verdicts, ({ outcome }) => outcome)].map(([outcome, same]) => {
+function outcomesFromCases(judged: readonly CaseVerdict[]): PartOutcome[] {
+  return [...groupBy(judged, ({ outcome }) => outcome)].map(([outcome, same]) => {
     const { execution, explanation } = same[0];
     const reasons = unique(
       same.flatMap(({ knownFailure }) => (knownFailure ? formatReason(knownFailure) : [])),
@@ -170,7 +170,7 @@ function caseFindings(verdicts: readonly CaseVerdict[]): PartOutcome[] {
   });
 }
 
-function gapFindings(gaps: readonly Gap[], neverRan: number): PartOutcome[] {
+function outcomesFromGaps(gaps: readonly Gap[], neverRan: number): PartOutcome[] {
   return gaps.flatMap(({ portion, execution: deciding, why }): PartOutcome[] => {
     const isStopped = deciding?.status === 'interrupted';
     const own: PartOutcome[] =
@@ -185,7 +185,7 @@ function gapFindings(gaps: readonly Gap[], neverRan: number): PartOutcome[] {
 }
 
 /** How many cases the gap holds, as far as that is known. */
-function missingIn({ portion, execution, why }: Gap): number {
+function countMissing({ portion, execution, why }: Gap): number {
   const { cases, unreached, caseResults } = execution ?? {};
   if (why !== undefined) return portion?.count ?? (cases?.ran ?? 0) + (unreached?.count ?? 0);
   return unreached?.count ?? Math.max(0, (portion?.count ?? 0) - (cases?.ran ?? caseResults?.length ?? 0));

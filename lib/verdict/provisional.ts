@@ -1,7 +1,7 @@
 // Leak checks and tear-downs run when a process ends, so a pass stands only if its process got through them.
 import { isFailure } from '../model/status.js';
 import type { Execution } from '../record/runRecord.js';
-import { type CaseVerdicts, isRealFailure, readCaseResults, listRuns } from './caseVerdicts.js';
+import { type CaseLedger, isRealFailure, readCaseResults, listChain } from './caseVerdicts.js';
 import type { OrderedExecution } from './history.js';
 import { findKnownFailure } from './knownFailures.js';
 
@@ -21,13 +21,7 @@ export function needsDriver({ execution: { driver, end, diagnosis } }: Provision
 }
 
 /** Loads all case names of a process that died, so call it only when nothing else keeps the test from being green. */
-export function findProvisional({
-  ordered,
-  counts,
-  counted,
-  entries,
-  verdicts,
-}: CaseVerdicts): Provisional[] {
+export function findProvisional({ ordered, counts, counted, entries, judged }: CaseLedger): Provisional[] {
   const results = ordered.filter(counts);
   const vouchers = results
     .map(({ execution }) => execution)
@@ -41,10 +35,10 @@ export function findProvisional({
   const unclean = results.filter(
     ({ execution }) => !isClean(execution) && execution.status !== 'skipped' && !findKnownFailure(execution),
   );
-  if (unclean.length === 0) return unvouched(counted, vouchers);
+  if (unclean.length === 0) return findUnvouched(counted, vouchers);
   const isAfterFailures = (name: string, order: number): boolean => {
     const entry = entries.get(name);
-    return !entry || listRuns(entry).every((run) => !isRealFailure(run) || run.source.order < order);
+    return !entry || listChain(entry).every((link) => !isRealFailure(link) || link.source.order < order);
   };
 
   const byName = new Map<string, Provisional>();
@@ -63,7 +57,7 @@ export function findProvisional({
     if (isCounted && lines < (execution.cases?.ran ?? 0))
       unnamed.push({ execution, line: lines, passed: true });
   }
-  for (const { name, outcome } of verdicts) if (outcome === 'expected-failure') byName.delete(name);
+  for (const { name, outcome } of judged) if (outcome === 'expected-failure') byName.delete(name);
   for (const { execution, order } of byName.size > 0 ? results : []) {
     for (const { name, status } of isClean(execution) ? readCaseResults(execution) : []) {
       const own = byName.get(name);
@@ -72,7 +66,9 @@ export function findProvisional({
       if (isAsGood && isAfterFailures(name, order)) byName.delete(name);
     }
   }
-  return unnamed.length + byName.size > 0 ? [...unnamed, ...byName.values()] : unvouched(counted, vouchers);
+  return unnamed.length + byName.size > 0
+    ? [...unnamed, ...byName.values()]
+    : findUnvouched(counted, vouchers);
 }
 
 /**
@@ -80,7 +76,7 @@ export function findProvisional({
  * program normally prints at its end, and what else a driver starts, since a driver may stop at a failure. One passing
  * case is enough, and a driver needs no case at all.
  */
-function unvouched(counted: readonly OrderedExecution[], vouchers: readonly Execution[]): Provisional[] {
+function findUnvouched(counted: readonly OrderedExecution[], vouchers: readonly Execution[]): Provisional[] {
   const lacksVoucher = ({ driver, lastLines }: Execution): boolean =>
     driver ? !vouchers.some((own) => own.driver) : lastLines !== undefined && vouchers.length === 0;
   const lacking = counted

@@ -37,11 +37,11 @@ export function reconcile(
   const parts = groupBy(plan.planParts, ({ shard }) => shard);
   const items = shards.flatMap((shard) => {
     const planned = [...(parts.get(shard.index) ?? []), ...(parts.get('every') ?? [])];
-    return collect(plannedFor(shard, planned, plan), shard);
+    return attachExecutions(plannedFor(shard, planned, plan), shard);
   });
   if (reruns.length > 0) addReruns(items, plan, shards, reruns);
   return [...groupBy(items, (item) => testKey(item)).values()]
-    .map((same) => summarize(same, allowSkipped))
+    .map((same) => judgeTest(same, allowSkipped))
     .sort(compareTests);
 }
 
@@ -85,7 +85,7 @@ function roundsOwedBy({ header, executions }: RunRecord): number {
     : repeat;
 }
 
-function collect(planned: Map<string, PlannedPart>, shard: ShardResult): PlannedPart[] {
+function attachExecutions(planned: Map<string, PlannedPart>, shard: ShardResult): PlannedPart[] {
   const items = [...planned.values()];
   const latest = shard.attempts.at(-1);
   for (const execution of resultsIn(latest))
@@ -131,7 +131,7 @@ function addReruns(
       const candidates = byKey.get(key) ?? [];
       const open =
         candidates.length > 1
-          ? candidates.filter((item) => isOpen(judge(item, findDoubts(item.current, true))))
+          ? candidates.filter((item) => isOpen(judgePlannedPart(item, findDoubts(item.current, true))))
           : [];
       for (const item of open.length > 0 ? open : candidates.slice(0, 1)) {
         const latest = item.shard.attempts.at(-1);
@@ -149,13 +149,13 @@ function isOpen(part: Part): boolean {
   return needsRerun(part.outcome) || isUnchecked(part);
 }
 
-function summarize(items: [PlannedPart, ...PlannedPart[]], allowSkipped: boolean): TestResult {
+function judgeTest(items: [PlannedPart, ...PlannedPart[]], allowSkipped: boolean): TestResult {
   const [first] = items;
   const doubts = findDoubts(
     items.flatMap(({ current }) => current),
     allowSkipped,
   );
-  const parts = items.map((item) => judge(item, doubts));
+  const parts = items.map((item) => judgePlannedPart(item, doubts));
   // An empty slice passes, but that does not make a test pass whose cases were all skipped.
   const isIdle = ({ outcome, cases }: Part): boolean => outcome === 'passed' && cases?.ran === 0;
   const worst = (findWorst(
@@ -191,7 +191,7 @@ function summarize(items: [PlannedPart, ...PlannedPart[]], allowSkipped: boolean
   };
 }
 
-function judge(
+function judgePlannedPart(
   { shard, slice, earlier, current, owed = [], rounds }: PlannedPart,
   doubts: ExecutionHistory['doubts'],
 ): Part {

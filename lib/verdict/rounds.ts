@@ -38,7 +38,7 @@ export function combineRounds(all: readonly Round[], owed: number): Round {
   if (all.length === 1 && first.counted.length === 0 && first.outcome === 'passed') return first;
   const worst = findWorst(rounds, ({ outcome }) => outcome) ?? first;
   const ended = rounds.filter(({ outcome }) => outcome !== 'skipped' && outcome !== 'disabled');
-  const rate = rateOf(
+  const rate = computeRate(
     ended.flatMap(({ deciding, outcome }) =>
       deciding ? { execution: deciding, failed: hasFailed(outcome) } : [],
     ),
@@ -62,13 +62,13 @@ export function combineRounds(all: readonly Round[], owed: number): Round {
 }
 
 /** The counts of the round that got furthest, with the cases that failed only in other rounds moved to `failed`. */
-function countCases(rounds: readonly Round[], verdicts: readonly CaseVerdict[]): Round['cases'] {
+function countCases(rounds: readonly Round[], judged: readonly CaseVerdict[]): Round['cases'] {
   const { cases, caseResults = [] } = greatest(rounds, (round) => round.cases?.ran ?? -1) ?? {};
   if (!cases) return undefined;
   const failedIn = (some: readonly CaseVerdict[]): number =>
     sum(some, ({ outcome }) => Number(hasFailed(outcome)));
   const totals = { ...cases };
-  let elsewhere = failedIn(verdicts) - failedIn(caseResults);
+  let elsewhere = failedIn(judged) - failedIn(caseResults);
   for (const kind of ['passed', 'skipped', 'missing'] as const) {
     const moved = Math.min(elsewhere, totals[kind]);
     totals[kind] -= moved;
@@ -81,11 +81,11 @@ function countCases(rounds: readonly Round[], verdicts: readonly CaseVerdict[]):
 /** "failed 3 of 200", and the same for each GPU if there were several. */
 function describeRate({ failed, runs, byGpu }: FailureRate): string {
   const severalHosts = byGpu.some(({ host }) => host !== byGpu[0]?.host);
-  const places = byGpu.map(
+  const locations = byGpu.map(
     (own) =>
       `${own.failed} of ${own.runs} on GPU ${own.gpus.join(', ')}${severalHosts ? ` of ${own.host}` : ''}`,
   );
-  return `failed ${failed} of ${runs}${places.length > 1 ? ` (${places.join(', ')})` : ''}`;
+  return `failed ${failed} of ${runs}${locations.length > 1 ? ` (${locations.join(', ')})` : ''}`;
 }
 
 function hasFailed(outcome: Outcome): boolean {
@@ -107,9 +107,9 @@ function combineCases(rounds: readonly Round[], ended: readonly Round[]): CaseVe
       if (!failed.has(name)) addToGroup(runs, name, { execution, failed: false });
   }
   return [...byName]
-    .map(([name, verdicts]): CaseVerdict => {
-      const worst = findWorst(verdicts, ({ outcome }) => outcome) ?? verdicts[0];
-      const rate = rateOf(runs.get(name) ?? []);
+    .map(([name, judged]): CaseVerdict => {
+      const worst = findWorst(judged, ({ outcome }) => outcome) ?? judged[0];
+      const rate = computeRate(runs.get(name) ?? []);
       if (rate.failed === 0) return worst;
       const lead = worst.explanation === 'failed' ? '' : `${worst.explanation}; `;
       return Object.assign(worst, { explanation: `${lead}${describeRate(rate)}`, rate });
@@ -133,7 +133,7 @@ function passesIn({ counted, cases }: Round, names: ReadonlyMap<string, unknown>
   return passes;
 }
 
-function rateOf(runs: readonly RoundResult[]): FailureRate {
+function computeRate(runs: readonly RoundResult[]): FailureRate {
   const failures = (some: readonly RoundResult[]): number => sum(some, ({ failed }) => Number(failed));
   const byGpu = [
     ...groupBy(runs, ({ execution }) => `${execution.record.header.host}\0${execution.gpus.join()}`).values(),

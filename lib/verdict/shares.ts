@@ -47,7 +47,7 @@ export function findEarlierShare(
   part: Part,
 ): EarlierShare | undefined {
   if (!isPlaced(suite, test)) return undefined;
-  const ownOf = (one: Part): Share['own'] => listShares(test, one, suite.shards)[0]?.own;
+  const ownShare = (one: Part): Share['own'] => listShares(test, one, suite.shards)[0]?.own;
   // A rerun that stood in for a lost shard may have run this share too, so only the shards' own records count.
   const others = test.parts.filter(
     (other) =>
@@ -59,7 +59,7 @@ export function findEarlierShare(
           attempts.at(-1)?.placements.some((event) => testKey(event) === testKey(test)),
       ),
   );
-  return { own: ownOf(part), others: others.flatMap((other) => ownOf(other) ?? []) };
+  return { own: ownShare(part), others: others.flatMap((other) => ownShare(other) ?? []) };
 }
 
 /** Undefined if the file is lost, or holds other names than the record says. */

@@ -56,14 +56,14 @@ export function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Poli
       parts.some(({ outcome }) => isFailure(outcome) || (strict && isDoubtful(outcome))),
     );
   if (plan && !failed && problems.length === 0) {
-    const findings = weighEvidence(tests, {
+    const evidence = weighEvidence(tests, {
       shard: seesAllShards ? undefined : header.shard,
       isRerun,
       planHasTests: plan.planParts.some((part) => part.tests.some(({ fixture }) => fixture !== true)),
       allowSkipped,
     });
-    problems.push(...findings.problems);
-    notices.push(...findings.notices, ...(findings.problems.length === 0 ? idleShardNotices(latest) : []));
+    problems.push(...evidence.problems);
+    notices.push(...evidence.notices, ...(evidence.problems.length === 0 ? idleShardNotices(latest) : []));
   }
   return {
     title: formatTitle(header),

@@ -36,25 +36,28 @@ export function unexpectedPasses(tests: readonly TestResult[]): string[] {
 
 /** All slices must be in view, since the known failure may be in another shard's slice. */
 function passedWhole({ outcome, parts, cases }: TestResult): boolean {
-  const share = parts.reduce((total, { slice }) => total + 1 / (slice?.total ?? 1), 0);
+  const fraction = parts.reduce((total, { slice }) => total + 1 / (slice?.total ?? 1), 0);
   return (
-    (outcome === 'passed' || outcome === 'flaky') && share > 1 - 1e-9 && (!cases || cases.ran > cases.skipped)
+    (outcome === 'passed' || outcome === 'flaky') &&
+    fraction > 1 - 1e-9 &&
+    (!cases || cases.ran > cases.skipped)
   );
 }
 
 /** Names the entries that match nothing in any of the suites. */
 export function idleEntryNotices(suites: readonly SuiteResult[]): string[] {
-  const keyOf = (entry: KnownFailure): string => JSON.stringify([entry.test, entry.case, entry.component]);
+  const entryKey = (entry: KnownFailure): string => JSON.stringify([entry.test, entry.case, entry.component]);
   const listed = new Map<string, KnownFailure>();
   const used = new Set<string>();
   for (const suite of suites) {
     const records = suite.shards.flatMap(({ attempts }) => attempts.slice(-1));
     const entries = new Map(
-      records.flatMap(({ header }) => header.knownFailures ?? []).map((entry) => [keyOf(entry), entry]),
+      records.flatMap(({ header }) => header.knownFailures ?? []).map((entry) => [entryKey(entry), entry]),
     );
     for (const [key, entry] of entries) listed.set(key, entry);
     if (entries.size > 0)
-      for (const entry of mayMatch(suite, new KnownFailures([...entries.values()]))) used.add(keyOf(entry));
+      for (const entry of mayMatch(suite, new KnownFailures([...entries.values()])))
+        used.add(entryKey(entry));
   }
   const idle = [...listed].flatMap(([key, entry]) =>
     used.has(key) ? [] : `${entry.case ?? entry.test ?? ''} (${entry.source})`,

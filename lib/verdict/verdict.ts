@@ -52,16 +52,20 @@ export function judgeRecords(
   const groups = groupRecords(records);
   const headers = groups.map((group) => (findPlanRecord(group) ?? group.records[0]).header);
   const suites = groups.map((group) => {
-    const judged = judgeSuite(group, shardsOf(group), policy);
+    const judged = judgeSuite(group, collectShards(group), policy);
     const suite = { ...judged, title: formatTitle(judged.header, headers) };
-    const doubts = findPlanRecord(group)?.planned?.rerunOf
+    const mismatches = findPlanRecord(group)?.planned?.rerunOf
       ? ['these records are a rerun; merge them together with the records that they rerun']
       : suite.problems.length > 0
         ? otherPlans(group, groups, suite.shards)
         : [];
-    return doubts.length === 0
+    return mismatches.length === 0
       ? suite
-      : { ...suite, problems: [...doubts, ...suite.problems], exitCode: suite.exitCode || ExitCode.unproven };
+      : {
+          ...suite,
+          problems: [...mismatches, ...suite.problems],
+          exitCode: suite.exitCode || ExitCode.unproven,
+        };
   });
   return combine(
     suites.sort((a, b) => compareText(a.title, b.title)),
@@ -90,7 +94,7 @@ function combine(suites: SuiteResult[], rejected: readonly ExpectedError[]): Rep
   };
 }
 
-function shardsOf({ records }: PlanGroup): ShardResult[] {
+function collectShards({ records }: PlanGroup): ShardResult[] {
   const byIndex = groupBy(records, ({ header }) => header.shard.index);
   return Array.from({ length: records[0].header.shard.total }, (_, position) => {
     const attempts = byIndex.get(position + 1) ?? [];

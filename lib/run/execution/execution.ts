@@ -19,7 +19,7 @@ import { CaseTally } from './caseTally.js';
 import { CaseTracker } from './caseTracker.js';
 import { type CaseChoice, chooseCases } from './choice.js';
 import { Clock } from './clock.js';
-import { type JudgedExecution, locate } from './findings.js';
+import { type JudgedExecution, toCaseId } from './findings.js';
 import { type Ending, type Evidence, type Judgement, judgeExecution, untilPoison } from './judge.js';
 import { expectedOutputs, findMatch, watchOutputs } from './passChecks.js';
 import { type StartedExecution, recordResult } from './result.js';
@@ -227,7 +227,7 @@ export class LiveExecution {
     const isKnown = hasFailed && findKnownFailure(record, result.name) !== undefined;
     this.tally.add(result, isKnown);
     if (hasFailed) result.first = first;
-    if (isTroubled(result)) result.position = locate(result, program).position;
+    if (isTroubled(result)) result.position = toCaseId(result, program).position;
     caseLog.add(result, !program.failsOnPurpose);
     // A script that takes no names may expect its programs to fail, so its failures count only once it has ended.
     if (hasFailed && !isKnown && program.takesNames && !program.failsOnPurpose) this.onFailure(result.name);

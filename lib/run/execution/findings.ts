@@ -6,7 +6,7 @@ import { toTestId, isJudgedByExitCode } from '../../model/tests.js';
 import type { NewEvent } from '../../record/events.js';
 import type { Execution } from '../../record/runRecord.js';
 import { findRest } from '../remainders.js';
-import { type CaseOutcomes, type WorkItem, getCaseSelection } from '../schedule/workItem.js';
+import { type CaseFeedback, type WorkItem, getCaseSelection } from '../schedule/workItem.js';
 import type { Services } from '../services.js';
 import { type Evidence, type Judgement, describeEnding } from './judge.js';
 
@@ -25,7 +25,8 @@ export function createExitEvent(
   const { cause, end } = judgement;
   // A leak check may exit with the framework's code too, so trust that only by profile, or if a pattern decides.
   const isTrusted = program.trustsExitCode === true || !isJudgedByExitCode(evidence.test);
-  const isFrameworks = exitCode <= 1 || (evidence.frameworkReport.failureCodes?.includes(exitCode) ?? false);
+  const isFrameworkCode =
+    exitCode <= 1 || (evidence.frameworkReport.failureCodes?.includes(exitCode) ?? false);
   return {
     type: 'test-exited',
     ...toTestId(record),
@@ -36,7 +37,7 @@ export function createExitEvent(
       cause?.kind === 'exit-code'
         ? describeEnding({ ...judgement, cause: { ...cause, code: exitCode } })
         : undefined,
-    end: end === 'unknown' && isTrusted && isFrameworks ? 'clean' : undefined,
+    end: end === 'unknown' && isTrusted && isFrameworkCode ? 'clean' : undefined,
   };
 }
 
@@ -45,7 +46,7 @@ export async function collectCaseOutcomes(
   { item, program, record, evidence, judgement }: JudgedExecution,
   mayResume: boolean,
   services: Services,
-): Promise<CaseOutcomes | undefined> {
+): Promise<CaseFeedback | undefined> {
   const { test, frameworkReport, tracker, tally, hung } = evidence;
   if (!frameworkReport.observed || frameworkReport.disturbed || program.failsOnPurpose) return undefined;
   const { status, end, unreached, cases, diagnosis, cause } = record;
@@ -53,9 +54,9 @@ export async function collectCaseOutcomes(
   const { culprit } = judgement;
   const isComplete = frameworkReport.progress === 'complete';
   // A process that stopped itself at a failure, or ran out of time without a hang, is not resumed at once.
-  const isSpent =
+  const skipsResume =
     judgement.cause?.kind === 'failed-cases' ? !isComplete : status === 'timeout' && !culprit && !hung;
-  const resumes = mayResume && unreached && !item.check && (!isSpent || tracker.poison !== undefined);
+  const resumes = mayResume && unreached && !item.check && (!skipsResume || tracker.poison !== undefined);
   const brokenSuite = frameworkReport.suite?.inSetUp ? frameworkReport.suite.name : undefined;
   const rest = resumes
     ? await findRest(record, getCaseSelection(item, test), { item, test, brokenSuite }, services)
@@ -66,7 +67,7 @@ export async function collectCaseOutcomes(
   // A known crash is not charged to the restart budget: the test cannot be green without the cases after it.
   const isCutShort = rest !== undefined && !isComplete && !(last && evidence.isKnownFailure(last.name));
   return {
-    failed: failed.filter(({ name }) => !evidence.isKnownFailure(name)).map((id) => locate(id, program)),
+    failed: failed.filter(({ name }) => !evidence.isKnownFailure(name)).map((id) => toCaseId(id, program)),
     // If the unreached cases cannot be named, only a retry of the whole test runs them.
     blamed:
       isFailure(status) &&
@@ -77,7 +78,7 @@ export async function collectCaseOutcomes(
     skipped: cases?.skipped ?? 0,
     symptoms: [...tally.symptoms.values()].map((symptom) => ({
       ...symptom,
-      cases: symptom.cases.filter(canRunAlone).map((id) => locate(id, program)),
+      cases: symptom.cases.filter(canRunAlone).map((id) => toCaseId(id, program)),
     })),
     startupSeconds: record.startupSeconds ?? record.seconds,
     caseSeconds: tally.seconds,
@@ -88,6 +89,6 @@ export async function collectCaseOutcomes(
 }
 
 /** Keeps the position only if the program selects cases by position and not by name. */
-export function locate({ name, position }: CaseId, { takesNames, takesSlices }: Program): CaseId {
+export function toCaseId({ name, position }: CaseId, { takesNames, takesSlices }: Program): CaseId {
   return { name, position: takesSlices && !takesNames ? position : undefined };
 }

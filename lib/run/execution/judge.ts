@@ -47,7 +47,7 @@ export interface Judgement extends Ending {
 /**
  * When a test times out, its current case has hung if it took longer than both of these. Else the test is just slow.
  */
-const HANG = { timesLongestCase: 3, shareOfLimit: 0.1 };
+const HANG = { timesLongestCase: 3, fractionOfTest: 0.1 };
 
 const MAY_BE_BY_DESIGN: readonly Cause['kind'][] = ['failed-cases', 'failed-outside-cases', 'sanitizer'];
 
@@ -76,7 +76,10 @@ export function untilPoison(
 }
 
 /** Corrects ctest's result for a process that we killed, as poisoned or halted. Failures up to then stand. */
-function endingOf(byCtest: Ending, { frameworkReport, tracker: { poison: fault }, tally }: Evidence): Ending {
+function correctForKill(
+  byCtest: Ending,
+  { frameworkReport, tracker: { poison: fault }, tally }: Evidence,
+): Ending {
   const { status, seconds, cause } = byCtest;
   const { framework = 'the framework', failureOutsideCases } = frameworkReport;
   if (status === 'interrupted' ? cause?.kind !== 'halted' : fault === undefined) return byCtest;
@@ -91,7 +94,7 @@ function endingOf(byCtest: Ending, { frameworkReport, tracker: { poison: fault }
 
 export function judgeExecution(byCtest: Ending, evidence: Evidence): Judgement {
   const { frameworkReport, tally, failsOnPurpose, sanitizer } = evidence;
-  const reported = endingOf(byCtest, evidence);
+  const reported = correctForKill(byCtest, evidence);
   if (frameworkReport.disturbed)
     return { status: 'interrupted', seconds: reported.seconds, cause: { kind: 'disturbed' }, end: 'cut' };
   const showsOwnFault = (): boolean =>
@@ -102,7 +105,7 @@ export function judgeExecution(byCtest: Ending, evidence: Evidence): Judgement {
       return { ...reported, end: showsOwnFault() ? 'failed' : 'cut' };
     return { ...reported, status: 'failed', cause: { kind: 'sanitizer', line: sanitizer }, end: 'failed' };
   }
-  const ending = correct(reported, evidence);
+  const ending = correctByEvidence(reported, evidence);
   const { status, cause } = ending;
   if (status === 'skipped' && frameworkReport.progress === 'in-case') return { ...ending, end: 'cut' };
   if (!isFailure(status) || status === 'not-run' || failsOnPurpose)
@@ -127,7 +130,7 @@ export function judgeExecution(byCtest: Ending, evidence: Evidence): Judgement {
       ? 'cut'
       : 'unknown';
   const overruled = (!isFailure(reported.status) && !evidence.hung) || undefined;
-  return { ...ending, end, overruled, place: placeOf(ending, evidence), culprit };
+  return { ...ending, end, overruled, place: findEndPlace(ending, evidence), culprit };
 }
 
 export function describeEnding({ cause, place, overruled }: Judgement): string | undefined {
@@ -143,7 +146,7 @@ export function endedEarly({ framework, progress }: FrameworkReport): boolean {
   return framework !== undefined && progress !== undefined && progress !== 'complete';
 }
 
-function correct(reported: Ending, evidence: Evidence): Ending {
+function correctByEvidence(reported: Ending, evidence: Evidence): Ending {
   const { frameworkReport, tracker, hung } = evidence;
   const { status, seconds } = reported;
   if (hung && tracker.poison === undefined)
@@ -194,7 +197,7 @@ function findCulprit(
   if (!running) return undefined;
   const since = tracker.running.get(running.name)?.since;
   const own = since === undefined ? 0 : (performance.now() - since) / 1000;
-  const isSlow = own < Math.max(HANG.timesLongestCase * tally.longestSeconds, HANG.shareOfLimit * seconds);
+  const isSlow = own < Math.max(HANG.timesLongestCase * tally.longestSeconds, HANG.fractionOfTest * seconds);
   if (status === 'timeout' && !hung && isSlow) return undefined;
   const words =
     status === 'timeout' ? describeCause(cause) : `the process ended in this case: ${describeCause(cause)}`;
@@ -213,7 +216,7 @@ function findCulprit(
   };
 }
 
-function placeOf({ cause }: Ending, { frameworkReport, hung }: Evidence): Place | undefined {
+function findEndPlace({ cause }: Ending, { frameworkReport, hung }: Evidence): Place | undefined {
   const { progress, running = hung?.running } = frameworkReport;
   const endedBadly = ['signal', 'exit-code', 'timeout', 'ended-early'].includes(cause?.kind ?? '');
   if (!endedBadly || !progress || (frameworkReport.leftRunOpen && progress === 'complete')) return undefined;

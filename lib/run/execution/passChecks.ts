@@ -31,13 +31,13 @@ export function outputLocks(test: Test, component: Component): string[] {
  * and not times holds also where a file server's clock differs from ours.
  */
 export function watchOutputs(patterns: readonly string[], cwd: string): () => string[] {
-  const statesOf = (pattern: string): string[] =>
+  const readStates = (pattern: string): string[] =>
     expandWildcards(cwd, pattern).flatMap((path) => {
       const stats = statIfAny(path);
       return stats ? [path, stats.ino, stats.ctimeMs, stats.size].join('\0') : [];
     });
-  const before = new Set(patterns.flatMap(statesOf));
-  return () => patterns.filter((pattern) => statesOf(pattern).every((state) => before.has(state)));
+  const before = new Set(patterns.flatMap(readStates));
+  return () => patterns.filter((pattern) => readStates(pattern).every((state) => before.has(state)));
 }
 
 interface Match {

@@ -51,10 +51,10 @@ export async function recordResult(
   const { observed, skippedWhole, skipsOutsideCases = [] } = frameworkReport;
   if (skippedWhole !== undefined) tally.noteSkip(skippedWhole, 0);
   // If no case gave a reason for the skip, search the log for a GPU fault.
-  const isWordless = status === 'skipped' && tally.counts.skipped === 0;
+  const lacksSkipReason = status === 'skipped' && tally.counts.skipped === 0;
   const skipWords = [skippedWhole ?? [], skipsOutsideCases].flat().join('\n');
   const skipFault =
-    (skipWords && findGpuFault(skipWords)) || (isWordless ? await diagnoser.gpuFault() : undefined);
+    (skipWords && findGpuFault(skipWords)) || (lacksSkipReason ? await diagnoser.gpuFault() : undefined);
   const isCompared = observed && (end === 'unknown' || record.portion !== undefined);
   const lastLines = unique(isCompared ? linesAfterEnd(log.tail()) : []).filter(
     (line) => line !== program.failureLine,
@@ -103,7 +103,7 @@ export async function recordResult(
   });
   // For a test that is divided among lanes, only the first portion warns.
   const { selection } = choice;
-  const isFirstPart = selection?.kind !== 'slice' || selection.slice.index === record.slice?.index;
-  if (ignoredSlice && isFirstPart && !choice.ranWhole)
+  const isFirstPortion = selection?.kind !== 'slice' || selection.slice.index === record.slice?.index;
+  if (ignoredSlice && isFirstPortion && !choice.ranWhole)
     services.log.warn(`${test.name} ignores ${SLICE_VARIABLE}, so every slice runs it whole`);
 }

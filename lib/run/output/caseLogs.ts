@@ -37,10 +37,10 @@ export class CaseLogs {
   ) {}
 
   noteFailure(test: TestId, name: string): void {
-    this.failuresOf(testKey(test)).add(name);
+    this.getFailedNames(testKey(test)).add(name);
   }
 
-  private failuresOf(key: string): Set<string> {
+  private getFailedNames(key: string): Set<string> {
     const names = this.failedBefore.get(key) ?? new Set<string>();
     if (names.size === 0) this.failedBefore.set(key, names);
     return names;
@@ -68,7 +68,7 @@ export class CaseLogs {
       const isKept =
         forRecord &&
         (isTroubled(result)
-          ? this.failuresOf(key).add(result.name)
+          ? this.getFailedNames(key).add(result.name)
           : this.failedBefore.get(key)?.has(result.name));
       if (isKept) results.push(this.words.shorten(result));
       if (lines.length > FLUSH.characters || results.length >= FLUSH.results) flush();

@@ -49,7 +49,7 @@ export class Logs {
     this.excerptBytes += Math.min(size, head + tail) + Math.min(stacks.length, tail / 2);
     let text = '';
     let end = 0;
-    for (const [from, to] of rangesOf(size, { head, tail }, position)) {
+    for (const [from, to] of chooseExcerptRanges(size, { head, tail }, position)) {
       let piece = readPiece(path, from, to - from).toString();
       if (piece === '' && to > from) return '[the log has been removed]\n';
       if (to < size) piece = piece.replace(/\n[^\n]{0,200}$/, '');
@@ -65,7 +65,11 @@ export class Logs {
 }
 
 /** The byte ranges of an excerpt. Evidence before the tail gets a range of its own, with half of the room. */
-function rangesOf(size: number, { head, tail }: typeof EXCERPT, position = size): [number, number][] {
+function chooseExcerptRanges(
+  size: number,
+  { head, tail }: typeof EXCERPT,
+  position = size,
+): [number, number][] {
   if (size <= head + tail) return [[0, size]];
   const around = (head + tail) / 4;
   if (position >= size - tail + around / 4)

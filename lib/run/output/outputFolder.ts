@@ -67,7 +67,7 @@ function setAside(folder: string): string | undefined {
 
   const attempt = createNumbered((n) => join(folder, `${ATTEMPT_FOLDER}${n}`));
   // The record goes last: until it has moved, the next run can finish the move.
-  for (const path of [...logsOf(record, folder), ...files.map((file) => file.path).reverse()]) {
+  for (const path of [...listRecordedLogs(record, folder), ...files.map((file) => file.path).reverse()]) {
     const target = join(attempt, relative(folder, path));
     fs.mkdirSync(dirname(target), { recursive: true });
     fs.renameSync(path, target);
@@ -75,7 +75,7 @@ function setAside(folder: string): string | undefined {
   return attempt;
 }
 
-function logsOf(record: string, folder: string): string[] {
+function listRecordedLogs(record: string, folder: string): string[] {
   try {
     const { executions, owed, placements } = readRecord(record);
     const portions = [
@@ -94,11 +94,11 @@ function logsOf(record: string, folder: string): string[] {
   }
 }
 
-function createNumbered(pathOf: (n: number) => string): string {
+function createNumbered(numberedPath: (n: number) => string): string {
   for (let n = 1; ; n++) {
     try {
-      fs.mkdirSync(pathOf(n));
-      return pathOf(n);
+      fs.mkdirSync(numberedPath(n));
+      return numberedPath(n);
     } catch (error) {
       if (errorCode(error) !== 'EEXIST') throw error;
     }

@@ -40,23 +40,23 @@ export class Recorder {
     } catch (error) {
       this.options.onWriteFailure(error);
     }
-    this.tell((listener) => listener.event(event, execution));
+    this.notifyListeners((listener) => listener.event(event, execution));
     return execution;
   }
 
   output(execution: Execution, bytes: Buffer): void {
-    this.tell((listener) => listener.output?.(execution, bytes));
+    this.notifyListeners((listener) => listener.output?.(execution, bytes));
   }
 
   caseStarted(execution: Execution, start: CaseStart): void {
-    this.tell((listener) => listener.caseStarted?.(execution, start));
+    this.notifyListeners((listener) => listener.caseStarted?.(execution, start));
   }
 
   close(): void {
     this.writer.close();
   }
 
-  private tell(deliver: (listener: Listener) => void): void {
+  private notifyListeners(deliver: (listener: Listener) => void): void {
     for (const listener of this.listeners) {
       try {
         deliver(listener);

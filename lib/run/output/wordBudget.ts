@@ -16,7 +16,7 @@ export class WordBudget {
   private readonly examples = new Map<string, number>();
   /** A repeat of the last message is always kept, since packing stores it only once. */
   private last = { whole: '', kept: '' };
-  private bare?: Diagnosis;
+  private lastStripped?: Diagnosis;
 
   /** Changes the result in place. */
   shorten(result: CaseResult): CaseResult {
@@ -46,8 +46,12 @@ export class WordBudget {
   private withoutEvidence(diagnosis: Diagnosis): Diagnosis {
     const { kind, summary } = diagnosis;
     const line = isVague(diagnosis) ? diagnosis.line && withoutNumbers(diagnosis.line) : undefined;
-    if (this.bare?.summary !== summary || this.bare.kind !== kind || this.bare.line !== line)
-      this.bare = { kind, summary, line };
-    return this.bare;
+    if (
+      this.lastStripped?.summary !== summary ||
+      this.lastStripped.kind !== kind ||
+      this.lastStripped.line !== line
+    )
+      this.lastStripped = { kind, summary, line };
+    return this.lastStripped;
   }
 }

@@ -25,13 +25,13 @@ export function formWorkItems(
   const byComponent = groupBy(work, ({ tests }) => tests[0].component);
   return components.flatMap((component) =>
     [...groupBy(byComponent.get(component.name) ?? [], sliceKey)].flatMap(([key, same]) =>
-      itemsOf(same, component, `${component.name}\0${key}`, options),
+      formSliceItems(same, component, `${component.name}\0${key}`, options),
     ),
   );
 }
 
 /** All of `work` has the same slice, or none. */
-function itemsOf(
+function formSliceItems(
   work: readonly [Work, ...Work[]],
   component: LoadedComponent,
   kind: string,
@@ -43,16 +43,16 @@ function itemsOf(
     const members = listMembers([unit]);
     return {
       unit,
-      locks: locksOf(members, component),
+      locks: listLocks(members, component),
       exclusive: members.some((test) => runsAlone(test, component) || choosesGpus(test)),
       // Expected files are compared with their state before the batch, so no other test may write them in between.
       alone: members.some((test) => expectedOutputs(test, component).length > 0),
     };
   });
   // Units with the same locks can only run one after the other. As one work item, they set their fixtures up once.
-  const keyOf = (entry: (typeof described)[number]): unknown =>
+  const groupKey = (entry: (typeof described)[number]): unknown =>
     entry.locks.length === 0 || entry.alone ? entry : JSON.stringify([entry.locks, entry.exclusive]);
-  return [...groupBy(described, keyOf).values()].flatMap((group) => {
+  return [...groupBy(described, groupKey).values()].flatMap((group) => {
     const { locks, exclusive, alone } = group[0];
     return chunks(
       group.map(({ unit }) => unit),
@@ -63,7 +63,7 @@ function itemsOf(
       slice,
       sliced,
       kind: alone ? undefined : kind,
-      seconds: secondsOf(units, slice, options.estimate),
+      seconds: estimateUnits(units, slice, options.estimate),
       locks,
       exclusive,
       attempt: 1,
@@ -93,13 +93,13 @@ function separateNamesakes(work: readonly Unit[], { relations }: LoadedComponent
   });
 }
 
-function secondsOf(units: readonly Unit[], slice: Slice | undefined, estimate: Estimate): number {
+function estimateUnits(units: readonly Unit[], slice: Slice | undefined, estimate: Estimate): number {
   const fixtures = unique(units.flatMap((unit) => unit.fixtures));
   return sum(units, ({ tests }) => sum(tests, estimate)) / (slice?.total ?? 1) + sum(fixtures, estimate);
 }
 
 /** A fixture's name is local to its component. A `RESOURCE_LOCK` is global, as it may stand for a device or a port. */
-function locksOf(tests: readonly Test[], component: LoadedComponent): string[] {
+function listLocks(tests: readonly Test[], component: LoadedComponent): string[] {
   const locks = tests.flatMap((test) => [
     ...test.resourceLocks.map((lock) => `lock\0${lock}`),
     ...outputLocks(test, component),

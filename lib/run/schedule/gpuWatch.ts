@@ -48,7 +48,7 @@ export class GpuWatch {
 
   /** Whether there is another GPU to compare this lane's with. */
   watches(lane: number): boolean {
-    return this.lanes.has(lane) && this.othersOf(lane).length > 0;
+    return this.lanes.has(lane) && this.otherLanes(lane).length > 0;
   }
 
   isRetired(lane: number): boolean {
@@ -76,7 +76,7 @@ export class GpuWatch {
   /** Pauses this idle lane while more goes wrong on it than on another. */
   review(lane: number, outOfWork: boolean): void {
     const health = this.trials.has(lane) ? undefined : this.lanes.get(lane);
-    const candidates = health?.unusualBeside(this.othersOf(lane), outOfWork) ?? [];
+    const candidates = health?.unusualBeside(this.otherLanes(lane), outOfWork) ?? [];
     if (candidates.length > 0) this.suspects.set(lane, candidates);
     else this.suspects.delete(lane);
   }
@@ -99,9 +99,9 @@ export class GpuWatch {
       if (trial.busy.has(step) || (step === 'elsewhere' && !(mayJudge && lacksPasses(trial)))) continue;
       const candidate = step === 'here' ? trial.passed[0]?.candidate : trial.untried[0];
       if (!candidate) continue;
-      const slowest = Math.max(...this.othersOf(suspect).map((other) => other.slowestPassTime(candidate)));
+      const slowest = Math.max(...this.otherLanes(suspect).map((other) => other.slowestPassTime(candidate)));
       const usual = step === 'here' ? trial.passed[0]?.seconds : candidate.hung ? slowest : undefined;
-      const item = checkOf(candidate, suspect, usual);
+      const item = createCheck(candidate, suspect, usual);
       if (!isFree(item)) continue;
       trial.busy.add(step);
       return item;
@@ -176,7 +176,7 @@ export class GpuWatch {
     return `${count(different.size, isCase ? 'case' : 'test')} went wrong on it (${summary ?? ''}), passed on another GPU and went wrong on it again${times}`;
   }
 
-  private othersOf(lane: number): Health[] {
+  private otherLanes(lane: number): Health[] {
     return [...this.lanes].flatMap(([other, health]) =>
       other === lane || this.isRetired(other) ? [] : health,
     );
@@ -198,7 +198,7 @@ function noteElsewhere({ untried, passed, elsewhere }: GpuTrial, result: Result 
   else if (++elsewhere.skipped >= MOST_SKIPS[candidate?.case ? 'cases' : 'tests']) untried.length = 0;
 }
 
-function checkOf(
+function createCheck(
   { item, test, case: id }: CheckCandidate,
   lane: number,
   usualSeconds: number | undefined,

@@ -56,7 +56,7 @@ export class Health {
       slowestPass.test = Math.max(slowestPass.test, seconds);
       slowestPass.case = Math.max(slowestPass.case, cases ? cases.startupSeconds + cases.longestSeconds : 0);
     }
-    const symptoms = symptomsOf(result);
+    const symptoms = listSymptoms(result);
     if (passes > 0 || symptoms.length > 0) this.passedLast = symptoms.length === 0;
     for (const { kind, summary, count, status, cases: ids } of symptoms) {
       const known = this.symptoms.get(kind) ?? { count: 0, latest: [] };
@@ -110,7 +110,7 @@ export class Health {
 }
 
 /** The symptoms of the result's cases, or else that of the test. Known failures say nothing about the GPU. */
-function symptomsOf({ status, cases, expected, diagnosis }: Result): readonly Symptom[] {
+function listSymptoms({ status, cases, expected, diagnosis }: Result): readonly Symptom[] {
   const ofCases = cases?.symptoms ?? [];
   const isOwn = isFailure(status)
     ? !expected && status !== 'not-run' && !ofCases.some((one) => isFailure(one.status))

@@ -14,10 +14,10 @@ interface BatchLimits {
 }
 
 /**
- * A batch takes this fraction of one lane's fair share of what is left, so batches shrink towards the end. With timings
+ * A batch takes this fraction of the work that is left for each lane, so batches shrink towards the end. With timings
  * it is less likely to take far longer than meant, and each batch saved is a start of ctest saved.
  */
-const SHARE_PER_BATCH = { timed: 0.6, untimed: 1 / 3 };
+const FRACTION_PER_BATCH = { timed: 0.6, untimed: 1 / 3 };
 /** About what it costs to write a batch, start ctest and wait for its end. */
 export const BATCH_START_SECONDS = 0.05;
 /** A shorter batch would spend too much of its time on that overhead. */
@@ -88,12 +88,14 @@ export class Queue {
   }: BatchLimits): [WorkItem, ...WorkItem[]] | undefined {
     const first = this.waiting.find((item) => mayTake(item) && this.isFree(item));
     if (!first) return undefined;
-    const rivals = this.totals[first.exclusive ? 'exclusive' : 'shared'];
-    const share = rivals.seconds / lanes;
+    const competing = this.totals[first.exclusive ? 'exclusive' : 'shared'];
+    const secondsPerLane = competing.seconds / lanes;
     const { expected, actual } = this.pace;
-    const least = Math.min(share, SHORTEST_BATCH_SECONDS * (actual > 0 ? expected / actual : 1));
+    const least = Math.min(secondsPerLane, SHORTEST_BATCH_SECONDS * (actual > 0 ? expected / actual : 1));
     const budget =
-      lanes === 1 ? Infinity : Math.max(least, share * SHARE_PER_BATCH[this.timed ? 'timed' : 'untimed']);
+      lanes === 1
+        ? Infinity
+        : Math.max(least, secondsPerLane * FRACTION_PER_BATCH[this.timed ? 'timed' : 'untimed']);
     const batch: [WorkItem, ...WorkItem[]] = [first];
     let seconds = first.seconds;
     let units = first.units.length;
@@ -107,7 +109,7 @@ export class Queue {
         !this.isFree(item)
       )
         continue;
-      const keepsSlotsBusy = units < getParallelism(first) && units < rivals.items / lanes;
+      const keepsSlotsBusy = units < getParallelism(first) && units < competing.items / lanes;
       mostUnits = Math.min(mostUnits, getMaxUnits(item));
       if ((seconds + item.seconds > budget && !keepsSlotsBusy) || units + item.units.length > mostUnits)
         break;

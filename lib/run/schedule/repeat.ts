@@ -12,7 +12,7 @@ export function createRepeat(
   tests: readonly Test[],
   history: Partial<RetryState> = {},
 ): WorkItem {
-  return withTests(item, neededToRepeat(tests, item.component.relations, amongOf(item)), history);
+  return withTests(item, neededToRepeat(tests, item.component.relations, originalTests(item)), history);
 }
 
 /** For the tests that a batch did not get to. A test that ctest died in is not repeated: it would take ctest down again. */
@@ -22,12 +22,12 @@ export function createContinuation(
   crashed: ReadonlySet<Test>,
   history: Partial<RetryState>,
 ): WorkItem {
-  const among = new Set([...amongOf(item)].filter((test) => isFixture(test) || !crashed.has(test)));
+  const among = new Set([...originalTests(item)].filter((test) => isFixture(test) || !crashed.has(test)));
   const needed = neededToCarryOn(pending, item.component.relations, among);
   return withTests(item, needed, { ...history, pending: new Set(pending) });
 }
 
-function amongOf({ history, units }: WorkItem): ReadonlySet<Test> {
+function originalTests({ history, units }: WorkItem): ReadonlySet<Test> {
   return history?.among ?? new Set(listMembers(units));
 }
 
@@ -38,7 +38,7 @@ function withTests(item: WorkItem, tests: readonly Test[], history: Partial<Retr
     units,
     portion: item.portion && tests.includes(item.portion.test) ? item.portion : undefined,
     seconds: (item.seconds * units.length) / item.units.length,
-    history: { among: amongOf(item), failing: new Set(), fruitless: 0, ...history },
+    history: { among: originalTests(item), failing: new Set(), fruitless: 0, ...history },
   };
 }
 

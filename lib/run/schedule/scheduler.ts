@@ -16,7 +16,7 @@ import { BATCH_START_SECONDS, Queue, mostUrgentFirst } from './queue.js';
 import { Settlement } from './settlement.js';
 
 /** A batch that stops at a failure has to start ctest again. A lane may lose this much time to that. */
-const RESTART_BUDGET = { seconds: 3, share: 0.02 };
+const RESTART_BUDGET = { seconds: 3, fraction: 0.02 };
 
 interface SchedulerOptions {
   /** The numbers of the pinned lanes. */
@@ -229,14 +229,15 @@ export class Scheduler {
   private settleWork(task: Task, outcome: TaskResult): void {
     const { lane, items } = task;
     this.settlement.settle(task, outcome);
-    const itemOf = new Map(
+    const itemByTest = new Map(
       items.flatMap((item) => listMembers(item.units).map((test) => [test, item] as const)),
     );
     const { results } = outcome;
-    for (const result of results) this.watch.note(lane, itemOf.get(result.test) ?? items[0], result);
-    this.queue.notePace((sum(items, ({ seconds }) => seconds) * results.length) / itemOf.size, results);
-    const earned = RESTART_BUDGET.share * sum(results, ({ seconds }) => seconds);
-    const spent = task.stopOnFailure && results.length < itemOf.size ? this.costOfStop(items[0], results) : 0;
+    for (const result of results) this.watch.note(lane, itemByTest.get(result.test) ?? items[0], result);
+    this.queue.notePace((sum(items, ({ seconds }) => seconds) * results.length) / itemByTest.size, results);
+    const earned = RESTART_BUDGET.fraction * sum(results, ({ seconds }) => seconds);
+    const spent =
+      task.stopOnFailure && results.length < itemByTest.size ? this.costOfStop(items[0], results) : 0;
     this.restartCredit.set(lane, (this.restartCredit.get(lane) ?? RESTART_BUDGET.seconds) + earned - spent);
   }
 

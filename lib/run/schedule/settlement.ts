@@ -45,7 +45,7 @@ export class Settlement {
     for (const { test } of outcome.results.filter(isUnfinished))
       for (const item of items.filter(({ units }) => listMembers(units).includes(test)))
         addToGroup(this.halted, lane, { batch, item, test });
-    const resultsOf = (item: WorkItem): Result[] =>
+    const itemResults = (item: WorkItem): Result[] =>
       listMembers(item.units).flatMap((test) => byTest.get(test) ?? []);
     const progressed =
       outcome.halted === true || items.some((item) => pendingTests(item).some((test) => byTest.has(test)));
@@ -57,10 +57,10 @@ export class Settlement {
     if (fruitless > (outcome.killed ? 1 : 0)) this.abandon(task, unfinished, outcome);
 
     const followUps = items.flatMap((item) => {
-      const results = resultsOf(item);
+      const results = itemResults(item);
       const pending = unfinished.get(item) ?? [];
       if (results.length === 0 && progressed) return pending.length > 0 ? [item] : [];
-      return this.followUpsOf({ batch, lane, item, results }, pending, fruitless);
+      return this.planFollowUps({ batch, lane, item, results }, pending, fruitless);
     });
     this.queue.prepend(followUps);
   }
@@ -70,7 +70,7 @@ export class Settlement {
     return this.restarts.refusal(item) !== undefined;
   }
 
-  private followUpsOf(
+  private planFollowUps(
     { batch, lane, item, results }: Omit<SuspectWork, 'retried'> & { lane: number },
     pending: readonly Test[],
     fruitless: number,
@@ -88,16 +88,16 @@ export class Settlement {
       const rest = retried && failing.has(result.test) ? [] : (result.cases?.rest ?? []);
       return rest.map((portion) => ({ ...withPortion(item, portion), resumes: item }));
     });
-    if (lane !== WHOLE_LANE && results.some((result) => isUnproved(item, result)))
+    if (lane !== WHOLE_LANE && results.some((result) => mayBeVoided(item, result)))
       addToGroup(this.suspects, lane, { batch, item, results, retried });
-    const unwatched = this.undisturbed(item, results);
-    return [...carriedOn, ...resumed, ...unwatched, ...retries.map((retry) => nextAttempt(retry, lane))];
+    const repeated = this.repeatDisturbed(item, results);
+    return [...carriedOn, ...resumed, ...repeated, ...retries.map((retry) => nextAttempt(retry, lane))];
   }
 
   /**
    * Repeats the disturbed tests. One that now takes neither slices nor names runs once, whole, for all its portions.
    */
-  private undisturbed(item: WorkItem, results: readonly Result[]): WorkItem[] {
+  private repeatDisturbed(item: WorkItem, results: readonly Result[]): WorkItem[] {
     const disturbed = results.filter((result) => result.disturbed).map(({ test }) => test);
     if (disturbed.length === 0) return [];
     // It is the same attempt, or it would be a free retry of what failed beside it.
@@ -165,7 +165,7 @@ export class Settlement {
     this.queue.prepend(again);
     this.restarts.forget();
     const voided = suspects.flatMap(({ batch, item, results }) =>
-      results.filter((result) => isUnproved(item, result)).map(({ test }) => ({ batch, item, test })),
+      results.filter((result) => mayBeVoided(item, result)).map(({ test }) => ({ batch, item, test })),
     );
     this.decisions.push({
       kind: 'retired',
@@ -182,6 +182,6 @@ function lacksRetry({ component }: WorkItem, { test, status, cases, expected }: 
   return status === 'skipped' || (cases?.skipped ?? 0) > 0 || expected === true;
 }
 
-function isUnproved(item: WorkItem, result: Result): boolean {
+function mayBeVoided(item: WorkItem, result: Result): boolean {
   return isFailure(result.status) || lacksRetry(item, result);
 }

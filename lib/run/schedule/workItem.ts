@@ -88,10 +88,10 @@ export interface Result {
   /** Watching or slicing its cases is what ended it, so it has to run again. */
   disturbed?: boolean;
   /** Set if its cases were seen one by one. */
-  cases?: CaseOutcomes;
+  cases?: CaseFeedback;
 }
 
-export interface CaseOutcomes {
+export interface CaseFeedback {
   /** Without the known failures. */
   failed: readonly CaseId[];
   /** The failed cases account for the whole failure, and each can be retried alone. */
