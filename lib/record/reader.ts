@@ -3,6 +3,7 @@ import { ExitCode, ExpectedError, UsageError, describeError, unlessThrown } from
 import { limits } from '../base/limits.js';
 import {
   type EventOf,
+  type Header,
   RECORD_START,
   RECORD_VERSION,
   eventSchema,
@@ -66,7 +67,7 @@ export function readRecord(file: string, plans: PlanCache = new Map(), mostLines
   return record;
 }
 
-export function readRecordHeader(file: string): EventOf<'run-started'> {
+export function readRecordHeader(file: string): Header {
   return readRecord(file, new Map(), 1).header;
 }
 
@@ -76,7 +77,7 @@ function isWholePlan(parts: readonly EventOf<'plan-part'>[], { gaps }: EventOf<'
   return parts.every(({ part, of }, position) => part === position + 1 && of === parts.length);
 }
 
-function readHeader(value: Record<string, unknown> | undefined, file: string): EventOf<'run-started'> {
+function readHeader(value: Record<string, unknown> | undefined, file: string): Header {
   if (typeof value?.version === 'number' && value.version > RECORD_VERSION) {
     throw new UsageError(
       `${file} is a record of version ${value.version}, newer than the version ${RECORD_VERSION} that this ` +
@@ -85,7 +86,7 @@ function readHeader(value: Record<string, unknown> | undefined, file: string): E
   }
   if (value?.type !== 'run-started' || !('runId' in value))
     throw new UsageError(`${file} is not a rocm-ctest record`);
-  const header = parseWith(eventSchema, value) as EventOf<'run-started'>;
+  const header = parseWith(eventSchema, value) as Header;
   if (header.shard.index > header.shard.total || header.shard.total > limits.shards) {
     throw new RangeError(`there is no shard ${header.shard.index}/${header.shard.total}`);
   }

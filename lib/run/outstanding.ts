@@ -14,6 +14,8 @@ import {
 import { isFailure } from '../model/status.js';
 import type { Slice, Test } from '../model/tests.js';
 import { readNames } from '../record/caseFiles.js';
+import type { Header } from '../record/events.js';
+import type { Execution } from '../record/runRecord.js';
 import type { Ledger, ProcessFailure } from '../verdict/ledger.js';
 import { type CaseVerdict, needsRerun } from '../verdict/model.js';
 import { excuseFor } from '../verdict/part.js';
@@ -38,6 +40,21 @@ interface Outstanding {
 /** Whether a process or case has a failure that is neither mended nor a known failure. */
 export function isRed({ failures, cases }: Ledger): boolean {
   return failures.some(isStandingFailure) || cases.judged.some(({ outcome }) => isFailure(outcome));
+}
+
+/**
+ * A shortcut that saves building a ledger of up to 500,000 failed cases. When it holds, `isRed` would be true and
+ * `casesWithoutResult` empty: nothing can excuse, mend or void the failure. Keep it in step with the ledger's rules.
+ */
+export function isPlainFailure(executions: readonly Execution[], { knownFailures }: Header): boolean {
+  return (
+    !knownFailures?.length &&
+    executions.some(({ status }) => isFailure(status)) &&
+    executions.every(
+      ({ attempt, voided, caseResults = [] }) =>
+        attempt === 1 && !voided && caseResults.every(({ status }) => isFailure(status)),
+    )
+  );
 }
 
 function isStandingFailure(failure: ProcessFailure): boolean {

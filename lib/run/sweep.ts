@@ -1,7 +1,6 @@
 // The last step of a run: queues what each test still needs to be green. A red test gets only its cases with no result.
 import { groupBy, unique } from '../base/collections.js';
 import { portionKey } from '../model/cases.js';
-import { isFailure } from '../model/status.js';
 import { type Test, testKey } from '../model/tests.js';
 import { listMembers } from '../plan/units.js';
 import type { Execution } from '../record/runRecord.js';
@@ -9,7 +8,7 @@ import { findDoubts } from '../verdict/doubts.js';
 import { isResult } from '../verdict/gpus.js';
 import { Ledger } from '../verdict/ledger.js';
 import type { Divider } from './divide.js';
-import { casesWithoutResult, isRed, outstandingIn } from './outstanding.js';
+import { casesWithoutResult, isPlainFailure, isRed, outstandingIn } from './outstanding.js';
 import { type WorkItem, getSlice } from './schedule/workItem.js';
 import { createRepeat } from './schedule/repeat.js';
 import type { Services } from './services.js';
@@ -58,7 +57,7 @@ export class Sweep {
         const own = executions.get(key) ?? [];
         const earlier = this.divider.findHistory(item, test);
         if (!earlier && own.every(isPlainPass)) continue;
-        if (!earlier && !record.header.knownFailures?.length && isPlainFailure(own)) {
+        if (!earlier && isPlainFailure(own, record.header)) {
           red.add(test);
           continue;
         }
@@ -78,10 +77,16 @@ export class Sweep {
     }
   }
 
-  private async itemsFor(ledger: Ledger, item: WorkItem, test: Test, isRed: boolean): Promise<WorkItem[]> {
+  private async itemsFor(
+    ledger: Ledger,
+    item: WorkItem,
+    test: Test,
+    hasFailed: boolean,
+  ): Promise<WorkItem[]> {
     const { caseLogs, settings } = this.services;
     const { gaps, cases } = ledger;
-    const staysRed = isRed || (settings.strict && cases.judged.some(({ outcome }) => outcome === 'flaky'));
+    const staysRed =
+      hasFailed || (settings.strict && cases.judged.some(({ outcome }) => outcome === 'flaky'));
     const { portions, repeatsEarlyEnd } = staysRed
       ? { portions: casesWithoutResult(ledger, item, test), repeatsEarlyEnd: false }
       : await outstandingIn(ledger, item, test, this.services);
@@ -106,15 +111,4 @@ export class Sweep {
 
 function isPlainPass({ status, portion, caseResults, unreached, skipFault }: Execution): boolean {
   return status === 'passed' && !portion && !caseResults && !unreached && skipFault === undefined;
-}
-
-/** Nothing could have mended its failure, and none of its cases is owed a result by name. */
-function isPlainFailure(executions: readonly Execution[]): boolean {
-  return (
-    executions.some(({ status }) => isFailure(status)) &&
-    executions.every(
-      ({ attempt, voided, caseResults = [] }) =>
-        attempt === 1 && !voided && caseResults.every(({ status }) => isFailure(status)),
-    )
-  );
 }

@@ -9,7 +9,6 @@ import type { Cause } from '../model/cause.js';
 import type { ListedTest } from '../model/listedTest.js';
 import type { Test } from '../model/tests.js';
 import type { Estimate } from '../plan/timings.js';
-import { listMembers } from '../plan/units.js';
 import { describeExit } from '../process/supervisor.js';
 import { count } from '../text/phrases.js';
 import { quoteWords } from '../text/printable.js';
@@ -21,7 +20,7 @@ import type { Ending } from './execution/judge.js';
 import { expectedOutputs, findMatch } from './execution/passChecks.js';
 import type { Lane } from './lanes.js';
 import { runsAlone } from './schedule/formWorkItems.js';
-import type { WorkItem, Result, Task, TaskResult } from './schedule/workItem.js';
+import { type WorkItem, type Result, type Task, type TaskResult, indexByTest } from './schedule/workItem.js';
 import type { Services } from './services.js';
 import { type Timeout, timeoutsFor } from './timeouts.js';
 
@@ -59,10 +58,7 @@ export class RunningTask {
         ? { seconds, source: CHECK_LIMIT, strict: true }
         : usual(test);
 
-    const itemByTest = new Map(
-      task.items.flatMap((item) => listMembers(item.units).map((test) => [test, item] as const)),
-    );
-    for (const [test, item] of itemByTest) {
+    for (const [test, item] of indexByTest(task.items)) {
       const onFailure = (caseName?: string): void => options.onFailure(item, test, caseName);
       this.executions.set(test, new LiveExecution(test, item, task.number, services, onFailure));
     }

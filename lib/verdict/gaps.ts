@@ -3,8 +3,15 @@ import { groupBy, sum, unique } from '../base/collections.js';
 import { displayName } from '../model/tests.js';
 import type { RunRecord } from '../record/runRecord.js';
 import { count, listSome } from '../text/phrases.js';
-import type { PlanGroup } from './grouping.js';
-import { type Part, type ShardResult, type TestResult, hasNoResult, isUnchecked } from './model.js';
+import { type PlanGroup, wasGivenAny } from './grouping.js';
+import {
+  type Part,
+  type ShardResult,
+  type TestResult,
+  hasNoResult,
+  isUnchecked,
+  latestRecords,
+} from './model.js';
 
 export function gotToItsEnd({ finished, stopped, abandoned }: RunRecord): boolean {
   return finished !== undefined && !stopped && abandoned.length === 0;
@@ -75,10 +82,8 @@ export function gapsIn(
 
 /** A post-test hook may have failed because of any test of its batch, so a rerun of some tests does not mend it. */
 function failedHooks(shards: readonly ShardResult[], reruns: readonly RunRecord[]): string[] {
-  const latest = shards.flatMap(({ attempts }) => attempts.slice(-1));
-  const current = reruns.filter(({ planned }) =>
-    latest.some(({ header }) => planned?.rerunOfRuns?.includes(header.runId) ?? true),
-  );
+  const latest = latestRecords(shards);
+  const current = reruns.filter((rerun) => wasGivenAny(rerun, latest));
   return [...latest, ...current].flatMap(({ abandoned }) =>
     abandoned.flatMap(({ component, message, failedHook }) => (failedHook ? `${component}: ${message}` : [])),
   );

@@ -1,7 +1,7 @@
 // Sorts records by the plan that they ran.
 import { basename, dirname } from 'node:path';
 import { groupBy } from '../base/collections.js';
-import { ATTEMPT_FOLDER, type EventOf } from '../record/events.js';
+import { ATTEMPT_FOLDER, type Header } from '../record/events.js';
 import type { RunRecord } from '../record/runRecord.js';
 import { listSome } from '../text/phrases.js';
 import { describeConditions, unlikeConditions, unlikeRerun, recordedVersion } from './conditions.js';
@@ -43,7 +43,7 @@ export function groupRecords(records: readonly RunRecord[]): PlanGroup[] {
         const differences = [...latest.values()].map((one) => unlikeRerun(one.header, header));
         const difference = differences.every(Boolean) ? differences.at(-1) : undefined;
         if (difference === undefined) group.reruns.push(record);
-        else if (wasGivenAny(record, group)) group.unlikeReruns.push({ record, difference });
+        else if (wasGivenAny(record, group.records)) group.unlikeReruns.push({ record, difference });
       }
       if (originals.length === 0) strays.push(record);
     }
@@ -71,7 +71,8 @@ function matchesConditions({ header }: RunRecord, { records }: PlanGroup): boole
   return unlikeConditions(newest.header, header) === undefined;
 }
 
-function wasGivenAny({ planned }: RunRecord, { records }: PlanGroup): boolean {
+/** Whether the rerun was given one of the records. An older rerun does not say which, and counts for all. */
+export function wasGivenAny({ planned }: RunRecord, records: readonly RunRecord[]): boolean {
   return records.some(({ header }) => planned?.rerunOfRuns?.includes(header.runId) ?? true);
 }
 
@@ -97,10 +98,7 @@ export function findPlanRecord({ records }: PlanGroup): RunRecord | undefined {
 }
 
 /** A condition, such as the build, is named only where it differs from that of `others`. */
-export function formatTitle(
-  header: EventOf<'run-started'>,
-  others: readonly EventOf<'run-started'>[] = [],
-): string {
+export function formatTitle(header: Header, others: readonly Header[] = []): string {
   const { components, tier, arch } = header;
   const names = components.map(({ name }) => name);
   const theirs = others.map(describeConditions);

@@ -6,7 +6,7 @@ import { ExitCode, ExpectedError, UsageError } from '../base/errors.js';
 import { isInside } from '../base/files.js';
 import { archMatches } from '../environment/gpu/architecture.js';
 import { type Shard, type Slice, type TestId, toTestId, testKey } from '../model/tests.js';
-import type { EventOf } from '../record/events.js';
+import type { Header } from '../record/events.js';
 import { findRecords } from '../record/find.js';
 import type { RunRecord } from '../record/runRecord.js';
 import { recordedSettings } from '../record/settings.js';
@@ -20,7 +20,7 @@ import { type Policy, judgeRecords } from './verdict.js';
 
 export interface Leftovers {
   /** One for each suite that has leftovers. They agree on every setting that a rerun takes from them. */
-  headers: EventOf<'run-started'>[];
+  headers: Header[];
   /** `--case` or an ignore list chose among the cases of some of their tests. */
   narrowed: boolean;
   fingerprints: string[];

@@ -204,6 +204,11 @@ export interface Report {
   alerts: string[];
 }
 
+/** The record that counts for each shard that has one. */
+export function latestRecords(shards: readonly ShardResult[]): RunRecord[] {
+  return shards.flatMap(({ attempts }) => attempts.slice(-1));
+}
+
 export function countOutcomes(tests: Iterable<{ outcome: Outcome }>): OutcomeCounts {
   const counts = Object.fromEntries(OUTCOMES.map((outcome) => [outcome, 0])) as OutcomeCounts;
   for (const { outcome } of tests) counts[outcome]++;

@@ -15,6 +15,8 @@ import { type Round, combineRounds, roundsIn } from './rounds.js';
 
 /** With more reasons for known failures than this, an explanation gives only the count, to stay short. */
 const MOST_REASONS = 3;
+/** An explanation has to fit a line or two of a report. */
+const MOST_SENTENCES = 4;
 
 type PartOutcome = Pick<Part, 'outcome' | 'deciding' | 'explanation'>;
 
@@ -107,7 +109,8 @@ function judgeLedger({ counted, gaps, failures, cases: caseLedger }: Ledger, why
     outcome: worst.outcome,
     counted,
     deciding,
-    explanation: sentences.slice(0, 4).join('; ') || (worst.outcome === 'missing' ? whyMissing : undefined),
+    explanation:
+      sentences.slice(0, MOST_SENTENCES).join('; ') || (worst.outcome === 'missing' ? whyMissing : undefined),
     caseResults: caseLedger.judged,
     processFindings: processFindings.length > 0 ? processFindings : undefined,
     cases,

@@ -1,5 +1,5 @@
 // Matches each planned part with its executions in the records, and judges each test.
-import { addToGroup, groupBy, sum } from '../base/collections.js';
+import { groupBy, sum } from '../base/collections.js';
 import { isFailure } from '../model/status.js';
 import { type Slice, type TestId, compareTests, testKey, splitSlice } from '../model/tests.js';
 import type { EventOf } from '../record/events.js';
@@ -34,9 +34,9 @@ export function reconcile(
   reruns: readonly RunRecord[],
   allowSkipped: boolean,
 ): TestResult[] {
-  const parts = groupBy(plan.planParts, ({ shard }) => shard);
+  const byShard = groupBy(plan.planParts, ({ shard }) => shard);
   const items = shards.flatMap((shard) => {
-    const planned = [...(parts.get(shard.index) ?? []), ...(parts.get('every') ?? [])];
+    const planned = [...(byShard.get(shard.index) ?? []), ...(byShard.get('every') ?? [])];
     return attachExecutions(plannedFor(shard, planned, plan), shard);
   });
   if (reruns.length > 0) addReruns(items, plan, shards, reruns);
@@ -115,8 +115,7 @@ function addReruns(
   shards: readonly ShardResult[],
   reruns: readonly RunRecord[],
 ): void {
-  const byKey = new Map<string, PlannedPart[]>();
-  for (const item of planned) addToGroup(byKey, testKey(item, item.slice), item);
+  const byKey = groupBy(planned, (item) => testKey(item, item.slice));
   for (const rerun of reruns) {
     // A rerun counts only for the runs that it was given. For a shard with no record, any other shard's run will do.
     const seen = rerun.planned?.rerunOfRuns && new Set(rerun.planned.rerunOfRuns);

@@ -1,5 +1,6 @@
 // What the records say about tests whose cases were dealt to the shards by name.
 import { join } from 'node:path';
+import { unique } from '../base/collections.js';
 import { type TestId, testKey } from '../model/tests.js';
 import { type NameDigest, NameSet } from '../plan/caseNames.js';
 import { readNames } from '../record/caseFiles.js';
@@ -37,7 +38,7 @@ export function listShares(test: TestId, part: Part, shards: readonly ShardResul
         listed,
         own: own && { count: own.count, digest: own.digest, path: join(folder, own.namesFile) },
       }));
-  return [...new Set([...latest, ...reruns])].flatMap(sharesIn);
+  return unique([...latest, ...reruns]).flatMap(sharesIn);
 }
 
 /** Undefined for a test that was not placed. */

@@ -8,7 +8,7 @@ import { weighEvidence } from './evidence.js';
 import { gapsIn, uncheckedPasses, unequalFilters } from './gaps.js';
 import { describeRetired, suspectsAmong } from './gpus.js';
 import { type PlanGroup, findPlanRecord, formatTitle } from './grouping.js';
-import { type ShardResult, type SuiteResult, countOutcomes, isDoubtful } from './model.js';
+import { type ShardResult, type SuiteResult, countOutcomes, isDoubtful, latestRecords } from './model.js';
 import { emptyTestNotices, idleShardNotices, collectNotices, rerunNotices } from './notices.js';
 import { reconcile } from './reconcile.js';
 import { unexpectedPasses } from './surprises.js';
@@ -22,7 +22,7 @@ export interface Policy {
 export function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Policy): SuiteResult {
   const plan = findPlanRecord(group);
   const { header } = plan ?? group.records[0];
-  const latest = shards.flatMap(({ attempts }) => attempts.slice(-1));
+  const latest = latestRecords(shards);
   const allowSkipped = policy.allowSkipped === true || latest.every((record) => record.header.allowSkipped);
   const tests = plan ? reconcile(plan, shards, group.reruns, allowSkipped) : [];
   const strict = policy.strict === true || latest.some((record) => record.header.strict);

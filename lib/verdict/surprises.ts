@@ -6,7 +6,7 @@ import type { KnownFailure } from '../record/events.js';
 import type { Execution } from '../record/runRecord.js';
 import { listSome } from '../text/phrases.js';
 import { KnownFailures, knownFailuresIn } from './knownFailures.js';
-import { type SuiteResult, type TestResult, hasNoResult } from './model.js';
+import { type SuiteResult, type TestResult, hasNoResult, latestRecords } from './model.js';
 
 /** One sentence for each entry that is not marked flaky and names something that passed. */
 export function unexpectedPasses(tests: readonly TestResult[]): string[] {
@@ -50,9 +50,10 @@ export function idleEntryNotices(suites: readonly SuiteResult[]): string[] {
   const listed = new Map<string, KnownFailure>();
   const used = new Set<string>();
   for (const suite of suites) {
-    const records = suite.shards.flatMap(({ attempts }) => attempts.slice(-1));
     const entries = new Map(
-      records.flatMap(({ header }) => header.knownFailures ?? []).map((entry) => [entryKey(entry), entry]),
+      latestRecords(suite.shards)
+        .flatMap(({ header }) => header.knownFailures ?? [])
+        .map((entry) => [entryKey(entry), entry]),
     );
     for (const [key, entry] of entries) listed.set(key, entry);
     if (entries.size > 0)

@@ -1,6 +1,7 @@
 // Creates and locks the output folder of a run, and moves an earlier run's files aside.
 import * as fs from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
+import { unique } from '../../base/collections.js';
 import { ExpectedError, UsageError, describeError, errorCode } from '../../base/errors.js';
 import { isFile, isInside, makeFolder, statIfAny } from '../../base/files.js';
 import { RESULTS_FOLDER } from '../../model/settings.js';
@@ -87,7 +88,7 @@ function listRecordedLogs(record: string, folder: string): string[] {
       ...portions.flatMap(({ namesFile }) => namesFile ?? []),
       ...placements.flatMap(({ own }) => (own ? join(folder, own.namesFile) : [])),
     ];
-    return [...new Set(logs)].filter((log) => isInside(log, join(folder, LOGS_FOLDER)) && isFile(log));
+    return unique(logs).filter((log) => isInside(log, join(folder, LOGS_FOLDER)) && isFile(log));
   } catch {
     // The logs of a record that cannot be read stay where they are. New logs never overwrite a file.
     return [];

@@ -11,6 +11,7 @@ import {
   type Task,
   type TaskResult,
   WHOLE_LANE,
+  indexByTest,
 } from './workItem.js';
 import { BATCH_START_SECONDS, Queue, mostUrgentFirst } from './queue.js';
 import { Settlement } from './settlement.js';
@@ -229,9 +230,7 @@ export class Scheduler {
   private settleWork(task: Task, outcome: TaskResult): void {
     const { lane, items } = task;
     this.settlement.settle(task, outcome);
-    const itemByTest = new Map(
-      items.flatMap((item) => listMembers(item.units).map((test) => [test, item] as const)),
-    );
+    const itemByTest = indexByTest(items);
     const { results } = outcome;
     for (const result of results) this.watch.note(lane, itemByTest.get(result.test) ?? items[0], result);
     this.queue.notePace((sum(items, ({ seconds }) => seconds) * results.length) / itemByTest.size, results);

@@ -3,7 +3,7 @@ import type { CaseId, CaseSelection, Portion } from '../../model/cases.js';
 import type { Diagnosis } from '../../model/cause.js';
 import type { Status } from '../../model/status.js';
 import type { Slice, Test } from '../../model/tests.js';
-import type { Unit } from '../../plan/units.js';
+import { type Unit, listMembers } from '../../plan/units.js';
 import type { LoadedComponent } from '../../suite/suite.js';
 
 /** The lane that has all GPUs of the job. It runs everything if no lane is pinned. */
@@ -143,6 +143,10 @@ export type SchedulerDecision =
   | { kind: 'stop' }
   | { kind: 'abandoned'; batch: number; tests: readonly Test[]; message: string }
   | { kind: 'retired'; lane: number; evidence: string; voided: ExecutionRef[] };
+
+export function indexByTest(items: readonly WorkItem[]): Map<Test, WorkItem> {
+  return new Map(items.flatMap((item) => listMembers(item.units).map((test) => [test, item] as const)));
+}
 
 export function getCaseSelection({ portion, shares }: WorkItem, test: Test): CaseSelection | undefined {
   return portion?.test === test ? portion.selection : shares?.get(test);
