@@ -3,6 +3,7 @@ import { ExitCode, ExpectedError, UsageError, describeError, unlessThrown } from
 import { limits } from '../base/limits.js';
 import {
   type EventOf,
+  type Header,
   RECORD_START,
   RECORD_VERSION,
   eventSchema,
@@ -29,7 +30,7 @@ export function readRecord(file: string, plans: PlanCache = new Map(), mostLines
       const isKnownPlan = plans.has(PLAN_PART_START.exec(bytes.toString('latin1', 0, 100))?.[1] ?? '');
       const text = record && isKnownPlan ? '' : bytes.toString().trim();
       const value = parseJson(text);
-      // A kill can tear the last line. Any other line that does not parse is damage.
+      // A kill can truncate the last line. Any other line that does not parse is damage.
       const isTorn =
         !complete &&
         value === undefined &&
@@ -57,7 +58,7 @@ export function readRecord(file: string, plans: PlanCache = new Map(), mostLines
   if (record.planned) {
     const { fingerprint } = record.planned;
     record.planParts = plans.get(fingerprint) ?? record.planParts;
-    // With a part lost, its tests would not be missed.
+    // If a part of the plan is lost, nothing would report its tests as missing.
     if (!isWholePlan(record.planParts, record.planned)) {
       throw new UsageError(`${file}: the record is damaged: a part of its plan is missing`);
     }
@@ -66,17 +67,17 @@ export function readRecord(file: string, plans: PlanCache = new Map(), mostLines
   return record;
 }
 
-export function readRecordHeader(file: string): EventOf<'run-started'> {
+export function readRecordHeader(file: string): Header {
   return readRecord(file, new Map(), 1).header;
 }
 
 function isWholePlan(parts: readonly EventOf<'plan-part'>[], { gaps }: EventOf<'planned'>): boolean {
-  // A plan is empty only with a reason.
+  // An empty plan always has a gap that explains it.
   if (parts.length === 0) return gaps.length > 0;
   return parts.every(({ part, of }, position) => part === position + 1 && of === parts.length);
 }
 
-function readHeader(value: Record<string, unknown> | undefined, file: string): EventOf<'run-started'> {
+function readHeader(value: Record<string, unknown> | undefined, file: string): Header {
   if (typeof value?.version === 'number' && value.version > RECORD_VERSION) {
     throw new UsageError(
       `${file} is a record of version ${value.version}, newer than the version ${RECORD_VERSION} that this ` +
@@ -85,7 +86,7 @@ function readHeader(value: Record<string, unknown> | undefined, file: string): E
   }
   if (value?.type !== 'run-started' || !('runId' in value))
     throw new UsageError(`${file} is not a rocm-ctest record`);
-  const header = parseWith(eventSchema, value) as EventOf<'run-started'>;
+  const header = parseWith(eventSchema, value) as Header;
   if (header.shard.index > header.shard.total || header.shard.total > limits.shards) {
     throw new RangeError(`there is no shard ${header.shard.index}/${header.shard.total}`);
   }

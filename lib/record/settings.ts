@@ -7,12 +7,12 @@ import { parseDuration } from '../text/duration.js';
 import type { Header } from './events.js';
 
 export function recordedSettings(header: Header): RunSettings {
-  return header.settings ?? migrate(header);
+  return header.settings ?? parseVersion1Flags(header);
 }
 
 /**
- * The inherited variables that were set and decide what the tests do. One that is not harmless has words that stand
- * for its value, even where an older record holds the value itself.
+ * The inherited variables that were set and decide what the tests do. A value that may be a secret is replaced by its
+ * digest, even where an older record holds the value itself.
  */
 export function recordedVariables({ variables, caseFilter }: Header): Record<string, string> {
   const [, filterName, filter = ''] = /^(\w+)=(.*)$/s.exec(caseFilter ?? '') ?? [];
@@ -28,13 +28,13 @@ export function describeValues(variables: Record<string, StoredValue | null>): R
   );
 }
 
-/** The names of the variables that the component's tests got otherwise in two runs, as far as both records know. */
+/** The names of the variables that differed for the component's tests between two runs, as far as both recorded. */
 export function variablesThatDiffer(ours: Header, theirs: Header, component: string): string[] {
-  // On one machine, another folder is another thing.
+  // With the same host and prefix, a different folder is a real difference, so more of each path is compared.
   const strip = ours.host === theirs.host && ours.prefix === theirs.prefix ? withoutRoots : withoutPlaces;
   const [a, b] = [ours, theirs].map(({ prefix, inherited = {}, components }) => {
     const { payload, changes } = components.find(({ name }) => name === component) ?? {};
-    // What was dropped is absent on every host, whether or not that host had it.
+    // An `unset` is no difference: the variable ends up absent, whether or not that host had it.
     const own = changes?.flatMap((change) =>
       change.action === 'unset' ? [] : { ...change, value: strip(change.value, { payload, prefix }) },
     );
@@ -44,18 +44,18 @@ export function variablesThatDiffer(ours: Header, theirs: Header, component: str
 }
 
 /** Version 1 kept only some settings, as the words of a command line. */
-function migrate({ flags = [], strict, allowSkipped }: Header): RunSettings {
-  const valuesOf = (flag: string): string[] =>
+function parseVersion1Flags({ flags = [], strict, allowSkipped }: Header): RunSettings {
+  const flagValues = (flag: string): string[] =>
     flags.flatMap((word, at) => {
       if (flags[at - 1] === flag) return word;
       return word.startsWith(`${flag}=`) ? word.slice(flag.length + 1) : [];
     });
   return onlyGiven({
-    profileFolders: valuesOf('--profiles'),
-    buildConfig: valuesOf('--build-config')[0],
-    pythons: valuesOf('--python'),
+    profileFolders: flagValues('--profiles'),
+    buildConfig: flagValues('--build-config')[0],
+    pythons: flagValues('--python'),
     preflight: flags.includes('--no-preflight') ? false : undefined,
-    timeoutSeconds: parseDuration(valuesOf('--timeout')[0] ?? ''),
+    timeoutSeconds: parseDuration(flagValues('--timeout')[0] ?? ''),
     strict: strict || undefined,
     allowSkipped: allowSkipped || undefined,
   });

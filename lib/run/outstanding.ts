@@ -14,6 +14,8 @@ import {
 import { isFailure } from '../model/status.js';
 import type { Slice, Test } from '../model/tests.js';
 import { readNames } from '../record/caseFiles.js';
+import type { Header } from '../record/events.js';
+import type { Execution } from '../record/runRecord.js';
 import type { Ledger, ProcessFailure } from '../verdict/ledger.js';
 import { type CaseVerdict, needsRerun } from '../verdict/model.js';
 import { excuseFor } from '../verdict/part.js';
@@ -23,24 +25,39 @@ import type { WorkItem, WorkPortion } from './schedule/workItem.js';
 import { retryPortions } from './schedule/repeat.js';
 import type { Services } from './services.js';
 
-/** Behind a driver, each failed case takes a process. With more, their whole portion is likely to be quicker. */
+/** Behind a driver, each failed case needs a process. With more than this, their whole portion is likely quicker. */
 const MOST_PROCESSES = 10;
-/** Each known failure takes up to 20 slices to leave out, and each slice a start of the program. */
+/** Leaving out one known failure takes up to 20 slices, and each slice is a start of the program. */
 const MOST_SLICES = 1000;
 
 interface Outstanding {
   /** Undefined if the test has to run whole. */
   portions?: WorkPortion[];
-  /** It repeats a process that ended early or was given up, which is likely to go the same way. */
+  /** The work repeats a process that ended early or was given up, and is likely to end the same way. */
   repeatsEarlyEnd: boolean;
 }
 
+/** Whether a process or case has a failure that is neither mended nor a known failure. */
 export function isRed({ failures, cases }: Ledger): boolean {
-  return failures.some(stands) || cases.verdicts.some(({ outcome }) => isFailure(outcome));
+  return failures.some(isStandingFailure) || cases.judged.some(({ outcome }) => isFailure(outcome));
 }
 
-/** It is neither mended nor excused. */
-function stands(failure: ProcessFailure): boolean {
+/**
+ * A shortcut that saves building a ledger of up to 500,000 failed cases. When it holds, `isRed` would be true and
+ * `casesWithoutResult` empty: nothing can excuse, mend or void the failure. Keep it in step with the ledger's rules.
+ */
+export function isPlainFailure(executions: readonly Execution[], { knownFailures }: Header): boolean {
+  return (
+    !knownFailures?.length &&
+    executions.some(({ status }) => isFailure(status)) &&
+    executions.every(
+      ({ attempt, voided, caseResults = [] }) =>
+        attempt === 1 && !voided && caseResults.every(({ status }) => isFailure(status)),
+    )
+  );
+}
+
+function isStandingFailure(failure: ProcessFailure): boolean {
   return isFailure(failure.outcome) && !excuseFor(failure);
 }
 
@@ -58,9 +75,9 @@ export async function outstandingIn(
   const fresh: WorkPortion[] = [];
   let repeatsEarlyEnd = false;
 
-  for (const { portion } of ledger.failures.filter(stands)) repeat(portion);
+  for (const { portion } of ledger.failures.filter(isStandingFailure)) repeat(portion);
   for (const { portion, execution, why } of ledger.gaps) {
-    const selection = portion ? selectionIn(portion) : share;
+    const selection = portion ? readSelection(portion) : share;
     const canResume = why === undefined && execution?.end !== 'failed' && (selection ?? !portion);
     const rest =
       execution &&
@@ -72,7 +89,7 @@ export async function outstandingIn(
     repeatsEarlyEnd ||= !rest && why === undefined;
   }
 
-  const failed = ledger.cases.verdicts.filter(
+  const failed = ledger.cases.judged.filter(
     ({ outcome, execution }) => needsRerun(outcome) && !again.has(portionKey(execution.portion)),
   );
   let last = retryPortions(test, failed);
@@ -82,10 +99,10 @@ export async function outstandingIn(
   }
   if (fresh.length + again.size + last.length === 0) {
     const provisional = findProvisional(ledger.cases);
-    const known = ledger.cases.verdicts.filter(({ knownFailure }) => knownFailure);
+    const known = ledger.cases.judged.filter(({ knownFailure }) => knownFailure);
     const confirming =
-      confirmations(provisional, test, program, share) ??
-      (known.length > 0 ? slicesAround(ledger.cases.verdicts, provisional, share) : undefined)?.map(
+      planConfirmations(provisional, test, program, share) ??
+      (known.length > 0 ? slicesAround(ledger.cases.judged, provisional, share) : undefined)?.map(
         (slice): WorkPortion => ({
           test,
           reason: 'confirm',
@@ -94,14 +111,14 @@ export async function outstandingIn(
       );
     if (confirming?.every((portion) => canRun(program, portion))) last = confirming;
     else {
-      // Their process may end cleanly the next time, unless a known failure kept it from that.
+      // Repeat their whole portions. Those may end cleanly this time, unless a known failure is what prevented that.
       for (const { execution } of provisional) repeat(execution.portion);
       repeatsEarlyEnd ||= known.length > 0;
     }
   }
 
   for (const portion of again.values()) {
-    const selection = portion && selectionIn(portion);
+    const selection = portion && readSelection(portion);
     if (!selection) return { repeatsEarlyEnd };
     const { reason, count, namesFile } = portion;
     fresh.push({ test, reason, selection, count, fileName: namesFile && basename(namesFile) });
@@ -113,8 +130,8 @@ export async function outstandingIn(
   };
 }
 
-/** Undefined if its file is lost. */
-function selectionIn({ slice, namesFile, count }: Portion): CaseSelection | undefined {
+/** Undefined if the portion's file of names is lost. */
+function readSelection({ slice, namesFile, count }: Portion): CaseSelection | undefined {
   if (namesFile === undefined) return slice && { kind: 'slice', slice };
   const names = readNames(namesFile, count);
   return names && { kind: 'names', names };
@@ -124,8 +141,8 @@ function canRun(program: Program, { selection }: WorkPortion): boolean {
   return program.resumes && (program.takesNames || (selection.kind === 'slice' && program.takesSlices));
 }
 
-/** Undefined if those cases cannot be chosen. */
-function confirmations(
+/** The portions that run the provisional cases again. Undefined if the program cannot select those cases. */
+function planConfirmations(
   provisional: readonly Provisional[],
   test: Test,
   program: Program,
@@ -135,7 +152,7 @@ function confirmations(
   if (!first) return [];
   if (!program.resumes) return undefined;
   const { name, line, execution } = first;
-  // Only a position goes through the driver, for which a single pass may have to vouch. The last one holds no case.
+  // Names bypass the driver, so select by position. The highest position holds no case, and runs only the driver.
   if (execution.driver && !second && program.takesSlices && (name !== undefined || line === undefined)) {
     const { index, total } = execution.portion?.slice ?? sliceIn(share);
     const position = line === undefined ? limits.int32 - 1 : index + line * total;
@@ -156,7 +173,7 @@ function slicesAround(
   const avoided = new Set(failures.map(({ position }) => position ?? -1));
   if (avoided.has(-1) || provisional.some(({ name, execution }) => !name || execution.portion?.namesFile))
     return undefined;
-  // A case file has failures in the order in which they became certain, so its lines are no exact positions.
+  // A failure can be written to the case file late, so a line number is not an exact position.
   const wanted = executions
     .flatMap(({ cases, portion }) => {
       const { index, total } = portion?.slice ?? sliceIn(share);
@@ -169,7 +186,7 @@ function slicesAround(
 
 /** The cases that were skipped for a fault, or ran only on a retired GPU, where they can run by themselves. */
 export function casesWithoutResult({ cases }: Ledger, item: WorkItem, test: Test): WorkPortion[] {
-  const missing = cases.verdicts.filter(({ outcome }) => outcome === 'missing');
+  const missing = cases.judged.filter(({ outcome }) => outcome === 'missing');
   const portions = missing.length > 0 ? retryPortions(test, missing) : [];
   const program = item.component.getProgram(test);
   return portions.length <= MOST_PROCESSES && portions.every((one) => canRun(program, one)) ? portions : [];

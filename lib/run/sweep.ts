@@ -1,7 +1,6 @@
-// When all else has run: gives each test what it still lacks to be green, or if it is red, the cases without a result.
+// The last step of a run: queues what each test still needs to be green. A red test gets only its cases with no result.
 import { groupBy, unique } from '../base/collections.js';
 import { portionKey } from '../model/cases.js';
-import { isFailure } from '../model/status.js';
 import { type Test, testKey } from '../model/tests.js';
 import { listMembers } from '../plan/units.js';
 import type { Execution } from '../record/runRecord.js';
@@ -9,13 +8,13 @@ import { findDoubts } from '../verdict/doubts.js';
 import { isResult } from '../verdict/gpus.js';
 import { Ledger } from '../verdict/ledger.js';
 import type { Divider } from './divide.js';
-import { casesWithoutResult, isRed, outstandingIn } from './outstanding.js';
+import { casesWithoutResult, isPlainFailure, isRed, outstandingIn } from './outstanding.js';
 import { type WorkItem, getSlice } from './schedule/workItem.js';
 import { createRepeat } from './schedule/repeat.js';
 import type { Services } from './services.js';
 
 export class Sweep {
-  /** What it has handed out. A second time would end the same way. */
+  /** The portions already queued. Each is tried once, since a second try would end the same way. */
   private readonly tried = new Set<string>();
 
   /** `items` are those of the plan, before their cases were divided. */
@@ -32,7 +31,7 @@ export class Sweep {
     for (const { ledger, test } of open) if (isRed(ledger)) red.add(test);
     const items: WorkItem[] = [];
     for (const { ledger, item, test } of open) {
-      // A fixture or dependency would run again too, and a pass of it beside a few cases must mend nothing.
+      // Leave a test whose fixture or dependency is red: that would run again too, and its pass must not mend it.
       const isBlocked = (): boolean =>
         listMembers(createRepeat(item, [test]).units).some((needed) => needed !== test && red.has(needed));
       if (red.size === 0 || !isBlocked())
@@ -42,8 +41,8 @@ export class Sweep {
   }
 
   /**
-   * One for each round of each test that did not simply pass, with the work item that would add to it.
-   * A test that simply failed goes into `red` instead, which spares a ledger of all its failures.
+   * A ledger for each round of each test that did not simply pass, with the work item to repeat it from. A plain
+   * failure is added to `red` instead, to save building a ledger of all its failed cases.
    */
   private *ledgers(red: Set<Test>): Generator<{ ledger: Ledger; item: WorkItem; test: Test }> {
     const { record } = this.services.recorder;
@@ -58,7 +57,7 @@ export class Sweep {
         const own = executions.get(key) ?? [];
         const earlier = this.divider.findHistory(item, test);
         if (!earlier && own.every(isPlainPass)) continue;
-        if (!earlier && !record.header.knownFailures?.length && isPlainFailure(own)) {
+        if (!earlier && isPlainFailure(own, record.header)) {
           red.add(test);
           continue;
         }
@@ -78,10 +77,16 @@ export class Sweep {
     }
   }
 
-  private async itemsFor(ledger: Ledger, item: WorkItem, test: Test, isRed: boolean): Promise<WorkItem[]> {
+  private async itemsFor(
+    ledger: Ledger,
+    item: WorkItem,
+    test: Test,
+    hasFailed: boolean,
+  ): Promise<WorkItem[]> {
     const { caseLogs, settings } = this.services;
     const { gaps, cases } = ledger;
-    const staysRed = isRed || (settings.strict && cases.verdicts.some(({ outcome }) => outcome === 'flaky'));
+    const staysRed =
+      hasFailed || (settings.strict && cases.judged.some(({ outcome }) => outcome === 'flaky'));
     const { portions, repeatsEarlyEnd } = staysRed
       ? { portions: casesWithoutResult(ledger, item, test), repeatsEarlyEnd: false }
       : await outstandingIn(ledger, item, test, this.services);
@@ -91,13 +96,13 @@ export class Sweep {
       this.tried.size < this.tried.add(`${testKey(test, item.slice)}\0${item.round ?? ''}\0${key}`).size;
     const fresh = portions?.filter((portion) => isNew(portionKey(caseLogs.savePortion(portion))));
     if (fresh ? fresh.length === 0 : !isNew('')) return [];
-    // What did not count on one GPU goes to another.
+    // Cases whose result did not count on one GPU go to another.
     const suspects = [
       ...gaps.filter(({ why }) => why),
-      ...cases.verdicts.filter(({ outcome }) => outcome === 'missing'),
+      ...cases.judged.filter(({ outcome }) => outcome === 'missing'),
     ];
     const avoid = suspects.flatMap(({ execution }) => execution?.lane ?? []);
-    // A further attempt could mend what keeps it red.
+    // A red test keeps its attempt number, since a pass in a later attempt could mend its failure.
     const attempt = item.attempt + Number(!staysRed);
     const next = avoid.length > 0 ? { ...item, avoid: unique(avoid), attempt } : item;
     return this.divider.itemsFor(next, test, fresh);
@@ -106,15 +111,4 @@ export class Sweep {
 
 function isPlainPass({ status, portion, caseResults, unreached, skipFault }: Execution): boolean {
   return status === 'passed' && !portion && !caseResults && !unreached && skipFault === undefined;
-}
-
-/** Nothing could have mended its failure, and none of its cases is owed a result by name. */
-function isPlainFailure(executions: readonly Execution[]): boolean {
-  return (
-    executions.some(({ status }) => isFailure(status)) &&
-    executions.every(
-      ({ attempt, voided, caseResults = [] }) =>
-        attempt === 1 && !voided && caseResults.every(({ status }) => isFailure(status)),
-    )
-  );
 }

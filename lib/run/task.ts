@@ -9,7 +9,6 @@ import type { Cause } from '../model/cause.js';
 import type { ListedTest } from '../model/listedTest.js';
 import type { Test } from '../model/tests.js';
 import type { Estimate } from '../plan/timings.js';
-import { listMembers } from '../plan/units.js';
 import { describeExit } from '../process/supervisor.js';
 import { count } from '../text/phrases.js';
 import { quoteWords } from '../text/printable.js';
@@ -21,7 +20,7 @@ import type { Ending } from './execution/judge.js';
 import { expectedOutputs, findMatch } from './execution/passChecks.js';
 import type { Lane } from './lanes.js';
 import { runsAlone } from './schedule/formWorkItems.js';
-import type { WorkItem, Result, Task, TaskResult } from './schedule/workItem.js';
+import { type WorkItem, type Result, type Task, type TaskResult, indexByTest } from './schedule/workItem.js';
 import type { Services } from './services.js';
 import { type Timeout, timeoutsFor } from './timeouts.js';
 
@@ -33,7 +32,7 @@ interface TaskOptions {
   onFailure: (item: WorkItem, test: Test, caseName?: string) => void;
 }
 
-/** A scheduler signals every process of a job at once. A death by signal waits this long for ours to arrive. */
+/** Slurm or CI signals all processes of a job at once. When a child is killed, wait this long for our own signal. */
 const SIGNAL_WAIT_MS = 500;
 const CHECK_LIMIT = 'the check of a GPU';
 const OUTSIDE_SIGNALS = /terminated|killed|interrupt|SIG(TERM|HUP|INT|KILL)/i;
@@ -44,7 +43,7 @@ export class RunningTask {
   private readonly executions = new Map<ListedTest, LiveExecution>();
   private readonly results = new Map<LiveExecution, Result>();
   private readonly halting = new AbortController();
-  private readonly timeoutOf: (test: Test) => Timeout;
+  private readonly getTimeout: (test: Test) => Timeout;
 
   constructor(
     private readonly task: Task,
@@ -54,21 +53,18 @@ export class RunningTask {
     const { component, check } = task.items[0];
     const usual = timeoutsFor(component, services.settings.timeoutSeconds);
     const seconds = check?.timeoutSeconds ?? Infinity;
-    this.timeoutOf = (test) =>
+    this.getTimeout = (test) =>
       test === check?.test && seconds < usual(test).seconds
         ? { seconds, source: CHECK_LIMIT, strict: true }
         : usual(test);
 
-    const itemOf = new Map(
-      task.items.flatMap((item) => listMembers(item.units).map((test) => [test, item] as const)),
-    );
-    for (const [test, item] of itemOf) {
+    for (const [test, item] of indexByTest(task.items)) {
       const onFailure = (caseName?: string): void => options.onFailure(item, test, caseName);
       this.executions.set(test, new LiveExecution(test, item, task.number, services, onFailure));
     }
   }
 
-  /** Ends its tests as a stop would, while the run goes on. */
+  /** Interrupts the batch without stopping the run. A GPU check is not interrupted. */
   halt(): void {
     if (!this.task.items[0].check) this.halting.abort();
   }
@@ -88,7 +84,7 @@ export class RunningTask {
       if (!this.isStopped)
         await this.finishRunning('crashed', { kind: 'ctest-died', how: describeExit(end) });
       if (end.exitCodes) await this.checkExitCodes(end.exitCodes);
-      // What a stop cut short has not leaked.
+      // Processes that outlive a stopped or killed ctest are not leaks.
       if (!this.isStopped && !end.signal) this.reportLeak(end.leaked);
     } finally {
       const message = getStopReason(supervisor.signal)?.message ?? 'the run ended on an error';
@@ -106,7 +102,7 @@ export class RunningTask {
         failedHook: true,
       });
     }
-    // A halt may come when ctest has ended by itself.
+    // A halt counts only if it killed ctest, which may have exited already.
     const halted = this.halting.signal.aborted && end.signal !== undefined;
     for (const [{ ended }, result] of this.results) {
       const mayResume = !supervisor.signal.aborted && !(halted && result.status === 'interrupted');
@@ -129,10 +125,13 @@ export class RunningTask {
     for (const execution of this.executions.values()) {
       const { test } = execution;
       const { command, workingDirectory, variables } = await execution.prepare(env, lane.cores);
-      const { seconds: timeoutSeconds, strict: strictTimeout } = this.timeoutOf(test);
+      const { seconds: timeoutSeconds, strict: strictTimeout } = this.getTimeout(test);
       const alone = parallel > 1 && runsAlone(test, component);
-      const [cost, stackCapture] = [estimateCost?.(test), execution.clock.stackCapture(this.timeoutOf(test))];
-      // A fixture or a dependency may write the same file, so the look at it is repeated after those.
+      const [cost, stackCapture] = [
+        estimateCost?.(test),
+        execution.clock.stackCapture(this.getTimeout(test)),
+      ];
+      // A fixture or dependency may write the same output file, so its state is noted again just before the test.
       const gated = this.executions.size > 1 && expectedOutputs(test, component).length > 0;
       tests.push({
         test,
@@ -151,7 +150,7 @@ export class RunningTask {
       ...component.target,
       env,
       tests,
-      // Only in a serial run does nothing come between the look at a test's files and the test.
+      // Only a serial batch ensures that no other test writes the files between that moment and the test.
       parallel: tests.some(({ gated }) => gated) ? 1 : parallel,
       resourceSpecFile: await resourceSpec(),
       stopOnFailure: this.task.stopOnFailure,
@@ -162,7 +161,7 @@ export class RunningTask {
 
   private listen(event: BatchEvent): Promise<void> | undefined {
     if (event.kind === 'launch') {
-      this.announce(event);
+      this.recordBatchStart(event);
       return undefined;
     }
     const execution = this.executions.get(event.test);
@@ -175,7 +174,7 @@ export class RunningTask {
         execution.noteOutputs();
         return undefined;
       case 'start':
-        execution.start(this.options.lane, event.processes, this.timeoutOf(execution.test).seconds);
+        execution.start(this.options.lane, event.processes, this.getTimeout(execution.test).seconds);
         this.running.add(execution);
         return undefined;
       case 'result':
@@ -188,7 +187,7 @@ export class RunningTask {
     }
   }
 
-  private announce({ command, cwd }: Extract<BatchEvent, { kind: 'launch' }>): void {
+  private recordBatchStart({ command, cwd }: Extract<BatchEvent, { kind: 'launch' }>): void {
     const { number: batch, lane, items } = this.task;
     const { name: component, payload } = items[0].component;
     this.services.recorder.emit({ type: 'batch-started', batch, component, lane, command });
@@ -204,8 +203,8 @@ export class RunningTask {
   ): Promise<void> {
     const { status, seconds, detail } = event;
     if (status === 'crashed' && !execution.wasEnded) await this.awaitSignal(detail);
-    const cause = determineCause(execution.test, event, this.timeoutOf(execution.test));
-    // That limit is a guess of ours, so to miss it is no failure of the test.
+    const cause = determineCause(execution.test, event, this.getTimeout(execution.test));
+    // A GPU check's time-out is our own estimate, so exceeding it does not fail the test.
     const isCutOff = cause?.kind === 'timeout' && cause.source === CHECK_LIMIT;
     await this.finish(execution, { status: isCutOff ? 'interrupted' : status, seconds, cause });
   }
@@ -222,7 +221,7 @@ export class RunningTask {
     }
   }
 
-  /** A pattern decides a pass or a skip whatever the exit code is. ctest tells the codes only at its end. */
+  /** Records the exit codes of failures, and those that a pattern hid. ctest reports them only when the batch ends. */
   private async checkExitCodes(exitCodes: ReadonlyMap<ListedTest, number>): Promise<void> {
     const { recorder, logs, supervisor } = this.services;
     let hasUnchecked = false;
@@ -237,7 +236,7 @@ export class RunningTask {
       if (exitCode === undefined) continue;
       const isSkipCode = exitCode === test.skipCode || exitCode === ended.evidence.frameworkReport.skipCode;
       if (!passedByPattern && (status !== 'skipped' || isSkipCode)) continue;
-      // Searching a log blocks, and a signal must get its turn in between.
+      // Searching a log blocks the event loop, so let signal handlers run between two searches.
       await nextTurn();
       const { log } = started;
       const patterns = passedByPattern ? test.passPatterns : test.skipPatterns;

@@ -11,7 +11,7 @@ import { isPlaced, listShares } from './shares.js';
 
 const LIKELY_CAUSE = 'Their builds, GPUs or environments differ, or the program draws its cases at random.';
 
-/** Without their case files, only a sample shows whether two slices ran the same cases. */
+/** Names the tests whose slices were checked for overlap only by a sample, because case files are lost. */
 export function uncomparedSlices(tests: readonly TestResult[]): string[] {
   const isLost = ({ caseFile }: Execution): boolean => caseFile !== undefined && !isFile(caseFile);
   const names = tests
@@ -39,14 +39,14 @@ function checkPlaced(test: TestResult, shards: readonly ShardResult[]): string[]
   );
   const alike = [...groupBy(listings, ({ listed }) => listed.digest).values()];
   if (alike.length > 1) {
-    const told = alike.map(
+    const phrases = alike.map(
       (same) =>
         `${same.length > 1 ? 'shards' : 'shard'} ${listSome(same.map(({ shard }) => String(shard)))} ` +
         `listed ${count(same[0].listed.count, 'case')}`,
     );
     const sameCount = new Set(listings.map(({ listed }) => listed.count)).size === 1;
     return [
-      `the shards saw different cases of ${name}: ${listSome(told)}${sameCount ? ', with other names' : ''}. ${LIKELY_CAUSE}`,
+      `the shards saw different cases of ${name}: ${listSome(phrases)}${sameCount ? ', with other names' : ''}. ${LIKELY_CAUSE}`,
     ];
   }
 
@@ -80,16 +80,18 @@ function checkSlices(test: TestResult): string | undefined {
   if (slices.length < 2) return undefined;
   const differ = `the ${test.parts.length > 1 ? 'shards' : 'lanes'} saw different cases of ${displayName(test)}`;
 
-  // Each slice tells within which bounds the length of its list lies.
+  // Each slice's size bounds the length of the list that it was cut from, and those bounds must agree.
   const longest = greatest(slices, ({ index, total, size }) => (size > 0 ? index + (size - 1) * total : -1));
   const least = longest && longest.size > 0 ? longest.index + (longest.size - 1) * longest.total + 1 : 0;
   const short = slices.find(({ index, total, size }) => index + size * total < least);
   if (longest && short) {
-    const told = [short, longest].map(({ index, total, size }) => `slice ${index + 1}/${total} held ${size}`);
-    return `${differ}: ${told.join(' and ')}, which are not slices of one list. ${LIKELY_CAUSE}`;
+    const phrases = [short, longest].map(
+      ({ index, total, size }) => `slice ${index + 1}/${total} held ${size}`,
+    );
+    return `${differ}: ${phrases.join(' and ')}, which are not slices of one list. ${LIKELY_CAUSE}`;
   }
 
-  // What resumes a slice is counted with it, as it may repeat its cases. `counted` has each right behind its slice.
+  // A resume may repeat its slice's cases, so the two share a set. `counted` has a resume right after its slice.
   const ran: NameSet[] = [];
   for (const { portion, caseFile = '', nameSample = [] } of executions) {
     if (portion?.reason !== 'resume' || ran.length === 0) ran.push(new NameSet());

@@ -1,7 +1,7 @@
 // Sorts records by the plan that they ran.
 import { basename, dirname } from 'node:path';
 import { groupBy } from '../base/collections.js';
-import { ATTEMPT_FOLDER, type EventOf } from '../record/events.js';
+import { ATTEMPT_FOLDER, type Header } from '../record/events.js';
 import type { RunRecord } from '../record/runRecord.js';
 import { listSome } from '../text/phrases.js';
 import { describeConditions, unlikeConditions, unlikeRerun, recordedVersion } from './conditions.js';
@@ -17,47 +17,47 @@ export interface PlanGroup {
 
 /** `records` must be oldest first. */
 export function groupRecords(records: readonly RunRecord[]): PlanGroup[] {
-  const all = groupsOf(records.filter(({ planned }) => planned && !planned.rerunOf));
+  const all = groupByPlan(records.filter(({ planned }) => planned && !planned.rerunOf));
   const groups = all.filter((group) => !isCorrected(group, all));
 
   const strays: RunRecord[] = [];
   for (const record of records) {
     const { planned, header } = record;
     if (!planned && header.rerun) {
-      // It mended nothing, and takes nothing away from the originals.
+      // A rerun that ended before it had a plan changes nothing for the original runs.
       if (groups.length === 0) strays.push(record);
     } else if (!planned) {
-      // It ended before it had a plan. It is an attempt at whichever plan was asked for in the same way.
+      // A run that ended before it had a plan is an attempt at the last plan with the same scope and conditions.
       const group = groups.findLast(
-        (other) => scopeOf(other.records[0]) === scopeOf(record) && fits(record, other),
+        (other) => scopeKey(other.records[0]) === scopeKey(record) && matchesConditions(record, other),
       );
       if (group) group.records.push(record);
       else strays.push(record);
     } else if (planned.rerunOf) {
-      const originals = groups.filter(({ records: [first] }) => isRerunOf(record, first));
+      const originals = groups.filter(({ records: [first] }) => rerunsPlan(record, first));
       for (const group of originals) {
-        // Shards may differ in their environment. Each failure is compared with the rerun again.
+        // Shards may differ in environment, so matching one is enough. `easedSince` then checks each failure.
         const latest = new Map(
           group.records.flatMap((one) => (one.planned ? [[one.header.shard.index, one]] : [])),
         );
         const differences = [...latest.values()].map((one) => unlikeRerun(one.header, header));
         const difference = differences.every(Boolean) ? differences.at(-1) : undefined;
         if (difference === undefined) group.reruns.push(record);
-        else if (answers(record, group)) group.unlikeReruns.push({ record, difference });
+        else if (wasGivenAny(record, group.records)) group.unlikeReruns.push({ record, difference });
       }
       if (originals.length === 0) strays.push(record);
     }
   }
   for (const group of groups) group.records.sort((a, b) => a.header.at - b.header.at);
-  return [...groups, ...groupsOf(strays)];
+  return [...groups, ...groupByPlan(strays)];
 }
 
-function groupsOf(records: readonly RunRecord[]): PlanGroup[] {
-  const byPlan = groupBy(records, (record) => `${scopeOf(record)}\0${record.planned?.fingerprint ?? ''}`);
+function groupByPlan(records: readonly RunRecord[]): PlanGroup[] {
+  const byPlan = groupBy(records, (record) => `${scopeKey(record)}\0${record.planned?.fingerprint ?? ''}`);
   return [...byPlan.values()].flatMap((same) => {
     const groups: PlanGroup[] = [];
     for (const record of same) {
-      const group = groups.find((other) => fits(record, other));
+      const group = groups.find((other) => matchesConditions(record, other));
       if (group) group.records.push(record);
       else groups.push({ records: [record], reruns: [], unlikeReruns: [] });
     }
@@ -65,17 +65,18 @@ function groupsOf(records: readonly RunRecord[]): PlanGroup[] {
   });
 }
 
-/** A record of version 1 knows of few conditions and fits any group, so a newer one speaks for the group. */
-function fits({ header }: RunRecord, { records }: PlanGroup): boolean {
+/** A version 1 record has few conditions and would match anything, so compare with a newer one if there is any. */
+function matchesConditions({ header }: RunRecord, { records }: PlanGroup): boolean {
   const newest = records.findLast((other) => other.header.version > 1) ?? records[0];
   return unlikeConditions(newest.header, header) === undefined;
 }
 
-function answers({ planned }: RunRecord, { records }: PlanGroup): boolean {
+/** Whether the rerun was given one of the records. An older rerun does not say which, and counts for all. */
+export function wasGivenAny({ planned }: RunRecord, records: readonly RunRecord[]): boolean {
   return records.some(({ header }) => planned?.rerunOfRuns?.includes(header.runId) ?? true);
 }
 
-/** A shard that ran another plan by mistake, and was then run again in the same folder, leaves no plan to prove. */
+/** Whether the group holds only shards that ran the wrong plan and were then run again in the same folder. */
 function isCorrected(group: PlanGroup, all: readonly PlanGroup[]): boolean {
   const [first] = group.records;
   const shards = new Set(group.records.map(({ header }) => header.shard.index));
@@ -87,7 +88,7 @@ function isCorrected(group: PlanGroup, all: readonly PlanGroup[]): boolean {
         later.folder === dirname(record.folder) &&
         basename(record.folder).startsWith(ATTEMPT_FOLDER) &&
         later.header.shard.index === record.header.shard.index &&
-        scopeOf(later) === scopeOf(record),
+        scopeKey(later) === scopeKey(record),
     ),
   );
 }
@@ -96,11 +97,8 @@ export function findPlanRecord({ records }: PlanGroup): RunRecord | undefined {
   return records.findLast(({ planned }) => planned);
 }
 
-/** A condition, such as the build, is named only where it tells this run from `others`. */
-export function formatTitle(
-  header: EventOf<'run-started'>,
-  others: readonly EventOf<'run-started'>[] = [],
-): string {
+/** A condition, such as the build, is named only where it differs from that of `others`. */
+export function formatTitle(header: Header, others: readonly Header[] = []): string {
   const { components, tier, arch } = header;
   const names = components.map(({ name }) => name);
   const theirs = others.map(describeConditions);
@@ -120,7 +118,10 @@ export function explainDifference(ours: RunRecord, theirs: RunRecord): string | 
   const unlike = unlikeConditions(a, b);
   if (unlike !== undefined) return unlike;
   if (a.tier !== b.tier) return `the selection (tier ${b.tier}, not ${a.tier})`;
-  if (ours.planned.selectionDigest !== theirs.planned.selectionDigest || scopeOf(ours) !== scopeOf(theirs)) {
+  if (
+    ours.planned.selectionDigest !== theirs.planned.selectionDigest ||
+    scopeKey(ours) !== scopeKey(theirs)
+  ) {
     return 'the selection (other filters, profiles or installed tests)';
   }
   if (ours.planned.timingsDigest !== theirs.planned.timingsDigest)
@@ -130,7 +131,7 @@ export function explainDifference(ours: RunRecord, theirs: RunRecord): string | 
     : `the version of rocm-ctest (${b.runner}, not ${a.runner})`;
 }
 
-function isRerunOf(rerun: RunRecord, original: RunRecord): boolean {
+function rerunsPlan(rerun: RunRecord, original: RunRecord): boolean {
   return (
     (rerun.planned?.rerunOf?.includes(original.planned?.fingerprint ?? '') ?? false) &&
     rerun.header.tier === original.header.tier &&
@@ -138,7 +139,7 @@ function isRerunOf(rerun: RunRecord, original: RunRecord): boolean {
   );
 }
 
-function scopeOf({ header }: RunRecord): string {
+function scopeKey({ header }: RunRecord): string {
   return JSON.stringify([
     header.components.map(({ name }) => name),
     header.tier,

@@ -1,4 +1,4 @@
-// Which entry of `--known-failures` names a test or a case. A result is held against the entries of its own record.
+// Matches tests and cases to the entries of `--known-failures`. Each result uses the entries of its own record.
 import { groupBy } from '../base/collections.js';
 import { CasePatterns } from '../model/casePatterns.js';
 import { isFailure } from '../model/status.js';
@@ -8,7 +8,7 @@ import type { Execution } from '../record/runRecord.js';
 import { worstFirst } from './attempts.js';
 import type { CaseVerdict } from './model.js';
 
-/** Finds entries by name. A test can have a million cases to look up. */
+/** An index of the entries by name, since a test can have a million cases to look up. */
 export class KnownFailures {
   private readonly byTest: Map<string | undefined, KnownFailure[]>;
   private readonly byCase: Map<string | undefined, KnownFailure[]>;
@@ -60,7 +60,7 @@ export function findKnownFailure(execution: Execution, caseName?: string): Known
   return knownFailuresIn(execution).expecting(execution, caseName);
 }
 
-/** Whether all that failed in it was expected to. Cases that it did not reach are another matter. */
+/** Whether every failure in the execution is a known one. Cases that it did not reach are not considered. */
 export function failedAsExpected(execution: Execution): boolean {
   const { status, end, caseResults = [] } = execution;
   if (!isFailure(status) || status === 'not-run') return false;
@@ -73,13 +73,13 @@ export function formatReason({ reason, issue }: KnownFailure): string {
 }
 
 /** Turns the failures that are known into expected ones, in place. */
-export function excuseCases(verdicts: CaseVerdict[]): CaseVerdict[] {
-  for (const verdict of verdicts) {
-    const known = findKnownFailure(verdict.execution, verdict.name);
-    if (!known || !(isFailure(verdict.outcome) || (verdict.outcome === 'flaky' && known.flaky))) continue;
-    verdict.explanation = `known failure: ${formatReason(known)} (${verdict.explanation})`;
-    verdict.outcome = 'expected-failure';
-    verdict.knownFailure = known;
+export function excuseCases(cases: CaseVerdict[]): CaseVerdict[] {
+  for (const judged of cases) {
+    const known = findKnownFailure(judged.execution, judged.name);
+    if (!known || !(isFailure(judged.outcome) || (judged.outcome === 'flaky' && known.flaky))) continue;
+    judged.explanation = `known failure: ${formatReason(known)} (${judged.explanation})`;
+    judged.outcome = 'expected-failure';
+    judged.knownFailure = known;
   }
-  return verdicts.sort(worstFirst);
+  return cases.sort(worstFirst);
 }

@@ -1,11 +1,11 @@
-// The books of one test on one shard: which cases it owes, which processes answer for them, and what is outstanding.
-// The verdict reads it, and so does whatever has to run the rest.
+// The ledger of one test on one shard: which cases it owes, which executions ran them, and what is outstanding.
+// The verdict reads it, and so do the sweep and `--rerun`, to run what is outstanding.
 import { greatest, groupBy, sum, unique } from '../base/collections.js';
 import { type Portion, portionKey } from '../model/cases.js';
 import { isFailure } from '../model/status.js';
 import type { Execution } from '../record/runRecord.js';
 import { type Attempt, judgeAttempts, findWorst } from './attempts.js';
-import { type CaseVerdicts, judgeCases, namesItsFailures } from './caseVerdicts.js';
+import { type CaseLedger, judgeCases, namesItsFailures } from './caseVerdicts.js';
 import { type ExecutionHistory, type OrderedExecution, orderExecutions } from './history.js';
 import type { Outcome } from './model.js';
 
@@ -13,15 +13,15 @@ const VOID = 'it ran only on a GPU that was then retired';
 
 /** Cases that have no result. */
 export interface Gap {
-  /** They are among these. Undefined means all that the shard owes. */
+  /** The portion that holds them. Undefined means all that the shard owes. */
   portion?: Portion;
   /** The last execution that was given them, if there is one. */
   execution?: Execution;
-  /** Why that one counts for nothing. Without it, that one ended early. */
+  /** Why `execution` is no result. Absent if it merely ended early. */
   why?: string;
 }
 
-/** A process that failed in a way that no case answers for. It is `flaky` once its cases have run without that. */
+/** A process failure that no case accounts for. It is `flaky` once the same cases have run again without it. */
 export interface ProcessFailure {
   portion?: Portion;
   outcome: Outcome;
@@ -39,18 +39,19 @@ export class Ledger {
   readonly counted: Execution[];
   readonly gaps: Gap[];
   readonly failures: ProcessFailure[];
-  readonly cases: CaseVerdicts;
+  readonly cases: CaseLedger;
+  /** The executions by the key of their portion. */
   private readonly ordered: Map<string, OrderedExecution[]>;
-  /** The ways in which the cases of a portion were divided, and what each execution left. */
+  /** The ways in which a portion was divided (by `portionKey`), and the cases that an execution left (by `restKey`). */
   private readonly divisions = new Map<string, (readonly Portion[])[]>();
 
   constructor(private readonly history: ExecutionHistory) {
     const ordered = orderExecutions(history);
     this.ordered = groupBy(ordered, ({ execution }) => portionKey(execution.portion));
-    const facts = groupBy(history.owed, ({ after, of }) =>
+    const owedByKey = groupBy(history.owed, ({ after, of }) =>
       after ? restKey(after.runId, after.batch) : portionKey(of),
     );
-    for (const [key, same] of facts) {
+    for (const [key, same] of owedByKey) {
       const ways = same.flatMap(({ partial, portions }) => (partial ? [] : [portions]));
       const takenOn = same.flatMap(({ partial, portions }) => (partial ? portions : []));
       this.divisions.set(key, takenOn.length > 0 ? [...ways, takenOn] : ways);
@@ -64,23 +65,23 @@ export class Ledger {
     this.cases = judgeCases({ ordered, counts, counted, isComplete: gaps.length === 0 });
   }
 
-  /** Whether its passes and skips are results. Its failures count in any case, unless it is void. */
+  /** Whether the execution's passes and skips are results. Its failures count regardless, unless they are void. */
   private counts({ execution, superseded }: OrderedExecution): boolean {
     return !superseded && this.whyNoResult(execution) === undefined;
   }
 
   private whyNoResult(execution: Execution): string | undefined {
     const { voided, status, end, cases, cause = '' } = execution;
-    // On a retired GPU the cases that passed stand, and those that failed are owed by name. A pass that is void
-    // was one of a test that is meant to fail.
+    // On a retired GPU, passed cases stand and failed cases are owed by name. A skip or a process failure voids all.
+    // A voided pass is always that of a test that is meant to fail.
     if (voided && (end === 'failed' || status === 'skipped' || status === 'passed' || cases?.skipped))
       return VOID;
-    // It was stopped after a sign of failure, which only the same cases can show again.
+    // The process was stopped after a sign of failure, so all of its cases have to run again.
     if (status === 'interrupted' && end === 'failed') return cause;
     return this.history.doubts.get(execution);
   }
 
-  /** The best account that these tries give of the portion's cases. */
+  /** The best coverage of the portion's cases by the executions that `counts` accepts. `known` is a cache. */
   private cover(
     portion: Portion | undefined,
     counts: (attempt: OrderedExecution) => boolean,
@@ -95,29 +96,29 @@ export class Ledger {
       counted: [],
       gaps: [{ portion, execution, why: execution && this.whyNoResult(execution) }],
     };
-    // A portion can lead back to itself, as when a process leaves all its cases.
+    // Ends the recursion where a portion leads back to itself, as when a process reaches none of its cases.
     known.set(key, uncovered);
     const coverAll = (portions: readonly Portion[], first: OrderedExecution[] = []): Coverage => {
-      const parts = portions.map((part) => this.cover(part, counts, known));
+      const covered = portions.map((piece) => this.cover(piece, counts, known));
       return {
-        counted: unique([...first, ...parts.flatMap(({ counted }) => counted)]),
-        gaps: unique(parts.flatMap(({ gaps }) => gaps)),
+        counted: unique([...first, ...covered.flatMap(({ counted }) => counted)]),
+        gaps: unique(covered.flatMap(({ gaps }) => gaps)),
       };
     };
-    const accounts = ordered.filter(counts).map((attempt) => {
+    const candidates = ordered.filter(counts).map((attempt) => {
       const { record, batch, unreached, status } = attempt.execution;
       const rest = this.divisions.get(restKey(record.header.runId, batch))?.at(-1);
       if (rest) return coverAll(rest, [attempt]);
       const isCut = unreached !== undefined || status === 'interrupted';
       return { counted: [attempt], gaps: isCut ? [{ portion, execution: attempt.execution }] : [] };
     });
-    for (const portions of this.divisions.get(key) ?? []) accounts.push(coverAll(portions));
-    const best = accounts.length > 0 ? accounts.reduce(better) : uncovered;
+    for (const portions of this.divisions.get(key) ?? []) candidates.push(coverAll(portions));
+    const best = candidates.length > 0 ? candidates.reduce(better) : uncovered;
     known.set(key, best);
     return best;
   }
 
-  /** `same` were given the same cases. Only processes that run all of those again can mend a failure of theirs. */
+  /** Judges the executions of one portion. A process failure is mended only by running all of its cases again. */
   private judgeProcesses(same: readonly OrderedExecution[]): ProcessFailure | undefined {
     const last = same.findLast(({ execution }) => hasFailedItself(execution));
     if (!last) return undefined;
@@ -135,18 +136,18 @@ export class Ledger {
       ({ order, execution }) =>
         order <= last.order && !execution.voided && execution.status !== 'interrupted',
     );
-    // A fixture runs in many batches of one attempt, and its worst run counts.
-    const attempts = [...groupBy(until, ({ order }) => order).values()].flatMap((runs) => {
-      const own = runs.map(({ execution, superseded }) => ({
-        ...attemptOf([execution]),
+    // A fixture runs in many batches of one attempt, and its worst result counts.
+    const attempts = [...groupBy(until, ({ order }) => order).values()].flatMap((executions) => {
+      const own = executions.map(({ execution, superseded }) => ({
+        ...toProcessAttempt([execution]),
         superseded,
         otherSlice:
           later !== undefined && execution.slice?.total !== later.counted[0]?.execution.slice?.total,
       }));
       return findWorst(own, ({ status }) => status) ?? [];
     });
-    const mending = later ? [attemptOf(later.counted.map(({ execution }) => execution))] : [];
-    // A case that is skipped now may be the one that made the process fail.
+    const mending = later ? [toProcessAttempt(later.counted.map(({ execution }) => execution))] : [];
+    // More skips than before mend nothing: a case that is skipped now may be the one that made the process fail.
     const { cases, unreached } = last.execution;
     const isSame = later?.counted[0] !== undefined && same.includes(later.counted[0]) && !unreached;
     for (const attempt of mending)
@@ -166,7 +167,7 @@ function restKey(runId: string, batch: number): string {
   return `${runId}\0${batch}`;
 }
 
-/** A failure that no case answers for is the process's own. */
+/** Whether the process itself failed, in a way that no failed case accounts for. */
 function hasFailedItself(execution: Execution): boolean {
   const { status, end, voided, caseResults } = execution;
   if (!isFailure(status) || voided) return false;
@@ -175,8 +176,8 @@ function hasFailedItself(execution: Execution): boolean {
   );
 }
 
-/** How the processes did themselves, whatever their cases did. */
-function attemptOf(executions: readonly Execution[]): Attempt & { execution: Execution } {
+/** The executions as one attempt, with the status of the process itself, whatever its cases did. */
+function toProcessAttempt(executions: readonly Execution[]): Attempt & { execution: Execution } {
   const execution = (executions.find(({ status }) => status !== 'skipped') ?? executions[0]) as Execution;
   const { status } = execution;
   const total = (kind: 'ran' | 'skipped'): number => sum(executions, ({ cases }) => cases?.[kind] ?? 0);
@@ -195,9 +196,9 @@ function hasTested({ counted }: Coverage): boolean {
   );
 }
 
-/** A complete account, else the one that got furthest. Then one that tested something, the latest, and the worst. */
+/** Prefers complete coverage, else the most cases. Then coverage that tested something, the latest, and the worst. */
 function better(one: Coverage, other: Coverage): Coverage {
-  const rankOf = (coverage: Coverage): number[] => {
+  const ranking = (coverage: Coverage): number[] => {
     const { counted, gaps } = coverage;
     return [
       gaps.length === 0 ? Infinity : sum(counted, ({ execution }) => execution.cases?.ran ?? 0),
@@ -206,7 +207,7 @@ function better(one: Coverage, other: Coverage): Coverage {
       Number(counted.some(({ execution }) => execution.suspicion !== undefined || execution.end !== 'clean')),
     ];
   };
-  const [ours, theirs] = [rankOf(one), rankOf(other)];
+  const [ours, theirs] = [ranking(one), ranking(other)];
   const at = ours.findIndex((rank, position) => rank !== theirs[position]);
   return (ours[at] ?? 0) > (theirs[at] ?? 0) ? one : other;
 }

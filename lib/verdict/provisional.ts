@@ -1,50 +1,44 @@
 // Leak checks and tear-downs run when a process ends, so a pass stands only if its process got through them.
 import { isFailure } from '../model/status.js';
 import type { Execution } from '../record/runRecord.js';
-import { type CaseVerdicts, isRealFailure, readCaseResults, listRuns } from './caseVerdicts.js';
+import { type CaseLedger, isRealFailure, readCaseResults, listChain } from './caseVerdicts.js';
 import type { OrderedExecution } from './history.js';
 import { findKnownFailure } from './knownFailures.js';
 
-/** The latest result of a case, none of whose results came from a clean end. */
+/** A case whose passes or skips all came from processes that did not end cleanly. `execution` is the latest. */
 export interface Provisional {
-  /** Undefined for the cases of an execution whose case file is lost. */
+  /** Undefined if the execution's case file is lost, or if only the driver has to finish. */
   name?: string;
   execution: Execution;
-  /** How many cases came before it in that execution. Undefined if only the driver has to get to its end. */
+  /** The case's line in the execution's case file, from 0. Undefined if only the driver has to finish. */
   line?: number;
   passed: boolean;
 }
 
-/** Its driver had an exit code of its own, so it may have a check of its own. */
+/** The driver did not exit with the framework's code 1, so a check of its own may have failed and must run again. */
 export function needsDriver({ execution: { driver, end, diagnosis } }: Provisional): boolean {
   return driver === true && end === 'unknown' && (diagnosis?.exitCode ?? 1) !== 1;
 }
 
-/** It holds every name of a process that died, so ask only when nothing else keeps the test from being green. */
-export function findProvisional({
-  ordered,
-  counts,
-  counted,
-  entries,
-  verdicts,
-}: CaseVerdicts): Provisional[] {
+/** Loads all case names of a process that died, so call it only when nothing else keeps the test from being green. */
+export function findProvisional({ ordered, counts, counted, entries, judged }: CaseLedger): Provisional[] {
   const results = ordered.filter(counts);
   const vouchers = results
     .map(({ execution }) => execution)
     .filter(({ status, end }) => !isFailure(status) && end === 'clean');
   const usualLines = new Set(vouchers.flatMap(({ lastLines }) => lastLines ?? []));
-  // A profile's trust in the exit code can be out of date. A check that has been added since shows by what it prints.
+  // `trustExitCode` can be out of date. A check added since then shows as a last line that no voucher printed.
   const isClean = ({ end, status, lastLines = [] }: Execution): boolean =>
     end === 'clean' &&
     (!isFailure(status) || vouchers.length === 0 || lastLines.every((line) => usualLines.has(line)));
-  // A known failure of the whole test would excuse whatever its end could show.
+  // A known failure of the whole test excuses any failure at the process's end, so there is nothing to confirm.
   const unclean = results.filter(
     ({ execution }) => !isClean(execution) && execution.status !== 'skipped' && !findKnownFailure(execution),
   );
-  if (unclean.length === 0) return unvouched(counted, vouchers);
+  if (unclean.length === 0) return findUnvouched(counted, vouchers);
   const isAfterFailures = (name: string, order: number): boolean => {
     const entry = entries.get(name);
-    return !entry || listRuns(entry).every((run) => !isRealFailure(run) || run.source.order < order);
+    return !entry || listChain(entry).every((link) => !isRealFailure(link) || link.source.order < order);
   };
 
   const byName = new Map<string, Provisional>();
@@ -63,7 +57,7 @@ export function findProvisional({
     if (isCounted && lines < (execution.cases?.ran ?? 0))
       unnamed.push({ execution, line: lines, passed: true });
   }
-  for (const { name, outcome } of verdicts) if (outcome === 'expected-failure') byName.delete(name);
+  for (const { name, outcome } of judged) if (outcome === 'expected-failure') byName.delete(name);
   for (const { execution, order } of byName.size > 0 ? results : []) {
     for (const { name, status } of isClean(execution) ? readCaseResults(execution) : []) {
       const own = byName.get(name);
@@ -72,14 +66,17 @@ export function findProvisional({
       if (isAsGood && isAfterFailures(name, order)) byName.delete(name);
     }
   }
-  return unnamed.length + byName.size > 0 ? [...unnamed, ...byName.values()] : unvouched(counted, vouchers);
+  return unnamed.length + byName.size > 0
+    ? [...unnamed, ...byName.values()]
+    : findUnvouched(counted, vouchers);
 }
 
 /**
- * `vouchers` exited with 0. It takes one to show what a program usually prints at its end, and one through a driver to
- * show what else that starts, since it may stop at a program that fails. One pass is enough for that, or no case at all.
+ * What has to run so that a failed execution gets a voucher: an execution that exited with 0. A voucher shows what the
+ * program normally prints at its end, and what else a driver starts, since a driver may stop at a failure. One passing
+ * case is enough, and a driver needs no case at all.
  */
-function unvouched(counted: readonly OrderedExecution[], vouchers: readonly Execution[]): Provisional[] {
+function findUnvouched(counted: readonly OrderedExecution[], vouchers: readonly Execution[]): Provisional[] {
   const lacksVoucher = ({ driver, lastLines }: Execution): boolean =>
     driver ? !vouchers.some((own) => own.driver) : lastLines !== undefined && vouchers.length === 0;
   const lacking = counted

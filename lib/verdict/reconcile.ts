@@ -1,5 +1,5 @@
-// Sets what a plan promised against what its records report.
-import { addToGroup, groupBy, sum } from '../base/collections.js';
+// Matches each planned part with its executions in the records, and judges each test.
+import { groupBy, sum } from '../base/collections.js';
 import { isFailure } from '../model/status.js';
 import { type Slice, type TestId, compareTests, testKey, splitSlice } from '../model/tests.js';
 import type { EventOf } from '../record/events.js';
@@ -34,14 +34,14 @@ export function reconcile(
   reruns: readonly RunRecord[],
   allowSkipped: boolean,
 ): TestResult[] {
-  const parts = groupBy(plan.planParts, ({ shard }) => shard);
+  const byShard = groupBy(plan.planParts, ({ shard }) => shard);
   const items = shards.flatMap((shard) => {
-    const planned = [...(parts.get(shard.index) ?? []), ...(parts.get('every') ?? [])];
-    return collect(plannedFor(shard, planned, plan), shard);
+    const planned = [...(byShard.get(shard.index) ?? []), ...(byShard.get('every') ?? [])];
+    return attachExecutions(plannedFor(shard, planned, plan), shard);
   });
   if (reruns.length > 0) addReruns(items, plan, shards, reruns);
   return [...groupBy(items, (item) => testKey(item)).values()]
-    .map((same) => summarize(same, allowSkipped))
+    .map((same) => judgeTest(same, allowSkipped))
     .sort(compareTests);
 }
 
@@ -85,7 +85,7 @@ function roundsOwedBy({ header, executions }: RunRecord): number {
     : repeat;
 }
 
-function collect(planned: Map<string, PlannedPart>, shard: ShardResult): PlannedPart[] {
+function attachExecutions(planned: Map<string, PlannedPart>, shard: ShardResult): PlannedPart[] {
   const items = [...planned.values()];
   const latest = shard.attempts.at(-1);
   for (const execution of resultsIn(latest))
@@ -115,10 +115,9 @@ function addReruns(
   shards: readonly ShardResult[],
   reruns: readonly RunRecord[],
 ): void {
-  const byKey = new Map<string, PlannedPart[]>();
-  for (const item of planned) addToGroup(byKey, testKey(item, item.slice), item);
+  const byKey = groupBy(planned, (item) => testKey(item, item.slice));
   for (const rerun of reruns) {
-    // A rerun counts only for the runs that it was given. For a shard with no record, a run of any other shard will do.
+    // A rerun counts only for the runs that it was given. For a shard with no record, any other shard's run will do.
     const seen = rerun.planned?.rerunOfRuns && new Set(rerun.planned.rerunOfRuns);
     const saw = (record: RunRecord | undefined): boolean => !seen || seen.has(record?.header.runId ?? '');
     const sawAny = shards.some(({ attempts }) => attempts.some(saw));
@@ -131,7 +130,7 @@ function addReruns(
       const candidates = byKey.get(key) ?? [];
       const open =
         candidates.length > 1
-          ? candidates.filter((item) => isOpen(judge(item, findDoubts(item.current, true))))
+          ? candidates.filter((item) => isOpen(judgePlannedPart(item, findDoubts(item.current, true))))
           : [];
       for (const item of open.length > 0 ? open : candidates.slice(0, 1)) {
         const latest = item.shard.attempts.at(-1);
@@ -149,13 +148,13 @@ function isOpen(part: Part): boolean {
   return needsRerun(part.outcome) || isUnchecked(part);
 }
 
-function summarize(items: [PlannedPart, ...PlannedPart[]], allowSkipped: boolean): TestResult {
+function judgeTest(items: [PlannedPart, ...PlannedPart[]], allowSkipped: boolean): TestResult {
   const [first] = items;
   const doubts = findDoubts(
     items.flatMap(({ current }) => current),
     allowSkipped,
   );
-  const parts = items.map((item) => judge(item, doubts));
+  const parts = items.map((item) => judgePlannedPart(item, doubts));
   // An empty slice passes, but that does not make a test pass whose cases were all skipped.
   const isIdle = ({ outcome, cases }: Part): boolean => outcome === 'passed' && cases?.ran === 0;
   const worst = (findWorst(
@@ -163,7 +162,7 @@ function summarize(items: [PlannedPart, ...PlannedPart[]], allowSkipped: boolean
     ({ outcome }) => outcome,
   ) ?? parts[0]) as Part;
   const distinct = first.repeated ? [worst] : parts;
-  // A shard that could not keep to its slice has run the cases of the others too.
+  // A shard that ignored its slice ran the other shards' cases too, so only its counts are used.
   const ranAll = ({ ignoredSlice, record, slice }: Execution): boolean =>
     ignoredSlice ??
     record.placements.some((event) => !event.own && testKey(event, event.slice) === testKey(first, slice));
@@ -191,7 +190,7 @@ function summarize(items: [PlannedPart, ...PlannedPart[]], allowSkipped: boolean
   };
 }
 
-function judge(
+function judgePlannedPart(
   { shard, slice, earlier, current, owed = [], rounds }: PlannedPart,
   doubts: ExecutionHistory['doubts'],
 ): Part {

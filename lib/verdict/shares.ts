@@ -1,5 +1,6 @@
 // What the records say about tests whose cases were dealt to the shards by name.
 import { join } from 'node:path';
+import { unique } from '../base/collections.js';
 import { type TestId, testKey } from '../model/tests.js';
 import { type NameDigest, NameSet } from '../plan/caseNames.js';
 import { readNames } from '../record/caseFiles.js';
@@ -10,14 +11,14 @@ import type { Part, ShardResult, SuiteResult } from './model.js';
 interface Share {
   /** All cases of the test, if the record listed them. */
   listed?: NameDigest;
-  /** Absent if it ran them all. */
+  /** Absent if the record ran all cases of the test. */
   own?: NameDigest & { path: string };
 }
 
 /** What a rerun needs to find the cases of a share again, whatever timings it is given. */
 export interface EarlierShare {
   own?: Share['own'];
-  /** Those of the other shards, as far as they left a record. */
+  /** The other shards' shares, as far as they left a record. */
   others: NonNullable<Share['own']>[];
 }
 
@@ -37,7 +38,7 @@ export function listShares(test: TestId, part: Part, shards: readonly ShardResul
         listed,
         own: own && { count: own.count, digest: own.digest, path: join(folder, own.namesFile) },
       }));
-  return [...new Set([...latest, ...reruns])].flatMap(sharesIn);
+  return unique([...latest, ...reruns]).flatMap(sharesIn);
 }
 
 /** Undefined for a test that was not placed. */
@@ -47,8 +48,8 @@ export function findEarlierShare(
   part: Part,
 ): EarlierShare | undefined {
   if (!isPlaced(suite, test)) return undefined;
-  const ownOf = (one: Part): Share['own'] => listShares(test, one, suite.shards)[0]?.own;
-  // The rerun of a shard without a record may hold this share too, so only what the plan gave a shard can be left out.
+  const ownShare = (one: Part): Share['own'] => listShares(test, one, suite.shards)[0]?.own;
+  // A rerun that stood in for a lost shard may have run this share too, so only the shards' own records count.
   const others = test.parts.filter(
     (other) =>
       other !== part &&
@@ -59,7 +60,7 @@ export function findEarlierShare(
           attempts.at(-1)?.placements.some((event) => testKey(event) === testKey(test)),
       ),
   );
-  return { own: ownOf(part), others: others.flatMap((other) => ownOf(other) ?? []) };
+  return { own: ownShare(part), others: others.flatMap((other) => ownShare(other) ?? []) };
 }
 
 /** Undefined if the file is lost, or holds other names than the record says. */

@@ -8,12 +8,12 @@ import { weighEvidence } from './evidence.js';
 import { gapsIn, uncheckedPasses, unequalFilters } from './gaps.js';
 import { describeRetired, suspectsAmong } from './gpus.js';
 import { type PlanGroup, findPlanRecord, formatTitle } from './grouping.js';
-import { type ShardResult, type SuiteResult, countOutcomes, isDoubtful } from './model.js';
+import { type ShardResult, type SuiteResult, countOutcomes, isDoubtful, latestRecords } from './model.js';
 import { emptyTestNotices, idleShardNotices, collectNotices, rerunNotices } from './notices.js';
 import { reconcile } from './reconcile.js';
 import { unexpectedPasses } from './surprises.js';
 
-/** These add to what the runs themselves were given. */
+/** Flags of a merge or rerun, which apply in addition to those that the runs recorded. */
 export interface Policy {
   strict?: boolean;
   allowSkipped?: boolean;
@@ -22,7 +22,7 @@ export interface Policy {
 export function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Policy): SuiteResult {
   const plan = findPlanRecord(group);
   const { header } = plan ?? group.records[0];
-  const latest = shards.flatMap(({ attempts }) => attempts.slice(-1));
+  const latest = latestRecords(shards);
   const allowSkipped = policy.allowSkipped === true || latest.every((record) => record.header.allowSkipped);
   const tests = plan ? reconcile(plan, shards, group.reruns, allowSkipped) : [];
   const strict = policy.strict === true || latest.some((record) => record.header.strict);
@@ -56,14 +56,14 @@ export function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Poli
       parts.some(({ outcome }) => isFailure(outcome) || (strict && isDoubtful(outcome))),
     );
   if (plan && !failed && problems.length === 0) {
-    const findings = weighEvidence(tests, {
+    const evidence = weighEvidence(tests, {
       shard: seesAllShards ? undefined : header.shard,
       isRerun,
       planHasTests: plan.planParts.some((part) => part.tests.some(({ fixture }) => fixture !== true)),
       allowSkipped,
     });
-    problems.push(...findings.problems);
-    notices.push(...findings.notices, ...(findings.problems.length === 0 ? idleShardNotices(latest) : []));
+    problems.push(...evidence.problems);
+    notices.push(...evidence.notices, ...(evidence.problems.length === 0 ? idleShardNotices(latest) : []));
   }
   return {
     title: formatTitle(header),

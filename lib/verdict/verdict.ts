@@ -24,7 +24,7 @@ export function judgeRun(record: RunRecord, hasEnded = true): Report {
     retiredGpus: listRetiredGpus(record),
   };
   const report = combine([judgeSuite({ records: [record], reruns: [], unlikeReruns: [] }, [shard], {})], []);
-  // A signal, or a machine that is not fit, says more than the results that there were until then.
+  // A signal's exit code always wins. That of another stop, such as a set-up error, wins unless a test failed.
   const stopCode = record.stopped?.exitCode ?? ExitCode.unproven;
   const overrides =
     record.stopped?.reason === 'signal' || (stopCode !== ExitCode.unproven && report.verdict !== 'failed');
@@ -52,16 +52,20 @@ export function judgeRecords(
   const groups = groupRecords(records);
   const headers = groups.map((group) => (findPlanRecord(group) ?? group.records[0]).header);
   const suites = groups.map((group) => {
-    const judged = judgeSuite(group, shardsOf(group), policy);
+    const judged = judgeSuite(group, collectShards(group), policy);
     const suite = { ...judged, title: formatTitle(judged.header, headers) };
-    const doubts = findPlanRecord(group)?.planned?.rerunOf
+    const mismatches = findPlanRecord(group)?.planned?.rerunOf
       ? ['these records are a rerun; merge them together with the records that they rerun']
       : suite.problems.length > 0
         ? otherPlans(group, groups, suite.shards)
         : [];
-    return doubts.length === 0
+    return mismatches.length === 0
       ? suite
-      : { ...suite, problems: [...doubts, ...suite.problems], exitCode: suite.exitCode || ExitCode.unproven };
+      : {
+          ...suite,
+          problems: [...mismatches, ...suite.problems],
+          exitCode: suite.exitCode || ExitCode.unproven,
+        };
   });
   return combine(
     suites.sort((a, b) => compareText(a.title, b.title)),
@@ -90,7 +94,7 @@ function combine(suites: SuiteResult[], rejected: readonly ExpectedError[]): Rep
   };
 }
 
-function shardsOf({ records }: PlanGroup): ShardResult[] {
+function collectShards({ records }: PlanGroup): ShardResult[] {
   const byIndex = groupBy(records, ({ header }) => header.shard.index);
   return Array.from({ length: records[0].header.shard.total }, (_, position) => {
     const attempts = byIndex.get(position + 1) ?? [];
@@ -100,7 +104,7 @@ function shardsOf({ records }: PlanGroup): ShardResult[] {
   });
 }
 
-/** Points at records that would fill this plan's missing shards, had they not run another plan. */
+/** Names the records that would fill this plan's missing shards, had they not run another plan. */
 function otherPlans(
   group: PlanGroup,
   groups: readonly PlanGroup[],

@@ -1,6 +1,7 @@
-// Takes an output folder for one run, without harm to what is in it.
+// Creates and locks the output folder of a run, and moves an earlier run's files aside.
 import * as fs from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
+import { unique } from '../../base/collections.js';
 import { ExpectedError, UsageError, describeError, errorCode } from '../../base/errors.js';
 import { isFile, isInside, makeFolder, statIfAny } from '../../base/files.js';
 import { RESULTS_FOLDER } from '../../model/settings.js';
@@ -67,7 +68,7 @@ function setAside(folder: string): string | undefined {
 
   const attempt = createNumbered((n) => join(folder, `${ATTEMPT_FOLDER}${n}`));
   // The record goes last: until it has moved, the next run can finish the move.
-  for (const path of [...logsOf(record, folder), ...files.map((file) => file.path).reverse()]) {
+  for (const path of [...listRecordedLogs(record, folder), ...files.map((file) => file.path).reverse()]) {
     const target = join(attempt, relative(folder, path));
     fs.mkdirSync(dirname(target), { recursive: true });
     fs.renameSync(path, target);
@@ -75,7 +76,7 @@ function setAside(folder: string): string | undefined {
   return attempt;
 }
 
-function logsOf(record: string, folder: string): string[] {
+function listRecordedLogs(record: string, folder: string): string[] {
   try {
     const { executions, owed, placements } = readRecord(record);
     const portions = [
@@ -87,18 +88,18 @@ function logsOf(record: string, folder: string): string[] {
       ...portions.flatMap(({ namesFile }) => namesFile ?? []),
       ...placements.flatMap(({ own }) => (own ? join(folder, own.namesFile) : [])),
     ];
-    return [...new Set(logs)].filter((log) => isInside(log, join(folder, LOGS_FOLDER)) && isFile(log));
+    return unique(logs).filter((log) => isInside(log, join(folder, LOGS_FOLDER)) && isFile(log));
   } catch {
     // The logs of a record that cannot be read stay where they are. New logs never overwrite a file.
     return [];
   }
 }
 
-function createNumbered(pathOf: (n: number) => string): string {
+function createNumbered(numberedPath: (n: number) => string): string {
   for (let n = 1; ; n++) {
     try {
-      fs.mkdirSync(pathOf(n));
-      return pathOf(n);
+      fs.mkdirSync(numberedPath(n));
+      return numberedPath(n);
     } catch (error) {
       if (errorCode(error) !== 'EEXIST') throw error;
     }

@@ -33,30 +33,30 @@ export class Recorder {
   emit(fields: NewEvent): Execution | undefined {
     // The type and time come first, where a reader can see them without parsing the line.
     const event = Object.assign({ type: fields.type, at: Date.now() }, fields);
-    // First, since that makes equal texts one, which packing then sees at a glance.
+    // Apply before writing: that makes equal diagnoses one object, which `packCases` compares by identity.
     const execution = this.record.apply(event);
     try {
       this.writer.write(event);
     } catch (error) {
       this.options.onWriteFailure(error);
     }
-    this.tell((listener) => listener.event(event, execution));
+    this.notifyListeners((listener) => listener.event(event, execution));
     return execution;
   }
 
   output(execution: Execution, bytes: Buffer): void {
-    this.tell((listener) => listener.output?.(execution, bytes));
+    this.notifyListeners((listener) => listener.output?.(execution, bytes));
   }
 
   caseStarted(execution: Execution, start: CaseStart): void {
-    this.tell((listener) => listener.caseStarted?.(execution, start));
+    this.notifyListeners((listener) => listener.caseStarted?.(execution, start));
   }
 
   close(): void {
     this.writer.close();
   }
 
-  private tell(deliver: (listener: Listener) => void): void {
+  private notifyListeners(deliver: (listener: Listener) => void): void {
     for (const listener of this.listeners) {
       try {
         deliver(listener);

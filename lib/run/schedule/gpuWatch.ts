@@ -19,6 +19,7 @@ const LIMIT = { times: 10, leastSeconds: 30 };
 /** `--max-failures` opens a trial however well the lane does otherwise, so it needs this many different failures. */
 export const FEWEST_TO_RETIRE = 3;
 
+/** The checks that decide whether one suspect GPU is retired. */
 interface GpuTrial {
   /** There are too few candidates to retire the GPU. The trial can only show that the suite is not at fault. */
   isPreliminary?: boolean;
@@ -29,7 +30,7 @@ interface GpuTrial {
   /** One for each time that a candidate passed on another GPU and went wrong again on the suspect. */
   confirmations: GpuTrial['passed'];
   elsewhere: { passed: number; failed: number; skipped: number; seconds: number };
-  /** The steps under way. */
+  /** The checks under way: on the suspect (`here`), and on another GPU. */
   busy: Set<'here' | 'elsewhere'>;
 }
 
@@ -47,7 +48,7 @@ export class GpuWatch {
 
   /** Whether there is another GPU to compare this lane's with. */
   watches(lane: number): boolean {
-    return this.lanes.has(lane) && this.othersOf(lane).length > 0;
+    return this.lanes.has(lane) && this.otherLanes(lane).length > 0;
   }
 
   isRetired(lane: number): boolean {
@@ -63,7 +64,7 @@ export class GpuWatch {
     return this.trials.has(lane) || this.suspects.has(lane);
   }
 
-  /** Its last result was a pass. */
+  /** The lane's last result was a pass. */
   isTrusted(lane: number): boolean {
     return this.lanes.get(lane)?.passedLast === true;
   }
@@ -75,7 +76,7 @@ export class GpuWatch {
   /** Pauses this idle lane while more goes wrong on it than on another. */
   review(lane: number, outOfWork: boolean): void {
     const health = this.trials.has(lane) ? undefined : this.lanes.get(lane);
-    const candidates = health?.unusualBeside(this.othersOf(lane), outOfWork) ?? [];
+    const candidates = health?.unusualBeside(this.otherLanes(lane), outOfWork) ?? [];
     if (candidates.length > 0) this.suspects.set(lane, candidates);
     else this.suspects.delete(lane);
   }
@@ -98,9 +99,9 @@ export class GpuWatch {
       if (trial.busy.has(step) || (step === 'elsewhere' && !(mayJudge && lacksPasses(trial)))) continue;
       const candidate = step === 'here' ? trial.passed[0]?.candidate : trial.untried[0];
       if (!candidate) continue;
-      const slowest = Math.max(...this.othersOf(suspect).map((other) => other.slowestPassTime(candidate)));
+      const slowest = Math.max(...this.otherLanes(suspect).map((other) => other.slowestPassTime(candidate)));
       const usual = step === 'here' ? trial.passed[0]?.seconds : candidate.hung ? slowest : undefined;
-      const item = checkOf(candidate, suspect, usual);
+      const item = createCheck(candidate, suspect, usual);
       if (!isFree(item)) continue;
       trial.busy.add(step);
       return item;
@@ -175,14 +176,14 @@ export class GpuWatch {
     return `${count(different.size, isCase ? 'case' : 'test')} went wrong on it (${summary ?? ''}), passed on another GPU and went wrong on it again${times}`;
   }
 
-  private othersOf(lane: number): Health[] {
+  private otherLanes(lane: number): Health[] {
     return [...this.lanes].flatMap(([other, health]) =>
       other === lane || this.isRetired(other) ? [] : health,
     );
   }
 }
 
-/** Passes that are slow to get are not asked for again: the first is tried on the suspect several times instead. */
+/** Whether more passes on other GPUs are needed. If they are slow, those so far are repeated on the suspect instead. */
 function lacksPasses({ elsewhere: { passed, failed, seconds } }: GpuTrial): boolean {
   return passed - failed < CONFIRMATIONS && seconds < QUICK_SECONDS;
 }
@@ -197,7 +198,7 @@ function noteElsewhere({ untried, passed, elsewhere }: GpuTrial, result: Result 
   else if (++elsewhere.skipped >= MOST_SKIPS[candidate?.case ? 'cases' : 'tests']) untried.length = 0;
 }
 
-function checkOf(
+function createCheck(
   { item, test, case: id }: CheckCandidate,
   lane: number,
   usualSeconds: number | undefined,

@@ -10,7 +10,9 @@ import type { WorkItem, Result, Symptom } from './workItem.js';
 const PATIENCE = 3;
 /** By how much the odds of a symptom must exceed those on the other lanes. */
 const UNUSUAL = 5;
+/** How many tests or cases of one symptom are kept to run as checks. */
 export const MOST_CANDIDATES = 12;
+/** About how long checks may delay a run before they count as slow. */
 export const QUICK_SECONDS = 60;
 
 /** A test, or one case of it, that failed or was skipped, and can run again as a check. */
@@ -32,7 +34,7 @@ export class Health {
   private readonly slowestPass = { test: 0, case: 0 };
   private patience = PATIENCE;
 
-  /** Something has passed on it, or nothing has gone wrong. */
+  /** Whether the lane may run checks for another: something has passed on it, or nothing has gone wrong. */
   get mayJudge(): boolean {
     return this.passes > 0 || this.symptoms.size === 0;
   }
@@ -54,7 +56,7 @@ export class Health {
       slowestPass.test = Math.max(slowestPass.test, seconds);
       slowestPass.case = Math.max(slowestPass.case, cases ? cases.startupSeconds + cases.longestSeconds : 0);
     }
-    const symptoms = symptomsOf(result);
+    const symptoms = listSymptoms(result);
     if (passes > 0 || symptoms.length > 0) this.passedLast = symptoms.length === 0;
     for (const { kind, summary, count, status, cases: ids } of symptoms) {
       const known = this.symptoms.get(kind) ?? { count: 0, latest: [] };
@@ -108,7 +110,7 @@ export class Health {
 }
 
 /** The symptoms of the result's cases, or else that of the test. Known failures say nothing about the GPU. */
-function symptomsOf({ status, cases, expected, diagnosis }: Result): readonly Symptom[] {
+function listSymptoms({ status, cases, expected, diagnosis }: Result): readonly Symptom[] {
   const ofCases = cases?.symptoms ?? [];
   const isOwn = isFailure(status)
     ? !expected && status !== 'not-run' && !ofCases.some((one) => isFailure(one.status))

@@ -1,4 +1,4 @@
-// The work items that wait for a lane, and the locks of those that have one.
+// The work items that wait for a lane, and the locks that running work items hold.
 import { addToGroup, groupBy, sum } from '../../base/collections.js';
 import type { WorkItem, Result } from './workItem.js';
 
@@ -14,10 +14,10 @@ interface BatchLimits {
 }
 
 /**
- * A batch takes this fraction of one lane's fair share of what is left, so batches shrink towards the end. With timings
+ * A batch takes this fraction of the work that is left for each lane, so batches shrink towards the end. With timings
  * it is less likely to take far longer than meant, and each batch saved is a start of ctest saved.
  */
-const SHARE_PER_BATCH = { timed: 0.6, untimed: 1 / 3 };
+const FRACTION_PER_BATCH = { timed: 0.6, untimed: 1 / 3 };
 /** About what it costs to write a batch, start ctest and wait for its end. */
 export const BATCH_START_SECONDS = 0.05;
 /** A shorter batch would spend too much of its time on that overhead. */
@@ -28,7 +28,7 @@ const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
 export class Queue {
   private waiting: WorkItem[] = [];
-  /** These two spare each batch a pass over all that waits, which can be 50,000 work items. */
+  /** `byKind` and `totals` save each batch a scan of the queue, which can hold 50,000 work items. */
   private readonly byKind = new Map<WorkItem['kind'], WorkItem[]>();
   private readonly totals = { exclusive: { items: 0, seconds: 0 }, shared: { items: 0, seconds: 0 } };
   private readonly held = new Set<string>();
@@ -88,12 +88,14 @@ export class Queue {
   }: BatchLimits): [WorkItem, ...WorkItem[]] | undefined {
     const first = this.waiting.find((item) => mayTake(item) && this.isFree(item));
     if (!first) return undefined;
-    const rivals = this.totals[first.exclusive ? 'exclusive' : 'shared'];
-    const share = rivals.seconds / lanes;
+    const competing = this.totals[first.exclusive ? 'exclusive' : 'shared'];
+    const secondsPerLane = competing.seconds / lanes;
     const { expected, actual } = this.pace;
-    const least = Math.min(share, SHORTEST_BATCH_SECONDS * (actual > 0 ? expected / actual : 1));
+    const least = Math.min(secondsPerLane, SHORTEST_BATCH_SECONDS * (actual > 0 ? expected / actual : 1));
     const budget =
-      lanes === 1 ? Infinity : Math.max(least, share * SHARE_PER_BATCH[this.timed ? 'timed' : 'untimed']);
+      lanes === 1
+        ? Infinity
+        : Math.max(least, secondsPerLane * FRACTION_PER_BATCH[this.timed ? 'timed' : 'untimed']);
     const batch: [WorkItem, ...WorkItem[]] = [first];
     let seconds = first.seconds;
     let units = first.units.length;
@@ -107,7 +109,7 @@ export class Queue {
         !this.isFree(item)
       )
         continue;
-      const keepsSlotsBusy = units < getParallelism(first) && units < rivals.items / lanes;
+      const keepsSlotsBusy = units < getParallelism(first) && units < competing.items / lanes;
       mostUnits = Math.min(mostUnits, getMaxUnits(item));
       if ((seconds + item.seconds > budget && !keepsSlotsBusy) || units + item.units.length > mostUnits)
         break;
@@ -120,7 +122,7 @@ export class Queue {
     return batch;
   }
 
-  /** Without timings the work items' seconds are only weights, and results tell what a weight is worth. */
+  /** Without timings, estimates are only weights. This learns from results how many seconds a weight is worth. */
   notePace(expectedSeconds: number, results: readonly Result[]): void {
     if (this.timed) return;
     this.pace.expected += expectedSeconds;

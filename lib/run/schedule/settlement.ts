@@ -1,4 +1,4 @@
-// Queues what follows from a batch or from the retirement of a GPU, and notes what the record has to be told.
+// Queues what follows from a batch or from the retirement of a GPU, and collects the decisions to record.
 import { addToGroup, groupBy } from '../../base/collections.js';
 import { isFailure } from '../../model/status.js';
 import { type Test, displayName, testKey } from '../../model/tests.js';
@@ -45,7 +45,7 @@ export class Settlement {
     for (const { test } of outcome.results.filter(isUnfinished))
       for (const item of items.filter(({ units }) => listMembers(units).includes(test)))
         addToGroup(this.halted, lane, { batch, item, test });
-    const resultsOf = (item: WorkItem): Result[] =>
+    const itemResults = (item: WorkItem): Result[] =>
       listMembers(item.units).flatMap((test) => byTest.get(test) ?? []);
     const progressed =
       outcome.halted === true || items.some((item) => pendingTests(item).some((test) => byTest.has(test)));
@@ -57,20 +57,20 @@ export class Settlement {
     if (fruitless > (outcome.killed ? 1 : 0)) this.abandon(task, unfinished, outcome);
 
     const followUps = items.flatMap((item) => {
-      const results = resultsOf(item);
+      const results = itemResults(item);
       const pending = unfinished.get(item) ?? [];
       if (results.length === 0 && progressed) return pending.length > 0 ? [item] : [];
-      return this.followUpsOf({ batch, lane, item, results }, pending, fruitless);
+      return this.planFollowUps({ batch, lane, item, results }, pending, fruitless);
     });
     this.queue.prepend(followUps);
   }
 
-  /** It belongs to a test that keeps crashing. It stays in the queue while the fault may turn out to be a GPU's. */
+  /** The work item's test keeps crashing. The item stays in the queue while the fault may turn out to be a GPU's. */
   isHopeless(item: WorkItem): boolean {
     return this.restarts.refusal(item) !== undefined;
   }
 
-  private followUpsOf(
+  private planFollowUps(
     { batch, lane, item, results }: Omit<SuspectWork, 'retried'> & { lane: number },
     pending: readonly Test[],
     fruitless: number,
@@ -88,14 +88,16 @@ export class Settlement {
       const rest = retried && failing.has(result.test) ? [] : (result.cases?.rest ?? []);
       return rest.map((portion) => ({ ...withPortion(item, portion), resumes: item }));
     });
-    if (lane !== WHOLE_LANE && results.some((result) => isUnproved(item, result)))
+    if (lane !== WHOLE_LANE && results.some((result) => mayBeVoided(item, result)))
       addToGroup(this.suspects, lane, { batch, item, results, retried });
-    const unwatched = this.undisturbed(item, results);
-    return [...carriedOn, ...resumed, ...unwatched, ...retries.map((retry) => nextAttempt(retry, lane))];
+    const repeated = this.repeatDisturbed(item, results);
+    return [...carriedOn, ...resumed, ...repeated, ...retries.map((retry) => nextAttempt(retry, lane))];
   }
 
-  /** A program that can now be given neither a slice nor names runs once, whole, in place of all its slices. */
-  private undisturbed(item: WorkItem, results: readonly Result[]): WorkItem[] {
+  /**
+   * Repeats the disturbed tests. One that now takes neither slices nor names runs once, whole, for all its portions.
+   */
+  private repeatDisturbed(item: WorkItem, results: readonly Result[]): WorkItem[] {
     const disturbed = results.filter((result) => result.disturbed).map(({ test }) => test);
     if (disturbed.length === 0) return [];
     // It is the same attempt, or it would be a free retry of what failed beside it.
@@ -108,7 +110,7 @@ export class Settlement {
     return this.runWhole.size < this.runWhole.add(key).size ? [{ ...again, portion: undefined }] : [];
   }
 
-  /** Takes those work items out of their attempt. Returns whether there were any. */
+  /** Moves hopeless work items to their next attempt, or gives up on them. Returns whether there were any. */
   dropHopeless(batch: number): boolean {
     const dropped = this.queue.remove((item) => this.isHopeless(item));
     this.queue.prepend(
@@ -163,7 +165,7 @@ export class Settlement {
     this.queue.prepend(again);
     this.restarts.forget();
     const voided = suspects.flatMap(({ batch, item, results }) =>
-      results.filter((result) => isUnproved(item, result)).map(({ test }) => ({ batch, item, test })),
+      results.filter((result) => mayBeVoided(item, result)).map(({ test }) => ({ batch, item, test })),
     );
     this.decisions.push({
       kind: 'retired',
@@ -174,12 +176,12 @@ export class Settlement {
   }
 }
 
-/** A sick GPU may be why it skipped, failed as expected or passed by failing, and nothing retries that. */
+/** The test skipped, failed as expected or passed by failing. A sick GPU may be why, yet `--retries` ignores these. */
 function lacksRetry({ component }: WorkItem, { test, status, cases, expected }: Result): boolean {
   if (status === 'passed' && component.getProgram(test).failsOnPurpose) return true;
   return status === 'skipped' || (cases?.skipped ?? 0) > 0 || expected === true;
 }
 
-function isUnproved(item: WorkItem, result: Result): boolean {
+function mayBeVoided(item: WorkItem, result: Result): boolean {
   return isFailure(result.status) || lacksRetry(item, result);
 }

@@ -3,7 +3,7 @@ import type { CaseId, CaseSelection, Portion } from '../../model/cases.js';
 import type { Diagnosis } from '../../model/cause.js';
 import type { Status } from '../../model/status.js';
 import type { Slice, Test } from '../../model/tests.js';
-import type { Unit } from '../../plan/units.js';
+import { type Unit, listMembers } from '../../plan/units.js';
 import type { LoadedComponent } from '../../suite/suite.js';
 
 /** The lane that has all GPUs of the job. It runs everything if no lane is pinned. */
@@ -57,7 +57,7 @@ export interface RetryState {
 export interface WorkPortion extends Pick<Portion, 'reason' | 'count'> {
   test: Test;
   selection: CaseSelection;
-  /** What an earlier record calls the file of these names. */
+  /** The name of the file that holds these names in an earlier record. A rerun keeps it, as it is the portion's key. */
   fileName?: string;
 }
 
@@ -88,13 +88,13 @@ export interface Result {
   /** Watching or slicing its cases is what ended it, so it has to run again. */
   disturbed?: boolean;
   /** Set if its cases were seen one by one. */
-  cases?: CaseOutcomes;
+  cases?: CaseFeedback;
 }
 
-export interface CaseOutcomes {
+export interface CaseFeedback {
   /** Without the known failures. */
   failed: readonly CaseId[];
-  /** Its failed cases are all that is wrong with it, and each can run alone. */
+  /** The failed cases account for the whole failure, and each can be retried alone. */
   blamed: boolean;
   passed: number;
   skipped: number;
@@ -115,7 +115,7 @@ export interface Symptom {
   summary: string;
   status: Status;
   count: number;
-  /** The last few, if they are cases that can run alone. */
+  /** An even sample of the cases that showed it, if they can run alone. */
   cases: CaseId[];
 }
 
@@ -124,9 +124,9 @@ export interface TaskResult {
   results: readonly Result[];
   /** ctest was killed, and so deserves a second chance. */
   killed: boolean;
-  /** We ended it, to check a GPU. What it had not finished has to run again. */
+  /** We killed ctest, to check a GPU. The tests that it had not finished have to run again. */
   halted?: boolean;
-  /** How ctest ended, to follow its name, and what it complained of. */
+  /** How ctest ended, as a phrase to follow "ctest", and its error messages. */
   ending: string;
   complaints: string;
 }
@@ -138,11 +138,15 @@ export interface ExecutionRef {
   test: Test;
 }
 
-/** What the record has to be told, or that `--max-failures` ends the run. */
+/** A decision to record, or the `stop` by which `--max-failures` ends the run. */
 export type SchedulerDecision =
   | { kind: 'stop' }
   | { kind: 'abandoned'; batch: number; tests: readonly Test[]; message: string }
   | { kind: 'retired'; lane: number; evidence: string; voided: ExecutionRef[] };
+
+export function indexByTest(items: readonly WorkItem[]): Map<Test, WorkItem> {
+  return new Map(items.flatMap((item) => listMembers(item.units).map((test) => [test, item] as const)));
+}
 
 export function getCaseSelection({ portion, shares }: WorkItem, test: Test): CaseSelection | undefined {
   return portion?.test === test ? portion.selection : shares?.get(test);
