@@ -1,4 +1,4 @@
-// The lines that the console has on one cause, each with how much the reader needs it.
+// The closing report's lines for one cause. Each has a priority, which decides what fits on the screen.
 import { relative } from 'node:path';
 import { isGpuFault } from '../model/cause.js';
 import { shortenName, truncate } from '../text/printable.js';
@@ -12,25 +12,26 @@ import { shortCommand } from './reproduce.js';
 import type { Colour } from './terminal.js';
 import { OUTCOME_WORDS, describePlace } from './wording.js';
 
-/** Only the first of many causes can have more than a headline, and the last headlines give way to those. */
+/** Later causes get only a headline. */
 const MOST_BLOCKS = 10;
+/** Later headlines get a low priority, so that they leave room for the details of the first causes. */
 const MOST_HEADLINES = 20;
-/** A quote is longer where it has the screen nearly to itself. */
+/** Lines of output to quote for a cause: `usual`, or `ofFew` if there are at most `few` causes. */
 const QUOTED_LINES = { usual: 5, ofFew: 15, few: 2 };
 const VERBOSE_ROOM = 1000;
 
-/** Lines are admitted in this order, until the screen is full. A fraction orders those of one need. */
+/** Lines are admitted lowest number first, until the screen is full. Added fractions order lines within a level. */
 export const Need = { always: 0, headline: 1, trait: 2, example: 3, rest: 4, spare: 5 } as const;
 
 export interface Line {
   need: number;
   text: string;
   tag?: readonly [word: string, colour: Colour];
-  /** A `quote` is a test's own words. A `command` is safe as it is, and must stay on one line to be pasted. */
+  /** A `quote` is test output. A `command` is already escaped, and is never wrapped, so that it can be pasted. */
   style?: 'dim' | 'quote' | 'command';
-  /** Its line breaks are ours. Those in a name or a message are spelt out. */
+  /** Keep the line breaks in `text`. By default they are escaped, since they come from a name or a message. */
   hasBreaks?: boolean;
-  /** What to call it in the count of what did not fit. */
+  /** The noun under which the line is counted if it does not fit, as in "3 more causes". */
   noun?: string;
 }
 
@@ -58,7 +59,7 @@ export function describeBlock(
 
   const line = (need: number, text: string | false | undefined, style?: Line['style']): Line[] =>
     text ? [{ need, text, style }] : [];
-  // One cause gets its whole example before the next gets any of it, and its command first.
+  // A cause gets its whole example before the next cause gets any. Within an example, the command goes first.
   const forExample = Need.example + position / MOST_BLOCKS;
   const details = getFailureDetails(example);
   const word = OUTCOME_WORDS[outcome];
@@ -100,6 +101,7 @@ export function describeBlock(
   ];
 }
 
+/** The focus line has the highest priority, then the lines after it, then those before it. */
 function quote({ lines, focus }: Excerpt, most: number, width: number, need: number): Line[] {
   const first = Math.min(focus, lines.length - 1);
   return lines.flatMap((text, position): Line[] => {
@@ -109,6 +111,7 @@ function quote({ lines, focus }: Excerpt, most: number, width: number, need: num
   });
 }
 
+/** Relative to the working directory if the path is inside it, else unchanged. */
 export function shortPath(path: string): string {
   const inside = relative('.', path);
   return inside === '' || inside.startsWith('..') ? path : inside;

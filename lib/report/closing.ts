@@ -13,14 +13,14 @@ import { plainNotices, problemLabel } from './wording.js';
 const MOST_ROWS = 40;
 const MOST_VERBOSE_CAUSES = 200;
 const MOST_SKIP_REASONS = 3;
-/** Where the output is no terminal, names and quotes are cut to this. */
+/** The width to which names and quotes are cut when stdout is not a terminal. */
 const LOG_WIDTH = 160;
 const VERDICT_COLOURS = { passed: 'green', failed: 'red', unproven: 'yellow' } as const;
 
 interface ClosingOptions {
   /** Where the reports are. */
   folder?: string;
-  /** Everything about each cause, with no limit on the lines. */
+  /** Print every detail of each cause, with no limit on the rows. */
   verbose?: boolean;
 }
 
@@ -76,7 +76,7 @@ export function printClosingReport(terminal: Terminal, report: Report, options: 
       toRows(terminal, line),
       ({ length }) => Math.ceil((MARGIN.length + length) / (terminal.columns ?? Infinity)) || 1,
     );
-  // The rule above the report takes one row, and what did not fit another.
+  // Two rows are reserved: the separator above the report, and the count of what did not fit.
   let left = verbose ? Infinity : MOST_ROWS - 2 - sum(ending, heightOf);
   const admitted = new Set(
     body.toSorted((a, b) => a.need - b.need).filter((line) => (left -= heightOf(line)) >= 0),
@@ -97,7 +97,7 @@ export function printClosingReport(terminal: Terminal, report: Report, options: 
   terminal.resumeCommands();
 }
 
-/** On a terminal, prose breaks between words and keeps its margin. */
+/** Escapes the text and, on a terminal, wraps it at word boundaries. Commands are never wrapped. */
 function toRows({ columns }: Terminal, { text, style, hasBreaks }: Line): string[] {
   if (style === 'command') return [text];
   const lead = style === 'quote' ? '| ' : '';

@@ -20,19 +20,19 @@ export interface CaseStart {
   at: number;
   /** How many cases of its execution came before it. */
   done: number;
-  /** How many its framework has said that it will run. */
+  /** How many cases the framework has announced that it will run. */
   announced?: number;
 }
 
 /** Follows a run as it happens. */
 export interface Listener {
   caseStarted?(execution: Execution, start: CaseStart): void;
-  /** `execution` is what the event is about, with the event applied. */
+  /** `execution` is the one that the event belongs to, already updated by the event. */
   event(event: RecordEvent, execution?: Execution): void;
   output?(execution: Execution, bytes: Buffer): void;
 }
 
-/** The first failing case of each cause gets a line at once, up to this many. The closing report has the evidence. */
+/** The first failing case of each cause is printed at once, for this many causes. The closing report has more. */
 const MOST_CAUSES = 20;
 const LONGEST_LINE = 64 * 1024;
 
@@ -60,7 +60,7 @@ export class ConsoleListener implements Listener {
       this.splitters.delete(execution);
       this.printEnd(execution);
     } else if (execution.check || execution.voided) {
-      // What else it reports says something about its GPU, and nothing about the test.
+      // The other events of a GPU check or a void execution are about the GPU, not about the test.
     } else if (event.type === 'test-suspected') {
       this.printResult(tag(terminal, 'suspicious'), execution, execution.suspicion);
     } else if (event.type === 'cases-finished') {
@@ -68,7 +68,7 @@ export class ConsoleListener implements Listener {
     }
   }
 
-  /** Whole lines only, so that the tests of several lanes do not cut into each other. */
+  /** Prints whole lines only, so that the output of parallel lanes does not interleave within a line. */
   output(execution: Execution, bytes: Buffer): void {
     if (!this.verbose) return;
     const splitter = this.splitters.get(execution) ?? new LineSplitter(LONGEST_LINE);
@@ -92,7 +92,7 @@ export class ConsoleListener implements Listener {
       return;
     }
     this.printResult(tag(terminal, executionOutcome(execution)), execution, explain(cause, diagnosis));
-    // Failed cases are printed as they come, and whose they are shows only at the end.
+    // Failed cases are printed live. Only now is it known whether they belong to the test or to a child program.
     if (this.withShownCases.has(execution) && !namesItsFailures(execution)) {
       const why = printableLine(execution.whyUnobserved ?? 'the test passed');
       terminal.print(
@@ -128,7 +128,7 @@ export class ConsoleListener implements Listener {
     this.terminal.print(
       `${this.terminal.paint('red', 'RETIRED'.padStart(TAG_WIDTH))} ${printableLine(text)}`,
     );
-    // If one of these fails on a healthy GPU too, the reader has to see that.
+    // If a cause that was already shown recurs on a healthy GPU, it must be printed again.
     this.shownCauses.clear();
   }
 

@@ -7,14 +7,16 @@ import type { Diagnosis } from '../model/cause.js';
 import { printableBlock } from '../text/printable.js';
 import type { CaseVerdict } from '../verdict/model.js';
 
+/** How many stack frames of the test's own code to show above the framework's. */
 const OWN_FRAMES = 5;
+/** The start of an assertion's message: `file:line: `. */
 const ASSERTION = /^(?=\S+:\d+: )/m;
 /** How far above the line that shows the cause its assertion may start. */
 const ASSERTION_LINES = 4;
 
 export interface Excerpt {
   lines: string[];
-  /** The line that a shorter excerpt must keep. It fills up with those after it, and then those before. */
+  /** Index of the line that a shortened excerpt must keep. Lines after it are kept next, then lines before it. */
   focus: number;
 }
 
@@ -22,9 +24,9 @@ export function excerptOfCase(
   { message = '', outcome, execution }: CaseVerdict,
   diagnosis?: Diagnosis,
 ): Excerpt {
-  // A check in a loop or a helper fails many times with the same words.
+  // An assertion in a loop or a helper fails many times with the same text, so duplicates are dropped.
   const assertions = printableBlock(message).split(ASSERTION);
-  // A long message is stored without its end.
+  // A long message is truncated in the record, so its last assertion is incomplete.
   if (assertions.length > 1 && message.endsWith('…')) assertions.pop();
   const said = toLines(unique(assertions.map((text) => text.trimEnd())).join('\n'));
   if (outcome !== 'crashed' && outcome !== 'timeout') return around(said, diagnosis, 0);
@@ -44,7 +46,7 @@ export function excerptOfOutput(output = '', diagnosis?: Diagnosis): Excerpt {
   return around(toLines(kept + output.slice(from)), diagnosis, Infinity);
 }
 
-/** At most so many of its lines. */
+/** At most `most` consecutive lines, which include the focus. */
 export function cutExcerpt({ lines, focus }: Excerpt, most: number): string[] {
   const start = Math.max(0, Math.min(focus, lines.length - most));
   return lines.slice(start, start + most);
@@ -56,13 +58,13 @@ function toLines(text: string): string[] {
     .filter((line) => line.trim() !== '');
 }
 
-/** The focus is on the line that shows the cause, else on a stack trace, else where the caller says. */
+/** Focuses on the line that shows the cause, else on a stack trace, else on `defaultFocus`. */
 function around(lines: string[], diagnosis: Diagnosis | undefined, otherwise: number): Excerpt {
   const [shown] = toLines(diagnosis?.line?.replace(/…$/, '') ?? '');
   if (shown === undefined) {
     const stacks = lines.findIndex((line) => line.startsWith(STACKS_HEADING));
     if (stacks < 0) return { lines, focus: otherwise };
-    // The frames just above the framework's are the test's own, and those at the top only wait.
+    // The frames just above the framework's are the test's own code. The innermost frames only show it waiting.
     const framework = lines.findIndex((line, position) => position > stacks && isFrameworkFrame(line));
     const focus = framework < 0 ? stacks : Math.max(stacks, framework - OWN_FRAMES);
     return { lines: lines.filter((line) => !isFrameworkFrame(line)), focus };

@@ -22,15 +22,15 @@ export interface SuiteTest {
 }
 
 export interface Failure extends SuiteTest {
-  /** Absent where the test itself is meant. */
+  /** The failed case. Absent if the failure is of the test as a whole. */
   result?: CaseVerdict;
   outcome: Outcome;
-  /** The verdict's words. */
+  /** The verdict's explanation, such as "crashed; failed on both attempts". */
   explanation?: string;
   diagnosis?: Diagnosis;
   /** Absent if nothing ran. */
   execution?: Execution;
-  /** What its shard owes, which stands in where nothing ran. */
+  /** The slice that its shard had to run. The reproduction command uses it if there is no execution. */
   slice?: Slice;
 }
 
@@ -41,17 +41,17 @@ interface FailureDetails {
   advice?: string;
   place?: string;
   log?: string;
-  /** What ctest started. */
+  /** The command line that ctest ran. */
   command?: string;
   reproduce: string;
   reproduceOnGpu?: string;
-  /** For a case that may fail only after those before it. */
+  /** Runs the whole slice, for a case that may fail only after the cases before it. */
   reproduceAfterOthers?: string;
 }
 
 export function caseFailure({ suite, test }: SuiteTest, result: CaseVerdict): Failure {
   const { outcome, execution } = result;
-  // Without this, nothing says why a program that ctest had passed is red.
+  // If we overruled ctest's pass or skip, only the execution's cause says why the test is red.
   const overruled = outcome === 'failed' && execution.overruled && execution.cause;
   const eased = test.parts.find((part) => part.eased && part.executions.includes(execution))?.eased;
   const explanation = [result.explanation, overruled, eased].filter(Boolean).join('; ');
@@ -61,13 +61,13 @@ export function caseFailure({ suite, test }: SuiteTest, result: CaseVerdict): Fa
 export function processFailure({ suite, test }: SuiteTest, part: Part, finding: ProcessOutcome): Failure {
   const { outcome, deciding } = finding;
   const execution = outcome === 'flaky' ? (part.executions.findLast(countsAsFailure) ?? deciding) : deciding;
-  // The part's words add its rounds and the cases that never ran.
+  // If this is the part's only failure, use the part's explanation: it adds the rounds and the cases that never ran.
   const isAlone = part.caseResults.length === 0 && part.processFindings?.length === 1;
   const { explanation } = isAlone ? part : finding;
   return { suite, test, outcome, explanation, execution, diagnosis: execution.diagnosis, slice: part.slice };
 }
 
-/** The part as a whole, put down to the worst that happened in it. */
+/** The failure of a part as a whole, with the diagnosis of the worst thing that happened in it. */
 export function partFailure({ suite, test }: SuiteTest, part: Part): Failure {
   const { outcome, explanation, slice, deciding, executions } = part;
   const execution = outcome === 'flaky' ? (executions.findLast(countsAsFailure) ?? deciding) : deciding;
@@ -90,14 +90,14 @@ export function getFailureDetails(failure: Failure): FailureDetails {
   };
 }
 
-/** A known failure is explained by its reason. */
+/** The cause in one sentence. A known failure gives its listed reason and no diagnosis. */
 export function explainFailure({ outcome, explanation, diagnosis }: Failure): string {
   return (
     explain(explanation, outcome === 'expected-failure' ? undefined : diagnosis) || OUTCOME_WORDS[outcome]
   );
 }
 
-/** The details that follow the excerpt where there is room for all. Only a `command` is safe to print as it is. */
+/** Labelled details to show below the excerpt. The text is untrusted unless `isCommand` is set. */
 export function listFacts(details: FailureDetails): { label: string; text: string; isCommand: boolean }[] {
   const { advice, place, log, command, reproduce, reproduceOnGpu, reproduceAfterOthers } = details;
   return (
@@ -112,7 +112,7 @@ export function listFacts(details: FailureDetails): { label: string; text: strin
   ).flatMap(([label, text, isCommand]) => (text === undefined ? [] : { label, text, isCommand }));
 }
 
-/** How to show one execution, whatever its test's other executions make of it. */
+/** The outcome of one execution by itself, ignoring the test's other executions. */
 export function executionOutcome(execution: Execution): Outcome {
   if (execution.suspicion !== undefined) return 'suspicious';
   return failedAsExpected(execution) ? 'expected-failure' : execution.status;
@@ -122,7 +122,7 @@ export function countsAsFailure({ status, voided }: Execution): boolean {
   return isFailure(status) && !voided;
 }
 
-/** A case that ended its process shares the diagnosis of that process, which may know the exit code. */
+/** A case that crashed or timed out with no clear diagnosis takes that of its process, which may have the exit code. */
 export function diagnosisOfCase({ diagnosis, outcome, execution }: CaseVerdict): Diagnosis | undefined {
   const endedProcess = outcome === 'crashed' || outcome === 'timeout';
   return endedProcess && (diagnosis?.line === undefined || isVague(diagnosis))
@@ -142,7 +142,7 @@ function diagnosisOfPart({ caseResults }: Part, execution: Execution | undefined
     : own;
 }
 
-/** Of the slices that never started, which can be 9,999 and all read the same, only the first hundred. */
+/** Keeps only the first 100 slices that never started: there can be 9,999, and they all read the same. */
 export function partsToShow({ parts, worst }: TestResult): readonly Part[] {
   let room = 100;
   return parts.filter((part) => part === worst || part.executions.length > 0 || room-- > 0);

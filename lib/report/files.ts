@@ -19,7 +19,7 @@ import type { Terminal } from './terminal.js';
 
 export const TIMINGS_FILE = 'timings.json';
 
-/** Each has a mark near its start, which tells our file from a user's of the same name. */
+/** `mark` is a string near the start of the file, which tells our report from a user's file of the same name. */
 export const REPORT_FILES = [
   { name: 'junit.xml', mark: JUNIT_MARK, render: (report: Report) => renderJunit(report) },
   { name: 'summary.json', mark: SUMMARY_MARK, render: renderSummary },
@@ -40,9 +40,9 @@ export function readTimingsFile(file: string): Timings {
 
 interface Destination {
   folder: string;
-  /** What timings.json starts from. The folder's own adds the tests that this lacks. */
+  /** The base of the new timings.json. Tests that it lacks are taken from the folder's existing file. */
   timings?: Timings;
-  /** Other shards still have to plan with the folder's timings.json. */
+  /** Leave timings.json alone, because other shards still have to plan with it. */
   keepTimings?: boolean;
 }
 
@@ -52,7 +52,7 @@ export function writeReports(report: Report, { folder, timings, keepTimings }: D
     const path = join(folder, name);
     attempt(`write ${path}`, log, () => {
       const content = render(path);
-      // One from an earlier merge would pass for this one's.
+      // A file left by an earlier merge would be mistaken for a report of this one.
       if (content === undefined) rmSync(path, { force: true });
       else replaceFile(path, content);
     });

@@ -19,7 +19,7 @@ import { Bits, NameIndex, type CaseOrTest } from './nameIndex.js';
 import { FEWEST_TO_COMPARE, Members, NEARLY_ALL, findRegions } from './regions.js';
 import { type Traits, findTraits } from './traits.js';
 
-/** Comparing names takes a pass over all cases of a component, so it is done for the causes that a reader gets to. */
+/** Finding traits scans all cases of a component, so it is done only for the first causes, which people will read. */
 const MOST_COMPARED = 100;
 const NO_TRAITS: Traits = { traits: [], shared: [], isOfOneGpu: false };
 
@@ -33,11 +33,11 @@ export interface ReportedCause extends FailureGroup, Traits {
 }
 
 export interface Findings {
-  /** Why the run is red. Each kind of cause comes before any kind's second, so a rare one is never crowded out. */
+  /** Why the run is red. The first cause of every kind precedes the second of any, so no kind is crowded out. */
   causes: ReportedCause[];
-  /** The suspicious, the flaky and the known failures, if there are any. */
+  /** What does not make the run red: at most one entry each for suspicious, flaky and known failures. */
   tolerated: ReportedCause[];
-  /** The commonest first. */
+  /** Skip reasons, the most common first. */
   skips: { reason: string; cases: number; tests: number }[];
   /** A test's name, with its component where there are several. */
   labelTest: (subject: SuiteTest) => string;
@@ -56,7 +56,7 @@ export function describeCause({ amount, summary }: ReportedCause): string {
   return `${amount}: ${summary}`;
 }
 
-/** The names of its cases and tests, from the example on. */
+/** The names of the cause's first cases and tests. */
 export function namesIn({ cases, processes }: ReportedCause, most: number): string[] {
   const tests = unique(processes.map(({ test }) => test)).slice(0, most);
   const results = [...cases.values()].slice(0, most).flatMap((own) => own.slice(0, most));
@@ -66,6 +66,7 @@ export function namesIn({ cases, processes }: ReportedCause, most: number): stri
 function find(report: Report): Findings {
   const { suites } = report;
   const groups = groupFailures(report);
+  // The groups of one source file are joined if many routines fail there. A few are joined only if they fail alike.
   const byFile = [...groupBy(groups, (group) => group.file ?? group).values()];
   const isWidespread = ({ length }: readonly FailureGroup[]): boolean => length > MOST_ROUTINES;
   const separate = rank(byFile.flatMap((same) => (isWidespread(same) ? joinGroups(same) : same)));
@@ -101,7 +102,7 @@ function find(report: Report): Findings {
   };
 }
 
-/** The routines that fail for one value of a parameter, such as a precision. All of them, if hardly anything passes. */
+/** The groups whose routines fail for the same parameter value, such as a precision. All if almost nothing passes. */
 function failingAlike(parts: readonly FailureGroup[], members: Members, index: NameIndex): FailureGroup[] {
   if ([...testsIn(members.group)].some((test) => index.incomplete.has(test))) return [];
   const { routineNames, frequent, all } = members;
@@ -116,6 +117,7 @@ function failingAlike(parts: readonly FailureGroup[], members: Members, index: N
   );
 }
 
+/** Worst and largest first, taking one group of each kind in turn. */
 function rank(groups: readonly FailureGroup[]): FailureGroup[] {
   const ordered = groups
     .map((group) => ({ group, size: countCases(group) + group.processes.length }))
@@ -135,7 +137,7 @@ interface NameComparison {
   index: NameIndex;
 }
 
-/** Cases are held against all cases of their components, and tests against all tests of their suites. */
+/** Builds the name indexes. Cases are compared with all cases of their components, tests with all of their suites. */
 function compare(
   suites: readonly SuiteResult[],
   groups: readonly FailureGroup[],
@@ -146,6 +148,7 @@ function compare(
     unique(processes.map(({ suite }) => suite));
   const scopesIn = ({ cases }: FailureGroup): number[] =>
     unique([...cases.keys()].flatMap((test) => scopeOf.get(test) ?? []));
+  // Groups with the same scopes share an index. In the key, components count up from 0 and suites down from -1.
   const byScope = groupBy(
     groups.filter((group) => group.cases.size > 0 || group.processes.length >= FEWEST_TO_COMPARE),
     (group) =>
@@ -178,7 +181,7 @@ function toCause(
   const amounts = [cases > 0 && count(cases, 'case') + routine + within, tests > 0 && count(tests, 'test')];
   const { typical, ...traits } =
     members && index ? findTraits(members, index) : { ...NO_TRAITS, typical: undefined };
-  // In a flood, most cases keep no message.
+  // When very many cases fail, most have no stored message. An example with a message beats a typical one without.
   const isMute =
     typical && 'message' in typical && typical.message === undefined && group.example.result?.message;
   const example = (typical && !isMute ? failureOf(suites, group, typical) : undefined) ?? group.example;

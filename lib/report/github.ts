@@ -15,7 +15,7 @@ import { OUTCOME_WORDS, plainNotices, problemLabel } from './wording.js';
 
 const ANNOTATIONS_PER_LEVEL = 10;
 const ANNOTATION_CHARACTERS = 4096;
-/** GitHub drops a larger summary whole. Other commands of the step may have written some of it. */
+/** GitHub drops a larger summary entirely. Other commands of the step may already have used part of this limit. */
 const SUMMARY_BYTES = 1024 * 1024;
 const SUMMARY_RESERVE_BYTES = 16 * 1024;
 const MOST_BLOCKS = 20;
@@ -52,14 +52,14 @@ export function annotate(terminal: Terminal, report: Report): void {
   }
 }
 
-/** As many annotations as GitHub shows of one level. */
+/** Cuts the list to GitHub's limit for one level. The last annotation then counts the rest. */
 function fit(annotations: readonly Annotation[], total = annotations.length): readonly Annotation[] {
   if (total <= ANNOTATIONS_PER_LEVEL) return annotations;
   const shown = annotations.slice(0, ANNOTATIONS_PER_LEVEL - 1);
   return [...shown, { title: 'rocm-ctest', message: `${total - shown.length} more; see the step summary` }];
 }
 
-/** Short enough also once `%` and line breaks are escaped, which triples them. */
+/** Truncates so that the message still fits after escaping, which turns `%` and a line break into three characters. */
 function fitAnnotation(message: string): string {
   const start = truncate(message, ANNOTATION_CHARACTERS);
   return truncate(start, Math.max(1300, ANNOTATION_CHARACTERS - 2 * (start.match(/[%\n]/g)?.length ?? 0)));

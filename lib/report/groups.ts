@@ -15,22 +15,22 @@ import {
 import { type Failure, type SuiteTest, caseFailure, diagnosisOfCase, processFailure } from './failure.js';
 import { isVague } from './wording.js';
 
-/** Half a million cases may each have a cause of their own. Past this many, those of one kind count as one. */
+/** Half a million cases may each have their own cause. Beyond this many groups, new causes are grouped by kind. */
 const MOST_CAUSES = 10_000;
-/** When more routines than this fail the checks of one file, the fault is in none of them. */
+/** If more routines than this fail assertions in one source file, the fault is a shared one, so they form one cause. */
 export const MOST_ROUTINES = 6;
 
 export interface FailureGroup {
-  /** The first of them, which is also the worst of its test. */
+  /** The group's first failure, which is also the group's worst in that test. */
   example: Failure;
-  /** It makes the run fail. The others are flaky, suspicious or known, one group for each outcome. */
+  /** The group makes the run fail. Flaky, suspicious and known failures are grouped by outcome, not by cause. */
   isRed: boolean;
   cases: Map<TestResult, CaseVerdict[]>;
-  /** The failures that no case answers for. */
+  /** Failures of a process that no case accounts for. */
   processes: Failure[];
   /** The summaries of its diagnoses. Assertions on several lines of one file can be one cause. */
   summaries: Set<string>;
-  /** Equal for the groups that fail the checks of one file, each in another routine. */
+  /** The source file of the failed assertions. Groups of different routines that share it may be joined. */
   file?: string;
 }
 
@@ -82,8 +82,8 @@ export function groupFailures({ suites }: Report): FailureGroup[] {
 }
 
 /**
- * A grid's numerical checks are a few lines of a shared header, one for each precision. So the line says little there,
- * and the routine much: its failures in one file are one cause.
+ * The key that groups a case. In a parameter grid, the numerical checks are a few lines of a shared header, one for
+ * each precision. The line says little, so such assertions are grouped by file and routine instead.
  */
 export function causeOfCase(
   name: string,
@@ -99,7 +99,7 @@ export function causeOfCase(
   return { key: `${file}\0${routine}`, file };
 }
 
-/** The words that like failures share. Undefined if the diagnosis says too little. */
+/** The text by which similar failures are grouped. Undefined if the diagnosis is too vague for that. */
 export function similarityKey(diagnosis: Diagnosis | undefined): string | undefined {
   if (!diagnosis) return undefined;
   const { kind, summary, exitCode = 1 } = diagnosis;
@@ -107,7 +107,7 @@ export function similarityKey(diagnosis: Diagnosis | undefined): string | undefi
   return isVague(diagnosis) ? undefined : summary;
 }
 
-/** The largest gives the example. */
+/** Merges the groups' cases. The example comes from the largest group. */
 export function joinGroups(groups: readonly [FailureGroup, ...FailureGroup[]]): FailureGroup {
   const [largest = groups[0], ...others] = groups.toSorted((a, b) => countCases(b) - countCases(a));
   const cases = new Map<TestResult, CaseVerdict[]>();

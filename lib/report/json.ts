@@ -22,14 +22,14 @@ export type { Summary };
 
 export const SUMMARY_MARK = '"format":"rocm-ctest-summary"';
 
-/** How many more cases the file takes, and how many of those with all their fields. */
+/** How many more cases the file may list, and how many of them with all their fields. */
 interface CaseBudget {
   cases: number;
   detailedCases: number;
 }
 
 const ROOM: CaseBudget = { cases: 50_000, detailedCases: 5000 };
-/** A test lists this many cases however many the tests before it had. */
+/** Each test may list this many cases even after the budget is spent. */
 const FEWEST_CASES = 10;
 const LONGEST_MESSAGE = 2000;
 

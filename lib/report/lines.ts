@@ -1,4 +1,4 @@
-// What the lines of the console start with.
+// The parts of a console line: the coloured tag that starts it, the margin, and an execution's label.
 import { displayName } from '../model/tests.js';
 import type { Execution } from '../record/runRecord.js';
 import { printableLine, truncate } from '../text/printable.js';

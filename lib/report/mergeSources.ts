@@ -1,4 +1,4 @@
-// A merge's folder holds no record, and a rerun's only its own. This file says where all are, for `show` and `--rerun`.
+// record-folders.json tells `show` and `--rerun` where the records are: a merge's folder has none, a rerun's only one.
 import { join, relative, resolve } from 'node:path';
 import * as z from 'zod';
 import { UsageError, unlessThrown } from '../base/errors.js';

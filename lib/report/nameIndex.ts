@@ -1,4 +1,4 @@
-// The cases or tests whose names have certain words, as sets. It keeps a bit for each, and no name of a pass.
+// An inverted index from the words in names to bit sets of cases or tests. It stores no names, to save memory.
 import { TypedFastBitSet as Bits } from 'typedfastbitset';
 import { isFailure } from '../model/status.js';
 import { NO_FAILURES, readCaseFile } from '../record/caseFiles.js';
@@ -16,18 +16,19 @@ export function splitWords(name: string): string[] {
 
 export class NameIndex {
   readonly passed = new Bits();
-  /** With known failures. */
+  /** Includes known failures. */
   readonly failed = new Bits();
-  /** The tests with passes that it lacks. The files that list them can be missing from a merge. */
+  /** Tests with passed cases that the index lacks, as when a merge was not given their case files. */
   readonly incomplete = new Set<TestResult>();
   private size = 0;
   private readonly testPositions = new Map<TestResult, number>();
   private readonly spans = new Map<TestResult, [from: number, to: number]>();
   private readonly byWord: Map<string, Bits>;
   private readonly byPlace = new Map<string, Bits>();
+  /** The `byPlace` sets of the last execution added, cached because its cases arrive together. */
   private latest: { execution?: Execution; places: Bits[] } = { places: [] };
 
-  /** Only these words can be asked for. */
+  /** Only these words are indexed. */
   constructor(words: Iterable<string>) {
     this.byWord = new Map([...words].map((word) => [word, new Bits()]));
   }
@@ -43,7 +44,8 @@ export class NameIndex {
       const from = this.size;
       for (const { name, outcome, execution } of caseResults) this.add(name, outcome, execution);
       let passes = caseResults.filter(({ outcome }) => isPass(outcome)).length;
-      // A case with a verdict can be a pass or skip in a file only if it ran twice, or its verdict is no failure.
+      // Names to skip in the case files, since they were added above. A case with a verdict appears there as a pass
+      // or skip only if it ran twice or its verdict is no failure, so the set can leave out the plain failures.
       const ranOnce = parts.every(({ executions, counted }) => executions.length === counted.length);
       const judged = new Set(
         caseResults
@@ -67,7 +69,7 @@ export class NameIndex {
     return [...tests].map((test) => this.testPositions.get(test) ?? this.size);
   }
 
-  /** A group's cases keep their test's order, so each is found right after the last, with no map of 500,000. */
+  /** A group keeps its test's order of cases, so each search starts at the last hit. That avoids a map of 500,000. */
   positionsOfCases(cases: ReadonlyMap<TestResult, readonly CaseVerdict[]>): number[] {
     return [...cases].flatMap(([test, own]) => {
       const [from = this.size] = this.spans.get(test) ?? [];
@@ -80,7 +82,7 @@ export class NameIndex {
     });
   }
 
-  /** Those that have all of these words. */
+  /** The entries whose names have all of these words. */
   having(...words: readonly string[]): Bits {
     const found = new Bits();
     found.addRange(0, this.size);
@@ -88,7 +90,7 @@ export class NameIndex {
     return found;
   }
 
-  /** Those that ran on a host, or on what `placeOf` calls a GPU. */
+  /** The entries that ran at `place`: a host name, or a result of `describeWhereRun`. */
   at(place: string): Bits {
     return this.byPlace.get(place) ?? new Bits();
   }
@@ -100,7 +102,7 @@ export class NameIndex {
     return found;
   }
 
-  /** Returns its position in the sets. */
+  /** Returns the new entry's position in the bit sets. */
   add(name: string, outcome: Outcome, execution?: Execution): number {
     const position = this.size++;
     for (const word of splitWords(name)) this.byWord.get(word)?.add(position);

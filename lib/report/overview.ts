@@ -18,7 +18,10 @@ import { describeCounts, listCounts } from './wording.js';
 
 const MOST_NAMES = 10;
 
-/** `900 cases in 2 tests: 897 passed, 3 failed; 4 tests: 4 passed`. A test counts itself where its cases do not tell. */
+/**
+ * `900 cases in 2 tests: 897 passed, 3 failed; 4 tests: 4 passed`. The second part counts the tests whose outcome
+ * the counts of cases do not show.
+ */
 export function describeTotals(suites: readonly SuiteResult[]): string {
   const tests = suites.flatMap((suite) => suite.tests);
   const withCases = tests.filter(({ cases }) => cases && cases.ran + cases.missing > 0);
@@ -42,7 +45,7 @@ export function describeTotals(suites: readonly SuiteResult[]): string {
   const lead = `${count(totals.ran + totals.missing, 'case')} in ${count(withCases.length, 'test')}: ${listCounts(counts)}`;
   if (others.length === 0) return lead;
   const rest = describeCounts(countOutcomes(others));
-  // A red line must not start with nothing but passes.
+  // The totals of a failed run must not start with nothing but passes.
   return totals.failed === 0 && others.some(({ outcome }) => isFailure(outcome))
     ? `${rest}; ${lead}`
     : `${lead}; ${rest}`;
@@ -78,7 +81,7 @@ export function describeSuite(suite: SuiteResult, withTotals: boolean): string {
     .join(', ');
 }
 
-/** As many as fit in the room, the example first, and a count of the others. */
+/** As many of the cause's names as fit in `width`, and a count of the rest. */
 export function describeNames(cause: ReportedCause, room: number): string {
   const names = namesIn(cause, MOST_NAMES);
   const list = (amount: number): string =>
@@ -93,7 +96,7 @@ export function describeNames(cause: ReportedCause, room: number): string {
   return list(amount);
 }
 
-/** The flaky, the suspicious or the known failures, in one line. */
+/** One line for a group of flaky, suspicious or known failures. */
 export function describeTolerated(report: Report, cause: ReportedCause, room: number): string {
   const { example, size, amount, summary, cases, processes } = cause;
   if (size === 1) {

@@ -1,4 +1,4 @@
-// Shows that a run is alive: a live display on a terminal, and elsewhere a line a minute. Long tests get one anywhere.
+// Shows that a run is alive: a live display on a terminal, else a line a minute. A slow test gets a SLOW line in both.
 import type { RecordEvent } from '../record/events.js';
 import type { Execution } from '../record/runRecord.js';
 import { formatDuration } from '../text/duration.js';
@@ -64,7 +64,7 @@ export class Progress implements Listener {
     this.terminal.setLiveArea(undefined);
   }
 
-  /** A test whose cases go by is not slow, and the line on the whole run shows them. */
+  /** Prints a SLOW line, unless a case started recently: the progress line then shows that the test advances. */
   private remind(execution: Execution): void {
     const { current } = this.running.get(execution) ?? {};
     if (current && Date.now() - current.at < REMINDER_MS / 2) return;

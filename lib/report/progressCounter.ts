@@ -1,4 +1,4 @@
-// How far a run has got: its ledger, with the cases of the processes that the ledger has no end of yet.
+// Counts a run's progress: the results in its ledger, plus the cases that running processes have finished since.
 import { groupBy, sum } from '../base/collections.js';
 import { isFailure } from '../model/status.js';
 import { testKey } from '../model/tests.js';
@@ -7,15 +7,15 @@ import { type Part, type TestResult, hasNoResult } from '../verdict/model.js';
 import { reconcile } from '../verdict/reconcile.js';
 import type { CaseStart } from './console.js';
 
-/** Reading the ledger of a large run takes a while. It gets one part in this many of the time. */
+/** Reading the ledger of a large run is slow, so the live display reads it at intervals of this many times its cost. */
 const LEDGER_SHARE = 30;
-/** Without timings, less of the work than this says nothing about the rest. */
+/** Without timings, the time left is extrapolated only once this fraction of the work is done. */
 const FEWEST_TO_EXTRAPOLATE = 0.02;
 
 /** What the shard is about to run. */
 export interface PlannedWork {
   record: RunRecord;
-  /** Estimated seconds by `keyOf` the test and its slice. */
+  /** Estimated seconds, by the `testKey` of the test and its slice. */
   seconds: ReadonlyMap<string, number>;
   /** The estimates come from timings. */
   timed: boolean;
@@ -27,14 +27,14 @@ interface ProgressCounts {
   tests: { done: number; all: number };
   /** `all` grows until every test has said how many cases it has. */
   cases: { done: number; all: number; isKnown: boolean };
-  /** Cases, and tests that failed outside theirs. */
+  /** Failed cases, plus tests that failed outside their cases. */
   failed: number;
   secondsLeft?: number;
 }
 
 export class ProgressCounter {
   private tests: TestResult[] = [];
-  /** The executions that had not ended when the ledger was read, with the number of their cases that it has. */
+  /** The executions that were running when the ledger was last read, each with its number of recorded cases then. */
   private open = new Map<Execution, number>();
   private readonly latest = new Map<Execution, CaseStart>();
   private isStale = true;
@@ -53,7 +53,7 @@ export class ProgressCounter {
     this.isStale = true;
   }
 
-  /** A line that stays in a log has to be `exact`. The next frame of a live display soon replaces it. */
+  /** `exact` rereads a stale ledger at once. A line in a log needs that; a live frame is soon replaced. */
   read(exact = false): ProgressCounts {
     if (this.isStale && (exact || Date.now() >= this.nextReading)) this.readLedger();
     const { seconds, timed, width, record } = this.plannedWork;
@@ -108,7 +108,7 @@ export class ProgressCounter {
     this.nextReading = start + (Date.now() - start) * LEDGER_SHARE;
   }
 
-  /** The lanes' portions of a test are about equal, so those that have begun tell the size of the others. */
+  /** The lanes' portions of a test are about equal, so the total is estimated from the portions that have started. */
   private countCases({ cases, executions }: Part, portions: number): ProgressCounts['cases'] {
     const first = executions.filter(
       ({ attempt, check, round = 1, portion }) =>
@@ -130,7 +130,7 @@ export class ProgressCounter {
 }
 
 function countFailures({ outcome, caseResults }: Part): number {
-  // The worst come first.
+  // Cases are sorted worst first, so the failures are a prefix.
   const others = caseResults.findIndex((result) => !isFailure(result.outcome));
   return (others < 0 ? caseResults.length : others) || Number(isFailure(outcome));
 }

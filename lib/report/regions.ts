@@ -5,15 +5,18 @@ import { parseRoutine } from '../frameworks/caseNames.js';
 import { type FailureGroup, testsIn } from './groups.js';
 import { Bits, type NameIndex, type CaseOrTest, splitWords } from './nameIndex.js';
 
-/** Two names always have something in common. */
+/** Any two names have something in common, so a smaller group gets no traits. */
 export const FEWEST_TO_COMPARE = 3;
-/** A word or place explains failures if they would fall on it by chance less often than this. */
+/** A word or place explains failures only if the probability of a coincidence is below this. */
 export const CHANCE = 0.001;
+/** The most words in a region, and in a list within a trait, so that it reads at a glance. */
 export const MOST_WORDS = 3;
 /** A stray failure or pass must not hide what all the others share. */
 export const NEARLY_ALL = 0.9;
+/** The fraction of a region that must be the group's failures, unless it holds nearly all of them. */
 const MOSTLY = 0.75;
 const MOST_REGIONS = 3;
+/** How many names `frequentWords` samples, so that its cost does not grow with the group. */
 const SAMPLE = 200;
 
 /** A group's cases, or its tests if it has no cases. */
@@ -29,7 +32,7 @@ export class Members {
     this.frequent = frequentWords(this.all, ({ name }) => name);
   }
 
-  /** The one that they all test, if any. */
+  /** The routine that all members test, if there is one. */
   get routine(): string | undefined {
     return this.routines.size === 1 ? [...this.routines.keys()][0] : undefined;
   }
@@ -49,7 +52,7 @@ export class Members {
   }
 }
 
-/** The words that a good part of the names has. */
+/** The words that occur in at least a tenth of the names, judged by an even sample. */
 export function frequentWords<T>(all: readonly T[], nameOf: (item: T) => string): string[] {
   const step = Math.max(1, all.length / SAMPLE);
   const sample = Array.from({ length: Math.floor(all.length / step) }, (_, position) =>
@@ -59,15 +62,15 @@ export function frequentWords<T>(all: readonly T[], nameOf: (item: T) => string)
   return seen.flatMap(([word, { length }]) => (length * 10 >= sample.length ? word : []));
 }
 
-/** All names that have these words. */
+/** `bits` are the index entries whose names have all of `words`. */
 interface Region {
   words: string[];
   bits: Bits;
 }
 
 /**
- * Each region has at most half of the others that ran, and mostly fails. The first may instead hold nearly all
- * the failures.
+ * Finds the regions of `scope` in which the `failures` concentrate. A region holds at most half of the other entries
+ * that ran, and consists mostly of these failures. The first region may instead hold nearly all of the failures.
  */
 export function findRegions(own: Bits, scope: Bits, words: readonly string[], index: NameIndex): Region[] {
   const candidates = words.map((word) => ({ word, bits: index.having(word) }));
@@ -82,7 +85,7 @@ export function findRegions(own: Bits, scope: Bits, words: readonly string[], in
         logLikelihood(failed, others) +
         logLikelihood(allFailed - failed, allOthers - others) -
         logLikelihood(allFailed, allOthers);
-      // Of many words one fits by luck, so each has to pay for the choice.
+      // Among many candidates some word fits by luck, so each chosen word costs a penalty.
       const price = region.words.length * Math.log(candidates.length + 1);
       return {
         ...region,
@@ -111,7 +114,7 @@ export function findRegions(own: Bits, scope: Bits, words: readonly string[], in
   return regions;
 }
 
-/** Of so many failures and others, under the rate of failure that fits them best. */
+/** The binomial log-likelihood of these counts, at the failure rate that fits them best. */
 function logLikelihood(failed: number, others: number): number {
   const term = (amount: number): number => (amount > 0 ? amount * Math.log(amount / (failed + others)) : 0);
   return term(failed) + term(others);

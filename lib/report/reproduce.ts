@@ -24,7 +24,7 @@ interface FailureToReproduce {
   slice?: Slice;
 }
 
-/** In a long chain of failed tests, the commands would grow with the square of its length. */
+/** The most tests that a command names. In a long chain of dependencies, the commands would grow quadratically. */
 const MOST_NAMES = 100;
 /** For each plan, the names that each test depends on. */
 const dependsByPlan = new WeakMap<RecordedPlan['planParts'], Map<string, string[]>>();
@@ -42,7 +42,7 @@ export function reproduceSlice(
   // A --case that only another test has would make the command fail as unproven.
   const cases = planned?.narrowed?.find((other) => testKey(other) === testKey(test))?.cases;
   const { casePosition, ignoreLists, regexIgnoreLists } = recordedSettings(header);
-  // Ignore lists can name cases. Without them other cases would run, and a slice would hold others.
+  // Ignore lists can name cases. Without the lists other cases would run, and the slices would differ.
   const lists = test.cases ? { ignoreLists, regexIgnoreLists } : {};
   // Shard K of N runs slice K of N of a sliced test.
   // Cases that were placed by name depend on the timings of that run, so the command runs them all.
@@ -50,12 +50,12 @@ export function reproduceSlice(
   return commandFor(source, test, shard, onlyGiven({ ...lists, cases, casePosition }), isShort);
 }
 
-/** The slice that its process ran, as `--shard` can ask for it again. Lanes divide a shard's slice further. */
+/** The slice that the execution ran, as `--shard` can name it. A lane's finer slice is used if `--shard` allows it. */
 export function sliceRunBy({ slice, portion }: Execution): Slice | undefined {
   return slice && portion?.slice && portion.slice.total <= limits.shards ? portion.slice : slice;
 }
 
-/** One command that runs only this case, or its whole test if no case of that can be chosen. */
+/** One command that runs only this case, or its whole test if the case cannot be selected. */
 export function reproduceCase(
   test: TestResult,
   { name, position, execution }: CaseId & { execution: Execution },
@@ -66,7 +66,7 @@ export function reproduceCase(
   return commandFor(execution.record, test, '1/1', selection, isShort);
 }
 
-/** For people: without the words that only override the variables of a CI job which this run did not have. */
+/** The command for people to read. It omits flags that only override CI variables which this run did not have. */
 export function shortCommand({
   example,
   isOfOneGpu,
@@ -79,7 +79,7 @@ export function shortCommand({
   return (isOfOneGpu && execution ? onSameGpus(command, execution) : undefined) ?? command;
 }
 
-/** The command, held to the GPUs of that execution. Undefined if it had all GPUs of its host, as the command will. */
+/** The command, pinned to the execution's GPUs. Undefined if the execution had all GPUs, so that no pin is needed. */
 export function onSameGpus(command: string, execution: Execution): string | undefined {
   const pin = pinningWords(execution);
   return pin && `${pin} ${command}`;
@@ -94,14 +94,14 @@ function pinningWords({ lane, gpus }: Execution): string | undefined {
   return shellCommand(['env', ...unset, ...set]);
 }
 
-/** What ctest started, as a line for a shell. It lacks the test's environment. */
+/** The command that ctest ran, as a shell line, without the test's environment. */
 export function ctestCommand({ command, workingDirectory }: Execution): string | undefined {
   if (!command) return undefined;
   const move = workingDirectory === undefined ? '' : `${shellCommand(['cd', workingDirectory])} && `;
   return move + shellCommand(command);
 }
 
-/** The test's name, after those of all that it depends on. None if they are too many, which selects the whole tier. */
+/** The names of the test's dependencies, then its own. Empty if there are too many, which selects the whole tier. */
 function namesToRun({ planParts }: RecordedPlan, { component, name }: TestResult): string[] {
   let depends = dependsByPlan.get(planParts);
   if (!depends) {
@@ -118,7 +118,7 @@ function namesToRun({ planParts }: RecordedPlan, { component, name }: TestResult
   return [...names].reverse();
 }
 
-/** For the last test: its commands without their selection of cases, which serve all of its 50,000 failures. */
+/** Caches the latest test's commands without their case selection, since a test can have 50,000 failed cases. */
 let latest: { test: TestResult; commands: Map<string, string> } | undefined;
 
 function commandFor(
@@ -129,7 +129,7 @@ function commandFor(
   isShort: boolean,
 ): string {
   const names = namesToRun(source, test);
-  // --case and --occurrence hold for every test of a command, and would leave the earlier ones out.
+  // --case and --occurrence apply to every test of a command, and would leave out the dependencies.
   if (names.length !== 1 && selection.cases)
     return commandFor(
       source,
@@ -157,11 +157,11 @@ function testCommand(
   const component = components.find(({ name }) => name === test.component);
   const { beyondTier, excludedFixtures } =
     planned?.components.find(({ name }) => name === test.component) ?? {};
-  // Without them the command would bring back a fixture that the test had to do without.
+  // Without these exclusions, the command would bring back a fixture that the run had excluded.
   const exclude = excludedFixtures?.map((name) => `^${name.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')}$`);
-  // Another tier than the default was chosen by the test's name, for its payload, and will be chosen again.
+  // With `beyondTier`, a non-default tier was chosen from the test's name, and the command will choose it again.
   const widerTier = tier === DEFAULT_TIER ? ALL_TIERS : undefined;
-  // The record does not hold the value of a secret. The shell passes on its own, or stops and names the variable.
+  // The record does not hold a secret's value. `${NAME?}` takes it from the user's shell, or fails and names it.
   const variables = Object.entries(recordedVariables(header)).map(([name, value]) =>
     isHarmless(name) ? shellCommand([`${name}=${value}`]) : `${name}="\${${name}?}"`,
   );

@@ -52,13 +52,13 @@ export class Terminal {
     return this.coloured ? `\x1b[${COLOURS[colour]}m${text}\x1b[0m` : text;
   }
 
-  /** For text that is ours, or went through `printableLine`. */
+  /** For trusted text: our own, or text that went through `printableLine`. */
   print(text: string): void {
     this.live?.clear();
     if (!this.failure) this.stdout.write(`${text}\n`);
   }
 
-  /** As `print`, for more text than is worth holding in memory. It adds no newline. */
+  /** Like `print`, for text too large to hold in memory. It adds no newline. */
   async printPieces(pieces: Iterable<string>): Promise<void> {
     let text = '';
     for (const piece of pieces) {
@@ -71,7 +71,7 @@ export class Terminal {
     if (!this.failure) this.stdout.write(text);
   }
 
-  /** For a test's output. Indenting it would not keep GitHub from obeying a command in it. */
+  /** For a test's output. It turns off GitHub's workflow commands, which GitHub obeys even when they are indented. */
   printUntrusted(text: string): void {
     if (this.onGitHub && !this.commandsStopped) {
       this.print(`::stop-commands::${this.token}`);
@@ -80,7 +80,7 @@ export class Terminal {
     this.print(text);
   }
 
-  /** Ends the shield of `printUntrusted`. */
+  /** Turns GitHub's workflow commands back on after `printUntrusted`. */
   resumeCommands(): void {
     if (this.commandsStopped) this.print(`::${this.token}::`);
     this.commandsStopped = false;

@@ -1,4 +1,4 @@
-// What the failures of one cause have in common, and the others lack. Every claim is an exact count.
+// Traits: what the failures of one cause have in common and the passes lack. Every claim is an exact count.
 import { unique } from '../base/collections.js';
 import { isGpuFault } from '../model/cause.js';
 import { isFailure } from '../model/status.js';
@@ -16,7 +16,7 @@ const LONGEST_NAME = 120;
 export interface Traits {
   /** What sets its failures apart from the passes, a line for each. */
   traits: string[];
-  /** The words that the names of all its cases have, and not those of all cases of its tests. */
+  /** The words that all its cases' names have, except those that every case of the same tests has. */
   shared: string[];
   /** It failed on one GPU only, so its command has to run there. */
   isOfOneGpu: boolean;
@@ -54,7 +54,7 @@ export function findTraits(members: Members, index: NameIndex): Traits & { typic
 
 interface Names {
   lines: string[];
-  /** The members, and all that is like them. */
+  /** The members, and the entries with similar names that they are compared with. */
   bits: Bits;
   typical?: CaseOrTest;
 }
@@ -77,6 +77,7 @@ function describeNames(members: Members, own: Bits, index: NameIndex): Names {
     return `${first}${more.length > 0 ? ` with ${listWords(more)}` : ''}: ${amount ?? own.intersection_size(bits)} of ${whole}`;
   };
 
+  // First choice: several regions, or one with a few strays, that cover nearly all members.
   const regions = findRegions(own, scope, frequent, index);
   const strays = all.filter((_, at) => !regions.some(({ bits }) => isIn(bits, at)));
   const [main] = regions;
@@ -89,6 +90,7 @@ function describeNames(members: Members, own: Bits, index: NameIndex): Names {
     return { lines, bits: scope, typical };
   }
 
+  // Otherwise, describe the members by words that all of them have.
   const common = frequent.filter((word) => own.difference_size(index.having(word)) === 0);
   const [ofAll] = findRegions(own, scope, common, index);
   const words = inOrder([...base, ...(ofAll?.words ?? [])]);
@@ -104,7 +106,7 @@ function describeNames(members: Members, own: Bits, index: NameIndex): Names {
     );
   const pass = passed === 1 ? 'passes' : 'pass';
   if (words.length > base.length) {
-    // One more word each may set them apart from all passes.
+    // Adding one word at a time may give a few sets that cover all members and hold no pass.
     const neverPass = frequent.filter((word) => {
       const both = index.having(...words, word);
       return passesIn(both) === 0 && own.intersection_size(both) >= FEWEST_TO_COMPARE;
@@ -124,7 +126,7 @@ function describeNames(members: Members, own: Bits, index: NameIndex): Names {
   return say(listSome(ratios, MOST_WORDS));
 }
 
-/** GoogleTest prints the parameter only of a case that fails, so this says nothing about the passes. */
+/** The common part of the parameters. GoogleTest prints them only for failed cases, so passes may share it too. */
 function describeParameters({ cases }: FailureGroup): string | undefined {
   let pattern: string[] | undefined;
   let size = 0;
@@ -141,6 +143,7 @@ function describeParameters({ cases }: FailureGroup): string | undefined {
   return saysAnything ? `all ${size} have the parameter ${pattern?.join('') ?? ''}` : undefined;
 }
 
+/** Says so if all members failed on one GPU or host, while similar cases or tests passed elsewhere. */
 function describePlace(
   { all, group }: Members,
   index: NameIndex,
@@ -155,7 +158,8 @@ function describePlace(
     const isGpu = nameOf === describeWhereRun && execution.gpus.length > 0;
     const elsewhere = ran.new_difference(index.at(place));
     const passes = elsewhere.intersection_size(index.passed);
-    // A sick GPU gets few chances to fault before its restarts end, and is the first suspect anyway.
+    // A GPU fault is reported even if it could be chance. Restarts are limited, so a sick GPU gives only a few
+    // failures, and it is the first suspect anyway.
     const isLikely = (1 - elsewhere.size() / ran.size()) ** all.length > CHANCE;
     if (passes === 0 || (isLikely && !(isGpu && isGpuFault(diagnosis)))) continue;
     if (failingRuns(group, all).every((run) => nameOf(run) === place))
@@ -164,7 +168,7 @@ function describePlace(
   return undefined;
 }
 
-/** With earlier attempts, since a retry goes to another GPU. */
+/** The executions in which members failed. Earlier attempts are included, since a retry goes to another GPU. */
 function failingRuns(group: FailureGroup, members: readonly CaseOrTest[]): Execution[] {
   const own = new Set(members.map(({ name }) => name));
   return [...testsIn(group)]

@@ -11,7 +11,7 @@ import {
   type TestResult,
 } from '../verdict/model.js';
 
-/** What stands before each of the report's problems. Under --strict, one can be the very reason for a failure. */
+/** The label of the report's problems. Under --strict a problem can be why the run failed, so it is not "Unproven". */
 export function problemLabel({ verdict }: Report): string {
   return verdict === 'failed' ? 'Problem' : 'Unproven';
 }
@@ -48,7 +48,7 @@ export function plainNotices({ notices, alerts }: Report): string[] {
   return notices.filter((notice) => !alerts.includes(notice));
 }
 
-/** Nearly every failure ends in one of these ways, so they tell nothing about it. */
+/** Nearly every failure has one of these kinds, so they do not identify a cause. */
 export function isVague({ kind }: Diagnosis): boolean {
   return ['exit-code', 'failed-cases', 'failed-case', 'pattern'].includes(kind);
 }
@@ -62,7 +62,7 @@ export function explain(explanation: string | undefined, diagnosis: Diagnosis | 
     (line !== undefined || advice !== undefined) && !isVague(diagnosis) && !text.includes(summary);
   const isOnlyOutcome = text === OUTCOME_WORDS.failed || text === OUTCOME_WORDS.crashed;
   const lead = addsCause ? [summary, isOnlyOutcome ? '' : text].filter(Boolean).join(': ') : text;
-  // That is how every framework ends when a case has failed.
+  // Every framework exits with 1 when a case has failed, so that code is not worth showing.
   if (diagnosis.kind === 'failed-cases' && exitCode === 1) return lead;
   const ending = signal ?? (exitCode === undefined ? undefined : `code ${exitCode}`);
   return ending === undefined || lead.includes(ending) ? lead : `${lead} (${signal ?? `exit ${ending}`})`;
@@ -77,7 +77,7 @@ export function describeWhereRun({ record, gpus }: Execution): string {
   return describePlace(record.header.host, gpus);
 }
 
-/** What counted the test's cases. Records of version 1 do not say, as they knew only one framework. */
+/** The framework that counted the test's cases. Records of version 1 do not name it, as they knew only GoogleTest. */
 export function findFrameworkName({ parts }: TestResult): string | undefined {
   for (const { executions } of parts)
     for (const { framework, cases } of executions) if (framework ?? cases) return framework ?? 'GoogleTest';

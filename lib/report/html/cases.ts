@@ -12,9 +12,9 @@ import { causesInPage, packDetails } from './causes.js';
 import type { ExecutionPath, PageCase, PageData } from './data.js';
 import { Blocks } from './embed.js';
 
-/** In characters before compression. That is 100,000 names of 250, and the details of about 3,000 failures. */
+/** In characters before compression: 100,000 names of 250 characters, and the details of about 3,000 failures. */
 const ROOM = { names: 24 * 1024 * 1024, details: 4 * 1024 * 1024 };
-/** A search through more cases would be slow, so each takes this much room however short its name is. */
+/** Each case costs at least this much, which caps the page at 200,000 cases. Searching more would be slow. */
 const LEAST_PER_CASE = ROOM.names / 200_000;
 
 type Notes = PageCase[4];
@@ -23,15 +23,16 @@ export class CaseList {
   readonly blocks = new Blocks<PageCase>();
   readonly unlisted: PageData['unlisted'];
   private listed = 0;
+  /** Executions with cases that did not fit. */
   private readonly cutShort = new Set<Execution>();
   private readonly left = { ...ROOM };
-  /** The room that has to stay for what is still to come. */
+  /** The part of the budget that is held back for later items. */
   private reserved = { names: 0, details: 0 };
   private readonly verdictsByName = memoize(
     ({ caseResults }: TestResult) => new Map(caseResults.map((verdict) => [verdict.name, verdict])),
   );
 
-  /** `tests` are in the order of the page, and `folder` is where it will lie. */
+  /** `tests` are in the order of the page, and `folder` is where the page will be written. */
   constructor(
     report: Report,
     tests: readonly TestResult[],
@@ -54,7 +55,7 @@ export class CaseList {
       return results.length > 0 ? { subject, results } : [];
     });
     repeats.sort((a, b) => a.results.length - b.results.length);
-    // Half of the room stays for the passes, so that many rounds of the same failures cannot crowd them out.
+    // Half of the budget is kept for passes, so that many rounds of the same failures cannot crowd them out.
     for (const { subject, results } of this.shareRoom(repeats, { names: this.left.names / 2, details: 0 }))
       this.addResults(subject, results, { isRepeat: true });
     for (const subject of subjects) this.addFromCaseFiles(subject);
@@ -65,7 +66,7 @@ export class CaseList {
     };
   }
 
-  /** Each item gets an equal share of what those before it left. With the smallest first, none is crowded out. */
+  /** Yields each item with an equal part of the remaining budget, less `kept`. Pass the smallest items first. */
   private *shareRoom<T>(items: readonly T[], kept: typeof ROOM): Generator<T> {
     for (const [done, item] of items.entries()) {
       const others = 1 - 1 / (items.length - done);
@@ -85,7 +86,7 @@ export class CaseList {
     }
   }
 
-  /** The failures in an execution that no verdict shows as a failure of that execution. Flaky ones come first. */
+  /** The execution's failed cases that the final verdicts do not show, as from an earlier attempt. Flaky ones first. */
   private otherFailuresIn(execution: Execution, test: TestResult): CaseVerdict[] {
     const flaky: CaseVerdict[] = [];
     const others: CaseVerdict[] = [];
@@ -103,14 +104,14 @@ export class CaseList {
     return flaky.concat(others);
   }
 
-  /** The plain passes and skips. Of several runs of a case, the last one counts. */
+  /** Adds the plain passes and skips. If a case ran several times, its last result counts. */
   private addFromCaseFiles({ suite, test }: SuiteTest): void {
     const seen = new Set<string>();
     for (const execution of test.parts.flatMap(({ executions }) => executions).reverse()) {
       const { caseFile, cases, record, voided } = execution;
       if (caseFile === undefined || cases?.ran === cases?.failed) continue;
       const isSuperseded = suite.shards.some(({ attempts }) => attempts.slice(0, -1).includes(record));
-      // The names of half a million failures are not worth a map when the page is full.
+      // Once the page is full, do not build the map: it can have half a million failures.
       const verdicts = this.left.names > 0 ? this.verdictsByName(test) : undefined;
       const added: string[] = [];
       for (const line of isSuperseded ? [] : readCaseFile(caseFile, NO_FAILURES)) {

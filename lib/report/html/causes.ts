@@ -16,7 +16,7 @@ const MOST_SKIP_REASONS = 100;
 const EXCERPT_LINES = 30;
 const LONGEST_LINE = 1000;
 
-/** Those that get a block, then those that do not. A case names its cause by its position here. */
+/** The causes that the page shows, then those that it leaves out. A case refers to its cause by an index into this. */
 export function causesInPage(report: Report): ReportedCause[] {
   const { causes, tolerated } = buildFindings(report);
   return [...causes.slice(0, MOST_CAUSES), ...tolerated, ...causes.slice(MOST_CAUSES)];

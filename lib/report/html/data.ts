@@ -2,11 +2,11 @@
 
 /** The id of the element that holds the `PageData`. */
 export const DATA_ID = 'report-data';
-/** Those of the elements that hold every `PageTest`, the worst first, and the `PageCase`s, as `Blocks`. */
+/** The ids of the elements that hold the `PageTest`s, worst first, and the `PageCase`s. Both are `Blocks`. */
 export const TESTS_ID = 'report-tests';
 export const CASES_ID = 'report-cases';
 
-/** `open` has no result, and `idle` was skipped or disabled. */
+/** The colour class of an outcome. `open` has no result, `doubt` is flaky or suspicious, and `idle` is the rest. */
 export type Tone = 'bad' | 'open' | 'doubt' | 'good' | 'idle';
 
 export interface PageData {
@@ -20,12 +20,12 @@ export interface PageData {
   causes: PageCause[];
   causesLeftOut: number;
   skips: string[];
-  /** From the worst to the best, then those that only executions have. Outcomes elsewhere are positions in this list. */
+  /** From the worst to the best, then `void` and `check`. Every numeric `outcome` is an index into this list. */
   outcomes: PageOutcome[];
   suites: PageSuite[];
-  /** How many outputs gave way to the bound on the page's size. */
+  /** How many outputs were cut to keep the page small. */
   outputs: { shortened: number; dropped: number };
-  /** The cases that ran and are not in the page, and the files that list them, from the page's folder. */
+  /** How many cases ran but are not in the page, and the files that list them, relative to the page's folder. */
   unlisted: { cases: number; files: string[] };
 }
 
@@ -35,7 +35,7 @@ export interface PageCause {
   amount: string;
   summary: string;
   traits: string[];
-  /** Only a red one has it. */
+  /** Only a red cause has an example. */
   example?: { at: ExecutionPath; name?: string; details: PageDetails };
   cases: number;
   /** The positions of the tests that failed outside their cases. */
@@ -72,7 +72,7 @@ export interface PageRecord {
   /** Milliseconds since 1970. */
   startedAt: number;
   seconds: number;
-  /** From the page's folder. */
+  /** Relative to the page's folder. */
   folder: string;
   /** The GPUs of each lane that ran a test. Lane 0 has the whole allocation. */
   lanes: Record<number, readonly number[]>;
@@ -86,9 +86,9 @@ export interface PageTest {
   origin?: string;
   explanation: string;
   fixture?: boolean;
-  /** The worst first. It gives the test its outcome. */
+  /** Worst first. The first part gives the test its outcome. */
   parts: PagePart[];
-  /** Its runs that only checked a GPU. */
+  /** Its executions that only checked a GPU. */
   checks?: PageExecution[];
 }
 
@@ -112,7 +112,7 @@ export interface PageExecution {
   end: number;
   seconds: number;
   outcome: number;
-  /** From the record's folder. */
+  /** Relative to the record's folder. */
   log: string;
   slice?: string;
   /** Such as `Attempt 2, resumed`, `Round 17` or `GPU check`. */
@@ -126,7 +126,7 @@ export interface PageExecution {
   cut?: 'shortened' | 'dropped';
 }
 
-/** What `detailsOf` says about a failure. */
+/** The result of `getFailureDetails`, ready to show. */
 export interface PageDetails {
   sentence: string;
   excerpt: string;
@@ -140,7 +140,7 @@ export interface PageDetails {
 
 /** Positions: of a test in the page, of a part in that test, and of an execution in that part. */
 export type ExecutionPath = [test: number, part: number, execution: number];
-/** In place of a part's position, it stands for the test's `checks`. */
+/** As the part of an `ExecutionPath`, this selects the test's `checks`. */
 export const CHECKS = -1;
 
 /** A tuple, because field names would double the time that 100,000 cases take to write and to read. */
@@ -150,10 +150,10 @@ export type PageCase = [
   seconds: number,
   name: string,
   notes?: {
-    /** A position in `PageData.causes`, which may end before it. */
+    /** An index into `PageData.causes`. It is past the end if the page leaves that cause out. */
     cause?: number;
     details?: PageDetails;
-    /** This is not the case's result but what it did in this execution, so only that execution lists it. */
+    /** Not the case's final result, but its result in this execution. Only that execution's view lists it. */
     isRepeat?: boolean;
   },
 ];

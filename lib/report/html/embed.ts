@@ -1,4 +1,4 @@
-// The forms in which data goes into a page.
+// Encodes data for embedding in a page.
 import { deflateSync } from 'node:zlib';
 import { printableLine, truncate } from '../../text/printable.js';
 
@@ -10,7 +10,7 @@ export function embedJson(value: unknown): string {
   return JSON.stringify(value).replaceAll('<', '\\u003c');
 }
 
-/** Words that may hold a test's own, ready to show. */
+/** Truncates and escapes text that may hold a test's output. */
 export function toSentence(text = ''): string {
   return printableLine(truncate(text, LONGEST_SENTENCE));
 }

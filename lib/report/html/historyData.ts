@@ -3,7 +3,7 @@
 export const HISTORY_ID = 'history';
 export const ROWS_ID = 'rows';
 
-/** Null for a night that says nothing. */
+/** Null if that night has no result. */
 export type PageMark = 'passed' | 'failed' | 'flaky' | 'skipped' | 'absent' | null;
 
 export interface PageLink {
@@ -11,7 +11,7 @@ export interface PageLink {
   url?: string;
 }
 
-/** One test or case. The lists are by night. */
+/** One test or case. `marks` and `seconds` have an entry for each night. */
 export interface PageRow {
   group: number;
   name: string;
@@ -29,7 +29,7 @@ interface PageSection {
 
 export interface PageArch {
   title: string;
-  /** Of all its tests, by night. */
+  /** The total time of its tests, for each night. */
   seconds: (number | null)[];
   sections: PageSection[];
   notes: { title: string; lines: PageLink[] }[];

@@ -24,6 +24,7 @@ export class OutputBudget {
   }
 }
 
+/** The end of the output. A short partial first line is dropped, and so is half a surrogate pair. */
 function lastLines(output: string): string {
   if (output.length <= SHORTENED_LENGTH) return output;
   return output.slice(-SHORTENED_LENGTH).replace(/^[^\n]{0,200}\n(?=.)|^[\udc00-\udfff]/s, '');

@@ -16,7 +16,7 @@ import { OutputBudget } from './outputs.js';
 import { packRecords, packSuite } from './records.js';
 import { NON_RESULTS, TestPacker } from './tests.js';
 
-/** The JSON of each of the page's data elements, by its id. `folder` is where the page will lie. */
+/** The JSON of each of the page's data elements, by its id. `folder` is where the page will be written. */
 export function packReport(report: Report, folder: string): Record<string, string> {
   const outputs = new OutputBudget();
   const paths = new Map<Execution, ExecutionPath>();
@@ -34,7 +34,7 @@ export function packReport(report: Report, folder: string): Record<string, strin
   });
   const tests = new Blocks<PageTest>();
   const positions = new Map<TestResult, number>();
-  // The worst come first in the page, and so they also have the first claim on its room for output.
+  // Tests are packed worst first, so the worst also get the output budget first.
   for (const outcome of OUTCOMES) {
     for (const [suite, { packer, byOutcome, originOf }] of suites.entries()) {
       for (const test of byOutcome.get(outcome) ?? []) {

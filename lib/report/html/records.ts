@@ -8,7 +8,7 @@ import { printableLine } from '../../text/printable.js';
 import type { SuiteResult } from '../../verdict/model.js';
 import type { PageRecord, PageSuite } from './data.js';
 
-/** In the order of the page. `folder` is where the page will lie. */
+/** In the order of the page. `folder` is where the page will be written. */
 export function packRecords({ shards, reruns }: SuiteResult, folder: string): Map<RunRecord, PageRecord> {
   const packed = new Map<RunRecord, PageRecord>();
   const add = (record: RunRecord, label: string, role: PageRecord['role'], state = stateOf(record)): void => {
@@ -32,7 +32,7 @@ export function packRecords({ shards, reruns }: SuiteResult, folder: string): Ma
     for (const [position, record] of attempts.entries()) {
       const label = `Shard ${index}${attempts.length > 1 ? `, run ${position + 1}` : ''}`;
       if (position < attempts.length - 1) add(record, label, 'superseded');
-      // A run's own record may not have its end yet, so the verdict's word on the shard counts.
+      // A live run's record may lack its last event, so take the shard's state from the verdict.
       else if (state !== 'missing') add(record, label, 'current', state);
     }
   }
@@ -43,7 +43,7 @@ export function packRecords({ shards, reruns }: SuiteResult, folder: string): Ma
 
 export function packSuite(suite: SuiteResult, records: Map<RunRecord, PageRecord>): PageSuite {
   const { title, strict, exitCode, header, build, planned, shards } = suite;
-  // Its shards may differ in prefix and versions.
+  // Shards may differ in prefix and versions, so list every distinct value.
   const across = (read: (of: RunRecord['header']) => string | undefined): string =>
     unique([...records.keys()].flatMap((record) => read(record.header) ?? [])).join(', ');
   const facts: [string, string][] = [

@@ -15,7 +15,7 @@ export const HTML_MARK = '<meta name="generator" content="rocm-ctest">';
 
 const MOST_PLAIN_LINES = 50;
 
-/** `folder` is where the page will lie. */
+/** `folder` is where the page will be written. */
 export function renderHtml(report: Report, folder: string): string {
   const headline = `${report.verdict.toUpperCase()}: ${describeTotals(report.suites)}`;
   return renderShell(headline, renderPlainSummary(report, headline), packReport(report, folder), 'page.js');
@@ -72,7 +72,7 @@ function renderPlainSummary(report: Report, headline: string): string {
   return renderPlain(headline, [report.alerts, report.problems, findings, plainNotices(report)]);
 }
 
-/** What shows until the script replaces it. Some artifact servers, Jenkins for one, never let it run. */
+/** The fallback that shows until the script replaces it. Some artifact servers, such as Jenkins, block scripts. */
 export function renderPlain(headline: string, lists: readonly (readonly string[])[]): string {
   const list = (items: readonly string[]): string => {
     const lines = items

@@ -17,12 +17,12 @@ import { CHECKS, type ExecutionPath, type PageExecution, type PagePart, type Pag
 import { toSentence } from './embed.js';
 import type { OutputBudget } from './outputs.js';
 
-/** An execution that is no result of its test shows as one of these, which follow `OUTCOMES` in the page. */
+/** The pseudo-outcomes of executions that do not count for their test. They follow `OUTCOMES` in the page's list. */
 export const NON_RESULTS = ['void', 'check'] as const;
 /** Of the rounds of `--repeat` that failed, this many keep their output. The others link to their logs. */
 const MOST_ROUND_OUTPUTS = 3;
 
-/** Packs the tests of one suite, and notes in `paths` where the executions went that a case or cause may name. */
+/** Packs the tests of one suite. It adds to `paths` each execution that a case or cause may refer to. */
 export class TestPacker {
   private readonly places: Map<RunRecord, { position: number; inside: string }>;
   private readonly checks: Map<string, Execution[]>;
@@ -40,7 +40,7 @@ export class TestPacker {
     this.checks = groupBy(checks, (execution) => testKey(execution));
   }
 
-  /** `position` is the test's own in the page. */
+  /** `position` and `suite` are the indexes of the test and its suite in the page. */
   pack(test: TestResult, position: number, suite: number, origin: string | undefined): PageTest {
     const { parts, worst, fixture } = test;
     const ordered = [
@@ -62,14 +62,14 @@ export class TestPacker {
     };
   }
 
-  /** The counts of the cases that `owner` has, and the part's own words where those counts do not say it all. */
+  /** The case counts of `owner`, followed by the part's explanation if the counts do not tell everything. */
   private explain(test: TestResult, part: Part, owner: TestResult | Part): string {
     const { outcome, caseResults, processFindings, explanation, rate, eased, lacksCases } = part;
     const hasMore = lacksCases || (processFindings ?? rate ?? eased) !== undefined;
     const isCounted = owner.cases && caseResults[0]?.outcome === outcome && !hasMore;
     const failure = partFailure({ suite: this.suite, test }, part);
     const words = isCounted || !(explanation ?? failure.diagnosis) ? '' : explainFailure(failure);
-    // These words count only the part's share of the cases.
+    // The explanation covers one shard and the counts cover all, so name the shard.
     const lead = words !== '' && owner !== part ? `shard ${part.shard}: ` : '';
     return toSentence([owner.cases && describeCases(owner), lead + words].filter(Boolean).join('; '));
   }
@@ -134,7 +134,7 @@ export class TestPacker {
   }
 }
 
-/** Numbers the attempts as the console does. A further run of the shard, or a rerun, counts on from the run before. */
+/** Numbers the attempts as the console does. A later run of the shard, or a rerun, continues the numbering. */
 function numberAttempts(executions: readonly Execution[]): Map<Execution, number> {
   const tries = orderExecutions({ executions, superseded: 0, owed: [], doubts: new Map() });
   const numbers = new Map<Execution, number>();

@@ -1,11 +1,11 @@
-// Keeps a JUnit file within what GitLab takes. What is added last is dropped first.
+// Keeps a JUnit file within GitLab's limits. Once it is full it refuses testcases, so add the important ones first.
 import { count } from '../../text/phrases.js';
 import { type Testsuite, element, testcase } from './document.js';
 import type { Testcase } from './testcases.js';
 
 /** GitLab takes 30 MB and 500,000 testcases. The difference is for the suites' own elements and the notices. */
 export const GITLAB_LIMITS = { bytes: 29_000_000, testcases: 499_990 };
-/** Once this share of the bytes is spent, a failure keeps only its name and cause. */
+/** Once this fraction of the bytes is spent, a failure keeps only its name and cause. */
 const DETAILED_SHARE = 0.5;
 
 export class BoundedFile {
@@ -30,7 +30,7 @@ export class BoundedFile {
     return !this.isFull;
   }
 
-  /** Says what the file lacks, if it is full or there is another reason. A testcase, because GitLab shows nothing else. */
+  /** A note on what the file lacks, if it is full or `otherReason` is given. GitLab shows only testcases. */
   remarks(absent: number, noun: string, otherReason?: string): Testcase[] {
     const why = this.isFull
       ? "to stay within GitLab's limits; passes are dropped first, then skips"

@@ -31,7 +31,7 @@ interface CaseDestination {
   testsuite: Testsuite;
   test: TestResult;
   classname: string;
-  /** The names that the file holds. A case may have run several times. */
+  /** The names already written. A case may have run several times, but is listed once. */
   written: Set<string>;
 }
 
@@ -52,7 +52,7 @@ export function renderJunitCases(report: Report, limits = GITLAB_LIMITS): (Buffe
   const file = new BoundedFile(limits);
   // Why case files hold less than their records say.
   const shortfalls = new Set<string>();
-  // What is added last is dropped first.
+  // In order of importance, since a full file refuses the rest.
   for (const owner of owners) addFailuresOutsideCases(file, owner);
   const ownerOf = new Map(observed.map((owner) => [owner.test, owner]));
   for (const { example } of buildFindings(report).causes) {
@@ -76,7 +76,7 @@ function isObserved({ caseResults, parts }: TestResult): boolean {
   );
 }
 
-/** A test stands in for what no case shows: its own failure, or cases that never ran. */
+/** Adds a testcase for the test itself where no case shows the failure, or where cases never ran. */
 function addFailuresOutsideCases(file: BoundedFile, owner: CaseDestination): void {
   const { testsuite, test, classname } = owner;
   const { suite } = testsuite;
@@ -154,7 +154,7 @@ function addFromCaseFiles(
       written.add(name);
     }
     if (lines >= (cases?.ran ?? 0)) continue;
-    // A framework may count its passes without naming them, and then only a whole run shows which they were.
+    // A framework may count passes without naming them. Their names are then known only if the process finishes.
     shortfalls.add(
       ending === 'crashed' && isFile(caseFile)
         ? 'their program crashed without naming them'

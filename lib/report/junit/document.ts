@@ -30,7 +30,7 @@ export interface Testsuite {
   testcases: Testcases;
 }
 
-/** With no testcases yet. */
+/** An empty testsuite for each component of each suite. */
 export function createTestsuites(report: Report): Testsuite[] {
   const groups = report.suites.flatMap((suite) =>
     [...groupBy(suite.tests, ({ component }) => component)].map(([component, tests]) => ({
@@ -39,7 +39,7 @@ export function createTestsuites(report: Report): Testsuite[] {
       tests,
     })),
   );
-  // GitLab keeps only one of the cases that agree in suite, class and name.
+  // GitLab merges testcases with the same suite, class and name, so a component in several suites gets distinct names.
   return [...groupBy(groups, ({ component }) => component).values()].flatMap((rivals) =>
     rivals.map(({ suite, component, tests }, position) => {
       const { tier, arch } = suite.header;
@@ -83,7 +83,7 @@ export function renderDocument(
   const own = new Testcases();
   for (const remark of remarks) own.add(remark);
   const isGreen = testsuites.every(({ testcases: { totals } }) => totals.failures + totals.errors === 0);
-  // Without a case of its own, a run that proved nothing would look green to whatever reads only this file.
+  // Without an error testcase, an unproven run would look green to a tool that reads only this file.
   if (report.exitCode !== 0 && isGreen) {
     const { verdict, problems } = report;
     const error = element('error', { type: verdict, message: problems[0] }, text(problems.join('\n')));
@@ -117,7 +117,7 @@ export function renderDocument(
   ];
 }
 
-/** All about a failure, as plain text. */
+/** The cause, excerpt and details of a failure, as plain text. */
 export function describeFailure(failure: Failure, mostLines: number): string {
   const details = getFailureDetails(failure);
   const facts = listFacts(details).map(({ label, text }) => `${label}: ${text}`);

@@ -57,7 +57,7 @@ export function renderJunit(report: Report, limits = GITLAB_LIMITS): (Buffer | s
   return renderDocument('rocm-ctest', report, testsuites, file.remarks(absent, 'test'));
 }
 
-/** `causes` are those of its cases. Without them there is no room for details. */
+/** `causes` are the causes of the test's cases. Undefined means that the file has no room for details. */
 function renderTest(
   subject: SuiteTest,
   suiteName: string,
@@ -101,7 +101,7 @@ function describeTest(subject: SuiteTest, causes: readonly ReportedCause[]): str
   return [...ofParts, ...ofCases].join('\n\n');
 }
 
-/** The other rounds of `--repeat` are no attempts. The rate speaks for them. */
+/** The failed attempts other than the deciding one. Rounds of `--repeat` are not attempts: the rate covers them. */
 function earlierFailures({ executions, deciding }: Part): Execution[] {
   return executions
     .filter(

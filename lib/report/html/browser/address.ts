@@ -1,9 +1,9 @@
-// The steps that Back undoes: a change of the filter, or the opening of a dialog.
+// Browser history. Back undoes a change of the filter, or closes a dialog.
 
-/** Going back takes the browser a moment, and a step that was added meanwhile would be the one undone. */
+/** `history.back()` is asynchronous, and would undo an entry pushed in the meantime. So pushes wait for this. */
 let settled: Promise<unknown> = Promise.resolve();
 
-/** Resolves to whether it worked: a sandboxed frame may not change its address, and the page works without. */
+/** Resolves to whether it worked. A sandboxed frame may not change its URL, and the page works without history. */
 export function addStep(hash: string, replacesLast = false): Promise<boolean> {
   return settled
     .then(() => history[replacesLast ? 'replaceState' : 'pushState'](null, '', hash || undefined))
@@ -13,7 +13,7 @@ export function addStep(hash: string, replacesLast = false): Promise<boolean> {
     );
 }
 
-/** Shows it over the page, until Back, Escape or a click outside. */
+/** Shows a modal dialog, until Back, Escape or a click outside it. */
 export async function showDialog(dialog: HTMLDialogElement): Promise<void> {
   const closed = new Promise((resolve) => dialog.addEventListener('close', resolve)).then(() =>
     dialog.remove(),

@@ -1,4 +1,4 @@
-// Lists of cases: a line for each, which opens on its failure.
+// Lists of cases: a line for each, which expands to the details of its failure.
 import { formatTime } from '../../../text/duration.js';
 import { printableLine } from '../../../text/printable.js';
 import { withCases } from './load.js';
@@ -61,11 +61,11 @@ export function renderCase(result: Case, open = false, search = NO_SEARCH): HTML
 }
 
 export function explainCase({ details, cause }: Case): string {
-  // What is not red has one cause for all, whose summary is only that of its example.
+  // A tolerated cause groups all cases of an outcome, and its summary describes only its example.
   return details?.sentence ?? (cause?.isRed ? cause.summary : '');
 }
 
-/** The test and the shard. */
+/** Names the execution's test and shard. */
 export function locate({ test, part }: Execution): string {
   return joinFacts(test.origin, test.name, test.suite.totalShards > 1 && part && `shard ${part.shard}`);
 }

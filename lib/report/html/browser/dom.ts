@@ -43,7 +43,7 @@ export function section(id: string, title: string, aside: DomChild, ...children:
   return element('section', { id, 'aria-labelledby': heading.id }, head, ...children);
 }
 
-/** Its body is made when it is first opened. */
+/** A `<details>` element whose body is rendered when it is first opened. */
 export function disclosure(
   kind: string,
   summary: DomChild[],
@@ -81,7 +81,7 @@ export function pagedList<T>(
   return element('div', 'list', rows, more);
 }
 
-/** The policy forbids `style` attributes, but not this. */
+/** Sets CSS properties to percentages. The content security policy forbids `style` attributes, but not the CSSOM. */
 export function place<T extends HTMLElement>(node: T, shares: Record<string, number>): T {
   for (const [property, share] of Object.entries(shares)) node.style.setProperty(property, `${share * 100}%`);
   return node;

@@ -1,4 +1,4 @@
-// Which tests and cases the lists show. The filter lives in the address, so that a view can be sent to a colleague.
+// Which tests and cases the lists show. The filter is kept in the URL's hash, so that a view can be linked to.
 import { memoize } from '../../../base/collections.js';
 import { explainCase } from './cases.js';
 import { statusWords } from './labels.js';
@@ -9,7 +9,7 @@ import { locateTest } from './testRow.js';
 export interface Filter {
   words: string;
   inOutput: boolean;
-  /** None means all. */
+  /** Empty means all. */
   outcomes: string[];
   /** A suite's position from 1, and perhaps a shard: `1` or `1/3`. Empty means everywhere. */
   place: string;
@@ -46,7 +46,7 @@ export function formatFilter({ words, inOutput, outcomes, place, order }: Filter
 /** The tests that match, whatever their outcome: the status buttons count these. */
 export function findTests({ tests, suites }: Results, { words, inOutput, place, order }: Filter): Test[] {
   const { terms } = parseSearch(words, inOutput);
-  // Every row says "shard", so the start of a name must not match that.
+  // The location matches only by whole words: every row says "shard", which a search for "sha" must not find.
   const wholeWords = memoize((term: RegExp) => new RegExp(`(?<!\\w)${term.source}(?!\\w)`, 'i'));
   const mentions = (test: Test, term: RegExp): boolean =>
     [test.name, statusWords(test.outcome), test.explanation, test.origin ?? ''].some((text) =>
@@ -62,7 +62,7 @@ export function findTests({ tests, suites }: Results, { words, inOutput, place, 
   return sort(found, order);
 }
 
-/** The same for cases. Each has to match all words by itself: its test and its neighbours do not count. */
+/** Like `findTests`. A case must match every term by itself; its test's text does not count. */
 export function findCases({ suites }: Results, cases: readonly Case[], filter: Filter): Case[] {
   const { terms, inOutput } = parseSearch(filter.words, filter.inOutput);
   const mentions = (result: Case, term: RegExp): boolean =>

@@ -21,7 +21,7 @@ export function renderCauses({ causes, causesLeftOut }: Results): HTMLElement | 
   return section('failures', 'Failures', aside, list);
 }
 
-/** The tests that were cut off, the suspicious, the flaky and the known, and the reasons for skips. */
+/** The "To look at" section: interrupted tests, suspicious, flaky and known failures, and skip reasons. */
 export function renderOthers({ causes, skips, tests }: Results): HTMLElement | undefined {
   const tolerated = causes.filter(({ isRed }) => !isRed);
   const renderSkip = (text: string): HTMLElement =>

@@ -6,7 +6,7 @@ import { describeLane, joinFacts } from './format.js';
 import type { Execution } from './model.js';
 import { openExecution } from './testRow.js';
 
-/** `top` and `height` are shares of the track's height. */
+/** `top` and `height` are fractions of the track's height. */
 export interface TimelineRow {
   track: HTMLElement;
   executions: Execution[];
@@ -14,19 +14,21 @@ export interface TimelineRow {
   height: number;
 }
 
+/** A pointer this near to a bar picks it, since bars can be thinner than a pixel. */
 const REACH_PIXELS = 4;
-/** The outline of a bar that did not pass is drawn over its neighbours, so it takes a click this near to it. */
+/** A bar that did not pass has an outline over its neighbours, so within this distance it is picked before them. */
 const OUTLINE_PIXELS = 3;
 const cursor = element('span', 'cursor');
 export const tooltip = element('div', { class: 'tooltip', role: 'status' });
 
+/** `span` is the length of the axis, in seconds. */
 export function makeInspectable(
   node: HTMLElement,
   label: string,
   rows: readonly TimelineRow[],
   span: number,
 ): void {
-  // It outlasts a dialog and the pointer's leaving, so that the keyboard keeps its place.
+  // Kept when a dialog opens or the pointer leaves, so that the arrow keys continue from the same bar.
   let picked: { row: TimelineRow; execution: Execution } | undefined;
   const pick = (row: TimelineRow, execution: Execution | undefined): void => {
     if (execution) picked = { row, execution };

@@ -1,4 +1,4 @@
-// How a verdict shows, and the line that an outcome leads.
+// The verdict's badge, the words for outcomes, and the columns of a list's line.
 import type { PageData, PageOutcome, Tone } from '../data.js';
 import { type DomChild, element } from './dom.js';
 

@@ -3,7 +3,7 @@ import { groupBy } from '../../../base/collections.js';
 import type { PageRecord } from '../data.js';
 import { type Execution, type Suite, listExecutions } from './model.js';
 
-/** A result may be noted a moment after the next test's start. So neighbours may seem to overlap. */
+/** A test's end may be recorded just after the next test's start. An overlap this short does not need a new row. */
 const JITTER_SECONDS = 0.1;
 
 export interface TimelineLane {

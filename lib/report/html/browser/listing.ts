@@ -8,7 +8,7 @@ import { type SearchQuery, parseSearch } from './search.js';
 
 interface TestListView<T> {
   node: HTMLElement;
-  /** `found` may have any outcome. Returns how many of them show. */
+  /** `found` is not yet filtered by outcome. Returns how many items that filter leaves. */
   update: (found: readonly T[], filter: Filter) => number;
 }
 
@@ -31,7 +31,7 @@ export function createListing<T extends { outcome: PageOutcome }>(
     chosen = filter.outcomes;
     const byOutcome = groupBy(found, ({ outcome }) => outcome.name);
     const usual = known.flatMap((outcome) => (outcome[kind] > 0 ? outcome.name : []));
-    // A shard can have an outcome that no whole test has, and the address can name any.
+    // A shard can have an outcome that no whole test has, and the URL can name any outcome.
     const names = new Set([...usual, ...byOutcome.keys(), ...chosen]);
     for (const name of new Set([...names, ...chips.keys()])) {
       const { words = name, tone = 'idle' } = known.find((outcome) => outcome.name === name) ?? {};

@@ -1,9 +1,9 @@
-// Reads the page's data. The cases are unpacked after the page has opened, so that their number does not delay the verdict.
+// Reads the page's data. Cases are unpacked after the first render, so that their number does not delay the verdict.
 import type { PageCase } from '../data.js';
 import { element } from './dom.js';
 import { type Case, type Results, unpackCase } from './model.js';
 
-/** `all` has each case once, and `repeats` has what they did in other executions. Both have the worst first. */
+/** `all` has each case's final result, and `repeats` its results in other executions. Both are sorted worst first. */
 type Render = (all: readonly Case[], repeats: readonly Case[]) => HTMLElement | false;
 
 let cases: Parameters<Render> | undefined;
@@ -13,7 +13,7 @@ export function readJson(id: string): unknown {
   return JSON.parse(document.getElementById(id)?.textContent ?? '');
 }
 
-/** The items of `Blocks`. */
+/** Decompresses what `Blocks.embed` wrote. */
 export async function inflate(blocks: unknown): Promise<unknown[]> {
   const lists = (blocks as string[]).map((block) => {
     const text = atob(block);
@@ -32,7 +32,7 @@ export async function loadCases(results: Results, blocks: unknown): Promise<void
   for (const fill of waiting.splice(0)) fill();
 }
 
-/** What `render` makes of the cases, as soon as they are there. */
+/** Calls `render` with the cases. While they are loading, it returns a placeholder that is replaced later. */
 export function withCases(render: Render): HTMLElement | false {
   if (cases) return render(...cases);
   const node = element('p', { class: 'muted', 'aria-busy': 'true' }, 'Reading the cases…');

@@ -25,7 +25,7 @@ const ORDERS: SelectOption[] = [
 interface Lookup {
   node: HTMLElement;
   show: Show;
-  /** Applies the filter in the address, now and whenever it changes. The list must be in the document. */
+  /** Applies the filter in the URL, now and whenever it changes. The list must be in the document. */
   followAddress: () => void;
 }
 
@@ -37,7 +37,7 @@ export function createLookup(results: Results): Lookup {
     filter = { ...filter, ...changes };
     refresh();
     if (formatFilter(filter) === before) return;
-    // Back undoes one change, and all the letters of a search are one.
+    // Each change is one history entry, but consecutive keystrokes in the search box share one.
     void addStep(formatFilter(filter), isTyping && wasTyping);
     wasTyping = isTyping;
   };
@@ -62,7 +62,7 @@ export function createLookup(results: Results): Lookup {
   const loading = element('div');
 
   function refresh(): void {
-    // The address may name a shard that this report lacks. The controls show it all the same.
+    // The URL may name a shard that this report lacks. The menu shows it anyway.
     strangePlace.remove();
     if (![...place.options].some(({ value }) => value === filter.place)) {
       strangePlace.value = filter.place;

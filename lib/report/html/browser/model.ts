@@ -1,4 +1,4 @@
-// The page's data with references for its positions.
+// Unpacks the page's data: the indexes in data.ts become object references.
 import { groupBy, sum } from '../../../base/collections.js';
 import * as Page from '../data.js';
 
@@ -33,7 +33,7 @@ export interface Part extends Omit<Page.PagePart, 'outcome' | 'executions'> {
 
 export interface Execution extends Omit<Page.PageExecution, 'record' | 'outcome'> {
   test: Test;
-  /** A check of a GPU has none. */
+  /** Absent for a GPU check. */
   part?: Part;
   record: Page.PageRecord;
   outcome: Page.PageOutcome;
@@ -45,7 +45,7 @@ export interface Case {
   /** The position of its outcome, from the worst. */
   rank: number;
   seconds: number;
-  /** The one that its result comes from. */
+  /** The execution that its result comes from. */
   execution: Execution;
   cause?: ShownCause;
   details?: Page.PageDetails;
@@ -109,7 +109,7 @@ export function onShard(test: Test, shard: number): Test | undefined {
 export function listExecutions({ parts }: Test): Execution[] {
   const all = parts.flatMap(({ executions }) => executions);
   if (parts.length === 1) return all;
-  // One rerun of a fixture is listed under every shard that it speaks for.
+  // A rerun of a fixture is listed under every shard that it counts for, so drop the duplicates.
   return [...groupBy(all, ({ record, log }) => `${record.label}\0${log}`).values()].map(([first]) => first);
 }
 

@@ -1,4 +1,4 @@
-// What a test printed, and the way to all of it.
+// Shows a test's output, and links to its full log.
 import { printableBlock } from '../../../text/printable.js';
 import { type DomChild, element } from './dom.js';
 import type { Execution } from './model.js';
@@ -15,7 +15,7 @@ export function renderOutput({ output, cut, part }: Execution, search: SearchQue
   return [cut && element('p', 'cut muted', CUTS[cut]), box];
 }
 
-/** It opens at a match of the search, or else at the line that shows a cause, or else at its end. */
+/** A box of output, scrolled to the first search match, else to the line that shows the cause, else to its end. */
 export function renderLines(
   kind: 'output' | 'quote',
   lines: string,
@@ -47,10 +47,10 @@ export function logLink({ record, log }: Execution): HTMLElement {
   return fileLink(`${record.folder}/${log}`, 'log');
 }
 
-/** `path` starts at the page's folder. */
+/** `path` is relative to the page's folder. */
 export function fileLink(path: string, label: string): HTMLElement {
   const steps = path.split('/').filter((step) => step !== '');
-  // Encoded, no step can pass for a scheme or a host. A lone surrogate cannot be encoded.
+  // Encoding keeps a path segment from being read as a scheme or host. A lone surrogate cannot be encoded.
   const href = steps.map((step) => encodeURIComponent(step.replace(/\p{Cs}/gu, '\ufffd'))).join('/');
   return element('a', { href, target: '_blank', rel: 'noreferrer' }, label);
 }

@@ -9,7 +9,7 @@ export interface SearchQuery {
 
 export const NO_SEARCH: SearchQuery = { terms: [], inOutput: false };
 
-/** A quote that is still open runs to the end, so that the results hold while a phrase is being typed. */
+/** An unclosed quote runs to the end, so that the results stay stable while a phrase is being typed. */
 export function parseSearch(words: string, inOutput: boolean): SearchQuery {
   const terms = [...words.matchAll(/"([^"]*)"?|\S+/g)]
     .map(([word, phrase]) => phrase ?? word)

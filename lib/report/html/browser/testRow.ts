@@ -17,12 +17,12 @@ export function renderTestRow(test: Test, open = false, search = NO_SEARCH): HTM
   return disclosure('test', summarize(test, search), () => renderDetail(test, search), open);
 }
 
-/** Shows a test over the page, which keeps the reader's place in the timeline. */
+/** Shows a test in a dialog, which keeps the reader's place in the timeline. */
 export function openTest(test: Test): void {
   open(test, summarize(test, NO_SEARCH), renderDetail(test, NO_SEARCH));
 }
 
-/** The same for one execution. Its test may have ended otherwise, so that comes last and closed. */
+/** Shows one execution in a dialog. Its test may have another outcome, so the test comes last, collapsed. */
 export function openExecution(execution: Execution): void {
   const { test, part, title, cause, cases, failedCases } = execution;
   const details = part?.executions[part.shown ?? -1] === execution && part.details;

@@ -23,7 +23,7 @@ export function renderThemeSwitch(): HTMLElement {
   return node;
 }
 
-/** A sandboxed frame has no storage. The page works without. */
+/** A sandboxed frame throws on any use of storage. The page works without it. */
 function withStorage<T>(use: (storage: Storage) => T): T | undefined {
   try {
     return use(localStorage);

@@ -14,7 +14,7 @@ import { renderLanes } from './track.js';
 
 /** With more lanes than this, the timeline starts compact, so that the shards can be compared at a glance. */
 const MOST_ROOMY_LANES = 40;
-/** A later tick would have no room for its label. */
+/** A tick beyond this fraction of the axis would have no room for its label. */
 const LAST_TICK_SHARE = 0.94;
 const TICK_SECONDS = [
   0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600,
@@ -85,7 +85,7 @@ function renderRecord(record: PageRecord, label: HTMLElement, lanes: HTMLElement
   return element('div', `record ${role}`, about, lanes);
 }
 
-/** Compares the shards that got to their end or, if there is only one, its GPUs. */
+/** Compares the finished shards or, if there is only one shard, its GPUs. */
 function describeBalance(
   current: readonly PageRecord[],
   lanes: Map<PageRecord, TimelineLane[]>,

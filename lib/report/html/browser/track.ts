@@ -6,10 +6,10 @@ import { describeLane, isRetired } from './format.js';
 import { type TimelineRow, makeInspectable } from './inspector.js';
 import type { TimelineLane } from './lanes.js';
 
-/** A bar that takes this share of the axis has room for its name. */
+/** A bar that covers this fraction of the axis has room for its name. */
 const NAMED_SHARE = 0.07;
 const MOST_NAMED_ROWS = 8;
-/** Later ones are drawn over earlier ones. */
+/** Later layers are drawn over earlier ones. */
 const LAYERS = ['idle', 'good', 'good odd', 'doubt', 'open', 'bad'];
 
 /** `span` is the length of the axis, in seconds. */
