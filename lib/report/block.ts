@@ -6,10 +6,9 @@ import type { Report } from '../verdict/model.js';
 import type { Excerpt } from './excerpt.js';
 import { getFailureDetails, listFacts } from './failure.js';
 import { type ReportedCause, describeCause, buildFindings, namesIn } from './findings.js';
-import { TAGS } from './lines.js';
+import { TAGS, type Tag } from './lines.js';
 import { describeNames } from './overview.js';
 import { shortCommand } from './reproduce.js';
-import type { Colour } from './terminal.js';
 import { OUTCOME_WORDS, describePlace } from './wording.js';
 
 /** Later causes get only a headline. */
@@ -18,15 +17,15 @@ const MOST_BLOCKS = 10;
 const MOST_HEADLINES = 20;
 /** Lines of output to quote for a cause: `usual`, or `ofFew` if there are at most `few` causes. */
 const QUOTED_LINES = { usual: 5, ofFew: 15, few: 2 };
-const VERBOSE_ROOM = 1000;
+const VERBOSE_WIDTH = 1000;
 
 /** Lines are admitted lowest number first, until the screen is full. Added fractions order lines within a level. */
-export const Need = { always: 0, headline: 1, trait: 2, example: 3, rest: 4, spare: 5 } as const;
+export const Priority = { always: 0, headline: 1, trait: 2, example: 3, rest: 4, spare: 5 } as const;
 
 export interface Line {
-  need: number;
+  priority: number;
   text: string;
-  tag?: readonly [word: string, colour: Colour];
+  tag?: Tag;
   /** A `quote` is test output. A `command` is already escaped, and is never wrapped, so that it can be pasted. */
   style?: 'dim' | 'quote' | 'command';
   /** Keep the line breaks in `text`. By default they are escaped, since they come from a name or a message. */
@@ -39,35 +38,35 @@ export function describeBlock(
   report: Report,
   cause: ReportedCause,
   position: number,
-  { room: columns, verbose }: { room: number; verbose: boolean },
+  { columns, verbose }: { columns: number; verbose: boolean },
 ): Line[] {
   const { causes, labelTest } = buildFindings(report);
   const { example, size, traits, summary } = cause;
   const { result, execution, outcome, explanation = '' } = example;
-  const room = verbose ? VERBOSE_ROOM : columns;
+  const width = verbose ? VERBOSE_WIDTH : columns;
   const [, neighbour] = namesIn(cause, 2);
   const name = result
-    ? `case ${shortenName(result.name, neighbour, room - 13)}`
-    : truncate(labelTest(example), room);
+    ? `case ${shortenName(result.name, neighbour, width - 13)}`
+    : truncate(labelTest(example), width);
   const headline: Line = {
-    need: position < MOST_HEADLINES ? Need.headline : Need.rest,
+    priority: position < MOST_HEADLINES ? Priority.headline : Priority.rest,
     tag: TAGS[outcome],
     text: size > 1 ? describeCause(cause) : `${name} - ${summary}`,
     noun: 'cause',
   };
   if (position >= MOST_BLOCKS && !verbose) return [headline];
 
-  const line = (need: number, text: string | false | undefined, style?: Line['style']): Line[] =>
-    text ? [{ need, text, style }] : [];
+  const line = (priority: number, text: string | false | undefined, style?: Line['style']): Line[] =>
+    text ? [{ priority, text, style }] : [];
   // A cause gets its whole example before the next cause gets any. Within an example, the command goes first.
-  const forExample = Need.example + position / MOST_BLOCKS;
+  const forExample = Priority.example + position / MOST_BLOCKS;
   const details = getFailureDetails(example);
   const word = OUTCOME_WORDS[outcome];
   const remarks = [
     result?.parameter !== undefined && `with the parameter ${result.parameter}`,
     explanation !== word && !summary.includes(explanation) && explanation.replace(`${word}; `, ''),
   ].filter(Boolean);
-  const isNamed = size === 1 || traits.length === 0;
+  const listsNames = size === 1 || traits.length === 0;
   const { record, gpus = [], log = '' } = execution ?? {};
   const place = record && describePlace(record.header.host, gpus.length > 1 ? [] : gpus);
   const mostQuoted = verbose
@@ -77,22 +76,22 @@ export function describeBlock(
       : QUOTED_LINES.ofFew;
   return [
     headline,
-    ...traits.flatMap((text) => line(Need.trait + position / MOST_BLOCKS, text)),
-    ...line(Need.trait, size > 1 && isNamed && describeNames(cause, room)),
+    ...traits.flatMap((text) => line(Priority.trait + position / MOST_BLOCKS, text)),
+    ...line(Priority.trait, size > 1 && listsNames && describeNames(cause, width)),
     ...line(
-      remarks.length > 0 ? forExample + 0.08 : Need.rest,
-      [!isNamed && `such as ${name}`, ...remarks].filter(Boolean).join(', '),
+      remarks.length > 0 ? forExample + 0.08 : Priority.rest,
+      [!listsNames && `such as ${name}`, ...remarks].filter(Boolean).join(', '),
       'dim',
     ),
-    ...quote(details.excerpt, mostQuoted, 2 * room - 10, forExample + 0.02),
+    ...quoteExcerpt(details.excerpt, mostQuoted, 2 * width - 10, forExample + 0.02),
     ...(verbose
       ? listFacts(details).flatMap(({ label, text, isCommand }) =>
-          line(Need.always, `${label}: ${text}`, isCommand ? 'command' : 'dim'),
+          line(Priority.always, `${label}: ${text}`, isCommand ? 'command' : 'dim'),
         )
       : [
           ...line(forExample + 0.07, details.advice && `try: ${details.advice}`, 'dim'),
           ...line(
-            isGpuFault(example.diagnosis) ? forExample : Need.rest,
+            isGpuFault(example.diagnosis) ? forExample : Priority.rest,
             place && `on ${place}; log: ${shortPath(log)}`,
             'dim',
           ),
@@ -102,12 +101,12 @@ export function describeBlock(
 }
 
 /** The focus line has the highest priority, then the lines after it, then those before it. */
-function quote({ lines, focus }: Excerpt, most: number, width: number, need: number): Line[] {
+function quoteExcerpt({ lines, focus }: Excerpt, most: number, width: number, priority: number): Line[] {
   const first = Math.min(focus, lines.length - 1);
   return lines.flatMap((text, position): Line[] => {
-    const turn = position >= first ? position - first : lines.length - 1 - position;
-    const own = (turn < QUOTED_LINES.usual ? need : Need.spare) + turn / 100;
-    return turn < most ? [{ need: own, text: truncate(text, width), style: 'quote' }] : [];
+    const rank = position >= first ? position - first : lines.length - 1 - position;
+    const linePriority = (rank < QUOTED_LINES.usual ? priority : Priority.spare) + rank / 100;
+    return rank < most ? [{ priority: linePriority, text: truncate(text, width), style: 'quote' }] : [];
   });
 }
 

@@ -3,9 +3,9 @@ import { groupBy, sum } from '../base/collections.js';
 import { count } from '../text/phrases.js';
 import { printableLine, truncate } from '../text/printable.js';
 import type { Report } from '../verdict/model.js';
-import { type Line, Need, describeBlock, shortPath } from './block.js';
+import { type Line, Priority, describeBlock, shortPath } from './block.js';
 import { buildFindings } from './findings.js';
-import { MARGIN, TAGS, TAG_WIDTH } from './lines.js';
+import { MARGIN, TAGS, TAG_WIDTH, type Tag, paintTag } from './lines.js';
 import { describeSkip, describeSuite, describeTolerated, describeTotals } from './overview.js';
 import type { Terminal } from './terminal.js';
 import { plainNotices, problemLabel } from './wording.js';
@@ -27,15 +27,15 @@ interface ClosingOptions {
 export function printClosingReport(terminal: Terminal, report: Report, options: ClosingOptions): void {
   const { folder, verbose = false } = options;
   const { causes, tolerated, skips } = buildFindings(report);
-  const room = (terminal.columns ?? LOG_WIDTH) - MARGIN.length;
+  const columns = (terminal.columns ?? LOG_WIDTH) - MARGIN.length;
   const list = (
     texts: readonly string[],
     noun: string,
-    tag: Line['tag'],
-    first: number = Need.always,
+    tag: Tag,
+    firstPriority: number = Priority.always,
   ): Line[] =>
     texts.map((text, position) => ({
-      need: position === 0 ? first : position < 3 ? Need.trait : Need.rest,
+      priority: position === 0 ? firstPriority : position < 3 ? Priority.trait : Priority.rest,
       text,
       tag,
       noun,
@@ -43,18 +43,18 @@ export function printClosingReport(terminal: Terminal, report: Report, options: 
     }));
   const shown = causes.slice(0, verbose ? MOST_VERBOSE_CAUSES : MOST_ROWS);
   const body: Line[] = [
-    ...shown.flatMap((cause, position) => describeBlock(report, cause, position, { room, verbose })),
+    ...shown.flatMap((cause, position) => describeBlock(report, cause, position, { columns, verbose })),
     ...tolerated.map((cause) => ({
-      need: Need.always,
+      priority: Priority.always,
       tag: TAGS[cause.example.outcome],
-      text: describeTolerated(report, cause, room),
+      text: describeTolerated(report, cause, columns),
     })),
     ...skips.slice(0, MOST_SKIP_REASONS).map((skip, position) => ({
-      need: position === 0 ? Need.headline : Need.rest,
+      priority: position === 0 ? Priority.headline : Priority.rest,
       tag: TAGS.skipped,
-      text: truncate(describeSkip(skip), room),
+      text: truncate(describeSkip(skip), columns),
     })),
-    ...list(plainNotices(report), 'note', ['Note', 'yellow'], Need.headline),
+    ...list(plainNotices(report), 'note', ['Note', 'yellow'], Priority.headline),
     ...list(report.problems, 'problem', [problemLabel(report), 'red']),
     ...list(report.alerts, 'warning', ['WARNING', 'red']),
     ...list(
@@ -71,15 +71,15 @@ export function printClosingReport(terminal: Terminal, report: Report, options: 
     ]),
   ];
 
-  const heightOf = (line: Line): number =>
+  const countRows = (line: Line): number =>
     sum(
       toRows(terminal, line),
       ({ length }) => Math.ceil((MARGIN.length + length) / (terminal.columns ?? Infinity)) || 1,
     );
   // Two rows are reserved: the separator above the report, and the count of what did not fit.
-  let left = verbose ? Infinity : MOST_ROWS - 2 - sum(ending, heightOf);
+  let rowsLeft = verbose ? Infinity : MOST_ROWS - 2 - sum(ending, countRows);
   const admitted = new Set(
-    body.toSorted((a, b) => a.need - b.need).filter((line) => (left -= heightOf(line)) >= 0),
+    body.toSorted((a, b) => a.priority - b.priority).filter((line) => (rowsLeft -= countRows(line)) >= 0),
   );
   const omitted = [
     ...body.filter((line) => !admitted.has(line)),
@@ -91,29 +91,28 @@ export function printClosingReport(terminal: Terminal, report: Report, options: 
 
   terminal.print('-'.repeat(TAG_WIDTH));
   for (const line of body) if (admitted.has(line)) print(terminal, line);
-  if (more.length > 0)
-    print(terminal, { need: Need.always, tag: ['…', 'bold'], text: `${more.join(', ')}: see report.html` });
+  if (more.length > 0) print(terminal, { tag: ['…', 'bold'], text: `${more.join(', ')}: see report.html` });
   for (const line of ending) print(terminal, line);
   terminal.resumeCommands();
 }
 
 /** Escapes the text and, on a terminal, wraps it at word boundaries. Commands are never wrapped. */
-function toRows({ columns }: Terminal, { text, style, hasBreaks }: Line): string[] {
+function toRows({ columns }: Terminal, { text, style, hasBreaks }: Omit<Line, 'priority'>): string[] {
   if (style === 'command') return [text];
   const lead = style === 'quote' ? '| ' : '';
   const rows = (hasBreaks ? text.split('\n') : [text]).map((row) =>
     printableLine(truncate(row.replaceAll('\t', '  '), 4000)),
   );
   const width = Math.max(20, (columns ?? 0) - MARGIN.length - lead.length);
-  const row = new RegExp(`(?:^\\s*)?\\S(?:.{0,${width - 2}}\\S)?(?=\\s|$)|\\S+`, 'g');
+  const wrapped = new RegExp(`(?:^\\s*)?\\S(?:.{0,${width - 2}}\\S)?(?=\\s|$)|\\S+`, 'g');
   return (
-    columns === undefined ? rows : rows.flatMap((one) => (one.length > width && one.match(row)) || one)
-  ).map((one) => lead + one);
+    columns === undefined ? rows : rows.flatMap((row) => (row.length > width && row.match(wrapped)) || row)
+  ).map((row) => lead + row);
 }
 
-function print(terminal: Terminal, line: Line): void {
+function print(terminal: Terminal, line: Omit<Line, 'priority'>): void {
   const { tag, style } = line;
-  const lead = tag ? `${terminal.paint(tag[1], tag[0].padStart(TAG_WIDTH))} ` : MARGIN;
+  const lead = tag ? `${paintTag(terminal, ...tag)} ` : MARGIN;
   const text = lead + toRows(terminal, line).join(`\n${MARGIN}`);
   if (style === 'quote') terminal.printUntrusted(text);
   else terminal.print(style === 'dim' ? terminal.paint('dim', text) : text);

@@ -3,14 +3,13 @@ import { LineSplitter } from '../base/lines.js';
 import { isFailure } from '../model/status.js';
 import type { EventOf, RecordEvent } from '../record/events.js';
 import type { Execution } from '../record/runRecord.js';
-import { formatDuration } from '../text/duration.js';
 import { count } from '../text/phrases.js';
 import { printableBlock, printableLine, shortenName } from '../text/printable.js';
 import { namesItsFailures } from '../verdict/caseVerdicts.js';
 import { findKnownFailure } from '../verdict/knownFailures.js';
 import { executionOutcome } from './failure.js';
 import { causeOfCase, similarityKey } from './groups.js';
-import { MARGIN, TAG_WIDTH, labelExecution, tag } from './lines.js';
+import { MARGIN, labelExecution, paintTag, tag, timedLine } from './lines.js';
 import type { Terminal } from './terminal.js';
 import { OUTCOME_WORDS, describePlace, explain } from './wording.js';
 
@@ -39,7 +38,7 @@ const LONGEST_LINE = 64 * 1024;
 export class ConsoleListener implements Listener {
   private readonly splitters = new Map<Execution, LineSplitter>();
   private readonly shownCauses = new Set<string>();
-  private readonly withShownCases = new WeakSet<Execution>();
+  private readonly hasPrintedCases = new WeakSet<Execution>();
   private host = '';
 
   constructor(
@@ -53,8 +52,7 @@ export class ConsoleListener implements Listener {
     const { terminal } = this;
     if (event.type === 'test-started') {
       this.host = execution.record.header.host;
-      if (this.verbose)
-        terminal.print(`${terminal.paint('dim', 'START'.padStart(TAG_WIDTH))} ${labelExecution(execution)}`);
+      if (this.verbose) terminal.print(`${paintTag(terminal, 'START', 'dim')} ${labelExecution(execution)}`);
     } else if (event.type === 'test-finished') {
       this.printOutput(execution, this.splitters.get(execution)?.end() ?? []);
       this.splitters.delete(execution);
@@ -87,13 +85,13 @@ export class ConsoleListener implements Listener {
     const { status, cause, diagnosis, check, voided } = execution;
     if (check || voided) {
       const why = check ? 'run only to check a GPU' : 'on a retired GPU, so it does not count';
-      const word = terminal.paint('dim', (check ? 'CHECK' : 'VOID').padStart(TAG_WIDTH));
+      const word = paintTag(terminal, check ? 'CHECK' : 'VOID', 'dim');
       this.printResult(word, execution, `${OUTCOME_WORDS[status]}; ${why}`);
       return;
     }
     this.printResult(tag(terminal, executionOutcome(execution)), execution, explain(cause, diagnosis));
     // Failed cases are printed live. Only now is it known whether they belong to the test or to a child program.
-    if (this.withShownCases.has(execution) && !namesItsFailures(execution)) {
+    if (this.hasPrintedCases.has(execution) && !namesItsFailures(execution)) {
       const why = printableLine(execution.whyUnobserved ?? 'the test passed');
       terminal.print(
         terminal.paint('dim', `${MARGIN}the cases that failed above do not count by themselves: ${why}`),
@@ -108,13 +106,12 @@ export class ConsoleListener implements Listener {
       const { key } = causeOfCase(name, status, diagnosis);
       if (!isFailure(status) || shownCauses.has(key) || findKnownFailure(execution, name)) continue;
       shownCauses.add(key);
-      this.withShownCases.add(execution);
+      this.hasPrintedCases.add(execution);
       const cause = similarityKey(diagnosis);
       const gpu = execution.lane > 0 ? terminal.paint('dim', ` (GPU ${execution.gpus.join(',')})`) : '';
-      terminal.print(
-        `${tag(terminal, status)} ${formatDuration(seconds).padStart(7)}  ` +
-          `case ${printableLine(shortenName(name, undefined, terminal.columns ?? 1000))}${gpu}${cause === undefined ? '' : ` - ${printableLine(cause)}`}`,
-      );
+      const label = printableLine(shortenName(name, undefined, terminal.columns ?? 1000));
+      const why = cause === undefined ? '' : ` - ${printableLine(cause)}`;
+      terminal.print(timedLine(tag(terminal, status), seconds, `case ${label}${gpu}${why}`));
     }
   }
 
@@ -125,9 +122,7 @@ export class ConsoleListener implements Listener {
     ].filter(Boolean);
     const gpu = describePlace(this.host, [index]) + (facts.length > 0 ? ` (${facts.join(', ')})` : '');
     const text = `${gpu}: ${evidence}. What did not pass on it is void, and runs again elsewhere`;
-    this.terminal.print(
-      `${this.terminal.paint('red', 'RETIRED'.padStart(TAG_WIDTH))} ${printableLine(text)}`,
-    );
+    this.terminal.print(`${paintTag(this.terminal, 'RETIRED', 'red')} ${printableLine(text)}`);
     // If a cause that was already shown recurs on a healthy GPU, it must be printed again.
     this.shownCauses.clear();
   }
@@ -143,7 +138,7 @@ export class ConsoleListener implements Listener {
       lane > 0 && `GPU ${gpus.join(',')}`,
     ].filter(Boolean);
     this.terminal.print(
-      `${word} ${formatDuration(seconds).padStart(7)}  ${labelExecution(execution)}` +
+      timedLine(word, seconds, labelExecution(execution)) +
         (notes.length > 0 ? this.terminal.paint('dim', ` (${notes.join(', ')})`) : '') +
         (cause ? ` - ${printableLine(cause)}` : ''),
     );

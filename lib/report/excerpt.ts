@@ -10,7 +10,7 @@ import type { CaseVerdict } from '../verdict/model.js';
 /** How many stack frames of the test's own code to show above the framework's. */
 const OWN_FRAMES = 5;
 /** The start of an assertion's message: `file:line: `. */
-const ASSERTION = /^(?=\S+:\d+: )/m;
+const ASSERTION_START = /^(?=\S+:\d+: )/m;
 /** How far above the line that shows the cause its assertion may start. */
 const ASSERTION_LINES = 4;
 
@@ -25,15 +25,15 @@ export function excerptOfCase(
   diagnosis?: Diagnosis,
 ): Excerpt {
   // An assertion in a loop or a helper fails many times with the same text, so duplicates are dropped.
-  const assertions = printableBlock(message).split(ASSERTION);
+  const assertions = printableBlock(message).split(ASSERTION_START);
   // A long message is truncated in the record, so its last assertion is incomplete.
   if (assertions.length > 1 && message.endsWith('…')) assertions.pop();
-  const said = toLines(unique(assertions.map((text) => text.trimEnd())).join('\n'));
-  if (outcome !== 'crashed' && outcome !== 'timeout') return around(said, diagnosis, 0);
+  const messageLines = toLines(unique(assertions.map((text) => text.trimEnd())).join('\n'));
+  if (outcome !== 'crashed' && outcome !== 'timeout') return focusExcerpt(messageLines, diagnosis, 0);
   const output = execution.output ?? '';
   const mark = [...caseMarksIn(output)].at(-1);
   const printed = toLines(output.slice(mark?.to ?? 0));
-  return around([...said, ...printed], diagnosis, Infinity);
+  return focusExcerpt([...messageLines, ...printed], diagnosis, Infinity);
 }
 
 export function excerptOfOutput(output = '', diagnosis?: Diagnosis): Excerpt {
@@ -43,7 +43,7 @@ export function excerptOfOutput(output = '', diagnosis?: Diagnosis): Excerpt {
     if (mark.kind !== 'pass') kept += output.slice(from, mark.kind === 'failure' ? mark.to : mark.from);
     from = mark.to;
   }
-  return around(toLines(kept + output.slice(from)), diagnosis, Infinity);
+  return focusExcerpt(toLines(kept + output.slice(from)), diagnosis, Infinity);
 }
 
 /** At most `most` consecutive lines, which include the focus. */
@@ -59,19 +59,19 @@ function toLines(text: string): string[] {
 }
 
 /** Focuses on the line that shows the cause, else on a stack trace, else on `defaultFocus`. */
-function around(lines: string[], diagnosis: Diagnosis | undefined, otherwise: number): Excerpt {
-  const [shown] = toLines(diagnosis?.line?.replace(/…$/, '') ?? '');
-  if (shown === undefined) {
+function focusExcerpt(lines: string[], diagnosis: Diagnosis | undefined, defaultFocus: number): Excerpt {
+  const [evidence] = toLines(diagnosis?.line?.replace(/…$/, '') ?? '');
+  if (evidence === undefined) {
     const stacks = lines.findIndex((line) => line.startsWith(STACKS_HEADING));
-    if (stacks < 0) return { lines, focus: otherwise };
+    if (stacks < 0) return { lines, focus: defaultFocus };
     // The frames just above the framework's are the test's own code. The innermost frames only show it waiting.
     const framework = lines.findIndex((line, position) => position > stacks && isFrameworkFrame(line));
     const focus = framework < 0 ? stacks : Math.max(stacks, framework - OWN_FRAMES);
     return { lines: lines.filter((line) => !isFrameworkFrame(line)), focus };
   }
-  const found = lines.findIndex((line) => line.includes(shown));
-  const isItsStart = (line: string): boolean => line.endsWith('…') && shown.startsWith(line.slice(0, -1));
-  if (found < 0) return { lines: [shown, ...lines.filter((line) => !isItsStart(line))], focus: 0 };
-  const start = lines.slice(0, found + 1).findLastIndex((line) => ASSERTION.test(line));
+  const found = lines.findIndex((line) => line.includes(evidence));
+  const isCutCopy = (line: string): boolean => line.endsWith('…') && evidence.startsWith(line.slice(0, -1));
+  if (found < 0) return { lines: [evidence, ...lines.filter((line) => !isCutCopy(line))], focus: 0 };
+  const start = lines.slice(0, found + 1).findLastIndex((line) => ASSERTION_START.test(line));
   return { lines, focus: start >= 0 && found - start <= ASSERTION_LINES ? start : found };
 }

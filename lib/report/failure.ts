@@ -58,20 +58,25 @@ export function caseFailure({ suite, test }: SuiteTest, result: CaseVerdict): Fa
   return { suite, test, result, outcome, explanation, execution, diagnosis: diagnosisOfCase(result) };
 }
 
-export function processFailure({ suite, test }: SuiteTest, part: Part, finding: ProcessOutcome): Failure {
-  const { outcome, deciding } = finding;
-  const execution = outcome === 'flaky' ? (part.executions.findLast(countsAsFailure) ?? deciding) : deciding;
+export function processFailure({ suite, test }: SuiteTest, part: Part, ofProcess: ProcessOutcome): Failure {
+  const { outcome, deciding } = ofProcess;
+  const execution = findFlakyFailure(part, outcome) ?? deciding;
   // If this is the part's only failure, use the part's explanation: it adds the rounds and the cases that never ran.
-  const isAlone = part.caseResults.length === 0 && part.processFindings?.length === 1;
-  const { explanation } = isAlone ? part : finding;
+  const isOnlyFailure = part.caseResults.length === 0 && part.processFindings?.length === 1;
+  const { explanation } = isOnlyFailure ? part : ofProcess;
   return { suite, test, outcome, explanation, execution, diagnosis: execution.diagnosis, slice: part.slice };
 }
 
 /** The failure of a part as a whole, with the diagnosis of the worst thing that happened in it. */
 export function partFailure({ suite, test }: SuiteTest, part: Part): Failure {
-  const { outcome, explanation, slice, deciding, executions } = part;
-  const execution = outcome === 'flaky' ? (executions.findLast(countsAsFailure) ?? deciding) : deciding;
+  const { outcome, explanation, slice, deciding } = part;
+  const execution = findFlakyFailure(part, outcome) ?? deciding;
   return { suite, test, outcome, explanation, execution, diagnosis: diagnosisOfPart(part, execution), slice };
+}
+
+/** A flaky result is decided by a pass, so reports show its last failure instead. */
+function findFlakyFailure({ executions }: Part, outcome: Outcome): Execution | undefined {
+  return outcome === 'flaky' ? executions.findLast(countsAsFailure) : undefined;
 }
 
 export function getFailureDetails(failure: Failure): FailureDetails {
@@ -131,19 +136,19 @@ export function diagnosisOfCase({ diagnosis, outcome, execution }: CaseVerdict):
 }
 
 function diagnosisOfPart({ caseResults }: Part, execution: Execution | undefined): Diagnosis | undefined {
-  const own = execution?.diagnosis;
+  const ofProcess = execution?.diagnosis;
   const [worst] = caseResults;
   // The diagnosis of the process may be that of a known crash, which is not why the test is red.
   const hasKnown = caseResults.at(-1)?.outcome === 'expected-failure';
   const blamesCases = execution && isFailure(execution.status) && execution.end !== 'failed';
   if (hasKnown && blamesCases && worst && isFailure(worst.outcome)) return diagnosisOfCase(worst);
-  return own?.kind === 'failed-cases' && worst?.diagnosis && !isVague(worst.diagnosis)
+  return ofProcess?.kind === 'failed-cases' && worst?.diagnosis && !isVague(worst.diagnosis)
     ? worst.diagnosis
-    : own;
+    : ofProcess;
 }
 
 /** Keeps only the first 100 slices that never started: there can be 9,999, and they all read the same. */
 export function partsToShow({ parts, worst }: TestResult): readonly Part[] {
-  let room = 100;
-  return parts.filter((part) => part === worst || part.executions.length > 0 || room-- > 0);
+  let unstartedLeft = 100;
+  return parts.filter((part) => part === worst || part.executions.length > 0 || unstartedLeft-- > 0);
 }

@@ -50,7 +50,7 @@ interface Destination {
 export function writeReports(report: Report, { folder, timings, keepTimings }: Destination, log: Log): void {
   const write = (name: string, render: (path: string) => FileContent | undefined): void => {
     const path = join(folder, name);
-    attempt(`write ${path}`, log, () => {
+    logFailure(`write ${path}`, log, () => {
       const content = render(path);
       // A file left by an earlier merge would be mistaken for a report of this one.
       if (content === undefined) rmSync(path, { force: true });
@@ -73,13 +73,13 @@ export function writeReports(report: Report, { folder, timings, keepTimings }: D
 
 export function reportToGitHub(report: Report, terminal: Terminal, env: Environment, log: Log): void {
   if (!terminal.onGitHub) return;
-  attempt('write the annotations', log, () => annotate(terminal, report));
+  logFailure('write the annotations', log, () => annotate(terminal, report));
   const file = readVariable(env, 'GITHUB_STEP_SUMMARY')?.value;
   if (file !== undefined)
-    attempt(`write the step summary ${file}`, log, () => appendStepSummary(file, report));
+    logFailure(`write the step summary ${file}`, log, () => appendStepSummary(file, report));
 }
 
-function attempt(what: string, log: Log, work: () => void): void {
+function logFailure(what: string, log: Log, work: () => void): void {
   try {
     work();
   } catch (error) {

@@ -43,11 +43,11 @@ export interface Findings {
   labelTest: (subject: SuiteTest) => string;
 }
 
-const known = new WeakMap<Report, Findings>();
+const findingsCache = new WeakMap<Report, Findings>();
 
 export function buildFindings(report: Report): Findings {
-  const findings = known.get(report) ?? find(report);
-  known.set(report, findings);
+  const findings = findingsCache.get(report) ?? computeFindings(report);
+  findingsCache.set(report, findings);
   return findings;
 }
 
@@ -59,39 +59,39 @@ export function describeCause({ amount, summary }: ReportedCause): string {
 /** The names of the cause's first cases and tests. */
 export function namesIn({ cases, processes }: ReportedCause, most: number): string[] {
   const tests = unique(processes.map(({ test }) => test)).slice(0, most);
-  const results = [...cases.values()].slice(0, most).flatMap((own) => own.slice(0, most));
+  const results = [...cases.values()].slice(0, most).flatMap((ofTest) => ofTest.slice(0, most));
   return [...results.map(({ name }) => name), ...tests.map((test) => displayName(test))].slice(0, most);
 }
 
-function find(report: Report): Findings {
+function computeFindings(report: Report): Findings {
   const { suites } = report;
   const groups = groupFailures(report);
   // The groups of one source file are joined if many routines fail there. A few are joined only if they fail alike.
   const byFile = [...groupBy(groups, (group) => group.file ?? group).values()];
   const isWidespread = ({ length }: readonly FailureGroup[]): boolean => length > MOST_ROUTINES;
-  const separate = rank(byFile.flatMap((same) => (isWidespread(same) ? joinGroups(same) : same)));
+  const separate = rankGroups(byFile.flatMap((same) => (isWidespread(same) ? joinGroups(same) : same)));
   const joined = new Map(
     byFile.flatMap((same) =>
       same.length > 1 && !isWidespread(same) ? [[joinGroups(same), same] as const] : [],
     ),
   );
-  const compared = compare(suites, [
+  const compared = indexNames(suites, [
     ...separate.slice(0, MOST_COMPARED),
     ...[...joined.keys()].slice(0, MOST_COMPARED),
   ]);
 
   const final = new Set(separate);
-  for (const [whole, parts] of joined) {
+  for (const [whole, routineGroups] of joined) {
     const { members, index } = compared.get(whole) ?? {};
-    const alike = members && index ? failingAlike(parts, members, index) : [];
+    const alike = members && index ? selectAlike(routineGroups, members, index) : [];
     const [first, ...others] = alike;
     if (!index || !first || others.length === 0) continue;
     const group = joinGroups([first, ...others]);
     compared.set(group, { members: new Members(group), index });
-    for (const part of alike) final.delete(part);
+    for (const merged of alike) final.delete(merged);
     final.add(group);
   }
-  const causes = rank([...final]).map((group) => toCause(suites, group, compared.get(group)));
+  const causes = rankGroups([...final]).map((group) => toCause(suites, group, compared.get(group)));
   return {
     causes: causes.filter(({ isRed }) => isRed),
     tolerated: causes.filter(({ isRed }) => !isRed).sort((a, b) => worstFirst(a.example, b.example)),
@@ -103,22 +103,22 @@ function find(report: Report): Findings {
 }
 
 /** The groups whose routines fail for the same parameter value, such as a precision. All if almost nothing passes. */
-function failingAlike(parts: readonly FailureGroup[], members: Members, index: NameIndex): FailureGroup[] {
+function selectAlike(groups: readonly FailureGroup[], members: Members, index: NameIndex): FailureGroup[] {
   if ([...testsIn(members.group)].some((test) => index.incomplete.has(test))) return [];
   const { routineNames, frequent, all } = members;
-  if (all.length >= NEARLY_ALL * (index.passed.size() + index.failed.size())) return [...parts];
+  if (all.length >= NEARLY_ALL * (index.passed.size() + index.failed.size())) return [...groups];
   const scope = routineNames.reduce((bits, routine) => bits.union(index.having(routine)), new Bits());
   const values = frequent.filter((word) => !routineNames.includes(word));
   const [region] = findRegions(members.bitsIn(index), scope, values, index);
-  return parts.filter(
-    (part) =>
+  return groups.filter(
+    (group) =>
       region &&
-      new Members(part).bitsIn(index).intersection_size(region.bits) >= NEARLY_ALL * countCases(part),
+      new Members(group).bitsIn(index).intersection_size(region.bits) >= NEARLY_ALL * countCases(group),
   );
 }
 
 /** Worst and largest first, taking one group of each kind in turn. */
-function rank(groups: readonly FailureGroup[]): FailureGroup[] {
+function rankGroups(groups: readonly FailureGroup[]): FailureGroup[] {
   const ordered = groups
     .map((group) => ({ group, size: countCases(group) + group.processes.length }))
     .sort((a, b) => worstFirst(a.group.example, b.group.example) || b.size - a.size);
@@ -138,16 +138,16 @@ interface NameComparison {
 }
 
 /** Builds the name indexes. Cases are compared with all cases of their components, tests with all of their suites. */
-function compare(
+function indexNames(
   suites: readonly SuiteResult[],
   groups: readonly FailureGroup[],
 ): Map<FailureGroup, NameComparison> {
   const scopes = suites.flatMap(({ tests }) => [...groupBy(tests, ({ component }) => component).values()]);
-  const scopeOf = new Map(scopes.flatMap((tests, scope) => tests.map((test) => [test, scope] as const)));
+  const scopeByTest = new Map(scopes.flatMap((tests, scope) => tests.map((test) => [test, scope] as const)));
   const suitesIn = ({ processes }: FailureGroup): SuiteResult[] =>
     unique(processes.map(({ suite }) => suite));
   const scopesIn = ({ cases }: FailureGroup): number[] =>
-    unique([...cases.keys()].flatMap((test) => scopeOf.get(test) ?? []));
+    unique([...cases.keys()].flatMap((test) => scopeByTest.get(test) ?? []));
   // Groups with the same scopes share an index. In the key, components count up from 0 and suites down from -1.
   const byScope = groupBy(
     groups.filter((group) => group.cases.size > 0 || group.processes.length >= FEWEST_TO_COMPARE),
@@ -182,36 +182,37 @@ function toCause(
   const { typical, ...traits } =
     members && index ? findTraits(members, index) : { ...NO_TRAITS, typical: undefined };
   // When very many cases fail, most have no stored message. An example with a message beats a typical one without.
-  const isMute =
+  const lacksMessage =
     typical && 'message' in typical && typical.message === undefined && group.example.result?.message;
-  const example = (typical && !isMute ? failureOf(suites, group, typical) : undefined) ?? group.example;
+  const example =
+    (typical && !lacksMessage ? findMemberFailure(suites, group, typical) : undefined) ?? group.example;
   return {
     ...group,
     ...traits,
     example,
     amount: amounts.filter(Boolean).join(' and '),
     size: cases + tests,
-    summary: summarize({ ...group, example }, cases + tests),
+    summary: summarizeGroup({ ...group, example }, cases + tests),
   };
 }
 
-function failureOf(
+function findMemberFailure(
   suites: readonly SuiteResult[],
   { cases, processes }: FailureGroup,
   member: CaseOrTest,
 ): Failure | undefined {
   if ('parts' in member) return processes.find(({ test }) => test === member);
-  const [test] = [...cases].find(([, own]) => own.includes(member)) ?? [];
+  const [test] = [...cases].find(([, results]) => results.includes(member)) ?? [];
   const suite = suites.find(({ tests }) => test && tests.includes(test));
   return suite && test && caseFailure({ suite, test }, member);
 }
 
-function summarize({ example, summaries, file }: FailureGroup, size: number): string {
-  const likeness = similarityKey(example.diagnosis);
-  if (likeness === undefined || !isFailure(example.outcome) || (size === 1 && !example.result))
+function summarizeGroup({ example, summaries, file }: FailureGroup, size: number): string {
+  const commonText = similarityKey(example.diagnosis);
+  if (commonText === undefined || !isFailure(example.outcome) || (size === 1 && !example.result))
     return explainFailure(example);
   const others = count(summaries.size - 1, file === undefined ? 'other cause' : 'other line');
-  return summaries.size > 1 ? `${likeness} and ${others}` : likeness;
+  return summaries.size > 1 ? `${commonText} and ${others}` : commonText;
 }
 
 function countSkips(suites: readonly SuiteResult[]): Findings['skips'] {

@@ -21,7 +21,7 @@ const SUMMARY_RESERVE_BYTES = 16 * 1024;
 const MOST_BLOCKS = 20;
 const MOST_ITEMS = 20;
 const EXCERPT_LINES = 10;
-const NAMES_ROOM = 400;
+const NAMES_WIDTH = 400;
 
 interface Annotation {
   title: string;
@@ -33,41 +33,41 @@ export function annotate(terminal: Terminal, report: Report): void {
   const titled = (title: string, messages: readonly string[]): Annotation[] =>
     messages.map((message) => ({ title, message }));
   const problems = titled(`rocm-ctest: ${problemLabel(report).toLowerCase()}`, report.problems.slice(0, 3));
-  const doubts = tolerated.filter(({ example }) => example.outcome !== 'expected-failure');
-  const ofCause = (cause: ReportedCause): Annotation => {
-    const { title, facts, quote, command } = describeBlock(report, cause);
+  const doubtful = tolerated.filter(({ example }) => example.outcome !== 'expected-failure');
+  const annotateCause = (cause: ReportedCause): Annotation => {
+    const { title, facts, quote, command } = describeForGitHub(report, cause);
     return { title, message: [...facts, `Reproduce: ${command}`, quote].filter(Boolean).join('\n') };
   };
-  const errors = causes.slice(0, ANNOTATIONS_PER_LEVEL).map(ofCause);
+  const errors = causes.slice(0, ANNOTATIONS_PER_LEVEL).map(annotateCause);
   const levels = {
-    error: fit([...problems, ...errors], problems.length + causes.length),
-    warning: fit([...doubts.map(ofCause), ...titled('rocm-ctest: warning', report.alerts)]),
-    notice: fit(titled('rocm-ctest', plainNotices(report))),
+    error: fitToLimit([...problems, ...errors], problems.length + causes.length),
+    warning: fitToLimit([...doubtful.map(annotateCause), ...titled('rocm-ctest: warning', report.alerts)]),
+    notice: fitToLimit(titled('rocm-ctest', plainNotices(report))),
   };
   for (const [level, annotations] of Object.entries(levels)) {
     for (const { title, message } of annotations) {
       const lines = message.split('\n').map(printableLine).join('\n');
-      terminal.command(level, fitAnnotation(lines), { title: printableLine(truncate(title, 200)) });
+      terminal.command(level, truncateAnnotation(lines), { title: printableLine(truncate(title, 200)) });
     }
   }
 }
 
 /** Cuts the list to GitHub's limit for one level. The last annotation then counts the rest. */
-function fit(annotations: readonly Annotation[], total = annotations.length): readonly Annotation[] {
+function fitToLimit(annotations: readonly Annotation[], total = annotations.length): readonly Annotation[] {
   if (total <= ANNOTATIONS_PER_LEVEL) return annotations;
   const shown = annotations.slice(0, ANNOTATIONS_PER_LEVEL - 1);
   return [...shown, { title: 'rocm-ctest', message: `${total - shown.length} more; see the step summary` }];
 }
 
 /** Truncates so that the message still fits after escaping, which turns `%` and a line break into three characters. */
-function fitAnnotation(message: string): string {
+function truncateAnnotation(message: string): string {
   const start = truncate(message, ANNOTATION_CHARACTERS);
   return truncate(start, Math.max(1300, ANNOTATION_CHARACTERS - 2 * (start.match(/[%\n]/g)?.length ?? 0)));
 }
 
 export function appendStepSummary(file: string, report: Report): void {
-  let room = SUMMARY_BYTES - SUMMARY_RESERVE_BYTES - (statIfAny(file)?.size ?? 0);
-  if (room < 0) throw new Error('it is already at the size that GitHub allows');
+  let bytesLeft = SUMMARY_BYTES - SUMMARY_RESERVE_BYTES - (statIfAny(file)?.size ?? 0);
+  if (bytesLeft < 0) throw new Error('it is already at the size that GitHub allows');
   const { causes, tolerated, skips } = buildFindings(report);
   const escape = (text: string): string => escapeMarkdown(truncate(text, 2000));
   const items = (lead: string, texts: readonly string[]): string[] => [
@@ -78,7 +78,7 @@ export function appendStepSummary(file: string, report: Report): void {
     ...report.alerts.map((alert) => `> [!WARNING]\n> ${escape(alert)}\n`),
     ...items(`**${problemLabel(report)}:** `, report.problems),
     ...tolerated.flatMap((cause) =>
-      items(`**${OUTCOME_WORDS[cause.example.outcome]}:** `, [describeTolerated(report, cause, NAMES_ROOM)]),
+      items(`**${OUTCOME_WORDS[cause.example.outcome]}:** `, [describeTolerated(report, cause, NAMES_WIDTH)]),
     ),
     ...items('skipped: ', skips.slice(0, 3).map(describeSkip)),
     ...items('note: ', plainNotices(report)),
@@ -88,20 +88,20 @@ export function appendStepSummary(file: string, report: Report): void {
     ),
   ];
   const render = (cause: ReportedCause): string => {
-    const { title, facts, quote, command } = describeBlock(report, cause);
+    const { title, facts, quote, command } = describeForGitHub(report, cause);
     const blocks = [quote, command].filter(Boolean).map((text) => fenceMarkdown(text));
     return [`\n### ${escape(title)}`, ...facts.map((fact) => `- ${escape(fact)}`), '', ...blocks].join('\n');
   };
   const written = [`## rocm-ctest: ${report.verdict}\n\n${describeTotals(report.suites)}\n`];
   const add = (section: string): boolean =>
-    (room -= Buffer.byteLength(section) + 1) >= 0 && written.push(section) > 0;
+    (bytesLeft -= Buffer.byteLength(section) + 1) >= 0 && written.push(section) > 0;
   sections.every(add);
   const left = causes.length - causes.slice(0, MOST_BLOCKS).map(render).filter(add).length;
   if (left > 0) written.push(`\nreport.html has ${count(left, 'more cause')}.`);
   appendFileSync(file, `${written.join('\n')}\n\n`);
 }
 
-function describeBlock(
+function describeForGitHub(
   report: Report,
   cause: ReportedCause,
 ): { title: string; facts: string[]; quote: string; command: string } {
@@ -114,7 +114,7 @@ function describeBlock(
   return {
     title: size > 1 ? describeCause(cause) : `${result?.name ?? test}: ${summary}`,
     facts: [
-      ...(traits.length > 0 || size === 1 ? traits : [describeNames(cause, NAMES_ROOM)]),
+      ...(traits.length > 0 || size === 1 ? traits : [describeNames(cause, NAMES_WIDTH)]),
       size > 1 ? `such as ${name}` : name,
       ...(advice === undefined ? [] : [`try: ${advice}`]),
     ],

@@ -71,8 +71,8 @@ export function groupFailures({ suites }: Report): FailureGroup[] {
         if (group) addToGroup(group.cases, test, result);
       }
       for (const part of test.parts) {
-        for (const finding of part.processFindings ?? []) {
-          const failure = processFailure(subject, part, finding);
+        for (const ofProcess of part.processFindings ?? []) {
+          const failure = processFailure(subject, part, ofProcess);
           groupFor(subject, failure)?.processes.push(failure);
         }
       }
@@ -90,12 +90,12 @@ export function causeOfCase(
   outcome: Outcome,
   diagnosis: Diagnosis | undefined,
 ): { key: string; file?: string } {
-  const likeness = similarityKey(diagnosis);
-  if (likeness === undefined)
+  const commonText = similarityKey(diagnosis);
+  if (commonText === undefined)
     return { key: `${outcome} ${diagnosis?.kind} ${withoutNumbers(diagnosis?.line ?? '')}` };
   const routine = diagnosis?.kind === 'assertion' ? parseRoutine(name) : undefined;
-  if (routine === undefined) return { key: likeness };
-  const file = likeness.replace(/\d+$/, '');
+  if (routine === undefined) return { key: commonText };
+  const file = commonText.replace(/\d+$/, '');
   return { key: `${file}\0${routine}`, file };
 }
 
@@ -112,7 +112,7 @@ export function joinGroups(groups: readonly [FailureGroup, ...FailureGroup[]]): 
   const [largest = groups[0], ...others] = groups.toSorted((a, b) => countCases(b) - countCases(a));
   const cases = new Map<TestResult, CaseVerdict[]>();
   for (const group of [largest, ...others])
-    for (const [test, own] of group.cases) for (const result of own) addToGroup(cases, test, result);
+    for (const [test, results] of group.cases) for (const result of results) addToGroup(cases, test, result);
   const summaries = new Set([largest, ...others].flatMap((group) => [...group.summaries]));
   return { ...largest, cases, summaries };
 }

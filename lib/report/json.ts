@@ -28,14 +28,14 @@ interface CaseBudget {
   detailedCases: number;
 }
 
-const ROOM: CaseBudget = { cases: 50_000, detailedCases: 5000 };
+const CASE_BUDGET: CaseBudget = { cases: 50_000, detailedCases: 5000 };
 /** Each test may list this many cases even after the budget is spent. */
 const FEWEST_CASES = 10;
 const LONGEST_MESSAGE = 2000;
 
 export function summarize(report: Report): Summary {
   const { verdict, exitCode, counts, problems, notices, suites } = report;
-  const room = { ...ROOM };
+  const budget = { ...CASE_BUDGET };
   return {
     version: 1,
     format: 'rocm-ctest-summary',
@@ -54,7 +54,7 @@ export function summarize(report: Report): Summary {
       example: cause.example.result?.name ?? cause.example.test.name,
       advice: cause.example.diagnosis?.advice,
     })),
-    suites: suites.map((suite) => summarizeSuite(suite, room)),
+    suites: suites.map((suite) => summarizeSuite(suite, budget)),
   };
 }
 
@@ -63,7 +63,7 @@ export function* renderSummary(report: Report): Generator<string> {
   yield '\n';
 }
 
-function summarizeSuite(suite: SuiteResult, room: CaseBudget): SuiteSummary {
+function summarizeSuite(suite: SuiteResult, budget: CaseBudget): SuiteSummary {
   const { header, planned, exitCode, counts } = suite;
   return {
     components: header.components.map(({ name }) => name),
@@ -75,7 +75,7 @@ function summarizeSuite(suite: SuiteResult, room: CaseBudget): SuiteSummary {
     counts,
     totalShards: header.shard.total,
     shards: suite.shards.map(summarizeShard),
-    tests: suite.tests.map((test) => summarizeTest(suite, test, room)),
+    tests: suite.tests.map((test) => summarizeTest(suite, test, budget)),
   };
 }
 
@@ -97,7 +97,7 @@ function summarizeShard({ index, state, attempts, retiredGpus }: ShardResult): S
   };
 }
 
-function summarizeTest(suite: SuiteResult, test: TestResult, room: CaseBudget): TestSummary {
+function summarizeTest(suite: SuiteResult, test: TestResult, budget: CaseBudget): TestSummary {
   const { component, name, occurrence, outcome, cases, worst, rate } = test;
   const summary: TestSummary = {
     component,
@@ -114,7 +114,7 @@ function summarizeTest(suite: SuiteResult, test: TestResult, room: CaseBudget): 
       executions.map((execution) => summarizeExecution(shard, execution)),
     ),
   };
-  if (cases ?? test.caseResults.length > 0) Object.assign(summary, summarizeCases(suite, test, room));
+  if (cases ?? test.caseResults.length > 0) Object.assign(summary, summarizeCases(suite, test, budget));
   if (outcome === 'passed' || outcome === 'skipped' || outcome === 'disabled') return summary;
   const failure = partFailure({ suite, test }, worst);
   const { execution } = failure;
@@ -131,24 +131,24 @@ function summarizeTest(suite: SuiteResult, test: TestResult, room: CaseBudget): 
 function summarizeCases(
   suite: SuiteResult,
   test: TestResult,
-  room: CaseBudget,
+  budget: CaseBudget,
 ): Pick<TestSummary, 'caseResults' | 'caseResultsLeftOut'> {
-  const listed = test.caseResults.slice(0, Math.max(FEWEST_CASES, room.cases));
-  const detailed = Math.max(FEWEST_CASES, room.detailedCases);
-  room.cases -= listed.length;
-  room.detailedCases -= listed.length;
+  const listed = test.caseResults.slice(0, Math.max(FEWEST_CASES, budget.cases));
+  const detailed = Math.max(FEWEST_CASES, budget.detailedCases);
+  budget.cases -= listed.length;
+  budget.detailedCases -= listed.length;
   const caseResults = listed.map((result, position): CaseSummary => {
     const { name, outcome, seconds, explanation, message, execution, knownFailure, rate } = result;
     const causeKind = diagnosisOfCase(result)?.kind ?? 'failed-case';
     if (position >= detailed)
       return { name, outcome, seconds, explanation, causeKind, reproduce: reproduceCase(test, result) };
-    const words = message && truncate(message, LONGEST_MESSAGE);
+    const shortMessage = message && truncate(message, LONGEST_MESSAGE);
     return {
       name,
       outcome,
       seconds,
-      explanation: words ? `${explanation}: ${words}` : explanation,
-      message: words,
+      explanation: shortMessage ? `${explanation}: ${shortMessage}` : explanation,
+      message: shortMessage,
       ...summarizeFailure(caseFailure({ suite, test }, result)),
       causeKind,
       parameter: result.parameter,

@@ -71,10 +71,10 @@ export class NameIndex {
 
   /** A group keeps its test's order of cases, so each search starts at the last hit. That avoids a map of 500,000. */
   positionsOfCases(cases: ReadonlyMap<TestResult, readonly CaseVerdict[]>): number[] {
-    return [...cases].flatMap(([test, own]) => {
+    return [...cases].flatMap(([test, results]) => {
       const [from = this.size] = this.spans.get(test) ?? [];
       let at = -1;
-      return own.map((verdict) => {
+      return results.map((verdict) => {
         at = test.caseResults.indexOf(verdict, at + 1);
         if (at < 0) at = test.caseResults.indexOf(verdict);
         return from + at;

@@ -5,14 +5,14 @@ import { formatDuration } from '../text/duration.js';
 import { count } from '../text/phrases.js';
 import { shortenName, truncate } from '../text/printable.js';
 import {
+  type Report,
   type SuiteResult,
   type TestResult,
-  countCaseVerdicts,
   countOutcomes,
   hasNoResult,
   sumCases,
 } from '../verdict/model.js';
-import type { Report } from '../verdict/model.js';
+import { countCaseOutcomes } from './caseCounts.js';
 import { type ReportedCause, type Findings, buildFindings, namesIn } from './findings.js';
 import { describeCounts, listCounts } from './wording.js';
 
@@ -28,20 +28,12 @@ export function describeTotals(suites: readonly SuiteResult[]): string {
   const totals = sumCases(withCases.flatMap(({ cases }) => cases ?? []));
   if (!totals) return describeCounts(countOutcomes(tests));
 
-  const counts = countCaseVerdicts(withCases);
+  const counts = countCaseOutcomes(withCases);
   // A test passes with failed cases only if they fail on purpose.
-  counts['expected-failure'] += sum(withCases, ({ outcome, cases }) =>
-    outcome === 'passed' ? (cases?.failed ?? 0) : 0,
-  );
-  const { crashed, timeout, flaky, 'expected-failure': known } = counts;
-  // A framework may count failures that it does not name.
-  counts.failed = Math.max(0, totals.failed - crashed - timeout - known);
-  Object.assign(counts, {
-    passed: Math.max(0, totals.passed - flaky),
-    skipped: totals.skipped,
-    missing: totals.missing,
-  });
-  const others = tests.filter((test) => !isToldByCases(test));
+  const onPurpose = sum(withCases, ({ outcome, cases }) => (outcome === 'passed' ? (cases?.failed ?? 0) : 0));
+  counts['expected-failure'] += onPurpose;
+  counts.failed = Math.max(0, counts.failed - onPurpose);
+  const others = tests.filter((test) => !isShownByCaseCounts(test));
   const lead = `${count(totals.ran + totals.missing, 'case')} in ${count(withCases.length, 'test')}: ${listCounts(counts)}`;
   if (others.length === 0) return lead;
   const rest = describeCounts(countOutcomes(others));
@@ -51,7 +43,7 @@ export function describeTotals(suites: readonly SuiteResult[]): string {
     : `${lead}; ${rest}`;
 }
 
-function isToldByCases({ outcome, cases, caseResults }: TestResult): boolean {
+function isShownByCaseCounts({ outcome, cases, caseResults }: TestResult): boolean {
   if (!cases || cases.ran + cases.missing === 0) return false;
   if (hasNoResult(outcome)) return cases.missing > 0;
   return outcome === 'passed' || outcome === 'skipped' || caseResults[0]?.outcome === outcome;
@@ -66,7 +58,7 @@ export function describeSuite(suite: SuiteResult, withTotals: boolean): string {
   );
   const rounds = tests.reduce(
     (most, { parts, fixture }) =>
-      fixture ? most : parts.reduce((own, { rate }) => Math.max(own, rate?.runs ?? 0), most),
+      fixture ? most : parts.reduce((mostOfTest, { rate }) => Math.max(mostOfTest, rate?.runs ?? 0), most),
     0,
   );
   return [
@@ -82,34 +74,34 @@ export function describeSuite(suite: SuiteResult, withTotals: boolean): string {
 }
 
 /** As many of the cause's names as fit in `width`, and a count of the rest. */
-export function describeNames(cause: ReportedCause, room: number): string {
+export function describeNames(cause: ReportedCause, width: number): string {
   const names = namesIn(cause, MOST_NAMES);
   const list = (amount: number): string =>
     names
       .slice(0, amount)
       .map((name, position) =>
-        shortenName(name, names[position - 1] ?? names[1], position > 0 ? room / 3 : room - 20),
+        shortenName(name, names[position - 1] ?? names[1], position > 0 ? width / 3 : width - 20),
       )
       .join(', ') + (cause.size > amount ? ` and ${cause.size - amount} more` : '');
   let amount = names.length;
-  while (amount > 1 && list(amount).length > room) amount--;
+  while (amount > 1 && list(amount).length > width) amount--;
   return list(amount);
 }
 
 /** One line for a group of flaky, suspicious or known failures. */
-export function describeTolerated(report: Report, cause: ReportedCause, room: number): string {
+export function describeTolerated(report: Report, cause: ReportedCause, width: number): string {
   const { example, size, amount, summary, cases, processes } = cause;
   if (size === 1) {
     const name = example.result ? `case ${example.result.name}` : buildFindings(report).labelTest(example);
-    return `${shortenName(name, undefined, room)} - ${summary.replace('flaky: ', '')}`;
+    return `${shortenName(name, undefined, width)} - ${summary.replace('flaky: ', '')}`;
   }
   if (example.outcome !== 'expected-failure')
-    return `${amount}: ${describeNames(cause, room - amount.length - 2)}`;
+    return `${amount}: ${describeNames(cause, width - amount.length - 2)}`;
   const known = [...[...cases.values()].flat(), ...new Set(processes.map(({ test }) => test.worst))];
   const reasons = [...groupBy(known, ({ knownFailure }) => knownFailure?.reason)]
     .sort(([, a], [, b]) => b.length - a.length)
     .map(([reason = '', { length }]) => `${reason} (${length})`);
-  return truncate(`${amount}: ${reasons.slice(0, MOST_NAMES).join('; ')}`, room);
+  return truncate(`${amount}: ${reasons.slice(0, MOST_NAMES).join('; ')}`, width);
 }
 
 export function describeSkip({ reason, cases, tests }: Findings['skips'][number]): string {

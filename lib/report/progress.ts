@@ -4,7 +4,7 @@ import type { Execution } from '../record/runRecord.js';
 import { formatDuration } from '../text/duration.js';
 import { printableLine, shortenName, truncate } from '../text/printable.js';
 import type { CaseStart, Listener } from './console.js';
-import { TAG_WIDTH, labelExecution } from './lines.js';
+import { TAG_WIDTH, type Tag, labelExecution, paintTag, timedLine } from './lines.js';
 import { type PlannedWork, ProgressCounter } from './progressCounter.js';
 import type { Terminal } from './terminal.js';
 
@@ -51,7 +51,7 @@ export class Progress implements Listener {
   event(event: RecordEvent, execution?: Execution): void {
     this.counter?.recordChanged();
     if (execution && event.type === 'test-started') {
-      this.running.set(execution, { reminder: setInterval(() => this.remind(execution), REMINDER_MS) });
+      this.running.set(execution, { reminder: setInterval(() => this.printIfSlow(execution), REMINDER_MS) });
     } else if (execution && event.type === 'test-finished') {
       clearInterval(this.running.get(execution)?.reminder);
       this.running.delete(execution);
@@ -65,15 +65,13 @@ export class Progress implements Listener {
   }
 
   /** Prints a SLOW line, unless a case started recently: the progress line then shows that the test advances. */
-  private remind(execution: Execution): void {
+  private printIfSlow(execution: Execution): void {
     const { current } = this.running.get(execution) ?? {};
     if (current && Date.now() - current.at < REMINDER_MS / 2) return;
     const gpu = execution.lane > 0 ? ` on GPU ${execution.gpus.join(',')}` : '';
     const inCase = current ? `, in case ${printableLine(truncate(current.name, 1000))}` : '';
     const text = `${labelExecution(execution)} - still running${gpu}${inCase}`;
-    this.terminal.print(
-      this.line(this.terminal.paint('yellow', 'SLOW'.padStart(TAG_WIDTH)), execution.startedAt, text),
-    );
+    this.terminal.print(this.line(['SLOW', 'yellow'], execution.startedAt, text));
   }
 
   private describeRun(counter: ProgressCounter): string {
@@ -85,23 +83,23 @@ export class Progress implements Listener {
       terminal.paint(failed > 0 ? 'red' : 'green', `${failed} failed`),
       secondsLeft !== undefined && `about ${formatDuration(Math.ceil(secondsLeft))} left`,
     ];
-    const word = terminal.paint('bold', 'Running'.padStart(TAG_WIDTH));
-    return this.line(word, this.startedAt, status.filter(Boolean).join(', '));
+    return this.line(['Running', 'bold'], this.startedAt, status.filter(Boolean).join(', '));
   }
 
   private frame(counter: ProgressCounter): string {
-    const room = Math.max(10, (this.terminal.columns ?? 80) - TAG_WIDTH - 11);
+    const width = Math.max(10, (this.terminal.columns ?? 80) - TAG_WIDTH - 11);
     const running = [...this.running].sort(([a], [b]) => a.lane - b.lane).slice(0, MOST_RUNNING_SHOWN);
     const lines = running.map(([execution, { current, previousName }]) => {
       const { lane, gpus, check, startedAt } = execution;
-      const name = current ? shortenName(current.name, previousName, room - 7) : labelExecution(execution);
-      const word = this.terminal.paint('bold', (lane > 0 ? `GPU ${gpus.join(',')}` : '').padStart(TAG_WIDTH));
-      return this.line(word, startedAt, truncate(`${check ? 'check: ' : ''}${printableLine(name)}`, room));
+      const name = current ? shortenName(current.name, previousName, width - 7) : labelExecution(execution);
+      const word = lane > 0 ? `GPU ${gpus.join(',')}` : '';
+      const text = truncate(`${check ? 'check: ' : ''}${printableLine(name)}`, width);
+      return this.line([word, 'bold'], startedAt, text);
     });
     return [this.describeRun(counter), ...lines].join('\n');
   }
 
-  private line(word: string, since: number, text: string): string {
-    return `${word} ${formatDuration(Math.floor((Date.now() - since) / 1000)).padStart(7)}  ${text}`;
+  private line(tag: Tag, since: number, text: string): string {
+    return timedLine(paintTag(this.terminal, ...tag), Math.floor((Date.now() - since) / 1000), text);
   }
 }

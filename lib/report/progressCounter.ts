@@ -8,7 +8,7 @@ import { reconcile } from '../verdict/reconcile.js';
 import type { CaseStart } from './console.js';
 
 /** Reading the ledger of a large run is slow, so the live display reads it at intervals of this many times its cost. */
-const LEDGER_SHARE = 30;
+const LEDGER_INTERVAL_FACTOR = 30;
 /** Without timings, the time left is extrapolated only once this fraction of the work is done. */
 const FEWEST_TO_EXTRAPOLATE = 0.02;
 
@@ -35,8 +35,8 @@ interface ProgressCounts {
 export class ProgressCounter {
   private tests: TestResult[] = [];
   /** The executions that were running when the ledger was last read, each with its number of recorded cases then. */
-  private open = new Map<Execution, number>();
-  private readonly latest = new Map<Execution, CaseStart>();
+  private unfinished = new Map<Execution, number>();
+  private readonly latestCase = new Map<Execution, CaseStart>();
   private isStale = true;
   private nextReading = 0;
   private firstCaseAt?: number;
@@ -45,7 +45,7 @@ export class ProgressCounter {
   constructor(private readonly plannedWork: PlannedWork) {}
 
   caseStarted(execution: Execution, start: CaseStart): void {
-    this.latest.set(execution, start);
+    this.latestCase.set(execution, start);
     this.firstCaseAt ??= start.at;
   }
 
@@ -65,17 +65,17 @@ export class ProgressCounter {
         const cases = this.countCases(part, portions?.length || 1);
         const isDone = !hasNoResult(part.outcome) && !part.lacksCases;
         const estimate = seconds.get(key) ?? 0;
-        const running = part.executions.find((execution) => this.open.has(execution));
+        const running = part.executions.find((execution) => this.unfinished.has(execution));
         const spent = running && timed ? (Date.now() - running.startedAt) / 1000 / (estimate || 1) : 0;
-        const share = isDone ? 1 : Math.min(1, cases.all > 0 ? cases.done / cases.all : spent);
-        return { part, cases, isDone, estimate, left: estimate * (1 - share) };
+        const fractionDone = isDone ? 1 : Math.min(1, cases.all > 0 ? cases.done / cases.all : spent);
+        return { part, cases, isDone, estimate, left: estimate * (1 - fractionDone) };
       }),
     );
-    const left = sum(parts, (own) => own.left);
-    const share = 1 - left / sum(parts, ({ estimate }) => estimate);
+    const left = sum(parts, (part) => part.left);
+    const fractionDone = 1 - left / sum(parts, ({ estimate }) => estimate);
     const elapsed =
       (Date.now() - (parts.length === 1 ? (this.firstCaseAt ?? this.startedAt) : this.startedAt)) / 1000;
-    const longest = parts.reduce((most, own) => (own.cases.all > 0 ? most : Math.max(most, own.left)), 0);
+    const longest = parts.reduce((most, part) => (part.cases.all > 0 ? most : Math.max(most, part.left)), 0);
     return {
       tests: { done: sum(parts, ({ isDone }) => Number(isDone)), all: parts.length },
       cases: {
@@ -86,8 +86,8 @@ export class ProgressCounter {
       failed: sum(parts, ({ part }) => countFailures(part)),
       secondsLeft: timed
         ? Math.max(left / width, longest)
-        : share >= FEWEST_TO_EXTRAPOLATE
-          ? (elapsed * (1 - share)) / share
+        : fractionDone >= FEWEST_TO_EXTRAPOLATE
+          ? (elapsed * (1 - fractionDone)) / fractionDone
           : undefined,
     };
   }
@@ -102,10 +102,10 @@ export class ProgressCounter {
       retiredGpus: [],
     };
     this.tests = reconcile(record, [shard], [], true);
-    const open = record.executions.filter(({ finishedAt }) => finishedAt === undefined);
-    this.open = new Map(open.map((execution) => [execution, execution.caseResults?.length ?? 0]));
+    const unfinished = record.executions.filter(({ finishedAt }) => finishedAt === undefined);
+    this.unfinished = new Map(unfinished.map((execution) => [execution, execution.caseResults?.length ?? 0]));
     this.isStale = false;
-    this.nextReading = start + (Date.now() - start) * LEDGER_SHARE;
+    this.nextReading = start + (Date.now() - start) * LEDGER_INTERVAL_FACTOR;
   }
 
   /** The lanes' portions of a test are about equal, so the total is estimated from the portions that have started. */
@@ -119,11 +119,11 @@ export class ProgressCounter {
         portion?.reason !== 'retry',
     );
     const unread = (execution: Execution): number =>
-      Math.max(0, (this.latest.get(execution)?.done ?? 0) - (this.open.get(execution) ?? Infinity));
+      Math.max(0, (this.latestCase.get(execution)?.done ?? 0) - (this.unfinished.get(execution) ?? Infinity));
     const done = (cases?.ran ?? 0) + sum(first, unread);
     const sizes = first
       .filter(({ portion, voided }) => portion?.reason !== 'resume' && !voided)
-      .flatMap((execution) => this.latest.get(execution)?.announced ?? execution.cases?.ran ?? []);
+      .flatMap((execution) => this.latestCase.get(execution)?.announced ?? execution.cases?.ran ?? []);
     const all = sizes.length > 0 ? Math.round((sum(sizes, (size) => size) / sizes.length) * portions) : 0;
     return { done, all: Math.max(done, all), isKnown: sizes.length > 0 };
   }

@@ -8,7 +8,7 @@ import { Bits, type NameIndex, type CaseOrTest, splitWords } from './nameIndex.j
 /** Any two names have something in common, so a smaller group gets no traits. */
 export const FEWEST_TO_COMPARE = 3;
 /** A word or place explains failures only if the probability of a coincidence is below this. */
-export const CHANCE = 0.001;
+export const P_VALUE = 0.001;
 /** The most words in a region, and in a list within a trait, so that it reads at a glance. */
 export const MOST_WORDS = 3;
 /** A stray failure or pass must not hide what all the others share. */
@@ -17,7 +17,7 @@ export const NEARLY_ALL = 0.9;
 const MOSTLY = 0.75;
 const MOST_REGIONS = 3;
 /** How many names `frequentWords` samples, so that its cost does not grow with the group. */
-const SAMPLE = 200;
+const SAMPLE_SIZE = 200;
 
 /** A group's cases, or its tests if it has no cases. */
 export class Members {
@@ -53,10 +53,10 @@ export class Members {
 }
 
 /** The words that occur in at least a tenth of the names, judged by an even sample. */
-export function frequentWords<T>(all: readonly T[], nameOf: (item: T) => string): string[] {
-  const step = Math.max(1, all.length / SAMPLE);
+export function frequentWords<T>(all: readonly T[], getName: (item: T) => string): string[] {
+  const step = Math.max(1, all.length / SAMPLE_SIZE);
   const sample = Array.from({ length: Math.floor(all.length / step) }, (_, position) =>
-    unique(splitWords(nameOf(all[Math.floor(position * step)] as T))),
+    unique(splitWords(getName(all[Math.floor(position * step)] as T))),
   );
   const seen = [...groupBy(sample.flat(), (word) => word)];
   return seen.flatMap(([word, { length }]) => (length * 10 >= sample.length ? word : []));
@@ -72,44 +72,46 @@ interface Region {
  * Finds the regions of `scope` in which the `failures` concentrate. A region holds at most half of the other entries
  * that ran, and consists mostly of these failures. The first region may instead hold nearly all of the failures.
  */
-export function findRegions(own: Bits, scope: Bits, words: readonly string[], index: NameIndex): Region[] {
+export function findRegions(
+  failures: Bits,
+  scope: Bits,
+  words: readonly string[],
+  index: NameIndex,
+): Region[] {
   const candidates = words.map((word) => ({ word, bits: index.having(word) }));
-  const rest = index.passed.new_union(index.failed).intersection(scope).difference(own);
-  const left = own.clone();
+  const rest = index.passed.new_union(index.failed).intersection(scope).difference(failures);
+  const uncovered = failures.clone();
   const regions: Region[] = [];
   while (regions.length < MOST_REGIONS) {
-    const [allFailed, allOthers] = [left.size(), rest.size()];
-    const rate = (region: Region): Region & { failed: number; others: number; score: number } => {
-      const [failed, others] = [left.intersection_size(region.bits), rest.intersection_size(region.bits)];
+    const [allFailed, allOthers] = [uncovered.size(), rest.size()];
+    const scoreRegion = (region: Region): Region & { failed: number; others: number; score: number } => {
+      const failed = uncovered.intersection_size(region.bits);
+      const others = rest.intersection_size(region.bits);
       const gain =
         logLikelihood(failed, others) +
         logLikelihood(allFailed - failed, allOthers - others) -
         logLikelihood(allFailed, allOthers);
       // Among many candidates some word fits by luck, so each chosen word costs a penalty.
-      const price = region.words.length * Math.log(candidates.length + 1);
-      return {
-        ...region,
-        failed,
-        others,
-        score: (failed * allOthers > others * allFailed ? gain : 0) - price,
-      };
+      const penalty = region.words.length * Math.log(candidates.length + 1);
+      const score = (failed * allOthers > others * allFailed ? gain : 0) - penalty;
+      return { ...region, failed, others, score };
     };
-    let best = rate({ words: [], bits: scope });
+    let best = scoreRegion({ words: [], bits: scope });
     while (best.words.length < MOST_WORDS) {
       const { words: chosen, bits } = best;
-      const narrower = candidates.map((one) =>
-        rate({ words: [...chosen, one.word], bits: bits.new_intersection(one.bits) }),
+      const narrower = candidates.map((candidate) =>
+        scoreRegion({ words: [...chosen, candidate.word], bits: bits.new_intersection(candidate.bits) }),
       );
       const next = greatest(narrower, ({ score }) => score);
       if (!next || next.score <= best.score) break;
       best = next;
     }
     const { failed, others, score } = best;
-    const isSignificant = failed >= MOSTLY * (failed + others) || failed >= NEARLY_ALL * own.size();
-    if (failed < FEWEST_TO_COMPARE || score < -Math.log(CHANCE) || others > allOthers / 2 || !isSignificant)
-      break;
+    const isSignificant = failed >= FEWEST_TO_COMPARE && score >= -Math.log(P_VALUE);
+    const explainsFailures = failed >= MOSTLY * (failed + others) || failed >= NEARLY_ALL * failures.size();
+    if (!isSignificant || !explainsFailures || others > allOthers / 2) break;
     regions.push(best);
-    left.difference(best.bits);
+    uncovered.difference(best.bits);
   }
   return regions;
 }

@@ -61,8 +61,8 @@ export function reproduceCase(
   { name, position, execution }: CaseId & { execution: Execution },
   isShort = false,
 ): string {
-  const canBeChosen = !execution.takesNoNames || (position !== undefined && !test.fixture);
-  const selection = canBeChosen ? { cases: [escapeCaseName(name)], casePosition: position } : {};
+  const isSelectable = !execution.takesNoNames || (position !== undefined && !test.fixture);
+  const selection = isSelectable ? { cases: [escapeCaseName(name)], casePosition: position } : {};
   return commandFor(execution.record, test, '1/1', selection, isShort);
 }
 
@@ -80,18 +80,13 @@ export function shortCommand({
 }
 
 /** The command, pinned to the execution's GPUs. Undefined if the execution had all GPUs, so that no pin is needed. */
-export function onSameGpus(command: string, execution: Execution): string | undefined {
-  const pin = pinningWords(execution);
-  return pin && `${pin} ${command}`;
-}
-
-/** They go before a command. The other variables are unset, because they would choose among the chosen GPUs. */
-function pinningWords({ lane, gpus }: Execution): string | undefined {
+export function onSameGpus(command: string, { lane, gpus }: Execution): string | undefined {
   if (lane === 0 && gpus.every((index, position) => index === position)) return undefined;
+  // The other visibility variables are unset, because they would filter the chosen GPUs again.
   const changes = pinTo({ index: 0 });
   const unset = changes.flatMap(({ action, name }) => (action === 'unset' ? ['-u', name] : []));
   const set = changes.flatMap(({ action, name }) => (action === 'set' ? `${name}=${gpus.join(',')}` : []));
-  return shellCommand(['env', ...unset, ...set]);
+  return `${shellCommand(['env', ...unset, ...set])} ${command}`;
 }
 
 /** The command that ctest ran, as a shell line, without the test's environment. */
@@ -111,15 +106,15 @@ function namesToRun({ planParts }: RecordedPlan, { component, name }: TestResult
         for (const other of test.depends ?? []) addToGroup(depends, `${part.component}\0${test.name}`, other);
   }
   const names = new Set([name]);
-  for (const one of names) {
-    for (const other of depends.get(`${component}\0${one}`) ?? []) names.add(other);
+  for (const dependent of names) {
+    for (const other of depends.get(`${component}\0${dependent}`) ?? []) names.add(other);
     if (names.size > MOST_NAMES) return [];
   }
   return [...names].reverse();
 }
 
 /** Caches the latest test's commands without their case selection, since a test can have 50,000 failed cases. */
-let latest: { test: TestResult; commands: Map<string, string> } | undefined;
+let commandCache: { test: TestResult; commands: Map<string, string> } | undefined;
 
 function commandFor(
   source: RecordedPlan,
@@ -138,10 +133,10 @@ function commandFor(
       { ...selection, cases: undefined, casePosition: undefined },
       isShort,
     );
-  if (latest?.test !== test) latest = { test, commands: new Map() };
+  if (commandCache?.test !== test) commandCache = { test, commands: new Map() };
   const key = `${source.header.runId} ${shard} ${isShort}`;
-  const command = latest.commands.get(key) ?? testCommand(source, test, shard, names, isShort);
-  latest.commands.set(key, command);
+  const command = commandCache.commands.get(key) ?? testCommand(source, test, shard, names, isShort);
+  commandCache.commands.set(key, command);
   const words = settingsToWords(selection);
   return words.length > 0 ? `${command} ${shellCommand(words)}` : command;
 }

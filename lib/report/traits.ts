@@ -8,7 +8,7 @@ import { shortenName } from '../text/printable.js';
 import { countsAsFailure } from './failure.js';
 import { type FailureGroup, testsIn } from './groups.js';
 import { type Bits, type NameIndex, type CaseOrTest, splitWords } from './nameIndex.js';
-import { CHANCE, FEWEST_TO_COMPARE, MOST_WORDS, type Members, NEARLY_ALL, findRegions } from './regions.js';
+import { P_VALUE, FEWEST_TO_COMPARE, MOST_WORDS, type Members, NEARLY_ALL, findRegions } from './regions.js';
 import { describeWhereRun } from './wording.js';
 
 const LONGEST_NAME = 120;
@@ -25,24 +25,24 @@ export interface Traits {
 /** `typical` is a member that the traits are true of. */
 export function findTraits(members: Members, index: NameIndex): Traits & { typical?: CaseOrTest } {
   const { all, frequent, group } = members;
-  const own = members.bitsIn(index);
+  const failures = members.bitsIn(index);
   const tests = [...testsIn(group)];
   const others = index.within(tests);
   const common = frequent.filter((word) => {
     const having = index.having(word);
-    return own.difference_size(having) === 0 && others.difference_size(having) > 0;
+    return failures.difference_size(having) === 0 && others.difference_size(having) > 0;
   });
   const shared = group.cases.size > 0 ? common : [];
   if (all.length < FEWEST_TO_COMPARE || !isFailure(group.example.outcome))
     return { shared, traits: [], isOfOneGpu: false };
 
-  const isWhole = !tests.some((test) => index.incomplete.has(test));
-  const { lines, bits, typical }: Pick<Names, 'lines'> & Partial<Names> = isWhole
-    ? describeNames(members, own, index)
+  const isIndexComplete = !tests.some((test) => index.incomplete.has(test));
+  const { lines, bits, typical }: Pick<NameTraits, 'lines'> & Partial<NameTraits> = isIndexComplete
+    ? findNameTraits(members, failures, index)
     : {
         lines: common.length > 0 ? [`all ${all.length} have ${listWords(common.slice(0, MOST_WORDS))}`] : [],
       };
-  const place = bits && describePlace(members, index, bits);
+  const place = bits && findPlaceTrait(members, index, bits);
   const traits = [...lines, describeParameters(group), place?.line];
   return {
     shared,
@@ -52,14 +52,14 @@ export function findTraits(members: Members, index: NameIndex): Traits & { typic
   };
 }
 
-interface Names {
+interface NameTraits {
   lines: string[];
   /** The members, and the entries with similar names that they are compared with. */
   bits: Bits;
   typical?: CaseOrTest;
 }
 
-function describeNames(members: Members, own: Bits, index: NameIndex): Names {
+function findNameTraits(members: Members, failures: Bits, index: NameIndex): NameTraits {
   const { all, frequent, routine, routines, group } = members;
   const base = routine === undefined ? [] : [routine];
   const scope = index.having(...base);
@@ -68,17 +68,17 @@ function describeNames(members: Members, own: Bits, index: NameIndex): Names {
   const passesIn = (bits: Bits): number => index.passed.intersection_size(bits);
   const inOrder = (words: readonly string[]): string[] => {
     const bits = index.having(...words);
-    const theirs = splitWords(all.find((_, at) => isIn(bits, at))?.name ?? '');
-    return words.toSorted((a, b) => theirs.indexOf(a) - theirs.indexOf(b));
+    const exampleWords = splitWords(all.find((_, at) => isIn(bits, at))?.name ?? '');
+    return words.toSorted((a, b) => exampleWords.indexOf(a) - exampleWords.indexOf(b));
   };
   const ratio = ([first = '', ...more]: readonly string[], amount?: number): string => {
     const bits = index.having(first, ...more);
     const whole = passesIn(bits) + index.failed.intersection_size(bits);
-    return `${first}${more.length > 0 ? ` with ${listWords(more)}` : ''}: ${amount ?? own.intersection_size(bits)} of ${whole}`;
+    return `${first}${more.length > 0 ? ` with ${listWords(more)}` : ''}: ${amount ?? failures.intersection_size(bits)} of ${whole}`;
   };
 
   // First choice: several regions, or one with a few strays, that cover nearly all members.
-  const regions = findRegions(own, scope, frequent, index);
+  const regions = findRegions(failures, scope, frequent, index);
   const strays = all.filter((_, at) => !regions.some(({ bits }) => isIn(bits, at)));
   const [main] = regions;
   if (main && (regions.length > 1 || strays.length > 0) && strays.length <= (1 - NEARLY_ALL) * all.length) {
@@ -91,15 +91,15 @@ function describeNames(members: Members, own: Bits, index: NameIndex): Names {
   }
 
   // Otherwise, describe the members by words that all of them have.
-  const common = frequent.filter((word) => own.difference_size(index.having(word)) === 0);
-  const [ofAll] = findRegions(own, scope, common, index);
-  const words = inOrder([...base, ...(ofAll?.words ?? [])]);
+  const common = frequent.filter((word) => failures.difference_size(index.having(word)) === 0);
+  const [commonRegion] = findRegions(failures, scope, common, index);
+  const words = inOrder([...base, ...(commonRegion?.words ?? [])]);
   const bits = index.having(...words);
   const passed = passesIn(bits);
-  const say = (line?: string): Names => ({ lines: line === undefined ? [] : [line], bits });
-  if (passed === 0 && words.length > 0) return say(ratio(words));
+  const asResult = (line?: string): NameTraits => ({ lines: line === undefined ? [] : [line], bits });
+  if (passed === 0 && words.length > 0) return asResult(ratio(words));
   if (passed === 0 && all.length >= NEARLY_ALL * index.failed.size() && index.incomplete.size === 0)
-    return say(
+    return asResult(
       group.cases.size > 0
         ? `no case of ${listSome(unique([...group.cases.keys()].map(({ component }) => component)), MOST_WORDS)} passes`
         : 'no test passes',
@@ -109,29 +109,29 @@ function describeNames(members: Members, own: Bits, index: NameIndex): Names {
     // Adding one word at a time may give a few sets that cover all members and hold no pass.
     const neverPass = frequent.filter((word) => {
       const both = index.having(...words, word);
-      return passesIn(both) === 0 && own.intersection_size(both) >= FEWEST_TO_COMPARE;
+      return passesIn(both) === 0 && failures.intersection_size(both) >= FEWEST_TO_COMPARE;
     });
-    const left = own.clone();
+    const left = failures.clone();
     for (const word of neverPass) left.difference(index.having(word));
     if (left.isEmpty() && neverPass.length <= MOST_WORDS)
-      return say(neverPass.map((word) => ratio([...words, word])).join('; '));
+      return asResult(neverPass.map((word) => ratio([...words, word])).join('; '));
     const others = `${count(passed, 'other')} with ${words.length > 1 ? 'these' : words.join()}`;
-    return say(`all ${all.length} have ${listWords(words)}; ${others} ${pass}`);
+    return asResult(`all ${all.length} have ${listWords(words)}; ${others} ${pass}`);
   }
   // The headline has named the routine.
-  if (routine !== undefined) return say(`${count(passed, 'other case')} of ${routine} ${pass}`);
-  if (routines.size < 2 || routines.has(undefined)) return say();
+  if (routine !== undefined) return asResult(`${count(passed, 'other case')} of ${routine} ${pass}`);
+  if (routines.size < 2 || routines.has(undefined)) return asResult();
   const largest = [...routines].sort(([, a], [, b]) => b.length - a.length);
   const ratios = largest.map(([name = '', { length }]) => ratio([name], length));
-  return say(listSome(ratios, MOST_WORDS));
+  return asResult(listSome(ratios, MOST_WORDS));
 }
 
 /** The common part of the parameters. GoogleTest prints them only for failed cases, so passes may share it too. */
 function describeParameters({ cases }: FailureGroup): string | undefined {
   let pattern: string[] | undefined;
   let size = 0;
-  for (const own of cases.values()) {
-    for (const { parameter } of own) {
+  for (const results of cases.values()) {
+    for (const { parameter } of results) {
       // The values are at the odd positions.
       const pieces = parameter?.split(/([\w.+-]+)/);
       if (!pieces || pieces.length !== (pattern ?? pieces).length) return undefined;
@@ -144,7 +144,7 @@ function describeParameters({ cases }: FailureGroup): string | undefined {
 }
 
 /** Says so if all members failed on one GPU or host, while similar cases or tests passed elsewhere. */
-function describePlace(
+function findPlaceTrait(
   { all, group }: Members,
   index: NameIndex,
   alike: Bits,
@@ -152,30 +152,31 @@ function describePlace(
   const { execution, diagnosis } = group.example;
   if (!execution) return undefined;
   const ran = index.passed.new_union(index.failed).intersection(alike);
-  const hostOf = ({ record }: Execution): string => record.header.host;
-  for (const nameOf of [describeWhereRun, hostOf]) {
-    const place = nameOf(execution);
-    const isGpu = nameOf === describeWhereRun && execution.gpus.length > 0;
+  const getHost = ({ record }: Execution): string => record.header.host;
+  for (const getPlace of [describeWhereRun, getHost]) {
+    const place = getPlace(execution);
+    const isGpu = getPlace === describeWhereRun && execution.gpus.length > 0;
     const elsewhere = ran.new_difference(index.at(place));
     const passes = elsewhere.intersection_size(index.passed);
     // A GPU fault is reported even if it could be chance. Restarts are limited, so a sick GPU gives only a few
     // failures, and it is the first suspect anyway.
-    const isLikely = (1 - elsewhere.size() / ran.size()) ** all.length > CHANCE;
-    if (passes === 0 || (isLikely && !(isGpu && isGpuFault(diagnosis)))) continue;
-    if (failingRuns(group, all).every((run) => nameOf(run) === place))
+    const couldBeChance = (1 - elsewhere.size() / ran.size()) ** all.length > P_VALUE;
+    if (passes === 0 || (couldBeChance && !(isGpu && isGpuFault(diagnosis)))) continue;
+    if (listFailingExecutions(group, all).every((failed) => getPlace(failed) === place))
       return { line: `all ${all.length} failed on ${place}; elsewhere ${passes} like them pass`, isGpu };
   }
   return undefined;
 }
 
 /** The executions in which members failed. Earlier attempts are included, since a retry goes to another GPU. */
-function failingRuns(group: FailureGroup, members: readonly CaseOrTest[]): Execution[] {
-  const own = new Set(members.map(({ name }) => name));
+function listFailingExecutions(group: FailureGroup, members: readonly CaseOrTest[]): Execution[] {
+  const names = new Set(members.map(({ name }) => name));
   return [...testsIn(group)]
     .flatMap(({ parts }) => parts.flatMap(({ executions }) => executions.filter(countsAsFailure)))
     .filter(
       ({ caseResults }) =>
-        group.cases.size === 0 || caseResults?.some(({ name, status }) => isFailure(status) && own.has(name)),
+        group.cases.size === 0 ||
+        caseResults?.some(({ name, status }) => isFailure(status) && names.has(name)),
     );
 }
 

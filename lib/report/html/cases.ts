@@ -7,15 +7,15 @@ import type { Execution } from '../../record/runRecord.js';
 import { CaseVerdict, OUTCOMES, type Report, type TestResult, hasNoResult } from '../../verdict/model.js';
 import { type SuiteTest, caseFailure } from '../failure.js';
 import { OUTCOME_WORDS } from '../wording.js';
-import { failedCasesIn } from './caseCounts.js';
+import { failedCasesIn } from '../caseCounts.js';
 import { causesInPage, packDetails } from './causes.js';
 import type { ExecutionPath, PageCase, PageData } from './data.js';
-import { Blocks } from './embed.js';
+import { Blocks, roundSeconds } from './embed.js';
 
 /** In characters before compression: 100,000 names of 250 characters, and the details of about 3,000 failures. */
-const ROOM = { names: 24 * 1024 * 1024, details: 4 * 1024 * 1024 };
+const BUDGET = { names: 24 * 1024 * 1024, details: 4 * 1024 * 1024 };
 /** Each case costs at least this much, which caps the page at 200,000 cases. Searching more would be slow. */
-const LEAST_PER_CASE = ROOM.names / 200_000;
+const LEAST_PER_CASE = BUDGET.names / 200_000;
 
 type Notes = PageCase[4];
 
@@ -25,7 +25,7 @@ export class CaseList {
   private listed = 0;
   /** Executions with cases that did not fit. */
   private readonly cutShort = new Set<Execution>();
-  private readonly left = { ...ROOM };
+  private readonly left = { ...BUDGET };
   /** The part of the budget that is held back for later items. */
   private reserved = { names: 0, details: 0 };
   private readonly verdictsByName = memoize(
@@ -40,10 +40,12 @@ export class CaseList {
     folder: string,
   ) {
     const subjects = report.suites.flatMap((suite) => suite.tests.map((test) => ({ suite, test })));
-    const byTest = new Map<TestResult | undefined, SuiteTest>(subjects.map((own) => [own.test, own]));
+    const byTest = new Map<TestResult | undefined, SuiteTest>(
+      subjects.map((subject) => [subject.test, subject]),
+    );
     const causes = [...causesInPage(report).entries()].filter(([, { cases }]) => cases.size > 0);
     causes.sort(([, a], [, b]) => a.size - b.size);
-    for (const [position, { cases }] of this.shareRoom(causes, { names: 0, details: ROOM.details / 8 }))
+    for (const [position, { cases }] of this.divideBudget(causes, { names: 0, details: BUDGET.details / 8 }))
       for (const [test, results] of cases) this.addResults(byTest.get(test), results, { cause: position });
     for (const subject of subjects) {
       const withoutCause = subject.test.caseResults.filter(({ outcome }) => hasNoResult(outcome));
@@ -56,7 +58,7 @@ export class CaseList {
     });
     repeats.sort((a, b) => a.results.length - b.results.length);
     // Half of the budget is kept for passes, so that many rounds of the same failures cannot crowd them out.
-    for (const { subject, results } of this.shareRoom(repeats, { names: this.left.names / 2, details: 0 }))
+    for (const { subject, results } of this.divideBudget(repeats, { names: this.left.names / 2, details: 0 }))
       this.addResults(subject, results, { isRepeat: true });
     for (const subject of subjects) this.addFromCaseFiles(subject);
     const files = [...this.cutShort].map(({ caseFile = '' }) => caseFile).filter(isFile);
@@ -67,7 +69,7 @@ export class CaseList {
   }
 
   /** Yields each item with an equal part of the remaining budget, less `kept`. Pass the smallest items first. */
-  private *shareRoom<T>(items: readonly T[], kept: typeof ROOM): Generator<T> {
+  private *divideBudget<T>(items: readonly T[], kept: typeof BUDGET): Generator<T> {
     for (const [done, item] of items.entries()) {
       const others = 1 - 1 / (items.length - done);
       for (const kind of ['names', 'details'] as const)
@@ -133,7 +135,7 @@ export class CaseList {
     }
     const { name, seconds } = result;
     const outcome = 'outcome' in result ? result.outcome : result.status;
-    const row: PageCase = [at, OUTCOMES.indexOf(outcome), Math.round(seconds * 1000) / 1000, name];
+    const row: PageCase = [at, OUTCOMES.indexOf(outcome), roundSeconds(seconds), name];
     if (notes) row[4] = notes;
     this.blocks.add(row);
     this.left.names -= Math.max(LEAST_PER_CASE, name.length);

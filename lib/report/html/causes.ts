@@ -53,15 +53,15 @@ export function packFindings(
 }
 
 export function packDetails(failure: Failure): PageDetails {
-  const { sentence, excerpt, advice, place, ...forms } = getFailureDetails(failure);
+  const { sentence, excerpt, advice, place, ...details } = getFailureDetails(failure);
   const shorten = (line: string): string => truncate(line, LONGEST_LINE);
   const evidence = excerpt.lines[excerpt.focus];
   const { parameter } = failure.result ?? {};
   const commands = [
-    ['Reproduce', forms.reproduce],
-    [`On ${toSentence(place)}`, forms.reproduceOnGpu],
-    ['After other cases', forms.reproduceAfterOthers],
-    ['What ctest started', forms.command],
+    ['Reproduce', details.reproduce],
+    [`On ${toSentence(place)}`, details.reproduceOnGpu],
+    ['After other cases', details.reproduceAfterOthers],
+    ['What ctest started', details.command],
   ];
   return {
     sentence: toSentence(parameter === undefined ? sentence : `${sentence}, with the parameter ${parameter}`),

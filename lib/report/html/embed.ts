@@ -15,6 +15,10 @@ export function toSentence(text = ''): string {
   return printableLine(truncate(text, LONGEST_SENTENCE));
 }
 
+export function roundSeconds(seconds: number): number {
+  return Math.round(seconds * 1000) / 1000;
+}
+
 /** A long list, compressed as it grows. Only one block of it is ever held as text. */
 // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- it holds every item to one type
 export class Blocks<T> {

@@ -6,7 +6,7 @@ import { printableLine } from '../../text/printable.js';
 import { OUTCOMES, hasNoResult, isDoubtful } from '../../verdict/model.js';
 import type { Outcome, Report, TestResult } from '../../verdict/model.js';
 import { OUTCOME_WORDS, plainNotices } from '../wording.js';
-import { countCaseOutcomes } from './caseCounts.js';
+import { countCaseOutcomes } from '../caseCounts.js';
 import { CaseList } from './cases.js';
 import { packFindings } from './causes.js';
 import { CASES_ID, DATA_ID, TESTS_ID } from './data.js';
@@ -28,7 +28,7 @@ export function packReport(report: Report, folder: string): Record<string, strin
       packed: packSuite(suite, records),
       packer: new TestPacker(suite, [...records.keys()], outputs, paths),
       byOutcome: groupBy(suite.tests, ({ outcome }) => outcome),
-      originOf: ({ component }: TestResult) =>
+      describeOrigin: ({ component }: TestResult) =>
         scope !== '' || suite.header.components.length > 1 ? printableLine(component + scope) : undefined,
     };
   });
@@ -36,9 +36,9 @@ export function packReport(report: Report, folder: string): Record<string, strin
   const positions = new Map<TestResult, number>();
   // Tests are packed worst first, so the worst also get the output budget first.
   for (const outcome of OUTCOMES) {
-    for (const [suite, { packer, byOutcome, originOf }] of suites.entries()) {
+    for (const [suite, { packer, byOutcome, describeOrigin }] of suites.entries()) {
       for (const test of byOutcome.get(outcome) ?? []) {
-        tests.add(packer.pack(test, positions.size, suite, originOf(test)));
+        tests.add(packer.pack(test, positions.size, suite, describeOrigin(test)));
         positions.set(test, positions.size);
       }
     }
@@ -58,7 +58,7 @@ export function packReport(report: Report, folder: string): Record<string, strin
       ...OUTCOMES.map((name) => ({
         name,
         words: OUTCOME_WORDS[name],
-        tone: toneOf(name),
+        tone: pickTone(name),
         tests: counts[name],
         cases: cases[name],
       })),
@@ -71,7 +71,7 @@ export function packReport(report: Report, folder: string): Record<string, strin
   return { [DATA_ID]: embedJson(data), [TESTS_ID]: tests.embed(), [CASES_ID]: blocks.embed() };
 }
 
-function toneOf(outcome: Outcome): Tone {
+function pickTone(outcome: Outcome): Tone {
   if (outcome === 'passed') return 'good';
   return isFailure(outcome) ? 'bad' : hasNoResult(outcome) ? 'open' : isDoubtful(outcome) ? 'doubt' : 'idle';
 }

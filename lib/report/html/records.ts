@@ -11,7 +11,12 @@ import type { PageRecord, PageSuite } from './data.js';
 /** In the order of the page. `folder` is where the page will be written. */
 export function packRecords({ shards, reruns }: SuiteResult, folder: string): Map<RunRecord, PageRecord> {
   const packed = new Map<RunRecord, PageRecord>();
-  const add = (record: RunRecord, label: string, role: PageRecord['role'], state = stateOf(record)): void => {
+  const add = (
+    record: RunRecord,
+    label: string,
+    role: PageRecord['role'],
+    state = endState(record),
+  ): void => {
     const { shard, host, at } = record.header;
     const lanes: PageRecord['lanes'] = {};
     for (const { lane, gpus } of record.executions) lanes[lane] = gpus;
@@ -44,21 +49,21 @@ export function packRecords({ shards, reruns }: SuiteResult, folder: string): Ma
 export function packSuite(suite: SuiteResult, records: Map<RunRecord, PageRecord>): PageSuite {
   const { title, strict, exitCode, header, build, planned, shards } = suite;
   // Shards may differ in prefix and versions, so list every distinct value.
-  const across = (read: (of: RunRecord['header']) => string | undefined): string =>
+  const listDistinct = (read: (of: RunRecord['header']) => string | undefined): string =>
     unique([...records.keys()].flatMap((record) => read(record.header) ?? [])).join(', ');
   const facts: [string, string][] = [
     ['Components', header.components.map(({ name }) => name).join(', ')],
     ['Tier', header.tier],
     ['Architecture', header.arch ?? ''],
-    ['ROCm', across(({ rocmVersion }) => rocmVersion)],
+    ['ROCm', listDistinct(({ rocmVersion }) => rocmVersion)],
     ['Package', build.packageVersion ?? ''],
     ['Started', formatMoment(build.startedAt)],
     ['TheRock', build.commit ?? ''],
     ['CI run', build.runId ?? ''],
     ...Object.entries(build.commits ?? {}),
-    ['Prefix', across(({ prefix }) => prefix)],
-    ['ctest', across(({ ctestVersion }) => ctestVersion)],
-    ['rocm-ctest', across(({ runner }) => runner)],
+    ['Prefix', listDistinct(({ prefix }) => prefix)],
+    ['ctest', listDistinct(({ ctestVersion }) => ctestVersion)],
+    ['rocm-ctest', listDistinct(({ runner }) => runner)],
     ['Plan', planned?.fingerprint ?? ''],
   ];
   return {
@@ -72,6 +77,6 @@ export function packSuite(suite: SuiteResult, records: Map<RunRecord, PageRecord
   };
 }
 
-function stateOf({ finished, stopped }: RunRecord): PageRecord['state'] {
+function endState({ finished, stopped }: RunRecord): PageRecord['state'] {
   return !finished ? 'killed' : stopped ? 'stopped' : 'finished';
 }

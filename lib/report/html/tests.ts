@@ -11,10 +11,10 @@ import { OUTCOMES, type Part, type SuiteResult, type TestResult } from '../../ve
 import { countsAsFailure, executionOutcome, partFailure, partsToShow, explainFailure } from '../failure.js';
 import { sliceRunBy } from '../reproduce.js';
 import { OUTCOME_WORDS, explain } from '../wording.js';
-import { describeCases, failedCasesIn } from './caseCounts.js';
+import { describeCases, failedCasesIn } from '../caseCounts.js';
 import { packDetails } from './causes.js';
 import { CHECKS, type ExecutionPath, type PageExecution, type PagePart, type PageTest } from './data.js';
-import { toSentence } from './embed.js';
+import { roundSeconds, toSentence } from './embed.js';
 import type { OutputBudget } from './outputs.js';
 
 /** The pseudo-outcomes of executions that do not count for their test. They follow `OUTCOMES` in the page's list. */
@@ -24,7 +24,7 @@ const MOST_ROUND_OUTPUTS = 3;
 
 /** Packs the tests of one suite. It adds to `paths` each execution that a case or cause may refer to. */
 export class TestPacker {
-  private readonly places: Map<RunRecord, { position: number; inside: string }>;
+  private readonly recordInfo: Map<RunRecord, { position: number; pathPrefix: string }>;
   private readonly checks: Map<string, Execution[]>;
 
   constructor(
@@ -33,10 +33,12 @@ export class TestPacker {
     private readonly outputs: OutputBudget,
     private readonly paths: Map<Execution, ExecutionPath>,
   ) {
-    this.places = new Map(
-      records.map((record, index) => [record, { position: index, inside: join(record.folder, '/') }]),
+    this.recordInfo = new Map(
+      records.map((record, index) => [record, { position: index, pathPrefix: join(record.folder, '/') }]),
     );
-    const checks = records.flatMap(({ executions }) => executions.filter((own) => !isResult(own)));
+    const checks = records.flatMap(({ executions }) =>
+      executions.filter((execution) => !isResult(execution)),
+    );
     this.checks = groupBy(checks, (execution) => testKey(execution));
   }
 
@@ -79,21 +81,25 @@ export class TestPacker {
     const attempts = numberAttempts(executions.filter(({ check }) => !check));
     const { execution: shown, ...failure } = partFailure({ suite: this.suite, test }, part);
     const withOutput = [shown, ...executions.filter(countsAsFailure).slice(0, MOST_ROUND_OUTPUTS - 1)];
-    const isSettled = outcome === 'passed' || outcome === 'skipped' || outcome === 'disabled';
-    if (!isSettled || cases || caseResults.length > 0)
-      executions.forEach((own, position) => this.paths.set(own, [...path, position]));
+    const hasDetails = outcome !== 'passed' && outcome !== 'skipped' && outcome !== 'disabled';
+    if (hasDetails || cases || caseResults.length > 0)
+      executions.forEach((execution, position) => this.paths.set(execution, [...path, position]));
     return {
       shard,
       outcome: OUTCOMES.indexOf(outcome),
       slice: describeSlice(slice),
       explanation: this.explain(test, part, part),
       // The output is in the page already, so the excerpt needs only the line that shows the cause.
-      details: isSettled
-        ? undefined
-        : packDetails({ ...failure, execution: shown && { ...shown, output: '' } }),
+      details: hasDetails
+        ? packDetails({ ...failure, execution: shown && { ...shown, output: '' } })
+        : undefined,
       shown: shown && executions.indexOf(shown),
-      executions: executions.map((own) =>
-        this.packExecution(own, attempts.get(own), own.round === undefined || withOutput.includes(own)),
+      executions: executions.map((execution) =>
+        this.packExecution(
+          execution,
+          attempts.get(execution),
+          execution.round === undefined || withOutput.includes(execution),
+        ),
       ),
     };
   }
@@ -104,26 +110,26 @@ export class TestPacker {
     withOutput: boolean,
   ): PageExecution {
     const { record, lane, startedAt, seconds, status, suspicion, log, cause, cases, output } = execution;
-    const place = this.places.get(record);
-    if (!place) throw new RangeError(`${record.folder} is not a record of ${this.suite.title}`);
+    const info = this.recordInfo.get(record);
+    if (!info) throw new RangeError(`${record.folder} is not a record of ${this.suite.title}`);
     // A test that was running when its shard was killed ran at least until the record's last event.
     const isOpenEnded = status === 'interrupted' && seconds === 0;
-    const noted = Math.max(0, (execution.finishedAt ?? record.lastAt) - startedAt) / 1000;
-    const took = round(isOpenEnded ? noted : seconds);
+    const recordedSeconds = Math.max(0, (execution.finishedAt ?? record.lastAt) - startedAt) / 1000;
+    const took = roundSeconds(isOpenEnded ? recordedSeconds : seconds);
     const start = Math.max(0, startedAt - record.header.at) / 1000;
     const nonResult = !isResult(execution) ? 'check' : execution.voided ? 'void' : undefined;
     const why = nonResult
       ? `${OUTCOME_WORDS[status]}${nonResult === 'check' ? '; run only to check a GPU' : ' on a retired GPU, so it does not count'}`
       : (suspicion ?? explain(cause, execution.diagnosis));
     return {
-      record: place.position,
+      record: info.position,
       lane,
       start,
-      end: round(start + Math.min(took, noted)),
+      end: roundSeconds(start + Math.min(took, recordedSeconds)),
       seconds: took,
       outcome: [...OUTCOMES, ...NON_RESULTS].indexOf(nonResult ?? executionOutcome(execution)),
       // `relative` is too slow to call for every test of a large merge.
-      log: log.startsWith(place.inside) ? log.slice(place.inside.length) : relative(record.folder, log),
+      log: log.startsWith(info.pathPrefix) ? log.slice(info.pathPrefix.length) : relative(record.folder, log),
       slice: describeSlice(sliceRunBy(execution)),
       title: describeExecution(execution, attempt),
       cause: toSentence(why),
@@ -165,8 +171,4 @@ function describeExecution({ check, round, portion }: Execution, attempt?: numbe
 
 function describeSlice(slice: Slice | undefined): string | undefined {
   return slice && slice.total > 1 ? `${slice.index + 1}/${slice.total}` : undefined;
-}
-
-function round(seconds: number): number {
-  return Math.round(seconds * 1000) / 1000;
 }

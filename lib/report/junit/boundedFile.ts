@@ -6,7 +6,7 @@ import type { Testcase } from './testcases.js';
 /** GitLab takes 30 MB and 500,000 testcases. The difference is for the suites' own elements and the notices. */
 export const GITLAB_LIMITS = { bytes: 29_000_000, testcases: 499_990 };
 /** Once this fraction of the bytes is spent, a failure keeps only its name and cause. */
-const DETAILED_SHARE = 0.5;
+const DETAILED_FRACTION = 0.5;
 
 export class BoundedFile {
   isFull = false;
@@ -18,7 +18,7 @@ export class BoundedFile {
   constructor(private readonly limits: typeof GITLAB_LIMITS) {}
 
   get hasRoomForDetails(): boolean {
-    return this.bytes < this.limits.bytes * DETAILED_SHARE;
+    return this.bytes < this.limits.bytes * DETAILED_FRACTION;
   }
 
   add(testsuite: Testsuite, render: () => Testcase): boolean {

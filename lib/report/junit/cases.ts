@@ -10,6 +10,7 @@ import { caseFailure, partFailure, partsToShow, explainFailure } from '../failur
 import { buildFindings } from '../findings.js';
 import { BoundedFile, GITLAB_LIMITS } from './boundedFile.js';
 import {
+  MESSAGE_LINES,
   type Testsuite,
   describeFailure,
   element,
@@ -24,8 +25,6 @@ import type { Testcase } from './testcases.js';
 
 export const JUNIT_CASES_MARK = '<testsuites name="rocm-ctest-cases"';
 
-const MESSAGE_LINES = 12;
-
 /** A test, and where its cases go. */
 interface CaseDestination {
   testsuite: Testsuite;
@@ -38,7 +37,7 @@ interface CaseDestination {
 /** Undefined if the cases of no test were observed. */
 export function renderJunitCases(report: Report, limits = GITLAB_LIMITS): (Buffer | string)[] | undefined {
   const testsuites = createTestsuites(report);
-  const owners = testsuites.flatMap((testsuite) =>
+  const destinations = testsuites.flatMap((testsuite) =>
     testsuite.tests.map((test) => ({
       testsuite,
       test,
@@ -46,22 +45,23 @@ export function renderJunitCases(report: Report, limits = GITLAB_LIMITS): (Buffe
       written: new Set<string>(),
     })),
   );
-  const observed = owners.filter(({ test }) => isObserved(test));
+  const observed = destinations.filter(({ test }) => isObserved(test));
   if (observed.length === 0) return undefined;
 
   const file = new BoundedFile(limits);
   // Why case files hold less than their records say.
   const shortfalls = new Set<string>();
   // In order of importance, since a full file refuses the rest.
-  for (const owner of owners) addFailuresOutsideCases(file, owner);
-  const ownerOf = new Map(observed.map((owner) => [owner.test, owner]));
+  for (const destination of destinations) addFailuresOutsideCases(file, destination);
+  const destinationByTest = new Map(observed.map((destination) => [destination.test, destination]));
   for (const { example } of buildFindings(report).causes) {
-    const owner = ownerOf.get(example.test);
-    if (owner && example.result) addCase(file, owner, example.result);
+    const destination = destinationByTest.get(example.test);
+    if (destination && example.result) addCase(file, destination, example.result);
   }
-  for (const wantsRed of [true, false]) for (const owner of observed) addCaseResults(file, owner, wantsRed);
+  for (const wantsRed of [true, false])
+    for (const destination of observed) addCaseResults(file, destination, wantsRed);
   for (const status of ['skipped', 'passed'] as const)
-    for (const owner of observed) addFromCaseFiles(file, owner, status, shortfalls);
+    for (const destination of observed) addFromCaseFiles(file, destination, status, shortfalls);
 
   const absent = sum(observed, ({ test, written }) => Math.max(0, (test.cases?.ran ?? 0) - written.size));
   const why = absent > 0 && shortfalls.size > 0 ? `because ${[...shortfalls].join(', or ')}` : undefined;
@@ -77,8 +77,8 @@ function isObserved({ caseResults, parts }: TestResult): boolean {
 }
 
 /** Adds a testcase for the test itself where no case shows the failure, or where cases never ran. */
-function addFailuresOutsideCases(file: BoundedFile, owner: CaseDestination): void {
-  const { testsuite, test, classname } = owner;
+function addFailuresOutsideCases(file: BoundedFile, destination: CaseDestination): void {
+  const { testsuite, test, classname } = destination;
   const { suite } = testsuite;
   for (const part of partsToShow(test)) {
     const missing = part.cases?.missing ?? 0;
@@ -86,7 +86,7 @@ function addFailuresOutsideCases(file: BoundedFile, owner: CaseDestination): voi
     if (!kind || !isRed(kind) || (missing === 0 && isExplainedByCases(part, suite.strict))) continue;
     const failure = partFailure({ suite, test }, part);
     const message = missing > 0 ? `${count(missing, 'case')} never ran` : explainFailure(failure);
-    const added = file.add(owner.testsuite, () => {
+    const added = file.add(testsuite, () => {
       const details = file.hasRoomForDetails ? text(describeFailure(failure, Infinity)) : '';
       const child = element(kind, { type: missing > 0 ? 'missing' : part.outcome, message }, details);
       return testcase(displayName(test, part.slice), classname, kind, 0, child);
@@ -99,17 +99,18 @@ function isExplainedByCases({ caseResults, lacksCases }: Part, strict: boolean):
   return !lacksCases && caseResults.some(({ outcome }) => isRed(testcaseKind(outcome, strict)));
 }
 
-function addCaseResults(file: BoundedFile, owner: CaseDestination, wantsRed: boolean): void {
-  const { strict } = owner.testsuite.suite;
-  for (const result of owner.test.caseResults) {
-    if (isRed(testcaseKind(result.outcome, strict)) !== wantsRed || owner.written.has(result.name)) continue;
-    if (!addCase(file, owner, result) && wantsRed) file.droppedFailures++;
+function addCaseResults(file: BoundedFile, destination: CaseDestination, wantsRed: boolean): void {
+  const { strict } = destination.testsuite.suite;
+  for (const result of destination.test.caseResults) {
+    if (isRed(testcaseKind(result.outcome, strict)) !== wantsRed || destination.written.has(result.name))
+      continue;
+    if (!addCase(file, destination, result) && wantsRed) file.droppedFailures++;
   }
 }
 
-function addCase(file: BoundedFile, owner: CaseDestination, result: CaseVerdict): boolean {
-  const fits = file.add(owner.testsuite, () => renderCase(owner, result, file.hasRoomForDetails));
-  if (fits) owner.written.add(result.name);
+function addCase(file: BoundedFile, destination: CaseDestination, result: CaseVerdict): boolean {
+  const fits = file.add(destination.testsuite, () => renderCase(destination, result, file.hasRoomForDetails));
+  if (fits) destination.written.add(result.name);
   return fits;
 }
 
@@ -132,11 +133,11 @@ function renderCase(
 
 function addFromCaseFiles(
   file: BoundedFile,
-  owner: CaseDestination,
+  destination: CaseDestination,
   wanted: 'passed' | 'skipped',
   shortfalls: Set<string>,
 ): void {
-  const { testsuite, test, classname, written } = owner;
+  const { testsuite, test, classname, written } = destination;
   if (file.isFull || (wanted === 'skipped' && !test.cases?.skipped)) return;
   const superseded = new Set(testsuite.suite.shards.flatMap(({ attempts }) => attempts.slice(0, -1)));
   const executions = test.parts
@@ -150,7 +151,7 @@ function addFromCaseFiles(
     for (const { name, status, seconds } of readCaseFile(caseFile)) {
       lines++;
       if (status !== wanted || written.has(name)) continue;
-      if (!file.add(owner.testsuite, () => testcase(name, classname, kind, seconds, child))) return;
+      if (!file.add(testsuite, () => testcase(name, classname, kind, seconds, child))) return;
       written.add(name);
     }
     if (lines >= (cases?.ran ?? 0)) continue;

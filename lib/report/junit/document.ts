@@ -18,6 +18,8 @@ import { plainNotices, problemLabel } from '../wording.js';
 import { type TestcaseKind, type Testcase, Testcases } from './testcases.js';
 
 const MOST_CAUSES = 50;
+/** How many lines of a case's message to quote. */
+export const MESSAGE_LINES = 12;
 
 type XmlAttributes = Record<string, string | number | undefined>;
 
@@ -40,11 +42,11 @@ export function createTestsuites(report: Report): Testsuite[] {
     })),
   );
   // GitLab merges testcases with the same suite, class and name, so a component in several suites gets distinct names.
-  return [...groupBy(groups, ({ component }) => component).values()].flatMap((rivals) =>
-    rivals.map(({ suite, component, tests }, position) => {
+  return [...groupBy(groups, ({ component }) => component).values()].flatMap((namesakes) =>
+    namesakes.map(({ suite, component, tests }, position) => {
       const { tier, arch } = suite.header;
       const name =
-        rivals.length === 1 ? component : [component, tier, arch, position + 1].filter(Boolean).join('-');
+        namesakes.length === 1 ? component : [component, tier, arch, position + 1].filter(Boolean).join('-');
       return { name, suite, component, tests, testcases: new Testcases() };
     }),
   );
@@ -80,14 +82,14 @@ export function renderDocument(
   testsuites: readonly Testsuite[],
   remarks: readonly Testcase[] = [],
 ): (Buffer | string)[] {
-  const own = new Testcases();
-  for (const remark of remarks) own.add(remark);
+  const toolTestcases = new Testcases();
+  for (const remark of remarks) toolTestcases.add(remark);
   const isGreen = testsuites.every(({ testcases: { totals } }) => totals.failures + totals.errors === 0);
   // Without an error testcase, an unproven run would look green to a tool that reads only this file.
   if (report.exitCode !== 0 && isGreen) {
     const { verdict, problems } = report;
     const error = element('error', { type: verdict, message: problems[0] }, text(problems.join('\n')));
-    own.add(testcase('verdict', 'rocm-ctest', 'error', 0, error));
+    toolTestcases.add(testcase('verdict', 'rocm-ctest', 'error', 0, error));
   }
   const notes = renderNotes(report);
   const suites = testsuites.map(({ name, suite, component, testcases }) => {
@@ -103,13 +105,13 @@ export function renderDocument(
     };
     return { attributes, properties, testcases };
   });
-  if (own.totals.tests > 0 || (suites.length === 0 && notes !== ''))
-    suites.push({ attributes: { name: 'rocm-ctest' }, properties: '', testcases: own });
+  if (toolTestcases.totals.tests > 0 || (suites.length === 0 && notes !== ''))
+    suites.push({ attributes: { name: 'rocm-ctest' }, properties: '', testcases: toolTestcases });
   return [
     '<?xml version="1.0" encoding="UTF-8"?>\n',
-    `${startTag('testsuites', { name, ...totalsOf(suites.map(({ testcases }) => testcases)) })}>\n`,
+    `${startTag('testsuites', { name, ...totalAttributes(suites.map(({ testcases }) => testcases)) })}>\n`,
     ...suites.flatMap(({ attributes, properties, testcases }, position) => [
-      `${startTag('testsuite', { ...attributes, ...totalsOf([testcases]) })}>\n${properties}`,
+      `${startTag('testsuite', { ...attributes, ...totalAttributes([testcases]) })}>\n${properties}`,
       ...testcases.pieces(),
       `${position === 0 ? notes : ''}</testsuite>\n`,
     ]),
@@ -142,7 +144,7 @@ function startTag(name: string, attributes: XmlAttributes): string {
   return start;
 }
 
-function totalsOf(all: readonly Testcases[]): XmlAttributes {
+function totalAttributes(all: readonly Testcases[]): XmlAttributes {
   const total = (kind: keyof Testcases['totals']): number => sum(all, ({ totals }) => totals[kind]);
   return {
     tests: total('tests'),

@@ -18,6 +18,7 @@ import { type ReportedCause, buildFindings } from '../findings.js';
 import { OUTCOME_WORDS } from '../wording.js';
 import { BoundedFile, GITLAB_LIMITS } from './boundedFile.js';
 import {
+  MESSAGE_LINES,
   describeFailure,
   element,
   isRed,
@@ -32,14 +33,13 @@ import type { Testcase } from './testcases.js';
 export const JUNIT_MARK = '<testsuites name="rocm-ctest"';
 
 const MOST_CAUSES_OF_A_TEST = 10;
-const MESSAGE_LINES = 12;
 const MOST_EARLIER_FAILURES = 10;
 
 export function renderJunit(report: Report, limits = GITLAB_LIMITS): (Buffer | string)[] {
   const { causes, tolerated } = buildFindings(report);
-  const causesOf = new Map<TestResult, ReportedCause[]>();
+  const causesByTest = new Map<TestResult, ReportedCause[]>();
   for (const cause of [...causes, ...tolerated])
-    for (const test of cause.cases.keys()) addToGroup(causesOf, test, cause);
+    for (const test of cause.cases.keys()) addToGroup(causesByTest, test, cause);
 
   const testsuites = createTestsuites(report);
   const file = new BoundedFile(limits);
@@ -49,8 +49,8 @@ export function renderJunit(report: Report, limits = GITLAB_LIMITS): (Buffer | s
   let absent = 0;
   for (const { testsuite, test } of all.sort((a, b) => rank(a.test) - rank(b.test))) {
     const { name, suite } = testsuite;
-    const own = file.hasRoomForDetails ? (causesOf.get(test) ?? []) : undefined;
-    if (file.add(testsuite, () => renderTest({ suite, test }, name, own))) continue;
+    const testCauses = file.hasRoomForDetails ? (causesByTest.get(test) ?? []) : undefined;
+    if (file.add(testsuite, () => renderTest({ suite, test }, name, testCauses))) continue;
     absent++;
     if (isRed(testcaseKind(test.outcome, suite.strict))) file.droppedFailures++;
   }
@@ -85,7 +85,7 @@ function renderTest(
 function describeTest(subject: SuiteTest, causes: readonly ReportedCause[]): string {
   const { test } = subject;
   const ofParts = partsToShow(test).flatMap((part) => {
-    const failures = part.processFindings?.map((finding) => processFailure(subject, part, finding)) ?? [];
+    const failures = part.processFindings?.map((ofProcess) => processFailure(subject, part, ofProcess)) ?? [];
     if (part.lacksCases && failures.length === 0) failures.push(partFailure(subject, part));
     return failures.map(
       (failure) => `${displayName(test, part.slice)}: ${describeFailure(failure, Infinity)}`,
@@ -110,10 +110,10 @@ function earlierFailures({ executions, deciding }: Part): Execution[] {
     .slice(-MOST_EARLIER_FAILURES);
 }
 
-function renderAttempt({ status, cause, output, seconds }: Execution, family: 'rerun' | 'flaky'): string {
+function renderAttempt({ status, cause, output, seconds }: Execution, prefix: 'rerun' | 'flaky'): string {
   const attributes = { type: status, message: cause ?? OUTCOME_WORDS[status], time: seconds.toFixed(3) };
   return element(
-    `${family}${status === 'not-run' ? 'Error' : 'Failure'}`,
+    `${prefix}${status === 'not-run' ? 'Error' : 'Failure'}`,
     attributes,
     element('system-out', {}, text(excerptOfOutput(output).lines.join('\n'))),
   );

@@ -15,7 +15,7 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
   return node;
 }
 
-export function shape(tag: 'svg' | 'path', attributes: DomAttributes): SVGElement {
+export function svgElement(tag: 'svg' | 'path', attributes: DomAttributes): SVGElement {
   const node = document.createElementNS('http://www.w3.org/2000/svg', tag);
   setAttributes(node, attributes);
   return node;
@@ -82,8 +82,9 @@ export function pagedList<T>(
 }
 
 /** Sets CSS properties to percentages. The content security policy forbids `style` attributes, but not the CSSOM. */
-export function place<T extends HTMLElement>(node: T, shares: Record<string, number>): T {
-  for (const [property, share] of Object.entries(shares)) node.style.setProperty(property, `${share * 100}%`);
+export function setPercentages<T extends HTMLElement>(node: T, fractions: Record<string, number>): T {
+  for (const [property, fraction] of Object.entries(fractions))
+    node.style.setProperty(property, `${fraction * 100}%`);
   return node;
 }
 

@@ -2,7 +2,7 @@
 import { memoize } from '../../../base/collections.js';
 import { explainCase } from './cases.js';
 import { statusWords } from './labels.js';
-import { type Case, type Results, type Test, onShard } from './model.js';
+import { type ShownCase, type ShownReport, type ShownTest, onShard } from './model.js';
 import { parseSearch } from './search.js';
 import { locateTest } from './testRow.js';
 
@@ -44,16 +44,19 @@ export function formatFilter({ words, inOutput, outcomes, place, order }: Filter
 }
 
 /** The tests that match, whatever their outcome: the status buttons count these. */
-export function findTests({ tests, suites }: Results, { words, inOutput, place, order }: Filter): Test[] {
+export function findTests(
+  { tests, suites }: ShownReport,
+  { words, inOutput, place, order }: Filter,
+): ShownTest[] {
   const { terms } = parseSearch(words, inOutput);
   // The location matches only by whole words: every row says "shard", which a search for "sha" must not find.
   const wholeWords = memoize((term: RegExp) => new RegExp(`(?<!\\w)${term.source}(?!\\w)`, 'i'));
-  const mentions = (test: Test, term: RegExp): boolean =>
+  const mentions = (test: ShownTest, term: RegExp): boolean =>
     [test.name, statusWords(test.outcome), test.explanation, test.origin ?? ''].some((text) =>
       term.test(text),
     ) ||
-    wholeWords(term).test(whereOf(test)) ||
-    (inOutput && printed(test, term));
+    wholeWords(term).test(cachedLocation(test)) ||
+    (inOutput && matchesOutput(test, term));
   const [suite = 0, shard = 0] = place.split('/').map(Number);
   const found = (shard === 0 ? tests : tests.flatMap((test) => onShard(test, shard) ?? [])).filter(
     (test) =>
@@ -63,9 +66,9 @@ export function findTests({ tests, suites }: Results, { words, inOutput, place, 
 }
 
 /** Like `findTests`. A case must match every term by itself; its test's text does not count. */
-export function findCases({ suites }: Results, cases: readonly Case[], filter: Filter): Case[] {
+export function findCases({ suites }: ShownReport, cases: readonly ShownCase[], filter: Filter): ShownCase[] {
   const { terms, inOutput } = parseSearch(filter.words, filter.inOutput);
-  const mentions = (result: Case, term: RegExp): boolean =>
+  const mentions = (result: ShownCase, term: RegExp): boolean =>
     term.test(result.name) ||
     term.test(statusWords(result.outcome)) ||
     term.test(explainCase(result)) ||
@@ -80,15 +83,15 @@ export function findCases({ suites }: Results, cases: readonly Case[], filter: F
   return sort(found, filter.order);
 }
 
-const whereOf = memoize(locateTest);
+const cachedLocation = memoize(locateTest);
 
-function sort<T extends Test | Case>(found: T[], order: string): T[] {
+function sort<T extends ShownTest | ShownCase>(found: T[], order: string): T[] {
   if (order === 'slowest') return found.sort((a, b) => b.seconds - a.seconds);
   const collator = new Intl.Collator('en', { numeric: true });
   return order === 'name' ? found.sort((a, b) => collator.compare(a.name, b.name)) : found;
 }
 
-function printed({ parts }: Test, term: RegExp): boolean {
+function matchesOutput({ parts }: ShownTest, term: RegExp): boolean {
   return parts.some(
     ({ executions, details }) =>
       term.test(details?.evidence ?? '') ||

@@ -1,28 +1,29 @@
 // A block for each cause, and below them what did not make the run red.
+import { count } from '../../../text/phrases.js';
 import { printableLine } from '../../../text/printable.js';
-import { locate, renderCases } from './cases.js';
+import { locateExecution, renderCases } from './cases.js';
 import { renderDetails } from './details.js';
 import { type DomChild, disclosure, element, pagedList, section } from './dom.js';
-import { formatCount, joinFacts } from './format.js';
+import { joinFacts } from './format.js';
 import { renderColumns } from './labels.js';
-import type { ShownCause, Results, Test } from './model.js';
+import type { ShownCause, ShownReport, ShownTest } from './model.js';
 import { logLink } from './output.js';
 import { renderTestRow } from './testRow.js';
 
 /** With more causes, only the first is open: the headlines of the others would be screens away. */
 const MOST_OPEN = 3;
 
-export function renderCauses({ causes, causesLeftOut }: Results): HTMLElement | undefined {
+export function renderCauses({ causes, causesLeftOut }: ShownReport): HTMLElement | undefined {
   const red = causes.filter(({ isRed }) => isRed);
   if (red.length === 0) return undefined;
   const rest = causesLeftOut > 0 && `the failures of the last ${causesLeftOut} are only in the lists below`;
-  const aside = element('span', 'muted', joinFacts(formatCount(red.length + causesLeftOut, 'cause'), rest));
+  const aside = element('span', 'muted', joinFacts(count(red.length + causesLeftOut, 'cause'), rest));
   const list = pagedList(red, 20, (cause, at) => renderCause(cause, at === 0 || red.length <= MOST_OPEN));
   return section('failures', 'Failures', aside, list);
 }
 
 /** The "To look at" section: interrupted tests, suspicious, flaky and known failures, and skip reasons. */
-export function renderOthers({ causes, skips, tests }: Results): HTMLElement | undefined {
+export function renderOthers({ causes, skips, tests }: ShownReport): HTMLElement | undefined {
   const tolerated = causes.filter(({ isRed }) => !isRed);
   const renderSkip = (text: string): HTMLElement =>
     element('div', 'skip line', element('span', 'status idle', 'skipped'), element('span', 'what', text));
@@ -45,7 +46,8 @@ function renderCause(cause: ShownCause, open: boolean): HTMLElement {
     if (!example) return renderMembers(cause);
     const { execution, details } = example;
     const sentence = !summary.startsWith(details.sentence) && details.sentence;
-    const facts = element('span', 'muted', joinFacts(sentence, locate(execution), details.place), ' ');
+    const where = joinFacts(sentence, locateExecution(execution), details.place);
+    const facts = element('span', 'muted', where, ' ');
     return [
       element('p', 'example', ...(isSingle ? [] : ['Such as ', name, ' ']), facts, logLink(execution)),
       ...renderDetails(details),
@@ -60,6 +62,6 @@ function renderMembers(cause: ShownCause): DomChild[] {
   return [cause.cases > 0 && renderCases((result) => result.cause === cause), renderTests(cause.tests)];
 }
 
-function renderTests(tests: readonly Test[]): DomChild {
+function renderTests(tests: readonly ShownTest[]): DomChild {
   return tests.length > 0 && pagedList(tests, 10, (test) => renderTestRow(test));
 }

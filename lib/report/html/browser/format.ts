@@ -1,9 +1,5 @@
+// Short phrases that several parts of the page use.
 import type { PageRecord } from '../data.js';
-
-/** `50000 tests`. Digits are not grouped, because the page also shows the console's sentences, which do not group them. */
-export function formatCount(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
-}
 
 export function isRetired({ lanes, retiredGpus }: PageRecord, lane: number): boolean {
   return lane > 0 && lanes[lane]?.some((gpu) => retiredGpus.includes(gpu)) === true;

@@ -2,7 +2,7 @@
 import { formatTime } from '../../../text/duration.js';
 import type { Tone } from '../data.js';
 import type { PageMark, PageRow } from '../historyData.js';
-import { type DomChild, element, place } from './dom.js';
+import { type DomChild, element, setPercentages } from './dom.js';
 import { joinFacts } from './format.js';
 
 /** A sign as well as a colour, for those who cannot tell the colours apart. */
@@ -65,7 +65,7 @@ function renderRow(
     return element(
       'span',
       { title, role: 'img', 'aria-label': title },
-      element('span', 'column', place(element('i'), { height: time ? time / longest : 0 })),
+      element('span', 'column', setPercentages(element('i'), { height: time ? time / longest : 0 })),
       mark && element('i', `mark ${mark.tone}`, mark.sign),
     );
   });

@@ -1,18 +1,23 @@
 // The top of the page: the verdict, the counts, and what stands in the way of a pass.
 import { greatest, sum } from '../../../base/collections.js';
 import { formatDuration, formatMoment } from '../../../text/duration.js';
+import { count } from '../../../text/phrases.js';
 import { printableBlock } from '../../../text/printable.js';
 import type { PageOutcome, Tone } from '../data.js';
-import { button, element, pagedList, place } from './dom.js';
+import { button, element, pagedList, setPercentages } from './dom.js';
 import type { Show } from './filter.js';
-import { formatCount, joinFacts } from './format.js';
+import { joinFacts } from './format.js';
 import { verdictBadge } from './labels.js';
-import type { Results } from './model.js';
+import type { ShownReport } from './model.js';
 import { renderThemeSwitch } from './theme.js';
 
-export function renderHeader(results: Results, sections: readonly HTMLElement[], show: Show): HTMLElement {
+export function renderHeader(
+  results: ShownReport,
+  sections: readonly HTMLElement[],
+  show: Show,
+): HTMLElement {
   const { verdict, suites, outcomes } = results;
-  const title = suites.length > 1 ? formatCount(suites.length, 'suite') : (suites[0]?.title ?? 'No records');
+  const title = suites.length > 1 ? count(suites.length, 'suite') : (suites[0]?.title ?? 'No records');
   const links = sections.flatMap((section) => {
     const heading = section.querySelector('h2');
     return heading ? button('quiet', () => jumpTo(heading), heading.textContent) : [];
@@ -36,12 +41,12 @@ function renderCounts(all: readonly PageOutcome[], kind: 'cases' | 'tests', show
   const outcomes = all.filter((outcome) => outcome[kind] > 0);
   const total = sum(outcomes, (outcome) => outcome[kind]);
   if (total === 0) return false;
-  const row = element('div', `counts ${kind}`, element('b', {}, formatCount(total, kind.slice(0, -1))));
+  const row = element('div', `counts ${kind}`, element('b', {}, count(total, kind.slice(0, -1))));
   const bar = element('div', { class: 'shares', 'aria-hidden': 'true' });
   for (const { name, words, tone, [kind]: amount } of outcomes) {
     const number = element('b', {}, String(amount));
     row.append(button(`count ${tone}`, () => show({ outcomes: [name] }), number, ` ${words}`));
-    bar.append(place(element('span', tone), { width: amount / total }));
+    bar.append(setPercentages(element('span', tone), { width: amount / total }));
   }
   row.append(bar);
   return row;
@@ -52,15 +57,15 @@ export function jumpTo(heading: HTMLElement): void {
   heading.focus({ preventScroll: true });
 }
 
-export function renderMessages(results: Results): HTMLElement[] {
+export function renderMessages(results: ShownReport): HTMLElement[] {
   const { verdict, problems, notices, alerts, outputs, suites } = results;
   const notes = [...notices];
   if (suites.some(({ strict, tests }) => strict && tests.some(({ outcome }) => outcome.tone === 'doubt')))
     notes.push('--strict was given, so flaky and suspicious results count as failures');
   if (outputs.shortened + outputs.dropped > 0) {
     const cuts = [
-      outputs.shortened > 0 && `shows only the last lines of ${formatCount(outputs.shortened, 'output')}`,
-      outputs.dropped > 0 && `leaves out ${formatCount(outputs.dropped, 'output')}`,
+      outputs.shortened > 0 && `shows only the last lines of ${count(outputs.shortened, 'output')}`,
+      outputs.dropped > 0 && `leaves out ${count(outputs.dropped, 'output')}`,
     ];
     notes.push(
       `to stay small, this page ${cuts.filter(Boolean).join(' and ')}; the linked logs are complete`,
@@ -79,18 +84,18 @@ export function renderMessages(results: Results): HTMLElement[] {
   ];
 }
 
-function describeRun({ suites, exitCode }: Results): string {
+function describeRun({ suites, exitCode }: ShownReport): string {
   const records = suites.flatMap((suite) => suite.records);
   const current = records.filter(({ role }) => role === 'current');
-  const owed = suites.reduce((total, { missingShards }) => total + missingShards.length, current.length);
+  const expected = suites.reduce((total, { missingShards }) => total + missingShards.length, current.length);
   const slowest = greatest(current, ({ seconds }) => seconds);
   const first = greatest(records, ({ startedAt }) => -startedAt);
   const total = suites[0]?.totalShards ?? 1;
   return joinFacts(
-    owed > 1
-      ? `${current.length} of ${owed} shards`
+    expected > 1
+      ? `${current.length} of ${expected} shards`
       : total > 1 && `only shard ${slowest?.shard ?? 1} of ${total}`,
-    slowest && `${owed > 1 ? 'the slowest took' : 'took'} ${formatDuration(slowest.seconds)}`,
+    slowest && `${expected > 1 ? 'the slowest took' : 'took'} ${formatDuration(slowest.seconds)}`,
     first && formatMoment(first.startedAt),
     `exit code ${exitCode}`,
   );

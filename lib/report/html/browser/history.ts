@@ -1,9 +1,9 @@
 // The script of history.html.
 import { groupBy } from '../../../base/collections.js';
 import { isWebAddress } from '../../../text/markup.js';
+import { count } from '../../../text/phrases.js';
 import * as page from '../historyData.js';
 import { type DomChild, element, pagedList } from './dom.js';
-import { formatCount } from './format.js';
 import { renderGridHead, renderGridRow, renderLegend, renderTotals } from './grid.js';
 import { inflate, readJson } from './load.js';
 import { type SearchQuery, markTerms, parseSearch } from './search.js';
@@ -38,7 +38,7 @@ function showHistory(rows: readonly page.PageRow[]): void {
   };
   input.addEventListener('input', update);
   update();
-  const title = element('h1', {}, `History of ${formatCount(history.nights.length, 'night')}`);
+  const title = element('h1', {}, `History of ${count(history.nights.length, 'night')}`);
   const top = element('div', 'top', title, element('nav', {}, input, renderThemeSwitch()));
   const span = element('p', 'muted', `From ${history.nights[0]} to ${history.nights.at(-1)}`);
   document.body.replaceChildren(element('header', {}, top, span, renderLegend()), main);
@@ -53,8 +53,8 @@ function renderArch(
     const shown = groups.filter(({ id }) => rows.has(id));
     if (shown.length === 0) return [];
     const renderGroup = (group: (typeof groups)[number]): HTMLElement => {
-      const own = rows.get(group.id) ?? [];
-      const isCut = own.length < group.size && search.terms.length === 0;
+      const inGroup = rows.get(group.id) ?? [];
+      const isCut = inGroup.length < group.size && search.terms.length === 0;
       return element(
         'div',
         'group',
@@ -62,9 +62,11 @@ function renderArch(
           'p',
           {},
           renderLink(group),
-          isCut && element('span', 'why', `${own.length} of them are here`),
+          isCut && element('span', 'why', `${inGroup.length} of them are here`),
         ),
-        pagedList(own, FIRST_ROWS, (row) => renderGridRow(row, markTerms(search, row.name), history.nights)),
+        pagedList(inGroup, FIRST_ROWS, (row) =>
+          renderGridRow(row, markTerms(search, row.name), history.nights),
+        ),
       );
     };
     return element(

@@ -1,15 +1,15 @@
 // Lets the pointer or the arrow keys pick a bar of the timeline, and says which test it is.
 import { greatest } from '../../../base/collections.js';
 import { formatDuration } from '../../../text/duration.js';
-import { element, place } from './dom.js';
+import { element, setPercentages } from './dom.js';
 import { describeLane, joinFacts } from './format.js';
-import type { Execution } from './model.js';
+import type { ShownExecution } from './model.js';
 import { openExecution } from './testRow.js';
 
 /** `top` and `height` are fractions of the track's height. */
 export interface TimelineRow {
   track: HTMLElement;
-  executions: Execution[];
+  executions: ShownExecution[];
   top: number;
   height: number;
 }
@@ -29,19 +29,19 @@ export function makeInspectable(
   span: number,
 ): void {
   // Kept when a dialog opens or the pointer leaves, so that the arrow keys continue from the same bar.
-  let picked: { row: TimelineRow; execution: Execution } | undefined;
-  const pick = (row: TimelineRow, execution: Execution | undefined): void => {
+  let picked: { row: TimelineRow; execution: ShownExecution } | undefined;
+  const pick = (row: TimelineRow, execution: ShownExecution | undefined): void => {
     if (execution) picked = { row, execution };
-    if (picked) point(picked.row, picked.execution, span);
+    if (picked) pointAt(picked.row, picked.execution, span);
   };
-  const pickAt = ({ clientX, clientY, target }: MouseEvent): Execution | undefined => {
+  const pickAt = ({ clientX, clientY, target }: MouseEvent): ShownExecution | undefined => {
     hide();
-    const own = rows.filter(({ track }) => target instanceof Node && track.contains(target));
-    const box = own[0]?.track.getBoundingClientRect();
-    const row = box && own[Math.floor(((clientY - box.top) / box.height) * own.length)];
+    const trackRows = rows.filter(({ track }) => target instanceof Node && track.contains(target));
+    const box = trackRows[0]?.track.getBoundingClientRect();
+    const row = box && trackRows[Math.floor(((clientY - box.top) / box.height) * trackRows.length)];
     if (!row) return undefined;
     const time = ((clientX - box.left) / box.width) * span;
-    const within = (pixels: number): Execution[] =>
+    const within = (pixels: number): ShownExecution[] =>
       row.executions.filter((execution) => distance(execution, time) <= (pixels / box.width) * span);
     const outlined = within(OUTLINE_PIXELS).filter(
       ({ outcome: { tone } }) => tone !== 'good' && tone !== 'idle',
@@ -94,9 +94,9 @@ function hide(): void {
   tooltip.replaceChildren();
 }
 
-function point({ track, top, height }: TimelineRow, execution: Execution, span: number): void {
+function pointAt({ track, top, height }: TimelineRow, execution: ShownExecution, span: number): void {
   const { test, slice, outcome, start, end, seconds, record, lane } = execution;
-  track.append(place(cursor, { left: start / span, width: (end - start) / span, top, height }));
+  track.append(setPercentages(cursor, { left: start / span, width: (end - start) / span, top, height }));
   const facts = joinFacts(
     execution.title,
     outcome.name === 'void' || outcome.name === 'check' ? execution.cause : outcome.words,
@@ -113,10 +113,10 @@ function point({ track, top, height }: TimelineRow, execution: Execution, span: 
   tooltip.style.top = `${scrollY + bottom + 6}px`;
 }
 
-function nearest(executions: readonly Execution[], time: number): Execution | undefined {
+function nearest(executions: readonly ShownExecution[], time: number): ShownExecution | undefined {
   return greatest(executions, (execution) => -distance(execution, time));
 }
 
-function distance(execution: Execution, time: number): number {
+function distance(execution: ShownExecution, time: number): number {
   return Math.max(0, execution.start - time, time - execution.end);
 }

@@ -1,7 +1,7 @@
 // Sorts a suite's executions into the lanes of its records, and those that overlap into rows.
 import { groupBy } from '../../../base/collections.js';
 import type { PageRecord } from '../data.js';
-import { type Execution, type Suite, listExecutions } from './model.js';
+import { type ShownExecution, type ShownSuite, listExecutions } from './model.js';
 
 /** A test's end may be recorded just after the next test's start. An overlap this short does not need a new row. */
 const JITTER_SECONDS = 0.1;
@@ -9,12 +9,12 @@ const JITTER_SECONDS = 0.1;
 export interface TimelineLane {
   number: number;
   /** More than one only with --parallel. Each is in order of time. */
-  rows: Execution[][];
+  rows: ShownExecution[][];
   /** For how long at least one test was running. */
   busySeconds: number;
 }
 
-export function buildLanes({ tests }: Suite): Map<PageRecord, TimelineLane[]> {
+export function buildLanes({ tests }: ShownSuite): Map<PageRecord, TimelineLane[]> {
   const byRecord = groupBy(
     tests.flatMap((test) => [...listExecutions(test), ...test.checks]),
     ({ record }) => record,
@@ -22,13 +22,13 @@ export function buildLanes({ tests }: Suite): Map<PageRecord, TimelineLane[]> {
   return new Map(
     [...byRecord].map(([record, executions]) => {
       const byLane = [...groupBy(executions, ({ lane }) => lane)].sort(([a], [b]) => a - b);
-      return [record, byLane.map(([number, own]) => arrange(number, own))];
+      return [record, byLane.map(([number, inLane]) => arrangeInRows(number, inLane))];
     }),
   );
 }
 
-function arrange(number: number, executions: Execution[]): TimelineLane {
-  const rows: Execution[][] = [];
+function arrangeInRows(number: number, executions: ShownExecution[]): TimelineLane {
+  const rows: ShownExecution[][] = [];
   let busySeconds = 0;
   let busyUntil = 0;
   for (const execution of executions.sort((a, b) => a.start - b.start || a.end - b.end)) {

@@ -1,12 +1,12 @@
 // The tests or the cases that a filter finds, under a button for each outcome.
 import { groupBy, sum } from '../../../base/collections.js';
+import { count } from '../../../text/phrases.js';
 import type { PageOutcome } from '../data.js';
 import { button, element, pagedList } from './dom.js';
 import { type Filter, NO_FILTER, formatFilter } from './filter.js';
-import { formatCount } from './format.js';
 import { type SearchQuery, parseSearch } from './search.js';
 
-interface TestListView<T> {
+interface ListView<T> {
   node: HTMLElement;
   /** `found` is not yet filtered by outcome. Returns how many items that filter leaves. */
   update: (found: readonly T[], filter: Filter) => number;
@@ -17,7 +17,7 @@ export function createListing<T extends { outcome: PageOutcome }>(
   kind: 'tests' | 'cases',
   render: (item: T, open: boolean, search: SearchQuery) => HTMLElement,
   choose: (outcomes: string[]) => void,
-): TestListView<T> {
+): ListView<T> {
   const total = sum(known, (outcome) => outcome[kind]);
   const tally = element('b', { role: 'status' });
   const controls = element('div', 'controls', tally);
@@ -42,7 +42,7 @@ export function createListing<T extends { outcome: PageOutcome }>(
       chip.setAttribute('aria-pressed', String(chosen.includes(name)));
     }
     const shown = chosen.length > 0 ? found.filter(({ outcome }) => chosen.includes(outcome.name)) : found;
-    const all = formatCount(total, kind.slice(0, -1));
+    const all = count(total, kind.slice(0, -1));
     tally.textContent = shown.length < total ? `${shown.length} of ${all}` : all;
     const search = parseSearch(filter.words, filter.inOutput);
     const isFiltered = formatFilter(filter) !== formatFilter(NO_FILTER);

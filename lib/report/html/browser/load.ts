@@ -1,10 +1,10 @@
 // Reads the page's data. Cases are unpacked after the first render, so that their number does not delay the verdict.
 import type { PageCase } from '../data.js';
 import { element } from './dom.js';
-import { type Case, type Results, unpackCase } from './model.js';
+import { type ShownCase, type ShownReport, unpackCase } from './model.js';
 
 /** `all` has each case's final result, and `repeats` its results in other executions. Both are sorted worst first. */
-type Render = (all: readonly Case[], repeats: readonly Case[]) => HTMLElement | false;
+type Render = (all: readonly ShownCase[], repeats: readonly ShownCase[]) => HTMLElement | false;
 
 let cases: Parameters<Render> | undefined;
 const waiting: (() => void)[] = [];
@@ -23,9 +23,9 @@ export async function inflate(blocks: unknown): Promise<unknown[]> {
   return (await Promise.all<unknown>(lists)).flat();
 }
 
-export async function loadCases(results: Results, blocks: unknown): Promise<void> {
+export async function loadCases(results: ShownReport, blocks: unknown): Promise<void> {
   const rows = (await inflate(blocks)) as PageCase[];
-  const [all, repeats]: [Case[], Case[]] = [[], []];
+  const [all, repeats]: [ShownCase[], ShownCase[]] = [[], []];
   for (const row of rows.sort((a, b) => a[1] - b[1]))
     (row[4]?.isRepeat ? repeats : all).push(unpackCase(results, row));
   cases = [all, repeats];

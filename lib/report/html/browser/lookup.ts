@@ -1,16 +1,16 @@
 // All tests and cases, with search, status filters and order.
 import { sum, unique } from '../../../base/collections.js';
+import { count } from '../../../text/phrases.js';
 import { printableLine } from '../../../text/printable.js';
-import { addStep } from './address.js';
+import { pushHistory } from './navigation.js';
 import { renderCase } from './cases.js';
 import { withCases } from './load.js';
 import { type DomChild, button, checkbox, element, section } from './dom.js';
 import { NO_FILTER, findCases, findTests, formatFilter, parseFilter } from './filter.js';
 import type { Filter, Show } from './filter.js';
-import { formatCount } from './format.js';
 import { jumpTo } from './header.js';
 import { createListing } from './listing.js';
-import type { Case, Results } from './model.js';
+import type { ShownCase, ShownReport } from './model.js';
 import { fileLink } from './output.js';
 import { renderTestRow } from './testRow.js';
 
@@ -26,10 +26,10 @@ interface Lookup {
   node: HTMLElement;
   show: Show;
   /** Applies the filter in the URL, now and whenever it changes. The list must be in the document. */
-  followAddress: () => void;
+  followUrl: () => void;
 }
 
-export function createLookup(results: Results): Lookup {
+export function createLookup(results: ShownReport): Lookup {
   let filter = NO_FILTER;
   let wasTyping = false;
   const change = (changes: Partial<Filter>, isTyping = false): void => {
@@ -38,7 +38,7 @@ export function createLookup(results: Results): Lookup {
     refresh();
     if (formatFilter(filter) === before) return;
     // Each change is one history entry, but consecutive keystrokes in the search box share one.
-    void addStep(formatFilter(filter), isTyping && wasTyping);
+    void pushHistory(formatFilter(filter), isTyping && wasTyping);
     wasTyping = isTyping;
   };
 
@@ -48,10 +48,10 @@ export function createLookup(results: Results): Lookup {
     if (key === 'Enter') match?.scrollIntoView({ block: 'center' });
   });
   const [outputLabel, inOutput] = checkbox('Also in output', (on) => change({ inOutput: on }));
-  const place = createSelect('Suite or shard', placesOf(results), (value) => change({ place: value }));
+  const place = createSelect('Suite or shard', listPlaces(results), (value) => change({ place: value }));
   const order = createSelect('Order', ORDERS, (value) => change({ order: value }));
   const unsearched = element('p', 'unsearched muted', describeUnsearched(results));
-  const strangePlace = element('option');
+  const unknownPlace = element('option');
   const clear = button('quiet', () => change(NO_FILTER), 'Clear');
   clear.addEventListener('click', () => search.focus());
   const choose = (outcomes: string[]): void => change({ outcomes });
@@ -63,11 +63,11 @@ export function createLookup(results: Results): Lookup {
 
   function refresh(): void {
     // The URL may name a shard that this report lacks. The menu shows it anyway.
-    strangePlace.remove();
+    unknownPlace.remove();
     if (![...place.options].some(({ value }) => value === filter.place)) {
-      strangePlace.value = filter.place;
-      strangePlace.textContent = `${filter.place} (not in this report)`;
-      place.append(strangePlace);
+      unknownPlace.value = filter.place;
+      unknownPlace.textContent = `${filter.place} (not in this report)`;
+      place.append(unknownPlace);
     }
     place.hidden = place.options.length < 2;
     unsearched.hidden = !filter.inOutput;
@@ -78,7 +78,7 @@ export function createLookup(results: Results): Lookup {
     clear.hidden = formatFilter(filter) === formatFilter(NO_FILTER);
     const shownTests = tests.update(findTests(results, filter), filter);
     empty.hidden = hasCases || shownTests > 0;
-    const listCases = (all: readonly Case[]): false => {
+    const listCases = (all: readonly ShownCase[]): false => {
       empty.hidden = shownTests + cases.update(findCases(results, all, filter), filter) > 0;
       return false;
     };
@@ -101,37 +101,37 @@ export function createLookup(results: Results): Lookup {
     change({ ...NO_FILTER, ...wanted });
     jumpTo(node.querySelector('h2') ?? node);
   };
-  const readAddress = (): void => {
+  const readUrl = (): void => {
     filter = parseFilter(location.hash);
     wasTyping = false;
     refresh();
     if (location.hash.length > 1) jumpTo(node.querySelector('h2') ?? node);
   };
-  const followAddress = (): void => {
-    addEventListener('hashchange', readAddress);
-    readAddress();
+  const followUrl = (): void => {
+    addEventListener('hashchange', readUrl);
+    readUrl();
   };
-  return { node, show, followAddress };
+  return { node, show, followUrl };
 }
 
 /** Without this, a case that the page lacks would look like one that does not exist. */
-function renderUnlisted({ unlisted: { cases, files }, outcomes }: Results): DomChild {
+function renderUnlisted({ unlisted: { cases, files }, outcomes }: ShownReport): DomChild {
   const missing = sum(outcomes, (outcome) => (outcome.name === 'missing' ? outcome.cases : 0));
   const links = files.flatMap((file) => [' ', fileLink(file, printableLine(file))]);
   const where = links.length > 0 ? 'These files list them:' : 'No file beside the records lists them.';
   const notes = [
-    missing > 0 && `${formatCount(missing, 'case')} had no result; those that never started are not listed. `,
-    cases > 0 && `This page lacks ${formatCount(cases, 'case')} that ran. ${where}`,
+    missing > 0 && `${count(missing, 'case')} had no result; those that never started are not listed. `,
+    cases > 0 && `This page lacks ${count(cases, 'case')} that ran. ${where}`,
   ];
   return element('p', 'unlisted muted', ...notes, ...links);
 }
 
-function describeUnsearched({ outcomes, outputs, suites }: Results): string {
+function describeUnsearched({ outcomes, outputs, suites }: ShownReport): string {
   const passed = outcomes.find(({ name }) => name === 'passed')?.tests ?? 0;
   const cut = outputs.shortened + outputs.dropped;
   const gaps = [
-    passed > 0 && `the output of ${formatCount(passed, 'passed test')}`,
-    cut > 0 && `what this page cut from ${formatCount(cut, 'output')}`,
+    passed > 0 && `the output of ${count(passed, 'passed test')}`,
+    cut > 0 && `what this page cut from ${count(cut, 'output')}`,
     outcomes.some(({ cases }) => cases > 0) && 'the messages of cases that this page leaves out',
     'the middle of long logs',
   ];
@@ -173,14 +173,14 @@ function createSelect(
   return select;
 }
 
-function placesOf({ suites }: Results): SelectOption[] {
+function listPlaces({ suites }: ShownReport): SelectOption[] {
   const places = suites.flatMap(({ title, records, missingShards }, position): SelectOption[] => {
     const present = records.filter(({ role }) => role !== 'rerun').map(({ shard }) => shard);
     const shards = unique([...present, ...missingShards]).sort((a, b) => a - b);
     const lead = suites.length > 1 ? `${title}, shard` : 'Shard';
-    const own = shards.map((shard): SelectOption => [`${position + 1}/${shard}`, `${lead} ${shard}`]);
+    const ofShards = shards.map((shard): SelectOption => [`${position + 1}/${shard}`, `${lead} ${shard}`]);
     const whole: SelectOption[] = suites.length > 1 ? [[`${position + 1}`, title]] : [];
-    return shards.length > 1 ? [...whole, ...own] : whole;
+    return shards.length > 1 ? [...whole, ...ofShards] : whole;
   });
   return [['', suites.length > 1 ? 'All suites' : 'All shards'], ...places];
 }

@@ -5,7 +5,7 @@ import { element } from './dom.js';
 import { renderCauses, renderOthers } from './findings.js';
 import { renderHeader, renderMessages } from './header.js';
 import { createLookup } from './lookup.js';
-import { type Results, unpack } from './model.js';
+import { type ShownReport, unpack } from './model.js';
 import { renderSuites } from './suites.js';
 import { renderTimeline } from './timeline.js';
 
@@ -13,7 +13,7 @@ const [data, tests, cases] = [DATA_ID, TESTS_ID, CASES_ID].map(readJson);
 document.body.replaceChildren(element('main', { 'aria-busy': 'true' }));
 void inflate(tests).then((packed) => showResults(unpack(data as PageData, packed as PageTest[])));
 
-function showResults(results: Results): void {
+function showResults(results: ShownReport): void {
   const lookup = results.tests.length > 0 ? createLookup(results) : undefined;
   const show = lookup?.show ?? ((): void => undefined);
   const sections = [
@@ -28,6 +28,6 @@ function showResults(results: Results): void {
     renderHeader(results, sections, show),
     element('main', {}, ...renderMessages(results), ...sections),
   );
-  lookup?.followAddress();
+  lookup?.followUrl();
   void loadCases(results, cases);
 }

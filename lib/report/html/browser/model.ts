@@ -2,70 +2,70 @@
 import { groupBy, sum } from '../../../base/collections.js';
 import * as Page from '../data.js';
 
-export interface Results extends Omit<Page.PageData, 'suites' | 'causes'> {
-  suites: Suite[];
+export interface ShownReport extends Omit<Page.PageData, 'suites' | 'causes'> {
+  suites: ShownSuite[];
   /** Of all suites, the worst first. */
-  tests: Test[];
+  tests: ShownTest[];
   causes: ShownCause[];
 }
 
-export type Suite = Page.PageSuite & { tests: Test[] };
+export type ShownSuite = Page.PageSuite & { tests: ShownTest[] };
 
 export interface ShownCause extends Omit<Page.PageCause, 'outcome' | 'example' | 'tests'> {
   outcome: Page.PageOutcome;
-  example?: { execution: Execution; name?: string; details: Page.PageDetails };
-  tests: Test[];
+  example?: { execution: ShownExecution; name?: string; details: Page.PageDetails };
+  tests: ShownTest[];
 }
 
-export interface Test extends Omit<Page.PageTest, 'suite' | 'parts' | 'checks'> {
-  suite: Suite;
+export interface ShownTest extends Omit<Page.PageTest, 'suite' | 'parts' | 'checks'> {
+  suite: ShownSuite;
   outcome: Page.PageOutcome;
   /** Of all its executions, retries included. */
   seconds: number;
-  parts: Part[];
-  checks: Execution[];
+  parts: ShownPart[];
+  checks: ShownExecution[];
 }
 
-export interface Part extends Omit<Page.PagePart, 'outcome' | 'executions'> {
+export interface ShownPart extends Omit<Page.PagePart, 'outcome' | 'executions'> {
   outcome: Page.PageOutcome;
-  executions: Execution[];
+  executions: ShownExecution[];
 }
 
-export interface Execution extends Omit<Page.PageExecution, 'record' | 'outcome'> {
-  test: Test;
+export interface ShownExecution extends Omit<Page.PageExecution, 'record' | 'outcome'> {
+  test: ShownTest;
   /** Absent for a GPU check. */
-  part?: Part;
+  part?: ShownPart;
   record: Page.PageRecord;
   outcome: Page.PageOutcome;
 }
 
-export interface Case {
+export interface ShownCase {
   name: string;
   outcome: Page.PageOutcome;
   /** The position of its outcome, from the worst. */
   rank: number;
   seconds: number;
   /** The execution that its result comes from. */
-  execution: Execution;
+  execution: ShownExecution;
   cause?: ShownCause;
   details?: Page.PageDetails;
 }
 
-export function unpack(data: Page.PageData, packedTests: Page.PageTest[]): Results {
-  const suites = data.suites.map((suite): Suite => ({ ...suite, tests: [] }));
+export function unpack(data: Page.PageData, packedTests: Page.PageTest[]): ShownReport {
+  const suites = data.suites.map((suite): ShownSuite => ({ ...suite, tests: [] }));
   const tests = packedTests.map((packed) => {
     const suite = at(suites, packed.suite);
     const outcome = at(data.outcomes, at(packed.parts, 0).outcome);
-    const test: Test = { ...packed, suite, outcome, seconds: 0, parts: [], checks: [] };
-    const unpackAll = (executions: Page.PageExecution[], part?: Part): Execution[] =>
-      executions.map((own) => {
-        const record = at(suite.records, own.record);
-        return { ...own, test, part, record, outcome: at(data.outcomes, own.outcome) };
+    const test: ShownTest = { ...packed, suite, outcome, seconds: 0, parts: [], checks: [] };
+    const unpackAll = (executions: Page.PageExecution[], part?: ShownPart): ShownExecution[] =>
+      executions.map((execution) => {
+        const record = at(suite.records, execution.record);
+        return { ...execution, test, part, record, outcome: at(data.outcomes, execution.outcome) };
       });
     test.checks = unpackAll(packed.checks ?? []);
-    test.parts = packed.parts.map((own) => {
-      const part: Part = { ...own, outcome: at(data.outcomes, own.outcome), executions: [] };
-      part.executions = unpackAll(own.executions, part);
+    test.parts = packed.parts.map((raw) => {
+      const part: ShownPart = { ...raw, outcome: at(data.outcomes, raw.outcome), executions: [] };
+      part.executions = unpackAll(raw.executions, part);
       return part;
     });
     test.seconds = totalTime(listExecutions(test));
@@ -75,16 +75,16 @@ export function unpack(data: Page.PageData, packedTests: Page.PageTest[]): Resul
   const causes = data.causes.map(({ outcome, example, ...cause }) => ({
     ...cause,
     outcome: at(data.outcomes, outcome),
-    example: example && { ...example, execution: follow(tests, example.at) },
+    example: example && { ...example, execution: findExecution(tests, example.at) },
     tests: cause.tests.map((position) => at(tests, position)),
   }));
   return { ...data, suites, tests, causes };
 }
 
-export function unpackCase({ tests, outcomes, causes }: Results, row: Page.PageCase): Case {
+export function unpackCase({ tests, outcomes, causes }: ShownReport, row: Page.PageCase): ShownCase {
   const [path, outcome, seconds, name, notes] = row;
   const cause = notes?.cause === undefined ? undefined : causes[notes.cause];
-  const execution = follow(tests, path);
+  const execution = findExecution(tests, path);
   return {
     name,
     outcome: at(outcomes, outcome),
@@ -97,7 +97,7 @@ export function unpackCase({ tests, outcomes, causes }: Results, row: Page.PageC
 }
 
 /** The test as one shard saw it, with that shard's outcome and time. Undefined if the shard had no part in it. */
-export function onShard(test: Test, shard: number): Test | undefined {
+export function onShard(test: ShownTest, shard: number): ShownTest | undefined {
   const parts = test.parts.filter((part) => part.shard === shard);
   const [worst] = parts;
   if (!worst || parts.length === test.parts.length) return worst && test;
@@ -106,18 +106,21 @@ export function onShard(test: Test, shard: number): Test | undefined {
   return { ...test, parts, checks, seconds, outcome: worst.outcome, explanation: worst.explanation };
 }
 
-export function listExecutions({ parts }: Test): Execution[] {
+export function listExecutions({ parts }: ShownTest): ShownExecution[] {
   const all = parts.flatMap(({ executions }) => executions);
   if (parts.length === 1) return all;
   // A rerun of a fixture is listed under every shard that it counts for, so drop the duplicates.
   return [...groupBy(all, ({ record, log }) => `${record.label}\0${log}`).values()].map(([first]) => first);
 }
 
-export function totalTime(executions: readonly Execution[]): number {
+export function totalTime(executions: readonly ShownExecution[]): number {
   return sum(executions, ({ seconds }) => seconds);
 }
 
-function follow(tests: readonly Test[], [test, part, execution]: Page.ExecutionPath): Execution {
+function findExecution(
+  tests: readonly ShownTest[],
+  [test, part, execution]: Page.ExecutionPath,
+): ShownExecution {
   const { checks, parts } = at(tests, test);
   return at(part === Page.CHECKS ? checks : at(parts, part).executions, execution);
 }

@@ -1,7 +1,7 @@
 // Shows a test's output, and links to its full log.
 import { printableBlock } from '../../../text/printable.js';
 import { type DomChild, element } from './dom.js';
-import type { Execution } from './model.js';
+import type { ShownExecution } from './model.js';
 import { NO_SEARCH, type SearchQuery, markTerms } from './search.js';
 
 const ALARMING = /\b(?:error|failed|failure|fatal|fault|abort(?:ed)?|assertion)\b/i;
@@ -10,7 +10,7 @@ const CUTS = {
   dropped: 'To stay small, this page leaves this output out. It is in the log.',
 };
 
-export function renderOutput({ output, cut, part }: Execution, search: SearchQuery): DomChild[] {
+export function renderOutput({ output, cut, part }: ShownExecution, search: SearchQuery): DomChild[] {
   const box = output && renderLines('output', printableBlock(output), part?.details?.evidence, search);
   return [cut && element('p', 'cut muted', CUTS[cut]), box];
 }
@@ -43,14 +43,14 @@ export function renderLines(
   return box;
 }
 
-export function logLink({ record, log }: Execution): HTMLElement {
+export function logLink({ record, log }: ShownExecution): HTMLElement {
   return fileLink(`${record.folder}/${log}`, 'log');
 }
 
 /** `path` is relative to the page's folder. */
 export function fileLink(path: string, label: string): HTMLElement {
-  const steps = path.split('/').filter((step) => step !== '');
+  const segments = path.split('/').filter((segment) => segment !== '');
   // Encoding keeps a path segment from being read as a scheme or host. A lone surrogate cannot be encoded.
-  const href = steps.map((step) => encodeURIComponent(step.replace(/\p{Cs}/gu, '\ufffd'))).join('/');
+  const href = segments.map((segment) => encodeURIComponent(segment.replace(/\p{Cs}/gu, '\ufffd'))).join('/');
   return element('a', { href, target: '_blank', rel: 'noreferrer' }, label);
 }

@@ -22,6 +22,10 @@ export function holdsAnyTerm({ terms }: SearchQuery, text: string | undefined): 
   return text !== undefined && terms.some((term) => term.test(text));
 }
 
+export function markedSpan(search: SearchQuery, className: string, text: string): HTMLElement {
+  return element('span', className, ...markTerms(search, text));
+}
+
 export function markTerms({ terms }: SearchQuery, text: string): DomChild[] {
   if (terms.length === 0) return [text];
   const pieces = text.split(new RegExp(`(${terms.map(({ source }) => source).join('|')})`, 'i'));

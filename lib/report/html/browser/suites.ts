@@ -1,17 +1,17 @@
 // Each suite's own verdict, and what it ran on.
 import { groupBy } from '../../../base/collections.js';
+import { count } from '../../../text/phrases.js';
 import { printableLine } from '../../../text/printable.js';
 import { element, section } from './dom.js';
-import { formatCount } from './format.js';
 import { verdictBadge } from './labels.js';
-import type { Results, Suite } from './model.js';
+import type { ShownReport, ShownSuite } from './model.js';
 
-export function renderSuites({ suites }: Results): HTMLElement | undefined {
+export function renderSuites({ suites }: ShownReport): HTMLElement | undefined {
   if (suites.length === 0) return undefined;
   return section('suites', suites.length > 1 ? 'Suites' : 'Suite', undefined, ...suites.map(renderSuite));
 }
 
-function renderSuite({ title, verdict, facts, tests }: Suite): HTMLElement {
+function renderSuite({ title, verdict, facts, tests }: ShownSuite): HTMLElement {
   const counts = [...groupBy(tests, ({ outcome }) => outcome)].map(
     ([{ words }, alike]) => `${alike.length} ${words}`,
   );
@@ -22,7 +22,7 @@ function renderSuite({ title, verdict, facts, tests }: Suite): HTMLElement {
     'div',
     'card suite',
     element('h3', {}, verdictBadge(verdict), ' ', title),
-    element('p', 'muted', `${formatCount(tests.length, 'test')}: ${counts.join(', ')}`),
+    element('p', 'muted', `${count(tests.length, 'test')}: ${counts.join(', ')}`),
     element('dl', {}, ...entries),
   );
 }

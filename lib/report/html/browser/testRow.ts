@@ -1,29 +1,30 @@
 // One test: its line in a list, and what opens below it.
 import { unique } from '../../../base/collections.js';
 import { formatDuration } from '../../../text/duration.js';
-import { showDialog } from './address.js';
+import { count } from '../../../text/phrases.js';
+import { showDialog } from './navigation.js';
 import { renderCases, renderCasesIn } from './cases.js';
 import { renderDetails } from './details.js';
 import { type DomChild, button, disclosure, element, pagedList } from './dom.js';
-import { describeLane, formatCount, joinFacts } from './format.js';
+import { describeLane, joinFacts } from './format.js';
 import { renderColumns } from './labels.js';
-import { type Execution, type Part, type Test, listExecutions, totalTime } from './model.js';
+import { type ShownExecution, type ShownPart, type ShownTest, listExecutions, totalTime } from './model.js';
 import { logLink, renderOutput } from './output.js';
-import { NO_SEARCH, type SearchQuery, holdsAnyTerm, markTerms } from './search.js';
+import { NO_SEARCH, type SearchQuery, holdsAnyTerm, markTerms, markedSpan } from './search.js';
 
 const MOST_EXECUTIONS = 12;
 
-export function renderTestRow(test: Test, open = false, search = NO_SEARCH): HTMLElement {
+export function renderTestRow(test: ShownTest, open = false, search = NO_SEARCH): HTMLElement {
   return disclosure('test', summarize(test, search), () => renderDetail(test, search), open);
 }
 
 /** Shows a test in a dialog, which keeps the reader's place in the timeline. */
-export function openTest(test: Test): void {
+export function openTest(test: ShownTest): void {
   open(test, summarize(test, NO_SEARCH), renderDetail(test, NO_SEARCH));
 }
 
 /** Shows one execution in a dialog. Its test may have another outcome, so the test comes last, collapsed. */
-export function openExecution(execution: Execution): void {
+export function openExecution(execution: ShownExecution): void {
   const { test, part, title, cause, cases, failedCases } = execution;
   const details = part?.executions[part.shown ?? -1] === execution && part.details;
   const hasOthers = listExecutions(test).some((other) => other !== execution);
@@ -36,40 +37,43 @@ export function openExecution(execution: Execution): void {
   ]);
 }
 
-export function locateTest({ origin, parts, suite, fixture }: Test): string {
+export function locateTest({ origin, parts, suite, fixture }: ShownTest): string {
   const shards = unique(parts.map(({ shard }) => shard));
   const slices = parts.filter(({ slice }) => slice !== undefined);
   return joinFacts(
     origin,
     fixture && 'fixture',
-    slices.length > 1 && formatCount(slices.length, 'slice'),
+    slices.length > 1 && count(slices.length, 'slice'),
     suite.totalShards > 1 && shards.length === 1 && `shard ${shards.join()}`,
   );
 }
 
-function open({ name }: Test, line: DomChild[], body: DomChild[]): void {
+function open({ name }: ShownTest, line: DomChild[], body: DomChild[]): void {
   const close = button('', () => dialog.close(), 'Close');
   const head = element('div', 'top', element('div', 'line', ...line), close);
   const dialog = element('dialog', { 'aria-label': name }, head, element('div', 'detail', ...body));
   void showDialog(dialog);
 }
 
-function summarize(test: Test, search: SearchQuery): DomChild[] {
+function summarize(test: ShownTest, search: SearchQuery): DomChild[] {
   const { outcome, name, explanation, seconds } = test;
-  const span = (kind: string, text: string): HTMLElement => element('span', kind, ...markTerms(search, text));
   const time = outcome.tone !== 'open' || seconds > 0 ? formatDuration(seconds) : '';
-  const what = [span('name', name), explanation && span('why', ` ${explanation}`)];
+  const what = [
+    markedSpan(search, 'name', name),
+    explanation && markedSpan(search, 'why', ` ${explanation}`),
+  ];
   return renderColumns(outcome, what, markTerms(search, locateTest(test)), time);
 }
 
-function findMatch({ executions }: Part, search: SearchQuery): Execution | undefined {
+function findMatch({ executions }: ShownPart, search: SearchQuery): ShownExecution | undefined {
   return search.inOutput ? executions.findLast(({ output }) => holdsAnyTerm(search, output)) : undefined;
 }
 
-function renderDetail({ parts, checks }: Test, search: SearchQuery): DomChild[] {
+function renderDetail({ parts, checks }: ShownTest, search: SearchQuery): DomChild[] {
   const [worst] = parts;
   const tail =
-    checks.length > 0 && pagedList(checks, 12, (check) => renderExecution(check, check.cause, false, search));
+    checks.length > 0 &&
+    pagedList(checks, MOST_EXECUTIONS, (check) => renderExecution(check, check.cause, false, search));
   if (worst && parts.length === 1) return [...renderPart(worst, search), tail];
   const opened = parts.find((part) => findMatch(part, search)) ?? (worst?.details && worst);
   const rows = pagedList(parts, Math.max(12, parts.findIndex((part) => part === opened) + 1), (part) => {
@@ -82,13 +86,13 @@ function renderDetail({ parts, checks }: Test, search: SearchQuery): DomChild[] 
   return [rows, tail];
 }
 
-function renderPart(part: Part, search: SearchQuery): DomChild[] {
+function renderPart(part: ShownPart, search: SearchQuery): DomChild[] {
   const { details, shown, explanation } = part;
   const hasCases = part.executions.some(({ cases }) => cases);
   // The cases' own messages say more than the output.
   const opened = findMatch(part, search) ?? (hasCases ? undefined : part.executions.at(shown ?? -1));
   // Among hundreds of rounds, those that failed come first.
-  const rank = (execution: Execution): number =>
+  const rank = (execution: ShownExecution): number =>
     execution === opened ? 0 : execution.outcome.tone === 'bad' ? 1 : 2;
   const isLong = part.executions.length > MOST_EXECUTIONS;
   const executions = isLong ? [...part.executions].sort((a, b) => rank(a) - rank(b)) : part.executions;
@@ -105,7 +109,7 @@ function renderPart(part: Part, search: SearchQuery): DomChild[] {
 }
 
 function renderExecution(
-  execution: Execution,
+  execution: ShownExecution,
   lead: string,
   open: boolean,
   search: SearchQuery,
@@ -116,7 +120,7 @@ function renderExecution(
     : disclosure('execution', line, () => renderOutput(execution, search), open);
 }
 
-function summarizeExecution(execution: Execution, lead: string, name?: HTMLElement): DomChild[] {
+function summarizeExecution(execution: ShownExecution, lead: string, name?: HTMLElement): DomChild[] {
   const { outcome, record, lane, slice, cases, seconds } = execution;
   const place = joinFacts(`${record.label} on ${record.host}`, describeLane(record, lane));
   const facts = element('span', 'muted', joinFacts(lead, cases, slice && `slice ${slice}`, place));

@@ -2,25 +2,25 @@
 import { greatest, sum } from '../../../base/collections.js';
 import { formatDuration } from '../../../text/duration.js';
 import type { PageRecord } from '../data.js';
-import { button, checkbox, element, place, section } from './dom.js';
+import { button, checkbox, element, setPercentages, section } from './dom.js';
 import type { Show } from './filter.js';
 import { describeLane, isRetired, joinFacts } from './format.js';
 import { verdictBadge } from './labels.js';
 import { tooltip } from './inspector.js';
 import { type TimelineLane, buildLanes } from './lanes.js';
-import { type Results, type Suite, type Test, listExecutions } from './model.js';
+import { type ShownReport, type ShownSuite, type ShownTest, listExecutions } from './model.js';
 import { openTest } from './testRow.js';
-import { renderLanes } from './track.js';
+import { renderLanes } from './bars.js';
 
 /** With more lanes than this, the timeline starts compact, so that the shards can be compared at a glance. */
 const MOST_ROOMY_LANES = 40;
 /** A tick beyond this fraction of the axis would have no room for its label. */
-const LAST_TICK_SHARE = 0.94;
+const LAST_TICK_FRACTION = 0.94;
 const TICK_SECONDS = [
   0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600,
 ];
 
-export function renderTimeline({ suites, tests }: Results, show: Show): HTMLElement | undefined {
+export function renderTimeline({ suites, tests }: ShownReport, show: Show): HTMLElement | undefined {
   if (tests.length === 0) return undefined;
   const charts = suites.map((suite, position) =>
     renderChart(suite, suites.length > 1, (shard) =>
@@ -34,7 +34,7 @@ export function renderTimeline({ suites, tests }: Results, show: Show): HTMLElem
   return node;
 }
 
-function renderChart(suite: Suite, titled: boolean, showShard: (shard: number) => void): HTMLElement {
+function renderChart(suite: ShownSuite, titled: boolean, showShard: (shard: number) => void): HTMLElement {
   const lanes = buildLanes(suite);
   let span = 0.01;
   for (const { seconds } of suite.records) span = Math.max(span, seconds);
@@ -51,7 +51,7 @@ function renderChart(suite: Suite, titled: boolean, showShard: (shard: number) =
     node.classList.toggle('slowest', record === slowest);
     return { order: record.role === 'rerun' ? suite.totalShards + 1 : record.shard, node };
   });
-  for (const [first, last] of runsOf(suite.missingShards)) {
+  for (const [first, last] of consecutiveRanges(suite.missingShards)) {
     const label = element('b', {}, first === last ? `Shard ${first}` : `Shards ${first}–${last}`);
     const gap = element('div', 'gap open', 'missing: no record');
     rows.push({ order: first, node: element('div', 'record', element('div', 'about', label), gap) });
@@ -110,14 +110,14 @@ function describeBalance(
 
 function renderAxis(span: number): HTMLElement {
   const step = TICK_SECONDS.find((seconds) => seconds >= span / 6) ?? Math.ceil(span / 6 / 3600) * 3600;
-  const ticks = Array.from({ length: Math.floor((span * LAST_TICK_SHARE) / step) + 1 }, (_, index) =>
-    place(element('span', {}, formatDuration(index * step)), { left: (index * step) / span }),
+  const ticks = Array.from({ length: Math.floor((span * LAST_TICK_FRACTION) / step) + 1 }, (_, index) =>
+    setPercentages(element('span', {}, formatDuration(index * step)), { left: (index * step) / span }),
   );
   const axis = element('div', 'lane', element('span', 'gpu'), element('div', 'axis', ...ticks));
   return element('div', { class: 'record scale', 'aria-hidden': 'true' }, element('div'), axis);
 }
 
-function renderSlowest(tests: readonly Test[]): HTMLElement | undefined {
+function renderSlowest(tests: readonly ShownTest[]): HTMLElement | undefined {
   const slowest = tests
     .filter(({ seconds }) => seconds > 0)
     .sort((a, b) => b.seconds - a.seconds)
@@ -126,7 +126,7 @@ function renderSlowest(tests: readonly Test[]): HTMLElement | undefined {
   if (!first || slowest.length < 2) return undefined;
   const items = slowest.map((test) => {
     const { seconds, name, origin, outcome, parts, fixture } = test;
-    const bar = place(element('span', outcome.tone), { width: seconds / first.seconds });
+    const bar = setPercentages(element('span', outcome.tone), { width: seconds / first.seconds });
     const runs = listExecutions(test).length;
     const kind = runs === parts.length && !fixture ? 'slices' : 'runs';
     const note = joinFacts(origin, runs > 1 && `${runs} ${kind} together`);
@@ -143,12 +143,12 @@ function renderSlowest(tests: readonly Test[]): HTMLElement | undefined {
 }
 
 /** `[2, 3, 4, 7]` gives `[2, 4]` and `[7, 7]`. */
-function runsOf(numbers: readonly number[]): [number, number][] {
-  const runs: [number, number][] = [];
+function consecutiveRanges(numbers: readonly number[]): [number, number][] {
+  const ranges: [number, number][] = [];
   for (const number of numbers) {
-    const run = runs.at(-1);
-    if (run?.[1] === number - 1) run[1] = number;
-    else runs.push([number, number]);
+    const range = ranges.at(-1);
+    if (range?.[1] === number - 1) range[1] = number;
+    else ranges.push([number, number]);
   }
-  return runs;
+  return ranges;
 }

@@ -1,12 +1,12 @@
 // How many cases have each outcome.
-import { sum } from '../../base/collections.js';
-import type { CaseResult, Cases } from '../../model/cases.js';
-import { isFailure } from '../../model/status.js';
-import type { Execution } from '../../record/runRecord.js';
-import { count } from '../../text/phrases.js';
-import { namesItsFailures } from '../../verdict/caseVerdicts.js';
-import { type CaseVerdict, type OutcomeCounts, countCaseVerdicts, sumCases } from '../../verdict/model.js';
-import { listCounts } from '../wording.js';
+import { sum } from '../base/collections.js';
+import type { CaseResult, Cases } from '../model/cases.js';
+import { isFailure } from '../model/status.js';
+import type { Execution } from '../record/runRecord.js';
+import { count } from '../text/phrases.js';
+import { namesItsFailures } from '../verdict/caseVerdicts.js';
+import { type CaseVerdict, type OutcomeCounts, countCaseVerdicts, sumCases } from '../verdict/model.js';
+import { listCounts } from './wording.js';
 
 /** A test, a part or an execution. */
 interface CaseHolder {

@@ -1,11 +1,11 @@
 // Browser history. Back undoes a change of the filter, or closes a dialog.
 
 /** `history.back()` is asynchronous, and would undo an entry pushed in the meantime. So pushes wait for this. */
-let settled: Promise<unknown> = Promise.resolve();
+let pendingBack: Promise<unknown> = Promise.resolve();
 
 /** Resolves to whether it worked. A sandboxed frame may not change its URL, and the page works without history. */
-export function addStep(hash: string, replacesLast = false): Promise<boolean> {
-  return settled
+export function pushHistory(hash: string, replacesLast = false): Promise<boolean> {
+  return pendingBack
     .then(() => history[replacesLast ? 'replaceState' : 'pushState'](null, '', hash || undefined))
     .then(
       () => true,
@@ -24,9 +24,9 @@ export async function showDialog(dialog: HTMLDialogElement): Promise<void> {
   });
   document.body.append(dialog);
   dialog.showModal();
-  if (!(await addStep(''))) return;
-  const left = new Promise((resolve) => addEventListener('popstate', resolve, { once: true }));
-  settled = left;
-  if (await Promise.race([left, closed])) dialog.close();
+  if (!(await pushHistory(''))) return;
+  const wentBack = new Promise((resolve) => addEventListener('popstate', resolve, { once: true }));
+  pendingBack = wentBack;
+  if (await Promise.race([wentBack, closed])) dialog.close();
   else history.back();
 }

@@ -1,13 +1,13 @@
 // The bars of one record's lanes. A lane is a few SVG paths and not an element per test, which keeps it quick.
 import { groupBy } from '../../../base/collections.js';
 import type { PageRecord } from '../data.js';
-import { element, place, shape } from './dom.js';
+import { element, setPercentages, svgElement } from './dom.js';
 import { describeLane, isRetired } from './format.js';
 import { type TimelineRow, makeInspectable } from './inspector.js';
 import type { TimelineLane } from './lanes.js';
 
 /** A bar that covers this fraction of the axis has room for its name. */
-const NAMED_SHARE = 0.07;
+const NAMED_FRACTION = 0.07;
 const MOST_NAMED_ROWS = 8;
 /** Later layers are drawn over earlier ones. */
 const LAYERS = ['idle', 'good', 'good odd', 'doubt', 'open', 'bad'];
@@ -44,7 +44,7 @@ function renderTrack(record: PageRecord, { rows }: TimelineLane, span: number): 
       return { execution, top, layer: tone === 'good' && position % 2 === 1 ? 'good odd' : tone };
     }),
   );
-  const picture = shape('svg', {
+  const picture = svgElement('svg', {
     viewBox: `0 0 ${span} ${rows.length}`,
     preserveAspectRatio: 'none',
     'aria-hidden': 'true',
@@ -54,20 +54,21 @@ function renderTrack(record: PageRecord, { rows }: TimelineLane, span: number): 
     const outlines = layers
       .get(layer)
       ?.map(({ execution: { start, end }, top }) => `M${start} ${top}H${end}v1H${start}z`);
-    if (outlines) picture.append(shape('path', { class: layer, d: outlines.join('') }));
+    if (outlines) picture.append(svgElement('path', { class: layer, d: outlines.join('') }));
   }
   const names = bars
     .filter(
-      ({ execution: { start, end } }) => rows.length <= MOST_NAMED_ROWS && end - start >= span * NAMED_SHARE,
+      ({ execution: { start, end } }) =>
+        rows.length <= MOST_NAMED_ROWS && end - start >= span * NAMED_FRACTION,
     )
     .map(({ execution: { test, start, end, outcome }, top }) =>
-      place(element('span', `bar-name ${outcome.tone}`, test.name), {
+      setPercentages(element('span', `bar-name ${outcome.tone}`, test.name), {
         left: start / span,
         width: (end - start) / span,
         top: top / rows.length,
       }),
     );
-  const extent = place(element('span', 'extent'), { width: record.seconds / span });
+  const extent = setPercentages(element('span', 'extent'), { width: record.seconds / span });
   const track = element('div', 'track', extent, picture, ...names);
   track.style.setProperty('--rows', String(Math.min(rows.length, MOST_NAMED_ROWS)));
   return track;
