@@ -16,7 +16,7 @@ const MOST_SKIP_REASONS = 100;
 const EXCERPT_LINES = 30;
 const LONGEST_LINE = 1000;
 
-/** Those that get a block, then those that do not. A case names its cause by its position here. */
+/** The causes that the page shows, then those that it leaves out. A case refers to its cause by an index into this. */
 export function causesInPage(report: Report): ReportedCause[] {
   const { causes, tolerated } = buildFindings(report);
   return [...causes.slice(0, MOST_CAUSES), ...tolerated, ...causes.slice(MOST_CAUSES)];
@@ -53,15 +53,15 @@ export function packFindings(
 }
 
 export function packDetails(failure: Failure): PageDetails {
-  const { sentence, excerpt, advice, place, ...forms } = getFailureDetails(failure);
+  const { sentence, excerpt, advice, place, ...details } = getFailureDetails(failure);
   const shorten = (line: string): string => truncate(line, LONGEST_LINE);
   const evidence = excerpt.lines[excerpt.focus];
   const { parameter } = failure.result ?? {};
   const commands = [
-    ['Reproduce', forms.reproduce],
-    [`On ${toSentence(place)}`, forms.reproduceOnGpu],
-    ['After other cases', forms.reproduceAfterOthers],
-    ['What ctest started', forms.command],
+    ['Reproduce', details.reproduce],
+    [`On ${toSentence(place)}`, details.reproduceOnGpu],
+    ['After other cases', details.reproduceAfterOthers],
+    ['What ctest started', details.command],
   ];
   return {
     sentence: toSentence(parameter === undefined ? sentence : `${sentence}, with the parameter ${parameter}`),

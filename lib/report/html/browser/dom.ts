@@ -15,7 +15,7 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
   return node;
 }
 
-export function shape(tag: 'svg' | 'path', attributes: DomAttributes): SVGElement {
+export function svgElement(tag: 'svg' | 'path', attributes: DomAttributes): SVGElement {
   const node = document.createElementNS('http://www.w3.org/2000/svg', tag);
   setAttributes(node, attributes);
   return node;
@@ -43,7 +43,7 @@ export function section(id: string, title: string, aside: DomChild, ...children:
   return element('section', { id, 'aria-labelledby': heading.id }, head, ...children);
 }
 
-/** Its body is made when it is first opened. */
+/** A `<details>` element whose body is rendered when it is first opened. */
 export function disclosure(
   kind: string,
   summary: DomChild[],
@@ -81,9 +81,10 @@ export function pagedList<T>(
   return element('div', 'list', rows, more);
 }
 
-/** The policy forbids `style` attributes, but not this. */
-export function place<T extends HTMLElement>(node: T, shares: Record<string, number>): T {
-  for (const [property, share] of Object.entries(shares)) node.style.setProperty(property, `${share * 100}%`);
+/** Sets CSS properties to percentages. The content security policy forbids `style` attributes, but not the CSSOM. */
+export function setPercentages<T extends HTMLElement>(node: T, fractions: Record<string, number>): T {
+  for (const [property, fraction] of Object.entries(fractions))
+    node.style.setProperty(property, `${fraction * 100}%`);
   return node;
 }
 
