@@ -5,11 +5,18 @@ import { isFailure } from '../model/status.js';
 import type { Execution } from '../record/runRecord.js';
 import { count } from '../text/phrases.js';
 import { namesItsFailures } from '../verdict/caseVerdicts.js';
-import { type CaseVerdict, type OutcomeCounts, countCaseVerdicts, sumCases } from '../verdict/model.js';
+import {
+  type CaseVerdict,
+  type Outcome,
+  type OutcomeCounts,
+  countCaseVerdicts,
+  sumCases,
+} from '../verdict/model.js';
 import { listCounts } from './wording.js';
 
 /** A test, a part or an execution. */
 interface CaseHolder {
+  outcome?: Outcome;
   cases?: Cases & { missing?: number };
   caseResults: readonly CaseVerdict[];
 }
@@ -22,6 +29,10 @@ export function countCaseOutcomes(owners: readonly CaseHolder[]): OutcomeCounts 
     skipped = 0,
     missing = 0,
   } = sumCases(owners.flatMap(({ cases }) => cases ?? [])) ?? {};
+  // A test passes with failed cases only if they fail on purpose.
+  counts['expected-failure'] += sum(owners, ({ outcome, cases }) =>
+    outcome === 'passed' ? (cases?.failed ?? 0) : 0,
+  );
   return {
     ...counts,
     // A framework may count failures that it does not name.

@@ -1,5 +1,5 @@
 // The single lines that stand for a whole run, a suite or a group of results.
-import { groupBy, sum } from '../base/collections.js';
+import { groupBy } from '../base/collections.js';
 import { isFailure } from '../model/status.js';
 import { formatDuration } from '../text/duration.js';
 import { count } from '../text/phrases.js';
@@ -29,10 +29,6 @@ export function describeTotals(suites: readonly SuiteResult[]): string {
   if (!totals) return describeCounts(countOutcomes(tests));
 
   const counts = countCaseOutcomes(withCases);
-  // A test passes with failed cases only if they fail on purpose.
-  const onPurpose = sum(withCases, ({ outcome, cases }) => (outcome === 'passed' ? (cases?.failed ?? 0) : 0));
-  counts['expected-failure'] += onPurpose;
-  counts.failed = Math.max(0, counts.failed - onPurpose);
   const others = tests.filter((test) => !isShownByCaseCounts(test));
   const lead = `${count(totals.ran + totals.missing, 'case')} in ${count(withCases.length, 'test')}: ${listCounts(counts)}`;
   if (others.length === 0) return lead;

@@ -146,3 +146,14 @@ t.test('the processes of one attempt share its number, and the others say what t
     'Round 2',
   ]);
 });
+
+t.test('cases that fail on purpose count as expected failures, as on the console', async (t) => {
+  const everyCase = [...casesOf('Ok', 3), ...casesOf('Bad', 2, 'failed')];
+  const html = render(t, [[{ name: 'a', status: 'passed', everyCase }]]);
+  const counted = readJson(html, DATA_ID).outcomes.filter(({ cases }) => cases > 0);
+  t.same(Object.fromEntries(counted.map(({ name, cases }) => [name, cases])), {
+    passed: 3,
+    'expected-failure': 2,
+  });
+  t.equal(readBlocks(html, TESTS_ID)[0].explanation, '5 cases: 3 passed, 2 failed as expected');
+});
