@@ -10,7 +10,6 @@ import { LATEST_RESULTS } from '../model/settings.js';
 import { COMMANDS, acceptedFlags } from './commandList.js';
 import { Flags } from './flags.js';
 import type { CommandSpec, Flag } from './spec.js';
-import { showSpec } from './specs/core.js';
 
 /** The variables that say the same as a key, and so win over it. */
 const VARIABLES: Readonly<Record<string, readonly string[]>> = {
@@ -75,15 +74,14 @@ export function readConfig(
     .map((text) => locate(String(text), '', { suggest: 'folders' }, file));
   if (folder !== undefined) {
     merged.rerun = [values.rerun ?? []].flat().map((given) => (given === LATEST_RESULTS ? folder : given));
-    if (spec === showSpec) merged.dir ??= folder;
+    if (spec.resultsArgument) merged[spec.resultsArgument] ??= folder;
   }
   return new Flags(merged, sources);
 }
 
 function keysOf(spec: CommandSpec): Record<string, Flag> {
   const flags = acceptedFlags(spec);
-  // What `show` calls --test and --case chooses no tests to run.
-  if (!flags.config || spec === showSpec) return {};
+  if (!flags.config || spec.resultsArgument) return {};
   const keys = Object.entries(flags).filter(([name, { hidden }]) => !hidden && !NOT_KEYS.includes(name));
   return { ...(spec.positional?.name === 'component' && { component: {} }), ...Object.fromEntries(keys) };
 }

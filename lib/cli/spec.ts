@@ -24,6 +24,11 @@ export interface CommandSpec {
   /** Advice for one who gives more arguments than it takes. */
   surplus?: string;
   flags: FlagGroups;
+  /**
+   * Set by a command that only reads stored results: the argument that names their folder. Its flags select no tests
+   * to run, so all that it takes from `--config` is `output-dir`, as the default of this argument.
+   */
+  resultsArgument?: string;
   /** Each is a command line without the program's name, and what it does. */
   examples: readonly (readonly [string, string])[];
   /** Loads the command's code, whose `execute` returns the exit code. */

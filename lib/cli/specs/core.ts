@@ -111,6 +111,7 @@ export const showSpec: CommandSpec = {
     describe: 'An output folder [default: rocm-ctest-results/latest]',
     suggest: 'folders',
   },
+  resultsArgument: 'dir',
   flags: {
     'What to show:': {
       test: valueFlag('The test of exactly this name, with its whole output'),
