@@ -39,8 +39,8 @@ export class Flags {
     return value === undefined ? undefined : { value, source: this.source(name) };
   }
 
-  switch(name: string, byDefault = false): boolean {
-    return this.givenSwitch(name) ?? byDefault;
+  switch(name: string): boolean {
+    return this.givenSwitch(name) ?? false;
   }
 
   /** False for `--no-NAME`, and undefined if neither form is there. */
@@ -57,7 +57,7 @@ export class Flags {
     );
   }
 
-  whole(name: string, least: number, most = Number.MAX_SAFE_INTEGER): number | undefined {
+  whole(name: string, least: number, most?: number): number | undefined {
     const given = this.sourced(name);
     return given && parseWhole(given, least, most);
   }

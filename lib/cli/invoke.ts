@@ -11,8 +11,9 @@ import { Supervisor } from '../process/supervisor.js';
 import { Terminal } from '../report/terminal.js';
 import { COMMANDS, acceptedFlags, commandName } from './commandList.js';
 import { Flags } from './flags.js';
-import { LOG_FORMATS, LOG_LEVELS, createLogger } from './logger.js';
+import { createLogger } from './logger.js';
 import type { CommandSpec } from './spec.js';
+import { LOG_FORMATS, LOG_LEVELS } from './specs/shared.js';
 
 export interface Parsed {
   spec: CommandSpec;

@@ -2,9 +2,7 @@ import { pino } from 'pino';
 import type { Log } from '../base/inputs.js';
 import type { Terminal } from '../report/terminal.js';
 import { printableJson, printableLine } from '../text/printable.js';
-
-export const LOG_FORMATS = ['text', 'json'] as const;
-export const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const;
+import type { LOG_FORMATS, LOG_LEVELS } from './specs/shared.js';
 
 const LEVEL_WORDS: Record<number, string> = { 40: 'warning: ', 50: 'error: ' };
 

@@ -11,8 +11,8 @@ import type { Flags } from './flags.js';
 import type { Invocation } from './invocation.js';
 import { readSettings } from './settings.js';
 
-export function readRequest({ flags, env }: Invocation): Request {
-  return buildRequest(readSettings(flags, env), env, false, flags.sources);
+export function readRequest({ flags, env }: Invocation, components?: string[]): Request {
+  return buildRequest(readSettings(flags, env, components), env, false, flags.sources);
 }
 
 /** The suite that the flags select, for the commands that run nothing. */

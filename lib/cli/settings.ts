@@ -39,7 +39,7 @@ export function readSettings(
     gpus: readGpus(flags),
     parallel: flags.whole(FLAG_OF.parallel, 1, limits.parallel),
     requireGpu: flags.givenSwitch(FLAG_OF.requireGpu),
-    preflight: flags.switch(FLAG_OF.preflight, true) && undefined,
+    preflight: flags.givenSwitch(FLAG_OF.preflight) === false ? false : undefined,
     timeoutSeconds: flags.duration(FLAG_OF.timeoutSeconds),
     caseTimeoutSeconds: flags.duration(FLAG_OF.caseTimeoutSeconds),
     deadlineSeconds: flags.duration(FLAG_OF.deadlineSeconds),
@@ -54,6 +54,10 @@ export function readSettings(
   });
   requireCompatible(settings);
   return settings;
+}
+
+export function readPolicy(flags: Flags): { strict: boolean; allowSkipped: boolean } {
+  return { strict: flags.switch(FLAG_OF.strict), allowSkipped: flags.switch(FLAG_OF.allowSkipped) };
 }
 
 function readGpus(flags: Flags): RunSettings['gpus'] {

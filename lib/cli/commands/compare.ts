@@ -7,12 +7,12 @@ import { FORMATS, type Format, renderBlocks } from '../../text/document.js';
 import { printableJson } from '../../text/printable.js';
 import type { Flags } from '../flags.js';
 import type { Invocation } from '../invocation.js';
+import { readPolicy } from '../settings.js';
 
 export function execute({ flags, terminal }: Invocation): number {
   const format = readFormat(flags);
   const slower = readThresholds(flags);
-  const policy = { strict: flags.switch('strict'), allowSkipped: flags.switch('allow-skipped') };
-  const sides = readSides(readFolder(flags, 'before'), readFolder(flags, 'after'), policy);
+  const sides = readSides(readFolder(flags, 'before'), readFolder(flags, 'after'), readPolicy(flags));
   const comparison = compareSides(sides, slower);
   terminal.print(
     format === 'json'

@@ -5,22 +5,20 @@ import { amidFixtures } from '../../diagnose/exec/fixtures.js';
 import { runInForeground } from '../../diagnose/exec/foreground.js';
 import { type Test, displayName } from '../../model/tests.js';
 import { requireSelection } from '../../suite/gaps.js';
-import { buildRequest } from '../../suite/request.js';
 import type { LoadedComponent, Suite } from '../../suite/suite.js';
 import { listSome } from '../../text/phrases.js';
 import { shellCommand } from '../../text/shell.js';
 import type { Invocation } from '../invocation.js';
-import { loadRequested } from '../request.js';
-import { readSettings } from '../settings.js';
+import { loadRequested, readRequest } from '../request.js';
 
 export async function execute(invocation: Invocation): Promise<number> {
-  const { flags, env, log, terminal, supervisor, divertSignals } = invocation;
+  const { flags, log, terminal, supervisor, divertSignals } = invocation;
   const [name, ...others] = flags.texts('test');
   if (name === undefined || others.length > 0)
     throw new UsageError('exec runs one test: give --test NAME once. "list" shows the names.');
   if ((flags.text('shard') ?? '1/1') !== '1/1')
     throw new UsageError('exec runs no shard: leave out --shard, and choose cases with --case.');
-  const request = buildRequest(readSettings(flags, env, flags.texts('component')), env, false, flags.sources);
+  const request = readRequest(invocation, flags.texts('component'));
   const suite = await loadRequested(invocation, request);
   const { test, component } = onlyTest(suite, name);
   if (test.disabled) throw new SetupError(`${name} is disabled in its payload`);

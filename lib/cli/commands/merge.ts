@@ -1,6 +1,7 @@
 import { mergeFolders } from '../../run/mergeFolders.js';
 import type { Invocation } from '../invocation.js';
 import { readTimings } from '../request.js';
+import { readPolicy } from '../settings.js';
 
 export function execute(invocation: Invocation): number {
   const { flags } = invocation;
@@ -10,7 +11,7 @@ export function execute(invocation: Invocation): number {
       outputDir: flags.text('output-dir'),
       verbose: flags.switch('verbose'),
       timings: readTimings(flags),
-      policy: { strict: flags.switch('strict'), allowSkipped: flags.switch('allow-skipped') },
+      policy: readPolicy(flags),
     },
     invocation,
   );

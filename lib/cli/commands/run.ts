@@ -25,7 +25,7 @@ import type { Report } from '../../verdict/model.js';
 import type { Invocation } from '../invocation.js';
 import { findLauncher } from '../launcher.js';
 import { readTimings } from '../request.js';
-import { readSettings } from '../settings.js';
+import { readPolicy, readSettings } from '../settings.js';
 import { readShard } from '../shard.js';
 
 export async function execute(invocation: Invocation): Promise<number> {
@@ -96,8 +96,7 @@ function readLeftovers(
     arch: request.arch?.value,
     components: request.components.map(({ value }) => normalizeName(value)),
     cases: request.settings.cases,
-    strict: flags.switch('strict'),
-    allowSkipped: flags.switch('allow-skipped'),
+    ...readPolicy(flags),
     outputFolder: flags.text('output-dir') ?? RESULTS_FOLDER,
   });
 }

@@ -12,9 +12,9 @@ import {
 } from '../../cluster/target.js';
 import { FLAG_OF, type RunSettings, onlyGiven } from '../../model/settings.js';
 import type { Invocation } from '../invocation.js';
-import { LOG_FORMATS, LOG_LEVELS } from '../logger.js';
 import { readSettings } from '../settings.js';
 import { parseShard, readShardCount } from '../shard.js';
+import { LOG_FORMATS, LOG_LEVELS } from '../specs/shared.js';
 
 export function execute(invocation: Invocation): Promise<number> {
   const { flags } = invocation;

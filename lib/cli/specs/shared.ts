@@ -108,13 +108,13 @@ export const runFlags = {
   },
 } satisfies FlagGroups;
 
+export const LOG_FORMATS = ['text', 'json'] as const;
+export const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const;
+
 export const diagnosticFlags = {
   'Diagnostics:': {
-    'log-format': suggestingFlag(['text', 'json'], 'text or json, on stderr [default: text]'),
-    'log-level': suggestingFlag(
-      ['debug', 'info', 'warn', 'error'],
-      'debug, info, warn or error [default: info]',
-    ),
+    'log-format': suggestingFlag(LOG_FORMATS, 'text or json, on stderr [default: text]'),
+    'log-level': suggestingFlag(LOG_LEVELS, 'debug, info, warn or error [default: info]'),
   },
 } satisfies FlagGroups;
 

@@ -39,13 +39,13 @@ export function comparisonBlocks(comparison: Comparison): Block[] {
   const components = new Set([...before.entries, ...after.entries].map(({ test }) => test.component));
   const label = (pair: Pair): string =>
     `${components.size > 1 ? `${pair.component}: ` : ''}${displayName(pair)}${pair.variant ? ` (${pair.variant})` : ''}`;
-  const tables = CATEGORIES.map((category): Block => ({
+  const testTable = (category: ChangeCategory): Block => ({
     kind: 'table',
     title: `${TITLES[category]} (${tests[category].length})`,
     head: ['Test', 'Before', 'After'],
     rows: tests[category].map((pair) => [label(pair), ...cellsOf(pair, category)]),
-  }));
-  const caseTables = CATEGORIES.map((category): Block => {
+  });
+  const caseTable = (category: ChangeCategory): Block => {
     const amount = cases[category].length;
     return {
       kind: 'table',
@@ -55,7 +55,7 @@ export function comparisonBlocks(comparison: Comparison): Block[] {
         .slice(0, MOST_CASES)
         .map((change) => [change.name, label(change.test), ...caseCells(change, category)]),
     };
-  });
+  };
   const values = (all: readonly string[]): string => listSome(all, 4) || '(none)';
   return [
     {
@@ -76,7 +76,7 @@ export function comparisonBlocks(comparison: Comparison): Block[] {
       ]),
     },
     { kind: 'list', title: 'Commits between the builds', items: commits.map(describeCommits) },
-    ...tables.flatMap((table, position) => [table, caseTables[position] ?? []].flat()),
+    ...CATEGORIES.flatMap((category) => [testTable(category), caseTable(category)]),
     ...problemBlocks(problems),
     { kind: 'paragraph', text: conclude(comparison) },
   ];

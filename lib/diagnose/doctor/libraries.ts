@@ -149,13 +149,13 @@ function checkOrigin(path: string, site: Site): SetupProblem[] {
     .map((folder) => join(folder, name))
     .find(isFile);
   if (own !== undefined && realPathOrSame(own) === realPathOrSame(path)) return [];
-  const install = site.otherInstall(path);
+  const other = site.otherInstall(path);
   const remedy =
     own === undefined
       ? `Install ${name} into ${prefix}, and take the other folder off LD_LIBRARY_PATH.`
       : `Remove the other folder from the program’s RPATH or the test’s LD_LIBRARY_PATH, so that ${own} is loaded.`;
-  if (install !== undefined || RUNTIME.test(name)) {
-    const where = install === undefined ? '' : ` (${install})`;
+  if (other !== undefined || RUNTIME.test(name)) {
+    const where = other === undefined ? '' : ` (${other})`;
     return [errorProblem('library', `${name} resolves to ${path}, in another ROCm install${where}`, remedy)];
   }
   return own === undefined

@@ -13,27 +13,8 @@ import { tally } from './tally.js';
 const SCRAPS = [
   ...Array.from({ length: 95 }, (_, at) => String.fromCharCode(32 + at)),
   ...Array.from({ length: 91 }, (_, at) => String(10 + at)),
-  ...[
-    '0.0',
-    '1.0',
-    '0x',
-    '==',
-    '--',
-    ': ',
-    '...',
-    'gfx',
-    'GPU',
-    'the',
-    'and',
-    'for',
-    'not',
-    'in',
-    'is',
-    'of',
-    'to',
-    'on',
-    'at',
-  ],
+  ...['0.0', '1.0', '0x', '==', '--', ': ', '...'],
+  ...['gfx', 'GPU', 'the', 'and', 'for', 'not', 'in', 'is', 'of', 'to', 'on', 'at'],
 ].map((scrap) => `~ ${scrap} ~\n`);
 
 export function checkPassPatterns(tests: readonly Test[]): SetupProblem[] {
@@ -57,36 +38,25 @@ function judge(patterns: readonly string[]): SetupProblem[] {
       pieces.length > 1
         ? `fell apart into the alternatives ${listSome(pieces.map(show))}, and any one passes the test`
         : `was cut short, to ${pieces.map(show).join('')}`;
-    return [
-      warningProblem(
-        'pass-pattern',
-        `a single-quoted pass pattern ${fate}`,
-        'Use double quotes: single ones mean nothing to CMake.',
-      ),
-    ];
+    return warn(
+      `a single-quoted pass pattern ${fate}`,
+      'Use double quotes: single ones mean nothing to CMake.',
+    );
   }
   return patterns.flatMap((pattern) => {
     const expression = translatePattern(pattern);
     if (!expression) {
       const cause = `the pass pattern ${show(pattern)} is not a valid regular expression`;
-      return [
-        warningProblem(
-          'pass-pattern',
-          cause,
-          'Put a backslash before each special character that is meant literally.',
-        ),
-      ];
+      return warn(cause, 'Put a backslash before each special character that is meant literally.');
     }
     if (!SCRAPS.some((scrap) => expression.test(scrap))) return [];
     const cause = `the pass pattern ${show(pattern)} would match almost any output, and it overrides the exit code`;
-    return [
-      warningProblem(
-        'pass-pattern',
-        cause,
-        'Match a phrase that only a success prints, or drop PASS_REGULAR_EXPRESSION.',
-      ),
-    ];
+    return warn(cause, 'Match a phrase that only a success prints, or drop PASS_REGULAR_EXPRESSION.');
   });
+}
+
+function warn(cause: string, remedy: string): SetupProblem[] {
+  return [warningProblem('pass-pattern', cause, remedy)];
 }
 
 function show(pattern: string): string {

@@ -21,16 +21,14 @@ export function diagnosisToJson(diagnosis: DoctorReport): string {
   const all = diagnosis.sections.flatMap(({ component, observations }) =>
     observations.map((observation) => ({ component: component?.name, ...observation })),
   );
-  const document = {
+  return printableJson({
     version: VERSION,
     prefix: diagnosis.prefix,
     errors: countFindings(diagnosis, 'error'),
     warnings: countFindings(diagnosis, 'warning'),
     findings: all.filter(isProblem),
     facts: all.flatMap((entry) => (entry.severity === 'ok' ? [{ ...entry, severity: undefined }] : [])),
-  };
-  // A CI log obeys this sequence anywhere in a line.
-  return printableJson(document);
+  });
 }
 
 export function diagnosisToText(diagnosis: DoctorReport, terminal: Terminal): string {

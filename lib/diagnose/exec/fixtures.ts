@@ -60,15 +60,8 @@ export async function amidFixtures<T>(
       log.warn(`the fixture ${event.test.name} failed${words ? `:\n${quoteWords(words)}` : ''}`);
     }
   };
-  const end = await runBatch(
-    {
-      ...target,
-      tests,
-      resourceSpecFile: await generateResourceSpec(target, supervisor, generatorSeconds),
-    },
-    supervisor,
-    listen,
-  );
+  const resourceSpecFile = await generateResourceSpec(target, supervisor, generatorSeconds);
+  const end = await runBatch({ ...target, tests, resourceSpecFile }, supervisor, listen);
   supervisor.signal.throwIfAborted();
   if (outcome) return outcome;
   const why = refusal ?? `ctest ${describeExit(end)}${end.complaints && `:\n${quoteWords(end.complaints)}`}`;

@@ -1,4 +1,5 @@
 // Decides what it shows that no swap flips the verdict.
+import { unique } from '../../base/collections.js';
 import { count, listSome } from '../../text/phrases.js';
 import type { TrialRunner } from './trialRunner.js';
 import type { IsolationResult, Trial } from './model.js';
@@ -56,7 +57,7 @@ function doubtAboutDriver(
   const isTraced = trials.some(({ base, runs }) => runs[0].askers.some((name) => programs[base].has(name)));
   if (isTraced) return undefined;
   if (libraries === 0) return 'The loader saw no library of either prefix.';
-  const unseen = [...new Set([...programs.good, ...programs.bad])].sort();
+  const unseen = unique([...programs.good, ...programs.bad]).sort();
   if (unseen.length > 0) return `The loader saw none of the test’s own programs (${listSome(unseen)}).`;
   return scriptsDiffer(stacks)
     ? undefined

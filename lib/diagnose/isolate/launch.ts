@@ -82,25 +82,16 @@ export async function launch(
   let unwrittenFiles: string[] = [];
   const outputs = new Map<ListedTest, Buffer>();
   const results = new Map<ListedTest, Pick<TrialExecution, 'status' | 'detail'>>();
-  const end = await runBatch(
-    {
-      ...component.target,
-      ctest,
-      tests,
-      resourceSpecFile,
-    },
-    supervisor,
-    (event) => {
-      if (event.kind === 'output') {
-        if (event.test === test) watch.feed(event.bytes);
-        const earlier = outputs.get(event.test) ?? Buffer.alloc(0);
-        outputs.set(event.test, Buffer.concat([earlier, event.bytes]).subarray(-OUTPUT_BYTES));
-      } else if (event.kind === 'result') {
-        results.set(event.test, event);
-        if (event.test === test) unwrittenFiles = unwritten();
-      }
-    },
-  );
+  const end = await runBatch({ ...component.target, ctest, tests, resourceSpecFile }, supervisor, (event) => {
+    if (event.kind === 'output') {
+      if (event.test === test) watch.feed(event.bytes);
+      const earlier = outputs.get(event.test) ?? Buffer.alloc(0);
+      outputs.set(event.test, Buffer.concat([earlier, event.bytes]).subarray(-OUTPUT_BYTES));
+    } else if (event.kind === 'result') {
+      results.set(event.test, event);
+      if (event.test === test) unwrittenFiles = unwritten();
+    }
+  });
   const frameworkReport = await watch.end();
   supervisor.signal.throwIfAborted();
   if (results.get(test)?.status === 'passed')

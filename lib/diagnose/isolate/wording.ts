@@ -31,14 +31,18 @@ export function describeForeign(libraries: readonly Library[]): string[] {
   ];
 }
 
-export function describeRun({ status, detail }: TrialExecution): string {
-  const word = status ? OUTCOME_WORDS[status] : 'no result';
-  return detail ? `${word} (${truncate(detail.trim(), 200)})` : word;
+function statusWord({ status }: TrialExecution): string {
+  return status ? OUTCOME_WORDS[status] : 'no result';
+}
+
+export function describeRun(execution: TrialExecution): string {
+  const { detail } = execution;
+  return statusWord(execution) + (detail ? ` (${truncate(detail.trim(), 200)})` : '');
 }
 
 /** `passed`, or over several runs `passed x2, failed` */
 export function describeResult({ runs }: Trial): string {
-  return [...groupBy(runs, ({ status }) => (status ? OUTCOME_WORDS[status] : 'no result'))]
+  return [...groupBy(runs, statusWord)]
     .map(([word, same]) => (same.length > 1 ? `${word} x${same.length}` : word))
     .join(', ');
 }
