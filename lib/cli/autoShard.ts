@@ -8,7 +8,7 @@ import { parseWhole } from './flags.js';
 
 interface DetectedShard {
   shard: Shard;
-  /** Who says so, for messages. */
+  /** The CI system and its variable, for messages. */
   source: string;
 }
 

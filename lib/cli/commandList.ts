@@ -15,7 +15,7 @@ import { doctorSpec } from './specs/doctor.js';
 import { execSpec } from './specs/exec.js';
 import { diagnosticFlags } from './specs/shared.js';
 
-/** The first is the default. */
+/** The first is the default command. */
 export const COMMANDS: readonly [CommandSpec, ...CommandSpec[]] = [
   runSpec,
   showSpec,

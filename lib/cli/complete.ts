@@ -1,4 +1,4 @@
-// Answers a shell that asks what may follow on a command line. The scripts that ask are in commands/completion.ts.
+// Shell completion: answers `rocm-ctest --complete`, which the scripts in commands/completion.ts call.
 import { unique } from '../base/collections.js';
 import { ExpectedError } from '../base/errors.js';
 import type { Environment, Log } from '../base/inputs.js';
@@ -12,7 +12,7 @@ import type { Flag, Suggestions } from './spec.js';
 const ignore = (): void => undefined;
 const SILENT: Log = { debug: ignore, info: ignore, warn: ignore, error: ignore };
 
-/** The values that the line gives to flags so far, by the flag's name. */
+/** The values typed so far for a flag. */
 type GivenValues = (flag: string) => string[];
 
 /**
@@ -63,7 +63,7 @@ function splitAtEquals(words: readonly string[]): string[] {
 function lookUp(kind: 'components' | 'tiers', given: GivenValues, env: Environment): string[] {
   const profiles = unlessRefused(() => new Profiles(given('profiles'))) ?? new Profiles([]);
   if (kind === 'tiers') return [...knownTiers(profiles.all()), ALL_TIERS];
-  // A payload needs no profile to be a component.
+  // Installed payloads are components too, even without a profile.
   const installed = unlessRefused(() => {
     const request = buildRequest({ prefix: given('rocm-path').at(-1) }, env);
     return locateComponents({ ...request, components: [], tier: DEFAULT_TIER }, profiles, env, SILENT)
@@ -72,7 +72,7 @@ function lookUp(kind: 'components' | 'tiers', given: GivenValues, env: Environme
   return [...profiles.names(), ...(installed ?? []).map(({ name }) => name)].sort();
 }
 
-/** A line that is still being typed is no place for an error message. */
+/** Completion must not print errors into a half-typed line. */
 function unlessRefused<T>(work: () => T): T | undefined {
   try {
     return work();

@@ -11,7 +11,7 @@ import { COMMANDS, acceptedFlags } from './commandList.js';
 import { Flags } from './flags.js';
 import type { CommandSpec, Flag } from './spec.js';
 
-/** The variables that say the same as a key, and so win over it. */
+/** For each key, the environment variables that override it. */
 const VARIABLES: Readonly<Record<string, readonly string[]>> = {
   component: ['TEST_COMPONENT'],
   'rocm-path': ['THEROCK_BIN_DIR', 'ROCM_PATH'],
@@ -20,14 +20,14 @@ const VARIABLES: Readonly<Record<string, readonly string[]>> = {
   shard: ['SHARD_INDEX'],
   shards: ['TOTAL_SHARDS'],
 };
-/** The file is shared, so how one call prints and what it reruns are no keys. */
+/** Flags that make sense for one call only, and so cannot be set in a file that all commands share. */
 const NOT_KEYS = ['config', 'rerun', 'json', 'format'];
 
 const HINT = 'expected a value, or a list of values';
 const word = z.union([z.string(), z.number()], HINT).transform(String);
 const words = z.union([word, z.array(word)], HINT);
 
-/** The flags of the command line, over those keys of the file that the command takes. */
+/** Merges the file's keys that this command takes into its flags. The command line wins. */
 export function readConfig(
   file: string,
   spec: CommandSpec,
@@ -58,7 +58,7 @@ export function readConfig(
   for (const [name, value] of Object.entries(parsed.data)) {
     const flag = own[name];
     if (!flag || value === undefined || isGiven(name)) continue;
-    // Half of a shard from the file and half from elsewhere would be neither's.
+    // K/N has its own total, so it is never combined with a `shards` from the other source.
     if (
       (name === 'shard' && isGiven('shards') && String(value).includes('/')) ||
       (name === 'shards' && String(values.shard).includes('/'))
@@ -68,7 +68,7 @@ export function readConfig(
       typeof value === 'boolean' ? value : [value].flat().map((text) => locate(text, name, flag, file));
     sources.set(name, `${file}:${parsed.findLine([name])}: ${name}`);
   }
-  // With a fixed output folder, `latest` is not where the latest results are.
+  // A run with an output folder does not update the `latest` symlink, so look for its results in that folder.
   const [folder] = [parsed.data['output-dir'] ?? []]
     .flat()
     .map((text) => locate(String(text), '', { suggest: 'folders' }, file));
@@ -86,7 +86,7 @@ function keysOf(spec: CommandSpec): Record<string, Flag> {
   return { ...(spec.positional?.name === 'component' && { component: {} }), ...Object.fromEntries(keys) };
 }
 
-/** A path counts from the file's folder, so that the file means the same wherever the command starts. */
+/** Paths are relative to the file's folder, so that the file means the same from any working directory. */
 function locate(text: string, name: string, { suggest }: Pick<Flag, 'suggest'>, file: string): string {
   const isPath = name === 'python' ? text.includes('/') : suggest === 'files' || suggest === 'folders';
   return isPath && text.trim() !== '' ? resolve(dirname(file), text.replace(/^~(?=\/|$)/, homedir)) : text;

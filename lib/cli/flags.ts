@@ -6,18 +6,18 @@ import { parseDuration } from '../text/duration.js';
 import { suggestNearest } from '../text/phrases.js';
 
 export class Flags {
-  /** `sources` says where the values are that came from a file. */
+  /** `sources` has the file and line of each value that came from `--config`. */
   constructor(
     private readonly values: Readonly<Record<string, unknown>>,
     readonly sources: ReadonlyMap<string, string> = new Map(),
   ) {}
 
-  /** What an error calls the flag. */
+  /** How an error message names the flag. */
   source(name: string): string {
     return this.sources.get(name) ?? `--${name}`;
   }
 
-  /** Every value of a repeatable flag or a positional argument, or with `--` the words after that. */
+  /** Every value of a repeatable flag or a positional argument. The name `--` gives the arguments after `--`. */
   texts(name: string): string[] {
     return [this.values[name] ?? []].flat().map((value: unknown) => {
       if (typeof value !== 'string' || value.trim() === '') {
@@ -29,7 +29,7 @@ export class Flags {
     });
   }
 
-  /** Of a flag that is given twice, the last counts. */
+  /** If a flag is given twice, the last value wins. */
   text(name: string): string | undefined {
     return this.texts(name).at(-1);
   }

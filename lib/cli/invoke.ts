@@ -21,13 +21,13 @@ export interface Parsed {
 }
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-/** GitHub follows SIGINT with SIGTERM after 7.5 s. If we are stuck, the watchdog does the clean-up. */
+/** Exit by force before GitHub follows its SIGINT with SIGTERM, after 7.5 s. The watchdog then cleans up. */
 const LAST_RESORT_MS = 6500;
 
 export async function invoke(parsed: Parsed | UsageError, args: readonly string[]): Promise<number> {
   // V8 lets the heap grow to four times what is in use, and the tests need that memory more.
   setFlagsFromString('--heap-growing-percent=25');
-  // A rocm-ctest that we start, as on a node of the cluster, is told all its settings.
+  // Children do not inherit ROCM_CTEST_CONFIG: a rocm-ctest that we start, as on a node, gets its settings as flags.
   const { ROCM_CTEST_CONFIG: inheritedConfig, ...env } = process.env;
   const terminal = new Terminal(process.stdout, process.stderr, env);
   // A command line that does not parse still gets its error in the format that it asks for.
@@ -72,13 +72,13 @@ export async function invoke(parsed: Parsed | UsageError, args: readonly string[
     .catch((error: unknown) => log.warn(`cannot remove the scratch folder: ${describeError(error)}`));
 
   const wasStopped = getStopReason(controller.signal)?.reason === 'error';
-  // A reader that has stopped reading must not hold us past the deadline.
+  // A blocked stdout pipe must not keep us alive past the deadline.
   if (getStopReason(controller.signal)?.reason === 'deadline')
     setTimeout(() => process.exit(exitCode), LAST_RESORT_MS).unref();
   await untilStopped(terminal.flush(), interruption);
   if (terminal.failure && !wasStopped) {
     log.error(stdoutProblem(terminal.failure));
-    // The reader has left because it has seen enough, as `head` does. Any other failure has lost our result.
+    // EPIPE means that the reader has seen enough, as with `head`. Any other write error has lost the report.
     if (errorCode(terminal.failure) !== 'EPIPE') exitCode ||= ExitCode.unproven;
   }
   return getStopReason(interruption)?.exitCode ?? exitCode;
@@ -112,12 +112,12 @@ function watchSignals(stop: (reason: Stop) => void): {
   return { interruption: interruption.signal, divertSignals };
 }
 
-/** Names the remedy where the machine has run out of something. */
+/** Adds a remedy to the errors for running out of file descriptors or disk space. */
 function explain(error: unknown): unknown {
   return explainFullDisk(explainDescriptors(error));
 }
 
-/** Writes to the output folder name their own failures, so one that gets here was to a scratch file. */
+/** Failed writes to the output folder are reported where they happen, so this error is about a scratch file. */
 function explainFullDisk(error: unknown): unknown {
   if (!['ENOSPC', 'EDQUOT', 'EFBIG'].includes(errorCode(error) ?? '')) return error;
   return new Stop(

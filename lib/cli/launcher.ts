@@ -3,7 +3,7 @@ import { findOnPath } from '../base/files.js';
 import type { Environment } from '../base/inputs.js';
 import { archiveCommand, commandPath } from '../base/package.js';
 
-/** The shortest words that start this very copy of rocm-ctest again. */
+/** The shortest command that starts this copy of rocm-ctest, for the commands that reports print. */
 export function findLauncher(env: Environment): string[] {
   // npm puts its own folders on PATH, and they will not be on the user's.
   const ownPath = env.PATH?.split(':').filter((folder) => !folder.endsWith('node_modules/.bin'));

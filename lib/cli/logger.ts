@@ -4,6 +4,7 @@ import type { Terminal } from '../report/terminal.js';
 import { printableJson, printableLine } from '../text/printable.js';
 import type { LOG_FORMATS, LOG_LEVELS } from './specs/shared.js';
 
+/** By pino's number for the level. */
 const LEVEL_WORDS: Record<number, string> = { 40: 'warning: ', 50: 'error: ' };
 
 export function createLogger(

@@ -13,7 +13,7 @@ const EXIT_CODES =
 /** Runs the command line and returns the exit code. */
 export async function main(): Promise<number> {
   const args = process.argv.slice(2);
-  // A shell asks, about a line that need not parse yet.
+  // Shell completion bypasses yargs, because a half-typed line may not parse.
   if (args[0] === '--complete') {
     const { complete } = await import('./complete.js');
     process.stdout.write(`${complete(args.slice(1), process.env).join('\n')}\n`);
@@ -25,7 +25,7 @@ export async function main(): Promise<number> {
   return invoke(parsed, args);
 }
 
-/** Undefined when yargs has answered by itself, as for --help. */
+/** Undefined when yargs has handled the command line itself, as for --help. */
 function parse(args: string[]): Parsed | UsageError | undefined {
   let parsed: Parsed | undefined;
   let current = COMMANDS[0];
@@ -72,7 +72,7 @@ function parse(args: string[]): Parsed | UsageError | undefined {
   return (parsed && misusedSwitch(parsed.spec, args.slice(0, end))) ?? parsed;
 }
 
-/** yargs cannot tell a flag with no value from one whose value is an unset variable, which must be refused. */
+/** Fills in a flag's `bare` value. yargs cannot tell `--rerun` from `--rerun "$UNSET"`, which must be refused. */
 function withBareValue(word: string, next = '-'): string {
   const { bare } =
     (word.startsWith('--') && next.startsWith('-') && acceptedFlags(COMMANDS[0])[word.slice(2)]) || {};
@@ -97,6 +97,7 @@ function describe(command: Argv, { positional, flags, examples }: CommandSpec): 
   for (const [line, purpose] of examples) command.example(`$0 ${line}`, purpose);
 }
 
+/** Rewords an error message of yargs. */
 function explain(message: string, spec: CommandSpec, words: readonly string[]): string {
   const help = `See rocm-ctest ${commandName(spec)} --help.`;
   const dashed = (flag: string): string => `${flag.length > 1 ? '--' : '-'}${flag}`;

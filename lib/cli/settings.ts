@@ -6,7 +6,7 @@ import { resolveCandidate } from '../environment/python/choice.js';
 import { FLAG_OF, type RunSettings, onlyGiven, requireCompatible } from '../model/settings.js';
 import { type Flags, parseWhole } from './flags.js';
 
-/** A command that has its own use for the words after `--` passes `components`. */
+/** The arguments after `--` are components too. A command that uses them for something else passes `components`. */
 export function readSettings(
   flags: Flags,
   env: Environment,

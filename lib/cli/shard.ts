@@ -15,7 +15,7 @@ export function readShard({ flags, env }: Invocation): Shard {
   return parseShard(flag, shards, env);
 }
 
-/** The value of `--shard`. `shards` is the total from elsewhere, which it must agree with. */
+/** Parses the value of `--shard`. Its total must agree with `shards`, if that is given. */
 export function parseShard(flag: string, shards: Sourced<string> | undefined, env: Environment): Shard {
   if (flag.toLowerCase() === 'auto') return detectShard(env, shards && parseTotal(shards));
 
@@ -44,7 +44,7 @@ function combine(index: Sourced<string> | undefined, total: Sourced<string> | un
     );
   }
   const count = parseTotal(total);
-  // Taking the first shard would run a part of the tests and pass.
+  // Defaulting to shard 1 would run only some of the tests, and pass.
   if (!index && count > 1) {
     throw new UsageError(
       `${total.source} is ${count}, but which shard is this? Pass --shard K/${count}, or set SHARD_INDEX.`,

@@ -2,14 +2,14 @@
 import type { Options } from 'yargs';
 import type { Invocation } from './invocation.js';
 
-/** What a shell offers for a value: these words, or those of a kind. */
+/** Shell completions for a value: a fixed list, or the kind of thing to look up. */
 export type Suggestions = readonly string[] | 'files' | 'folders' | 'components' | 'tiers';
 
 export interface Flag extends Options {
   suggest?: Suggestions;
-  /** Only its `--no-` form is of use. */
+  /** Completion and the docs offer only its `--no-` form. */
   onByDefault?: boolean;
-  /** Its value where it is given none. */
+  /** The value that the flag has when it is given without one. */
   bare?: string;
 }
 
@@ -21,7 +21,7 @@ export interface CommandSpec {
   usage: string;
   describe: string;
   positional?: { name: string; describe: string; suggest?: Suggestions };
-  /** Advice for one who gives more arguments than it takes. */
+  /** Added to the error for too many arguments. */
   surplus?: string;
   flags: FlagGroups;
   /**
@@ -49,12 +49,11 @@ export function suggestingFlag(suggest: Suggestions, describe: string, alias?: s
   return { ...valueFlag(describe, alias), suggest };
 }
 
-/** The groups without these flags. */
 export function without(groups: FlagGroups, ...names: string[]): FlagGroups {
   return mapFlags(groups, (name, flag) => (names.includes(name) ? [] : [[name, flag]]));
 }
 
-/** The groups, with these flags moved into one that comes before them. */
+/** Moves the named flags into a new first group. */
 export function leadingWith(groups: FlagGroups, heading: string, ...names: string[]): FlagGroups {
   const all = Object.values(groups).flatMap((flags) => Object.entries(flags));
   const leading = names.flatMap((name) => all.filter(([own]) => own === name));

@@ -1,4 +1,4 @@
-// What `submit` finds out on this machine, so that no task waits in the queue only to fail.
+// Checks a submission on this machine, so that no task waits in the queue only to fail.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { SetupError, UsageError } from '../base/errors.js';
@@ -30,13 +30,13 @@ import type { SubmittedVariables } from './submission.js';
 import type { SubmitTarget } from './target.js';
 
 export interface CheckedSubmission {
-  /** What variables and defaults chose here: a task may get another environment. */
+  /** The settings that came from variables and defaults here, since a task may get a different environment. */
   pinned: RunSettings;
-  /** What no setting can pin. */
+  /** The pinned variables that have no matching setting. */
   variables: SubmittedVariables;
   /** Equal for two submissions whose shards can be merged. Undefined if the tests were not loaded. */
   plan?: string;
-  /** Payloads that lie where the user said, and so perhaps outside of the prefix. */
+  /** Payloads whose path the user gave, which may be outside the prefix. */
   payloads: string[];
 }
 
@@ -45,7 +45,7 @@ export async function checkSubmission(
   frozen: readonly FrozenFile[],
   context: Context,
 ): Promise<CheckedSubmission> {
-  // A pipe gives its text only once.
+  // A pipe can be read only once, so the check reads a scratch copy of it.
   const rereadable = ({ path, name, text }: FrozenFile): string => {
     if (isFile(path)) return path;
     const copy = join(context.supervisor.makeScratch('input'), name);
@@ -111,7 +111,7 @@ async function checkRun(
 async function warnAboutPreconditions(setup: Setup, context: Context): Promise<void> {
   const unmet = await findUnmetPreconditions(setup, context);
   if (unmet === undefined) return;
-  // The tests would be listed with another interpreter than any that the user named.
+  // An error after all if no --python candidate starts here: the tests would be listed with the wrong Python.
   if (setup.components.some(({ python }) => python?.misfit !== undefined && python.file === undefined))
     throw new SetupError(`${unmet}\nIf only the nodes have that interpreter, pass --no-check.`);
   context.log.warn(

@@ -1,4 +1,4 @@
-// How CI systems and schedulers tell a job its place among its peers.
+// The variables in which CI systems and schedulers give a parallel job its index and the number of jobs.
 
 export interface CiSystem {
   name: string;
@@ -15,6 +15,6 @@ export const CI_SYSTEMS: readonly CiSystem[] = [
   { name: 'CircleCI', index: 'CIRCLE_NODE_INDEX', total: 'CIRCLE_NODE_TOTAL', first: 0 },
   { name: 'Azure', index: 'SYSTEM_JOBPOSITIONINPHASE', total: 'SYSTEM_TOTALJOBSINPHASE', first: 1 },
   { name: 'Kubernetes', index: 'JOB_COMPLETION_INDEX', first: 0 },
-  // SLURM_ARRAY_TASK_COUNT is no total: a task that is resubmitted alone would be shard 1 of 1.
+  // SLURM_ARRAY_TASK_COUNT cannot be the total: a task that is resubmitted alone would be shard 1 of 1.
   { name: 'Slurm', index: 'SLURM_ARRAY_TASK_ID', first: 1 },
 ];

@@ -19,7 +19,7 @@ const KINDS = {
   },
 } satisfies Partial<Record<keyof RunSettings, unknown>>;
 
-/** The settings that name such files. */
+/** The settings that name input files. */
 export const FILE_SETTINGS = Object.keys(KINDS) as (keyof typeof KINDS)[];
 
 export interface FrozenFile {
@@ -42,7 +42,7 @@ export function readFilesToFreeze(settings: RunSettings): FrozenFile[] {
   });
 }
 
-/** The settings, with these files at other places. */
+/** The settings, with the path of each of `files` replaced. */
 export function withFilesAt(
   settings: RunSettings,
   files: readonly FrozenFile[],

@@ -1,4 +1,4 @@
-// Fixes what the environment chose at submission, since a task or a resubmission may get another environment.
+// Pins the settings that came from variables, since a task or a resubmission may get a different environment.
 import { realpathSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { statIfAny } from '../base/files.js';
@@ -8,7 +8,7 @@ import { type RunSettings, onlyGiven } from '../model/settings.js';
 import type { Request } from '../suite/request.js';
 import type { SubmittedVariables } from './submission.js';
 
-/** The variables that choose when a setting is absent. */
+/** For each setting, the variables that it falls back to. */
 const FALLBACKS = {
   components: ['TEST_COMPONENT'],
   tier: ['TEST_TYPE', 'TEST_CATEGORY'],
@@ -16,13 +16,13 @@ const FALLBACKS = {
   prefix: ['THEROCK_BIN_DIR', 'ROCM_PATH'],
 } satisfies Partial<Record<keyof RunSettings, string[]>>;
 
-/** The variables that change what the tests do, and that no setting stands in for. */
+/** The variables that change what the tests do, and that have no matching setting. */
 export function pinBuild(env: Environment): SubmittedVariables {
   const names = ['BUILD_VARIANT', 'AMDGPU_TARGETS'];
   return Object.fromEntries(names.map((name) => [name, readVariable(env, name)?.value ?? null]));
 }
 
-/** What variables chose, as settings. The prefix need not exist on this machine. */
+/** Turns the fallback variables into explicit settings. The prefix need not exist on this machine. */
 export function pinSettings(request: Request, env: Environment): RunSettings {
   return onlyGiven({
     components: request.components.map(({ value }) => value.trim()),
@@ -33,7 +33,7 @@ export function pinSettings(request: Request, env: Environment): RunSettings {
   });
 }
 
-/** The variables that could change the selection in spite of the `pinned` settings, as they are now. */
+/** The current values of the variables that could still change the selection, despite the `pinned` settings. */
 export function pinVariables(request: Request, pinned: RunSettings, env: Environment): SubmittedVariables {
   const variables: SubmittedVariables = {};
   for (const [setting, names] of Object.entries(FALLBACKS))
@@ -46,13 +46,13 @@ export function pinVariables(request: Request, pinned: RunSettings, env: Environ
   return variables;
 }
 
-/** The environment as the script of a task makes it. */
+/** The environment after the task's script has set and unset `variables`. */
 export function withVariables(env: Environment, variables: SubmittedVariables): Environment {
   const all = Object.entries({ ...env, ...variables });
   return Object.fromEntries(all.flatMap(([name, value]) => (value === null ? [] : [[name, value]])));
 }
 
-/** The real path if it exists here, because a link such as `latest` may move while tasks wait. */
+/** The real path if it exists here, because a symlink such as `latest` may move while tasks wait. */
 export function settled(path: string): string {
   return statIfAny(path) ? realpathSync(path) : resolve(path);
 }

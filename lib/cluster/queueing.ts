@@ -29,7 +29,7 @@ export async function queue(
   try {
     signal.throwIfAborted();
     const job = await submitMerge(queueFlags(request.sbatchFlags), GPU_DEFAULTS).catch((error: unknown) => {
-      // Some partitions take no job that asks for no GPU.
+      // Some partitions refuse jobs without a GPU, so retry with the flags of the tasks.
       log.info(`asking for a task's resources for the merge job, as without them ${describeError(error)}`);
       return submitMerge(request.sbatchFlags);
     });
@@ -51,7 +51,7 @@ function explainLargeArray(error: unknown, { total }: JobRequest): unknown {
   );
 }
 
-/** What `queue` would do, to be read. */
+/** The sbatch commands and their scripts, for --dry-run. */
 export function describeJobRequest(request: JobRequest): string {
   const mergeFlags = [...queueFlags(request.sbatchFlags), dependencyOn(['ARRAY_JOB_ID'])];
   const jobs = [
@@ -86,7 +86,7 @@ export async function unfinishedJobs(
 /** Cancels the jobs, or else tells the user how to. */
 export async function withdraw(jobs: readonly SlurmJob[], { slurm, log }: SlurmContext): Promise<void> {
   const ids = jobs.map(({ id }) => id);
-  // The command is in the message beforehand, since after a signal we may not live to see scancel's answer.
+  // Log the command first: after a signal we may be killed before scancel returns.
   log.warn(`cancelling what was submitted: ${shellCommand(['scancel', ...where(jobs), ...ids])}`);
   await slurm
     .cancel(jobs)

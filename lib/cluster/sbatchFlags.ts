@@ -1,4 +1,4 @@
-// The user's flags for sbatch: those that we cannot allow, and those that the merge job needs too.
+// Parses the user's flags for sbatch, to refuse some and to pass some on to the merge job.
 import { UsageError } from '../base/errors.js';
 import { type Environment, type Sourced, readVariable } from '../base/inputs.js';
 import type { SubmittedVariables } from './submission.js';
@@ -6,6 +6,7 @@ import type { SubmittedVariables } from './submission.js';
 /** The long form of a flag, and its short form if it has one. */
 type Spelling = readonly [long: string, short?: string];
 
+/** The flags that `submit` refuses, each with its remedy. */
 const RESERVED: readonly (readonly [Spelling, string])[] = [
   [['--array', '-a'], 'Use --shards, --shard and --throttle, before the --.'],
   [['--wait', '-W'], 'Put --wait before the --.'],
@@ -52,7 +53,7 @@ export function checkSbatchFlags(words: readonly string[]): void {
   }
 }
 
-/** The script of a task would override such a setting without a word, and test something else than was meant. */
+/** Refuses an --export that changes a pinned variable, since the task's script would silently override it. */
 export function checkExports(words: readonly string[], pinned: SubmittedVariables): void {
   for (const setting of valuesOf(EXPORT, words).flatMap((list) => list.split(','))) {
     const [, name = '', value = ''] = /^(\w+)=(.*)$/s.exec(setting) ?? [];
@@ -76,7 +77,7 @@ export function ownErrorLog(words: readonly string[], env: Environment): Sourced
   return given(ERROR_LOG) ?? readVariable(env, 'SBATCH_ERROR') ?? given(OUTPUT_LOG);
 }
 
-/** Without the flags that say when to start: by the time of a resubmission they have had their effect. */
+/** The flags to reuse in a resubmission: all but --hold and the START flags, which applied to the first start. */
 export function lastingFlags(words: readonly string[]): string[] {
   return unbundle(words).filter((word, at, all) => !spells(word, HOLD) && !belongsTo(START, all, at));
 }
@@ -92,7 +93,7 @@ function unbundle(words: readonly string[]): string[] {
   });
 }
 
-/** Whether the word is one of these flags, which all take a value, or the value of one. */
+/** Whether `words[at]` is one of `flags` or its value. All of `flags` must take a value. */
 function belongsTo(flags: readonly Spelling[], words: readonly string[], at: number): boolean {
   const [before = '', word = ''] = [words[at - 1], words[at]];
   return flags.some((flag) => spells(word, flag) || isName(before, flag));
@@ -110,7 +111,7 @@ function spells(word: string, flag: Spelling): boolean {
   return isName(word.startsWith('--') ? word.replace(/=.*/s, '') : word.slice(0, 2), flag);
 }
 
-/** sbatch takes any start of a long form, and itself refuses one that fits two flags. */
+/** sbatch accepts any abbreviation of a long flag, and refuses an ambiguous one itself. */
 function isName(word: string, [long, short]: Spelling): boolean {
   return word === short || (word.length > 2 && long.startsWith(word));
 }

@@ -1,4 +1,4 @@
-// The two batch scripts of a submission, and the arguments with which sbatch gets them.
+// The two batch scripts of a submission, and their arguments for sbatch.
 import { join } from 'node:path';
 import { limits } from '../base/limits.js';
 import { type RunSettings, settingsToWords } from '../model/settings.js';
@@ -13,7 +13,7 @@ export interface JobRequest {
   only?: readonly number[];
   /** The most tasks to run at a time. */
   throttle?: number;
-  /** The words that start rocm-ctest on a node. */
+  /** The command that starts rocm-ctest on a node. */
   launcher: readonly string[];
   settings: RunSettings;
   logging?: Submission['logging'];
@@ -24,7 +24,7 @@ export interface JobRequest {
 interface Script {
   path: string;
   text: string;
-  /** Defaults for sbatch, which the user's flags follow and so override. */
+  /** Defaults for sbatch. The user's flags come later, and so override them. */
   flags: string[];
 }
 
@@ -57,7 +57,7 @@ export function requestedShards({ only, total }: JobRequest): readonly number[] 
 
 export function taskScript(request: JobRequest): Script {
   const { folder, total, only, throttle, launcher, logging, variables = {} } = request;
-  // The script works out the deadline, from this one and Slurm's time limit.
+  // The script passes --deadline itself: the user's, or Slurm's time limit less a margin if that is sooner.
   const { deadlineSeconds, ...settings } = request.settings;
   const runWords = [
     ...settingsToWords(settings),
@@ -106,7 +106,7 @@ export function sbatchArguments({ path, flags }: Script, further: readonly strin
   return ['--parsable', ...flags, ...further, path];
 }
 
-/** Slurm expands `%` in the path of a log, and expands nothing in one with a backslash. There the script steps in. */
+/** Slurm expands no `%` in a log path that has a backslash, so for such a path the script redirects its own output. */
 function logOf(
   { slurm }: SubmissionFolder,
   pattern: string,

@@ -10,7 +10,7 @@ import { type JobPair, SubmissionFolder } from './submission.js';
 
 const MOST_LOGS_SHOWN = 3;
 
-/** By shard, how much of its log is from earlier jobs. */
+/** The length of each shard's log before this submission. Slurm appends to the logs. */
 export type LogLengths = ReadonlyMap<number, number>;
 
 export function measureLogs(request: JobRequest): LogLengths {
@@ -46,7 +46,7 @@ function logOf({ folder }: JobRequest, shard: number): string {
   return join(folder.slurm, SubmissionFolder.logName(shard));
 }
 
-/** Fills in those of Slurm's placeholders whose values are known here. */
+/** Expands %A, %a and %% in a log's path as Slurm does. The other placeholders are not known here. */
 function expand(pattern: string, { array }: JobPair, shard: number): string {
   if (pattern.includes('\\')) return pattern;
   return pattern.replace(/%%|%(\d?)([Aa])/g, (_: string, width: string, letter?: string) =>

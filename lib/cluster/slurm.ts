@@ -31,6 +31,7 @@ export interface SlurmContext {
 
 type SlurmCommand = 'sbatch' | 'squeue' | 'scancel';
 
+/** The time-out for one Slurm command. It is long because a busy controller answers slowly. */
 const ANSWER_SECONDS = 300;
 const END_STATES =
   /^(BOOT_FAIL|CANCELLED|COMPLETED|DEADLINE|FAILED|NODE_FAIL|OUT_OF_MEMORY|PREEMPTED|REVOKED|TIMEOUT)$/;
@@ -86,8 +87,8 @@ export class Slurm {
   }
 
   /**
-   * The supervisor must not start these. sbatch would pass its mark on to the jobs, and it would end those that
-   * run on this node. And an sbatch that is killed half way may leave a job whose id nobody knows.
+   * Bypasses the supervisor. The jobs would inherit its marker variable through sbatch, and it would then kill any
+   * that run on this node. Also, an sbatch that is killed half way may leave a job whose id nobody knows.
    */
   private async call(
     program: SlurmCommand,

@@ -18,10 +18,10 @@ export function whyNodeLocal(path: string, mounts: readonly Mount[]): string | u
   if (temporary !== undefined) return `below ${temporary}`;
   if (!mount) return undefined;
   const inMemory = MEMORY_TYPES.test(mount.type);
-  // A node without a disk has its whole image in memory.
+  // A diskless node has its root file system in memory, so a tmpfs at / counts as a disk here.
   if ((!inMemory || mount.point === '/') && INSTALL_FOLDERS.some((folder) => isInside(real, folder)))
     return undefined;
-  // A machine that mounts nothing from others may be the file server, or the whole cluster.
+  // A machine with no network mounts may be the file server, or the whole cluster.
   const isClient = mounts.some(({ type }) => SHARED_TYPES.test(type) && !type.startsWith('fuse.'));
   return inMemory || (isClient && DISK_TYPES.test(mount.type))
     ? `${mount.type} at ${mount.point}`

@@ -14,12 +14,12 @@ const job = z.object({ id: z.string().regex(/^\d+$/), cluster: z.string().option
 const schema = z.object({
   shards: z.int().min(1).max(limits.shards),
   settings: settingsSchema,
-  /** How the tasks write their diagnostics. */
+  /** The tasks' --log-format and --log-level. */
   logging: z.object({ format: z.string().optional(), level: z.string().optional() }),
-  /** What every task sets, or with null unsets. The names go into a shell script. */
+  /** The variables that every task sets, or unsets if null. The names go unquoted into a shell script. */
   variables: z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.string().nullable()),
   sbatchFlags: z.array(z.string()),
-  /** What the check before queueing found. Absent if there was none. */
+  /** The plan's fingerprint, tier and architecture. Absent with --no-check. */
   plan: z.string().optional(),
   /** Oldest first. */
   jobs: z.array(z.object({ array: job, merge: job })),
@@ -30,7 +30,7 @@ export type SubmittedVariables = Submission['variables'];
 /** The jobs that one call of `submit` queued. */
 export type JobPair = Submission['jobs'][number];
 
-/** The merge job writes its reports into `folder` itself. */
+/** The merge job writes its reports directly into `path`. */
 export class SubmissionFolder {
   /** Holds one folder of results for each shard. */
   readonly shards: string;
@@ -44,7 +44,7 @@ export class SubmissionFolder {
     this.file = join(this.slurm, 'submission.json');
   }
 
-  /** A shard's number, or something that Slurm or the shell replaces with it. */
+  /** `shard` is a number, or a placeholder that Slurm or the shell expands to one. */
   static logName(shard: number | string): string {
     return `shard-${shard}.log`;
   }

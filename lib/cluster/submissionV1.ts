@@ -4,7 +4,7 @@ import { FLAG_OF } from '../model/settings.js';
 import { parseDuration } from '../text/duration.js';
 
 const texts = z.array(z.string());
-/** Of a flag that was given twice, the last counted. */
+/** If a flag was given twice, the last value won. */
 const text = texts.transform((values) => values.at(-1));
 const word = text.transform((value) => value?.trim().toLowerCase());
 const whole = text.transform(Number);
@@ -45,7 +45,7 @@ const runFlags = z
   })
   .partial();
 
-/** The same submission in the shape of version 2, which has yet to be checked. */
+/** Converts to version 2. The caller validates the result. */
 export function upgradeVersion1(document: unknown): unknown {
   const { runFlags: flags, rounds, ...rest } = z.looseObject({ runFlags }).parse(document);
   const { component, 'log-format': format, 'log-level': level, ...others } = flags;

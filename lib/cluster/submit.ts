@@ -24,12 +24,12 @@ import { awaitNewRecord } from './superseding.js';
 import { type SubmitTarget, createSubmissionFolder } from './target.js';
 import { waitForJobs } from './waiting.js';
 
-/** Stands for the folder that a real run would make. */
+/** A placeholder for the default output folder, which --dry-run does not create. */
 const UNMADE_FOLDER = 'rocm-ctest-results/TIME-submit';
-/** They are about the job that submits, and not about its tasks. */
+/** These describe the job that `submit` itself runs in, so the tasks must not inherit them. */
 const OWN_VARIABLES = ['SHARD_INDEX', 'TOTAL_SHARDS', 'GITHUB_STEP_SUMMARY', 'SLURM_JOB_END_TIME'];
 
-/** Everything about a submission but the folder, which is made only once nothing speaks against it. */
+/** Everything about a submission but the folder, which is created only after all checks have passed. */
 interface Draft extends SubmitTarget, CheckedSubmission {
   frozen: readonly FrozenFile[];
   throttle?: number;
@@ -89,7 +89,7 @@ export async function submit(
   );
 }
 
-/** Queues the jobs and notes them in the folder. If that fails or is interrupted, neither remains. */
+/** Queues the jobs and adds them to submission.json. On an error or a signal, cancels them and restores the folder. */
 async function enqueue(draft: Draft, context: SlurmContext): Promise<QueuedSubmission> {
   const { submission, only, frozen, variables, plan } = draft;
   const earlier = only ? await unfinishedJobs(submission.jobs, only, context.slurm) : [];
@@ -124,7 +124,7 @@ async function waitOrCancel(jobs: JobPair, request: JobRequest, context: SlurmCo
     await waitForJobs(jobs, request, context);
   } catch (error) {
     const stop = getStopReason(context.signal);
-    // A lost connection or a closed pipe is no wish to throw the work away.
+    // SIGHUP and a closed stdout leave the jobs running: the user did not ask to cancel them.
     if (stop?.reason === 'signal' && stop.exitCode !== 128 + constants.signals.SIGHUP) {
       // The merge job first, or the end of the array would start it.
       await withdraw([jobs.merge, jobs.array], context);
@@ -152,7 +152,7 @@ function jobRequestOf(draft: Draft, folder: SubmissionFolder): JobRequest {
 }
 
 function environmentForJobs({ env, log }: Context): Environment {
-  // They number the GPUs of this machine. On a node they would hide the ones that Slurm allots.
+  // The masks refer to this machine's GPUs. On a node they would hide the GPUs that Slurm allots.
   const masks = GPU_MASKS.filter((name) => env[name] !== undefined);
   if (masks.length > 0) log.info(`not passing ${masks.join(', ')} on: Slurm chooses the GPUs of each task`);
   const dropped = [...masks, ...OWN_VARIABLES];

@@ -1,4 +1,4 @@
-// Keeps the earlier record of a resubmitted shard from standing in for a task that never starts.
+// Keeps the old record of a resubmitted shard from being taken for the result of a task that never starts.
 import { mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDirectory, statIfAny } from '../base/files.js';
@@ -8,9 +8,9 @@ import { claimOutputFolder } from '../run/output/outputFolder.js';
 import { writeInput } from './submission.js';
 
 /**
- * Sets the attempt in a shard's folder aside, and puts an empty record in its place. To every merge that is a run
- * without a result, until the task replaces it. The earlier attempt stays within reach of the merge, so that a test
- * which passes only now is flaky. Returns the function that takes this back, unless a task has begun by then.
+ * Moves the shard's earlier attempt aside and writes an empty record, which a merge reads as a run without a result
+ * until the task replaces it. The merge still finds the earlier attempt, so a test that passes only now is flaky.
+ * Returns an undo function, which does nothing once a task has started.
  */
 export function awaitNewRecord(folder: string): () => void {
   const record = join(folder, RECORD_FILE);
@@ -31,7 +31,7 @@ export function awaitNewRecord(folder: string): () => void {
       rmSync(record);
       if (claim.earlierAttempt !== undefined) moveContent(claim.earlierAttempt, folder);
     } catch {
-      // A task that is being cancelled has the folder. The error that led here matters more.
+      // A task that is being cancelled holds the folder's lock. The error that led here matters more.
     } finally {
       release?.();
     }

@@ -13,7 +13,7 @@ import { pinBuild, settled } from './pinning.js';
 import { checkSbatchFlags, lastingFlags } from './sbatchFlags.js';
 import { type Submission, SubmissionFolder } from './submission.js';
 
-/** The settings that decide which tests there are. Another interpreter or more time to list them does not. */
+/** The settings that decide which tests there are. --python and --list-timeout may change, so are not here. */
 const SELECTING = [
   'components',
   'prefix',
@@ -40,9 +40,9 @@ export interface SubmitRequest extends Pick<Submission, 'settings' | 'logging' |
 }
 
 export interface SubmitTarget {
-  /** As earlier calls left it, with the wishes of this one on top. */
+  /** For a resubmission, the stored submission with this call's flags on top. */
   submission: Submission;
-  /** Undefined until a new one is made, when the user names none. */
+  /** Undefined without --output-dir: the default folder is created later. */
   folder?: SubmissionFolder;
   /** The shards to run again. Undefined for a new submission. */
   only?: number[];
@@ -59,7 +59,7 @@ export function newTarget(shards: number, request: SubmitRequest, env: Environme
   const { settings, logging, sbatchFlags, outputDir, check = true } = request;
   checkSbatchFlags(sbatchFlags);
   const folder = outputDir === undefined ? undefined : new SubmissionFolder(resolve(outputDir));
-  // A record of the earlier submission would stand in for a task that never started.
+  // A record of an earlier submission would be taken for the result of a task that never started.
   const taken = [folder?.shards, folder?.slurm].find((path) => path !== undefined && statIfAny(path));
   if (taken !== undefined) {
     throw new UsageError(
@@ -135,7 +135,7 @@ function requireUnchanged(
   );
 }
 
-/** Makes the folder of a new submission. `discard` takes back what was made, so that the command can be repeated. */
+/** Makes the folder of a new submission. `discard` removes what was made, so that the command can be repeated. */
 export function createSubmissionFolder(given?: SubmissionFolder): {
   folder: SubmissionFolder;
   discard: () => void;

@@ -9,7 +9,7 @@ import type { QueueEntry, SlurmContext } from './slurm.js';
 import type { JobPair } from './submission.js';
 
 const POLL_MS = { least: 1000, most: 30_000 };
-/** A controller that restarts is no reason to give up on hours of tests. */
+/** How long squeue may keep failing. A restart of Slurm's controller is no reason to give up on hours of tests. */
 const OUTAGE_MS = 15 * 60_000;
 
 /** Logs each change of state. Throws the signal's reason when it aborts. */
@@ -44,7 +44,7 @@ export async function waitForJobs(
       const status = describeQueue(open, array.id, requestedShards(request).length);
       if (status !== shown) log.info((shown = status));
     }
-    // Every question costs the controller, which all users share, so long jobs are asked about less often.
+    // Back off as the wait grows: each poll loads the controller, which all users share.
     const pause = Math.min(POLL_MS.most, Math.max(POLL_MS.least, (Date.now() - startedAt) / 20));
     await sleep(pause, undefined, { signal }).catch(() => signal.throwIfAborted());
   }

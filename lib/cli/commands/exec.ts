@@ -56,7 +56,7 @@ function onlyTest(suite: Suite, name: string): { test: Test; component: LoadedCo
   );
 }
 
-/** The wrapper starts in the test's folder, but the user has named it from here. */
+/** Makes the wrapper's path absolute: it is relative to our working directory, but starts in the test's. */
 function findWrapper([program, ...args]: readonly string[], { env }: LoadedComponent): string[] {
   if (program === undefined) return [];
   const file = program.includes('/') ? resolve(program) : findOnPath(program, env.PATH);

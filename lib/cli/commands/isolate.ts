@@ -38,7 +38,7 @@ export async function execute(invocation: Invocation): Promise<number> {
       tier,
     });
 
-  // Both prefixes have to draw the same cases, and the failure was seen with those of the bad one.
+  // Both prefixes must draw the same cases, so both use the bad prefix's seed, with which the failure was seen.
   const bad = await load('bad', request.settings.seed);
   const good = await load('good', bad.seed);
   const stacks = {

@@ -16,7 +16,7 @@ import { loadRequested, readTimings } from '../request.js';
 import { readShard } from '../shard.js';
 
 interface ListOptions {
-  /** Also the tests and cases that are left out. */
+  /** Also list the tests and cases that are left out. */
   why: boolean;
   cases: ReadonlyMap<Test, readonly string[]>;
   getCommand: (test: Test, component: LoadedComponent) => readonly string[] | undefined;

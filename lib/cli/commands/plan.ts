@@ -97,7 +97,7 @@ function toJson(plan: Plan, timed: boolean): object {
   };
 }
 
-/** Without timings there are no durations to show. */
+/** `estimate` is undefined without timings, and then no durations are shown. */
 function toText(plan: Plan, estimate: ((test: Test) => number) | undefined, pooled: boolean): string {
   const total = plan.shards.length;
   const lines = plan.shards.flatMap(({ index, estimatedSeconds }) => {

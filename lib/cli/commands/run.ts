@@ -45,7 +45,7 @@ export async function execute(invocation: Invocation): Promise<number> {
     .flatMap(({ folder, merged }) => merged?.folders ?? folder);
   const leftovers = places.length > 0 ? readLeftovers(places, invocation, request, shard) : undefined;
   if (leftovers?.tests.length === 0) {
-    // The merge that follows will name this folder.
+    // The folder must exist even if empty, because a later merge will be given it.
     if (outputDir !== undefined) createOutputFolder(outputDir, label);
     if (leftovers.beyondRepair[0]) throw leftovers.beyondRepair[0];
     terminal.print('Nothing to rerun: no test in those records failed or is without a result.');
@@ -114,7 +114,7 @@ async function setUpOrSuggest(request: Request, invocation: Invocation): Promise
   const suggestion = suggestNearest(first, commandNames);
   try {
     const setup = await setUp(request, invocation);
-    // --ctest-dir runs under any name. Without the word `run`, one that is like a command's is taken for a slip.
+    // --ctest-dir accepts any component name. Unless `run` was typed, a name close to a command's is taken for a typo.
     const isKnown = setup.components.some(({ profile, payload }) => profile ?? basename(payload) === first);
     if (request.ctestDir && suggestion && !isKnown && flags.texts('_').length === 0)
       throw new UsageError(`the command line: unknown component "${first}".`);
@@ -149,7 +149,7 @@ function present(report: Report, shardSetup: ShardSetup, invocation: Invocation)
   const reason: unknown = supervisor.signal.reason;
   if (reason instanceof Error)
     log[(getStopReason(supervisor.signal)?.reason ?? 'error') === 'error' ? 'error' : 'warn'](reason.message);
-  // With no test to speak of, the error has said it all.
+  // A run that failed with no tests gets no closing report: the error above is all there is to say.
   if (report.exitCode === ExitCode.passed || report.suites.some(({ tests }) => tests.length > 0)) {
     printClosingReport(terminal, report, { folder, verbose: shardSetup.setup.request.settings.verbose });
   }

@@ -42,7 +42,7 @@ export function execute(invocation: Invocation): Promise<number> {
   return submit(target, options, invocation);
 }
 
-/** Paths are absolute, since a shard may be resubmitted from another folder. Each node finds a Python by its name. */
+/** Paths are absolute, since a shard may be resubmitted from another folder. A bare --python is left to the node. */
 function readSettingsForNodes({ flags, env }: Invocation): RunSettings {
   const settings = readSettings(flags, env, flags.texts('component'));
   return onlyGiven({

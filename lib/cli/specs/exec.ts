@@ -3,8 +3,8 @@ import { componentArgument, runFlags, selectionFlags, shardFlags, verdictFlags }
 
 const where = without(selectionFlags, ...['tests-regex', 'exclude-regex', 'label-regex', 'label-exclude']);
 
-/** So that `run` can be changed to `exec` in the command that reproduces a failure. */
 const { timeout, 'case-timeout': caseTimeout, preflight } = runFlags['Running:'];
+/** Accepted but hidden, so that `run` can be changed to `exec` in the command that reproduces a failure. */
 const ofReproductions = {
   shard: shardFlags['Sharding:'].shard,
   timeout,

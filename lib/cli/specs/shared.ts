@@ -90,6 +90,7 @@ export const runFlags = {
         'folders',
         'Run only what failed or never ran in the latest results, or below this folder (repeatable)',
       ),
+      // LATEST_RESULTS, spelt out because importing it would load zod for --help.
       bare: 'rocm-ctest-results/latest',
     },
   },

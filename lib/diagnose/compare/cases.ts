@@ -13,12 +13,12 @@ export interface CaseChange {
   /** Absent if that side does not name the case. */
   before?: Outcome;
   after?: Outcome;
-  /** The later side's, unless the case passed or was skipped there. */
+  /** From the later side. Absent if the case simply passed or was skipped there. */
   verdict?: CaseVerdict;
   slowdown?: Slowdown;
 }
 
-/** Adds the test's cases to the lists. Returns whether more of it fails than before. */
+/** Adds the test's cases to the lists. Returns whether the test has newly failing cases. */
 export function compareCases(
   test: Pair,
   lists: Record<ChangeCategory, CaseChange[]>,
@@ -26,12 +26,13 @@ export function compareCases(
 ): boolean {
   const { before, after } = test;
   if (!before || !after) return false;
+  // Column 0 is the earlier side, and column 1 the later.
   const [table, rows]: [Table, CaseRows] = [new Table(), new Map<string, number>()];
   table.enterCases(rows, 1, after.test);
   const verdicts: CaseVerdict[] = [];
   for (const verdict of after.test.caseResults) verdicts[rows.get(verdict.name) ?? 0] = verdict;
   table.enterCases(rows, 0, before.test, before.stash?.verdicts());
-  // A test that is one case is listed as a test.
+  // A test with a single case is listed only as a test.
   if (rows.size === 1 && table.outcome(0, 0) && table.outcome(0, 1)) return false;
   const [restBefore, restAfter] = [before.stash?.unnamed ?? unnamedIn(before.test), unnamedIn(after.test)];
   const newlyFailing = lists.newlyFailing.length;
@@ -40,7 +41,7 @@ export function compareCases(
     const [was, is] = [table.outcome(row, 0), table.outcome(row, 1)];
     const from = was ? classifyOutcome(was, before.suite.strict) : restBefore;
     const to = is ? classifyOutcome(is, after.suite.strict) : restAfter;
-    // That a case is not among a side's failures says nothing about skips, and a pass that has no match is no news.
+    // If one side may have run the case without naming it, a pass or skip on the other side shows no change.
     const isGuess = (!was && from !== 'absent') || (!is && to !== 'absent');
     if (isGuess && ['passed', 'skipped'].includes(was ?? is ?? '')) continue;
     const isTimed = was === 'passed' && is === 'passed';
@@ -52,7 +53,7 @@ export function compareCases(
   }
   if (lists.newlyFailing.length > newlyFailing) return true;
 
-  // Where names are lacking, as in records of version 1, the number of failures still tells.
+  // Without the names of cases, as in records of version 1, fall back to the number of failures.
   const isCounted = before.test.cases !== undefined && !before.test.cases.missing;
   return (
     isCounted &&

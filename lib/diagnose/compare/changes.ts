@@ -72,7 +72,7 @@ export function compareSides(sides: Sides, slower: Thresholds): Comparison {
   };
 }
 
-/** ctest passes a program that skips every case. */
+/** ctest passes a program that skips every case, but here that counts as a skip. */
 export function comparedOutcome({ test: { outcome, cases } }: ComparedTest): Outcome {
   return outcome === 'passed' && allSkipped(cases) ? 'skipped' : outcome;
 }
@@ -90,7 +90,7 @@ function isSlower({ before, after }: Pair, thresholds: Thresholds): boolean {
   return findSlowdown([before.test.seconds, after.test.seconds], thresholds) !== undefined;
 }
 
-/** Tells for which components the side has no whole plan, so that the absence of a test says nothing. */
+/** Whether the side lacks a full plan for a component, in which case an absent test may still have been planned. */
 function unknownComponents(side: Side, rename: Rename): (component: string) => boolean {
   const names = side.suites
     .filter(({ planned }) => !planned || planned.rerunOf)
@@ -98,7 +98,10 @@ function unknownComponents(side: Side, rename: Rename): (component: string) => b
   return (component) => side.hasUnreadRecords || names.includes(component);
 }
 
-/** Runs of BEFORE that AFTER has nothing of, as when a job's results were never uploaded. */
+/**
+ * The suites of BEFORE that have no counterpart in AFTER, as when a CI job's results were never uploaded. A counterpart
+ * shares a component. If BEFORE has that component for several tiers or architectures, those must match too.
+ */
 function lostSuites({ before, after }: Sides, rename: Rename): SuiteResult[] {
   const related = (older: SuiteResult, newer: SuiteResult): boolean =>
     older.header.components.some(({ name }) => newer.header.components.some((c) => c.name === rename(name)));

@@ -85,7 +85,7 @@ function environmentsOf({ records }: Side, rename: Rename): Map<string, Map<stri
   return environments;
 }
 
-/** The variable after the change. Paths are told relative to `places`, which differ as a matter of course. */
+/** The variable's value after the change. Paths are relative to `roots`, which are expected to differ between runs. */
 function describe(change: VariableChange, earlier = '…', places: Record<string, string | undefined>): string {
   if (change.action === 'unset') return '(dropped)';
   const shorten = (path: string): string => {

@@ -16,7 +16,7 @@ export interface Pair extends TestId {
 /** Gives a component of BEFORE the name that it has in AFTER. */
 export type Rename = (component: string) => string;
 
-/** A payload that the user named is called after its folder, and two build trees rarely share that name. */
+/** Pairs two single payloads given by path: each is named after its folder, and two build trees rarely share a name. */
 export function renameBetween({ before, after }: Sides): Rename {
   const [older, newer] = [before, after].map(({ records }) => {
     const components = records.flatMap(({ header }) => header.components);
@@ -53,7 +53,7 @@ function variantOf({ header: { tier, arch } }: SuiteResult): string {
   return arch === undefined ? tier : `${tier}, ${arch}`;
 }
 
-/** Of several plans in one folder that hold a test, the latest with a result speaks for it. */
+/** If several plans in one folder hold a test, the latest that has a result is compared. */
 function recency({ test }: ComparedTest): number {
   return hasNoResult(test.outcome) ? 0 : (test.worst.deciding?.startedAt ?? 0);
 }

@@ -1,4 +1,4 @@
-// A comparison for people and for scripts.
+// The report of `compare`, as blocks for text or Markdown, and as JSON.
 import { ExitCode } from '../../base/errors.js';
 import { toTestId, displayName } from '../../model/tests.js';
 import { recordedBuild } from '../../record/build.js';
@@ -29,7 +29,7 @@ const TITLES: Record<ChangeCategory, string> = {
   uncompared: 'Not compared',
 };
 
-/** An output block keeps only this many last lines, and the first ones of a problem matter most. */
+/** An output block shows only its last 30 lines. A problem's first lines matter most, so it is cut to fit first. */
 const MOST_LINES = 30;
 /** One change can break thousands of cases. */
 const MOST_CASES = 20;
@@ -143,7 +143,7 @@ export function comparisonJson(comparison: Comparison): object {
   };
 }
 
-/** An item of a list is one line, so a problem of several, such as an unmet precondition, stands by itself. */
+/** A list item is one line, so a multi-line problem, such as an unmet precondition, gets its own block. */
 function problemBlocks(problems: readonly string[]): Block[] {
   const long = problems.filter((problem) => problem.includes('\n'));
   return [
@@ -168,7 +168,7 @@ function cellsOf({ before, after }: Pair, category: ChangeCategory): string[] {
     const outcome = comparedOutcome(entry);
     const word = outcome === 'missing' ? 'no result' : OUTCOME_WORDS[outcome];
     const { explanation } = entry.test.worst;
-    // If both sides have failed cases, their numbers are the news.
+    // If both sides have failed cases, the counts show what changed.
     if (before?.test.cases?.failed && after?.test.cases?.failed)
       return `${word} (${entry.test.cases?.failed ?? 0} of ${count(entry.test.cases?.ran ?? 0, 'case')})`;
     if (entry !== after || explanation === undefined) return word;
@@ -186,7 +186,7 @@ function caseCells({ before, after, verdict, slowdown }: CaseChange, category: C
         : 'no failure';
   const [was = unnamed, is = unnamed] = [before, after].map((outcome) => outcome && OUTCOME_WORDS[outcome]);
   const { message, diagnosis } = verdict ?? {};
-  // An assertion's own words say more than its place does.
+  // An assertion's message says more than its diagnosis, which is its source location.
   const isSpecific = diagnosis && !isVague(diagnosis) && !['assertion', 'timeout'].includes(diagnosis.kind);
   const detail = isSpecific ? diagnosis.summary : (message?.split('\n')[0] ?? diagnosis?.summary);
   return [was, detail ? truncate(`${is} (${detail})`, 200) : is];

@@ -1,4 +1,4 @@
-// Reads the two result folders, and settles what each of them owes.
+// Reads the two result folders, and decides which tests each should have a result for.
 import { isDeepStrictEqual } from 'node:util';
 import { ExitCode, ExpectedError } from '../../base/errors.js';
 import { type Shard, testKey } from '../../model/tests.js';
@@ -14,20 +14,20 @@ import { type Stash, stashCases } from './stash.js';
 export interface ComparedTest {
   suite: SuiteResult;
   test: TestResult;
-  /** False for a test of another shard, when one shard is compared with its like. */
+  /** False for a test of another shard, when both folders hold the same single shard. */
   owed: boolean;
-  /** Stands in for the test's `caseResults`. */
+  /** The test's `caseResults`, if they were compressed to save memory. */
   stash?: Stash;
 }
 
 export interface Side {
   folder: string;
   records: RunRecord[];
-  /** The one that speaks for its build. */
+  /** The header that describes the side's build. */
   header: RunRecord['header'];
   suites: SuiteResult[];
   entries: ComparedTest[];
-  /** Why it is incomplete. */
+  /** Why the side is incomplete. */
   problems: string[];
   /** Some records could not be read, so any test may have been in its plan. */
   hasUnreadRecords: boolean;
@@ -43,9 +43,10 @@ export interface Sides {
 export function readSides(beforeFolder: string, afterFolder: string, policy: Policy): Sides {
   const before = readSide(beforeFolder, policy);
   const shard = onlyShardOf(before);
+  // A single shard may be judged again below, which stashing would make impossible.
   if (!shard) for (const entry of before.entries) entry.stash = stashCases(entry.test);
   const after = readSide(afterFolder, policy);
-  // Two folders that lack the same one of several shards are more likely a broken node than a choice.
+  // Only a single shard is taken as intended. If both sides have some shards of several, a node probably broke.
   if (!shard || !isDeepStrictEqual(shard, onlyShardOf(after))) return { before, after };
   return { before: narrow(before, shard, policy), after: narrow(after, shard, policy), shard };
 }
@@ -77,7 +78,7 @@ function readSide(folder: string, policy: Policy): Side {
   return { folder, records, header, suites, entries, problems, hasUnreadRecords: rejected.length > 0 };
 }
 
-/** The side as if its plans had asked for this shard alone. */
+/** Judges the side again, as if its plans had only this shard. */
 function narrow(side: Side, { index, total }: Shard, policy: Policy): Side {
   const entries: ComparedTest[] = [];
   const problems: string[] = [];

@@ -21,7 +21,7 @@ const ALSO_RUNS = new Map([
 
 interface BinaryProblem {
   problem: SetupProblem;
-  /** It is no program of this machine, and so may be sound as a test's data. */
+  /** Built for another processor, which is fine if the file is only a test's data. */
   isForeign: boolean;
 }
 

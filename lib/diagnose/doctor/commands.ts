@@ -91,7 +91,8 @@ function judgeAbsence(
 ): SetupProblem {
   const check = what === 'working directory' ? 'working-directory' : 'command';
   const cause = `the ${what} ${path} does not exist`;
-  // Any set-up may make a folder. But a fixture that all tests require must not excuse every missing program.
+  // Any earlier test may create a folder, but only a build or a command that names a file may create that file.
+  // Otherwise one fixture that all tests require would excuse every missing program.
   const mayCreate = ({ program, args }: ResolvedCommand): boolean =>
     check === 'working-directory' ||
     BUILDS.test(basename(program)) ||

@@ -1,4 +1,4 @@
-// DEPENDS orders tests, but ctest selects nothing because of it.
+// Finds DEPENDS on tests that will not run. DEPENDS only orders tests: ctest does not add them to the selection.
 import { describeExclusion } from '../../model/exclusion.js';
 import type { Test } from '../../model/tests.js';
 import { type SetupProblem, warningProblem } from '../../preflight/problem.js';

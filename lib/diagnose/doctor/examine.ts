@@ -161,7 +161,7 @@ async function orFinding<T>(
   }
 }
 
-/** Most set-up errors of one line end in their own remedy. */
+/** Splits off a one-line message's last sentence, which is usually its remedy. `otherwise` is the fallback remedy. */
 function findingOf(check: CheckName, message: string, otherwise: string): SetupProblem {
   const [, cause = message, remedy = otherwise] = /^(.*)\. ([A-Z].*\.)$/.exec(message) ?? [];
   return errorProblem(check, cause, remedy);

@@ -1,4 +1,4 @@
-// The payload's folders: those that it points at, and those that its tests write into.
+// Checks that a payload's subdirs() exist, and that its tests' working directories are writable.
 import { join } from 'node:path';
 import { groupBy, reachable, unique } from '../../base/collections.js';
 import { isInside, isReadOnly } from '../../base/files.js';
@@ -29,7 +29,7 @@ export function checkSubdirs(payload: string): SetupProblem[] {
   return problems;
 }
 
-/** That a test writes is certain only where the profile says so, by `writesToPayload` or `outputs`. */
+/** A read-only folder is an error only if the profile says that tests write, by `writesToPayload` or `outputs`. */
 export function checkWritable(component: Component, tests: readonly Test[]): SetupProblem[] {
   const { payload, rules } = component;
   const unwritable = checkPayloadIsWritable(component);

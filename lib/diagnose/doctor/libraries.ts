@@ -28,12 +28,12 @@ interface ProgramUse {
   test: Test;
   program: string;
   searchPath: string;
-  /** The test's command starts it. Otherwise it is an argument, and may be mere data. */
+  /** True if the test's command starts the program. Otherwise it is an argument, and may be only data. */
   isStarted: boolean;
 }
 
 const PROGRAMS_PER_CALL = 16;
-/** These are ROCm's wherever they lie, also in a distribution's own folders. */
+/** Libraries that belong to a ROCm install wherever they are, even in /usr/lib. */
 const RUNTIME = /^lib(amdhip64|hsa-runtime64|amd_comgr)\.so/;
 
 export async function checkLibraries(
@@ -101,7 +101,7 @@ function usesOf(launches: readonly ResolvedCommand[], { component }: Site): Prog
   return launches.flatMap(({ test, program, args, variables }) => {
     const cwd = test.workingDirectory;
     const given = ('LD_LIBRARY_PATH' in variables ? variables : component.env).LD_LIBRARY_PATH;
-    // Dropping the folders that do not exist lets more tests share one answer.
+    // Dropping the folders that do not exist lets more tests share one ldd call.
     const searchPath = (given ? given.split(/[:;]/) : [])
       .map((folder) => (folder.startsWith('$') ? folder : resolve(cwd, folder)))
       .filter((folder) => folder.includes('$') || isDirectory(folder))
@@ -136,7 +136,7 @@ function linkageJudge(site: Site): (linkage: Linkage) => SetupProblem[] {
   ];
 }
 
-/** The loader maps a library without reading all of it, so ldd can list one that will crash the test. */
+/** The loader maps a library without reading all of it, so ldd accepts a truncated one that will crash the test. */
 function checkLength(path: string): SetupProblem[] {
   return readElfOutline(path)?.isCutShort ? [cutShort('library', `the shared library ${path}`)] : [];
 }

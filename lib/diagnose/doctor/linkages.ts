@@ -1,4 +1,4 @@
-// Gets an answer from ldd for every program, also when one of them kills the loader.
+// Gets an answer from ldd for every program, even if one of them crashes the loader.
 import type { Environment } from '../../base/inputs.js';
 import { readElfOutline } from '../../linux/elf.js';
 import { type Linkage, lastTriedFile, parseLdd } from '../../linux/ldd.js';
@@ -21,7 +21,7 @@ export async function askLinkages(
   programs: readonly string[],
 ): Promise<Map<string, Linkage | SetupProblem>> {
   const result = await runLdd(ldd, programs);
-  // It exits 1 for a static program too.
+  // Exit code 1 is not fatal: ldd gives it for a static program too.
   if (result.exitCode !== 0 && result.exitCode !== 1)
     return new Map(programs.map((program) => [program, unchecked(ldd, result)]));
 
@@ -30,7 +30,7 @@ export async function askLinkages(
     const isSilent = linkage.found.size + linkage.missing.length + linkage.objections.length === 0;
     if (result.exitCode === 0 || !isSilent || (programs.length === 1 && isStatic(program)))
       answers.set(program, linkage);
-    // The loader died of this program, or ldd gave up at one before it.
+    // The loader crashed on this program, or ldd gave up at an earlier one. Retry it alone.
     else if (programs.length > 1)
       for (const answer of await askLinkages(ldd, [program])) answers.set(...answer);
     else answers.set(program, await explainSilence(ldd, program, result));
@@ -38,7 +38,7 @@ export async function askLinkages(
   return answers;
 }
 
-/** A 32-bit program's loader is not read, so it passes for static if ldd has nothing to say of it. */
+/** `readElfOutline` does not read a 32-bit program's loader, so such a program counts as static if ldd is silent. */
 function isStatic(program: string): boolean {
   return readElfOutline(program)?.loader === undefined;
 }
@@ -58,7 +58,7 @@ async function explainSilence(ldd: Ldd, program: string, result: Captured): Prom
 }
 
 function runLdd({ file, env, supervisor }: Ldd, programs: readonly string[]): Promise<Captured> {
-  // ldd is a shell script, in which a preloaded library would run.
+  // Unset LD_PRELOAD: ldd is a shell script, so the preloaded library would run in its shell.
   const command = { file, args: [...programs], env: { ...env, LD_PRELOAD: undefined, LC_ALL: 'C' } };
   return capture(supervisor, command, { seconds: SECONDS });
 }

@@ -1,4 +1,4 @@
-// The GPUs, and the inherited variables that bear on every component.
+// Checks the GPUs, and the inherited variables that affect every component.
 import type { Environment } from '../../base/inputs.js';
 import { type Allocation, describeGpus, detectGpus } from '../../environment/gpu/gpus.js';
 import { resolveConflicts } from '../../environment/gpu/visibility.js';
@@ -21,7 +21,7 @@ const REMEDIES: Record<NonNullable<Allocation['absence']>['kind'], string> = {
   masked: 'Unset that variable, or list GPUs that exist; each filter numbers them from 0.',
 };
 
-/** A machine with no driver may be meant for tests that need none. One whose GPUs are out of reach is broken. */
+/** No driver is only a warning, since the machine may be meant for CPU tests. An inaccessible GPU is an error. */
 export function checkGpus(
   { gpus, absence }: Allocation,
   inherited: Environment,
@@ -43,7 +43,7 @@ export function checkGpus(
   return [problem('gpu', `no GPU: ${absence.message}`, REMEDIES[absence.kind]), ...dropped];
 }
 
-/** The runtimes stop at an entry that they cannot use, and say nothing. `env` is the one that the tests get. */
+/** The runtimes silently stop at the first bad entry of *_VISIBLE_DEVICES. `env` is the tests' environment. */
 export async function checkFilters(
   { gpus }: Allocation,
   env: Environment,
@@ -51,7 +51,7 @@ export async function checkFilters(
 ): Promise<SetupProblem[]> {
   if (gpus.length === 0) return [];
   const inner = ['HIP_VISIBLE_DEVICES', 'CUDA_VISIBLE_DEVICES'].find((name) => env[name] !== undefined);
-  // The filters nest, so ROCr's is held against what it leaves before HIP's is applied.
+  // HIP's filter applies on top of ROCr's, so ROCr's is checked against the GPUs that it leaves by itself.
   const outer =
     inner !== undefined && env.ROCR_VISIBLE_DEVICES !== undefined
       ? await detectGpus({ ...env, HIP_VISIBLE_DEVICES: undefined, CUDA_VISIBLE_DEVICES: undefined }, context)
@@ -76,7 +76,7 @@ function checkFilter(name: string, visible: number, env: Environment): SetupProb
   ];
 }
 
-/** What `run` would warn of as it starts. */
+/** Collects the warnings that `run` would log as it starts. */
 export function checkSettings(setup: Setup, context: Context): SetupProblem[] {
   const problems: SetupProblem[] = [];
   const warn = (first: string | object, second = ''): void => {

@@ -9,7 +9,7 @@ export interface Operand {
   path: string;
 }
 
-// None of these lists an option after which no file is named, such as the -c of a shell.
+// Options after which no script follows, such as a shell's -c, are left out on purpose.
 const SHELL: Syntax = {
   flag: /^([-+][aefhluvxBCE]+|--(login|noprofile|norc|posix|verbose))$/,
   valued: /^[-+][aefhluvxBCE]*[oO]$/,
@@ -62,7 +62,7 @@ function cmakeScript(args: readonly string[]): readonly string[] {
   return at < 0 || /^(-E|--build|--install)$/.test(args[0] ?? '') ? [] : args.slice(at + 1, at + 2);
 }
 
-/** Plugins add options, which may take any number of values. After one, only a name like test_x.py is taken. */
+/** A plugin's option may take any number of values, so after an unknown option only names like test_x.py count. */
 function pytestFiles(args: readonly string[]): string[] {
   if (args.includes('--pyargs')) return [];
   const files: string[] = [];

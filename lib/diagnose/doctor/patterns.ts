@@ -7,7 +7,7 @@ import { truncate } from '../../text/printable.js';
 import { tally } from './tally.js';
 
 /**
- * Scraps that turn up in any log, a failure's too. They are short, so that no pattern can backtrack for long,
+ * Text that turns up in any log, even a failure's. The samples are short, so that no regex can backtrack for long,
  * and padded, so that a pattern anchored to the whole output matches none.
  */
 const SCRAPS = [

@@ -1,4 +1,4 @@
-// Checks each Python that the tests really get, which their commands and variables may choose for themselves.
+// Checks each Python that the tests would use. A test's command or variables may choose their own.
 import { groupBy } from '../../base/collections.js';
 import { isDirectory } from '../../base/files.js';
 import {
@@ -23,8 +23,9 @@ import type { Component } from '../../suite/setup.js';
 import { count } from '../../text/phrases.js';
 
 const DECIDING_VARIABLES = ['PYTHONPATH', 'PYTHONHOME', 'PYTHONNOUSERSITE', 'PYTHONUSERBASE'];
-/** For a payload whose profile says nothing of Python. */
+/** The requirement files to look for if the profile says nothing of Python. */
 const USUAL_FILES = ['requirements.txt', 'requirements-test.txt'];
+/** Each combination of interpreter and module path starts a Python, and all start at once. */
 const MOST_SETTINGS = 8;
 
 export async function checkInterpreters(
@@ -41,7 +42,7 @@ export async function checkInterpreters(
     return file === undefined ? [] : [{ ...launch, file }];
   });
   const binding = declared !== undefined && !declared.waived;
-  // run checks the python3 on PATH whatever the tests do, and a test may reach it through a shell script.
+  // Also check the python3 on PATH: `run` checks it whatever the tests use, and a test's shell script may call it.
   const checksDefault =
     binding || (users.length === 0 && (declared !== undefined || demand.files.length > 0));
   const [observations, ofDefault] = await Promise.all([
@@ -68,7 +69,7 @@ async function checkUsers(
   supervisor: Supervisor,
 ): Promise<Observation[]> {
   const { env, payload, python } = component;
-  // The variables matter only to what is installed.
+  // The module path matters only if there are requirements to check.
   const deciding = demand.files.length > 0 ? DECIDING_VARIABLES : [];
   const settings = [
     ...groupBy(users, ({ file, variables }) =>
@@ -111,7 +112,7 @@ async function checkUsers(
   return results.flat();
 }
 
-/** For an error that the tests themselves would not meet, as they name their own interpreter or module path. */
+/** Rewords an error that stops `run` but would not affect the tests, which set their own Python or module path. */
 function asRefusal(problem: SetupProblem): SetupProblem {
   return {
     ...problem,

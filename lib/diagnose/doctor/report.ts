@@ -1,4 +1,4 @@
-// A diagnosis for people, and for scripts.
+// The report of `doctor`, as text and as JSON.
 import { groupBy } from '../../base/collections.js';
 import { type SetupProblem, type Observation, isProblem } from '../../preflight/problem.js';
 import type { Terminal } from '../../report/terminal.js';
@@ -7,7 +7,7 @@ import { printableJson, printableLine, truncate } from '../../text/printable.js'
 import type { DoctorReport, Section } from './examine.js';
 
 const VERSION = 1;
-/** Of one check and severity in one component. The JSON has them all. */
+/** The most observations shown for one check and severity in one component. The JSON has them all. */
 const MOST_SHOWN = 10;
 const COLOURS = { ok: 'green', warning: 'yellow', error: 'red' } as const;
 const INDENT = ' '.repeat(11);

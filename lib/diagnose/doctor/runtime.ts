@@ -11,7 +11,7 @@ import { quoteWords } from '../../text/printable.js';
 const SECONDS = 10;
 const LOADER_FAILED = 127;
 
-/** `env` is the one that the tests get. */
+/** `env` is the tests' environment. */
 export async function checkRuntime(
   { gpus }: Allocation,
   { env, needed }: { env: Environment; needed: boolean },
@@ -26,7 +26,7 @@ export async function checkRuntime(
     { seconds: SECONDS },
   );
   if (failure === undefined) return [fact('runtime', `it starts (${file})`)];
-  // Without a GPU it is right to give up, and the check of the GPUs has said why.
+  // rocminfo is expected to fail without a GPU, which `checkGpus` has already reported.
   if (gpus.length === 0 && exitCode !== undefined && exitCode < LOADER_FAILED) return [];
   const words = stderr.trim() || stdout.trim();
   return [

@@ -4,7 +4,7 @@ import { basename, delimiter, dirname, join } from 'node:path';
 import { isDirectory, isFile, isInside, realPathIfAny, statIfAny } from '../../base/files.js';
 import type { Component } from '../../suite/setup.js';
 
-/** What is missing below these is made at run time. */
+/** A missing path below these folders is probably created at run time. */
 const TRANSIENT = ['/tmp', '/var/tmp', '/dev', '/proc', '/sys', '/run'];
 
 export class Site {
@@ -32,7 +32,7 @@ export class Site {
     return [...TRANSIENT, tmpdir()].some((folder) => isInside(path, folder));
   }
 
-  /** For a path outside this install whose very folder is absent: the first part of it that is. */
+  /** The topmost missing folder of a path. Undefined if its parent exists, or if it belongs to this install. */
   absentRoot(path: string): string | undefined {
     if (statIfAny(dirname(path)) || this.owns(path)) return undefined;
     let root = dirname(path);

@@ -2,7 +2,7 @@ import { groupBy, unique } from '../../base/collections.js';
 import type { Test } from '../../model/tests.js';
 import type { SetupProblem } from '../../preflight/problem.js';
 
-/** Each distinct problem once, with the names of all tests that have it. */
+/** Runs `check` on every item. Returns each distinct problem once, with the names of all tests that have it. */
 export function tally<T extends { test: Test }>(
   items: readonly T[],
   check: (item: T) => readonly SetupProblem[],

@@ -1,5 +1,5 @@
-// Does some work in the place of one test. ctest runs the fixtures around a placeholder that waits meanwhile, so they
-// are ordered and judged as in a run, and the placeholder shows the environment that ctest gives the test.
+// Runs a callback in place of one test, between its fixtures. ctest runs the fixtures around a placeholder that waits
+// for the callback, so they are ordered and judged as in a run. The test's environment is read from the placeholder.
 import { SetupError } from '../../base/errors.js';
 import type { Environment } from '../../base/inputs.js';
 import { limits } from '../../base/limits.js';
@@ -18,7 +18,7 @@ interface ForegroundTest {
   test: Test;
   component: LoadedComponent;
   variables: Environment;
-  /** The limit for the payload's generator of resources. */
+  /** The time-out for the test that generates the payload's resource spec. */
   generatorSeconds: number;
 }
 

@@ -14,7 +14,7 @@ export async function runInForeground(
   divert: DivertSignals,
 ): Promise<number> {
   const child = execa(file, args, { cwd, env, extendEnv: false, stdio: 'inherit', reject: false });
-  // A terminal sends the signals of its keys to the program by itself.
+  // The terminal already sends Ctrl-C and Ctrl-\ to the child, so they are not forwarded.
   const fromKeys = [0, 1, 2].some(isatty) ? ['SIGINT', 'SIGQUIT'] : [];
   const restore = divert((signal) => {
     if (!fromKeys.includes(signal)) child.kill(signal);

@@ -1,7 +1,7 @@
 /**
- * A subset for which `holds` is true, and from which no one item can be dropped. It must hold for all `items`,
- * and is taken not to hold for none. The answer is always a set for which it was seen to hold, so a condition
- * that is not monotonic can make the answer larger but never wrong.
+ * Delta debugging: a subset for which `holds` is true, and from which no single item can be dropped. `holds` must be
+ * true for all `items`, and is assumed false for the empty set. The result is always a set for which it was seen to
+ * be true, so a condition that is not monotonic can make the result larger but never wrong.
  */
 export async function minimize<T>(
   items: readonly T[],

@@ -1,4 +1,4 @@
-// Decides what it shows that no swap flips the verdict.
+// When no swap of libraries flips the result, decides whether that proves the test's own files to be the cause.
 import { unique } from '../../base/collections.js';
 import { count, listSome } from '../../text/phrases.js';
 import type { TrialRunner } from './trialRunner.js';
@@ -8,7 +8,7 @@ import { SIDES, type StackPair, opposite } from './stack.js';
 
 const UNLESS_HIDDEN = 'unless the test hides its programs from the loader’s trace by clearing LD_DEBUG';
 
-/** `trials` have every library swapped that can be, and kept their verdicts. */
+/** `trials` have every differing library swapped, and still gave the results of their baselines. */
 export async function blameTest(
   runner: TrialRunner,
   stacks: StackPair,
@@ -32,7 +32,7 @@ export async function blameTest(
       message: `${doubt} The verdict follows the test’s own files and no library, ${UNLESS_HIDDEN}.`,
     };
   }
-  // In the other order, so that a test which fails on every second run does not pass for a steady one.
+  // Confirm in reverse order, so that a test which fails every second time is seen to be flaky.
   for (const { base, swapped } of trials.toReversed()) await runner.run({ base, swapped }, 'confirm');
   const differing = libraries.filter(({ differs }) => differs).length;
   const evidence =
@@ -53,7 +53,7 @@ function doubtAboutDriver(
   libraries: number,
 ): string | undefined {
   const programs = { good: ownProgramNames(stacks.good), bad: ownProgramNames(stacks.bad) };
-  // One side is enough: on the other, the script may well fail before it starts the program.
+  // A trace on one side is enough: on the other, the script may well fail before it starts the program.
   const isTraced = trials.some(({ base, runs }) => runs[0].askers.some((name) => programs[base].has(name)));
   if (isTraced) return undefined;
   if (libraries === 0) return 'The loader saw no library of either prefix.';

@@ -51,8 +51,8 @@ async function search(runner: TrialRunner, stacks: StackPair): Promise<Isolation
     for (const base of bases) if (!isFlipped(await runner.run({ base, swapped }, purpose))) return false;
     return true;
   };
-  // Asking for both directions at every step keeps a library that merely does not fit its new neighbours from
-  // being blamed, and finds all of several libraries that each break the test.
+  // Each step must flip in every direction that the full swap did. That avoids blaming a library that is only
+  // incompatible with the other prefix, and finds all culprits when several libraries each break the test.
   const found = await minimize(candidates, (subset) => flips(directions, subset));
   if (await flips(SIDES, found, 'confirm')) return blameLibraries(runner, found);
   requireLoaded(found, [await runner.run({ base: direction, swapped: found })]);
@@ -91,7 +91,7 @@ function checkPremise([onGood, onBad]: boolean[]): void {
     );
 }
 
-/** A library is not named unless one of the trials that it `flipped` has loaded it. */
+/** A library is blamed only if one of the `flipped` trials was seen to load it. */
 function requireLoaded(libraries: readonly Library[], flipped: readonly Trial[]): void {
   const unseen = libraries.filter((library) => !flipped.some(({ loaded }) => loaded.has(library)));
   if (unseen.length > 0) {
@@ -123,7 +123,7 @@ async function blameLibraries(runner: TrialRunner, culprits: readonly Library[])
     sentences.push(
       `That includes ${listSome(libraryNames(guests))}, which only one prefix has and which had to come along.`,
     );
-  // A swapped library is a link, so realpath() leads it back to the prefix that it came from.
+  // A swapped library is a symlink, so realpath() leads it back to the prefix that it came from.
   sentences.push('Data that a library finds by its own real path is swapped with it, and may be the cause.');
   return { conclusion: 'libraries', culprits, message: sentences.join(' ') };
 }

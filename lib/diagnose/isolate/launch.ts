@@ -21,23 +21,23 @@ import type { Stack } from './stack.js';
 export interface TrialOptions {
   timeoutSeconds?: number;
   getVariables?: (test: ListedTest) => Record<string, string>;
-  /** Files to hide, each behind another. */
+  /** Bind mounts: each file to hide, and the file to mount over it. */
   covers?: ReadonlyMap<string, string>;
 }
 
 export interface TrialExecution {
   /** Absent when ctest gave no result. */
   status?: CtestStatus;
-  /** Absent when the run says nothing about the test, as when it was skipped. */
+  /** Absent when the execution says nothing about the test, as when it was skipped. */
   verdict?: 'pass' | 'fail';
   detail?: string;
   /** The end of what the test, or its failed fixture, printed. */
   output: string;
-  /** With absolute paths. */
+  /** What the test and its fixtures loaded, with absolute paths. */
   loads: Load[];
-  /** The process that decided the verdict was traced. */
+  /** The test, or its failed fixture, left a loader trace. */
   traced: boolean;
-  /** The file names of the programs and libraries that asked the loader for something, in what decided it. */
+  /** The file names of the programs and libraries that requested a library in that trace. */
   askers: string[];
 }
 
@@ -52,7 +52,7 @@ export async function launch(
   const timeoutOf = timeoutsFor(component, how.timeoutSeconds);
   const folderOf = memoize<ListedTest, string>(() => supervisor.makeScratch('trace'));
   const context = { env: component.env, supervisor };
-  // A trial needs only the counts, and watching each case would load other things than a plain run does.
+  // A trial needs only the counts of cases. Watching each case would change what the test loads.
   const listener = { started: () => undefined, finished: () => undefined };
   const counting = createProgram(test, {
     rules: { framework: 'none' },

@@ -20,7 +20,7 @@ export interface Copy {
 export interface Library extends Partial<Record<StackName, Copy>> {
   /** The soname, or else the name of the file. */
   name: string;
-  /** Both sides have it, and not with the same bytes. */
+  /** Both sides have the library, and their files differ. */
   differs: boolean;
   /** The real paths of copies outside both prefixes that the test loaded, although each prefix has its own. */
   foreign: Set<string>;
@@ -30,9 +30,10 @@ export class LibraryIndex {
   /** In the order of loading. */
   readonly libraries: Library[] = [];
   private readonly byFile = new Map<string, Library>();
+  /** The direct dependencies of each library, as the loader's trace shows them. */
   private readonly needs = new Map<Library, Library[]>();
 
-  /** `survey` is what each side loaded when it was left to itself. */
+  /** `survey` is what the test loaded on each unmodified prefix. */
   constructor(
     private readonly prefixes: Record<StackName, string>,
     private readonly survey: Record<StackName, readonly Load[]>,
@@ -40,7 +41,7 @@ export class LibraryIndex {
     this.learn([...survey.bad, ...survey.good]);
   }
 
-  /** Takes in the libraries of a run with nothing swapped, and which of them needs which. */
+  /** Adds the libraries of an execution with nothing swapped, and their dependencies. */
   learn(loads: readonly Load[]): void {
     for (const { path } of loads) this.identify(path);
     for (const { path, by } of loads) {
@@ -49,19 +50,19 @@ export class LibraryIndex {
     }
   }
 
-  /** The library that a loaded path stands for; undefined for one that neither prefix has a part in. */
+  /** The library of a loaded path, which is added if new. Undefined if it is not a library of the prefixes. */
   identify(path: string): Library | undefined {
     const file = realPathIfAny(path);
     if (file === undefined) return undefined;
     return this.byFile.get(file) ?? this.add(path, file) ?? this.addForeign(path, file);
   }
 
-  /** Whether the side loaded this file when it was left to itself. */
+  /** Whether the test loaded this file on the unmodified prefix. */
   isUsual(side: StackName, file: string): boolean {
     return this.survey[side].some(({ path }) => realPathIfAny(path) === file);
   }
 
-  /** The libraries that `swapped` need and `base` has no copy of, so that they have to come along. */
+  /** The dependencies of `swapped` that `base` has no copy of, which must be swapped in with them. */
   companions(base: StackName, swapped: readonly Library[]): Library[] {
     const lacking = (library: Library): Library[] =>
       (this.needs.get(library) ?? []).filter((need) => !need[base]);
@@ -96,7 +97,7 @@ export class LibraryIndex {
   /** A copy in a third install, such as one that an RPATH names, stands for the library that both prefixes hold. */
   private addForeign(path: string, file: string): Library | undefined {
     const parts = normalize(path).split('/');
-    // An install has the same layout wherever it is, so the path ends with the library's place.
+    // An install has the same layout wherever it is, so the path ends with the library's path in a prefix.
     const endings = parts.map((_, start) => parts.slice(start).join('/')).slice(1, -1);
     const [inGood, inBad] = SIDES.map((side) =>
       [
@@ -105,7 +106,7 @@ export class LibraryIndex {
       ].find(isFile),
     );
     const library = inGood !== undefined && inBad !== undefined ? this.identify(inBad) : undefined;
-    // The prefix's copy may be a link to this very file.
+    // The prefix's copy may be a symlink to this file.
     if (!library || this.byFile.has(file)) return this.byFile.get(file);
     library.foreign.add(file);
     this.byFile.set(file, library);

@@ -1,7 +1,7 @@
-// A prefix made of links, in which some libraries lead to the other prefix.
+// A prefix made of symlinks, in which some libraries lead to the other prefix.
 //
 // The loader takes a library's $ORIGIN from the path that it opened, without resolving links. A swapped library
-// that is opened through the mirror therefore finds the mirror's neighbours, and not those that it came with.
+// that is opened through the mirror therefore finds its dependencies in the mirror, and not in its own prefix.
 import { mkdirSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative } from 'node:path';
 import { reachable } from '../../base/collections.js';
@@ -14,10 +14,10 @@ import type { Stack } from './stack.js';
 export class Mirror {
   /** The folders that are real in the mirror, relative to it. Every other folder is one link. */
   private readonly folders: Set<string>;
-  /** For what the prefix does not hold at all. */
+  /** Where to link the libraries that this prefix lacks. */
   private readonly spareFolder: string;
 
-  /** `root` is an empty folder. `files` says which file each library is to be. */
+  /** `root` is an empty folder. `files` has the target of each library's symlink. */
   constructor(
     private readonly root: string,
     private readonly stack: Pick<Stack, 'side' | 'prefix'>,

@@ -7,7 +7,7 @@ import type { Method } from './swap.js';
 
 export type Purpose = 'baseline' | 'control' | 'search' | 'confirm';
 
-/** One mix of the two prefixes, run as often as `--repeat` asks, or until a run disagrees or cannot be counted. */
+/** One mix of the two prefixes, run `--repeat` times, or until an execution disagrees or has no result. */
 export interface Trial extends LibraryMix, LoadedLibraries {
   purpose: Purpose;
   /** Absent when the prefix ran as it is. */
@@ -34,7 +34,7 @@ export interface IsolationResult {
   message: string;
   /** Confirmed in both directions. */
   culprits?: readonly Library[];
-  /** These flip the verdict in one direction only. */
+  /** Swapping these flips the result in one direction only. */
   suspects?: readonly Library[];
 }
 

@@ -9,13 +9,13 @@ import type { Stack, StackPair } from './stack.js';
 const LIBRARY_NAME = /\.(so(\.\d+)*|co|hsaco)$/;
 const SCRIPT_NAME = /\.(sh|bash|py|pl|cmake)$/;
 
-/** With no driver in between, nothing can have kept the trace from the program. */
+/** Whether ctest starts the test's own binary directly, so that no driver can have cleared LD_DEBUG. */
 export function runsOwnProgram(stack: Stack): boolean {
   const [program = ''] = stack.test.command ?? [];
   return isOwn(program, stack) && readDynamicElf(program) !== undefined;
 }
 
-/** Of the programs in the payload or on the command line. Only names, since the trace has no more than argv[0]. */
+/** The file names of the programs in the payload or on the command line. The trace has only argv[0], not a path. */
 export function ownProgramNames(stack: Stack): Set<string> {
   const programs = [...namedFiles(stack), ...filesBelow(stack.component.payload)].filter((file) => {
     const real = realPathIfAny(file) ?? '';
@@ -51,7 +51,7 @@ function namedFiles(stack: Stack): string[] {
     .filter((path) => isOwn(realPathIfAny(path) ?? '', stack) && isFile(path));
 }
 
-/** Links to folders are not followed, as they may form a loop. */
+/** Symlinks to folders are not followed, as they may form a loop. */
 function filesBelow(folder: string): string[] {
   const entries = unlessThrown(() => readdirSync(folder, { withFileTypes: true })) ?? [];
   return entries.flatMap((entry) =>

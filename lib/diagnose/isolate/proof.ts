@@ -1,11 +1,11 @@
-// Holds what the loader did against what a trial meant it to do.
+// Checks the loader's trace against the libraries that a trial meant to load.
 import { basename } from 'node:path';
 import { realPathIfAny } from '../../base/files.js';
 import type { Load } from '../../linux/loaderTrace.js';
 import type { LibraryIndex, Library } from './libraries.js';
 import { type StackName, opposite } from './stack.js';
 
-/** The test and all else of `base`, with the other side's copies of `swapped`. */
+/** The `base` prefix and its test, with the other side's copies of the `swapped` libraries. */
 export interface LibraryMix {
   base: StackName;
   swapped: readonly Library[];
@@ -14,7 +14,7 @@ export interface LibraryMix {
 export interface LoadedLibraries {
   /** The file that was loaded for each library. */
   loaded: Map<Library, string>;
-  /** Libraries for which a file was loaded that was not meant, and that file. */
+  /** The libraries of which the wrong copy was loaded, each with that file. */
   strays: Map<Library, string>;
 }
 
@@ -22,7 +22,7 @@ export function intendedFile(library: Library, { base, swapped }: LibraryMix): s
   return library[swapped.includes(library) ? opposite(base) : base]?.file;
 }
 
-/** `covers` are the files that were hidden behind others. */
+/** `covers` maps each file that a bind mount hid to the file mounted over it. */
 export function prove(
   loads: readonly Load[],
   mix: LibraryMix,
@@ -39,7 +39,7 @@ export function prove(
       proof[isWrong ? 'strays' : 'loaded'].set(library, file);
       continue;
     }
-    // A copy from a third install, or one at a path that we cannot follow, is not the one that was meant either.
+    // A library of the same name from a third install, or at a path that does not resolve, is a wrong copy too.
     const namesake = libraryIndex.libraries.find(({ name }) => name === basename(path));
     if (namesake && (realPathIfAny(path) === undefined || !libraryIndex.isUsual(mix.base, real)))
       proof.strays.set(namesake, file);

@@ -1,4 +1,4 @@
-// An investigation for a bug report, and for scripts.
+// The report of `isolate`, as blocks for text or Markdown, and as JSON.
 import { relative } from 'node:path';
 import { ExitCode } from '../../base/errors.js';
 import { isInside } from '../../base/files.js';

@@ -1,4 +1,4 @@
-// One prefix, with the test to examine and all that has to run with it.
+// A stack is one side of `isolate`: a prefix, with the test to examine and all that has to run with it.
 import { reachable, unique } from '../../base/collections.js';
 import { ExitCode, ExpectedError, UsageError } from '../../base/errors.js';
 import { generateResourceSpec } from '../../ctest/resourceSpec.js';

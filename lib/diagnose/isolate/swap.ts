@@ -1,4 +1,4 @@
-// How the libraries of one side are made to be the ones that a trial wants.
+// Makes the test of one side load the libraries that a trial asks for.
 import { dirname } from 'node:path';
 import { preloadable } from '../../linux/loaderPreload.js';
 import type { Supervisor } from '../../process/supervisor.js';
@@ -10,16 +10,16 @@ import { SIDES, type Stack, opposite } from './stack.js';
 import { redirectVariables } from './variables.js';
 
 /**
- * From the least intrusive. The library path loses to an RPATH. A preload beats that, but not a dlopen of a full
- * path. A mount beats both, but containers often forbid it.
+ * Least intrusive first. LD_LIBRARY_PATH loses to an RPATH. LD_PRELOAD beats an RPATH, but not a dlopen of a full
+ * path. A bind mount beats both, but containers often forbid it.
  */
 export type Method = 'library-path' | 'preload' | 'mount';
 
 export class Swapper {
   method: Method = 'library-path';
-  /** For a test that cannot do with links for its prefix: `find "$ROCM_PATH"`, for one, does not follow them. */
+  /** Redirect only the loader's variables. A prefix of symlinks breaks some tests, as with `find "$ROCM_PATH"`. */
   loaderOnly = false;
-  /** The libraries that the library path has failed to steer. */
+  /** The libraries that need a preload or a mount, because the wrong copy was loaded. */
   private readonly forced = new Set<Library>();
 
   constructor(
@@ -28,7 +28,7 @@ export class Swapper {
     private readonly supervisor: Supervisor,
   ) {}
 
-  /** Takes stronger means, after a trial in which these went astray. False if there are none left. */
+  /** Call after a trial loaded the wrong copies of `strays`. Returns false if nothing stronger is left to try. */
   escalate(strays: readonly Library[]): boolean {
     const hasNew = strays.some((library) => !this.forced.has(library));
     for (const library of strays) this.forced.add(library);

@@ -1,4 +1,4 @@
-// Runs trials, and lets only those count for which the loader proves the mix.
+// Runs trials. A trial counts only if the loader's trace shows that the intended libraries were loaded.
 import type { Context } from '../../process/context.js';
 import { listSome } from '../../text/phrases.js';
 import { type TrialOptions, type TrialExecution, launch } from './launch.js';
@@ -56,7 +56,7 @@ export class TrialRunner {
     return (this.baselines[base] ??= await this.settle({ base, swapped: [] }, 'baseline', first));
   }
 
-  /** Shows that the mirror, with nothing swapped, leaves each verdict as it was. It follows the baselines. */
+  /** Checks that the mirror, with nothing swapped, changes neither side's result. Call it after the baselines. */
   async control(): Promise<void> {
     for (const base of SIDES) {
       const swapper = this.swappers[base];
@@ -65,7 +65,7 @@ export class TrialRunner {
       if (this.baselines[base]?.method !== undefined && !swapper.loaderOnly) continue;
       let trial = await this.attemptControl(base);
       if (trial.flaw !== undefined && !swapper.loaderOnly) {
-        // Chance must not be taken for a fault of the mirror.
+        // Retry first, so that a flaky test is not blamed on the mirror.
         const again = await this.attemptControl(base);
         const verdicts = new Set([...trial.runs, ...again.runs].map(({ verdict }) => verdict));
         if (verdicts.has('pass') && verdicts.has('fail')) throw flaky(trial);
@@ -82,7 +82,7 @@ export class TrialRunner {
     }
   }
 
-  /** A counted trial of the mix. Only a confirmation repeats one that there is already. */
+  /** A counted trial of the mix. An earlier trial of the same mix is reused, unless the purpose is to confirm it. */
   async run(mix: LibraryMix, purpose: Purpose = 'search'): Promise<Trial> {
     const isSame = ({ base, swapped, flaw }: Trial): boolean =>
       flaw === undefined &&
@@ -119,7 +119,7 @@ export class TrialRunner {
     return trial;
   }
 
-  /** Finds stronger means of swapping which, with nothing swapped, leave the side's verdict as it was. */
+  /** Escalates the swap method until a control trial counts, or by one step if the side has no baseline yet. */
   private async strengthen(failed: Trial): Promise<void> {
     const { base } = failed;
     for (let last = failed; ;) {
@@ -145,7 +145,7 @@ export class TrialRunner {
     const swapper = this.swappers[mix.base];
     let covers: TrialOptions['covers'];
     const runs = await repeatRun(this.options.repeat, () => {
-      // A new mirror for each run, since a test may write into it.
+      // A new mirror for each execution, since a test may write into it.
       const how = { ...this.options, ...swapper.arrange(mix) };
       covers = how.covers;
       return launch(this.stacks[mix.base], how, this.context.supervisor);

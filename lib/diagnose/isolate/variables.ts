@@ -23,7 +23,7 @@ export function redirectVariables(
   inherited: Environment,
   { mirror, preloads, libraries, loaderOnly }: Redirection,
 ): Record<string, string> {
-  // A variable that we set replaces all that ctest would give the test, so we have to start from that.
+  // A variable that we set replaces the value that ctest would give the test, so start from that value.
   const own = buildTestEnvironment(test, inherited);
   const translate = (value = ''): string[] => value.split(':').map((path) => mirror.translate(path));
   const variables = Object.fromEntries(
@@ -38,7 +38,7 @@ export function redirectVariables(
     ...variables,
     // What the test preloads stays first: a sanitizer's runtime insists on that.
     LD_PRELOAD: joined([...translate(own.LD_PRELOAD), ...preloads]),
-    // A driver gets the preloads too, and has no RPATH by which to find what they need.
+    // A driver gets the preloads too, and has no RPATH with which to find their dependencies.
     LD_LIBRARY_PATH: joined([...translate(own.LD_LIBRARY_PATH), ...libraries.map((path) => dirname(path))]),
   };
 }

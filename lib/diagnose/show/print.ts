@@ -66,7 +66,7 @@ function printFailure(terminal: Terminal, failure: Failure): void {
   if (failure.explanation !== undefined) say(terminal, details.sentence);
   if (failure.result?.parameter !== undefined)
     say(terminal, `with the parameter ${failure.result.parameter}`);
-  // Each run says where it was.
+  // The place is left out here, because the heading of each execution has it.
   for (const { label, text, isCommand } of listFacts({ ...details, place: undefined }))
     terminal.print(`${MARGIN}${label}: ${isCommand ? text : printableLine(text)}`);
 }
@@ -76,7 +76,7 @@ function printRun(terminal: Terminal, outcome: Outcome, seconds: number, executi
   headline(terminal, outcome, `${formatDuration(seconds)} in ${where}`);
 }
 
-/** `stored` is what the record has, which stands in where the log is lost or says nothing. */
+/** `stored` is the excerpt in the record: the fallback if the log is missing or has no such output. */
 async function printOutput(
   terminal: Terminal,
   { log }: Execution,

@@ -1,4 +1,4 @@
-// The report that a folder's run or merge ended with.
+// Rebuilds the report of a run or merge from the records in its folder.
 import { join } from 'node:path';
 import { isFile } from '../../base/files.js';
 import { RECORD_FILE } from '../../record/events.js';
@@ -7,7 +7,7 @@ import { locateResults } from '../../run/output/latest.js';
 import type { Report } from '../../verdict/model.js';
 import { judgeRun, mergeRecords } from '../../verdict/verdict.js';
 
-/** `folder` is absent where no reports lie. Records that nobody has merged are judged as a merge would. */
+/** `folder` is absent if no report files were written. Records that were never merged are merged in memory. */
 export function readStoredReport(given: string): { report: Report; folder?: string } {
   const { folder, merged } = locateResults(given);
   if (!isFile(join(folder, RECORD_FILE)))

@@ -8,7 +8,7 @@ import { suggestNearest } from '../../text/phrases.js';
 import { readCaseResults } from '../../verdict/caseVerdicts.js';
 import type { CaseVerdict, Report } from '../../verdict/model.js';
 
-/** A wildcard may match half a million. */
+/** A wildcard may match half a million cases. */
 const MOST_CASES = 20;
 
 export interface FoundCase extends SuiteTest {
@@ -30,7 +30,7 @@ export function findTests({ suites }: Report, name: string | undefined): SuiteTe
   throw new UsageError(`--test: these results have no test "${name}".${nearest}`);
 }
 
-/** The first cases that match, those that did not pass before the others, and how many more results there are. */
+/** The first MOST_CASES matches, with the cases that did not pass first. `more` counts the results left out. */
 export function findCases(
   subjects: readonly SuiteTest[],
   pattern: string,
