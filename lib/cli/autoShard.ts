@@ -14,24 +14,29 @@ interface DetectedShard {
 
 /** `shards` is the value of `--shards`. */
 export function detectShard(env: Environment, shards: number | undefined): Shard {
-  const claims = CI_SYSTEMS.flatMap((system) => claimOf(system, env, shards) ?? []);
-  const claim = claims[0] ?? loneGitLabJob(env);
-  if (!claim) {
+  const detected = CI_SYSTEMS.flatMap((system) => readSystemShard(system, env, shards) ?? []);
+  const first = detected[0] ?? loneGitLabJob(env);
+  if (!first) {
     throw new UsageError(
       `--shard auto: none of ${CI_SYSTEMS.map(({ index }) => index).join(', ')} is set. ` +
         'Start it in a parallel job or a job array, or pass --shard K/N.',
     );
   }
-  const { index, total } = claim.shard;
+  const { index, total } = first.shard;
   const says = ({ source, shard }: DetectedShard): string => `${source} says ${shard.index}/${shard.total}`;
-  const rival = claims.find(({ shard }) => shard.index !== index || shard.total !== total);
-  if (rival) throw new UsageError(`--shard auto: ${says(claim)}, but ${says(rival)}. Pass --shard K/N.`);
+  const conflicting = detected.find(({ shard }) => shard.index !== index || shard.total !== total);
+  if (conflicting)
+    throw new UsageError(`--shard auto: ${says(first)}, but ${says(conflicting)}. Pass --shard K/N.`);
   if (shards !== undefined && shards !== total)
-    throw new UsageError(`--shard auto: ${says(claim)}, but --shards is ${shards}. Leave out --shards.`);
-  return claim.shard;
+    throw new UsageError(`--shard auto: ${says(first)}, but --shards is ${shards}. Leave out --shards.`);
+  return first.shard;
 }
 
-function claimOf(system: CiSystem, env: Environment, shards: number | undefined): DetectedShard | undefined {
+function readSystemShard(
+  system: CiSystem,
+  env: Environment,
+  shards: number | undefined,
+): DetectedShard | undefined {
   const variable = readVariable(env, system.index);
   if (!variable) return undefined;
   const position = parseWhole({ ...variable, source: `--shard auto: ${system.index}` }, 0);

@@ -61,10 +61,10 @@ function splitAtEquals(words: readonly string[]): string[] {
 }
 
 function lookUp(kind: 'components' | 'tiers', given: GivenValues, env: Environment): string[] {
-  const profiles = unlessRefused(() => new Profiles(given('profiles'))) ?? new Profiles([]);
+  const profiles = unlessExpectedError(() => new Profiles(given('profiles'))) ?? new Profiles([]);
   if (kind === 'tiers') return [...knownTiers(profiles.all()), ALL_TIERS];
   // Installed payloads are components too, even without a profile.
-  const installed = unlessRefused(() => {
+  const installed = unlessExpectedError(() => {
     const request = buildRequest({ prefix: given('rocm-path').at(-1) }, env);
     return locateComponents({ ...request, components: [], tier: DEFAULT_TIER }, profiles, env, SILENT)
       .components;
@@ -73,7 +73,7 @@ function lookUp(kind: 'components' | 'tiers', given: GivenValues, env: Environme
 }
 
 /** Completion must not print errors into a half-typed line. */
-function unlessRefused<T>(work: () => T): T | undefined {
+function unlessExpectedError<T>(work: () => T): T | undefined {
   try {
     return work();
   } catch (error) {

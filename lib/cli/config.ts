@@ -12,7 +12,7 @@ import { Flags } from './flags.js';
 import type { CommandSpec, Flag } from './spec.js';
 
 /** For each key, the environment variables that override it. */
-const VARIABLES: Readonly<Record<string, readonly string[]>> = {
+const OVERRIDING_VARIABLES: Readonly<Record<string, readonly string[]>> = {
   component: ['TEST_COMPONENT'],
   'rocm-path': ['THEROCK_BIN_DIR', 'ROCM_PATH'],
   'test-type': ['TEST_TYPE'],
@@ -35,7 +35,7 @@ export function readConfig(
   env: Environment,
 ): Flags {
   const known = Object.entries(
-    Object.assign({}, ...COMMANDS.toReversed().map(keysOf)) as Record<string, Flag>,
+    Object.assign({}, ...COMMANDS.toReversed().map(configKeys)) as Record<string, Flag>,
   );
   const shape = Object.fromEntries(
     known.map(([name, { type }]) => [
@@ -50,9 +50,10 @@ export function readConfig(
     keysAt: () => Object.keys(shape),
   });
 
-  const own = keysOf(spec);
+  const own = configKeys(spec);
   const isGiven = (name: string): boolean =>
-    [values[name] ?? []].flat().length > 0 || (VARIABLES[name] ?? []).some((one) => readVariable(env, one));
+    [values[name] ?? []].flat().length > 0 ||
+    (OVERRIDING_VARIABLES[name] ?? []).some((variable) => readVariable(env, variable));
   const merged = { ...values };
   const sources = new Map<string, string>();
   for (const [name, value] of Object.entries(parsed.data)) {
@@ -65,13 +66,15 @@ export function readConfig(
     )
       continue;
     merged[name] =
-      typeof value === 'boolean' ? value : [value].flat().map((text) => locate(text, name, flag, file));
+      typeof value === 'boolean'
+        ? value
+        : [value].flat().map((text) => resolveIfPath(text, name, flag, file));
     sources.set(name, `${file}:${parsed.findLine([name])}: ${name}`);
   }
   // A run with an output folder does not update the `latest` symlink, so look for its results in that folder.
   const [folder] = [parsed.data['output-dir'] ?? []]
     .flat()
-    .map((text) => locate(String(text), '', { suggest: 'folders' }, file));
+    .map((text) => resolveIfPath(String(text), '', { suggest: 'folders' }, file));
   if (folder !== undefined) {
     merged.rerun = [values.rerun ?? []].flat().map((given) => (given === LATEST_RESULTS ? folder : given));
     if (spec.resultsArgument) merged[spec.resultsArgument] ??= folder;
@@ -79,7 +82,7 @@ export function readConfig(
   return new Flags(merged, sources);
 }
 
-function keysOf(spec: CommandSpec): Record<string, Flag> {
+function configKeys(spec: CommandSpec): Record<string, Flag> {
   const flags = acceptedFlags(spec);
   if (!flags.config || spec.resultsArgument) return {};
   const keys = Object.entries(flags).filter(([name, { hidden }]) => !hidden && !NOT_KEYS.includes(name));
@@ -87,7 +90,7 @@ function keysOf(spec: CommandSpec): Record<string, Flag> {
 }
 
 /** Paths are relative to the file's folder, so that the file means the same from any working directory. */
-function locate(text: string, name: string, { suggest }: Pick<Flag, 'suggest'>, file: string): string {
+function resolveIfPath(text: string, name: string, { suggest }: Pick<Flag, 'suggest'>, file: string): string {
   const isPath = name === 'python' ? text.includes('/') : suggest === 'files' || suggest === 'folders';
   return isPath && text.trim() !== '' ? resolve(dirname(file), text.replace(/^~(?=\/|$)/, homedir)) : text;
 }

@@ -22,7 +22,7 @@ export interface Parsed {
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 /** Exit by force before GitHub follows its SIGINT with SIGTERM, after 7.5 s. The watchdog then cleans up. */
-const LAST_RESORT_MS = 6500;
+const FORCED_EXIT_MS = 6500;
 
 export async function invoke(parsed: Parsed | UsageError, args: readonly string[]): Promise<number> {
   // V8 lets the heap grow to four times what is in use, and the tests need that memory more.
@@ -35,7 +35,7 @@ export async function invoke(parsed: Parsed | UsageError, args: readonly string[
   const controller = new AbortController();
   // Every running child listens, and Node takes more than ten listeners for a leak.
   setMaxListeners(0, controller.signal);
-  const stop = (reason: unknown): void => controller.abort(explain(reason));
+  const stop = (reason: unknown): void => controller.abort(explainExhaustion(reason));
   const supervisor = new Supervisor(controller.signal);
   const { interruption, divertSignals } = watchSignals(stop);
   terminal.onFailure = (error) => stop(new Stop('error', stdoutProblem(error)));
@@ -65,7 +65,7 @@ export async function invoke(parsed: Parsed | UsageError, args: readonly string[
       commandNames: COMMANDS.map(commandName),
     });
   } catch (error) {
-    exitCode = report(explain(error), log);
+    exitCode = logError(explainExhaustion(error), log);
   }
   await supervisor
     .close()
@@ -74,7 +74,7 @@ export async function invoke(parsed: Parsed | UsageError, args: readonly string[
   const wasStopped = getStopReason(controller.signal)?.reason === 'error';
   // A blocked stdout pipe must not keep us alive past the deadline.
   if (getStopReason(controller.signal)?.reason === 'deadline')
-    setTimeout(() => process.exit(exitCode), LAST_RESORT_MS).unref();
+    setTimeout(() => process.exit(exitCode), FORCED_EXIT_MS).unref();
   await untilStopped(terminal.flush(), interruption);
   if (terminal.failure && !wasStopped) {
     log.error(stdoutProblem(terminal.failure));
@@ -96,7 +96,7 @@ function watchSignals(stop: (reason: Stop) => void): {
       diverted?.(name);
       if (diverted || interruption.signal.aborted) return;
       const reason = new Stop('signal', `stopped by ${name}`, 128 + constants.signals[name]);
-      setTimeout(() => process.exit(reason.exitCode), LAST_RESORT_MS).unref();
+      setTimeout(() => process.exit(reason.exitCode), FORCED_EXIT_MS).unref();
       interruption.abort(reason);
       stop(reason);
     });
@@ -113,7 +113,7 @@ function watchSignals(stop: (reason: Stop) => void): {
 }
 
 /** Adds a remedy to the errors for running out of file descriptors or disk space. */
-function explain(error: unknown): unknown {
+function explainExhaustion(error: unknown): unknown {
   return explainFullDisk(explainDescriptors(error));
 }
 
@@ -132,7 +132,7 @@ function stdoutProblem(error: Error): string {
     : `cannot write to stdout: ${describeError(error)}`;
 }
 
-function report(error: unknown, log: Log): number {
+function logError(error: unknown, log: Log): number {
   if (error instanceof ExpectedError) {
     log.error(error.message);
     return error.exitCode;

@@ -5,7 +5,7 @@ import { printableJson, printableLine } from '../text/printable.js';
 import type { LOG_FORMATS, LOG_LEVELS } from './specs/shared.js';
 
 /** By pino's number for the level. */
-const LEVEL_WORDS: Record<number, string> = { 40: 'warning: ', 50: 'error: ' };
+const LEVEL_PREFIXES: Record<number, string> = { 40: 'warning: ', 50: 'error: ' };
 
 export function createLogger(
   terminal: Terminal,
@@ -19,7 +19,7 @@ export function createLogger(
 function toText(line: string): string {
   const { level, msg } = JSON.parse(line) as { level: number; msg: string };
   const lines = msg.split('\n').map(printableLine);
-  return `rocm-ctest: ${LEVEL_WORDS[level] ?? ''}${lines.join('\n')}`;
+  return `rocm-ctest: ${LEVEL_PREFIXES[level] ?? ''}${lines.join('\n')}`;
 }
 
 function toJson(line: string): string {

@@ -52,14 +52,14 @@ function parse(args: string[]): Parsed | UsageError | undefined {
     .wrap(Math.min(120, process.stdout.columns || 120))
     .epilogue(EXIT_CODES)
     .fail((message) => {
-      throw new UsageError(explain(message, current, words));
+      throw new UsageError(explainParseError(message, current, words));
     });
   for (const spec of COMMANDS) {
     const usages = spec === COMMANDS[0] ? [spec.usage, '$0'] : spec.usage;
     parser.command(
       usages,
       spec.describe,
-      (command) => describe(command, (current = spec)),
+      (command) => declareCommand(command, (current = spec)),
       (values) => void (parsed = { spec, values }),
     );
   }
@@ -69,7 +69,7 @@ function parse(args: string[]): Parsed | UsageError | undefined {
     if (error instanceof UsageError) return error;
     throw error;
   }
-  return (parsed && misusedSwitch(parsed.spec, args.slice(0, end))) ?? parsed;
+  return (parsed && findMisusedSwitch(parsed.spec, args.slice(0, end))) ?? parsed;
 }
 
 /** Fills in a flag's `bare` value. yargs cannot tell `--rerun` from `--rerun "$UNSET"`, which must be refused. */
@@ -80,7 +80,7 @@ function withBareValue(word: string, next = '-'): string {
 }
 
 /** yargs would take `--strict=1` as false. */
-function misusedSwitch({ flags }: CommandSpec, args: readonly string[]): UsageError | undefined {
+function findMisusedSwitch({ flags }: CommandSpec, args: readonly string[]): UsageError | undefined {
   for (const word of args) {
     const [, name = '', value] = /^--([\w-]+)=(?!(?:true|false)$)(.*)/s.exec(word) ?? [];
     if (Object.values(flags).some((options) => options[name]?.type === 'boolean'))
@@ -89,7 +89,7 @@ function misusedSwitch({ flags }: CommandSpec, args: readonly string[]): UsageEr
   return undefined;
 }
 
-function describe(command: Argv, { positional, flags, examples }: CommandSpec): void {
+function declareCommand(command: Argv, { positional, flags, examples }: CommandSpec): void {
   if (positional) command.positional(positional.name, { type: 'string', describe: positional.describe });
   for (const [heading, options] of Object.entries({ ...flags, ...diagnosticFlags })) {
     command.options(options).group(Object.keys(options), heading);
@@ -98,7 +98,7 @@ function describe(command: Argv, { positional, flags, examples }: CommandSpec): 
 }
 
 /** Rewords an error message of yargs. */
-function explain(message: string, spec: CommandSpec, words: readonly string[]): string {
+function explainParseError(message: string, spec: CommandSpec, words: readonly string[]): string {
   const help = `See rocm-ctest ${commandName(spec)} --help.`;
   const dashed = (flag: string): string => `${flag.length > 1 ? '--' : '-'}${flag}`;
   const unknown = /^Unknown arguments?: ([^,]*)/.exec(message)?.[1];
@@ -106,7 +106,7 @@ function explain(message: string, spec: CommandSpec, words: readonly string[]): 
     unknown !== undefined &&
     !words.some((word) => word.replace(/^--?(no-)?|=.*/gs, '') === unknown && word.startsWith('-'))
   )
-    return `too many arguments, from ${unknown} on; usage: rocm-ctest ${spec.usage}. ${spec.surplus ?? help}`;
+    return `too many arguments, from ${unknown} on; usage: rocm-ctest ${spec.usage}. ${spec.extraArgumentsHint ?? help}`;
   if (unknown !== undefined) {
     const known = Object.entries(acceptedFlags(spec)).flatMap(([name, { hidden }]) => (hidden ? [] : name));
     return `unknown flag ${dashed(unknown)}.${suggestNearest(dashed(unknown), known.map(dashed))} ${help}`;

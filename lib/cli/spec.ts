@@ -22,7 +22,7 @@ export interface CommandSpec {
   describe: string;
   positional?: { name: string; describe: string; suggest?: Suggestions };
   /** Added to the error for too many arguments. */
-  surplus?: string;
+  extraArgumentsHint?: string;
   flags: FlagGroups;
   /**
    * Set by a command that only reads stored results: the argument that names their folder. Its flags select no tests
@@ -49,19 +49,19 @@ export function suggestingFlag(suggest: Suggestions, describe: string, alias?: s
   return { ...valueFlag(describe, alias), suggest };
 }
 
-export function without(groups: FlagGroups, ...names: string[]): FlagGroups {
+export function omitFlags(groups: FlagGroups, ...names: string[]): FlagGroups {
   return mapFlags(groups, (name, flag) => (names.includes(name) ? [] : [[name, flag]]));
 }
 
 /** Moves the named flags into a new first group. */
-export function leadingWith(groups: FlagGroups, heading: string, ...names: string[]): FlagGroups {
+export function moveToFront(groups: FlagGroups, heading: string, ...names: string[]): FlagGroups {
   const all = Object.values(groups).flatMap((flags) => Object.entries(flags));
   const leading = names.flatMap((name) => all.filter(([own]) => own === name));
-  return { [heading]: Object.fromEntries(leading), ...without(groups, ...names) };
+  return { [heading]: Object.fromEntries(leading), ...omitFlags(groups, ...names) };
 }
 
 /** For flags that a command has no use for, but has to accept because scripts pass them. --help leaves them out. */
-export function hiding(groups: FlagGroups, ...names: string[]): FlagGroups {
+export function hideFlags(groups: FlagGroups, ...names: string[]): FlagGroups {
   return mapFlags(groups, (name, flag) => [[name, names.includes(name) ? { ...flag, hidden: true } : flag]]);
 }
 

@@ -124,14 +124,14 @@ export function warnAboutLocalStorage(
   { env, log }: Context,
 ): void {
   const mounts = readMounts(getSystemRoot(env));
-  const places = [
+  const paths = [
     ['the prefix', prefix],
     ...payloads.map((payload) => ['the payload', payload] as const),
     ['the runner', commandPath],
     ['Node.js', process.execPath],
     ['the output folder', output],
   ] as const;
-  for (const [what, path = ''] of places) {
+  for (const [what, path = ''] of paths) {
     const why = path === '' ? undefined : whyNodeLocal(path, mounts);
     if (why === undefined) continue;
     log.warn(

@@ -46,12 +46,12 @@ export function readFilesToFreeze(settings: RunSettings): FrozenFile[] {
 export function withFilesAt(
   settings: RunSettings,
   files: readonly FrozenFile[],
-  placeOf: (file: FrozenFile) => string,
+  newPath: (file: FrozenFile) => string,
 ): RunSettings {
   const moved = { ...settings };
   for (const [setting, same] of groupBy(files, (file) => file.setting)) {
-    if (setting === 'timingsFile') moved[setting] = placeOf(same[0]);
-    else moved[setting] = same.map(placeOf);
+    if (setting === 'timingsFile') moved[setting] = newPath(same[0]);
+    else moved[setting] = same.map(newPath);
   }
   return moved;
 }

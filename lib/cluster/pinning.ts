@@ -39,9 +39,9 @@ export function pinVariables(request: Request, pinned: RunSettings, env: Environ
   for (const [setting, names] of Object.entries(FALLBACKS))
     for (const name of setting in pinned ? [] : names)
       variables[name] = readVariable(env, name)?.value ?? null;
-  for (const name of payloadVariablesOf(request)) {
+  for (const name of listPayloadVariables(request)) {
     const folder = readVariable(env, name);
-    variables[name] = folder ? settled(folder.value) : null;
+    variables[name] = folder ? pinPath(folder.value) : null;
   }
   return variables;
 }
@@ -53,18 +53,18 @@ export function withVariables(env: Environment, variables: SubmittedVariables): 
 }
 
 /** The real path if it exists here, because a symlink such as `latest` may move while tasks wait. */
-export function settled(path: string): string {
+export function pinPath(path: string): string {
   return statIfAny(path) ? realpathSync(path) : resolve(path);
 }
 
 function prefixFromVariables(env: Environment): string | undefined {
   const binFolder = readVariable(env, 'THEROCK_BIN_DIR');
-  if (binFolder) return dirname(settled(binFolder.value));
+  if (binFolder) return dirname(pinPath(binFolder.value));
   const rocmPath = readVariable(env, 'ROCM_PATH');
-  return rocmPath && settled(rocmPath.value);
+  return rocmPath && pinPath(rocmPath.value);
 }
 
-function payloadVariablesOf({ ctestDir, components, profileFolders }: Request): string[] {
+function listPayloadVariables({ ctestDir, components, profileFolders }: Request): string[] {
   if (ctestDir) return [];
   const profiles = new Profiles(profileFolders);
   const candidates =

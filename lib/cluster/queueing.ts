@@ -4,14 +4,14 @@ import { SetupError, UsageError, describeError } from '../base/errors.js';
 import { shellCommand } from '../text/shell.js';
 import { queueFlags } from './sbatchFlags.js';
 import { type JobRequest, mergeScript, sbatchArguments, taskScript } from './scripts.js';
-import { type Slurm, type SlurmContext, type SlurmJob, where } from './slurm.js';
+import { type Slurm, type SlurmContext, type SlurmJob, clusterFlags } from './slurm.js';
 import { type JobPair, writeInput } from './submission.js';
 
 /** The variables by which sbatch would ask for GPUs for the merge job too. */
 const GPU_DEFAULTS = /^SBATCH_(GRES|GPU|TRES_|EXCLUSIVE|\w+_PER_GPU)/;
 
 /** `earlier` are the ids of jobs that the merge must wait for as well. */
-export async function queue(
+export async function queueJobs(
   request: JobRequest,
   earlier: readonly string[],
   context: SlurmContext,
@@ -23,7 +23,7 @@ export async function queue(
     throw explainLargeArray(error, request);
   });
 
-  const after = [...where([array]), dependencyOn([array.id, ...earlier])];
+  const after = [...clusterFlags([array]), dependencyOn([array.id, ...earlier])];
   const submitMerge = (flags: readonly string[], withheld?: RegExp): Promise<SlurmJob> =>
     slurm.submit(sbatchArguments(merge, [...flags, ...after]), withheld);
   try {
@@ -35,7 +35,7 @@ export async function queue(
     });
     return { array, merge: job };
   } catch (error) {
-    await withdraw([array], context);
+    await cancelJobs([array], context);
     signal.throwIfAborted();
     throw new SetupError(`cannot queue the merge job: ${describeError(error)}`);
   }
@@ -84,10 +84,10 @@ export async function unfinishedJobs(
 }
 
 /** Cancels the jobs, or else tells the user how to. */
-export async function withdraw(jobs: readonly SlurmJob[], { slurm, log }: SlurmContext): Promise<void> {
+export async function cancelJobs(jobs: readonly SlurmJob[], { slurm, log }: SlurmContext): Promise<void> {
   const ids = jobs.map(({ id }) => id);
   // Log the command first: after a signal we may be killed before scancel returns.
-  log.warn(`cancelling what was submitted: ${shellCommand(['scancel', ...where(jobs), ...ids])}`);
+  log.warn(`cancelling what was submitted: ${shellCommand(['scancel', ...clusterFlags(jobs), ...ids])}`);
   await slurm
     .cancel(jobs)
     .catch((error: unknown) => log.error(`the jobs may still be queued: ${describeError(error)}`));

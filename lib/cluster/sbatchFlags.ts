@@ -48,14 +48,14 @@ export function checkSbatchFlags(words: readonly string[]): void {
   if (first !== undefined && !first.startsWith('-'))
     throw new UsageError(`"${first}" after -- is not a flag for sbatch. Name components before the --.`);
   for (const [spelling, remedy] of RESERVED) {
-    const word = unbundle(words).find((candidate) => spells(candidate, spelling));
+    const word = unbundle(words).find((candidate) => matchesFlag(candidate, spelling));
     if (word !== undefined) throw new UsageError(`${word} cannot be passed to sbatch. ${remedy}`);
   }
 }
 
 /** Refuses an --export that changes a pinned variable, since the task's script would silently override it. */
 export function checkExports(words: readonly string[], pinned: SubmittedVariables): void {
-  for (const setting of valuesOf(EXPORT, words).flatMap((list) => list.split(','))) {
+  for (const setting of flagValues(EXPORT, words).flatMap((list) => list.split(','))) {
     const [, name = '', value = ''] = /^(\w+)=(.*)$/s.exec(setting) ?? [];
     if (!Object.hasOwn(pinned, name) || (pinned[name] ?? '') === value) continue;
     throw new UsageError(
@@ -69,17 +69,17 @@ export function queueFlags(words: readonly string[]): string[] {
 }
 
 /** Where the user sends a task's errors, if not to our log. Our own --output overrides SBATCH_OUTPUT. */
-export function ownErrorLog(words: readonly string[], env: Environment): Sourced<string> | undefined {
+export function userErrorLog(words: readonly string[], env: Environment): Sourced<string> | undefined {
   const given = (flag: Spelling): Sourced<string> | undefined => {
-    const value = valuesOf(flag, words).at(-1);
+    const value = flagValues(flag, words).at(-1);
     return value === undefined ? undefined : { value, source: flag[0] };
   };
   return given(ERROR_LOG) ?? readVariable(env, 'SBATCH_ERROR') ?? given(OUTPUT_LOG);
 }
 
 /** The flags to reuse in a resubmission: all but --hold and the START flags, which applied to the first start. */
-export function lastingFlags(words: readonly string[]): string[] {
-  return unbundle(words).filter((word, at, all) => !spells(word, HOLD) && !belongsTo(START, all, at));
+export function withoutStartFlags(words: readonly string[]): string[] {
+  return unbundle(words).filter((word, at, all) => !matchesFlag(word, HOLD) && !belongsTo(START, all, at));
 }
 
 /** Gives each flag a word of its own: -HW is -H -W, and -Hpgpu is -H -pgpu. */
@@ -96,18 +96,18 @@ function unbundle(words: readonly string[]): string[] {
 /** Whether `words[at]` is one of `flags` or its value. All of `flags` must take a value. */
 function belongsTo(flags: readonly Spelling[], words: readonly string[], at: number): boolean {
   const [before = '', word = ''] = [words[at - 1], words[at]];
-  return flags.some((flag) => spells(word, flag) || isName(before, flag));
+  return flags.some((flag) => matchesFlag(word, flag) || isName(before, flag));
 }
 
-function valuesOf(flag: Spelling, words: readonly string[]): string[] {
+function flagValues(flag: Spelling, words: readonly string[]): string[] {
   return unbundle(words).flatMap((word, at, all) => {
     if (isName(word, flag)) return all[at + 1] ?? [];
-    return spells(word, flag) ? word.replace(/^(--[^=]+=|-.)/, '') : [];
+    return matchesFlag(word, flag) ? word.replace(/^(--[^=]+=|-.)/, '') : [];
   });
 }
 
 /** Whether the word is the flag, with or without a value joined to it. */
-function spells(word: string, flag: Spelling): boolean {
+function matchesFlag(word: string, flag: Spelling): boolean {
   return isName(word.startsWith('--') ? word.replace(/=.*/s, '') : word.slice(0, 2), flag);
 }
 

@@ -65,7 +65,7 @@ export function taskScript(request: JobRequest): Script {
     ...flagWords('--log-level', logging?.level),
   ];
   const task = '"$SLURM_ARRAY_TASK_ID"';
-  const log = logOf(folder, SubmissionFolder.logName('%a'), SubmissionFolder.logName(task));
+  const log = logRedirection(folder, SubmissionFolder.logName('%a'), SubmissionFolder.logName(task));
   const indexes = only?.join(',') ?? `1-${total}`;
   return {
     path: join(folder.slurm, 'task.sh'),
@@ -89,7 +89,7 @@ export function taskScript(request: JobRequest): Script {
 export function mergeScript({ folder, launcher, settings }: JobRequest): Script {
   const { timingsFile, strict, allowSkipped } = settings;
   const mergeWords = settingsToWords({ timingsFile, strict, allowSkipped });
-  const log = logOf(folder, 'merge.log', 'merge.log');
+  const log = logRedirection(folder, 'merge.log', 'merge.log');
   const merge = [...launcher, 'merge', folder.shards, '--output-dir', folder.path, ...mergeWords];
   return {
     path: join(folder.slurm, 'merge.sh'),
@@ -102,12 +102,12 @@ export function mergeScript({ folder, launcher, settings }: JobRequest): Script 
   };
 }
 
-export function sbatchArguments({ path, flags }: Script, further: readonly string[]): string[] {
-  return ['--parsable', ...flags, ...further, path];
+export function sbatchArguments({ path, flags }: Script, extraFlags: readonly string[]): string[] {
+  return ['--parsable', ...flags, ...extraFlags, path];
 }
 
 /** Slurm expands no `%` in a log path that has a backslash, so for such a path the script redirects its own output. */
-function logOf(
+function logRedirection(
   { slurm }: SubmissionFolder,
   pattern: string,
   shellName: string,

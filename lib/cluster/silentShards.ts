@@ -4,7 +4,7 @@ import { readIfAny, statIfAny } from '../base/files.js';
 import type { Context } from '../process/context.js';
 import { RECORD_FILE } from '../record/events.js';
 import { printableLine, quoteWords } from '../text/printable.js';
-import { ownErrorLog } from './sbatchFlags.js';
+import { userErrorLog } from './sbatchFlags.js';
 import { type JobRequest, requestedShards } from './scripts.js';
 import { type JobPair, SubmissionFolder } from './submission.js';
 
@@ -14,7 +14,7 @@ const MOST_LOGS_SHOWN = 3;
 export type LogLengths = ReadonlyMap<number, number>;
 
 export function measureLogs(request: JobRequest): LogLengths {
-  return new Map(request.only?.map((shard) => [shard, readIfAny(logOf(request, shard))?.length ?? 0]));
+  return new Map(request.only?.map((shard) => [shard, readIfAny(shardLogPath(request, shard))?.length ?? 0]));
 }
 
 export function explainSilentShards(
@@ -26,14 +26,14 @@ export function explainSilentShards(
   const silent = requestedShards(request).filter(
     (shard) => !statIfAny(join(request.folder.shardFolder(shard), RECORD_FILE))?.size,
   );
-  const own = ownErrorLog(request.sbatchFlags, env);
+  const userLog = userErrorLog(request.sbatchFlags, env);
   for (const shard of silent.slice(0, MOST_LOGS_SHOWN)) {
-    const path = logOf(request, shard);
-    const words = readIfAny(path)?.slice(earlier.get(shard)).trim();
+    const path = shardLogPath(request, shard);
+    const logText = readIfAny(path)?.slice(earlier.get(shard)).trim();
     const pointer =
-      own &&
-      `. If it started, see ${printableLine(expand(own.value, jobs, shard))}, which ${own.source} names`;
-    const ending = words && `. ${path} ends with:\n${quoteWords(words, 10)}`;
+      userLog &&
+      `. If it started, see ${printableLine(expand(userLog.value, jobs, shard))}, which ${userLog.source} names`;
+    const ending = logText && `. ${path} ends with:\n${quoteWords(logText, 10)}`;
     log.warn(
       `shard ${shard}/${request.total} left no record` +
         ([pointer, ending].join('') ||
@@ -42,7 +42,7 @@ export function explainSilentShards(
   }
 }
 
-function logOf({ folder }: JobRequest, shard: number): string {
+function shardLogPath({ folder }: JobRequest, shard: number): string {
   return join(folder.slurm, SubmissionFolder.logName(shard));
 }
 

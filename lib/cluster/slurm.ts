@@ -32,11 +32,11 @@ export interface SlurmContext {
 type SlurmCommand = 'sbatch' | 'squeue' | 'scancel';
 
 /** The time-out for one Slurm command. It is long because a busy controller answers slowly. */
-const ANSWER_SECONDS = 300;
+const COMMAND_TIMEOUT_SECONDS = 300;
 const END_STATES =
   /^(BOOT_FAIL|CANCELLED|COMPLETED|DEADLINE|FAILED|NODE_FAIL|OUT_OF_MEMORY|PREEMPTED|REVOKED|TIMEOUT)$/;
 /** Defaults from the environment that would hide our jobs, ask questions, block, or make the merge an array. */
-const MEDDLING_VARIABLES = /^(SQUEUE_|SCANCEL_|SBATCH_(WAIT|ARRAY_INX)$)/;
+const DROPPED_VARIABLES = /^(SQUEUE_|SCANCEL_|SBATCH_(WAIT|ARRAY_INX)$)/;
 
 export class Slurm {
   constructor(
@@ -68,12 +68,11 @@ export class Slurm {
   async query(jobs: readonly SlurmJob[]): Promise<QueueEntry[]> {
     const ids = jobs.map(({ id }) => id);
     const flags = ['--noheader', '--all', '--array', '--states=all', '--format=%F|%K|%T|%r'];
-    const { stdout } = await this.call('squeue', [...flags, `--jobs=${ids.join(',')}`, ...where(jobs)]).catch(
-      (error: unknown) => {
-        if (error instanceof SetupError && error.message.includes('Invalid job id')) return { stdout: '' };
-        throw error;
-      },
-    );
+    const args = [...flags, `--jobs=${ids.join(',')}`, ...clusterFlags(jobs)];
+    const { stdout } = await this.call('squeue', args).catch((error: unknown) => {
+      if (error instanceof SetupError && error.message.includes('Invalid job id')) return { stdout: '' };
+      throw error;
+    });
     return stdout.split('\n').flatMap((line) => {
       const [id = '', task = '', state = '', reason = ''] = line.trim().split('|');
       const index = /^\d+$/.test(task) ? Number(task) : undefined;
@@ -83,7 +82,7 @@ export class Slurm {
 
   /** In the order given. */
   async cancel(jobs: readonly SlurmJob[]): Promise<void> {
-    await this.call('scancel', [...where(jobs), ...jobs.map(({ id }) => id)]);
+    await this.call('scancel', [...clusterFlags(jobs), ...jobs.map(({ id }) => id)]);
   }
 
   /**
@@ -96,21 +95,21 @@ export class Slurm {
     withheld?: RegExp,
   ): Promise<{ stdout: string; stderr: string }> {
     const kept = Object.entries(this.env).filter(
-      ([name]) => !MEDDLING_VARIABLES.test(name) && !withheld?.test(name),
+      ([name]) => !DROPPED_VARIABLES.test(name) && !withheld?.test(name),
     );
     const result = await execa(this.locate(program), args, {
       env: Object.fromEntries(kept),
       extendEnv: false,
       detached: true,
       stdin: 'ignore',
-      timeout: ANSWER_SECONDS * 1000,
+      timeout: COMMAND_TIMEOUT_SECONDS * 1000,
       reject: false,
     });
     if (!result.failed) return result;
     const { exitCode, signal, originalMessage } = result;
     const startError = exitCode === undefined && signal === undefined ? originalMessage : undefined;
     const failure = result.timedOut
-      ? `did not answer within ${formatDuration(ANSWER_SECONDS)}`
+      ? `did not answer within ${formatDuration(COMMAND_TIMEOUT_SECONDS)}`
       : describeExit({ exitCode, signal, startError, leaked: [] });
     const words = result.stderr.trim() || result.stdout.trim();
     throw new SetupError(`${program} ${failure}${words ? `:\n${quoteWords(words)}` : ''}`);
@@ -118,7 +117,7 @@ export class Slurm {
 }
 
 /** The flag that directs a command to the cluster of the jobs. */
-export function where(jobs: readonly SlurmJob[]): string[] {
+export function clusterFlags(jobs: readonly SlurmJob[]): string[] {
   const cluster = jobs[0]?.cluster;
   return cluster === undefined ? [] : [`--clusters=${cluster}`];
 }

@@ -15,19 +15,19 @@ import { count, listSome } from '../text/phrases.js';
 import { printableLine } from '../text/printable.js';
 import { type CheckedSubmission, checkSubmission, warnAboutLocalStorage } from './check.js';
 import { type FrozenFile, readFilesToFreeze, withFilesAt } from './inputFiles.js';
-import { describeJobRequest, queue, unfinishedJobs, withdraw } from './queueing.js';
+import { describeJobRequest, queueJobs, unfinishedJobs, cancelJobs } from './queueing.js';
 import type { JobRequest } from './scripts.js';
 import { type LogLengths, explainSilentShards, measureLogs } from './silentShards.js';
 import { Slurm, type SlurmContext } from './slurm.js';
 import { type JobPair, SubmissionFolder, writeInput } from './submission.js';
-import { awaitNewRecord } from './superseding.js';
+import { supersedeRecord } from './superseding.js';
 import { type SubmitTarget, createSubmissionFolder } from './target.js';
 import { waitForJobs } from './waiting.js';
 
 /** A placeholder for the default output folder, which --dry-run does not create. */
-const UNMADE_FOLDER = 'rocm-ctest-results/TIME-submit';
+const PLACEHOLDER_FOLDER = 'rocm-ctest-results/TIME-submit';
 /** These describe the job that `submit` itself runs in, so the tasks must not inherit them. */
-const OWN_VARIABLES = ['SHARD_INDEX', 'TOTAL_SHARDS', 'GITHUB_STEP_SUMMARY', 'SLURM_JOB_END_TIME'];
+const SUBMITTER_VARIABLES = ['SHARD_INDEX', 'TOTAL_SHARDS', 'GITHUB_STEP_SUMMARY', 'SLURM_JOB_END_TIME'];
 
 /** Everything about a submission but the folder, which is created only after all checks have passed. */
 interface Draft extends SubmitTarget, CheckedSubmission {
@@ -52,22 +52,22 @@ interface SubmitOptions {
 export async function submit(
   target: SubmitTarget,
   { throttle, dryRun, wait }: SubmitOptions,
-  outside: Context & { terminal: Terminal },
+  commandContext: Context & { terminal: Terminal },
 ): Promise<number> {
-  const { log, terminal, supervisor } = outside;
+  const { log, terminal, supervisor } = commandContext;
   const frozen = target.only ? [] : readFilesToFreeze(target.submission.settings);
-  const draft = { ...target, ...(await checkSubmission(target, frozen, outside)), frozen, throttle };
+  const draft = { ...target, ...(await checkSubmission(target, frozen, commandContext)), frozen, throttle };
 
-  const intended = target.folder ?? new SubmissionFolder(resolve(UNMADE_FOLDER));
+  const intended = target.folder ?? new SubmissionFolder(resolve(PLACEHOLDER_FOLDER));
   const { prefix } = draft.pinned;
   const output = target.folder?.path ?? dirname(intended.path);
-  warnAboutLocalStorage({ prefix, payloads: draft.payloads, output }, outside);
+  warnAboutLocalStorage({ prefix, payloads: draft.payloads, output }, commandContext);
   if (dryRun) {
-    terminal.print(describeJobRequest(jobRequestOf(draft, intended)));
+    terminal.print(describeJobRequest(toJobRequest(draft, intended)));
     return ExitCode.passed;
   }
 
-  const slurm = new Slurm(environmentForJobs(outside), log);
+  const slurm = new Slurm(environmentForJobs(commandContext), log);
   slurm.locate('sbatch');
   if (wait) slurm.locate('squeue');
   const context = { slurm, log, signal: supervisor.signal };
@@ -79,13 +79,13 @@ export async function submit(
   if (!wait) return ExitCode.passed;
 
   await waitOrCancel(jobs, request, context);
-  explainSilentShards(request, jobs, earlierLogs, outside);
+  explainSilentShards(request, jobs, earlierLogs, commandContext);
   // Merging here too gives the verdict even if the merge job was cancelled, and needs no accounting database.
   const { timingsFile, strict = false, allowSkipped = false } = request.settings;
   const timings = timingsFile === undefined ? undefined : readTimingsFile(timingsFile);
   return mergeFolders(
     { folders: [folder.shards], outputDir: folder.path, timings, policy: { strict, allowSkipped } },
-    outside,
+    commandContext,
   );
 }
 
@@ -98,22 +98,22 @@ async function enqueue(draft: Draft, context: SlurmContext): Promise<QueuedSubmi
     only && draft.folder
       ? { folder: draft.folder, discard: undefined }
       : createSubmissionFolder(draft.folder);
-  const request = jobRequestOf(draft, folder);
+  const request = toJobRequest(draft, folder);
   const earlierLogs = measureLogs(request);
   const undoSteps = discard ? [discard] : [];
   let jobs: JobPair | undefined;
   try {
     // Before sbatch, since a task may start at once.
-    for (const shard of only ?? []) undoSteps.push(awaitNewRecord(folder.shardFolder(shard)));
+    for (const shard of only ?? []) undoSteps.push(supersedeRecord(folder.shardFolder(shard)));
     for (const { name, text } of frozen) writeInput(join(folder.slurm, name), text);
-    jobs = await queue(request, earlier, context);
+    jobs = await queueJobs(request, earlier, context);
     // What was changed for one resubmission does not carry over to the next.
     const kept = folder.read() ?? { ...submission, settings: request.settings, variables, plan };
     folder.write({ ...kept, jobs: [...kept.jobs, jobs] });
     context.signal.throwIfAborted();
     return { request, jobs, earlierLogs };
   } catch (error) {
-    if (jobs) await withdraw([jobs.merge, jobs.array], context);
+    if (jobs) await cancelJobs([jobs.merge, jobs.array], context);
     for (const undo of undoSteps) undo();
     throw error;
   }
@@ -127,7 +127,7 @@ async function waitOrCancel(jobs: JobPair, request: JobRequest, context: SlurmCo
     // SIGHUP and a closed stdout leave the jobs running: the user did not ask to cancel them.
     if (stop?.reason === 'signal' && stop.exitCode !== 128 + constants.signals.SIGHUP) {
       // The merge job first, or the end of the array would start it.
-      await withdraw([jobs.merge, jobs.array], context);
+      await cancelJobs([jobs.merge, jobs.array], context);
     } else if (stop) {
       context.log.warn(`the jobs ${jobs.array.id} and ${jobs.merge.id} go on`);
     }
@@ -135,7 +135,7 @@ async function waitOrCancel(jobs: JobPair, request: JobRequest, context: SlurmCo
   }
 }
 
-function jobRequestOf(draft: Draft, folder: SubmissionFolder): JobRequest {
+function toJobRequest(draft: Draft, folder: SubmissionFolder): JobRequest {
   const { submission, only, throttle, variables, pinned, frozen } = draft;
   const settings: RunSettings = { ...submission.settings, ...pinned };
   return {
@@ -155,6 +155,6 @@ function environmentForJobs({ env, log }: Context): Environment {
   // The masks refer to this machine's GPUs. On a node they would hide the GPUs that Slurm allots.
   const masks = GPU_MASKS.filter((name) => env[name] !== undefined);
   if (masks.length > 0) log.info(`not passing ${masks.join(', ')} on: Slurm chooses the GPUs of each task`);
-  const dropped = [...masks, ...OWN_VARIABLES];
+  const dropped = [...masks, ...SUBMITTER_VARIABLES];
   return Object.fromEntries(Object.entries(env).filter(([name]) => !dropped.includes(name)));
 }

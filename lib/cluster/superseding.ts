@@ -12,10 +12,10 @@ import { writeInput } from './submission.js';
  * until the task replaces it. The merge still finds the earlier attempt, so a test that passes only now is flaky.
  * Returns an undo function, which does nothing once a task has started.
  */
-export function awaitNewRecord(folder: string): () => void {
+export function supersedeRecord(folder: string): () => void {
   const record = join(folder, RECORD_FILE);
-  const isAwaited = (): boolean => statIfAny(record)?.size === 0;
-  if (!isDirectory(folder) || isAwaited()) return () => undefined;
+  const hasEmptyRecord = (): boolean => statIfAny(record)?.size === 0;
+  if (!isDirectory(folder) || hasEmptyRecord()) return () => undefined;
 
   const claim = claimOutputFolder(folder, 'shard');
   try {
@@ -27,7 +27,7 @@ export function awaitNewRecord(folder: string): () => void {
     let release: (() => void) | undefined;
     try {
       release = lockFolder(folder);
-      if (!isAwaited()) return;
+      if (!hasEmptyRecord()) return;
       rmSync(record);
       if (claim.earlierAttempt !== undefined) moveContent(claim.earlierAttempt, folder);
     } catch {

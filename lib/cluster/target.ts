@@ -9,12 +9,12 @@ import type { Environment, Log } from '../base/inputs.js';
 import { FLAG_OF, type RunSettings, onlyGiven, requireCompatible } from '../model/settings.js';
 import { createOutputFolder } from '../run/output/outputFolder.js';
 import { FILE_SETTINGS } from './inputFiles.js';
-import { pinBuild, settled } from './pinning.js';
-import { checkSbatchFlags, lastingFlags } from './sbatchFlags.js';
+import { pinBuild, pinPath } from './pinning.js';
+import { checkSbatchFlags, withoutStartFlags } from './sbatchFlags.js';
 import { type Submission, SubmissionFolder } from './submission.js';
 
 /** The settings that decide which tests there are. --python and --list-timeout may change, so are not here. */
-const SELECTING = [
+const TEST_SELECTION_SETTINGS = [
   'components',
   'prefix',
   'ctestDir',
@@ -30,7 +30,7 @@ const SELECTING = [
   'excludeLabels',
 ] as const;
 /** The settings that decide which cases run inside a test. Comparing two plans does not show a change to them. */
-const CHOOSING_CASES = ['cases', 'casePosition', 'seed'] as const;
+const CASE_SELECTION_SETTINGS = ['cases', 'casePosition', 'seed'] as const;
 
 /** What one call of `submit` asks for. */
 export interface SubmitRequest extends Pick<Submission, 'settings' | 'logging' | 'sbatchFlags'> {
@@ -80,7 +80,7 @@ export function openSubmission(outputDir: string | undefined): StoredSubmission 
   );
 }
 
-export function targetAgain(
+export function resubmissionTarget(
   { folder, submission: earlier }: StoredSubmission,
   shards: readonly number[],
   request: SubmitRequest,
@@ -94,19 +94,19 @@ export function targetAgain(
   }
   const check = request.check ?? earlier.plan !== undefined;
   requireUnchanged(
-    CHOOSING_CASES,
+    CASE_SELECTION_SETTINGS,
     earlier.settings,
     changed,
     'the shard must run the cases that are its share',
   );
   if (earlier.plan === undefined || !check) {
     const why = 'with --no-check, now or at first, there is no plan to compare';
-    requireUnchanged(SELECTING, earlier.settings, changed, why);
+    requireUnchanged(TEST_SELECTION_SETTINGS, earlier.settings, changed, why);
   }
   const settings = { ...earlier.settings, ...onlyGiven(changed) };
   requireCompatible(settings);
   const { format = earlier.logging.format, level = earlier.logging.level } = request.logging;
-  const sbatchFlags = [...lastingFlags(earlier.sbatchFlags), ...request.sbatchFlags];
+  const sbatchFlags = [...withoutStartFlags(earlier.sbatchFlags), ...request.sbatchFlags];
   return {
     folder,
     only: unique(shards).sort((a, b) => a - b),
@@ -123,7 +123,7 @@ function requireUnchanged(
 ): void {
   const [before, now] = [earlier, given].map((settings): RunSettings => ({
     ...settings,
-    prefix: settings.prefix && settled(settings.prefix),
+    prefix: settings.prefix && pinPath(settings.prefix),
   }));
   const flags = names
     .filter((name) => name in given && !isDeepStrictEqual(now?.[name], before?.[name]))
@@ -142,15 +142,15 @@ export function createSubmissionFolder(given?: SubmissionFolder): {
 } {
   const existed = given !== undefined && statIfAny(given.path) !== undefined;
   const folder = new SubmissionFolder(createOutputFolder(given?.path, 'submit'));
-  const parts = [folder.slurm, folder.shards];
+  const subfolders = [folder.slurm, folder.shards];
   try {
-    for (const part of parts) mkdirSync(part);
+    for (const subfolder of subfolders) mkdirSync(subfolder);
   } catch (error) {
     throw new UsageError(`--output-dir: cannot submit into ${folder.path}: ${describeError(error)}`);
   }
   const discard = (): void => {
     try {
-      for (const part of parts) rmSync(part, { recursive: true });
+      for (const subfolder of subfolders) rmSync(subfolder, { recursive: true });
       if (!existed) rmdirSync(folder.path);
     } catch {
       // A task that is being cancelled still writes there. The error that led here matters more.

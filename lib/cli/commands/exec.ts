@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { SetupError, UsageError } from '../../base/errors.js';
 import { findOnPath, isFile } from '../../base/files.js';
-import { amidFixtures } from '../../diagnose/exec/fixtures.js';
+import { runBetweenFixtures } from '../../diagnose/exec/fixtures.js';
 import { runInForeground } from '../../diagnose/exec/foreground.js';
 import { type Test, displayName } from '../../model/tests.js';
 import { requireSelection } from '../../suite/gaps.js';
@@ -37,7 +37,7 @@ export async function execute(invocation: Invocation): Promise<number> {
   const [file = '', ...args] = [...wrapper, ...command];
 
   const replaced = { test, component, variables, generatorSeconds: request.listSeconds };
-  return amidFixtures(replaced, invocation, async (testEnv) => {
+  return runBetweenFixtures(replaced, invocation, async (testEnv) => {
     log.info({ cwd }, `in ${cwd}: ${shellCommand([file, ...args])}`);
     await terminal.flush();
     return runInForeground({ file, args, env: testEnv, cwd }, divertSignals);

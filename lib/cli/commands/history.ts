@@ -17,20 +17,20 @@ const ENTRIES_FILE = 'suggested-known-failures.yaml';
 
 export function execute({ flags, terminal, log }: Invocation): number {
   const [format, thresholds, folder] = [readFormat(flags), readThresholds(flags), flags.text('output-dir')];
-  if (folder !== undefined) writing(folder, () => makeFolder(folder));
+  if (folder !== undefined) explainWriteError(folder, () => makeFolder(folder));
   const history = findHistory(readNights(flags.texts('dir')), thresholds);
   for (const message of history.unread) log.warn(message);
   const json = format === 'json' || folder !== undefined ? printableJson(historyJson(history)) : '';
   terminal.print(format === 'json' ? json : renderBlocks(historyBlocks(history), format));
   if (folder !== undefined) {
-    for (const [name, text] of Object.entries(filesOf(history, json)))
-      writing(folder, () => replaceFile(join(folder, name), text));
+    for (const [name, text] of Object.entries(historyFiles(history, json)))
+      explainWriteError(folder, () => replaceFile(join(folder, name), text));
     log.info(`the page is ${join(folder, 'history.html')}`);
   }
   return ExitCode.passed;
 }
 
-function filesOf(history: NightlyHistory, json: string): Record<string, string> {
+function historyFiles(history: NightlyHistory, json: string): Record<string, string> {
   const { entries, total } = suggestEntries(history);
   const { text, amount } = formatEntries(entries);
   return {
@@ -40,7 +40,7 @@ function filesOf(history: NightlyHistory, json: string): Record<string, string> 
   };
 }
 
-function writing(folder: string, write: () => void): void {
+function explainWriteError(folder: string, write: () => void): void {
   try {
     write();
   } catch (error) {

@@ -34,7 +34,7 @@ export async function execute(invocation: Invocation): Promise<number> {
   const here = plan && new Set(listAssignments(getShardWork(plan, shard.index)).map(({ test }) => test));
   const elsewhere: Exclusion = { kind: 'other-shard', index: shard.index, total: shard.total };
   const components = suite.components.map((component) =>
-    here ? narrow(component, here, elsewhere) : component,
+    here ? keepTests(component, here, elsewhere) : component,
   );
   const isPool = suite.request.components.length === 0 && !suite.request.ctestDir;
   const details: ListOptions = {
@@ -56,13 +56,13 @@ export async function execute(invocation: Invocation): Promise<number> {
   return ExitCode.passed;
 }
 
-function narrow(component: LoadedComponent, kept: ReadonlySet<Test>, reason: Exclusion): LoadedComponent {
+function keepTests(component: LoadedComponent, kept: ReadonlySet<Test>, reason: Exclusion): LoadedComponent {
   const others = component.selected.filter((test) => !kept.has(test)).map((test) => [test, reason] as const);
   const selected = component.selected.filter((test) => kept.has(test));
   return { ...component, selected, leftOut: new Map([...component.leftOut, ...others]) };
 }
 
-function leftOutOf({
+function listLeftOutTests({
   leftOut,
   unavailable,
 }: LoadedComponent): { name: string; occurrence?: number; reason: string }[] {
@@ -74,7 +74,7 @@ function leftOutOf({
   ];
 }
 
-function leftOutCasesOf(
+function listLeftOutCases(
   test: Test,
   { leftOutCases }: LoadedComponent,
 ): { name: string; reason: string }[] | undefined {
@@ -85,7 +85,7 @@ function leftOutCasesOf(
 
 /** A line for each case if `byName`, and otherwise one for each reason. */
 function describeLeftOutCases(test: Test, component: LoadedComponent, byName: boolean): string[] {
-  const cases = leftOutCasesOf(test, component) ?? [];
+  const cases = listLeftOutCases(test, component) ?? [];
   return byName
     ? cases.map(({ name, reason }) => `case ${name} of ${displayName(test)}: ${reason}`)
     : [...groupBy(cases, ({ reason }) => reason)].map(
@@ -118,9 +118,9 @@ function toJson(
         command: getCommand(test, component),
         workingDirectory: test.workingDirectory,
         cases: cases.get(test),
-        leftOutCases: cases.has(test) ? leftOutCasesOf(test, component) : undefined,
+        leftOutCases: cases.has(test) ? listLeftOutCases(test, component) : undefined,
       })),
-      leftOut: leftOutOf(component),
+      leftOut: listLeftOutTests(component),
     })),
     runOnlyWhenNamed: others.length > 0 ? others : undefined,
   };
@@ -142,7 +142,7 @@ function* describeComponent(
   { why, cases }: ListOptions,
 ): Generator<string> {
   const { name, payload, tiers, untiered, selected, tests, narrowed } = component;
-  const noteOf = (test: Test): string => {
+  const annotation = (test: Test): string => {
     if (test.disabled) return '  (disabled)';
     if (isFixture(test)) return '  (fixture)';
     const selection = narrowed.get(test);
@@ -155,12 +155,14 @@ function* describeComponent(
   yield `  tiers: ${tiers.join(', ') || 'none'}${untiered.length > 0 ? ` (${count(untiered.length, 'test')} in no tier)` : ''}`;
   const sorted = selected.toSorted(compareTests);
   for (const test of sorted) {
-    yield `    ${displayName(test)}${noteOf(test)}`;
-    for (const one of cases.get(test) ?? []) yield `      ${one}`;
+    yield `    ${displayName(test)}${annotation(test)}`;
+    for (const caseName of cases.get(test) ?? []) yield `      ${caseName}`;
   }
   if (!why) return;
   const leftOut = [
-    ...leftOutOf(component).map((test) => `${displayName({ component: name, ...test })}: ${test.reason}`),
+    ...listLeftOutTests(component).map(
+      (test) => `${displayName({ component: name, ...test })}: ${test.reason}`,
+    ),
     ...sorted.flatMap((test) => describeLeftOutCases(test, component, cases.has(test))),
   ];
   if (leftOut.length > 0) yield '  left out:';

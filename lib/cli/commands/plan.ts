@@ -55,10 +55,11 @@ export async function execute(invocation: Invocation): Promise<number> {
       );
   }
 
-  const secondsOf = (test: Test): number => wholeSeconds(test, workload.caseRules?.get(test) ?? {}, estimate);
+  const testSeconds = (test: Test): number =>
+    wholeSeconds(test, workload.caseRules?.get(test) ?? {}, estimate);
   if (format === 'github-matrix') terminal.print(JSON.stringify(toMatrix(plan)));
   else if (format === 'json') terminal.print(printableJson(toJson(plan, timings !== undefined)));
-  else terminal.print(toText(plan, timings && secondsOf, suite.components.length > 1));
+  else terminal.print(toText(plan, timings && testSeconds, suite.components.length > 1));
   return ExitCode.passed;
 }
 
@@ -75,14 +76,14 @@ function toJson(plan: Plan, timed: boolean): object {
     balancedBy: timed ? 'duration' : 'count',
     lowerBoundSeconds: plan.lowerBoundSeconds,
     limitedBy: timed && plan.limitedBy ? toTestId(plan.limitedBy) : undefined,
-    limitingCase: rounded(plan.limitingCase),
+    limitingCase: roundCase(plan.limitingCase),
     slicedTests: [...plan.slicedTests].map(([test, { placed, cases, longest }]) => ({
       ...toTestId(test),
       placed,
       cases: cases?.count,
       caseSeconds: cases && round(cases.totalSeconds),
       startupSeconds: cases?.startupSeconds,
-      longestCase: rounded(longest),
+      longestCase: roundCase(longest),
     })),
     shards: plan.shards.map(({ index, estimatedSeconds }) => ({
       index,
@@ -149,7 +150,7 @@ function describeLimit({ limitingCase }: Plan, test: Test): string {
   return limitingCase ? `${limitingCase.name} in ${displayName(test)}` : displayName(test);
 }
 
-function rounded(timed: TimedCase | undefined): object | undefined {
+function roundCase(timed: TimedCase | undefined): object | undefined {
   return timed && { name: timed.name, seconds: round(timed.seconds) };
 }
 

@@ -39,11 +39,12 @@ export async function execute(invocation: Invocation): Promise<number> {
   if (given.deadlineSeconds !== undefined) armDeadline(given.deadlineSeconds, invocation);
 
   const label = `shard-${shard.index}-of-${shard.total}`;
-  const places = flags
+  const resultFolders = flags
     .texts('rerun')
     .map(locateResults)
     .flatMap(({ folder, merged }) => merged?.folders ?? folder);
-  const leftovers = places.length > 0 ? readLeftovers(places, invocation, request, shard) : undefined;
+  const leftovers =
+    resultFolders.length > 0 ? readLeftovers(resultFolders, invocation, request, shard) : undefined;
   if (leftovers?.tests.length === 0) {
     // The folder must exist even if empty, because a later merge will be given it.
     if (outputDir !== undefined) createOutputFolder(outputDir, label);
@@ -76,8 +77,8 @@ export async function execute(invocation: Invocation): Promise<number> {
       log.info(`the earlier attempt is now in ${folder.earlierAttempt}`);
     const report = await runShard(shardSetup, invocation);
     // The next bare --rerun must still see the failures that this one left out.
-    if (leftovers && outputDir === undefined) report.merged = { folders: [...places, folder.path] };
-    present(report, shardSetup, invocation);
+    if (leftovers && outputDir === undefined) report.merged = { folders: [...resultFolders, folder.path] };
+    publishReports(report, shardSetup, invocation);
     return report.exitCode;
   } finally {
     folder.release();
@@ -85,12 +86,12 @@ export async function execute(invocation: Invocation): Promise<number> {
 }
 
 function readLeftovers(
-  places: readonly string[],
+  resultFolders: readonly string[],
   { flags }: Invocation,
   request: Request,
   shard: Shard,
 ): Leftovers {
-  return findLeftovers(places, {
+  return findLeftovers(resultFolders, {
     shard,
     tier: request.tier && normalizeName(request.tier.value),
     arch: request.arch?.value,
@@ -136,7 +137,7 @@ function logBanner({ setup, ctest }: ShardSetup, invocation: Invocation): void {
   logEnvironment(setup, invocation);
 }
 
-function present(report: Report, shardSetup: ShardSetup, invocation: Invocation): void {
+function publishReports(report: Report, shardSetup: ShardSetup, invocation: Invocation): void {
   const { folder, shard, timings } = shardSetup;
   const { flags, env, log, terminal, supervisor } = invocation;
   const keepTimings = shard.total > 1 && resolve(flags.text('timings') ?? '') === join(folder, TIMINGS_FILE);

@@ -1,5 +1,5 @@
 import { ExitCode, UsageError } from '../../base/errors.js';
-import { printCase, printRest, printTest } from '../../diagnose/show/print.js';
+import { printCase, printOmittedCount, printTest } from '../../diagnose/show/print.js';
 import { readStoredReport } from '../../diagnose/show/stored.js';
 import { findCases, findTests } from '../../diagnose/show/subjects.js';
 import { LATEST_RESULTS } from '../../model/settings.js';
@@ -14,7 +14,7 @@ export async function execute({ flags, terminal }: Invocation): Promise<number> 
   if (pattern !== undefined) {
     const { cases, more } = findCases(subjects, pattern);
     for (const found of cases) await printCase(terminal, found);
-    printRest(terminal, more);
+    printOmittedCount(terminal, more);
   } else if (test !== undefined) for (const subject of subjects) await printTest(terminal, subject);
   else printClosingReport(terminal, report, { folder, verbose: flags.switch('verbose') });
   return ExitCode.passed;

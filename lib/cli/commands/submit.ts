@@ -8,7 +8,7 @@ import {
   type SubmitRequest,
   newTarget,
   openSubmission,
-  targetAgain,
+  resubmissionTarget,
 } from '../../cluster/target.js';
 import { FLAG_OF, type RunSettings, onlyGiven } from '../../model/settings.js';
 import type { Invocation } from '../invocation.js';
@@ -71,5 +71,5 @@ function readResubmission(request: SubmitRequest, { flags, env, log }: Invocatio
       `--shard ${text}: the submission in ${earlier.folder.path} has ${shards} shards, not ${total}`,
     );
   });
-  return targetAgain(earlier, only, request, log);
+  return resubmissionTarget(earlier, only, request, log);
 }

@@ -1,4 +1,4 @@
-import { type CommandSpec, hiding, switchFlag, valueFlag } from '../spec.js';
+import { type CommandSpec, hideFlags, switchFlag, valueFlag } from '../spec.js';
 import { componentArgument, runFlags, selectionFlags, shardFlags } from './shared.js';
 
 export const submitSpec: CommandSpec = {
@@ -20,7 +20,7 @@ export const submitSpec: CommandSpec = {
       ...shardFlags['Sharding:'],
       shard: valueFlag('Submit shard K or K/N of the submission in --output-dir again (repeatable)'),
     },
-    ...hiding(runFlags, 'rerun'),
+    ...hideFlags(runFlags, 'rerun'),
   },
   examples: [
     ['submit --shards 8 --wait -- --gpus=1 --time=2:00:00', 'Eight tasks with one GPU each, and one verdict'],

@@ -18,7 +18,7 @@ const slowerFlags = {
 export const compareSpec: CommandSpec = {
   usage: 'compare <before> <after>',
   describe: 'List what changed between two result folders',
-  surplus: 'For more than two runs, use history.',
+  extraArgumentsHint: 'For more than two runs, use history.',
   flags: {
     'Judging:': {
       ...slowerFlags,

@@ -1,4 +1,4 @@
-import { type CommandSpec, leadingWith, suggestingFlag, switchFlag, valueFlag, without } from '../spec.js';
+import { type CommandSpec, moveToFront, suggestingFlag, switchFlag, valueFlag, omitFlags } from '../spec.js';
 import {
   componentArgument,
   configFlag,
@@ -13,7 +13,7 @@ export const runSpec: CommandSpec = {
   usage: 'run [component..]',
   describe: 'Run one shard of the selected tests',
   positional: componentArgument,
-  flags: leadingWith(
+  flags: moveToFront(
     { ...selectionFlags, ...shardFlags, ...runFlags },
     'Most used:',
     ...['rocm-path', 'test-type', 'test', 'case', 'shard', 'gpus'],
@@ -33,7 +33,7 @@ export const listSpec: CommandSpec = {
   describe: 'Show components, tiers and tests',
   positional: componentArgument,
   flags: {
-    ...without(selectionFlags, 'case-position'),
+    ...omitFlags(selectionFlags, 'case-position'),
     ...shardFlags,
     'Output:': {
       why: switchFlag('Also show each test that is left out, and why'),
@@ -53,7 +53,7 @@ export const planSpec: CommandSpec = {
   describe: 'Show which shard holds which test',
   positional: componentArgument,
   flags: {
-    ...without(selectionFlags, 'case-position', 'seed'),
+    ...omitFlags(selectionFlags, 'case-position', 'seed'),
     'Sharding:': {
       ...shardFlags['Sharding:'],
       'target-duration': valueFlag(
@@ -96,7 +96,7 @@ export const envSpec: CommandSpec = {
   usage: 'env [component..]',
   describe: 'Print our changes to the environment, for a shell',
   positional: componentArgument,
-  flags: without({ ...selectionFlags, ...shardFlags }, ...NOT_ABOUT_THE_ENVIRONMENT),
+  flags: omitFlags({ ...selectionFlags, ...shardFlags }, ...NOT_ABOUT_THE_ENVIRONMENT),
   examples: [['env hip-tests > env.sh', 'Source it to run a test program by hand']],
   load: () => import('../commands/env.js'),
 };

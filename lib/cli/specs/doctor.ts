@@ -1,4 +1,4 @@
-import { type CommandSpec, switchFlag, without } from '../spec.js';
+import { type CommandSpec, switchFlag, omitFlags } from '../spec.js';
 import { componentArgument, jsonFlag, selectionFlags } from './shared.js';
 
 export const doctorSpec: CommandSpec = {
@@ -6,7 +6,7 @@ export const doctorSpec: CommandSpec = {
   describe: 'Check the machine, the prefix and its payloads, and run no test',
   positional: componentArgument,
   flags: {
-    ...without(selectionFlags, 'case', 'case-position', 'seed'),
+    ...omitFlags(selectionFlags, 'case', 'case-position', 'seed'),
     'Results:': { 'require-gpu': switchFlag('Having no GPU driver is an error too'), ...jsonFlag },
   },
   examples: [

@@ -1,11 +1,11 @@
-import { type CommandSpec, hiding, valueFlag, without } from '../spec.js';
+import { type CommandSpec, hideFlags, valueFlag, omitFlags } from '../spec.js';
 import { componentArgument, runFlags, selectionFlags, shardFlags, verdictFlags } from './shared.js';
 
-const where = without(selectionFlags, ...['tests-regex', 'exclude-regex', 'label-regex', 'label-exclude']);
+const where = omitFlags(selectionFlags, 'tests-regex', 'exclude-regex', 'label-regex', 'label-exclude');
 
 const { timeout, 'case-timeout': caseTimeout, preflight } = runFlags['Running:'];
 /** Accepted but hidden, so that `run` can be changed to `exec` in the command that reproduces a failure. */
-const ofReproductions = {
+const reproductionFlags = {
   shard: shardFlags['Sharding:'].shard,
   timeout,
   'case-timeout': caseTimeout,
@@ -19,7 +19,7 @@ export const execSpec: CommandSpec = {
   positional: componentArgument,
   flags: {
     ...where,
-    ...hiding({ 'Running:': ofReproductions }, ...Object.keys(ofReproductions)),
+    ...hideFlags({ 'Running:': reproductionFlags }, ...Object.keys(reproductionFlags)),
     'Which tests:': { ...where['Which tests:'], test: valueFlag('The exact name of the test (required)') },
   },
   examples: [

@@ -34,13 +34,14 @@ export function compareCases(
   table.enterCases(rows, 0, before.test, before.stash?.verdicts());
   // A test with a single case is listed only as a test.
   if (rows.size === 1 && table.outcome(0, 0) && table.outcome(0, 1)) return false;
-  const [restBefore, restAfter] = [before.stash?.unnamed ?? unnamedIn(before.test), unnamedIn(after.test)];
+  const unnamedBefore = before.stash?.unnamed ?? unnamedIn(before.test);
+  const unnamedAfter = unnamedIn(after.test);
   const newlyFailing = lists.newlyFailing.length;
 
   for (const [name, row] of rows) {
     const [was, is] = [table.outcome(row, 0), table.outcome(row, 1)];
-    const from = was ? classifyOutcome(was, before.suite.strict) : restBefore;
-    const to = is ? classifyOutcome(is, after.suite.strict) : restAfter;
+    const from = was ? classifyOutcome(was, before.suite.strict) : unnamedBefore;
+    const to = is ? classifyOutcome(is, after.suite.strict) : unnamedAfter;
     // If one side may have run the case without naming it, a pass or skip on the other side shows no change.
     const isGuess = (!was && from !== 'absent') || (!is && to !== 'absent');
     if (isGuess && ['passed', 'skipped'].includes(was ?? is ?? '')) continue;
@@ -57,7 +58,7 @@ export function compareCases(
   const isCounted = before.test.cases !== undefined && !before.test.cases.missing;
   return (
     isCounted &&
-    [restBefore, restAfter].includes('unknown') &&
+    [unnamedBefore, unnamedAfter].includes('unknown') &&
     isFailure(after.test.outcome) &&
     unexpectedFailures(after.test) > (before.test.cases?.failed ?? 0)
   );

@@ -39,11 +39,13 @@ export function compareSides(sides: Sides, slower: Thresholds): Comparison {
   const cases = emptyLists<CaseChange>();
   let unchanged = 0;
   for (const pair of pairTests(sides, rename)) {
-    const ofTest = categorize(
-      standingOfTest(pair.before, unknownBefore(pair.component)),
-      standingOfTest(pair.after, unknownAfter(pair.component) || isLost(pair)),
+    const testCategories = categorize(
+      classifyTest(pair.before, unknownBefore(pair.component)),
+      classifyTest(pair.after, unknownAfter(pair.component) || isLost(pair)),
     );
-    const categories: ChangeCategory[] = compareCases(pair, cases, slower) ? ['newlyFailing'] : ofTest;
+    const categories: ChangeCategory[] = compareCases(pair, cases, slower)
+      ? ['newlyFailing']
+      : testCategories;
     if (isSlower(pair, slower)) categories.push('slower');
     for (const category of categories) tests[category].push(pair);
     if (categories.length === 0) unchanged++;
@@ -77,7 +79,7 @@ export function comparedOutcome({ test: { outcome, cases } }: ComparedTest): Out
   return outcome === 'passed' && allSkipped(cases) ? 'skipped' : outcome;
 }
 
-function standingOfTest(entry: ComparedTest | undefined, mayBePlanned: boolean): OutcomeClass {
+function classifyTest(entry: ComparedTest | undefined, mayBePlanned: boolean): OutcomeClass {
   if (!entry) return mayBePlanned ? 'unknown' : 'absent';
   return classifyOutcome(comparedOutcome(entry), entry.suite.strict);
 }
@@ -108,10 +110,10 @@ function lostSuites({ before, after }: Sides, rename: Rename): SuiteResult[] {
   const alike = ({ header: a }: SuiteResult, { header: b }: SuiteResult): boolean =>
     a.tier === b.tier && a.arch === b.arch;
   return before.suites.filter((suite) => {
-    const heirs = after.suites.filter((newer) => related(suite, newer));
-    const hasSiblings = before.suites.some(
-      (other) => !alike(suite, other) && heirs.some((h) => related(other, h)),
+    const counterparts = after.suites.filter((newer) => related(suite, newer));
+    const hasVariants = before.suites.some(
+      (other) => !alike(suite, other) && counterparts.some((newer) => related(other, newer)),
     );
-    return !heirs.some((heir) => !hasSiblings || alike(suite, heir));
+    return !counterparts.some((counterpart) => !hasVariants || alike(suite, counterpart));
   });
 }

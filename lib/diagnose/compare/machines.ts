@@ -41,15 +41,15 @@ const FACTS: Record<string, (header: Header) => string | undefined> = {
 
 export function findDifferences(sides: Sides, rename: Rename): Difference[] {
   const facts = Object.entries(FACTS).map(([what, read]) => {
-    const valuesOf = ({ records }: Side): string[] => distinct(records.map(({ header }) => read(header)));
-    return { what, before: valuesOf(sides.before), after: valuesOf(sides.after) };
+    const sideValues = ({ records }: Side): string[] => distinct(records.map(({ header }) => read(header)));
+    return { what, before: sideValues(sides.before), after: sideValues(sides.after) };
   });
   return [...facts.filter(differs), ...variableDifferences(sides, rename)];
 }
 
 function variableDifferences(sides: Sides, rename: Rename): Difference[] {
-  const before = environmentsOf(sides.before, rename);
-  const after = environmentsOf(sides.after, (name) => name);
+  const before = componentEnvironments(sides.before, rename);
+  const after = componentEnvironments(sides.after, (name) => name);
   const shared = [...before.keys()].filter((component) => after.has(component));
   const found = shared.flatMap((component) => {
     const [older = [], newer = []] = [before.get(component), after.get(component)];
@@ -71,14 +71,14 @@ function variableDifferences(sides: Sides, rename: Rename): Difference[] {
 }
 
 /** For each component, what each of its records did to each variable. */
-function environmentsOf({ records }: Side, rename: Rename): Map<string, Map<string, string>[]> {
+function componentEnvironments({ records }: Side, rename: Rename): Map<string, Map<string, string>[]> {
   const environments = new Map<string, Map<string, string>[]>();
   for (const { header } of records) {
     for (const { name, payload, changes } of header.components) {
-      const places = { '{payload}': payload, '{prefix}': header.prefix };
+      const roots = { '{payload}': payload, '{prefix}': header.prefix };
       const variables = new Map<string, string>();
       for (const change of changes)
-        variables.set(change.name, describe(change, variables.get(change.name), places));
+        variables.set(change.name, describeValue(change, variables.get(change.name), roots));
       addToGroup(environments, rename(name), variables);
     }
   }
@@ -86,11 +86,15 @@ function environmentsOf({ records }: Side, rename: Rename): Map<string, Map<stri
 }
 
 /** The variable's value after the change. Paths are relative to `roots`, which are expected to differ between runs. */
-function describe(change: VariableChange, earlier = '…', places: Record<string, string | undefined>): string {
+function describeValue(
+  change: VariableChange,
+  earlier = '…',
+  roots: Record<string, string | undefined>,
+): string {
   if (change.action === 'unset') return '(dropped)';
   const shorten = (path: string): string => {
-    for (const [name, place] of Object.entries(places))
-      if (place !== undefined && `${path}/`.startsWith(`${place}/`)) return name + path.slice(place.length);
+    for (const [name, root] of Object.entries(roots))
+      if (root !== undefined && `${path}/`.startsWith(`${root}/`)) return name + path.slice(root.length);
     return path;
   };
   const value = change.value.split(':').map(shorten).join(':');

@@ -26,21 +26,22 @@ export function renameBetween({ before, after }: Sides): Rename {
 }
 
 export function pairTests({ before, after }: Sides, rename: Rename): Pair[] {
-  const aspectsOf = memoize(
-    (suite: SuiteResult) => new Map([['the tier', variantOf(suite)], ...describeConditions(suite.header)]),
+  const getAspects = memoize(
+    (suite: SuiteResult) =>
+      new Map([['the tier', describeTierAndArch(suite)], ...describeConditions(suite.header)]),
   );
-  const runsOf = ({ suites }: Side, name: Rename): RunOfNight[] =>
+  const listRuns = ({ suites }: Side, name: Rename): RunOfNight[] =>
     suites.map((suite) => ({
       components: unique(suite.tests.map(({ component }) => name(component))),
-      aspects: aspectsOf(suite),
+      aspects: getAspects(suite),
     }));
-  const nameVariant = variantNamer([runsOf(before, rename), runsOf(after, (name) => name)]);
+  const nameVariant = variantNamer([listRuns(before, rename), listRuns(after, (name) => name)]);
   const pairs = new Map<string, Pair>();
   for (const [when, side] of [['after', after] as const, ['before', before] as const]) {
     for (const entry of side.entries) {
       const component = when === 'before' ? rename(entry.test.component) : entry.test.component;
       const id = { ...toTestId(entry.test), component };
-      const variant = nameVariant(component, aspectsOf(entry.suite));
+      const variant = nameVariant(component, getAspects(entry.suite));
       const key = keyAcrossNights(id, variant);
       const pair = pairs.get(key) ?? { ...id, variant };
       pairs.set(key, { ...pair, [when]: greatest([pair[when] ?? entry, entry], recency) });
@@ -49,7 +50,7 @@ export function pairTests({ before, after }: Sides, rename: Rename): Pair[] {
   return [...pairs.values()].filter((pair) => pair.before?.owed || pair.after?.owed).sort(compareTests);
 }
 
-function variantOf({ header: { tier, arch } }: SuiteResult): string {
+function describeTierAndArch({ header: { tier, arch } }: SuiteResult): string {
   return arch === undefined ? tier : `${tier}, ${arch}`;
 }
 

@@ -43,7 +43,7 @@ export function comparisonBlocks(comparison: Comparison): Block[] {
     kind: 'table',
     title: `${TITLES[category]} (${tests[category].length})`,
     head: ['Test', 'Before', 'After'],
-    rows: tests[category].map((pair) => [label(pair), ...cellsOf(pair, category)]),
+    rows: tests[category].map((pair) => [label(pair), ...testCells(pair, category)]),
   });
   const caseTable = (category: ChangeCategory): Block => {
     const amount = cases[category].length;
@@ -88,7 +88,7 @@ export function comparisonJson(comparison: Comparison): object {
   const side = (own: Side): object => ({
     folder: own.folder,
     build: recordedBuild(own.header),
-    counts: countsOf(own),
+    counts: countSideOutcomes(own),
   });
   const result = (entry: ComparedTest | undefined): object | null =>
     entry
@@ -129,7 +129,7 @@ export function comparisonJson(comparison: Comparison): object {
   ]);
   return {
     version: 1,
-    verdict: verdictOf(comparison),
+    verdict: verdictWord(comparison),
     exitCode,
     shard,
     before: side(comparison.before),
@@ -161,7 +161,7 @@ function problemBlocks(problems: readonly string[]): Block[] {
   ];
 }
 
-function cellsOf({ before, after }: Pair, category: ChangeCategory): string[] {
+function testCells({ before, after }: Pair, category: ChangeCategory): string[] {
   return [before, after].map((entry) => {
     if (!entry) return category === 'uncompared' ? 'no result' : 'not planned';
     if (category === 'slower') return formatDuration(entry.test.seconds);
@@ -192,17 +192,17 @@ function caseCells({ before, after, verdict, slowdown }: CaseChange, category: C
   return [was, detail ? truncate(`${is} (${detail})`, 200) : is];
 }
 
-function countsOf({ entries }: Side): ReturnType<typeof countOutcomes> {
+function countSideOutcomes({ entries }: Side): ReturnType<typeof countOutcomes> {
   return countOutcomes(
     entries.filter(({ owed }) => owed).map((entry) => ({ outcome: comparedOutcome(entry) })),
   );
 }
 
 function describeSide(side: Side): string {
-  return `${side.folder} (${describeCounts(countsOf(side))}), ${describeBuild(recordedBuild(side.header))}`;
+  return `${side.folder} (${describeCounts(countSideOutcomes(side))}), ${describeBuild(recordedBuild(side.header))}`;
 }
 
-function verdictOf({ exitCode }: Comparison): string {
+function verdictWord({ exitCode }: Comparison): string {
   return exitCode === ExitCode.passed ? 'passed' : exitCode === ExitCode.failed ? 'failed' : 'unproven';
 }
 
@@ -212,7 +212,7 @@ function conclude(comparison: Comparison): string {
     CATEGORIES.filter((category) => lists[category].length > 0).map(
       (category) => `${lists[category].length} ${TITLES[category].toLowerCase()}`,
     );
-  const ofCases = amountsIn(cases);
-  const tail = ofCases.length > 0 ? ` Cases: ${ofCases.join(', ')}.` : '';
-  return `${verdictOf(comparison).toUpperCase()}. ${[...amountsIn(tests), `${unchanged} unchanged`].join(', ')}.${tail}`;
+  const caseAmounts = amountsIn(cases);
+  const tail = caseAmounts.length > 0 ? ` Cases: ${caseAmounts.join(', ')}.` : '';
+  return `${verdictWord(comparison).toUpperCase()}. ${[...amountsIn(tests), `${unchanged} unchanged`].join(', ')}.${tail}`;
 }

@@ -42,17 +42,17 @@ export interface Sides {
 
 export function readSides(beforeFolder: string, afterFolder: string, policy: Policy): Sides {
   const before = readSide(beforeFolder, policy);
-  const shard = onlyShardOf(before);
+  const shard = findOnlyShard(before);
   // A single shard may be judged again below, which stashing would make impossible.
   if (!shard) for (const entry of before.entries) entry.stash = stashCases(entry.test);
   const after = readSide(afterFolder, policy);
   // Only a single shard is taken as intended. If both sides have some shards of several, a node probably broke.
-  if (!shard || !isDeepStrictEqual(shard, onlyShardOf(after))) return { before, after };
-  return { before: narrow(before, shard, policy), after: narrow(after, shard, policy), shard };
+  if (!shard || !isDeepStrictEqual(shard, findOnlyShard(after))) return { before, after };
+  return { before: narrowToShard(before, shard, policy), after: narrowToShard(after, shard, policy), shard };
 }
 
 /** Undefined unless the side holds one shard of several, and no other. */
-function onlyShardOf({ suites, hasUnreadRecords }: Side): Shard | undefined {
+function findOnlyShard({ suites, hasUnreadRecords }: Side): Shard | undefined {
   const shards = suites.flatMap(({ shards: all }) =>
     all.filter(({ state }) => state !== 'missing').map(({ index }) => ({ index, total: all.length })),
   );
@@ -79,7 +79,7 @@ function readSide(folder: string, policy: Policy): Side {
 }
 
 /** Judges the side again, as if its plans had only this shard. */
-function narrow(side: Side, { index, total }: Shard, policy: Policy): Side {
+function narrowToShard(side: Side, { index, total }: Shard, policy: Policy): Side {
   const entries: ComparedTest[] = [];
   const problems: string[] = [];
   for (const suite of side.suites) {
@@ -91,8 +91,8 @@ function narrow(side: Side, { index, total }: Shard, policy: Policy): Side {
     for (const test of suite.tests)
       entries.push({ suite, test: owed.get(testKey(test)) ?? test, owed: owed.has(testKey(test)) });
 
-    const isOpen = tests.some(({ parts }) => parts.some(({ outcome }) => hasNoResult(outcome)));
-    if (!latest || (suite.reruns.length > 0 && !isOpen)) continue;
+    const lacksResults = tests.some(({ parts }) => parts.some(({ outcome }) => hasNoResult(outcome)));
+    if (!latest || (suite.reruns.length > 0 && !lacksResults)) continue;
     if (!latest.finished) problems.push(`shard ${index}/${total} was killed or is still running`);
     // judgeRun takes its policy from the record.
     latest.header.allowSkipped ||= policy.allowSkipped === true;

@@ -29,20 +29,21 @@ interface BinaryProblem {
 export function findBinaryFlaw(program: string, host: number | undefined): BinaryProblem | undefined {
   const { machine, loader, isCutShort } = readElfOutline(program) ?? {};
   if (machine !== undefined && host !== undefined && machine !== host && machine !== ALSO_RUNS.get(host)) {
-    const cause = `the program ${program} is built for ${nameOf(machine)}, and this machine is ${nameOf(host)}`;
+    const cause = `the program ${program} is built for ${machineName(machine)}, and this machine is ${machineName(host)}`;
     return {
       problem: errorProblem('command', cause, 'Install the build for this machine.'),
       isForeign: true,
     };
   }
-  if (isCutShort) return { problem: cutShort('command', `the program ${program}`), isForeign: false };
+  if (isCutShort)
+    return { problem: truncationProblem('command', `the program ${program}`), isForeign: false };
   if (!loader?.startsWith('/') || statIfAny(loader)) return undefined;
   const cause = `the program ${program} needs the ELF loader ${loader}, which does not exist`;
   const remedy = 'Install that loader, or a build that was linked for this system.';
   return { problem: errorProblem('command', cause, remedy), isForeign: false };
 }
 
-export function cutShort(check: CheckName, subject: string): SetupProblem {
+export function truncationProblem(check: CheckName, subject: string): SetupProblem {
   return errorProblem(
     check,
     `${subject} is cut short`,
@@ -50,6 +51,6 @@ export function cutShort(check: CheckName, subject: string): SetupProblem {
   );
 }
 
-function nameOf(machine: number): string {
+function machineName(machine: number): string {
   return MACHINES.get(machine) ?? `ELF machine ${machine}`;
 }

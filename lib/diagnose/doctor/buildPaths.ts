@@ -4,16 +4,16 @@ import { memoize } from '../../base/collections.js';
 import { isFile, isInside, statIfAny } from '../../base/files.js';
 import { type SetupProblem, warningProblem } from '../../preflight/problem.js';
 import type { ResolvedCommand } from '../../preflight/launch.js';
-import type { Site } from './site.js';
-import { tally } from './tally.js';
+import type { InstallPaths } from './installPaths.js';
+import { collectProblems } from './collectProblems.js';
 
 /** An absolute path as a word, as an option's value or in a list. */
 const PATH_IN_TEXT = /(?<=^|[=:;,\s"']|^-[A-Za-z])(?:\/[\w.+@-]+){2,}/g;
 
-export function checkBuildPaths(launches: readonly ResolvedCommand[], site: Site): SetupProblem[] {
+export function checkBuildPaths(commands: readonly ResolvedCommand[], install: InstallPaths): SetupProblem[] {
   const examples = new Map<string, string>();
-  const absent = memoize((path: string): SetupProblem[] => {
-    const root = site.isTransient(path) ? undefined : site.absentRoot(path);
+  const checkAbsent = memoize((path: string): SetupProblem[] => {
+    const root = install.isTransient(path) ? undefined : install.absentRoot(path);
     if (root === undefined) return [];
     if (!examples.has(root)) examples.set(root, path);
     return [
@@ -24,10 +24,10 @@ export function checkBuildPaths(launches: readonly ResolvedCommand[], site: Site
       ),
     ];
   });
-  const foreign = memoize((path: string): SetupProblem[] => {
-    if (!path.startsWith('/') || site.owns(path) || !statIfAny(path)) return [];
-    const tree = site.otherInstall(path) ?? buildTreeAround(path);
-    if (tree === undefined || isInside(site.component.payload, tree)) return [];
+  const checkForeign = memoize((path: string): SetupProblem[] => {
+    if (!path.startsWith('/') || install.owns(path) || !statIfAny(path)) return [];
+    const tree = install.otherInstall(path) ?? buildTreeAround(path);
+    if (tree === undefined || isInside(install.component.payload, tree)) return [];
     return [
       warningProblem(
         'build-path',
@@ -36,14 +36,14 @@ export function checkBuildPaths(launches: readonly ResolvedCommand[], site: Site
       ),
     ];
   });
-  return tally(launches, ({ test, program, args }) => {
+  return collectProblems(commands, ({ test, program, args }) => {
     const texts = [
       ...(test.command?.slice(1) ?? args),
       ...test.environment,
       ...test.environmentModifications,
     ];
     const paths = texts.flatMap((text) => text.match(PATH_IN_TEXT) ?? []).filter((path) => path !== program);
-    return [...paths.flatMap(absent), ...foreign(program), ...foreign(test.workingDirectory)];
+    return [...paths.flatMap(checkAbsent), ...checkForeign(program), ...checkForeign(test.workingDirectory)];
   });
 }
 

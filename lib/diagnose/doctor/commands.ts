@@ -6,48 +6,55 @@ import { type SetupProblem, errorProblem, warningProblem } from '../../preflight
 import { type ResolvedCommand, locate } from '../../preflight/launch.js';
 import { shellCommand } from '../../text/shell.js';
 import { type Operand, operandsToRun } from './operands.js';
-import type { Site } from './site.js';
-import { tally } from './tally.js';
+import type { InstallPaths } from './installPaths.js';
+import { collectProblems } from './collectProblems.js';
 
-const BUILDS = /^(cmake|g?make|ninja)$/;
+const BUILD_TOOLS = /^(cmake|g?make|ninja)$/;
 
 /** Makes the problem for a path that does not exist. */
-type Absent = (what: 'working directory' | 'required file' | Operand['what'], path: string) => SetupProblem;
+type ReportMissing = (
+  what: 'working directory' | 'required file' | Operand['what'],
+  path: string,
+) => SetupProblem;
 
 export function checkCommands(
-  launches: readonly ResolvedCommand[],
+  commands: readonly ResolvedCommand[],
   relations: Relations,
-  site: Site,
+  install: InstallPaths,
 ): SetupProblem[] {
-  const byTest = new Map(launches.map((launch) => [launch.test, launch]));
-  return tally(launches, (launch) => {
-    const { test } = launch;
+  const byTest = new Map(commands.map((command) => [command.test, command]));
+  return collectProblems(commands, (command) => {
+    const { test } = command;
     const { workingDirectory } = test;
     const earlier = (): ResolvedCommand[] =>
       relations.before(test).flatMap((other) => byTest.get(other) ?? []);
-    const absent: Absent = (what, path) => judgeAbsence(what, path, earlier(), site);
-    const inPlace = isDirectory(workingDirectory);
+    const reportMissing: ReportMissing = (what, path) => missingPathProblem(what, path, earlier(), install);
+    const hasFolder = isDirectory(workingDirectory);
     return [
-      inPlace ? undefined : absent('working directory', workingDirectory),
+      hasFolder ? undefined : reportMissing('working directory', workingDirectory),
       // A program that should be in the missing folder is not a second problem.
-      inPlace || !launch.program.startsWith(`${workingDirectory}/`)
-        ? checkProgram(launch, site, absent)
+      hasFolder || !command.program.startsWith(`${workingDirectory}/`)
+        ? checkProgram(command, install, reportMissing)
         : undefined,
-      ...(inPlace ? checkFiles(launch, site, absent) : []),
+      ...(hasFolder ? checkFiles(command, install, reportMissing) : []),
     ].filter((problem) => problem !== undefined);
   });
 }
 
-function checkProgram(launch: ResolvedCommand, site: Site, absent: Absent): SetupProblem | undefined {
-  const { program, interpreter, test, variables } = launch;
+function checkProgram(
+  command: ResolvedCommand,
+  install: InstallPaths,
+  reportMissing: ReportMissing,
+): SetupProblem | undefined {
+  const { program, interpreter, test, variables } = command;
   if (!program.includes('/')) {
     const remedy = program.endsWith('_NOT_BUILT')
       ? 'Build that target.'
       : 'Install it, or put its folder on PATH.';
-    const where = launch.isWrapped ? 'not on PATH' : 'neither on PATH nor in the working directory';
+    const where = command.isWrapped ? 'not on PATH' : 'neither on PATH nor in the working directory';
     return errorProblem('command', `the program ${program} is ${where}`, remedy);
   }
-  if (!statIfAny(program)) return absent('program', program);
+  if (!statIfAny(program)) return reportMissing('program', program);
   if (!isFile(program))
     return errorProblem('command', `the program ${program} is not a file`, 'Correct the test’s command.');
   if (!isExecutable(program)) {
@@ -61,33 +68,35 @@ function checkProgram(launch: ResolvedCommand, site: Site, absent: Absent): Setu
       `the script ${program} has Windows line ends`,
       'Convert it with dos2unix.',
     );
-  if (
-    isExecutable(locate(interpreter, test.workingDirectory, variables.PATH ?? site.component.env.PATH) ?? '')
-  )
-    return undefined;
+  const searchPath = variables.PATH ?? install.component.env.PATH;
+  if (isExecutable(locate(interpreter, test.workingDirectory, searchPath) ?? '')) return undefined;
   const cause = `the #! line of ${program} names ${interpreter}, which is not on this machine`;
   return errorProblem('command', cause, 'Install that interpreter, or correct the line.');
 }
 
-function checkFiles(launch: ResolvedCommand, site: Site, absent: Absent): SetupProblem[] {
-  const { test, variables } = launch;
+function checkFiles(
+  command: ResolvedCommand,
+  install: InstallPaths,
+  reportMissing: ReportMissing,
+): SetupProblem[] {
+  const { test, variables } = command;
   // A test that checks the output of an earlier one commonly requires that output.
   const isOutput = (path: string): boolean =>
     [test.depends, test.fixturesRequired, test.fixturesCleanup].some(({ length }) => length > 0) &&
-    (site.isTransient(path) || site.absentRoot(path) === undefined);
+    (install.isTransient(path) || install.absentRoot(path) === undefined);
   const required = test.requiredFiles
     .map((file) => ({ what: 'required file' as const, path: resolve(test.workingDirectory, file) }))
     .filter(({ path }) => !isOutput(path));
-  return [...operandsToRun(launch, variables.PATH ?? site.component.env.PATH), ...required]
-    .filter(({ what, path }) => !statIfAny(path) && (what !== 'required file' || path !== launch.program))
-    .map(({ what, path }) => absent(what, path));
+  return [...operandsToRun(command, variables.PATH ?? install.component.env.PATH), ...required]
+    .filter(({ what, path }) => !statIfAny(path) && (what !== 'required file' || path !== command.program))
+    .map(({ what, path }) => reportMissing(what, path));
 }
 
-function judgeAbsence(
-  what: Parameters<Absent>[0],
+function missingPathProblem(
+  what: Parameters<ReportMissing>[0],
   path: string,
   earlier: readonly ResolvedCommand[],
-  site: Site,
+  install: InstallPaths,
 ): SetupProblem {
   const check = what === 'working directory' ? 'working-directory' : 'command';
   const cause = `the ${what} ${path} does not exist`;
@@ -95,11 +104,11 @@ function judgeAbsence(
   // Otherwise one fixture that all tests require would excuse every missing program.
   const mayCreate = ({ program, args }: ResolvedCommand): boolean =>
     check === 'working-directory' ||
-    BUILDS.test(basename(program)) ||
+    BUILD_TOOLS.test(basename(program)) ||
     args.some((word) => word.includes(basename(path)));
-  if ((site.owns(path) || site.isTransient(path)) && earlier.some(mayCreate))
+  if ((install.owns(path) || install.isTransient(path)) && earlier.some(mayCreate))
     return warningProblem(check, cause, 'Install it, unless a test that runs earlier creates it.');
-  const root = site.absentRoot(path);
+  const root = install.absentRoot(path);
   if (root === undefined) return errorProblem(check, cause, 'Install or build the package that holds it.');
   return errorProblem(
     'build-path',

@@ -3,7 +3,7 @@ import { describeExclusion } from '../../model/exclusion.js';
 import type { Test } from '../../model/tests.js';
 import { type SetupProblem, warningProblem } from '../../preflight/problem.js';
 import type { LoadedComponent } from '../../suite/suite.js';
-import { tally } from './tally.js';
+import { collectProblems } from './collectProblems.js';
 
 /** `running` holds the selected tests and the fixtures that ctest adds to them. */
 export function checkDepends(
@@ -11,11 +11,11 @@ export function checkDepends(
   running: ReadonlySet<Test>,
 ): SetupProblem[] {
   const tests = [...running].filter(({ disabled, depends }) => !disabled && depends.length > 0);
-  const reasonAgainst = (test: Test): string => {
+  const whyLeftOut = (test: Test): string => {
     const exclusion = leftOut.get(test);
     return exclusion ? describeExclusion(exclusion) : 'left out';
   };
-  return tally(
+  return collectProblems(
     tests.map((test) => ({ test })),
     ({ test }) => [
       ...test.depends
@@ -33,7 +33,7 @@ export function checkDepends(
         .map((other) =>
           warningProblem(
             'depends',
-            `DEPENDS names ${JSON.stringify(other.name)}, which is not selected (${reasonAgainst(other)})`,
+            `DEPENDS names ${JSON.stringify(other.name)}, which is not selected (${whyLeftOut(other)})`,
             'Select it too, or make it a fixture, which ctest adds by itself.',
           ),
         ),

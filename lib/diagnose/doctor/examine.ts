@@ -32,7 +32,7 @@ import { checkFilters, checkGpus, checkSettings } from './machine.js';
 import { checkPassPatterns } from './patterns.js';
 import { checkInterpreters } from './python.js';
 import { checkRuntime } from './runtime.js';
-import { Site } from './site.js';
+import { InstallPaths } from './installPaths.js';
 
 export interface Section {
   /** Absent for the machine and the prefix. */
@@ -52,22 +52,22 @@ export async function examine(
 ): Promise<DoctorReport> {
   const machine: Observation[] = [];
   const sections: Section[] = [{ observations: machine }];
-  const setup = await orFinding('prefix', 'Pass --rocm-path or --ctest-dir.', machine, () =>
+  const setup = await runStep('prefix', 'Pass --rocm-path or --ctest-dir.', machine, () =>
     setUp({ ...request, preflight: true }, context, (component, { message }) => {
       const remedy = 'Install what the profile’s environment needs, or correct the profile.';
-      sections.push({ component, observations: [findingOf('environment', message, remedy)] });
+      sections.push({ component, observations: [messageToProblem('environment', message, remedy)] });
     }),
   );
   const prefix = setup?.prefix;
   if (prefix !== undefined) machine.push(fact('prefix', describePrefix(prefix)));
   for (const omission of setup?.omissions ?? [])
     machine.push({
-      ...findingOf('prefix', omission, 'Give this user access to all of the prefix.'),
+      ...messageToProblem('prefix', omission, 'Give this user access to all of the prefix.'),
       severity: 'warning',
     });
 
   const env = setup?.env ?? applyChanges(context.env, commonChanges(undefined, context.env));
-  const ctest = await orFinding('ctest', 'Repair it, or put another ctest first on PATH.', machine, () =>
+  const ctest = await runStep('ctest', 'Repair it, or put another ctest first on PATH.', machine, () =>
     findCtest(env, context.supervisor),
   );
   if (ctest) machine.push(fact('ctest', `${ctest.file} is version ${ctest.version}`));
@@ -105,7 +105,7 @@ async function load(
   context: Context,
 ): Promise<LoadedComponent | undefined> {
   const remedy = `Correct what ${component.fromSource ? 'is wrong with the source' : 'ctest complains of'}, or install the payload again.`;
-  const suite = await orFinding('payload', remedy, observations, () =>
+  const suite = await runStep('payload', remedy, observations, () =>
     loadSuite({ ...setup, components: [component] }, ctest, context, { isPart: setup.components.length > 1 }),
   );
   const [loaded] = suite?.components ?? [];
@@ -126,19 +126,19 @@ async function checkComponent(
   { prefix }: Setup,
   { supervisor }: Context,
 ): Promise<Observation[]> {
-  const site = new Site(component, prefix, component.fromSource ? loaded?.linked.folders : []);
+  const install = new InstallPaths(component, prefix, component.fromSource ? loaded?.linked.folders : []);
   const running = reachable(loaded?.selected ?? [], (test) => loaded?.relations.required(test) ?? []);
   const tests = [...running].filter(({ disabled }) => !disabled).sort(compareTests);
-  const launches = describeLaunches(tests, component);
+  const commands = describeLaunches(tests, component);
   const probed = await Promise.all([
-    checkLibraries(launches, site, supervisor),
-    checkInterpreters(component, launches, supervisor),
-    checkMpi(component, supervisor, mpiLaunchers(launches)),
+    checkLibraries(commands, install, supervisor),
+    checkInterpreters(component, commands, supervisor),
+    checkMpi(component, supervisor, mpiLaunchers(commands)),
   ]);
   return [
     ...checkSubdirs(loaded?.target.payload ?? component.payload),
-    ...(loaded ? checkCommands(launches, loaded.relations, site) : []),
-    ...checkBuildPaths(launches, site),
+    ...(loaded ? checkCommands(commands, loaded.relations, install) : []),
+    ...checkBuildPaths(commands, install),
     ...checkWritable(component, tests),
     ...probed.flat(),
     ...checkPassPatterns(tests),
@@ -146,7 +146,7 @@ async function checkComponent(
   ];
 }
 
-async function orFinding<T>(
+async function runStep<T>(
   check: CheckName,
   remedy: string,
   observations: Observation[],
@@ -156,13 +156,13 @@ async function orFinding<T>(
     return await step();
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
-    observations.push(findingOf(check, error.message, remedy));
+    observations.push(messageToProblem(check, error.message, remedy));
     return undefined;
   }
 }
 
-/** Splits off a one-line message's last sentence, which is usually its remedy. `otherwise` is the fallback remedy. */
-function findingOf(check: CheckName, message: string, otherwise: string): SetupProblem {
-  const [, cause = message, remedy = otherwise] = /^(.*)\. ([A-Z].*\.)$/.exec(message) ?? [];
+/** Splits off a one-line message's last sentence, which is usually its remedy. */
+function messageToProblem(check: CheckName, message: string, fallbackRemedy: string): SetupProblem {
+  const [, cause = message, remedy = fallbackRemedy] = /^(.*)\. ([A-Z].*\.)$/.exec(message) ?? [];
   return errorProblem(check, cause, remedy);
 }

@@ -36,22 +36,22 @@ export function checkWritable(component: Component, tests: readonly Test[]): Set
   if (unwritable) return [unwritable];
 
   const byFolder = groupBy(tests, ({ workingDirectory }) => workingDirectory);
-  const confined = [...byFolder].flatMap(([folder, same]) => (isReadOnly(folder) ? same : []));
+  const inReadOnly = [...byFolder].flatMap(([folder, same]) => (isReadOnly(folder) ? same : []));
   const inPayload = ({ workingDirectory }: Test): boolean => isInside(workingDirectory, payload);
-  const writers = confined.filter(
+  const writers = inReadOnly.filter(
     (test) =>
       (rules.writesToPayload === true && inPayload(test)) || expectedOutputs(test, component).length > 0,
   );
-  if (writers.length > 0) return [confinement('error', writers, 'tests write there', MAKE_WRITABLE)];
+  if (writers.length > 0) return [readOnlyProblem('error', writers, 'tests write there', MAKE_WRITABLE)];
 
-  const unknown = rules.writesToPayload === undefined ? confined.filter(inPayload) : [];
+  const unknown = rules.writesToPayload === undefined ? inReadOnly.filter(inPayload) : [];
   const remedy = `${MAKE_WRITABLE} If they write nothing, say "writesToPayload: false" in the profile.`;
   return unknown.length > 0
-    ? [confinement('warning', unknown, 'tests that write a file there will fail', remedy)]
+    ? [readOnlyProblem('warning', unknown, 'tests that write a file there will fail', remedy)]
     : [];
 }
 
-function confinement(
+function readOnlyProblem(
   severity: SetupProblem['severity'],
   tests: readonly Test[],
   effect: string,

@@ -18,10 +18,10 @@ import {
 import type { ResolvedCommand } from '../../preflight/launch.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import { count } from '../../text/phrases.js';
-import { cutShort, findBinaryFlaw } from './binaries.js';
-import { askLinkages } from './linkages.js';
-import { type Site, realPathOrSame } from './site.js';
-import { tally } from './tally.js';
+import { truncationProblem, findBinaryFlaw } from './binaries.js';
+import { readLinkages } from './linkages.js';
+import { type InstallPaths, realPathOrSame } from './installPaths.js';
+import { collectProblems } from './collectProblems.js';
 
 /** One test's use of one compiled program. */
 interface ProgramUse {
@@ -37,27 +37,27 @@ const PROGRAMS_PER_CALL = 16;
 const RUNTIME = /^lib(amdhip64|hsa-runtime64|amd_comgr)\.so/;
 
 export async function checkLibraries(
-  launches: readonly ResolvedCommand[],
-  site: Site,
+  commands: readonly ResolvedCommand[],
+  install: InstallPaths,
   supervisor: Supervisor,
 ): Promise<Observation[]> {
   const host = readElfOutline(process.execPath)?.machine;
-  const flawOf = memoize((program: string) => findBinaryFlaw(program, host));
-  const uses = usesOf(launches, site);
-  const flaws = tally(uses, ({ program, isStarted }) => {
-    const flaw = flawOf(program);
+  const getFlaw = memoize((program: string) => findBinaryFlaw(program, host));
+  const uses = findProgramUses(commands, install);
+  const flaws = collectProblems(uses, ({ program, isStarted }) => {
+    const flaw = getFlaw(program);
     return flaw && (isStarted || !flaw.isForeign) ? [flaw.problem] : [];
   });
-  const loadable = uses.filter(({ program }) => !flawOf(program));
-  return [...flaws, ...(await checkLinkages(loadable, site, supervisor))];
+  const loadable = uses.filter(({ program }) => !getFlaw(program));
+  return [...flaws, ...(await checkLinkages(loadable, install, supervisor))];
 }
 
 async function checkLinkages(
   uses: readonly ProgramUse[],
-  site: Site,
+  install: InstallPaths,
   supervisor: Supervisor,
 ): Promise<Observation[]> {
-  const { env } = site.component;
+  const { env } = install.component;
   if (uses.length === 0) return [];
   const file = findOnPath('ldd', `${env.PATH ?? ''}:/usr/bin:/bin`);
   if (file === undefined)
@@ -75,30 +75,33 @@ async function checkLinkages(
       args,
     })),
   );
-  const judge = linkageJudge(site);
+  const checkLinkage = linkageChecker(install);
   const problems = new Map<string, SetupProblem[]>();
   const work = async (): Promise<void> => {
     for (let call; (call = calls.pop());) {
       const { searchPath, args } = call;
       const ldd = { file, env: { ...env, LD_LIBRARY_PATH: searchPath }, supervisor };
-      for (const [program, answer] of await askLinkages(ldd, args))
-        problems.set(`${searchPath}\0${program}`, 'severity' in answer ? [answer] : judge(answer));
+      for (const [program, answer] of await readLinkages(ldd, args))
+        problems.set(`${searchPath}\0${program}`, 'severity' in answer ? [answer] : checkLinkage(answer));
     }
   };
   await Promise.all(Array.from({ length: Math.min(8, availableParallelism()) }, work));
 
-  const found = tally(uses, ({ searchPath, program }) => problems.get(`${searchPath}\0${program}`) ?? []);
+  const found = collectProblems(
+    uses,
+    ({ searchPath, program }) => problems.get(`${searchPath}\0${program}`) ?? [],
+  );
   const programs = count(new Set(uses.map(({ program }) => program)).size, 'program');
   return found.length > 0 ? found : [fact('library', `the shared libraries of ${programs} resolve`)];
 }
 
 /** A program may also be an argument, of a launcher or a driver script. */
-function usesOf(launches: readonly ResolvedCommand[], { component }: Site): ProgramUse[] {
+function findProgramUses(commands: readonly ResolvedCommand[], { component }: InstallPaths): ProgramUse[] {
   // $ORIGIN is the folder of the real file when a program runs, but of the given path under ldd.
   const realIfCompiled = memoize((path: string) =>
     isExecutable(path) && readProgramFile(path).isElf ? [realPathOrSame(path)] : [],
   );
-  return launches.flatMap(({ test, program, args, variables }) => {
+  return commands.flatMap(({ test, program, args, variables }) => {
     const cwd = test.workingDirectory;
     const given = ('LD_LIBRARY_PATH' in variables ? variables : component.env).LD_LIBRARY_PATH;
     // Dropping the folders that do not exist lets more tests share one ldd call.
@@ -115,8 +118,8 @@ function usesOf(launches: readonly ResolvedCommand[], { component }: Site): Prog
   });
 }
 
-function linkageJudge(site: Site): (linkage: Linkage) => SetupProblem[] {
-  const originOf = memoize((path: string) => [...checkLength(path), ...checkOrigin(path, site)]);
+function linkageChecker(install: InstallPaths): (linkage: Linkage) => SetupProblem[] {
+  const checkLibrary = memoize((path: string) => [...checkTruncation(path), ...checkOrigin(path, install)]);
   return ({ found, missing, objections }) => [
     ...missing.map((name) =>
       errorProblem(
@@ -132,24 +135,24 @@ function linkageJudge(site: Site): (linkage: Linkage) => SetupProblem[] {
         'Install the library that the tests were built with.',
       ),
     ),
-    ...[...found.values()].flatMap(originOf),
+    ...[...found.values()].flatMap(checkLibrary),
   ];
 }
 
 /** The loader maps a library without reading all of it, so ldd accepts a truncated one that will crash the test. */
-function checkLength(path: string): SetupProblem[] {
-  return readElfOutline(path)?.isCutShort ? [cutShort('library', `the shared library ${path}`)] : [];
+function checkTruncation(path: string): SetupProblem[] {
+  return readElfOutline(path)?.isCutShort ? [truncationProblem('library', `the shared library ${path}`)] : [];
 }
 
-function checkOrigin(path: string, site: Site): SetupProblem[] {
-  const { prefix } = site;
-  if (prefix === undefined || site.owns(path)) return [];
+function checkOrigin(path: string, install: InstallPaths): SetupProblem[] {
+  const { prefix } = install;
+  if (prefix === undefined || install.owns(path)) return [];
   const name = basename(path);
   const own = libraryFolders(prefix)
     .map((folder) => join(folder, name))
     .find(isFile);
   if (own !== undefined && realPathOrSame(own) === realPathOrSame(path)) return [];
-  const other = site.otherInstall(path);
+  const other = install.otherInstall(path);
   const remedy =
     own === undefined
       ? `Install ${name} into ${prefix}, and take the other folder off LD_LIBRARY_PATH.`

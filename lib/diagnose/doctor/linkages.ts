@@ -5,7 +5,7 @@ import { type Linkage, lastTriedFile, parseLdd } from '../../linux/ldd.js';
 import { type SetupProblem, errorProblem, warningProblem } from '../../preflight/problem.js';
 import { type Captured, capture } from '../../process/capture.js';
 import type { Supervisor } from '../../process/supervisor.js';
-import { cutShort } from './binaries.js';
+import { truncationProblem } from './binaries.js';
 
 interface Ldd {
   file: string;
@@ -13,10 +13,10 @@ interface Ldd {
   supervisor: Supervisor;
 }
 
-const SECONDS = 60;
+const TIMEOUT_SECONDS = 60;
 
 /** For each program its libraries, or the problem that says why they are not known. */
-export async function askLinkages(
+export async function readLinkages(
   ldd: Ldd,
   programs: readonly string[],
 ): Promise<Map<string, Linkage | SetupProblem>> {
@@ -32,7 +32,7 @@ export async function askLinkages(
       answers.set(program, linkage);
     // The loader crashed on this program, or ldd gave up at an earlier one. Retry it alone.
     else if (programs.length > 1)
-      for (const answer of await askLinkages(ldd, [program])) answers.set(...answer);
+      for (const answer of await readLinkages(ldd, [program])) answers.set(...answer);
     else answers.set(program, await explainSilence(ldd, program, result));
   }
   return answers;
@@ -48,7 +48,7 @@ async function explainSilence(ldd: Ldd, program: string, result: Captured): Prom
   const { stdout } = await runLdd({ ...ldd, env: { ...ldd.env, LD_DEBUG: 'libs' } }, [program]);
   const library = lastTriedFile(stdout);
   if (library !== undefined && readElfOutline(library)?.isCutShort)
-    return cutShort('library', `the shared library ${library}`);
+    return truncationProblem('library', `the shared library ${library}`);
   const where = library === undefined ? '' : `; the last library that it tried is ${library}`;
   return errorProblem(
     'library',
@@ -60,7 +60,7 @@ async function explainSilence(ldd: Ldd, program: string, result: Captured): Prom
 function runLdd({ file, env, supervisor }: Ldd, programs: readonly string[]): Promise<Captured> {
   // Unset LD_PRELOAD: ldd is a shell script, so the preloaded library would run in its shell.
   const command = { file, args: [...programs], env: { ...env, LD_PRELOAD: undefined, LC_ALL: 'C' } };
-  return capture(supervisor, command, { seconds: SECONDS });
+  return capture(supervisor, command, { seconds: TIMEOUT_SECONDS });
 }
 
 function unchecked({ file }: Ldd, { complaint }: Captured): SetupProblem {

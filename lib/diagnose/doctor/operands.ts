@@ -26,7 +26,7 @@ const PYTEST_VALUED = /^(-[ckmnoprW]|--(ignore|ignore-glob|deselect|cov|junit-?x
 
 export function operandsToRun({ program, args, test }: ResolvedCommand, searchPath = ''): Operand[] {
   const name = basename(program);
-  const inPlace = (what: Operand['what'], words: readonly string[]): Operand[] =>
+  const toOperands = (what: Operand['what'], words: readonly string[]): Operand[] =>
     words.filter(Boolean).map((word) => ({ what, path: resolve(test.workingDirectory, word) }));
   const first = (syntax: Syntax): readonly string[] => findOperands(args, syntax).slice(0, 1);
 
@@ -36,21 +36,21 @@ export function operandsToRun({ program, args, test }: ResolvedCommand, searchPa
       name === 'bash' &&
       !word.includes('/') &&
       searchPath.split(delimiter).some((folder) => isFile(resolve(test.workingDirectory, folder, word)));
-    return inPlace(
+    return toOperands(
       'script',
       first(SHELL).filter((word) => !isOnPath(word)),
     );
   }
   if (/^python[\d.]*$/.test(name)) {
-    if (first(PYTHON).length > 0) return inPlace('script', first(PYTHON));
+    if (first(PYTHON).length > 0) return toOperands('script', first(PYTHON));
     const [option, module, ...rest] = args.slice(skipOptions(args, PYTHON));
-    return option === '-m' && module === 'pytest' ? inPlace('test file', pytestFiles(rest)) : [];
+    return option === '-m' && module === 'pytest' ? toOperands('test file', pytestFiles(rest)) : [];
   }
-  if (/^py\.?test(-3)?$/.test(name)) return inPlace('test file', pytestFiles(args));
-  if (name === 'perl') return inPlace('script', first(PERL));
-  if (name === 'cmake') return inPlace('script', cmakeScript(args));
+  if (/^py\.?test(-3)?$/.test(name)) return toOperands('test file', pytestFiles(args));
+  if (name === 'perl') return toOperands('script', first(PERL));
+  if (name === 'cmake') return toOperands('script', cmakeScript(args));
   if (/^(mpirun|mpiexec)(\.\w+)?$/.test(name))
-    return inPlace(
+    return toOperands(
       'program',
       first(MPI).filter((word) => word.includes('/')),
     );

@@ -22,38 +22,38 @@ import type { Supervisor } from '../../process/supervisor.js';
 import type { Component } from '../../suite/setup.js';
 import { count } from '../../text/phrases.js';
 
-const DECIDING_VARIABLES = ['PYTHONPATH', 'PYTHONHOME', 'PYTHONNOUSERSITE', 'PYTHONUSERBASE'];
+const MODULE_PATH_VARIABLES = ['PYTHONPATH', 'PYTHONHOME', 'PYTHONNOUSERSITE', 'PYTHONUSERBASE'];
 /** The requirement files to look for if the profile says nothing of Python. */
-const USUAL_FILES = ['requirements.txt', 'requirements-test.txt'];
+const USUAL_REQUIREMENT_FILES = ['requirements.txt', 'requirements-test.txt'];
 /** Each combination of interpreter and module path starts a Python, and all start at once. */
-const MOST_SETTINGS = 8;
+const MOST_COMBINATIONS = 8;
 
 export async function checkInterpreters(
   component: Component,
-  launches: readonly ResolvedCommand[],
+  commands: readonly ResolvedCommand[],
   supervisor: Supervisor,
 ): Promise<Observation[]> {
   const misfit = checkPythonChoice(component);
   if (misfit) return [misfit];
   const declared = findPythonDemand(component);
-  const demand = declared ?? { files: presentIn(component.payload, USUAL_FILES), waived: false };
-  const users = launches.flatMap((launch) => {
-    const file = findTestPython(launch, component);
-    return file === undefined ? [] : [{ ...launch, file }];
+  const demand = declared ?? { files: presentIn(component.payload, USUAL_REQUIREMENT_FILES), waived: false };
+  const pythonTests = commands.flatMap((command) => {
+    const file = findTestPython(command, component);
+    return file === undefined ? [] : [{ ...command, file }];
   });
-  const binding = declared !== undefined && !declared.waived;
+  const isRequired = declared !== undefined && !declared.waived;
   // Also check the python3 on PATH: `run` checks it whatever the tests use, and a test's shell script may call it.
   const checksDefault =
-    binding || (users.length === 0 && (declared !== undefined || demand.files.length > 0));
-  const [observations, ofDefault] = await Promise.all([
-    checkUsers(users, component, demand, supervisor),
+    isRequired || (pythonTests.length === 0 && (declared !== undefined || demand.files.length > 0));
+  const [observations, defaultObservations] = await Promise.all([
+    checkTestPythons(pythonTests, component, demand, supervisor),
     checksDefault ? checkDefaultPython(component, demand, supervisor) : [],
   ]);
-  const said = new Set(observations.map(textOf));
-  for (const observation of ofDefault.filter((each) => !said.has(textOf(each)))) {
+  const reported = new Set(observations.map(observationText));
+  for (const observation of defaultObservations.filter((each) => !reported.has(observationText(each)))) {
     if (observation.severity !== 'error') observations.push(observation);
-    else if (!binding) observations.push({ ...observation, severity: 'warning' });
-    else observations.push(users.length > 0 ? asRefusal(observation) : observation);
+    else if (!isRequired) observations.push({ ...observation, severity: 'warning' });
+    else observations.push(pythonTests.length > 0 ? asRefusal(observation) : observation);
   }
   if (declared?.waived)
     observations.push(
@@ -62,22 +62,22 @@ export async function checkInterpreters(
   return observations;
 }
 
-async function checkUsers(
-  users: readonly (ResolvedCommand & { file: string })[],
+async function checkTestPythons(
+  pythonTests: readonly (ResolvedCommand & { file: string })[],
   component: Component,
   demand: PythonDemand,
   supervisor: Supervisor,
 ): Promise<Observation[]> {
   const { env, payload, python } = component;
   // The module path matters only if there are requirements to check.
-  const deciding = demand.files.length > 0 ? DECIDING_VARIABLES : [];
-  const settings = [
-    ...groupBy(users, ({ file, variables }) =>
-      JSON.stringify([file, deciding.map((name) => variables[name])]),
+  const pathVariables = demand.files.length > 0 ? MODULE_PATH_VARIABLES : [];
+  const combinations = [
+    ...groupBy(pythonTests, ({ file, variables }) =>
+      JSON.stringify([file, pathVariables.map((name) => variables[name])]),
     ).values(),
   ];
   const results = await Promise.all(
-    settings.slice(0, MOST_SETTINGS).map(async (same): Promise<Observation[]> => {
+    combinations.slice(0, MOST_COMBINATIONS).map(async (same): Promise<Observation[]> => {
       const [{ file, variables, test }] = same;
       const cwd = isDirectory(test.workingDirectory) ? test.workingDirectory : payload;
       const observations = await checkPython(
@@ -85,7 +85,7 @@ async function checkUsers(
         demand,
         supervisor,
       );
-      const tests = same.map((launch) => launch.test.name);
+      const tests = same.map((command) => command.test.name);
       const isOwn = !isStandardPython(file, component);
       const ownChoice = ownChoiceRemedy(file);
       if (isOwn && python?.file !== undefined)
@@ -103,7 +103,7 @@ async function checkUsers(
       );
     }),
   );
-  const rest = settings.slice(MOST_SETTINGS);
+  const rest = combinations.slice(MOST_COMBINATIONS);
   if (rest.length > 0) {
     const cause = `${count(rest.length, 'more combination')} of interpreter and module path went unchecked`;
     const tests = rest.flat().map(({ test }) => test.name);
@@ -121,6 +121,6 @@ function asRefusal(problem: SetupProblem): SetupProblem {
   };
 }
 
-function textOf(observation: Observation): string {
+function observationText(observation: Observation): string {
   return isProblem(observation) ? observation.cause : observation.text;
 }

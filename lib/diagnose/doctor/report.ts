@@ -12,30 +12,30 @@ const MOST_SHOWN = 10;
 const COLOURS = { ok: 'green', warning: 'yellow', error: 'red' } as const;
 const INDENT = ' '.repeat(11);
 
-export function countFindings({ sections }: DoctorReport, wanted: SetupProblem['severity']): number {
+export function countProblems({ sections }: DoctorReport, wanted: SetupProblem['severity']): number {
   return sections.flatMap(({ observations }) => observations).filter(({ severity }) => severity === wanted)
     .length;
 }
 
-export function diagnosisToJson(diagnosis: DoctorReport): string {
-  const all = diagnosis.sections.flatMap(({ component, observations }) =>
+export function doctorReportToJson(report: DoctorReport): string {
+  const all = report.sections.flatMap(({ component, observations }) =>
     observations.map((observation) => ({ component: component?.name, ...observation })),
   );
   return printableJson({
     version: VERSION,
-    prefix: diagnosis.prefix,
-    errors: countFindings(diagnosis, 'error'),
-    warnings: countFindings(diagnosis, 'warning'),
+    prefix: report.prefix,
+    errors: countProblems(report, 'error'),
+    warnings: countProblems(report, 'warning'),
     findings: all.filter(isProblem),
     facts: all.flatMap((entry) => (entry.severity === 'ok' ? [{ ...entry, severity: undefined }] : [])),
   });
 }
 
-export function diagnosisToText(diagnosis: DoctorReport, terminal: Terminal): string {
+export function doctorReportToText(report: DoctorReport, terminal: Terminal): string {
   const totals = (['error', 'warning'] as const).map((severity) =>
-    count(countFindings(diagnosis, severity), severity),
+    count(countProblems(report, severity), severity),
   );
-  const sections = diagnosis.sections.map((section) => sectionToText(section, terminal));
+  const sections = report.sections.map((section) => sectionToText(section, terminal));
   return [...sections, `${totals.join(', ')}. No test was run.`].join('\n\n');
 }
 
@@ -45,7 +45,7 @@ function sectionToText({ component, observations }: Section, terminal: Terminal)
   for (const same of groupBy(observations, ({ check, severity }) => `${check} ${severity}`).values()) {
     for (const observation of same.slice(0, MOST_SHOWN)) {
       const { severity, check } = observation;
-      const text = linesOf(observation).map(printableLine).join(`\n${INDENT}`);
+      const text = observationLines(observation).map(printableLine).join(`\n${INDENT}`);
       lines.push(`  ${terminal.paint(COLOURS[severity], severity.padEnd(7))}  ${check}: ${text}`);
     }
     if (same.length > MOST_SHOWN)
@@ -54,7 +54,7 @@ function sectionToText({ component, observations }: Section, terminal: Terminal)
   return lines.join('\n');
 }
 
-function linesOf(observation: Observation): string[] {
+function observationLines(observation: Observation): string[] {
   if (!isProblem(observation)) return [observation.text];
   const { cause, remedy, tests = [] } = observation;
   const names = listSome(

@@ -8,7 +8,7 @@ import type { Supervisor } from '../../process/supervisor.js';
 import { quoteWords } from '../../text/printable.js';
 
 /** A rocminfo that takes longer counts as hung. */
-const SECONDS = 10;
+const TIMEOUT_SECONDS = 10;
 const LOADER_FAILED = 127;
 
 /** `env` is the tests' environment. */
@@ -23,7 +23,7 @@ export async function checkRuntime(
   const { failure, exitCode, stdout, stderr } = await capture(
     supervisor,
     { file, args: [], env },
-    { seconds: SECONDS },
+    { seconds: TIMEOUT_SECONDS },
   );
   if (failure === undefined) return [fact('runtime', `it starts (${file})`)];
   // rocminfo is expected to fail without a GPU, which `checkGpus` has already reported.

@@ -24,35 +24,35 @@ interface ForegroundTest {
 
 const PLACEHOLDER = ['/bin/sh', '-c', 'echo "placeholder $$ waits"; kill -STOP $$'];
 const PLACEHOLDER_LINE = /placeholder (\d+) waits/;
-const KEPT_OUTPUT = 8000;
+const KEPT_OUTPUT_LENGTH = 8000;
 
-export async function amidFixtures<T>(
+export async function runBetweenFixtures<T>(
   { test, component, variables, generatorSeconds }: ForegroundTest,
   { supervisor, log }: Context,
   work: (env: Environment) => Promise<T>,
 ): Promise<T> {
-  const timeoutOf = timeoutsFor(component, undefined);
+  const getTimeout = timeoutsFor(component, undefined);
   const tests = [...component.relations.withFixtures([test])].map((member): BatchTest =>
     member === test
       ? { test, command: PLACEHOLDER, variables, timeoutSeconds: limits.int32, strictTimeout: true }
-      : { test: member, timeoutSeconds: timeoutOf(member).seconds },
+      : { test: member, timeoutSeconds: getTimeout(member).seconds },
   );
   const target = { ...component.target, env: component.env };
   const outputs = new Map<unknown, string>();
-  let outcome: Promise<T> | undefined;
-  let refusal: string | undefined;
+  let workResult: Promise<T> | undefined;
+  let notRunReason: string | undefined;
 
   const listen = async (event: BatchEvent): Promise<void> => {
     if (event.kind === 'output') {
-      const output = ((outputs.get(event.test) ?? '') + event.bytes.toString()).slice(-KEPT_OUTPUT);
+      const output = ((outputs.get(event.test) ?? '') + event.bytes.toString()).slice(-KEPT_OUTPUT_LENGTH);
       outputs.set(event.test, output);
-      const pid = Number(event.test === test && !outcome ? PLACEHOLDER_LINE.exec(output)?.[1] : undefined);
+      const pid = Number(event.test === test && !workResult ? PLACEHOLDER_LINE.exec(output)?.[1] : undefined);
       if (!pid) return;
-      outcome = work(describeProcess(pid)?.env ?? {});
+      workResult = work(describeProcess(pid)?.env ?? {});
       // The clean-ups run also if the work fails.
-      await Promise.allSettled([outcome]);
+      await Promise.allSettled([workResult]);
       process.kill(pid, 'SIGKILL');
-    } else if (event.kind === 'result' && event.test === test) refusal = event.detail;
+    } else if (event.kind === 'result' && event.test === test) notRunReason = event.detail;
     else if (event.kind === 'start' && event.test !== test)
       log.info(`running the fixture ${event.test.name}`);
     else if (event.kind === 'result' && isFailure(event.status)) {
@@ -63,7 +63,8 @@ export async function amidFixtures<T>(
   const resourceSpecFile = await generateResourceSpec(target, supervisor, generatorSeconds);
   const end = await runBatch({ ...target, tests, resourceSpecFile }, supervisor, listen);
   supervisor.signal.throwIfAborted();
-  if (outcome) return outcome;
-  const why = refusal ?? `ctest ${describeExit(end)}${end.complaints && `:\n${quoteWords(end.complaints)}`}`;
+  if (workResult) return workResult;
+  const why =
+    notRunReason ?? `ctest ${describeExit(end)}${end.complaints && `:\n${quoteWords(end.complaints)}`}`;
   throw new SetupError(`${test.name} did not run: ${why}`);
 }

@@ -15,21 +15,21 @@ export async function blameTest(
   trials: readonly Trial[],
 ): Promise<IsolationResult> {
   const { libraries } = runner.libraryIndex;
-  const fixed = trials.flatMap(({ base, loaded }) =>
+  const unswappable = trials.flatMap(({ base, loaded }) =>
     [...loaded.keys()].filter((library) => !library[opposite(base)]).map(({ name }) => `${name} (${base})`),
   );
-  if (fixed.length > 0) {
+  if (unswappable.length > 0) {
     return {
       conclusion: 'unproven',
-      message: `No swap flips the verdict. It follows the test binary, or a library that only one prefix has and that cannot be swapped: ${listSome(fixed)}.`,
+      message: `No swap flips the verdict. It follows the test binary, or a library that only one prefix has and that cannot be swapped: ${listSome(unswappable)}.`,
     };
   }
   const hasDriver = !SIDES.every((side) => runsOwnProgram(stacks[side]));
-  const doubt = hasDriver ? doubtAboutDriver(stacks, trials, libraries.length) : undefined;
-  if (doubt !== undefined) {
+  const untraced = hasDriver ? explainUntracedProgram(stacks, trials, libraries.length) : undefined;
+  if (untraced !== undefined) {
     return {
       conclusion: 'unproven',
-      message: `${doubt} The verdict follows the test’s own files and no library, ${UNLESS_HIDDEN}.`,
+      message: `${untraced} The verdict follows the test’s own files and no library, ${UNLESS_HIDDEN}.`,
     };
   }
   // Confirm in reverse order, so that a test which fails every second time is seen to be flaky.
@@ -47,14 +47,16 @@ export async function blameTest(
 }
 
 /** A driver may load libraries itself, or run a tool that does, and yet start the real program untraced. */
-function doubtAboutDriver(
+function explainUntracedProgram(
   stacks: StackPair,
   trials: readonly Trial[],
   libraries: number,
 ): string | undefined {
   const programs = { good: ownProgramNames(stacks.good), bad: ownProgramNames(stacks.bad) };
   // A trace on one side is enough: on the other, the script may well fail before it starts the program.
-  const isTraced = trials.some(({ base, runs }) => runs[0].askers.some((name) => programs[base].has(name)));
+  const isTraced = trials.some(({ base, executions }) =>
+    executions[0].requesters.some((name) => programs[base].has(name)),
+  );
   if (isTraced) return undefined;
   if (libraries === 0) return 'The loader saw no library of either prefix.';
   const unseen = unique([...programs.good, ...programs.bad]).sort();

@@ -32,16 +32,16 @@ export async function investigate(
 
 async function search(runner: TrialRunner, stacks: StackPair): Promise<IsolationResult> {
   const baselines = [await runner.baseline('good'), await runner.baseline('bad')];
-  checkPremise(baselines.map(passes));
+  checkBaselines(baselines.map(passes));
   await runner.control();
   const candidates = runner.libraryIndex.libraries.filter(({ differs }) => differs);
   if (candidates.length === 0) return blameTest(runner, stacks, baselines);
 
-  const whole: Trial[] = [];
-  for (const base of SIDES) whole.push(await runner.run({ base, swapped: candidates }));
-  const directions = whole.filter(isFlipped).map(({ base }) => base);
+  const fullSwaps: Trial[] = [];
+  for (const base of SIDES) fullSwaps.push(await runner.run({ base, swapped: candidates }));
+  const directions = fullSwaps.filter(isFlipped).map(({ base }) => base);
   const [direction] = directions;
-  if (direction === undefined) return blameTest(runner, stacks, whole);
+  if (direction === undefined) return blameTest(runner, stacks, fullSwaps);
 
   const flips = async (
     bases: readonly StackName[],
@@ -65,15 +65,15 @@ async function search(runner: TrialRunner, stacks: StackPair): Promise<Isolation
   };
 }
 
-function passes({ runs }: Trial): boolean {
-  return runs[0].verdict === 'pass';
+function passes({ executions }: Trial): boolean {
+  return executions[0].result === 'pass';
 }
 
 function isFlipped(trial: Trial): boolean {
   return passes(trial) === (trial.base === 'bad');
 }
 
-function checkPremise([onGood, onBad]: boolean[]): void {
+function checkBaselines([onGood, onBad]: boolean[]): void {
   if (onGood && onBad)
     throw new SearchAborted(
       'passes-on-both',
@@ -104,8 +104,8 @@ function requireLoaded(libraries: readonly Library[], flipped: readonly Trial[])
 
 async function blameLibraries(runner: TrialRunner, culprits: readonly Library[]): Promise<IsolationResult> {
   const broken = await runner.run({ base: 'good', swapped: culprits });
-  const mended = await runner.run({ base: 'bad', swapped: culprits });
-  requireLoaded(culprits, [broken, mended]);
+  const repaired = await runner.run({ base: 'bad', swapped: culprits });
+  requireLoaded(culprits, [broken, repaired]);
   const alone: Library[] = [];
   for (const library of culprits)
     if (!passes(await runner.run({ base: 'good', swapped: [library] }))) alone.push(library);
@@ -118,10 +118,10 @@ async function blameLibraries(runner: TrialRunner, culprits: readonly Library[])
   ];
   if (several && alone.length === 0) sentences.push('None fails alone: they only fail together.');
   else if (several) sentences.push(`Enough alone to break it: ${libraryNames(alone).join('; ')}.`);
-  const guests = SIDES.flatMap((base) => runner.libraryIndex.companions(base, culprits));
-  if (guests.length > 0)
+  const companions = SIDES.flatMap((base) => runner.libraryIndex.companions(base, culprits));
+  if (companions.length > 0)
     sentences.push(
-      `That includes ${listSome(libraryNames(guests))}, which only one prefix has and which had to come along.`,
+      `That includes ${listSome(libraryNames(companions))}, which only one prefix has and which had to come along.`,
     );
   // A swapped library is a symlink, so realpath() leads it back to the prefix that it came from.
   sentences.push('Data that a library finds by its own real path is swapped with it, and may be the cause.');

@@ -29,7 +29,7 @@ export interface TrialExecution {
   /** Absent when ctest gave no result. */
   status?: CtestStatus;
   /** Absent when the execution says nothing about the test, as when it was skipped. */
-  verdict?: 'pass' | 'fail';
+  result?: 'pass' | 'fail';
   detail?: string;
   /** The end of what the test, or its failed fixture, printed. */
   output: string;
@@ -38,19 +38,19 @@ export interface TrialExecution {
   /** The test, or its failed fixture, left a loader trace. */
   traced: boolean;
   /** The file names of the programs and libraries that requested a library in that trace. */
-  askers: string[];
+  requesters: string[];
 }
 
 const OUTPUT_BYTES = 2000;
 
-export async function launch(
+export async function runTraced(
   stack: Stack,
-  how: TrialOptions,
+  options: TrialOptions,
   supervisor: Supervisor,
 ): Promise<TrialExecution> {
   const { component, test, members, resourceSpecFile } = stack;
-  const timeoutOf = timeoutsFor(component, how.timeoutSeconds);
-  const folderOf = memoize<ListedTest, string>(() => supervisor.makeScratch('trace'));
+  const getTimeout = timeoutsFor(component, options.timeoutSeconds);
+  const traceFolder = memoize<ListedTest, string>(() => supervisor.makeScratch('trace'));
   const context = { env: component.env, supervisor };
   // A trial needs only the counts of cases. Watching each case would change what the test loads.
   const listener = { started: () => undefined, finished: () => undefined };
@@ -67,14 +67,14 @@ export async function launch(
     return {
       ...own,
       test: member,
-      timeoutSeconds: timeoutOf(member).seconds,
-      variables: { ...variables, ...how.getVariables?.(member), ...traceVariables(folderOf(member)) },
+      timeoutSeconds: getTimeout(member).seconds,
+      variables: { ...variables, ...options.getVariables?.(member), ...traceVariables(traceFolder(member)) },
     };
   });
   let { ctest } = component.target;
-  if (how.covers) {
+  if (options.covers) {
     const file = join(supervisor.makeScratch('covers'), 'ctest');
-    writeFileSync(file, coveringScript(ctest.file, how.covers), { mode: 0o700 });
+    writeFileSync(file, coveringScript(ctest.file, options.covers), { mode: 0o700 });
     ctest = { ...ctest, file };
   }
 
@@ -105,16 +105,16 @@ export async function launch(
   // A library that breaks the set-up has broken the test.
   const brokenSetup = members.find((member) => member.fixturesSetup.length > 0 && hasFailed(member));
   const decider = status === 'not-run' ? (brokenSetup ?? test) : test;
-  const traces = new Map(members.map((member) => [member, loadsOf(member, folderOf(member))]));
-  for (const member of members) rmSync(folderOf(member), { recursive: true, force: true });
+  const traces = new Map(members.map((member) => [member, readLoads(member, traceFolder(member))]));
+  for (const member of members) rmSync(traceFolder(member), { recursive: true, force: true });
   return {
     status,
     detail,
-    verdict: status === 'passed' ? 'pass' : hasFailed(decider) ? 'fail' : undefined,
+    result: status === 'passed' ? 'pass' : hasFailed(decider) ? 'fail' : undefined,
     output: outputs.get(decider)?.toString() ?? '',
     loads: [...traces.values()].flat(),
     traced: (traces.get(decider)?.length ?? 0) > 0,
-    askers: (traces.get(decider) ?? []).flatMap(({ by }) => (by === undefined ? [] : [basename(by)])),
+    requesters: (traces.get(decider) ?? []).flatMap(({ by }) => (by === undefined ? [] : [basename(by)])),
   };
 }
 
@@ -131,7 +131,7 @@ function checkPass(
   return isEmpty ? { status: 'skipped', detail: `no ${framework} case ran` } : { status: 'passed' };
 }
 
-function loadsOf({ workingDirectory }: ListedTest, folder: string): Load[] {
+function readLoads({ workingDirectory }: ListedTest, folder: string): Load[] {
   return readTraces(folder).map(({ path, by }) => ({
     path: isAbsolute(path) ? path : `${workingDirectory}/${path}`,
     by,

@@ -14,7 +14,7 @@ export interface Copy {
   /** A real path. */
   file: string;
   /** Where the loader finds it, relative to the prefix. Absent when the side takes it from the system. */
-  place?: string;
+  relativePath?: string;
 }
 
 export interface Library extends Partial<Record<StackName, Copy>> {
@@ -45,8 +45,8 @@ export class LibraryIndex {
   learn(loads: readonly Load[]): void {
     for (const { path } of loads) this.identify(path);
     for (const { path, by } of loads) {
-      const [asker, library] = [by, path].map((file) => this.byFile.get(realPathIfAny(file ?? '') ?? ''));
-      if (asker && library) addToGroup(this.needs, asker, library);
+      const [requester, library] = [by, path].map((file) => this.byFile.get(realPathIfAny(file ?? '') ?? ''));
+      if (requester && library) addToGroup(this.needs, requester, library);
     }
   }
 
@@ -75,18 +75,18 @@ export class LibraryIndex {
       // One prefix may lie inside the other.
       const holders = SIDES.filter((side) => isInside(spelling, this.prefixes[side]));
       const side = greatest(holders, (holder) => this.prefixes[holder].length);
-      return side ? [{ side, place: relative(this.prefixes[side], spelling) }] : [];
+      return side ? [{ side, relativePath: relative(this.prefixes[side], spelling) }] : [];
     });
     if (!home) return undefined;
 
-    const { side, place } = home;
+    const { side, relativePath } = home;
     const soname = readDynamicElf(file)?.soname ?? basename(path);
-    const counterpart = this.findCounterpart(opposite(side), place, [soname, basename(path)]);
+    const counterpart = this.findCounterpart(opposite(side), relativePath, [soname, basename(path)]);
     const library: Library = {
-      name: this.libraries.some(({ name }) => name === soname) ? place : soname,
+      name: this.libraries.some(({ name }) => name === soname) ? relativePath : soname,
       differs: counterpart !== undefined && !haveSameBytes(file, counterpart.file),
       foreign: new Set(),
-      [side]: { file, place },
+      [side]: { file, relativePath },
       [opposite(side)]: counterpart,
     };
     this.libraries.push(library);
@@ -101,7 +101,7 @@ export class LibraryIndex {
     const endings = parts.map((_, start) => parts.slice(start).join('/')).slice(1, -1);
     const [inGood, inBad] = SIDES.map((side) =>
       [
-        ...endings.map((place) => join(this.prefixes[side], place)),
+        ...endings.map((relativePath) => join(this.prefixes[side], relativePath)),
         ...libraryFolders(this.prefixes[side]).map((folder) => join(folder, basename(path))),
       ].find(isFile),
     );
@@ -114,7 +114,7 @@ export class LibraryIndex {
   }
 
   /** Looks in the same folder, among what the side loaded, on its library path, and last outside the prefix. */
-  private findCounterpart(side: StackName, place: string, names: readonly string[]): Copy | undefined {
+  private findCounterpart(side: StackName, relativePath: string, names: readonly string[]): Copy | undefined {
     const prefix = this.prefixes[side];
     const inFolder = (folder: string): string[] => names.map((name) => join(folder, name));
     const loaded = this.survey[side]
@@ -122,7 +122,7 @@ export class LibraryIndex {
       .map(({ path }) => join(realPathIfAny(dirname(path)) ?? '', basename(path)))
       .filter((path) => isInside(path, prefix) || !isInside(path, this.prefixes[opposite(side)]));
     const paths = [
-      ...inFolder(join(prefix, dirname(place))),
+      ...inFolder(join(prefix, dirname(relativePath))),
       ...loaded.filter((path) => isInside(path, prefix)),
       ...libraryFolders(prefix).flatMap(inFolder),
       ...loaded,
@@ -130,7 +130,7 @@ export class LibraryIndex {
     for (const path of paths.filter(isFile)) {
       const file = realPathIfAny(path);
       if (file !== undefined && !this.byFile.has(file))
-        return { file, place: isInside(path, prefix) ? relative(prefix, path) : undefined };
+        return { file, relativePath: isInside(path, prefix) ? relative(prefix, path) : undefined };
     }
     return undefined;
   }

@@ -15,7 +15,7 @@ export class Mirror {
   /** The folders that are real in the mirror, relative to it. Every other folder is one link. */
   private readonly folders: Set<string>;
   /** Where to link the libraries that this prefix lacks. */
-  private readonly spareFolder: string;
+  private readonly fallbackFolder: string;
 
   /** `root` is an empty folder. `files` has the target of each library's symlink. */
   constructor(
@@ -24,8 +24,8 @@ export class Mirror {
     private readonly files: ReadonlyMap<Library, string>,
   ) {
     const searched = libraryFolders(stack.prefix).map((folder) => relative(stack.prefix, folder));
-    this.spareFolder = searched[0] ?? '.';
-    const holders = [...files.keys()].map((library) => dirname(this.placeOf(library)));
+    this.fallbackFolder = searched[0] ?? '.';
+    const holders = [...files.keys()].map((library) => dirname(this.relativePath(library)));
     this.folders = reachable([...searched, ...holders], (folder) => [dirname(folder)]);
     try {
       this.build();
@@ -35,7 +35,7 @@ export class Mirror {
   }
 
   locate(library: Library): string {
-    return join(this.root, this.placeOf(library));
+    return join(this.root, this.relativePath(library));
   }
 
   /** The mirror's version of a path that names the prefix, a library or a folder of libraries; else the path. */
@@ -45,20 +45,20 @@ export class Mirror {
     if (real === undefined) return path;
     const folder = [path, real]
       .map((spelling) => relative(prefix, spelling) || '.')
-      .find((place) => this.folders.has(place));
+      .find((entry) => this.folders.has(entry));
     if (folder !== undefined) return join(this.root, folder);
     const library = [...this.files.keys()].find((candidate) => candidate[side]?.file === real);
     return library ? this.locate(library) : path;
   }
 
-  private placeOf(library: Library): string {
-    return library[this.stack.side]?.place ?? join(this.spareFolder, basename(library.name));
+  private relativePath(library: Library): string {
+    return library[this.stack.side]?.relativePath ?? join(this.fallbackFolder, basename(library.name));
   }
 
   private build(): void {
     const { prefix, side } = this.stack;
     const replacements = new Map([...this.files].map(([library, file]) => [library[side]?.file, file]));
-    const targetOf = (path: string): string => {
+    const linkTarget = (path: string): string => {
       const real = realPathIfAny(path);
       if (real === undefined) return path;
       const isFolder = isInside(real, prefix) && this.folders.has(relative(prefix, real));
@@ -68,11 +68,11 @@ export class Mirror {
     // All folders are made before any link, so that nothing is ever written through a link into the prefix.
     for (const folder of this.folders) mkdirSync(join(this.root, folder), { recursive: true });
     for (const folder of this.folders) {
-      for (const place of readdirSync(join(prefix, folder)).map((name) => join(folder, name)))
-        if (!this.folders.has(place)) symlinkSync(targetOf(join(prefix, place)), join(this.root, place));
+      for (const entry of readdirSync(join(prefix, folder)).map((name) => join(folder, name)))
+        if (!this.folders.has(entry)) symlinkSync(linkTarget(join(prefix, entry)), join(this.root, entry));
     }
     for (const [library, file] of this.files) {
-      if (library[side]?.place !== undefined) continue;
+      if (library[side]?.relativePath !== undefined) continue;
       rmSync(this.locate(library), { force: true });
       symlinkSync(file, this.locate(library));
     }

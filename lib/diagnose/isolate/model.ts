@@ -12,7 +12,7 @@ export interface Trial extends LibraryMix, LoadedLibraries {
   purpose: Purpose;
   /** Absent when the prefix ran as it is. */
   method?: Method;
-  runs: [TrialExecution, ...TrialExecution[]];
+  executions: [TrialExecution, ...TrialExecution[]];
   /** Why the trial is not counted. */
   flaw?: string;
 }

@@ -28,7 +28,7 @@ export function ownProgramNames(stack: Stack): Set<string> {
 
 /** Whether the command, or a script that it names, differs in more than where it is installed. */
 export function scriptsDiffer({ good, bad }: StackPair): boolean {
-  const textOf = (stack: Stack): string => {
+  const commandAndScripts = (stack: Stack): string => {
     const { command = [], workingDirectory } = stack.test;
     const program = resolve(workingDirectory, command[0] ?? '');
     const scripts = namedFiles(stack).filter((file) => file === program || SCRIPT_NAME.test(file));
@@ -37,7 +37,7 @@ export function scriptsDiffer({ good, bad }: StackPair): boolean {
       .replaceAll(stack.component.payload, '{payload}')
       .replaceAll(stack.prefix, '{prefix}');
   };
-  return textOf(good) !== textOf(bad);
+  return commandAndScripts(good) !== commandAndScripts(bad);
 }
 
 function isOwn(path: string, { prefix, component }: Stack): boolean {

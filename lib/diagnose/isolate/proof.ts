@@ -23,7 +23,7 @@ export function intendedFile(library: Library, { base, swapped }: LibraryMix): s
 }
 
 /** `covers` maps each file that a bind mount hid to the file mounted over it. */
-export function prove(
+export function checkLoads(
   loads: readonly Load[],
   mix: LibraryMix,
   libraryIndex: LibraryIndex,
@@ -40,9 +40,9 @@ export function prove(
       continue;
     }
     // A library of the same name from a third install, or at a path that does not resolve, is a wrong copy too.
-    const namesake = libraryIndex.libraries.find(({ name }) => name === basename(path));
-    if (namesake && (realPathIfAny(path) === undefined || !libraryIndex.isUsual(mix.base, real)))
-      proof.strays.set(namesake, file);
+    const sameName = libraryIndex.libraries.find(({ name }) => name === basename(path));
+    if (sameName && (realPathIfAny(path) === undefined || !libraryIndex.isUsual(mix.base, real)))
+      proof.strays.set(sameName, file);
   }
   return proof;
 }

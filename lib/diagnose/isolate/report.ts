@@ -21,8 +21,10 @@ export function investigationBlocks(investigation: Investigation): Block[] {
     const names = libraryNames(libraries.filter((library) => !library[opposite(side)]));
     return names.length > 0 ? [`only in the ${side} prefix: ${names.join(', ')}`] : [];
   };
-  const failure = trials.findLast(({ runs, flaw }) => flaw === undefined && runs[0].verdict === 'fail');
-  const output = failure?.runs[0].output.trim();
+  const failure = trials.findLast(
+    ({ executions, flaw }) => flaw === undefined && executions[0].result === 'fail',
+  );
+  const output = failure?.executions[0].output.trim();
   return [
     {
       kind: 'list',
@@ -95,12 +97,12 @@ export function investigationJson(investigation: Investigation): object {
       good: good?.file ?? null,
       bad: bad?.file ?? null,
     })),
-    trials: trials.map(({ purpose, base, swapped, method, runs, flaw, loaded, strays }) => ({
+    trials: trials.map(({ purpose, base, swapped, method, executions, flaw, loaded, strays }) => ({
       purpose,
       base,
       swapped: libraryNames(swapped),
       method: method ?? null,
-      results: runs.map(({ status }) => status ?? 'missing'),
+      results: executions.map(({ status }) => status ?? 'missing'),
       counted: flaw === undefined,
       flaw,
       loaded: files(loaded),
@@ -123,11 +125,11 @@ function describeSwap({ base, swapped }: Trial, differing: number): string {
 
 function describeProof({ base, swapped, loaded, flaw }: Trial): string {
   if (flaw !== undefined) return `not counted: ${flaw}`;
-  const idle = libraryNames(swapped.filter((library) => !loaded.has(library)));
-  const guests = libraryNames([...loaded.keys()].filter((library) => !library[base]));
+  const notLoaded = libraryNames(swapped.filter((library) => !loaded.has(library)));
+  const borrowed = libraryNames([...loaded.keys()].filter((library) => !library[base]));
   return [
     'proved',
-    ...(idle.length > 0 ? [`never loaded ${listSome(idle, 3)}`] : []),
-    ...(guests.length > 0 ? [`with ${opposite(base)} ${listSome(guests, 3)}`] : []),
+    ...(notLoaded.length > 0 ? [`never loaded ${listSome(notLoaded, 3)}`] : []),
+    ...(borrowed.length > 0 ? [`with ${opposite(base)} ${listSome(borrowed, 3)}`] : []),
   ].join('; ');
 }

@@ -1,13 +1,13 @@
 // Runs trials. A trial counts only if the loader's trace shows that the intended libraries were loaded.
 import type { Context } from '../../process/context.js';
 import { listSome } from '../../text/phrases.js';
-import { type TrialOptions, type TrialExecution, launch } from './launch.js';
+import { type TrialOptions, type TrialExecution, runTraced } from './launch.js';
 import { LibraryIndex } from './libraries.js';
 import { SearchAborted, type Purpose, type Trial } from './model.js';
-import { type LibraryMix, prove } from './proof.js';
+import { type LibraryMix, checkLoads } from './proof.js';
 import { SIDES, type StackName, type StackPair } from './stack.js';
 import { Swapper } from './swap.js';
-import { describeMix, describeResult, describeRun, libraryNames } from './wording.js';
+import { describeMix, describeResult, describeExecution, libraryNames } from './wording.js';
 
 export interface TrialRunnerOptions {
   repeat: number;
@@ -36,24 +36,28 @@ export class TrialRunner {
     options: TrialRunnerOptions,
     context: Context,
   ): Promise<TrialRunner> {
-    const runOn = (side: StackName): Promise<Trial['runs']> => {
+    const runOn = (side: StackName): Promise<Trial['executions']> => {
       context.log.info(`running ${stacks[side].test.name} on the ${side} prefix ${stacks[side].prefix}`);
-      return repeatRun(options.repeat, () => launch(stacks[side], options, context.supervisor));
+      return repeatExecution(options.repeat, () => runTraced(stacks[side], options, context.supervisor));
     };
-    const runs = { good: await runOn('good'), bad: await runOn('bad') };
+    const executions = { good: await runOn('good'), bad: await runOn('bad') };
     const libraryIndex = new LibraryIndex(
       { good: stacks.good.prefix, bad: stacks.bad.prefix },
-      { good: runs.good.flatMap(({ loads }) => loads), bad: runs.bad.flatMap(({ loads }) => loads) },
+      {
+        good: executions.good.flatMap(({ loads }) => loads),
+        bad: executions.bad.flatMap(({ loads }) => loads),
+      },
     );
     const runner = new TrialRunner(libraryIndex, stacks, options, context);
-    for (const base of SIDES) runner.note({ base, swapped: [], purpose: 'baseline', runs: runs[base] });
+    for (const base of SIDES)
+      runner.addTrial({ base, swapped: [], purpose: 'baseline', executions: executions[base] });
     return runner;
   }
 
   /** The side with its own libraries. A program that was linked against the other prefix needs a swap even for that. */
   async baseline(base: StackName): Promise<Trial> {
     const first = this.trials.find((trial) => trial.base === base);
-    return (this.baselines[base] ??= await this.settle({ base, swapped: [] }, 'baseline', first));
+    return (this.baselines[base] ??= await this.runUntilCounted({ base, swapped: [] }, 'baseline', first));
   }
 
   /** Checks that the mirror, with nothing swapped, changes neither side's result. Call it after the baselines. */
@@ -63,16 +67,16 @@ export class TrialRunner {
       // The bad side is meant to fail, so its own control cannot tell that the mirror breaks the test.
       swapper.loaderOnly = this.swappers.good.loaderOnly;
       if (this.baselines[base]?.method !== undefined && !swapper.loaderOnly) continue;
-      let trial = await this.attemptControl(base);
+      let trial = await this.runControl(base);
       if (trial.flaw !== undefined && !swapper.loaderOnly) {
         // Retry first, so that a flaky test is not blamed on the mirror.
-        const again = await this.attemptControl(base);
-        const verdicts = new Set([...trial.runs, ...again.runs].map(({ verdict }) => verdict));
-        if (verdicts.has('pass') && verdicts.has('fail')) throw flaky(trial);
+        const again = await this.runControl(base);
+        const results = new Set([...trial.executions, ...again.executions].map(({ result }) => result));
+        if (results.has('pass') && results.has('fail')) throw flakyError(trial);
         swapper.loaderOnly = true;
-        trial = await this.attemptControl(base);
+        trial = await this.runControl(base);
       }
-      if (trial.strays.size > 0) await this.strengthen(trial);
+      if (trial.strays.size > 0) await this.escalateMethod(trial);
       else if (trial.flaw !== undefined) {
         throw new SearchAborted(
           'unproven',
@@ -91,25 +95,25 @@ export class TrialRunner {
       swapped.every((library) => mix.swapped.includes(library));
     const earlier = this.trials.find(isSame);
     if (earlier && purpose !== 'confirm') return earlier;
-    const trial = await this.settle(mix, purpose);
-    if (earlier && earlier.runs[0].verdict !== trial.runs[0].verdict) throw flaky(mix);
+    const trial = await this.runUntilCounted(mix, purpose);
+    if (earlier && earlier.executions[0].result !== trial.executions[0].result) throw flakyError(mix);
     return trial;
   }
 
-  private async settle(mix: LibraryMix, purpose: Purpose, first?: Trial): Promise<Trial> {
-    let trial = first ?? (await this.attempt(mix, purpose));
+  private async runUntilCounted(mix: LibraryMix, purpose: Purpose, first?: Trial): Promise<Trial> {
+    let trial = first ?? (await this.runTrial(mix, purpose));
     while (trial.strays.size > 0) {
-      await this.strengthen(trial);
-      trial = await this.attempt(mix, purpose);
+      await this.escalateMethod(trial);
+      trial = await this.runTrial(mix, purpose);
     }
-    const odd = trial.runs.find(({ verdict }) => verdict === undefined);
-    if (odd) {
+    const inconclusive = trial.executions.find(({ result }) => result === undefined);
+    if (inconclusive) {
       throw new SearchAborted(
         'no-verdict',
-        `The test neither passed nor failed on ${describeMix(mix)}: ${describeRun(odd)}. There is no verdict to follow.`,
+        `The test neither passed nor failed on ${describeMix(mix)}: ${describeExecution(inconclusive)}. There is no verdict to follow.`,
       );
     }
-    if (trial.runs.some(({ verdict }) => verdict !== trial.runs[0].verdict)) throw flaky(mix);
+    if (trial.executions.some(({ result }) => result !== trial.executions[0].result)) throw flakyError(mix);
     if (trial.flaw !== undefined) {
       throw new SearchAborted(
         'unproven',
@@ -120,7 +124,7 @@ export class TrialRunner {
   }
 
   /** Escalates the swap method until a control trial counts, or by one step if the side has no baseline yet. */
-  private async strengthen(failed: Trial): Promise<void> {
+  private async escalateMethod(failed: Trial): Promise<void> {
     const { base } = failed;
     for (let last = failed; ;) {
       if (!this.swappers[base].escalate([...last.strays.keys()])) {
@@ -132,60 +136,66 @@ export class TrialRunner {
         );
       }
       if (!this.baselines[base]) return;
-      last = await this.attemptControl(base);
+      last = await this.runControl(base);
       if (last.flaw === undefined) return;
     }
   }
 
-  private attemptControl(base: StackName): Promise<Trial> {
-    return this.attempt({ base, swapped: [] }, 'control');
+  private runControl(base: StackName): Promise<Trial> {
+    return this.runTrial({ base, swapped: [] }, 'control');
   }
 
-  private async attempt(mix: LibraryMix, purpose: Purpose): Promise<Trial> {
+  private async runTrial(mix: LibraryMix, purpose: Purpose): Promise<Trial> {
     const swapper = this.swappers[mix.base];
     let covers: TrialOptions['covers'];
-    const runs = await repeatRun(this.options.repeat, () => {
+    const executions = await repeatExecution(this.options.repeat, () => {
       // A new mirror for each execution, since a test may write into it.
-      const how = { ...this.options, ...swapper.arrange(mix) };
-      covers = how.covers;
-      return launch(this.stacks[mix.base], how, this.context.supervisor);
+      const trialOptions = { ...this.options, ...swapper.arrange(mix) };
+      covers = trialOptions.covers;
+      return runTraced(this.stacks[mix.base], trialOptions, this.context.supervisor);
     });
-    return this.note({ ...mix, purpose, method: swapper.method, runs }, covers);
+    return this.addTrial({ ...mix, purpose, method: swapper.method, executions }, covers);
   }
 
-  private note(facts: Omit<Trial, 'loaded' | 'strays'>, covers?: TrialOptions['covers']): Trial {
-    const loads = facts.runs.flatMap((run) => run.loads);
+  private addTrial(facts: Omit<Trial, 'loaded' | 'strays'>, covers?: TrialOptions['covers']): Trial {
+    const loads = facts.executions.flatMap((execution) => execution.loads);
     if (facts.purpose === 'baseline' && facts.method) this.libraryIndex.learn(loads);
-    const trial: Trial = { ...facts, ...prove(loads, facts, this.libraryIndex, covers) };
-    trial.flaw = flawOf(trial);
-    const expected = this.baselines[trial.base]?.runs[0].verdict;
-    if (trial.purpose === 'control' && trial.runs[0].verdict !== expected)
+    const trial: Trial = { ...facts, ...checkLoads(loads, facts, this.libraryIndex, covers) };
+    trial.flaw = findFlaw(trial);
+    const expected = this.baselines[trial.base]?.executions[0].result;
+    if (trial.purpose === 'control' && trial.executions[0].result !== expected)
       trial.flaw ??= 'the verdict changed with nothing swapped';
     this.trials.push(trial);
-    const doubt = trial.flaw === undefined ? '' : `; not counted: ${trial.flaw}`;
+    const suffix = trial.flaw === undefined ? '' : `; not counted: ${trial.flaw}`;
     this.context.log.info(
-      `trial ${this.trials.length}: ${describeMix(trial)}: ${describeResult(trial)}${doubt}`,
+      `trial ${this.trials.length}: ${describeMix(trial)}: ${describeResult(trial)}${suffix}`,
     );
     return trial;
   }
 }
 
-async function repeatRun(times: number, runOnce: () => Promise<TrialExecution>): Promise<Trial['runs']> {
-  const runs: Trial['runs'] = [await runOnce()];
-  while (runs.length < times && runs.every(({ verdict }) => verdict && verdict === runs[0].verdict))
-    runs.push(await runOnce());
-  return runs;
+async function repeatExecution(
+  times: number,
+  runOnce: () => Promise<TrialExecution>,
+): Promise<Trial['executions']> {
+  const executions: Trial['executions'] = [await runOnce()];
+  while (
+    executions.length < times &&
+    executions.every(({ result }) => result && result === executions[0].result)
+  )
+    executions.push(await runOnce());
+  return executions;
 }
 
-function flawOf({ runs, strays }: Trial): string | undefined {
+function findFlaw({ executions, strays }: Trial): string | undefined {
   if (strays.size > 0) return `loaded the wrong ${listSome(libraryNames(strays.keys()), 1)}`;
-  const odd = runs.find(({ verdict }) => verdict === undefined);
-  if (odd) return describeRun(odd);
-  if (runs.some(({ verdict }) => verdict !== runs[0].verdict)) return 'the runs disagree';
-  return runs.every(({ traced }) => traced) ? undefined : 'the loader left no trace';
+  const inconclusive = executions.find(({ result }) => result === undefined);
+  if (inconclusive) return describeExecution(inconclusive);
+  if (executions.some(({ result }) => result !== executions[0].result)) return 'the runs disagree';
+  return executions.every(({ traced }) => traced) ? undefined : 'the loader left no trace';
 }
 
-function flaky(mix: LibraryMix): SearchAborted {
+function flakyError(mix: LibraryMix): SearchAborted {
   return new SearchAborted(
     'flaky',
     `The test is flaky: it both passed and failed on ${describeMix(mix)}. A search needs a test whose verdict is steady.`,

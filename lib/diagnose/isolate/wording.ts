@@ -16,9 +16,8 @@ export function libraryNames(libraries: Iterable<Library>): string[] {
 
 /** `the good prefix with the bad libx.so.1` */
 export function describeMix({ base, swapped }: LibraryMix): string {
-  const guests =
-    swapped.length > 0 ? ` with the ${opposite(base)} ${listSome(libraryNames(swapped), 4)}` : '';
-  return `the ${base} prefix${guests}`;
+  const swaps = swapped.length > 0 ? ` with the ${opposite(base)} ${listSome(libraryNames(swapped), 4)}` : '';
+  return `the ${base} prefix${swaps}`;
 }
 
 /** One sentence, or none. Without it the reader would take the baselines for what the test does by itself. */
@@ -35,14 +34,14 @@ function statusWord({ status }: TrialExecution): string {
   return status ? OUTCOME_WORDS[status] : 'no result';
 }
 
-export function describeRun(execution: TrialExecution): string {
+export function describeExecution(execution: TrialExecution): string {
   const { detail } = execution;
   return statusWord(execution) + (detail ? ` (${truncate(detail.trim(), 200)})` : '');
 }
 
 /** `passed`, or over several runs `passed x2, failed` */
-export function describeResult({ runs }: Trial): string {
-  return [...groupBy(runs, statusWord)]
+export function describeResult({ executions }: Trial): string {
+  return [...groupBy(executions, statusWord)]
     .map(([word, same]) => (same.length > 1 ? `${word} x${same.length}` : word))
     .join(', ');
 }

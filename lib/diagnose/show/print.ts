@@ -30,32 +30,32 @@ const LINES_PER_WRITE = 1000;
 
 export async function printTest(terminal: Terminal, subject: SuiteTest): Promise<void> {
   const { suite, test } = subject;
-  headline(terminal, test.outcome, `${displayName(test)} of ${suite.title}`);
-  if (test.cases) say(terminal, describeTotals([{ ...suite, tests: [test] }]));
-  if (test.caseResults.length > 0) say(terminal, listSome(test.caseResults.map(({ name }) => name)));
+  printTagged(terminal, test.outcome, `${displayName(test)} of ${suite.title}`);
+  if (test.cases) printNote(terminal, describeTotals([{ ...suite, tests: [test] }]));
+  if (test.caseResults.length > 0) printNote(terminal, listSome(test.caseResults.map(({ name }) => name)));
   printFailure(terminal, partFailure(subject, test.worst));
   for (const execution of test.parts.flatMap(({ executions }) => executions)) {
-    printRun(terminal, executionOutcome(execution), execution.seconds, execution);
+    printHeading(terminal, executionOutcome(execution), execution.seconds, execution);
     await printOutput(terminal, execution, (lines) => lines, execution.output);
   }
 }
 
 export async function printCase(terminal: Terminal, found: FoundCase): Promise<void> {
-  const { suite, test, name, verdict, runs } = found;
-  const last = runs.at(-1);
+  const { suite, test, name, verdict, results } = found;
+  const last = results.at(-1);
   const outcome = verdict?.outcome ?? last?.result.status ?? 'missing';
-  headline(terminal, outcome, `case ${name}, in ${displayName(test)} of ${suite.title}`);
+  printTagged(terminal, outcome, `case ${name}, in ${displayName(test)} of ${suite.title}`);
   if (verdict) printFailure(terminal, caseFailure(found, verdict));
   else if (last)
     terminal.print(`${MARGIN}reproduce: ${reproduceCase(test, { name, execution: last.execution })}`);
-  for (const { execution, result } of runs) {
-    printRun(terminal, result.status, result.seconds, execution);
-    const all = (): string[] => Array.from(readCaseResults(execution), (own) => own.name);
+  for (const { execution, result } of results) {
+    printHeading(terminal, result.status, result.seconds, execution);
+    const listCaseNames = (): string[] => Array.from(readCaseResults(execution), (own) => own.name);
     const { message } = execution.caseResults?.find((own) => own.name === name) ?? {};
     await printOutput(
       terminal,
       execution,
-      (lines) => cutCaseOutput(lines, execution.framework, name, all),
+      (lines) => cutCaseOutput(lines, execution.framework, name, listCaseNames),
       message,
     );
   }
@@ -63,17 +63,17 @@ export async function printCase(terminal: Terminal, found: FoundCase): Promise<v
 
 function printFailure(terminal: Terminal, failure: Failure): void {
   const details = getFailureDetails(failure);
-  if (failure.explanation !== undefined) say(terminal, details.sentence);
+  if (failure.explanation !== undefined) printNote(terminal, details.sentence);
   if (failure.result?.parameter !== undefined)
-    say(terminal, `with the parameter ${failure.result.parameter}`);
+    printNote(terminal, `with the parameter ${failure.result.parameter}`);
   // The place is left out here, because the heading of each execution has it.
   for (const { label, text, isCommand } of listFacts({ ...details, place: undefined }))
     terminal.print(`${MARGIN}${label}: ${isCommand ? text : printableLine(text)}`);
 }
 
-function printRun(terminal: Terminal, outcome: Outcome, seconds: number, execution: Execution): void {
+function printHeading(terminal: Terminal, outcome: Outcome, seconds: number, execution: Execution): void {
   const where = `${labelExecution(execution)}, on ${describeWhereRun(execution)}; log: ${shortPath(execution.log)}`;
-  headline(terminal, outcome, `${formatDuration(seconds)} in ${where}`);
+  printTagged(terminal, outcome, `${formatDuration(seconds)} in ${where}`);
 }
 
 /** `stored` is the excerpt in the record: the fallback if the log is missing or has no such output. */
@@ -95,20 +95,20 @@ async function printOutput(
     if (terminal.failure) return;
   }
   if (lines.length > 0) print(lines.join('\n'));
-  if (!isFile(log)) say(terminal, 'the log is not there');
+  if (!isFile(log)) printNote(terminal, 'the log is not there');
   if (total === 0 && stored) print(stored.trimEnd());
-  else if (total === 0 && isFile(log)) say(terminal, 'the log has no output of its own');
+  else if (total === 0 && isFile(log)) printNote(terminal, 'the log has no output of its own');
   terminal.resumeCommands();
 }
 
-export function printRest(terminal: Terminal, more: number): void {
-  if (more > 0) say(terminal, `and ${count(more, 'more result')}; name fewer cases to see them`);
+export function printOmittedCount(terminal: Terminal, more: number): void {
+  if (more > 0) printNote(terminal, `and ${count(more, 'more result')}; name fewer cases to see them`);
 }
 
-function headline(terminal: Terminal, outcome: Outcome, text: string): void {
+function printTagged(terminal: Terminal, outcome: Outcome, text: string): void {
   terminal.print(`${tag(terminal, outcome)} ${printableLine(text)}`);
 }
 
-function say(terminal: Terminal, text: string): void {
+function printNote(terminal: Terminal, text: string): void {
   terminal.print(MARGIN + printableLine(text));
 }

@@ -16,7 +16,7 @@ export interface FoundCase extends SuiteTest {
   /** Absent if it simply passed or was skipped. */
   verdict?: CaseVerdict;
   /** Oldest first. */
-  runs: { execution: Execution; result: CaseResult }[];
+  results: { execution: Execution; result: CaseResult }[];
 }
 
 export function findTests({ suites }: Report, name: string | undefined): SuiteTest[] {
@@ -42,20 +42,22 @@ export function findCases(
   for (const subject of subjects) {
     for (const verdict of subject.test.caseResults)
       if (cases.length < MOST_CASES && matches(verdict.name))
-        cases.push({ ...subject, name: verdict.name, verdict, runs: [] });
+        cases.push({ ...subject, name: verdict.name, verdict, results: [] });
   }
   for (const subject of subjects) {
-    const own = new Map(cases.flatMap((one) => (one.test === subject.test ? [[one.name, one]] : [])));
+    const byName = new Map(
+      cases.filter(({ test }) => test === subject.test).map((found) => [found.name, found]),
+    );
     for (const execution of subject.test.parts.flatMap(({ executions }) => executions)) {
       for (const result of readCaseResults(execution)) {
         const { name } = result;
         if (!matches(name)) continue;
-        if (!own.has(name) && cases.length < MOST_CASES) {
-          const found = { ...subject, name, runs: [] };
-          own.set(name, found);
+        if (!byName.has(name) && cases.length < MOST_CASES) {
+          const found = { ...subject, name, results: [] };
+          byName.set(name, found);
           cases.push(found);
         }
-        if (own.has(name)) own.get(name)?.runs.push({ execution, result });
+        if (byName.has(name)) byName.get(name)?.results.push({ execution, result });
         else more++;
       }
     }

@@ -7,7 +7,7 @@ import type { Component } from '../../suite/setup.js';
 /** A missing path below these folders is probably created at run time. */
 const TRANSIENT = ['/tmp', '/var/tmp', '/dev', '/proc', '/sys', '/run'];
 
-export class Site {
+export class InstallPaths {
   private readonly own: string[];
   private readonly installs = new Map<string, string | undefined>();
 

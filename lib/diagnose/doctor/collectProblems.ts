@@ -3,7 +3,7 @@ import type { Test } from '../../model/tests.js';
 import type { SetupProblem } from '../../preflight/problem.js';
 
 /** Runs `check` on every item. Returns each distinct problem once, with the names of all tests that have it. */
-export function tally<T extends { test: Test }>(
+export function collectProblems<T extends { test: Test }>(
   items: readonly T[],
   check: (item: T) => readonly SetupProblem[],
 ): SetupProblem[] {
