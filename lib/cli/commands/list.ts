@@ -24,6 +24,12 @@ interface ListOptions {
   others: readonly string[];
 }
 
+interface LeftOut {
+  name: string;
+  occurrence?: number;
+  reason: string;
+}
+
 export async function execute(invocation: Invocation): Promise<number> {
   const { flags, terminal, log, supervisor } = invocation;
   const shard = readShard(invocation);
@@ -62,10 +68,7 @@ function keepTests(component: LoadedComponent, kept: ReadonlySet<Test>, reason: 
   return { ...component, selected, leftOut: new Map([...component.leftOut, ...others]) };
 }
 
-function listLeftOutTests({
-  leftOut,
-  unavailable,
-}: LoadedComponent): { name: string; occurrence?: number; reason: string }[] {
+function listLeftOutTests({ leftOut, unavailable }: LoadedComponent): LeftOut[] {
   return [
     ...[...leftOut]
       .sort(([a], [b]) => compareTests(a, b))
@@ -74,10 +77,7 @@ function listLeftOutTests({
   ];
 }
 
-function listLeftOutCases(
-  test: Test,
-  { leftOutCases }: LoadedComponent,
-): { name: string; reason: string }[] | undefined {
+function listLeftOutCases(test: Test, { leftOutCases }: LoadedComponent): LeftOut[] | undefined {
   return leftOutCases
     .get(test)?.()
     .map(({ name, exclusion }) => ({ name, reason: describeExclusion(exclusion) }));

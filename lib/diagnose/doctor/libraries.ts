@@ -60,14 +60,10 @@ async function checkLinkages(
   const { env } = install.component;
   if (uses.length === 0) return [];
   const file = findOnPath('ldd', `${env.PATH ?? ''}:/usr/bin:/bin`);
-  if (file === undefined)
-    return [
-      warningProblem(
-        'library',
-        'cannot check shared libraries: there is no ldd',
-        'Install the C library’s tools.',
-      ),
-    ];
+  if (file === undefined) {
+    const cause = 'cannot check shared libraries: there is no ldd';
+    return [warningProblem('library', cause, 'Install the C library’s tools.')];
+  }
 
   const calls = [...groupBy(uses, ({ searchPath }) => searchPath)].flatMap(([searchPath, same]) =>
     chunks(unique(same.map(({ program }) => program)), PROGRAMS_PER_CALL).map((args) => ({

@@ -67,13 +67,8 @@ function checkFilter(name: string, visible: number, env: Environment): SetupProb
   const listed = list.split(',').filter(Boolean).length;
   if (listed <= visible) return [];
   const cause = `${name}=${list} has ${listed} entries, but leaves ${count(visible, 'GPU')}`;
-  return [
-    warningProblem(
-      'gpu',
-      cause,
-      'List each GPU once, and only those that exist; each filter numbers them from 0.',
-    ),
-  ];
+  const remedy = 'List each GPU once, and only those that exist; each filter numbers them from 0.';
+  return [warningProblem('gpu', cause, remedy)];
 }
 
 /** Collects the warnings that `run` would log as it starts. */

@@ -92,15 +92,11 @@ async function checkTestPythons(
         observations.push(
           warningProblem('python', `--python does not reach tests that run ${file}`, ownChoice),
         );
-      return observations.map((observation) =>
-        isProblem(observation)
-          ? {
-              ...observation,
-              tests,
-              ...(isOwn && observation.severity === 'error' ? { remedy: ownChoice } : {}),
-            }
-          : observation,
-      );
+      return observations.map((observation) => {
+        if (!isProblem(observation)) return observation;
+        const remedy = isOwn && observation.severity === 'error' ? ownChoice : observation.remedy;
+        return { ...observation, tests, remedy };
+      });
     }),
   );
   const rest = combinations.slice(MOST_COMBINATIONS);

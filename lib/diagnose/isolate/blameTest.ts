@@ -4,7 +4,7 @@ import { count, listSome } from '../../text/phrases.js';
 import type { TrialRunner } from './trialRunner.js';
 import type { IsolationResult, Trial } from './model.js';
 import { ownProgramNames, runsOwnProgram, scriptsDiffer } from './ownFiles.js';
-import { SIDES, type StackPair, opposite } from './stack.js';
+import { SIDES, type StackPair, bySide, opposite } from './stack.js';
 
 const UNLESS_HIDDEN = 'unless the test hides its programs from the loader’s trace by clearing LD_DEBUG';
 
@@ -52,7 +52,7 @@ function explainUntracedProgram(
   trials: readonly Trial[],
   libraries: number,
 ): string | undefined {
-  const programs = { good: ownProgramNames(stacks.good), bad: ownProgramNames(stacks.bad) };
+  const programs = bySide((side) => ownProgramNames(stacks[side]));
   // A trace on one side is enough: on the other, the script may well fail before it starts the program.
   const isTraced = trials.some(({ base, executions }) =>
     executions[0].requesters.some((name) => programs[base].has(name)),

@@ -7,7 +7,7 @@ import { toTestId, displayName } from '../../model/tests.js';
 import type { Block } from '../../text/document.js';
 import { count, listSome } from '../../text/phrases.js';
 import type { Investigation, Trial } from './model.js';
-import { SIDES, type StackName, opposite } from './stack.js';
+import { SIDES, type Stack, type StackName, bySide, opposite } from './stack.js';
 import { describeResult, libraryNames } from './wording.js';
 
 export function investigationExitCode({ conclusion }: Investigation): number {
@@ -21,10 +21,6 @@ export function investigationBlocks(investigation: Investigation): Block[] {
     const names = libraryNames(libraries.filter((library) => !library[opposite(side)]));
     return names.length > 0 ? [`only in the ${side} prefix: ${names.join(', ')}`] : [];
   };
-  const failure = trials.findLast(
-    ({ executions, flaw }) => flaw === undefined && executions[0].result === 'fail',
-  );
-  const output = failure?.executions[0].output.trim();
   return [
     {
       kind: 'list',
@@ -49,15 +45,7 @@ export function investigationBlocks(investigation: Investigation): Block[] {
         describeProof(trial),
       ]),
     },
-    ...(failure && output
-      ? [
-          {
-            kind: 'output' as const,
-            title: `End of the output of trial ${trials.indexOf(failure) + 1}`,
-            text: output,
-          },
-        ]
-      : []),
+    ...lastFailureOutput(trials),
     {
       kind: 'table',
       title: culprits ? 'Culprits' : 'Suspects',
@@ -74,10 +62,7 @@ export function investigationBlocks(investigation: Investigation): Block[] {
 /** The fields are a public contract, so they are spelt out here and not passed through. */
 export function investigationJson(investigation: Investigation): object {
   const { stacks, conclusion, message, culprits = [], suspects = [], libraries, trials } = investigation;
-  const side = (name: StackName): object => ({
-    prefix: stacks[name].prefix,
-    rocmVersion: readRocmVersion(stacks[name].prefix),
-  });
+  const describeStack = ({ prefix }: Stack): object => ({ prefix, rocmVersion: readRocmVersion(prefix) });
   const files = (proved: Trial['loaded']): object =>
     Object.fromEntries([...proved].map(([{ name }, file]) => [name, file]));
   return {
@@ -89,8 +74,7 @@ export function investigationJson(investigation: Investigation): object {
     suspects: libraryNames(suspects).sort(),
     test: toTestId(stacks.bad.test),
     cases: stacks.bad.cases,
-    good: side('good'),
-    bad: side('bad'),
+    ...bySide((side) => describeStack(stacks[side])),
     libraries: libraries.map(({ name, differs, good, bad }) => ({
       name,
       differs,
@@ -109,6 +93,14 @@ export function investigationJson(investigation: Investigation): object {
       strays: files(strays),
     })),
   };
+}
+
+function lastFailureOutput(trials: readonly Trial[]): Block[] {
+  const at = trials.findLastIndex(
+    ({ executions, flaw }) => flaw === undefined && executions[0].result === 'fail',
+  );
+  const text = trials[at]?.executions[0].output.trim();
+  return text ? [{ kind: 'output', title: `End of the output of trial ${at + 1}`, text }] : [];
 }
 
 function fileIn(prefix: string, file = ''): string {

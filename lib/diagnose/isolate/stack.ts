@@ -29,6 +29,10 @@ export function opposite(side: StackName): StackName {
   return side === 'good' ? 'bad' : 'good';
 }
 
+export function bySide<T>(compute: (side: StackName) => T): Record<StackName, T> {
+  return { good: compute('good'), bad: compute('bad') };
+}
+
 export async function formStack(side: StackName, suite: Suite, supervisor: Supervisor): Promise<Stack> {
   const found = suite.components.flatMap((component) =>
     component.selected.map((test) => ({ component, test })),

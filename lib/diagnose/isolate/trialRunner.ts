@@ -5,7 +5,7 @@ import { type TrialOptions, type TrialExecution, runTraced } from './launch.js';
 import { LibraryIndex } from './libraries.js';
 import { SearchAborted, type Purpose, type Trial } from './model.js';
 import { type LibraryMix, checkLoads } from './proof.js';
-import { SIDES, type StackName, type StackPair } from './stack.js';
+import { SIDES, type StackName, type StackPair, bySide } from './stack.js';
 import { Swapper } from './swap.js';
 import { describeMix, describeResult, describeExecution, libraryNames } from './wording.js';
 
@@ -25,9 +25,7 @@ export class TrialRunner {
     private readonly options: TrialRunnerOptions,
     private readonly context: Context,
   ) {
-    const swapperFor = (side: StackName): Swapper =>
-      new Swapper(stacks[side], libraryIndex, context.supervisor);
-    this.swappers = { good: swapperFor('good'), bad: swapperFor('bad') };
+    this.swappers = bySide((side) => new Swapper(stacks[side], libraryIndex, context.supervisor));
   }
 
   /** Runs the test on each prefix as it is, to learn what it loads. */
@@ -42,11 +40,8 @@ export class TrialRunner {
     };
     const executions = { good: await runOn('good'), bad: await runOn('bad') };
     const libraryIndex = new LibraryIndex(
-      { good: stacks.good.prefix, bad: stacks.bad.prefix },
-      {
-        good: executions.good.flatMap(({ loads }) => loads),
-        bad: executions.bad.flatMap(({ loads }) => loads),
-      },
+      bySide((side) => stacks[side].prefix),
+      bySide((side) => executions[side].flatMap(({ loads }) => loads)),
     );
     const runner = new TrialRunner(libraryIndex, stacks, options, context);
     for (const base of SIDES)
