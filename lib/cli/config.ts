@@ -10,10 +10,9 @@ import { LATEST_RESULTS } from '../model/settings.js';
 import { COMMANDS, acceptedFlags } from './commandList.js';
 import { Flags } from './flags.js';
 import type { CommandSpec, Flag } from './spec.js';
-import { showSpec } from './specs/core.js';
 
-/** The variables that say the same as a key, and so win over it. */
-const VARIABLES: Readonly<Record<string, readonly string[]>> = {
+/** For each key, the environment variables that override it. */
+const OVERRIDING_VARIABLES: Readonly<Record<string, readonly string[]>> = {
   component: ['TEST_COMPONENT'],
   'rocm-path': ['THEROCK_BIN_DIR', 'ROCM_PATH'],
   'test-type': ['TEST_TYPE'],
@@ -21,14 +20,14 @@ const VARIABLES: Readonly<Record<string, readonly string[]>> = {
   shard: ['SHARD_INDEX'],
   shards: ['TOTAL_SHARDS'],
 };
-/** The file is shared, so how one call prints and what it reruns are no keys. */
+/** Flags that make sense for one call only, and so cannot be set in a file that all commands share. */
 const NOT_KEYS = ['config', 'rerun', 'json', 'format'];
 
 const HINT = 'expected a value, or a list of values';
 const word = z.union([z.string(), z.number()], HINT).transform(String);
 const words = z.union([word, z.array(word)], HINT);
 
-/** The flags of the command line, over those keys of the file that the command takes. */
+/** Merges the file's keys that this command takes into its flags. The command line wins. */
 export function readConfig(
   file: string,
   spec: CommandSpec,
@@ -36,7 +35,7 @@ export function readConfig(
   env: Environment,
 ): Flags {
   const known = Object.entries(
-    Object.assign({}, ...COMMANDS.toReversed().map(keysOf)) as Record<string, Flag>,
+    Object.assign({}, ...COMMANDS.toReversed().map(configKeys)) as Record<string, Flag>,
   );
   const shape = Object.fromEntries(
     known.map(([name, { type }]) => [
@@ -51,45 +50,47 @@ export function readConfig(
     keysAt: () => Object.keys(shape),
   });
 
-  const own = keysOf(spec);
+  const own = configKeys(spec);
   const isGiven = (name: string): boolean =>
-    [values[name] ?? []].flat().length > 0 || (VARIABLES[name] ?? []).some((one) => readVariable(env, one));
+    [values[name] ?? []].flat().length > 0 ||
+    (OVERRIDING_VARIABLES[name] ?? []).some((variable) => readVariable(env, variable));
   const merged = { ...values };
   const sources = new Map<string, string>();
   for (const [name, value] of Object.entries(parsed.data)) {
     const flag = own[name];
     if (!flag || value === undefined || isGiven(name)) continue;
-    // Half of a shard from the file and half from elsewhere would be neither's.
+    // K/N has its own total, so it is never combined with a `shards` from the other source.
     if (
       (name === 'shard' && isGiven('shards') && String(value).includes('/')) ||
       (name === 'shards' && String(values.shard).includes('/'))
     )
       continue;
     merged[name] =
-      typeof value === 'boolean' ? value : [value].flat().map((text) => locate(text, name, flag, file));
+      typeof value === 'boolean'
+        ? value
+        : [value].flat().map((text) => resolveIfPath(text, name, flag, file));
     sources.set(name, `${file}:${parsed.findLine([name])}: ${name}`);
   }
-  // With a fixed output folder, `latest` is not where the latest results are.
+  // A run with an output folder does not update the `latest` symlink, so look for its results in that folder.
   const [folder] = [parsed.data['output-dir'] ?? []]
     .flat()
-    .map((text) => locate(String(text), '', { suggest: 'folders' }, file));
+    .map((text) => resolveIfPath(String(text), '', { suggest: 'folders' }, file));
   if (folder !== undefined) {
     merged.rerun = [values.rerun ?? []].flat().map((given) => (given === LATEST_RESULTS ? folder : given));
-    if (spec === showSpec) merged.dir ??= folder;
+    if (spec.resultsArgument) merged[spec.resultsArgument] ??= folder;
   }
   return new Flags(merged, sources);
 }
 
-function keysOf(spec: CommandSpec): Record<string, Flag> {
+function configKeys(spec: CommandSpec): Record<string, Flag> {
   const flags = acceptedFlags(spec);
-  // What `show` calls --test and --case chooses no tests to run.
-  if (!flags.config || spec === showSpec) return {};
+  if (!flags.config || spec.resultsArgument) return {};
   const keys = Object.entries(flags).filter(([name, { hidden }]) => !hidden && !NOT_KEYS.includes(name));
   return { ...(spec.positional?.name === 'component' && { component: {} }), ...Object.fromEntries(keys) };
 }
 
-/** A path counts from the file's folder, so that the file means the same wherever the command starts. */
-function locate(text: string, name: string, { suggest }: Pick<Flag, 'suggest'>, file: string): string {
+/** Paths are relative to the file's folder, so that the file means the same from any working directory. */
+function resolveIfPath(text: string, name: string, { suggest }: Pick<Flag, 'suggest'>, file: string): string {
   const isPath = name === 'python' ? text.includes('/') : suggest === 'files' || suggest === 'folders';
   return isPath && text.trim() !== '' ? resolve(dirname(file), text.replace(/^~(?=\/|$)/, homedir)) : text;
 }

@@ -11,8 +11,9 @@ import { Supervisor } from '../process/supervisor.js';
 import { Terminal } from '../report/terminal.js';
 import { COMMANDS, acceptedFlags, commandName } from './commandList.js';
 import { Flags } from './flags.js';
-import { LOG_FORMATS, LOG_LEVELS, createLogger } from './logger.js';
+import { createLogger } from './logger.js';
 import type { CommandSpec } from './spec.js';
+import { LOG_FORMATS, LOG_LEVELS } from './specs/shared.js';
 
 export interface Parsed {
   spec: CommandSpec;
@@ -20,13 +21,13 @@ export interface Parsed {
 }
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-/** GitHub follows SIGINT with SIGTERM after 7.5 s. If we are stuck, the watchdog does the clean-up. */
-const LAST_RESORT_MS = 6500;
+/** Exit by force before GitHub follows its SIGINT with SIGTERM, after 7.5 s. The watchdog then cleans up. */
+const FORCED_EXIT_MS = 6500;
 
 export async function invoke(parsed: Parsed | UsageError, args: readonly string[]): Promise<number> {
   // V8 lets the heap grow to four times what is in use, and the tests need that memory more.
   setFlagsFromString('--heap-growing-percent=25');
-  // A rocm-ctest that we start, as on a node of the cluster, is told all its settings.
+  // Children do not inherit ROCM_CTEST_CONFIG: a rocm-ctest that we start, as on a node, gets its settings as flags.
   const { ROCM_CTEST_CONFIG: inheritedConfig, ...env } = process.env;
   const terminal = new Terminal(process.stdout, process.stderr, env);
   // A command line that does not parse still gets its error in the format that it asks for.
@@ -34,7 +35,7 @@ export async function invoke(parsed: Parsed | UsageError, args: readonly string[
   const controller = new AbortController();
   // Every running child listens, and Node takes more than ten listeners for a leak.
   setMaxListeners(0, controller.signal);
-  const stop = (reason: unknown): void => controller.abort(explain(reason));
+  const stop = (reason: unknown): void => controller.abort(explainExhaustion(reason));
   const supervisor = new Supervisor(controller.signal);
   const { interruption, divertSignals } = watchSignals(stop);
   terminal.onFailure = (error) => stop(new Stop('error', stdoutProblem(error)));
@@ -64,20 +65,20 @@ export async function invoke(parsed: Parsed | UsageError, args: readonly string[
       commandNames: COMMANDS.map(commandName),
     });
   } catch (error) {
-    exitCode = report(explain(error), log);
+    exitCode = logError(explainExhaustion(error), log);
   }
   await supervisor
     .close()
     .catch((error: unknown) => log.warn(`cannot remove the scratch folder: ${describeError(error)}`));
 
   const wasStopped = getStopReason(controller.signal)?.reason === 'error';
-  // A reader that has stopped reading must not hold us past the deadline.
+  // A blocked stdout pipe must not keep us alive past the deadline.
   if (getStopReason(controller.signal)?.reason === 'deadline')
-    setTimeout(() => process.exit(exitCode), LAST_RESORT_MS).unref();
+    setTimeout(() => process.exit(exitCode), FORCED_EXIT_MS).unref();
   await untilStopped(terminal.flush(), interruption);
   if (terminal.failure && !wasStopped) {
     log.error(stdoutProblem(terminal.failure));
-    // The reader has left because it has seen enough, as `head` does. Any other failure has lost our result.
+    // EPIPE means that the reader has seen enough, as with `head`. Any other write error has lost the report.
     if (errorCode(terminal.failure) !== 'EPIPE') exitCode ||= ExitCode.unproven;
   }
   return getStopReason(interruption)?.exitCode ?? exitCode;
@@ -95,7 +96,7 @@ function watchSignals(stop: (reason: Stop) => void): {
       diverted?.(name);
       if (diverted || interruption.signal.aborted) return;
       const reason = new Stop('signal', `stopped by ${name}`, 128 + constants.signals[name]);
-      setTimeout(() => process.exit(reason.exitCode), LAST_RESORT_MS).unref();
+      setTimeout(() => process.exit(reason.exitCode), FORCED_EXIT_MS).unref();
       interruption.abort(reason);
       stop(reason);
     });
@@ -111,12 +112,12 @@ function watchSignals(stop: (reason: Stop) => void): {
   return { interruption: interruption.signal, divertSignals };
 }
 
-/** Names the remedy where the machine has run out of something. */
-function explain(error: unknown): unknown {
+/** Adds a remedy to the errors for running out of file descriptors or disk space. */
+function explainExhaustion(error: unknown): unknown {
   return explainFullDisk(explainDescriptors(error));
 }
 
-/** Writes to the output folder name their own failures, so one that gets here was to a scratch file. */
+/** Failed writes to the output folder are reported where they happen, so this error is about a scratch file. */
 function explainFullDisk(error: unknown): unknown {
   if (!['ENOSPC', 'EDQUOT', 'EFBIG'].includes(errorCode(error) ?? '')) return error;
   return new Stop(
@@ -131,7 +132,7 @@ function stdoutProblem(error: Error): string {
     : `cannot write to stdout: ${describeError(error)}`;
 }
 
-function report(error: unknown, log: Log): number {
+function logError(error: unknown, log: Log): number {
   if (error instanceof ExpectedError) {
     log.error(error.message);
     return error.exitCode;

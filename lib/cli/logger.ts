@@ -2,11 +2,10 @@ import { pino } from 'pino';
 import type { Log } from '../base/inputs.js';
 import type { Terminal } from '../report/terminal.js';
 import { printableJson, printableLine } from '../text/printable.js';
+import type { LOG_FORMATS, LOG_LEVELS } from './specs/shared.js';
 
-export const LOG_FORMATS = ['text', 'json'] as const;
-export const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const;
-
-const LEVEL_WORDS: Record<number, string> = { 40: 'warning: ', 50: 'error: ' };
+/** By pino's number for the level. */
+const LEVEL_PREFIXES: Record<number, string> = { 40: 'warning: ', 50: 'error: ' };
 
 export function createLogger(
   terminal: Terminal,
@@ -20,7 +19,7 @@ export function createLogger(
 function toText(line: string): string {
   const { level, msg } = JSON.parse(line) as { level: number; msg: string };
   const lines = msg.split('\n').map(printableLine);
-  return `rocm-ctest: ${LEVEL_WORDS[level] ?? ''}${lines.join('\n')}`;
+  return `rocm-ctest: ${LEVEL_PREFIXES[level] ?? ''}${lines.join('\n')}`;
 }
 
 function toJson(line: string): string {

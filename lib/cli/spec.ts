@@ -2,14 +2,14 @@
 import type { Options } from 'yargs';
 import type { Invocation } from './invocation.js';
 
-/** What a shell offers for a value: these words, or those of a kind. */
+/** Shell completions for a value: a fixed list, or the kind of thing to look up. */
 export type Suggestions = readonly string[] | 'files' | 'folders' | 'components' | 'tiers';
 
 export interface Flag extends Options {
   suggest?: Suggestions;
-  /** Only its `--no-` form is of use. */
+  /** Completion and the docs offer only its `--no-` form. */
   onByDefault?: boolean;
-  /** Its value where it is given none. */
+  /** The value that the flag has when it is given without one. */
   bare?: string;
 }
 
@@ -21,9 +21,14 @@ export interface CommandSpec {
   usage: string;
   describe: string;
   positional?: { name: string; describe: string; suggest?: Suggestions };
-  /** Advice for one who gives more arguments than it takes. */
-  surplus?: string;
+  /** Added to the error for too many arguments. */
+  extraArgumentsHint?: string;
   flags: FlagGroups;
+  /**
+   * Set by a command that only reads stored results: the argument that names their folder. Its flags select no tests
+   * to run, so all that it takes from `--config` is `output-dir`, as the default of this argument.
+   */
+  resultsArgument?: string;
   /** Each is a command line without the program's name, and what it does. */
   examples: readonly (readonly [string, string])[];
   /** Loads the command's code, whose `execute` returns the exit code. */
@@ -44,20 +49,19 @@ export function suggestingFlag(suggest: Suggestions, describe: string, alias?: s
   return { ...valueFlag(describe, alias), suggest };
 }
 
-/** The groups without these flags. */
-export function without(groups: FlagGroups, ...names: string[]): FlagGroups {
+export function omitFlags(groups: FlagGroups, ...names: string[]): FlagGroups {
   return mapFlags(groups, (name, flag) => (names.includes(name) ? [] : [[name, flag]]));
 }
 
-/** The groups, with these flags moved into one that comes before them. */
-export function leadingWith(groups: FlagGroups, heading: string, ...names: string[]): FlagGroups {
+/** Moves the named flags into a new first group. */
+export function moveToFront(groups: FlagGroups, heading: string, ...names: string[]): FlagGroups {
   const all = Object.values(groups).flatMap((flags) => Object.entries(flags));
   const leading = names.flatMap((name) => all.filter(([own]) => own === name));
-  return { [heading]: Object.fromEntries(leading), ...without(groups, ...names) };
+  return { [heading]: Object.fromEntries(leading), ...omitFlags(groups, ...names) };
 }
 
 /** For flags that a command has no use for, but has to accept because scripts pass them. --help leaves them out. */
-export function hiding(groups: FlagGroups, ...names: string[]): FlagGroups {
+export function hideFlags(groups: FlagGroups, ...names: string[]): FlagGroups {
   return mapFlags(groups, (name, flag) => [[name, names.includes(name) ? { ...flag, hidden: true } : flag]]);
 }
 

@@ -4,14 +4,14 @@ import { SetupError, UsageError, describeError } from '../base/errors.js';
 import { shellCommand } from '../text/shell.js';
 import { queueFlags } from './sbatchFlags.js';
 import { type JobRequest, mergeScript, sbatchArguments, taskScript } from './scripts.js';
-import { type Slurm, type SlurmContext, type SlurmJob, where } from './slurm.js';
+import { type Slurm, type SlurmContext, type SlurmJob, clusterFlags } from './slurm.js';
 import { type JobPair, writeInput } from './submission.js';
 
 /** The variables by which sbatch would ask for GPUs for the merge job too. */
 const GPU_DEFAULTS = /^SBATCH_(GRES|GPU|TRES_|EXCLUSIVE|\w+_PER_GPU)/;
 
 /** `earlier` are the ids of jobs that the merge must wait for as well. */
-export async function queue(
+export async function queueJobs(
   request: JobRequest,
   earlier: readonly string[],
   context: SlurmContext,
@@ -23,19 +23,19 @@ export async function queue(
     throw explainLargeArray(error, request);
   });
 
-  const after = [...where([array]), dependencyOn([array.id, ...earlier])];
+  const after = [...clusterFlags([array]), dependencyOn([array.id, ...earlier])];
   const submitMerge = (flags: readonly string[], withheld?: RegExp): Promise<SlurmJob> =>
     slurm.submit(sbatchArguments(merge, [...flags, ...after]), withheld);
   try {
     signal.throwIfAborted();
     const job = await submitMerge(queueFlags(request.sbatchFlags), GPU_DEFAULTS).catch((error: unknown) => {
-      // Some partitions take no job that asks for no GPU.
+      // Some partitions refuse jobs without a GPU, so retry with the flags of the tasks.
       log.info(`asking for a task's resources for the merge job, as without them ${describeError(error)}`);
       return submitMerge(request.sbatchFlags);
     });
     return { array, merge: job };
   } catch (error) {
-    await withdraw([array], context);
+    await cancelJobs([array], context);
     signal.throwIfAborted();
     throw new SetupError(`cannot queue the merge job: ${describeError(error)}`);
   }
@@ -51,7 +51,7 @@ function explainLargeArray(error: unknown, { total }: JobRequest): unknown {
   );
 }
 
-/** What `queue` would do, to be read. */
+/** The sbatch commands and their scripts, for --dry-run. */
 export function describeJobRequest(request: JobRequest): string {
   const mergeFlags = [...queueFlags(request.sbatchFlags), dependencyOn(['ARRAY_JOB_ID'])];
   const jobs = [
@@ -84,10 +84,10 @@ export async function unfinishedJobs(
 }
 
 /** Cancels the jobs, or else tells the user how to. */
-export async function withdraw(jobs: readonly SlurmJob[], { slurm, log }: SlurmContext): Promise<void> {
+export async function cancelJobs(jobs: readonly SlurmJob[], { slurm, log }: SlurmContext): Promise<void> {
   const ids = jobs.map(({ id }) => id);
-  // The command is in the message beforehand, since after a signal we may not live to see scancel's answer.
-  log.warn(`cancelling what was submitted: ${shellCommand(['scancel', ...where(jobs), ...ids])}`);
+  // Log the command first: after a signal we may be killed before scancel returns.
+  log.warn(`cancelling what was submitted: ${shellCommand(['scancel', ...clusterFlags(jobs), ...ids])}`);
   await slurm
     .cancel(jobs)
     .catch((error: unknown) => log.error(`the jobs may still be queued: ${describeError(error)}`));

@@ -1,26 +1,24 @@
 import { resolve } from 'node:path';
 import { SetupError, UsageError } from '../../base/errors.js';
 import { findOnPath, isFile } from '../../base/files.js';
-import { amidFixtures } from '../../diagnose/exec/fixtures.js';
+import { runBetweenFixtures } from '../../diagnose/exec/fixtures.js';
 import { runInForeground } from '../../diagnose/exec/foreground.js';
 import { type Test, displayName } from '../../model/tests.js';
 import { requireSelection } from '../../suite/gaps.js';
-import { buildRequest } from '../../suite/request.js';
 import type { LoadedComponent, Suite } from '../../suite/suite.js';
 import { listSome } from '../../text/phrases.js';
 import { shellCommand } from '../../text/shell.js';
 import type { Invocation } from '../invocation.js';
-import { loadRequested } from '../request.js';
-import { readSettings } from '../settings.js';
+import { loadRequested, readRequest } from '../request.js';
 
 export async function execute(invocation: Invocation): Promise<number> {
-  const { flags, env, log, terminal, supervisor, divertSignals } = invocation;
+  const { flags, log, terminal, supervisor, divertSignals } = invocation;
   const [name, ...others] = flags.texts('test');
   if (name === undefined || others.length > 0)
     throw new UsageError('exec runs one test: give --test NAME once. "list" shows the names.');
   if ((flags.text('shard') ?? '1/1') !== '1/1')
     throw new UsageError('exec runs no shard: leave out --shard, and choose cases with --case.');
-  const request = buildRequest(readSettings(flags, env, flags.texts('component')), env, false, flags.sources);
+  const request = readRequest(invocation, flags.texts('component'));
   const suite = await loadRequested(invocation, request);
   const { test, component } = onlyTest(suite, name);
   if (test.disabled) throw new SetupError(`${name} is disabled in its payload`);
@@ -39,7 +37,7 @@ export async function execute(invocation: Invocation): Promise<number> {
   const [file = '', ...args] = [...wrapper, ...command];
 
   const replaced = { test, component, variables, generatorSeconds: request.listSeconds };
-  return amidFixtures(replaced, invocation, async (testEnv) => {
+  return runBetweenFixtures(replaced, invocation, async (testEnv) => {
     log.info({ cwd }, `in ${cwd}: ${shellCommand([file, ...args])}`);
     await terminal.flush();
     return runInForeground({ file, args, env: testEnv, cwd }, divertSignals);
@@ -58,7 +56,7 @@ function onlyTest(suite: Suite, name: string): { test: Test; component: LoadedCo
   );
 }
 
-/** The wrapper starts in the test's folder, but the user has named it from here. */
+/** Makes the wrapper's path absolute: it is relative to our working directory, but starts in the test's. */
 function findWrapper([program, ...args]: readonly string[], { env }: LoadedComponent): string[] {
   if (program === undefined) return [];
   const file = program.includes('/') ? resolve(program) : findOnPath(program, env.PATH);

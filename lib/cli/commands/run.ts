@@ -25,7 +25,7 @@ import type { Report } from '../../verdict/model.js';
 import type { Invocation } from '../invocation.js';
 import { findLauncher } from '../launcher.js';
 import { readTimings } from '../request.js';
-import { readSettings } from '../settings.js';
+import { readPolicy, readSettings } from '../settings.js';
 import { readShard } from '../shard.js';
 
 export async function execute(invocation: Invocation): Promise<number> {
@@ -39,13 +39,14 @@ export async function execute(invocation: Invocation): Promise<number> {
   if (given.deadlineSeconds !== undefined) armDeadline(given.deadlineSeconds, invocation);
 
   const label = `shard-${shard.index}-of-${shard.total}`;
-  const places = flags
+  const resultFolders = flags
     .texts('rerun')
     .map(locateResults)
     .flatMap(({ folder, merged }) => merged?.folders ?? folder);
-  const leftovers = places.length > 0 ? readLeftovers(places, invocation, request, shard) : undefined;
+  const leftovers =
+    resultFolders.length > 0 ? readLeftovers(resultFolders, invocation, request, shard) : undefined;
   if (leftovers?.tests.length === 0) {
-    // The merge that follows will name this folder.
+    // The folder must exist even if empty, because a later merge will be given it.
     if (outputDir !== undefined) createOutputFolder(outputDir, label);
     if (leftovers.beyondRepair[0]) throw leftovers.beyondRepair[0];
     terminal.print('Nothing to rerun: no test in those records failed or is without a result.');
@@ -76,8 +77,8 @@ export async function execute(invocation: Invocation): Promise<number> {
       log.info(`the earlier attempt is now in ${folder.earlierAttempt}`);
     const report = await runShard(shardSetup, invocation);
     // The next bare --rerun must still see the failures that this one left out.
-    if (leftovers && outputDir === undefined) report.merged = { folders: [...places, folder.path] };
-    present(report, shardSetup, invocation);
+    if (leftovers && outputDir === undefined) report.merged = { folders: [...resultFolders, folder.path] };
+    publishReports(report, shardSetup, invocation);
     return report.exitCode;
   } finally {
     folder.release();
@@ -85,19 +86,18 @@ export async function execute(invocation: Invocation): Promise<number> {
 }
 
 function readLeftovers(
-  places: readonly string[],
+  resultFolders: readonly string[],
   { flags }: Invocation,
   request: Request,
   shard: Shard,
 ): Leftovers {
-  return findLeftovers(places, {
+  return findLeftovers(resultFolders, {
     shard,
     tier: request.tier && normalizeName(request.tier.value),
     arch: request.arch?.value,
     components: request.components.map(({ value }) => normalizeName(value)),
     cases: request.settings.cases,
-    strict: flags.switch('strict'),
-    allowSkipped: flags.switch('allow-skipped'),
+    ...readPolicy(flags),
     outputFolder: flags.text('output-dir') ?? RESULTS_FOLDER,
   });
 }
@@ -115,7 +115,7 @@ async function setUpOrSuggest(request: Request, invocation: Invocation): Promise
   const suggestion = suggestNearest(first, commandNames);
   try {
     const setup = await setUp(request, invocation);
-    // --ctest-dir runs under any name. Without the word `run`, one that is like a command's is taken for a slip.
+    // --ctest-dir accepts any component name. Unless `run` was typed, a name close to a command's is taken for a typo.
     const isKnown = setup.components.some(({ profile, payload }) => profile ?? basename(payload) === first);
     if (request.ctestDir && suggestion && !isKnown && flags.texts('_').length === 0)
       throw new UsageError(`the command line: unknown component "${first}".`);
@@ -137,7 +137,7 @@ function logBanner({ setup, ctest }: ShardSetup, invocation: Invocation): void {
   logEnvironment(setup, invocation);
 }
 
-function present(report: Report, shardSetup: ShardSetup, invocation: Invocation): void {
+function publishReports(report: Report, shardSetup: ShardSetup, invocation: Invocation): void {
   const { folder, shard, timings } = shardSetup;
   const { flags, env, log, terminal, supervisor } = invocation;
   const keepTimings = shard.total > 1 && resolve(flags.text('timings') ?? '') === join(folder, TIMINGS_FILE);
@@ -150,7 +150,7 @@ function present(report: Report, shardSetup: ShardSetup, invocation: Invocation)
   const reason: unknown = supervisor.signal.reason;
   if (reason instanceof Error)
     log[(getStopReason(supervisor.signal)?.reason ?? 'error') === 'error' ? 'error' : 'warn'](reason.message);
-  // With no test to speak of, the error has said it all.
+  // A run that failed with no tests gets no closing report: the error above is all there is to say.
   if (report.exitCode === ExitCode.passed || report.suites.some(({ tests }) => tests.length > 0)) {
     printClosingReport(terminal, report, { folder, verbose: shardSetup.setup.request.settings.verbose });
   }

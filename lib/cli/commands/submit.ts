@@ -8,13 +8,13 @@ import {
   type SubmitRequest,
   newTarget,
   openSubmission,
-  targetAgain,
+  resubmissionTarget,
 } from '../../cluster/target.js';
 import { FLAG_OF, type RunSettings, onlyGiven } from '../../model/settings.js';
 import type { Invocation } from '../invocation.js';
-import { LOG_FORMATS, LOG_LEVELS } from '../logger.js';
 import { readSettings } from '../settings.js';
 import { parseShard, readShardCount } from '../shard.js';
+import { LOG_FORMATS, LOG_LEVELS } from '../specs/shared.js';
 
 export function execute(invocation: Invocation): Promise<number> {
   const { flags } = invocation;
@@ -42,7 +42,7 @@ export function execute(invocation: Invocation): Promise<number> {
   return submit(target, options, invocation);
 }
 
-/** Paths are absolute, since a shard may be resubmitted from another folder. Each node finds a Python by its name. */
+/** Paths are absolute, since a shard may be resubmitted from another folder. A bare --python is left to the node. */
 function readSettingsForNodes({ flags, env }: Invocation): RunSettings {
   const settings = readSettings(flags, env, flags.texts('component'));
   return onlyGiven({
@@ -71,5 +71,5 @@ function readResubmission(request: SubmitRequest, { flags, env, log }: Invocatio
       `--shard ${text}: the submission in ${earlier.folder.path} has ${shards} shards, not ${total}`,
     );
   });
-  return targetAgain(earlier, only, request, log);
+  return resubmissionTarget(earlier, only, request, log);
 }

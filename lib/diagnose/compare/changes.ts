@@ -39,11 +39,13 @@ export function compareSides(sides: Sides, slower: Thresholds): Comparison {
   const cases = emptyLists<CaseChange>();
   let unchanged = 0;
   for (const pair of pairTests(sides, rename)) {
-    const ofTest = categorize(
-      standingOfTest(pair.before, unknownBefore(pair.component)),
-      standingOfTest(pair.after, unknownAfter(pair.component) || isLost(pair)),
+    const testCategories = categorize(
+      classifyTest(pair.before, unknownBefore(pair.component)),
+      classifyTest(pair.after, unknownAfter(pair.component) || isLost(pair)),
     );
-    const categories: ChangeCategory[] = compareCases(pair, cases, slower) ? ['newlyFailing'] : ofTest;
+    const categories: ChangeCategory[] = compareCases(pair, cases, slower)
+      ? ['newlyFailing']
+      : testCategories;
     if (isSlower(pair, slower)) categories.push('slower');
     for (const category of categories) tests[category].push(pair);
     if (categories.length === 0) unchanged++;
@@ -72,12 +74,12 @@ export function compareSides(sides: Sides, slower: Thresholds): Comparison {
   };
 }
 
-/** ctest passes a program that skips every case. */
+/** ctest passes a program that skips every case, but here that counts as a skip. */
 export function comparedOutcome({ test: { outcome, cases } }: ComparedTest): Outcome {
   return outcome === 'passed' && allSkipped(cases) ? 'skipped' : outcome;
 }
 
-function standingOfTest(entry: ComparedTest | undefined, mayBePlanned: boolean): OutcomeClass {
+function classifyTest(entry: ComparedTest | undefined, mayBePlanned: boolean): OutcomeClass {
   if (!entry) return mayBePlanned ? 'unknown' : 'absent';
   return classifyOutcome(comparedOutcome(entry), entry.suite.strict);
 }
@@ -90,7 +92,7 @@ function isSlower({ before, after }: Pair, thresholds: Thresholds): boolean {
   return findSlowdown([before.test.seconds, after.test.seconds], thresholds) !== undefined;
 }
 
-/** Tells for which components the side has no whole plan, so that the absence of a test says nothing. */
+/** Whether the side lacks a full plan for a component, in which case an absent test may still have been planned. */
 function unknownComponents(side: Side, rename: Rename): (component: string) => boolean {
   const names = side.suites
     .filter(({ planned }) => !planned || planned.rerunOf)
@@ -98,17 +100,20 @@ function unknownComponents(side: Side, rename: Rename): (component: string) => b
   return (component) => side.hasUnreadRecords || names.includes(component);
 }
 
-/** Runs of BEFORE that AFTER has nothing of, as when a job's results were never uploaded. */
+/**
+ * The suites of BEFORE that have no counterpart in AFTER, as when a CI job's results were never uploaded. A counterpart
+ * shares a component. If BEFORE has that component for several tiers or architectures, those must match too.
+ */
 function lostSuites({ before, after }: Sides, rename: Rename): SuiteResult[] {
   const related = (older: SuiteResult, newer: SuiteResult): boolean =>
     older.header.components.some(({ name }) => newer.header.components.some((c) => c.name === rename(name)));
   const alike = ({ header: a }: SuiteResult, { header: b }: SuiteResult): boolean =>
     a.tier === b.tier && a.arch === b.arch;
   return before.suites.filter((suite) => {
-    const heirs = after.suites.filter((newer) => related(suite, newer));
-    const hasSiblings = before.suites.some(
-      (other) => !alike(suite, other) && heirs.some((h) => related(other, h)),
+    const counterparts = after.suites.filter((newer) => related(suite, newer));
+    const hasVariants = before.suites.some(
+      (other) => !alike(suite, other) && counterparts.some((newer) => related(other, newer)),
     );
-    return !heirs.some((heir) => !hasSiblings || alike(suite, heir));
+    return !counterparts.some((counterpart) => !hasVariants || alike(suite, counterpart));
   });
 }

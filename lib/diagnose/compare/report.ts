@@ -1,4 +1,4 @@
-// A comparison for people and for scripts.
+// The report of `compare`, as blocks for text or Markdown, and as JSON.
 import { ExitCode } from '../../base/errors.js';
 import { toTestId, displayName } from '../../model/tests.js';
 import { recordedBuild } from '../../record/build.js';
@@ -29,7 +29,7 @@ const TITLES: Record<ChangeCategory, string> = {
   uncompared: 'Not compared',
 };
 
-/** An output block keeps only this many last lines, and the first ones of a problem matter most. */
+/** An output block shows only its last 30 lines. A problem's first lines matter most, so it is cut to fit first. */
 const MOST_LINES = 30;
 /** One change can break thousands of cases. */
 const MOST_CASES = 20;
@@ -39,13 +39,13 @@ export function comparisonBlocks(comparison: Comparison): Block[] {
   const components = new Set([...before.entries, ...after.entries].map(({ test }) => test.component));
   const label = (pair: Pair): string =>
     `${components.size > 1 ? `${pair.component}: ` : ''}${displayName(pair)}${pair.variant ? ` (${pair.variant})` : ''}`;
-  const tables = CATEGORIES.map((category): Block => ({
+  const testTable = (category: ChangeCategory): Block => ({
     kind: 'table',
     title: `${TITLES[category]} (${tests[category].length})`,
     head: ['Test', 'Before', 'After'],
-    rows: tests[category].map((pair) => [label(pair), ...cellsOf(pair, category)]),
-  }));
-  const caseTables = CATEGORIES.map((category): Block => {
+    rows: tests[category].map((pair) => [label(pair), ...testCells(pair, category)]),
+  });
+  const caseTable = (category: ChangeCategory): Block => {
     const amount = cases[category].length;
     return {
       kind: 'table',
@@ -55,7 +55,7 @@ export function comparisonBlocks(comparison: Comparison): Block[] {
         .slice(0, MOST_CASES)
         .map((change) => [change.name, label(change.test), ...caseCells(change, category)]),
     };
-  });
+  };
   const values = (all: readonly string[]): string => listSome(all, 4) || '(none)';
   return [
     {
@@ -76,7 +76,7 @@ export function comparisonBlocks(comparison: Comparison): Block[] {
       ]),
     },
     { kind: 'list', title: 'Commits between the builds', items: commits.map(describeCommits) },
-    ...tables.flatMap((table, position) => [table, caseTables[position] ?? []].flat()),
+    ...CATEGORIES.flatMap((category) => [testTable(category), caseTable(category)]),
     ...problemBlocks(problems),
     { kind: 'paragraph', text: conclude(comparison) },
   ];
@@ -88,7 +88,7 @@ export function comparisonJson(comparison: Comparison): object {
   const side = (own: Side): object => ({
     folder: own.folder,
     build: recordedBuild(own.header),
-    counts: countsOf(own),
+    counts: countSideOutcomes(own),
   });
   const result = (entry: ComparedTest | undefined): object | null =>
     entry
@@ -129,7 +129,7 @@ export function comparisonJson(comparison: Comparison): object {
   ]);
   return {
     version: 1,
-    verdict: verdictOf(comparison),
+    verdict: verdictWord(comparison),
     exitCode,
     shard,
     before: side(comparison.before),
@@ -143,7 +143,7 @@ export function comparisonJson(comparison: Comparison): object {
   };
 }
 
-/** An item of a list is one line, so a problem of several, such as an unmet precondition, stands by itself. */
+/** A list item is one line, so a multi-line problem, such as an unmet precondition, gets its own block. */
 function problemBlocks(problems: readonly string[]): Block[] {
   const long = problems.filter((problem) => problem.includes('\n'));
   return [
@@ -161,14 +161,14 @@ function problemBlocks(problems: readonly string[]): Block[] {
   ];
 }
 
-function cellsOf({ before, after }: Pair, category: ChangeCategory): string[] {
+function testCells({ before, after }: Pair, category: ChangeCategory): string[] {
   return [before, after].map((entry) => {
     if (!entry) return category === 'uncompared' ? 'no result' : 'not planned';
     if (category === 'slower') return formatDuration(entry.test.seconds);
     const outcome = comparedOutcome(entry);
     const word = outcome === 'missing' ? 'no result' : OUTCOME_WORDS[outcome];
     const { explanation } = entry.test.worst;
-    // If both sides have failed cases, their numbers are the news.
+    // If both sides have failed cases, the counts show what changed.
     if (before?.test.cases?.failed && after?.test.cases?.failed)
       return `${word} (${entry.test.cases?.failed ?? 0} of ${count(entry.test.cases?.ran ?? 0, 'case')})`;
     if (entry !== after || explanation === undefined) return word;
@@ -186,23 +186,23 @@ function caseCells({ before, after, verdict, slowdown }: CaseChange, category: C
         : 'no failure';
   const [was = unnamed, is = unnamed] = [before, after].map((outcome) => outcome && OUTCOME_WORDS[outcome]);
   const { message, diagnosis } = verdict ?? {};
-  // An assertion's own words say more than its place does.
+  // An assertion's message says more than its diagnosis, which is its source location.
   const isSpecific = diagnosis && !isVague(diagnosis) && !['assertion', 'timeout'].includes(diagnosis.kind);
   const detail = isSpecific ? diagnosis.summary : (message?.split('\n')[0] ?? diagnosis?.summary);
   return [was, detail ? truncate(`${is} (${detail})`, 200) : is];
 }
 
-function countsOf({ entries }: Side): ReturnType<typeof countOutcomes> {
+function countSideOutcomes({ entries }: Side): ReturnType<typeof countOutcomes> {
   return countOutcomes(
     entries.filter(({ owed }) => owed).map((entry) => ({ outcome: comparedOutcome(entry) })),
   );
 }
 
 function describeSide(side: Side): string {
-  return `${side.folder} (${describeCounts(countsOf(side))}), ${describeBuild(recordedBuild(side.header))}`;
+  return `${side.folder} (${describeCounts(countSideOutcomes(side))}), ${describeBuild(recordedBuild(side.header))}`;
 }
 
-function verdictOf({ exitCode }: Comparison): string {
+function verdictWord({ exitCode }: Comparison): string {
   return exitCode === ExitCode.passed ? 'passed' : exitCode === ExitCode.failed ? 'failed' : 'unproven';
 }
 
@@ -212,7 +212,7 @@ function conclude(comparison: Comparison): string {
     CATEGORIES.filter((category) => lists[category].length > 0).map(
       (category) => `${lists[category].length} ${TITLES[category].toLowerCase()}`,
     );
-  const ofCases = amountsIn(cases);
-  const tail = ofCases.length > 0 ? ` Cases: ${ofCases.join(', ')}.` : '';
-  return `${verdictOf(comparison).toUpperCase()}. ${[...amountsIn(tests), `${unchanged} unchanged`].join(', ')}.${tail}`;
+  const caseAmounts = amountsIn(cases);
+  const tail = caseAmounts.length > 0 ? ` Cases: ${caseAmounts.join(', ')}.` : '';
+  return `${verdictWord(comparison).toUpperCase()}. ${[...amountsIn(tests), `${unchanged} unchanged`].join(', ')}.${tail}`;
 }

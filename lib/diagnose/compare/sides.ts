@@ -1,4 +1,4 @@
-// Reads the two result folders, and settles what each of them owes.
+// Reads the two result folders, and decides which tests each should have a result for.
 import { isDeepStrictEqual } from 'node:util';
 import { ExitCode, ExpectedError } from '../../base/errors.js';
 import { type Shard, testKey } from '../../model/tests.js';
@@ -14,20 +14,20 @@ import { type Stash, stashCases } from './stash.js';
 export interface ComparedTest {
   suite: SuiteResult;
   test: TestResult;
-  /** False for a test of another shard, when one shard is compared with its like. */
+  /** False for a test of another shard, when both folders hold the same single shard. */
   owed: boolean;
-  /** Stands in for the test's `caseResults`. */
+  /** The test's `caseResults`, if they were compressed to save memory. */
   stash?: Stash;
 }
 
 export interface Side {
   folder: string;
   records: RunRecord[];
-  /** The one that speaks for its build. */
+  /** The header that describes the side's build. */
   header: RunRecord['header'];
   suites: SuiteResult[];
   entries: ComparedTest[];
-  /** Why it is incomplete. */
+  /** Why the side is incomplete. */
   problems: string[];
   /** Some records could not be read, so any test may have been in its plan. */
   hasUnreadRecords: boolean;
@@ -42,16 +42,17 @@ export interface Sides {
 
 export function readSides(beforeFolder: string, afterFolder: string, policy: Policy): Sides {
   const before = readSide(beforeFolder, policy);
-  const shard = onlyShardOf(before);
+  const shard = findOnlyShard(before);
+  // A single shard may be judged again below, which stashing would make impossible.
   if (!shard) for (const entry of before.entries) entry.stash = stashCases(entry.test);
   const after = readSide(afterFolder, policy);
-  // Two folders that lack the same one of several shards are more likely a broken node than a choice.
-  if (!shard || !isDeepStrictEqual(shard, onlyShardOf(after))) return { before, after };
-  return { before: narrow(before, shard, policy), after: narrow(after, shard, policy), shard };
+  // Only a single shard is taken as intended. If both sides have some shards of several, a node probably broke.
+  if (!shard || !isDeepStrictEqual(shard, findOnlyShard(after))) return { before, after };
+  return { before: narrowToShard(before, shard, policy), after: narrowToShard(after, shard, policy), shard };
 }
 
 /** Undefined unless the side holds one shard of several, and no other. */
-function onlyShardOf({ suites, hasUnreadRecords }: Side): Shard | undefined {
+function findOnlyShard({ suites, hasUnreadRecords }: Side): Shard | undefined {
   const shards = suites.flatMap(({ shards: all }) =>
     all.filter(({ state }) => state !== 'missing').map(({ index }) => ({ index, total: all.length })),
   );
@@ -77,8 +78,8 @@ function readSide(folder: string, policy: Policy): Side {
   return { folder, records, header, suites, entries, problems, hasUnreadRecords: rejected.length > 0 };
 }
 
-/** The side as if its plans had asked for this shard alone. */
-function narrow(side: Side, { index, total }: Shard, policy: Policy): Side {
+/** Judges the side again, as if its plans had only this shard. */
+function narrowToShard(side: Side, { index, total }: Shard, policy: Policy): Side {
   const entries: ComparedTest[] = [];
   const problems: string[] = [];
   for (const suite of side.suites) {
@@ -90,8 +91,8 @@ function narrow(side: Side, { index, total }: Shard, policy: Policy): Side {
     for (const test of suite.tests)
       entries.push({ suite, test: owed.get(testKey(test)) ?? test, owed: owed.has(testKey(test)) });
 
-    const isOpen = tests.some(({ parts }) => parts.some(({ outcome }) => hasNoResult(outcome)));
-    if (!latest || (suite.reruns.length > 0 && !isOpen)) continue;
+    const lacksResults = tests.some(({ parts }) => parts.some(({ outcome }) => hasNoResult(outcome)));
+    if (!latest || (suite.reruns.length > 0 && !lacksResults)) continue;
     if (!latest.finished) problems.push(`shard ${index}/${total} was killed or is still running`);
     // judgeRun takes its policy from the record.
     latest.header.allowSkipped ||= policy.allowSkipped === true;

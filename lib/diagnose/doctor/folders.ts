@@ -1,4 +1,4 @@
-// The payload's folders: those that it points at, and those that its tests write into.
+// Checks that a payload's subdirs() exist, and that its tests' working directories are writable.
 import { join } from 'node:path';
 import { groupBy, reachable, unique } from '../../base/collections.js';
 import { isInside, isReadOnly } from '../../base/files.js';
@@ -29,29 +29,29 @@ export function checkSubdirs(payload: string): SetupProblem[] {
   return problems;
 }
 
-/** That a test writes is certain only where the profile says so, by `writesToPayload` or `outputs`. */
+/** A read-only folder is an error only if the profile says that tests write, by `writesToPayload` or `outputs`. */
 export function checkWritable(component: Component, tests: readonly Test[]): SetupProblem[] {
   const { payload, rules } = component;
   const unwritable = checkPayloadIsWritable(component);
   if (unwritable) return [unwritable];
 
   const byFolder = groupBy(tests, ({ workingDirectory }) => workingDirectory);
-  const confined = [...byFolder].flatMap(([folder, same]) => (isReadOnly(folder) ? same : []));
+  const inReadOnly = [...byFolder].flatMap(([folder, same]) => (isReadOnly(folder) ? same : []));
   const inPayload = ({ workingDirectory }: Test): boolean => isInside(workingDirectory, payload);
-  const writers = confined.filter(
+  const writers = inReadOnly.filter(
     (test) =>
       (rules.writesToPayload === true && inPayload(test)) || expectedOutputs(test, component).length > 0,
   );
-  if (writers.length > 0) return [confinement('error', writers, 'tests write there', MAKE_WRITABLE)];
+  if (writers.length > 0) return [readOnlyProblem('error', writers, 'tests write there', MAKE_WRITABLE)];
 
-  const unknown = rules.writesToPayload === undefined ? confined.filter(inPayload) : [];
+  const unknown = rules.writesToPayload === undefined ? inReadOnly.filter(inPayload) : [];
   const remedy = `${MAKE_WRITABLE} If they write nothing, say "writesToPayload: false" in the profile.`;
   return unknown.length > 0
-    ? [confinement('warning', unknown, 'tests that write a file there will fail', remedy)]
+    ? [readOnlyProblem('warning', unknown, 'tests that write a file there will fail', remedy)]
     : [];
 }
 
-function confinement(
+function readOnlyProblem(
   severity: SetupProblem['severity'],
   tests: readonly Test[],
   effect: string,

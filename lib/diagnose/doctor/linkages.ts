@@ -1,11 +1,11 @@
-// Gets an answer from ldd for every program, also when one of them kills the loader.
+// Gets an answer from ldd for every program, even if one of them crashes the loader.
 import type { Environment } from '../../base/inputs.js';
 import { readElfOutline } from '../../linux/elf.js';
 import { type Linkage, lastTriedFile, parseLdd } from '../../linux/ldd.js';
 import { type SetupProblem, errorProblem, warningProblem } from '../../preflight/problem.js';
 import { type Captured, capture } from '../../process/capture.js';
 import type { Supervisor } from '../../process/supervisor.js';
-import { cutShort } from './binaries.js';
+import { truncationProblem } from './binaries.js';
 
 interface Ldd {
   file: string;
@@ -13,15 +13,15 @@ interface Ldd {
   supervisor: Supervisor;
 }
 
-const SECONDS = 60;
+const TIMEOUT_SECONDS = 60;
 
 /** For each program its libraries, or the problem that says why they are not known. */
-export async function askLinkages(
+export async function readLinkages(
   ldd: Ldd,
   programs: readonly string[],
 ): Promise<Map<string, Linkage | SetupProblem>> {
   const result = await runLdd(ldd, programs);
-  // It exits 1 for a static program too.
+  // Exit code 1 is not fatal: ldd gives it for a static program too.
   if (result.exitCode !== 0 && result.exitCode !== 1)
     return new Map(programs.map((program) => [program, unchecked(ldd, result)]));
 
@@ -30,15 +30,15 @@ export async function askLinkages(
     const isSilent = linkage.found.size + linkage.missing.length + linkage.objections.length === 0;
     if (result.exitCode === 0 || !isSilent || (programs.length === 1 && isStatic(program)))
       answers.set(program, linkage);
-    // The loader died of this program, or ldd gave up at one before it.
+    // The loader crashed on this program, or ldd gave up at an earlier one. Retry it alone.
     else if (programs.length > 1)
-      for (const answer of await askLinkages(ldd, [program])) answers.set(...answer);
+      for (const answer of await readLinkages(ldd, [program])) answers.set(...answer);
     else answers.set(program, await explainSilence(ldd, program, result));
   }
   return answers;
 }
 
-/** A 32-bit program's loader is not read, so it passes for static if ldd has nothing to say of it. */
+/** `readElfOutline` does not read a 32-bit program's loader, so such a program counts as static if ldd is silent. */
 function isStatic(program: string): boolean {
   return readElfOutline(program)?.loader === undefined;
 }
@@ -48,7 +48,7 @@ async function explainSilence(ldd: Ldd, program: string, result: Captured): Prom
   const { stdout } = await runLdd({ ...ldd, env: { ...ldd.env, LD_DEBUG: 'libs' } }, [program]);
   const library = lastTriedFile(stdout);
   if (library !== undefined && readElfOutline(library)?.isCutShort)
-    return cutShort('library', `the shared library ${library}`);
+    return truncationProblem('library', `the shared library ${library}`);
   const where = library === undefined ? '' : `; the last library that it tried is ${library}`;
   return errorProblem(
     'library',
@@ -58,9 +58,9 @@ async function explainSilence(ldd: Ldd, program: string, result: Captured): Prom
 }
 
 function runLdd({ file, env, supervisor }: Ldd, programs: readonly string[]): Promise<Captured> {
-  // ldd is a shell script, in which a preloaded library would run.
+  // Unset LD_PRELOAD: ldd is a shell script, so the preloaded library would run in its shell.
   const command = { file, args: [...programs], env: { ...env, LD_PRELOAD: undefined, LC_ALL: 'C' } };
-  return capture(supervisor, command, { seconds: SECONDS });
+  return capture(supervisor, command, { seconds: TIMEOUT_SECONDS });
 }
 
 function unchecked({ file }: Ldd, { complaint }: Captured): SetupProblem {

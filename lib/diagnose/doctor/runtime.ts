@@ -8,10 +8,10 @@ import type { Supervisor } from '../../process/supervisor.js';
 import { quoteWords } from '../../text/printable.js';
 
 /** A rocminfo that takes longer counts as hung. */
-const SECONDS = 10;
+const TIMEOUT_SECONDS = 10;
 const LOADER_FAILED = 127;
 
-/** `env` is the one that the tests get. */
+/** `env` is the tests' environment. */
 export async function checkRuntime(
   { gpus }: Allocation,
   { env, needed }: { env: Environment; needed: boolean },
@@ -23,10 +23,10 @@ export async function checkRuntime(
   const { failure, exitCode, stdout, stderr } = await capture(
     supervisor,
     { file, args: [], env },
-    { seconds: SECONDS },
+    { seconds: TIMEOUT_SECONDS },
   );
   if (failure === undefined) return [fact('runtime', `it starts (${file})`)];
-  // Without a GPU it is right to give up, and the check of the GPUs has said why.
+  // rocminfo is expected to fail without a GPU, which `checkGpus` has already reported.
   if (gpus.length === 0 && exitCode !== undefined && exitCode < LOADER_FAILED) return [];
   const words = stderr.trim() || stdout.trim();
   return [

@@ -1,5 +1,5 @@
-// Does some work in the place of one test. ctest runs the fixtures around a placeholder that waits meanwhile, so they
-// are ordered and judged as in a run, and the placeholder shows the environment that ctest gives the test.
+// Runs a callback in place of one test, between its fixtures. ctest runs the fixtures around a placeholder that waits
+// for the callback, so they are ordered and judged as in a run. The test's environment is read from the placeholder.
 import { SetupError } from '../../base/errors.js';
 import type { Environment } from '../../base/inputs.js';
 import { limits } from '../../base/limits.js';
@@ -18,41 +18,41 @@ interface ForegroundTest {
   test: Test;
   component: LoadedComponent;
   variables: Environment;
-  /** The limit for the payload's generator of resources. */
+  /** The time-out for the test that generates the payload's resource spec. */
   generatorSeconds: number;
 }
 
 const PLACEHOLDER = ['/bin/sh', '-c', 'echo "placeholder $$ waits"; kill -STOP $$'];
 const PLACEHOLDER_LINE = /placeholder (\d+) waits/;
-const KEPT_OUTPUT = 8000;
+const KEPT_OUTPUT_LENGTH = 8000;
 
-export async function amidFixtures<T>(
+export async function runBetweenFixtures<T>(
   { test, component, variables, generatorSeconds }: ForegroundTest,
   { supervisor, log }: Context,
   work: (env: Environment) => Promise<T>,
 ): Promise<T> {
-  const timeoutOf = timeoutsFor(component, undefined);
+  const getTimeout = timeoutsFor(component, undefined);
   const tests = [...component.relations.withFixtures([test])].map((member): BatchTest =>
     member === test
       ? { test, command: PLACEHOLDER, variables, timeoutSeconds: limits.int32, strictTimeout: true }
-      : { test: member, timeoutSeconds: timeoutOf(member).seconds },
+      : { test: member, timeoutSeconds: getTimeout(member).seconds },
   );
   const target = { ...component.target, env: component.env };
   const outputs = new Map<unknown, string>();
-  let outcome: Promise<T> | undefined;
-  let refusal: string | undefined;
+  let workResult: Promise<T> | undefined;
+  let notRunReason: string | undefined;
 
   const listen = async (event: BatchEvent): Promise<void> => {
     if (event.kind === 'output') {
-      const output = ((outputs.get(event.test) ?? '') + event.bytes.toString()).slice(-KEPT_OUTPUT);
+      const output = ((outputs.get(event.test) ?? '') + event.bytes.toString()).slice(-KEPT_OUTPUT_LENGTH);
       outputs.set(event.test, output);
-      const pid = Number(event.test === test && !outcome ? PLACEHOLDER_LINE.exec(output)?.[1] : undefined);
+      const pid = Number(event.test === test && !workResult ? PLACEHOLDER_LINE.exec(output)?.[1] : undefined);
       if (!pid) return;
-      outcome = work(describeProcess(pid)?.env ?? {});
+      workResult = work(describeProcess(pid)?.env ?? {});
       // The clean-ups run also if the work fails.
-      await Promise.allSettled([outcome]);
+      await Promise.allSettled([workResult]);
       process.kill(pid, 'SIGKILL');
-    } else if (event.kind === 'result' && event.test === test) refusal = event.detail;
+    } else if (event.kind === 'result' && event.test === test) notRunReason = event.detail;
     else if (event.kind === 'start' && event.test !== test)
       log.info(`running the fixture ${event.test.name}`);
     else if (event.kind === 'result' && isFailure(event.status)) {
@@ -60,17 +60,11 @@ export async function amidFixtures<T>(
       log.warn(`the fixture ${event.test.name} failed${words ? `:\n${quoteWords(words)}` : ''}`);
     }
   };
-  const end = await runBatch(
-    {
-      ...target,
-      tests,
-      resourceSpecFile: await generateResourceSpec(target, supervisor, generatorSeconds),
-    },
-    supervisor,
-    listen,
-  );
+  const resourceSpecFile = await generateResourceSpec(target, supervisor, generatorSeconds);
+  const end = await runBatch({ ...target, tests, resourceSpecFile }, supervisor, listen);
   supervisor.signal.throwIfAborted();
-  if (outcome) return outcome;
-  const why = refusal ?? `ctest ${describeExit(end)}${end.complaints && `:\n${quoteWords(end.complaints)}`}`;
+  if (workResult) return workResult;
+  const why =
+    notRunReason ?? `ctest ${describeExit(end)}${end.complaints && `:\n${quoteWords(end.complaints)}`}`;
   throw new SetupError(`${test.name} did not run: ${why}`);
 }

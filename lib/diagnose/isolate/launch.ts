@@ -21,38 +21,38 @@ import type { Stack } from './stack.js';
 export interface TrialOptions {
   timeoutSeconds?: number;
   getVariables?: (test: ListedTest) => Record<string, string>;
-  /** Files to hide, each behind another. */
+  /** Bind mounts: each file to hide, and the file to mount over it. */
   covers?: ReadonlyMap<string, string>;
 }
 
 export interface TrialExecution {
   /** Absent when ctest gave no result. */
   status?: CtestStatus;
-  /** Absent when the run says nothing about the test, as when it was skipped. */
-  verdict?: 'pass' | 'fail';
+  /** Absent when the execution says nothing about the test, as when it was skipped. */
+  result?: 'pass' | 'fail';
   detail?: string;
   /** The end of what the test, or its failed fixture, printed. */
   output: string;
-  /** With absolute paths. */
+  /** What the test and its fixtures loaded, with absolute paths. */
   loads: Load[];
-  /** The process that decided the verdict was traced. */
+  /** The test, or its failed fixture, left a loader trace. */
   traced: boolean;
-  /** The file names of the programs and libraries that asked the loader for something, in what decided it. */
-  askers: string[];
+  /** The file names of the programs and libraries that requested a library in that trace. */
+  requesters: string[];
 }
 
 const OUTPUT_BYTES = 2000;
 
-export async function launch(
+export async function runTraced(
   stack: Stack,
-  how: TrialOptions,
+  options: TrialOptions,
   supervisor: Supervisor,
 ): Promise<TrialExecution> {
   const { component, test, members, resourceSpecFile } = stack;
-  const timeoutOf = timeoutsFor(component, how.timeoutSeconds);
-  const folderOf = memoize<ListedTest, string>(() => supervisor.makeScratch('trace'));
+  const getTimeout = timeoutsFor(component, options.timeoutSeconds);
+  const traceFolder = memoize<ListedTest, string>(() => supervisor.makeScratch('trace'));
   const context = { env: component.env, supervisor };
-  // A trial needs only the counts, and watching each case would load other things than a plain run does.
+  // A trial needs only the counts of cases. Watching each case would change what the test loads.
   const listener = { started: () => undefined, finished: () => undefined };
   const counting = createProgram(test, {
     rules: { framework: 'none' },
@@ -67,14 +67,14 @@ export async function launch(
     return {
       ...own,
       test: member,
-      timeoutSeconds: timeoutOf(member).seconds,
-      variables: { ...variables, ...how.getVariables?.(member), ...traceVariables(folderOf(member)) },
+      timeoutSeconds: getTimeout(member).seconds,
+      variables: { ...variables, ...options.getVariables?.(member), ...traceVariables(traceFolder(member)) },
     };
   });
   let { ctest } = component.target;
-  if (how.covers) {
+  if (options.covers) {
     const file = join(supervisor.makeScratch('covers'), 'ctest');
-    writeFileSync(file, coveringScript(ctest.file, how.covers), { mode: 0o700 });
+    writeFileSync(file, coveringScript(ctest.file, options.covers), { mode: 0o700 });
     ctest = { ...ctest, file };
   }
 
@@ -82,25 +82,16 @@ export async function launch(
   let unwrittenFiles: string[] = [];
   const outputs = new Map<ListedTest, Buffer>();
   const results = new Map<ListedTest, Pick<TrialExecution, 'status' | 'detail'>>();
-  const end = await runBatch(
-    {
-      ...component.target,
-      ctest,
-      tests,
-      resourceSpecFile,
-    },
-    supervisor,
-    (event) => {
-      if (event.kind === 'output') {
-        if (event.test === test) watch.feed(event.bytes);
-        const earlier = outputs.get(event.test) ?? Buffer.alloc(0);
-        outputs.set(event.test, Buffer.concat([earlier, event.bytes]).subarray(-OUTPUT_BYTES));
-      } else if (event.kind === 'result') {
-        results.set(event.test, event);
-        if (event.test === test) unwrittenFiles = unwritten();
-      }
-    },
-  );
+  const end = await runBatch({ ...component.target, ctest, tests, resourceSpecFile }, supervisor, (event) => {
+    if (event.kind === 'output') {
+      if (event.test === test) watch.feed(event.bytes);
+      const earlier = outputs.get(event.test) ?? Buffer.alloc(0);
+      outputs.set(event.test, Buffer.concat([earlier, event.bytes]).subarray(-OUTPUT_BYTES));
+    } else if (event.kind === 'result') {
+      results.set(event.test, event);
+      if (event.test === test) unwrittenFiles = unwritten();
+    }
+  });
   const frameworkReport = await watch.end();
   supervisor.signal.throwIfAborted();
   if (results.get(test)?.status === 'passed')
@@ -114,16 +105,16 @@ export async function launch(
   // A library that breaks the set-up has broken the test.
   const brokenSetup = members.find((member) => member.fixturesSetup.length > 0 && hasFailed(member));
   const decider = status === 'not-run' ? (brokenSetup ?? test) : test;
-  const traces = new Map(members.map((member) => [member, loadsOf(member, folderOf(member))]));
-  for (const member of members) rmSync(folderOf(member), { recursive: true, force: true });
+  const traces = new Map(members.map((member) => [member, readLoads(member, traceFolder(member))]));
+  for (const member of members) rmSync(traceFolder(member), { recursive: true, force: true });
   return {
     status,
     detail,
-    verdict: status === 'passed' ? 'pass' : hasFailed(decider) ? 'fail' : undefined,
+    result: status === 'passed' ? 'pass' : hasFailed(decider) ? 'fail' : undefined,
     output: outputs.get(decider)?.toString() ?? '',
     loads: [...traces.values()].flat(),
     traced: (traces.get(decider)?.length ?? 0) > 0,
-    askers: (traces.get(decider) ?? []).flatMap(({ by }) => (by === undefined ? [] : [basename(by)])),
+    requesters: (traces.get(decider) ?? []).flatMap(({ by }) => (by === undefined ? [] : [basename(by)])),
   };
 }
 
@@ -140,7 +131,7 @@ function checkPass(
   return isEmpty ? { status: 'skipped', detail: `no ${framework} case ran` } : { status: 'passed' };
 }
 
-function loadsOf({ workingDirectory }: ListedTest, folder: string): Load[] {
+function readLoads({ workingDirectory }: ListedTest, folder: string): Load[] {
   return readTraces(folder).map(({ path, by }) => ({
     path: isAbsolute(path) ? path : `${workingDirectory}/${path}`,
     by,

@@ -9,13 +9,13 @@ import type { Stack, StackPair } from './stack.js';
 const LIBRARY_NAME = /\.(so(\.\d+)*|co|hsaco)$/;
 const SCRIPT_NAME = /\.(sh|bash|py|pl|cmake)$/;
 
-/** With no driver in between, nothing can have kept the trace from the program. */
+/** Whether ctest starts the test's own binary directly, so that no driver can have cleared LD_DEBUG. */
 export function runsOwnProgram(stack: Stack): boolean {
   const [program = ''] = stack.test.command ?? [];
   return isOwn(program, stack) && readDynamicElf(program) !== undefined;
 }
 
-/** Of the programs in the payload or on the command line. Only names, since the trace has no more than argv[0]. */
+/** The file names of the programs in the payload or on the command line. The trace has only argv[0], not a path. */
 export function ownProgramNames(stack: Stack): Set<string> {
   const programs = [...namedFiles(stack), ...filesBelow(stack.component.payload)].filter((file) => {
     const real = realPathIfAny(file) ?? '';
@@ -28,7 +28,7 @@ export function ownProgramNames(stack: Stack): Set<string> {
 
 /** Whether the command, or a script that it names, differs in more than where it is installed. */
 export function scriptsDiffer({ good, bad }: StackPair): boolean {
-  const textOf = (stack: Stack): string => {
+  const commandAndScripts = (stack: Stack): string => {
     const { command = [], workingDirectory } = stack.test;
     const program = resolve(workingDirectory, command[0] ?? '');
     const scripts = namedFiles(stack).filter((file) => file === program || SCRIPT_NAME.test(file));
@@ -37,7 +37,7 @@ export function scriptsDiffer({ good, bad }: StackPair): boolean {
       .replaceAll(stack.component.payload, '{payload}')
       .replaceAll(stack.prefix, '{prefix}');
   };
-  return textOf(good) !== textOf(bad);
+  return commandAndScripts(good) !== commandAndScripts(bad);
 }
 
 function isOwn(path: string, { prefix, component }: Stack): boolean {
@@ -51,7 +51,7 @@ function namedFiles(stack: Stack): string[] {
     .filter((path) => isOwn(realPathIfAny(path) ?? '', stack) && isFile(path));
 }
 
-/** Links to folders are not followed, as they may form a loop. */
+/** Symlinks to folders are not followed, as they may form a loop. */
 function filesBelow(folder: string): string[] {
   const entries = unlessThrown(() => readdirSync(folder, { withFileTypes: true })) ?? [];
   return entries.flatMap((entry) =>

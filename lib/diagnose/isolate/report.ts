@@ -1,4 +1,4 @@
-// An investigation for a bug report, and for scripts.
+// The report of `isolate`, as blocks for text or Markdown, and as JSON.
 import { relative } from 'node:path';
 import { ExitCode } from '../../base/errors.js';
 import { isInside } from '../../base/files.js';
@@ -7,7 +7,7 @@ import { toTestId, displayName } from '../../model/tests.js';
 import type { Block } from '../../text/document.js';
 import { count, listSome } from '../../text/phrases.js';
 import type { Investigation, Trial } from './model.js';
-import { SIDES, type StackName, opposite } from './stack.js';
+import { SIDES, type Stack, type StackName, bySide, opposite } from './stack.js';
 import { describeResult, libraryNames } from './wording.js';
 
 export function investigationExitCode({ conclusion }: Investigation): number {
@@ -21,8 +21,6 @@ export function investigationBlocks(investigation: Investigation): Block[] {
     const names = libraryNames(libraries.filter((library) => !library[opposite(side)]));
     return names.length > 0 ? [`only in the ${side} prefix: ${names.join(', ')}`] : [];
   };
-  const failure = trials.findLast(({ runs, flaw }) => flaw === undefined && runs[0].verdict === 'fail');
-  const output = failure?.runs[0].output.trim();
   return [
     {
       kind: 'list',
@@ -47,15 +45,7 @@ export function investigationBlocks(investigation: Investigation): Block[] {
         describeProof(trial),
       ]),
     },
-    ...(failure && output
-      ? [
-          {
-            kind: 'output' as const,
-            title: `End of the output of trial ${trials.indexOf(failure) + 1}`,
-            text: output,
-          },
-        ]
-      : []),
+    ...lastFailureOutput(trials),
     {
       kind: 'table',
       title: culprits ? 'Culprits' : 'Suspects',
@@ -72,10 +62,7 @@ export function investigationBlocks(investigation: Investigation): Block[] {
 /** The fields are a public contract, so they are spelt out here and not passed through. */
 export function investigationJson(investigation: Investigation): object {
   const { stacks, conclusion, message, culprits = [], suspects = [], libraries, trials } = investigation;
-  const side = (name: StackName): object => ({
-    prefix: stacks[name].prefix,
-    rocmVersion: readRocmVersion(stacks[name].prefix),
-  });
+  const describeStack = ({ prefix }: Stack): object => ({ prefix, rocmVersion: readRocmVersion(prefix) });
   const files = (proved: Trial['loaded']): object =>
     Object.fromEntries([...proved].map(([{ name }, file]) => [name, file]));
   return {
@@ -87,26 +74,33 @@ export function investigationJson(investigation: Investigation): object {
     suspects: libraryNames(suspects).sort(),
     test: toTestId(stacks.bad.test),
     cases: stacks.bad.cases,
-    good: side('good'),
-    bad: side('bad'),
+    ...bySide((side) => describeStack(stacks[side])),
     libraries: libraries.map(({ name, differs, good, bad }) => ({
       name,
       differs,
       good: good?.file ?? null,
       bad: bad?.file ?? null,
     })),
-    trials: trials.map(({ purpose, base, swapped, method, runs, flaw, loaded, strays }) => ({
+    trials: trials.map(({ purpose, base, swapped, method, executions, flaw, loaded, strays }) => ({
       purpose,
       base,
       swapped: libraryNames(swapped),
       method: method ?? null,
-      results: runs.map(({ status }) => status ?? 'missing'),
+      results: executions.map(({ status }) => status ?? 'missing'),
       counted: flaw === undefined,
       flaw,
       loaded: files(loaded),
       strays: files(strays),
     })),
   };
+}
+
+function lastFailureOutput(trials: readonly Trial[]): Block[] {
+  const at = trials.findLastIndex(
+    ({ executions, flaw }) => flaw === undefined && executions[0].result === 'fail',
+  );
+  const text = trials[at]?.executions[0].output.trim();
+  return text ? [{ kind: 'output', title: `End of the output of trial ${at + 1}`, text }] : [];
 }
 
 function fileIn(prefix: string, file = ''): string {
@@ -123,11 +117,11 @@ function describeSwap({ base, swapped }: Trial, differing: number): string {
 
 function describeProof({ base, swapped, loaded, flaw }: Trial): string {
   if (flaw !== undefined) return `not counted: ${flaw}`;
-  const idle = libraryNames(swapped.filter((library) => !loaded.has(library)));
-  const guests = libraryNames([...loaded.keys()].filter((library) => !library[base]));
+  const notLoaded = libraryNames(swapped.filter((library) => !loaded.has(library)));
+  const borrowed = libraryNames([...loaded.keys()].filter((library) => !library[base]));
   return [
     'proved',
-    ...(idle.length > 0 ? [`never loaded ${listSome(idle, 3)}`] : []),
-    ...(guests.length > 0 ? [`with ${opposite(base)} ${listSome(guests, 3)}`] : []),
+    ...(notLoaded.length > 0 ? [`never loaded ${listSome(notLoaded, 3)}`] : []),
+    ...(borrowed.length > 0 ? [`with ${opposite(base)} ${listSome(borrowed, 3)}`] : []),
   ].join('; ');
 }

@@ -1,4 +1,4 @@
-// One prefix, with the test to examine and all that has to run with it.
+// A stack is one side of `isolate`: a prefix, with the test to examine and all that has to run with it.
 import { reachable, unique } from '../../base/collections.js';
 import { ExitCode, ExpectedError, UsageError } from '../../base/errors.js';
 import { generateResourceSpec } from '../../ctest/resourceSpec.js';
@@ -27,6 +27,10 @@ export type StackPair = Record<StackName, Stack>;
 
 export function opposite(side: StackName): StackName {
   return side === 'good' ? 'bad' : 'good';
+}
+
+export function bySide<T>(compute: (side: StackName) => T): Record<StackName, T> {
+  return { good: compute('good'), bad: compute('bad') };
 }
 
 export async function formStack(side: StackName, suite: Suite, supervisor: Supervisor): Promise<Stack> {
