@@ -1,5 +1,9 @@
 export const ExitCode = { passed: 0, failed: 1, usage: 2, setup: 3, unproven: 4, bug: 70 } as const;
 
+export function toVerdict(exitCode: number): 'passed' | 'failed' | 'unproven' {
+  return exitCode === ExitCode.passed ? 'passed' : exitCode === ExitCode.failed ? 'failed' : 'unproven';
+}
+
 /** A problem that the user can fix. Only its message is shown, with no stack trace. */
 export class ExpectedError extends Error {
   constructor(

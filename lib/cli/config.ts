@@ -72,10 +72,9 @@ export function readConfig(
     sources.set(name, `${file}:${parsed.findLine([name])}: ${name}`);
   }
   // A run with an output folder does not update the `latest` symlink, so look for its results in that folder.
-  const [folder] = [parsed.data['output-dir'] ?? []]
-    .flat()
-    .map((text) => resolveIfPath(String(text), '', { suggest: 'folders' }, file));
-  if (folder !== undefined) {
+  const outputDir = [parsed.data['output-dir']].flat().at(-1);
+  if (outputDir !== undefined) {
+    const folder = resolveIfPath(String(outputDir), '', { suggest: 'folders' }, file);
     merged.rerun = [values.rerun ?? []].flat().map((given) => (given === LATEST_RESULTS ? folder : given));
     if (spec.resultsArgument) merged[spec.resultsArgument] ??= folder;
   }

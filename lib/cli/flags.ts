@@ -57,6 +57,14 @@ export class Flags {
     );
   }
 
+  /** The output format, from `--format` or its shorthand `--json`. */
+  format<T extends string>(choices: readonly T[]): T | 'text' | 'json' {
+    const format = this.choice('format', choices);
+    if (!this.switch('json')) return format ?? 'text';
+    if (format !== 'text' && format !== 'markdown') return format ?? 'json';
+    throw new UsageError(`--json contradicts --format ${format}. Leave out one of them.`);
+  }
+
   whole(name: string, least: number, most?: number): number | undefined {
     const given = this.sourced(name);
     return given && parseWhole(given, least, most);

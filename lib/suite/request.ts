@@ -53,13 +53,19 @@ export function buildRequest(
       source: sources?.get('component') ?? 'the command line',
     })) ?? [readVariable(env, 'TEST_COMPONENT') ?? []].flat();
   const { profileFolders = [] } = settings;
+  // Only the command line outranks TEST_CATEGORY. A settings file does not.
+  const typedTier = sources?.has(FLAG_OF.tier) ? undefined : flag('tier');
   return {
     settings,
     components,
     prefix: flag('prefix'),
     ctestDir: flag('ctestDir'),
     profileFolders,
-    tier: flag('tier') ?? pinnedTier(components, profileFolders, env) ?? readVariable(env, 'TEST_TYPE'),
+    tier:
+      typedTier ??
+      pinnedTier(components, profileFolders, env) ??
+      flag('tier') ??
+      readVariable(env, 'TEST_TYPE'),
     arch: readArch(flag('arch'), families),
     families,
     buildConfig: settings.buildConfig,

@@ -1,6 +1,6 @@
 // The one place where records become a verdict, for a run and for a merge alike.
 import { groupBy, unique } from '../base/collections.js';
-import { ExitCode, ExpectedError } from '../base/errors.js';
+import { ExitCode, ExpectedError, toVerdict } from '../base/errors.js';
 import { RECORD_FILE } from '../record/events.js';
 import { findRecords } from '../record/find.js';
 import type { RunRecord } from '../record/runRecord.js';
@@ -84,7 +84,7 @@ function combine(suites: SuiteResult[], rejected: readonly ExpectedError[]): Rep
     );
   const idleEntries = idleEntryNotices(suites);
   return {
-    verdict: exitCode === ExitCode.passed ? 'passed' : exitCode === ExitCode.failed ? 'failed' : 'unproven',
+    verdict: toVerdict(exitCode),
     exitCode,
     suites,
     counts: countOutcomes(suites.flatMap(({ tests }) => tests)),

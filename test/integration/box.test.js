@@ -156,7 +156,9 @@ t.test('--config', async (t) => {
 t.test('the output-dir of a settings file takes the place of latest', async (t) => {
   const box = new Sandbox(t);
   box.payload('bin/p', ['a', { name: 'b', sh: 'exit 1' }]);
-  const env = { ROCM_CTEST_CONFIG: box.write('box.yaml', 'output-dir: results\ntest: [a, b]\n') };
+  const env = {
+    ROCM_CTEST_CONFIG: box.write('box.yaml', 'output-dir: [overridden, results]\ntest: [a, b]\n'),
+  };
   await box.cli([], { env });
   t.match((await box.cli(['show'], { env })).stdout, /FAILED 2 tests/);
   box.ran();

@@ -125,7 +125,10 @@ t.test(
     const names = [`${COMMON}[a b.yaml]`, `${COMMON}[b.yaml]`];
     const whole = await box.run(ARGS, { env });
     t.same(readOutcomes(whole.out), { [names[0]]: 'passed', [names[1]]: 'skipped' });
-    const first = await box.run([...ARGS, '--shard', '1/2'], { env });
+    const config = box.write('box.yaml', 'test-type: quick\n');
+    const first = await box.run([...ARGS, '--shard', '1/2', '--config', config], {
+      env: { ...env, TEST_TYPE: '' },
+    });
     cpSync(box.prefix, box.path('elsewhere'), { recursive: true });
     box.gpus([90401]);
     const second = await box.run([...ARGS, '--shard', '2/2'], {

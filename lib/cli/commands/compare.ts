@@ -3,14 +3,14 @@ import { compareSides } from '../../diagnose/compare/changes.js';
 import { comparisonBlocks, comparisonJson } from '../../diagnose/compare/report.js';
 import { readSides } from '../../diagnose/compare/sides.js';
 import type { Thresholds } from '../../diagnose/history/slower.js';
-import { FORMATS, type Format, renderBlocks } from '../../text/document.js';
+import { FORMATS, renderBlocks } from '../../text/document.js';
 import { printableJson } from '../../text/printable.js';
 import type { Flags } from '../flags.js';
 import type { Invocation } from '../invocation.js';
 import { readPolicy } from '../settings.js';
 
 export function execute({ flags, terminal }: Invocation): number {
-  const format = readFormat(flags);
+  const format = flags.format(FORMATS);
   const slower = readThresholds(flags);
   const sides = readSides(readFolder(flags, 'before'), readFolder(flags, 'after'), readPolicy(flags));
   const comparison = compareSides(sides, slower);
@@ -20,13 +20,6 @@ export function execute({ flags, terminal }: Invocation): number {
       : renderBlocks(comparisonBlocks(comparison), format),
   );
   return comparison.exitCode;
-}
-
-export function readFormat(flags: Flags): Format {
-  const format = flags.choice('format', FORMATS);
-  if (!flags.switch('json')) return format ?? 'text';
-  if (format === undefined || format === 'json') return 'json';
-  throw new UsageError(`--json contradicts --format ${format}. Leave out one of them.`);
 }
 
 function readFolder(flags: Flags, name: string): string {

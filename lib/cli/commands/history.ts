@@ -7,16 +7,20 @@ import { historyJson } from '../../diagnose/history/json.js';
 import { renderHistoryPage } from '../../diagnose/history/page.js';
 import { readNights } from '../../diagnose/history/read.js';
 import { historyBlocks } from '../../diagnose/history/text.js';
-import { renderBlocks } from '../../text/document.js';
+import { FORMATS, renderBlocks } from '../../text/document.js';
 import { printableJson } from '../../text/printable.js';
 import type { Invocation } from '../invocation.js';
-import { readFormat, readThresholds } from './compare.js';
+import { readThresholds } from './compare.js';
 
 /** Not `known-failures.yaml`, which is likely to be the name of the user's own file. */
 const ENTRIES_FILE = 'suggested-known-failures.yaml';
 
 export function execute({ flags, terminal, log }: Invocation): number {
-  const [format, thresholds, folder] = [readFormat(flags), readThresholds(flags), flags.text('output-dir')];
+  const [format, thresholds, folder] = [
+    flags.format(FORMATS),
+    readThresholds(flags),
+    flags.text('output-dir'),
+  ];
   if (folder !== undefined) explainWriteError(folder, () => makeFolder(folder));
   const history = findHistory(readNights(flags.texts('dir')), thresholds);
   for (const message of history.unread) log.warn(message);

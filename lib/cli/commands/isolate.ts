@@ -11,15 +11,14 @@ import { type StackName, formStack } from '../../diagnose/isolate/stack.js';
 import { findPrefix } from '../../discover/prefix.js';
 import { ALL_TIERS } from '../../plan/tiers.js';
 import type { Suite } from '../../suite/suite.js';
-import { renderBlocks } from '../../text/document.js';
+import { FORMATS, renderBlocks } from '../../text/document.js';
 import { printableJson } from '../../text/printable.js';
 import type { Invocation } from '../invocation.js';
 import { loadRequested, readRequest } from '../request.js';
-import { readFormat } from './compare.js';
 
 export async function execute(invocation: Invocation): Promise<number> {
   const { flags, terminal, supervisor } = invocation;
-  const format = readFormat(flags);
+  const format = flags.format(FORMATS);
   const options = {
     repeat: flags.whole('repeat', 1, limits.retries) ?? 1,
     timeoutSeconds: flags.duration('timeout'),

@@ -19,7 +19,7 @@ const MOST_MATRIX_JOBS = 256;
 
 export async function execute(invocation: Invocation): Promise<number> {
   const { flags, terminal, log } = invocation;
-  const format = flags.choice('format', FORMATS) ?? (flags.switch('json') ? 'json' : 'text');
+  const format = flags.format(FORMATS);
   const timings = readTimings(flags);
   const target = flags.duration('target-duration');
   if (target !== undefined && !timings)

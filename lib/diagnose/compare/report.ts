@@ -1,5 +1,5 @@
 // The report of `compare`, as blocks for text or Markdown, and as JSON.
-import { ExitCode } from '../../base/errors.js';
+import { toVerdict } from '../../base/errors.js';
 import { toTestId, displayName } from '../../model/tests.js';
 import { recordedBuild } from '../../record/build.js';
 import { OUTCOME_WORDS, describeCounts, isVague } from '../../report/wording.js';
@@ -129,7 +129,7 @@ export function comparisonJson(comparison: Comparison): object {
   ]);
   return {
     version: 1,
-    verdict: verdictWord(comparison),
+    verdict: toVerdict(comparison.exitCode),
     exitCode,
     shard,
     before: side(comparison.before),
@@ -202,10 +202,6 @@ function describeSide(side: Side): string {
   return `${side.folder} (${describeCounts(countSideOutcomes(side))}), ${describeBuild(recordedBuild(side.header))}`;
 }
 
-function verdictWord({ exitCode }: Comparison): string {
-  return exitCode === ExitCode.passed ? 'passed' : exitCode === ExitCode.failed ? 'failed' : 'unproven';
-}
-
 function conclude(comparison: Comparison): string {
   const { tests, cases, unchanged } = comparison;
   const amountsIn = (lists: Record<ChangeCategory, unknown[]>): string[] =>
@@ -214,5 +210,5 @@ function conclude(comparison: Comparison): string {
     );
   const caseAmounts = amountsIn(cases);
   const tail = caseAmounts.length > 0 ? ` Cases: ${caseAmounts.join(', ')}.` : '';
-  return `${verdictWord(comparison).toUpperCase()}. ${[...amountsIn(tests), `${unchanged} unchanged`].join(', ')}.${tail}`;
+  return `${toVerdict(comparison.exitCode).toUpperCase()}. ${[...amountsIn(tests), `${unchanged} unchanged`].join(', ')}.${tail}`;
 }

@@ -1,7 +1,7 @@
 // A suite as the page's data: what it ran on, and its records, which are the rows of the timeline.
 import { relative } from 'node:path';
 import { unique } from '../../base/collections.js';
-import { ExitCode } from '../../base/errors.js';
+import { toVerdict } from '../../base/errors.js';
 import type { RunRecord } from '../../record/runRecord.js';
 import { formatMoment } from '../../text/duration.js';
 import { printableLine } from '../../text/printable.js';
@@ -68,7 +68,7 @@ export function packSuite(suite: SuiteResult, records: Map<RunRecord, PageRecord
   ];
   return {
     title: printableLine(title),
-    verdict: exitCode === ExitCode.passed ? 'passed' : exitCode === ExitCode.failed ? 'failed' : 'unproven',
+    verdict: toVerdict(exitCode),
     strict,
     totalShards: header.shard.total,
     facts: facts.filter(([, value]) => value !== ''),

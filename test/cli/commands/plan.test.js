@@ -23,3 +23,11 @@ t.test('there is no matrix that GitHub would refuse, or that proves nothing', as
   t.match(await matrix('--shards', '257'), { exitCode: 2, stdout: /^$/, stderr: /at most 256/ });
   t.match(await matrix('--shards', '2', '-R', 'absent'), { exitCode: 4, stdout: /^$/ });
 });
+
+t.test('--json is refused beside a format that is not JSON', async (t) => {
+  t.match(await box.cli(['plan', '--shards', '2', '--json', '--format', 'text']), {
+    exitCode: 2,
+    stderr: '--json contradicts --format text',
+  });
+  t.equal((await matrix('--shards', '2', '--json')).stdout, (await matrix('--shards', '2')).stdout);
+});
