@@ -72,6 +72,7 @@ export function learnCases(stored: TestTimes | undefined, measured: CaseMeasurem
       ...measured,
       processes: processes.map((one) => overlapping.get(one) ?? one),
     });
+  // If most cases failed, their times are not typical, so the measurement says nothing about the test as a whole.
   const scope = failed > seen.size / 2 ? 'sample' : measured.scope;
   if (seen.size === 0 || (scope === 'sample' && !before)) return undefined;
 

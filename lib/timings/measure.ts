@@ -55,8 +55,7 @@ function measure(test: TestResult, suite: SuiteResult, isNarrowed: boolean): Mea
   // Tests of one name share their line in the file, and several lists in one process are not one list of cases.
   const hasCases = occurrence === undefined && executions.every(({ severalRuns }) => !severalRuns);
   const processes = hasCases ? executions.flatMap((execution) => processOf(execution) ?? []) : [];
-  const mostlyFailed = cases !== undefined && cases.failed > cases.ran / 2;
-  const isSample = isPicked || lacksCases || mostlyFailed || processes.length < executions.length;
+  const isSample = isPicked || lacksCases || processes.length < executions.length;
   return {
     component,
     name,
