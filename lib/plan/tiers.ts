@@ -29,7 +29,7 @@ export class Tiers {
   private readonly known: string[];
   private readonly labels: ReadonlySet<string>;
   /** The payload's own labels decide. */
-  readonly byLabel: boolean;
+  private readonly byLabel: boolean;
 
   constructor(
     private readonly tests: readonly Test[],

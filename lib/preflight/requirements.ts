@@ -16,6 +16,8 @@ interface Verdict {
   detail: string;
 }
 
+type CheckedLine = RequirementLine & Partial<Verdict>;
+
 /** `unavailable` is the name of a package that the judge needs. */
 type RequirementsResult = { verdicts: Verdict[] } | { unavailable: string };
 
@@ -49,19 +51,15 @@ export async function checkRequirements(
       warningProblem('requirements', cause, `Install the Python package ${answer.unavailable} for it.`),
     ];
   }
-  const judged = lines.map((line, at): RequirementLine & Partial<Verdict> => ({
+  const judged = lines.map((line, at): CheckedLine => ({
     ...line,
     ...(line.obstacle === undefined ? answer.verdicts[at] : { state: 'unjudged', detail: line.obstacle }),
   }));
   return observe(judged, files, python.file);
 }
 
-function observe(
-  judged: readonly (RequirementLine & Partial<Verdict>)[],
-  files: readonly string[],
-  python: string,
-): Observation[] {
-  const inState = (wanted: Verdict['state']): typeof judged => judged.filter(({ state }) => state === wanted);
+function observe(judged: readonly CheckedLine[], files: readonly string[], python: string): Observation[] {
+  const inState = (wanted: Verdict['state']): CheckedLine[] => judged.filter(({ state }) => state === wanted);
   const [met, unjudged] = [inState('met'), inState('unjudged')];
   const tools = inState('other-version').filter(
     ({ text, file }) => TEST_TOOL.test(text) || TEST_TOOLS_FILE.test(basename(file)),
@@ -106,7 +104,7 @@ function observe(
   return observations;
 }
 
-function tabulate(entries: readonly (RequirementLine & Partial<Verdict>)[]): string {
+function tabulate(entries: readonly CheckedLine[]): string {
   const rows = entries
     .slice(0, MOST_LINES)
     .map(

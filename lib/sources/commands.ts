@@ -55,7 +55,7 @@ function entryOf(command: CommandKeys, conditionContext: ConditionContext): Entr
   const { name, workingDirectory = '.', environment = {}, labels, passPattern, timeout } = command;
   return {
     name,
-    command: [programOf(command, conditionContext), ...argumentsOf(command, conditionContext)],
+    command: [programOf(command, conditionContext), ...(command.arguments ?? []).map(fill)],
     properties: {
       WORKING_DIRECTORY: resolve(conditionContext.payload, fill(workingDirectory)),
       ENVIRONMENT: Object.entries(environment).map(([variable, value]) => `${variable}=${fill(value)}`),
@@ -80,10 +80,6 @@ function programOf({ program }: CommandKeys, conditionContext: ConditionContext)
   return path.includes('/')
     ? resolve(conditionContext.payload, path)
     : (findOnPath(path, conditionContext.env.PATH) ?? path);
-}
-
-function argumentsOf({ arguments: given = [] }: CommandKeys, conditionContext: ConditionContext): string[] {
-  return given.map((word) => expand(word, conditionContext));
 }
 
 function tierRules(

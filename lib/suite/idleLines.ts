@@ -21,20 +21,16 @@ export function refuseUnappliedLines(
     components.flatMap(({ tests }) => tests.map(({ name }) => stemOf(name))).filter(Boolean),
   );
   const candidates = lines
-    .map((line) => ({
-      line,
-      text: line.pattern
-        ? formatIgnoreLine(line)
-            .replace(/\.[*+]/g, 'x')
-            .replace(/[\\^$]/g, '')
-        : formatIgnoreLine(line),
-    }))
+    .map((line) => {
+      const text = formatIgnoreLine(line);
+      // A regex is turned into a name that it might match.
+      return { line, text: line.pattern ? text.replace(/\.[*+]/g, 'x').replace(/[\\^$]/g, '') : text };
+    })
     .filter(({ text }) => !stems.has(stemOf(text)));
   const tried = new Set<string | undefined>();
   for (const { selected, getProgram, narrowed } of components) {
-    for (const test of selected.filter(
-      (other) => !isFixture(other) && !other.disabled && !narrowed.has(other),
-    )) {
+    for (const test of selected) {
+      if (isFixture(test) || test.disabled || narrowed.has(test)) continue;
       const program = getProgram(test);
       if (program.takesNames || tried.has(program.framework) || isNamedAfterItsCase(program, test)) continue;
       tried.add(program.framework);

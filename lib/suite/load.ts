@@ -78,9 +78,10 @@ export async function loadSuite(
   }
   if (components.length > 1) settleOwnership(components, log);
   if (request.components.length === 0) leaveOutSharedTests(components);
-  const unusedLines = new Set(linesFor(request.filters, arch));
+  const ignoreLines = linesFor(request.filters, arch);
+  const unusedLines = new Set(ignoreLines);
   for (const component of components) {
-    const ignored = findIgnored(linesFor(request.filters, arch), component.unavailable);
+    const ignored = findIgnored(ignoreLines, component.unavailable);
     for (const line of [...component.usedLines, ...ignored.used]) unusedLines.delete(line);
     warnAboutIdlePatterns(component, log);
     warnAboutPassedOverVariant(component, setup, log);

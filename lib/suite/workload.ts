@@ -22,9 +22,9 @@ export function buildWorkload({ components }: Suite): Workload {
       if (division === 'names') divisible.push(unit);
       // Tests that depend on each other keep plain slices, so that each slice finds what the same slice left for it.
       const [test, ...others] = unit.tests;
-      if (others.length > 0 || (!division && !component.narrowed.has(test))) continue;
-      const { takesSlices, takesNames, namesThatFit, hasDriver } = component.getProgram(test);
       const narrowed = component.narrowed.get(test);
+      if (others.length > 0 || (!division && !narrowed)) continue;
+      const { takesSlices, takesNames, namesThatFit, hasDriver } = component.getProgram(test);
       const names = narrowed?.kind === 'names' ? narrowed.names : undefined;
       caseRules.set(test, { takesSlices, takesNames, namesThatFit, hasDriver, names });
     }

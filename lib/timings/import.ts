@@ -139,10 +139,9 @@ function fromGoogleTest(root: XmlElement, file: string): CaseLine[] {
       // A failure in a suite's set-up is written as a case without a name.
       if (element.name !== 'testcase' || !classname || !name || time === undefined || status !== 'run')
         return [];
-      const failed = childrenOf(element).some((child) => child.name === 'failure');
       return {
         name: `${classname}.${name}`,
-        status: failed ? 'failed' : result === 'skipped' ? 'skipped' : 'passed',
+        status: hasChild(element, 'failure') ? 'failed' : result === 'skipped' ? 'skipped' : 'passed',
         seconds: secondsIn(time, name, file),
       };
     });
@@ -160,11 +159,10 @@ function fromPytest(root: XmlElement, file: string): CaseLine[] | undefined {
     return undefined;
   return all.flatMap(({ element }): CaseLine | [] => {
     const { classname, name, time } = element.attributes;
-    const tags = childrenOf(element).map((child) => child.name);
     // A file that could not be collected is written as a case without a class.
     if (!classname || !name || time === undefined) return [];
-    const failed = tags.includes('failure') || tags.includes('error');
-    const status = failed ? 'failed' : tags.includes('skipped') ? 'skipped' : 'passed';
+    const failed = hasChild(element, 'failure', 'error');
+    const status = failed ? 'failed' : hasChild(element, 'skipped') ? 'skipped' : 'passed';
     return { name: toNodeId(element), status, seconds: secondsIn(time, name, file) };
   });
 }
@@ -180,11 +178,10 @@ function fromJunit(root: XmlElement, file: string, componentOr: ComponentOr): Me
       );
     }
     const { name, time, status } = element.attributes;
-    const has = (tag: string): boolean => children.some((child) => child.name === tag);
-    if (name === undefined || time === undefined || has('skipped') || has('error')) return [];
+    if (name === undefined || time === undefined || hasChild(element, 'skipped', 'error')) return [];
     if (status === 'notrun' || status === 'disabled') return [];
     const seconds = secondsIn(time, name, file);
-    return [{ component: componentOr(inherited), name, seconds, doubtful: has('failure') }];
+    return [{ component: componentOr(inherited), name, seconds, doubtful: hasChild(element, 'failure') }];
   };
   return visit(root, undefined);
 }
@@ -196,6 +193,10 @@ function secondsIn(time: string, name: string, file: string): number {
 
 function childrenOf(element: XmlElement): XmlElement[] {
   return element.children.filter((child) => child instanceof XmlElement);
+}
+
+function hasChild(element: XmlElement, ...tags: string[]): boolean {
+  return childrenOf(element).some(({ name }) => tags.includes(name));
 }
 
 function isSeconds(value: number): boolean {

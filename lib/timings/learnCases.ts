@@ -1,5 +1,6 @@
 // Moves the stored times of one test's cases towards a measurement, without holding all of its cases in memory.
 import { sum } from '../base/collections.js';
+import { isFailure } from '../model/status.js';
 import { NameSet } from '../plan/caseNames.js';
 import { overheadPerCase, sumCaseSeconds } from '../plan/caseTimes.js';
 import type { TestTimes } from '../plan/timings.js';
@@ -53,12 +54,12 @@ export function learnCases(stored: TestTimes | undefined, measured: CaseMeasurem
     for (const { name, status, seconds } of read()) {
       const old = before?.named.get(name);
       // A case that fails may have ended early or hung. Its time is better than nothing, but replaces nothing.
-      const isSound = status === 'passed' || status === 'skipped';
-      heaviest.add(name, isSound ? smooth(old, seconds) : (old ?? before?.otherSeconds ?? seconds));
+      const hasFailed = isFailure(status);
+      heaviest.add(name, hasFailed ? (old ?? before?.otherSeconds ?? seconds) : smooth(old, seconds));
       seen.add(name);
       own.seconds += seconds;
       own.cases++;
-      if (!isSound) failed++;
+      if (hasFailed) failed++;
     }
     if (busySeconds === undefined) continue;
     if (busySeconds > 0 && own.seconds > busySeconds * OVERLAP.factor + OVERLAP.seconds)

@@ -37,7 +37,9 @@ function measure(test: TestResult, suite: SuiteResult, isNarrowed: boolean): Mea
     return undefined;
   // A sliced test takes the time of all its slices. Those that ran elsewhere are taken to be like these.
   const share = sum(parts, (part) => (ranAll(test, part, suite) ? 1 : 1 / (part.slice?.total ?? 1)));
-  if (cases && cases.ran === cases.skipped && (cases.skipped > 0 || share < 0.999)) return undefined;
+  // Fractions such as 1/7 may not add up to exactly 1.
+  const lacksSlices = share < 0.999;
+  if (cases && cases.ran === cases.skipped && (cases.skipped > 0 || lacksSlices)) return undefined;
 
   const settings = recordedSettings(suite.header);
   const isRerun = suite.planned?.rerunOf !== undefined;
@@ -67,7 +69,7 @@ function measure(test: TestResult, suite: SuiteResult, isNarrowed: boolean): Mea
         ? undefined
         : {
             processes,
-            scope: isSample ? 'sample' : share < 0.999 || isNarrowed ? 'part' : 'all',
+            scope: isSample ? 'sample' : lacksSlices || isNarrowed ? 'part' : 'all',
             countFrom: isNarrowed
               ? undefined
               : (seen) => listedCount(test, suite) ?? Math.round(seen / share),

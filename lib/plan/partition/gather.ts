@@ -16,12 +16,10 @@ export function gather<T extends BinItem>(
 ): Bin<T>[] | undefined {
   const kindOf = classifier(goal / GRAINS_PER_BIN);
   const bundled = packed.map(({ items }) => binOf(bundle(items, kindOf)));
-  const kinds = [
-    ...groupBy(
-      bundled.flatMap(({ items }) => items),
-      ({ shared }) => shared,
-    ),
-  ].flatMap(([shared, parts]) => cut(unbundle(parts), shared, goal));
+  const bundles = bundled.flatMap(({ items }) => items);
+  const kinds = [...groupBy(bundles, ({ shared }) => shared)].flatMap(([shared, parts]) =>
+    cut(unbundle(parts), shared, goal),
+  );
   const [coarse, fine] = [byComponent(kinds), byCostliest(kinds)];
   // The fine groups divide the coarse ones, so as many groups are the same groups.
   const groupings = coarse.length === fine.length ? [coarse] : [coarse, fine];

@@ -2,12 +2,10 @@
 import { groupBy, sum } from '../../base/collections.js';
 import { type Bin, type BinItem, heaviestLoad, fillLevel } from './bins.js';
 import { type Bundle, createBundle, unbundle } from './bundles.js';
-import { type RandomInt, type SearchBudget, chooseBins, randomBelow, repack } from './repack.js';
+import { PATIENCE, type RandomInt, type SearchBudget, chooseBins, randomBelow, repack } from './repack.js';
 
 const BUNDLES_PER_REPACK = 8;
 const STEPS_PER_REPACK = 1000;
-/** Rounds without gain after which a small problem counts as solved. */
-const PATIENCE = 3000;
 /** Taking a bundle out and putting it back takes about as long as this many steps of the search. */
 const STEPS_PER_BUNDLE = 16;
 

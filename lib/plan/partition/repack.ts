@@ -5,7 +5,7 @@ import { type Bin, type BinItem, type SharedCost, fullWeight, heaviestLoad, fill
 const STEPS_PER_REPACK = 20_000;
 const ITEMS_PER_REPACK = 14;
 /** Rounds without gain after which a small problem counts as solved. */
-const PATIENCE = 3000;
+export const PATIENCE = 3000;
 
 /** A search is bounded by steps and draws from a fixed seed: a clock would make shards disagree. */
 export interface SearchBudget {
@@ -105,10 +105,8 @@ export function repack<T extends BinItem>(
       bin.remove();
     }
   };
-  place(
-    0,
-    sum(needs, (need) => need),
-  );
+  const totalGrowth = sum(needs, (need) => need);
+  place(0, totalGrowth);
   for (const { item, best } of loose) best.add(item);
   return { found: limit < ceiling, steps: steps + 4 * loose.length };
 }

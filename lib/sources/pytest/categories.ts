@@ -84,9 +84,8 @@ export function readCategory(file: string, tier: string): TestCategory {
     known: object,
     harmless: (name: string) => boolean,
   ): void => {
-    for (const name of Object.keys(value).filter(
-      (other) => !Object.hasOwn(known, other) && !PROSE.test(other),
-    )) {
+    for (const name of Object.keys(value)) {
+      if (Object.hasOwn(known, name) || PROSE.test(name)) continue;
       if (!harmless(name))
         throw refuse(
           [...path, name],

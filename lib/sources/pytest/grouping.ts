@@ -39,12 +39,11 @@ export function bundleCases(
     // The order of a collection can depend on Python's hash seed.
     const groups = [...groupBy(own, ({ group }) => group)].sort(([a], [b]) => compareText(a, b));
     const wanted = Math.min(groups.length, Math.round(own.length / share));
-    if (wanted < 2) return [{ name: file, targets: [file], cases: own }];
-    const total = Math.max(
-      wanted,
-      Math.ceil(Buffer.byteLength(own.map(({ name }) => name).join()) / NAME_BYTES_PER_PART),
-    );
-    if (total > groups.length) return [{ name: file, targets: [file], cases: own }];
+    const wholeFile = [{ name: file, targets: [file], cases: own }];
+    if (wanted < 2) return wholeFile;
+    const nameBytes = Buffer.byteLength(own.map(({ name }) => name).join());
+    const total = Math.max(wanted, Math.ceil(nameBytes / NAME_BYTES_PER_PART));
+    if (total > groups.length) return wholeFile;
     const partOf = new Map(groups.map(([group], index) => [group, index % total]));
     return [...groupBy(own, ({ group }) => partOf.get(group) ?? 0)].map(([index, part]) => ({
       name: `${file} (part ${index + 1} of ${total})`,

@@ -81,13 +81,8 @@ export const pytestSource: Source = {
       const isShared = ofFile.some(({ run }) => run !== ofFile[0].run);
       return ofFile.map(({ run, suite, bundle }) => {
         const name = withoutPlaces(isShared ? `${run.name}: ${bundle.name}` : bundle.name, preparation);
-        return entryOf(
-          name,
-          bundle,
-          suite,
-          Math.ceil(mostWorkers / workersOf(run, preparation)),
-          preparation,
-        );
+        const processors = Math.ceil(mostWorkers / workersOf(run, preparation));
+        return entryOf(name, bundle, suite, processors, preparation);
       });
     });
     const cases = found.flatMap(({ run, bundle }) =>

@@ -40,11 +40,11 @@ export const resolveWorkingDirectory = memoize(
 
 /** All that the listing says of a test, wherever it is listed. */
 export function describeEntry(test: Test, command = test.command): string {
-  const place = { component: undefined, index: undefined, occurrence: undefined };
+  const listingFields = { component: undefined, index: undefined, occurrence: undefined };
   // The definition repeats the other fields, with paths as each payload happened to spell them.
   return JSON.stringify({
     ...test,
-    ...place,
+    ...listingFields,
     definition: undefined,
     // They may come from the load of any other payload that the top one leads to.
     loadVariables: undefined,
