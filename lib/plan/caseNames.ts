@@ -48,7 +48,7 @@ export class NameSample {
 export class NameSet {
   private hashes = new Float64Array(64);
   private length = 0;
-  private isSettled = true;
+  private isSorted = true;
 
   constructor(names: Iterable<string> = []) {
     for (const name of names) this.add(name);
@@ -71,16 +71,16 @@ export class NameSet {
       this.hashes = larger;
     }
     this.hashes[this.length++] = value;
-    this.isSettled = false;
+    this.isSorted = false;
   }
 
   /** Sorted, and each once. */
   private values(): Float64Array {
-    if (!this.isSettled) {
+    if (!this.isSorted) {
       const sorted = this.hashes.subarray(0, this.length).sort();
       this.length = 0;
       for (const value of sorted) if (value !== sorted[this.length - 1]) sorted[this.length++] = value;
-      this.isSettled = true;
+      this.isSorted = true;
     }
     return this.hashes.subarray(0, this.length);
   }

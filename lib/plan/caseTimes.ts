@@ -35,10 +35,10 @@ export function estimateCases(times: CaseTimes): CaseEstimate {
 }
 
 /** What a test takes beyond its start-up and its cases, such as set-up between them, is spread over the cases. */
-export function spreadOver(cases: CaseTimes, testSeconds: number): CaseTimes {
-  const gap = overheadPerCase(cases, testSeconds);
-  const named = new Map([...cases.named].map(([name, seconds]) => [name, seconds + gap]));
-  return { ...cases, otherSeconds: cases.otherSeconds + gap, named };
+export function spreadOverhead(cases: CaseTimes, testSeconds: number): CaseTimes {
+  const overhead = overheadPerCase(cases, testSeconds);
+  const named = new Map([...cases.named].map(([name, seconds]) => [name, seconds + overhead]));
+  return { ...cases, otherSeconds: cases.otherSeconds + overhead, named };
 }
 
 export function overheadPerCase(cases: CaseTimes, testSeconds: number): number {
@@ -61,7 +61,7 @@ export function longestCases({ named }: CaseTimes): TimedCase[] {
 const ENOUGH_NAMES = 100_000;
 
 /** How many processes each of `ways` lists takes, for a program that can be given only so many names at a time. */
-export function startsByName(
+export function countStartsByName(
   { count, named }: CaseTimes,
   ways: number,
   { namesThatFit }: Pick<Program, 'namesThatFit'>,

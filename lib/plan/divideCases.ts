@@ -15,17 +15,17 @@ export function divideCases(
   names: readonly string[],
   estimate: Pick<CaseEstimate, 'caseSeconds'> | undefined,
   ways: number,
-  groupOf?: (name: string) => string,
+  groupKey?: (name: string) => string,
 ): string[][] {
   if (ways === 1) return [[...names]];
   // A filter cannot tell two cases of one name apart, so those form a group too.
-  const numbers = new Map<string, number>();
+  const groupIndexes = new Map<string, number>();
   const weights = new Float64Array(names.length);
   const groups = new Uint32Array(names.length);
   for (const [position, name] of names.entries()) {
-    const key = groupOf?.(name) ?? name;
-    const group = numbers.get(key) ?? numbers.size;
-    numbers.set(key, group);
+    const key = groupKey?.(name) ?? name;
+    const group = groupIndexes.get(key) ?? groupIndexes.size;
+    groupIndexes.set(key, group);
     groups[position] = group;
     // Whole numbers add up alike in any order.
     const weight = Math.max(LEAST_MICROSECONDS, Math.round((estimate?.caseSeconds(name) ?? 0) * 1e6));
@@ -33,8 +33,8 @@ export function divideCases(
   }
 
   // Among cases of equal weight the hash decides: in listing order, a periodic grid would fall into step with the lists.
-  const keys = [...numbers.keys()];
-  numbers.clear();
+  const keys = [...groupIndexes.keys()];
+  groupIndexes.clear();
   const hashes = Float64Array.from(keys, hashName);
   const longestFirst = Uint32Array.from(keys.keys()).sort(
     (a, b) =>
@@ -44,15 +44,15 @@ export function divideCases(
   );
 
   const loads = new Float64Array(ways);
-  const homes = new Uint32Array(keys.length);
+  const listIndexes = new Uint32Array(keys.length);
   for (const group of longestFirst) {
     let lightest = 0;
     for (let way = 1; way < ways; way++) if (at(loads, way) < at(loads, lightest)) lightest = way;
     loads[lightest] = at(loads, lightest) + at(weights, group);
-    homes[group] = lightest;
+    listIndexes[group] = lightest;
   }
   const lists = Array.from({ length: ways }, (): string[] => []);
-  for (const [position, name] of names.entries()) lists[at(homes, at(groups, position))]?.push(name);
+  for (const [position, name] of names.entries()) lists[at(listIndexes, at(groups, position))]?.push(name);
   return lists;
 }
 
@@ -60,15 +60,15 @@ export function divideCases(
 export function divideInOrder(names: readonly string[], listed: readonly string[], ways: number): string[][] {
   const { positions, stride } = positionsIn(listed, names);
   const lists = Array.from({ length: ways }, (): string[] => []);
-  const homes = new Map<string, number>();
+  const listIndexes = new Map<string, number>();
   for (const position of positions) {
     const name = listed[position] ?? '';
-    const home = homes.get(name) ?? ((position - at(positions, 0)) / stride) % ways;
-    homes.set(name, home);
-    lists[home]?.push(name);
+    const list = listIndexes.get(name) ?? ((position - at(positions, 0)) / stride) % ways;
+    listIndexes.set(name, list);
+    lists[list]?.push(name);
   }
   // A rerun may ask for a case that is gone, and has to miss it.
-  for (const name of names) if (!homes.has(name)) lists[0]?.push(name);
+  for (const name of names) if (!listIndexes.has(name)) lists[0]?.push(name);
   return lists;
 }
 

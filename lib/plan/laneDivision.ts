@@ -6,12 +6,12 @@ import {
   type CaseEstimate,
   narrowEstimate,
   longestCases,
-  startsByName,
+  countStartsByName,
   slowestByName,
   slowestByPosition,
 } from './caseTimes.js';
 
-interface LaneQuestion {
+interface LaneDivisionInput {
   /** Of the whole test. Undefined if the timings do not know its cases. */
   estimate: CaseEstimate | undefined;
   /** The cases that this shard owes. */
@@ -30,7 +30,7 @@ interface LaneDivision {
 }
 
 /** A plan with fewer processes, or without a listing, is preferred unless it is slower by more than this. */
-const NEAR_ENOUGH = 1.02;
+const TOLERATED_SLOWDOWN = 1.02;
 
 /** Grids of parameters repeat after a product of small numbers, so they rarely fall into step with these. */
 const PRIMES = [7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53, 59, 61];
@@ -40,8 +40,8 @@ function primeNear(lanes: number): number {
   return PRIMES.findLast((prime) => prime <= lanes && lanes <= 1.25 * prime) ?? lanes;
 }
 
-export function chooseLaneDivision(question: LaneQuestion): LaneDivision {
-  const { estimate: whole, share, lanes, program, otherSeconds = 0 } = question;
+export function chooseLaneDivision(input: LaneDivisionInput): LaneDivision {
+  const { estimate: whole, share, lanes, program, otherSeconds = 0 } = input;
   const names = share?.kind === 'names' ? share.names : undefined;
   const byPosition = program.takesSlices && !names;
   // Names go round a driver, which is not done just to save time.
@@ -59,7 +59,7 @@ export function chooseLaneDivision(question: LaneQuestion): LaneDivision {
   const caseSeconds = estimate.totalSeconds / shards;
   const longest = longestCases(estimate)[0]?.seconds ?? 0;
   /** When the shard would end, given the case time of the slowest process. */
-  const endOf = (processes: number, slowest: number, waitSeconds = 0): number => {
+  const estimateFinish = (processes: number, slowest: number, waitSeconds = 0): number => {
     const turns = Math.ceil(processes / lanes);
     const own = turns * startupSeconds + slowest + ((turns - 1) * caseSeconds) / processes;
     const load = (otherSeconds + caseSeconds + processes * startupSeconds + waitSeconds) / lanes;
@@ -68,20 +68,20 @@ export function chooseLaneDivision(question: LaneQuestion): LaneDivision {
   };
 
   // In the order of preference.
-  const options = [{ division: undivided, seconds: endOf(1, caseSeconds) }];
+  const options = [{ division: undivided, seconds: estimateFinish(1, caseSeconds) }];
   const counts = Array.from({ length: lanes - 1 }, (_, index) => index + 2);
   // Without names, all that can be done about uneven cases is to choose the number of slices well.
-  const primes = byName && startsByName(estimate, shards * lanes, program) === 1 ? [] : PRIMES;
+  const primes = byName && countStartsByName(estimate, shards * lanes, program) === 1 ? [] : PRIMES;
   for (const processes of byPosition ? [...counts, ...primes.filter((prime) => prime > lanes)] : []) {
     const slowest = slowestByPosition(estimate, shards * processes, !primes.includes(processes));
-    options.push({ division: { by: 'position', processes }, seconds: endOf(processes, slowest) });
+    options.push({ division: { by: 'position', processes }, seconds: estimateFinish(processes, slowest) });
   }
   for (const processes of byName ? counts : []) {
     const slowest = slowestByName(estimate, shards * processes, longest);
-    const restarts = (startsByName(estimate, shards * processes, program) - 1) * startupSeconds;
-    const seconds = endOf(processes, slowest + restarts, names ? 0 : startupSeconds);
+    const restarts = (countStartsByName(estimate, shards * processes, program) - 1) * startupSeconds;
+    const seconds = estimateFinish(processes, slowest + restarts, names ? 0 : startupSeconds);
     options.push({ division: { by: 'name', processes }, seconds });
   }
   const best = greatest(options, ({ seconds }) => -seconds)?.seconds ?? 0;
-  return options.find(({ seconds }) => seconds <= best * NEAR_ENOUGH)?.division ?? undivided;
+  return options.find(({ seconds }) => seconds <= best * TOLERATED_SLOWDOWN)?.division ?? undivided;
 }

@@ -8,7 +8,7 @@ import {
   type TimedCase,
   narrowEstimate,
   longestCases,
-  startsByName,
+  countStartsByName,
   slowestByName,
   slowestByPosition,
 } from './caseTimes.js';
@@ -56,12 +56,12 @@ export function shareCases(test: Test, rules: CaseRules, total: number, estimate
 
   const cases = rules.names ? narrowEstimate(whole, rules.names) : whole;
   const heaviest = longestCases(cases);
-  const moreStarts = (rules.names ? 0 : 1) + startsByName(cases, total, rules) - 1;
+  const moreStarts = (rules.names ? 0 : 1) + countStartsByName(cases, total, rules) - 1;
   const costOfNames = moreStarts * cases.startupSeconds;
   const byPosition = slowestByPosition(cases, total);
   const byName = costOfNames + slowestByName(cases, total, heaviest[0]?.seconds ?? 0);
-  const pays = (cases.startupSeconds + byName) * WORTH_PLACING < cases.startupSeconds + byPosition;
-  const placed = needsNames || (total > 1 && rules.takesNames && !rules.hasDriver && pays);
+  const isWorthPlacing = (cases.startupSeconds + byName) * WORTH_PLACING < cases.startupSeconds + byPosition;
+  const placed = needsNames || (total > 1 && rules.takesNames && !rules.hasDriver && isWorthPlacing);
   const startupSeconds = cases.startupSeconds + (placed ? costOfNames : 0);
   const loads = placed ? placedLoads(cases, heaviest, total) : evenly(byPosition);
   const seconds = loads.map((load) => startupSeconds + load);

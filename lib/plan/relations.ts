@@ -78,13 +78,13 @@ export class Relations {
   needs(test: Test, running: ReadonlySet<Test>): Test[] {
     const required = new Set(this.required(test));
     const awaited = this.dependencies(test).filter((other) => running.has(other) && !required.has(other));
-    const along = awaited.flatMap((other) => [
+    const companions = awaited.flatMap((other) => [
       // Half of a fixture would leave something behind, or find nothing to clean up.
       ...this.serving([...other.fixturesSetup, ...other.fixturesCleanup]),
       // What follows a clean-up follows all that it cleans up after. Clean-ups only order themselves that way.
       ...(test.fixturesCleanup.length > 0 ? [] : this.cleanedUpBy(other)),
     ]);
-    return [...required, ...awaited, ...along.filter((other) => running.has(other))];
+    return [...required, ...awaited, ...companions.filter((other) => running.has(other))];
   }
 }
 

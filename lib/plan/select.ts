@@ -49,7 +49,7 @@ export interface Selection {
   /** Why the tier holds nothing here, before the user's filters. */
   emptyTier?: string;
   /** Patterns of the profile that match no test. */
-  idlePatterns: string[];
+  unmatchedPatterns: string[];
 }
 
 /** `profile.exclude` must hold only the exclusions whose conditions are met. */
@@ -61,19 +61,20 @@ export function select(
   const tiers = new Tiers(tests, profile);
   const byOwnTier = tiers.testFilter(tier, arch);
   const byAnyTier = tiers.anyTierFilter(arch);
-  const sought = new Set(isDefaultTier ? filters.names : []);
+  const namedInOtherTiers = new Set(isDefaultTier ? filters.names : []);
   // Tiers may use one name each, and then it means the default tier's test.
-  for (const test of tests) if (sought.has(test.name) && !byOwnTier(test)) sought.delete(test.name);
+  for (const test of tests)
+    if (namedInOtherTiers.has(test.name) && !byOwnTier(test)) namedInOtherTiers.delete(test.name);
   const byTier: TestFilter = (test) => {
     const reason = byOwnTier(test);
-    return reason && (sought.has(test.name) || inAnyTier?.(test)) ? byAnyTier(test) : reason;
+    return reason && (namedInOtherTiers.has(test.name) || inAnyTier?.(test)) ? byAnyTier(test) : reason;
   };
   const byProfile = profileFilter(profile.exclude ?? []);
   const ignored = findIgnored(
-    linesFor(filters, arch),
+    ignoreLinesForArch(filters, arch),
     tests.map(({ name }) => name),
   );
-  const byFilters = commandLineFilter(filters, ignored.places);
+  const byFilters = userFilter(filters, ignored.places);
   const isExcludedByName = (test: Test): boolean =>
     ignored.places.has(test.name) ||
     filters.exclude.some((pattern) => pattern.test(test.name)) ||
@@ -84,10 +85,10 @@ export function select(
   let inTier = 0;
   for (const test of tests) {
     // ctest runs a fixture whatever its labels say, so one that failed can be asked for by name.
-    const standing =
+    const beforeFilters =
       filters.names.has(test.name) && isFixture(test) ? undefined : (byProfile(test) ?? byTier(test));
-    if (standing === undefined) inTier++;
-    const reason = standing ?? byFilters(test);
+    if (beforeFilters === undefined) inTier++;
+    const reason = beforeFilters ?? byFilters(test);
     if (reason === undefined) selected.push(test);
     else leftOut.set(test, reason);
   }
@@ -108,12 +109,12 @@ export function select(
     untiered: tiers.untiered().filter((test) => !isFixture(test) && byProfile(test) === undefined),
     beyondTier: selected.some((test) => !isFixture(test) && byOwnTier(test) !== undefined),
     emptyTier: inTier > 0 ? undefined : explainEmptyTier(tier, existing, leftOut, profile),
-    idlePatterns: matchers.flatMap((matcher) => idlePatterns(matcher, tests)),
+    unmatchedPatterns: matchers.flatMap((matcher) => unmatchedPatterns(matcher, tests)),
   };
 }
 
 /** The lines of the ignore lists that apply on this architecture. */
-export function linesFor({ ignored }: Filters, arch: string | undefined): IgnoreLine[] {
+export function ignoreLinesForArch({ ignored }: Filters, arch: string | undefined): IgnoreLine[] {
   return ignored.filter(({ archs }) => archs?.some((wanted) => archMatches(wanted, arch ?? '')) ?? true);
 }
 
@@ -124,7 +125,7 @@ function profileFilter(rules: readonly ExclusionRule[]): TestFilter {
   };
 }
 
-function commandLineFilter(
+function userFilter(
   { names, occurrence, include, exclude, labels, excludeLabels }: Filters,
   places: ReadonlyMap<string, string>,
 ): TestFilter {
@@ -160,7 +161,7 @@ function explainEmptyTier(
     : `tier ${tier} holds no test; ${others}`;
 }
 
-function idlePatterns(matcher: Matcher, tests: readonly Test[]): string[] {
+function unmatchedPatterns(matcher: Matcher, tests: readonly Test[]): string[] {
   return (['names', 'contains', 'matches', 'labels'] as const).flatMap((kind) =>
     (matcher[kind] ?? []).filter((pattern) => !tests.some((test) => matches({ [kind]: [pattern] }, test))),
   );

@@ -84,64 +84,65 @@ export function planShards(workload: Workload, total: number, estimate: Estimate
 }
 
 function planWith(workload: Workload, divided: ReadonlySet<Unit>, total: number, estimate: Estimate): Plan {
-  const rulesOf = (test: Test): CaseRules => workload.caseRules?.get(test) ?? PLAIN_SLICES;
+  const getRules = (test: Test): CaseRules => workload.caseRules?.get(test) ?? PLAIN_SLICES;
   const toWeight = (test: Test, seconds: number): number =>
     test.disabled ? 0 : Math.max(LEAST_MILLISECONDS, Math.round(seconds * 1000));
   const weigh = (test: Test, ways = 1): number =>
-    toWeight(test, wholeSeconds(test, rulesOf(test), estimate) / ways);
+    toWeight(test, wholeSeconds(test, getRules(test), estimate) / ways);
   const dealt = workload.dealt.filter((work) => !divided.has(work));
   const sliced = [...workload.sliced, ...divided];
 
   // Fixtures that every shard pays for are the same everywhere, and so play no part in the balance.
-  const everywhere = new Set(sliced.flatMap(({ fixtures }) => fixtures));
-  const fixtureWeight = sum(everywhere, weigh);
-  let bases = Array.from({ length: total }, () => fixtureWeight);
+  const inEveryShard = new Set(sliced.flatMap(({ fixtures }) => fixtures));
+  const fixtureWeight = sum(inEveryShard, weigh);
+  let slicedLoads = Array.from({ length: total }, () => fixtureWeight);
   const slicedTests = new Map<Test, SlicedTest>();
   for (const test of sliced.flatMap(({ tests }) => tests)) {
     const shared = {
-      ...shareCases(test, rulesOf(test), total, estimate),
-      first: bases.indexOf(Math.min(...bases)),
+      ...shareCases(test, getRules(test), total, estimate),
+      first: slicedLoads.indexOf(Math.min(...slicedLoads)),
     };
     slicedTests.set(test, shared);
-    bases = bases.map(
+    slicedLoads = slicedLoads.map(
       (base, position) => base + toWeight(test, shareAt(shared.seconds, shared, position) ?? 0),
     );
   }
   const users = new Map<Test, number>();
   for (const { fixtures } of dealt)
     for (const fixture of fixtures) users.set(fixture, (users.get(fixture) ?? 0) + 1);
-  const universal = [...users.keys()].filter(
-    (fixture) => users.get(fixture) === dealt.length && !everywhere.has(fixture),
+  const commonFixtures = [...users.keys()].filter(
+    (fixture) => users.get(fixture) === dealt.length && !inEveryShard.has(fixture),
   );
-  const toll = sum(universal, weigh);
-  for (const fixture of universal) everywhere.add(fixture);
+  const commonWeight = sum(commonFixtures, weigh);
+  for (const fixture of commonFixtures) inEveryShard.add(fixture);
 
   const costs = new Map<Test, SharedCost>(
     [...users.keys()].map((fixture) => [fixture, { weight: weigh(fixture) }]),
   );
-  const costOf = memoize((fixtures: readonly Test[]): BinItem => {
-    const paid = fixtures.filter((fixture) => !everywhere.has(fixture));
+  const fixtureCost = memoize((fixtures: readonly Test[]): BinItem => {
+    const paid = fixtures.filter((fixture) => !inEveryShard.has(fixture));
     return {
       weight: sum(paid, (fixture) => (users.get(fixture) === 1 ? weigh(fixture) : 0)),
       shared: paid.flatMap((fixture) => (users.get(fixture) === 1 ? [] : (costs.get(fixture) ?? []))),
     };
   });
   const items = dealt.map((work): BinItem & { work: Work } => {
-    const { weight, shared } = costOf(work.fixtures);
+    const { weight, shared } = fixtureCost(work.fixtures);
     return { work, weight: weight + sum(work.tests, (test) => weigh(test, work.slice?.total)), shared };
   });
   const { bins, lowerBound } = partition(items, total);
 
   // Where a long case makes the slices uneven, the heaviest bin goes to the shard with the lightest slices.
-  const positions = [...bases.keys()].sort((a, b) => (bases[a] ?? 0) - (bases[b] ?? 0));
-  if (new Set(bases).size > 1) bins.sort((a, b) => b.load - a.load);
+  const positions = [...slicedLoads.keys()].sort((a, b) => (slicedLoads[a] ?? 0) - (slicedLoads[b] ?? 0));
+  if (new Set(slicedLoads).size > 1) bins.sort((a, b) => b.load - a.load);
   const shards = bins
     .map((bin, rank): PlannedShard => {
       const position = positions[rank] ?? rank;
       return {
         index: position + 1,
         dealt: bin.items.map(({ work }) => work),
-        estimatedSeconds: ((bases[position] ?? 0) + bin.load + (bin.items.length > 0 ? toll : 0)) / 1000,
+        estimatedSeconds:
+          ((slicedLoads[position] ?? 0) + bin.load + (bin.items.length > 0 ? commonWeight : 0)) / 1000,
       };
     })
     .sort((a, b) => a.index - b.index);
@@ -150,15 +151,15 @@ function planWith(workload: Workload, divided: ReadonlySet<Unit>, total: number,
     toWeight(test, startupSeconds + caseSeconds / total);
   const base = fixtureWeight + sum(slicedTests, evenShare);
   const longest = greatest(items, fullWeight);
-  const alone = longest ? toll + fullWeight(longest) : 0;
+  const alone = longest ? commonWeight + fullWeight(longest) : 0;
   // Where the slices take longer than the unit, more shards do help.
-  const isLimit = longest && alone > base && alone * NEAR_ENOUGH >= toll + lowerBound;
+  const isLimit = longest && alone > base && alone * NEAR_ENOUGH >= commonWeight + lowerBound;
   const byWork = {
-    lowerBoundSeconds: (base + toll + lowerBound) / 1000,
+    lowerBoundSeconds: (base + commonWeight + lowerBound) / 1000,
     limitedBy: isLimit ? greatest(listMembers([longest.work]), estimate) : undefined,
   };
   return {
-    ...digests(workload, shards, slicedTests),
+    ...digestPlan(workload, shards, slicedTests),
     shards,
     sliced,
     slicedTests,
@@ -208,25 +209,25 @@ export function listAssignments(work: readonly Work[]): Assignment[] {
   );
 }
 
-function digests(
+function digestPlan(
   { dealt, sliced, narrowing }: Workload,
   shards: readonly PlannedShard[],
   slicedTests: Plan['slicedTests'],
 ): Pick<Plan, 'fingerprint' | 'selectionDigest'> {
   const digest = (text: string): string => hash('sha256', text).slice(0, 16);
-  const keysOf = (tests: readonly Test[], slice?: Slice): string =>
+  const joinKeys = (tests: readonly Test[], slice?: Slice): string =>
     `${tests.length}\0${tests.map((test) => testKey(test, slice)).join('\0')}`;
-  const fixtureKeys = memoize(keysOf);
+  const fixtureKeys = memoize(joinKeys);
   const describe = ({ tests, fixtures, slice }: Work): string =>
-    `${keysOf(tests, slice)}\0${fixtureKeys(fixtures)}`;
+    `${joinKeys(tests, slice)}\0${fixtureKeys(fixtures)}`;
   const selectionDigest = digest(
     [sliced.length, ...sliced.map(describe), ...dealt.map(describe), ...(narrowing ? [narrowing] : [])].join(
       '\0',
     ),
   );
-  const homes = new Map<Work, number>();
-  for (const shard of shards) for (const work of shard.dealt) homes.set(work, shard.index);
-  const division = dealt.map((work) => homes.get(work)).join();
+  const shardByWork = new Map<Work, number>();
+  for (const shard of shards) for (const work of shard.dealt) shardByWork.set(work, shard.index);
+  const division = dealt.map((work) => shardByWork.get(work)).join();
   const placements = [...slicedTests]
     .filter(([, { placed }]) => placed)
     .map(([test, { first, cases }]) => ` ${testKey(test)} ${first} ${digestPlacement(cases)}`);

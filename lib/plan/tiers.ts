@@ -63,7 +63,7 @@ export class Tiers {
 
   /** The closest of the tier's variants, such as gfx115X. */
   variantFor(tier: string, arch: string | undefined): string | undefined {
-    const offered = new Set(this.tests.filter(this.membership(tier)).flatMap(variantsOf));
+    const offered = new Set(this.tests.filter(this.membership(tier)).flatMap(listVariants));
     return arch === undefined ? undefined : archFallbacks(arch).find((name) => offered.has(name));
   }
 
@@ -76,7 +76,7 @@ export class Tiers {
       if (!isMember(test)) return { kind: 'not-in-tier', tier };
       const label = findExcludingLabel(test, tier);
       if (label !== undefined) return { kind: 'exclude-label', label };
-      const variants = variantsOf(test);
+      const variants = listVariants(test);
       if (variant !== undefined && variants.includes(variant)) return undefined;
       // Each tier may have another variant for this GPU, and "all" holds every one of those.
       if (variants.length > 0 && byAnyTier && !byAnyTier(test)) return undefined;
@@ -90,12 +90,12 @@ export class Tiers {
 
   /** Lets everything through, except what the tiers' variants keep from this GPU. */
   anyTierFilter(arch: string | undefined): TestFilter {
-    const filterOf = memoize((tier: string) => this.testFilter(tier, arch));
+    const filterForTier = memoize((tier: string) => this.testFilter(tier, arch));
     const tiers = this.known.filter((tier) => this.resolve(tier) !== ALL_TIERS);
     return (test) => {
-      const reasons = tiers.map((tier) => filterOf(tier)(test));
+      const reasons = tiers.map((tier) => filterForTier(tier)(test));
       if (reasons.includes(undefined)) return undefined;
-      const variants = variantsOf(test);
+      const variants = listVariants(test);
       const fits = variants.length === 0 || archFallbacks(arch ?? '').some((name) => variants.includes(name));
       return (
         reasons.find(
@@ -114,12 +114,12 @@ export class Tiers {
     if (rule !== undefined) return (test) => rule === 'everything' || matches(rule, test);
     const tier = this.resolve(asked);
     // A payload's labels say nothing about the commands that a profile adds to it.
-    const everywhere = new Set(
+    const inEveryTier = new Set(
       this.profile.commands?.flatMap(({ name, labels }) =>
         labels?.some((label) => this.known.includes(label)) ? [] : name,
       ),
     );
-    return (test) => this.byLabel && (test.labels.includes(tier) || everywhere.has(test.name));
+    return (test) => this.byLabel && (test.labels.includes(tier) || inEveryTier.has(test.name));
   }
 }
 
@@ -128,7 +128,7 @@ export function findExcludingLabel({ labels }: Test, tier: string): string | und
   return labels.find((label) => label === `${tier}_exclude` || label === `${tier}_therock_ci_exclude`);
 }
 
-function variantsOf({ labels }: Test): string[] {
+function listVariants({ labels }: Test): string[] {
   return labels
     .filter((label) => label.startsWith(VARIANT_LABEL))
     .map((label) => label.slice(VARIANT_LABEL.length))

@@ -7,7 +7,7 @@ import { limits } from '../base/limits.js';
 import { normalizeName } from '../discover/profile/profiles.js';
 import type { TestId } from '../model/tests.js';
 import { compareText } from '../text/order.js';
-import { type CaseEstimate, type CaseTimes, estimateCases, spreadOver } from './caseTimes.js';
+import { type CaseEstimate, type CaseTimes, estimateCases, spreadOverhead } from './caseTimes.js';
 
 const TIMINGS_VERSION = 1;
 
@@ -33,7 +33,7 @@ const EXPECTED =
   'Expected {"version":1,"seconds":{"<component>":{"<test>":12.3}}}; import-timings converts other formats.';
 
 /** An object as a map, because `z.record` would drop a test called `__proto__`. */
-function mapOf<T>(what: string, values: z.ZodType<T>): z.ZodType<Map<string, T>> {
+function mapSchema<T>(what: string, values: z.ZodType<T>): z.ZodType<Map<string, T>> {
   const toMap = (object: Record<string, unknown>): Map<string, unknown> => {
     const map = new Map<string, unknown>();
     for (const key of Object.keys(object)) map.set(key, object[key]);
@@ -53,7 +53,7 @@ const secondsSchema = z
 const casesSchema = z
   .object(
     {
-      seconds: mapOf('cases', secondsSchema),
+      seconds: mapSchema('cases', secondsSchema),
       count: z.number().catch(NaN),
       startupSeconds: secondsSchema,
       otherSeconds: secondsSchema,
@@ -68,8 +68,8 @@ const casesSchema = z
   });
 
 const fileSchema = z.object({
-  seconds: mapOf('components', mapOf('tests', secondsSchema)),
-  cases: mapOf('components', mapOf('tests', casesSchema)).optional(),
+  seconds: mapSchema('components', mapSchema('tests', secondsSchema)),
+  cases: mapSchema('components', mapSchema('tests', casesSchema)).optional(),
 });
 
 export function parseTimings(text: string, file: string): Timings {
@@ -107,8 +107,8 @@ export function parseTimings(text: string, file: string): Timings {
 function describeIssue({ path, message }: z.core.$ZodIssue): string {
   const [section, ...keys] = path.map((key) => `"${String(key)}"`);
   // A case is named by its test, without the "seconds" between them.
-  const place = (keys.length > 3 ? keys.toSpliced(2, 1) : keys).reverse().join(' of ');
-  return `${place ? place + (path[0] === 'cases' ? ' in "cases"' : '') : (section ?? '')} ${message}`;
+  const keyPath = (keys.length > 3 ? keys.toSpliced(2, 1) : keys).reverse().join(' of ');
+  return `${keyPath ? keyPath + (path[0] === 'cases' ? ' in "cases"' : '') : (section ?? '')} ${message}`;
 }
 
 function describeValue(value: unknown): string {
@@ -162,19 +162,19 @@ export function findTimes(timings: Timings, component: string): Map<string, Test
 export function estimator(timings: Timings | undefined): Estimate {
   if (!timings) return () => UNTIMED_SECONDS;
   const timesFor = memoize((component: string) => findTimes(timings, component));
-  const typical = memoize((component: string) => {
+  const medianSeconds = memoize((component: string) => {
     const times = timesFor(component);
     return median(times ? [times] : []) ?? median([...timings.values()]) ?? UNTIMED_SECONDS;
   });
-  const estimateOf = memoize(
-    ({ seconds, cases }: TestTimes) => cases && estimateCases(spreadOver(cases, seconds)),
+  const cachedCaseEstimate = memoize(
+    ({ seconds, cases }: TestTimes) => cases && estimateCases(spreadOverhead(cases, seconds)),
   );
   const estimate: Estimate = ({ component, name }) =>
-    timesFor(component)?.get(name)?.seconds ?? typical(component);
+    timesFor(component)?.get(name)?.seconds ?? medianSeconds(component);
   estimate.getCaseEstimate = ({ component, name, occurrence }) => {
     // Tests of one name share their line in the file, but not their cases.
     const times = occurrence === undefined ? timesFor(component)?.get(name) : undefined;
-    return times && estimateOf(times);
+    return times && cachedCaseEstimate(times);
   };
   return estimate;
 }

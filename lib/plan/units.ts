@@ -22,65 +22,65 @@ const NONE: readonly Test[] = [];
 export function formUnits(
   selected: readonly Test[],
   relations: Relations,
-  joinNamesakes = false,
+  joinsSameNames = false,
   repeatsFixtures = true,
 ): Unit[] {
   const running = relations.withFixtures(selected);
-  const sharedNeeds = needsAmong(running, relations);
+  const cachedNeeds = cacheNeeds(running, relations);
   // A fixture runs wherever an ordinary test needs it. One that no such test needs is a test in its own right.
   const repeated = reachable(
-    unique(selected.filter((test) => !isFixture(test)).map(sharedNeeds)).flat(),
-    sharedNeeds,
+    unique(selected.filter((test) => !isFixture(test)).map(cachedNeeds)).flat(),
+    cachedNeeds,
   );
   const own = selected.filter((test) => !isFixture(test) || !repeated.has(test)).sort(compareTests);
   const isOwn = new Set(own);
-  const needsOf = (test: Test): readonly Test[] =>
+  const getNeeds = (test: Test): readonly Test[] =>
     test.fixturesCleanup.length > 0 && isOwn.has(test)
-      ? [...sharedNeeds(test), ...relations.undoneBy(test).filter((setUp) => running.has(setUp))]
-      : sharedNeeds(test);
+      ? [...cachedNeeds(test), ...relations.undoneBy(test).filter((setUp) => running.has(setUp))]
+      : cachedNeeds(test);
 
   const fixtures = [...running].filter((test) => !isOwn.has(test));
-  const unrepeated = repeatsFixtures ? deepInChains(fixtures, relations) : fixtures;
-  const groups = joinAround([...own, ...unrepeated], running, needsOf);
+  const unrepeated = repeatsFixtures ? findDeepFixtures(fixtures, relations) : fixtures;
+  const groups = joinWithDependents([...own, ...unrepeated], running, getNeeds);
   // Hosts could number namesakes differently. In one shard, each runs once whatever its number.
-  for (const test of joinNamesakes ? own : []) {
+  for (const test of joinsSameNames ? own : []) {
     if (test.occurrence !== undefined)
       groups.join(test, relations.named(test.name).find((other) => isOwn.has(other)) ?? test);
   }
 
   // Units with the same needs share one list, so that the planner can weigh it once.
   const fixturesFor = memoize((needs: readonly Test[]): readonly Test[] =>
-    [...reachable(needs, (test) => (isOwn.has(test) ? NONE : needsOf(test)))]
+    [...reachable(needs, (test) => (isOwn.has(test) ? NONE : getNeeds(test)))]
       .filter((test) => !isOwn.has(test))
       .sort(compareTests),
   );
   return [...groupBy(own, (test) => groups.find(test)).values()].map((tests) => ({
     tests,
-    fixtures: fixturesFor(tests.length === 1 ? needsOf(tests[0]) : unique(tests.map(needsOf)).flat()),
+    fixtures: fixturesFor(tests.length === 1 ? getNeeds(tests[0]) : unique(tests.map(getNeeds)).flat()),
   }));
 }
 
 /** Thousands of tests may have the same needs. They get the same list. */
-function needsAmong(running: ReadonlySet<Test>, relations: Relations): (test: Test) => readonly Test[] {
+function cacheNeeds(running: ReadonlySet<Test>, relations: Relations): (test: Test) => readonly Test[] {
   const known = new Map<string, readonly Test[]>();
-  const needsOf = memoize((test: Test): readonly Test[] => {
+  const getNeeds = memoize((test: Test): readonly Test[] => {
     if (test.fixturesCleanup.length > 0) return relations.needs(test, running);
     const key = `${test.depends.join('\0')}\0\0${test.fixturesRequired.join('\0')}\0\0${String(test.disabled)}`;
     const needs = known.get(key) ?? relations.needs(test, running);
     known.set(key, needs);
     return needs;
   });
-  return (test) => (test.depends.length + test.fixturesRequired.length === 0 ? NONE : needsOf(test));
+  return (test) => (test.depends.length + test.fixturesRequired.length === 0 ? NONE : getNeeds(test));
 }
 
 /** Joins each test that runs only once with everything that needs it, also by way of fixtures. */
-function joinAround(
+function joinWithDependents(
   once: readonly Test[],
   running: ReadonlySet<Test>,
-  needsOf: (test: Test) => readonly Test[],
+  getNeeds: (test: Test) => readonly Test[],
 ): DisjointSets<Test> {
   const neededBy = new Map<Test, Test[]>();
-  for (const test of running) for (const need of needsOf(test)) addToGroup(neededBy, need, test);
+  for (const test of running) for (const need of getNeeds(test)) addToGroup(neededBy, need, test);
   const groups = new DisjointSets<Test>();
   for (const test of reachable(
     once.filter((test) => neededBy.has(test)),
@@ -91,7 +91,7 @@ function joinAround(
 }
 
 /** The fixtures that come after more than the longest chain that is repeated. */
-function deepInChains(fixtures: readonly Test[], relations: Relations): Test[] {
+function findDeepFixtures(fixtures: readonly Test[], relations: Relations): Test[] {
   const dependencies = memoize((test: Test) => relations.dependencies(test));
   let deep = [...fixtures];
   for (let depth = 0; depth < LONGEST_REPEATED_CHAIN && deep.length > 0; depth++) {

@@ -22,12 +22,12 @@ export interface ResolvedCommand extends ProgramFile {
 }
 
 export function describeLaunches(tests: readonly Test[], component: Component): ResolvedCommand[] {
-  const fileOf = memoize((program: string): ProgramFile =>
+  const readFile = memoize((program: string): ProgramFile =>
     program.includes('/') ? readProgramFile(program) : { isElf: false },
   );
   return tests.map((test) => {
-    const start = startOf(test, test.command ?? test.definition.words.map(fromBytes), component);
-    return { ...fileOf(start.program), ...start };
+    const start = unwrapCommand(test, test.command ?? test.definition.words.map(fromBytes), component);
+    return { ...readFile(start.program), ...start };
   });
 }
 
@@ -44,7 +44,7 @@ export function locate(word: string, cwd: string, searchPath: string | undefined
   return findOnPath(word, folders?.join(delimiter));
 }
 
-function startOf(
+function unwrapCommand(
   test: Test,
   command: readonly string[],
   { env, payload }: Component,
@@ -55,7 +55,7 @@ function startOf(
     // ctest looks a name up before it applies the test's variables, and a wrapper does so afterwards.
     const found = locate(word, test.workingDirectory, (isWrapped ? variables.PATH : undefined) ?? env.PATH);
     const inner = unwrap([word, ...args]);
-    if (!inner || found === undefined || !isTool(found, payload))
+    if (!inner || found === undefined || !isRealWrapper(found, payload))
       return { test, program: found ?? word, args, variables, isWrapped };
     variables = { ...variables, ...inner.assigned };
     [word = '', ...args] = inner.words;
@@ -63,6 +63,6 @@ function startOf(
 }
 
 /** A test program may well be called "timeout". */
-function isTool(path: string, payload: string): boolean {
+function isRealWrapper(path: string, payload: string): boolean {
   return isExecutable(path) && (basename(path) === 'cmake' || !isInside(path, payload));
 }

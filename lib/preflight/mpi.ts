@@ -15,7 +15,7 @@ interface Banner {
   /** Its group is the version. */
   pattern: RegExp;
   /** The implementation that a wrapper belongs to, or those whose programs a launcher starts. */
-  serves: readonly Implementation[];
+  implementations: readonly Implementation[];
 }
 
 interface MpiLibrary extends Banner {
@@ -23,31 +23,35 @@ interface MpiLibrary extends Banner {
   version: string;
 }
 
-const SECONDS = 10;
+const TIMEOUT_SECONDS = 10;
 const INTEL = /Intel\(R\) MPI Library\D*([\d.]*\d)/;
 
 const WRAPPER = {
   // Open MPI answers the first, and the wrappers that descend from MPICH's answer the second.
-  questions: ['--showme:version', '-v'],
+  versionFlags: ['--showme:version', '-v'],
   banners: [
-    { name: 'Open MPI', pattern: /: Open MPI (\d[\w.]*)/, serves: ['openmpi'] },
-    { name: 'MVAPICH', pattern: / for MVAPICH\S* version (\d[\w.]*)/, serves: ['mvapich'] },
-    { name: 'MPICH', pattern: / for MPICH2? version (\d[\w.]*)/, serves: ['mpich'] },
-    { name: 'Intel MPI', pattern: INTEL, serves: ['intel'] },
+    { name: 'Open MPI', pattern: /: Open MPI (\d[\w.]*)/, implementations: ['openmpi'] },
+    { name: 'MVAPICH', pattern: / for MVAPICH\S* version (\d[\w.]*)/, implementations: ['mvapich'] },
+    { name: 'MPICH', pattern: / for MPICH2? version (\d[\w.]*)/, implementations: ['mpich'] },
+    { name: 'Intel MPI', pattern: INTEL, implementations: ['intel'] },
   ],
 } as const;
 
 const LAUNCHER = {
-  questions: ['--version'],
+  versionFlags: ['--version'],
   banners: [
-    { name: 'Open MPI', pattern: /\((?:Open MPI|OpenRTE)\) (\d[\w.]*)/, serves: ['openmpi'] },
-    { name: 'Intel MPI', pattern: INTEL, serves: ['intel', 'mpich'] },
+    { name: 'Open MPI', pattern: /\((?:Open MPI|OpenRTE)\) (\d[\w.]*)/, implementations: ['openmpi'] },
+    { name: 'Intel MPI', pattern: INTEL, implementations: ['intel', 'mpich'] },
     {
       name: 'Hydra',
       pattern: /HYDRA build details:\s*Version:\s*(\S+)/,
-      serves: ['mpich', 'mvapich', 'intel'],
+      implementations: ['mpich', 'mvapich', 'intel'],
     },
-    { name: 'Slurm', pattern: /^slurm\S* (\d[\w.]*)/m, serves: ['openmpi', 'mpich', 'mvapich', 'intel'] },
+    {
+      name: 'Slurm',
+      pattern: /^slurm\S* (\d[\w.]*)/m,
+      implementations: ['openmpi', 'mpich', 'mvapich', 'intel'],
+    },
   ],
 } as const;
 
@@ -75,8 +79,8 @@ export async function checkMpi(
       return errorProblem('mpi', cause, 'Install MPI, or load its module.');
     }
     let last: Captured | undefined;
-    for (const question of role.questions) {
-      last = await capture(supervisor, { file, args: [question], env, cwd }, { seconds: SECONDS });
+    for (const flag of role.versionFlags) {
+      last = await capture(supervisor, { file, args: [flag], env, cwd }, { seconds: TIMEOUT_SECONDS });
       for (const banner of role.banners) {
         const version = banner.pattern.exec(`${last.stdout}\n${last.stderr}`)?.[1];
         if (version !== undefined) return { ...banner, file, version };
@@ -104,7 +108,7 @@ export async function checkMpi(
 }
 
 function judgeWrapper(wrapper: MpiLibrary, wanted: Implementation | undefined): Observation {
-  if (wanted === undefined || wrapper.serves.includes(wanted)) return fact('mpi', describe(wrapper));
+  if (wanted === undefined || wrapper.implementations.includes(wanted)) return fact('mpi', describe(wrapper));
   const cause = `the tests need ${wanted}, but ${describe(wrapper)}`;
   return errorProblem('mpi', cause, `Put the bin folder of ${wanted} first on PATH, or load its module.`);
 }
@@ -112,7 +116,7 @@ function judgeWrapper(wrapper: MpiLibrary, wanted: Implementation | undefined): 
 function judgeLauncher(launcher: MpiLibrary, wrapper: MpiLibrary): Observation {
   const both = `${describe(wrapper)}, but ${describe(launcher)}`;
   const remedy = `Use the launcher that came with the wrapper: put ${dirname(wrapper.file)} first on PATH, or load only one MPI module.`;
-  if (!wrapper.serves.some((implementation) => launcher.serves.includes(implementation)))
+  if (!wrapper.implementations.some((implementation) => launcher.implementations.includes(implementation)))
     return errorProblem('mpi', `${both}, so each process would take itself for the only rank`, remedy);
   // Only these two number their launchers as they number themselves.
   const comparable = `${wrapper.name} ${launcher.name}`;

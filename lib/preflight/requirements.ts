@@ -11,15 +11,15 @@ import { shellCommand } from '../text/shell.js';
 import { type Observation, errorProblem, fact, warningProblem } from './problem.js';
 import { type RequirementLine, readRequirementFiles } from './requirementFile.js';
 
-interface Verdict {
+interface LineResult {
   state: 'met' | 'unmet' | 'other-version' | 'inapplicable' | 'unjudged';
   detail: string;
 }
 
-type CheckedLine = RequirementLine & Partial<Verdict>;
+type CheckedLine = RequirementLine & Partial<LineResult>;
 
 /** `unavailable` is the name of a package that the judge needs. */
-type RequirementsResult = { verdicts: Verdict[] } | { unavailable: string };
+type RequirementsResult = { verdicts: LineResult[] } | { unavailable: string };
 
 const JUDGE = join(packageRoot, 'lib/preflight/judge_requirements.py');
 const MOST_LINES = 50;
@@ -55,11 +55,16 @@ export async function checkRequirements(
     ...line,
     ...(line.obstacle === undefined ? answer.verdicts[at] : { state: 'unjudged', detail: line.obstacle }),
   }));
-  return observe(judged, files, python.file);
+  return describeResults(judged, files, python.file);
 }
 
-function observe(judged: readonly CheckedLine[], files: readonly string[], python: string): Observation[] {
-  const inState = (wanted: Verdict['state']): CheckedLine[] => judged.filter(({ state }) => state === wanted);
+function describeResults(
+  judged: readonly CheckedLine[],
+  files: readonly string[],
+  python: string,
+): Observation[] {
+  const inState = (wanted: LineResult['state']): CheckedLine[] =>
+    judged.filter(({ state }) => state === wanted);
   const [met, unjudged] = [inState('met'), inState('unjudged')];
   const tools = inState('other-version').filter(
     ({ text, file }) => TEST_TOOL.test(text) || TEST_TOOLS_FILE.test(basename(file)),

@@ -25,7 +25,7 @@ export function findTestPython(
 /** Whether it is the interpreter that `--python` chose and the preconditions check, under any name. */
 export function isStandardPython(file: string, { env, python }: Component): boolean {
   return [findOnPath('python3', env.PATH), python?.file].some(
-    (standard) => standard !== undefined && identityOf(standard) === identityOf(file),
+    (standard) => standard !== undefined && interpreterIdentity(standard) === interpreterIdentity(file),
   );
 }
 
@@ -58,7 +58,7 @@ export function warnAboutOtherPythons({ components, request }: Suite, log: Log):
 }
 
 /** A virtual environment's interpreters link to the base one, but have packages of their own. */
-function identityOf(file: string): string {
+function interpreterIdentity(file: string): string {
   const environment = dirname(dirname(file));
   return realpathSync(isFile(join(environment, 'pyvenv.cfg')) ? environment : file);
 }

@@ -38,7 +38,7 @@ export const commandsSource: Source = {
     const { name, rules, gpus } = preparation;
     const skipped = new Map<string, string>();
     const entries = (rules.commands ?? []).map((command) => {
-      const entry = entryOf(command, preparation);
+      const entry = commandEntry(command, preparation);
       const { gpus: needed = 1 } = command;
       // A program that is missing or not executable fails, whatever else keeps it from running.
       if (needed < 2 || needed <= gpus.length || !isExecutable(entry.command[0] ?? '')) return entry;
@@ -50,12 +50,12 @@ export const commandsSource: Source = {
   },
 };
 
-function entryOf(command: CommandKeys, conditionContext: ConditionContext): Entry {
+function commandEntry(command: CommandKeys, conditionContext: ConditionContext): Entry {
   const fill = (text: string | number): string => expand(String(text), conditionContext);
   const { name, workingDirectory = '.', environment = {}, labels, passPattern, timeout } = command;
   return {
     name,
-    command: [programOf(command, conditionContext), ...(command.arguments ?? []).map(fill)],
+    command: [resolveProgram(command, conditionContext), ...(command.arguments ?? []).map(fill)],
     properties: {
       WORKING_DIRECTORY: resolve(conditionContext.payload, fill(workingDirectory)),
       ENVIRONMENT: Object.entries(environment).map(([variable, value]) => `${variable}=${fill(value)}`),
@@ -75,7 +75,7 @@ function skippingEntry({ name, labels }: CommandKeys, reason: string, { env }: P
   };
 }
 
-function programOf({ program }: CommandKeys, conditionContext: ConditionContext): string {
+function resolveProgram({ program }: CommandKeys, conditionContext: ConditionContext): string {
   const path = expand(program, conditionContext);
   return path.includes('/')
     ? resolve(conditionContext.payload, path)
@@ -99,7 +99,10 @@ function tierRules(
     );
   }
   const inTier = (tier?: string): { names: string[] } => ({
-    names: namesOf(commands, (command) => command.tiers?.some((own) => normalizeName(own) === tier) ?? true),
+    names: namesWhere(
+      commands,
+      (command) => command.tiers?.some((own) => normalizeName(own) === tier) ?? true,
+    ),
   });
   return {
     tierLabels: 'ignored',
@@ -110,7 +113,7 @@ function tierRules(
 
 function gpuRules(commands: readonly CommandKeys[], profile: SourceProfile): SourceProfile {
   const { multiGpu, needsGpu } = profile;
-  const several = namesOf(commands, ({ gpus = 1 }) => gpus > 1);
+  const several = namesWhere(commands, ({ gpus = 1 }) => gpus > 1);
   const matcher = typeof multiGpu === 'object' ? multiGpu : {};
   return {
     needsGpu: needsGpu ?? (listSourceKeys(profile).length > 1 || commands.some(({ gpus }) => gpus !== 0)),
@@ -127,7 +130,7 @@ function frameworkRules(commands: readonly CommandKeys[], { framework = [] }: So
   return { framework: [...own, ...(typeof framework === 'string' ? [{ is: framework }] : framework)] };
 }
 
-function namesOf(commands: readonly CommandKeys[], belongs: (command: CommandKeys) => boolean): string[] {
+function namesWhere(commands: readonly CommandKeys[], belongs: (command: CommandKeys) => boolean): string[] {
   return commands.filter(belongs).map(({ name }) => name);
 }
 

@@ -8,7 +8,7 @@ import { buildSource } from './build/index.js';
 import { commandsSource } from './commands.js';
 import { installedSource } from './installed.js';
 import { pytestSource } from './pytest/index.js';
-import type { SourceComponent, Preparation, Source, SourceProfile, Tests } from './source.js';
+import type { SourceComponent, Preparation, Source, SourceProfile, SourceTests } from './source.js';
 
 const SOURCES: Record<SourceKey, Source> = {
   installedPayload: installedSource,
@@ -57,7 +57,7 @@ export function tiersHolding(name: string, profile: SourceProfile, payload: stri
 
 export async function prepareFolder(preparation: Preparation, context: Context): Promise<PreparedSource> {
   const { payload } = preparation;
-  const parts: Tests[] = [];
+  const parts: SourceTests[] = [];
   for (const source of sourcesFor(preparation.rules)) parts.push(await source.prepare(preparation, context));
   const madeFolders = parts.flatMap(({ folder }) => folder ?? []);
   // ctest reads a payload's own settings only from the first.

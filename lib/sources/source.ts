@@ -34,7 +34,7 @@ export interface Preparation extends SourceComponent {
   logFolder?: string;
 }
 
-export interface Tests {
+export interface SourceTests {
   /** A folder that ctest can load as it is. */
   folder?: string;
   /** Their names must be the same on every host. The default working directory is the source's folder. */
@@ -58,5 +58,5 @@ export interface Source {
   /** For a source that makes other tests for each tier: those that may hold this one. It only looks at files. */
   tiersHolding?(name: string, profile: SourceProfile, payload: string): string[];
   /** Throws a SetupError if the tests cannot be had. */
-  prepare(preparation: Preparation, context: Context): Promise<Tests>;
+  prepare(preparation: Preparation, context: Context): Promise<SourceTests>;
 }

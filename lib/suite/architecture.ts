@@ -8,11 +8,11 @@ import type { Request } from './request.js';
 
 export function chooseArch({ arch, families }: Request, gpus: readonly Gpu[]): string | undefined {
   if (arch) return arch.value;
-  const familyOf = (gpu: Gpu): string | undefined =>
+  const findFamily = (gpu: Gpu): string | undefined =>
     families.find((family) => archMatches(family, gpu.arch ?? ''));
   // Where a discrete and an integrated GPU both belong to one of the families, the larger is the one to test.
-  const gpu = greatest(gpus.filter(familyOf), ({ simds = 0 }) => simds);
-  return (gpu && familyOf(gpu)) ?? families[0] ?? gpus[0]?.arch;
+  const gpu = greatest(gpus.filter(findFamily), ({ simds = 0 }) => simds);
+  return (gpu && findFamily(gpu)) ?? families[0] ?? gpus[0]?.arch;
 }
 
 export function warnAboutArchitecture(
@@ -21,17 +21,17 @@ export function warnAboutArchitecture(
 ): void {
   const present = unique(gpus.flatMap((gpu) => gpu.arch ?? []));
   const isPresent = (wanted: string): boolean => present.some((found) => archMatches(wanted, found));
-  const claims = new Map<string, readonly string[]>(
+  const requested = new Map<string, readonly string[]>(
     request.arch && [[request.arch.source, [request.arch.value]]],
   );
-  if (request.families.length > 0) claims.set('AMDGPU_FAMILIES', request.families);
-  for (const [source, wanted] of present.length > 0 ? claims : []) {
+  if (request.families.length > 0) requested.set('AMDGPU_FAMILIES', request.families);
+  for (const [source, wanted] of present.length > 0 ? requested : []) {
     if (!wanted.some(isPresent))
       log.warn(
         `${source} says ${wanted.join(', ')}, but this job has ${describeGpus(gpus)}; selecting tests for ${arch ?? ''}`,
       );
   }
-  if (claims.size === 0 && present.length > 1) {
+  if (requested.size === 0 && present.length > 1) {
     log.warn(
       `this job has ${describeGpus(gpus)}; selecting tests for the first, ${arch ?? 'of unknown architecture'}`,
     );

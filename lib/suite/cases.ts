@@ -54,7 +54,12 @@ export function matchedPatterns(components: readonly LoadedComponent[]): string[
 }
 
 /** Says that `what` asks for some cases of a test whose program cannot be told which to run. */
-export function refusal(what: string, test: Test, { framework }: Program, remedy: string): UsageError {
+export function cannotSelectCases(
+  what: string,
+  test: Test,
+  { framework }: Program,
+  remedy: string,
+): UsageError {
   const why =
     framework === undefined
       ? 'its framework is unknown (a profile’s "framework" can name it)'
@@ -67,7 +72,7 @@ class CaseSelector {
   /** The names of the tests that have cases, but take no names. */
   readonly unlistable: string[] = [];
   private readonly wanted?: CasePatterns;
-  private readonly patternsOf = memoize((sources: readonly string[]) => new CasePatterns(sources));
+  private readonly compilePatterns = memoize((sources: readonly string[]) => new CasePatterns(sources));
   /** For each framework, whether some line could name a case of it. */
   private readonly mayBeIgnored = new Map<string | undefined, boolean>();
   private readonly usedProfilePatterns = new Set<string>();
@@ -92,12 +97,12 @@ class CaseSelector {
       if (exclusion) component.leftOut.set(test, exclusion);
     }
     component.selected = component.selected.filter((test) => !component.leftOut.has(test));
-    const idle = unique([...applied].flat()).filter(
+    const unmatched = unique([...applied].flat()).filter(
       (source) => source !== '*' && !this.usedProfilePatterns.has(source),
     );
     // With --case, some tests are passed over unlisted.
-    if (idle.length > 0 && !this.wanted) {
-      const patterns = listSome(idle.map((pattern) => `"${pattern}"`));
+    if (unmatched.length > 0 && !this.wanted) {
+      const patterns = listSome(unmatched.map((pattern) => `"${pattern}"`));
       this.log.warn(
         { component: component.name },
         `${component.name}: no case of the selected tests matches ${patterns} of the profile ${component.profile?.file ?? ''}`,
@@ -116,11 +121,10 @@ class CaseSelector {
     const program = component.getProgram(test);
     // A position spares the starts that would find the program behind its driver and list it.
     if (!program.takesNames || (program.hasDriver && this.filters.casePosition !== undefined))
-      return this.withoutNames(test, rules, component);
+      return this.narrowWithoutListing(test, rules, component);
 
     const isOneCase = isNamedAfterItsCase(program, test);
-    if (!this.wanted && rules.length === 0 && (isOneCase || !this.couldIgnoreCaseOf(program)))
-      return undefined;
+    if (!this.wanted && rules.length === 0 && (isOneCase || !this.mayIgnoreCases(program))) return undefined;
     const all = isOneCase ? [test.name] : await this.list(test, component);
     if (!all) return undefined;
 
@@ -132,10 +136,10 @@ class CaseSelector {
     const names = all.filter((name) => {
       const matched = this.wanted?.matching(name);
       for (const source of matched ?? []) matchedHere.add(source);
-      const against = this.reasonAgainst(name, rules, places.get(name));
+      const against = this.findExclusion(name, rules, places.get(name));
       if (matched?.length === 0) return false;
       exclusion ??= against;
-      if (!against) for (const source of matched ?? []) component.keptCases.add(source);
+      if (!against) for (const source of matched ?? []) component.keptPatterns.add(source);
       return !against;
     });
     if (names.length === 0)
@@ -148,13 +152,13 @@ class CaseSelector {
         .filter((name) => !kept.has(name))
         .map((name) => ({
           name,
-          exclusion: this.reasonAgainst(name, rules, places.get(name)) ?? UNNAMED_CASE,
+          exclusion: this.findExclusion(name, rules, places.get(name)) ?? UNNAMED_CASE,
         }));
     });
     return undefined;
   }
 
-  private withoutNames(
+  private narrowWithoutListing(
     test: Test,
     rules: readonly CaseExclusion[],
     component: LoadedComponent,
@@ -163,7 +167,7 @@ class CaseSelector {
     const { cases: [source] = [], casePosition, names } = this.filters;
     if (source !== undefined && casePosition !== undefined && program.takesSlices) {
       component.matchedCases.set(test, new Set([source]));
-      component.keptCases.add(source);
+      component.keptPatterns.add(source);
       component.narrowed.set(test, onlyPosition(casePosition));
       return undefined;
     }
@@ -174,16 +178,16 @@ class CaseSelector {
       const byPosition = program.takesSlices
         ? 'Add --case-position, as the command in a failure’s report does, or leave'
         : 'Leave';
-      throw refusal(`--case "${source}"`, test, program, `${byPosition} the test out with -E.`);
+      throw cannotSelectCases(`--case "${source}"`, test, program, `${byPosition} the test out with -E.`);
     }
     if (hasCases && !isNamedAfterItsCase(program, test)) this.unlistable.push(test.name);
     const rule = rules.find(({ namesTests }) => hasCases || namesTests);
     if (!rule) return undefined;
     const what = `the exclusion of "${listSome(rule.cases, 3)}" in ${component.profile?.file ?? 'the profile'}`;
-    throw refusal(what, test, program, 'Exclude the whole test, or let the rule name other tests.');
+    throw cannotSelectCases(what, test, program, 'Exclude the whole test, or let the rule name other tests.');
   }
 
-  private couldIgnoreCaseOf(program: Program): boolean {
+  private mayIgnoreCases(program: Program): boolean {
     const could =
       this.mayBeIgnored.get(program.framework) ??
       this.lines.some(
@@ -207,16 +211,16 @@ class CaseSelector {
     }
   }
 
-  private reasonAgainst(
+  private findExclusion(
     name: string,
     rules: readonly CaseExclusion[],
     place: string | undefined,
   ): Exclusion | undefined {
     let exclusion: Exclusion | undefined;
     for (const { cases, except, reason } of rules) {
-      const matched = this.patternsOf(cases).matching(name);
+      const matched = this.compilePatterns(cases).matching(name);
       for (const source of matched) this.usedProfilePatterns.add(source);
-      if (matched.length > 0 && !(except && this.patternsOf(except).matching(name).length > 0))
+      if (matched.length > 0 && !(except && this.compilePatterns(except).matching(name).length > 0))
         exclusion ??= { kind: 'profile', reason };
     }
     return exclusion ?? (place === undefined ? undefined : { kind: 'ignored', place });

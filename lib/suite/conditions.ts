@@ -22,20 +22,20 @@ const ROCM_VARIABLES = [
   'AMD_SERIALIZE_COPY',
 ];
 /** The variables that ROCm's runtimes and libraries, GoogleTest, the sanitizers and the loader obey. */
-const FAMILIES =
+const RUNTIME_VARIABLE =
   /^((HSA|AMD|GPU|GTEST|[NR]CCL|MIOPEN|TENSILE)_\w*|(ROC|HIP)\w+|[A-Z]+SAN_OPTIONS|LD_PRELOAD)$/;
 /** Those of them that only choose GPUs, or describe the host, the job or the output. The filter has its own rule. */
-const INCIDENTAL =
+const HOST_VARIABLE =
   /_VISIBLE_DEVICES$|^(GPU_DEVICE_ORDINAL|ROCM_CTEST_\w+|(ROCM|HIP)_(PATH|HOME|ROOT|DIR)|NCCL_(SOCKET_IFNAME|IB_HCA|HOSTID|COMM_ID)|GTEST_(FILTER|OUTPUT|COLOR))$/;
 /** A test that sets one of these often builds on the inherited value. */
-const EXTENDED = /^(\w*PATH|PYTEST_ADDOPTS)=/;
+const APPENDED_VARIABLE = /^(\w*PATH|PYTEST_ADDOPTS)=/;
 
 /** What all shards of a plan must share. By name, with null for one that is not set. */
 export function inheritedVariables({ env, components }: Setup): Record<string, StoredValue | null> {
-  const askedFor = components.flatMap(({ profile }) => variablesAskedFor(profile));
+  const ofConditions = components.flatMap(({ profile }) => conditionVariables(profile));
   // The record keeps the case filter in a field of its own.
   const ofFrameworks = DECIDING_VARIABLES.filter((name) => findCaseFilter({ [name]: '*' }) === undefined);
-  const names = [...ROCM_VARIABLES, ...ofFrameworks, ...askedFor].sort();
+  const names = [...ROCM_VARIABLES, ...ofFrameworks, ...ofConditions].sort();
   return Object.fromEntries(
     names.map((name) => [name, readVariable(env, name) ? storeValue(name, env[name] ?? '') : null]),
   );
@@ -44,7 +44,7 @@ export function inheritedVariables({ env, components }: Setup): Record<string, S
 /** What a run must share with a failure to mend it. Shards may differ in these, as their hosts do. */
 export function familyVariables({ env }: Setup): Record<string, StoredValue> {
   const names = Object.keys(env).filter(
-    (name) => FAMILIES.test(name) && !INCIDENTAL.test(name) && readVariable(env, name),
+    (name) => RUNTIME_VARIABLE.test(name) && !HOST_VARIABLE.test(name) && readVariable(env, name),
   );
   return Object.fromEntries(names.sort().map((name) => [name, storeValue(name, env[name] ?? '')]));
 }
@@ -72,7 +72,7 @@ export function digestTest(
   const built = rules.build ? target.payload : '{built}';
   const loaded = Object.entries(test.loadVariables ?? {}).map(([name, value]) => `${name}=${value ?? ''}`);
   const variables = [...loaded, ...test.environment, ...test.environmentModifications].map((setting) =>
-    setting.replace(env[EXTENDED.exec(setting)?.[1] ?? ''] ?? '', ''),
+    setting.replace(env[APPENDED_VARIABLE.exec(setting)?.[1] ?? ''] ?? '', ''),
   );
   // The words as defined, since ctest finds the program in another place on each host, or not at all.
   const words = [
@@ -96,11 +96,11 @@ export function digestTest(
 }
 
 /** The variables in the profile's `when: { unset: NAME }` conditions, under whichever key. */
-function variablesAskedFor(value: unknown): string[] {
+function conditionVariables(value: unknown): string[] {
   if (typeof value !== 'object' || value === null) return [];
   const { when } = value as { when?: { unset?: unknown } };
   return [
     ...(typeof when?.unset === 'string' ? [when.unset] : []),
-    ...Object.values(value).flatMap(variablesAskedFor),
+    ...Object.values(value).flatMap(conditionVariables),
   ];
 }

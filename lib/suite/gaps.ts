@@ -8,11 +8,11 @@ import type { LoadedComponent, Suite } from './suite.js';
 /** Why the selection proves nothing: it is empty, or `--test` or `--case` names something that does not exist. */
 export function selectionGaps({ components, request }: Suite): string[] {
   const known = new Set(components.flatMap(({ tests }) => tests.map(({ name }) => name)));
-  const gaps = [...request.filters.names]
+  const problems = [...request.filters.names]
     .filter((name) => !known.has(name))
     .map((name) => `--test: no test is named "${name}".${suggestNearest(name, known)}`);
-  gaps.push(...caseGaps(components, request.filters.cases ?? []));
-  if (gaps.length > 0 || components.some(({ selected }) => selected.length > 0)) return gaps;
+  problems.push(...explainUnmatchedCases(components, request.filters.cases ?? []));
+  if (problems.length > 0 || components.some(({ selected }) => selected.length > 0)) return problems;
   const reasons = components.map(
     (component) => `${component.name}: ${explainEmpty(component, request.filters.names)}`,
   );
@@ -20,11 +20,14 @@ export function selectionGaps({ components, request }: Suite): string[] {
 }
 
 export function requireSelection(suite: Suite): void {
-  const gaps = selectionGaps(suite);
-  if (gaps.length > 0) throw new ExpectedError(gaps.join('\n'), ExitCode.unproven);
+  const problems = selectionGaps(suite);
+  if (problems.length > 0) throw new ExpectedError(problems.join('\n'), ExitCode.unproven);
 }
 
-function caseGaps(components: readonly LoadedComponent[], patterns: readonly string[]): string[] {
+function explainUnmatchedCases(
+  components: readonly LoadedComponent[],
+  patterns: readonly string[],
+): string[] {
   const matched = new Set(matchedPatterns(components));
   const missing = patterns.filter((pattern) => !matched.has(pattern));
   if (missing.length === 0) return [];

@@ -11,7 +11,7 @@ import type { LoadedComponent } from './suite.js';
 export async function listCases(
   components: readonly LoadedComponent[],
   log: Log,
-  part?: { plan: Plan; shard: number },
+  sharding?: { plan: Plan; shard: number },
 ): Promise<Map<Test, readonly string[]>> {
   const cases = new Map<Test, readonly string[]>();
   for (const component of components) {
@@ -24,8 +24,8 @@ export async function listCases(
       }
       const narrowed = component.narrowed.get(test);
       const all = narrowed?.kind === 'names' ? narrowed.names : await component.getAllCases(test);
-      const sliced = part?.plan.slicedTests.get(test);
-      const slice = { index: (part?.shard ?? 1) - 1, total: part?.plan.shards.length ?? 1 };
+      const sliced = sharding?.plan.slicedTests.get(test);
+      const slice = { index: (sharding?.shard ?? 1) - 1, total: sharding?.plan.shards.length ?? 1 };
       const shares = sliced?.placed && (await dealCases({ component, test }, all, sliced.cases, slice.total));
       cases.set(
         test,

@@ -5,10 +5,10 @@ import { findIgnored } from '../discover/ignoreList.js';
 import { createProgram } from '../frameworks/index.js';
 import { type Test, testKey } from '../model/tests.js';
 import { Relations } from '../plan/relations.js';
-import { linesFor, select } from '../plan/select.js';
+import { ignoreLinesForArch, select } from '../plan/select.js';
 import { findExcludingLabel } from '../plan/tiers.js';
 import { narrowToCases } from './cases.js';
-import { refuseUnappliedLines, warnAboutArchSections, warnAboutIdleLines } from './idleLines.js';
+import { refuseUnappliedLines, warnAboutArchSections, warnAboutUnmatchedLines } from './unmatchedLines.js';
 import { PayloadLoader } from './loadPayload.js';
 import { leaveOutSharedTests, settleOwnership } from './ownership/ownership.js';
 import { type LoadContext, preparePayload } from './prepare.js';
@@ -16,7 +16,7 @@ import type { Setup } from './setup.js';
 import type { LoadedComponent, Suite } from './suite.js';
 import {
   reportUnavailable,
-  warnAboutIdlePatterns,
+  warnAboutUnmatchedPatterns,
   warnAboutNamedCases,
   warnAboutNamedTests,
   warnAboutPassedOverVariant,
@@ -56,8 +56,8 @@ export async function loadSuite(
     const criteria = { tier, arch, filters: request.filters, isDefaultTier, inAnyTier };
     const selection = select(tests, component.rules, criteria);
     for (const { name } of selection.selected) omissions.push(...[prepared.skipped.get(name) ?? []].flat());
-    const home = { ...component, seed: setup.seed, listSeconds: request.listSeconds };
-    const programFor = memoize((test: Test) => createProgram(test, home));
+    const programSettings = { ...component, seed: setup.seed, listSeconds: request.listSeconds };
+    const programFor = memoize((test: Test) => createProgram(test, programSettings));
     components.push({
       ...component,
       ...listing,
@@ -71,26 +71,26 @@ export async function loadSuite(
         programFor(test).list({ env: component.env, supervisor }, request.listSeconds),
       ),
       matchedCases: new Map(),
-      keptCases: new Set(),
+      keptPatterns: new Set(),
       narrowed: new Map(),
       leftOutCases: new Map(),
     });
   }
   if (components.length > 1) settleOwnership(components, log);
   if (request.components.length === 0) leaveOutSharedTests(components);
-  const ignoreLines = linesFor(request.filters, arch);
+  const ignoreLines = ignoreLinesForArch(request.filters, arch);
   const unusedLines = new Set(ignoreLines);
   for (const component of components) {
     const ignored = findIgnored(ignoreLines, component.unavailable);
     for (const line of [...component.usedLines, ...ignored.used]) unusedLines.delete(line);
-    warnAboutIdlePatterns(component, log);
+    warnAboutUnmatchedPatterns(component, log);
     warnAboutPassedOverVariant(component, setup, log);
     omissions.push(...reportUnavailable(component, request.filters, ignored.places, log));
   }
-  const idleLines = await narrowToCases(components, request.filters, [...unusedLines], log);
+  const unmatchedLines = await narrowToCases(components, request.filters, [...unusedLines], log);
   if (!isPart) {
-    refuseUnappliedLines(idleLines, components);
-    warnAboutIdleLines(idleLines, components, log);
+    refuseUnappliedLines(unmatchedLines, components);
+    warnAboutUnmatchedLines(unmatchedLines, components, log);
     if (arch === undefined) warnAboutArchSections(request.filters.ignored, log);
   }
   warnAboutNamedCases(components, log);

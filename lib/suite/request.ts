@@ -65,7 +65,7 @@ export function buildRequest(
     buildConfig: settings.buildConfig,
     pythons: settings.pythons,
     preflight: preflight && settings.preflight !== false,
-    filters: filtersOf(settings),
+    filters: buildFilters(settings),
     listSeconds: settings.listSeconds ?? DEFAULT_LIST_SECONDS,
   };
 }
@@ -85,7 +85,7 @@ function readArch(
   return { ...flag, value };
 }
 
-function filtersOf(settings: RunSettings): Filters {
+function buildFilters(settings: RunSettings): Filters {
   const { tests, occurrence, cases = [], casePosition } = settings;
   if (casePosition !== undefined && (cases.length !== 1 || exactCaseName(cases[0] ?? '') === undefined))
     throw new UsageError('--case-position needs one --case, with no wildcard, to say which case is there');

@@ -73,7 +73,7 @@ export async function setUp(
   const allocation = await detectGpus(env, context);
   const arch = chooseArch(request, allocation.gpus);
 
-  const seed = request.settings.seed ?? seedOf(prefix);
+  const seed = request.settings.seed ?? defaultSeed(prefix);
 
   const setup: Setup = {
     request,
@@ -88,13 +88,13 @@ export async function setUp(
     omissions,
   };
   const chooser = request.pythons?.length ? new PythonChooser(request.pythons, context) : undefined;
-  for (const place of located) {
+  for (const candidate of located) {
     try {
-      const component = await applyProfile(atProject(place, setup), setup, context);
+      const component = await applyProfile(locateBuildProject(candidate, setup), setup, context);
       setup.components.push(chooser ? await applyPython(component, chooser, request, context) : component);
     } catch (error) {
       if (!onUnfit || !(error instanceof SetupError)) throw error;
-      onUnfit(place, error);
+      onUnfit(candidate, error);
     }
   }
   if (request.tier && namesSource && setup.components.length === located.length)
@@ -118,21 +118,21 @@ function locate(request: Request, profiles: Profiles, { env, log }: Context): Lo
 }
 
 /** Shards must agree on it without talking, and a new version should still draw new cases. */
-function seedOf(prefix: string | undefined): number {
+function defaultSeed(prefix: string | undefined): number {
   const version = prefix === undefined ? undefined : readRocmVersion(prefix);
   return hash('sha256', version ?? '', 'buffer').readUInt32BE() >>> 1;
 }
 
 /** A project outside the prefix is found from the working directory or a variable, so a rerun has to name it. */
-function atProject(
-  place: LocatedComponent,
+function locateBuildProject(
+  candidate: LocatedComponent,
   { prefix, env }: Pick<Setup, 'prefix' | 'env'>,
 ): LocatedComponent {
-  const profile: SourceProfile = place.profile ?? {};
-  const source = place.fromSource && !place.named ? profile.build?.source : undefined;
-  if (source === undefined) return place;
-  const folder = resolve(place.payload, expand(source, { prefix, payload: place.payload, env }));
-  return { ...place, payload: realPathIfAny(folder) ?? folder, named: true };
+  const profile: SourceProfile = candidate.profile ?? {};
+  const source = candidate.fromSource && !candidate.named ? profile.build?.source : undefined;
+  if (source === undefined) return candidate;
+  const folder = resolve(candidate.payload, expand(source, { prefix, payload: candidate.payload, env }));
+  return { ...candidate, payload: realPathIfAny(folder) ?? folder, named: true };
 }
 
 /** The components with a source that could be named here. A pool does not hold them. */
@@ -143,13 +143,13 @@ export function findUnnamedSources(
   if (prefix === undefined) return [];
   return new Profiles(request.profileFolders).all().flatMap((profile) => {
     if (!hasSource(profile) || components.some(({ name }) => normalizeName(name) === profile.name)) return [];
-    const place = {
+    const candidate = {
       name: profile.name,
       payload: sourceFolder(profile, prefix, tier),
       profile,
       fromSource: true,
     };
-    return isPresent(profile, { prefix, payload: atProject(place, setup).payload, arch, env })
+    return isPresent(profile, { prefix, payload: locateBuildProject(candidate, setup).payload, arch, env })
       ? profile.name
       : [];
   });

@@ -24,7 +24,7 @@ export interface LoadedComponent extends Component, Selection, Omit<Listing, 'te
   /** For each test, the patterns of `--case` that match a case of it. */
   matchedCases: Map<Test, Set<string>>;
   /** Those that match a case which is to run. */
-  keptCases: Set<string>;
+  keptPatterns: Set<string>;
   /** For the selected tests that are to run only some of their cases. Shards and lanes divide what is left. */
   narrowed: Map<Test, CaseSelection>;
   /** For the tests that are narrowed by name, the other cases. Worked out on demand, as there can be a million. */

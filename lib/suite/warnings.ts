@@ -9,9 +9,12 @@ import type { Setup } from './setup.js';
 import { matchedPatterns } from './cases.js';
 import type { LoadedComponent } from './suite.js';
 
-export function warnAboutIdlePatterns({ name, profile, idlePatterns }: LoadedComponent, log: Log): void {
-  if (idlePatterns.length === 0) return;
-  const patterns = listSome(idlePatterns.map((pattern) => `"${pattern}"`));
+export function warnAboutUnmatchedPatterns(
+  { name, profile, unmatchedPatterns }: LoadedComponent,
+  log: Log,
+): void {
+  if (unmatchedPatterns.length === 0) return;
+  const patterns = listSome(unmatchedPatterns.map((pattern) => `"${pattern}"`));
   log.warn({ component: name }, `${name}: no test matches ${patterns} of the profile ${profile?.file ?? ''}`);
 }
 
@@ -55,7 +58,7 @@ export function reportUnavailable(
 
 export function warnAboutNamedCases(components: readonly LoadedComponent[], log: Log): void {
   const lost = matchedPatterns(components).filter(
-    (pattern) => !components.some(({ keptCases }) => keptCases.has(pattern)),
+    (pattern) => !components.some(({ keptPatterns }) => keptPatterns.has(pattern)),
   );
   if (lost.length > 0)
     log.warn(

@@ -17,7 +17,7 @@ export function buildWorkload({ components }: Suite): Workload {
     const { build } = component.rules;
     const repeatsFixtures = build === undefined || build.compile === false;
     for (const unit of formUnits(component.selected, component.relations, true, repeatsFixtures)) {
-      const division = divisionOf(unit, component);
+      const division = allowedDivision(unit, component);
       (division === 'slices' ? sliced : dealt).push(unit);
       if (division === 'names') divisible.push(unit);
       // Tests that depend on each other keep plain slices, so that each slice finds what the same slice left for it.
@@ -48,7 +48,7 @@ function describeNarrowing(components: readonly LoadedComponent[]): string {
 }
 
 /** How the profile lets the shards share the unit's cases. Undefined if one shard has to run it all. */
-function divisionOf({ tests }: Unit, component: LoadedComponent): 'slices' | 'names' | undefined {
+function allowedDivision({ tests }: Unit, component: LoadedComponent): 'slices' | 'names' | undefined {
   const { rules, narrowed, getProgram } = component;
   // Finding a test's framework takes time, and most profiles let no test be divided.
   const splitsCases = Array.isArray(rules.framework) && rules.framework.some(({ splitCases }) => splitCases);

@@ -60,10 +60,10 @@ export function importMeasurements(
   }
   const { component, test: name } = subject;
   if (component === undefined || name === undefined) return measurements.flat();
-  return [ofCases(component, name, ofTest)];
+  return [measureFromCases(component, name, ofTest)];
 }
 
-function ofCases(component: string, name: string, reports: readonly CaseLine[][]): Measurement {
+function measureFromCases(component: string, name: string, reports: readonly CaseLine[][]): Measurement {
   const seconds = sum(reports.flat(), (line) => line.seconds);
   // The reports may be those of some slices only.
   const processes = reports.map((cases) => ({ read: () => cases }));
@@ -77,13 +77,13 @@ function asTests(
   component: string,
   testPerCase?: readonly string[],
 ): Measurement[] {
-  const testOf = ({ name }: CaseLine): string =>
+  const testName = ({ name }: CaseLine): string =>
     !testPerCase || hasTestPerCase(nodeFile(name), testPerCase) ? name : nodeFile(name);
   const ran = cases.filter(({ status }) => status !== 'skipped');
-  return [...groupBy(ran, testOf)].flatMap<Measurement>(([name, own]) =>
+  return [...groupBy(ran, testName)].flatMap<Measurement>(([name, own]) =>
     name === own[0].name
       ? own.map(({ status, seconds }) => ({ component, name, seconds, doubtful: status === 'failed' }))
-      : ofCases(component, name, [own]),
+      : measureFromCases(component, name, [own]),
   );
 }
 
@@ -126,14 +126,14 @@ function parseReport(text: string, file: string): XmlElement {
   if (!root?.name.startsWith('testsuite'))
     throw new UsageError(`${file} is not a JUnit file: it has no <testsuite>`);
   let level = [root];
-  for (let depth = 0; depth < MOST_LEVELS; depth++) level = level.flatMap(childrenOf);
+  for (let depth = 0; depth < MOST_LEVELS; depth++) level = level.flatMap(childElements);
   if (level.length > 0) throw tooDeep;
   return root;
 }
 
 function fromGoogleTest(root: XmlElement, file: string): CaseLine[] {
-  return childrenOf(root)
-    .flatMap(childrenOf)
+  return childElements(root)
+    .flatMap(childElements)
     .flatMap((element): CaseLine | [] => {
       const { classname, name, time, status, result } = element.attributes;
       // A failure in a suite's set-up is written as a case without a name.
@@ -142,15 +142,15 @@ function fromGoogleTest(root: XmlElement, file: string): CaseLine[] {
       return {
         name: `${classname}.${name}`,
         status: hasChild(element, 'failure') ? 'failed' : result === 'skipped' ? 'skipped' : 'passed',
-        seconds: secondsIn(time, name, file),
+        seconds: parseSeconds(time, name, file),
       };
     });
 }
 
 /** Undefined for the JUnit of another program. */
 function fromPytest(root: XmlElement, file: string): CaseLine[] | undefined {
-  const all = (root.name === 'testsuites' ? childrenOf(root) : [root]).flatMap((suite) =>
-    childrenOf(suite).flatMap((element) => (element.name === 'testcase' ? { suite, element } : [])),
+  const all = (root.name === 'testsuites' ? childElements(root) : [root]).flatMap((suite) =>
+    childElements(suite).flatMap((element) => (element.name === 'testcase' ? { suite, element } : [])),
   );
   if (
     root.attributes.name === 'rocm-ctest' ||
@@ -163,15 +163,15 @@ function fromPytest(root: XmlElement, file: string): CaseLine[] | undefined {
     if (!classname || !name || time === undefined) return [];
     const failed = hasChild(element, 'failure', 'error');
     const status = failed ? 'failed' : hasChild(element, 'skipped') ? 'skipped' : 'passed';
-    return { name: toNodeId(element), status, seconds: secondsIn(time, name, file) };
+    return { name: toNodeId(element), status, seconds: parseSeconds(time, name, file) };
   });
 }
 
 function fromJunit(root: XmlElement, file: string, componentOr: ComponentOr): Measurement[] {
   const visit = (element: XmlElement, inherited: string | undefined): Measurement[] => {
-    const children = childrenOf(element);
+    const children = childElements(element);
     if (element.name !== 'testcase') {
-      const properties = children.filter(({ name }) => name === 'properties').flatMap(childrenOf);
+      const properties = children.filter(({ name }) => name === 'properties').flatMap(childElements);
       const own = properties.find(({ attributes }) => attributes.name === 'component')?.attributes.value;
       return children.flatMap((child) =>
         visit(child, root.attributes.name === 'rocm-ctest' ? (own ?? inherited) : undefined),
@@ -180,23 +180,23 @@ function fromJunit(root: XmlElement, file: string, componentOr: ComponentOr): Me
     const { name, time, status } = element.attributes;
     if (name === undefined || time === undefined || hasChild(element, 'skipped', 'error')) return [];
     if (status === 'notrun' || status === 'disabled') return [];
-    const seconds = secondsIn(time, name, file);
+    const seconds = parseSeconds(time, name, file);
     return [{ component: componentOr(inherited), name, seconds, doubtful: hasChild(element, 'failure') }];
   };
   return visit(root, undefined);
 }
 
-function secondsIn(time: string, name: string, file: string): number {
+function parseSeconds(time: string, name: string, file: string): number {
   if (time.trim() !== '' && isSeconds(Number(time))) return Number(time);
   throw new UsageError(`${file}: the time of "${name}" is "${time}", not a number of seconds such as 1234.5`);
 }
 
-function childrenOf(element: XmlElement): XmlElement[] {
+function childElements(element: XmlElement): XmlElement[] {
   return element.children.filter((child) => child instanceof XmlElement);
 }
 
 function hasChild(element: XmlElement, ...tags: string[]): boolean {
-  return childrenOf(element).some(({ name }) => tags.includes(name));
+  return childElements(element).some(({ name }) => tags.includes(name));
 }
 
 function isSeconds(value: number): boolean {

@@ -84,7 +84,7 @@ export function learnCases(stored: TestTimes | undefined, measured: CaseMeasurem
     heaviest.keep(name, seconds);
     known++;
   }
-  const count = Math.max(known, scope === 'all' ? 0 : wholeCount(before?.count, countFrom?.(seen.size)));
+  const count = Math.max(known, scope === 'all' ? 0 : chooseCaseCount(before?.count, countFrom?.(seen.size)));
   if (count < 2) return undefined;
   const total = heaviest.totalFor(seen.size) + (count - known) * (before?.otherSeconds ?? seenMean);
   const named = heaviest.finish();
@@ -101,12 +101,14 @@ export function learnCases(stored: TestTimes | undefined, measured: CaseMeasurem
     named,
   };
 
-  const oldGap = stored && before && overheadPerCase(before, stored.seconds);
+  const oldOverhead = stored && before && overheadPerCase(before, stored.seconds);
   // Among a few cases, the end of the process would pass for time between them.
-  const isGapKnown = between.cases > 0 && (oldGap === undefined || between.cases >= count / 100);
-  const gap =
-    isGapKnown && scope !== 'sample' ? smooth(oldGap, Math.max(0, between.seconds) / between.cases) : oldGap;
-  return { seconds: cases.startupSeconds + sumCaseSeconds(cases) + (gap ?? 0) * count, cases };
+  const isOverheadKnown = between.cases > 0 && (oldOverhead === undefined || between.cases >= count / 100);
+  const overhead =
+    isOverheadKnown && scope !== 'sample'
+      ? smooth(oldOverhead, Math.max(0, between.seconds) / between.cases)
+      : oldOverhead;
+  return { seconds: cases.startupSeconds + sumCaseSeconds(cases) + (overhead ?? 0) * count, cases };
 }
 
 /** Cases that ran side by side each count for their part of the wait, so that they add up to the test's time. */
@@ -120,7 +122,7 @@ function scaled(original: MeasuredProcess, factor: number): MeasuredProcess {
 }
 
 /** One slice tells the count only roughly, so a stored count that is near it stays. */
-function wholeCount(stored: number | undefined, inferred: number | undefined): number {
+function chooseCaseCount(stored: number | undefined, inferred: number | undefined): number {
   if (stored === undefined || inferred === undefined) return stored ?? inferred ?? 0;
   return Math.abs(inferred - stored) > stored / 20 ? inferred : stored;
 }

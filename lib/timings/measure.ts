@@ -36,9 +36,9 @@ function measure(test: TestResult, suite: SuiteResult, isNarrowed: boolean): Mea
   if (executions.length === 0 || (!cases && executions.every(({ status }) => status === 'skipped')))
     return undefined;
   // A sliced test takes the time of all its slices. Those that ran elsewhere are taken to be like these.
-  const share = sum(parts, (part) => (ranAll(test, part, suite) ? 1 : 1 / (part.slice?.total ?? 1)));
+  const fraction = sum(parts, (part) => (ranEveryCase(test, part, suite) ? 1 : 1 / (part.slice?.total ?? 1)));
   // Fractions such as 1/7 may not add up to exactly 1.
-  const lacksSlices = share < 0.999;
+  const lacksSlices = fraction < 0.999;
   if (cases && cases.ran === cases.skipped && (cases.skipped > 0 || lacksSlices)) return undefined;
 
   const settings = recordedSettings(suite.header);
@@ -56,13 +56,13 @@ function measure(test: TestResult, suite: SuiteResult, isNarrowed: boolean): Mea
   const isPartial = parts.length < test.parts.length;
   // Tests of one name share their line in the file, and several lists in one process are not one list of cases.
   const hasCases = occurrence === undefined && executions.every(({ severalRuns }) => !severalRuns);
-  const processes = hasCases ? executions.flatMap((execution) => processOf(execution) ?? []) : [];
+  const processes = hasCases ? executions.flatMap((execution) => toMeasuredProcess(execution) ?? []) : [];
   const isSample = isPicked || lacksCases || processes.length < executions.length;
   return {
     component,
     name,
     seconds:
-      isCutShort || isPicked ? undefined : sum(parts, ({ counted }) => secondsOfOneRound(counted)) / share,
+      isCutShort || isPicked ? undefined : sum(parts, ({ counted }) => secondsOfOneRound(counted)) / fraction,
     doubtful: isPartial || isNarrowed || executions.some(({ status }) => status === 'failed'),
     cases:
       processes.length === 0
@@ -72,7 +72,7 @@ function measure(test: TestResult, suite: SuiteResult, isNarrowed: boolean): Mea
             scope: isSample ? 'sample' : lacksSlices || isNarrowed ? 'part' : 'all',
             countFrom: isNarrowed
               ? undefined
-              : (seen) => listedCount(test, suite) ?? Math.round(seen / share),
+              : (seen) => listedCount(test, suite) ?? Math.round(seen / fraction),
           },
   };
 }
@@ -81,7 +81,7 @@ function hasEnded(status: Execution['status']): boolean {
   return status === 'passed' || status === 'failed' || status === 'skipped';
 }
 
-function processOf(execution: Execution): MeasuredProcess | undefined {
+function toMeasuredProcess(execution: Execution): MeasuredProcess | undefined {
   const { caseFile, voided, startupSeconds, seconds, status, end, unreached } = execution;
   if (caseFile === undefined || voided || !isFile(caseFile)) return undefined;
   const ranToItsEnd = hasEnded(status) && end !== 'cut' && !unreached;
@@ -97,7 +97,7 @@ function secondsOfOneRound(executions: readonly Execution[]): number {
 }
 
 /** It could not tell its share, and so ran every case. */
-function ranAll(test: TestResult, part: Part, { shards, planned }: SuiteResult): boolean {
+function ranEveryCase(test: TestResult, part: Part, { shards, planned }: SuiteResult): boolean {
   const last = planned?.placed && listShares(test, part, shards).at(-1);
   return last !== undefined && !last.own;
 }

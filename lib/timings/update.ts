@@ -8,7 +8,7 @@ import type { Measurement } from './measure.js';
 /** What the cases may add to the file. */
 const MOST_CASE_BYTES = 4_000_000;
 /** What the file spends on a test's cases and on one named case, beside the name. */
-const BYTES_OF = { test: 170, case: 26 };
+const OVERHEAD_BYTES = { test: 170, case: 26 };
 
 /** A copy of them all in one, where the later win. */
 export function combineTimings(...all: (Timings | undefined)[]): Timings {
@@ -47,8 +47,8 @@ function learnByCase(stored: TestTimes | undefined, all: readonly Measurement[])
 
 function learnWhole(stored: TestTimes | undefined, all: readonly Measurement[]): TestTimes | undefined {
   const timed = all.filter(({ seconds }) => seconds !== undefined);
-  const sound = timed.filter(({ doubtful }) => !doubtful);
-  const used = stored || sound.length > 0 ? sound : timed;
+  const reliable = timed.filter(({ doubtful }) => !doubtful);
+  const used = stored || reliable.length > 0 ? reliable : timed;
   if (used.length === 0) return undefined;
   return {
     seconds: smooth(stored?.seconds, sum(used, ({ seconds }) => seconds ?? 0) / used.length),
@@ -58,13 +58,16 @@ function learnWhole(stored: TestTimes | undefined, all: readonly Measurement[]):
 
 /** Keeps the file small, whatever the number of cases and tests: the lightest cases become part of their test's mean. */
 function dropLightCases(timings: Timings): void {
-  const bytesOf = (name: string): number => Buffer.byteLength(JSON.stringify(name));
+  const jsonBytes = (name: string): number => Buffer.byteLength(JSON.stringify(name));
   const tests = [...timings.values()].flatMap((times) =>
     [...times].flatMap(([name, { seconds, cases }]) => (cases ? { times, name, seconds, cases } : [])),
   );
   const lines = tests.flatMap(({ name, seconds, cases }) => [
-    { seconds, bytes: BYTES_OF.test + bytesOf(name) },
-    ...[...cases.named].map(([own, time]) => ({ seconds: time, bytes: BYTES_OF.case + bytesOf(own) })),
+    { seconds, bytes: OVERHEAD_BYTES.test + jsonBytes(name) },
+    ...[...cases.named].map(([own, time]) => ({
+      seconds: time,
+      bytes: OVERHEAD_BYTES.case + jsonBytes(own),
+    })),
   ]);
   let bytes = 0;
   const tooLight = lines

@@ -66,11 +66,11 @@ export function lightest<T extends BinItem>(partitions: readonly Bin<T>[][]): Bi
 }
 
 /** The load up to which an item would fill the bins if it could be cut anywhere, each part paying its shared costs. */
-export function fillLevel(fluid: BinItem, bins: readonly Bin<BinItem>[]): number {
-  const floors = bins.map((bin) => bin.loadWith(fluid) - fluid.weight);
+export function fillLevel(splittable: BinItem, bins: readonly Bin<BinItem>[]): number {
+  const floors = bins.map((bin) => bin.loadWith(splittable) - splittable.weight);
   // Bins that stand above the level stay dry, and leaving them out lowers it.
   for (let level = Infinity; ;) {
-    let [volume, wet] = [fluid.weight, 0];
+    let [volume, wet] = [splittable.weight, 0];
     for (const floor of floors) if (floor <= level) [volume, wet] = [volume + floor, wet + 1];
     const next = Math.ceil(volume / wet);
     if (next >= level) return level;

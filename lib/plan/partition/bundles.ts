@@ -36,9 +36,9 @@ export function classifier(grain: number): (item: BinItem) => readonly SharedCos
 /** One bundle for each kind. */
 export function bundle<T extends BinItem>(
   items: readonly T[],
-  kindOf: (item: T) => readonly SharedCost[],
+  classify: (item: T) => readonly SharedCost[],
 ): Bundle<T>[] {
-  return [...groupBy(items, kindOf)].map(([shared, members]) => createBundle(members, shared));
+  return [...groupBy(items, classify)].map(([shared, members]) => createBundle(members, shared));
 }
 
 export function unbundle<T extends BinItem>(bundles: readonly Bundle<T>[]): T[] {

@@ -14,19 +14,22 @@ export function gather<T extends BinItem>(
   packed: readonly Bin<T>[],
   { goal, steps }: SearchBudget,
 ): Bin<T>[] | undefined {
-  const kindOf = classifier(goal / GRAINS_PER_BIN);
-  const bundled = packed.map(({ items }) => binOf(bundle(items, kindOf)));
+  const classify = classifier(goal / GRAINS_PER_BIN);
+  const bundled = packed.map(({ items }) => binWith(bundle(items, classify)));
   const bundles = bundled.flatMap(({ items }) => items);
   const kinds = [...groupBy(bundles, ({ shared }) => shared)].flatMap(([shared, parts]) =>
-    cut(unbundle(parts), shared, goal),
+    splitKind(unbundle(parts), shared, goal),
   );
-  const [coarse, fine] = [byComponent(kinds), byCostliest(kinds)];
+  const [coarse, fine] = [connectedGroups(kinds), byCostliest(kinds)];
   // The fine groups divide the coarse ones, so as many groups are the same groups.
   const groupings = coarse.length === fine.length ? [coarse] : [coarse, fine];
   const whole = groupings.map((groups) => {
-    const bins = longestFirst(heaviestFirst(groups.flatMap((group) => join(group, goal))), packed.length);
+    const bins = longestFirst(
+      heaviestFirst(groups.flatMap((group) => bundleGroup(group, goal))),
+      packed.length,
+    );
     improve(bins, { goal, steps: steps / 4 / groupings.length });
-    return bins.map(({ items }) => binOf(unbundle(items)));
+    return bins.map(({ items }) => binWith(unbundle(items)));
   });
   // Whole groups are best where they happen to fit, and the packing where fixtures have to be repeated.
   const starts = [lightest(whole), bundled];
@@ -35,12 +38,12 @@ export function gather<T extends BinItem>(
   }
   const best = lightest(starts);
   return heaviestLoad(best) < heaviestLoad(packed)
-    ? best.map(({ items }) => binOf(unbundle(items)))
+    ? best.map(({ items }) => binWith(unbundle(items)))
     : undefined;
 }
 
 /** Groups that have no shared cost in common. */
-function byComponent<T extends BinItem>(items: readonly T[]): T[][] {
+function connectedGroups<T extends BinItem>(items: readonly T[]): T[][] {
   const users = new Map<SharedCost, T[]>();
   for (const item of items) for (const cost of item.shared) addToGroup(users, cost, item);
   // Each cost is followed once, so an item with a cost that is gone has its group already.
@@ -56,7 +59,11 @@ function byComponent<T extends BinItem>(items: readonly T[]): T[][] {
 }
 
 /** One kind's items as bundles that each fit a bin. Those that share nothing lose nothing by smaller bundles. */
-function cut<T extends BinItem>(items: T[], shared: readonly SharedCost[], capacity: number): Bundle<T>[] {
+function splitKind<T extends BinItem>(
+  items: T[],
+  shared: readonly SharedCost[],
+  capacity: number,
+): Bundle<T>[] {
   const room = shared.length > 0 ? capacity - sum(shared, ({ weight }) => weight) : capacity / GRAINS_PER_BIN;
   const parts: { weight: number; items: T[] }[] = [];
   for (const item of items) {
@@ -69,7 +76,7 @@ function cut<T extends BinItem>(items: T[], shared: readonly SharedCost[], capac
 }
 
 /** The group as one item, or as several if it is too much for a bin. */
-function join<T extends BinItem>(group: readonly T[], capacity: number): Bundle<T>[] {
+function bundleGroup<T extends BinItem>(group: readonly T[], capacity: number): Bundle<T>[] {
   const parts: Bin<T>[] = [];
   for (const item of group) {
     let part = parts.at(-1);
@@ -79,7 +86,7 @@ function join<T extends BinItem>(group: readonly T[], capacity: number): Bundle<
   return parts.map(({ items }) => createBundle(items, unique(items.flatMap(({ shared }) => shared))));
 }
 
-function binOf<T extends BinItem>(items: readonly T[]): Bin<T> {
+function binWith<T extends BinItem>(items: readonly T[]): Bin<T> {
   const bin = new Bin<T>();
   for (const item of items) bin.add(item);
   return bin;

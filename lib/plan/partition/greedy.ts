@@ -46,17 +46,17 @@ export function pack<T extends BinItem>(
 ): Bin<T>[] | undefined {
   const bins = makeBins<T>(count);
   for (const group of groups) {
-    let home: Bin<T> | undefined;
+    let target: Bin<T> | undefined;
     let left = sum(group, ({ weight }) => weight);
     for (const item of group) {
-      if (!home || home.loadWith(item) > capacity) {
+      if (!target || target.loadWith(item) > capacity) {
         const rest = left - item.weight;
-        home =
+        target =
           bins.find((bin) => bin.load + left <= capacity && bin.loadWith(item) + rest <= capacity) ??
           bins.reduce((a, b) => (b.loadWith(item) < a.loadWith(item) ? b : a));
-        if (home.loadWith(item) > capacity) return undefined;
+        if (target.loadWith(item) > capacity) return undefined;
       }
-      home.add(item);
+      target.add(item);
       left -= item.weight;
     }
   }

@@ -7,7 +7,7 @@ import { improve } from './repack.js';
 
 /** This close to the lower bound, searching on is not worth the wait. */
 const GOOD_ENOUGH = 1.001;
-const CAPACITY_TRIALS = 10;
+const CAPACITY_TRIES = 10;
 const TOTAL_STEPS = 3_000_000;
 const STEPS_WITH_FIXTURES = { least: 400_000, most: 8_000_000 };
 /** What bundling an item costs. It comes out of the search, so that a large suite is planned in time. */
@@ -22,7 +22,7 @@ interface Partition<T extends BinItem> {
 /** The result depends only on the items, their order and the count. */
 export function partition<T extends BinItem>(items: readonly T[], count: number): Partition<T> {
   const sorted = heaviestFirst(items);
-  const lowerBound = lowerBoundOf(sorted, count);
+  const lowerBound = computeLowerBound(sorted, count);
   const goal = lowerBound * GOOD_ENOUGH;
 
   let bins = longestFirst(sorted, count);
@@ -31,9 +31,9 @@ export function partition<T extends BinItem>(items: readonly T[], count: number)
   const groups = groupByFixtures(sorted);
   let tooSmall = lowerBound - 1;
   for (
-    let trial = 0;
-    trial < CAPACITY_TRIALS && heaviestLoad(bins) > Math.max(goal, tooSmall * GOOD_ENOUGH + 1);
-    trial++
+    let tries = 0;
+    tries < CAPACITY_TRIES && heaviestLoad(bins) > Math.max(goal, tooSmall * GOOD_ENOUGH + 1);
+    tries++
   ) {
     // Longest-first may be several times too heavy, while the answer is usually near the bound.
     const capacity = Math.floor(Math.min((tooSmall + heaviestLoad(bins)) / 2, tooSmall * 1.1 + 2));
@@ -58,7 +58,7 @@ export function partition<T extends BinItem>(items: readonly T[], count: number)
   return { bins: lightest(starts), lowerBound };
 }
 
-function lowerBoundOf(sorted: readonly BinItem[], count: number): number {
+function computeLowerBound(sorted: readonly BinItem[], count: number): number {
   const shared = [...new Set(sorted.flatMap((item) => item.shared))];
   const weights = [...sorted, ...shared].map(({ weight }) => weight);
   const step = weights.reduce(greatestCommonDivisor, 0) || 1;

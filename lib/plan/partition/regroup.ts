@@ -2,7 +2,14 @@
 import { groupBy, sum } from '../../base/collections.js';
 import { type Bin, type BinItem, heaviestLoad, fillLevel } from './bins.js';
 import { type Bundle, createBundle, unbundle } from './bundles.js';
-import { PATIENCE, type RandomInt, type SearchBudget, chooseBins, randomBelow, repack } from './repack.js';
+import {
+  MOST_IDLE_ITERATIONS,
+  type RandomInt,
+  type SearchBudget,
+  chooseBins,
+  seededRandom,
+  repack,
+} from './repack.js';
 
 const BUNDLES_PER_REPACK = 8;
 const STEPS_PER_REPACK = 1000;
@@ -11,71 +18,79 @@ const STEPS_PER_BUNDLE = 16;
 
 /** Leaves the bins with the best partition that it met. */
 export function regroup<T extends BinItem>(bins: Bin<Bundle<T>>[], { goal, steps }: SearchBudget): void {
-  const draw = randomBelow();
+  const draw = seededRandom();
   let best = heaviestLoad(bins);
-  let kept = contentsOf(bins);
-  for (let round = 0, idle = 0; steps > 0 && idle < PATIENCE && best > goal; round++, idle++) {
-    const group = withRelative(chooseBins(bins, round % 2 === 0, draw), bins, draw);
+  let kept = copyContents(bins);
+  for (
+    let iteration = 0, idle = 0;
+    steps > 0 && idle < MOST_IDLE_ITERATIONS && best > goal;
+    iteration++, idle++
+  ) {
+    const group = addRelatedBin(chooseBins(bins, iteration % 2 === 0, draw), bins, draw);
     // Bundles are too coarse to get out of a local optimum without getting worse for a while.
-    const shake = idle % 8 === 7;
-    const ceiling = shake ? best + Math.ceil(best / 64) : heaviestLoad(group);
-    steps -= bins.length + redivide(group, ceiling, shake, draw);
+    const perturb = idle % 8 === 7;
+    const ceiling = perturb ? best + Math.ceil(best / 64) : heaviestLoad(group);
+    steps -= bins.length + redivide(group, ceiling, perturb, draw);
     const load = heaviestLoad(bins);
-    if (load < best) [best, kept, idle] = [load, contentsOf(bins), -1];
+    if (load < best) [best, kept, idle] = [load, copyContents(bins), -1];
   }
   refill(bins, kept);
 }
 
 /** Half the time, with a bin that pays a cost of the first: such bins trade items without a new set-up. */
-function withRelative<T extends BinItem>(
+function addRelatedBin<T extends BinItem>(
   group: Bin<T>[],
   bins: readonly Bin<T>[],
   draw: RandomInt,
 ): Bin<T>[] {
   const pick = <U>(among: readonly U[] = []): U | undefined => among[draw(among.length || 1)];
   const cost = draw(2) === 0 ? pick(pick(group[0]?.items)?.shared) : undefined;
-  const relative = cost && pick(bins.filter((bin) => bin.pays(cost) && !group.includes(bin)));
-  return relative ? [...group.slice(0, 4), relative] : group;
+  const related = cost && pick(bins.filter((bin) => bin.pays(cost) && !group.includes(bin)));
+  return related ? [...group.slice(0, 4), related] : group;
 }
 
 /** Changes the bins only if all their loads get below `ceiling`. Returns its steps. */
 function redivide<T extends BinItem>(
   bins: Bin<Bundle<T>>[],
   ceiling: number,
-  shake: boolean,
+  perturb: boolean,
   draw: RandomInt,
 ): number {
-  const before = contentsOf(bins);
+  const before = copyContents(bins);
   const all = before.flat();
   const kind = all.length > 0 && draw(4) > 0 ? all[draw(all.length)]?.shared : undefined;
   const parts = all.filter(({ shared }) => shared === kind);
-  const fluid = kind && { shared: kind, weight: sum(parts, ({ weight }) => weight) };
+  const splittable = kind && { shared: kind, weight: sum(parts, ({ weight }) => weight) };
   refill(
     bins,
     before.map((bundles) => bundles.filter(({ shared }) => shared !== kind)),
   );
-  const search = { ceiling, shake, fluid, sample: BUNDLES_PER_REPACK, steps: STEPS_PER_REPACK };
+  const search = { ceiling, perturb, splittable, sample: BUNDLES_PER_REPACK, steps: STEPS_PER_REPACK };
   const { found, steps } = repack(bins, search, draw);
   const items = found ? unbundle(parts) : [];
-  if (found && fluid) deal(items, fluid, bins);
+  if (found && splittable) spreadItems(items, splittable, bins);
   // Items do not divide as finely as the search assumed, so what it found may not hold.
-  refill(bins, found && heaviestLoad(bins) < ceiling ? contentsOf(bins).map(joinKinds) : before);
+  refill(bins, found && heaviestLoad(bins) < ceiling ? copyContents(bins).map(joinKinds) : before);
   return steps + STEPS_PER_BUNDLE * all.length + 2 * items.length;
 }
 
 /** Longest first, among the bins that the fluid would reach. */
-function deal<T extends BinItem>(items: T[], fluid: BinItem, bins: readonly Bin<Bundle<T>>[]): void {
-  const level = fillLevel(fluid, bins);
-  const shares = bins
-    .map((bin) => ({ bin, load: bin.loadWith(fluid) - fluid.weight, items: [] as T[] }))
+function spreadItems<T extends BinItem>(
+  items: T[],
+  splittable: BinItem,
+  bins: readonly Bin<Bundle<T>>[],
+): void {
+  const level = fillLevel(splittable, bins);
+  const receivers = bins
+    .map((bin) => ({ bin, load: bin.loadWith(splittable) - splittable.weight, items: [] as T[] }))
     .filter(({ load }) => load <= level);
   for (const item of items.sort((a, b) => b.weight - a.weight)) {
-    const lightest = shares.reduce((a, b) => (b.load < a.load ? b : a));
+    const lightest = receivers.reduce((a, b) => (b.load < a.load ? b : a));
     lightest.load += item.weight;
     lightest.items.push(item);
   }
-  for (const share of shares)
-    if (share.items.length > 0) share.bin.add(createBundle(share.items, fluid.shared));
+  for (const receiver of receivers)
+    if (receiver.items.length > 0) receiver.bin.add(createBundle(receiver.items, splittable.shared));
 }
 
 function joinKinds<T extends BinItem>(bundles: readonly Bundle<T>[]): Bundle<T>[] {
@@ -84,7 +99,7 @@ function joinKinds<T extends BinItem>(bundles: readonly Bundle<T>[]): Bundle<T>[
   );
 }
 
-function contentsOf<T extends BinItem>(bins: readonly Bin<T>[]): T[][] {
+function copyContents<T extends BinItem>(bins: readonly Bin<T>[]): T[][] {
   return bins.map(({ items }) => [...items]);
 }
 

@@ -5,7 +5,7 @@ import { type Bin, type BinItem, type SharedCost, fullWeight, heaviestLoad, fill
 const STEPS_PER_REPACK = 20_000;
 const ITEMS_PER_REPACK = 14;
 /** Rounds without gain after which a small problem counts as solved. */
-export const PATIENCE = 3000;
+export const MOST_IDLE_ITERATIONS = 3000;
 
 /** A search is bounded by steps and draws from a fixed seed: a clock would make shards disagree. */
 export interface SearchBudget {
@@ -18,14 +18,14 @@ export type RandomInt = (bound: number) => number;
 
 export function improve<T extends BinItem>(bins: Bin<T>[], { goal, steps }: SearchBudget): void {
   if (bins.length < 2) return;
-  const draw = randomBelow();
+  const draw = seededRandom();
   let best = heaviestLoad(bins);
-  for (let idle = 0; steps > 0 && idle < PATIENCE && best > goal; idle++) {
+  for (let idle = 0; steps > 0 && idle < MOST_IDLE_ITERATIONS && best > goal; idle++) {
     // Every other round leaves the heaviest bin out. Evening out the rest changes what it can trade with.
     const group = chooseBins(bins, idle % 2 === 0, draw);
-    const shake = idle % 8 === 7;
-    const ceiling = shake ? best : heaviestLoad(group);
-    const search = { ceiling, shake, sample: ITEMS_PER_REPACK, steps: STEPS_PER_REPACK };
+    const perturb = idle % 8 === 7;
+    const ceiling = perturb ? best : heaviestLoad(group);
+    const search = { ceiling, perturb, sample: ITEMS_PER_REPACK, steps: STEPS_PER_REPACK };
     steps -= bins.length + repack(group, search, draw).steps;
     const load = heaviestLoad(bins);
     if (load < best) [best, idle] = [load, -1];
@@ -48,42 +48,42 @@ interface SearchOptions {
   /** Only loads below this will do. */
   ceiling: number;
   /** Settle for the first packing found, in a random order, which leads out of a local optimum. */
-  shake: boolean;
+  perturb: boolean;
   /** How many items to take out. */
   sample: number;
   steps: number;
   /** Leave room for this too, in as many parts as suits. */
-  fluid?: BinItem;
+  splittable?: BinItem;
 }
 
 /** Branch and bound over the packings of a sample of the bins' items. If it finds none, they stay where they were. */
 export function repack<T extends BinItem>(
   bins: Bin<T>[],
-  { ceiling, shake, sample, steps: mostSteps, fluid }: SearchOptions,
+  { ceiling, perturb, sample, steps: mostSteps, splittable }: SearchOptions,
   draw: RandomInt,
 ): { found: boolean; steps: number } {
-  const loose: { item: T; weight: number; best: Bin<T>; trial: Bin<T> }[] = [];
+  const loose: { item: T; weight: number; best: Bin<T>; current: Bin<T> }[] = [];
   for (let turn = 0; loose.length < sample && bins.some((bin) => bin.items.length > 0); turn++) {
     const bin = bins[turn % bins.length];
     if (!bin?.items.length) continue;
     const item = bin.remove(draw(bin.items.length));
-    loose.push({ item, weight: fullWeight(item), best: bin, trial: bin });
+    loose.push({ item, weight: fullWeight(item), best: bin, current: bin });
   }
   loose.sort((a, b) => b.weight - a.weight);
 
   let limit = ceiling;
   let steps = 0;
-  const pending = [...loose.map(({ item }) => item), ...(fluid ? [fluid] : [])];
+  const pending = [...loose.map(({ item }) => item), ...(splittable ? [splittable] : [])];
   const needs = leastGrowth(pending, bins);
-  const smallest = fluid ? 0 : pending.reduce((least, { weight }) => Math.min(least, weight), Infinity);
-  const place = (position: number, left: number): void => {
+  const smallest = splittable ? 0 : pending.reduce((least, { weight }) => Math.min(least, weight), Infinity);
+  const branch = (position: number, left: number): void => {
     const entry = loose[position];
     if (!entry) {
-      const load = Math.max(heaviestLoad(bins), fluid ? fillLevel(fluid, bins) : 0);
-      if (fluid) steps += bins.length;
+      const load = Math.max(heaviestLoad(bins), splittable ? fillLevel(splittable, bins) : 0);
+      if (splittable) steps += bins.length;
       if (load >= limit) return;
-      for (const each of loose) each.best = each.trial;
-      limit = shake ? 0 : load;
+      for (const each of loose) each.best = each.current;
+      limit = perturb ? 0 : load;
       return;
     }
     // Room that not even the smallest item fits into is of no use.
@@ -94,19 +94,19 @@ export function repack<T extends BinItem>(
     }
     if (room < left) return;
     let triedEmpty = false;
-    const first = shake ? draw(bins.length) : 0;
+    const first = perturb ? draw(bins.length) : 0;
     for (let turn = 0; turn < bins.length && ++steps < mostSteps; turn++) {
       const bin = bins[(first + turn) % bins.length] as Bin<T>;
       if (bin.loadWith(entry.item) >= limit || (bin.load === 0 && triedEmpty)) continue;
       triedEmpty ||= bin.load === 0;
-      entry.trial = bin;
+      entry.current = bin;
       bin.add(entry.item);
-      place(position + 1, left - (needs[position] ?? 0));
+      branch(position + 1, left - (needs[position] ?? 0));
       bin.remove();
     }
   };
   const totalGrowth = sum(needs, (need) => need);
-  place(0, totalGrowth);
+  branch(0, totalGrowth);
   for (const { item, best } of loose) best.add(item);
   return { found: limit < ceiling, steps: steps + 4 * loose.length };
 }
@@ -125,7 +125,7 @@ function leastGrowth(items: readonly BinItem[], bins: readonly Bin<BinItem>[]): 
 }
 
 /** Marsaglia's xorshift. */
-export function randomBelow(): RandomInt {
+export function seededRandom(): RandomInt {
   let state = 0x2545f491;
   return (bound) => {
     state ^= state << 13;

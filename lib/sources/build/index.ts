@@ -24,7 +24,7 @@ export const buildSource: Source = {
         `no payload for ${name}: there is no ${PROJECT_FILE} in ${payload}. Install its tests, or pass --ctest-dir.`,
       );
     }
-    const recipe = recipeOf(preparation);
+    const recipe = makeBuildCommands(preparation);
     if (buildDir !== undefined && recipe.compile)
       return { folder: await sharedBuild(buildDir, recipe, preparation, context) };
     // Tests that build their own programs wipe and rebuild them in this folder, under any other run that shares it.
@@ -39,7 +39,7 @@ export const buildSource: Source = {
   },
 };
 
-function recipeOf(preparation: Preparation): BuildCommands {
+function makeBuildCommands(preparation: Preparation): BuildCommands {
   const { rules, python, buildConfig } = preparation;
   const {
     generator = 'Ninja',
@@ -53,7 +53,7 @@ function recipeOf(preparation: Preparation): BuildCommands {
     // Left to itself, CMake takes the newest Python that it knows of, and not the first on PATH.
     Python_EXECUTABLE: python,
     Python3_EXECUTABLE: python,
-    ...cacheOf(variables, preparation),
+    ...cacheVariables(variables, preparation),
   };
   return {
     cmake: findCmake(preparation),
@@ -69,7 +69,7 @@ function recipeOf(preparation: Preparation): BuildCommands {
   };
 }
 
-function cacheOf(
+function cacheVariables(
   variables: NonNullable<BuildKeys['variables']>,
   preparation: Preparation,
 ): Record<string, string> {

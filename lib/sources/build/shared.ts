@@ -38,8 +38,11 @@ export async function sharedBuild(
 ): Promise<string> {
   const { name } = preparation;
   const { supervisor, log } = context;
-  const home = claimFolder(buildDir, preparation);
-  const folder = join(home, `${toFileName(name)}-${keyOf(recipe, preparation, home)}`);
+  const realBuildDir = createBuildDir(buildDir, preparation);
+  const folder = join(
+    realBuildDir,
+    `${toFileName(name)}-${digestBuildInputs(recipe, preparation, realBuildDir)}`,
+  );
   const isFinished = (): boolean => isFile(join(folder, FINISHED_FILE));
 
   let waiting: { holder: string; since: number } | undefined;
@@ -76,7 +79,7 @@ export async function sharedBuild(
 }
 
 /** Its real path. It may be read-only if it already holds the build. */
-function claimFolder(buildDir: string, { prefix, payload }: Preparation): string {
+function createBuildDir(buildDir: string, { prefix, payload }: Preparation): string {
   const real = resolveLinks(buildDir);
   const forbidden = [prefix, payload].find((folder) => folder !== undefined && isInside(real, folder));
   if (forbidden !== undefined) {
@@ -107,7 +110,7 @@ function unwritable(buildDir: string, error: unknown): UsageError {
 }
 
 /** A digest of all that can make one build differ from another. */
-function keyOf(
+function digestBuildInputs(
   { cmake, configure, compile }: BuildCommands,
   preparation: Preparation,
   buildDir: string,
@@ -124,11 +127,11 @@ function keyOf(
   const parts = [cmake, ctest.version, configure, compile !== undefined, archs, variables.sort(), own];
   const hash = createHash('sha256').update(JSON.stringify(parts));
   const seen = new Set([buildDir]);
-  for (const file of filesIn(payload, seen, () => false)) hash.update(file);
+  for (const file of describeFiles(payload, seen, () => false)) hash.update(file);
   // Installed tests write into their own folders, as in bin/rocblas, and no build reads those.
   const holdsTests = (folder: string): boolean =>
     folder !== prefix && dirname(folder) !== prefix && isPayload(folder);
-  for (const file of prefix === undefined ? [] : filesIn(prefix, seen, holdsTests)) hash.update(file);
+  for (const file of prefix === undefined ? [] : describeFiles(prefix, seen, holdsTests)) hash.update(file);
   return hash
     .update(`${payload}\0${prefix ?? ''}`)
     .digest('hex')
@@ -136,7 +139,11 @@ function keyOf(
 }
 
 /** A line for each file, behind links too. Unlike its mtime, a file's ctime is not kept by `tar` or `cp -p`. */
-function* filesIn(folder: string, seen: Set<string>, skips: (folder: string) => boolean): Generator<string> {
+function* describeFiles(
+  folder: string,
+  seen: Set<string>,
+  skips: (folder: string) => boolean,
+): Generator<string> {
   const real = realPathIfAny(folder);
   if (real === undefined || seen.has(real) || skips(folder) || accessError(real, constants.R_OK)) return;
   seen.add(real);
@@ -146,6 +153,6 @@ function* filesIn(folder: string, seen: Set<string>, skips: (folder: string) => 
     if (stats?.isFile()) yield `${path}\0${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}\n`;
     // A link to a parent would lead to all that lies beside the prefix.
     else if (stats?.isDirectory() && name !== '__pycache__' && !isInside(real, realPathIfAny(path) ?? real))
-      yield* filesIn(path, seen, skips);
+      yield* describeFiles(path, seen, skips);
   }
 }

@@ -16,7 +16,7 @@ const text = z
 const texts = z.array(text, 'expected a list').nullish();
 const workers = z.int().min(0).max(limits.parallel).nullish();
 
-const runKeys = {
+const stepKeys = {
   name: text.nullish(),
   test_paths: texts,
   pytest_markers: texts,
@@ -24,7 +24,7 @@ const runKeys = {
   pytest_args: texts,
   parallel_workers: workers,
 };
-const categoryKeys = { ...runKeys, runs: z.array(z.looseObject(runKeys)).nullish() };
+const categoryKeys = { ...stepKeys, runs: z.array(z.looseObject(stepKeys)).nullish() };
 const settingKeys = {
   parallel_workers: workers,
   category_timeouts: z.record(z.string(), z.number().min(0).max(limits.durationSeconds).nullable()).nullish(),
@@ -108,17 +108,17 @@ export function readCategory(file: string, tier: string): TestCategory {
       'beside runs, it is not clear what the paths, markers and arguments of the tier apply to',
     );
 
-  const runs = (category.runs?.length ? category.runs : [category]).map((run, index): PytestStep => {
-    const path = run === category ? at : [...at, 'runs', index];
-    if (run !== category) checkKeys(path, run, runKeys, isTiming);
-    if (!run.test_paths?.length) throw refuse(path, 'it has no test_paths');
+  const runs = (category.runs?.length ? category.runs : [category]).map((step, index): PytestStep => {
+    const path = step === category ? at : [...at, 'runs', index];
+    if (step !== category) checkKeys(path, step, stepKeys, isTiming);
+    if (!step.test_paths?.length) throw refuse(path, 'it has no test_paths');
     return {
-      name: run.name ?? String(index + 1),
-      paths: run.test_paths,
-      markers: run.pytest_markers ?? [],
-      excludedMarkers: run.exclude_markers ?? [],
-      args: run.pytest_args ?? [],
-      workers: (run.parallel_workers ?? category.parallel_workers ?? settings.parallel_workers) || 1,
+      name: step.name ?? String(index + 1),
+      paths: step.test_paths,
+      markers: step.pytest_markers ?? [],
+      excludedMarkers: step.exclude_markers ?? [],
+      args: step.pytest_args ?? [],
+      workers: (step.parallel_workers ?? category.parallel_workers ?? settings.parallel_workers) || 1,
     };
   });
   if (new Set(runs.map(({ name }) => name)).size < runs.length)
@@ -134,7 +134,7 @@ export function readTierPaths(file: string): Map<string, string[]> {
     categories.map(([name, value]) => {
       const category = z.looseObject(categoryKeys).safeParse(value).data;
       const runs = [category ?? [], category?.runs ?? []].flat();
-      return [normalizeName(name), runs.flatMap((run) => run.test_paths ?? [])];
+      return [normalizeName(name), runs.flatMap((step) => step.test_paths ?? [])];
     }),
   );
 }

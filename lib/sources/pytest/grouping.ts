@@ -32,20 +32,20 @@ export function bundleCases(
   workers: number,
   testPerCase: readonly string[],
 ): CaseGroup[] {
-  const share = workers > 1 ? cases.length / (workers * PARTS_PER_WORKER) : Infinity;
+  const casesPerPart = workers > 1 ? cases.length / (workers * PARTS_PER_WORKER) : Infinity;
   return [...groupBy(cases, ({ name }) => nodeFile(name))].flatMap(([file, own]): CaseGroup[] => {
     if (hasTestPerCase(file, testPerCase))
       return own.map((one) => ({ name: one.name, targets: [one.name], cases: [one] }));
     // The order of a collection can depend on Python's hash seed.
     const groups = [...groupBy(own, ({ group }) => group)].sort(([a], [b]) => compareText(a, b));
-    const wanted = Math.min(groups.length, Math.round(own.length / share));
+    const wanted = Math.min(groups.length, Math.round(own.length / casesPerPart));
     const wholeFile = [{ name: file, targets: [file], cases: own }];
     if (wanted < 2) return wholeFile;
     const nameBytes = Buffer.byteLength(own.map(({ name }) => name).join());
     const total = Math.max(wanted, Math.ceil(nameBytes / NAME_BYTES_PER_PART));
     if (total > groups.length) return wholeFile;
-    const partOf = new Map(groups.map(([group], index) => [group, index % total]));
-    return [...groupBy(own, ({ group }) => partOf.get(group) ?? 0)].map(([index, part]) => ({
+    const partByGroup = new Map(groups.map(([group], index) => [group, index % total]));
+    return [...groupBy(own, ({ group }) => partByGroup.get(group) ?? 0)].map(([index, part]) => ({
       name: `${file} (part ${index + 1} of ${total})`,
       targets: part.map(({ name }) => name),
       cases: part,

@@ -28,14 +28,14 @@ export const pytestSource: Source = {
     }),
 
   amend(profile, origin, { log }) {
-    const category = categoryOf(profile, origin);
+    const category = readTierCategory(profile, origin);
     if (category.ignored.length > 0)
       log.warn(`${categoriesFile(profile, origin.payload)}: ignoring ${category.ignored.join(', ')}`);
     const asTemplate = (text: string): string => text.replace(/\{\w+(:\w+)?\}/g, '{$&}');
     const variables = Object.entries(category.environment).map(
       ([name, value]) => [name, asTemplate(fillIn(value, origin))] as const,
     );
-    const workers = Math.max(...category.runs.map((run) => workersOf(run, origin)));
+    const workers = Math.max(...category.runs.map((step) => countWorkers(step, origin)));
     const lanes = (origin.lanes === 'all' ? origin.gpus.length : origin.lanes) || 1;
     return {
       ...profile,
@@ -56,37 +56,37 @@ export const pytestSource: Source = {
   },
 
   async prepare(preparation, context) {
-    const { runs } = categoryOf(preparation.rules, preparation);
+    const { runs } = readTierCategory(preparation.rules, preparation);
     const omissions: string[] = [];
-    const found: { run: PytestStep; suite: PytestSuite; bundle: CaseGroup }[] = [];
-    for (const run of runs) {
-      const suite = await collectRun(run, preparation, omissions, context);
+    const found: { step: PytestStep; suite: PytestSuite; bundle: CaseGroup }[] = [];
+    for (const step of runs) {
+      const suite = await collectStep(step, preparation, omissions, context);
       for (const skip of suite.skippedFiles)
         omissions.push(`${preparation.name}: pytest collected no case of ${skip}`);
       if (suite.cases.length === 0 && runs.length > 1)
         omissions.push(
-          `${preparation.name}: the run ${run.name} of the tier ${preparation.tier} has no case`,
+          `${preparation.name}: the run ${step.name} of the tier ${preparation.tier} has no case`,
         );
-      const bundles = bundleCases(suite.cases, run.workers, preparation.rules.pytest?.testPerCase ?? []);
-      for (const bundle of bundles) found.push({ run, suite, bundle });
+      const bundles = bundleCases(suite.cases, step.workers, preparation.rules.pytest?.testPerCase ?? []);
+      for (const bundle of bundles) found.push({ step, suite, bundle });
     }
     if (found.length === 0)
       throw new SetupError(
         `pytest found no case in the tier ${preparation.tier} of ${preparation.name}. ${omissions.length > 0 ? listSome(omissions, 3) : `Check its paths and markers in ${categoriesFile(preparation.rules, preparation.payload)}`}.`,
       );
 
-    const mostWorkers = Math.max(...runs.map((run) => workersOf(run, preparation)));
-    const runsOfFile = groupBy(found, ({ bundle }) => nodeFile(bundle.cases[0]?.name ?? ''));
-    const entries = [...runsOfFile.values()].flatMap((ofFile) => {
-      const isShared = ofFile.some(({ run }) => run !== ofFile[0].run);
-      return ofFile.map(({ run, suite, bundle }) => {
-        const name = withoutPlaces(isShared ? `${run.name}: ${bundle.name}` : bundle.name, preparation);
-        const processors = Math.ceil(mostWorkers / workersOf(run, preparation));
-        return entryOf(name, bundle, suite, processors, preparation);
+    const mostWorkers = Math.max(...runs.map((step) => countWorkers(step, preparation)));
+    const byFile = groupBy(found, ({ bundle }) => nodeFile(bundle.cases[0]?.name ?? ''));
+    const entries = [...byFile.values()].flatMap((ofFile) => {
+      const isShared = ofFile.some(({ step }) => step !== ofFile[0].step);
+      return ofFile.map(({ step, suite, bundle }) => {
+        const name = withRelativePaths(isShared ? `${step.name}: ${bundle.name}` : bundle.name, preparation);
+        const processors = Math.ceil(mostWorkers / countWorkers(step, preparation));
+        return groupEntry(name, bundle, suite, processors, preparation);
       });
     });
-    const cases = found.flatMap(({ run, bundle }) =>
-      bundle.cases.map(({ name }) => withoutPlaces(`${run.name}: ${name}`, preparation)),
+    const cases = found.flatMap(({ step, bundle }) =>
+      bundle.cases.map(({ name }) => withRelativePaths(`${step.name}: ${name}`, preparation)),
     );
     return { entries, cases, omissions };
   },
@@ -96,7 +96,7 @@ function categoriesFile({ pytest }: Pick<SourceProfile, 'pytest'>, payload: stri
   return resolve(payload, pytest?.categories ?? 'test_categories.yaml');
 }
 
-function categoryOf(
+function readTierCategory(
   profile: Pick<SourceProfile, 'pytest'>,
   { payload, tier }: SourceComponent,
 ): TestCategory {
@@ -104,20 +104,20 @@ function categoryOf(
   return readCategory(categoriesFile(profile, payload), tier === 'all' ? 'full' : tier);
 }
 
-function workersOf(run: PytestStep, { env }: SourceComponent): number {
-  return readOverride(env, 'PYTEST_NUM_WORKERS', limits.parallel) ?? run.workers;
+function countWorkers(step: PytestStep, { env }: SourceComponent): number {
+  return readOverride(env, 'PYTEST_NUM_WORKERS', limits.parallel) ?? step.workers;
 }
 
-async function collectRun(
-  run: PytestStep,
+async function collectStep(
+  step: PytestStep,
   preparation: Preparation,
   omissions: string[],
   { supervisor }: Context,
 ): Promise<PytestSuite> {
   const { name, tier, payload, env, seed, listSeconds } = preparation;
   const fill = (texts: readonly string[]): string[] => texts.map((text) => fillIn(text, preparation));
-  const paths = fill(run.paths).filter((path) => statIfAny(resolve(payload, path)));
-  const missing = fill(run.paths).filter((path) => !paths.includes(path));
+  const paths = fill(step.paths).filter((path) => statIfAny(resolve(payload, path)));
+  const missing = fill(step.paths).filter((path) => !paths.includes(path));
   if (paths.length === 0)
     throw new SetupError(
       `none of the test_paths of the tier ${tier} is in ${payload}: ${missing.join(', ')}`,
@@ -128,9 +128,9 @@ async function collectRun(
     subject: `the tier ${tier} of ${name}`,
     folder: payload,
     paths,
-    markers: fill(run.markers),
-    excludedMarkers: fill(run.excludedMarkers),
-    args: fill(run.args),
+    markers: fill(step.markers),
+    excludedMarkers: fill(step.excludedMarkers),
+    args: fill(step.args),
     env,
     seed,
     seconds: listSeconds,
@@ -139,7 +139,7 @@ async function collectRun(
 }
 
 /** The GPU's skip marker plays no part in collecting, so that hosts with different GPUs have the same tests. */
-function entryOf(
+function groupEntry(
   name: string,
   bundle: CaseGroup,
   suite: PytestSuite,
@@ -168,6 +168,6 @@ function entryOf(
 }
 
 /** A case's parameter may be a path, and hosts unpack the prefix in different places. */
-function withoutPlaces(name: string, { payload, prefix = payload }: SourceComponent): string {
+function withRelativePaths(name: string, { payload, prefix = payload }: SourceComponent): string {
   return name.replaceAll(join(payload, '/'), '').replaceAll(join(prefix, '/'), '');
 }

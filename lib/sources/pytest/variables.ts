@@ -28,7 +28,7 @@ export function readOverride(env: Environment, name: string, most: number): numb
 /** Markers name exact architectures, so a family such as gfx94X stands for the GPU of the job that is in it. */
 export function exactArch({ arch, gpus, env }: SourceComponent): string | undefined {
   if (arch !== undefined && !arch.endsWith('X')) return arch;
-  const candidates = [...gpus.flatMap((gpu) => gpu.arch ?? []), ...targetsOf(env)];
+  const candidates = [...gpus.flatMap((gpu) => gpu.arch ?? []), ...exactTargets(env)];
   return candidates.find((candidate) => arch === undefined || archMatches(arch, candidate));
 }
 
@@ -36,7 +36,7 @@ export function exactArch({ arch, gpus, env }: SourceComponent): string | undefi
 export function fillIn(text: string, origin: SourceComponent): string {
   return text.replace(/\{(ROCM_PATH|AMDGPU_TARGETS)\}/g, (placeholder, name) => {
     // The variable comes first, because a job that runs on an emulator has no GPU of that kind.
-    const value = name === 'ROCM_PATH' ? origin.prefix : (targetsOf(origin.env)[0] ?? exactArch(origin));
+    const value = name === 'ROCM_PATH' ? origin.prefix : (exactTargets(origin.env)[0] ?? exactArch(origin));
     if (value !== undefined) return value;
     const remedy =
       name === 'ROCM_PATH'
@@ -48,6 +48,6 @@ export function fillIn(text: string, origin: SourceComponent): string {
   });
 }
 
-function targetsOf(env: Environment): string[] {
+function exactTargets(env: Environment): string[] {
   return archsIn(env.AMDGPU_TARGETS ?? '').filter((target) => !target.endsWith('X'));
 }

@@ -71,15 +71,17 @@ function leadsTo(outer: LoadedComponent, inner: LoadedComponent, all: readonly L
       .filter((other) => byCommandAndFolder(other) === byCommandAndFolder(test))
       .map((other) => ({ test, other })),
   );
-  const homeOf = (folder: string): string | undefined =>
+  const innermostPayload = (folder: string): string | undefined =>
     greatest(
       all.filter(({ payload }) => isInside(folder, payload)),
       ({ payload }) => payload.length,
     )?.payload;
-  const homes = new Set([...new Set(pairs.map(({ test }) => resolveWorkingDirectory(test)))].map(homeOf));
-  if (!isInside(outer.payload, inner.payload) && homes.has(inner.payload)) return true;
+  const workingPayloads = new Set(
+    [...new Set(pairs.map(({ test }) => resolveWorkingDirectory(test)))].map(innermostPayload),
+  );
+  if (!isInside(outer.payload, inner.payload) && workingPayloads.has(inner.payload)) return true;
   // The link goes the other way.
-  if (inner.linked.openEnded && !isInside(inner.payload, outer.payload) && homes.has(outer.payload))
+  if (inner.linked.openEnded && !isInside(inner.payload, outer.payload) && workingPayloads.has(outer.payload))
     return false;
   // Tests that all run elsewhere could be mere lookalikes, so nothing less than the whole list will do.
   const equal = pairs.filter(({ test, other }) => describeEntry(test) === describeEntry(other));
@@ -92,12 +94,12 @@ function matchEntries(
   inners: readonly LoadedComponent[],
   originals: Map<Test, Test>,
 ): void {
-  const isOpen = (test: Test): boolean => !originals.has(test);
-  const sought = new Set(inners.flatMap(({ tests }) => tests.filter(isOpen).sort(compareTests)));
-  for (const keyOf of [describeEntry, byCommandAndFolder, byCommand, byFolder]) {
-    const candidates = groupBy(outer.tests.filter(isOpen).sort(compareTests), keyOf);
+  const isUnmatched = (test: Test): boolean => !originals.has(test);
+  const sought = new Set(inners.flatMap(({ tests }) => tests.filter(isUnmatched).sort(compareTests)));
+  for (const toKey of [describeEntry, byCommandAndFolder, byCommand, byFolder]) {
+    const candidates = groupBy(outer.tests.filter(isUnmatched).sort(compareTests), toKey);
     for (const original of sought) {
-      const copy = candidates.get(keyOf(original))?.shift();
+      const copy = candidates.get(toKey(original))?.shift();
       if (!copy) continue;
       originals.set(copy, original);
       sought.delete(original);
@@ -110,9 +112,9 @@ function matchEntries(
       test.occurrence !== undefined &&
       inners.some(({ target }) => isInside(resolveWorkingDirectory(test), target.payload)),
   );
-  const byRun = (test: Test): string => byCommandAndFolder(test) + test.environment.join();
-  for (const same of groupBy(repeats, byRun).values()) {
+  const byCommandAndEnvironment = (test: Test): string => byCommandAndFolder(test) + test.environment.join();
+  for (const same of groupBy(repeats, byCommandAndEnvironment).values()) {
     const [original] = same.flatMap((test) => originals.get(test) ?? []);
-    if (original) for (const test of same.filter(isOpen)) originals.set(test, original);
+    if (original) for (const test of same.filter(isUnmatched)) originals.set(test, original);
   }
 }

@@ -25,28 +25,30 @@ interface OwnershipClaim {
 export function settleOwnership(components: readonly LoadedComponent[], log: Log): void {
   const { inners, originals } = findCopies(components);
   if (originals.size === 0) return;
-  const originalOf = (test: Test): Test => originals.get(test) ?? test;
+  const getOriginal = (test: Test): Test => originals.get(test) ?? test;
 
   const claims = new Map<Test, OwnershipClaim[]>();
-  const spokenFor = new Set<Test>();
+  const claimed = new Set<Test>();
   for (const [top, below] of [...inners].reverse()) {
     const views =
-      below.length === 0 ? [] : [...below, top].map((inner) => new PayloadView(top, inner, originalOf));
-    for (const test of top.tests.filter((copy) => originals.has(copy) && !spokenFor.has(copy))) {
+      below.length === 0 ? [] : [...below, top].map((inner) => new PayloadView(top, inner, getOriginal));
+    for (const test of top.tests.filter((copy) => originals.has(copy) && !claimed.has(copy))) {
       const chain = views.filter((view) => view.findEntry(test));
-      for (const view of chain) spokenFor.add(view.findEntry(test) ?? test);
+      for (const view of chain) claimed.add(view.findEntry(test) ?? test);
       const claim = claimFor(test, chain);
-      if (claim) addToGroup(claims, originalOf(test), claim);
+      if (claim) addToGroup(claims, getOriginal(test), claim);
     }
   }
 
   const disputes = new Map<string, string[]>();
-  const winners = new Map([...claims].map(([original, rivals]) => [original, choose(rivals, disputes)]));
+  const winners = new Map(
+    [...claims].map(([original, rivals]) => [original, chooseClaims(rivals, disputes)]),
+  );
   for (const [parties, names] of disputes)
     log.warn(`${parties} give different properties to ${listSome(names, 3)}; only the former's are used`);
   for (const component of components) {
-    revise(component, (test) => {
-      const kept = winners.get(originalOf(test));
+    reselect(component, (test) => {
+      const kept = winners.get(getOriginal(test));
       if (!kept) return component.leftOut.get(test);
       const claim = kept.find((candidate) => candidate.test === test);
       return claim ? claim.reason : ownedBy(kept[0]?.test.component ?? '');
@@ -61,7 +63,7 @@ export function settleOwnership(components: readonly LoadedComponent[], log: Log
       const claim = winners.get(test)?.find(({ altered, reason }) => altered && reason === undefined);
       if (claim) moved.set(test.index, ownedBy(claim.test.component));
     }
-    for (const rival of rivals) revise(rival, (test) => moved.get(test.index) ?? rival.leftOut.get(test));
+    for (const rival of rivals) reselect(rival, (test) => moved.get(test.index) ?? rival.leftOut.get(test));
   }
 }
 
@@ -70,7 +72,7 @@ export function leaveOutSharedTests(components: readonly LoadedComponent[]): voi
   for (const rivals of groupBy(components, ({ target }) => target.payload).values()) {
     const owners = new Map<number, Exclusion>();
     for (const component of rivals.length > 1 ? rivals : []) {
-      revise(component, (test) => owners.get(test.index) ?? component.leftOut.get(test));
+      reselect(component, (test) => owners.get(test.index) ?? component.leftOut.get(test));
       for (const { index } of component.selected) owners.set(index, ownedBy(component.name));
     }
   }
@@ -83,19 +85,19 @@ function ownedBy(component: string): Exclusion {
 /** `chain` holds the components that list the test, from the innermost to the top. */
 function claimFor(test: Test, chain: readonly PayloadView[]): OwnershipClaim | undefined {
   const owner = chain.find(({ inner }) => inner.profile) ?? chain[0];
-  const runner = owner && chain.slice(chain.indexOf(owner)).find((view) => view.isFaithfulTo(test));
+  const runner = owner && chain.slice(chain.indexOf(owner)).find((view) => view.runsUnaltered(test));
   const entry = runner?.findEntry(test);
   if (!owner || !runner || !entry) return undefined;
   const veto = runner.inner.leftOut.get(entry);
   return {
     test: entry,
     altered: runner !== owner,
-    reason: veto?.kind === 'profile' ? veto : owner.reasonAgainst(test),
+    reason: veto?.kind === 'profile' ? veto : owner.findExclusion(test),
   };
 }
 
 /** One claim for each working directory: a file that is included from two folders defines two tests. */
-function choose(claims: readonly OwnershipClaim[], disputes: Map<string, string[]>): OwnershipClaim[] {
+function chooseClaims(claims: readonly OwnershipClaim[], disputes: Map<string, string[]>): OwnershipClaim[] {
   // A claim that would run comes first, so that one parent's labels cannot hide the test from another's tier.
   const rank = ({ test, altered, reason }: OwnershipClaim): number =>
     (reason === undefined ? 0 : 4) + (test.disabled ? 2 : 0) + (altered ? 0 : 1);
@@ -111,8 +113,8 @@ function choose(claims: readonly OwnershipClaim[], disputes: Map<string, string[
   );
 }
 
-function revise(component: LoadedComponent, reasonOf: (test: Test) => Exclusion | undefined): void {
-  const reasons = component.tests.map((test) => [test, reasonOf(test)] as const);
+function reselect(component: LoadedComponent, getExclusion: (test: Test) => Exclusion | undefined): void {
+  const reasons = component.tests.map((test) => [test, getExclusion(test)] as const);
   component.selected = reasons.flatMap(([test, reason]) => (reason === undefined ? [test] : []));
   component.leftOut = new Map(
     reasons.flatMap(([test, reason]) => (reason === undefined ? [] : [[test, reason]])),

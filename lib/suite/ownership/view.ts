@@ -18,11 +18,11 @@ export class PayloadView {
   constructor(
     top: LoadedComponent,
     readonly inner: LoadedComponent,
-    originalOf: (test: Test) => Test,
+    getOriginal: (test: Test) => Test,
   ) {
-    const byOriginal = groupBy(inner.tests.toSorted(compareTests), originalOf);
+    const byOriginal = groupBy(inner.tests.toSorted(compareTests), getOriginal);
     for (const test of top.tests) {
-      const entry = byOriginal.get(originalOf(test))?.[0];
+      const entry = byOriginal.get(getOriginal(test))?.[0];
       if (entry) this.entries.set(test, entry);
     }
     // A payload may build on $ENV{...}, where a profile has put other paths than the top's listing saw.
@@ -41,12 +41,12 @@ export class PayloadView {
   }
 
   /** Whether the test would run in the inner payload just as in the top one. */
-  isFaithfulTo(test: Test): boolean {
+  runsUnaltered(test: Test): boolean {
     return !this.altered.has(test);
   }
 
   /** What the inner component's tiers and profile say to the test, with the labels that the top gives it. */
-  reasonAgainst(test: Test): Exclusion | undefined {
+  findExclusion(test: Test): Exclusion | undefined {
     const entry = this.entries.get(test) ?? test;
     if (entry.labels.join(';') === test.labels.join(';')) return this.inner.leftOut.get(entry);
     this.relabelled ??= select([...this.entries.keys()], this.inner.rules, this.inner.criteria).leftOut;
@@ -76,16 +76,16 @@ export function isSameEntry(top: Test, inner: Test, substitutes: readonly Substi
 /** The tests, and those of `all` that a fixture or `DEPENDS` ties to them in either direction. */
 function withTiedTests(tests: readonly Test[], all: readonly Test[]): Test[] {
   const awaited = new Set(all.flatMap(({ depends }) => depends));
-  const tiesOf = (test: Test): string[] => [
+  const listTies = (test: Test): string[] => [
     ...[...test.fixturesRequired, ...test.fixturesSetup, ...test.fixturesCleanup].map(
       (name) => `fixture ${name}`,
     ),
     ...[...test.depends, test.name].filter((name) => awaited.has(name)).map((name) => `test ${name}`),
   ];
   const members = new Map<string, Test[]>();
-  for (const test of all) for (const tie of tiesOf(test)) addToGroup(members, tie, test);
+  for (const test of all) for (const tie of listTies(test)) addToGroup(members, tie, test);
   const found = reachable<Test | string>(tests, (node) =>
-    typeof node === 'string' ? (members.get(node) ?? []) : tiesOf(node),
+    typeof node === 'string' ? (members.get(node) ?? []) : listTies(node),
   );
   return all.filter((test) => found.has(test));
 }

@@ -4,7 +4,7 @@ import { type IgnoreLine, formatIgnoreLine } from '../discover/ignoreList.js';
 import { isNamedAfterItsCase, looksLikeCase } from '../frameworks/caseNames.js';
 import { isFixture } from '../model/tests.js';
 import { count, listSome } from '../text/phrases.js';
-import { refusal } from './cases.js';
+import { cannotSelectCases } from './cases.js';
 import type { LoadedComponent } from './suite.js';
 
 const MOST_WARNINGS = 20;
@@ -16,9 +16,9 @@ export function refuseUnappliedLines(
 ): void {
   if (lines.length === 0) return;
   // Some payloads name their tests like rocprim.scan. Such a line is a test that has gone.
-  const stemOf = (name: string): string => name.slice(0, name.indexOf('.') + 1);
+  const upToFirstDot = (name: string): string => name.slice(0, name.indexOf('.') + 1);
   const stems = new Set(
-    components.flatMap(({ tests }) => tests.map(({ name }) => stemOf(name))).filter(Boolean),
+    components.flatMap(({ tests }) => tests.map(({ name }) => upToFirstDot(name))).filter(Boolean),
   );
   const candidates = lines
     .map((line) => {
@@ -26,7 +26,7 @@ export function refuseUnappliedLines(
       // A regex is turned into a name that it might match.
       return { line, text: line.pattern ? text.replace(/\.[*+]/g, 'x').replace(/[\\^$]/g, '') : text };
     })
-    .filter(({ text }) => !stems.has(stemOf(text)));
+    .filter(({ text }) => !stems.has(upToFirstDot(text)));
   const tried = new Set<string | undefined>();
   for (const { selected, getProgram, narrowed } of components) {
     for (const test of selected) {
@@ -36,7 +36,7 @@ export function refuseUnappliedLines(
       tried.add(program.framework);
       const line = candidates.find(({ text }) => looksLikeCase(program, text))?.line;
       if (line)
-        throw refusal(
+        throw cannotSelectCases(
           `${line.place}: "${formatIgnoreLine(line)}" looks like a case, and`,
           test,
           program,
@@ -55,16 +55,18 @@ export function warnAboutArchSections(lines: readonly IgnoreLine[], log: Log): v
     );
 }
 
-export function warnAboutIdleLines(
+export function warnAboutUnmatchedLines(
   lines: readonly IgnoreLine[],
   components: readonly LoadedComponent[],
   log: Log,
 ): void {
   for (const line of lines.slice(0, MOST_WARNINGS)) {
     const text = formatIgnoreLine(line);
-    const isPart =
+    const isSubstring =
       !line.pattern && components.some(({ tests }) => tests.some(({ name }) => name.includes(text)));
-    const hint = isPart ? '; --exclude-from takes exact names, and --exclude-regex-from parts of names' : '';
+    const hint = isSubstring
+      ? '; --exclude-from takes exact names, and --exclude-regex-from parts of names'
+      : '';
     log.warn(`${line.place}: "${text}" matches no test, and no case of the selected tests${hint}`);
   }
   const rest = lines.slice(MOST_WARNINGS).map(({ place }) => place);
