@@ -1,4 +1,4 @@
-// Numbers that stand for the names of cases, where a million names would take too much room.
+// Hashes and digests of case names, for where a million names would take too much memory.
 import { hash } from 'node:crypto';
 import { crc32 } from 'node:zlib';
 
@@ -10,7 +10,7 @@ export function hashName(name: string): number {
   return parseInt(hash('sha256', name).slice(0, HEX_DIGITS), 16);
 }
 
-/** A set of names. The digest is the sum of their hashes, so it ignores order, and those of its parts add up to it. */
+/** A set's size and the sum of its name hashes. Order does not matter, and disjoint subsets add up to the whole. */
 export interface NameDigest {
   count: number;
   digest: number;
@@ -27,7 +27,7 @@ export function addDigests(parts: Iterable<NameDigest>): NameDigest {
 
 const SAMPLE_SIZE = 32;
 
-/** Keeps the names with the lowest checksums, so that lists which overlap are likely to have samples which do. */
+/** A MinHash sample: it keeps the names with the lowest CRC, so overlapping lists tend to have overlapping samples. */
 export class NameSample {
   private readonly kept: { name: string; rank: number }[] = [];
 
@@ -44,7 +44,7 @@ export class NameSample {
   }
 }
 
-/** Collects names at 8 bytes each. */
+/** A set of names that stores only their hashes, at 8 bytes each. */
 export class NameSet {
   private hashes = new Float64Array(64);
   private length = 0;
@@ -74,7 +74,7 @@ export class NameSet {
     this.isSorted = false;
   }
 
-  /** Sorted, and each once. */
+  /** Sorted, without duplicates. */
   private values(): Float64Array {
     if (!this.isSorted) {
       const sorted = this.hashes.subarray(0, this.length).sort();

@@ -2,20 +2,20 @@
 import { sum } from '../base/collections.js';
 import type { Program } from '../frameworks/program.js';
 
-/** As stored: the heavy cases by name, and all others as a mean. */
+/** As in the timings file: the slowest cases by name, and one mean for all others. */
 export interface CaseTimes {
   /** From the start of a process to its first case. */
   startupSeconds: number;
   count: number;
-  /** The mean of the cases that are not named. */
+  /** The mean of the cases that are not in `named`. */
   otherSeconds: number;
   named: ReadonlyMap<string, number>;
 }
 
 export interface CaseEstimate extends CaseTimes {
-  /** Of all cases, without any start-up. */
+  /** The sum of all cases, without start-up. */
   totalSeconds: number;
-  /** A case that the timings have never seen counts as one of the others. */
+  /** A case that is not in `named` gets `otherSeconds`. */
   caseSeconds: (name: string) => number;
 }
 
@@ -34,7 +34,7 @@ export function estimateCases(times: CaseTimes): CaseEstimate {
   return { startupSeconds, count, otherSeconds, named, totalSeconds: sumCaseSeconds(times), caseSeconds };
 }
 
-/** What a test takes beyond its start-up and its cases, such as set-up between them, is spread over the cases. */
+/** Adds to each case an equal part of the test's time outside start-up and cases, such as set-up between cases. */
 export function spreadOverhead(cases: CaseTimes, testSeconds: number): CaseTimes {
   const overhead = overheadPerCase(cases, testSeconds);
   const named = new Map([...cases.named].map(([name, seconds]) => [name, seconds + overhead]));
@@ -45,7 +45,7 @@ export function overheadPerCase(cases: CaseTimes, testSeconds: number): number {
   return Math.max(0, testSeconds - cases.startupSeconds - sumCaseSeconds(cases)) / (cases.count || 1);
 }
 
-/** The estimate of only these cases. */
+/** The estimate for a subset of the test's cases. */
 export function narrowEstimate(estimate: CaseEstimate, names: readonly string[]): CaseEstimate {
   const named = new Map<string, number>();
   for (const name of names) if (estimate.named.has(name)) named.set(name, estimate.caseSeconds(name));
@@ -57,10 +57,10 @@ export function longestCases({ named }: CaseTimes): TimedCase[] {
   return [...named].map(([name, seconds]) => ({ name, seconds })).sort((a, b) => b.seconds - a.seconds);
 }
 
-/** More names than any one argument holds. */
+/** More names than fit in one argument, so `namesThatFit` needs no longer sample. */
 const ENOUGH_NAMES = 100_000;
 
-/** How many processes each of `ways` lists takes, for a program that can be given only so many names at a time. */
+/** How many processes each of `ways` lists needs, if the program takes only a limited number of names per start. */
 export function countStartsByName(
   { count, named }: CaseTimes,
   ways: number,
@@ -82,12 +82,12 @@ export function slowestByName(estimate: CaseEstimate, ways: number, longestSecon
   return Math.max(totalSeconds / ways, longestSeconds, count > named.size ? otherSeconds : 0);
 }
 
-/** How much of the way from an even split to the worst possible one a grid of parameters is expected to go. */
+/** Heavy cases may recur with the period of the slices. Expect this fraction of the worst possible imbalance. */
 const PERIODIC_RISK = 0.25;
 
 /**
- * The case time to expect of the slowest of `ways` slices. Positions are not stored, so this allows for chance and,
- * if `periodic`, for the heavy cases falling into step with the slices.
+ * The expected case time of the slowest of `ways` slices. The timings store no positions, so this allows for random
+ * imbalance and, if `periodic`, for a parameter grid that puts its heavy cases into the same slice.
  */
 export function slowestByPosition(estimate: CaseEstimate, ways: number, periodic = true): number {
   const { totalSeconds, count, otherSeconds, named } = estimate;
@@ -96,8 +96,8 @@ export function slowestByPosition(estimate: CaseEstimate, ways: number, periodic
   const mean = totalSeconds / count;
   const squares =
     sum(named.values(), (seconds) => (seconds - mean) ** 2) + others * (otherSeconds - mean) ** 2;
-  // The greatest of n normal values lies about √(2 ln n) deviations above their mean. Hosts must agree on the
-  // result, and only the square root is exact everywhere, so the logarithm is rounded.
+  // The maximum of n normal values lies about √(2 ln n) standard deviations above their mean. Hosts must agree on the
+  // result, and `Math.log`, unlike `Math.sqrt`, may differ between them in the last digit, so it is rounded.
   const byChance = Math.sqrt((2 * Number(Math.log(ways).toFixed(3)) * squares) / ways);
 
   const each = Math.ceil(count / ways);

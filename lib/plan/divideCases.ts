@@ -1,15 +1,16 @@
-// Deals the cases of one test out by name, for shards and for lanes.
+// Divides the cases of one test into lists of names, for shards and for lanes.
 import { positionsIn } from '../model/cases.js';
 import { compareText } from '../text/order.js';
 import { hashName } from './caseNames.js';
 import type { CaseEstimate } from './caseTimes.js';
 
-/** What any case costs, so that cases timed at 0 s do not pile up in one list. */
+/** The minimum weight of a case, so that cases timed at 0 s do not pile up in one list. */
 const LEAST_MICROSECONDS = 20;
 
 /**
  * `ways` lists of about equal time, or of equal length without an estimate, each in the order of `names`. Some may be
- * empty. The first holds the longest case. Which list a case is in does not depend on the order of `names`.
+ * empty. The first holds the longest case. Which list a case is in does not depend on the order of `names`. Cases with
+ * the same `groupKey` stay together.
  */
 export function divideCases(
   names: readonly string[],
@@ -18,7 +19,7 @@ export function divideCases(
   groupKey?: (name: string) => string,
 ): string[][] {
   if (ways === 1) return [[...names]];
-  // A filter cannot tell two cases of one name apart, so those form a group too.
+  // A name filter cannot tell two cases of the same name apart, so they also form a group.
   const groupIndexes = new Map<string, number>();
   const weights = new Float64Array(names.length);
   const groups = new Uint32Array(names.length);
@@ -27,12 +28,12 @@ export function divideCases(
     const group = groupIndexes.get(key) ?? groupIndexes.size;
     groupIndexes.set(key, group);
     groups[position] = group;
-    // Whole numbers add up alike in any order.
+    // Integers, because a floating-point sum would depend on the order of `names`.
     const weight = Math.max(LEAST_MICROSECONDS, Math.round((estimate?.caseSeconds(name) ?? 0) * 1e6));
     weights[group] = at(weights, group) + weight;
   }
 
-  // Among cases of equal weight the hash decides: in listing order, a periodic grid would fall into step with the lists.
+  // Ties are broken by hash. In listing order, a periodic parameter grid could put all its slow cases into one list.
   const keys = [...groupIndexes.keys()];
   groupIndexes.clear();
   const hashes = Float64Array.from(keys, hashName);
@@ -56,7 +57,7 @@ export function divideCases(
   return lists;
 }
 
-/** As slices would divide them. For a program that takes few names, only such lists can be abbreviated. */
+/** Divides round-robin, as slices do. When names exceed a program's limit, only such lists can be abbreviated. */
 export function divideInOrder(names: readonly string[], listed: readonly string[], ways: number): string[][] {
   const { positions, stride } = positionsIn(listed, names);
   const lists = Array.from({ length: ways }, (): string[] => []);
@@ -67,7 +68,7 @@ export function divideInOrder(names: readonly string[], listed: readonly string[
     listIndexes.set(name, list);
     lists[list]?.push(name);
   }
-  // A rerun may ask for a case that is gone, and has to miss it.
+  // A rerun may ask for a case that is no longer listed. It stays in a list, so that it is reported as missing.
   for (const name of names) if (!listIndexes.has(name)) lists[0]?.push(name);
   return lists;
 }

@@ -12,30 +12,30 @@ import {
 } from './caseTimes.js';
 
 interface LaneDivisionInput {
-  /** Of the whole test. Undefined if the timings do not know its cases. */
+  /** For the whole test. Undefined if the timings do not know its cases. */
   estimate: CaseEstimate | undefined;
   /** The cases that this shard owes. */
   share: CaseSelection | undefined;
   lanes: number;
   program: Pick<Program, 'takesNames' | 'takesSlices' | 'namesThatFit' | 'hasDriver'>;
-  /** The estimate of all else that the shard's lanes have to run. */
+  /** The estimated time of all other work on the shard's lanes. */
   otherSeconds?: number;
 }
 
 interface LaneDivision {
   /** By `name`, the cases have to be listed first, unless the share names them. */
   by: 'position' | 'name';
-  /** With 1 the share runs as it is. By position there may be more processes than lanes. */
+  /** 1 leaves the share undivided. By position there may be more processes than lanes. */
   processes: number;
 }
 
-/** A plan with fewer processes, or without a listing, is preferred unless it is slower by more than this. */
+/** A division with fewer processes, or without a listing, is preferred unless it is slower by more than this factor. */
 const TOLERATED_SLOWDOWN = 1.02;
 
-/** Grids of parameters repeat after a product of small numbers, so they rarely fall into step with these. */
+/** A parameter grid's period is a product of small numbers, so these slice counts rarely share a factor with it. */
 const PRIMES = [7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53, 59, 61];
 
-/** A lane or two stand idle for a prime number of slices, as long as that costs at most a quarter more time. */
+/** Rounds down to one of `PRIMES`, leaving lanes idle, if that costs at most 25% more time. */
 function primeNear(lanes: number): number {
   return PRIMES.findLast((prime) => prime <= lanes && lanes <= 1.25 * prime) ?? lanes;
 }
@@ -44,7 +44,7 @@ export function chooseLaneDivision(input: LaneDivisionInput): LaneDivision {
   const { estimate: whole, share, lanes, program, otherSeconds = 0 } = input;
   const names = share?.kind === 'names' ? share.names : undefined;
   const byPosition = program.takesSlices && !names;
-  // Names go round a driver, which is not done just to save time.
+  // Selecting by name bypasses the driver, which is not worth doing just to save time.
   const byName = program.takesNames && (!program.hasDriver || names !== undefined);
   const undivided: LaneDivision = { by: names ? 'name' : 'position', processes: 1 };
   if (lanes < 2 || !(byPosition || byName)) return undivided;
@@ -63,14 +63,14 @@ export function chooseLaneDivision(input: LaneDivisionInput): LaneDivision {
     const turns = Math.ceil(processes / lanes);
     const own = turns * startupSeconds + slowest + ((turns - 1) * caseSeconds) / processes;
     const load = (otherSeconds + caseSeconds + processes * startupSeconds + waitSeconds) / lanes;
-    // Beside other work the lanes do not end together, and the longer its processes are, the less so.
+    // With other work the lanes finish at different times, and longer processes widen that spread.
     return Math.max(waitSeconds + own, load + Math.min(own, otherSeconds / lanes) / 2);
   };
 
   // In the order of preference.
   const options = [{ division: undivided, seconds: estimateFinish(1, caseSeconds) }];
   const counts = Array.from({ length: lanes - 1 }, (_, index) => index + 2);
-  // Without names, all that can be done about uneven cases is to choose the number of slices well.
+  // Where division by name is impossible or needs restarts, a prime slice count is the remedy for uneven cases.
   const primes = byName && countStartsByName(estimate, shards * lanes, program) === 1 ? [] : PRIMES;
   for (const processes of byPosition ? [...counts, ...primes.filter((prime) => prime > lanes)] : []) {
     const slowest = slowestByPosition(estimate, shards * processes, !primes.includes(processes));

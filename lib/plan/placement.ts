@@ -1,4 +1,4 @@
-// How the shards share the cases of one test: by position, or placed by name, and what each share then costs.
+// Decides whether the shards get a test's cases as slices or as placed cases, and estimates each share.
 import { hash } from 'node:crypto';
 import type { Program } from '../frameworks/program.js';
 import type { Test } from '../model/tests.js';
@@ -24,25 +24,25 @@ export interface CaseRules extends Pick<
 }
 
 export interface Sharing {
-  /** The cases are dealt out by name. Otherwise each shard runs a plain slice. */
+  /** The shares are placed cases. Otherwise each shard runs a plain slice. */
   placed: boolean;
   /** The estimate of each share, the longest first. */
   seconds: number[];
-  /** What each share costs before its first case, with the listing. */
+  /** The time of each share before its first case. For placed cases it includes the listing and further starts. */
   startupSeconds: number;
-  /** Of all cases that are to run. */
+  /** The sum of all cases that are to run. */
   caseSeconds: number;
   cases?: CaseEstimate;
   longest?: TimedCase;
 }
 
-/** How one sliced test is shared. */
+/** A test whose cases are divided over all shards, as slices or as placed cases. */
 export interface SlicedTest extends Sharing {
-  /** The position of the shard that gets the longest share. The following shards get the following shares. */
+  /** The 0-based shard that gets the longest share. The next shards get the next shares, wrapping round. */
   first: number;
 }
 
-/** Placing has to save more than this part of a share, since plain slices are easier to reproduce. */
+/** Placing must be faster than slices by more than this factor, since slices are easier to reproduce. */
 const WORTH_PLACING = 1.01;
 
 export function shareCases(test: Test, rules: CaseRules, total: number, estimate: Estimate): Sharing {
@@ -68,7 +68,7 @@ export function shareCases(test: Test, rules: CaseRules, total: number, estimate
   return { placed, seconds, startupSeconds, caseSeconds: cases.totalSeconds, cases, longest: heaviest[0] };
 }
 
-/** The one of a sliced test's shares, given longest first, that goes to the shard at this position. */
+/** The share of the shard at this 0-based position. `shares` are sorted longest first. */
 export function shareAt<T>(shares: readonly T[], { first }: SlicedTest, position: number): T | undefined {
   return shares[(position - first + shares.length) % shares.length];
 }
@@ -79,7 +79,7 @@ export function wholeSeconds(test: Test, { names }: Pick<CaseRules, 'names'>, es
   return cases ? cases.startupSeconds + narrowEstimate(cases, names).totalSeconds : estimate(test);
 }
 
-/** What `divideCases` will come to: the named cases longest first, and the others to level the shares. */
+/** Predicts the loads of `divideCases`: the named cases go longest first, and the others even out the shares. */
 function placedLoads(cases: CaseEstimate, heaviest: readonly TimedCase[], total: number): number[] {
   const loads = new Float64Array(total);
   for (const { seconds } of heaviest) {
@@ -94,7 +94,7 @@ function placedLoads(cases: CaseEstimate, heaviest: readonly TimedCase[], total:
   });
 }
 
-/** Equal for two estimates that place any list of cases alike. */
+/** Two estimates with the same digest place any list of cases in the same way. */
 export function digestPlacement(cases: CaseEstimate | undefined): string {
   const named = [...(cases?.named ?? [])].sort(([a], [b]) => compareText(a, b));
   return hash('sha256', JSON.stringify([cases?.otherSeconds, named]));

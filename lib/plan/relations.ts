@@ -21,7 +21,7 @@ export class Relations {
     }
   }
 
-  /** The same relations, in which the fixtures that fail the check never run. */
+  /** A copy in which the fixtures that `isKept` rejects are barred too. */
   keepingFixtures(isKept: (fixture: Test) => boolean): Relations {
     const barred = this.tests.filter((test) => isFixture(test) && (this.barred.has(test) || !isKept(test)));
     return new Relations(this.tests, new Set(barred));
@@ -36,14 +36,14 @@ export class Relations {
     return [...lookUp(this.setUps, fixtures), ...lookUp(this.cleanUps, fixtures)];
   }
 
-  /** What ctest adds when it is asked for this test. */
+  /** The set-ups and clean-ups that ctest adds when it is asked for this test. */
   required(test: Test): Test[] {
     return test.disabled ? [] : this.serving(test.fixturesRequired);
   }
 
   /** The tests, and the fixtures that ctest adds to them. */
   withFixtures(tests: Iterable<Test>): Set<Test> {
-    // Thousands of tests may require the same fixture, and it is looked up for the first.
+    // Thousands of tests may require the same fixture, so each fixture is looked up only once.
     const seen = new Set<string>();
     return reachable(tests, (test) => {
       const fixtures = test.disabled ? [] : test.fixturesRequired.filter((fixture) => !seen.has(fixture));
@@ -69,19 +69,19 @@ export class Relations {
     return lookUp(this.users, test.fixturesCleanup);
   }
 
-  /** All that ctest runs before the test, if it runs them at all. */
+  /** The tests that ctest orders before this test, if they are selected. */
   before(test: Test): Test[] {
     return [...this.dependencies(test), ...this.undoneBy(test), ...this.cleanedUpBy(test)];
   }
 
-  /** What has to be in the test's batch, of the tests that run at all, for it to do what it does in plain ctest. */
+  /** The tests that must share this test's batch for it to behave as in plain ctest, given that only `running` run. */
   needs(test: Test, running: ReadonlySet<Test>): Test[] {
     const required = new Set(this.required(test));
     const awaited = this.dependencies(test).filter((other) => running.has(other) && !required.has(other));
     const companions = awaited.flatMap((other) => [
-      // Half of a fixture would leave something behind, or find nothing to clean up.
+      // A set-up without its clean-up would leave something behind, and a clean-up alone would find nothing to undo.
       ...this.serving([...other.fixturesSetup, ...other.fixturesCleanup]),
-      // What follows a clean-up follows all that it cleans up after. Clean-ups only order themselves that way.
+      // Depending on a clean-up implies depending on its fixture's users. Between clean-ups, DEPENDS only sets order.
       ...(test.fixturesCleanup.length > 0 ? [] : this.cleanedUpBy(other)),
     ]);
     return [...required, ...awaited, ...companions.filter((other) => running.has(other))];

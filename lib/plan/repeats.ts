@@ -4,8 +4,8 @@ import type { Test } from '../model/tests.js';
 import type { Relations } from './relations.js';
 
 /**
- * The tests, all that they came after of `among` and its fixtures, and whatever those need. A clean-up came after
- * every test that used its fixture: without them, a check for leaks would pass.
+ * `tests`, the tests that ctest orders before them (out of `among` and its fixtures), and whatever those need.
+ * Repeating a clean-up repeats every user of its fixture: without them, a clean-up that checks for leaks would pass.
  */
 export function neededToRepeat(
   tests: readonly Test[],
@@ -21,8 +21,8 @@ export function neededToRepeat(
 }
 
 /**
- * The same for tests that have not run yet. A clean-up that one of them requires comes along with it, so the
- * finished users of its fixture are not repeated for its sake.
+ * Like `neededToRepeat`, for tests that have not run yet. A pending clean-up that another pending test requires comes
+ * along as its fixture, so the finished users of that fixture are not repeated.
  */
 export function neededToCarryOn(
   pending: readonly Test[],

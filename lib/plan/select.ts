@@ -11,14 +11,14 @@ import { type TestFilter, Tiers } from './tiers.js';
 export interface Filters {
   names: ReadonlySet<string>;
   occurrence?: number;
-  /** A test must match one of these. */
+  /** A test's name must match one of these. */
   include: readonly RegExp[];
   exclude: readonly RegExp[];
   /** As in ctest, each of these must match one of the test's labels. */
   labels: readonly RegExp[];
   excludeLabels: readonly RegExp[];
   ignored: readonly IgnoreLine[];
-  /** Patterns for cases. suite/cases.ts applies them, to the tests that the others leave. */
+  /** The patterns of `--case`. suite/cases.ts applies them to the tests that pass the other filters. */
   cases?: readonly string[];
   casePosition?: number;
 }
@@ -44,7 +44,7 @@ export interface Selection {
   tiers: string[];
   /** Tests that no tier would ever run. */
   untiered: Test[];
-  /** It holds tests that asking for the tier by name would leave out. */
+  /** `selected` has tests that an explicit `--test-type` of this tier would leave out. */
   beyondTier: boolean;
   /** Why the tier holds nothing here, before the user's filters. */
   emptyTier?: string;
@@ -62,7 +62,7 @@ export function select(
   const byOwnTier = tiers.testFilter(tier, arch);
   const byAnyTier = tiers.anyTierFilter(arch);
   const namedInOtherTiers = new Set(isDefaultTier ? filters.names : []);
-  // Tiers may use one name each, and then it means the default tier's test.
+  // Several tiers may have a test of the same name. If the default tier has one, `--test` means only that test.
   for (const test of tests)
     if (namedInOtherTiers.has(test.name) && !byOwnTier(test)) namedInOtherTiers.delete(test.name);
   const byTier: TestFilter = (test) => {
@@ -84,7 +84,7 @@ export function select(
   const leftOut = new Map<Test, Exclusion>();
   let inTier = 0;
   for (const test of tests) {
-    // ctest runs a fixture whatever its labels say, so one that failed can be asked for by name.
+    // ctest runs a fixture whatever its labels say, so `--test` must be able to select a failed fixture in any tier.
     const beforeFilters =
       filters.names.has(test.name) && isFixture(test) ? undefined : (byProfile(test) ?? byTier(test));
     if (beforeFilters === undefined) inTier++;

@@ -24,15 +24,15 @@ export interface Work extends Unit {
 
 /** What is to be divided, in an order that is the same on every host. */
 export interface Workload {
-  /** Each goes to one shard. */
+  /** Units that each go to one shard. */
   dealt: readonly Work[];
-  /** Each goes to every shard, with that shard's slice. */
+  /** Units that go to every shard, with that shard's share of the cases. */
   sliced: readonly Unit[];
-  /** Those of `dealt` that may be sliced instead, by name. Each is one test. */
+  /** The units of `dealt` whose cases the planner may place over all shards instead. Each is a single test. */
   divisible?: readonly Unit[];
-  /** For the tests that are more than a plain slice to the planner. */
+  /** A test without an entry gets `PLAIN_SLICES`. */
   caseRules?: ReadonlyMap<Test, CaseRules>;
-  /** Stands for the cases that tests are narrowed to, if any are. */
+  /** Identifies, for the digests, the cases that tests are narrowed to or that a source collected. */
   narrowing?: string;
 }
 
@@ -45,7 +45,7 @@ interface PlannedShard {
 export interface Plan {
   /** Equal for two plans exactly when they give the same tests and cases to the same shards. */
   fingerprint: string;
-  /** The same, but blind to how the tests are divided. */
+  /** Like `fingerprint`, but independent of how the tests are divided among shards. */
   selectionDigest: string;
   shards: PlannedShard[];
   sliced: readonly Unit[];
@@ -53,22 +53,22 @@ export interface Plan {
   lowerBoundSeconds: number;
   /** The longest test of the unit that takes within 1% of the lower bound: more shards would not help. */
   limitedBy?: Test;
-  /** Set if it is one case of that test that more shards would not shorten. */
+  /** Set if the limit is a single case of that test. */
   limitingCase?: TimedCase;
 }
 
-/** What starting any test costs ctest. It also keeps tests timed at 0 s from piling up in one shard. */
+/** ctest's cost of starting a test. It also keeps tests timed at 0 s from piling up in one shard. */
 const LEAST_MILLISECONDS = 3;
 
-/** A gain of less than this is not worth another shard. */
+/** Times within this factor count as equal: such a gain is not worth another shard or another divided test. */
 export const NEAR_ENOUGH = 1.01;
 
-/** Dividing is tried for the tests that take more than each of these parts of a shard's time. Shorter ones fit in whole. */
+/** One plan is tried for each fraction, dividing the tests that take longer than that fraction of the mean shard. */
 const WORTH_DIVIDING = [Infinity, 1, 1 / 2, 1 / 4];
 
 const PLAIN_SLICES: CaseRules = { takesSlices: true, takesNames: false };
 
-/** Dividing a test by name costs every shard a listing and a start-up, so no more are divided than pays. */
+/** Dividing a test by name costs every shard a listing and a start-up, so a test is divided only where that pays. */
 export function planShards(workload: Workload, total: number, estimate: Estimate): Plan {
   const { dealt, sliced, divisible = [] } = workload;
   if (total === 1 || divisible.length === 0) return planWith(workload, new Set(), total, estimate);
@@ -76,7 +76,7 @@ export function planShards(workload: Workload, total: number, estimate: Estimate
   const choices = WORTH_DIVIDING.map((part) =>
     divisible.filter(({ tests }) => estimate(tests[0]) > part * mean),
   );
-  // Without timings, nothing says that the tests are as even as they count for.
+  // Without timings the tests only look equally long, so the plan that divides the most is taken.
   const plans = (estimate.getCaseEstimate ? choices : choices.slice(-1))
     .filter((units, position, all) => units.length !== all[position - 1]?.length)
     .map((units) => planWith(workload, new Set(units), total, estimate));
@@ -92,7 +92,7 @@ function planWith(workload: Workload, divided: ReadonlySet<Unit>, total: number,
   const dealt = workload.dealt.filter((work) => !divided.has(work));
   const sliced = [...workload.sliced, ...divided];
 
-  // Fixtures that every shard pays for are the same everywhere, and so play no part in the balance.
+  // Fixtures that every shard runs add the same load everywhere, so they are kept out of the partition.
   const inEveryShard = new Set(sliced.flatMap(({ fixtures }) => fixtures));
   const fixtureWeight = sum(inEveryShard, weigh);
   let slicedLoads = Array.from({ length: total }, () => fixtureWeight);
@@ -152,7 +152,7 @@ function planWith(workload: Workload, divided: ReadonlySet<Unit>, total: number,
   const base = fixtureWeight + sum(slicedTests, evenShare);
   const longest = greatest(items, fullWeight);
   const alone = longest ? commonWeight + fullWeight(longest) : 0;
-  // Where the slices take longer than the unit, more shards do help.
+  // If the sliced tests take longer than the longest unit, more shards still help, so the unit is not the limit.
   const isLimit = longest && alone > base && alone * NEAR_ENOUGH >= commonWeight + lowerBound;
   const byWork = {
     lowerBoundSeconds: (base + commonWeight + lowerBound) / 1000,
@@ -168,7 +168,7 @@ function planWith(workload: Workload, divided: ReadonlySet<Unit>, total: number,
   };
 }
 
-/** Some shard has to run the longest case, and to start every sliced test. Undefined if that is not the limit. */
+/** A lower bound: some shard runs the longest case and starts every sliced test. Undefined if not the limit. */
 function limitByCase(
   slicedTests: Plan['slicedTests'],
   fixtureSeconds: number,
@@ -195,7 +195,7 @@ export function slowestSeconds(plan: Plan): number {
 interface Assignment {
   test: Test;
   slice?: Slice;
-  /** It is here because other tests need it, and may be in other shards too. */
+  /** A fixture that is here because other tests need it. Other shards may run it too. */
   repeated: boolean;
 }
 

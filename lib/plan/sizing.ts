@@ -1,8 +1,9 @@
+// Chooses the number of shards for `--target-duration`.
 import { memoize } from '../base/collections.js';
 import { NEAR_ENOUGH, type Plan, type Workload, planShards, slowestSeconds } from './shards.js';
 import type { Estimate } from './timings.js';
 
-/** GitHub's matrix holds no more, and beyond it a shard's own start-up outweighs the gain. */
+/** The limit of a GitHub Actions matrix. Beyond it, a shard's own start-up also outweighs the gain. */
 const MOST_CHOSEN_SHARDS = 256;
 
 /** The plan with the fewest shards that meets the target, or else that comes within 1% of the best possible. */
@@ -15,7 +16,7 @@ export function planForDuration(workload: Workload, targetSeconds: number, estim
   const shortest = slowestSeconds(planFor(most));
   const goal = shortest <= targetSeconds ? targetSeconds : shortest * NEAR_ENOUGH;
 
-  // No fewer shards can do, and usually that many or one more suffice, so the steps start small.
+  // Galloping search from the lower bound, total time / goal: usually that many shards or one more suffice.
   let tooFew = Math.min(most, Math.ceil(slowestSeconds(planFor(1)) / goal) || 1) - 1;
   let enough = most;
   for (let step = 1; enough - tooFew > 1; step *= 2) {

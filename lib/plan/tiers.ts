@@ -28,7 +28,7 @@ export type TestFilter = (test: Test) => Exclusion | undefined;
 export class Tiers {
   private readonly known: string[];
   private readonly labels: ReadonlySet<string>;
-  /** The payload's own labels decide. */
+  /** The payload's labels, rather than the profile's rules, decide which tests a tier holds. */
   private readonly byLabel: boolean;
 
   constructor(
@@ -51,17 +51,17 @@ export class Tiers {
     return this.tests.filter((test) => !memberships.some((isMember) => isMember(test)));
   }
 
-  /** The profile's rule, where that and not the labels decides. */
+  /** The rule that defines the tier. Undefined if labels define it, or nothing does. */
   ruleFor(asked: string): TierRule | undefined {
     const tier = this.resolve(asked);
     if (tier === ALL_TIERS) return 'everything';
     const own = new Map(Object.entries(this.profile.tiers ?? {})).get(tier);
-    // A tier that only the profile knows has no labels to lose against.
+    // Labels win over the profile's rule, except for a custom tier that no test has as a label.
     if (this.byLabel) return STANDARD_TIERS.includes(tier) || this.labels.has(tier) ? undefined : own;
     return own ?? this.profile.otherTiers ?? (tier === DEFAULT_TIER ? 'everything' : undefined);
   }
 
-  /** The closest of the tier's variants, such as gfx115X. */
+  /** The tier's variant that matches the architecture most closely, such as gfx115X. */
   variantFor(tier: string, arch: string | undefined): string | undefined {
     const offered = new Set(this.tests.filter(this.membership(tier)).flatMap(listVariants));
     return arch === undefined ? undefined : archFallbacks(arch).find((name) => offered.has(name));
@@ -78,7 +78,7 @@ export class Tiers {
       if (label !== undefined) return { kind: 'exclude-label', label };
       const variants = listVariants(test);
       if (variant !== undefined && variants.includes(variant)) return undefined;
-      // Each tier may have another variant for this GPU, and "all" holds every one of those.
+      // Each tier may choose a different variant for this GPU, and "all" holds the choice of every tier.
       if (variants.length > 0 && byAnyTier && !byAnyTier(test)) return undefined;
       if (variants.length > 0) return { kind: 'other-variant', variants, arch };
       // A variant stands in for the plain entries of its own tier only.
@@ -88,7 +88,7 @@ export class Tiers {
     };
   }
 
-  /** Lets everything through, except what the tiers' variants keep from this GPU. */
+  /** Accepts a test of any tier, unless variants rule it out for this GPU. */
   anyTierFilter(arch: string | undefined): TestFilter {
     const filterForTier = memoize((tier: string) => this.testFilter(tier, arch));
     const tiers = this.known.filter((tier) => this.resolve(tier) !== ALL_TIERS);
@@ -113,7 +113,7 @@ export class Tiers {
     const rule = this.ruleFor(asked);
     if (rule !== undefined) return (test) => rule === 'everything' || matches(rule, test);
     const tier = this.resolve(asked);
-    // A payload's labels say nothing about the commands that a profile adds to it.
+    // A command that the profile adds without a tier label is in every tier.
     const inEveryTier = new Set(
       this.profile.commands?.flatMap(({ name, labels }) =>
         labels?.some((label) => this.known.includes(label)) ? [] : name,

@@ -12,7 +12,7 @@ import { type CaseEstimate, type CaseTimes, estimateCases, spreadOverhead } from
 const TIMINGS_VERSION = 1;
 
 export interface TestTimes {
-  /** Of the whole test. */
+  /** The duration of the whole test. */
   seconds: number;
   cases?: CaseTimes;
 }
@@ -26,13 +26,13 @@ export interface Estimate {
   getCaseEstimate?: (test: TestId) => CaseEstimate | undefined;
 }
 
-/** What a test counts for when nothing is known: balancing is then by count. */
+/** The estimate of every test when there are no timings, which balances by count. */
 const UNTIMED_SECONDS = 1;
 
 const EXPECTED =
   'Expected {"version":1,"seconds":{"<component>":{"<test>":12.3}}}; import-timings converts other formats.';
 
-/** An object as a map, because `z.record` would drop a test called `__proto__`. */
+/** Parses an object into a map, because `z.record` would drop a test called `__proto__`. */
 function mapSchema<T>(what: string, values: z.ZodType<T>): z.ZodType<Map<string, T>> {
   const toMap = (object: Record<string, unknown>): Map<string, unknown> => {
     const map = new Map<string, unknown>();
@@ -95,7 +95,7 @@ export function parseTimings(text: string, file: string): Timings {
   }
   for (const [component, tests] of data.cases ?? []) {
     for (const [name, cases] of tests) {
-      // Whoever deletes a test from "seconds" means to forget it.
+      // A test that the user deleted from "seconds" loses its cases too.
       const test = findTimes(timings, component)?.get(name);
       if (test) test.cases = cases;
     }
@@ -106,7 +106,7 @@ export function parseTimings(text: string, file: string): Timings {
 /** Such as `"count" of "rocblas-test" of "rocblas" in "cases" is not ...`. */
 function describeIssue({ path, message }: z.core.$ZodIssue): string {
   const [section, ...keys] = path.map((key) => `"${String(key)}"`);
-  // A case is named by its test, without the "seconds" between them.
+  // The path of a case is component, test, "seconds", case. The message omits "seconds".
   const keyPath = (keys.length > 3 ? keys.toSpliced(2, 1) : keys).reverse().join(' of ');
   return `${keyPath ? keyPath + (path[0] === 'cases' ? ' in "cases"' : '') : (section ?? '')} ${message}`;
 }
@@ -118,7 +118,7 @@ function describeValue(value: unknown): string {
 
 /** Sorted and with one test or case a line, so that the file diffs well. */
 export function formatTimings(timings: Timings): string {
-  /** Undefined if nothing is left, so that the key that would hold it is left out. */
+  /** Undefined for an empty result, so that JSON.stringify omits its key. */
   const sorted = <T>(map: ReadonlyMap<string, T>, convert: (value: T) => unknown): object | undefined => {
     const entries = [...map]
       .map(([key, value]) => [key, convert(value)] as const)
@@ -131,7 +131,7 @@ export function formatTimings(timings: Timings): string {
     cases && {
       startupSeconds: round(cases.startupSeconds),
       count: cases.count,
-      // It is multiplied by up to millions.
+      // More digits, because this mean is multiplied by up to millions of cases.
       otherSeconds: round(cases.otherSeconds, 9),
       seconds: sorted(cases.named, (seconds) => round(seconds, 4)) ?? {},
     };
@@ -144,13 +144,14 @@ export function digestTimings(timings: Timings): string {
   return hash('sha256', formatTimings(timings)).slice(0, 16);
 }
 
-/** A component's times under any spelling of its name; added if there are none. */
+/** Like `findTimes`, but adds an empty entry for a new component. */
 export function ensureComponentTimes(timings: Timings, component: string): Map<string, TestTimes> {
   let times = findTimes(timings, component);
   if (!times) timings.set(component, (times = new Map<string, TestTimes>()));
   return times;
 }
 
+/** A component's times, under any spelling of its name. */
 export function findTimes(timings: Timings, component: string): Map<string, TestTimes> | undefined {
   return (
     timings.get(component) ??
@@ -172,7 +173,7 @@ export function estimator(timings: Timings | undefined): Estimate {
   const estimate: Estimate = ({ component, name }) =>
     timesFor(component)?.get(name)?.seconds ?? medianSeconds(component);
   estimate.getCaseEstimate = ({ component, name, occurrence }) => {
-    // Tests of one name share their line in the file, but not their cases.
+    // Tests of the same name share one entry in the file, but their cases differ.
     const times = occurrence === undefined ? timesFor(component)?.get(name) : undefined;
     return times && cachedCaseEstimate(times);
   };

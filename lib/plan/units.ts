@@ -6,7 +6,7 @@ import type { Relations } from './relations.js';
 /** Tests that must run in one batch. */
 export interface Unit {
   tests: [Test, ...Test[]];
-  /** Set-up and clean-up tests that run wherever these do. Other units may need them too. */
+  /** Set-up and clean-up tests that run wherever `tests` do. Other units may need them too. */
   fixtures: readonly Test[];
 }
 
@@ -18,7 +18,10 @@ const LONGEST_REPEATED_CHAIN = 32;
 
 const NONE: readonly Test[] = [];
 
-/** Units in an order that does not depend on the listing's. Each selected test is in one, or is a fixture of some. */
+/**
+ * Each selected test is in exactly one unit, or is a fixture of one or more. The order does not depend on the listing.
+ * Tests of the same name share a unit with `joinsSameNames`, and a fixture's users do without `repeatsFixtures`.
+ */
 export function formUnits(
   selected: readonly Test[],
   relations: Relations,
@@ -27,7 +30,7 @@ export function formUnits(
 ): Unit[] {
   const running = relations.withFixtures(selected);
   const cachedNeeds = cacheNeeds(running, relations);
-  // A fixture runs wherever an ordinary test needs it. One that no such test needs is a test in its own right.
+  // A fixture is repeated wherever an ordinary test needs it. A fixture that none needs counts as an ordinary test.
   const repeated = reachable(
     unique(selected.filter((test) => !isFixture(test)).map(cachedNeeds)).flat(),
     cachedNeeds,
@@ -42,7 +45,7 @@ export function formUnits(
   const fixtures = [...running].filter((test) => !isOwn.has(test));
   const unrepeated = repeatsFixtures ? findDeepFixtures(fixtures, relations) : fixtures;
   const groups = joinWithDependents([...own, ...unrepeated], running, getNeeds);
-  // Hosts could number namesakes differently. In one shard, each runs once whatever its number.
+  // Hosts could number tests of the same name differently. Kept in one shard, each still runs exactly once.
   for (const test of joinsSameNames ? own : []) {
     if (test.occurrence !== undefined)
       groups.join(test, relations.named(test.name).find((other) => isOwn.has(other)) ?? test);
@@ -60,7 +63,7 @@ export function formUnits(
   }));
 }
 
-/** Thousands of tests may have the same needs. They get the same list. */
+/** `Relations.needs` with a cache: thousands of tests may have the same needs, and they get the same array. */
 function cacheNeeds(running: ReadonlySet<Test>, relations: Relations): (test: Test) => readonly Test[] {
   const known = new Map<string, readonly Test[]>();
   const getNeeds = memoize((test: Test): readonly Test[] => {
@@ -73,7 +76,7 @@ function cacheNeeds(running: ReadonlySet<Test>, relations: Relations): (test: Te
   return (test) => (test.depends.length + test.fixturesRequired.length === 0 ? NONE : getNeeds(test));
 }
 
-/** Joins each test that runs only once with everything that needs it, also by way of fixtures. */
+/** Joins each test of `once`, which must not be repeated, with all tests that need it directly or through fixtures. */
 function joinWithDependents(
   once: readonly Test[],
   running: ReadonlySet<Test>,
@@ -90,7 +93,7 @@ function joinWithDependents(
   return groups;
 }
 
-/** The fixtures that come after more than the longest chain that is repeated. */
+/** The fixtures that depend on a chain of at least `LONGEST_REPEATED_CHAIN` other fixtures. */
 function findDeepFixtures(fixtures: readonly Test[], relations: Relations): Test[] {
   const dependencies = memoize((test: Test) => relations.dependencies(test));
   let deep = [...fixtures];
@@ -105,6 +108,7 @@ export function listMembers(units: readonly Unit[]): Test[] {
   return unique(units.flatMap(({ tests, fixtures }) => [...tests, ...fixtures]));
 }
 
+/** Union-find. */
 class DisjointSets<T> {
   private readonly parents = new Map<T, T>();
 

@@ -1,7 +1,7 @@
 """Judges requirements against what this interpreter has installed.
 
 The argument is a JSON file with a list of {"text", "constraint"}. The answer is one line that starts with
-MARK: {"verdicts": [{"state", "detail"}]} in the same order, or {"unavailable": why}. A state is "met",
+MARK: {"results": [{"state", "detail"}]} in the same order, or {"unavailable": why}. A state is "met",
 "unmet", "other-version" (the line pins one version, and another is installed), "inapplicable" or "unjudged".
 
 It runs in the tests' interpreter, which may be as old as Python 3.6.
@@ -35,7 +35,7 @@ class Judge:
         self.metadata = metadata
         self.installed = None
 
-    def verdict(self, text, constraint):
+    def check(self, text, constraint):
         try:
             requirement = self.parse(text)
         except ValueError:
@@ -48,7 +48,7 @@ class Judge:
             shortfall = self.shortfall(requirement, set())
             if shortfall and self.lacks_only_the_pin(requirement):
                 return "other-version", shortfall
-        except Exception as error:  # Odd metadata of one package must not hide the other verdicts.
+        except Exception as error:  # Odd metadata of one package must not hide the other results.
             return "unjudged", str(error) or type(error).__name__
         return ("unmet", shortfall) if shortfall else ("met", "")
 
@@ -102,8 +102,8 @@ def answer(entries):
     if metadata is None:
         return {"unavailable": "importlib_metadata"}
     judge = Judge(requirements, metadata)
-    verdicts = (judge.verdict(entry["text"], entry["constraint"]) for entry in entries)
-    return {"verdicts": [{"state": state, "detail": detail} for state, detail in verdicts]}
+    results = (judge.check(entry["text"], entry["constraint"]) for entry in entries)
+    return {"results": [{"state": state, "detail": detail} for state, detail in results]}
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ export function mpiLaunchers(launches: readonly ResolvedCommand[]): string[] {
   );
 }
 
-/** Where a command's word leads: a path whether or not it exists, and a bare name only if it is on PATH. */
+/** Resolves a program's name. A path resolves even if it does not exist, and a bare name only if it is on PATH. */
 export function locate(word: string, cwd: string, searchPath: string | undefined): string | undefined {
   if (word.includes('/')) return resolve(cwd, word);
   const folders = searchPath?.split(delimiter).map((folder) => resolve(cwd, folder));
@@ -62,7 +62,7 @@ function unwrapCommand(
   }
 }
 
-/** A test program may well be called "timeout". */
+/** Tells a wrapper such as `timeout` from a test program of the same name in the payload. */
 function isRealWrapper(path: string, payload: string): boolean {
   return isExecutable(path) && (basename(path) === 'cmake' || !isInside(path, payload));
 }

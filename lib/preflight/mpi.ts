@@ -1,4 +1,4 @@
-// Asks an MPI compiler wrapper and its launcher what they are. Their names and folders prove nothing.
+// Identifies the MPI compiler wrapper and launcher by their version output, since their names and folders can mislead.
 import { dirname } from 'node:path';
 import { unique } from '../base/collections.js';
 import { findOnPath, isExecutable } from '../base/files.js';
@@ -12,9 +12,9 @@ type Implementation = NonNullable<MpiNeeds['implementation']>;
 
 interface Banner {
   name: string;
-  /** Its group is the version. */
+  /** The capture group is the version. */
   pattern: RegExp;
-  /** The implementation that a wrapper belongs to, or those whose programs a launcher starts. */
+  /** For a wrapper, its own implementation. For a launcher, the implementations whose programs it can start. */
   implementations: readonly Implementation[];
 }
 
@@ -27,7 +27,7 @@ const TIMEOUT_SECONDS = 10;
 const INTEL = /Intel\(R\) MPI Library\D*([\d.]*\d)/;
 
 const WRAPPER = {
-  // Open MPI answers the first, and the wrappers that descend from MPICH's answer the second.
+  // Open MPI's wrapper takes the first flag, and wrappers derived from MPICH's take the second.
   versionFlags: ['--showme:version', '-v'],
   banners: [
     { name: 'Open MPI', pattern: /: Open MPI (\d[\w.]*)/, implementations: ['openmpi'] },
@@ -55,7 +55,7 @@ const LAUNCHER = {
   ],
 } as const;
 
-/** `otherLaunchers` are those that tests name by path. Does nothing unless the profile asks for MPI. */
+/** `otherLaunchers` are the launchers in the tests' own commands. Does nothing unless the profile asks for MPI. */
 export async function checkMpi(
   { rules, env }: Component,
   supervisor: Supervisor,
@@ -66,7 +66,7 @@ export async function checkMpi(
   const { wrapper = 'mpicc', launcher = 'mpirun', implementation }: MpiNeeds = needs === true ? {} : needs;
   const locate = (name: string): string | undefined =>
     name.includes('/') ? [name].find(isExecutable) : findOnPath(name, env.PATH);
-  // A wrapper hands a question that it does not know to the compiler, which may write a file.
+  // A wrapper passes an unknown flag on to the compiler, which may write a file.
   const cwd = supervisor.makeScratch('mpi');
   const identify = async (
     name: string,
@@ -118,7 +118,7 @@ function judgeLauncher(launcher: MpiLibrary, wrapper: MpiLibrary): Observation {
   const remedy = `Use the launcher that came with the wrapper: put ${dirname(wrapper.file)} first on PATH, or load only one MPI module.`;
   if (!wrapper.implementations.some((implementation) => launcher.implementations.includes(implementation)))
     return errorProblem('mpi', `${both}, so each process would take itself for the only rank`, remedy);
-  // Only these two number their launchers as they number themselves.
+  // Only Open MPI and MPICH give their launcher the same version number as their wrapper.
   const comparable = `${wrapper.name} ${launcher.name}`;
   if (['Open MPI Open MPI', 'MPICH Hydra'].includes(comparable) && wrapper.version !== launcher.version)
     return warningProblem('mpi', `${both}, so they come from two installs`, remedy);

@@ -14,7 +14,7 @@ export async function requirePreconditions(setup: Setup, context: Context): Prom
     throw new SetupError(`${unmet}\nNo test was run. --no-preflight skips these checks.`);
 }
 
-/** One message with all that are unmet, if any is. What cannot be judged is only said. */
+/** One message that lists every unmet precondition, or undefined if there is none. Warnings are only logged. */
 export async function findUnmetPreconditions(
   { components }: Setup,
   { supervisor, log }: Context,

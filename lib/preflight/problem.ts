@@ -30,7 +30,7 @@ export interface SetupProblem {
   tests?: string[];
 }
 
-/** Something that was looked at and is in order. */
+/** A check that passed. */
 interface Fact {
   severity: 'ok';
   check: CheckName;

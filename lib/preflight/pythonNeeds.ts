@@ -35,7 +35,7 @@ export function presentIn(payload: string, names: readonly string[]): string[] {
   return names.map((name) => join(payload, name)).filter((file) => statIfAny(file));
 }
 
-/** The problem that none of the candidates of `--python` will do. */
+/** Reports an error if none of the interpreters given to `--python` is suitable. */
 export function checkPythonChoice({ python }: Component): SetupProblem | undefined {
   if (python?.misfit === undefined) return undefined;
   return errorProblem('python', python.misfit, 'Pass --python an interpreter that is new enough.');

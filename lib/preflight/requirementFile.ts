@@ -11,7 +11,7 @@ export interface RequirementLine {
   text: string;
   /** From a `-c` file: it limits the version of a package, but does not ask for the package. */
   constraint: boolean;
-  /** Why it cannot be judged. */
+  /** Why the line cannot be checked. */
   obstacle?: string;
 }
 

@@ -1,4 +1,4 @@
-// Holds a payload's requirement files against what an interpreter has installed.
+// Checks a payload's requirement files against the packages that an interpreter has installed.
 import { writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { unique } from '../base/collections.js';
@@ -18,12 +18,12 @@ interface LineResult {
 
 type CheckedLine = RequirementLine & Partial<LineResult>;
 
-/** `unavailable` is the name of a package that the judge needs. */
-type RequirementsResult = { verdicts: LineResult[] } | { unavailable: string };
+/** The output of judge_requirements.py. `unavailable` names a package that the script needs and cannot import. */
+type RequirementsResult = { results: LineResult[] } | { unavailable: string };
 
 const JUDGE = join(packageRoot, 'lib/preflight/judge_requirements.py');
 const MOST_LINES = 50;
-/** What only runs the tests: pytest and its plugins, and all that a file such as requirements-test.txt asks for. */
+/** Test tools: pytest, its plugins, and all of a file like requirements-test.txt. Another version is only a warning. */
 const TEST_TOOL = /^pytest(?![a-z\d])/i;
 const TEST_TOOLS_FILE = /(^|[-_.])tests?[-_.]/;
 
@@ -53,7 +53,7 @@ export async function checkRequirements(
   }
   const judged = lines.map((line, at): CheckedLine => ({
     ...line,
-    ...(line.obstacle === undefined ? answer.verdicts[at] : { state: 'unjudged', detail: line.obstacle }),
+    ...(line.obstacle === undefined ? answer.results[at] : { state: 'unjudged', detail: line.obstacle }),
   }));
   return describeResults(judged, files, python.file);
 }

@@ -12,7 +12,7 @@ import { findPythonDemand } from './pythonNeeds.js';
 
 const PYTHON = /^python[\d.]*$/;
 
-/** Undefined too if the interpreter is missing, which is a fault of the command. */
+/** Undefined if the test starts no Python, or if its interpreter is missing, which the check of commands reports. */
 export function findTestPython(
   { program, interpreter, variables, test }: ResolvedCommand,
   { env }: Component,
@@ -22,7 +22,7 @@ export function findTestPython(
   return file && isExecutable(file) ? file : undefined;
 }
 
-/** Whether it is the interpreter that `--python` chose and the preconditions check, under any name. */
+/** Whether `file` is, under any name, the python3 on PATH or the interpreter that `--python` chose. */
 export function isStandardPython(file: string, { env, python }: Component): boolean {
   return [findOnPath('python3', env.PATH), python?.file].some(
     (standard) => standard !== undefined && interpreterIdentity(standard) === interpreterIdentity(file),
@@ -33,7 +33,7 @@ export function ownChoiceRemedy(file: string): string {
   return `These tests choose ${file} themselves, whatever --python says: see to that interpreter, or let them run python3.`;
 }
 
-/** Only the listing shows these tests, and it comes after the preconditions. */
+/** Warns of tests that start another Python. Preflight cannot, because it runs before the tests are listed. */
 export function warnAboutOtherPythons({ components, request }: Suite, log: Log): void {
   for (const component of components) {
     const isChecked = request.preflight === true && findPythonDemand(component)?.waived === false;
@@ -57,7 +57,7 @@ export function warnAboutOtherPythons({ components, request }: Suite, log: Log):
   }
 }
 
-/** A virtual environment's interpreters link to the base one, but have packages of their own. */
+/** The real path of the interpreter, or of its venv: a venv's Python is a symlink, but has its own packages. */
 function interpreterIdentity(file: string): string {
   const environment = dirname(dirname(file));
   return realpathSync(isFile(join(environment, 'pyvenv.cfg')) ? environment : file);

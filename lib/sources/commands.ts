@@ -40,7 +40,7 @@ export const commandsSource: Source = {
     const entries = (rules.commands ?? []).map((command) => {
       const entry = commandEntry(command, preparation);
       const { gpus: needed = 1 } = command;
-      // A program that is missing or not executable fails, whatever else keeps it from running.
+      // A program that is missing or not executable must fail, even where too few GPUs would skip it.
       if (needed < 2 || needed <= gpus.length || !isExecutable(entry.command[0] ?? '')) return entry;
       const reason = `needs ${count(needed, 'GPU')}, and this job has ${gpus.length}`;
       skipped.set(command.name, `${name}: ${command.name} is skipped: it ${reason}`);
@@ -82,6 +82,7 @@ function resolveProgram({ program }: CommandKeys, conditionContext: ConditionCon
     : (findOnPath(path, conditionContext.env.PATH) ?? path);
 }
 
+/** Turns the commands' `tiers` into the profile's tier rules. A command without `tiers` is in every tier. */
 function tierRules(
   commands: readonly CommandKeys[],
   profile: SourceProfile,

@@ -24,8 +24,9 @@ export interface PreparedSource {
   added: string;
   /** Folders whose paths differ from one run to the next, and so must play no part in telling tests apart. */
   madeFolders: string[];
-  /** What is left out for a reason that the user did not choose: of all tests, and of single ones by name. */
+  /** What was left out for a reason that the user did not choose, a sentence each. */
   omissions: string[];
+  /** By test name, the omission to report if a test that will only skip is selected. */
   skipped: ReadonlyMap<string, string>;
   /** The cases that a source has collected. */
   collected: string[];
@@ -50,7 +51,7 @@ export function amendProfile(
   );
 }
 
-/** The tiers that may hold a test of this name, for a source that makes other tests for each. */
+/** For a source that generates different tests for each tier: the tiers that may hold a test of this name. */
 export function tiersHolding(name: string, profile: SourceProfile, payload: string): string[] {
   return sourcesFor(profile).flatMap((source) => source.tiersHolding?.(name, profile, payload) ?? []);
 }
@@ -60,7 +61,7 @@ export async function prepareFolder(preparation: Preparation, context: Context):
   const parts: SourceTests[] = [];
   for (const source of sourcesFor(preparation.rules)) parts.push(await source.prepare(preparation, context));
   const madeFolders = parts.flatMap(({ folder }) => folder ?? []);
-  // ctest reads a payload's own settings only from the first.
+  // ctest reads a payload's settings only from the top folder, so the first is loaded and the others become subdirs.
   const [folder = parts.length === 0 ? payload : context.supervisor.makeScratch('payload'), ...others] =
     madeFolders;
   const inPayload = (entry: Entry): Entry => ({

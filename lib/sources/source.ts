@@ -25,7 +25,7 @@ export interface Preparation extends SourceComponent {
   /** The absolute path of the interpreter that `--python` chose. */
   python?: string;
   ctest: Ctest;
-  /** The limit for asking a program which tests it has. */
+  /** The time-out for listing a program's tests. */
   listSeconds: number;
   seed: number;
   buildDir?: string;
@@ -43,7 +43,7 @@ export interface SourceTests {
   cases?: readonly string[];
   /** What was left out for a reason that the user did not choose, a sentence each. */
   omissions?: readonly string[];
-  /** The same for entries that will only skip, by their names. It counts if they are selected. */
+  /** By entry name, the omission to report if an entry that will only skip is selected. */
   skipped?: ReadonlyMap<string, string>;
 }
 
@@ -55,8 +55,8 @@ export interface Source {
    * and `origin.env` does not hold the profile's own variables yet.
    */
   amend?(profile: SourceProfile, origin: SourceComponent, context: Context): SourceProfile;
-  /** For a source that makes other tests for each tier: those that may hold this one. It only looks at files. */
+  /** For a source with different tests for each tier: the tiers that may hold this test. It only looks at files. */
   tiersHolding?(name: string, profile: SourceProfile, payload: string): string[];
-  /** Throws a SetupError if the tests cannot be had. */
+  /** Throws a SetupError if the tests cannot be built or collected. */
   prepare(preparation: Preparation, context: Context): Promise<SourceTests>;
 }

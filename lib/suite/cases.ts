@@ -19,7 +19,7 @@ const UNNAMED_CASE: Exclusion = { kind: 'unnamed-case' };
 
 /**
  * Fills the components' `narrowed` and `matchedCases`, and leaves out the tests that have no case left. `lines` are
- * those of the ignore lists that name no test. Returns those that name no case either.
+ * the ignore-list lines that match no test. Returns the lines that match no case either.
  */
 export async function narrowToCases(
   components: readonly LoadedComponent[],
@@ -29,7 +29,7 @@ export async function narrowToCases(
 ): Promise<IgnoreLine[]> {
   const selector = new CaseSelector(filters, lines, log);
   for (const component of components) await selector.narrow(component);
-  // A line that has found a case in one test may be meant for these too.
+  // A line that matched a case in one test may also be meant for the tests whose cases cannot be listed.
   if (selector.usedLines.size > 0 && selector.unlistable.length > 0)
     log.warn(
       `the ignore lists leave out no case of ${listSome(selector.unlistable)}, whose cases cannot be chosen by name`,
@@ -53,7 +53,7 @@ export function matchedPatterns(components: readonly LoadedComponent[]): string[
   );
 }
 
-/** Says that `what` asks for some cases of a test whose program cannot be told which to run. */
+/** The error for when `what` selects cases of a test whose program cannot be told which cases to run. */
 export function cannotSelectCases(
   what: string,
   test: Test,
@@ -69,7 +69,7 @@ export function cannotSelectCases(
 
 class CaseSelector {
   readonly usedLines = new Set<IgnoreLine>();
-  /** The names of the tests that have cases, but take no names. */
+  /** The names of the tests whose cases cannot be selected by name. */
   readonly unlistable: string[] = [];
   private readonly wanted?: CasePatterns;
   private readonly compilePatterns = memoize((sources: readonly string[]) => new CasePatterns(sources));
@@ -100,7 +100,7 @@ class CaseSelector {
     const unmatched = unique([...applied].flat()).filter(
       (source) => source !== '*' && !this.usedProfilePatterns.has(source),
     );
-    // With --case, some tests are passed over unlisted.
+    // With --case, some tests are never listed, so a pattern may only seem to match nothing.
     if (unmatched.length > 0 && !this.wanted) {
       const patterns = listSome(unmatched.map((pattern) => `"${pattern}"`));
       this.log.warn(
@@ -119,7 +119,7 @@ class CaseSelector {
     // A fixture runs whole, for the tests that require it.
     if (isFixture(test) || test.disabled) return this.wanted && NOT_ASKED_FOR;
     const program = component.getProgram(test);
-    // A position spares the starts that would find the program behind its driver and list it.
+    // With --case-position, a program behind a driver need not be found and listed, which would take further starts.
     if (!program.takesNames || (program.hasDriver && this.filters.casePosition !== undefined))
       return this.narrowWithoutListing(test, rules, component);
 
@@ -171,7 +171,7 @@ class CaseSelector {
       component.narrowed.set(test, onlyPosition(casePosition));
       return undefined;
     }
-    // A test of no known framework has no cases that we know of, so only a filter that names it is refused.
+    // A test of unknown framework may have no cases at all, so a filter is refused only if it names that test.
     const hasCases = program.framework !== undefined;
     if (source !== undefined) {
       if (!hasCases && !names.has(test.name)) return { kind: 'cases-unknown' };
@@ -197,7 +197,7 @@ class CaseSelector {
     return could;
   }
 
-  /** A test that cannot list its cases is likely to fail, and that must not keep the others from running. */
+  /** Undefined if the listing fails. That test will probably fail too, but must not keep the others from running. */
   private async list(test: Test, component: LoadedComponent): Promise<readonly string[] | undefined> {
     try {
       return await component.getAllCases(test);

@@ -24,13 +24,13 @@ const ROCM_VARIABLES = [
 /** The variables that ROCm's runtimes and libraries, GoogleTest, the sanitizers and the loader obey. */
 const RUNTIME_VARIABLE =
   /^((HSA|AMD|GPU|GTEST|[NR]CCL|MIOPEN|TENSILE)_\w*|(ROC|HIP)\w+|[A-Z]+SAN_OPTIONS|LD_PRELOAD)$/;
-/** Those of them that only choose GPUs, or describe the host, the job or the output. The filter has its own rule. */
+/** Runtime variables that only choose GPUs or describe the host, job or output. GTEST_FILTER is compared separately. */
 const HOST_VARIABLE =
   /_VISIBLE_DEVICES$|^(GPU_DEVICE_ORDINAL|ROCM_CTEST_\w+|(ROCM|HIP)_(PATH|HOME|ROOT|DIR)|NCCL_(SOCKET_IFNAME|IB_HCA|HOSTID|COMM_ID)|GTEST_(FILTER|OUTPUT|COLOR))$/;
-/** A test that sets one of these often builds on the inherited value. */
+/** A test that sets one of these often extends the inherited value, which `digestTest` removes as host-specific. */
 const APPENDED_VARIABLE = /^(\w*PATH|PYTEST_ADDOPTS)=/;
 
-/** What all shards of a plan must share. By name, with null for one that is not set. */
+/** The inherited variables that must be equal on all shards of a plan. An unset variable is null. */
 export function inheritedVariables({ env, components }: Setup): Record<string, StoredValue | null> {
   const ofConditions = components.flatMap(({ profile }) => conditionVariables(profile));
   // The record keeps the case filter in a field of its own.
@@ -41,7 +41,7 @@ export function inheritedVariables({ env, components }: Setup): Record<string, S
   );
 }
 
-/** What a run must share with a failure to mend it. Shards may differ in these, as their hosts do. */
+/** The variables that a later run must share with a failure to mend it. They may differ between shards' hosts. */
 export function familyVariables({ env }: Setup): Record<string, StoredValue> {
   const names = Object.keys(env).filter(
     (name) => RUNTIME_VARIABLE.test(name) && !HOST_VARIABLE.test(name) && readVariable(env, name),
@@ -49,7 +49,7 @@ export function familyVariables({ env }: Setup): Record<string, StoredValue> {
   return Object.fromEntries(names.sort().map((name) => [name, storeValue(name, env[name] ?? '')]));
 }
 
-/** The component's changes, with a digest in place of what a command printed. */
+/** The component's changes to the environment. A value that a command printed is replaced by its digest. */
 export function changesToRecord(
   { changes, payload }: Component,
   prefix: string | undefined,
@@ -61,7 +61,7 @@ export function changesToRecord(
   });
 }
 
-/** Stands for what the test runs and how it is judged. Time limits are compared by their size, and are not in it. */
+/** A digest of what the test runs and how it is judged. Time-outs are left out, since they are compared by size. */
 export function digestTest(
   test: Test,
   component: LoadedComponent,
@@ -74,7 +74,7 @@ export function digestTest(
   const variables = [...loaded, ...test.environment, ...test.environmentModifications].map((setting) =>
     setting.replace(env[APPENDED_VARIABLE.exec(setting)?.[1] ?? ''] ?? '', ''),
   );
-  // The words as defined, since ctest finds the program in another place on each host, or not at all.
+  // The command as defined, not as listed: ctest resolves the program to a different path on each host, or to none.
   const words = [
     ...test.definition.words.map(fromBytes),
     test.workingDirectory,
@@ -91,7 +91,7 @@ export function digestTest(
     rules.build?.variables,
     component.getProgram(test).seeded && seed,
   ];
-  // 30 bits need no memory beyond their field.
+  // 30 bits fit V8's small integers, which need no heap allocation.
   return hash('sha256', JSON.stringify(parts), 'buffer').readUInt32BE() >>> 2;
 }
 

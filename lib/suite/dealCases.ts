@@ -1,4 +1,4 @@
-// Deals the cases of one test out by name, in a way that its program can be told.
+// Divides a test's cases into lists by name: by duration, or round-robin if the program cannot take that many names.
 import { unlessRefused } from '../base/errors.js';
 import type { Test } from '../model/tests.js';
 import type { CaseEstimate } from '../plan/caseTimes.js';

@@ -1,11 +1,11 @@
-// Tells when a selection could prove nothing.
+// Explains a selection that is empty, or that lacks a test or case which the user named.
 import { ExitCode, ExpectedError } from '../base/errors.js';
 import { describeExclusion } from '../model/exclusion.js';
 import { count, listSome, suggestNearest } from '../text/phrases.js';
 import { matchedPatterns } from './cases.js';
 import type { LoadedComponent, Suite } from './suite.js';
 
-/** Why the selection proves nothing: it is empty, or `--test` or `--case` names something that does not exist. */
+/** A message for each reason why the selection would prove nothing. Empty if there is none. */
 export function selectionGaps({ components, request }: Suite): string[] {
   const known = new Set(components.flatMap(({ tests }) => tests.map(({ name }) => name)));
   const problems = [...request.filters.names]

@@ -48,7 +48,7 @@ export async function loadSuite(
     const target = { ctest, payload: prepared.folder, env: component.env, buildConfig: request.buildConfig };
     const listing = await loader.load(target, prepared.added, component);
     const tests = prepared.identify(listing.tests);
-    // Only a profile can vouch that the default tier is all that its users want.
+    // Without a profile or a tier, every test runs: nothing says that the default tier is all that the user wants.
     const runsEverything = isDefaultTier && !component.profile;
     const inAnyTier = (test: Test): boolean =>
       (runsEverything && findExcludingLabel(test, tier) === undefined) ||

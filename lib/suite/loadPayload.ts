@@ -1,4 +1,4 @@
-// The one load of a payload, at a time when no other run on this machine is loading it.
+// Loads each payload once, under a lock that keeps other runs on this machine from loading it at the same time.
 import { join } from 'node:path';
 import { unique } from '../base/collections.js';
 import { SetupError, describeError } from '../base/errors.js';
@@ -14,7 +14,7 @@ import { formatDuration } from '../text/duration.js';
 import type { Component, Setup } from './setup.js';
 
 const QUIET_WAIT_MS = 2000;
-/** Several runs may be ahead in the queue, and each may use up its time. */
+/** The wait for the lock, in multiples of --list-timeout: several runs may be queued, and each may use all its time. */
 const LONGEST_WAIT_IN_LOADS = 10;
 const WRITE_REFUSED = /Permission denied|Read-only file system/;
 
@@ -39,7 +39,7 @@ export class PayloadLoader {
     const linked = followLinks(payload, prefix);
     const releases: (() => void)[] = [];
     try {
-      // A load may rewrite the files that it reads, also those of a payload that it leads to, so the prefix is locked.
+      // A load may rewrite files of its own payload and of linked payloads, so the whole prefix is locked.
       // The payload is locked too, since another run may reach it under another prefix or none.
       for (const folder of linked.runsCode ? unique([prefix ?? payload, payload]) : [])
         releases.push(await this.lock(folder, payload));

@@ -6,7 +6,7 @@ import { type LocatedComponent, expectedPayload } from '../discover/pool.js';
 import { DEFAULT_TIER } from '../plan/tiers.js';
 import { tiersHolding } from '../sources/index.js';
 
-/** The tier in which to look for tests of these names. It goes by what the files say, and the load has the last word. */
+/** Guesses from the files' text which tier holds tests of all these names. Only the load can confirm it. */
 export function tierForNames(
   names: readonly string[],
   component: LocatedComponent,

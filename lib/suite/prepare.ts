@@ -1,4 +1,4 @@
-// Hands a component that is set up to its sources.
+// Has a component's sources produce the folder that ctest loads.
 import type { Ctest } from '../ctest/executable.js';
 import type { ListedTest } from '../model/listedTest.js';
 import { type Test, identify } from '../model/tests.js';
@@ -12,7 +12,7 @@ export interface LoadContext extends Context {
 }
 
 interface PreparedPayload extends PreparedSource {
-  /** Tells tests of one name apart in the same way on every host. */
+  /** Numbers tests of the same name, in the same way on every host. */
   identify: (listed: readonly ListedTest[]) => Test[];
 }
 

@@ -1,4 +1,4 @@
-// Which tests the user wants: the run settings, with the variables and files that they stand on.
+// Which tests the user wants: the run settings, combined with environment variables and the ignore lists.
 import { UsageError } from '../base/errors.js';
 import { type Environment, type Sourced, readVariable } from '../base/inputs.js';
 import { compileRegex, readIgnoreList } from '../discover/ignoreList.js';
@@ -11,7 +11,7 @@ import { pinnedTier } from '../sources/pytest/variables.js';
 const DEFAULT_LIST_SECONDS = 300;
 
 export interface Request {
-  /** What it was made from. */
+  /** The settings that the request was built from. */
   settings: RunSettings;
   components: readonly Sourced<string>[];
   prefix?: Sourced<string>;
@@ -21,19 +21,19 @@ export interface Request {
   tier?: Sourced<string>;
   /** Normalised. Without it, the GPU decides. */
   arch?: Sourced<string>;
-  /** Those of AMDGPU_FAMILIES. A single one is also `arch`, unless the flag gives that. */
+  /** From AMDGPU_FAMILIES. A single family is also `arch`, unless --gpu-arch is given. */
   families: readonly string[];
   buildConfig?: string;
   /** Candidates for the tests' `python3`, in order of preference. */
   pythons?: readonly string[];
-  /** The preconditions will be checked after the set-up, which leaves unfit `pythons` for that check to report. */
+  /** Preflight will follow the set-up, which therefore leaves it to preflight to report unsuitable `pythons`. */
   preflight?: boolean;
   filters: Filters;
-  /** The limit for loading a payload, and for its resource spec generator. */
+  /** The time-out for loading a payload, and for its resource spec generator. */
   listSeconds: number;
 }
 
-/** `preflight` says whether the command checks preconditions at all. `sources` has the place of each flag that a file gave. */
+/** `preflight`: the command checks preconditions. `sources`: for each flag that came from a file, its location. */
 export function buildRequest(
   settings: RunSettings,
   env: Environment,

@@ -29,12 +29,12 @@ import { tierForNames } from './namedTier.js';
 import type { Request } from './request.js';
 
 export interface Component extends LocatedComponent {
-  /** The profile with its conditions settled, or the generic rules. */
+  /** The profile with its conditions evaluated, or the generic rules. */
   rules: Omit<SourceProfile, 'timeout'> & { timeoutSeconds?: number };
   /** Everything that we change in the inherited environment, in order. */
   changes: readonly VariableChange[];
   env: Environment;
-  /** What became of `--python`. */
+  /** The interpreter that was chosen from `--python`, or why none is suitable. */
   python?: PythonChoice;
 }
 
@@ -46,7 +46,7 @@ export interface Setup {
   /** For programs that draw their cases at random. */
   seed: number;
   allocation: Allocation;
-  /** The changes that all components share, and the environment that they give. */
+  /** The changes that all components share. `env` is the result. */
   changes: readonly VariableChange[];
   env: Environment;
   components: Component[];
@@ -117,13 +117,13 @@ function locate(request: Request, profiles: Profiles, { env, log }: Context): Lo
   return tier === location.tier ? location : inTier(tier);
 }
 
-/** Shards must agree on it without talking, and a new version should still draw new cases. */
+/** Derived from the ROCm version: shards agree on the seed without communicating, and a new version draws new cases. */
 function defaultSeed(prefix: string | undefined): number {
   const version = prefix === undefined ? undefined : readRocmVersion(prefix);
   return hash('sha256', version ?? '', 'buffer').readUInt32BE() >>> 1;
 }
 
-/** A project outside the prefix is found from the working directory or a variable, so a rerun has to name it. */
+/** Resolves `build.source`. It may depend on the working directory or a variable, so a rerun must name the folder. */
 function locateBuildProject(
   candidate: LocatedComponent,
   { prefix, env }: Pick<Setup, 'prefix' | 'env'>,
@@ -135,7 +135,7 @@ function locateBuildProject(
   return { ...candidate, payload: realPathIfAny(folder) ?? folder, named: true };
 }
 
-/** The components with a source that could be named here. A pool does not hold them. */
+/** The components with a source that are present but were not asked for. A pool does not include such components. */
 export function findUnnamedSources(
   setup: Pick<Setup, 'request' | 'prefix' | 'tier' | 'arch' | 'env' | 'components'>,
 ): string[] {

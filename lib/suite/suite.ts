@@ -10,7 +10,7 @@ import type { Relations } from '../plan/relations.js';
 import type { Component, Setup } from './setup.js';
 
 export interface LoadedComponent extends Component, Selection, Omit<Listing, 'tests'> {
-  /** Its `payload` is what ctest loaded: for a component with a source, a folder that was made from that. */
+  /** `target.payload` is what ctest loaded: for a component with a source, the generated folder. */
   target: LoadedTarget;
   linked: LinkedPayloads;
   criteria: Criteria;
@@ -23,11 +23,11 @@ export interface LoadedComponent extends Component, Selection, Omit<Listing, 'te
   getAllCases: (test: Test) => Promise<readonly string[]>;
   /** For each test, the patterns of `--case` that match a case of it. */
   matchedCases: Map<Test, Set<string>>;
-  /** Those that match a case which is to run. */
+  /** The patterns of `--case` that match a case which is not excluded. */
   keptPatterns: Set<string>;
   /** For the selected tests that are to run only some of their cases. Shards and lanes divide what is left. */
   narrowed: Map<Test, CaseSelection>;
-  /** For the tests that are narrowed by name, the other cases. Worked out on demand, as there can be a million. */
+  /** For each test that is narrowed by name, the cases left out. Computed on demand, as there can be a million. */
   leftOutCases: Map<Test, () => { name: string; exclusion: Exclusion }[]>;
 }
 

@@ -1,4 +1,4 @@
-// What to say of the lines of an ignore list that leave out no test and no case.
+// Warnings and errors for the lines of an ignore list that match no test and no case.
 import type { Log } from '../base/inputs.js';
 import { type IgnoreLine, formatIgnoreLine } from '../discover/ignoreList.js';
 import { isNamedAfterItsCase, looksLikeCase } from '../frameworks/caseNames.js';
@@ -9,13 +9,13 @@ import type { LoadedComponent } from './suite.js';
 
 const MOST_WARNINGS = 20;
 
-/** A line that may name a case behind a driver would be ignored in silence, since those cases cannot be listed. */
+/** Refuses a line that looks like a case of a test whose cases cannot be listed: it would silently have no effect. */
 export function refuseUnappliedLines(
   lines: readonly IgnoreLine[],
   components: readonly LoadedComponent[],
 ): void {
   if (lines.length === 0) return;
-  // Some payloads name their tests like rocprim.scan. Such a line is a test that has gone.
+  // Some payloads name their tests like rocprim.scan. A line with such a prefix is a removed test, not a case.
   const upToFirstDot = (name: string): string => name.slice(0, name.indexOf('.') + 1);
   const stems = new Set(
     components.flatMap(({ tests }) => tests.map(({ name }) => upToFirstDot(name))).filter(Boolean),

@@ -35,7 +35,7 @@ export function warnAboutPassedOverVariant(
   );
 }
 
-/** Returns the omission of the tests that only another build configuration has, less those that the user's filters omit. */
+/** Warns of tests that only another build configuration has. Returns an omission if the filters would select any. */
 export function reportUnavailable(
   { name, unavailable }: LoadedComponent,
   { names, include, exclude }: Filters,
@@ -66,7 +66,7 @@ export function warnAboutNamedCases(components: readonly LoadedComponent[], log:
     );
 }
 
-/** The others may pass without a test that `--test` names. If nothing is selected, the error tells why instead. */
+/** Warns if a test that `--test` names is left out, as the run could still pass. An empty selection is an error. */
 export function warnAboutNamedTests(
   components: readonly LoadedComponent[],
   names: ReadonlySet<string>,

@@ -20,7 +20,7 @@ export function buildWorkload({ components }: Suite): Workload {
       const division = allowedDivision(unit, component);
       (division === 'slices' ? sliced : dealt).push(unit);
       if (division === 'names') divisible.push(unit);
-      // Tests that depend on each other keep plain slices, so that each slice finds what the same slice left for it.
+      // Tests that depend on each other keep plain slices, so that each finds the output of the other's same slice.
       const [test, ...others] = unit.tests;
       const narrowed = component.narrowed.get(test);
       if (others.length > 0 || (!division && !narrowed)) continue;

@@ -11,14 +11,15 @@ import { nodeFile, hasTestPerCase } from '../sources/pytest/grouping.js';
 import type { Measurement } from './measure.js';
 import { isPytestCase, toNodeId } from './pytestReport.js';
 
+/** XML is walked recursively, so deeper nesting is refused before it can overflow the stack. */
 const MOST_LEVELS = 100;
 
-/** What the files are about, where they do not say. */
+/** The component and test, for files that do not name them. */
 interface ImportDefaults {
   component?: string;
-  /** The test whose cases the reports of GoogleTest or pytest hold. */
+  /** The test to which the cases in GoogleTest or pytest reports belong. */
   test?: string;
-  /** Of the component's profile. */
+  /** `pytest.testPerCase` of the component's profile. */
   testPerCase?: readonly string[];
 }
 
@@ -65,13 +66,13 @@ export function importMeasurements(
 
 function measureFromCases(component: string, name: string, reports: readonly CaseLine[][]): Measurement {
   const seconds = sum(reports.flat(), (line) => line.seconds);
-  // The reports may be those of some slices only.
+  // The reports may cover only some slices, so the scope is `part`.
   const processes = reports.map((cases) => ({ read: () => cases }));
   const doubtful = reports.flat().every(({ status }) => status !== 'passed');
   return { component, name, seconds, doubtful, cases: { processes, scope: 'part' } };
 }
 
-/** As gtest_discover_tests registers GoogleTest's cases, or with `testPerCase` as the pytest source bundles pytest's. */
+/** One test per case, as with gtest_discover_tests. Given `testPerCase`, grouped as the pytest source groups them. */
 function asTests(
   cases: readonly CaseLine[],
   component: string,
@@ -119,7 +120,7 @@ function parseReport(text: string, file: string): XmlElement {
     // ctest copies control characters from the tests' output into the file.
     root = parseXml(text.trimStart().replace(/[\x00-\x08\x0b\x0c\x0e-\x1f]/g, '')).root;
   } catch (error) {
-    // The parser calls itself for each level, until the stack is full.
+    // The parser is recursive, and very deep nesting overflows the stack.
     if (error instanceof RangeError) throw tooDeep;
     throw new UsageError(`${file} is not well-formed XML: ${describeError(error).split('\n')[0] ?? ''}`);
   }

@@ -9,31 +9,33 @@ import type { CaseLine } from '../record/caseFiles.js';
 /** The weight of a new measurement against the stored one. */
 const SMOOTHING = 0.5;
 
-/** Beyond this many, the cases of a test are so light that chance evens them out. */
+/** Only this many of the slowest cases are stored by name. The rest are light enough to even out by chance. */
 const MOST_NAMED_CASES = 10_000;
 const LEAST_NAMED_SECONDS = 0.001;
 
-/** Cases that add up to this much more than their process ran side by side. Less can be an error of measurement. */
+/** If case times exceed their process's time by this margin, the cases ran in parallel. Less can be timing error. */
 const OVERLAP = { factor: 1.1, seconds: 1 };
 
 export interface MeasuredProcess {
   read: () => Iterable<CaseLine>;
   startupSeconds?: number;
-  /** From its first case to its end. Absent if it ended early. */
+  /** The time from the process's first case to its end. Absent if it ended early. */
   busySeconds?: number;
 }
 
 export interface CaseMeasurement {
   processes: readonly MeasuredProcess[];
   /**
-   * `all`: a case that is not here is gone. `part`: the others ran elsewhere or are left out for now.
-   * `sample`: these were picked or the run was cut short, so they say nothing about the others.
+   * `all`: every case of the test, so a stored case that is absent has been removed.
+   * `part`: the absent cases ran on other shards or are excluded for now.
+   * `sample`: the cases were picked, or the run was cut short, so they say nothing about the absent cases.
    */
   scope: 'all' | 'part' | 'sample';
-  /** For a part: how many cases the test has, given how many were seen. Absent if that cannot be told. */
+  /** For scope `part`: the test's number of cases, given how many were seen. Absent if that cannot be inferred. */
   countFrom?: (seen: number) => number;
 }
 
+/** An exponential moving average. */
 export function smooth(stored: number | undefined, measured: number): number {
   return stored === undefined ? measured : stored + SMOOTHING * (measured - stored);
 }
@@ -53,7 +55,7 @@ export function learnCases(stored: TestTimes | undefined, measured: CaseMeasurem
     const own = { seconds: 0, cases: 0 };
     for (const { name, status, seconds } of read()) {
       const old = before?.named.get(name);
-      // A case that fails may have ended early or hung. Its time is better than nothing, but replaces nothing.
+      // A failed case may have ended early or hung, so its time is used only where nothing is stored.
       const hasFailed = isFailure(status);
       heaviest.add(name, hasFailed ? (old ?? before?.otherSeconds ?? seconds) : smooth(old, seconds));
       seen.add(name);
@@ -67,7 +69,7 @@ export function learnCases(stored: TestTimes | undefined, measured: CaseMeasurem
     between.seconds += busySeconds - own.seconds;
     between.cases += own.cases;
   }
-  // Only the sum shows an overlap, and it is rare, so the cases are read a second time just for that.
+  // Overlap shows only after summing. It is rare, so the cases are then simply read again, scaled.
   if (overlapping.size > 0)
     return learnCases(stored, {
       ...measured,
@@ -95,14 +97,14 @@ export function learnCases(stored: TestTimes | undefined, measured: CaseMeasurem
     startupSeconds:
       startup === undefined ? (before?.startupSeconds ?? 0) : smooth(before?.startupSeconds, startup),
     count,
-    // Where all are named, this is the estimate of a new case.
+    // If every case is named, the overall mean serves as the estimate of a new case.
     otherSeconds:
       others > 0 ? Math.max(0, total - sum(named.values(), (seconds) => seconds)) / others : total / count,
     named,
   };
 
   const oldOverhead = stored && before && overheadPerCase(before, stored.seconds);
-  // Among a few cases, the end of the process would pass for time between them.
+  // With under 1% of the cases, the process's shutdown would be mistaken for overhead between cases.
   const isOverheadKnown = between.cases > 0 && (oldOverhead === undefined || between.cases >= count / 100);
   const overhead =
     isOverheadKnown && scope !== 'sample'
@@ -111,7 +113,7 @@ export function learnCases(stored: TestTimes | undefined, measured: CaseMeasurem
   return { seconds: cases.startupSeconds + sumCaseSeconds(cases) + (overhead ?? 0) * count, cases };
 }
 
-/** Cases that ran side by side each count for their part of the wait, so that they add up to the test's time. */
+/** Scales down the times of cases that ran in parallel, so that they add up to the process's wall time. */
 function scaled(original: MeasuredProcess, factor: number): MeasuredProcess {
   return {
     ...original,
@@ -121,7 +123,7 @@ function scaled(original: MeasuredProcess, factor: number): MeasuredProcess {
   };
 }
 
-/** One slice tells the count only roughly, so a stored count that is near it stays. */
+/** A count inferred from one slice is approximate, so a stored count within 5% of it is kept. */
 function chooseCaseCount(stored: number | undefined, inferred: number | undefined): number {
   if (stored === undefined || inferred === undefined) return stored ?? inferred ?? 0;
   return Math.abs(inferred - stored) > stored / 20 ? inferred : stored;
@@ -143,12 +145,12 @@ class HeaviestCases {
     if (this.named.size >= 2 * MOST_NAMED_CASES) this.prune();
   }
 
-  /** For a case that was not measured. */
+  /** Carries over the stored time of a case that was not measured. */
   keep(name: string, seconds: number): void {
     this.kept.push([name, seconds]);
   }
 
-  /** The time of all that were kept and added, given how many different cases were added. */
+  /** The total time of the kept and added cases. `added` is the number of distinct cases that were added. */
   totalFor(added: number): number {
     const mean = this.others.seconds / (this.others.cases || 1);
     const byName = sum([...this.named, ...this.kept], ([, seconds]) => seconds);

@@ -13,9 +13,9 @@ import type { CaseMeasurement, MeasuredProcess } from './learnCases.js';
 export interface Measurement {
   component: string;
   name: string;
-  /** Of the whole test. Absent if only its cases say anything. */
+  /** The duration of the whole test. Absent if the run gives only times of cases. */
   seconds?: number;
-  /** From a run that failed, and so may have ended early, or that lacks some cases. It is better than nothing, but replaces nothing. */
+  /** The test failed, and so may have ended early, or lacks some cases. Such a time never replaces a stored one. */
   doubtful?: boolean;
   cases?: CaseMeasurement;
   /** From another timings file. */
@@ -35,7 +35,7 @@ function measure(test: TestResult, suite: SuiteResult, isNarrowed: boolean): Mea
   const executions = parts.flatMap(({ counted }) => counted);
   if (executions.length === 0 || (!cases && executions.every(({ status }) => status === 'skipped')))
     return undefined;
-  // A sliced test takes the time of all its slices. Those that ran elsewhere are taken to be like these.
+  // The fraction of the test that these parts cover. Slices that ran elsewhere are assumed to take as long.
   const fraction = sum(parts, (part) => (ranEveryCase(test, part, suite) ? 1 : 1 / (part.slice?.total ?? 1)));
   // Fractions such as 1/7 may not add up to exactly 1.
   const lacksSlices = fraction < 0.999;
@@ -51,10 +51,10 @@ function measure(test: TestResult, suite: SuiteResult, isNarrowed: boolean): Mea
   const lacksCases = parts.some(
     (part) => hasNoResult(part.outcome) || part.lacksCases || part.counted.some(({ voided }) => voided),
   );
-  // The slices that get to their end are the quick ones, and say nothing about one that did not.
+  // If a slice was cut short, the finished slices are the quick ones, and would underestimate the test.
   const isCutShort = lacksCases || executions.some(({ status }) => !hasEnded(status));
   const isPartial = parts.length < test.parts.length;
-  // Tests of one name share their line in the file, and several lists in one process are not one list of cases.
+  // No case times for tests of the same name, which share one entry in the file, or for cases from several processes.
   const hasCases = occurrence === undefined && executions.every(({ severalRuns }) => !severalRuns);
   const processes = hasCases ? executions.flatMap((execution) => toMeasuredProcess(execution) ?? []) : [];
   const isSample = isPicked || lacksCases || processes.length < executions.length;
@@ -96,7 +96,7 @@ function secondsOfOneRound(executions: readonly Execution[]): number {
   return sum(executions, ({ seconds }) => seconds) / new Set(executions.map(({ round }) => round ?? 1)).size;
 }
 
-/** It could not tell its share, and so ran every case. */
+/** Whether the shard could not work out its placed cases, and so ran them all. */
 function ranEveryCase(test: TestResult, part: Part, { shards, planned }: SuiteResult): boolean {
   const last = planned?.placed && listShares(test, part, shards).at(-1);
   return last !== undefined && !last.own;

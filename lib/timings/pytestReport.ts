@@ -3,7 +3,7 @@ import type { XmlElement } from '@rgrove/parse-xml';
 
 const TEST_MODULE = /^test_|_test$/;
 
-/** A project may rename the suite, but its modules still show. ctest repeats the name as the class. */
+/** A project may rename the suite, so test module names count too. In ctest's JUnit, `classname` equals `name`. */
 export function isPytestCase(
   suite: XmlElement,
   { attributes: { classname = '', name } }: XmlElement,

@@ -5,12 +5,12 @@ import { type TestTimes, type Timings, ensureComponentTimes } from '../plan/timi
 import { learnCases, smooth } from './learnCases.js';
 import type { Measurement } from './measure.js';
 
-/** What the cases may add to the file. */
+/** The limit for the cases' part of the timings file, which keeps the file small however many cases there are. */
 const MOST_CASE_BYTES = 4_000_000;
-/** What the file spends on a test's cases and on one named case, beside the name. */
+/** The bytes that a test's entry under "cases" and one named case take in the file, not counting the name. */
 const OVERHEAD_BYTES = { test: 170, case: 26 };
 
-/** A copy of them all in one, where the later win. */
+/** Merges the timings into a new copy. For the same test, the later argument wins. */
 export function combineTimings(...all: (Timings | undefined)[]): Timings {
   const combined: Timings = new Map();
   for (const [component, times] of all.flatMap((timings) => [...(timings ?? [])])) {
@@ -38,7 +38,7 @@ function learnByCase(stored: TestTimes | undefined, all: readonly Measurement[])
   let learnt: TestTimes | undefined;
   for (const { cases, doubtful } of all) {
     const before = learnt ?? stored;
-    // A doubtful part must not replace the time of the whole.
+    // Doubtful times of only some cases must not replace a stored time of the whole test.
     const isWorse = doubtful && cases?.scope !== 'all' && before && !before.cases;
     if (cases && !isWorse) learnt = learnCases(before, cases) ?? learnt;
   }
@@ -56,7 +56,7 @@ function learnWhole(stored: TestTimes | undefined, all: readonly Measurement[]):
   };
 }
 
-/** Keeps the file small, whatever the number of cases and tests: the lightest cases become part of their test's mean. */
+/** Enforces `MOST_CASE_BYTES`: the fastest named cases join their test's mean, and the fastest tests lose `cases`. */
 function dropLightCases(timings: Timings): void {
   const jsonBytes = (name: string): number => Buffer.byteLength(JSON.stringify(name));
   const tests = [...timings.values()].flatMap((times) =>

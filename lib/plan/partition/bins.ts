@@ -1,4 +1,4 @@
-// The bookkeeping for partitioning. All weights are whole numbers, so every host adds them up alike.
+// Bins (shards), items (units) and shared costs (fixtures). Weights are integers, so all hosts get the same sums.
 
 /** A cost that a bin pays once, however many of its items need it. */
 export interface SharedCost {
@@ -65,10 +65,10 @@ export function lightest<T extends BinItem>(partitions: readonly Bin<T>[][]): Bi
   return partitions.reduce((a, b) => (heaviestLoad(b) < heaviestLoad(a) ? b : a));
 }
 
-/** The load up to which an item would fill the bins if it could be cut anywhere, each part paying its shared costs. */
+/** Water-filling: the load that the bins reach if the item is split freely among them, each paying its shared costs. */
 export function fillLevel(splittable: BinItem, bins: readonly Bin<BinItem>[]): number {
   const floors = bins.map((bin) => bin.loadWith(splittable) - splittable.weight);
-  // Bins that stand above the level stay dry, and leaving them out lowers it.
+  // A bin whose load is above the level gets nothing. Leaving it out lowers the level, so repeat until stable.
   for (let level = Infinity; ;) {
     let [volume, wet] = [splittable.weight, 0];
     for (const floor of floors) if (floor <= level) [volume, wet] = [volume + floor, wet + 1];

@@ -1,8 +1,9 @@
-// Items with the same shared costs, taken as one. A bin saves a cost only when all its users leave together.
+// A bundle is several items that move as one, because a bin saves a shared cost only when all its users leave.
+// The kind of an item or bundle is its list of shared costs.
 import { groupBy, sum } from '../../base/collections.js';
 import type { BinItem, SharedCost } from './bins.js';
 
-/** Bundles of one kind have the very same `shared` array, and a bundle is never changed. */
+/** Immutable. Bundles of one kind have the identical `shared` array, so kinds compare with `===`. */
 export interface Bundle<T extends BinItem> extends BinItem {
   items: readonly T[];
 }
@@ -14,7 +15,7 @@ export function createBundle<T extends BinItem>(
   return { items, shared, weight: sum(items, ({ weight }) => weight) };
 }
 
-/** Gives each item's kind. An item that shares nothing and is heavier than `grain` is a kind of its own. */
+/** Returns a function from item to kind. An item without shared costs that outweighs `grain` is a kind of its own. */
 export function classifier(grain: number): (item: BinItem) => readonly SharedCost[] {
   interface Node {
     kind?: readonly SharedCost[];

@@ -6,7 +6,7 @@ import { byCostliest, heaviestFirst, longestFirst } from './greedy.js';
 import { regroup } from './regroup.js';
 import { type SearchBudget, improve } from './repack.js';
 
-/** Items without shared costs move in bundles too, if a bin holds at least this many of them. */
+/** Items without shared costs are bundled too, if they are so light that a bin holds at least this many. */
 const GRAINS_PER_BIN = 20;
 
 /** A better partition of the same items, if it finds one. */
@@ -21,7 +21,7 @@ export function gather<T extends BinItem>(
     splitKind(unbundle(parts), shared, goal),
   );
   const [coarse, fine] = [connectedGroups(kinds), byCostliest(kinds)];
-  // The fine groups divide the coarse ones, so as many groups are the same groups.
+  // The fine groups subdivide the coarse groups, so equal counts mean equal groupings.
   const groupings = coarse.length === fine.length ? [coarse] : [coarse, fine];
   const whole = groupings.map((groups) => {
     const bins = longestFirst(
@@ -31,7 +31,7 @@ export function gather<T extends BinItem>(
     improve(bins, { goal, steps: steps / 4 / groupings.length });
     return bins.map(({ items }) => binWith(unbundle(items)));
   });
-  // Whole groups are best where they happen to fit, and the packing where fixtures have to be repeated.
+  // Two starting points: whole groups win where they happen to fit, and `packed` where fixtures must be repeated.
   const starts = [lightest(whole), bundled];
   for (const start of starts) {
     if (heaviestLoad(lightest(starts)) > goal) regroup(start, { goal, steps: (steps * 3) / 8 });
@@ -42,11 +42,11 @@ export function gather<T extends BinItem>(
     : undefined;
 }
 
-/** Groups that have no shared cost in common. */
+/** The connected components of the items, where a common shared cost connects two items. */
 function connectedGroups<T extends BinItem>(items: readonly T[]): T[][] {
   const users = new Map<SharedCost, T[]>();
   for (const item of items) for (const cost of item.shared) addToGroup(users, cost, item);
-  // Each cost is followed once, so an item with a cost that is gone has its group already.
+  // A cost is deleted once visited, so an item with a deleted cost is already in a group.
   const neighbours = ({ shared }: T): T[] =>
     shared.flatMap((cost) => {
       const found = users.get(cost) ?? [];
@@ -58,7 +58,7 @@ function connectedGroups<T extends BinItem>(items: readonly T[]): T[][] {
   );
 }
 
-/** One kind's items as bundles that each fit a bin. Those that share nothing lose nothing by smaller bundles. */
+/** Splits one kind's items into bundles that each fit a bin. Without shared costs, small bundles cost nothing extra. */
 function splitKind<T extends BinItem>(
   items: T[],
   shared: readonly SharedCost[],
@@ -75,7 +75,7 @@ function splitKind<T extends BinItem>(
   return parts.map((part) => createBundle(part.items, shared));
 }
 
-/** The group as one item, or as several if it is too much for a bin. */
+/** The group as one bundle, or as several if it exceeds a bin's capacity. */
 function bundleGroup<T extends BinItem>(group: readonly T[], capacity: number): Bundle<T>[] {
   const parts: Bin<T>[] = [];
   for (const item of group) {

@@ -1,4 +1,4 @@
-// First partitions, made in one pass over the items, for the searches to start from.
+// Greedy one-pass partitions, from which the searches start.
 import { greatest, groupBy, sum } from '../../base/collections.js';
 import { type Bin, type BinItem, fullWeight, makeBins } from './bins.js';
 
@@ -9,7 +9,7 @@ export function heaviestFirst<T extends BinItem>(items: readonly T[]): T[] {
     .map(({ item }) => item);
 }
 
-/** Each item goes to the bin that is then the lightest. */
+/** The LPT rule: each item goes to the bin whose load is then the lowest. */
 export function longestFirst<T extends BinItem>(sorted: readonly T[], count: number): Bin<T>[] {
   const bins = makeBins<T>(count);
   for (const item of sorted) {
@@ -25,12 +25,12 @@ export function longestFirst<T extends BinItem>(sorted: readonly T[], count: num
   return bins;
 }
 
-/** Items whose costliest shared cost is the same, as one group. */
+/** Groups items by their heaviest shared cost. An item without shared costs is a group of its own. */
 export function byCostliest<T extends BinItem>(items: readonly T[]): [T, ...T[]][] {
   return [...groupBy(items, (item) => greatest(item.shared, ({ weight }) => weight) ?? item).values()];
 }
 
-/** Those groups, the heaviest first. */
+/** The groups of `byCostliest`, the heaviest first. */
 export function groupByFixtures<T extends BinItem>(sorted: readonly T[]): T[][] {
   return byCostliest(sorted)
     .map((group) => ({ group, weight: fullWeight(group[0]) + sum(group.slice(1), ({ weight }) => weight) }))
@@ -38,7 +38,7 @@ export function groupByFixtures<T extends BinItem>(sorted: readonly T[]): T[][] 
     .map(({ group }) => group);
 }
 
-/** Fills bins up to a capacity, each item into the first that has room, keeping a group together if it can. */
+/** First fit, keeping each group in one bin where possible. Undefined if the items do not fit within `capacity`. */
 export function pack<T extends BinItem>(
   groups: readonly T[][],
   count: number,

@@ -5,12 +5,13 @@ import { gather } from './gather.js';
 import { groupByFixtures, heaviestFirst, longestFirst, pack } from './greedy.js';
 import { improve } from './repack.js';
 
-/** This close to the lower bound, searching on is not worth the wait. */
+/** The search stops within this factor of the lower bound: a further gain is not worth the wait. */
 const GOOD_ENOUGH = 1.001;
+// The limits of the search, which keep planning quick. They count steps, not time, so that all shards agree.
 const CAPACITY_TRIES = 10;
 const TOTAL_STEPS = 3_000_000;
 const STEPS_WITH_FIXTURES = { least: 400_000, most: 8_000_000 };
-/** What bundling an item costs. It comes out of the search, so that a large suite is planned in time. */
+/** The cost of bundling one item. It is deducted from the search's steps, so a large suite plans no slower. */
 const STEPS_PER_ITEM = 200;
 
 interface Partition<T extends BinItem> {
@@ -50,7 +51,7 @@ export function partition<T extends BinItem>(items: readonly T[], count: number)
     STEPS_WITH_FIXTURES.most - STEPS_PER_ITEM * sorted.length,
   );
   const gathered = gather(bins, { goal, steps: (steps * 2) / 3 });
-  // Long tests can make the heavier start the better one, once they are moved singly.
+  // The worse starting point may end up better once long tests are moved one by one, so both are improved.
   const starts = gathered ? [gathered, bins] : [bins];
   for (const start of starts) {
     if (heaviestLoad(lightest(starts)) > goal) improve(start, { goal, steps: steps / 3 / starts.length });
@@ -64,7 +65,7 @@ function computeLowerBound(sorted: readonly BinItem[], count: number): number {
   const step = weights.reduce(greatestCommonDivisor, 0) || 1;
   const average = Math.ceil(sum(weights, (weight) => weight) / count / step) * step;
   let bound = Math.max(average, sorted[0] ? fullWeight(sorted[0]) : 0);
-  // Of the heaviest k * count + 1 items, some bin holds k + 1.
+  // Pigeonhole bound: of the heaviest k * count + 1 items, some bin holds k + 1.
   const own = Float64Array.from(sorted, ({ weight }) => weight)
     .sort()
     .reverse();

@@ -1,4 +1,4 @@
-// Improves a partition of bundles. Each round moves whole bundles among a few bins, and may divide one kind anew.
+// Local search over bundles. Each iteration moves whole bundles among a few bins, and may split one kind afresh.
 import { groupBy, sum } from '../../base/collections.js';
 import { type Bin, type BinItem, heaviestLoad, fillLevel } from './bins.js';
 import { type Bundle, createBundle, unbundle } from './bundles.js';
@@ -16,7 +16,7 @@ const STEPS_PER_REPACK = 1000;
 /** Taking a bundle out and putting it back takes about as long as this many steps of the search. */
 const STEPS_PER_BUNDLE = 16;
 
-/** Leaves the bins with the best partition that it met. */
+/** Leaves the best partition that it found in `bins`. */
 export function regroup<T extends BinItem>(bins: Bin<Bundle<T>>[], { goal, steps }: SearchBudget): void {
   const draw = seededRandom();
   let best = heaviestLoad(bins);
@@ -27,7 +27,7 @@ export function regroup<T extends BinItem>(bins: Bin<Bundle<T>>[], { goal, steps
     iteration++, idle++
   ) {
     const group = addRelatedBin(chooseBins(bins, iteration % 2 === 0, draw), bins, draw);
-    // Bundles are too coarse to get out of a local optimum without getting worse for a while.
+    // Bundles are too coarse to leave a local optimum by improving moves alone, so a slightly worse one is allowed.
     const perturb = idle % 8 === 7;
     const ceiling = perturb ? best + Math.ceil(best / 64) : heaviestLoad(group);
     steps -= bins.length + redivide(group, ceiling, perturb, draw);
@@ -37,7 +37,7 @@ export function regroup<T extends BinItem>(bins: Bin<Bundle<T>>[], { goal, steps
   refill(bins, kept);
 }
 
-/** Half the time, with a bin that pays a cost of the first: such bins trade items without a new set-up. */
+/** Half the time, adds a bin that shares a cost with the first bin: they can trade items without a further set-up. */
 function addRelatedBin<T extends BinItem>(
   group: Bin<T>[],
   bins: readonly Bin<T>[],
@@ -49,7 +49,7 @@ function addRelatedBin<T extends BinItem>(
   return related ? [...group.slice(0, 4), related] : group;
 }
 
-/** Changes the bins only if all their loads get below `ceiling`. Returns its steps. */
+/** Changes the bins only if all their loads get below `ceiling`. Returns the number of steps used. */
 function redivide<T extends BinItem>(
   bins: Bin<Bundle<T>>[],
   ceiling: number,
@@ -69,12 +69,12 @@ function redivide<T extends BinItem>(
   const { found, steps } = repack(bins, search, draw);
   const items = found ? unbundle(parts) : [];
   if (found && splittable) spreadItems(items, splittable, bins);
-  // Items do not divide as finely as the search assumed, so what it found may not hold.
+  // The search assumed that the kind splits freely. Whole items may exceed the ceiling, and then the change is undone.
   refill(bins, found && heaviestLoad(bins) < ceiling ? copyContents(bins).map(joinKinds) : before);
   return steps + STEPS_PER_BUNDLE * all.length + 2 * items.length;
 }
 
-/** Longest first, among the bins that the fluid would reach. */
+/** Spreads the items, longest first, over the bins that lie at or below the fill level. */
 function spreadItems<T extends BinItem>(
   items: T[],
   splittable: BinItem,

@@ -4,12 +4,12 @@ import { type Bin, type BinItem, type SharedCost, fullWeight, heaviestLoad, fill
 
 const STEPS_PER_REPACK = 20_000;
 const ITEMS_PER_REPACK = 14;
-/** Rounds without gain after which a small problem counts as solved. */
+/** A search gives up after this many iterations without gain. It ends small problems early. */
 export const MOST_IDLE_ITERATIONS = 3000;
 
-/** A search is bounded by steps and draws from a fixed seed: a clock would make shards disagree. */
+/** A search is bounded by steps and has a fixed random seed: a time limit would make shards disagree. */
 export interface SearchBudget {
-  /** A heaviest load that is good enough. */
+  /** The search stops once the heaviest load is at most this. */
   goal: number;
   steps: number;
 }
@@ -21,7 +21,7 @@ export function improve<T extends BinItem>(bins: Bin<T>[], { goal, steps }: Sear
   const draw = seededRandom();
   let best = heaviestLoad(bins);
   for (let idle = 0; steps > 0 && idle < MOST_IDLE_ITERATIONS && best > goal; idle++) {
-    // Every other round leaves the heaviest bin out. Evening out the rest changes what it can trade with.
+    // Every other iteration need not include the heaviest bin: evening out the others opens new trades for it.
     const group = chooseBins(bins, idle % 2 === 0, draw);
     const perturb = idle % 8 === 7;
     const ceiling = perturb ? best : heaviestLoad(group);
@@ -32,7 +32,7 @@ export function improve<T extends BinItem>(bins: Bin<T>[], { goal, steps }: Sear
   }
 }
 
-/** Two to five of the bins. */
+/** Two to five bins, at random. */
 export function chooseBins<T extends BinItem>(
   bins: readonly Bin<T>[],
   withHeaviest: boolean,
@@ -45,14 +45,14 @@ export function chooseBins<T extends BinItem>(
 }
 
 interface SearchOptions {
-  /** Only loads below this will do. */
+  /** A packing is accepted only if all its loads are below this. */
   ceiling: number;
-  /** Settle for the first packing found, in a random order, which leads out of a local optimum. */
+  /** Accept the first packing found, in a random order, to escape a local optimum. */
   perturb: boolean;
   /** How many items to take out. */
   sample: number;
   steps: number;
-  /** Leave room for this too, in as many parts as suits. */
+  /** A further item to leave room for. It may be split freely among the bins. */
   splittable?: BinItem;
 }
 
@@ -111,7 +111,7 @@ export function repack<T extends BinItem>(
   return { found: limit < ceiling, steps: steps + 4 * loose.length };
 }
 
-/** What each item adds wherever it goes: its weight, and the shared costs that no bin or earlier item pays. */
+/** The least that each item adds to any bin: its weight, and the shared costs that no bin or earlier item pays. */
 function leastGrowth(items: readonly BinItem[], bins: readonly Bin<BinItem>[]): number[] {
   const counted = new Set<SharedCost>();
   return items.map(({ weight, shared }) => {

@@ -27,7 +27,7 @@ export const buildSource: Source = {
     const recipe = makeBuildCommands(preparation);
     if (buildDir !== undefined && recipe.compile)
       return { folder: await sharedBuild(buildDir, recipe, preparation, context) };
-    // Tests that build their own programs wipe and rebuild them in this folder, under any other run that shares it.
+    // Tests that build their own programs wipe and rebuild them in the build folder, so runs cannot share it.
     if (buildDir !== undefined)
       context.log.info(
         { component: name },
@@ -85,7 +85,7 @@ function cacheVariables(
   );
 }
 
-/** The one beside ctest comes first, so that ctest understands the files that it writes. */
+/** Prefers the cmake beside ctest: being of the same version, it writes files that this ctest understands. */
 function findCmake({ name, ctest, env }: Preparation): string {
   const beside = join(dirname(ctest.file), 'cmake');
   const file = isExecutable(beside) ? beside : findOnPath('cmake', env.PATH);

@@ -20,7 +20,7 @@ import { formatDuration } from '../../text/duration.js';
 import type { Preparation } from '../source.js';
 import { type BuildCommands, toFileName, runBuild } from './steps.js';
 
-/** Written last, so a build that failed or was killed is never taken for a whole one. */
+/** Written last, so a build that failed or was killed is never taken for a finished one. */
 const FINISHED_FILE = '.rocm-ctest-built';
 const POLL_MS = 200;
 /** The inherited variables by which CMake and the compilers choose what to build, and with what. */
@@ -29,7 +29,7 @@ const BUILD_VARIABLE =
 /** These differ from one CI step or shard to the next, and no build reads them. */
 const CI_VARIABLE = /^(GITHUB|SLURM|CI|RUNNER)_/;
 
-/** The folder of a finished build. */
+/** Returns the folder of a finished build, after building it or waiting for the run that does. */
 export async function sharedBuild(
   buildDir: string,
   recipe: BuildCommands,
@@ -78,7 +78,7 @@ export async function sharedBuild(
   return folder;
 }
 
-/** Its real path. It may be read-only if it already holds the build. */
+/** Creates --build-dir and returns its real path. It may be read-only if it already holds the build. */
 function createBuildDir(buildDir: string, { prefix, payload }: Preparation): string {
   const real = resolveLinks(buildDir);
   const forbidden = [prefix, payload].find((folder) => folder !== undefined && isInside(real, folder));
@@ -109,7 +109,7 @@ function unwritable(buildDir: string, error: unknown): UsageError {
   );
 }
 
-/** A digest of all that can make one build differ from another. */
+/** The cache key: a digest of everything that can make one build differ from another. */
 function digestBuildInputs(
   { cmake, configure, compile }: BuildCommands,
   preparation: Preparation,
@@ -128,7 +128,7 @@ function digestBuildInputs(
   const hash = createHash('sha256').update(JSON.stringify(parts));
   const seen = new Set([buildDir]);
   for (const file of describeFiles(payload, seen, () => false)) hash.update(file);
-  // Installed tests write into their own folders, as in bin/rocblas, and no build reads those.
+  // Payload folders such as bin/rocblas are skipped: tests write into them, and no build reads them.
   const holdsTests = (folder: string): boolean =>
     folder !== prefix && dirname(folder) !== prefix && isPayload(folder);
   for (const file of prefix === undefined ? [] : describeFiles(prefix, seen, holdsTests)) hash.update(file);
@@ -138,7 +138,7 @@ function digestBuildInputs(
     .slice(0, 16);
 }
 
-/** A line for each file, behind links too. Unlike its mtime, a file's ctime is not kept by `tar` or `cp -p`. */
+/** A line for each file, following symlinks. It includes the ctime, which `tar` and `cp -p` do not preserve. */
 function* describeFiles(
   folder: string,
   seen: Set<string>,
@@ -151,7 +151,7 @@ function* describeFiles(
     const path = join(folder, name);
     const stats = statIfAny(path);
     if (stats?.isFile()) yield `${path}\0${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}\n`;
-    // A link to a parent would lead to all that lies beside the prefix.
+    // A symlink to an ancestor is not followed, as it could pull in everything beside the prefix.
     else if (stats?.isDirectory() && name !== '__pycache__' && !isInside(real, realPathIfAny(path) ?? real))
       yield* describeFiles(path, seen, skips);
   }

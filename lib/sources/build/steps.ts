@@ -17,12 +17,12 @@ import type { Preparation } from '../source.js';
 const PROGRESS_MS = 15_000;
 const QUOTED_CHARACTERS = 16_000;
 const QUOTED_LINES = 30;
-/** How CMake, Ninja and the compilers start their account of a failure. */
+/** The first line of an error from CMake, Ninja or a compiler. */
 const FIRST_ERROR = /^(?:CMake Error|FAILED: |.{0,500}\berror: )/m;
 /** `[12/340]` from Ninja, `[ 45%]` from Make. */
 const PROGRESS = /^\[ *(\d+\/\d+|\d+%)\]/gm;
 
-/** How to build, wherever that is done. */
+/** The build commands, independent of the build folder. */
 export interface BuildCommands {
   cmake: string;
   /** The arguments of each step, without the folders. */
@@ -131,7 +131,7 @@ class BuildLog {
     }
   }
 
-  /** From the first error on, since later ones often only follow from it. With none, the end. */
+  /** The output from the first error on, since later errors often follow from it. Without an error, the last lines. */
   quote(): string {
     const lines = this.text.trim().split('\n');
     return quoteWords((this.sawError ? lines.slice(0, QUOTED_LINES) : lines).join('\n'), QUOTED_LINES);

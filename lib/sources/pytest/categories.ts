@@ -9,7 +9,7 @@ import { normalizeName } from '../../discover/profile/profiles.js';
 import { type YamlFile, parseYamlFile } from '../../discover/yamlFile.js';
 import { suggestNearest } from '../../text/phrases.js';
 
-/** As the Python script that the file was written for spells it. */
+/** A scalar as Python's str() spells it, since the file was written for a Python script. */
 const text = z
   .union([z.string(), z.number(), z.boolean()], 'expected text')
   .transform((value) => (value === true ? 'True' : value === false ? 'False' : String(value)));
@@ -35,13 +35,13 @@ const fileKeys = {
   execution_settings: z.looseObject(settingKeys).nullish(),
 };
 
-/** Keys that only speak to people. */
+/** Keys that are only documentation, and are ignored without a warning. */
 const PROSE = /^(x-|\.)|^(description|labels|comments?|notes?|owners?|title|version|metadata)$/;
-/** A setting says how cases run, unless its name speaks of which. */
+/** An unknown key with such a name may change which cases run, and is refused. */
 const SELECTS = /clude|skip|select|filter|marker|path|pattern|ignore|only|arg|opts|tests|disable|keyword/i;
 const TIMING = /time|duration|minutes|seconds/;
 
-/** One start of pytest in the script that the file was written for. */
+/** One start of pytest: an entry of a tier's `runs`, or the tier itself if it has none. */
 export interface PytestStep {
   name: string;
   paths: readonly string[];
@@ -57,11 +57,11 @@ export interface TestCategory {
   runs: PytestStep[];
   caseSeconds?: number;
   environment: Readonly<Record<string, string>>;
-  /** The keys that we do not know and can do without. */
+  /** The unknown keys that are safe to ignore. */
   ignored: string[];
 }
 
-/** Only the tier that is asked for has to make sense. Throws a UsageError if the file does not have it. */
+/** Validates only the tier that is asked for. Throws a UsageError if the file does not have it. */
 export function readCategory(file: string, tier: string): TestCategory {
   const whole = parse(file, z.looseObject(fileKeys));
   const names = Object.keys(whole.data.test_categories);
@@ -127,7 +127,7 @@ export function readCategory(file: string, tier: string): TestCategory {
   return { tiers, runs, caseSeconds, environment: settings.environment ?? {}, ignored };
 }
 
-/** The test paths of each tier. A tier that makes no sense has none. */
+/** The test paths of each tier. An invalid tier has none. */
 export function readTierPaths(file: string): Map<string, string[]> {
   const categories = Object.entries(parse(file, z.looseObject(fileKeys)).data.test_categories);
   return new Map(
@@ -139,7 +139,7 @@ export function readTierPaths(file: string): Map<string, string[]> {
   );
 }
 
-/** The file is part of the prefix, so a fault in it is not the user's. */
+/** The file is part of the prefix, so a fault in it is a SetupError and not a UsageError. */
 function parse<T>(file: string, schema: z.ZodType<T>): YamlFile<T> {
   try {
     const source = readUserFile(file, 'the file of tiers', limits.profileBytes);

@@ -10,9 +10,9 @@ export interface CaseGroup {
   cases: CollectedCase[];
 }
 
-/** More than one for each worker, so that a slow part does not leave the others idle. */
+/** Several parts for each worker, so that one slow part does not leave the other workers idle. */
 const PARTS_PER_WORKER = 2;
-/** Far below what Linux allows a command. */
+/** A part's node ids are command-line arguments. This stays far below Linux's ARG_MAX. */
 const NAME_BYTES_PER_PART = 200_000;
 
 export function nodeFile(name: string): string {
@@ -24,8 +24,8 @@ export function hasTestPerCase(file: string, testPerCase: readonly string[]): bo
 }
 
 /**
- * A file is one test, which pays for one start of Python. Where the tier asks for several workers, a file with
- * more than its share of the cases is cut into parts.
+ * Each file becomes one test, so that Python starts once for it. If the tier asks for several workers, a file with
+ * many of the tier's cases is cut into parts. Cases that share a module's or class's fixtures stay in one part.
  */
 export function bundleCases(
   cases: readonly CollectedCase[],

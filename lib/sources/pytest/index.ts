@@ -14,13 +14,13 @@ import { type TestCategory, type PytestStep, readCategory, readTierPaths } from 
 import { type CaseGroup, bundleCases, nodeFile } from './grouping.js';
 import { exactArch, fillIn, readOverride } from './variables.js';
 
-/** Added to the limits of a test's cases, for starting Python and collecting them. */
+/** Added to the sum of the cases' time-outs, to allow for starting Python and collecting the cases. */
 const START_UP_SECONDS = 600;
 
 export const pytestSource: Source = {
   isPresent: (profile, { payload }) => isFile(categoriesFile(profile, payload)),
 
-  // A test is named after its file, with the name of a run before it, and a case or a part after it.
+  // A test's name is its file, optionally with `step: ` before it and `::case` or ` (part 1 of 2)` after it.
   tiersHolding: (name, profile, payload) =>
     [...readTierPaths(categoriesFile(profile, payload))].flatMap(([tier, paths]) => {
       const file = resolve(payload, nodeFile(name.replace(/^[^/:]*: | \(part \d+ of \d+\)$/g, '')));
@@ -41,7 +41,7 @@ export const pytestSource: Source = {
       ...profile,
       tierLabels: 'ignored',
       tiers: Object.fromEntries(category.tiers.map((tier) => [tier, 'everything'])),
-      // The workers were meant for the whole job, and every lane runs this many tests.
+      // The file's worker count is for the whole job, while `parallel` is for each lane.
       parallel: profile.parallel ?? Math.ceil(workers / lanes),
       caseTimeout:
         readOverride(origin.env, 'PYTEST_TEST_TIMEOUT', limits.durationSeconds) ??
@@ -100,7 +100,7 @@ function readTierCategory(
   profile: Pick<SourceProfile, 'pytest'>,
   { payload, tier }: SourceComponent,
 ): TestCategory {
-  // The tiers of one file run the same cases in different ways, so there is no running all of them.
+  // The tiers run the same cases in different ways and cannot be combined, so "all" means "full".
   return readCategory(categoriesFile(profile, payload), tier === 'all' ? 'full' : tier);
 }
 
@@ -138,7 +138,7 @@ async function collectStep(
   return collectSuite(request, supervisor);
 }
 
-/** The GPU's skip marker plays no part in collecting, so that hosts with different GPUs have the same tests. */
+/** The marker skip-<arch> is applied here, not while collecting, so hosts with different GPUs list the same tests. */
 function groupEntry(
   name: string,
   bundle: CaseGroup,
@@ -161,13 +161,13 @@ function groupEntry(
       ENVIRONMENT: suite.environment,
       TIMEOUT:
         caseSeconds && Math.min(limits.durationSeconds, caseSeconds * bundle.cases.length + START_UP_SECONDS),
-      // A run with fewer workers than the others takes more of a lane's slots.
+      // A step with fewer workers takes more of a lane's slots for each test, so that fewer run at once.
       PROCESSORS: processors > 1 ? processors : undefined,
     },
   };
 }
 
-/** A case's parameter may be a path, and hosts unpack the prefix in different places. */
+/** A case's parameter may be a path, and hosts unpack the prefix in different folders. */
 function withRelativePaths(name: string, { payload, prefix = payload }: SourceComponent): string {
   return name.replaceAll(join(payload, '/'), '').replaceAll(join(prefix, '/'), '');
 }

@@ -25,7 +25,7 @@ export function readOverride(env: Environment, name: string, most: number): numb
   return Number(value) || undefined;
 }
 
-/** Markers name exact architectures, so a family such as gfx94X stands for the GPU of the job that is in it. */
+/** Markers name exact architectures, so a family such as gfx94X is resolved by the job's GPUs or AMDGPU_TARGETS. */
 export function exactArch({ arch, gpus, env }: SourceComponent): string | undefined {
   if (arch !== undefined && !arch.endsWith('X')) return arch;
   const candidates = [...gpus.flatMap((gpu) => gpu.arch ?? []), ...exactTargets(env)];

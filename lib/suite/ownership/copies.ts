@@ -1,4 +1,4 @@
-// A payload that leads to another lists that one's tests too. This tells which entries are such copies.
+// An outer payload that includes an inner one, as by `subdirs()`, lists its tests too. This finds those copies.
 import { resolve } from 'node:path';
 import { greatest, groupBy, memoize, reachable } from '../../base/collections.js';
 import { isInside, realPathIfAny } from '../../base/files.js';
@@ -7,7 +7,7 @@ import { compareText } from '../../text/order.js';
 import type { LoadedComponent } from '../suite.js';
 
 export interface Copies {
-  /** The components, each after those that it leads to, and with those in the same order. */
+  /** For each component, the components that it includes. Keys and lists are both ordered innermost first. */
   inners: Map<LoadedComponent, LoadedComponent[]>;
   /** For each copy, the entry of the payload that defines the test. */
   originals: Map<Test, Test>;
@@ -25,7 +25,7 @@ export function findCopies(components: readonly LoadedComponent[]): Copies {
 
   const copies: Copies = { inners: new Map(), originals: new Map() };
   for (const outer of ordered) {
-    // Of two that seem to lead to each other, neither is known to hold the copies.
+    // If two payloads seem to include each other, neither counts as the inner one.
     const inners = ordered.filter((inner) => below.get(outer)?.has(inner) && height(inner) < height(outer));
     copies.inners.set(outer, inners);
     if (inners.length > 0) matchEntries(outer, inners, copies.originals);
@@ -38,7 +38,7 @@ export const resolveWorkingDirectory = memoize(
   ({ workingDirectory }: Test) => realPathIfAny(workingDirectory) ?? resolve(workingDirectory),
 );
 
-/** All that the listing says of a test, wherever it is listed. */
+/** A test's properties as a string to compare, without the fields that depend on which payload listed it. */
 export function describeEntry(test: Test, command = test.command): string {
   const listingFields = { component: undefined, index: undefined, occurrence: undefined };
   // The definition repeats the other fields, with paths as each payload happened to spell them.
@@ -46,7 +46,7 @@ export function describeEntry(test: Test, command = test.command): string {
     ...test,
     ...listingFields,
     definition: undefined,
-    // They may come from the load of any other payload that the top one leads to.
+    // These may be set by any other payload that the top payload includes.
     loadVariables: undefined,
     command,
     workingDirectory: resolveWorkingDirectory(test),
@@ -58,7 +58,7 @@ const byCommandAndFolder = (test: Test): string =>
 const byCommand = (test: Test): string => JSON.stringify([test.name, test.command]);
 const byFolder = (test: Test): string => JSON.stringify([test.name, resolveWorkingDirectory(test)]);
 
-/** ctest's JSON does not say which file added a test, so a link that is not literal must show in the tests. */
+/** Whether `outer` includes `inner`. ctest does not say which file added a test, so a computed link is inferred. */
 function leadsTo(outer: LoadedComponent, inner: LoadedComponent, all: readonly LoadedComponent[]): boolean {
   if (outer.target.payload === inner.target.payload) return false;
   if (outer.linked.folders.has(inner.target.payload)) return true;
@@ -83,12 +83,12 @@ function leadsTo(outer: LoadedComponent, inner: LoadedComponent, all: readonly L
   // The link goes the other way.
   if (inner.linked.openEnded && !isInside(inner.payload, outer.payload) && workingPayloads.has(outer.payload))
     return false;
-  // Tests that all run elsewhere could be mere lookalikes, so nothing less than the whole list will do.
+  // Tests that run outside both payloads could match by coincidence, so every inner test must have an equal copy.
   const equal = pairs.filter(({ test, other }) => describeEntry(test) === describeEntry(other));
   return equal.length > 0 && new Set(equal.map(({ test }) => test)).size === inner.tests.length;
 }
 
-/** Pairs entries off, the most alike first, so that a namesake which is the outer payload's own remains. */
+/** Pairs copies with originals, strictest key first, so the outer payload's own test of that name stays unpaired. */
 function matchEntries(
   outer: LoadedComponent,
   inners: readonly LoadedComponent[],
@@ -106,7 +106,7 @@ function matchEntries(
     }
   }
 
-  // Two ways to one folder list its tests twice.
+  // A folder that is included by two routes has its tests listed twice.
   const repeats = outer.tests.filter(
     (test) =>
       test.occurrence !== undefined &&

@@ -8,11 +8,11 @@ import type { LoadedComponent } from '../suite.js';
 import { findCopies, resolveWorkingDirectory } from './copies.js';
 import { PayloadView, isSameEntry } from './view.js';
 
-/** How one top payload would have a test run. */
+/** How a test would run according to one top payload, which is a payload that no other includes. */
 interface OwnershipClaim {
   /** The entry to run. */
   test: Test;
-  /** The top payload made it differ from its owner's entry. */
+  /** The top payload changes the test, so the entry to run is not the owner's. */
   altered: boolean;
   /** Why it is left out. */
   reason?: Exclusion;
@@ -20,7 +20,7 @@ interface OwnershipClaim {
 
 /**
  * A test is selected by its owner: the innermost component that lists it and has a profile, or else the innermost.
- * It runs there too, unless an outer payload makes something else of it; then it runs in that one.
+ * It also runs in the owner, unless an outer payload changes it. It then runs in that outer payload.
  */
 export function settleOwnership(components: readonly LoadedComponent[], log: Log): void {
   const { inners, originals } = findCopies(components);
@@ -55,7 +55,7 @@ export function settleOwnership(components: readonly LoadedComponent[], log: Log
     });
   }
 
-  // Only one of the profiles that describe a payload is matched with a parent's entries. The others follow it.
+  // If several profiles describe one payload, only one was matched with the outer entries. Apply its result to all.
   for (const rivals of groupBy(components, ({ target }) => target.payload).values()) {
     if (rivals.length === 1) continue;
     const moved = new Map<number, Exclusion>();

@@ -1,4 +1,4 @@
-// Tells what a top payload makes of the tests of a payload that it leads to.
+// Finds which tests of an inner payload are changed by a top payload that includes it.
 import { basename } from 'node:path';
 import { addToGroup, groupBy, reachable } from '../../base/collections.js';
 import type { Exclusion } from '../../model/exclusion.js';
@@ -25,7 +25,7 @@ export class PayloadView {
       const entry = byOriginal.get(getOriginal(test))?.[0];
       if (entry) this.entries.set(test, entry);
     }
-    // A payload may build on $ENV{...}, where a profile has put other paths than the top's listing saw.
+    // A payload may use $ENV{...}, and the two loads may have had different paths there. That is not a change.
     const substitutes = Object.entries(inner.env).flatMap(([name, value]): Substitute[] =>
       value?.includes('/') && value !== top.env[name] ? [[value, top.env[name] ?? '']] : [],
     );
@@ -45,7 +45,7 @@ export class PayloadView {
     return !this.altered.has(test);
   }
 
-  /** What the inner component's tiers and profile say to the test, with the labels that the top gives it. */
+  /** Why the inner component leaves the test out, if it does, judged by the labels that the top payload gives it. */
   findExclusion(test: Test): Exclusion | undefined {
     const entry = this.entries.get(test) ?? test;
     if (entry.labels.join(';') === test.labels.join(';')) return this.inner.leftOut.get(entry);
@@ -54,7 +54,7 @@ export class PayloadView {
   }
 }
 
-/** A profile may change `PATH`, so where each listing found the program, if at all, is not the payload's doing. */
+/** Ignores whether and where each listing found the program, since a profile may change `PATH`. */
 export function isSameEntry(top: Test, inner: Test, substitutes: readonly Substitute[] = []): boolean {
   const describe = (test: Test): string =>
     describeEntry(test, (top.command && test.command?.with(0, basename(test.command[0] ?? ''))) ?? []);
