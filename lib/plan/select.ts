@@ -61,13 +61,12 @@ export function select(
   const tiers = new Tiers(tests, profile);
   const byOwnTier = tiers.testFilter(tier, arch);
   const byAnyTier = tiers.anyTierFilter(arch);
-  const namedInOtherTiers = new Set(isDefaultTier ? filters.names : []);
+  const anyTier = new Set(isDefaultTier ? filters.names : []);
   // Several tiers may have a test of the same name. If the default tier has one, `--test` means only that test.
-  for (const test of tests)
-    if (namedInOtherTiers.has(test.name) && !byOwnTier(test)) namedInOtherTiers.delete(test.name);
+  for (const test of tests) if (anyTier.has(test.name) && !byOwnTier(test)) anyTier.delete(test.name);
   const byTier: TestFilter = (test) => {
     const reason = byOwnTier(test);
-    return reason && (namedInOtherTiers.has(test.name) || inAnyTier?.(test)) ? byAnyTier(test) : reason;
+    return reason && (anyTier.has(test.name) || inAnyTier?.(test)) ? byAnyTier(test) : reason;
   };
   const byProfile = profileFilter(profile.exclude ?? []);
   const ignored = findIgnored(

@@ -15,7 +15,7 @@ interface Banner {
   /** The capture group is the version. */
   pattern: RegExp;
   /** For a wrapper, its own implementation. For a launcher, the implementations whose programs it can start. */
-  implementations: readonly Implementation[];
+  serves: readonly Implementation[];
 }
 
 interface MpiLibrary extends Banner {
@@ -30,28 +30,24 @@ const WRAPPER = {
   // Open MPI's wrapper takes the first flag, and wrappers derived from MPICH's take the second.
   versionFlags: ['--showme:version', '-v'],
   banners: [
-    { name: 'Open MPI', pattern: /: Open MPI (\d[\w.]*)/, implementations: ['openmpi'] },
-    { name: 'MVAPICH', pattern: / for MVAPICH\S* version (\d[\w.]*)/, implementations: ['mvapich'] },
-    { name: 'MPICH', pattern: / for MPICH2? version (\d[\w.]*)/, implementations: ['mpich'] },
-    { name: 'Intel MPI', pattern: INTEL, implementations: ['intel'] },
+    { name: 'Open MPI', pattern: /: Open MPI (\d[\w.]*)/, serves: ['openmpi'] },
+    { name: 'MVAPICH', pattern: / for MVAPICH\S* version (\d[\w.]*)/, serves: ['mvapich'] },
+    { name: 'MPICH', pattern: / for MPICH2? version (\d[\w.]*)/, serves: ['mpich'] },
+    { name: 'Intel MPI', pattern: INTEL, serves: ['intel'] },
   ],
 } as const;
 
 const LAUNCHER = {
   versionFlags: ['--version'],
   banners: [
-    { name: 'Open MPI', pattern: /\((?:Open MPI|OpenRTE)\) (\d[\w.]*)/, implementations: ['openmpi'] },
-    { name: 'Intel MPI', pattern: INTEL, implementations: ['intel', 'mpich'] },
+    { name: 'Open MPI', pattern: /\((?:Open MPI|OpenRTE)\) (\d[\w.]*)/, serves: ['openmpi'] },
+    { name: 'Intel MPI', pattern: INTEL, serves: ['intel', 'mpich'] },
     {
       name: 'Hydra',
       pattern: /HYDRA build details:\s*Version:\s*(\S+)/,
-      implementations: ['mpich', 'mvapich', 'intel'],
+      serves: ['mpich', 'mvapich', 'intel'],
     },
-    {
-      name: 'Slurm',
-      pattern: /^slurm\S* (\d[\w.]*)/m,
-      implementations: ['openmpi', 'mpich', 'mvapich', 'intel'],
-    },
+    { name: 'Slurm', pattern: /^slurm\S* (\d[\w.]*)/m, serves: ['openmpi', 'mpich', 'mvapich', 'intel'] },
   ],
 } as const;
 
@@ -108,7 +104,7 @@ export async function checkMpi(
 }
 
 function judgeWrapper(wrapper: MpiLibrary, wanted: Implementation | undefined): Observation {
-  if (wanted === undefined || wrapper.implementations.includes(wanted)) return fact('mpi', describe(wrapper));
+  if (wanted === undefined || wrapper.serves.includes(wanted)) return fact('mpi', describe(wrapper));
   const cause = `the tests need ${wanted}, but ${describe(wrapper)}`;
   return errorProblem('mpi', cause, `Put the bin folder of ${wanted} first on PATH, or load its module.`);
 }
@@ -116,7 +112,7 @@ function judgeWrapper(wrapper: MpiLibrary, wanted: Implementation | undefined): 
 function judgeLauncher(launcher: MpiLibrary, wrapper: MpiLibrary): Observation {
   const both = `${describe(wrapper)}, but ${describe(launcher)}`;
   const remedy = `Use the launcher that came with the wrapper: put ${dirname(wrapper.file)} first on PATH, or load only one MPI module.`;
-  if (!wrapper.implementations.some((implementation) => launcher.implementations.includes(implementation)))
+  if (!wrapper.serves.some((implementation) => launcher.serves.includes(implementation)))
     return errorProblem('mpi', `${both}, so each process would take itself for the only rank`, remedy);
   // Only Open MPI and MPICH give their launcher the same version number as their wrapper.
   const comparable = `${wrapper.name} ${launcher.name}`;

@@ -55,14 +55,10 @@ export async function checkRequirements(
     ...line,
     ...(line.obstacle === undefined ? answer.results[at] : { state: 'unjudged', detail: line.obstacle }),
   }));
-  return describeResults(judged, files, python.file);
+  return report(judged, files, python.file);
 }
 
-function describeResults(
-  judged: readonly CheckedLine[],
-  files: readonly string[],
-  python: string,
-): Observation[] {
+function report(judged: readonly CheckedLine[], files: readonly string[], python: string): Observation[] {
   const inState = (wanted: LineResult['state']): CheckedLine[] =>
     judged.filter(({ state }) => state === wanted);
   const [met, unjudged] = [inState('met'), inState('unjudged')];

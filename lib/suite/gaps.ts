@@ -11,7 +11,7 @@ export function selectionGaps({ components, request }: Suite): string[] {
   const problems = [...request.filters.names]
     .filter((name) => !known.has(name))
     .map((name) => `--test: no test is named "${name}".${suggestNearest(name, known)}`);
-  problems.push(...explainUnmatchedCases(components, request.filters.cases ?? []));
+  problems.push(...caseProblems(components, request.filters.cases ?? []));
   if (problems.length > 0 || components.some(({ selected }) => selected.length > 0)) return problems;
   const reasons = components.map(
     (component) => `${component.name}: ${explainEmpty(component, request.filters.names)}`,
@@ -24,10 +24,7 @@ export function requireSelection(suite: Suite): void {
   if (problems.length > 0) throw new ExpectedError(problems.join('\n'), ExitCode.unproven);
 }
 
-function explainUnmatchedCases(
-  components: readonly LoadedComponent[],
-  patterns: readonly string[],
-): string[] {
+function caseProblems(components: readonly LoadedComponent[], patterns: readonly string[]): string[] {
   const matched = new Set(matchedPatterns(components));
   const missing = patterns.filter((pattern) => !matched.has(pattern));
   if (missing.length === 0) return [];

@@ -105,11 +105,11 @@ export function learnCases(stored: TestTimes | undefined, measured: CaseMeasurem
 
   const oldOverhead = stored && before && overheadPerCase(before, stored.seconds);
   // With under 1% of the cases, the process's shutdown would be mistaken for overhead between cases.
-  const isOverheadKnown = between.cases > 0 && (oldOverhead === undefined || between.cases >= count / 100);
-  const overhead =
-    isOverheadKnown && scope !== 'sample'
-      ? smooth(oldOverhead, Math.max(0, between.seconds) / between.cases)
-      : oldOverhead;
+  const isMeasured =
+    scope !== 'sample' && between.cases > 0 && (oldOverhead === undefined || between.cases >= count / 100);
+  const overhead = isMeasured
+    ? smooth(oldOverhead, Math.max(0, between.seconds) / between.cases)
+    : oldOverhead;
   return { seconds: cases.startupSeconds + sumCaseSeconds(cases) + (overhead ?? 0) * count, cases };
 }
 

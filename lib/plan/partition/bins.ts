@@ -65,12 +65,12 @@ export function lightest<T extends BinItem>(partitions: readonly Bin<T>[][]): Bi
   return partitions.reduce((a, b) => (heaviestLoad(b) < heaviestLoad(a) ? b : a));
 }
 
-/** Water-filling: the load that the bins reach if the item is split freely among them, each paying its shared costs. */
-export function fillLevel(splittable: BinItem, bins: readonly Bin<BinItem>[]): number {
-  const floors = bins.map((bin) => bin.loadWith(splittable) - splittable.weight);
+/** Water-filling: the load that the bins reach if `filler` is split freely among them, each paying its shared costs. */
+export function fillLevel(filler: BinItem, bins: readonly Bin<BinItem>[]): number {
+  const floors = bins.map((bin) => bin.loadWith(filler) - filler.weight);
   // A bin whose load is above the level gets nothing. Leaving it out lowers the level, so repeat until stable.
   for (let level = Infinity; ;) {
-    let [volume, wet] = [splittable.weight, 0];
+    let [volume, wet] = [filler.weight, 0];
     for (const floor of floors) if (floor <= level) [volume, wet] = [volume + floor, wet + 1];
     const next = Math.ceil(volume / wet);
     if (next >= level) return level;

@@ -18,16 +18,13 @@ export function gather<T extends BinItem>(
   const bundled = packed.map(({ items }) => binWith(bundle(items, classify)));
   const bundles = bundled.flatMap(({ items }) => items);
   const kinds = [...groupBy(bundles, ({ shared }) => shared)].flatMap(([shared, parts]) =>
-    splitKind(unbundle(parts), shared, goal),
+    split(unbundle(parts), shared, goal),
   );
   const [coarse, fine] = [connectedGroups(kinds), byCostliest(kinds)];
   // The fine groups subdivide the coarse groups, so equal counts mean equal groupings.
   const groupings = coarse.length === fine.length ? [coarse] : [coarse, fine];
   const whole = groupings.map((groups) => {
-    const bins = longestFirst(
-      heaviestFirst(groups.flatMap((group) => bundleGroup(group, goal))),
-      packed.length,
-    );
+    const bins = longestFirst(heaviestFirst(groups.flatMap((group) => merge(group, goal))), packed.length);
     improve(bins, { goal, steps: steps / 4 / groupings.length });
     return bins.map(({ items }) => binWith(unbundle(items)));
   });
@@ -59,11 +56,7 @@ function connectedGroups<T extends BinItem>(items: readonly T[]): T[][] {
 }
 
 /** Splits one kind's items into bundles that each fit a bin. Without shared costs, small bundles cost nothing extra. */
-function splitKind<T extends BinItem>(
-  items: T[],
-  shared: readonly SharedCost[],
-  capacity: number,
-): Bundle<T>[] {
+function split<T extends BinItem>(items: T[], shared: readonly SharedCost[], capacity: number): Bundle<T>[] {
   const room = shared.length > 0 ? capacity - sum(shared, ({ weight }) => weight) : capacity / GRAINS_PER_BIN;
   const parts: { weight: number; items: T[] }[] = [];
   for (const item of items) {
@@ -76,7 +69,7 @@ function splitKind<T extends BinItem>(
 }
 
 /** The group as one bundle, or as several if it exceeds a bin's capacity. */
-function bundleGroup<T extends BinItem>(group: readonly T[], capacity: number): Bundle<T>[] {
+function merge<T extends BinItem>(group: readonly T[], capacity: number): Bundle<T>[] {
   const parts: Bin<T>[] = [];
   for (const item of group) {
     let part = parts.at(-1);

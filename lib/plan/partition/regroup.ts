@@ -2,14 +2,7 @@
 import { groupBy, sum } from '../../base/collections.js';
 import { type Bin, type BinItem, heaviestLoad, fillLevel } from './bins.js';
 import { type Bundle, createBundle, unbundle } from './bundles.js';
-import {
-  MOST_IDLE_ITERATIONS,
-  type RandomInt,
-  type SearchBudget,
-  chooseBins,
-  seededRandom,
-  repack,
-} from './repack.js';
+import { PATIENCE, type RandomInt, type SearchBudget, chooseBins, seededRandom, repack } from './repack.js';
 
 const BUNDLES_PER_REPACK = 8;
 const STEPS_PER_REPACK = 1000;
@@ -21,12 +14,8 @@ export function regroup<T extends BinItem>(bins: Bin<Bundle<T>>[], { goal, steps
   const draw = seededRandom();
   let best = heaviestLoad(bins);
   let kept = copyContents(bins);
-  for (
-    let iteration = 0, idle = 0;
-    steps > 0 && idle < MOST_IDLE_ITERATIONS && best > goal;
-    iteration++, idle++
-  ) {
-    const group = addRelatedBin(chooseBins(bins, iteration % 2 === 0, draw), bins, draw);
+  for (let pass = 0, idle = 0; steps > 0 && idle < PATIENCE && best > goal; pass++, idle++) {
+    const group = addRelatedBin(chooseBins(bins, pass % 2 === 0, draw), bins, draw);
     // Bundles are too coarse to leave a local optimum by improving moves alone, so a slightly worse one is allowed.
     const perturb = idle % 8 === 7;
     const ceiling = perturb ? best + Math.ceil(best / 64) : heaviestLoad(group);
@@ -60,29 +49,25 @@ function redivide<T extends BinItem>(
   const all = before.flat();
   const kind = all.length > 0 && draw(4) > 0 ? all[draw(all.length)]?.shared : undefined;
   const parts = all.filter(({ shared }) => shared === kind);
-  const splittable = kind && { shared: kind, weight: sum(parts, ({ weight }) => weight) };
+  const filler = kind && { shared: kind, weight: sum(parts, ({ weight }) => weight) };
   refill(
     bins,
     before.map((bundles) => bundles.filter(({ shared }) => shared !== kind)),
   );
-  const search = { ceiling, perturb, splittable, sample: BUNDLES_PER_REPACK, steps: STEPS_PER_REPACK };
+  const search = { ceiling, perturb, filler, sample: BUNDLES_PER_REPACK, steps: STEPS_PER_REPACK };
   const { found, steps } = repack(bins, search, draw);
   const items = found ? unbundle(parts) : [];
-  if (found && splittable) spreadItems(items, splittable, bins);
+  if (found && filler) spread(items, filler, bins);
   // The search assumed that the kind splits freely. Whole items may exceed the ceiling, and then the change is undone.
   refill(bins, found && heaviestLoad(bins) < ceiling ? copyContents(bins).map(joinKinds) : before);
   return steps + STEPS_PER_BUNDLE * all.length + 2 * items.length;
 }
 
 /** Spreads the items, longest first, over the bins that lie at or below the fill level. */
-function spreadItems<T extends BinItem>(
-  items: T[],
-  splittable: BinItem,
-  bins: readonly Bin<Bundle<T>>[],
-): void {
-  const level = fillLevel(splittable, bins);
+function spread<T extends BinItem>(items: T[], filler: BinItem, bins: readonly Bin<Bundle<T>>[]): void {
+  const level = fillLevel(filler, bins);
   const receivers = bins
-    .map((bin) => ({ bin, load: bin.loadWith(splittable) - splittable.weight, items: [] as T[] }))
+    .map((bin) => ({ bin, load: bin.loadWith(filler) - filler.weight, items: [] as T[] }))
     .filter(({ load }) => load <= level);
   for (const item of items.sort((a, b) => b.weight - a.weight)) {
     const lightest = receivers.reduce((a, b) => (b.load < a.load ? b : a));
@@ -90,7 +75,7 @@ function spreadItems<T extends BinItem>(
     lightest.items.push(item);
   }
   for (const receiver of receivers)
-    if (receiver.items.length > 0) receiver.bin.add(createBundle(receiver.items, splittable.shared));
+    if (receiver.items.length > 0) receiver.bin.add(createBundle(receiver.items, filler.shared));
 }
 
 function joinKinds<T extends BinItem>(bundles: readonly Bundle<T>[]): Bundle<T>[] {

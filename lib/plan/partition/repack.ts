@@ -5,7 +5,7 @@ import { type Bin, type BinItem, type SharedCost, fullWeight, heaviestLoad, fill
 const STEPS_PER_REPACK = 20_000;
 const ITEMS_PER_REPACK = 14;
 /** A search gives up after this many iterations without gain. It ends small problems early. */
-export const MOST_IDLE_ITERATIONS = 3000;
+export const PATIENCE = 3000;
 
 /** A search is bounded by steps and has a fixed random seed: a time limit would make shards disagree. */
 export interface SearchBudget {
@@ -20,7 +20,7 @@ export function improve<T extends BinItem>(bins: Bin<T>[], { goal, steps }: Sear
   if (bins.length < 2) return;
   const draw = seededRandom();
   let best = heaviestLoad(bins);
-  for (let idle = 0; steps > 0 && idle < MOST_IDLE_ITERATIONS && best > goal; idle++) {
+  for (let idle = 0; steps > 0 && idle < PATIENCE && best > goal; idle++) {
     // Every other iteration need not include the heaviest bin: evening out the others opens new trades for it.
     const group = chooseBins(bins, idle % 2 === 0, draw);
     const perturb = idle % 8 === 7;
@@ -53,13 +53,13 @@ interface SearchOptions {
   sample: number;
   steps: number;
   /** A further item to leave room for. It may be split freely among the bins. */
-  splittable?: BinItem;
+  filler?: BinItem;
 }
 
 /** Branch and bound over the packings of a sample of the bins' items. If it finds none, they stay where they were. */
 export function repack<T extends BinItem>(
   bins: Bin<T>[],
-  { ceiling, perturb, sample, steps: mostSteps, splittable }: SearchOptions,
+  { ceiling, perturb, sample, steps: mostSteps, filler }: SearchOptions,
   draw: RandomInt,
 ): { found: boolean; steps: number } {
   const loose: { item: T; weight: number; best: Bin<T>; current: Bin<T> }[] = [];
@@ -73,14 +73,14 @@ export function repack<T extends BinItem>(
 
   let limit = ceiling;
   let steps = 0;
-  const pending = [...loose.map(({ item }) => item), ...(splittable ? [splittable] : [])];
+  const pending = [...loose.map(({ item }) => item), ...(filler ? [filler] : [])];
   const needs = leastGrowth(pending, bins);
-  const smallest = splittable ? 0 : pending.reduce((least, { weight }) => Math.min(least, weight), Infinity);
+  const smallest = filler ? 0 : pending.reduce((least, { weight }) => Math.min(least, weight), Infinity);
   const branch = (position: number, left: number): void => {
     const entry = loose[position];
     if (!entry) {
-      const load = Math.max(heaviestLoad(bins), splittable ? fillLevel(splittable, bins) : 0);
-      if (splittable) steps += bins.length;
+      const load = Math.max(heaviestLoad(bins), filler ? fillLevel(filler, bins) : 0);
+      if (filler) steps += bins.length;
       if (load >= limit) return;
       for (const each of loose) each.best = each.current;
       limit = perturb ? 0 : load;

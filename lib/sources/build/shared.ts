@@ -38,11 +38,8 @@ export async function sharedBuild(
 ): Promise<string> {
   const { name } = preparation;
   const { supervisor, log } = context;
-  const realBuildDir = createBuildDir(buildDir, preparation);
-  const folder = join(
-    realBuildDir,
-    `${toFileName(name)}-${digestBuildInputs(recipe, preparation, realBuildDir)}`,
-  );
+  const root = createBuildDir(buildDir, preparation);
+  const folder = join(root, `${toFileName(name)}-${cacheKey(recipe, preparation, root)}`);
   const isFinished = (): boolean => isFile(join(folder, FINISHED_FILE));
 
   let waiting: { holder: string; since: number } | undefined;
@@ -110,7 +107,7 @@ function unwritable(buildDir: string, error: unknown): UsageError {
 }
 
 /** The cache key: a digest of everything that can make one build differ from another. */
-function digestBuildInputs(
+function cacheKey(
   { cmake, configure, compile }: BuildCommands,
   preparation: Preparation,
   buildDir: string,
@@ -127,11 +124,11 @@ function digestBuildInputs(
   const parts = [cmake, ctest.version, configure, compile !== undefined, archs, variables.sort(), own];
   const hash = createHash('sha256').update(JSON.stringify(parts));
   const seen = new Set([buildDir]);
-  for (const file of describeFiles(payload, seen, () => false)) hash.update(file);
+  for (const file of stamps(payload, seen, () => false)) hash.update(file);
   // Payload folders such as bin/rocblas are skipped: tests write into them, and no build reads them.
   const holdsTests = (folder: string): boolean =>
     folder !== prefix && dirname(folder) !== prefix && isPayload(folder);
-  for (const file of prefix === undefined ? [] : describeFiles(prefix, seen, holdsTests)) hash.update(file);
+  for (const file of prefix === undefined ? [] : stamps(prefix, seen, holdsTests)) hash.update(file);
   return hash
     .update(`${payload}\0${prefix ?? ''}`)
     .digest('hex')
@@ -139,11 +136,7 @@ function digestBuildInputs(
 }
 
 /** A line for each file, following symlinks. It includes the ctime, which `tar` and `cp -p` do not preserve. */
-function* describeFiles(
-  folder: string,
-  seen: Set<string>,
-  skips: (folder: string) => boolean,
-): Generator<string> {
+function* stamps(folder: string, seen: Set<string>, skips: (folder: string) => boolean): Generator<string> {
   const real = realPathIfAny(folder);
   if (real === undefined || seen.has(real) || skips(folder) || accessError(real, constants.R_OK)) return;
   seen.add(real);
@@ -153,6 +146,6 @@ function* describeFiles(
     if (stats?.isFile()) yield `${path}\0${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}\n`;
     // A symlink to an ancestor is not followed, as it could pull in everything beside the prefix.
     else if (stats?.isDirectory() && name !== '__pycache__' && !isInside(real, realPathIfAny(path) ?? real))
-      yield* describeFiles(path, seen, skips);
+      yield* stamps(path, seen, skips);
   }
 }

@@ -71,17 +71,17 @@ function leadsTo(outer: LoadedComponent, inner: LoadedComponent, all: readonly L
       .filter((other) => byCommandAndFolder(other) === byCommandAndFolder(test))
       .map((other) => ({ test, other })),
   );
-  const innermostPayload = (folder: string): string | undefined =>
+  const payloadAround = (folder: string): string | undefined =>
     greatest(
       all.filter(({ payload }) => isInside(folder, payload)),
       ({ payload }) => payload.length,
     )?.payload;
-  const workingPayloads = new Set(
-    [...new Set(pairs.map(({ test }) => resolveWorkingDirectory(test)))].map(innermostPayload),
+  const ranIn = new Set(
+    [...new Set(pairs.map(({ test }) => resolveWorkingDirectory(test)))].map(payloadAround),
   );
-  if (!isInside(outer.payload, inner.payload) && workingPayloads.has(inner.payload)) return true;
+  if (!isInside(outer.payload, inner.payload) && ranIn.has(inner.payload)) return true;
   // The link goes the other way.
-  if (inner.linked.openEnded && !isInside(inner.payload, outer.payload) && workingPayloads.has(outer.payload))
+  if (inner.linked.openEnded && !isInside(inner.payload, outer.payload) && ranIn.has(outer.payload))
     return false;
   // Tests that run outside both payloads could match by coincidence, so every inner test must have an equal copy.
   const equal = pairs.filter(({ test, other }) => describeEntry(test) === describeEntry(other));
