@@ -1,40 +1,41 @@
-// Deals the cases of one test out by name, for shards and for lanes.
+// Divides the cases of one test into lists of names, for shards and for lanes.
 import { positionsIn } from '../model/cases.js';
 import { compareText } from '../text/order.js';
 import { hashName } from './caseNames.js';
 import type { CaseEstimate } from './caseTimes.js';
 
-/** What any case costs, so that cases timed at 0 s do not pile up in one list. */
+/** The minimum weight of a case, so that cases timed at 0 s do not pile up in one list. */
 const LEAST_MICROSECONDS = 20;
 
 /**
  * `ways` lists of about equal time, or of equal length without an estimate, each in the order of `names`. Some may be
- * empty. The first holds the longest case. Which list a case is in does not depend on the order of `names`.
+ * empty. The first holds the longest case. Which list a case is in does not depend on the order of `names`. Cases with
+ * the same `groupKey` stay together.
  */
 export function divideCases(
   names: readonly string[],
   estimate: Pick<CaseEstimate, 'caseSeconds'> | undefined,
   ways: number,
-  groupOf?: (name: string) => string,
+  groupKey?: (name: string) => string,
 ): string[][] {
   if (ways === 1) return [[...names]];
-  // A filter cannot tell two cases of one name apart, so those form a group too.
-  const numbers = new Map<string, number>();
+  // A name filter cannot tell two cases of the same name apart, so they also form a group.
+  const groupIndexes = new Map<string, number>();
   const weights = new Float64Array(names.length);
   const groups = new Uint32Array(names.length);
   for (const [position, name] of names.entries()) {
-    const key = groupOf?.(name) ?? name;
-    const group = numbers.get(key) ?? numbers.size;
-    numbers.set(key, group);
+    const key = groupKey?.(name) ?? name;
+    const group = groupIndexes.get(key) ?? groupIndexes.size;
+    groupIndexes.set(key, group);
     groups[position] = group;
-    // Whole numbers add up alike in any order.
+    // Integers, because a floating-point sum would depend on the order of `names`.
     const weight = Math.max(LEAST_MICROSECONDS, Math.round((estimate?.caseSeconds(name) ?? 0) * 1e6));
     weights[group] = at(weights, group) + weight;
   }
 
-  // Among cases of equal weight the hash decides: in listing order, a periodic grid would fall into step with the lists.
-  const keys = [...numbers.keys()];
-  numbers.clear();
+  // Ties are broken by hash. In listing order, a periodic parameter grid could put all its slow cases into one list.
+  const keys = [...groupIndexes.keys()];
+  groupIndexes.clear();
   const hashes = Float64Array.from(keys, hashName);
   const longestFirst = Uint32Array.from(keys.keys()).sort(
     (a, b) =>
@@ -44,31 +45,31 @@ export function divideCases(
   );
 
   const loads = new Float64Array(ways);
-  const homes = new Uint32Array(keys.length);
+  const listIndexes = new Uint32Array(keys.length);
   for (const group of longestFirst) {
     let lightest = 0;
     for (let way = 1; way < ways; way++) if (at(loads, way) < at(loads, lightest)) lightest = way;
     loads[lightest] = at(loads, lightest) + at(weights, group);
-    homes[group] = lightest;
+    listIndexes[group] = lightest;
   }
   const lists = Array.from({ length: ways }, (): string[] => []);
-  for (const [position, name] of names.entries()) lists[at(homes, at(groups, position))]?.push(name);
+  for (const [position, name] of names.entries()) lists[at(listIndexes, at(groups, position))]?.push(name);
   return lists;
 }
 
-/** As slices would divide them. For a program that takes few names, only such lists can be abbreviated. */
+/** Divides round-robin, as slices do. When names exceed a program's limit, only such lists can be abbreviated. */
 export function divideInOrder(names: readonly string[], listed: readonly string[], ways: number): string[][] {
   const { positions, stride } = positionsIn(listed, names);
   const lists = Array.from({ length: ways }, (): string[] => []);
-  const homes = new Map<string, number>();
+  const listIndexes = new Map<string, number>();
   for (const position of positions) {
     const name = listed[position] ?? '';
-    const home = homes.get(name) ?? ((position - at(positions, 0)) / stride) % ways;
-    homes.set(name, home);
-    lists[home]?.push(name);
+    const list = listIndexes.get(name) ?? ((position - at(positions, 0)) / stride) % ways;
+    listIndexes.set(name, list);
+    lists[list]?.push(name);
   }
-  // A rerun may ask for a case that is gone, and has to miss it.
-  for (const name of names) if (!homes.has(name)) lists[0]?.push(name);
+  // A rerun may ask for a case that is no longer listed. It stays in a list, so that it is reported as missing.
+  for (const name of names) if (!listIndexes.has(name)) lists[0]?.push(name);
   return lists;
 }
 

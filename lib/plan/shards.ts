@@ -24,15 +24,15 @@ export interface Work extends Unit {
 
 /** What is to be divided, in an order that is the same on every host. */
 export interface Workload {
-  /** Each goes to one shard. */
+  /** Units that each go to one shard. */
   dealt: readonly Work[];
-  /** Each goes to every shard, with that shard's slice. */
+  /** Units that go to every shard, with that shard's share of the cases. */
   sliced: readonly Unit[];
-  /** Those of `dealt` that may be sliced instead, by name. Each is one test. */
+  /** The units of `dealt` whose cases the planner may place over all shards instead. Each is a single test. */
   divisible?: readonly Unit[];
-  /** For the tests that are more than a plain slice to the planner. */
+  /** A test without an entry gets `PLAIN_SLICES`. */
   caseRules?: ReadonlyMap<Test, CaseRules>;
-  /** Stands for the cases that tests are narrowed to, if any are. */
+  /** Identifies, for the digests, the cases that tests are narrowed to or that a source collected. */
   narrowing?: string;
 }
 
@@ -45,7 +45,7 @@ interface PlannedShard {
 export interface Plan {
   /** Equal for two plans exactly when they give the same tests and cases to the same shards. */
   fingerprint: string;
-  /** The same, but blind to how the tests are divided. */
+  /** Like `fingerprint`, but independent of how the tests are divided among shards. */
   selectionDigest: string;
   shards: PlannedShard[];
   sliced: readonly Unit[];
@@ -53,22 +53,22 @@ export interface Plan {
   lowerBoundSeconds: number;
   /** The longest test of the unit that takes within 1% of the lower bound: more shards would not help. */
   limitedBy?: Test;
-  /** Set if it is one case of that test that more shards would not shorten. */
+  /** Set if the limit is a single case of that test. */
   limitingCase?: TimedCase;
 }
 
-/** What starting any test costs ctest. It also keeps tests timed at 0 s from piling up in one shard. */
+/** ctest's cost of starting a test. It also keeps tests timed at 0 s from piling up in one shard. */
 const LEAST_MILLISECONDS = 3;
 
-/** A gain of less than this is not worth another shard. */
+/** Times within this factor count as equal: such a gain is not worth another shard or another divided test. */
 export const NEAR_ENOUGH = 1.01;
 
-/** Dividing is tried for the tests that take more than each of these parts of a shard's time. Shorter ones fit in whole. */
+/** One plan is tried for each fraction, dividing the tests that take longer than that fraction of the mean shard. */
 const WORTH_DIVIDING = [Infinity, 1, 1 / 2, 1 / 4];
 
 const PLAIN_SLICES: CaseRules = { takesSlices: true, takesNames: false };
 
-/** Dividing a test by name costs every shard a listing and a start-up, so no more are divided than pays. */
+/** Dividing a test by name costs every shard a listing and a start-up, so a test is divided only where that pays. */
 export function planShards(workload: Workload, total: number, estimate: Estimate): Plan {
   const { dealt, sliced, divisible = [] } = workload;
   if (total === 1 || divisible.length === 0) return planWith(workload, new Set(), total, estimate);
@@ -76,7 +76,7 @@ export function planShards(workload: Workload, total: number, estimate: Estimate
   const choices = WORTH_DIVIDING.map((part) =>
     divisible.filter(({ tests }) => estimate(tests[0]) > part * mean),
   );
-  // Without timings, nothing says that the tests are as even as they count for.
+  // Without timings the tests only look equally long, so the plan that divides the most is taken.
   const plans = (estimate.getCaseEstimate ? choices : choices.slice(-1))
     .filter((units, position, all) => units.length !== all[position - 1]?.length)
     .map((units) => planWith(workload, new Set(units), total, estimate));
@@ -84,64 +84,65 @@ export function planShards(workload: Workload, total: number, estimate: Estimate
 }
 
 function planWith(workload: Workload, divided: ReadonlySet<Unit>, total: number, estimate: Estimate): Plan {
-  const rulesOf = (test: Test): CaseRules => workload.caseRules?.get(test) ?? PLAIN_SLICES;
+  const getRules = (test: Test): CaseRules => workload.caseRules?.get(test) ?? PLAIN_SLICES;
   const toWeight = (test: Test, seconds: number): number =>
     test.disabled ? 0 : Math.max(LEAST_MILLISECONDS, Math.round(seconds * 1000));
   const weigh = (test: Test, ways = 1): number =>
-    toWeight(test, wholeSeconds(test, rulesOf(test), estimate) / ways);
+    toWeight(test, wholeSeconds(test, getRules(test), estimate) / ways);
   const dealt = workload.dealt.filter((work) => !divided.has(work));
   const sliced = [...workload.sliced, ...divided];
 
-  // Fixtures that every shard pays for are the same everywhere, and so play no part in the balance.
-  const everywhere = new Set(sliced.flatMap(({ fixtures }) => fixtures));
-  const fixtureWeight = sum(everywhere, weigh);
-  let bases = Array.from({ length: total }, () => fixtureWeight);
+  // Fixtures that every shard runs add the same load everywhere, so they are kept out of the partition.
+  const inEveryShard = new Set(sliced.flatMap(({ fixtures }) => fixtures));
+  const fixtureWeight = sum(inEveryShard, weigh);
+  let slicedLoads = Array.from({ length: total }, () => fixtureWeight);
   const slicedTests = new Map<Test, SlicedTest>();
   for (const test of sliced.flatMap(({ tests }) => tests)) {
     const shared = {
-      ...shareCases(test, rulesOf(test), total, estimate),
-      first: bases.indexOf(Math.min(...bases)),
+      ...shareCases(test, getRules(test), total, estimate),
+      first: slicedLoads.indexOf(Math.min(...slicedLoads)),
     };
     slicedTests.set(test, shared);
-    bases = bases.map(
+    slicedLoads = slicedLoads.map(
       (base, position) => base + toWeight(test, shareAt(shared.seconds, shared, position) ?? 0),
     );
   }
   const users = new Map<Test, number>();
   for (const { fixtures } of dealt)
     for (const fixture of fixtures) users.set(fixture, (users.get(fixture) ?? 0) + 1);
-  const universal = [...users.keys()].filter(
-    (fixture) => users.get(fixture) === dealt.length && !everywhere.has(fixture),
+  const commonFixtures = [...users.keys()].filter(
+    (fixture) => users.get(fixture) === dealt.length && !inEveryShard.has(fixture),
   );
-  const toll = sum(universal, weigh);
-  for (const fixture of universal) everywhere.add(fixture);
+  const commonWeight = sum(commonFixtures, weigh);
+  for (const fixture of commonFixtures) inEveryShard.add(fixture);
 
   const costs = new Map<Test, SharedCost>(
     [...users.keys()].map((fixture) => [fixture, { weight: weigh(fixture) }]),
   );
-  const costOf = memoize((fixtures: readonly Test[]): BinItem => {
-    const paid = fixtures.filter((fixture) => !everywhere.has(fixture));
+  const fixtureCost = memoize((fixtures: readonly Test[]): BinItem => {
+    const paid = fixtures.filter((fixture) => !inEveryShard.has(fixture));
     return {
       weight: sum(paid, (fixture) => (users.get(fixture) === 1 ? weigh(fixture) : 0)),
       shared: paid.flatMap((fixture) => (users.get(fixture) === 1 ? [] : (costs.get(fixture) ?? []))),
     };
   });
   const items = dealt.map((work): BinItem & { work: Work } => {
-    const { weight, shared } = costOf(work.fixtures);
+    const { weight, shared } = fixtureCost(work.fixtures);
     return { work, weight: weight + sum(work.tests, (test) => weigh(test, work.slice?.total)), shared };
   });
   const { bins, lowerBound } = partition(items, total);
 
   // Where a long case makes the slices uneven, the heaviest bin goes to the shard with the lightest slices.
-  const positions = [...bases.keys()].sort((a, b) => (bases[a] ?? 0) - (bases[b] ?? 0));
-  if (new Set(bases).size > 1) bins.sort((a, b) => b.load - a.load);
+  const positions = [...slicedLoads.keys()].sort((a, b) => (slicedLoads[a] ?? 0) - (slicedLoads[b] ?? 0));
+  if (new Set(slicedLoads).size > 1) bins.sort((a, b) => b.load - a.load);
   const shards = bins
     .map((bin, rank): PlannedShard => {
       const position = positions[rank] ?? rank;
       return {
         index: position + 1,
         dealt: bin.items.map(({ work }) => work),
-        estimatedSeconds: ((bases[position] ?? 0) + bin.load + (bin.items.length > 0 ? toll : 0)) / 1000,
+        estimatedSeconds:
+          ((slicedLoads[position] ?? 0) + bin.load + (bin.items.length > 0 ? commonWeight : 0)) / 1000,
       };
     })
     .sort((a, b) => a.index - b.index);
@@ -150,15 +151,15 @@ function planWith(workload: Workload, divided: ReadonlySet<Unit>, total: number,
     toWeight(test, startupSeconds + caseSeconds / total);
   const base = fixtureWeight + sum(slicedTests, evenShare);
   const longest = greatest(items, fullWeight);
-  const alone = longest ? toll + fullWeight(longest) : 0;
-  // Where the slices take longer than the unit, more shards do help.
-  const isLimit = longest && alone > base && alone * NEAR_ENOUGH >= toll + lowerBound;
+  const alone = longest ? commonWeight + fullWeight(longest) : 0;
+  // If the sliced tests take longer than the longest unit, more shards still help, so the unit is not the limit.
+  const isLimit = longest && alone > base && alone * NEAR_ENOUGH >= commonWeight + lowerBound;
   const byWork = {
-    lowerBoundSeconds: (base + toll + lowerBound) / 1000,
+    lowerBoundSeconds: (base + commonWeight + lowerBound) / 1000,
     limitedBy: isLimit ? greatest(listMembers([longest.work]), estimate) : undefined,
   };
   return {
-    ...digests(workload, shards, slicedTests),
+    ...digestPlan(workload, shards, slicedTests),
     shards,
     sliced,
     slicedTests,
@@ -167,7 +168,7 @@ function planWith(workload: Workload, divided: ReadonlySet<Unit>, total: number,
   };
 }
 
-/** Some shard has to run the longest case, and to start every sliced test. Undefined if that is not the limit. */
+/** A lower bound: some shard runs the longest case and starts every sliced test. Undefined if not the limit. */
 function limitByCase(
   slicedTests: Plan['slicedTests'],
   fixtureSeconds: number,
@@ -194,7 +195,7 @@ export function slowestSeconds(plan: Plan): number {
 interface Assignment {
   test: Test;
   slice?: Slice;
-  /** It is here because other tests need it, and may be in other shards too. */
+  /** A fixture that is here because other tests need it. Other shards may run it too. */
   repeated: boolean;
 }
 
@@ -208,25 +209,25 @@ export function listAssignments(work: readonly Work[]): Assignment[] {
   );
 }
 
-function digests(
+function digestPlan(
   { dealt, sliced, narrowing }: Workload,
   shards: readonly PlannedShard[],
   slicedTests: Plan['slicedTests'],
 ): Pick<Plan, 'fingerprint' | 'selectionDigest'> {
   const digest = (text: string): string => hash('sha256', text).slice(0, 16);
-  const keysOf = (tests: readonly Test[], slice?: Slice): string =>
+  const joinKeys = (tests: readonly Test[], slice?: Slice): string =>
     `${tests.length}\0${tests.map((test) => testKey(test, slice)).join('\0')}`;
-  const fixtureKeys = memoize(keysOf);
+  const fixtureKeys = memoize(joinKeys);
   const describe = ({ tests, fixtures, slice }: Work): string =>
-    `${keysOf(tests, slice)}\0${fixtureKeys(fixtures)}`;
+    `${joinKeys(tests, slice)}\0${fixtureKeys(fixtures)}`;
   const selectionDigest = digest(
     [sliced.length, ...sliced.map(describe), ...dealt.map(describe), ...(narrowing ? [narrowing] : [])].join(
       '\0',
     ),
   );
-  const homes = new Map<Work, number>();
-  for (const shard of shards) for (const work of shard.dealt) homes.set(work, shard.index);
-  const division = dealt.map((work) => homes.get(work)).join();
+  const shardByWork = new Map<Work, number>();
+  for (const shard of shards) for (const work of shard.dealt) shardByWork.set(work, shard.index);
+  const division = dealt.map((work) => shardByWork.get(work)).join();
   const placements = [...slicedTests]
     .filter(([, { placed }]) => placed)
     .map(([test, { first, cases }]) => ` ${testKey(test)} ${first} ${digestPlacement(cases)}`);

@@ -22,12 +22,12 @@ export interface ResolvedCommand extends ProgramFile {
 }
 
 export function describeLaunches(tests: readonly Test[], component: Component): ResolvedCommand[] {
-  const fileOf = memoize((program: string): ProgramFile =>
+  const readFile = memoize((program: string): ProgramFile =>
     program.includes('/') ? readProgramFile(program) : { isElf: false },
   );
   return tests.map((test) => {
-    const start = startOf(test, test.command ?? test.definition.words.map(fromBytes), component);
-    return { ...fileOf(start.program), ...start };
+    const start = unwrapCommand(test, test.command ?? test.definition.words.map(fromBytes), component);
+    return { ...readFile(start.program), ...start };
   });
 }
 
@@ -37,14 +37,14 @@ export function mpiLaunchers(launches: readonly ResolvedCommand[]): string[] {
   );
 }
 
-/** Where a command's word leads: a path whether or not it exists, and a bare name only if it is on PATH. */
+/** Resolves a program's name. A path resolves even if it does not exist, and a bare name only if it is on PATH. */
 export function locate(word: string, cwd: string, searchPath: string | undefined): string | undefined {
   if (word.includes('/')) return resolve(cwd, word);
   const folders = searchPath?.split(delimiter).map((folder) => resolve(cwd, folder));
   return findOnPath(word, folders?.join(delimiter));
 }
 
-function startOf(
+function unwrapCommand(
   test: Test,
   command: readonly string[],
   { env, payload }: Component,
@@ -55,14 +55,14 @@ function startOf(
     // ctest looks a name up before it applies the test's variables, and a wrapper does so afterwards.
     const found = locate(word, test.workingDirectory, (isWrapped ? variables.PATH : undefined) ?? env.PATH);
     const inner = unwrap([word, ...args]);
-    if (!inner || found === undefined || !isTool(found, payload))
+    if (!inner || found === undefined || !isRealWrapper(found, payload))
       return { test, program: found ?? word, args, variables, isWrapped };
     variables = { ...variables, ...inner.assigned };
     [word = '', ...args] = inner.words;
   }
 }
 
-/** A test program may well be called "timeout". */
-function isTool(path: string, payload: string): boolean {
+/** Tells a wrapper such as `timeout` from a test program of the same name in the payload. */
+function isRealWrapper(path: string, payload: string): boolean {
   return isExecutable(path) && (basename(path) === 'cmake' || !isInside(path, payload));
 }

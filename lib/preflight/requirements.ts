@@ -1,4 +1,4 @@
-// Holds a payload's requirement files against what an interpreter has installed.
+// Checks a payload's requirement files against the packages that an interpreter has installed.
 import { writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { unique } from '../base/collections.js';
@@ -11,17 +11,19 @@ import { shellCommand } from '../text/shell.js';
 import { type Observation, errorProblem, fact, warningProblem } from './problem.js';
 import { type RequirementLine, readRequirementFiles } from './requirementFile.js';
 
-interface Verdict {
+interface LineResult {
   state: 'met' | 'unmet' | 'other-version' | 'inapplicable' | 'unjudged';
   detail: string;
 }
 
-/** `unavailable` is the name of a package that the judge needs. */
-type RequirementsResult = { verdicts: Verdict[] } | { unavailable: string };
+type CheckedLine = RequirementLine & Partial<LineResult>;
+
+/** The output of judge_requirements.py. `unavailable` names a package that the script needs and cannot import. */
+type RequirementsResult = { results: LineResult[] } | { unavailable: string };
 
 const JUDGE = join(packageRoot, 'lib/preflight/judge_requirements.py');
 const MOST_LINES = 50;
-/** What only runs the tests: pytest and its plugins, and all that a file such as requirements-test.txt asks for. */
+/** Test tools: pytest, its plugins, and all of a file like requirements-test.txt. Another version is only a warning. */
 const TEST_TOOL = /^pytest(?![a-z\d])/i;
 const TEST_TOOLS_FILE = /(^|[-_.])tests?[-_.]/;
 
@@ -49,19 +51,16 @@ export async function checkRequirements(
       warningProblem('requirements', cause, `Install the Python package ${answer.unavailable} for it.`),
     ];
   }
-  const judged = lines.map((line, at): RequirementLine & Partial<Verdict> => ({
+  const judged = lines.map((line, at): CheckedLine => ({
     ...line,
-    ...(line.obstacle === undefined ? answer.verdicts[at] : { state: 'unjudged', detail: line.obstacle }),
+    ...(line.obstacle === undefined ? answer.results[at] : { state: 'unjudged', detail: line.obstacle }),
   }));
-  return observe(judged, files, python.file);
+  return report(judged, files, python.file);
 }
 
-function observe(
-  judged: readonly (RequirementLine & Partial<Verdict>)[],
-  files: readonly string[],
-  python: string,
-): Observation[] {
-  const inState = (wanted: Verdict['state']): typeof judged => judged.filter(({ state }) => state === wanted);
+function report(judged: readonly CheckedLine[], files: readonly string[], python: string): Observation[] {
+  const inState = (wanted: LineResult['state']): CheckedLine[] =>
+    judged.filter(({ state }) => state === wanted);
   const [met, unjudged] = [inState('met'), inState('unjudged')];
   const tools = inState('other-version').filter(
     ({ text, file }) => TEST_TOOL.test(text) || TEST_TOOLS_FILE.test(basename(file)),
@@ -106,7 +105,7 @@ function observe(
   return observations;
 }
 
-function tabulate(entries: readonly (RequirementLine & Partial<Verdict>)[]): string {
+function tabulate(entries: readonly CheckedLine[]): string {
   const rows = entries
     .slice(0, MOST_LINES)
     .map(

@@ -38,9 +38,9 @@ export const commandsSource: Source = {
     const { name, rules, gpus } = preparation;
     const skipped = new Map<string, string>();
     const entries = (rules.commands ?? []).map((command) => {
-      const entry = entryOf(command, preparation);
+      const entry = commandEntry(command, preparation);
       const { gpus: needed = 1 } = command;
-      // A program that is missing or not executable fails, whatever else keeps it from running.
+      // A program that is missing or not executable must fail, even where too few GPUs would skip it.
       if (needed < 2 || needed <= gpus.length || !isExecutable(entry.command[0] ?? '')) return entry;
       const reason = `needs ${count(needed, 'GPU')}, and this job has ${gpus.length}`;
       skipped.set(command.name, `${name}: ${command.name} is skipped: it ${reason}`);
@@ -50,12 +50,12 @@ export const commandsSource: Source = {
   },
 };
 
-function entryOf(command: CommandKeys, conditionContext: ConditionContext): Entry {
+function commandEntry(command: CommandKeys, conditionContext: ConditionContext): Entry {
   const fill = (text: string | number): string => expand(String(text), conditionContext);
   const { name, workingDirectory = '.', environment = {}, labels, passPattern, timeout } = command;
   return {
     name,
-    command: [programOf(command, conditionContext), ...argumentsOf(command, conditionContext)],
+    command: [resolveProgram(command, conditionContext), ...(command.arguments ?? []).map(fill)],
     properties: {
       WORKING_DIRECTORY: resolve(conditionContext.payload, fill(workingDirectory)),
       ENVIRONMENT: Object.entries(environment).map(([variable, value]) => `${variable}=${fill(value)}`),
@@ -75,17 +75,14 @@ function skippingEntry({ name, labels }: CommandKeys, reason: string, { env }: P
   };
 }
 
-function programOf({ program }: CommandKeys, conditionContext: ConditionContext): string {
+function resolveProgram({ program }: CommandKeys, conditionContext: ConditionContext): string {
   const path = expand(program, conditionContext);
   return path.includes('/')
     ? resolve(conditionContext.payload, path)
     : (findOnPath(path, conditionContext.env.PATH) ?? path);
 }
 
-function argumentsOf({ arguments: given = [] }: CommandKeys, conditionContext: ConditionContext): string[] {
-  return given.map((word) => expand(word, conditionContext));
-}
-
+/** Turns the commands' `tiers` into the profile's tier rules. A command without `tiers` is in every tier. */
 function tierRules(
   commands: readonly CommandKeys[],
   profile: SourceProfile,
@@ -103,7 +100,10 @@ function tierRules(
     );
   }
   const inTier = (tier?: string): { names: string[] } => ({
-    names: namesOf(commands, (command) => command.tiers?.some((own) => normalizeName(own) === tier) ?? true),
+    names: namesWhere(
+      commands,
+      (command) => command.tiers?.some((own) => normalizeName(own) === tier) ?? true,
+    ),
   });
   return {
     tierLabels: 'ignored',
@@ -114,7 +114,7 @@ function tierRules(
 
 function gpuRules(commands: readonly CommandKeys[], profile: SourceProfile): SourceProfile {
   const { multiGpu, needsGpu } = profile;
-  const several = namesOf(commands, ({ gpus = 1 }) => gpus > 1);
+  const several = namesWhere(commands, ({ gpus = 1 }) => gpus > 1);
   const matcher = typeof multiGpu === 'object' ? multiGpu : {};
   return {
     needsGpu: needsGpu ?? (listSourceKeys(profile).length > 1 || commands.some(({ gpus }) => gpus !== 0)),
@@ -131,7 +131,7 @@ function frameworkRules(commands: readonly CommandKeys[], { framework = [] }: So
   return { framework: [...own, ...(typeof framework === 'string' ? [{ is: framework }] : framework)] };
 }
 
-function namesOf(commands: readonly CommandKeys[], belongs: (command: CommandKeys) => boolean): string[] {
+function namesWhere(commands: readonly CommandKeys[], belongs: (command: CommandKeys) => boolean): string[] {
   return commands.filter(belongs).map(({ name }) => name);
 }
 

@@ -1,18 +1,18 @@
-// Tells when a selection could prove nothing.
+// Explains a selection that is empty, or that lacks a test or case which the user named.
 import { ExitCode, ExpectedError } from '../base/errors.js';
 import { describeExclusion } from '../model/exclusion.js';
 import { count, listSome, suggestNearest } from '../text/phrases.js';
 import { matchedPatterns } from './cases.js';
 import type { LoadedComponent, Suite } from './suite.js';
 
-/** Why the selection proves nothing: it is empty, or `--test` or `--case` names something that does not exist. */
+/** A message for each reason why the selection would prove nothing. Empty if there is none. */
 export function selectionGaps({ components, request }: Suite): string[] {
   const known = new Set(components.flatMap(({ tests }) => tests.map(({ name }) => name)));
-  const gaps = [...request.filters.names]
+  const problems = [...request.filters.names]
     .filter((name) => !known.has(name))
     .map((name) => `--test: no test is named "${name}".${suggestNearest(name, known)}`);
-  gaps.push(...caseGaps(components, request.filters.cases ?? []));
-  if (gaps.length > 0 || components.some(({ selected }) => selected.length > 0)) return gaps;
+  problems.push(...caseProblems(components, request.filters.cases ?? []));
+  if (problems.length > 0 || components.some(({ selected }) => selected.length > 0)) return problems;
   const reasons = components.map(
     (component) => `${component.name}: ${explainEmpty(component, request.filters.names)}`,
   );
@@ -20,11 +20,11 @@ export function selectionGaps({ components, request }: Suite): string[] {
 }
 
 export function requireSelection(suite: Suite): void {
-  const gaps = selectionGaps(suite);
-  if (gaps.length > 0) throw new ExpectedError(gaps.join('\n'), ExitCode.unproven);
+  const problems = selectionGaps(suite);
+  if (problems.length > 0) throw new ExpectedError(problems.join('\n'), ExitCode.unproven);
 }
 
-function caseGaps(components: readonly LoadedComponent[], patterns: readonly string[]): string[] {
+function caseProblems(components: readonly LoadedComponent[], patterns: readonly string[]): string[] {
   const matched = new Set(matchedPatterns(components));
   const missing = patterns.filter((pattern) => !matched.has(pattern));
   if (missing.length === 0) return [];

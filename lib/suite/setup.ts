@@ -29,12 +29,12 @@ import { tierForNames } from './namedTier.js';
 import type { Request } from './request.js';
 
 export interface Component extends LocatedComponent {
-  /** The profile with its conditions settled, or the generic rules. */
+  /** The profile with its conditions evaluated, or the generic rules. */
   rules: Omit<SourceProfile, 'timeout'> & { timeoutSeconds?: number };
   /** Everything that we change in the inherited environment, in order. */
   changes: readonly VariableChange[];
   env: Environment;
-  /** What became of `--python`. */
+  /** The interpreter that was chosen from `--python`, or why none is suitable. */
   python?: PythonChoice;
 }
 
@@ -46,7 +46,7 @@ export interface Setup {
   /** For programs that draw their cases at random. */
   seed: number;
   allocation: Allocation;
-  /** The changes that all components share, and the environment that they give. */
+  /** The changes that all components share. `env` is the result. */
   changes: readonly VariableChange[];
   env: Environment;
   components: Component[];
@@ -73,7 +73,7 @@ export async function setUp(
   const allocation = await detectGpus(env, context);
   const arch = chooseArch(request, allocation.gpus);
 
-  const seed = request.settings.seed ?? seedOf(prefix);
+  const seed = request.settings.seed ?? defaultSeed(prefix);
 
   const setup: Setup = {
     request,
@@ -88,13 +88,13 @@ export async function setUp(
     omissions,
   };
   const chooser = request.pythons?.length ? new PythonChooser(request.pythons, context) : undefined;
-  for (const place of located) {
+  for (const candidate of located) {
     try {
-      const component = await applyProfile(atProject(place, setup), setup, context);
+      const component = await applyProfile(locateBuildProject(candidate, setup), setup, context);
       setup.components.push(chooser ? await applyPython(component, chooser, request, context) : component);
     } catch (error) {
       if (!onUnfit || !(error instanceof SetupError)) throw error;
-      onUnfit(place, error);
+      onUnfit(candidate, error);
     }
   }
   if (request.tier && namesSource && setup.components.length === located.length)
@@ -117,25 +117,25 @@ function locate(request: Request, profiles: Profiles, { env, log }: Context): Lo
   return tier === location.tier ? location : inTier(tier);
 }
 
-/** Shards must agree on it without talking, and a new version should still draw new cases. */
-function seedOf(prefix: string | undefined): number {
+/** Derived from the ROCm version: shards agree on the seed without communicating, and a new version draws new cases. */
+function defaultSeed(prefix: string | undefined): number {
   const version = prefix === undefined ? undefined : readRocmVersion(prefix);
   return hash('sha256', version ?? '', 'buffer').readUInt32BE() >>> 1;
 }
 
-/** A project outside the prefix is found from the working directory or a variable, so a rerun has to name it. */
-function atProject(
-  place: LocatedComponent,
+/** Resolves `build.source`. It may depend on the working directory or a variable, so a rerun must name the folder. */
+function locateBuildProject(
+  candidate: LocatedComponent,
   { prefix, env }: Pick<Setup, 'prefix' | 'env'>,
 ): LocatedComponent {
-  const profile: SourceProfile = place.profile ?? {};
-  const source = place.fromSource && !place.named ? profile.build?.source : undefined;
-  if (source === undefined) return place;
-  const folder = resolve(place.payload, expand(source, { prefix, payload: place.payload, env }));
-  return { ...place, payload: realPathIfAny(folder) ?? folder, named: true };
+  const profile: SourceProfile = candidate.profile ?? {};
+  const source = candidate.fromSource && !candidate.named ? profile.build?.source : undefined;
+  if (source === undefined) return candidate;
+  const folder = resolve(candidate.payload, expand(source, { prefix, payload: candidate.payload, env }));
+  return { ...candidate, payload: realPathIfAny(folder) ?? folder, named: true };
 }
 
-/** The components with a source that could be named here. A pool does not hold them. */
+/** The components with a source that are present but were not asked for. A pool does not include such components. */
 export function findUnnamedSources(
   setup: Pick<Setup, 'request' | 'prefix' | 'tier' | 'arch' | 'env' | 'components'>,
 ): string[] {
@@ -143,13 +143,13 @@ export function findUnnamedSources(
   if (prefix === undefined) return [];
   return new Profiles(request.profileFolders).all().flatMap((profile) => {
     if (!hasSource(profile) || components.some(({ name }) => normalizeName(name) === profile.name)) return [];
-    const place = {
+    const candidate = {
       name: profile.name,
       payload: sourceFolder(profile, prefix, tier),
       profile,
       fromSource: true,
     };
-    return isPresent(profile, { prefix, payload: atProject(place, setup).payload, arch, env })
+    return isPresent(profile, { prefix, payload: locateBuildProject(candidate, setup).payload, arch, env })
       ? profile.name
       : [];
   });

@@ -9,9 +9,12 @@ import type { Setup } from './setup.js';
 import { matchedPatterns } from './cases.js';
 import type { LoadedComponent } from './suite.js';
 
-export function warnAboutIdlePatterns({ name, profile, idlePatterns }: LoadedComponent, log: Log): void {
-  if (idlePatterns.length === 0) return;
-  const patterns = listSome(idlePatterns.map((pattern) => `"${pattern}"`));
+export function warnAboutUnmatchedPatterns(
+  { name, profile, unmatchedPatterns }: LoadedComponent,
+  log: Log,
+): void {
+  if (unmatchedPatterns.length === 0) return;
+  const patterns = listSome(unmatchedPatterns.map((pattern) => `"${pattern}"`));
   log.warn({ component: name }, `${name}: no test matches ${patterns} of the profile ${profile?.file ?? ''}`);
 }
 
@@ -32,7 +35,7 @@ export function warnAboutPassedOverVariant(
   );
 }
 
-/** Returns the omission of the tests that only another build configuration has, less those that the user's filters omit. */
+/** Warns of tests that only another build configuration has. Returns an omission if the filters would select any. */
 export function reportUnavailable(
   { name, unavailable }: LoadedComponent,
   { names, include, exclude }: Filters,
@@ -55,7 +58,7 @@ export function reportUnavailable(
 
 export function warnAboutNamedCases(components: readonly LoadedComponent[], log: Log): void {
   const lost = matchedPatterns(components).filter(
-    (pattern) => !components.some(({ keptCases }) => keptCases.has(pattern)),
+    (pattern) => !components.some(({ keptPatterns }) => keptPatterns.has(pattern)),
   );
   if (lost.length > 0)
     log.warn(
@@ -63,7 +66,7 @@ export function warnAboutNamedCases(components: readonly LoadedComponent[], log:
     );
 }
 
-/** The others may pass without a test that `--test` names. If nothing is selected, the error tells why instead. */
+/** Warns if a test that `--test` names is left out, as the run could still pass. An empty selection is an error. */
 export function warnAboutNamedTests(
   components: readonly LoadedComponent[],
   names: ReadonlySet<string>,

@@ -11,14 +11,15 @@ import { nodeFile, hasTestPerCase } from '../sources/pytest/grouping.js';
 import type { Measurement } from './measure.js';
 import { isPytestCase, toNodeId } from './pytestReport.js';
 
+/** XML is walked recursively, so deeper nesting is refused before it can overflow the stack. */
 const MOST_LEVELS = 100;
 
-/** What the files are about, where they do not say. */
+/** The component and test, for files that do not name them. */
 interface ImportDefaults {
   component?: string;
-  /** The test whose cases the reports of GoogleTest or pytest hold. */
+  /** The test to which the cases in GoogleTest or pytest reports belong. */
   test?: string;
-  /** Of the component's profile. */
+  /** `pytest.testPerCase` of the component's profile. */
   testPerCase?: readonly string[];
 }
 
@@ -60,30 +61,30 @@ export function importMeasurements(
   }
   const { component, test: name } = subject;
   if (component === undefined || name === undefined) return measurements.flat();
-  return [ofCases(component, name, ofTest)];
+  return [measureFromCases(component, name, ofTest)];
 }
 
-function ofCases(component: string, name: string, reports: readonly CaseLine[][]): Measurement {
+function measureFromCases(component: string, name: string, reports: readonly CaseLine[][]): Measurement {
   const seconds = sum(reports.flat(), (line) => line.seconds);
-  // The reports may be those of some slices only.
+  // The reports may cover only some slices, so the scope is `part`.
   const processes = reports.map((cases) => ({ read: () => cases }));
   const doubtful = reports.flat().every(({ status }) => status !== 'passed');
   return { component, name, seconds, doubtful, cases: { processes, scope: 'part' } };
 }
 
-/** As gtest_discover_tests registers GoogleTest's cases, or with `testPerCase` as the pytest source bundles pytest's. */
+/** One test per case, as with gtest_discover_tests. Given `testPerCase`, grouped as the pytest source groups them. */
 function asTests(
   cases: readonly CaseLine[],
   component: string,
   testPerCase?: readonly string[],
 ): Measurement[] {
-  const testOf = ({ name }: CaseLine): string =>
+  const testName = ({ name }: CaseLine): string =>
     !testPerCase || hasTestPerCase(nodeFile(name), testPerCase) ? name : nodeFile(name);
   const ran = cases.filter(({ status }) => status !== 'skipped');
-  return [...groupBy(ran, testOf)].flatMap<Measurement>(([name, own]) =>
+  return [...groupBy(ran, testName)].flatMap<Measurement>(([name, own]) =>
     name === own[0].name
       ? own.map(({ status, seconds }) => ({ component, name, seconds, doubtful: status === 'failed' }))
-      : ofCases(component, name, [own]),
+      : measureFromCases(component, name, [own]),
   );
 }
 
@@ -119,39 +120,38 @@ function parseReport(text: string, file: string): XmlElement {
     // ctest copies control characters from the tests' output into the file.
     root = parseXml(text.trimStart().replace(/[\x00-\x08\x0b\x0c\x0e-\x1f]/g, '')).root;
   } catch (error) {
-    // The parser calls itself for each level, until the stack is full.
+    // The parser is recursive, and very deep nesting overflows the stack.
     if (error instanceof RangeError) throw tooDeep;
     throw new UsageError(`${file} is not well-formed XML: ${describeError(error).split('\n')[0] ?? ''}`);
   }
   if (!root?.name.startsWith('testsuite'))
     throw new UsageError(`${file} is not a JUnit file: it has no <testsuite>`);
   let level = [root];
-  for (let depth = 0; depth < MOST_LEVELS; depth++) level = level.flatMap(childrenOf);
+  for (let depth = 0; depth < MOST_LEVELS; depth++) level = level.flatMap(childElements);
   if (level.length > 0) throw tooDeep;
   return root;
 }
 
 function fromGoogleTest(root: XmlElement, file: string): CaseLine[] {
-  return childrenOf(root)
-    .flatMap(childrenOf)
+  return childElements(root)
+    .flatMap(childElements)
     .flatMap((element): CaseLine | [] => {
       const { classname, name, time, status, result } = element.attributes;
       // A failure in a suite's set-up is written as a case without a name.
       if (element.name !== 'testcase' || !classname || !name || time === undefined || status !== 'run')
         return [];
-      const failed = childrenOf(element).some((child) => child.name === 'failure');
       return {
         name: `${classname}.${name}`,
-        status: failed ? 'failed' : result === 'skipped' ? 'skipped' : 'passed',
-        seconds: secondsIn(time, name, file),
+        status: hasChild(element, 'failure') ? 'failed' : result === 'skipped' ? 'skipped' : 'passed',
+        seconds: parseSeconds(time, name, file),
       };
     });
 }
 
 /** Undefined for the JUnit of another program. */
 function fromPytest(root: XmlElement, file: string): CaseLine[] | undefined {
-  const all = (root.name === 'testsuites' ? childrenOf(root) : [root]).flatMap((suite) =>
-    childrenOf(suite).flatMap((element) => (element.name === 'testcase' ? { suite, element } : [])),
+  const all = (root.name === 'testsuites' ? childElements(root) : [root]).flatMap((suite) =>
+    childElements(suite).flatMap((element) => (element.name === 'testcase' ? { suite, element } : [])),
   );
   if (
     root.attributes.name === 'rocm-ctest' ||
@@ -160,42 +160,44 @@ function fromPytest(root: XmlElement, file: string): CaseLine[] | undefined {
     return undefined;
   return all.flatMap(({ element }): CaseLine | [] => {
     const { classname, name, time } = element.attributes;
-    const tags = childrenOf(element).map((child) => child.name);
     // A file that could not be collected is written as a case without a class.
     if (!classname || !name || time === undefined) return [];
-    const failed = tags.includes('failure') || tags.includes('error');
-    const status = failed ? 'failed' : tags.includes('skipped') ? 'skipped' : 'passed';
-    return { name: toNodeId(element), status, seconds: secondsIn(time, name, file) };
+    const failed = hasChild(element, 'failure', 'error');
+    const status = failed ? 'failed' : hasChild(element, 'skipped') ? 'skipped' : 'passed';
+    return { name: toNodeId(element), status, seconds: parseSeconds(time, name, file) };
   });
 }
 
 function fromJunit(root: XmlElement, file: string, componentOr: ComponentOr): Measurement[] {
   const visit = (element: XmlElement, inherited: string | undefined): Measurement[] => {
-    const children = childrenOf(element);
+    const children = childElements(element);
     if (element.name !== 'testcase') {
-      const properties = children.filter(({ name }) => name === 'properties').flatMap(childrenOf);
+      const properties = children.filter(({ name }) => name === 'properties').flatMap(childElements);
       const own = properties.find(({ attributes }) => attributes.name === 'component')?.attributes.value;
       return children.flatMap((child) =>
         visit(child, root.attributes.name === 'rocm-ctest' ? (own ?? inherited) : undefined),
       );
     }
     const { name, time, status } = element.attributes;
-    const has = (tag: string): boolean => children.some((child) => child.name === tag);
-    if (name === undefined || time === undefined || has('skipped') || has('error')) return [];
+    if (name === undefined || time === undefined || hasChild(element, 'skipped', 'error')) return [];
     if (status === 'notrun' || status === 'disabled') return [];
-    const seconds = secondsIn(time, name, file);
-    return [{ component: componentOr(inherited), name, seconds, doubtful: has('failure') }];
+    const seconds = parseSeconds(time, name, file);
+    return [{ component: componentOr(inherited), name, seconds, doubtful: hasChild(element, 'failure') }];
   };
   return visit(root, undefined);
 }
 
-function secondsIn(time: string, name: string, file: string): number {
+function parseSeconds(time: string, name: string, file: string): number {
   if (time.trim() !== '' && isSeconds(Number(time))) return Number(time);
   throw new UsageError(`${file}: the time of "${name}" is "${time}", not a number of seconds such as 1234.5`);
 }
 
-function childrenOf(element: XmlElement): XmlElement[] {
+function childElements(element: XmlElement): XmlElement[] {
   return element.children.filter((child) => child instanceof XmlElement);
+}
+
+function hasChild(element: XmlElement, ...tags: string[]): boolean {
+  return childElements(element).some(({ name }) => tags.includes(name));
 }
 
 function isSeconds(value: number): boolean {

@@ -13,9 +13,9 @@ import type { CaseMeasurement, MeasuredProcess } from './learnCases.js';
 export interface Measurement {
   component: string;
   name: string;
-  /** Of the whole test. Absent if only its cases say anything. */
+  /** The duration of the whole test. Absent if the run gives only times of cases. */
   seconds?: number;
-  /** From a run that failed, and so may have ended early, or that lacks some cases. It is better than nothing, but replaces nothing. */
+  /** The test failed, and so may have ended early, or lacks some cases. Such a time never replaces a stored one. */
   doubtful?: boolean;
   cases?: CaseMeasurement;
   /** From another timings file. */
@@ -35,9 +35,11 @@ function measure(test: TestResult, suite: SuiteResult, isNarrowed: boolean): Mea
   const executions = parts.flatMap(({ counted }) => counted);
   if (executions.length === 0 || (!cases && executions.every(({ status }) => status === 'skipped')))
     return undefined;
-  // A sliced test takes the time of all its slices. Those that ran elsewhere are taken to be like these.
-  const share = sum(parts, (part) => (ranAll(test, part, suite) ? 1 : 1 / (part.slice?.total ?? 1)));
-  if (cases && cases.ran === cases.skipped && (cases.skipped > 0 || share < 0.999)) return undefined;
+  // The fraction of the test that these parts cover. Slices that ran elsewhere are assumed to take as long.
+  const fraction = sum(parts, (part) => (ranEveryCase(test, part, suite) ? 1 : 1 / (part.slice?.total ?? 1)));
+  // Fractions such as 1/7 may not add up to exactly 1.
+  const lacksSlices = fraction < 0.999;
+  if (cases && cases.ran === cases.skipped && (cases.skipped > 0 || lacksSlices)) return undefined;
 
   const settings = recordedSettings(suite.header);
   const isRerun = suite.planned?.rerunOf !== undefined;
@@ -49,29 +51,28 @@ function measure(test: TestResult, suite: SuiteResult, isNarrowed: boolean): Mea
   const lacksCases = parts.some(
     (part) => hasNoResult(part.outcome) || part.lacksCases || part.counted.some(({ voided }) => voided),
   );
-  // The slices that get to their end are the quick ones, and say nothing about one that did not.
+  // If a slice was cut short, the finished slices are the quick ones, and would underestimate the test.
   const isCutShort = lacksCases || executions.some(({ status }) => !hasEnded(status));
   const isPartial = parts.length < test.parts.length;
-  // Tests of one name share their line in the file, and several lists in one process are not one list of cases.
+  // No case times for tests of the same name, which share one entry in the file, or for cases from several processes.
   const hasCases = occurrence === undefined && executions.every(({ severalRuns }) => !severalRuns);
-  const processes = hasCases ? executions.flatMap((execution) => processOf(execution) ?? []) : [];
-  const mostlyFailed = cases !== undefined && cases.failed > cases.ran / 2;
-  const isSample = isPicked || lacksCases || mostlyFailed || processes.length < executions.length;
+  const processes = hasCases ? executions.flatMap((execution) => toMeasuredProcess(execution) ?? []) : [];
+  const isSample = isPicked || lacksCases || processes.length < executions.length;
   return {
     component,
     name,
     seconds:
-      isCutShort || isPicked ? undefined : sum(parts, ({ counted }) => secondsOfOneRound(counted)) / share,
+      isCutShort || isPicked ? undefined : sum(parts, ({ counted }) => secondsOfOneRound(counted)) / fraction,
     doubtful: isPartial || isNarrowed || executions.some(({ status }) => status === 'failed'),
     cases:
       processes.length === 0
         ? undefined
         : {
             processes,
-            scope: isSample ? 'sample' : share < 0.999 || isNarrowed ? 'part' : 'all',
+            scope: isSample ? 'sample' : lacksSlices || isNarrowed ? 'part' : 'all',
             countFrom: isNarrowed
               ? undefined
-              : (seen) => listedCount(test, suite) ?? Math.round(seen / share),
+              : (seen) => listedCount(test, suite) ?? Math.round(seen / fraction),
           },
   };
 }
@@ -80,7 +81,7 @@ function hasEnded(status: Execution['status']): boolean {
   return status === 'passed' || status === 'failed' || status === 'skipped';
 }
 
-function processOf(execution: Execution): MeasuredProcess | undefined {
+function toMeasuredProcess(execution: Execution): MeasuredProcess | undefined {
   const { caseFile, voided, startupSeconds, seconds, status, end, unreached } = execution;
   if (caseFile === undefined || voided || !isFile(caseFile)) return undefined;
   const ranToItsEnd = hasEnded(status) && end !== 'cut' && !unreached;
@@ -95,8 +96,8 @@ function secondsOfOneRound(executions: readonly Execution[]): number {
   return sum(executions, ({ seconds }) => seconds) / new Set(executions.map(({ round }) => round ?? 1)).size;
 }
 
-/** It could not tell its share, and so ran every case. */
-function ranAll(test: TestResult, part: Part, { shards, planned }: SuiteResult): boolean {
+/** Whether the shard could not work out its placed cases, and so ran them all. */
+function ranEveryCase(test: TestResult, part: Part, { shards, planned }: SuiteResult): boolean {
   const last = planned?.placed && listShares(test, part, shards).at(-1);
   return last !== undefined && !last.own;
 }

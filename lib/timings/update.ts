@@ -5,12 +5,12 @@ import { type TestTimes, type Timings, ensureComponentTimes } from '../plan/timi
 import { learnCases, smooth } from './learnCases.js';
 import type { Measurement } from './measure.js';
 
-/** What the cases may add to the file. */
+/** The limit for the cases' part of the timings file, which keeps the file small however many cases there are. */
 const MOST_CASE_BYTES = 4_000_000;
-/** What the file spends on a test's cases and on one named case, beside the name. */
-const BYTES_OF = { test: 170, case: 26 };
+/** The bytes that a test's entry under "cases" and one named case take in the file, not counting the name. */
+const OVERHEAD_BYTES = { test: 170, case: 26 };
 
-/** A copy of them all in one, where the later win. */
+/** Merges the timings into a new copy. For the same test, the later argument wins. */
 export function combineTimings(...all: (Timings | undefined)[]): Timings {
   const combined: Timings = new Map();
   for (const [component, times] of all.flatMap((timings) => [...(timings ?? [])])) {
@@ -38,7 +38,7 @@ function learnByCase(stored: TestTimes | undefined, all: readonly Measurement[])
   let learnt: TestTimes | undefined;
   for (const { cases, doubtful } of all) {
     const before = learnt ?? stored;
-    // A doubtful part must not replace the time of the whole.
+    // Doubtful times of only some cases must not replace a stored time of the whole test.
     const isWorse = doubtful && cases?.scope !== 'all' && before && !before.cases;
     if (cases && !isWorse) learnt = learnCases(before, cases) ?? learnt;
   }
@@ -47,8 +47,8 @@ function learnByCase(stored: TestTimes | undefined, all: readonly Measurement[])
 
 function learnWhole(stored: TestTimes | undefined, all: readonly Measurement[]): TestTimes | undefined {
   const timed = all.filter(({ seconds }) => seconds !== undefined);
-  const sound = timed.filter(({ doubtful }) => !doubtful);
-  const used = stored || sound.length > 0 ? sound : timed;
+  const reliable = timed.filter(({ doubtful }) => !doubtful);
+  const used = stored || reliable.length > 0 ? reliable : timed;
   if (used.length === 0) return undefined;
   return {
     seconds: smooth(stored?.seconds, sum(used, ({ seconds }) => seconds ?? 0) / used.length),
@@ -56,15 +56,18 @@ function learnWhole(stored: TestTimes | undefined, all: readonly Measurement[]):
   };
 }
 
-/** Keeps the file small, whatever the number of cases and tests: the lightest cases become part of their test's mean. */
+/** Enforces `MOST_CASE_BYTES`: the fastest named cases join their test's mean, and the fastest tests lose `cases`. */
 function dropLightCases(timings: Timings): void {
-  const bytesOf = (name: string): number => Buffer.byteLength(JSON.stringify(name));
+  const jsonBytes = (name: string): number => Buffer.byteLength(JSON.stringify(name));
   const tests = [...timings.values()].flatMap((times) =>
     [...times].flatMap(([name, { seconds, cases }]) => (cases ? { times, name, seconds, cases } : [])),
   );
   const lines = tests.flatMap(({ name, seconds, cases }) => [
-    { seconds, bytes: BYTES_OF.test + bytesOf(name) },
-    ...[...cases.named].map(([own, time]) => ({ seconds: time, bytes: BYTES_OF.case + bytesOf(own) })),
+    { seconds, bytes: OVERHEAD_BYTES.test + jsonBytes(name) },
+    ...[...cases.named].map(([own, time]) => ({
+      seconds: time,
+      bytes: OVERHEAD_BYTES.case + jsonBytes(own),
+    })),
   ]);
   let bytes = 0;
   const tooLight = lines

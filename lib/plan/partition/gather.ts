@@ -6,7 +6,7 @@ import { byCostliest, heaviestFirst, longestFirst } from './greedy.js';
 import { regroup } from './regroup.js';
 import { type SearchBudget, improve } from './repack.js';
 
-/** Items without shared costs move in bundles too, if a bin holds at least this many of them. */
+/** Items without shared costs are bundled too, if they are so light that a bin holds at least this many. */
 const GRAINS_PER_BIN = 20;
 
 /** A better partition of the same items, if it finds one. */
@@ -14,38 +14,36 @@ export function gather<T extends BinItem>(
   packed: readonly Bin<T>[],
   { goal, steps }: SearchBudget,
 ): Bin<T>[] | undefined {
-  const kindOf = classifier(goal / GRAINS_PER_BIN);
-  const bundled = packed.map(({ items }) => binOf(bundle(items, kindOf)));
-  const kinds = [
-    ...groupBy(
-      bundled.flatMap(({ items }) => items),
-      ({ shared }) => shared,
-    ),
-  ].flatMap(([shared, parts]) => cut(unbundle(parts), shared, goal));
-  const [coarse, fine] = [byComponent(kinds), byCostliest(kinds)];
-  // The fine groups divide the coarse ones, so as many groups are the same groups.
+  const classify = classifier(goal / GRAINS_PER_BIN);
+  const bundled = packed.map(({ items }) => binWith(bundle(items, classify)));
+  const bundles = bundled.flatMap(({ items }) => items);
+  const kinds = [...groupBy(bundles, ({ shared }) => shared)].flatMap(([shared, parts]) =>
+    split(unbundle(parts), shared, goal),
+  );
+  const [coarse, fine] = [connectedGroups(kinds), byCostliest(kinds)];
+  // The fine groups subdivide the coarse groups, so equal counts mean equal groupings.
   const groupings = coarse.length === fine.length ? [coarse] : [coarse, fine];
   const whole = groupings.map((groups) => {
-    const bins = longestFirst(heaviestFirst(groups.flatMap((group) => join(group, goal))), packed.length);
+    const bins = longestFirst(heaviestFirst(groups.flatMap((group) => merge(group, goal))), packed.length);
     improve(bins, { goal, steps: steps / 4 / groupings.length });
-    return bins.map(({ items }) => binOf(unbundle(items)));
+    return bins.map(({ items }) => binWith(unbundle(items)));
   });
-  // Whole groups are best where they happen to fit, and the packing where fixtures have to be repeated.
+  // Two starting points: whole groups win where they happen to fit, and `packed` where fixtures must be repeated.
   const starts = [lightest(whole), bundled];
   for (const start of starts) {
     if (heaviestLoad(lightest(starts)) > goal) regroup(start, { goal, steps: (steps * 3) / 8 });
   }
   const best = lightest(starts);
   return heaviestLoad(best) < heaviestLoad(packed)
-    ? best.map(({ items }) => binOf(unbundle(items)))
+    ? best.map(({ items }) => binWith(unbundle(items)))
     : undefined;
 }
 
-/** Groups that have no shared cost in common. */
-function byComponent<T extends BinItem>(items: readonly T[]): T[][] {
+/** The connected components of the items, where a common shared cost connects two items. */
+function connectedGroups<T extends BinItem>(items: readonly T[]): T[][] {
   const users = new Map<SharedCost, T[]>();
   for (const item of items) for (const cost of item.shared) addToGroup(users, cost, item);
-  // Each cost is followed once, so an item with a cost that is gone has its group already.
+  // A cost is deleted once visited, so an item with a deleted cost is already in a group.
   const neighbours = ({ shared }: T): T[] =>
     shared.flatMap((cost) => {
       const found = users.get(cost) ?? [];
@@ -57,8 +55,8 @@ function byComponent<T extends BinItem>(items: readonly T[]): T[][] {
   );
 }
 
-/** One kind's items as bundles that each fit a bin. Those that share nothing lose nothing by smaller bundles. */
-function cut<T extends BinItem>(items: T[], shared: readonly SharedCost[], capacity: number): Bundle<T>[] {
+/** Splits one kind's items into bundles that each fit a bin. Without shared costs, small bundles cost nothing extra. */
+function split<T extends BinItem>(items: T[], shared: readonly SharedCost[], capacity: number): Bundle<T>[] {
   const room = shared.length > 0 ? capacity - sum(shared, ({ weight }) => weight) : capacity / GRAINS_PER_BIN;
   const parts: { weight: number; items: T[] }[] = [];
   for (const item of items) {
@@ -70,8 +68,8 @@ function cut<T extends BinItem>(items: T[], shared: readonly SharedCost[], capac
   return parts.map((part) => createBundle(part.items, shared));
 }
 
-/** The group as one item, or as several if it is too much for a bin. */
-function join<T extends BinItem>(group: readonly T[], capacity: number): Bundle<T>[] {
+/** The group as one bundle, or as several if it exceeds a bin's capacity. */
+function merge<T extends BinItem>(group: readonly T[], capacity: number): Bundle<T>[] {
   const parts: Bin<T>[] = [];
   for (const item of group) {
     let part = parts.at(-1);
@@ -81,7 +79,7 @@ function join<T extends BinItem>(group: readonly T[], capacity: number): Bundle<
   return parts.map(({ items }) => createBundle(items, unique(items.flatMap(({ shared }) => shared))));
 }
 
-function binOf<T extends BinItem>(items: readonly T[]): Bin<T> {
+function binWith<T extends BinItem>(items: readonly T[]): Bin<T> {
   const bin = new Bin<T>();
   for (const item of items) bin.add(item);
   return bin;

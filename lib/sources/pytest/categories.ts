@@ -9,14 +9,14 @@ import { normalizeName } from '../../discover/profile/profiles.js';
 import { type YamlFile, parseYamlFile } from '../../discover/yamlFile.js';
 import { suggestNearest } from '../../text/phrases.js';
 
-/** As the Python script that the file was written for spells it. */
+/** A scalar as Python's str() spells it, since the file was written for a Python script. */
 const text = z
   .union([z.string(), z.number(), z.boolean()], 'expected text')
   .transform((value) => (value === true ? 'True' : value === false ? 'False' : String(value)));
 const texts = z.array(text, 'expected a list').nullish();
 const workers = z.int().min(0).max(limits.parallel).nullish();
 
-const runKeys = {
+const stepKeys = {
   name: text.nullish(),
   test_paths: texts,
   pytest_markers: texts,
@@ -24,7 +24,7 @@ const runKeys = {
   pytest_args: texts,
   parallel_workers: workers,
 };
-const categoryKeys = { ...runKeys, runs: z.array(z.looseObject(runKeys)).nullish() };
+const categoryKeys = { ...stepKeys, runs: z.array(z.looseObject(stepKeys)).nullish() };
 const settingKeys = {
   parallel_workers: workers,
   category_timeouts: z.record(z.string(), z.number().min(0).max(limits.durationSeconds).nullable()).nullish(),
@@ -35,13 +35,13 @@ const fileKeys = {
   execution_settings: z.looseObject(settingKeys).nullish(),
 };
 
-/** Keys that only speak to people. */
+/** Keys that are only documentation, and are ignored without a warning. */
 const PROSE = /^(x-|\.)|^(description|labels|comments?|notes?|owners?|title|version|metadata)$/;
-/** A setting says how cases run, unless its name speaks of which. */
+/** An unknown key with such a name may change which cases run, and is refused. */
 const SELECTS = /clude|skip|select|filter|marker|path|pattern|ignore|only|arg|opts|tests|disable|keyword/i;
 const TIMING = /time|duration|minutes|seconds/;
 
-/** One start of pytest in the script that the file was written for. */
+/** One start of pytest: an entry of a tier's `runs`, or the tier itself if it has none. */
 export interface PytestStep {
   name: string;
   paths: readonly string[];
@@ -57,11 +57,11 @@ export interface TestCategory {
   runs: PytestStep[];
   caseSeconds?: number;
   environment: Readonly<Record<string, string>>;
-  /** The keys that we do not know and can do without. */
+  /** The unknown keys that are safe to ignore. */
   ignored: string[];
 }
 
-/** Only the tier that is asked for has to make sense. Throws a UsageError if the file does not have it. */
+/** Validates only the tier that is asked for. Throws a UsageError if the file does not have it. */
 export function readCategory(file: string, tier: string): TestCategory {
   const whole = parse(file, z.looseObject(fileKeys));
   const names = Object.keys(whole.data.test_categories);
@@ -84,9 +84,8 @@ export function readCategory(file: string, tier: string): TestCategory {
     known: object,
     harmless: (name: string) => boolean,
   ): void => {
-    for (const name of Object.keys(value).filter(
-      (other) => !Object.hasOwn(known, other) && !PROSE.test(other),
-    )) {
+    for (const name of Object.keys(value)) {
+      if (Object.hasOwn(known, name) || PROSE.test(name)) continue;
       if (!harmless(name))
         throw refuse(
           [...path, name],
@@ -109,17 +108,17 @@ export function readCategory(file: string, tier: string): TestCategory {
       'beside runs, it is not clear what the paths, markers and arguments of the tier apply to',
     );
 
-  const runs = (category.runs?.length ? category.runs : [category]).map((run, index): PytestStep => {
-    const path = run === category ? at : [...at, 'runs', index];
-    if (run !== category) checkKeys(path, run, runKeys, isTiming);
-    if (!run.test_paths?.length) throw refuse(path, 'it has no test_paths');
+  const runs = (category.runs?.length ? category.runs : [category]).map((step, index): PytestStep => {
+    const path = step === category ? at : [...at, 'runs', index];
+    if (step !== category) checkKeys(path, step, stepKeys, isTiming);
+    if (!step.test_paths?.length) throw refuse(path, 'it has no test_paths');
     return {
-      name: run.name ?? String(index + 1),
-      paths: run.test_paths,
-      markers: run.pytest_markers ?? [],
-      excludedMarkers: run.exclude_markers ?? [],
-      args: run.pytest_args ?? [],
-      workers: (run.parallel_workers ?? category.parallel_workers ?? settings.parallel_workers) || 1,
+      name: step.name ?? String(index + 1),
+      paths: step.test_paths,
+      markers: step.pytest_markers ?? [],
+      excludedMarkers: step.exclude_markers ?? [],
+      args: step.pytest_args ?? [],
+      workers: (step.parallel_workers ?? category.parallel_workers ?? settings.parallel_workers) || 1,
     };
   });
   if (new Set(runs.map(({ name }) => name)).size < runs.length)
@@ -128,19 +127,19 @@ export function readCategory(file: string, tier: string): TestCategory {
   return { tiers, runs, caseSeconds, environment: settings.environment ?? {}, ignored };
 }
 
-/** The test paths of each tier. A tier that makes no sense has none. */
+/** The test paths of each tier. An invalid tier has none. */
 export function readTierPaths(file: string): Map<string, string[]> {
   const categories = Object.entries(parse(file, z.looseObject(fileKeys)).data.test_categories);
   return new Map(
     categories.map(([name, value]) => {
       const category = z.looseObject(categoryKeys).safeParse(value).data;
       const runs = [category ?? [], category?.runs ?? []].flat();
-      return [normalizeName(name), runs.flatMap((run) => run.test_paths ?? [])];
+      return [normalizeName(name), runs.flatMap((step) => step.test_paths ?? [])];
     }),
   );
 }
 
-/** The file is part of the prefix, so a fault in it is not the user's. */
+/** The file is part of the prefix, so a fault in it is a SetupError and not a UsageError. */
 function parse<T>(file: string, schema: z.ZodType<T>): YamlFile<T> {
   try {
     const source = readUserFile(file, 'the file of tiers', limits.profileBytes);
