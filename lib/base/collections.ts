@@ -27,6 +27,10 @@ export function greatest<T>(items: Iterable<T>, getAmount: (item: T) => number):
   return best;
 }
 
+export function greatestCommonDivisor(a: number, b: number): number {
+  return b === 0 ? a : greatestCommonDivisor(b, a % b);
+}
+
 export function unique<T>(items: Iterable<T>): T[] {
   return [...new Set(items)];
 }

@@ -1,5 +1,6 @@
 // The cases inside one test. They are learnt while it runs, so they are no part of its identity.
 import { basename } from 'node:path';
+import { greatestCommonDivisor } from '../base/collections.js';
 import { limits } from '../base/limits.js';
 import type { Diagnosis } from './cause.js';
 import { isFailure } from './status.js';
@@ -130,7 +131,7 @@ export function positionsIn(
 ): { positions: number[]; stride: number } {
   const wanted = new Set(names);
   const positions = [...listed.keys()].filter((position) => wanted.has(listed[position] ?? ''));
-  const gcd = (a: number, b: number): number => (b === 0 ? a : gcd(b, a % b));
   const [first = 0] = positions;
-  return { positions, stride: positions.reduce((step, position) => gcd(step, position - first), 0) || 1 };
+  const stride = positions.reduce((step, position) => greatestCommonDivisor(step, position - first), 0);
+  return { positions, stride: stride || 1 };
 }

@@ -11,7 +11,7 @@ import { onlyPosition } from '../model/cases.js';
 import type { Exclusion } from '../model/exclusion.js';
 import { type Test, isFixture } from '../model/tests.js';
 import type { Filters } from '../plan/select.js';
-import { listSome } from '../text/phrases.js';
+import { listQuoted, listSome } from '../text/phrases.js';
 import type { LoadedComponent } from './suite.js';
 
 const NOT_ASKED_FOR: Exclusion = { kind: 'filter', flag: '--case' };
@@ -102,7 +102,7 @@ class CaseSelector {
     );
     // With --case, some tests are never listed, so a pattern may only seem to match nothing.
     if (unmatched.length > 0 && !this.wanted) {
-      const patterns = listSome(unmatched.map((pattern) => `"${pattern}"`));
+      const patterns = listQuoted(unmatched);
       this.log.warn(
         { component: component.name },
         `${component.name}: no case of the selected tests matches ${patterns} of the profile ${component.profile?.file ?? ''}`,

@@ -1,7 +1,7 @@
 // Explains a selection that is empty, or that lacks a test or case which the user named.
 import { ExitCode, ExpectedError } from '../base/errors.js';
 import { describeExclusion } from '../model/exclusion.js';
-import { count, listSome, suggestNearest } from '../text/phrases.js';
+import { count, listQuoted, listSome, suggestNearest } from '../text/phrases.js';
 import { matchedPatterns } from './cases.js';
 import type { LoadedComponent, Suite } from './suite.js';
 
@@ -33,7 +33,7 @@ function caseProblems(components: readonly LoadedComponent[], patterns: readonly
     .filter(({ kind }) => kind === 'cases-unknown');
   const unseen =
     unknown.length > 0 ? ` That leaves aside ${count(unknown.length, 'test')} of no known framework.` : '';
-  const names = listSome(missing.map((pattern) => `"${pattern}"`));
+  const names = listQuoted(missing);
   return [`--case: no selected test has a case named ${names}. "list --cases" shows their cases.${unseen}`];
 }
 

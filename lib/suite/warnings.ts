@@ -4,7 +4,7 @@ import { archMatches } from '../environment/gpu/architecture.js';
 import { describeExclusion } from '../model/exclusion.js';
 import type { Filters } from '../plan/select.js';
 import { Tiers } from '../plan/tiers.js';
-import { count, listSome } from '../text/phrases.js';
+import { count, listQuoted, listSome } from '../text/phrases.js';
 import type { Setup } from './setup.js';
 import { matchedPatterns } from './cases.js';
 import type { LoadedComponent } from './suite.js';
@@ -14,7 +14,7 @@ export function warnAboutUnmatchedPatterns(
   log: Log,
 ): void {
   if (unmatchedPatterns.length === 0) return;
-  const patterns = listSome(unmatchedPatterns.map((pattern) => `"${pattern}"`));
+  const patterns = listQuoted(unmatchedPatterns);
   log.warn({ component: name }, `${name}: no test matches ${patterns} of the profile ${profile?.file ?? ''}`);
 }
 
@@ -61,9 +61,7 @@ export function warnAboutNamedCases(components: readonly LoadedComponent[], log:
     (pattern) => !components.some(({ keptPatterns }) => keptPatterns.has(pattern)),
   );
   if (lost.length > 0)
-    log.warn(
-      `--case names ${listSome(lost.map((pattern) => `"${pattern}"`))}, which an ignore list or the profile leaves out`,
-    );
+    log.warn(`--case names ${listQuoted(lost)}, which an ignore list or the profile leaves out`);
 }
 
 /** Warns if a test that `--test` names is left out, as the run could still pass. An empty selection is an error. */

@@ -10,6 +10,10 @@ export function listSome(items: readonly string[], most = 10): string {
   return items.length > most ? `${shown} and ${items.length - most} more` : shown;
 }
 
+export function listQuoted(items: readonly string[]): string {
+  return listSome(items.map((item) => `"${item}"`));
+}
+
 /** A key for grouping messages that differ only in their numbers. It is cut short, so truncated messages match too. */
 export function withoutNumbers(text: string): string {
   return text.replace(/0x[\da-f]+|\d+(?:\.\d+)?(?:e[+-]?\d+)?/gi, 'N').slice(0, 100);

@@ -48,7 +48,8 @@ export function learnCases(stored: TestTimes | undefined, measured: CaseMeasurem
   const heaviest = new HeaviestCases();
   const seen = new NameSet();
   const between = { seconds: 0, cases: 0 };
-  let failed = 0;
+  // With --repeat, a case has a result for each round.
+  const results = { all: 0, failed: 0 };
   const overlapping = new Map<MeasuredProcess, MeasuredProcess>();
   for (const one of processes) {
     const { read, busySeconds } = one;
@@ -61,8 +62,9 @@ export function learnCases(stored: TestTimes | undefined, measured: CaseMeasurem
       seen.add(name);
       own.seconds += seconds;
       own.cases++;
-      if (hasFailed) failed++;
+      if (hasFailed) results.failed++;
     }
+    results.all += own.cases;
     if (busySeconds === undefined) continue;
     if (busySeconds > 0 && own.seconds > busySeconds * OVERLAP.factor + OVERLAP.seconds)
       overlapping.set(one, scaled(one, busySeconds / own.seconds));
@@ -76,7 +78,7 @@ export function learnCases(stored: TestTimes | undefined, measured: CaseMeasurem
       processes: processes.map((one) => overlapping.get(one) ?? one),
     });
   // If most cases failed, their times are not typical, so the measurement says nothing about the test as a whole.
-  const scope = failed > seen.size / 2 ? 'sample' : measured.scope;
+  const scope = results.failed > results.all / 2 ? 'sample' : measured.scope;
   if (seen.size === 0 || (scope === 'sample' && !before)) return undefined;
 
   const seenMean = heaviest.totalFor(seen.size) / seen.size;

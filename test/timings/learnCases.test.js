@@ -111,3 +111,14 @@ t.test('import-timings keeps the cases of a timings file, and refuses XML that n
     });
   }
 });
+
+t.test('one failing case in ten is as few in six rounds as in one', async (t) => {
+  const round = Array.from({ length: 10 }, (_, at) => ({
+    name: `c${at}`,
+    status: at ? 'passed' : 'failed',
+    seconds: 1,
+  }));
+  const learnRounds = (rounds) => describe(learn(undefined, 'all', Array(rounds).fill(round)));
+  t.same(learnRounds(1).slice(0, 2), [12, 10]);
+  t.same(learnRounds(6), learnRounds(1));
+});

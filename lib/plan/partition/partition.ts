@@ -1,5 +1,5 @@
 // Divides weighted items among bins so that the heaviest bin is as light as possible.
-import { sum } from '../../base/collections.js';
+import { greatestCommonDivisor, sum } from '../../base/collections.js';
 import { type Bin, type BinItem, fullWeight, heaviestLoad, lightest } from './bins.js';
 import { gather } from './gather.js';
 import { groupByFixtures, heaviestFirst, longestFirst, pack } from './greedy.js';
@@ -76,8 +76,4 @@ function computeLowerBound(sorted: readonly BinItem[], count: number): number {
     );
   }
   return bound;
-}
-
-function greatestCommonDivisor(a: number, b: number): number {
-  return b === 0 ? a : greatestCommonDivisor(b, a % b);
 }
