@@ -1,4 +1,4 @@
-// Cases, shards, merge and rerun through the real command and ctest. test/integration/ does so with GoogleTest itself.
+// Cases, shards, merge and rerun through the real command and ctest. The slow tests do so with GoogleTest itself.
 import t from 'tap';
 import { readJson, root } from './support/cli.js';
 import { Sandbox } from './support/sandbox.js';

@@ -1,4 +1,4 @@
-// report.html as a file. test/integration/html.test.js opens it in a browser.
+// report.html as a file. html.slow.test.js opens it in a browser.
 import { createHash } from 'node:crypto';
 import { inflateSync } from 'node:zlib';
 import t from 'tap';

@@ -1,4 +1,4 @@
-// What needs no compiler. test/integration/isolate.test.js swaps real libraries.
+// What needs no compiler. isolate.libraries.slow.test.js swaps real libraries.
 import fc from 'fast-check';
 import t from 'tap';
 import { minimize } from '../../dist/diagnose/isolate/bisect.js';

@@ -1,8 +1,8 @@
 // What goes wrong outside a program's cases must not hide behind a pattern, or behind our ending its process.
 import t from 'tap';
-import { readJson } from '../support/cli.js';
-import { buildCases } from '../support/googletest.js';
-import { Sandbox } from '../support/sandbox.js';
+import { readJson } from '../../support/cli.js';
+import { buildCases } from '../../support/googletest.js';
+import { Sandbox } from '../../support/sandbox.js';
 
 const binary = await buildCases();
 
