@@ -48,7 +48,7 @@ export function unlessThrown<T>(work: () => T): T | undefined {
 }
 
 /** Resolves to undefined if `work` rejects with a `SetupError`. Other errors pass through. */
-export async function unlessRefused<T>(work: Promise<T>): Promise<T | undefined> {
+export async function unlessSetupError<T>(work: Promise<T>): Promise<T | undefined> {
   try {
     return await work;
   } catch (error) {

@@ -13,7 +13,7 @@ export class Stop extends ExpectedError {
   }
 
   /** Adds what was interrupted, such as a build or a load, to the message. */
-  interrupts(activity: string): void {
+  addActivity(activity: string): void {
     this.message += ` while ${activity}`;
   }
 }

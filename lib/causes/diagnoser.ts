@@ -83,7 +83,7 @@ export class Diagnoser {
   }
 
   /** Call it when the log is complete. It delivers the cases that are still waiting. */
-  async endCases(): Promise<void> {
+  async flushCases(): Promise<void> {
     clearTimeout(this.timer);
     if (this.waiting.length === 0) return;
     // Piece by piece, since the clues of a long backlog would fill the memory.

@@ -2,7 +2,7 @@
 import { greatest } from '../base/collections.js';
 import type { Log } from '../base/inputs.js';
 import { detachString } from '../base/pieces.js';
-import { within } from '../base/timeLimit.js';
+import { withTimeLimit } from '../base/timeLimit.js';
 import type { CauseRule } from '../discover/profile/causeKeys.js';
 import { type Diagnosis, isGpuFault } from '../model/cause.js';
 import { joinPatterns, firstEvidence, lastEvidence } from './evidence.js';
@@ -70,7 +70,7 @@ export class Rulebook {
     const builtIn = searchWith(likely, texts, all);
     if (this.own.length === 0) return builtIn;
     const start = performance.now();
-    const own = within(this.budgetMs, () => searchWith(this.own, texts, all));
+    const own = withTimeLimit(this.budgetMs, () => searchWith(this.own, texts, all));
     const earned = TIME_BUDGET.msPerSearch + all.length / TIME_BUDGET.charactersPerMs;
     this.budgetMs = Math.min(TIME_BUDGET.mostMs, this.budgetMs + earned - (performance.now() - start));
     if (own) return own.map((clues, position) => [...clues, ...(builtIn[position] ?? [])]);

@@ -15,7 +15,7 @@ import { findUnmetPreconditions } from '../preflight/preflight.js';
 import type { Context } from '../process/context.js';
 import { readTimingsFile } from '../report/files.js';
 import { warnAboutArchitecture } from '../suite/architecture.js';
-import { requireSelection } from '../suite/gaps.js';
+import { requireSelection } from '../suite/selectionProblems.js';
 import { loadSuite } from '../suite/load.js';
 import { buildRequest } from '../suite/request.js';
 import { type Setup, setUp } from '../suite/setup.js';
@@ -112,7 +112,9 @@ async function warnAboutPreconditions(setup: Setup, context: Context): Promise<v
   const unmet = await findUnmetPreconditions(setup, context);
   if (unmet === undefined) return;
   // An error after all if no --python candidate starts here: the tests would be listed with the wrong Python.
-  if (setup.components.some(({ python }) => python?.misfit !== undefined && python.file === undefined))
+  if (
+    setup.components.some(({ python }) => python?.versionProblem !== undefined && python.file === undefined)
+  )
     throw new SetupError(`${unmet}\nIf only the nodes have that interpreter, pass --no-check.`);
   context.log.warn(
     `${unmet}\nIf the nodes are like this machine, every task will stop with exit 3 and run no test.`,

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { readIfAny, statIfAny } from '../base/files.js';
 import type { Context } from '../process/context.js';
 import { RECORD_FILE } from '../record/events.js';
-import { printableLine, quoteWords } from '../text/printable.js';
+import { printableLine, quoteOutput } from '../text/printable.js';
 import { userErrorLog } from './sbatchFlags.js';
 import { type JobRequest, requestedShards } from './scripts.js';
 import { type JobPair, SubmissionFolder } from './submission.js';
@@ -33,7 +33,7 @@ export function explainSilentShards(
     const pointer =
       userLog &&
       `. If it started, see ${printableLine(expand(userLog.value, jobs, shard))}, which ${userLog.source} names`;
-    const ending = logText && `. ${path} ends with:\n${quoteWords(logText, 10)}`;
+    const ending = logText && `. ${path} ends with:\n${quoteOutput(logText, 10)}`;
     log.warn(
       `shard ${shard}/${request.total} left no record` +
         ([pointer, ending].join('') ||

@@ -5,7 +5,7 @@ import { findOnPath } from '../base/files.js';
 import type { Environment, Log } from '../base/inputs.js';
 import { describeExit } from '../process/supervisor.js';
 import { formatDuration } from '../text/duration.js';
-import { quoteWords } from '../text/printable.js';
+import { quoteOutput } from '../text/printable.js';
 
 export interface SlurmJob {
   id: string;
@@ -55,12 +55,12 @@ export class Slurm {
   /** `withheld` matches the variables that neither sbatch nor the job should get. */
   async submit(args: readonly string[], withheld?: RegExp): Promise<SlurmJob> {
     const { stdout, stderr } = await this.call('sbatch', args, withheld);
-    if (stderr.trim() !== '') this.log.warn(`sbatch says:\n${quoteWords(stderr)}`);
+    if (stderr.trim() !== '') this.log.warn(`sbatch says:\n${quoteOutput(stderr)}`);
     // A site's wrapper may print a banner first.
     const [, id, cluster] = [...stdout.matchAll(/^(\d+)(?:;(\S+))?\s*$/gm)].at(-1) ?? [];
     if (id !== undefined) return { id, cluster };
     throw new SetupError(
-      `sbatch printed no job id; check with squeue whether it queued a job:\n${quoteWords(stdout)}`,
+      `sbatch printed no job id; check with squeue whether it queued a job:\n${quoteOutput(stdout)}`,
     );
   }
 
@@ -112,7 +112,7 @@ export class Slurm {
       ? `did not answer within ${formatDuration(COMMAND_TIMEOUT_SECONDS)}`
       : describeExit({ exitCode, signal, startError, leaked: [] });
     const words = result.stderr.trim() || result.stdout.trim();
-    throw new SetupError(`${program} ${failure}${words ? `:\n${quoteWords(words)}` : ''}`);
+    throw new SetupError(`${program} ${failure}${words ? `:\n${quoteOutput(words)}` : ''}`);
   }
 }
 

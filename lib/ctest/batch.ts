@@ -42,7 +42,7 @@ export type BatchEvent =
 
 export interface BatchEnd extends Exit {
   /** What ctest wrote to stderr, other than about single tests. */
-  complaints: string;
+  errorOutput: string;
   /** The tests' non-zero exit codes, even where a regex decided the status. Absent if ctest did not finish Test.xml. */
   exitCodes?: Map<ListedTest, number>;
 }
@@ -50,7 +50,7 @@ export interface BatchEnd extends Exit {
 /** ctest's stdout is not read while the listener runs. That back-pressure keeps output from piling up in memory. */
 type BatchListener = (event: BatchEvent) => Promise<void> | void;
 
-export function judgedByPattern(test: ListedTest): boolean {
+export function isJudgedByPattern(test: ListedTest): boolean {
   return test.passPatterns.length > 0 && !test.willFail;
 }
 
@@ -100,7 +100,7 @@ export async function runBatch(
         else {
           const result = { kind: 'result' as const, test, ...restoreSkip(test, event.result) };
           const leaked = await timeoutGuard.settle(result);
-          needsExitCodes ||= result.status !== 'passed' || judgedByPattern(test);
+          needsExitCodes ||= result.status !== 'passed' || isJudgedByPattern(test);
           if (result.status === 'not-run') {
             const refusal = await explainRefusal(result.detail, stderr);
             result.detail = refusal && files.restoreNames(refusal);
@@ -124,7 +124,7 @@ export async function runBatch(
   const exitValues = needsExitCodes ? readExitValues(cwd, finished) : [];
   return {
     ...exit,
-    complaints: files.restoreNames(await stderr.rest()),
+    errorOutput: files.restoreNames(await stderr.rest()),
     exitCodes: exitValues && new Map(exitValues),
   };
 }

@@ -17,7 +17,7 @@ export async function findCtest(env: Environment, supervisor: Supervisor): Promi
   const file = findOnPath('ctest', env.PATH);
   if (file === undefined) throw new SetupError(`ctest is not on PATH. ${remedy}`);
   const result = await capture(supervisor, { file, args: ['--version'], env }, { seconds: 30 });
-  if (result.failure !== undefined) throw new SetupError(`${file} --version ${result.complaint}`);
+  if (result.failure !== undefined) throw new SetupError(`${file} --version ${result.failureWithOutput}`);
   const version = /version (\d+\.\d+\S*)/.exec(result.stdout)?.[1];
   if (version === undefined) throw new SetupError(`${file} --version printed no version. ${remedy}`);
   if (!isAtLeast({ file, version }, OLDEST.major, OLDEST.minor))

@@ -4,7 +4,7 @@ import { limits } from '../base/limits.js';
 import type { Definition, ListedTest } from '../model/listedTest.js';
 import { capture } from '../process/capture.js';
 import type { Supervisor } from '../process/supervisor.js';
-import { quoteWords } from '../text/printable.js';
+import { quoteOutput } from '../text/printable.js';
 import { type Bytes, fromBytes, isText } from './cmake.js';
 import { isAtLeast } from './executable.js';
 import { type JsonTest, definitionFrom, toListedTest } from './jsonTest.js';
@@ -31,14 +31,14 @@ export async function listTests(
   const { ctest, payload, env } = target;
   const recorder = new LoadRecorder(supervisor.makeScratch('load'), payload, options);
   const args = ['--show-only=json-v1', ...targetArguments(target)];
-  const { stdout, failure, complaint, timedOut } = await capture(
+  const { stdout, failure, failureWithOutput, timedOut } = await capture(
     supervisor,
     { file: ctest.file, args, env, cwd: recorder.folder },
     { seconds, bytes: limits.listingBytes },
   );
   if (failure !== undefined) {
     const remedy = timedOut ? '\nIf it needs longer, raise --list-timeout.' : '';
-    throw cannotLoad(payload, `ctest ${complaint}${remedy}`);
+    throw cannotLoad(payload, `ctest ${failureWithOutput}${remedy}`);
   }
   const entries = parseJson(stdout, payload);
   const { definitions, effects } = recorder.read();
@@ -67,7 +67,7 @@ function parseJson(stdout: string, payload: string): JsonTest[] {
   const start = stdout.lastIndexOf('{\n  "backtraceGraph"');
   const listing = unlessThrown(() => JSON.parse(stdout.slice(start)) as { tests: JsonTest[] });
   if (start >= 0 && listing) return listing.tests;
-  throw cannotLoad(payload, `ctest printed no list of tests:\n${quoteWords(stdout)}`);
+  throw cannotLoad(payload, `ctest printed no list of tests:\n${quoteOutput(stdout)}`);
 }
 
 /**

@@ -18,7 +18,7 @@ export async function generateResourceSpec(
   const cwd = supervisor.makeScratch('resources');
   const spec = join(cwd, 'resources.json');
   const result = await capture(supervisor, { file, args: [spec], env, cwd }, { seconds });
-  const problem = result.failure === undefined ? checkSpec(readIfAny(spec) ?? '') : result.complaint;
+  const problem = result.failure === undefined ? checkSpec(readIfAny(spec) ?? '') : result.failureWithOutput;
   if (problem !== undefined) throw new SetupError(`no resource spec: ${file} ${problem}`);
   return spec;
 }

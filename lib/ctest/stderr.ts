@@ -35,6 +35,6 @@ export class CtestStderr {
 }
 
 /** Whether a `CTEST_CUSTOM_POST_TEST` command failed, which no test's result shows. */
-export function reportsFailedHook(complaints: string): boolean {
-  return /^Problem executing post-test command/m.test(complaints);
+export function reportsFailedHook(errorOutput: string): boolean {
+  return /^Problem executing post-test command/m.test(errorOutput);
 }

@@ -142,7 +142,7 @@ export interface LinkedPayloads {
   /** Its files may do more than declare tests. */
   runsCode: boolean;
   /** Its tests may depend on files besides its test files, as with `if(EXISTS)` or a missing link target. */
-  looksAround: boolean;
+  readsOtherFiles: boolean;
 }
 
 /** Follows a payload's links, and refuses one that ctest would load only in part. */
@@ -169,7 +169,7 @@ export function followLinks(payload: string, prefix = payload): LinkedPayloads {
     folders,
     openEnded,
     runsCode: mentions(OTHER_COMMAND),
-    looksAround: absent.length > 0 || mentions(READS_OTHER_FILES),
+    readsOtherFiles: absent.length > 0 || mentions(READS_OTHER_FILES),
   };
 }
 

@@ -22,7 +22,10 @@ export interface ConditionContext {
   python?: string;
 }
 
-export function holds(condition: Condition | undefined, conditionContext: ConditionContext): boolean {
+export function conditionHolds(
+  condition: Condition | undefined,
+  conditionContext: ConditionContext,
+): boolean {
   const { arch, sanitizer, exists, missing, unset, gpus = 0, lacksCapability } = condition ?? {};
   return (
     (arch === undefined ||
@@ -47,7 +50,7 @@ function hasCapability(bit: number): boolean {
   return ((BigInt(`0x${mask}`) >> BigInt(bit)) & 1n) === 1n;
 }
 
-export function expand(template: string, conditionContext: ConditionContext): string {
+export function expandTemplate(template: string, conditionContext: ConditionContext): string {
   return template.replace(
     PLACEHOLDER,
     (_, text: string | undefined, name: string) => text ?? placeholderValue(name, conditionContext),
@@ -57,12 +60,13 @@ export function expand(template: string, conditionContext: ConditionContext): st
 export function existingPaths(template: string, conditionContext: ConditionContext): string[] {
   if (template.endsWith('/..'))
     return existingPaths(template.slice(0, -3), conditionContext).map((path) => dirname(path));
-  if (!template.includes('*')) return [expand(template, conditionContext)].filter((path) => statIfAny(path));
+  if (!template.includes('*'))
+    return [expandTemplate(template, conditionContext)].filter((path) => statIfAny(path));
   // The folders before the first `*` stay out of the pattern, since a prefix may hold any glob character.
   const split = template.lastIndexOf('/', template.indexOf('*')) + 1;
   return expandWildcards(
-    expand(template.slice(0, split), conditionContext),
-    expand(template.slice(split), conditionContext),
+    expandTemplate(template.slice(0, split), conditionContext),
+    expandTemplate(template.slice(split), conditionContext),
   );
 }
 

@@ -6,7 +6,7 @@ import { type Captured, capture } from '../process/capture.js';
 import type { Supervisor } from '../process/supervisor.js';
 import { shellCommand } from '../text/shell.js';
 import { type VariableChange, prependPaths } from './changes.js';
-import { type ConditionContext, existingPaths, expand, holds } from './conditions.js';
+import { type ConditionContext, existingPaths, expandTemplate, conditionHolds } from './conditions.js';
 
 const COMMAND_SECONDS = 30;
 
@@ -19,7 +19,7 @@ export async function profileChanges(
   const changes: VariableChange[] = [];
   for (const rule of rules) {
     const conditionContext = { ...before, changes: [...(before.changes ?? []), ...changes] };
-    if (!holds(rule.when, conditionContext)) continue;
+    if (!conditionHolds(rule.when, conditionContext)) continue;
     const usesPrinted = changes.some(
       (one) => 'printed' in one && JSON.stringify(rule).includes(`{env:${one.name}}`),
     );
@@ -35,7 +35,7 @@ async function ruleChanges(
   supervisor: Supervisor,
 ): Promise<VariableChange[]> {
   const changes: VariableChange[] = [];
-  const fill = (template: string): string => expand(template, conditionContext);
+  const fill = (template: string): string => expandTemplate(template, conditionContext);
   const run = ([file = '', ...args]: readonly string[]): Promise<Captured> =>
     capture(supervisor, { file, args, env: conditionContext.env }, { seconds: COMMAND_SECONDS });
 
@@ -43,9 +43,9 @@ async function ruleChanges(
     changes.push({ action: 'set', name, value: fill(String(value)) });
   for (const [name, template] of Object.entries(rule.setOutput ?? {})) {
     const command = template.map(fill);
-    const { failure, complaint, stdout } = await run(command);
+    const { failure, failureWithOutput, stdout } = await run(command);
     if (failure !== undefined)
-      throw new SetupError(`cannot set ${name}: ${shellCommand(command)} ${complaint}`);
+      throw new SetupError(`cannot set ${name}: ${shellCommand(command)} ${failureWithOutput}`);
     changes.push({ action: 'set', name, value: stdout.trim(), printed: true });
   }
   for (const [name, paths] of Object.entries(rule.prepend ?? {}))
@@ -72,11 +72,11 @@ async function firstFilePrinted(
 ): Promise<string> {
   const problems: string[] = [];
   for (const command of commands) {
-    const { failure, complaint, stdout } = await run(command);
+    const { failure, failureWithOutput, stdout } = await run(command);
     const path = stdout.trim();
     // clang answers --print-file-name with the bare name when it has no such file.
     if (failure === undefined && isAbsolute(path) && isFile(path)) return path;
-    const problem = failure === undefined ? `printed "${path}", which is not a file` : complaint;
+    const problem = failure === undefined ? `printed "${path}", which is not a file` : failureWithOutput;
     problems.push(`${shellCommand(command)} ${problem}`);
   }
   throw new SetupError(`cannot set ${variable}: ${problems.join('\n')}`);

@@ -7,7 +7,7 @@ import type { Environment } from '../base/inputs.js';
 import { ownVariables } from '../ctest/testVariables.js';
 import { unwrap } from '../ctest/wrappers.js';
 import { type FrameworkKey, type FrameworkRule, SEED_PLACEHOLDER } from '../discover/profile/caseKeys.js';
-import { covers, matches } from '../discover/profile/matchers.js';
+import { appliesToTest, matches } from '../discover/profile/matchers.js';
 import type { ProfileData } from '../discover/profile/schema.js';
 import { findInElf } from '../linux/elf.js';
 import { type Test, isFixture, isJudgedByExitCode } from '../model/tests.js';
@@ -126,7 +126,7 @@ function describeTestCommand(test: Test, { rules, env, seed, listSeconds }: Comp
 
 function findFrameworkRule(test: Test, framework: ProfileData['framework']): FrameworkRule | undefined {
   if (typeof framework === 'string') return { is: framework };
-  return framework?.find((rule) => covers(rule, test));
+  return framework?.find((rule) => appliesToTest(rule, test));
 }
 
 /** Empty if the test's command already sets a seed. */

@@ -1,6 +1,6 @@
 // What the rest of rocm-ctest knows about a test framework: how to list, select and watch the cases of one test.
 import type { Environment } from '../base/inputs.js';
-import type { CaseId, CaseResult, CaseSelection, Cases } from '../model/cases.js';
+import type { CaseId, CaseResult, CaseSelection, CaseCounts } from '../model/cases.js';
 import type { Supervisor } from '../process/supervisor.js';
 
 /** The program behind one test. If the framework is unknown, it can only count cases. */
@@ -98,7 +98,7 @@ export interface FrameworkReport {
   /** Why `observed` is false, if the framework is known. */
   whyUnobserved?: string;
   /** Counts of the cases that finished. Undefined if no framework was seen. */
-  cases?: Cases;
+  cases?: CaseCounts;
   /** How many cases the program said that it would run. */
   announced?: number;
   /** How far the framework got. Undefined if there was no sign of it and none was expected. */
@@ -124,7 +124,7 @@ export interface FrameworkReport {
   /** The cases came from several processes or iterations, so the remaining cases cannot be worked out. */
   severalRuns?: boolean;
   /** A process of the test's own, other than the last, never reached its end. A case's children do not count. */
-  leftRunOpen?: boolean;
+  earlierProcessUnfinished?: boolean;
   /** The program was given a slice but ran all its cases. */
   ignoredSlice?: boolean;
   /** The program was given names but ran other cases too. */

@@ -5,7 +5,7 @@ export interface Linkage {
   found: Map<string, string>;
   missing: string[];
   /** The loader's other errors, such as a symbol version that a library lacks. */
-  objections: string[];
+  loaderErrors: string[];
 }
 
 /** One entry for each of `programs`, which are the arguments that ldd was given. */
@@ -13,7 +13,7 @@ export function parseLdd(stdout: string, programs: readonly string[]): Map<strin
   const linkages = new Map(
     programs.map((program): [string, Linkage] => [
       program,
-      { found: new Map(), missing: [], objections: [] },
+      { found: new Map(), missing: [], loaderErrors: [] },
     ]),
   );
   // With a single program there is no heading.
@@ -32,7 +32,7 @@ export function parseLdd(stdout: string, programs: readonly string[]): Map<strin
       /version .* not found|error while loading/.test(line) &&
       !line.includes('weak version')
     )
-      linkage?.objections.push(line.slice(program.length + 2).replace(/ \(required by .*/, ''));
+      linkage?.loaderErrors.push(line.slice(program.length + 2).replace(/ \(required by .*/, ''));
   }
   return linkages;
 }

@@ -6,7 +6,7 @@ import { quote } from 'shlex';
  * bind-mounted over its key. The mounts are private, need no privilege, and end with the last process. The program
  * starts only once every mount is verified.
  */
-export function coveringScript(program: string, covers: ReadonlyMap<string, string>): string {
+export function bindMountScript(program: string, covers: ReadonlyMap<string, string>): string {
   const steps = [...covers].flatMap(([hidden, cover]) => [
     `mount --no-mtab --bind ${quote(cover)} ${quote(hidden)}`,
     `[ ${quote(cover)} -ef ${quote(hidden)} ]`,

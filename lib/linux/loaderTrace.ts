@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { readIfAny } from '../base/files.js';
 
-export interface Load {
+export interface LoadedFile {
   /** As the loader opened it: symlinks are not resolved, and it may be relative. */
   path: string;
   /** The program or library that asked for it. */
@@ -16,8 +16,8 @@ export function traceVariables(folder: string): Record<string, string> {
 }
 
 /** Empty if no process was traced. */
-export function readTraces(folder: string): Load[] {
-  const loads = new Map<string, Load>();
+export function readTraces(folder: string): LoadedFile[] {
+  const loads = new Map<string, LoadedFile>();
   for (const file of readdirSync(folder).sort())
     for (const load of parseTrace(readIfAny(join(folder, file)) ?? ''))
       loads.set(`${load.path}\0${load.by ?? ''}`, load);
@@ -28,8 +28,8 @@ export function readTraces(folder: string): Load[] {
  * "calling init" names a library's path, but a process that dies of a missing symbol never gets that far. So
  * the last path tried before "generating link map" counts too.
  */
-export function parseTrace(text: string): Load[] {
-  const loads: Load[] = [];
+export function parseTrace(text: string): LoadedFile[] {
+  const loads: LoadedFile[] = [];
   // By pid, since a child writes to its parent's file between fork and exec.
   const searches = new Map<string, { by?: string; tried?: string }>();
   for (const [, pid = '', line = ''] of text.matchAll(/^ *(\d+):\t *(.*)$/gm)) {

@@ -7,23 +7,23 @@ import { isFailure } from './status.js';
 import { type Slice, splitSlice } from './tests.js';
 
 /** How many cases one execution ran, and how they ended. */
-export interface Cases {
+export interface CaseCounts {
   ran: number;
   passed: number;
   skipped: number;
   failed: number;
 }
 
-export function noCases(): Cases {
+export function noCases(): CaseCounts {
   return { ran: 0, passed: 0, skipped: 0, failed: 0 };
 }
 
-export function countCase(cases: Cases, status: CaseStatus): void {
+export function countCase(cases: CaseCounts, status: CaseStatus): void {
   cases.ran++;
   cases[status === 'passed' || status === 'skipped' ? status : 'failed']++;
 }
 
-export function allSkipped(cases: Cases | undefined): boolean {
+export function allSkipped(cases: CaseCounts | undefined): boolean {
   return cases !== undefined && cases.ran > 0 && cases.skipped === cases.ran;
 }
 
@@ -120,12 +120,12 @@ export function slicesWithout(slice: Slice, wanted: readonly number[], avoided: 
 }
 
 /** The selection's slice, or the slice of all cases for any other selection. */
-export function sliceIn(selection: CaseSelection | undefined): Slice {
+export function selectedSlice(selection: CaseSelection | undefined): Slice {
   return selection?.kind === 'slice' ? selection.slice : { index: 0, total: 1 };
 }
 
 /** The positions of `names` in the listing, and the greatest common divisor of their distances. */
-export function positionsIn(
+export function findCasePositions(
   listed: readonly string[],
   names: readonly string[],
 ): { positions: number[]; stride: number } {

@@ -88,7 +88,7 @@ export function describeCause(cause: Cause): string {
 }
 
 /** Where among its cases a process ended badly. */
-export type Place = { case: string } | { name: string; inSetUp: boolean } | keyof typeof PLACE_WORDS;
+export type FailurePoint = { case: string } | { name: string; inSetUp: boolean } | keyof typeof PLACE_WORDS;
 
 const PLACE_WORDS = {
   'before-first-case': 'before the first case',
@@ -97,7 +97,7 @@ const PLACE_WORDS = {
   'outside-cases': 'after a failure outside its cases',
 };
 
-export function describePlace(place: Place): string {
+export function describeFailurePoint(place: FailurePoint): string {
   if (typeof place === 'string') return PLACE_WORDS[place];
   if ('case' in place) return `in the case ${place.case}`;
   return place.inSetUp

@@ -25,7 +25,7 @@ export interface Shard {
 }
 
 /** Gives each test its `TestId`. `roots` are the folders whose paths differ between hosts, such as the prefix. */
-export function identify(component: string, listed: readonly ListedTest[], ...roots: string[]): Test[] {
+export function assignTestIds(component: string, listed: readonly ListedTest[], ...roots: string[]): Test[] {
   const tests = listed.map((test): Test => ({ component, occurrence: undefined, ...test }));
   // Tests with the same name are numbered by what they run, since their listing order differs between builds.
   const signature = (test: Test): string =>

@@ -1,5 +1,5 @@
 // Divides the cases of one test into lists of names, for shards and for lanes.
-import { positionsIn } from '../model/cases.js';
+import { findCasePositions } from '../model/cases.js';
 import { compareText } from '../text/order.js';
 import { hashName } from './caseNames.js';
 import type { CaseEstimate } from './caseTimes.js';
@@ -59,7 +59,7 @@ export function divideCases(
 
 /** Divides round-robin, as slices do. When names exceed a program's limit, only such lists can be abbreviated. */
 export function divideInOrder(names: readonly string[], listed: readonly string[], ways: number): string[][] {
-  const { positions, stride } = positionsIn(listed, names);
+  const { positions, stride } = findCasePositions(listed, names);
   const lists = Array.from({ length: ways }, (): string[] => []);
   const listIndexes = new Map<string, number>();
   for (const position of positions) {

@@ -74,7 +74,11 @@ export function shareAt<T>(shares: readonly T[], { first }: SlicedTest, position
 }
 
 /** The estimate of a test that one process runs. */
-export function wholeSeconds(test: Test, { names }: Pick<CaseRules, 'names'>, estimate: Estimate): number {
+export function undividedSeconds(
+  test: Test,
+  { names }: Pick<CaseRules, 'names'>,
+  estimate: Estimate,
+): number {
   const cases = names && estimate.getCaseEstimate?.(test);
   return cases ? cases.startupSeconds + narrowEstimate(cases, names).totalSeconds : estimate(test);
 }

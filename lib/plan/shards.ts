@@ -12,7 +12,7 @@ import {
   digestPlacement,
   shareAt,
   shareCases,
-  wholeSeconds,
+  undividedSeconds,
 } from './placement.js';
 import type { Estimate } from './timings.js';
 import { type Unit, listMembers } from './units.js';
@@ -88,7 +88,7 @@ function planWith(workload: Workload, divided: ReadonlySet<Unit>, total: number,
   const toWeight = (test: Test, seconds: number): number =>
     test.disabled ? 0 : Math.max(LEAST_MILLISECONDS, Math.round(seconds * 1000));
   const weigh = (test: Test, ways = 1): number =>
-    toWeight(test, wholeSeconds(test, getRules(test), estimate) / ways);
+    toWeight(test, undividedSeconds(test, getRules(test), estimate) / ways);
   const dealt = workload.dealt.filter((work) => !divided.has(work));
   const sliced = [...workload.sliced, ...divided];
 

@@ -82,7 +82,7 @@ export async function checkMpi(
         if (version !== undefined) return { ...banner, file, version };
       }
     }
-    const cause = `cannot tell which MPI the ${what} ${file} belongs to: it ${last?.complaint ?? ''}`;
+    const cause = `cannot tell which MPI the ${what} ${file} belongs to: it ${last?.failureWithOutput ?? ''}`;
     const remedy = 'Check by hand that it works, and that the wrapper and the launcher are of one MPI.';
     // The shell and the loader use these codes for a program that cannot start.
     const broken = [undefined, 126, 127].includes(last?.exitCode);

@@ -40,8 +40,8 @@ export async function findUnmetPreconditions(
 }
 
 async function checkPythonNeeds(component: Component, supervisor: Supervisor): Promise<Observation[]> {
-  const misfit = checkPythonChoice(component);
-  if (misfit) return [misfit];
+  const versionProblem = checkPythonChoice(component);
+  if (versionProblem) return [versionProblem];
   const demand = findPythonDemand(component);
   return demand && !demand.waived ? checkDefaultPython(component, demand, supervisor) : [];
 }

@@ -23,7 +23,7 @@ export interface PythonDemand {
 export function findPythonDemand({ rules, payload }: Component): PythonDemand | undefined {
   const needs = rules.requires?.python;
   if (!needs) return undefined;
-  const files = presentIn(payload, needs.requirementFiles ?? []);
+  const files = existingPayloadFiles(payload, needs.requirementFiles ?? []);
   return {
     minimum: needs.minimum,
     files,
@@ -31,14 +31,14 @@ export function findPythonDemand({ rules, payload }: Component): PythonDemand | 
   };
 }
 
-export function presentIn(payload: string, names: readonly string[]): string[] {
+export function existingPayloadFiles(payload: string, names: readonly string[]): string[] {
   return names.map((name) => join(payload, name)).filter((file) => statIfAny(file));
 }
 
 /** Reports an error if none of the interpreters given to `--python` is suitable. */
 export function checkPythonChoice({ python }: Component): SetupProblem | undefined {
-  if (python?.misfit === undefined) return undefined;
-  return errorProblem('python', python.misfit, 'Pass --python an interpreter that is new enough.');
+  if (python?.versionProblem === undefined) return undefined;
+  return errorProblem('python', python.versionProblem, 'Pass --python an interpreter that is new enough.');
 }
 
 /** Checks the `python3` on the component's PATH. */

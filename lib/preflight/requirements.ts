@@ -41,7 +41,7 @@ export async function checkRequirements(
   const result = await runPython(python, [JUDGE, input], supervisor);
   const json = /^rocm-ctest requirements: (\{.*\})$/m.exec(result.stdout)?.[1];
   if (json === undefined) {
-    const cause = `cannot judge ${names}: ${python.file} ${result.complaint}`;
+    const cause = `cannot judge ${names}: ${python.file} ${result.failureWithOutput}`;
     return [warningProblem('requirements', cause, 'Repair this Python, or pass another with --python.')];
   }
   const answer = JSON.parse(json) as RequirementsResult;

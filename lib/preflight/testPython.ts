@@ -7,7 +7,7 @@ import type { Log } from '../base/inputs.js';
 import type { Component } from '../suite/setup.js';
 import type { Suite } from '../suite/suite.js';
 import { count, listSome } from '../text/phrases.js';
-import { type ResolvedCommand, describeLaunches, locate } from './launch.js';
+import { type ResolvedCommand, resolveTestCommands, locate } from './resolvedCommand.js';
 import { findPythonDemand } from './pythonNeeds.js';
 
 const PYTHON = /^python[\d.]*$/;
@@ -29,7 +29,7 @@ export function isStandardPython(file: string, { env, python }: Component): bool
   );
 }
 
-export function ownChoiceRemedy(file: string): string {
+export function ownPythonRemedy(file: string): string {
   return `These tests choose ${file} themselves, whatever --python says: see to that interpreter, or let them run python3.`;
 }
 
@@ -38,7 +38,7 @@ export function warnAboutOtherPythons({ components, request }: Suite, log: Log):
   for (const component of components) {
     const isChecked = request.preflight === true && findPythonDemand(component)?.waived === false;
     if (!isChecked && !component.python) continue;
-    const launches = describeLaunches(
+    const launches = resolveTestCommands(
       component.selected.filter(({ disabled }) => !disabled),
       component,
     );
@@ -51,7 +51,7 @@ export function warnAboutOtherPythons({ components, request }: Suite, log: Log):
       );
       log.warn(
         { component: component.name },
-        `${component.name}: ${unreached} ${file}, the interpreter of ${count(same.length, 'test')} (${names})\n${ownChoiceRemedy(file)}`,
+        `${component.name}: ${unreached} ${file}, the interpreter of ${count(same.length, 'test')} (${names})\n${ownPythonRemedy(file)}`,
       );
     }
   }

@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import { formatDuration } from '../text/duration.js';
 import { formatBytes } from '../text/phrases.js';
-import { quoteWords } from '../text/printable.js';
+import { quoteOutput } from '../text/printable.js';
 import { type Command, type Supervisor, describeExit } from './supervisor.js';
 
 export interface Captured {
@@ -11,7 +11,7 @@ export interface Captured {
   /** What went wrong, to follow the program's name: "exited with code 2". Undefined on success. */
   failure?: string;
   /** `failure`, followed by the end of the program's stderr, or of its stdout if stderr is empty. */
-  complaint: string;
+  failureWithOutput: string;
   timedOut: boolean;
 }
 
@@ -63,6 +63,6 @@ export async function capture(
   const { exitCode } = exit;
   if (exitCode !== 0) failure ??= describeExit(exit);
   const output = stderr.trim() || stdout.slice(-20_000).trim();
-  const complaint = `${failure ?? 'succeeded'}${output ? `:\n${quoteWords(output)}` : ''}`;
-  return { stdout, stderr, exitCode, failure, complaint, timedOut: failure === tooSlow };
+  const failureWithOutput = `${failure ?? 'succeeded'}${output ? `:\n${quoteOutput(output)}` : ''}`;
+  return { stdout, stderr, exitCode, failure, failureWithOutput, timedOut: failure === tooSlow };
 }

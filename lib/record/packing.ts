@@ -1,7 +1,7 @@
 // One fault can fail 500,000 cases with the same message and names that differ only at their end. Packed, each takes
 // a tenth of the bytes. Only the file is packed: the writer packs `cases-finished`, and the reader unpacks it again.
 import * as z from 'zod';
-import { sharedLength } from '../text/order.js';
+import { commonPrefixLength } from '../text/order.js';
 import { type EventOf, casesFinished, parseWith } from './events.js';
 
 export const PACKED_TYPE = 'cases-packed';
@@ -33,7 +33,7 @@ export function packCases(event: EventOf<'cases-finished'>): z.infer<typeof pack
       at = indexes.get(key) ?? kinds.push(ownKind) - 1;
       indexes.set(key, at);
     }
-    let shared = sharedLength(previous, name);
+    let shared = commonPrefixLength(previous, name);
     // Never split a surrogate pair: other JSON readers may reject half of one.
     if (shared > 0 && (name.codePointAt(shared - 1) ?? 0) > 0xffff) shared--;
     previous = name;

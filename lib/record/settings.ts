@@ -1,6 +1,6 @@
 // The run settings and variables of a record of any version.
 import { applyChanges } from '../environment/changes.js';
-import { withoutPlaces, withoutRoots } from '../environment/places.js';
+import { withoutHostPaths, withoutRoots } from '../environment/hostPaths.js';
 import { type StoredValue, storeValue } from '../environment/secrets.js';
 import { type RunSettings, onlyGiven } from '../model/settings.js';
 import { parseDuration } from '../text/duration.js';
@@ -31,7 +31,7 @@ export function describeValues(variables: Record<string, StoredValue | null>): R
 /** The names of the variables that differed for the component's tests between two runs, as far as both recorded. */
 export function variablesThatDiffer(ours: Header, theirs: Header, component: string): string[] {
   // With the same host and prefix, a different folder is a real difference, so more of each path is compared.
-  const strip = ours.host === theirs.host && ours.prefix === theirs.prefix ? withoutRoots : withoutPlaces;
+  const strip = ours.host === theirs.host && ours.prefix === theirs.prefix ? withoutRoots : withoutHostPaths;
   const [a, b] = [ours, theirs].map(({ prefix, inherited = {}, components }) => {
     const { payload, changes } = components.find(({ name }) => name === component) ?? {};
     // An `unset` is no difference: the variable ends up absent, whether or not that host had it.

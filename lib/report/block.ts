@@ -5,7 +5,7 @@ import { shortenName, truncate } from '../text/printable.js';
 import type { Report } from '../verdict/model.js';
 import type { Excerpt } from './excerpt.js';
 import { getFailureDetails, listFacts } from './failure.js';
-import { type ReportedCause, describeCause, buildFindings, namesIn } from './findings.js';
+import { type ReportedCause, causeHeadline, buildFindings, namesIn } from './findings.js';
 import { TAGS, type Tag } from './lines.js';
 import { describeNames } from './overview.js';
 import { shortCommand } from './reproduce.js';
@@ -51,7 +51,7 @@ export function describeBlock(
   const headline: Line = {
     priority: position < MOST_HEADLINES ? Priority.headline : Priority.rest,
     tag: TAGS[outcome],
-    text: size > 1 ? describeCause(cause) : `${name} - ${summary}`,
+    text: size > 1 ? causeHeadline(cause) : `${name} - ${summary}`,
     noun: 'cause',
   };
   if (position >= MOST_BLOCKS && !verbose) return [headline];

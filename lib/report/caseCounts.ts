@@ -1,15 +1,15 @@
 // How many cases have each outcome.
 import { sum } from '../base/collections.js';
-import type { CaseResult, Cases } from '../model/cases.js';
+import type { CaseResult, CaseCounts } from '../model/cases.js';
 import { isFailure } from '../model/status.js';
 import type { Execution } from '../record/runRecord.js';
 import { count } from '../text/phrases.js';
-import { namesItsFailures } from '../verdict/caseVerdicts.js';
+import { namesItsFailures } from '../verdict/caseLedger.js';
 import {
-  type CaseVerdict,
+  type JudgedCase,
   type Outcome,
   type OutcomeCounts,
-  countCaseVerdicts,
+  countJudgedCases,
   sumCases,
 } from '../verdict/model.js';
 import { listCounts } from './wording.js';
@@ -17,12 +17,12 @@ import { listCounts } from './wording.js';
 /** A test, a part or an execution. */
 interface CaseHolder {
   outcome?: Outcome;
-  cases?: Cases & { missing?: number };
-  caseResults: readonly CaseVerdict[];
+  cases?: CaseCounts & { missing?: number };
+  caseResults: readonly JudgedCase[];
 }
 
 export function countCaseOutcomes(owners: readonly CaseHolder[]): OutcomeCounts {
-  const counts = countCaseVerdicts(owners.filter(({ cases }) => cases));
+  const counts = countJudgedCases(owners.filter(({ cases }) => cases));
   const {
     passed = 0,
     failed = 0,

@@ -5,7 +5,7 @@ import type { EventOf, RecordEvent } from '../record/events.js';
 import type { Execution } from '../record/runRecord.js';
 import { count } from '../text/phrases.js';
 import { printableBlock, printableLine, shortenName } from '../text/printable.js';
-import { namesItsFailures } from '../verdict/caseVerdicts.js';
+import { namesItsFailures } from '../verdict/caseLedger.js';
 import { findKnownFailure } from '../verdict/knownFailures.js';
 import { executionOutcome } from './failure.js';
 import { causeOfCase, similarityKey } from './groups.js';
@@ -24,7 +24,7 @@ export interface CaseStart {
 }
 
 /** Follows a run as it happens. */
-export interface Listener {
+export interface RunListener {
   caseStarted?(execution: Execution, start: CaseStart): void;
   /** `execution` is the one that the event belongs to, already updated by the event. */
   event(event: RecordEvent, execution?: Execution): void;
@@ -35,7 +35,7 @@ export interface Listener {
 const MOST_CAUSES = 20;
 const LONGEST_LINE = 64 * 1024;
 
-export class ConsoleListener implements Listener {
+export class ConsoleListener implements RunListener {
   private readonly splitters = new Map<Execution, LineSplitter>();
   private readonly shownCauses = new Set<string>();
   private readonly hasPrintedCases = new WeakSet<Execution>();

@@ -5,7 +5,7 @@ import { caseMarksIn } from '../frameworks/caseMarks.js';
 import { isFrameworkFrame } from '../frameworks/caseNames.js';
 import type { Diagnosis } from '../model/cause.js';
 import { printableBlock } from '../text/printable.js';
-import type { CaseVerdict } from '../verdict/model.js';
+import type { JudgedCase } from '../verdict/model.js';
 
 /** How many stack frames of the test's own code to show above the framework's. */
 const OWN_FRAMES = 5;
@@ -21,7 +21,7 @@ export interface Excerpt {
 }
 
 export function excerptOfCase(
-  { message = '', outcome, execution }: CaseVerdict,
+  { message = '', outcome, execution }: JudgedCase,
   diagnosis?: Diagnosis,
 ): Excerpt {
   // An assertion in a loop or a helper fails many times with the same text, so duplicates are dropped.

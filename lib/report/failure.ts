@@ -4,14 +4,7 @@ import { isFailure } from '../model/status.js';
 import type { Slice } from '../model/tests.js';
 import type { Execution } from '../record/runRecord.js';
 import { failedAsExpected } from '../verdict/knownFailures.js';
-import type {
-  CaseVerdict,
-  Outcome,
-  Part,
-  ProcessOutcome,
-  SuiteResult,
-  TestResult,
-} from '../verdict/model.js';
+import type { JudgedCase, Outcome, Part, ProcessOutcome, SuiteResult, TestResult } from '../verdict/model.js';
 import { type Excerpt, excerptOfCase, excerptOfOutput } from './excerpt.js';
 import { ctestCommand, onSameGpus, reproduceCase, reproduceSlice } from './reproduce.js';
 import { OUTCOME_WORDS, explain, isVague, describeWhereRun } from './wording.js';
@@ -23,7 +16,7 @@ export interface SuiteTest {
 
 export interface Failure extends SuiteTest {
   /** The failed case. Absent if the failure is of the test as a whole. */
-  result?: CaseVerdict;
+  result?: JudgedCase;
   outcome: Outcome;
   /** The verdict's explanation, such as "crashed; failed on both attempts". */
   explanation?: string;
@@ -49,7 +42,7 @@ interface FailureDetails {
   reproduceAfterOthers?: string;
 }
 
-export function caseFailure({ suite, test }: SuiteTest, result: CaseVerdict): Failure {
+export function caseFailure({ suite, test }: SuiteTest, result: JudgedCase): Failure {
   const { outcome, execution } = result;
   // If we overruled ctest's pass or skip, only the execution's cause says why the test is red.
   const overruled = outcome === 'failed' && execution.overruled && execution.cause;
@@ -62,7 +55,7 @@ export function processFailure({ suite, test }: SuiteTest, part: Part, ofProcess
   const { outcome, deciding } = ofProcess;
   const execution = findFlakyFailure(part, outcome) ?? deciding;
   // If this is the part's only failure, use the part's explanation: it adds the rounds and the cases that never ran.
-  const isOnlyFailure = part.caseResults.length === 0 && part.processFindings?.length === 1;
+  const isOnlyFailure = part.caseResults.length === 0 && part.processOutcomes?.length === 1;
   const { explanation } = isOnlyFailure ? part : ofProcess;
   return { suite, test, outcome, explanation, execution, diagnosis: execution.diagnosis, slice: part.slice };
 }
@@ -128,7 +121,7 @@ export function countsAsFailure({ status, voided }: Execution): boolean {
 }
 
 /** A case that crashed or timed out with no clear diagnosis takes that of its process, which may have the exit code. */
-export function diagnosisOfCase({ diagnosis, outcome, execution }: CaseVerdict): Diagnosis | undefined {
+export function diagnosisOfCase({ diagnosis, outcome, execution }: JudgedCase): Diagnosis | undefined {
   const endedProcess = outcome === 'crashed' || outcome === 'timeout';
   return endedProcess && (diagnosis?.line === undefined || isVague(diagnosis))
     ? (execution.diagnosis ?? diagnosis)

@@ -14,7 +14,7 @@ import { HTML_MARK, renderHtml } from './html/render.js';
 import { SUMMARY_MARK, renderSummary } from './json.js';
 import { JUNIT_CASES_MARK, renderJunitCases } from './junit/cases.js';
 import { JUNIT_MARK, renderJunit } from './junit/tests.js';
-import { MERGE_SOURCES_FILE, MERGE_SOURCES_MARK, renderMergeSources } from './mergeSources.js';
+import { MERGE_SOURCES_FILE, MERGE_SOURCES_MARK, renderMergeSources } from './recordSources.js';
 import type { Terminal } from './terminal.js';
 
 export const TIMINGS_FILE = 'timings.json';
@@ -28,7 +28,7 @@ export const REPORT_FILES = [
   { name: MERGE_SOURCES_FILE, mark: MERGE_SOURCES_MARK, render: renderMergeSources },
 ] as const;
 
-export function bearsMark(path: string, mark: string): boolean {
+export function hasFileMark(path: string, mark: string): boolean {
   if (!isFile(path)) return false;
   for (const chunk of readChunks(path, 1024)) return chunk.includes(mark);
   return false;
@@ -59,7 +59,7 @@ export function writeReports(report: Report, { folder, timings, keepTimings }: D
   };
   for (const { name, mark, render } of REPORT_FILES) {
     write(name, (path) => {
-      if (isFile(path) && !bearsMark(path, mark))
+      if (isFile(path) && !hasFileMark(path, mark))
         throw new Error('a file that rocm-ctest did not write is in the way');
       return render(report, folder);
     });

@@ -9,7 +9,7 @@ import { type Failure, type SuiteTest, caseFailure, explainFailure } from './fai
 import {
   type FailureGroup,
   MOST_ROUTINES,
-  countCases,
+  groupCaseCount,
   groupFailures,
   joinGroups,
   similarityKey,
@@ -52,7 +52,7 @@ export function buildFindings(report: Report): Findings {
 }
 
 /** `180 cases: the build has no code for this GPU` */
-export function describeCause({ amount, summary }: ReportedCause): string {
+export function causeHeadline({ amount, summary }: ReportedCause): string {
   return `${amount}: ${summary}`;
 }
 
@@ -113,14 +113,14 @@ function selectAlike(groups: readonly FailureGroup[], members: Members, index: N
   return groups.filter(
     (group) =>
       region &&
-      new Members(group).bitsIn(index).intersection_size(region.bits) >= NEARLY_ALL * countCases(group),
+      new Members(group).bitsIn(index).intersection_size(region.bits) >= NEARLY_ALL * groupCaseCount(group),
   );
 }
 
 /** Worst and largest first, taking one group of each kind in turn. */
 function rankGroups(groups: readonly FailureGroup[]): FailureGroup[] {
   const ordered = groups
-    .map((group) => ({ group, size: countCases(group) + group.processes.length }))
+    .map((group) => ({ group, size: groupCaseCount(group) + group.processes.length }))
     .sort((a, b) => worstFirst(a.group.example, b.group.example) || b.size - a.size);
   const byKind = groupBy(
     ordered,
@@ -173,7 +173,7 @@ function toCause(
   group: FailureGroup,
   comparison: NameComparison | undefined,
 ): ReportedCause {
-  const cases = countCases(group);
+  const cases = groupCaseCount(group);
   const tests = new Set(group.processes.map(({ test }) => test)).size;
   const { members, index } = comparison ?? {};
   const routine = members?.routine === undefined ? '' : ` of ${members.routine}`;

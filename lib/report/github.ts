@@ -7,7 +7,7 @@ import { printableLine, truncate } from '../text/printable.js';
 import type { Report } from '../verdict/model.js';
 import { cutExcerpt } from './excerpt.js';
 import { getFailureDetails } from './failure.js';
-import { type ReportedCause, describeCause, buildFindings } from './findings.js';
+import { type ReportedCause, causeHeadline, buildFindings } from './findings.js';
 import { describeNames, describeSkip, describeSuite, describeTolerated, describeTotals } from './overview.js';
 import { shortCommand } from './reproduce.js';
 import type { Terminal } from './terminal.js';
@@ -112,7 +112,7 @@ function describeForGitHub(
   const parameter = result?.parameter === undefined ? '' : `, with the parameter ${result.parameter}`;
   const name = `${result ? `${result.name}${parameter}, in ` : ''}${test}${place === undefined ? '' : `, on ${place}`}`;
   return {
-    title: size > 1 ? describeCause(cause) : `${result?.name ?? test}: ${summary}`,
+    title: size > 1 ? causeHeadline(cause) : `${result?.name ?? test}: ${summary}`,
     facts: [
       ...(traits.length > 0 || size === 1 ? traits : [describeNames(cause, NAMES_WIDTH)]),
       size > 1 ? `such as ${name}` : name,

@@ -5,13 +5,7 @@ import type { Diagnosis } from '../model/cause.js';
 import { isFailure } from '../model/status.js';
 import { testKey } from '../model/tests.js';
 import { withoutNumbers } from '../text/phrases.js';
-import {
-  type CaseVerdict,
-  type Outcome,
-  type Report,
-  type TestResult,
-  isDoubtful,
-} from '../verdict/model.js';
+import { type JudgedCase, type Outcome, type Report, type TestResult, isDoubtful } from '../verdict/model.js';
 import { type Failure, type SuiteTest, caseFailure, diagnosisOfCase, processFailure } from './failure.js';
 import { isVague } from './wording.js';
 
@@ -25,7 +19,7 @@ export interface FailureGroup {
   example: Failure;
   /** The group makes the run fail. Flaky, suspicious and known failures are grouped by outcome, not by cause. */
   isRed: boolean;
-  cases: Map<TestResult, CaseVerdict[]>;
+  cases: Map<TestResult, JudgedCase[]>;
   /** Failures of a process that no case accounts for. */
   processes: Failure[];
   /** The summaries of its diagnoses. Assertions on several lines of one file can be one cause. */
@@ -38,7 +32,7 @@ export function groupFailures({ suites }: Report): FailureGroup[] {
   const groups = new Map<string, FailureGroup>();
   for (const [position, suite] of suites.entries()) {
     const isRed = (outcome: Outcome): boolean => isFailure(outcome) || (suite.strict && isDoubtful(outcome));
-    const groupFor = (subject: SuiteTest, failed: CaseVerdict | Failure): FailureGroup | undefined => {
+    const groupFor = (subject: SuiteTest, failed: JudgedCase | Failure): FailureGroup | undefined => {
       const { outcome } = failed;
       if (!isFailure(outcome) && !isDoubtful(outcome) && outcome !== 'expected-failure') return undefined;
       const isCase = 'name' in failed;
@@ -55,7 +49,7 @@ export function groupFailures({ suites }: Report): FailureGroup[] {
       const group = groups.get(key) ?? {
         example: isCase ? caseFailure(subject, failed) : failed,
         isRed: isRed(outcome),
-        cases: new Map<TestResult, CaseVerdict[]>(),
+        cases: new Map<TestResult, JudgedCase[]>(),
         processes: [],
         summaries: new Set<string>(),
         file: key === cause.key ? cause.file : undefined,
@@ -71,7 +65,7 @@ export function groupFailures({ suites }: Report): FailureGroup[] {
         if (group) addToGroup(group.cases, test, result);
       }
       for (const part of test.parts) {
-        for (const ofProcess of part.processFindings ?? []) {
+        for (const ofProcess of part.processOutcomes ?? []) {
           const failure = processFailure(subject, part, ofProcess);
           groupFor(subject, failure)?.processes.push(failure);
         }
@@ -109,15 +103,15 @@ export function similarityKey(diagnosis: Diagnosis | undefined): string | undefi
 
 /** Merges the groups' cases. The example comes from the largest group. */
 export function joinGroups(groups: readonly [FailureGroup, ...FailureGroup[]]): FailureGroup {
-  const [largest = groups[0], ...others] = groups.toSorted((a, b) => countCases(b) - countCases(a));
-  const cases = new Map<TestResult, CaseVerdict[]>();
+  const [largest = groups[0], ...others] = groups.toSorted((a, b) => groupCaseCount(b) - groupCaseCount(a));
+  const cases = new Map<TestResult, JudgedCase[]>();
   for (const group of [largest, ...others])
     for (const [test, results] of group.cases) for (const result of results) addToGroup(cases, test, result);
   const summaries = new Set([largest, ...others].flatMap((group) => [...group.summaries]));
   return { ...largest, cases, summaries };
 }
 
-export function countCases({ cases }: FailureGroup): number {
+export function groupCaseCount({ cases }: FailureGroup): number {
   return sum(cases.values(), ({ length }) => length);
 }
 

@@ -5,7 +5,7 @@ import { truncate } from '../text/printable.js';
 import type { Report, ShardResult, SuiteResult, TestResult } from '../verdict/model.js';
 import { type Failure, caseFailure, getFailureDetails, diagnosisOfCase, partFailure } from './failure.js';
 import { buildFindings } from './findings.js';
-import { countCases, testsIn } from './groups.js';
+import { groupCaseCount, testsIn } from './groups.js';
 import { reproduceCase } from './reproduce.js';
 import type {
   CaseSummary,
@@ -48,7 +48,7 @@ export function summarize(report: Report): Summary {
       causeKind: cause.example.diagnosis?.kind ?? cause.example.outcome,
       summary: cause.summary,
       tests: testsIn(cause).size,
-      cases: countCases(cause),
+      cases: groupCaseCount(cause),
       shared: cause.shared,
       traits: cause.traits,
       example: cause.example.result?.name ?? cause.example.test.name,

@@ -3,12 +3,12 @@ import { TypedFastBitSet as Bits } from 'typedfastbitset';
 import { isFailure } from '../model/status.js';
 import { NO_FAILURES, readCaseFile } from '../record/caseFiles.js';
 import type { Execution } from '../record/runRecord.js';
-import type { CaseVerdict, Outcome, TestResult } from '../verdict/model.js';
+import type { JudgedCase, Outcome, TestResult } from '../verdict/model.js';
 import { describeWhereRun } from './wording.js';
 
 export { Bits };
 
-export type CaseOrTest = CaseVerdict | TestResult;
+export type CaseOrTest = JudgedCase | TestResult;
 
 export function splitWords(name: string): string[] {
   return name.split(/[\s/._:,()<>[\]-]+/).filter(Boolean);
@@ -44,8 +44,8 @@ export class NameIndex {
       const from = this.size;
       for (const { name, outcome, execution } of caseResults) this.add(name, outcome, execution);
       let passes = caseResults.filter(({ outcome }) => isPass(outcome)).length;
-      // Names to skip in the case files, since they were added above. A case with a verdict appears there as a pass
-      // or skip only if it ran twice or its verdict is no failure, so the set can leave out the plain failures.
+      // Names to skip in the case files, since they were added above. A judged case appears there as a pass
+      // or skip only if it ran twice or its outcome is no failure, so the set can leave out the plain failures.
       const ranOnce = parts.every(({ executions, counted }) => executions.length === counted.length);
       const judged = new Set(
         caseResults
@@ -70,13 +70,13 @@ export class NameIndex {
   }
 
   /** A group keeps its test's order of cases, so each search starts at the last hit. That avoids a map of 500,000. */
-  positionsOfCases(cases: ReadonlyMap<TestResult, readonly CaseVerdict[]>): number[] {
+  positionsOfCases(cases: ReadonlyMap<TestResult, readonly JudgedCase[]>): number[] {
     return [...cases].flatMap(([test, results]) => {
       const [from = this.size] = this.spans.get(test) ?? [];
       let at = -1;
-      return results.map((verdict) => {
-        at = test.caseResults.indexOf(verdict, at + 1);
-        if (at < 0) at = test.caseResults.indexOf(verdict);
+      return results.map((judged) => {
+        at = test.caseResults.indexOf(judged, at + 1);
+        if (at < 0) at = test.caseResults.indexOf(judged);
         return from + at;
       });
     });

@@ -3,7 +3,7 @@ import type { RecordEvent } from '../record/events.js';
 import type { Execution } from '../record/runRecord.js';
 import { formatDuration } from '../text/duration.js';
 import { printableLine, shortenName, truncate } from '../text/printable.js';
-import type { CaseStart, Listener } from './console.js';
+import type { CaseStart, RunListener } from './console.js';
 import { TAG_WIDTH, type Tag, labelExecution, paintTag, timedLine } from './lines.js';
 import { type PlannedWork, ProgressCounter } from './progressCounter.js';
 import type { Terminal } from './terminal.js';
@@ -18,7 +18,7 @@ interface RunningTest {
   previousName?: string;
 }
 
-export class Progress implements Listener {
+export class Progress implements RunListener {
   private readonly running = new Map<Execution, RunningTest>();
   private counter?: ProgressCounter;
   private timer?: NodeJS.Timeout;

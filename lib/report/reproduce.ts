@@ -11,7 +11,7 @@ import { ALL_TIERS, DEFAULT_TIER } from '../plan/tiers.js';
 import type { Execution, RunRecord } from '../record/runRecord.js';
 import { recordedSettings, recordedVariables } from '../record/settings.js';
 import { flagWords, shellCommand } from '../text/shell.js';
-import type { CaseVerdict, SuiteResult, TestResult } from '../verdict/model.js';
+import type { JudgedCase, SuiteResult, TestResult } from '../verdict/model.js';
 import { isPlaced } from '../verdict/shares.js';
 
 type RecordedPlan = Pick<RunRecord, 'header' | 'planned' | 'planParts'>;
@@ -19,7 +19,7 @@ type RecordedPlan = Pick<RunRecord, 'header' | 'planned' | 'planParts'>;
 interface FailureToReproduce {
   suite: SuiteResult;
   test: TestResult;
-  result?: CaseVerdict;
+  result?: JudgedCase;
   execution?: Execution;
   slice?: Slice;
 }

@@ -2,7 +2,7 @@
 import { sum } from '../base/collections.js';
 import { SetupError } from '../base/errors.js';
 import { limits } from '../base/limits.js';
-import { type CaseSelection, sliceIn } from '../model/cases.js';
+import { type CaseSelection, selectedSlice } from '../model/cases.js';
 import { countRounds } from '../model/settings.js';
 import { type Test, toTestId, inSlice, testKey, splitSlice } from '../model/tests.js';
 import { chooseLaneDivision } from '../plan/laneDivision.js';
@@ -159,7 +159,7 @@ export class Divider {
       program,
       otherSeconds: totalSeconds - item.seconds,
     });
-    const slice = sliceIn(share);
+    const slice = selectedSlice(share);
     const byPosition = (ways: number): CaseSelection[] =>
       // A reproduction command gives a slice as `--shard K/N`, so N must be within that limit.
       slice.total * ways <= limits.shards

@@ -11,7 +11,7 @@ import { NameSet } from '../plan/caseNames.js';
 import type { Plan } from '../plan/shards.js';
 import { digestTimings } from '../plan/timings.js';
 import { type EventOf, type KnownFailure, RECORD_VERSION } from '../record/events.js';
-import { changesToRecord, familyVariables, inheritedVariables } from '../suite/conditions.js';
+import { changesToRecord, inheritedRuntimeVariables, inheritedVariables } from '../suite/conditions.js';
 import type { Suite } from '../suite/suite.js';
 import { unlikeRerun } from '../verdict/conditions.js';
 import { knownFailuresFor } from '../verdict/knownFailureFile.js';
@@ -48,7 +48,7 @@ export function buildHeader(shardSetup: ShardSetup): Omit<EventOf<'run-started'>
     settings,
     ...(prefix !== undefined && readManifest(prefix)),
     variables: inheritedVariables(setup),
-    inherited: familyVariables(setup),
+    inherited: inheritedRuntimeVariables(setup),
     knownFailures: selectKnownFailures(shardSetup),
   };
 }

@@ -8,7 +8,7 @@ import {
   type Portion,
   onlyPosition,
   portionKey,
-  sliceIn,
+  selectedSlice,
   slicesWithout,
 } from '../model/cases.js';
 import { isFailure } from '../model/status.js';
@@ -17,7 +17,7 @@ import { readNames } from '../record/caseFiles.js';
 import type { Header } from '../record/events.js';
 import type { Execution } from '../record/runRecord.js';
 import type { Ledger, ProcessFailure } from '../verdict/ledger.js';
-import { type CaseVerdict, needsRerun } from '../verdict/model.js';
+import { type JudgedCase, needsRerun } from '../verdict/model.js';
 import { excuseFor } from '../verdict/part.js';
 import { type Provisional, findProvisional, needsDriver } from '../verdict/provisional.js';
 import { findRest } from './remainders.js';
@@ -154,7 +154,7 @@ function planConfirmations(
   const { name, line, execution } = first;
   // Names bypass the driver, so select by position. The highest position holds no case, and runs only the driver.
   if (execution.driver && !second && program.takesSlices && (name !== undefined || line === undefined)) {
-    const { index, total } = execution.portion?.slice ?? sliceIn(share);
+    const { index, total } = execution.portion?.slice ?? selectedSlice(share);
     const position = line === undefined ? limits.int32 - 1 : index + line * total;
     return [{ test, reason: 'confirm', selection: onlyPosition(position) }];
   }
@@ -165,7 +165,7 @@ function planConfirmations(
 
 /** For a program that takes no names: slices that hold every provisional case, and no known or flaky one. */
 function slicesAround(
-  failures: readonly CaseVerdict[],
+  failures: readonly JudgedCase[],
   provisional: readonly Provisional[],
   share: CaseSelection | undefined,
 ): Slice[] | undefined {
@@ -176,11 +176,11 @@ function slicesAround(
   // A failure can be written to the case file late, so a line number is not an exact position.
   const wanted = executions
     .flatMap(({ cases, portion }) => {
-      const { index, total } = portion?.slice ?? sliceIn(share);
+      const { index, total } = portion?.slice ?? selectedSlice(share);
       return Array.from({ length: cases?.ran ?? 0 }, (_, line) => index + line * total);
     })
     .filter((position) => !avoided.has(position));
-  const slices = slicesWithout(sliceIn(share), wanted, [...avoided]);
+  const slices = slicesWithout(selectedSlice(share), wanted, [...avoided]);
   return slices.length > 0 && slices.length <= MOST_SLICES ? slices : undefined;
 }
 

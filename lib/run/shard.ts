@@ -13,7 +13,7 @@ import type { Context } from '../process/context.js';
 import { ConsoleListener } from '../report/console.js';
 import { Progress } from '../report/progress.js';
 import type { Terminal } from '../report/terminal.js';
-import { selectionGaps } from '../suite/gaps.js';
+import { findSelectionProblems } from '../suite/selectionProblems.js';
 import { loadSuite } from '../suite/load.js';
 import { buildWorkload } from '../suite/workload.js';
 import { formatDuration } from '../text/duration.js';
@@ -109,7 +109,7 @@ async function planAndRun(
   warnAboutOtherPythons(suite, log);
   const { workload, gaps } = leftovers
     ? rerunWorkload(suite, leftovers)
-    : { workload: buildWorkload(suite), gaps: selectionGaps(suite) };
+    : { workload: buildWorkload(suite), gaps: findSelectionProblems(suite) };
   const estimate = estimator(timings);
   const plan = planShards(workload, shard.total, estimate);
   const work = getShardWork(plan, shard.index);

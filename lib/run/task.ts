@@ -1,7 +1,13 @@
 // Runs one task as one batch, and records what happens. It decides nothing.
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { getStopReason, untilStopped } from '../base/stop.js';
-import { type BatchEnd, type BatchEvent, type BatchTest, judgedByPattern, runBatch } from '../ctest/batch.js';
+import {
+  type BatchEnd,
+  type BatchEvent,
+  type BatchTest,
+  isJudgedByPattern,
+  runBatch,
+} from '../ctest/batch.js';
 import { reportsFailedHook } from '../ctest/stderr.js';
 import { applyChanges } from '../environment/changes.js';
 import type { EndedProcess } from '../linux/processes.js';
@@ -11,11 +17,11 @@ import type { Test } from '../model/tests.js';
 import type { Estimate } from '../plan/timings.js';
 import { describeExit } from '../process/supervisor.js';
 import { count } from '../text/phrases.js';
-import { quoteWords } from '../text/printable.js';
+import { quoteOutput } from '../text/printable.js';
 import { shellCommand } from '../text/shell.js';
 import { LiveExecution } from './execution/execution.js';
 import { determineCause } from './execution/cause.js';
-import { createExitEvent, collectCaseOutcomes } from './execution/findings.js';
+import { createExitEvent, collectCaseFeedback } from './execution/afterBatch.js';
 import type { Ending } from './execution/judge.js';
 import { expectedOutputs, findMatch } from './execution/passChecks.js';
 import type { Lane } from './lanes.js';
@@ -92,8 +98,8 @@ export class RunningTask {
       await this.finishRunning('interrupted', isHalt ? { kind: 'halted' } : { kind: 'stopped', message });
       for (const execution of this.executions.values()) if (!execution.started) await execution.discard();
     }
-    if (reportsFailedHook(end.complaints)) {
-      const message = `the payload's CTEST_CUSTOM_POST_TEST failed:\n${quoteWords(end.complaints)}`;
+    if (reportsFailedHook(end.errorOutput)) {
+      const message = `the payload's CTEST_CUSTOM_POST_TEST failed:\n${quoteOutput(end.errorOutput)}`;
       recorder.emit({
         type: 'batch-abandoned',
         batch: this.task.number,
@@ -106,14 +112,14 @@ export class RunningTask {
     const halted = this.halting.signal.aborted && end.signal !== undefined;
     for (const [{ ended }, result] of this.results) {
       const mayResume = !supervisor.signal.aborted && !(halted && result.status === 'interrupted');
-      result.cases = ended && (await collectCaseOutcomes(ended, mayResume, this.services));
+      result.cases = ended && (await collectCaseFeedback(ended, mayResume, this.services));
     }
     return {
       results: [...this.results.values()],
       killed: end.signal !== undefined,
       halted,
       ending: describeExit(end),
-      complaints: end.complaints,
+      errorOutput: end.errorOutput,
     };
   }
 
@@ -211,7 +217,7 @@ export class RunningTask {
 
   private async finish(execution: LiveExecution, ending: Ending): Promise<void> {
     this.running.delete(execution);
-    this.results.set(execution, await execution.finish(ending, judgedByPattern(execution.test)));
+    this.results.set(execution, await execution.finish(ending, isJudgedByPattern(execution.test)));
   }
 
   private async finishRunning(status: Ending['status'], cause: Cause): Promise<void> {
@@ -227,7 +233,7 @@ export class RunningTask {
     let hasUnchecked = false;
     for (const [execution, { test, status }] of this.results) {
       const exitCode = exitCodes.get(test);
-      const passedByPattern = status === 'passed' && judgedByPattern(test);
+      const passedByPattern = status === 'passed' && isJudgedByPattern(test);
       hasUnchecked ||= passedByPattern;
       const { started, ended } = execution;
       if (!started || !ended || execution.wasEnded) continue;

@@ -6,7 +6,7 @@ import { findOnPath, isExecutable, isFile, isInside } from '../base/files.js';
 import type { Entry } from '../ctest/entries.js';
 import { normalizeName } from '../discover/profile/profiles.js';
 import { type CommandKeys, listSourceKeys } from '../discover/profile/sourceKeys.js';
-import { type ConditionContext, expand, holds } from '../environment/conditions.js';
+import { type ConditionContext, expandTemplate, conditionHolds } from '../environment/conditions.js';
 import { parseDuration } from '../text/duration.js';
 import { count } from '../text/phrases.js';
 import type { SourceComponent, Preparation, Source, SourceProfile } from './source.js';
@@ -17,11 +17,11 @@ export const commandsSource: Source = {
       .flatMap(({ program, arguments: given = [] }) => [program, ...given])
       // A variable that the profile sets is known only once the component is set up.
       .filter((word) => word.includes('/') && !word.includes('{env:'))
-      .map((word) => resolve(conditionContext.payload, expand(word, conditionContext)))
+      .map((word) => resolve(conditionContext.payload, expandTemplate(word, conditionContext)))
       .some((word) => isInside(word, conditionContext.prefix ?? conditionContext.payload) && isFile(word)),
 
   amend(profile, origin) {
-    const commands = (profile.commands ?? []).filter(({ when }) => holds(when, origin));
+    const commands = (profile.commands ?? []).filter(({ when }) => conditionHolds(when, origin));
     for (const [name, { length }] of groupBy(commands, (command) => command.name))
       if (length > 1)
         throw profileError(origin, `has ${length} commands named "${name}". Rename all but one.`);
@@ -51,7 +51,7 @@ export const commandsSource: Source = {
 };
 
 function commandEntry(command: CommandKeys, conditionContext: ConditionContext): Entry {
-  const fill = (text: string | number): string => expand(String(text), conditionContext);
+  const fill = (text: string | number): string => expandTemplate(String(text), conditionContext);
   const { name, workingDirectory = '.', environment = {}, labels, passPattern, timeout } = command;
   return {
     name,
@@ -76,7 +76,7 @@ function skippingEntry({ name, labels }: CommandKeys, reason: string, { env }: P
 }
 
 function resolveProgram({ program }: CommandKeys, conditionContext: ConditionContext): string {
-  const path = expand(program, conditionContext);
+  const path = expandTemplate(program, conditionContext);
   return path.includes('/')
     ? resolve(conditionContext.payload, path)
     : (findOnPath(path, conditionContext.env.PATH) ?? path);

@@ -2,9 +2,9 @@
 import { hash } from 'node:crypto';
 import { readVariable } from '../base/inputs.js';
 import { fromBytes } from '../ctest/cmake.js';
-import { covers, matches } from '../discover/profile/matchers.js';
+import { appliesToTest, matches } from '../discover/profile/matchers.js';
 import type { VariableChange } from '../environment/changes.js';
-import { withoutPlaces } from '../environment/places.js';
+import { withoutHostPaths } from '../environment/hostPaths.js';
 import { type StoredValue, digestSecret, storeValue } from '../environment/secrets.js';
 import { DECIDING_VARIABLES, findCaseFilter } from '../frameworks/variables.js';
 import type { Test } from '../model/tests.js';
@@ -42,7 +42,7 @@ export function inheritedVariables({ env, components }: Setup): Record<string, S
 }
 
 /** The variables that a later run must share with a failure to mend it. They may differ between shards' hosts. */
-export function familyVariables({ env }: Setup): Record<string, StoredValue> {
+export function inheritedRuntimeVariables({ env }: Setup): Record<string, StoredValue> {
   const names = Object.keys(env).filter(
     (name) => RUNTIME_VARIABLE.test(name) && !HOST_VARIABLE.test(name) && readVariable(env, name),
   );
@@ -57,7 +57,7 @@ export function changesToRecord(
   return changes.map((change) => {
     if (!('printed' in change)) return change;
     const { action, name, value } = change;
-    return { action, name, value: `(${digestSecret(withoutPlaces(value, { payload, prefix }))})` };
+    return { action, name, value: `(${digestSecret(withoutHostPaths(value, { payload, prefix }))})` };
   });
 }
 
@@ -82,12 +82,14 @@ export function digestTest(
     ...test.requiredFiles,
   ];
   const parts = [
-    withoutPlaces(withoutScratch(words.join(' \0 ').replaceAll(built, '{built}')), { payload, prefix }),
+    withoutHostPaths(withoutScratch(words.join(' \0 ').replaceAll(built, '{built}')), { payload, prefix }),
     [test.passPatterns, test.failPatterns, test.skipPatterns, test.skipCode, test.willFail, test.disabled],
     [test.depends, test.fixturesRequired],
     rules.failsOnPurpose !== undefined && matches(rules.failsOnPurpose, test),
     rules.outputs?.flatMap((rule) => (matches(rule, test) ? rule.files : [])) ?? [],
-    Array.isArray(rules.framework) ? rules.framework.find((rule) => covers(rule, test)) : rules.framework,
+    Array.isArray(rules.framework)
+      ? rules.framework.find((rule) => appliesToTest(rule, test))
+      : rules.framework,
     rules.build?.variables,
     component.getProgram(test).seeded && seed,
   ];

@@ -1,5 +1,5 @@
 // Divides a test's cases into lists by name: by duration, or round-robin if the program cannot take that many names.
-import { unlessRefused } from '../base/errors.js';
+import { unlessSetupError } from '../base/errors.js';
 import type { Test } from '../model/tests.js';
 import type { CaseEstimate } from '../plan/caseTimes.js';
 import { divideCases, divideInOrder } from '../plan/divideCases.js';
@@ -13,6 +13,6 @@ export async function dealCases(
 ): Promise<string[][]> {
   const { setupKey, namesThatFit } = component.getProgram(test);
   const areTooMany = namesThatFit && namesThatFit(names) * ways < names.length;
-  const listed = areTooMany ? await unlessRefused(component.getAllCases(test)) : undefined;
+  const listed = areTooMany ? await unlessSetupError(component.getAllCases(test)) : undefined;
   return listed ? divideInOrder(names, listed, ways) : divideCases(names, estimate, ways, setupKey);
 }

@@ -8,7 +8,7 @@ import { dealCases } from './dealCases.js';
 import type { LoadedComponent } from './suite.js';
 
 /** For each selected test that can list its cases, those that the shard would run. `shard` counts from 1. */
-export async function listCases(
+export async function listShardCases(
   components: readonly LoadedComponent[],
   log: Log,
   sharding?: { plan: Plan; shard: number },

@@ -24,7 +24,7 @@ import {
 
 interface LoadOptions {
   /** The pool has further components, and an ignore list's other lines may be meant for those. */
-  isPart?: boolean;
+  isPartOfPool?: boolean;
   /** For a rerun, the keys of the tests that the first run planned. */
   planned?: ReadonlySet<string>;
 }
@@ -33,7 +33,7 @@ export async function loadSuite(
   setup: Setup,
   ctest: Ctest,
   context: LoadContext,
-  { isPart = false, planned }: LoadOptions = {},
+  { isPartOfPool = false, planned }: LoadOptions = {},
 ): Promise<Suite> {
   const { supervisor, log } = context;
   const omissions = [...setup.omissions];
@@ -88,7 +88,7 @@ export async function loadSuite(
     omissions.push(...reportUnavailable(component, request.filters, ignored.places, log));
   }
   const unmatchedLines = await narrowToCases(components, request.filters, [...unusedLines], log);
-  if (!isPart) {
+  if (!isPartOfPool) {
     refuseUnappliedLines(unmatchedLines, components);
     warnAboutUnmatchedLines(unmatchedLines, components, log);
     if (arch === undefined) warnAboutArchSections(request.filters.ignored, log);

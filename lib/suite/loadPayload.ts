@@ -45,14 +45,14 @@ export class PayloadLoader {
         releases.push(await this.lock(folder, payload));
       const listing = await listTests(target, this.context.supervisor, request.listSeconds, {
         added,
-        withHooks: linked.looksAround,
+        withHooks: linked.readsOtherFiles,
         testFiles: [...linked.folders].map((folder) => join(folder, TEST_FILE)),
       });
       const loaded = { ...listing, linked };
       this.loaded.set(key, loaded);
       return loaded;
     } catch (error) {
-      if (error instanceof Stop) error.interrupts(`loading the payload ${payload}`);
+      if (error instanceof Stop) error.addActivity(`loading the payload ${payload}`);
       throw error instanceof SetupError ? blameReadOnly(error, payload, component) : error;
     } finally {
       for (const release of releases) release();

@@ -1,7 +1,7 @@
 // Has a component's sources produce the folder that ctest loads.
 import type { Ctest } from '../ctest/executable.js';
 import type { ListedTest } from '../model/listedTest.js';
-import { type Test, identify } from '../model/tests.js';
+import { type Test, assignTestIds } from '../model/tests.js';
 import type { Context } from '../process/context.js';
 import { type PreparedSource, prepareFolder } from '../sources/index.js';
 import type { Component, Setup } from './setup.js';
@@ -42,6 +42,6 @@ export async function preparePayload(
   return {
     ...prepared,
     identify: (listed) =>
-      identify(component.name, listed, ...prepared.madeFolders, prefix ?? component.payload),
+      assignTestIds(component.name, listed, ...prepared.madeFolders, prefix ?? component.payload),
   };
 }

@@ -2,7 +2,7 @@
 import { UsageError } from '../base/errors.js';
 import { type Environment, type Sourced, readVariable } from '../base/inputs.js';
 import { compileRegex, readIgnoreList } from '../discover/ignoreList.js';
-import { archsIn, normalizeArch } from '../environment/gpu/architecture.js';
+import { parseArchs, normalizeArch } from '../environment/gpu/architecture.js';
 import { exactCaseName } from '../model/casePatterns.js';
 import { FLAG_OF, type RunSettings } from '../model/settings.js';
 import type { Filters } from '../plan/select.js';
@@ -46,7 +46,7 @@ export function buildRequest(
       ? undefined
       : { value, source: sources?.get(FLAG_OF[key]) ?? `--${FLAG_OF[key]}` };
   };
-  const families = archsIn(readVariable(env, 'AMDGPU_FAMILIES')?.value ?? '');
+  const families = parseArchs(readVariable(env, 'AMDGPU_FAMILIES')?.value ?? '');
   const components =
     settings.components?.map((value) => ({
       value,

@@ -11,7 +11,7 @@ import { Profiles, normalizeName } from '../discover/profile/profiles.js';
 import { hasSource, withoutSources } from '../discover/profile/sourceKeys.js';
 import { type VariableChange, applyChanges } from '../environment/changes.js';
 import { commonChanges } from '../environment/common.js';
-import { expand, holds } from '../environment/conditions.js';
+import { expandTemplate, conditionHolds } from '../environment/conditions.js';
 import { type Allocation, detectGpus } from '../environment/gpu/gpus.js';
 import { profileChanges } from '../environment/profileChanges.js';
 import { type PythonChoice, PythonChooser } from '../environment/python/choice.js';
@@ -131,7 +131,10 @@ function locateBuildProject(
   const profile: SourceProfile = candidate.profile ?? {};
   const source = candidate.fromSource && !candidate.named ? profile.build?.source : undefined;
   if (source === undefined) return candidate;
-  const folder = resolve(candidate.payload, expand(source, { prefix, payload: candidate.payload, env }));
+  const folder = resolve(
+    candidate.payload,
+    expandTemplate(source, { prefix, payload: candidate.payload, env }),
+  );
   return { ...candidate, payload: realPathIfAny(folder) ?? folder, named: true };
 }
 
@@ -174,14 +177,15 @@ async function applyProfile(
     ...rest
   } = component.fromSource ? amendProfile(profile, origin, context) : withoutSources(profile);
   const limit = Array.isArray(timeout)
-    ? timeout.find(({ when }) => holds(when, conditionContext))?.limit
+    ? timeout.find(({ when }) => conditionHolds(when, conditionContext))?.limit
     : timeout;
   const own = await profileChanges(rest.environment ?? [], conditionContext, context.supervisor);
   const rules = {
     ...rest,
     timeoutSeconds: limit === undefined ? undefined : parseDuration(String(limit)),
     exclude: exclude.filter(
-      (rule) => holds({ arch: rule.arch }, conditionContext) && holds(rule.when, conditionContext),
+      (rule) =>
+        conditionHolds({ arch: rule.arch }, conditionContext) && conditionHolds(rule.when, conditionContext),
     ),
   };
   return { ...component, rules, changes: [...changes, ...own], env: applyChanges(env, own) };
@@ -194,11 +198,11 @@ async function applyPython(
   { env, log }: Context,
 ): Promise<Component> {
   const python = await chooser.choose(component.rules.requires?.python?.minimum, component.env);
-  const { file, misfit } = python;
-  if (misfit !== undefined && !preflight) {
+  const { file, versionProblem } = python;
+  if (versionProblem !== undefined && !preflight) {
     if (file === undefined)
-      throw new SetupError(`${misfit}\nPass --python the path of an interpreter that starts.`);
-    log.warn(`${component.name}: ${misfit}\nGoing on with ${file}.`);
+      throw new SetupError(`${versionProblem}\nPass --python the path of an interpreter that starts.`);
+    log.warn(`${component.name}: ${versionProblem}\nGoing on with ${file}.`);
   }
   const changes = file === undefined ? component.changes : exposePython(file, env, component.changes);
   return { ...component, python, changes, env: applyChanges(env, changes) };

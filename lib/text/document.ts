@@ -1,6 +1,6 @@
 // A report as a list of blocks, so that its text and its Markdown cannot say different things.
 import { escapeMarkdown, fenceMarkdown, isWebAddress } from './markup.js';
-import { printableBlock, printableLine, quoteWords } from './printable.js';
+import { printableBlock, printableLine, quoteOutput } from './printable.js';
 
 export const FORMATS = ['text', 'markdown', 'json'] as const;
 export type Format = (typeof FORMATS)[number];
@@ -45,7 +45,7 @@ function toText(block: Block): string {
 function textBody(block: TitledBlock): string[] {
   if (block.kind === 'table') return align([block.head, ...block.rows]);
   if (block.kind === 'code') return block.text.trimEnd().split('\n');
-  if (block.kind === 'output') return quoteWords(block.text).split('\n');
+  if (block.kind === 'output') return quoteOutput(block.text).split('\n');
   return block.items
     .map(toLink)
     .flatMap(({ text, url = '', details = [] }) => [

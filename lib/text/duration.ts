@@ -24,11 +24,11 @@ export function formatDuration(seconds: number): string {
 }
 
 /** Like `formatDuration`, but in milliseconds below 0.1s, which is where most cases are. */
-export function formatTime(seconds: number): string {
+export function formatCaseTime(seconds: number): string {
   return seconds < 0.1 ? `${Math.round(seconds * 1000)}ms` : formatDuration(seconds);
 }
 
 /** `2027-01-02 03:00 UTC`, like the logs of CI systems. */
-export function formatMoment(moment: number | string): string {
+export function formatTimestamp(moment: number | string): string {
   return `${new Date(moment).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
 }

@@ -4,7 +4,7 @@ export function compareText(a: string, b: string): number {
 }
 
 /** The length of the common prefix. */
-export function sharedLength(one: string, other = ''): number {
+export function commonPrefixLength(one: string, other = ''): number {
   let length = 0;
   while (length < one.length && one.charCodeAt(length) === other.charCodeAt(length)) length++;
   return length;

@@ -74,7 +74,7 @@ export function shortenName(name: string, neighbour: string | undefined, most: n
 }
 
 /** The last lines of another program's output, each prefixed with `|`. */
-export function quoteWords(words: string, mostLines = 30): string {
+export function quoteOutput(words: string, mostLines = 30): string {
   const lines = printableBlock(words.slice(-20_000)).trim().split('\n');
   return lines
     .slice(-mostLines)

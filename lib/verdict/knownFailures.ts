@@ -6,7 +6,7 @@ import type { TestId } from '../model/tests.js';
 import type { KnownFailure } from '../record/events.js';
 import type { Execution } from '../record/runRecord.js';
 import { worstFirst } from './attempts.js';
-import type { CaseVerdict } from './model.js';
+import type { JudgedCase } from './model.js';
 
 /** An index of the entries by name, since a test can have a million cases to look up. */
 export class KnownFailures {
@@ -73,7 +73,7 @@ export function formatReason({ reason, issue }: KnownFailure): string {
 }
 
 /** Turns the failures that are known into expected ones, in place. */
-export function excuseCases(cases: CaseVerdict[]): CaseVerdict[] {
+export function excuseCases(cases: JudgedCase[]): JudgedCase[] {
   for (const judged of cases) {
     const known = findKnownFailure(judged.execution, judged.name);
     if (!known || !(isFailure(judged.outcome) || (judged.outcome === 'flaky' && known.flaky))) continue;

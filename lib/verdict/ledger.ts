@@ -5,7 +5,7 @@ import { type Portion, portionKey } from '../model/cases.js';
 import { isFailure } from '../model/status.js';
 import type { Execution } from '../record/runRecord.js';
 import { type Attempt, judgeAttempts, findWorst } from './attempts.js';
-import { type CaseLedger, judgeCases, namesItsFailures } from './caseVerdicts.js';
+import { type CaseLedger, judgeCases, namesItsFailures } from './caseLedger.js';
 import { type ExecutionHistory, type OrderedExecution, orderExecutions } from './history.js';
 import type { Outcome } from './model.js';
 

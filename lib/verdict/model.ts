@@ -1,7 +1,7 @@
 // What the records add up to. Every reporter reads this and nothing else.
 import { sum } from '../base/collections.js';
 import type { Build } from '../model/build.js';
-import type { CaseId, CaseResult, Cases } from '../model/cases.js';
+import type { CaseId, CaseResult, CaseCounts } from '../model/cases.js';
 import type { Diagnosis } from '../model/cause.js';
 import { type Status, isFailure } from '../model/status.js';
 import type { Slice, TestId } from '../model/tests.js';
@@ -38,7 +38,7 @@ export interface FailureRate {
 }
 
 /** A case that was not a plain pass or skip. There can be 500,000, so it refers to its result and copies nothing. */
-export class CaseVerdict implements CaseId {
+export class JudgedCase implements CaseId {
   declare knownFailure?: KnownFailure;
   declare rate?: FailureRate;
 
@@ -83,7 +83,7 @@ export class CaseVerdict implements CaseId {
 }
 
 /** Each case counts once, by its final outcome. A flaky case is among `passed`, an expected failure among `failed`. */
-export interface CaseTotals extends Cases {
+export interface CaseTotals extends CaseCounts {
   /** Cases that never ran. Where their number is unknown it is 0, and the part's explanation says so. */
   missing: number;
 }
@@ -109,8 +109,8 @@ export interface Part {
   /** The cause, in a sentence. Absent for a plain pass. */
   explanation?: string;
   /** Worst first. There can be hundreds of thousands. */
-  caseResults: readonly CaseVerdict[];
-  processFindings?: ProcessOutcome[];
+  caseResults: readonly JudgedCase[];
+  processOutcomes?: ProcessOutcome[];
   /** Why a later pass does not mend it. */
   eased?: string;
   cases?: CaseTotals;
@@ -137,7 +137,7 @@ export interface TestResult extends TestId {
   seconds: number;
   cases?: CaseTotals;
   /** The cases of all its parts, worst first. */
-  caseResults: readonly CaseVerdict[];
+  caseResults: readonly JudgedCase[];
   /** The failure rate of its worst part. */
   rate?: FailureRate;
 }
@@ -185,7 +185,7 @@ export interface SuiteResult {
 }
 
 /** Where a report's records are, and the policy to judge them by, so that `show` and `--rerun` can do so again. */
-export interface MergeSources {
+export interface RecordSources {
   folders: readonly string[];
   strict?: boolean;
   allowSkipped?: boolean;
@@ -193,7 +193,7 @@ export interface MergeSources {
 
 export interface Report {
   /** Set for a merge, and for a rerun without `--output-dir`: their records are not all in the output folder. */
-  merged?: MergeSources;
+  recordSources?: RecordSources;
   verdict: 'passed' | 'failed' | 'unproven';
   exitCode: number;
   suites: SuiteResult[];
@@ -215,13 +215,13 @@ export function countOutcomes(tests: Iterable<{ outcome: Outcome }>): OutcomeCou
   return counts;
 }
 
-export function countCaseVerdicts(owners: readonly Pick<Part, 'caseResults'>[]): OutcomeCounts {
+export function countJudgedCases(owners: readonly Pick<Part, 'caseResults'>[]): OutcomeCounts {
   const counts = countOutcomes([]);
   for (const { caseResults } of owners) for (const { outcome } of caseResults) counts[outcome]++;
   return counts;
 }
 
-export function sumCases(all: readonly (Cases & { missing?: number })[]): CaseTotals | undefined {
+export function sumCases(all: readonly (CaseCounts & { missing?: number })[]): CaseTotals | undefined {
   if (all.length === 0) return undefined;
   const total = (kind: keyof CaseTotals): number => sum(all, (cases) => cases[kind] ?? 0);
   return {

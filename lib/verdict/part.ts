@@ -5,11 +5,11 @@ import type { Slice } from '../model/tests.js';
 import type { Execution } from '../record/runRecord.js';
 import { count } from '../text/phrases.js';
 import { findWorst } from './attempts.js';
-import { FAILURE_WORDS } from './caseVerdicts.js';
+import { FAILURE_WORDS } from './caseLedger.js';
 import { type ExecutionHistory, withoutEasedRuns } from './history.js';
 import { findKnownFailure, formatReason } from './knownFailures.js';
 import { type Gap, Ledger, type ProcessFailure } from './ledger.js';
-import { type CaseVerdict, type Outcome, type Part, type ProcessOutcome, needsRerun } from './model.js';
+import { type JudgedCase, type Outcome, type Part, type ProcessOutcome, needsRerun } from './model.js';
 import { findProvisional } from './provisional.js';
 import { type Round, combineRounds, roundsIn } from './rounds.js';
 
@@ -51,7 +51,7 @@ export function judgePart(whole: ExecutionHistory, { shard, slice, rounds, whyMi
     explanation:
       remark === undefined ? result.explanation : `${result.explanation ?? result.outcome}; ${remark}`,
     caseResults: result.caseResults,
-    processFindings: result.processFindings,
+    processOutcomes: result.processOutcomes,
     eased: remark,
     cases: result.cases,
     lacksCases: result.lacksCases,
@@ -74,7 +74,7 @@ function judgeLedger({ counted, gaps, failures, cases: caseLedger }: Ledger, why
   const none = { ran: 0, passed: 0, skipped: 0, failed: 0, missing: 0 };
   const totals = caseLedger.totals ?? (isEmpty || neverRan > 0 ? none : undefined);
   const cases = totals && { ...totals, missing: totals.missing + neverRan };
-  const processFindings = [
+  const processOutcomes = [
     ...failures.map(toProcessOutcome),
     ...counted.flatMap((deciding): ProcessOutcome[] =>
       deciding.suspicion === undefined
@@ -84,7 +84,7 @@ function judgeLedger({ counted, gaps, failures, cases: caseLedger }: Ledger, why
   ];
   const outcomes = [
     ...outcomesFromCases(caseLedger.judged),
-    ...processFindings,
+    ...processOutcomes,
     ...outcomesFromGaps(gaps, neverRan),
   ];
   if (!outcomes.some(({ outcome }) => needsRerun(outcome))) {
@@ -112,7 +112,7 @@ function judgeLedger({ counted, gaps, failures, cases: caseLedger }: Ledger, why
     explanation:
       sentences.slice(0, MOST_SENTENCES).join('; ') || (worst.outcome === 'missing' ? whyMissing : undefined),
     caseResults: caseLedger.judged,
-    processFindings: processFindings.length > 0 ? processFindings : undefined,
+    processOutcomes: processOutcomes.length > 0 ? processOutcomes : undefined,
     cases,
     lacksCases: gaps.length > 0,
     knownFailure: deciding && findKnownFailure(deciding),
@@ -149,7 +149,7 @@ function toProcessOutcome(failure: ProcessFailure): ProcessOutcome {
   };
 }
 
-function outcomesFromCases(judged: readonly CaseVerdict[]): PartOutcome[] {
+function outcomesFromCases(judged: readonly JudgedCase[]): PartOutcome[] {
   return [...groupBy(judged, ({ outcome }) => outcome)].map(([outcome, same]) => {
     const { execution, explanation } = same[0];
     const reasons = unique(

@@ -1,7 +1,7 @@
 // Leak checks and tear-downs run when a process ends, so a pass stands only if its process got through them.
 import { isFailure } from '../model/status.js';
 import type { Execution } from '../record/runRecord.js';
-import { type CaseLedger, isRealFailure, readCaseResults, listChain } from './caseVerdicts.js';
+import { type CaseLedger, isRealFailure, readCaseResults, listChain } from './caseLedger.js';
 import type { OrderedExecution } from './history.js';
 import { findKnownFailure } from './knownFailures.js';
 

@@ -6,7 +6,7 @@ import type { EventOf } from '../record/events.js';
 import type { CasesOwed, Execution, RunRecord } from '../record/runRecord.js';
 import { recordedSettings } from '../record/settings.js';
 import { worstFirst, findWorst } from './attempts.js';
-import { NO_CASES } from './caseVerdicts.js';
+import { NO_CASES } from './caseLedger.js';
 import { narrowedOtherwise } from './conditions.js';
 import { findDoubts } from './doubts.js';
 import type { ExecutionHistory } from './history.js';

@@ -5,7 +5,7 @@ import { readCaseFile } from '../record/caseFiles.js';
 import type { Execution } from '../record/runRecord.js';
 import { worstFirst, findWorst } from './attempts.js';
 import type { ExecutionHistory } from './history.js';
-import { type CaseVerdict, type FailureRate, type Outcome, type Part, hasNoResult } from './model.js';
+import { type JudgedCase, type FailureRate, type Outcome, type Part, hasNoResult } from './model.js';
 
 export type Round = Omit<Part, 'shard' | 'slice' | 'executions' | 'history'>;
 
@@ -54,7 +54,7 @@ export function combineRounds(all: readonly Round[], owed: number): Round {
     outcome: isShort ? 'missing' : worst.outcome,
     explanation: [worst.explanation, ...remarks].filter(Boolean).join('; ') || undefined,
     caseResults,
-    processFindings: worst.processFindings ?? rounds.find((round) => round.processFindings)?.processFindings,
+    processOutcomes: worst.processOutcomes ?? rounds.find((round) => round.processOutcomes)?.processOutcomes,
     cases: countCases([worst, ...rounds], caseResults),
     roundsLeft,
     rate,
@@ -62,10 +62,10 @@ export function combineRounds(all: readonly Round[], owed: number): Round {
 }
 
 /** The counts of the round that got furthest, with the cases that failed only in other rounds moved to `failed`. */
-function countCases(rounds: readonly Round[], judged: readonly CaseVerdict[]): Round['cases'] {
+function countCases(rounds: readonly Round[], judged: readonly JudgedCase[]): Round['cases'] {
   const { cases, caseResults = [] } = greatest(rounds, (round) => round.cases?.ran ?? -1) ?? {};
   if (!cases) return undefined;
-  const failedIn = (some: readonly CaseVerdict[]): number =>
+  const failedIn = (some: readonly JudgedCase[]): number =>
     sum(some, ({ outcome }) => Number(hasFailed(outcome)));
   const totals = { ...cases };
   let elsewhere = failedIn(judged) - failedIn(caseResults);
@@ -92,7 +92,7 @@ function hasFailed(outcome: Outcome): boolean {
   return isFailure(outcome) || outcome === 'expected-failure';
 }
 
-function combineCases(rounds: readonly Round[], ended: readonly Round[]): CaseVerdict[] {
+function combineCases(rounds: readonly Round[], ended: readonly Round[]): JudgedCase[] {
   const byName = groupBy(
     rounds.flatMap(({ caseResults }) => caseResults),
     ({ name }) => name,
@@ -107,7 +107,7 @@ function combineCases(rounds: readonly Round[], ended: readonly Round[]): CaseVe
       if (!failed.has(name)) addToGroup(runs, name, { execution, failed: false });
   }
   return [...byName]
-    .map(([name, judged]): CaseVerdict => {
+    .map(([name, judged]): JudgedCase => {
       const worst = findWorst(judged, ({ outcome }) => outcome) ?? judged[0];
       const rate = computeRate(runs.get(name) ?? []);
       if (rate.failed === 0) return worst;

@@ -40,7 +40,7 @@ export function mergeRecords(folders: readonly string[], policy: Policy = {}): R
     );
   }
   const { strict, allowSkipped } = policy;
-  return { ...judgeRecords(records, rejected, policy), merged: { folders, strict, allowSkipped } };
+  return { ...judgeRecords(records, rejected, policy), recordSources: { folders, strict, allowSkipped } };
 }
 
 /** The verdict on all shards of every plan that the records, oldest first, belong to. */

@@ -1,13 +1,13 @@
 // The planner alone, on generated durations.
 import { planShards, slowestSeconds } from '../../dist/plan/shards.js';
-import { identify } from '../../dist/model/tests.js';
+import { assignTestIds } from '../../dist/model/tests.js';
 import { Relations } from '../../dist/plan/relations.js';
 import { formUnits } from '../../dist/plan/units.js';
 import { listed } from '../support/model.js';
 import { heavyTailed, note, random, sum } from './measure.js';
 
 function plan(entries, total) {
-  const tests = identify('c', entries);
+  const tests = assignTestIds('c', entries);
   return planShards(
     { dealt: formUnits(tests, new Relations(tests), true), sliced: [] },
     total,

@@ -205,7 +205,7 @@ t.test('a failed case waits for its output, and the cases keep their order', asy
     `[ RUN      ] A.a\n${FAULT}\n[  FAILED  ] A.a, where GetParam() = 3 (0 ms)\n` +
       '[ RUN      ] A.b\nout of memory\n[       OK ] A.b (0 ms)\n[ RUN      ] A.c\n[  FAILED  ] A.c (0 ms)\n',
   );
-  await diagnoser.endCases();
+  await diagnoser.flushCases();
   t.same(
     cases.map(({ diagnosis }) => diagnosis?.summary),
     [
@@ -245,7 +245,7 @@ t.test('a failed case gets the parameter that its name only numbers', async (t) 
     ].join('\n'),
   );
   for (const { name } of rows) diagnoser.addCase({ name, status: 'failed', message: 'a.cpp:3: Failed' });
-  await diagnoser.endCases();
+  await diagnoser.flushCases();
   t.strictSame(
     cases.map(({ parameter }) => parameter),
     rows.map(({ parameter }) => parameter),

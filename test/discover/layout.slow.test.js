@@ -6,7 +6,7 @@ import t from 'tap';
 import { readRocmVersion } from '../../dist/discover/layout.js';
 import { readManifest } from '../../dist/discover/manifest.js';
 import { libraryFolders } from '../../dist/environment/common.js';
-import { holds } from '../../dist/environment/conditions.js';
+import { conditionHolds } from '../../dist/environment/conditions.js';
 import { asUser, readJson } from '../support/cli.js';
 import { Sandbox } from '../support/sandbox.js';
 
@@ -135,7 +135,8 @@ t.test('every variant that names a sanitizer counts as that sanitizer', (t) => {
     'release',
     '',
   ];
-  const isAsan = (BUILD_VARIANT) => holds({ sanitizer: 'asan' }, { payload: '/', env: { BUILD_VARIANT } });
+  const isAsan = (BUILD_VARIANT) =>
+    conditionHolds({ sanitizer: 'asan' }, { payload: '/', env: { BUILD_VARIANT } });
   t.same(variants.filter(isAsan), variants.slice(0, 5));
   t.end();
 });

@@ -69,7 +69,7 @@ for (const [mode, options] of Object.entries(MODES)) {
     const seen = await watched({ ...options, ACT });
     t.same(seen.named('failed'), ['S0.c1', 'S0.c3', 'S0.c5', 'S0.c6']);
     t.same(seen.named('skipped'), ['S0.c2', 'S0.c4', 'S1.c11']);
-    t.match(seen, { observed: true, progress: 'complete', announced: 20, leftRunOpen: false });
+    t.match(seen, { observed: true, progress: 'complete', announced: 20, earlierProcessUnfinished: false });
     t.same(seen.cases, { ran: 20, passed: 13, skipped: 3, failed: 4 });
     const message = /cases\.cpp:\d+: Expected equality.*\ncase 1 & 100% <wrong>$/s;
     t.match(
@@ -154,9 +154,15 @@ t.test('a program that holds cases owes a run', async (t) => {
 t.test('each program of a driver counts, and no child of a case does', async (t) => {
   const driven = (body) => watched({ command: [box.script('driver', body)], rules: DECLARED });
   t.match(await driven(`ACT=1:fail ${binary} | cat`), { exitCode: 0, cases: { failed: 1 } });
-  t.match(await driven(`ACT=1:exit ${binary}; ${binary}`), { progress: 'complete', leftRunOpen: true });
-  t.match(await driven(`${binary} --gtest_filtr=x; ${binary}`), { progress: 'complete', leftRunOpen: true });
-  t.match(await driven(`ACT=1:crash ${binary}`), { progress: 'in-case', leftRunOpen: false });
+  t.match(await driven(`ACT=1:exit ${binary}; ${binary}`), {
+    progress: 'complete',
+    earlierProcessUnfinished: true,
+  });
+  t.match(await driven(`${binary} --gtest_filtr=x; ${binary}`), {
+    progress: 'complete',
+    earlierProcessUnfinished: true,
+  });
+  t.match(await driven(`ACT=1:crash ${binary}`), { progress: 'in-case', earlierProcessUnfinished: false });
 
   const one = { command: [binary, '--gtest_filter=S0.c0'] };
   for (const [ran, options] of [
@@ -166,7 +172,7 @@ t.test('each program of a driver counts, and no child of a case does', async (t)
   ])
     for (const act of ['fail', 'exit']) {
       const seen = await watched({ ...options, ACT: `0:copy=${act},1:slow` });
-      t.match(seen, { observed: true, progress: 'complete', leftRunOpen: false });
+      t.match(seen, { observed: true, progress: 'complete', earlierProcessUnfinished: false });
       t.same(
         [seen.cases, seen.failureOutsideCases],
         [{ ran, passed: ran, skipped: 0, failed: 0 }, undefined],
@@ -206,7 +212,7 @@ t.test('a slice is void if a case starts a GoogleTest program, which would inher
 
 t.test('the cases that --gtest_fail_fast cuts off have no result', async (t) => {
   const ACT = '0:skip,1:skip-silently,2:slow,3:fail';
-  const cut = { announced: 20, progress: 'between-cases', leftRunOpen: false };
+  const cut = { announced: 20, progress: 'between-cases', earlierProcessUnfinished: false };
   const hidden = { command: [box.script('driver', `${binary} --gtest_fail_fast`)], rules: DECLARED };
   for (const options of [
     { command: [binary, '--gtest_fail_fast'] },

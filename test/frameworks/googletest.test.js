@@ -60,7 +60,7 @@ t.test('events of unknown ownership count only if the test vouches for them', as
   const vouched = (senders, printed, traces) => {
     const events = new UnownedEvents();
     for (const [at, names] of senders.entries()) events.texts.set(at + 1, [eventsOf(...names)]);
-    return events.vouchedFor({
+    return events.findOwnSenders({
       known: [],
       recent: new Set(),
       output: outputOf(printed, 100),

@@ -177,7 +177,7 @@ t.test("a profile's word is enough to watch pytest behind a script", async (t) =
     rules: { framework: 'pytest' },
   }).watch();
   t.same(short(statuses), { 1: 'failed', 2: 'passed' });
-  t.match(frameworkReport, { severalRuns: true, leftRunOpen: false, progress: 'complete' });
+  t.match(frameworkReport, { severalRuns: true, earlierProcessUnfinished: false, progress: 'complete' });
 });
 
 t.test('listing writes nothing, finds shared set-up, and 100,000 names can select', async (t) => {

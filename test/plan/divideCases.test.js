@@ -1,7 +1,7 @@
 // Dividing the cases of one test: by name, among shards and among lanes.
 import fc from 'fast-check';
 import t from 'tap';
-import { identify } from '../../dist/model/tests.js';
+import { assignTestIds } from '../../dist/model/tests.js';
 import { NameSet, addDigests } from '../../dist/plan/caseNames.js';
 import { divideCases } from '../../dist/plan/divideCases.js';
 import { chooseLaneDivision } from '../../dist/plan/laneDivision.js';
@@ -35,7 +35,7 @@ function estimateOf(tests) {
 const getAllCases = (...times) => estimateOf({ a: times }).getCaseEstimate({ component: 'c', name: 'a' });
 
 function workloadOf(names, rules) {
-  const units = identify(
+  const units = assignTestIds(
     'c',
     names.map((name) => listed(name)),
   ).map((test) => ({ tests: [test], fixtures: [] }));

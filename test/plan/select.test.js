@@ -1,6 +1,6 @@
 import t from 'tap';
 import { select } from '../../dist/plan/select.js';
-import { identify } from '../../dist/model/tests.js';
+import { assignTestIds } from '../../dist/model/tests.js';
 import { readJson } from '../support/cli.js';
 import { listed } from '../support/model.js';
 import { Sandbox } from '../support/sandbox.js';
@@ -16,7 +16,7 @@ const NO_FILTERS = {
 
 /** Each test is named by its labels. */
 function pick(labelSets, tier, { arch, profile = {}, ...filters } = {}) {
-  const tests = identify(
+  const tests = assignTestIds(
     'c',
     labelSets.map((name) => listed(name, { labels: name.split(' ') })),
   );

@@ -2,13 +2,13 @@ import fc from 'fast-check';
 import t from 'tap';
 import { listAssignments, planShards, slowestSeconds, getShardWork } from '../../dist/plan/shards.js';
 import { planForDuration } from '../../dist/plan/sizing.js';
-import { identify, isFixture, testKey, splitSlice } from '../../dist/model/tests.js';
+import { assignTestIds, isFixture, testKey, splitSlice } from '../../dist/model/tests.js';
 import { Relations } from '../../dist/plan/relations.js';
 import { formUnits } from '../../dist/plan/units.js';
 import { anyName, listed, seeded } from '../support/model.js';
 
 function plan(entries, size, seconds = () => 1, planner = planShards) {
-  const tests = identify('c', entries);
+  const tests = assignTestIds('c', entries);
   const dealt = formUnits(tests, new Relations(tests), true);
   return { tests, ...planner({ dealt, sliced: [] }, size, seconds) };
 }
@@ -223,7 +223,10 @@ t.test('the test that more shards would not shorten is named, on one shard too',
 });
 
 t.test('a short test is not named beside a long sliced one', async (t) => {
-  const [sliced, dealt] = identify('c', timed([400, 1])).map((test) => ({ tests: [test], fixtures: [] }));
+  const [sliced, dealt] = assignTestIds('c', timed([400, 1])).map((test) => ({
+    tests: [test],
+    fixtures: [],
+  }));
   for (const total of [1, 4])
     t.equal(planShards({ sliced: [sliced], dealt: [dealt] }, total, ownSeconds).limitedBy, undefined);
 });
@@ -239,7 +242,10 @@ t.test('a set-up that DEPENDS on a test keeps its users with that test', async (
 });
 
 t.test('a sliced test counts for its share in every shard', async (t) => {
-  const [sliced, dealt] = identify('c', timed([400, 30])).map((test) => ({ tests: [test], fixtures: [] }));
+  const [sliced, dealt] = assignTestIds('c', timed([400, 30])).map((test) => ({
+    tests: [test],
+    fixtures: [],
+  }));
   const workload = { sliced: [sliced], dealt: [dealt] };
   t.same(
     planShards(workload, 4, ownSeconds).shards.map(({ estimatedSeconds }) => estimatedSeconds),

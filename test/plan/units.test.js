@@ -1,6 +1,6 @@
 // Which tests share a batch, and what a repeated test brings along.
 import t from 'tap';
-import { identify } from '../../dist/model/tests.js';
+import { assignTestIds } from '../../dist/model/tests.js';
 import { Relations } from '../../dist/plan/relations.js';
 import { neededToRepeat } from '../../dist/plan/repeats.js';
 import { formUnits, listMembers } from '../../dist/plan/units.js';
@@ -14,7 +14,7 @@ const namesOf = (tests) =>
     .join(' ');
 
 function suite(entries) {
-  const tests = identify(
+  const tests = assignTestIds(
     'c',
     Object.entries(entries).map(([name, fields]) => listed(name, fields)),
   );
@@ -63,7 +63,7 @@ t.test('the units of a long chain of fixtures grow with its length, and not with
     listed(`up${n}`, { fixturesSetup: [`f${n}`], fixturesRequired: [`f${n - 1}`] }),
     listed(`user${n}`, { fixturesRequired: [`f${n}`] }),
   ]);
-  const tests = identify('c', links.flat());
+  const tests = assignTestIds('c', links.flat());
   const units = formUnits(tests, new Relations(tests));
   t.equal(listMembers(units).length, tests.length);
   t.ok(units.flatMap((unit) => listMembers([unit])).length < 2 * tests.length);

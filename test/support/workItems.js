@@ -1,5 +1,5 @@
 // Work items for the scheduler, from tests that exist only by name.
-import { identify } from '../../dist/model/tests.js';
+import { assignTestIds } from '../../dist/model/tests.js';
 import { Relations } from '../../dist/plan/relations.js';
 import { formUnits } from '../../dist/plan/units.js';
 import { formWorkItems } from '../../dist/run/schedule/formWorkItems.js';
@@ -10,7 +10,7 @@ export function itemsOf(
   specs,
   { component: name = 'c', retries = 0, program = {}, estimate = () => 1, ...fields } = {},
 ) {
-  const tests = identify(
+  const tests = assignTestIds(
     name,
     specs.map((spec, at) =>
       spec.name ? listed(spec.name, { index: at + 1, ...spec }) : listed(spec, { index: at + 1 }),

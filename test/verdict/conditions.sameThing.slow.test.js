@@ -1,7 +1,7 @@
 // Only a pass of the same thing mends a failure, whether a rerun or a second run of the shard brings it.
 import { cpSync } from 'node:fs';
 import t from 'tap';
-import { withoutPlaces } from '../../dist/environment/places.js';
+import { withoutHostPaths } from '../../dist/environment/hostPaths.js';
 import { Sandbox } from '../support/sandbox.js';
 import { profile } from '../support/sources.js';
 
@@ -88,5 +88,5 @@ t.test('only folders are taken out of a text', async (t) => {
     ['A=/opt/rocm:/opt/rocm-7/lib:/home/opt/rocm/x', 'A={prefix}:/lib:/x'],
     ['--gtest_filter=*/quick/*:a/b/c', '--gtest_filter=*/quick/*:a/b/c'],
   ])
-    t.equal(withoutPlaces(text, roots), expected);
+    t.equal(withoutHostPaths(text, roots), expected);
 });

@@ -4,7 +4,7 @@ import { findOnPath, isFile } from '../../base/files.js';
 import { runBetweenFixtures } from '../../diagnose/exec/fixtures.js';
 import { runInForeground } from '../../diagnose/exec/foreground.js';
 import { type Test, displayName } from '../../model/tests.js';
-import { requireSelection } from '../../suite/gaps.js';
+import { requireSelection } from '../../suite/selectionProblems.js';
 import type { LoadedComponent, Suite } from '../../suite/suite.js';
 import { listSome } from '../../text/phrases.js';
 import { shellCommand } from '../../text/shell.js';

@@ -4,8 +4,8 @@ import { type Exclusion, describeExclusion } from '../../model/exclusion.js';
 import { type Test, compareTests, isFixture, displayName } from '../../model/tests.js';
 import { listAssignments, planShards, getShardWork } from '../../plan/shards.js';
 import { estimator } from '../../plan/timings.js';
-import { requireSelection } from '../../suite/gaps.js';
-import { listCases } from '../../suite/listedCases.js';
+import { requireSelection } from '../../suite/selectionProblems.js';
+import { listShardCases } from '../../suite/listedCases.js';
 import { findUnnamedSources } from '../../suite/setup.js';
 import type { LoadedComponent, Suite } from '../../suite/suite.js';
 import { buildWorkload } from '../../suite/workload.js';
@@ -46,7 +46,7 @@ export async function execute(invocation: Invocation): Promise<number> {
   const details: ListOptions = {
     why: flags.switch('why'),
     cases: flags.switch('cases')
-      ? await listCases(components, log, plan && { plan, shard: shard.index })
+      ? await listShardCases(components, log, plan && { plan, shard: shard.index })
       : new Map(),
     getCommand: (test, { getProgram, env }) =>
       (getProgram(test).seeded

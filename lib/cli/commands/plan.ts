@@ -1,11 +1,11 @@
 import { ExitCode, UsageError } from '../../base/errors.js';
 import { type Test, displayName, toTestId } from '../../model/tests.js';
 import type { TimedCase } from '../../plan/caseTimes.js';
-import { type SlicedTest, shareAt, wholeSeconds } from '../../plan/placement.js';
+import { type SlicedTest, shareAt, undividedSeconds } from '../../plan/placement.js';
 import { type Plan, listAssignments, planShards, slowestSeconds, getShardWork } from '../../plan/shards.js';
 import { planForDuration } from '../../plan/sizing.js';
 import { estimator, findTimes } from '../../plan/timings.js';
-import { requireSelection } from '../../suite/gaps.js';
+import { requireSelection } from '../../suite/selectionProblems.js';
 import { buildWorkload } from '../../suite/workload.js';
 import { formatDuration } from '../../text/duration.js';
 import { count } from '../../text/phrases.js';
@@ -56,7 +56,7 @@ export async function execute(invocation: Invocation): Promise<number> {
   }
 
   const testSeconds = (test: Test): number =>
-    wholeSeconds(test, workload.caseRules?.get(test) ?? {}, estimate);
+    undividedSeconds(test, workload.caseRules?.get(test) ?? {}, estimate);
   if (format === 'github-matrix') terminal.print(JSON.stringify(toMatrix(plan)));
   else if (format === 'json') terminal.print(printableJson(toJson(plan, timings !== undefined)));
   else terminal.print(toText(plan, timings && testSeconds, suite.components.length > 1));

@@ -42,7 +42,7 @@ export async function execute(invocation: Invocation): Promise<number> {
   const resultFolders = flags
     .texts('rerun')
     .map(locateResults)
-    .flatMap(({ folder, merged }) => merged?.folders ?? folder);
+    .flatMap(({ folder, recordSources }) => recordSources?.folders ?? folder);
   const leftovers =
     resultFolders.length > 0 ? readLeftovers(resultFolders, invocation, request, shard) : undefined;
   if (leftovers?.tests.length === 0) {
@@ -77,7 +77,8 @@ export async function execute(invocation: Invocation): Promise<number> {
       log.info(`the earlier attempt is now in ${folder.earlierAttempt}`);
     const report = await runShard(shardSetup, invocation);
     // The next bare --rerun must still see the failures that this one left out.
-    if (leftovers && outputDir === undefined) report.merged = { folders: [...resultFolders, folder.path] };
+    if (leftovers && outputDir === undefined)
+      report.recordSources = { folders: [...resultFolders, folder.path] };
     publishReports(report, shardSetup, invocation);
     return report.exitCode;
   } finally {

@@ -1,7 +1,7 @@
 // Compares the cases inside a test that both runs have.
 import { sum } from '../../base/collections.js';
 import { isFailure } from '../../model/status.js';
-import type { CaseVerdict, Outcome, TestResult } from '../../verdict/model.js';
+import type { JudgedCase, Outcome, TestResult } from '../../verdict/model.js';
 import { type Slowdown, type Thresholds, findSlowdown } from '../history/slower.js';
 import { type CaseRows, Table, unnamedIn } from '../history/table.js';
 import { type ChangeCategory, categorize, classifyOutcome } from './categories.js';
@@ -14,7 +14,7 @@ export interface CaseChange {
   before?: Outcome;
   after?: Outcome;
   /** From the later side. Absent if the case simply passed or was skipped there. */
-  verdict?: CaseVerdict;
+  judged?: JudgedCase;
   slowdown?: Slowdown;
 }
 
@@ -29,9 +29,9 @@ export function compareCases(
   // Column 0 is the earlier side, and column 1 the later.
   const [table, rows]: [Table, CaseRows] = [new Table(), new Map<string, number>()];
   table.enterCases(rows, 1, after.test);
-  const verdicts: CaseVerdict[] = [];
-  for (const verdict of after.test.caseResults) verdicts[rows.get(verdict.name) ?? 0] = verdict;
-  table.enterCases(rows, 0, before.test, before.stash?.verdicts());
+  const judgedByRow: JudgedCase[] = [];
+  for (const judged of after.test.caseResults) judgedByRow[rows.get(judged.name) ?? 0] = judged;
+  table.enterCases(rows, 0, before.test, before.stash?.readCells());
   // A test with a single case is listed only as a test.
   if (rows.size === 1 && table.outcome(0, 0) && table.outcome(0, 1)) return false;
   const unnamedBefore = before.stash?.unnamed ?? unnamedIn(before.test);
@@ -50,7 +50,7 @@ export function compareCases(
       ? findSlowdown([table.seconds(row, 0), table.seconds(row, 1)], slower)
       : undefined;
     for (const category of slowdown ? (['slower'] as const) : categorize(from, to))
-      lists[category].push({ test, name, before: was, after: is, verdict: verdicts[row], slowdown });
+      lists[category].push({ test, name, before: was, after: is, judged: judgedByRow[row], slowdown });
   }
   if (lists.newlyFailing.length > newlyFailing) return true;
 

@@ -4,7 +4,7 @@ import { toTestId, displayName } from '../../model/tests.js';
 import { recordedBuild } from '../../record/build.js';
 import { OUTCOME_WORDS, describeCounts, isVague } from '../../report/wording.js';
 import type { Block } from '../../text/document.js';
-import { formatDuration, formatTime } from '../../text/duration.js';
+import { formatDuration, formatCaseTime } from '../../text/duration.js';
 import { count, listSome } from '../../text/phrases.js';
 import { truncate } from '../../text/printable.js';
 import { countOutcomes } from '../../verdict/model.js';
@@ -110,7 +110,7 @@ export function comparisonJson(comparison: Comparison): object {
   ]);
   const caseLists = CATEGORIES.map((category): [string, object[]] => [
     category,
-    cases[category].map(({ test, name, before, after, verdict, slowdown }) => ({
+    cases[category].map(({ test, name, before, after, judged, slowdown }) => ({
       component: test.component,
       test: test.name,
       occurrence: test.occurrence,
@@ -121,8 +121,8 @@ export function comparisonJson(comparison: Comparison): object {
         ? {
             outcome: after,
             seconds: slowdown?.after,
-            explanation: verdict?.explanation,
-            message: verdict?.message,
+            explanation: judged?.explanation,
+            message: judged?.message,
           }
         : null,
     })),
@@ -176,8 +176,8 @@ function testCells({ before, after }: Pair, category: ChangeCategory): string[] 
   });
 }
 
-function caseCells({ before, after, verdict, slowdown }: CaseChange, category: ChangeCategory): string[] {
-  if (slowdown) return [slowdown.before, slowdown.after].map(formatTime);
+function caseCells({ before, after, judged, slowdown }: CaseChange, category: ChangeCategory): string[] {
+  if (slowdown) return [slowdown.before, slowdown.after].map(formatCaseTime);
   const unnamed =
     category === 'uncompared'
       ? 'no result'
@@ -185,7 +185,7 @@ function caseCells({ before, after, verdict, slowdown }: CaseChange, category: C
         ? 'not there'
         : 'no failure';
   const [was = unnamed, is = unnamed] = [before, after].map((outcome) => outcome && OUTCOME_WORDS[outcome]);
-  const { message, diagnosis } = verdict ?? {};
+  const { message, diagnosis } = judged ?? {};
   // An assertion's message says more than its diagnosis, which is its source location.
   const isSpecific = diagnosis && !isVague(diagnosis) && !['assertion', 'timeout'].includes(diagnosis.kind);
   const detail = isSpecific ? diagnosis.summary : (message?.split('\n')[0] ?? diagnosis?.summary);

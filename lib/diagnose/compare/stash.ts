@@ -9,7 +9,7 @@ const FEWEST_TO_STASH = 1000;
 const CASES_IN_A_BLOCK = 2000;
 
 export interface Stash {
-  verdicts: () => Iterable<Cell>;
+  readCells: () => Iterable<Cell>;
   unnamed: Unnamed;
 }
 
@@ -24,11 +24,11 @@ export function stashCases(test: TestResult): Stash | undefined {
   );
   for (const holder of [test, ...test.parts]) holder.caseResults = [];
   for (const execution of test.parts.flatMap(({ executions }) => executions)) execution.caseResults = [];
-  function* verdicts(): Generator<Cell> {
+  function* readCells(): Generator<Cell> {
     for (const block of blocks) {
       const rows = JSON.parse(inflateSync(block).toString()) as [string, Outcome, number][];
       for (const [name, outcome, seconds] of rows) yield { name, outcome, seconds };
     }
   }
-  return { verdicts, unnamed };
+  return { readCells, unnamed };
 }

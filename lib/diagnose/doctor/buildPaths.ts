@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { memoize } from '../../base/collections.js';
 import { isFile, isInside, statIfAny } from '../../base/files.js';
 import { type SetupProblem, warningProblem } from '../../preflight/problem.js';
-import type { ResolvedCommand } from '../../preflight/launch.js';
+import type { ResolvedCommand } from '../../preflight/resolvedCommand.js';
 import type { InstallPaths } from './installPaths.js';
 import { collectProblems } from './collectProblems.js';
 

@@ -3,7 +3,7 @@ import { basename, resolve } from 'node:path';
 import { isDirectory, isExecutable, isFile, statIfAny } from '../../base/files.js';
 import type { Relations } from '../../plan/relations.js';
 import { type SetupProblem, errorProblem, warningProblem } from '../../preflight/problem.js';
-import { type ResolvedCommand, locate } from '../../preflight/launch.js';
+import { type ResolvedCommand, locate } from '../../preflight/resolvedCommand.js';
 import { shellCommand } from '../../text/shell.js';
 import { type Operand, operandsToRun } from './operands.js';
 import type { InstallPaths } from './installPaths.js';

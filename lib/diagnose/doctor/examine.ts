@@ -14,10 +14,10 @@ import {
   errorProblem,
   fact,
 } from '../../preflight/problem.js';
-import { describeLaunches, mpiLaunchers } from '../../preflight/launch.js';
+import { resolveTestCommands, mpiLaunchers } from '../../preflight/resolvedCommand.js';
 import { checkMpi } from '../../preflight/mpi.js';
 import type { Context } from '../../process/context.js';
-import { selectionGaps } from '../../suite/gaps.js';
+import { findSelectionProblems } from '../../suite/selectionProblems.js';
 import { loadSuite } from '../../suite/load.js';
 import type { Request } from '../../suite/request.js';
 import { type Component, type Setup, setUp } from '../../suite/setup.js';
@@ -91,7 +91,7 @@ export async function examine(
   }
   // A test that seems to be absent may be in a payload that did not load.
   if (components.length === sections.length - 1) {
-    for (const gap of selectionGaps({ ...setup, components, omissions: [] }))
+    for (const gap of findSelectionProblems({ ...setup, components, omissions: [] }))
       machine.push(
         errorProblem('selection', gap, 'Change the tier or the filters; "list --why" shows their effect.'),
       );
@@ -106,7 +106,9 @@ async function load(
 ): Promise<LoadedComponent | undefined> {
   const remedy = `Correct what ${component.fromSource ? 'is wrong with the source' : 'ctest complains of'}, or install the payload again.`;
   const suite = await runStep('payload', remedy, observations, () =>
-    loadSuite({ ...setup, components: [component] }, ctest, context, { isPart: setup.components.length > 1 }),
+    loadSuite({ ...setup, components: [component] }, ctest, context, {
+      isPartOfPool: setup.components.length > 1,
+    }),
   );
   const [loaded] = suite?.components ?? [];
   if (loaded)
@@ -129,7 +131,7 @@ async function checkComponent(
   const install = new InstallPaths(component, prefix, component.fromSource ? loaded?.linked.folders : []);
   const running = reachable(loaded?.selected ?? [], (test) => loaded?.relations.required(test) ?? []);
   const tests = [...running].filter(({ disabled }) => !disabled).sort(compareTests);
-  const commands = describeLaunches(tests, component);
+  const commands = resolveTestCommands(tests, component);
   const probed = await Promise.all([
     checkLibraries(commands, install, supervisor),
     checkInterpreters(component, commands, supervisor),

@@ -15,7 +15,7 @@ import {
   fact,
   warningProblem,
 } from '../../preflight/problem.js';
-import type { ResolvedCommand } from '../../preflight/launch.js';
+import type { ResolvedCommand } from '../../preflight/resolvedCommand.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import { count } from '../../text/phrases.js';
 import { truncationProblem, findBinaryFlaw } from './binaries.js';
@@ -116,7 +116,7 @@ function findProgramUses(commands: readonly ResolvedCommand[], { component }: In
 
 function linkageChecker(install: InstallPaths): (linkage: Linkage) => SetupProblem[] {
   const checkLibrary = memoize((path: string) => [...checkTruncation(path), ...checkOrigin(path, install)]);
-  return ({ found, missing, objections }) => [
+  return ({ found, missing, loaderErrors }) => [
     ...missing.map((name) =>
       errorProblem(
         'library',
@@ -124,7 +124,7 @@ function linkageChecker(install: InstallPaths): (linkage: Linkage) => SetupProbl
         'Install the package that holds it, or add its folder to LD_LIBRARY_PATH.',
       ),
     ),
-    ...objections.map((objection) =>
+    ...loaderErrors.map((objection) =>
       errorProblem(
         'library',
         `the loader refuses a library: ${objection}`,

@@ -27,7 +27,7 @@ export async function readLinkages(
 
   const answers = new Map<string, Linkage | SetupProblem>();
   for (const [program, linkage] of parseLdd(result.stdout, programs)) {
-    const isSilent = linkage.found.size + linkage.missing.length + linkage.objections.length === 0;
+    const isSilent = linkage.found.size + linkage.missing.length + linkage.loaderErrors.length === 0;
     if (result.exitCode === 0 || !isSilent || (programs.length === 1 && isStatic(program)))
       answers.set(program, linkage);
     // The loader crashed on this program, or ldd gave up at an earlier one. Retry it alone.
@@ -52,7 +52,7 @@ async function explainSilence(ldd: Ldd, program: string, result: Captured): Prom
   const where = library === undefined ? '' : `; the last library that it tried is ${library}`;
   return errorProblem(
     'library',
-    `the loader cannot load ${program}${where}: ${ldd.file} ${result.complaint}`,
+    `the loader cannot load ${program}${where}: ${ldd.file} ${result.failureWithOutput}`,
     'Install the program and its libraries again.',
   );
 }
@@ -63,10 +63,10 @@ function runLdd({ file, env, supervisor }: Ldd, programs: readonly string[]): Pr
   return capture(supervisor, command, { seconds: TIMEOUT_SECONDS });
 }
 
-function unchecked({ file }: Ldd, { complaint }: Captured): SetupProblem {
+function unchecked({ file }: Ldd, { failureWithOutput }: Captured): SetupProblem {
   return warningProblem(
     'library',
-    `cannot check shared libraries: ${file} ${complaint}`,
+    `cannot check shared libraries: ${file} ${failureWithOutput}`,
     'Run ldd on the programs by hand.',
   );
 }

@@ -2,7 +2,7 @@
 import { basename, delimiter, resolve } from 'node:path';
 import { isFile } from '../../base/files.js';
 import { type Syntax, findOperands, skipOptions } from '../../ctest/wrappers.js';
-import type { ResolvedCommand } from '../../preflight/launch.js';
+import type { ResolvedCommand } from '../../preflight/resolvedCommand.js';
 
 export interface Operand {
   what: 'script' | 'program' | 'test file';

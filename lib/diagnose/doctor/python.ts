@@ -8,16 +8,16 @@ import {
   isProblem,
   warningProblem,
 } from '../../preflight/problem.js';
-import type { ResolvedCommand } from '../../preflight/launch.js';
+import type { ResolvedCommand } from '../../preflight/resolvedCommand.js';
 import {
   type PythonDemand,
   checkDefaultPython,
   checkPython,
   checkPythonChoice,
-  presentIn,
+  existingPayloadFiles,
   findPythonDemand,
 } from '../../preflight/pythonNeeds.js';
-import { isStandardPython, ownChoiceRemedy, findTestPython } from '../../preflight/testPython.js';
+import { isStandardPython, ownPythonRemedy, findTestPython } from '../../preflight/testPython.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import type { Component } from '../../suite/setup.js';
 import { count } from '../../text/phrases.js';
@@ -33,10 +33,13 @@ export async function checkInterpreters(
   commands: readonly ResolvedCommand[],
   supervisor: Supervisor,
 ): Promise<Observation[]> {
-  const misfit = checkPythonChoice(component);
-  if (misfit) return [misfit];
+  const problem = checkPythonChoice(component);
+  if (problem) return [problem];
   const declared = findPythonDemand(component);
-  const demand = declared ?? { files: presentIn(component.payload, USUAL_REQUIREMENT_FILES), waived: false };
+  const demand = declared ?? {
+    files: existingPayloadFiles(component.payload, USUAL_REQUIREMENT_FILES),
+    waived: false,
+  };
   const pythonTests = commands.flatMap((command) => {
     const file = findTestPython(command, component);
     return file === undefined ? [] : [{ ...command, file }];
@@ -87,7 +90,7 @@ async function checkTestPythons(
       );
       const tests = same.map((command) => command.test.name);
       const isOwn = !isStandardPython(file, component);
-      const ownChoice = ownChoiceRemedy(file);
+      const ownChoice = ownPythonRemedy(file);
       if (isOwn && python?.file !== undefined)
         observations.push(
           warningProblem('python', `--python does not reach tests that run ${file}`, ownChoice),

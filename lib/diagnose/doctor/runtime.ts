@@ -5,7 +5,7 @@ import type { Allocation } from '../../environment/gpu/gpus.js';
 import { type Observation, errorProblem, fact, warningProblem } from '../../preflight/problem.js';
 import { capture } from '../../process/capture.js';
 import type { Supervisor } from '../../process/supervisor.js';
-import { quoteWords } from '../../text/printable.js';
+import { quoteOutput } from '../../text/printable.js';
 
 /** A rocminfo that takes longer counts as hung. */
 const TIMEOUT_SECONDS = 10;
@@ -32,7 +32,7 @@ export async function checkRuntime(
   return [
     (needed ? errorProblem : warningProblem)(
       'runtime',
-      `the runtime does not start: ${file} ${failure}${words && `:\n${quoteWords(words, 5)}`}`,
+      `the runtime does not start: ${file} ${failure}${words && `:\n${quoteOutput(words, 5)}`}`,
       exitCode === LOADER_FAILED
         ? 'Install the library that it names, or install the runtime again.'
         : 'Look for amdgpu lines in dmesg. The GPU may need a reset, or the driver may not fit this ROCm.',

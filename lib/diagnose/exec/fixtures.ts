@@ -12,7 +12,7 @@ import type { Context } from '../../process/context.js';
 import { describeExit } from '../../process/supervisor.js';
 import { timeoutsFor } from '../../run/timeouts.js';
 import type { LoadedComponent } from '../../suite/suite.js';
-import { quoteWords } from '../../text/printable.js';
+import { quoteOutput } from '../../text/printable.js';
 
 interface ForegroundTest {
   test: Test;
@@ -57,7 +57,7 @@ export async function runBetweenFixtures<T>(
       log.info(`running the fixture ${event.test.name}`);
     else if (event.kind === 'result' && isFailure(event.status)) {
       const words = outputs.get(event.test)?.trim();
-      log.warn(`the fixture ${event.test.name} failed${words ? `:\n${quoteWords(words)}` : ''}`);
+      log.warn(`the fixture ${event.test.name} failed${words ? `:\n${quoteOutput(words)}` : ''}`);
     }
   };
   const resourceSpecFile = await generateResourceSpec(target, supervisor, generatorSeconds);
@@ -65,6 +65,6 @@ export async function runBetweenFixtures<T>(
   supervisor.signal.throwIfAborted();
   if (workResult) return workResult;
   const why =
-    notRunReason ?? `ctest ${describeExit(end)}${end.complaints && `:\n${quoteWords(end.complaints)}`}`;
+    notRunReason ?? `ctest ${describeExit(end)}${end.errorOutput && `:\n${quoteOutput(end.errorOutput)}`}`;
   throw new SetupError(`${test.name} did not run: ${why}`);
 }

@@ -1,13 +1,13 @@
 // history.html: the grid of cases by nights, in the report's shell.
-import { Blocks, embedJson, toSentence } from '../../report/html/embed.js';
+import { Blocks, embedJson, toDisplayText } from '../../report/html/embed.js';
 import * as page from '../../report/html/historyData.js';
-import { renderPlain, renderShell } from '../../report/html/render.js';
+import { renderNoScript, renderPage } from '../../report/html/render.js';
 import type { Link } from '../../text/document.js';
 import { count } from '../../text/phrases.js';
 import { type ArchHistory, type NightlyHistory, shownChanges } from './changes.js';
 import { type HistoryItem, rowCaseName, readMarks } from './items.js';
 import type { Series } from './series.js';
-import { conclude } from './text.js';
+import { summarizeArch } from './text.js';
 import { LISTS } from './trend.js';
 import * as words from './wording.js';
 
@@ -19,7 +19,7 @@ export function renderHistoryPage(history: NightlyHistory): string {
     const { series, stale } = arch;
     const sections = LISTS.flatMap((list) => shownChanges(arch, list)).map((change) => ({
       list: change.list,
-      title: toSentence(words.describeChange(change)),
+      title: toDisplayText(words.describeChange(change)),
       commits: change.commits.map(words.describeCommits).map(packLink),
       groups: change.groups.map((group) => {
         const id = groupsSoFar++;
@@ -28,7 +28,7 @@ export function renderHistoryPage(history: NightlyHistory): string {
       }),
     }));
     return {
-      title: toSentence(conclude(arch)),
+      title: toDisplayText(summarizeArch(arch)),
       seconds: nights.map(({ index }) => series.seconds[index] ?? null),
       sections,
       notes: [
@@ -38,8 +38,8 @@ export function renderHistoryPage(history: NightlyHistory): string {
     };
   };
   const data: page.PageHistory = {
-    nights: nights.map((night) => toSentence(words.describeNight(night))),
-    unread: unread.map((text) => toSentence(text)),
+    nights: nights.map((night) => toDisplayText(words.describeNight(night))),
+    unread: unread.map((text) => toDisplayText(text)),
     archs: archs.map(packArch),
   };
   const title = `History of ${count(nights.length, 'night')}`;
@@ -51,11 +51,16 @@ export function renderHistoryPage(history: NightlyHistory): string {
     ),
   );
   const scripts = { [page.HISTORY_ID]: embedJson(data), [page.ROWS_ID]: rows.embed() };
-  return renderShell(title, renderPlain(title, [archs.map(conclude), headlines]), scripts, 'history.js');
+  return renderPage(
+    title,
+    renderNoScript(title, [archs.map(summarizeArch), headlines]),
+    scripts,
+    'history.js',
+  );
 }
 
 function packLink({ text, url }: Link): page.PageLink {
-  return { text: toSentence(text), url };
+  return { text: toDisplayText(text), url };
 }
 
 function packRow(series: Series, item: HistoryItem, group: number): page.PageRow {
@@ -66,8 +71,8 @@ function packRow(series: Series, item: HistoryItem, group: number): page.PageRow
     marks[night] === 'skipped' || !table.outcome(row, night) ? NaN : table.seconds(row, night);
   return {
     group,
-    name: toSentence(rowCaseName(series, item) ?? track.name),
-    detail: toSentence([words.describeTest(item), words.describeMeasure(item) ?? []].flat().join('; ')),
+    name: toDisplayText(rowCaseName(series, item) ?? track.name),
+    detail: toDisplayText([words.describeTest(item), words.describeMeasure(item) ?? []].flat().join('; ')),
     marks: marks.map((mark) => mark ?? null),
     // JSON has null for NaN.
     seconds: marks.map((_, night) => Number(timeOn(night).toPrecision(3))),

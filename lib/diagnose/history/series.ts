@@ -9,7 +9,7 @@ import { diagnosisOfCase } from '../../report/failure.js';
 import { causeOfCase, similarityKey } from '../../report/groups.js';
 import { OUTCOME_WORDS } from '../../report/wording.js';
 import { worstFirst } from '../../verdict/attempts.js';
-import { readCaseResults } from '../../verdict/caseVerdicts.js';
+import { readCaseResults } from '../../verdict/caseLedger.js';
 import { describeConditions } from '../../verdict/conditions.js';
 import type { SuiteResult, TestResult } from '../../verdict/model.js';
 import type { Night } from './nights.js';
@@ -143,7 +143,7 @@ export class Series {
       this.table.enterCases((track.cases ??= new Map<string, number>()), night, test);
     for (const result of caseResults)
       this.noteCause(track.cases?.get(result.name), night, result, diagnosisOfCase(result));
-    const [processResult] = parts.flatMap(({ processFindings = [] }) => processFindings).sort(worstFirst);
+    const [processResult] = parts.flatMap(({ processOutcomes = [] }) => processOutcomes).sort(worstFirst);
     const { outcome, deciding } = caseResults.length === 0 ? worst : (processResult ?? { outcome: 'passed' });
     // A test with failed cases may have ended early, so its time is not kept.
     this.table.enter(track.row, night, outcome, outcome === test.outcome ? test.seconds : NaN);

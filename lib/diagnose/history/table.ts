@@ -55,12 +55,12 @@ export class Table {
     column.seconds[row] = seconds;
   }
 
-  /** `verdicts` replace the test's own case results. */
+  /** `cells` replace the test's own case results. */
   enterCases(
     rows: CaseRows,
     night: number,
     test: TestResult,
-    verdicts: Iterable<Cell> = test.caseResults,
+    cells: Iterable<Cell> = test.caseResults,
   ): void {
     const ensureRow = (name: string): number => {
       let row = rows.get(name);
@@ -68,7 +68,7 @@ export class Table {
       return row;
     };
     const judged = new TypedFastBitSet();
-    for (const { name, outcome, seconds } of verdicts) {
+    for (const { name, outcome, seconds } of cells) {
       const row = ensureRow(name);
       judged.add(row);
       this.enter(row, night, outcome, seconds);

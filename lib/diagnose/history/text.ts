@@ -1,7 +1,7 @@
 // A history as text or Markdown.
 import { shortCommit } from '../../model/build.js';
 import type { Block, Link } from '../../text/document.js';
-import { formatMoment } from '../../text/duration.js';
+import { formatTimestamp } from '../../text/duration.js';
 import { count } from '../../text/phrases.js';
 import { type ArchHistory, type NightlyChange, type NightlyHistory, countItems } from './changes.js';
 import { formatEntries, suggestEntries } from './entries.js';
@@ -22,7 +22,7 @@ export function historyBlocks(history: NightlyHistory): Block[] {
   const some = total > MOST_ENTRIES ? ` (${MOST_ENTRIES} of ${total}; --output-dir writes the file)` : '';
   const columns = [
     ['Night', ...nights.map(({ index }) => String(index + 1))],
-    ['Started', ...nights.map(({ build }) => formatMoment(build.startedAt))],
+    ['Started', ...nights.map(({ build }) => formatTimestamp(build.startedAt))],
     ['ROCm', ...nights.map(({ build }) => build.packageVersion ?? build.rocmVersion ?? '')],
     ['TheRock', ...nights.map(({ build }) => shortCommit(build.commit ?? ''))],
     ['CI run', ...nights.map(({ build }) => build.runId ?? '')],
@@ -45,7 +45,7 @@ export function historyBlocks(history: NightlyHistory): Block[] {
           } as const,
         ]
       : []),
-    ...archs.map((arch): Block => ({ kind: 'paragraph', text: conclude(arch) })),
+    ...archs.map((arch): Block => ({ kind: 'paragraph', text: summarizeArch(arch) })),
   ];
 }
 
@@ -92,7 +92,7 @@ function describeGroups(series: Series, { groups, commits }: NightlyChange): (st
   return [...lines, ...rest, ...ranges];
 }
 
-export function conclude(arch: ArchHistory): string {
+export function summarizeArch(arch: ArchHistory): string {
   const amounts = LISTS.flatMap((list) => {
     const amount = countItems(arch, list);
     return amount > 0 ? `${amount} ${words.TITLES[list].toLowerCase()}` : [];

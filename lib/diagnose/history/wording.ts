@@ -3,7 +3,7 @@ import { type Build, shortCommit } from '../../model/build.js';
 import { displayName } from '../../model/tests.js';
 import type { CommitRange } from '../../record/build.js';
 import type { Link } from '../../text/document.js';
-import { formatTime } from '../../text/duration.js';
+import { formatCaseTime } from '../../text/duration.js';
 import { count } from '../../text/phrases.js';
 import { truncate } from '../../text/printable.js';
 import type { ArchHistory, NightlyChange, Group } from './changes.js';
@@ -58,7 +58,7 @@ export function describeRate({ failed, ran }: HistoryItem): string {
 /** How often a flaky item failed, or how much a slower one slowed. */
 export function describeMeasure(item: HistoryItem): string | undefined {
   const { list, slowdown } = item;
-  if (slowdown) return `from ${formatTime(slowdown.before)} to ${formatTime(slowdown.after)}`;
+  if (slowdown) return `from ${formatCaseTime(slowdown.before)} to ${formatCaseTime(slowdown.after)}`;
   return list === 'flaky' ? describeRate(item) : undefined;
 }
 

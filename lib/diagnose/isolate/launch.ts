@@ -6,8 +6,8 @@ import { runBatch } from '../../ctest/batch.js';
 import type { CtestStatus } from '../../ctest/outputParser.js';
 import { createProgram } from '../../frameworks/index.js';
 import type { FrameworkReport } from '../../frameworks/program.js';
-import { coveringScript } from '../../linux/loaderMounts.js';
-import { type Load, readTraces, traceVariables } from '../../linux/loaderTrace.js';
+import { bindMountScript } from '../../linux/loaderMounts.js';
+import { type LoadedFile, readTraces, traceVariables } from '../../linux/loaderTrace.js';
 import { describeCause } from '../../model/cause.js';
 import type { ListedTest } from '../../model/listedTest.js';
 import { isFailure } from '../../model/status.js';
@@ -34,7 +34,7 @@ export interface TrialExecution {
   /** The end of what the test, or its failed fixture, printed. */
   output: string;
   /** What the test and its fixtures loaded, with absolute paths. */
-  loads: Load[];
+  loads: LoadedFile[];
   /** The test, or its failed fixture, left a loader trace. */
   traced: boolean;
   /** The file names of the programs and libraries that requested a library in that trace. */
@@ -74,7 +74,7 @@ export async function runTraced(
   let { ctest } = component.target;
   if (options.covers) {
     const file = join(supervisor.makeScratch('covers'), 'ctest');
-    writeFileSync(file, coveringScript(ctest.file, options.covers), { mode: 0o700 });
+    writeFileSync(file, bindMountScript(ctest.file, options.covers), { mode: 0o700 });
     ctest = { ...ctest, file };
   }
 
@@ -97,7 +97,7 @@ export async function runTraced(
   if (results.get(test)?.status === 'passed')
     results.set(test, checkPass(test, frameworkReport, unwrittenFiles));
 
-  const { status, detail } = results.get(test) ?? { detail: end.complaints || `ctest ${describeExit(end)}` };
+  const { status, detail } = results.get(test) ?? { detail: end.errorOutput || `ctest ${describeExit(end)}` };
   const hasFailed = (member: ListedTest): boolean => {
     const own = results.get(member)?.status ?? 'not-run';
     return own !== 'not-run' && isFailure(own);
@@ -131,7 +131,7 @@ function checkPass(
   return isEmpty ? { status: 'skipped', detail: `no ${framework} case ran` } : { status: 'passed' };
 }
 
-function readLoads({ workingDirectory }: ListedTest, folder: string): Load[] {
+function readLoads({ workingDirectory }: ListedTest, folder: string): LoadedFile[] {
   return readTraces(folder).map(({ path, by }) => ({
     path: isAbsolute(path) ? path : `${workingDirectory}/${path}`,
     by,

@@ -7,7 +7,7 @@ import { SetupError, describeError } from '../../base/errors.js';
 import { isFile, isInside, readChunks, realPathIfAny } from '../../base/files.js';
 import { libraryFolders } from '../../environment/common.js';
 import { readDynamicElf } from '../../linux/elf.js';
-import type { Load } from '../../linux/loaderTrace.js';
+import type { LoadedFile } from '../../linux/loaderTrace.js';
 import { SIDES, type StackName, opposite } from './stack.js';
 
 export interface Copy {
@@ -36,13 +36,13 @@ export class LibraryIndex {
   /** `survey` is what the test loaded on each unmodified prefix. */
   constructor(
     private readonly prefixes: Record<StackName, string>,
-    private readonly survey: Record<StackName, readonly Load[]>,
+    private readonly survey: Record<StackName, readonly LoadedFile[]>,
   ) {
     this.learn([...survey.bad, ...survey.good]);
   }
 
   /** Adds the libraries of an execution with nothing swapped, and their dependencies. */
-  learn(loads: readonly Load[]): void {
+  learn(loads: readonly LoadedFile[]): void {
     for (const { path } of loads) this.identify(path);
     for (const { path, by } of loads) {
       const [requester, library] = [by, path].map((file) => this.byFile.get(realPathIfAny(file ?? '') ?? ''));

@@ -1,7 +1,7 @@
 // Checks the loader's trace against the libraries that a trial meant to load.
 import { basename } from 'node:path';
 import { realPathIfAny } from '../../base/files.js';
-import type { Load } from '../../linux/loaderTrace.js';
+import type { LoadedFile } from '../../linux/loaderTrace.js';
 import type { LibraryIndex, Library } from './libraries.js';
 import { type StackName, opposite } from './stack.js';
 
@@ -24,7 +24,7 @@ export function intendedFile(library: Library, { base, swapped }: LibraryMix): s
 
 /** `covers` maps each file that a bind mount hid to the file mounted over it. */
 export function checkLoads(
-  loads: readonly Load[],
+  loads: readonly LoadedFile[],
   mix: LibraryMix,
   libraryIndex: LibraryIndex,
   covers?: ReadonlyMap<string, string>,

@@ -4,7 +4,7 @@ import { ExitCode, ExpectedError, UsageError } from '../../base/errors.js';
 import { generateResourceSpec } from '../../ctest/resourceSpec.js';
 import type { Test } from '../../model/tests.js';
 import type { Supervisor } from '../../process/supervisor.js';
-import { selectionGaps } from '../../suite/gaps.js';
+import { findSelectionProblems } from '../../suite/selectionProblems.js';
 import type { LoadedComponent, Suite } from '../../suite/suite.js';
 import { listSome } from '../../text/phrases.js';
 
@@ -39,7 +39,10 @@ export async function formStack(side: StackName, suite: Suite, supervisor: Super
   );
   const [first, second] = found;
   if (!first || suite.prefix === undefined)
-    throw new ExpectedError(`in the --${side} prefix: ${selectionGaps(suite).join('\n')}`, ExitCode.unproven);
+    throw new ExpectedError(
+      `in the --${side} prefix: ${findSelectionProblems(suite).join('\n')}`,
+      ExitCode.unproven,
+    );
   const { component, test } = first;
   if (second && !suite.request.settings.tests) {
     const names = listSome(found.map((entry) => entry.test.name));

@@ -1,6 +1,6 @@
 // Makes the test of one side load the libraries that a trial asks for.
 import { dirname } from 'node:path';
-import { preloadable } from '../../linux/loaderPreload.js';
+import { toPreloadPath } from '../../linux/loaderPreload.js';
 import type { Supervisor } from '../../process/supervisor.js';
 import type { TrialOptions } from './launch.js';
 import type { LibraryIndex, Library } from './libraries.js';
@@ -56,7 +56,7 @@ export class Swapper {
       loaderOnly: this.loaderOnly,
       preloads:
         method === 'preload'
-          ? forced.map(([library]) => preloadable(mirror.locate(library), dirname(root)))
+          ? forced.map(([library]) => toPreloadPath(mirror.locate(library), dirname(root)))
           : [],
       libraries: [...files.keys()].map((library) => mirror.locate(library)),
     };

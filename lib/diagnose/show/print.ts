@@ -22,7 +22,7 @@ import { describeWhereRun } from '../../report/wording.js';
 import { formatDuration } from '../../text/duration.js';
 import { count, listSome } from '../../text/phrases.js';
 import { printableBlock, printableLine } from '../../text/printable.js';
-import { readCaseResults } from '../../verdict/caseVerdicts.js';
+import { readCaseResults } from '../../verdict/caseLedger.js';
 import type { Outcome } from '../../verdict/model.js';
 import type { FoundCase } from './subjects.js';
 
@@ -41,11 +41,11 @@ export async function printTest(terminal: Terminal, subject: SuiteTest): Promise
 }
 
 export async function printCase(terminal: Terminal, found: FoundCase): Promise<void> {
-  const { suite, test, name, verdict, results } = found;
+  const { suite, test, name, judged, results } = found;
   const last = results.at(-1);
-  const outcome = verdict?.outcome ?? last?.result.status ?? 'missing';
+  const outcome = judged?.outcome ?? last?.result.status ?? 'missing';
   printTagged(terminal, outcome, `case ${name}, in ${displayName(test)} of ${suite.title}`);
-  if (verdict) printFailure(terminal, caseFailure(found, verdict));
+  if (judged) printFailure(terminal, caseFailure(found, judged));
   else if (last)
     terminal.print(`${MARGIN}reproduce: ${reproduceCase(test, { name, execution: last.execution })}`);
   for (const { execution, result } of results) {

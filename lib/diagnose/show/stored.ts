@@ -9,10 +9,10 @@ import { judgeRun, mergeRecords } from '../../verdict/verdict.js';
 
 /** `folder` is absent if no report files were written. Records that were never merged are merged in memory. */
 export function readStoredReport(given: string): { report: Report; folder?: string } {
-  const { folder, merged } = locateResults(given);
+  const { folder, recordSources } = locateResults(given);
   if (!isFile(join(folder, RECORD_FILE)))
-    return merged
-      ? { report: mergeRecords(merged.folders, merged), folder }
+    return recordSources
+      ? { report: mergeRecords(recordSources.folders, recordSources), folder }
       : { report: mergeRecords([folder]) };
   const record = readRecord(join(folder, RECORD_FILE));
   return { report: judgeRun(record, record.finished !== undefined), folder: record.finished && folder };

@@ -5,8 +5,8 @@ import type { CaseResult } from '../../model/cases.js';
 import type { Execution } from '../../record/runRecord.js';
 import type { SuiteTest } from '../../report/failure.js';
 import { suggestNearest } from '../../text/phrases.js';
-import { readCaseResults } from '../../verdict/caseVerdicts.js';
-import type { CaseVerdict, Report } from '../../verdict/model.js';
+import { readCaseResults } from '../../verdict/caseLedger.js';
+import type { JudgedCase, Report } from '../../verdict/model.js';
 
 /** A wildcard may match half a million cases. */
 const MOST_CASES = 20;
@@ -14,7 +14,7 @@ const MOST_CASES = 20;
 export interface FoundCase extends SuiteTest {
   name: string;
   /** Absent if it simply passed or was skipped. */
-  verdict?: CaseVerdict;
+  judged?: JudgedCase;
   /** Oldest first. */
   results: { execution: Execution; result: CaseResult }[];
 }
@@ -40,9 +40,9 @@ export function findCases(
   const cases: FoundCase[] = [];
   let more = 0;
   for (const subject of subjects) {
-    for (const verdict of subject.test.caseResults)
-      if (cases.length < MOST_CASES && matches(verdict.name))
-        cases.push({ ...subject, name: verdict.name, verdict, results: [] });
+    for (const judged of subject.test.caseResults)
+      if (cases.length < MOST_CASES && matches(judged.name))
+        cases.push({ ...subject, name: judged.name, judged, results: [] });
   }
   for (const subject of subjects) {
     const byName = new Map(

@@ -14,7 +14,7 @@ export function matches(matcher: Matcher, { name, labels }: ListedTest): boolean
 /** Whether the rule excludes the whole test, and not only some of its cases. */
 export function excludesTest(rule: ExclusionRule, test: ListedTest): boolean {
   const { cases, except } = rule;
-  return cases === undefined && covers(rule, test) && !(except && covers(except, test));
+  return cases === undefined && appliesToTest(rule, test) && !(except && appliesToTest(except, test));
 }
 
 /** The cases that one exclusion rule removes from one test. */
@@ -30,8 +30,8 @@ const ALL_CASES = ['*'];
 
 export function findCaseExclusions(rules: readonly ExclusionRule[], test: ListedTest): CaseExclusion[] {
   return rules.flatMap((rule) => {
-    if ((rule.cases ?? rule.except?.cases) === undefined || !covers(rule, test)) return [];
-    const kept = rule.except && covers(rule.except, test) ? rule.except : undefined;
+    if ((rule.cases ?? rule.except?.cases) === undefined || !appliesToTest(rule, test)) return [];
+    const kept = rule.except && appliesToTest(rule.except, test) ? rule.except : undefined;
     if (kept && kept.cases === undefined) return [];
     const namesTests = matches(rule, test) || (kept !== undefined && matches(kept, test));
     return { cases: rule.cases ?? ALL_CASES, except: kept?.cases, reason: rule.reason, namesTests };
@@ -39,7 +39,7 @@ export function findCaseExclusions(rules: readonly ExclusionRule[], test: Listed
 }
 
 /** Like `matches`, but an empty matcher applies to every test. */
-export function covers(matcher: Matcher, test: ListedTest): boolean {
+export function appliesToTest(matcher: Matcher, test: ListedTest): boolean {
   const { names, contains, matches: sources, labels } = matcher;
   return (names ?? contains ?? sources ?? labels) === undefined || matches(matcher, test);
 }

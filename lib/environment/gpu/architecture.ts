@@ -7,7 +7,7 @@ export function normalizeArch(text: string): string | undefined {
 }
 
 /** The architectures in a value such as `gfx94X-dcgpu;gfx110X-all`. */
-export function archsIn(families: string): string[] {
+export function parseArchs(families: string): string[] {
   return unique((families.match(/gfx[0-9][0-9a-f]*x?/gi) ?? []).flatMap((name) => normalizeArch(name) ?? []));
 }
 

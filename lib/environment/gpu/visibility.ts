@@ -21,7 +21,7 @@ interface VisibleGpus {
 }
 
 /** Whether a test's own `NAME=value` or `NAME=set:value` selects other GPUs than the one its lane is pinned to. */
-export function undoesPin(setting: string): boolean {
+export function overridesGpuPin(setting: string): boolean {
   const [, name, value] = /^(\w+)=(?:set:)?(.*)$/s.exec(setting) ?? [];
   return name === ROCR || ((name === HIP || name === CUDA || name === ORDINAL) && /[1-9]/.test(value ?? ''));
 }

@@ -9,7 +9,7 @@ export interface PythonChoice {
   /** The first candidate that is new enough, or failing that the first that starts. */
   file?: string;
   /** An error message if no candidate is new enough: the version needed, and what each candidate is. */
-  misfit?: string;
+  versionProblem?: string;
 }
 
 /**
@@ -48,7 +48,7 @@ export class PythonChooser {
     const heading = `no --python candidate is Python ${minimum ?? '3'} or newer:`;
     return {
       file: unfit.find((probe) => 'version' in probe)?.file,
-      misfit: [heading, ...unfit.map((probe) => `  ${describeProbe(probe)}`)].join('\n'),
+      versionProblem: [heading, ...unfit.map((probe) => `  ${describeProbe(probe)}`)].join('\n'),
     };
   }
 

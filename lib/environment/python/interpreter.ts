@@ -31,7 +31,7 @@ export async function probePython(command: PythonCommand, supervisor: Supervisor
   if (version !== undefined) return { file, version, executable: executable || file };
   return {
     file,
-    problem: result.failure === undefined ? 'does not answer as Python does' : result.complaint,
+    problem: result.failure === undefined ? 'does not answer as Python does' : result.failureWithOutput,
   };
 }
 

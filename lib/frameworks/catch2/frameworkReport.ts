@@ -4,7 +4,7 @@ import type { CaseResult } from '../../model/cases.js';
 import type { FrameworkReport } from '../program.js';
 import type { Follower } from './follower.js';
 import type { ListedCase } from './listing.js';
-import { type Catch2Report, count, nameFinder, collectResults } from './report.js';
+import { type Catch2Report, countResults, nameFinder, collectResults } from './report.js';
 
 export const IDENTITY = { framework: 'Catch2', skipCode: 4 };
 
@@ -63,7 +63,7 @@ export function conclude(
     const rest = reached
       .filter((name) => !results.has(name))
       .map((name): CaseResult => ({ name, status: alike, seconds: 0 }));
-    if (isDeepStrictEqual(count([...results.values(), ...rest]), totals))
+    if (isDeepStrictEqual(countResults([...results.values(), ...rest]), totals))
       for (const result of rest) results.set(result.name, result);
   }
   follower.finish(
@@ -71,7 +71,7 @@ export function conclude(
     running?.name,
   );
 
-  const named = count(results.values());
+  const named = countResults(results.values());
   const cases =
     totals && fatal !== undefined
       ? { ...totals, ran: totals.ran - 1, failed: totals.failed - 1 }

@@ -37,7 +37,7 @@ export async function listCases(
   const text = LISTING_OF_VERSION_2.exec(answer.stdout.replace(/\x1b\[[\d;]*m/g, ''))?.[1];
   if (text === undefined)
     throw new SetupError(
-      `cannot list the cases of ${subject}: --list-tests gave no list of Catch2's, and ${answer.complaint}`,
+      `cannot list the cases of ${subject}: --list-tests gave no list of Catch2's, and ${answer.failureWithOutput}`,
     );
   // A name is indented by two spaces, the rest of a wrapped name by four, and tags by six.
   const entries = [...text.matchAll(/^ {2}(\S.*(?:\n {4}\S.*)*)((?:\n {6}.*)*)/gm)];

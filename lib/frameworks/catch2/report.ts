@@ -1,5 +1,5 @@
 // What one of Catch2's reporters said, and what follows from it for each case.
-import { type CaseResult, type Cases, countCase, noCases } from '../../model/cases.js';
+import { type CaseResult, type CaseCounts, countCase, noCases } from '../../model/cases.js';
 import { truncate } from '../../text/printable.js';
 
 export interface ReportedCase {
@@ -12,7 +12,7 @@ export interface ReportedCase {
 
 export interface Catch2Report {
   /** Undefined if the run never gave its totals. A case that failed as expected counts as passed. */
-  totals?: Cases;
+  totals?: CaseCounts;
   /** How many [!mayfail] or [!shouldfail] cases failed. The console prints them like any other failure. */
   expectedFailures: number;
   /** A case may be mentioned many times, and one that passed not at all. */
@@ -56,7 +56,7 @@ export function collectResults(mentions: readonly ReportedCase[]): Map<string, C
   return results;
 }
 
-export function count(results: Iterable<CaseResult>): Cases {
+export function countResults(results: Iterable<CaseResult>): CaseCounts {
   const cases = noCases();
   for (const { status } of results) countCase(cases, status);
   return cases;

@@ -1,7 +1,13 @@
 // Reads what Catch2's xml and junit reporters wrote, where a test uses one in place of the console.
 import { XmlElement, parseXml } from '@rgrove/parse-xml';
 import { unlessThrown } from '../../base/errors.js';
-import { FATAL_SIGNAL, type ReportedCase, type Catch2Report, count, collectResults } from './report.js';
+import {
+  FATAL_SIGNAL,
+  type ReportedCase,
+  type Catch2Report,
+  countResults,
+  collectResults,
+} from './report.js';
 
 /** The junit reporter ends a message with the assertion's location. The other reporters begin with it. */
 const LOCATION_AT_END = /^([^]*)\nat (.*:\d+)$/;
@@ -36,7 +42,7 @@ export function readXmlReport(text: string, names: readonly string[]): Catch2Rep
   // JUnit leaves out a case that passed without an assertion or any output.
   if (junit && fatal === undefined)
     mentions.push(...names.map((name): ReportedCase => ({ name, status: 'passed' })));
-  return { totals: count(collectResults(mentions).values()), expectedFailures: 0, mentions, fatal };
+  return { totals: countResults(collectResults(mentions).values()), expectedFailures: 0, mentions, fatal };
 }
 
 function readTestCase(element: XmlElement): ReportedCase {

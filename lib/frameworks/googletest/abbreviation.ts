@@ -2,8 +2,8 @@
 //
 // The filter excludes the other cases by the shortest prefixes that no wanted name has. Neighbours in a listing share
 // prefixes, so a long range needs few patterns. Every Nth case of a range is selected as one of N slices of the range.
-import { sharedLength } from '../../text/order.js';
-import { positionsIn } from '../../model/cases.js';
+import { commonPrefixLength } from '../../text/order.js';
+import { findCasePositions } from '../../model/cases.js';
 import { LONGEST_FILTER_BYTES, addNegativePatterns } from './filter.js';
 
 export interface Abbreviation {
@@ -19,7 +19,7 @@ export function abbreviate(
   ownFilter: string,
   maySlice: boolean,
 ): Abbreviation | undefined {
-  const { positions, stride } = positionsIn(listed, names);
+  const { positions, stride } = findCasePositions(listed, names);
   const slices = maySlice ? stride : 1;
   const isKept = new Uint8Array(listed.length);
   for (const position of positions) isKept.fill(1, position, position + slices);
@@ -31,7 +31,7 @@ export function abbreviate(
   for (const [position, name] of listed.entries()) {
     if (isKept[position] || (prefix !== undefined && name.startsWith(prefix))) continue;
     const at = lowerBound(kept, name);
-    const shared = Math.max(sharedLength(name, kept[at - 1]), sharedLength(name, kept[at]));
+    const shared = Math.max(commonPrefixLength(name, kept[at - 1]), commonPrefixLength(name, kept[at]));
     prefix = shared < name.length ? name.slice(0, shared + 1) : undefined;
     // No filter can separate two cases with the same name, or match these characters literally.
     if (kept[at] === name || /[^ -~]|[:*?]/.test(prefix ?? name)) return undefined;

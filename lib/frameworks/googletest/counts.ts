@@ -1,5 +1,5 @@
 // GoogleTest's shard variables, and the case counts that it prints.
-import { type Cases, noCases } from '../../model/cases.js';
+import { type CaseCounts, noCases } from '../../model/cases.js';
 import type { Slice } from '../../model/tests.js';
 
 export function sliceVariables({ index, total }: Slice): Record<string, string> {
@@ -21,7 +21,7 @@ const LONGEST_COUNT_LINE = 100;
 /** Adds up the closing counts in a test's output. A driver script may run several binaries. */
 export class CaseCounter {
   /** Undefined until GoogleTest has printed a count. */
-  cases?: Cases;
+  cases?: CaseCounts;
   /** How many cases the first binary said that it would run. Brief mode does not say. */
   announced?: number;
   /** The last binary announced its cases and never gave their results, as when one of them calls exit(). */

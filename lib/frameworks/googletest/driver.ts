@@ -172,8 +172,8 @@ export class DrivenProgram implements Program {
 
 const SEVERAL_PROGRAMS = 'starts several GoogleTest programs, although its profile says startsOneProgram';
 
-function checkDryRun({ failure, complaint, stdout }: Captured, wasSeen: boolean): string | undefined {
-  if (failure !== undefined) return complaint;
+function checkDryRun({ failure, failureWithOutput, stdout }: Captured, wasSeen: boolean): string | undefined {
+  if (failure !== undefined) return failureWithOutput;
   if (!wasSeen) return 'starts no GoogleTest program, or does not pass its environment on';
   return summarizeOutput(stdout)?.severalRuns ? SEVERAL_PROGRAMS : undefined;
 }

@@ -1,6 +1,6 @@
 // GoogleTest: what a test's program can do, and how one execution of it is launched, observed and reported.
 import { rmSync } from 'node:fs';
-import { SetupError, unlessRefused } from '../../base/errors.js';
+import { SetupError, unlessSetupError } from '../../base/errors.js';
 import { isFile } from '../../base/files.js';
 import { findInElf } from '../../linux/elf.js';
 import type { CaseSelection } from '../../model/cases.js';
@@ -126,7 +126,7 @@ class GoogleTestProgram implements Program {
     context: LaunchContext,
   ): Promise<Watch> {
     if (selection?.kind === 'names' && this.takesNames)
-      await unlessRefused(this.filters.prepareNegativeFilter(selection.names, context));
+      await unlessSetupError(this.filters.prepareNegativeFilter(selection.names, context));
     const { command, variables } = this.select(selection, context);
     const slice = selection?.kind === 'slice' ? selection.slice : undefined;
     const names = selection?.kind === 'names' ? new Set(selection.names) : undefined;
@@ -220,7 +220,7 @@ class GoogleTestProgram implements Program {
         cases: { ...cases, ran: cases.ran - cases.skipped, skipped: 0 },
       };
     if (seen.framework !== undefined && !this.isDirect && output.printedHelp)
-      return { ...seen, leftRunOpen: true };
+      return { ...seen, earlierProcessUnfinished: true };
     if (seen.framework !== undefined || seen.disturbed || hasStatus) return seen;
     // A script need not run GoogleTest at all. Without a profile rule, a script that starts several programs is taken
     // to be testing them, not to be their driver.

@@ -8,7 +8,7 @@ import { buildTestEnvironment } from '../../ctest/testVariables.js';
 import { findInElf } from '../../linux/elf.js';
 import { inSlice } from '../../model/tests.js';
 import { capture } from '../../process/capture.js';
-import { quoteWords } from '../../text/printable.js';
+import { quoteOutput } from '../../text/printable.js';
 import { type TestCommand, cutShort } from '../framework.js';
 import type { LaunchContext } from '../program.js';
 import { scratchFile, unsliced } from './launch.js';
@@ -30,14 +30,14 @@ export async function listCases(
   context: LaunchContext,
   seconds: number,
 ): Promise<string[]> {
-  const listing = new Listing(subject, settings, context, seconds);
+  const listing = new CaseLister(subject, settings, context, seconds);
   const isLarge = findInElf(subject.file ?? '', [HAS_PARAMETERS]) !== undefined;
   const printed = isLarge ? await listing.fromOutput() : undefined;
   const names = printed ?? (await listing.fromReport());
   return settings.slice ? inSlice(names, settings.slice) : names;
 }
 
-class Listing {
+class CaseLister {
   constructor(
     private readonly subject: TestCommand,
     private readonly settings: GoogleTestSettings,
@@ -67,7 +67,7 @@ class Listing {
   async fromReport(): Promise<string[]> {
     const report = `${scratchFile(this.context.supervisor)}.json`;
     const stdout = await this.run(`json:${report}`);
-    if (!isFile(report)) throw this.refusal(`did not answer --gtest_list_tests:\n${quoteWords(stdout)}`);
+    if (!isFile(report)) throw this.refusal(`did not answer --gtest_list_tests:\n${quoteOutput(stdout)}`);
 
     const names: string[] = [];
     let suite = '';
@@ -111,10 +111,10 @@ class Listing {
       cwd: test.workingDirectory,
     };
     const limits = { seconds: this.seconds, keepsOnlyEnd: true, onOutput };
-    const { failure, complaint, stdout, timedOut } = await capture(supervisor, start, limits);
+    const { failure, failureWithOutput, stdout, timedOut } = await capture(supervisor, start, limits);
     if (failure === undefined) return stdout;
     const remedy = timedOut ? '\nIf it needs longer, raise --list-timeout.' : '';
-    throw this.refusal(`${complaint}${remedy}`);
+    throw this.refusal(`${failureWithOutput}${remedy}`);
   }
 
   private refusal(what: string): SetupError {

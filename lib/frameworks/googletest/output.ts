@@ -94,7 +94,7 @@ export class Output implements SummaryReader {
       announced: runs.begun === 1 ? announced : undefined,
       progress: endedEarly ? 'in-case' : 'complete',
       severalRuns: Math.max(runs.begun, runs.counted) > 1 || undefined,
-      leftRunOpen: openRuns > Number(endedEarly),
+      earlierProcessUnfinished: openRuns > Number(endedEarly),
     };
   }
 

@@ -30,7 +30,7 @@ export class UnownedEvents {
   }
 
   /** The numbers of the senders whose cases are the test's own. Undefined if that cannot be told. */
-  vouchedFor({ known, recent, output, hasRun, isDirect }: SenderEvidence): number[] | undefined {
+  findOwnSenders({ known, recent, output, hasRun, isDirect }: SenderEvidence): number[] | undefined {
     const numbers = [...this.texts.keys()].sort((a, b) => a - b);
     if (numbers.length === 0 || (isDirect && known.length > 0) || agree(known, output)) return [];
     // The program that ran must have connected, so a lone sender is that program.

@@ -2,7 +2,7 @@
 import { sum } from '../../base/collections.js';
 import { sendSignal } from '../../linux/processes.js';
 import { holdsSocket, findSocketOwner, processesWith } from '../../linux/sockets.js';
-import type { CaseId, Cases } from '../../model/cases.js';
+import type { CaseId, CaseCounts } from '../../model/cases.js';
 import type { Slice } from '../../model/tests.js';
 import type { CaseListener, FrameworkReport } from '../program.js';
 import { type Observer, countOnly } from './observer.js';
@@ -80,7 +80,7 @@ export class StreamObserver implements Observer {
     clearTimeout(this.latest?.timer);
     const { output, expected, unowned } = this;
     const known = [...this.streams.values()];
-    const accepted = unowned.vouchedFor({
+    const accepted = unowned.findOwnSenders({
       known,
       recent: this.recent,
       output,
@@ -131,7 +131,7 @@ export class StreamObserver implements Observer {
   private describe(streams: readonly Stream[], last: Stream): FrameworkReport {
     const severalRuns = streams.length > 1 || last.iterations.begun > 1 || this.hasCalledExec;
     const { counter } = this.output;
-    const total = (kind: keyof Cases): number => sum(streams, ({ cases }) => cases[kind]);
+    const total = (kind: keyof CaseCounts): number => sum(streams, ({ cases }) => cases[kind]);
     const cases = {
       ran: total('ran'),
       passed: total('passed'),
@@ -156,7 +156,7 @@ export class StreamObserver implements Observer {
         .map((stream) => stream.describe(undefined).failureOutsideCases)
         .find(Boolean),
       severalRuns: severalRuns || undefined,
-      leftRunOpen:
+      earlierProcessUnfinished:
         this.hasCalledExec ||
         streams.some((stream) => stream !== last && stream.describe(undefined).progress !== 'complete'),
       skippedWhole: last.skippedWhole,

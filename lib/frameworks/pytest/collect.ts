@@ -2,7 +2,7 @@
 import { SetupError } from '../../base/errors.js';
 import { capture } from '../../process/capture.js';
 import type { Supervisor } from '../../process/supervisor.js';
-import { quoteWords } from '../../text/printable.js';
+import { quoteOutput } from '../../text/printable.js';
 import { cutShort } from '../framework.js';
 import { type PytestListing, openEvents } from './events.js';
 import { type PytestInvocation, launchWithPlugin } from './plugin.js';
@@ -37,13 +37,15 @@ export async function collect(collection: Collection, supervisor: Supervisor): P
   if (listing && succeeded && errors.length === 0) return listing;
   const heading = `cannot list the cases of ${subject}: pytest`;
   if (errors.length > 0) {
-    const words = errors.slice(0, 3).map((error) => quoteWords(error, Infinity));
+    const words = errors.slice(0, 3).map((error) => quoteOutput(error, Infinity));
     const count = errors.length === 1 ? 'an error' : `${errors.length} errors`;
     throw new SetupError(`${heading} had ${count} while collecting them:\n${words.join('\n')}`);
   }
   if (succeeded && found.loaded) throw cutShort(subject);
   throw new SetupError(
-    succeeded ? `${heading} did not load our plugin from PYTHONPATH` : `${heading} ${result.complaint}`,
+    succeeded
+      ? `${heading} did not load our plugin from PYTHONPATH`
+      : `${heading} ${result.failureWithOutput}`,
   );
 }
 

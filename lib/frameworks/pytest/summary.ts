@@ -1,5 +1,5 @@
 // Reads pytest's closing counts from its output, for a test that the plugin does not reach.
-import { type Cases, noCases } from '../../model/cases.js';
+import { type CaseCounts, noCases } from '../../model/cases.js';
 import type { SummaryReader } from '../framework.js';
 import { type LineReader, OutputLines } from '../outputLines.js';
 import type { FrameworkReport } from '../program.js';
@@ -12,7 +12,7 @@ const COUNT =
   /^(\d{1,9}) (passed|failed|skipped|deselected|xfailed|xpassed|errors?|warnings?|rerun|subtests \w+)$/;
 const STOPPED = /^!+ _pytest\.outcomes\.Exit: /;
 const LOST_EVENTS = 'rocm-ctest could not record the cases of this run.';
-const COUNTED_AS: Readonly<Record<string, keyof Cases>> = {
+const COUNTED_AS: Readonly<Record<string, keyof CaseCounts>> = {
   passed: 'passed',
   xpassed: 'passed',
   skipped: 'skipped',
@@ -37,7 +37,7 @@ export class PytestSummary implements SummaryReader, LineReader {
   /** The plugin said that it could not write all its events. */
   lostEvents = false;
   private readonly lines = new OutputLines(this);
-  private cases?: Cases;
+  private cases?: CaseCounts;
   private openRuns = 0;
   private endedEarly = false;
   private stopped = false;
@@ -66,7 +66,12 @@ export class PytestSummary implements SummaryReader, LineReader {
     this.lines.end();
     if (!this.seen) return undefined;
     const progress = this.endedEarly ? 'in-case' : 'complete';
-    return { ...IDENTITY, cases: this.cases, progress, leftRunOpen: !this.endedEarly && this.openRuns > 0 };
+    return {
+      ...IDENTITY,
+      cases: this.cases,
+      progress,
+      earlierProcessUnfinished: !this.endedEarly && this.openRuns > 0,
+    };
   }
 
   private close(parts: readonly string[], hasRule: boolean): void {

@@ -84,7 +84,9 @@ export class Tracker {
       skipsOutsideCases: skips,
       failureOutsideCases: [...this.errors].join('\n\n') || undefined,
       severalRuns: sessions.length > 1,
-      leftRunOpen: sessions.some((session) => session !== last && sessionProgress(session) !== 'complete'),
+      earlierProcessUnfinished: sessions.some(
+        (session) => session !== last && sessionProgress(session) !== 'complete',
+      ),
     };
   }
 

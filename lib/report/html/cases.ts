@@ -4,7 +4,7 @@ import { memoize, sum } from '../../base/collections.js';
 import { isFile } from '../../base/files.js';
 import { type CaseLine, NO_FAILURES, readCaseFile } from '../../record/caseFiles.js';
 import type { Execution } from '../../record/runRecord.js';
-import { CaseVerdict, OUTCOMES, type Report, type TestResult, hasNoResult } from '../../verdict/model.js';
+import { JudgedCase, OUTCOMES, type Report, type TestResult, hasNoResult } from '../../verdict/model.js';
 import { type SuiteTest, caseFailure } from '../failure.js';
 import { OUTCOME_WORDS } from '../wording.js';
 import { failedCasesIn } from '../caseCounts.js';
@@ -28,8 +28,8 @@ export class CaseList {
   private readonly left = { ...BUDGET };
   /** The part of the budget that is held back for later items. */
   private reserved = { names: 0, details: 0 };
-  private readonly verdictsByName = memoize(
-    ({ caseResults }: TestResult) => new Map(caseResults.map((verdict) => [verdict.name, verdict])),
+  private readonly judgedByName = memoize(
+    ({ caseResults }: TestResult) => new Map(caseResults.map((judged) => [judged.name, judged])),
   );
 
   /** `tests` are in the order of the page, and `folder` is where the page will be written. */
@@ -79,7 +79,7 @@ export class CaseList {
     this.reserved = { names: 0, details: 0 };
   }
 
-  private addResults(subject: SuiteTest | undefined, results: readonly CaseVerdict[], notes: Notes): void {
+  private addResults(subject: SuiteTest | undefined, results: readonly JudgedCase[], notes: Notes): void {
     for (const result of results) {
       const hasRoom = subject && this.left.details > this.reserved.details;
       const details = hasRoom ? packDetails(caseFailure(subject, result)) : undefined;
@@ -88,19 +88,19 @@ export class CaseList {
     }
   }
 
-  /** The execution's failed cases that the final verdicts do not show, as from an earlier attempt. Flaky ones first. */
-  private otherFailuresIn(execution: Execution, test: TestResult): CaseVerdict[] {
-    const flaky: CaseVerdict[] = [];
-    const others: CaseVerdict[] = [];
+  /** The execution's failed cases that the final outcomes do not show, as from an earlier attempt. Flaky ones first. */
+  private otherFailuresIn(execution: Execution, test: TestResult): JudgedCase[] {
+    const flaky: JudgedCase[] = [];
+    const others: JudgedCase[] = [];
     for (const result of failedCasesIn(execution)) {
-      const verdict = this.verdictsByName(test).get(result.name);
-      const outcome = verdict?.outcome === 'expected-failure' ? verdict.outcome : result.status;
-      if (verdict?.execution === execution && verdict.outcome === outcome) continue;
-      const fits = verdict?.outcome === outcome || verdict?.outcome === 'flaky';
-      const located = { ...result, position: result.position ?? verdict?.position };
-      const explanation = fits ? verdict.explanation : OUTCOME_WORDS[outcome];
-      (verdict?.outcome === 'flaky' ? flaky : others).push(
-        new CaseVerdict(located, execution, outcome, explanation),
+      const judged = this.judgedByName(test).get(result.name);
+      const outcome = judged?.outcome === 'expected-failure' ? judged.outcome : result.status;
+      if (judged?.execution === execution && judged.outcome === outcome) continue;
+      const fits = judged?.outcome === outcome || judged?.outcome === 'flaky';
+      const located = { ...result, position: result.position ?? judged?.position };
+      const explanation = fits ? judged.explanation : OUTCOME_WORDS[outcome];
+      (judged?.outcome === 'flaky' ? flaky : others).push(
+        new JudgedCase(located, execution, outcome, explanation),
       );
     }
     return flaky.concat(others);
@@ -114,20 +114,20 @@ export class CaseList {
       if (caseFile === undefined || cases?.ran === cases?.failed) continue;
       const isSuperseded = suite.shards.some(({ attempts }) => attempts.slice(0, -1).includes(record));
       // Once the page is full, do not build the map: it can have half a million failures.
-      const verdicts = this.left.names > 0 ? this.verdictsByName(test) : undefined;
+      const byName = this.left.names > 0 ? this.judgedByName(test) : undefined;
       const added: string[] = [];
       for (const line of isSuperseded ? [] : readCaseFile(caseFile, NO_FAILURES)) {
         if ((voided && line.status === 'skipped') || seen.has(line.name)) continue;
-        const verdict = verdicts?.get(line.name);
-        if (verdict?.execution === execution) continue;
-        if (!this.add(execution, line, verdict && { isRepeat: true }) && !verdict) break;
+        const judged = byName?.get(line.name);
+        if (judged?.execution === execution) continue;
+        if (!this.add(execution, line, judged && { isRepeat: true }) && !judged) break;
         added.push(line.name);
       }
       for (const name of added) seen.add(name);
     }
   }
 
-  private add(execution: Execution, result: CaseVerdict | CaseLine, notes?: Notes): boolean {
+  private add(execution: Execution, result: JudgedCase | CaseLine, notes?: Notes): boolean {
     const at = this.left.names > this.reserved.names && this.paths.get(execution);
     if (!at) {
       if (!notes?.isRepeat) this.cutShort.add(execution);

@@ -6,10 +6,10 @@ import { OUTCOMES, type Report, type TestResult } from '../../verdict/model.js';
 import { cutExcerpt } from '../excerpt.js';
 import { type Failure, getFailureDetails } from '../failure.js';
 import { type ReportedCause, buildFindings } from '../findings.js';
-import { countCases } from '../groups.js';
+import { groupCaseCount } from '../groups.js';
 import { describeSkip } from '../overview.js';
 import type { ExecutionPath, PageCause, PageData, PageDetails } from './data.js';
-import { toSentence } from './embed.js';
+import { toDisplayText } from './embed.js';
 
 const MOST_CAUSES = 200;
 const MOST_SKIP_REASONS = 100;
@@ -35,11 +35,11 @@ export function packFindings(
     return {
       outcome: OUTCOMES.indexOf(example.outcome),
       isRed,
-      amount: toSentence(amount),
-      summary: toSentence(summary),
-      traits: traits.map(toSentence),
+      amount: toDisplayText(amount),
+      summary: toDisplayText(summary),
+      traits: traits.map(toDisplayText),
       example: at ? { at, name: example.result?.name, details: packDetails(example) } : undefined,
-      cases: countCases(cause),
+      cases: groupCaseCount(cause),
       tests: unique(processes.flatMap(({ test }) => positions.get(test) ?? [])),
     };
   };
@@ -48,7 +48,7 @@ export function packFindings(
       .slice(0, -causesLeftOut || undefined)
       .map(packCause),
     causesLeftOut,
-    skips: skips.slice(0, MOST_SKIP_REASONS).map((skip) => toSentence(describeSkip(skip))),
+    skips: skips.slice(0, MOST_SKIP_REASONS).map((skip) => toDisplayText(describeSkip(skip))),
   };
 }
 
@@ -59,16 +59,18 @@ export function packDetails(failure: Failure): PageDetails {
   const { parameter } = failure.result ?? {};
   const commands = [
     ['Reproduce', details.reproduce],
-    [`On ${toSentence(place)}`, details.reproduceOnGpu],
+    [`On ${toDisplayText(place)}`, details.reproduceOnGpu],
     ['After other cases', details.reproduceAfterOthers],
     ['What ctest started', details.command],
   ];
   return {
-    sentence: toSentence(parameter === undefined ? sentence : `${sentence}, with the parameter ${parameter}`),
+    sentence: toDisplayText(
+      parameter === undefined ? sentence : `${sentence}, with the parameter ${parameter}`,
+    ),
     excerpt: cutExcerpt(excerpt, EXCERPT_LINES).map(shorten).join('\n'),
     evidence: evidence && shorten(evidence),
-    advice: toSentence(advice),
-    place: toSentence(place),
+    advice: toDisplayText(advice),
+    place: toDisplayText(place),
     commands: commands.filter((form): form is [string, string] => form[1] !== undefined),
   };
 }

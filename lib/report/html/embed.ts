@@ -11,7 +11,7 @@ export function embedJson(value: unknown): string {
 }
 
 /** Truncates and escapes text that may hold a test's output. */
-export function toSentence(text = ''): string {
+export function toDisplayText(text = ''): string {
   return printableLine(truncate(text, LONGEST_SENTENCE));
 }
 

@@ -3,7 +3,7 @@ import { relative } from 'node:path';
 import { unique } from '../../base/collections.js';
 import { toVerdict } from '../../base/errors.js';
 import type { RunRecord } from '../../record/runRecord.js';
-import { formatMoment } from '../../text/duration.js';
+import { formatTimestamp } from '../../text/duration.js';
 import { printableLine } from '../../text/printable.js';
 import type { SuiteResult } from '../../verdict/model.js';
 import type { PageRecord, PageSuite } from './data.js';
@@ -57,7 +57,7 @@ export function packSuite(suite: SuiteResult, records: Map<RunRecord, PageRecord
     ['Architecture', header.arch ?? ''],
     ['ROCm', listDistinct(({ rocmVersion }) => rocmVersion)],
     ['Package', build.packageVersion ?? ''],
-    ['Started', formatMoment(build.startedAt)],
+    ['Started', formatTimestamp(build.startedAt)],
     ['TheRock', build.commit ?? ''],
     ['CI run', build.runId ?? ''],
     ...Object.entries(build.commits ?? {}),

@@ -6,7 +6,7 @@ import { packageRoot } from '../../base/package.js';
 import { escapeXmlText } from '../../text/markup.js';
 import { printableLine, truncate } from '../../text/printable.js';
 import type { Report } from '../../verdict/model.js';
-import { describeCause, buildFindings } from '../findings.js';
+import { causeHeadline, buildFindings } from '../findings.js';
 import { describeTotals } from '../overview.js';
 import { plainNotices } from '../wording.js';
 import { packReport } from './pack.js';
@@ -18,11 +18,11 @@ const MOST_PLAIN_LINES = 50;
 /** `folder` is where the page will be written. */
 export function renderHtml(report: Report, folder: string): string {
   const headline = `${report.verdict.toUpperCase()}: ${describeTotals(report.suites)}`;
-  return renderShell(headline, renderPlainSummary(report, headline), packReport(report, folder), 'page.js');
+  return renderPage(headline, renderPlainSummary(report, headline), packReport(report, folder), 'page.js');
 }
 
 /** `title` and `plain` are markup. `data` is what `embedJson` made, by the id of the element that will hold it. */
-export function renderShell(
+export function renderPage(
   title: string,
   plain: string,
   data: Record<string, string>,
@@ -66,14 +66,14 @@ function renderPlainSummary(report: Report, headline: string): string {
   const { causes, tolerated, labelTest } = buildFindings(report);
   const findings = [...causes, ...tolerated].map((cause) =>
     cause.size > 1
-      ? [describeCause(cause), ...cause.traits].join('; ')
+      ? [causeHeadline(cause), ...cause.traits].join('; ')
       : `${cause.example.result?.name ?? labelTest(cause.example)}: ${cause.summary}`,
   );
-  return renderPlain(headline, [report.alerts, report.problems, findings, plainNotices(report)]);
+  return renderNoScript(headline, [report.alerts, report.problems, findings, plainNotices(report)]);
 }
 
 /** The fallback that shows until the script replaces it. Some artifact servers, such as Jenkins, block scripts. */
-export function renderPlain(headline: string, lists: readonly (readonly string[])[]): string {
+export function renderNoScript(headline: string, lists: readonly (readonly string[])[]): string {
   const list = (items: readonly string[]): string => {
     const lines = items
       .slice(0, MOST_PLAIN_LINES)

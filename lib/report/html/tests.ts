@@ -14,7 +14,7 @@ import { OUTCOME_WORDS, explain } from '../wording.js';
 import { describeCases, failedCasesIn } from '../caseCounts.js';
 import { packDetails } from './causes.js';
 import { CHECKS, type ExecutionPath, type PageExecution, type PagePart, type PageTest } from './data.js';
-import { roundSeconds, toSentence } from './embed.js';
+import { roundSeconds, toDisplayText } from './embed.js';
 import type { OutputBudget } from './outputs.js';
 
 /** The pseudo-outcomes of executions that do not count for their test. They follow `OUTCOMES` in the page's list. */
@@ -66,14 +66,14 @@ export class TestPacker {
 
   /** The case counts of `owner`, followed by the part's explanation if the counts do not tell everything. */
   private explain(test: TestResult, part: Part, owner: TestResult | Part): string {
-    const { outcome, caseResults, processFindings, explanation, rate, eased, lacksCases } = part;
-    const hasMore = lacksCases || (processFindings ?? rate ?? eased) !== undefined;
+    const { outcome, caseResults, processOutcomes, explanation, rate, eased, lacksCases } = part;
+    const hasMore = lacksCases || (processOutcomes ?? rate ?? eased) !== undefined;
     const isCounted = owner.cases && caseResults[0]?.outcome === outcome && !hasMore;
     const failure = partFailure({ suite: this.suite, test }, part);
     const words = isCounted || !(explanation ?? failure.diagnosis) ? '' : explainFailure(failure);
     // The explanation covers one shard and the counts cover all, so name the shard.
     const lead = words !== '' && owner !== part ? `shard ${part.shard}: ` : '';
-    return toSentence([owner.cases && describeCases(owner), lead + words].filter(Boolean).join('; '));
+    return toDisplayText([owner.cases && describeCases(owner), lead + words].filter(Boolean).join('; '));
   }
 
   private packPart(test: TestResult, part: Part, ...path: [test: number, part: number]): PagePart {
@@ -132,7 +132,7 @@ export class TestPacker {
       log: log.startsWith(info.pathPrefix) ? log.slice(info.pathPrefix.length) : relative(record.folder, log),
       slice: describeSlice(sliceRunBy(execution)),
       title: describeExecution(execution, attempt),
-      cause: toSentence(why),
+      cause: toDisplayText(why),
       cases: cases && describeCases({ cases, caseResults: [] }),
       failedCases: failedCasesIn(execution).length || undefined,
       ...(output !== undefined && withOutput && this.outputs.admit(output)),

@@ -5,7 +5,7 @@ import { displayName } from '../../model/tests.js';
 import { readCaseFile } from '../../record/caseFiles.js';
 import { count } from '../../text/phrases.js';
 import { truncate } from '../../text/printable.js';
-import type { CaseVerdict, Part, Report, TestResult } from '../../verdict/model.js';
+import type { JudgedCase, Part, Report, TestResult } from '../../verdict/model.js';
 import { caseFailure, partFailure, partsToShow, explainFailure } from '../failure.js';
 import { buildFindings } from '../findings.js';
 import { BoundedFile, GITLAB_LIMITS } from './boundedFile.js';
@@ -14,7 +14,7 @@ import {
   type Testsuite,
   describeFailure,
   element,
-  isRed,
+  isFailureOrError,
   testcaseKind,
   renderDocument,
   testcase,
@@ -83,7 +83,8 @@ function addFailuresOutsideCases(file: BoundedFile, destination: CaseDestination
   for (const part of partsToShow(test)) {
     const missing = part.cases?.missing ?? 0;
     const kind = missing > 0 ? 'error' : testcaseKind(part.outcome, suite.strict);
-    if (!kind || !isRed(kind) || (missing === 0 && isExplainedByCases(part, suite.strict))) continue;
+    if (!kind || !isFailureOrError(kind) || (missing === 0 && isExplainedByCases(part, suite.strict)))
+      continue;
     const failure = partFailure({ suite, test }, part);
     const message = missing > 0 ? `${count(missing, 'case')} never ran` : explainFailure(failure);
     const added = file.add(testsuite, () => {
@@ -96,19 +97,22 @@ function addFailuresOutsideCases(file: BoundedFile, destination: CaseDestination
 }
 
 function isExplainedByCases({ caseResults, lacksCases }: Part, strict: boolean): boolean {
-  return !lacksCases && caseResults.some(({ outcome }) => isRed(testcaseKind(outcome, strict)));
+  return !lacksCases && caseResults.some(({ outcome }) => isFailureOrError(testcaseKind(outcome, strict)));
 }
 
 function addCaseResults(file: BoundedFile, destination: CaseDestination, wantsRed: boolean): void {
   const { strict } = destination.testsuite.suite;
   for (const result of destination.test.caseResults) {
-    if (isRed(testcaseKind(result.outcome, strict)) !== wantsRed || destination.written.has(result.name))
+    if (
+      isFailureOrError(testcaseKind(result.outcome, strict)) !== wantsRed ||
+      destination.written.has(result.name)
+    )
       continue;
     if (!addCase(file, destination, result) && wantsRed) file.droppedFailures++;
   }
 }
 
-function addCase(file: BoundedFile, destination: CaseDestination, result: CaseVerdict): boolean {
+function addCase(file: BoundedFile, destination: CaseDestination, result: JudgedCase): boolean {
   const fits = file.add(destination.testsuite, () => renderCase(destination, result, file.hasRoomForDetails));
   if (fits) destination.written.add(result.name);
   return fits;
@@ -116,7 +120,7 @@ function addCase(file: BoundedFile, destination: CaseDestination, result: CaseVe
 
 function renderCase(
   { testsuite, test, classname }: CaseDestination,
-  result: CaseVerdict,
+  result: JudgedCase,
   isDetailed: boolean,
 ): Testcase {
   const { name, outcome, seconds } = result;

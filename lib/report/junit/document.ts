@@ -13,7 +13,7 @@ import {
 } from '../../verdict/model.js';
 import { cutExcerpt } from '../excerpt.js';
 import { type Failure, getFailureDetails, listFacts } from '../failure.js';
-import { describeCause, buildFindings } from '../findings.js';
+import { causeHeadline, buildFindings } from '../findings.js';
 import { plainNotices, problemLabel } from '../wording.js';
 import { type TestcaseKind, type Testcase, Testcases } from './testcases.js';
 
@@ -60,7 +60,7 @@ export function testcaseKind(outcome: Outcome, strict: boolean): TestcaseKind {
     : undefined;
 }
 
-export function isRed(kind: TestcaseKind): boolean {
+export function isFailureOrError(kind: TestcaseKind): boolean {
   return kind === 'failure' || kind === 'error';
 }
 
@@ -160,7 +160,7 @@ function renderNotes(report: Report): string {
     ...report.alerts.map((alert) => `Warning: ${alert}`),
     ...buildFindings(report)
       .causes.slice(0, MOST_CAUSES)
-      .map((cause) => [`Cause: ${describeCause(cause)}`, ...cause.traits].join('; ')),
+      .map((cause) => [`Cause: ${causeHeadline(cause)}`, ...cause.traits].join('; ')),
     ...report.problems.map((problem) => `${problemLabel(report)}: ${problem}`),
     ...plainNotices(report).map((notice) => `Note: ${notice}`),
   ];

@@ -21,7 +21,7 @@ import {
   MESSAGE_LINES,
   describeFailure,
   element,
-  isRed,
+  isFailureOrError,
   testcaseKind,
   renderDocument,
   testcase,
@@ -52,7 +52,7 @@ export function renderJunit(report: Report, limits = GITLAB_LIMITS): (Buffer | s
     const testCauses = file.hasRoomForDetails ? (causesByTest.get(test) ?? []) : undefined;
     if (file.add(testsuite, () => renderTest({ suite, test }, name, testCauses))) continue;
     absent++;
-    if (isRed(testcaseKind(test.outcome, suite.strict))) file.droppedFailures++;
+    if (isFailureOrError(testcaseKind(test.outcome, suite.strict))) file.droppedFailures++;
   }
   return renderDocument('rocm-ctest', report, testsuites, file.remarks(absent, 'test'));
 }
@@ -67,7 +67,8 @@ function renderTest(
   const { outcome, worst, seconds, occurrence = 1 } = test;
   const kind = testcaseKind(outcome, suite.strict);
   const message = kind && truncate(explainFailure(partFailure(subject, worst)), 2000);
-  const details = causes && (isRed(kind) || isDoubtful(outcome)) ? text(describeTest(subject, causes)) : '';
+  const details =
+    causes && (isFailureOrError(kind) || isDoubtful(outcome)) ? text(describeTest(subject, causes)) : '';
   const children = kind
     ? [element(kind, { type: kind === 'skipped' ? undefined : outcome, message }, details)]
     : [];
@@ -85,7 +86,7 @@ function renderTest(
 function describeTest(subject: SuiteTest, causes: readonly ReportedCause[]): string {
   const { test } = subject;
   const ofParts = partsToShow(test).flatMap((part) => {
-    const failures = part.processFindings?.map((ofProcess) => processFailure(subject, part, ofProcess)) ?? [];
+    const failures = part.processOutcomes?.map((ofProcess) => processFailure(subject, part, ofProcess)) ?? [];
     if (part.lacksCases && failures.length === 0) failures.push(partFailure(subject, part));
     return failures.map(
       (failure) => `${displayName(test, part.slice)}: ${describeFailure(failure, Infinity)}`,

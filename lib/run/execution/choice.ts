@@ -1,5 +1,5 @@
 // Which of its work item's cases one process is given.
-import { unlessRefused } from '../../base/errors.js';
+import { unlessSetupError } from '../../base/errors.js';
 import type { CaseSelection } from '../../model/cases.js';
 import { type Test, inSlice } from '../../model/tests.js';
 import { type WorkItem, getCaseSelection } from '../schedule/workItem.js';
@@ -14,7 +14,8 @@ export interface CaseChoice {
 
 export async function chooseCases(item: WorkItem, test: Test): Promise<CaseChoice> {
   const program = item.component.getProgram(test);
-  const list = (): Promise<readonly string[] | undefined> => unlessRefused(item.component.getAllCases(test));
+  const list = (): Promise<readonly string[] | undefined> =>
+    unlessSetupError(item.component.getAllCases(test));
   let selection = getCaseSelection(item, test);
   // Slicing has turned out to disturb the program, so select the same cases by name.
   if (selection?.kind === 'slice' && selection.slice.total > 1 && program.framework && !program.takesSlices) {

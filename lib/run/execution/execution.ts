@@ -19,7 +19,7 @@ import { CaseTally } from './caseTally.js';
 import { CaseTracker } from './caseTracker.js';
 import { type CaseChoice, chooseCases } from './choice.js';
 import { Clock } from './clock.js';
-import { type JudgedExecution, toCaseId } from './findings.js';
+import { type JudgedExecution, toCaseId } from './afterBatch.js';
 import { type Ending, type Evidence, type Judgement, judgeExecution, untilPoison } from './judge.js';
 import { expectedOutputs, findMatch, watchOutputs } from './passChecks.js';
 import { type StartedExecution, recordResult } from './result.js';
@@ -99,7 +99,7 @@ export class LiveExecution {
       portion?.selection.kind === 'slice' ? portion.selection.slice : this.id.slice,
     );
     const { header } = recorder.record;
-    const record = recorder.emit({
+    const execution = recorder.emit({
       type: 'test-started',
       ...this.id,
       attempt: item.attempt,
@@ -123,13 +123,13 @@ export class LiveExecution {
         signal: supervisor.signal,
       },
       (result, number) => {
-        if (this.tracker.admits(result, number)) this.keep(result, number === 1, { record, caseLog });
+        if (this.tracker.admits(result, number)) this.keep(result, number === 1, { execution, caseLog });
       },
     );
-    this.started = { record, log, caseLog, at: performance.now(), processes, diagnoser };
+    this.started = { execution, log, caseLog, at: performance.now(), processes, diagnoser };
     this.tracker.attach({
       started: (name) =>
-        recorder.caseStarted(record, {
+        recorder.caseStarted(execution, {
           name,
           at: Date.now(),
           done: this.tracker.begun - 1,
@@ -154,7 +154,7 @@ export class LiveExecution {
     this.started.log.append(bytes);
     this.watch?.feed(bytes);
     this.sanitizers.feed(bytes);
-    this.services.recorder.output(this.started.record, bytes);
+    this.services.recorder.output(this.started.execution, bytes);
   }
 
   /** For a test that never started. */
@@ -166,11 +166,11 @@ export class LiveExecution {
   async finish(reported: Ending, unchecked: boolean): Promise<Result> {
     const { test, item, program, tracker, tally, watch, started } = this;
     if (!watch || !started) throw new Error('an execution ended that never started');
-    const { record, log, caseLog, diagnoser } = started;
+    const { execution, log, caseLog, diagnoser } = started;
     const { ending, stacks } = await this.clock.stop(reported);
     const seen = await watch.end();
     log.close();
-    await diagnoser.endCases();
+    await diagnoser.flushCases();
     clearTimeout(this.grace);
     const frameworkReport =
       tracker.poison === undefined ? seen : untilPoison(seen, tally.counts, tracker.poisoner);
@@ -190,7 +190,7 @@ export class LiveExecution {
     const diagnosis = found?.diagnosis;
     if (culprit) this.keep({ ...culprit, diagnosis }, tracker.begun <= 1, started);
     caseLog.close();
-    this.ended = { item, program, record, evidence, judgement };
+    this.ended = { item, program, execution, evidence, judgement };
     await recordResult(
       this.ended,
       started,
@@ -198,11 +198,11 @@ export class LiveExecution {
       this.services,
     );
 
-    const expected = failedAsExpected(record);
+    const expected = failedAsExpected(execution);
     if (isFailure(status) && !expected) {
       const names =
         frameworkReport.observed && !program.failsOnPurpose ? tally.failed.map(({ name }) => name) : [];
-      const unknown = names.filter((name) => !findKnownFailure(record, name));
+      const unknown = names.filter((name) => !findKnownFailure(execution, name));
       for (const name of unknown.length > 0 ? unknown : [undefined]) this.onFailure(name);
     }
     return { test, status, seconds, diagnosis, expected, disturbed: frameworkReport.disturbed };
@@ -220,11 +220,11 @@ export class LiveExecution {
   private keep(
     result: CaseResult,
     first: boolean,
-    { record, caseLog }: Pick<StartedExecution, 'record' | 'caseLog'>,
+    { execution, caseLog }: Pick<StartedExecution, 'execution' | 'caseLog'>,
   ): void {
     const { program } = this;
     const hasFailed = isFailure(result.status);
-    const isKnown = hasFailed && findKnownFailure(record, result.name) !== undefined;
+    const isKnown = hasFailed && findKnownFailure(execution, result.name) !== undefined;
     this.tally.add(result, isKnown);
     if (hasFailed) result.first = first;
     if (isTroubled(result)) result.position = toCaseId(result, program).position;
@@ -233,7 +233,7 @@ export class LiveExecution {
     if (hasFailed && !isKnown && program.takesNames && !program.failsOnPurpose) this.onFailure(result.name);
   }
 
-  private evidence(frameworkReport: FrameworkReport, { log, record }: StartedExecution): Evidence {
+  private evidence(frameworkReport: FrameworkReport, { log, execution }: StartedExecution): Evidence {
     const { test, tracker, tally } = this;
     return {
       test,
@@ -246,7 +246,7 @@ export class LiveExecution {
       outlivedSanitizer: this.sanitizers.wasOutlived,
       wrongCases: findWrongCases(frameworkReport, this.choice.selection, tally, this.services.settings),
       unwrittenOutputs: this.unwrittenOutputs,
-      isKnownFailure: (name) => findKnownFailure(record, name) !== undefined,
+      isKnownFailure: (name) => findKnownFailure(execution, name) !== undefined,
       matchedFailPattern: () => {
         const match = test.failPatterns.length > 0 ? findMatch(log.path, test.failPatterns) : {};
         return match.line === undefined ? undefined : match.pattern;

@@ -1,7 +1,7 @@
 // Corrects ctest's status for an execution by what its cases did, and finds the case that it died in.
 import type { FrameworkReport } from '../../frameworks/program.js';
-import { type CaseResult, type Cases, type ProcessEnd, allSkipped } from '../../model/cases.js';
-import { type Cause, type Place, describeCause, describePlace } from '../../model/cause.js';
+import { type CaseResult, type CaseCounts, type ProcessEnd, allSkipped } from '../../model/cases.js';
+import { type Cause, type FailurePoint, describeCause, describeFailurePoint } from '../../model/cause.js';
 import { type Status, isFailure } from '../../model/status.js';
 import type { Test } from '../../model/tests.js';
 import { usualEnd } from '../../record/runRecord.js';
@@ -37,7 +37,7 @@ export interface Evidence {
 }
 
 export interface Judgement extends Ending {
-  place?: Place;
+  place?: FailurePoint;
   /** The case that the process died or hung in. */
   culprit?: CaseResult;
   end: ProcessEnd;
@@ -54,7 +54,7 @@ const MAY_BE_BY_DESIGN: readonly Cause['kind'][] = ['failed-cases', 'failed-outs
 /** Cuts the framework's report off after the `poisoner`. `cases` are the counts up to and including that case. */
 export function untilPoison(
   seen: FrameworkReport,
-  cases: Cases,
+  cases: CaseCounts,
   poisoner: CaseTracker['poisoner'],
 ): FrameworkReport {
   const { casesBeforeFailure = 0, failedSuite } = seen;
@@ -135,7 +135,7 @@ export function judgeExecution(byCtest: Ending, evidence: Evidence): Judgement {
 
 export function describeEnding({ cause, place, overruled }: Judgement): string | undefined {
   if (!cause) return undefined;
-  const words = truncate(`${describeCause(cause)}${place ? `, ${describePlace(place)}` : ''}`, 2000);
+  const words = truncate(`${describeCause(cause)}${place ? `, ${describeFailurePoint(place)}` : ''}`, 2000);
   return overruled && MAY_BE_BY_DESIGN.includes(cause.kind)
     ? `${words}, although ctest accepted the test. If it does that by design, name it under failsOnPurpose in its profile`
     : words;
@@ -159,7 +159,13 @@ function correctByEvidence(reported: Ending, evidence: Evidence): Ending {
 /** Why a test that ctest passed or skipped has failed, or a more exact cause than the exit code. */
 function findFault({ status, cause }: Ending, evidence: Evidence): Cause | undefined {
   const { test, frameworkReport, tally, sanitizer, wrongCases, failsOnPurpose } = evidence;
-  const { framework = 'the framework', progress, cases, observed, leftRunOpen } = frameworkReport;
+  const {
+    framework = 'the framework',
+    progress,
+    cases,
+    observed,
+    earlierProcessUnfinished,
+  } = frameworkReport;
   const isAccepted = status === 'passed' || status === 'skipped';
   const files = status === 'passed' && !test.willFail ? evidence.unwrittenOutputs() : [];
   if (files.length > 0) return { kind: 'unwritten-output', files };
@@ -168,14 +174,14 @@ function findFault({ status, cause }: Ending, evidence: Evidence): Cause | undef
   const amount = Math.max(cases?.failed ?? 0, observed ? tally.failed.length : 0);
   // Some frameworks can be told to stop at the first failure, but they then close the suite.
   const stoppedAtFailure = progress === 'between-cases' && tally.endsBadly && !frameworkReport.suite;
-  if (amount > 0 && (!endedEarly(frameworkReport) || stoppedAtFailure) && !leftRunOpen)
+  if (amount > 0 && (!endedEarly(frameworkReport) || stoppedAtFailure) && !earlierProcessUnfinished)
     return { kind: 'failed-cases', framework, amount };
   if (!isAccepted) return undefined;
   if (sanitizer !== undefined) return { kind: 'sanitizer', line: sanitizer };
   // A program may well skip before its first case, or exit with its skip code from that case, on finding no GPU.
   const isMeant = test.skipPatterns.length === 0 || progress === 'before-first-case';
   if (status === 'skipped' && isMeant && tally.counts.passed + amount === 0) return undefined;
-  if (endedEarly(frameworkReport) || leftRunOpen)
+  if (endedEarly(frameworkReport) || earlierProcessUnfinished)
     return { kind: 'ended-early', framework, skipped: status === 'skipped' };
   if (frameworkReport.failureOutsideCases !== undefined) return { kind: 'failed-outside-cases', framework };
   return wrongCases === undefined ? undefined : { kind: 'wrong-cases', words: wrongCases };
@@ -216,10 +222,11 @@ function findCulprit(
   };
 }
 
-function findEndPlace({ cause }: Ending, { frameworkReport, hung }: Evidence): Place | undefined {
+function findEndPlace({ cause }: Ending, { frameworkReport, hung }: Evidence): FailurePoint | undefined {
   const { progress, running = hung?.running } = frameworkReport;
   const endedBadly = ['signal', 'exit-code', 'timeout', 'ended-early'].includes(cause?.kind ?? '');
-  if (!endedBadly || !progress || (frameworkReport.leftRunOpen && progress === 'complete')) return undefined;
+  if (!endedBadly || !progress || (frameworkReport.earlierProcessUnfinished && progress === 'complete'))
+    return undefined;
   if (running) return { case: running.name };
   if (progress === 'in-case') return undefined;
   if (frameworkReport.suite) return frameworkReport.suite;
@@ -228,7 +235,7 @@ function findEndPlace({ cause }: Ending, { frameworkReport, hung }: Evidence): P
 }
 
 /** Prefer the framework's totals, which include global skips. Use ours where it did not get to its end. */
-export function countCases({ frameworkReport, tally: { counts } }: Evidence): Cases | undefined {
+export function countCases({ frameworkReport, tally: { counts } }: Evidence): CaseCounts | undefined {
   const { cases, observed } = frameworkReport;
   return observed && (!cases || endedEarly(frameworkReport) || counts.ran > cases.ran)
     ? { ...counts }
@@ -242,13 +249,13 @@ export function unreachedBy(
   overflow: number,
 ): { count?: number } | undefined {
   const { frameworkReport, tally, failsOnPurpose } = evidence;
-  const { observed, announced, progress, severalRuns, leftRunOpen, skippedWhole, disturbed } =
+  const { observed, announced, progress, severalRuns, earlierProcessUnfinished, skippedWhole, disturbed } =
     frameworkReport;
   const skippedAll =
     skippedWhole !== undefined || (status === 'skipped' && (progress !== 'complete' || !observed));
   if (status === 'not-run' || skippedAll || disturbed) return undefined;
   const stoppedShort =
-    leftRunOpen === true || (endedEarly(frameworkReport) && progress !== 'after-last-case');
+    earlierProcessUnfinished === true || (endedEarly(frameworkReport) && progress !== 'after-last-case');
   const owed =
     tally.awaited?.size ??
     (announced === undefined ? undefined : announced - (countCases(evidence)?.ran ?? 0));

@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import { isFile, readChunks, statIfAny } from '../../base/files.js';
 import { expandWildcards } from '../../base/glob.js';
-import { within } from '../../base/timeLimit.js';
+import { withTimeLimit } from '../../base/timeLimit.js';
 import { translatePattern } from '../../ctest/pattern.js';
 import { matches } from '../../discover/profile/matchers.js';
 import type { Test } from '../../model/tests.js';
@@ -62,7 +62,7 @@ export function findMatch(log: string, patterns: readonly string[]): Match {
         const line = expression && matchingLine(text, expression);
         return line === undefined ? [] : { pattern, line };
       });
-    const found = within(giveUpAt - performance.now(), search);
+    const found = withTimeLimit(giveUpAt - performance.now(), search);
     if (!found) break;
     if (found[0]) return found[0];
     carried = text.slice(-1024);

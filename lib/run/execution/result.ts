@@ -13,13 +13,13 @@ import type { CaseLog } from '../output/caseLogs.js';
 import type { TestLog } from '../output/logs.js';
 import type { Services } from '../services.js';
 import type { CaseChoice } from './choice.js';
-import type { JudgedExecution } from './findings.js';
+import type { JudgedExecution } from './afterBatch.js';
 import { type Ending, countCases, describeEnding, unreachedBy } from './judge.js';
 
 const MOST_LAST_LINES = 100;
 
 export interface StartedExecution {
-  record: Execution;
+  execution: Execution;
   log: TestLog;
   caseLog: CaseLog;
   /** As `performance.now()` tells the time. */
@@ -41,7 +41,7 @@ interface ResultDetails {
 }
 
 export async function recordResult(
-  { program, record, evidence, judgement }: JudgedExecution,
+  { program, execution, evidence, judgement }: JudgedExecution,
   { log, caseLog, diagnoser, at }: StartedExecution,
   { reported, diagnosis, position, stacks, unchecked, choice }: ResultDetails,
   services: Services,
@@ -55,7 +55,7 @@ export async function recordResult(
   const skipWords = [skippedWhole ?? [], skipsOutsideCases].flat().join('\n');
   const skipFault =
     (skipWords && findGpuFault(skipWords)) || (lacksSkipReason ? await diagnoser.gpuFault() : undefined);
-  const isCompared = observed && (end === 'unknown' || record.portion !== undefined);
+  const isCompared = observed && (end === 'unknown' || execution.portion !== undefined);
   const lastLines = unique(isCompared ? linesAfterEnd(log.tail()) : []).filter(
     (line) => line !== program.failureLine,
   );
@@ -69,8 +69,8 @@ export async function recordResult(
   services.recorder.emit({
     type: 'test-finished',
     ...toTestId(test),
-    slice: record.slice,
-    batch: record.batch,
+    slice: execution.slice,
+    batch: execution.batch,
     status,
     seconds,
     end: end === usualEnd(status) ? undefined : end,
@@ -103,7 +103,7 @@ export async function recordResult(
   });
   // For a test that is divided among lanes, only the first portion warns.
   const { selection } = choice;
-  const isFirstPortion = selection?.kind !== 'slice' || selection.slice.index === record.slice?.index;
+  const isFirstPortion = selection?.kind !== 'slice' || selection.slice.index === execution.slice?.index;
   if (ignoredSlice && isFirstPortion && !choice.ranWhole)
     services.log.warn(`${test.name} ignores ${SLICE_VARIABLE}, so every slice runs it whole`);
 }

@@ -4,8 +4,8 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { UsageError, unlessThrown } from '../../base/errors.js';
 import { realPathIfAny } from '../../base/files.js';
 import { LATEST_RESULTS } from '../../model/settings.js';
-import { readMergeSources } from '../../report/mergeSources.js';
-import type { MergeSources } from '../../verdict/model.js';
+import { readMergeSources } from '../../report/recordSources.js';
+import type { RecordSources } from '../../verdict/model.js';
 
 /** Points `latest` at a new default folder. Does nothing if symlinks fail, or if `latest` is the user's own file. */
 export function linkAsLatest(folder: string): void {
@@ -20,9 +20,9 @@ export function linkAsLatest(folder: string): void {
 }
 
 /** For a merge or a rerun, also the folders of all its records. */
-export function locateResults(given: string): { folder: string; merged?: MergeSources } {
+export function locateResults(given: string): { folder: string; recordSources?: RecordSources } {
   const folder = withoutLatest(given);
-  return { folder, merged: readMergeSources(folder) };
+  return { folder, recordSources: readMergeSources(folder) };
 }
 
 /** Resolves the `latest` symlink now, because the next run will move it. Other paths are returned as given. */

@@ -7,7 +7,7 @@ import { isFile, isInside, makeFolder, statIfAny } from '../../base/files.js';
 import { RESULTS_FOLDER } from '../../model/settings.js';
 import { ATTEMPT_FOLDER, RECORD_FILE, RECORD_START } from '../../record/events.js';
 import { readRecord } from '../../record/reader.js';
-import { REPORT_FILES, bearsMark } from '../../report/files.js';
+import { REPORT_FILES, hasFileMark } from '../../report/files.js';
 import { lockFolder } from './folderLock.js';
 import { linkAsLatest } from './latest.js';
 
@@ -58,7 +58,7 @@ function setAside(folder: string): string | undefined {
   const files = [{ name: RECORD_FILE, mark: RECORD_START }, ...REPORT_FILES]
     .map(({ name, mark }) => ({ path: join(folder, name), mark }))
     .filter(({ path }) => isFile(path));
-  const foreign = files.find(({ path, mark }) => !bearsMark(path, mark));
+  const foreign = files.find(({ path, mark }) => !hasFileMark(path, mark));
   if (foreign) {
     throw new UsageError(
       `--output-dir: ${foreign.path} was not written by rocm-ctest. Move it, or choose another folder.`,

@@ -4,10 +4,10 @@ import type { Log } from '../../base/inputs.js';
 import type { EventOf, NewEvent } from '../../record/events.js';
 import { type Execution, RunRecord } from '../../record/runRecord.js';
 import { RecordWriter } from '../../record/writer.js';
-import type { CaseStart, Listener } from '../../report/console.js';
+import type { CaseStart, RunListener } from '../../report/console.js';
 
 interface RecorderOutputs {
-  listeners: readonly Listener[];
+  listeners: readonly RunListener[];
   log: Log;
   /** Called when the file cannot be written. Events still reach the listeners and the reports. */
   onWriteFailure: (error: unknown) => void;
@@ -16,7 +16,7 @@ interface RecorderOutputs {
 export class Recorder {
   readonly record: RunRecord;
   private readonly writer: RecordWriter;
-  private readonly listeners: Set<Listener>;
+  private readonly listeners: Set<RunListener>;
 
   constructor(
     folder: string,
@@ -56,7 +56,7 @@ export class Recorder {
     this.writer.close();
   }
 
-  private notifyListeners(deliver: (listener: Listener) => void): void {
+  private notifyListeners(deliver: (listener: RunListener) => void): void {
     for (const listener of this.listeners) {
       try {
         deliver(listener);

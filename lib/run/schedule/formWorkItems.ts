@@ -1,7 +1,7 @@
 // Cuts a shard's work into the pieces that lanes take.
 import { chunks, groupBy, sum, unique } from '../../base/collections.js';
 import { matches } from '../../discover/profile/matchers.js';
-import { undoesPin } from '../../environment/gpu/visibility.js';
+import { overridesGpuPin } from '../../environment/gpu/visibility.js';
 import type { Slice, Test } from '../../model/tests.js';
 import type { Work } from '../../plan/shards.js';
 import type { Estimate } from '../../plan/timings.js';
@@ -113,7 +113,7 @@ function listLocks(tests: readonly Test[], component: LoadedComponent): string[]
 /** Whether the test sets GPU visibility itself. On a pinned lane that would undo the pin, or leave it with no GPU. */
 export function choosesGpus({ loadVariables = {}, environment, environmentModifications }: Test): boolean {
   const loaded = Object.entries(loadVariables).map(([name, value = '']) => `${name}=${value}`);
-  return [...loaded, ...environment, ...environmentModifications].some(undoesPin);
+  return [...loaded, ...environment, ...environmentModifications].some(overridesGpuPin);
 }
 
 /** The fewest GPUs on which the test can run. */

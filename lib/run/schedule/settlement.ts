@@ -4,7 +4,7 @@ import { isFailure } from '../../model/status.js';
 import { type Test, displayName, testKey } from '../../model/tests.js';
 import { listMembers } from '../../plan/units.js';
 import { count } from '../../text/phrases.js';
-import { quoteWords } from '../../text/printable.js';
+import { quoteOutput } from '../../text/printable.js';
 import { crashedIn, doomedBy, failingAfter, nextAttempt, pendingTests, planRetries } from './followUps.js';
 import {
   type SchedulerDecision,
@@ -131,7 +131,7 @@ export class Settlement {
   private abandon(
     { number }: Task,
     unfinished: Map<WorkItem, Test[]>,
-    { results, ending, complaints }: TaskResult,
+    { results, ending, errorOutput }: TaskResult,
   ): void {
     const crashed = crashedIn(results);
     // Where a fixture takes ctest down with it, the tests that do not need it can still run.
@@ -142,7 +142,7 @@ export class Settlement {
         item,
         pending.filter((test) => !abandoned.has(test)),
       );
-    const message = `ctest ${ending} without running ${count(abandoned.size, 'test')}${complaints && `:\n${quoteWords(complaints)}`}`;
+    const message = `ctest ${ending} without running ${count(abandoned.size, 'test')}${errorOutput && `:\n${quoteOutput(errorOutput)}`}`;
     this.decisions.push({ kind: 'abandoned', batch: number, tests: [...abandoned], message });
   }
 

@@ -128,7 +128,7 @@ export interface TaskResult {
   halted?: boolean;
   /** How ctest ended, as a phrase to follow "ctest", and its error messages. */
   ending: string;
-  complaints: string;
+  errorOutput: string;
 }
 
 /** An execution, as the record names it. */

@@ -5,7 +5,7 @@ import { SetupError } from '../../base/errors.js';
 import { findOnPath, isExecutable, isFile } from '../../base/files.js';
 import { PROJECT_FILE } from '../../discover/payloads.js';
 import type { BuildKeys } from '../../discover/profile/sourceKeys.js';
-import { expand, holds } from '../../environment/conditions.js';
+import { expandTemplate, conditionHolds } from '../../environment/conditions.js';
 import { parseDuration } from '../../text/duration.js';
 import { flagWords } from '../../text/shell.js';
 import type { Preparation, Source } from '../source.js';
@@ -75,12 +75,12 @@ function cacheVariables(
 ): Record<string, string> {
   const rules = Array.isArray(variables) ? variables : [{ set: variables, when: undefined }];
   const pairs = rules
-    .filter(({ when }) => holds(when, preparation))
+    .filter(({ when }) => conditionHolds(when, preparation))
     .flatMap(({ set }) => Object.entries(set));
   return Object.fromEntries(
     pairs.map(([name, value]) => [
       name,
-      typeof value === 'boolean' ? (value ? 'ON' : 'OFF') : expand(String(value), preparation),
+      typeof value === 'boolean' ? (value ? 'ON' : 'OFF') : expandTemplate(String(value), preparation),
     ]),
   );
 }

@@ -10,7 +10,7 @@ import { TEST_FILE, isPayload } from '../../discover/payloads.js';
 import type { Context } from '../../process/context.js';
 import { describeExit } from '../../process/supervisor.js';
 import { formatDuration } from '../../text/duration.js';
-import { quoteWords } from '../../text/printable.js';
+import { quoteOutput } from '../../text/printable.js';
 import { shellCommand } from '../../text/shell.js';
 import type { Preparation } from '../source.js';
 
@@ -74,7 +74,7 @@ export async function runBuild(
         clearInterval(progress);
       });
       const reason: unknown = supervisor.signal.reason;
-      if (reason instanceof Stop) reason.interrupts(`${doing} ${payload}`);
+      if (reason instanceof Stop) reason.addActivity(`${doing} ${payload}`);
       supervisor.signal.throwIfAborted();
       if (exit.exitCode === 0) continue;
       throw new SetupError(
@@ -134,7 +134,7 @@ class BuildLog {
   /** The output from the first error on, since later errors often follow from it. Without an error, the last lines. */
   quote(): string {
     const lines = this.text.trim().split('\n');
-    return quoteWords((this.sawError ? lines.slice(0, QUOTED_LINES) : lines).join('\n'), QUOTED_LINES);
+    return quoteOutput((this.sawError ? lines.slice(0, QUOTED_LINES) : lines).join('\n'), QUOTED_LINES);
   }
 
   close(): void {

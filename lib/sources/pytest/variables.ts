@@ -2,7 +2,7 @@
 import { SetupError, UsageError } from '../../base/errors.js';
 import { type Environment, type Sourced, readVariable } from '../../base/inputs.js';
 import { Profiles, normalizeName } from '../../discover/profile/profiles.js';
-import { archMatches, archsIn } from '../../environment/gpu/architecture.js';
+import { archMatches, parseArchs } from '../../environment/gpu/architecture.js';
 import type { SourceComponent } from '../source.js';
 
 /** TEST_CATEGORY pins a pytest job's tier, whatever TEST_TYPE says for the whole workflow. */
@@ -49,5 +49,5 @@ export function fillIn(text: string, origin: SourceComponent): string {
 }
 
 function exactTargets(env: Environment): string[] {
-  return archsIn(env.AMDGPU_TARGETS ?? '').filter((target) => !target.endsWith('X'));
+  return parseArchs(env.AMDGPU_TARGETS ?? '').filter((target) => !target.endsWith('X'));
 }

@@ -43,7 +43,7 @@ check(
 );
 check(
   "one of a driver's programs ended early",
-  { ...passing, seen: { leftRunOpen: true } },
+  { ...passing, seen: { earlierProcessUnfinished: true } },
   overruled('ended-early'),
 );
 check(
@@ -153,7 +153,11 @@ check(
   { ...byCases, end: 'failed' },
 );
 const byExitCode = { status: 'failed', cause: 'exit-code', end: 'failed' };
-check('nor for a program that a driver left open', { ...failing, seen: { leftRunOpen: true } }, byExitCode);
+check(
+  'nor for a program that a driver left open',
+  { ...failing, seen: { earlierProcessUnfinished: true } },
+  byExitCode,
+);
 check(
   'an exit code without a failed case is its own',
   { ...passing, ctest: 'exit-code', sanitizer },
@@ -337,7 +341,11 @@ t.test('the cases that a process was given and did not reach are owed', async (t
     { title: 'some, if it announced no number', seen: { progress: 'between-cases' }, unreached: some },
     { title: 'some, if it was not observed', seen: { ...early, observed: false }, unreached: some },
     { title: 'some, behind several programs', seen: { ...early, severalRuns: true }, unreached: some },
-    { title: 'some, if one program was left open', seen: { leftRunOpen: true }, unreached: some },
+    {
+      title: 'some, if one program was left open',
+      seen: { earlierProcessUnfinished: true },
+      unreached: some,
+    },
     {
       title: 'the victims of a fault',
       cases: poisoned.cases,

@@ -18,7 +18,7 @@ function start(specs, { retries, lanes = [], mostUnits = 1, ...options } = {}) {
     const [item] = task.items;
     const result = { test: listMembers(item.units)[0], status, seconds: 1 };
     if (status === 'failed') scheduler.noteFailure(task, item, result.test);
-    scheduler.settle(task, { results: [result], killed: false, ending: 'ended', complaints: '' });
+    scheduler.settle(task, { results: [result], killed: false, ending: 'ended', errorOutput: '' });
   };
   return { scheduler, end };
 }

@@ -25,7 +25,7 @@ function simulate(specs, { lanes = 0, retries = 0, behave = () => 'passed', pick
   const running = [];
   let now = 0;
   const begin = (task) => {
-    const outcome = { results: [], killed: false, ending: 'ended', complaints: '' };
+    const outcome = { results: [], killed: false, ending: 'ended', errorOutput: '' };
     const itemOf = new Map(task.items.flatMap((item) => listMembers(item.units).map((test) => [test, item])));
     for (const [test, item] of itemOf) {
       const run = {
@@ -389,7 +389,7 @@ t.test('a lane whose batch was stopped by a skip lets its next one run to the en
     });
     const [task] = scheduler.assign();
     const results = [{ test: task.items[0].units[0].tests[0], status, seconds: 0.01 }];
-    scheduler.settle(task, { results, killed: false, ending: 'ended', complaints: '' });
+    scheduler.settle(task, { results, killed: false, ending: 'ended', errorOutput: '' });
     return [task, ...scheduler.assign()].map(({ stopOnFailure }) => stopOnFailure);
   };
   t.same(stopsAfter('skipped'), [true, false]);

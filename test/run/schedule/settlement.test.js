@@ -56,7 +56,7 @@ function check(
         : items.with(0, { ...items[0], portion: withTest(portion) });
     settlement.settle(
       { number: at + 1, lane: 1, items: own },
-      { results, killed, halted, ending: 'ended', complaints: '' },
+      { results, killed, halted, ending: 'ended', errorOutput: '' },
     );
   }
   if (retires) settlement.retire(1, 'its failures pass elsewhere');

@@ -1,5 +1,5 @@
 // Lists of cases: a line for each, which expands to the details of its failure.
-import { formatTime } from '../../../text/duration.js';
+import { formatCaseTime } from '../../../text/duration.js';
 import { count } from '../../../text/phrases.js';
 import { printableLine } from '../../../text/printable.js';
 import { withCases } from './load.js';
@@ -52,7 +52,7 @@ export function renderCase(result: ShownCase, open = false, search = NO_SEARCH):
     outcome,
     what,
     [locateExecution(execution), ' ', logLink(execution)],
-    formatTime(seconds),
+    formatCaseTime(seconds),
   );
   if (outcome.name === 'passed' || outcome.name === 'skipped') return element('div', 'case line', ...line);
   const body = (): DomChild[] =>

@@ -1,5 +1,5 @@
 // The rows of history.html. Each night is a column, with the outcome below and the time as a bar above it.
-import { formatTime } from '../../../text/duration.js';
+import { formatCaseTime } from '../../../text/duration.js';
 import type { Tone } from '../data.js';
 import type { PageMark, PageRow } from '../historyData.js';
 import { type DomChild, element, setPercentages } from './dom.js';
@@ -61,7 +61,7 @@ function renderRow(
   const cells = nights.map((night, position) => {
     const time = seconds[position] ?? undefined;
     const mark = marks && MARKS[marks[position] ?? 'unknown'];
-    const title = joinFacts(night, mark?.words, time !== undefined && formatTime(time));
+    const title = joinFacts(night, mark?.words, time !== undefined && formatCaseTime(time));
     return element(
       'span',
       { title, role: 'img', 'aria-label': title },
@@ -70,6 +70,6 @@ function renderRow(
     );
   });
   const last = seconds.findLast((time) => time !== null);
-  const time = element('span', 'time', last === undefined ? '' : formatTime(last));
+  const time = element('span', 'time', last === undefined ? '' : formatCaseTime(last));
   return element('div', 'night-row', label, element('span', 'cells', ...cells), time);
 }

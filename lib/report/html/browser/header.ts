@@ -1,6 +1,6 @@
 // The top of the page: the verdict, the counts, and what stands in the way of a pass.
 import { greatest, sum } from '../../../base/collections.js';
-import { formatDuration, formatMoment } from '../../../text/duration.js';
+import { formatDuration, formatTimestamp } from '../../../text/duration.js';
 import { count } from '../../../text/phrases.js';
 import { printableBlock } from '../../../text/printable.js';
 import type { PageOutcome, Tone } from '../data.js';
@@ -96,7 +96,7 @@ function describeRun({ suites, exitCode }: ShownReport): string {
       ? `${current.length} of ${expected} shards`
       : total > 1 && `only shard ${slowest?.shard ?? 1} of ${total}`,
     slowest && `${expected > 1 ? 'the slowest took' : 'took'} ${formatDuration(slowest.seconds)}`,
-    first && formatMoment(first.startedAt),
+    first && formatTimestamp(first.startedAt),
     `exit code ${exitCode}`,
   );
 }

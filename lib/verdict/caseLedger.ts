@@ -1,13 +1,13 @@
 // The ledger's entries by case name. A test can have a million cases, so a plain pass or skip gets no entry.
 import { isFile } from '../base/files.js';
-import { type CaseResult, type CaseStatus, type Cases, isTroubled } from '../model/cases.js';
+import { type CaseResult, type CaseStatus, type CaseCounts, isTroubled } from '../model/cases.js';
 import { isFailure } from '../model/status.js';
 import { NO_FAILURES, readCaseFile } from '../record/caseFiles.js';
 import type { Execution } from '../record/runRecord.js';
 import { type Attempt, judgeAttempts, worstFirst } from './attempts.js';
 import type { OrderedExecution } from './history.js';
 import { excuseCases } from './knownFailures.js';
-import { type CaseTotals, CaseVerdict, type Outcome } from './model.js';
+import { type CaseTotals, JudgedCase, type Outcome } from './model.js';
 
 export const FAILURE_WORDS: Partial<Record<Outcome, string>> = {
   failed: 'failed',
@@ -28,7 +28,7 @@ interface CaseSources {
 
 export interface CaseLedger extends CaseSources {
   /** Worst first. */
-  judged: readonly CaseVerdict[];
+  judged: readonly JudgedCase[];
   totals?: CaseTotals;
   /** How many cases in the totals ran only in uncounted executions. The gaps may hold those cases too. */
   ranElsewhere: number;
@@ -43,7 +43,7 @@ interface CaseEntry {
 }
 
 /** One array for all parts that have only plain passes and skips. There can be hundreds of thousands of parts. */
-export const NO_CASES: readonly CaseVerdict[] = [];
+export const NO_CASES: readonly JudgedCase[] = [];
 
 /** Whether its failed cases are known by name. False after a pass: those cases belong to programs that it started. */
 export function namesItsFailures({ status, caseResults, whyUnobserved }: Execution): boolean {
@@ -78,7 +78,7 @@ export function judgeCases(sources: CaseSources): CaseLedger {
     }
   }
 
-  const judged: CaseVerdict[] = [];
+  const judged: JudgedCase[] = [];
   const totals = countOthers(sources, entries, failuresEntered);
   const counted = new Set(sources.counted);
   let ranElsewhere = 0;
@@ -145,7 +145,7 @@ function countOthers(
   const seen = new Set<string>();
   for (const { execution } of counted) {
     if (!execution.cases) continue;
-    const own: Cases = { ...execution.cases };
+    const own: CaseCounts = { ...execution.cases };
     const { caseFile = '' } = execution;
     const skipsFailures = failuresEntered.has(execution) && own.failed > 0 && isFile(caseFile);
     if (skipsFailures) own.failed = 0;
@@ -156,7 +156,7 @@ function countOthers(
         ? readCaseResults(execution)
         : [];
     for (const { name, status } of results) {
-      if (entries.has(name) || seen.has(name)) own[totalFor(status) as keyof Cases]--;
+      if (entries.has(name) || seen.has(name)) own[totalFor(status) as keyof CaseCounts]--;
       else if (hasRepeats && execution.end !== 'clean') seen.add(name);
     }
     for (const kind of ['passed', 'skipped', 'failed'] as const) totals[kind] += Math.max(0, own[kind]);
@@ -181,7 +181,7 @@ function assumedStatus(counted: readonly OrderedExecution[]): 'passed' | 'skippe
 function judgeCase(
   chain: readonly CaseEntry[],
   { counted, isComplete }: CaseSources,
-): CaseVerdict | CaseStatus | undefined {
+): JudgedCase | CaseStatus | undefined {
   const last = chain.at(-1) as CaseEntry;
   const attempts: (Attempt & { link: CaseEntry })[] = [];
   for (const link of chain) {
@@ -241,9 +241,9 @@ function createJudgedCase(
   chain: readonly CaseEntry[],
   outcome: Outcome,
   explanation: string,
-): CaseVerdict {
+): JudgedCase {
   const position =
     result.position ?? chain.find((link) => link.result.position !== undefined)?.result.position;
   const located = position === result.position ? result : { ...result, position };
-  return new CaseVerdict(located, source.execution, outcome, explanation);
+  return new JudgedCase(located, source.execution, outcome, explanation);
 }

@@ -6,7 +6,7 @@ import { matchedPatterns } from './cases.js';
 import type { LoadedComponent, Suite } from './suite.js';
 
 /** A message for each reason why the selection would prove nothing. Empty if there is none. */
-export function selectionGaps({ components, request }: Suite): string[] {
+export function findSelectionProblems({ components, request }: Suite): string[] {
   const known = new Set(components.flatMap(({ tests }) => tests.map(({ name }) => name)));
   const problems = [...request.filters.names]
     .filter((name) => !known.has(name))
@@ -20,7 +20,7 @@ export function selectionGaps({ components, request }: Suite): string[] {
 }
 
 export function requireSelection(suite: Suite): void {
-  const problems = selectionGaps(suite);
+  const problems = findSelectionProblems(suite);
   if (problems.length > 0) throw new ExpectedError(problems.join('\n'), ExitCode.unproven);
 }
 

@@ -3,7 +3,7 @@ import { join, relative, resolve } from 'node:path';
 import * as z from 'zod';
 import { UsageError, unlessThrown } from '../base/errors.js';
 import { readIfAny } from '../base/files.js';
-import type { MergeSources, Report } from '../verdict/model.js';
+import type { RecordSources, Report } from '../verdict/model.js';
 
 export const MERGE_SOURCES_FILE = 'record-folders.json';
 const FORMAT = 'rocm-ctest-record-folders';
@@ -16,12 +16,12 @@ const schema = z.object({
   allowSkipped: z.boolean().optional(),
 });
 
-export function renderMergeSources({ merged }: Report, folder: string): string | undefined {
-  const folders = merged?.folders.map((source) => relative(folder, source) || '.');
-  return merged && `${JSON.stringify({ format: FORMAT, version: 1, ...merged, folders })}\n`;
+export function renderMergeSources({ recordSources }: Report, folder: string): string | undefined {
+  const folders = recordSources?.folders.map((source) => relative(folder, source) || '.');
+  return recordSources && `${JSON.stringify({ format: FORMAT, version: 1, ...recordSources, folders })}\n`;
 }
 
-export function readMergeSources(folder: string): MergeSources | undefined {
+export function readMergeSources(folder: string): RecordSources | undefined {
   const path = join(folder, MERGE_SOURCES_FILE);
   const text = readIfAny(path);
   if (!text?.includes(MERGE_SOURCES_MARK)) return undefined;

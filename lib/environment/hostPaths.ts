@@ -6,7 +6,7 @@ const FOLDERS = /(?<=^|[\s=:;,'"])\/(?:[^\s=:;,'"/]+\/)+/g;
 type Roots = Record<string, string | undefined>;
 
 /** Like `withoutRoots`, and any other absolute path is reduced to its last component. */
-export function withoutPlaces(text: string, roots: Roots): string {
+export function withoutHostPaths(text: string, roots: Roots): string {
   return withoutRoots(text, roots).replace(FOLDERS, '/');
 }
 

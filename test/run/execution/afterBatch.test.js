@@ -1,6 +1,6 @@
 // What the record and the scheduler are told of a process that has ended: which cases may be retried, and which are left.
 import t from 'tap';
-import { createExitEvent, collectCaseOutcomes } from '../../../dist/run/execution/findings.js';
+import { createExitEvent, collectCaseFeedback } from '../../../dist/run/execution/afterBatch.js';
 import { describeEnding, judgeExecution } from '../../../dist/run/execution/judge.js';
 import { endingOf, evidenceOf } from '../../support/evidence.js';
 import { portion, record } from '../../support/records.js';
@@ -27,7 +27,7 @@ function end({ ctest, unreached, portion: own, known = [], shard, ...given }) {
   const { test, item, program, services } = shardOf(t, { soFar, ...shard });
   const [execution] = services.recorder.record.executions;
   return {
-    ended: { item, program, record: execution, evidence: { ...evidence, test }, judgement },
+    ended: { item, program, execution, evidence: { ...evidence, test }, judgement },
     services,
   };
 }
@@ -39,7 +39,7 @@ const describeSymptom = ({ count, kind, cases }) =>
 /** Compares the fields that `wanted` names. */
 async function check(title, { mayResume = true, ...given }, wanted) {
   const { ended, services } = end(given);
-  const findings = await collectCaseOutcomes(ended, mayResume, services);
+  const findings = await collectCaseFeedback(ended, mayResume, services);
   const got = findings && {
     ...findings,
     rest: findings.rest?.map(describePortion),
@@ -232,5 +232,5 @@ t.test('the exit code goes into the cause only where it is the cause', async (t)
 
 t.test('a bug in the listing is not taken for a program that cannot list', async (t) => {
   const { ended, services } = end({ ...crashing, shard: { listing: new TypeError('a bug') } });
-  await t.rejects(collectCaseOutcomes(ended, true, services), TypeError);
+  await t.rejects(collectCaseFeedback(ended, true, services), TypeError);
 });

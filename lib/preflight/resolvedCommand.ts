@@ -21,7 +21,7 @@ export interface ResolvedCommand extends ProgramFile {
   isWrapped: boolean;
 }
 
-export function describeLaunches(tests: readonly Test[], component: Component): ResolvedCommand[] {
+export function resolveTestCommands(tests: readonly Test[], component: Component): ResolvedCommand[] {
   const readFile = memoize((program: string): ProgramFile =>
     program.includes('/') ? readProgramFile(program) : { isElf: false },
   );

@@ -13,13 +13,13 @@ import { type Evidence, type Judgement, describeEnding } from './judge.js';
 export interface JudgedExecution {
   item: WorkItem;
   program: Program;
-  record: Execution;
+  execution: Execution;
   evidence: Evidence;
   judgement: Judgement;
 }
 
 export function createExitEvent(
-  { program, record, judgement, evidence }: JudgedExecution,
+  { program, execution, judgement, evidence }: JudgedExecution,
   exitCode: number,
 ): NewEvent {
   const { cause, end } = judgement;
@@ -29,9 +29,9 @@ export function createExitEvent(
     exitCode <= 1 || (evidence.frameworkReport.failureCodes?.includes(exitCode) ?? false);
   return {
     type: 'test-exited',
-    ...toTestId(record),
-    slice: record.slice,
-    batch: record.batch,
+    ...toTestId(execution),
+    slice: execution.slice,
+    batch: execution.batch,
     exitCode,
     cause:
       cause?.kind === 'exit-code'
@@ -42,14 +42,14 @@ export function createExitEvent(
 }
 
 /** The summary for the scheduler. It may start the program, to list the cases that the process did not reach. */
-export async function collectCaseOutcomes(
-  { item, program, record, evidence, judgement }: JudgedExecution,
+export async function collectCaseFeedback(
+  { item, program, execution, evidence, judgement }: JudgedExecution,
   mayResume: boolean,
   services: Services,
 ): Promise<CaseFeedback | undefined> {
   const { test, frameworkReport, tracker, tally, hung } = evidence;
   if (!frameworkReport.observed || frameworkReport.disturbed || program.failsOnPurpose) return undefined;
-  const { status, end, unreached, cases, diagnosis, cause } = record;
+  const { status, end, unreached, cases, diagnosis, cause } = execution;
   const { counts, failed } = tally;
   const { culprit } = judgement;
   const isComplete = frameworkReport.progress === 'complete';
@@ -59,7 +59,7 @@ export async function collectCaseOutcomes(
   const resumes = mayResume && unreached && !item.check && (!skipsResume || tracker.poison !== undefined);
   const brokenSuite = frameworkReport.suite?.inSetUp ? frameworkReport.suite.name : undefined;
   const rest = resumes
-    ? await findRest(record, getCaseSelection(item, test), { item, test, brokenSuite }, services)
+    ? await findRest(execution, getCaseSelection(item, test), { item, test, brokenSuite }, services)
     : undefined;
   const canRunAlone = ({ position }: CaseId): boolean =>
     program.resumes && (program.takesNames || position !== undefined);
@@ -80,7 +80,7 @@ export async function collectCaseOutcomes(
       ...symptom,
       cases: symptom.cases.filter(canRunAlone).map((id) => toCaseId(id, program)),
     })),
-    startupSeconds: record.startupSeconds ?? record.seconds,
+    startupSeconds: execution.startupSeconds ?? execution.seconds,
     caseSeconds: tally.seconds,
     longestSeconds: tally.longestSeconds,
     cutShortBy: isCutShort ? (tracker.poison ?? diagnosis?.summary ?? cause) : undefined,
