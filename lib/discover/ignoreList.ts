@@ -5,7 +5,7 @@ import { limits } from '../base/limits.js';
 
 export interface IgnoreLine {
   /** Its file and line number. */
-  place: string;
+  origin: string;
   /** The line cut at each possible comment, longest first, since a name may itself hold ` #`. */
   readings: string[];
   /** Set in a list of regexes. */
@@ -27,7 +27,7 @@ export function readIgnoreList(file: string, kind: 'names' | 'regexes'): IgnoreL
     .entries()) {
     const line = raw.trim();
     if (line === '' || line.startsWith('#')) continue;
-    const place = `${file}:${index + 1}`;
+    const origin = `${file}:${index + 1}`;
     const ends = [...line.matchAll(/\s#/g)].slice(0, 20).map((comment) => comment.index);
     const readings = [line.length, ...ends.reverse()].map((end) => line.slice(0, end).trimEnd());
     const text = readings.at(-1) ?? line;
@@ -37,12 +37,12 @@ export function readIgnoreList(file: string, kind: 'names' | 'regexes'): IgnoreL
       archs = /^all$/i.test(heading)
         ? undefined
         : heading.split(/[\s,]+/).map((arch) => arch.replace(/-.*/, ''));
-    else if (kind === 'names') lines.push({ place, readings, archs });
+    else if (kind === 'names') lines.push({ origin, readings, archs });
     else {
       // Accept quotes and a trailing comma: people paste lines from TheRock's Python lists.
       const source = /^(["'])(.+)\1,?$/.exec(text)?.[2] ?? text;
-      const pattern = compileRegex(source, `${flag}: ${place}`, '--exclude-from for exact names');
-      lines.push({ place, readings: [source], pattern, archs });
+      const pattern = compileRegex(source, `${flag}: ${origin}`, '--exclude-from for exact names');
+      lines.push({ origin, readings: [source], pattern, archs });
     }
   }
   return lines;
@@ -50,7 +50,7 @@ export function readIgnoreList(file: string, kind: 'names' | 'regexes'): IgnoreL
 
 interface Ignored {
   /** For each ignored name, the file and line that lists it. */
-  places: Map<string, string>;
+  origins: Map<string, string>;
   /** The lines that matched. */
   used: Set<IgnoreLine>;
 }
@@ -58,13 +58,13 @@ interface Ignored {
 /** A line of an exact-name list matches at most one of `names`: the longest of its readings that is a name. */
 export function findIgnored(lines: readonly IgnoreLine[], names: readonly string[]): Ignored {
   const known = new Set(lines.length > 0 ? names : []);
-  const found: Ignored = { places: new Map(), used: new Set() };
+  const found: Ignored = { origins: new Map(), used: new Set() };
   for (const line of lines) {
-    const { pattern, readings, place } = line;
+    const { pattern, readings, origin } = line;
     const matched = pattern
       ? names.filter((name) => pattern.test(name))
       : readings.filter((name) => known.has(name)).slice(0, 1);
-    for (const name of matched) found.places.set(name, place);
+    for (const name of matched) found.origins.set(name, origin);
     if (matched.length > 0) found.used.add(line);
   }
   return found;

@@ -25,7 +25,7 @@ export type Cause =
   | { kind: 'ctest-died'; how: string }
   /** Watching or slicing its cases broke the test, so it runs again without that. */
   | { kind: 'disturbed' }
-  /** We killed the process after a case hit this GPU fault, which would spoil its later cases. */
+  /** We killed the process after a case hit this GPU fault or caught signal, which would spoil its later cases. */
   | { kind: 'poisoned'; fault: string }
   /** We stopped it at `--max-failures`, to check a GPU. */
   | { kind: 'halted' }
@@ -88,21 +88,21 @@ export function describeCause(cause: Cause): string {
 }
 
 /** Where among its cases a process ended badly. */
-export type FailurePoint = { case: string } | { name: string; inSetUp: boolean } | keyof typeof PLACE_WORDS;
+export type FailurePoint = { case: string } | { name: string; inSetUp: boolean } | keyof typeof POINT_WORDS;
 
-const PLACE_WORDS = {
+const POINT_WORDS = {
   'before-first-case': 'before the first case',
   'between-cases': 'between two cases',
   'after-last-case': 'after the last case',
   'outside-cases': 'after a failure outside its cases',
 };
 
-export function describeFailurePoint(place: FailurePoint): string {
-  if (typeof place === 'string') return PLACE_WORDS[place];
-  if ('case' in place) return `in the case ${place.case}`;
-  return place.inSetUp
-    ? `in the set-up of the suite ${place.name}`
-    : `in the tear-down of the suite ${place.name}, or between its cases`;
+export function describeFailurePoint(point: FailurePoint): string {
+  if (typeof point === 'string') return POINT_WORDS[point];
+  if ('case' in point) return `in the case ${point.case}`;
+  return point.inSetUp
+    ? `in the set-up of the suite ${point.name}`
+    : `in the tear-down of the suite ${point.name}, or between its cases`;
 }
 
 export function isSameDiagnosis(one: Diagnosis | undefined, other: Diagnosis | undefined): boolean {

@@ -8,7 +8,7 @@ export type Exclusion =
   | { kind: 'other-variant'; variants: readonly string[]; arch?: string }
   | { kind: 'replaced-by-variant'; label: string }
   /** `place` is the ignore list's file and line. */
-  | { kind: 'ignored'; place: string }
+  | { kind: 'ignored'; origin: string }
   | { kind: 'filter'; flag: keyof typeof FILTER_WORDS }
   /** Every requested case is excluded. `first` is the reason for the first of those cases. */
   | { kind: 'no-case-left'; first: Exclusion }
@@ -45,7 +45,7 @@ export function describeExclusion(exclusion: Exclusion): string {
     case 'replaced-by-variant':
       return `replaced by the ${exclusion.label} variant`;
     case 'ignored':
-      return `listed in ${exclusion.place}`;
+      return `listed in ${exclusion.origin}`;
     case 'filter':
       return FILTER_WORDS[exclusion.flag];
     case 'no-case-left':

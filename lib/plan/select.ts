@@ -73,9 +73,9 @@ export function select(
     ignoreLinesForArch(filters, arch),
     tests.map(({ name }) => name),
   );
-  const byFilters = userFilter(filters, ignored.places);
+  const byFilters = userFilter(filters, ignored.origins);
   const isExcludedByName = (test: Test): boolean =>
-    ignored.places.has(test.name) ||
+    ignored.origins.has(test.name) ||
     filters.exclude.some((pattern) => pattern.test(test.name)) ||
     byProfile(test) !== undefined;
 
@@ -126,13 +126,13 @@ function profileFilter(rules: readonly ExclusionRule[]): TestFilter {
 
 function userFilter(
   { names, occurrence, include, exclude, labels, excludeLabels }: Filters,
-  places: ReadonlyMap<string, string>,
+  origins: ReadonlyMap<string, string>,
 ): TestFilter {
   return (test) => {
     const inName = (pattern: RegExp): boolean => pattern.test(test.name);
     const inLabels = (pattern: RegExp): boolean => test.labels.some((label) => pattern.test(label));
-    const place = places.get(test.name);
-    if (place !== undefined) return { kind: 'ignored', place };
+    const origin = origins.get(test.name);
+    if (origin !== undefined) return { kind: 'ignored', origin };
     if (names.size > 0 && !names.has(test.name)) return { kind: 'filter', flag: '--test' };
     if (occurrence !== undefined && (test.occurrence ?? 1) !== occurrence)
       return { kind: 'filter', flag: '--occurrence' };

@@ -31,7 +31,7 @@ export class Sweep {
     for (const { ledger, test } of open) if (isRed(ledger)) red.add(test);
     const items: WorkItem[] = [];
     for (const { ledger, item, test } of open) {
-      // Leave a test whose fixture or dependency is red: that would run again too, and its pass must not mend it.
+      // Skip a test whose fixture or dependency failed: the fixture would run again too, and could turn flaky.
       const isBlocked = (): boolean =>
         listMembers(createRepeat(item, [test]).units).some((needed) => needed !== test && red.has(needed));
       if (red.size === 0 || !isBlocked())

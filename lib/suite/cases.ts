@@ -128,7 +128,7 @@ class CaseSelector {
     const all = isOneCase ? [test.name] : await this.list(test, component);
     if (!all) return undefined;
 
-    const { places, used } = findIgnored(this.lines, all);
+    const { origins, used } = findIgnored(this.lines, all);
     for (const line of used) this.usedLines.add(line);
     let exclusion: Exclusion | undefined;
     const matchedHere = new Set<string>();
@@ -136,7 +136,7 @@ class CaseSelector {
     const names = all.filter((name) => {
       const matched = this.wanted?.matching(name);
       for (const source of matched ?? []) matchedHere.add(source);
-      const against = this.findExclusion(name, rules, places.get(name));
+      const against = this.findExclusion(name, rules, origins.get(name));
       if (matched?.length === 0) return false;
       exclusion ??= against;
       if (!against) for (const source of matched ?? []) component.keptPatterns.add(source);
@@ -152,7 +152,7 @@ class CaseSelector {
         .filter((name) => !kept.has(name))
         .map((name) => ({
           name,
-          exclusion: this.findExclusion(name, rules, places.get(name)) ?? UNNAMED_CASE,
+          exclusion: this.findExclusion(name, rules, origins.get(name)) ?? UNNAMED_CASE,
         }));
     });
     return undefined;
@@ -214,7 +214,7 @@ class CaseSelector {
   private findExclusion(
     name: string,
     rules: readonly CaseExclusion[],
-    place: string | undefined,
+    origin: string | undefined,
   ): Exclusion | undefined {
     let exclusion: Exclusion | undefined;
     for (const { cases, except, reason } of rules) {
@@ -223,6 +223,6 @@ class CaseSelector {
       if (matched.length > 0 && !(except && this.compilePatterns(except).matching(name).length > 0))
         exclusion ??= { kind: 'profile', reason };
     }
-    return exclusion ?? (place === undefined ? undefined : { kind: 'ignored', place });
+    return exclusion ?? (origin === undefined ? undefined : { kind: 'ignored', origin });
   }
 }

@@ -85,7 +85,7 @@ export async function loadSuite(
     for (const line of [...component.usedLines, ...ignored.used]) unusedLines.delete(line);
     warnAboutUnmatchedPatterns(component, log);
     warnAboutPassedOverVariant(component, setup, log);
-    omissions.push(...reportUnavailable(component, request.filters, ignored.places, log));
+    omissions.push(...reportUnavailable(component, request.filters, ignored.origins, log));
   }
   const unmatchedLines = await narrowToCases(components, request.filters, [...unusedLines], log);
   if (!isPartOfPool) {

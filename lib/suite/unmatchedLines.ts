@@ -37,7 +37,7 @@ export function refuseUnappliedLines(
       const line = candidates.find(({ text }) => looksLikeCase(program, text))?.line;
       if (line)
         throw cannotSelectCases(
-          `${line.place}: "${formatIgnoreLine(line)}" looks like a case, and`,
+          `${line.origin}: "${formatIgnoreLine(line)}" looks like a case, and`,
           test,
           program,
           'Remove the line, or list the case in --known-failures.',
@@ -48,10 +48,10 @@ export function refuseUnappliedLines(
 
 /** For a run whose architecture is unknown. */
 export function warnAboutArchSections(lines: readonly IgnoreLine[], log: Log): void {
-  const places = lines.filter(({ archs }) => archs).map(({ place }) => place);
-  if (places.length > 0)
+  const origins = lines.filter(({ archs }) => archs).map(({ origin }) => origin);
+  if (origins.length > 0)
     log.warn(
-      `no GPU architecture is known, so lines under a [gfx…] heading leave nothing out: ${listSome(places, 3)}; --gpu-arch names one`,
+      `no GPU architecture is known, so lines under a [gfx…] heading leave nothing out: ${listSome(origins, 3)}; --gpu-arch names one`,
     );
 }
 
@@ -67,9 +67,9 @@ export function warnAboutUnmatchedLines(
     const hint = isSubstring
       ? '; --exclude-from takes exact names, and --exclude-regex-from parts of names'
       : '';
-    log.warn(`${line.place}: "${text}" matches no test, and no case of the selected tests${hint}`);
+    log.warn(`${line.origin}: "${text}" matches no test, and no case of the selected tests${hint}`);
   }
-  const rest = lines.slice(MOST_WARNINGS).map(({ place }) => place);
+  const rest = lines.slice(MOST_WARNINGS).map(({ origin }) => origin);
   if (rest.length > 0)
     log.warn(`nothing matches ${count(rest.length, 'more line')} either: ${listSome(rest)}`);
 }

@@ -19,13 +19,18 @@ export function describeConditions(header: Header): Map<string, string> {
   const conditions = new Map([['the build', recordedVersion(header)]]);
   if (header.buildId !== undefined) conditions.set("the build's manifest", `build ${header.buildId}`);
   if (seed !== undefined) conditions.set('the seed', `seed ${seed}`);
+  return new Map([...conditions, ...describeVariables(header)]);
+}
+
+/** The conditions that are inherited variables. */
+export function describeVariables(header: Header): Map<string, string> {
   const values = recordedVariables(header);
-  for (const name of Object.keys(header.variables ?? {}))
-    conditions.set(
+  return new Map(
+    Object.keys(header.variables ?? {}).map((name) => [
       `the variable ${name}`,
       name in values ? `${name}=${values[name] ?? ''}` : `${name} unset`,
-    );
-  return conditions;
+    ]),
+  );
 }
 
 /** Such as "the seed (seed 2, not seed 1)". Undefined if they agree on every condition that both recorded. */

@@ -12,7 +12,7 @@ import type { RunRecord } from '../record/runRecord.js';
 import { recordedSettings } from '../record/settings.js';
 import { listSome } from '../text/phrases.js';
 import { unlikeRerun } from './conditions.js';
-import { gotToItsEnd } from './gaps.js';
+import { gotToItsEnd } from './problems.js';
 import type { ExecutionHistory } from './history.js';
 import { type Part, type SuiteResult, type TestResult, isUnchecked, needsRerun } from './model.js';
 import { type EarlierShare, findEarlierShare } from './shares.js';

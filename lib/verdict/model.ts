@@ -1,4 +1,4 @@
-// What the records add up to. Every reporter reads this and nothing else.
+// What the records add up to: the results of suites, tests and cases.
 import { sum } from '../base/collections.js';
 import type { Build } from '../model/build.js';
 import type { CaseId, CaseResult, CaseCounts } from '../model/cases.js';

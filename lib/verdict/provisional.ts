@@ -72,7 +72,7 @@ export function findProvisional({ ordered, counts, counted, entries, judged }: C
 }
 
 /**
- * What has to run so that a failed execution gets a voucher: an execution that exited with 0. A voucher shows what the
+ * What has to run so that a failed execution gets a voucher: one that ended cleanly, with no failure. It shows what the
  * program normally prints at its end, and what else a driver starts, since a driver may stop at a failure. One passing
  * case is enough, and a driver needs no case at all.
  */

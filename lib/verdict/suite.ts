@@ -5,7 +5,7 @@ import { isFailure } from '../model/status.js';
 import { recordedBuild, firstHeader } from '../record/build.js';
 import { checkCaseCoverage, uncomparedSlices } from './caseCoverage.js';
 import { weighEvidence } from './evidence.js';
-import { gapsIn, uncheckedPasses, unequalFilters } from './gaps.js';
+import { listProblems, uncheckedPasses, unequalFilters } from './problems.js';
 import { describeRetired, suspectsAmong } from './gpus.js';
 import { type PlanGroup, findPlanRecord, formatTitle } from './grouping.js';
 import { type ShardResult, type SuiteResult, countOutcomes, isDoubtful, latestRecords } from './model.js';
@@ -39,7 +39,7 @@ export function judgeSuite(group: PlanGroup, shards: ShardResult[], policy: Poli
   ];
   const problems = [
     ...unique(latest.flatMap(({ planned }) => planned?.gaps ?? [])),
-    ...gapsIn(group, shards, tests),
+    ...listProblems(group, shards, tests),
     ...unequalFilters(tests),
     ...checkCaseCoverage({ planned: plan?.planned, shards, tests }),
   ];

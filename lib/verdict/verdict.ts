@@ -14,7 +14,7 @@ import { idleEntryNotices } from './surprises.js';
 
 export type { Policy };
 
-/** The verdict on one run, which is one shard. A live run gives it before its record has an end. */
+/** The verdict on one run, which is one shard. `hasEnded` is false for the stored record of a killed run. */
 export function judgeRun(record: RunRecord, hasEnded = true): Report {
   const state = !hasEnded ? 'killed' : record.stopped ? 'stopped' : 'finished';
   const shard: ShardResult = {

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { limits } from '../../dist/base/limits.js';
+import { rulesInOrder } from '../../dist/causes/rules/index.js';
 import * as api from '../../dist/index.js';
 import { root } from '../support/cli.js';
 
@@ -33,4 +34,9 @@ t.test('the page of limits states each limit of the code, and no other', async (
 
 t.test('the page of the API has each exported value', async (t) => {
   for (const name of Object.keys(api)) t.match(read('formats.md'), `| \`${name}`);
+});
+
+t.test('the page of causes has the kind of each rule', async (t) => {
+  const kinds = new Set(rulesInOrder().flatMap((rules) => rules.map(({ kind }) => kind)));
+  for (const kind of kinds) t.match(read('causes.md'), `| \`${kind}\` |`);
 });

@@ -2,7 +2,7 @@
 // text and match what precedes it with a lookbehind, which is many times faster on a long log.
 
 export interface Rule {
-  /** The public `causeKind`. */
+  /** The public `causeKind`. `gpu-*` and `signal` poison the process, and `gpu-*` also counts against the GPU. */
   kind: string;
   pattern: RegExp;
   /** `$1` and `$<name>` stand for the pattern's groups. Capture only text that is the same for similar failures. */

@@ -122,7 +122,7 @@ async function setUpOrSuggest(request: Request, invocation: Invocation): Promise
       throw new UsageError(`the command line: unknown component "${first}".`);
     return setup;
   } catch (error) {
-    if (!(error instanceof ExpectedError) || error.message.includes('Did you mean')) throw error;
+    if (!(error instanceof ExpectedError)) throw error;
     throw new ExpectedError(
       `${error.message}${suggestion.replace('mean', 'mean the command')}`,
       error.exitCode,

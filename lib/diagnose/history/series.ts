@@ -3,14 +3,14 @@ import { groupBy, sum } from '../../base/collections.js';
 import type { Diagnosis } from '../../model/cause.js';
 import { isFailure } from '../../model/status.js';
 import { type TestId, toTestId, testKey } from '../../model/tests.js';
-import type { Header, KnownFailure } from '../../record/events.js';
+import type { KnownFailure } from '../../record/events.js';
 import { recordedSettings } from '../../record/settings.js';
 import { diagnosisOfCase } from '../../report/failure.js';
 import { causeOfCase, similarityKey } from '../../report/groups.js';
 import { OUTCOME_WORDS } from '../../report/wording.js';
 import { worstFirst } from '../../verdict/attempts.js';
 import { readCaseResults } from '../../verdict/caseLedger.js';
-import { describeConditions } from '../../verdict/conditions.js';
+import { describeVariables } from '../../verdict/conditions.js';
 import type { SuiteResult, TestResult } from '../../verdict/model.js';
 import type { Night } from './nights.js';
 import { type CaseRows, type Cell, Table, type Unnamed, unnamedIn } from './table.js';
@@ -66,11 +66,12 @@ export class Series {
     readonly arch: string | undefined,
     readonly nights: readonly Night[],
   ) {
+    // Only variables make a variant. Many jobs draw a new seed each night, and their fixed cases stay the same.
     this.nameVariant = variantNamer(
       nights.map(({ runs }) =>
         runs.flatMap(({ header }) =>
           header.arch === arch && !header.rerun
-            ? { components: header.components.map(({ name }) => name), aspects: listVariables(header) }
+            ? { components: header.components.map(({ name }) => name), aspects: describeVariables(header) }
             : [],
         ),
       ),
@@ -93,7 +94,7 @@ export class Series {
       // An older record does not say which tests it left out.
       const { leftOut = 0, unselected = leftOut > 0 ? header.runId : '' } =
         planned.components.find((own) => own.name === name) ?? {};
-      const variant = this.nameVariant(name, listVariables(header));
+      const variant = this.nameVariant(name, describeVariables(header));
       const componentScopes = this.components.get(`${name}\0${variant}`) ?? [];
       this.components.set(`${name}\0${variant}`, componentScopes);
       const isWhole = planned.gaps.length === 0 && !planned.omissions?.length;
@@ -198,9 +199,4 @@ export class Series {
     if (!this.interned.has(key)) this.interned.set(key, value);
     return this.interned.get(key) as T;
   }
-}
-
-/** Only variables make a variant. Many jobs draw a new seed each night, and their fixed cases stay the same. */
-function listVariables(header: Header): Map<string, string> {
-  return new Map([...describeConditions(header)].filter(([what]) => what.startsWith('the variable')));
 }

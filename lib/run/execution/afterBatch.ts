@@ -23,7 +23,7 @@ export function createExitEvent(
   exitCode: number,
 ): NewEvent {
   const { cause, end } = judgement;
-  // A leak check may exit with the framework's code too, so trust that only by profile, or if a pattern decides.
+  // A leak check can return the framework's code too, so the end is clean only with `trustExitCode` or a pass pattern.
   const isTrusted = program.trustsExitCode === true || !isJudgedByExitCode(evidence.test);
   const isFrameworkCode =
     exitCode <= 1 || (evidence.frameworkReport.failureCodes?.includes(exitCode) ?? false);

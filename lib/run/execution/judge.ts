@@ -37,7 +37,7 @@ export interface Evidence {
 }
 
 export interface Judgement extends Ending {
-  place?: FailurePoint;
+  failurePoint?: FailurePoint;
   /** The case that the process died or hung in. */
   culprit?: CaseResult;
   end: ProcessEnd;
@@ -130,12 +130,15 @@ export function judgeExecution(byCtest: Ending, evidence: Evidence): Judgement {
       ? 'cut'
       : 'unknown';
   const overruled = (!isFailure(reported.status) && !evidence.hung) || undefined;
-  return { ...ending, end, overruled, place: findEndPlace(ending, evidence), culprit };
+  return { ...ending, end, overruled, failurePoint: findFailurePoint(ending, evidence), culprit };
 }
 
-export function describeEnding({ cause, place, overruled }: Judgement): string | undefined {
+export function describeEnding({ cause, failurePoint, overruled }: Judgement): string | undefined {
   if (!cause) return undefined;
-  const words = truncate(`${describeCause(cause)}${place ? `, ${describeFailurePoint(place)}` : ''}`, 2000);
+  const words = truncate(
+    `${describeCause(cause)}${failurePoint ? `, ${describeFailurePoint(failurePoint)}` : ''}`,
+    2000,
+  );
   return overruled && MAY_BE_BY_DESIGN.includes(cause.kind)
     ? `${words}, although ctest accepted the test. If it does that by design, name it under failsOnPurpose in its profile`
     : words;
@@ -222,7 +225,7 @@ function findCulprit(
   };
 }
 
-function findEndPlace({ cause }: Ending, { frameworkReport, hung }: Evidence): FailurePoint | undefined {
+function findFailurePoint({ cause }: Ending, { frameworkReport, hung }: Evidence): FailurePoint | undefined {
   const { progress, running = hung?.running } = frameworkReport;
   const endedBadly = ['signal', 'exit-code', 'timeout', 'ended-early'].includes(cause?.kind ?? '');
   if (!endedBadly || !progress || (frameworkReport.earlierProcessUnfinished && progress === 'complete'))
@@ -242,7 +245,10 @@ export function countCases({ frameworkReport, tally: { counts } }: Evidence): Ca
     : cases;
 }
 
-/** How many selected cases got no result, if any did not. `overflow` names did not fit in the process. */
+/**
+ * The number of selected cases without a result: `{}` if it is unknown, and undefined if there are none.
+ * `overflow` is the number of names that did not fit on the command line.
+ */
 export function unreachedBy(
   { status }: Judgement,
   evidence: Evidence,

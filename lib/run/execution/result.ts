@@ -35,7 +35,7 @@ interface ResultDetails {
   /** The byte offset of the diagnosis's evidence in the log. */
   position?: number;
   stacks: string;
-  /** A pattern decides whether it passes. */
+  /** A pattern decides whether it passes, and its exit code is not known yet. */
   unchecked: boolean;
   choice: CaseChoice;
 }

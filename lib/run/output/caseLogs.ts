@@ -1,4 +1,4 @@
-// Writes every case to the execution's case file, and the troubled ones also to the record.
+// Writes every case to the execution's case file, and to the record if it has trouble now or had it earlier.
 import { hash } from 'node:crypto';
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -10,9 +10,9 @@ import type { WorkPortion } from '../schedule/workItem.js';
 import type { TestLog } from './logs.js';
 import { LOGS_FOLDER } from './outputFolder.js';
 import type { Recorder } from './recorder.js';
-import { WordBudget } from './wordBudget.js';
+import { MessageBudget } from './messageBudget.js';
 
-/** Writes are buffered, as one costs more than an empty case. `results` of the longest messages fit a record's line. */
+/** Buffered, since a write costs more than an empty case. 200 results always fit into one line of the record. */
 const FLUSH = { milliseconds: 50, characters: 256 * 1024, results: 200 };
 
 export interface CaseLog {
@@ -27,7 +27,7 @@ export class CaseLogs {
   /** The names of troubled cases, by test. A later pass of such a case goes into the record, to mend the failure. */
   private readonly failedBefore = new Map<string, Set<string>>();
   private readonly namesFiles = new WeakMap<CaseSelection, string>();
-  private readonly words = new WordBudget();
+  private readonly words = new MessageBudget();
 
   /** `onFailure` is called when a file cannot be written. */
   constructor(

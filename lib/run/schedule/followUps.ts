@@ -8,13 +8,13 @@ import { createContinuation, withPortion, createRepeat, retryPortions } from './
 /** Behind a driver, retrying a case takes a process. Up to this many always beat a retry of the whole test. */
 const FEW_PROCESSES = 3;
 
-export function pendingTests({ history, units }: WorkItem): Test[] {
-  return history?.pending ? [...history.pending] : listMembers(units);
+export function pendingTests({ retryState, units }: WorkItem): Test[] {
+  return retryState?.pending ? [...retryState.pending] : listMembers(units);
 }
 
 /** The tests that have failed and not passed since, and that a retry would run from their start. */
 export function failingAfter(item: WorkItem, results: readonly Result[]): Set<Test> {
-  const failing = new Set(item.history?.failing);
+  const failing = new Set(item.retryState?.failing);
   for (const result of results) {
     if (isFailure(result.status) && !result.expected && !retriesByCase(result)) failing.add(result.test);
     // A skip does not mend a failure, so that test stays in the set.

@@ -27,8 +27,8 @@ export function createContinuation(
   return withTests(item, needed, { ...history, pending: new Set(pending) });
 }
 
-function originalTests({ history, units }: WorkItem): ReadonlySet<Test> {
-  return history?.among ?? new Set(listMembers(units));
+function originalTests({ retryState, units }: WorkItem): ReadonlySet<Test> {
+  return retryState?.among ?? new Set(listMembers(units));
 }
 
 function withTests(item: WorkItem, tests: readonly Test[], history: Partial<RetryState>): WorkItem {
@@ -38,7 +38,7 @@ function withTests(item: WorkItem, tests: readonly Test[], history: Partial<Retr
     units,
     portion: item.portion && tests.includes(item.portion.test) ? item.portion : undefined,
     seconds: (item.seconds * units.length) / item.units.length,
-    history: { among: originalTests(item), failing: new Set(), fruitless: 0, ...history },
+    retryState: { among: originalTests(item), failing: new Set(), fruitless: 0, ...history },
   };
 }
 

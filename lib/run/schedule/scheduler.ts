@@ -97,7 +97,7 @@ export class Scheduler {
     const { untilFailure, maxFailures } = this.options;
     if (item.check || item.retriesLeft > 0 || !(untilFailure || maxFailures !== undefined)) return undefined;
     this.failures.set(`${testKey(test)}\0${caseName}`, lane);
-    if (untilFailure) this.queue.remove(({ round = 1, history }) => round > 1 && !history);
+    if (untilFailure) this.queue.remove(({ round = 1, retryState }) => round > 1 && !retryState);
     if (this.laneToCheck || !this.isAtLimit) return undefined;
     return this.suspectWorst() ? 'halt' : 'stop';
   }

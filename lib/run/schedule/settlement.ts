@@ -52,7 +52,7 @@ export class Settlement {
     const unfinished = new Map(
       items.map((item) => [item, pendingTests(item).filter((test) => !byTest.has(test))]),
     );
-    const fruitless = progressed ? 0 : (items[0].history?.fruitless ?? 0) + 1;
+    const fruitless = progressed ? 0 : (items[0].retryState?.fruitless ?? 0) + 1;
     // ctest that ends of its own accord would do the same again. One that was killed gets a second chance.
     if (fruitless > (outcome.killed ? 1 : 0)) this.abandon(task, unfinished, outcome);
 
@@ -100,7 +100,7 @@ export class Settlement {
   private repeatDisturbed(item: WorkItem, results: readonly Result[]): WorkItem[] {
     const disturbed = results.filter((result) => result.disturbed).map(({ test }) => test);
     if (disturbed.length === 0) return [];
-    // It is the same attempt, or it would be a free retry of what failed beside it.
+    // Keep the attempt number, or this would be a free retry of whatever else failed in the test.
     const again = createRepeat(item, disturbed);
     const test = again.portion?.test;
     const { takesSlices, takesNames } = test ? item.component.getProgram(test) : {};
@@ -146,7 +146,7 @@ export class Settlement {
     this.decisions.push({ kind: 'abandoned', batch: number, tests: [...abandoned], message });
   }
 
-  /** What failed or was skipped on the lane runs again. It is the same attempt, so that mends no real failure. */
+  /** Requeues the lane's failures and skips. They keep their attempt number, so a pass makes no real failure flaky. */
   retire(lane: number, evidence: string): void {
     const suspects = this.suspects.get(lane) ?? [];
     const repeatedWhole = new Map<WorkItem, ReadonlySet<Test>>();

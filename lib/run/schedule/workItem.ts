@@ -32,12 +32,12 @@ export interface WorkItem {
   retriesLeft: number;
   /** From 1, with `--repeat`. */
   round?: number;
-  /** The lanes on which it has failed. */
+  /** The lanes on which it has failed or given no result. */
   avoid?: readonly number[];
   /** The work item whose process left these cases. */
   resumes?: WorkItem;
   /** Set when it repeats or continues an earlier work item. */
-  history?: RetryState;
+  retryState?: RetryState;
   /** It runs only to check a lane's GPU. */
   check?: GpuCheck;
 }

@@ -12,14 +12,14 @@ export interface Filter {
   /** Empty means all. */
   outcomes: string[];
   /** A suite's position from 1, and perhaps a shard: `1` or `1/3`. Empty means everywhere. */
-  place: string;
+  scope: string;
   order: string;
 }
 
 /** Brings the list into view, with this filter in place of the present one. */
 export type Show = (filter: Partial<Filter>) => void;
 
-export const NO_FILTER: Filter = { words: '', inOutput: false, outcomes: [], place: '', order: '' };
+export const NO_FILTER: Filter = { words: '', inOutput: false, outcomes: [], scope: '', order: '' };
 
 export function parseFilter(hash: string): Filter {
   const fields = new URLSearchParams(hash.slice(1));
@@ -27,17 +27,17 @@ export function parseFilter(hash: string): Filter {
     words: fields.get('q') ?? '',
     inOutput: fields.has('output'),
     outcomes: fields.getAll('status'),
-    place: fields.get('in') ?? '',
+    scope: fields.get('in') ?? '',
     order: fields.get('order') ?? '',
   };
 }
 
-export function formatFilter({ words, inOutput, outcomes, place, order }: Filter): string {
+export function formatFilter({ words, inOutput, outcomes, scope, order }: Filter): string {
   const fields = [
     ['q', words],
     ['output', inOutput ? '1' : ''],
     ...outcomes.map((outcome) => ['status', outcome]),
-    ['in', place],
+    ['in', scope],
     ['order', order],
   ];
   return `#${new URLSearchParams(fields.filter(([, value]) => value !== '')).toString()}`;
@@ -46,7 +46,7 @@ export function formatFilter({ words, inOutput, outcomes, place, order }: Filter
 /** The tests that match, whatever their outcome: the status buttons count these. */
 export function findTests(
   { tests, suites }: ShownReport,
-  { words, inOutput, place, order }: Filter,
+  { words, inOutput, scope, order }: Filter,
 ): ShownTest[] {
   const { terms } = parseSearch(words, inOutput);
   // The location matches only by whole words: every row says "shard", which a search for "sha" must not find.
@@ -57,7 +57,7 @@ export function findTests(
     ) ||
     wholeWords(term).test(cachedLocation(test)) ||
     (inOutput && matchesOutput(test, term));
-  const [suite = 0, shard = 0] = place.split('/').map(Number);
+  const [suite = 0, shard = 0] = scope.split('/').map(Number);
   const found = (shard === 0 ? tests : tests.flatMap((test) => onShard(test, shard) ?? [])).filter(
     (test) =>
       (suite === 0 || test.suite === suites[suite - 1]) && terms.every((term) => mentions(test, term)),
@@ -73,7 +73,7 @@ export function findCases({ suites }: ShownReport, cases: readonly ShownCase[], 
     term.test(statusWords(result.outcome)) ||
     term.test(explainCase(result)) ||
     (inOutput && term.test(result.details?.excerpt ?? ''));
-  const [suite = 0, shard = 0] = filter.place.split('/').map(Number);
+  const [suite = 0, shard = 0] = filter.scope.split('/').map(Number);
   const found = cases.filter(
     (result) =>
       (suite === 0 || result.execution.test.suite === suites[suite - 1]) &&

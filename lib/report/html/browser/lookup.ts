@@ -48,10 +48,10 @@ export function createLookup(results: ShownReport): Lookup {
     if (key === 'Enter') match?.scrollIntoView({ block: 'center' });
   });
   const [outputLabel, inOutput] = checkbox('Also in output', (on) => change({ inOutput: on }));
-  const place = createSelect('Suite or shard', listPlaces(results), (value) => change({ place: value }));
+  const scope = createSelect('Suite or shard', listScopes(results), (value) => change({ scope: value }));
   const order = createSelect('Order', ORDERS, (value) => change({ order: value }));
   const unsearched = element('p', 'unsearched muted', describeUnsearched(results));
-  const unknownPlace = element('option');
+  const unknownScope = element('option');
   const clear = button('quiet', () => change(NO_FILTER), 'Clear');
   clear.addEventListener('click', () => search.focus());
   const choose = (outcomes: string[]): void => change({ outcomes });
@@ -63,17 +63,17 @@ export function createLookup(results: ShownReport): Lookup {
 
   function refresh(): void {
     // The URL may name a shard that this report lacks. The menu shows it anyway.
-    unknownPlace.remove();
-    if (![...place.options].some(({ value }) => value === filter.place)) {
-      unknownPlace.value = filter.place;
-      unknownPlace.textContent = `${filter.place} (not in this report)`;
-      place.append(unknownPlace);
+    unknownScope.remove();
+    if (![...scope.options].some(({ value }) => value === filter.scope)) {
+      unknownScope.value = filter.scope;
+      unknownScope.textContent = `${filter.scope} (not in this report)`;
+      scope.append(unknownScope);
     }
-    place.hidden = place.options.length < 2;
+    scope.hidden = scope.options.length < 2;
     unsearched.hidden = !filter.inOutput;
     if (search.value !== filter.words) search.value = filter.words;
     inOutput.checked = filter.inOutput;
-    place.value = filter.place;
+    scope.value = filter.scope;
     order.value = ORDERS.some(([value]) => value === filter.order) ? filter.order : '';
     clear.hidden = formatFilter(filter) === formatFilter(NO_FILTER);
     const shownTests = tests.update(findTests(results, filter), filter);
@@ -89,7 +89,7 @@ export function createLookup(results: ShownReport): Lookup {
     'lookup',
     hasCases ? 'Tests and cases' : 'Tests',
     undefined,
-    element('div', { class: 'controls', role: 'search' }, search, outputLabel, place, order, clear),
+    element('div', { class: 'controls', role: 'search' }, search, outputLabel, scope, order, clear),
     unsearched,
     tests.node,
     loading,
@@ -173,8 +173,8 @@ function createSelect(
   return select;
 }
 
-function listPlaces({ suites }: ShownReport): SelectOption[] {
-  const places = suites.flatMap(({ title, records, missingShards }, position): SelectOption[] => {
+function listScopes({ suites }: ShownReport): SelectOption[] {
+  const scopes = suites.flatMap(({ title, records, missingShards }, position): SelectOption[] => {
     const present = records.filter(({ role }) => role !== 'rerun').map(({ shard }) => shard);
     const shards = unique([...present, ...missingShards]).sort((a, b) => a - b);
     const lead = suites.length > 1 ? `${title}, shard` : 'Shard';
@@ -182,5 +182,5 @@ function listPlaces({ suites }: ShownReport): SelectOption[] {
     const whole: SelectOption[] = suites.length > 1 ? [[`${position + 1}`, title]] : [];
     return shards.length > 1 ? [...whole, ...ofShards] : whole;
   });
-  return [['', suites.length > 1 ? 'All suites' : 'All shards'], ...places];
+  return [['', suites.length > 1 ? 'All suites' : 'All shards'], ...scopes];
 }

@@ -24,7 +24,7 @@ export function renderTimeline({ suites, tests }: ShownReport, show: Show): HTML
   if (tests.length === 0) return undefined;
   const charts = suites.map((suite, position) =>
     renderChart(suite, suites.length > 1, (shard) =>
-      show({ place: `${position + 1}/${shard}`, order: 'slowest' }),
+      show({ scope: `${position + 1}/${shard}`, order: 'slowest' }),
     ),
   );
   const [label, compact] = checkbox('Compact', (on) => node.classList.toggle('compact', on));

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { WordBudget } from '../../../dist/run/output/wordBudget.js';
+import { MessageBudget } from '../../../dist/run/output/messageBudget.js';
 
 const failure = (name, message, kind = 'assertion') => ({
   name,
@@ -9,7 +9,7 @@ const failure = (name, message, kind = 'assertion') => ({
 });
 
 function spent() {
-  const budget = new WordBudget();
+  const budget = new MessageBudget();
   const lengths = Array.from({ length: 10_003 }, (_, n) =>
     budget.shorten(failure('q/gemm.a/1', `${n} ${'x'.repeat(9000)}`)),
   ).map(({ message }) => message.length);
@@ -33,7 +33,7 @@ t.test('messages get shorter, and then only examples keep theirs', async (t) => 
 });
 
 t.test('a message that repeats is kept', async (t) => {
-  const budget = new WordBudget();
+  const budget = new MessageBudget();
   const all = Array.from({ length: 11_000 }, () => budget.shorten(failure('q/gemm.a/1', 'no memory')));
   t.ok(all.every(({ message, diagnosis }) => message === 'no memory' && diagnosis.line === message));
 });

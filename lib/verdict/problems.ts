@@ -1,4 +1,4 @@
-// Why results that hold no failure may still prove nothing.
+// Lists what a suite lacks to be proved, such as a shard or a test's result. Each problem makes it unproven.
 import { groupBy, sum, unique } from '../base/collections.js';
 import { displayName } from '../model/tests.js';
 import type { RunRecord } from '../record/runRecord.js';
@@ -18,7 +18,7 @@ export function gotToItsEnd({ finished, stopped, abandoned }: RunRecord): boolea
 }
 
 /** Names the shards that did not finish, and the tests that have no result. */
-export function gapsIn(
+export function listProblems(
   group: PlanGroup,
   shards: readonly ShardResult[],
   tests: readonly TestResult[],

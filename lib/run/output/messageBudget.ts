@@ -11,7 +11,7 @@ const IN_SHORT = { cases: 10_000, characters: 400 };
 /** After those, `each` cases of each cause and routine keep their message, so that a report has an example. */
 const EXAMPLES = { each: 3, kinds: 5000 };
 
-export class WordBudget {
+export class MessageBudget {
   private written = 0;
   private readonly examples = new Map<string, number>();
   /** A repeat of the last message is always kept, since packing stores it only once. */
