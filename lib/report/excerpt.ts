@@ -21,7 +21,7 @@ export interface Excerpt {
 }
 
 export function excerptOfCase(
-  { message = '', outcome, execution }: JudgedCase,
+  { message = '', outcome, execution }: Pick<JudgedCase, 'message' | 'outcome' | 'execution'>,
   diagnosis?: Diagnosis,
 ): Excerpt {
   // An assertion in a loop or a helper fails many times with the same text, so duplicates are dropped.

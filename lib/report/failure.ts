@@ -88,11 +88,15 @@ export function getFailureDetails(failure: Failure): FailureDetails {
   };
 }
 
-/** The cause in one sentence. A known failure gives its listed reason and no diagnosis. */
-export function explainFailure({ outcome, explanation, diagnosis }: Failure): string {
-  return (
-    explain(explanation, outcome === 'expected-failure' ? undefined : diagnosis) || OUTCOME_WORDS[outcome]
-  );
+/** The cause in one sentence. A known failure leads with its listed reason, and adds today's cause, which may be new. */
+export function explainFailure({ test, result, outcome, explanation, diagnosis }: Failure): string {
+  if (outcome !== 'expected-failure') return explain(explanation, diagnosis) || OUTCOME_WORDS[outcome];
+  const reason = explanation ?? OUTCOME_WORDS[outcome];
+  // A test's known cases may each have another cause.
+  const cause = result || test.caseResults.length === 0 ? diagnosis : undefined;
+  return cause && !isVague(cause) && !reason.includes(cause.summary)
+    ? `${reason}; this time: ${cause.summary}`
+    : reason;
 }
 
 /** Labelled details to show below the excerpt. The text is untrusted unless `isCommand` is set. */

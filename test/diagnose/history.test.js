@@ -374,7 +374,8 @@ t.test('a case that fails for a new cause shows the cause of its first bad night
     }
     return own;
   });
-  const { failing, render } = historyOf(nights);
+  const { failing, render, suggestedKnownFailures } = historyOf(nights);
+  t.match(suggestedKnownFailures.find((entry) => entry.case === 'changed').reason, `: ${at(1)}`);
   t.same(Object.fromEntries(failing.map((item) => [item.case, [item.firstCause, item.cause]])), {
     changed: [at(1), FAULT],
     moved: [undefined, at(12)],
@@ -382,6 +383,6 @@ t.test('a case that fails for a new cause shows the cause of its first bad night
     returned: [undefined, FAULT],
     steady: [undefined, FAULT],
   });
-  t.match(render('text'), `case changed - at first: ${at(1)}; now: ${FAULT}\n`);
+  t.match(render('text'), `case changed - at first: ${at(1)}; since night 5: ${FAULT}\n`);
   t.match(render('text'), `2 cases - ${FAULT}\n`);
 });

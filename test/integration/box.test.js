@@ -172,3 +172,12 @@ t.test('the help of run leads with a dozen flags', async (t) => {
   t.equal(first.match(/^ +(-\w, +)?--\w/gm).length, 12);
   t.ok(stdout.indexOf('Most used:') < stdout.indexOf('Where the tests are:'));
 });
+
+t.test('show has the last words of a case that died in a program which prints only failures', async (t) => {
+  const box = new Sandbox(t);
+  box.payload('bin/p', [
+    { name: 'suite', command: [binary, '--gtest_brief=1', '--gtest_catch_exceptions=0'] },
+  ]);
+  await box.cli([], { env: { ACT: '3:throw' } });
+  t.match((await box.cli(['show', '--case', 'S0.c3'])).stdout, /\| terminate called after throwing/);
+});

@@ -211,3 +211,15 @@ t.test('of the slices that never started, only a hundred are shown', async (t) =
   const shown = partsToShow({ parts, worst: parts[300] }).map(({ shard }) => shard);
   t.same(shown.slice(98), [98, 99, 300, 400]);
 });
+
+t.test('a known failure shows what its cause is this time', (t) => {
+  const diagnosis = { kind: 'gpu-hang', summary: 'the GPU hung', line: 'HW Exception' };
+  const consoleFor = (reason) => {
+    const knownFailures = [{ case: 'Gemm.*', reason, source: 'known.yaml:3' }];
+    const everyCase = [...casesOf('Ok', 1), { ...wrong, diagnosis }];
+    return reportsOf(t, [{ name: 'blas', everyCase }], { header: { knownFailures } }).texts.console;
+  };
+  t.match(consoleFor('rounding'), /known failure: rounding \(failed\); this time: the GPU hung$/m);
+  t.match(consoleFor('the GPU hung'), /known failure: the GPU hung \(failed\)$/m);
+  t.end();
+});

@@ -1,6 +1,7 @@
 // Compares the cases inside a test that both runs have.
 import { sum } from '../../base/collections.js';
 import { isFailure } from '../../model/status.js';
+import { recordedSettings } from '../../record/settings.js';
 import type { JudgedCase, Outcome, TestResult } from '../../verdict/model.js';
 import { type Slowdown, type Thresholds, findSlowdown } from '../history/slower.js';
 import { type CaseRows, Table, unnamedIn } from '../history/table.js';
@@ -32,8 +33,9 @@ export function compareCases(
   const judgedByRow: JudgedCase[] = [];
   for (const judged of after.test.caseResults) judgedByRow[rows.get(judged.name) ?? 0] = judged;
   table.enterCases(rows, 0, before.test, before.stash?.readCells());
-  // A test with a single case is listed only as a test.
-  if (rows.size === 1 && table.outcome(0, 0) && table.outcome(0, 1)) return false;
+  // A test that has only one case is listed as a test. One that `--case` narrowed to one case has others.
+  const isSingle = rows.size === 1 && !recordedSettings(after.suite.header).cases;
+  if (isSingle && table.outcome(0, 0) && table.outcome(0, 1)) return false;
   const unnamedBefore = before.stash?.unnamed ?? unnamedIn(before.test);
   const unnamedAfter = unnamedIn(after.test);
   const newlyFailing = lists.newlyFailing.length;

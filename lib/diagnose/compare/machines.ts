@@ -3,7 +3,7 @@ import { addToGroup, groupBy, unique } from '../../base/collections.js';
 import type { VariableChange } from '../../environment/changes.js';
 import { settingsToRepeat, settingsToWords } from '../../model/settings.js';
 import type { Header } from '../../record/events.js';
-import { recordedSettings, recordedVariables } from '../../record/settings.js';
+import { describeValues, recordedSettings, recordedVariables } from '../../record/settings.js';
 import { compareText } from '../../text/order.js';
 import { shellCommand } from '../../text/shell.js';
 import type { Rename } from './pairs.js';
@@ -48,8 +48,12 @@ export function findDifferences(sides: Sides, rename: Rename): Difference[] {
 }
 
 function variableDifferences(sides: Sides, rename: Rename): Difference[] {
-  const before = componentEnvironments(sides.before, rename);
-  const after = componentEnvironments(sides.after, (name) => name);
+  // Older records lack the inherited variables, which is no difference.
+  const withInherited = [...sides.before.records, ...sides.after.records].every(
+    ({ header }) => header.inherited,
+  );
+  const before = componentEnvironments(sides.before, rename, withInherited);
+  const after = componentEnvironments(sides.after, (name) => name, withInherited);
   const shared = [...before.keys()].filter((component) => after.has(component));
   const found = shared.flatMap((component) => {
     const [older = [], newer = []] = [before.get(component), after.get(component)];
@@ -70,13 +74,21 @@ function variableDifferences(sides: Sides, rename: Rename): Difference[] {
     .filter(differs);
 }
 
-/** For each component, what each of its records did to each variable. */
-function componentEnvironments({ records }: Side, rename: Rename): Map<string, Map<string, string>[]> {
+/** For each component, the value of each variable that one of its records inherited or changed. */
+function componentEnvironments(
+  { records }: Side,
+  rename: Rename,
+  withInherited: boolean,
+): Map<string, Map<string, string>[]> {
   const environments = new Map<string, Map<string, string>[]>();
   for (const { header } of records) {
+    // Those in `variables` have a row of their own, in FACTS.
+    const inherited = Object.entries(describeValues((withInherited && header.inherited) || {})).filter(
+      ([name]) => !(name in (header.variables ?? {})),
+    );
     for (const { name, payload, changes } of header.components) {
       const roots = { '{payload}': payload, '{prefix}': header.prefix };
-      const variables = new Map<string, string>();
+      const variables = new Map(inherited);
       for (const change of changes)
         variables.set(change.name, describeValue(change, variables.get(change.name), roots));
       addToGroup(environments, rename(name), variables);

@@ -28,6 +28,8 @@ export interface Group {
   cause?: string;
   /** The cause on the first bad night, if it was another. The commits of that night explain only this one. */
   firstCause?: string;
+  /** With `firstCause`: the night since which it has had its latest cause. */
+  causeChanged?: Night;
   /** What sets its names apart from the others, such as `axpy and f64: 120 of 120`. */
   traits: string[];
 }
@@ -103,24 +105,27 @@ export function shownChanges(
   }));
 }
 
-/** The cause on night `since`, unless it is the latest but for its numbers: an edit moves an assertion's line. */
-function findFirstCause(latest: RowCause, since: number): RowCause | undefined {
-  let first = latest;
+/** Undefined if the cause on night `since` is the latest but for its numbers: an edit moves an assertion's line. */
+function findCauseChange(latest: RowCause, since: number): { first: RowCause; night: number } | undefined {
+  const isLikeLatest = ({ summary }: RowCause): boolean =>
+    withoutNumbers(summary) === withoutNumbers(latest.summary);
+  let [first, current] = [latest, latest];
   while (first.since > since && first.previous) first = first.previous;
-  return withoutNumbers(first.summary) === withoutNumbers(latest.summary) ? undefined : first;
+  while (current.previous && isLikeLatest(current.previous)) current = current.previous;
+  return isLikeLatest(first) ? undefined : { first, night: current.since };
 }
 
 function groupItems(series: Series, items: Group['items']): Group[] {
   const [{ list, since = 0 }] = items;
-  const firstCause = memoize((latest?: RowCause) =>
-    latest && list === 'failing' ? findFirstCause(latest, since) : undefined,
+  const causeChange = memoize((latest?: RowCause) =>
+    latest && list === 'failing' ? findCauseChange(latest, since) : undefined,
   );
   const latestCause = ({ row }: HistoryItem): RowCause | undefined =>
     list === 'failing' || list === 'flaky' || list === 'fixed' ? series.causes[row] : undefined;
   const groupingKey = (item: HistoryItem): string => {
     const { track, row, known } = item;
-    const first = firstCause(latestCause(item));
-    return `${track.component} ${track.variant} ${row === track.row && Math.min(track.cases?.size ?? 1, 2)} ${known?.source} ${first?.file ?? first?.key}`;
+    const { first, night } = causeChange(latestCause(item)) ?? {};
+    return `${track.component} ${track.variant} ${row === track.row && Math.min(track.cases?.size ?? 1, 2)} ${known?.source} ${first?.file ?? first?.key} ${night}`;
   };
   const byCause = groupBy(items, (item) => `${groupingKey(item)} ${latestCause(item)?.key}`);
   const byFile = groupBy(byCause.values(), (same) => {
@@ -134,11 +139,13 @@ function groupItems(series: Series, items: Group['items']): Group[] {
       const routines = unique(own.map((item) => parseRoutine(rowCaseName(series, item) ?? '')));
       const routine = routines.length === 1 && routines[0] !== undefined ? ` of ${routines[0]}` : '';
       const noun = rowCaseName(series, own[0]) === undefined ? 'test' : 'case';
+      const change = causeChange(latestCause(own[0]));
       return {
         items: own,
         amount: count(own.length, noun) + routine,
         cause: latestCause(own[0])?.summary,
-        firstCause: firstCause(latestCause(own[0]))?.summary,
+        firstCause: change?.first.summary,
+        causeChanged: change && series.nights[change.night],
         traits: [],
       };
     });

@@ -33,7 +33,7 @@ export function suggestEntries({ archs }: NightlyHistory): { entries: KnownFailu
     ),
   );
   const chosen = someItems(wanted, MOST_ENTRIES);
-  const entries = wanted.flatMap(({ items, cause, series, since }) =>
+  const entries = wanted.flatMap(({ items, cause, firstCause = cause, series, since }) =>
     items.flatMap((item): KnownFailureEntry[] => {
       if (!chosen.has(item)) return [];
       const name = rowCaseName(series, item);
@@ -45,7 +45,7 @@ export function suggestEntries({ archs }: NightlyHistory): { entries: KnownFailu
           case: name && escapeCaseName(name),
           arch: series.arch,
           flaky: item.list === 'flaky' || undefined,
-          reason: `${when}: ${truncate(cause ?? '', LONGEST_CAUSE)}`,
+          reason: `${when}: ${truncate(firstCause ?? '', LONGEST_CAUSE)}`,
         },
       ];
     }),

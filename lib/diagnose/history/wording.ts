@@ -67,7 +67,10 @@ export function describeTest({ track }: HistoryItem): string {
 }
 
 /** The group's headline, linked to the issue of its known-failures entry. */
-export function describeGroup(series: Series, { items, amount, cause, firstCause, traits }: Group): Link {
+export function describeGroup(
+  series: Series,
+  { items, amount, cause, firstCause, causeChanged, traits }: Group,
+): Link {
   const [first] = items;
   const { track, known } = first;
   const name = rowCaseName(series, first);
@@ -78,7 +81,8 @@ export function describeGroup(series: Series, { items, amount, cause, firstCause
   const facts = [
     items.length === 1 && describeMeasure(first),
     firstCause && `at first: ${truncate(firstCause, LONGEST_CAUSE)}`,
-    cause && `${firstCause ? 'now: ' : ''}${truncate(cause, LONGEST_CAUSE)}`,
+    cause &&
+      `${causeChanged ? `since night ${causeChanged.index + 1}: ` : ''}${truncate(cause, LONGEST_CAUSE)}`,
     ...traits,
     known && `known: ${known.reason}`,
   ].filter(Boolean);

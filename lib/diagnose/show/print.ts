@@ -5,6 +5,7 @@ import { displayName } from '../../model/tests.js';
 import { readTextLines } from '../../record/lines.js';
 import type { Execution } from '../../record/runRecord.js';
 import { shortPath } from '../../report/block.js';
+import { excerptOfCase } from '../../report/excerpt.js';
 import {
   type Failure,
   type SuiteTest,
@@ -52,11 +53,13 @@ export async function printCase(terminal: Terminal, found: FoundCase): Promise<v
     printHeading(terminal, result.status, result.seconds, execution);
     const listCaseNames = (): string[] => Array.from(readCaseResults(execution), (own) => own.name);
     const { message } = execution.caseResults?.find((own) => own.name === name) ?? {};
+    // A program that prints only its failures leaves no mark for the case that it dies in.
+    const stored = excerptOfCase({ message, outcome: result.status, execution }).lines.join('\n');
     await printOutput(
       terminal,
       execution,
       (lines) => cutCaseOutput(lines, execution.framework, name, listCaseNames),
-      message,
+      stored,
     );
   }
 }

@@ -120,3 +120,19 @@ t.test('thousands of failures on the earlier side are still told apart', async (
   );
   t.match(cases, { newlyFailing: /^c5$/, fixed: /^c2500$/ });
 });
+
+t.test('a lone case is named if --case chose it, and is otherwise just its test', async (t) => {
+  const chosen = { settings: { cases: ['a'] } };
+  t.same(compare(ran({ a: 'passed' }, chosen), ran({ a: 'failed' }, chosen)).cases, { newlyFailing: 'a' });
+  t.same(compare(ran({ a: 'passed' }), ran({ a: 'failed' })).cases, {});
+});
+
+t.test("ROCm's variables are compared, if both runs recorded them", async (t) => {
+  const run = (inherited) => ran({ a: 'passed' }, { inherited });
+  const later = () => run({ AMD_LOG_LEVEL: '3', NCCL_DEBUG: 'WARN' });
+  t.same(
+    compare(run({ NCCL_DEBUG: 'WARN' }), later()).differences.map(({ what, after }) => [what, after]),
+    [['$AMD_LOG_LEVEL', ['3']]],
+  );
+  t.same(compare(run(undefined), later()).differences, []);
+});
