@@ -2,11 +2,13 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
+import { PATIENCE_SECONDS } from './cli.js';
 import { requireTool } from './tools.js';
 
 export function launchChromium() {
   return chromium.launch({
     executablePath: requireTool('chromium', 'Install the chromium package'),
+    timeout: PATIENCE_SECONDS * 1000,
     args: [
       '--disable-gpu',
       '--disable-quic',
@@ -24,6 +26,7 @@ export async function openPage(t, browser, folder, { hash = '', file = 'report.h
     ...options,
   });
   t.teardown(() => context.close());
+  context.setDefaultTimeout(PATIENCE_SECONDS * 1000);
   const page = await context.newPage();
   const url = pathToFileURL(join(folder, file)).href;
   const complaints = [];

@@ -15,9 +15,17 @@ export const cleanEnv = { PATH: process.env.PATH, ROCM_CTEST_SYSTEM_ROOT: '/none
 /** tap slips its loader into every child through NODE_OPTIONS, which slows the command and handles its signals. */
 export const command = ['/usr/bin/env', '-u', 'NODE_OPTIONS', process.execPath, bin];
 
-/** An execa subprocess that never rejects. `checkout` names another one, whose command then runs. */
-export function rocmCtest(args, { env, checkout = root, ...options } = {}) {
-  return execa(command[0], [...command.slice(1, -1), resolve(checkout, 'bin/rocm-ctest.js'), ...args], {
+/** Ends a wait that a fault has made endless, soon enough to say what it was for before tap gives up on the file. */
+export const PATIENCE_SECONDS = 240;
+
+/**
+ * An execa subprocess that never rejects. `checkout` names another one, whose command then runs. With `stoppedClock`,
+ * none of the command's grace periods ends.
+ */
+export function rocmCtest(args, { env, checkout = root, stoppedClock, ...options } = {}) {
+  const preload = stoppedClock ? ['--import', new URL('stoppedClock.js', import.meta.url).href] : [];
+  const words = [...command.slice(1, -1), ...preload, resolve(checkout, 'bin/rocm-ctest.js'), ...args];
+  return execa(command[0], words, {
     env: { ...cleanEnv, ...env },
     extendEnv: false,
     reject: false,
@@ -42,7 +50,7 @@ export function readOutcomes(folder) {
 }
 
 export async function waitFor(condition, what = String(condition)) {
-  for (let waited = 0; waited < 60_000; waited += 25) {
+  for (let waited = 0; waited < PATIENCE_SECONDS * 1000; waited += 25) {
     if (await condition()) return;
     await sleep(25);
   }

@@ -1,9 +1,13 @@
 // What was seen of one process, for the tests that judge an execution without running it.
+import { mock } from 'node:test';
 import { CaseTally } from '../../dist/run/execution/caseTally.js';
 import { CaseTracker } from '../../dist/run/execution/caseTracker.js';
 import { untilPoison } from '../../dist/run/execution/judge.js';
 import { listed } from './model.js';
 import { TROUBLES } from './records.js';
+
+// The judge asks the clock how long the last case has run. That is `inCaseSeconds`, and no more.
+mock.method(performance, 'now', () => 1e6);
 
 /** ctest's word on a test. Any other is a status without a cause. */
 const ENDINGS = {

@@ -2,6 +2,7 @@
 import { buildTestEnvironment } from '../../dist/ctest/testVariables.js';
 import { createProgram } from '../../dist/frameworks/index.js';
 import { Supervisor } from '../../dist/process/supervisor.js';
+import { PATIENCE_SECONDS } from './cli.js';
 
 /** `fields` are those of a listed test, and `rules` those of its profile. */
 export function openProgram(t, box, command, { rules = {}, env = {}, ...fields } = {}) {
@@ -24,7 +25,12 @@ export function openProgram(t, box, command, { rules = {}, env = {}, ...fields }
   const supervisor = new Supervisor(new AbortController().signal);
   t.teardown(() => supervisor.close());
   const launchContext = { env: { PATH: '/usr/bin:/bin', ...box.env, ...env }, supervisor };
-  const program = createProgram(test, { rules, env: launchContext.env, seed: 1, listSeconds: 120 });
+  const program = createProgram(test, {
+    rules,
+    env: launchContext.env,
+    seed: 1,
+    listSeconds: PATIENCE_SECONDS,
+  });
 
   async function watch(names, { followUp, onStart } = {}) {
     const results = {};
@@ -52,5 +58,5 @@ export function openProgram(t, box, command, { rules = {}, env = {}, ...fields }
     const statuses = Object.fromEntries(Object.values(results).map(({ name, status }) => [name, status]));
     return { ...exit, output, frameworkReport, results, statuses, command: watching.command };
   }
-  return { program, watch, list: () => program.list(launchContext, 120) };
+  return { program, watch, list: () => program.list(launchContext, PATIENCE_SECONDS) };
 }

@@ -32,10 +32,16 @@ export class Sandbox {
     this.dir = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'rocm-ctest-test-')));
     t.teardown(() => fs.rmSync(this.dir, { recursive: true, force: true }));
     this.prefix = this.path('rocm');
-    for (const folder of ['rocm/lib', 'rocm/bin', 'tmp'])
-      fs.mkdirSync(this.path(folder), { recursive: true });
+    this.reset();
     /** The environment of every command. Tests can reach the sandbox as $BOX. */
     this.env = { ROCM_PATH: this.prefix, TMPDIR: this.path('tmp'), BOX: this.dir, RAN: this.path('ran') };
+  }
+
+  /** Leaves nothing but an empty prefix. */
+  reset() {
+    for (const name of fs.readdirSync(this.dir)) fs.rmSync(this.path(name), { recursive: true });
+    for (const folder of ['rocm/lib', 'rocm/bin', 'tmp'])
+      fs.mkdirSync(this.path(folder), { recursive: true });
   }
 
   path(...parts) {

@@ -43,6 +43,27 @@ static std::vector<string> split(const string& text, char separator) {
 
 static AssertionResult OwnWords(const char*, int) { return AssertionFailure() << "no device"; }
 
+// Notes its arrival for timeLimits.js, after that many seconds.
+static void hang(double seconds = 0) {
+  usleep(seconds * 1e6);
+  if (getenv("BOX")) std::ofstream(setting("BOX") + "/arrived", std::ios::app) << '\n';
+  sleep(600);
+}
+
+// Whether a connection or an event waits in any socket of the port that the events go to.
+static bool hasUnreadEvents() {
+  const string address = setting("GTEST_STREAM_RESULT_TO");
+  if (address.empty()) return false;
+  const unsigned port = stoi(address.substr(address.find(':') + 1));
+  std::ifstream table("/proc/net/tcp");
+  for (string row; getline(table, row);) {
+    unsigned local, remote, unsent, unread;
+    if (sscanf(row.c_str(), "%*d: %*x:%x %*x:%x %*x %x:%x", &local, &remote, &unsent, &unread) != 4) continue;
+    if ((local == port || remote == port) && unsent + unread > 0) return true;
+  }
+  return false;
+}
+
 static void act(const string& action, int number) {
   if (action == "fail") EXPECT_EQ(number, -1) << "case " << number << " & 100% <wrong>";
   if (action == "skip") GTEST_SKIP() << "no device";
@@ -53,7 +74,13 @@ static void act(const string& action, int number) {
   if (action == "crash") abort();
   if (action == "segv") raise(SIGSEGV);
   if (action == "exit") exit(0);
-  if (action == "hang") sleep(600);
+  if (action == "hang") hang();
+  if (action.rfind("hang=", 0) == 0) hang(stod(action.substr(5)));
+  if (action.rfind("sleep=", 0) == 0) usleep(stod(action.substr(6)) * 1e6);
+  // Waits until its events have been read, since only a process that still lives shows whose they are. It looks twice,
+  // as the table is no snapshot. After a second such case, the listener has also found this process's parents.
+  if (action == "heard")
+    while (hasUnreadEvents() || hasUnreadEvents()) usleep(5 * 1000);
   if (action == "slow") usleep(300 * 1000);
   if (action == "throw") throw std::runtime_error("thrown");
   // Fails the first time only.
@@ -70,14 +97,14 @@ static void act(const string& action, int number) {
     EXPECT_DEATH(abort(), "");
   }
   // Starts a copy whose cases fail on purpose.
-  if (action == "child") EXPECT_NE(system(("RAN= ACT='0:fail,1:slow' CASES=3 " + string(arguments[0]) + " >/dev/null").c_str()), 0);
+  if (action == "child") EXPECT_NE(system(("RAN= ACT='0:fail,1:heard,2:heard' CASES=3 " + string(arguments[0]) + " >/dev/null").c_str()), 0);
   // The same with its output shown. The copy passes, fails or exits in the one case that it is asked for.
   if (action.rfind("copy=", 0) == 0) {
     fflush(stdout);
     const string name = "S0.c" + std::to_string(number);
     (void)!system(("ACT='*:" + action.substr(5) + "' RAN=${RAN:+$RAN.copy} " + arguments[0] + " --gtest_filter=" + name).c_str());
   }
-  if (action == "exec") setenv("ACT", "0:slow", 1), execv(arguments[0], arguments);
+  if (action == "exec") setenv("ACT", "0:heard,1:heard", 1), execv(arguments[0], arguments);
   if (action == "close") for (int descriptor = 3; descriptor < 64; descriptor++) close(descriptor);
   // Writes where its events go into $RAN.port, and waits until that file is removed.
   if (action == "meet") {
@@ -98,13 +125,13 @@ struct Case : Test {
     if (setting("AT") == "suite-skip") GTEST_SKIP() << "no peer";
     if (setting("AT") == "suite-fault") act("fault", -1);
     if (setting("AT") == "suite-crash") abort();
-    if (setting("AT") == "suite-hang") sleep(600);
+    if (setting("AT") == "suite-hang") hang();
   }
   static void TearDownTestSuite() {
     if (!isChosenSuite()) return;
     if (setting("AT") == "suite-end-flaky") act("flaky", -1);
     if (setting("AT") == "suite-end-crash") abort();
-    if (setting("AT") == "suite-end-hang") sleep(600);
+    if (setting("AT") == "suite-end-hang") hang();
   }
   void TestBody() override {
     const TestInfo* info = UnitTest::GetInstance()->current_test_info();
@@ -185,7 +212,7 @@ int main(int count, char** words) {
   int status = RUN_ALL_TESTS();
   if (at == "twice") status = RUN_ALL_TESTS();
   if (at == "end-crash") abort();
-  if (at == "end-hang") sleep(600);
+  if (at == "end-hang") hang();
   if (at == "end-leak") {
     puts("version 1.0");
     if (earlier.count(0)) return puts("64 bytes were not freed"), 1;

@@ -39,7 +39,10 @@ TEST_CASE("acts", "[good]") {
     std::fflush(stdout);
     std::_Exit(0);
   }
-  if (act == "hang") sleep(600);
+  if (act == "hang") {
+    if (const char* box = std::getenv("BOX")) std::ofstream(std::string(box) + "/arrived", std::ios::app) << '\n';
+    sleep(600);
+  }
   if (act == "pattern") std::puts("Skipping test. Reason: no peer\nHIP_SKIP_THIS_TEST");
 #ifdef VERSION_3
   if (act == "skip") SKIP("no device");

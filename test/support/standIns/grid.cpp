@@ -1,8 +1,10 @@
 // A GoogleTest grid of 900 cases with five problems: wrong results in trsm with TN, no kernels for f8 in the other
-// routines, a crash, a hang, and a case that fails only the first time. $BOX is a folder in which it notes that.
+// routines, a crash, a hang, and a case that fails only the first time. $BOX is a folder in which it notes the last two.
 #include <gtest/gtest.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include <fstream>
 
 using std::string;
 
@@ -14,7 +16,10 @@ struct Case : testing::Test {
 
   void TestBody() override {
     if (name == "gemm.f16_NN_2048") abort();
-    if (name == "trsm.f16_NT_512") sleep(600);
+    if (name == "trsm.f16_NT_512") {
+      std::ofstream(string(getenv("BOX")) + "/arrived", std::ios::app) << '\n';
+      sleep(600);
+    }
     if (name == "getrf.f32_NT_32") ASSERT_NE(mkdir((string(getenv("BOX")) + "/failed-once").c_str(), 0700), 0);
     if (routine == "trsm" && transpose == "TN") FAIL() << "residual " << name.size() * 0.01 << " exceeds 1e-05";
     if (routine != "trsm" && precision == "f8") FAIL() << "no kernel image is available for execution on the device";
