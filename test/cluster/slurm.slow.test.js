@@ -1,6 +1,6 @@
 import { readFileSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import t from 'tap';
-import { isAlive, readEvents, readJson, readOutcomes, waitFor } from '../support/cli.js';
+import { PATIENCE_SECONDS, isAlive, readEvents, readJson, readOutcomes, waitFor } from '../support/cli.js';
 import { Sandbox } from '../support/sandbox.js';
 import { GPUS, startSlurm } from '../support/slurm.js';
 
@@ -42,7 +42,7 @@ t.test('four tasks with a GPU each run every test once', async (t) => {
     NAMES.map((name) => ({ name, sh })),
   );
   const env = { SHARD_INDEX: '9', TOTAL_SHARDS: '9', HIP_VISIBLE_DEVICES: '7', SQUEUE_PARTITION: 'other' };
-  const args = ['--shards', '4', '--wait', '--require-gpu', '--timeout', '60'];
+  const args = ['--shards', '4', '--wait', '--require-gpu', '--timeout', `${PATIENCE_SECONDS}`];
   const { exitCode, stdout, stderr } = await submit(box, args, [], { env });
   t.equal(exitCode, 0, 'the verdict', { stderr });
   t.same(box.ran().sort(), NAMES);

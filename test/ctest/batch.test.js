@@ -1,8 +1,10 @@
 // The quirks of ctest that a payload can bring out.
 import { readdirSync } from 'node:fs';
 import t from 'tap';
+import { formatDuration } from '../../dist/text/duration.js';
 import { readEvents, readOutcomes } from '../support/cli.js';
 import { Sandbox, cmakeFor } from '../support/sandbox.js';
+import { ARRIVE, neverArrived, withEnoughTime } from '../support/timeLimits.js';
 
 t.test('a test that is not available is left out, and shifts no other', async (t) => {
   const box = new Sandbox(t);
@@ -97,11 +99,21 @@ t.test('a dependency cycle runs nothing, and is not green', async (t) => {
 t.test('a payload that fails or hangs while loading is exit 3, with its words', async (t) => {
   const box = new Sandbox(t);
   box.payload('bin/broken', [], 'message(FATAL_ERROR "no license server")');
-  box.payload('bin/hung', [], 'message("probing the GPU")\nexecute_process(COMMAND sleep 600)');
+  box.payload(
+    'bin/hung',
+    [],
+    `message("probing the GPU")\nexecute_process(COMMAND sh -c [[${ARRIVE}; sleep 600]])`,
+  );
   t.match(await box.run(['broken']), { exitCode: 3, stderr: /cannot load the payload[^]*no license server/ });
-  t.match(await box.run(['hung', '--list-timeout', '3']), {
+  const hung = await withEnoughTime(
+    box,
+    2,
+    (limit) => box.run(['hung', '--list-timeout', `${limit}`]),
+    neverArrived,
+  );
+  t.match(hung, {
     exitCode: 3,
-    stderr: /did not finish within 3s:\n.*probing the GPU/,
+    stderr: new RegExp(`did not finish within ${formatDuration(hung.limit)}:\\n.*probing the GPU`),
   });
 });
 
@@ -120,12 +132,13 @@ t.test('resource specs', async (t) => {
   t.match(await box.run(), { exitCode: 3, stderr: /left its output file empty/ });
   generator('echo hipErrorNoDevice >&2; exit 1');
   t.match(await box.run(), { exitCode: 3, stderr: /exited with code 1:\n.*hipErrorNoDevice/ });
-  generator('sleep 600');
-  t.match(await box.run(['--list-timeout', '3']), {
+  t.same(box.ran(), ['a']);
+  generator(`${ARRIVE}; sleep 600`);
+  t.match(await withEnoughTime(box, 2, (limit) => box.run(['--list-timeout', `${limit}`]), neverArrived), {
     exitCode: 3,
     stderr: /generate_resource_spec did not finish/,
   });
-  t.same(box.ran(), ['a']);
+  t.same(box.ran(), []);
 });
 
 t.test("the payload's commands around the tests run in the payload, and not for a listing", async (t) => {

@@ -6,6 +6,7 @@ import t from 'tap';
 import { cleanEnv, readOutcomes } from '../support/cli.js';
 import { plainVerdicts } from '../support/plainCtest.js';
 import { Sandbox, cmakeFor } from '../support/sandbox.js';
+import { ARRIVE, withEnoughTime } from '../support/timeLimits.js';
 
 const { stdout: manual } = await execa('ctest', ['--help-manual', 'cmake-properties']);
 const section = manual.slice(
@@ -58,10 +59,10 @@ const PAYLOADS = {
     observed('affinity', 'note "$(nproc)"', { PROCESSOR_AFFINITY: 'ON' }),
   ],
   timed: [
-    observed('timeout', 'sleep 600', { TIMEOUT: 1 }),
+    observed('timeout', `${ARRIVE}; sleep 600`, { TIMEOUT: 1 }),
     observed('after-match', 'echo ready; sleep 600', { TIMEOUT_AFTER_MATCH: [1, 'ready'] }),
-    observed('signal', 'trap "sleep 1.5; note graceful; exit" USR1; sleep 600 >&- 2>&- & wait', {
-      ...{ TIMEOUT: 2, TIMEOUT_SIGNAL_NAME: 'SIGUSR1', TIMEOUT_SIGNAL_GRACE_PERIOD: 30 },
+    observed('signal', `trap "sleep 1.5; note graceful; exit" USR1; sleep 600 >&- 2>&- & ${ARRIVE}; wait`, {
+      ...{ TIMEOUT: 2, TIMEOUT_SIGNAL_NAME: 'SIGUSR1', TIMEOUT_SIGNAL_GRACE_PERIOD: 59 },
     }),
     observed('invalid-signal', ':', { TIMEOUT_SIGNAL_NAME: 'SIGNONE' }),
   ],
@@ -140,11 +141,15 @@ for (const name of Object.keys({ ...PAYLOADS, ...CODE })) {
   t.test(`the payload "${name}" runs as under plain ctest`, async (t) => {
     const box = new Sandbox(t);
     const file = (path) => `rocm/bin/p/${path}`;
-    const tests = cmakeFor(PAYLOADS[name] ?? []).replace('\nBOX/', `\n${box.dir}/`);
-    box.write(
-      file('CTestTestfile.cmake'),
-      Buffer.concat([Buffer.from(tests), Buffer.from(CODE[name] ?? '', 'latin1')]),
-    );
+    const tests = PAYLOADS[name] ?? [];
+    const writeTests = (factor) => {
+      const scaled = tests.map((test) => (test.TIMEOUT ? { ...test, TIMEOUT: factor * test.TIMEOUT } : test));
+      const code = cmakeFor(scaled).replace('\nBOX/', `\n${box.dir}/`);
+      box.write(
+        file('CTestTestfile.cmake'),
+        Buffer.concat([Buffer.from(code), Buffer.from(CODE[name] ?? '', 'latin1')]),
+      );
+    };
     box.write(file('CTestCustom.cmake'), 'set(ENV{C} custom)\nset(CTEST_CUSTOM_TESTS_IGNORE ignored)');
     box.write(file('spec.json'), SPEC);
     box.script(file('template'), 'printf "%s|" "$@" >> "$SEEN/user"');
@@ -152,9 +157,14 @@ for (const name of Object.keys({ ...PAYLOADS, ...CODE })) {
 
     const observe = async (label, run) => {
       const SEEN = box.path(label);
-      mkdirSync(SEEN);
-      rmSync(box.path(file('built')), { force: true });
-      const verdicts = await run({ SEEN, A: 'inherited', B: 'inherited', HOME: '/' });
+      const attempt = async (factor) => {
+        writeTests(factor);
+        for (const path of [SEEN, box.path(file('built'))]) rmSync(path, { recursive: true, force: true });
+        mkdirSync(SEEN);
+        return { verdicts: await run({ SEEN, A: 'inherited', B: 'inherited', HOME: '/' }) };
+      };
+      const limited = tests.filter(({ TIMEOUT }) => TIMEOUT).length;
+      const { verdicts } = await withEnoughTime(box, 1, attempt, (_, arrivals) => arrivals < limited);
       const seen = readdirSync(SEEN).map((test) => [test, readFileSync(`${SEEN}/${test}`, 'latin1')]);
       return { verdicts, seen: Object.fromEntries(seen) };
     };

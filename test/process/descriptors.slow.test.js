@@ -1,6 +1,6 @@
 import { execa } from 'execa';
 import t from 'tap';
-import { cleanEnv, command, readJson } from '../support/cli.js';
+import { PATIENCE_SECONDS, cleanEnv, command, readJson } from '../support/cli.js';
 import { Sandbox } from '../support/sandbox.js';
 
 const box = new Sandbox(t);
@@ -14,7 +14,7 @@ box.payload(
 
 function withLimit(limit, together, args) {
   const script = `rm -rf up; mkdir up; ulimit -n ${limit}; exec "$@"`;
-  return execa('bash', ['-c', script, 'bash', ...command, '--timeout', '2m', ...args], {
+  return execa('bash', ['-c', script, 'bash', ...command, '--timeout', `${PATIENCE_SECONDS}`, ...args], {
     cwd: box.dir,
     env: { ...cleanEnv, ...box.env, TOGETHER: `${together}` },
     extendEnv: false,

@@ -1,7 +1,8 @@
-import { appendFileSync, openSync, readFileSync, readdirSync } from 'node:fs';
+import { appendFileSync, existsSync, openSync, readFileSync, readdirSync } from 'node:fs';
 import t from 'tap';
 import { isAlive, readEvents, readOutcomes, waitFor, withSmallFiles } from '../support/cli.js';
 import { Sandbox } from '../support/sandbox.js';
+import { AWAIT_LOG } from '../support/timeLimits.js';
 
 /** Starts processes that shed our marks in different ways, and notes their ids. */
 const LEAK = `trap '' INT TERM HUP
@@ -42,11 +43,14 @@ for (const [signal, code] of Object.entries({ SIGINT: 130, SIGTERM: 143, SIGHUP:
 
 t.test('a test that the scheduler signals together with us has not failed', async (t) => {
   const box = new Sandbox(t);
-  box.payload('bin/p', [{ name: 'a', sh: 'echo $$ > "$BOX/pid"; exec sleep 600' }]);
-  const child = box.cli(['--output-dir', 'out']);
-  await waitFor(() => box.has('pid') && box.read('pid') && box.has('out/logs/p.a.log'));
-  process.kill(Number(box.read('pid')), 'SIGTERM');
-  setTimeout(() => child.kill('SIGTERM'), 50);
+  box.payload('bin/p', [{ name: 'a', sh: 'echo $$ $PPID > "$BOX/pids"; exec sleep 600' }]);
+  const child = box.cli(['--output-dir', 'out'], { stoppedClock: true });
+  await waitFor(() => box.has('pids') && box.read('pids') && box.has('out/logs/p.a.log'));
+  const [test, ctest] = box.read('pids').split(' ').map(Number);
+  process.kill(test, 'SIGTERM');
+  // By the time that the command has reaped ctest, that has told it of the test's death.
+  await waitFor(() => !existsSync(`/proc/${ctest}`));
+  child.kill('SIGTERM');
   t.equal((await child).exitCode, 143);
   t.same(readOutcomes(box.path('out')), { a: 'interrupted' });
 });
@@ -88,7 +92,7 @@ t.test('when ctest dies, the running test has crashed and the rest still run', a
   const user = (name, sh) => ({ name, sh, FIXTURES_REQUIRED: 'f' });
   box.payload('bin/p', [
     { name: 'up', FIXTURES_SETUP: 'f' },
-    ...[user('a'), user('killer', 'sleep 0.2; kill -KILL $PPID; sleep 600'), user('z')],
+    ...[user('a'), user('killer', `${AWAIT_LOG}; kill -KILL $PPID; sleep 600`), user('z')],
     { name: 'down', FIXTURES_CLEANUP: 'f' },
   ]);
   const result = await box.run();
@@ -99,7 +103,7 @@ t.test('when ctest dies, the running test has crashed and the rest still run', a
 t.test('a fixture that kills ctest every time does not loop', async (t) => {
   const box = new Sandbox(t);
   box.payload('bin/p', [
-    { name: 'up', sh: 'sleep 0.2; kill -KILL $PPID', FIXTURES_SETUP: 'f' },
+    { name: 'up', sh: `${AWAIT_LOG}; kill -KILL $PPID`, FIXTURES_SETUP: 'f' },
     { name: 'user', FIXTURES_REQUIRED: 'f' },
     'z',
   ]);
@@ -125,9 +129,10 @@ t.test('a closed or full stdout stops the run cleanly', async (t) => {
 
 t.test('a test can print while it cleans up after a stop', async (t) => {
   const box = new Sandbox(t);
-  const sh = `trap 'sleep 0.1; echo releasing; touch "$BOX/cleaned"; exit 1' TERM; touch "$BOX/ready"; sleep 600 & wait`;
+  const sh = `trap 'sleep 0.1; echo releasing; : > "$BOX/cleaned"; exit 1' TERM
+    (: > "$BOX/ready"; exec sleep 600) & wait`;
   box.payload('bin/p', [{ name: 'a', sh }, 'b']);
-  const child = box.cli(['--output-dir', 'out']);
+  const child = box.cli(['--output-dir', 'out'], { stoppedClock: true });
   await waitFor(() => box.has('ready'));
   child.kill('SIGTERM');
   t.equal((await child).exitCode, 143);

@@ -1,6 +1,7 @@
 import t from 'tap';
-import { isAlive, readEvents, readOutcomes, waitFor } from '../support/cli.js';
+import { PATIENCE_SECONDS, isAlive, readEvents, readOutcomes, waitFor } from '../support/cli.js';
 import { Sandbox } from '../support/sandbox.js';
+import { AWAIT_LOG } from '../support/timeLimits.js';
 
 const SEE =
   'echo "$0 ${ROCR_VISIBLE_DEVICES-}|${HIP_VISIBLE_DEVICES-}|${CUDA_VISIBLE_DEVICES-}|${GPU_DEVICE_ORDINAL-}" >> "$BOX/seen"';
@@ -24,7 +25,7 @@ t.test("lanes run side by side, each pinned to one of the job's own GPUs", async
     ['a', 'b'].map((name) => ({ name, sh: `${SEE}; ${meet(2)}` })),
   );
   const env = { ROCR_VISIBLE_DEVICES: '4,5,6', HIP_VISIBLE_DEVICES: '2,1', GPU_DEVICE_ORDINAL: '3' };
-  const { exitCode, out } = await box.run(['--gpus', 'all', '--timeout', '60'], { env });
+  const { exitCode, out } = await box.run(['--gpus', 'all', '--timeout', `${PATIENCE_SECONDS}`], { env });
   t.equal(exitCode, 0);
   t.same(seen(box), ['a 6|||', 'b 5|||']);
   t.same(Object.fromEntries(readEvents(out, 'test-started').map(({ name, gpus }) => [name, gpus])), {
@@ -94,7 +95,7 @@ t.test('each lane generates its own resource spec', async (t) => {
 
 t.test('retries, a stop and clean-up work on lanes', async (t) => {
   const box = machine(t, 4);
-  const hang = 'setsid sleep 600 & echo $! >> "$BOX/pids"; sleep 600';
+  const hang = `${AWAIT_LOG}; setsid sleep 600 & echo $! >> "$BOX/pids"; sleep 600`;
   box.payload('bin/p', [
     { name: 'flaky', sh: '[ -e "$BOX/tried" ] || { touch "$BOX/tried"; exit 1; }' },
     ...['hang1', 'hang2'].map((name) => ({ name, sh: hang })),

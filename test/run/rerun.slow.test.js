@@ -100,7 +100,7 @@ t.test('with nothing to rerun, the verdict is that of the records', async (t) =>
 
 t.test('a rerun keeps --timeout, and is chosen by a family of architectures', async (t) => {
   const box = new Sandbox(t);
-  box.payload('bin/p', [{ name: 'a', sh: 'sleep 20' }]);
+  box.payload('bin/p', [{ name: 'a', sh: 'sleep 600' }]);
   await box.run(['--timeout', '0.2', '--gpu-arch', 'gfx942'], { out: 'first' });
   const rerun = (AMDGPU_FAMILIES) => box.run(['--rerun', 'first'], { env: { AMDGPU_FAMILIES } });
   t.match(await rerun('gfx94X-dcgpu'), { exitCode: 1, stdout: /timed out after 0.2s/ });

@@ -1,8 +1,10 @@
 // Resuming, retrying and sharing the cases of a real GoogleTest program.
 import t from 'tap';
+import { formatDuration } from '../../dist/text/duration.js';
 import { readEvents, readJson, waitFor } from '../support/cli.js';
 import { OPAQUE_DRIVER, behindDriver, buildCases, caseNames } from '../support/googletest.js';
 import { Sandbox } from '../support/sandbox.js';
+import { withEnoughTime } from '../support/timeLimits.js';
 
 const binary = await buildCases();
 
@@ -29,11 +31,11 @@ function rocblas(t, fields = {}) {
 const timesRun = (ran, name) => ran.filter((other) => other === name).length;
 
 t.test('after a crash, an exit or a hang, that case fails and each other case runs once', async (t) => {
-  const { run } = rocblas(t);
-  const { exitCode, test, outcomes, ran, starts } = await run(['--case-timeout', '3'], {
-    CASES: '200',
-    ACT: '3:fail,100:segv,120:exit,150:hang,199:crash',
-  });
+  const { box, run } = rocblas(t);
+  const env = { CASES: '200', ACT: '3:fail,100:segv,120:exit,150:hang,199:crash' };
+  const { exitCode, test, outcomes, ran, starts, limit } = await withEnoughTime(box, 3, (limit) =>
+    run(['--case-timeout', `${limit}`], env),
+  );
   t.equal(exitCode, 1);
   t.same(outcomes, {
     'S0.c3': 'failed',
@@ -47,17 +49,27 @@ t.test('after a crash, an exit or a hang, that case fails and each other case ru
   t.equal(starts.length, 4);
   t.match(
     test.caseResults.find(({ name }) => name === 'S15.c150').explanation,
-    /3s, the limit from --case-timeout/,
+    `${formatDuration(limit)}, the limit from --case-timeout`,
   );
 });
 
 t.test(
   "a case that hangs until the test's own limit is to blame too, but not one of a test that is just slow",
   async (t) => {
-    const { run } = rocblas(t, { TIMEOUT: 3 });
-    const hung = await run([], { ACT: '5:hang' });
+    const { box, run } = rocblas(t);
+    const runWithin = (TIMEOUT, env) => {
+      box.payload('bin/rocblas', [{ name: 'suite', command: [binary], TIMEOUT }]);
+      return run([], env);
+    };
+    // A case is to blame if it took several times as long as any other, so it arrives once it has had most of the time.
+    const hung = await withEnoughTime(box, 3, (limit) => runWithin(limit, { ACT: `5:hang=${0.8 * limit}` }));
     t.same([hung.outcomes, hung.ran], [{ 'S0.c5': 'timeout' }, caseNames(0, 20)]);
-    const slow = await run([], { CASES: '100', ACT: '*:slow' });
+    const slow = await withEnoughTime(
+      box,
+      3,
+      (limit) => runWithin(limit, { CASES: '100', ACT: `*:slow,0:sleep=${limit / 2},1:heard,99:hang` }),
+      ({ ran }) => !ran.includes('S0.c2'),
+    );
     t.match(slow, { exitCode: 1, test: { outcome: 'timeout' }, starts: { length: 1 } });
     t.equal(slow.test.cases.missing + slow.test.cases.ran, 100);
   },
@@ -164,10 +176,10 @@ t.test('no process is ended to balance lanes, so every case starts once', async 
 t.test('ending a hung case leaves the same test on another lane alone', async (t) => {
   const { box, run } = rocblas(t);
   box.gpus(Array(2).fill(90402));
-  const { outcomes } = await run(['--gpus', '2', '--case-timeout', '2'], {
-    CASES: '24',
-    ACT: '*:slow,0:hang',
-  });
+  const { outcomes } = await withEnoughTime(box, 2, (limit) =>
+    // The other lane has enough slow cases to outlast the limit.
+    run(['--gpus', '2', '--case-timeout', `${limit}`], { CASES: `${12 * limit}`, ACT: '*:slow,0:hang' }),
+  );
   t.same(outcomes, { 'S0.c0': 'timeout' });
 });
 
@@ -241,7 +253,7 @@ t.test(
     const box = new Sandbox(t);
     const script = `${binary} --gtest_filter='S0.*' > /dev/null; ${binary} > /dev/null; true`;
     box.payload('bin/checks', [{ name: 'checker', command: ['sh', '-c', script] }]);
-    const { exitCode, stdout, out } = await box.run(['--strict'], { env: { ACT: '0:slow,1:fail' } });
+    const { exitCode, stdout, out } = await box.run(['--strict'], { env: { ACT: '0:heard,1:fail' } });
     t.equal(exitCode, 0);
     t.match(stdout, /case S0\.c1[^]*PASS .* checker\n +the cases that failed above do not count/);
     t.notOk(readJson(out, 'summary.json').suites[0].tests[0].caseResults?.length);
@@ -272,7 +284,7 @@ t.test('the printed commands pass once the failure is gone, and hold the seed', 
   ]);
   box.payload('bin/scripts', [{ name: 'script', command: ['sh', '-c', `${binary} --gtest_filter='S0.*'`] }]);
   const failureOf = async (args) => {
-    const { out } = await box.run(args, { env: { ACT: '0:slow,1:fail' } });
+    const { out } = await box.run(args, { env: { ACT: '0:heard,1:fail' } });
     return readJson(out, 'summary.json').suites[0].tests.find(({ outcome }) => outcome === 'failed');
   };
   const paste = async (command) => {

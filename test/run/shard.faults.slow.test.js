@@ -3,6 +3,7 @@ import t from 'tap';
 import { readEvents, readJson } from '../support/cli.js';
 import { buildCases, caseNames } from '../support/googletest.js';
 import { Sandbox } from '../support/sandbox.js';
+import { withEnoughTime } from '../support/timeLimits.js';
 
 const binary = await buildCases();
 
@@ -30,8 +31,10 @@ for (const [AT, SUITE, outcome, where, ran] of [
   ['suite-end-hang', 'S1', 'timeout', 'tear-down', ALL],
 ]) {
   t.test(`${outcome} in the ${where} of ${SUITE}: the suite is named, and later ones run`, async (t) => {
-    const limit = outcome === 'timeout' ? ['--case-timeout', '2'] : [];
-    const result = await install(t).run(limit, { AT, SUITE, CASES: '30' });
+    const { box, run } = install(t);
+    const result = await withEnoughTime(box, 2, (limit) =>
+      run(outcome === 'timeout' ? ['--case-timeout', `${limit}`] : [], { AT, SUITE, CASES: '30' }),
+    );
     t.same([result.exitCode, result.test.outcome, result.outcomes, result.ran], [1, outcome, {}, ran]);
     t.match(result.test.explanation, `in the ${where} of the suite ${SUITE}`);
     t.match(result.test.cases, { ran: ran.length, passed: ran.length, missing: 30 - ran.length });
@@ -54,7 +57,10 @@ t.test("a GPU fault in a suite's set-up is not met again for each of its cases",
 });
 
 t.test('--case-timeout ends a program that hangs as it exits', async (t) => {
-  const { test } = await install(t).run(['--case-timeout', '2'], { AT: 'end-hang', ACT: '0:slow' });
+  const { box, run } = install(t);
+  const { test } = await withEnoughTime(box, 2, (limit) =>
+    run(['--case-timeout', `${limit}`], { AT: 'end-hang', ACT: '0:heard' }),
+  );
   t.match(test, { outcome: 'timeout', explanation: /after the last case/ });
 });
 
@@ -94,7 +100,8 @@ t.test('a sick GPU is retired before --max-failures stops the run', async (t) =>
 t.test('a real failure stops a run on two GPUs at --max-failures, and retires neither', async (t) => {
   const { exitCode, stdout, retired, outcomes, test } = await install(t, 2).run(
     ['--gpus', '2', '--max-failures', '1'],
-    { CASES: '400', ACT: '*:slow,3:fail' },
+    // The programs do not wait for us, so a hang on each lane keeps them from getting far.
+    { CASES: '400', ACT: '*:slow,3:fail,90:hang,91:hang' },
   );
   t.same([exitCode, retired, outcomes], [1, [], { 'S0.c3': 'failed' }]);
   t.match(stdout, /--max-failures/);

@@ -1,7 +1,7 @@
 import { readFileSync, readdirSync } from 'node:fs';
 import { parseXml } from '@rgrove/parse-xml';
 import t from 'tap';
-import { readEvents, readJson } from '../support/cli.js';
+import { PATIENCE_SECONDS, readEvents, readJson } from '../support/cli.js';
 import { HOSTILE_NAMES } from '../support/names.js';
 import { Sandbox } from '../support/sandbox.js';
 
@@ -122,7 +122,10 @@ t.test('--parallel overlaps tests, and the default does not', async (t) => {
     sh: `touch "$BOX/${own}"; until [ -e "$BOX/${other}" ]; do sleep 0.05; done`,
   });
   box.payload('bin/p', [meet('a', 'b'), meet('b', 'a')]);
-  t.equal((await box.run(['--parallel', '2', '--timeout', '60'])).exitCode, 0);
-  box.payload('bin/p', [meet('c', 'd'), meet('d', 'c')]);
-  t.match(await box.run(['--timeout', '1']), { exitCode: 1, stdout: /1 passed, 1 timed out/ });
+  t.equal((await box.run(['--parallel', '2', '--timeout', `${PATIENCE_SECONDS}`])).exitCode, 0);
+  box.payload('bin/p', [
+    { ...meet('c', 'd'), TIMEOUT: 1 },
+    { name: 'd', sh: 'touch "$BOX/d"' },
+  ]);
+  t.match(await box.run(), { exitCode: 1, stdout: /1 passed, 1 timed out/ });
 });

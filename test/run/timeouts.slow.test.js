@@ -1,6 +1,8 @@
 import t from 'tap';
-import { isAlive, readEvents, readOutcomes } from '../support/cli.js';
+import { formatDuration } from '../../dist/text/duration.js';
+import { PATIENCE_SECONDS, isAlive, readEvents, readOutcomes } from '../support/cli.js';
 import { Sandbox, cmakeFor } from '../support/sandbox.js';
+import { ARRIVE, AWAIT_LOG, AWAIT_SLEEP, neverArrived, withEnoughTime } from '../support/timeLimits.js';
 
 const causesIn = (out) => readEvents(out, 'test-finished').map(({ cause }) => cause);
 
@@ -29,7 +31,7 @@ t.test("--timeout overrides the payload's in both directions", async (t) => {
     exitCode: 1,
     stdout: /1s, the limit from --timeout/,
   });
-  t.equal((await box.run(['--test', 'short', '--timeout', '2m'])).exitCode, 0);
+  t.equal((await box.run(['--test', 'short', '--timeout', '1h'])).exitCode, 0);
 });
 
 t.test('namesakes keep their own time-outs', async (t) => {
@@ -44,30 +46,34 @@ t.test('namesakes keep their own time-outs', async (t) => {
 
 t.test('what a timed-out test leaves behind ends before the run does', async (t) => {
   const box = new Sandbox(t);
-  box.payload('bin/p', [
-    { name: 'hang', sh: '(setsid sleep 600 >/dev/null 2>&1 & echo $! > "$BOX/pid"); sleep 600', TIMEOUT: 2 },
-    {
-      name: 'next',
-      sh: 'while grep -qv ") Z " /proc/$(cat "$BOX/pid")/stat; do sleep 0.1; done',
-      TIMEOUT: 60,
-    },
-  ]);
-  const { out, stdout } = await box.run();
+  const leak = `(setsid sleep 600 >/dev/null 2>&1 & ${AWAIT_SLEEP}; echo $! > "$BOX/pid")`;
+  const awaitEnd = 'while grep -qv ") Z " /proc/$(cat "$BOX/pid")/stat; do sleep 0.1; done';
+  const attempt = (TIMEOUT) => {
+    box.payload('bin/p', [
+      { name: 'hang', sh: `${leak}; ${ARRIVE}; sleep 600`, TIMEOUT },
+      { name: 'next', sh: `test -e "$BOX/arrived" && ${awaitEnd}`, TIMEOUT: PATIENCE_SECONDS },
+    ]);
+    return box.run();
+  };
+  const { out, stdout } = await withEnoughTime(box, 2, attempt, neverArrived);
   t.same(readOutcomes(out), { hang: 'timeout', next: 'passed' });
   t.match(stdout, /ended 1 leaked process: sleep \(pid \d+, from hang\)/);
   t.notOk(isAlive(box.read('pid').trim()));
 });
 
 t.test('the deadline names what ran and what never started', async (t) => {
-  const box = new Sandbox(t);
-  box.payload('bin/p', ['done', { name: 'fails', sh: 'exit 1' }, { name: 'hang', sh: 'sleep 600' }, 'never']);
-  const [clean, failing] = await Promise.all([
-    box.run(['--deadline', '10s', '-E', 'fails']),
-    box.run(['--deadline', '10s']),
-  ]);
+  const runToDeadline = (args) => {
+    const box = new Sandbox(t);
+    const hang = { name: 'hang', sh: `${AWAIT_LOG}; ${ARRIVE}; sleep 600` };
+    box.payload('bin/p', ['done', { name: 'fails', sh: 'exit 1' }, hang, 'never']);
+    return withEnoughTime(box, 5, (limit) => box.run(['--deadline', `${limit}s`, ...args]), neverArrived);
+  };
+  const [clean, failing] = await Promise.all([runToDeadline(['-E', 'fails']), runToDeadline([])]);
   t.match(clean, {
     exitCode: 4,
-    stdout: /deadline of 10s came\n.*interrupted while running: hang\n.*no result: never/,
+    stdout: new RegExp(
+      `deadline of ${formatDuration(clean.limit)} came\n.*interrupted while running: hang\n.*no result: never`,
+    ),
   });
   t.same(readOutcomes(clean.out), { done: 'passed', hang: 'interrupted', never: 'missing' });
   t.equal(failing.exitCode, 1);

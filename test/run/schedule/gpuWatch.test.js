@@ -2,10 +2,13 @@ import t from 'tap';
 import { readEvents, readJson, readOutcomes } from '../../support/cli.js';
 import { Sandbox } from '../../support/sandbox.js';
 
-function machine(t, gpus, others = []) {
+/** Keeps the sound GPUs from taking all the tests before GPU 1 has failed enough of them to be suspected. */
+const AWAIT_FAILURES = 'until [ "$(grep -cx 1 "$BOX/gpus")" -ge 3 ]; do sleep 0.05; done';
+
+function machine(t, gpus, others = [], onSoundGpu = AWAIT_FAILURES) {
   const box = new Sandbox(t);
   box.gpus(gpus);
-  const sh = 'echo "$ROCR_VISIBLE_DEVICES" >> "$BOX/gpus"; [ "$ROCR_VISIBLE_DEVICES" != 1 ] && sleep 0.05';
+  const sh = `echo "$ROCR_VISIBLE_DEVICES" >> "$BOX/gpus"; [ "$ROCR_VISIBLE_DEVICES" != 1 ] && ${onSoundGpu}`;
   box.payload('bin/p', [...Array.from({ length: 40 }, (_, n) => ({ name: `t${n}`, sh })), ...others]);
   return box;
 }
@@ -32,7 +35,7 @@ t.test('a test that needs the retired GPU is reported as unable to run', async (
 });
 
 t.test('--gpus all gives no lane to a GPU of another architecture', async (t) => {
-  const box = machine(t, [110000, 100306, 110000]);
+  const box = machine(t, [110000, 100306, 110000], [], 'true');
   t.match(await box.run(['--gpus', 'all']), { exitCode: 0, stderr: /no lane on GPU 1 \(gfx1036\)/ });
   t.same(new Set(box.read('gpus').trim().split('\n')), new Set(['0', '2']));
 });
