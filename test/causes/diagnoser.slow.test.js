@@ -1,5 +1,5 @@
 // Causes and stacks through the real command, with real programs and real gdb.
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import t from 'tap';
@@ -7,11 +7,14 @@ import { equality } from '../support/assertions.js';
 import { isAlive, readEvents, readJson, waitFor } from '../support/cli.js';
 import { buildCases } from '../support/googletest.js';
 import { Sandbox } from '../support/sandbox.js';
+import { ARRIVE, AWAIT_SLEEP, countTimeouts, withEnoughTime } from '../support/timeLimits.js';
 import { requireTool } from '../support/tools.js';
 
 requireTool('gdb', 'Install gdb');
 const FAULT =
   'Memory access fault by GPU node-2 (Agent handle: 0x55d0) on address 0x7f3a000. Reason: Unknown.';
+
+const HANG = `sleep 600 & ${AWAIT_SLEEP}; echo $! > "$BOX/pid"; ${ARRIVE}; wait`;
 
 const testsOf = ({ out }) =>
   Object.fromEntries(readJson(out, 'summary.json').suites[0].tests.map((test) => [test.name, test]));
@@ -167,19 +170,30 @@ def test_exits():
 t.test('a test or case that times out leaves its stacks, and the verdicts stay', async (t) => {
   const box = new Sandbox(t);
   const command = [await buildCases()];
-  box.payload('bin/suite', [
-    { name: 'hangs', sh: 'echo waiting; sleep 600; :', TIMEOUT: 1, WILL_FAIL: 'ON' },
-    { name: 'late', sh: 'sleep 1.5', TIMEOUT: 1 },
-    { name: 'cases', command, ENVIRONMENT: 'ACT=3:hang', FAIL_REGULAR_EXPRESSION: 'TestBody' },
-  ]);
-  const result = await box.run(['--case-timeout', '2']);
+  const attempt = (limit) => {
+    box.payload('bin/suite', [
+      { name: 'hangs', sh: `echo waiting; ${HANG}`, TIMEOUT: limit, WILL_FAIL: 'ON' },
+      { name: 'late', sh: `${ARRIVE}; sleep ${limit + 0.5}`, TIMEOUT: limit },
+      { name: 'cases', command, ENVIRONMENT: 'ACT=3:hang', FAIL_REGULAR_EXPRESSION: 'TestBody' },
+    ]);
+    return box.run(['--case-timeout', `${2 * limit}`]);
+  };
+  // The debugger's own limit is fixed, so it can only be given another try.
+  const missedStacks = (out) =>
+    readEvents(out, 'test-finished').some(({ output }) => /from gdb: did not finish/.test(output));
+  const result = await withEnoughTime(
+    box,
+    1,
+    attempt,
+    ({ out }, arrivals) => countTimeouts(out) > arrivals || missedStacks(out),
+  );
   t.has(testsOf(result), {
     hangs: { outcome: 'timeout', causeKind: 'timeout', signal: undefined },
     late: { outcome: 'timeout' },
     cases: { cases: { passed: 19, failed: 1, missing: 0 } },
   });
   const [hangs, cases] = [finishOf(result, 'hangs'), finishOf(result, 'cases')];
-  t.equal(hangs.seconds, 1);
+  t.equal(hangs.seconds, result.limit);
   t.match(hangs.output, /^waiting\n\n\[rocm-ctest: the stacks of sleep [^]*#0 .*sleep/);
   t.match(cases, { end: 'cut', output: /Case::TestBody/ });
   const { log } = readEvents(result.out, 'test-started').find(({ name }) => name === 'cases');
@@ -190,18 +204,27 @@ t.test('a test or case that times out leaves its stacks, and the verdicts stay',
 t.test('a debugger that hangs holds up neither the test nor a stop', async (t) => {
   const box = new Sandbox(t);
   box.script('rocm/bin/rocgdb', 'echo > "$BOX/attached"; exec sleep 600');
-  box.payload('bin/suite', [{ name: 'hangs', sh: 'echo $$ > "$BOX/pid"; exec sleep 600', TIMEOUT: 1 }]);
-  const stopped = box.cli(['-o', 'stopped']);
-  await waitFor(() => box.has('attached'));
-  stopped.kill('SIGTERM');
-  t.equal((await stopped).exitCode, 143);
+  /** `run` gets the test's limit, which has to find the test asleep. */
+  const onceAttached = (run) => {
+    const attempt = (TIMEOUT) => {
+      rmSync(box.path('attached'), { force: true });
+      box.payload('bin/suite', [{ name: 'hangs', sh: HANG, TIMEOUT }]);
+      return run(TIMEOUT);
+    };
+    return withEnoughTime(box, 1, attempt, (_, arrivals) => arrivals === 0 || !box.has('attached'));
+  };
+  const stopped = await onceAttached(async () => {
+    const child = box.cli(['-o', 'stopped']);
+    await waitFor(() => box.has('attached') || child.exitCode !== null);
+    child.kill('SIGTERM');
+    return child;
+  });
+  t.equal(stopped.exitCode, 143);
   t.notOk(isAlive(Number(box.read('pid'))));
   t.notMatch(finishOf({ out: box.path('stopped') }, 'hangs').output ?? '', 'did not finish');
-  box.write('attached', '');
-  const cut = await box.run(['--deadline', '5']);
-  // On a slow machine, the deadline may come before the limit does.
-  t.equal(cut.exitCode, box.read('attached') === '' ? 4 : 1, 'a deadline does not undo the time-out');
-  t.match(finishOf(await box.run(), 'hangs'), {
+  const cut = await onceAttached((limit) => box.run(['--deadline', `${5 * limit}`]));
+  t.equal(cut.exitCode, 1, 'a deadline does not undo the time-out');
+  t.match(finishOf(await onceAttached(() => box.run()), 'hangs'), {
     status: 'timeout',
     output: /no stacks of sleep .* within 5s/,
   });

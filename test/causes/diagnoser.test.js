@@ -1,9 +1,13 @@
 import { appendFileSync } from 'node:fs';
+import { mock } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
 import { Diagnoser } from '../../dist/causes/diagnoser.js';
 import { Rulebook } from '../../dist/causes/rulebook.js';
 import { Sandbox } from '../support/sandbox.js';
+
+// A failed case waits only so long for its output, and a search is given up in the end.
+mock.method(performance, 'now', () => 0);
 
 const box = new Sandbox(t);
 let serial = 0;

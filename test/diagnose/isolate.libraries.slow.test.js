@@ -3,6 +3,7 @@ import { execa } from 'execa';
 import t from 'tap';
 import { isAlive, waitFor } from '../support/cli.js';
 import { RPATH, RUNPATH, Stacks } from '../support/stacks.js';
+import { ARRIVE, withEnoughTime } from '../support/timeLimits.js';
 import { requireTool } from '../support/tools.js';
 
 const NAMES = ['aa', 'bb', 'cc', 'dd', 'ee'];
@@ -401,10 +402,17 @@ t.test('prefixes of different layouts', async (t) => {
 
 t.test('a hang is a failure, and leaves nothing behind', async (t) => {
   const box = withPlugin(t, () => ({
-    sh: '../program libplugin.so.1 || { setsid sleep 600 & echo $! >> "$BOX/pids"; wait; }',
+    sh: `../program libplugin.so.1 || { setsid sleep 600 & echo $! >> "$BOX/pids"; ${ARRIVE}; wait; }`,
   }));
   const pids = () => (box.has('pids') ? box.read('pids').trim().split('\n') : []);
-  const result = await box.isolate(['--timeout', '2']);
+  const timeoutsIn = ({ trials }) =>
+    trials.flatMap(({ results }) => results).filter((one) => one === 'timeout');
+  const result = await withEnoughTime(
+    box,
+    2,
+    (limit) => box.isolate(['--timeout', `${limit}`]),
+    (result, arrivals) => timeoutsIn(result).length > arrivals,
+  );
   t.same(result.culprits, ['libplugin.so.1']);
   t.same(result.trials[1].results, ['timeout']);
   t.same(pids().filter(isAlive), []);

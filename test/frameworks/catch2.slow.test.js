@@ -6,6 +6,7 @@ import t from 'tap';
 import { readJson, root } from '../support/cli.js';
 import { openProgram } from '../support/programs.js';
 import { Sandbox } from '../support/sandbox.js';
+import { withEnoughTime } from '../support/timeLimits.js';
 import { requireTool } from '../support/tools.js';
 
 const home = join(root, '.ci/tools/catch2-3');
@@ -242,7 +243,9 @@ t.test('a crash names its case, keeps the failures before it, and the rest is re
   // "[.]" adds the hidden case, which comes after the crash.
   box.payload('bin/c', [{ name: 'all', command: [built.path('v3'), '*,[.]', '--order', 'decl'] }]);
   const failuresWith = async (ACT) => {
-    const { out } = await box.run(['c', '--case-timeout', '3'], { env: { ACT } });
+    const { out } = await withEnoughTime(box, 3, (limit) =>
+      box.run(['c', '--case-timeout', `${limit}`], { env: { ACT } }),
+    );
     const [{ cases, caseResults }] = readJson(out, 'summary.json').suites[0].tests;
     return { cases, outcomes: Object.fromEntries(caseResults.map(({ name, outcome }) => [name, outcome])) };
   };

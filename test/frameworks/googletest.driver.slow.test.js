@@ -26,7 +26,7 @@ for (const [where, args, own] of [
     const env = {
       CASES: '40000',
       PER_SUITE: '1000',
-      ACT: '1:slow,4:slow,7:slow,10:slow,1234:crash',
+      ACT: '1:heard,1234:crash',
       STARTS: box.path('starts'),
     };
     const result = await run(args, env);
@@ -46,7 +46,7 @@ t.test('the program is started in the folder and with the variables that the dri
   const driver = `cd "$BOX/deep"; unset NAMES; export CASES=30 RAN=../ran; ${binary}; exit $?`;
   const { box, run } = rocblas(t, script(driver));
   box.write('deep/file', '');
-  const env = { NAMES: 'unwanted', ACT: '0:slow,5:crash' };
+  const env = { NAMES: 'unwanted', ACT: '0:heard,5:crash' };
   t.match(await run([], env), { exitCode: 1, ran: { ...caseNames(0, 30), length: 30 } });
   const chosen = await run(['--case', 'S2.*', '--case', 'S1.c19'], env);
   t.same([chosen.exitCode, chosen.ran], [0, caseNames(19, 30)]);
@@ -64,7 +64,7 @@ t.test('a second program is never left out of a green run', async (t) => {
   t.match(ignoring, { exitCode: 2, stderr: several, ran: { length: 0 } });
 
   box.write('known.yaml', 'version: 1\nfailures: [{ case: S0.c3, reason: crashes }]\n');
-  const known = await run(['--known-failures', 'known.yaml'], { ACT: '0:slow,1:slow,2:slow,3:crash' });
+  const known = await run(['--known-failures', 'known.yaml'], { ACT: '0:heard,3:crash' });
   t.same([known.exitCode, known.ran.includes('Odd.second')], [1, true]);
 });
 
@@ -72,7 +72,7 @@ t.test('nor is one that a known crash of the first kept from starting', async (t
   const { box, run } = rocblas(t, script(`${binary} && CASES=0 NAMES=second ACT='*:fail' ${binary}`));
   box.write('known.yaml', 'version: 1\nfailures: [{ case: S0.c3, reason: crashes }]\n');
   const { exitCode, stdout } = await run(['--known-failures', 'known.yaml'], {
-    ACT: '0:slow,1:slow,2:slow,3:crash',
+    ACT: '0:heard,3:crash',
   });
   t.equal(exitCode, 4);
   t.match(stdout, /its driver stopped before its other programs/);

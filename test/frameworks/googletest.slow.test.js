@@ -7,10 +7,10 @@ import { toListedTest } from '../../dist/ctest/jsonTest.js';
 import { buildTestEnvironment } from '../../dist/ctest/testVariables.js';
 import { createProgram } from '../../dist/frameworks/index.js';
 import { Supervisor } from '../../dist/process/supervisor.js';
+import { PATIENCE_SECONDS } from '../support/cli.js';
 import { behindDriver, buildCases, buildCasesWith118, caseNames } from '../support/googletest.js';
 import { Sandbox } from '../support/sandbox.js';
 
-t.setTimeout(300_000);
 const binary = await buildCases();
 const recent = await buildCasesWith118();
 const box = new Sandbox(t);
@@ -49,7 +49,7 @@ function prepare({ command = [binary], rules = {}, properties = {}, ...variables
         .sort();
     return { ...seen, exitCode, signal, results, named, names: results.map(({ name }) => name) };
   };
-  return { program, run, list: () => program.list(launchContext, 60) };
+  return { program, run, list: () => program.list(launchContext, PATIENCE_SECONDS) };
 }
 const watched = (options, ...rest) => prepare(options).run(...rest);
 const byName = (...names) => ({ kind: 'names', names: names.flat() });
@@ -115,10 +115,10 @@ t.test('what goes wrong outside the cases blames none', async (t) => {
 });
 
 t.test('children, death tests, a new program and rounds do not confuse it', async (t) => {
-  const seen = await watched({ ACT: '0:slow,1:death,2:child' });
+  const seen = await watched({ ACT: '0:heard,1:death,2:child' });
   t.same(seen.named('passed'), caseNames(0, 20).sort());
   t.same([seen.progress, seen.severalRuns, seen.cases.failed], ['complete', undefined, 0]);
-  t.match(await watched({ ACT: '0:slow,2:exec' }), { exitCode: 0, progress: 'complete', severalRuns: true });
+  t.match(await watched({ ACT: '0:heard,2:exec' }), { exitCode: 0, progress: 'complete', severalRuns: true });
   t.match(await watched({ command: [binary, '--gtest_repeat=2'] }), {
     severalRuns: true,
     cases: { passed: 40 },
@@ -165,7 +165,7 @@ t.test('each program of a driver counts, and no child of a case does', async (t)
     [1, one],
   ])
     for (const act of ['fail', 'exit']) {
-      const seen = await watched({ ...options, ACT: `0:copy=${act},1:slow` });
+      const seen = await watched({ ...options, ACT: `0:copy=${act},1:heard` });
       t.match(seen, { observed: true, progress: 'complete', leftRunOpen: false });
       t.same(
         [seen.cases, seen.failureOutsideCases],
@@ -177,7 +177,11 @@ t.test('each program of a driver counts, and no child of a case does', async (t)
 t.test('a slice is void if a case starts a GoogleTest program, which would inherit it', async (t) => {
   const ways = { direct: {}, driver: MODES.driver, unwatched: { GTEST_STREAM_RESULT_TO: '' } };
   for (const [way, options] of Object.entries(ways)) {
-    const { program, run } = prepare({ ...options, ACT: '1:slow,3:copy=pass,5:slow', RAN: box.path('ran') });
+    const { program, run } = prepare({
+      ...options,
+      ACT: '1:heard,3:copy=pass,5:heard',
+      RAN: box.path('ran'),
+    });
     t.match(await run(bySlice(1, 2)), { disturbed: true }, way);
     t.same([program.takesSlices, program.resumes, box.has('ran.copy')], [false, way !== 'driver', false]);
     const again = await run(program.takesNames ? byName('S0.c3') : undefined);
@@ -187,13 +191,13 @@ t.test('a slice is void if a case starts a GoogleTest program, which would inher
     );
     rmSync(box.path('ran.copy'));
   }
-  t.match(await watched({ ACT: '1:slow,3:copy=pass,5:hang' }, bySlice(1, 2)), { signal: 'SIGKILL' });
+  t.match(await watched({ ACT: '1:heard,3:copy=pass,5:hang' }, bySlice(1, 2)), { signal: 'SIGKILL' });
   t.match(await watched({ ACT: '3:child' }, bySlice(1, 2)), { disturbed: true }, 'with its output hidden');
 
   const unaffected = [
-    [{ ACT: '1:slow,3:death' }, bySlice(1, 2)],
+    [{ ACT: '1:heard,3:death' }, bySlice(1, 2)],
     [{ command: [binary, '--gtest_repeat=2'] }, bySlice(1, 2)],
-    [{ command: ['sh', '-c', `${binary}; ${binary}`], rules: DECLARED, ACT: '1:slow' }, bySlice(1, 2)],
+    [{ command: ['sh', '-c', `${binary}; ${binary}`], rules: DECLARED, ACT: '1:heard' }, bySlice(1, 2)],
     [{ ACT: '3:copy=pass', command: [binary, '--gtest_filter=S0.c3'] }, bySlice(0, 2)],
     [{ ACT: '3:copy=pass', CASES: 20_000 }, byName(caseNames(0, 20_000))],
   ];
@@ -287,7 +291,7 @@ t.test('a program runs to its end while the main thread is blocked', async (t) =
   const done = box.path('done');
   const command = ['sh', '-c', `${binary} --gtest_brief=1; touch ${done}`];
   const meanwhile = () => {
-    const limit = Date.now() + 200_000;
+    const limit = Date.now() + PATIENCE_SECONDS * 1000;
     while (!existsSync(done) && Date.now() < limit)
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);
     t.ok(existsSync(done));
@@ -321,7 +325,7 @@ t.test(
         });
       rmSync(file);
     };
-    const seen = await watched({ ACT: '0:slow,3:meet', RAN: box.path('ran') }, undefined, { meanwhile });
+    const seen = await watched({ ACT: '0:heard,3:meet', RAN: box.path('ran') }, undefined, { meanwhile });
     t.same([seen.names, seen.severalRuns, seen.cases.failed], [caseNames(0, 20), undefined, 0]);
   },
 );

@@ -4,6 +4,7 @@ import t from 'tap';
 import { readEvents, readJson } from '../support/cli.js';
 import { behindDriver, buildCases, caseNames } from '../support/googletest.js';
 import { Sandbox } from '../support/sandbox.js';
+import { withEnoughTime } from '../support/timeLimits.js';
 
 const binary = await buildCases();
 
@@ -45,11 +46,11 @@ t.test('watching disturbs no program, and only its own failures count', async (t
   const box = install(t, 'rocsolver', [
     entry('runs twice', 'AT=twice'),
     entry('closes descriptors', 'ACT=2:close'),
-    entry('starts a failing child', 'ACT=0:slow,2:child'),
-    entry('executes itself', 'ACT=0:slow,2:exec'),
+    entry('starts a failing child', 'ACT=0:heard,2:child'),
+    entry('executes itself', 'ACT=0:heard,2:exec'),
     {
       name: 'expects failures',
-      sh: `for act in fail crash; do ! ACT=0:slow,1:$act ${binary} >/dev/null 2>&1 || exit 1; done`,
+      sh: `for act in fail crash; do ! ACT=0:heard,1:$act ${binary} >/dev/null 2>&1 || exit 1; done`,
     },
     { name: 'fails on purpose, twice', sh: `AT=twice ACT=1:fail ${binary}; [ $? = 1 ]` },
   ]);
@@ -106,7 +107,9 @@ t.test('a retry leaves the entry’s own report as the whole run wrote it', asyn
 
 t.test('rocBLAS’s driver: a hung case is named, and a case can be chosen by name', async (t) => {
   const box = install(t, 'rocblas', [{ name: 'rtest', command: behindDriver(binary) }]);
-  const hung = await box.run(['--case-timeout', '3'], { env: { ACT: '2:fail,4:skip,15:hang' } });
+  const hung = await withEnoughTime(box, 3, (limit) =>
+    box.run(['--case-timeout', `${limit}`], { env: { ACT: '2:fail,4:skip,15:hang' } }),
+  );
   const { cases, caseResults } = testsOf(hung).rtest;
   t.match(cases, { ran: 20, failed: 2, skipped: 1, missing: 0 });
   t.same(caseResults.map(({ name, outcome }) => `${name} ${outcome}`).sort(), [

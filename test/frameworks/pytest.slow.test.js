@@ -6,6 +6,7 @@ import t from 'tap';
 import { readJson, root } from '../support/cli.js';
 import { openProgram } from '../support/programs.js';
 import { Sandbox } from '../support/sandbox.js';
+import { ARRIVE_IN_PYTHON, withEnoughTime } from '../support/timeLimits.js';
 
 const PYTHON = '/usr/bin/python3';
 const PYTEST = [PYTHON, '-m', 'pytest'];
@@ -38,8 +39,8 @@ def test_xfails(): assert 0
 def test_xpasses(): pass
 def test_before(before): pass
 def test_after(after): pass
-@pytest.mark.timeout(0.2)
-def test_slow(): time.sleep(60)
+@pytest.mark.timeout(0.2, func_only=True)
+def test_slow(): time.sleep(600)
 `;
 
 for (const workers of [[], ['-n', '2']]) {
@@ -222,16 +223,18 @@ def test_c(n):
     'rocm/bin/c/test_a.py',
   );
   box.payload('bin/c', [{ name: 'py', command: [...PYTEST, '--junitxml=own.xml'] }]);
-  const run = async (args, env) => {
-    const { exitCode, out } = await box.run(['c', ...args], { env });
+  const summarize = ({ exitCode, out }) => {
     const [{ caseResults = [] }] = readJson(out, 'summary.json').suites[0].tests;
     const outcomes = short(Object.fromEntries(caseResults.map(({ name, outcome }) => [name, outcome])));
     return { exitCode, outcomes, ran: box.ran().join('') };
   };
+  const run = (args, env) => box.run(['c', ...args], { env });
   t.same(
-    await run(['--retries', '1', '--case', '*[0]', '--case', '*[1]', '--case', '*[2]'], {
-      ACT1: 'assert again',
-    }),
+    summarize(
+      await run(['--retries', '1', '--case', '*[0]', '--case', '*[1]', '--case', '*[2]'], {
+        ACT1: 'assert again',
+      }),
+    ),
     {
       exitCode: 0,
       outcomes: { 'c[1]': 'flaky' },
@@ -239,8 +242,13 @@ def test_c(n):
     },
   );
   t.match(box.read('rocm/bin/c/own.xml'), /failures="1" skipped="0" tests="3"/);
-  const acts = { ACT0: 'assert 0', ACT1: 'os.abort()', ACT2: 'os._exit(0)', ACT4: 'time.sleep(600)' };
-  t.same(await run(['--case-timeout', '3'], acts), {
+  const acts = {
+    ACT0: 'assert 0',
+    ACT1: 'os.abort()',
+    ACT2: 'os._exit(0)',
+    ACT4: `${ARRIVE_IN_PYTHON}; time.sleep(600)`,
+  };
+  t.same(summarize(await withEnoughTime(box, 3, (limit) => run(['--case-timeout', `${limit}`], acts))), {
     exitCode: 1,
     outcomes: { 'c[0]': 'failed', 'c[1]': 'crashed', 'c[2]': 'failed', 'c[4]': 'timeout' },
     ran: '012345',

@@ -5,14 +5,13 @@ import t from 'tap';
 import { root } from '../support/cli.js';
 import { openProgram } from '../support/programs.js';
 import { Sandbox } from '../support/sandbox.js';
+import { ARRIVE_IN_PYTHON, withEnoughTime } from '../support/timeLimits.js';
 
-t.setTimeout(300_000);
 const WITH_RERUNS = join(root, '.ci/tools/pytest-reruns/bin/python3');
 if (!existsSync(WITH_RERUNS)) throw new Error(`${WITH_RERUNS} is missing (.ci/run installs it)`);
 const named = (name) => `test_a.py::test_${name}`;
 
-function open(t, body, args = [], { python = '/usr/bin/python3', ...options } = {}) {
-  const box = new Sandbox(t);
+function open(t, body, args = [], { python = '/usr/bin/python3', box = new Sandbox(t), ...options } = {}) {
   box.write('test_a.py', `import os, time, pytest\n${body}\n`);
   return openProgram(t, box, [python, '-m', 'pytest', ...args], options);
 }
@@ -66,18 +65,26 @@ def test_steady(): pass`;
   });
 
   t.test(title('each kind of pytest-timeout’s is a time-out'), async (t) => {
-    const body = `@pytest.fixture
-def before(): time.sleep(60)
+    const body = (limit) => `def hang(): ${ARRIVE_IN_PYTHON}; time.sleep(${limit + 60})
+@pytest.fixture
+def before(): hang()
 @pytest.fixture
 def after():
     yield
-    time.sleep(60)
+    hang()
 def test_before(before): pass
 def test_after(after): pass
+@pytest.mark.timeout(3600)
 def test_says_so(): pytest.fail("Timeout >1s")
-@pytest.mark.timeout(1, method="thread")
-def test_thread(): time.sleep(60)`;
-    const { statuses, frameworkReport } = await open(t, body, ['--timeout', '1', ...workers]).watch();
+@pytest.mark.timeout(${limit}, method="thread")
+def test_thread(): hang()`;
+    const box = new Sandbox(t);
+    const { statuses, frameworkReport } = await withEnoughTime(
+      box,
+      1,
+      (limit) => open(t, body(limit), ['--timeout', `${limit}`, ...workers], { box }).watch(),
+      (_, arrivals) => arrivals < 3,
+    );
     const before = ['timeout', 'timeout', 'failed'];
     t.same(Object.values(statuses), workers.length > 0 ? [...before, 'timeout'] : before);
     if (workers.length === 0) t.match(frameworkReport.running, { name: named('thread'), timedOut: true });

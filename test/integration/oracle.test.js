@@ -16,6 +16,7 @@ import { checkStarts } from '../support/oracle/starts.js';
 import { Trial } from '../support/oracle/trial.js';
 import { checkVerdict } from '../support/oracle/verdicts.js';
 import { Sandbox } from '../support/sandbox.js';
+import { withEnoughTime } from '../support/timeLimits.js';
 
 const FIRST_SEED = Number(process.env.FIRST_SEED ?? 1);
 const SEEDS = Number(process.env.SEEDS ?? 40);
@@ -28,10 +29,10 @@ function checkReport(scenario, report) {
   return problems.map((problem) => `${problem} (${report.folder})`);
 }
 
-async function findProblems(box, scenario, trial) {
+async function findProblems(box, scenario, trial, caseSeconds) {
   const entry = install(box, scenario);
   const modelProblems = await checkReference(box, scenario, entry);
-  await trial.run(entry.flags);
+  await trial.run(entry.flags, caseSeconds);
   return [
     ...modelProblems,
     ...trial.reports.flatMap((report) => checkReport(scenario, report)),
@@ -42,8 +43,17 @@ async function findProblems(box, scenario, trial) {
 async function runTrial(seed) {
   const scenario = drawScenario(seed);
   const box = new Sandbox({ teardown() {} });
-  const trial = new Trial(box, scenario, CHECKOUT);
-  const problems = await findProblems(box, scenario, trial).catch((error) => [`error: ${error.stack}`]);
+  const attempt = async (caseSeconds) => {
+    box.reset();
+    const trial = new Trial(box, scenario, CHECKOUT);
+    return {
+      trial,
+      problems: await findProblems(box, scenario, trial, caseSeconds).catch((error) => [
+        `error: ${error.stack}`,
+      ]),
+    };
+  };
+  const { trial, problems } = await withEnoughTime(box, 2, attempt, ({ trial }) => trial.timedOutEarly);
   const isKept = KEEP === 'all' || (Boolean(KEEP) && problems.length > 0);
   if (!isKept) rmSync(box.dir, { recursive: true, force: true });
 

@@ -1,9 +1,10 @@
 // Behind its driver, rocblas-test gets all that a direct program has.
 import t from 'tap';
-import { readJson } from '../support/cli.js';
+import { PATIENCE_SECONDS, readJson } from '../support/cli.js';
 import { ranOnce, reportsAgree, withStatus } from './support/agreement.js';
 import { RealSandbox } from './support/realSandbox.js';
 import { readExecutedCases, readSummary } from './support/results.js';
+import { countTimeouts, withEnoughTime } from '../support/timeLimits.js';
 
 const box = await RealSandbox.open(t, { hip: 'stand-in', gpus: 1 });
 const filter = '*copy*quick*';
@@ -91,7 +92,12 @@ t.test('after a segmentation fault that it catches, the other cases run in a new
 
 t.test('--case-timeout ends a hung case, and the others run', async (t) => {
   const culprit = withStatus(healthy, 'failed')[2];
-  const run = await box.run(['rocblas', '--case-timeout', '3'], { env: once('hang') });
+  const run = await withEnoughTime(
+    box,
+    3,
+    (limit) => box.run(['rocblas', '--case-timeout', `${limit}`], { env: once('hang') }),
+    ({ out }) => countTimeouts(out) > Number(box.has(`struck-${faults}`)),
+  );
   t.equal(run.exitCode, 1);
   ranOnce(
     t,
@@ -102,7 +108,7 @@ t.test('--case-timeout ends a hung case, and the others run', async (t) => {
 
 t.test('--max-failures 1 stops the program at its first failed case', async (t) => {
   // The program does not wait for us, so a hang keeps it from getting to its end first.
-  const args = ['rocblas', '--max-failures', '1', '--case-timeout', '20'];
+  const args = ['rocblas', '--max-failures', '1', '--case-timeout', `${PATIENCE_SECONDS}`];
   const run = await box.runCounting(args, { env: once('hang') });
   const { counts, troubledCases } = readSummary(run.out);
   t.strictSame([run.exitCode, run.starts], [1, 1]);

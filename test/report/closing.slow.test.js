@@ -1,9 +1,11 @@
 // What the real command prints when a real GoogleTest program fails in several ways, or is stopped.
+import { rmSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import t from 'tap';
 import { readEvents, readJson, waitFor } from '../support/cli.js';
 import { buildCases } from '../support/googletest.js';
 import { Sandbox } from '../support/sandbox.js';
+import { withEnoughTime } from '../support/timeLimits.js';
 
 const grid = await buildCases(fileURLToPath(new URL('../support/standIns/grid.cpp', import.meta.url)));
 const cases = await buildCases();
@@ -15,9 +17,14 @@ t.test('five problems over four shards fit on one screen', async (t) => {
   const box = new Sandbox(t);
   box.gpus([90010, 90010]);
   box.payload('bin/rocsolver', [{ name: 'suite', command: [grid], LABELS: 'full' }]);
-  const flags = ['--gpus', '2', '--retries', '1', '--case-timeout', '5'];
+  const flags = ['--gpus', '2', '--retries', '1', '--case-timeout'];
   for (const index of [1, 2, 3, 4]) {
-    const { stdout } = await box.run(['--shard', `${index}/4`, ...flags], { out: `shards/${index}` });
+    const out = `shards/${index}`;
+    const leftovers = box.has('failed-once') ? [out] : [out, 'failed-once'];
+    const { stdout } = await withEnoughTime(box, 5, (limit) => {
+      for (const path of leftovers) rmSync(box.path(path), { recursive: true, force: true });
+      return box.run(['--shard', `${index}/4`, ...flags, `${limit}`], { out });
+    });
     t.notMatch(stdout, PASSING_OUTPUT, `shard ${index} prints no output of passes`);
     t.equal(times(stdout, 'no kernel image'), 1, `shard ${index} says a message once`);
   }
@@ -49,14 +56,17 @@ t.test('five problems over four shards fit on one screen', async (t) => {
   t.same(github.stdout.match(/(?<=^::)(error|warning)/gm), [...Array(4).fill('error'), 'warning']);
 });
 
-/** Runs 200 cases that pass, and then one that waits until `stop` has ended the run. */
-async function checkStop(t, args, stop, wantedCode) {
+/** Runs 200 cases that pass, and then one that waits until the run is stopped. */
+function withHang(t) {
   const box = new Sandbox(t);
   box.payload('bin/rocsolver', [{ name: 'suite', command: [cases], LABELS: 'full' }]);
-  const child = box.cli([...args, '--output-dir', 'out'], { env: { CASES: '400', ACT: '200:hang' } });
-  await waitFor(() => box.has('ran') && box.read('ran').includes('S20.c200'));
-  stop(child);
-  const { exitCode, stdout, stderr } = await child;
+  const start = (args) =>
+    box.cli([...args, '--output-dir', 'out'], { env: { CASES: '400', ACT: '200:hang' } });
+  const log = 'out/logs/rocsolver.suite.log';
+  return { box, start, isHanging: () => box.has(log) && box.read(log).includes('S20.c200') };
+}
+
+function checkStop(t, box, { exitCode, stdout, stderr }, wantedCode) {
   t.equal(exitCode, wantedCode);
   t.match(
     readEvents(box.path('out'), 'test-finished')[0].output,
@@ -68,8 +78,21 @@ async function checkStop(t, args, stop, wantedCode) {
   t.match(stdout, /UNPROVEN 400 cases in 1 test: 200 passed, 200 with no result$/);
 }
 
-t.test('Ctrl-C prints no output of the cases that passed', (t) =>
-  checkStop(t, [], (child) => child.kill('SIGINT'), 130),
-);
+t.test('Ctrl-C prints no output of the cases that passed', async (t) => {
+  const { box, start, isHanging } = withHang(t);
+  const child = start([]);
+  await waitFor(isHanging);
+  child.kill('SIGINT');
+  checkStop(t, box, await child, 130);
+});
 
-t.test('nor does a deadline', (t) => checkStop(t, ['--deadline', '15'], () => {}, 4));
+t.test('nor does a deadline', async (t) => {
+  const { box, start, isHanging } = withHang(t);
+  const result = await withEnoughTime(
+    box,
+    5,
+    (limit) => start(['--deadline', `${limit}`]),
+    () => !isHanging(),
+  );
+  checkStop(t, box, result, 4);
+});

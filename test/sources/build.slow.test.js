@@ -9,7 +9,6 @@ import { Sandbox } from '../support/sandbox.js';
 import { profile, project, stateOf, testsOf } from '../support/sources.js';
 import { requireTool } from '../support/tools.js';
 
-t.setTimeout(600_000);
 requireTool('ninja', 'Install ninja-build');
 requireTool('g++', 'Install g++ and libgtest-dev');
 

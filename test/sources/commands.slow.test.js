@@ -4,8 +4,6 @@ import { readEvents, readJson, readOutcomes } from '../support/cli.js';
 import { Sandbox } from '../support/sandbox.js';
 import { profile, stateOf } from '../support/sources.js';
 
-t.setTimeout(300_000);
-
 t.test('a program gets exactly its arguments, folder and variables', async (t) => {
   const box = new Sandbox(t);
   box.script('rocm/share/tools/show', 'printf "%s\\000" "$PWD" "$ODD" "$@" > "$BOX/seen"');
@@ -64,7 +62,7 @@ t.test('each command is judged by itself, and a missing program fails', async (t
       { name: 'not-executable-for-two', program: 'bin/plain-file', gpus: 2 },
       { name: 'matches', program: 'echo', arguments: ['a;b'], passPattern: '^a;b' },
       { name: 'differs', program: 'echo', arguments: ['a'], passPattern: 'a;b' },
-      { name: 'slow', program: 'sleep', arguments: ['100'], timeout: 1 },
+      { name: 'slow', program: 'sleep', arguments: ['600'], timeout: 1 },
       { name: 'elsewhere', program: 'false', when: { exists: '{prefix}/absent' } },
     ],
   });

@@ -3,6 +3,7 @@ import { cpSync, readdirSync } from 'node:fs';
 import t from 'tap';
 import { readJson, readOutcomes } from '../support/cli.js';
 import { Sandbox } from '../support/sandbox.js';
+import { ARRIVE_IN_PYTHON, countTimeouts, withEnoughTime } from '../support/timeLimits.js';
 
 const HOME = 'rocm/share/hipblaslt/tensilelite';
 const ARGS = ['tensilelite', '--python', '/usr/bin/python3'];
@@ -57,7 +58,7 @@ def test_small(n, cache, pytestconfig, worker_id):
     assert pytestconfig.getoption("client") == os.environ["ROCM_PATH"] + "/client"
     assert os.environ["ASSEMBLER"] == os.environ["ROCM_PATH"] + "/bin/clang {text}"
     assert worker_id == "master"
-    if str(n) == os.environ.get("HANG"): time.sleep(600)
+    if str(n) == os.environ.get("HANG"): ${ARRIVE_IN_PYTHON}; time.sleep(600)
 @pytest.mark.gpu
 @getattr(pytest.mark, "skip-gfx942")
 def test_not_here(): assert 0
@@ -99,17 +100,25 @@ t.test(
   'PYTEST_TEST_TIMEOUT ends one case, and a rerun repeats that and confirms the pass before it',
   async (t) => {
     const box = tensilelite(t);
-    const first = await box.run([...ARGS, '--test-type', 'quick'], {
-      env: { PYTEST_TEST_TIMEOUT: '3', HANG: '1' },
-    });
+    const attempt = async (limit) => {
+      const env = { PYTEST_TEST_TIMEOUT: `${limit}`, HANG: '1' };
+      const first = await box.run([...ARGS, '--test-type', 'quick'], { env });
+      box.ran();
+      return { first, rerun: await box.run(['--rerun', first.out]) };
+    };
+    const { first, rerun } = await withEnoughTime(
+      box,
+      3,
+      attempt,
+      ({ first, rerun }, arrivals) => countTimeouts(first.out) + countTimeouts(rerun.out) > arrivals,
+    );
     t.match(readJson(first.out, 'summary.json').suites[0].tests, [
       {
         cases: { passed: 2, failed: 1 },
         caseResults: [{ name: `${UNIT}::test_small[1]`, outcome: 'timeout' }],
       },
     ]);
-    box.ran();
-    t.equal((await box.run(['--rerun', first.out])).exitCode, 0);
+    t.equal(rerun.exitCode, 0);
     t.same(
       box.ran().filter((name) => name !== 'start'),
       ['test_small[1]', 'test_small[0]'],

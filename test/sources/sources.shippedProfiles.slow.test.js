@@ -8,7 +8,6 @@ import { Sandbox } from '../support/sandbox.js';
 import { project, stateOf } from '../support/sources.js';
 import { requireTool } from '../support/tools.js';
 
-t.setTimeout(600_000);
 requireTool('ninja', 'Install ninja-build');
 const cc = requireTool('gcc', 'Install g++');
 const cxx = requireTool('g++', 'Install g++ and libgtest-dev');

@@ -1,15 +1,14 @@
 // Runs a scenario through the real command: its shards, their merge, and perhaps a rerun and a second merge.
 import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isAlive, readEvents, waitFor } from '../cli.js';
+import { PATIENCE_SECONDS, isAlive, readEvents, waitFor } from '../cli.js';
 import { COMPANION, TEST } from './install.js';
 import { parseLog } from './log.js';
 import { hasAct } from './scenario.js';
 
-const CASE_TIMEOUT_SECONDS = 2;
 const DEADLINE_SECONDS = 2;
 /** Ends a command that hangs. */
-const COMMAND_LIMIT_MS = 180_000;
+const COMMAND_LIMIT_MS = PATIENCE_SECONDS * 1000;
 
 export class Trial {
   /** One for each command that ran tests: its `log`, its `executions` in the record, and whether it `wasCut`. */
@@ -29,12 +28,19 @@ export class Trial {
     this.#checkout = checkout;
   }
 
-  /** `flags` are those that name the scenario's files. */
-  async run(flags) {
+  /** Whether more processes timed out than had got to a case that hangs. */
+  get timedOutEarly() {
+    return this.runs.some(
+      ({ timeouts, log }) => timeouts > log.starts.filter(({ result }) => result === 'hang').length,
+    );
+  }
+
+  /** `flags` are those that name the scenario's files. `caseSeconds` ends a case that hangs. */
+  async run(flags, caseSeconds) {
     const { shards, lanes, retries, rounds, cut, rerun } = this.#scenario;
     const common = ['--gpus', lanes, ...(retries > 0 ? ['--retries', retries] : [])];
     const repeat = rounds > 1 ? ['--repeat', rounds] : [];
-    const limits = hasAct(this.#scenario, 'hang') ? ['--case-timeout', CASE_TIMEOUT_SECONDS] : [];
+    const limits = hasAct(this.#scenario, 'hang') ? ['--case-timeout', caseSeconds] : [];
 
     if (cut) this.#box.write('spec.stall', '');
     for (let shard = 1; shard <= shards; shard++) {
@@ -91,6 +97,7 @@ export class Trial {
     const executions = events.filter(({ name }) => name !== COMPANION.name);
     const endings = events.length > 0 ? readEvents(this.#box.path(folder), 'test-finished') : [];
     const interruptions = endings.filter(({ status }) => status === 'interrupted').length;
+    const timeouts = endings.filter(({ status }) => status === 'timeout').length;
     const retirements = events.length > 0 ? readEvents(this.#box.path(folder), 'gpu-retired') : [];
     const voided = retirements.flatMap((event) => event.voided).length;
     const ranWhole = endings.filter(({ ignoredSlice }) => ignoredSlice).length;
@@ -101,6 +108,7 @@ export class Trial {
       wasCut,
       executions,
       interruptions,
+      timeouts,
       voided,
       ranWhole,
       log: parseLog(readLog()),
