@@ -2,6 +2,7 @@
 import { rmSync } from 'node:fs';
 import { execa } from 'execa';
 import t from 'tap';
+import { readCaseFile } from '../../dist/record/caseFiles.js';
 import { readEvents, readJson } from '../support/cli.js';
 import { buildCases, caseNames } from '../support/googletest.js';
 import { Sandbox } from '../support/sandbox.js';
@@ -55,9 +56,12 @@ t.test('heavy cases are placed, new ones run once, and a rerun finds the same sh
   const merged = await merge(...TIMED);
   t.equal(merged.exitCode, 0);
   const learnt = readJson(merged.out, 'timings.json').cases.p.suite;
+  const { seconds } = [one, two]
+    .flatMap(({ out }) => [...readCaseFile(`${out}/${readEvents(out, 'test-finished')[0].caseFile}`)])
+    .find(({ name }) => name === HEAVY[0]);
   t.same(
-    [learnt.count, Math.floor(learnt.seconds[HEAVY[0]]), learnt.seconds['Renamed.since']],
-    [30, 50, undefined],
+    [learnt.count, learnt.seconds[HEAVY[0]], learnt.seconds['Renamed.since']],
+    [30, Number(((100 + seconds) / 2).toFixed(4)), undefined],
   );
 
   rmSync(two.out, { recursive: true });

@@ -134,7 +134,7 @@ t.test('Back undoes a filter, and a typed word is one step', async (t) => {
     ['4 tests', ['other', 'loud', 'far', 'quiet']],
   ]) {
     await page.goBack();
-    await page.locator('#tests').getByText(tally, { exact: true }).waitFor({ timeout: 10_000 });
+    await page.locator('#tests').getByText(tally, { exact: true }).waitFor();
     t.same(await listed(), names);
   }
 });
@@ -166,7 +166,7 @@ t.test('Back closes a dialog and keeps the filter, and a closed dialog leaves no
   await page.waitForURL(/q=f/);
   for (const tally of ['2 of 4 tests', '4 tests']) {
     await page.goBack();
-    await page.locator('#tests').getByText(tally, { exact: true }).waitFor({ timeout: 10_000 });
+    await page.locator('#tests').getByText(tally, { exact: true }).waitFor();
   }
 });
 

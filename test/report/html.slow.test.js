@@ -3,7 +3,7 @@ import { readFileSync, renameSync, rmSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import t from 'tap';
 import { launchChromium, openPage } from '../support/browser.js';
-import { readEvents, readJson } from '../support/cli.js';
+import { PATIENCE_SECONDS, readEvents, readJson } from '../support/cli.js';
 import { writeShards } from '../support/htmlRecords.js';
 import { Sandbox } from '../support/sandbox.js';
 
@@ -86,7 +86,10 @@ t.test('search, filters and order, which the address keeps', async (t) => {
   for (const status of ['2 passed', '1 skipped']) await page.locator('.chip', { hasText: status }).click();
   await page.getByLabel('Order').selectOption('slowest');
   const shown = await listed();
-  t.same([shown[0], shown.toSorted()], ['gemm_slow', ['gemm_quick', 'gemm_slow', 'skips']]);
+  t.same(shown.toSorted(), ['gemm_quick', 'gemm_slow', 'skips']);
+  const { tests } = readJson(mixed, 'summary.json').suites[0];
+  const seconds = shown.map((wanted) => tests.find(({ name }) => name === wanted).seconds);
+  t.equal(seconds[0], Math.max(...seconds));
   const linked = await open(t, mixed, { hash: new URL(page.url()).hash });
   t.same(await linked.listed(), shown);
 
@@ -143,10 +146,12 @@ t.test('the timeline shows imbalance, and answers the pointer and the keyboard',
 t.test("a run's own page puts parallel tests in rows of the whole allocation", async (t) => {
   const box = new Sandbox(t);
   box.gpus([90402, 90402]);
+  // Only a bar that fills enough of the run is named, so each lasts as long again as the run has so far.
+  const linger = `sleep $(($(date +%s) - ${Math.floor(Date.now() / 1000)} + 1))`;
   const meet = (name, other) => ({
     name,
-    sh: `touch $BOX/${name}; until test -e $BOX/${other}; do sleep 0.1; done; sleep 1`,
-    TIMEOUT: 60,
+    sh: `touch $BOX/${name}; until test -e $BOX/${other}; do sleep 0.1; done; ${linger}`,
+    TIMEOUT: PATIENCE_SECONDS,
   });
   box.payload('bin/blas', [meet('a', 'b'), meet('b', 'a')]);
   const { page, text } = await open(t, (await box.run(['--parallel', '2'])).out);

@@ -18,7 +18,11 @@ t.test('an update smooths, keeps what did not run, and learns nothing from skips
   const measured = (name) => readEvents(out, 'test-finished').find((event) => event.name === name).seconds;
   const expected = {
     ...stored,
-    p: { ...stored.p, ran: (100 + measured('ran')) / 2, ['__proto__']: measured('__proto__') },
+    p: {
+      ...stored.p,
+      ran: Number(((100 + measured('ran')) / 2).toFixed(3)),
+      ['__proto__']: measured('__proto__'),
+    },
   };
   t.same(readJson(out, 'timings.json'), { version: 1, seconds: expected });
 
@@ -59,12 +63,12 @@ t.test('an entry keeps its time when one of its slices does not pass', async (t)
 t.test("--timings wins over the output folder's file, so merging again changes nothing", async (t) => {
   const box = new Sandbox(t);
   box.payload('bin/p', ['a']);
-  await box.run([], { out: 'run' });
+  const [{ seconds }] = readEvents((await box.run([], { out: 'run' })).out, 'test-finished');
   box.write('start.json', timingsOf({ p: { a: 100 } }));
   box.write('merged/timings.json', timingsOf({ p: { a: 8, other: 7 } }));
   for (const round of [1, 2]) {
     const { out } = await box.run(['merge', 'run', '--timings', 'start.json'], { out: 'merged' });
     const { a, other } = readJson(out, 'timings.json').seconds.p;
-    t.same([Math.floor(a / 10), other], [5, 7], `round ${round}`);
+    t.same([a, other], [Number(((100 + seconds) / 2).toFixed(3)), 7], `round ${round}`);
   }
 });
