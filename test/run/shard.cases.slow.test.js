@@ -62,7 +62,9 @@ t.test(
       return run([], env);
     };
     // A case is to blame if it took several times as long as any other, so it arrives once it has had most of the time.
-    const hung = await withEnoughTime(box, 3, (limit) => runWithin(limit, { ACT: `5:hang=${0.8 * limit}` }));
+    const hung = await withEnoughTime(box, 3, (limit) =>
+      runWithin(limit, { ACT: '5:hang', ARRIVE_AFTER: `${0.8 * limit}` }),
+    );
     t.same([hung.outcomes, hung.ran], [{ 'S0.c5': 'timeout' }, caseNames(0, 20)]);
     const slow = await withEnoughTime(
       box,

@@ -19,7 +19,12 @@ function install(t, gpus = 0) {
     const retired = shards.flatMap(({ retiredGpus = [] }) => retiredGpus.map(({ index }) => index));
     return { ...result, test, outcomes, retired, ran: box.ran() };
   };
-  return { box, run };
+  // A hang outside the cases counts as reached only once it has lasted, as a case's limit may expire just before it.
+  const runToHang = (env) =>
+    withEnoughTime(box, 2, (limit) =>
+      run(['--case-timeout', `${limit}`], { ...env, ARRIVE_AFTER: `${limit / 2}` }),
+    );
+  return { box, run, runToHang };
 }
 
 const ALL = caseNames(0, 30);
@@ -31,10 +36,9 @@ for (const [AT, SUITE, outcome, where, ran] of [
   ['suite-end-hang', 'S1', 'timeout', 'tear-down', ALL],
 ]) {
   t.test(`${outcome} in the ${where} of ${SUITE}: the suite is named, and later ones run`, async (t) => {
-    const { box, run } = install(t);
-    const result = await withEnoughTime(box, 2, (limit) =>
-      run(outcome === 'timeout' ? ['--case-timeout', `${limit}`] : [], { AT, SUITE, CASES: '30' }),
-    );
+    const { run, runToHang } = install(t);
+    const env = { AT, SUITE, CASES: '30' };
+    const result = await (outcome === 'timeout' ? runToHang(env) : run([], env));
     t.same([result.exitCode, result.test.outcome, result.outcomes, result.ran], [1, outcome, {}, ran]);
     t.match(result.test.explanation, `in the ${where} of the suite ${SUITE}`);
     t.match(result.test.cases, { ran: ran.length, passed: ran.length, missing: 30 - ran.length });
@@ -57,10 +61,7 @@ t.test("a GPU fault in a suite's set-up is not met again for each of its cases",
 });
 
 t.test('--case-timeout ends a program that hangs as it exits', async (t) => {
-  const { box, run } = install(t);
-  const { test } = await withEnoughTime(box, 2, (limit) =>
-    run(['--case-timeout', `${limit}`], { AT: 'end-hang', ACT: '0:heard' }),
-  );
+  const { test } = await install(t).runToHang({ AT: 'end-hang', ACT: '0:heard' });
   t.match(test, { outcome: 'timeout', explanation: /after the last case/ });
 });
 

@@ -4,6 +4,7 @@
 //   ACT                what cases do, as in "3:fail,7:crash", or "*:crash" for all; see act()
 //   ACT_ON_<n>         takes the place of ACT where ROCR_VISIBLE_DEVICES is n
 //   AT                 what happens outside the cases; see main()
+//   ARRIVE_AFTER       the seconds for which it hangs before it notes that for timeLimits.js (0)
 //   SUITE              the suite whose set-up or tear-down AT is about (S1)
 //   STARTS             a file that gets a line for each start of the program: "list" or "run"
 //   RAN                a file that gets the name of each case that starts, and a NUL
@@ -43,9 +44,8 @@ static std::vector<string> split(const string& text, char separator) {
 
 static AssertionResult OwnWords(const char*, int) { return AssertionFailure() << "no device"; }
 
-// Notes its arrival for timeLimits.js, after that many seconds.
-static void hang(double seconds = 0) {
-  usleep(seconds * 1e6);
+static void hang() {
+  usleep(stod(setting("ARRIVE_AFTER", "0")) * 1e6);
   if (getenv("BOX")) std::ofstream(setting("BOX") + "/arrived", std::ios::app) << '\n';
   sleep(600);
 }
@@ -75,7 +75,6 @@ static void act(const string& action, int number) {
   if (action == "segv") raise(SIGSEGV);
   if (action == "exit") exit(0);
   if (action == "hang") hang();
-  if (action.rfind("hang=", 0) == 0) hang(stod(action.substr(5)));
   if (action.rfind("sleep=", 0) == 0) usleep(stod(action.substr(6)) * 1e6);
   // Waits until its events have been read, since only a process that still lives shows whose they are. It looks twice,
   // as the table is no snapshot. After a second such case, the listener has also found this process's parents.
@@ -212,7 +211,7 @@ int main(int count, char** words) {
   int status = RUN_ALL_TESTS();
   if (at == "twice") status = RUN_ALL_TESTS();
   if (at == "end-crash") abort();
-  if (at == "end-hang") hang();
+  if (at == "end-hang" && !GTEST_FLAG_GET(list_tests)) hang();
   if (at == "end-leak") {
     puts("version 1.0");
     if (earlier.count(0)) return puts("64 bytes were not freed"), 1;
