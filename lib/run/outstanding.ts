@@ -152,8 +152,11 @@ function planConfirmations(
   if (!first) return [];
   if (!program.resumes) return undefined;
   const { name, line, execution } = first;
-  // Names bypass the driver, so select by position. The highest position holds no case, and runs only the driver.
-  if (execution.driver && !second && program.takesSlices && (name !== undefined || line === undefined)) {
+  // A line of the case file gives a position only if the process ran a slice, not a list of names.
+  const ranNames = execution.portion ? !execution.portion.slice : share?.kind === 'names';
+  const hasPosition = line === undefined || (name !== undefined && !ranNames);
+  // Names may bypass the driver, so select by position. The highest position holds no case, and runs only the driver.
+  if (execution.driver && !second && program.takesSlices && hasPosition) {
     const { index, total } = execution.portion?.slice ?? selectedSlice(share);
     const position = line === undefined ? limits.int32 - 1 : index + line * total;
     return [{ test, reason: 'confirm', selection: onlyPosition(position) }];

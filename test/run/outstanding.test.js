@@ -163,6 +163,20 @@ await check(
   { left: ['confirm #1'] },
   { share: bySlice(1, 2) },
 );
+await check(
+  'by name where the driver was given names',
+  throughDriver,
+  { left: ['confirm a'] },
+  { share: byName('ab') },
+);
+await check(
+  'also in a portion',
+  crashed(
+    { driver: true, portion: halves[0], unreached: undefined },
+    knowing({ case: 'b' }).owe([halves[0]]),
+  ),
+  { left: ['confirm a'] },
+);
 await check('several go by name', twoPasses, { left: ['confirm ac'] });
 {
   const around = (positions, fields) =>
