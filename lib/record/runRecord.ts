@@ -5,7 +5,7 @@ import type { CaseResult, Portion, ProcessEnd } from '../model/cases.js';
 import { isSameDiagnosis } from '../model/cause.js';
 import { type Status, isFailure } from '../model/status.js';
 import { type TestId, testKey } from '../model/tests.js';
-import type { EventOf, RecordEvent } from './events.js';
+import type { EventOf, Header, RecordEvent } from './events.js';
 
 /** Bounds the cache of `internTexts` when every message is different. */
 const MOST_INTERNED_MESSAGES = 10_000;
@@ -54,7 +54,7 @@ export class RunRecord {
 
   constructor(
     readonly folder: string,
-    readonly header: EventOf<'run-started'>,
+    readonly header: Header,
   ) {
     this.lastAt = header.at;
   }

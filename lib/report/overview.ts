@@ -10,6 +10,7 @@ import {
   type TestResult,
   countOutcomes,
   hasNoResult,
+  latestRecords,
   sumCases,
 } from '../verdict/model.js';
 import { countCaseOutcomes } from './caseCounts.js';
@@ -47,7 +48,7 @@ function isShownByCaseCounts({ outcome, cases, caseResults }: TestResult): boole
 
 export function describeSuite(suite: SuiteResult, withTotals: boolean): string {
   const { title, header, shards, tests } = suite;
-  const present = shards.flatMap(({ attempts }) => attempts.slice(-1));
+  const present = latestRecords(shards);
   const seconds = present.reduce(
     (most, record) => Math.max(most, (record.lastAt - record.header.at) / 1000),
     0,

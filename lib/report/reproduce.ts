@@ -10,6 +10,7 @@ import { type Slice, testKey } from '../model/tests.js';
 import { ALL_TIERS, DEFAULT_TIER } from '../plan/tiers.js';
 import type { Execution, RunRecord } from '../record/runRecord.js';
 import { recordedSettings, recordedVariables } from '../record/settings.js';
+import { escapeRegex } from '../text/regex.js';
 import { flagWords, shellCommand } from '../text/shell.js';
 import type { JudgedCase, SuiteResult, TestResult } from '../verdict/model.js';
 import { isPlaced } from '../verdict/shares.js';
@@ -153,7 +154,7 @@ function testCommand(
   const { beyondTier, excludedFixtures } =
     planned?.components.find(({ name }) => name === test.component) ?? {};
   // Without these exclusions, the command would bring back a fixture that the run had excluded.
-  const exclude = excludedFixtures?.map((name) => `^${name.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')}$`);
+  const exclude = excludedFixtures?.map((name) => `^${escapeRegex(name)}$`);
   // With `beyondTier`, a non-default tier was chosen from the test's name, and the command will choose it again.
   const widerTier = tier === DEFAULT_TIER ? ALL_TIERS : undefined;
   // The record does not hold a secret's value. `${NAME?}` takes it from the user's shell, or fails and names it.

@@ -10,7 +10,7 @@ import { toTestId, testKey } from '../model/tests.js';
 import { NameSet } from '../plan/caseNames.js';
 import type { Plan } from '../plan/shards.js';
 import { digestTimings } from '../plan/timings.js';
-import { type EventOf, type KnownFailure, RECORD_VERSION } from '../record/events.js';
+import { type EventOf, type Header, type KnownFailure, RECORD_VERSION } from '../record/events.js';
 import { changesToRecord, inheritedRuntimeVariables, inheritedVariables } from '../suite/conditions.js';
 import type { Suite } from '../suite/suite.js';
 import { unlikeRerun } from '../verdict/conditions.js';
@@ -18,7 +18,7 @@ import { knownFailuresFor } from '../verdict/knownFailureFile.js';
 import type { Leftovers } from '../verdict/leftovers.js';
 import type { ShardSetup } from './shardSetup.js';
 
-export function buildHeader(shardSetup: ShardSetup): Omit<EventOf<'run-started'>, 'type' | 'at'> {
+export function buildHeader(shardSetup: ShardSetup): Omit<Header, 'type' | 'at'> {
   const { setup, ctest, shard, launcher, leftovers } = shardSetup;
   const { prefix, tier, arch, allocation, components } = setup;
   // Leave out a default seed that no program uses, or it would keep equal runs from merging.

@@ -14,7 +14,14 @@ import { listSome } from '../text/phrases.js';
 import { unlikeRerun } from './conditions.js';
 import { gotToItsEnd } from './problems.js';
 import type { ExecutionHistory } from './history.js';
-import { type Part, type SuiteResult, type TestResult, isUnchecked, needsRerun } from './model.js';
+import {
+  type Part,
+  type SuiteResult,
+  type TestResult,
+  isUnchecked,
+  latestRecords,
+  needsRerun,
+} from './model.js';
 import { type EarlierShare, findEarlierShare } from './shares.js';
 import { type Policy, judgeRecords } from './verdict.js';
 
@@ -168,7 +175,7 @@ function requireOneRerun(ours: SuiteResult, theirs: SuiteResult): void {
   const choice = flag ?? (!sharesComponent && "a component's name");
   const folders = [ours, theirs].map(({ shards }) =>
     listSome(
-      shards.flatMap(({ attempts }) => attempts.at(-1)?.folder ?? []),
+      latestRecords(shards).map(({ folder }) => folder),
       2,
     ),
   );

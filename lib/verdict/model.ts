@@ -5,7 +5,7 @@ import type { CaseId, CaseResult, CaseCounts } from '../model/cases.js';
 import type { Diagnosis } from '../model/cause.js';
 import { type Status, isFailure } from '../model/status.js';
 import type { Slice, TestId } from '../model/tests.js';
-import type { EventOf, KnownFailure } from '../record/events.js';
+import type { EventOf, Header, KnownFailure } from '../record/events.js';
 import type { Execution, RunRecord } from '../record/runRecord.js';
 import type { ExecutionHistory } from './history.js';
 
@@ -165,7 +165,7 @@ export interface ShardResult {
 export interface SuiteResult {
   title: string;
   /** The header of one of its records. */
-  header: EventOf<'run-started'>;
+  header: Header;
   build: Build;
   /** Absent when no shard got as far as a plan. */
   planned?: EventOf<'planned'>;

@@ -1,7 +1,7 @@
 // Takes each event of a live run to the record's file, to its in-memory form and to the listeners.
 import { describeError } from '../../base/errors.js';
 import type { Log } from '../../base/inputs.js';
-import type { EventOf, NewEvent } from '../../record/events.js';
+import type { Header, NewEvent } from '../../record/events.js';
 import { type Execution, RunRecord } from '../../record/runRecord.js';
 import { RecordWriter } from '../../record/writer.js';
 import type { CaseStart, RunListener } from '../../report/console.js';
@@ -20,7 +20,7 @@ export class Recorder {
 
   constructor(
     folder: string,
-    header: Omit<EventOf<'run-started'>, 'type' | 'at'>,
+    header: Omit<Header, 'type' | 'at'>,
     private readonly options: RecorderOutputs,
   ) {
     const started = { type: 'run-started' as const, at: Date.now(), ...header };

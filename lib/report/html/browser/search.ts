@@ -1,4 +1,5 @@
 // The words of a search: finding them in a text, and marking them there.
+import { escapeRegex } from '../../../text/regex.js';
 import { type DomChild, element } from './dom.js';
 
 export interface SearchQuery {
@@ -14,7 +15,7 @@ export function parseSearch(words: string, inOutput: boolean): SearchQuery {
   const terms = [...words.matchAll(/"([^"]*)"?|\S+/g)]
     .map(([word, phrase]) => phrase ?? word)
     .filter(Boolean)
-    .map((term) => new RegExp(term.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&'), 'i'));
+    .map((term) => new RegExp(escapeRegex(term), 'i'));
   return { terms, inOutput };
 }
 
